@@ -1,0 +1,25 @@
+/* Memory for many small objects that die together. */
+#ifndef TUTTI_BASE_ARENA_H
+#define TUTTI_BASE_ARENA_H
+
+#include <glib.h>
+
+typedef struct tutti_arena tutti_arena;
+
+tutti_arena *tutti_arena_create(void);
+void tutti_arena_free(tutti_arena *arena);
+
+/* Zeroed, aligned to 8 bytes, and never NULL, even for a count of 0. */
+__attribute__((returns_nonnull)) void *tutti_arena_alloc(tutti_arena *arena, size_t count, size_t size);
+#define tutti_arena_new(arena, type, count) ((type *)tutti_arena_alloc(arena, count, sizeof(type)))
+
+void *tutti_arena_copy(tutti_arena *arena, const void *data, size_t count, size_t size);
+/* The elements of `array`. */
+void *tutti_arena_keep(tutti_arena *arena, GArray *array);
+char *tutti_arena_strndup(tutti_arena *arena, const char *text, size_t length);
+char *tutti_arena_strdup(tutti_arena *arena, const char *text);
+char *tutti_arena_printf(tutti_arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_arena, tutti_arena_free)
+
+#endif

@@ -1,0 +1,53 @@
+#include "base/error.h"
+
+struct tutti_error {
+  tutti_code code;
+  char *message;
+};
+
+char *tutti_printable(const char *text) {
+  char *copy = g_utf8_make_valid(text, -1);
+  char *to = copy;
+  for (const char *from = copy, *next; *from; from = next) {
+    next = g_utf8_next_char(from);
+    const gunichar character = g_utf8_get_char(from);
+    to += g_unichar_to_utf8(g_unichar_iscntrl(character) ? '?' : character, to);
+  }
+  *to = '\0';
+  return copy;
+}
+
+tutti_error *tutti_fail_v(tutti_code code, const char *format, va_list arguments) {
+  g_autofree char *message = g_strdup_vprintf(format, arguments);
+  tutti_error *error = g_new(tutti_error, 1);
+  *error = (tutti_error){code, tutti_printable(message)};
+  return error;
+}
+
+tutti_error *tutti_fail(tutti_code code, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  tutti_error *error = tutti_fail_v(code, format, arguments);
+  va_end(arguments);
+  return error;
+}
+
+tutti_error *tutti_error_prefix(tutti_error *error, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *context = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  tutti_error *longer = tutti_fail(error->code, "%s: %s", context, error->message);
+  tutti_error_free(error);
+  return longer;
+}
+
+tutti_code tutti_error_code(const tutti_error *error) { return error->code; }
+
+const char *tutti_error_message(const tutti_error *error) { return error->message; }
+
+void tutti_error_free(tutti_error *error) {
+  if (!error) return;
+  g_free(error->message);
+  g_free(error);
+}

@@ -1,0 +1,37 @@
+/* Making errors and passing them up. */
+#ifndef TUTTI_BASE_ERROR_H
+#define TUTTI_BASE_ERROR_H
+
+#include <glib.h>
+#include <inttypes.h>
+#include <stdbool.h>
+
+#include "tutti/error.h"
+
+#define TUTTI_MUST_USE __attribute__((warn_unused_result))
+#define TUTTI_ALWAYS_FAILS __attribute__((warn_unused_result, returns_nonnull))
+
+#define TUTTI_TRY(call)                  \
+  do {                                   \
+    tutti_error *tried_error = (call);   \
+    if (tried_error) return tried_error; \
+  } while (0)
+
+TUTTI_ALWAYS_FAILS tutti_error *tutti_fail(tutti_code code, const char *format, ...) G_GNUC_PRINTF(2, 3);
+TUTTI_ALWAYS_FAILS tutti_error *tutti_fail_v(tutti_code code, const char *format, va_list arguments)
+    G_GNUC_PRINTF(2, 0);
+#define tutti_invalid(...) tutti_fail(TUTTI_ERROR_INVALID, __VA_ARGS__)
+
+/* Puts "context: " before the message of `error`, which is not NULL. */
+TUTTI_ALWAYS_FAILS tutti_error *tutti_error_prefix(tutti_error *error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The same, but success passes through. Use it as: TUTTI_TRY(tutti_within(call(), name)). */
+static inline tutti_error *tutti_within(tutti_error *error, const char *context) {
+  return error ? tutti_error_prefix(error, "%s", context) : NULL;
+}
+
+/* A copy that is valid UTF-8 and holds no control code, so that a name from a file cannot steer a terminal. */
+char *tutti_printable(const char *text);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_error, tutti_error_free)
+
+#endif

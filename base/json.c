@@ -1,0 +1,215 @@
+#include "base/json.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/names.h"
+
+size_t tutti_byte_order_mark(const char *text, size_t size) {
+  return size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
+static int append_chunk(const char *chunk, size_t size, void *text) {
+  g_string_append_len(text, chunk, (gssize)size);
+  return 0;
+}
+
+void tutti_json_append(GString *text, const json_t *json, size_t flags) {
+  json_dump_callback(json, append_chunk, text, JSON_ENCODE_ANY | flags);
+}
+
+char *tutti_json_to_text(const json_t *json) {
+  GString *text = g_string_new(NULL);
+  tutti_json_append(text, json, JSON_COMPACT);
+  return g_string_free(text, FALSE);
+}
+
+tutti_error *tutti_json_load(const char *text, size_t size, const char *file, json_t **out_json) {
+  json_error_t problem;
+  const size_t mark = tutti_byte_order_mark(text, size);
+  *out_json = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &problem);
+  if (*out_json) return NULL;
+  const enum json_error_code code = json_error_code(&problem);
+  if (code == json_error_stack_overflow)
+    return tutti_invalid("%s:%d:%d: the JSON nests deeper than the limit of %d levels", file, problem.line,
+                         problem.column, TUTTI_MAX_NESTING);
+  return tutti_invalid("%s:%d:%d: not valid JSON: %s%s", file, problem.line, problem.column, problem.text,
+                       code == json_error_premature_end_of_input ? "; it looks cut off" : "");
+}
+
+bool tutti_json_has_key(const char *text, size_t size, const char *key) {
+  const size_t length = strlen(key);
+  const char *at = text + tutti_byte_order_mark(text, size), *end = text + size;
+  while (at < end && g_ascii_isspace(*at)) at++;
+  if (at == end || *at != '{') return false;
+  bool at_key = false;
+  for (int64_t depth = 0; at < end; at++) {
+    if (*at == '"') {
+      const char *start = ++at;
+      while (at < end - 1 && *at != '"') at += *at == '\\' ? 2 : 1;
+      if (at >= end) return false;
+      if (at_key && (size_t)(at - start) == length && memcmp(start, key, length) == 0) return true;
+    }
+    depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
+    if (!g_ascii_isspace(*at)) at_key = depth == 1 && (*at == '{' || *at == ',');
+  }
+  return false;
+}
+
+static json_t *unless_null(json_t *json) { return json_is_null(json) ? NULL : json; }
+
+tutti_node tutti_node_key(const tutti_node *object, const char *key) {
+  return (tutti_node){.json = unless_null(json_object_get(object->json, key)), .parent = object, .key = key};
+}
+
+tutti_node tutti_node_item(const tutti_node *list, size_t index) {
+  return (tutti_node){.json = unless_null(json_array_get(list->json, index)), .parent = list, .index = index};
+}
+
+static void append_path(GString *path, const tutti_node *node) {
+  if (node->parent) {
+    append_path(path, node->parent);
+    g_string_append(path, node->is_label || node->parent->is_label ? ": " : node->key ? "." : "");
+  }
+  if (node->key)
+    g_string_append(path, node->key);
+  else
+    g_string_append_printf(path, "[%zu]", node->index);
+}
+
+static __attribute__((returns_nonnull)) tutti_error *add_path(const tutti_node *node, tutti_error *error) {
+  g_autoptr(GString) path = g_string_new(NULL);
+  append_path(path, node);
+  return tutti_error_prefix(error, "%s", path->str);
+}
+
+tutti_error *tutti_node_locate(tutti_node node, tutti_error *error) { return error ? add_path(&node, error) : NULL; }
+
+tutti_error *tutti_node_expected(tutti_node node, const char *format, ...) {
+  enum { MOST_SHOWN = 60 };
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *what = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  g_autoptr(GString) found = g_string_new(node.json ? "" : "nothing");
+  if (node.json) tutti_json_append(found, node.json, JSON_COMPACT | JSON_REAL_PRECISION(15));
+  return add_path(&node, tutti_invalid("expected %s, found %.*s%s", what, MOST_SHOWN, found->str,
+                                       found->len > MOST_SHOWN ? "..." : ""));
+}
+
+static bool as_integer(const json_t *json, int64_t *out_value) {
+  if (json_is_string(json))
+    return g_ascii_string_to_signed(json_string_value(json), 10, INT64_MIN, INT64_MAX, out_value, NULL);
+  if (json_is_integer(json)) {
+    *out_value = json_integer_value(json);
+    return true;
+  }
+  const double real = json_real_value(json);
+  if (!json_is_real(json) || real != trunc(real) || fabs(real) > 0x1p53) return false;
+  *out_value = (int64_t)real;
+  return true;
+}
+
+tutti_error *tutti_node_int(tutti_node node, int64_t least, int64_t most, int64_t *out_value) {
+  if (!as_integer(node.json, out_value)) return tutti_node_expected(node, "an integer");
+  if (*out_value >= least && *out_value <= most) return NULL;
+  if (most == INT64_MAX) return tutti_node_expected(node, "%" PRId64 " or more", least);
+  return tutti_node_expected(node, "%" PRId64 "..%" PRId64, least, most);
+}
+
+tutti_error *tutti_node_int32(tutti_node node, int least, int most, int *out_value) {
+  int64_t value = 0;
+  TUTTI_TRY(tutti_node_int(node, least, most, &value));
+  *out_value = (int)value;
+  return NULL;
+}
+
+tutti_error *tutti_node_number(tutti_node node, double *out_value) {
+  const char *text = json_string_value(node.json);
+  char *end = NULL;
+  *out_value = text ? g_ascii_strtod(text, &end) : json_number_value(node.json);
+  const bool is_number = text ? end != text && !*end : json_is_number(node.json);
+  return is_number && isfinite(*out_value) && *out_value >= 0 ? NULL : tutti_node_expected(node, "a number, 0 or more");
+}
+
+tutti_error *tutti_node_bool(tutti_node node, bool *out_value) {
+  *out_value = json_is_true(node.json);
+  return json_is_boolean(node.json) ? NULL : tutti_node_expected(node, "true or false");
+}
+
+tutti_error *tutti_node_string(tutti_node node, const char **out_value) {
+  *out_value = json_string_value(node.json);
+  return *out_value ? NULL : tutti_node_expected(node, "a string");
+}
+
+tutti_error *tutti_node_text(tutti_node node, tutti_arena *arena, const char **out_value) {
+  TUTTI_TRY(tutti_node_string(node, out_value));
+  *out_value = tutti_arena_strdup(arena, *out_value);
+  return NULL;
+}
+
+tutti_error *tutti_node_name(tutti_node node, const char *what, const char *const *names, int *out_index) {
+  const char *word;
+  TUTTI_TRY(tutti_node_string(node, &word));
+  return tutti_node_locate(node, tutti_find_name(what, names, word, out_index));
+}
+
+tutti_error *tutti_node_shape(tutti_node node, tutti_arena *arena, const tutti_shape **out_shape) {
+  if (!json_is_string(node.json)) return tutti_node_expected(node, "a shape such as \"f32[8,128]\"");
+  return tutti_node_locate(node, tutti_shape_parse(json_string_value(node.json), arena, out_shape));
+}
+
+tutti_error *tutti_node_base64(tutti_node node, tutti_arena *arena, const void **out_data, size_t *out_size) {
+  const char *text;
+  TUTTI_TRY(tutti_node_string(node, &text));
+  /* GLib skips what it does not know, and protobuf also allows the URL alphabet and no padding. */
+  const size_t digits = strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/-_");
+  if (text[digits + strspn(text + digits, "=")] || digits % 4 == 1) return tutti_node_expected(node, "base64");
+  g_autofree char *padded = g_strdup_printf("%.*s%.*s", (int)digits, text, (int)(-digits % 4), "==");
+  g_autofree guchar *data = g_base64_decode(g_strdelimit(g_strdelimit(padded, "-", '+'), "_", '/'), out_size);
+  *out_data = tutti_arena_strndup(arena, (const char *)data, *out_size);
+  return NULL;
+}
+
+tutti_error *tutti_node_list(tutti_node node, size_t *out_count) {
+  *out_count = json_array_size(node.json);
+  return json_is_array(node.json) ? NULL : tutti_node_expected(node, "a list");
+}
+
+tutti_error *tutti_node_ints(tutti_node node, int64_t least, int64_t most, int capacity, int64_t *out_values,
+                             int *out_count) {
+  size_t count;
+  TUTTI_TRY(tutti_node_list(node, &count));
+  if (count > (size_t)capacity) return tutti_node_expected(node, "at most %d numbers", capacity);
+  for (size_t i = 0; i < count; i++) TUTTI_TRY(tutti_node_int(tutti_node_item(&node, i), least, most, &out_values[i]));
+  *out_count = (int)count;
+  return NULL;
+}
+
+tutti_error *tutti_node_groups(tutti_node node, tutti_arena *arena, const tutti_groups **out_groups) {
+  size_t count, size;
+  TUTTI_TRY(tutti_node_list(node, &count));
+  g_auto(tutti_groups_builder) builder = tutti_groups_begin();
+  for (size_t i = 0; i < count; i++) {
+    const tutti_node group = tutti_node_item(&node, i);
+    TUTTI_TRY(tutti_node_list(group, &size));
+    for (size_t rank = 0; rank < size; rank++) {
+      int id;
+      TUTTI_TRY(tutti_node_int32(tutti_node_item(&group, rank), 0, TUTTI_MAX_DEVICES - 1, &id));
+      tutti_groups_add(&builder, id);
+    }
+    tutti_groups_end_group(&builder);
+  }
+  *out_groups = tutti_groups_finish(&builder, arena);
+  return NULL;
+}
+
+tutti_error *tutti_node_object(tutti_node node, const char *const *known) {
+  if (!json_is_object(node.json)) return tutti_node_expected(node, "an object");
+  const char *key;
+  json_t *value;
+  json_object_foreach (node.json, key, value) {
+    if (known && tutti_name_index(known, key) < 0) return add_path(&node, tutti_unknown_name("key", known, key));
+  }
+  return NULL;
+}

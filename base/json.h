@@ -1,0 +1,65 @@
+/* Reading JSON with errors that name the path: "net.json: instructions[2]: ar: replica_groups[0][2]: expected ...". */
+#ifndef TUTTI_BASE_JSON_H
+#define TUTTI_BASE_JSON_H
+
+#include <jansson.h>
+
+#include "base/groups.h"
+#include "base/shape.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* A value and the way to it. Nodes live on the stack, and become text only when something is wrong. */
+typedef struct tutti_node tutti_node;
+struct tutti_node {
+  json_t *json; /* NULL if absent or null. */
+  const tutti_node *parent;
+  const char *key; /* NULL for an item of a list. */
+  size_t index;
+  bool is_label; /* `key` names a file or an instruction, not a member. */
+};
+
+/* Duplicate keys are an error. The caller releases *out_json. */
+TUTTI_MUST_USE tutti_error *tutti_json_load(const char *text, size_t size, const char *file, json_t **out_json);
+/* Compact JSON. The caller frees the text. */
+char *tutti_json_to_text(const json_t *json);
+void tutti_json_append(GString *text, const json_t *json, size_t flags);
+/* The length of the mark that some editors put before UTF-8, or 0. */
+size_t tutti_byte_order_mark(const char *text, size_t size);
+/* Whether `text` is a JSON object with this key at its top level. It does not parse the values. */
+bool tutti_json_has_key(const char *text, size_t size, const char *key);
+
+static inline tutti_node tutti_node_root(json_t *json, const char *file) {
+  return (tutti_node){.json = json, .key = file, .is_label = true};
+}
+static inline tutti_node tutti_node_label(const tutti_node *node, const char *label) {
+  return (tutti_node){.json = node->json, .parent = node, .key = label, .is_label = true};
+}
+tutti_node tutti_node_key(const tutti_node *object, const char *key);
+tutti_node tutti_node_item(const tutti_node *list, size_t index);
+
+/* Gives `error` the node's path. Success passes through. */
+TUTTI_MUST_USE tutti_error *tutti_node_locate(tutti_node node, tutti_error *error);
+TUTTI_ALWAYS_FAILS tutti_error *tutti_node_expected(tutti_node node, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Each of these fails if the value is absent or of another kind. A number may be written as a string, or as 4.0. */
+TUTTI_MUST_USE tutti_error *tutti_node_int(tutti_node node, int64_t least, int64_t most, int64_t *out_value);
+TUTTI_MUST_USE tutti_error *tutti_node_int32(tutti_node node, int least, int most, int *out_value);
+TUTTI_MUST_USE tutti_error *tutti_node_number(tutti_node node, double *out_value); /* Finite, and not negative. */
+TUTTI_MUST_USE tutti_error *tutti_node_bool(tutti_node node, bool *out_value);
+TUTTI_MUST_USE tutti_error *tutti_node_string(tutti_node node, const char **out_value); /* Borrowed from the JSON. */
+TUTTI_MUST_USE tutti_error *tutti_node_text(tutti_node node, tutti_arena *arena, const char **out_value);
+TUTTI_MUST_USE tutti_error *tutti_node_name(tutti_node node, const char *what, const char *const *names,
+                                            int *out_index);
+TUTTI_MUST_USE tutti_error *tutti_node_shape(tutti_node node, tutti_arena *arena, const tutti_shape **out_shape);
+TUTTI_MUST_USE tutti_error *tutti_node_base64(tutti_node node, tutti_arena *arena, const void **out_data,
+                                              size_t *out_size);
+TUTTI_MUST_USE tutti_error *tutti_node_list(tutti_node node, size_t *out_count);
+TUTTI_MUST_USE tutti_error *tutti_node_ints(tutti_node node, int64_t least, int64_t most, int capacity,
+                                            int64_t *out_values, int *out_count);
+/* A list of lists of ids. */
+TUTTI_MUST_USE tutti_error *tutti_node_groups(tutti_node node, tutti_arena *arena, const tutti_groups **out_groups);
+/* An object; unless `known` is NULL, one with no key outside that list, which ends with NULL. */
+TUTTI_MUST_USE tutti_error *tutti_node_object(tutti_node node, const char *const *known);
+
+#endif

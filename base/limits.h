@@ -1,0 +1,15 @@
+/* Input beyond these is refused with a message that names the limit. */
+#ifndef TUTTI_BASE_LIMITS_H
+#define TUTTI_BASE_LIMITS_H
+
+#include <stdint.h>
+
+#define TUTTI_MAX_DEVICES (1 << 20)
+#define TUTTI_MAX_PROGRAM_BYTES (INT64_C(512) << 20)
+#define TUTTI_MAX_NESTING 256
+#define TUTTI_MAX_SHAPE_BYTES (INT64_C(1) << 62)
+#define TUTTI_MAX_RANK 64
+#define TUTTI_MAX_LEAVES (1 << 24)
+#define TUTTI_MAX_CHANNELS 32
+
+#endif

@@ -1,0 +1,21 @@
+#include "base/machine.h"
+
+#include <glib.h>
+#include <sched.h>
+#include <unistd.h>
+
+int tutti_machine_cores(void) {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : (int)g_get_num_processors();
+}
+
+int64_t tutti_machine_memory(void) {
+  static const char *const limit_files[] = {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"};
+  int64_t bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  for (size_t i = 0; i < G_N_ELEMENTS(limit_files); i++) {
+    g_autofree char *text = NULL;
+    const int64_t limit = g_file_get_contents(limit_files[i], &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, 10) : 0;
+    if (limit > 0) bytes = MIN(bytes, limit);
+  }
+  return bytes;
+}

@@ -1,0 +1,11 @@
+/* What this process may use of the machine. */
+#ifndef TUTTI_BASE_MACHINE_H
+#define TUTTI_BASE_MACHINE_H
+
+#include <stdint.h>
+
+int tutti_machine_cores(void);
+/* Physical memory, or the container's limit if that is lower. */
+int64_t tutti_machine_memory(void);
+
+#endif

@@ -1,0 +1,48 @@
+/* The time of one collective, with no program. Both calls are thread-safe. */
+#ifndef TUTTI_COST_H
+#define TUTTI_COST_H
+
+#include <stdint.h>
+
+#include "tutti/collective.h"
+#include "tutti/topology.h"
+
+typedef struct tutti_cost_query {
+  tutti_op op;
+  int64_t bytes;               /* The larger of one rank's input and output. */
+  int nodes, devices_per_node; /* The shape of one group. */
+  int groups;                  /* How many such groups run at once on those nodes. */
+  tutti_library library;
+  tutti_algorithm algorithm; /* Applies if the library has it for `op`; otherwise the choice is free. */
+  tutti_protocol protocol;
+} tutti_cost_query;
+
+typedef struct tutti_candidate {
+  tutti_algorithm algorithm;
+  tutti_protocol protocol;
+  int channels;
+  double latency_us, transfer_us, time_us; /* The last is the sum of the others. */
+} tutti_candidate;
+
+typedef struct tutti_estimate {
+  int count;
+  tutti_candidate candidates[32]; /* Cheapest first. There is at least one. */
+} tutti_estimate;
+
+/* tutti's own model, which the planner uses. */
+TUTTI_API tutti_error *tutti_cost_estimate(const tutti_topology *topology, const tutti_cost_query *query,
+                                           tutti_estimate *out_estimate);
+
+/* The result of XLA's formula, and all that went into it. */
+typedef struct tutti_xla_estimate {
+  double time_us;
+  double nccl_op_launch_us, nic_speed_gbps, chunk_prep_us, rtt_us;
+  int64_t gpus_per_node, chunk_size_bytes, communicators, ranks;
+} tutti_xla_estimate;
+
+/* XLA's speed-of-light ring formula. `options` is the value of xla_gpu_analytical_latency_estimator_options, and `mask`
+ * a hexadecimal split mask; either may be NULL. The topology only picks XLA's defaults. */
+TUTTI_API tutti_error *tutti_cost_xla(const tutti_topology *topology, const tutti_cost_query *query,
+                                      const char *options, const char *mask, tutti_xla_estimate *out_estimate);
+
+#endif

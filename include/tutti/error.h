@@ -1,0 +1,23 @@
+/* A call that can fail returns a tutti_error, or NULL on success. The library never prints or exits. */
+#ifndef TUTTI_ERROR_H
+#define TUTTI_ERROR_H
+
+#include "tutti/api.h"
+
+typedef struct tutti_error tutti_error;
+
+typedef enum tutti_code {
+  TUTTI_ERROR_INVALID = 1, /* The input or an option is wrong, or beyond a stated limit. */
+  TUTTI_ERROR_UNSUPPORTED, /* The input is valid, but tutti cannot do this with it. */
+  TUTTI_ERROR_RESOURCE,    /* The machine lacks memory or threads. */
+  TUTTI_ERROR_TIMEOUT,     /* A wait made no progress for too long. */
+  TUTTI_ERROR_ABORTED,     /* The work was stopped by another failure, or on request. */
+} tutti_code;
+
+TUTTI_API tutti_code tutti_error_code(const tutti_error *error);
+/* One line of UTF-8 that names the place and the cause. It lives as long as `error`. */
+TUTTI_API const char *tutti_error_message(const tutti_error *error);
+/* Like every tutti_*_free(), accepts NULL. */
+TUTTI_API void tutti_error_free(tutti_error *error);
+
+#endif

@@ -1,0 +1,71 @@
+/* A plan: who talks to whom, by which algorithm, and the thunks that do it. */
+#ifndef TUTTI_PLAN_H
+#define TUTTI_PLAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "tutti/collective.h"
+#include "tutti/module.h"
+#include "tutti/topology.h"
+#include "tutti/types.h"
+
+typedef struct tutti_plan tutti_plan;             /* Immutable, so threads may share one. */
+typedef struct tutti_assignment tutti_assignment; /* The global id of each replica's partitions. Immutable. */
+
+/* Reads JSON such as [[0,2],[1,3]]: for each replica, a list of its partitions' global ids. `file` is for errors. */
+TUTTI_API tutti_error *tutti_assignment_parse(const char *text, size_t size, const char *file,
+                                              tutti_assignment **out_assignment);
+TUTTI_API int tutti_assignment_replicas(const tutti_assignment *assignment);
+TUTTI_API int tutti_assignment_partitions(const tutti_assignment *assignment);
+TUTTI_API void tutti_assignment_free(tutti_assignment *assignment);
+
+typedef struct tutti_plan_options {
+  const tutti_topology *topology;     /* NULL is the mi300x preset. */
+  const tutti_assignment *assignment; /* NULL gives device d the global id d. */
+  tutti_library library;
+  tutti_algorithm algorithm; /* Applies to the collectives that have it; the rest choose freely. */
+  tutti_protocol protocol;
+} tutti_plan_options;
+
+/* Plans `module`. All arguments are borrowed for this call only, and `options` may be NULL. Thread-safe; touches no
+ * device. The caller releases *out_plan with tutti_plan_free(); on failure it is NULL. */
+TUTTI_API tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_options *options,
+                                         tutti_plan **out_plan);
+TUTTI_API void tutti_plan_free(tutti_plan *plan);
+
+/* The plan file. Equal plans give equal bytes. Release the text with tutti_text_free(). */
+TUTTI_API char *tutti_plan_to_json(const tutti_plan *plan);
+/* Whether `text` is a plan file rather than a program. */
+TUTTI_API bool tutti_plan_is_saved(const char *text, size_t size);
+/* Reads a plan file, and checks that running it stays within its own buffers. `file` is for errors. */
+TUTTI_API tutti_error *tutti_plan_parse(const char *text, size_t size, const char *file, tutti_plan **out_plan);
+/* The table of collectives, and the list of buffers and thunks, for people. Release with tutti_text_free(). */
+TUTTI_API char *tutti_plan_to_table(const tutti_plan *plan);
+TUTTI_API char *tutti_plan_to_listing(const tutti_plan *plan);
+
+/* Strings and arrays below live as long as the plan. */
+typedef struct tutti_plan_info {
+  const char *name;
+  int replicas, partitions;
+  int inputs, outputs; /* Array leaves of the entry's parameters and of its result, depth first. */
+  int collectives;
+  double step_time_us;
+} tutti_plan_info;
+
+typedef struct tutti_collective_info {
+  const char *name;
+  tutti_op op;
+  int64_t bytes;
+  tutti_algorithm algorithm;
+  tutti_protocol protocol;
+  double time_us;
+} tutti_collective_info;
+
+TUTTI_API tutti_plan_info tutti_plan_describe(const tutti_plan *plan);
+/* `index` must be below the count that tutti_plan_describe() gives. */
+TUTTI_API tutti_array_info tutti_plan_input(const tutti_plan *plan, int index);
+TUTTI_API tutti_array_info tutti_plan_output(const tutti_plan *plan, int index);
+TUTTI_API tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index);
+
+#endif

@@ -1,0 +1,41 @@
+/* Running plans. */
+#ifndef TUTTI_RUNTIME_H
+#define TUTTI_RUNTIME_H
+
+#include "tutti/plan.h"
+
+/* A back end and the cliques made on it so far, which later plans reuse. Thread-safe: loads and runs take turns. */
+typedef struct tutti_runtime tutti_runtime;
+/* A plan with its memory, cliques and threads in place. One thread at a time, except for tutti_executable_abort(). */
+typedef struct tutti_executable tutti_executable;
+
+typedef struct tutti_runtime_options {
+  const char *backend;    /* NULL is "host". */
+  double timeout_seconds; /* Bounds a wait with no progress. 0 is 300. */
+  bool pin_threads;       /* Keep each device on a core of its own, if there are enough. For benchmarks. */
+} tutti_runtime_options;
+
+/* `options` may be NULL. Release *out_runtime with tutti_runtime_free(), after all of its executables. */
+TUTTI_API tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_runtime **out_runtime);
+TUTTI_API const char *tutti_runtime_backend(const tutti_runtime *runtime);
+/* A line for each cached clique, in order of acquisition: its key and how it was made. Release with
+ * tutti_text_free(). */
+TUTTI_API char *tutti_runtime_list_cliques(tutti_runtime *runtime);
+TUTTI_API void tutti_runtime_free(tutti_runtime *runtime);
+
+/* Does all that can be done before the first thunk. Fails, listing them, if the plan has thunks that cannot run.
+ * `plan` must outlive *out_executable. Inputs start as zeros. */
+TUTTI_API tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti_plan *plan,
+                                             tutti_executable **out_executable);
+/* Copy one device's input in, or its output out. `device` is replica * partitions + partition, and `data` is laid out
+ * as tutti_plan_input() or tutti_plan_output() says. */
+TUTTI_API tutti_error *tutti_executable_write(tutti_executable *executable, int input, int device, const void *data);
+TUTTI_API tutti_error *tutti_executable_read(tutti_executable *executable, int output, int device, void *data);
+/* Executes the plan `repeat` times and waits. *out_time_us, if wanted, is the slowest device's mean. After a failure
+ * the executable cannot run again, but the runtime can load the plan anew. */
+TUTTI_API tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, double *out_time_us);
+/* Makes the current or next run fail soon. Any thread, or a signal handler, may call it. */
+TUTTI_API void tutti_executable_abort(tutti_executable *executable);
+TUTTI_API void tutti_executable_free(tutti_executable *executable);
+
+#endif
