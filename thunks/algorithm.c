@@ -1,0 +1,89 @@
+#include "thunks/algorithm.h"
+
+#include "thunks/generator.h"
+
+static const struct algorithm {
+  tutti_generator *generators[TUTTI_BROADCAST + 1];
+  tutti_closed_form *traffic;
+  bool is_direct;
+} algorithms[TUTTI_COPY + 1] = {
+    [TUTTI_RING] = {{[TUTTI_ALL_REDUCE] = tutti_ring_all_reduce,
+                     [TUTTI_ALL_GATHER] = tutti_ring_all_gather,
+                     [TUTTI_REDUCE_SCATTER] = tutti_ring_reduce_scatter,
+                     [TUTTI_BROADCAST] = tutti_ring_broadcast},
+                    tutti_ring_traffic,
+                    false},
+    [TUTTI_TREE] = {{[TUTTI_ALL_REDUCE] = tutti_tree_all_reduce, [TUTTI_BROADCAST] = tutti_tree_broadcast},
+                    tutti_tree_traffic,
+                    false},
+    [TUTTI_ONE_SHOT] = {{[TUTTI_ALL_REDUCE] = tutti_one_shot_all_reduce,
+                         [TUTTI_ALL_GATHER] = tutti_one_shot_all_gather,
+                         [TUTTI_REDUCE_SCATTER] = tutti_one_shot_reduce_scatter,
+                         [TUTTI_BROADCAST] = tutti_one_shot_broadcast},
+                        tutti_one_shot_traffic,
+                        true},
+    [TUTTI_TWO_SHOT] = {{[TUTTI_ALL_REDUCE] = tutti_two_shot_all_reduce, [TUTTI_BROADCAST] = tutti_two_shot_broadcast},
+                        tutti_two_shot_traffic,
+                        true},
+    [TUTTI_DIRECT] = {{[TUTTI_ALL_TO_ALL] = tutti_direct_all_to_all,
+                       [TUTTI_RAGGED_ALL_TO_ALL] = tutti_direct_all_to_all,
+                       [TUTTI_PERMUTE] = tutti_direct_permute},
+                      tutti_one_shot_traffic,
+                      true},
+};
+
+bool tutti_algorithm_serves(tutti_algorithm algorithm, tutti_op op) { return algorithms[algorithm].generators[op]; }
+
+bool tutti_algorithm_is_direct(tutti_algorithm algorithm) { return algorithms[algorithm].is_direct; }
+
+tutti_traffic tutti_algorithm_traffic(tutti_algorithm algorithm, tutti_op op, tutti_placement placement, bool mapped) {
+  return algorithms[algorithm].traffic(op, placement, mapped);
+}
+
+/* Takes nodes in the order of their first ranks, so that rank 0 leads the first. Returns their number. */
+static int arrange_by_node(const tutti_pattern *pattern, int *order, int *node_starts) {
+  g_autofree bool *placed = g_new0(bool, pattern->size);
+  g_autofree int *members = g_new(int, pattern->size);
+  int nodes = 0;
+  node_starts[0] = 0;
+  for (int first = 0; first < pattern->size; first++) {
+    if (placed[first]) continue;
+    int count = 0;
+    for (int rank = first; rank < pattern->size; rank++) {
+      if (pattern->node_of && pattern->node_of[rank] != pattern->node_of[first]) continue;
+      placed[rank] = true;
+      members[count++] = rank;
+    }
+    const int turn = pattern->op == TUTTI_BROADCAST && first == 0 ? 0 : pattern->channel; /* The root stays first. */
+    for (int i = 0; i < count; i++) order[node_starts[nodes] + i] = members[(i + turn) % count];
+    node_starts[nodes + 1] = node_starts[nodes] + count;
+    nodes++;
+  }
+  return nodes;
+}
+
+tutti_schedules *tutti_schedules_create(const tutti_pattern *pattern) {
+  const int size = pattern->size;
+  tutti_schedules *schedules = g_malloc0(sizeof *schedules + (size_t)size * sizeof(tutti_schedule));
+  schedules->size = size;
+  for (int rank = 0; rank < size; rank++) tutti_schedule_init(&schedules->ranks[rank]);
+  if (size == 1 && pattern->op != TUTTI_PERMUTE) {
+    schedules->chunks = 1;
+    tutti_step_add(tutti_schedule_add_lane(schedules->ranks, 0), FROM(tutti_input(0)), TO(tutti_output(0)));
+    return schedules;
+  }
+  const struct algorithm *algorithm = &algorithms[pattern->algorithm];
+  g_autofree int *order = g_new0(int, size), *node_starts = g_new(int, size + 1);
+  const tutti_team team = {size, order, arrange_by_node(pattern, order, node_starts), node_starts, pattern->source_of};
+  schedules->chunks = (int)algorithm->traffic(pattern->op, (tutti_placement){size, 1, size}, false).chunks;
+  for (int position = 0; position < size; position++)
+    algorithm->generators[pattern->op](&team, position, &schedules->ranks[order[position]]);
+  if (algorithm->is_direct) tutti_lower_peer_access(schedules, pattern->memory_of);
+  return schedules;
+}
+
+void tutti_schedules_free(tutti_schedules *schedules) {
+  if (!schedules) return;
+  for (int rank = 0; rank < schedules->size; rank++) tutti_schedule_clear(&schedules->ranks[rank]);
+  g_free(schedules);
+}

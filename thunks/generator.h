@@ -1,0 +1,34 @@
+/* What the files that define algorithms share. */
+#ifndef TUTTI_THUNKS_GENERATOR_H
+#define TUTTI_THUNKS_GENERATOR_H
+
+#include "thunks/algorithm.h"
+
+/* Ranks in the order in which to link them: node by node. */
+typedef struct tutti_team {
+  int size;
+  const int *order; /* The rank at each position. */
+  int nodes;
+  const int *node_starts; /* Node n has the positions from node_starts[n] up to node_starts[n + 1]. */
+  const int *source_of;
+} tutti_team;
+
+/* Each writes the steps of the rank at `position`, in a team of two or more. */
+typedef void tutti_generator(const tutti_team *team, int position, tutti_schedule *schedule);
+tutti_generator tutti_ring_all_reduce, tutti_ring_all_gather, tutti_ring_reduce_scatter, tutti_ring_broadcast;
+tutti_generator tutti_tree_all_reduce, tutti_tree_broadcast;
+tutti_generator tutti_one_shot_all_reduce, tutti_one_shot_all_gather, tutti_one_shot_reduce_scatter,
+    tutti_one_shot_broadcast;
+tutti_generator tutti_two_shot_all_reduce, tutti_two_shot_broadcast;
+tutti_generator tutti_direct_all_to_all, tutti_direct_permute;
+
+typedef tutti_traffic tutti_closed_form(tutti_op op, tutti_placement placement, bool mapped);
+tutti_closed_form tutti_ring_traffic, tutti_tree_traffic, tutti_one_shot_traffic, tutti_two_shot_traffic;
+
+/* Turns each access to a buffer that is out of reach into a send and a receive, and adds the handshakes that the
+ * remaining accesses need. Every schedule must be one lane, none of whose steps reads what another writes. */
+void tutti_lower_peer_access(tutti_schedules *schedules, const int *memory_of);
+
+static inline int tutti_wrap(int value, int size) { return (value % size + size) % size; }
+
+#endif

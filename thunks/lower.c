@@ -1,0 +1,92 @@
+/* From "touch any peer's buffer" to what the ranks can really do.
+ *
+ * A rank first sends all that distant peers would read from it, then does its own steps, then receives all that they
+ * would write to it. Sends go first so that no rank's latency adds to another's. */
+#include <string.h>
+
+#include "thunks/generator.h"
+
+/* An access to an owner's buffer that the owner must serve through a FIFO. */
+typedef struct request {
+  int distance; /* From the owner on to the peer: serving in this order spreads the load. */
+  int peer;
+  tutti_end local;
+} request;
+
+typedef struct owner {
+  GArray *reads, *writes;
+} owner;
+
+/* Accesses are visited rank by rank, so a repeat can only be the last entry. */
+static void add_handshakes(tutti_schedules *schedules, int guest, int host) {
+  tutti_schedule *visited = &schedules->ranks[host], *visitor = &schedules->ranks[guest];
+  const GArray *guests = visited->before.signal;
+  if (guests->len && g_array_index(guests, int, guests->len - 1) == guest) return;
+  g_array_append_val(visited->before.signal, guest);
+  g_array_append_val(visitor->before.await, host);
+  g_array_append_val(visitor->after.signal, host);
+  g_array_append_val(visited->after.await, guest);
+}
+
+static void lower_accesses_of(tutti_schedules *schedules, int rank, const int *memory_of, const owner *owners) {
+  const tutti_lane *lane = &schedules->ranks[rank].lanes[0];
+  for (guint s = 0; s < lane->steps->len; s++) {
+    const tutti_step *step = tutti_lane_step(lane, s);
+    for (int i = 0; i < step->sources + step->targets; i++) {
+      tutti_end *end = &tutti_step_ends(lane, step)[i];
+      if (end->kind != TUTTI_END_PEER) continue;
+      if (memory_of && memory_of[rank] == memory_of[end->peer]) {
+        add_handshakes(schedules, rank, end->peer);
+        continue;
+      }
+      const request request = {
+          tutti_wrap(rank - end->peer, schedules->size), rank, {TUTTI_END_LOCAL, -1, end->buffer, end->chunk}};
+      g_array_append_val(i < step->sources ? owners[end->peer].reads : owners[end->peer].writes, request);
+      *end = tutti_fifo(end->peer);
+    }
+  }
+}
+
+static int by_distance(gconstpointer a, gconstpointer b) {
+  return ((const request *)a)->distance - ((const request *)b)->distance;
+}
+
+static void serve_requests(tutti_schedule *schedule, const owner *owner) {
+  const tutti_lane own = schedule->lanes[0];
+  schedule->lane_count = 0;
+  tutti_lane *lane = tutti_schedule_add_lane(schedule, own.link);
+  g_array_sort(owner->reads, by_distance); /* Stable, so two requests of one peer keep their order. */
+  g_array_sort(owner->writes, by_distance);
+  for (guint i = 0; i < owner->reads->len; i++) {
+    const request *read = &g_array_index(owner->reads, request, i);
+    if (i == 0 || read[-1].peer == read->peer || memcmp(&read[-1].local, &read->local, sizeof read->local) != 0) {
+      tutti_step_begin(lane);
+      tutti_step_from(lane, read->local);
+    }
+    tutti_step_to(lane, tutti_fifo(read->peer));
+  }
+  for (guint s = 0; s < own.steps->len; s++) {
+    const tutti_step *step = tutti_lane_step(&own, s);
+    const tutti_end *ends = tutti_step_ends(&own, step);
+    tutti_step_add(lane, ends, step->sources, ends + step->sources, step->targets);
+  }
+  for (guint i = 0; i < owner->writes->len; i++) {
+    const request *write = &g_array_index(owner->writes, request, i);
+    tutti_step_add(lane, FROM(tutti_fifo(write->peer)), TO(write->local));
+  }
+  g_array_unref(own.steps);
+  g_array_unref(own.ends);
+}
+
+void tutti_lower_peer_access(tutti_schedules *schedules, const int *memory_of) {
+  const int size = schedules->size;
+  g_autofree owner *owners = g_new(owner, size);
+  for (int rank = 0; rank < size; rank++)
+    owners[rank] = (owner){g_array_new(FALSE, FALSE, sizeof(request)), g_array_new(FALSE, FALSE, sizeof(request))};
+  for (int rank = 0; rank < size; rank++) lower_accesses_of(schedules, rank, memory_of, owners);
+  for (int rank = 0; rank < size; rank++) {
+    serve_requests(&schedules->ranks[rank], &owners[rank]);
+    g_array_unref(owners[rank].reads);
+    g_array_unref(owners[rank].writes);
+  }
+}

@@ -1,0 +1,50 @@
+#include "thunks/plan.h"
+
+const char *const tutti_thunk_kind_names[] = {"start",      "done",         "copy",    "transpose", "constant",
+                                              "replica-id", "partition-id", "compute", NULL};
+
+tutti_plan *tutti_plan_create_empty(void) {
+  tutti_arena *arena = tutti_arena_create();
+  tutti_plan *plan = tutti_arena_new(arena, tutti_plan, 1);
+  plan->arena = arena;
+  return plan;
+}
+
+void tutti_plan_free(tutti_plan *plan) {
+  if (plan) tutti_arena_free(plan->arena);
+}
+
+int *tutti_plan_devices_by_id(const tutti_plan *plan, int *out_count) {
+  const int devices = tutti_grid_size(plan->grid);
+  int count = 1;
+  for (int device = 0; device < devices; device++) count = MAX(count, tutti_plan_global_id(plan, device) + 1);
+  int *device_of = g_new(int, count);
+  for (int id = 0; id < count; id++) device_of[id] = -1;
+  for (int device = 0; device < devices; device++) device_of[tutti_plan_global_id(plan, device)] = device;
+  *out_count = count;
+  return device_of;
+}
+
+tutti_plan_info tutti_plan_describe(const tutti_plan *plan) {
+  return (tutti_plan_info){plan->name,         plan->grid.replicas,    plan->grid.partitions, plan->input_count,
+                           plan->output_count, plan->collective_count, plan->step_time_us};
+}
+
+static tutti_array_info describe_array(const tutti_shape *shape) {
+  return (tutti_array_info){shape->type, shape->rank, shape->dims, shape->elements,
+                            shape->elements * tutti_type_size(shape->type)};
+}
+
+tutti_array_info tutti_plan_input(const tutti_plan *plan, int index) {
+  return describe_array(plan->inputs[index].shape);
+}
+
+tutti_array_info tutti_plan_output(const tutti_plan *plan, int index) {
+  return describe_array(plan->outputs[index].shape);
+}
+
+tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index) {
+  const tutti_collective *collective = &plan->collectives[index];
+  return (tutti_collective_info){collective->name,      collective->op,       collective->bytes,
+                                 collective->algorithm, collective->protocol, collective->time_us};
+}

@@ -1,0 +1,232 @@
+/* Reads the plan file. Every index is checked here; plan_check.c checks that the parts agree. */
+#include <string.h>
+
+#include "base/json.h"
+#include "thunks/plan.h"
+
+bool tutti_plan_is_saved(const char *text, size_t size) { return tutti_json_has_key(text, size, "thunks"); }
+
+/* Each of these fills one item of a list. */
+typedef tutti_error *item_reader(tutti_plan *plan, tutti_node node, void *item);
+
+static tutti_error *read_list(tutti_plan *plan, tutti_node node, size_t item_size, item_reader *read, void *out_items,
+                              int *out_count) {
+  size_t count;
+  TUTTI_TRY(tutti_node_list(node, &count));
+  char *items = tutti_arena_alloc(plan->arena, count, item_size);
+  memcpy(out_items, &items, sizeof items);
+  *out_count = (int)count;
+  for (size_t i = 0; i < count; i++) TUTTI_TRY(read(plan, tutti_node_item(&node, i), items + i * item_size));
+  return NULL;
+}
+
+static tutti_error *read_index(tutti_node node, int count, int *out_index) {
+  return count ? tutti_node_int32(node, 0, count - 1, out_index)
+               : tutti_node_expected(node, "no index into an empty list");
+}
+
+static tutti_error *read_triple(tutti_node node, int64_t *values) {
+  int count;
+  TUTTI_TRY(tutti_node_ints(node, 0, TUTTI_MAX_SHAPE_BYTES, 3, values, &count));
+  return count == 3 ? NULL : tutti_node_expected(node, "three numbers");
+}
+
+static tutti_error *read_note(tutti_plan *plan, tutti_node node, void *item) {
+  return tutti_node_text(node, plan->arena, item);
+}
+
+static tutti_error *read_group_set(tutti_plan *plan, tutti_node node, void *item) {
+  return tutti_node_groups(node, plan->arena, item);
+}
+
+static tutti_error *read_allocation(G_GNUC_UNUSED tutti_plan *plan, tutti_node node, void *item) {
+  return tutti_node_int(tutti_node_key(&node, "bytes"), 0, TUTTI_MAX_SHAPE_BYTES, item);
+}
+
+static tutti_error *read_type(G_GNUC_UNUSED tutti_plan *plan, tutti_node node, void *item) {
+  const char *name;
+  TUTTI_TRY(tutti_node_string(node, &name));
+  return tutti_node_locate(node, tutti_type_parse(name, item));
+}
+
+static tutti_error *read_port(tutti_plan *plan, tutti_node node, void *item) {
+  tutti_port *port = item;
+  TUTTI_TRY(tutti_node_shape(tutti_node_key(&node, "shape"), plan->arena, &port->shape));
+  TUTTI_TRY(read_index(tutti_node_key(&node, "allocation"), plan->allocation_count, &port->allocation));
+  if (!tutti_shape_is_array(port->shape) || port->shape->bytes != plan->allocations[port->allocation])
+    return tutti_node_expected(node, "an array that fills its allocation of %" PRId64 " bytes",
+                               plan->allocations[port->allocation]);
+  return NULL;
+}
+
+static tutti_error *read_slice(tutti_plan *plan, tutti_node node, void *item) {
+  tutti_slice *slice = item;
+  int64_t values[3];
+  TUTTI_TRY(read_triple(node, values));
+  TUTTI_TRY(read_index(tutti_node_item(&node, 0), plan->allocation_count, &slice->allocation));
+  slice->offset = values[1];
+  slice->size = values[2];
+  const int64_t bytes = plan->allocations[slice->allocation];
+  if (slice->size > bytes - slice->offset)
+    return tutti_node_expected(node, "a slice within the allocation's %" PRId64 " bytes", bytes);
+  return NULL;
+}
+
+static tutti_error *read_op(tutti_plan *plan, tutti_node node, tutti_collective *collective) {
+  TUTTI_TRY(tutti_node_text(node, plan->arena, &collective->opcode));
+  g_autofree char *base = g_strdup(collective->opcode);
+  if (g_str_has_suffix(base, "-start")) *strrchr(base, '-') = '\0';
+  return tutti_node_locate(node, tutti_op_parse(base, &collective->op));
+}
+
+static tutti_error *read_collective(tutti_plan *plan, tutti_node node, void *item) {
+  tutti_collective *collective = item;
+  TUTTI_TRY(tutti_node_text(tutti_node_key(&node, "name"), plan->arena, &collective->name));
+  TUTTI_TRY(read_op(plan, tutti_node_key(&node, "op"), collective));
+  TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "group_mode"), "group mode", tutti_group_mode_names,
+                            (int *)&collective->mode));
+  TUTTI_TRY(read_index(tutti_node_key(&node, "groups"), plan->group_set_count, &collective->groups));
+  if (collective->op == TUTTI_PERMUTE)
+    TUTTI_TRY(tutti_node_groups(tutti_node_key(&node, "pairs"), plan->arena, &collective->pairs));
+  if (tutti_op_reduces(collective->op))
+    TUTTI_TRY(
+        tutti_node_name(tutti_node_key(&node, "reducer"), "reducer", tutti_reducer_names, (int *)&collective->reducer));
+  TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "bytes"), 0, INT64_MAX, &collective->bytes));
+  const tutti_node executions = tutti_node_key(&node, "executions");
+  collective->executions = TUTTI_UNKNOWN_COUNT;
+  if (executions.json) TUTTI_TRY(tutti_node_int(executions, 0, INT64_MAX, &collective->executions));
+  TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "algorithm"), "algorithm", tutti_algorithm_names,
+                            (int *)&collective->algorithm));
+  TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "protocol"), "protocol", tutti_protocol_names,
+                            (int *)&collective->protocol));
+  TUTTI_TRY(tutti_node_int32(tutti_node_key(&node, "channels"), 1, TUTTI_MAX_CHANNELS, &collective->channels));
+  return tutti_node_number(tutti_node_key(&node, "time_us"), &collective->time_us);
+}
+
+static tutti_error *read_start(tutti_plan *plan, tutti_node node, tutti_thunk *thunk) {
+  tutti_start *start = &thunk->start;
+  TUTTI_TRY(read_index(tutti_node_key(&node, "collective"), plan->collective_count, &start->collective));
+  TUTTI_TRY(tutti_node_bool(tutti_node_key(&node, "async"), &start->is_async));
+  TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "stream_kind"), "stream kind", tutti_stream_kind_names,
+                            (int *)&start->stream_kind));
+  const tutti_node types = tutti_node_key(&node, "types"), row_bytes = tutti_node_key(&node, "row_bytes");
+  int count;
+  TUTTI_TRY(read_list(plan, types, sizeof(tutti_type), read_type, &start->types, &count));
+  if (count != thunk->input_count)
+    return tutti_node_expected(types, "a type for each of the %d inputs", thunk->input_count);
+  return row_bytes.json ? tutti_node_int(row_bytes, 0, TUTTI_MAX_SHAPE_BYTES, &start->row_bytes) : NULL;
+}
+
+static tutti_error *read_transpose(tutti_plan *plan, tutti_node node, tutti_thunk *thunk) {
+  tutti_transpose *transpose = tutti_arena_new(plan->arena, tutti_transpose, 1);
+  thunk->transpose = transpose;
+  TUTTI_TRY(tutti_node_int32(tutti_node_key(&node, "from_bits"), 1, 128, &transpose->from_bits));
+  TUTTI_TRY(tutti_node_int32(tutti_node_key(&node, "to_bits"), 1, 128, &transpose->to_bits));
+  const tutti_node axes = tutti_node_key(&node, "axes");
+  size_t count;
+  TUTTI_TRY(tutti_node_list(axes, &count));
+  if (count > G_N_ELEMENTS(transpose->axes))
+    return tutti_node_expected(axes, "at most %zu axes", G_N_ELEMENTS(transpose->axes));
+  for (size_t i = 0; i < count; i++) {
+    int64_t values[3];
+    TUTTI_TRY(read_triple(tutti_node_item(&axes, i), values));
+    transpose->axes[transpose->axis_count++] = (tutti_axis){values[0], values[1], values[2]};
+  }
+  return NULL;
+}
+
+static tutti_error *read_constant(tutti_plan *plan, tutti_node data, tutti_thunk *thunk) {
+  size_t size = 0;
+  if (!data.json) return NULL;
+  TUTTI_TRY(tutti_node_base64(data, plan->arena, &thunk->data, &size));
+  if (thunk->output_count == 1 && (int64_t)size == thunk->outputs[0].size) return NULL;
+  return tutti_node_expected(data, "as many bytes as the one output has");
+}
+
+static tutti_error *read_thunk(tutti_plan *plan, tutti_node node, void *item) {
+  tutti_thunk *thunk = item;
+  TUTTI_TRY(
+      tutti_node_name(tutti_node_key(&node, "kind"), "kind of thunk", tutti_thunk_kind_names, (int *)&thunk->kind));
+  TUTTI_TRY(tutti_node_text(tutti_node_key(&node, "name"), plan->arena, &thunk->name));
+  const tutti_node inputs = tutti_node_key(&node, "inputs"), outputs = tutti_node_key(&node, "outputs");
+  if (inputs.json)
+    TUTTI_TRY(read_list(plan, inputs, sizeof(tutti_slice), read_slice, &thunk->inputs, &thunk->input_count));
+  if (outputs.json)
+    TUTTI_TRY(read_list(plan, outputs, sizeof(tutti_slice), read_slice, &thunk->outputs, &thunk->output_count));
+  switch (thunk->kind) {
+    case TUTTI_THUNK_START: return read_start(plan, node, thunk);
+    case TUTTI_THUNK_DONE: return read_index(tutti_node_key(&node, "start"), plan->thunk_count, &thunk->start_thunk);
+    case TUTTI_THUNK_TRANSPOSE: return read_transpose(plan, node, thunk);
+    case TUTTI_THUNK_CONSTANT: return read_constant(plan, tutti_node_key(&node, "data"), thunk);
+    case TUTTI_THUNK_COMPUTE: return tutti_node_text(tutti_node_key(&node, "opcode"), plan->arena, &thunk->opcode);
+    default: return NULL;
+  }
+}
+
+static tutti_error *read_devices(tutti_plan *plan, const tutti_node *root) {
+  tutti_grid *grid = &plan->grid;
+  TUTTI_TRY(tutti_node_int32(tutti_node_key(root, "replicas"), 1, TUTTI_MAX_DEVICES, &grid->replicas));
+  TUTTI_TRY(
+      tutti_node_int32(tutti_node_key(root, "partitions"), 1, TUTTI_MAX_DEVICES / grid->replicas, &grid->partitions));
+  TUTTI_TRY(tutti_node_int32(tutti_node_key(root, "devices_per_node"), 1, TUTTI_MAX_DEVICES, &plan->devices_per_node));
+  const tutti_node assignment = tutti_node_key(root, "device_assignment");
+  if (!assignment.json) return NULL;
+  const tutti_groups *ids;
+  TUTTI_TRY(tutti_node_groups(assignment, plan->arena, &ids));
+  if (ids->count != grid->replicas || !tutti_groups_are_even(ids) || tutti_group_size(ids, 0) != grid->partitions)
+    return tutti_node_expected(assignment, "%d lists of %d ids", grid->replicas, grid->partitions);
+  plan->global_ids = ids->ids;
+  return NULL;
+}
+
+static tutti_error *read_version(const tutti_node *root) {
+  int format, version;
+  TUTTI_TRY(
+      tutti_node_name(tutti_node_key(root, "format"), "format", (const char *[]){TUTTI_PLAN_FORMAT, NULL}, &format));
+  TUTTI_TRY(tutti_node_int32(tutti_node_key(root, "version"), 1, INT32_MAX, &version));
+  if (version <= TUTTI_PLAN_VERSION) return NULL;
+  return tutti_invalid(
+      "%s: the plan is of version %d, and this tutti reads up to version %d; upgrade tutti, or plan the "
+      "program again",
+      root->key, version, TUTTI_PLAN_VERSION);
+}
+
+static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
+  const struct {
+    const char *key;
+    size_t item_size;
+    item_reader *read;
+    void *items;
+    int *count;
+  } lists[] = {
+      {"notes", sizeof(char *), read_note, &plan->notes, &plan->note_count},
+      {"group_sets", sizeof(void *), read_group_set, &plan->group_sets, &plan->group_set_count},
+      {"collectives", sizeof(tutti_collective), read_collective, &plan->collectives, &plan->collective_count},
+      {"allocations", sizeof(int64_t), read_allocation, &plan->allocations, &plan->allocation_count},
+      {"inputs", sizeof(tutti_port), read_port, &plan->inputs, &plan->input_count},
+      {"outputs", sizeof(tutti_port), read_port, &plan->outputs, &plan->output_count},
+      {"thunks", sizeof(tutti_thunk), read_thunk, &plan->thunks, &plan->thunk_count},
+  };
+  TUTTI_TRY(read_version(root));
+  TUTTI_TRY(read_devices(plan, root));
+  TUTTI_TRY(tutti_node_text(tutti_node_key(root, "name"), plan->arena, &plan->name));
+  TUTTI_TRY(tutti_node_text(tutti_node_key(root, "topology"), plan->arena, &plan->topology));
+  TUTTI_TRY(tutti_node_name(tutti_node_key(root, "library"), "library", tutti_library_names, (int *)&plan->library));
+  TUTTI_TRY(tutti_node_number(tutti_node_key(root, "step_time_us"), &plan->step_time_us));
+  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+    TUTTI_TRY(read_list(plan, tutti_node_key(root, lists[i].key), lists[i].item_size, lists[i].read, lists[i].items,
+                        lists[i].count));
+  return tutti_within(tutti_plan_check(plan), root->key);
+}
+
+tutti_error *tutti_plan_parse(const char *text, size_t size, const char *file, tutti_plan **out_plan) {
+  *out_plan = NULL;
+  if (!file) file = "plan";
+  g_autoptr(json_t) json = NULL;
+  TUTTI_TRY(tutti_json_load(text, size, file, &json));
+  g_autoptr(tutti_plan) plan = tutti_plan_create_empty();
+  const tutti_node root = tutti_node_root(json, file);
+  TUTTI_TRY(read_plan(plan, &root));
+  *out_plan = g_steal_pointer(&plan);
+  return NULL;
+}

@@ -1,0 +1,143 @@
+/* The plan file. Each item of a list has a line to itself, so that two plans diff well. */
+#include "base/json.h"
+#include "thunks/plan.h"
+
+static json_t *text_json(const char *text) {
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  return json_string(valid);
+}
+
+static json_t *ints_json(const int *values, int count) {
+  json_t *list = json_array();
+  for (int i = 0; i < count; i++) json_array_append_new(list, json_integer(values[i]));
+  return list;
+}
+
+static json_t *groups_json(const tutti_groups *groups) {
+  json_t *list = json_array();
+  for (int i = 0; i < groups->count; i++)
+    json_array_append_new(list, ints_json(tutti_group(groups, i), tutti_group_size(groups, i)));
+  return list;
+}
+
+static json_t *triple_json(int64_t a, int64_t b, int64_t c) {
+  return json_pack("[III]", (json_int_t)a, (json_int_t)b, (json_int_t)c);
+}
+
+static json_t *slices_json(const tutti_slice *slices, int count) {
+  json_t *list = json_array();
+  for (int i = 0; i < count; i++)
+    json_array_append_new(list, triple_json(slices[i].allocation, slices[i].offset, slices[i].size));
+  return list;
+}
+
+static json_t *port_json(const tutti_port *port) {
+  g_autofree char *shape = tutti_shape_to_text(port->shape);
+  return json_pack("{sssi}", "shape", shape, "allocation", port->allocation);
+}
+
+static void describe_start(json_t *json, const tutti_thunk *thunk) {
+  json_t *types = json_array();
+  for (int i = 0; i < thunk->input_count; i++)
+    json_array_append_new(types, json_string(tutti_type_name(thunk->start.types[i])));
+  json_object_update_new(json,
+                         json_pack("{sisbssso}", "collective", thunk->start.collective, "async", thunk->start.is_async,
+                                   "stream_kind", tutti_stream_kind_names[thunk->start.stream_kind], "types", types));
+  if (thunk->start.row_bytes) json_object_set_new(json, "row_bytes", json_integer(thunk->start.row_bytes));
+}
+
+static void describe_transpose(json_t *json, const tutti_transpose *transpose) {
+  json_t *axes = json_array();
+  for (const tutti_axis *axis = transpose->axes; axis < transpose->axes + transpose->axis_count; axis++)
+    json_array_append_new(axes, triple_json(axis->size, axis->from_stride, axis->to_stride));
+  json_object_update_new(
+      json, json_pack("{sisiso}", "from_bits", transpose->from_bits, "to_bits", transpose->to_bits, "axes", axes));
+}
+
+/* Each of these gives item `index` of one of the plan's lists. */
+typedef json_t *item_writer(const tutti_plan *plan, int index);
+
+static json_t *note_json(const tutti_plan *plan, int index) { return text_json(plan->notes[index]); }
+static json_t *group_set_json(const tutti_plan *plan, int index) { return groups_json(plan->group_sets[index]); }
+static json_t *allocation_json(const tutti_plan *plan, int index) {
+  return json_pack("{sI}", "bytes", (json_int_t)plan->allocations[index]);
+}
+static json_t *input_json(const tutti_plan *plan, int index) { return port_json(&plan->inputs[index]); }
+static json_t *output_json(const tutti_plan *plan, int index) { return port_json(&plan->outputs[index]); }
+
+static json_t *replica_json(const tutti_plan *plan, int index) {
+  return ints_json(plan->global_ids + (ptrdiff_t)index * plan->grid.partitions, plan->grid.partitions);
+}
+
+static json_t *collective_json(const tutti_plan *plan, int index) {
+  const tutti_collective *collective = &plan->collectives[index];
+  json_t *json = json_object();
+  json_object_set_new(json, "name", text_json(collective->name));
+  json_object_set_new(json, "op", text_json(collective->opcode));
+  json_object_set_new(json, "group_mode", json_string(tutti_group_mode_names[collective->mode]));
+  json_object_set_new(json, "groups", json_integer(collective->groups));
+  if (collective->pairs) json_object_set_new(json, "pairs", groups_json(collective->pairs));
+  if (collective->reducer) json_object_set_new(json, "reducer", json_string(tutti_reducer_names[collective->reducer]));
+  json_object_set_new(json, "bytes", json_integer(collective->bytes));
+  json_object_set_new(json, "executions",
+                      collective->executions < 0 ? json_null() : json_integer(collective->executions));
+  json_object_set_new(json, "algorithm", json_string(tutti_algorithm_name(collective->algorithm)));
+  json_object_set_new(json, "protocol", json_string(tutti_protocol_name(collective->protocol)));
+  json_object_set_new(json, "channels", json_integer(collective->channels));
+  json_object_set_new(json, "time_us", json_real(collective->time_us));
+  return json;
+}
+
+static json_t *thunk_json(const tutti_plan *plan, int index) {
+  const tutti_thunk *thunk = &plan->thunks[index];
+  json_t *json = json_pack("{ssso}", "kind", tutti_thunk_kind_names[thunk->kind], "name", text_json(thunk->name));
+  if (thunk->input_count) json_object_set_new(json, "inputs", slices_json(thunk->inputs, thunk->input_count));
+  if (thunk->output_count) json_object_set_new(json, "outputs", slices_json(thunk->outputs, thunk->output_count));
+  if (thunk->kind == TUTTI_THUNK_START) describe_start(json, thunk);
+  if (thunk->kind == TUTTI_THUNK_DONE) json_object_set_new(json, "start", json_integer(thunk->start_thunk));
+  if (thunk->kind == TUTTI_THUNK_TRANSPOSE) describe_transpose(json, thunk->transpose);
+  if (thunk->kind == TUTTI_THUNK_COMPUTE) json_object_set_new(json, "opcode", text_json(thunk->opcode));
+  if (thunk->kind == TUTTI_THUNK_CONSTANT) {
+    g_autofree char *data = thunk->data ? g_base64_encode(thunk->data, (gsize)thunk->outputs[0].size) : NULL;
+    json_object_set_new(json, "data", data ? json_string(data) : json_null());
+  }
+  return json;
+}
+
+static void append_value(GString *text, json_t *value) {
+  tutti_json_append(text, value, 0);
+  json_decref(value);
+}
+
+static void append_field(GString *text, const char *key, json_t *value) {
+  g_string_append_printf(text, "%s\n  \"%s\": ", text->len ? "," : "{", key);
+  if (value) append_value(text, value);
+}
+
+static void append_list(GString *text, const char *key, const tutti_plan *plan, int count, item_writer *item) {
+  append_field(text, key, NULL);
+  for (int i = 0; i < count; i++) append_value(g_string_append(text, i ? ",\n    " : "[\n    "), item(plan, i));
+  g_string_append(text, count ? "\n  ]" : "[]");
+}
+
+char *tutti_plan_to_json(const tutti_plan *plan) {
+  GString *text = g_string_new(NULL);
+  append_field(text, "format", json_string(TUTTI_PLAN_FORMAT));
+  append_field(text, "version", json_integer(TUTTI_PLAN_VERSION));
+  append_field(text, "name", text_json(plan->name));
+  append_field(text, "replicas", json_integer(plan->grid.replicas));
+  append_field(text, "partitions", json_integer(plan->grid.partitions));
+  if (plan->global_ids) append_list(text, "device_assignment", plan, plan->grid.replicas, replica_json);
+  append_field(text, "topology", text_json(plan->topology));
+  append_field(text, "devices_per_node", json_integer(plan->devices_per_node));
+  append_field(text, "library", json_string(tutti_library_name(plan->library)));
+  append_field(text, "step_time_us", json_real(plan->step_time_us));
+  append_list(text, "notes", plan, plan->note_count, note_json);
+  append_list(text, "group_sets", plan, plan->group_set_count, group_set_json);
+  append_list(text, "collectives", plan, plan->collective_count, collective_json);
+  append_list(text, "allocations", plan, plan->allocation_count, allocation_json);
+  append_list(text, "inputs", plan, plan->input_count, input_json);
+  append_list(text, "outputs", plan, plan->output_count, output_json);
+  append_list(text, "thunks", plan, plan->thunk_count, thunk_json);
+  return g_string_free(g_string_append(text, "\n}\n"), FALSE);
+}

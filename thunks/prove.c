@@ -1,0 +1,268 @@
+/* Runs one slice of every rank's schedule over bounded FIFOs, with symbols for data and vector clocks for time. */
+#include "thunks/prove.h"
+
+#include "thunks/symbolic_memory.h"
+
+/* What an actor knows to be over. It travels with every message and signal, but not with credits, so that no
+ * conclusion depends on how many slots a FIFO has. */
+typedef struct history {
+  int *clock;
+  tutti_path path;
+} history;
+
+typedef struct message {
+  tutti_symbol value;
+  history sent;
+  struct message *next;
+} message;
+
+typedef struct fifo {
+  message *first, *last;
+  int length;
+  int users[2]; /* The sending and the receiving actor, plus one. */
+} fifo;
+
+enum phase { BEFORE, AFTER, PHASES };
+
+typedef struct rank_state {
+  enum { AWAITING_BEFORE, IN_LANES, AWAITING_AFTER, RETURNED } stage;
+  history actors[TUTTI_ACTORS_PER_RANK]; /* The caller, then the lanes. */
+  guint next_step[TUTTI_MAX_LANES];
+  history signalled[PHASES];
+  int signals[PHASES][TUTTI_MAX_PROVED_RANKS]; /* Arrived from each rank and not yet awaited. */
+} rank_state;
+
+typedef struct run {
+  tutti_arena *arena;
+  const tutti_pattern *pattern;
+  const tutti_schedules *schedules;
+  int fifo_slots, actor_count;
+  tutti_symbolic_memory *memory;
+  rank_state *ranks;
+  fifo *fifos;
+  bool moved;
+} run;
+
+static history copy_history(const run *run, history from) {
+  return (history){tutti_arena_copy(run->arena, from.clock, (size_t)run->actor_count, sizeof(int)), from.path};
+}
+
+static tutti_path longer(tutti_path a, tutti_path b) {
+  if (a.hops_between != b.hops_between) return a.hops_between > b.hops_between ? a : b;
+  return a.hops_inside > b.hops_inside ? a : b;
+}
+
+static void learn(const run *run, history *own, int rank, history other, int other_rank) {
+  for (int actor = 0; actor < run->actor_count; actor++) own->clock[actor] = MAX(own->clock[actor], other.clock[actor]);
+  const int *node_of = run->pattern->node_of;
+  if (node_of && node_of[rank] != node_of[other_rank])
+    other.path.hops_between++;
+  else if (rank != other_rank)
+    other.path.hops_inside++;
+  own->path = longer(own->path, other.path);
+}
+
+/* Starts a new action of the rank's caller (0) or of a lane (1 and up). */
+static tutti_actor act(run *run, int rank, int which) {
+  const tutti_actor actor = {rank * TUTTI_ACTORS_PER_RANK + which, run->ranks[rank].actors[which].clock};
+  actor.clock[actor.id]++;
+  run->moved = true;
+  return actor;
+}
+
+static const tutti_handshake *handshake_of(const run *run, int rank, enum phase phase) {
+  return phase == BEFORE ? &run->schedules->ranks[rank].before : &run->schedules->ranks[rank].after;
+}
+
+static void send_signals(run *run, int rank, enum phase phase) {
+  const GArray *peers = handshake_of(run, rank, phase)->signal;
+  run->ranks[rank].signalled[phase] = copy_history(run, run->ranks[rank].actors[0]);
+  for (guint i = 0; i < peers->len; i++) run->ranks[g_array_index(peers, int, i)].signals[phase][rank]++;
+}
+
+/* A rank whose signal has not come, or -1. */
+static int missing_signal(const run *run, int rank, enum phase phase) {
+  const GArray *peers = handshake_of(run, rank, phase)->await;
+  for (guint i = 0; i < peers->len; i++)
+    if (run->ranks[rank].signals[phase][g_array_index(peers, int, i)] == 0) return g_array_index(peers, int, i);
+  return -1;
+}
+
+static bool take_signals(run *run, int rank, enum phase phase) {
+  if (missing_signal(run, rank, phase) >= 0) return false;
+  const GArray *peers = handshake_of(run, rank, phase)->await;
+  for (guint i = 0; i < peers->len; i++) {
+    const int peer = g_array_index(peers, int, i);
+    run->ranks[rank].signals[phase][peer]--;
+    learn(run, &run->ranks[rank].actors[0], rank, run->ranks[peer].signalled[phase], peer);
+  }
+  return true;
+}
+
+static fifo *fifo_of(const run *run, int rank, const tutti_lane *lane, tutti_end end, bool receiving) {
+  const int from = receiving ? end.peer : rank, to = receiving ? rank : end.peer;
+  return &run->fifos[(from * run->pattern->size + to) * TUTTI_MAX_LINKS + lane->link];
+}
+
+/* The index of an end whose FIFO is empty or full, or -1. */
+static int blocked_end(const run *run, int rank, const tutti_lane *lane, const tutti_step *step) {
+  for (int i = 0; i < step->sources + step->targets; i++) {
+    const tutti_end end = tutti_step_ends(lane, step)[i];
+    const bool receiving = i < step->sources;
+    if (end.kind == TUTTI_END_FIFO &&
+        fifo_of(run, rank, lane, end, receiving)->length == (receiving ? 0 : run->fifo_slots))
+      return i;
+  }
+  return -1;
+}
+
+/* These rules make the outcome the same in every interleaving, and give each step a length. */
+static tutti_error *check_form(const run *run, tutti_actor actor, const tutti_lane *lane, const tutti_step *step) {
+  const tutti_end *ends = tutti_step_ends(lane, step);
+  bool has_local_end = false, used[2][TUTTI_MAX_PROVED_RANKS] = {0};
+  for (int i = 0; i < step->sources + step->targets; i++) {
+    has_local_end |= ends[i].kind == TUTTI_END_LOCAL;
+    if (ends[i].kind != TUTTI_END_FIFO) continue;
+    const bool receiving = i < step->sources;
+    int *user = &fifo_of(run, actor.id / TUTTI_ACTORS_PER_RANK, lane, ends[i], receiving)->users[receiving];
+    if (*user && *user != actor.id + 1)
+      return tutti_invalid("shares its FIFO with rank %d with another lane", ends[i].peer);
+    if (used[receiving][ends[i].peer]) return tutti_invalid("uses its FIFO with rank %d twice", ends[i].peer);
+    *user = actor.id + 1;
+    used[receiving][ends[i].peer] = true;
+  }
+  return has_local_end ? NULL : tutti_invalid("has no local end to give it a length");
+}
+
+static tutti_symbol receive(const run *run, fifo *fifo, history *own, int rank, int sender) {
+  const message *first = fifo->first;
+  fifo->first = first->next;
+  fifo->length--;
+  learn(run, own, rank, first->sent, sender);
+  return first->value;
+}
+
+static void send(const run *run, fifo *fifo, tutti_symbol value, history sent) {
+  message *last = tutti_arena_copy(run->arena, &(message){value, sent, NULL}, 1, sizeof(message));
+  *(fifo->length++ ? &fifo->last->next : &fifo->first) = last;
+  fifo->last = last;
+}
+
+static tutti_error *take_step(run *run, int rank, int lane_index, const tutti_step *step) {
+  const tutti_lane *lane = &run->schedules->ranks[rank].lanes[lane_index];
+  const tutti_end *ends = tutti_step_ends(lane, step);
+  const tutti_actor actor = act(run, rank, 1 + lane_index);
+  history *own = &run->ranks[rank].actors[1 + lane_index];
+  TUTTI_TRY(check_form(run, actor, lane, step));
+  tutti_symbol total = {0}, value = {0};
+  for (int i = 0; i < step->sources; i++) {
+    if (ends[i].kind == TUTTI_END_FIFO)
+      value = receive(run, fifo_of(run, rank, lane, ends[i], true), own, rank, ends[i].peer);
+    else
+      TUTTI_TRY(tutti_symbolic_read(run->memory, actor, ends[i], &value));
+    if (i == 0) total.chunk = value.chunk;
+    TUTTI_TRY(tutti_symbol_fold(&total, value));
+  }
+  history sent = {0};
+  for (int i = step->sources; i < step->sources + step->targets; i++) {
+    if (ends[i].kind != TUTTI_END_FIFO) {
+      TUTTI_TRY(tutti_symbolic_write(run->memory, actor, ends[i], total));
+      continue;
+    }
+    if (!sent.clock) sent = copy_history(run, *own);
+    send(run, fifo_of(run, rank, lane, ends[i], false), total, sent);
+  }
+  return NULL;
+}
+
+static tutti_error *advance_lanes(run *run, int rank, bool *out_finished) {
+  const tutti_schedule *schedule = &run->schedules->ranks[rank];
+  *out_finished = true;
+  for (int i = 0; i < schedule->lane_count; i++) {
+    const tutti_lane *lane = &schedule->lanes[i];
+    guint *next = &run->ranks[rank].next_step[i];
+    for (; *next < lane->steps->len && blocked_end(run, rank, lane, tutti_lane_step(lane, *next)) < 0; ++*next) {
+      tutti_error *error = take_step(run, rank, i, tutti_lane_step(lane, *next));
+      if (error) return tutti_error_prefix(error, "rank %d, lane %d, step %u", rank, i, *next);
+    }
+    *out_finished &= *next == lane->steps->len;
+  }
+  return NULL;
+}
+
+static tutti_error *advance_rank(run *run, int rank) {
+  rank_state *state = &run->ranks[rank];
+  const int lanes = run->schedules->ranks[rank].lane_count;
+  if (state->stage == AWAITING_BEFORE && take_signals(run, rank, BEFORE)) {
+    for (int i = 1; i <= lanes; i++) state->actors[i] = copy_history(run, state->actors[0]);
+    state->stage = IN_LANES;
+  }
+  bool finished = false;
+  if (state->stage == IN_LANES) TUTTI_TRY(advance_lanes(run, rank, &finished));
+  if (finished) {
+    for (int i = 1; i <= lanes; i++) learn(run, &state->actors[0], rank, state->actors[i], rank);
+    act(run, rank, 0);
+    send_signals(run, rank, AFTER);
+    state->stage = AWAITING_AFTER;
+  }
+  if (state->stage != AWAITING_AFTER || !take_signals(run, rank, AFTER)) return NULL;
+  state->stage = RETURNED;
+  tutti_error *error = tutti_symbolic_leave(run->memory, act(run, rank, 0));
+  return error ? tutti_error_prefix(error, "rank %d, on return", rank) : NULL;
+}
+
+static tutti_error *check_returned(const run *run, int rank) {
+  const rank_state *state = &run->ranks[rank];
+  if (state->stage == RETURNED) return NULL;
+  if (state->stage != IN_LANES)
+    return tutti_invalid("rank %d waits forever for a signal from rank %d", rank,
+                         missing_signal(run, rank, state->stage == AWAITING_BEFORE ? BEFORE : AFTER));
+  const tutti_lane *lanes = run->schedules->ranks[rank].lanes;
+  int i = 0;
+  while (state->next_step[i] == lanes[i].steps->len) i++;
+  const tutti_step *step = tutti_lane_step(&lanes[i], state->next_step[i]);
+  const int end = blocked_end(run, rank, &lanes[i], step);
+  return tutti_invalid("rank %d, lane %d, step %u: waits forever to %s rank %d", rank, i, state->next_step[i],
+                       end < step->sources ? "receive from" : "send to", tutti_step_ends(&lanes[i], step)[end].peer);
+}
+
+static tutti_error *check_nothing_left(const run *run, int from, int to) {
+  const fifo *links = &run->fifos[(size_t)(from * run->pattern->size + to) * TUTTI_MAX_LINKS];
+  for (int link = 0; link < TUTTI_MAX_LINKS; link++)
+    if (links[link].length) return tutti_invalid("rank %d never receives a message from rank %d", to, from);
+  if (run->ranks[to].signals[BEFORE][from] || run->ranks[to].signals[AFTER][from])
+    return tutti_invalid("rank %d never awaits a signal from rank %d", to, from);
+  return NULL;
+}
+
+tutti_error *tutti_prove(const tutti_pattern *pattern, const tutti_schedules *schedules, tutti_proof_options options,
+                         tutti_path *out_path) {
+  const int size = pattern->size;
+  if (size > TUTTI_MAX_PROVED_RANKS) return tutti_invalid("the checker takes at most %d ranks", TUTTI_MAX_PROVED_RANKS);
+  g_autoptr(tutti_arena) arena = tutti_arena_create();
+  run run = {.arena = arena,
+             .pattern = pattern,
+             .schedules = schedules,
+             .fifo_slots = options.fifo_slots,
+             .actor_count = size * TUTTI_ACTORS_PER_RANK,
+             .memory = tutti_symbolic_memory_create(arena, pattern, schedules->chunks, options.in_place),
+             .ranks = tutti_arena_new(arena, rank_state, (size_t)size),
+             .fifos = tutti_arena_new(arena, fifo, (size_t)size * (size_t)size * TUTTI_MAX_LINKS)};
+  for (int rank = 0; rank < size; rank++) {
+    run.ranks[rank].actors[0].clock = tutti_arena_new(arena, int, (size_t)run.actor_count);
+    tutti_symbolic_enter(run.memory, act(&run, rank, 0));
+    send_signals(&run, rank, BEFORE);
+  }
+  while (run.moved) {
+    run.moved = false;
+    for (int rank = 0; rank < size; rank++) TUTTI_TRY(advance_rank(&run, rank));
+  }
+  for (int rank = 0; rank < size; rank++) TUTTI_TRY(check_returned(&run, rank));
+  tutti_path path = {0};
+  for (int rank = 0; rank < size; rank++) {
+    for (int peer = 0; peer < size; peer++) TUTTI_TRY(check_nothing_left(&run, peer, rank));
+    path = longer(path, run.ranks[rank].actors[0].path);
+  }
+  if (out_path) *out_path = path;
+  return NULL;
+}

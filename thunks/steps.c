@@ -1,0 +1,47 @@
+#include "thunks/steps.h"
+
+static GArray *rank_list(void) { return g_array_new(FALSE, FALSE, sizeof(int)); }
+
+void tutti_schedule_init(tutti_schedule *schedule) {
+  *schedule = (tutti_schedule){.before = {rank_list(), rank_list()}, .after = {rank_list(), rank_list()}};
+}
+
+void tutti_schedule_clear(tutti_schedule *schedule) {
+  for (int i = 0; i < schedule->lane_count; i++) {
+    g_array_unref(schedule->lanes[i].steps);
+    g_array_unref(schedule->lanes[i].ends);
+  }
+  g_array_unref(schedule->before.signal);
+  g_array_unref(schedule->before.await);
+  g_array_unref(schedule->after.signal);
+  g_array_unref(schedule->after.await);
+}
+
+tutti_lane *tutti_schedule_add_lane(tutti_schedule *schedule, int link) {
+  tutti_lane *lane = &schedule->lanes[schedule->lane_count++];
+  *lane =
+      (tutti_lane){link, g_array_new(FALSE, FALSE, sizeof(tutti_step)), g_array_new(FALSE, FALSE, sizeof(tutti_end))};
+  return lane;
+}
+
+void tutti_step_begin(tutti_lane *lane) {
+  const tutti_step step = {.first_end = (int)lane->ends->len};
+  g_array_append_val(lane->steps, step);
+}
+
+void tutti_step_from(tutti_lane *lane, tutti_end source) {
+  g_array_append_val(lane->ends, source);
+  tutti_lane_step(lane, lane->steps->len - 1)->sources++;
+}
+
+void tutti_step_to(tutti_lane *lane, tutti_end target) {
+  g_array_append_val(lane->ends, target);
+  tutti_lane_step(lane, lane->steps->len - 1)->targets++;
+}
+
+void tutti_step_add(tutti_lane *lane, const tutti_end *sources, int source_count, const tutti_end *targets,
+                    int target_count) {
+  tutti_step_begin(lane);
+  for (int i = 0; i < source_count; i++) tutti_step_from(lane, sources[i]);
+  for (int i = 0; i < target_count; i++) tutti_step_to(lane, targets[i]);
+}

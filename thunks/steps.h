@@ -1,0 +1,77 @@
+/* What one rank does in one collective, in terms that know no transport.
+ *
+ * Buffers are cut into chunks. A step folds its sources in order and writes the result to all of its targets; with no
+ * source it writes zeros. A lane is a list of steps that is repeated for each slice of a chunk that fits a FIFO slot,
+ * so a schedule does not grow with the data. Lanes run independently. A step moves as many bytes as the chunk of its
+ * first local end has in that slice, and is skipped if there are none. */
+#ifndef TUTTI_THUNKS_STEPS_H
+#define TUTTI_THUNKS_STEPS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { TUTTI_MAX_LANES = 4, TUTTI_MAX_LINKS = 2 };
+
+typedef enum tutti_buffer { TUTTI_INPUT, TUTTI_OUTPUT } tutti_buffer;
+
+typedef struct tutti_end {
+  enum {
+    TUTTI_END_LOCAL, /* A chunk of our own buffer. */
+    TUTTI_END_PEER,  /* A chunk of the peer's buffer. */
+    TUTTI_END_FIFO,  /* The next slot from, or to, the peer. */
+  } kind;
+  int peer;
+  tutti_buffer buffer;
+  int chunk;
+} tutti_end;
+
+typedef struct tutti_step {
+  int first_end; /* In the lane's `ends`: the sources, then the targets. */
+  int sources, targets;
+} tutti_step;
+
+typedef struct tutti_lane {
+  int link; /* Which of the FIFOs between two ranks the lane uses. Each FIFO serves one lane at either end. */
+  GArray *steps, *ends;
+} tutti_lane;
+
+/* Signal these ranks, then wait for those. */
+typedef struct tutti_handshake {
+  GArray *signal, *await;
+} tutti_handshake;
+
+/* `before` tells those who reach into our buffers that they may, and `after` keeps us until they are finished. */
+typedef struct tutti_schedule {
+  tutti_handshake before;
+  int lane_count;
+  tutti_lane lanes[TUTTI_MAX_LANES];
+  tutti_handshake after;
+} tutti_schedule;
+
+static inline tutti_end tutti_input(int chunk) { return (tutti_end){TUTTI_END_LOCAL, -1, TUTTI_INPUT, chunk}; }
+static inline tutti_end tutti_output(int chunk) { return (tutti_end){TUTTI_END_LOCAL, -1, TUTTI_OUTPUT, chunk}; }
+static inline tutti_end tutti_fifo(int peer) { return (tutti_end){.kind = TUTTI_END_FIFO, .peer = peer}; }
+
+static inline tutti_step *tutti_lane_step(const tutti_lane *lane, guint index) {
+  return &g_array_index(lane->steps, tutti_step, index);
+}
+static inline tutti_end *tutti_step_ends(const tutti_lane *lane, const tutti_step *step) {
+  return &g_array_index(lane->ends, tutti_end, step->first_end);
+}
+
+void tutti_schedule_init(tutti_schedule *schedule);
+void tutti_schedule_clear(tutti_schedule *schedule);
+tutti_lane *tutti_schedule_add_lane(tutti_schedule *schedule, int link);
+
+/* A step is built in order: begin, its sources, its targets. */
+void tutti_step_begin(tutti_lane *lane);
+void tutti_step_from(tutti_lane *lane, tutti_end source);
+void tutti_step_to(tutti_lane *lane, tutti_end target);
+
+/* Or at once: tutti_step_add(lane, FROM(previous, tutti_input(3)), TO(next)). */
+void tutti_step_add(tutti_lane *lane, const tutti_end *sources, int source_count, const tutti_end *targets,
+                    int target_count);
+#define FROM(...) (tutti_end[]){__VA_ARGS__}, (int)(sizeof((tutti_end[]){__VA_ARGS__}) / sizeof(tutti_end))
+#define TO FROM
+
+#endif

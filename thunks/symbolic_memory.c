@@ -1,0 +1,156 @@
+#include "thunks/symbolic_memory.h"
+
+typedef struct touch {
+  int actor, time;
+  const struct touch *earlier;
+} touch;
+
+typedef struct cell {
+  tutti_symbol value;
+  const touch *write; /* The last one, or NULL. */
+  const touch *reads; /* Since that write. */
+} cell;
+
+struct tutti_symbolic_memory {
+  tutti_arena *arena;
+  const tutti_pattern *pattern;
+  bool in_place;
+  int chunks, counts[2];
+  cell *cells;
+};
+
+static const char *const buffer_names[] = {"input", "output"};
+
+static int rank_of(int actor) { return actor / TUTTI_ACTORS_PER_RANK; }
+
+static tutti_symbol symbol_of(int chunk, int first_rank, int count) {
+  tutti_symbol symbol = {.chunk = count ? chunk : 0};
+  for (int rank = first_rank; rank < first_rank + count; rank++) symbol.ranks[rank / 64] |= UINT64_C(1) << rank % 64;
+  return symbol;
+}
+
+static bool holds(const tutti_symbol *symbol, int rank) { return symbol->ranks[rank / 64] >> rank % 64 & 1; }
+
+tutti_error *tutti_symbol_fold(tutti_symbol *total, tutti_symbol more) {
+  if (total->chunk != more.chunk) return tutti_invalid("folds chunk %d with chunk %d", total->chunk, more.chunk);
+  for (size_t word = 0; word < G_N_ELEMENTS(more.ranks); word++) {
+    const uint64_t twice = total->ranks[word] & more.ranks[word];
+    if (twice) return tutti_invalid("folds the input of rank %zu twice", 64 * word + (size_t)__builtin_ctzll(twice));
+    total->ranks[word] |= more.ranks[word];
+  }
+  return NULL;
+}
+
+tutti_symbolic_memory *tutti_symbolic_memory_create(tutti_arena *arena, const tutti_pattern *pattern, int chunks,
+                                                    bool in_place) {
+  tutti_symbolic_memory *memory = tutti_arena_new(arena, tutti_symbolic_memory, 1);
+  *memory = (tutti_symbolic_memory){
+      arena,
+      pattern,
+      in_place,
+      chunks,
+      {pattern->op == TUTTI_ALL_GATHER ? 1 : chunks, pattern->op == TUTTI_REDUCE_SCATTER ? 1 : chunks},
+      tutti_arena_new(arena, cell, 2 * (size_t)pattern->size * (size_t)chunks)};
+  return memory;
+}
+
+static int owner_of(tutti_actor actor, tutti_end end) {
+  return end.kind == TUTTI_END_PEER ? end.peer : rank_of(actor.id);
+}
+
+static cell *cell_at(const tutti_symbolic_memory *memory, int rank, tutti_end end) {
+  if (end.chunk < 0 || end.chunk >= memory->counts[end.buffer]) return NULL;
+  const int chunk = memory->in_place && memory->counts[end.buffer] < memory->chunks ? rank : end.chunk;
+  return &memory->cells[(2 * rank + (memory->in_place ? 0 : (int)end.buffer)) * memory->chunks + chunk];
+}
+
+static const touch *record(tutti_symbolic_memory *memory, tutti_actor actor, const touch *earlier) {
+  return tutti_arena_copy(memory->arena, &(touch){actor.id, actor.clock[actor.id], earlier}, 1, sizeof(touch));
+}
+
+static TUTTI_ALWAYS_FAILS tutti_error *breach(tutti_actor actor, const char *verb, tutti_end end, const char *problem) {
+  return tutti_invalid("%s chunk %d of rank %d's %s, %s", verb, end.chunk, owner_of(actor, end),
+                       buffer_names[end.buffer], problem);
+}
+
+static tutti_error *check_over(const touch *other, const char *doing, tutti_actor actor, const char *verb,
+                               tutti_end end) {
+  for (; other; other = other->earlier) {
+    if (other->time <= actor.clock[other->actor]) continue;
+    g_autofree char *problem = g_strdup_printf("while rank %d may be %s it", rank_of(other->actor), doing);
+    return breach(actor, verb, end, problem);
+  }
+  return NULL;
+}
+
+tutti_error *tutti_symbolic_read(tutti_symbolic_memory *memory, tutti_actor actor, tutti_end end,
+                                 tutti_symbol *out_value) {
+  cell *cell = cell_at(memory, owner_of(actor, end), end);
+  if (!cell || !cell->write)
+    return breach(actor, "reads", end, cell ? "which nobody has written" : "which does not exist");
+  TUTTI_TRY(check_over(cell->write, "writing", actor, "reads", end));
+  cell->reads = record(memory, actor, cell->reads);
+  *out_value = cell->value;
+  return NULL;
+}
+
+static tutti_error *overwrite(tutti_symbolic_memory *memory, tutti_actor actor, tutti_end end, tutti_symbol value) {
+  cell *target = cell_at(memory, owner_of(actor, end), end);
+  if (!target) return breach(actor, "writes", end, "which does not exist");
+  TUTTI_TRY(check_over(target->write, "writing", actor, "overwrites", end));
+  TUTTI_TRY(check_over(target->reads, "reading", actor, "overwrites", end));
+  *target = (cell){value, record(memory, actor, NULL), NULL};
+  return NULL;
+}
+
+tutti_error *tutti_symbolic_write(tutti_symbolic_memory *memory, tutti_actor actor, tutti_end end, tutti_symbol value) {
+  if (end.buffer == TUTTI_INPUT) return breach(actor, "writes", end, "which is the caller's");
+  return overwrite(memory, actor, end, value);
+}
+
+void tutti_symbolic_enter(tutti_symbolic_memory *memory, tutti_actor caller) {
+  const int rank = rank_of(caller.id);
+  for (int chunk = 0; chunk < memory->counts[TUTTI_INPUT]; chunk++)
+    *cell_at(memory, rank, tutti_input(chunk)) = (cell){symbol_of(chunk, rank, 1), record(memory, caller, NULL), NULL};
+  /* Until now the output was the caller's too, so a peer that writes it too early is caught. */
+  for (int chunk = 0; chunk < memory->counts[TUTTI_OUTPUT]; chunk++) {
+    cell *output = cell_at(memory, rank, tutti_output(chunk));
+    output->reads = record(memory, caller, NULL);
+  }
+}
+
+/* The definition of each collective. */
+static tutti_symbol wanted(const tutti_pattern *pattern, int rank, int chunk) {
+  switch (pattern->op) {
+    case TUTTI_ALL_REDUCE: return symbol_of(chunk, 0, pattern->size);
+    case TUTTI_ALL_GATHER: return symbol_of(0, chunk, 1);
+    case TUTTI_REDUCE_SCATTER: return symbol_of(rank, 0, pattern->size);
+    case TUTTI_PERMUTE: return symbol_of(0, pattern->source_of[rank], pattern->source_of[rank] >= 0);
+    case TUTTI_BROADCAST: return symbol_of(chunk, 0, 1);
+    default: return symbol_of(rank, chunk, 1);
+  }
+}
+
+static tutti_error *check_output(tutti_symbolic_memory *memory, tutti_actor caller, int chunk) {
+  const tutti_symbol want = wanted(memory->pattern, rank_of(caller.id), chunk);
+  tutti_symbol got = {0};
+  TUTTI_TRY(tutti_symbolic_read(memory, caller, tutti_output(chunk), &got));
+  for (int rank = 0; rank < memory->pattern->size; rank++)
+    if (holds(&got, rank) != holds(&want, rank))
+      return tutti_invalid("output chunk %d %s the input of rank %d", chunk,
+                           holds(&got, rank) ? "wrongly holds" : "lacks", rank);
+  if (got.chunk != want.chunk)
+    return tutti_invalid("output chunk %d is made of input chunk %d, not %d", chunk, got.chunk, want.chunk);
+  return NULL;
+}
+
+tutti_error *tutti_symbolic_leave(tutti_symbolic_memory *memory, tutti_actor caller) {
+  const tutti_symbol other_data = {.chunk = -1};
+  for (int chunk = 0; chunk < memory->counts[TUTTI_OUTPUT]; chunk++) {
+    TUTTI_TRY(check_output(memory, caller, chunk));
+    TUTTI_TRY(overwrite(memory, caller, tutti_output(chunk), other_data));
+  }
+  for (int chunk = 0; chunk < memory->counts[TUTTI_INPUT]; chunk++)
+    TUTTI_TRY(overwrite(memory, caller, tutti_input(chunk), other_data));
+  return NULL;
+}

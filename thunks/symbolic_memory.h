@@ -1,0 +1,38 @@
+/* The checker's model of all ranks' buffers: what each chunk holds, and whether two accesses to it can overlap. */
+#ifndef TUTTI_THUNKS_SYMBOLIC_MEMORY_H
+#define TUTTI_THUNKS_SYMBOLIC_MEMORY_H
+
+#include "base/arena.h"
+#include "thunks/prove.h"
+
+/* A rank's caller and each of its lanes act independently. */
+enum { TUTTI_ACTORS_PER_RANK = 1 + TUTTI_MAX_LANES };
+
+/* The fold of one input chunk over a set of ranks. Zeros are the fold over none. */
+typedef struct tutti_symbol {
+  int chunk;
+  uint64_t ranks[TUTTI_MAX_PROVED_RANKS / 64];
+} tutti_symbol;
+
+/* An actor and its vector clock: clock[a] is the last action of actor a that is sure to be over. */
+typedef struct tutti_actor {
+  int id;
+  int *clock;
+} tutti_actor;
+
+typedef struct tutti_symbolic_memory tutti_symbolic_memory;
+
+tutti_symbolic_memory *tutti_symbolic_memory_create(tutti_arena *arena, const tutti_pattern *pattern, int chunks,
+                                                    bool in_place);
+/* The caller fills its input before the collective, and afterwards checks its output and reuses both buffers. */
+void tutti_symbolic_enter(tutti_symbolic_memory *memory, tutti_actor caller);
+TUTTI_MUST_USE tutti_error *tutti_symbolic_leave(tutti_symbolic_memory *memory, tutti_actor caller);
+
+/* `end` is local or a peer's. */
+TUTTI_MUST_USE tutti_error *tutti_symbolic_read(tutti_symbolic_memory *memory, tutti_actor actor, tutti_end end,
+                                                tutti_symbol *out_value);
+TUTTI_MUST_USE tutti_error *tutti_symbolic_write(tutti_symbolic_memory *memory, tutti_actor actor, tutti_end end,
+                                                 tutti_symbol value);
+TUTTI_MUST_USE tutti_error *tutti_symbol_fold(tutti_symbol *total, tutti_symbol more);
+
+#endif

@@ -1,0 +1,72 @@
+#include "thunks/transpose.h"
+
+#include <stdlib.h>
+
+#include "base/groups.h"
+
+static int slowest_first(const void *a, const void *b) {
+  return TUTTI_COMPARE(((const tutti_axis *)b)->to_stride, ((const tutti_axis *)a)->to_stride);
+}
+
+/* Drops loops of one turn and joins loops that walk memory as one, so that equal copies look equal. */
+static void simplify(tutti_transpose *transpose) {
+  tutti_axis *axes = transpose->axes;
+  qsort(axes, (size_t)transpose->axis_count, sizeof *axes, slowest_first);
+  int count = 0;
+  for (int i = 0; i < transpose->axis_count; i++) {
+    const tutti_axis axis = axes[i];
+    if (axis.size == 0) {
+      axes[0] = (tutti_axis){0, 1, 1};
+      count = 1;
+      break;
+    }
+    if (axis.size == 1) continue;
+    if (count && axes[count - 1].from_stride == axis.size * axis.from_stride &&
+        axes[count - 1].to_stride == axis.size * axis.to_stride)
+      axes[count - 1] = (tutti_axis){axes[count - 1].size * axis.size, axis.from_stride, axis.to_stride};
+    else
+      axes[count++] = axis;
+  }
+  transpose->axis_count = count;
+}
+
+tutti_transpose tutti_transpose_between(const tutti_shape *dims_of, const tutti_shape *from, const tutti_shape *to) {
+  int64_t from_strides[TUTTI_MAX_RANK], to_strides[TUTTI_MAX_RANK];
+  tutti_shape_strides(from, from_strides);
+  tutti_shape_strides(to, to_strides);
+  tutti_transpose transpose = {
+      .from_bits = from->element_bits, .to_bits = to->element_bits, .axis_count = dims_of->rank};
+  for (int i = 0; i < dims_of->rank; i++)
+    transpose.axes[i] = (tutti_axis){dims_of->dims[i], from_strides[i], to_strides[i]};
+  simplify(&transpose);
+  return transpose;
+}
+
+void tutti_transpose_repeat(tutti_transpose *transpose, tutti_axis axis) {
+  transpose->axes[transpose->axis_count++] = axis;
+  simplify(transpose);
+}
+
+bool tutti_transpose_is_identity(const tutti_transpose *transpose) {
+  const tutti_axis *first = transpose->axes;
+  if (transpose->axis_count == 1 && first->size == 0) return true;
+  return transpose->from_bits == transpose->to_bits &&
+         (transpose->axis_count == 0 ||
+          (transpose->axis_count == 1 && first->from_stride == 1 && first->to_stride == 1));
+}
+
+int64_t tutti_transpose_reach(const tutti_transpose *transpose, bool of_source) {
+  int64_t elements = 1, span, bytes;
+  for (int i = 0; i < transpose->axis_count; i++) {
+    const tutti_axis *axis = &transpose->axes[i];
+    if (axis->size == 0) return 0;
+    if (__builtin_mul_overflow(axis->size - 1, of_source ? axis->from_stride : axis->to_stride, &span) ||
+        __builtin_add_overflow(elements, span, &elements))
+      return -1;
+  }
+  const int bits = of_source ? transpose->from_bits : transpose->to_bits;
+  if (__builtin_mul_overflow(elements / 8, bits, &bytes) ||
+      __builtin_add_overflow(bytes, (elements % 8 * bits + 7) / 8, &bytes))
+    return -1;
+  return bytes;
+}

@@ -1,0 +1,27 @@
+/* A copy that reorders elements: a change of layout, or the packing that a collective needs. */
+#ifndef TUTTI_THUNKS_TRANSPOSE_H
+#define TUTTI_THUNKS_TRANSPOSE_H
+
+#include "base/shape.h"
+
+/* One loop of the copy. Strides are in elements. */
+typedef struct tutti_axis {
+  int64_t size, from_stride, to_stride;
+} tutti_axis;
+
+typedef struct tutti_transpose {
+  int from_bits, to_bits; /* Of an element. They differ only where one side packs elements of less than a byte. */
+  int axis_count;
+  tutti_axis axes[TUTTI_MAX_RANK + 1]; /* Slowest first. */
+} tutti_transpose;
+
+/* Moves an array of `dims_of`'s dimensions from the strides of one shape to those of another. */
+tutti_transpose tutti_transpose_between(const tutti_shape *dims_of, const tutti_shape *from, const tutti_shape *to);
+/* Adds one more loop. */
+void tutti_transpose_repeat(tutti_transpose *transpose, tutti_axis axis);
+/* Whether every element stays where it is. */
+bool tutti_transpose_is_identity(const tutti_transpose *transpose);
+/* Bytes up to the end of the last element read or written; -1 if that overflows. */
+int64_t tutti_transpose_reach(const tutti_transpose *transpose, bool of_source);
+
+#endif

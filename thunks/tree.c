@@ -1,0 +1,127 @@
+/* Double binary trees (Sanders, Speck and Träff, 2009). Each tree carries one of two chunks. The inner vertices of one
+ * are leaves of the other, so a vertex sends about as much as in a ring, over a depth of log n.
+ *
+ *     0-----------4          7-----------3          The second tree mirrors the first for an even count,
+ *            2-------6              5-------1       and shifts it by one for an odd count.
+ *          1   3   5   7          6   4   2   0
+ *
+ * On several nodes a vertex is a node, whose ranks hang from its first one in a chain. On one node it is a rank. */
+#include "thunks/generator.h"
+
+enum { TREES = 2, NONE = -1 };
+
+typedef struct family {
+  int parent;
+  int child_count;
+  int children[3];
+} family;
+
+static void add_child(family *family, int child) { family->children[family->child_count++] = child; }
+
+/* In the first tree, a vertex's lowest set bit is its height. */
+static family first_tree(int vertex, int count) {
+  family family = {.parent = NONE};
+  const int height = vertex ? vertex & -vertex : 1 << g_bit_storage((gulong)count);
+  if (vertex) {
+    const int above = (vertex - height) | height << 1;
+    family.parent = above < count ? above : vertex - height;
+    if (height > 1) add_child(&family, vertex - height / 2);
+  }
+  int reach = height / 2;
+  while (vertex + reach >= count) reach /= 2;
+  if (reach) add_child(&family, vertex + reach);
+  return family;
+}
+
+static int second_tree_label(int vertex, int count, int shift) {
+  return count % 2 ? tutti_wrap(vertex + shift, count) : count - 1 - vertex;
+}
+
+static family either_tree(int tree, int vertex, int count) {
+  if (tree == 0) return first_tree(vertex, count);
+  family family = first_tree(second_tree_label(vertex, count, -1), count);
+  if (family.parent != NONE) family.parent = second_tree_label(family.parent, count, 1);
+  for (int i = 0; i < family.child_count; i++) family.children[i] = second_tree_label(family.children[i], count, 1);
+  return family;
+}
+
+/* For a broadcast, vertex 0 stands above two trees of the others, since it needs neither half. */
+static family rooted_tree(int tree, int vertex, int count) {
+  if (vertex == 0) return (family){NONE, 1, {1 + (tree ? second_tree_label(0, count - 1, 1) : 0)}};
+  family family = either_tree(tree, vertex - 1, count - 1);
+  family.parent++;
+  for (int i = 0; i < family.child_count; i++) family.children[i]++;
+  return family;
+}
+
+static int vertex_start(const tutti_team *team, int vertex) {
+  return team->nodes > 1 ? team->node_starts[vertex] : vertex;
+}
+
+/* The ranks above and below the one at `position`. */
+static family family_of(const tutti_team *team, int position, int tree, family (*shape)(int, int, int)) {
+  int vertex = 0;
+  while (vertex_start(team, vertex + 1) <= position) vertex++;
+  family ranks = {.parent = NONE};
+  if (position + 1 < vertex_start(team, vertex + 1)) add_child(&ranks, team->order[position + 1]);
+  if (position > vertex_start(team, vertex)) {
+    ranks.parent = team->order[position - 1];
+    return ranks;
+  }
+  const family vertices = shape(tree, vertex, team->nodes > 1 ? team->nodes : team->size);
+  if (vertices.parent != NONE) ranks.parent = team->order[vertex_start(team, vertices.parent)];
+  for (int i = 0; i < vertices.child_count; i++)
+    add_child(&ranks, team->order[vertex_start(team, vertices.children[i])]);
+  return ranks;
+}
+
+static void keep_and_send_down(tutti_lane *lane, const family *family, int chunk) {
+  tutti_step_to(lane, tutti_output(chunk));
+  for (int i = 0; i < family->child_count; i++) tutti_step_to(lane, tutti_fifo(family->children[i]));
+}
+
+void tutti_tree_all_reduce(const tutti_team *team, int position, tutti_schedule *schedule) {
+  for (int tree = 0; tree < TREES; tree++) {
+    const family family = family_of(team, position, tree, either_tree);
+    tutti_lane *lane = tutti_schedule_add_lane(schedule, tree);
+    tutti_step_begin(lane);
+    for (int i = 0; i < family.child_count; i++) tutti_step_from(lane, tutti_fifo(family.children[i]));
+    tutti_step_from(lane, tutti_input(tree));
+    if (family.parent != NONE) { /* The way down gets its own lane, so later slices go up while earlier ones return. */
+      tutti_step_to(lane, tutti_fifo(family.parent));
+      lane = tutti_schedule_add_lane(schedule, tree);
+      tutti_step_begin(lane);
+      tutti_step_from(lane, tutti_fifo(family.parent));
+    }
+    keep_and_send_down(lane, &family, tree);
+  }
+}
+
+void tutti_tree_broadcast(const tutti_team *team, int position, tutti_schedule *schedule) {
+  for (int tree = 0; tree < TREES; tree++) {
+    const family family = family_of(team, position, tree, rooted_tree);
+    tutti_lane *lane = tutti_schedule_add_lane(schedule, tree);
+    tutti_step_begin(lane);
+    tutti_step_from(lane, family.parent == NONE ? tutti_input(tree) : tutti_fifo(family.parent));
+    keep_and_send_down(lane, &family, tree);
+  }
+}
+
+static int64_t tree_depth(int64_t count) { return count > 1 ? g_bit_storage((gulong)count - 1) : 0; }
+
+tutti_traffic tutti_tree_traffic(tutti_op op, tutti_placement placement, G_GNUC_UNUSED bool mapped) {
+  const bool reduces = op == TUTTI_ALL_REDUCE, one_node = placement.nodes == 1;
+  const int64_t vertices = one_node ? placement.ranks : placement.nodes;
+  const int64_t chain = one_node ? 0 : placement.ranks_per_node - 1;
+  const int64_t tree_hops = reduces ? 2 * tree_depth(vertices) : 1 + tree_depth(vertices - 1);
+  const int64_t tree_sent = reduces ? MIN(vertices, 4) : 2, sent = tree_sent + (chain ? 2 : 0);
+  return (tutti_traffic){.chunks = TREES,
+                         .hops_inside = one_node  ? tree_hops
+                                        : reduces ? 2 * chain
+                                                  : chain,
+                         .hops_between = one_node ? 0 : tree_hops,
+                         .sent = sent,
+                         .sent_inside = one_node ? tree_sent : 2 * MIN(chain, reduces ? 2 : 1),
+                         .sent_between = one_node ? 0 : tree_sent,
+                         .touched = (reduces ? 2 * sent : sent) + 4};
+}
