@@ -1,0 +1,45 @@
+/* The three spellings of replica groups, each expanded to explicit lists. */
+#ifndef TUTTI_HLO_JSON_GROUP_FORMS_H
+#define TUTTI_HLO_JSON_GROUP_FORMS_H
+
+#include "base/groups.h"
+#include "base/limits.h"
+#include "base/scanner.h"
+
+/* 0, 1, 2... reshaped to `dims`, transposed and flattened again. */
+typedef struct tutti_iota {
+  int rank, permutation_rank; /* The latter is 0 if there is no transpose. */
+  int64_t dims[TUTTI_MAX_RANK], permutation[TUTTI_MAX_RANK];
+} tutti_iota;
+
+/* An axis that varies within a group, or the factor of `size` after a leading factor of `before` in it. */
+typedef struct tutti_mesh_axis {
+  int64_t axis, before, size; /* `size` is 0 for the whole axis. */
+} tutti_mesh_axis;
+
+typedef struct tutti_mesh {
+  int rank;
+  int64_t sizes[TUTTI_MAX_RANK];
+  const int *ids; /* The device at each point, row-major; NULL counts up from 0. */
+  int id_count;
+  int listed_count;
+  tutti_mesh_axis listed[TUTTI_MAX_RANK]; /* Slowest first. */
+} tutti_mesh;
+
+TUTTI_MUST_USE tutti_error *tutti_iota_ids(tutti_arena *arena, const tutti_iota *iota, const int **out_ids,
+                                           int *out_count);
+TUTTI_MUST_USE tutti_error *tutti_iota_groups(tutti_arena *arena, int64_t count, int64_t size, const tutti_iota *iota,
+                                              const tutti_groups **out_groups);
+TUTTI_MUST_USE tutti_error *tutti_mesh_groups(tutti_arena *arena, const tutti_mesh *mesh,
+                                              const tutti_groups **out_groups);
+
+/* Reads {{0,1},{2,3}} or [2,2]<=[4] or mesh['x'=2,'y'=2] {'y'}. */
+TUTTI_MUST_USE tutti_error *tutti_groups_scan(tutti_scanner *scanner, tutti_arena *arena,
+                                              const tutti_groups **out_groups);
+/* Reads only the first of those, as source-target pairs are written. */
+TUTTI_MUST_USE tutti_error *tutti_lists_scan(tutti_scanner *scanner, tutti_arena *arena,
+                                             const tutti_groups **out_groups);
+/* Steps over groups of any spelling without expanding them. */
+TUTTI_MUST_USE tutti_error *tutti_groups_skip(tutti_scanner *scanner, tutti_span *out_text);
+
+#endif

@@ -1,0 +1,97 @@
+/* Constants and attributes given as JSON. */
+#include <string.h>
+
+#include "hlo_json/readers.h"
+
+tutti_error *tutti_number_from_json(tutti_node node, tutti_type type, void *element) {
+  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+  const char *text = buffer;
+  if (json_is_string(node.json))
+    text = json_string_value(node.json);
+  else if (json_is_boolean(node.json))
+    text = json_is_true(node.json) ? "true" : "false";
+  else if (json_is_integer(node.json))
+    g_snprintf(buffer, sizeof buffer, "%" JSON_INTEGER_FORMAT, json_integer_value(node.json));
+  else if (json_is_real(node.json))
+    g_ascii_dtostr(buffer, sizeof buffer, json_real_value(node.json));
+  else
+    return tutti_node_expected(node, "a number");
+  return tutti_node_locate(node, tutti_type_store_text(type, text, element));
+}
+
+static tutti_error *read_element(tutti_node node, tutti_type type, char *element) {
+  if (tutti_kind_of(type) != TUTTI_KIND_COMPLEX || !json_is_array(node.json))
+    return tutti_number_from_json(node, type, element);
+  if (json_array_size(node.json) != 2) return tutti_node_expected(node, "[real, imaginary]");
+  TUTTI_TRY(tutti_number_from_json(tutti_node_item(&node, 0), type, element));
+  return tutti_number_from_json(tutti_node_item(&node, 1), type, element + tutti_type_size(type) / 2);
+}
+
+/* `bytes` is the size of this part of the array. One number in place of a list fills it. */
+static tutti_error *read_dimension(tutti_node node, const tutti_shape *shape, int dimension, char *data, size_t bytes) {
+  const size_t size = (size_t)tutti_type_size(shape->type);
+  if (dimension == shape->rank || !json_is_array(node.json)) {
+    char element[16] = {0};
+    TUTTI_TRY(read_element(node, shape->type, element));
+    for (size_t offset = 0; offset < bytes; offset += size) memcpy(data + offset, element, size);
+    return NULL;
+  }
+  const size_t count = json_array_size(node.json);
+  if (count != (size_t)shape->dims[dimension])
+    return tutti_node_expected(node, "%" PRId64 " values along dimension %d", shape->dims[dimension], dimension);
+  for (size_t i = 0; i < count; i++)
+    TUTTI_TRY(
+        read_dimension(tutti_node_item(&node, i), shape, dimension + 1, data + i * (bytes / count), bytes / count));
+  return NULL;
+}
+
+static tutti_error *read_value(tutti_node node, tutti_arena *arena, const tutti_shape *shape, tutti_literal *leaves) {
+  if (tutti_shape_is_tuple(shape)) {
+    if (!json_is_array(node.json) || json_array_size(node.json) != (size_t)shape->rank)
+      return tutti_node_expected(node, "a list of the tuple's %d members", shape->rank);
+    for (int i = 0; i < shape->rank; leaves += shape->members[i++]->leaves)
+      TUTTI_TRY(read_value(tutti_node_item(&node, (size_t)i), arena, shape->members[i], leaves));
+    return NULL;
+  }
+  if (!tutti_shape_is_array(shape))
+    return tutti_node_locate(node, tutti_invalid("a constant cannot be a %s", tutti_type_name(shape->type)));
+  leaves->shape = tutti_shape_plain(arena, shape);
+  if (leaves->shape->bytes > TUTTI_MAX_PROGRAM_BYTES)
+    return tutti_node_locate(node, tutti_invalid("the constant is larger than the limit of 512 MiB"));
+  char *data = tutti_arena_alloc(arena, (size_t)leaves->shape->bytes, 1);
+  leaves->data = data;
+  return read_dimension(node, shape, 0, data, (size_t)leaves->shape->bytes);
+}
+
+tutti_error *tutti_literal_from_json(tutti_node value, tutti_instruction *constant) {
+  tutti_arena *arena = constant->parent->module->arena;
+  tutti_literal *leaves = tutti_arena_new(arena, tutti_literal, (size_t)constant->shape->leaves);
+  constant->literals = leaves;
+  return read_value(value, arena, constant->shape, leaves);
+}
+
+/* {1,2}, or NULL if `value` is not a list of integers. Protobuf quotes those of 64 bits. */
+static char *integer_list_text(const json_t *value) {
+  if (!json_is_array(value)) return NULL;
+  g_autoptr(GString) text = g_string_new("{");
+  for (size_t i = 0; i < json_array_size(value); i++) {
+    const json_t *item = json_array_get(value, i);
+    gint64 number = json_integer_value(item);
+    if (!json_is_integer(item) &&
+        !(json_is_string(item) &&
+          g_ascii_string_to_signed(json_string_value(item), 10, INT64_MIN, INT64_MAX, &number, NULL)))
+      return NULL;
+    g_string_append_printf(text, "%s%" PRId64, i ? "," : "", number);
+  }
+  return g_strconcat(text->str, "}", NULL);
+}
+
+static tutti_span keep(tutti_arena *arena, const char *text) {
+  return (tutti_span){tutti_arena_strdup(arena, text), strlen(text)};
+}
+
+tutti_attribute tutti_attribute_from_json(tutti_arena *arena, const char *name, const json_t *value) {
+  g_autofree char *text = json_is_string(value) ? g_strdup(json_string_value(value)) : integer_list_text(value);
+  if (!text) text = tutti_json_to_text(value);
+  return (tutti_attribute){keep(arena, name), keep(arena, text)};
+}

@@ -1,0 +1,112 @@
+#include "hlo_json/module.h"
+
+#include <string.h>
+
+#include "hlo_json/opcodes.h"
+
+static void clear_computation(void *computation) {
+  g_ptr_array_unref(((tutti_computation *)computation)->instructions);
+}
+
+tutti_module *tutti_module_create(const char *file) {
+  tutti_arena *arena = tutti_arena_create();
+  tutti_module *module = tutti_arena_new(arena, tutti_module, 1);
+  *module = (tutti_module){.arena = arena,
+                           .file = tutti_arena_strdup(arena, file),
+                           .name = "program",
+                           .computations = g_ptr_array_new_with_free_func(clear_computation)};
+  return module;
+}
+
+void tutti_module_free(tutti_module *module) {
+  if (!module) return;
+  g_ptr_array_unref(module->computations);
+  tutti_arena_free(module->arena);
+}
+
+tutti_computation *tutti_module_add(tutti_module *module, const char *name) {
+  tutti_computation *computation = tutti_arena_new(module->arena, tutti_computation, 1);
+  *computation = (tutti_computation){
+      .name = name, .module = module, .index = (int)module->computations->len, .instructions = g_ptr_array_new()};
+  g_ptr_array_add(module->computations, computation);
+  return computation;
+}
+
+tutti_instruction *tutti_computation_add(tutti_computation *computation, const char *name, const char *opcode) {
+  tutti_arena *arena = computation->module->arena;
+  tutti_instruction *instruction = tutti_arena_new(arena, tutti_instruction, 1);
+  const int index = (int)computation->instructions->len;
+  tutti_op op;
+  *instruction = (tutti_instruction){.name = name,
+                                     .opcode = opcode,
+                                     .kind = tutti_classify(opcode, &op),
+                                     .parent = computation,
+                                     .index = index,
+                                     .line = index};
+  if (tutti_is_collective(instruction)) {
+    instruction->collective = tutti_arena_new(arena, tutti_hlo_collective, 1);
+    *instruction->collective = (tutti_hlo_collective){.op = op, .dimension = -1};
+  }
+  g_ptr_array_add(computation->instructions, instruction);
+  return instruction;
+}
+
+void tutti_instruction_set_operands(tutti_instruction *instruction, void *const *operands, guint count) {
+  instruction->operand_count = (int)count;
+  instruction->operands = tutti_arena_copy(instruction->parent->module->arena, operands, count, sizeof(void *));
+}
+
+void tutti_instruction_add_callee(tutti_instruction *instruction, const char *role, tutti_computation *callee) {
+  const size_t count = (size_t)instruction->callee_count++;
+  if ((count & (count - 1)) == 0) { /* The capacity doubles at each power of two. */
+    tutti_callee *callees = tutti_arena_new(instruction->parent->module->arena, tutti_callee, MAX(2 * count, 1));
+    instruction->callees = count ? memcpy(callees, instruction->callees, count * sizeof *callees) : callees;
+  }
+  instruction->callees[count] = (tutti_callee){role, callee};
+}
+
+const tutti_span *tutti_instruction_attribute(const tutti_instruction *instruction, const char *name) {
+  for (int i = 0; i < instruction->attribute_count; i++)
+    if (tutti_span_is(instruction->attributes[i].name, name)) return &instruction->attributes[i].value;
+  return NULL;
+}
+
+const tutti_computation *tutti_instruction_callee(const tutti_instruction *instruction, const char *role) {
+  for (int i = 0; i < instruction->callee_count; i++)
+    if (strcmp(instruction->callees[i].role, role) == 0) return instruction->callees[i].computation;
+  return NULL;
+}
+
+json_t *tutti_instruction_backend_config(const tutti_instruction *instruction) {
+  const tutti_span *value = tutti_instruction_attribute(instruction, "backend_config");
+  json_t *config = value ? json_loadb(value->start, value->length, JSON_DECODE_ANY, NULL) : NULL;
+  if (!json_is_string(config)) return config;
+  g_autoptr(json_t) quoted = config; /* Older dumps put the JSON in a string. */
+  return json_loads(json_string_value(quoted), 0, NULL);
+}
+
+const tutti_instruction *tutti_wrapped_collective(const tutti_instruction *start) {
+  const tutti_computation *body =
+      strcmp(start->opcode, "async-start") == 0 ? tutti_instruction_callee(start, "calls") : NULL;
+  const bool is_alone = body && (int)body->instructions->len == body->parameter_count + 1;
+  return is_alone && body->root->kind == TUTTI_HLO_COLLECTIVE ? body->root : NULL;
+}
+
+tutti_group_mode tutti_collective_mode(const tutti_hlo_collective *collective) {
+  if (!collective->has_channel) return TUTTI_CROSS_REPLICA;
+  if (!tutti_takes_global_ids(collective->op)) return TUTTI_CROSS_PARTITION;
+  return collective->use_global_device_ids ? TUTTI_FLATTENED_ID : TUTTI_CROSS_REPLICA_AND_PARTITION;
+}
+
+const tutti_shape *tutti_final_shape(const tutti_instruction *instruction) {
+  const tutti_shape *shape = instruction->shape;
+  if (instruction->kind == TUTTI_HLO_COLLECTIVE || strcmp(instruction->opcode, "all-reduce-start") == 0) return shape;
+  return shape && tutti_shape_is_tuple(shape) && shape->rank >= 2 ? shape->members[1] : NULL;
+}
+
+tutti_error *tutti_instruction_locate(const tutti_instruction *instruction, tutti_error *error) {
+  if (!error) return NULL;
+  const char *file = instruction->parent->module->file, *path = instruction->parent->json_path;
+  if (path) return tutti_error_prefix(error, "%s: %s[%d]: %s", file, path, instruction->line, instruction->name);
+  return tutti_error_prefix(error, "%s:%d:%d: %s", file, instruction->line, instruction->column, instruction->name);
+}

@@ -1,0 +1,129 @@
+/* The module that every input form gives, and the builder that the readers use. All of it lives in one arena. */
+#ifndef TUTTI_HLO_JSON_MODULE_H
+#define TUTTI_HLO_JSON_MODULE_H
+
+#include "base/collective.h"
+#include "base/json.h"
+#include "tutti/module.h"
+
+/* What tutti makes of an opcode. */
+typedef enum tutti_hlo_kind {
+  TUTTI_HLO_OTHER, /* Kept, not interpreted. */
+  TUTTI_HLO_PARAMETER,
+  TUTTI_HLO_CONSTANT,
+  TUTTI_HLO_TUPLE,
+  TUTTI_HLO_GET_TUPLE_ELEMENT,
+  TUTTI_HLO_COPY,
+  TUTTI_HLO_RESHAPE,
+  TUTTI_HLO_BITCAST,
+  TUTTI_HLO_REPLICA_ID,
+  TUTTI_HLO_PARTITION_ID,
+  TUTTI_HLO_COLLECTIVE,
+  TUTTI_HLO_COLLECTIVE_START, /* all-gather-start and its like. */
+  TUTTI_HLO_ASYNC_START,      /* async-start, or its shorthand around anything but a collective. */
+  TUTTI_HLO_ASYNC_UPDATE,
+  TUTTI_HLO_DONE, /* Of either kind of start. */
+} tutti_hlo_kind;
+
+typedef struct tutti_computation tutti_computation;
+typedef struct tutti_instruction tutti_instruction;
+
+/* The value is as the input wrote it: HLO text, or JSON where a JSON form has no plain string or list of numbers. */
+typedef struct tutti_attribute {
+  tutti_span name, value;
+} tutti_attribute;
+
+typedef struct tutti_callee {
+  const char *role; /* The attribute that names it, such as to_apply or body. */
+  tutti_computation *computation;
+} tutti_callee;
+
+/* One array leaf of a constant. */
+typedef struct tutti_literal {
+  const tutti_shape *shape; /* The layout that `data` is in, which need not be the instruction's. */
+  const void *data;         /* NULL if the program left the values out. */
+} tutti_literal;
+
+/* The attributes of a collective. */
+typedef struct tutti_hlo_collective {
+  tutti_op op;
+  bool has_channel, use_global_device_ids;
+  int dimension;              /* -1 if there is none. */
+  const tutti_groups *groups; /* NULL if absent or empty. Equal spellings share one object. */
+  const tutti_groups *pairs;
+} tutti_hlo_collective;
+
+struct tutti_instruction {
+  const char *name, *opcode;
+  tutti_hlo_kind kind;
+  const tutti_shape *shape; /* NULL until the verifier infers it, if the input gave none. */
+  tutti_computation *parent;
+  int index;        /* In the parent's instructions. */
+  int line, column; /* In HLO text. In JSON, `line` is the position in the list as it was written. */
+  int operand_count, callee_count, attribute_count;
+  tutti_instruction **operands;
+  tutti_callee *callees;
+  const tutti_attribute *attributes;
+  bool is_read_in_flight;     /* Of an async-start: something other than its updates and its done uses it. */
+  const char *reducer_opcode; /* From tutti JSON's "reduce". The verifier makes the to_apply computation from it. */
+  union {
+    int number; /* Of a parameter, or the index of a get-tuple-element. */
+    const tutti_literal *literals;
+    tutti_hlo_collective *collective;
+  };
+};
+
+struct tutti_computation {
+  const char *name;
+  const char *json_path; /* Of its list of instructions; NULL in HLO text. */
+  tutti_module *module;
+  int index;               /* In the module's computations. */
+  GPtrArray *instructions; /* In the order of execution, so operands come first. */
+  tutti_instruction *root;
+  int parameter_count;
+  tutti_instruction **parameters; /* By number. */
+};
+
+struct tutti_module {
+  tutti_arena *arena;
+  const char *file, *name;
+  tutti_grid grid;
+  bool grid_is_inferred;
+  GPtrArray *computations; /* Callees come before their callers. */
+  tutti_computation *entry;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_module, tutti_module_free)
+
+/* The builder. Strings must live as long as the module. */
+tutti_module *tutti_module_create(const char *file);
+tutti_computation *tutti_module_add(tutti_module *module, const char *name);
+tutti_instruction *tutti_computation_add(tutti_computation *computation, const char *name, const char *opcode);
+void tutti_instruction_set_operands(tutti_instruction *instruction, void *const *operands, guint count);
+void tutti_instruction_add_callee(tutti_instruction *instruction, const char *role, tutti_computation *callee);
+
+static inline tutti_instruction *tutti_instruction_at(const tutti_computation *computation, guint index) {
+  return computation->instructions->pdata[index];
+}
+static inline bool tutti_is_collective(const tutti_instruction *instruction) {
+  return instruction->kind == TUTTI_HLO_COLLECTIVE || instruction->kind == TUTTI_HLO_COLLECTIVE_START;
+}
+static inline bool tutti_is_start(const tutti_instruction *instruction) {
+  return instruction->kind == TUTTI_HLO_COLLECTIVE_START || instruction->kind == TUTTI_HLO_ASYNC_START;
+}
+
+/* These give NULL for what the instruction does not have. The caller releases the JSON. */
+const tutti_span *tutti_instruction_attribute(const tutti_instruction *instruction, const char *name);
+const tutti_computation *tutti_instruction_callee(const tutti_instruction *instruction, const char *role);
+json_t *tutti_instruction_backend_config(const tutti_instruction *instruction);
+
+/* If `start` is an async-start that does nothing but one collective on its operands, that collective; else NULL. */
+const tutti_instruction *tutti_wrapped_collective(const tutti_instruction *start);
+tutti_group_mode tutti_collective_mode(const tutti_hlo_collective *collective);
+/* What a collective or a start gives in the end, without the start's wrapping; NULL if its shape has no such part. */
+const tutti_shape *tutti_final_shape(const tutti_instruction *instruction);
+
+/* Gives `error` the instruction's place and name. Success passes through. */
+TUTTI_MUST_USE tutti_error *tutti_instruction_locate(const tutti_instruction *instruction, tutti_error *error);
+
+#endif

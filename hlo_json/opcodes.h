@@ -1,0 +1,26 @@
+/* HLO's vocabulary. Each list ends with NULL. */
+#ifndef TUTTI_HLO_JSON_OPCODES_H
+#define TUTTI_HLO_JSON_OPCODES_H
+
+#include "hlo_json/module.h"
+
+extern const char *const tutti_opcode_names[];
+/* Those whose result has the shape of their last operand. */
+extern const char *const tutti_elementwise_names[];
+/* Attributes whose values are computations. */
+extern const char *const tutti_callee_roles[];
+
+/* *out_op is set for a collective or its start. */
+tutti_hlo_kind tutti_classify(const char *opcode, tutti_op *out_op);
+/* Whether HLO has the opcode, perhaps as a shorthand for async-start, -update or -done around another. */
+bool tutti_opcode_exists(const char *opcode);
+/* Whether a start or done has an opcode of its own in HLO, rather than being such a shorthand. */
+bool tutti_has_own_async_form(tutti_op op);
+bool tutti_takes_global_ids(tutti_op op);
+
+/* XLA's forms grow, so unknown opcodes and attributes are kept. But one that is a slip away from a collective, or from
+ * an attribute that decides who talks, is refused: ignoring it would give a plausible and wrong plan. */
+TUTTI_MUST_USE tutti_error *tutti_check_opcode_spelling(const tutti_instruction *instruction);
+TUTTI_MUST_USE tutti_error *tutti_check_attribute_spelling(const char *name, const char *const *important);
+
+#endif

@@ -1,0 +1,44 @@
+/* From bytes to a verified module. */
+#include <string.h>
+
+#include "hlo_json/readers.h"
+
+/* tutti JSON may have "computations" too, but as an object, and always beside "instructions". */
+static bool is_proto(const json_t *json) {
+  return json_is_array(json_object_get(json, "computations"))
+             ? !json_object_get(json, "instructions")
+             : json_object_get(json, "hloModule") || json_object_get(json, "hlo_module");
+}
+
+static tutti_error *read_any_form(tutti_module *module, const char *text, size_t size) {
+  size_t first = 0;
+  while (first < size && g_ascii_isspace(text[first])) first++;
+  if (first == size) return tutti_invalid("%s: expected a program, found nothing", module->file);
+  const char *zero = memchr(text, '\0', size);
+  if (zero)
+    return tutti_invalid("%s: expected HLO text or JSON in UTF-8, found binary data (a zero byte at offset %td)",
+                         module->file, zero - text);
+  if (text[first] != '{' && text[first] != '[') return tutti_read_text(module, text, size);
+  g_autoptr(json_t) json = NULL;
+  TUTTI_TRY(tutti_json_load(text, size, module->file, &json));
+  return is_proto(json) ? tutti_read_proto(module, json) : tutti_read_tutti_json(module, json);
+}
+
+tutti_error *tutti_module_parse(const char *text, size_t size, const tutti_module_options *options,
+                                tutti_module **out_module) {
+  *out_module = NULL;
+  const tutti_module_options given = options ? *options : (tutti_module_options){0};
+  if (given.replicas < 0 || given.partitions < 0)
+    return tutti_invalid("expected device counts of 0 or more, found %d replicas and %d partitions", given.replicas,
+                         given.partitions);
+  g_autoptr(tutti_module) module = tutti_module_create(given.file ? given.file : "program");
+  const size_t mark = tutti_byte_order_mark(text, size);
+  TUTTI_TRY(read_any_form(module, text + mark, size - mark));
+  if (given.replicas) module->grid.replicas = given.replicas;
+  if (given.partitions) module->grid.partitions = given.partitions;
+  TUTTI_TRY(tutti_module_order(module));
+  TUTTI_TRY(tutti_module_count_devices(module));
+  TUTTI_TRY(tutti_module_verify(module));
+  *out_module = g_steal_pointer(&module);
+  return NULL;
+}

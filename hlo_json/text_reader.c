@@ -1,0 +1,321 @@
+/* HLO text, as XLA prints it and as people type it for XLA's parser. */
+#include <string.h>
+
+#include "base/names.h"
+#include "hlo_json/group_forms.h"
+#include "hlo_json/infer.h"
+#include "hlo_json/opcodes.h"
+#include "hlo_json/readers.h"
+
+/* A computation may be named before it is defined. */
+typedef struct reference {
+  tutti_instruction *user;
+  int callee;
+  tutti_span name;
+} reference;
+
+typedef struct reader {
+  tutti_module *module;
+  tutti_scanner scanner;
+  GHashTable *computations, *instructions, *groups; /* By name, by name in this computation, and by spelling. */
+  GArray *references, *attributes;
+  GPtrArray *operands;
+  GString *word;
+  const char *counted_to, *line_start; /* Lines are counted as the scanner goes. */
+  int line;
+} reader;
+
+/* Valid until the next call. */
+static const char *word_of(reader *reader, tutti_span span) {
+  return g_string_append_len(g_string_truncate(reader->word, 0), span.start, (gssize)span.length)->str;
+}
+
+static const char *keep(const reader *reader, tutti_span span) {
+  return tutti_arena_strndup(reader->module->arena, span.start, span.length);
+}
+
+static tutti_error *scan_name(reader *reader, const char *what, tutti_span *out_name) {
+  *out_name = tutti_scan_name(&reader->scanner);
+  return out_name->length ? NULL : tutti_scan_expected(&reader->scanner, what);
+}
+
+static tutti_error *scan_count(tutti_scanner *scanner, int least, int most, int *out_value) {
+  int64_t value;
+  TUTTI_TRY(tutti_scan_int(scanner, least, most, &value));
+  *out_value = (int)value;
+  return NULL;
+}
+
+static tutti_error *scan_callees(reader *reader, tutti_instruction *instruction, const char *role) {
+  const bool is_list = tutti_scan_accept(&reader->scanner, '{');
+  for (int i = 0; is_list ? tutti_scan_item(&reader->scanner, i, '}') : i == 0; i++) {
+    reference reference = {.user = instruction, .callee = instruction->callee_count};
+    TUTTI_TRY(scan_name(reader, "the name of a computation", &reference.name));
+    tutti_instruction_add_callee(instruction, role, NULL);
+    g_array_append_val(reader->references, reference);
+  }
+  return is_list ? tutti_scan_close(&reader->scanner, '}') : NULL;
+}
+
+/* A dump repeats a few spellings thousands of times, so each is expanded once. */
+static tutti_error *scan_groups(reader *reader, const tutti_groups **out_groups) {
+  tutti_scanner ahead = reader->scanner;
+  tutti_span text;
+  g_autoptr(tutti_error) malformed = tutti_groups_skip(&ahead, &text); /* Reading them gives the better message. */
+  if (!malformed && g_hash_table_lookup_extended(reader->groups, word_of(reader, text), NULL, (void **)out_groups)) {
+    reader->scanner = ahead;
+    return NULL;
+  }
+  TUTTI_TRY(tutti_groups_scan(&reader->scanner, reader->module->arena, out_groups));
+  if ((*out_groups)->count == 0) *out_groups = NULL;
+  if (!malformed && ahead.at == reader->scanner.at)
+    g_hash_table_insert(reader->groups, (void *)keep(reader, text), (void *)*out_groups);
+  return NULL;
+}
+
+static tutti_error *scan_collective_attribute(reader *reader, tutti_hlo_collective *collective, tutti_span name) {
+  enum { GROUPS, PAIRS, CHANNEL, GLOBAL_IDS, DIMENSIONS };
+  static const char *const names[] = {"replica_groups",        "source_target_pairs", "channel_id",
+                                      "use_global_device_ids", "dimensions",          NULL};
+  tutti_scanner *scanner = &reader->scanner;
+  switch (tutti_name_index(names, word_of(reader, name))) {
+    case GROUPS: return scan_groups(reader, &collective->groups);
+    case PAIRS: return tutti_lists_scan(scanner, reader->module->arena, &collective->pairs);
+    case CHANNEL: collective->has_channel = true; return tutti_scan_int(scanner, 0, INT64_MAX, &(int64_t){0});
+    case GLOBAL_IDS:
+      collective->use_global_device_ids = tutti_scan_keyword(scanner, "true");
+      return collective->use_global_device_ids || tutti_scan_keyword(scanner, "false")
+                 ? NULL
+                 : tutti_scan_expected(scanner, "true or false");
+    case DIMENSIONS:
+      TUTTI_TRY(tutti_scan_expect(scanner, '{'));
+      if (tutti_scan_peek(scanner) != '}') TUTTI_TRY(scan_count(scanner, 0, TUTTI_MAX_RANK, &collective->dimension));
+      return tutti_scan_expect(scanner, '}');
+    default:
+      TUTTI_TRY(tutti_scan_locate(scanner, name.start, tutti_check_attribute_spelling(reader->word->str, names)));
+      return tutti_scan_value(scanner, &(tutti_span){0});
+  }
+}
+
+static tutti_error *scan_attribute_value(reader *reader, tutti_instruction *instruction, tutti_span name) {
+  tutti_scanner *scanner = &reader->scanner;
+  for (const char *const *role = tutti_callee_roles; *role; role++)
+    if (tutti_span_is(name, *role)) return scan_callees(reader, instruction, *role);
+  if (tutti_is_collective(instruction)) return scan_collective_attribute(reader, instruction->collective, name);
+  if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && tutti_span_is(name, "index"))
+    return scan_count(scanner, 0, INT32_MAX, &instruction->number);
+  if (tutti_span_is(name, "replica_groups")) return tutti_groups_skip(scanner, &(tutti_span){0});
+  if (tutti_span_is(name, "literal") && tutti_shape_is_next(scanner)) { /* A shape, a space and then the values. */
+    TUTTI_TRY(tutti_scan_value(scanner, &(tutti_span){0}));
+    if (*scanner->at != ' ') return NULL;
+  }
+  return tutti_scan_value(scanner, &(tutti_span){0});
+}
+
+static tutti_error *scan_attributes(reader *reader, tutti_instruction *instruction) {
+  enum { MOST_ATTRIBUTES = 256 };
+  tutti_scanner *scanner = &reader->scanner;
+  g_array_set_size(reader->attributes, 0);
+  while (tutti_scan_accept(scanner, ',')) {
+    tutti_attribute attribute;
+    TUTTI_TRY(scan_name(reader, "the name of an attribute", &attribute.name));
+    if (tutti_instruction_attribute(instruction, word_of(reader, attribute.name)))
+      return tutti_scan_fail(scanner, attribute.name.start, "expected each attribute once, found %.80s again",
+                             reader->word->str);
+    if (instruction->attribute_count == MOST_ATTRIBUTES)
+      return tutti_scan_fail(scanner, attribute.name.start, "expected at most %d attributes, found more",
+                             MOST_ATTRIBUTES);
+    TUTTI_TRY(tutti_scan_expect(scanner, '='));
+    tutti_scan_peek(scanner);
+    const char *start = scanner->at;
+    TUTTI_TRY(scan_attribute_value(reader, instruction, attribute.name));
+    attribute.value = (tutti_span){start, (size_t)(scanner->at - start)};
+    instruction->attributes = (void *)g_array_append_val(reader->attributes, attribute)->data;
+    instruction->attribute_count++;
+  }
+  instruction->attributes = tutti_arena_keep(reader->module->arena, reader->attributes);
+  if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && !tutti_instruction_attribute(instruction, "index"))
+    return tutti_scan_expected(scanner, "the attribute index");
+  return NULL;
+}
+
+static tutti_error *scan_operand(reader *reader) {
+  tutti_scanner *scanner = &reader->scanner;
+  const tutti_shape *stated = NULL;
+  if (tutti_shape_is_next(scanner)) TUTTI_TRY(tutti_shape_scan(scanner, reader->module->arena, &stated));
+  tutti_span name;
+  TUTTI_TRY(scan_name(reader, "the name of an operand", &name));
+  tutti_instruction *operand = g_hash_table_lookup(reader->instructions, word_of(reader, name));
+  if (!operand && !tutti_scan_peek(scanner)) return tutti_scan_expected(scanner, "')'");
+  if (!operand)
+    return tutti_scan_fail(scanner, name.start, "expected the name of an earlier instruction, found \"%.80s\"",
+                           reader->word->str);
+  g_ptr_array_add(reader->operands, operand);
+  return stated && operand->shape
+             ? tutti_scan_locate(scanner, name.start, tutti_expect_shape(operand->name, operand->shape, stated))
+             : NULL;
+}
+
+static tutti_error *scan_arguments(reader *reader, tutti_instruction *instruction) {
+  tutti_scanner *scanner = &reader->scanner;
+  TUTTI_TRY(tutti_scan_expect(scanner, '('));
+  g_ptr_array_set_size(reader->operands, 0);
+  if (instruction->kind == TUTTI_HLO_PARAMETER)
+    TUTTI_TRY(scan_count(scanner, 0, INT32_MAX, &instruction->number));
+  else if (instruction->kind == TUTTI_HLO_CONSTANT && instruction->shape)
+    TUTTI_TRY(tutti_literal_scan(scanner, instruction));
+  else if (instruction->kind == TUTTI_HLO_CONSTANT)
+    return tutti_scan_fail(scanner, scanner->at, "expected a shape before the opcode constant, found none");
+  else
+    while (tutti_scan_item(scanner, reader->operands->len, ')')) TUTTI_TRY(scan_operand(reader));
+  tutti_instruction_set_operands(instruction, reader->operands->pdata, reader->operands->len);
+  return tutti_scan_close(scanner, ')');
+}
+
+static void note_position(reader *reader, const char *at, tutti_instruction *instruction) {
+  for (const char *end; (end = memchr(reader->counted_to, '\n', (size_t)(at - reader->counted_to))); reader->line++)
+    reader->counted_to = reader->line_start = end + 1;
+  reader->counted_to = at;
+  instruction->line = reader->line;
+  instruction->column = (int)(at - reader->line_start) + 1;
+}
+
+static tutti_error *scan_instruction(reader *reader, tutti_computation *computation) {
+  tutti_scanner *scanner = &reader->scanner;
+  const bool is_root = tutti_scan_keyword(scanner, "ROOT");
+  tutti_span name, opcode;
+  TUTTI_TRY(scan_name(reader, "an instruction or '}'", &name));
+  scanner->subject = keep(reader, name);
+  TUTTI_TRY(tutti_scan_expect(scanner, '='));
+  const tutti_shape *shape = NULL;
+  if (tutti_shape_is_next(scanner)) TUTTI_TRY(tutti_shape_scan(scanner, reader->module->arena, &shape));
+  TUTTI_TRY(scan_name(reader, "an opcode", &opcode));
+  tutti_instruction *instruction = tutti_computation_add(computation, scanner->subject, keep(reader, opcode));
+  instruction->shape = shape;
+  note_position(reader, name.start - (name.start[-1] == '%'), instruction);
+  TUTTI_TRY(scan_arguments(reader, instruction));
+  TUTTI_TRY(scan_attributes(reader, instruction));
+  const tutti_instruction *namesake = g_hash_table_lookup(reader->instructions, instruction->name);
+  if (namesake)
+    return tutti_scan_fail(scanner, name.start, "expected a new name, found that of line %d", namesake->line);
+  g_hash_table_insert(reader->instructions, (void *)instruction->name, instruction);
+  if (is_root && computation->root)
+    return tutti_scan_fail(scanner, name.start, "expected one ROOT, found this and %s", computation->root->name);
+  if (is_root) computation->root = instruction;
+  scanner->subject = NULL;
+  return NULL;
+}
+
+/* ", key=value" after the module's name or a computation's body. Only the device counts matter. */
+static tutti_error *scan_outer_attributes(reader *reader) {
+  tutti_scanner *scanner = &reader->scanner;
+  while (tutti_scan_accept(scanner, ',')) {
+    tutti_span name;
+    TUTTI_TRY(scan_name(reader, "the name of an attribute", &name));
+    TUTTI_TRY(tutti_scan_expect(scanner, '='));
+    if (tutti_span_is(name, "replica_count"))
+      TUTTI_TRY(scan_count(scanner, 1, TUTTI_MAX_DEVICES, &reader->module->grid.replicas));
+    else if (tutti_span_is(name, "num_partitions"))
+      TUTTI_TRY(scan_count(scanner, 1, TUTTI_MAX_DEVICES, &reader->module->grid.partitions));
+    else
+      TUTTI_TRY(tutti_scan_value(scanner, &name));
+  }
+  return NULL;
+}
+
+/* (x: f32[], y: f32[]) -> f32[] repeats what the instructions say. */
+static tutti_error *skip_signature(reader *reader) {
+  tutti_scanner *scanner = &reader->scanner;
+  if (tutti_scan_peek(scanner) != '(') return NULL;
+  TUTTI_TRY(tutti_scan_brackets(scanner));
+  TUTTI_TRY(tutti_scan_expect(scanner, '-'));
+  TUTTI_TRY(tutti_scan_expect(scanner, '>'));
+  return tutti_shape_scan(scanner, reader->module->arena, &(const tutti_shape *){NULL});
+}
+
+static tutti_error *scan_computation(reader *reader) {
+  tutti_scanner *scanner = &reader->scanner;
+  const bool is_entry = tutti_scan_keyword(scanner, "ENTRY");
+  tutti_span name;
+  TUTTI_TRY(scan_name(reader, "the name of a computation", &name));
+  tutti_computation *computation = tutti_module_add(reader->module, keep(reader, name));
+  if (!g_hash_table_insert(reader->computations, (void *)computation->name, computation))
+    return tutti_scan_fail(scanner, name.start, "expected a new name for the computation, found %s again",
+                           computation->name);
+  if (is_entry && reader->module->entry)
+    return tutti_scan_fail(scanner, name.start, "expected one ENTRY, found %s and %s", reader->module->entry->name,
+                           computation->name);
+  if (is_entry) reader->module->entry = computation;
+  TUTTI_TRY(skip_signature(reader));
+  if (!tutti_scan_accept(scanner, '{')) return tutti_scan_expected(scanner, "'{' to begin an HLO computation");
+  g_hash_table_remove_all(reader->instructions);
+  do TUTTI_TRY(scan_instruction(reader, computation));
+  while (!tutti_scan_accept(scanner, '}'));
+  if (!computation->root) computation->root = tutti_instruction_at(computation, computation->instructions->len - 1);
+  return scan_outer_attributes(reader);
+}
+
+/* Numbered rows of file names, functions and stack frames, which metadata refers to. */
+static tutti_error *skip_source_tables(tutti_scanner *scanner) {
+  while (tutti_scan_keyword(scanner, "FileNames") || tutti_scan_keyword(scanner, "FunctionNames") ||
+         tutti_scan_keyword(scanner, "FileLocations") || tutti_scan_keyword(scanner, "StackFrames"))
+    while (g_ascii_isdigit(tutti_scan_peek(scanner))) {
+      TUTTI_TRY(tutti_scan_int(scanner, 0, INT64_MAX, &(int64_t){0}));
+      TUTTI_TRY(tutti_scan_value(scanner, &(tutti_span){0}));
+    }
+  return NULL;
+}
+
+static tutti_error *resolve_references(reader *reader) {
+  for (guint i = 0; i < reader->references->len; i++) {
+    const reference *reference = &g_array_index(reader->references, struct reference, i);
+    tutti_callee *callee = &reference->user->callees[reference->callee];
+    callee->computation = g_hash_table_lookup(reader->computations, word_of(reader, reference->name));
+    reader->scanner.subject = reference->user->name;
+    if (!callee->computation)
+      return tutti_scan_fail(&reader->scanner, reference->name.start,
+                             "%s: expected the name of a computation, found \"%.80s\"", callee->role,
+                             reader->word->str);
+  }
+  return NULL;
+}
+
+static tutti_error *scan_module(reader *reader) {
+  tutti_module *module = reader->module;
+  const bool has_header = tutti_scan_keyword(&reader->scanner, "HloModule");
+  if (has_header) {
+    tutti_span name;
+    TUTTI_TRY(scan_name(reader, "the name of the module", &name));
+    module->name = keep(reader, name);
+    TUTTI_TRY(scan_outer_attributes(reader));
+  }
+  TUTTI_TRY(skip_source_tables(&reader->scanner));
+  do TUTTI_TRY(scan_computation(reader));
+  while (tutti_scan_peek(&reader->scanner));
+  if (!module->entry) module->entry = module->computations->pdata[module->computations->len - 1];
+  if (!has_header) module->name = module->entry->name;
+  return resolve_references(reader);
+}
+
+tutti_error *tutti_read_text(tutti_module *module, const char *text, size_t size) {
+  const char *kept = tutti_arena_strndup(module->arena, text, size); /* Attributes point into it. */
+  g_autoptr(GHashTable) computations = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GHashTable) instructions = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GArray) references = g_array_new(FALSE, FALSE, sizeof(reference));
+  g_autoptr(GArray) attributes = g_array_new(FALSE, FALSE, sizeof(tutti_attribute));
+  g_autoptr(GPtrArray) operands = g_ptr_array_new();
+  g_autoptr(GString) word = g_string_new(NULL);
+  return scan_module(&(reader){.module = module,
+                               .scanner = {.text = kept, .at = kept, .file = module->file},
+                               .computations = computations,
+                               .instructions = instructions,
+                               .groups = groups,
+                               .references = references,
+                               .attributes = attributes,
+                               .operands = operands,
+                               .word = word,
+                               .counted_to = kept,
+                               .line_start = kept,
+                               .line = 1});
+}

@@ -1,0 +1,189 @@
+/* The verifier's walk, and its checks of groups, parameters and start-done pairs. infer.h has the rules for shapes. */
+#include "base/names.h"
+#include "hlo_json/infer.h"
+#include "hlo_json/opcodes.h"
+#include "hlo_json/readers.h"
+
+typedef struct verifier {
+  tutti_module *module;
+  GHashTable *partitions_of[TUTTI_FLATTENED_ID + 1]; /* Groups already found to hold each id of that mode once. */
+} verifier;
+
+static const char *id_noun(tutti_group_mode mode) {
+  return mode == TUTTI_FLATTENED_ID ? "device" : mode == TUTTI_CROSS_PARTITION ? "partition" : "replica";
+}
+
+static const char *why_those_ids(tutti_group_mode mode) {
+  static const char *const reasons[] = {"without a channel_id", "with a channel_id", "without use_global_device_ids",
+                                        "with use_global_device_ids"};
+  return reasons[mode];
+}
+
+static tutti_error *check_group_ids(const tutti_groups *groups, tutti_group_mode mode, int id_count, bool must_cover) {
+  g_autofree int *group_of = g_new0(int, id_count); /* Plus one. */
+  for (int group = 0; group < groups->count; group++) {
+    if (tutti_group_size(groups, group) == 0)
+      return tutti_invalid("replica_groups[%d]: expected at least one id, found none", group);
+    for (int rank = 0; rank < tutti_group_size(groups, group); rank++) {
+      const int id = tutti_group(groups, group)[rank];
+      if (id >= id_count)
+        return tutti_invalid("replica_groups[%d][%d]: expected 0..%d, found %d (%s these are %s ids)", group, rank,
+                             id_count - 1, id, why_those_ids(mode), id_noun(mode));
+      if (group_of[id])
+        return tutti_invalid("replica_groups[%d][%d]: expected each id once, found %d here and in group %d", group,
+                             rank, id, group_of[id] - 1);
+      group_of[id] = group + 1;
+    }
+  }
+  for (int id = 0; must_cover && id < id_count; id++)
+    if (!group_of[id])
+      return tutti_invalid("replica_groups: expected all %d %ss, found %d, without %s %d", id_count, id_noun(mode),
+                           tutti_groups_total(groups), id_noun(mode), id);
+  return NULL;
+}
+
+static tutti_error *check_who_talks(verifier *verifier, const tutti_instruction *instruction) {
+  const tutti_hlo_collective *collective = instruction->collective;
+  const tutti_groups *groups = collective->groups;
+  const tutti_op op = collective->op;
+  const tutti_group_mode mode = tutti_collective_mode(collective);
+  const int id_count = tutti_mode_id_count(mode, verifier->module->grid);
+  if (collective->use_global_device_ids && !tutti_takes_global_ids(op))
+    return tutti_invalid("%s has no attribute use_global_device_ids", instruction->opcode);
+  if (collective->use_global_device_ids && !collective->has_channel)
+    return tutti_invalid("use_global_device_ids: expected a channel_id beside it, found none");
+  if (op == TUTTI_PERMUTE ? groups : collective->pairs)
+    return tutti_invalid("%s has no attribute %s", instruction->opcode,
+                         op == TUTTI_PERMUTE ? "replica_groups" : "source_target_pairs");
+  if (op == TUTTI_PERMUTE)
+    return collective->pairs ? tutti_pairs_check(collective->pairs, id_count, "source_target_pairs", id_noun(mode))
+                             : tutti_invalid("expected the attribute source_target_pairs, found none");
+  if (!groups)
+    return mode == TUTTI_FLATTENED_ID
+               ? tutti_invalid("replica_groups: expected explicit groups with use_global_device_ids, found none")
+               : NULL;
+  if (op == TUTTI_BROADCAST) return check_group_ids(groups, mode, id_count, false);
+  if (g_hash_table_add(verifier->partitions_of[mode], (void *)groups))
+    TUTTI_TRY(check_group_ids(groups, mode, id_count, true));
+  if (op == TUTTI_ALL_REDUCE || tutti_groups_are_even(groups)) return NULL;
+  int other = 1;
+  while (tutti_group_size(groups, other) == tutti_group_size(groups, 0)) other++;
+  return tutti_invalid(
+      "replica_groups[%d]: expected %d ids as in the first group, found %d (only all-reduce takes uneven groups)",
+      other, tutti_group_size(groups, 0), tutti_group_size(groups, other));
+}
+
+static void add_reducer(tutti_module *module, tutti_instruction *user) {
+  const tutti_shape *operand = user->operand_count ? user->operands[0]->shape : NULL;
+  const tutti_shape *scalar =
+      tutti_shape_scalar(module->arena, operand && tutti_shape_is_array(operand) ? operand->type : TUTTI_F32);
+  tutti_computation *reducer = tutti_module_add(module, user->reducer_opcode);
+  reducer->parameter_count = 2;
+  reducer->parameters = tutti_arena_new(module->arena, tutti_instruction *, 2);
+  for (int i = 0; i < 2; i++) {
+    reducer->parameters[i] = tutti_computation_add(reducer, i ? "y" : "x", "parameter");
+    reducer->parameters[i]->number = i;
+    reducer->parameters[i]->shape = scalar;
+  }
+  reducer->root = tutti_computation_add(reducer, "z", user->reducer_opcode);
+  reducer->root->shape = scalar;
+  tutti_instruction_set_operands(reducer->root, (void **)reducer->parameters, 2);
+  tutti_instruction_add_callee(user, "to_apply", reducer);
+}
+
+/* After its operands and its result, a start's tuple may hold whatever state the back end keeps. */
+static tutti_error *check_start_shape(const tutti_instruction *start, const tutti_shape *expected) {
+  const tutti_shape *found = start->shape;
+  if (found == tutti_final_shape(start) || !tutti_final_shape(start))
+    return tutti_expect_shape("shape", expected, found);
+  TUTTI_TRY(tutti_expect_shape("the operands in its shape", expected->members[0], found->members[0]));
+  return tutti_expect_shape("the result in its shape", expected->members[1], found->members[1]);
+}
+
+static tutti_error *check_instruction(verifier *verifier, tutti_instruction *instruction) {
+  TUTTI_TRY(tutti_check_opcode_spelling(instruction));
+  if (instruction->reducer_opcode) add_reducer(verifier->module, instruction);
+  /* The in-place permute writes slices of an operand at run-time offsets. It is kept as any other instruction. */
+  if (tutti_is_collective(instruction) && tutti_instruction_attribute(instruction, "slice_sizes"))
+    instruction->kind = tutti_is_start(instruction) ? TUTTI_HLO_ASYNC_START : TUTTI_HLO_OTHER;
+  if (tutti_is_collective(instruction)) TUTTI_TRY(check_who_talks(verifier, instruction));
+  const tutti_shape *expected;
+  TUTTI_TRY(tutti_infer_shape(instruction, &expected));
+  if (expected && tutti_is_start(instruction)) TUTTI_TRY(tutti_wrap_start_shape(instruction, expected, &expected));
+  if (!instruction->shape) instruction->shape = expected;
+  if (!instruction->shape)
+    return tutti_invalid("expected a shape, since that of this %s cannot be inferred; found none", instruction->opcode);
+  if (!tutti_is_start(instruction)) return expected ? tutti_expect_shape("shape", expected, instruction->shape) : NULL;
+  if (expected) return check_start_shape(instruction, expected);
+  return tutti_final_shape(instruction) ? NULL
+                                        : tutti_invalid("shape: expected a tuple of the operands and the result");
+}
+
+static tutti_error *number_parameters(tutti_computation *computation) {
+  int count = 0;
+  for (guint i = 0; i < computation->instructions->len; i++)
+    count += tutti_instruction_at(computation, i)->kind == TUTTI_HLO_PARAMETER;
+  computation->parameter_count = count;
+  computation->parameters = tutti_arena_new(computation->module->arena, tutti_instruction *, (size_t)count);
+  for (guint i = 0; i < computation->instructions->len; i++) {
+    tutti_instruction *parameter = tutti_instruction_at(computation, i);
+    if (parameter->kind != TUTTI_HLO_PARAMETER) continue;
+    const int number = parameter->number;
+    if (number >= count)
+      return tutti_instruction_locate(
+          parameter, tutti_invalid("expected a parameter number in 0..%d, found %d", count - 1, number));
+    if (computation->parameters[number])
+      return tutti_instruction_locate(parameter,
+                                      tutti_invalid("expected a new parameter number, found %d, which %s has", number,
+                                                    computation->parameters[number]->name));
+    computation->parameters[number] = parameter;
+  }
+  return NULL;
+}
+
+/* `user` reads `value` as an operand, or is the root that returns it. A collective has no value before its done. */
+static tutti_error *note_read(const tutti_instruction *user, tutti_instruction *value) {
+  while (value->kind == TUTTI_HLO_ASYNC_UPDATE) value = value->operands[0];
+  value->is_read_in_flight = value->kind == TUTTI_HLO_ASYNC_START;
+  if (value->kind != TUTTI_HLO_COLLECTIVE_START) return NULL;
+  return tutti_instruction_locate(user, tutti_invalid("expected the done of %s, found the start itself", value->name));
+}
+
+static tutti_error *check_starts_are_finished(const tutti_computation *computation) {
+  g_autofree int *continuations = g_new0(int, computation->instructions->len);
+  for (guint i = 0; i < computation->instructions->len; i++) {
+    const tutti_instruction *user = tutti_instruction_at(computation, i);
+    const bool continues = user->kind == TUTTI_HLO_DONE || user->kind == TUTTI_HLO_ASYNC_UPDATE;
+    if (continues) continuations[user->operands[0]->index]++;
+    for (int k = 0; !continues && k < user->operand_count; k++) TUTTI_TRY(note_read(user, user->operands[k]));
+  }
+  for (guint i = 0; i < computation->instructions->len; i++) {
+    const tutti_instruction *start = tutti_instruction_at(computation, i);
+    if ((tutti_is_start(start) || start->kind == TUTTI_HLO_ASYNC_UPDATE) && continuations[i] != 1)
+      return tutti_instruction_locate(
+          start, tutti_invalid("expected one done for this %s, found %d", start->opcode, continuations[i]));
+  }
+  return note_read(computation->root, computation->root);
+}
+
+static tutti_error *check_computation(verifier *verifier, tutti_computation *computation) {
+  TUTTI_TRY(number_parameters(computation));
+  for (guint i = 0; i < computation->instructions->len; i++) {
+    tutti_instruction *instruction = tutti_instruction_at(computation, i);
+    TUTTI_TRY(tutti_instruction_locate(instruction, check_instruction(verifier, instruction)));
+  }
+  return check_starts_are_finished(computation);
+}
+
+tutti_error *tutti_module_verify(tutti_module *module) {
+  verifier verifier = {.module = module};
+  for (size_t mode = 0; mode < G_N_ELEMENTS(verifier.partitions_of); mode++)
+    verifier.partitions_of[mode] = g_hash_table_new(NULL, NULL);
+  tutti_error *error = NULL;
+  const guint written = module->computations->len;
+  for (guint i = 0; !error && i < written; i++) error = check_computation(&verifier, module->computations->pdata[i]);
+  for (size_t mode = 0; mode < G_N_ELEMENTS(verifier.partitions_of); mode++)
+    g_hash_table_unref(verifier.partitions_of[mode]);
+  return error || written == module->computations->len ? error
+                                                       : tutti_module_order(module); /* Added reducers go first. */
+}
