@@ -1,0 +1,29 @@
+/* The figures of a machine. Bandwidths are in 10^9 bytes a second, one way. docs/cost-model.md explains each key. */
+#ifndef TUTTI_COST_MODEL_TOPOLOGY_H
+#define TUTTI_COST_MODEL_TOPOLOGY_H
+
+#include "base/error.h"
+#include "tutti/collective.h"
+#include "tutti/topology.h"
+
+enum { TUTTI_FABRIC_SWITCH, TUTTI_FABRIC_MESH };
+enum { TUTTI_XLA_SEED, TUTTI_XLA_H100, TUTTI_XLA_B200, TUTTI_XLA_OTHER };
+
+typedef struct tutti_protocol_costs {
+  double launch_us, hop_inside_us, hop_between_us, message_us, link_efficiency, nic_efficiency;
+} tutti_protocol_costs;
+
+struct tutti_topology {
+  char *name;
+  int devices_per_node, fabric, nics_per_node, max_channels, channel_bytes, xla_defaults;
+  int cores; /* That the devices of a node take turns on; 0 if each is a processor of its own. */
+  double link_gb_per_s, nic_gb_per_s, memory_gb_per_s, context_switch_us;
+  tutti_protocol_costs protocols[TUTTI_NO_PROTOCOL];
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_topology, tutti_topology_free)
+
+/* The files of presets/, which the build embeds. Both lists end with NULL. */
+extern const char *const tutti_preset_names[], *const tutti_preset_texts[];
+
+#endif

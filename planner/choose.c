@@ -1,0 +1,150 @@
+#include "planner/choose.h"
+
+#include "hlo_json/opcodes.h"
+#include "planner/executions.h"
+#include "planner/groups.h"
+#include "planner/reducer.h"
+#include "planner/sites.h"
+
+/* Groups are resolved and placed once, however many collectives use them. */
+typedef struct group_set {
+  int index;
+  const tutti_groups *groups;
+  GArray *sites;
+} group_set;
+
+typedef struct chooser {
+  const tutti_plan_options *options;
+  tutti_plan *plan;
+  GHashTable *by_spelling[TUTTI_FLATTENED_ID + 1], *by_content;
+  GPtrArray *group_lists;
+  GArray *collectives;
+  GHashTable *index_of;
+  const int64_t *executions;
+  bool *visited;
+} chooser;
+
+static guint hash_groups(gconstpointer groups) { return tutti_groups_hash(groups); }
+static gboolean same_groups(gconstpointer a, gconstpointer b) { return tutti_groups_compare(a, b) == 0; }
+
+static void free_group_set(gpointer set) {
+  g_array_unref(((group_set *)set)->sites);
+  g_free(set);
+}
+
+static const group_set *intern_groups(chooser *chooser, const tutti_groups *written, tutti_group_mode mode) {
+  group_set *set = g_hash_table_lookup(chooser->by_spelling[mode], written);
+  if (set) return set;
+  g_autoptr(tutti_arena) scratch = tutti_arena_create();
+  const tutti_groups *groups = tutti_resolve_groups(scratch, written, mode, chooser->options->assignment);
+  set = g_hash_table_lookup(chooser->by_content, groups);
+  if (!set) {
+    set = g_new(group_set, 1);
+    *set = (group_set){(int)chooser->group_lists->len, tutti_groups_clone(chooser->plan->arena, groups),
+                       tutti_group_sites(groups, chooser->plan->devices_per_node)};
+    g_ptr_array_add(chooser->group_lists, (void *)set->groups);
+    g_hash_table_insert(chooser->by_content, (void *)set->groups, set);
+  }
+  g_hash_table_insert(chooser->by_spelling[mode], (void *)written, set);
+  return set;
+}
+
+/* The larger of one rank's input and output. */
+static tutti_error *count_bytes(const tutti_instruction *instruction, int64_t *out_bytes) {
+  const tutti_shape *result = tutti_final_shape(instruction);
+  const int count = tutti_shape_is_tuple(result) ? result->rank : 1;
+  *out_bytes = 0;
+  for (int i = 0; i < count; i++) {
+    const int64_t output = tutti_shape_is_tuple(result) ? result->members[i]->bytes : result->bytes;
+    const int64_t larger = MAX(instruction->operands[i]->shape->bytes, output);
+    if (larger > TUTTI_MAX_SHAPE_BYTES - *out_bytes)
+      return tutti_invalid("the operands are larger than the limit of 2^62 bytes");
+    *out_bytes += larger;
+  }
+  return NULL;
+}
+
+/* Every device ends with its own input. */
+static bool is_copy(const tutti_collective *collective, const tutti_groups *groups, tutti_grid grid) {
+  if (collective->op != TUTTI_PERMUTE)
+    return collective->op != TUTTI_RAGGED_ALL_TO_ALL && groups->count == tutti_grid_size(grid);
+  for (int pair = 0; pair < collective->pairs->count; pair++)
+    if (tutti_group(collective->pairs, pair)[0] != tutti_group(collective->pairs, pair)[1]) return false;
+  return collective->pairs->count == tutti_group_size(groups, 0);
+}
+
+static tutti_candidate cheapest(const chooser *chooser, const tutti_collective *collective, const group_set *set) {
+  const tutti_plan_options *options = chooser->options;
+  if (is_copy(collective, set->groups, chooser->plan->grid))
+    return tutti_price_copy(options->topology, collective->bytes);
+  g_autoptr(GArray) sites = collective->pairs
+                                ? tutti_pair_sites(set->groups, collective->pairs, chooser->plan->devices_per_node)
+                                : g_array_ref(set->sites);
+  const tutti_cost_query query = {.op = collective->op,
+                                  .bytes = collective->bytes,
+                                  .library = options->library,
+                                  .algorithm = options->algorithm,
+                                  .protocol = options->protocol};
+  return tutti_rank_candidates(options->topology, &query, (void *)sites->data, (int)sites->len).candidates[0];
+}
+
+static tutti_error *add_collective(chooser *chooser, const tutti_instruction *instruction, const char *name) {
+  const tutti_hlo_collective *hlo = instruction->collective;
+  tutti_arena *arena = chooser->plan->arena;
+  const tutti_group_mode mode = tutti_collective_mode(hlo);
+  const group_set *set = intern_groups(chooser, hlo->groups, mode);
+  tutti_collective collective = {.name = tutti_arena_strdup(arena, name),
+                                 .opcode = tutti_has_own_async_form(hlo->op)
+                                               ? tutti_arena_strdup(arena, instruction->opcode)
+                                               : tutti_op_name(hlo->op),
+                                 .op = hlo->op,
+                                 .mode = mode,
+                                 .groups = set->index,
+                                 .pairs = hlo->pairs ? tutti_groups_clone(arena, hlo->pairs) : NULL,
+                                 .executions = chooser->executions[instruction->parent->index]};
+  if (tutti_op_reduces(hlo->op))
+    collective.reducer = tutti_recognise_reducer(tutti_instruction_callee(instruction, "to_apply"));
+  TUTTI_TRY(tutti_instruction_locate(instruction, count_bytes(instruction, &collective.bytes)));
+  const tutti_candidate choice = cheapest(chooser, &collective, set);
+  collective.algorithm = choice.algorithm;
+  collective.protocol = choice.protocol;
+  collective.channels = choice.channels;
+  collective.time_us = choice.time_us;
+  g_array_append_val(chooser->collectives, collective);
+  g_hash_table_insert(chooser->index_of, (void *)instruction, GUINT_TO_POINTER(chooser->collectives->len));
+  return NULL;
+}
+
+/* In program order. A collective that is all that an async-start does goes by the start's name. */
+static tutti_error *visit(chooser *chooser, const tutti_computation *computation, const tutti_instruction *caller) {
+  if (chooser->visited[computation->index]) return NULL;
+  chooser->visited[computation->index] = true;
+  for (guint i = 0; i < computation->instructions->len; i++) {
+    const tutti_instruction *instruction = tutti_instruction_at(computation, i);
+    const bool is_wrapped = caller && tutti_wrapped_collective(caller) == instruction;
+    if (tutti_is_collective(instruction))
+      TUTTI_TRY(add_collective(chooser, instruction, is_wrapped ? caller->name : instruction->name));
+    for (int k = 0; k < instruction->callee_count; k++)
+      TUTTI_TRY(visit(chooser, instruction->callees[k].computation, instruction));
+  }
+  return NULL;
+}
+
+tutti_error *tutti_choose_collectives(const tutti_module *module, const tutti_plan_options *options, tutti_plan *plan,
+                                      GHashTable *index_of) {
+  g_autoptr(GHashTable) by_content = g_hash_table_new_full(hash_groups, same_groups, NULL, free_group_set);
+  g_autoptr(GPtrArray) group_lists = g_ptr_array_new();
+  g_autoptr(GArray) collectives = g_array_new(FALSE, FALSE, sizeof(tutti_collective));
+  g_autofree int64_t *executions = tutti_count_executions(module);
+  g_autofree bool *visited = g_new0(bool, module->computations->len);
+  chooser chooser = {options, plan, {0}, by_content, group_lists, collectives, index_of, executions, visited};
+  for (size_t mode = 0; mode < G_N_ELEMENTS(chooser.by_spelling); mode++)
+    chooser.by_spelling[mode] = g_hash_table_new(NULL, NULL);
+  tutti_error *error = visit(&chooser, module->entry, NULL);
+  for (size_t mode = 0; mode < G_N_ELEMENTS(chooser.by_spelling); mode++) g_hash_table_unref(chooser.by_spelling[mode]);
+  plan->group_set_count = (int)group_lists->len;
+  plan->group_sets = tutti_arena_copy(plan->arena, group_lists->pdata, group_lists->len, sizeof(void *));
+  plan->collective_count = (int)collectives->len;
+  plan->collectives = tutti_arena_keep(plan->arena, collectives);
+  return error;
+}

@@ -1,0 +1,168 @@
+/* Start and done thunks. A collective sees flat buffers with one piece for each rank, one after another, so pieces
+ * that lie along another dimension are packed before the start or unpacked after the done. */
+#include "planner/emitter.h"
+
+typedef struct arrival {
+  tutti_value value;             /* Its slice is where the collective writes. */
+  const tutti_transpose *unpack; /* From there to the value's shape, or NULL. */
+} arrival;
+
+struct tutti_in_flight {
+  int start_thunk; /* -1 if the collective became copies. */
+  int count;
+  arrival *arrivals;
+  const tutti_shape *const *results; /* As declared. A reduction works in its operand's type, which may be another. */
+};
+
+typedef struct staging {
+  tutti_emitter *emitter;
+  int ranks, dimension;
+  int input_count, output_count;
+  tutti_slice *inputs, *outputs;
+  tutti_type *types;
+} staging;
+
+/* A piece must start on a whole byte, so an odd count of 4-bit elements travels unpacked. */
+static const tutti_shape *whole_bytes(const staging *staging, const tutti_shape *piece) {
+  return piece->elements % 8 * piece->element_bits % 8 ? tutti_shape_plain(staging->emitter->scratch, piece) : piece;
+}
+
+/* How far apart the pieces lie in the array that they are cut from. */
+static int64_t piece_stride(const staging *staging, const tutti_shape *whole, const tutti_shape *piece) {
+  int64_t strides[TUTTI_MAX_RANK];
+  tutti_shape_strides(whole, strides);
+  return piece->dims[staging->dimension] * strides[staging->dimension];
+}
+
+static tutti_slice pack(const staging *staging, tutti_value whole, const tutti_shape *piece) {
+  tutti_transpose transpose = tutti_transpose_between(piece, whole.shape, piece);
+  tutti_transpose_repeat(&transpose,
+                         (tutti_axis){staging->ranks, piece_stride(staging, whole.shape, piece), piece->elements});
+  return tutti_emit_reordered(staging->emitter, &transpose, whole.slice, staging->ranks * piece->bytes);
+}
+
+static arrival arrive_in_pieces(const staging *staging, const tutti_shape *piece, const tutti_shape *whole) {
+  tutti_transpose transpose = tutti_transpose_between(piece, piece, whole);
+  tutti_transpose_repeat(&transpose,
+                         (tutti_axis){staging->ranks, piece->elements, piece_stride(staging, whole, piece)});
+  return (arrival){{whole, tutti_emit_buffer(staging->emitter, staging->ranks * piece->bytes)},
+                   tutti_arena_copy(staging->emitter->scratch, &transpose, 1, sizeof transpose)};
+}
+
+static arrival arrive_whole(const staging *staging, const tutti_shape *shape) {
+  return (arrival){{shape, tutti_emit_buffer(staging->emitter, shape->bytes)}, NULL};
+}
+
+static void add_input(staging *staging, tutti_type type, tutti_slice slice) {
+  staging->types[staging->input_count] = type;
+  staging->inputs[staging->input_count++] = slice;
+}
+
+static arrival stage_operand(staging *staging, tutti_op op, tutti_value operand, const tutti_shape *result) {
+  const tutti_shape *piece = operand.shape;
+  if (op == TUTTI_REDUCE_SCATTER) piece = result;
+  if (op == TUTTI_ALL_TO_ALL)
+    piece = tutti_shape_part(staging->emitter->scratch, piece, staging->dimension, staging->ranks);
+  const bool splits = op == TUTTI_REDUCE_SCATTER || op == TUTTI_ALL_TO_ALL,
+             joins = op == TUTTI_ALL_GATHER || op == TUTTI_ALL_TO_ALL;
+  if (splits || joins) piece = whole_bytes(staging, piece);
+  add_input(staging, piece->type,
+            splits ? pack(staging, operand, piece) : tutti_emit_in_layout(staging->emitter, operand, piece).slice);
+  const arrival arrival = joins ? arrive_in_pieces(staging, piece, result) : arrive_whole(staging, piece);
+  staging->outputs[staging->output_count++] = arrival.value.slice;
+  return arrival;
+}
+
+/* The operands are packed side by side, and the results are read where they land. */
+static void stage_tuple_all_to_all(staging *staging, const tutti_value *operands, arrival *arrivals) {
+  const tutti_shape *piece = whole_bytes(staging, operands[0].shape);
+  const int64_t size = piece->bytes;
+  const tutti_slice input = tutti_emit_buffer(staging->emitter, staging->ranks * size);
+  const tutti_slice output = tutti_emit_buffer(staging->emitter, staging->ranks * size);
+  for (int rank = 0; rank < staging->ranks; rank++) {
+    const tutti_transpose transpose = tutti_transpose_between(piece, operands[rank].shape, piece);
+    tutti_emit_move(staging->emitter, &transpose, operands[rank].slice,
+                    (tutti_slice){input.allocation, rank * size, size});
+    arrivals[rank] = (arrival){{piece, {output.allocation, rank * size, size}}, NULL};
+  }
+  add_input(staging, piece->type, input);
+  staging->outputs[staging->output_count++] = output;
+}
+
+/* Rows that nobody sends keep the values of the second operand. Gives the size of a row. */
+static int64_t stage_ragged(staging *staging, const tutti_value *operands, arrival *arrival) {
+  tutti_emitter *emitter = staging->emitter;
+  for (int i = 0; i <= TUTTI_RAGGED_INPUTS; i++) {
+    const tutti_shape *plain = tutti_shape_plain(emitter->scratch, operands[i].shape);
+    if (i == 1)
+      arrival->value = tutti_emit_copy(emitter, operands[i], plain);
+    else
+      add_input(staging, plain->type, tutti_emit_in_layout(emitter, operands[i], plain).slice);
+  }
+  staging->outputs[staging->output_count++] = arrival->value.slice;
+  const tutti_shape *rows = arrival->value.shape;
+  int64_t row_bytes = tutti_type_size(rows->type);
+  for (int i = 1; i < rows->rank; i++) row_bytes *= rows->dims[i];
+  return row_bytes;
+}
+
+tutti_in_flight *tutti_emit_start(tutti_emitter *emitter, const tutti_instruction *collective,
+                                  const tutti_value *operands, tutti_start start) {
+  const tutti_collective *chosen = &emitter->plan->collectives[start.collective];
+  const tutti_shape *result = tutti_final_shape(collective);
+  const tutti_shape *const *declared =
+      tutti_shape_is_tuple(result) ? result->members : tutti_arena_copy(emitter->scratch, &result, 1, sizeof(void *));
+  const tutti_shape **results = tutti_arena_new(emitter->scratch, const tutti_shape *, (size_t)result->leaves);
+  for (int i = 0; i < result->leaves; i++)
+    results[i] = tutti_shape_retyped(emitter->scratch, declared[i], operands[i].shape->type);
+  tutti_in_flight *in_flight = tutti_arena_new(emitter->scratch, tutti_in_flight, 1);
+  *in_flight = (tutti_in_flight){-1, result->leaves, tutti_arena_new(emitter->scratch, arrival, (size_t)result->leaves),
+                                 declared};
+  if (chosen->algorithm == TUTTI_COPY) {
+    for (int i = 0; i < in_flight->count; i++)
+      in_flight->arrivals[i].value = tutti_emit_copy(emitter, operands[i], results[i]);
+    return in_flight;
+  }
+  const size_t most = (size_t)collective->operand_count;
+  staging staging = {.emitter = emitter,
+                     .ranks = tutti_group_size(emitter->plan->group_sets[chosen->groups], 0),
+                     .dimension = collective->collective->dimension,
+                     .inputs = tutti_arena_new(emitter->scratch, tutti_slice, most),
+                     .outputs = tutti_arena_new(emitter->scratch, tutti_slice, most),
+                     .types = tutti_arena_new(emitter->plan->arena, tutti_type, most)};
+  if (chosen->op == TUTTI_RAGGED_ALL_TO_ALL)
+    start.row_bytes = stage_ragged(&staging, operands, in_flight->arrivals);
+  else if (chosen->op == TUTTI_ALL_TO_ALL && staging.dimension < 0)
+    stage_tuple_all_to_all(&staging, operands, in_flight->arrivals);
+  else
+    for (int i = 0; i < in_flight->count; i++)
+      in_flight->arrivals[i] = stage_operand(&staging, chosen->op, operands[i], results[i]);
+  start.types = staging.types;
+  in_flight->start_thunk = (int)emitter->thunks->len;
+  tutti_emit(emitter, TUTTI_THUNK_START, staging.inputs, staging.input_count, staging.outputs, staging.output_count)
+      ->start = start;
+  return in_flight;
+}
+
+static tutti_value emit_convert(tutti_emitter *emitter, tutti_value value, const tutti_shape *shape) {
+  const tutti_slice from =
+      tutti_emit_in_layout(emitter, value, tutti_shape_retyped(emitter->scratch, shape, value.shape->type)).slice;
+  const tutti_value converted = {shape, tutti_emit_buffer(emitter, shape->bytes)};
+  tutti_emit(emitter, TUTTI_THUNK_COMPUTE, &from, 1, &converted.slice, 1)->opcode = "convert";
+  return converted;
+}
+
+const tutti_value *tutti_emit_done(tutti_emitter *emitter, const tutti_in_flight *in_flight) {
+  if (in_flight->start_thunk >= 0)
+    tutti_emit(emitter, TUTTI_THUNK_DONE, NULL, 0, NULL, 0)->start_thunk = in_flight->start_thunk;
+  tutti_value *values = tutti_arena_new(emitter->scratch, tutti_value, (size_t)in_flight->count);
+  for (int i = 0; i < in_flight->count; i++) {
+    const arrival *arrival = &in_flight->arrivals[i];
+    values[i] = arrival->value;
+    if (arrival->unpack)
+      values[i].slice = tutti_emit_reordered(emitter, arrival->unpack, values[i].slice, values[i].shape->bytes);
+    if (values[i].shape->type != in_flight->results[i]->type)
+      values[i] = emit_convert(emitter, values[i], in_flight->results[i]);
+  }
+  return values;
+}
