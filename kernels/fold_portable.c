@@ -1,0 +1,109 @@
+/* Kernels in plain C, as short loops over a block that compilers vectorise. They are the reference for the others. */
+#include <math.h>
+
+#include "kernels/fold_table.h"
+#include "kernels/narrow_float.h"
+
+enum { BLOCK_ELEMENTS = 256, COPY_BLOCK_BYTES = 8192 };
+
+/* For each type: TYPE_stored is its form in memory and TYPE_wide in the accumulator, with a function each way. */
+#define ELEMENT(type, stored, wide, to_wide, to_stored)        \
+  typedef stored type##_stored;                                \
+  typedef wide type##_wide;                                    \
+  TUTTI_INLINE wide type##_widen(stored x) { return to_wide; } \
+  TUTTI_INLINE stored type##_narrow(wide x) { return to_stored; }
+#define OPERATION(type, name, result) \
+  TUTTI_INLINE type##_wide type##_##name##_of(type##_wide a, type##_wide b) { return result; }
+
+#define INTEGER(type, c_type)         \
+  ELEMENT(type, c_type, c_type, x, x) \
+  OPERATION(type, min, a < b ? a : b) \
+  OPERATION(type, max, a > b ? a : b)
+#define INTEGERS(bits)                             \
+  INTEGER(s##bits, int##bits##_t)                  \
+  INTEGER(u##bits, uint##bits##_t)                 \
+  OPERATION(u##bits, sum, (uint##bits##_t)(a + b)) \
+  OPERATION(u##bits, product, (uint##bits##_t)(1U * a * b))
+INTEGERS(8)
+INTEGERS(16)
+INTEGERS(32)
+INTEGERS(64)
+OPERATION(u8, bit_and, (a & b))
+OPERATION(u8, bit_or, (a | b))
+OPERATION(u8, bit_xor, (a ^ b))
+
+/* A comparison keeps its second operand on a tie or a NaN. Merging the bits of both orders keeps -0 and any NaN. */
+#define LEAST(name, real, integer)                    \
+  TUTTI_INLINE real name(real a, real b) {            \
+    union {                                           \
+      real value;                                     \
+      integer bits;                                   \
+    } one = {a < b ? a : b}, other = {b < a ? b : a}; \
+    one.bits |= other.bits;                           \
+    return one.value;                                 \
+  }
+LEAST(least_f32, float, uint32_t)
+LEAST(least_f64, double, uint64_t)
+
+#define FLOAT(type, stored, wide, to_wide, to_stored, least) \
+  ELEMENT(type, stored, wide, to_wide, to_stored)            \
+  OPERATION(type, sum, a + b)                                \
+  OPERATION(type, product, (a * b))                          \
+  OPERATION(type, min, least(a, b))                          \
+  OPERATION(type, max, -least(-a, -b))
+FLOAT(f64, double, double, x, isnan(x) ? (double)NAN : x, least_f64)
+FLOAT(f32, float, float, x, isnan(x) ? NAN : x, least_f32)
+FLOAT(bf16, uint16_t, float, tutti_float_of((uint32_t)x << 16), (uint16_t)tutti_narrow_bf16(x), least_f32)
+FLOAT(f16, uint16_t, float, tutti_widen(x, TUTTI_FORMAT_F16), (uint16_t)tutti_narrow(x, TUTTI_FORMAT_F16), least_f32)
+FLOAT(f8e5m2, uint8_t, float, tutti_widen(x, TUTTI_FORMAT_F8E5M2), (uint8_t)tutti_narrow(x, TUTTI_FORMAT_F8E5M2),
+      least_f32)
+FLOAT(f8e4m3fn, uint8_t, float, tutti_widen(x, TUTTI_FORMAT_F8E4M3FN), (uint8_t)tutti_narrow(x, TUTTI_FORMAT_F8E4M3FN),
+      least_f32)
+
+#define COMPLEX(type, part)                                                                             \
+  typedef struct type {                                                                                 \
+    part##_wide re, im;                                                                                 \
+  } type##_pair;                                                                                        \
+  ELEMENT(type, type##_pair, type##_pair, x, ((type##_pair){part##_narrow(x.re), part##_narrow(x.im)})) \
+  OPERATION(type, product, ((type##_pair){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}))
+COMPLEX(c64, f32)
+COMPLEX(c128, f64)
+
+#define KERNEL(type, operation)                                                                                      \
+  static void type##_##operation(const tutti_fold *fold, size_t offset) {                                            \
+    type##_wide totals[BLOCK_ELEMENTS];                                                                              \
+    type##_stored element;                                                                                           \
+    for (size_t count; offset < fold->bytes; offset += count * sizeof element) {                                     \
+      count = (fold->bytes - offset) / sizeof element;                                                               \
+      if (count > BLOCK_ELEMENTS) count = BLOCK_ELEMENTS;                                                            \
+      for (int s = 0; s < fold->source_count; s++) {                                                                 \
+        const char *source = fold->sources[s] + offset;                                                              \
+        for (size_t i = 0; i < count; i++) {                                                                         \
+          memcpy(&element, source + i * sizeof element, sizeof element);                                             \
+          totals[i] = s ? type##_##operation##_of(totals[i], type##_widen(element)) : type##_widen(element);         \
+        }                                                                                                            \
+      }                                                                                                              \
+      char *first = fold->targets[0] + offset;                                                                       \
+      for (size_t i = 0; i < count; i++) {                                                                           \
+        element = type##_narrow(totals[i]);                                                                          \
+        memcpy(first + i * sizeof element, &element, sizeof element);                                                \
+      }                                                                                                              \
+      for (int t = 1; t < fold->target_count; t++) memcpy(fold->targets[t] + offset, first, count * sizeof element); \
+    }                                                                                                                \
+  }
+TUTTI_FLOAT_KERNELS(KERNEL)
+TUTTI_INTEGER_KERNELS(KERNEL)
+KERNEL(c64, product)
+KERNEL(c128, product)
+
+/* With several targets, a block at a time keeps the source in the nearest cache. */
+static void any_copy(const tutti_fold *fold, size_t offset) {
+  const size_t block = fold->target_count == 1 ? fold->bytes : COPY_BLOCK_BYTES;
+  for (; offset < fold->bytes; offset += block)
+    for (int t = 0; t < fold->target_count; t++)
+      memmove(fold->targets[t] + offset, fold->sources[0] + offset,
+              fold->bytes - offset < block ? fold->bytes - offset : block);
+}
+
+#define ENTRY(type, operation) .type##_##operation = type##_##operation,
+const tutti_fold_table tutti_portable_kernels = {TUTTI_ALL_KERNELS(ENTRY)};

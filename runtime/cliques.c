@@ -1,0 +1,132 @@
+#include "runtime/cliques.h"
+
+struct tutti_clique_cache {
+  tutti_backend *backend;
+  uint64_t incarnation;
+  GPtrArray *cliques; /* In order of acquisition; holds a reference to each. */
+  GHashTable *by_key;
+  int created;
+};
+
+static void clear_clique(gpointer data) {
+  tutti_clique *clique = data;
+  if (clique->communicator) clique->backend->ops->disconnect(clique->communicator);
+  tutti_arena_free(clique->arena);
+}
+
+static void release_clique(gpointer clique) { g_rc_box_release_full(clique, clear_clique); }
+static guint hash_key(gconstpointer key) { return tutti_clique_key_hash(key); }
+static gboolean same_key(gconstpointer a, gconstpointer b) { return tutti_clique_key_equal(a, b); }
+
+tutti_clique_cache *tutti_clique_cache_create(tutti_backend *backend, uint64_t incarnation) {
+  tutti_clique_cache *cache = g_new(tutti_clique_cache, 1);
+  *cache = (tutti_clique_cache){backend, incarnation, g_ptr_array_new_with_free_func(release_clique),
+                                g_hash_table_new(hash_key, same_key), 0};
+  return cache;
+}
+
+void tutti_clique_cache_free(tutti_clique_cache *cache) {
+  g_hash_table_unref(cache->by_key);
+  g_ptr_array_unref(cache->cliques);
+  g_free(cache);
+}
+
+/* A split is a collective of the parent: each of its ranks must join in, and all must pick the same parent. So the
+ * parent has exactly the devices of the new cliques, which gives every rank the same candidates, and none of the new
+ * cliques may exist already, since its ranks would stay away. Of several candidates the least key wins. */
+static tutti_clique *find_parent(const tutti_clique_cache *cache, const tutti_clique_key *keys,
+                                 const tutti_groups *groups) {
+  for (int group = 0; group < groups->count; group++)
+    if (g_hash_table_contains(cache->by_key, &keys[group])) return NULL;
+  tutti_clique_key everyone = keys[0];
+  everyone.size = tutti_groups_total(groups);
+  everyone.devices = groups->ids;
+  tutti_clique *parent = NULL;
+  for (guint i = 0; i < cache->cliques->len; i++) {
+    tutti_clique *candidate = cache->cliques->pdata[i];
+    if (candidate->key.size != everyone.size || !tutti_clique_key_is_subset(&everyone, &candidate->key)) continue;
+    if (!parent || tutti_clique_key_compare(&candidate->key, &parent->key) < 0) parent = candidate;
+  }
+  return parent;
+}
+
+static tutti_error *create_clique(tutti_clique_cache *cache, const tutti_clique_key *key, const tutti_clique *parent,
+                                  tutti_clique **out_clique) {
+  tutti_clique *clique = g_rc_box_new0(tutti_clique);
+  clique->arena = tutti_arena_create();
+  clique->backend = cache->backend;
+  clique->key = tutti_clique_key_clone(clique->arena, key);
+  clique->number = ++cache->created;
+  clique->parent = parent ? parent->number : 0;
+  tutti_error *error = cache->backend->ops->connect(cache->backend, &clique->key, parent ? parent->communicator : NULL,
+                                                    &clique->communicator);
+  if (error) {
+    release_clique(clique);
+    return error;
+  }
+  g_ptr_array_add(cache->cliques, clique);
+  g_hash_table_insert(cache->by_key, &clique->key, clique);
+  *out_clique = clique;
+  return NULL;
+}
+
+static tutti_error *acquire(tutti_clique_cache *cache, tutti_clique_request *request) {
+  const tutti_groups *groups = request->groups;
+  g_autoptr(tutti_arena) scratch = tutti_arena_create();
+  const tutti_groups *participants = tutti_canonical_groups(scratch, groups);
+  tutti_clique_key *keys = tutti_arena_new(scratch, tutti_clique_key, (size_t)groups->count);
+  for (int group = 0; group < groups->count; group++)
+    keys[group] = (tutti_clique_key){.size = tutti_group_size(groups, group),
+                                     .devices = tutti_group(groups, group),
+                                     .local_count = tutti_group_size(groups, group),
+                                     .stream_id = request->stream_id,
+                                     .stream_kind = request->stream_kind,
+                                     .participants = participants,
+                                     .root = -1,
+                                     .incarnation_count = 1,
+                                     .incarnations = &cache->incarnation};
+  const tutti_clique *parent = find_parent(cache, keys, groups);
+  request->cliques = g_ptr_array_new_with_free_func(release_clique);
+  for (int group = 0; group < groups->count; group++) {
+    tutti_clique *clique = g_hash_table_lookup(cache->by_key, &keys[group]);
+    if (!clique) TUTTI_TRY(create_clique(cache, &keys[group], parent, &clique));
+    g_ptr_array_add(request->cliques, g_rc_box_acquire(clique));
+  }
+  return NULL;
+}
+
+static int in_agreed_order(gconstpointer a, gconstpointer b) {
+  const tutti_clique_request *first = *(tutti_clique_request *const *)a, *second = *(tutti_clique_request *const *)b;
+  const int by_size = tutti_groups_largest(second->groups) - tutti_groups_largest(first->groups);
+  return by_size ? by_size : first->stream_id - second->stream_id;
+}
+
+tutti_error *tutti_cliques_acquire(tutti_clique_cache *cache, tutti_clique_request *requests, int count) {
+  g_autoptr(GPtrArray) order = g_ptr_array_new();
+  for (int i = 0; i < count; i++) g_ptr_array_add(order, &requests[i]);
+  g_ptr_array_sort(order, in_agreed_order); /* Stable. */
+  for (int i = 0; i < count; i++) TUTTI_TRY(acquire(cache, order->pdata[i]));
+  return NULL;
+}
+
+void tutti_cliques_break(tutti_clique_cache *cache, const tutti_clique_request *request) {
+  for (guint i = 0; i < request->cliques->len; i++) {
+    tutti_clique *clique = request->cliques->pdata[i];
+    if (clique->is_broken) continue;
+    clique->is_broken = true;
+    g_hash_table_remove(cache->by_key, &clique->key);
+    g_ptr_array_remove(cache->cliques, clique);
+  }
+}
+
+char *tutti_cliques_to_text(const tutti_clique_cache *cache) {
+  GString *text = g_string_new(NULL);
+  for (guint i = 0; i < cache->cliques->len; i++) {
+    const tutti_clique *clique = cache->cliques->pdata[i];
+    g_autofree char *key = tutti_clique_key_to_text(&clique->key);
+    g_string_append_printf(text, "clique %d", clique->number);
+    if (clique->parent) g_string_append_printf(text, ", split from %d", clique->parent);
+    g_string_append_printf(text, ": %s\n", key);
+  }
+  return g_string_free(text, FALSE);
+}

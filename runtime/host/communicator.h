@@ -1,0 +1,36 @@
+/* The host's side of a clique: links between its ranks, made when a schedule first needs them, and bound schedules. */
+#ifndef TUTTI_RUNTIME_HOST_COMMUNICATOR_H
+#define TUTTI_RUNTIME_HOST_COMMUNICATOR_H
+
+#include "runtime/host/cursor.h"
+
+/* One rank's operations in flight on the communicator. They share its links, so only the first may advance. */
+typedef struct tutti_queue {
+  alignas(TUTTI_LINE_PAIR) tutti_operation *first;
+  tutti_operation *last;
+  struct tutti_queue *next_busy; /* Of the same device. */
+} tutti_queue;
+
+struct tutti_communicator {
+  tutti_host *host;
+  const tutti_clique_key *key;
+  tutti_queue *queues;  /* By rank. */
+  tutti_pool pool;      /* For what ranks share. */
+  tutti_arena **arenas; /* By rank, so that no two threads write one cache line. */
+  GHashTable *links, *routes;
+};
+
+TUTTI_MUST_USE tutti_error *tutti_host_connect(tutti_backend *backend, const tutti_clique_key *key,
+                                               tutti_communicator *parent, tutti_communicator **out_communicator);
+void tutti_host_disconnect(tutti_communicator *communicator);
+
+/* A cursor for each rank. Calls that differ only in their data get the same ones. */
+TUTTI_MUST_USE tutti_error *tutti_host_route(const tutti_call *call, tutti_cursor *const **out_cursors);
+
+/* The one FIFO with these ends, lane of links and format, and the one mailbox with these ends. */
+TUTTI_MUST_USE tutti_error *tutti_host_fifo_between(tutti_communicator *communicator, int from, int to, int link,
+                                                    const tutti_fifo_format *format, tutti_host_fifo **out_fifo);
+TUTTI_MUST_USE tutti_error *tutti_host_mailbox_between(tutti_communicator *communicator, int from, int to,
+                                                       tutti_mailbox **out_mailbox);
+
+#endif

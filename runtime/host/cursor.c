@@ -1,0 +1,144 @@
+#include "runtime/host/cursor.h"
+
+#include <string.h>
+
+static int64_t chunk_length(const tutti_pass *pass, tutti_end end) {
+  if (pass->table) return pass->table->own[end.buffer][end.chunk].bytes;
+  return MIN(pass->chunk_bytes, pass->total_bytes - end.chunk * pass->chunk_bytes);
+}
+
+static char *chunk_address(const tutti_pass *pass, const tutti_bound_end *bound) {
+  const tutti_end end = bound->end;
+  const bool is_local = end.kind == TUTTI_END_LOCAL;
+  char *buffer = is_local ? pass->buffers[end.buffer] : bound->mailbox->known_buffers[end.buffer];
+  if (!pass->table) return buffer + end.chunk * pass->chunk_bytes;
+  return buffer +
+         (is_local ? pass->table->own[end.buffer][end.chunk].offset : pass->table->peer_input_offset[end.peer]);
+}
+
+static bool is_fifo(const tutti_bound_end *bound) { return bound->end.kind == TUTTI_END_FIFO; }
+
+static bool links_are_ready(tutti_cursor *cursor, const tutti_bound_step *step, size_t bytes) {
+  for (int i = step->sources + step->targets - 1; i >= 0; i--) {
+    const tutti_bound_end *bound = &step->ends[i];
+    if (!is_fifo(bound)) continue;
+    if (i < step->sources ? tutti_fifo_has_message(bound->fifo, &cursor->format, bytes)
+                          : tutti_fifo_has_room(bound->fifo))
+      continue;
+    cursor->awaited_rank = bound->end.peer;
+    return false;
+  }
+  return true;
+}
+
+/* Lists the targets that a kernel writes: memory, and under Simple the FIFO slots too. */
+static int gather_targets(tutti_cursor *cursor, const tutti_bound_step *step, const tutti_pass *pass, int64_t offset,
+                          bool *out_sends) {
+  int count = 0;
+  for (const tutti_bound_end *bound = step->ends + step->sources; bound < step->ends + step->sources + step->targets;
+       bound++) {
+    *out_sends |= is_fifo(bound);
+    if (!is_fifo(bound))
+      cursor->targets[count++] = chunk_address(pass, bound) + offset;
+    else if (cursor->format.protocol == TUTTI_SIMPLE)
+      cursor->targets[count++] = tutti_fifo_slot(bound->fifo, &cursor->format, bound->fifo->sent);
+  }
+  return count;
+}
+
+static bool gather_sources(tutti_cursor *cursor, const tutti_bound_step *step, const tutti_pass *pass, int64_t offset,
+                           size_t bytes, char *spare) {
+  for (int i = 0; i < step->sources; i++) {
+    const tutti_bound_end *bound = &step->ends[i];
+    cursor->sources[i] = is_fifo(bound) ? tutti_fifo_peek(bound->fifo, &cursor->format, spare, bytes)
+                                        : chunk_address(pass, bound) + offset;
+    if (!cursor->sources[i]) return false;
+    if (cursor->sources[i] == spare) spare += cursor->slice_bytes;
+  }
+  return true;
+}
+
+/* Returns where the result can be read. */
+static const char *compute(tutti_cursor *cursor, const tutti_pass *pass, tutti_fold fold) {
+  if (fold.source_count == 1) {
+    if (fold.target_count && fold.targets[0] == fold.sources[0]) fold.targets++, fold.target_count--;
+    if (fold.target_count) pass->copy(&fold, 0);
+    return fold.sources[0];
+  }
+  if (fold.target_count == 0) cursor->targets[fold.target_count++] = cursor->spare;
+  if (fold.source_count) pass->reduce(&fold, 0);
+  for (int i = 0; fold.source_count == 0 && i < fold.target_count; i++) memset(fold.targets[i], 0, fold.bytes);
+  return fold.targets[0];
+}
+
+/* Does all of the step or none of it. */
+static bool try_step(tutti_cursor *cursor, const tutti_bound_step *step, const tutti_pass *pass, int64_t offset) {
+  const int64_t left = chunk_length(pass, step->measure) - offset;
+  if (left <= 0) return true;
+  const size_t bytes = (size_t)MIN(left, cursor->slice_bytes);
+  if (!links_are_ready(cursor, step, bytes)) return false;
+  bool sends = false;
+  const int targets = gather_targets(cursor, step, pass, offset, &sends);
+  /* A lone source is unpacked right into its first target. */
+  if (!gather_sources(cursor, step, pass, offset, bytes,
+                      step->sources == 1 && targets ? cursor->targets[0] : cursor->spare))
+    return false;
+  const char *result = compute(
+      cursor, pass,
+      (tutti_fold){cursor->sources, cursor->targets, step->sources, targets, bytes, pass->bypass_cache && !sends});
+  for (int i = step->sources; sends && i < step->sources + step->targets; i++)
+    if (is_fifo(&step->ends[i])) tutti_fifo_send(step->ends[i].fifo, &cursor->format, result, bytes);
+  for (int i = 0; i < step->sources; i++)
+    if (is_fifo(&step->ends[i])) tutti_fifo_release(step->ends[i].fifo);
+  return true;
+}
+
+static bool advance_lane(tutti_cursor *cursor, tutti_bound_lane *lane, const tutti_pass *pass) {
+  const tutti_bound_step *first = lane->next;
+  while (lane->next < lane->end && try_step(cursor, lane->next, pass, lane->offset)) lane->next++;
+  if (lane->next < lane->end) return lane->next > first;
+  lane->next = lane->steps;
+  lane->offset += cursor->stride_bytes;
+  return true;
+}
+
+static void send_signals(tutti_cursor *cursor, int phase, const tutti_pass *pass) {
+  const tutti_bound_handshake *handshake = &cursor->handshakes[phase];
+  for (int i = 0; i < handshake->signal_count; i++)
+    tutti_mailbox_signal(handshake->signal[i].mailbox, phase, pass->buffers);
+  cursor->signals_taken = 0;
+}
+
+/* Moves on to the next stage once all have come. */
+static bool take_signals(tutti_cursor *cursor, int phase) {
+  const tutti_bound_handshake *handshake = &cursor->handshakes[phase];
+  const int first = cursor->signals_taken;
+  for (; cursor->signals_taken < handshake->await_count; cursor->signals_taken++) {
+    const tutti_bound_end *bound = &handshake->await[cursor->signals_taken];
+    cursor->awaited_rank = bound->end.peer;
+    if (!tutti_mailbox_take(bound->mailbox, phase)) return cursor->signals_taken > first;
+  }
+  cursor->stage++;
+  return true;
+}
+
+void tutti_cursor_begin(tutti_cursor *cursor, const tutti_pass *pass) {
+  send_signals(cursor, TUTTI_BEFORE, pass);
+  cursor->stage = TUTTI_CURSOR_OPENING;
+  for (int i = 0; i < cursor->lane_count; i++) cursor->lanes[i].offset = cursor->lanes[i].first_offset;
+}
+
+bool tutti_cursor_advance(tutti_cursor *cursor, const tutti_pass *pass) {
+  bool moved = cursor->stage == TUTTI_CURSOR_OPENING && take_signals(cursor, TUTTI_BEFORE);
+  if (cursor->stage == TUTTI_CURSOR_STEPPING) {
+    bool all_done = true;
+    for (tutti_bound_lane *lane = cursor->lanes; lane < cursor->lanes + cursor->lane_count; lane++) {
+      if (lane->offset < pass->chunk_bytes) moved |= advance_lane(cursor, lane, pass);
+      all_done &= lane->offset >= pass->chunk_bytes;
+    }
+    if (!all_done) return moved;
+    send_signals(cursor, TUTTI_AFTER, pass);
+    cursor->stage = TUTTI_CURSOR_CLOSING;
+  }
+  return (cursor->stage == TUTTI_CURSOR_CLOSING && take_signals(cursor, TUTTI_AFTER)) || moved;
+}

@@ -1,0 +1,72 @@
+/* One rank's schedule, bound to real links, and how far it has come. A cursor never blocks. */
+#ifndef TUTTI_RUNTIME_HOST_CURSOR_H
+#define TUTTI_RUNTIME_HOST_CURSOR_H
+
+#include "runtime/host/link.h"
+#include "thunks/steps.h"
+
+typedef struct tutti_extent {
+  int64_t offset, bytes;
+} tutti_extent;
+
+/* Where a ragged all-to-all's chunks lie. Each has an entry for each rank. */
+typedef struct tutti_chunk_table {
+  tutti_extent *own[2];       /* By buffer. */
+  int64_t *peer_input_offset; /* Of our chunk in that rank's input. */
+} tutti_chunk_table;
+
+/* The data of one run of a schedule. */
+typedef struct tutti_pass {
+  char *buffers[2];
+  int64_t chunk_bytes;            /* Of the longest chunk. */
+  int64_t total_bytes;            /* Chunks follow each other up to here, so the last ones may be short or empty. */
+  const tutti_chunk_table *table; /* If not NULL, it says where they are instead. */
+  tutti_fold_kernel *reduce, *copy;
+  bool bypass_cache;
+} tutti_pass;
+
+typedef struct tutti_bound_end {
+  tutti_end end;
+  union {
+    tutti_host_fifo *fifo;
+    tutti_mailbox *mailbox; /* The peer's, which tells where its buffers are. */
+  };
+} tutti_bound_end;
+
+typedef struct tutti_bound_step {
+  const tutti_bound_end *ends;
+  int sources, targets;
+  tutti_end measure; /* The local end that gives the step its length. */
+} tutti_bound_step;
+
+typedef struct tutti_bound_lane {
+  const tutti_bound_step *steps, *end, *next;
+  int64_t first_offset, offset; /* Of the slice within each chunk. Channels take slices in turn. */
+} tutti_bound_lane;
+
+typedef struct tutti_bound_handshake {
+  int signal_count, await_count;
+  tutti_bound_end *signal, *await;
+} tutti_bound_handshake;
+
+typedef struct tutti_cursor {
+  tutti_fifo_format format;
+  int chunks;
+  int64_t slice_bytes, stride_bytes;
+  tutti_bound_handshake handshakes[2];
+  int lane_count;
+  tutti_bound_lane *lanes;
+  const char **sources; /* These three are room for the widest step. */
+  char **targets;
+  char *spare;
+
+  enum { TUTTI_CURSOR_OPENING, TUTTI_CURSOR_STEPPING, TUTTI_CURSOR_CLOSING, TUTTI_CURSOR_DONE } stage;
+  int signals_taken;
+  int awaited_rank; /* Whom it last found itself waiting for. */
+} tutti_cursor;
+
+void tutti_cursor_begin(tutti_cursor *cursor, const tutti_pass *pass);
+/* Does what can be done now, up to a slice in each lane, and says whether that was anything. */
+bool tutti_cursor_advance(tutti_cursor *cursor, const tutti_pass *pass);
+
+#endif

@@ -1,0 +1,129 @@
+#include "runtime/host/operation.h"
+
+#include "runtime/host/ragged.h"
+
+struct tutti_operation {
+  tutti_device *device;
+  const tutti_thunk *thunk;
+  const tutti_clique_key *key;
+  tutti_queue *queue;
+  tutti_cursor *cursor;
+  tutti_ragged *ragged;
+  int pass_count;
+  tutti_pass *passes; /* One for each operand. A ragged all-to-all rewrites its only one. */
+
+  char *const *bases;
+  int passes_begun;
+  tutti_pass *current; /* NULL between passes. */
+  bool is_done;
+  tutti_operation *next; /* In the queue. */
+};
+
+static tutti_pass plan_pass(const tutti_call *call, int chunks, int operand) {
+  enum { CACHE_LINE = 64, LARGEST_ELEMENT = 16 };
+  const tutti_host_tuning *tuning = &call->communicator->host->tuning;
+  const tutti_op op = call->collective->op;
+  const int64_t input = call->thunk->inputs[operand].size, output = call->thunk->outputs[operand].size,
+                total = MAX(input, output);
+  int64_t chunk = (total + chunks - 1) / chunks;
+  /* Where the chunks are ours to cut, two ranks do not write one cache line unless the data is tiny. */
+  if (op == TUTTI_ALL_REDUCE || op == TUTTI_BROADCAST)
+    chunk = tutti_round_up(chunk, chunk < CACHE_LINE ? LARGEST_ELEMENT : CACHE_LINE);
+  return (tutti_pass){
+      .chunk_bytes = chunk,
+      .total_bytes = total,
+      .reduce = tutti_reduce_kernel(tuning->isa, call->thunk->start.types[operand], call->collective->reducer),
+      .copy = tutti_copy_kernel(tuning->isa),
+      .bypass_cache = (input + output) * call->communicator->key->size > tuning->cache_bytes};
+}
+
+tutti_error *tutti_host_prepare(const tutti_call *call, tutti_operation **out_operations) {
+  const tutti_clique_key *key = call->communicator->key;
+  const tutti_thunk *thunk = call->thunk;
+  tutti_cursor *const *cursors;
+  TUTTI_TRY(tutti_host_route(call, &cursors));
+  for (int rank = 0; rank < key->size; rank++) {
+    tutti_arena *arena = call->devices[rank]->arena;
+    tutti_operation *operation = out_operations[rank] = tutti_arena_new(arena, tutti_operation, 1);
+    *operation = (tutti_operation){.device = call->devices[rank],
+                                   .thunk = thunk,
+                                   .key = key,
+                                   .queue = &call->communicator->queues[rank],
+                                   .cursor = cursors[rank],
+                                   .pass_count = thunk->output_count,
+                                   .passes = tutti_arena_new(arena, tutti_pass, (size_t)thunk->output_count)};
+    for (int i = 0; i < thunk->output_count; i++) operation->passes[i] = plan_pass(call, cursors[rank]->chunks, i);
+    if (call->collective->op == TUTTI_RAGGED_ALL_TO_ALL)
+      operation->ragged = tutti_ragged_create(arena, thunk, key->size, &operation->pass_count);
+  }
+  return NULL;
+}
+
+void tutti_host_start(tutti_operation *operation, char *const *bases) {
+  tutti_queue *queue = operation->queue;
+  operation->bases = bases;
+  operation->passes_begun = 0;
+  operation->is_done = false;
+  operation->next = NULL;
+  if (queue->first) {
+    queue->last->next = operation;
+  } else {
+    queue->first = operation;
+    queue->next_busy = operation->device->busy;
+    operation->device->busy = queue;
+  }
+  queue->last = operation;
+}
+
+static tutti_error *begin_pass(tutti_operation *operation) {
+  const int index = operation->passes_begun++;
+  tutti_pass *pass = operation->current = &operation->passes[operation->ragged ? 0 : index];
+  if (operation->ragged) {
+    TUTTI_TRY(
+        tutti_within(tutti_ragged_pass(operation->ragged, operation->bases, index, pass), operation->thunk->name));
+  } else {
+    pass->buffers[TUTTI_INPUT] = tutti_slice_address(operation->bases, operation->thunk->inputs[index]);
+    pass->buffers[TUTTI_OUTPUT] = tutti_slice_address(operation->bases, operation->thunk->outputs[index]);
+  }
+  tutti_cursor_begin(operation->cursor, pass);
+  return NULL;
+}
+
+static tutti_error *advance_queue(tutti_queue *queue, bool *moved) {
+  tutti_operation *operation = queue->first;
+  if (!operation->current) TUTTI_TRY(begin_pass(operation));
+  *moved |= tutti_cursor_advance(operation->cursor, operation->current);
+  if (operation->cursor->stage != TUTTI_CURSOR_DONE) return NULL;
+  operation->current = NULL;
+  operation->is_done = operation->passes_begun == operation->pass_count;
+  if (operation->is_done) queue->first = operation->next;
+  return NULL;
+}
+
+static tutti_error *explain_wait(const tutti_operation *operation, tutti_error *error) {
+  if (tutti_error_code(error) != TUTTI_ERROR_TIMEOUT) return tutti_error_prefix(error, "%s", operation->thunk->name);
+  const tutti_operation *first = operation->queue->first;
+  g_autofree char *clique = tutti_clique_key_to_text(first->key);
+  return tutti_error_prefix(error, "%s: waiting for device %d in clique %s", first->thunk->name,
+                            first->key->devices[first->cursor->awaited_rank], clique);
+}
+
+tutti_error *tutti_host_finish(tutti_operation *operation) {
+  tutti_device *device = operation->device;
+  tutti_wait wait = {0};
+  while (!operation->is_done) {
+    bool moved = false;
+    for (tutti_queue **place = &device->busy; *place;) {
+      tutti_queue *queue = *place;
+      TUTTI_TRY(advance_queue(queue, &moved));
+      if (queue->first)
+        place = &queue->next_busy;
+      else
+        *place = queue->next_busy;
+    }
+    tutti_error *error = moved ? NULL : tutti_wait_more(&wait, device->watch);
+    if (error) return explain_wait(operation, error);
+    if (moved) wait.turns = 0;
+  }
+  return NULL;
+}

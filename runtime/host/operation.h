@@ -1,0 +1,19 @@
+/* Collectives in flight on a host device. Its thread advances all of them whenever it waits for one. */
+#ifndef TUTTI_RUNTIME_HOST_OPERATION_H
+#define TUTTI_RUNTIME_HOST_OPERATION_H
+
+#include "runtime/host/communicator.h"
+
+struct tutti_device {
+  tutti_host *host;
+  const tutti_watch *watch;
+  tutti_pool pool;    /* For the plan's allocations. */
+  tutti_arena *arena; /* For this struct and its operations. */
+  tutti_queue *busy;  /* A list of the queues that are not empty. */
+};
+
+TUTTI_MUST_USE tutti_error *tutti_host_prepare(const tutti_call *call, tutti_operation **out_operations);
+void tutti_host_start(tutti_operation *operation, char *const *bases);
+TUTTI_MUST_USE tutti_error *tutti_host_finish(tutti_operation *operation);
+
+#endif

@@ -1,0 +1,24 @@
+/* Zeroed memory that threads share, counted against the machine's and released all at once. */
+#ifndef TUTTI_RUNTIME_HOST_POOL_H
+#define TUTTI_RUNTIME_HOST_POOL_H
+
+#include "runtime/host/host.h"
+
+/* Two cache lines, since processors fetch them in pairs. What one thread writes keeps this far from all else. */
+enum { TUTTI_LINE_PAIR = 128 };
+
+typedef struct tutti_pool {
+  tutti_host *host;
+  GArray *mappings;
+  char *next;
+  int64_t left;
+} tutti_pool;
+
+tutti_pool tutti_pool_create(tutti_host *host);
+/* The memory is aligned and padded to TUTTI_LINE_PAIR. */
+TUTTI_MUST_USE tutti_error *tutti_pool_take(tutti_pool *pool, int64_t bytes, void **out_memory);
+void tutti_pool_clear(tutti_pool *pool);
+
+static inline int64_t tutti_round_up(int64_t value, int64_t step) { return (value + step - 1) / step * step; }
+
+#endif

@@ -1,0 +1,14 @@
+/* A ragged all-to-all is one plain all-to-all of the offsets and sizes, so that both ends of every transfer know and
+ * check them, and then a pass for each slice that a rank sends to each peer. */
+#ifndef TUTTI_RUNTIME_HOST_RAGGED_H
+#define TUTTI_RUNTIME_HOST_RAGGED_H
+
+#include "runtime/host/cursor.h"
+
+typedef struct tutti_ragged tutti_ragged;
+
+tutti_ragged *tutti_ragged_create(tutti_arena *arena, const tutti_thunk *thunk, int ranks, int *out_passes);
+/* Sets the buffers and chunks of pass `index`, once those before it are done. Fails if the tables are wrong. */
+TUTTI_MUST_USE tutti_error *tutti_ragged_pass(tutti_ragged *ragged, char *const *bases, int index, tutti_pass *pass);
+
+#endif

@@ -1,0 +1,148 @@
+/* Binds an algorithm's steps to a communicator's links. */
+#include "runtime/host/communicator.h"
+#include "thunks/algorithm.h"
+
+/* One thread serves all of a rank's channels, so more than a few would only spread the data over more FIFOs. */
+enum { MOST_CHANNELS = 4, FULL_SLOT_RANKS = 8, SMALLEST_SLOT = 1024 };
+
+typedef struct binder {
+  tutti_communicator *communicator;
+  tutti_arena *arena;
+  int rank;
+  tutti_cursor *cursor;
+} binder;
+
+/* A rank may have FIFOs to all others, so slots shrink as cliques grow. */
+static tutti_fifo_format format_for(const tutti_communicator *communicator, tutti_protocol protocol) {
+  const tutti_host_tuning *tuning = &communicator->host->tuning;
+  size_t slot_bytes = (size_t)tuning->slot_bytes;
+  for (int ranks = FULL_SLOT_RANKS; ranks < communicator->key->size && slot_bytes >= 2 * (size_t)SMALLEST_SLOT;
+       ranks *= 2)
+    slot_bytes /= 2;
+  return (tutti_fifo_format){protocol, UINT32_MAX >> (32 - tuning->ll_flag_bits),
+                             slot_bytes / TUTTI_LINE_PAIR * TUTTI_LINE_PAIR};
+}
+
+static tutti_error *bind_end(const binder *binder, tutti_end end, bool is_source, int link, tutti_bound_end *bound) {
+  bound->end = end;
+  if (end.kind == TUTTI_END_LOCAL) return NULL;
+  if (end.kind == TUTTI_END_PEER)
+    return tutti_host_mailbox_between(binder->communicator, end.peer, binder->rank, &bound->mailbox);
+  return tutti_host_fifo_between(binder->communicator, is_source ? end.peer : binder->rank,
+                                 is_source ? binder->rank : end.peer, link, &binder->cursor->format, &bound->fifo);
+}
+
+static tutti_error *bind_lane(const binder *binder, const tutti_lane *lane, int channel) {
+  tutti_bound_step *steps = tutti_arena_new(binder->arena, tutti_bound_step, lane->steps->len);
+  tutti_bound_end *bound = tutti_arena_new(binder->arena, tutti_bound_end, lane->ends->len);
+  for (guint s = 0; s < lane->steps->len; s++) {
+    const tutti_step *step = tutti_lane_step(lane, s);
+    const tutti_end *ends = tutti_step_ends(lane, step);
+    steps[s] = (tutti_bound_step){.ends = bound + step->first_end, .sources = step->sources, .targets = step->targets};
+    for (int i = step->sources + step->targets - 1; i >= 0; i--) {
+      if (ends[i].kind == TUTTI_END_LOCAL) steps[s].measure = ends[i];
+      TUTTI_TRY(bind_end(binder, ends[i], i < step->sources, channel * TUTTI_MAX_LINKS + lane->link,
+                         &bound[step->first_end + i]));
+    }
+  }
+  tutti_cursor *cursor = binder->cursor;
+  cursor->lanes[cursor->lane_count++] =
+      (tutti_bound_lane){steps, steps + lane->steps->len, steps, channel * cursor->slice_bytes, 0};
+  return NULL;
+}
+
+static tutti_error *bind_mailboxes(const binder *binder, const GArray *peers, bool is_incoming,
+                                   tutti_bound_end **out_ends, int *out_count) {
+  *out_count = (int)peers->len;
+  *out_ends = tutti_arena_new(binder->arena, tutti_bound_end, peers->len);
+  for (guint i = 0; i < peers->len; i++) {
+    const int peer = (*out_ends)[i].end.peer = g_array_index(peers, int, i);
+    TUTTI_TRY(tutti_host_mailbox_between(binder->communicator, is_incoming ? peer : binder->rank,
+                                         is_incoming ? binder->rank : peer, &(*out_ends)[i].mailbox));
+  }
+  return NULL;
+}
+
+/* All channels reach the same peers, so one pair of handshakes serves them all. */
+static tutti_error *bind_channel(const binder *binder, const tutti_schedule *schedule, int channel) {
+  for (int phase = TUTTI_BEFORE; channel == 0 && phase <= TUTTI_AFTER; phase++) {
+    const tutti_handshake *handshake = phase == TUTTI_BEFORE ? &schedule->before : &schedule->after;
+    tutti_bound_handshake *bound = &binder->cursor->handshakes[phase];
+    TUTTI_TRY(bind_mailboxes(binder, handshake->signal, false, &bound->signal, &bound->signal_count));
+    TUTTI_TRY(bind_mailboxes(binder, handshake->await, true, &bound->await, &bound->await_count));
+  }
+  for (int i = 0; i < schedule->lane_count; i++) TUTTI_TRY(bind_lane(binder, &schedule->lanes[i], channel));
+  return NULL;
+}
+
+static tutti_error *make_room(const binder *binder) {
+  tutti_cursor *cursor = binder->cursor;
+  int sources = 1, targets = 1;
+  for (const tutti_bound_lane *lane = cursor->lanes; lane < cursor->lanes + cursor->lane_count; lane++)
+    for (const tutti_bound_step *step = lane->steps; step < lane->end; step++) {
+      sources = MAX(sources, step->sources);
+      targets = MAX(targets, step->targets);
+    }
+  cursor->sources = tutti_arena_new(binder->arena, const char *, (size_t)sources);
+  cursor->targets = tutti_arena_new(binder->arena, char *, (size_t)targets);
+  if (cursor->format.protocol == TUTTI_SIMPLE) return NULL;
+  return tutti_pool_take(&binder->communicator->pool, sources * cursor->slice_bytes, (void **)&cursor->spare);
+}
+
+static tutti_error *build_route(tutti_communicator *communicator, tutti_pattern pattern, tutti_protocol protocol,
+                                int channels, tutti_cursor **cursors) {
+  const tutti_fifo_format format = format_for(communicator, protocol);
+  const bool is_direct = protocol == TUTTI_SIMPLE && tutti_algorithm_is_direct(pattern.algorithm);
+  const int64_t slice_bytes =
+      is_direct ? communicator->host->tuning.direct_slice_bytes : (int64_t)tutti_fifo_payload(&format);
+  g_autofree int *one_memory = g_new0(int, pattern.size);
+  pattern.memory_of = is_direct ? one_memory : NULL;
+  for (pattern.channel = 0; pattern.channel < channels; pattern.channel++) {
+    g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+    for (int rank = 0; rank < pattern.size; rank++) {
+      tutti_arena *arena = communicator->arenas[rank];
+      if (!cursors[rank]) {
+        cursors[rank] = tutti_arena_new(arena, tutti_cursor, 1);
+        *cursors[rank] =
+            (tutti_cursor){.format = format,
+                           .chunks = schedules->chunks,
+                           .slice_bytes = slice_bytes,
+                           .stride_bytes = channels * slice_bytes,
+                           .lanes = tutti_arena_new(arena, tutti_bound_lane, (size_t)channels * TUTTI_MAX_LANES)};
+      }
+      const binder binder = {communicator, arena, rank, cursors[rank]};
+      TUTTI_TRY(bind_channel(&binder, &schedules->ranks[rank], pattern.channel));
+      if (pattern.channel == channels - 1) TUTTI_TRY(make_room(&binder));
+    }
+  }
+  return NULL;
+}
+
+tutti_error *tutti_host_route(const tutti_call *call, tutti_cursor *const **out_cursors) {
+  tutti_communicator *communicator = call->communicator;
+  const tutti_collective *collective = call->collective;
+  const int size = communicator->key->size, channels = MIN(collective->channels, MOST_CHANNELS);
+  g_autofree int *source_of = g_new(int, size);
+  for (int rank = 0; rank < size; rank++) source_of[rank] = -1;
+  for (int pair = 0; collective->pairs && pair < collective->pairs->count; pair++)
+    source_of[tutti_group(collective->pairs, pair)[1]] = tutti_group(collective->pairs, pair)[0];
+
+  const int choices[] = {(int)collective->op, (int)collective->algorithm, (int)collective->protocol, channels};
+  GByteArray *identity = g_byte_array_append(g_byte_array_new(), (const guint8 *)choices, sizeof choices);
+  g_byte_array_append(identity, (const guint8 *)call->node_of, (guint)size * sizeof(int));
+  g_byte_array_append(identity, (const guint8 *)source_of, (guint)size * sizeof(int));
+  g_autoptr(GBytes) key = g_byte_array_free_to_bytes(identity);
+  *out_cursors = g_hash_table_lookup(communicator->routes, key);
+  if (*out_cursors) return NULL;
+
+  tutti_cursor **cursors = tutti_arena_new(communicator->arenas[0], tutti_cursor *, (size_t)size);
+  const tutti_pattern pattern = {.op = collective->op,
+                                 .algorithm = collective->algorithm,
+                                 .size = size,
+                                 .node_of = call->node_of,
+                                 .source_of = source_of};
+  TUTTI_TRY(build_route(communicator, pattern, collective->protocol, channels, cursors));
+  g_hash_table_insert(communicator->routes, g_steal_pointer(&key), cursors);
+  *out_cursors = cursors;
+  return NULL;
+}

@@ -1,0 +1,57 @@
+/* Moving a caller's row-major arrays into and out of the devices' own layouts. */
+#include "eval/transpose.h"
+#include "runtime/runtime.h"
+#include "tutti/text.h"
+
+typedef struct transfer {
+  const tutti_loaded_device *device;
+  char *address;
+  const tutti_shape *stored, *plain;
+  void *staging; /* In the stored layout; NULL if the two agree. */
+  tutti_arena *arena;
+} transfer;
+
+static void clear_transfer(transfer *transfer) {
+  g_free(transfer->staging);
+  tutti_arena_free(transfer->arena);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(transfer, clear_transfer)
+
+static tutti_error *begin(const tutti_executable *executable, const tutti_port *ports, int count, int index, int device,
+                          transfer *transfer) {
+  const int devices = tutti_grid_size(executable->plan->grid);
+  if (index < 0 || index >= count) return tutti_invalid("expected an index below %d, found %d", count, index);
+  if (device < 0 || device >= devices)
+    return tutti_invalid("expected a device in 0..%d, found %d", devices - 1, device);
+  transfer->device = &executable->devices[device];
+  transfer->address = transfer->device->bases[ports[index].allocation];
+  transfer->arena = tutti_arena_create();
+  transfer->stored = ports[index].shape;
+  transfer->plain = tutti_shape_plain(transfer->arena, transfer->stored);
+  const tutti_transpose transpose = tutti_transpose_between(transfer->plain, transfer->plain, transfer->stored);
+  if (tutti_transpose_is_identity(&transpose)) return NULL;
+  transfer->staging = g_try_malloc0((gsize)transfer->stored->bytes);
+  return transfer->staging ? NULL
+                           : tutti_fail(TUTTI_ERROR_RESOURCE, "no memory to change the layout of %s",
+                                        tutti_bytes_label(transfer->stored->bytes).text);
+}
+
+tutti_error *tutti_executable_write(tutti_executable *executable, int input, int device, const void *data) {
+  g_auto(transfer) in = {0};
+  TUTTI_TRY(tutti_within(begin(executable, executable->plan->inputs, executable->plan->input_count, input, device, &in),
+                         "input"));
+  if (in.staging) tutti_eval_relayout(in.plain, data, in.stored, in.staging);
+  executable->runtime->backend->ops->write(in.device->device, in.address, in.staging ? in.staging : data,
+                                           in.stored->bytes);
+  return NULL;
+}
+
+tutti_error *tutti_executable_read(tutti_executable *executable, int output, int device, void *data) {
+  g_auto(transfer) out = {0};
+  TUTTI_TRY(tutti_within(
+      begin(executable, executable->plan->outputs, executable->plan->output_count, output, device, &out), "output"));
+  executable->runtime->backend->ops->read(out.device->device, out.staging ? out.staging : data, out.address,
+                                          out.stored->bytes);
+  if (out.staging) tutti_eval_relayout(out.stored, out.staging, out.plain, data);
+  return NULL;
+}

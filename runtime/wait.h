@@ -1,0 +1,26 @@
+/* How every wait passes its time and comes to an end: it spins briefly, then yields, then sleeps. */
+#ifndef TUTTI_RUNTIME_WAIT_H
+#define TUTTI_RUNTIME_WAIT_H
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+
+/* What all waits of one executable watch. */
+typedef struct tutti_watch {
+  atomic_bool aborted;
+  double timeout_seconds;
+  bool is_crowded; /* There are more threads than cores, so spinning would only keep the awaited one from running. */
+} tutti_watch;
+
+/* Starts as zeros, and is zeroed again at each sign of progress. */
+typedef struct tutti_wait {
+  int turns;
+  int64_t started_us;
+} tutti_wait;
+
+/* Lets a little time pass. Fails once the run is aborted, or the timeout has passed. */
+TUTTI_MUST_USE tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch);
+TUTTI_MUST_USE tutti_error *tutti_check_aborted(const tutti_watch *watch);
+
+#endif

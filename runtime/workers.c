@@ -1,0 +1,97 @@
+/* POSIX threads rather than GLib's, which can be neither pinned nor given a small stack, and whose locks the thread
+ * sanitizer cannot see. */
+#include "runtime/workers.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+enum { STACK_BYTES = 1 << 20 };
+
+typedef struct worker {
+  tutti_workers *workers;
+  pthread_t thread;
+} worker;
+
+struct tutti_workers {
+  pthread_mutex_t lock;
+  pthread_cond_t posted, finished;
+  tutti_job *job; /* NULL tells the threads to end. */
+  void *context;
+  uint64_t jobs_posted;
+  int count, busy;
+  worker each[];
+};
+
+static void *work(void *data) {
+  tutti_workers *workers = ((worker *)data)->workers;
+  pthread_mutex_lock(&workers->lock);
+  for (uint64_t jobs_done = 0;; jobs_done++) {
+    while (workers->jobs_posted == jobs_done) pthread_cond_wait(&workers->posted, &workers->lock);
+    if (!workers->job) break;
+    pthread_mutex_unlock(&workers->lock);
+    workers->job(workers->context, (int)((worker *)data - workers->each));
+    pthread_mutex_lock(&workers->lock);
+    if (--workers->busy == 0) pthread_cond_signal(&workers->finished);
+  }
+  pthread_mutex_unlock(&workers->lock);
+  return NULL;
+}
+
+static void pin_threads(const tutti_workers *workers) {
+  cpu_set_t allowed, one;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < workers->count) return;
+  for (int core = 0, pinned = 0; pinned < workers->count; core++) {
+    if (!CPU_ISSET(core, &allowed)) continue;
+    CPU_ZERO(&one);
+    CPU_SET(core, &one);
+    pthread_setaffinity_np(workers->each[pinned++].thread, sizeof one, &one);
+  }
+}
+
+tutti_error *tutti_workers_create(int count, bool pin, tutti_workers **out_workers) {
+  tutti_workers *workers = g_malloc0(sizeof *workers + (size_t)count * sizeof(worker));
+  pthread_mutex_init(&workers->lock, NULL);
+  pthread_cond_init(&workers->posted, NULL);
+  pthread_cond_init(&workers->finished, NULL);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, STACK_BYTES);
+  int failure = 0;
+  while (workers->count < count && !failure) {
+    worker *next = &workers->each[workers->count];
+    next->workers = workers;
+    failure = pthread_create(&next->thread, &attributes, work, next);
+    workers->count += !failure;
+  }
+  pthread_attr_destroy(&attributes);
+  if (failure) {
+    tutti_error *error = tutti_fail(TUTTI_ERROR_RESOURCE, "cannot start a thread for device %d of %d: %s",
+                                    workers->count, count, g_strerror(failure));
+    tutti_workers_free(workers);
+    return error;
+  }
+  if (pin) pin_threads(workers);
+  *out_workers = workers;
+  return NULL;
+}
+
+void tutti_workers_run(tutti_workers *workers, tutti_job *job, void *context) {
+  pthread_mutex_lock(&workers->lock);
+  workers->job = job;
+  workers->context = context;
+  workers->busy = job ? workers->count : 0;
+  workers->jobs_posted++;
+  pthread_cond_broadcast(&workers->posted);
+  while (workers->busy) pthread_cond_wait(&workers->finished, &workers->lock);
+  pthread_mutex_unlock(&workers->lock);
+}
+
+void tutti_workers_free(tutti_workers *workers) {
+  if (!workers) return;
+  tutti_workers_run(workers, NULL, NULL);
+  for (int i = 0; i < workers->count; i++) pthread_join(workers->each[i].thread, NULL);
+  pthread_cond_destroy(&workers->finished);
+  pthread_cond_destroy(&workers->posted);
+  pthread_mutex_destroy(&workers->lock);
+  g_free(workers);
+}
