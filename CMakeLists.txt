@@ -1,0 +1,73 @@
+cmake_minimum_required(VERSION 3.20)
+project(tutti LANGUAGES C)
+
+option(TUTTI_WERROR "Treat warnings as errors" OFF)
+option(TUTTI_TESTS "Build the tests" ON)
+set(TUTTI_SANITIZE "" CACHE STRING "The value of -fsanitize=, such as address,undefined or thread")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
+
+add_compile_definitions(_GNU_SOURCE)
+# Fused multiply-adds would make results depend on the processor.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wformat=2
+                    -Wno-format-nonliteral -Wmissing-prototypes -Wstrict-prototypes -Wvla
+                    $<$<C_COMPILER_ID:GNU>:-Wshadow=local> $<$<BOOL:${TUTTI_WERROR}>:-Werror>)
+if(TUTTI_SANITIZE)
+  add_compile_options(-fsanitize=${TUTTI_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${TUTTI_SANITIZE})
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+# The C files of some folders. Their layering is checked by scripts/check-includes.
+function(tutti_sources variable)
+  list(TRANSFORM ARGN APPEND /*.c)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+tutti_sources(core_sources base thunks eval)
+add_library(tutti_core STATIC ${core_sources})
+target_include_directories(tutti_core PUBLIC include)
+target_link_libraries(tutti_core PUBLIC PkgConfig::GLIB PkgConfig::JANSSON m PRIVATE ZLIB::ZLIB)
+
+include(cmake/presets.cmake)
+tutti_embed_presets(${PROJECT_BINARY_DIR}/presets.c)
+tutti_sources(planner_sources hlo_json cost_model planner)
+add_library(tutti_planner STATIC ${planner_sources} ${PROJECT_BINARY_DIR}/presets.c)
+target_link_libraries(tutti_planner PUBLIC tutti_core)
+
+tutti_sources(runtime_sources kernels runtime runtime/host)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(kernels/fold_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mf16c")
+  set_source_files_properties(kernels/fold.c PROPERTIES COMPILE_DEFINITIONS TUTTI_HAVE_AVX2)
+else()
+  list(FILTER runtime_sources EXCLUDE REGEX "_avx2\\.c$")
+endif()
+add_library(tutti_runtime STATIC ${runtime_sources})
+target_link_libraries(tutti_runtime PUBLIC tutti_core Threads::Threads)
+
+tutti_sources(tool_sources tools)
+add_executable(tutti ${tool_sources})
+target_link_libraries(tutti PRIVATE tutti_planner tutti_runtime)
+
+add_subdirectory(bench)
+if(TUTTI_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

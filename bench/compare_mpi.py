@@ -1,0 +1,74 @@
+#!/usr/bin/env python3
+"""Times the f32 all-reduce on 2 ranks, tutti beside Open MPI, and prints a table of ratios.
+
+The two are launched in turn, several times, and each size keeps each side's best launch.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+RANKS = 2
+FACTOR = 4
+SIZES = [64 * FACTOR**power for power in range(11)]  # 64 B to 64 MiB
+Row = dict[str, Any]
+
+
+def output_of(command: list[str]) -> str:
+    permissions = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    return subprocess.run(command, env=os.environ | permissions, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def run_tutti(binaries: Path, batch_ms: float) -> list[Row]:
+    rows: list[Row] = json.loads(output_of([
+        str(binaries / "tutti"), "bench", "all-reduce", "--ranks", str(RANKS), "--min-bytes", str(SIZES[0]),
+        "--max-bytes", str(SIZES[-1]), "--factor", str(FACTOR), "--batch-ms", str(batch_ms), "--format", "json",
+    ]))["rows"]
+    return rows
+
+
+def run_mpi(binaries: Path, batch_ms: float) -> list[Row]:
+    lines = output_of(["mpirun", "-n", str(RANKS), "--bind-to", "core", str(binaries / "mpi_all_reduce"),
+                       str(batch_ms), *map(str, SIZES)])
+    return [json.loads(line) for line in lines.splitlines()]
+
+
+def best_rows(launches: list[list[Row]], side: str) -> list[Row]:
+    for rows in launches:
+        if [row["bytes"] for row in rows] != SIZES or any(row["wrong"] for row in rows):
+            sys.exit(f"{side} gave wrong results or sizes: {rows}")
+    return [min(same_size, key=lambda row: row["time_us"]) for same_size in zip(*launches)]
+
+
+def size_label(size: int) -> str:
+    power = (size.bit_length() - 1) // 10
+    return f"{size >> 10 * power} {('B', 'KiB', 'MiB')[power]}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binaries", type=Path, help="the folder with tutti and mpi_all_reduce")
+    parser.add_argument("--launches", type=int, default=3)
+    parser.add_argument("--batch-ms", type=float, default=20)
+    arguments = parser.parse_args()
+    launches = [(run_tutti(arguments.binaries, arguments.batch_ms), run_mpi(arguments.binaries, arguments.batch_ms))
+                for _ in range(arguments.launches)]
+    ours = best_rows([pair[0] for pair in launches], "tutti")
+    theirs = best_rows([pair[1] for pair in launches], "MPI")
+    ratios = [peer["time_us"] / own["time_us"] for own, peer in zip(ours, theirs)]
+    print(output_of(["mpirun", "--version"]).splitlines()[0], end="\n\n")
+    print("| size | algorithm | protocol | tutti (µs) | Open MPI (µs) | speed-up |")
+    print("| ---: | --- | --- | ---: | ---: | ---: |")
+    for own, peer, ratio in zip(ours, theirs, ratios):
+        print(f"| {size_label(own['bytes'])} | {own['algorithm']} | {own['protocol']} | {own['time_us']:.2f} "
+              f"| {peer['time_us']:.2f} | {ratio:.1f}× |")
+    print(f"\ngeometric mean {statistics.geometric_mean(ratios):.2f}×, least {min(ratios):.2f}×")
+
+
+if __name__ == "__main__":
+    main()

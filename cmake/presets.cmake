@@ -1,0 +1,17 @@
+# Writes a C file that holds the JSON files of cost_model/presets.
+function(tutti_embed_presets output)
+  file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cost_model/presets/*.json)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${presets})
+  foreach(preset IN LISTS presets)
+    get_filename_component(name ${preset} NAME_WE)
+    file(READ ${preset} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+    string(APPEND names "\"${name}\", ")
+    string(APPEND texts "\"${bytes}\",\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT [[
+#include "cost_model/topology.h"
+const char *const tutti_preset_names[] = {@names@NULL};
+const char *const tutti_preset_texts[] = {@texts@NULL};
+]] @ONLY)
+endfunction()

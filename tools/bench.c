@@ -1,0 +1,165 @@
+/* tutti bench */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/bench_case.h"
+#include "tools/planning.h"
+#include "tools/running.h"
+
+static const GOptionEntry own_options[] = {
+    CLI_VALUE("ranks", "N", "Devices in the group (default 2)"),
+    CLI_VALUE("min-bytes", "SIZE", "The first size: the larger of a rank's input and output (default 64)"),
+    CLI_VALUE("max-bytes", "SIZE", "The last size at most (default 64M)"),
+    CLI_VALUE("factor", "F", "From one size to the next (default 4)"),
+    CLI_VALUE("type", "TYPE", "Of the elements (default f32)"),
+    CLI_VALUE("batch-ms", "MS", "Length of each of the 5 timed batches (default 20)"),
+    {0},
+};
+
+static const cli_syntax syntax = {
+    "OP",
+    "Times one collective on this machine, out of place, and checks its results. A time is the median over batches of\n"
+    "the slowest rank's mean. OP is all-reduce, all-gather, reduce-scatter, all-to-all, ragged-all-to-all,\n"
+    "collective-permute or collective-broadcast.",
+    "  tutti bench all-reduce --ranks 2 --min-bytes 64 --max-bytes 64M --factor 16\n"
+    "  tutti bench all-gather --ranks 8 --type bf16 --max-bytes 1M --algorithm ring --format json\n",
+    {own_options, cli_runtime_options, cli_choice_options},
+};
+
+typedef struct sweep {
+  tutti_op op;
+  tutti_type type;
+  int ranks;
+  int64_t min_bytes, max_bytes;
+  double factor, batch_ms;
+  tutti_plan_options choices;
+} sweep;
+
+typedef struct row {
+  tutti_collective_info collective;
+  double time_us;
+  int64_t wrong;
+} row;
+
+static cli_status read_sweep(const cli_options *options, sweep *sweep) {
+  *sweep = (struct sweep){
+      .type = TUTTI_F32, .ranks = 2, .min_bytes = 64, .max_bytes = 64 << 20, .factor = 4, .batch_ms = 20};
+  CLI_TRY(cli_check(tutti_op_parse(cli_operand(options), &sweep->op), NULL));
+  if (cli_is_given(options, "type"))
+    CLI_TRY(cli_check(tutti_type_parse(cli_value(options, "type"), &sweep->type), "--type"));
+  CLI_TRY(cli_count(options, "ranks", &sweep->ranks));
+  CLI_TRY(cli_bytes(options, "min-bytes", &sweep->min_bytes));
+  sweep->max_bytes = MAX(sweep->max_bytes, sweep->min_bytes);
+  CLI_TRY(cli_bytes(options, "max-bytes", &sweep->max_bytes));
+  if (!cli_is_given(options, "min-bytes")) sweep->min_bytes = MIN(sweep->min_bytes, sweep->max_bytes);
+  CLI_TRY(cli_number_above(options, "factor", 1, &sweep->factor));
+  CLI_TRY(cli_number_above(options, "batch-ms", 0, &sweep->batch_ms));
+  if (sweep->min_bytes > sweep->max_bytes)
+    return cli_fail(CLI_BAD_INPUT, "expected --min-bytes to be at most --max-bytes");
+  if (sweep->ranks > 1 << 20)
+    return cli_fail(CLI_BAD_INPUT, "--ranks: %d is more than the limit of 2^20 devices", sweep->ranks);
+  return cli_choices(options, &sweep->choices);
+}
+
+static int ascending(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The first run touches the memory. The next ones grow until they tell how many executions fill a batch. */
+static cli_status measure(tutti_executable *executable, double batch_us, double *out_time_us) {
+  enum { BATCHES = 5 };
+  double times[BATCHES], each_us;
+  CLI_TRY(cli_check(tutti_executable_run(executable, 1, NULL), NULL));
+  int64_t repeat = 1;
+  for (;; repeat *= 4) {
+    CLI_TRY(cli_check(tutti_executable_run(executable, repeat, &each_us), NULL));
+    if (each_us * (double)repeat >= batch_us / 4) break;
+  }
+  repeat = MAX(llround(batch_us / each_us), 1);
+  for (int batch = 0; batch < BATCHES; batch++)
+    CLI_TRY(cli_check(tutti_executable_run(executable, repeat, &times[batch]), NULL));
+  qsort(times, BATCHES, sizeof *times, ascending);
+  *out_time_us = times[BATCHES / 2];
+  return CLI_OK;
+}
+
+static cli_status run_case(tutti_runtime *runtime, const sweep *sweep, const bench_case *each, row *out_row) {
+  g_autofree char *program = bench_program(each);
+  g_autoptr(tutti_module) module = NULL;
+  g_autoptr(tutti_plan) plan = NULL;
+  g_autoptr(tutti_executable) executable = NULL;
+  CLI_TRY(cli_check(tutti_module_parse(program, strlen(program), NULL, &module), NULL));
+  CLI_TRY(cli_check(tutti_plan_create(module, &sweep->choices, &plan), NULL));
+  CLI_TRY(cli_check(tutti_executable_load(runtime, plan, &executable), NULL));
+  out_row->collective = tutti_plan_collective(plan, 0);
+  CLI_TRY(bench_fill(each, plan, executable));
+  CLI_TRY(measure(executable, 1000 * sweep->batch_ms, &out_row->time_us));
+  return bench_count_wrong(each, plan, executable, &out_row->wrong);
+}
+
+/* nccl-tests' factor from algorithm bandwidth to bus bandwidth. */
+static double bus_factor(tutti_op op, double ranks) {
+  return op == TUTTI_PERMUTE || op == TUTTI_BROADCAST ? 1 : (op == TUTTI_ALL_REDUCE ? 2 : 1) * (ranks - 1) / ranks;
+}
+
+static void report(const bench_case *each, const row *row, json_t *rows, bool as_text) {
+  const int64_t bytes = row->collective.bytes;
+  const double algbw = (double)bytes / row->time_us / 1000, busbw = algbw * bus_factor(each->op, each->ranks);
+  const char *algorithm = tutti_algorithm_name(row->collective.algorithm),
+             *protocol = tutti_protocol_name(row->collective.protocol);
+  if (as_text && json_array_size(rows) == 0) {
+    printf("# %s on %d ranks, out of place\n", tutti_op_name(each->op), each->ranks);
+    printf("# %10s %12s %9s %10s %9s %12s %8s %8s %7s\n", "size", "count", "type", "algorithm", "protocol", "time",
+           "algbw", "busbw", "#wrong");
+    printf("# %10s %12s %9s %10s %9s %12s %8s %8s\n", "(B)", "(elements)", "", "", "", "(us)", "(GB/s)", "(GB/s)");
+  }
+  if (as_text)
+    printf("%12" PRId64 " %12" PRId64 " %9s %10s %9s %12.2f %8.2f %8.2f %7" PRId64 "\n", bytes, each->elements,
+           tutti_type_name(each->type), algorithm, protocol, row->time_us, algbw, busbw, row->wrong);
+  fflush(stdout);
+  json_array_append_new(rows, json_pack("{sIsfsfsfsssssI}", "bytes", (json_int_t)bytes, "time_us", row->time_us,
+                                        "algbw_gb_per_s", algbw, "busbw_gb_per_s", busbw, "algorithm", algorithm,
+                                        "protocol", protocol, "wrong", (json_int_t)row->wrong));
+}
+
+static cli_status run_sweep(tutti_runtime *runtime, const sweep *sweep, bool as_text, json_t *rows,
+                            int64_t *out_wrong) {
+  int64_t last_elements = 0;
+  for (int64_t bytes = MAX(sweep->min_bytes, 1); bytes <= sweep->max_bytes;) {
+    const bench_case each = bench_case_within(sweep->op, sweep->type, sweep->ranks, bytes);
+    if (each.elements > last_elements) {
+      row row;
+      CLI_TRY(run_case(runtime, sweep, &each, &row));
+      report(&each, &row, rows, as_text);
+      *out_wrong += row.wrong;
+      last_elements = each.elements;
+    }
+    bytes = MAX(bytes + 1, llround(MIN((double)bytes * sweep->factor, 0x1.8p62)));
+  }
+  return last_elements
+             ? CLI_OK
+             : cli_fail(CLI_BAD_INPUT, "no size in the range holds an element for each rank; raise --max-bytes");
+}
+
+cli_status cli_bench(char **arguments) {
+  g_autoptr(cli_options) options = NULL;
+  g_autoptr(tutti_topology) topology = NULL;
+  g_autoptr(tutti_runtime) runtime = NULL;
+  g_autoptr(json_t) rows = json_array();
+  sweep sweep;
+  int64_t wrong = 0;
+  CLI_TRY(cli_parse(&syntax, arguments, &options));
+  CLI_TRY(read_sweep(options, &sweep));
+  CLI_TRY(cli_topology(options, "host", &topology));
+  sweep.choices.topology = topology;
+  CLI_TRY(cli_create_runtime(options, true, &runtime));
+  CLI_TRY(run_sweep(runtime, &sweep, !cli_wants_json(options), rows, &wrong));
+  if (cli_wants_json(options)) {
+    json_t *json = cli_runtime_json(runtime);
+    json_object_update_new(json, json_pack("{sssssisO}", "op", tutti_op_name(sweep.op), "type",
+                                           tutti_type_name(sweep.type), "ranks", sweep.ranks, "rows", rows));
+    cli_print_json(json);
+  }
+  return wrong ? cli_fail(CLI_FAILED, "%" PRId64 " elements of the results are wrong", wrong) : CLI_OK;
+}

@@ -1,0 +1,22 @@
+/* One collective to be timed: its program, its inputs, and the check of its outputs. */
+#ifndef TUTTI_TOOLS_BENCH_CASE_H
+#define TUTTI_TOOLS_BENCH_CASE_H
+
+#include "tools/cli.h"
+
+typedef struct bench_case {
+  tutti_op op;
+  tutti_type type;
+  int ranks;
+  int64_t elements; /* In the larger of a rank's input and output. */
+} bench_case;
+
+/* The largest case of at most `bytes`; it has no elements if there is none. */
+bench_case bench_case_within(tutti_op op, tutti_type type, int ranks, int64_t bytes);
+/* As tutti JSON. The caller frees the text. */
+char *bench_program(const bench_case *each);
+cli_status bench_fill(const bench_case *each, const tutti_plan *plan, tutti_executable *executable);
+cli_status bench_count_wrong(const bench_case *each, const tutti_plan *plan, tutti_executable *executable,
+                             int64_t *out_wrong);
+
+#endif

@@ -1,0 +1,147 @@
+/* tutti cost */
+#include <string.h>
+
+#include "tools/planning.h"
+
+static const GOptionEntry own_options[] = {
+    CLI_VALUE("bytes", "SIZE", "The larger of one rank's input and output (required)"),
+    CLI_VALUE("nodes", "N", "Nodes that one group spans (default 1)"),
+    CLI_VALUE("devices-per-node", "D", "Its devices on each (default: a whole node, up to 8)"),
+    CLI_VALUE("groups", "G", "Groups that run at once on those nodes (default 1)"),
+    CLI_VALUE("model", "tuned|xla", "tutti's own model (default), or XLA's speed-of-light formula"),
+    CLI_VALUE("xla-options", "KEY=VALUE,...", "As in xla_gpu_analytical_latency_estimator_options"),
+    CLI_VALUE("xla-mask", "HEX", "XLA's split mask: 0x0 is the world, 0x7 is rail aligned"),
+    {0},
+};
+
+static const cli_syntax syntax = {
+    "OP",
+    "Predicts the time of one collective, by default with NCCL's algorithms on the " TUTTI_DEFAULT_TOPOLOGY
+    " topology.\n"
+    "OP is all-reduce, all-gather, reduce-scatter, all-to-all, ragged-all-to-all, collective-permute,\n"
+    "collective-broadcast, send or recv.",
+    "  tutti cost all-reduce --bytes 4K --topology h100 --nodes 16 --devices-per-node 8\n"
+    "  tutti cost all-gather --bytes 1G --library tutti\n"
+    "  tutti cost all-reduce --bytes 8M --nodes 4 --model xla --xla-options nic_speed_gbps=100 --xla-mask 0x7\n",
+    {own_options, cli_choice_options},
+};
+
+static cli_status read_query(const cli_options *options, const tutti_topology *topology, tutti_cost_query *query) {
+  const char *op = cli_operand(options);
+  tutti_plan_options choices = {.library = TUTTI_LIBRARY_NCCL};
+  CLI_TRY(cli_choices(options, &choices));
+  *query = (tutti_cost_query){.op = TUTTI_PERMUTE,
+                              .nodes = 1,
+                              .groups = 1,
+                              .library = choices.library,
+                              .algorithm = choices.algorithm,
+                              .protocol = choices.protocol};
+  g_autofree char *base = g_strndup(op, strlen(op) - (g_str_has_suffix(op, "-start") ? strlen("-start") : 0));
+  if (strcmp(op, "send") != 0 && strcmp(op, "recv") != 0) CLI_TRY(cli_check(tutti_op_parse(base, &query->op), NULL));
+  if (!cli_is_given(options, "bytes")) return cli_fail(CLI_BAD_INPUT, "expected --bytes; see tutti cost --help");
+  CLI_TRY(cli_bytes(options, "bytes", &query->bytes));
+  CLI_TRY(cli_count(options, "nodes", &query->nodes));
+  CLI_TRY(cli_count(options, "groups", &query->groups));
+  query->devices_per_node = MAX(MIN(tutti_topology_devices_per_node(topology), 8) / query->groups, 1);
+  return cli_count(options, "devices-per-node", &query->devices_per_node);
+}
+
+static json_t *candidate_json(const char *algorithm, const char *protocol, double time_us) {
+  return json_pack("{sssssf}", "algorithm", algorithm, "protocol", protocol, "time_us", time_us);
+}
+
+/* The answer repeats the question and the best candidate. It takes over `candidates` and `more`. */
+static void print_json(const tutti_topology *topology, const tutti_cost_query *query, const char *model,
+                       json_t *candidates, json_t *more) {
+  json_t *json =
+      json_pack("{sssIsisisissssss}", "op", tutti_op_name(query->op), "bytes", (json_int_t)query->bytes, "nodes",
+                query->nodes, "devices_per_node", query->devices_per_node, "groups", query->groups, "topology",
+                tutti_topology_name(topology), "library", tutti_library_name(query->library), "model", model);
+  json_object_update(json, json_array_get(candidates, 0));
+  json_object_update_new(json, more);
+  json_object_set_new(json, "candidates", candidates);
+  cli_print_json(json);
+}
+
+static cli_status cost_by_xla(const cli_options *options, const tutti_topology *topology,
+                              const tutti_cost_query *query) {
+  tutti_xla_estimate xla;
+  CLI_TRY(cli_check(
+      tutti_cost_xla(topology, query, cli_value(options, "xla-options"), cli_value(options, "xla-mask"), &xla), NULL));
+  if (query->algorithm > TUTTI_RING || query->protocol)
+    cli_say("warning: XLA's formula has only the ring, and no protocols");
+  if (cli_wants_json(options)) {
+    print_json(topology, query, "xla", json_pack("[o]", candidate_json("ring", "none", xla.time_us)),
+               json_pack("{s{sfsfsfsfsIsIsIsI}}", "xla", "nccl_op_launch_us", xla.nccl_op_launch_us, "nic_speed_gbps",
+                         xla.nic_speed_gbps, "chunk_prep_us", xla.chunk_prep_us, "rtt_us", xla.rtt_us, "gpus_per_node",
+                         (json_int_t)xla.gpus_per_node, "chunk_size_bytes", (json_int_t)xla.chunk_size_bytes,
+                         "communicators", (json_int_t)xla.communicators, "ranks", (json_int_t)xla.ranks));
+    return CLI_OK;
+  }
+  printf("%s of %s by XLA's speed-of-light formula: %.3f us\n\n", tutti_op_name(query->op),
+         tutti_bytes_label(query->bytes).text, xla.time_us);
+  printf("ranks: %" PRId64 "  nodes: %d  communicators a node: %" PRId64 "\n", xla.ranks, query->nodes,
+         xla.communicators);
+  printf("nccl_op_launch_us=%g,nic_speed_gbps=%g,chunk_prep_us=%g,rtt_us=%g,gpus_per_node=%" PRId64
+         ",chunk_size_bytes=%" PRId64 "\n",
+         xla.nccl_op_launch_us, xla.nic_speed_gbps, xla.chunk_prep_us, xla.rtt_us, xla.gpus_per_node,
+         xla.chunk_size_bytes);
+  return CLI_OK;
+}
+
+static void print_estimate(const tutti_topology *topology, const tutti_cost_query *query,
+                           const tutti_estimate *estimate) {
+  const tutti_candidate *best = estimate->candidates;
+  printf("%s of %s on %d x %d %s devices", tutti_op_name(query->op), tutti_bytes_label(query->bytes).text, query->nodes,
+         query->devices_per_node, tutti_topology_name(topology));
+  if (query->groups > 1) printf(", %d groups at once", query->groups);
+  printf(", with %s algorithms: %s, %s, %s\n\n", query->library == TUTTI_LIBRARY_NCCL ? "NCCL's" : "tutti's",
+         tutti_algorithm_name(best->algorithm), tutti_protocol_name(best->protocol),
+         tutti_time_label(best->time_us).text);
+  printf("%-10s %-9s %10s %10s %10s\n", "algorithm", "protocol", "latency", "transfer", "time");
+  for (const tutti_candidate *each = best; each < best + estimate->count; each++)
+    printf("%-10s %-9s %10s %10s %10s\n", tutti_algorithm_name(each->algorithm), tutti_protocol_name(each->protocol),
+           tutti_time_label(each->latency_us).text, tutti_time_label(each->transfer_us).text,
+           tutti_time_label(each->time_us).text);
+}
+
+static cli_status cost_by_own_model(const cli_options *options, const tutti_topology *topology,
+                                    const tutti_cost_query *query) {
+  if (cli_is_given(options, "xla-options") || cli_is_given(options, "xla-mask"))
+    return cli_fail(CLI_BAD_INPUT, "--xla-options and --xla-mask need --model xla");
+  tutti_estimate estimate;
+  CLI_TRY(cli_check(tutti_cost_estimate(topology, query, &estimate), NULL));
+  if (query->devices_per_node * query->groups > tutti_topology_devices_per_node(topology))
+    cli_say("warning: that is %d devices a node, and a node of %s has %d", query->devices_per_node * query->groups,
+            tutti_topology_name(topology), tutti_topology_devices_per_node(topology));
+  if (query->algorithm && query->algorithm != estimate.candidates[0].algorithm)
+    cli_say("warning: %s does not apply here with --library %s, so the choice was free",
+            tutti_algorithm_name(query->algorithm), tutti_library_name(query->library));
+  if (!cli_wants_json(options)) {
+    print_estimate(topology, query, &estimate);
+    return CLI_OK;
+  }
+  json_t *candidates = json_array();
+  for (const tutti_candidate *each = estimate.candidates; each < estimate.candidates + estimate.count; each++) {
+    json_t *json =
+        candidate_json(tutti_algorithm_name(each->algorithm), tutti_protocol_name(each->protocol), each->time_us);
+    json_object_update_new(json, json_pack("{sfsfsi}", "latency_us", each->latency_us, "transfer_us", each->transfer_us,
+                                           "channels", each->channels));
+    json_array_append_new(candidates, json);
+  }
+  print_json(topology, query, "tuned", candidates, json_object());
+  return CLI_OK;
+}
+
+cli_status cli_cost(char **arguments) {
+  g_autoptr(cli_options) options = NULL;
+  g_autoptr(tutti_topology) topology = NULL;
+  tutti_cost_query query;
+  CLI_TRY(cli_parse(&syntax, arguments, &options));
+  CLI_TRY(cli_topology(options, TUTTI_DEFAULT_TOPOLOGY, &topology));
+  CLI_TRY(read_query(options, topology, &query));
+  const char *model = cli_value(options, "model");
+  if (!model || strcmp(model, "tuned") == 0) return cost_by_own_model(options, topology, &query);
+  if (strcmp(model, "xla") == 0) return cost_by_xla(options, topology, &query);
+  return cli_fail(CLI_BAD_INPUT, "--model: expected tuned or xla, found \"%s\"", model);
+}

@@ -1,0 +1,55 @@
+#include <errno.h>
+#include <string.h>
+
+#include "tools/cli.h"
+
+static const char help[] =
+    "tutti plans and runs programs of XLA collectives.\n"
+    "\n"
+    "Usage: tutti COMMAND [OPTIONS]\n"
+    "\n"
+    "  plan PROGRAM       who talks to whom, by which algorithm, and for how long\n"
+    "  run PROGRAM|PLAN   execute it, with a thread for each device\n"
+    "  cost OP            the predicted time of one collective\n"
+    "  bench OP           the measured time of one collective, over a range of sizes\n"
+    "\n"
+    "A PROGRAM is tutti JSON, XLA's protobuf JSON or HLO text, perhaps gzipped; - is standard input.\n"
+    "\n"
+    "Examples:\n"
+    "  tutti plan examples/grad_sync.json --topology h100\n"
+    "  tutti run examples/grad_sync.json\n"
+    "  tutti cost all-reduce --bytes 4K --topology h100 --nodes 16 --devices-per-node 8\n"
+    "  tutti bench all-reduce --ranks 2 --min-bytes 64 --max-bytes 64M --factor 16\n"
+    "\n"
+    "tutti COMMAND --help lists its options. Exit status: 0 done, 1 the run failed, 2 bad input or usage.\n";
+
+static const struct command {
+  const char *name;
+  cli_status (*run)(char **arguments);
+} commands[] = {{"plan", cli_plan}, {"run", cli_run}, {"cost", cli_cost}, {"bench", cli_bench}};
+
+static cli_status dispatch(char **arguments) {
+  const char *first = arguments[1];
+  if (!first) {
+    fputs(help, stderr);
+    return CLI_BAD_INPUT;
+  }
+  if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, first)) {
+    fputs(help, stdout);
+    return CLI_OK;
+  }
+  if (strcmp(first, "--version") == 0) {
+    puts("tutti " TUTTI_VERSION);
+    return CLI_OK;
+  }
+  for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+    if (strcmp(first, commands[i].name) == 0) return commands[i].run(arguments + 1);
+  return cli_fail(CLI_BAD_INPUT, "expected plan, run, cost or bench first, found \"%s\"; see tutti --help", first);
+}
+
+int main(G_GNUC_UNUSED int count, char **arguments) {
+  const cli_status status = dispatch(arguments);
+  if (fflush(stdout) != 0 || ferror(stdout))
+    return cli_fail(CLI_FAILED, "cannot write to standard output: %s", g_strerror(errno));
+  return status == CLI_HELPED ? CLI_OK : (int)status;
+}

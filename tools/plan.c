@@ -1,0 +1,52 @@
+/* tutti plan */
+#include <errno.h>
+#include <string.h>
+
+#include "tools/planning.h"
+
+static const GOptionEntry own_options[] = {
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Save the plan, for tutti run", "PLAN"},
+    CLI_FLAG("thunks", "List the buffers and thunks too"),
+    {0},
+};
+
+static const cli_syntax syntax = {
+    "PROGRAM",
+    "Says who talks to whom, by which algorithm, and for how long. It assumes the " TUTTI_DEFAULT_TOPOLOGY
+    " topology.\n"
+    "PROGRAM is tutti JSON, XLA's protobuf JSON, HLO text or a saved plan; - is standard input.",
+    "  tutti plan examples/grad_sync.json --thunks\n"
+    "  tutti plan module.hlo --replicas 1 --partitions 64 --topology h100 --set nic_gb_per_s=25\n"
+    "  tutti plan examples/grad_sync.json --algorithm ring -o plan.json\n",
+    {own_options, cli_program_options, cli_choice_options},
+};
+
+/* A file is replaced whole or not at all. A pipe, a device or a link must stay what it is, so it is written through. */
+static cli_status save(const char *path, const char *text) {
+  g_autoptr(GError) error = NULL;
+  if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
+      (g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS)))
+    return g_file_set_contents(path, text, -1, &error)
+               ? CLI_OK
+               : cli_fail(CLI_FAILED, "cannot save %s: %s", path, error->message);
+  FILE *file = fopen(path, "w");
+  const bool written = file && fputs(text, file) >= 0;
+  return file && fclose(file) == 0 && written ? CLI_OK
+                                              : cli_fail(CLI_FAILED, "cannot save %s: %s", path, g_strerror(errno));
+}
+
+cli_status cli_plan(char **arguments) {
+  g_autoptr(cli_options) options = NULL;
+  g_autoptr(tutti_plan) plan = NULL;
+  CLI_TRY(cli_parse(&syntax, arguments, &options));
+  CLI_TRY(cli_obtain_plan(options, NULL, &plan));
+  const char *output = cli_value(options, "output");
+  const bool prints_json = cli_wants_json(options) || g_strcmp0(output, "-") == 0;
+  g_autoptr(cli_text) json = output || prints_json ? tutti_plan_to_json(plan) : NULL;
+  if (output && strcmp(output, "-") != 0) CLI_TRY(save(output, json));
+  g_autoptr(cli_text) table = prints_json ? NULL : tutti_plan_to_table(plan);
+  g_autoptr(cli_text) listing = table && cli_is_given(options, "thunks") ? tutti_plan_to_listing(plan) : NULL;
+  fputs(table ? table : json, stdout);
+  if (listing) printf("\n%s", listing);
+  return CLI_OK;
+}

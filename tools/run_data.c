@@ -1,0 +1,144 @@
+#include "tools/run_data.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <string.h>
+
+#include "tools/npy.h"
+#include "tools/running.h"
+
+static int device_count(const tutti_plan *plan) {
+  return tutti_plan_describe(plan).replicas * tutti_plan_describe(plan).partitions;
+}
+
+static char *path_of(const char *folder, int index) {
+  g_autofree char *name = g_strdup_printf("%d.npy", index);
+  return g_build_filename(folder, name, NULL);
+}
+
+cli_status cli_read_inputs(const tutti_plan *plan, tutti_executable *executable, const char *folder) {
+  const int count = tutti_plan_describe(plan).inputs;
+  if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) return cli_fail(CLI_BAD_INPUT, "--inputs: %s is not a folder", folder);
+  for (int input = 0; input < count; input++) {
+    g_autofree char *path = path_of(folder, input), *spare = NULL;
+    g_auto(npy_file) file = {0};
+    CLI_TRY(npy_open(path, tutti_plan_input(plan, input), device_count(plan), &file));
+    if (file.is_fortran_order) CLI_TRY(cli_allocate(file.info, &spare));
+    for (int device = 0; device < file.devices; device++)
+      CLI_TRY(
+          cli_check(tutti_executable_write(executable, input, device, npy_device_data(&file, device, spare)), NULL));
+  }
+  g_autofree char *extra = path_of(folder, count);
+  if (g_file_test(extra, G_FILE_TEST_EXISTS))
+    cli_say("warning: %s is not read, since the program has %d inputs", extra, count);
+  return CLI_OK;
+}
+
+static bool has_ragged_collective(const tutti_plan *plan) {
+  for (int i = 0; i < tutti_plan_describe(plan).collectives; i++)
+    if (tutti_plan_collective(plan, i).op == TUTTI_RAGGED_ALL_TO_ALL) return true;
+  return false;
+}
+
+static void seed(tutti_array_info info, int input, int device, char *data) {
+  enum { PERIOD = 4093 };
+  const int64_t size = tutti_type_size(info.type);
+  g_autoptr(GRand) random = g_rand_new_with_seed_array((guint32[]){(guint32)input, (guint32)device}, 2);
+  for (int64_t i = 0; i < MIN(info.elements, PERIOD); i++)
+    tutti_type_store(info.type, g_rand_int_range(random, 0, info.type == TUTTI_PRED ? 2 : 8), data + i * size);
+  for (int64_t offset = PERIOD * size; offset < info.bytes; offset += PERIOD * size)
+    memcpy(data + offset, data, (size_t)MIN(PERIOD * size, info.bytes - offset));
+}
+
+cli_status cli_seed_inputs(const tutti_plan *plan, tutti_executable *executable) {
+  const bool keeps_integers_zero = has_ragged_collective(plan);
+  if (keeps_integers_zero)
+    cli_say(
+        "warning: integer inputs stay 0, since a ragged-all-to-all needs offsets that agree; --inputs gives real ones");
+  for (int input = 0; input < tutti_plan_describe(plan).inputs; input++) {
+    const tutti_array_info info = tutti_plan_input(plan, input);
+    if (keeps_integers_zero && info.type >= TUTTI_S8 && info.type <= TUTTI_U64) continue;
+    g_autofree char *data = NULL;
+    CLI_TRY(cli_allocate(info, &data));
+    for (int device = 0; device < device_count(plan); device++) {
+      seed(info, input, device, data);
+      CLI_TRY(cli_check(tutti_executable_write(executable, input, device, data), NULL));
+    }
+  }
+  return CLI_OK;
+}
+
+static cli_status write_arrays(const tutti_plan *plan, tutti_executable *executable, int output, FILE *file) {
+  const tutti_array_info info = tutti_plan_output(plan, output);
+  g_autoptr(GString) header = npy_header(info, device_count(plan));
+  g_autofree char *data = NULL;
+  CLI_TRY(cli_allocate(info, &data));
+  fwrite(header->str, 1, header->len, file);
+  for (int device = 0; device < device_count(plan) && !ferror(file); device++) {
+    CLI_TRY(cli_check(tutti_executable_read(executable, output, device, data), NULL));
+    fwrite(data, 1, (size_t)info.bytes, file);
+  }
+  return CLI_OK;
+}
+
+static cli_status write_draft(const tutti_plan *plan, tutti_executable *executable, int output, const char *folder,
+                              GPtrArray *drafts) {
+  g_autofree char *path = path_of(folder, output), *draft = g_strconcat(path, ".XXXXXX", NULL);
+  const int descriptor = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
+  FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+  if (descriptor >= 0) g_ptr_array_add(drafts, g_steal_pointer(&draft));
+  if (!file) return cli_fail(CLI_FAILED, "cannot write %s: %s", path, g_strerror(errno));
+  const cli_status status = write_arrays(plan, executable, output, file);
+  const bool failed = ferror(file);
+  return fclose(file) != 0 || failed ? cli_fail(CLI_FAILED, "cannot write %s: %s", path, g_strerror(errno)) : status;
+}
+
+static void discard_draft(gpointer path) {
+  g_unlink(path); /* It is gone already if it was renamed. */
+  g_free(path);
+}
+
+cli_status cli_write_outputs(const tutti_plan *plan, tutti_executable *executable, const char *folder) {
+  g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(discard_draft);
+  for (int output = 0; output < tutti_plan_describe(plan).outputs; output++)
+    CLI_TRY(write_draft(plan, executable, output, folder, drafts));
+  for (guint output = 0; output < drafts->len; output++) {
+    g_autofree char *path = path_of(folder, (int)output);
+    if (g_rename(drafts->pdata[output], path) != 0)
+      return cli_fail(CLI_FAILED, "cannot write %s: %s", path, g_strerror(errno));
+  }
+  return CLI_OK;
+}
+
+static cli_status preview(const tutti_plan *plan, tutti_executable *executable, int output) {
+  enum { MOST_VALUES = 6 };
+  const tutti_array_info info = tutti_plan_output(plan, output);
+  g_autofree char *shape = cli_array_text(info), *first = NULL, *other = NULL;
+  CLI_TRY(cli_allocate(info, &first));
+  CLI_TRY(cli_allocate(info, &other));
+  CLI_TRY(cli_check(tutti_executable_read(executable, output, 0, first), NULL));
+  int equal = 1;
+  for (int device = 1; device < device_count(plan); device++) {
+    CLI_TRY(cli_check(tutti_executable_read(executable, output, device, other), NULL));
+    equal += memcmp(first, other, (size_t)info.bytes) == 0;
+  }
+  printf("output %d: %s; device 0 has {", output, shape);
+  for (int64_t i = 0; i < MIN(info.elements, MOST_VALUES); i++) {
+    const char *element = first + i * tutti_type_size(info.type);
+    printf("%s%.7g", i ? ", " : "", tutti_type_load(info.type, element));
+    if (info.type == TUTTI_C64 || info.type == TUTTI_C128)
+      printf("%+.7gi",
+             tutti_type_load(info.type == TUTTI_C64 ? TUTTI_F32 : TUTTI_F64, element + tutti_type_size(info.type) / 2));
+  }
+  printf("%s}, the same on %d of %d devices\n", info.elements > MOST_VALUES ? ", ..." : "", equal, device_count(plan));
+  return CLI_OK;
+}
+
+cli_status cli_preview_outputs(const tutti_plan *plan, tutti_executable *executable) {
+  enum { MOST_OUTPUTS = 8 };
+  const int count = tutti_plan_describe(plan).outputs;
+  for (int output = 0; output < MIN(count, MOST_OUTPUTS); output++) CLI_TRY(preview(plan, executable, output));
+  if (count > MOST_OUTPUTS) printf("and %d more; --outputs saves them all\n", count - MOST_OUTPUTS);
+  return CLI_OK;
+}
