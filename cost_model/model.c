@@ -33,13 +33,14 @@ static tutti_candidate price(const tutti_topology *topology, const tutti_cost_qu
                              tutti_site site) {
   const tutti_protocol_costs *costs = &topology->protocols[candidate.protocol];
   const tutti_traffic traffic = traffic_of(query, &candidate, site.placement);
-  /* Devices that outnumber the cores take turns, and then each hop waits for its receiver's turn. */
+  /* Devices that outnumber the cores take turns. Then each hop waits for its receiver's turn, and each message finds
+   * the cache cold. */
   const double turns =
       topology->cores ? MAX(1.0, (double)site.placement.ranks_per_node * site.groups / topology->cores) : 1;
   const double hop_inside_us = costs->hop_inside_us + (turns > 1 ? turns * topology->context_switch_us : 0);
+  const double message_us = turns * (costs->message_us + (turns > 1 ? topology->cold_message_us : 0));
   candidate.latency_us = costs->launch_us + (double)traffic.hops_inside * hop_inside_us +
-                         (double)traffic.hops_between * costs->hop_between_us +
-                         turns * (double)traffic.sent * costs->message_us;
+                         (double)traffic.hops_between * costs->hop_between_us + (double)traffic.sent * message_us;
   /* Links, NICs and memory work at the same time, so the busiest of them decides. */
   const double chunk = (double)query->bytes / (double)traffic.chunks;
   const double inside = microseconds(chunk * (double)traffic.sent_inside,

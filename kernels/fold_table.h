@@ -6,11 +6,11 @@
 
 /* Each list calls X(type, operation) for every kernel of one family. */
 #define TUTTI_FLOAT_OPERATIONS(X, type) X(type, sum) X(type, product) X(type, min) X(type, max)
-#define TUTTI_FLOAT_KERNELS(X)                                                                       \
-  TUTTI_FLOAT_OPERATIONS(X, f64)                                                                     \
-  TUTTI_FLOAT_OPERATIONS(X, f32)                                                                     \
-  TUTTI_FLOAT_OPERATIONS(X, f16) TUTTI_FLOAT_OPERATIONS(X, bf16) TUTTI_FLOAT_OPERATIONS(X, f8e4m3fn) \
-      TUTTI_FLOAT_OPERATIONS(X, f8e5m2)
+#define TUTTI_FLOAT_KERNELS(X)   \
+  TUTTI_FLOAT_OPERATIONS(X, f64) \
+  TUTTI_FLOAT_OPERATIONS(X, f32) \
+  TUTTI_FLOAT_OPERATIONS(X, f16) \
+  TUTTI_FLOAT_OPERATIONS(X, bf16) TUTTI_FLOAT_OPERATIONS(X, f8e4m3fn) TUTTI_FLOAT_OPERATIONS(X, f8e5m2)
 #define TUTTI_INTEGER_OPERATIONS(X, bits) \
   X(u##bits, sum) X(u##bits, product) X(u##bits, min) X(u##bits, max) X(s##bits, min) X(s##bits, max)
 #define TUTTI_INTEGER_KERNELS(X)  \

@@ -19,7 +19,7 @@ typedef struct message {
 typedef struct fifo {
   message *first, *last;
   int length;
-  int users[2]; /* The sending and the receiving actor, plus one. */
+  int users[2]; /* The sending and the receiving lane, plus one. */
 } fifo;
 
 enum phase { BEFORE, AFTER, PHASES };
@@ -117,21 +117,32 @@ static int blocked_end(const run *run, int rank, const tutti_lane *lane, const t
 }
 
 /* These rules make the outcome the same in every interleaving, and give each step a length. */
-static tutti_error *check_form(const run *run, tutti_actor actor, const tutti_lane *lane, const tutti_step *step) {
+static tutti_error *check_form(const run *run, int rank, int lane_index, const tutti_step *step) {
+  const tutti_lane *lane = &run->schedules->ranks[rank].lanes[lane_index];
   const tutti_end *ends = tutti_step_ends(lane, step);
   bool has_local_end = false, used[2][TUTTI_MAX_PROVED_RANKS] = {0};
   for (int i = 0; i < step->sources + step->targets; i++) {
     has_local_end |= ends[i].kind == TUTTI_END_LOCAL;
     if (ends[i].kind != TUTTI_END_FIFO) continue;
     const bool receiving = i < step->sources;
-    int *user = &fifo_of(run, actor.id / TUTTI_ACTORS_PER_RANK, lane, ends[i], receiving)->users[receiving];
-    if (*user && *user != actor.id + 1)
+    int *user = &fifo_of(run, rank, lane, ends[i], receiving)->users[receiving];
+    if (*user && *user != lane_index + 1)
       return tutti_invalid("shares its FIFO with rank %d with another lane", ends[i].peer);
     if (used[receiving][ends[i].peer]) return tutti_invalid("uses its FIFO with rank %d twice", ends[i].peer);
-    *user = actor.id + 1;
+    *user = lane_index + 1;
     used[receiving][ends[i].peer] = true;
   }
   return has_local_end ? NULL : tutti_invalid("has no local end to give it a length");
+}
+
+static tutti_error *check_forms(const run *run, int rank) {
+  const tutti_schedule *schedule = &run->schedules->ranks[rank];
+  for (int i = 0; i < schedule->lane_count; i++)
+    for (guint s = 0; s < schedule->lanes[i].steps->len; s++) {
+      tutti_error *error = check_form(run, rank, i, tutti_lane_step(&schedule->lanes[i], s));
+      if (error) return tutti_error_prefix(error, "rank %d, lane %d, step %u", rank, i, s);
+    }
+  return NULL;
 }
 
 static tutti_symbol receive(const run *run, fifo *fifo, history *own, int rank, int sender) {
@@ -153,7 +164,6 @@ static tutti_error *take_step(run *run, int rank, int lane_index, const tutti_st
   const tutti_end *ends = tutti_step_ends(lane, step);
   const tutti_actor actor = act(run, rank, 1 + lane_index);
   history *own = &run->ranks[rank].actors[1 + lane_index];
-  TUTTI_TRY(check_form(run, actor, lane, step));
   tutti_symbol total = {0}, value = {0};
   for (int i = 0; i < step->sources; i++) {
     if (ends[i].kind == TUTTI_END_FIFO)
@@ -249,6 +259,7 @@ tutti_error *tutti_prove(const tutti_pattern *pattern, const tutti_schedules *sc
              .ranks = tutti_arena_new(arena, rank_state, (size_t)size),
              .fifos = tutti_arena_new(arena, fifo, (size_t)size * (size_t)size * TUTTI_MAX_LINKS)};
   for (int rank = 0; rank < size; rank++) {
+    TUTTI_TRY(check_forms(&run, rank));
     run.ranks[rank].actors[0].clock = tutti_arena_new(arena, int, (size_t)run.actor_count);
     tutti_symbolic_enter(run.memory, act(&run, rank, 0));
     send_signals(&run, rank, BEFORE);

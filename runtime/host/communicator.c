@@ -1,5 +1,7 @@
 #include "runtime/host/communicator.h"
 
+#include <string.h>
+
 /* Threads of one process need no introductions, so there is nothing to inherit from a parent. */
 tutti_error *tutti_host_connect(tutti_backend *backend, const tutti_clique_key *key,
                                 G_GNUC_UNUSED tutti_communicator *parent, tutti_communicator **out_communicator) {
@@ -36,6 +38,7 @@ static tutti_error *find_link(tutti_communicator *communicator, int from, int to
   *out_link = g_hash_table_lookup(communicator->links, key);
   if (*out_link) return NULL;
   TUTTI_TRY(tutti_pool_take(&communicator->pool, (int64_t)bytes, out_link));
+  memset(*out_link, 0, bytes); /* Takes the page faults now, not inside a collective. */
   g_hash_table_insert(communicator->links, key, *out_link);
   return NULL;
 }

@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: moves to the repository's root, and defines how to install and to build.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian, so nothing is installed. It needs the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build FOLDER TARGET [CMAKE_OPTION...]
+build() {
+  local folder=$1 target=$2
+  shift 2
+  install_packages gcc libc6-dev make cmake pkg-config libglib2.0-dev libjansson-dev zlib1g-dev python3
+  echo "Building in $folder/" >&2
+  cmake -S . -B "$folder" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
+  cmake --build "$folder" --target "$target" --parallel "$(nproc)"
+}

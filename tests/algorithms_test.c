@@ -1,0 +1,136 @@
+/* Proves every algorithm for 1 to 65 ranks, and holds its closed form against its steps. */
+#include "tests/support.h"
+#include "thunks/prove.h"
+
+enum { MOST_RANKS = 65, LEAST_SLOTS = 2 };
+
+typedef struct subject {
+  tutti_algorithm algorithm;
+  tutti_op op;
+} subject;
+
+static tutti_path prove(const tutti_pattern *pattern, const tutti_schedules *schedules, bool in_place) {
+  tutti_path path;
+  tutti_error *error = tutti_prove(pattern, schedules, (tutti_proof_options){LEAST_SLOTS, in_place}, &path);
+  assert_ok(error ? tutti_error_prefix(error, "%d ranks%s", pattern->size, in_place ? " in place" : "") : NULL);
+  return path;
+}
+
+/* The others read a chunk of a peer's input that the peer overwrites, or receive before they have sent. */
+static bool works_in_place(const tutti_pattern *pattern) {
+  if (pattern->algorithm == TUTTI_ONE_SHOT && pattern->memory_of) return pattern->op == TUTTI_REDUCE_SCATTER;
+  return pattern->algorithm != TUTTI_DIRECT || !pattern->memory_of;
+}
+
+static void prove_pattern(const tutti_pattern *pattern) {
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(pattern);
+  prove(pattern, schedules, false);
+  if (works_in_place(pattern)) prove(pattern, schedules, true);
+}
+
+static void test_proof(gconstpointer data) {
+  const subject *s = data;
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  for (int size = 1; size <= MOST_RANKS; size++) {
+    int one_memory[MOST_RANKS] = {0}, scattered[MOST_RANKS], own_node[MOST_RANKS], source_of[MOST_RANKS];
+    const int nodes = g_rand_int_range(random, 1, size + 1);
+    for (int rank = 0; rank < size; rank++) {
+      scattered[rank] = g_rand_int_range(random, 0, nodes);
+      own_node[rank] = rank;
+      const int other = g_rand_int_range(random, 0, rank + 1);
+      source_of[rank] = other < rank ? source_of[other] : rank;
+      source_of[other] = rank;
+    }
+    source_of[g_rand_int_range(random, 0, size)] = size % 2 ? -1 : source_of[0];
+    prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, 0, NULL, NULL, source_of});
+    prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, size / 2, scattered, scattered, source_of});
+    if (tutti_algorithm_is_direct(s->algorithm))
+      prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, 0, NULL, one_memory, source_of});
+    else
+      prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, 0, own_node, NULL, source_of});
+  }
+}
+
+typedef struct tally {
+  int64_t sent, sent_inside, sent_between, touched;
+} tally;
+
+static void tally_lane(const tutti_lane *lane, int rank, const int *node_of, tally *ranks, tally *nodes) {
+  ranks[rank].touched += lane->ends->len;
+  for (guint s = 0; s < lane->steps->len; s++) {
+    const tutti_step *step = tutti_lane_step(lane, s);
+    for (int i = 0; i < step->sources + step->targets; i++) {
+      const tutti_end end = tutti_step_ends(lane, step)[i];
+      if (end.kind == TUTTI_END_LOCAL || (end.kind == TUTTI_END_FIFO && i < step->sources)) continue;
+      const int sender = i < step->sources ? end.peer : rank;
+      ranks[sender].sent++;
+      ranks[sender].sent_inside += node_of[rank] == node_of[end.peer];
+      nodes[node_of[sender]].sent_between += node_of[rank] != node_of[end.peer];
+    }
+  }
+}
+
+static void check_closed_form(const subject *s, int nodes, int per_node, bool mapped) {
+  const int size = nodes * per_node;
+  int node_of[MOST_RANKS] = {0}, source_of[MOST_RANKS];
+  for (int rank = 0; rank < size; rank++) node_of[rank] = rank / per_node, source_of[rank] = (rank + size - 1) % size;
+  const tutti_pattern pattern = {s->op, s->algorithm, size, 0, node_of, mapped ? node_of : NULL, source_of};
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+  tally by_rank[MOST_RANKS] = {0}, by_node[MOST_RANKS] = {0}, most = {0};
+  for (int rank = 0; rank < size; rank++)
+    for (int i = 0; i < schedules->ranks[rank].lane_count; i++)
+      tally_lane(&schedules->ranks[rank].lanes[i], rank, node_of, by_rank, by_node);
+  for (int i = 0; i < size; i++)
+    most = (tally){MAX(most.sent, by_rank[i].sent), MAX(most.sent_inside, by_rank[i].sent_inside),
+                   MAX(most.sent_between, by_node[i].sent_between), MAX(most.touched, by_rank[i].touched)};
+  const tutti_traffic form =
+      tutti_algorithm_traffic(s->algorithm, s->op, (tutti_placement){size, nodes, per_node}, mapped);
+  const tutti_path path = prove(&pattern, schedules, false);
+  g_test_message("%d x %d%s", nodes, per_node, mapped ? ", mapped" : "");
+  g_assert_cmpint(form.sent, ==, most.sent);
+  g_assert_cmpint(form.sent_inside, ==, most.sent_inside);
+  g_assert_cmpint(form.sent_between, ==, most.sent_between);
+  g_assert_cmpint(form.touched, ==, most.touched);
+  g_assert_cmpint(form.hops_between, ==, path.hops_between);
+  if (mapped && nodes > 1 && per_node > 1) /* A chain across nodes need not meet both handshakes. */
+    g_assert_cmpint(form.hops_inside, >=, path.hops_inside);
+  else
+    g_assert_cmpint(form.hops_inside, ==, path.hops_inside);
+}
+
+static void test_closed_form(gconstpointer data) {
+  const subject *s = data;
+  const int counts[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 17};
+  for (size_t n = 0; n < G_N_ELEMENTS(counts); n++)
+    for (size_t g = n == 0; g < G_N_ELEMENTS(counts) && counts[n] * counts[g] <= MOST_RANKS; g++)
+      for (int mapped = 0; mapped <= tutti_algorithm_is_direct(s->algorithm); mapped++)
+        check_closed_form(s, counts[n], counts[g], mapped);
+}
+
+static void test_ring_crosses_each_boundary_once(void) {
+  const int node_of[] = {0, 1, 2, 0, 1, 2, 0, 1, 2};
+  g_autoptr(tutti_schedules) schedules =
+      tutti_schedules_create(&(tutti_pattern){TUTTI_ALL_GATHER, TUTTI_RING, 9, 1, .node_of = node_of});
+  int crossings = 0;
+  for (int rank = 0; rank < 9; rank++) {
+    const tutti_lane *lane = schedules->ranks[rank].lanes;
+    crossings += node_of[rank] != node_of[tutti_step_ends(lane, tutti_lane_step(lane, 1))->peer];
+  }
+  g_assert_cmpint(crossings, ==, 3);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  static subject subjects[TUTTI_COPY][TUTTI_BROADCAST + 1];
+  for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
+    for (tutti_op op = 0; op <= TUTTI_BROADCAST; op++) {
+      if (!tutti_algorithm_serves(algorithm, op)) continue;
+      subjects[algorithm][op] = (subject){algorithm, op};
+      g_autofree char *proof = g_strdup_printf("/%s/%s/proof", tutti_algorithm_name(algorithm), tutti_op_name(op));
+      g_autofree char *form = g_strdup_printf("/%s/%s/closed-form", tutti_algorithm_name(algorithm), tutti_op_name(op));
+      g_test_add_data_func(proof, &subjects[algorithm][op], test_proof);
+      g_test_add_data_func(form, &subjects[algorithm][op], test_closed_form);
+    }
+  g_test_add_func("/ring/crosses-each-boundary-once", test_ring_crosses_each_boundary_once);
+  return g_test_run();
+}

@@ -1,0 +1,91 @@
+/* The symbolic checker catches broken schedules. */
+#include "tests/support.h"
+#include "thunks/prove.h"
+
+enum { RANKS = 4 };
+
+static tutti_lane *lane_of(tutti_schedules *schedules, int rank) { return schedules->ranks[rank].lanes; }
+static tutti_step *step_of(tutti_schedules *schedules, int rank, guint index) {
+  return tutti_lane_step(lane_of(schedules, rank), index);
+}
+static tutti_end *ends_of(tutti_schedules *schedules, int rank, guint index) {
+  return tutti_step_ends(lane_of(schedules, rank), step_of(schedules, rank, index));
+}
+
+static void change_nothing(G_GNUC_UNUSED tutti_schedules *s) {}
+static void add_wrong_chunk(tutti_schedules *s) { ends_of(s, 1, 1)[1].chunk = 0; }
+static void add_own_input_twice(tutti_schedules *s) { ends_of(s, 0, 0)[1] = tutti_input(0); }
+static void store_in_wrong_chunk(tutti_schedules *s) { ends_of(s, 2, 3)[1].chunk = 0; }
+static void skip_last_receive(tutti_schedules *s) { g_array_set_size(lane_of(s, 3)->steps, 2); }
+static void write_to_input(tutti_schedules *s) { ends_of(s, 0, 0)[RANKS].buffer = TUTTI_INPUT; }
+static void share_a_fifo(tutti_schedules *s) {
+  for (int rank = 0; rank < RANKS; rank++)
+    for (int i = 0; i < s->ranks[rank].lane_count; i++) s->ranks[rank].lanes[i].link = 0;
+}
+
+static void leave_out_a_source(tutti_schedules *s) {
+  step_of(s, 2, 0)->first_end++;
+  step_of(s, 2, 0)->sources--;
+}
+
+static void receive_before_sending(tutti_schedules *s) {
+  for (int rank = 0; rank < RANKS; rank++) {
+    const tutti_step first = *step_of(s, rank, 0);
+    *step_of(s, rank, 0) = *step_of(s, rank, 1);
+    *step_of(s, rank, 1) = first;
+  }
+}
+
+static void return_without_waiting(tutti_schedules *s) { g_array_set_size(s->ranks[3].after.await, 0); }
+static void begin_without_waiting(tutti_schedules *s) { g_array_set_size(s->ranks[3].before.await, 0); }
+static void never_signal(tutti_schedules *s) { g_array_set_size(s->ranks[1].after.signal, 0); }
+
+/* clang-format off */
+static const struct breakage {
+  const char *path;
+  tutti_algorithm algorithm;
+  tutti_op op;
+  void (*damage)(tutti_schedules *);
+  tutti_proof_options options;
+  const char *message;
+} breakages[] = {
+    {"/data/wrong-chunk", TUTTI_RING, TUTTI_ALL_REDUCE, add_wrong_chunk, {8, false}, "rank 1, lane 0, step 1: folds chunk 3 with chunk 0"},
+    {"/data/twice", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, add_own_input_twice, {8, false}, "folds the input of rank 0 twice"},
+    {"/data/missing", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, leave_out_a_source, {8, false}, "output chunk 0 lacks the input of rank 0"},
+    {"/data/misplaced", TUTTI_RING, TUTTI_ALL_GATHER, store_in_wrong_chunk, {8, false}, "output chunk 0 lacks the input of rank 0"},
+    {"/data/unwritten", TUTTI_RING, TUTTI_ALL_GATHER, skip_last_receive, {8, false}, "which nobody has written"},
+    {"/data/input-written", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, write_to_input, {8, false}, "which is the caller's"},
+    {"/hang/order", TUTTI_RING, TUTTI_ALL_REDUCE, receive_before_sending, {8, false}, "waits forever to receive from rank 3"},
+    {"/hang/one-slot", TUTTI_RING, TUTTI_ALL_REDUCE, change_nothing, {1, false}, "waits forever to send to rank 1"},
+    {"/hang/no-signal", TUTTI_TWO_SHOT, TUTTI_ALL_REDUCE, never_signal, {8, false}, "waits forever for a signal from rank 1"},
+    {"/race/in-place", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, change_nothing, {8, true}, "while rank 0 may be writing it"},
+    {"/race/early-return", TUTTI_ONE_SHOT, TUTTI_ALL_GATHER, return_without_waiting, {8, false},
+     "rank 3, on return: overwrites chunk 0 of rank 3's input, while rank 2 may be reading it"},
+    {"/race/early-start", TUTTI_TWO_SHOT, TUTTI_ALL_REDUCE, begin_without_waiting, {8, false}, "while rank 0 may be writing it"},
+    {"/race/shared-fifo", TUTTI_TREE, TUTTI_ALL_REDUCE, share_a_fifo, {8, false}, "with another lane"},
+};
+/* clang-format on */
+
+static void test_breakage(gconstpointer data) {
+  const struct breakage *b = data;
+  const tutti_pattern pattern = {b->op, b->algorithm, RANKS, .memory_of = (int[RANKS]){0}};
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+  assert_ok(tutti_prove(&pattern, schedules, (tutti_proof_options){8, false}, NULL));
+  b->damage(schedules);
+  assert_fails(tutti_prove(&pattern, schedules, b->options, NULL), b->message);
+}
+
+static void test_unreceived_message(void) {
+  const tutti_pattern pattern = {TUTTI_BROADCAST, TUTTI_RING, .size = RANKS};
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+  tutti_step_to(lane_of(schedules, RANKS - 1), tutti_fifo(0));
+  assert_fails(tutti_prove(&pattern, schedules, (tutti_proof_options){8, false}, NULL),
+               "rank 0 never receives a message from rank 3");
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  ADD_CASES(breakages, test_breakage);
+  g_test_add_func("/hang/unreceived-message", test_unreceived_message);
+  return g_test_run();
+}

@@ -1,0 +1,178 @@
+"""The tutti command, as its users and their scripts call it. TUTTI names the binary."""
+
+import gzip
+import json
+import os
+import re
+import shlex
+import struct
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLE = ROOT / "examples" / "grad_sync.json"
+GATHER = "e { p = s16[1,2] parameter(0)  ROOT x = s16[3,2] all-gather(p), replica_groups={{2,0,1}}, dimensions={0} }"
+OPS = ["all-reduce", "all-gather", "reduce-scatter", "all-to-all", "ragged-all-to-all", "collective-permute",
+       "collective-broadcast"]
+
+
+def npy(values, shape=(3, 1, 2), descr="<i2", fortran_order=False, version=1):
+    header = repr({"descr": descr, "fortran_order": fortran_order, "shape": shape}).encode() + b"\n"
+    length = struct.pack("<H" if version == 1 else "<I", len(header))
+    return b"\x93NUMPY" + bytes([version, 0]) + length + header + struct.pack(f"<{len(values)}h", *values)
+
+
+class CommandTest(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        (self.folder / "gather.hlo").write_text(GATHER)
+        (self.folder / "examples").symlink_to(EXAMPLE.parent)
+        (self.folder / "in").mkdir()
+
+    def tutti(self, line, status=0, stdin=b""):
+        done = subprocess.run([os.environ["TUTTI"], *shlex.split(line)], cwd=self.folder, input=stdin,
+                              capture_output=True, timeout=300)
+        self.assertEqual(done.returncode, status, done.stderr.decode())
+        if status:
+            self.assertEqual(done.stdout, b"")
+        return (done.stderr if status else done.stdout).decode()
+
+    def as_json(self, line):
+        return json.loads(self.tutti(line + " --format json"))
+
+    def gathered(self, program, data):
+        (self.folder / "in" / "0.npy").write_bytes(data)
+        self.tutti(f"run {program} --inputs in --outputs out")
+        self.assertEqual(os.listdir(self.folder / "out"), ["0.npy"])
+        written = (self.folder / "out" / "0.npy").read_bytes()
+        self.assertIn(b"{'descr': '<i2', 'fortran_order': False, 'shape': (3, 3, 2), }", written)
+        self.assertEqual(len(written), 128 + 36)
+        return struct.unpack("<18h", written[128:])
+
+    def test_plan_has_the_promised_fields(self):
+        plan = self.as_json("plan --topology h100 examples/grad_sync.json")
+        self.assertEqual((plan["version"], plan["replicas"], plan["partitions"], len(plan["thunks"])), (1, 2, 4, 8))
+        summed = plan["collectives"][1]
+        self.assertEqual([summed[key] for key in ("name", "op", "group_mode", "bytes", "executions")],
+                         ["summed", "all-reduce", "flattened_id", 2 << 20, 1])
+        self.assertEqual(plan["group_sets"][summed["groups"]], [[0, 4], [1, 5], [2, 6], [3, 7]])
+        self.assertAlmostEqual(plan["step_time_us"], sum(each["time_us"] for each in plan["collectives"]))
+
+    def test_gzip_and_standard_input(self):
+        self.assertEqual(self.tutti("plan - --thunks", stdin=gzip.compress(EXAMPLE.read_bytes())),
+                         self.tutti("plan examples/grad_sync.json --thunks"))
+        self.assertIn("standard input: the gzip data is cut off",
+                      self.tutti("plan -", 2, gzip.compress(EXAMPLE.read_bytes())[:-20]))
+        self.assertIn("larger than the limit of 1 KiB",
+                      self.tutti("plan - --max-program-bytes 1K", 2, gzip.compress(b" " * 2000)))
+
+    def test_device_assignment(self):
+        (self.folder / "ids.json").write_text("[[9], [4], [20]]")
+        plan = self.as_json("plan gather.hlo --device-assignment ids.json")
+        self.assertEqual(plan["group_sets"], [[[20, 9, 4]]])
+        self.assertIn("expected a device assignment of 3 replicas x 2 partitions",
+                      self.tutti("plan gather.hlo --device-assignment ids.json --partitions 2", 2))
+
+    def test_saved_plan_runs_without_the_program(self):
+        self.tutti("plan gather.hlo --topology h100 --set devices_per_node=2 -o plan.json")
+        self.assertEqual((self.folder / "plan.json").read_text(), self.tutti("plan plan.json --format json"))
+        (self.folder / "gather.hlo").unlink()
+        self.assertEqual(self.gathered("plan.json --replicas 3", npy(range(6))), (4, 5, 0, 1, 2, 3) * 3)
+        self.assertIn("the plan is for --replicas 3 --partitions 1", self.tutti("run plan.json --replicas 4", 2))
+
+    def test_npy_forms(self):
+        for data in npy(range(6), version=3), npy([0, 2, 4, 1, 3, 5], fortran_order=True):
+            self.assertEqual(self.gathered("gather.hlo", data), (4, 5, 0, 1, 2, 3) * 3)
+
+    def test_bad_npy(self):
+        for data, message in [
+            (npy(range(6), shape=(3, 2)), "expected the shape (3, 1, 2), which is s16[1,2] for each of 3 devices"),
+            (npy(range(6), descr="<f2"), "expected the dtype <i2 for s16[1,2], found <f2"),
+            (npy(range(6), descr=">i2"), "big-endian"),
+            (npy(range(5)), "expected 12 bytes of data, found 10"),
+            (npy(range(6))[:20], "cut off"),
+            (b"", "expected a .npy file"),
+        ]:
+            (self.folder / "in" / "0.npy").write_bytes(data)
+            self.assertIn(message, self.tutti("run gather.hlo --inputs in --outputs out", 2))
+            self.assertFalse((self.folder / "out").exists())
+
+    def test_run_reports(self):
+        result = self.as_json("run gather.hlo --repeat 3")
+        self.assertEqual((result["backend"], result["processes"], result["transports"]), ("host", 1, []))
+        self.assertGreater(result["time_us"], 0)
+        first, second = (self.tutti("run gather.hlo").splitlines()[1] for _ in range(2))
+        self.assertEqual(first, second)
+        self.assertIn("the same on 3 of 3 devices", first)
+
+    def test_cost(self):
+        small = self.as_json("cost all-reduce --bytes 4K --topology h100 --nodes 16 --devices-per-node 8")
+        large = self.as_json("cost all-reduce --bytes 1GiB --topology h100 --nodes 1 --devices-per-node 8")
+        self.assertEqual((small["library"], small["algorithm"], large["algorithm"]), ("nccl", "tree", "ring"))
+        self.assertEqual(small["time_us"], min(each["time_us"] for each in small["candidates"]))
+        by_xla = self.as_json("cost send --bytes 8M --nodes 2 --devices-per-node 8 --model xla --xla-mask 0x0 "
+                              "--xla-options nccl_op_launch_us=100,nic_speed_gbps=100,chunk_prep_us=100,rtt_us=100")
+        self.assertEqual(int(by_xla["time_us"]), 485)
+
+    def test_topology_file(self):
+        (self.folder / "slow.json").write_text('{"extends": "h100", "nic_gb_per_s": 5}')
+        (self.folder / "partial.json").write_text('{"devices_per_node": 4}')
+        question = "cost all-gather --bytes 1G --nodes 2 --topology "
+        self.assertEqual(self.as_json(question + "slow.json")["time_us"],
+                         self.as_json(question + "h100 --set nic_gb_per_s=5")["time_us"])
+        self.assertGreater(self.as_json(question + "slow.json")["time_us"], self.as_json(question + "h100")["time_us"])
+        self.assertIn("partial.json: expected the key fabric", self.tutti(question + "partial.json", 2))
+
+    def test_bench_checks_every_collective(self):
+        for op, element in zip(OPS * 2, ["f32"] * 7 + ["f8e5m2", "s4", "bf16", "c128", "u8", "pred", "f16"]):
+            rows = self.as_json(f"bench {op} --ranks 3 --type {element} --min-bytes 96 --max-bytes 96K --factor 32 "
+                                "--batch-ms 0.1")["rows"]
+            self.assertEqual([(row["bytes"], row["wrong"]) for row in rows], [(96, 0), (3072, 0), (98304, 0)], op)
+
+    def test_bench_table(self):
+        lines = self.tutti("bench all-reduce --ranks 4 --min-bytes 1M --max-bytes 1M --batch-ms 1").splitlines()
+        row = dict(zip(lines[1].split()[1:], lines[3].split()))
+        self.assertEqual((row["size"], row["count"], row["#wrong"]), ("1048576", "262144", "0"))
+        self.assertAlmostEqual(float(row["algbw"]), 1048.576 / float(row["time"]), delta=0.02)
+        self.assertAlmostEqual(float(row["busbw"]), 1.5 * float(row["algbw"]), delta=0.02)
+
+    def test_the_examples_in_the_help_work(self):
+        (self.folder / "module.hlo").write_text("e { p = s16[] parameter(0) x = collective-broadcast(p) }")
+        (self.folder / "in" / "0.npy").write_bytes(npy(range(8), shape=(8,)))
+        for command in "plan", "run", "cost":
+            examples = re.findall(r"^  tutti (.*)", self.tutti(command + " --help"), re.M)
+            self.assertGreater(len(examples), 1)
+            for example in examples:
+                self.assertNotEqual(self.tutti(example), "")
+
+    def test_usage_errors(self):
+        for line, message in [
+            ("", "Usage: tutti COMMAND"),
+            ("fly", 'found "fly"'),
+            ("plan", "expected PROGRAM"),
+            ("plan gather.hlo gather.hlo", "expected one PROGRAM"),
+            ("plan absent.hlo", "absent.hlo: No such file"),
+            ("plan in", "in: Is a directory"),
+            ("plan gather.hlo --fast", "--fast"),
+            ("plan gather.hlo --replicas 0", "--replicas: expected a whole number"),
+            ("plan gather.hlo --algorithm rign", 'did you mean "ring"?'),
+            ("plan gather.hlo --format xml", "expected text or json"),
+            ("run gather.hlo --backend abacus", 'unknown back end "abacus"'),
+            ("run gather.hlo --inputs in", "in/0.npy: No such file"),
+            ("cost all-reduce", "expected --bytes"),
+            ("cost all-reduce --bytes 4Q", "expected a size"),
+            ("bench all-reduce --factor 1", "expected a number above 1"),
+        ]:
+            self.assertIn(message, self.tutti(line, 2))
+
+    def test_failures(self):
+        self.assertIn("no way to run tanh", self.tutti("run -", 1, b"e { p = f32[] parameter(0) x = tanh(p) }"))
+        self.assertIn("No space left", self.tutti("plan gather.hlo -o /dev/full", 1))
+
+
+if __name__ == "__main__":
+    unittest.main()

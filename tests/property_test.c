@@ -1,0 +1,114 @@
+/* Seeded random programs, assignments, algorithms and FIFO sizes against the naive reference.
+ * `property_test FIRST COUNT` tries other seeds. */
+#include "planner/assignment.h"
+#include "tests/random_program.h"
+
+static guint32 first_seed = 0, seed_count = 600;
+
+static void set_random(GRand *random, tutti_topology *topology, const char *key, int most) {
+  g_autofree char *value = g_strdup_printf("%d", g_rand_int_range(random, 1, most + 1));
+  assert_ok(tutti_topology_set(topology, key, value));
+}
+
+static tutti_plan *plan_randomly(GRand *random, const random_program *program) {
+  g_autoptr(tutti_topology) topology = load_topology(g_rand_boolean(random) ? "host" : "h100");
+  set_random(random, topology, "devices_per_node", 2 * MOST_DEVICES);
+  set_random(random, topology, "max_channels", 5);
+  set_random(random, topology, "channel_bytes", 64);
+  int ids[MOST_DEVICES] = {0};
+  for (int i = 0; i < tutti_grid_size(program->grid); i++) {
+    const int other = g_rand_int_range(random, 0, i + 1);
+    ids[i] = ids[other];
+    ids[other] = 2 * i + g_rand_boolean(random);
+  }
+  const tutti_assignment assignment = {program->grid, g_rand_boolean(random) ? ids : NULL};
+  const tutti_algorithm algorithm = (tutti_algorithm)g_rand_int_range(random, 0, TUTTI_DIRECT);
+  const tutti_protocol protocol = (tutti_protocol)g_rand_int_range(random, 0, TUTTI_NO_PROTOCOL);
+  g_autoptr(tutti_plan) plan =
+      plan_program(program->text, program->grid.replicas, program->grid.partitions,
+                   &(tutti_plan_options){topology, &assignment, TUTTI_LIBRARY_TUTTI, algorithm, protocol});
+  for (int i = 0; i < program->count; i++) {
+    const tutti_groups *groups = plan->group_sets[plan->collectives[i].groups];
+    g_assert_cmpint(plan->collectives[i].mode, ==, program->collectives[i].mode);
+    for (int group = 0; group < groups->count; group++) {
+      int members[MOST_DEVICES];
+      const int size = reference_group(&program->collectives[i], program->grid,
+                                       tutti_device_of(&assignment, *tutti_group(groups, group)), members);
+      for (int rank = 0; rank < size; rank++) members[rank] = tutti_global_id(&assignment, members[rank]);
+      assert_same_bytes(members, size * sizeof(int), tutti_group(groups, group),
+                        tutti_group_size(groups, group) * sizeof(int));
+    }
+  }
+  if (g_rand_boolean(random)) return g_steal_pointer(&plan);
+  g_autofree char *saved = tutti_plan_to_json(plan);
+  tutti_plan *loaded;
+  assert_ok(tutti_plan_parse(saved, strlen(saved), NULL, &loaded));
+  return loaded;
+}
+
+static tutti_runtime *create_random_runtime(GRand *random) {
+  tutti_host_tuning tuning = tutti_host_default_tuning();
+  if (g_rand_int_range(random, 0, 4))
+    tuning.slot_bytes = tuning.direct_slice_bytes = 128 * g_rand_int_range(random, 1, 4);
+  if (g_rand_boolean(random)) tuning.isa = TUTTI_ISA_PORTABLE;
+  if (g_rand_boolean(random)) tuning.cache_bytes = 0;
+  tuning.ll_flag_bits = 5;
+  return tutti_runtime_create_on(tutti_host_open(tuning), &(tutti_runtime_options){.timeout_seconds = 120});
+}
+
+/* A complex product of reals may end with an imaginary part of -0. */
+static void compare(const random_collective *c, const random_array *wanted, int device, const char *got,
+                    const char *context) {
+  const int64_t size = tutti_type_size(wanted->type);
+  const size_t compared =
+      (size_t)(c->reducer == TUTTI_PRODUCT && tutti_kind_of(wanted->type) == TUTTI_KIND_COMPLEX ? size / 2 : size);
+  for (int64_t i = 0; i < wanted->elements; i++)
+    if (memcmp(got + i * size, wanted->data[device] + i * size, compared) != 0)
+      g_error("%s on device %d has %g at %" PRId64 ", not %g, with %s", tutti_op_name(c->op), device,
+              tutti_type_load(wanted->type, got + i * size), i,
+              tutti_type_load(wanted->type, wanted->data[device] + i * size), context);
+}
+
+static void try_seed(guint32 seed) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+  g_autoptr(tutti_arena) arena = tutti_arena_create();
+  random_program *program = make_random_program(random, arena);
+  random_collective *const first = program->collectives, *const end = first + program->count;
+  const char *context = tutti_arena_printf(arena, "seed %u:\n%s", seed, program->text);
+  g_autoptr(tutti_plan) plan = plan_randomly(random, program);
+  g_autoptr(tutti_runtime) runtime = create_random_runtime(random);
+  g_autoptr(tutti_executable) executable = NULL;
+  assert_ok(tutti_within(tutti_executable_load(runtime, plan, &executable), context));
+  assert_ok(
+      tutti_within(tutti_executable_run(executable, 2, NULL), context)); /* On zeros, which must leave no trace. */
+  int input = 0, output = 0;
+  for (const random_collective *c = first; c < end; c++)
+    for (int i = 0; i < c->operand_count; i++, input++)
+      for (int device = 0; device < tutti_grid_size(program->grid); device++)
+        assert_ok(tutti_executable_write(executable, input, device, c->operands[i].data[device]));
+  assert_ok(tutti_within(tutti_executable_run(executable, g_rand_int_range(random, 1, 4), NULL), context));
+  for (random_collective *c = first; c < end; c++) {
+    reference_run(c, program->grid);
+    for (int i = 0; i < c->result_count; i++, output++) {
+      char *got = tutti_arena_alloc(arena, (size_t)tutti_plan_output(plan, output).bytes, 1);
+      for (int device = 0; device < tutti_grid_size(program->grid); device++) {
+        assert_ok(tutti_executable_read(executable, output, device, got));
+        compare(c, &c->results[i], device, got, context);
+      }
+    }
+  }
+}
+
+static void test_random_programs(void) {
+  for (guint32 seed = first_seed; seed < first_seed + seed_count; seed++) try_seed(seed);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  if (argc == 3) {
+    first_seed = (guint32)g_ascii_strtoull(argv[1], NULL, 10);
+    seed_count = (guint32)g_ascii_strtoull(argv[2], NULL, 10);
+  }
+  g_test_add_func("/random-programs", test_random_programs);
+  return g_test_run();
+}

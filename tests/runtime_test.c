@@ -1,0 +1,181 @@
+/* Running plans through the public API. */
+#include <math.h>
+
+#include "tests/support.h"
+
+static tutti_runtime *create_runtime(void) {
+  tutti_runtime *runtime;
+  assert_ok(tutti_runtime_create(&(tutti_runtime_options){.timeout_seconds = 120}, &runtime));
+  return runtime;
+}
+
+static tutti_executable *load(tutti_runtime *runtime, const tutti_plan *plan) {
+  tutti_executable *executable;
+  assert_ok(tutti_executable_load(runtime, plan, &executable));
+  return executable;
+}
+
+/* Random floats make the order of a sum show in its bits. */
+static void check_equal_bits(tutti_type type, int ranks, tutti_algorithm algorithm, tutti_protocol protocol) {
+  enum { COUNT = 1237 };
+  g_autofree char *text = g_strdup_printf(REDUCERS "e { p = %s[%d] parameter(0) x = all-reduce(p), to_apply=add }",
+                                          tutti_type_name(type), COUNT);
+  g_autoptr(tutti_topology) host = load_topology("host");
+  g_autoptr(tutti_plan) plan = plan_program(
+      text, ranks, 1, &(tutti_plan_options){.topology = host, .algorithm = algorithm, .protocol = protocol});
+  g_autoptr(tutti_runtime) runtime = create_runtime();
+  g_autoptr(tutti_executable) executable = load(runtime, plan);
+  g_autoptr(GRand) random = g_rand_new_with_seed(3);
+  const size_t size = (size_t)tutti_type_size(type);
+  double sums[COUNT] = {0};
+  char first[4 * COUNT], data[4 * COUNT];
+  for (int rank = 0; rank < ranks; rank++) {
+    for (size_t i = 0; i < COUNT; i++) {
+      tutti_type_store(type, g_rand_double_range(random, 1, 2), data + i * size);
+      sums[i] += tutti_type_load(type, data + i * size);
+    }
+    assert_ok(tutti_executable_write(executable, 0, rank, data));
+  }
+  assert_ok(tutti_executable_run(executable, 2, NULL));
+  assert_ok(tutti_executable_read(executable, 0, 0, first));
+  for (size_t i = 0; i < COUNT; i++)
+    g_assert_cmpfloat_with_epsilon(tutti_type_load(type, first + i * size), sums[i],
+                                   sums[i] * (size == 4 ? 1e-5 : 0.02));
+  for (int rank = 1; rank < ranks; rank++) {
+    assert_ok(tutti_executable_read(executable, 0, rank, data));
+    assert_same_bytes(data, COUNT * size, first, COUNT * size);
+  }
+}
+
+static void test_all_ranks_get_equal_bits(void) {
+  for (tutti_algorithm algorithm = TUTTI_RING; algorithm <= TUTTI_TWO_SHOT; algorithm++)
+    for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
+      check_equal_bits(TUTTI_F32, 7, algorithm, protocol);
+      check_equal_bits(TUTTI_BF16, 6, algorithm, protocol);
+    }
+}
+
+static void test_more_ranks_than_cores(void) {
+  for (tutti_algorithm algorithm = TUTTI_RING; algorithm <= TUTTI_TWO_SHOT; algorithm++)
+    check_equal_bits(TUTTI_F32, 64, algorithm, TUTTI_SIMPLE);
+  check_equal_bits(TUTTI_F32, 64, TUTTI_TREE, TUTTI_LL);
+  check_equal_bits(TUTTI_F32, 64, TUTTI_TWO_SHOT, TUTTI_LL128);
+}
+
+static void assert_output(tutti_executable *executable, int output, int device, const void *wanted, size_t bytes) {
+  char got[64];
+  assert_ok(tutti_executable_read(executable, output, device, got));
+  assert_same_bytes(got, bytes, wanted, bytes);
+}
+
+static void test_values_from_the_program(void) {
+  g_autoptr(tutti_plan) plan = plan_program(
+      "e { r = replica-id() p = partition-id()\n c = s16[2,3]{0,1} constant({{1, 2, 3}, {4, 5, 6}})\n"
+      "stored = s16[6] bitcast(c) logical = s16[3,2]{0,1} reshape(c)\n"
+      "nibbles = s4[4]{0:E(4)} constant({1, -1, 2, 7}) bytes = u8[2] bitcast(nibbles) t = tuple(r, p, stored, logical, "
+      "bytes) }",
+      2, 3, NULL);
+  g_autoptr(tutti_runtime) runtime = create_runtime();
+  g_autoptr(tutti_executable) executable = load(runtime, plan);
+  assert_ok(tutti_executable_run(executable, 1, NULL));
+  assert_output(executable, 0, 5, &(uint32_t){1}, 4);
+  assert_output(executable, 1, 5, &(uint32_t){2}, 4);
+  assert_output(executable, 2, 0, (int16_t[]){1, 4, 2, 5, 3, 6}, 12);
+  assert_output(executable, 3, 0, (int16_t[]){1, 2, 3, 4, 5, 6}, 12);
+  assert_output(executable, 4, 0, (uint8_t[]){0xF1, 0x72}, 2);
+  assert_fails(tutti_executable_read(executable, 5, 0, NULL), "output: expected an index below 5, found 5");
+  assert_fails(tutti_executable_read(executable, 0, 6, NULL), "expected a device in 0..5, found 6");
+}
+
+static void test_what_cannot_run_is_listed(void) {
+  g_autoptr(tutti_plan) plan = plan_program(
+      REDUCERS
+      "odd { x = f32[] parameter(0) y = f32[] parameter(1) z = subtract(x, y) }"
+      "e { p = f32[2] parameter(0) q = s4[2] parameter(1) a = tanh(p) b = tanh(a) c = all-reduce(p), to_apply=odd\n"
+      "d = all-reduce(q), to_apply=add\n k = f32[99] constant({...}) }",
+      2, 1, NULL);
+  g_assert_cmpfloat(plan->collectives[0].time_us, >, 0);
+  g_autoptr(tutti_runtime) runtime = create_runtime();
+  tutti_executable *executable;
+  g_autoptr(tutti_error) error = tutti_executable_load(runtime, plan, &executable);
+  g_assert_null(executable);
+  g_assert_cmpint(tutti_error_code(error), ==, TUTTI_ERROR_UNSUPPORTED);
+  const char *const parts[] = {"a and 1 more: tutti has no way to run tanh", "c: the reducer is not one sum",
+                               "d: s4 can be moved, but not reduced by sum",
+                               "k: the program leaves out a constant's values"};
+  for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) assert_contains(tutti_error_message(error), parts[i]);
+}
+
+static void test_too_much_is_refused(void) {
+  g_autoptr(tutti_plan) large = plan_program("e { p = u8[1125899906842624] parameter(0) }", 2, 1, NULL);
+  g_autoptr(tutti_plan) wide = plan_program("e { p = u8[] parameter(0) }", 100000, 1, NULL);
+  g_autoptr(tutti_runtime) runtime = create_runtime();
+  tutti_executable *executable;
+  assert_fails(tutti_executable_load(runtime, large, &executable),
+               "buffers of 2 PiB on each of 2 devices exceed this machine's");
+  assert_fails(tutti_executable_load(runtime, wide, &executable), "at most 1024 devices");
+}
+
+static const struct ragged_case {
+  const char *path;
+  int input;
+  int32_t table[2]; /* Of device 1. All other tables are zeros. */
+  const char *message;
+} ragged_cases[] = {
+    {"/ragged/too-many-rows",
+     3,
+     {0, 5},
+     "device 1: x: input_offsets[1] and send_sizes[1]: expected rows within the input's 4, found 5 from row 0 on"},
+    {"/ragged/too-small-output", 3, {4, 0}, "expected rows within the output's 3"},
+    {"/ragged/negative", 3, {-1, 0}, "found -1 from row 0 on"},
+    {"/ragged/sizes-disagree", 5, {2, 0}, "device 1: x: recv_sizes[0]: expected the 0 rows that rank 0 sends, found 2"},
+};
+
+static void test_failure_and_recovery(gconstpointer data) {
+  const struct ragged_case *c = data;
+  g_autoptr(tutti_plan) plan = plan_program(
+      "e { a = f32[4,2] parameter(0) b = f32[3,2] parameter(1) c = s32[2] parameter(2) d = s32[2] parameter(3)\n"
+      "e = s32[2] parameter(4) f = s32[2] parameter(5) x = ragged-all-to-all(a, b, c, d, e, f) }",
+      2, 1, NULL);
+  g_autoptr(tutti_runtime) runtime = create_runtime();
+  g_autoptr(tutti_executable) failing = load(runtime, plan);
+  g_autoptr(tutti_executable) sharing = load(runtime, plan);
+  assert_ok(tutti_executable_run(sharing, 1, NULL));
+  assert_ok(tutti_executable_write(failing, c->input, 1, c->table));
+  assert_fails(tutti_executable_run(failing, 1, NULL), c->message);
+  assert_fails(tutti_executable_run(failing, 1, NULL), "load the plan again");
+  assert_fails(tutti_executable_run(sharing, 1, NULL), "load the plan again");
+  g_autoptr(tutti_executable) fresh = load(runtime, plan);
+  assert_ok(tutti_executable_run(fresh, 1, NULL));
+  g_autofree char *cliques = tutti_runtime_list_cliques(runtime);
+  g_assert_true(g_str_has_prefix(cliques, "clique 2: devices=[0,1]"));
+}
+
+static void *abort_soon(void *executable) {
+  g_usleep(20000);
+  tutti_executable_abort(executable);
+  return NULL;
+}
+
+static void test_abort_from_another_thread(void) {
+  g_autoptr(tutti_plan) plan =
+      plan_program(REDUCERS "e { p = f32[9] parameter(0) x = all-reduce(p), to_apply=add }", 3, 1, NULL);
+  g_autoptr(tutti_runtime) runtime = create_runtime();
+  g_autoptr(tutti_executable) executable = load(runtime, plan);
+  pthread_t thread;
+  g_assert_cmpint(pthread_create(&thread, NULL, abort_soon, executable), ==, 0);
+  assert_fails(tutti_executable_run(executable, INT64_MAX, NULL), "the run was aborted");
+  pthread_join(thread, NULL);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/all-ranks-get-equal-bits", test_all_ranks_get_equal_bits);
+  g_test_add_func("/more-ranks-than-cores", test_more_ranks_than_cores);
+  g_test_add_func("/values-from-the-program", test_values_from_the_program);
+  g_test_add_func("/what-cannot-run-is-listed", test_what_cannot_run_is_listed);
+  g_test_add_func("/too-much-is-refused", test_too_much_is_refused);
+  g_test_add_func("/abort-from-another-thread", test_abort_from_another_thread);
+  ADD_CASES(ragged_cases, test_failure_and_recovery);
+  return g_test_run();
+}

@@ -1,0 +1,46 @@
+#include "tests/support.h"
+
+void check_contains(const char *text, const char *part, const char *file, int line) {
+  if (!strstr(text, part)) g_error("%s:%d: expected\n  %s\nin\n  %s", file, line, part, text);
+}
+
+void check_bytes(const void *got, size_t got_size, const void *wanted, size_t wanted_size, const char *file, int line) {
+  if (got_size != wanted_size) g_error("%s:%d: expected %zu bytes, found %zu", file, line, wanted_size, got_size);
+  const uint8_t *a = got, *b = wanted;
+  for (size_t i = 0; i < got_size; i++)
+    if (a[i] != b[i]) g_error("%s:%d: byte %zu: expected %#x, found %#x", file, line, i, b[i], a[i]);
+}
+
+void check_outcome(tutti_error *error, const char *wanted, const char *file, int line) {
+  if (error && !wanted) g_error("%s:%d: %s", file, line, tutti_error_message(error));
+  if (wanted) check_contains(error ? tutti_error_message(error) : "(success)", wanted, file, line);
+  tutti_error_free(error);
+}
+
+tutti_error *parse_program(const char *text, int replicas, int partitions, tutti_module **out_module) {
+  g_autofree char *quoted = g_strdelimit(g_strdup(text), "`", '"');
+  return tutti_module_parse(quoted, strlen(quoted), &(tutti_module_options){"t", replicas, partitions}, out_module);
+}
+
+tutti_topology *load_topology(const char *name) {
+  tutti_topology *topology;
+  assert_ok(tutti_topology_load(name, &topology));
+  return topology;
+}
+
+tutti_plan *plan_program(const char *text, int replicas, int partitions, const tutti_plan_options *options) {
+  g_autoptr(tutti_module) module = NULL;
+  g_autoptr(tutti_topology) host = options ? NULL : load_topology("host");
+  tutti_plan *plan;
+  assert_ok(parse_program(text, replicas, partitions, &module));
+  assert_ok(tutti_plan_create(module, options ? options : &(tutti_plan_options){.topology = host}, &plan));
+  assert_ok(tutti_plan_check(plan));
+  return plan;
+}
+
+char *thunk_kinds(const tutti_plan *plan) {
+  GString *text = g_string_new(NULL);
+  for (int i = 0; i < plan->thunk_count; i++)
+    g_string_append_printf(text, "%s%s", i ? " " : "", tutti_thunk_kind_names[plan->thunks[i].kind]);
+  return g_string_free(text, FALSE);
+}
