@@ -1,10 +1,10 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(tutti LANGUAGES C)
 
 option(TUTTI_WERROR "Treat warnings as errors" OFF)
-option(TUTTI_TESTS "Build the tests" ON)
+option(TUTTI_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 set(TUTTI_SANITIZE "" CACHE STRING "The value of -fsanitize=, such as address,undefined or thread")
-if(NOT CMAKE_BUILD_TYPE)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
@@ -27,14 +27,14 @@ add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-adds would make results depend on the processor.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wformat=2
                     -Wno-format-nonliteral -Wmissing-prototypes -Wstrict-prototypes -Wvla
-                    $<$<BOOL:${TUTTI_WERROR}>:-Werror>)
+                    $<$<C_COMPILER_ID:GNU>:-Wshadow=local> $<$<BOOL:${TUTTI_WERROR}>:-Werror>)
 if(TUTTI_SANITIZE)
   add_compile_options(-fsanitize=${TUTTI_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TUTTI_SANITIZE})
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
-# The C files of some folders. Their layering is checked by scripts/check-includes.
+# The C files of some folders. Their layering is checked by scripts/check_includes.py.
 function(tutti_sources variable)
   list(TRANSFORM ARGN APPEND /*.c)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})

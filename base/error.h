@@ -20,7 +20,12 @@
 TUTTI_ALWAYS_FAILS tutti_error *tutti_fail(tutti_code code, const char *format, ...) G_GNUC_PRINTF(2, 3);
 TUTTI_ALWAYS_FAILS tutti_error *tutti_fail_v(tutti_code code, const char *format, va_list arguments)
     G_GNUC_PRINTF(2, 0);
-#define tutti_invalid(...) tutti_fail(TUTTI_ERROR_INVALID, __VA_ARGS__)
+#define tutti_invalid(...) tutti_surely(tutti_fail(TUTTI_ERROR_INVALID, __VA_ARGS__))
+/* Tells the static analyzer, which ignores returns_nonnull, that a failure is no success. */
+TUTTI_ALWAYS_FAILS static inline tutti_error *tutti_surely(tutti_error *error) {
+  if (!error) __builtin_unreachable();
+  return error;
+}
 
 /* Puts "context: " before the message of `error`, which is not NULL. */
 TUTTI_ALWAYS_FAILS tutti_error *tutti_error_prefix(tutti_error *error, const char *format, ...) G_GNUC_PRINTF(2, 3);

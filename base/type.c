@@ -60,7 +60,8 @@ int tutti_type_bits(tutti_type type) { return types[type].bits; }
 int tutti_type_size(tutti_type type) { return (types[type].bits + 7) / 8; }
 
 tutti_type tutti_type_named(const char *name, size_t length) {
-  const char first = length ? g_ascii_tolower(name[0]) : '\0';
+  if (length == 0) return 0;
+  const char first = g_ascii_tolower(name[0]);
   for (int type = 0; type < TUTTI_TYPE_COUNT; type++) {
     const char *known = types[type].name;
     if (known && known[0] == first && strlen(known) == length && g_ascii_strncasecmp(known, name, length) == 0)
@@ -80,7 +81,9 @@ tutti_error *tutti_type_parse(const char *name, tutti_type *out_type) {
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN); /* Low bytes come first, here as in .npy files and plans. */
 
-static uint64_t low_bits(uint64_t value, int bits) { return bits < 64 ? value & ((UINT64_C(1) << bits) - 1) : value; }
+static uint64_t low_bits(uint64_t value, int bits) {
+  return (unsigned)bits < 64 ? value & ((UINT64_C(1) << bits) - 1) : value;
+}
 
 static void store_bits(tutti_type type, uint64_t bits, void *element) {
   bits = low_bits(bits, types[type].bits);

@@ -6,6 +6,7 @@ The two are launched in turn, several times, and each size keeps each side's bes
 
 import argparse
 import json
+import operator
 import os
 import statistics
 import subprocess
@@ -42,7 +43,7 @@ def best_rows(launches: list[list[Row]], side: str) -> list[Row]:
     for rows in launches:
         if [row["bytes"] for row in rows] != SIZES or any(row["wrong"] for row in rows):
             sys.exit(f"{side} gave wrong results or sizes: {rows}")
-    return [min(same_size, key=lambda row: row["time_us"]) for same_size in zip(*launches)]
+    return [min(same_size, key=operator.itemgetter("time_us")) for same_size in zip(*launches)]
 
 
 def size_label(size: int) -> str:

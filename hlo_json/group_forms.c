@@ -34,7 +34,7 @@ tutti_error *tutti_iota_ids(tutti_arena *arena, const tutti_iota *iota, const in
   TUTTI_TRY(count_devices(iota->dims, iota->rank, out_count));
   if (iota->permutation_rank && iota->permutation_rank != iota->rank)
     return tutti_invalid("expected a transpose of %d dimensions, found %d", iota->rank, iota->permutation_rank);
-  digit digits[TUTTI_MAX_RANK];
+  digit digits[TUTTI_MAX_RANK] = {0};
   uint64_t seen = 0;
   for (int i = 0; i < iota->rank; i++) {
     const int64_t axis = iota->permutation_rank ? iota->permutation[i] : i;

@@ -8,7 +8,7 @@ tutti_node tutti_proto_field(const tutti_node *message, const char *name) {
   const tutti_node snake = tutti_node_key(message, name);
   if (snake.json || !strchr(name, '_')) return snake;
   char camel[64], *end = camel;
-  for (const char *at = name; *at; at++) *end++ = *at == '_' ? g_ascii_toupper(*++at) : *at;
+  for (const char *at = name; *at; at++) *end++ = (char)(*at == '_' ? g_ascii_toupper(*++at) : *at);
   *end = '\0';
   void *found = json_object_iter_at(message->json, camel);
   return found ? tutti_node_key(message, json_object_iter_key(found)) : snake;

@@ -6,12 +6,22 @@
 
 enum { BLOCK_ELEMENTS = 256, COPY_BLOCK_BYTES = 8192 };
 
-/* For each type: TYPE_stored is its form in memory and TYPE_wide in the accumulator, with a function each way. */
-#define ELEMENT(type, stored, wide, to_wide, to_stored)        \
-  typedef stored type##_stored;                                \
-  typedef wide type##_wide;                                    \
-  TUTTI_INLINE wide type##_widen(stored x) { return to_wide; } \
-  TUTTI_INLINE stored type##_narrow(wide x) { return to_stored; }
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+/* For each type: TYPE_stored is its form in memory and TYPE_wide in the accumulator. Both conversions are of `x`. */
+#define ELEMENT(type, stored, wide, to_wide, to_stored)           \
+  typedef stored type##_stored;                                   \
+  typedef wide type##_wide;                                       \
+  TUTTI_INLINE stored type##_narrow(wide x) { return to_stored; } \
+  TUTTI_INLINE wide type##_load(const char *from) {               \
+    stored x;                                                     \
+    memcpy(&x, from, sizeof x);                                   \
+    return to_wide;                                               \
+  }                                                               \
+  TUTTI_INLINE void type##_store(char *to, wide total) {          \
+    const stored x = type##_narrow(total);                        \
+    memcpy(to, &x, sizeof x);                                     \
+  }
 #define OPERATION(type, name, result) \
   TUTTI_INLINE type##_wide type##_##name##_of(type##_wide a, type##_wide b) { return result; }
 
@@ -69,27 +79,22 @@ FLOAT(f8e4m3fn, uint8_t, float, tutti_widen(x, TUTTI_FORMAT_F8E4M3FN), (uint8_t)
 COMPLEX(c64, f32)
 COMPLEX(c128, f64)
 
-#define KERNEL(type, operation)                                                                                      \
-  static void type##_##operation(const tutti_fold *fold, size_t offset) {                                            \
-    type##_wide totals[BLOCK_ELEMENTS];                                                                              \
-    type##_stored element;                                                                                           \
-    for (size_t count; offset < fold->bytes; offset += count * sizeof element) {                                     \
-      count = (fold->bytes - offset) / sizeof element;                                                               \
-      if (count > BLOCK_ELEMENTS) count = BLOCK_ELEMENTS;                                                            \
-      for (int s = 0; s < fold->source_count; s++) {                                                                 \
-        const char *source = fold->sources[s] + offset;                                                              \
-        for (size_t i = 0; i < count; i++) {                                                                         \
-          memcpy(&element, source + i * sizeof element, sizeof element);                                             \
-          totals[i] = s ? type##_##operation##_of(totals[i], type##_widen(element)) : type##_widen(element);         \
-        }                                                                                                            \
-      }                                                                                                              \
-      char *first = fold->targets[0] + offset;                                                                       \
-      for (size_t i = 0; i < count; i++) {                                                                           \
-        element = type##_narrow(totals[i]);                                                                          \
-        memcpy(first + i * sizeof element, &element, sizeof element);                                                \
-      }                                                                                                              \
-      for (int t = 1; t < fold->target_count; t++) memcpy(fold->targets[t] + offset, first, count * sizeof element); \
-    }                                                                                                                \
+#define KERNEL(type, operation)                                                                            \
+  static void type##_##operation(const tutti_fold *fold, size_t offset) {                                  \
+    const size_t size = sizeof(type##_stored);                                                             \
+    type##_wide totals[BLOCK_ELEMENTS];                                                                    \
+    for (size_t count; offset < fold->bytes; offset += count * size) {                                     \
+      count = smaller((fold->bytes - offset) / size, BLOCK_ELEMENTS);                                      \
+      for (size_t i = 0; i < count; i++) totals[i] = type##_load(fold->sources[0] + offset + i * size);    \
+      for (int s = 1; s < fold->source_count; s++) {                                                       \
+        const char *source = fold->sources[s] + offset;                                                    \
+        for (size_t i = 0; i < count; i++)                                                                 \
+          totals[i] = type##_##operation##_of(totals[i], type##_load(source + i * size));                  \
+      }                                                                                                    \
+      char *first = fold->targets[0] + offset;                                                             \
+      for (size_t i = 0; i < count; i++) type##_store(first + i * size, totals[i]);                        \
+      for (int t = 1; t < fold->target_count; t++) memcpy(fold->targets[t] + offset, first, count * size); \
+    }                                                                                                      \
   }
 TUTTI_FLOAT_KERNELS(KERNEL)
 TUTTI_INTEGER_KERNELS(KERNEL)
@@ -101,8 +106,7 @@ static void any_copy(const tutti_fold *fold, size_t offset) {
   const size_t block = fold->target_count == 1 ? fold->bytes : COPY_BLOCK_BYTES;
   for (; offset < fold->bytes; offset += block)
     for (int t = 0; t < fold->target_count; t++)
-      memmove(fold->targets[t] + offset, fold->sources[0] + offset,
-              fold->bytes - offset < block ? fold->bytes - offset : block);
+      memmove(fold->targets[t] + offset, fold->sources[0] + offset, smaller(fold->bytes - offset, block));
 }
 
 #define ENTRY(type, operation) .type##_##operation = type##_##operation,

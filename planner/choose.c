@@ -66,8 +66,7 @@ static tutti_error *count_bytes(const tutti_instruction *instruction, int64_t *o
 
 /* Every device ends with its own input. */
 static bool is_copy(const tutti_collective *collective, const tutti_groups *groups, tutti_grid grid) {
-  if (collective->op != TUTTI_PERMUTE)
-    return collective->op != TUTTI_RAGGED_ALL_TO_ALL && groups->count == tutti_grid_size(grid);
+  if (!collective->pairs) return collective->op != TUTTI_RAGGED_ALL_TO_ALL && groups->count == tutti_grid_size(grid);
   for (int pair = 0; pair < collective->pairs->count; pair++)
     if (tutti_group(collective->pairs, pair)[0] != tutti_group(collective->pairs, pair)[1]) return false;
   return collective->pairs->count == tutti_group_size(groups, 0);

@@ -4,7 +4,7 @@
 #include "tutti/text.h"
 
 typedef struct transfer {
-  const tutti_loaded_device *device;
+  tutti_device *device;
   char *address;
   const tutti_shape *stored, *plain;
   void *staging; /* In the stored layout; NULL if the two agree. */
@@ -23,8 +23,8 @@ static tutti_error *begin(const tutti_executable *executable, const tutti_port *
   if (index < 0 || index >= count) return tutti_invalid("expected an index below %d, found %d", count, index);
   if (device < 0 || device >= devices)
     return tutti_invalid("expected a device in 0..%d, found %d", devices - 1, device);
-  transfer->device = &executable->devices[device];
-  transfer->address = transfer->device->bases[ports[index].allocation];
+  transfer->device = executable->devices[device].device;
+  transfer->address = executable->devices[device].bases[ports[index].allocation];
   transfer->arena = tutti_arena_create();
   transfer->stored = ports[index].shape;
   transfer->plain = tutti_shape_plain(transfer->arena, transfer->stored);
@@ -41,8 +41,7 @@ tutti_error *tutti_executable_write(tutti_executable *executable, int input, int
   TUTTI_TRY(tutti_within(begin(executable, executable->plan->inputs, executable->plan->input_count, input, device, &in),
                          "input"));
   if (in.staging) tutti_eval_relayout(in.plain, data, in.stored, in.staging);
-  executable->runtime->backend->ops->write(in.device->device, in.address, in.staging ? in.staging : data,
-                                           in.stored->bytes);
+  executable->runtime->backend->ops->write(in.device, in.address, in.staging ? in.staging : data, in.stored->bytes);
   return NULL;
 }
 
@@ -50,8 +49,7 @@ tutti_error *tutti_executable_read(tutti_executable *executable, int output, int
   g_auto(transfer) out = {0};
   TUTTI_TRY(tutti_within(
       begin(executable, executable->plan->outputs, executable->plan->output_count, output, device, &out), "output"));
-  executable->runtime->backend->ops->read(out.device->device, out.staging ? out.staging : data, out.address,
-                                          out.stored->bytes);
+  executable->runtime->backend->ops->read(out.device, out.staging ? out.staging : data, out.address, out.stored->bytes);
   if (out.staging) tutti_eval_relayout(out.stored, out.staging, out.plain, data);
   return NULL;
 }

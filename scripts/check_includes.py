@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PUBLIC = "tutti"  # How include/tutti is spelled in an #include.
-MAY_INCLUDE = {
+MAY_INCLUDE: dict[str, set[str]] = {
     "include": set(),
     "base": set(),
     "thunks": {"base"},

@@ -26,3 +26,11 @@ tutti_test(huge long)
 add_test(NAME command COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py)
 set_tests_properties(command PROPERTIES LABELS runtime TIMEOUT 600
                                         ENVIRONMENT "TUTTI=$<TARGET_FILE:tutti>;G_SLICE=always-malloc")
+
+add_executable(embed ../examples/embed.c)
+target_link_libraries(embed PRIVATE tutti_planner tutti_runtime)
+set_target_properties(embed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME embed COMMAND embed)
+set_tests_properties(embed PROPERTIES PASS_REGULAR_EXPRESSION "^1 \\+ 2 \\+ 3 \\+ 4 = 10, by [a-z-]+\n$")
+
+add_test(NAME layering COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.py)

@@ -166,6 +166,14 @@ static void choose_reducer(const maker *maker, random_collective *c, int index, 
   g_string_append_printf(attributes, ", to_apply=r%d", index);
 }
 
+static void append_result_shape(const maker *maker, GString *text, const random_collective *c) {
+  const bool is_tuple = c->result_count > 1 || c->dimension < 0;
+  g_string_append(text, is_tuple ? "(" : "");
+  for (int i = 0; i < c->result_count; i++)
+    append_shape(maker, g_string_append(text, i ? ", " : ""), &c->results[i], c->rank);
+  g_string_append(text, is_tuple ? ")" : "");
+}
+
 /* An asynchronous one is done only after all have started. The entry's result has layouts of its own. */
 static void write_collective(maker *maker, random_collective *c, int index, const char *attributes) {
   g_autoptr(GString) operands = g_string_new(NULL);
@@ -176,13 +184,8 @@ static void write_collective(maker *maker, random_collective *c, int index, cons
     append_shape(maker, maker->starts, &c->operands[i], c->rank);
     g_string_append_printf(maker->starts, " parameter(%d)\n", maker->parameters);
   }
-  const bool is_tuple = c->result_count > 1 || c->dimension < 0;
-  g_string_append(maker->results, index ? ", " : "");
-  for (GString *text = shape; text; text = text == shape ? maker->results : NULL) {
-    for (int i = 0; i < c->result_count; i++)
-      append_shape(maker, g_string_append(text, i ? ", " : is_tuple ? "(" : ""), &c->results[i], c->rank);
-    g_string_append(text, is_tuple ? ")" : "");
-  }
+  append_result_shape(maker, shape, c);
+  append_result_shape(maker, g_string_append(maker->results, index ? ", " : ""), c);
   const char *opcode = tutti_op_name(c->op);
   if (below(maker, 2)) {
     g_string_append_printf(maker->starts, "c%d = %s %s(%s)%s\n", index, shape->str, opcode, operands->str, attributes);

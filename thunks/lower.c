@@ -80,7 +80,7 @@ static void serve_requests(tutti_schedule *schedule, const owner *owner) {
 
 void tutti_lower_peer_access(tutti_schedules *schedules, const int *memory_of) {
   const int size = schedules->size;
-  g_autofree owner *owners = g_new(owner, size);
+  g_autofree owner *owners = g_new0(owner, size);
   for (int rank = 0; rank < size; rank++)
     owners[rank] = (owner){g_array_new(FALSE, FALSE, sizeof(request)), g_array_new(FALSE, FALSE, sizeof(request))};
   for (int rank = 0; rank < size; rank++) lower_accesses_of(schedules, rank, memory_of, owners);
