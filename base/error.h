@@ -31,7 +31,7 @@ TUTTI_ALWAYS_FAILS static inline tutti_error *tutti_surely(tutti_error *error) {
 TUTTI_ALWAYS_FAILS tutti_error *tutti_error_prefix(tutti_error *error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The same, but success passes through. Use it as: TUTTI_TRY(tutti_within(call(), name)). */
 static inline tutti_error *tutti_within(tutti_error *error, const char *context) {
-  return error ? tutti_error_prefix(error, "%s", context) : NULL;
+  return error ? tutti_surely(tutti_error_prefix(error, "%s", context)) : NULL;
 }
 
 /* A copy that is valid UTF-8 and holds no control code, so that a name from a file cannot steer a terminal. */
