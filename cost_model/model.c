@@ -19,11 +19,24 @@ static double node_bandwidth(const tutti_topology *topology, tutti_op op, tutti_
   return topology->nic_gb_per_s * MIN(driven, (double)topology->nics_per_node / site.groups);
 }
 
+static bool reaches_into_peers(const tutti_cost_query *query, const tutti_candidate *candidate) {
+  return query->library == TUTTI_LIBRARY_TUTTI && candidate->protocol == TUTTI_SIMPLE &&
+         tutti_algorithm_is_direct(candidate->algorithm);
+}
+
+/* Devices that outnumber the cores take turns. Then each hop waits for its receiver's turn, and each turn finds the
+ * cache cold: a line for each peer's handshakes, or else a slot and a credit for each message. */
+static double crowding_us(const tutti_topology *topology, tutti_traffic traffic, tutti_placement placement,
+                          bool mapped) {
+  const int64_t lines = mapped ? MIN(placement.ranks_per_node - 1, traffic.sent) : 2 * traffic.sent;
+  return (double)traffic.hops_inside * topology->context_switch_us + (double)lines * topology->cold_line_us;
+}
+
 static tutti_traffic traffic_of(const tutti_cost_query *query, const tutti_candidate *candidate,
                                 tutti_placement placement) {
   const bool is_nccl = query->library == TUTTI_LIBRARY_NCCL;
-  tutti_traffic traffic = tutti_algorithm_traffic(candidate->algorithm, query->op, placement,
-                                                  !is_nccl && candidate->protocol == TUTTI_SIMPLE);
+  tutti_traffic traffic =
+      tutti_algorithm_traffic(candidate->algorithm, query->op, placement, reaches_into_peers(query, candidate));
   if (is_nccl && candidate->algorithm == TUTTI_TREE && placement.nodes == 1)
     traffic.hops_inside = 2 * ((int64_t)placement.ranks - 1); /* NCCL's tree is a chain even on a single node. */
   return traffic;
@@ -33,14 +46,14 @@ static tutti_candidate price(const tutti_topology *topology, const tutti_cost_qu
                              tutti_site site) {
   const tutti_protocol_costs *costs = &topology->protocols[candidate.protocol];
   const tutti_traffic traffic = traffic_of(query, &candidate, site.placement);
-  /* Devices that outnumber the cores take turns. Then each hop waits for its receiver's turn, and each message finds
-   * the cache cold. */
   const double turns =
       topology->cores ? MAX(1.0, (double)site.placement.ranks_per_node * site.groups / topology->cores) : 1;
-  const double hop_inside_us = costs->hop_inside_us + (turns > 1 ? turns * topology->context_switch_us : 0);
-  const double message_us = turns * (costs->message_us + (turns > 1 ? topology->cold_message_us : 0));
-  candidate.latency_us = costs->launch_us + (double)traffic.hops_inside * hop_inside_us +
-                         (double)traffic.hops_between * costs->hop_between_us + (double)traffic.sent * message_us;
+  candidate.latency_us = costs->launch_us + (double)traffic.hops_inside * costs->hop_inside_us +
+                         (double)traffic.hops_between * costs->hop_between_us +
+                         turns * (double)traffic.sent * costs->message_us;
+  if (turns > 1)
+    candidate.latency_us +=
+        turns * crowding_us(topology, traffic, site.placement, reaches_into_peers(query, &candidate));
   /* Links, NICs and memory work at the same time, so the busiest of them decides. */
   const double chunk = (double)query->bytes / (double)traffic.chunks;
   const double inside = microseconds(chunk * (double)traffic.sent_inside,

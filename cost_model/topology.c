@@ -36,7 +36,7 @@ static const struct key {
     KEY(channel_bytes, .kind = COUNT, INT32_MAX),
     KEY(cores, .kind = CORES, TUTTI_MAX_DEVICES),
     KEY(context_switch_us, .kind = TIME),
-    KEY(cold_message_us, .kind = TIME),
+    KEY(cold_line_us, .kind = TIME),
     KEY(xla_defaults, CHOICE, .choices = (const char *const[]){"seed", "h100", "b200", "other", NULL}),
     PROTOCOL_KEYS("simple.", TUTTI_SIMPLE),
     PROTOCOL_KEYS("ll.", TUTTI_LL),

@@ -17,7 +17,7 @@ struct tutti_topology {
   char *name;
   int devices_per_node, fabric, nics_per_node, max_channels, channel_bytes, xla_defaults;
   int cores; /* That the devices of a node take turns on; 0 if each is a processor of its own. */
-  double link_gb_per_s, nic_gb_per_s, memory_gb_per_s, context_switch_us, cold_message_us;
+  double link_gb_per_s, nic_gb_per_s, memory_gb_per_s, context_switch_us, cold_line_us;
   tutti_protocol_costs protocols[TUTTI_NO_PROTOCOL];
 };
 

@@ -103,6 +103,8 @@ static tutti_error *infer_continuation(const tutti_instruction *instruction, con
   if (!same_stem && !(is_async && !is_own_form && g_str_has_prefix(instruction->opcode, "async-")))
     return tutti_invalid("operand 0 (%s): expected %.*s-start, found %s", start->name, stem, instruction->opcode,
                          start->opcode);
+  if (is_own_form && instruction->kind != TUTTI_HLO_DONE)
+    return tutti_invalid("expected the done of %s, which has no updates", start->name);
   *out_shape = instruction->kind == TUTTI_HLO_DONE ? tutti_final_shape(start) : start->shape;
   return NULL;
 }

@@ -22,6 +22,9 @@ static tutti_error *check_reducer(const tutti_instruction *instruction) {
       g_autofree char *found = tutti_shape_to_text(shapes[i]);
       return tutti_invalid("to_apply: expected a computation of scalars, found %.200s in %s", found, reducer->name);
     }
+  for (int i = 0; reducer->root->shape->type == TUTTI_PRED && i < instruction->operand_count; i++)
+    if (instruction->operands[i]->shape->type != TUTTI_PRED)
+      return tutti_bad_operand(instruction, i, "pred, which %s reduces", reducer->name);
   return NULL;
 }
 

@@ -45,19 +45,21 @@ static tutti_error *read_dimension(tutti_node node, const tutti_shape *shape, in
   return NULL;
 }
 
-static tutti_error *read_value(tutti_node node, tutti_arena *arena, const tutti_shape *shape, tutti_literal *leaves) {
+static tutti_error *read_value(tutti_node node, tutti_module *module, const tutti_shape *shape, tutti_literal *leaves) {
+  tutti_arena *arena = module->arena;
   if (tutti_shape_is_tuple(shape)) {
     if (!json_is_array(node.json) || json_array_size(node.json) != (size_t)shape->rank)
       return tutti_node_expected(node, "a list of the tuple's %d members", shape->rank);
     for (int i = 0; i < shape->rank; leaves += shape->members[i++]->leaves)
-      TUTTI_TRY(read_value(tutti_node_item(&node, (size_t)i), arena, shape->members[i], leaves));
+      TUTTI_TRY(read_value(tutti_node_item(&node, (size_t)i), module, shape->members[i], leaves));
     return NULL;
   }
   if (!tutti_shape_is_array(shape))
     return tutti_node_locate(node, tutti_invalid("a constant cannot be a %s", tutti_type_name(shape->type)));
   leaves->shape = tutti_shape_plain(arena, shape);
-  if (leaves->shape->bytes > TUTTI_MAX_PROGRAM_BYTES)
-    return tutti_node_locate(node, tutti_invalid("the constant is larger than the limit of 512 MiB"));
+  module->constant_bytes += leaves->shape->bytes;
+  if (module->constant_bytes > TUTTI_MAX_CONSTANT_BYTES)
+    return tutti_node_locate(node, tutti_invalid("the constants are larger than the limit of 256 MiB in all"));
   char *data = tutti_arena_alloc(arena, (size_t)leaves->shape->bytes, 1);
   leaves->data = data;
   return read_dimension(node, shape, 0, data, (size_t)leaves->shape->bytes);
@@ -67,7 +69,7 @@ tutti_error *tutti_literal_from_json(tutti_node value, tutti_instruction *consta
   tutti_arena *arena = constant->parent->module->arena;
   tutti_literal *leaves = tutti_arena_new(arena, tutti_literal, (size_t)constant->shape->leaves);
   constant->literals = leaves;
-  return read_value(value, arena, constant->shape, leaves);
+  return read_value(value, constant->parent->module, constant->shape, leaves);
 }
 
 /* {1,2}, or NULL if `value` is not a list of integers. Protobuf quotes those of 64 bits. */

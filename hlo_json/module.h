@@ -89,6 +89,7 @@ struct tutti_module {
   const char *file, *name;
   tutti_grid grid;
   bool grid_is_inferred;
+  int64_t constant_bytes;  /* Counted only in tutti JSON. */
   GPtrArray *computations; /* Callees come before their callers. */
   tutti_computation *entry;
 };

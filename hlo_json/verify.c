@@ -42,19 +42,29 @@ static tutti_error *check_group_ids(const tutti_groups *groups, tutti_group_mode
   return NULL;
 }
 
+/* One that belongs to another collective, or NULL. */
+static const char *misplaced_attribute(const tutti_instruction *instruction) {
+  const tutti_hlo_collective *collective = instruction->collective;
+  const tutti_op op = collective->op;
+  if (collective->use_global_device_ids && !tutti_takes_global_ids(op)) return "use_global_device_ids";
+  if (collective->groups && op == TUTTI_PERMUTE) return "replica_groups";
+  if (collective->pairs && op != TUTTI_PERMUTE) return "source_target_pairs";
+  if (collective->dimension >= 0 && (op == TUTTI_ALL_REDUCE || op == TUTTI_PERMUTE || op == TUTTI_BROADCAST))
+    return "dimensions";
+  if (!tutti_op_reduces(op) && tutti_instruction_callee(instruction, "to_apply")) return "to_apply";
+  return tutti_instruction_attribute(instruction, "slice_sizes") ? "slice_sizes" : NULL;
+}
+
 static tutti_error *check_who_talks(verifier *verifier, const tutti_instruction *instruction) {
   const tutti_hlo_collective *collective = instruction->collective;
   const tutti_groups *groups = collective->groups;
   const tutti_op op = collective->op;
   const tutti_group_mode mode = tutti_collective_mode(collective);
   const int id_count = tutti_mode_id_count(mode, verifier->module->grid);
-  if (collective->use_global_device_ids && !tutti_takes_global_ids(op))
-    return tutti_invalid("%s has no attribute use_global_device_ids", instruction->opcode);
+  const char *misplaced = misplaced_attribute(instruction);
+  if (misplaced) return tutti_invalid("%s has no attribute %s", instruction->opcode, misplaced);
   if (collective->use_global_device_ids && !collective->has_channel)
     return tutti_invalid("use_global_device_ids: expected a channel_id beside it, found none");
-  if (op == TUTTI_PERMUTE ? groups : collective->pairs)
-    return tutti_invalid("%s has no attribute %s", instruction->opcode,
-                         op == TUTTI_PERMUTE ? "replica_groups" : "source_target_pairs");
   if (op == TUTTI_PERMUTE)
     return collective->pairs ? tutti_pairs_check(collective->pairs, id_count, "source_target_pairs", id_noun(mode))
                              : tutti_invalid("expected the attribute source_target_pairs, found none");
@@ -73,10 +83,17 @@ static tutti_error *check_who_talks(verifier *verifier, const tutti_instruction 
       other, tutti_group_size(groups, 0), tutti_group_size(groups, other));
 }
 
+/* A reducer of pred suits no other operand, so any other type goes first. */
+static tutti_type reducer_type(const tutti_instruction *user) {
+  for (int i = 0; i < user->operand_count; i++) {
+    const tutti_shape *operand = user->operands[i]->shape;
+    if (tutti_shape_is_array(operand) && operand->type != TUTTI_PRED) return operand->type;
+  }
+  return TUTTI_PRED;
+}
+
 static void add_reducer(tutti_module *module, tutti_instruction *user) {
-  const tutti_shape *operand = user->operand_count ? user->operands[0]->shape : NULL;
-  const tutti_shape *scalar =
-      tutti_shape_scalar(module->arena, operand && tutti_shape_is_array(operand) ? operand->type : TUTTI_F32);
+  const tutti_shape *scalar = tutti_shape_scalar(module->arena, reducer_type(user));
   tutti_computation *reducer = tutti_module_add(module, user->reducer_opcode);
   reducer->parameter_count = 2;
   reducer->parameters = tutti_arena_new(module->arena, tutti_instruction *, 2);
@@ -104,7 +121,8 @@ static tutti_error *check_instruction(verifier *verifier, tutti_instruction *ins
   TUTTI_TRY(tutti_check_opcode_spelling(instruction));
   if (instruction->reducer_opcode) add_reducer(verifier->module, instruction);
   /* The in-place permute writes slices of an operand at run-time offsets. It is kept as any other instruction. */
-  if (tutti_is_collective(instruction) && tutti_instruction_attribute(instruction, "slice_sizes"))
+  if (tutti_is_collective(instruction) && instruction->collective->op == TUTTI_PERMUTE &&
+      tutti_instruction_attribute(instruction, "slice_sizes"))
     instruction->kind = tutti_is_start(instruction) ? TUTTI_HLO_ASYNC_START : TUTTI_HLO_OTHER;
   if (tutti_is_collective(instruction)) TUTTI_TRY(check_who_talks(verifier, instruction));
   const tutti_shape *expected;

@@ -53,13 +53,15 @@ static const group_set *intern_groups(chooser *chooser, const tutti_groups *writ
 static tutti_error *count_bytes(const tutti_instruction *instruction, int64_t *out_bytes) {
   const tutti_shape *result = tutti_final_shape(instruction);
   const int count = tutti_shape_is_tuple(result) ? result->rank : 1;
+  int64_t room = TUTTI_MAX_SHAPE_BYTES;
   *out_bytes = 0;
   for (int i = 0; i < count; i++) {
-    const int64_t output = tutti_shape_is_tuple(result) ? result->members[i]->bytes : result->bytes;
-    const int64_t larger = MAX(instruction->operands[i]->shape->bytes, output);
-    if (larger > TUTTI_MAX_SHAPE_BYTES - *out_bytes)
-      return tutti_invalid("the operands are larger than the limit of 2^62 bytes");
-    *out_bytes += larger;
+    const tutti_shape *input = instruction->operands[i]->shape,
+                      *output = tutti_shape_is_tuple(result) ? result->members[i] : result;
+    room -= MAX(MAX(input->bytes, input->elements),
+                MAX(output->bytes, output->elements)); /* Packed elements may travel unpacked. */
+    if (room < 0) return tutti_invalid("the operands are larger than the limit of 2^62 bytes");
+    *out_bytes += MAX(input->bytes, output->bytes);
   }
   return NULL;
 }

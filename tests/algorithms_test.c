@@ -16,7 +16,7 @@ static tutti_path prove(const tutti_pattern *pattern, const tutti_schedules *sch
   return path;
 }
 
-/* The others read a chunk of a peer's input that the peer overwrites, or receive before they have sent. */
+/* Direct access is unsafe in place wherever a rank writes a chunk that a peer reads. */
 static bool works_in_place(const tutti_pattern *pattern) {
   if (pattern->algorithm == TUTTI_ONE_SHOT && pattern->memory_of) return pattern->op == TUTTI_REDUCE_SCATTER;
   return pattern->algorithm != TUTTI_DIRECT || !pattern->memory_of;

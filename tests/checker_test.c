@@ -16,6 +16,7 @@ static void change_nothing(G_GNUC_UNUSED tutti_schedules *s) {}
 static void add_wrong_chunk(tutti_schedules *s) { ends_of(s, 1, 1)[1].chunk = 0; }
 static void add_own_input_twice(tutti_schedules *s) { ends_of(s, 0, 0)[1] = tutti_input(0); }
 static void store_in_wrong_chunk(tutti_schedules *s) { ends_of(s, 2, 3)[1].chunk = 0; }
+static void park_in_another_chunk(tutti_schedules *s) { ends_of(s, 2, 3)[2].chunk = 0; }
 static void skip_last_receive(tutti_schedules *s) { g_array_set_size(lane_of(s, 3)->steps, 2); }
 static void write_to_input(tutti_schedules *s) { ends_of(s, 0, 0)[RANKS].buffer = TUTTI_INPUT; }
 static void share_a_fifo(tutti_schedules *s) {
@@ -53,6 +54,7 @@ static const struct breakage {
     {"/data/twice", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, add_own_input_twice, {8, false}, "folds the input of rank 0 twice"},
     {"/data/missing", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, leave_out_a_source, {8, false}, "output chunk 0 lacks the input of rank 0"},
     {"/data/misplaced", TUTTI_RING, TUTTI_ALL_GATHER, store_in_wrong_chunk, {8, false}, "output chunk 0 lacks the input of rank 0"},
+    {"/data/other-length", TUTTI_RING, TUTTI_ALL_REDUCE, park_in_another_chunk, {8, false}, "keeps chunk 2 in the place of chunk 0"},
     {"/data/unwritten", TUTTI_RING, TUTTI_ALL_GATHER, skip_last_receive, {8, false}, "which nobody has written"},
     {"/data/input-written", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, write_to_input, {8, false}, "which is the caller's"},
     {"/hang/order", TUTTI_RING, TUTTI_ALL_REDUCE, receive_before_sending, {8, false}, "waits forever to receive from rank 3"},

@@ -123,6 +123,14 @@ static void test_what_slows_a_collective(void) {
   g_assert_cmpfloat_with_epsilon(shared.candidates[0].transfer_us / alone.candidates[0].transfer_us, 8, 1e-9);
 }
 
+static void test_a_crowded_host_needs_no_fifo_for_each_pair(void) {
+  g_autoptr(tutti_topology) host = load_topology("host");
+  assert_ok(tutti_topology_set(host, "cores", "2"));
+  tutti_estimate estimate;
+  assert_ok(tutti_cost_estimate(host, &(tutti_cost_query){TUTTI_ALL_TO_ALL, 1024, 1, 256, .groups = 1}, &estimate));
+  g_assert_cmpint(estimate.candidates[0].protocol, ==, TUTTI_SIMPLE);
+}
+
 static void test_topology_values(void) {
   g_autoptr(tutti_topology) topology = load_topology("mi300x");
   g_assert_cmpfloat(topology->protocols[TUTTI_LL128].launch_us, ==, 14); /* From the preset that it extends. */
@@ -142,6 +150,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/xla/refusals", test_xla_refusals);
   g_test_add_func("/model/terms", test_terms);
   g_test_add_func("/model/what-slows-a-collective", test_what_slows_a_collective);
+  g_test_add_func("/model/crowded-host", test_a_crowded_host_needs_no_fifo_for_each_pair);
   g_test_add_func("/topology/values", test_topology_values);
   return g_test_run();
 }

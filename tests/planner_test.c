@@ -93,6 +93,14 @@ static void test_groups_are_priced_where_they_sit(void) {
   g_assert_cmpfloat(time_of(shift, "[[0],[8],[1],[2]]"), >, 5 * time_of(shift, NULL));
 }
 
+static void test_sizes_cannot_overflow(void) {
+  g_autoptr(tutti_module) module = NULL;
+  assert_ok(parse_program("e { p = s1[2305843009213693953]{0:E(1)} parameter(0) x = all-to-all(p, p, p, p) }", 4, 1,
+                          &module));
+  assert_fails(tutti_plan_create(module, NULL, &(tutti_plan *){NULL}),
+               "x: the operands are larger than the limit of 2^62 bytes");
+}
+
 static void test_table(void) {
   g_autoptr(tutti_plan) plan =
       plan_program(ENTRY("a = all-reduce(p), channel_id=1, use_global_device_ids=true, "
@@ -114,6 +122,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/streams", test_streams);
   g_test_add_func("/collectives-in-loops", test_collectives_in_loops);
   g_test_add_func("/groups-are-priced-where-they-sit", test_groups_are_priced_where_they_sit);
+  g_test_add_func("/sizes-cannot-overflow", test_sizes_cannot_overflow);
   g_test_add_func("/table", test_table);
   return g_test_run();
 }

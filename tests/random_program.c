@@ -102,8 +102,8 @@ static void append_shape(const maker *maker, GString *text, const random_array *
   for (int i = 0; i < rank; i++) g_string_append_printf(text, "%s%" PRId64, i ? "," : "", array->dims[i]);
   g_string_append(text, "]{");
   for (int i = 0; i < rank; i++) g_string_append_printf(text, "%s%d", i ? "," : "", order[i]);
-  if (tutti_type_bits(array->type) < 8 && below(maker, 3))
-    g_string_append_printf(text, ":E(%d)", tutti_type_bits(array->type));
+  const int bits = array->type == TUTTI_PRED ? 1 : tutti_type_bits(array->type);
+  if (bits < 8 && below(maker, 3)) g_string_append_printf(text, ":E(%d)", bits);
   g_string_append_c(text, '}');
 }
 

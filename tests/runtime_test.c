@@ -87,6 +87,19 @@ static void test_values_from_the_program(void) {
   assert_fails(tutti_executable_read(executable, 0, 6, NULL), "expected a device in 0..5, found 6");
 }
 
+static void test_one_reducer_for_pred_and_float(void) {
+  g_autoptr(tutti_plan) plan = plan_program(
+      "{`instructions`: [{`name`: `a`, `op`: `constant`, `shape`: `pred[]`, `value`: true},"
+      "{`name`: `b`, `op`: `constant`, `shape`: `f32[]`, `value`: 3},"
+      "{`name`: `x`, `op`: `all-reduce`, `operands`: [`a`, `b`], `reduce`: `sum`}]}",
+      2, 1, NULL);
+  g_autoptr(tutti_runtime) runtime = create_runtime();
+  g_autoptr(tutti_executable) executable = load(runtime, plan);
+  assert_ok(tutti_executable_run(executable, 1, NULL));
+  assert_output(executable, 0, 1, &(uint8_t){1}, 1);
+  assert_output(executable, 1, 1, &(float){6}, 4);
+}
+
 static void test_what_cannot_run_is_listed(void) {
   g_autoptr(tutti_plan) plan = plan_program(
       REDUCERS
@@ -173,6 +186,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/all-ranks-get-equal-bits", test_all_ranks_get_equal_bits);
   g_test_add_func("/more-ranks-than-cores", test_more_ranks_than_cores);
   g_test_add_func("/values-from-the-program", test_values_from_the_program);
+  g_test_add_func("/one-reducer-for-pred-and-float", test_one_reducer_for_pred_and_float);
   g_test_add_func("/what-cannot-run-is-listed", test_what_cannot_run_is_listed);
   g_test_add_func("/too-much-is-refused", test_too_much_is_refused);
   g_test_add_func("/abort-from-another-thread", test_abort_from_another_thread);

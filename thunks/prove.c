@@ -159,6 +159,17 @@ static void send(const run *run, fifo *fifo, tutti_symbol value, history sent) {
   fifo->last = last;
 }
 
+/* These two cut their data into chunks of unequal length, so a chunk may only ever lie in its own place. Then both ends
+ * of a FIFO agree on the length of each message, and on which to skip. */
+static tutti_error *check_lengths(const run *run, const tutti_end *ends, const tutti_step *step, tutti_symbol value) {
+  if (run->pattern->op != TUTTI_ALL_REDUCE && run->pattern->op != TUTTI_BROADCAST) return NULL;
+  for (int i = 0; i < step->sources + step->targets; i++)
+    if (ends[i].kind != TUTTI_END_FIFO && ends[i].chunk != value.chunk)
+      return tutti_invalid("keeps chunk %d in the place of chunk %d, whose length may differ", value.chunk,
+                           ends[i].chunk);
+  return NULL;
+}
+
 static tutti_error *take_step(run *run, int rank, int lane_index, const tutti_step *step) {
   const tutti_lane *lane = &run->schedules->ranks[rank].lanes[lane_index];
   const tutti_end *ends = tutti_step_ends(lane, step);
@@ -173,6 +184,7 @@ static tutti_error *take_step(run *run, int rank, int lane_index, const tutti_st
     if (i == 0) total.chunk = value.chunk;
     TUTTI_TRY(tutti_symbol_fold(&total, value));
   }
+  TUTTI_TRY(check_lengths(run, ends, step, total));
   history sent = {0};
   for (int i = step->sources; i < step->sources + step->targets; i++) {
     if (ends[i].kind != TUTTI_END_FIFO) {

@@ -4,7 +4,8 @@
 
 #include "tutti/plan.h"
 
-/* A back end and the cliques made on it so far, which later plans reuse. Thread-safe: loads and runs take turns. */
+/* A back end and the cliques made on it so far, which keep their memory for later plans until it is freed. Thread-safe:
+ * loads and runs take turns. */
 typedef struct tutti_runtime tutti_runtime;
 /* A plan with its memory, cliques and threads in place. One thread at a time, except for tutti_executable_abort(). */
 typedef struct tutti_executable tutti_executable;
@@ -31,8 +32,9 @@ TUTTI_API tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti
  * as tutti_plan_input() or tutti_plan_output() says. */
 TUTTI_API tutti_error *tutti_executable_write(tutti_executable *executable, int input, int device, const void *data);
 TUTTI_API tutti_error *tutti_executable_read(tutti_executable *executable, int output, int device, void *data);
-/* Executes the plan `repeat` times and waits. *out_time_us, if wanted, is the slowest device's mean. After a failure
- * the executable cannot run again, but the runtime can load the plan anew. */
+/* Executes the plan `repeat` times and waits. *out_time_us, if wanted, is the slowest device's mean. After a failure or
+ * an abort, neither this executable nor any other that shares one of its cliques can run again, but their plans can be
+ * loaded anew. */
 TUTTI_API tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, double *out_time_us);
 /* Makes the current or next run fail soon. Any thread, or a signal handler, may call it. */
 TUTTI_API void tutti_executable_abort(tutti_executable *executable);

@@ -9,11 +9,11 @@ struct tutti_operation {
   tutti_queue *queue;
   tutti_cursor *cursor;
   tutti_ragged *ragged;
-  int pass_count;
+  int64_t pass_count;
   tutti_pass *passes; /* One for each operand. A ragged all-to-all rewrites its only one. */
 
   char *const *bases;
-  int passes_begun;
+  int64_t passes_begun;
   tutti_pass *current; /* NULL between passes. */
   bool is_done;
   tutti_operation *next; /* In the queue. */
@@ -54,7 +54,8 @@ tutti_error *tutti_host_prepare(const tutti_call *call, tutti_operation **out_op
                                    .passes = tutti_arena_new(arena, tutti_pass, (size_t)thunk->output_count)};
     for (int i = 0; i < thunk->output_count; i++) operation->passes[i] = plan_pass(call, cursors[rank]->chunks, i);
     if (call->collective->op == TUTTI_RAGGED_ALL_TO_ALL)
-      operation->ragged = tutti_ragged_create(arena, thunk, key->size, &operation->pass_count);
+      TUTTI_TRY(
+          tutti_ragged_create(&operation->device->pool, thunk, key->size, &operation->ragged, &operation->pass_count));
   }
   return NULL;
 }
@@ -76,7 +77,7 @@ void tutti_host_start(tutti_operation *operation, char *const *bases) {
 }
 
 static tutti_error *begin_pass(tutti_operation *operation) {
-  const int index = operation->passes_begun++;
+  const int64_t index = operation->passes_begun++;
   tutti_pass *pass = operation->current = &operation->passes[operation->ragged ? 0 : index];
   if (operation->ragged) {
     TUTTI_TRY(

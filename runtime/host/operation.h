@@ -7,7 +7,7 @@
 struct tutti_device {
   tutti_host *host;
   const tutti_watch *watch;
-  tutti_pool pool;    /* For the plan's allocations. */
+  tutti_pool pool;    /* For the plan's allocations, and whatever else grows with them. */
   tutti_arena *arena; /* For this struct and its operations. */
   tutti_queue *busy;  /* A list of the queues that are not empty. */
 };

@@ -13,20 +13,19 @@ struct tutti_ragged {
   tutti_chunk_table table;
 };
 
-tutti_ragged *tutti_ragged_create(tutti_arena *arena, const tutti_thunk *thunk, int ranks, int *out_passes) {
-  const size_t entries = (size_t)(thunk->inputs[TUTTI_RAGGED_SEND_SIZES].size /
-                                  tutti_type_size(thunk->start.types[TUTTI_RAGGED_SEND_SIZES]));
-  tutti_ragged *ragged = tutti_arena_new(arena, tutti_ragged, 1);
-  *ragged = (tutti_ragged){.thunk = thunk,
-                           .ranks = ranks,
-                           .slices = (int64_t)entries / ranks,
-                           .outgoing = tutti_arena_new(arena, transfer, entries),
-                           .incoming = tutti_arena_new(arena, transfer, entries),
-                           .table = {{tutti_arena_new(arena, tutti_extent, (size_t)ranks),
-                                      tutti_arena_new(arena, tutti_extent, (size_t)ranks)},
-                                     tutti_arena_new(arena, int64_t, (size_t)ranks)}};
-  *out_passes = 1 + (int)ragged->slices;
-  return ragged;
+tutti_error *tutti_ragged_create(tutti_pool *pool, const tutti_thunk *thunk, int ranks, tutti_ragged **out_ragged,
+                                 int64_t *out_passes) {
+  const int64_t entries =
+      thunk->inputs[TUTTI_RAGGED_SEND_SIZES].size / tutti_type_size(thunk->start.types[TUTTI_RAGGED_SEND_SIZES]);
+  TUTTI_TRY(tutti_pool_take(pool, sizeof(tutti_ragged), (void **)out_ragged));
+  tutti_ragged *ragged = *out_ragged;
+  *ragged = (tutti_ragged){.thunk = thunk, .ranks = ranks, .slices = entries / ranks};
+  *out_passes = 1 + ragged->slices;
+  TUTTI_TRY(tutti_pool_take(pool, entries * (int64_t)sizeof(transfer), (void **)&ragged->outgoing));
+  TUTTI_TRY(tutti_pool_take(pool, entries * (int64_t)sizeof(transfer), (void **)&ragged->incoming));
+  for (int buffer = TUTTI_INPUT; buffer <= TUTTI_OUTPUT; buffer++)
+    TUTTI_TRY(tutti_pool_take(pool, ranks * (int64_t)sizeof(tutti_extent), (void **)&ragged->table.own[buffer]));
+  return tutti_pool_take(pool, ranks * (int64_t)sizeof(int64_t), (void **)&ragged->table.peer_input_offset);
 }
 
 static int64_t entry_of(const tutti_ragged *ragged, char *const *bases, int table, int64_t index) {
@@ -62,7 +61,7 @@ static tutti_error *exchange_tables(tutti_ragged *ragged, char *const *bases, tu
   return NULL;
 }
 
-tutti_error *tutti_ragged_pass(tutti_ragged *ragged, char *const *bases, int index, tutti_pass *pass) {
+tutti_error *tutti_ragged_pass(tutti_ragged *ragged, char *const *bases, int64_t index, tutti_pass *pass) {
   if (index == 0) return exchange_tables(ragged, bases, pass);
   const int64_t row_bytes = ragged->thunk->start.row_bytes;
   pass->buffers[TUTTI_INPUT] = tutti_slice_address(bases, ragged->thunk->inputs[TUTTI_RAGGED_DATA]);
