@@ -33,6 +33,8 @@ tutti_error *tutti_json_load(const char *text, size_t size, const char *file, js
   if (code == json_error_stack_overflow)
     return tutti_invalid("%s:%d:%d: the JSON nests deeper than the limit of %d levels", file, problem.line,
                          problem.column, TUTTI_MAX_NESTING);
+  if (code == json_error_numeric_overflow)
+    return tutti_invalid("%s:%d:%d: %s; write it as a string", file, problem.line, problem.column, problem.text);
   return tutti_invalid("%s:%d:%d: not valid JSON: %s%s", file, problem.line, problem.column, problem.text,
                        code == json_error_premature_end_of_input ? "; it looks cut off" : "");
 }

@@ -6,7 +6,7 @@
 
 #define TUTTI_MAX_DEVICES (1 << 20)
 #define TUTTI_MAX_PROGRAM_BYTES (INT64_C(512) << 20)
-#define TUTTI_MAX_CONSTANT_BYTES (INT64_C(256) << 20) /* In tutti JSON, where one number can fill any shape. */
+#define TUTTI_MAX_CONSTANT_BYTES (INT64_C(256) << 20) /* Of those that one number may fill. */
 #define TUTTI_MAX_NESTING 256
 #define TUTTI_MAX_SHAPE_BYTES (INT64_C(1) << 62)
 #define TUTTI_MAX_RANK 64

@@ -13,8 +13,8 @@ static tutti_error *check_layout(const tutti_array_spec *spec) {
   for (int i = 0; spec->minor_to_major && i < spec->rank; i++) {
     const int64_t dimension = spec->minor_to_major[i];
     if (dimension < 0 || dimension >= spec->rank || seen >> dimension & 1)
-      return tutti_invalid("expected a layout that lists each of 0..%d once, found %" PRId64, spec->rank - 1,
-                           dimension);
+      return tutti_invalid("expected a layout that lists each of 0..%d once, found %" PRId64 "%s", spec->rank - 1,
+                           dimension, dimension < spec->rank ? " twice" : "");
     seen |= UINT64_C(1) << dimension;
   }
   return NULL;

@@ -159,5 +159,6 @@ tutti_error *tutti_type_store_text(tutti_type type, const char *text, void *elem
   if (end == text || *end) return tutti_invalid("expected a number, found \"%.40s\"", text);
   if (kind == TUTTI_KIND_COMPLEX) type = type == TUTTI_C64 ? TUTTI_F32 : TUTTI_F64;
   tutti_type_store(type, value, element);
-  return NULL;
+  if (value == 0 || !isfinite(value) || isfinite(tutti_type_load(type, element))) return NULL;
+  return tutti_invalid("expected a number within the range of %s, found %.40s", types[type].name, text);
 }

@@ -39,7 +39,8 @@ tutti_error *tutti_iota_ids(tutti_arena *arena, const tutti_iota *iota, const in
   for (int i = 0; i < iota->rank; i++) {
     const int64_t axis = iota->permutation_rank ? iota->permutation[i] : i;
     if (axis < 0 || axis >= iota->rank || seen >> axis & 1)
-      return tutti_invalid("expected a transpose that lists each of 0..%d once, found %" PRId64, iota->rank - 1, axis);
+      return tutti_invalid("expected a transpose that lists each of 0..%d once, found %" PRId64 "%s", iota->rank - 1,
+                           axis, axis < iota->rank ? " twice" : "");
     seen |= UINT64_C(1) << axis;
     digits[i] = (digit){(int)iota->dims[axis], stride_of(iota->dims, iota->rank, axis)};
   }
@@ -65,6 +66,9 @@ static tutti_error *digit_of(const tutti_mesh *mesh, tutti_mesh_axis listed, dig
   if (listed.axis < 0 || listed.axis >= mesh->rank)
     return tutti_invalid("expected an axis in 0..%d, found %" PRId64, mesh->rank - 1, listed.axis);
   const int64_t whole = mesh->sizes[listed.axis];
+  if (listed.size == 1 || listed.size == whole)
+    return tutti_invalid("expected a sub-axis larger than 1 and smaller than its axis of %" PRId64 ", found %" PRId64,
+                         whole, listed.size);
   if (listed.size == 0) listed = (tutti_mesh_axis){listed.axis, 1, whole};
   if (listed.before < 1 || listed.size < 1 || whole % listed.before || whole / listed.before % listed.size)
     return tutti_invalid("expected factors of the axis's size %" PRId64 ", found (%" PRId64 ")%" PRId64, whole,
@@ -79,6 +83,7 @@ static bool lies_above(digit upper, digit lower) { return upper.stride % (lower.
 tutti_error *tutti_mesh_groups(tutti_arena *arena, const tutti_mesh *mesh, const tutti_groups **out_groups) {
   int total = 0, size = 1;
   TUTTI_TRY(count_devices(mesh->sizes, mesh->rank, &total));
+  if (mesh->listed_count == 0) return tutti_invalid("expected at least one axis after the mesh, found none");
   if (mesh->ids && mesh->id_count != total)
     return tutti_invalid("expected %d device_ids, found %d", total, mesh->id_count);
   digit digits[TUTTI_MAX_RANK] = {0};

@@ -65,10 +65,11 @@ static tutti_error *check_reshape(const tutti_instruction *instruction) {
   if (!tutti_shape_is_array(from) || !tutti_shape_is_array(to))
     return tutti_bad_operand(instruction, 0, "an array that becomes an array");
   if (instruction->kind == TUTTI_HLO_RESHAPE && (from->type != to->type || from->elements != to->elements))
-    return tutti_bad_operand(instruction, 0, "%" PRId64 " elements of %s", to->elements, tutti_type_name(to->type));
+    return tutti_invalid("shape: expected the operand's %" PRId64 " elements of %s, found %" PRId64 " of %s",
+                         from->elements, tutti_type_name(from->type), to->elements, tutti_type_name(to->type));
   /* Tiles pad, so with them a bitcast may change the size. */
   if (instruction->kind == TUTTI_HLO_BITCAST && from->bytes != to->bytes && !from->tiled && !to->tiled)
-    return tutti_bad_operand(instruction, 0, "%" PRId64 " bytes", to->bytes);
+    return tutti_invalid("shape: expected the operand's %" PRId64 " bytes, found %" PRId64, from->bytes, to->bytes);
   return NULL;
 }
 

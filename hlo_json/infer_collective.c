@@ -1,5 +1,7 @@
 /* The operands and shapes of collectives. Their groups are verified before. */
+#include "base/names.h"
 #include "hlo_json/infer.h"
+#include "hlo_json/opcodes.h"
 
 /* How many devices each group has. */
 static int64_t ranks_of(const tutti_instruction *instruction) {
@@ -8,6 +10,22 @@ static int64_t ranks_of(const tutti_instruction *instruction) {
   const tutti_group_mode mode = tutti_collective_mode(collective);
   const int64_t ids = collective->groups ? tutti_group_size(collective->groups, 0) : tutti_mode_id_count(mode, grid);
   return mode == TUTTI_CROSS_REPLICA_AND_PARTITION ? ids * grid.partitions : ids;
+}
+
+/* Arithmetic is not checked elsewhere, but in a reducer it is what tutti runs. Floats may differ in precision. */
+static tutti_error *check_reducing_operation(const tutti_instruction *operation) {
+  const int index = tutti_name_index(tutti_reducer_opcodes, operation->opcode);
+  if (index < 0) return NULL;
+  TUTTI_TRY(tutti_expect_operands(operation, 2));
+  const tutti_type type = operation->shape->type;
+  const tutti_type_kind kind = tutti_kind_of(type);
+  for (int i = 0; i < 2; i++) {
+    const tutti_type found = operation->operands[i]->shape->type;
+    if (found != type && (kind != TUTTI_KIND_FLOAT || tutti_kind_of(found) != kind))
+      return tutti_bad_operand(operation, i, "%s", tutti_type_name(type));
+  }
+  if (TUTTI_SUM + index < TUTTI_AND || (kind != TUTTI_KIND_FLOAT && kind != TUTTI_KIND_COMPLEX)) return NULL;
+  return tutti_invalid("expected pred or integers for %s, found %s", operation->opcode, tutti_type_name(type));
 }
 
 static tutti_error *check_reducer(const tutti_instruction *instruction) {
@@ -25,6 +43,10 @@ static tutti_error *check_reducer(const tutti_instruction *instruction) {
   for (int i = 0; reducer->root->shape->type == TUTTI_PRED && i < instruction->operand_count; i++)
     if (instruction->operands[i]->shape->type != TUTTI_PRED)
       return tutti_bad_operand(instruction, i, "pred, which %s reduces", reducer->name);
+  for (guint i = 0; i < reducer->instructions->len; i++) {
+    tutti_error *error = check_reducing_operation(tutti_instruction_at(reducer, i));
+    if (error) return tutti_error_prefix(error, "to_apply: %s", tutti_instruction_at(reducer, i)->name);
+  }
   return NULL;
 }
 
@@ -39,10 +61,11 @@ static tutti_error *infer_ragged(const tutti_instruction *instruction, const tut
   const int64_t ranks = ranks_of(instruction), entries = instruction->operands[FIRST_TABLE]->shape->elements;
   for (int i = FIRST_TABLE; i < OPERANDS; i++) {
     const tutti_shape *table = instruction->operands[i]->shape;
-    if (!tutti_type_is_index(table->type) || table->rank == 0 || table->elements != entries || entries % ranks != 0)
+    if (!tutti_type_is_index(table->type) || table->type != instruction->operands[FIRST_TABLE]->shape->type ||
+        table->rank == 0 || table->elements != entries || entries % ranks != 0)
       return tutti_bad_operand(
-          instruction, i, "integers, as many in each of the four tables, and as many for each of %" PRId64 " ranks",
-          ranks);
+          instruction, i,
+          "integers, the same kind and number in all four tables, and as many for each of %" PRId64 " ranks", ranks);
   }
   *out_shape = output;
   return NULL;

@@ -59,14 +59,14 @@ static tutti_error *read_collective(const reader *reader, const tutti_node *node
 
 static tutti_error *read_reducer(const tutti_node *node, tutti_instruction *instruction) {
   static const char *const names[] = {"sum", "product", "min", "max", "and", "or", "xor", NULL};
-  static const char *const opcodes[] = {"add", "multiply", "minimum", "maximum", "and", "or", "xor", NULL};
   const tutti_node reduce = tutti_node_key(node, "reduce");
   if (!reduce.json) return NULL;
   if (tutti_node_key(node, "to_apply").json)
     return tutti_node_locate(*node, tutti_invalid("expected either reduce or to_apply, found both"));
-  int index = json_is_string(reduce.json) ? tutti_name_index(opcodes, json_string_value(reduce.json)) : -1;
+  int index =
+      json_is_string(reduce.json) ? tutti_name_index(tutti_reducer_opcodes, json_string_value(reduce.json)) : -1;
   if (index < 0) TUTTI_TRY(tutti_node_name(reduce, "reducer", names, &index));
-  instruction->reducer_opcode = opcodes[index];
+  instruction->reducer_opcode = tutti_reducer_opcodes[index];
   return NULL;
 }
 

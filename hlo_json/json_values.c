@@ -46,7 +46,6 @@ static tutti_error *read_dimension(tutti_node node, const tutti_shape *shape, in
 }
 
 static tutti_error *read_value(tutti_node node, tutti_module *module, const tutti_shape *shape, tutti_literal *leaves) {
-  tutti_arena *arena = module->arena;
   if (tutti_shape_is_tuple(shape)) {
     if (!json_is_array(node.json) || json_array_size(node.json) != (size_t)shape->rank)
       return tutti_node_expected(node, "a list of the tuple's %d members", shape->rank);
@@ -56,12 +55,8 @@ static tutti_error *read_value(tutti_node node, tutti_module *module, const tutt
   }
   if (!tutti_shape_is_array(shape))
     return tutti_node_locate(node, tutti_invalid("a constant cannot be a %s", tutti_type_name(shape->type)));
-  leaves->shape = tutti_shape_plain(arena, shape);
-  module->constant_bytes += leaves->shape->bytes;
-  if (module->constant_bytes > TUTTI_MAX_CONSTANT_BYTES)
-    return tutti_node_locate(node, tutti_invalid("the constants are larger than the limit of 256 MiB in all"));
-  char *data = tutti_arena_alloc(arena, (size_t)leaves->shape->bytes, 1);
-  leaves->data = data;
+  char *data;
+  TUTTI_TRY(tutti_node_locate(node, tutti_literal_allocate(module, shape, leaves, &data)));
   return read_dimension(node, shape, 0, data, (size_t)leaves->shape->bytes);
 }
 

@@ -65,6 +65,16 @@ void tutti_instruction_add_callee(tutti_instruction *instruction, const char *ro
   instruction->callees[count] = (tutti_callee){role, callee};
 }
 
+tutti_error *tutti_literal_allocate(tutti_module *module, const tutti_shape *shape, tutti_literal *literal,
+                                    char **out_data) {
+  literal->shape = tutti_shape_plain(module->arena, shape);
+  module->constant_bytes += literal->shape->bytes;
+  if (module->constant_bytes > TUTTI_MAX_CONSTANT_BYTES)
+    return tutti_invalid("the constants are larger than the limit of 256 MiB in all");
+  literal->data = *out_data = tutti_arena_alloc(module->arena, (size_t)literal->shape->bytes, 1);
+  return NULL;
+}
+
 const tutti_span *tutti_instruction_attribute(const tutti_instruction *instruction, const char *name) {
   for (int i = 0; i < instruction->attribute_count; i++)
     if (tutti_span_is(instruction->attributes[i].name, name)) return &instruction->attributes[i].value;

@@ -89,7 +89,7 @@ struct tutti_module {
   const char *file, *name;
   tutti_grid grid;
   bool grid_is_inferred;
-  int64_t constant_bytes;  /* Counted only in tutti JSON. */
+  int64_t constant_bytes;  /* Given out by tutti_literal_allocate(). */
   GPtrArray *computations; /* Callees come before their callers. */
   tutti_computation *entry;
 };
@@ -102,6 +102,10 @@ tutti_computation *tutti_module_add(tutti_module *module, const char *name);
 tutti_instruction *tutti_computation_add(tutti_computation *computation, const char *name, const char *opcode);
 void tutti_instruction_set_operands(tutti_instruction *instruction, void *const *operands, guint count);
 void tutti_instruction_add_callee(tutti_instruction *instruction, const char *role, tutti_computation *callee);
+
+/* Row-major room for a constant whose size the text does not bound, since one number may fill it. */
+TUTTI_MUST_USE tutti_error *tutti_literal_allocate(tutti_module *module, const tutti_shape *shape,
+                                                   tutti_literal *literal, char **out_data);
 
 static inline tutti_instruction *tutti_instruction_at(const tutti_computation *computation, guint index) {
   return computation->instructions->pdata[index];

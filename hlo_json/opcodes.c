@@ -28,6 +28,8 @@ const char *const tutti_opcode_names[] = {
     "send-done", "set-dimension-size", "slice", "sort", "stochastic-convert", "topk", "transpose", "triangular-solve",
     "tuple", "while", ELEMENTWISE, NULL};
 
+const char *const tutti_reducer_opcodes[] = {"add", "multiply", "minimum", "maximum", "and", "or", "xor", NULL};
+
 const char *const tutti_callee_roles[] = {
     "to_apply", "calls", "body", "condition", "true_computation", "false_computation", "branch_computations",
     "called_computations", "select", "scatter", NULL};
@@ -82,9 +84,4 @@ tutti_error *tutti_check_opcode_spelling(const tutti_instruction *instruction) {
   char base[LONGEST_OPCODE];
   split_suffix(instruction->opcode, base);
   return tutti_nearest_name(tutti_op_names, base) ? tutti_unknown_name("opcode", tutti_op_names, base) : NULL;
-}
-
-tutti_error *tutti_check_attribute_spelling(const char *name, const char *const *important) {
-  if (tutti_name_index(important, name) >= 0 || !tutti_nearest_name(important, name)) return NULL;
-  return tutti_unknown_name("attribute", important, name);
 }

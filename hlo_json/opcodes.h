@@ -7,6 +7,8 @@
 extern const char *const tutti_opcode_names[];
 /* Those whose result has the shape of their last operand. */
 extern const char *const tutti_elementwise_names[];
+/* In the order of tutti_reducer, from TUTTI_SUM on. */
+extern const char *const tutti_reducer_opcodes[];
 /* Attributes whose values are computations. */
 extern const char *const tutti_callee_roles[];
 
@@ -18,9 +20,8 @@ bool tutti_opcode_exists(const char *opcode);
 bool tutti_has_own_async_form(tutti_op op);
 bool tutti_takes_global_ids(tutti_op op);
 
-/* XLA's forms grow, so unknown opcodes and attributes are kept. But one that is a slip away from a collective, or from
- * an attribute that decides who talks, is refused: ignoring it would give a plausible and wrong plan. */
+/* HLO grows, so an unknown opcode is kept. But one that is a slip away from a collective is refused, since leaving it
+ * out would give a plausible and wrong plan. */
 TUTTI_MUST_USE tutti_error *tutti_check_opcode_spelling(const tutti_instruction *instruction);
-TUTTI_MUST_USE tutti_error *tutti_check_attribute_spelling(const char *name, const char *const *important);
 
 #endif

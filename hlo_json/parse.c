@@ -28,14 +28,15 @@ tutti_error *tutti_module_parse(const char *text, size_t size, const tutti_modul
                                 tutti_module **out_module) {
   *out_module = NULL;
   const tutti_module_options given = options ? *options : (tutti_module_options){0};
-  if (given.replicas < 0 || given.partitions < 0)
-    return tutti_invalid("expected device counts of 0 or more, found %d replicas and %d partitions", given.replicas,
-                         given.partitions);
+  if (given.replicas < 0 || given.partitions < 0 || given.default_replicas < 0 || given.default_partitions < 0)
+    return tutti_invalid("expected device counts of 0 or more, found a negative one");
   g_autoptr(tutti_module) module = tutti_module_create(given.file ? given.file : "program");
   const size_t mark = tutti_byte_order_mark(text, size);
   TUTTI_TRY(read_any_form(module, text + mark, size - mark));
   if (given.replicas) module->grid.replicas = given.replicas;
   if (given.partitions) module->grid.partitions = given.partitions;
+  if (!module->grid.replicas) module->grid.replicas = given.default_replicas;
+  if (!module->grid.partitions) module->grid.partitions = given.default_partitions;
   TUTTI_TRY(tutti_module_order(module));
   TUTTI_TRY(tutti_module_count_devices(module));
   TUTTI_TRY(tutti_module_verify(module));

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "hlo_json/opcodes.h"
 #include "hlo_json/proto.h"
 #include "hlo_json/readers.h"
 
@@ -83,9 +82,8 @@ static const char *attribute_name(const char *key, const tutti_instruction *inst
                                                                                              : buffer->str;
 }
 
-static tutti_error *keep_attributes(const reader *reader, const tutti_node *node, tutti_instruction *instruction) {
-  static const char *const structure[] = {
-      "name", "opcode", "shape", "id", "operand_ids", "called_computation_ids", "parameter_number", NULL};
+/* The schema grows, so an unknown field is kept, unless it is a slip away from one that says who talks. */
+static tutti_error *check_spelling(const char *name) {
   static const char *const important[] = {"collective_device_list",
                                           "iota_collective_device_list",
                                           "mesh_axes_replica_group_list",
@@ -95,6 +93,13 @@ static tutti_error *keep_attributes(const reader *reader, const tutti_node *node
                                           "use_global_device_ids",
                                           "dimensions",
                                           NULL};
+  if (tutti_name_index(important, name) >= 0 || !tutti_nearest_name(important, name)) return NULL;
+  return tutti_unknown_name("field", important, name);
+}
+
+static tutti_error *keep_attributes(const reader *reader, const tutti_node *node, tutti_instruction *instruction) {
+  static const char *const structure[] = {
+      "name", "opcode", "shape", "id", "operand_ids", "called_computation_ids", "parameter_number", NULL};
   tutti_arena *arena = reader->module->arena;
   tutti_attribute *attributes = tutti_arena_new(arena, tutti_attribute, json_object_size(node->json));
   instruction->attributes = attributes;
@@ -109,8 +114,7 @@ static tutti_error *keep_attributes(const reader *reader, const tutti_node *node
     if (tutti_name_index(structure, name) >= 0 ||
         (instruction->kind == TUTTI_HLO_CONSTANT && strcmp(name, "literal") == 0))
       continue;
-    if (tutti_is_collective(instruction))
-      TUTTI_TRY(tutti_node_locate(*node, tutti_check_attribute_spelling(name, important)));
+    if (tutti_is_collective(instruction)) TUTTI_TRY(tutti_node_locate(*node, check_spelling(name)));
     tutti_attribute *attribute = &attributes[instruction->attribute_count++];
     *attribute = tutti_attribute_from_json(arena, name, value);
     if (strcmp(name, "backend_config") == 0)

@@ -34,7 +34,7 @@ static tutti_error *scan_iota_groups(tutti_scanner *scanner, tutti_arena *arena,
   int rank;
   tutti_iota iota = {0};
   TUTTI_TRY(tutti_scan_ints(scanner, "[]", 1, INT64_MAX, 2, shape, &rank));
-  if (rank != 2) return tutti_scan_fail(scanner, start, "expected [groups,size], found %d numbers", rank);
+  if (rank != 2) return tutti_scan_fail(scanner, start, "expected [groups,size], found a list of %d", rank);
   TUTTI_TRY(tutti_scan_expect(scanner, '<'));
   TUTTI_TRY(tutti_scan_expect(scanner, '='));
   TUTTI_TRY(scan_iota(scanner, &iota));
@@ -49,11 +49,22 @@ static tutti_error *scan_axis_name(tutti_scanner *scanner, tutti_span *out_name)
   return out_name->length ? NULL : tutti_scan_expected(scanner, "the name of an axis");
 }
 
+/* The position of `name`, or `count` if it is not there. */
+static int find_axis(const tutti_span *names, int count, tutti_span name) {
+  int axis = 0;
+  while (axis < count && (names[axis].length != name.length || memcmp(names[axis].start, name.start, name.length) != 0))
+    axis++;
+  return axis;
+}
+
 /* ['x'=2,'y'=4] */
 static tutti_error *scan_mesh_shape(tutti_scanner *scanner, tutti_mesh *mesh, tutti_span *names) {
   TUTTI_TRY(tutti_scan_expect(scanner, '['));
   for (; mesh->rank < TUTTI_MAX_RANK && tutti_scan_item(scanner, mesh->rank, ']'); mesh->rank++) {
     TUTTI_TRY(scan_axis_name(scanner, &names[mesh->rank]));
+    if (find_axis(names, mesh->rank, names[mesh->rank]) < mesh->rank)
+      return tutti_scan_fail(scanner, names[mesh->rank].start,
+                             "expected a new name for each axis of the mesh, found one again");
     TUTTI_TRY(tutti_scan_expect(scanner, '='));
     TUTTI_TRY(tutti_scan_int(scanner, 1, INT64_MAX, &mesh->sizes[mesh->rank]));
   }
@@ -84,9 +95,7 @@ static tutti_error *scan_listed_axis(tutti_scanner *scanner, const tutti_span *n
                                      tutti_mesh_axis *listed) {
   tutti_span name;
   TUTTI_TRY(scan_axis_name(scanner, &name));
-  while (listed->axis < rank &&
-         (names[listed->axis].length != name.length || memcmp(names[listed->axis].start, name.start, name.length) != 0))
-    listed->axis++;
+  listed->axis = find_axis(names, rank, name);
   if (listed->axis == rank)
     return tutti_scan_fail(scanner, name.start, "expected an axis of the mesh, found '%.*s'", (int)MIN(name.length, 40),
                            name.start);

@@ -54,19 +54,32 @@ static bool accept_elision(tutti_scanner *scanner) {
   return true;
 }
 
-static tutti_error *scan_value(tutti_scanner *scanner, tutti_arena *arena, const tutti_shape *shape,
+/* One number in place of the braces fills the array. */
+static tutti_error *scan_filler(tutti_scanner *scanner, tutti_module *module, const tutti_shape *shape,
+                                tutti_literal *leaf) {
+  char element[16] = {0}, *data;
+  TUTTI_TRY(scan_element(scanner, shape->type, element));
+  TUTTI_TRY(tutti_scan_locate(scanner, scanner->at, tutti_literal_allocate(module, shape, leaf, &data)));
+  const size_t size = (size_t)tutti_type_size(shape->type);
+  for (size_t i = 0; i < (size_t)shape->elements; i++) memcpy(data + i * size, element, size);
+  return NULL;
+}
+
+static tutti_error *scan_value(tutti_scanner *scanner, tutti_module *module, const tutti_shape *shape,
                                tutti_literal *leaves) {
+  tutti_arena *arena = module->arena;
   if (accept_elision(scanner)) return NULL;
   if (tutti_shape_is_tuple(shape)) {
     TUTTI_TRY(tutti_scan_expect(scanner, '('));
     for (int i = 0; i < shape->rank; leaves += shape->members[i++]->leaves) {
       if (i) TUTTI_TRY(tutti_scan_expect(scanner, ','));
-      TUTTI_TRY(scan_value(scanner, arena, shape->members[i], leaves));
+      TUTTI_TRY(scan_value(scanner, module, shape->members[i], leaves));
     }
     return tutti_scan_expect(scanner, ')');
   }
   if (!tutti_shape_is_array(shape))
     return tutti_scan_fail(scanner, scanner->at, "a constant cannot be a %s", tutti_type_name(shape->type));
+  if (shape->rank && tutti_scan_peek(scanner) != '{') return scan_filler(scanner, module, shape, leaves);
   g_autoptr(GByteArray) data = g_byte_array_new();
   TUTTI_TRY(scan_dimension(scanner, shape, 0, data));
   *leaves = (tutti_literal){tutti_shape_plain(arena, shape), tutti_arena_copy(arena, data->data, data->len, 1)};
@@ -77,5 +90,5 @@ tutti_error *tutti_literal_scan(tutti_scanner *scanner, tutti_instruction *const
   tutti_arena *arena = constant->parent->module->arena;
   tutti_literal *leaves = tutti_arena_new(arena, tutti_literal, (size_t)constant->shape->leaves);
   constant->literals = leaves;
-  return scan_value(scanner, arena, constant->shape, leaves);
+  return scan_value(scanner, constant->parent->module, constant->shape, leaves);
 }

@@ -14,11 +14,20 @@ typedef struct reference {
   tutti_span name;
 } reference;
 
+/* The computation being read. Another may be written inline in one of its attributes. */
+typedef struct scope {
+  int depth;
+  GHashTable *instructions; /* By name. */
+  GArray *attributes;       /* Of the current instruction. */
+} scope;
+
 typedef struct reader {
   tutti_module *module;
   tutti_scanner scanner;
-  GHashTable *computations, *instructions, *groups; /* By name, by name in this computation, and by spelling. */
-  GArray *references, *attributes;
+  GHashTable *computations, *groups; /* By name, and by spelling. */
+  GArray *references;
+  scope scope;
+  tutti_computation *last; /* Of those with names: the entry, unless one is marked. */
   GPtrArray *operands;
   GString *word;
   const char *counted_to, *line_start; /* Lines are counted as the scanner goes. */
@@ -46,15 +55,51 @@ static tutti_error *scan_count(tutti_scanner *scanner, int least, int most, int 
   return NULL;
 }
 
-static tutti_error *scan_callees(reader *reader, tutti_instruction *instruction, const char *role) {
-  const bool is_list = tutti_scan_accept(&reader->scanner, '{');
-  for (int i = 0; is_list ? tutti_scan_item(&reader->scanner, i, '}') : i == 0; i++) {
-    reference reference = {.user = instruction, .callee = instruction->callee_count};
-    TUTTI_TRY(scan_name(reader, "the name of a computation", &reference.name));
-    tutti_instruction_add_callee(instruction, role, NULL);
-    g_array_append_val(reader->references, reference);
+static tutti_error *scan_body(reader *reader, tutti_computation *computation);
+
+/* Rather than a list of names, which is in braces too. */
+static bool body_is_next(tutti_scanner ahead) {
+  if (!tutti_scan_accept(&ahead, '{')) return false;
+  return tutti_scan_keyword(&ahead, "ROOT") || (tutti_scan_name(&ahead).length && tutti_scan_peek(&ahead) == '=');
+}
+
+static tutti_error *scan_callee(reader *reader, tutti_instruction *instruction, const char *role) {
+  if (body_is_next(reader->scanner)) {
+    tutti_computation *callee = tutti_module_add(reader->module, role);
+    tutti_instruction_add_callee(instruction, role, callee);
+    return scan_body(reader, callee);
   }
-  return is_list ? tutti_scan_close(&reader->scanner, '}') : NULL;
+  reference reference = {.user = instruction, .callee = instruction->callee_count};
+  TUTTI_TRY(scan_name(reader, "the name of a computation", &reference.name));
+  tutti_instruction_add_callee(instruction, role, NULL);
+  g_array_append_val(reader->references, reference);
+  return NULL;
+}
+
+static tutti_error *scan_callees(reader *reader, tutti_instruction *instruction, const char *role) {
+  if (body_is_next(reader->scanner) || !tutti_scan_accept(&reader->scanner, '{'))
+    return scan_callee(reader, instruction, role);
+  for (int i = 0; tutti_scan_item(&reader->scanner, i, '}'); i++) TUTTI_TRY(scan_callee(reader, instruction, role));
+  return tutti_scan_close(&reader->scanner, '}');
+}
+
+static tutti_error *scan_earlier_instruction(reader *reader, tutti_instruction **out_instruction) {
+  tutti_scanner *scanner = &reader->scanner;
+  tutti_span name;
+  TUTTI_TRY(scan_name(reader, "the name of an instruction", &name));
+  *out_instruction = g_hash_table_lookup(reader->scope.instructions, word_of(reader, name));
+  if (*out_instruction) return NULL;
+  if (!tutti_scan_peek(scanner)) return tutti_scan_expected(scanner, "more");
+  return tutti_scan_fail(scanner, name.start, "expected the name of an earlier instruction, found \"%.80s\"",
+                         reader->word->str);
+}
+
+/* They are earlier in the text, and so in the order of execution. */
+static tutti_error *scan_predecessors(reader *reader) {
+  TUTTI_TRY(tutti_scan_expect(&reader->scanner, '{'));
+  for (int i = 0; tutti_scan_item(&reader->scanner, i, '}'); i++)
+    TUTTI_TRY(scan_earlier_instruction(reader, &(tutti_instruction *){NULL}));
+  return tutti_scan_close(&reader->scanner, '}');
 }
 
 /* A dump repeats a few spellings thousands of times, so each is expanded once. */
@@ -75,10 +120,32 @@ static tutti_error *scan_groups(reader *reader, const tutti_groups **out_groups)
 
 static tutti_error *scan_collective_attribute(reader *reader, tutti_hlo_collective *collective, tutti_span name) {
   enum { GROUPS, PAIRS, CHANNEL, GLOBAL_IDS, DIMENSIONS };
-  static const char *const names[] = {"replica_groups",        "source_target_pairs", "channel_id",
-                                      "use_global_device_ids", "dimensions",          NULL};
+  /* Any other might say who talks, and ignoring it would give a plausible and wrong plan. */
+  static const char *const names[] = {"replica_groups",
+                                      "source_target_pairs",
+                                      "channel_id",
+                                      "use_global_device_ids",
+                                      "dimensions",
+                                      "to_apply",
+                                      "constrain_layout",
+                                      "mode",
+                                      "slice_sizes",
+                                      "async_execution_thread",
+                                      "output_to_operand_aliasing",
+                                      "backend_config",
+                                      "control-predecessors",
+                                      "frontend_attributes",
+                                      "metadata",
+                                      "origin",
+                                      "outer_dimension_partitions",
+                                      "parameter_replication",
+                                      "sharding",
+                                      "statistics",
+                                      NULL};
+  int index;
   tutti_scanner *scanner = &reader->scanner;
-  switch (tutti_name_index(names, word_of(reader, name))) {
+  TUTTI_TRY(tutti_scan_locate(scanner, name.start, tutti_find_name("attribute", names, word_of(reader, name), &index)));
+  switch (index) {
     case GROUPS: return scan_groups(reader, &collective->groups);
     case PAIRS: return tutti_lists_scan(scanner, reader->module->arena, &collective->pairs);
     case CHANNEL: collective->has_channel = true; return tutti_scan_int(scanner, 0, INT64_MAX, &(int64_t){0});
@@ -91,9 +158,7 @@ static tutti_error *scan_collective_attribute(reader *reader, tutti_hlo_collecti
       TUTTI_TRY(tutti_scan_expect(scanner, '{'));
       if (tutti_scan_peek(scanner) != '}') TUTTI_TRY(scan_count(scanner, 0, TUTTI_MAX_RANK, &collective->dimension));
       return tutti_scan_expect(scanner, '}');
-    default:
-      TUTTI_TRY(tutti_scan_locate(scanner, name.start, tutti_check_attribute_spelling(reader->word->str, names)));
-      return tutti_scan_value(scanner, &(tutti_span){0});
+    default: return tutti_scan_value(scanner, &(tutti_span){0});
   }
 }
 
@@ -101,6 +166,7 @@ static tutti_error *scan_attribute_value(reader *reader, tutti_instruction *inst
   tutti_scanner *scanner = &reader->scanner;
   for (const char *const *role = tutti_callee_roles; *role; role++)
     if (tutti_span_is(name, *role)) return scan_callees(reader, instruction, *role);
+  if (tutti_span_is(name, "control-predecessors")) return scan_predecessors(reader);
   if (tutti_is_collective(instruction)) return scan_collective_attribute(reader, instruction->collective, name);
   if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && tutti_span_is(name, "index"))
     return scan_count(scanner, 0, INT32_MAX, &instruction->number);
@@ -115,7 +181,7 @@ static tutti_error *scan_attribute_value(reader *reader, tutti_instruction *inst
 static tutti_error *scan_attributes(reader *reader, tutti_instruction *instruction) {
   enum { MOST_ATTRIBUTES = 256 };
   tutti_scanner *scanner = &reader->scanner;
-  g_array_set_size(reader->attributes, 0);
+  g_array_set_size(reader->scope.attributes, 0);
   while (tutti_scan_accept(scanner, ',')) {
     tutti_attribute attribute;
     TUTTI_TRY(scan_name(reader, "the name of an attribute", &attribute.name));
@@ -130,10 +196,10 @@ static tutti_error *scan_attributes(reader *reader, tutti_instruction *instructi
     const char *start = scanner->at;
     TUTTI_TRY(scan_attribute_value(reader, instruction, attribute.name));
     attribute.value = (tutti_span){start, (size_t)(scanner->at - start)};
-    instruction->attributes = (void *)g_array_append_val(reader->attributes, attribute)->data;
+    instruction->attributes = (void *)g_array_append_val(reader->scope.attributes, attribute)->data;
     instruction->attribute_count++;
   }
-  instruction->attributes = tutti_arena_keep(reader->module->arena, reader->attributes);
+  instruction->attributes = tutti_arena_keep(reader->module->arena, reader->scope.attributes);
   if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && !tutti_instruction_attribute(instruction, "index"))
     return tutti_scan_expected(scanner, "the attribute index");
   return NULL;
@@ -143,17 +209,12 @@ static tutti_error *scan_operand(reader *reader) {
   tutti_scanner *scanner = &reader->scanner;
   const tutti_shape *stated = NULL;
   if (tutti_shape_is_next(scanner)) TUTTI_TRY(tutti_shape_scan(scanner, reader->module->arena, &stated));
-  tutti_span name;
-  TUTTI_TRY(scan_name(reader, "the name of an operand", &name));
-  tutti_instruction *operand = g_hash_table_lookup(reader->instructions, word_of(reader, name));
-  if (!operand && !tutti_scan_peek(scanner)) return tutti_scan_expected(scanner, "')'");
-  if (!operand)
-    return tutti_scan_fail(scanner, name.start, "expected the name of an earlier instruction, found \"%.80s\"",
-                           reader->word->str);
+  const char *start = scanner->at;
+  tutti_instruction *operand;
+  TUTTI_TRY(scan_earlier_instruction(reader, &operand));
   g_ptr_array_add(reader->operands, operand);
-  return stated && operand->shape
-             ? tutti_scan_locate(scanner, name.start, tutti_expect_shape(operand->name, operand->shape, stated))
-             : NULL;
+  if (!stated || !operand->shape) return NULL;
+  return tutti_scan_locate(scanner, start, tutti_expect_shape(operand->name, operand->shape, stated));
 }
 
 static tutti_error *scan_arguments(reader *reader, tutti_instruction *instruction) {
@@ -180,6 +241,13 @@ static void note_position(reader *reader, const char *at, tutti_instruction *ins
   instruction->column = (int)(at - reader->line_start) + 1;
 }
 
+/* The end of the text passes, to be reported as such. */
+static bool opcode_or_shape_is_next(tutti_scanner ahead) {
+  if (tutti_shape_is_next(&ahead)) return true;
+  tutti_scan_name(&ahead);
+  return tutti_scan_peek(&ahead) == '(' || !*ahead.at;
+}
+
 static tutti_error *scan_instruction(reader *reader, tutti_computation *computation) {
   tutti_scanner *scanner = &reader->scanner;
   const bool is_root = tutti_scan_keyword(scanner, "ROOT");
@@ -187,6 +255,9 @@ static tutti_error *scan_instruction(reader *reader, tutti_computation *computat
   TUTTI_TRY(scan_name(reader, "an instruction or '}'", &name));
   scanner->subject = keep(reader, name);
   TUTTI_TRY(tutti_scan_expect(scanner, '='));
+  if (!opcode_or_shape_is_next(*scanner) && computation->instructions->len)
+    return tutti_scan_fail(scanner, name.start,
+                           "expected a shape and an opcode; if this is an attribute, a comma is missing before it");
   const tutti_shape *shape = NULL;
   if (tutti_shape_is_next(scanner)) TUTTI_TRY(tutti_shape_scan(scanner, reader->module->arena, &shape));
   TUTTI_TRY(scan_name(reader, "an opcode", &opcode));
@@ -195,15 +266,36 @@ static tutti_error *scan_instruction(reader *reader, tutti_computation *computat
   note_position(reader, name.start - (name.start[-1] == '%'), instruction);
   TUTTI_TRY(scan_arguments(reader, instruction));
   TUTTI_TRY(scan_attributes(reader, instruction));
-  const tutti_instruction *namesake = g_hash_table_lookup(reader->instructions, instruction->name);
+  const tutti_instruction *namesake = g_hash_table_lookup(reader->scope.instructions, instruction->name);
   if (namesake)
     return tutti_scan_fail(scanner, name.start, "expected a new name, found that of line %d", namesake->line);
-  g_hash_table_insert(reader->instructions, (void *)instruction->name, instruction);
+  g_hash_table_insert(reader->scope.instructions, (void *)instruction->name, instruction);
   if (is_root && computation->root)
     return tutti_scan_fail(scanner, name.start, "expected one ROOT, found this and %s", computation->root->name);
   if (is_root) computation->root = instruction;
   scanner->subject = NULL;
   return NULL;
+}
+
+static tutti_error *scan_body(reader *reader, tutti_computation *computation) {
+  tutti_scanner *scanner = &reader->scanner;
+  if (!tutti_scan_accept(scanner, '{')) return tutti_scan_expected(scanner, "'{' to begin an HLO computation");
+  const scope outer = reader->scope;
+  const char *subject = scanner->subject;
+  if (outer.depth == TUTTI_MAX_NESTING)
+    return tutti_scan_fail(scanner, scanner->at, "computations nest deeper than the limit of %d levels",
+                           TUTTI_MAX_NESTING);
+  g_autoptr(GHashTable) instructions = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GArray) attributes = g_array_new(FALSE, FALSE, sizeof(tutti_attribute));
+  reader->scope = (scope){outer.depth + 1, instructions, attributes};
+  tutti_error *error;
+  do error = scan_instruction(reader, computation);
+  while (!error && !tutti_scan_accept(scanner, '}'));
+  if (!error && !computation->root)
+    computation->root = tutti_instruction_at(computation, computation->instructions->len - 1);
+  reader->scope = outer;
+  scanner->subject = subject;
+  return error;
 }
 
 /* ", key=value" after the module's name or a computation's body. Only the device counts matter. */
@@ -247,11 +339,8 @@ static tutti_error *scan_computation(reader *reader) {
                            computation->name);
   if (is_entry) reader->module->entry = computation;
   TUTTI_TRY(skip_signature(reader));
-  if (!tutti_scan_accept(scanner, '{')) return tutti_scan_expected(scanner, "'{' to begin an HLO computation");
-  g_hash_table_remove_all(reader->instructions);
-  do TUTTI_TRY(scan_instruction(reader, computation));
-  while (!tutti_scan_accept(scanner, '}'));
-  if (!computation->root) computation->root = tutti_instruction_at(computation, computation->instructions->len - 1);
+  TUTTI_TRY(scan_body(reader, computation));
+  reader->last = computation;
   return scan_outer_attributes(reader);
 }
 
@@ -282,6 +371,10 @@ static tutti_error *resolve_references(reader *reader) {
 
 static tutti_error *scan_module(reader *reader) {
   tutti_module *module = reader->module;
+  tutti_scanner ahead = reader->scanner;
+  if (tutti_scan_keyword(&ahead, "#loc") || (tutti_scan_keyword(&ahead, "module") && tutti_scan_peek(&ahead) == '@'))
+    return tutti_invalid("%s: expected HLO, found StableHLO; in JAX, use jit(f).lower(...).compile().as_text()",
+                         module->file);
   const bool has_header = tutti_scan_keyword(&reader->scanner, "HloModule");
   if (has_header) {
     tutti_span name;
@@ -292,7 +385,7 @@ static tutti_error *scan_module(reader *reader) {
   TUTTI_TRY(skip_source_tables(&reader->scanner));
   do TUTTI_TRY(scan_computation(reader));
   while (tutti_scan_peek(&reader->scanner));
-  if (!module->entry) module->entry = module->computations->pdata[module->computations->len - 1];
+  if (!module->entry) module->entry = reader->last;
   if (!has_header) module->name = module->entry->name;
   return resolve_references(reader);
 }
@@ -300,19 +393,15 @@ static tutti_error *scan_module(reader *reader) {
 tutti_error *tutti_read_text(tutti_module *module, const char *text, size_t size) {
   const char *kept = tutti_arena_strndup(module->arena, text, size); /* Attributes point into it. */
   g_autoptr(GHashTable) computations = g_hash_table_new(g_str_hash, g_str_equal);
-  g_autoptr(GHashTable) instructions = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GArray) references = g_array_new(FALSE, FALSE, sizeof(reference));
-  g_autoptr(GArray) attributes = g_array_new(FALSE, FALSE, sizeof(tutti_attribute));
   g_autoptr(GPtrArray) operands = g_ptr_array_new();
   g_autoptr(GString) word = g_string_new(NULL);
   return scan_module(&(reader){.module = module,
                                .scanner = {.text = kept, .at = kept, .file = module->file},
                                .computations = computations,
-                               .instructions = instructions,
                                .groups = groups,
                                .references = references,
-                               .attributes = attributes,
                                .operands = operands,
                                .word = word,
                                .counted_to = kept,

@@ -51,6 +51,7 @@ static const char *misplaced_attribute(const tutti_instruction *instruction) {
   if (collective->pairs && op != TUTTI_PERMUTE) return "source_target_pairs";
   if (collective->dimension >= 0 && (op == TUTTI_ALL_REDUCE || op == TUTTI_PERMUTE || op == TUTTI_BROADCAST))
     return "dimensions";
+  if (op > TUTTI_ALL_TO_ALL && tutti_instruction_attribute(instruction, "constrain_layout")) return "constrain_layout";
   if (!tutti_op_reduces(op) && tutti_instruction_callee(instruction, "to_apply")) return "to_apply";
   return tutti_instruction_attribute(instruction, "slice_sizes") ? "slice_sizes" : NULL;
 }
@@ -79,7 +80,8 @@ static tutti_error *check_who_talks(verifier *verifier, const tutti_instruction 
   int other = 1;
   while (tutti_group_size(groups, other) == tutti_group_size(groups, 0)) other++;
   return tutti_invalid(
-      "replica_groups[%d]: expected %d ids as in the first group, found %d (only all-reduce takes uneven groups)",
+      "replica_groups[%d]: expected %d ids as in the first group, found %d (only all-reduce and broadcast take uneven "
+      "groups)",
       other, tutti_group_size(groups, 0), tutti_group_size(groups, other));
 }
 

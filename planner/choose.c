@@ -58,10 +58,12 @@ static tutti_error *count_bytes(const tutti_instruction *instruction, int64_t *o
   for (int i = 0; i < count; i++) {
     const tutti_shape *input = instruction->operands[i]->shape,
                       *output = tutti_shape_is_tuple(result) ? result->members[i] : result;
-    room -= MAX(MAX(input->bytes, input->elements),
-                MAX(output->bytes, output->elements)); /* Packed elements may travel unpacked. */
-    if (room < 0) return tutti_invalid("the operands are larger than the limit of 2^62 bytes");
-    *out_bytes += MAX(input->bytes, output->bytes);
+    /* It may travel unpacked, and in the wider of two types. */
+    const int64_t elements = MAX(input->elements, output->elements),
+                  size = MAX(tutti_type_size(input->type), tutti_type_size(output->type));
+    if (elements > room / size) return tutti_invalid("the operands are larger than the limit of 2^62 bytes");
+    room -= elements * size;
+    *out_bytes += input->type == output->type ? MAX(input->bytes, output->bytes) : elements * size;
   }
   return NULL;
 }

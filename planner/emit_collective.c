@@ -11,7 +11,7 @@ struct tutti_in_flight {
   int start_thunk; /* -1 if the collective became copies. */
   int count;
   arrival *arrivals;
-  const tutti_shape *const *results; /* As declared. A reduction works in its operand's type, which may be another. */
+  const tutti_shape *const *results; /* As declared. A reduction may work in a wider type. */
 };
 
 typedef struct staging {
@@ -108,15 +108,18 @@ static int64_t stage_ragged(staging *staging, const tutti_value *operands, arriv
   return row_bytes;
 }
 
-tutti_in_flight *tutti_emit_start(tutti_emitter *emitter, const tutti_instruction *collective,
-                                  const tutti_value *operands, tutti_start start) {
+tutti_in_flight *tutti_emit_start(tutti_emitter *emitter, const tutti_instruction *collective, tutti_value *operands,
+                                  tutti_start start) {
   const tutti_collective *chosen = &emitter->plan->collectives[start.collective];
   const tutti_shape *result = tutti_final_shape(collective);
   const tutti_shape *const *declared =
       tutti_shape_is_tuple(result) ? result->members : tutti_arena_copy(emitter->scratch, &result, 1, sizeof(void *));
   const tutti_shape **results = tutti_arena_new(emitter->scratch, const tutti_shape *, (size_t)result->leaves);
-  for (int i = 0; i < result->leaves; i++)
+  for (int i = 0; i < result->leaves; i++) {
+    if (tutti_type_bits(declared[i]->type) > tutti_type_bits(operands[i].shape->type))
+      operands[i] = tutti_emit_in_type(emitter, operands[i], declared[i]->type);
     results[i] = tutti_shape_retyped(emitter->scratch, declared[i], operands[i].shape->type);
+  }
   tutti_in_flight *in_flight = tutti_arena_new(emitter->scratch, tutti_in_flight, 1);
   *in_flight = (tutti_in_flight){-1, result->leaves, tutti_arena_new(emitter->scratch, arrival, (size_t)result->leaves),
                                  declared};
@@ -146,14 +149,6 @@ tutti_in_flight *tutti_emit_start(tutti_emitter *emitter, const tutti_instructio
   return in_flight;
 }
 
-static tutti_value emit_convert(tutti_emitter *emitter, tutti_value value, const tutti_shape *shape) {
-  const tutti_slice from =
-      tutti_emit_in_layout(emitter, value, tutti_shape_retyped(emitter->scratch, shape, value.shape->type)).slice;
-  const tutti_value converted = {shape, tutti_emit_buffer(emitter, shape->bytes)};
-  tutti_emit(emitter, TUTTI_THUNK_COMPUTE, &from, 1, &converted.slice, 1)->opcode = "convert";
-  return converted;
-}
-
 const tutti_value *tutti_emit_done(tutti_emitter *emitter, const tutti_in_flight *in_flight) {
   if (in_flight->start_thunk >= 0)
     tutti_emit(emitter, TUTTI_THUNK_DONE, NULL, 0, NULL, 0)->start_thunk = in_flight->start_thunk;
@@ -163,8 +158,7 @@ const tutti_value *tutti_emit_done(tutti_emitter *emitter, const tutti_in_flight
     values[i] = arrival->value;
     if (arrival->unpack)
       values[i].slice = tutti_emit_reordered(emitter, arrival->unpack, values[i].slice, values[i].shape->bytes);
-    if (values[i].shape->type != in_flight->results[i]->type)
-      values[i] = emit_convert(emitter, values[i], in_flight->results[i]);
+    values[i] = tutti_emit_in_type(emitter, values[i], in_flight->results[i]->type);
   }
   return values;
 }

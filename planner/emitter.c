@@ -45,3 +45,14 @@ tutti_value tutti_emit_in_layout(tutti_emitter *emitter, tutti_value value, cons
   const tutti_transpose transpose = tutti_transpose_between(shape, value.shape, shape);
   return (tutti_value){shape, tutti_emit_reordered(emitter, &transpose, value.slice, shape->bytes)};
 }
+
+tutti_value tutti_emit_in_type(tutti_emitter *emitter, tutti_value value, tutti_type type) {
+  if (value.shape->type == type) return value;
+  if (value.shape->element_bits < 8)
+    value = tutti_emit_in_layout(emitter, value, tutti_shape_plain(emitter->scratch, value.shape));
+  const tutti_shape *shape = tutti_shape_retyped(emitter->scratch, value.shape, type);
+  const tutti_value converted = {shape, tutti_emit_buffer(emitter, shape->bytes)};
+  tutti_emit(emitter, TUTTI_THUNK_CONVERT, &value.slice, 1, &converted.slice, 1)->conversion =
+      (tutti_conversion){value.shape->type, type};
+  return converted;
+}

@@ -39,11 +39,15 @@ tutti_slice tutti_emit_reordered(tutti_emitter *emitter, const tutti_transpose *
 tutti_value tutti_emit_copy(tutti_emitter *emitter, tutti_value value, const tutti_shape *shape);
 tutti_value tutti_emit_in_layout(tutti_emitter *emitter, tutti_value value, const tutti_shape *shape);
 
+/* The value as another float type, if it is not of that type already. */
+tutti_value tutti_emit_in_type(tutti_emitter *emitter, tutti_value value, tutti_type type);
+
 /* A collective between its start and its done. */
 typedef struct tutti_in_flight tutti_in_flight;
-/* `start` has the collective's index and its stream. There is a value for each of the instruction's operands. */
-tutti_in_flight *tutti_emit_start(tutti_emitter *emitter, const tutti_instruction *collective,
-                                  const tutti_value *operands, tutti_start start);
+/* `start` has the collective's index and its stream. `operands` has a value for each of the instruction's, and may be
+ * overwritten. */
+tutti_in_flight *tutti_emit_start(tutti_emitter *emitter, const tutti_instruction *collective, tutti_value *operands,
+                                  tutti_start start);
 /* Gives the leaves of the result. */
 const tutti_value *tutti_emit_done(tutti_emitter *emitter, const tutti_in_flight *in_flight);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "hlo_json/opcodes.h"
 
 static bool is_float_conversion(const tutti_instruction *instruction) {
   return strcmp(instruction->opcode, "convert") == 0 && instruction->operand_count == 1 &&
@@ -16,10 +17,8 @@ static const tutti_instruction *through_conversion(const tutti_instruction *inst
 }
 
 tutti_reducer tutti_recognise_reducer(const tutti_computation *computation) {
-  /* In the order of tutti_reducer, from TUTTI_SUM on. */
-  static const char *const opcodes[] = {"add", "multiply", "minimum", "maximum", "and", "or", "xor", NULL};
   const tutti_instruction *operation = through_conversion(computation->root);
-  const int index = tutti_name_index(opcodes, operation->opcode);
+  const int index = tutti_name_index(tutti_reducer_opcodes, operation->opcode);
   if (index < 0 || operation->operand_count != 2) return TUTTI_OTHER_REDUCER;
   const tutti_instruction *x = through_conversion(operation->operands[0]),
                           *y = through_conversion(operation->operands[1]);

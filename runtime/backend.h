@@ -50,6 +50,7 @@ typedef struct tutti_backend_ops {
   void (*read)(tutti_device *device, void *to, const char *from, int64_t bytes);
   void (*copy)(tutti_device *device, char *to, const char *from, int64_t bytes);
   void (*transpose)(tutti_device *device, char *to, const char *from, const tutti_transpose *transpose);
+  void (*convert)(tutti_device *device, char *to, const char *from, tutti_conversion conversion, int64_t to_bytes);
 } tutti_backend_ops;
 
 /* Each back end's own struct begins with this. */

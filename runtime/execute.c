@@ -42,6 +42,10 @@ static tutti_error *run_thunks(const tutti_executable *executable, int index) {
         ops->transpose(device->device, address_of(device, *thunk->outputs), address_of(device, *thunk->inputs),
                        thunk->transpose);
         break;
+      case TUTTI_THUNK_CONVERT:
+        ops->convert(device->device, address_of(device, *thunk->outputs), address_of(device, *thunk->inputs),
+                     thunk->conversion, thunk->outputs->size);
+        break;
       case TUTTI_THUNK_CONSTANT:
         ops->write(device->device, address_of(device, *thunk->outputs), thunk->data, thunk->outputs->size);
         break;

@@ -10,7 +10,9 @@ typedef struct obstacle {
 static void clear_obstacle(gpointer data) { g_free(((obstacle *)data)->reason); }
 
 static char *why_not(const tutti_plan *plan, const tutti_backend *backend, const tutti_thunk *thunk) {
-  if (thunk->kind == TUTTI_THUNK_COMPUTE) return g_strdup_printf("tutti has no way to run %s", thunk->opcode);
+  if (thunk->kind == TUTTI_THUNK_COMPUTE) /* A collective is kept only in a form that tutti does not interpret. */
+    return g_strdup_printf("tutti has no way to run %s%s",
+                           g_str_has_prefix(thunk->opcode, "collective-") ? "this form of " : "", thunk->opcode);
   if (thunk->kind == TUTTI_THUNK_CONSTANT && !thunk->data)
     return g_strdup("the program leaves out a constant's values, which its protobuf JSON would have");
   const tutti_reducer reducer =

@@ -77,6 +77,11 @@ class CommandTest(unittest.TestCase):
         self.assertIn("expected a device assignment of 3 replicas x 2 partitions",
                       self.tutti("plan gather.hlo --device-assignment ids.json --partitions 2", 2))
 
+    def test_device_assignment_does_not_overrule_the_program(self):
+        (self.folder / "ids.json").write_text(json.dumps([[0, 1, 2, 3, 4, 5, 6, 7]]))
+        self.assertIn("of 2 replicas x 4 partitions, found 1 x 8",
+                      self.tutti("plan examples/grad_sync.json --device-assignment ids.json", 2))
+
     def test_saved_plan_runs_without_the_program(self):
         self.tutti("plan gather.hlo --topology h100 --set devices_per_node=2 -o plan.json")
         self.assertEqual((self.folder / "plan.json").read_text(), self.tutti("plan plan.json --format json"))
@@ -107,7 +112,7 @@ class CommandTest(unittest.TestCase):
         self.assertGreater(result["time_us"], 0)
         first, second = (self.tutti("run gather.hlo").splitlines()[1] for _ in range(2))
         self.assertEqual(first, second)
-        self.assertIn("the same on 3 of 3 devices", first)
+        self.assertIn("as every device does", first)
 
     def test_cost(self):
         small = self.as_json("cost all-reduce --bytes 4K --topology h100 --nodes 16 --devices-per-node 8")

@@ -24,6 +24,11 @@ static const struct error_case { const char *path, *program, *message; } cases[]
     {"/text/same-name", HLO("p = f32[4] copy(p)"), "t:5:1: p: expected a new name, found that of line 4"},
     {"/text/same-attribute", HLO("x = f32[4] all-reduce(p), channel_id=1, channel_id=2"), "found channel_id again"},
     {"/text/attribute-typo", HLO("x = f32[4] all-reduce(p), replica_group={{0},{1}}, to_apply=add"), "did you mean \"replica_groups\"?"},
+    {"/text/attribute", HLO("x = f32[4] all-reduce(p), groups={{0},{1}}, to_apply=add"), "t:5:27: x: unknown attribute \"groups\""},
+    {"/text/comma", HLO("x = f32[8] all-gather(p), channel_id=1 dimensions={0}"), "a comma is missing before it"},
+    {"/text/predecessor", HLO("x = copy(p), control-predecessors={q}"), "expected the name of an earlier instruction"},
+    {"/text/stablehlo", "module @jit_f attributes {}", "found StableHLO; in JAX, use"},
+    {"/text/constant-overflow", HLO("x = f16[] constant(70000)"), "expected a number within the range of f16, found 70000"},
     {"/text/opcode-typo", HLO("x = f32[4] all_reduce(p), to_apply=add"), "t:5:1: x: unknown opcode \"all_reduce\"; did you mean \"all-reduce\"?"},
     {"/text/constant-count", HLO("x = s8[3] constant({1, 2})"), "t:5:20: x: expected 3 values along dimension 0, found 2"},
     {"/text/constant-range", HLO("x = s8[] constant(128)"), "expected an integer in -128..127 for s8, found \"128\""},
@@ -41,6 +46,8 @@ static const struct error_case { const char *path, *program, *message; } cases[]
     {"/groups/iota-transpose", HLO("x = f32[4] all-reduce(p), replica_groups=[2,2]<=[2,2]T(0,0)"), "lists each of 0..1 once"},
     {"/groups/mesh-axis", HLO("x = f32[4] all-reduce(p), replica_groups=mesh['a'=2] {'b'}"), "expected an axis of the mesh, found 'b'"},
     {"/groups/mesh-overlap", HLO("x = f32[4] all-reduce(p), replica_groups=mesh['a'=4] {'a':(1)2,'a'}"), "do not overlap"},
+    {"/groups/mesh-same-name", HLO("x = f32[4] all-reduce(p), replica_groups=mesh['a'=2,'a'=2] {'a'}"), "expected a new name for each axis"},
+    {"/groups/mesh-no-axis", HLO("x = f32[4] all-reduce(p), replica_groups=mesh['a'=2] {}"), "expected at least one axis"},
     {"/groups/mesh-factor", HLO("x = f32[4] all-reduce(p), replica_groups=mesh['a'=4] {'a':(3)2}"), "expected factors of the axis's size 4"},
     {"/pairs/range", HLO("x = f32[4] collective-permute(p), channel_id=1, source_target_pairs={{0,2}}"),
      "source_target_pairs[0][1]: expected a partition in 0..1, found 2"},
@@ -51,11 +58,14 @@ static const struct error_case { const char *path, *program, *message; } cases[]
     {"/shape/indivisible", HLO("q = f32[3] parameter(1) x = f32[3] all-to-all(q), dimensions={0}"), "to split evenly among 2 devices"},
     {"/shape/tuple-all-to-all", HLO("x = (f32[4]) all-to-all(p)"), "expected an operand for each of the group's 2 devices"},
     {"/shape/ragged", HLO("x = f32[4] ragged-all-to-all(p, p, p, p, p, p)"), "operand 2 (p): expected integers"},
-    {"/shape/reshape", HLO("x = f32[5] reshape(p)"), "expected 5 elements of f32"},
-    {"/shape/bitcast", HLO("x = u8[4] bitcast(p)"), "expected 4 bytes"},
+    {"/shape/reshape", HLO("x = f32[5] reshape(p)"), "expected the operand's 4 elements of f32, found 5 of f32"},
+    {"/shape/bitcast", HLO("x = u8[4] bitcast(p)"), "expected the operand's 16 bytes, found 4"},
     {"/shape/element", HLO("t = (f32[4]) tuple(p) x = f32[4] get-tuple-element(t), index=1"), "a member at index 1"},
     {"/shape/start", HLO("x = (f32[4], f32[4]) all-gather-start(p), dimensions={0}"), "the result in its shape: expected f32[8]"},
     {"/reducer/absent", HLO("x = f32[4] all-reduce(p)"), "expected a reducer"},
+    {"/reducer/bitwise-float", JSON("`op`: `all-reduce`, `operands`: [`p`], `reduce`: `xor`"), "expected pred or integers for xor, found f32"},
+    {"/reducer/types", "r { a = f32[] parameter(0) b = f32[] parameter(1) c = s32[] add(a, b) }" HLO("x = all-reduce(p), to_apply=r"),
+     "x: to_apply: c: operand 0 (a): expected s32, found f32[]"},
     {"/reducer/of-pred", "r { a = pred[] parameter(0) b = pred[] parameter(1) c = or(a, b) }" HLO("x = all-reduce(p), to_apply=r"),
      "operand 0 (p): expected pred, which r reduces"},
     {"/attribute/dimensions", HLO("x = collective-broadcast(p), dimensions={5}"), "has no attribute dimensions"},
@@ -126,7 +136,8 @@ static void test_every_prefix(void) {
     assert_ok(tutti_text_read(files[i], 0, &text, &size));
     for (size_t length = 0; length < size; length++) {
       g_autoptr(tutti_module) module = NULL;
-      g_autoptr(tutti_error) error = tutti_module_parse(text, length, &(tutti_module_options){"cut", 2, 4}, &module);
+      g_autoptr(tutti_error) error =
+          tutti_module_parse(text, length, &(tutti_module_options){"cut", 2, .partitions = 4}, &module);
       g_assert_true(error ? g_str_has_prefix(tutti_error_message(error), "cut:") : module != NULL);
     }
   }

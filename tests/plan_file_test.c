@@ -6,7 +6,7 @@ static char *saved_plan(void) {
       REDUCERS
       "e { p = f32[2,2] parameter(0)  c = u8[3] constant({1, 2, 3})  i = replica-id()\n"
       "s = reduce-scatter(p), dimensions={1}, to_apply=add\n x = collective-permute(c), source_target_pairs={{0,1}}\n"
-      "k = f32[9] constant({...}) n = negate(k) r = tuple(s, x, i, p) }",
+      "k = f32[9] constant({...}) n = negate(k) h = f16[9] all-reduce(n), to_apply=add\n r = tuple(s, x, i, p) }",
       2, 1, &(tutti_plan_options){.algorithm = TUTTI_RING});
   return tutti_plan_to_json(plan);
 }
@@ -36,6 +36,7 @@ static const struct edit { const char *path, *before, *after, *message; } edits[
     {"/edit/algorithm", "`ring`", "`tree`", "reduce-scatter cannot run by algorithm tree"},
     {"/edit/reducer", "`sum`", "`none`", "expected a reducer"},
     {"/edit/axes", "[2, 1, 2]", "[2, 2, 2]", "the axes reach beyond the slices"},
+    {"/edit/conversion", "`to`: `f16`", "`to`: `f64`", "as many elements of each"},
     {"/edit/constant", "`AQID`", "`AQ==`", "as many bytes as the one output has"},
     {"/edit/done", "`start`: 5", "`start`: 3", "thunk 3 is not a start that is still running"},
     {"/edit/no-done", "`done`, `name`: `x`", "`compute`, `opcode`: ``, `name`: `x`", "x: the start has no done"},

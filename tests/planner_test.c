@@ -23,7 +23,8 @@ static const struct thunk_case { const char *path, *program, *kinds; } thunk_cas
     {"/thunks/renaming-is-free", ENTRY("c = copy(p) r = f32[24] reshape(c) b = s32[2,12] bitcast(r) t = tuple(b)"), "copy"},
     {"/thunks/result-twice", ENTRY("i = replica-id() x = tuple(i, i, p)"), "replica-id copy copy"},
     {"/thunks/uninterpreted", ENTRY("s = ((f32[4,6]), f32[]) custom-call-start(p) x = custom-call-done(s)"), "compute"},
-    {"/thunks/mixed-precision", ENTRY("x = bf16[4,6] all-reduce(p), to_apply=add"), "start done compute"},
+    {"/thunks/narrower-result", ENTRY("x = bf16[4,6] all-reduce(p), to_apply=add"), "start done convert"},
+    {"/thunks/wider-result", ENTRY("x = f64[4,6] all-reduce(p), to_apply=add"), "convert start done"},
 };
 /* clang-format on */
 
@@ -70,7 +71,7 @@ static void test_collectives_in_loops(void) {
   g_autofree char *table = tutti_plan_to_table(plan);
   assert_contains(table, "x 15\n");
   assert_contains(table, "counts once 1 collective in loops that state no trip count");
-  assert_contains(table, "leaves out 2 instructions");
+  assert_contains(table, "leaves out 2 uninterpreted instructions: while\n");
 }
 
 static double time_of(const char *collective, const char *assignment_text) {
@@ -91,6 +92,14 @@ static void test_groups_are_priced_where_they_sit(void) {
   g_assert_cmpfloat(time_of(pairs, "[[0],[1],[2],[8]]"), >, 5 * time_of(pairs, NULL)); /* The slowest group decides. */
   g_assert_cmpfloat(time_of(shift, "[[0],[1],[8],[16]]"), ==, time_of(shift, NULL));
   g_assert_cmpfloat(time_of(shift, "[[0],[8],[1],[2]]"), >, 5 * time_of(shift, NULL));
+}
+
+static void test_unpriced_communication_is_noted(void) {
+  g_autoptr(tutti_plan) plan = plan_program(ENTRY("i = s32[] constant(0) x = f32[4,6] collective-permute(p, p, i, i), "
+                                                  "source_target_pairs={{0,1}}, slice_sizes={{2,6}}"),
+                                            2, 1, NULL);
+  g_autofree char *table = tutti_plan_to_table(plan);
+  assert_contains(table, "leaves out 1 communicating instruction: collective-permute\n");
 }
 
 static void test_sizes_cannot_overflow(void) {
@@ -123,6 +132,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/collectives-in-loops", test_collectives_in_loops);
   g_test_add_func("/groups-are-priced-where-they-sit", test_groups_are_priced_where_they_sit);
   g_test_add_func("/sizes-cannot-overflow", test_sizes_cannot_overflow);
+  g_test_add_func("/unpriced-communication-is-noted", test_unpriced_communication_is_noted);
   g_test_add_func("/table", test_table);
   return g_test_run();
 }

@@ -135,12 +135,13 @@ static void set_entry(random_collective *c, int table, int device, int index, in
 static void choose_ragged_arrays(const maker *maker, random_collective *c, int ranks) {
   static const int region_sizes[] = {1, 5, 90};
   static const tutti_type table_types[] = {TUTTI_S32, TUTTI_S64, TUTTI_U16};
+  const tutti_type table_type = PICK(maker, table_types);
   const int slices = 1 + below(maker, 2), region = PICK(maker, region_sizes), entries = slices * ranks;
   c->operand_count = 6, c->result_count = 1, c->rank = 2;
   c->results[0] =
       (random_array){.type = choose_type(maker, c), .dims = {(int64_t)entries * region, 1 + below(maker, 3)}};
   for (int i = 0; i < c->operand_count; i++) {
-    c->operands[i] = i < 2 ? c->results[0] : (random_array){.type = PICK(maker, table_types), .dims = {entries, 1}};
+    c->operands[i] = i < 2 ? c->results[0] : (random_array){.type = table_type, .dims = {entries, 1}};
     allocate(maker, &c->operands[i], c->rank);
     if (i < 2) fill(maker, &c->operands[i], TUTTI_NO_REDUCER);
   }

@@ -62,6 +62,14 @@ static void test_tutti_json_equals_text(void) {
                    0, 0);
 }
 
+static void test_short_forms_of_text(void) {
+  assert_same_plan(REDUCERS
+                   "e { c = f32[2,2] constant({{7, 7}, {7, 7}}) x = all-reduce(c), to_apply=max, channel_id=1 }",
+                   "e { c = f32[2,2] constant(7) x = all-reduce(c), to_apply={\n"
+                   "c = f32[] parameter(0) x = f32[] parameter(1) ROOT z = f32[] maximum(c, x) }, channel_id=1 }",
+                   2, 2);
+}
+
 static void test_older_proto_fields(void) {
   const char *const groups[] = {
       "`replica_groups`: [{`replica_ids`: [0, 2]}, {`replica_ids`: [1, 3]}]",
@@ -176,6 +184,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/proto/older-fields", test_older_proto_fields);
   g_test_add_func("/proto/schedule", test_proto_schedule);
   g_test_add_func("/tutti-json/equals-text", test_tutti_json_equals_text);
+  g_test_add_func("/text/short-forms", test_short_forms_of_text);
   g_test_add_func("/kept/text", test_text_keeps_what_it_does_not_interpret);
   g_test_add_func("/kept/json", test_json_keeps_what_it_does_not_interpret);
   g_test_add_func("/long-chain", test_long_chain);

@@ -100,6 +100,22 @@ static void test_one_reducer_for_pred_and_float(void) {
   assert_output(executable, 1, 1, &(float){6}, 4);
 }
 
+/* Three times 255 is exact in f32, but not in bf16. */
+static void test_mixed_precision(void) {
+  g_autoptr(tutti_plan) plan = plan_program(REDUCERS
+                                            "e { a = bf16[3] constant(255) b = f32[] constant(255)\n"
+                                            "wide = f32[1] reduce-scatter(a), dimensions={0}, to_apply=add\n narrow = "
+                                            "bf16[] all-reduce(b), to_apply=add\n t = tuple(wide, narrow) }",
+                                            3, 1, NULL);
+  g_autoptr(tutti_runtime) runtime = create_runtime();
+  g_autoptr(tutti_executable) executable = load(runtime, plan);
+  assert_ok(tutti_executable_run(executable, 1, NULL));
+  uint16_t rounded;
+  tutti_type_store(TUTTI_BF16, 764, &rounded);
+  assert_output(executable, 0, 2, &(float){765}, 4);
+  assert_output(executable, 1, 2, &rounded, 2);
+}
+
 static void test_what_cannot_run_is_listed(void) {
   g_autoptr(tutti_plan) plan = plan_program(
       REDUCERS
@@ -187,6 +203,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/more-ranks-than-cores", test_more_ranks_than_cores);
   g_test_add_func("/values-from-the-program", test_values_from_the_program);
   g_test_add_func("/one-reducer-for-pred-and-float", test_one_reducer_for_pred_and_float);
+  g_test_add_func("/mixed-precision", test_mixed_precision);
   g_test_add_func("/what-cannot-run-is-listed", test_what_cannot_run_is_listed);
   g_test_add_func("/too-much-is-refused", test_too_much_is_refused);
   g_test_add_func("/abort-from-another-thread", test_abort_from_another_thread);

@@ -19,7 +19,8 @@ void check_outcome(tutti_error *error, const char *wanted, const char *file, int
 
 tutti_error *parse_program(const char *text, int replicas, int partitions, tutti_module **out_module) {
   g_autofree char *quoted = g_strdelimit(g_strdup(text), "`", '"');
-  return tutti_module_parse(quoted, strlen(quoted), &(tutti_module_options){"t", replicas, partitions}, out_module);
+  return tutti_module_parse(quoted, strlen(quoted), &(tutti_module_options){"t", replicas, .partitions = partitions},
+                            out_module);
 }
 
 tutti_topology *load_topology(const char *name) {

@@ -1,7 +1,7 @@
 #include "thunks/plan.h"
 
-const char *const tutti_thunk_kind_names[] = {"start",      "done",         "copy",    "transpose", "constant",
-                                              "replica-id", "partition-id", "compute", NULL};
+const char *const tutti_thunk_kind_names[] = {"start",    "done",       "copy",         "transpose", "convert",
+                                              "constant", "replica-id", "partition-id", "compute",   NULL};
 
 tutti_plan *tutti_plan_create_empty(void) {
   tutti_arena *arena = tutti_arena_create();

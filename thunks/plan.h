@@ -53,6 +53,7 @@ typedef enum tutti_thunk_kind {
   TUTTI_THUNK_DONE,         /* Waits for it. */
   TUTTI_THUNK_COPY,         /* One input to one output. */
   TUTTI_THUNK_TRANSPOSE,    /* Likewise, reordering the elements. */
+  TUTTI_THUNK_CONVERT,      /* Likewise, from one float type to another, for a reduction of mixed precision. */
   TUTTI_THUNK_CONSTANT,     /* One output. */
   TUTTI_THUNK_REPLICA_ID,   /* One u32 output. */
   TUTTI_THUNK_PARTITION_ID, /* Likewise. */
@@ -78,6 +79,10 @@ typedef struct tutti_start {
   int64_t row_bytes;       /* Of a ragged all-to-all, whose offsets and sizes count rows. */
 } tutti_start;
 
+typedef struct tutti_conversion {
+  tutti_type from, to;
+} tutti_conversion;
+
 typedef struct tutti_thunk {
   tutti_thunk_kind kind;
   const char *name; /* Of the instruction that it comes from. */
@@ -87,6 +92,7 @@ typedef struct tutti_thunk {
     tutti_start start;
     int start_thunk; /* Of a done: the index of its start. */
     const tutti_transpose *transpose;
+    tutti_conversion conversion;
     const void *data;   /* Of a constant: the output's bytes, or NULL if the program left them out. */
     const char *opcode; /* Of a compute thunk. */
   };

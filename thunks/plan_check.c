@@ -97,6 +97,14 @@ static tutti_error *check_transpose(const tutti_thunk *thunk) {
   return NULL;
 }
 
+static tutti_error *check_conversion(const tutti_thunk *thunk) {
+  const tutti_type from = thunk->conversion.from, to = thunk->conversion.to;
+  const bool sizes_agree =
+      thunk->inputs[0].size / tutti_type_size(from) == thunk->outputs[0].size / tutti_type_size(to);
+  if (sizes_agree && tutti_kind_of(from) == TUTTI_KIND_FLOAT && tutti_kind_of(to) == TUTTI_KIND_FLOAT) return NULL;
+  return tutti_invalid("expected two float types, and as many elements of each");
+}
+
 static tutti_error *check_thunk(const tutti_plan *plan, const tutti_thunk *thunk, bool *running) {
   switch (thunk->kind) {
     case TUTTI_THUNK_START: running[thunk - plan->thunks] = true; return check_start(plan, thunk);
@@ -109,6 +117,7 @@ static tutti_error *check_thunk(const tutti_plan *plan, const tutti_thunk *thunk
       TUTTI_TRY(check_counts(thunk, 1, 1));
       return thunk->inputs[0].size == thunk->outputs[0].size ? NULL : tutti_invalid("expected slices of one size");
     case TUTTI_THUNK_TRANSPOSE: TUTTI_TRY(check_counts(thunk, 1, 1)); return check_transpose(thunk);
+    case TUTTI_THUNK_CONVERT: TUTTI_TRY(check_counts(thunk, 1, 1)); return check_conversion(thunk);
     case TUTTI_THUNK_CONSTANT: return check_counts(thunk, 0, 1);
     case TUTTI_THUNK_REPLICA_ID:
     case TUTTI_THUNK_PARTITION_ID:

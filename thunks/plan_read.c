@@ -157,6 +157,9 @@ static tutti_error *read_thunk(tutti_plan *plan, tutti_node node, void *item) {
     case TUTTI_THUNK_START: return read_start(plan, node, thunk);
     case TUTTI_THUNK_DONE: return read_index(tutti_node_key(&node, "start"), plan->thunk_count, &thunk->start_thunk);
     case TUTTI_THUNK_TRANSPOSE: return read_transpose(plan, node, thunk);
+    case TUTTI_THUNK_CONVERT:
+      TUTTI_TRY(read_type(plan, tutti_node_key(&node, "from"), &thunk->conversion.from));
+      return read_type(plan, tutti_node_key(&node, "to"), &thunk->conversion.to);
     case TUTTI_THUNK_CONSTANT: return read_constant(plan, tutti_node_key(&node, "data"), thunk);
     case TUTTI_THUNK_COMPUTE: return tutti_node_text(tutti_node_key(&node, "opcode"), plan->arena, &thunk->opcode);
     default: return NULL;

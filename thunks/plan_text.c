@@ -88,6 +88,9 @@ static void append_details(GString *text, const tutti_plan *plan, const tutti_th
                            tutti_plural(collective->channels));
   }
   if (thunk->kind == TUTTI_THUNK_DONE) g_string_append_printf(text, "waits for %d", thunk->start_thunk);
+  if (thunk->kind == TUTTI_THUNK_CONVERT)
+    g_string_append_printf(text, "%s to %s", tutti_type_name(thunk->conversion.from),
+                           tutti_type_name(thunk->conversion.to));
   if (thunk->kind == TUTTI_THUNK_COMPUTE) g_string_append(text, thunk->opcode);
   if (thunk->kind == TUTTI_THUNK_CONSTANT && !thunk->data) g_string_append(text, "values left out");
   for (int i = 0; thunk->kind == TUTTI_THUNK_TRANSPOSE && i < thunk->transpose->axis_count; i++)

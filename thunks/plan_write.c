@@ -96,6 +96,9 @@ static json_t *thunk_json(const tutti_plan *plan, int index) {
   if (thunk->kind == TUTTI_THUNK_START) describe_start(json, thunk);
   if (thunk->kind == TUTTI_THUNK_DONE) json_object_set_new(json, "start", json_integer(thunk->start_thunk));
   if (thunk->kind == TUTTI_THUNK_TRANSPOSE) describe_transpose(json, thunk->transpose);
+  if (thunk->kind == TUTTI_THUNK_CONVERT)
+    json_object_update_new(json, json_pack("{ssss}", "from", tutti_type_name(thunk->conversion.from), "to",
+                                           tutti_type_name(thunk->conversion.to)));
   if (thunk->kind == TUTTI_THUNK_COMPUTE) json_object_set_new(json, "opcode", text_json(thunk->opcode));
   if (thunk->kind == TUTTI_THUNK_CONSTANT) {
     g_autofree char *data = thunk->data ? g_base64_encode(thunk->data, (gsize)thunk->outputs[0].size) : NULL;

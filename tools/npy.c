@@ -23,13 +23,14 @@ static char *descr_of(tutti_type type) {
   return g_strdup_printf("%c%c%d", size == 1 || kind_of(type) == 'V' ? '|' : '<', kind_of(type), size);
 }
 
-/* A type that NumPy lacks may also come as unsigned integers of its bits, and ml_dtypes writes one of them as f1. */
+/* A type that NumPy lacks may also come as unsigned integers of its bits, and ml_dtypes writes f8e5m2 as f1. */
 static bool descr_fits(const char *descr, tutti_type type) {
   const int size = tutti_type_size(type);
   g_autofree char *digits = g_strdup_printf("%d", size);
   if (!descr[0] || !descr[1] || strcmp(descr + 2, digits) != 0 || !strchr(size == 1 ? "<>|=" : "<|=", descr[0]))
     return false;
-  return descr[1] == kind_of(type) || (kind_of(type) == 'V' && (descr[1] == 'u' || (descr[1] == 'f' && size == 1)));
+  return descr[1] == kind_of(type) ||
+         (kind_of(type) == 'V' && (descr[1] == 'u' || (descr[1] == 'f' && type == TUTTI_F8E5M2)));
 }
 
 /* "(8, 4)" or "(8,)". */

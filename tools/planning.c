@@ -57,8 +57,8 @@ static cli_status plan_program(const cli_options *options, const char *fallback_
   CLI_TRY(cli_topology(options, fallback_topology, &topology));
   if (cli_is_given(options, "device-assignment"))
     CLI_TRY(read_assignment(cli_value(options, "device-assignment"), &assignment));
-  if (assignment && !reading.replicas) reading.replicas = tutti_assignment_replicas(assignment);
-  if (assignment && !reading.partitions) reading.partitions = tutti_assignment_partitions(assignment);
+  if (assignment) reading.default_replicas = tutti_assignment_replicas(assignment);
+  if (assignment) reading.default_partitions = tutti_assignment_partitions(assignment);
   tutti_plan_options choices = {.topology = topology, .assignment = assignment};
   CLI_TRY(cli_choices(options, &choices));
   CLI_TRY(cli_check(tutti_module_parse(text, size, &reading, &module), NULL));

@@ -31,7 +31,7 @@ cli_status cli_read_inputs(const tutti_plan *plan, tutti_executable *executable,
   }
   g_autofree char *extra = path_of(folder, count);
   if (g_file_test(extra, G_FILE_TEST_EXISTS))
-    cli_say("warning: %s is not read, since the program has %d inputs", extra, count);
+    cli_say("warning: %s is not read, since the program has no input %d", extra, count);
   return CLI_OK;
 }
 
@@ -131,7 +131,11 @@ static cli_status preview(const tutti_plan *plan, tutti_executable *executable, 
       printf("%+.7gi",
              tutti_type_load(info.type == TUTTI_C64 ? TUTTI_F32 : TUTTI_F64, element + tutti_type_size(info.type) / 2));
   }
-  printf("%s}, the same on %d of %d devices\n", info.elements > MOST_VALUES ? ", ..." : "", equal, device_count(plan));
+  fputs(info.elements > MOST_VALUES ? ", ...}" : "}", stdout);
+  if (equal == device_count(plan))
+    puts(", as every device does");
+  else
+    printf(", and %d of the others differ%s\n", device_count(plan) - equal, device_count(plan) - equal == 1 ? "s" : "");
   return CLI_OK;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
+#include "eval/convert.h"
 #include "eval/transpose.h"
 #include "runtime/host/operation.h"
 #include "tutti/text.h"
@@ -76,6 +77,11 @@ static void transpose_memory(G_GNUC_UNUSED tutti_device *device, char *to, const
   tutti_eval_transpose(transpose, from, to);
 }
 
+static void convert_memory(G_GNUC_UNUSED tutti_device *device, char *to, const char *from, tutti_conversion conversion,
+                           int64_t to_bytes) {
+  tutti_eval_convert(conversion, from, to, to_bytes);
+}
+
 static const tutti_backend_ops host_ops = {
     .name = "host",
     .close = close_host,
@@ -92,6 +98,7 @@ static const tutti_backend_ops host_ops = {
     .read = read_memory,
     .copy = copy_memory,
     .transpose = transpose_memory,
+    .convert = convert_memory,
 };
 
 tutti_backend *tutti_host_open(tutti_host_tuning tuning) {

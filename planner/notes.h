@@ -1,0 +1,11 @@
+/* Nothing is guessed silently: a plan says what was assumed, inferred or left out. */
+#ifndef TUTTI_PLANNER_NOTES_H
+#define TUTTI_PLANNER_NOTES_H
+
+#include "hlo_json/module.h"
+#include "thunks/plan.h"
+
+/* The rest of the plan must be complete. */
+void tutti_write_notes(tutti_plan *plan, const tutti_module *module, bool topology_is_assumed, tutti_algorithm wanted);
+
+#endif
