@@ -1,89 +1,12 @@
 /* HLO text, as XLA prints it and as people type it for XLA's parser. */
+#include "hlo_json/text_reader.h"
+
 #include <string.h>
 
-#include "base/names.h"
-#include "hlo_json/group_forms.h"
 #include "hlo_json/infer.h"
-#include "hlo_json/opcodes.h"
 #include "hlo_json/readers.h"
 
-/* A computation may be named before it is defined. */
-typedef struct reference {
-  tutti_instruction *user;
-  int callee;
-  tutti_span name;
-} reference;
-
-/* The computation being read. Another may be written inline in one of its attributes. */
-typedef struct scope {
-  int depth;
-  GHashTable *instructions; /* By name. */
-  GArray *attributes;       /* Of the current instruction. */
-} scope;
-
-typedef struct reader {
-  tutti_module *module;
-  tutti_scanner scanner;
-  GHashTable *computations, *groups; /* By name, and by spelling. */
-  GArray *references;
-  scope scope;
-  tutti_computation *last; /* Of those with names: the entry, unless one is marked. */
-  GPtrArray *operands;
-  GString *word;
-  const char *counted_to, *line_start; /* Lines are counted as the scanner goes. */
-  int line;
-} reader;
-
-/* Valid until the next call. */
-static const char *word_of(reader *reader, tutti_span span) {
-  return g_string_append_len(g_string_truncate(reader->word, 0), span.start, (gssize)span.length)->str;
-}
-
-static const char *keep(const reader *reader, tutti_span span) {
-  return tutti_arena_strndup(reader->module->arena, span.start, span.length);
-}
-
-static tutti_error *scan_name(reader *reader, const char *what, tutti_span *out_name) {
-  *out_name = tutti_scan_name(&reader->scanner);
-  return out_name->length ? NULL : tutti_scan_expected(&reader->scanner, what);
-}
-
-static tutti_error *scan_count(tutti_scanner *scanner, int least, int most, int *out_value) {
-  int64_t value;
-  TUTTI_TRY(tutti_scan_int(scanner, least, most, &value));
-  *out_value = (int)value;
-  return NULL;
-}
-
-static tutti_error *scan_body(reader *reader, tutti_computation *computation);
-
-/* Rather than a list of names, which is in braces too. */
-static bool body_is_next(tutti_scanner ahead) {
-  if (!tutti_scan_accept(&ahead, '{')) return false;
-  return tutti_scan_keyword(&ahead, "ROOT") || (tutti_scan_name(&ahead).length && tutti_scan_peek(&ahead) == '=');
-}
-
-static tutti_error *scan_callee(reader *reader, tutti_instruction *instruction, const char *role) {
-  if (body_is_next(reader->scanner)) {
-    tutti_computation *callee = tutti_module_add(reader->module, role);
-    tutti_instruction_add_callee(instruction, role, callee);
-    return scan_body(reader, callee);
-  }
-  reference reference = {.user = instruction, .callee = instruction->callee_count};
-  TUTTI_TRY(scan_name(reader, "the name of a computation", &reference.name));
-  tutti_instruction_add_callee(instruction, role, NULL);
-  g_array_append_val(reader->references, reference);
-  return NULL;
-}
-
-static tutti_error *scan_callees(reader *reader, tutti_instruction *instruction, const char *role) {
-  if (body_is_next(reader->scanner) || !tutti_scan_accept(&reader->scanner, '{'))
-    return scan_callee(reader, instruction, role);
-  for (int i = 0; tutti_scan_item(&reader->scanner, i, '}'); i++) TUTTI_TRY(scan_callee(reader, instruction, role));
-  return tutti_scan_close(&reader->scanner, '}');
-}
-
-static tutti_error *scan_earlier_instruction(reader *reader, tutti_instruction **out_instruction) {
+tutti_error *tutti_text_scan_earlier_instruction(reader *reader, tutti_instruction **out_instruction) {
   tutti_scanner *scanner = &reader->scanner;
   tutti_span name;
   TUTTI_TRY(scan_name(reader, "the name of an instruction", &name));
@@ -94,124 +17,13 @@ static tutti_error *scan_earlier_instruction(reader *reader, tutti_instruction *
                          reader->word->str);
 }
 
-/* They are earlier in the text, and so in the order of execution. */
-static tutti_error *scan_predecessors(reader *reader) {
-  TUTTI_TRY(tutti_scan_expect(&reader->scanner, '{'));
-  for (int i = 0; tutti_scan_item(&reader->scanner, i, '}'); i++)
-    TUTTI_TRY(scan_earlier_instruction(reader, &(tutti_instruction *){NULL}));
-  return tutti_scan_close(&reader->scanner, '}');
-}
-
-/* A dump repeats a few spellings thousands of times, so each is expanded once. */
-static tutti_error *scan_groups(reader *reader, const tutti_groups **out_groups) {
-  tutti_scanner ahead = reader->scanner;
-  tutti_span text;
-  g_autoptr(tutti_error) malformed = tutti_groups_skip(&ahead, &text); /* Reading them gives the better message. */
-  if (!malformed && g_hash_table_lookup_extended(reader->groups, word_of(reader, text), NULL, (void **)out_groups)) {
-    reader->scanner = ahead;
-    return NULL;
-  }
-  TUTTI_TRY(tutti_groups_scan(&reader->scanner, reader->module->arena, out_groups));
-  if ((*out_groups)->count == 0) *out_groups = NULL;
-  if (!malformed && ahead.at == reader->scanner.at)
-    g_hash_table_insert(reader->groups, (void *)keep(reader, text), (void *)*out_groups);
-  return NULL;
-}
-
-static tutti_error *scan_collective_attribute(reader *reader, tutti_hlo_collective *collective, tutti_span name) {
-  enum { GROUPS, PAIRS, CHANNEL, GLOBAL_IDS, DIMENSIONS };
-  /* Any other might say who talks, and ignoring it would give a plausible and wrong plan. */
-  static const char *const names[] = {"replica_groups",
-                                      "source_target_pairs",
-                                      "channel_id",
-                                      "use_global_device_ids",
-                                      "dimensions",
-                                      "to_apply",
-                                      "constrain_layout",
-                                      "mode",
-                                      "slice_sizes",
-                                      "async_execution_thread",
-                                      "output_to_operand_aliasing",
-                                      "backend_config",
-                                      "control-predecessors",
-                                      "frontend_attributes",
-                                      "metadata",
-                                      "origin",
-                                      "outer_dimension_partitions",
-                                      "parameter_replication",
-                                      "sharding",
-                                      "statistics",
-                                      NULL};
-  int index;
-  tutti_scanner *scanner = &reader->scanner;
-  TUTTI_TRY(tutti_scan_locate(scanner, name.start, tutti_find_name("attribute", names, word_of(reader, name), &index)));
-  switch (index) {
-    case GROUPS: return scan_groups(reader, &collective->groups);
-    case PAIRS: return tutti_lists_scan(scanner, reader->module->arena, &collective->pairs);
-    case CHANNEL: collective->has_channel = true; return tutti_scan_int(scanner, 0, INT64_MAX, &(int64_t){0});
-    case GLOBAL_IDS:
-      collective->use_global_device_ids = tutti_scan_keyword(scanner, "true");
-      return collective->use_global_device_ids || tutti_scan_keyword(scanner, "false")
-                 ? NULL
-                 : tutti_scan_expected(scanner, "true or false");
-    case DIMENSIONS:
-      TUTTI_TRY(tutti_scan_expect(scanner, '{'));
-      if (tutti_scan_peek(scanner) != '}') TUTTI_TRY(scan_count(scanner, 0, TUTTI_MAX_RANK, &collective->dimension));
-      return tutti_scan_expect(scanner, '}');
-    default: return tutti_scan_value(scanner, &(tutti_span){0});
-  }
-}
-
-static tutti_error *scan_attribute_value(reader *reader, tutti_instruction *instruction, tutti_span name) {
-  tutti_scanner *scanner = &reader->scanner;
-  for (const char *const *role = tutti_callee_roles; *role; role++)
-    if (tutti_span_is(name, *role)) return scan_callees(reader, instruction, *role);
-  if (tutti_span_is(name, "control-predecessors")) return scan_predecessors(reader);
-  if (tutti_is_collective(instruction)) return scan_collective_attribute(reader, instruction->collective, name);
-  if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && tutti_span_is(name, "index"))
-    return scan_count(scanner, 0, INT32_MAX, &instruction->number);
-  if (tutti_span_is(name, "replica_groups")) return tutti_groups_skip(scanner, &(tutti_span){0});
-  if (tutti_span_is(name, "literal") && tutti_shape_is_next(scanner)) { /* A shape, a space and then the values. */
-    TUTTI_TRY(tutti_scan_value(scanner, &(tutti_span){0}));
-    if (*scanner->at != ' ') return NULL;
-  }
-  return tutti_scan_value(scanner, &(tutti_span){0});
-}
-
-static tutti_error *scan_attributes(reader *reader, tutti_instruction *instruction) {
-  enum { MOST_ATTRIBUTES = 256 };
-  tutti_scanner *scanner = &reader->scanner;
-  g_array_set_size(reader->scope.attributes, 0);
-  while (tutti_scan_accept(scanner, ',')) {
-    tutti_attribute attribute;
-    TUTTI_TRY(scan_name(reader, "the name of an attribute", &attribute.name));
-    if (tutti_instruction_attribute(instruction, word_of(reader, attribute.name)))
-      return tutti_scan_fail(scanner, attribute.name.start, "expected each attribute once, found %.80s again",
-                             reader->word->str);
-    if (instruction->attribute_count == MOST_ATTRIBUTES)
-      return tutti_scan_fail(scanner, attribute.name.start, "expected at most %d attributes, found more",
-                             MOST_ATTRIBUTES);
-    TUTTI_TRY(tutti_scan_expect(scanner, '='));
-    tutti_scan_peek(scanner);
-    const char *start = scanner->at;
-    TUTTI_TRY(scan_attribute_value(reader, instruction, attribute.name));
-    attribute.value = (tutti_span){start, (size_t)(scanner->at - start)};
-    instruction->attributes = (void *)g_array_append_val(reader->scope.attributes, attribute)->data;
-    instruction->attribute_count++;
-  }
-  instruction->attributes = tutti_arena_keep(reader->module->arena, reader->scope.attributes);
-  if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && !tutti_instruction_attribute(instruction, "index"))
-    return tutti_scan_expected(scanner, "the attribute index");
-  return NULL;
-}
-
 static tutti_error *scan_operand(reader *reader) {
   tutti_scanner *scanner = &reader->scanner;
   const tutti_shape *stated = NULL;
   if (tutti_shape_is_next(scanner)) TUTTI_TRY(tutti_shape_scan(scanner, reader->module->arena, &stated));
   const char *start = scanner->at;
   tutti_instruction *operand;
-  TUTTI_TRY(scan_earlier_instruction(reader, &operand));
+  TUTTI_TRY(tutti_text_scan_earlier_instruction(reader, &operand));
   g_ptr_array_add(reader->operands, operand);
   if (!stated || !operand->shape) return NULL;
   return tutti_scan_locate(scanner, start, tutti_expect_shape(operand->name, operand->shape, stated));
@@ -265,7 +77,7 @@ static tutti_error *scan_instruction(reader *reader, tutti_computation *computat
   instruction->shape = shape;
   note_position(reader, name.start - (name.start[-1] == '%'), instruction);
   TUTTI_TRY(scan_arguments(reader, instruction));
-  TUTTI_TRY(scan_attributes(reader, instruction));
+  TUTTI_TRY(tutti_text_scan_attributes(reader, instruction));
   const tutti_instruction *namesake = g_hash_table_lookup(reader->scope.instructions, instruction->name);
   if (namesake)
     return tutti_scan_fail(scanner, name.start, "expected a new name, found that of line %d", namesake->line);
@@ -277,7 +89,7 @@ static tutti_error *scan_instruction(reader *reader, tutti_computation *computat
   return NULL;
 }
 
-static tutti_error *scan_body(reader *reader, tutti_computation *computation) {
+tutti_error *tutti_text_scan_body(reader *reader, tutti_computation *computation) {
   tutti_scanner *scanner = &reader->scanner;
   if (!tutti_scan_accept(scanner, '{')) return tutti_scan_expected(scanner, "'{' to begin an HLO computation");
   const scope outer = reader->scope;
@@ -339,7 +151,7 @@ static tutti_error *scan_computation(reader *reader) {
                            computation->name);
   if (is_entry) reader->module->entry = computation;
   TUTTI_TRY(skip_signature(reader));
-  TUTTI_TRY(scan_body(reader, computation));
+  TUTTI_TRY(tutti_text_scan_body(reader, computation));
   reader->last = computation;
   return scan_outer_attributes(reader);
 }
