@@ -33,7 +33,7 @@ typedef struct tutti_backend_ops {
                           tutti_communicator **out_communicator);
   void (*disconnect)(tutti_communicator *communicator);
 
-  /* Gives each of the plan's allocations zeroed memory, and its address in `out_bases`. */
+  /* Gives each of the plan's allocations memory, and its address in `out_bases`. */
   tutti_error *(*open_device)(tutti_backend *backend, const tutti_plan *plan, const tutti_watch *watch,
                               char **out_bases, tutti_device **out_device);
   void (*close_device)(tutti_device *device);

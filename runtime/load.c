@@ -57,6 +57,14 @@ static tutti_error *prepare_start(tutti_executable *executable, int index, const
   return NULL;
 }
 
+/* On the device's own thread, so that its pages are near it, and so that no execution pays for faulting them in. */
+static void clear_buffers(void *context, int index) {
+  const tutti_executable *executable = context;
+  const tutti_loaded_device *device = &executable->devices[index];
+  for (int i = 0; i < executable->plan->allocation_count; i++)
+    executable->runtime->backend->ops->write(device->device, device->bases[i], NULL, executable->plan->allocations[i]);
+}
+
 static tutti_error *initialize(tutti_executable *executable) {
   const tutti_plan *plan = executable->plan;
   tutti_runtime *runtime = executable->runtime;
@@ -69,7 +77,9 @@ static tutti_error *initialize(tutti_executable *executable) {
   g_autofree int *device_of = tutti_plan_devices_by_id(plan, &(int){0});
   for (int i = 0; i < plan->thunk_count; i++)
     if (plan->thunks[i].kind == TUTTI_THUNK_START) TUTTI_TRY(prepare_start(executable, i, device_of));
-  return tutti_workers_create(tutti_grid_size(plan->grid), runtime->pin_threads, &executable->workers);
+  TUTTI_TRY(tutti_workers_create(tutti_grid_size(plan->grid), runtime->pin_threads, &executable->workers));
+  tutti_workers_run(executable->workers, clear_buffers, executable);
+  return NULL;
 }
 
 static void clear_request(gpointer request) {

@@ -66,7 +66,7 @@ static int ascending(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* The first run touches the memory. The next ones grow until they tell how many executions fill a batch. */
+/* The first run warms the caches. The next ones grow until they tell how many executions fill a batch. */
 static cli_status measure(tutti_executable *executable, double batch_us, double *out_time_us) {
   enum { BATCHES = 5 };
   double times[BATCHES], each_us;
