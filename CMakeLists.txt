@@ -31,6 +31,8 @@ add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wconversion -Wno
 if(TUTTI_SANITIZE)
   add_compile_options(-fsanitize=${TUTTI_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TUTTI_SANITIZE})
+  # The thread sanitizer does not see a memcpy that GCC inlines, and so would miss a flag that overtakes its data.
+  set_source_files_properties(kernels/lines.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
