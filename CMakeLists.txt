@@ -32,7 +32,7 @@ if(TUTTI_SANITIZE)
   add_compile_options(-fsanitize=${TUTTI_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TUTTI_SANITIZE})
   # The thread sanitizer does not see a memcpy that GCC inlines, and so would miss a flag that overtakes its data.
-  set_source_files_properties(kernels/lines.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
+  set_source_files_properties(kernels/lines.c kernels/gpu/kernel.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
@@ -54,7 +54,8 @@ tutti_sources(planner_sources hlo_json cost_model planner)
 add_library(tutti_planner STATIC ${planner_sources} ${PROJECT_BINARY_DIR}/presets.c)
 target_link_libraries(tutti_planner PUBLIC tutti_core)
 
-tutti_sources(runtime_sources kernels runtime runtime/host)
+tutti_sources(runtime_sources kernels kernels/gpu runtime runtime/host runtime/gpu runtime/drivers)
+list(FILTER runtime_sources EXCLUDE REGEX "/drivers/(hip|hsa|cuda)[a-z_]*\\.c$") # cmake/gpu.cmake adds those it can.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(kernels/fold_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mf16c")
   set_source_files_properties(kernels/fold.c PROPERTIES COMPILE_DEFINITIONS TUTTI_HAVE_AVX2)
@@ -62,7 +63,8 @@ else()
   list(FILTER runtime_sources EXCLUDE REGEX "_avx2\\.c$")
 endif()
 add_library(tutti_runtime STATIC ${runtime_sources})
-target_link_libraries(tutti_runtime PUBLIC tutti_core Threads::Threads)
+target_link_libraries(tutti_runtime PUBLIC tutti_core Threads::Threads ${CMAKE_DL_LIBS})
+include(cmake/gpu.cmake)
 
 tutti_sources(tool_sources tools)
 add_executable(tutti ${tool_sources})

@@ -43,3 +43,9 @@ int tutti_mode_id_count(tutti_group_mode mode, tutti_grid grid) {
   if (mode == TUTTI_FLATTENED_ID) return tutti_grid_size(grid);
   return mode == TUTTI_CROSS_PARTITION ? grid.partitions : grid.replicas;
 }
+
+tutti_error *tutti_check_scalable(tutti_reducer reducer, tutti_type type) {
+  if (reducer == TUTTI_SUM && tutti_kind_of(type) >= TUTTI_KIND_FLOAT) return NULL;
+  return tutti_invalid("a mean or a scale needs a sum of floats, found a %s of %s", tutti_reducer_names[reducer],
+                       tutti_type_name(type));
+}

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "base/type.h"
 #include "tutti/collective.h"
 
 /* What the ids in replica_groups and source_target_pairs stand for. */
@@ -26,6 +27,14 @@ typedef enum tutti_reducer {
   TUTTI_OTHER_REDUCER, /* Can be priced, not run. */
 } tutti_reducer;
 
+/* Factors around a sum of floats. */
+typedef struct tutti_scale {
+  double before; /* For each input, which is rounded to its type again. */
+  double after;  /* For the total, before it is rounded. */
+  bool is_mean;  /* `after` is also divided by the size of the group. */
+} tutti_scale;
+#define TUTTI_NO_SCALE ((tutti_scale){1, 1, false})
+
 /* The devices of a program. Device d is replica * partitions + partition. */
 typedef struct tutti_grid {
   int replicas, partitions;
@@ -36,6 +45,9 @@ extern const char *const tutti_library_names[], *const tutti_group_mode_names[],
 
 static inline int tutti_grid_size(tutti_grid grid) { return grid.replicas * grid.partitions; }
 static inline bool tutti_op_reduces(tutti_op op) { return op == TUTTI_ALL_REDUCE || op == TUTTI_REDUCE_SCATTER; }
+
+/* Fails unless elements of the type can be scaled around that reducer. */
+TUTTI_MUST_USE tutti_error *tutti_check_scalable(tutti_reducer reducer, tutti_type type);
 
 /* How many ids there are to list under `mode`. */
 int tutti_mode_id_count(tutti_group_mode mode, tutti_grid grid);

@@ -135,8 +135,9 @@ tutti_error *tutti_node_number(tutti_node node, double *out_value) {
 }
 
 tutti_error *tutti_node_bool(tutti_node node, bool *out_value) {
+  if (!json_is_boolean(node.json)) return tutti_node_expected(node, "true or false");
   *out_value = json_is_true(node.json);
-  return json_is_boolean(node.json) ? NULL : tutti_node_expected(node, "true or false");
+  return NULL;
 }
 
 tutti_error *tutti_node_string(tutti_node node, const char **out_value) {
@@ -213,5 +214,15 @@ tutti_error *tutti_node_object(tutti_node node, const char *const *known) {
   json_object_foreach (node.json, key, value) {
     if (known && tutti_name_index(known, key) < 0) return add_path(&node, tutti_unknown_name("key", known, key));
   }
+  return NULL;
+}
+
+tutti_error *tutti_node_scale(tutti_node object, bool is_mean, tutti_arena *arena, const tutti_scale **out_scale) {
+  const tutti_node before = tutti_node_key(&object, "prescale"), after = tutti_node_key(&object, "postscale");
+  tutti_scale scale = {1, 1, is_mean};
+  if (before.json) TUTTI_TRY(tutti_node_number(before, &scale.before));
+  if (after.json) TUTTI_TRY(tutti_node_number(after, &scale.after));
+  *out_scale =
+      scale.before != 1 || scale.after != 1 || is_mean ? tutti_arena_copy(arena, &scale, 1, sizeof scale) : NULL;
   return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "base/collective.h"
 #include "base/groups.h"
 #include "base/shape.h"
 
@@ -59,6 +60,9 @@ TUTTI_MUST_USE tutti_error *tutti_node_ints(tutti_node node, int64_t least, int6
                                             int64_t *out_values, int *out_count);
 /* A list of lists of ids. */
 TUTTI_MUST_USE tutti_error *tutti_node_groups(tutti_node node, tutti_arena *arena, const tutti_groups **out_groups);
+/* The members "prescale" and "postscale" of an object. Gives NULL if they change nothing. */
+TUTTI_MUST_USE tutti_error *tutti_node_scale(tutti_node object, bool is_mean, tutti_arena *arena,
+                                             const tutti_scale **out_scale);
 /* An object; unless `known` is NULL, one with no key outside that list, which ends with NULL. */
 TUTTI_MUST_USE tutti_error *tutti_node_object(tutti_node node, const char *const *known);
 

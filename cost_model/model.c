@@ -19,8 +19,9 @@ static double node_bandwidth(const tutti_topology *topology, tutti_op op, tutti_
   return topology->nic_gb_per_s * MIN(driven, (double)topology->nics_per_node / site.groups);
 }
 
-static bool reaches_into_peers(const tutti_cost_query *query, const tutti_candidate *candidate) {
-  return query->library == TUTTI_LIBRARY_TUTTI && candidate->protocol == TUTTI_SIMPLE &&
+static bool reaches_into_peers(const tutti_topology *topology, const tutti_cost_query *query,
+                               const tutti_candidate *candidate) {
+  return topology->direct_access && query->library == TUTTI_LIBRARY_TUTTI && candidate->protocol == TUTTI_SIMPLE &&
          tutti_algorithm_is_direct(candidate->algorithm);
 }
 
@@ -32,11 +33,11 @@ static double crowding_us(const tutti_topology *topology, tutti_traffic traffic,
   return (double)traffic.hops_inside * topology->context_switch_us + (double)lines * topology->cold_line_us;
 }
 
-static tutti_traffic traffic_of(const tutti_cost_query *query, const tutti_candidate *candidate,
-                                tutti_placement placement) {
+static tutti_traffic traffic_of(const tutti_topology *topology, const tutti_cost_query *query,
+                                const tutti_candidate *candidate, tutti_placement placement) {
   const bool is_nccl = query->library == TUTTI_LIBRARY_NCCL;
-  tutti_traffic traffic =
-      tutti_algorithm_traffic(candidate->algorithm, query->op, placement, reaches_into_peers(query, candidate));
+  tutti_traffic traffic = tutti_algorithm_traffic(candidate->algorithm, query->op, placement,
+                                                  reaches_into_peers(topology, query, candidate));
   if (is_nccl && candidate->algorithm == TUTTI_TREE && placement.nodes == 1)
     traffic.hops_inside = 2 * ((int64_t)placement.ranks - 1); /* NCCL's tree is a chain even on a single node. */
   return traffic;
@@ -45,7 +46,7 @@ static tutti_traffic traffic_of(const tutti_cost_query *query, const tutti_candi
 static tutti_candidate price(const tutti_topology *topology, const tutti_cost_query *query, tutti_candidate candidate,
                              tutti_site site) {
   const tutti_protocol_costs *costs = &topology->protocols[candidate.protocol];
-  const tutti_traffic traffic = traffic_of(query, &candidate, site.placement);
+  const tutti_traffic traffic = traffic_of(topology, query, &candidate, site.placement);
   const double turns =
       topology->cores ? MAX(1.0, (double)site.placement.ranks_per_node * site.groups / topology->cores) : 1;
   candidate.latency_us = costs->launch_us + (double)traffic.hops_inside * costs->hop_inside_us +
@@ -53,7 +54,7 @@ static tutti_candidate price(const tutti_topology *topology, const tutti_cost_qu
                          turns * (double)traffic.sent * costs->message_us;
   if (turns > 1)
     candidate.latency_us +=
-        turns * crowding_us(topology, traffic, site.placement, reaches_into_peers(query, &candidate));
+        turns * crowding_us(topology, traffic, site.placement, reaches_into_peers(topology, query, &candidate));
   /* Links, NICs and memory work at the same time, so the busiest of them decides. */
   const double chunk = (double)query->bytes / (double)traffic.chunks;
   const double inside = microseconds(chunk * (double)traffic.sent_inside,
@@ -79,6 +80,10 @@ static bool is_offered(const tutti_cost_query *query, tutti_algorithm algorithm,
          !(spans_nodes && (algorithm == TUTTI_ONE_SHOT || algorithm == TUTTI_TWO_SHOT));
 }
 
+static bool is_wanted(const tutti_topology *topology, const tutti_cost_query *query, tutti_protocol protocol) {
+  return query->protocol ? protocol == query->protocol : protocol != TUTTI_LL128 || topology->offers_ll128;
+}
+
 static int by_time(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer unused) {
   return TUTTI_COMPARE(((const tutti_candidate *)a)->time_us, ((const tutti_candidate *)b)->time_us);
 }
@@ -92,7 +97,7 @@ tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti
   tutti_estimate estimate = {0};
   for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
     for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
-      if (!is_offered(query, algorithm, spans_nodes) || (query->protocol && protocol != query->protocol)) continue;
+      if (!is_offered(query, algorithm, spans_nodes) || !is_wanted(topology, query, protocol)) continue;
       tutti_candidate slowest = {algorithm, protocol, channels, 0, copy_us, copy_us};
       for (int i = 0; i < site_count; i++) {
         const tutti_candidate here = price(topology, query, slowest, sites[i]);

@@ -7,7 +7,7 @@
 #include "base/names.h"
 #include "tutti/text.h"
 
-typedef enum key_kind { COUNT, CORES, CHOICE, TIME, BANDWIDTH, FRACTION } key_kind;
+typedef enum key_kind { FLAG, COUNT, CORES, CHOICE, TIME, BANDWIDTH, FRACTION } key_kind;
 
 #define KEY(member, ...) \
   { #member, offsetof(tutti_topology, member), __VA_ARGS__ }
@@ -28,6 +28,8 @@ static const struct key {
 } keys[] = {
     KEY(devices_per_node, .kind = COUNT, TUTTI_MAX_DEVICES),
     KEY(fabric, CHOICE, .choices = (const char *const[]){"switch", "mesh", NULL}),
+    KEY(direct_access, .kind = FLAG),
+    KEY(offers_ll128, .kind = FLAG),
     KEY(link_gb_per_s, .kind = BANDWIDTH),
     KEY(nics_per_node, .kind = COUNT, TUTTI_MAX_DEVICES),
     KEY(nic_gb_per_s, .kind = BANDWIDTH),
@@ -58,6 +60,7 @@ static tutti_error *read_real(tutti_node node, key_kind kind, double *out_value)
 static tutti_error *read_value(tutti_topology *topology, const struct key *key, tutti_node node) {
   void *field = (char *)topology + key->offset;
   int value = 0;
+  if (key->kind == FLAG) return tutti_node_bool(node, field);
   if (key->kind == CHOICE)
     TUTTI_TRY(tutti_node_name(node, "value", key->choices, &value));
   else if (key->kind == CORES && g_strcmp0(json_string_value(node.json), "this_machine") == 0)
@@ -118,30 +121,38 @@ static tutti_error *read_text(tutti_topology *topology, const char *text, size_t
   return read_object(topology, &root, "", given);
 }
 
+tutti_error *tutti_topology_parse(const char *text, size_t size, const char *file, tutti_topology **out_topology) {
+  *out_topology = NULL;
+  if (!file) file = "topology";
+  g_autoptr(tutti_topology) topology = g_new0(tutti_topology, 1);
+  bool given[KEY_COUNT] = {0};
+  TUTTI_TRY(read_text(topology, text, size, file, given));
+  for (int i = 0; i < KEY_COUNT; i++)
+    if (!given[i])
+      return tutti_invalid("%s: expected the key %s, or \"extends\" and a preset to take it from", file, keys[i].name);
+  *out_topology = g_steal_pointer(&topology);
+  return NULL;
+}
+
 tutti_error *tutti_topology_load(const char *source, tutti_topology **out_topology) {
   *out_topology = NULL;
   const int preset = tutti_name_index(tutti_preset_names, source);
-  if (preset < 0 && !strpbrk(source, "./") && !g_file_test(source, G_FILE_TEST_EXISTS))
+  if (preset >= 0)
+    return tutti_topology_parse(tutti_preset_texts[preset], strlen(tutti_preset_texts[preset]), source, out_topology);
+  if (!strpbrk(source, "./") && !g_file_test(source, G_FILE_TEST_EXISTS))
     return tutti_unknown_name("topology", tutti_preset_names, source);
-  g_autofree char *text = preset < 0 ? NULL : g_strdup(tutti_preset_texts[preset]);
-  size_t size = text ? strlen(text) : 0;
-  if (!text) TUTTI_TRY(tutti_text_read(source, 0, &text, &size));
-  g_autoptr(tutti_topology) topology = g_new0(tutti_topology, 1);
-  bool given[KEY_COUNT] = {0};
-  TUTTI_TRY(read_text(topology, text, size, source, given));
-  for (int i = 0; i < KEY_COUNT; i++)
-    if (!given[i])
-      return tutti_invalid("%s: expected the key %s, or \"extends\" and a preset to take it from", source,
-                           keys[i].name);
-  *out_topology = g_steal_pointer(&topology);
-  return NULL;
+  g_autofree char *text = NULL;
+  size_t size;
+  TUTTI_TRY(tutti_text_read(source, 0, &text, &size));
+  return tutti_topology_parse(text, size, source, out_topology);
 }
 
 tutti_error *tutti_topology_set(tutti_topology *topology, const char *key, const char *value) {
   int index;
   TUTTI_TRY(find_key(key, &index));
   g_autofree char *text = tutti_printable(value);
-  g_autoptr(json_t) json = json_string(text);
+  g_autoptr(json_t) json = keys[index].kind == FLAG ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+  if (!json) json = json_string(text);
   return read_value(topology, &keys[index], tutti_node_root(json, key));
 }
 

@@ -16,7 +16,9 @@ typedef struct tutti_protocol_costs {
 struct tutti_topology {
   char *name;
   int devices_per_node, fabric, nics_per_node, max_channels, channel_bytes, xla_defaults;
-  int cores; /* That the devices of a node take turns on; 0 if each is a processor of its own. */
+  int cores;          /* That the devices of a node take turns on; 0 if each is a processor of its own. */
+  bool direct_access; /* The devices of a node can touch each other's buffers. */
+  bool offers_ll128;
   double link_gb_per_s, nic_gb_per_s, memory_gb_per_s, context_switch_us, cold_line_us;
   tutti_protocol_costs protocols[TUTTI_NO_PROTOCOL];
 };

@@ -5,7 +5,7 @@
     "name", "op", "shape", "operands", "metadata", "backend_config", "frontend_attributes", "sharding", \
     "control-predecessors"
 #define GROUPED COMMON, "channel_id", "replica_groups", "constrain_layout"
-#define REDUCING GROUPED, "use_global_device_ids", "reduce", "to_apply"
+#define REDUCING GROUPED, "use_global_device_ids", "reduce", "to_apply", "prescale", "postscale"
 
 static const char *const *const collective_keys[] = {
     [TUTTI_ALL_REDUCE] = (const char *const[]){REDUCING, NULL},

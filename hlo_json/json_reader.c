@@ -57,8 +57,8 @@ static tutti_error *read_collective(const reader *reader, const tutti_node *node
   return tutti_node_int32(tutti_node_item(&dimensions, 0), 0, TUTTI_MAX_RANK, &collective->dimension);
 }
 
-static tutti_error *read_reducer(const tutti_node *node, tutti_instruction *instruction) {
-  static const char *const names[] = {"sum", "product", "min", "max", "and", "or", "xor", NULL};
+static tutti_error *read_reducer(const tutti_node *node, tutti_instruction *instruction, bool *out_is_mean) {
+  static const char *const names[] = {"sum", "product", "min", "max", "and", "or", "xor", "mean", NULL};
   const tutti_node reduce = tutti_node_key(node, "reduce");
   if (!reduce.json) return NULL;
   if (tutti_node_key(node, "to_apply").json)
@@ -66,7 +66,11 @@ static tutti_error *read_reducer(const tutti_node *node, tutti_instruction *inst
   int index =
       json_is_string(reduce.json) ? tutti_name_index(tutti_reducer_opcodes, json_string_value(reduce.json)) : -1;
   if (index < 0) TUTTI_TRY(tutti_node_name(reduce, "reducer", names, &index));
-  instruction->reducer_opcode = tutti_reducer_opcodes[index];
+  const bool is_mean = !tutti_reducer_opcodes[index];
+  if (is_mean && !tutti_is_collective(instruction))
+    return tutti_node_expected(reduce, "a reducer other than mean, which is for collectives");
+  instruction->reducer_opcode = tutti_reducer_opcodes[is_mean ? 0 : index];
+  *out_is_mean = is_mean;
   return NULL;
 }
 
@@ -113,7 +117,10 @@ static tutti_error *read_details(reader *reader, const tutti_node *item, tutti_i
     TUTTI_TRY(tutti_node_shape(shape, reader->module->arena, &instruction->shape));
   if (trip_count.json) TUTTI_TRY(tutti_node_int(trip_count, 0, INT64_MAX, &(int64_t){0}));
   TUTTI_TRY(read_references(reader, &node, instruction));
-  TUTTI_TRY(read_reducer(&node, instruction));
+  bool is_mean = false;
+  TUTTI_TRY(read_reducer(&node, instruction, &is_mean));
+  if (tutti_is_collective(instruction))
+    TUTTI_TRY(tutti_node_scale(node, is_mean, reader->module->arena, &instruction->collective->scale));
   keep_attributes(reader->module->arena, node.json, instruction);
   if (tutti_is_collective(instruction)) return read_collective(reader, &node, instruction->collective);
   switch (instruction->kind) {

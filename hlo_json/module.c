@@ -18,6 +18,8 @@ tutti_module *tutti_module_create(const char *file) {
   return module;
 }
 
+int tutti_module_device_count(const tutti_module *module) { return tutti_grid_size(module->grid); }
+
 void tutti_module_free(tutti_module *module) {
   if (!module) return;
   g_ptr_array_unref(module->computations);

@@ -51,6 +51,7 @@ typedef struct tutti_hlo_collective {
   int dimension;              /* -1 if there is none. */
   const tutti_groups *groups; /* NULL if absent or empty. Equal spellings share one object. */
   const tutti_groups *pairs;
+  const tutti_scale *scale; /* Only tutti JSON can give one. */
 } tutti_hlo_collective;
 
 struct tutti_instruction {

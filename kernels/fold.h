@@ -27,6 +27,15 @@ tutti_isa tutti_best_isa(void);
 
 /* NULL if the type cannot be reduced that way. */
 tutti_fold_kernel *tutti_reduce_kernel(tutti_isa isa, tutti_type type, tutti_reducer reducer);
+/* A sum that scales the sources that are inputs, and the total.  */
+typedef struct tutti_fold_scale {
+  const bool *is_input; /* For each source. */
+  double before, after;
+} tutti_fold_scale;
+typedef void tutti_scaling_kernel(const tutti_fold *fold, const tutti_fold_scale *scale);
+/* NULL unless the type is a float, or complex, and can be summed. */
+tutti_scaling_kernel *tutti_scaled_sum_kernel(tutti_type type);
+
 /* Copies the first source. */
 tutti_fold_kernel *tutti_copy_kernel(tutti_isa isa);
 

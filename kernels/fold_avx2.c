@@ -134,8 +134,8 @@ TUTTI_INLINE vector narrow_f8(vector value, tutti_narrow_format format) {
   return _mm256_castsi128_si256(_mm_packus_epi16(words, words));
 }
 
-TUTTI_INLINE vector narrow_f8e5m2(vector value) { return narrow_f8(value, TUTTI_FORMAT_F8E5M2); }
-TUTTI_INLINE vector narrow_f8e4m3fn(vector value) { return narrow_f8(value, TUTTI_FORMAT_F8E4M3FN); }
+TUTTI_INLINE vector narrow_f8e5m2(vector value) { return narrow_f8(value, tutti_format_f8e5m2()); }
+TUTTI_INLINE vector narrow_f8e4m3fn(vector value) { return narrow_f8(value, tutti_format_f8e4m3fn()); }
 
 #define OPERATION(type, name, result) \
   TUTTI_INLINE vector type##_##name##_of(vector a, vector b) { return (vector)(result); }

@@ -1,5 +1,6 @@
 /* Kernels in plain C, as short loops over a block that compilers vectorise. They are the reference for the others. */
 #include <math.h>
+#include <string.h>
 
 #include "kernels/fold_table.h"
 #include "kernels/narrow_float.h"
@@ -42,33 +43,21 @@ OPERATION(u8, bit_and, (a & b))
 OPERATION(u8, bit_or, (a | b))
 OPERATION(u8, bit_xor, (a ^ b))
 
-/* A comparison keeps its second operand on a tie or a NaN. Merging the bits of both orders keeps -0 and any NaN. */
-#define LEAST(name, real, integer)                    \
-  TUTTI_INLINE real name(real a, real b) {            \
-    union {                                           \
-      real value;                                     \
-      integer bits;                                   \
-    } one = {a < b ? a : b}, other = {b < a ? b : a}; \
-    one.bits |= other.bits;                           \
-    return one.value;                                 \
-  }
-LEAST(least_f32, float, uint32_t)
-LEAST(least_f64, double, uint64_t)
-
 #define FLOAT(type, stored, wide, to_wide, to_stored, least) \
   ELEMENT(type, stored, wide, to_wide, to_stored)            \
   OPERATION(type, sum, a + b)                                \
   OPERATION(type, product, (a * b))                          \
   OPERATION(type, min, least(a, b))                          \
   OPERATION(type, max, -least(-a, -b))
-FLOAT(f64, double, double, x, isnan(x) ? (double)NAN : x, least_f64)
-FLOAT(f32, float, float, x, isnan(x) ? NAN : x, least_f32)
-FLOAT(bf16, uint16_t, float, tutti_float_of((uint32_t)x << 16), (uint16_t)tutti_narrow_bf16(x), least_f32)
-FLOAT(f16, uint16_t, float, tutti_widen(x, TUTTI_FORMAT_F16), (uint16_t)tutti_narrow(x, TUTTI_FORMAT_F16), least_f32)
-FLOAT(f8e5m2, uint8_t, float, tutti_widen(x, TUTTI_FORMAT_F8E5M2), (uint8_t)tutti_narrow(x, TUTTI_FORMAT_F8E5M2),
-      least_f32)
-FLOAT(f8e4m3fn, uint8_t, float, tutti_widen(x, TUTTI_FORMAT_F8E4M3FN), (uint8_t)tutti_narrow(x, TUTTI_FORMAT_F8E4M3FN),
-      least_f32)
+FLOAT(f64, double, double, x, isnan(x) ? (double)NAN : x, tutti_least_f64)
+FLOAT(f32, float, float, x, isnan(x) ? NAN : x, tutti_least_f32)
+FLOAT(bf16, uint16_t, float, tutti_float_of((uint32_t)x << 16), (uint16_t)tutti_narrow_bf16(x), tutti_least_f32)
+FLOAT(f16, uint16_t, float, tutti_widen(x, tutti_format_f16()), (uint16_t)tutti_narrow(x, tutti_format_f16()),
+      tutti_least_f32)
+FLOAT(f8e5m2, uint8_t, float, tutti_widen(x, tutti_format_f8e5m2()), (uint8_t)tutti_narrow(x, tutti_format_f8e5m2()),
+      tutti_least_f32)
+FLOAT(f8e4m3fn, uint8_t, float, tutti_widen(x, tutti_format_f8e4m3fn()),
+      (uint8_t)tutti_narrow(x, tutti_format_f8e4m3fn()), tutti_least_f32)
 
 #define COMPLEX(type, part)                                                                             \
   typedef struct type {                                                                                 \
@@ -111,3 +100,38 @@ static void any_copy(const tutti_fold *fold, size_t offset) {
 
 #define ENTRY(type, operation) .type##_##operation = type##_##operation,
 const tutti_fold_table tutti_portable_kernels = {TUTTI_ALL_KERNELS(ENTRY)};
+
+#define SCALED_SUM(type)                                                                                               \
+  static void type##_scaled_sum(const tutti_fold *fold, const tutti_fold_scale *scale) {                               \
+    const size_t size = sizeof(type##_stored);                                                                         \
+    const type##_wide before = (type##_wide)scale->before, after = (type##_wide)scale->after;                          \
+    type##_wide totals[BLOCK_ELEMENTS] = {0};                                                                          \
+    char scaled[BLOCK_ELEMENTS * sizeof(type##_stored)];                                                               \
+    for (size_t offset = 0, count; offset < fold->bytes; offset += count * size) {                                     \
+      count = smaller((fold->bytes - offset) / size, BLOCK_ELEMENTS);                                                  \
+      for (int s = 0; s < fold->source_count; s++) {                                                                   \
+        const char *source = fold->sources[s] + offset;                                                                \
+        if (scale->is_input[s] && before != 1) {                                                                       \
+          for (size_t i = 0; i < count; i++) type##_store(scaled + i * size, type##_load(source + i * size) * before); \
+          source = scaled;                                                                                             \
+        }                                                                                                              \
+        for (size_t i = 0; i < count; i++) totals[i] = (s ? totals[i] : -0.0F) + type##_load(source + i * size);       \
+      }                                                                                                                \
+      for (size_t i = 0; i < count; i++) type##_store(scaled + i * size, totals[i] * after);                           \
+      for (int t = 0; t < fold->target_count; t++) memcpy(fold->targets[t] + offset, scaled, count * size);            \
+    }                                                                                                                  \
+  }
+SCALED_SUM(f64)
+SCALED_SUM(f32)
+SCALED_SUM(f16)
+SCALED_SUM(bf16)
+SCALED_SUM(f8e4m3fn)
+SCALED_SUM(f8e5m2)
+
+tutti_scaling_kernel *tutti_scaled_sum_kernel(tutti_type type) {
+  static tutti_scaling_kernel *const kernels[TUTTI_TYPE_COUNT] = {
+      [TUTTI_F64] = f64_scaled_sum,           [TUTTI_C128] = f64_scaled_sum,     [TUTTI_F32] = f32_scaled_sum,
+      [TUTTI_C64] = f32_scaled_sum,           [TUTTI_F16] = f16_scaled_sum,      [TUTTI_BF16] = bf16_scaled_sum,
+      [TUTTI_F8E4M3FN] = f8e4m3fn_scaled_sum, [TUTTI_F8E5M2] = f8e5m2_scaled_sum};
+  return kernels[type];
+}

@@ -3,13 +3,9 @@
 #ifndef TUTTI_KERNELS_NARROW_FLOAT_H
 #define TUTTI_KERNELS_NARROW_FLOAT_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "kernels/float_bits.h"
 
-#define TUTTI_INLINE static inline __attribute__((always_inline))
-
-enum { TUTTI_F32_MANTISSA = 23, TUTTI_F32_BIAS = 127, TUTTI_F32_INFINITY = 0x7F800000, TUTTI_F32_NAN = 0x7FC00000 };
+enum { TUTTI_F16_NAN = 0x7E00 };
 
 typedef struct tutti_narrow_format {
   int bits, mantissa, bias;
@@ -17,20 +13,17 @@ typedef struct tutti_narrow_format {
   int32_t nan;
 } tutti_narrow_format;
 
-#define TUTTI_FORMAT_F16 ((tutti_narrow_format){16, 10, 15, 0x7C00, 0x7E00})
-#define TUTTI_FORMAT_F8E5M2 ((tutti_narrow_format){8, 2, 15, 0x7C, 0x7E})
-#define TUTTI_FORMAT_F8E4M3FN ((tutti_narrow_format){8, 3, 7, 0x7F, 0x7F})
-
-TUTTI_INLINE uint32_t tutti_bits_of(float value) {
-  uint32_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  return bits;
+TUTTI_INLINE tutti_narrow_format tutti_format_f16(void) {
+  const tutti_narrow_format format = {16, 10, 15, 0x7C00, TUTTI_F16_NAN};
+  return format;
 }
-
-TUTTI_INLINE float tutti_float_of(uint32_t bits) {
-  float value;
-  memcpy(&value, &bits, sizeof value);
-  return value;
+TUTTI_INLINE tutti_narrow_format tutti_format_f8e5m2(void) {
+  const tutti_narrow_format format = {8, 2, 15, 0x7C, 0x7E};
+  return format;
+}
+TUTTI_INLINE tutti_narrow_format tutti_format_f8e4m3fn(void) {
+  const tutti_narrow_format format = {8, 3, 7, 0x7F, 0x7F};
+  return format;
 }
 
 /* The bits of the float whose last place is worth one subnormal step of the format. Adding it rounds to such steps. */

@@ -5,59 +5,35 @@
 
 typedef struct execution {
   tutti_executable *executable;
+  tutti_device_job *job;
   int64_t repeat;
   atomic_int arrived;
 } execution;
 
-static char *address_of(const tutti_loaded_device *device, tutti_slice slice) {
-  return tutti_slice_address(device->bases, slice);
+/* A device outside every group of a broadcast gets zeros. */
+static tutti_error *clear_outputs(const tutti_backend_ops *ops, const tutti_loaded_device *device,
+                                  const tutti_thunk *thunk) {
+  for (int i = 0; i < thunk->output_count; i++)
+    TUTTI_TRY(ops->clear(device->device, thunk->name, tutti_slice_address(device->bases, thunk->outputs[i]),
+                         thunk->outputs[i].size));
+  return NULL;
 }
 
-static void start(const tutti_backend_ops *ops, const tutti_loaded_device *device, const tutti_thunk *thunk,
-                  tutti_operation *operation) {
-  if (operation) {
-    ops->start(operation, device->bases);
-    return;
-  }
-  for (int i = 0; i < thunk->output_count; i++) /* A device outside every group of a broadcast gets zeros. */
-    ops->write(device->device, address_of(device, thunk->outputs[i]), NULL, thunk->outputs[i].size);
+static tutti_error *run_thunk(const tutti_backend_ops *ops, const tutti_loaded_device *device, const tutti_thunk *thunk,
+                              void *prepared) {
+  if (thunk->kind == TUTTI_THUNK_START)
+    return prepared ? ops->start(prepared, device->bases) : clear_outputs(ops, device, thunk);
+  if (thunk->kind != TUTTI_THUNK_DONE) return ops->move(device->device, thunk, prepared, device->bases);
+  return device->prepared[thunk->start_thunk] ? ops->finish(device->prepared[thunk->start_thunk]) : NULL;
 }
 
-static tutti_error *run_thunks(const tutti_executable *executable, int index) {
+static tutti_error *run_thunks(const tutti_executable *executable, const tutti_loaded_device *device, int64_t repeat) {
   const tutti_plan *plan = executable->plan;
   const tutti_backend_ops *ops = executable->runtime->backend->ops;
-  const tutti_loaded_device *device = &executable->devices[index];
-  for (int i = 0; i < plan->thunk_count; i++) {
-    const tutti_thunk *thunk = &plan->thunks[i];
-    switch (thunk->kind) {
-      case TUTTI_THUNK_START: start(ops, device, thunk, device->operations[i]); break;
-      case TUTTI_THUNK_DONE:
-        if (device->operations[thunk->start_thunk]) TUTTI_TRY(ops->finish(device->operations[thunk->start_thunk]));
-        break;
-      case TUTTI_THUNK_COPY:
-        ops->copy(device->device, address_of(device, *thunk->outputs), address_of(device, *thunk->inputs),
-                  thunk->outputs->size);
-        break;
-      case TUTTI_THUNK_TRANSPOSE:
-        ops->transpose(device->device, address_of(device, *thunk->outputs), address_of(device, *thunk->inputs),
-                       thunk->transpose);
-        break;
-      case TUTTI_THUNK_CONVERT:
-        ops->convert(device->device, address_of(device, *thunk->outputs), address_of(device, *thunk->inputs),
-                     thunk->conversion, thunk->outputs->size);
-        break;
-      case TUTTI_THUNK_CONSTANT:
-        ops->write(device->device, address_of(device, *thunk->outputs), thunk->data, thunk->outputs->size);
-        break;
-      case TUTTI_THUNK_REPLICA_ID:
-      case TUTTI_THUNK_PARTITION_ID: {
-        const int32_t id =
-            thunk->kind == TUTTI_THUNK_REPLICA_ID ? index / plan->grid.partitions : index % plan->grid.partitions;
-        ops->write(device->device, address_of(device, *thunk->outputs), &id, sizeof id);
-        break;
-      }
-      case TUTTI_THUNK_COMPUTE: break; /* Loading refuses a plan that has one. */
-    }
+  for (; repeat > 0; repeat--) {
+    TUTTI_TRY(tutti_check_aborted(&executable->watch));
+    for (int i = 0; i < plan->thunk_count; i++)
+      TUTTI_TRY(run_thunk(ops, device, &plan->thunks[i], device->prepared[i]));
   }
   return NULL;
 }
@@ -68,37 +44,43 @@ static double now_us(void) {
   return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
-static tutti_error *run_and_time(execution *execution, int index) {
-  tutti_executable *executable = execution->executable;
+static tutti_error *wait_for_all(execution *execution) {
   tutti_wait wait = {0};
-  atomic_fetch_add(&execution->arrived, 1); /* The clock starts once all threads are awake. */
-  while (atomic_load(&execution->arrived) < tutti_grid_size(executable->plan->grid))
-    TUTTI_TRY(tutti_within(tutti_wait_more(&wait, &executable->watch), "waiting for all devices to begin"));
-  const double started = now_us();
-  for (int64_t left = execution->repeat; left > 0; left--) {
-    TUTTI_TRY(tutti_check_aborted(&executable->watch));
-    TUTTI_TRY(run_thunks(executable, index));
-  }
-  executable->devices[index].elapsed_us = now_us() - started;
+  atomic_fetch_add(&execution->arrived, 1);
+  while (atomic_load(&execution->arrived) < tutti_grid_size(execution->executable->plan->grid))
+    TUTTI_TRY(tutti_within(tutti_wait_more(&wait, &execution->executable->watch), "waiting for all devices to begin"));
   return NULL;
 }
 
-static void run_device(void *context, int index) {
-  tutti_executable *executable = ((execution *)context)->executable;
-  executable->devices[index].error = run_and_time(context, index);
-  if (executable->devices[index].error) tutti_executable_abort(executable);
+/* One failure aborts all else, so an abort is only its echo. Takes both errors. */
+static tutti_error *first_cause(tutti_error *earlier, tutti_error *later) {
+  const bool is_later = !earlier || (later && tutti_error_code(earlier) == TUTTI_ERROR_ABORTED &&
+                                     tutti_error_code(later) != TUTTI_ERROR_ABORTED);
+  tutti_error_free(is_later ? earlier : later);
+  return is_later ? later : earlier;
 }
 
-/* One device's failure aborts the others, so theirs are only its echo. */
-static tutti_error *take_first_cause(tutti_executable *executable) {
+static void run_device(void *context, int index) {
+  execution *execution = context;
+  tutti_executable *executable = execution->executable;
+  tutti_loaded_device *device = &executable->devices[index];
+  const tutti_backend_ops *ops = executable->runtime->backend->ops;
+  ops->begin(device->device);
+  tutti_error *error = wait_for_all(execution);
+  const double started = now_us();
+  if (!error) error = execution->job(executable, device, execution->repeat);
+  if (error) tutti_executable_abort(executable);
+  device->error = first_cause(error, ops->end(device->device));
+  device->elapsed_us = now_us() - started;
+}
+
+tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_job *job, int64_t repeat) {
+  tutti_workers_run(executable->workers, run_device, &(execution){executable, job, repeat, 0});
   tutti_error *cause = NULL;
   for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++) {
-    g_autoptr(tutti_error) error = g_steal_pointer(&executable->devices[i].error);
-    if (!error ||
-        (cause && (tutti_error_code(cause) != TUTTI_ERROR_ABORTED || tutti_error_code(error) == TUTTI_ERROR_ABORTED)))
-      continue;
-    tutti_error_free(cause);
-    cause = tutti_error_prefix(g_steal_pointer(&error), "device %d", tutti_plan_global_id(executable->plan, i));
+    tutti_error *error = g_steal_pointer(&executable->devices[i].error);
+    if (error)
+      cause = first_cause(cause, tutti_error_prefix(error, "device %d", tutti_plan_global_id(executable->plan, i)));
   }
   return cause;
 }
@@ -110,8 +92,7 @@ static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat
       executable->has_failed |= ((tutti_clique *)requests[i].cliques->pdata[group])->is_broken;
   if (executable->has_failed)
     return tutti_fail(TUTTI_ERROR_ABORTED, "an earlier run failed on these devices; load the plan again");
-  tutti_workers_run(executable->workers, run_device, &(execution){executable, repeat, 0});
-  tutti_error *error = take_first_cause(executable);
+  tutti_error *error = tutti_on_all_devices(executable, run_thunks, repeat);
   executable->has_failed = error != NULL;
   for (guint i = 0; error && i < executable->requests->len; i++)
     tutti_cliques_break(executable->runtime->cliques, &requests[i]);

@@ -6,14 +6,15 @@ static tutti_error *open_devices(tutti_executable *executable) {
   const tutti_plan *plan = executable->plan;
   tutti_backend *backend = executable->runtime->backend;
   const int count = tutti_grid_size(plan->grid);
-  double bytes = 0;
-  for (int i = 0; i < plan->allocation_count; i++) bytes += (double)plan->allocations[i];
-  TUTTI_TRY(tutti_within(backend->ops->check_capacity(backend, count, bytes), plan->name));
+  TUTTI_TRY(backend->ops->open_fleet(backend, plan, &executable->watch, &executable->fleet));
   executable->devices = g_new0(tutti_loaded_device, count);
-  for (tutti_loaded_device *device = executable->devices; device < executable->devices + count; device++) {
+  for (int i = 0; i < count; i++) {
+    tutti_loaded_device *device = &executable->devices[i];
     device->bases = g_new0(char *, plan->allocation_count);
-    device->operations = g_new0(tutti_operation *, plan->thunk_count);
-    TUTTI_TRY(backend->ops->open_device(backend, plan, &executable->watch, device->bases, &device->device));
+    device->prepared = g_new0(void *, plan->thunk_count);
+    device->replica = (uint32_t)(i / plan->grid.partitions);
+    device->partition = (uint32_t)(i % plan->grid.partitions);
+    TUTTI_TRY(backend->ops->open_device(executable->fleet, i, device->bases, &device->device));
   }
   return NULL;
 }
@@ -32,54 +33,75 @@ static guint request_for(tutti_executable *executable, const tutti_start *start)
   return g_array_append_val(executable->requests, wanted)->len - 1;
 }
 
-static tutti_error *prepare_start(tutti_executable *executable, int index, const int *device_of) {
+static tutti_error *prepare_group(tutti_executable *executable, int index, const tutti_clique *clique,
+                                  const int *device_of) {
   const tutti_plan *plan = executable->plan;
   const tutti_thunk *thunk = &plan->thunks[index];
-  const tutti_clique_request *request =
-      &g_array_index(executable->requests, tutti_clique_request, request_for(executable, &thunk->start));
-  const int most = tutti_groups_largest(request->groups);
-  g_autofree int *node_of = g_new(int, most);
-  g_autofree tutti_device **devices = g_new(tutti_device *, most);
-  g_autofree tutti_operation **operations = g_new0(tutti_operation *, most);
-  for (guint group = 0; group < request->cliques->len; group++) {
-    const tutti_clique *clique = request->cliques->pdata[group];
-    const int *ids = clique->key.devices, size = clique->key.size;
-    for (int rank = 0; rank < size; rank++) {
-      node_of[rank] = ids[rank] / plan->devices_per_node;
-      devices[rank] = executable->devices[device_of[ids[rank]]].device;
-    }
-    const tutti_call call = {thunk, &plan->collectives[thunk->start.collective], clique->communicator, node_of,
-                             devices};
-    TUTTI_TRY(tutti_within(executable->runtime->backend->ops->prepare(&call, operations), thunk->name));
-    for (int rank = 0; rank < size; rank++)
-      executable->devices[device_of[ids[rank]]].operations[index] = operations[rank];
+  const tutti_collective *collective = &plan->collectives[thunk->start.collective];
+  const int *ids = clique->key.devices, size = clique->key.size;
+  g_autofree int *node_of = g_new(int, size), *source_of = g_new(int, size);
+  g_autofree tutti_device **devices = g_new(tutti_device *, size);
+  g_autofree tutti_operation **operations = g_new0(tutti_operation *, size);
+  for (int rank = 0; rank < size; rank++) {
+    node_of[rank] = ids[rank] / plan->devices_per_node;
+    source_of[rank] = -1;
+    devices[rank] = executable->devices[device_of[ids[rank]]].device;
+  }
+  for (int pair = 0; collective->pairs && pair < collective->pairs->count; pair++)
+    source_of[tutti_group(collective->pairs, pair)[1]] = tutti_group(collective->pairs, pair)[0];
+  const tutti_pattern pattern = {collective->op, collective->algorithm, size, .node_of = node_of,
+                                 .source_of = source_of};
+  tutti_call call = {thunk, collective, clique->communicator, pattern, devices, NULL};
+  TUTTI_TRY(executable->runtime->backend->ops->prepare(&call, operations));
+  if (call.why_simple) executable->why_simple[thunk->start.collective] = call.why_simple;
+  for (int rank = 0; rank < size; rank++) executable->devices[device_of[ids[rank]]].prepared[index] = operations[rank];
+  return NULL;
+}
+
+static tutti_error *prepare_thunk(tutti_executable *executable, int index, const int *device_of) {
+  const tutti_thunk *thunk = &executable->plan->thunks[index];
+  if (thunk->kind == TUTTI_THUNK_START) {
+    const GPtrArray *cliques =
+        g_array_index(executable->requests, tutti_clique_request, request_for(executable, &thunk->start)).cliques;
+    for (guint i = 0; i < cliques->len; i++) TUTTI_TRY(prepare_group(executable, index, cliques->pdata[i], device_of));
+    return NULL;
+  }
+  for (int i = 0; thunk->kind != TUTTI_THUNK_DONE && i < tutti_grid_size(executable->plan->grid); i++) {
+    tutti_loaded_device *device = &executable->devices[i];
+    const void *data = thunk->kind == TUTTI_THUNK_CONSTANT       ? thunk->data
+                       : thunk->kind == TUTTI_THUNK_REPLICA_ID   ? &device->replica
+                       : thunk->kind == TUTTI_THUNK_PARTITION_ID ? &device->partition
+                                                                 : NULL;
+    TUTTI_TRY(executable->runtime->backend->ops->prepare_move(device->device, thunk, data,
+                                                              (const void **)&device->prepared[index]));
   }
   return NULL;
 }
 
-/* On the device's own thread, so that its pages are near it, and so that no execution pays for faulting them in. */
-static void clear_buffers(void *context, int index) {
-  const tutti_executable *executable = context;
-  const tutti_loaded_device *device = &executable->devices[index];
+/* On the device's own thread, so that its pages are near it. No execution then pays for faulting them in, or for a
+ * GPU's first launch. */
+static tutti_error *touch_buffers(const tutti_executable *executable, const tutti_loaded_device *device,
+                                  G_GNUC_UNUSED int64_t repeat) {
   for (int i = 0; i < executable->plan->allocation_count; i++)
-    executable->runtime->backend->ops->write(device->device, device->bases[i], NULL, executable->plan->allocations[i]);
+    TUTTI_TRY(executable->runtime->backend->ops->clear(device->device, "loading", device->bases[i],
+                                                       executable->plan->allocations[i]));
+  return NULL;
 }
 
 static tutti_error *initialize(tutti_executable *executable) {
   const tutti_plan *plan = executable->plan;
   tutti_runtime *runtime = executable->runtime;
-  TUTTI_TRY(tutti_check_runnable(plan, runtime->backend));
-  TUTTI_TRY(open_devices(executable));
+  TUTTI_TRY(tutti_check_runnable(plan));
+  TUTTI_TRY(tutti_within(open_devices(executable), plan->name));
   for (int i = 0; i < plan->thunk_count; i++)
     if (plan->thunks[i].kind == TUTTI_THUNK_START) request_for(executable, &plan->thunks[i].start);
   TUTTI_TRY(
       tutti_cliques_acquire(runtime->cliques, (void *)executable->requests->data, (int)executable->requests->len));
   g_autofree int *device_of = tutti_plan_devices_by_id(plan, &(int){0});
   for (int i = 0; i < plan->thunk_count; i++)
-    if (plan->thunks[i].kind == TUTTI_THUNK_START) TUTTI_TRY(prepare_start(executable, i, device_of));
+    TUTTI_TRY(tutti_within(prepare_thunk(executable, i, device_of), plan->thunks[i].name));
   TUTTI_TRY(tutti_workers_create(tutti_grid_size(plan->grid), runtime->pin_threads, &executable->workers));
-  tutti_workers_run(executable->workers, clear_buffers, executable);
-  return NULL;
+  return tutti_on_all_devices(executable, touch_buffers, 1);
 }
 
 static void clear_request(gpointer request) {
@@ -92,6 +114,7 @@ tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti_plan *pla
   executable->plan = plan;
   executable->watch.timeout_seconds = runtime->timeout_seconds;
   executable->watch.is_crowded = tutti_grid_size(plan->grid) > tutti_machine_cores();
+  executable->why_simple = g_new0(const char *, plan->collective_count);
   executable->requests = g_array_new(FALSE, FALSE, sizeof(tutti_clique_request));
   g_array_set_clear_func(executable->requests, clear_request);
   pthread_mutex_lock(&runtime->lock);
@@ -101,18 +124,24 @@ tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti_plan *pla
   return error;
 }
 
+tutti_protocol tutti_executable_protocol(const tutti_executable *executable, int collective, const char **out_why) {
+  if (out_why) *out_why = executable->why_simple[collective];
+  return executable->why_simple[collective] ? TUTTI_SIMPLE : executable->plan->collectives[collective].protocol;
+}
+
 void tutti_executable_free(tutti_executable *executable) {
   if (!executable) return;
   tutti_runtime *runtime = executable->runtime;
   tutti_workers_free(executable->workers);
   pthread_mutex_lock(&runtime->lock);
+  if (executable->fleet) runtime->backend->ops->close_fleet(executable->fleet);
   for (int i = 0; executable->devices && i < tutti_grid_size(executable->plan->grid); i++) {
-    if (executable->devices[i].device) runtime->backend->ops->close_device(executable->devices[i].device);
     g_free(executable->devices[i].bases);
-    g_free(executable->devices[i].operations);
+    g_free(executable->devices[i].prepared);
   }
   g_array_unref(executable->requests);
   pthread_mutex_unlock(&runtime->lock);
   g_free(executable->devices);
+  g_free(executable->why_simple);
   g_free(executable);
 }

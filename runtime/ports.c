@@ -41,15 +41,16 @@ tutti_error *tutti_executable_write(tutti_executable *executable, int input, int
   TUTTI_TRY(tutti_within(begin(executable, executable->plan->inputs, executable->plan->input_count, input, device, &in),
                          "input"));
   if (in.staging) tutti_eval_relayout(in.plain, data, in.stored, in.staging);
-  executable->runtime->backend->ops->write(in.device, in.address, in.staging ? in.staging : data, in.stored->bytes);
-  return NULL;
+  return executable->runtime->backend->ops->write(in.device, in.address, in.staging ? in.staging : data,
+                                                  in.stored->bytes);
 }
 
 tutti_error *tutti_executable_read(tutti_executable *executable, int output, int device, void *data) {
   g_auto(transfer) out = {0};
   TUTTI_TRY(tutti_within(
       begin(executable, executable->plan->outputs, executable->plan->output_count, output, device, &out), "output"));
-  executable->runtime->backend->ops->read(out.device, out.staging ? out.staging : data, out.address, out.stored->bytes);
+  TUTTI_TRY(executable->runtime->backend->ops->read(out.device, out.staging ? out.staging : data, out.address,
+                                                    out.stored->bytes));
   if (out.staging) tutti_eval_relayout(out.stored, out.staging, out.plain, data);
   return NULL;
 }

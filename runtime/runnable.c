@@ -1,4 +1,5 @@
 /* Finds, before anything runs, all that cannot. */
+#include "kernels/fold.h"
 #include "runtime/runtime.h"
 
 typedef struct obstacle {
@@ -9,7 +10,7 @@ typedef struct obstacle {
 
 static void clear_obstacle(gpointer data) { g_free(((obstacle *)data)->reason); }
 
-static char *why_not(const tutti_plan *plan, const tutti_backend *backend, const tutti_thunk *thunk) {
+static char *why_not(const tutti_plan *plan, const tutti_thunk *thunk) {
   if (thunk->kind == TUTTI_THUNK_COMPUTE) /* A collective is kept only in a form that tutti does not interpret. */
     return g_strdup_printf("tutti has no way to run %s%s",
                            g_str_has_prefix(thunk->opcode, "collective-") ? "this form of " : "", thunk->opcode);
@@ -20,18 +21,18 @@ static char *why_not(const tutti_plan *plan, const tutti_backend *backend, const
   if (reducer == TUTTI_OTHER_REDUCER)
     return g_strdup("the reducer is not one sum, product, min, max, and, or or xor of its two parameters");
   for (int i = 0; reducer && i < thunk->input_count; i++)
-    if (!backend->ops->can_reduce(backend, thunk->start.types[i], reducer))
+    if (!tutti_reduce_kernel(TUTTI_ISA_PORTABLE, thunk->start.types[i], reducer))
       return g_strdup_printf("%s can be moved, but not reduced by %s", tutti_type_name(thunk->start.types[i]),
                              tutti_reducer_names[reducer]);
   return NULL;
 }
 
-tutti_error *tutti_check_runnable(const tutti_plan *plan, const tutti_backend *backend) {
+tutti_error *tutti_check_runnable(const tutti_plan *plan) {
   g_autoptr(GArray) obstacles = g_array_new(FALSE, FALSE, sizeof(obstacle));
   g_autoptr(GHashTable) index_of = g_hash_table_new(g_str_hash, g_str_equal);
   g_array_set_clear_func(obstacles, clear_obstacle);
   for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++) {
-    g_autofree char *reason = why_not(plan, backend, thunk);
+    g_autofree char *reason = why_not(plan, thunk);
     if (!reason) continue;
     const guint known = GPOINTER_TO_UINT(g_hash_table_lookup(index_of, reason));
     if (known) {

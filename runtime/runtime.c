@@ -1,31 +1,51 @@
 #include "runtime/runtime.h"
 
 #include "base/names.h"
+#include "runtime/gpu/backend.h"
 #include "runtime/host/host.h"
 
 static const double default_timeout_seconds = 300;
 
-tutti_runtime *tutti_runtime_create_on(tutti_backend *backend, const tutti_runtime_options *options) {
-  tutti_runtime *runtime = g_new0(tutti_runtime, 1);
-  pthread_mutex_init(&runtime->lock, NULL);
-  runtime->backend = backend;
-  runtime->cliques = tutti_clique_cache_create(backend, (uint64_t)g_random_int() << 32 | g_random_int());
-  runtime->timeout_seconds = options->timeout_seconds > 0 ? options->timeout_seconds : default_timeout_seconds;
-  runtime->pin_threads = options->pin_threads;
-  return runtime;
-}
+static const char *const backend_names[] = {"host", "hip", "cuda", "simt", NULL};
+static tutti_backend_opener *const openers[] = {tutti_host_open, tutti_hip_open, tutti_cuda_open, tutti_simt_open};
+
+const char *const *tutti_backend_names(void) { return backend_names; }
 
 tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_runtime **out_runtime) {
   *out_runtime = NULL;
-  const tutti_runtime_options given = options ? *options : (tutti_runtime_options){0};
+  tutti_runtime_options given = options ? *options : (tutti_runtime_options){0};
   if (!(given.timeout_seconds >= 0))
     return tutti_invalid("expected a timeout of 0 seconds or more, found %g", given.timeout_seconds);
-  if (given.backend) TUTTI_TRY(tutti_find_name("back end", (const char *[]){"host", NULL}, given.backend, &(int){0}));
-  *out_runtime = tutti_runtime_create_on(tutti_host_open(tutti_host_default_tuning()), &given);
+  if (given.timeout_seconds == 0) given.timeout_seconds = default_timeout_seconds;
+  int index = 0;
+  if (given.backend) TUTTI_TRY(tutti_find_name("back end", backend_names, given.backend, &index));
+  tutti_backend *backend;
+  TUTTI_TRY(openers[index](&given, &backend));
+  tutti_runtime *runtime = *out_runtime = g_new0(tutti_runtime, 1);
+  pthread_mutex_init(&runtime->lock, NULL);
+  runtime->name = backend_names[index];
+  runtime->backend = backend;
+  runtime->cliques = tutti_clique_cache_create(backend, (uint64_t)g_random_int() << 32 | g_random_int());
+  runtime->timeout_seconds = given.timeout_seconds;
+  runtime->pin_threads = given.pin_threads;
   return NULL;
 }
 
-const char *tutti_runtime_backend(const tutti_runtime *runtime) { return runtime->backend->ops->name; }
+const char *tutti_runtime_backend(const tutti_runtime *runtime) { return runtime->name; }
+
+int tutti_runtime_processor_count(const tutti_runtime *runtime) { return runtime->backend->processor_count; }
+
+tutti_processor_info tutti_runtime_processor(const tutti_runtime *runtime, int index) {
+  return runtime->backend->processors[index];
+}
+
+tutti_link_info tutti_runtime_link(const tutti_runtime *runtime, int from, int to) {
+  return runtime->backend->links[from * runtime->backend->processor_count + to];
+}
+
+char *tutti_runtime_topology(const tutti_runtime *runtime, int devices) {
+  return runtime->backend->ops->topology(runtime->backend, MAX(devices, 1));
+}
 
 char *tutti_runtime_list_cliques(tutti_runtime *runtime) {
   pthread_mutex_lock(&runtime->lock);

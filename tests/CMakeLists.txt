@@ -1,27 +1,49 @@
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-add_library(tutti_test_support STATIC support.c random_program.c reference.c)
+tutti_sources(conformance_sources conformance)
+add_library(tutti_test_support STATIC support.c random_program.c reference.c ${conformance_sources})
 target_link_libraries(tutti_test_support PUBLIC tutti_planner tutti_runtime)
+
+# GLib's own allocator would hide leaks from one sanitizer and show false races to another.
+function(tutti_run name labels)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 600 ENVIRONMENT G_SLICE=always-malloc
+                                          SKIP_REGULAR_EXPRESSION "# SKIP")
+endfunction()
+
+function(tutti_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE tutti_test_support)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
 
 # NAME_test.c is a GLib test program; `build/tests/NAME_test -p PATH` runs one case. Tests that start threads have the
 # label "runtime".
 function(tutti_test name)
-  add_executable(${name}_test ${name}_test.c)
-  target_link_libraries(${name}_test PRIVATE tutti_test_support)
-  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  # GLib's own allocator would hide leaks from one sanitizer and show false races to another.
-  set_tests_properties(${name} PROPERTIES LABELS "${ARGN}" TIMEOUT 600 ENVIRONMENT G_SLICE=always-malloc
-                                          SKIP_REGULAR_EXPRESSION "# SKIP")
+  tutti_test_program(${name}_test ${name}_test.c)
+  tutti_run(${name} "${ARGN}" ${name}_test)
 endfunction()
 
 foreach(name types reading errors groups cost algorithms checker clique_key planner plan_file kernels cliques)
   tutti_test(${name})
 endforeach()
-foreach(name fifo host runtime property)
+foreach(name fifo host gpu)
   tutti_test(${name} runtime)
 endforeach()
 tutti_test(huge long)
+
+# One suite for every back end. Those that this machine lacks are skipped, with the reason.
+tutti_test_program(conformance_test conformance_test.c)
+tutti_run(conformance/host runtime conformance_test host --seeds 600)
+tutti_run(conformance/simt runtime conformance_test simt --seeds 150 --most-ranks 16 --large-bytes 1000000)
+foreach(machine "wave=32 waves=2 line_bytes=128" "wave=64 line_bytes=64 gpus=2")
+  string(REGEX MATCH "[0-9]+" wave ${machine})
+  tutti_run(conformance/simt-wave${wave} runtime conformance_test simt --first-seed ${wave}000 --seeds 8 --most-ranks 4
+            --large-bytes 60000 --options "${machine} delay_seed=${wave} ll_flag_bits=5 channels=2")
+endforeach()
+tutti_run(conformance/hip gpu conformance_test hip --most-ranks 16)
+tutti_run(conformance/cuda gpu conformance_test cuda --most-ranks 16)
+include(doubles/doubles.cmake)
 
 add_test(NAME command COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py)
 set_tests_properties(command PROPERTIES LABELS runtime TIMEOUT 600

@@ -69,7 +69,7 @@ static void test_story(gconstpointer data) {
   const struct story *story = data;
   static const tutti_backend_ops ops = {.connect = connect_on_paper, .disconnect = disconnect_on_paper};
   g_autoptr(GString) notes = g_string_new(NULL);
-  notary notary = {{&ops}, notes, 0};
+  notary notary = {{.ops = &ops}, notes, 0};
   tutti_clique_cache *cache = tutti_clique_cache_create(&notary.base, 1);
   for (size_t i = 0; i < G_N_ELEMENTS(story->plans) && story->plans[i]; i++) load(cache, story->plans[i]);
   g_assert_cmpstr(notes->str, ==, story->notes);

@@ -33,12 +33,12 @@ static float *buffer_of(const bench *bench, int device, int allocation) {
 }
 
 static void start(const bench *bench, int device, int thunk) {
-  bench->runtime->backend->ops->start(bench->executable->devices[device].operations[thunk],
-                                      bench->executable->devices[device].bases);
+  assert_ok(bench->runtime->backend->ops->start(bench->executable->devices[device].prepared[thunk],
+                                                bench->executable->devices[device].bases));
 }
 
 static tutti_error *finish(const bench *bench, int device, int thunk) {
-  return bench->runtime->backend->ops->finish(bench->executable->devices[device].operations[thunk]);
+  return bench->runtime->backend->ops->finish(bench->executable->devices[device].prepared[thunk]);
 }
 
 static void finish_in_opposite_orders(void *context, int device) {

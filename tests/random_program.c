@@ -213,14 +213,14 @@ static void make_collective(maker *maker, random_collective *c, int index) {
   write_collective(maker, c, index, attributes->str);
 }
 
-random_program *make_random_program(GRand *random, tutti_arena *arena) {
+random_program *make_random_program(GRand *random, tutti_arena *arena, int most_devices) {
   g_autoptr(GString) reducers = g_string_new(NULL);
   g_autoptr(GString) starts = g_string_new(NULL);
   g_autoptr(GString) dones = g_string_new(NULL);
   g_autoptr(GString) results = g_string_new(NULL);
   maker maker = {random, arena, {1, 1}, reducers, starts, dones, results, 0};
-  maker.grid.replicas = 1 + below(&maker, 7);
-  maker.grid.partitions = 1 + below(&maker, MIN(MOST_DEVICES / maker.grid.replicas, 7));
+  maker.grid.replicas = 1 + below(&maker, MIN(most_devices, 7));
+  maker.grid.partitions = 1 + below(&maker, MIN(most_devices / maker.grid.replicas, 7));
   random_program *program = tutti_arena_new(arena, random_program, 1);
   program->grid = maker.grid;
   program->count = 1 + below(&maker, MOST_COLLECTIVES);

@@ -32,7 +32,7 @@ typedef struct random_program {
   const char *text;
 } random_program;
 
-random_program *make_random_program(GRand *random, tutti_arena *arena);
+random_program *make_random_program(GRand *random, tutti_arena *arena, int most_devices);
 
 /* These follow XLA's documentation element by element, and share no code with the planner or the kernels. */
 /* The devices in the group of `device`, in rank order. Returns their number. */

@@ -45,3 +45,30 @@ char *thunk_kinds(const tutti_plan *plan) {
     g_string_append_printf(text, "%s%s", i ? " " : "", tutti_thunk_kind_names[plan->thunks[i].kind]);
   return g_string_free(text, FALSE);
 }
+
+tutti_error *open_runtime(const char *backend, const char *options, double timeout_seconds,
+                          tutti_runtime **out_runtime) {
+  g_auto(GStrv) words = g_strsplit(options ? options : "", " ", -1);
+  g_autoptr(GPtrArray) list = g_ptr_array_new();
+  for (char **word = words; *word; word++)
+    if (**word) g_ptr_array_add(list, *word);
+  g_ptr_array_add(list, NULL);
+  return tutti_runtime_create(&(tutti_runtime_options){backend, timeout_seconds, false, (const char **)list->pdata},
+                              out_runtime);
+}
+
+tutti_executable *load_plan(tutti_runtime *runtime, const tutti_plan *plan) {
+  tutti_executable *executable;
+  assert_ok(tutti_executable_load(runtime, plan, &executable));
+  return executable;
+}
+
+void check_output(tutti_executable *executable, int output, int device, const void *wanted, const char *file,
+                  int line) {
+  const tutti_array_info info = tutti_plan_output(executable->plan, output);
+  g_autofree char *got = g_malloc((size_t)info.bytes + 1);
+  g_autofree char *place =
+      g_strdup_printf("output %d (%s) of device %d, at %s", output, tutti_type_name(info.type), device, file);
+  assert_ok(tutti_executable_read(executable, output, device, got));
+  check_bytes(got, (size_t)info.bytes, wanted, (size_t)info.bytes, place, line);
+}

@@ -30,6 +30,13 @@ tutti_error *parse_program(const char *text, int replicas, int partitions, tutti
 /* These must succeed. A NULL `options` plans for the host. */
 tutti_plan *plan_program(const char *text, int replicas, int partitions, const tutti_plan_options *options);
 tutti_topology *load_topology(const char *name);
+/* `options` are separated by spaces, or NULL. */
+tutti_error *open_runtime(const char *backend, const char *options, double timeout_seconds,
+                          tutti_runtime **out_runtime);
+tutti_executable *load_plan(tutti_runtime *runtime, const tutti_plan *plan);
+#define assert_output(executable, output, device, ...) \
+  check_output((executable), (output), (device), (__VA_ARGS__), __FILE__, __LINE__)
+void check_output(tutti_executable *executable, int output, int device, const void *wanted, const char *file, int line);
 /* "start done copy". The caller frees the text. */
 char *thunk_kinds(const tutti_plan *plan);
 

@@ -48,3 +48,9 @@ tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index) {
   return (tutti_collective_info){collective->name,      collective->op,       collective->bytes,
                                  collective->algorithm, collective->protocol, collective->time_us};
 }
+
+int64_t tutti_plan_device_bytes(const tutti_plan *plan) {
+  int64_t bytes = 0;
+  for (int i = 0; i < plan->allocation_count; i++) bytes += MIN(plan->allocations[i], TUTTI_MAX_SHAPE_BYTES - bytes);
+  return bytes;
+}

@@ -36,6 +36,7 @@ typedef struct tutti_collective {
   int groups;                /* An index into the plan's group sets. */
   const tutti_groups *pairs; /* Of a permute: source and target, as ranks within each group. */
   tutti_reducer reducer;
+  const tutti_scale *scale;  /* NULL if there is none. */
   int64_t bytes, executions; /* The latter may be TUTTI_UNKNOWN_COUNT. */
   tutti_algorithm algorithm;
   tutti_protocol protocol;
@@ -124,6 +125,9 @@ static inline int tutti_plan_global_id(const tutti_plan *plan, int device) {
 }
 /* For each global id below *out_count, its device or -1. The caller frees the list. */
 int *tutti_plan_devices_by_id(const tutti_plan *plan, int *out_count);
+
+/* The size of all allocations together, or 2^62 if that is less. */
+int64_t tutti_plan_device_bytes(const tutti_plan *plan);
 
 /* Checks that the parts agree, so that running the plan stays within its own buffers. Indices must be in range. */
 TUTTI_MUST_USE tutti_error *tutti_plan_check(const tutti_plan *plan);

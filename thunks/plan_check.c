@@ -67,11 +67,13 @@ static tutti_error *check_start(const tutti_plan *plan, const tutti_thunk *thunk
       collective->protocol == TUTTI_NO_PROTOCOL)
     return tutti_invalid("%s cannot run by algorithm %s and protocol %s", tutti_op_name(op),
                          tutti_algorithm_name(collective->algorithm), tutti_protocol_name(collective->protocol));
+  if (collective->scale && !tutti_op_reduces(op)) return tutti_invalid("%s cannot scale", tutti_op_name(op));
   if (op == TUTTI_RAGGED_ALL_TO_ALL) return check_ragged(thunk, ranks);
   TUTTI_TRY(check_counts(thunk, MAX(thunk->input_count, 1), MAX(thunk->input_count, 1)));
   for (int i = 0; i < thunk->input_count; i++) {
     const tutti_slice in = thunk->inputs[i], out = thunk->outputs[i];
     const tutti_slice whole = op == TUTTI_ALL_GATHER ? out : in, part = op == TUTTI_ALL_GATHER ? in : out;
+    if (collective->scale) TUTTI_TRY(tutti_check_scalable(collective->reducer, thunk->start.types[i]));
     const bool resizes = op == TUTTI_ALL_GATHER || op == TUTTI_REDUCE_SCATTER;
     TUTTI_TRY(check_whole_elements(
         whole, (int64_t)tutti_type_size(thunk->start.types[i]) * (resizes || op == TUTTI_ALL_TO_ALL ? ranks : 1)));

@@ -91,6 +91,10 @@ static tutti_error *read_collective(tutti_plan *plan, tutti_node node, void *ite
   if (tutti_op_reduces(collective->op))
     TUTTI_TRY(
         tutti_node_name(tutti_node_key(&node, "reducer"), "reducer", tutti_reducer_names, (int *)&collective->reducer));
+  const tutti_node mean = tutti_node_key(&node, "mean");
+  bool is_mean = false;
+  if (mean.json) TUTTI_TRY(tutti_node_bool(mean, &is_mean));
+  TUTTI_TRY(tutti_node_scale(node, is_mean, plan->arena, &collective->scale));
   TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "bytes"), 0, INT64_MAX, &collective->bytes));
   const tutti_node executions = tutti_node_key(&node, "executions");
   collective->executions = TUTTI_UNKNOWN_COUNT;

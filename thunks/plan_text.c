@@ -78,11 +78,19 @@ static void append_slices(GString *text, const tutti_slice *slices, int count) {
                            slices[i].offset, slices[i].offset + slices[i].size);
 }
 
+static void append_reducer(GString *text, const tutti_collective *collective) {
+  const tutti_scale scale = collective->scale ? *collective->scale : TUTTI_NO_SCALE;
+  g_string_append_printf(text, " (%s", scale.is_mean ? "mean" : tutti_reducer_names[collective->reducer]);
+  if (scale.before != 1) g_string_append_printf(text, ", prescale %g", scale.before);
+  if (scale.after != 1) g_string_append_printf(text, ", postscale %g", scale.after);
+  g_string_append_c(text, ')');
+}
+
 static void append_details(GString *text, const tutti_plan *plan, const tutti_thunk *thunk) {
   if (thunk->kind == TUTTI_THUNK_START) {
     const tutti_collective *collective = &plan->collectives[thunk->start.collective];
     g_string_append(text, tutti_op_name(collective->op));
-    if (collective->reducer) g_string_append_printf(text, " (%s)", tutti_reducer_names[collective->reducer]);
+    if (collective->reducer) append_reducer(text, collective);
     g_string_append_printf(text, ", stream %d, %d channel%s",
                            tutti_stream_id(thunk->start.is_async, thunk->start.stream_kind), collective->channels,
                            tutti_plural(collective->channels));

@@ -78,6 +78,10 @@ static json_t *collective_json(const tutti_plan *plan, int index) {
   json_object_set_new(json, "groups", json_integer(collective->groups));
   if (collective->pairs) json_object_set_new(json, "pairs", groups_json(collective->pairs));
   if (collective->reducer) json_object_set_new(json, "reducer", json_string(tutti_reducer_names[collective->reducer]));
+  const tutti_scale *scale = collective->scale;
+  if (scale)
+    json_object_update_new(
+        json, json_pack("{sfsfsb}", "prescale", scale->before, "postscale", scale->after, "mean", scale->is_mean));
   json_object_set_new(json, "bytes", json_integer(collective->bytes));
   json_object_set_new(json, "executions",
                       collective->executions < 0 ? json_null() : json_integer(collective->executions));

@@ -45,3 +45,16 @@ void tutti_step_add(tutti_lane *lane, const tutti_end *sources, int source_count
   for (int i = 0; i < source_count; i++) tutti_step_from(lane, sources[i]);
   for (int i = 0; i < target_count; i++) tutti_step_to(lane, targets[i]);
 }
+
+tutti_end tutti_step_measure(const tutti_lane *lane, const tutti_step *step) {
+  const tutti_end *end = tutti_step_ends(lane, step);
+  while (end->kind != TUTTI_END_LOCAL) end++;
+  return *end;
+}
+
+bool tutti_step_completes(const tutti_lane *lane, const tutti_step *step) {
+  const tutti_end *ends = tutti_step_ends(lane, step);
+  bool touches[2] = {false, false};
+  for (int i = 0; i < step->sources + step->targets; i++) touches[ends[i].buffer] |= ends[i].kind != TUTTI_END_FIFO;
+  return touches[TUTTI_INPUT] && touches[TUTTI_OUTPUT];
+}

@@ -10,20 +10,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum { TUTTI_MAX_LANES = 4, TUTTI_MAX_LINKS = 2 };
-
-typedef enum tutti_buffer { TUTTI_INPUT, TUTTI_OUTPUT } tutti_buffer;
-
-typedef struct tutti_end {
-  enum {
-    TUTTI_END_LOCAL, /* A chunk of our own buffer. */
-    TUTTI_END_PEER,  /* A chunk of the peer's buffer. */
-    TUTTI_END_FIFO,  /* The next slot from, or to, the peer. */
-  } kind;
-  int peer;
-  tutti_buffer buffer;
-  int chunk;
-} tutti_end;
+#include "thunks/end.h"
 
 typedef struct tutti_step {
   int first_end; /* In the lane's `ends`: the sources, then the targets. */
@@ -58,6 +45,11 @@ static inline tutti_step *tutti_lane_step(const tutti_lane *lane, guint index) {
 static inline tutti_end *tutti_step_ends(const tutti_lane *lane, const tutti_step *step) {
   return &g_array_index(lane->ends, tutti_end, step->first_end);
 }
+
+/* The local end that gives a step its length. */
+tutti_end tutti_step_measure(const tutti_lane *lane, const tutti_step *step);
+/* Whether it takes in an input and writes an output, which makes it the last step of a reduction. */
+bool tutti_step_completes(const tutti_lane *lane, const tutti_step *step);
 
 void tutti_schedule_init(tutti_schedule *schedule);
 void tutti_schedule_clear(tutti_schedule *schedule);

@@ -24,7 +24,7 @@ static const cli_syntax syntax = {
     "collective-permute or collective-broadcast.",
     "  tutti bench all-reduce --ranks 2 --min-bytes 64 --max-bytes 64M --factor 16\n"
     "  tutti bench all-gather --ranks 8 --type bf16 --max-bytes 1M --algorithm ring --format json\n",
-    {own_options, cli_runtime_options, cli_choice_options},
+    {own_options, cli_backend_options, cli_runtime_options, cli_choice_options},
 };
 
 typedef struct sweep {
@@ -84,7 +84,8 @@ static cli_status measure(tutti_executable *executable, double batch_us, double 
   return CLI_OK;
 }
 
-static cli_status run_case(tutti_runtime *runtime, const sweep *sweep, const bench_case *each, row *out_row) {
+static cli_status run_case(tutti_runtime *runtime, const sweep *sweep, const bench_case *each, bool is_first,
+                           row *out_row) {
   g_autofree char *program = bench_program(each);
   g_autoptr(tutti_module) module = NULL;
   g_autoptr(tutti_plan) plan = NULL;
@@ -93,6 +94,8 @@ static cli_status run_case(tutti_runtime *runtime, const sweep *sweep, const ben
   CLI_TRY(cli_check(tutti_plan_create(module, &sweep->choices, &plan), NULL));
   CLI_TRY(cli_check(tutti_executable_load(runtime, plan, &executable), NULL));
   out_row->collective = tutti_plan_collective(plan, 0);
+  out_row->collective.protocol = tutti_executable_protocol(executable, 0, NULL);
+  if (is_first) cli_warn_of_protocols(plan, executable);
   CLI_TRY(bench_fill(each, plan, executable));
   CLI_TRY(measure(executable, 1000 * sweep->batch_ms, &out_row->time_us));
   return bench_count_wrong(each, plan, executable, &out_row->wrong);
@@ -130,7 +133,7 @@ static cli_status run_sweep(tutti_runtime *runtime, const sweep *sweep, bool as_
     const bench_case each = bench_case_within(sweep->op, sweep->type, sweep->ranks, bytes);
     if (each.elements > last_elements) {
       row row;
-      CLI_TRY(run_case(runtime, sweep, &each, &row));
+      CLI_TRY(run_case(runtime, sweep, &each, last_elements == 0, &row));
       report(&each, &row, rows, as_text);
       *out_wrong += row.wrong;
       last_elements = each.elements;
@@ -151,9 +154,9 @@ cli_status cli_bench(char **arguments) {
   int64_t wrong = 0;
   CLI_TRY(cli_parse(&syntax, arguments, &options));
   CLI_TRY(read_sweep(options, &sweep));
-  CLI_TRY(cli_topology(options, "host", &topology));
-  sweep.choices.topology = topology;
   CLI_TRY(cli_create_runtime(options, true, &runtime));
+  CLI_TRY(cli_topology(options, runtime, sweep.ranks, &topology));
+  sweep.choices.topology = topology;
   CLI_TRY(run_sweep(runtime, &sweep, !cli_wants_json(options), rows, &wrong));
   if (cli_wants_json(options)) {
     json_t *json = cli_runtime_json(runtime);

@@ -36,6 +36,7 @@ cli_status cli_plan(char **arguments);
 cli_status cli_run(char **arguments);
 cli_status cli_cost(char **arguments);
 cli_status cli_bench(char **arguments);
+cli_status cli_devices(char **arguments);
 
 /* "tutti: ..." on standard error. */
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -138,7 +138,8 @@ cli_status cli_cost(char **arguments) {
   g_autoptr(tutti_topology) topology = NULL;
   tutti_cost_query query;
   CLI_TRY(cli_parse(&syntax, arguments, &options));
-  CLI_TRY(cli_topology(options, TUTTI_DEFAULT_TOPOLOGY, &topology));
+  CLI_TRY(cli_topology(options, NULL, 0, &topology));
+  if (!topology) CLI_TRY(cli_check(tutti_topology_load(TUTTI_DEFAULT_TOPOLOGY, &topology), NULL));
   CLI_TRY(read_query(options, topology, &query));
   const char *model = cli_value(options, "model");
   if (!model || strcmp(model, "tuned") == 0) return cost_by_own_model(options, topology, &query);

@@ -9,9 +9,10 @@ static const char help[] =
     "Usage: tutti COMMAND [OPTIONS]\n"
     "\n"
     "  plan PROGRAM       who talks to whom, by which algorithm, and for how long\n"
-    "  run PROGRAM|PLAN   execute it, with a thread for each device\n"
+    "  run PROGRAM|PLAN   execute it, on CPU threads or on GPUs\n"
     "  cost OP            the predicted time of one collective\n"
     "  bench OP           the measured time of one collective, over a range of sizes\n"
+    "  devices            the back ends, their processors and their links\n"
     "\n"
     "A PROGRAM is tutti JSON, XLA's protobuf JSON or HLO text, perhaps gzipped; - is standard input.\n"
     "\n"
@@ -26,7 +27,8 @@ static const char help[] =
 static const struct command {
   const char *name;
   cli_status (*run)(char **arguments);
-} commands[] = {{"plan", cli_plan}, {"run", cli_run}, {"cost", cli_cost}, {"bench", cli_bench}};
+} commands[] = {
+    {"plan", cli_plan}, {"run", cli_run}, {"cost", cli_cost}, {"bench", cli_bench}, {"devices", cli_devices}};
 
 static cli_status dispatch(char **arguments) {
   const char *first = arguments[1];
@@ -44,7 +46,8 @@ static cli_status dispatch(char **arguments) {
   }
   for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
     if (strcmp(first, commands[i].name) == 0) return commands[i].run(arguments + 1);
-  return cli_fail(CLI_BAD_INPUT, "expected plan, run, cost or bench first, found \"%s\"; see tutti --help", first);
+  return cli_fail(CLI_BAD_INPUT, "expected plan, run, cost, bench or devices first, found \"%s\"; see tutti --help",
+                  first);
 }
 
 int main(G_GNUC_UNUSED int count, char **arguments) {

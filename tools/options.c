@@ -31,7 +31,8 @@ static void add_entries(cli_options *options, const GOptionEntry *entries) {
 }
 
 static void print_help(const cli_syntax *syntax, const cli_options *options) {
-  printf("Usage: tutti %s %s [OPTIONS]\n\n%s\n\nOptions:\n", options->arguments[0], syntax->operand, syntax->summary);
+  printf("Usage: tutti %s %s%s[OPTIONS]\n\n%s\n\nOptions:\n", options->arguments[0],
+         syntax->operand ? syntax->operand : "", syntax->operand ? " " : "", syntax->summary);
   for (const GOptionEntry *entry = options->entries; entry->long_name; entry++) {
     g_autofree char *brief = entry->short_name ? g_strdup_printf("-%c, ", entry->short_name) : g_strdup("");
     g_autofree char *form =
@@ -46,6 +47,8 @@ static cli_status check_operands(const cli_syntax *syntax, char **left) {
     g_free(left[1]);
     memmove(left + 1, left + 2, g_strv_length(left + 2) * sizeof *left + sizeof *left);
   }
+  if (!syntax->operand)
+    return left[1] ? cli_fail(CLI_BAD_INPUT, "expected only options, found \"%s\"", left[1]) : CLI_OK;
   if (!left[1]) return cli_fail(CLI_BAD_INPUT, "expected %s; see tutti %s --help", syntax->operand, left[0]);
   if (left[2])
     return cli_fail(CLI_BAD_INPUT, "expected one %s, found \"%s\" and \"%s\"", syntax->operand, left[1], left[2]);

@@ -13,8 +13,9 @@
   { name, 0, 0, G_OPTION_ARG_NONE, NULL, description, NULL }
 
 typedef struct cli_syntax {
-  const char *operand, *summary, *examples;
-  const GOptionEntry *options[5]; /* Lists that end with a zeroed entry. */
+  const char *operand; /* NULL if it takes none. */
+  const char *summary, *examples;
+  const GOptionEntry *options[6]; /* Lists that end with a zeroed entry. */
 } cli_syntax;
 
 typedef struct cli_options cli_options;

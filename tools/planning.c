@@ -19,12 +19,22 @@ const GOptionEntry cli_choice_options[] = {
     {0},
 };
 
-cli_status cli_topology(const cli_options *options, const char *fallback, tutti_topology **out_topology) {
-  const char *source = cli_is_given(options, "topology") ? cli_value(options, "topology") : fallback;
-  char **settings = cli_list(options, "set");
-  if (!source && !settings) return CLI_OK;
+static cli_status base_topology(const cli_options *options, const tutti_runtime *runtime, int devices,
+                                tutti_topology **out_topology) {
+  const char *source = cli_value(options, "topology");
+  if (!source && runtime) {
+    g_autoptr(cli_text) text = tutti_runtime_topology(runtime, devices);
+    return cli_check(tutti_topology_parse(text, strlen(text), NULL, out_topology), NULL);
+  }
+  if (!source && !cli_is_given(options, "set")) return CLI_OK;
   if (!source) cli_say("--set changes the " TUTTI_DEFAULT_TOPOLOGY " preset, since there is no --topology");
-  CLI_TRY(cli_check(tutti_topology_load(source ? source : TUTTI_DEFAULT_TOPOLOGY, out_topology), "--topology"));
+  return cli_check(tutti_topology_load(source ? source : TUTTI_DEFAULT_TOPOLOGY, out_topology), "--topology");
+}
+
+cli_status cli_topology(const cli_options *options, const tutti_runtime *runtime, int devices,
+                        tutti_topology **out_topology) {
+  CLI_TRY(base_topology(options, runtime, devices, out_topology));
+  char **settings = cli_list(options, "set");
   for (; settings && *settings; settings++) {
     const char *equals = strchr(*settings, '=');
     if (!equals) return cli_fail(CLI_BAD_INPUT, "--set: expected KEY=VALUE, found \"%s\"", *settings);
@@ -49,19 +59,21 @@ static cli_status read_assignment(const char *path, tutti_assignment **out_assig
   return cli_check(tutti_assignment_parse(text, size, path, out_assignment), NULL);
 }
 
-static cli_status plan_program(const cli_options *options, const char *fallback_topology, const char *text, size_t size,
+static cli_status plan_program(const cli_options *options, const tutti_runtime *runtime, const char *text, size_t size,
                                tutti_module_options reading, tutti_plan **out_plan) {
   g_autoptr(tutti_topology) topology = NULL;
   g_autoptr(tutti_assignment) assignment = NULL;
   g_autoptr(tutti_module) module = NULL;
-  CLI_TRY(cli_topology(options, fallback_topology, &topology));
+
   if (cli_is_given(options, "device-assignment"))
     CLI_TRY(read_assignment(cli_value(options, "device-assignment"), &assignment));
   if (assignment) reading.default_replicas = tutti_assignment_replicas(assignment);
   if (assignment) reading.default_partitions = tutti_assignment_partitions(assignment);
-  tutti_plan_options choices = {.topology = topology, .assignment = assignment};
+  tutti_plan_options choices = {.assignment = assignment};
   CLI_TRY(cli_choices(options, &choices));
   CLI_TRY(cli_check(tutti_module_parse(text, size, &reading, &module), NULL));
+  CLI_TRY(cli_topology(options, runtime, tutti_module_device_count(module), &topology));
+  choices.topology = topology;
   return cli_check(tutti_plan_create(module, &choices, out_plan), NULL);
 }
 
@@ -80,7 +92,7 @@ static cli_status load_saved(const cli_options *options, const char *text, size_
   return CLI_OK;
 }
 
-cli_status cli_obtain_plan(const cli_options *options, const char *fallback_topology, tutti_plan **out_plan) {
+cli_status cli_obtain_plan(const cli_options *options, const tutti_runtime *runtime, tutti_plan **out_plan) {
   const char *path = cli_operand(options);
   tutti_module_options reading = {.file = strcmp(path, "-") == 0 ? "standard input" : path};
   int64_t max_bytes = 0;
@@ -91,5 +103,5 @@ cli_status cli_obtain_plan(const cli_options *options, const char *fallback_topo
   size_t size;
   CLI_TRY(cli_check(tutti_text_read(path, (uint64_t)max_bytes, &text, &size), NULL));
   if (tutti_plan_is_saved(text, size)) return load_saved(options, text, size, reading, out_plan);
-  return plan_program(options, fallback_topology, text, size, reading, out_plan);
+  return plan_program(options, runtime, text, size, reading, out_plan);
 }

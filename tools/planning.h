@@ -6,11 +6,13 @@
 
 extern const GOptionEntry cli_program_options[], cli_choice_options[];
 
-/* Reads --topology and --set. Without them it loads `fallback`; if that is NULL too, the library picks. */
-cli_status cli_topology(const cli_options *options, const char *fallback, tutti_topology **out_topology);
+/* Reads --topology and --set. Without the former it starts from the runtime's own machine, for that many devices. If
+ * `runtime` is NULL and neither is given, it leaves the choice to the library. */
+cli_status cli_topology(const cli_options *options, const tutti_runtime *runtime, int devices,
+                        tutti_topology **out_topology);
 /* Reads --library, --algorithm and --protocol, leaving the rest of `choices` as it is. */
 cli_status cli_choices(const cli_options *options, tutti_plan_options *choices);
 /* Plans the program that the operand names, or loads it if it is a saved plan. */
-cli_status cli_obtain_plan(const cli_options *options, const char *fallback_topology, tutti_plan **out_plan);
+cli_status cli_obtain_plan(const cli_options *options, const tutti_runtime *runtime, tutti_plan **out_plan);
 
 #endif

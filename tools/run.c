@@ -19,7 +19,7 @@ static const cli_syntax syntax = {
     "  tutti run examples/grad_sync.json\n"
     "  tutti run module.hlo --replicas 2 --partitions 4 --inputs in --outputs out\n"
     "  tutti run examples/grad_sync.json --algorithm tree --protocol ll128 --repeat 10\n",
-    {own_options, cli_runtime_options, cli_program_options, cli_choice_options},
+    {own_options, cli_backend_options, cli_runtime_options, cli_program_options, cli_choice_options},
 };
 
 static cli_status report(const cli_options *options, const tutti_runtime *runtime, const tutti_plan *plan,
@@ -48,8 +48,9 @@ cli_status cli_run(char **arguments) {
   CLI_TRY(cli_parse(&syntax, arguments, &options));
   CLI_TRY(cli_count(options, "repeat", &repeat));
   CLI_TRY(cli_create_runtime(options, false, &runtime));
-  CLI_TRY(cli_obtain_plan(options, "host", &plan));
+  CLI_TRY(cli_obtain_plan(options, runtime, &plan));
   CLI_TRY(cli_check(tutti_executable_load(runtime, plan, &executable), NULL));
+  cli_warn_of_protocols(plan, executable);
   g_autoptr(cli_text) cliques = cli_is_given(options, "verbose") ? tutti_runtime_list_cliques(runtime) : NULL;
   if (cliques) fputs(cliques, stderr);
   const char *inputs = cli_value(options, "inputs"), *outputs = cli_value(options, "outputs");

@@ -1,15 +1,39 @@
 #include "tools/running.h"
 
+const GOptionEntry cli_backend_options[] = {
+    CLI_VALUE("backend", "NAME", "host (the default), hip, cuda or simt"),
+    CLI_LIST("backend-option", "KEY=VALUE", "One of the back end's own options; may be repeated"),
+    {0},
+};
+
 const GOptionEntry cli_runtime_options[] = {
-    CLI_VALUE("backend", "host", "Where to run"),
     CLI_VALUE("timeout", "SECONDS", "Longest wait with no progress (default 300)"),
     {0},
 };
 
 cli_status cli_create_runtime(const cli_options *options, bool pin_threads, tutti_runtime **out_runtime) {
-  tutti_runtime_options wanted = {.backend = cli_value(options, "backend"), .pin_threads = pin_threads};
+  tutti_runtime_options wanted = {.backend = cli_value(options, "backend"),
+                                  .pin_threads = pin_threads,
+                                  .backend_options = (const char *const *)cli_list(options, "backend-option")};
   CLI_TRY(cli_number_above(options, "timeout", 0, &wanted.timeout_seconds));
-  return cli_check(tutti_runtime_create(&wanted, out_runtime), "--backend");
+  tutti_error *error = tutti_runtime_create(&wanted, out_runtime);
+  return error ? cli_backend_failed(wanted.backend, error) : CLI_OK;
+}
+
+cli_status cli_backend_failed(const char *name, tutti_error *error) {
+  g_autofree char *context = g_strdup_printf("--backend %s", name ? name : "host");
+  return cli_check(error, context);
+}
+
+void cli_warn_of_protocols(const tutti_plan *plan, const tutti_executable *executable) {
+  const char *why = NULL;
+  for (int i = 0; i < tutti_plan_describe(plan).collectives && !why; i++) {
+    const tutti_collective_info planned = tutti_plan_collective(plan, i);
+    const tutti_protocol used = tutti_executable_protocol(executable, i, &why);
+    if (why)
+      cli_say("warning: %s stands in for %s, first in %s, because %s", tutti_protocol_name(used),
+              tutti_protocol_name(planned.protocol), planned.name, why);
+  }
 }
 
 json_t *cli_runtime_json(const tutti_runtime *runtime) {

@@ -18,6 +18,8 @@ typedef struct tutti_module_options {
  * only, and `options` may be NULL. The caller releases *out_module with tutti_module_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_module_parse(const char *text, size_t size, const tutti_module_options *options,
                                           tutti_module **out_module);
+/* Replicas times partitions. */
+TUTTI_API int tutti_module_device_count(const tutti_module *module);
 TUTTI_API void tutti_module_free(tutti_module *module);
 
 #endif

@@ -11,9 +11,10 @@ typedef struct tutti_runtime tutti_runtime;
 typedef struct tutti_executable tutti_executable;
 
 typedef struct tutti_runtime_options {
-  const char *backend;    /* NULL is "host". */
-  double timeout_seconds; /* Bounds a wait with no progress. 0 is 300. */
-  bool pin_threads;       /* Keep each device on a core of its own, if there are enough. For benchmarks. */
+  const char *backend;                /* "host", "hip", "cuda" or "simt". NULL is "host". */
+  double timeout_seconds;             /* Bounds a wait with no progress. 0 is 300. */
+  bool pin_threads;                   /* Keep each device on a core of its own, if there are enough. For benchmarks. */
+  const char *const *backend_options; /* NULL, or "KEY=VALUE" texts and then NULL. docs/backends.md lists the keys. */
 } tutti_runtime_options;
 
 /* `options` may be NULL. Release *out_runtime with tutti_runtime_free(), after all of its executables. */
@@ -28,6 +29,10 @@ TUTTI_API void tutti_runtime_free(tutti_runtime *runtime);
  * `plan` must outlive *out_executable. Inputs start as zeros. */
 TUTTI_API tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti_plan *plan,
                                              tutti_executable **out_executable);
+/* The protocol by which one of the plan's collectives runs here. If the back end had to replace the plan's, *out_why,
+ * if wanted, says why; otherwise it is NULL. */
+TUTTI_API tutti_protocol tutti_executable_protocol(const tutti_executable *executable, int collective,
+                                                   const char **out_why);
 /* Copy one device's input in, or its output out. `device` is replica * partitions + partition, and `data` is laid out
  * as tutti_plan_input() or tutti_plan_output() says. */
 TUTTI_API tutti_error *tutti_executable_write(tutti_executable *executable, int input, int device, const void *data);

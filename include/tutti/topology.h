@@ -2,6 +2,8 @@
 #ifndef TUTTI_TOPOLOGY_H
 #define TUTTI_TOPOLOGY_H
 
+#include <stddef.h>
+
 #include "tutti/error.h"
 
 #define TUTTI_DEFAULT_TOPOLOGY "mi300x"
@@ -11,6 +13,9 @@ typedef struct tutti_topology tutti_topology; /* Threads may share one while nob
 /* `source` is a preset (mi300x, h100, host) or the path of a JSON file. The caller releases *out_topology with
  * tutti_topology_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_topology_load(const char *source, tutti_topology **out_topology);
+/* The same from JSON in memory. `file` is for errors. */
+TUTTI_API tutti_error *tutti_topology_parse(const char *text, size_t size, const char *file,
+                                            tutti_topology **out_topology);
 /* Changes one value, such as "nic_gb_per_s" or "ll.launch_us". On failure nothing is changed. */
 TUTTI_API tutti_error *tutti_topology_set(tutti_topology *topology, const char *key, const char *value);
 TUTTI_API const char *tutti_topology_name(const tutti_topology *topology);

@@ -4,6 +4,7 @@
 
 #include "tutti/collective.h"
 #include "tutti/cost.h"
+#include "tutti/devices.h"
 #include "tutti/error.h"
 #include "tutti/module.h"
 #include "tutti/plan.h"

@@ -58,15 +58,25 @@ static bool gather_sources(tutti_cursor *cursor, const tutti_bound_step *step, c
   return true;
 }
 
+static bool needs_scaling(const tutti_bound_step *step, tutti_scale scale) {
+  return (step->completes && scale.after != 1) || (scale.before != 1 && (step->sources > 1 || step->is_input[0]));
+}
+
 /* Returns where the result can be read. */
-static const char *compute(tutti_cursor *cursor, const tutti_pass *pass, tutti_fold fold) {
-  if (fold.source_count == 1) {
+static const char *compute(tutti_cursor *cursor, const tutti_bound_step *step, const tutti_pass *pass,
+                           tutti_fold fold) {
+  const bool scales = pass->scaled_sum && needs_scaling(step, pass->scale);
+  if (fold.source_count == 1 && !scales) {
     if (fold.target_count && fold.targets[0] == fold.sources[0]) fold.targets++, fold.target_count--;
     if (fold.target_count) pass->copy(&fold, 0);
     return fold.sources[0];
   }
   if (fold.target_count == 0) cursor->targets[fold.target_count++] = cursor->spare;
-  if (fold.source_count) pass->reduce(&fold, 0);
+  if (scales)
+    pass->scaled_sum(&fold,
+                     &(tutti_fold_scale){step->is_input, pass->scale.before, step->completes ? pass->scale.after : 1});
+  else if (fold.source_count)
+    pass->reduce(&fold, 0);
   for (int i = 0; fold.source_count == 0 && i < fold.target_count; i++) memset(fold.targets[i], 0, fold.bytes);
   return fold.targets[0];
 }
@@ -84,7 +94,7 @@ static bool try_step(tutti_cursor *cursor, const tutti_bound_step *step, const t
                       step->sources == 1 && targets ? cursor->targets[0] : cursor->spare))
     return false;
   const char *result = compute(
-      cursor, pass,
+      cursor, step, pass,
       (tutti_fold){cursor->sources, cursor->targets, step->sources, targets, bytes, pass->bypass_cache && !sends});
   for (int i = step->sources; sends && i < step->sources + step->targets; i++)
     if (is_fifo(&step->ends[i])) tutti_fifo_send(step->ends[i].fifo, &cursor->format, result, bytes);

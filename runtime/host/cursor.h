@@ -22,6 +22,8 @@ typedef struct tutti_pass {
   int64_t total_bytes;            /* Chunks follow each other up to here, so the last ones may be short or empty. */
   const tutti_chunk_table *table; /* If not NULL, it says where they are instead. */
   tutti_fold_kernel *reduce, *copy;
+  tutti_scaling_kernel *scaled_sum; /* NULL if nothing is scaled. */
+  tutti_scale scale;
   bool bypass_cache;
 } tutti_pass;
 
@@ -37,6 +39,8 @@ typedef struct tutti_bound_step {
   const tutti_bound_end *ends;
   int sources, targets;
   tutti_end measure; /* The local end that gives the step its length. */
+  bool completes;
+  const bool *is_input; /* For each source. */
 } tutti_bound_step;
 
 typedef struct tutti_bound_lane {

@@ -7,102 +7,150 @@
 #include "eval/convert.h"
 #include "eval/transpose.h"
 #include "runtime/host/operation.h"
+#include "runtime/settings.h"
 #include "tutti/text.h"
 
 enum { MOST_DEVICES = 1024 };
 
-tutti_host_tuning tutti_host_default_tuning(void) {
-  enum { ASSUMED_CACHE = 32 << 20 };
-  const int64_t cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
-  /* A processor with several cache domains reports their sum, of which a thread sees one. */
-  return (tutti_host_tuning){.isa = tutti_best_isa(),
-                             .slot_bytes = 32 << 10,
-                             .direct_slice_bytes = 256 << 10,
-                             .ll_flag_bits = 32,
-                             .cache_bytes = cache > 0 ? MIN(cache, ASSUMED_CACHE) : ASSUMED_CACHE};
-}
+struct tutti_fleet {
+  tutti_host *host;
+  const tutti_plan *plan;
+  const tutti_watch *watch;
+  GPtrArray *devices;
+};
 
 static void close_host(tutti_backend *backend) { g_free(backend); }
 
-static bool can_reduce(const tutti_backend *backend, tutti_type type, tutti_reducer reducer) {
-  return tutti_reduce_kernel(((const tutti_host *)backend)->tuning.isa, type, reducer) != NULL;
+static char *topology(G_GNUC_UNUSED const tutti_backend *backend, G_GNUC_UNUSED int devices) {
+  return g_strdup("{\"extends\": \"host\", \"name\": \"host\"}");
 }
 
-static tutti_error *check_capacity(const tutti_backend *backend, int devices, double bytes_each) {
-  const tutti_host *host = (const tutti_host *)backend;
-  if (devices > MOST_DEVICES)
-    return tutti_fail(TUTTI_ERROR_RESOURCE, "the host back end runs at most %d devices, a thread each, not %d",
-                      MOST_DEVICES, devices);
-  if (bytes_each * devices <= (double)(host->memory_bytes - host->mapped_bytes)) return NULL;
-  return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers of %s on each of %d devices exceed this machine's %s of memory",
-                    tutti_bytes_label((int64_t)MIN(bytes_each, 0x1p62)).text, devices,
-                    tutti_bytes_label(host->memory_bytes).text);
-}
-
-static void close_device(tutti_device *device) {
+static void close_device(gpointer data) {
+  tutti_device *device = data;
   tutti_pool_clear(&device->pool);
   tutti_arena_free(device->arena);
 }
 
-static tutti_error *open_device(tutti_backend *backend, const tutti_plan *plan, const tutti_watch *watch,
-                                char **out_bases, tutti_device **out_device) {
+static tutti_error *open_fleet(tutti_backend *backend, const tutti_plan *plan, const tutti_watch *watch,
+                               tutti_fleet **out_fleet) {
+  tutti_host *host = (tutti_host *)backend;
+  const int devices = tutti_grid_size(plan->grid);
+  const int64_t bytes_each = tutti_plan_device_bytes(plan);
+  if (devices > MOST_DEVICES)
+    return tutti_fail(TUTTI_ERROR_RESOURCE, "the host back end runs at most %d devices, a thread each, not %d",
+                      MOST_DEVICES, devices);
+  if (bytes_each > (host->cpu.memory_bytes - host->mapped_bytes) / devices)
+    return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers of %s on each of %d devices exceed this machine's %s of memory",
+                      tutti_bytes_label(bytes_each).text, devices, tutti_bytes_label(host->cpu.memory_bytes).text);
+  *out_fleet = g_new(tutti_fleet, 1);
+  **out_fleet = (tutti_fleet){host, plan, watch, g_ptr_array_new_with_free_func(close_device)};
+  return NULL;
+}
+
+static void close_fleet(tutti_fleet *fleet) {
+  g_ptr_array_unref(fleet->devices);
+  g_free(fleet);
+}
+
+static tutti_error *open_device(tutti_fleet *fleet, G_GNUC_UNUSED int index, char **out_bases,
+                                tutti_device **out_device) {
   tutti_arena *arena = tutti_arena_create();
-  tutti_device *device = tutti_arena_new(arena, tutti_device, 1);
-  *device = (tutti_device){(tutti_host *)backend, watch, tutti_pool_create((tutti_host *)backend), arena, NULL};
-  tutti_error *error = NULL;
-  for (int i = 0; !error && i < plan->allocation_count; i++)
-    error = tutti_pool_take(&device->pool, plan->allocations[i], (void **)&out_bases[i]);
-  if (error) g_clear_pointer(&device, close_device);
-  *out_device = device;
-  return error;
+  tutti_device *device = *out_device = tutti_arena_new(arena, tutti_device, 1);
+  *device = (tutti_device){fleet->host, fleet->watch, tutti_pool_create(fleet->host), arena, NULL};
+  g_ptr_array_add(fleet->devices, device);
+  for (int i = 0; i < fleet->plan->allocation_count; i++)
+    TUTTI_TRY(tutti_pool_take(&device->pool, fleet->plan->allocations[i], (void **)&out_bases[i]));
+  return NULL;
 }
 
-static void write_memory(G_GNUC_UNUSED tutti_device *device, char *to, const void *from, int64_t bytes) {
-  if (from)
-    memcpy(to, from, (size_t)bytes);
-  else
-    memset(to, 0, (size_t)bytes);
+static tutti_error *prepare_move(G_GNUC_UNUSED tutti_device *device, G_GNUC_UNUSED const tutti_thunk *thunk,
+                                 const void *data, const void **out_prepared) {
+  *out_prepared = data;
+  return NULL;
 }
 
-static void read_memory(G_GNUC_UNUSED tutti_device *device, void *to, const char *from, int64_t bytes) {
+static tutti_error *write_memory(G_GNUC_UNUSED tutti_device *device, char *to, const void *from, int64_t bytes) {
   if (bytes) memcpy(to, from, (size_t)bytes);
+  return NULL;
 }
 
-static void copy_memory(G_GNUC_UNUSED tutti_device *device, char *to, const char *from, int64_t bytes) {
-  memmove(to, from, (size_t)bytes);
+static tutti_error *read_memory(tutti_device *device, void *to, const char *from, int64_t bytes) {
+  return write_memory(device, to, from, bytes);
 }
 
-static void transpose_memory(G_GNUC_UNUSED tutti_device *device, char *to, const char *from,
-                             const tutti_transpose *transpose) {
-  tutti_eval_transpose(transpose, from, to);
+static tutti_error *move(G_GNUC_UNUSED tutti_device *device, const tutti_thunk *thunk, const void *prepared,
+                         char *const *bases) {
+  char *to = tutti_slice_address(bases, thunk->outputs[0]);
+  const char *from = prepared ? prepared : tutti_slice_address(bases, thunk->inputs[0]);
+  if (thunk->kind == TUTTI_THUNK_TRANSPOSE)
+    tutti_eval_transpose(thunk->transpose, from, to);
+  else if (thunk->kind == TUTTI_THUNK_CONVERT)
+    tutti_eval_convert(thunk->conversion, from, to, thunk->outputs[0].size);
+  else
+    memmove(to, from, (size_t)thunk->outputs[0].size);
+  return NULL;
 }
 
-static void convert_memory(G_GNUC_UNUSED tutti_device *device, char *to, const char *from, tutti_conversion conversion,
-                           int64_t to_bytes) {
-  tutti_eval_convert(conversion, from, to, to_bytes);
+static tutti_error *clear(G_GNUC_UNUSED tutti_device *device, G_GNUC_UNUSED const char *name, char *to, int64_t bytes) {
+  memset(to, 0, (size_t)bytes);
+  return NULL;
 }
+
+/* Nothing is ever only queued. */
+static void begin(G_GNUC_UNUSED tutti_device *device) {}
+static tutti_error *end(G_GNUC_UNUSED tutti_device *device) { return NULL; }
 
 static const tutti_backend_ops host_ops = {
-    .name = "host",
+
     .close = close_host,
-    .can_reduce = can_reduce,
-    .check_capacity = check_capacity,
+    .topology = topology,
     .connect = tutti_host_connect,
     .disconnect = tutti_host_disconnect,
+    .open_fleet = open_fleet,
+    .close_fleet = close_fleet,
     .open_device = open_device,
-    .close_device = close_device,
     .prepare = tutti_host_prepare,
-    .start = tutti_host_start,
-    .finish = tutti_host_finish,
+    .prepare_move = prepare_move,
     .write = write_memory,
     .read = read_memory,
-    .copy = copy_memory,
-    .transpose = transpose_memory,
-    .convert = convert_memory,
+    .begin = begin,
+    .start = tutti_host_start,
+    .finish = tutti_host_finish,
+    .move = move,
+    .clear = clear,
+    .end = end,
 };
 
-tutti_backend *tutti_host_open(tutti_host_tuning tuning) {
+static tutti_error *read_tuning(const char *const *texts, tutti_host_tuning *tuning) {
+  enum { ASSUMED_CACHE = 32 << 20 };
+  const int64_t cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
+  int simd = true;
+  /* A processor with several cache domains reports their sum, of which a thread sees one. */
+  *tuning = (tutti_host_tuning){.slot_bytes = 32 << 10,
+                                .ll_flag_bits = 32,
+                                .cache_bytes = cache > 0 ? (int)MIN(cache, ASSUMED_CACHE) : ASSUMED_CACHE};
+  const tutti_setting settings[] = {
+      {"slot_bytes", &tuning->slot_bytes, TUTTI_LINE_PAIR, 16 << 20, TUTTI_LINE_PAIR, NULL},
+      {"ll_flag_bits", &tuning->ll_flag_bits, 5, 32, 1, NULL},
+      {"cache_bytes", &tuning->cache_bytes, 0, INT32_MAX, 1, NULL},
+      {"simd", &simd, .choices = (const char *const[]){"off", "on", NULL}},
+  };
+  TUTTI_TRY(tutti_settings_read(texts, settings, G_N_ELEMENTS(settings)));
+  tuning->isa = simd ? tutti_best_isa() : TUTTI_ISA_PORTABLE;
+  return NULL;
+}
+
+tutti_error *tutti_host_open(const tutti_runtime_options *options, tutti_backend **out_backend) {
+  static const tutti_link_info local = {"local", .has_peer_memory = true, .has_direct_access = true,
+                                        .keeps_lines = true};
+  tutti_host_tuning tuning;
+  TUTTI_TRY(read_tuning(options->backend_options, &tuning));
   tutti_host *host = g_new(tutti_host, 1);
-  *host = (tutti_host){{&host_ops}, tuning, tutti_machine_memory(), 0};
-  return &host->base;
+  *host = (tutti_host){
+      {&host_ops, 1, &host->cpu, &local},
+      tuning,
+      {"CPU", tuning.isa == TUTTI_ISA_AVX2 ? "avx2" : "portable", "", tutti_machine_memory(), tutti_machine_cores(), 1},
+      0};
+  *out_backend = &host->base;
+  return NULL;
 }

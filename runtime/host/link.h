@@ -5,10 +5,9 @@
 
 #include <stdalign.h>
 
+#include "kernels/fifo.h"
 #include "kernels/lines.h"
 #include "runtime/host/pool.h"
-
-enum { TUTTI_FIFO_SLOTS = 8 };
 
 typedef struct tutti_fifo_format {
   tutti_protocol protocol;
@@ -38,10 +37,6 @@ static inline void *tutti_fifo_slot(tutti_host_fifo *fifo, const tutti_fifo_form
   return fifo->slots + step % TUTTI_FIFO_SLOTS * format->slot_bytes;
 }
 
-static inline uint32_t tutti_ll_flag(const tutti_fifo_format *format, uint64_t step) {
-  return (uint32_t)(step + 1) & format->ll_flag_mask;
-}
-
 static inline bool tutti_fifo_has_room(tutti_host_fifo *fifo) {
   if (fifo->sent - fifo->known_head < TUTTI_FIFO_SLOTS) return true;
   fifo->known_head = atomic_load_explicit(&fifo->head, memory_order_acquire);
@@ -58,11 +53,8 @@ static inline void tutti_fifo_send(tutti_host_fifo *fifo, const tutti_fifo_forma
   } else if (format->protocol == TUTTI_LL128) {
     tutti_ll128_pack(slot, data, bytes, step + 1);
   } else {
-    /* A word that short messages leave alone would match again once the flag has wrapped. So twice in each cycle of
-     * flags, every slot is flagged to its end. */
-    const bool cleans = (~step & format->ll_flag_mask / 2) < TUTTI_FIFO_SLOTS;
-    tutti_ll_pack(slot, data, bytes, tutti_ll_flag(format, step),
-                  cleans ? format->slot_bytes / sizeof(tutti_ll_word) : 0);
+    tutti_ll_pack(slot, data, bytes, tutti_ll_flag(step, format->ll_flag_mask),
+                  tutti_ll_cleans(step, format->ll_flag_mask) ? format->slot_bytes / sizeof(tutti_ll_word) : 0);
   }
 }
 
@@ -70,7 +62,7 @@ static inline bool tutti_fifo_has_message(tutti_host_fifo *fifo, const tutti_fif
   const uint64_t step = fifo->received;
   const void *slot = tutti_fifo_slot(fifo, format, step);
   if (format->protocol == TUTTI_LL128) return tutti_ll128_has_ended(slot, bytes, step + 1);
-  if (format->protocol == TUTTI_LL) return tutti_ll_has_ended(slot, bytes, tutti_ll_flag(format, step));
+  if (format->protocol == TUTTI_LL) return tutti_ll_has_ended(slot, bytes, tutti_ll_flag(step, format->ll_flag_mask));
   if (fifo->known_tail == step) fifo->known_tail = atomic_load_explicit(&fifo->tail, memory_order_acquire);
   return fifo->known_tail > step;
 }
@@ -82,7 +74,7 @@ static inline const char *tutti_fifo_peek(tutti_host_fifo *fifo, const tutti_fif
   const void *slot = tutti_fifo_slot(fifo, format, step);
   if (format->protocol == TUTTI_SIMPLE) return slot;
   if (format->protocol == TUTTI_LL128) return tutti_ll128_unpack(slot, spare, bytes, step + 1) ? spare : NULL;
-  return tutti_ll_unpack(slot, spare, bytes, tutti_ll_flag(format, step)) ? spare : NULL;
+  return tutti_ll_unpack(slot, spare, bytes, tutti_ll_flag(step, format->ll_flag_mask)) ? spare : NULL;
 }
 
 static inline void tutti_fifo_release(tutti_host_fifo *fifo) {

@@ -20,24 +20,22 @@ struct tutti_operation {
 };
 
 static tutti_pass plan_pass(const tutti_call *call, int chunks, int operand) {
-  enum { CACHE_LINE = 64, LARGEST_ELEMENT = 16 };
+  enum { CACHE_LINE = 64 };
   const tutti_host_tuning *tuning = &call->communicator->host->tuning;
-  const tutti_op op = call->collective->op;
-  const int64_t input = call->thunk->inputs[operand].size, output = call->thunk->outputs[operand].size,
-                total = MAX(input, output);
-  int64_t chunk = (total + chunks - 1) / chunks;
-  /* Where the chunks are ours to cut, two ranks do not write one cache line unless the data is tiny. */
-  if (op == TUTTI_ALL_REDUCE || op == TUTTI_BROADCAST)
-    chunk = tutti_round_up(chunk, chunk < CACHE_LINE ? LARGEST_ELEMENT : CACHE_LINE);
+  const tutti_thunk *thunk = call->thunk;
+  const tutti_cut cut = tutti_call_cut(call, operand, chunks, CACHE_LINE);
   return (tutti_pass){
-      .chunk_bytes = chunk,
-      .total_bytes = total,
-      .reduce = tutti_reduce_kernel(tuning->isa, call->thunk->start.types[operand], call->collective->reducer),
+      .chunk_bytes = cut.chunk_bytes,
+      .total_bytes = cut.total_bytes,
+      .reduce = tutti_reduce_kernel(tuning->isa, thunk->start.types[operand], call->collective->reducer),
       .copy = tutti_copy_kernel(tuning->isa),
-      .bypass_cache = (input + output) * call->communicator->key->size > tuning->cache_bytes};
+      .scaled_sum = call->collective->scale ? tutti_scaled_sum_kernel(thunk->start.types[operand]) : NULL,
+      .scale = tutti_call_scale(call),
+      .bypass_cache =
+          (thunk->inputs[operand].size + thunk->outputs[operand].size) * call->pattern.size > tuning->cache_bytes};
 }
 
-tutti_error *tutti_host_prepare(const tutti_call *call, tutti_operation **out_operations) {
+tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operations) {
   const tutti_clique_key *key = call->communicator->key;
   const tutti_thunk *thunk = call->thunk;
   tutti_cursor *const *cursors;
@@ -60,7 +58,7 @@ tutti_error *tutti_host_prepare(const tutti_call *call, tutti_operation **out_op
   return NULL;
 }
 
-void tutti_host_start(tutti_operation *operation, char *const *bases) {
+tutti_error *tutti_host_start(tutti_operation *operation, char *const *bases) {
   tutti_queue *queue = operation->queue;
   operation->bases = bases;
   operation->passes_begun = 0;
@@ -74,6 +72,7 @@ void tutti_host_start(tutti_operation *operation, char *const *bases) {
     operation->device->busy = queue;
   }
   queue->last = operation;
+  return NULL;
 }
 
 static tutti_error *begin_pass(tutti_operation *operation) {

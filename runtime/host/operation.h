@@ -12,8 +12,8 @@ struct tutti_device {
   tutti_queue *busy;  /* A list of the queues that are not empty. */
 };
 
-TUTTI_MUST_USE tutti_error *tutti_host_prepare(const tutti_call *call, tutti_operation **out_operations);
-void tutti_host_start(tutti_operation *operation, char *const *bases);
+TUTTI_MUST_USE tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operations);
+TUTTI_MUST_USE tutti_error *tutti_host_start(tutti_operation *operation, char *const *bases);
 TUTTI_MUST_USE tutti_error *tutti_host_finish(tutti_operation *operation);
 
 #endif

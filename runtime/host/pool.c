@@ -22,9 +22,9 @@ static tutti_error *grow(tutti_pool *pool, int64_t needed) {
   /* Mappings double at first, which keeps their number low without wasting much on a small clique. */
   const int64_t bytes = is_huge ? tutti_round_up(needed, HUGE_PAGE) + HUGE_PAGE
                                 : MAX(needed, (int64_t)SMALLEST_MAPPING << MIN(pool->mappings->len, 10));
-  if (bytes > host->memory_bytes - host->mapped_bytes)
+  if (bytes > host->cpu.memory_bytes - host->mapped_bytes)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers and FIFOs need more than this machine's %s of memory",
-                      tutti_bytes_label(host->memory_bytes).text);
+                      tutti_bytes_label(host->cpu.memory_bytes).text);
   const mapping added = {mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), bytes};
   if (added.start == MAP_FAILED)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot map %s: %s", tutti_bytes_label(bytes).text, g_strerror(errno));

@@ -19,6 +19,4 @@ tutti_pool tutti_pool_create(tutti_host *host);
 TUTTI_MUST_USE tutti_error *tutti_pool_take(tutti_pool *pool, int64_t bytes, void **out_memory);
 void tutti_pool_clear(tutti_pool *pool);
 
-static inline int64_t tutti_round_up(int64_t value, int64_t step) { return (value + step - 1) / step * step; }
-
 #endif

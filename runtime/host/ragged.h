@@ -1,5 +1,4 @@
-/* A ragged all-to-all is one plain all-to-all of the offsets and sizes, so that both ends of every transfer know and
- * check them, and then a pass for each slice that a rank sends to each peer. */
+/* The passes of a ragged all-to-all, as kernels/ragged.h describes them. */
 #ifndef TUTTI_RUNTIME_HOST_RAGGED_H
 #define TUTTI_RUNTIME_HOST_RAGGED_H
 

@@ -5,6 +5,9 @@
 /* One thread serves all of a rank's channels, so more than a few would only spread the data over more FIFOs. */
 enum { MOST_CHANNELS = 4, FULL_SLOT_RANKS = 8, SMALLEST_SLOT = 1024 };
 
+/* A direct step does as much as this many slots hold before other collectives get a turn. */
+enum { DIRECT_SLOTS = 8 };
+
 typedef struct binder {
   tutti_communicator *communicator;
   tutti_arena *arena;
@@ -35,12 +38,18 @@ static tutti_error *bind_end(const binder *binder, tutti_end end, bool is_source
 static tutti_error *bind_lane(const binder *binder, const tutti_lane *lane, int channel) {
   tutti_bound_step *steps = tutti_arena_new(binder->arena, tutti_bound_step, lane->steps->len);
   tutti_bound_end *bound = tutti_arena_new(binder->arena, tutti_bound_end, lane->ends->len);
+  bool *is_input = tutti_arena_new(binder->arena, bool, lane->ends->len);
   for (guint s = 0; s < lane->steps->len; s++) {
     const tutti_step *step = tutti_lane_step(lane, s);
     const tutti_end *ends = tutti_step_ends(lane, step);
-    steps[s] = (tutti_bound_step){.ends = bound + step->first_end, .sources = step->sources, .targets = step->targets};
-    for (int i = step->sources + step->targets - 1; i >= 0; i--) {
-      if (ends[i].kind == TUTTI_END_LOCAL) steps[s].measure = ends[i];
+    steps[s] = (tutti_bound_step){bound + step->first_end,
+                                  step->sources,
+                                  step->targets,
+                                  tutti_step_measure(lane, step),
+                                  tutti_step_completes(lane, step),
+                                  is_input + step->first_end};
+    for (int i = 0; i < step->sources + step->targets; i++) {
+      is_input[step->first_end + i] = ends[i].kind != TUTTI_END_FIFO && ends[i].buffer == TUTTI_INPUT;
       TUTTI_TRY(bind_end(binder, ends[i], i < step->sources, channel * TUTTI_MAX_LINKS + lane->link,
                          &bound[step->first_end + i]));
     }
@@ -94,7 +103,7 @@ static tutti_error *build_route(tutti_communicator *communicator, tutti_pattern 
   const tutti_fifo_format format = format_for(communicator, protocol);
   const bool is_direct = protocol == TUTTI_SIMPLE && tutti_algorithm_is_direct(pattern.algorithm);
   const int64_t slice_bytes =
-      is_direct ? communicator->host->tuning.direct_slice_bytes : (int64_t)tutti_fifo_payload(&format);
+      is_direct ? DIRECT_SLOTS * (int64_t)communicator->host->tuning.slot_bytes : (int64_t)tutti_fifo_payload(&format);
   g_autofree int *one_memory = g_new0(int, pattern.size);
   pattern.memory_of = is_direct ? one_memory : NULL;
   for (pattern.channel = 0; pattern.channel < channels; pattern.channel++) {
@@ -122,26 +131,12 @@ tutti_error *tutti_host_route(const tutti_call *call, tutti_cursor *const **out_
   tutti_communicator *communicator = call->communicator;
   const tutti_collective *collective = call->collective;
   const int size = communicator->key->size, channels = MIN(collective->channels, MOST_CHANNELS);
-  g_autofree int *source_of = g_new(int, size);
-  for (int rank = 0; rank < size; rank++) source_of[rank] = -1;
-  for (int pair = 0; collective->pairs && pair < collective->pairs->count; pair++)
-    source_of[tutti_group(collective->pairs, pair)[1]] = tutti_group(collective->pairs, pair)[0];
-
-  const int choices[] = {(int)collective->op, (int)collective->algorithm, (int)collective->protocol, channels};
-  GByteArray *identity = g_byte_array_append(g_byte_array_new(), (const guint8 *)choices, sizeof choices);
-  g_byte_array_append(identity, (const guint8 *)call->node_of, (guint)size * sizeof(int));
-  g_byte_array_append(identity, (const guint8 *)source_of, (guint)size * sizeof(int));
-  g_autoptr(GBytes) key = g_byte_array_free_to_bytes(identity);
+  g_autoptr(GBytes) key = tutti_call_identity(call, collective->protocol, channels);
   *out_cursors = g_hash_table_lookup(communicator->routes, key);
   if (*out_cursors) return NULL;
 
   tutti_cursor **cursors = tutti_arena_new(communicator->arenas[0], tutti_cursor *, (size_t)size);
-  const tutti_pattern pattern = {.op = collective->op,
-                                 .algorithm = collective->algorithm,
-                                 .size = size,
-                                 .node_of = call->node_of,
-                                 .source_of = source_of};
-  TUTTI_TRY(build_route(communicator, pattern, collective->protocol, channels, cursors));
+  TUTTI_TRY(build_route(communicator, call->pattern, collective->protocol, channels, cursors));
   g_hash_table_insert(communicator->routes, g_steal_pointer(&key), cursors);
   *out_cursors = cursors;
   return NULL;

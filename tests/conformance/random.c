@@ -1,9 +1,7 @@
-/* Seeded random programs, assignments, algorithms and FIFO sizes against the naive reference.
- * `property_test FIRST COUNT` tries other seeds. */
+/* Seeded random programs, assignments, algorithms and options against the naive reference. */
 #include "planner/assignment.h"
+#include "tests/conformance/conformance.h"
 #include "tests/random_program.h"
-
-static guint32 first_seed = 0, seed_count = 600;
 
 static void set_random(GRand *random, tutti_topology *topology, const char *key, int most) {
   g_autofree char *value = g_strdup_printf("%d", g_rand_int_range(random, 1, most + 1));
@@ -46,14 +44,23 @@ static tutti_plan *plan_randomly(GRand *random, const random_program *program) {
   return loaded;
 }
 
-static tutti_runtime *create_random_runtime(GRand *random) {
-  tutti_host_tuning tuning = tutti_host_default_tuning();
+/* Half of the choices are left as they are by default. */
+static tutti_runtime *create_random_runtime(GRand *random, const subject *subject, const char **context,
+                                            tutti_arena *arena) {
+  static const char *const for_host[] = {"simd=off", "cache_bytes=0", NULL};
+  static const char *const for_gpus[] = {"queue_length=2", "dma=on", NULL};
+  static const char *const for_simt[] = {"gpus=3",     "link=pcie", "link=none", "line_bytes=128",
+                                         "channels=4", "ll128=on",  NULL};
+  const bool is_host = strcmp(subject->backend, "host") == 0, is_simt = strcmp(subject->backend, "simt") == 0;
+  g_autoptr(GString) options = g_string_new("ll_flag_bits=5");
   if (g_rand_int_range(random, 0, 4))
-    tuning.slot_bytes = tuning.direct_slice_bytes = 128 * g_rand_int_range(random, 1, 4);
-  if (g_rand_boolean(random)) tuning.isa = TUTTI_ISA_PORTABLE;
-  if (g_rand_boolean(random)) tuning.cache_bytes = 0;
-  tuning.ll_flag_bits = 5;
-  return tutti_runtime_create_on(tutti_host_open(tuning), &(tutti_runtime_options){.timeout_seconds = 120});
+    g_string_append_printf(options, " slot_bytes=%d", 256 * g_rand_int_range(random, 1, 4));
+  for (const char *const *option = is_host ? for_host : for_gpus; *option; option++)
+    if (g_rand_boolean(random)) g_string_append_printf(options, " %s", *option);
+  for (const char *const *option = for_simt; is_simt && *option; option++)
+    if (g_rand_boolean(random)) g_string_append_printf(options, " %s", *option);
+  *context = tutti_arena_printf(arena, "%s\nand %s", *context, options->str);
+  return open_subject(subject, options->str);
 }
 
 /* A complex product of reals may end with an imaginary part of -0. */
@@ -69,14 +76,14 @@ static void compare(const random_collective *c, const random_array *wanted, int 
               tutti_type_load(wanted->type, wanted->data[device] + i * size), context);
 }
 
-static void try_seed(guint32 seed) {
+static void try_seed(const subject *subject, guint32 seed) {
   g_autoptr(GRand) random = g_rand_new_with_seed(seed);
   g_autoptr(tutti_arena) arena = tutti_arena_create();
-  random_program *program = make_random_program(random, arena);
+  random_program *program = make_random_program(random, arena, MIN(subject->most_ranks, MOST_DEVICES));
   random_collective *const first = program->collectives, *const end = first + program->count;
   const char *context = tutti_arena_printf(arena, "seed %u:\n%s", seed, program->text);
   g_autoptr(tutti_plan) plan = plan_randomly(random, program);
-  g_autoptr(tutti_runtime) runtime = create_random_runtime(random);
+  g_autoptr(tutti_runtime) runtime = create_random_runtime(random, subject, &context, arena);
   g_autoptr(tutti_executable) executable = NULL;
   assert_ok(tutti_within(tutti_executable_load(runtime, plan, &executable), context));
   assert_ok(
@@ -99,16 +106,8 @@ static void try_seed(guint32 seed) {
   }
 }
 
-static void test_random_programs(void) {
-  for (guint32 seed = first_seed; seed < first_seed + seed_count; seed++) try_seed(seed);
+static void test_random_programs(const subject *subject) {
+  for (guint32 seed = 0; seed < subject->seeds; seed++) try_seed(subject, subject->first_seed + seed);
 }
 
-int main(int argc, char **argv) {
-  g_test_init(&argc, &argv, NULL);
-  if (argc == 3) {
-    first_seed = (guint32)g_ascii_strtoull(argv[1], NULL, 10);
-    seed_count = (guint32)g_ascii_strtoull(argv[2], NULL, 10);
-  }
-  g_test_add_func("/random-programs", test_random_programs);
-  return g_test_run();
-}
+void add_random_tests(const subject *subject) { add_case(subject, "random-programs", test_random_programs); }

@@ -1,0 +1,29 @@
+/* Runs the GPU kernel on the CPU, with a thread for each GPU thread. */
+#ifndef TUTTI_KERNELS_GPU_SIMT_H
+#define TUTTI_KERNELS_GPU_SIMT_H
+
+#include "kernels/gpu/work.h"
+
+enum { TUTTI_SIMT_SHARED_BYTES = 16 << 10 };
+
+typedef struct tutti_simt_grid {
+  int blocks, threads;
+  int wave;            /* It divides `threads`. */
+  uint32_t delay_seed; /* Unless 0, threads stall at random around every flag and barrier. */
+} tutti_simt_grid;
+
+/* Returns when all threads have: 0, or the errno that kept one from starting, in which case none has run. */
+int tutti_simt_run(tutti_simt_grid grid, const tutti_gpu_launch *launch);
+
+/* The kernel, and what it asks of the thread that runs it. */
+void tutti_collectives(tutti_gpu_launch launch);
+int tutti_simt_thread(void);
+int tutti_simt_block(void);
+void *tutti_simt_shared(void);
+void tutti_simt_barrier(void);
+bool tutti_simt_wave_any(bool vote);
+void tutti_simt_pause(void);
+void tutti_simt_dawdle(void);
+uint64_t tutti_simt_nanoseconds(void);
+
+#endif

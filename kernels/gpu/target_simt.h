@@ -1,0 +1,91 @@
+/* CPU threads. Each ordering is on the atomic that carries it, never on a fence, so the thread sanitizer sees it. */
+#ifndef TUTTI_KERNELS_GPU_TARGET_SIMT_H
+#define TUTTI_KERNELS_GPU_TARGET_SIMT_H
+
+#include <string.h>
+
+#include "kernels/gpu/simt.h"
+
+#define GPU_KERNEL
+#define GPU_SHARED(type, name)                                                              \
+  _Static_assert(sizeof(type) <= TUTTI_SIMT_SHARED_BYTES, "a block has too little memory"); \
+  type *const name = tutti_simt_shared()
+#define GPU_UNROLL
+#define GPU_ROLLED
+enum { GPU_TURNS_PER_LOOK = 1, GPU_ROW_LANES = 8 };
+
+TUTTI_INLINE int gpu_thread(void) { return tutti_simt_thread(); }
+TUTTI_INLINE int gpu_block(void) { return tutti_simt_block(); }
+TUTTI_INLINE int gpu_uniform(int value) { return value; }
+TUTTI_INLINE void gpu_barrier(void) { tutti_simt_barrier(); }
+TUTTI_INLINE bool gpu_wave_any(bool vote) { return tutti_simt_wave_any(vote); }
+TUTTI_INLINE void gpu_pause(void) { tutti_simt_pause(); }
+TUTTI_INLINE uint64_t gpu_nanoseconds(void) { return tutti_simt_nanoseconds(); }
+
+/* A GPU faults on a misaligned vector, so this does too. */
+static inline char *aligned_or_trap(const char *address) {
+  if ((uintptr_t)address % TUTTI_GPU_VECTOR_BYTES) __builtin_trap();
+  return (char *)address;
+}
+
+static inline gpu_vector gpu_load(const char *from) {
+  gpu_vector vector;
+  memcpy(&vector, aligned_or_trap(from), sizeof vector);
+  return vector;
+}
+static inline void gpu_store(char *to, gpu_vector vector) { memcpy(aligned_or_trap(to), &vector, sizeof vector); }
+
+static inline uint64_t gpu_peek(const uint64_t *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
+static inline uint32_t gpu_peek32(const uint32_t *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
+static inline uint64_t gpu_acquire(const uint64_t *word) { return __atomic_load_n(word, __ATOMIC_ACQUIRE); }
+static inline void gpu_poke(uint64_t *word, uint64_t value) {
+  tutti_simt_dawdle();
+  __atomic_store_n(word, value, __ATOMIC_RELAXED);
+}
+static inline void gpu_poke32(uint32_t *word, uint32_t value) { __atomic_store_n(word, value, __ATOMIC_RELAXED); }
+static inline void gpu_release(uint64_t *word, uint64_t value) {
+  tutti_simt_dawdle();
+  __atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
+static inline void gpu_flush(uint32_t *hdp) { gpu_poke32(hdp, 1); }
+
+static inline gpu_vector gpu_load_words(const char *from) {
+  const uint64_t *words = (const uint64_t *)aligned_or_trap(from);
+  return vector_of(gpu_peek(words), gpu_peek(words + 1));
+}
+static inline void gpu_store_words(char *to, gpu_vector vector) {
+  uint64_t *words = (uint64_t *)aligned_or_trap(to);
+  gpu_poke(words, low_half(vector));
+  gpu_poke(words + 1, high_half(vector));
+}
+
+/* A CPU cannot move a line at once. To the same effect, the flag is stored last and loaded first. */
+static inline gpu_vector gpu_load_line(const char *from, bool is_active, bool has_flag) {
+  const uint64_t flag = is_active && has_flag ? gpu_acquire((const uint64_t *)from + 1) : 0;
+  gpu_wave_any(false);
+  const gpu_vector vector = is_active ? gpu_load_words(from) : vector_of(0, 0);
+  return has_flag ? vector_of(low_half(vector), flag) : vector;
+}
+static inline void gpu_store_line(char *to, gpu_vector vector, bool is_active, bool has_flag) {
+  if (is_active && has_flag) gpu_poke((uint64_t *)to, low_half(vector));
+  if (is_active && !has_flag) gpu_store_words(to, vector);
+  gpu_wave_any(false);
+  if (is_active && has_flag) gpu_release((uint64_t *)to + 1, high_half(vector));
+}
+
+static inline uint32_t gpu_arrive(uint32_t *counter, uint32_t amount) {
+  return __atomic_fetch_add(counter, amount, __ATOMIC_RELEASE);
+}
+static inline void gpu_acquire_arrivals(const uint32_t *counter) { (void)__atomic_load_n(counter, __ATOMIC_ACQUIRE); }
+
+static inline void gpu_note(uint32_t *word, uint32_t value) { gpu_poke32(word, value); }
+
+static inline void gpu_merge_bits(char *byte, uint32_t mask, uint32_t bits) {
+  __atomic_fetch_and(byte, (char)~mask, __ATOMIC_RELAXED);
+  __atomic_fetch_or(byte, (char)bits, __ATOMIC_RELAXED);
+}
+
+static inline float gpu_widen_f16(uint32_t code) { return tutti_widen(code, tutti_format_f16()); }
+static inline uint32_t gpu_narrow_f16(float value) { return tutti_narrow(value, tutti_format_f16()); }
+
+#endif

@@ -1,0 +1,36 @@
+/* One start thunk on one group, and what every back end derives from it. */
+#ifndef TUTTI_RUNTIME_CALL_H
+#define TUTTI_RUNTIME_CALL_H
+
+#include "thunks/algorithm.h"
+#include "thunks/plan.h"
+
+typedef struct tutti_communicator tutti_communicator; /* The connections of one clique. */
+typedef struct tutti_device tutti_device;             /* One device's memory and work, for one executable. */
+
+typedef struct tutti_call {
+  const tutti_thunk *thunk;
+  const tutti_collective *collective;
+  tutti_communicator *communicator;
+  tutti_pattern pattern;        /* Its channel and memories are the back end's to set. */
+  tutti_device *const *devices; /* By rank. */
+  const char *why_simple;       /* A back end sets this if it runs Simple in place of the plan's protocol. */
+} tutti_call;
+
+/* Equal for calls on one communicator that differ only in their data. */
+GBytes *tutti_call_identity(const tutti_call *call, tutti_protocol protocol, int channels);
+
+/* How an operand is cut. Chunks follow each other up to the total, so the last ones may be short or empty. */
+typedef struct tutti_cut {
+  int64_t chunk_bytes, total_bytes;
+} tutti_cut;
+/* Where the chunks are ours to cut, two ranks do not write one line of `line_bytes` unless the data is tiny. */
+tutti_cut tutti_call_cut(const tutti_call *call, int operand, int chunks, int line_bytes);
+
+/* With a mean's share of this group multiplied in. */
+tutti_scale tutti_call_scale(const tutti_call *call);
+
+static inline int64_t tutti_divide_up(int64_t value, int64_t step) { return (value + step - 1) / step; }
+static inline int64_t tutti_round_up(int64_t value, int64_t step) { return tutti_divide_up(value, step) * step; }
+
+#endif

@@ -1,0 +1,136 @@
+#include "runtime/gpu/backend.h"
+
+#include "runtime/drivers/simt.h"
+#include "runtime/gpu/fleet.h"
+#include "runtime/gpu/operation.h"
+#include "runtime/gpu/route.h"
+#include "runtime/settings.h"
+
+static void close_backend(tutti_backend *base) {
+  tutti_gpu *backend = (tutti_gpu *)base;
+  tutti_gpu_pool_clear(&backend->pool);
+  if (!backend->is_stuck) backend->driver->ops->close(backend->driver);
+  pthread_mutex_destroy(&backend->transfer_lock);
+  g_free(backend);
+}
+
+static tutti_error *write_memory(tutti_device *opaque, char *to, const void *from, int64_t bytes) {
+  const tutti_gpu_device *device = (const tutti_gpu_device *)opaque;
+  return tutti_gpu_upload(device->fleet->backend, device->gpu, to, from, bytes);
+}
+
+static tutti_error *read_memory(tutti_device *opaque, void *to, const char *from, int64_t bytes) {
+  const tutti_gpu_device *device = (const tutti_gpu_device *)opaque;
+  return tutti_gpu_download(device->fleet->backend, device->gpu, to, from, bytes);
+}
+
+static const tutti_backend_ops gpu_ops = {
+    .close = close_backend,
+    .topology = tutti_gpu_topology,
+    .connect = tutti_gpu_connect,
+    .disconnect = tutti_gpu_disconnect,
+    .open_fleet = tutti_gpu_open_fleet,
+    .close_fleet = tutti_gpu_close_fleet,
+    .open_device = tutti_gpu_open_device,
+    .prepare = tutti_gpu_prepare,
+    .prepare_move = tutti_gpu_prepare_move,
+    .write = write_memory,
+    .read = read_memory,
+    .begin = tutti_gpu_begin_run,
+    .start = tutti_gpu_start,
+    .finish = tutti_gpu_finish,
+    .move = tutti_gpu_move,
+    .clear = tutti_gpu_clear,
+    .end = tutti_gpu_end_run,
+};
+
+/* Making a stream can wait for running kernels, so all are made before the first launch. */
+static tutti_error *set_up_cards(tutti_gpu *backend) {
+  TUTTI_TRY(
+      tutti_gpu_take(&backend->pool, 0, TUTTI_HOST_MEMORY, TUTTI_TRANSFER_BYTES, (void **)&backend->transfer_buffer));
+  for (int gpu = 0; gpu < backend->driver->gpu_count; gpu++) {
+    tutti_gpu_card *card = &backend->cards[gpu];
+    for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++)
+      TUTTI_TRY(tutti_gpu_create(&backend->pool, gpu, TUTTI_STREAM, &card->streams[stream]));
+    TUTTI_TRY(tutti_gpu_create(&backend->pool, gpu, TUTTI_STREAM, &card->transfer_stream));
+    TUTTI_TRY(tutti_gpu_make_local_routes(backend, gpu));
+  }
+  return NULL;
+}
+
+/* Takes over the driver. */
+static tutti_error *open_on(tutti_driver *driver, tutti_gpu_tuning tuning, const tutti_runtime_options *options,
+                            tutti_backend **out_backend) {
+  tutti_gpu *backend = g_new0(tutti_gpu, 1);
+  backend->base = (tutti_backend){&gpu_ops, driver->gpu_count, driver->gpus, driver->links};
+  backend->driver = driver;
+  backend->tuning = tuning;
+  backend->pool = tutti_gpu_pool_create(backend);
+  /* A transfer that times out makes the back end useless, so a short timeout is not held against it. */
+  backend->transfer_watch.timeout_seconds = MAX(options->timeout_seconds, 30);
+  backend->transfer_watch.is_crowded = true;
+  pthread_mutex_init(&backend->transfer_lock, NULL);
+  tutti_error *error = set_up_cards(backend);
+  if (error) close_backend(&backend->base);
+  *out_backend = error ? NULL : &backend->base;
+  return error;
+}
+
+static const tutti_gpu_tuning default_tuning = {.gpus = TUTTI_MOST_GPUS,
+                                                .channels = TUTTI_MAX_CHANNELS,
+                                                .slot_bytes = 256 << 10,
+                                                .ll_flag_bits = 32,
+                                                .dma_bytes = 16 << 20,
+                                                .queue_length = 256};
+
+/* `machine` is NULL unless the GPUs are emulated. */
+static tutti_error *read_settings(const char *const *texts, tutti_gpu_tuning *tuning, tutti_simt_machine *machine) {
+  enum { FOR_SIMT = 5 };
+  static const char *const choices[] = {"auto", "on", "off", NULL};
+  tutti_simt_machine *emulated = machine ? machine : &(tutti_simt_machine){0};
+  const tutti_setting settings[] = {
+      {"gpus", &tuning->gpus, 1, TUTTI_MOST_GPUS, 1, NULL},
+      {"channels", &tuning->channels, 1, TUTTI_MAX_CHANNELS, 1, NULL},
+      {"slot_bytes", &tuning->slot_bytes, 256, 16 << 20, 256, NULL},
+      {"ll_flag_bits", &tuning->ll_flag_bits, 5, 32, 1, NULL},
+      {"ll128", &tuning->ll128, .choices = choices},
+      {"dma", &tuning->dma, .choices = choices},
+      {"dma_bytes", &tuning->dma_bytes, 0, INT32_MAX, 1, NULL},
+      {"queue_length", &tuning->queue_length, 2, 4096, TUTTI_POWERS_OF_TWO, NULL},
+      {"link", &emulated->link, .choices = (const char *const[]){"xgmi", "pcie", "none", NULL}},
+      {"wave", &emulated->wave, 8, 64, TUTTI_POWERS_OF_TWO, NULL},
+      {"waves", &emulated->waves, 1, 4, 1, NULL},
+      {"line_bytes", &emulated->line_bytes, 64, 128, 64, NULL},
+      {"delay_seed", &emulated->delay_seed, 0, INT32_MAX, 1, NULL},
+  };
+  return tutti_settings_read(texts, settings, G_N_ELEMENTS(settings) - (machine ? 0 : FOR_SIMT));
+}
+
+static tutti_error *open_vendor(tutti_error *(*open_driver)(int, tutti_driver **), const tutti_runtime_options *options,
+                                tutti_backend **out_backend) {
+  tutti_gpu_tuning tuning = default_tuning;
+  tutti_driver *driver;
+  TUTTI_TRY(read_settings(options->backend_options, &tuning, NULL));
+  TUTTI_TRY(open_driver(tuning.gpus, &driver));
+  return open_on(driver, tuning, options, out_backend);
+}
+
+tutti_error *tutti_hip_open(const tutti_runtime_options *options, tutti_backend **out_backend) {
+  return open_vendor(tutti_hip_driver_open, options, out_backend);
+}
+
+tutti_error *tutti_cuda_open(const tutti_runtime_options *options, tutti_backend **out_backend) {
+  return open_vendor(tutti_cuda_driver_open, options, out_backend);
+}
+
+/* Every GPU thread costs a CPU thread, so the emulated GPU is a small one unless asked otherwise. */
+tutti_error *tutti_simt_open(const tutti_runtime_options *options, tutti_backend **out_backend) {
+  tutti_gpu_tuning tuning = default_tuning;
+  tutti_simt_machine machine = {.wave = 8, .waves = 1, .line_bytes = 64};
+  tuning.gpus = 1;
+  tuning.channels = 2;
+  tuning.slot_bytes = 64 << 10;
+  TUTTI_TRY(read_settings(options->backend_options, &tuning, &machine));
+  machine.gpus = tuning.gpus;
+  return open_on(tutti_simt_driver_open(machine), tuning, options, out_backend);
+}

@@ -1,0 +1,126 @@
+/* Decides which items may leave their queues, and when a blocked device may go on. */
+#include "runtime/gpu/dma.h"
+#include "runtime/gpu/launcher.h"
+
+enum { LOOK_EVERY_US = 1000 };
+
+static bool are_complete(const tutti_gpu_device *device, int stream, uint64_t items) {
+  if (device->queues[stream].taken < items) return false;
+  return stream == TUTTI_DMA_STREAM ||
+         tutti_gpu_launches_for(device, stream, items) <= tutti_gpu_launcher_of(device, stream)->finished;
+}
+
+/* A launch can wait for another through an event, so that one need only have been made. DMA has no events. */
+const tutti_gpu_item *tutti_gpu_ready_item(const tutti_gpu_device *device, int stream) {
+  const tutti_gpu_queue *queue = &device->queues[stream];
+  if (queue->taken == queue->posted) return NULL;
+  const tutti_gpu_item *item = tutti_gpu_item_at(device, stream, queue->taken);
+  for (int other = 0; other < TUTTI_GPU_STREAMS; other++)
+    if (stream == TUTTI_DMA_STREAM ? !are_complete(device, other, item->needs[other])
+                                   : device->queues[other].taken < item->needs[other])
+      return NULL;
+  return item->starts_launch && queue->count ? NULL : item;
+}
+
+int tutti_gpu_missing_rank(const tutti_gpu_team *team, int stream) {
+  for (int rank = 0; rank < team->key->size; rank++) {
+    const tutti_gpu_item *item = tutti_gpu_ready_item(team->members[rank], stream);
+    if (!item || !item->needs_team || item->label.team != team) return rank;
+  }
+  return -1;
+}
+
+static bool take_next(tutti_gpu_device *device, int stream) {
+  const tutti_gpu_item *item = tutti_gpu_ready_item(device, stream);
+  if (!item) return false;
+  const tutti_gpu_team *team = item->needs_team ? item->label.team : NULL;
+  if (team && tutti_gpu_missing_rank(team, stream) >= 0) return false;
+  for (int rank = 0; rank < (team ? team->key->size : 1); rank++)
+    tutti_gpu_take_item(team ? team->members[rank] : device, stream);
+  return true;
+}
+
+/* Makes one launch on each GPU, of all that can go. */
+static tutti_error *launch_stream(tutti_gpu_fleet *fleet, int stream, bool *moved) {
+  const int gpus = fleet->backend->driver->gpu_count;
+  for (int gpu = 0; gpu < gpus; gpu++)
+    if (!tutti_gpu_has_room(&fleet->launchers[gpu][stream])) return NULL;
+  for (bool took = true; took;) {
+    took = false;
+    for (int i = 0; i < fleet->device_count; i++)
+      while (take_next(&fleet->devices[i], stream)) took = *moved = true;
+  }
+  for (int gpu = 0; gpu < gpus; gpu++) TUTTI_TRY(tutti_gpu_launch_taken(fleet, gpu, stream));
+  return NULL;
+}
+
+/* Waking a thread for each item would cost more than the item, so a queue must be half empty if that can be had. */
+static bool need_is_met(const tutti_gpu_device *device, bool is_idle) {
+  if (device->need >= 0) {
+    const uint64_t length = (uint64_t)device->fleet->backend->tuning.queue_length;
+    const uint64_t waiting = device->queues[device->need].posted - device->queues[device->need].taken;
+    return is_idle ? waiting < length : waiting <= length / 2;
+  }
+  for (int stream = 0; stream < TUTTI_GPU_STREAMS; stream++)
+    if (!are_complete(device, stream, device->queues[stream].posted)) return false;
+  return true;
+}
+
+static bool release_devices(tutti_gpu_fleet *fleet, bool is_idle) {
+  bool released = false;
+  for (tutti_gpu_device *device = fleet->devices; device < fleet->devices + fleet->device_count; device++) {
+    if (device->need == TUTTI_NEEDS_NOTHING || !need_is_met(device, is_idle)) continue;
+    device->need = TUTTI_NEEDS_NOTHING;
+    fleet->running += !device->is_leaving;
+    released = true;
+  }
+  return released;
+}
+
+/* A block that gives up sets the flag before its launch ends, so the flag is read after the events. */
+static tutti_error *advance(tutti_gpu_fleet *fleet, bool *moved, bool *is_busy) {
+  TUTTI_TRY(tutti_check_aborted(fleet->watch));
+  for (int gpu = 0; gpu < fleet->backend->driver->gpu_count; gpu++)
+    for (tutti_gpu_launcher *launcher = fleet->launchers[gpu]; launcher < fleet->launchers[gpu] + TUTTI_KERNEL_STREAMS;
+         launcher++) {
+      TUTTI_TRY(tutti_gpu_poll_launches(fleet, launcher, moved));
+      *is_busy |= launcher->finished < launcher->launched;
+    }
+  if (__atomic_load_n(&fleet->control->aborted, __ATOMIC_RELAXED))
+    return tutti_fail(TUTTI_ERROR_TIMEOUT, "a kernel gave up, as the host was not keeping watch");
+  TUTTI_TRY(tutti_gpu_advance_dma(fleet, moved, is_busy));
+  for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++) TUTTI_TRY(launch_stream(fleet, stream, moved));
+  return NULL;
+}
+
+typedef struct lookout {
+  int64_t next_us;
+  uint64_t signs;
+} lookout;
+
+/* Reading reports takes their cache lines from the GPUs, so it is done seldom. */
+static bool sees_life(tutti_gpu_fleet *fleet, lookout *lookout) {
+  const int64_t now = g_get_monotonic_time();
+  if (now < lookout->next_us) return false;
+  const uint64_t before = lookout->signs;
+  *lookout = (struct lookout){now + LOOK_EVERY_US, 0};
+  __atomic_fetch_add(&fleet->control->pulse, 1, __ATOMIC_RELAXED);
+  for (int gpu = 0; gpu < fleet->backend->driver->gpu_count; gpu++)
+    for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++)
+      lookout->signs += tutti_gpu_signs_of_life(&fleet->launchers[gpu][stream]);
+  return lookout->signs != before;
+}
+
+tutti_error *tutti_gpu_dispatch(tutti_gpu_fleet *fleet) {
+  tutti_wait wait = {0};
+  lookout lookout = {0};
+  for (;;) {
+    bool moved = false, is_busy = false;
+    TUTTI_TRY(advance(fleet, &moved, &is_busy));
+    if (release_devices(fleet, !moved && !is_busy)) return NULL;
+    if (moved || sees_life(fleet, &lookout))
+      wait.turns = 0;
+    else
+      TUTTI_TRY(tutti_wait_more(&wait, fleet->watch));
+  }
+}

@@ -1,0 +1,147 @@
+#include "runtime/gpu/dma.h"
+
+#include "runtime/gpu/route.h"
+
+enum { ENGINES = 8 /* For each device: enough for a copy on every link of a node. */ };
+
+struct tutti_gpu_dma {
+  void *engines[ENGINES];
+  bool is_busy[ENGINES];
+  const tutti_gpu_team *team; /* NULL between items. */
+  int rank, target;           /* The latter counts within the step. */
+  guint step;
+};
+
+static bool is_wanted(const tutti_call *call) {
+  const tutti_gpu_communicator *communicator = (const tutti_gpu_communicator *)call->communicator;
+  const tutti_gpu_tuning *tuning = &communicator->backend->tuning;
+  if (tuning->dma) return tuning->dma == TUTTI_GPU_ON;
+  if (call->thunk->start.stream_kind == TUTTI_STREAM_MEMCPY) return true;
+  bool spans_gpus = false, is_large = true;
+  for (int rank = 1; rank < call->pattern.size; rank++)
+    spans_gpus |= tutti_gpu_of_rank(communicator, rank) != tutti_gpu_of_rank(communicator, 0);
+  for (int i = 0; i < call->thunk->input_count; i++)
+    is_large &= call->thunk->inputs[i].size / (call->pattern.op == TUTTI_ALL_TO_ALL ? call->pattern.size : 1) >=
+                tuning->dma_bytes;
+  return spans_gpus && is_large;
+}
+
+/* An engine cannot write zeros, as a permute must where nobody sends. */
+static bool is_possible(const tutti_call *call) {
+  const tutti_pattern *pattern = &call->pattern;
+  for (int rank = 0; pattern->op == TUTTI_PERMUTE && rank < pattern->size; rank++)
+    if (pattern->source_of[rank] < 0) return false;
+  return !tutti_op_reduces(pattern->op) && pattern->op != TUTTI_RAGGED_ALL_TO_ALL &&
+         tutti_algorithm_is_direct(pattern->algorithm) && call->collective->protocol == TUTTI_SIMPLE &&
+         tutti_gpu_is_one_memory((const tutti_gpu_communicator *)call->communicator);
+}
+
+static tutti_error *equip(tutti_gpu_device *device) {
+  tutti_gpu_fleet *fleet = device->fleet;
+  if (device->dma) return NULL;
+  device->dma = tutti_arena_new(fleet->arena, tutti_gpu_dma, 1);
+  device->queues[TUTTI_DMA_STREAM].items = g_new(tutti_gpu_item, fleet->backend->tuning.queue_length);
+  for (int i = 0; i < ENGINES; i++)
+    TUTTI_TRY(tutti_gpu_create(&fleet->pool, device->gpu, TUTTI_DMA_ENGINE, &device->dma->engines[i]));
+  return NULL;
+}
+
+tutti_error *tutti_gpu_consider_dma(const tutti_call *call, tutti_gpu_team *team) {
+  if (!is_wanted(call) || !is_possible(call)) return NULL;
+  g_autofree int *one_memory = g_new0(int, call->pattern.size);
+  tutti_pattern pattern = call->pattern;
+  pattern.memory_of = one_memory;
+  tutti_schedules *copies = tutti_schedules_create(&pattern);
+  g_ptr_array_add(team->members[0]->fleet->schedules, copies);
+  team->copies = copies;
+  for (int rank = 0; rank < pattern.size; rank++) TUTTI_TRY(equip(team->members[rank]));
+  return NULL;
+}
+
+static const tutti_gpu_schedule *schedule_of(const tutti_gpu_device *device) {
+  return &tutti_gpu_item_at(device, TUTTI_DMA_STREAM, device->queues[TUTTI_DMA_STREAM].taken)->work.schedule;
+}
+
+static const tutti_lane *lane_of(const tutti_gpu_dma *dma) { return dma->team->copies->ranks[dma->rank].lanes; }
+
+static const tutti_gpu_device *owner_of(const tutti_gpu_dma *dma, tutti_end end) {
+  return dma->team->members[end.kind == TUTTI_END_LOCAL ? dma->rank : end.peer];
+}
+
+static char *address_of(const tutti_gpu_dma *dma, tutti_end end) {
+  const tutti_gpu_schedule *schedule = schedule_of(owner_of(dma, end));
+  return schedule->buffers[end.buffer] + end.chunk * schedule->chunk_bytes;
+}
+
+static tutti_error *start_next_copy(tutti_gpu_device *device, int engine) {
+  tutti_gpu_dma *dma = device->dma;
+  tutti_driver *driver = device->fleet->backend->driver;
+  const tutti_gpu_schedule *schedule = schedule_of(device);
+  const tutti_step *step = tutti_lane_step(lane_of(dma), dma->step);
+  const tutti_end from = tutti_step_ends(lane_of(dma), step)[0],
+                  to = tutti_step_ends(lane_of(dma), step)[1 + dma->target];
+  const int64_t bytes =
+      MIN(schedule->chunk_bytes,
+          schedule->total_bytes - tutti_step_measure(lane_of(dma), step).chunk * schedule->chunk_bytes);
+  dma->target = (dma->target + 1) % step->targets;
+  dma->step += dma->target == 0;
+  if (bytes <= 0) return NULL;
+  g_auto(tutti_visit) visit = {0};
+  TUTTI_TRY(tutti_visit_gpu(driver, device->gpu, &visit));
+  TUTTI_TRY(driver->ops->start_dma(driver, dma->engines[engine], address_of(dma, to), owner_of(dma, to)->gpu,
+                                   address_of(dma, from), owner_of(dma, from)->gpu, bytes));
+  dma->is_busy[engine] = true;
+  return NULL;
+}
+
+static tutti_error *tend_engines(tutti_gpu_device *device, bool *moved, bool *is_finished) {
+  tutti_gpu_dma *dma = device->dma;
+  for (int i = 0; i < ENGINES; i++) {
+    bool is_done = false;
+    if (dma->is_busy[i])
+      TUTTI_TRY(tutti_gpu_is_done(device->fleet->backend, device->gpu, TUTTI_DMA_ENGINE, dma->engines[i], &is_done));
+    dma->is_busy[i] &= !is_done;
+    *moved |= is_done;
+    while (!dma->is_busy[i] && dma->step < lane_of(dma)->steps->len) TUTTI_TRY(start_next_copy(device, i));
+    *is_finished &= !dma->is_busy[i];
+  }
+  return NULL;
+}
+
+static void try_to_begin(tutti_gpu_device *device, bool *moved) {
+  const tutti_gpu_item *item = tutti_gpu_ready_item(device, TUTTI_DMA_STREAM);
+  const tutti_gpu_team *team = item ? item->label.team : NULL;
+  if (!team || tutti_gpu_missing_rank(team, TUTTI_DMA_STREAM) >= 0) return;
+  for (int rank = 0; rank < team->key->size; rank++) {
+    tutti_gpu_dma *dma = team->members[rank]->dma;
+    dma->team = team;
+    dma->rank = rank;
+    dma->step = 0;
+  }
+  *moved = true;
+}
+
+tutti_error *tutti_gpu_advance_dma(tutti_gpu_fleet *fleet, bool *moved, bool *is_busy) {
+  for (tutti_gpu_device *device = fleet->devices; device < fleet->devices + fleet->device_count; device++) {
+    if (device->dma && !device->dma->team) try_to_begin(device, moved);
+    if (!device->dma || !device->dma->team || device->dma->rank != 0) continue;
+    const tutti_gpu_team *team = device->dma->team;
+    bool is_finished = true;
+    for (int rank = 0; rank < team->key->size; rank++)
+      TUTTI_TRY(tend_engines(team->members[rank], moved, &is_finished));
+    for (int rank = 0; is_finished && rank < team->key->size; rank++) {
+      team->members[rank]->dma->team = NULL;
+      team->members[rank]->queues[TUTTI_DMA_STREAM].taken++;
+    }
+    *moved |= is_finished;
+    *is_busy = true;
+  }
+  return NULL;
+}
+
+void tutti_gpu_drain_dma(tutti_gpu_device *device, const tutti_watch *watch) {
+  tutti_gpu *backend = device->fleet->backend;
+  for (int i = 0; device->dma && i < ENGINES && !backend->is_stuck; i++)
+    if (device->dma->is_busy[i])
+      tutti_error_free(tutti_gpu_drain(backend, device->gpu, TUTTI_DMA_ENGINE, device->dma->engines[i], watch));
+}

@@ -1,0 +1,150 @@
+#include "runtime/gpu/fleet.h"
+
+#include "tutti/text.h"
+
+/* Should the host stop watching, a waiting block gives up after twice the timeout and a little more. */
+static uint64_t patience_ns(const tutti_watch *watch) {
+  return (uint64_t)MIN((2 * watch->timeout_seconds + 10) * 1e9, 0x1p62);
+}
+
+/* What DMA engines cannot do for the memcpy kind, a kernel does on the collective stream. */
+int tutti_gpu_kernel_stream(const tutti_start *start) {
+  return tutti_stream_id(start->is_async,
+                         start->stream_kind == TUTTI_STREAM_MEMCPY ? TUTTI_STREAM_COLLECTIVE : start->stream_kind);
+}
+
+static int find_streams(const tutti_plan *plan, bool *is_used) {
+  int count = is_used[TUTTI_MAIN_STREAM] = true;
+  for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++) {
+    if (thunk->kind != TUTTI_THUNK_START) continue;
+    count += !is_used[tutti_gpu_kernel_stream(&thunk->start)];
+    is_used[tutti_gpu_kernel_stream(&thunk->start)] = true;
+  }
+  return count;
+}
+
+/* Blocks wait for each other, so all that can be launched together must also fit together. */
+static tutti_error *check_room(tutti_gpu_fleet *fleet, int gpu, int devices, int streams) {
+  tutti_driver *driver = fleet->backend->driver;
+  const int resident = driver->traits[gpu].resident_blocks;
+  const int64_t bytes_each = tutti_plan_device_bytes(fleet->plan);
+  if (devices > resident / streams)
+    return tutti_fail(TUTTI_ERROR_RESOURCE,
+                      "GPU %d runs %d blocks at once, too few for %d devices with %d stream%s each", gpu, resident,
+                      devices, streams, streams == 1 ? "" : "s");
+  fleet->most_channels = MIN(fleet->most_channels, resident / streams / devices);
+  int64_t free;
+  g_auto(tutti_visit) visit = {0};
+  TUTTI_TRY(tutti_visit_gpu(driver, gpu, &visit));
+  TUTTI_TRY(driver->ops->free_bytes(driver, &free));
+  if (bytes_each <= free / devices) return NULL;
+  return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers of %s on each of %d devices exceed the %s that GPU %d has free",
+                    tutti_bytes_label(bytes_each).text, devices, tutti_bytes_label(free).text, gpu);
+}
+
+/* The FIFO holds two queues' worth, so that one launch can be filled while another runs. */
+static tutti_error *open_launcher(tutti_gpu_fleet *fleet, int gpu, int stream, int devices) {
+  tutti_gpu_launcher *launcher = &fleet->launchers[gpu][stream];
+  tutti_gpu_launch *next = &launcher->next;
+  *launcher = (tutti_gpu_launcher){gpu, devices, .stream = fleet->backend->cards[gpu].streams[stream]};
+  *next = (tutti_gpu_launch){.control = fleet->control,
+                             .patience_ns = patience_ns(fleet->watch),
+                             .capacity = 2 * fleet->backend->tuning.queue_length,
+                             .most_channels = fleet->most_channels,
+                             .threads = fleet->backend->driver->threads};
+  TUTTI_TRY(tutti_gpu_take(&fleet->pool, gpu, TUTTI_HOST_MEMORY,
+                           (int64_t)sizeof *next->works * devices * next->capacity, (void **)&next->works));
+  TUTTI_TRY(tutti_gpu_take(&fleet->pool, gpu, TUTTI_HOST_MEMORY,
+                           (int64_t)sizeof *next->reports * devices * next->most_channels, (void **)&next->reports));
+  TUTTI_TRY(tutti_gpu_take(&fleet->pool, gpu, TUTTI_DEVICE_MEMORY, (int64_t)sizeof *next->arrivals * devices,
+                           (void **)&next->arrivals));
+  for (int i = 0; i < TUTTI_LAUNCHES_IN_FLIGHT; i++)
+    TUTTI_TRY(tutti_gpu_create(&fleet->pool, gpu, TUTTI_EVENT, &launcher->in_flight[i].event));
+  return NULL;
+}
+
+static void place_devices(tutti_gpu_fleet *fleet, const bool *is_used) {
+  const int length = fleet->backend->tuning.queue_length;
+  int rows[TUTTI_MOST_GPUS] = {0};
+  fleet->device_count = tutti_grid_size(fleet->plan->grid);
+  fleet->devices = g_new0(tutti_gpu_device, fleet->device_count);
+  for (int i = 0; i < fleet->device_count; i++) {
+    tutti_gpu_device *device = &fleet->devices[i];
+    const int id = tutti_plan_global_id(fleet->plan, i), gpu = tutti_gpu_of(fleet->backend, id), row = rows[gpu]++;
+    *device = (tutti_gpu_device){fleet, id, gpu, .need = TUTTI_NEEDS_NOTHING};
+    for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++)
+      if (is_used[stream])
+        device->queues[stream] = (tutti_gpu_queue){g_new(tutti_gpu_item, length), g_new0(uint64_t, length), .row = row,
+                                                   .labels = g_new0(tutti_gpu_label, 4 * length)};
+  }
+}
+
+static tutti_error *set_up(tutti_gpu_fleet *fleet) {
+  const int gpus = fleet->backend->driver->gpu_count;
+  bool is_used[TUTTI_KERNEL_STREAMS] = {0};
+  int devices[TUTTI_MOST_GPUS] = {0};
+  const int streams = find_streams(fleet->plan, is_used);
+  for (int i = 0; i < tutti_grid_size(fleet->plan->grid); i++)
+    devices[tutti_gpu_of(fleet->backend, tutti_plan_global_id(fleet->plan, i))]++;
+  for (int gpu = 0; gpu < gpus; gpu++)
+    if (devices[gpu]) TUTTI_TRY(check_room(fleet, gpu, devices[gpu], streams));
+  place_devices(fleet, is_used);
+  TUTTI_TRY(tutti_gpu_take(&fleet->pool, fleet->devices->gpu, TUTTI_HOST_MEMORY, sizeof *fleet->control,
+                           (void **)&fleet->control));
+  for (int gpu = 0; gpu < gpus; gpu++)
+    for (int stream = 0; devices[gpu] && stream < TUTTI_KERNEL_STREAMS; stream++)
+      if (is_used[stream]) TUTTI_TRY(open_launcher(fleet, gpu, stream, devices[gpu]));
+  return NULL;
+}
+
+tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_plan *plan, const tutti_watch *watch,
+                                  tutti_fleet **out_fleet) {
+  tutti_gpu *backend = (tutti_gpu *)base;
+  tutti_gpu_fleet *fleet = g_new(tutti_gpu_fleet, 1);
+  *fleet = (tutti_gpu_fleet){backend,
+                             plan,
+                             watch,
+                             tutti_gpu_pool_create(backend),
+                             tutti_arena_create(),
+                             g_ptr_array_new_with_free_func((GDestroyNotify)tutti_schedules_free),
+                             .most_channels = backend->tuning.channels,
+                             .launchers = g_malloc0_n((gsize)backend->driver->gpu_count, sizeof *fleet->launchers)};
+  for (int gpu = 0; gpu < backend->driver->gpu_count; gpu++) fleet->constants[gpu] = g_hash_table_new(NULL, NULL);
+  pthread_mutex_init(&fleet->lock, NULL);
+  pthread_cond_init(&fleet->changed, NULL);
+  tutti_error *error = set_up(fleet);
+  if (error) tutti_gpu_close_fleet((tutti_fleet *)fleet);
+  *out_fleet = error ? NULL : (tutti_fleet *)fleet;
+  return error;
+}
+
+void tutti_gpu_close_fleet(tutti_fleet *opaque) {
+  tutti_gpu_fleet *fleet = (tutti_gpu_fleet *)opaque;
+  for (int i = 0; i < fleet->device_count; i++) {
+    for (tutti_gpu_queue *queue = fleet->devices[i].queues; queue < fleet->devices[i].queues + TUTTI_GPU_STREAMS;
+         queue++) {
+      g_free(queue->items);
+      g_free(queue->launches);
+      g_free(queue->labels);
+    }
+    tutti_error_free(fleet->devices[i].error);
+  }
+  for (int gpu = 0; gpu < fleet->backend->driver->gpu_count; gpu++) g_hash_table_unref(fleet->constants[gpu]);
+  tutti_gpu_pool_clear(&fleet->pool);
+  pthread_cond_destroy(&fleet->changed);
+  pthread_mutex_destroy(&fleet->lock);
+  g_ptr_array_unref(fleet->schedules);
+  tutti_arena_free(fleet->arena);
+  g_free(fleet->launchers);
+  g_free(fleet->devices);
+  g_free(fleet);
+}
+
+tutti_error *tutti_gpu_open_device(tutti_fleet *opaque, int index, char **out_bases, tutti_device **out_device) {
+  tutti_gpu_fleet *fleet = (tutti_gpu_fleet *)opaque;
+  *out_device = (tutti_device *)&fleet->devices[index];
+  for (int i = 0; i < fleet->plan->allocation_count; i++)
+    TUTTI_TRY(tutti_gpu_take(&fleet->pool, fleet->devices[index].gpu, TUTTI_DEVICE_MEMORY, fleet->plan->allocations[i],
+                             (void **)&out_bases[i]));
+  return NULL;
+}

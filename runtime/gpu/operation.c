@@ -1,0 +1,131 @@
+#include "runtime/gpu/operation.h"
+
+#include <string.h>
+
+#include "runtime/gpu/dma.h"
+#include "runtime/gpu/route.h"
+#include "runtime/gpu/work.h"
+#include "runtime/ragged.h"
+
+enum { CACHE_LINE = 128 };
+
+/* The works of a ragged all-to-all, as kernels/ragged.h describes them. */
+enum { PACK, EXCHANGE, VERIFY, DELIVER, RAGGED_WORKS };
+
+typedef struct operation {
+  tutti_gpu_device *device;
+  const tutti_gpu_team *team;
+  int stream;
+  bool is_ragged;
+  int work_count; /* Otherwise there is one for each operand. */
+  tutti_gpu_work *works;
+  uint64_t end; /* How many items its queue had after its last start. */
+} operation;
+
+static tutti_gpu_work *new_works(tutti_arena *arena, int count) {
+  char *room = tutti_arena_alloc(arena, (size_t)count + 1, sizeof(tutti_gpu_work));
+  return (tutti_gpu_work *)(room + -(uintptr_t)room % _Alignof(tutti_gpu_work));
+}
+
+static tutti_gpu_work work_on(const tutti_gpu_route *route, int rank, tutti_cut cut, tutti_gpu_arithmetic arithmetic) {
+  tutti_gpu_schedule format = route->format;
+  format.channels = route->ranks[rank];
+  format.arithmetic = arithmetic;
+  return tutti_gpu_schedule_work(format, cut, route->channels, route->most_slice_bytes);
+}
+
+/* The sizes are not known yet, so slices are cut as if the input were shared out evenly. */
+static tutti_error *make_ragged_works(const tutti_call *call, const tutti_gpu_route *route, int rank, operation *self) {
+  const tutti_gpu_arithmetic only_moves = tutti_gpu_arithmetic_for(TUTTI_U8, TUTTI_NO_REDUCER, TUTTI_NO_SCALE);
+  const int ranks = call->pattern.size;
+  tutti_ragged_tables tables = tutti_ragged_describe(call->thunk);
+  const int64_t bytes = tables.entries * (int64_t)sizeof(tutti_ragged_transfer),
+                data_bytes = call->thunk->inputs[TUTTI_RAGGED_DATA].size;
+  if (tables.entries > INT32_MAX)
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "a GPU takes tables of at most 2^31 entries");
+  tutti_gpu_pool *pool = &self->device->fleet->pool;
+  TUTTI_TRY(tutti_gpu_take(pool, self->device->gpu, TUTTI_DEVICE_MEMORY, bytes, (void **)&tables.outgoing));
+  TUTTI_TRY(tutti_gpu_take(pool, self->device->gpu, TUTTI_DEVICE_MEMORY, bytes, (void **)&tables.incoming));
+  self->works[PACK] = (tutti_gpu_work){TUTTI_GPU_RAGGED_PACK, 1, .ragged = tables};
+  self->works[VERIFY] = (tutti_gpu_work){TUTTI_GPU_RAGGED_VERIFY, 1, .ragged = tables};
+  self->works[EXCHANGE] = work_on(route, rank, (tutti_cut){bytes / ranks, bytes}, only_moves);
+  self->works[EXCHANGE].schedule.buffers[TUTTI_INPUT] = (char *)tables.outgoing;
+  self->works[EXCHANGE].schedule.buffers[TUTTI_OUTPUT] = (char *)tables.incoming;
+  self->works[DELIVER] = work_on(route, rank, (tutti_cut){data_bytes / ranks, data_bytes}, only_moves);
+  tutti_gpu_schedule *deliver = &self->works[DELIVER].schedule;
+  deliver->outgoing = tables.outgoing;
+  deliver->incoming = tables.incoming;
+  deliver->row_bytes = call->thunk->start.row_bytes;
+  deliver->passes = (int)(tables.entries / ranks);
+  deliver->ranks = ranks;
+  return NULL;
+}
+
+static tutti_error *make_works(const tutti_call *call, const tutti_gpu_route *route, int rank, operation *self) {
+  if (self->is_ragged) return make_ragged_works(call, route, rank, self);
+  for (int i = 0; i < self->work_count; i++) {
+    const tutti_cut cut = tutti_call_cut(call, i, route ? route->chunks : self->team->copies->chunks, CACHE_LINE);
+    self->works[i] =
+        route ? work_on(route, rank, cut,
+                        tutti_gpu_arithmetic_for(call->thunk->start.types[i], call->collective->reducer,
+                                                 tutti_call_scale(call)))
+              : (tutti_gpu_work){.schedule = {.chunk_bytes = cut.chunk_bytes, .total_bytes = cut.total_bytes}};
+  }
+  return NULL;
+}
+
+tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operations) {
+  tutti_gpu_fleet *fleet = ((tutti_gpu_device *)call->devices[0])->fleet;
+  const int size = call->pattern.size;
+  tutti_gpu_team *team = tutti_arena_new(fleet->arena, tutti_gpu_team, 1);
+  *team = (tutti_gpu_team){call->thunk, ((tutti_gpu_communicator *)call->communicator)->key,
+                           tutti_arena_copy(fleet->arena, call->devices, (size_t)size, sizeof(void *)), NULL};
+  const tutti_gpu_route *route = NULL;
+  TUTTI_TRY(tutti_gpu_consider_dma(call, team));
+  if (!team->copies)
+    TUTTI_TRY(tutti_gpu_find_route(call, MIN(call->collective->channels, fleet->most_channels), &route));
+  const bool is_ragged = call->pattern.op == TUTTI_RAGGED_ALL_TO_ALL;
+  const int stream = route ? tutti_gpu_kernel_stream(&call->thunk->start) : TUTTI_DMA_STREAM,
+            count = is_ragged ? RAGGED_WORKS : call->thunk->input_count;
+  for (int rank = 0; rank < size; rank++) {
+    operation *self = tutti_arena_new(fleet->arena, operation, 1);
+    *self = (operation){team->members[rank], team, stream, is_ragged, count, new_works(fleet->arena, count), 0};
+    out_operations[rank] = (tutti_operation *)self;
+    TUTTI_TRY(make_works(call, route, rank, self));
+  }
+  return NULL;
+}
+
+static void bind_work(const operation *self, int index, char *const *bases, tutti_gpu_work *work) {
+  const tutti_thunk *thunk = self->team->thunk;
+  const int operand = self->is_ragged ? TUTTI_RAGGED_DATA : index;
+  if (work->kind != TUTTI_GPU_SCHEDULE) {
+    tutti_ragged_bind(&work->ragged, thunk, bases);
+  } else if (!self->is_ragged || index == DELIVER) {
+    work->schedule.buffers[TUTTI_INPUT] = tutti_slice_address(bases, thunk->inputs[operand]);
+    work->schedule.buffers[TUTTI_OUTPUT] = tutti_slice_address(bases, thunk->outputs[operand]);
+  }
+}
+
+/* The operands of one collective do not depend on each other, but each stage of a ragged one needs the last. */
+tutti_error *tutti_gpu_start(tutti_operation *opaque, char *const *bases) {
+  operation *self = (operation *)opaque;
+  for (int i = 0; i < self->work_count; i++) {
+    tutti_gpu_item *item;
+    TUTTI_TRY(
+        tutti_gpu_post(self->device, self->stream, (tutti_gpu_label){self->team->thunk->name, self->team}, &item));
+    item->work = self->works[i];
+    item->needs_team = item->work.kind == TUTTI_GPU_SCHEDULE;
+    if (i > 0) item->is_independent = !self->is_ragged;
+    bind_work(self, i, bases, &item->work);
+  }
+  self->end = self->device->queues[self->stream].posted;
+  return NULL;
+}
+
+/* Whatever is posted from now on will wait for it. */
+tutti_error *tutti_gpu_finish(tutti_operation *opaque) {
+  const operation *self = (const operation *)opaque;
+  self->device->joined[self->stream] = MAX(self->device->joined[self->stream], self->end);
+  return NULL;
+}

@@ -1,0 +1,51 @@
+/* Tells the cost model what the driver found. Latencies are those of the driver's preset. */
+#include <string.h>
+
+#include "base/json.h"
+#include "runtime/gpu/gpu.h"
+
+/* Where the driver tells no bandwidth. Within a GPU it only needs to be far above any link's. */
+static const double xgmi_gb_per_s = 48, pcie_gb_per_s = 24, local_gb_per_s = 1000;
+
+enum { CHANNEL_BYTES = 16 << 10 /* About what a block has in flight. */ };
+
+typedef struct survey {
+  bool is_direct, allows_ll128, is_mesh;
+  double slowest_gb_per_s; /* 0 if the preset knows better. */
+} survey;
+
+static survey survey_links(const tutti_gpu *backend, int gpus) {
+  survey found = {true, true, gpus > 1, gpus > 1 ? 0 : local_gb_per_s};
+  for (int from = 0; from < gpus; from++)
+    for (int to = 0; to < gpus; to++) {
+      const tutti_link_info *link = tutti_driver_link(backend->driver, from, to);
+      const bool is_xgmi = strcmp(link->kind, "xgmi") == 0;
+      found.is_direct &= link->has_direct_access;
+      found.allows_ll128 &= tutti_gpu_allows_ll128(backend, from, to);
+      if (from == to) continue;
+      found.is_mesh &= is_xgmi;
+      const double assumed = is_xgmi ? xgmi_gb_per_s : strcmp(link->kind, "pcie") == 0 ? pcie_gb_per_s : 0;
+      const double each = (link->gb_per_s > 0 ? link->gb_per_s : assumed) /
+                          (is_xgmi ? MAX(link->hops, 1) : 1); /* A relayed route shares its links. */
+      if (each > 0 && (found.slowest_gb_per_s == 0 || each < found.slowest_gb_per_s)) found.slowest_gb_per_s = each;
+    }
+  return found;
+}
+
+/* Devices that share GPUs take turns on them, as threads do on cores. */
+char *tutti_gpu_topology(const tutti_backend *base, int devices) {
+  const tutti_gpu *backend = (const tutti_gpu *)base;
+  const tutti_driver *driver = backend->driver;
+  const int gpus = driver->gpu_count, sharing = (int)tutti_divide_up(devices, gpus);
+  const survey links = survey_links(backend, gpus);
+  g_autofree char *name = g_strdup_printf("%d x %s", gpus, driver->gpus->architecture);
+  g_autoptr(json_t) json =
+      json_pack("{sssssisssbsbsisisi}", "extends", driver->preset, "name", name, "devices_per_node",
+                sharing > 1 ? TUTTI_MAX_DEVICES : gpus, "fabric", links.is_mesh && sharing == 1 ? "mesh" : "switch",
+                "direct_access", links.is_direct, "offers_ll128", links.allows_ll128, "cores", sharing > 1 ? gpus : 0,
+                "channel_bytes", CHANNEL_BYTES, "max_channels",
+                CLAMP(driver->traits->resident_blocks / sharing, 1, backend->tuning.channels));
+  if (links.slowest_gb_per_s > 0)
+    json_object_set_new(json, "link_gb_per_s", json_real(links.slowest_gb_per_s * (links.is_mesh ? gpus - 1 : 1)));
+  return tutti_json_to_text(json);
+}

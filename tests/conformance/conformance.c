@@ -1,0 +1,35 @@
+#include "tests/conformance/conformance.h"
+
+typedef struct bound_case {
+  const subject *subject;
+  void (*test)(const subject *);
+} bound_case;
+
+static void run_case(gconstpointer data) { ((const bound_case *)data)->test(((const bound_case *)data)->subject); }
+
+void add_case(const subject *subject, const char *name, void (*test)(const struct subject *)) {
+  g_autofree char *path = g_strdup_printf("/%s/%s", subject->backend, name);
+  g_test_add_data_func_full(path, g_memdup2(&(bound_case){subject, test}, sizeof(bound_case)), run_case, g_free);
+}
+
+void add_conformance_tests(const subject *subject) {
+  add_execution_tests(subject);
+  add_arithmetic_tests(subject);
+  add_transport_tests(subject);
+  add_random_tests(subject);
+}
+
+tutti_runtime *open_subject(const subject *subject, const char *options) {
+  g_autofree char *all = g_strjoin(" ", options, subject->options, NULL);
+  tutti_runtime *runtime;
+  assert_ok(open_runtime(subject->backend, all, 120, &runtime));
+  return runtime;
+}
+
+tutti_plan *plan_by(const char *text, int ranks, tutti_algorithm algorithm, tutti_protocol protocol, int channels) {
+  g_autoptr(tutti_topology) topology = load_topology("host");
+  topology->max_channels = channels;
+  topology->channel_bytes = 256;
+  return plan_program(text, ranks, 1,
+                      &(tutti_plan_options){.topology = topology, .algorithm = algorithm, .protocol = protocol});
+}

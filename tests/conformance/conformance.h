@@ -1,0 +1,29 @@
+/* What every back end must do, whatever it runs on. */
+#ifndef TUTTI_TESTS_CONFORMANCE_CONFORMANCE_H
+#define TUTTI_TESTS_CONFORMANCE_CONFORMANCE_H
+
+#include "tests/support.h"
+
+typedef struct subject {
+  const char *backend;
+  const char *options; /* Separated by spaces. They override a case's own. */
+  guint32 first_seed, seeds;
+  int most_ranks;
+  int64_t large_bytes;
+} subject;
+
+/* Their paths begin with the back end's name. `subject` must last. */
+void add_conformance_tests(const subject *subject);
+
+/* What the cases' files share. */
+void add_case(const subject *subject, const char *name, void (*test)(const struct subject *));
+void add_random_tests(const subject *subject);
+void add_execution_tests(const subject *subject);
+void add_arithmetic_tests(const subject *subject);
+void add_transport_tests(const subject *subject);
+
+tutti_runtime *open_subject(const subject *subject, const char *options);
+/* With a channel for every 256 bytes, up to `channels`. */
+tutti_plan *plan_by(const char *text, int ranks, tutti_algorithm algorithm, tutti_protocol protocol, int channels);
+
+#endif
