@@ -5,3 +5,9 @@ if(TUTTI_BENCH_PEERS)
   add_executable(mpi_all_reduce mpi_all_reduce.c)
   target_link_libraries(mpi_all_reduce PRIVATE MPI::MPI_C m)
 endif()
+
+if(TUTTI_TESTS)
+  add_executable(gpu-check gpu_check.c gpu_copy.c gpu_speed.c ../tools/bench_case.c ../tools/bench_run.c ../tools/cli.c
+                           ../tools/options.c ../tools/running.c)
+  target_link_libraries(gpu-check PRIVATE tutti_test_support)
+endif()

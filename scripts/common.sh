@@ -21,6 +21,12 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Without these the build leaves out the HIP back end, so a system that does not offer them is no error.
+install_amd_compiler() {
+  install_packages clang-19 lld-19 llvm-19 libamdhip64-dev libhsa-runtime-dev ||
+    echo "Going on without the compiler for AMD GPUs." >&2
+}
+
 # build FOLDER TARGET [CMAKE_OPTION...]
 build() {
   local folder=$1 target=$2

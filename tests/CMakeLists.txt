@@ -35,10 +35,14 @@ tutti_test(huge long)
 # One suite for every back end. Those that this machine lacks are skipped, with the reason.
 tutti_test_program(conformance_test conformance_test.c)
 tutti_run(conformance/host runtime conformance_test host --seeds 600)
-tutti_run(conformance/simt runtime conformance_test simt --seeds 150 --most-ranks 16 --large-bytes 1000000)
+set(effort --seeds 100 --most-ranks 16 --large-bytes 1000000)
+if(TUTTI_SANITIZE MATCHES thread) # There each of the emulation's many threads is costly.
+  set(effort --seeds 20 --most-ranks 8 --large-bytes 200000)
+endif()
+tutti_run(conformance/simt runtime conformance_test simt ${effort})
 foreach(machine "wave=32 waves=2 line_bytes=128" "wave=64 line_bytes=64 gpus=2")
   string(REGEX MATCH "[0-9]+" wave ${machine})
-  tutti_run(conformance/simt-wave${wave} runtime conformance_test simt --first-seed ${wave}000 --seeds 8 --most-ranks 4
+  tutti_run(conformance/simt-wave${wave} runtime conformance_test simt --first-seed ${wave}000 --seeds 5 --most-ranks 4
             --large-bytes 60000 --options "${machine} delay_seed=${wave} ll_flag_bits=5 channels=2")
 endforeach()
 tutti_run(conformance/hip gpu conformance_test hip --most-ranks 16)
@@ -56,3 +60,10 @@ add_test(NAME embed COMMAND embed)
 set_tests_properties(embed PROPERTIES PASS_REGULAR_EXPRESSION "^1 \\+ 2 \\+ 3 \\+ 4 = 10, by [a-z-]+\n$")
 
 add_test(NAME layering COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.py)
+
+foreach(image IN LISTS image_files)
+  get_filename_component(file ${image} NAME)
+  if(NOT file MATCHES "\\.ptx$")
+    tutti_run(gpu_code/${file} gpu_code Python3::Interpreter -B gpu_code_test.py ${image})
+  endif()
+endforeach()

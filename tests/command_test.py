@@ -148,11 +148,31 @@ class CommandTest(unittest.TestCase):
     def test_the_examples_in_the_help_work(self):
         (self.folder / "module.hlo").write_text("e { p = s16[] parameter(0) x = collective-broadcast(p) }")
         (self.folder / "in" / "0.npy").write_bytes(npy(range(8), shape=(8,)))
-        for command in "plan", "run", "cost":
+        for command in "plan", "run", "cost", "devices":
             examples = re.findall(r"^  tutti (.*)", self.tutti(command + " --help"), re.M)
             self.assertGreater(len(examples), 1)
             for example in examples:
                 self.assertNotEqual(self.tutti(example), "")
+
+    def test_devices(self):
+        backends = {each["name"]: each for each in self.as_json("devices")["backends"]}
+        self.assertEqual(list(backends), ["host", "hip", "cuda", "simt"])
+        self.assertEqual(backends["host"]["processors"][0]["cores"], len(os.sched_getaffinity(0)))
+        for name, backend in backends.items():
+            if not backend["available"]:
+                self.assertIn(f"{name}: unavailable: {backend['reason']}\n", self.tutti("devices"))
+                self.assertEqual(self.tutti(f"run gather.hlo --backend {name}", 1),
+                                 f"tutti: --backend {name}: {backend['reason']}\n")
+        listing = self.tutti("devices --backend simt --backend-option gpus=3 --backend-option link=pcie")
+        self.assertIn("to 1-2: pcie, 1 hop, FIFOs only, HDP flush, no LL128", listing)
+
+    def test_emulated_gpus(self):
+        data = npy(range(6))
+        self.assertEqual(self.gathered("gather.hlo --backend simt", data), self.gathered("gather.hlo", data))
+        bench = self.as_json("bench all-reduce --backend simt --backend-option gpus=2 --backend-option link=pcie "
+                             "--protocol ll128 --min-bytes 1K --max-bytes 1K --batch-ms 1")
+        self.assertEqual([bench["backend"], bench["rows"][0]["protocol"], bench["rows"][0]["wrong"]],
+                         ["simt", "simple", 0])
 
     def test_usage_errors(self):
         for line, message in [
@@ -168,6 +188,9 @@ class CommandTest(unittest.TestCase):
             ("plan gather.hlo --format xml", "expected text or json"),
             ("run gather.hlo --backend abacus", 'unknown back end "abacus"'),
             ("run gather.hlo --inputs in", "in/0.npy: No such file"),
+            ("run gather.hlo --backend-option wave=64", '--backend host: unknown option "wave"'),
+            ("devices simt", "expected only options"),
+            ("devices --backend-option gpus=2", "needs --backend"),
             ("cost all-reduce", "expected --bytes"),
             ("cost all-reduce --bytes 4Q", "expected a size"),
             ("bench all-reduce --factor 1", "expected a number above 1"),

@@ -167,11 +167,13 @@ static const struct failure_case {
 #endif
 };
 
+#define SWITCHES_GPUS "[GS]etDevice$|Current"
+
 /* Nothing can be done if giving back fails. Entering and leaving a GPU are part of that, and a GPU may lack fine grain.
  */
 static bool may_go_unreported(const char *function) {
-  return g_regex_match_simple("Free|[Dd]estroy|Unload|Close|Release|shut_down|[GS]etDevice$|Current|ExtMalloc",
-                              function, 0, 0);
+  return g_regex_match_simple("Free|[Dd]estroy|Unload|Close|Release|shut_down|ExtMalloc|" SWITCHES_GPUS, function, 0,
+                              0);
 }
 
 /* Gives false once the function is not called that often. */
@@ -198,11 +200,13 @@ static void test_each_call_fails(gconstpointer data) {
   int failures = 0;
   for (const char *const *function = c->functions; *function; function++) {
     if (g_regex_match_simple("Error|status_string|signal_store", *function, 0, 0)) continue; /* These cannot fail. */
-    int call = 1;
-    while (fail_call(c, plan, *function, call, false)) call++;
-    if (call == 1) g_error("%s was never called", *function);
-    fail_call(c, plan, *function, call - 1, true);
-    failures += call;
+    const bool is_in_polls = g_regex_match_simple(SWITCHES_GPUS, *function, 0, 0); /* Then there are thousands alike. */
+    int last = 0;
+    for (int call = 1; fail_call(c, plan, *function, call, false);
+         call += 1 + (is_in_polls ? call / 16 : 0), failures++)
+      last = call;
+    if (!last) g_error("%s was never called", *function);
+    fail_call(c, plan, *function, last, true);
   }
   g_test_message("%d failures", failures);
 }

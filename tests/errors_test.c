@@ -27,6 +27,9 @@ static const struct error_case { const char *path, *program, *message; } cases[]
     {"/text/attribute", HLO("x = f32[4] all-reduce(p), groups={{0},{1}}, to_apply=add"), "t:5:27: x: unknown attribute \"groups\""},
     {"/text/comma", HLO("x = f32[8] all-gather(p), channel_id=1 dimensions={0}"), "a comma is missing before it"},
     {"/text/predecessor", HLO("x = copy(p), control-predecessors={q}"), "expected the name of an earlier instruction"},
+    {"/planning/scale-of-max", JSON("`op`: `all-reduce`, `operands`: [`p`], `reduce`: `max`, `prescale`: 2"), "x: a mean or a scale needs a sum of floats, found a max of f32"},
+    {"/scale/number", JSON(SUM "`postscale`: `half`"), "postscale: expected a number"},
+    {"/scale/of-gather", JSON("`op`: `all-gather`, `operands`: [`p`], `dimensions`: [0], `prescale`: 2"), "unknown key \"prescale\""},
     {"/text/stablehlo", "module @jit_f attributes {}", "found StableHLO; in JAX, use"},
     {"/text/constant-overflow", HLO("x = f16[] constant(70000)"), "expected a number within the range of f16, found 70000"},
     {"/text/opcode-typo", HLO("x = f32[4] all_reduce(p), to_apply=add"), "t:5:1: x: unknown opcode \"all_reduce\"; did you mean \"all-reduce\"?"},
@@ -102,9 +105,12 @@ static const struct error_case { const char *path, *program, *message; } cases[]
 
 static void test_error(gconstpointer data) {
   const struct error_case *c = data;
-  tutti_module *module;
-  assert_fails(parse_program(c->program, 2, 2, &module), c->message);
-  g_assert_null(module);
+  g_autoptr(tutti_module) module = NULL;
+  tutti_plan *plan;
+  const bool is_found_by_planning = g_str_has_prefix(c->path, "/planning/");
+  tutti_error *error = parse_program(c->program, 2, 2, &module);
+  g_assert_true((module != NULL) == is_found_by_planning);
+  assert_fails(error ? error : tutti_plan_create(module, NULL, &plan), c->message);
 }
 
 static void test_unknown_counts(void) {

@@ -1,7 +1,5 @@
 /* tutti bench */
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "tools/bench_case.h"
 #include "tools/planning.h"
@@ -36,12 +34,6 @@ typedef struct sweep {
   tutti_plan_options choices;
 } sweep;
 
-typedef struct row {
-  tutti_collective_info collective;
-  double time_us;
-  int64_t wrong;
-} row;
-
 static cli_status read_sweep(const cli_options *options, sweep *sweep) {
   *sweep = (struct sweep){
       .type = TUTTI_F32, .ranks = 2, .min_bytes = 64, .max_bytes = 64 << 20, .factor = 4, .batch_ms = 20};
@@ -62,51 +54,12 @@ static cli_status read_sweep(const cli_options *options, sweep *sweep) {
   return cli_choices(options, &sweep->choices);
 }
 
-static int ascending(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* The first run warms the caches. The next ones grow until they tell how many executions fill a batch. */
-static cli_status measure(tutti_executable *executable, double batch_us, double *out_time_us) {
-  enum { BATCHES = 5 };
-  double times[BATCHES], each_us;
-  CLI_TRY(cli_check(tutti_executable_run(executable, 1, NULL), NULL));
-  int64_t repeat = 1;
-  for (;; repeat *= 4) {
-    CLI_TRY(cli_check(tutti_executable_run(executable, repeat, &each_us), NULL));
-    if (each_us * (double)repeat >= batch_us / 4) break;
-  }
-  repeat = MAX(llround(batch_us / each_us), 1);
-  for (int batch = 0; batch < BATCHES; batch++)
-    CLI_TRY(cli_check(tutti_executable_run(executable, repeat, &times[batch]), NULL));
-  qsort(times, BATCHES, sizeof *times, ascending);
-  *out_time_us = times[BATCHES / 2];
-  return CLI_OK;
-}
-
-static cli_status run_case(tutti_runtime *runtime, const sweep *sweep, const bench_case *each, bool is_first,
-                           row *out_row) {
-  g_autofree char *program = bench_program(each);
-  g_autoptr(tutti_module) module = NULL;
-  g_autoptr(tutti_plan) plan = NULL;
-  g_autoptr(tutti_executable) executable = NULL;
-  CLI_TRY(cli_check(tutti_module_parse(program, strlen(program), NULL, &module), NULL));
-  CLI_TRY(cli_check(tutti_plan_create(module, &sweep->choices, &plan), NULL));
-  CLI_TRY(cli_check(tutti_executable_load(runtime, plan, &executable), NULL));
-  out_row->collective = tutti_plan_collective(plan, 0);
-  out_row->collective.protocol = tutti_executable_protocol(executable, 0, NULL);
-  if (is_first) cli_warn_of_protocols(plan, executable);
-  CLI_TRY(bench_fill(each, plan, executable));
-  CLI_TRY(measure(executable, 1000 * sweep->batch_ms, &out_row->time_us));
-  return bench_count_wrong(each, plan, executable, &out_row->wrong);
-}
-
 /* nccl-tests' factor from algorithm bandwidth to bus bandwidth. */
 static double bus_factor(tutti_op op, double ranks) {
   return op == TUTTI_PERMUTE || op == TUTTI_BROADCAST ? 1 : (op == TUTTI_ALL_REDUCE ? 2 : 1) * (ranks - 1) / ranks;
 }
 
-static void report(const bench_case *each, const row *row, json_t *rows, bool as_text) {
+static void report(const bench_case *each, const bench_result *row, json_t *rows, bool as_text) {
   const int64_t bytes = row->collective.bytes;
   const double algbw = (double)bytes / row->time_us / 1000, busbw = algbw * bus_factor(each->op, each->ranks);
   const char *algorithm = tutti_algorithm_name(row->collective.algorithm),
@@ -132,8 +85,11 @@ static cli_status run_sweep(tutti_runtime *runtime, const sweep *sweep, bool as_
   for (int64_t bytes = MAX(sweep->min_bytes, 1); bytes <= sweep->max_bytes;) {
     const bench_case each = bench_case_within(sweep->op, sweep->type, sweep->ranks, bytes);
     if (each.elements > last_elements) {
-      row row;
-      CLI_TRY(run_case(runtime, sweep, &each, last_elements == 0, &row));
+      bench_result row;
+      CLI_TRY(bench_run(&each, runtime, &sweep->choices, 1000 * sweep->batch_ms, &row));
+      if (row.why_other_protocol && !last_elements)
+        cli_say("warning: %s stands in, because %s", tutti_protocol_name(row.collective.protocol),
+                row.why_other_protocol);
       report(&each, &row, rows, as_text);
       *out_wrong += row.wrong;
       last_elements = each.elements;

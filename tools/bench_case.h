@@ -19,4 +19,15 @@ cli_status bench_fill(const bench_case *each, const tutti_plan *plan, tutti_exec
 cli_status bench_count_wrong(const bench_case *each, const tutti_plan *plan, tutti_executable *executable,
                              int64_t *out_wrong);
 
+typedef struct bench_result {
+  tutti_collective_info collective; /* As it ran, and with no name. */
+  const char *why_other_protocol;
+  double time_us;
+  int64_t wrong;
+} bench_result;
+
+/* Plans, loads, times and checks the case. */
+cli_status bench_run(const bench_case *each, tutti_runtime *runtime, const tutti_plan_options *choices, double batch_us,
+                     bench_result *out_result);
+
 #endif

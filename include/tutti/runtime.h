@@ -30,7 +30,7 @@ TUTTI_API void tutti_runtime_free(tutti_runtime *runtime);
 TUTTI_API tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti_plan *plan,
                                              tutti_executable **out_executable);
 /* The protocol by which one of the plan's collectives runs here. If the back end had to replace the plan's, *out_why,
- * if wanted, says why; otherwise it is NULL. */
+ * if wanted, says why, in a text that is never freed; otherwise it is NULL. */
 TUTTI_API tutti_protocol tutti_executable_protocol(const tutti_executable *executable, int collective,
                                                    const char **out_why);
 /* Copy one device's input in, or its output out. `device` is replica * partitions + partition, and `data` is laid out

@@ -8,7 +8,14 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { STACK_BYTES = 256 << 10, YIELDS_PER_SLEEP = 16, SLEEP_US = 100, DELAY_ONE_IN = 64, LONGEST_DELAY_US = 200 };
+enum {
+  STACK_BYTES = 256 << 10,
+  YIELDS = 8,
+  SLEEP_STEP_US = 100,
+  LONGEST_SLEEP_US = 5000,
+  DELAY_ONE_IN = 64,
+  LONGEST_DELAY_US = 200
+};
 
 typedef struct wave {
   pthread_barrier_t barrier;
@@ -20,20 +27,26 @@ typedef struct block {
   alignas(TUTTI_GPU_VECTOR_BYTES) char shared[TUTTI_SIMT_SHARED_BYTES];
 } block;
 
-typedef struct gate {
-  sem_t opened;
-  const tutti_gpu_launch *launch; /* NULL calls it off. */
-} gate;
-
 typedef struct lane {
-  pthread_t thread;
-  gate *gate;
   block *block;
   wave *wave;
   int id, block_id;
   uint32_t random, pauses;
   uint64_t votes;
 } lane;
+
+typedef struct member {
+  tutti_simt_crew *crew;
+  pthread_t thread;
+  sem_t called;
+  lane lane;
+} member;
+
+struct tutti_simt_crew {
+  GPtrArray *members;
+  const tutti_gpu_launch *launch; /* NULL tells those who are called to end. */
+  sem_t returned;
+};
 
 static _Thread_local lane *self;
 
@@ -53,6 +66,7 @@ void tutti_simt_dawdle(void) {
 
 void tutti_simt_barrier(void) {
   pthread_barrier_wait(&self->block->barrier);
+  self->pauses = 0;
   tutti_simt_dawdle();
 }
 
@@ -64,61 +78,97 @@ bool tutti_simt_wave_any(bool vote) {
   return atomic_load_explicit(last_aye, memory_order_relaxed) == number;
 }
 
+/* Hundreds of threads may wait for the few that have work, so the longer they wait, the less often they look. */
 void tutti_simt_pause(void) {
-  if (++self->pauses % YIELDS_PER_SLEEP)
+  if (++self->pauses <= YIELDS)
     sched_yield();
   else
-    g_usleep(SLEEP_US);
+    g_usleep(MIN((self->pauses - YIELDS) * SLEEP_STEP_US, LONGEST_SLEEP_US));
 }
 
-static void *run_lane(void *data) {
-  self = data;
-  while (sem_wait(&self->gate->opened) != 0) continue; /* A signal came. */
-  if (self->gate->launch) tutti_collectives(*self->gate->launch);
+static void take(sem_t *semaphore) {
+  while (sem_wait(semaphore) != 0) continue; /* A signal came. */
+}
+
+static void *serve(void *data) {
+  member *me = data;
+  self = &me->lane;
+  for (take(&me->called); me->crew->launch; take(&me->called)) {
+    tutti_collectives(*me->crew->launch);
+    sem_post(&me->crew->returned);
+  }
   return NULL;
 }
 
-/* No thread begins before all exist, since those that did would wait for the missing ones. */
-static int run_lanes(lane *lanes, int count, const tutti_gpu_launch *launch) {
-  gate gate;
-  sem_init(&gate.opened, 0, 0);
+static int hire(tutti_simt_crew *crew, int count) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  int started = 0, failure = 0;
-  while (started < count && !failure) {
-    lanes[started].gate = &gate;
-    failure = pthread_create(&lanes[started].thread, &attributes, run_lane, &lanes[started]);
-    started += !failure;
+  int failure = 0;
+  while ((int)crew->members->len < count && !failure) {
+    g_autofree member *hired = g_new0(member, 1);
+    hired->crew = crew;
+    sem_init(&hired->called, 0, 0);
+    failure = pthread_create(&hired->thread, &attributes, serve, hired);
+    if (!failure) g_ptr_array_add(crew->members, g_steal_pointer(&hired));
   }
   pthread_attr_destroy(&attributes);
-  gate.launch = failure ? NULL : launch;
-  for (int i = 0; i < started; i++) sem_post(&gate.opened);
-  for (int i = 0; i < started; i++) pthread_join(lanes[i].thread, NULL);
-  sem_destroy(&gate.opened);
   return failure;
 }
 
-int tutti_simt_run(tutti_simt_grid grid, const tutti_gpu_launch *launch) {
+static void dismiss(gpointer data) {
+  member *leaving = data;
+  sem_post(&leaving->called);
+  pthread_join(leaving->thread, NULL);
+  sem_destroy(&leaving->called);
+  g_free(leaving);
+}
+
+tutti_simt_crew *tutti_simt_crew_create(void) {
+  tutti_simt_crew *crew = g_new0(tutti_simt_crew, 1);
+  crew->members = g_ptr_array_new_with_free_func(dismiss);
+  sem_init(&crew->returned, 0, 0);
+  return crew;
+}
+
+void tutti_simt_crew_free(tutti_simt_crew *crew) {
+  g_ptr_array_unref(crew->members);
+  sem_destroy(&crew->returned);
+  g_free(crew);
+}
+
+static void run_lanes(tutti_simt_crew *crew, tutti_simt_grid grid, const tutti_gpu_launch *launch, block *blocks,
+                      wave *waves) {
+  const int count = grid.blocks * grid.threads;
+  crew->launch = launch;
+  for (int i = 0; i < count; i++) {
+    member *each = crew->members->pdata[i];
+    const uint32_t mixed = (grid.delay_seed + (uint32_t)launch->first * 40503U + (uint32_t)i) * 2654435761U;
+    each->lane = (lane){&blocks[i / grid.threads], &waves[i / grid.wave], i % grid.threads, i / grid.threads,
+                        .random = grid.delay_seed ? mixed | 1 : 0};
+    sem_post(&each->called);
+  }
+  for (int i = 0; i < count; i++) take(&crew->returned);
+  crew->launch = NULL;
+}
+
+int tutti_simt_run(tutti_simt_crew *crew, tutti_simt_grid grid, const tutti_gpu_launch *launch) {
   const int count = grid.blocks * grid.threads, wave_count = count / grid.wave;
+  const int failure = hire(crew, count);
+  if (failure) {
+    g_ptr_array_set_size(crew->members, 0); /* The rest of the process may need threads too. */
+    return failure;
+  }
   g_autofree block *blocks = g_new(block, grid.blocks);
   g_autofree wave *waves = g_new0(wave, wave_count);
-  g_autofree lane *lanes = g_new(lane, count);
+
   for (int i = 0; i < grid.blocks; i++) {
     pthread_barrier_init(&blocks[i].barrier, NULL, (unsigned)grid.threads);
     memset(blocks[i].shared, 0xA5, sizeof blocks[i].shared); /* A GPU does not clear it either. */
   }
   for (int i = 0; i < wave_count; i++) pthread_barrier_init(&waves[i].barrier, NULL, (unsigned)grid.wave);
-  for (int i = 0; i < count; i++) {
-    const uint32_t mixed = (grid.delay_seed + (uint32_t)launch->first * 40503U + (uint32_t)i) * 2654435761U;
-    lanes[i] = (lane){.block = &blocks[i / grid.threads],
-                      .wave = &waves[i / grid.wave],
-                      .id = i % grid.threads,
-                      .block_id = i / grid.threads,
-                      .random = grid.delay_seed ? mixed | 1 : 0};
-  }
-  const int failure = run_lanes(lanes, count, launch);
+  run_lanes(crew, grid, launch, blocks, waves);
   for (int i = 0; i < grid.blocks; i++) pthread_barrier_destroy(&blocks[i].barrier);
   for (int i = 0; i < wave_count; i++) pthread_barrier_destroy(&waves[i].barrier);
-  return failure;
+  return 0;
 }

@@ -12,8 +12,13 @@ typedef struct tutti_simt_grid {
   uint32_t delay_seed; /* Unless 0, threads stall at random around every flag and barrier. */
 } tutti_simt_grid;
 
+/* Threads that are kept from one launch to the next. One launch at a time. */
+typedef struct tutti_simt_crew tutti_simt_crew;
+tutti_simt_crew *tutti_simt_crew_create(void);
+void tutti_simt_crew_free(tutti_simt_crew *crew);
+
 /* Returns when all threads have: 0, or the errno that kept one from starting, in which case none has run. */
-int tutti_simt_run(tutti_simt_grid grid, const tutti_gpu_launch *launch);
+int tutti_simt_run(tutti_simt_crew *crew, tutti_simt_grid grid, const tutti_gpu_launch *launch);
 
 /* The kernel, and what it asks of the thread that runs it. */
 void tutti_collectives(tutti_gpu_launch launch);

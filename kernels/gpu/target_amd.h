@@ -84,10 +84,19 @@ TUTTI_INLINE void gpu_poke(uint64_t *word, uint64_t value) {
 TUTTI_INLINE void gpu_poke32(uint32_t *word, uint32_t value) {
   __hip_atomic_store(GLOBAL(uint32_t, word), value, __ATOMIC_RELAXED, SYSTEM);
 }
+
+/* A releasing store would do, but clang 19 may then leave out the wait for the write-back of the cache. */
+#define RELEASE_TO(scope) (__builtin_amdgcn_fence(__ATOMIC_RELEASE, scope), __builtin_amdgcn_s_waitcnt(0))
+#define WHOLE_SYSTEM ""
+
 TUTTI_INLINE void gpu_release(uint64_t *word, uint64_t value) {
-  __hip_atomic_store(GLOBAL(uint64_t, word), value, __ATOMIC_RELEASE, SYSTEM);
+  RELEASE_TO(WHOLE_SYSTEM);
+  gpu_poke(word, value);
 }
-TUTTI_INLINE void gpu_flush(uint32_t *hdp) { __hip_atomic_store(GLOBAL(uint32_t, hdp), 1, __ATOMIC_RELEASE, SYSTEM); }
+TUTTI_INLINE void gpu_flush(uint32_t *hdp) {
+  RELEASE_TO(WHOLE_SYSTEM);
+  gpu_poke32(hdp, 1);
+}
 
 /* Two atomics rather than one volatile access, after each of which the compiler would wait. */
 TUTTI_INLINE gpu_vector gpu_load_words(const char *from) {
@@ -108,7 +117,8 @@ TUTTI_INLINE void gpu_store_line(char *to, gpu_vector vector, bool is_active, bo
 }
 
 TUTTI_INLINE uint32_t gpu_arrive(uint32_t *counter, uint32_t amount) {
-  return __hip_atomic_fetch_add(GLOBAL(uint32_t, counter), amount, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+  RELEASE_TO("agent");
+  return __hip_atomic_fetch_add(GLOBAL(uint32_t, counter), amount, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 TUTTI_INLINE void gpu_acquire_arrivals(const uint32_t *counter) {
   (void)__hip_atomic_load(GLOBAL(const uint32_t, counter), __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT);

@@ -80,11 +80,12 @@ static command *next_command(tutti_simt_stream *stream) {
 
 static void *serve(void *data) {
   tutti_simt_stream *stream = data;
+  tutti_simt_crew *crew = tutti_simt_crew_create();
   int failure = 0; /* Since the last record. */
   for (uint64_t done = 1;; done++) {
     g_autofree command *next = next_command(stream);
-    if (next->kind == STOP) return NULL;
-    if (next->kind == LAUNCH && !failure) failure = tutti_simt_run(next->grid, &next->launch);
+    if (next->kind == STOP) break;
+    if (next->kind == LAUNCH && !failure) failure = tutti_simt_run(crew, next->grid, &next->launch);
     if (next->kind == COPY && next->from) memcpy(next->to, next->from, next->bytes);
     if (next->kind == COPY && !next->from) memset(next->to, 0, next->bytes);
     if (next->kind == AWAIT) wait_for(&next->event->records, next->record);
@@ -93,6 +94,8 @@ static void *serve(void *data) {
     if (next->event) tutti_simt_event_free(next->event);
     reach(&stream->commands, done, failure);
   }
+  tutti_simt_crew_free(crew);
+  return NULL;
 }
 
 static void give(tutti_simt_stream *stream, command next) {

@@ -1,5 +1,5 @@
 # One library stands in for HIP, HSA and CUDA, under each of their sonames.
-if(NOT TARGET tutti_hip_headers AND NOT TARGET tutti_cuda_headers)
+if(NOT TARGET tutti_hip_headers AND NOT TARGET tutti_cuda_headers OR TUTTI_STATIC)
   return()
 endif()
 add_library(tutti_doubles SHARED doubles/machine.c)

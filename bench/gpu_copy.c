@@ -1,0 +1,34 @@
+#include "bench/gpu_copy.h"
+
+#include "runtime/gpu/gpu.h"
+#include "runtime/runtime.h"
+
+static tutti_error *time_copies(tutti_gpu_pool *pool, int64_t bytes, double *out_gb_per_s) {
+  enum { BATCHES = 5, COPIES = 10 };
+  tutti_gpu *backend = pool->backend;
+  void *from, *to, *stream = backend->cards->transfer_stream;
+  TUTTI_TRY(tutti_gpu_take(pool, 0, TUTTI_DEVICE_MEMORY, bytes, &from));
+  TUTTI_TRY(tutti_gpu_take(pool, 0, TUTTI_DEVICE_MEMORY, bytes, &to));
+  g_auto(tutti_visit) visit = {0};
+  TUTTI_TRY(tutti_visit_gpu(backend->driver, 0, &visit));
+  *out_gb_per_s = 0;
+  for (int batch = 0; batch < BATCHES; batch++) {
+    const int64_t started = g_get_monotonic_time();
+    for (int i = 0; i < COPIES; i++) TUTTI_TRY(backend->driver->ops->copy(backend->driver, stream, to, from, bytes));
+    for (bool is_done = false; !is_done;) {
+      TUTTI_TRY(tutti_gpu_is_done(backend, 0, TUTTI_STREAM, stream, &is_done)); /* Sleeping would flatter the ratio. */
+      if (g_get_monotonic_time() - started > 60 * (int64_t)G_USEC_PER_SEC)
+        return tutti_fail(TUTTI_ERROR_TIMEOUT, "the driver's copies do not end");
+    }
+    *out_gb_per_s =
+        MAX(*out_gb_per_s, 2.0 * COPIES * (double)bytes / (double)MAX(g_get_monotonic_time() - started, 1) / 1000);
+  }
+  return NULL;
+}
+
+tutti_error *measure_gpu_copy(tutti_runtime *runtime, int64_t bytes, double *out_gb_per_s) {
+  tutti_gpu_pool pool = tutti_gpu_pool_create((tutti_gpu *)runtime->backend);
+  tutti_error *error = time_copies(&pool, bytes, out_gb_per_s);
+  tutti_gpu_pool_clear(&pool);
+  return error;
+}

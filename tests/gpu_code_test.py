@@ -1,0 +1,107 @@
+"""Reads the disassembly of one compiled kernel, for what no test on a CPU can show.
+
+    gpu_code_test.py gfx942.co | sm_90.cubin
+
+Each claim is then tried on a copy that has been spoiled, where it must fail.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+UNROLL = 6
+# The source has this many places that release a 64-bit flag, and that acquire one. A compiler may add copies.
+RELEASES, ACQUIRES = 3, 3
+
+
+def run(names, *arguments):
+    tool = next(filter(None, map(shutil.which, names)), None)
+    if not tool:
+        print(f"# SKIP there is no {names[0]}")
+        sys.exit(0)
+    return subprocess.run([tool, *arguments], check=True, capture_output=True, text=True).stdout
+
+
+def llvm(tool):
+    return [f"{tool}-{version}" for version in range(19, 23)] + [f"/opt/rocm/llvm/bin/{tool}"]
+
+
+def longest_run(code, access, barrier):
+    """The most accesses that follow each other with no barrier between."""
+    return max(len(re.findall(access, stretch)) for stretch in re.split(barrier, code))
+
+
+def sequences(code, *patterns, unless):
+    """How often the patterns occur in order, with no line that matches `unless` between."""
+    gap = rf".*\n(?:(?!.*(?:{unless})).*\n){{0,12}}?.*"
+    return len(re.findall(gap.join(f"(?:{pattern})" for pattern in patterns), code))
+
+
+def amd_claims(path):
+    code = re.sub(r" *//.*", "", run(llvm("llvm-objdump"), "-d", path))
+    code += run(llvm("llvm-readelf"), "--notes", path)
+    load, store = r"global_load_(?:dwordx4|b128) ", r"global_store_(?:dwordx4|b128) "
+    flag_load, flag_store = r"global_load_(?:dwordx2|b64) .*", r"global_store_(?:dwordx2|b64) .*"
+    wait, other_access = r"s_waitcnt vmcnt\(0\)", r"global_|flat_|branch"
+    write_back, system, invalidate = {
+        "gfx942": ("buffer_wbl2 sc0 sc1", "sc0 sc1", "buffer_inv sc0 sc1"),
+        "gfx90a": ("buffer_wbl2", "", "buffer_invl2"),
+        "gfx908": ("", "", "buffer_wbinvl1_vol"),  # These have no cache that holds a peer's memory back.
+        "gfx906": ("", "", "buffer_wbinvl1_vol"),
+    }.get(Path(path).stem, ("s_waitcnt_vscnt null, 0x0", "", "buffer_gl1_inv"))
+    release = [write_back] * bool(write_back) + [wait + r" expcnt\(0\) lgkmcnt\(0\)", flag_store + system]
+    acquire = [flag_load + (system or "glc"), wait, invalidate]
+    sizes = r"\.(?:private_segment_fixed_size|sgpr_spill_count|vgpr_spill_count): +(\d+)"
+    return code, {
+        "no scratch or spills": (
+            lambda text: re.findall(sizes, text) == ["0"] * 3 and "scratch_" not in text,
+            (r"sgpr_spill_count: +0", "sgpr_spill_count: 4")),
+        "128-bit loads, all in flight together": (
+            lambda text: longest_run(text, load, r"branch|vmcnt") >= UNROLL, (load, "global_load_dword ")),
+        "128-bit stores, unrolled": (
+            lambda text: longest_run(text, store, "branch") >= UNROLL, (store, "global_store_dword ")),
+        "flags are released to the system": (
+            lambda text: sequences(text, *release, unless=other_access) >= RELEASES, (release[0], "s_nop")),
+        "flags are acquired from the system": (
+            lambda text: sequences(text, *acquire, unless=other_access) >= ACQUIRES, (invalidate, "s_nop")),
+    }
+
+
+def nvidia_claims(path):
+    code = re.sub(r"(?m)^\s*/\* 0x.*\n", "", run(["cuobjdump"], "-res-usage", "-sass", path))
+    load, store = r"LDG\.E\.128\.STRONG\.GPU", r"STG\.E\.128 "
+    other_access = r"LDG|STG|BRA"
+    return code, {
+        "no scratch or spills": (
+            lambda text: re.search(r"STACK:0 .*LOCAL:0 ", text) and not re.search(r"\b(LDL|STL)\b", text),
+            ("STACK:0", "STACK:8")),
+        "two blocks fit a multiprocessor": (
+            lambda text: int(re.search(r"REG:(\d+)", text)[1]) <= 128, (r"REG:\d+", "REG:136")),
+        "128-bit loads, all in flight together": (
+            lambda text: longest_run(text, load, "BRA") >= UNROLL, (load, "LDG.E")),
+        "128-bit stores, unrolled": (
+            lambda text: longest_run(text, store, "BRA") >= UNROLL, (store, "STG.E ")),
+        "flags are released to the system": (
+            lambda text: sequences(text, r"MEMBAR\.ALL\.SYS", r"STG\.E\.64\.STRONG\.SYS", unless=other_access) >= RELEASES,
+            (r"MEMBAR\.ALL\.SYS", "MEMBAR.ALL.GPU")),
+        "flags are acquired from the system": (
+            lambda text: sequences(text, r"LDG\.E\.64\.STRONG\.SYS", r"CCTL\.IVALL", unless=other_access) >= ACQUIRES,
+            (r"CCTL\.IVALL", "NOP")),
+    }
+
+
+def main(path):
+    code, claims = (amd_claims if path.endswith(".co") else nvidia_claims)(path)
+    failures = []
+    for claim, (holds, spoiler) in claims.items():
+        if not holds(code):
+            failures.append(f"{path}: not true: {claim}")
+        if holds(re.sub(*spoiler, code)):
+            failures.append(f"{path}: true even of spoiled code: {claim}")
+    return "\n".join(failures) or None
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))
