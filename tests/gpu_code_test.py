@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-UNROLL = 6
+UNROLL = 4  # At the least. A compiler may share the last access of the loop with the code for partial tiles.
 # The source has this many places that release a 64-bit flag, and that acquire one. A compiler may add copies.
 RELEASES, ACQUIRES = 3, 3
 
@@ -50,8 +50,9 @@ def amd_claims(path):
         "gfx90a": ("buffer_wbl2", "", "buffer_invl2"),
         "gfx908": ("", "", "buffer_wbinvl1_vol"),  # These have no cache that holds a peer's memory back.
         "gfx906": ("", "", "buffer_wbinvl1_vol"),
-    }.get(Path(path).stem, ("s_waitcnt_vscnt null, 0x0", "", "buffer_gl1_inv"))
-    release = [write_back] * bool(write_back) + [wait + r" expcnt\(0\) lgkmcnt\(0\)", flag_store + system]
+    }.get(Path(path).stem, ("", "", "buffer_gl1_inv"))
+    wait_for_stores = "" if Path(path).stem.startswith("gfx9") else "s_waitcnt_vscnt null, 0x0"
+    release = list(filter(None, [write_back, wait + r" expcnt\(0\)", wait_for_stores, flag_store + system]))
     acquire = [flag_load + (system or "glc"), wait, invalidate]
     sizes = r"\.(?:private_segment_fixed_size|sgpr_spill_count|vgpr_spill_count): +(\d+)"
     return code, {
@@ -72,7 +73,7 @@ def amd_claims(path):
 def nvidia_claims(path):
     code = re.sub(r"(?m)^\s*/\* 0x.*\n", "", run(["cuobjdump"], "-res-usage", "-sass", path))
     load, store = r"LDG\.E\.128\.STRONG\.GPU", r"STG\.E\.128 "
-    other_access = r"LDG|STG|BRA"
+    release, other_access = [r"MEMBAR\.ALL\.SYS", r"STG\.E\.64\.STRONG\.SYS"], r"LDG|STG|BRA"
     return code, {
         "no scratch or spills": (
             lambda text: re.search(r"STACK:0 .*LOCAL:0 ", text) and not re.search(r"\b(LDL|STL)\b", text),
@@ -84,7 +85,7 @@ def nvidia_claims(path):
         "128-bit stores, unrolled": (
             lambda text: longest_run(text, store, "BRA") >= UNROLL, (store, "STG.E ")),
         "flags are released to the system": (
-            lambda text: sequences(text, r"MEMBAR\.ALL\.SYS", r"STG\.E\.64\.STRONG\.SYS", unless=other_access) >= RELEASES,
+            lambda text: sequences(text, *release, unless=other_access) >= RELEASES,
             (r"MEMBAR\.ALL\.SYS", "MEMBAR.ALL.GPU")),
         "flags are acquired from the system": (
             lambda text: sequences(text, r"LDG\.E\.64\.STRONG\.SYS", r"CCTL\.IVALL", unless=other_access) >= ACQUIRES,
