@@ -46,6 +46,6 @@ int tutti_mode_id_count(tutti_group_mode mode, tutti_grid grid) {
 
 tutti_error *tutti_check_scalable(tutti_reducer reducer, tutti_type type) {
   if (reducer == TUTTI_SUM && tutti_kind_of(type) >= TUTTI_KIND_FLOAT) return NULL;
-  return tutti_invalid("a mean or a scale needs a sum of floats, found a %s of %s", tutti_reducer_names[reducer],
-                       tutti_type_name(type));
+  return reducer == TUTTI_SUM ? tutti_invalid("a mean or a scale needs floats, found %s", tutti_type_name(type))
+                              : tutti_invalid("a scale needs a sum or a mean, found %s", tutti_reducer_names[reducer]);
 }

@@ -222,6 +222,8 @@ tutti_error *tutti_node_scale(tutti_node object, bool is_mean, tutti_arena *aren
   tutti_scale scale = {1, 1, is_mean};
   if (before.json) TUTTI_TRY(tutti_node_number(before, &scale.before));
   if (after.json) TUTTI_TRY(tutti_node_number(after, &scale.after));
+  if (MAX(scale.before, scale.after) > G_MAXFLOAT)
+    return tutti_node_expected(scale.before > scale.after ? before : after, "a factor that fits an f32");
   *out_scale =
       scale.before != 1 || scale.after != 1 || is_mean ? tutti_arena_copy(arena, &scale, 1, sizeof scale) : NULL;
   return NULL;

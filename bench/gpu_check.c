@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
 
   /* These stay open, so that a driver is not started anew for every case. */
   g_autoptr(GPtrArray) runtimes = g_ptr_array_new_with_free_func((GDestroyNotify)tutti_runtime_free);
-  subject subjects[VENDORS];
+  subject subjects[VENDORS] = {0};
   for (const char *const *name = only ? (const char *const[]){only, NULL} : (const char *const[]){"hip", "cuda", NULL};
        *name; name++) {
     tutti_runtime *runtime;

@@ -36,7 +36,7 @@ static cli_status measure_all(const char *backend, int64_t most_bytes) {
   g_autofree char *text = tutti_runtime_topology(runtime, RANKS);
   CLI_TRY(cli_check(tutti_topology_parse(text, strlen(text), NULL, &topology), NULL));
   const tutti_processor_info gpu = tutti_runtime_processor(runtime, 0);
-  while (4 * RANKS * most_bytes > gpu.memory_bytes) most_bytes /= 4;
+  while (most_bytes * RANKS * 4 > gpu.memory_bytes) most_bytes /= 4;
   double copy_gb_per_s;
   CLI_TRY(cli_check(measure_gpu_copy(runtime, RANKS * most_bytes, &copy_gb_per_s), "copy"));
   printf("\nf32 all-reduce, %d ranks on one %s (%s, %s), whose own copy reads and writes %.1f GB/s\n", RANKS, gpu.name,

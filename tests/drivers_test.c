@@ -89,6 +89,7 @@ static const struct machine_case {
     {"/cuda/nvlink", "cuda", {{"sm_90", "sm_90"}, .has_fabric = true}, "nvlink 1 0 1110", "\"extends\":\"h100\""},
     {"/cuda/pcie", "cuda", {{"sm_90", "sm_90"}, .has_peers_enabled = true}, "pcie 1 0 1000", "\"link_gb_per_s\":24"},
     {"/cuda/no-peers", "cuda", {{"sm_90", "sm_90"}, .lacks_peers = true}, "pcie 1 0 0000", "\"offers_ll128\":false"},
+    {"/cuda/too-many-peers", "cuda", {{"sm_90", "sm_90"}, .is_short_of_peers = true}, "pcie 1 0 0000", "2 x sm_90"},
     {"/cuda/newer-card", "cuda", {{"sm_100"}, .has_fabric = false}, "local 0 0 1110", "\"max_channels\":32"},
 #endif
 };

@@ -51,8 +51,7 @@ def amd_claims(path):
         "gfx908": ("", "", "buffer_wbinvl1_vol"),  # These have no cache that holds a peer's memory back.
         "gfx906": ("", "", "buffer_wbinvl1_vol"),
     }.get(Path(path).stem, ("", "", "buffer_gl1_inv"))
-    wait_for_stores = "" if Path(path).stem.startswith("gfx9") else "s_waitcnt_vscnt null, 0x0"
-    release = list(filter(None, [write_back, wait + r" expcnt\(0\)", wait_for_stores, flag_store + system]))
+    release = [write_back] * bool(write_back) + [wait + r" expcnt\(0\)", flag_store + system]
     acquire = [flag_load + (system or "glc"), wait, invalidate]
     sizes = r"\.(?:private_segment_fixed_size|sgpr_spill_count|vgpr_spill_count): +(\d+)"
     return code, {

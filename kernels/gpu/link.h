@@ -44,8 +44,9 @@ TUTTI_INLINE bool shake_hands(thread *self, const tutti_gpu_schedule *schedule, 
   GPU_ROLLED for (int i = gpu_thread(); i < count; i += thread_count(self)) {
     tutti_gpu_port *port = visits->ends[i].port;
     if ((i < visits->sources) != is_leaving) continue;
-    GPU_UNROLL for (int buffer = 0; buffer < 2; buffer++) {
-      if (!is_leaving) ((char **)port->slots)[buffer] = schedule->buffers[buffer];
+    if (!is_leaving) {
+      ((char **)port->slots)[TUTTI_INPUT] = schedule->buffers[TUTTI_INPUT];
+      ((char **)port->slots)[TUTTI_OUTPUT] = schedule->buffers[TUTTI_OUTPUT];
     }
     gpu_release(port->posted, ++port->step);
   }

@@ -25,7 +25,7 @@ TUTTI_INLINE int offset_of(footprint place, int vector) {
 }
 
 TUTTI_INLINE gpu_vector vector_at(const tile *data, int vector) {
-  const uint32_t *words = &data->words[vector * VECTOR_WORDS];
+  const uint32_t *words = &data->words[(size_t)vector * VECTOR_WORDS];
   const gpu_vector result = {{words[0], words[1], words[2], words[3]}};
   return result;
 }

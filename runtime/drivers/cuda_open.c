@@ -82,8 +82,10 @@ static tutti_error *set_up_link(tutti_cuda *cuda, int from, int to) {
   g_auto(tutti_visit) visit = {0};
   TUTTI_TRY(tutti_visit_gpu(&cuda->base, from, &visit));
   const CUresult status = cuda->api.cuCtxEnablePeerAccess(cuda->gpus[to].context, 0);
-  return status == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED ? NULL
-                                                          : tutti_cuda_check(cuda, "cuCtxEnablePeerAccess", status);
+  if (status == CUDA_ERROR_TOO_MANY_PEERS) link->has_peer_memory = false;
+  return status == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED || !link->has_peer_memory
+             ? NULL
+             : tutti_cuda_check(cuda, "cuCtxEnablePeerAccess", status);
 }
 
 static tutti_error *start(tutti_cuda *cuda, int most_gpus) {
@@ -99,6 +101,11 @@ static tutti_error *start(tutti_cuda *cuda, int most_gpus) {
   cuda->base.links = g_new0(tutti_link_info, count * count);
   for (int gpu = 0; gpu < count; gpu++) TUTTI_TRY(set_up_gpu(cuda, gpu));
   for (int i = 0; i < count * count; i++) TUTTI_TRY(set_up_link(cuda, i / count, i % count));
+  for (int i = 0; i < count * count; i++) { /* Data goes one way and credits the other. */
+    tutti_link_info *link = &cuda->base.links[i];
+    if (!link->has_peer_memory || !tutti_driver_link(&cuda->base, i % count, i / count)->has_peer_memory)
+      link->has_peer_memory = link->has_direct_access = link->keeps_lines = false;
+  }
   return NULL;
 }
 

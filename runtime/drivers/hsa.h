@@ -21,7 +21,7 @@ void tutti_hsa_close(tutti_hsa *hsa);
 
 /* `pci_address` is as HIP writes it. No agent is given out twice, since the partitions of one card share an address. */
 TUTTI_MUST_USE tutti_error *tutti_hsa_claim_agent(tutti_hsa *hsa, const char *pci_address, int *out_agent);
-const char *tutti_hsa_architecture(const tutti_hsa *hsa, int agent);
+const char *tutti_hsa_architecture(const tutti_hsa *hsa, int index);
 /* Sets the kind, the hops and the bandwidth. */
 TUTTI_MUST_USE tutti_error *tutti_hsa_describe_link(const tutti_hsa *hsa, int from, int to, tutti_link_info *link);
 

@@ -21,10 +21,10 @@ static tutti_error *open_first(const char *title, const char *const *sonames, co
     *out_library = try_to_open(path, &complaint);
   }
   if (*out_library) return NULL;
-  if (complaint) return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s cannot be loaded: %s", title, complaint);
+  if (complaint) return tutti_surely(tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s cannot be loaded: %s", title, complaint));
   g_autofree char *tried = g_strjoinv(" or ", (char **)sonames);
-  return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s is not installed: there is no %s on the library path%s%s", title,
-                    tried, folder ? " or in " : "", folder ? folder : "");
+  return tutti_surely(tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s is not installed: there is no %s on the library path%s%s",
+                                 title, tried, folder ? " or in " : "", folder ? folder : ""));
 }
 
 tutti_error *tutti_library_load(const char *title, const char *const *sonames, const char *folder,

@@ -13,9 +13,9 @@ typedef struct tutti_gpu_communicator {
   GArray *drafts;
 } tutti_gpu_communicator;
 
-TUTTI_MUST_USE tutti_error *tutti_gpu_connect(tutti_backend *backend, const tutti_clique_key *key,
+TUTTI_MUST_USE tutti_error *tutti_gpu_connect(tutti_backend *base, const tutti_clique_key *key,
                                               tutti_communicator *parent, tutti_communicator **out_communicator);
-void tutti_gpu_disconnect(tutti_communicator *communicator);
+void tutti_gpu_disconnect(tutti_communicator *opaque);
 
 static inline int tutti_gpu_of_rank(const tutti_gpu_communicator *communicator, int rank) {
   return tutti_gpu_of(communicator->backend, communicator->key->devices[rank]);

@@ -41,7 +41,8 @@ typedef struct tutti_gpu_queue {
   tutti_gpu_item *items; /* A ring; NULL if the plan has no use for the stream. */
   uint64_t *launches;    /* For each place in the ring: how many launches there were, once its last item had left. */
   uint64_t posted, taken;
-  int row; /* The device's, in its launcher's FIFO and reports. */
+  uint64_t dma_seen; /* How many items of the DMA queue the last one taken needed. */
+  int row;           /* The device's, in its launcher's FIFO and reports. */
   tutti_gpu_label
       *labels; /* By position in the FIFO. A ring twice as long, since blocks run what they have acknowledged. */
   /* Of the launch that is being put together: */
@@ -59,11 +60,12 @@ typedef struct tutti_gpu_launcher {
   uint64_t launched, finished;
   struct {
     void *event;
-    uint64_t first;
+    uint64_t first, end;
     int channels;
   } in_flight[TUTTI_LAUNCHES_IN_FLIGHT];
   /* How many launches of the GPU's other streams it must wait for, and has. */
   uint64_t wanted[TUTTI_KERNEL_STREAMS], awaited[TUTTI_KERNEL_STREAMS];
+  bool follows_dma; /* The next launch may read what an engine wrote. */
 } tutti_gpu_launcher;
 
 enum { TUTTI_NEEDS_NOTHING = -2, TUTTI_NEEDS_RESULTS = -1 /* Or else it needs room in that queue. */ };
@@ -102,10 +104,10 @@ struct tutti_gpu_fleet {
 };
 
 /* fleet.c */
-TUTTI_MUST_USE tutti_error *tutti_gpu_open_fleet(tutti_backend *backend, const tutti_plan *plan,
-                                                 const tutti_watch *watch, tutti_fleet **out_fleet);
-void tutti_gpu_close_fleet(tutti_fleet *fleet);
-TUTTI_MUST_USE tutti_error *tutti_gpu_open_device(tutti_fleet *fleet, int index, char **out_bases,
+TUTTI_MUST_USE tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_plan *plan, const tutti_watch *watch,
+                                                 tutti_fleet **out_fleet);
+void tutti_gpu_close_fleet(tutti_fleet *opaque);
+TUTTI_MUST_USE tutti_error *tutti_gpu_open_device(tutti_fleet *opaque, int index, char **out_bases,
                                                   tutti_device **out_device);
 /* The stream on which a kernel does the start. */
 int tutti_gpu_kernel_stream(const tutti_start *start);
@@ -115,13 +117,13 @@ static inline tutti_gpu_item *tutti_gpu_item_at(const tutti_gpu_device *device, 
 }
 
 /* post.c: for the device's own thread. */
-void tutti_gpu_begin_run(tutti_device *device);
+void tutti_gpu_begin_run(tutti_device *opaque);
 /* Gives the item, for the caller to fill in its work. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_post(tutti_gpu_device *device, int stream, tutti_gpu_label label,
                                            tutti_gpu_item **out_item);
 /* Waits until all that the device has posted is complete. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_synchronize(tutti_gpu_device *device);
-TUTTI_MUST_USE tutti_error *tutti_gpu_end_run(tutti_device *device);
+TUTTI_MUST_USE tutti_error *tutti_gpu_end_run(tutti_device *opaque);
 
 /* dispatch.c: launches and watches until some device's need is met. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_dispatch(tutti_gpu_fleet *fleet);

@@ -62,7 +62,7 @@ static inline bool tutti_gpu_allows_ll128(const tutti_gpu *backend, int from, in
                                : tutti_driver_link(backend->driver, from, to)->keeps_lines;
 }
 
-char *tutti_gpu_topology(const tutti_backend *backend, int devices);
+char *tutti_gpu_topology(const tutti_backend *base, int devices);
 
 /* pool.c */
 tutti_gpu_pool tutti_gpu_pool_create(tutti_gpu *backend);

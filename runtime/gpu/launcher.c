@@ -1,11 +1,13 @@
 #include "runtime/gpu/launcher.h"
 
-/* Launches run in order, so the oldest one's blocks say how far the FIFO has been read. */
+/* Launches run in order, so the oldest one's blocks say how far the FIFO has been read. That holds only up to its end,
+ * since later launches may have more blocks. */
 bool tutti_gpu_has_room(const tutti_gpu_launcher *launcher) {
   const uint64_t running = launcher->launched - launcher->finished, half = (uint64_t)launcher->next.capacity / 2;
   const int oldest = (int)(launcher->finished % TUTTI_LAUNCHES_IN_FLIGHT);
   if (running == TUTTI_LAUNCHES_IN_FLIGHT) return false;
   if (!running || launcher->next.first - launcher->in_flight[oldest].first <= half) return true;
+  if (launcher->next.first - launcher->in_flight[oldest].end > half) return false;
   for (int row = 0; row < launcher->device_count; row++)
     for (int channel = 0; channel < launcher->in_flight[oldest].channels; channel++)
       if (launcher->next.first -
@@ -42,6 +44,8 @@ void tutti_gpu_take_item(tutti_gpu_device *device, int stream) {
   item->work.is_fenced = needs_fence(queue, item);
   *append_work(device, stream, item->label) = item->work;
   queue->launches[item - queue->items] = launcher->launched + 1;
+  launcher->follows_dma |= item->needs[TUTTI_DMA_STREAM] > queue->dma_seen;
+  queue->dma_seen = item->needs[TUTTI_DMA_STREAM];
   launcher->next.channels = MAX(launcher->next.channels, item->work.channels);
   for (int other = 0; other < TUTTI_KERNEL_STREAMS; other++)
     if (other != stream)
@@ -83,12 +87,15 @@ tutti_error *tutti_gpu_launch_taken(tutti_gpu_fleet *fleet, int gpu, int stream)
   g_auto(tutti_visit) visit = {0};
   TUTTI_TRY(tutti_visit_gpu(driver, gpu, &visit));
   TUTTI_TRY(await_other_streams(fleet, launcher));
+  /* An event is the driver's way to a fence at system scope, which drops what caches hold of the engine's target. */
+  if (launcher->follows_dma) TUTTI_TRY(driver->ops->record(driver, launcher->stream, launcher->in_flight[slot].event));
+  launcher->follows_dma = false;
   TUTTI_TRY(driver->ops->launch(driver, gpu, launcher->stream, launcher->device_count * next->channels, next));
   TUTTI_TRY(driver->ops->record(driver, launcher->stream, launcher->in_flight[slot].event));
   launcher->in_flight[slot].first = next->first;
   launcher->in_flight[slot].channels = next->channels;
   launcher->launched++;
-  next->first += (uint64_t)next->count;
+  launcher->in_flight[slot].end = next->first += (uint64_t)next->count;
   next->count = next->channels = 0;
   return NULL;
 }

@@ -111,6 +111,6 @@ tutti_error *tutti_gpu_move(tutti_device *opaque, const tutti_thunk *thunk, cons
   return post_work(device, thunk->name, work);
 }
 
-tutti_error *tutti_gpu_clear(tutti_device *device, const char *name, char *to, int64_t bytes) {
-  return post_copy((tutti_gpu_device *)device, name, to, NULL, bytes);
+tutti_error *tutti_gpu_clear(tutti_device *opaque, const char *name, char *to, int64_t bytes) {
+  return post_copy((tutti_gpu_device *)opaque, name, to, NULL, bytes);
 }

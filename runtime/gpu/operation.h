@@ -6,14 +6,14 @@
 
 /* operation.c: collectives. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operations);
-TUTTI_MUST_USE tutti_error *tutti_gpu_start(tutti_operation *operation, char *const *bases);
-TUTTI_MUST_USE tutti_error *tutti_gpu_finish(tutti_operation *operation);
+TUTTI_MUST_USE tutti_error *tutti_gpu_start(tutti_operation *opaque, char *const *bases);
+TUTTI_MUST_USE tutti_error *tutti_gpu_finish(tutti_operation *opaque);
 
 /* move.c: what stays on its device. */
-TUTTI_MUST_USE tutti_error *tutti_gpu_prepare_move(tutti_device *device, const tutti_thunk *thunk, const void *data,
+TUTTI_MUST_USE tutti_error *tutti_gpu_prepare_move(tutti_device *opaque, const tutti_thunk *thunk, const void *data,
                                                    const void **out_prepared);
-TUTTI_MUST_USE tutti_error *tutti_gpu_move(tutti_device *device, const tutti_thunk *thunk, const void *prepared,
+TUTTI_MUST_USE tutti_error *tutti_gpu_move(tutti_device *opaque, const tutti_thunk *thunk, const void *prepared,
                                            char *const *bases);
-TUTTI_MUST_USE tutti_error *tutti_gpu_clear(tutti_device *device, const char *name, char *to, int64_t bytes);
+TUTTI_MUST_USE tutti_error *tutti_gpu_clear(tutti_device *opaque, const char *name, char *to, int64_t bytes);
 
 #endif

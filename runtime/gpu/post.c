@@ -34,8 +34,8 @@ static tutti_error *block_until(tutti_gpu_device *device, int need, bool is_leav
 
 tutti_error *tutti_gpu_synchronize(tutti_gpu_device *device) { return block_until(device, TUTTI_NEEDS_RESULTS, false); }
 
-tutti_error *tutti_gpu_end_run(tutti_device *device) {
-  return block_until((tutti_gpu_device *)device, TUTTI_NEEDS_RESULTS, true);
+tutti_error *tutti_gpu_end_run(tutti_device *opaque) {
+  return block_until((tutti_gpu_device *)opaque, TUTTI_NEEDS_RESULTS, true);
 }
 
 /* An item of the main stream depends on the one before. One of another stream depends on all of the main stream so far,

@@ -120,6 +120,7 @@ CUresult cuCtxPopCurrent(CUcontext *pctx) {
 CUresult cuCtxEnablePeerAccess(CUcontext peerContext, unsigned Flags) {
   REQUIRE(Flags == 0);
   MAY_FAIL();
+  if (double_setup()->is_short_of_peers && current() == 1) return CUDA_ERROR_TOO_MANY_PEERS;
   return double_enable_peer(current(), double_find(CONTEXT, peerContext)->gpu) ? CUDA_SUCCESS
                                                                                : CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
 }

@@ -26,8 +26,8 @@ static thing *own(thing_kind kind, const void *handle) {
   return found;
 }
 
-const char *hipGetErrorName(hipError_t status) {
-  return status == hipErrorNoDevice ? "hipErrorNoDevice" : "hipErrorUnknown";
+const char *hipGetErrorName(hipError_t hip_error) {
+  return hip_error == hipErrorNoDevice ? "hipErrorNoDevice" : "hipErrorUnknown";
 }
 
 hipError_t hipGetLastError(void) {

@@ -10,7 +10,7 @@ enum { DOUBLE_MOST_GPUS = 4, DOUBLE_NO_GPU = -1 };
 typedef struct double_machine {
   const char *architectures[DOUBLE_MOST_GPUS + 1]; /* Of each GPU, then NULL. */
   bool has_fabric;                                 /* xGMI or NVLink. */
-  bool lacks_peers, lacks_fine_grain, has_peers_enabled;
+  bool lacks_peers, is_short_of_peers /* GPU 1 can have none. */, lacks_fine_grain, has_peers_enabled;
   int rocm;
   const char *failing; /* The function whose call number `failing_call` fails, from 1. */
   int failing_call;
@@ -64,7 +64,7 @@ thing *double_find(thing_kind kind, const void *handle);
 void double_destroy(thing *gone);
 /* The one allocation that has all of those bytes. */
 thing *double_memory_at(const void *address, size_t bytes);
-void double_free(void *memory, bool is_pinned);
+void double_free(void *address, bool is_pinned);
 
 /* Gives false if it was enabled already. */
 bool double_enable_peer(int from, int to);
