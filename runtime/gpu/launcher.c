@@ -1,19 +1,24 @@
 #include "runtime/gpu/launcher.h"
 
-/* Launches run in order, so the oldest one's blocks say how far the FIFO has been read. That holds only up to its end,
- * since later launches may have more blocks. */
-bool tutti_gpu_has_room(const tutti_gpu_launcher *launcher) {
-  const uint64_t running = launcher->launched - launcher->finished, half = (uint64_t)launcher->next.capacity / 2;
-  const int oldest = (int)(launcher->finished % TUTTI_LAUNCHES_IN_FLIGHT);
-  if (running == TUTTI_LAUNCHES_IN_FLIGHT) return false;
-  if (!running || launcher->next.first - launcher->in_flight[oldest].first <= half) return true;
-  if (launcher->next.first - launcher->in_flight[oldest].end > half) return false;
+static bool has_fetched(const tutti_gpu_launcher *launcher, int channels, uint64_t position) {
   for (int row = 0; row < launcher->device_count; row++)
-    for (int channel = 0; channel < launcher->in_flight[oldest].channels; channel++)
-      if (launcher->next.first -
-              __atomic_load_n(&tutti_gpu_report_of(launcher, row, channel)->fetched, __ATOMIC_ACQUIRE) >
-          half)
+    for (int channel = 0; channel < channels; channel++)
+      if (__atomic_load_n(&tutti_gpu_report_of(launcher, row, channel)->fetched, __ATOMIC_ACQUIRE) < position)
         return false;
+  return true;
+}
+
+/* Each launch answers for its own works, since launches differ in their blocks. */
+bool tutti_gpu_has_room(const tutti_gpu_launcher *launcher) {
+  if (launcher->launched - launcher->finished == TUTTI_LAUNCHES_IN_FLIGHT) return false;
+  const uint64_t half = (uint64_t)launcher->next.capacity / 2;
+  const uint64_t reused_below = launcher->next.first - MIN(half, launcher->next.first);
+  for (uint64_t launch = launcher->finished; launch < launcher->launched; launch++) {
+    const int slot = (int)(launch % TUTTI_LAUNCHES_IN_FLIGHT);
+    if (launcher->in_flight[slot].first >= reused_below) break;
+    if (!has_fetched(launcher, launcher->in_flight[slot].channels, MIN(launcher->in_flight[slot].end, reused_below)))
+      return false;
+  }
   return true;
 }
 
