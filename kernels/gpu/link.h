@@ -50,7 +50,8 @@ TUTTI_INLINE bool shake_hands(thread *self, const tutti_gpu_schedule *schedule, 
     }
     gpu_release(port->posted, ++port->step);
   }
-  if (count) gpu_barrier(); /* Lanes of a wave may run in lockstep, so none may spin while another has yet to signal. */
+  if (!count) return all_go_on(self);
+  gpu_barrier(); /* Lanes of a wave may run in lockstep, so none may spin while another has yet to signal. */
   GPU_ROLLED for (int i = gpu_thread(); i < count; i += thread_count(self)) {
     const tutti_gpu_end *end = &visits->ends[i];
     spin wait = {0, 0, 0};
