@@ -6,20 +6,28 @@ enum { BLOCK_BYTES = 64 * 1024, ALIGNMENT = 8 };
 
 struct tutti_arena {
   GPtrArray *blocks;
+  GSList *retained;
   char *next;
   size_t left;
 };
 
 tutti_arena *tutti_arena_create(void) {
-  tutti_arena *arena = g_new0(tutti_arena, 1);
+  tutti_arena *arena = g_atomic_rc_box_new0(tutti_arena);
   arena->blocks = g_ptr_array_new_with_free_func(g_free);
   return arena;
 }
 
+static void clear_arena(gpointer arena) {
+  g_ptr_array_unref(((tutti_arena *)arena)->blocks);
+  g_slist_free_full(((tutti_arena *)arena)->retained, (GDestroyNotify)tutti_arena_free);
+}
+
 void tutti_arena_free(tutti_arena *arena) {
-  if (!arena) return;
-  g_ptr_array_unref(arena->blocks);
-  g_free(arena);
+  if (arena) g_atomic_rc_box_release_full(arena, clear_arena);
+}
+
+void tutti_arena_retain(tutti_arena *arena, tutti_arena *other) {
+  arena->retained = g_slist_prepend(arena->retained, g_atomic_rc_box_acquire(other));
 }
 
 static char *add_block(tutti_arena *arena, size_t count, size_t size) {

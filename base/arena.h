@@ -7,7 +7,10 @@
 typedef struct tutti_arena tutti_arena;
 
 tutti_arena *tutti_arena_create(void);
+/* Its memory lasts while another arena retains it. */
 void tutti_arena_free(tutti_arena *arena);
+/* Keeps the memory of `other` for as long as that of `arena`. Threads may retain one arena at once. */
+void tutti_arena_retain(tutti_arena *arena, tutti_arena *other);
 
 /* Zeroed, aligned to 8 bytes, and never NULL, even for a count of 0. */
 __attribute__((returns_nonnull)) void *tutti_arena_alloc(tutti_arena *arena, size_t count, size_t size);

@@ -51,3 +51,5 @@ void tutti_error_free(tutti_error *error) {
   g_free(error->message);
   g_free(error);
 }
+
+tutti_error *tutti_error_create(tutti_code code, const char *message) { return tutti_fail(code, "%s", message); }

@@ -228,3 +228,8 @@ tutti_error *tutti_node_scale(tutti_node object, bool is_mean, tutti_arena *aren
       scale.before != 1 || scale.after != 1 || is_mean ? tutti_arena_copy(arena, &scale, 1, sizeof scale) : NULL;
   return NULL;
 }
+
+json_t *tutti_json_text(const char *text) {
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  return json_string(valid);
+}

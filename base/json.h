@@ -25,6 +25,8 @@ TUTTI_MUST_USE tutti_error *tutti_json_load(const char *text, size_t size, const
 /* Compact JSON. The caller frees the text. */
 char *tutti_json_to_text(const json_t *json);
 void tutti_json_append(GString *text, const json_t *json, size_t flags);
+/* A string, whatever bytes the text has. */
+json_t *tutti_json_text(const char *text);
 /* The length of the mark that some editors put before UTF-8, or 0. */
 size_t tutti_byte_order_mark(const char *text, size_t size);
 /* Whether `text` is a JSON object with this key at its top level. It does not parse the values. */

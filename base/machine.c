@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 int tutti_machine_cores(void) {
@@ -17,5 +18,7 @@ int64_t tutti_machine_memory(void) {
     const int64_t limit = g_file_get_contents(limit_files[i], &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, 10) : 0;
     if (limit > 0) bytes = MIN(bytes, limit);
   }
+  struct rlimit address_space;
+  if (getrlimit(RLIMIT_AS, &address_space) == 0) bytes = (int64_t)MIN((rlim_t)bytes, address_space.rlim_cur);
   return bytes;
 }

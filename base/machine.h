@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 int tutti_machine_cores(void);
-/* Physical memory, or the container's limit if that is lower. */
+/* Physical memory, or the limit of the container or the process if that is lower. */
 int64_t tutti_machine_memory(void);
 
 #endif

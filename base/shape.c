@@ -147,3 +147,8 @@ void tutti_shape_collect_leaves(const tutti_shape *shape, GPtrArray *leaves) {
   for (int i = 0; tutti_shape_is_tuple(shape) && i < shape->rank; i++)
     tutti_shape_collect_leaves(shape->members[i], leaves);
 }
+
+tutti_array_info tutti_shape_describe(const tutti_shape *array) {
+  return (tutti_array_info){array->type, array->rank, array->dims, array->elements,
+                            array->elements * tutti_type_size(array->type)};
+}

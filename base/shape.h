@@ -41,6 +41,7 @@ TUTTI_MUST_USE tutti_error *tutti_shape_tuple(tutti_arena *arena, const tutti_sh
 
 /* These derive one array shape from another. */
 tutti_array_spec tutti_shape_spec(const tutti_shape *array);
+tutti_array_info tutti_shape_describe(const tutti_shape *array);
 const tutti_shape *tutti_shape_clone(tutti_arena *arena, const tutti_shape *array);
 const tutti_shape *tutti_shape_scalar(tutti_arena *arena, tutti_type type);
 const tutti_shape *tutti_shape_row_major(tutti_arena *arena, const tutti_shape *array, int element_bits);

@@ -15,6 +15,7 @@ static int64_t ids_used(const tutti_groups *lists) {
 
 /* The size of a group as the shapes tell it, or 0. The instruction is not verified yet. */
 static int64_t size_from_shapes(const tutti_instruction *instruction) {
+  if (tutti_is_transfer(instruction)) return 0;
   const tutti_op op = instruction->collective->op;
   if (op == TUTTI_ALL_TO_ALL && instruction->collective->dimension < 0) return instruction->operand_count;
   const tutti_shape *result = tutti_final_shape(instruction);
@@ -28,7 +29,8 @@ static int64_t size_from_shapes(const tutti_instruction *instruction) {
 static void raise_to(int64_t *count, int64_t least) { *count = MAX(*count, least); }
 
 static void gather_evidence(const tutti_instruction *instruction, GHashTable **seen, evidence *evidence) {
-  const tutti_hlo_collective *collective = instruction->collective;
+  const tutti_hlo_collective *collective =
+      tutti_is_transfer(instruction) ? &instruction->transfer->route : instruction->collective;
   const tutti_group_mode mode = tutti_collective_mode(collective);
   const tutti_groups *lists = collective->op == TUTTI_PERMUTE ? collective->pairs : collective->groups;
   const int64_t size = size_from_shapes(instruction);
@@ -52,7 +54,8 @@ static evidence find_evidence(const tutti_module *module) {
   for (guint c = 0; c < module->computations->len; c++) {
     const tutti_computation *computation = module->computations->pdata[c];
     for (guint i = 0; i < computation->instructions->len; i++)
-      if (tutti_is_collective(tutti_instruction_at(computation, i)))
+      if (tutti_is_collective(tutti_instruction_at(computation, i)) ||
+          tutti_is_transfer(tutti_instruction_at(computation, i)))
         gather_evidence(tutti_instruction_at(computation, i), seen, &evidence);
   }
   for (size_t mode = 0; mode < G_N_ELEMENTS(seen); mode++) g_hash_table_unref(seen[mode]);

@@ -1,4 +1,4 @@
-/* The rules of everything but collectives. */
+/* The rules of everything but collectives and control flow. */
 #include "hlo_json/infer.h"
 
 #include <string.h>
@@ -73,8 +73,8 @@ static tutti_error *check_reshape(const tutti_instruction *instruction) {
   return NULL;
 }
 
-static tutti_error *infer_call(const tutti_instruction *instruction, const tutti_computation *callee,
-                               const tutti_shape **out_shape) {
+tutti_error *tutti_infer_call(const tutti_instruction *instruction, const tutti_computation *callee,
+                              const tutti_shape **out_shape) {
   if (instruction->operand_count != callee->parameter_count)
     return tutti_invalid("expected %d operands, as %s has parameters, found %d", callee->parameter_count, callee->name,
                          instruction->operand_count);
@@ -86,10 +86,12 @@ static tutti_error *infer_call(const tutti_instruction *instruction, const tutti
 }
 
 static tutti_error *infer_async_start(const tutti_instruction *instruction, const tutti_shape **out_shape) {
+  if (tutti_calls_in_shorthand(instruction))
+    return tutti_infer_call(instruction, instruction->callees->computation, out_shape);
   if (strcmp(instruction->opcode, "async-start") != 0) return NULL;
   const tutti_computation *callee = tutti_instruction_callee(instruction, "calls");
-  return callee ? infer_call(instruction, callee, out_shape)
-                : tutti_invalid("expected the attribute calls, found none");
+  return callee && instruction->callee_count == 1 ? tutti_infer_call(instruction, callee, out_shape)
+                                                  : tutti_invalid("expected the attribute calls, found none");
 }
 
 /* An update or a done follows the start of the same name. The generic ones follow any shorthand too. */
@@ -110,16 +112,12 @@ static tutti_error *infer_continuation(const tutti_instruction *instruction, con
   return NULL;
 }
 
-/* Uninterpreted instructions are not checked, but the common ones need not spell out their shapes. */
+/* Ordinary operations are checked only when they are to run, but the common ones need not spell out their shapes. */
 static tutti_error *infer_other(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   const char *opcode = instruction->opcode;
   const tutti_shape *last =
       instruction->operand_count ? instruction->operands[instruction->operand_count - 1]->shape : NULL;
-  if (tutti_name_index(tutti_elementwise_names, opcode) >= 0 || strcmp(opcode, "while") == 0) *out_shape = last;
-  if (strcmp(opcode, "after-all") == 0) *out_shape = tutti_shape_scalar(arena_of(instruction), TUTTI_TOKEN);
-  if (instruction->callee_count &&
-      tutti_name_index((const char *[]){"call", "fusion", "conditional", NULL}, opcode) >= 0)
-    *out_shape = instruction->callees[0].computation->root->shape;
+  if (tutti_name_index(tutti_elementwise_names, opcode) >= 0) *out_shape = last;
   if (strcmp(opcode, "compare") != 0 || !last || !tutti_shape_is_array(last)) return NULL;
   return tutti_shape_array(arena_of(instruction),
                            (tutti_array_spec){.type = TUTTI_PRED, .rank = last->rank, .dims = last->dims}, out_shape);
@@ -147,7 +145,10 @@ tutti_error *tutti_infer_shape(const tutti_instruction *instruction, const tutti
     case TUTTI_HLO_ASYNC_START: return infer_async_start(instruction, out_shape);
     case TUTTI_HLO_ASYNC_UPDATE:
     case TUTTI_HLO_DONE: return infer_continuation(instruction, out_shape);
+    case TUTTI_HLO_SEND:
+    case TUTTI_HLO_RECV:
     case TUTTI_HLO_OTHER: break;
   }
-  return instruction->shape ? NULL : infer_other(instruction, out_shape);
+  TUTTI_TRY(tutti_infer_control(instruction, out_shape));
+  return instruction->shape || *out_shape ? NULL : infer_other(instruction, out_shape);
 }

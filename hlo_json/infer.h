@@ -19,4 +19,9 @@ TUTTI_MUST_USE tutti_error *tutti_expect_shape(const char *what, const tutti_sha
 TUTTI_ALWAYS_FAILS tutti_error *tutti_bad_operand(const tutti_instruction *instruction, int index, const char *format,
                                                   ...) G_GNUC_PRINTF(3, 4);
 
+TUTTI_MUST_USE tutti_error *tutti_infer_call(const tutti_instruction *instruction, const tutti_computation *callee,
+                                             const tutti_shape **out_shape);
+/* It leaves *out_shape as it is for an opcode that it has no rule for. */
+TUTTI_MUST_USE tutti_error *tutti_infer_control(const tutti_instruction *instruction, const tutti_shape **out_shape);
+
 #endif

@@ -31,7 +31,7 @@ static const char *const uninterpreted_keys[] = {
     "rhs_group_dims", "scatter", "scatter_dims_to_operand_dims", "scatter_indices_batching_dims", "select", "slice",
     "slice_sizes", "source_target_pairs", "start_index_map", "start_indices_batching_dims", "time_us", "to_apply",
     "transpose_a", "trip_count", "true_computation", "type", "unique_indices", "unit_diagonal", "update_window_dims",
-    "window", NULL};
+    "validation", "window", NULL};
 /* clang-format on */
 
 tutti_error *tutti_check_instruction_keys(tutti_node node, const tutti_instruction *instruction) {

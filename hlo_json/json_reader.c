@@ -79,10 +79,15 @@ static tutti_error *read_references(const reader *reader, const tutti_node *node
   size_t count = 0;
   if (operands.json) TUTTI_TRY(tutti_node_list(operands, &count));
   instruction->operand_count = (int)count;
-  instruction->operands = tutti_arena_new(reader->module->arena, tutti_instruction *, count);
-  for (size_t i = 0; i < count; i++)
-    TUTTI_TRY(find_by_name(reader->instructions, tutti_node_item(&operands, i), "instruction",
-                           (void **)&instruction->operands[i]));
+  const tutti_node predecessors = tutti_node_key(node, "control-predecessors");
+  size_t others = 0;
+  if (predecessors.json) TUTTI_TRY(tutti_node_list(predecessors, &others));
+  instruction->predecessor_count = (int)others;
+  instruction->operands = tutti_arena_new(reader->module->arena, tutti_instruction *, count + others);
+  for (size_t i = 0; i < count + others; i++)
+    TUTTI_TRY(find_by_name(reader->instructions,
+                           i < count ? tutti_node_item(&operands, i) : tutti_node_item(&predecessors, i - count),
+                           "instruction", (void **)&instruction->operands[i]));
   for (const char *const *role = tutti_callee_roles; *role; role++) {
     const tutti_node names = tutti_node_key(node, *role);
     const bool is_list = json_is_array(names.json);
@@ -169,8 +174,10 @@ static tutti_error *read_computation(reader *reader, tutti_node list, tutti_comp
 }
 
 static tutti_error *read_header(tutti_module *module, const tutti_node *root) {
-  TUTTI_TRY(tutti_node_object(
-      *root, (const char *[]){"name", "replicas", "partitions", "instructions", "computations", NULL}));
+  TUTTI_TRY(tutti_node_object(*root, (const char *[]){"name", "replicas", "partitions", "instructions", "computations",
+                                                      "input_output_alias", NULL}));
+  const tutti_node aliases = tutti_node_key(root, "input_output_alias");
+  if (aliases.json) TUTTI_TRY(tutti_node_text(aliases, module->arena, &module->alias_text));
   const tutti_node name = tutti_node_key(root, "name"), replicas = tutti_node_key(root, "replicas"),
                    partitions = tutti_node_key(root, "partitions");
   if (name.json) TUTTI_TRY(tutti_node_text(name, module->arena, &module->name));

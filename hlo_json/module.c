@@ -15,6 +15,8 @@ tutti_module *tutti_module_create(const char *file) {
                            .file = tutti_arena_strdup(arena, file),
                            .name = "program",
                            .computations = g_ptr_array_new_with_free_func(clear_computation)};
+  for (int i = 0; i < TUTTI_SOURCE_TABLES; i++)
+    module->source_tables[i] = g_array_new(FALSE, FALSE, sizeof(tutti_span));
   return module;
 }
 
@@ -23,6 +25,7 @@ int tutti_module_device_count(const tutti_module *module) { return tutti_grid_si
 void tutti_module_free(tutti_module *module) {
   if (!module) return;
   g_ptr_array_unref(module->computations);
+  for (int i = 0; i < TUTTI_SOURCE_TABLES; i++) g_array_unref(module->source_tables[i]);
   tutti_arena_free(module->arena);
 }
 
@@ -78,9 +81,32 @@ tutti_error *tutti_literal_allocate(tutti_module *module, const tutti_shape *sha
 }
 
 const tutti_span *tutti_instruction_attribute(const tutti_instruction *instruction, const char *name) {
-  for (int i = 0; i < instruction->attribute_count; i++)
-    if (tutti_span_is(instruction->attributes[i].name, name)) return &instruction->attributes[i].value;
-  return NULL;
+  return tutti_attribute_find(instruction->attributes, instruction->attribute_count, name);
+}
+
+char *tutti_instruction_frontend(const tutti_instruction *instruction, const char *key) {
+  return tutti_attribute_member(tutti_instruction_attribute(instruction, "frontend_attributes"), key);
+}
+
+bool tutti_is_host_transfer(const tutti_instruction *instruction) {
+  const tutti_span *flag = tutti_instruction_attribute(instruction, "is_host_transfer");
+  return flag && tutti_span_is(*flag, "true");
+}
+
+bool tutti_calls_in_shorthand(const tutti_instruction *start) {
+  return start->callee_count == 1 &&
+         (strcmp(start->opcode, "call-start") == 0 || strcmp(start->opcode, "fusion-start") == 0);
+}
+
+const tutti_shape *tutti_transferred_shape(const tutti_instruction *instruction) {
+  const tutti_shape *shape = instruction->shape;
+  return tutti_shape_is_tuple(shape) && shape->rank ? shape->members[0] : shape;
+}
+
+const tutti_computation *tutti_branch_of(const tutti_instruction *conditional, int index) {
+  if (strcmp(conditional->callees[index].role, "branch_computations") == 0)
+    return conditional->callees[index].computation;
+  return index < 2 ? tutti_instruction_callee(conditional, index ? "false_computation" : "true_computation") : NULL;
 }
 
 const tutti_computation *tutti_instruction_callee(const tutti_instruction *instruction, const char *role) {

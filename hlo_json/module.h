@@ -2,6 +2,7 @@
 #ifndef TUTTI_HLO_JSON_MODULE_H
 #define TUTTI_HLO_JSON_MODULE_H
 
+#include "base/attribute.h"
 #include "base/collective.h"
 #include "base/json.h"
 #include "tutti/module.h"
@@ -23,15 +24,12 @@ typedef enum tutti_hlo_kind {
   TUTTI_HLO_ASYNC_START,      /* async-start, or its shorthand around anything but a collective. */
   TUTTI_HLO_ASYNC_UPDATE,
   TUTTI_HLO_DONE, /* Of either kind of start. */
+  TUTTI_HLO_SEND, /* One that says which devices talk. */
+  TUTTI_HLO_RECV,
 } tutti_hlo_kind;
 
 typedef struct tutti_computation tutti_computation;
 typedef struct tutti_instruction tutti_instruction;
-
-/* The value is as the input wrote it: HLO text, or JSON where a JSON form has no plain string or list of numbers. */
-typedef struct tutti_attribute {
-  tutti_span name, value;
-} tutti_attribute;
 
 typedef struct tutti_callee {
   const char *role; /* The attribute that names it, such as to_apply or body. */
@@ -54,6 +52,13 @@ typedef struct tutti_hlo_collective {
   const tutti_scale *scale; /* Only tutti JSON can give one. */
 } tutti_hlo_collective;
 
+/* The attributes of a send or a receive. */
+typedef struct tutti_hlo_transfer {
+  tutti_hlo_collective route; /* As if it were a permute. */
+  int64_t channel;
+  const int64_t *bounds; /* NULL, or for each pair the first and the last execution in which it takes place. */
+} tutti_hlo_transfer;
+
 struct tutti_instruction {
   const char *name, *opcode;
   tutti_hlo_kind kind;
@@ -62,6 +67,7 @@ struct tutti_instruction {
   int index;        /* In the parent's instructions. */
   int line, column; /* In HLO text. In JSON, `line` is the position in the list as it was written. */
   int operand_count, callee_count, attribute_count;
+  int predecessor_count; /* Control predecessors, which follow the operands in their list. Text has them in order. */
   tutti_instruction **operands;
   tutti_callee *callees;
   const tutti_attribute *attributes;
@@ -71,6 +77,7 @@ struct tutti_instruction {
     int number; /* Of a parameter, or the index of a get-tuple-element. */
     const tutti_literal *literals;
     tutti_hlo_collective *collective;
+    tutti_hlo_transfer *transfer;
   };
 };
 
@@ -85,6 +92,8 @@ struct tutti_computation {
   tutti_instruction **parameters; /* By number. */
 };
 
+enum { TUTTI_FILE_NAMES, TUTTI_FUNCTION_NAMES, TUTTI_FILE_LOCATIONS, TUTTI_STACK_FRAMES, TUTTI_SOURCE_TABLES };
+
 struct tutti_module {
   tutti_arena *arena;
   const char *file, *name;
@@ -93,6 +102,10 @@ struct tutti_module {
   int64_t constant_bytes;  /* Given out by tutti_literal_allocate(). */
   GPtrArray *computations; /* Callees come before their callers. */
   tutti_computation *entry;
+  bool grid_is_overruled; /* The caller gave counts, which may not be those that it was compiled for. */
+  GArray *source_tables[TUTTI_SOURCE_TABLES]; /* Of spans: the rows that metadata refers to. */
+  const char *alias_text;
+  int *aliased_inputs; /* For each leaf of the result: that of the parameters whose place it takes, or -1. */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_module, tutti_module_free)
@@ -118,7 +131,24 @@ static inline bool tutti_is_start(const tutti_instruction *instruction) {
   return instruction->kind == TUTTI_HLO_COLLECTIVE_START || instruction->kind == TUTTI_HLO_ASYNC_START;
 }
 
-/* These give NULL for what the instruction does not have. The caller releases the JSON. */
+static inline bool tutti_is_transfer(const tutti_instruction *instruction) {
+  return instruction->kind == TUTTI_HLO_SEND || instruction->kind == TUTTI_HLO_RECV;
+}
+/* What a bitcast does to tiled memory depends on the tiles, which tutti does not keep. */
+static inline bool tutti_is_tiled_bitcast(const tutti_instruction *instruction) {
+  return instruction->kind == TUTTI_HLO_BITCAST &&
+         (instruction->shape->tiled || instruction->operands[0]->shape->tiled);
+}
+bool tutti_is_host_transfer(const tutti_instruction *instruction);
+/* Whether it is call-start or fusion-start. */
+bool tutti_calls_in_shorthand(const tutti_instruction *start);
+/* The data of a send or a receive. */
+const tutti_shape *tutti_transferred_shape(const tutti_instruction *instruction);
+
+/* These give NULL for what the instruction does not have. The caller releases the JSON and the text. */
+char *tutti_instruction_frontend(const tutti_instruction *instruction, const char *key);
+/* Of a conditional, where the true branch is the first. */
+const tutti_computation *tutti_branch_of(const tutti_instruction *conditional, int index);
 const tutti_span *tutti_instruction_attribute(const tutti_instruction *instruction, const char *name);
 const tutti_computation *tutti_instruction_callee(const tutti_instruction *instruction, const char *role);
 json_t *tutti_instruction_backend_config(const tutti_instruction *instruction);

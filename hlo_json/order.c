@@ -46,7 +46,8 @@ static void *sort_nodes(GPtrArray *nodes, graph graph) {
 
 static void *next_operand(void *node, int64_t *position) {
   const tutti_instruction *instruction = node;
-  return *position < instruction->operand_count ? instruction->operands[(*position)++] : NULL;
+  return *position < instruction->operand_count + instruction->predecessor_count ? instruction->operands[(*position)++]
+                                                                                 : NULL;
 }
 
 static int *instruction_index(void *node) { return &((tutti_instruction *)node)->index; }

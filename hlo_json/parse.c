@@ -33,13 +33,17 @@ tutti_error *tutti_module_parse(const char *text, size_t size, const tutti_modul
   g_autoptr(tutti_module) module = tutti_module_create(given.file ? given.file : "program");
   const size_t mark = tutti_byte_order_mark(text, size);
   TUTTI_TRY(read_any_form(module, text + mark, size - mark));
+  module->grid_is_overruled = (given.replicas && given.replicas != module->grid.replicas) ||
+                              (given.partitions && given.partitions != module->grid.partitions);
   if (given.replicas) module->grid.replicas = given.replicas;
   if (given.partitions) module->grid.partitions = given.partitions;
   if (!module->grid.replicas) module->grid.replicas = given.default_replicas;
   if (!module->grid.partitions) module->grid.partitions = given.default_partitions;
   TUTTI_TRY(tutti_module_order(module));
+  TUTTI_TRY(tutti_module_find_transfers(module));
   TUTTI_TRY(tutti_module_count_devices(module));
   TUTTI_TRY(tutti_module_verify(module));
+  TUTTI_TRY(tutti_module_resolve_aliases(module));
   *out_module = g_steal_pointer(&module);
   return NULL;
 }

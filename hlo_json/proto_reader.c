@@ -51,10 +51,14 @@ static tutti_error *read_references(const reader *reader, const tutti_node *node
   size_t count;
   TUTTI_TRY(tutti_proto_list(operand_ids, &count));
   instruction->operand_count = (int)count;
-  instruction->operands = tutti_arena_new(reader->module->arena, tutti_instruction *, count);
-  for (size_t i = 0; i < count; i++)
-    TUTTI_TRY(find_by_id(reader->instructions, tutti_node_item(&operand_ids, i), "an instruction",
-                         (void **)&instruction->operands[i]));
+  const tutti_node predecessors = tutti_proto_field(node, "control_predecessor_ids");
+  instruction->predecessor_count = (int)json_array_size(predecessors.json);
+  instruction->operands =
+      tutti_arena_new(reader->module->arena, tutti_instruction *, count + (size_t)instruction->predecessor_count);
+  for (size_t i = 0; i < count + (size_t)instruction->predecessor_count; i++)
+    TUTTI_TRY(find_by_id(reader->instructions,
+                         i < count ? tutti_node_item(&operand_ids, i) : tutti_node_item(&predecessors, i - count),
+                         "an instruction", (void **)&instruction->operands[i]));
   if (instruction->kind == TUTTI_HLO_DONE || instruction->kind == TUTTI_HLO_ASYNC_UPDATE)
     return NULL; /* Older XLA repeats the start's callee. */
   TUTTI_TRY(tutti_proto_list(callee_ids, &count));
@@ -101,8 +105,7 @@ static tutti_error *keep_attributes(const reader *reader, const tutti_node *node
   static const char *const structure[] = {
       "name", "opcode", "shape", "id", "operand_ids", "called_computation_ids", "parameter_number", NULL};
   tutti_arena *arena = reader->module->arena;
-  tutti_attribute *attributes = tutti_arena_new(arena, tutti_attribute, json_object_size(node->json));
-  instruction->attributes = attributes;
+  g_autoptr(GArray) attributes = g_array_new(FALSE, FALSE, sizeof(tutti_attribute));
   g_autoptr(GString) buffer = g_string_new(NULL);
   const char *key;
   json_t *value;
@@ -115,12 +118,14 @@ static tutti_error *keep_attributes(const reader *reader, const tutti_node *node
         (instruction->kind == TUTTI_HLO_CONSTANT && strcmp(name, "literal") == 0))
       continue;
     if (tutti_is_collective(instruction)) TUTTI_TRY(tutti_node_locate(*node, check_spelling(name)));
-    tutti_attribute *attribute = &attributes[instruction->attribute_count++];
-    *attribute = tutti_attribute_from_json(arena, name, value);
-    if (strcmp(name, "backend_config") == 0)
-      TUTTI_TRY(tutti_node_base64(tutti_node_key(node, key), arena, (const void **)&attribute->value.start,
-                                  &attribute->value.length));
+    tutti_proto_add_attributes(arena, instruction->opcode, name, tutti_node_key(node, key), attributes);
+    if (strcmp(name, "backend_config") != 0) continue;
+    tutti_attribute *attribute = &g_array_index(attributes, tutti_attribute, attributes->len - 1);
+    TUTTI_TRY(tutti_node_base64(tutti_node_key(node, key), arena, (const void **)&attribute->value.start,
+                                &attribute->value.length));
   }
+  instruction->attribute_count = (int)attributes->len;
+  instruction->attributes = tutti_arena_keep(arena, attributes);
   return NULL;
 }
 
@@ -202,6 +207,7 @@ tutti_error *tutti_read_proto(tutti_module *module, json_t *json) {
   const reader reader = {module, computations, instructions, groups, tutti_proto_field(&schedule, "sequences")};
   size_t count;
   TUTTI_TRY(read_header(module, node));
+  tutti_proto_read_tables(module, node);
   TUTTI_TRY(tutti_node_list(list, &count));
   for (size_t i = 0; i < count; i++) {
     const tutti_node item = tutti_node_item(&list, i);

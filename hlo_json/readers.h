@@ -19,9 +19,14 @@ tutti_attribute tutti_attribute_from_json(tutti_arena *arena, const char *name, 
 
 /* Puts operands before their users and callees before their callers, keeping the written order where that allows. */
 TUTTI_MUST_USE tutti_error *tutti_module_order(tutti_module *module);
+/* Makes the sends and receives that say who talks into transfers. */
+TUTTI_MUST_USE tutti_error *tutti_module_find_transfers(tutti_module *module);
 /* Infers the device counts that are still 0. */
 TUTTI_MUST_USE tutti_error *tutti_module_count_devices(tutti_module *module);
 /* Infers the shapes that are missing, and checks shapes, operands, groups and pairs. */
 TUTTI_MUST_USE tutti_error *tutti_module_verify(tutti_module *module);
+
+/* The module must be verified. */
+TUTTI_MUST_USE tutti_error *tutti_module_resolve_aliases(tutti_module *module);
 
 #endif

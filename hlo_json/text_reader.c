@@ -110,11 +110,11 @@ tutti_error *tutti_text_scan_body(reader *reader, tutti_computation *computation
   return error;
 }
 
-/* ", key=value" after the module's name or a computation's body. Only the device counts matter. */
+/* ", key=value" after the module's name or a computation's body. Only the device counts and the aliases matter. */
 static tutti_error *scan_outer_attributes(reader *reader) {
   tutti_scanner *scanner = &reader->scanner;
   while (tutti_scan_accept(scanner, ',')) {
-    tutti_span name;
+    tutti_span name, value = {"", 0};
     TUTTI_TRY(scan_name(reader, "the name of an attribute", &name));
     TUTTI_TRY(tutti_scan_expect(scanner, '='));
     if (tutti_span_is(name, "replica_count"))
@@ -122,7 +122,8 @@ static tutti_error *scan_outer_attributes(reader *reader) {
     else if (tutti_span_is(name, "num_partitions"))
       TUTTI_TRY(scan_count(scanner, 1, TUTTI_MAX_DEVICES, &reader->module->grid.partitions));
     else
-      TUTTI_TRY(tutti_scan_value(scanner, &name));
+      TUTTI_TRY(tutti_scan_value(scanner, &value));
+    if (tutti_span_is(name, "input_output_alias")) reader->module->alias_text = keep(reader, value);
   }
   return NULL;
 }
@@ -157,13 +158,18 @@ static tutti_error *scan_computation(reader *reader) {
 }
 
 /* Numbered rows of file names, functions and stack frames, which metadata refers to. */
-static tutti_error *skip_source_tables(tutti_scanner *scanner) {
-  while (tutti_scan_keyword(scanner, "FileNames") || tutti_scan_keyword(scanner, "FunctionNames") ||
-         tutti_scan_keyword(scanner, "FileLocations") || tutti_scan_keyword(scanner, "StackFrames"))
+static tutti_error *scan_source_tables(reader *reader) {
+  static const char *const names[] = {"FileNames", "FunctionNames", "FileLocations", "StackFrames"};
+  tutti_scanner *scanner = &reader->scanner;
+  for (int table = 0; table < TUTTI_SOURCE_TABLES; table++) {
+    if (!tutti_scan_keyword(scanner, names[table])) continue;
     while (g_ascii_isdigit(tutti_scan_peek(scanner))) {
+      tutti_span row;
       TUTTI_TRY(tutti_scan_int(scanner, 0, INT64_MAX, &(int64_t){0}));
-      TUTTI_TRY(tutti_scan_value(scanner, &(tutti_span){0}));
+      TUTTI_TRY(tutti_scan_value(scanner, &row));
+      g_array_append_val(reader->module->source_tables[table], row);
     }
+  }
   return NULL;
 }
 
@@ -194,7 +200,7 @@ static tutti_error *scan_module(reader *reader) {
     module->name = keep(reader, name);
     TUTTI_TRY(scan_outer_attributes(reader));
   }
-  TUTTI_TRY(skip_source_tables(&reader->scanner));
+  TUTTI_TRY(scan_source_tables(reader));
   do TUTTI_TRY(scan_computation(reader));
   while (tutti_scan_peek(&reader->scanner));
   if (!module->entry) module->entry = reader->last;

@@ -42,6 +42,15 @@ static tutti_error *check_group_ids(const tutti_groups *groups, tutti_group_mode
   return NULL;
 }
 
+/* The compiler fixes the groups and the shapes, so tutti cannot make a program fit other counts. */
+static tutti_error *explain_counts(const tutti_module *module, const tutti_groups *groups, int id_count,
+                                   tutti_error *error) {
+  if (!error || !module->grid_is_overruled || tutti_groups_total(groups) == id_count) return error;
+  g_autoptr(tutti_error) cause = error;
+  return tutti_invalid("%s; the groups are fixed when XLA compiles, so another device count needs a new dump",
+                       tutti_error_message(cause));
+}
+
 /* One that belongs to another collective, or NULL. */
 static const char *misplaced_attribute(const tutti_instruction *instruction) {
   const tutti_hlo_collective *collective = instruction->collective;
@@ -75,7 +84,7 @@ static tutti_error *check_who_talks(verifier *verifier, const tutti_instruction 
                : NULL;
   if (op == TUTTI_BROADCAST) return check_group_ids(groups, mode, id_count, false);
   if (g_hash_table_add(verifier->partitions_of[mode], (void *)groups))
-    TUTTI_TRY(check_group_ids(groups, mode, id_count, true));
+    TUTTI_TRY(explain_counts(verifier->module, groups, id_count, check_group_ids(groups, mode, id_count, true)));
   if (op == TUTTI_ALL_REDUCE || tutti_groups_are_even(groups)) return NULL;
   int other = 1;
   while (tutti_group_size(groups, other) == tutti_group_size(groups, 0)) other++;
@@ -127,6 +136,11 @@ static tutti_error *check_instruction(verifier *verifier, tutti_instruction *ins
       tutti_instruction_attribute(instruction, "slice_sizes"))
     instruction->kind = tutti_is_start(instruction) ? TUTTI_HLO_ASYNC_START : TUTTI_HLO_OTHER;
   if (tutti_is_collective(instruction)) TUTTI_TRY(check_who_talks(verifier, instruction));
+  if (tutti_is_transfer(instruction)) {
+    const tutti_group_mode mode = tutti_collective_mode(&instruction->transfer->route);
+    TUTTI_TRY(tutti_pairs_check(instruction->transfer->route.pairs, tutti_mode_id_count(mode, verifier->module->grid),
+                                "source_target_pairs", id_noun(mode)));
+  }
   const tutti_shape *expected;
   TUTTI_TRY(tutti_infer_shape(instruction, &expected));
   if (expected && tutti_is_start(instruction)) TUTTI_TRY(tutti_wrap_start_shape(instruction, expected, &expected));

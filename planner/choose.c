@@ -1,7 +1,7 @@
 #include "planner/choose.h"
 
 #include "hlo_json/opcodes.h"
-#include "planner/executions.h"
+#include "hlo_json/sources.h"
 #include "planner/groups.h"
 #include "planner/reducer.h"
 #include "planner/sites.h"
@@ -18,9 +18,8 @@ typedef struct chooser {
   tutti_plan *plan;
   GHashTable *by_spelling[TUTTI_FLATTENED_ID + 1], *by_content;
   GPtrArray *group_lists;
-  GArray *collectives;
-  GHashTable *index_of;
-  const int64_t *executions;
+  GArray *collectives, *transfers;
+  const tutti_survey *survey;
   bool *visited;
 } chooser;
 
@@ -77,8 +76,8 @@ static bool is_copy(const tutti_collective *collective, const tutti_groups *grou
   return collective->pairs->count == tutti_group_size(groups, 0);
 }
 
-static tutti_candidate cheapest(const chooser *chooser, const tutti_collective *collective, const group_set *set) {
-  const tutti_plan_options *options = chooser->options;
+static tutti_candidate cheapest(const chooser *chooser, const tutti_plan_options *options,
+                                const tutti_collective *collective, const group_set *set) {
   if (is_copy(collective, set->groups, chooser->plan->grid))
     return tutti_price_copy(options->topology, collective->bytes);
   g_autoptr(GArray) sites = collective->pairs
@@ -90,6 +89,66 @@ static tutti_candidate cheapest(const chooser *chooser, const tutti_collective *
                                   .algorithm = options->algorithm,
                                   .protocol = options->protocol};
   return tutti_rank_candidates(options->topology, &query, (void *)sites->data, (int)sites->len).candidates[0];
+}
+
+/* XLA's NVSHMEM back end writes straight into peers' memory, as the direct algorithms do. */
+static tutti_candidate choose(const chooser *chooser, const tutti_instruction *instruction,
+                              const tutti_collective *collective, const group_set *set) {
+  const tutti_span *config = tutti_instruction_attribute(instruction, "backend_config");
+  if (!config || !g_strstr_len(config->start, (gssize)config->length, "NVSHMEM") || chooser->options->algorithm)
+    return cheapest(chooser, chooser->options, collective, set);
+  tutti_plan_options wishes = {chooser->options->topology, .protocol = TUTTI_SIMPLE, .algorithm = TUTTI_ONE_SHOT};
+  const tutti_candidate one_shot = cheapest(chooser, &wishes, collective, set);
+  if (!tutti_algorithm_serves(wishes.algorithm = TUTTI_TWO_SHOT, collective->op)) return one_shot;
+  const tutti_candidate two_shot = cheapest(chooser, &wishes, collective, set);
+  return two_shot.time_us < one_shot.time_us ? two_shot : one_shot;
+}
+
+static const char *keep(tutti_arena *arena, char *text) {
+  g_autofree char *given = text;
+  return given ? tutti_arena_strdup(arena, given) : NULL;
+}
+
+static tutti_whence whence_of(tutti_arena *arena, const tutti_instruction *instruction) {
+  return (tutti_whence){keep(arena, tutti_instruction_op_name(instruction)),
+                        keep(arena, tutti_instruction_source(instruction)),
+                        instruction->parent->json_path ? 0 : instruction->line};
+}
+
+/* From the first execution in which any pair takes part to the last. */
+static int64_t executions_within_bounds(const tutti_hlo_transfer *transfer, int64_t executions) {
+  if (!transfer->bounds || executions == TUTTI_UNKNOWN_COUNT) return executions;
+  int64_t first = executions, last = -1;
+  for (const int64_t *pair = transfer->bounds; pair < transfer->bounds + 2 * (size_t)transfer->route.pairs->count;
+       pair += 2) {
+    if (pair[0] > MIN(pair[1], executions - 1)) continue;
+    first = MIN(first, pair[0]);
+    last = MAX(last, MIN(pair[1], executions - 1));
+  }
+  return MAX(last - first + 1, 0);
+}
+
+static void add_transfer(chooser *chooser, const tutti_instruction *instruction) {
+  const tutti_hlo_transfer *hlo = instruction->transfer;
+  const group_set *set = intern_groups(chooser, NULL, tutti_collective_mode(&hlo->route));
+  const tutti_shape *data = tutti_transferred_shape(instruction);
+  const tutti_collective permute = {
+      .op = TUTTI_PERMUTE, .pairs = hlo->route.pairs, .bytes = data->elements * tutti_type_size(data->type)};
+  const bool is_send = instruction->kind == TUTTI_HLO_SEND;
+  const tutti_transfer transfer = {
+      instruction->name,
+      is_send,
+      hlo->channel,
+      tutti_stream_kind_of(instruction),
+      set->index,
+      permute.pairs,
+      hlo->bounds,
+      permute.bytes,
+      executions_within_bounds(hlo, chooser->survey->executions[instruction->parent->index]),
+      is_send ? cheapest(chooser, chooser->options, &permute, set).time_us : 0,
+      whence_of(chooser->plan->arena, instruction)};
+  g_hash_table_insert(chooser->survey->index_of, (void *)instruction,
+                      GUINT_TO_POINTER(g_array_append_val(chooser->transfers, transfer)->len));
 }
 
 static tutti_error *add_collective(chooser *chooser, const tutti_instruction *instruction, const char *name) {
@@ -105,7 +164,7 @@ static tutti_error *add_collective(chooser *chooser, const tutti_instruction *in
                                  .mode = mode,
                                  .groups = set->index,
                                  .pairs = hlo->pairs ? tutti_groups_clone(arena, hlo->pairs) : NULL,
-                                 .executions = chooser->executions[instruction->parent->index]};
+                                 .executions = chooser->survey->executions[instruction->parent->index]};
   if (tutti_op_reduces(hlo->op))
     collective.reducer = tutti_recognise_reducer(tutti_instruction_callee(instruction, "to_apply"));
   if (hlo->scale) collective.scale = tutti_arena_copy(arena, hlo->scale, 1, sizeof *hlo->scale);
@@ -113,13 +172,14 @@ static tutti_error *add_collective(chooser *chooser, const tutti_instruction *in
     TUTTI_TRY(tutti_instruction_locate(
         instruction, tutti_check_scalable(collective.reducer, instruction->operands[i]->shape->type)));
   TUTTI_TRY(tutti_instruction_locate(instruction, count_bytes(instruction, &collective.bytes)));
-  const tutti_candidate choice = cheapest(chooser, &collective, set);
+  const tutti_candidate choice = choose(chooser, instruction, &collective, set);
+  collective.whence = whence_of(arena, instruction);
   collective.algorithm = choice.algorithm;
   collective.protocol = choice.protocol;
   collective.channels = choice.channels;
   collective.time_us = choice.time_us;
   g_array_append_val(chooser->collectives, collective);
-  g_hash_table_insert(chooser->index_of, (void *)instruction, GUINT_TO_POINTER(chooser->collectives->len));
+  g_hash_table_insert(chooser->survey->index_of, (void *)instruction, GUINT_TO_POINTER(chooser->collectives->len));
   return NULL;
 }
 
@@ -132,20 +192,21 @@ static tutti_error *visit(chooser *chooser, const tutti_computation *computation
     const bool is_wrapped = caller && tutti_wrapped_collective(caller) == instruction;
     if (tutti_is_collective(instruction))
       TUTTI_TRY(add_collective(chooser, instruction, is_wrapped ? caller->name : instruction->name));
+    if (tutti_is_transfer(instruction)) add_transfer(chooser, instruction);
     for (int k = 0; k < instruction->callee_count; k++)
       TUTTI_TRY(visit(chooser, instruction->callees[k].computation, instruction));
   }
   return NULL;
 }
 
-tutti_error *tutti_choose_collectives(const tutti_module *module, const tutti_plan_options *options, tutti_plan *plan,
-                                      GHashTable *index_of) {
+tutti_error *tutti_choose_collectives(const tutti_module *module, const tutti_plan_options *options,
+                                      const tutti_survey *survey, tutti_plan *plan) {
   g_autoptr(GHashTable) by_content = g_hash_table_new_full(hash_groups, same_groups, NULL, free_group_set);
   g_autoptr(GPtrArray) group_lists = g_ptr_array_new();
   g_autoptr(GArray) collectives = g_array_new(FALSE, FALSE, sizeof(tutti_collective));
-  g_autofree int64_t *executions = tutti_count_executions(module);
+  g_autoptr(GArray) transfers = g_array_new(FALSE, FALSE, sizeof(tutti_transfer));
   g_autofree bool *visited = g_new0(bool, module->computations->len);
-  chooser chooser = {options, plan, {0}, by_content, group_lists, collectives, index_of, executions, visited};
+  chooser chooser = {options, plan, {0}, by_content, group_lists, collectives, transfers, survey, visited};
   for (size_t mode = 0; mode < G_N_ELEMENTS(chooser.by_spelling); mode++)
     chooser.by_spelling[mode] = g_hash_table_new(NULL, NULL);
   tutti_error *error = visit(&chooser, module->entry, NULL);
@@ -154,5 +215,7 @@ tutti_error *tutti_choose_collectives(const tutti_module *module, const tutti_pl
   plan->group_sets = tutti_arena_copy(plan->arena, group_lists->pdata, group_lists->len, sizeof(void *));
   plan->collective_count = (int)collectives->len;
   plan->collectives = tutti_arena_keep(plan->arena, collectives);
+  plan->transfer_count = (int)transfers->len;
+  plan->transfers = tutti_arena_keep(plan->arena, transfers);
   return error;
 }

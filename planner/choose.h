@@ -1,13 +1,12 @@
-/* The first pass: finds every collective, resolves its groups and takes the cheapest algorithm. */
+/* The pass that finds every collective, resolves its groups and takes the cheapest algorithm. */
 #ifndef TUTTI_PLANNER_CHOOSE_H
 #define TUTTI_PLANNER_CHOOSE_H
 
-#include "hlo_json/module.h"
-#include "thunks/plan.h"
+#include "planner/survey.h"
 
-/* Fills the plan's group sets and collectives. `options` has a topology and an assignment. Afterwards `index_of` maps
- * each collective instruction to its index in the plan, plus one. */
+/* Fills the plan's group sets, collectives and transfers, and the survey's `index_of`. `options` has a topology and an
+ * assignment. */
 TUTTI_MUST_USE tutti_error *tutti_choose_collectives(const tutti_module *module, const tutti_plan_options *options,
-                                                     tutti_plan *plan, GHashTable *index_of);
+                                                     const tutti_survey *survey, tutti_plan *plan);
 
 #endif

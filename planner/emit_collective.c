@@ -8,7 +8,8 @@ typedef struct arrival {
 } arrival;
 
 struct tutti_in_flight {
-  int start_thunk; /* -1 if the collective became copies. */
+  tutti_thunk start; /* Until it is issued. It has no name if the collective became copies. */
+  int start_thunk;
   int count;
   arrival *arrivals;
   const tutti_shape *const *results; /* As declared. A reduction may work in a wider type. */
@@ -45,12 +46,12 @@ static arrival arrive_in_pieces(const staging *staging, const tutti_shape *piece
   tutti_transpose transpose = tutti_transpose_between(piece, piece, whole);
   tutti_transpose_repeat(&transpose,
                          (tutti_axis){staging->ranks, piece->elements, piece_stride(staging, whole, piece)});
-  return (arrival){{whole, tutti_emit_buffer(staging->emitter, staging->ranks * piece->bytes)},
+  return (arrival){{whole, .slice = tutti_emit_buffer(staging->emitter, staging->ranks * piece->bytes)},
                    tutti_arena_copy(staging->emitter->scratch, &transpose, 1, sizeof transpose)};
 }
 
 static arrival arrive_whole(const staging *staging, const tutti_shape *shape) {
-  return (arrival){{shape, tutti_emit_buffer(staging->emitter, shape->bytes)}, NULL};
+  return (arrival){{shape, .slice = tutti_emit_buffer(staging->emitter, shape->bytes)}, NULL};
 }
 
 static void add_input(staging *staging, tutti_type type, tutti_slice slice) {
@@ -84,8 +85,8 @@ static void stage_tuple_all_to_all(staging *staging, const tutti_value *operands
   for (int rank = 0; rank < staging->ranks; rank++) {
     const tutti_transpose transpose = tutti_transpose_between(piece, operands[rank].shape, piece);
     tutti_emit_move(staging->emitter, &transpose, operands[rank].slice,
-                    (tutti_slice){input.allocation, rank * size, size});
-    arrivals[rank] = (arrival){{piece, {output.allocation, rank * size, size}}, NULL};
+                    (tutti_slice){0, rank * size, size, input.buffer});
+    arrivals[rank] = (arrival){{piece, .slice = {0, rank * size, size, output.buffer}}, NULL};
   }
   add_input(staging, piece->type, input);
   staging->outputs[staging->output_count++] = output;
@@ -108,8 +109,8 @@ static int64_t stage_ragged(staging *staging, const tutti_value *operands, arriv
   return row_bytes;
 }
 
-tutti_in_flight *tutti_emit_start(tutti_emitter *emitter, const tutti_instruction *collective, tutti_value *operands,
-                                  tutti_start start) {
+tutti_in_flight *tutti_stage_start(tutti_emitter *emitter, const tutti_instruction *collective, tutti_value *operands,
+                                   tutti_start start) {
   const tutti_collective *chosen = &emitter->plan->collectives[start.collective];
   const tutti_shape *result = tutti_final_shape(collective);
   const tutti_shape *const *declared =
@@ -121,8 +122,8 @@ tutti_in_flight *tutti_emit_start(tutti_emitter *emitter, const tutti_instructio
     results[i] = tutti_shape_retyped(emitter->scratch, declared[i], operands[i].shape->type);
   }
   tutti_in_flight *in_flight = tutti_arena_new(emitter->scratch, tutti_in_flight, 1);
-  *in_flight = (tutti_in_flight){-1, result->leaves, tutti_arena_new(emitter->scratch, arrival, (size_t)result->leaves),
-                                 declared};
+  *in_flight = (tutti_in_flight){
+      {0}, -1, result->leaves, tutti_arena_new(emitter->scratch, arrival, (size_t)result->leaves), declared};
   if (chosen->algorithm == TUTTI_COPY) {
     for (int i = 0; i < in_flight->count; i++)
       in_flight->arrivals[i].value = tutti_emit_copy(emitter, operands[i], results[i]);
@@ -143,9 +144,18 @@ tutti_in_flight *tutti_emit_start(tutti_emitter *emitter, const tutti_instructio
     for (int i = 0; i < in_flight->count; i++)
       in_flight->arrivals[i] = stage_operand(&staging, chosen->op, operands[i], results[i]);
   start.types = staging.types;
-  in_flight->start_thunk = (int)emitter->thunks->len;
-  tutti_emit(emitter, TUTTI_THUNK_START, staging.inputs, staging.input_count, staging.outputs, staging.output_count)
-      ->start = start;
+  in_flight->start = (tutti_thunk){TUTTI_THUNK_START, emitter->name,   staging.input_count, staging.output_count,
+                                   staging.inputs,    staging.outputs, .start = start};
+  return in_flight;
+}
+
+const tutti_in_flight *tutti_issue_start(tutti_emitter *emitter, tutti_in_flight *in_flight) {
+  const tutti_thunk *start = &in_flight->start;
+  if (!start->name) return in_flight;
+  in_flight->start_thunk = (int)emitter->draft->thunks->len;
+  tutti_draft_add(emitter->draft, start->kind, start->name, start->inputs, start->input_count, start->outputs,
+                  start->output_count)
+      ->start = start->start;
   return in_flight;
 }
 

@@ -1,35 +1,67 @@
-/* The second pass: turns the entry computation into thunks over buffers.
+/* The pass that turns the entry computation, and all that it calls, into thunks over buffers.
  *
  * Values never change, so tuples, reshapes and bitcasts only rename memory. A value remembers the layout that it is
- * really in, and is transposed only when something needs another. */
+ * really in, and is transposed only when something needs another. It copies freely into ports and the state of loops,
+ * and buffers.c drops the copies that need not be. */
 #ifndef TUTTI_PLANNER_EMITTER_H
 #define TUTTI_PLANNER_EMITTER_H
 
-#include "hlo_json/module.h"
-#include "thunks/plan.h"
+#include "planner/draft.h"
+#include "planner/survey.h"
+#include "planner/terms.h"
 
-/* Fills the plan's thunks, allocations and ports. Its collectives must be chosen; `index_of` is from that pass. */
-TUTTI_MUST_USE tutti_error *tutti_emit_thunks(const tutti_module *module, GHashTable *index_of, tutti_plan *plan);
+/* Fills the plan's thunks, graphs, allocations and ports. Its collectives must be chosen. */
+TUTTI_MUST_USE tutti_error *tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey, tutti_plan *plan);
 
 /* The rest is shared by the files of this pass. */
+
+/* A send or a receive that has begun. */
+typedef struct tutti_origin {
+  int transfer;
+  const void *walk; /* Only there is `thunk` sure to be the one that a done finishes. */
+  int thunk;
+  bool is_open; /* A send that has had no done. */
+  struct tutti_origin *next;
+} tutti_origin;
 
 typedef struct tutti_value {
   const tutti_shape *shape; /* An array. */
   tutti_slice slice;
+  tutti_origin *origin;            /* If it is part of a transfer under way, which has no memory. */
+  const struct tutti_value *sizes; /* If it is a dynamic array: one for each dimension. */
 } tutti_value;
 
 typedef struct tutti_emitter {
   tutti_plan *plan;
+  tutti_draft *draft;
+  const tutti_survey *survey;
+  tutti_terms *terms;
   tutti_arena *scratch;
-  GArray *thunks;
-  GArray *buffer_sizes; /* Until buffers are assigned, a slice's `allocation` is an index into these. */
-  const char *name;     /* Of the instruction being emitted. */
+  const char *name;    /* Of the instruction being emitted. */
+  int command_buffers; /* How many are around it. */
+  tutti_slice rng_state;
 } tutti_emitter;
+
+tutti_value *tutti_new_values(tutti_emitter *emitter, size_t count);
+const tutti_shape **tutti_leaf_shapes(tutti_emitter *emitter, const tutti_shape *shape);
+/* Each with a new buffer. */
+tutti_value *tutti_fresh_leaves(tutti_emitter *emitter, const tutti_shape *shape);
+/* The value, with memory even if it is part of a transfer. */
+tutti_value tutti_solid(tutti_emitter *emitter, tutti_value value);
 
 tutti_slice tutti_emit_buffer(tutti_emitter *emitter, int64_t size);
 /* The thunk is valid until the next one is emitted. */
 tutti_thunk *tutti_emit(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_slice *inputs, int input_count,
                         const tutti_slice *outputs, int output_count);
+/* A thunk that holds what is emitted next, until its last sequence is ended. Gives its index. */
+int tutti_emit_holder(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_slice *inputs, int input_count,
+                      int sequences);
+void tutti_end_sequence(tutti_emitter *emitter, int holder, int sequence);
+/* `operands` and `results` are the leaves that the term's shapes call for. */
+void tutti_emit_term(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_term *term, const tutti_value *operands,
+                     const tutti_value *results);
+/* Gives each target the value of its source, as if all at once. */
+void tutti_emit_assignments(tutti_emitter *emitter, const tutti_value *sources, const tutti_value *targets, int count);
 /* A copy thunk if the elements keep their order, else a transpose. */
 void tutti_emit_move(tutti_emitter *emitter, const tutti_transpose *transpose, tutti_slice from, tutti_slice to);
 /* The same into a new buffer of `size` bytes, or nothing at all if the elements keep their order. */
@@ -44,15 +76,12 @@ tutti_value tutti_emit_in_type(tutti_emitter *emitter, tutti_value value, tutti_
 
 /* A collective between its start and its done. */
 typedef struct tutti_in_flight tutti_in_flight;
-/* `start` has the collective's index and its stream. `operands` has a value for each of the instruction's, and may be
- * overwritten. */
-tutti_in_flight *tutti_emit_start(tutti_emitter *emitter, const tutti_instruction *collective, tutti_value *operands,
-                                  tutti_start start);
+/* Packs the operands. `start` has the collective's index and its stream. `operands` has a value for each of the
+ * instruction's, and may be overwritten. */
+tutti_in_flight *tutti_stage_start(tutti_emitter *emitter, const tutti_instruction *collective, tutti_value *operands,
+                                   tutti_start start);
+const tutti_in_flight *tutti_issue_start(tutti_emitter *emitter, tutti_in_flight *in_flight);
 /* Gives the leaves of the result. */
 const tutti_value *tutti_emit_done(tutti_emitter *emitter, const tutti_in_flight *in_flight);
-
-/* Gives each input and output an allocation of its own, and all other buffers a place in one more. */
-TUTTI_MUST_USE tutti_error *tutti_assign_buffers(tutti_emitter *emitter, const tutti_value *inputs, int input_count,
-                                                 const tutti_value *results, const tutti_shape *result_shape);
 
 #endif

@@ -2,10 +2,10 @@
 #ifndef TUTTI_PLANNER_NOTES_H
 #define TUTTI_PLANNER_NOTES_H
 
-#include "hlo_json/module.h"
-#include "thunks/plan.h"
+#include "planner/survey.h"
 
 /* The rest of the plan must be complete. */
-void tutti_write_notes(tutti_plan *plan, const tutti_module *module, bool topology_is_assumed, tutti_algorithm wanted);
+void tutti_write_notes(tutti_plan *plan, const tutti_module *module, const tutti_survey *survey,
+                       bool topology_is_assumed, tutti_algorithm wanted);
 
 #endif

@@ -34,12 +34,16 @@ tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_opti
   plan->topology = tutti_arena_strdup(plan->arena, complete.topology->name);
   plan->devices_per_node = complete.topology->devices_per_node;
   plan->library = complete.library;
-  g_autoptr(GHashTable) index_of = g_hash_table_new(NULL, NULL);
-  TUTTI_TRY(tutti_choose_collectives(module, &complete, plan, index_of));
-  TUTTI_TRY(tutti_emit_thunks(module, index_of, plan));
+  tutti_arena_retain(plan->arena, module->arena); /* Names, shapes and attributes are not copied. */
+  g_auto(tutti_survey) survey = {0};
+  TUTTI_TRY(tutti_survey_module(module, &complete, &survey));
+  TUTTI_TRY(tutti_choose_collectives(module, &complete, &survey, plan));
+  TUTTI_TRY(tutti_emit_thunks(module, &survey, plan));
   for (int i = 0; i < plan->collective_count; i++)
-    plan->step_time_us += plan->collectives[i].time_us * (double)tutti_counted_executions(&plan->collectives[i]);
-  tutti_write_notes(plan, module, assumed != NULL, complete.algorithm);
+    plan->step_time_us += plan->collectives[i].time_us * tutti_counted(plan->collectives[i].executions);
+  for (int i = 0; i < plan->transfer_count; i++)
+    plan->step_time_us += plan->transfers[i].time_us * tutti_counted(plan->transfers[i].executions);
+  tutti_write_notes(plan, module, &survey, assumed != NULL, complete.algorithm);
   *out_plan = g_steal_pointer(&plan);
   return NULL;
 }

@@ -10,6 +10,12 @@ typedef struct tutti_backend tutti_backend;
 typedef struct tutti_fleet tutti_fleet;         /* All devices of one executable. */
 typedef struct tutti_operation tutti_operation; /* One rank's part in one start thunk. It belongs to its device. */
 
+/* Something that another device's thread brings about. Any thread may ask. */
+typedef struct tutti_condition {
+  bool (*holds)(const void *context);
+  const void *context;
+} tutti_condition;
+
 typedef struct tutti_backend_ops {
   /* One thread makes these calls, while no plan runs. */
 
@@ -20,9 +26,11 @@ typedef struct tutti_backend_ops {
   tutti_error *(*connect)(tutti_backend *backend, const tutti_clique_key *key, tutti_communicator *parent,
                           tutti_communicator **out_communicator);
   void (*disconnect)(tutti_communicator *communicator);
-  /* Fails, before anything is allocated, if the plan has too many devices or needs too much memory. */
-  tutti_error *(*open_fleet)(tutti_backend *backend, const tutti_plan *plan, const tutti_watch *watch,
-                             tutti_fleet **out_fleet);
+  /* How much memory each of that many devices could have. */
+  int64_t (*spare_bytes)(tutti_backend *backend, int devices);
+  /* Fails, before anything is allocated, if the plan has too many devices, or if they cannot have `bytes_each`. */
+  tutti_error *(*open_fleet)(tutti_backend *backend, const tutti_plan *plan, int64_t bytes_each,
+                             const tutti_watch *watch, tutti_fleet **out_fleet);
   void (*close_fleet)(tutti_fleet *fleet);
   /* Gives each of the plan's allocations zeroed memory, and its address in `out_bases`. The fleet owns the device. */
   tutti_error *(*open_device)(tutti_fleet *fleet, int index, char **out_bases, tutti_device **out_device);
@@ -31,7 +39,11 @@ typedef struct tutti_backend_ops {
   /* For a thunk that stays on its device. `data` is what a constant or an id writes, and outlives the fleet. */
   tutti_error *(*prepare_move)(tutti_device *device, const tutti_thunk *thunk, const void *data,
                                const void **out_prepared);
-  /* These have host memory on one side. */
+  /* Whether one device can read the other's buffers. */
+  bool (*reaches)(const tutti_device *reader, const tutti_device *owner);
+  /* Memory that the one can write and the other read. The fleet owns it. */
+  tutti_error *(*take_staging)(tutti_device *writer, const tutti_device *reader, int64_t bytes, char **out_memory);
+  /* These have host memory on one side. A device's own thread may also make them, after a `wait`. */
   tutti_error *(*write)(tutti_device *device, char *to, const void *from, int64_t bytes);
   tutti_error *(*read)(tutti_device *device, void *to, const char *from, int64_t bytes);
 
@@ -44,7 +56,11 @@ typedef struct tutti_backend_ops {
   tutti_error *(*start)(tutti_operation *operation, char *const *bases);
   tutti_error *(*finish)(tutti_operation *operation);
   tutti_error *(*move)(tutti_device *device, const tutti_thunk *thunk, const void *prepared, char *const *bases);
-  tutti_error *(*clear)(tutti_device *device, const char *name, char *to, int64_t bytes);
+  /* `from` is NULL for zeros. */
+  tutti_error *(*copy)(tutti_device *device, const char *name, char *to, const char *from, int64_t bytes);
+  /* Returns once all is complete but the starts that have had no finish, and `condition` holds unless it is NULL. Those
+   * starts make progress meanwhile. */
+  tutti_error *(*wait)(tutti_device *device, const tutti_condition *condition);
   tutti_error *(*end)(tutti_device *device);
 } tutti_backend_ops;
 
@@ -54,6 +70,7 @@ struct tutti_backend {
   int processor_count;
   const tutti_processor_info *processors;
   const tutti_link_info *links; /* From each processor to each. */
+  bool has_host_memory;         /* The host can touch its devices' buffers. */
 };
 
 /* `options` has a timeout above 0. */

@@ -1,7 +1,5 @@
-/* Executing a loaded plan: each device's thread walks the thunks. */
-#include <time.h>
-
-#include "runtime/runtime.h"
+/* Executing a loaded plan, with a thread for each device. */
+#include "runtime/pipe.h"
 
 typedef struct execution {
   tutti_executable *executable;
@@ -9,40 +7,6 @@ typedef struct execution {
   int64_t repeat;
   atomic_int arrived;
 } execution;
-
-/* A device outside every group of a broadcast gets zeros. */
-static tutti_error *clear_outputs(const tutti_backend_ops *ops, const tutti_loaded_device *device,
-                                  const tutti_thunk *thunk) {
-  for (int i = 0; i < thunk->output_count; i++)
-    TUTTI_TRY(ops->clear(device->device, thunk->name, tutti_slice_address(device->bases, thunk->outputs[i]),
-                         thunk->outputs[i].size));
-  return NULL;
-}
-
-static tutti_error *run_thunk(const tutti_backend_ops *ops, const tutti_loaded_device *device, const tutti_thunk *thunk,
-                              void *prepared) {
-  if (thunk->kind == TUTTI_THUNK_START)
-    return prepared ? ops->start(prepared, device->bases) : clear_outputs(ops, device, thunk);
-  if (thunk->kind != TUTTI_THUNK_DONE) return ops->move(device->device, thunk, prepared, device->bases);
-  return device->prepared[thunk->start_thunk] ? ops->finish(device->prepared[thunk->start_thunk]) : NULL;
-}
-
-static tutti_error *run_thunks(const tutti_executable *executable, const tutti_loaded_device *device, int64_t repeat) {
-  const tutti_plan *plan = executable->plan;
-  const tutti_backend_ops *ops = executable->runtime->backend->ops;
-  for (; repeat > 0; repeat--) {
-    TUTTI_TRY(tutti_check_aborted(&executable->watch));
-    for (int i = 0; i < plan->thunk_count; i++)
-      TUTTI_TRY(run_thunk(ops, device, &plan->thunks[i], device->prepared[i]));
-  }
-  return NULL;
-}
-
-static double now_us(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
 
 static tutti_error *wait_for_all(execution *execution) {
   tutti_wait wait = {0};
@@ -67,11 +31,11 @@ static void run_device(void *context, int index) {
   const tutti_backend_ops *ops = executable->runtime->backend->ops;
   ops->begin(device->device);
   tutti_error *error = wait_for_all(execution);
-  const double started = now_us();
+  const int64_t started = tutti_now_ns();
   if (!error) error = execution->job(executable, device, execution->repeat);
   if (error) tutti_executable_abort(executable);
   device->error = first_cause(error, ops->end(device->device));
-  device->elapsed_us = now_us() - started;
+  device->elapsed_us = (double)(tutti_now_ns() - started) / 1e3;
 }
 
 tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_job *job, int64_t repeat) {
@@ -92,7 +56,8 @@ static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat
       executable->has_failed |= ((tutti_clique *)requests[i].cliques->pdata[group])->is_broken;
   if (executable->has_failed)
     return tutti_fail(TUTTI_ERROR_ABORTED, "an earlier run failed on these devices; load the plan again");
-  tutti_error *error = tutti_on_all_devices(executable, run_thunks, repeat);
+  tutti_error *error = tutti_on_all_devices(executable, tutti_run_thunks, repeat);
+  if (!error) error = tutti_pipes_check_empty(executable);
   executable->has_failed = error != NULL;
   for (guint i = 0; error && i < executable->requests->len; i++)
     tutti_cliques_break(executable->runtime->cliques, &requests[i]);
@@ -109,6 +74,29 @@ tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, 
     slowest = MAX(slowest, executable->devices[i].elapsed_us);
   if (out_time_us) *out_time_us = error ? 0 : slowest / (double)repeat;
   return tutti_within(error, executable->plan->name);
+}
+
+void tutti_executable_time_collectives(tutti_executable *executable) {
+  for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++)
+    if (!executable->devices[i].stopwatches)
+      executable->devices[i].stopwatches =
+          tutti_arena_new(executable->arena, tutti_stopwatch,
+                          (size_t)executable->plan->collective_count + (size_t)executable->plan->transfer_count);
+}
+
+tutti_timing tutti_executable_timing(const tutti_executable *executable, int collective) {
+  const int count = executable->plan->collective_count;
+  const int index = collective < count ? collective : count + tutti_plan_nth_send(executable->plan, collective - count);
+  tutti_timing timing = {0};
+  int64_t executions = 0;
+  for (int i = 0; executable->devices->stopwatches && i < tutti_grid_size(executable->plan->grid); i++) {
+    const tutti_stopwatch stopwatch = executable->devices[i].stopwatches[index];
+    timing.executions = MAX(timing.executions, stopwatch.executions);
+    timing.time_us += (double)stopwatch.total_ns / 1e3;
+    executions += stopwatch.executions;
+  }
+  timing.time_us /= (double)MAX(executions, 1);
+  return timing;
 }
 
 void tutti_executable_abort(tutti_executable *executable) { atomic_store(&executable->watch.aborted, true); }

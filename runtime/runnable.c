@@ -1,6 +1,6 @@
 /* Finds, before anything runs, all that cannot. */
 #include "kernels/fold.h"
-#include "runtime/runtime.h"
+#include "runtime/compute.h"
 
 typedef struct obstacle {
   char *reason;
@@ -10,36 +10,41 @@ typedef struct obstacle {
 
 static void clear_obstacle(gpointer data) { g_free(((obstacle *)data)->reason); }
 
-static char *why_not(const tutti_plan *plan, const tutti_thunk *thunk) {
-  if (thunk->kind == TUTTI_THUNK_COMPUTE) /* A collective is kept only in a form that tutti does not interpret. */
-    return g_strdup_printf("tutti has no way to run %s%s",
-                           g_str_has_prefix(thunk->opcode, "collective-") ? "this form of " : "", thunk->opcode);
+static tutti_error *prepare(tutti_executable *executable, int index) {
+  const tutti_plan *plan = executable->plan;
+  const tutti_thunk *thunk = &plan->thunks[index];
+  if (tutti_thunk_has_term(thunk)) return tutti_compute_prepare(executable, index, &executable->computes[index]);
   if (thunk->kind == TUTTI_THUNK_CONSTANT && !thunk->data)
-    return g_strdup("the program leaves out a constant's values, which its protobuf JSON would have");
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, TUTTI_VALUES_LEFT_OUT);
   const tutti_reducer reducer =
       thunk->kind == TUTTI_THUNK_START ? plan->collectives[thunk->start.collective].reducer : TUTTI_NO_REDUCER;
   if (reducer == TUTTI_OTHER_REDUCER)
-    return g_strdup("the reducer is not one sum, product, min, max, and, or or xor of its two parameters");
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED,
+                      "the reducer is not one sum, product, min, max, and, or or xor of its two parameters");
   for (int i = 0; reducer && i < thunk->input_count; i++)
     if (!tutti_reduce_kernel(TUTTI_ISA_PORTABLE, thunk->start.types[i], reducer))
-      return g_strdup_printf("%s can be moved, but not reduced by %s", tutti_type_name(thunk->start.types[i]),
-                             tutti_reducer_names[reducer]);
+      return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s can be moved, but not reduced by %s",
+                        tutti_type_name(thunk->start.types[i]), tutti_reducer_names[reducer]);
   return NULL;
 }
 
-tutti_error *tutti_check_runnable(const tutti_plan *plan) {
+tutti_error *tutti_make_runnable(tutti_executable *executable) {
+  const tutti_plan *plan = executable->plan;
   g_autoptr(GArray) obstacles = g_array_new(FALSE, FALSE, sizeof(obstacle));
   g_autoptr(GHashTable) index_of = g_hash_table_new(g_str_hash, g_str_equal);
   g_array_set_clear_func(obstacles, clear_obstacle);
   for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++) {
-    g_autofree char *reason = why_not(plan, thunk);
-    if (!reason) continue;
+    g_autoptr(tutti_error) error = prepare(executable, (int)(thunk - plan->thunks));
+    if (!error) continue;
+    if (tutti_error_code(error) != TUTTI_ERROR_UNSUPPORTED)
+      return tutti_error_prefix(g_steal_pointer(&error), "%s: %s", plan->name, thunk->name);
+    const char *reason = tutti_error_message(error);
     const guint known = GPOINTER_TO_UINT(g_hash_table_lookup(index_of, reason));
     if (known) {
       g_array_index(obstacles, obstacle, known - 1).count++;
       continue;
     }
-    const obstacle first = {g_steal_pointer(&reason), thunk->name, 1};
+    const obstacle first = {g_strdup(reason), thunk->name, 1};
     g_hash_table_insert(index_of, first.reason, GUINT_TO_POINTER(g_array_append_val(obstacles, first)->len));
   }
   if (obstacles->len == 0) return NULL;

@@ -26,6 +26,7 @@ tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_ru
   runtime->name = backend_names[index];
   runtime->backend = backend;
   runtime->cliques = tutti_clique_cache_create(backend, (uint64_t)g_random_int() << 32 | g_random_int());
+  runtime->handlers = tutti_handlers_create();
   runtime->timeout_seconds = given.timeout_seconds;
   runtime->pin_threads = given.pin_threads;
   return NULL;
@@ -57,6 +58,7 @@ char *tutti_runtime_list_cliques(tutti_runtime *runtime) {
 void tutti_runtime_free(tutti_runtime *runtime) {
   if (!runtime) return;
   tutti_clique_cache_free(runtime->cliques);
+  tutti_handlers_clear(&runtime->handlers);
   runtime->backend->ops->close(runtime->backend);
   pthread_mutex_destroy(&runtime->lock);
   g_free(runtime);

@@ -1,6 +1,7 @@
 #include "runtime/wait.h"
 
 #include <sched.h>
+#include <time.h>
 
 /* Sleepers are never woken, since that would put a fence and a check into every send. They sleep for a small share of
  * the time already waited instead, which bounds the delay that sleeping adds. */
@@ -40,4 +41,10 @@ tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch) {
     g_usleep((gulong)MIN(waited / SLEEP_SHARE, LONGEST_SLEEP_US));
   }
   return NULL;
+}
+
+int64_t tutti_now_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }

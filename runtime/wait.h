@@ -23,4 +23,7 @@ typedef struct tutti_wait {
 TUTTI_MUST_USE tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch);
 TUTTI_MUST_USE tutti_error *tutti_check_aborted(const tutti_watch *watch);
 
+/* From an arbitrary start. */
+int64_t tutti_now_ns(void);
+
 #endif

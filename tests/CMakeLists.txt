@@ -1,7 +1,7 @@
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 tutti_sources(conformance_sources conformance)
-add_library(tutti_test_support STATIC support.c random_program.c reference.c ${conformance_sources})
+add_library(tutti_test_support STATIC support.c poison.c random_program.c reference.c ${conformance_sources})
 target_link_libraries(tutti_test_support PUBLIC tutti_planner tutti_runtime)
 
 # GLib's own allocator would hide leaks from one sanitizer and show false races to another.
@@ -24,10 +24,10 @@ function(tutti_test name)
   tutti_run(${name} "${ARGN}" ${name}_test)
 endfunction()
 
-foreach(name types reading errors groups cost algorithms checker clique_key planner plan_file kernels cliques)
+foreach(name types reading errors groups cost algorithms checker clique_key planner buffers dumps plan_file kernels cliques)
   tutti_test(${name})
 endforeach()
-foreach(name fifo host gpu)
+foreach(name fifo host gpu replay)
   tutti_test(${name} runtime)
 endforeach()
 tutti_test(huge long)
@@ -49,9 +49,14 @@ tutti_run(conformance/hip gpu conformance_test hip --most-ranks 16)
 tutti_run(conformance/cuda gpu conformance_test cuda --most-ranks 16)
 include(doubles/doubles.cmake)
 
-add_test(NAME command COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py)
-set_tests_properties(command PROPERTIES LABELS runtime TIMEOUT 600
-                                        ENVIRONMENT "TUTTI=$<TARGET_FILE:tutti>;G_SLICE=always-malloc")
+function(tutti_test_command name script)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS runtime TIMEOUT 600
+                                          ENVIRONMENT "TUTTI=$<TARGET_FILE:tutti>;G_SLICE=always-malloc")
+endfunction()
+tutti_test_command(command command_test.py)
+tutti_test_command(control_flow/host control_flow_test.py 0 300)
+tutti_test_command(control_flow/simt control_flow_test.py 300 20 --backend simt --backend-option gpus=2)
 
 add_executable(embed ../examples/embed.c)
 target_link_libraries(embed PRIVATE tutti_planner tutti_runtime)

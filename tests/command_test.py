@@ -154,6 +154,38 @@ class CommandTest(unittest.TestCase):
             for example in examples:
                 self.assertNotEqual(self.tutti(example), "")
 
+    def test_the_examples_run(self):
+        for example in EXAMPLE.parent.glob("*.json"):
+            self.assertIn("output 0: ", self.tutti(f"run examples/{example.name}"))
+            self.assertIn("predicted   measured", self.tutti(f"run examples/{example.name} --compute skip"))
+
+    def test_replay(self):
+        replay = self.as_json("run examples/fsdp_loop.json --compute skip --scale-bytes 0.5 --max-trips 3")
+        gather = replay["collectives"][0]
+        self.assertEqual([gather[key] for key in ("name", "bytes", "executions")], ["gather", 128 << 10, 3])
+        self.assertGreater(min(gather["predicted_us"], gather["measured_us"]), 0)
+        self.assertEqual(replay["notes"], ["sizes are scaled by 0.5", "loops stop after 3 trips"])
+
+    def test_refusal_names_the_scale_that_fits(self):
+        huge = GATHER.replace("1,2]", f"1,{2**44}]").replace("3,2]", f"3,{2**44}]").encode()
+        scale = float(re.search(r"exceed this machine's .*; --scale-bytes (\S+) fits",
+                                self.tutti("run - --compute skip", 1, huge))[1])
+        memory = self.as_json("devices")["backends"][0]["processors"][0]["memory_bytes"]
+        self.assertTrue(memory / 4 < scale * 3 * 4 * 2**45 < memory, scale)
+
+    def test_trip_count(self):
+        plan = self.as_json("plan examples/fsdp_loop.json --trip-count layers=32")
+        self.assertEqual([each["executions"] for each in plan["collectives"]], [32, 1])
+
+    def test_dump_folder(self):
+        for name, text in [("1.f.before_optimizations", GATHER), ("1.f.cpu_after_optimizations", GATHER),
+                           ("1.f.cpu_after_optimizations-buffer-assignment", "allocation 0"),
+                           ("2.g.cpu_after_optimizations", "e { p = f32[] parameter(0) }")]:
+            (self.folder / "in" / f"module_{name}.txt").write_text(text)
+        self.assertEqual([(each["file"], each["replicas"]) for each in self.as_json("plan in")["modules"]],
+                         [("in/module_1.f.cpu_after_optimizations.txt", 3)])
+        self.assertIn("Modules with collectives: 1 of 2.", self.tutti("plan in"))
+
     def test_devices(self):
         backends = {each["name"]: each for each in self.as_json("devices")["backends"]}
         self.assertEqual(list(backends), ["host", "hip", "cuda", "simt"])
@@ -181,7 +213,14 @@ class CommandTest(unittest.TestCase):
             ("plan", "expected PROGRAM"),
             ("plan gather.hlo gather.hlo", "expected one PROGRAM"),
             ("plan absent.hlo", "absent.hlo: No such file"),
-            ("plan in", "in: Is a directory"),
+            ("plan in", "in: expected a folder with the *after_optimizations.txt files"),
+            ("run in", "in is a folder"),
+            ("plan gather.hlo --trip-count many", "--trip-count: expected N or LOOP=N"),
+            ("plan examples/fsdp_loop.json --trip-count layerz=2", 'did you mean "layers"?'),
+            ("run gather.hlo --compute maybe", "expected run or skip"),
+            ("run gather.hlo --max-trips 2", "needs --compute skip"),
+            ("run gather.hlo --compute skip --scale-bytes 2", "expected at most 1"),
+            ("run gather.hlo --compute skip --outputs out", "no results to save"),
             ("plan gather.hlo --fast", "--fast"),
             ("plan gather.hlo --replicas 0", "--replicas: expected a whole number"),
             ("plan gather.hlo --algorithm rign", 'did you mean "ring"?'),
@@ -198,7 +237,7 @@ class CommandTest(unittest.TestCase):
             self.assertIn(message, self.tutti(line, 2))
 
     def test_failures(self):
-        self.assertIn("no way to run tanh", self.tutti("run -", 1, b"e { p = f32[] parameter(0) x = tanh(p) }"))
+        self.assertIn("no handler for fft", self.tutti("run -", 1, b"e { p = c64[2] parameter(0) x = c64[2] fft(p) }"))
         self.assertIn("No space left", self.tutti("plan gather.hlo -o /dev/full", 1))
 
 

@@ -88,6 +88,23 @@ static const struct launch_case {
               "s = collective-permute-start(a), source_target_pairs={{0,1}}\n b = all-reduce(a), to_apply=add\n"
               "d = collective-permute-done(s) c = all-reduce(d), to_apply=add\n r = tuple(b, c) }",
      2, 1, "0:2x1 await 2:2x1 0:2x1 await 0:2x1 "},
+    {"/launches/a-counted-loop-shares-one", "",
+     REDUCERS
+     "b { x = f32[9] parameter(0) y = all-reduce(x), to_apply=add z = all-reduce(y), to_apply=max }"
+     "c { x = f32[9] parameter(0) t = pred[] constant(true) }"
+     "e { p = f32[9] parameter(0) w = while(p), condition=c, body=b, backend_config={`known_trip_count`:{`n`:`5`}} }",
+     2, 1, "0:2x11 "},
+    {"/launches/a-group-is-one", "",
+     REDUCERS "g { x = f32[9] parameter(0) a = all-reduce(x), to_apply=add\n b = collective-permute(x), "
+              "source_target_pairs={{0,1}}\n t = tuple(a, b) }"
+              "e { p = f32[9] parameter(0) s = async-start(p), calls=g\n d = async-done(s) }",
+     2, 1, "1:2x2 "},
+    {"/launches/a-command-buffer-is-one", "",
+     REDUCERS "command_buffer { p = f32[9] parameter(0) a = all-reduce(p), to_apply=add\n"
+              "s = collective-permute-start(a), source_target_pairs={{0,1}}\n b = all-reduce(a), to_apply=add\n"
+              "d = collective-permute-done(s) c = all-reduce(d), to_apply=add\n r = tuple(b, c) }"
+              "e { p = f32[9] parameter(0) c = call(p), to_apply=command_buffer }",
+     2, 3, "0:2x12 "},
     {"/dma/large-between-gpus", "gpus=2 dma_bytes=12000", SWAP, 2, 1, "dma:1>0 dma:0>1 "},
     {"/dma/not-small", "gpus=2 dma_bytes=12001", SWAP, 2, 1, "0:1x1 "},
     {"/dma/not-within-a-gpu", "dma_bytes=0", SWAP, 2, 1, "0:2x1 "},
@@ -146,7 +163,7 @@ static void test_timeout_says_where_each_rank_was(gconstpointer data) {
   assert_ok(tutti_executable_run(fresh, 1, NULL));
 }
 
-static tutti_error *all_but_the_last(const tutti_executable *executable, const tutti_loaded_device *device,
+static tutti_error *all_but_the_last(const tutti_executable *executable, tutti_loaded_device *device,
                                      G_GNUC_UNUSED int64_t repeat) {
   return device->replica == 2 ? NULL : executable->runtime->backend->ops->start(device->prepared[0], device->bases);
 }

@@ -25,21 +25,21 @@ static void test_round_trip(void) {
 /* clang-format off */
 static const struct edit { const char *path, *before, *after, *message; } edits[] = {
     {"/edit/newer-version", "`version`: 1", "`version`: 2", "the plan is of version 2"},
-    {"/edit/slice", "[[0, 0, 16]]", "[[0, 4, 16]]", "thunks[2].inputs[0]: expected a slice within the allocation's 16 bytes"},
-    {"/edit/allocation", "[[0, 0, 16]]", "[[99, 0, 16]]", "inputs[0][0]: expected 0..5, found 99"},
+    {"/edit/slice", "[[0, 0, 16, 0]]", "[[0, 4, 16, 0]]", "thunks[2].inputs[0]: expected a slice within the allocation's 16 bytes"},
+    {"/edit/allocation", "[[0, 0, 16, 0]]", "[[99, 0, 16, 0]]", "inputs[0][0]: expected 0..5, found 99"},
     {"/edit/port", "`f32[2,2]`", "`f32[2,3]`", "an array that fills its allocation"},
     {"/edit/unknown-device", "[[0, 1]]\n", "[[0, 2]]\n", "no device has the id 2"},
     {"/edit/device-twice", "[[0, 1]]\n", "[[0, 0]]\n", "id 0 is listed twice"},
     {"/edit/group-size", "[[0, 1]]\n", "[[0], [1]]\n", "pairs[0][1]: expected a rank in 0..0"},
-    {"/edit/sizes", "[[1, 0, 8]]", "[[1, 0, 4]]", "cannot turn 16 bytes into 4"},
+    {"/edit/sizes", "[[1, 0, 8, ", "[[1, 0, 4, ", "cannot turn 16 bytes into 4"},
     {"/edit/type", "[`u8`]", "[`u16`]", "expected a multiple of 2 bytes, found 3"},
     {"/edit/algorithm", "`ring`", "`tree`", "reduce-scatter cannot run by algorithm tree"},
     {"/edit/reducer", "`sum`", "`none`", "expected a reducer"},
     {"/edit/axes", "[2, 1, 2]", "[2, 2, 2]", "the axes reach beyond the slices"},
-    {"/edit/conversion", "`to`: `f16`", "`to`: `f64`", "as many elements of each"},
+    {"/edit/conversion", "`f16[9]`", "`f64[9]`", "a slice of the right size for each array"},
     {"/edit/constant", "`AQID`", "`AQ==`", "as many bytes as the one output has"},
     {"/edit/done", "`start`: 5", "`start`: 3", "thunk 3 is not a start that is still running"},
-    {"/edit/no-done", "`done`, `name`: `x`", "`compute`, `opcode`: ``, `name`: `x`", "x: the start has no done"},
+    {"/edit/no-done", "`done`, `name`: `x`", "`compute`, `opcode`: ``, `shape`: `()`, `operands`: [], `name`: `x`", "x: the start has no done"},
 };
 /* clang-format on */
 

@@ -23,8 +23,8 @@ static const struct thunk_case { const char *path, *program, *kinds; } thunk_cas
     {"/thunks/renaming-is-free", ENTRY("c = copy(p) r = f32[24] reshape(c) b = s32[2,12] bitcast(r) t = tuple(b)"), "copy"},
     {"/thunks/result-twice", ENTRY("i = replica-id() x = tuple(i, i, p)"), "replica-id copy copy"},
     {"/thunks/uninterpreted", ENTRY("s = ((f32[4,6]), f32[]) custom-call-start(p) x = custom-call-done(s)"), "compute"},
-    {"/thunks/narrower-result", ENTRY("x = bf16[4,6] all-reduce(p), to_apply=add"), "start done convert"},
-    {"/thunks/wider-result", ENTRY("x = f64[4,6] all-reduce(p), to_apply=add"), "convert start done"},
+    {"/thunks/narrower-result", ENTRY("x = bf16[4,6] all-reduce(p), to_apply=add"), "start done compute"},
+    {"/thunks/wider-result", ENTRY("x = f64[4,6] all-reduce(p), to_apply=add"), "compute start done"},
 };
 /* clang-format on */
 
@@ -69,9 +69,9 @@ static void test_collectives_in_loops(void) {
   g_assert_cmpint(plan->collectives[1].executions, ==, TUTTI_UNKNOWN_COUNT);
   g_assert_cmpfloat_with_epsilon(plan->step_time_us, 16 * plan->collectives[0].time_us, 1e-9);
   g_autofree char *table = tutti_plan_to_table(plan);
-  assert_contains(table, "x 15\n");
-  assert_contains(table, "counts once 1 collective in loops that state no trip count");
-  assert_contains(table, "leaves out 2 uninterpreted instructions: while\n");
+  assert_contains(table, "x 15  line 1\n");
+  assert_contains(table, "x ?   line 1\n");
+  assert_contains(table, "counts one trip of 1 loop of unknown length, which --trip-count supplies: b\n");
 }
 
 static double time_of(const char *collective, const char *assignment_text) {

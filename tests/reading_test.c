@@ -1,8 +1,10 @@
 /* The three input forms give one module. */
 #include "tests/support.h"
 
+/* Without the lines, which only text has. */
 static char *plan_json(const char *text, int replicas, int partitions) {
   g_autoptr(tutti_plan) plan = plan_program(text, replicas, partitions, &(tutti_plan_options){0});
+  for (int i = 0; i < plan->collective_count; i++) ((tutti_collective *)plan->collectives)[i].whence.line = 0;
   return tutti_plan_to_json(plan);
 }
 
@@ -107,7 +109,7 @@ static void assert_attribute(const tutti_instruction *instruction, const char *n
 static void test_text_keeps_what_it_does_not_interpret(void) {
   g_autoptr(tutti_module) module = NULL;
   assert_ok(parse_program(
-      "\xEF\xBB\xBFHloModule m, input_output_alias={ {0}: (0, {}, may-alias) }\r\n"
+      "\xEF\xBB\xBFHloModule m, input_output_alias={ {}: (0, {}, may-alias) }\r\n"
       "FileNames\n1 `a }.py`\nStackFrames\n1 {file_location_id=1 parent_frame_id=1}\n"
       "ENTRY %e (p: f32[2]) -> f32[2] {\r\n  %p = f32[2]{0} parameter(0), sharding={replicated} // remark\n"
       "  ROOT %c = f32[2]{0} from-the-future(f32[2]{0} %p, /*index=1*/%p), dim_labels=b01f_01io->b01f,\n"
@@ -130,17 +132,18 @@ static void test_json_keeps_what_it_does_not_interpret(void) {
   assert_ok(parse_program(
       "{`instructions`: [{`name`: `c`, `op`: `compute`, `shape`: `f32[2]`, `flops`: 100, `dimensions`: [1, 0]}]}", 0, 0,
       &own));
-  assert_ok(parse_program(
-      "{`computations`: [{`name`: `e`, `instructions`: [{`name`: `c`, `opcode`: `custom-call`, `shape`: "
-      "{`elementType`: `F32`},"
-      "`customCallTarget`: `mine`, `dimensions`: [`1`, `0`], `backendConfig`: `eyJhIjoxfQ`, `window`: {`size`: 3}}]}]}",
-      0, 0, &proto));
+  assert_ok(
+      parse_program("{`computations`: [{`name`: `e`, `instructions`: [{`name`: `c`, `opcode`: `custom-call`, `shape`: "
+                    "{`elementType`: `F32`},"
+                    "`customCallTarget`: `mine`, `dimensions`: [`1`, `0`], `backendConfig`: `eyJhIjoxfQ`, `newField`: "
+                    "{`size`: 3}}]}]}",
+                    0, 0, &proto));
   assert_attribute(own->entry->root, "flops", "100");
   assert_attribute(own->entry->root, "dimensions", "{1,0}");
   assert_attribute(proto->entry->root, "dimensions", "{1,0}");
   assert_attribute(proto->entry->root, "custom_call_target", "mine");
   assert_attribute(proto->entry->root, "backend_config", "{\"a\":1}");
-  assert_attribute(proto->entry->root, "window", "{\"size\":3}");
+  assert_attribute(proto->entry->root, "new_field", "{\"size\":3}");
 }
 
 static const struct count_case {

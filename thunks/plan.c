@@ -1,7 +1,28 @@
 #include "thunks/plan.h"
 
-const char *const tutti_thunk_kind_names[] = {"start",    "done",       "copy",         "transpose", "convert",
-                                              "constant", "replica-id", "partition-id", "compute",   NULL};
+const char *const tutti_thunk_kind_names[] = {"start",
+                                              "done",
+                                              "copy",
+                                              "transpose",
+                                              "zero",
+                                              "constant",
+                                              "replica-id",
+                                              "partition-id",
+                                              "send",
+                                              "send-done",
+                                              "recv",
+                                              "recv-done",
+                                              "while",
+                                              "conditional",
+                                              "call",
+                                              "command-buffer",
+                                              "group",
+                                              "compute",
+                                              "host",
+                                              "pad-to-static",
+                                              "slice-to-dynamic",
+                                              "rng-state",
+                                              NULL};
 
 tutti_plan *tutti_plan_create_empty(void) {
   tutti_arena *arena = tutti_arena_create();
@@ -26,24 +47,42 @@ int *tutti_plan_devices_by_id(const tutti_plan *plan, int *out_count) {
 }
 
 tutti_plan_info tutti_plan_describe(const tutti_plan *plan) {
-  return (tutti_plan_info){plan->name,         plan->grid.replicas,    plan->grid.partitions, plan->input_count,
-                           plan->output_count, plan->collective_count, plan->step_time_us};
-}
-
-static tutti_array_info describe_array(const tutti_shape *shape) {
-  return (tutti_array_info){shape->type, shape->rank, shape->dims, shape->elements,
-                            shape->elements * tutti_type_size(shape->type)};
+  int sends = 0;
+  for (int i = 0; i < plan->transfer_count; i++) sends += plan->transfers[i].is_send;
+  return (tutti_plan_info){plan->name,
+                           plan->grid.replicas,
+                           plan->grid.partitions,
+                           plan->input_count,
+                           plan->output_count,
+                           plan->collective_count,
+                           sends,
+                           plan->step_time_us,
+                           tutti_plan_device_bytes(plan),
+                           plan->warning,
+                           plan->note_count,
+                           plan->notes};
 }
 
 tutti_array_info tutti_plan_input(const tutti_plan *plan, int index) {
-  return describe_array(plan->inputs[index].shape);
+  return tutti_shape_describe(plan->inputs[index].shape);
 }
 
 tutti_array_info tutti_plan_output(const tutti_plan *plan, int index) {
-  return describe_array(plan->outputs[index].shape);
+  return tutti_shape_describe(plan->outputs[index].shape);
+}
+
+int tutti_plan_nth_send(const tutti_plan *plan, int nth) {
+  int index = 0;
+  while (!plan->transfers[index].is_send || nth--) index++;
+  return index;
 }
 
 tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index) {
+  if (index >= plan->collective_count) {
+    const tutti_transfer *send = &plan->transfers[tutti_plan_nth_send(plan, index - plan->collective_count)];
+    return (tutti_collective_info){send->name,   TUTTI_PERMUTE,     send->bytes,
+                                   TUTTI_DIRECT, TUTTI_NO_PROTOCOL, send->time_us};
+  }
   const tutti_collective *collective = &plan->collectives[index];
   return (tutti_collective_info){collective->name,      collective->op,       collective->bytes,
                                  collective->algorithm, collective->protocol, collective->time_us};

@@ -4,16 +4,18 @@
 
 #include "base/collective.h"
 #include "thunks/clique_key.h"
+#include "thunks/term.h"
 #include "thunks/transpose.h"
 #include "tutti/plan.h"
 
 #define TUTTI_PLAN_FORMAT "tutti-plan"
-enum { TUTTI_PLAN_VERSION = 1, TUTTI_UNKNOWN_COUNT = -1 };
+enum { TUTTI_PLAN_VERSION = 1, TUTTI_UNKNOWN_COUNT = -1, TUTTI_UNUSED_PORT = -1 };
 
 /* Part of one of a device's allocations. Every device has the same ones. */
 typedef struct tutti_slice {
   int allocation;
   int64_t offset, size;
+  int buffer; /* Tells apart values that have the same place at different times. */
 } tutti_slice;
 
 /* `bases` has the address of each allocation. */
@@ -21,11 +23,17 @@ static inline char *tutti_slice_address(char *const *bases, tutti_slice slice) {
   return bases[slice.allocation] + slice.offset;
 }
 
-/* A leaf of the entry's parameters or result. It fills an allocation of its own. */
+/* A leaf of the entry's parameters or result. It fills an allocation, which only an aliased pair shares. */
 typedef struct tutti_port {
   const tutti_shape *shape;
-  int allocation;
+  int allocation; /* In a replay it may be TUTTI_UNUSED_PORT. */
 } tutti_port;
+
+/* How a user finds an instruction. */
+typedef struct tutti_whence {
+  const char *op_name, *source; /* From its metadata, or NULL. */
+  int line;                     /* In HLO text, or 0. */
+} tutti_whence;
 
 /* One collective of the program: who talks, how, and for how long. */
 typedef struct tutti_collective {
@@ -42,11 +50,26 @@ typedef struct tutti_collective {
   tutti_protocol protocol;
   int channels;
   double time_us;
+  tutti_whence whence;
 } tutti_collective;
 
+/* A send or a receive. They match by channel and pair of devices, in order. */
+typedef struct tutti_transfer {
+  const char *name;
+  bool is_send;
+  int64_t channel;
+  tutti_stream_kind stream_kind;
+  int groups;
+  const tutti_groups *pairs; /* As ranks within each group. */
+  const int64_t *bounds;     /* NULL, or for each pair the first and the last execution in which it takes place. */
+  int64_t bytes, executions;
+  double time_us; /* It is the send that is priced. */
+  tutti_whence whence;
+} tutti_transfer;
+
 /* Totals count a loop of unknown length once. */
-static inline int64_t tutti_counted_executions(const tutti_collective *collective) {
-  return collective->executions == TUTTI_UNKNOWN_COUNT ? 1 : collective->executions;
+static inline double tutti_counted(int64_t executions) {
+  return executions == TUTTI_UNKNOWN_COUNT ? 1 : (double)executions;
 }
 
 typedef enum tutti_thunk_kind {
@@ -54,11 +77,26 @@ typedef enum tutti_thunk_kind {
   TUTTI_THUNK_DONE,         /* Waits for it. */
   TUTTI_THUNK_COPY,         /* One input to one output. */
   TUTTI_THUNK_TRANSPOSE,    /* Likewise, reordering the elements. */
-  TUTTI_THUNK_CONVERT,      /* Likewise, from one float type to another, for a reduction of mixed precision. */
+  TUTTI_THUNK_ZERO,         /* One output. */
   TUTTI_THUNK_CONSTANT,     /* One output. */
   TUTTI_THUNK_REPLICA_ID,   /* One u32 output. */
   TUTTI_THUNK_PARTITION_ID, /* Likewise. */
-  TUTTI_THUNK_COMPUTE,      /* An instruction that tutti does not interpret. */
+  TUTTI_THUNK_SEND,         /* Offers its one input. */
+  TUTTI_THUNK_SEND_DONE,    /* Waits until that is taken, or staged. */
+  TUTTI_THUNK_RECV,         /* Takes a place in line. */
+  TUTTI_THUNK_RECV_DONE,    /* Waits, and fills its one output. */
+  /* These hold sequences. */
+  TUTTI_THUNK_WHILE,       /* A condition and a body. Its input, if it has one, is the condition's result. */
+  TUTTI_THUNK_CONDITIONAL, /* Its input is a pred, where true takes the first sequence, or an s32. */
+  TUTTI_THUNK_CALL,
+  TUTTI_THUNK_COMMAND_BUFFER, /* A call that keeps to one stream. */
+  TUTTI_THUNK_GROUP,          /* Starts that are issued together. Their dones come after it. */
+  /* These carry a term, and have the leaves of its operands and of its result. */
+  TUTTI_THUNK_COMPUTE,
+  TUTTI_THUNK_HOST, /* Infeed, outfeed, or a send or receive with the host. */
+  TUTTI_THUNK_PAD_TO_STATIC,
+  TUTTI_THUNK_SLICE_TO_DYNAMIC,
+  TUTTI_THUNK_RNG_STATE,
 } tutti_thunk_kind;
 extern const char *const tutti_thunk_kind_names[];
 
@@ -80,24 +118,48 @@ typedef struct tutti_start {
   int64_t row_bytes;       /* Of a ragged all-to-all, whose offsets and sizes count rows. */
 } tutti_start;
 
-typedef struct tutti_conversion {
-  tutti_type from, to;
-} tutti_conversion;
+enum { TUTTI_CONDITION, TUTTI_BODY };
 
+/* Thunks are one list, in which the sequences that a thunk holds come right after it. */
 typedef struct tutti_thunk {
   tutti_thunk_kind kind;
   const char *name; /* Of the instruction that it comes from. */
   int input_count, output_count;
   tutti_slice *inputs, *outputs;
+  int sequence_count;
+  int *sequence_ends; /* The index after each. */
   union {
     tutti_start start;
-    int start_thunk; /* Of a done: the index of its start. */
+    struct {
+      int start_thunk; /* Of any done. A receive's is -1 if it finishes the oldest of its kind. */
+      int transfer;    /* Of a send, a receive or their dones: an index into the plan's. */
+    };
     const tutti_transpose *transpose;
-    tutti_conversion conversion;
     const void *data;   /* Of a constant: the output's bytes, or NULL if the program left them out. */
-    const char *opcode; /* Of a compute thunk. */
+    int64_t most_trips; /* Of a while; -1 leaves it to the condition. */
+    const tutti_term *term;
   };
 } tutti_thunk;
+
+static inline bool tutti_thunk_has_term(const tutti_thunk *thunk) { return thunk->kind >= TUTTI_THUNK_COMPUTE; }
+static inline bool tutti_thunk_is_transfer(const tutti_thunk *thunk) {
+  return thunk->kind >= TUTTI_THUNK_SEND && thunk->kind <= TUTTI_THUNK_RECV_DONE;
+}
+static inline bool tutti_thunk_is_done(const tutti_thunk *thunk) {
+  return thunk->kind == TUTTI_THUNK_DONE || thunk->kind == TUTTI_THUNK_SEND_DONE ||
+         thunk->kind == TUTTI_THUNK_RECV_DONE;
+}
+/* The inputs, then the outputs. */
+static inline tutti_slice *tutti_thunk_slice(const tutti_thunk *thunk, int index) {
+  return index < thunk->input_count ? &thunk->inputs[index] : &thunk->outputs[index - thunk->input_count];
+}
+/* `sequence` may be the count, which gives the next thunk of the same sequence as this. */
+static inline int tutti_sequence_start(const tutti_thunk *thunks, int index, int sequence) {
+  return sequence ? thunks[index].sequence_ends[sequence - 1] : index + 1;
+}
+static inline int tutti_thunk_after(const tutti_thunk *thunks, int index) {
+  return tutti_sequence_start(thunks, index, thunks[index].sequence_count);
+}
 
 struct tutti_plan {
   tutti_arena *arena;
@@ -109,9 +171,13 @@ struct tutti_plan {
   tutti_library library;
   double step_time_us;
   int note_count, group_set_count, collective_count, allocation_count, input_count, output_count, thunk_count;
+  int transfer_count, graph_count, buffer_count;
+  const char *warning;      /* That the plan is probably not what was wanted, or NULL. */
   const char *const *notes; /* What was inferred or left out. */
   const tutti_groups *const *group_sets;
   const tutti_collective *collectives;
+  const tutti_transfer *transfers;
+  const tutti_graph *const *graphs;
   const int64_t *allocations; /* Their sizes. */
   const tutti_port *inputs, *outputs;
   const tutti_thunk *thunks;
@@ -125,6 +191,9 @@ static inline int tutti_plan_global_id(const tutti_plan *plan, int device) {
 }
 /* For each global id below *out_count, its device or -1. The caller frees the list. */
 int *tutti_plan_devices_by_id(const tutti_plan *plan, int *out_count);
+
+/* Its index among the transfers. */
+int tutti_plan_nth_send(const tutti_plan *plan, int nth);
 
 /* The size of all allocations together, or 2^62 if that is less. */
 int64_t tutti_plan_device_bytes(const tutti_plan *plan);

@@ -99,33 +99,92 @@ static tutti_error *check_transpose(const tutti_thunk *thunk) {
   return NULL;
 }
 
-static tutti_error *check_conversion(const tutti_thunk *thunk) {
-  const tutti_type from = thunk->conversion.from, to = thunk->conversion.to;
-  const bool sizes_agree =
-      thunk->inputs[0].size / tutti_type_size(from) == thunk->outputs[0].size / tutti_type_size(to);
-  if (sizes_agree && tutti_kind_of(from) == TUTTI_KIND_FLOAT && tutti_kind_of(to) == TUTTI_KIND_FLOAT) return NULL;
-  return tutti_invalid("expected two float types, and as many elements of each");
+static bool take_leaves(const tutti_shape *shape, const tutti_slice **next, const tutti_slice *end) {
+  if (tutti_shape_is_array(shape)) return *next < end && (*next)++->size == shape->bytes;
+  for (int i = 0; tutti_shape_is_tuple(shape) && i < shape->rank; i++)
+    if (!take_leaves(shape->members[i], next, end)) return false;
+  return true;
 }
 
-static tutti_error *check_thunk(const tutti_plan *plan, const tutti_thunk *thunk, bool *running) {
+static tutti_error *check_term(const tutti_thunk *thunk) {
+  const tutti_slice *input = thunk->inputs, *output = thunk->outputs;
+  const tutti_slice *last_input = input ? input + thunk->input_count : NULL,
+                    *last_output = output ? output + thunk->output_count : NULL;
+  bool agrees = take_leaves(thunk->term->shape, &output, last_output);
+  for (int i = 0; i < thunk->term->operand_count; i++)
+    agrees &= take_leaves(thunk->term->operand_shapes[i], &input, last_input);
+  return agrees && input == last_input && output == last_output
+             ? NULL
+             : tutti_invalid("expected a slice of the right size for each array of the operands and of the shape");
+}
+
+static tutti_error *check_transfer(const tutti_plan *plan, const tutti_thunk *thunk) {
+  const bool sends = thunk->kind == TUTTI_THUNK_SEND || thunk->kind == TUTTI_THUNK_SEND_DONE;
+  if (plan->transfers[thunk->transfer].is_send != sends)
+    return tutti_invalid("expected transfer %d to be a %s", thunk->transfer, sends ? "send" : "recv");
+  return check_counts(thunk, thunk->kind == TUTTI_THUNK_SEND, thunk->kind == TUTTI_THUNK_RECV_DONE);
+}
+
+static tutti_error *check_holder(const tutti_thunk *thunk) {
+  const bool is_loop = thunk->kind == TUTTI_THUNK_WHILE, branches = thunk->kind == TUTTI_THUNK_CONDITIONAL;
+  if (thunk->sequence_count != (branches ? MAX(thunk->sequence_count, 1) : 1 + is_loop))
+    return tutti_invalid("expected another number of sequences than %d", thunk->sequence_count);
+  TUTTI_TRY(check_counts(thunk, branches || (is_loop && (thunk->input_count || thunk->most_trips < 0)), 0));
+  const bool is_pred = !thunk->input_count || (thunk->inputs->size == 1 && thunk->sequence_count == 2);
+  return is_pred || (branches && thunk->inputs->size == sizeof(int32_t))
+             ? NULL
+             : tutti_invalid("expected a pred to go by, or an s32 for a conditional");
+}
+
+static tutti_error *check_thunk(const tutti_plan *plan, const tutti_thunk *thunk) {
+  if (thunk->kind >= TUTTI_THUNK_WHILE && thunk->kind <= TUTTI_THUNK_GROUP) return check_holder(thunk);
+  if (thunk->sequence_count) return tutti_invalid("expected no sequences");
+  if (tutti_thunk_has_term(thunk)) return check_term(thunk);
+  if (tutti_thunk_is_transfer(thunk)) return check_transfer(plan, thunk);
   switch (thunk->kind) {
-    case TUTTI_THUNK_START: running[thunk - plan->thunks] = true; return check_start(plan, thunk);
-    case TUTTI_THUNK_DONE:
-      if (!running[thunk->start_thunk])
-        return tutti_invalid("thunk %d is not a start that is still running", thunk->start_thunk);
-      running[thunk->start_thunk] = false;
-      return check_counts(thunk, 0, 0);
+    case TUTTI_THUNK_START: return check_start(plan, thunk);
+    case TUTTI_THUNK_DONE: return check_counts(thunk, 0, 0);
     case TUTTI_THUNK_COPY:
       TUTTI_TRY(check_counts(thunk, 1, 1));
       return thunk->inputs[0].size == thunk->outputs[0].size ? NULL : tutti_invalid("expected slices of one size");
     case TUTTI_THUNK_TRANSPOSE: TUTTI_TRY(check_counts(thunk, 1, 1)); return check_transpose(thunk);
-    case TUTTI_THUNK_CONVERT: TUTTI_TRY(check_counts(thunk, 1, 1)); return check_conversion(thunk);
-    case TUTTI_THUNK_CONSTANT: return check_counts(thunk, 0, 1);
     case TUTTI_THUNK_REPLICA_ID:
     case TUTTI_THUNK_PARTITION_ID:
       TUTTI_TRY(check_counts(thunk, 0, 1));
       return thunk->outputs[0].size == sizeof(uint32_t) ? NULL : tutti_invalid("expected an output of 4 bytes");
-    case TUTTI_THUNK_COMPUTE: break;
+    default: return check_counts(thunk, 0, 1);
+  }
+}
+
+/* A start or a send must have its done in the same sequence, where a group counts as part of the one that holds it.
+ * `running` has the first index of that sequence, plus one. */
+static tutti_error *check_pairing(const tutti_plan *plan, int index, int scope, int *running) {
+  const tutti_thunk *thunk = &plan->thunks[index];
+  if (thunk->kind == TUTTI_THUNK_START || thunk->kind == TUTTI_THUNK_SEND) running[index] = scope + 1;
+  if (!tutti_thunk_is_done(thunk) || thunk->start_thunk < 0) return NULL;
+  const bool is_its_kind = plan->thunks[thunk->start_thunk].kind + 1 == thunk->kind;
+  if (!is_its_kind || (thunk->kind != TUTTI_THUNK_RECV_DONE && running[thunk->start_thunk] != scope + 1))
+    return tutti_invalid("thunk %d is not a start that is still running", thunk->start_thunk);
+  running[thunk->start_thunk] = 0;
+  return NULL;
+}
+
+static tutti_error *check_sequence(const tutti_plan *plan, int first, int end, int scope, int depth, int *running) {
+  for (int i = first; i < end; i = tutti_thunk_after(plan->thunks, i)) {
+    const tutti_thunk *thunk = &plan->thunks[i];
+    tutti_error *error = check_thunk(plan, thunk);
+    if (!error) error = check_pairing(plan, i, scope, running);
+    for (int k = 0; !error && k < thunk->sequence_count; k++) {
+      const int start = tutti_sequence_start(plan->thunks, i, k);
+      if (thunk->sequence_ends[k] < start || thunk->sequence_ends[k] > end || depth > 2 * TUTTI_MAX_NESTING)
+        error = tutti_invalid(
+            "expected sequences that follow each other, lie within the outer one, and nest at most %d deep",
+            2 * TUTTI_MAX_NESTING);
+      else
+        TUTTI_TRY(check_sequence(plan, start, thunk->sequence_ends[k], thunk->kind == TUTTI_THUNK_GROUP ? scope : start,
+                                 depth + 1, running));
+    }
+    if (error) return tutti_error_prefix(error, "thunks[%d]: %s", i, thunk->name);
   }
   return NULL;
 }
@@ -136,11 +195,15 @@ tutti_error *tutti_plan_check(const tutti_plan *plan) {
     tutti_error *error = check_collective(plan, &plan->collectives[i]);
     if (error) return tutti_error_prefix(error, "collectives[%d]: %s", i, plan->collectives[i].name);
   }
-  g_autofree bool *running = g_new0(bool, plan->thunk_count + 1);
-  for (int i = 0; i < plan->thunk_count; i++) {
-    tutti_error *error = check_thunk(plan, &plan->thunks[i], running);
-    if (error) return tutti_error_prefix(error, "thunks[%d]: %s", i, plan->thunks[i].name);
+  for (int i = 0; i < plan->transfer_count; i++) {
+    const tutti_groups *groups = plan->group_sets[plan->transfers[i].groups];
+    tutti_error *error = tutti_groups_are_even(groups)
+                             ? tutti_pairs_check(plan->transfers[i].pairs, tutti_group_size(groups, 0), "pairs", "rank")
+                             : tutti_invalid("expected groups of one size");
+    if (error) return tutti_error_prefix(error, "transfers[%d]: %s", i, plan->transfers[i].name);
   }
+  g_autofree int *running = g_new0(int, plan->thunk_count + 1);
+  TUTTI_TRY(check_sequence(plan, 0, plan->thunk_count, 0, 0, running));
   for (int i = 0; i < plan->thunk_count; i++)
     if (running[i]) return tutti_invalid("thunks[%d]: %s: the start has no done", i, plan->thunks[i].name);
   return NULL;

@@ -3,8 +3,11 @@
 
 #include "base/json.h"
 #include "thunks/plan.h"
+#include "thunks/term_file.h"
 
 bool tutti_plan_is_saved(const char *text, size_t size) { return tutti_json_has_key(text, size, "thunks"); }
+
+enum { MOST_BUFFERS = 1 << 27 };
 
 /* Each of these fills one item of a list. */
 typedef tutti_error *item_reader(tutti_plan *plan, tutti_node node, void *item);
@@ -52,8 +55,10 @@ static tutti_error *read_type(G_GNUC_UNUSED tutti_plan *plan, tutti_node node, v
 static tutti_error *read_port(tutti_plan *plan, tutti_node node, void *item) {
   tutti_port *port = item;
   TUTTI_TRY(tutti_node_shape(tutti_node_key(&node, "shape"), plan->arena, &port->shape));
-  TUTTI_TRY(read_index(tutti_node_key(&node, "allocation"), plan->allocation_count, &port->allocation));
-  if (!tutti_shape_is_array(port->shape) || port->shape->bytes != plan->allocations[port->allocation])
+  TUTTI_TRY(tutti_node_int32(tutti_node_key(&node, "allocation"), plan->outputs ? 0 : TUTTI_UNUSED_PORT,
+                             plan->allocation_count - 1, &port->allocation));
+  if (!tutti_shape_is_array(port->shape)) return tutti_node_expected(node, "an array");
+  if (port->allocation >= 0 && port->shape->bytes != plan->allocations[port->allocation])
     return tutti_node_expected(node, "an array that fills its allocation of %" PRId64 " bytes",
                                plan->allocations[port->allocation]);
   return NULL;
@@ -61,8 +66,12 @@ static tutti_error *read_port(tutti_plan *plan, tutti_node node, void *item) {
 
 static tutti_error *read_slice(tutti_plan *plan, tutti_node node, void *item) {
   tutti_slice *slice = item;
-  int64_t values[3];
-  TUTTI_TRY(read_triple(node, values));
+  int64_t values[4];
+  int count;
+  TUTTI_TRY(tutti_node_ints(node, 0, TUTTI_MAX_SHAPE_BYTES, 4, values, &count));
+  if (count != 4) return tutti_node_expected(node, "an allocation, an offset, a size and a buffer");
+  TUTTI_TRY(read_index(tutti_node_item(&node, 3), MOST_BUFFERS, &slice->buffer));
+  plan->buffer_count = MAX(plan->buffer_count, slice->buffer + 1);
   TUTTI_TRY(read_index(tutti_node_item(&node, 0), plan->allocation_count, &slice->allocation));
   slice->offset = values[1];
   slice->size = values[2];
@@ -70,6 +79,49 @@ static tutti_error *read_slice(tutti_plan *plan, tutti_node node, void *item) {
   if (slice->size > bytes - slice->offset)
     return tutti_node_expected(node, "a slice within the allocation's %" PRId64 " bytes", bytes);
   return NULL;
+}
+
+/* It is -1 if absent. */
+static tutti_error *read_count(tutti_node node, int64_t *out_count) {
+  *out_count = TUTTI_UNKNOWN_COUNT;
+  return node.json ? tutti_node_int(node, 0, INT64_MAX, out_count) : NULL;
+}
+
+static tutti_error *read_whence(tutti_plan *plan, const tutti_node *node, tutti_whence *whence) {
+  const tutti_node op_name = tutti_node_key(node, "op_name"), source = tutti_node_key(node, "source"),
+                   line = tutti_node_key(node, "line");
+  if (op_name.json) TUTTI_TRY(tutti_node_text(op_name, plan->arena, &whence->op_name));
+  if (source.json) TUTTI_TRY(tutti_node_text(source, plan->arena, &whence->source));
+  return line.json ? tutti_node_int32(line, 1, INT32_MAX, &whence->line) : NULL;
+}
+
+static tutti_error *read_bound(G_GNUC_UNUSED tutti_plan *plan, tutti_node node, void *item) {
+  return tutti_node_int(node, 0, INT64_MAX, item);
+}
+
+static tutti_error *read_transfer(tutti_plan *plan, tutti_node node, void *item) {
+  tutti_transfer *transfer = item;
+  const tutti_node bounds = tutti_node_key(&node, "bounds");
+  int direction, count;
+  TUTTI_TRY(tutti_node_text(tutti_node_key(&node, "name"), plan->arena, &transfer->name));
+  TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "op"), "op", (const char *[]){"recv", "send", NULL}, &direction));
+  transfer->is_send = direction;
+  TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "channel"), 0, INT64_MAX, &transfer->channel));
+  TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "stream_kind"), "stream kind", tutti_stream_kind_names,
+                            (int *)&transfer->stream_kind));
+  TUTTI_TRY(read_index(tutti_node_key(&node, "groups"), plan->group_set_count, &transfer->groups));
+  TUTTI_TRY(tutti_node_groups(tutti_node_key(&node, "pairs"), plan->arena, &transfer->pairs));
+  if (bounds.json) TUTTI_TRY(read_list(plan, bounds, sizeof(int64_t), read_bound, &transfer->bounds, &count));
+  if (bounds.json && count != 2 * transfer->pairs->count)
+    return tutti_node_expected(bounds, "two numbers for each pair");
+  TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "bytes"), 0, INT64_MAX, &transfer->bytes));
+  TUTTI_TRY(read_count(tutti_node_key(&node, "executions"), &transfer->executions));
+  TUTTI_TRY(read_whence(plan, &node, &transfer->whence));
+  return tutti_node_number(tutti_node_key(&node, "time_us"), &transfer->time_us);
+}
+
+static tutti_error *read_graph(tutti_plan *plan, tutti_node node, void *item) {
+  return tutti_graph_read(node, plan->arena, (tutti_graphs){plan->graphs, (int)node.index}, item);
 }
 
 static tutti_error *read_op(tutti_plan *plan, tutti_node node, tutti_collective *collective) {
@@ -96,9 +148,8 @@ static tutti_error *read_collective(tutti_plan *plan, tutti_node node, void *ite
   if (mean.json) TUTTI_TRY(tutti_node_bool(mean, &is_mean));
   TUTTI_TRY(tutti_node_scale(node, is_mean, plan->arena, &collective->scale));
   TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "bytes"), 0, INT64_MAX, &collective->bytes));
-  const tutti_node executions = tutti_node_key(&node, "executions");
-  collective->executions = TUTTI_UNKNOWN_COUNT;
-  if (executions.json) TUTTI_TRY(tutti_node_int(executions, 0, INT64_MAX, &collective->executions));
+  TUTTI_TRY(read_count(tutti_node_key(&node, "executions"), &collective->executions));
+  TUTTI_TRY(read_whence(plan, &node, &collective->whence));
   TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "algorithm"), "algorithm", tutti_algorithm_names,
                             (int *)&collective->algorithm));
   TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "protocol"), "protocol", tutti_protocol_names,
@@ -147,6 +198,21 @@ static tutti_error *read_constant(tutti_plan *plan, tutti_node data, tutti_thunk
   return tutti_node_expected(data, "as many bytes as the one output has");
 }
 
+static tutti_error *read_end(tutti_plan *plan, tutti_node node, void *item) {
+  return read_index(node, plan->thunk_count + 1, item);
+}
+
+static tutti_error *read_links(tutti_plan *plan, const tutti_node *node, tutti_thunk *thunk) {
+  const tutti_node ends = tutti_node_key(node, "sequence_ends"), start = tutti_node_key(node, "start");
+  if (ends.json) TUTTI_TRY(read_list(plan, ends, sizeof(int), read_end, &thunk->sequence_ends, &thunk->sequence_count));
+  if (tutti_thunk_is_transfer(thunk))
+    TUTTI_TRY(read_index(tutti_node_key(node, "transfer"), plan->transfer_count, &thunk->transfer));
+  if (!tutti_thunk_is_done(thunk)) return NULL;
+  thunk->start_thunk = -1;
+  return start.json || thunk->kind != TUTTI_THUNK_RECV_DONE ? read_index(start, plan->thunk_count, &thunk->start_thunk)
+                                                            : NULL;
+}
+
 static tutti_error *read_thunk(tutti_plan *plan, tutti_node node, void *item) {
   tutti_thunk *thunk = item;
   TUTTI_TRY(
@@ -157,15 +223,18 @@ static tutti_error *read_thunk(tutti_plan *plan, tutti_node node, void *item) {
     TUTTI_TRY(read_list(plan, inputs, sizeof(tutti_slice), read_slice, &thunk->inputs, &thunk->input_count));
   if (outputs.json)
     TUTTI_TRY(read_list(plan, outputs, sizeof(tutti_slice), read_slice, &thunk->outputs, &thunk->output_count));
+  TUTTI_TRY(read_links(plan, &node, thunk));
+  if (tutti_thunk_has_term(thunk)) {
+    tutti_term *term = tutti_arena_new(plan->arena, tutti_term, 1);
+    term->name = thunk->name;
+    thunk->term = term;
+    return tutti_term_read(node, plan->arena, (tutti_graphs){plan->graphs, plan->graph_count}, term);
+  }
   switch (thunk->kind) {
     case TUTTI_THUNK_START: return read_start(plan, node, thunk);
-    case TUTTI_THUNK_DONE: return read_index(tutti_node_key(&node, "start"), plan->thunk_count, &thunk->start_thunk);
     case TUTTI_THUNK_TRANSPOSE: return read_transpose(plan, node, thunk);
-    case TUTTI_THUNK_CONVERT:
-      TUTTI_TRY(read_type(plan, tutti_node_key(&node, "from"), &thunk->conversion.from));
-      return read_type(plan, tutti_node_key(&node, "to"), &thunk->conversion.to);
     case TUTTI_THUNK_CONSTANT: return read_constant(plan, tutti_node_key(&node, "data"), thunk);
-    case TUTTI_THUNK_COMPUTE: return tutti_node_text(tutti_node_key(&node, "opcode"), plan->arena, &thunk->opcode);
+    case TUTTI_THUNK_WHILE: return read_count(tutti_node_key(&node, "most_trips"), &thunk->most_trips);
     default: return NULL;
   }
 }
@@ -209,6 +278,8 @@ static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
       {"notes", sizeof(char *), read_note, &plan->notes, &plan->note_count},
       {"group_sets", sizeof(void *), read_group_set, &plan->group_sets, &plan->group_set_count},
       {"collectives", sizeof(tutti_collective), read_collective, &plan->collectives, &plan->collective_count},
+      {"transfers", sizeof(tutti_transfer), read_transfer, &plan->transfers, &plan->transfer_count},
+      {"graphs", sizeof(void *), read_graph, &plan->graphs, &plan->graph_count},
       {"allocations", sizeof(int64_t), read_allocation, &plan->allocations, &plan->allocation_count},
       {"inputs", sizeof(tutti_port), read_port, &plan->inputs, &plan->input_count},
       {"outputs", sizeof(tutti_port), read_port, &plan->outputs, &plan->output_count},
@@ -220,6 +291,8 @@ static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
   TUTTI_TRY(tutti_node_text(tutti_node_key(root, "topology"), plan->arena, &plan->topology));
   TUTTI_TRY(tutti_node_name(tutti_node_key(root, "library"), "library", tutti_library_names, (int *)&plan->library));
   TUTTI_TRY(tutti_node_number(tutti_node_key(root, "step_time_us"), &plan->step_time_us));
+  if (tutti_node_key(root, "warning").json)
+    TUTTI_TRY(tutti_node_text(tutti_node_key(root, "warning"), plan->arena, &plan->warning));
   for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
     TUTTI_TRY(read_list(plan, tutti_node_key(root, lists[i].key), lists[i].item_size, lists[i].read, lists[i].items,
                         lists[i].count));

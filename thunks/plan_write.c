@@ -1,11 +1,7 @@
 /* The plan file. Each item of a list has a line to itself, so that two plans diff well. */
 #include "base/json.h"
 #include "thunks/plan.h"
-
-static json_t *text_json(const char *text) {
-  g_autofree char *valid = g_utf8_make_valid(text, -1);
-  return json_string(valid);
-}
+#include "thunks/term_file.h"
 
 static json_t *ints_json(const int *values, int count) {
   json_t *list = json_array();
@@ -27,7 +23,8 @@ static json_t *triple_json(int64_t a, int64_t b, int64_t c) {
 static json_t *slices_json(const tutti_slice *slices, int count) {
   json_t *list = json_array();
   for (int i = 0; i < count; i++)
-    json_array_append_new(list, triple_json(slices[i].allocation, slices[i].offset, slices[i].size));
+    json_array_append_new(list, json_pack("[iIIi]", slices[i].allocation, (json_int_t)slices[i].offset,
+                                          (json_int_t)slices[i].size, slices[i].buffer));
   return list;
 }
 
@@ -57,7 +54,7 @@ static void describe_transpose(json_t *json, const tutti_transpose *transpose) {
 /* Each of these gives item `index` of one of the plan's lists. */
 typedef json_t *item_writer(const tutti_plan *plan, int index);
 
-static json_t *note_json(const tutti_plan *plan, int index) { return text_json(plan->notes[index]); }
+static json_t *note_json(const tutti_plan *plan, int index) { return tutti_json_text(plan->notes[index]); }
 static json_t *group_set_json(const tutti_plan *plan, int index) { return groups_json(plan->group_sets[index]); }
 static json_t *allocation_json(const tutti_plan *plan, int index) {
   return json_pack("{sI}", "bytes", (json_int_t)plan->allocations[index]);
@@ -69,11 +66,35 @@ static json_t *replica_json(const tutti_plan *plan, int index) {
   return ints_json(plan->global_ids + (ptrdiff_t)index * plan->grid.partitions, plan->grid.partitions);
 }
 
+static json_t *count_json(int64_t count) { return count < 0 ? json_null() : json_integer(count); }
+
+static json_t *with_whence(json_t *json, tutti_whence whence) {
+  if (whence.op_name) json_object_set_new(json, "op_name", tutti_json_text(whence.op_name));
+  if (whence.source) json_object_set_new(json, "source", tutti_json_text(whence.source));
+  if (whence.line) json_object_set_new(json, "line", json_integer(whence.line));
+  return json;
+}
+
+static json_t *transfer_json(const tutti_plan *plan, int index) {
+  const tutti_transfer *transfer = &plan->transfers[index];
+  json_t *json = json_pack("{sosssIsssisosIsosf}", "name", tutti_json_text(transfer->name), "op",
+                           transfer->is_send ? "send" : "recv", "channel", (json_int_t)transfer->channel, "stream_kind",
+                           tutti_stream_kind_names[transfer->stream_kind], "groups", transfer->groups, "pairs",
+                           groups_json(transfer->pairs), "bytes", (json_int_t)transfer->bytes, "executions",
+                           count_json(transfer->executions), "time_us", transfer->time_us);
+  if (transfer->bounds) json_object_set_new(json, "bounds", json_array());
+  for (int i = 0; transfer->bounds && i < 2 * transfer->pairs->count; i++)
+    json_array_append_new(json_object_get(json, "bounds"), json_integer(transfer->bounds[i]));
+  return with_whence(json, transfer->whence);
+}
+
+static json_t *graph_json(const tutti_plan *plan, int index) { return tutti_graph_to_json(plan->graphs[index]); }
+
 static json_t *collective_json(const tutti_plan *plan, int index) {
   const tutti_collective *collective = &plan->collectives[index];
   json_t *json = json_object();
-  json_object_set_new(json, "name", text_json(collective->name));
-  json_object_set_new(json, "op", text_json(collective->opcode));
+  json_object_set_new(json, "name", tutti_json_text(collective->name));
+  json_object_set_new(json, "op", tutti_json_text(collective->opcode));
   json_object_set_new(json, "group_mode", json_string(tutti_group_mode_names[collective->mode]));
   json_object_set_new(json, "groups", json_integer(collective->groups));
   if (collective->pairs) json_object_set_new(json, "pairs", groups_json(collective->pairs));
@@ -83,27 +104,27 @@ static json_t *collective_json(const tutti_plan *plan, int index) {
     json_object_update_new(
         json, json_pack("{sfsfsb}", "prescale", scale->before, "postscale", scale->after, "mean", scale->is_mean));
   json_object_set_new(json, "bytes", json_integer(collective->bytes));
-  json_object_set_new(json, "executions",
-                      collective->executions < 0 ? json_null() : json_integer(collective->executions));
+  json_object_set_new(json, "executions", count_json(collective->executions));
   json_object_set_new(json, "algorithm", json_string(tutti_algorithm_name(collective->algorithm)));
   json_object_set_new(json, "protocol", json_string(tutti_protocol_name(collective->protocol)));
   json_object_set_new(json, "channels", json_integer(collective->channels));
   json_object_set_new(json, "time_us", json_real(collective->time_us));
-  return json;
+  return with_whence(json, collective->whence);
 }
 
 static json_t *thunk_json(const tutti_plan *plan, int index) {
   const tutti_thunk *thunk = &plan->thunks[index];
-  json_t *json = json_pack("{ssso}", "kind", tutti_thunk_kind_names[thunk->kind], "name", text_json(thunk->name));
+  json_t *json = json_pack("{ssso}", "kind", tutti_thunk_kind_names[thunk->kind], "name", tutti_json_text(thunk->name));
   if (thunk->input_count) json_object_set_new(json, "inputs", slices_json(thunk->inputs, thunk->input_count));
   if (thunk->output_count) json_object_set_new(json, "outputs", slices_json(thunk->outputs, thunk->output_count));
   if (thunk->kind == TUTTI_THUNK_START) describe_start(json, thunk);
-  if (thunk->kind == TUTTI_THUNK_DONE) json_object_set_new(json, "start", json_integer(thunk->start_thunk));
+  if (tutti_thunk_is_done(thunk)) json_object_set_new(json, "start", count_json(thunk->start_thunk));
+  if (tutti_thunk_is_transfer(thunk)) json_object_set_new(json, "transfer", json_integer(thunk->transfer));
+  if (thunk->sequence_count)
+    json_object_set_new(json, "sequence_ends", ints_json(thunk->sequence_ends, thunk->sequence_count));
+  if (thunk->kind == TUTTI_THUNK_WHILE) json_object_set_new(json, "most_trips", count_json(thunk->most_trips));
   if (thunk->kind == TUTTI_THUNK_TRANSPOSE) describe_transpose(json, thunk->transpose);
-  if (thunk->kind == TUTTI_THUNK_CONVERT)
-    json_object_update_new(json, json_pack("{ssss}", "from", tutti_type_name(thunk->conversion.from), "to",
-                                           tutti_type_name(thunk->conversion.to)));
-  if (thunk->kind == TUTTI_THUNK_COMPUTE) json_object_set_new(json, "opcode", text_json(thunk->opcode));
+  if (tutti_thunk_has_term(thunk)) tutti_term_describe(json, thunk->term);
   if (thunk->kind == TUTTI_THUNK_CONSTANT) {
     g_autofree char *data = thunk->data ? g_base64_encode(thunk->data, (gsize)thunk->outputs[0].size) : NULL;
     json_object_set_new(json, "data", data ? json_string(data) : json_null());
@@ -131,17 +152,21 @@ char *tutti_plan_to_json(const tutti_plan *plan) {
   GString *text = g_string_new(NULL);
   append_field(text, "format", json_string(TUTTI_PLAN_FORMAT));
   append_field(text, "version", json_integer(TUTTI_PLAN_VERSION));
-  append_field(text, "name", text_json(plan->name));
+  append_field(text, "name", tutti_json_text(plan->name));
   append_field(text, "replicas", json_integer(plan->grid.replicas));
   append_field(text, "partitions", json_integer(plan->grid.partitions));
   if (plan->global_ids) append_list(text, "device_assignment", plan, plan->grid.replicas, replica_json);
-  append_field(text, "topology", text_json(plan->topology));
+  append_field(text, "topology", tutti_json_text(plan->topology));
   append_field(text, "devices_per_node", json_integer(plan->devices_per_node));
   append_field(text, "library", json_string(tutti_library_name(plan->library)));
   append_field(text, "step_time_us", json_real(plan->step_time_us));
+  append_field(text, "peak_bytes", json_integer(tutti_plan_device_bytes(plan)));
+  if (plan->warning) append_field(text, "warning", tutti_json_text(plan->warning));
   append_list(text, "notes", plan, plan->note_count, note_json);
   append_list(text, "group_sets", plan, plan->group_set_count, group_set_json);
   append_list(text, "collectives", plan, plan->collective_count, collective_json);
+  append_list(text, "transfers", plan, plan->transfer_count, transfer_json);
+  append_list(text, "graphs", plan, plan->graph_count, graph_json);
   append_list(text, "allocations", plan, plan->allocation_count, allocation_json);
   append_list(text, "inputs", plan, plan->input_count, input_json);
   append_list(text, "outputs", plan, plan->output_count, output_json);

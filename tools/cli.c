@@ -1,14 +1,30 @@
 #include "tools/cli.h"
 
+static G_GNUC_PRINTF(3, 0) void put_line(FILE *file, const char *prefix, const char *format, va_list arguments) {
+  g_autofree char *line = g_strdup_vprintf(format, arguments);
+  for (char *at = line; *at; at++)
+    if (g_ascii_iscntrl(*at)) *at = '?';
+  fprintf(file, "%s%s\n", prefix, line);
+}
+
 void cli_say(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  g_autofree char *message = g_strdup_vprintf(format, arguments);
-  va_end(arguments);
-  for (char *at = message; *at; at++)
-    if (g_ascii_iscntrl(*at)) *at = '?';
   fflush(stdout);
-  fprintf(stderr, "tutti: %s\n", message);
+  put_line(stderr, "tutti: ", format, arguments);
+  va_end(arguments);
+}
+
+void cli_print_line(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  put_line(stdout, "", format, arguments);
+  va_end(arguments);
+}
+
+json_t *cli_json_text(const char *text) {
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  return json_string(valid);
 }
 
 cli_status cli_check(tutti_error *error, const char *context) {

@@ -43,6 +43,10 @@ void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 #define cli_fail(status, ...) (cli_say(__VA_ARGS__), (cli_status)(status))
 /* Reports and releases `error`, after `context` unless that is NULL. */
 cli_status cli_check(tutti_error *error, const char *context);
+/* For text from a file, which must not steer the terminal. */
+void cli_print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Any bytes, as a JSON string. */
+json_t *cli_json_text(const char *text);
 /* Prints and releases `json`. */
 void cli_print_json(json_t *json);
 /* "f32[4,8]". The caller frees the text. */

@@ -12,7 +12,8 @@ cli_status cli_topology(const cli_options *options, const tutti_runtime *runtime
                         tutti_topology **out_topology);
 /* Reads --library, --algorithm and --protocol, leaving the rest of `choices` as it is. */
 cli_status cli_choices(const cli_options *options, tutti_plan_options *choices);
-/* Plans the program that the operand names, or loads it if it is a saved plan. */
-cli_status cli_obtain_plan(const cli_options *options, const tutti_runtime *runtime, tutti_plan **out_plan);
+/* Plans the program, or loads it if it is a saved plan. */
+cli_status cli_plan_file(const cli_options *options, const char *path, const tutti_runtime *runtime,
+                         tutti_plan **out_plan);
 
 #endif

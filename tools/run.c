@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "tools/planning.h"
+#include "tools/replay.h"
 #include "tools/run_data.h"
 #include "tools/running.h"
 
@@ -18,24 +19,29 @@ static const cli_syntax syntax = {
     "Executes a program, planned for this machine, or a plan that tutti plan -o saved.",
     "  tutti run examples/grad_sync.json\n"
     "  tutti run module.hlo --replicas 2 --partitions 4 --inputs in --outputs out\n"
-    "  tutti run examples/grad_sync.json --algorithm tree --protocol ll128 --repeat 10\n",
-    {own_options, cli_backend_options, cli_runtime_options, cli_program_options, cli_choice_options},
+    "  tutti run examples/grad_sync.json --algorithm tree --protocol ll128 --repeat 10\n"
+    "  tutti run examples/fsdp_loop.json --compute skip --scale-bytes 0.5 --max-trips 2\n",
+    {own_options, cli_replay_options, cli_backend_options, cli_runtime_options, cli_program_options,
+     cli_choice_options},
 };
 
 static cli_status report(const cli_options *options, const tutti_runtime *runtime, const tutti_plan *plan,
-                         tutti_executable *executable, int repeat, double time_us) {
+                         tutti_executable *executable, bool is_replay, int repeat, double time_us) {
   const tutti_plan_info info = tutti_plan_describe(plan);
   const int devices = info.replicas * info.partitions;
   if (cli_wants_json(options)) {
     json_t *json = cli_runtime_json(runtime);
     json_object_update_new(json, json_pack("{sisisf}", "devices", devices, "repeat", repeat, "time_us", time_us));
+    if (is_replay) cli_add_timings(plan, executable, json);
     cli_print_json(json);
     return CLI_OK;
   }
-  printf("ran %d collective%s on %d %s device%s in %s", info.collectives, info.collectives == 1 ? "" : "s", devices,
-         tutti_runtime_backend(runtime), devices == 1 ? "" : "s", tutti_time_label(time_us).text);
+  const int count = info.collectives + info.sends;
+  printf("%s %d collective%s on %d %s device%s in %s", is_replay ? "replayed" : "ran", count, count == 1 ? "" : "s",
+         devices, tutti_runtime_backend(runtime), devices == 1 ? "" : "s", tutti_time_label(time_us).text);
   if (repeat > 1) printf(", the mean of %d executions", repeat);
   putchar('\n');
+  if (is_replay) cli_print_timings(plan, executable);
   return cli_is_given(options, "outputs") ? CLI_OK : cli_preview_outputs(plan, executable);
 }
 
@@ -45,20 +51,25 @@ cli_status cli_run(char **arguments) {
   g_autoptr(tutti_runtime) runtime = NULL;
   g_autoptr(tutti_executable) executable = NULL;
   int repeat = 1;
+  tutti_replay_options replay;
   CLI_TRY(cli_parse(&syntax, arguments, &options));
   CLI_TRY(cli_count(options, "repeat", &repeat));
+  CLI_TRY(cli_read_replay_options(options, &replay));
+  const bool is_replay = replay.scale > 0;
   CLI_TRY(cli_create_runtime(options, false, &runtime));
-  CLI_TRY(cli_obtain_plan(options, runtime, &plan));
-  CLI_TRY(cli_check(tutti_executable_load(runtime, plan, &executable), NULL));
+  CLI_TRY(cli_plan_file(options, cli_operand(options), runtime, &plan));
+  CLI_TRY(is_replay ? cli_load_replay(options, replay, runtime, &plan, &executable)
+                    : cli_check(tutti_executable_load(runtime, plan, &executable), NULL));
   cli_warn_of_protocols(plan, executable);
   g_autoptr(cli_text) cliques = cli_is_given(options, "verbose") ? tutti_runtime_list_cliques(runtime) : NULL;
   if (cliques) fputs(cliques, stderr);
   const char *inputs = cli_value(options, "inputs"), *outputs = cli_value(options, "outputs");
-  CLI_TRY(inputs ? cli_read_inputs(plan, executable, inputs) : cli_seed_inputs(plan, executable));
+  if (inputs || !is_replay)
+    CLI_TRY(inputs ? cli_read_inputs(plan, executable, inputs) : cli_seed_inputs(plan, executable));
   if (outputs && g_mkdir_with_parents(outputs, 0777) != 0)
     return cli_fail(CLI_BAD_INPUT, "--outputs: cannot make the folder %s: %s", outputs, g_strerror(errno));
   double time_us;
   if (cli_check(tutti_executable_run(executable, repeat, &time_us), NULL) != CLI_OK) return CLI_FAILED;
   if (outputs) CLI_TRY(cli_write_outputs(plan, executable, outputs));
-  return report(options, runtime, plan, executable, repeat, time_us);
+  return report(options, runtime, plan, executable, is_replay, repeat, time_us);
 }

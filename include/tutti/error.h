@@ -14,6 +14,8 @@ typedef enum tutti_code {
   TUTTI_ERROR_ABORTED,     /* The work was stopped by another failure, or on request. */
 } tutti_code;
 
+/* For a handler to return. The message is copied. */
+TUTTI_API tutti_error *tutti_error_create(tutti_code code, const char *message);
 TUTTI_API tutti_code tutti_error_code(const tutti_error *error);
 /* One line of UTF-8 that names the place and the cause. It lives as long as `error`. */
 TUTTI_API const char *tutti_error_message(const tutti_error *error);

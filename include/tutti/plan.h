@@ -20,12 +20,20 @@ TUTTI_API int tutti_assignment_replicas(const tutti_assignment *assignment);
 TUTTI_API int tutti_assignment_partitions(const tutti_assignment *assignment);
 TUTTI_API void tutti_assignment_free(tutti_assignment *assignment);
 
+/* It overrules what the program says, and the loop's condition never runs. */
+typedef struct tutti_trip_count {
+  const char *loop; /* The name of a while; NULL for all whose count can be neither read nor derived. */
+  int64_t trips;
+} tutti_trip_count;
+
 typedef struct tutti_plan_options {
   const tutti_topology *topology;     /* NULL is the mi300x preset. */
   const tutti_assignment *assignment; /* NULL gives device d the global id d. */
   tutti_library library;
   tutti_algorithm algorithm; /* Applies to the collectives that have it; the rest choose freely. */
   tutti_protocol protocol;
+  const tutti_trip_count *trip_counts;
+  int trip_count_count;
 } tutti_plan_options;
 
 /* Plans `module`. All arguments are borrowed for this call only, and `options` may be NULL. Thread-safe; touches no
@@ -34,14 +42,27 @@ TUTTI_API tutti_error *tutti_plan_create(const tutti_module *module, const tutti
                                          tutti_plan **out_plan);
 TUTTI_API void tutti_plan_free(tutti_plan *plan);
 
+typedef struct tutti_replay_options {
+  const tutti_topology *topology; /* What to predict times for. */
+  double scale;                   /* Of all sizes: above 0, and at most 1. */
+  int64_t most_trips;             /* Of any loop; 0 for no limit. */
+} tutti_replay_options;
+
+/* A plan of the communication alone, in its order and with its loops. It still computes what feeds predicates and
+ * offsets, reads only the inputs that those need, and has no outputs. Release it with tutti_plan_free(). */
+TUTTI_API tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_replay_options *options,
+                                                tutti_plan **out_plan);
+
 /* The plan file. Equal plans give equal bytes. Release the text with tutti_text_free(). */
 TUTTI_API char *tutti_plan_to_json(const tutti_plan *plan);
 /* Whether `text` is a plan file rather than a program. */
 TUTTI_API bool tutti_plan_is_saved(const char *text, size_t size);
 /* Reads a plan file, and checks that running it stays within its own buffers. `file` is for errors. */
 TUTTI_API tutti_error *tutti_plan_parse(const char *text, size_t size, const char *file, tutti_plan **out_plan);
-/* The table of collectives, and the list of buffers and thunks, for people. Release with tutti_text_free(). */
+/* For people: a table of all collectives; the same, or a summary if it is long; and the list of buffers and thunks.
+ * Release the text with tutti_text_free(). */
 TUTTI_API char *tutti_plan_to_table(const tutti_plan *plan);
+TUTTI_API char *tutti_plan_to_summary(const tutti_plan *plan);
 TUTTI_API char *tutti_plan_to_listing(const tutti_plan *plan);
 
 /* Strings and arrays below live as long as the plan. */
@@ -49,8 +70,12 @@ typedef struct tutti_plan_info {
   const char *name;
   int replicas, partitions;
   int inputs, outputs; /* Array leaves of the entry's parameters and of its result, depth first. */
-  int collectives;
+  int collectives, sends;
   double step_time_us;
+  int64_t peak_bytes;  /* Of each device. */
+  const char *warning; /* That the plan is probably not what was wanted, or NULL. */
+  int note_count;
+  const char *const *notes; /* What was assumed, inferred or left out. */
 } tutti_plan_info;
 
 typedef struct tutti_collective_info {
@@ -66,6 +91,7 @@ TUTTI_API tutti_plan_info tutti_plan_describe(const tutti_plan *plan);
 /* `index` must be below the count that tutti_plan_describe() gives. */
 TUTTI_API tutti_array_info tutti_plan_input(const tutti_plan *plan, int index);
 TUTTI_API tutti_array_info tutti_plan_output(const tutti_plan *plan, int index);
+/* The sends come after the collectives, each as the permute that it is priced as. */
 TUTTI_API tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index);
 
 #endif

@@ -25,6 +25,10 @@ TUTTI_API const char *tutti_runtime_backend(const tutti_runtime *runtime);
 TUTTI_API char *tutti_runtime_list_cliques(tutti_runtime *runtime);
 TUTTI_API void tutti_runtime_free(tutti_runtime *runtime);
 
+/* About how many times the plan's buffers would fit into the memory that is free. Below 1, it is a scale for
+ * tutti_plan_create_replay(). */
+TUTTI_API double tutti_runtime_room_for(tutti_runtime *runtime, const tutti_plan *plan);
+
 /* Does all that can be done before the first thunk. Fails, listing them, if the plan has thunks that cannot run.
  * `plan` must outlive *out_executable. Inputs start as zeros. */
 TUTTI_API tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti_plan *plan,
@@ -41,6 +45,15 @@ TUTTI_API tutti_error *tutti_executable_read(tutti_executable *executable, int o
  * an abort, neither this executable nor any other that shares one of its cliques can run again, but their plans can be
  * loaded anew. */
 TUTTI_API tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, double *out_time_us);
+/* Has later runs time each collective from its start to its done, and each send by how long its receivers' dones take.
+ * On a GPU that takes a wait at both ends, which keeps collectives from sharing a launch. */
+TUTTI_API void tutti_executable_time_collectives(tutti_executable *executable);
+typedef struct tutti_timing {
+  int64_t executions; /* On the device that had the most. */
+  double time_us;     /* The mean over all executions on all devices. */
+} tutti_timing;
+/* Over all timed runs so far, which must have succeeded. The index is as for tutti_plan_collective(). */
+TUTTI_API tutti_timing tutti_executable_timing(const tutti_executable *executable, int collective);
 /* Makes the current or next run fail soon. Any thread, or a signal handler, may call it. */
 TUTTI_API void tutti_executable_abort(tutti_executable *executable);
 TUTTI_API void tutti_executable_free(tutti_executable *executable);

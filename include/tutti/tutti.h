@@ -6,6 +6,7 @@
 #include "tutti/cost.h"
 #include "tutti/devices.h"
 #include "tutti/error.h"
+#include "tutti/handler.h"
 #include "tutti/module.h"
 #include "tutti/plan.h"
 #include "tutti/runtime.h"

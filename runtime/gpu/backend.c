@@ -14,6 +14,17 @@ static void close_backend(tutti_backend *base) {
   g_free(backend);
 }
 
+static bool reaches(const tutti_device *reader, const tutti_device *owner) {
+  const tutti_gpu_device *from = (const tutti_gpu_device *)reader, *to = (const tutti_gpu_device *)owner;
+  return from->gpu == to->gpu || tutti_driver_link(from->fleet->backend->driver, from->gpu, to->gpu)->has_direct_access;
+}
+
+static tutti_error *take_staging(tutti_device *writer, const tutti_device *reader, int64_t bytes, char **out_memory) {
+  const tutti_gpu_device *device = (const tutti_gpu_device *)writer;
+  return tutti_gpu_take(&device->fleet->pool, device->gpu,
+                        reaches(reader, writer) ? TUTTI_DEVICE_MEMORY : TUTTI_HOST_MEMORY, bytes, (void **)out_memory);
+}
+
 static tutti_error *write_memory(tutti_device *opaque, char *to, const void *from, int64_t bytes) {
   const tutti_gpu_device *device = (const tutti_gpu_device *)opaque;
   return tutti_gpu_upload(device->fleet->backend, device->gpu, to, from, bytes);
@@ -29,18 +40,22 @@ static const tutti_backend_ops gpu_ops = {
     .topology = tutti_gpu_topology,
     .connect = tutti_gpu_connect,
     .disconnect = tutti_gpu_disconnect,
+    .spare_bytes = tutti_gpu_spare_bytes,
     .open_fleet = tutti_gpu_open_fleet,
     .close_fleet = tutti_gpu_close_fleet,
     .open_device = tutti_gpu_open_device,
     .prepare = tutti_gpu_prepare,
     .prepare_move = tutti_gpu_prepare_move,
+    .reaches = reaches,
+    .take_staging = take_staging,
     .write = write_memory,
     .read = read_memory,
     .begin = tutti_gpu_begin_run,
     .start = tutti_gpu_start,
     .finish = tutti_gpu_finish,
     .move = tutti_gpu_move,
-    .clear = tutti_gpu_clear,
+    .copy = tutti_gpu_copy,
+    .wait = tutti_gpu_wait,
     .end = tutti_gpu_end_run,
 };
 
@@ -62,7 +77,7 @@ static tutti_error *set_up_cards(tutti_gpu *backend) {
 static tutti_error *open_on(tutti_driver *driver, tutti_gpu_tuning tuning, const tutti_runtime_options *options,
                             tutti_backend **out_backend) {
   tutti_gpu *backend = g_new0(tutti_gpu, 1);
-  backend->base = (tutti_backend){&gpu_ops, driver->gpu_count, driver->gpus, driver->links};
+  backend->base = (tutti_backend){&gpu_ops, driver->gpu_count, driver->gpus, driver->links, false};
   backend->driver = driver;
   backend->tuning = tuning;
   backend->pool = tutti_gpu_pool_create(backend);

@@ -10,6 +10,14 @@ static bool are_complete(const tutti_gpu_device *device, int stream, uint64_t it
          tutti_gpu_launches_for(device, stream, items) <= tutti_gpu_launcher_of(device, stream)->finished;
 }
 
+bool tutti_gpu_has_results(const tutti_gpu_device *device) {
+  for (int stream = 0; stream < TUTTI_GPU_STREAMS; stream++)
+    if (!are_complete(device, stream,
+                      stream == TUTTI_MAIN_STREAM ? device->queues[stream].posted : device->joined[stream]))
+      return false;
+  return true;
+}
+
 /* A launch can wait for another through an event, so that one need only have been made. DMA has no events. */
 const tutti_gpu_item *tutti_gpu_ready_item(const tutti_gpu_device *device, int stream) {
   const tutti_gpu_queue *queue = &device->queues[stream];
@@ -22,10 +30,17 @@ const tutti_gpu_item *tutti_gpu_ready_item(const tutti_gpu_device *device, int s
   return item->starts_launch && queue->count ? NULL : item;
 }
 
-int tutti_gpu_missing_rank(const tutti_gpu_team *team, int stream) {
+/* Ranks that took different branches meet in different thunks. */
+static bool go_together(const tutti_gpu_item *a, const tutti_gpu_item *b) {
+  return a->label.team->key == b->label.team->key && a->label.team->steps == b->label.team->steps &&
+         a->work.schedule.total_bytes == b->work.schedule.total_bytes;
+}
+
+int tutti_gpu_missing_rank(const tutti_gpu_item *item, int stream) {
+  const tutti_gpu_team *team = item->label.team;
   for (int rank = 0; rank < team->key->size; rank++) {
-    const tutti_gpu_item *item = tutti_gpu_ready_item(team->members[rank], stream);
-    if (!item || !item->needs_team || item->label.team != team) return rank;
+    const tutti_gpu_item *other = tutti_gpu_ready_item(team->members[rank], stream);
+    if (!other || !other->needs_team || !go_together(item, other)) return rank;
   }
   return -1;
 }
@@ -34,7 +49,7 @@ static bool take_next(tutti_gpu_device *device, int stream) {
   const tutti_gpu_item *item = tutti_gpu_ready_item(device, stream);
   if (!item) return false;
   const tutti_gpu_team *team = item->needs_team ? item->label.team : NULL;
-  if (team && tutti_gpu_missing_rank(team, stream) >= 0) return false;
+  if (team && tutti_gpu_missing_rank(item, stream) >= 0) return false;
   for (int rank = 0; rank < (team ? team->key->size : 1); rank++)
     tutti_gpu_take_item(team ? team->members[rank] : device, stream);
   return true;
@@ -61,6 +76,9 @@ static bool need_is_met(const tutti_gpu_device *device, bool is_idle) {
     const uint64_t waiting = device->queues[device->need].posted - device->queues[device->need].taken;
     return is_idle ? waiting < length : waiting <= length / 2;
   }
+  if (device->need == TUTTI_NEEDS_RESULTS)
+    return tutti_gpu_has_results(device) &&
+           (!device->condition || device->condition->holds(device->condition->context));
   for (int stream = 0; stream < TUTTI_GPU_STREAMS; stream++)
     if (!are_complete(device, stream, device->queues[stream].posted)) return false;
   return true;
@@ -70,8 +88,8 @@ static bool release_devices(tutti_gpu_fleet *fleet, bool is_idle) {
   bool released = false;
   for (tutti_gpu_device *device = fleet->devices; device < fleet->devices + fleet->device_count; device++) {
     if (device->need == TUTTI_NEEDS_NOTHING || !need_is_met(device, is_idle)) continue;
+    fleet->running += device->need != TUTTI_NEEDS_END;
     device->need = TUTTI_NEEDS_NOTHING;
-    fleet->running += !device->is_leaving;
     released = true;
   }
   return released;

@@ -51,9 +51,11 @@ tutti_error *tutti_gpu_consider_dma(const tutti_call *call, tutti_gpu_team *team
   g_autofree int *one_memory = g_new0(int, call->pattern.size);
   tutti_pattern pattern = call->pattern;
   pattern.memory_of = one_memory;
-  tutti_schedules *copies = tutti_schedules_create(&pattern);
-  g_ptr_array_add(team->members[0]->fleet->schedules, copies);
-  team->copies = copies;
+  GHashTable *known = team->members[0]->fleet->schedules;
+  g_autoptr(GBytes) identity = tutti_call_identity(call, TUTTI_SIMPLE, 1);
+  if (!g_hash_table_contains(known, identity))
+    g_hash_table_insert(known, g_bytes_ref(identity), tutti_schedules_create(&pattern));
+  team->copies = g_hash_table_lookup(known, identity);
   for (int rank = 0; rank < pattern.size; rank++) TUTTI_TRY(equip(team->members[rank]));
   return NULL;
 }
@@ -111,7 +113,7 @@ static tutti_error *tend_engines(tutti_gpu_device *device, bool *moved, bool *is
 static void try_to_begin(tutti_gpu_device *device, bool *moved) {
   const tutti_gpu_item *item = tutti_gpu_ready_item(device, TUTTI_DMA_STREAM);
   const tutti_gpu_team *team = item ? item->label.team : NULL;
-  if (!team || tutti_gpu_missing_rank(team, TUTTI_DMA_STREAM) >= 0) return;
+  if (!team || tutti_gpu_missing_rank(item, TUTTI_DMA_STREAM) >= 0) return;
   for (int rank = 0; rank < team->key->size; rank++) {
     tutti_gpu_dma *dma = team->members[rank]->dma;
     dma->team = team;

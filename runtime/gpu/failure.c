@@ -62,8 +62,7 @@ static whereabouts locate_on_gpu(const tutti_gpu_device *device, int stream) {
 static whereabouts locate_in_queue(const tutti_gpu_device *device, int stream) {
   const tutti_gpu_item *item = tutti_gpu_ready_item(device, stream);
   if (!item) return (whereabouts){NOT_ARRIVED, .awaited_rank = NOBODY};
-  return (whereabouts){QUEUED, item->label,
-                       item->needs_team ? tutti_gpu_missing_rank(item->label.team, stream) : NOBODY};
+  return (whereabouts){QUEUED, item->label, item->needs_team ? tutti_gpu_missing_rank(item, stream) : NOBODY};
 }
 
 static bool tells_more(whereabouts a, whereabouts b) {

@@ -23,20 +23,34 @@ static int find_streams(const tutti_plan *plan, bool *is_used) {
   return count;
 }
 
+static tutti_error *ask_free_bytes(tutti_driver *driver, int gpu, int64_t *out_bytes) {
+  g_auto(tutti_visit) visit = {0};
+  TUTTI_TRY(tutti_visit_gpu(driver, gpu, &visit));
+  return driver->ops->free_bytes(driver, out_bytes);
+}
+
+int64_t tutti_gpu_spare_bytes(tutti_backend *base, int devices) {
+  tutti_driver *driver = ((tutti_gpu *)base)->driver;
+  int64_t least = INT64_MAX;
+  for (int gpu = 0; gpu < MIN(driver->gpu_count, devices); gpu++) {
+    int64_t free = 0;
+    tutti_error_free(ask_free_bytes(driver, gpu, &free)); /* A GPU that does not answer has no room. */
+    least = MIN(least, free);
+  }
+  return least / tutti_divide_up(devices, driver->gpu_count);
+}
+
 /* Blocks wait for each other, so all that can be launched together must also fit together. */
-static tutti_error *check_room(tutti_gpu_fleet *fleet, int gpu, int devices, int streams) {
+static tutti_error *check_room(tutti_gpu_fleet *fleet, int gpu, int devices, int streams, int64_t bytes_each) {
   tutti_driver *driver = fleet->backend->driver;
   const int resident = driver->traits[gpu].resident_blocks;
-  const int64_t bytes_each = tutti_plan_device_bytes(fleet->plan);
   if (devices > resident / streams)
     return tutti_fail(TUTTI_ERROR_RESOURCE,
                       "GPU %d runs %d blocks at once, too few for %d devices with %d stream%s each", gpu, resident,
                       devices, streams, streams == 1 ? "" : "s");
   fleet->most_channels = MIN(fleet->most_channels, resident / streams / devices);
   int64_t free;
-  g_auto(tutti_visit) visit = {0};
-  TUTTI_TRY(tutti_visit_gpu(driver, gpu, &visit));
-  TUTTI_TRY(driver->ops->free_bytes(driver, &free));
+  TUTTI_TRY(ask_free_bytes(driver, gpu, &free));
   if (bytes_each <= free / devices) return NULL;
   return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers of %s on each of %d devices exceed the %s that GPU %d has free",
                     tutti_bytes_label(bytes_each).text, devices, tutti_bytes_label(free).text, gpu);
@@ -79,7 +93,7 @@ static void place_devices(tutti_gpu_fleet *fleet, const bool *is_used) {
   }
 }
 
-static tutti_error *set_up(tutti_gpu_fleet *fleet) {
+static tutti_error *set_up(tutti_gpu_fleet *fleet, int64_t bytes_each) {
   const int gpus = fleet->backend->driver->gpu_count;
   bool is_used[TUTTI_KERNEL_STREAMS] = {0};
   int devices[TUTTI_MOST_GPUS] = {0};
@@ -87,7 +101,7 @@ static tutti_error *set_up(tutti_gpu_fleet *fleet) {
   for (int i = 0; i < tutti_grid_size(fleet->plan->grid); i++)
     devices[tutti_gpu_of(fleet->backend, tutti_plan_global_id(fleet->plan, i))]++;
   for (int gpu = 0; gpu < gpus; gpu++)
-    if (devices[gpu]) TUTTI_TRY(check_room(fleet, gpu, devices[gpu], streams));
+    if (devices[gpu]) TUTTI_TRY(check_room(fleet, gpu, devices[gpu], streams, bytes_each));
   place_devices(fleet, is_used);
   TUTTI_TRY(tutti_gpu_take(&fleet->pool, fleet->devices->gpu, TUTTI_HOST_MEMORY, sizeof *fleet->control,
                            (void **)&fleet->control));
@@ -97,8 +111,8 @@ static tutti_error *set_up(tutti_gpu_fleet *fleet) {
   return NULL;
 }
 
-tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_plan *plan, const tutti_watch *watch,
-                                  tutti_fleet **out_fleet) {
+tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_plan *plan, int64_t bytes_each,
+                                  const tutti_watch *watch, tutti_fleet **out_fleet) {
   tutti_gpu *backend = (tutti_gpu *)base;
   tutti_gpu_fleet *fleet = g_new(tutti_gpu_fleet, 1);
   *fleet = (tutti_gpu_fleet){backend,
@@ -106,13 +120,14 @@ tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_plan *plan, c
                              watch,
                              tutti_gpu_pool_create(backend),
                              tutti_arena_create(),
-                             g_ptr_array_new_with_free_func((GDestroyNotify)tutti_schedules_free),
+                             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                                   (GDestroyNotify)tutti_schedules_free),
                              .most_channels = backend->tuning.channels,
                              .launchers = g_malloc0_n((gsize)backend->driver->gpu_count, sizeof *fleet->launchers)};
   for (int gpu = 0; gpu < backend->driver->gpu_count; gpu++) fleet->constants[gpu] = g_hash_table_new(NULL, NULL);
   pthread_mutex_init(&fleet->lock, NULL);
   pthread_cond_init(&fleet->changed, NULL);
-  tutti_error *error = set_up(fleet);
+  tutti_error *error = set_up(fleet, bytes_each);
   if (error) tutti_gpu_close_fleet((tutti_fleet *)fleet);
   *out_fleet = error ? NULL : (tutti_fleet *)fleet;
   return error;
@@ -133,7 +148,7 @@ void tutti_gpu_close_fleet(tutti_fleet *opaque) {
   tutti_gpu_pool_clear(&fleet->pool);
   pthread_cond_destroy(&fleet->changed);
   pthread_mutex_destroy(&fleet->lock);
-  g_ptr_array_unref(fleet->schedules);
+  g_hash_table_unref(fleet->schedules);
   tutti_arena_free(fleet->arena);
   g_free(fleet->launchers);
   g_free(fleet->devices);

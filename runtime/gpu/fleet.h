@@ -18,6 +18,7 @@ typedef struct tutti_gpu_team {
   const tutti_thunk *thunk;
   const tutti_clique_key *key;
   tutti_gpu_device **members;
+  const void *steps;             /* Equal if another thunk's call can stand in for this one on some ranks. */
   const tutti_schedules *copies; /* If DMA engines do it: the steps. */
 } tutti_gpu_team;
 
@@ -68,7 +69,8 @@ typedef struct tutti_gpu_launcher {
   bool follows_dma; /* The next launch may read what an engine wrote. */
 } tutti_gpu_launcher;
 
-enum { TUTTI_NEEDS_NOTHING = -2, TUTTI_NEEDS_RESULTS = -1 /* Or else it needs room in that queue. */ };
+/* Results are those of the main stream and of all that it has joined. Any other need is for room in that queue. */
+enum { TUTTI_NEEDS_NOTHING = -3, TUTTI_NEEDS_RESULTS, TUTTI_NEEDS_END };
 
 struct tutti_gpu_device {
   tutti_gpu_fleet *fleet;
@@ -77,9 +79,8 @@ struct tutti_gpu_device {
   uint64_t joined[TUTTI_GPU_STREAMS]; /* How many items of each queue its dones have waited for. */
   bool has_forked;                    /* An asynchronous start has followed the last item of the main queue. */
   tutti_gpu_dma *dma;                 /* NULL if it has no use for any. */
-  char *staging;                      /* For what the host computes. */
   int need;
-  bool is_leaving; /* It will not run again once its need is met. */
+  const tutti_condition *condition; /* NULL, or what must hold besides. */
   tutti_error *error;
 };
 
@@ -89,7 +90,7 @@ struct tutti_gpu_fleet {
   const tutti_watch *watch;
   tutti_gpu_pool pool;
   tutti_arena *arena;
-  GPtrArray *schedules;
+  GHashTable *schedules;                  /* For DMA, by the identity of the call. */
   GHashTable *constants[TUTTI_MOST_GPUS]; /* From the host's data to the GPU's copy. */
   int most_channels;                      /* So that the blocks of all devices and streams fit on the GPUs at once. */
   int device_count;
@@ -104,8 +105,9 @@ struct tutti_gpu_fleet {
 };
 
 /* fleet.c */
-TUTTI_MUST_USE tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_plan *plan, const tutti_watch *watch,
-                                                 tutti_fleet **out_fleet);
+int64_t tutti_gpu_spare_bytes(tutti_backend *base, int devices);
+TUTTI_MUST_USE tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_plan *plan, int64_t bytes_each,
+                                                 const tutti_watch *watch, tutti_fleet **out_fleet);
 void tutti_gpu_close_fleet(tutti_fleet *opaque);
 TUTTI_MUST_USE tutti_error *tutti_gpu_open_device(tutti_fleet *opaque, int index, char **out_bases,
                                                   tutti_device **out_device);
@@ -121,16 +123,17 @@ void tutti_gpu_begin_run(tutti_device *opaque);
 /* Gives the item, for the caller to fill in its work. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_post(tutti_gpu_device *device, int stream, tutti_gpu_label label,
                                            tutti_gpu_item **out_item);
-/* Waits until all that the device has posted is complete. */
-TUTTI_MUST_USE tutti_error *tutti_gpu_synchronize(tutti_gpu_device *device);
+TUTTI_MUST_USE tutti_error *tutti_gpu_wait(tutti_device *opaque, const tutti_condition *condition);
 TUTTI_MUST_USE tutti_error *tutti_gpu_end_run(tutti_device *opaque);
 
 /* dispatch.c: launches and watches until some device's need is met. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_dispatch(tutti_gpu_fleet *fleet);
+/* Whether the main stream, and all that it has joined, is known to be complete. */
+bool tutti_gpu_has_results(const tutti_gpu_device *device);
 /* The queue's first item if it could leave now, as far as its own device is concerned; or NULL. */
 const tutti_gpu_item *tutti_gpu_ready_item(const tutti_gpu_device *device, int stream);
-/* The first rank whose ready item is not part of the same call; or -1. */
-int tutti_gpu_missing_rank(const tutti_gpu_team *team, int stream);
+/* The first rank whose ready item does not go with this one; or -1. */
+int tutti_gpu_missing_rank(const tutti_gpu_item *item, int stream);
 
 /* failure.c: stops the GPUs, and gives `cause`, or a better account of it, to the device that it concerns. */
 void tutti_gpu_fail(tutti_gpu_fleet *fleet, tutti_gpu_device *finder, tutti_error *cause);

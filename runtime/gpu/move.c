@@ -1,10 +1,9 @@
-#include "eval/convert.h"
 #include "runtime/gpu/fleet.h"
 #include "runtime/gpu/operation.h"
 #include "runtime/gpu/route.h"
 #include "runtime/gpu/work.h"
 
-enum { BYTES_PER_CHANNEL = 16 << 10, STAGED_ELEMENTS = 32 << 10, LARGEST_FLOAT = 8 };
+enum { BYTES_PER_CHANNEL = 16 << 10 };
 
 static int channels_for(const tutti_gpu_device *device, int64_t bytes) {
   return (int)CLAMP(bytes / BYTES_PER_CHANNEL, 1, device->fleet->most_channels);
@@ -52,8 +51,6 @@ tutti_error *tutti_gpu_prepare_move(tutti_device *opaque, const tutti_thunk *thu
   tutti_gpu_device *device = (tutti_gpu_device *)opaque;
   tutti_arena *arena = device->fleet->arena;
   if (data) return upload_constant(device, data, thunk->outputs[0].size, out_prepared);
-  if (thunk->kind == TUTTI_THUNK_CONVERT && !device->staging)
-    device->staging = tutti_arena_alloc(arena, (size_t)2 * STAGED_ELEMENTS, LARGEST_FLOAT);
   if (thunk->kind != TUTTI_THUNK_TRANSPOSE || tutti_transpose_reach(thunk->transpose, false) == 0) return NULL;
   tutti_gpu_transpose *job = tutti_arena_new(arena, tutti_gpu_transpose, 1);
   *out_prepared = job;
@@ -67,8 +64,8 @@ static tutti_error *post_work(tutti_gpu_device *device, const char *name, tutti_
   return NULL;
 }
 
-/* `from` is NULL for zeros. */
-static tutti_error *post_copy(tutti_gpu_device *device, const char *name, char *to, const char *from, int64_t bytes) {
+tutti_error *tutti_gpu_copy(tutti_device *opaque, const char *name, char *to, const char *from, int64_t bytes) {
+  tutti_gpu_device *device = (tutti_gpu_device *)opaque;
   const tutti_gpu *backend = device->fleet->backend;
   const tutti_gpu_card *card = &backend->cards[device->gpu];
   const tutti_gpu_schedule copy = {
@@ -79,38 +76,16 @@ static tutti_error *post_copy(tutti_gpu_device *device, const char *name, char *
                : NULL;
 }
 
-/* There are too many pairs of float types for the kernel to know them all, and few programs need any. */
-static tutti_error *convert_on_host(tutti_gpu_device *device, tutti_conversion conversion, char *to, const char *from,
-                                    int64_t to_bytes) {
-  const int64_t from_size = tutti_type_size(conversion.from), to_size = tutti_type_size(conversion.to),
-                elements = to_bytes / to_size;
-  char *given = device->staging, *converted = device->staging + (size_t)STAGED_ELEMENTS * LARGEST_FLOAT;
-  TUTTI_TRY(tutti_gpu_synchronize(device));
-  for (int64_t done = 0; done < elements; done += STAGED_ELEMENTS) {
-    const int64_t count = MIN(elements - done, STAGED_ELEMENTS);
-    TUTTI_TRY(
-        tutti_gpu_download(device->fleet->backend, device->gpu, given, from + done * from_size, count * from_size));
-    tutti_eval_convert(conversion, given, converted, count * to_size);
-    TUTTI_TRY(tutti_gpu_upload(device->fleet->backend, device->gpu, to + done * to_size, converted, count * to_size));
-  }
-  return NULL;
-}
-
 tutti_error *tutti_gpu_move(tutti_device *opaque, const tutti_thunk *thunk, const void *prepared, char *const *bases) {
   tutti_gpu_device *device = (tutti_gpu_device *)opaque;
   const int64_t bytes = thunk->outputs[0].size;
   char *to = tutti_slice_address(bases, thunk->outputs[0]);
   const char *from = thunk->input_count ? tutti_slice_address(bases, thunk->inputs[0]) : prepared;
-  if (thunk->kind == TUTTI_THUNK_CONVERT) return convert_on_host(device, thunk->conversion, to, from, bytes);
-  if (thunk->kind != TUTTI_THUNK_TRANSPOSE) return post_copy(device, thunk->name, to, from, bytes);
+  if (thunk->kind != TUTTI_THUNK_TRANSPOSE) return tutti_gpu_copy(opaque, thunk->name, to, from, bytes);
   if (!prepared) return NULL; /* It has no elements. */
   tutti_gpu_work work = {TUTTI_GPU_TRANSPOSE, (uint8_t)channels_for(device, bytes),
                          .transpose = *(const tutti_gpu_transpose *)prepared};
   work.transpose.from = from;
   work.transpose.to = to;
   return post_work(device, thunk->name, work);
-}
-
-tutti_error *tutti_gpu_clear(tutti_device *opaque, const char *name, char *to, int64_t bytes) {
-  return post_copy((tutti_gpu_device *)opaque, name, to, NULL, bytes);
 }

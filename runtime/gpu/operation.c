@@ -79,11 +79,12 @@ tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operation
   const int size = call->pattern.size;
   tutti_gpu_team *team = tutti_arena_new(fleet->arena, tutti_gpu_team, 1);
   *team = (tutti_gpu_team){call->thunk, ((tutti_gpu_communicator *)call->communicator)->key,
-                           tutti_arena_copy(fleet->arena, call->devices, (size_t)size, sizeof(void *)), NULL};
+                           tutti_arena_copy(fleet->arena, call->devices, (size_t)size, sizeof(void *)), NULL, NULL};
   const tutti_gpu_route *route = NULL;
   TUTTI_TRY(tutti_gpu_consider_dma(call, team));
   if (!team->copies)
     TUTTI_TRY(tutti_gpu_find_route(call, MIN(call->collective->channels, fleet->most_channels), &route));
+  team->steps = route ? (const void *)route : team->copies;
   const bool is_ragged = call->pattern.op == TUTTI_RAGGED_ALL_TO_ALL;
   const int stream = route ? tutti_gpu_kernel_stream(&call->thunk->start) : TUTTI_DMA_STREAM,
             count = is_ragged ? RAGGED_WORKS : call->thunk->input_count;

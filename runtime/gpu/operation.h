@@ -14,6 +14,7 @@ TUTTI_MUST_USE tutti_error *tutti_gpu_prepare_move(tutti_device *opaque, const t
                                                    const void **out_prepared);
 TUTTI_MUST_USE tutti_error *tutti_gpu_move(tutti_device *opaque, const tutti_thunk *thunk, const void *prepared,
                                            char *const *bases);
-TUTTI_MUST_USE tutti_error *tutti_gpu_clear(tutti_device *opaque, const char *name, char *to, int64_t bytes);
+TUTTI_MUST_USE tutti_error *tutti_gpu_copy(tutti_device *opaque, const char *name, char *to, const char *from,
+                                           int64_t bytes);
 
 #endif

@@ -11,12 +11,12 @@ void tutti_gpu_begin_run(tutti_device *opaque) {
 }
 
 /* Those who sleep here are woken, since whoever dispatches watches the deadline and the abort flag for all. */
-static tutti_error *block_until(tutti_gpu_device *device, int need, bool is_leaving) {
+static tutti_error *block_until(tutti_gpu_device *device, int need, const tutti_condition *condition) {
   tutti_gpu_fleet *fleet = device->fleet;
   pthread_mutex_lock(&fleet->lock);
   fleet->running--;
   device->need = need;
-  device->is_leaving = is_leaving;
+  device->condition = condition;
   while (device->need != TUTTI_NEEDS_NOTHING && !fleet->has_failed) {
     if (fleet->running) {
       pthread_cond_wait(&fleet->changed, &fleet->lock);
@@ -32,10 +32,17 @@ static tutti_error *block_until(tutti_gpu_device *device, int need, bool is_leav
   return error || !has_failed ? error : tutti_fail(TUTTI_ERROR_ABORTED, "the run was aborted");
 }
 
-tutti_error *tutti_gpu_synchronize(tutti_gpu_device *device) { return block_until(device, TUTTI_NEEDS_RESULTS, false); }
+/* A start that is still queued is launched now, so that it overlaps what the host does next. */
+tutti_error *tutti_gpu_wait(tutti_device *opaque, const tutti_condition *condition) {
+  tutti_gpu_device *device = (tutti_gpu_device *)opaque;
+  bool must_block = !tutti_gpu_has_results(device) || (condition && !condition->holds(condition->context));
+  for (int stream = 0; stream < TUTTI_GPU_STREAMS; stream++)
+    must_block |= device->queues[stream].taken < device->queues[stream].posted;
+  return must_block ? block_until(device, TUTTI_NEEDS_RESULTS, condition) : NULL;
+}
 
 tutti_error *tutti_gpu_end_run(tutti_device *opaque) {
-  return block_until((tutti_gpu_device *)opaque, TUTTI_NEEDS_RESULTS, true);
+  return block_until((tutti_gpu_device *)opaque, TUTTI_NEEDS_END, NULL);
 }
 
 /* An item of the main stream depends on the one before. One of another stream depends on all of the main stream so far,
@@ -43,7 +50,7 @@ tutti_error *tutti_gpu_end_run(tutti_device *opaque) {
 tutti_error *tutti_gpu_post(tutti_gpu_device *device, int stream, tutti_gpu_label label, tutti_gpu_item **out_item) {
   tutti_gpu_queue *queue = &device->queues[stream];
   if (queue->posted - queue->taken == (uint64_t)device->fleet->backend->tuning.queue_length)
-    TUTTI_TRY(block_until(device, stream, false));
+    TUTTI_TRY(block_until(device, stream, NULL));
   const bool is_main = stream == TUTTI_MAIN_STREAM;
   const tutti_gpu_item *previous = queue->posted ? tutti_gpu_item_at(device, stream, queue->posted - 1) : NULL;
   tutti_gpu_item *item = *out_item = tutti_gpu_item_at(device, stream, queue->posted);

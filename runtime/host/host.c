@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/machine.h"
-#include "eval/convert.h"
 #include "eval/transpose.h"
 #include "runtime/host/operation.h"
 #include "runtime/settings.h"
@@ -31,15 +30,19 @@ static void close_device(gpointer data) {
   tutti_arena_free(device->arena);
 }
 
-static tutti_error *open_fleet(tutti_backend *backend, const tutti_plan *plan, const tutti_watch *watch,
-                               tutti_fleet **out_fleet) {
+static int64_t spare_bytes(tutti_backend *backend, int devices) {
+  const tutti_host *host = (tutti_host *)backend;
+  return (host->cpu.memory_bytes - host->mapped_bytes) / devices;
+}
+
+static tutti_error *open_fleet(tutti_backend *backend, const tutti_plan *plan, int64_t bytes_each,
+                               const tutti_watch *watch, tutti_fleet **out_fleet) {
   tutti_host *host = (tutti_host *)backend;
   const int devices = tutti_grid_size(plan->grid);
-  const int64_t bytes_each = tutti_plan_device_bytes(plan);
   if (devices > MOST_DEVICES)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "the host back end runs at most %d devices, a thread each, not %d",
                       MOST_DEVICES, devices);
-  if (bytes_each > (host->cpu.memory_bytes - host->mapped_bytes) / devices)
+  if (bytes_each > spare_bytes(backend, devices))
     return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers of %s on each of %d devices exceed this machine's %s of memory",
                       tutti_bytes_label(bytes_each).text, devices, tutti_bytes_label(host->cpu.memory_bytes).text);
   *out_fleet = g_new(tutti_fleet, 1);
@@ -69,6 +72,13 @@ static tutti_error *prepare_move(G_GNUC_UNUSED tutti_device *device, G_GNUC_UNUS
   return NULL;
 }
 
+static bool reaches(G_GNUC_UNUSED const tutti_device *reader, G_GNUC_UNUSED const tutti_device *owner) { return true; }
+
+static tutti_error *take_staging(tutti_device *writer, G_GNUC_UNUSED const tutti_device *reader, int64_t bytes,
+                                 char **out_memory) {
+  return tutti_pool_take(&writer->pool, bytes, (void **)out_memory);
+}
+
 static tutti_error *write_memory(G_GNUC_UNUSED tutti_device *device, char *to, const void *from, int64_t bytes) {
   if (bytes) memcpy(to, from, (size_t)bytes);
   return NULL;
@@ -84,14 +94,14 @@ static tutti_error *move(G_GNUC_UNUSED tutti_device *device, const tutti_thunk *
   const char *from = prepared ? prepared : tutti_slice_address(bases, thunk->inputs[0]);
   if (thunk->kind == TUTTI_THUNK_TRANSPOSE)
     tutti_eval_transpose(thunk->transpose, from, to);
-  else if (thunk->kind == TUTTI_THUNK_CONVERT)
-    tutti_eval_convert(thunk->conversion, from, to, thunk->outputs[0].size);
   else
     memmove(to, from, (size_t)thunk->outputs[0].size);
   return NULL;
 }
 
-static tutti_error *clear(G_GNUC_UNUSED tutti_device *device, G_GNUC_UNUSED const char *name, char *to, int64_t bytes) {
+static tutti_error *copy(tutti_device *device, G_GNUC_UNUSED const char *name, char *to, const char *from,
+                         int64_t bytes) {
+  if (from) return write_memory(device, to, from, bytes);
   memset(to, 0, (size_t)bytes);
   return NULL;
 }
@@ -101,23 +111,26 @@ static void begin(G_GNUC_UNUSED tutti_device *device) {}
 static tutti_error *end(G_GNUC_UNUSED tutti_device *device) { return NULL; }
 
 static const tutti_backend_ops host_ops = {
-
     .close = close_host,
     .topology = topology,
     .connect = tutti_host_connect,
     .disconnect = tutti_host_disconnect,
+    .spare_bytes = spare_bytes,
     .open_fleet = open_fleet,
     .close_fleet = close_fleet,
     .open_device = open_device,
     .prepare = tutti_host_prepare,
     .prepare_move = prepare_move,
+    .reaches = reaches,
+    .take_staging = take_staging,
     .write = write_memory,
     .read = read_memory,
     .begin = begin,
     .start = tutti_host_start,
     .finish = tutti_host_finish,
     .move = move,
-    .clear = clear,
+    .copy = copy,
+    .wait = tutti_host_wait,
     .end = end,
 };
 
@@ -147,7 +160,7 @@ tutti_error *tutti_host_open(const tutti_runtime_options *options, tutti_backend
   TUTTI_TRY(read_tuning(options->backend_options, &tuning));
   tutti_host *host = g_new(tutti_host, 1);
   *host = (tutti_host){
-      {&host_ops, 1, &host->cpu, &local},
+      {&host_ops, 1, &host->cpu, &local, true},
       tuning,
       {"CPU", tuning.isa == TUTTI_ISA_AVX2 ? "avx2" : "portable", "", tutti_machine_memory(), tutti_machine_cores(), 1},
       0};

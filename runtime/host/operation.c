@@ -108,22 +108,40 @@ static tutti_error *explain_wait(const tutti_operation *operation, tutti_error *
                             first->key->devices[first->cursor->awaited_rank], clique);
 }
 
+static inline tutti_error *advance_all(tutti_device *device, bool *moved) {
+  for (tutti_queue **place = &device->busy; *place;) {
+    tutti_queue *queue = *place;
+    TUTTI_TRY(advance_queue(queue, moved));
+    if (queue->first)
+      place = &queue->next_busy;
+    else
+      *place = queue->next_busy;
+  }
+  return NULL;
+}
+
 tutti_error *tutti_host_finish(tutti_operation *operation) {
-  tutti_device *device = operation->device;
   tutti_wait wait = {0};
   while (!operation->is_done) {
     bool moved = false;
-    for (tutti_queue **place = &device->busy; *place;) {
-      tutti_queue *queue = *place;
-      TUTTI_TRY(advance_queue(queue, &moved));
-      if (queue->first)
-        place = &queue->next_busy;
-      else
-        *place = queue->next_busy;
-    }
-    tutti_error *error = moved ? NULL : tutti_wait_more(&wait, device->watch);
+    TUTTI_TRY(advance_all(operation->device, &moved));
+    tutti_error *error = moved ? NULL : tutti_wait_more(&wait, operation->device->watch);
     if (error) return explain_wait(operation, error);
     if (moved) wait.turns = 0;
   }
   return NULL;
+}
+
+/* Even with nothing to wait for, collectives go as far as they can, so that peers are not held up by what comes next.
+ */
+tutti_error *tutti_host_wait(tutti_device *device, const tutti_condition *condition) {
+  for (tutti_wait wait = {0};;) {
+    bool moved = false;
+    TUTTI_TRY(advance_all(device, &moved));
+    if (condition ? condition->holds(condition->context) : !moved) return NULL;
+    if (moved)
+      wait.turns = 0;
+    else
+      TUTTI_TRY(tutti_wait_more(&wait, device->watch));
+  }
 }

@@ -14,6 +14,9 @@ void add_case(const subject *subject, const char *name, void (*test)(const struc
 
 void add_conformance_tests(const subject *subject) {
   add_execution_tests(subject);
+  add_control_tests(subject);
+  add_transfer_tests(subject);
+  add_handler_tests(subject);
   add_arithmetic_tests(subject);
   add_transport_tests(subject);
   add_random_tests(subject);
@@ -32,4 +35,10 @@ tutti_plan *plan_by(const char *text, int ranks, tutti_algorithm algorithm, tutt
   topology->channel_bytes = 256;
   return plan_program(text, ranks, 1,
                       &(tutti_plan_options){.topology = topology, .algorithm = algorithm, .protocol = protocol});
+}
+
+void *abort_soon(void *executable) {
+  g_usleep(20000);
+  tutti_executable_abort(executable);
+  return NULL;
 }

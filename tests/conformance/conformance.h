@@ -19,10 +19,15 @@ void add_conformance_tests(const subject *subject);
 void add_case(const subject *subject, const char *name, void (*test)(const struct subject *));
 void add_random_tests(const subject *subject);
 void add_execution_tests(const subject *subject);
+void add_control_tests(const subject *subject);
+void add_transfer_tests(const subject *subject);
+void add_handler_tests(const subject *subject);
 void add_arithmetic_tests(const subject *subject);
 void add_transport_tests(const subject *subject);
 
 tutti_runtime *open_subject(const subject *subject, const char *options);
+/* A thread's function. */
+void *abort_soon(void *executable);
 /* With a channel for every 256 bytes, up to `channels`. */
 tutti_plan *plan_by(const char *text, int ranks, tutti_algorithm algorithm, tutti_protocol protocol, int channels);
 

@@ -24,7 +24,7 @@ static tutti_plan *plan_randomly(GRand *random, const random_program *program) {
   const tutti_protocol protocol = (tutti_protocol)g_rand_int_range(random, 0, TUTTI_NO_PROTOCOL);
   g_autoptr(tutti_plan) plan =
       plan_program(program->text, program->grid.replicas, program->grid.partitions,
-                   &(tutti_plan_options){topology, &assignment, TUTTI_LIBRARY_TUTTI, algorithm, protocol});
+                   &(tutti_plan_options){topology, &assignment, TUTTI_LIBRARY_TUTTI, algorithm, .protocol = protocol});
   for (int i = 0; i < program->count; i++) {
     const tutti_groups *groups = plan->group_sets[plan->collectives[i].groups];
     g_assert_cmpint(plan->collectives[i].mode, ==, program->collectives[i].mode);

@@ -1,0 +1,95 @@
+/* Checking a term's shapes, and reading its attributes. */
+#include "base/names.h"
+#include "eval/compile.h"
+
+/* Far beyond any memory, and small enough that offsets with padding and strides cannot overflow. */
+static const int64_t most_elements = INT64_C(1) << 40, largest_step = 1 << 20;
+
+static bool is_modest_array(const tutti_shape *shape) {
+  for (int i = 0; tutti_shape_is_array(shape) && i < shape->rank; i++)
+    if (shape->dims[i] > most_elements) return false;
+  return tutti_shape_is_array(shape) && shape->elements <= most_elements;
+}
+
+tutti_error *tutti_check_arrays(const tutti_term *term, int count, bool may_give_tuple) {
+  REQUIRE(count < 0 ? term->operand_count > 0 : term->operand_count == count, "%d operand%s%s, found %d",
+          MAX(count, count < 0), tutti_plural(MAX(count, count < 0)), count < 0 ? " or more" : "", term->operand_count);
+  for (int i = 0; i < term->operand_count; i++)
+    REQUIRE(is_modest_array(term->operand_shapes[i]), "operand %d to be an array of at most 2^40 elements", i);
+  REQUIRE(is_modest_array(term->shape) || (may_give_tuple && tutti_shape_is_tuple(term->shape)),
+          "the result to be an array of at most 2^40 elements");
+  return NULL;
+}
+
+tutti_error *tutti_check_result(const tutti_shape *result, tutti_type type, int rank, const int64_t *dims) {
+  if (result && result->type == type && result->rank == rank &&
+      (!rank || memcmp(result->dims, dims, (size_t)rank * sizeof *dims) == 0))
+    return NULL;
+  g_autoptr(GString) wanted = g_string_new(NULL);
+  for (int i = 0; i < rank; i++) g_string_append_printf(wanted, "%s%" PRId64, i ? "," : "", dims[i]);
+  g_autofree char *found = result ? tutti_shape_to_text(result) : g_strdup("none");
+  return tutti_invalid("expected a result of %s[%s], found %.200s", tutti_type_name(type), wanted->str, found);
+}
+
+bool tutti_same_dims(const tutti_shape *a, const tutti_shape *b) {
+  return a->rank == b->rank && (!a->rank || memcmp(a->dims, b->dims, (size_t)a->rank * sizeof *a->dims) == 0);
+}
+
+const tutti_shape *tutti_result_of(const tutti_term *term, int count, int index) {
+  if (!tutti_shape_is_tuple(term->shape)) return count == 1 ? term->shape : NULL;
+  return term->shape->rank == count && is_modest_array(term->shape->members[index]) ? term->shape->members[index]
+                                                                                    : NULL;
+}
+
+tutti_dims tutti_plain_strides(const tutti_shape *array) {
+  tutti_dims strides = {array->rank, {0}};
+  for (int64_t i = array->rank - 1, stride = 1; i >= 0; stride *= array->dims[i--]) strides.at[i] = stride;
+  return strides;
+}
+
+bool tutti_dims_have(const tutti_dims *dims, int64_t value) {
+  for (int i = 0; i < dims->count; i++)
+    if (dims->at[i] == value) return true;
+  return false;
+}
+
+tutti_error *tutti_read_list(const tutti_term *term, const char *name, tutti_dims *out_list) {
+  g_autofree char *text = tutti_attribute_text(tutti_term_attribute(term, name));
+  tutti_scanner scanner = tutti_scan_string(text ? text : "{}");
+  return tutti_within(tutti_scan_ints(&scanner, "{}", 0, most_elements, TUTTI_MAX_RANK, out_list->at, &out_list->count),
+                      name);
+}
+
+tutti_error *tutti_read_number(const tutti_term *term, const char *name, int64_t most, int64_t *out_number) {
+  g_autofree char *text = tutti_attribute_text(tutti_term_attribute(term, name));
+  tutti_scanner scanner = tutti_scan_string(text ? text : "0");
+  return tutti_within(tutti_scan_int(&scanner, 0, most, out_number), name);
+}
+
+tutti_error *tutti_read_dimensions(const tutti_term *term, const char *name, int rank, tutti_dims *out_list) {
+  TUTTI_TRY(tutti_read_list(term, name, out_list));
+  uint64_t seen = 0;
+  for (int i = 0; i < out_list->count; seen |= UINT64_C(1) << out_list->at[i++])
+    REQUIRE(out_list->at[i] < rank && !(seen >> out_list->at[i] & 1), "%s to be distinct and below %d, found %" PRId64,
+            name, rank, out_list->at[i]);
+  return NULL;
+}
+
+/* Where a row has several numbers, the first two are amounts of padding. All others are steps. */
+tutti_error *tutti_read_rows(const char *name, const char *text, int rank, int least, tutti_table_row3 *rows) {
+  if (!text) return NULL;
+  g_auto(GStrv) lines = g_strsplit(text, "x", -1);
+  REQUIRE((int)g_strv_length(lines) == rank, "%s for %d dimensions, found \"%.80s\"", name, rank, text);
+  for (int i = 0; i < rank; i++) {
+    g_auto(GStrv) words = g_strsplit(lines[i], "_", 3);
+    REQUIRE((int)g_strv_length(words) >= least, "%d numbers for each dimension in %s, found \"%.80s\"", least, name,
+            text);
+    for (int k = 0; words[k]; k++) {
+      const bool is_padding = least > 1 && k < 2;
+      REQUIRE(g_ascii_string_to_signed(words[k], 10, is_padding ? -most_elements : least == 1,
+                                       is_padding ? most_elements : largest_step, &rows[i][k], NULL),
+              "numbers within range in %s, found \"%.80s\"", name, text);
+    }
+  }
+  return NULL;
+}

@@ -1,0 +1,57 @@
+#include "eval/compile.h"
+
+/* The operation, if the graph only applies one to its first parameter and its second. */
+static const tutti_scalar_op *only_operation(const tutti_graph *graph) {
+  const tutti_term *root = &graph->terms[graph->root];
+  const tutti_scalar_op *op = tutti_scalar_op_named(root->opcode);
+  for (int i = 0; op && i < root->operand_count; i++) {
+    const tutti_term *operand = &graph->terms[root->operands[i]];
+    if (strcmp(operand->opcode, "parameter") != 0 || operand->number != i) return NULL;
+  }
+  return op && op->operands == 2 ? op : NULL;
+}
+
+tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *routine, int count,
+                                    tutti_combiner *out_combiner) {
+  const tutti_term *term = routine->term;
+  REQUIRE(term->callee_count == 1, "the attribute to_apply, found none");
+  REQUIRE(count <= TUTTI_MOST_COMBINED, "at most %d arrays, found %d", TUTTI_MOST_COMBINED, count);
+  const tutti_graph *graph = term->callees[0];
+  const tutti_shape *scalars[2 * TUTTI_MOST_COMBINED];
+  out_combiner->count = count;
+  for (int i = 0; i < count; i++) {
+    out_combiner->types[i] = term->operand_shapes[i]->type;
+    scalars[i] = scalars[count + i] = tutti_shape_scalar(evaluator->arena, out_combiner->types[i]);
+    TUTTI_TRY(tutti_within(
+        tutti_check_result(tutti_result_of(&graph->terms[graph->root], count, i), out_combiner->types[i], 0, NULL),
+        graph->name));
+  }
+  TUTTI_TRY(tutti_compile_graph(evaluator, graph, scalars, 2 * count, &out_combiner->routine));
+  out_combiner->op = only_operation(graph);
+  routine->scratch_bytes = out_combiner->routine.scratch_bytes;
+  routine->differs_by_device = out_combiner->routine.differs_by_device;
+  return NULL;
+}
+
+void tutti_combine(const tutti_combiner *combiner, const tutti_frame *frame, int64_t to, const char *const *values,
+                   int64_t from) {
+  if (combiner->op) {
+    tutti_number total, next;
+    tutti_numbers_load(*combiner->types, frame->outputs[0], to, 1, &total);
+    tutti_numbers_load(*combiner->types, values[0], from, 1, &next);
+    tutti_scalar_apply(combiner->op, *combiner->types, &total, &next, 1);
+    tutti_numbers_store(*combiner->types, &total, frame->outputs[0], to, 1);
+    return;
+  }
+  tutti_number before[TUTTI_MOST_COMBINED];
+  const char *inputs[2 * TUTTI_MOST_COMBINED];
+  char *outputs[TUTTI_MOST_COMBINED];
+  for (int i = 0; i < combiner->count; i++) {
+    const int size = tutti_type_size(combiner->types[i]);
+    outputs[i] = frame->outputs[i] + to * size;
+    inputs[i] = memcpy(&before[i], outputs[i], (size_t)size);
+    inputs[combiner->count + i] = values[i] + from * size;
+  }
+  combiner->routine.run(&combiner->routine,
+                        &(tutti_frame){inputs, outputs, frame->scratch, frame->replica, frame->partition});
+}

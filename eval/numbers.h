@@ -1,0 +1,36 @@
+/* Elements of any type as numbers of four kinds, and the arithmetic on those. */
+#ifndef TUTTI_EVAL_NUMBERS_H
+#define TUTTI_EVAL_NUMBERS_H
+
+#include <complex.h>
+
+#include "base/type.h"
+
+/* Sums, products, quotients and roots of f32 come out of a double exactly as they would of an f32. */
+typedef union tutti_number {
+  int64_t i;  /* A signed integer. */
+  uint64_t u; /* An unsigned one, or a pred. */
+  double f;
+  double complex c;
+} tutti_number;
+
+/* These take `count` elements of an array, from element `first` on. Integers wrap. */
+void tutti_numbers_load(tutti_type type, const char *array, int64_t first, int64_t count, tutti_number *out_numbers);
+void tutti_numbers_store(tutti_type type, const tutti_number *numbers, char *array, int64_t first, int64_t count);
+/* As HLO's convert does: floats are cut toward zero and saturate, and NaN becomes 0. */
+tutti_number tutti_number_convert(tutti_number value, tutti_type from, tutti_type to);
+
+typedef struct tutti_scalar_op {
+  const char *opcode;
+  int code, operands;
+  unsigned kinds; /* A bit for each tutti_type_kind that it takes. */
+} tutti_scalar_op;
+
+/* NULL if the opcode is no such operation. */
+const tutti_scalar_op *tutti_scalar_op_named(const char *opcode);
+tutti_type tutti_scalar_result_type(const tutti_scalar_op *op, tutti_type operands);
+/* Each of `values` becomes the result of it and the same one of `others`. */
+void tutti_scalar_apply(const tutti_scalar_op *op, tutti_type type, tutti_number *values, const tutti_number *others,
+                        int64_t count);
+
+#endif

@@ -1,0 +1,136 @@
+/* reduce and reduce-window, of one array or of several at once. */
+#include "eval/compile.h"
+
+typedef struct reduction {
+  tutti_combiner combiner;
+  tutti_loops results, window;
+  /* Of a reduce-window, for each dimension: */
+  tutti_table_row3 strides[TUTTI_MAX_RANK], padding[TUTTI_MAX_RANK], base_dilation[TUTTI_MAX_RANK],
+      window_dilation[TUTTI_MAX_RANK];
+} reduction;
+
+static void start_total(const tutti_combiner *combiner, const tutti_frame *frame, int64_t result) {
+  for (int i = 0; i < combiner->count; i++) {
+    const int size = tutti_type_size(combiner->types[i]);
+    memcpy(frame->outputs[i] + result * size, frame->inputs[combiner->count + i], (size_t)size);
+  }
+}
+
+/* A float total stays a double to the end, which is at least as exact as XLA's tree of partial sums. */
+static void run_simple_reduce(const tutti_routine *routine, const tutti_frame *frame) {
+  const reduction *plan = routine->details;
+  const tutti_type type = *plan->combiner.types;
+  tutti_odometer outer = {0}, inner = {0};
+  for (int64_t result = 0; result < plan->results.turns; result++, tutti_turn(&plan->results, &outer)) {
+    tutti_number total, next;
+    tutti_numbers_load(type, frame->inputs[1], 0, 1, &total);
+    for (int64_t i = 0; i < plan->window.turns; i++, tutti_turn(&plan->window, &inner)) {
+      tutti_numbers_load(type, frame->inputs[0], *outer.at + *inner.at, 1, &next);
+      tutti_scalar_apply(plan->combiner.op, type, &total, &next, 1);
+    }
+    tutti_numbers_store(type, &total, frame->outputs[0], result, 1);
+  }
+}
+
+static void run_reduce(const tutti_routine *routine, const tutti_frame *frame) {
+  const reduction *plan = routine->details;
+  tutti_odometer outer = {0}, inner = {0};
+  for (int64_t result = 0; result < plan->results.turns; result++, tutti_turn(&plan->results, &outer)) {
+    start_total(&plan->combiner, frame, result);
+    for (int64_t i = 0; i < plan->window.turns; i++, tutti_turn(&plan->window, &inner))
+      tutti_combine(&plan->combiner, frame, result, frame->inputs, *outer.at + *inner.at);
+  }
+}
+
+static tutti_error *begin(tutti_evaluator *evaluator, tutti_routine *routine, reduction **out_plan) {
+  const tutti_term *term = routine->term;
+  const int count = term->operand_count / 2;
+  TUTTI_TRY(tutti_check_arrays(term, MAX(2 * count, 2), true));
+  for (int i = 0; i < count; i++) {
+    const tutti_shape *array = term->operand_shapes[i], *initial = term->operand_shapes[count + i];
+    REQUIRE(tutti_same_dims(array, term->operand_shapes[0]), "arrays of equal dimensions");
+    REQUIRE(initial->type == array->type && !initial->rank, "operand %d to be a scalar of %s", count + i,
+            tutti_type_name(array->type));
+  }
+  reduction *plan = *out_plan = NEW_DETAILS(reduction);
+  plan->results = plan->window = TUTTI_NO_LOOPS;
+  return tutti_compile_combiner(evaluator, routine, count, &plan->combiner);
+}
+
+static tutti_error *check_results(const tutti_term *term, const reduction *plan, const tutti_dims *dims) {
+  for (int i = 0; i < plan->combiner.count; i++)
+    TUTTI_TRY(tutti_check_result(tutti_result_of(term, plan->combiner.count, i), plan->combiner.types[i], dims->count,
+                                 dims->at));
+  return NULL;
+}
+
+tutti_error *tutti_compile_reduce(tutti_evaluator *evaluator, tutti_routine *routine) {
+  reduction *plan;
+  TUTTI_TRY(begin(evaluator, routine, &plan));
+  const tutti_shape *array = routine->term->operand_shapes[0];
+  tutti_dims reduced, kept = {0}, strides = tutti_plain_strides(array);
+  TUTTI_TRY(tutti_read_dimensions(routine->term, "dimensions", array->rank, &reduced));
+  for (int i = 0; i < array->rank; i++) {
+    tutti_add_loop(tutti_dims_have(&reduced, i) ? &plan->window : &plan->results, array->dims[i], strides.at[i], 0, 0);
+    if (!tutti_dims_have(&reduced, i)) kept.at[kept.count++] = array->dims[i];
+  }
+  routine->run = plan->combiner.op && tutti_kind_of(array->type) >= TUTTI_KIND_FLOAT ? run_simple_reduce : run_reduce;
+  return check_results(routine->term, plan, &kept);
+}
+
+/* Where that place of that result's window is in the array, or -1 if it is padding or a hole. */
+static int64_t place_in_array(const reduction *plan, const tutti_shape *array, const int64_t *result,
+                              const int64_t *within) {
+  int64_t offset = 0;
+  for (int i = 0; i < array->rank; i++) {
+    const int64_t spread = result[i] * *plan->strides[i] + within[i] * *plan->window_dilation[i] - *plan->padding[i];
+    if (spread < 0 || spread % *plan->base_dilation[i] || spread / *plan->base_dilation[i] >= array->dims[i]) return -1;
+    offset = offset * array->dims[i] + spread / *plan->base_dilation[i];
+  }
+  return offset;
+}
+
+static void run_reduce_window(const tutti_routine *routine, const tutti_frame *frame) {
+  const reduction *plan = routine->details;
+  tutti_odometer outer = {0}, inner = {0};
+  for (int64_t result = 0; result < plan->results.turns; result++, tutti_turn(&plan->results, &outer)) {
+    start_total(&plan->combiner, frame, result);
+    for (int64_t i = 0; i < plan->window.turns; i++, tutti_turn(&plan->window, &inner)) {
+      const int64_t place = place_in_array(plan, routine->term->operand_shapes[0], outer.index, inner.index);
+      if (place >= 0) tutti_combine(&plan->combiner, frame, result, frame->inputs, place);
+    }
+  }
+}
+
+static tutti_error *read_window_part(const tutti_term *term, const char *name, tutti_table_row3 *rows) {
+  g_autofree char *text = tutti_attribute_member(tutti_term_attribute(term, "window"), name);
+  const bool is_padding = strcmp(name, "pad") == 0;
+  for (int i = 0; i < TUTTI_MAX_RANK; i++) rows[i][0] = !is_padding;
+  return tutti_read_rows(name, text, term->operand_shapes[0]->rank, is_padding ? 2 : 1, rows);
+}
+
+tutti_error *tutti_compile_reduce_window(tutti_evaluator *evaluator, tutti_routine *routine) {
+  const tutti_term *term = routine->term;
+  reduction *plan;
+  tutti_table_row3 sizes[TUTTI_MAX_RANK];
+  TUTTI_TRY(begin(evaluator, routine, &plan));
+  TUTTI_TRY(read_window_part(term, "size", sizes));
+  TUTTI_TRY(read_window_part(term, "stride", plan->strides));
+  TUTTI_TRY(read_window_part(term, "pad", plan->padding));
+  TUTTI_TRY(read_window_part(term, "lhs_dilate", plan->base_dilation));
+  TUTTI_TRY(read_window_part(term, "rhs_dilate", plan->window_dilation));
+  const tutti_shape *array = term->operand_shapes[0];
+  tutti_dims dims = {array->rank, {0}};
+  for (int i = 0; i < array->rank; i++) {
+    const int64_t spread = (array->dims[i] ? (array->dims[i] - 1) * *plan->base_dilation[i] + 1 : 0) +
+                           plan->padding[i][0] + plan->padding[i][1];
+    const int64_t window = (*sizes[i] - 1) * *plan->window_dilation[i] + 1;
+    dims.at[i] = spread < window ? 0 : (spread - window) / *plan->strides[i] + 1;
+    REQUIRE(plan->window.turns <= INT32_MAX, "a window of at most 2^31 elements");
+    tutti_add_loop(&plan->window, *sizes[i], 0, 0, 0);
+  }
+  TUTTI_TRY(check_results(term, plan, &dims));
+  for (int i = 0; i < array->rank; i++) tutti_add_loop(&plan->results, dims.at[i], 0, 0, 0);
+  routine->run = run_reduce_window;
+  return NULL;
+}

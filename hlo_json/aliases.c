@@ -1,0 +1,57 @@
+/* input_output_alias={ {0}: (1, {}, may-alias) } says that a result is to take the place of a parameter. */
+#include "hlo_json/readers.h"
+
+/* Follows a path such as {1,0} to an array, and adds the number of arrays before it to *leaf. */
+static tutti_error *scan_path(tutti_scanner *scanner, const tutti_shape **shape, int *leaf) {
+  TUTTI_TRY(tutti_scan_expect(scanner, '{'));
+  for (int i = 0; tutti_scan_item(scanner, i, '}'); i++) {
+    int64_t member;
+    if (!tutti_shape_is_tuple(*shape)) return tutti_scan_expected(scanner, "the end of the index");
+    TUTTI_TRY(tutti_scan_int(scanner, 0, (*shape)->rank - 1, &member));
+    for (int k = 0; k < member; k++) *leaf += (*shape)->members[k]->leaves;
+    *shape = (*shape)->members[member];
+  }
+  return tutti_scan_close(scanner, '}');
+}
+
+static tutti_error *scan_alias(tutti_scanner *scanner, tutti_module *module, GHashTable *taken) {
+  const tutti_computation *entry = module->entry;
+  const tutti_shape *result = entry->root->shape, *parameter;
+  int output = 0, input = 0;
+  int64_t number;
+  TUTTI_TRY(scan_path(scanner, &result, &output));
+  TUTTI_TRY(tutti_scan_expect(scanner, ':'));
+  TUTTI_TRY(tutti_scan_expect(scanner, '('));
+  TUTTI_TRY(tutti_scan_int(scanner, 0, entry->parameter_count - 1, &number));
+  TUTTI_TRY(tutti_scan_expect(scanner, ','));
+  for (int i = 0; i < number; i++) input += entry->parameters[i]->shape->leaves;
+  parameter = entry->parameters[number]->shape;
+  TUTTI_TRY(scan_path(scanner, &parameter, &input));
+  if (tutti_scan_accept(scanner, ',')) tutti_scan_name(scanner);
+  TUTTI_TRY(tutti_scan_expect(scanner, ')'));
+  if (!tutti_shape_is_array(result) || !tutti_shape_is_array(parameter))
+    return NULL; /* Tuples and tokens take no memory. */
+  if (result->bytes != parameter->bytes && (result->tiled || parameter->tiled))
+    return NULL; /* Only the padding of tiles, which tutti does not store, made them equal. */
+  if (result->bytes != parameter->bytes || !g_hash_table_add(taken, GINT_TO_POINTER(input)))
+    return tutti_invalid("expected result %d to take the place of a parameter of its own size, which no other takes",
+                         output);
+  module->aliased_inputs[output] = input;
+  return NULL;
+}
+
+static tutti_error *scan_aliases(tutti_module *module) {
+  g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+  tutti_scanner scanner = tutti_scan_string(module->alias_text);
+  TUTTI_TRY(tutti_scan_expect(&scanner, '{'));
+  for (int i = 0; tutti_scan_item(&scanner, i, '}'); i++) TUTTI_TRY(scan_alias(&scanner, module, taken));
+  return tutti_scan_close(&scanner, '}');
+}
+
+tutti_error *tutti_module_resolve_aliases(tutti_module *module) {
+  const int outputs = module->entry->root->shape->leaves;
+  module->aliased_inputs = tutti_arena_new(module->arena, int, (size_t)outputs);
+  for (int i = 0; i < outputs; i++) module->aliased_inputs[i] = -1;
+  return module->alias_text ? tutti_within(tutti_within(scan_aliases(module), "input_output_alias"), module->file)
+                            : NULL;
+}

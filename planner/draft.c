@@ -1,0 +1,43 @@
+#include "planner/draft.h"
+
+tutti_draft tutti_draft_begin(tutti_plan *plan) {
+  return (tutti_draft){plan, g_array_new(FALSE, FALSE, sizeof(tutti_thunk)),
+                       g_array_new(FALSE, FALSE, sizeof(tutti_draft_buffer)),
+                       g_array_new(FALSE, FALSE, sizeof(int64_t))};
+}
+
+void tutti_draft_clear(tutti_draft *draft) {
+  g_array_unref(draft->thunks);
+  g_array_unref(draft->buffers);
+  g_array_unref(draft->allocations);
+}
+
+tutti_slice tutti_draft_add_buffer(tutti_draft *draft, int64_t size) {
+  g_array_append_vals(draft->buffers, (&(tutti_draft_buffer){size, TUTTI_TEMPORARY}), 1);
+  return (tutti_slice){.size = size, .buffer = (int)draft->buffers->len - 1};
+}
+
+int tutti_draft_pin(tutti_draft *draft, int buffer) {
+  tutti_draft_buffer *pinned = tutti_draft_buffer_at(draft, buffer);
+  return pinned->allocation = (int)g_array_append_val(draft->allocations, pinned->size)->len - 1;
+}
+
+tutti_thunk *tutti_draft_add(tutti_draft *draft, tutti_thunk_kind kind, const char *name, const tutti_slice *inputs,
+                             int input_count, const tutti_slice *outputs, int output_count) {
+  tutti_arena *arena = draft->plan->arena;
+  const tutti_thunk thunk = {kind,
+                             name,
+                             input_count,
+                             output_count,
+                             tutti_arena_copy(arena, inputs, (size_t)input_count, sizeof *inputs),
+                             .outputs = tutti_arena_copy(arena, outputs, (size_t)output_count, sizeof *outputs)};
+  return tutti_draft_thunk(draft, (int)g_array_append_val(draft->thunks, thunk)->len - 1);
+}
+
+void tutti_draft_renumber(tutti_draft *draft, const int *new_index) {
+  for (guint i = 0; i < draft->thunks->len; i++) {
+    tutti_thunk *thunk = tutti_draft_thunk(draft, (int)i);
+    for (int k = 0; k < thunk->sequence_count; k++) thunk->sequence_ends[k] = new_index[thunk->sequence_ends[k]];
+    if (tutti_thunk_is_done(thunk) && thunk->start_thunk >= 0) thunk->start_thunk = new_index[thunk->start_thunk];
+  }
+}

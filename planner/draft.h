@@ -1,0 +1,43 @@
+/* Thunks whose buffers have no places yet. A slice's offset is within its buffer. */
+#ifndef TUTTI_PLANNER_DRAFT_H
+#define TUTTI_PLANNER_DRAFT_H
+
+#include "thunks/plan.h"
+
+enum { TUTTI_TEMPORARY = -1 };
+
+typedef struct tutti_draft_buffer {
+  int64_t size;
+  int allocation; /* Of a port, or of what must last from one execution to the next. Else TUTTI_TEMPORARY. */
+} tutti_draft_buffer;
+
+typedef struct tutti_draft {
+  tutti_plan *plan;
+  GArray *thunks, *buffers, *allocations;
+} tutti_draft;
+
+tutti_draft tutti_draft_begin(tutti_plan *plan);
+void tutti_draft_clear(tutti_draft *draft);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_draft, tutti_draft_clear)
+
+static inline tutti_thunk *tutti_draft_thunk(const tutti_draft *draft, int index) {
+  return &g_array_index(draft->thunks, tutti_thunk, index);
+}
+static inline tutti_draft_buffer *tutti_draft_buffer_at(const tutti_draft *draft, int index) {
+  return &g_array_index(draft->buffers, tutti_draft_buffer, index);
+}
+
+/* All of a new temporary. */
+tutti_slice tutti_draft_add_buffer(tutti_draft *draft, int64_t size);
+/* Gives a buffer an allocation of its own. */
+int tutti_draft_pin(tutti_draft *draft, int buffer);
+/* The thunk is valid until the next one is added. `name` must live as long as the plan. */
+tutti_thunk *tutti_draft_add(tutti_draft *draft, tutti_thunk_kind kind, const char *name, const tutti_slice *inputs,
+                             int input_count, const tutti_slice *outputs, int output_count);
+/* Mends the thunks' references to each other, once what was at index i, or came next, has moved to new_index[i]. */
+void tutti_draft_renumber(tutti_draft *draft, const int *new_index);
+
+/* buffers.c: drops copies that need not be, places the temporaries, and gives the plan its thunks and allocations. */
+TUTTI_MUST_USE tutti_error *tutti_draft_finish(tutti_draft *draft);
+
+#endif

@@ -1,0 +1,53 @@
+/* One run through a computation, which turns its instructions into thunks. */
+#ifndef TUTTI_PLANNER_WALK_H
+#define TUTTI_PLANNER_WALK_H
+
+#include "planner/emitter.h"
+
+typedef struct tutti_walk tutti_walk;
+
+typedef struct tutti_outcome {
+  const tutti_value *leaves;
+  const tutti_in_flight *in_flight; /* Instead, for a collective between its start and its done. */
+  tutti_walk *suspended;            /* Or for an asynchronous computation. */
+} tutti_outcome;
+
+struct tutti_walk {
+  tutti_emitter *emitter;
+  const tutti_computation *computation;
+  tutti_outcome *outcomes; /* By instruction index. */
+  tutti_origin *sends;     /* A list. */
+};
+
+/* A value is an array of its leaves. */
+
+static inline const tutti_value *tutti_operand_leaves(const tutti_walk *walk, const tutti_instruction *instruction,
+                                                      int operand) {
+  return walk->outcomes[instruction->operands[operand]->index].leaves;
+}
+
+/* emit_walk.c */
+/* `arguments` has the leaves of all parameters in order. */
+tutti_walk *tutti_walk_begin(tutti_emitter *emitter, const tutti_computation *computation,
+                             const tutti_value *arguments);
+void tutti_walk_instruction(tutti_walk *walk, const tutti_instruction *instruction);
+/* Does the instructions that are not done yet, and gives the result. */
+const tutti_value *tutti_walk_finish(tutti_walk *walk);
+/* The leaves of all operands in order. */
+tutti_value *tutti_all_operand_leaves(const tutti_walk *walk, const tutti_instruction *instruction);
+const tutti_value *tutti_member_leaves(const tutti_value *leaves, const tutti_shape *tuple, int member);
+
+typedef const tutti_value *tutti_instruction_emitter(tutti_walk *walk, const tutti_instruction *instruction);
+/* emit_control.c */
+tutti_instruction_emitter tutti_emit_while, tutti_emit_conditional, tutti_emit_call;
+/* emit_compute.c */
+tutti_instruction_emitter tutti_emit_compute, tutti_emit_custom_call, tutti_emit_rng_state;
+/* emit_transfer.c */
+tutti_instruction_emitter tutti_emit_transfer, tutti_emit_transfer_done;
+/* Waits for the sends that had no done in this computation. */
+void tutti_close_sends(tutti_walk *walk);
+/* emit_async.c */
+tutti_instruction_emitter tutti_emit_collective, tutti_emit_async_done, tutti_emit_group_call;
+tutti_outcome tutti_emit_async_start(tutti_walk *walk, const tutti_instruction *start);
+
+#endif

@@ -1,0 +1,108 @@
+/* Loops, branches, calls, asynchronous work, and what XLA's runtime keeps beside the data. */
+#include "tests/conformance/programs.h"
+#include "tests/poison.h"
+
+/* clang-format off */
+#define DOUBLING "double { x = s32[] parameter(0) y = all-reduce(x), to_apply=sum }\n"
+#define NEGATING "minus { x = s32[] parameter(0) y = negate(x) }\n"
+#define SAME "same { x = s32[] parameter(0) }\n"
+#define BELOW_20 "small { x = s32[] parameter(0) k = s32[] constant(20) c = compare(x, k), direction=LT }\n"
+#define PAIR "s = (s32[], s32[]) parameter(0) a = get-tuple-element(s), index=0 b = get-tuple-element(s), index=1\n"
+#define BOTH "both { x = s32[] parameter(0) y = s32[] parameter(1) a = all-reduce(x), to_apply=sum\n" \
+             "b = collective-permute(y), source_target_pairs={{0,1},{1,0}} t = tuple(a, b) }\n"
+
+static const program_case cases[] = {
+    {"while-stated-trips", 2, SUM DOUBLING BELOW_20
+     "e { " ME "w = while(one), condition=small, body=double, backend_config={`known_trip_count`:{`n`:`5`}} }",
+     "while start done", "32 | 32"},
+    {"while-derived-trips", 2, SUM
+     "test { " PAIR "k = s32[] constant(7) c = compare(a, k), direction=LT }"
+     "body { " PAIR "k = s32[] constant(2) i = add(a, k) r = all-reduce(b), to_apply=sum t = tuple(i, r) }"
+     "e { " ME "s = tuple(one, me) w = while(s), condition=test, body=body }", "while constant compute start", "7 4 | 7 4"},
+    {"while-unknown-trips", 2, SUM DOUBLING BELOW_20 "e { " ME "x = all-reduce(me), to_apply=sum\n"
+     "y = add(x, x) z = add(x, y) w = while(z), condition=small, body=double }", "while constant compute start", "24 | 24"},
+    {"while-no-trips", 2, SUM DOUBLING BELOW_20 "e { x = s32[] constant(21) w = while(x), condition=small, body=double }",
+     "while", "21 | 21"},
+    {"while-swaps-its-state", 2, "body { " PAIR "c = add(a, b) t = tuple(c, a) }"
+     "test { " PAIR "k = s32[] constant(20) c = compare(a, k), direction=LT }"
+     "e { " ME "s = tuple(one, me) w = while(s), condition=test, body=body }", "while", "21 13 | 21 13"},
+    {"while-reads-from-outside", 2,
+     "body { " PAIR "c = add(a, b) d = negate(c) f = negate(d) t = tuple(f, b) }"
+     "test { " PAIR "k = s32[] constant(20) c = compare(a, k), direction=LT }"
+     "e { " ME "k = s32[] constant(6) step = add(me, k) s = tuple(one, step) w = while(s), condition=test, body=body\n"
+     "r = get-tuple-element(w), index=0 }", "while", "25 | 22"},
+    {"conditional-by-predicate", 2, NEGATING SAME "e { " ME "p = compare(me, one), direction=EQ k = s32[] constant(5)\n"
+     "c = conditional(p, k, one), true_computation=minus, false_computation=same }", "conditional", "1 | -5"},
+    {"conditional-by-index", 4, NEGATING SAME "e { " ME "i = subtract(me, one) k = s32[] constant(5)\n"
+     "c = conditional(i, k, me), branch_computations={minus, same} }", "conditional", "0 | -5 | 2 | 3"},
+    {"branches-meet-in-different-collectives", 2, SUM DOUBLING
+     "other { x = s32[] parameter(0) n = negate(x) y = all-reduce(n), to_apply=sum }"
+     "e { " ME "k = s32[] constant(5) c = conditional(me, k, one), branch_computations={double, other} }",
+     "conditional", "4 | 4"},
+    {"call", 2, SUM DOUBLING "e { " ME "a = call(me), to_apply=double b = call(a), to_apply=double }",
+     "call start done call start done", "2 | 2"},
+    {"fusion-is-one-thunk", 2, "f { x = s32[] parameter(0) y = add(x, x) z = negate(y) }"
+     "e { " ME "a = fusion(me), kind=kLoop, calls=f }", "compute", "0 | -2"},
+    {"collective-in-a-fusion", 2, SUM DOUBLING "e { " ME "a = fusion(one), kind=kCustom, calls=double }",
+     "call start done", "2 | 2"},
+    {"async-overlaps-compute", 2, SUM "e { " ME "x = add(me, one) s = all-reduce-start(x), to_apply=sum\n"
+     "y = negate(me) z = add(y, y) d = all-reduce-done(s) r = add(d, z) }", "start compute compute done", "3 | 1"},
+    {"async-computation", 2, SUM "f { x = s32[] parameter(0) n = negate(x) r = all-reduce(n), to_apply=sum y = add(r, x) }"
+     "e { " ME "s = async-start(me), calls=f u = async-update(s) k = add(me, one) d = async-done(u) t = tuple(d, k) }",
+     "compute start compute done compute", "-1 1 | 0 2"},
+    {"copy-start", 2, "e { " ME "s = copy-start(me) k = add(me, one) d = copy-done(s) t = tuple(d, k) }", "copy", "0 1 | 1 2"},
+    {"barriers-and-tokens", 2, "e { " ME "k = after-all() t = tuple(me, one) b = opt-barrier(t) d = add-dependency(b, k) }",
+     "replica-id", "0 1 | 1 1"},
+    {"control-predecessors", 2, "{`instructions`: [{`name`: `a`, `op`: `replica-id`, `control-predecessors`: [`b`]},"
+     "{`name`: `b`, `op`: `partition-id`}, {`name`: `t`, `op`: `tuple`, `operands`: [`a`, `b`]}]}",
+     "partition-id replica-id", "0 0 | 1 0"},
+    {"group", 2, SUM BOTH "e { " ME "s = async-start(one, me), calls=both d = async-done(s) }",
+     "group start start done done", "2 1 | 2 0"},
+    {"group-by-attribute", 2, SUM BOTH
+     "e { " ME "c = call(one, me), to_apply=both, frontend_attributes={_collectives_group=``} }",
+     "group start start done done", "2 1 | 2 0"},
+    {"command-buffer", 2, SUM "command_buffer { x = s32[] parameter(0) s = all-reduce-start(x), to_apply=sum\n"
+     "d = all-reduce-done(s) r = all-reduce(d), to_apply=sum } e { " ME "c = call(me), to_apply=command_buffer }",
+     "command-buffer start done start done", "2 | 2"},
+    {"dynamic-sizes", 2, "e { " ME "a = s32[3] constant({7, 8, 9}) n = add(me, one)\n"
+     "d = s32[<=3] custom-call(a, n), custom_call_target=`SliceToDynamic`\n"
+     "p = (s32[3], s32[]) custom-call(d), custom_call_target=`PadToStatic` }",
+     "slice-to-dynamic pad-to-static", "7 0 0 1 | 7 8 0 2"},
+    {"rng-state-lasts-between-executions", 1, "e { a = u64[2] rng-get-and-update-state(), delta=5\n"
+     "b = u64[2] rng-get-and-update-state(), delta=2 t = tuple(a, b) }", "rng-state rng-state", "117515164 0 117515169 0"},
+    {"compute-in-other-layouts", 1, "e { a = s32[2,3]{0,1} constant({{1, 2, 3}, {4, 5, 6}}) n = s32[2,3]{0,1} negate(a)\n"
+     "b = s32[6] bitcast(n) }", "compute", "-1 -4 -2 -5 -3 -6"},
+    {"result-takes-its-parameter's-place", 1, "HloModule m, input_output_alias={ {}: (0, {}, may-alias) }\n"
+     "ENTRY e { p = s32[3] parameter(0) i = s32[3] iota(), iota_dimension=0 a = s32[3] reverse(p), dimensions={0}\n"
+     "r = add(a, i) }", "compute", "2 2 2"},
+};
+/* clang-format on */
+
+static void test_poison_shows_a_life_cut_short(const subject *subject) {
+  g_autoptr(tutti_plan) plan = plan_program("e { " ME "a = add(me, one) b = negate(a) }", 2, 1, NULL);
+  g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
+  g_autofree char *right = results_of(runtime, plan);
+  poison_dead_buffers(plan, true);
+  g_autofree char *wrong = results_of(runtime, plan);
+  g_assert_cmpstr(right, ==, "-1 | -2");
+  g_assert_cmpstr(wrong, !=, right);
+}
+
+static void test_endless_loop_can_be_aborted(const subject *subject) {
+  g_autoptr(tutti_plan) plan = plan_program(SAME
+                                            "yes { x = s32[] parameter(0) t = pred[] constant(true) }"
+                                            "e { p = s32[] parameter(0) w = while(p), condition=yes, body=same }",
+                                            2, 1, NULL);
+  g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
+  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+  pthread_t thread;
+  g_assert_cmpint(pthread_create(&thread, NULL, abort_soon, executable), ==, 0);
+  assert_fails(tutti_executable_run(executable, 1, NULL), "the run was aborted");
+  pthread_join(thread, NULL);
+}
+
+void add_control_tests(const subject *subject) {
+  add_program_cases(subject, "control", cases, G_N_ELEMENTS(cases));
+  add_case(subject, "control/poison-shows-a-life-cut-short", test_poison_shows_a_life_cut_short);
+  add_case(subject, "control/endless-loop-can-be-aborted", test_endless_loop_can_be_aborted);
+}

@@ -1,0 +1,62 @@
+#include "tests/conformance/programs.h"
+
+#include "tests/poison.h"
+
+typedef struct bound_program {
+  const subject *subject;
+  const program_case *program;
+} bound_program;
+
+static void append_output(GString *text, tutti_executable *executable, int output, int device) {
+  const tutti_array_info info = tutti_plan_output(executable->plan, output);
+  g_autofree char *data = g_malloc((size_t)info.bytes + 1);
+  assert_ok(tutti_executable_read(executable, output, device, data));
+  for (int64_t i = 0; i < info.elements; i++)
+    g_string_append_printf(text, "%s%.17g", text->len ? " " : "",
+                           tutti_type_load(info.type, data + i * tutti_type_size(info.type)));
+}
+
+char *results_of(tutti_runtime *runtime, const tutti_plan *plan) {
+  g_autoptr(tutti_executable) executable = NULL;
+  g_autoptr(tutti_error) error = tutti_executable_load(runtime, plan, &executable);
+  if (!error) error = tutti_executable_run(executable, 2, NULL);
+  if (error) return g_strconcat("!", tutti_error_message(error), NULL);
+  GString *text = g_string_new(NULL);
+  for (int device = 0; device < tutti_grid_size(plan->grid); device++) {
+    if (device) g_string_append(text, " |");
+    for (int output = 0; output < plan->output_count; output++) append_output(text, executable, output, device);
+  }
+  return g_string_free(text, FALSE);
+}
+
+static void check_results(tutti_runtime *runtime, const tutti_plan *plan, const char *wanted) {
+  g_autofree char *results = results_of(runtime, plan);
+  if (*wanted == '!')
+    assert_contains(results, wanted + 1);
+  else
+    g_assert_cmpstr(results, ==, wanted);
+}
+
+static void test_program(gconstpointer data) {
+  const program_case *c = ((const bound_program *)data)->program;
+  g_autoptr(tutti_plan) plan = plan_program(c->text, c->replicas, 1, NULL);
+  g_autofree char *kinds = thunk_kinds(plan), *saved = tutti_plan_to_json(plan);
+  assert_contains(kinds, c->kinds);
+  g_autoptr(tutti_plan) loaded = NULL;
+  assert_ok(tutti_plan_parse(saved, strlen(saved), "saved", &loaded));
+  g_autofree char *saved_again = tutti_plan_to_json(loaded);
+  g_assert_cmpstr(saved_again, ==, saved);
+  g_autoptr(tutti_runtime) runtime = open_subject(((const bound_program *)data)->subject, "");
+  check_results(runtime, plan, c->results);
+  check_results(runtime, loaded, c->results);
+  poison_dead_buffers(plan, false);
+  check_results(runtime, plan, c->results);
+}
+
+void add_program_cases(const subject *subject, const char *folder, const program_case *cases, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    g_autofree char *path = g_strdup_printf("/%s/%s/%s", subject->backend, folder, cases[i].name);
+    g_test_add_data_func_full(path, g_memdup2(&(bound_program){subject, &cases[i]}, sizeof(bound_program)),
+                              test_program, g_free);
+  }
+}

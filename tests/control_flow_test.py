@@ -1,0 +1,172 @@
+"""Random programs of nested loops, branches, calls and overlapping transfers, against their plain meaning.
+
+Values are used long after they are made, and states are shuffled, so a buffer that is reused too soon shows.
+TUTTI names the binary. The arguments are the first seed, the count of seeds, and options for tutti run.
+"""
+
+import json
+import os
+import random
+import struct
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+DEVICES = 3
+SHAPE = "u32[3]"
+RING = [[device, (device + 1) % DEVICES] for device in range(DEVICES)]
+SIZE = DEVICES * 3
+
+# A value is the elements of all devices in a row.
+MEANINGS = {
+    "add": lambda a, b: [(x + y) % 2**32 for x, y in zip(a, b)],
+    "xor": lambda a, b: [x ^ y for x, y in zip(a, b)],
+    "reverse": lambda a: [a[i // 3 * 3 + 2 - i % 3] for i in range(SIZE)],
+    "copy": lambda a: a,
+    "all-reduce": lambda a: [sum(a[i % 3::3]) % 2**32 for i in range(SIZE)],
+    "all-to-all": lambda a: [a[i % 3 * 3 + i // 3] for i in range(SIZE)],
+    "collective-permute": lambda a: a[-3:] + a[:-3],
+}
+ATTRIBUTES = {"reverse": {"dimensions": [0], "shape": SHAPE}, "all-reduce": {"reduce": "sum"},
+              "all-to-all": {"dimensions": [0]}, "collective-permute": {"source_target_pairs": RING}}
+
+
+def tuple_shape(count, extra=()):
+    return "(" + ", ".join([SHAPE] * count + list(extra)) + ")"
+
+
+class Computation:
+    """Writes instructions, and beside them the steps that give their values."""
+
+    def __init__(self, generator, computations, depth):
+        self.random, self.computations, self.depth = generator, computations, depth
+        self.instructions, self.steps, self.values, self.pending = [], [], [], []
+
+    def emit(self, op, operands=(), **attributes):
+        name = f"i{len(self.instructions)}"
+        self.instructions.append({"name": name, "op": op, "operands": list(operands), **attributes})
+        return name
+
+    def register(self):
+        name = f"c{len(self.computations)}"
+        self.computations[name] = self.instructions
+        return name
+
+    def define(self, names, operands, meaning):
+        self.steps.append((names, operands, meaning))
+        self.values += names
+
+    def members(self, source, count):
+        return [self.emit("get-tuple-element", [source], index=i) for i in range(count)]
+
+    def pick(self, count):
+        return [self.random.choice(self.values[-self.random.choice([3, 99]):]) for _ in range(count)]
+
+    def evaluate(self, arguments):
+        known = dict(zip(self.values, arguments))
+        for names, operands, meaning in self.steps:
+            known.update(zip(names, meaning([known[operand] for operand in operands])))
+        return [known[name] for name in self.results]
+
+    def fill(self, inputs, outputs, counts=False):
+        state = self.emit("parameter", shape=tuple_shape(inputs, ["s32[]"] * counts))
+        self.values = self.members(state, inputs)
+        moves = [self.operation] * 4 + [self.start, self.send, self.finish]
+        moves += [self.loop, self.branch, self.call] * (self.depth < 3)
+        for _ in range(self.random.randrange(14 if self.depth == 0 else 6)):
+            self.random.choice(moves)()
+        while self.pending:
+            self.finish()
+        self.results = self.pick(outputs)
+        count = [self.emit("add", [self.emit("get-tuple-element", [state], index=inputs),
+                                   self.emit("constant", shape="s32[]", value=1)])] if counts else []
+        self.emit("tuple", self.results + count)
+        return self
+
+    def inner(self, inputs, outputs, counts=False):
+        return Computation(self.random, self.computations, self.depth + 1).fill(inputs, outputs, counts)
+
+    def operation(self):
+        op = self.random.choice(list(MEANINGS))
+        operands = self.pick(MEANINGS[op].__code__.co_argcount)
+        self.define([self.emit(op, operands, **ATTRIBUTES.get(op, {}))], operands, lambda a: [MEANINGS[op](*a)])
+
+    def start(self):
+        op, operands = self.random.choice(["all-reduce", "collective-permute"]), self.pick(1)
+        self.pending.append((op + "-done", self.emit(op + "-start", operands, **ATTRIBUTES[op]), operands, op))
+
+    def send(self):
+        operands = self.pick(1)
+        self.pending.append(("recv-done", self.emit("recv", shape=SHAPE, source_target_pairs=RING), operands,
+                             "collective-permute"))
+        self.pending.append(("send-done", self.emit("send", operands, source_target_pairs=RING), operands, None))
+
+    def finish(self):
+        if self.pending:
+            done, start, operands, op = self.pending.pop(self.random.randrange(len(self.pending)))
+            name = self.emit(done, [start])
+            if op:
+                self.define([name], operands, lambda a: [MEANINGS[op](*a)])
+
+    def hidden_constant(self, value):
+        """Known only when the program runs."""
+        device = self.emit("convert", [self.emit("replica-id")], shape="s32[]")
+        return self.emit("add", [self.emit("subtract", [device, device]),
+                                 self.emit("constant", shape="s32[]", value=value)])
+
+    def loop(self):
+        operands, trips = self.pick(self.random.randint(1, 4)), self.random.randrange(4)
+        count = len(operands)
+        body, test = self.inner(count, count, counts=True), Computation(self.random, self.computations, 0)
+        counter = test.emit("get-tuple-element", [test.emit("parameter", shape=tuple_shape(count, ["s32[]"]))],
+                            index=count)
+        test.emit("compare", [counter, test.emit("constant", shape="s32[]", value=trips)], direction="LT")
+        zero = self.hidden_constant(0) if self.random.random() < 0.5 else self.emit("constant", shape="s32[]", value=0)
+        loop = self.emit("while", [self.emit("tuple", operands + [zero])], body=body.register(),
+                         condition=test.register())
+
+        def meaning(state):
+            for _ in range(trips):
+                state = body.evaluate(state)
+            return state
+        self.define(self.members(loop, count), operands, meaning)
+
+    def branch(self):
+        operands, outputs, taken = self.pick(2), self.random.randint(1, 3), self.random.randrange(2)
+        branches, argument = [self.inner(2, outputs) for _ in range(2)], self.emit("tuple", operands)
+        chosen = self.emit("conditional", [self.hidden_constant(taken), argument, argument],
+                           branch_computations=[each.register() for each in branches])
+        self.define(self.members(chosen, outputs), operands, branches[taken].evaluate)
+
+    def call(self):
+        operands, callee = self.pick(2), self.inner(2, 2)
+        call = self.emit("call", [self.emit("tuple", operands)], to_apply=callee.register())
+        self.define(self.members(call, 2), operands, callee.evaluate)
+
+
+def check(seed, options, folder):
+    generator, computations = random.Random(seed), {}
+    entry = Computation(generator, computations, 0).fill(3, 4)
+    program = {"replicas": DEVICES, "computations": computations, "instructions": entry.instructions}
+    if seed % 2:
+        program["input_output_alias"] = "{ {0}: (0, {1}), {1}: (0, {0}), {2}: (0, {2}) }"
+    (folder / "program.json").write_text(json.dumps(program))
+    inputs = [[generator.getrandbits(32) for _ in range(SIZE)] for _ in range(3)]
+    header = repr({"descr": "<u4", "fortran_order": False, "shape": (DEVICES, 3)}).encode() + b"\n"
+    for i, values in enumerate(inputs):
+        (folder / f"{i}.npy").write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header +
+                                          struct.pack(f"<{SIZE}I", *values))
+    done = subprocess.run([os.environ["TUTTI"], "run", "program.json", "--inputs", ".", "--outputs", "out", "--timeout",
+                           "60", "--algorithm", generator.choice(["ring", "one-shot", "two-shot"]), *options],
+                          cwd=folder, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, f"seed {seed}: {done.stderr}"
+    results = [list(struct.unpack(f"<{SIZE}I", (folder / "out" / f"{i}.npy").read_bytes()[-4 * SIZE:]))
+               for i in range(4)]
+    assert results == entry.evaluate(inputs), f"seed {seed}: wrong results"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for each in range(int(sys.argv[1]), int(sys.argv[1]) + int(sys.argv[2])):
+            check(each, sys.argv[3:], Path(scratch))

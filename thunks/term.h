@@ -1,0 +1,36 @@
+/* The body of a compute thunk: ordinary operations, with their shapes and attributes, as plain data. */
+#ifndef TUTTI_THUNKS_TERM_H
+#define TUTTI_THUNKS_TERM_H
+
+#include "base/attribute.h"
+#include "base/shape.h"
+
+typedef struct tutti_graph tutti_graph;
+
+/* One operation. Nothing says that it is well formed until something compiles it. */
+typedef struct tutti_term {
+  const char *name, *opcode;
+  const tutti_shape *shape;
+  int operand_count, attribute_count, callee_count;
+  int number; /* Of a parameter, or the index of a get-tuple-element. */
+  const tutti_shape *const *operand_shapes;
+  const int *operands; /* Earlier terms of its graph. Those of a thunk's own term are the thunk's inputs. */
+  const tutti_attribute *attributes;
+  const tutti_graph *const *callees;
+  const void *data; /* Of a constant array: row-major, or NULL if the program left the values out. */
+} tutti_term;
+
+/* What a fusion or a reducer computes. */
+struct tutti_graph {
+  const char *name;
+  int index; /* In the plan's graphs, where callees come first. */
+  int depth; /* Of the calls below it. */
+  int term_count, root;
+  const tutti_term *terms;
+};
+
+static inline const tutti_span *tutti_term_attribute(const tutti_term *term, const char *name) {
+  return tutti_attribute_find(term->attributes, term->attribute_count, name);
+}
+
+#endif
