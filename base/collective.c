@@ -4,7 +4,9 @@
 
 const char *const tutti_op_names[] = {"all-reduce",        "all-gather",         "reduce-scatter",       "all-to-all",
                                       "ragged-all-to-all", "collective-permute", "collective-broadcast", NULL};
-const char *const tutti_algorithm_names[] = {"auto", "ring", "tree", "one-shot", "two-shot", "direct", "copy", NULL};
+const char *const tutti_algorithm_names[] = {"auto",     "ring",    "tree",         "one-shot",
+                                             "two-shot", "direct",  "hierarchical", "halving-doubling",
+                                             "nvls",     "collnet", "copy",         NULL};
 const char *const tutti_protocol_names[] = {"auto", "simple", "ll", "ll128", "none", NULL};
 const char *const tutti_library_names[] = {"tutti", "nccl", NULL};
 const char *const tutti_group_mode_names[] = {"cross_replica", "cross_partition", "cross_replica_and_partition",

@@ -57,6 +57,8 @@ static tutti_candidate price(const tutti_topology *topology, const tutti_cost_qu
         turns * crowding_us(topology, traffic, site.placement, reaches_into_peers(topology, query, &candidate));
   /* Links, NICs and memory work at the same time, so the busiest of them decides. */
   const double chunk = (double)query->bytes / (double)traffic.chunks;
+  candidate.bytes_inside = chunk * (double)traffic.sent_inside;
+  candidate.bytes_between = chunk * (double)traffic.sent_between;
   const double inside = microseconds(chunk * (double)traffic.sent_inside,
                                      link_bandwidth(topology, query->op, site) * costs->link_efficiency);
   const double between = microseconds(chunk * (double)traffic.sent_between,
@@ -98,7 +100,7 @@ tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti
   for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
     for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
       if (!is_offered(query, algorithm, spans_nodes) || !is_wanted(topology, query, protocol)) continue;
-      tutti_candidate slowest = {algorithm, protocol, channels, 0, copy_us, copy_us};
+      tutti_candidate slowest = {algorithm, protocol, channels, 0, copy_us, .time_us = copy_us};
       for (int i = 0; i < site_count; i++) {
         const tutti_candidate here = price(topology, query, slowest, sites[i]);
         if (i == 0 || here.time_us > slowest.time_us) slowest = here;
@@ -111,7 +113,7 @@ tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti
 
 tutti_candidate tutti_price_copy(const tutti_topology *topology, int64_t bytes) {
   const double time_us = microseconds(2 * (double)bytes, topology->memory_gb_per_s);
-  return (tutti_candidate){TUTTI_COPY, TUTTI_NO_PROTOCOL, 1, 0, time_us, time_us};
+  return (tutti_candidate){TUTTI_COPY, TUTTI_NO_PROTOCOL, 1, 0, time_us, .time_us = time_us};
 }
 
 tutti_error *tutti_wishes_check(tutti_library library, tutti_algorithm algorithm, tutti_protocol protocol) {

@@ -13,6 +13,14 @@ typedef struct tutti_protocol_costs {
   double launch_us, hop_inside_us, hop_between_us, message_us, link_efficiency, nic_efficiency;
 } tutti_protocol_costs;
 
+/* What a device computes. */
+typedef struct tutti_compute_costs {
+  double f64_tflop_per_s, f32_tflop_per_s, f16_tflop_per_s, bf16_tflop_per_s, f8_tflop_per_s, f4_tflop_per_s,
+      s8_tflop_per_s;
+  double flop_efficiency, memory_efficiency; /* The shares of the peaks that real kernels reach. */
+  double launch_us;
+} tutti_compute_costs;
+
 struct tutti_topology {
   char *name;
   int devices_per_node, fabric, nics_per_node, max_channels, channel_bytes, xla_defaults;
@@ -20,6 +28,8 @@ struct tutti_topology {
   bool direct_access; /* The devices of a node can touch each other's buffers. */
   bool offers_ll128;
   double link_gb_per_s, nic_gb_per_s, memory_gb_per_s, context_switch_us, cold_line_us;
+  double memory_gb;
+  tutti_compute_costs compute;
   tutti_protocol_costs protocols[TUTTI_NO_PROTOCOL];
 };
 

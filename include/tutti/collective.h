@@ -17,11 +17,15 @@ typedef enum tutti_op {
 typedef enum tutti_algorithm {
   TUTTI_ALGORITHM_AUTO,
   TUTTI_RING,
-  TUTTI_TREE,     /* Two binary trees, each carrying half of the data. */
-  TUTTI_ONE_SHOT, /* Every rank reads all that it needs from its peers. */
-  TUTTI_TWO_SHOT, /* Every rank makes one share of the result and writes it to all. */
-  TUTTI_DIRECT,   /* All-to-all and permute: each piece goes straight to its target. */
-  TUTTI_COPY,     /* Every group is a single device. It cannot be asked for. */
+  TUTTI_TREE,             /* Two binary trees, each carrying half of the data. */
+  TUTTI_ONE_SHOT,         /* Every rank reads all that it needs from its peers. */
+  TUTTI_TWO_SHOT,         /* Every rank makes one share of the result and writes it to all. */
+  TUTTI_DIRECT,           /* All-to-all and permute: each piece goes straight to its target. */
+  TUTTI_HIERARCHICAL,     /* Inside each node, then along the rails between them, then inside again. */
+  TUTTI_HALVING_DOUBLING, /* Ranks pair up at doubling distances. */
+  TUTTI_NVLS,             /* The node's switch reduces. tutti prices this and the next, but cannot run them. */
+  TUTTI_COLLNET,          /* The network's switches reduce. */
+  TUTTI_COPY,             /* Every group is a single device. It cannot be asked for. */
 } tutti_algorithm;
 
 typedef enum tutti_protocol {

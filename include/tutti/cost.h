@@ -22,6 +22,8 @@ typedef struct tutti_candidate {
   tutti_protocol protocol;
   int channels;
   double latency_us, transfer_us, time_us; /* The last is the sum of the others. */
+  double bytes_inside,
+      bytes_between; /* That the busiest rank sends inside its node, and one group out of its busiest node. */
 } tutti_candidate;
 
 typedef struct tutti_estimate {
