@@ -28,26 +28,38 @@ static void prove_pattern(const tutti_pattern *pattern) {
   if (works_in_place(pattern)) prove(pattern, schedules, true);
 }
 
+/* Every node gets as many ranks, from anywhere in the group. Only a prime size has one rank on each. */
+static void fill_nodes_evenly(GRand *random, int size, int *node_of) {
+  int per_node = 1;
+  for (int divisor = 2, found = 0; divisor < size; divisor++)
+    if (size % divisor == 0 && g_rand_int_range(random, 0, ++found) == 0) per_node = divisor;
+  for (int rank = 0; rank < size; rank++) {
+    const int other = g_rand_int_range(random, 0, rank + 1);
+    node_of[rank] = node_of[other];
+    node_of[other] = rank / per_node;
+  }
+}
+
 static void test_proof(gconstpointer data) {
   const subject *s = data;
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   for (int size = 1; size <= MOST_RANKS; size++) {
-    int one_memory[MOST_RANKS] = {0}, scattered[MOST_RANKS], own_node[MOST_RANKS], source_of[MOST_RANKS];
+    int one_memory[MOST_RANKS] = {0}, scattered[MOST_RANKS], even[MOST_RANKS] = {0}, source_of[MOST_RANKS];
     const int nodes = g_rand_int_range(random, 1, size + 1);
     for (int rank = 0; rank < size; rank++) {
       scattered[rank] = g_rand_int_range(random, 0, nodes);
-      own_node[rank] = rank;
       const int other = g_rand_int_range(random, 0, rank + 1);
       source_of[rank] = other < rank ? source_of[other] : rank;
       source_of[other] = rank;
     }
     source_of[g_rand_int_range(random, 0, size)] = size % 2 ? -1 : source_of[0];
+    fill_nodes_evenly(random, size, even);
     prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, 0, NULL, NULL, source_of});
     prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, size / 2, scattered, scattered, source_of});
     if (tutti_algorithm_is_direct(s->algorithm))
       prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, 0, NULL, one_memory, source_of});
     else
-      prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, 0, own_node, NULL, source_of});
+      prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, size / 3, even, NULL, source_of});
   }
 }
 
@@ -70,6 +82,20 @@ static void tally_lane(const tutti_lane *lane, int rank, const int *node_of, tal
   }
 }
 
+static void check_hops(const tutti_pattern *pattern, tutti_placement placement, tutti_traffic form, tutti_path path) {
+  if (pattern->algorithm == TUTTI_HALVING_DOUBLING && pattern->size & (pattern->size - 1)) {
+    g_assert_cmpint(ABS(form.hops_between - path.hops_between), <=, placement.nodes & (placement.nodes - 1) ? 1 : 0);
+    g_assert_cmpint(ABS(form.hops_inside - path.hops_inside), <=, 2);
+    return;
+  }
+  g_assert_cmpint(form.hops_between, ==, path.hops_between);
+  /* A chain across nodes need not meet both handshakes. */
+  if (pattern->memory_of && placement.nodes > 1 && placement.ranks_per_node > 1)
+    g_assert_cmpint(form.hops_inside, >=, path.hops_inside);
+  else
+    g_assert_cmpint(form.hops_inside, ==, path.hops_inside);
+}
+
 static void check_closed_form(const subject *s, int nodes, int per_node, bool mapped) {
   const int size = nodes * per_node;
   int node_of[MOST_RANKS] = {0}, source_of[MOST_RANKS];
@@ -83,19 +109,14 @@ static void check_closed_form(const subject *s, int nodes, int per_node, bool ma
   for (int i = 0; i < size; i++)
     most = (tally){MAX(most.sent, by_rank[i].sent), MAX(most.sent_inside, by_rank[i].sent_inside),
                    MAX(most.sent_between, by_node[i].sent_between), MAX(most.touched, by_rank[i].touched)};
-  const tutti_traffic form =
-      tutti_algorithm_traffic(s->algorithm, s->op, (tutti_placement){size, nodes, per_node}, mapped);
-  const tutti_path path = prove(&pattern, schedules, false);
+  const tutti_placement placement = {size, nodes, per_node};
+  const tutti_traffic form = tutti_algorithm_traffic(s->algorithm, s->op, placement, mapped);
   g_test_message("%d x %d%s", nodes, per_node, mapped ? ", mapped" : "");
   g_assert_cmpint(form.sent, ==, most.sent);
   g_assert_cmpint(form.sent_inside, ==, most.sent_inside);
   g_assert_cmpint(form.sent_between, ==, most.sent_between);
   g_assert_cmpint(form.touched, ==, most.touched);
-  g_assert_cmpint(form.hops_between, ==, path.hops_between);
-  if (mapped && nodes > 1 && per_node > 1) /* A chain across nodes need not meet both handshakes. */
-    g_assert_cmpint(form.hops_inside, >=, path.hops_inside);
-  else
-    g_assert_cmpint(form.hops_inside, ==, path.hops_inside);
+  check_hops(&pattern, placement, form, prove(&pattern, schedules, false));
 }
 
 static void test_closed_form(gconstpointer data) {
@@ -105,6 +126,37 @@ static void test_closed_form(gconstpointer data) {
     for (size_t g = n == 0; g < G_N_ELEMENTS(counts) && counts[n] * counts[g] <= MOST_RANKS; g++)
       for (int mapped = 0; mapped <= tutti_algorithm_is_direct(s->algorithm); mapped++)
         check_closed_form(s, counts[n], counts[g], mapped);
+}
+
+/* Odd sets burden their members in many different ways. */
+static void test_halving_any_count(void) {
+  for (int nodes = 2; nodes <= MOST_RANKS; nodes++)
+    check_closed_form(&(subject){TUTTI_HALVING_DOUBLING, nodes % 3 ? TUTTI_ALL_REDUCE : TUTTI_ALL_GATHER}, nodes, 1,
+                      false);
+}
+
+/* However the group is numbered, only a rail's share of the data leaves a rank's node. */
+static void test_rails_are_found(gconstpointer algorithm) {
+  enum { NODES = 4, RAILS = 4, SIZE = NODES * RAILS };
+  const int node_of[SIZE] = {2, 0, 0, 3, 1, 2, 3, 3, 1, 0, 2, 1, 1, 3, 0, 2};
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(
+      &(tutti_pattern){TUTTI_ALL_REDUCE, GPOINTER_TO_INT(algorithm), SIZE, 1, .node_of = node_of});
+  tally by_rank[SIZE] = {0}, by_node[NODES] = {0};
+  for (int rank = 0; rank < SIZE; rank++)
+    for (int i = 0; i < schedules->ranks[rank].lane_count; i++)
+      tally_lane(&schedules->ranks[rank].lanes[i], rank, node_of, by_rank, by_node);
+  for (int rank = 0; rank < SIZE; rank++)
+    g_assert_cmpint(by_rank[rank].sent - by_rank[rank].sent_inside, ==, 2L * (NODES - 1));
+}
+
+static void test_largest_group(void) {
+  const tutti_placement placement = {1 << 20, 1 << 17, 8};
+  const tutti_traffic halving = tutti_algorithm_traffic(TUTTI_HALVING_DOUBLING, TUTTI_ALL_REDUCE, placement, false),
+                      hierarchical = tutti_algorithm_traffic(TUTTI_HIERARCHICAL, TUTTI_ALL_REDUCE, placement, false);
+  g_assert_cmpint(halving.hops_inside + halving.hops_between, ==, 2 * 20 + 1);
+  g_assert_cmpint(halving.sent, ==, (2 << 20) - 2);
+  g_assert_cmpint(halving.sent_between, ==, (2 << 20) - 16);
+  g_assert_cmpint(hierarchical.sent_between, ==, halving.sent_between);
 }
 
 static void test_ring_crosses_each_boundary_once(void) {
@@ -132,5 +184,9 @@ int main(int argc, char **argv) {
       g_test_add_data_func(form, &subjects[algorithm][op], test_closed_form);
     }
   g_test_add_func("/ring/crosses-each-boundary-once", test_ring_crosses_each_boundary_once);
+  g_test_add_func("/halving-doubling/any-count", test_halving_any_count);
+  g_test_add_data_func("/halving-doubling/finds-rails", GINT_TO_POINTER(TUTTI_HALVING_DOUBLING), test_rails_are_found);
+  g_test_add_data_func("/hierarchical/finds-rails", GINT_TO_POINTER(TUTTI_HIERARCHICAL), test_rails_are_found);
+  g_test_add_func("/closed-form/largest-group", test_largest_group);
   return g_test_run();
 }

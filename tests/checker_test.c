@@ -21,7 +21,29 @@ static void skip_last_receive(tutti_schedules *s) { g_array_set_size(lane_of(s, 
 static void write_to_input(tutti_schedules *s) { ends_of(s, 0, 0)[RANKS].buffer = TUTTI_INPUT; }
 static void share_a_fifo(tutti_schedules *s) {
   for (int rank = 0; rank < RANKS; rank++)
-    for (int i = 0; i < s->ranks[rank].lane_count; i++) s->ranks[rank].lanes[i].link = 0;
+    for (const tutti_lane *lane = lane_of(s, rank); lane < lane_of(s, rank) + s->ranks[rank].lane_count; lane++)
+      for (guint i = 0; i < lane->ends->len; i++) {
+        tutti_end *end = &g_array_index(lane->ends, tutti_end, i);
+        if (end->kind == TUTTI_END_FIFO) end->link = 0;
+      }
+}
+
+static void share_scratch(tutti_schedules *s) {
+  tutti_step_add(tutti_schedule_add_lane(s->ranks), FROM(tutti_input(1)), TO(tutti_local(TUTTI_SCRATCH, 1)));
+}
+static void read_peers_scratch(tutti_schedules *s) { ends_of(s, 0, 0)[1].buffer = TUTTI_SCRATCH; }
+static void read_scratch_first(tutti_schedules *s) { ends_of(s, 0, 0)->buffer = TUTTI_SCRATCH; }
+
+static void keep_partial_sums_in_output(tutti_schedules *s) {
+  for (guint i = 0; i < lane_of(s, 0)->ends->len; i++) {
+    tutti_end *end = &g_array_index(lane_of(s, 0)->ends, tutti_end, i);
+    if (end->buffer == TUTTI_SCRATCH) end->buffer = TUTTI_OUTPUT;
+  }
+}
+
+static void pass_total_through_scratch(tutti_schedules *s) {
+  tutti_step_add(lane_of(s, 0), FROM(tutti_output(0)), TO(tutti_local(TUTTI_SCRATCH, 0)));
+  tutti_step_add(lane_of(s, 0), FROM(tutti_local(TUTTI_SCRATCH, 0)), TO(tutti_output(0)));
 }
 
 static void leave_out_a_source(tutti_schedules *s) {
@@ -57,6 +79,9 @@ static const struct breakage {
     {"/data/other-length", TUTTI_RING, TUTTI_ALL_REDUCE, park_in_another_chunk, {8, false}, "keeps chunk 2 in the place of chunk 0"},
     {"/data/unwritten", TUTTI_RING, TUTTI_ALL_GATHER, skip_last_receive, {8, false}, "which nobody has written"},
     {"/data/input-written", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, write_to_input, {8, false}, "which is the caller's"},
+    {"/data/stale-scratch", TUTTI_HALVING_DOUBLING, TUTTI_REDUCE_SCATTER, read_scratch_first, {8, false}, "of rank 0's scratch, which nobody has written"},
+    {"/scale/early", TUTTI_HALVING_DOUBLING, TUTTI_ALL_REDUCE, keep_partial_sums_in_output, {8, false}, "folds a result that would be scaled already"},
+    {"/scale/twice", TUTTI_RING, TUTTI_ALL_REDUCE, pass_total_through_scratch, {8, false}, "output chunk 0 would be scaled 2 times"},
     {"/hang/order", TUTTI_RING, TUTTI_ALL_REDUCE, receive_before_sending, {8, false}, "waits forever to receive from rank 3"},
     {"/hang/one-slot", TUTTI_RING, TUTTI_ALL_REDUCE, change_nothing, {1, false}, "waits forever to send to rank 1"},
     {"/hang/no-signal", TUTTI_TWO_SHOT, TUTTI_ALL_REDUCE, never_signal, {8, false}, "waits forever for a signal from rank 1"},
@@ -65,6 +90,8 @@ static const struct breakage {
      "rank 3, on return: overwrites chunk 0 of rank 3's input, while rank 2 may be reading it"},
     {"/race/early-start", TUTTI_TWO_SHOT, TUTTI_ALL_REDUCE, begin_without_waiting, {8, false}, "while rank 0 may be writing it"},
     {"/race/shared-fifo", TUTTI_TREE, TUTTI_ALL_REDUCE, share_a_fifo, {8, false}, "with another lane"},
+    {"/race/shared-scratch", TUTTI_HALVING_DOUBLING, TUTTI_ALL_REDUCE, share_scratch, {8, false}, "rank 0 uses its scratch in 2 lanes"},
+    {"/race/peers-scratch", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, read_peers_scratch, {8, false}, "touches the scratch of rank 1"},
 };
 /* clang-format on */
 

@@ -30,6 +30,16 @@ static const struct algorithm {
                        [TUTTI_PERMUTE] = tutti_direct_permute},
                       tutti_one_shot_traffic,
                       true},
+    [TUTTI_HIERARCHICAL] = {{[TUTTI_ALL_REDUCE] = tutti_hierarchical_all_reduce,
+                             [TUTTI_ALL_GATHER] = tutti_hierarchical_all_gather,
+                             [TUTTI_REDUCE_SCATTER] = tutti_hierarchical_reduce_scatter},
+                            tutti_hierarchical_traffic,
+                            false},
+    [TUTTI_HALVING_DOUBLING] = {{[TUTTI_ALL_REDUCE] = tutti_halving_doubling_all_reduce,
+                                 [TUTTI_ALL_GATHER] = tutti_doubling_all_gather,
+                                 [TUTTI_REDUCE_SCATTER] = tutti_halving_reduce_scatter},
+                                tutti_halving_doubling_traffic,
+                                false},
 };
 
 bool tutti_algorithm_serves(tutti_algorithm algorithm, tutti_op op) { return algorithms[algorithm].generators[op]; }
@@ -62,6 +72,13 @@ static int arrange_by_node(const tutti_pattern *pattern, int *order, int *node_s
   return nodes;
 }
 
+int tutti_team_rails(const tutti_team *team) {
+  const int rails = team->node_starts[1];
+  for (int node = 2; node <= team->nodes; node++)
+    if (team->node_starts[node] - team->node_starts[node - 1] != rails) return 0;
+  return rails;
+}
+
 tutti_schedules *tutti_schedules_create(const tutti_pattern *pattern) {
   const int size = pattern->size;
   tutti_schedules *schedules = g_malloc0(sizeof *schedules + (size_t)size * sizeof(tutti_schedule));
@@ -69,12 +86,13 @@ tutti_schedules *tutti_schedules_create(const tutti_pattern *pattern) {
   for (int rank = 0; rank < size; rank++) tutti_schedule_init(&schedules->ranks[rank]);
   if (size == 1 && pattern->op != TUTTI_PERMUTE) {
     schedules->chunks = 1;
-    tutti_step_add(tutti_schedule_add_lane(schedules->ranks, 0), FROM(tutti_input(0)), TO(tutti_output(0)));
+    tutti_step_add(tutti_schedule_add_lane(schedules->ranks), FROM(tutti_input(0)), TO(tutti_output(0)));
     return schedules;
   }
   const struct algorithm *algorithm = &algorithms[pattern->algorithm];
   g_autofree int *order = g_new0(int, size), *node_starts = g_new(int, size + 1);
-  const tutti_team team = {size, order, arrange_by_node(pattern, order, node_starts), node_starts, pattern->source_of};
+  const tutti_team team = {
+      size, order, arrange_by_node(pattern, order, node_starts), node_starts, pattern->source_of, pattern->channel};
   schedules->chunks = (int)algorithm->traffic(pattern->op, (tutti_placement){size, 1, size}, false).chunks;
   for (int position = 0; position < size; position++)
     algorithm->generators[pattern->op](&team, position, &schedules->ranks[order[position]]);

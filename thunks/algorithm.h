@@ -40,7 +40,7 @@ typedef struct tutti_placement {
 } tutti_placement;
 
 /* The work of one collective. Amounts are in chunks, for whichever rank or node has the most. They are exact where
- * the nodes are evenly filled. */
+ * the nodes are evenly filled, but for a hop or two in halving-doubling where the ranks are no power of two. */
 typedef struct tutti_traffic {
   int64_t chunks;
   int64_t hops_inside, hops_between; /* On the longest chain of transfers that wait for each other. */

@@ -8,11 +8,11 @@ typedef struct reacher {
 } reacher;
 
 static reacher begin(const tutti_team *team, int position, tutti_schedule *schedule) {
-  return (reacher){team->order[position], team->size, tutti_schedule_add_lane(schedule, 0)};
+  return (reacher){team->order[position], team->size, tutti_schedule_add_lane(schedule)};
 }
 
 static tutti_end of_rank(const reacher *self, int rank, tutti_end local) {
-  return rank == self->rank ? local : (tutti_end){TUTTI_END_PEER, rank, local.buffer, local.chunk};
+  return rank == self->rank ? local : (tutti_end){TUTTI_END_PEER, rank, local.buffer, .chunk = local.chunk};
 }
 
 static void begin_fold_of_all(const reacher *self, int chunk) {

@@ -4,7 +4,8 @@
 
 enum { TUTTI_MAX_LANES = 4, TUTTI_MAX_LINKS = 2 };
 
-typedef enum tutti_buffer { TUTTI_INPUT, TUTTI_OUTPUT } tutti_buffer;
+/* Scratch holds partial results. It has room for one slice of each chunk, and only one lane of its rank may use it. */
+typedef enum tutti_buffer { TUTTI_INPUT, TUTTI_OUTPUT, TUTTI_SCRATCH } tutti_buffer;
 
 typedef enum tutti_end_kind {
   TUTTI_END_LOCAL, /* A chunk of our own buffer. */
@@ -16,7 +17,10 @@ typedef struct tutti_end {
   tutti_end_kind kind;
   int peer;
   tutti_buffer buffer;
-  int chunk;
+  union {
+    int chunk;
+    int link; /* Which of the FIFOs from one rank to another. Each serves one lane at either end. */
+  };
 } tutti_end;
 
 #endif

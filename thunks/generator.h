@@ -11,7 +11,14 @@ typedef struct tutti_team {
   int nodes;
   const int *node_starts; /* Node n has the positions from node_starts[n] up to node_starts[n + 1]. */
   const int *source_of;
+  int channel;
 } tutti_team;
+
+/* A rail is the ranks with the same index in their nodes. This counts them, or is 0 if nodes are unevenly filled. */
+int tutti_team_rails(const tutti_team *team);
+static inline int tutti_placement_rails(tutti_placement placement) {
+  return (int64_t)placement.nodes * placement.ranks_per_node == placement.ranks ? placement.ranks_per_node : 0;
+}
 
 /* Each writes the steps of the rank at `position`, in a team of two or more. */
 typedef void tutti_generator(const tutti_team *team, int position, tutti_schedule *schedule);
@@ -21,9 +28,12 @@ tutti_generator tutti_one_shot_all_reduce, tutti_one_shot_all_gather, tutti_one_
     tutti_one_shot_broadcast;
 tutti_generator tutti_two_shot_all_reduce, tutti_two_shot_broadcast;
 tutti_generator tutti_direct_all_to_all, tutti_direct_permute;
+tutti_generator tutti_hierarchical_all_reduce, tutti_hierarchical_all_gather, tutti_hierarchical_reduce_scatter;
+tutti_generator tutti_halving_doubling_all_reduce, tutti_doubling_all_gather, tutti_halving_reduce_scatter;
 
 typedef tutti_traffic tutti_closed_form(tutti_op op, tutti_placement placement, bool mapped);
-tutti_closed_form tutti_ring_traffic, tutti_tree_traffic, tutti_one_shot_traffic, tutti_two_shot_traffic;
+tutti_closed_form tutti_ring_traffic, tutti_tree_traffic, tutti_one_shot_traffic, tutti_two_shot_traffic,
+    tutti_hierarchical_traffic, tutti_halving_doubling_traffic;
 
 /* Turns each access to a buffer that is out of reach into a send and a receive, and adds the handshakes that the
  * remaining accesses need. Every schedule must be one lane, none of whose steps reads what another writes. */

@@ -39,8 +39,8 @@ static void lower_accesses_of(tutti_schedules *schedules, int rank, const int *m
         add_handshakes(schedules, rank, end->peer);
         continue;
       }
-      const request request = {
-          tutti_wrap(rank - end->peer, schedules->size), rank, {TUTTI_END_LOCAL, -1, end->buffer, end->chunk}};
+      const request request = {tutti_wrap(rank - end->peer, schedules->size), rank,
+                               tutti_local(end->buffer, end->chunk)};
       g_array_append_val(i < step->sources ? owners[end->peer].reads : owners[end->peer].writes, request);
       *end = tutti_fifo(end->peer);
     }
@@ -54,7 +54,7 @@ static int by_distance(gconstpointer a, gconstpointer b) {
 static void serve_requests(tutti_schedule *schedule, const owner *owner) {
   const tutti_lane own = schedule->lanes[0];
   schedule->lane_count = 0;
-  tutti_lane *lane = tutti_schedule_add_lane(schedule, own.link);
+  tutti_lane *lane = tutti_schedule_add_lane(schedule);
   g_array_sort(owner->reads, by_distance); /* Stable, so two requests of one peer keep their order. */
   g_array_sort(owner->writes, by_distance);
   for (guint i = 0; i < owner->reads->len; i++) {

@@ -1,6 +1,8 @@
 /* Runs one slice of every rank's schedule over bounded FIFOs, with symbols for data and vector clocks for time. */
 #include "thunks/prove.h"
 
+#include <string.h>
+
 #include "thunks/symbolic_memory.h"
 
 /* What an actor knows to be over. It travels with every message and signal, but not with credits, so that no
@@ -26,7 +28,7 @@ enum phase { BEFORE, AFTER, PHASES };
 
 typedef struct rank_state {
   enum { AWAITING_BEFORE, IN_LANES, AWAITING_AFTER, RETURNED } stage;
-  history actors[TUTTI_ACTORS_PER_RANK]; /* The caller, then the lanes. */
+  history actors[1 + TUTTI_MAX_LANES]; /* The caller, then the lanes. */
   guint next_step[TUTTI_MAX_LANES];
   history signalled[PHASES];
   int signals[PHASES][TUTTI_MAX_PROVED_RANKS]; /* Arrived from each rank and not yet awaited. */
@@ -40,6 +42,7 @@ typedef struct run {
   tutti_symbolic_memory *memory;
   rank_state *ranks;
   fifo *fifos;
+  message *spare_messages; /* Received ones, whose clocks can be used again. */
   bool moved;
 } run;
 
@@ -53,7 +56,11 @@ static tutti_path longer(tutti_path a, tutti_path b) {
 }
 
 static void learn(const run *run, history *own, int rank, history other, int other_rank) {
-  for (int actor = 0; actor < run->actor_count; actor++) own->clock[actor] = MAX(own->clock[actor], other.clock[actor]);
+  int *clock = own->clock;
+  for (int actor = 0, count = run->actor_count; actor < count; actor++) {
+    const int time = other.clock[actor];
+    if (time > clock[actor]) clock[actor] = time;
+  }
   const int *node_of = run->pattern->node_of;
   if (node_of && node_of[rank] != node_of[other_rank])
     other.path.hops_between++;
@@ -64,7 +71,7 @@ static void learn(const run *run, history *own, int rank, history other, int oth
 
 /* Starts a new action of the rank's caller (0) or of a lane (1 and up). */
 static tutti_actor act(run *run, int rank, int which) {
-  const tutti_actor actor = {rank * TUTTI_ACTORS_PER_RANK + which, run->ranks[rank].actors[which].clock};
+  const tutti_actor actor = {which * run->pattern->size + rank, rank, run->ranks[rank].actors[which].clock};
   actor.clock[actor.id]++;
   run->moved = true;
   return actor;
@@ -99,9 +106,9 @@ static bool take_signals(run *run, int rank, enum phase phase) {
   return true;
 }
 
-static fifo *fifo_of(const run *run, int rank, const tutti_lane *lane, tutti_end end, bool receiving) {
+static fifo *fifo_of(const run *run, int rank, tutti_end end, bool receiving) {
   const int from = receiving ? end.peer : rank, to = receiving ? rank : end.peer;
-  return &run->fifos[(from * run->pattern->size + to) * TUTTI_MAX_LINKS + lane->link];
+  return &run->fifos[(from * run->pattern->size + to) * TUTTI_MAX_LINKS + end.link];
 }
 
 /* The index of an end whose FIFO is empty or full, or -1. */
@@ -109,8 +116,7 @@ static int blocked_end(const run *run, int rank, const tutti_lane *lane, const t
   for (int i = 0; i < step->sources + step->targets; i++) {
     const tutti_end end = tutti_step_ends(lane, step)[i];
     const bool receiving = i < step->sources;
-    if (end.kind == TUTTI_END_FIFO &&
-        fifo_of(run, rank, lane, end, receiving)->length == (receiving ? 0 : run->fifo_slots))
+    if (end.kind == TUTTI_END_FIFO && fifo_of(run, rank, end, receiving)->length == (receiving ? 0 : run->fifo_slots))
       return i;
   }
   return -1;
@@ -123,9 +129,11 @@ static tutti_error *check_form(const run *run, int rank, int lane_index, const t
   bool has_local_end = false, used[2][TUTTI_MAX_PROVED_RANKS] = {0};
   for (int i = 0; i < step->sources + step->targets; i++) {
     has_local_end |= ends[i].kind == TUTTI_END_LOCAL;
+    if (ends[i].kind == TUTTI_END_PEER && ends[i].buffer == TUTTI_SCRATCH)
+      return tutti_invalid("touches the scratch of rank %d", ends[i].peer);
     if (ends[i].kind != TUTTI_END_FIFO) continue;
     const bool receiving = i < step->sources;
-    int *user = &fifo_of(run, rank, lane, ends[i], receiving)->users[receiving];
+    int *user = &fifo_of(run, rank, ends[i], receiving)->users[receiving];
     if (*user && *user != lane_index + 1)
       return tutti_invalid("shares its FIFO with rank %d with another lane", ends[i].peer);
     if (used[receiving][ends[i].peer]) return tutti_invalid("uses its FIFO with rank %d twice", ends[i].peer);
@@ -137,6 +145,9 @@ static tutti_error *check_form(const run *run, int rank, int lane_index, const t
 
 static tutti_error *check_forms(const run *run, int rank) {
   const tutti_schedule *schedule = &run->schedules->ranks[rank];
+  int scratch_users = 0; /* Slices share the scratch, and only a lane's own order keeps them apart. */
+  for (int i = 0; i < schedule->lane_count; i++) scratch_users += tutti_lane_uses_scratch(&schedule->lanes[i]);
+  if (scratch_users > 1) return tutti_invalid("rank %d uses its scratch in %d lanes", rank, scratch_users);
   for (int i = 0; i < schedule->lane_count; i++)
     for (guint s = 0; s < schedule->lanes[i].steps->len; s++) {
       tutti_error *error = check_form(run, rank, i, tutti_lane_step(&schedule->lanes[i], s));
@@ -145,16 +156,27 @@ static tutti_error *check_forms(const run *run, int rank) {
   return NULL;
 }
 
-static tutti_symbol receive(const run *run, fifo *fifo, history *own, int rank, int sender) {
-  const message *first = fifo->first;
+static tutti_symbol receive(run *run, fifo *fifo, history *own, int rank, int sender) {
+  message *first = fifo->first;
   fifo->first = first->next;
   fifo->length--;
   learn(run, own, rank, first->sent, sender);
+  first->next = run->spare_messages;
+  run->spare_messages = first;
   return first->value;
 }
 
-static void send(const run *run, fifo *fifo, tutti_symbol value, history sent) {
-  message *last = tutti_arena_copy(run->arena, &(message){value, sent, NULL}, 1, sizeof(message));
+static void send(run *run, fifo *fifo, tutti_symbol value, history sent) {
+  message *last = run->spare_messages;
+  if (last) {
+    run->spare_messages = last->next;
+  } else {
+    last = tutti_arena_new(run->arena, message, 1);
+    last->sent.clock = tutti_arena_new(run->arena, int, (size_t)run->actor_count);
+  }
+  memcpy(last->sent.clock, sent.clock, (size_t)run->actor_count * sizeof(int));
+  last->sent.path = sent.path;
+  last->value = value;
   *(fifo->length++ ? &fifo->last->next : &fifo->first) = last;
   fifo->last = last;
 }
@@ -178,21 +200,20 @@ static tutti_error *take_step(run *run, int rank, int lane_index, const tutti_st
   tutti_symbol total = {0}, value = {0};
   for (int i = 0; i < step->sources; i++) {
     if (ends[i].kind == TUTTI_END_FIFO)
-      value = receive(run, fifo_of(run, rank, lane, ends[i], true), own, rank, ends[i].peer);
+      value = receive(run, fifo_of(run, rank, ends[i], true), own, rank, ends[i].peer);
     else
       TUTTI_TRY(tutti_symbolic_read(run->memory, actor, ends[i], &value));
+    if (value.completions && step->sources > 1) return tutti_invalid("folds a result that would be scaled already");
     if (i == 0) total.chunk = value.chunk;
     TUTTI_TRY(tutti_symbol_fold(&total, value));
   }
   TUTTI_TRY(check_lengths(run, ends, step, total));
-  history sent = {0};
+  total.completions += tutti_step_completes(lane, step);
   for (int i = step->sources; i < step->sources + step->targets; i++) {
-    if (ends[i].kind != TUTTI_END_FIFO) {
+    if (ends[i].kind == TUTTI_END_FIFO)
+      send(run, fifo_of(run, rank, ends[i], false), total, *own);
+    else
       TUTTI_TRY(tutti_symbolic_write(run->memory, actor, ends[i], total));
-      continue;
-    }
-    if (!sent.clock) sent = copy_history(run, *own);
-    send(run, fifo_of(run, rank, lane, ends[i], false), total, sent);
   }
   return NULL;
 }
@@ -257,6 +278,12 @@ static tutti_error *check_nothing_left(const run *run, int from, int to) {
   return NULL;
 }
 
+static int most_lanes(const tutti_schedules *schedules) {
+  int most = 0;
+  for (int rank = 0; rank < schedules->size; rank++) most = MAX(most, schedules->ranks[rank].lane_count);
+  return most;
+}
+
 tutti_error *tutti_prove(const tutti_pattern *pattern, const tutti_schedules *schedules, tutti_proof_options options,
                          tutti_path *out_path) {
   const int size = pattern->size;
@@ -266,7 +293,7 @@ tutti_error *tutti_prove(const tutti_pattern *pattern, const tutti_schedules *sc
              .pattern = pattern,
              .schedules = schedules,
              .fifo_slots = options.fifo_slots,
-             .actor_count = size * TUTTI_ACTORS_PER_RANK,
+             .actor_count = size * (1 + most_lanes(schedules)),
              .memory = tutti_symbolic_memory_create(arena, pattern, schedules->chunks, options.in_place),
              .ranks = tutti_arena_new(arena, rank_state, (size_t)size),
              .fifos = tutti_arena_new(arena, fifo, (size_t)size * (size_t)size * TUTTI_MAX_LINKS)};

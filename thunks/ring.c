@@ -15,7 +15,7 @@ static int behind(const ring *ring, int hops) {
 }
 
 static ring join_ring(const tutti_team *team, int position, tutti_schedule *schedule) {
-  ring ring = {.team = team, .position = position, .lane = tutti_schedule_add_lane(schedule, 0)};
+  ring ring = {.team = team, .position = position, .lane = tutti_schedule_add_lane(schedule)};
   ring.previous = tutti_fifo(behind(&ring, 1));
   ring.next = tutti_fifo(behind(&ring, -1));
   return ring;

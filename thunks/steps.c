@@ -17,10 +17,9 @@ void tutti_schedule_clear(tutti_schedule *schedule) {
   g_array_unref(schedule->after.await);
 }
 
-tutti_lane *tutti_schedule_add_lane(tutti_schedule *schedule, int link) {
+tutti_lane *tutti_schedule_add_lane(tutti_schedule *schedule) {
   tutti_lane *lane = &schedule->lanes[schedule->lane_count++];
-  *lane =
-      (tutti_lane){link, g_array_new(FALSE, FALSE, sizeof(tutti_step)), g_array_new(FALSE, FALSE, sizeof(tutti_end))};
+  *lane = (tutti_lane){g_array_new(FALSE, FALSE, sizeof(tutti_step)), g_array_new(FALSE, FALSE, sizeof(tutti_end))};
   return lane;
 }
 
@@ -54,7 +53,17 @@ tutti_end tutti_step_measure(const tutti_lane *lane, const tutti_step *step) {
 
 bool tutti_step_completes(const tutti_lane *lane, const tutti_step *step) {
   const tutti_end *ends = tutti_step_ends(lane, step);
-  bool touches[2] = {false, false};
-  for (int i = 0; i < step->sources + step->targets; i++) touches[ends[i].buffer] |= ends[i].kind != TUTTI_END_FIFO;
-  return touches[TUTTI_INPUT] && touches[TUTTI_OUTPUT];
+  bool takes_in = false, puts_out = false;
+  for (int i = 0; i < step->sources + step->targets; i++) {
+    if (ends[i].kind == TUTTI_END_FIFO) continue;
+    takes_in |= i < step->sources && ends[i].buffer != TUTTI_OUTPUT;
+    puts_out |= i >= step->sources && ends[i].buffer == TUTTI_OUTPUT;
+  }
+  return takes_in && puts_out;
+}
+
+bool tutti_lane_uses_scratch(const tutti_lane *lane) {
+  for (guint i = 0; i < lane->ends->len; i++)
+    if (g_array_index(lane->ends, tutti_end, i).buffer == TUTTI_SCRATCH) return true;
+  return false;
 }

@@ -18,7 +18,6 @@ typedef struct tutti_step {
 } tutti_step;
 
 typedef struct tutti_lane {
-  int link; /* Which of the FIFOs between two ranks the lane uses. Each FIFO serves one lane at either end. */
   GArray *steps, *ends;
 } tutti_lane;
 
@@ -35,9 +34,13 @@ typedef struct tutti_schedule {
   tutti_handshake after;
 } tutti_schedule;
 
-static inline tutti_end tutti_input(int chunk) { return (tutti_end){TUTTI_END_LOCAL, -1, TUTTI_INPUT, chunk}; }
-static inline tutti_end tutti_output(int chunk) { return (tutti_end){TUTTI_END_LOCAL, -1, TUTTI_OUTPUT, chunk}; }
-static inline tutti_end tutti_fifo(int peer) { return (tutti_end){.kind = TUTTI_END_FIFO, .peer = peer}; }
+static inline tutti_end tutti_local(tutti_buffer buffer, int chunk) {
+  return (tutti_end){TUTTI_END_LOCAL, -1, buffer, .chunk = chunk};
+}
+static inline tutti_end tutti_input(int chunk) { return tutti_local(TUTTI_INPUT, chunk); }
+static inline tutti_end tutti_output(int chunk) { return tutti_local(TUTTI_OUTPUT, chunk); }
+static inline tutti_end tutti_fifo_on(int link, int peer) { return (tutti_end){TUTTI_END_FIFO, peer, .link = link}; }
+static inline tutti_end tutti_fifo(int peer) { return tutti_fifo_on(0, peer); }
 
 static inline tutti_step *tutti_lane_step(const tutti_lane *lane, guint index) {
   return &g_array_index(lane->steps, tutti_step, index);
@@ -48,12 +51,13 @@ static inline tutti_end *tutti_step_ends(const tutti_lane *lane, const tutti_ste
 
 /* The local end that gives a step its length. */
 tutti_end tutti_step_measure(const tutti_lane *lane, const tutti_step *step);
-/* Whether it takes in an input and writes an output, which makes it the last step of a reduction. */
+/* Whether it reads an input or scratch and writes an output, which makes it the last step of a reduction. */
 bool tutti_step_completes(const tutti_lane *lane, const tutti_step *step);
+bool tutti_lane_uses_scratch(const tutti_lane *lane);
 
 void tutti_schedule_init(tutti_schedule *schedule);
 void tutti_schedule_clear(tutti_schedule *schedule);
-tutti_lane *tutti_schedule_add_lane(tutti_schedule *schedule, int link);
+tutti_lane *tutti_schedule_add_lane(tutti_schedule *schedule);
 
 /* A step is built in order: begin, its sources, its targets. */
 void tutti_step_begin(tutti_lane *lane);

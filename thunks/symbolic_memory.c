@@ -1,7 +1,11 @@
 #include "thunks/symbolic_memory.h"
 
+#include "base/collective.h"
+
+enum { BUFFERS = TUTTI_SCRATCH + 1 };
+
 typedef struct touch {
-  int actor, time;
+  int actor, rank, time;
   const struct touch *earlier;
 } touch;
 
@@ -15,13 +19,11 @@ struct tutti_symbolic_memory {
   tutti_arena *arena;
   const tutti_pattern *pattern;
   bool in_place;
-  int chunks, counts[2];
+  int chunks, counts[BUFFERS];
   cell *cells;
 };
 
-static const char *const buffer_names[] = {"input", "output"};
-
-static int rank_of(int actor) { return actor / TUTTI_ACTORS_PER_RANK; }
+static const char *const buffer_names[] = {"input", "output", "scratch"};
 
 static tutti_symbol symbol_of(int chunk, int first_rank, int count) {
   tutti_symbol symbol = {.chunk = count ? chunk : 0};
@@ -38,6 +40,7 @@ tutti_error *tutti_symbol_fold(tutti_symbol *total, tutti_symbol more) {
     if (twice) return tutti_invalid("folds the input of rank %zu twice", 64 * word + (size_t)__builtin_ctzll(twice));
     total->ranks[word] |= more.ranks[word];
   }
+  total->completions += more.completions;
   return NULL;
 }
 
@@ -49,23 +52,23 @@ tutti_symbolic_memory *tutti_symbolic_memory_create(tutti_arena *arena, const tu
       pattern,
       in_place,
       chunks,
-      {pattern->op == TUTTI_ALL_GATHER ? 1 : chunks, pattern->op == TUTTI_REDUCE_SCATTER ? 1 : chunks},
-      tutti_arena_new(arena, cell, 2 * (size_t)pattern->size * (size_t)chunks)};
+      {pattern->op == TUTTI_ALL_GATHER ? 1 : chunks, pattern->op == TUTTI_REDUCE_SCATTER ? 1 : chunks, chunks},
+      tutti_arena_new(arena, cell, BUFFERS * (size_t)pattern->size * (size_t)chunks)};
   return memory;
 }
 
-static int owner_of(tutti_actor actor, tutti_end end) {
-  return end.kind == TUTTI_END_PEER ? end.peer : rank_of(actor.id);
-}
+static int owner_of(tutti_actor actor, tutti_end end) { return end.kind == TUTTI_END_PEER ? end.peer : actor.rank; }
 
 static cell *cell_at(const tutti_symbolic_memory *memory, int rank, tutti_end end) {
   if (end.chunk < 0 || end.chunk >= memory->counts[end.buffer]) return NULL;
   const int chunk = memory->in_place && memory->counts[end.buffer] < memory->chunks ? rank : end.chunk;
-  return &memory->cells[(2 * rank + (memory->in_place ? 0 : (int)end.buffer)) * memory->chunks + chunk];
+  const tutti_buffer buffer = memory->in_place && end.buffer == TUTTI_OUTPUT ? TUTTI_INPUT : end.buffer;
+  return &memory->cells[(BUFFERS * rank + (int)buffer) * memory->chunks + chunk];
 }
 
 static const touch *record(tutti_symbolic_memory *memory, tutti_actor actor, const touch *earlier) {
-  return tutti_arena_copy(memory->arena, &(touch){actor.id, actor.clock[actor.id], earlier}, 1, sizeof(touch));
+  return tutti_arena_copy(memory->arena, &(touch){actor.id, actor.rank, actor.clock[actor.id], earlier}, 1,
+                          sizeof(touch));
 }
 
 static TUTTI_ALWAYS_FAILS tutti_error *breach(tutti_actor actor, const char *verb, tutti_end end, const char *problem) {
@@ -77,7 +80,7 @@ static tutti_error *check_over(const touch *other, const char *doing, tutti_acto
                                tutti_end end) {
   for (; other; other = other->earlier) {
     if (other->time <= actor.clock[other->actor]) continue;
-    g_autofree char *problem = g_strdup_printf("while rank %d may be %s it", rank_of(other->actor), doing);
+    g_autofree char *problem = g_strdup_printf("while rank %d may be %s it", other->rank, doing);
     return breach(actor, verb, end, problem);
   }
   return NULL;
@@ -109,7 +112,7 @@ tutti_error *tutti_symbolic_write(tutti_symbolic_memory *memory, tutti_actor act
 }
 
 void tutti_symbolic_enter(tutti_symbolic_memory *memory, tutti_actor caller) {
-  const int rank = rank_of(caller.id);
+  const int rank = caller.rank;
   for (int chunk = 0; chunk < memory->counts[TUTTI_INPUT]; chunk++)
     *cell_at(memory, rank, tutti_input(chunk)) = (cell){symbol_of(chunk, rank, 1), record(memory, caller, NULL), NULL};
   /* Until now the output was the caller's too, so a peer that writes it too early is caught. */
@@ -132,7 +135,7 @@ static tutti_symbol wanted(const tutti_pattern *pattern, int rank, int chunk) {
 }
 
 static tutti_error *check_output(tutti_symbolic_memory *memory, tutti_actor caller, int chunk) {
-  const tutti_symbol want = wanted(memory->pattern, rank_of(caller.id), chunk);
+  const tutti_symbol want = wanted(memory->pattern, caller.rank, chunk);
   tutti_symbol got = {0};
   TUTTI_TRY(tutti_symbolic_read(memory, caller, tutti_output(chunk), &got));
   for (int rank = 0; rank < memory->pattern->size; rank++)
@@ -141,6 +144,8 @@ static tutti_error *check_output(tutti_symbolic_memory *memory, tutti_actor call
                            holds(&got, rank) ? "wrongly holds" : "lacks", rank);
   if (got.chunk != want.chunk)
     return tutti_invalid("output chunk %d is made of input chunk %d, not %d", chunk, got.chunk, want.chunk);
+  if (tutti_op_reduces(memory->pattern->op) && got.completions != 1)
+    return tutti_invalid("output chunk %d would be scaled %d times", chunk, got.completions);
   return NULL;
 }
 

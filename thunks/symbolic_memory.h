@@ -5,18 +5,17 @@
 #include "base/arena.h"
 #include "thunks/prove.h"
 
-/* A rank's caller and each of its lanes act independently. */
-enum { TUTTI_ACTORS_PER_RANK = 1 + TUTTI_MAX_LANES };
-
 /* The fold of one input chunk over a set of ranks. Zeros are the fold over none. */
 typedef struct tutti_symbol {
   int chunk;
+  int completions; /* Steps on its way that took it for a total, and so would scale it. */
   uint64_t ranks[TUTTI_MAX_PROVED_RANKS / 64];
 } tutti_symbol;
 
-/* An actor and its vector clock: clock[a] is the last action of actor a that is sure to be over. */
+/* A rank's caller and each of its lanes act independently. Ids count through the ranks' callers, then through their
+ * first lanes, and so on. clock[a] is the last action of actor a that is sure to be over. */
 typedef struct tutti_actor {
-  int id;
+  int id, rank;
   int *clock;
 } tutti_actor;
 

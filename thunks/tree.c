@@ -75,23 +75,23 @@ static family family_of(const tutti_team *team, int position, int tree, family (
   return ranks;
 }
 
-static void keep_and_send_down(tutti_lane *lane, const family *family, int chunk) {
-  tutti_step_to(lane, tutti_output(chunk));
-  for (int i = 0; i < family->child_count; i++) tutti_step_to(lane, tutti_fifo(family->children[i]));
+static void keep_and_send_down(tutti_lane *lane, const family *family, int tree) {
+  tutti_step_to(lane, tutti_output(tree));
+  for (int i = 0; i < family->child_count; i++) tutti_step_to(lane, tutti_fifo_on(tree, family->children[i]));
 }
 
 void tutti_tree_all_reduce(const tutti_team *team, int position, tutti_schedule *schedule) {
   for (int tree = 0; tree < TREES; tree++) {
     const family family = family_of(team, position, tree, either_tree);
-    tutti_lane *lane = tutti_schedule_add_lane(schedule, tree);
+    tutti_lane *lane = tutti_schedule_add_lane(schedule);
     tutti_step_begin(lane);
-    for (int i = 0; i < family.child_count; i++) tutti_step_from(lane, tutti_fifo(family.children[i]));
+    for (int i = 0; i < family.child_count; i++) tutti_step_from(lane, tutti_fifo_on(tree, family.children[i]));
     tutti_step_from(lane, tutti_input(tree));
     if (family.parent != NONE) { /* The way down gets its own lane, so later slices go up while earlier ones return. */
-      tutti_step_to(lane, tutti_fifo(family.parent));
-      lane = tutti_schedule_add_lane(schedule, tree);
+      tutti_step_to(lane, tutti_fifo_on(tree, family.parent));
+      lane = tutti_schedule_add_lane(schedule);
       tutti_step_begin(lane);
-      tutti_step_from(lane, tutti_fifo(family.parent));
+      tutti_step_from(lane, tutti_fifo_on(tree, family.parent));
     }
     keep_and_send_down(lane, &family, tree);
   }
@@ -100,9 +100,9 @@ void tutti_tree_all_reduce(const tutti_team *team, int position, tutti_schedule 
 void tutti_tree_broadcast(const tutti_team *team, int position, tutti_schedule *schedule) {
   for (int tree = 0; tree < TREES; tree++) {
     const family family = family_of(team, position, tree, rooted_tree);
-    tutti_lane *lane = tutti_schedule_add_lane(schedule, tree);
+    tutti_lane *lane = tutti_schedule_add_lane(schedule);
     tutti_step_begin(lane);
-    tutti_step_from(lane, family.parent == NONE ? tutti_input(tree) : tutti_fifo(family.parent));
+    tutti_step_from(lane, family.parent == NONE ? tutti_input(tree) : tutti_fifo_on(tree, family.parent));
     keep_and_send_down(lane, &family, tree);
   }
 }

@@ -72,6 +72,14 @@ TUTTI_INLINE void choose_lane(thread *self, const pass *run) {
   }
 }
 
+TUTTI_INLINE char *slice_address(const pass *run, const tutti_gpu_end *bound, int64_t offset) {
+  const tutti_end end = bound->end;
+  if (end.buffer == TUTTI_SCRATCH) return run->channel->scratch + (int64_t)end.chunk * run->schedule->slot_bytes;
+  char *buffer =
+      end.kind == TUTTI_END_LOCAL ? run->schedule->buffers[end.buffer] : ((char **)bound->port->slots)[end.buffer];
+  return buffer + chunk_start(run, end) + offset;
+}
+
 /* Waits until the end can be used, and tells the block where it is. Threads wait for lines as they read them. */
 TUTTI_INLINE void open_one_end(thread *self, const pass *run, const tutti_gpu_step *step, int index, int64_t offset) {
   const tutti_gpu_schedule *schedule = run->schedule;
@@ -80,8 +88,7 @@ TUTTI_INLINE void open_one_end(thread *self, const pass *run, const tutti_gpu_st
   tutti_gpu_port *port = bound->port;
   open_end *open = &self->shared->ends[index];
   if (end.kind != TUTTI_END_FIFO) {
-    char *buffer = end.kind == TUTTI_END_LOCAL ? schedule->buffers[end.buffer] : ((char **)port->slots)[end.buffer];
-    open->address = buffer + chunk_start(run, end) + offset;
+    open->address = slice_address(run, bound, offset);
     self->shared->traits[index] = end.buffer == TUTTI_INPUT ? IS_INPUT : 0;
     return;
   }
@@ -96,7 +103,7 @@ TUTTI_INLINE void open_one_end(thread *self, const pass *run, const tutti_gpu_st
 }
 
 /* Takes the lane's next step, and says whether that was its last. Cursors are read before the first barrier, and
- * written before the second. */
+ * written before the second, which also lets any thread of a later step read what this one has written. */
 TUTTI_INLINE bool take_step(thread *self, const pass *run, int lane, int channels) {
   cursor at = self->shared->cursors[lane];
   const tutti_gpu_step *step = &run->channel->lanes[lane].steps[at.step];

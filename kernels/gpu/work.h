@@ -48,6 +48,7 @@ typedef struct tutti_gpu_channel {
   int lane_count;
   tutti_gpu_lane lanes[TUTTI_MAX_LANES];
   tutti_gpu_step visits; /* Its sources are the ranks whose buffers we touch, and its targets those who touch ours. */
+  char *scratch;         /* A slot's bytes for each chunk, if a lane needs them. */
 } tutti_gpu_channel;
 
 typedef enum tutti_gpu_protocol { TUTTI_GPU_SIMPLE, TUTTI_GPU_LL, TUTTI_GPU_LL128 } tutti_gpu_protocol;

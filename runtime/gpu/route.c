@@ -1,22 +1,24 @@
 #include "runtime/gpu/route.h"
 
 enum { FULL_SLOT_RANKS = 8, SLOT_STEP = 256 /* A pair of the longest lines. */ };
+enum { MAILBOX = -1 /* In place of a link. */ };
 
 typedef struct binder {
   tutti_gpu_communicator *communicator;
-  tutti_gpu_link_key fifo; /* Its ends and its lane's link are yet to be set. */
-  int rank;
+  tutti_gpu_link_key fifo; /* Its ends and its link are yet to be set. */
+  int rank, chunks;
 } binder;
 
-static tutti_error *bind_end(const binder *binder, tutti_end end, bool is_source, int link, tutti_gpu_end *bound) {
+static tutti_error *bind_end(const binder *binder, tutti_end end, bool is_source, tutti_gpu_end *bound) {
   bound->end = end;
   if (end.kind == TUTTI_END_LOCAL) return NULL;
   const bool receives = is_source || end.kind == TUTTI_END_PEER;
-  tutti_gpu_link_key key =
-      link < 0 || end.kind == TUTTI_END_PEER ? (tutti_gpu_link_key){.channel = binder->fifo.channel} : binder->fifo;
+  tutti_gpu_link_key key = end.kind == TUTTI_END_PEER || end.link == MAILBOX
+                               ? (tutti_gpu_link_key){.channel = binder->fifo.channel}
+                               : binder->fifo;
   key.from = receives ? end.peer : binder->rank;
   key.to = receives ? binder->rank : end.peer;
-  key.link = key.protocol ? link : 0;
+  key.link = key.protocol ? end.link : 0;
   return tutti_gpu_port_of(binder->communicator, key, receives, &bound->port);
 }
 
@@ -38,15 +40,13 @@ static tutti_error *bind_lane(const binder *binder, const tutti_lane *lane, tutt
     steps[s] = (tutti_gpu_step){ends_there + step->first_end, step->sources, step->targets,
                                 tutti_step_measure(lane, step), tutti_step_completes(lane, step)};
     for (int i = 0; i < step->sources + step->targets; i++)
-      TUTTI_TRY(
-          bind_end(binder, tutti_step_ends(lane, step)[i], i < step->sources, lane->link, &ends[step->first_end + i]));
+      TUTTI_TRY(bind_end(binder, tutti_step_ends(lane, step)[i], i < step->sources, &ends[step->first_end + i]));
   }
   return NULL;
 }
 
 /* The handshake after the steps is the reverse of the one before. */
 static tutti_error *bind_visits(const binder *binder, const tutti_handshake *before, tutti_gpu_step *visits) {
-  enum { MAILBOX = -1 };
   const int hosts = visits->sources = (int)before->await->len, guests = visits->targets = (int)before->signal->len;
   if (hosts + guests == 0) return NULL;
   tutti_gpu_end *ends;
@@ -54,15 +54,19 @@ static tutti_error *bind_visits(const binder *binder, const tutti_handshake *bef
                             (void **)&visits->ends, (void **)&ends));
   for (int i = 0; i < hosts + guests; i++) {
     const int peer = i < hosts ? g_array_index(before->await, int, i) : g_array_index(before->signal, int, i - hosts);
-    TUTTI_TRY(bind_end(binder, tutti_fifo(peer), i < hosts, MAILBOX, &ends[i]));
+    TUTTI_TRY(bind_end(binder, tutti_fifo_on(MAILBOX, peer), i < hosts, &ends[i]));
   }
   return NULL;
 }
 
 static tutti_error *bind_channel(const binder *binder, const tutti_schedule *schedule, tutti_gpu_channel *channel) {
-  for (int i = 0; i < schedule->lane_count; i++)
-    if (schedule->lanes[i].steps->len)
-      TUTTI_TRY(bind_lane(binder, &schedule->lanes[i], &channel->lanes[channel->lane_count++]));
+  for (const tutti_lane *lane = schedule->lanes; lane < schedule->lanes + schedule->lane_count; lane++) {
+    if (lane->steps->len) TUTTI_TRY(bind_lane(binder, lane, &channel->lanes[channel->lane_count++]));
+    if (tutti_lane_uses_scratch(lane))
+      TUTTI_TRY(tutti_gpu_take(&binder->communicator->pool, tutti_gpu_of_rank(binder->communicator, binder->rank),
+                               TUTTI_DEVICE_MEMORY, (int64_t)binder->chunks * binder->fifo.slot_bytes,
+                               (void **)&channel->scratch));
+  }
   return bind_visits(binder, &schedule->before, &channel->visits);
 }
 
@@ -84,15 +88,17 @@ bool tutti_gpu_is_one_memory(const tutti_gpu_communicator *communicator) {
   return all_links(communicator, has_direct_access);
 }
 
-/* The flagged protocols are for short messages. A direct algorithm has a FIFO to every rank, so its slots are smaller.
- */
+/* The flagged protocols are for short messages. Slots are also smaller where a rank has many: a direct algorithm has a
+ * FIFO to every rank, hierarchical to all of its node, and halving a slot of scratch for each rank. */
 static int slot_bytes_for(const tutti_gpu_communicator *communicator, tutti_algorithm algorithm,
                           tutti_protocol protocol) {
   const bool is_direct = tutti_algorithm_is_direct(algorithm);
-  int bytes = communicator->backend->tuning.slot_bytes / (protocol == TUTTI_LL                   ? 16
-                                                          : protocol == TUTTI_LL128 || is_direct ? 4
-                                                                                                 : 1);
-  for (int ranks = FULL_SLOT_RANKS; ranks < communicator->key->size; ranks *= 2) bytes /= is_direct ? 4 : 1;
+  const bool has_many_fifos = is_direct || algorithm == TUTTI_HIERARCHICAL;
+  const int shrinking = is_direct ? 4 : algorithm == TUTTI_HALVING_DOUBLING ? 2 : 1;
+  int bytes = communicator->backend->tuning.slot_bytes / (protocol == TUTTI_LL                        ? 16
+                                                          : protocol == TUTTI_LL128 || has_many_fifos ? 4
+                                                                                                      : 1);
+  for (int ranks = FULL_SLOT_RANKS; ranks < communicator->key->size; ranks *= 2) bytes /= shrinking;
   return MAX(bytes / SLOT_STEP, 1) * SLOT_STEP;
 }
 
@@ -131,7 +137,8 @@ static tutti_error *build_route(tutti_gpu_communicator *communicator, tutti_patt
     for (int rank = 0; rank < pattern.size; rank++) {
       const binder binder = {communicator,
                              {.channel = pattern.channel, .protocol = protocol, .slot_bytes = route->format.slot_bytes},
-                             rank};
+                             rank,
+                             route->chunks};
       TUTTI_TRY(bind_channel(&binder, &schedules->ranks[rank], &channels[rank][pattern.channel]));
     }
   }

@@ -16,6 +16,10 @@ static char *chunk_address(const tutti_pass *pass, const tutti_bound_end *bound)
          (is_local ? pass->table->own[end.buffer][end.chunk].offset : pass->table->peer_input_offset[end.peer]);
 }
 
+static char *slice_address(const tutti_pass *pass, const tutti_bound_end *bound, int64_t offset) {
+  return bound->end.buffer == TUTTI_SCRATCH ? bound->scratch : chunk_address(pass, bound) + offset;
+}
+
 static bool is_fifo(const tutti_bound_end *bound) { return bound->end.kind == TUTTI_END_FIFO; }
 
 static bool links_are_ready(tutti_cursor *cursor, const tutti_bound_step *step, size_t bytes) {
@@ -39,7 +43,7 @@ static int gather_targets(tutti_cursor *cursor, const tutti_bound_step *step, co
        bound++) {
     *out_sends |= is_fifo(bound);
     if (!is_fifo(bound))
-      cursor->targets[count++] = chunk_address(pass, bound) + offset;
+      cursor->targets[count++] = slice_address(pass, bound, offset);
     else if (cursor->format.protocol == TUTTI_SIMPLE)
       cursor->targets[count++] = tutti_fifo_slot(bound->fifo, &cursor->format, bound->fifo->sent);
   }
@@ -51,7 +55,7 @@ static bool gather_sources(tutti_cursor *cursor, const tutti_bound_step *step, c
   for (int i = 0; i < step->sources; i++) {
     const tutti_bound_end *bound = &step->ends[i];
     cursor->sources[i] = is_fifo(bound) ? tutti_fifo_peek(bound->fifo, &cursor->format, spare, bytes)
-                                        : chunk_address(pass, bound) + offset;
+                                        : slice_address(pass, bound, offset);
     if (!cursor->sources[i]) return false;
     if (cursor->sources[i] == spare) spare += cursor->slice_bytes;
   }
@@ -93,9 +97,9 @@ static bool try_step(tutti_cursor *cursor, const tutti_bound_step *step, const t
   if (!gather_sources(cursor, step, pass, offset, bytes,
                       step->sources == 1 && targets ? cursor->targets[0] : cursor->spare))
     return false;
-  const char *result = compute(
-      cursor, step, pass,
-      (tutti_fold){cursor->sources, cursor->targets, step->sources, targets, bytes, pass->bypass_cache && !sends});
+  const char *result = compute(cursor, step, pass,
+                               (tutti_fold){cursor->sources, cursor->targets, step->sources, targets, bytes,
+                                            pass->bypass_cache && !step->stays_cached});
   for (int i = step->sources; sends && i < step->sources + step->targets; i++)
     if (is_fifo(&step->ends[i])) tutti_fifo_send(step->ends[i].fifo, &cursor->format, result, bytes);
   for (int i = 0; i < step->sources; i++)

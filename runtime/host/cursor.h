@@ -32,6 +32,7 @@ typedef struct tutti_bound_end {
   union {
     tutti_host_fifo *fifo;
     tutti_mailbox *mailbox; /* The peer's, which tells where its buffers are. */
+    char *scratch;          /* The place of every slice of the chunk. */
   };
 } tutti_bound_end;
 
@@ -40,6 +41,7 @@ typedef struct tutti_bound_step {
   int sources, targets;
   tutti_end measure; /* The local end that gives the step its length. */
   bool completes;
+  bool stays_cached;    /* What it writes will soon be read, by a peer or by a later step. */
   const bool *is_input; /* For each source. */
 } tutti_bound_step;
 

@@ -26,13 +26,39 @@ static tutti_fifo_format format_for(const tutti_communicator *communicator, tutt
                              slot_bytes / TUTTI_LINE_PAIR * TUTTI_LINE_PAIR};
 }
 
-static tutti_error *bind_end(const binder *binder, tutti_end end, bool is_source, int link, tutti_bound_end *bound) {
+static tutti_error *bind_end(const binder *binder, tutti_end end, bool is_source, int channel, tutti_bound_end *bound) {
   bound->end = end;
   if (end.kind == TUTTI_END_LOCAL) return NULL;
   if (end.kind == TUTTI_END_PEER)
     return tutti_host_mailbox_between(binder->communicator, end.peer, binder->rank, &bound->mailbox);
   return tutti_host_fifo_between(binder->communicator, is_source ? end.peer : binder->rank,
-                                 is_source ? binder->rank : end.peer, link, &binder->cursor->format, &bound->fifo);
+                                 is_source ? binder->rank : end.peer, channel * TUTTI_MAX_LINKS + end.link,
+                                 &binder->cursor->format, &bound->fifo);
+}
+
+/* Stores that bypass the cache are correct anywhere, but slow the next reader. */
+static void mark_cached_steps(const tutti_lane *lane, int chunks, tutti_bound_step *steps) {
+  g_autofree bool *output_is_read = g_new0(bool, chunks);
+  for (guint s = lane->steps->len; s-- > 0;)
+    for (int i = steps[s].sources + steps[s].targets - 1; i >= 0; i--) {
+      const tutti_end end = steps[s].ends[i].end;
+      const bool is_own_output = end.kind == TUTTI_END_LOCAL && end.buffer == TUTTI_OUTPUT;
+      if (i >= steps[s].sources)
+        steps[s].stays_cached |=
+            is_own_output ? output_is_read[end.chunk] : end.kind == TUTTI_END_FIFO || end.buffer == TUTTI_SCRATCH;
+      else if (is_own_output)
+        output_is_read[end.chunk] = true;
+    }
+}
+
+static tutti_error *bind_scratch(const binder *binder, const tutti_lane *lane, tutti_bound_end *bound) {
+  if (!tutti_lane_uses_scratch(lane)) return NULL;
+  const int64_t place_bytes = (int64_t)binder->cursor->format.slot_bytes;
+  char *scratch;
+  TUTTI_TRY(tutti_pool_take(&binder->communicator->pool, binder->cursor->chunks * place_bytes, (void **)&scratch));
+  for (guint i = 0; i < lane->ends->len; i++)
+    if (bound[i].end.buffer == TUTTI_SCRATCH) bound[i].scratch = scratch + bound[i].end.chunk * place_bytes;
+  return NULL;
 }
 
 static tutti_error *bind_lane(const binder *binder, const tutti_lane *lane, int channel) {
@@ -47,17 +73,18 @@ static tutti_error *bind_lane(const binder *binder, const tutti_lane *lane, int 
                                   step->targets,
                                   tutti_step_measure(lane, step),
                                   tutti_step_completes(lane, step),
+                                  false,
                                   is_input + step->first_end};
     for (int i = 0; i < step->sources + step->targets; i++) {
       is_input[step->first_end + i] = ends[i].kind != TUTTI_END_FIFO && ends[i].buffer == TUTTI_INPUT;
-      TUTTI_TRY(bind_end(binder, ends[i], i < step->sources, channel * TUTTI_MAX_LINKS + lane->link,
-                         &bound[step->first_end + i]));
+      TUTTI_TRY(bind_end(binder, ends[i], i < step->sources, channel, &bound[step->first_end + i]));
     }
   }
   tutti_cursor *cursor = binder->cursor;
+  mark_cached_steps(lane, cursor->chunks, steps);
   cursor->lanes[cursor->lane_count++] =
       (tutti_bound_lane){steps, steps + lane->steps->len, steps, channel * cursor->slice_bytes, 0};
-  return NULL;
+  return bind_scratch(binder, lane, bound);
 }
 
 static tutti_error *bind_mailboxes(const binder *binder, const GArray *peers, bool is_incoming,

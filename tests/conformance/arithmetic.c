@@ -3,6 +3,17 @@
 
 enum { RANKS = 3 };
 
+static const tutti_algorithm all_reduces[] = {TUTTI_RING,     TUTTI_TREE,         TUTTI_ONE_SHOT,
+                                              TUTTI_TWO_SHOT, TUTTI_HIERARCHICAL, TUTTI_HALVING_DOUBLING};
+
+/* Hierarchical would be a ring on the host's one node. */
+static tutti_plan *plan_on_nodes(const char *text, int ranks, tutti_algorithm algorithm, tutti_protocol protocol,
+                                 int channels) {
+  tutti_plan *plan = plan_by(text, ranks, algorithm, protocol, channels);
+  if (algorithm == TUTTI_HIERARCHICAL) plan->devices_per_node = 2;
+  return plan;
+}
+
 /* Many bytes are 0, 0x7F, 0x80 or 0xFF, which makes zeros, infinities and NaNs common. */
 static char *awkward_data(GRand *random, tutti_arena *arena, tutti_type type, int64_t bytes) {
   char *data = tutti_arena_alloc(arena, (size_t)bytes, 1);
@@ -63,7 +74,7 @@ static void check_equal_bits(tutti_runtime *runtime, tutti_type type, int ranks,
   enum { COUNT = 1237 };
   g_autofree char *text = g_strdup_printf(REDUCERS "e { p = %s[%d] parameter(0) x = all-reduce(p), to_apply=add }",
                                           tutti_type_name(type), COUNT);
-  g_autoptr(tutti_plan) plan = plan_by(text, ranks, algorithm, protocol, 1);
+  g_autoptr(tutti_plan) plan = plan_on_nodes(text, ranks, algorithm, protocol, 1);
   g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
   g_autoptr(GRand) random = g_rand_new_with_seed(3);
   const size_t size = (size_t)tutti_type_size(type);
@@ -86,17 +97,17 @@ static void check_equal_bits(tutti_runtime *runtime, tutti_type type, int ranks,
 
 static void test_all_ranks_get_equal_bits(const subject *subject) {
   g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
-  for (tutti_algorithm algorithm = TUTTI_RING; algorithm <= TUTTI_TWO_SHOT; algorithm++)
+  for (size_t i = 0; i < G_N_ELEMENTS(all_reduces); i++)
     for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
-      check_equal_bits(runtime, TUTTI_F32, MIN(7, subject->most_ranks), algorithm, protocol);
-      check_equal_bits(runtime, TUTTI_BF16, MIN(6, subject->most_ranks), algorithm, protocol);
+      check_equal_bits(runtime, TUTTI_F32, MIN(7, subject->most_ranks), all_reduces[i], protocol);
+      check_equal_bits(runtime, TUTTI_BF16, MIN(6, subject->most_ranks), all_reduces[i], protocol);
     }
 }
 
 static void test_many_ranks(const subject *subject) {
   g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
-  for (tutti_algorithm algorithm = TUTTI_RING; algorithm <= TUTTI_TWO_SHOT; algorithm++)
-    check_equal_bits(runtime, TUTTI_F32, subject->most_ranks, algorithm, TUTTI_SIMPLE);
+  for (size_t i = 0; i < G_N_ELEMENTS(all_reduces); i++)
+    check_equal_bits(runtime, TUTTI_F32, subject->most_ranks, all_reduces[i], TUTTI_SIMPLE);
   check_equal_bits(runtime, TUTTI_F32, subject->most_ranks, TUTTI_TREE, TUTTI_LL);
   check_equal_bits(runtime, TUTTI_F32, subject->most_ranks, TUTTI_TWO_SHOT, TUTTI_LL128);
 }
@@ -107,7 +118,7 @@ static tutti_plan *plan_scaled(tutti_type type, int count, const char *attribute
       "{`instructions`: [{`name`: `p`, `op`: `parameter`, `shape`: `%s[%d]`},"
       "{`name`: `x`, `operands`: [`p`], %s}]}",
       tutti_type_name(type), count, attributes);
-  g_autoptr(tutti_plan) plan = plan_by(text, ranks, algorithm, protocol, 2);
+  g_autoptr(tutti_plan) plan = plan_on_nodes(text, ranks, algorithm, protocol, 2);
   g_autofree char *saved = tutti_plan_to_json(plan);
   tutti_plan *loaded;
   assert_ok(tutti_plan_parse(saved, strlen(saved), NULL, &loaded));
@@ -176,13 +187,13 @@ static void check_scaled_once(tutti_runtime *runtime, const char *attributes, co
 
 static void test_every_algorithm_scales_once(const subject *subject) {
   g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
-  for (tutti_algorithm algorithm = TUTTI_RING; algorithm <= TUTTI_TWO_SHOT; algorithm++)
+  for (size_t i = 0; i < G_N_ELEMENTS(all_reduces); i++)
     for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
       check_scaled_once(runtime,
-                        "`op`: `all-reduce`, `reduce`: `mean`, `prescale`: 8, `replica_groups`: [[0,1,2,4],[3]]",
-                        (float[]){22, 22, 22, 32, 22}, algorithm, protocol);
+                        "`op`: `all-reduce`, `reduce`: `mean`, `prescale`: 8, `replica_groups`: [[0,3,2,1],[4]]",
+                        (float[]){20, 20, 20, 20, 40}, all_reduces[i], protocol);
       check_scaled_once(runtime, "`op`: `reduce-scatter`, `reduce`: `sum`, `postscale`: 2, `dimensions`: [0]",
-                        (float[]){30, 30, 30, 30, 30}, algorithm, protocol);
+                        (float[]){30, 30, 30, 30, 30}, all_reduces[i], protocol);
     }
 }
 

@@ -8,9 +8,20 @@ static void set_random(GRand *random, tutti_topology *topology, const char *key,
   assert_ok(tutti_topology_set(topology, key, value));
 }
 
+/* The algorithms that follow rails need nodes that divide their groups, so those get small ones. */
+static tutti_algorithm pick_algorithm(GRand *random, tutti_topology *topology) {
+  static const tutti_algorithm choices[] = {TUTTI_ALGORITHM_AUTO,  TUTTI_RING,     TUTTI_TREE,
+                                            TUTTI_ONE_SHOT,        TUTTI_TWO_SHOT, TUTTI_HIERARCHICAL,
+                                            TUTTI_HALVING_DOUBLING};
+  const tutti_algorithm algorithm = choices[g_rand_int_range(random, 0, G_N_ELEMENTS(choices))];
+  const bool follows_rails = algorithm == TUTTI_HIERARCHICAL || algorithm == TUTTI_HALVING_DOUBLING;
+  set_random(random, topology, "devices_per_node", follows_rails ? 4 : 2 * MOST_DEVICES);
+  return algorithm;
+}
+
 static tutti_plan *plan_randomly(GRand *random, const random_program *program) {
   g_autoptr(tutti_topology) topology = load_topology(g_rand_boolean(random) ? "host" : "h100");
-  set_random(random, topology, "devices_per_node", 2 * MOST_DEVICES);
+  const tutti_algorithm algorithm = pick_algorithm(random, topology);
   set_random(random, topology, "max_channels", 5);
   set_random(random, topology, "channel_bytes", 64);
   int ids[MOST_DEVICES] = {0};
@@ -20,7 +31,6 @@ static tutti_plan *plan_randomly(GRand *random, const random_program *program) {
     ids[other] = 2 * i + g_rand_boolean(random);
   }
   const tutti_assignment assignment = {program->grid, g_rand_boolean(random) ? ids : NULL};
-  const tutti_algorithm algorithm = (tutti_algorithm)g_rand_int_range(random, 0, TUTTI_DIRECT);
   const tutti_protocol protocol = (tutti_protocol)g_rand_int_range(random, 0, TUTTI_NO_PROTOCOL);
   g_autoptr(tutti_plan) plan =
       plan_program(program->text, program->grid.replicas, program->grid.partitions,

@@ -89,6 +89,21 @@ static void test_bulk_on_every_channel(const subject *subject) {
     }
 }
 
+/* Both have rounds of more messages than a FIFO holds, many slices, and chunks of unequal length. */
+static void test_rounds_outgrow_fifos(const subject *subject) {
+  static const tutti_algorithm algorithms[] = {TUTTI_HIERARCHICAL, TUTTI_HALVING_DOUBLING};
+  g_autoptr(tutti_runtime) runtime = open_subject(subject, "slot_bytes=256");
+  for (size_t i = 0; i < G_N_ELEMENTS(algorithms); i++)
+    for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
+      const int ranks = MIN(subject->most_ranks, 18);
+      g_autofree char *shape = g_strdup_printf("u32[%d]", 200 * ranks + 13);
+      g_autoptr(tutti_plan) plan = plan_sums(shape, 1, ranks, algorithms[i], protocol, 2);
+      plan->devices_per_node = 2;
+      g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+      check_all_reduce(executable, 7);
+    }
+}
+
 /* A long message meets the words of the last one under the same flag, once there have been 31 short ones between. */
 static void test_ll_flags_wrap(const subject *subject) {
   enum { FLAGS = 32, ROUNDS = 6 };
@@ -171,6 +186,7 @@ static void test_lone_send_and_receive(const subject *subject) {
 void add_transport_tests(const subject *subject) {
   add_case(subject, "unaligned-heads-and-tails", test_unaligned_heads_and_tails);
   add_case(subject, "bulk-on-every-channel", test_bulk_on_every_channel);
+  add_case(subject, "rounds-outgrow-fifos", test_rounds_outgrow_fifos);
   add_case(subject, "ll-flags-wrap", test_ll_flags_wrap);
   add_case(subject, "chain-across-streams", test_chain_across_streams);
   add_case(subject, "lone-send-and-receive", test_lone_send_and_receive);
