@@ -89,18 +89,29 @@ static void test_bulk_on_every_channel(const subject *subject) {
     }
 }
 
-/* Both have rounds of more messages than a FIFO holds, many slices, and chunks of unequal length. */
+/* Takes the plan. */
+static void check_on_small_nodes(tutti_runtime *runtime, tutti_plan *given) {
+  g_autoptr(tutti_plan) plan = given;
+  plan->devices_per_node = 2;
+  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+  check_all_reduce(executable, 7);
+}
+
+/* Both get many slices, and rounds of more messages than a FIFO holds. The all-reduce has chunks of unequal length. */
 static void test_rounds_outgrow_fifos(const subject *subject) {
   static const tutti_algorithm algorithms[] = {TUTTI_HIERARCHICAL, TUTTI_HALVING_DOUBLING};
+  const int ranks = MIN(subject->most_ranks, 18), words = 135 * ranks;
+  g_autofree char *shape = g_strdup_printf("u32[%d]", words + 13);
+  g_autofree char *in_two_parts = g_strdup_printf(
+      "{`instructions`: [{`name`: `p`, `op`: `parameter`, `shape`: `u32[%d]`},"
+      "{`name`: `r`, `op`: `reduce-scatter`, `operands`: [`p`], `reduce`: `sum`, `dimensions`: [0]},"
+      "{`name`: `g`, `op`: `all-gather`, `operands`: [`r`], `dimensions`: [0]}]}",
+      words);
   g_autoptr(tutti_runtime) runtime = open_subject(subject, "slot_bytes=256");
   for (size_t i = 0; i < G_N_ELEMENTS(algorithms); i++)
     for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
-      const int ranks = MIN(subject->most_ranks, 18);
-      g_autofree char *shape = g_strdup_printf("u32[%d]", 200 * ranks + 13);
-      g_autoptr(tutti_plan) plan = plan_sums(shape, 1, ranks, algorithms[i], protocol, 2);
-      plan->devices_per_node = 2;
-      g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
-      check_all_reduce(executable, 7);
+      check_on_small_nodes(runtime, plan_sums(shape, 1, ranks, algorithms[i], protocol, 2));
+      check_on_small_nodes(runtime, plan_by(in_two_parts, ranks, algorithms[i], protocol, 2));
     }
 }
 
