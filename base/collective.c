@@ -51,3 +51,7 @@ tutti_error *tutti_check_scalable(tutti_reducer reducer, tutti_type type) {
   return reducer == TUTTI_SUM ? tutti_invalid("a mean or a scale needs floats, found %s", tutti_type_name(type))
                               : tutti_invalid("a scale needs a sum or a mean, found %s", tutti_reducer_names[reducer]);
 }
+
+bool tutti_algorithm_is_executable(tutti_algorithm algorithm) {
+  return algorithm != TUTTI_NVLS && algorithm != TUTTI_COLLNET;
+}

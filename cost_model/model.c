@@ -3,86 +3,39 @@
 #include "base/groups.h"
 #include "base/limits.h"
 
-static double microseconds(double bytes, double gb_per_s) { return bytes / (1000 * gb_per_s); }
-
-/* In a mesh a device has a link to each other one, so a small group uses only some. A permute has one peer. */
-static double link_bandwidth(const tutti_topology *topology, tutti_op op, tutti_site site) {
-  const int links = topology->devices_per_node - 1, peers = op == TUTTI_PERMUTE ? 1 : site.placement.ranks_per_node - 1;
-  if (topology->fabric == TUTTI_FABRIC_SWITCH || links == 0) return topology->link_gb_per_s;
-  return topology->link_gb_per_s * CLAMP(peers, 1, links) / links;
-}
-
-/* Each rank can drive one NIC, or its share if there are more, and the groups of a node share them all. */
-static double node_bandwidth(const tutti_topology *topology, tutti_op op, tutti_site site) {
-  const double senders = op == TUTTI_PERMUTE ? 1 : site.placement.ranks_per_node;
-  const double driven = senders * MAX(1.0, (double)topology->nics_per_node / topology->devices_per_node);
-  return topology->nic_gb_per_s * MIN(driven, (double)topology->nics_per_node / site.groups);
-}
-
-static bool reaches_into_peers(const tutti_topology *topology, const tutti_cost_query *query,
-                               const tutti_candidate *candidate) {
-  return topology->direct_access && query->library == TUTTI_LIBRARY_TUTTI && candidate->protocol == TUTTI_SIMPLE &&
-         tutti_algorithm_is_direct(candidate->algorithm);
-}
-
-/* Devices that outnumber the cores take turns. Then each hop waits for its receiver's turn, and each turn finds the
- * cache cold: a line for each peer's handshakes, or else a slot and a credit for each message. */
-static double crowding_us(const tutti_topology *topology, tutti_traffic traffic, tutti_placement placement,
-                          bool mapped) {
-  const int64_t lines = mapped ? MIN(placement.ranks_per_node - 1, traffic.sent) : 2 * traffic.sent;
-  return (double)traffic.hops_inside * topology->context_switch_us + (double)lines * topology->cold_line_us;
-}
-
-static tutti_traffic traffic_of(const tutti_topology *topology, const tutti_cost_query *query,
-                                const tutti_candidate *candidate, tutti_placement placement) {
-  const bool is_nccl = query->library == TUTTI_LIBRARY_NCCL;
-  tutti_traffic traffic = tutti_algorithm_traffic(candidate->algorithm, query->op, placement,
-                                                  reaches_into_peers(topology, query, candidate));
-  if (is_nccl && candidate->algorithm == TUTTI_TREE && placement.nodes == 1)
-    traffic.hops_inside = 2 * ((int64_t)placement.ranks - 1); /* NCCL's tree is a chain even on a single node. */
-  return traffic;
-}
-
-static tutti_candidate price(const tutti_topology *topology, const tutti_cost_query *query, tutti_candidate candidate,
-                             tutti_site site) {
-  const tutti_protocol_costs *costs = &topology->protocols[candidate.protocol];
-  const tutti_traffic traffic = traffic_of(topology, query, &candidate, site.placement);
-  const double turns =
-      topology->cores ? MAX(1.0, (double)site.placement.ranks_per_node * site.groups / topology->cores) : 1;
-  candidate.latency_us = costs->launch_us + (double)traffic.hops_inside * costs->hop_inside_us +
-                         (double)traffic.hops_between * costs->hop_between_us +
-                         turns * (double)traffic.sent * costs->message_us;
-  if (turns > 1)
-    candidate.latency_us +=
-        turns * crowding_us(topology, traffic, site.placement, reaches_into_peers(topology, query, &candidate));
-  /* Links, NICs and memory work at the same time, so the busiest of them decides. */
-  const double chunk = (double)query->bytes / (double)traffic.chunks;
-  candidate.bytes_inside = chunk * (double)traffic.sent_inside;
-  candidate.bytes_between = chunk * (double)traffic.sent_between;
-  const double inside = microseconds(chunk * (double)traffic.sent_inside,
-                                     link_bandwidth(topology, query->op, site) * costs->link_efficiency);
-  const double between = microseconds(chunk * (double)traffic.sent_between,
-                                      node_bandwidth(topology, query->op, site) * costs->nic_efficiency);
-  const double memory = microseconds(chunk * (double)traffic.touched, topology->memory_gb_per_s);
-  candidate.transfer_us = MAX(between, turns * MAX(inside, memory));
-  candidate.time_us = candidate.latency_us + candidate.transfer_us;
-  return candidate;
-}
-
 static bool library_has(tutti_library library, tutti_algorithm algorithm, tutti_op op) {
+  if (!tutti_algorithm_is_executable(algorithm)) return library == TUTTI_LIBRARY_NCCL && op == TUTTI_ALL_REDUCE;
   if (!tutti_algorithm_serves(algorithm, op)) return false;
   return library == TUTTI_LIBRARY_TUTTI || algorithm == TUTTI_RING || algorithm == TUTTI_DIRECT ||
          (algorithm == TUTTI_TREE && op == TUTTI_ALL_REDUCE);
 }
 
-/* One-shot and two-shot are for ranks that share memory. Across nodes they run only on request. */
-static bool is_offered(const tutti_cost_query *query, tutti_algorithm algorithm, bool spans_nodes) {
-  if (library_has(query->library, query->algorithm, query->op)) return algorithm == query->algorithm;
-  return library_has(query->library, algorithm, query->op) &&
-         !(spans_nodes && (algorithm == TUTTI_ONE_SHOT || algorithm == TUTTI_TWO_SHOT));
+/* Where an algorithm is of no use, it runs only on request. `widest` has the most of each over all sites. */
+static bool suits(tutti_algorithm algorithm, tutti_placement widest) {
+  switch (algorithm) {
+    case TUTTI_ONE_SHOT:
+    case TUTTI_TWO_SHOT: return widest.nodes <= 1;
+    case TUTTI_HIERARCHICAL: return widest.nodes > 1 && widest.ranks_per_node > 1;
+    case TUTTI_NVLS: return widest.ranks_per_node > 2;
+    case TUTTI_COLLNET: return widest.nodes > 1;
+    default: return true;
+  }
 }
 
-static bool is_wanted(const tutti_topology *topology, const tutti_cost_query *query, tutti_protocol protocol) {
+/* tutti can run its own algorithms anywhere, but a switch cannot be made to reduce. */
+static bool is_offered(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
+                       tutti_placement widest) {
+  const bool is_forced = library_has(query->library, query->algorithm, query->op) &&
+                         (tutti_algorithm_is_executable(query->algorithm) ||
+                          (topology->algorithms >> query->algorithm & 1 && query->protocol <= TUTTI_SIMPLE));
+  if (is_forced) return algorithm == query->algorithm;
+  return library_has(query->library, algorithm, query->op) && topology->algorithms >> algorithm & 1 &&
+         suits(algorithm, widest);
+}
+
+static bool is_wanted(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
+                      tutti_protocol protocol) {
+  if (!tutti_algorithm_is_executable(algorithm) && protocol != TUTTI_SIMPLE) return false;
   return query->protocol ? protocol == query->protocol : protocol != TUTTI_LL128 || topology->offers_ll128;
 }
 
@@ -92,28 +45,27 @@ static int by_time(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer unus
 
 tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti_cost_query *query,
                                      const tutti_site *sites, int site_count) {
-  const int channels = (int)CLAMP(query->bytes / topology->channel_bytes, 1, topology->max_channels);
-  const double copy_us = tutti_price_copy(topology, query->bytes).time_us;
-  bool spans_nodes = false;
-  for (int i = 0; i < site_count; i++) spans_nodes |= sites[i].placement.nodes > 1;
+  tutti_placement widest = {0};
+  for (int i = 0; i < site_count; i++) {
+    widest.nodes = MAX(widest.nodes, sites[i].placement.nodes);
+    widest.ranks_per_node = MAX(widest.ranks_per_node, sites[i].placement.ranks_per_node);
+  }
   tutti_estimate estimate = {0};
   for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
     for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
-      if (!is_offered(query, algorithm, spans_nodes) || !is_wanted(topology, query, protocol)) continue;
-      tutti_candidate slowest = {algorithm, protocol, channels, 0, copy_us, .time_us = copy_us};
+      if (!is_offered(topology, query, algorithm, widest) || !is_wanted(topology, query, algorithm, protocol)) continue;
+      tutti_candidate slowest = tutti_price_copy(topology, query->bytes);
+      slowest.algorithm = algorithm;
+      slowest.protocol = protocol;
       for (int i = 0; i < site_count; i++) {
-        const tutti_candidate here = price(topology, query, slowest, sites[i]);
+        const tutti_way way = tutti_way_of(topology, query, algorithm, protocol, sites[i]);
+        const tutti_candidate here = tutti_price(topology, &way, query->bytes);
         if (i == 0 || here.time_us > slowest.time_us) slowest = here;
       }
       estimate.candidates[estimate.count++] = slowest;
     }
   g_qsort_with_data(estimate.candidates, estimate.count, sizeof(tutti_candidate), by_time, NULL); /* Stable. */
   return estimate;
-}
-
-tutti_candidate tutti_price_copy(const tutti_topology *topology, int64_t bytes) {
-  const double time_us = microseconds(2 * (double)bytes, topology->memory_gb_per_s);
-  return (tutti_candidate){TUTTI_COPY, TUTTI_NO_PROTOCOL, 1, 0, time_us, .time_us = time_us};
 }
 
 tutti_error *tutti_wishes_check(tutti_library library, tutti_algorithm algorithm, tutti_protocol protocol) {
@@ -140,11 +92,39 @@ tutti_error *tutti_cost_query_check(const tutti_cost_query *query) {
 tutti_error *tutti_cost_estimate(const tutti_topology *topology, const tutti_cost_query *query,
                                  tutti_estimate *out_estimate) {
   TUTTI_TRY(tutti_cost_query_check(query));
-  const tutti_site site = {{query->nodes * query->devices_per_node, query->nodes, query->devices_per_node},
-                           query->groups};
-  if (site.placement.ranks == 1)
-    *out_estimate = (tutti_estimate){1, {tutti_price_copy(topology, query->bytes)}};
-  else
-    *out_estimate = tutti_rank_candidates(topology, query, &site, 1);
+  const tutti_site site = tutti_site_of(query);
+  *out_estimate = (tutti_estimate){1, {tutti_price_copy(topology, query->bytes)}, 0};
+  if (site.placement.ranks == 1) return NULL;
+  *out_estimate = tutti_rank_candidates(topology, query, &site, 1);
+  bool switches_reduce = false;
+  for (int i = 0; i < out_estimate->count; i++)
+    switches_reduce |= !tutti_algorithm_is_executable(out_estimate->candidates[i].algorithm);
+  out_estimate->bound_us = tutti_speed_of_light_us(topology, query->op, site, query->bytes, switches_reduce);
+  return NULL;
+}
+
+static int choice_at(const tutti_topology *topology, tutti_cost_query query, int64_t bytes) {
+  const tutti_site site = tutti_site_of(&query);
+  query.bytes = bytes;
+  const tutti_candidate best = tutti_rank_candidates(topology, &query, &site, site.placement.ranks > 1).candidates[0];
+  return (int)best.algorithm * TUTTI_NO_PROTOCOL + (int)best.protocol;
+}
+
+/* It looks in steps of an eighth, and then halves the step that has the change. */
+tutti_error *tutti_cost_next_flip(const tutti_topology *topology, const tutti_cost_query *query, int64_t *out_bytes) {
+  TUTTI_TRY(tutti_cost_query_check(query));
+  const int own = choice_at(topology, *query, query->bytes);
+  int64_t below = query->bytes, above = below;
+  *out_bytes = 0;
+  do {
+    below = above;
+    above += above / 8 + 1;
+    if (above > INT64_C(1) << 40) return NULL;
+  } while (choice_at(topology, *query, above) == own);
+  while (above - below > 1) {
+    const int64_t middle = below + (above - below) / 2;
+    *(choice_at(topology, *query, middle) == own ? &below : &above) = middle;
+  }
+  *out_bytes = above;
   return NULL;
 }

@@ -1,24 +1,17 @@
-/* tutti's own cost model: latency plus bytes over bandwidth, for each algorithm and protocol. */
+/* Choosing among the algorithms and protocols that a library has and a topology offers. */
 #ifndef TUTTI_COST_MODEL_MODEL_H
 #define TUTTI_COST_MODEL_MODEL_H
 
-#include "cost_model/topology.h"
-#include "thunks/algorithm.h"
-#include "tutti/cost.h"
-
-/* Where a group sits, and how many groups, itself included, run at once on its nodes. */
-typedef struct tutti_site {
-  tutti_placement placement;
-  int groups;
-} tutti_site;
+#include "cost_model/price.h"
 
 /* Ranks all candidates for the query's operation, bytes and wishes. The slowest of the sites decides the time of each;
  * with no site, nothing talks. */
 tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti_cost_query *query,
                                      const tutti_site *sites, int site_count);
 
-/* What a collective costs when every group is a single device. */
-tutti_candidate tutti_price_copy(const tutti_topology *topology, int64_t bytes);
+static inline tutti_site tutti_site_of(const tutti_cost_query *query) {
+  return (tutti_site){{query->nodes * query->devices_per_node, query->nodes, query->devices_per_node}, query->groups};
+}
 
 /* These check what a caller of the API passed in. */
 TUTTI_MUST_USE tutti_error *tutti_wishes_check(tutti_library library, tutti_algorithm algorithm,

@@ -2,93 +2,9 @@
 
 #include <string.h>
 
-#include "base/json.h"
-#include "base/machine.h"
 #include "base/names.h"
+#include "cost_model/keys.h"
 #include "tutti/text.h"
-
-typedef enum key_kind { FLAG, COUNT, CORES, CHOICE, TIME, BANDWIDTH, FRACTION } key_kind;
-
-#define KEY(member, ...) \
-  { #member, offsetof(tutti_topology, member), __VA_ARGS__ }
-#define PROTOCOL_KEY(prefix, protocol, member, key_kind) \
-  { prefix #member, offsetof(tutti_topology, protocols[protocol].member), .kind = (key_kind) }
-#define PROTOCOL_KEYS(prefix, protocol)                                                                       \
-  PROTOCOL_KEY(prefix, protocol, launch_us, TIME), PROTOCOL_KEY(prefix, protocol, hop_inside_us, TIME),       \
-      PROTOCOL_KEY(prefix, protocol, hop_between_us, TIME), PROTOCOL_KEY(prefix, protocol, message_us, TIME), \
-      PROTOCOL_KEY(prefix, protocol, link_efficiency, FRACTION),                                              \
-      PROTOCOL_KEY(prefix, protocol, nic_efficiency, FRACTION)
-
-static const struct key {
-  const char *name;
-  size_t offset;
-  key_kind kind;
-  int most;
-  const char *const *choices;
-} keys[] = {
-    KEY(devices_per_node, .kind = COUNT, TUTTI_MAX_DEVICES),
-    KEY(fabric, CHOICE, .choices = (const char *const[]){"switch", "mesh", NULL}),
-    KEY(direct_access, .kind = FLAG),
-    KEY(offers_ll128, .kind = FLAG),
-    KEY(link_gb_per_s, .kind = BANDWIDTH),
-    KEY(nics_per_node, .kind = COUNT, TUTTI_MAX_DEVICES),
-    KEY(nic_gb_per_s, .kind = BANDWIDTH),
-    KEY(memory_gb_per_s, .kind = BANDWIDTH),
-    KEY(memory_gb, .kind = BANDWIDTH),
-    KEY(compute.f64_tflop_per_s, .kind = BANDWIDTH),
-    KEY(compute.f32_tflop_per_s, .kind = BANDWIDTH),
-    KEY(compute.f16_tflop_per_s, .kind = BANDWIDTH),
-    KEY(compute.bf16_tflop_per_s, .kind = BANDWIDTH),
-    KEY(compute.f8_tflop_per_s, .kind = BANDWIDTH),
-    KEY(compute.f4_tflop_per_s, .kind = BANDWIDTH),
-    KEY(compute.s8_tflop_per_s, .kind = BANDWIDTH),
-    KEY(compute.flop_efficiency, .kind = FRACTION),
-    KEY(compute.memory_efficiency, .kind = FRACTION),
-    KEY(compute.launch_us, .kind = TIME),
-    KEY(max_channels, .kind = COUNT, TUTTI_MAX_CHANNELS),
-    KEY(channel_bytes, .kind = COUNT, INT32_MAX),
-    KEY(cores, .kind = CORES, TUTTI_MAX_DEVICES),
-    KEY(context_switch_us, .kind = TIME),
-    KEY(cold_line_us, .kind = TIME),
-    KEY(xla_defaults, CHOICE, .choices = (const char *const[]){"seed", "h100", "b200", "other", NULL}),
-    PROTOCOL_KEYS("simple.", TUTTI_SIMPLE),
-    PROTOCOL_KEYS("ll.", TUTTI_LL),
-    PROTOCOL_KEYS("ll128.", TUTTI_LL128),
-};
-enum { KEY_COUNT = G_N_ELEMENTS(keys) };
-
-/* The bounds keep every predicted time finite. */
-static tutti_error *read_real(tutti_node node, key_kind kind, double *out_value) {
-  const double least = kind == TIME ? 0 : 1e-6, most = kind == FRACTION ? 1 : 1e9;
-  double value;
-  g_autoptr(tutti_error) not_a_number = tutti_node_number(node, &value);
-  if (not_a_number || value < least || value > most)
-    return tutti_node_expected(node, "a number from %g to %g", least, most);
-  *out_value = value;
-  return NULL;
-}
-
-static tutti_error *read_value(tutti_topology *topology, const struct key *key, tutti_node node) {
-  void *field = (char *)topology + key->offset;
-  int value = 0;
-  if (key->kind == FLAG) return tutti_node_bool(node, field);
-  if (key->kind == CHOICE)
-    TUTTI_TRY(tutti_node_name(node, "value", key->choices, &value));
-  else if (key->kind == CORES && g_strcmp0(json_string_value(node.json), "this_machine") == 0)
-    value = tutti_machine_cores();
-  else if (key->kind == COUNT || key->kind == CORES)
-    TUTTI_TRY(tutti_node_int32(node, key->kind == COUNT, key->most, &value));
-  else
-    return read_real(node, key->kind, field);
-  *(int *)field = value;
-  return NULL;
-}
-
-static tutti_error *find_key(const char *name, int *out_index) {
-  const char *names[KEY_COUNT + 1] = {0};
-  for (int i = 0; i < KEY_COUNT; i++) names[i] = keys[i].name;
-  return tutti_find_name("key", names, name, out_index);
-}
 
 /* Nested objects give dotted keys. */
 static tutti_error *read_object(tutti_topology *topology, const tutti_node *object, const char *prefix, bool *given) {
@@ -106,10 +22,17 @@ static tutti_error *read_object(tutti_topology *topology, const tutti_node *obje
       continue;
     }
     int index;
-    TUTTI_TRY(tutti_node_locate(*object, find_key(name, &index)));
-    TUTTI_TRY(read_value(topology, &keys[index], node));
+    TUTTI_TRY(tutti_node_locate(*object, tutti_key_find(name, &index)));
+    TUTTI_TRY(tutti_key_read(&tutti_keys[index], node, topology));
     given[index] = true;
   }
+  return NULL;
+}
+
+static tutti_error *read_words(tutti_node node, const char *otherwise, char **field) {
+  if (node.json) TUTTI_TRY(tutti_node_string(node, &otherwise));
+  g_free(*field);
+  *field = tutti_printable(otherwise);
   return NULL;
 }
 
@@ -117,7 +40,7 @@ static tutti_error *read_text(tutti_topology *topology, const char *text, size_t
   g_autoptr(json_t) json = NULL;
   TUTTI_TRY(tutti_json_load(text, size, file, &json));
   const tutti_node root = tutti_node_root(json, file);
-  const tutti_node base = tutti_node_key(&root, "extends"), name_node = tutti_node_key(&root, "name");
+  const tutti_node base = tutti_node_key(&root, "extends");
   TUTTI_TRY(tutti_node_object(root, NULL));
   if (base.json) {
     int preset;
@@ -125,10 +48,8 @@ static tutti_error *read_text(tutti_topology *topology, const char *text, size_t
     TUTTI_TRY(read_text(topology, tutti_preset_texts[preset], strlen(tutti_preset_texts[preset]),
                         tutti_preset_names[preset], given));
   }
-  const char *name = file;
-  if (name_node.json) TUTTI_TRY(tutti_node_string(name_node, &name));
-  g_free(topology->name);
-  topology->name = tutti_printable(name);
+  TUTTI_TRY(read_words(tutti_node_key(&root, "name"), file, &topology->name));
+  TUTTI_TRY(read_words(tutti_node_key(&root, "description"), "", &topology->description));
   return read_object(topology, &root, "", given);
 }
 
@@ -136,11 +57,12 @@ tutti_error *tutti_topology_parse(const char *text, size_t size, const char *fil
   *out_topology = NULL;
   if (!file) file = "topology";
   g_autoptr(tutti_topology) topology = g_new0(tutti_topology, 1);
-  bool given[KEY_COUNT] = {0};
+  g_autofree bool *given = g_new0(bool, tutti_key_count);
   TUTTI_TRY(read_text(topology, text, size, file, given));
-  for (int i = 0; i < KEY_COUNT; i++)
+  for (int i = 0; i < tutti_key_count; i++)
     if (!given[i])
-      return tutti_invalid("%s: expected the key %s, or \"extends\" and a preset to take it from", file, keys[i].name);
+      return tutti_invalid("%s: expected the key %s, or \"extends\" and a preset to take it from", file,
+                           tutti_keys[i].name);
   *out_topology = g_steal_pointer(&topology);
   return NULL;
 }
@@ -160,12 +82,39 @@ tutti_error *tutti_topology_load(const char *source, tutti_topology **out_topolo
 
 tutti_error *tutti_topology_set(tutti_topology *topology, const char *key, const char *value) {
   int index;
-  TUTTI_TRY(find_key(key, &index));
+  TUTTI_TRY(tutti_key_find(key, &index));
   g_autofree char *text = tutti_printable(value);
-  g_autoptr(json_t) json = keys[index].kind == FLAG ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+  g_autoptr(json_t) json =
+      tutti_keys[index].kind == TUTTI_KEY_FLAG || *text == '[' ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
   if (!json) json = json_string(text);
-  return read_value(topology, &keys[index], tutti_node_root(json, key));
+  return tutti_key_read(&tutti_keys[index], tutti_node_root(json, key), topology);
 }
+
+static void append_words(GString *text, const char *before, const char *words) {
+  g_autoptr(json_t) json = tutti_json_text(words);
+  tutti_json_append(g_string_append(text, before), json, JSON_ENCODE_ANY);
+}
+
+/* The keys of one object follow each other in the table, and all objects come last. */
+char *tutti_topology_to_json(const tutti_topology *topology) {
+  GString *text = g_string_new(NULL);
+  append_words(text, "{\n  \"name\": ", topology->name);
+  append_words(text, ",\n  \"description\": ", topology->description);
+  for (const tutti_key *key = tutti_keys; key < tutti_keys + tutti_key_count; key++) {
+    const char *dot = strchr(key->name, '.');
+    const bool opens = dot && strncmp(key[-1].name, key->name, (size_t)(dot - key->name) + 1) != 0;
+    if (opens)
+      g_string_append_printf(text, "%s,\n  \"%.*s\": {", strchr(key[-1].name, '.') ? "\n  }" : "",
+                             (int)(dot - key->name), key->name);
+    g_string_append_printf(text, "%s\n  %s\"%s\": ", opens ? "" : ",", dot ? "  " : "", dot ? dot + 1 : key->name);
+    tutti_key_append(key, topology, text);
+  }
+  return g_string_free(g_string_append(text, "\n  }\n}\n"), FALSE);
+}
+
+const char *const *tutti_topology_presets(void) { return tutti_preset_names; }
+
+const char *tutti_topology_description(const tutti_topology *topology) { return topology->description; }
 
 const char *tutti_topology_name(const tutti_topology *topology) { return topology->name; }
 
@@ -174,5 +123,6 @@ int tutti_topology_devices_per_node(const tutti_topology *topology) { return top
 void tutti_topology_free(tutti_topology *topology) {
   if (!topology) return;
   g_free(topology->name);
+  g_free(topology->description);
   g_free(topology);
 }

@@ -10,8 +10,17 @@ enum { TUTTI_FABRIC_SWITCH, TUTTI_FABRIC_MESH };
 enum { TUTTI_XLA_SEED, TUTTI_XLA_H100, TUTTI_XLA_B200, TUTTI_XLA_OTHER };
 
 typedef struct tutti_protocol_costs {
-  double launch_us, hop_inside_us, hop_between_us, message_us, link_efficiency, nic_efficiency;
+  double launch_us, hop_inside_us, hop_between_us, message_us;
+  double hop_inside_gb_per_s, hop_between_gb_per_s; /* At which one slice crosses one hop. */
+  double link_efficiency, nic_efficiency;
+  double channel_bytes, slice_bytes;
 } tutti_protocol_costs;
+
+/* How a family of algorithms differs from the ring. */
+typedef struct tutti_family_costs {
+  double launch_us, hop_inside_factor, hop_between_factor, growth_factor, fill_factor;
+  double link_efficiency, nic_efficiency, one_node_efficiency;
+} tutti_family_costs;
 
 /* What a device computes. */
 typedef struct tutti_compute_costs {
@@ -22,15 +31,21 @@ typedef struct tutti_compute_costs {
 } tutti_compute_costs;
 
 struct tutti_topology {
-  char *name;
-  int devices_per_node, fabric, nics_per_node, max_channels, channel_bytes, xla_defaults;
+  char *name, *description;
+  int devices_per_node, fabric, nics_per_node, max_channels, xla_defaults;
+  int algorithms;     /* A bit for each that may be chosen. */
   int cores;          /* That the devices of a node take turns on; 0 if each is a processor of its own. */
   bool direct_access; /* The devices of a node can touch each other's buffers. */
   bool offers_ll128;
-  double link_gb_per_s, nic_gb_per_s, memory_gb_per_s, context_switch_us, cold_line_us;
-  double memory_gb;
+  double link_gb_per_s, nic_gb_per_s, memory_gb_per_s, memory_gb, channel_gb_per_s, reduce_factor;
+  double launch_us, context_switch_us, cold_line_us;
+  struct {
+    double hop_growth, taper; /* For each doubling of the nodes. */
+    double pair_efficiency;
+  } network;
   tutti_compute_costs compute;
   tutti_protocol_costs protocols[TUTTI_NO_PROTOCOL];
+  tutti_family_costs tree, direct, in_switch;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_topology, tutti_topology_free)

@@ -78,7 +78,7 @@ static tutti_error *prepare_group(tutti_executable *executable, int index, const
   }
   for (int pair = 0; collective->pairs && pair < collective->pairs->count; pair++)
     source_of[tutti_group(collective->pairs, pair)[1]] = tutti_group(collective->pairs, pair)[0];
-  const tutti_pattern pattern = {collective->op, collective->algorithm, size, .node_of = node_of,
+  const tutti_pattern pattern = {collective->op, tutti_algorithm_to_run(collective), size, .node_of = node_of,
                                  .source_of = source_of};
   tutti_call call = {thunk, collective, clique->communicator, pattern, devices, NULL};
   TUTTI_TRY(executable->runtime->backend->ops->prepare(&call, operations));

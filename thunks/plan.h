@@ -53,6 +53,10 @@ typedef struct tutti_collective {
   tutti_whence whence;
 } tutti_collective;
 
+static inline tutti_algorithm tutti_algorithm_to_run(const tutti_collective *collective) {
+  return tutti_algorithm_is_executable(collective->algorithm) ? collective->algorithm : TUTTI_RING;
+}
+
 /* A send or a receive. They match by channel and pair of devices, in order. */
 typedef struct tutti_transfer {
   const char *name;

@@ -63,7 +63,7 @@ static tutti_error *check_start(const tutti_plan *plan, const tutti_thunk *thunk
   const tutti_collective *collective = &plan->collectives[thunk->start.collective];
   const tutti_op op = collective->op;
   const int ranks = tutti_group_size(plan->group_sets[collective->groups], 0);
-  if (!tutti_algorithm_serves(collective->algorithm, op) || collective->protocol == TUTTI_PROTOCOL_AUTO ||
+  if (!tutti_algorithm_serves(tutti_algorithm_to_run(collective), op) || collective->protocol == TUTTI_PROTOCOL_AUTO ||
       collective->protocol == TUTTI_NO_PROTOCOL)
     return tutti_invalid("%s cannot run by algorithm %s and protocol %s", tutti_op_name(op),
                          tutti_algorithm_name(collective->algorithm), tutti_protocol_name(collective->protocol));

@@ -89,20 +89,76 @@ static cli_status cost_by_xla(const cli_options *options, const tutti_topology *
   return CLI_OK;
 }
 
+/* The cheapest candidate from each size on at which that changes. */
+static json_t *list_flips(const tutti_topology *topology, tutti_cost_query query) {
+  json_t *flips = json_array();
+  tutti_estimate estimate;
+  query.bytes = 0;
+  do {
+    tutti_error_free(
+        tutti_cost_estimate(topology, &query, &estimate)); /* Only the size differs from a checked query. */
+    json_array_append_new(flips, json_pack("{sIssss}", "from_bytes", (json_int_t)query.bytes, "algorithm",
+                                           tutti_algorithm_name(estimate.candidates->algorithm), "protocol",
+                                           tutti_protocol_name(estimate.candidates->protocol)));
+    tutti_error_free(tutti_cost_next_flip(topology, &query, &query.bytes));
+  } while (query.bytes);
+  return flips;
+}
+
+static const char *bottleneck(const tutti_candidate *each) {
+  return each->copy_us >= MAX(each->link_us, each->nic_us) ? "copying"
+         : each->link_us >= each->nic_us                   ? "links"
+                                                           : "NICs";
+}
+
+static void print_candidates(const tutti_estimate *estimate) {
+  bool has_remark = false;
+  printf("%-17s %-8s %8s %9s %9s %9s %9s  %-10s %9s %9s\n", "algorithm", "protocol", "channels", "latency", "fill",
+         "bandwidth", "time", "limited by", "inside", "between");
+  for (const tutti_candidate *each = estimate->candidates; each < estimate->candidates + estimate->count; each++) {
+    g_autofree char *name = g_strconcat(tutti_algorithm_name(each->algorithm),
+                                        tutti_algorithm_is_executable(each->algorithm) ? "" : "*", NULL);
+    has_remark |= !tutti_algorithm_is_executable(each->algorithm);
+    printf("%-17s %-8s %8d %9s %9s %9s %9s  %-10s %9s %9s\n", name, tutti_protocol_name(each->protocol), each->channels,
+           tutti_time_label(each->latency_us).text, tutti_time_label(each->fill_us).text,
+           tutti_time_label(each->transfer_us - each->fill_us).text, tutti_time_label(each->time_us).text,
+           bottleneck(each), tutti_bytes_label((int64_t)MIN(each->bytes_inside, 0x1p62)).text,
+           tutti_bytes_label((int64_t)MIN(each->bytes_between, 0x1p62)).text);
+  }
+  if (has_remark) puts("* reduces in a switch, which tutti can price but not run");
+}
+
 static void print_estimate(const tutti_topology *topology, const tutti_cost_query *query,
-                           const tutti_estimate *estimate) {
+                           const tutti_estimate *estimate, const json_t *flips) {
   const tutti_candidate *best = estimate->candidates;
   printf("%s of %s on %d x %d %s devices", tutti_op_name(query->op), tutti_bytes_label(query->bytes).text, query->nodes,
          query->devices_per_node, tutti_topology_name(topology));
   if (query->groups > 1) printf(", %d groups at once", query->groups);
-  printf(", with %s algorithms: %s, %s, %s\n\n", query->library == TUTTI_LIBRARY_NCCL ? "NCCL's" : "tutti's",
+  printf(", with %s algorithms: %s, %s, %s\n", query->library == TUTTI_LIBRARY_NCCL ? "NCCL's" : "tutti's",
          tutti_algorithm_name(best->algorithm), tutti_protocol_name(best->protocol),
          tutti_time_label(best->time_us).text);
-  printf("%-10s %-9s %10s %10s %10s\n", "algorithm", "protocol", "latency", "transfer", "time");
-  for (const tutti_candidate *each = best; each < best + estimate->count; each++)
-    printf("%-10s %-9s %10s %10s %10s\n", tutti_algorithm_name(each->algorithm), tutti_protocol_name(each->protocol),
-           tutti_time_label(each->latency_us).text, tutti_time_label(each->transfer_us).text,
-           tutti_time_label(each->time_us).text);
+  if (estimate->bound_us > 0)
+    printf("At the speed of light of its links and NICs it takes %s, which is %.3g%% of that.\n",
+           tutti_time_label(estimate->bound_us).text, 100 * estimate->bound_us / best->time_us);
+  putchar('\n');
+  print_candidates(estimate);
+  printf("\n%9s  the choice is\n", "from");
+  for (size_t i = 0; i < json_array_size(flips); i++) {
+    const json_t *flip = json_array_get(flips, i);
+    printf("%9s  %s, %s\n", tutti_bytes_label(json_integer_value(json_object_get(flip, "from_bytes"))).text,
+           json_string_value(json_object_get(flip, "algorithm")), json_string_value(json_object_get(flip, "protocol")));
+  }
+}
+
+static json_t *terms_json(const tutti_candidate *each) {
+  json_t *json =
+      candidate_json(tutti_algorithm_name(each->algorithm), tutti_protocol_name(each->protocol), each->time_us);
+  json_object_update_new(
+      json, json_pack("{sfsfsfsfsfsfsfsfsisb}", "latency_us", each->latency_us, "transfer_us", each->transfer_us,
+                      "fill_us", each->fill_us, "link_us", each->link_us, "nic_us", each->nic_us, "copy_us",
+                      each->copy_us, "bytes_inside", each->bytes_inside, "bytes_between", each->bytes_between,
+                      "channels", each->channels, "executable", tutti_algorithm_is_executable(each->algorithm)));
+  return json;
 }
 
 static cli_status cost_by_own_model(const cli_options *options, const tutti_topology *topology,
@@ -117,19 +173,14 @@ static cli_status cost_by_own_model(const cli_options *options, const tutti_topo
   if (query->algorithm && query->algorithm != estimate.candidates[0].algorithm)
     cli_say("warning: %s does not apply here with --library %s, so the choice was free",
             tutti_algorithm_name(query->algorithm), tutti_library_name(query->library));
+  g_autoptr(json_t) flips = list_flips(topology, *query);
   if (!cli_wants_json(options)) {
-    print_estimate(topology, query, &estimate);
+    print_estimate(topology, query, &estimate, flips);
     return CLI_OK;
   }
   json_t *candidates = json_array();
-  for (const tutti_candidate *each = estimate.candidates; each < estimate.candidates + estimate.count; each++) {
-    json_t *json =
-        candidate_json(tutti_algorithm_name(each->algorithm), tutti_protocol_name(each->protocol), each->time_us);
-    json_object_update_new(json, json_pack("{sfsfsi}", "latency_us", each->latency_us, "transfer_us", each->transfer_us,
-                                           "channels", each->channels));
-    json_array_append_new(candidates, json);
-  }
-  print_json(topology, query, "tuned", candidates, json_object());
+  for (int i = 0; i < estimate.count; i++) json_array_append_new(candidates, terms_json(&estimate.candidates[i]));
+  print_json(topology, query, "tuned", candidates, json_pack("{sfsO}", "bound_us", estimate.bound_us, "flips", flips));
   return CLI_OK;
 }
 

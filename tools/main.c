@@ -11,6 +11,8 @@ static const char help[] =
     "  plan PROGRAM       who talks to whom, by which algorithm, and for how long\n"
     "  run PROGRAM|PLAN   execute it, on CPU threads or on GPUs\n"
     "  cost OP            the predicted time of one collective\n"
+    "  topology [NAME]    the machines that times are predicted for\n"
+    "  calibrate TIMINGS  fit one to your own measurements\n"
     "  bench OP           the measured time of one collective, over a range of sizes\n"
     "  devices            the back ends, their processors and their links\n"
     "\n"
@@ -28,7 +30,8 @@ static const struct command {
   const char *name;
   cli_status (*run)(char **arguments);
 } commands[] = {
-    {"plan", cli_plan}, {"run", cli_run}, {"cost", cli_cost}, {"bench", cli_bench}, {"devices", cli_devices}};
+    {"plan", cli_plan},           {"run", cli_run},     {"cost", cli_cost},      {"topology", cli_show_topology},
+    {"calibrate", cli_calibrate}, {"bench", cli_bench}, {"devices", cli_devices}};
 
 static cli_status dispatch(char **arguments) {
   const char *first = arguments[1];

@@ -49,8 +49,9 @@ static cli_status check_operands(const cli_syntax *syntax, char **left) {
   }
   if (!syntax->operand)
     return left[1] ? cli_fail(CLI_BAD_INPUT, "expected only options, found \"%s\"", left[1]) : CLI_OK;
+  if (!left[1] && *syntax->operand == '[') return CLI_OK;
   if (!left[1]) return cli_fail(CLI_BAD_INPUT, "expected %s; see tutti %s --help", syntax->operand, left[0]);
-  if (left[2])
+  if (left[2] && !g_str_has_suffix(syntax->operand, "..."))
     return cli_fail(CLI_BAD_INPUT, "expected one %s, found \"%s\" and \"%s\"", syntax->operand, left[1], left[2]);
   return CLI_OK;
 }
@@ -91,6 +92,7 @@ static union slot slot_of(const cli_options *options, const char *name) {
   return (union slot){.value = NULL};
 }
 
+char *const *cli_operands(const cli_options *options) { return options->arguments + 1; }
 const char *cli_operand(const cli_options *options) { return options->arguments[1]; }
 bool cli_wants_json(const cli_options *options) { return g_strcmp0(cli_value(options, "format"), "json") == 0; }
 bool cli_is_given(const cli_options *options, const char *name) { return slot_of(options, name).value != NULL; }

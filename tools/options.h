@@ -13,7 +13,7 @@
   { name, 0, 0, G_OPTION_ARG_NONE, NULL, description, NULL }
 
 typedef struct cli_syntax {
-  const char *operand; /* NULL if it takes none. */
+  const char *operand; /* NULL if it takes none. "[A]" may be left out, and "A..." repeated. */
   const char *summary, *examples;
   const GOptionEntry *options[7]; /* Lists that end with a zeroed entry. */
 } cli_syntax;
@@ -25,6 +25,7 @@ cli_status cli_parse(const cli_syntax *syntax, char **arguments, cli_options **o
 void cli_options_free(cli_options *options);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cli_options, cli_options_free)
 
+char *const *cli_operands(const cli_options *options); /* They end with NULL. */
 const char *cli_operand(const cli_options *options);
 bool cli_wants_json(const cli_options *options);
 /* An option that is not given, or that the subcommand does not have, gives false or NULL. */

@@ -1,5 +1,4 @@
 /* tutti plan */
-#include <errno.h>
 #include <string.h>
 
 #include "tools/dump_folder.h"
@@ -24,20 +23,6 @@ static const cli_syntax syntax = {
     {own_options, cli_program_options, cli_choice_options},
 };
 
-/* A file is replaced whole or not at all. A pipe, a device or a link must stay what it is, so it is written through. */
-static cli_status save(const char *path, const char *text) {
-  g_autoptr(GError) error = NULL;
-  if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
-      (g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS)))
-    return g_file_set_contents(path, text, -1, &error)
-               ? CLI_OK
-               : cli_fail(CLI_FAILED, "cannot save %s: %s", path, error->message);
-  FILE *file = fopen(path, "w");
-  const bool written = file && fputs(text, file) >= 0;
-  return file && fclose(file) == 0 && written ? CLI_OK
-                                              : cli_fail(CLI_FAILED, "cannot save %s: %s", path, g_strerror(errno));
-}
-
 cli_status cli_plan(char **arguments) {
   g_autoptr(cli_options) options = NULL;
   g_autoptr(tutti_plan) plan = NULL;
@@ -47,7 +32,7 @@ cli_status cli_plan(char **arguments) {
   const char *output = cli_value(options, "output");
   const bool prints_json = cli_wants_json(options) || g_strcmp0(output, "-") == 0;
   g_autoptr(cli_text) json = output || prints_json ? tutti_plan_to_json(plan) : NULL;
-  if (output && strcmp(output, "-") != 0) CLI_TRY(save(output, json));
+  if (output && strcmp(output, "-") != 0) CLI_TRY(cli_save(output, json));
   g_autoptr(cli_text) table = prints_json                    ? NULL
                               : cli_is_given(options, "all") ? tutti_plan_to_table(plan)
                                                              : tutti_plan_to_summary(plan);

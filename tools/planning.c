@@ -35,12 +35,16 @@ static cli_status base_topology(const cli_options *options, const tutti_runtime 
 cli_status cli_topology(const cli_options *options, const tutti_runtime *runtime, int devices,
                         tutti_topology **out_topology) {
   CLI_TRY(base_topology(options, runtime, devices, out_topology));
+  return cli_apply_settings(options, *out_topology);
+}
+
+cli_status cli_apply_settings(const cli_options *options, tutti_topology *topology) {
   char **settings = cli_list(options, "set");
   for (; settings && *settings; settings++) {
     const char *equals = strchr(*settings, '=');
     if (!equals) return cli_fail(CLI_BAD_INPUT, "--set: expected KEY=VALUE, found \"%s\"", *settings);
     g_autofree char *key = g_strndup(*settings, (gsize)(equals - *settings));
-    CLI_TRY(cli_check(tutti_topology_set(*out_topology, key, equals + 1), "--set"));
+    CLI_TRY(cli_check(tutti_topology_set(topology, key, equals + 1), "--set"));
   }
   return CLI_OK;
 }

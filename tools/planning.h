@@ -10,6 +10,8 @@ extern const GOptionEntry cli_program_options[], cli_choice_options[];
  * `runtime` is NULL and neither is given, it leaves the choice to the library. */
 cli_status cli_topology(const cli_options *options, const tutti_runtime *runtime, int devices,
                         tutti_topology **out_topology);
+/* Reads --set alone. */
+cli_status cli_apply_settings(const cli_options *options, tutti_topology *topology);
 /* Reads --library, --algorithm and --protocol, leaving the rest of `choices` as it is. */
 cli_status cli_choices(const cli_options *options, tutti_plan_options *choices);
 /* Plans the program, or loads it if it is a saved plan. */

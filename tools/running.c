@@ -26,6 +26,13 @@ cli_status cli_backend_failed(const char *name, tutti_error *error) {
 }
 
 void cli_warn_of_protocols(const tutti_plan *plan, const tutti_executable *executable) {
+  for (int i = 0; i < tutti_plan_describe(plan).collectives; i++) {
+    const tutti_collective_info planned = tutti_plan_collective(plan, i);
+    if (tutti_algorithm_is_executable(planned.algorithm)) continue;
+    cli_say("warning: ring stands in for %s, first in %s, because tutti cannot reduce in a switch",
+            tutti_algorithm_name(planned.algorithm), planned.name);
+    break;
+  }
   const char *why = NULL;
   for (int i = 0; i < tutti_plan_describe(plan).collectives && !why; i++) {
     const tutti_collective_info planned = tutti_plan_collective(plan, i);

@@ -2,6 +2,8 @@
 #ifndef TUTTI_COLLECTIVE_H
 #define TUTTI_COLLECTIVE_H
 
+#include <stdbool.h>
+
 #include "tutti/error.h"
 
 typedef enum tutti_op {
@@ -38,6 +40,9 @@ typedef enum tutti_protocol {
 
 /* Whose algorithms to choose among. */
 typedef enum tutti_library { TUTTI_LIBRARY_TUTTI, TUTTI_LIBRARY_NCCL } tutti_library;
+
+/* False for those that reduce in a switch. If a plan that has one is run, a ring stands in. */
+TUTTI_API bool tutti_algorithm_is_executable(tutti_algorithm algorithm);
 
 /* Names are those of HLO and of the command line: "all-reduce", "one-shot", "ll128", "nccl". */
 TUTTI_API const char *tutti_op_name(tutti_op op);

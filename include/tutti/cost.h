@@ -1,4 +1,4 @@
-/* The time of one collective, with no program. Both calls are thread-safe. */
+/* The time of one collective, with no program. All calls are thread-safe. */
 #ifndef TUTTI_COST_H
 #define TUTTI_COST_H
 
@@ -24,16 +24,23 @@ typedef struct tutti_candidate {
   double latency_us, transfer_us, time_us; /* The last is the sum of the others. */
   double bytes_inside,
       bytes_between; /* That the busiest rank sends inside its node, and one group out of its busiest node. */
+  /* The transfer is the filling of the pipeline, and a little more than the largest of the other three. */
+  double fill_us, link_us, nic_us, copy_us;
 } tutti_candidate;
 
 typedef struct tutti_estimate {
   int count;
   tutti_candidate candidates[32]; /* Cheapest first. There is at least one. */
+  double bound_us;                /* What the wires alone need at full speed. Only tutti_cost_estimate() sets it. */
 } tutti_estimate;
 
 /* tutti's own model, which the planner uses. */
 TUTTI_API tutti_error *tutti_cost_estimate(const tutti_topology *topology, const tutti_cost_query *query,
                                            tutti_estimate *out_estimate);
+
+/* The next size above the query's at which the cheapest algorithm or protocol changes, or 0 if none does up to 2^40. */
+TUTTI_API tutti_error *tutti_cost_next_flip(const tutti_topology *topology, const tutti_cost_query *query,
+                                            int64_t *out_bytes);
 
 /* The result of XLA's formula, and all that went into it. */
 typedef struct tutti_xla_estimate {

@@ -10,7 +10,9 @@
 
 typedef struct tutti_topology tutti_topology; /* Threads may share one while nobody calls tutti_topology_set(). */
 
-/* `source` is a preset (mi300x, h100, host) or the path of a JSON file. The caller releases *out_topology with
+/* The names of the presets, and then NULL. */
+TUTTI_API const char *const *tutti_topology_presets(void);
+/* `source` is a preset or the path of a JSON file. The caller releases *out_topology with
  * tutti_topology_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_topology_load(const char *source, tutti_topology **out_topology);
 /* The same from JSON in memory. `file` is for errors. */
@@ -19,6 +21,9 @@ TUTTI_API tutti_error *tutti_topology_parse(const char *text, size_t size, const
 /* Changes one value, such as "nic_gb_per_s" or "ll.launch_us". On failure nothing is changed. */
 TUTTI_API tutti_error *tutti_topology_set(tutti_topology *topology, const char *key, const char *value);
 TUTTI_API const char *tutti_topology_name(const tutti_topology *topology);
+TUTTI_API const char *tutti_topology_description(const tutti_topology *topology);
+/* A file with every key. Release the text with tutti_text_free(). */
+TUTTI_API char *tutti_topology_to_json(const tutti_topology *topology);
 TUTTI_API int tutti_topology_devices_per_node(const tutti_topology *topology);
 TUTTI_API void tutti_topology_free(tutti_topology *topology);
 

@@ -2,6 +2,7 @@
 #ifndef TUTTI_TUTTI_H
 #define TUTTI_TUTTI_H
 
+#include "tutti/calibrate.h"
 #include "tutti/collective.h"
 #include "tutti/cost.h"
 #include "tutti/devices.h"

@@ -40,11 +40,12 @@ char *tutti_gpu_topology(const tutti_backend *base, int devices) {
   const survey links = survey_links(backend, gpus);
   g_autofree char *name = g_strdup_printf("%d x %s", gpus, driver->gpus->architecture);
   g_autoptr(json_t) json =
-      json_pack("{sssssisssbsbsisisi}", "extends", driver->preset, "name", name, "devices_per_node",
+      json_pack("{sssssisssbsbsisi}", "extends", driver->preset, "name", name, "devices_per_node",
                 sharing > 1 ? TUTTI_MAX_DEVICES : gpus, "fabric", links.is_mesh && sharing == 1 ? "mesh" : "switch",
                 "direct_access", links.is_direct, "offers_ll128", links.allows_ll128, "cores", sharing > 1 ? gpus : 0,
-                "channel_bytes", CHANNEL_BYTES, "max_channels",
-                CLAMP(driver->traits->resident_blocks / sharing, 1, backend->tuning.channels));
+                "max_channels", CLAMP(driver->traits->resident_blocks / sharing, 1, backend->tuning.channels));
+  for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++)
+    json_object_set_new(json, tutti_protocol_name(protocol), json_pack("{si}", "channel_bytes", CHANNEL_BYTES));
   if (links.slowest_gb_per_s > 0)
     json_object_set_new(json, "link_gb_per_s", json_real(links.slowest_gb_per_s * (links.is_mesh ? gpus - 1 : 1)));
   return tutti_json_to_text(json);

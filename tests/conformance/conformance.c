@@ -32,7 +32,7 @@ tutti_runtime *open_subject(const subject *subject, const char *options) {
 tutti_plan *plan_by(const char *text, int ranks, tutti_algorithm algorithm, tutti_protocol protocol, int channels) {
   g_autoptr(tutti_topology) topology = load_topology("host");
   topology->max_channels = channels;
-  topology->channel_bytes = 256;
+  for (int i = 0; i < TUTTI_NO_PROTOCOL; i++) topology->protocols[i].channel_bytes = 256;
   return plan_program(text, ranks, 1,
                       &(tutti_plan_options){.topology = topology, .algorithm = algorithm, .protocol = protocol});
 }

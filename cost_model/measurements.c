@@ -1,0 +1,103 @@
+/* Tells the form of measured times from their content, and reads the JSON of tutti bench. */
+#include "cost_model/measurements.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "cost_model/model.h"
+
+tutti_error *tutti_measured_op_parse(const char *name, tutti_op *out_op) {
+  static const struct {
+    const char *name;
+    tutti_op op;
+  } spellings[] = {
+      {"allreduce", TUTTI_ALL_REDUCE}, {"allgather", TUTTI_ALL_GATHER}, {"reducescatter", TUTTI_REDUCE_SCATTER},
+      {"alltoall", TUTTI_ALL_TO_ALL},  {"sendrecv", TUTTI_PERMUTE},     {"broadcast", TUTTI_BROADCAST}};
+  g_autoptr(GString) letters = g_string_new(NULL);
+  for (const char *at = name; *at; at++)
+    if (!strchr("-_ ", *at)) g_string_append_c(letters, g_ascii_tolower(*at));
+  for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++)
+    if (strcmp(letters->str, spellings[i].name) == 0) return *out_op = spellings[i].op, NULL;
+  return tutti_op_parse(name, out_op);
+}
+
+tutti_error *tutti_add_measurement(GArray *measurements, tutti_measurement measurement) {
+  TUTTI_TRY(tutti_cost_query_check(&measurement.query));
+  if (!measurement.query.bytes || measurement.query.nodes * measurement.query.devices_per_node == 1) return NULL;
+  if (!(measurement.time_us > 0 && isfinite(measurement.time_us)))
+    return tutti_invalid("expected a time above 0, found %g", measurement.time_us);
+  g_array_append_val(measurements, measurement);
+  return NULL;
+}
+
+static tutti_error *read_bench_row(const tutti_node *row, tutti_measurement *measurement) {
+  const tutti_node algorithm = tutti_node_key(row, "algorithm"), protocol = tutti_node_key(row, "protocol");
+  const char *name;
+  TUTTI_TRY(tutti_node_int(tutti_node_key(row, "bytes"), 0, TUTTI_MAX_SHAPE_BYTES, &measurement->query.bytes));
+  TUTTI_TRY(tutti_node_number(tutti_node_key(row, "time_us"), &measurement->time_us));
+  TUTTI_TRY(tutti_node_string(algorithm, &name));
+  TUTTI_TRY(tutti_node_locate(algorithm, tutti_algorithm_parse(name, &measurement->query.algorithm)));
+  TUTTI_TRY(tutti_node_string(protocol, &name));
+  return tutti_node_locate(protocol, tutti_protocol_parse(name, &measurement->query.protocol));
+}
+
+static tutti_error *read_bench(json_t *json, const tutti_measurement_options *options, GArray *measurements) {
+  const tutti_node root = tutti_node_root(json, options->file), op = tutti_node_key(&root, "op"),
+                   rows = tutti_node_key(&root, "rows");
+  tutti_measurement measurement = {{.nodes = MAX(options->nodes, 1), .groups = 1, .library = TUTTI_LIBRARY_TUTTI}, 0};
+  const char *name;
+  size_t count;
+  TUTTI_TRY(tutti_node_string(op, &name));
+  TUTTI_TRY(tutti_node_locate(op, tutti_op_parse(name, &measurement.query.op)));
+  TUTTI_TRY(
+      tutti_node_int32(tutti_node_key(&root, "ranks"), 2, TUTTI_MAX_DEVICES, &measurement.query.devices_per_node));
+  measurement.query.devices_per_node /= measurement.query.nodes;
+  TUTTI_TRY(tutti_node_list(rows, &count));
+  for (size_t i = 0; i < count; i++) {
+    const tutti_node row = tutti_node_item(&rows, i);
+    TUTTI_TRY(read_bench_row(&row, &measurement));
+    TUTTI_TRY(tutti_node_locate(row, tutti_add_measurement(measurements, measurement)));
+  }
+  return NULL;
+}
+
+/* Several runs may have been appended to one file. */
+static tutti_error *read_benches(const char *text, const tutti_measurement_options *options, GArray *measurements) {
+  for (const char *at = text; *(at += strspn(at, " \t\r\n"));) {
+    json_error_t where;
+    g_autoptr(json_t) json = json_loads(at, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &where);
+    for (const char *earlier = text; !json && earlier < at; earlier++) where.line += *earlier == '\n';
+    if (!json) return tutti_invalid("%s:%d: %s", options->file, where.line, where.text);
+    TUTTI_TRY(read_bench(json, options, measurements));
+    at += where.position;
+  }
+  return NULL;
+}
+
+static tutti_error *read_any(const char *text, const tutti_measurement_options *options, GArray *measurements) {
+  if (text[strspn(text, " \t\r\n")] == '{') return read_benches(text, options, measurements);
+  g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", text, G_REGEX_RAW, 0);
+  return (tutti_is_timings_csv(lines) ? tutti_read_timings_csv : tutti_read_timings_log)(lines, options, measurements);
+}
+
+tutti_error *tutti_measurements_parse(const char *text, size_t size, const tutti_measurement_options *options,
+                                      tutti_measurement **out_measurements, int *out_count) {
+  *out_measurements = NULL;
+  tutti_measurement_options given = options ? *options : (tutti_measurement_options){0};
+  if (!given.file) given.file = "timings";
+  const size_t mark = tutti_byte_order_mark(text, size);
+  g_autofree char *valid = g_utf8_make_valid(text + mark, (gssize)(size - mark));
+  g_autoptr(GArray) measurements = g_array_new(FALSE, FALSE, sizeof(tutti_measurement));
+  TUTTI_TRY(read_any(valid, &given, measurements));
+  if (!measurements->len)
+    return tutti_invalid(
+        "%s: expected timings of two devices or more, as a CSV with a column time_us, a log of nccl-tests, or what "
+        "tutti bench prints; found none",
+        given.file);
+  *out_count = (int)measurements->len;
+  *out_measurements = g_array_steal(measurements, NULL);
+  return NULL;
+}
+
+void tutti_measurements_free(tutti_measurement *measurements) { g_free(measurements); }

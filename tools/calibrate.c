@@ -1,0 +1,145 @@
+/* tutti calibrate */
+#include <math.h>
+#include <string.h>
+
+#include "tools/planning.h"
+
+static const GOptionEntry own_options[] = {
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Save the fitted topology", "FILE"},
+    CLI_VALUE("system", "NAME", "Whose rows to take from a CSV, and the name of the result"),
+    CLI_VALUE("topology", "PRESET|FILE", "The nearest known machine, to start from (required)"),
+    CLI_LIST("set", "KEY=VALUE", "Change one of its values first; may be repeated"),
+    CLI_VALUE("op", "OP", "The collective, for a log that does not tell"),
+    CLI_VALUE("nodes", "N", "Likewise, the nodes"),
+    CLI_VALUE("devices-per-node", "D", "Likewise, the ranks on each"),
+    CLI_VALUE("algorithm", "NAME", "Likewise, what NCCL_ALGO forced"),
+    {0},
+};
+
+static const cli_syntax syntax = {
+    "TIMINGS...",
+    "Fits a topology to measured times, and prints how far it is off. TIMINGS is a CSV, a log of nccl-tests or\n"
+    "rccl-tests, or what tutti bench prints; - is standard input.",
+    "  tutti calibrate all_reduce.log all_gather.log --topology h100 --system ours -o ours.json\n"
+    "  tutti calibrate timings.csv --system ours --topology h100 -o ours.json\n",
+    {own_options},
+};
+
+static cli_status read_measurements(const cli_options *options, GArray *all) {
+  tutti_plan_options choices = {0};
+  CLI_TRY(cli_choices(options, &choices));
+  tutti_measurement_options reading = {
+      .system = cli_value(options, "system"), .op = cli_value(options, "op"), .algorithm = choices.algorithm};
+  CLI_TRY(cli_count(options, "nodes", &reading.nodes));
+  CLI_TRY(cli_count(options, "devices-per-node", &reading.devices_per_node));
+  for (char *const *path = cli_operands(options); *path; path++) {
+    g_autoptr(cli_text) text = NULL;
+    tutti_measurement *measurements;
+    size_t size;
+    int count;
+    reading.file = strcmp(*path, "-") == 0 ? "standard input" : *path;
+    CLI_TRY(cli_check(tutti_text_read(*path, 0, &text, &size), NULL));
+    CLI_TRY(cli_check(tutti_measurements_parse(text, size, &reading, &measurements, &count), NULL));
+    g_array_append_vals(all, measurements, (guint)count);
+    tutti_measurements_free(measurements);
+  }
+  return CLI_OK;
+}
+
+static double predicted_us(const tutti_topology *topology, const tutti_measurement *measurement) {
+  tutti_estimate estimate = {0};
+  tutti_error_free(tutti_cost_estimate(topology, &measurement->query, &estimate)); /* The reader has checked it. */
+  return estimate.candidates->time_us;
+}
+
+static bool is_same_configuration(const tutti_cost_query *a, const tutti_cost_query *b) {
+  return a->op == b->op && a->nodes == b->nodes && a->devices_per_node == b->devices_per_node &&
+         a->groups == b->groups && a->algorithm == b->algorithm;
+}
+
+static int ascending(gconstpointer a, gconstpointer b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+typedef struct spread {
+  int count;
+  double median, p90;
+} spread;
+
+/* Of the relative errors in one configuration, or in all if `like` is NULL. */
+static spread errors_of(const tutti_topology *topology, const GArray *all, const tutti_cost_query *like) {
+  g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(double));
+  for (const tutti_measurement *each = (void *)all->data; each < (tutti_measurement *)all->data + all->len; each++)
+    if (!like || is_same_configuration(like, &each->query))
+      g_array_append_vals(errors, &(double){fabs(predicted_us(topology, each) / each->time_us - 1)}, 1);
+  g_array_sort(errors, ascending);
+  const double *sorted = (double *)errors->data;
+  return (spread){(int)errors->len, (sorted[errors->len / 2] + sorted[(errors->len - 1) / 2]) / 2,
+                  sorted[(errors->len * 9 + 9) / 10 - 1]};
+}
+
+static void print_row(const tutti_topology *base, const tutti_topology *fitted, const GArray *all,
+                      const tutti_cost_query *like) {
+  const spread before = errors_of(base, all, like), after = errors_of(fitted, all, like);
+  if (like)
+    printf("%-20s %5d %7d %6d  %-16s", tutti_op_name(like->op), like->nodes, like->devices_per_node, like->groups,
+           tutti_algorithm_name(like->algorithm));
+  else
+    printf("%-59s", "all");
+  printf(" %5d  %7.1f%% %7.1f%%  %7.1f%% %7.1f%%\n", after.count, 100 * before.median, 100 * before.p90,
+         100 * after.median, 100 * after.p90);
+}
+
+static void print_errors(const tutti_topology *base, const tutti_topology *fitted, const GArray *all) {
+  const tutti_measurement *rows = (void *)all->data;
+  cli_print_line("%s: %s", tutti_topology_name(fitted), tutti_topology_description(fitted));
+  printf("\n%66s %17s  %17s\n", "", "error before", "error after");
+  printf("%-20s %5s %7s %6s  %-16s %5s  %8s %8s  %8s %8s\n", "op", "nodes", "devices", "groups", "algorithm", "rows",
+         "median", "90%", "median", "90%");
+  int spikes = 0;
+  for (guint i = 0; i < all->len; i++) {
+    guint first = 0;
+    while (!is_same_configuration(&rows[first].query, &rows[i].query)) first++;
+    if (first == i) print_row(base, fitted, all, &rows[i].query);
+    spikes += fabs(log2(predicted_us(fitted, &rows[i]) / rows[i].time_us)) > 1;
+  }
+  print_row(base, fitted, all, NULL);
+  if (spikes) printf("\nOff by more than a factor of 2, and so nearly ignored: %d of %u.\n", spikes, all->len);
+}
+
+static void print_json(const tutti_topology *fitted, const GArray *all) {
+  json_t *rows = json_array();
+  for (const tutti_measurement *each = (void *)all->data; each < (tutti_measurement *)all->data + all->len; each++)
+    json_array_append_new(
+        rows, json_pack("{sssisisisIsssfsf}", "op", tutti_op_name(each->query.op), "nodes", each->query.nodes,
+                        "devices_per_node", each->query.devices_per_node, "groups", each->query.groups, "bytes",
+                        (json_int_t)each->query.bytes, "algorithm", tutti_algorithm_name(each->query.algorithm),
+                        "measured_us", each->time_us, "predicted_us", predicted_us(fitted, each)));
+  const spread errors = errors_of(fitted, all, NULL);
+  cli_print_json(json_pack("{sssfsfso}", "name", tutti_topology_name(fitted), "median_error", errors.median,
+                           "p90_error", errors.p90, "rows", rows));
+}
+
+cli_status cli_calibrate(char **arguments) {
+  g_autoptr(cli_options) options = NULL;
+  g_autoptr(tutti_topology) base = NULL;
+  g_autoptr(tutti_topology) fitted = NULL;
+  g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(tutti_measurement));
+  CLI_TRY(cli_parse(&syntax, arguments, &options));
+  const char *system = cli_value(options, "system"), *output = cli_value(options, "output");
+  if (!cli_is_given(options, "topology"))
+    return cli_fail(CLI_BAD_INPUT, "expected --topology, with the nearest of those that tutti topology lists");
+  CLI_TRY(cli_check(tutti_topology_load(cli_value(options, "topology"), &base), "--topology"));
+  CLI_TRY(cli_apply_settings(options, base));
+  CLI_TRY(read_measurements(options, all));
+  CLI_TRY(cli_check(tutti_calibrate(base, system ? system : "calibrated", (void *)all->data, (int)all->len, &fitted),
+                    NULL));
+  g_autoptr(cli_text) text = tutti_topology_to_json(fitted);
+  if (g_strcmp0(output, "-") == 0) return fputs(text, stdout), CLI_OK;
+  if (output) CLI_TRY(cli_save(output, text));
+  if (cli_wants_json(options))
+    print_json(fitted, all);
+  else
+    print_errors(base, fitted, all);
+  return CLI_OK;
+}
