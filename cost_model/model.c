@@ -11,11 +11,11 @@ static bool library_has(tutti_library library, tutti_algorithm algorithm, tutti_
 }
 
 /* Where an algorithm is of no use, it runs only on request. `widest` has the most of each over all sites. */
-static bool suits(tutti_algorithm algorithm, tutti_placement widest) {
+static bool suits(tutti_algorithm algorithm, tutti_placement widest, bool has_rails) {
   switch (algorithm) {
     case TUTTI_ONE_SHOT:
     case TUTTI_TWO_SHOT: return widest.nodes <= 1;
-    case TUTTI_HIERARCHICAL: return widest.nodes > 1 && widest.ranks_per_node > 1;
+    case TUTTI_HIERARCHICAL: return has_rails && widest.nodes > 1 && widest.ranks_per_node > 1;
     case TUTTI_NVLS: return widest.ranks_per_node > 2;
     case TUTTI_COLLNET: return widest.nodes > 1;
     default: return true;
@@ -24,13 +24,13 @@ static bool suits(tutti_algorithm algorithm, tutti_placement widest) {
 
 /* tutti can run its own algorithms anywhere, but a switch cannot be made to reduce. */
 static bool is_offered(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
-                       tutti_placement widest) {
+                       tutti_placement widest, bool has_rails) {
   const bool is_forced = library_has(query->library, query->algorithm, query->op) &&
                          (tutti_algorithm_is_executable(query->algorithm) ||
                           (topology->algorithms >> query->algorithm & 1 && query->protocol <= TUTTI_SIMPLE));
   if (is_forced) return algorithm == query->algorithm;
   return library_has(query->library, algorithm, query->op) && topology->algorithms >> algorithm & 1 &&
-         suits(algorithm, widest);
+         suits(algorithm, widest, has_rails);
 }
 
 static bool is_wanted(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
@@ -46,14 +46,18 @@ static int by_time(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer unus
 tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti_cost_query *query,
                                      const tutti_site *sites, int site_count) {
   tutti_placement widest = {0};
+  bool has_rails = true;
   for (int i = 0; i < site_count; i++) {
+    has_rails &= sites[i].placement.nodes * sites[i].placement.ranks_per_node == sites[i].placement.ranks;
     widest.nodes = MAX(widest.nodes, sites[i].placement.nodes);
     widest.ranks_per_node = MAX(widest.ranks_per_node, sites[i].placement.ranks_per_node);
   }
   tutti_estimate estimate = {0};
   for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
     for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
-      if (!is_offered(topology, query, algorithm, widest) || !is_wanted(topology, query, algorithm, protocol)) continue;
+      if (!is_offered(topology, query, algorithm, widest, has_rails) ||
+          !is_wanted(topology, query, algorithm, protocol))
+        continue;
       tutti_candidate slowest = tutti_price_copy(topology, query->bytes);
       slowest.algorithm = algorithm;
       slowest.protocol = protocol;

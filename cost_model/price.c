@@ -53,6 +53,8 @@ tutti_way tutti_way_of(const tutti_topology *topology, const tutti_cost_query *q
                    .links = link_share(topology, partners_of(query->op, site)),
                    .nics = nic_share(topology, query->op, site),
                    .doublings = placement.nodes > 2 ? log2(placement.nodes / 2.0) : 0};
+  if (!is_nccl && !is_direct && algorithm != TUTTI_HIERARCHICAL) /* RCCL lays its rings over all links. */
+    way.links = link_share(topology, tutti_ring_strides(placement.ranks_per_node));
   way.traffic = tutti_algorithm_is_executable(algorithm)
                     ? tutti_algorithm_traffic(algorithm, query->op, placement, way.is_mapped)
                     : in_switch_traffic(algorithm, placement);
@@ -82,6 +84,12 @@ static double crowding_us(const tutti_topology *topology, const tutti_way *way) 
   return (double)traffic->hops_inside * topology->context_switch_us + (double)lines * topology->cold_line_us;
 }
 
+/* These two send or receive each chunk in a step of its own, where a ring does both in one hop. */
+static double message_us(const tutti_way *way, const tutti_protocol_costs *costs) {
+  const bool is_a_step = way->algorithm == TUTTI_HIERARCHICAL || way->algorithm == TUTTI_HALVING_DOUBLING;
+  return costs->message_us + (is_a_step ? costs->hop_inside_us / 2 : 0);
+}
+
 /* Resources work at the same time, so the busiest decides; but two that are about as busy get in each other's way. */
 static double overlap(double a, double b, double c) {
   a *= a, b *= b, c *= c;
@@ -105,7 +113,7 @@ tutti_candidate tutti_price(const tutti_topology *topology, const tutti_way *way
   priced.latency_us = topology->launch_us + costs->launch_us + family->launch_us +
                       hops_inside * costs->hop_inside_us * family->hop_inside_factor +
                       hops_between * costs->hop_between_us * family->hop_between_factor +
-                      turns * (double)traffic->sent * costs->message_us +
+                      turns * (double)traffic->sent * message_us(way, costs) +
                       (turns > 1 ? turns * crowding_us(topology, way) : 0);
 
   /* Each hop takes in a slice before it passes it on. The best slice of a long message grows as its square root. */

@@ -24,7 +24,7 @@ function(tutti_test name)
   tutti_run(${name} "${ARGN}" ${name}_test)
 endfunction()
 
-foreach(name types reading errors groups cost algorithms checker clique_key planner buffers dumps plan_file kernels cliques)
+foreach(name types reading errors groups cost calibrate algorithms checker clique_key planner buffers dumps plan_file kernels cliques)
   tutti_test(${name})
 endforeach()
 foreach(name fifo host gpu replay)

@@ -171,6 +171,18 @@ static void test_ring_crosses_each_boundary_once(void) {
   g_assert_cmpint(crossings, ==, 3);
 }
 
+static void test_channels_use_different_links(void) {
+  guint successors = 0;
+  for (int channel = 0; channel < 8; channel++) {
+    g_autoptr(tutti_schedules) schedules =
+        tutti_schedules_create(&(tutti_pattern){TUTTI_ALL_GATHER, TUTTI_RING, 8, .channel = channel});
+    const tutti_lane *lane = schedules->ranks[0].lanes;
+    successors |= 1U << tutti_step_ends(lane, tutti_lane_step(lane, 1))->peer;
+  }
+  g_assert_cmpint(__builtin_popcount(successors), ==, 4);
+  g_assert_cmpint(tutti_ring_strides(8), ==, 4);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   static subject subjects[TUTTI_COPY][TUTTI_BROADCAST + 1];
@@ -188,5 +200,6 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/halving-doubling/finds-rails", GINT_TO_POINTER(TUTTI_HALVING_DOUBLING), test_rails_are_found);
   g_test_add_data_func("/hierarchical/finds-rails", GINT_TO_POINTER(TUTTI_HIERARCHICAL), test_rails_are_found);
   g_test_add_func("/closed-form/largest-group", test_largest_group);
+  g_test_add_func("/ring/channels-use-different-links", test_channels_use_different_links);
   return g_test_run();
 }

@@ -148,7 +148,7 @@ class CommandTest(unittest.TestCase):
     def test_the_examples_in_the_help_work(self):
         (self.folder / "module.hlo").write_text("e { p = s16[] parameter(0) x = collective-broadcast(p) }")
         (self.folder / "in" / "0.npy").write_bytes(npy(range(8), shape=(8,)))
-        for command in "plan", "run", "cost", "devices":
+        for command in "plan", "run", "cost", "topology", "devices":
             examples = re.findall(r"^  tutti (.*)", self.tutti(command + " --help"), re.M)
             self.assertGreater(len(examples), 1)
             for example in examples:
@@ -185,6 +185,34 @@ class CommandTest(unittest.TestCase):
         self.assertEqual([(each["file"], each["replicas"]) for each in self.as_json("plan in")["modules"]],
                          [("in/module_1.f.cpu_after_optimizations.txt", 3)])
         self.assertIn("Modules with collectives: 1 of 2.", self.tutti("plan in"))
+
+    def test_topologies(self):
+        names = [each["name"] for each in self.as_json("topology")["presets"]]
+        self.assertEqual(names, ["a100", "b200", "h100", "host", "mi250x", "mi300x", "mi355x"])
+        (self.folder / "slow.json").write_text(self.tutti("topology h100 --set nic_gb_per_s=5"))
+        question = "cost all-gather --bytes 1G --nodes 4 --topology "
+        self.assertEqual(self.as_json(question + "slow.json"), self.as_json(question + "h100 --set nic_gb_per_s=5"))
+        self.assertIn("nic_gb_per_s: expected a number from", self.tutti("topology h100 --set nic_gb_per_s=-1", 2))
+
+    def test_cost_explains_itself(self):
+        question = "cost all-reduce --bytes 1G --nodes 4 --topology h100"
+        answer = self.as_json(question)
+        self.assertEqual((answer["algorithm"], answer["executable"]), ("nvls", False))
+        self.assertTrue(0 < answer["bound_us"] < answer["time_us"] == answer["latency_us"] + answer["transfer_us"])
+        for flip in answer["flips"]:
+            there = self.as_json(question.replace("1G", str(flip["from_bytes"])))
+            self.assertEqual((there["algorithm"], there["protocol"]), (flip["algorithm"], flip["protocol"]))
+        self.assertIn("which tutti can price but not run", self.tutti(question))
+
+    def test_calibrate_takes_what_bench_prints(self):
+        bench = "bench all-reduce --max-bytes 16K --batch-ms 1"
+        (self.folder / "a.txt").write_text(self.tutti(bench))
+        (self.folder / "b.json").write_text(self.tutti(bench + " --algorithm ring --format json"))
+        fit = self.as_json("calibrate a.txt b.json --topology host --system mine -o mine.json")
+        self.assertEqual((fit["name"], len(fit["rows"])), ("mine", 10))
+        answer = self.as_json("cost all-reduce --bytes 16K --devices-per-node 2 --library tutti --topology mine.json")
+        self.assertIn(fit["rows"][-1]["predicted_us"], [each["time_us"] for each in answer["candidates"]])
+        self.assertIn("expected --topology", self.tutti("calibrate a.txt", 2))
 
     def test_devices(self):
         backends = {each["name"]: each for each in self.as_json("devices")["backends"]}

@@ -98,12 +98,12 @@ static void test_other_counts_need_a_new_dump(void) {
 }
 
 static void test_nvshmem_is_one_sided(void) {
-  g_autoptr(tutti_topology) h100 = load_topology("h100");
+  g_autoptr(tutti_topology) a100 = load_topology("a100");
   g_autoptr(tutti_plan) plan = plan_program(
       REDUCERS
       "e { p = f32[16777216] parameter(0) a = all-reduce(p), to_apply=add\n"
       "b = all-reduce(p), to_apply=add, backend_config={`collective_backend_config`:{`backend`:`NVSHMEM`}} }",
-      8, 1, &(tutti_plan_options){.topology = h100, .library = TUTTI_LIBRARY_NCCL});
+      8, 1, &(tutti_plan_options){.topology = a100, .library = TUTTI_LIBRARY_NCCL});
   g_assert_cmpint(plan->collectives[0].algorithm, ==, TUTTI_RING);
   g_assert_cmpint(plan->collectives[1].algorithm, ==, TUTTI_TWO_SHOT);
 }

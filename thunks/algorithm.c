@@ -1,5 +1,6 @@
 #include "thunks/algorithm.h"
 
+#include "base/limits.h"
 #include "thunks/generator.h"
 
 static const struct algorithm {
@@ -50,6 +51,20 @@ tutti_traffic tutti_algorithm_traffic(tutti_algorithm algorithm, tutti_op op, tu
   return algorithms[algorithm].traffic(op, placement, mapped);
 }
 
+static bool is_coprime(int a, int b) { return b ? is_coprime(b, a % b) : a == 1; }
+
+int tutti_ring_strides(int ranks) {
+  int count = 0;
+  for (int stride = 1; stride < ranks && count < TUTTI_MAX_CHANNELS; stride++) count += is_coprime(ranks, stride);
+  return MAX(count, 1);
+}
+
+static int stride_of(int channel, int ranks) {
+  int stride = 1;
+  for (int skipped = channel % tutti_ring_strides(ranks); skipped > 0;) skipped -= is_coprime(ranks, ++stride);
+  return stride;
+}
+
 /* Takes nodes in the order of their first ranks, so that rank 0 leads the first. Returns their number. */
 static int arrange_by_node(const tutti_pattern *pattern, int *order, int *node_starts) {
   g_autofree bool *placed = g_new0(bool, pattern->size);
@@ -65,7 +80,8 @@ static int arrange_by_node(const tutti_pattern *pattern, int *order, int *node_s
       members[count++] = rank;
     }
     const int turn = pattern->op == TUTTI_BROADCAST && first == 0 ? 0 : pattern->channel; /* The root stays first. */
-    for (int i = 0; i < count; i++) order[node_starts[nodes] + i] = members[(i + turn) % count];
+    const int64_t stride = stride_of(pattern->channel, count);
+    for (int i = 0; i < count; i++) order[node_starts[nodes] + i] = members[(i * stride + turn) % count];
     node_starts[nodes + 1] = node_starts[nodes] + count;
     nodes++;
   }

@@ -33,6 +33,10 @@ tutti_schedules *tutti_schedules_create(const tutti_pattern *pattern);
 void tutti_schedules_free(tutti_schedules *schedules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_schedules, tutti_schedules_free)
 
+/* Channels also walk a node's ranks in different strides, so that they use different links of a mesh. This is how many
+ * strides there are. */
+int tutti_ring_strides(int ranks);
+
 /* Where one group sits. */
 typedef struct tutti_placement {
   int ranks, nodes;

@@ -49,8 +49,7 @@ static cli_status dispatch(char **arguments) {
   }
   for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
     if (strcmp(first, commands[i].name) == 0) return commands[i].run(arguments + 1);
-  return cli_fail(CLI_BAD_INPUT, "expected plan, run, cost, bench or devices first, found \"%s\"; see tutti --help",
-                  first);
+  return cli_fail(CLI_BAD_INPUT, "expected a command such as plan or run first, found \"%s\"; see tutti --help", first);
 }
 
 int main(G_GNUC_UNUSED int count, char **arguments) {

@@ -12,9 +12,9 @@ const GOptionEntry cli_program_options[] = {
 };
 
 const GOptionEntry cli_choice_options[] = {
-    CLI_VALUE("topology", "PRESET|FILE", "mi300x, h100, host or a JSON file"),
+    CLI_VALUE("topology", "PRESET|FILE", "One that tutti topology lists, or a JSON file"),
     CLI_LIST("set", "KEY=VALUE", "Change one value of the topology; may be repeated"),
-    CLI_VALUE("algorithm", "NAME", "auto, ring, tree, one-shot, two-shot or direct, where it applies"),
+    CLI_VALUE("algorithm", "NAME", "auto, ring, tree, one-shot, two-shot, hierarchical or halving-doubling"),
     CLI_VALUE("protocol", "NAME", "auto, simple, ll or ll128"),
     CLI_VALUE("library", "tutti|nccl", "Whose algorithms to choose among"),
     {0},

@@ -23,7 +23,7 @@ static tutti_plan *plan_randomly(GRand *random, const random_program *program) {
   g_autoptr(tutti_topology) topology = load_topology(g_rand_boolean(random) ? "host" : "h100");
   const tutti_algorithm algorithm = pick_algorithm(random, topology);
   set_random(random, topology, "max_channels", 5);
-  set_random(random, topology, "channel_bytes", 64);
+  for (int i = 0; i < TUTTI_NO_PROTOCOL; i++) topology->protocols[i].channel_bytes = g_rand_int_range(random, 1, 65);
   int ids[MOST_DEVICES] = {0};
   for (int i = 0; i < tutti_grid_size(program->grid); i++) {
     const int other = g_rand_int_range(random, 0, i + 1);

@@ -1,0 +1,126 @@
+/* Reading measured times, and finding a machine's constants from them. */
+#include <math.h>
+
+#include "tests/support.h"
+
+#define CSV "system,op,nodes,devices_per_node,groups,bytes,algorithm,time_us,source\n"
+#define RANK(rank, group, host) "#  Rank  " #rank " Group  " #group " Pid 7 on  " #host " device  0 [0x81] Some GPU\n"
+#define FOUR_RANKS "# Using devices\n" RANK(0, 0, a) RANK(1, 0, a) RANK(2, 0, b) RANK(3, 0, b)
+#define HEADER \
+  "#    size  count  type  redop  root  time  algbw  busbw #wrong  time  algbw  busbw #wrong\n#  (B)  (elements)\n"
+#define SUM_ROW "  1048576  262144  float  sum  -1  99.0  10.59  15.89  0  52.43  20.00  30.00  0\n"
+#define MOVE_ROW "  1048576  65536  float  none  -1  99.0  10.59  7.94  0  52.43  20.00  15.00  N/A\n"
+
+/* clang-format off */
+static const struct reading { const char *path, *file, *system, *text, *wanted; } readings[] = {
+    {"/csv/one-system-of-several", "t", "b", CSV "a,all_reduce,1,8,1,64,auto,5,x\nb,send_recv,2,4,2,128,auto,6.5,x\n",
+     "collective-permute 2x4x2 128 auto auto 6.5;"},
+    {"/csv/as-a-spreadsheet-saves-it", "t", NULL,
+     "\xEF\xBB\xBFOur cluster;;\r\nTime us;Bytes;Op;Nodes;Devices per node;Algorithm\r\n\"7.5\";1e3; All-Gather ;2;8.0;Ring\r\n;;\r\n",
+     "all-gather 2x8x1 1000 ring auto 7.5;"},
+    {"/csv/unknown-system", "t", "h10-a", CSV "h100-a,all_reduce,1,8,1,64,auto,5,x\n", "!did you mean \"h100-a\"?"},
+    {"/csv/which-system", "t", NULL, CSV "a,all_reduce,1,8,1,64,auto,5,x\nb,all_reduce,1,8,1,64,auto,5,x\n", "!expected --system, to choose among a, b"},
+    {"/csv/missing-column", "t", NULL, "op,bytes,time_us\n", "!t:1: expected a column nodes"},
+    {"/csv/decimal-comma", "t", NULL, "op;nodes;devices_per_node;bytes;time_us\nall_reduce;1;8;64;5,5\n", "!t:2: time_us: expected a number with a decimal point"},
+    {"/csv/no-time", "t", NULL, CSV "a,all_reduce,1,8,1,64,auto,0,x\n", "!t:2: expected a time above 0"},
+    {"/log/named", "t", NULL, "# Collective test starting: alltoall_perf_mpi\n" FOUR_RANKS HEADER
+     "a:1:2 [0] NCCL INFO Channel 00/02 : 0 1 2 3\n 0 0 float none -1 0.1 0 0 0 0.1 0 0 0\n" MOVE_ROW "# Collective test concluded: alltoall_perf_mpi\n",
+     "all-to-all 2x2x1 1048576 auto auto 52.43;"},
+    {"/log/told-by-its-file", "runs/AllGather.2.log", NULL, FOUR_RANKS HEADER MOVE_ROW, "all-gather 2x2x1 1048576 auto auto 52.43;"},
+    {"/log/told-by-its-bandwidths", "t", NULL, FOUR_RANKS HEADER SUM_ROW, "all-reduce 2x2x1 1048576 auto auto 52.43;"},
+    {"/log/untold", "t", NULL, FOUR_RANKS HEADER MOVE_ROW, "!t:6: the log does not say which collective it timed; give --op"},
+    {"/log/no-ranks", "t", NULL, HEADER SUM_ROW, "!give --nodes and --devices-per-node"},
+    {"/log/several-runs", "t", NULL,
+     "$ NCCL_ALGO=Tree mpirun ./all_reduce_perf -b 1M\n" FOUR_RANKS HEADER SUM_ROW
+     "$ ./reduce_scatter_perf\n" RANK(0, 0, a) RANK(1, 1, a) RANK(2, 0, b) RANK(3, 1, b) HEADER SUM_ROW,
+     "all-reduce 2x2x1 1048576 tree auto 52.43;reduce-scatter 2x1x2 1048576 auto auto 52.43;"},
+    {"/log/older-and-labelled", "all_gather", NULL,
+     "0: #   Rank  0 Pid 7 on a device 0\n0: #   Rank  1 Pid 8 on a device 1\n"
+     "[1,0]<stdout>:#  size  count  type  time  algbw  busbw  error  time  algbw  busbw  error\n"
+     "0:  64  8  float  9.1  0.01  0.00  0e+00  8.5  0.01  0.00  0e+00\n0:  128  16  float  9.1  0.01", "all-gather 1x2x1 64 auto auto 8.5;"},
+    {"/bench/text", "t", NULL, "# all-reduce on 2 ranks, out of place\n#  size count type algorithm protocol time algbw busbw #wrong\n"
+     "  64  16  f32  one-shot  ll  0.25  0.26  0.26  0\n", "all-reduce 1x2x1 64 one-shot ll 0.25;"},
+    {"/bench/json", "t", NULL,
+     "{`op`: `all-gather`, `ranks`: 3, `rows`: [{`bytes`: 96, `time_us`: 2, `algorithm`: `ring`, `protocol`: `simple`}]}\n"
+     "{`op`: `all-to-all`, `ranks`: 2, `rows`: [{`bytes`: 8, `time_us`: 1, `algorithm`: `direct`, `protocol`: `ll`}]}",
+     "all-gather 1x3x1 96 ring simple 2;all-to-all 1x2x1 8 direct ll 1;"},
+    {"/other", "t", NULL, "Hello\n", "!t: expected timings"},
+};
+/* clang-format on */
+
+static void test_reading(gconstpointer data) {
+  const struct reading *c = data;
+  g_autofree char *text = g_strdelimit(g_strdup(c->text), "`", '"');
+  tutti_measurement *list;
+  int count = 0;
+  tutti_error *error = tutti_measurements_parse(
+      text, strlen(text), &(tutti_measurement_options){c->file, .system = c->system}, &list, &count);
+  check_outcome(error, *c->wanted == '!' ? c->wanted + 1 : NULL, c->path, 0);
+  g_autoptr(GString) found = g_string_new(NULL);
+  for (int i = 0; i < count; i++) {
+    const tutti_cost_query query = list[i].query;
+    g_string_append_printf(found, "%s %dx%dx%d %" PRId64 " %s %s %g;", tutti_op_name(query.op), query.nodes,
+                           query.devices_per_node, query.groups, query.bytes, tutti_algorithm_name(query.algorithm),
+                           tutti_protocol_name(query.protocol), list[i].time_us);
+  }
+  g_assert_cmpstr(found->str, ==, *c->wanted == '!' ? "" : c->wanted);
+  tutti_measurements_free(list);
+}
+
+enum { SIZES = 14 };
+
+static double time_on(const tutti_topology *topology, const tutti_cost_query *query) {
+  tutti_estimate estimate;
+  assert_ok(tutti_cost_estimate(topology, query, &estimate));
+  return estimate.candidates->time_us;
+}
+
+static void sweep(const tutti_topology *topology, int nodes, tutti_measurement *out_rows) {
+  for (int i = 0; i < SIZES; i++) {
+    out_rows[i].query =
+        (tutti_cost_query){TUTTI_ALL_REDUCE, INT64_C(64) << 2 * i, nodes, 4, 1, .library = TUTTI_LIBRARY_NCCL};
+    out_rows[i].time_us = time_on(topology, &out_rows[i].query);
+  }
+}
+
+static double worst_error(const tutti_topology *topology, const tutti_measurement *rows, int count) {
+  double worst = 0;
+  for (int i = 0; i < count; i++) worst = MAX(worst, fabs(time_on(topology, &rows[i].query) / rows[i].time_us - 1));
+  return worst;
+}
+
+/* The cluster has 4 devices a node, a slower network and a costlier launch. It was not measured on 8 nodes. */
+static void test_fit(void) {
+  g_autoptr(tutti_topology) base = load_topology("a100"), cluster = load_topology("a100"), fitted = NULL,
+                            despite_spike = NULL;
+  cluster->nic_gb_per_s = 10;
+  cluster->launch_us = 30;
+  cluster->protocols[TUTTI_LL].hop_between_us *= 2;
+  tutti_measurement rows[3 * SIZES], left_out[SIZES];
+  for (int i = 0; i < 3; i++) sweep(cluster, (int[]){1, 2, 32}[i], &rows[(size_t)i * SIZES]);
+  sweep(cluster, 8, left_out);
+  assert_ok(tutti_calibrate(base, "ours", rows, G_N_ELEMENTS(rows), &fitted));
+  g_assert_cmpfloat(worst_error(base, left_out, SIZES), >, 0.5);
+  g_assert_cmpfloat(worst_error(fitted, left_out, SIZES), <, 0.1);
+  g_assert_cmpstr(fitted->name, ==, "ours");
+  g_assert_cmpint(fitted->devices_per_node, ==, 4);
+  g_assert_cmpfloat_with_epsilon(fitted->nic_gb_per_s, 10, 1.5);
+  g_assert_cmpfloat(fitted->direct.launch_us, ==, base->direct.launch_us);
+
+  const tutti_measurement calm = rows[SIZES + 5];
+  rows[SIZES + 5].time_us *= 20;
+  assert_ok(tutti_calibrate(base, "ours", rows, G_N_ELEMENTS(rows), &despite_spike));
+  g_assert_cmpfloat(worst_error(despite_spike, &calm, 1), <, 0.1);
+  g_assert_cmpfloat(worst_error(despite_spike, left_out, SIZES), <, 0.1);
+
+  rows[3].time_us = NAN;
+  assert_fails(tutti_calibrate(base, "", rows, SIZES, &(tutti_topology *){NULL}),
+               "measurement 3: expected a time above 0");
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  ADD_CASES(readings, test_reading);
+  g_test_add_func("/fit", test_fit);
+  return g_test_run();
+}
