@@ -23,6 +23,8 @@ SCORED = {"all_reduce", "all_gather", "reduce_scatter"}
 PRESETS = {"a100": "a100", "h100": "h100", "gh200": "h100", "b200": "b200", "mi250": "mi250x", "mi300": "mi300x",
            "mi325": "mi300x", "mi35": "mi355x"}
 COLUMNS = ["preset", "calibrated", "left out", "between"]
+# A little above what the model reaches, since a last bit can send the fit to another minimum.
+LIMITS = [(0.25, 0.75), (0.06, 0.27), (0.13, 0.43)]
 
 
 def shape(row: Row) -> Shape:
@@ -75,9 +77,12 @@ class Study:
                    min(pair, key=lambda row: self.predict(topology, row)) for pair in pairs), len(pairs)
 
 
+def p90(errors: list[float]) -> float:
+    return sorted(errors)[math.ceil(0.9 * len(errors)) - 1]
+
+
 def print_row(name: str, columns: list[list[float]]) -> None:
-    cells = [f"{100 * statistics.median(errors):.1f}% / {100 * sorted(errors)[math.ceil(0.9 * len(errors)) - 1]:.1f}%"
-             if errors else "" for errors in columns]
+    cells = [f"{statistics.median(errors):.1%} / {p90(errors):.1%}" if errors else "" for errors in columns]
     print(f"| {name:<14} | {len(columns[0]):>4} | " + " | ".join(f"{cell:>13}" for cell in cells) + " |")
 
 
@@ -85,6 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tutti")
     parser.add_argument("timings", help="a CSV of the form that tutti calibrate reads")
+    parser.add_argument("--check", action="store_true", help="fail if the model has got worse on the published timings")
     arguments = parser.parse_args()
     systems: dict[str, list[Row]] = defaultdict(list)
     with open(arguments.timings, newline="") as file:
@@ -98,12 +104,16 @@ def main() -> None:
         print("| --- |" + " ---: |" * (1 + len(COLUMNS)))
         for system, columns in zip(systems, results):
             print_row(system, columns)
-        print_row("pooled", [[error for columns in results for error in columns[i]] for i in range(len(COLUMNS))])
+        pooled = [[error for columns in results for error in columns[i]] for i in range(len(COLUMNS))]
+        print_row("pooled", pooled)
         print()
         for system, rows in systems.items():
             right, cases = study.ring_or_tree(system, rows)
             if cases:
                 print(f"{system}: the faster of ring and tree is picked in {right} of {cases} cases")
+    for name, errors, (median, high) in zip(COLUMNS, pooled, LIMITS if arguments.check else []):
+        if statistics.median(errors) > median or p90(errors) > high:
+            raise SystemExit(f"The pooled error of the column '{name}' is above {median:.0%} / {high:.0%}.")
 
 
 if __name__ == "__main__":

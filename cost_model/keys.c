@@ -70,6 +70,7 @@ const tutti_key tutti_keys[] = {
     PROTOCOL_KEYS("ll128.", TUTTI_LL128),
     FAMILY_KEYS(tree),
     FAMILY_KEYS(direct),
+    FAMILY_KEYS(peer_access),
     FAMILY_KEYS(in_switch),
 };
 /* clang-format on */

@@ -63,16 +63,16 @@ tutti_way tutti_way_of(const tutti_topology *topology, const tutti_cost_query *q
   return way;
 }
 
-static const tutti_family_costs *family_of(const tutti_topology *topology, tutti_algorithm algorithm) {
+static const tutti_family_costs *family_of(const tutti_topology *topology, const tutti_way *way) {
   static const tutti_family_costs ring = {0, 1, 1, 1, 1, 1, 1, 1};
-  switch (algorithm) {
+  switch (way->algorithm) {
     case TUTTI_RING:
     case TUTTI_HIERARCHICAL: return &ring;
     case TUTTI_TREE:
     case TUTTI_HALVING_DOUBLING: return &topology->tree;
     case TUTTI_NVLS:
     case TUTTI_COLLNET: return &topology->in_switch;
-    default: return &topology->direct;
+    default: return way->is_mapped ? &topology->peer_access : &topology->direct;
   }
 }
 
@@ -98,7 +98,7 @@ static double overlap(double a, double b, double c) {
 
 tutti_candidate tutti_price(const tutti_topology *topology, const tutti_way *way, int64_t bytes) {
   const tutti_protocol_costs *costs = &topology->protocols[way->protocol];
-  const tutti_family_costs *family = family_of(topology, way->algorithm);
+  const tutti_family_costs *family = family_of(topology, way);
   const tutti_traffic *traffic = &way->traffic;
   const double turns =
       topology->cores ? MAX(1.0, (double)way->site.placement.ranks_per_node * way->site.groups / topology->cores) : 1;

@@ -45,7 +45,7 @@ struct tutti_topology {
   } network;
   tutti_compute_costs compute;
   tutti_protocol_costs protocols[TUTTI_NO_PROTOCOL];
-  tutti_family_costs tree, direct, in_switch;
+  tutti_family_costs tree, direct, peer_access, in_switch;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_topology, tutti_topology_free)

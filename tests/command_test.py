@@ -117,7 +117,7 @@ class CommandTest(unittest.TestCase):
     def test_cost(self):
         small = self.as_json("cost all-reduce --bytes 4K --topology h100 --nodes 16 --devices-per-node 8")
         large = self.as_json("cost all-reduce --bytes 1GiB --topology h100 --nodes 1 --devices-per-node 8")
-        self.assertEqual((small["library"], small["algorithm"], large["algorithm"]), ("nccl", "tree", "ring"))
+        self.assertEqual((small["library"], small["algorithm"], large["algorithm"]), ("nccl", "tree", "nvls"))
         self.assertEqual(small["time_us"], min(each["time_us"] for each in small["candidates"]))
         by_xla = self.as_json("cost send --bytes 8M --nodes 2 --devices-per-node 8 --model xla --xla-mask 0x0 "
                               "--xla-options nccl_op_launch_us=100,nic_speed_gbps=100,chunk_prep_us=100,rtt_us=100")
