@@ -29,7 +29,8 @@ def compare(arguments: argparse.Namespace, op: str) -> float:
     for _ in range(arguments.launches):
         for algorithm in ALGORITHMS[op]:
             for protocol in PROTOCOLS:
-                for size, (choice, time) in bench(arguments, op, "--algorithm", algorithm, "--protocol", protocol).items():
+                rows = bench(arguments, op, "--algorithm", algorithm, "--protocol", protocol)
+                for size, (choice, time) in rows.items():
                     times[size][choice] = min(time, times[size].get(choice, time))
     worst = 1.0
     for size, (chosen, _) in bench(arguments, op).items():

@@ -23,7 +23,6 @@ static tutti_error *begin(const tutti_executable *executable, const tutti_port *
   if (index < 0 || index >= count) return tutti_invalid("expected an index below %d, found %d", count, index);
   if (device < 0 || device >= devices)
     return tutti_invalid("expected a device in 0..%d, found %d", devices - 1, device);
-  if (ports[index].allocation == TUTTI_UNUSED_PORT) return NULL;
   transfer->device = executable->devices[device].device;
   transfer->address = executable->devices[device].bases[ports[index].allocation];
   transfer->arena = tutti_arena_create();
@@ -38,10 +37,10 @@ static tutti_error *begin(const tutti_executable *executable, const tutti_port *
 }
 
 tutti_error *tutti_executable_write(tutti_executable *executable, int input, int device, const void *data) {
+  const tutti_plan *plan = executable->plan;
+  if (input >= 0 && input < plan->input_count && plan->inputs[input].allocation == TUTTI_UNUSED_PORT) return NULL;
   g_auto(transfer) in = {0};
-  TUTTI_TRY(tutti_within(begin(executable, executable->plan->inputs, executable->plan->input_count, input, device, &in),
-                         "input"));
-  if (!in.device) return NULL; /* A replay does not read it. */
+  TUTTI_TRY(tutti_within(begin(executable, plan->inputs, plan->input_count, input, device, &in), "input"));
   if (in.staging) tutti_eval_relayout(in.plain, data, in.stored, in.staging);
   return executable->runtime->backend->ops->write(in.device, in.address, in.staging ? in.staging : data,
                                                   in.stored->bytes);
