@@ -19,6 +19,11 @@ tutti_label tutti_bytes_label(int64_t bytes) {
   return make_label((double)bytes, 1024, (const char *[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB", NULL}, TRUE);
 }
 
+tutti_label tutti_flops_label(double flops) {
+  return make_label(flops, 1000, (const char *[]){"FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP", "EFLOP", NULL},
+                    TRUE);
+}
+
 tutti_label tutti_time_label(double microseconds) {
   return make_label(microseconds, 1000, (const char *[]){"us", "ms", "s", NULL}, FALSE);
 }

@@ -51,3 +51,12 @@ void tutti_table_free(tutti_table *table) {
   g_free(table->widths);
   g_free(table);
 }
+
+void tutti_append_line(GString *text, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *raw = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  g_autofree char *line = tutti_printable(raw);
+  g_string_append_printf(text, "%s\n", line);
+}

@@ -187,6 +187,7 @@ static tutti_error *read_header(tutti_module *module, const tutti_node *root) {
 
 tutti_error *tutti_read_tutti_json(tutti_module *module, json_t *json) {
   const tutti_node root = tutti_node_root(json, module->file), named = tutti_node_key(&root, "computations");
+  module->is_scheduled = true;
   TUTTI_TRY(read_header(module, &root));
   if (named.json) TUTTI_TRY(tutti_node_object(named, NULL));
   g_autoptr(GHashTable) computations = g_hash_table_new(g_str_hash, g_str_equal);

@@ -99,6 +99,7 @@ struct tutti_module {
   const char *file, *name;
   tutti_grid grid;
   bool grid_is_inferred;
+  bool is_scheduled; /* The order of the instructions is final: XLA's schedule, or the author's own in tutti JSON. */
   int64_t constant_bytes;  /* Given out by tutti_literal_allocate(). */
   GPtrArray *computations; /* Callees come before their callers. */
   tutti_computation *entry;

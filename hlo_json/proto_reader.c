@@ -206,6 +206,7 @@ tutti_error *tutti_read_proto(tutti_module *module, json_t *json) {
   g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   const reader reader = {module, computations, instructions, groups, tutti_proto_field(&schedule, "sequences")};
   size_t count;
+  module->is_scheduled = json_object_size(reader.sequences.json) > 0;
   TUTTI_TRY(read_header(module, node));
   tutti_proto_read_tables(module, node);
   TUTTI_TRY(tutti_node_list(list, &count));

@@ -110,7 +110,7 @@ tutti_error *tutti_text_scan_body(reader *reader, tutti_computation *computation
   return error;
 }
 
-/* ", key=value" after the module's name or a computation's body. Only the device counts and the aliases matter. */
+/* ", key=value" after the module's name or a computation's body. Few of them matter. */
 static tutti_error *scan_outer_attributes(reader *reader) {
   tutti_scanner *scanner = &reader->scanner;
   while (tutti_scan_accept(scanner, ',')) {
@@ -123,6 +123,7 @@ static tutti_error *scan_outer_attributes(reader *reader) {
       TUTTI_TRY(scan_count(scanner, 1, TUTTI_MAX_DEVICES, &reader->module->grid.partitions));
     else
       TUTTI_TRY(tutti_scan_value(scanner, &value));
+    if (tutti_span_is(name, "is_scheduled")) reader->module->is_scheduled = tutti_span_is(value, "true");
     if (tutti_span_is(name, "input_output_alias")) reader->module->alias_text = keep(reader, value);
   }
   return NULL;

@@ -1,5 +1,6 @@
 #include "planner/choose.h"
 
+#include "base/names.h"
 #include "hlo_json/opcodes.h"
 #include "hlo_json/sources.h"
 #include "planner/groups.h"
@@ -91,12 +92,28 @@ static tutti_candidate cheapest(const chooser *chooser, const tutti_plan_options
   return tutti_rank_candidates(options->topology, &query, (void *)sites->data, (int)sites->len).candidates[0];
 }
 
+tutti_algorithm tutti_wanted_algorithm(const tutti_plan_options *options, const char *name) {
+  for (int i = options->forced_count - 1; i >= 0; i--)
+    if (g_strcmp0(options->forced[i].collective, name) == 0) return options->forced[i].algorithm;
+  return options->algorithm;
+}
+
+static tutti_error *check_forced_names(const tutti_plan_options *options, const tutti_plan *plan) {
+  g_autofree const char **names = g_new0(const char *, plan->collective_count + 1);
+  for (int i = 0; i < plan->collective_count; i++) names[i] = plan->collectives[i].name;
+  for (const tutti_forced_algorithm *each = options->forced; each < options->forced + options->forced_count; each++)
+    TUTTI_TRY(tutti_find_name("collective", names, each->collective ? each->collective : "", &(int){0}));
+  return NULL;
+}
+
 /* XLA's NVSHMEM back end writes straight into peers' memory, as the direct algorithms do. */
 static tutti_candidate choose(const chooser *chooser, const tutti_instruction *instruction,
                               const tutti_collective *collective, const group_set *set) {
   const tutti_span *config = tutti_instruction_attribute(instruction, "backend_config");
-  if (!config || !g_strstr_len(config->start, (gssize)config->length, "NVSHMEM") || chooser->options->algorithm)
-    return cheapest(chooser, chooser->options, collective, set);
+  tutti_plan_options own = *chooser->options;
+  own.algorithm = tutti_wanted_algorithm(chooser->options, collective->name);
+  if (!config || !g_strstr_len(config->start, (gssize)config->length, "NVSHMEM") || own.algorithm)
+    return cheapest(chooser, &own, collective, set);
   tutti_plan_options wishes = {chooser->options->topology, .protocol = TUTTI_SIMPLE, .algorithm = TUTTI_ONE_SHOT};
   const tutti_candidate one_shot = cheapest(chooser, &wishes, collective, set);
   if (!tutti_algorithm_serves(wishes.algorithm = TUTTI_TWO_SHOT, collective->op)) return one_shot;
@@ -135,6 +152,7 @@ static void add_transfer(chooser *chooser, const tutti_instruction *instruction)
   const tutti_collective permute = {
       .op = TUTTI_PERMUTE, .pairs = hlo->route.pairs, .bytes = data->elements * tutti_type_size(data->type)};
   const bool is_send = instruction->kind == TUTTI_HLO_SEND;
+  const tutti_candidate priced = is_send ? cheapest(chooser, chooser->options, &permute, set) : (tutti_candidate){0};
   const tutti_transfer transfer = {
       instruction->name,
       is_send,
@@ -145,8 +163,9 @@ static void add_transfer(chooser *chooser, const tutti_instruction *instruction)
       hlo->bounds,
       permute.bytes,
       executions_within_bounds(hlo, chooser->survey->executions[instruction->parent->index]),
-      is_send ? cheapest(chooser, chooser->options, &permute, set).time_us : 0,
-      whence_of(chooser->plan->arena, instruction)};
+      priced.time_us,
+      whence_of(chooser->plan->arena, instruction),
+      {priced.bytes_inside, priced.bytes_between}};
   g_hash_table_insert(chooser->survey->index_of, (void *)instruction,
                       GUINT_TO_POINTER(g_array_append_val(chooser->transfers, transfer)->len));
 }
@@ -178,6 +197,7 @@ static tutti_error *add_collective(chooser *chooser, const tutti_instruction *in
   collective.protocol = choice.protocol;
   collective.channels = choice.channels;
   collective.time_us = choice.time_us;
+  collective.reach = (tutti_reach){choice.bytes_inside, choice.bytes_between};
   g_array_append_val(chooser->collectives, collective);
   g_hash_table_insert(chooser->survey->index_of, (void *)instruction, GUINT_TO_POINTER(chooser->collectives->len));
   return NULL;
@@ -217,5 +237,5 @@ tutti_error *tutti_choose_collectives(const tutti_module *module, const tutti_pl
   plan->collectives = tutti_arena_keep(plan->arena, collectives);
   plan->transfer_count = (int)transfers->len;
   plan->transfers = tutti_arena_keep(plan->arena, transfers);
-  return error;
+  return error || !options->forced_count ? error : tutti_within(check_forced_names(options, plan), module->file);
 }

@@ -9,4 +9,7 @@
 TUTTI_MUST_USE tutti_error *tutti_choose_collectives(const tutti_module *module, const tutti_plan_options *options,
                                                      const tutti_survey *survey, tutti_plan *plan);
 
+/* The algorithm that the options ask of the collective with this name. */
+tutti_algorithm tutti_wanted_algorithm(const tutti_plan_options *options, const char *name);
+
 #endif

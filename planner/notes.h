@@ -6,6 +6,6 @@
 
 /* The rest of the plan must be complete. */
 void tutti_write_notes(tutti_plan *plan, const tutti_module *module, const tutti_survey *survey,
-                       bool topology_is_assumed, tutti_algorithm wanted);
+                       bool topology_is_assumed, const tutti_plan_options *options);
 
 #endif

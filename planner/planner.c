@@ -4,6 +4,8 @@
 #include "planner/choose.h"
 #include "planner/emitter.h"
 #include "planner/notes.h"
+#include "planner/price.h"
+#include "planner/warnings.h"
 
 static tutti_error *adopt_devices(tutti_plan *plan, const tutti_module *module, const tutti_assignment *assignment) {
   const tutti_grid grid = module->grid;
@@ -21,6 +23,8 @@ tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_opti
   *out_plan = NULL;
   tutti_plan_options complete = options ? *options : (tutti_plan_options){0};
   TUTTI_TRY(tutti_wishes_check(complete.library, complete.algorithm, complete.protocol));
+  for (int i = 0; i < complete.forced_count; i++)
+    TUTTI_TRY(tutti_wishes_check(complete.library, complete.forced[i].algorithm, complete.protocol));
   g_autoptr(tutti_plan) plan = tutti_plan_create_empty();
   g_autoptr(tutti_topology) assumed = NULL;
   if (!complete.topology) {
@@ -34,16 +38,15 @@ tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_opti
   plan->topology = tutti_arena_strdup(plan->arena, complete.topology->name);
   plan->devices_per_node = complete.topology->devices_per_node;
   plan->library = complete.library;
+  plan->is_scheduled = module->is_scheduled;
   tutti_arena_retain(plan->arena, module->arena); /* Names, shapes and attributes are not copied. */
   g_auto(tutti_survey) survey = {0};
   TUTTI_TRY(tutti_survey_module(module, &complete, &survey));
   TUTTI_TRY(tutti_choose_collectives(module, &complete, &survey, plan));
   TUTTI_TRY(tutti_emit_thunks(module, &survey, plan));
-  for (int i = 0; i < plan->collective_count; i++)
-    plan->step_time_us += plan->collectives[i].time_us * tutti_counted(plan->collectives[i].executions);
-  for (int i = 0; i < plan->transfer_count; i++)
-    plan->step_time_us += plan->transfers[i].time_us * tutti_counted(plan->transfers[i].executions);
-  tutti_write_notes(plan, module, &survey, assumed != NULL, complete.algorithm);
+  TUTTI_TRY(tutti_within(tutti_price_step(plan, complete.topology), module->file));
+  tutti_write_notes(plan, module, &survey, assumed != NULL, &complete);
+  plan->warning = tutti_warn_of_module(plan, module);
   *out_plan = g_steal_pointer(&plan);
   return NULL;
 }

@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "eval/eval.h"
 #include "planner/draft.h"
+#include "planner/price.h"
 #include "planner/sites.h"
 
 /* Beyond this a value is the model's own work, not bookkeeping. */
@@ -163,9 +164,10 @@ static void price_again(tutti_plan *plan, const tutti_topology *topology) {
     if (thunk->kind == TUTTI_THUNK_SEND) {
       tutti_transfer *send = &transfers[thunk->transfer];
       send->bytes = thunk->inputs->size;
-      send->time_us = price(topology, plan->group_sets[send->groups], send->pairs,
-                            (tutti_cost_query){.op = TUTTI_PERMUTE, .bytes = send->bytes})
-                          .time_us;
+      const tutti_candidate priced = price(topology, plan->group_sets[send->groups], send->pairs,
+                                           (tutti_cost_query){.op = TUTTI_PERMUTE, .bytes = send->bytes});
+      send->time_us = priced.time_us;
+      send->reach = (tutti_reach){priced.bytes_inside, priced.bytes_between};
     }
     if (thunk->kind != TUTTI_THUNK_START) continue;
     tutti_collective *each = &collectives[thunk->start.collective];
@@ -177,6 +179,7 @@ static void price_again(tutti_plan *plan, const tutti_topology *topology) {
                   .op = each->op, .bytes = each->bytes, .algorithm = each->algorithm, .protocol = each->protocol});
     each->channels = priced.channels;
     each->time_us = priced.time_us;
+    each->reach = (tutti_reach){priced.bytes_inside, priced.bytes_between};
   }
 }
 
@@ -229,6 +232,7 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
   price_again(plan, options->topology);
   write_notes(&replayer);
   TUTTI_TRY(tutti_plan_check(plan));
+  TUTTI_TRY(tutti_price_step(plan, options->topology));
   *out_plan = g_steal_pointer(&plan);
   return NULL;
 }

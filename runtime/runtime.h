@@ -27,12 +27,28 @@ typedef struct tutti_stopwatch {
   int64_t total_ns, executions;
 } tutti_stopwatch;
 
+/* One execution of one thunk. A collective's lasts from its start to its done. */
+typedef struct tutti_record {
+  int thunk;
+  int64_t begin_ns, end_ns;
+} tutti_record;
+
+/* What one device has done in the last run, for a trace. */
+typedef struct tutti_recording {
+  tutti_record *records;
+  int *record_of; /* By thunk: that of its last execution, or -1 if it found no room. */
+  int count, room;
+  int64_t left_out;
+  char padding[64]; /* Devices' threads write their own. */
+} tutti_recording;
+
 typedef struct tutti_loaded_device {
   tutti_device *device;
   char **bases;         /* Of each allocation. */
   void **prepared;      /* By thunk index. A start has its operation, or NULL if the device is in none of its groups. */
   tutti_pipe_end *ends; /* By transfer. */
   tutti_stopwatch *stopwatches; /* By collective, then by transfer; NULL unless they are timed. */
+  tutti_recording *recording;   /* NULL unless runs are recorded. */
   char *workspace;              /* Host memory for compute thunks. */
   uint32_t replica, partition;
   _Atomic int64_t executions; /* Of the plan, that it has finished. */
@@ -65,6 +81,10 @@ TUTTI_MUST_USE tutti_error *tutti_on_all_devices(tutti_executable *executable, t
 
 /* sequence.c: executes the plan. */
 tutti_device_job tutti_run_thunks;
+
+/* recording.c: these go around a thunk, and allocate nothing. */
+void tutti_record_begin(tutti_recording *recording, int index);
+void tutti_record_end(tutti_recording *recording, const tutti_thunk *thunks, int index);
 
 /* runnable.c: finds each compute thunk its handler, or fails with one message that lists all that cannot run. */
 TUTTI_MUST_USE tutti_error *tutti_make_runnable(tutti_executable *executable);

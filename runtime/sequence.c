@@ -99,13 +99,28 @@ static tutti_error *run_thunk(const walker *walker, int index) {
   return walker->ops->move(device->device, thunk, device->prepared[index], device->bases);
 }
 
+/* A GPU is waited for, as with a stopwatch, except where a done will do so: a wait would break up a batch of starts. */
+static tutti_error *end_record(const walker *walker, int index) {
+  const tutti_thunk_kind kind = walker->thunks[index].kind;
+  if (kind != TUTTI_THUNK_START && kind != TUTTI_THUNK_SEND && kind != TUTTI_THUNK_RECV && kind != TUTTI_THUNK_GROUP)
+    TUTTI_TRY(walker->ops->wait(walker->device->device, NULL));
+  tutti_record_end(walker->device->recording, walker->thunks, index);
+  return NULL;
+}
+
 static tutti_error *run_sequence(const walker *walker, int first, int end) {
-  for (int i = first; i < end; i = tutti_thunk_after(walker->thunks, i)) TUTTI_TRY(run_thunk(walker, i));
+  tutti_recording *recording = walker->device->recording;
+  for (int i = first; i < end; i = tutti_thunk_after(walker->thunks, i)) {
+    if (recording) tutti_record_begin(recording, i);
+    TUTTI_TRY(run_thunk(walker, i));
+    if (recording) TUTTI_TRY(end_record(walker, i));
+  }
   return NULL;
 }
 
 tutti_error *tutti_run_thunks(const tutti_executable *executable, tutti_loaded_device *device, int64_t repeat) {
   const walker walker = {executable, executable->runtime->backend->ops, executable->plan->thunks, device};
+  if (device->recording) device->recording->left_out = device->recording->count = 0;
   for (; repeat > 0; repeat--) {
     TUTTI_TRY(tutti_check_aborted(&executable->watch));
     TUTTI_TRY(run_sequence(&walker, 0, executable->plan->thunk_count));

@@ -67,7 +67,7 @@ static void test_collectives_in_loops(void) {
   g_assert_cmpint(plan->collective_count, ==, 2);
   g_assert_cmpint(plan->collectives[0].executions, ==, 15);
   g_assert_cmpint(plan->collectives[1].executions, ==, TUTTI_UNKNOWN_COUNT);
-  g_assert_cmpfloat_with_epsilon(plan->step_time_us, 16 * plan->collectives[0].time_us, 1e-9);
+  g_assert_cmpfloat_with_epsilon(plan->step.time_us, 16 * plan->collectives[0].time_us, 1e-9);
   g_autofree char *table = tutti_plan_to_table(plan);
   assert_contains(table, "x 15  line 1\n");
   assert_contains(table, "x ?   line 1\n");

@@ -24,6 +24,8 @@ const char *const tutti_thunk_kind_names[] = {"start",
                                               "rng-state",
                                               NULL};
 
+const char *const tutti_effort_kind_names[] = {"none", "memory", "stated", "matmul", "attention", "unpriced", NULL};
+
 tutti_plan *tutti_plan_create_empty(void) {
   tutti_arena *arena = tutti_arena_create();
   tutti_plan *plan = tutti_arena_new(arena, tutti_plan, 1);
@@ -46,6 +48,26 @@ int *tutti_plan_devices_by_id(const tutti_plan *plan, int *out_count) {
   return device_of;
 }
 
+int tutti_plan_node_count(const tutti_plan *plan) {
+  int id_count, nodes = 0;
+  g_autofree int *device_of = tutti_plan_devices_by_id(plan, &id_count);
+  for (int id = 0, last = -1; id < id_count; id++) {
+    if (device_of[id] < 0 || id / plan->devices_per_node == last) continue;
+    last = id / plan->devices_per_node;
+    nodes++;
+  }
+  return nodes;
+}
+
+char *tutti_thunk_operation(const tutti_plan *plan, const tutti_thunk *thunk) {
+  if (thunk->kind == TUTTI_THUNK_START) return g_strdup(tutti_op_name(plan->collectives[thunk->start.collective].op));
+  if (!tutti_thunk_has_term(thunk)) return g_strdup(tutti_thunk_kind_names[thunk->kind]);
+  char *target = tutti_attribute_text(tutti_term_attribute(thunk->term, "custom_call_target"));
+  return target ? target : g_strdup(thunk->term->opcode);
+}
+
+tutti_step_time tutti_plan_step_time(const tutti_plan *plan) { return plan->step; }
+
 tutti_plan_info tutti_plan_describe(const tutti_plan *plan) {
   int sends = 0;
   for (int i = 0; i < plan->transfer_count; i++) sends += plan->transfers[i].is_send;
@@ -56,7 +78,7 @@ tutti_plan_info tutti_plan_describe(const tutti_plan *plan) {
                            plan->output_count,
                            plan->collective_count,
                            sends,
-                           plan->step_time_us,
+                           plan->step.time_us,
                            tutti_plan_device_bytes(plan),
                            plan->warning,
                            plan->note_count,
@@ -80,12 +102,24 @@ int tutti_plan_nth_send(const tutti_plan *plan, int nth) {
 tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index) {
   if (index >= plan->collective_count) {
     const tutti_transfer *send = &plan->transfers[tutti_plan_nth_send(plan, index - plan->collective_count)];
-    return (tutti_collective_info){send->name,   TUTTI_PERMUTE,     send->bytes,
-                                   TUTTI_DIRECT, TUTTI_NO_PROTOCOL, send->time_us};
+    return (tutti_collective_info){send->name,
+                                   TUTTI_PERMUTE,
+                                   send->bytes,
+                                   TUTTI_DIRECT,
+                                   TUTTI_NO_PROTOCOL,
+                                   send->time_us,
+                                   send->reach.bytes_inside,
+                                   send->reach.bytes_between};
   }
   const tutti_collective *collective = &plan->collectives[index];
-  return (tutti_collective_info){collective->name,      collective->op,       collective->bytes,
-                                 collective->algorithm, collective->protocol, collective->time_us};
+  return (tutti_collective_info){collective->name,
+                                 collective->op,
+                                 collective->bytes,
+                                 collective->algorithm,
+                                 collective->protocol,
+                                 collective->time_us,
+                                 collective->reach.bytes_inside,
+                                 collective->reach.bytes_between};
 }
 
 int64_t tutti_plan_device_bytes(const tutti_plan *plan) {

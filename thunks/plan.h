@@ -6,7 +6,7 @@
 #include "thunks/clique_key.h"
 #include "thunks/term.h"
 #include "thunks/transpose.h"
-#include "tutti/plan.h"
+#include "tutti/step_time.h"
 
 #define TUTTI_PLAN_FORMAT "tutti-plan"
 enum { TUTTI_PLAN_VERSION = 1, TUTTI_UNKNOWN_COUNT = -1, TUTTI_UNUSED_PORT = -1 };
@@ -35,6 +35,11 @@ typedef struct tutti_whence {
   int line;                     /* In HLO text, or 0. */
 } tutti_whence;
 
+/* Where the bytes of one execution go, as tutti_candidate counts them. */
+typedef struct tutti_reach {
+  double bytes_inside, bytes_between;
+} tutti_reach;
+
 /* One collective of the program: who talks, how, and for how long. */
 typedef struct tutti_collective {
   const char *name;
@@ -51,6 +56,7 @@ typedef struct tutti_collective {
   int channels;
   double time_us;
   tutti_whence whence;
+  tutti_reach reach;
 } tutti_collective;
 
 /* A send or a receive. They match by channel and pair of devices, in order. */
@@ -65,6 +71,7 @@ typedef struct tutti_transfer {
   int64_t bytes, executions;
   double time_us; /* It is the send that is priced. */
   tutti_whence whence;
+  tutti_reach reach;
 } tutti_transfer;
 
 /* Totals count a loop of unknown length once. */
@@ -118,6 +125,24 @@ typedef struct tutti_start {
   int64_t row_bytes;       /* Of a ragged all-to-all, whose offsets and sizes count rows. */
 } tutti_start;
 
+/* What a thunk's time rests on. A fusion has the last of its terms' kinds. */
+typedef enum tutti_effort_kind {
+  TUTTI_EFFORT_NONE, /* It launches nothing, or is priced with the thunk that it would be fused into. */
+  TUTTI_EFFORT_MEMORY,
+  TUTTI_EFFORT_STATED, /* The program gives the figures. */
+  TUTTI_EFFORT_MATMUL,
+  TUTTI_EFFORT_ATTENTION,
+  TUTTI_EFFORT_UNPRICED, /* Only its memory traffic is known. */
+} tutti_effort_kind;
+extern const char *const tutti_effort_kind_names[];
+#define TUTTI_MAX_EFFORT 1e30
+
+/* What one execution of a thunk asks of its own device. */
+typedef struct tutti_effort {
+  tutti_effort_kind kind;
+  double time_us, flops, bytes;
+} tutti_effort;
+
 enum { TUTTI_CONDITION, TUTTI_BODY };
 
 /* Thunks are one list, in which the sequences that a thunk holds come right after it. */
@@ -139,6 +164,7 @@ typedef struct tutti_thunk {
     int64_t most_trips; /* Of a while; -1 leaves it to the condition. */
     const tutti_term *term;
   };
+  tutti_effort effort;
 } tutti_thunk;
 
 static inline bool tutti_thunk_has_term(const tutti_thunk *thunk) { return thunk->kind >= TUTTI_THUNK_COMPUTE; }
@@ -169,7 +195,9 @@ struct tutti_plan {
   const char *topology;  /* The name of what it was priced for. */
   int devices_per_node;
   tutti_library library;
-  double step_time_us;
+  int64_t memory_bytes; /* Of one device of that topology; 0 if unknown. */
+  bool is_scheduled;    /* The order of the thunks is final. */
+  tutti_step_time step; /* What tutti_simulate() makes of the rest. */
   int note_count, group_set_count, collective_count, allocation_count, input_count, output_count, thunk_count;
   int transfer_count, graph_count, buffer_count;
   const char *warning;      /* That the plan is probably not what was wanted, or NULL. */
@@ -191,6 +219,11 @@ static inline int tutti_plan_global_id(const tutti_plan *plan, int device) {
 }
 /* For each global id below *out_count, its device or -1. The caller frees the list. */
 int *tutti_plan_devices_by_id(const tutti_plan *plan, int *out_count);
+
+/* How many nodes have a device of the plan. */
+int tutti_plan_node_count(const tutti_plan *plan);
+/* Its opcode, custom-call target, collective operation or else its kind. The caller frees the text. */
+char *tutti_thunk_operation(const tutti_plan *plan, const tutti_thunk *thunk);
 
 /* Its index among the transfers. */
 int tutti_plan_nth_send(const tutti_plan *plan, int nth);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "thunks/plan.h"
+#include "thunks/step_file.h"
 #include "thunks/term_file.h"
 
 bool tutti_plan_is_saved(const char *text, size_t size) { return tutti_json_has_key(text, size, "thunks"); }
@@ -117,6 +117,7 @@ static tutti_error *read_transfer(tutti_plan *plan, tutti_node node, void *item)
   TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "bytes"), 0, INT64_MAX, &transfer->bytes));
   TUTTI_TRY(read_count(tutti_node_key(&node, "executions"), &transfer->executions));
   TUTTI_TRY(read_whence(plan, &node, &transfer->whence));
+  TUTTI_TRY(tutti_reach_read(node, &transfer->reach));
   return tutti_node_number(tutti_node_key(&node, "time_us"), &transfer->time_us);
 }
 
@@ -150,6 +151,7 @@ static tutti_error *read_collective(tutti_plan *plan, tutti_node node, void *ite
   TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "bytes"), 0, INT64_MAX, &collective->bytes));
   TUTTI_TRY(read_count(tutti_node_key(&node, "executions"), &collective->executions));
   TUTTI_TRY(read_whence(plan, &node, &collective->whence));
+  TUTTI_TRY(tutti_reach_read(node, &collective->reach));
   TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "algorithm"), "algorithm", tutti_algorithm_names,
                             (int *)&collective->algorithm));
   TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "protocol"), "protocol", tutti_protocol_names,
@@ -224,6 +226,7 @@ static tutti_error *read_thunk(tutti_plan *plan, tutti_node node, void *item) {
   if (outputs.json)
     TUTTI_TRY(read_list(plan, outputs, sizeof(tutti_slice), read_slice, &thunk->outputs, &thunk->output_count));
   TUTTI_TRY(read_links(plan, &node, thunk));
+  TUTTI_TRY(tutti_effort_read(node, thunk));
   if (tutti_thunk_has_term(thunk)) {
     tutti_term *term = tutti_arena_new(plan->arena, tutti_term, 1);
     term->name = thunk->name;
@@ -290,13 +293,13 @@ static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
   TUTTI_TRY(tutti_node_text(tutti_node_key(root, "name"), plan->arena, &plan->name));
   TUTTI_TRY(tutti_node_text(tutti_node_key(root, "topology"), plan->arena, &plan->topology));
   TUTTI_TRY(tutti_node_name(tutti_node_key(root, "library"), "library", tutti_library_names, (int *)&plan->library));
-  TUTTI_TRY(tutti_node_number(tutti_node_key(root, "step_time_us"), &plan->step_time_us));
   if (tutti_node_key(root, "warning").json)
     TUTTI_TRY(tutti_node_text(tutti_node_key(root, "warning"), plan->arena, &plan->warning));
   for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
     TUTTI_TRY(read_list(plan, tutti_node_key(root, lists[i].key), lists[i].item_size, lists[i].read, lists[i].items,
                         lists[i].count));
-  return tutti_within(tutti_plan_check(plan), root->key);
+  TUTTI_TRY(tutti_within(tutti_plan_check(plan), root->key));
+  return tutti_step_read(root, plan);
 }
 
 tutti_error *tutti_plan_parse(const char *text, size_t size, const char *file, tutti_plan **out_plan) {

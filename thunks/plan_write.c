@@ -1,6 +1,6 @@
 /* The plan file. Each item of a list has a line to itself, so that two plans diff well. */
 #include "base/json.h"
-#include "thunks/plan.h"
+#include "thunks/step_file.h"
 #include "thunks/term_file.h"
 
 static json_t *ints_json(const int *values, int count) {
@@ -85,6 +85,7 @@ static json_t *transfer_json(const tutti_plan *plan, int index) {
   if (transfer->bounds) json_object_set_new(json, "bounds", json_array());
   for (int i = 0; transfer->bounds && i < 2 * transfer->pairs->count; i++)
     json_array_append_new(json_object_get(json, "bounds"), json_integer(transfer->bounds[i]));
+  tutti_reach_describe(json, transfer->reach);
   return with_whence(json, transfer->whence);
 }
 
@@ -109,6 +110,7 @@ static json_t *collective_json(const tutti_plan *plan, int index) {
   json_object_set_new(json, "protocol", json_string(tutti_protocol_name(collective->protocol)));
   json_object_set_new(json, "channels", json_integer(collective->channels));
   json_object_set_new(json, "time_us", json_real(collective->time_us));
+  tutti_reach_describe(json, collective->reach);
   return with_whence(json, collective->whence);
 }
 
@@ -124,6 +126,7 @@ static json_t *thunk_json(const tutti_plan *plan, int index) {
     json_object_set_new(json, "sequence_ends", ints_json(thunk->sequence_ends, thunk->sequence_count));
   if (thunk->kind == TUTTI_THUNK_WHILE) json_object_set_new(json, "most_trips", count_json(thunk->most_trips));
   if (thunk->kind == TUTTI_THUNK_TRANSPOSE) describe_transpose(json, thunk->transpose);
+  tutti_effort_describe(json, thunk->effort);
   if (tutti_thunk_has_term(thunk)) tutti_term_describe(json, thunk->term);
   if (thunk->kind == TUTTI_THUNK_CONSTANT) {
     g_autofree char *data = thunk->data ? g_base64_encode(thunk->data, (gsize)thunk->outputs[0].size) : NULL;
@@ -159,8 +162,11 @@ char *tutti_plan_to_json(const tutti_plan *plan) {
   append_field(text, "topology", tutti_json_text(plan->topology));
   append_field(text, "devices_per_node", json_integer(plan->devices_per_node));
   append_field(text, "library", json_string(tutti_library_name(plan->library)));
-  append_field(text, "step_time_us", json_real(plan->step_time_us));
+  append_field(text, "scheduled", json_boolean(plan->is_scheduled));
+  append_field(text, "step_time_us", json_real(plan->step.time_us));
+  append_field(text, "step", tutti_step_to_json(&plan->step));
   append_field(text, "peak_bytes", json_integer(tutti_plan_device_bytes(plan)));
+  append_field(text, "memory_bytes", json_integer(plan->memory_bytes));
   if (plan->warning) append_field(text, "warning", tutti_json_text(plan->warning));
   append_list(text, "notes", plan, plan->note_count, note_json);
   append_list(text, "group_sets", plan, plan->group_set_count, group_set_json);
@@ -171,5 +177,8 @@ char *tutti_plan_to_json(const tutti_plan *plan) {
   append_list(text, "inputs", plan, plan->input_count, input_json);
   append_list(text, "outputs", plan, plan->output_count, output_json);
   append_list(text, "thunks", plan, plan->thunk_count, thunk_json);
+  g_auto(tutti_simulation) simulation = tutti_simulate(plan);
+  append_field(text, "exposed_us", tutti_exposure_to_json(plan, &simulation));
+  append_field(text, "critical_path", tutti_critical_path_to_json(plan, &simulation));
   return g_string_free(g_string_append(text, "\n}\n"), FALSE);
 }

@@ -1,5 +1,7 @@
 #include "tools/cli.h"
 
+#include <errno.h>
+
 static G_GNUC_PRINTF(3, 0) void put_line(FILE *file, const char *prefix, const char *format, va_list arguments) {
   g_autofree char *line = g_strdup_vprintf(format, arguments);
   for (char *at = line; *at; at++)
@@ -45,4 +47,18 @@ char *cli_array_text(tutti_array_info info) {
   GString *text = g_string_append_c(g_string_new(tutti_type_name(info.type)), '[');
   for (int i = 0; i < info.rank; i++) g_string_append_printf(text, "%s%" PRId64, i ? "," : "", info.dims[i]);
   return g_string_free(g_string_append_c(text, ']'), FALSE);
+}
+
+/* A file is replaced whole or not at all. A pipe, a device or a link must stay what it is, so it is written through. */
+cli_status cli_save(const char *path, const char *text) {
+  g_autoptr(GError) error = NULL;
+  if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
+      (g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS)))
+    return g_file_set_contents(path, text, -1, &error)
+               ? CLI_OK
+               : cli_fail(CLI_FAILED, "cannot save %s: %s", path, error->message);
+  FILE *file = fopen(path, "w");
+  const bool written = file && fputs(text, file) >= 0;
+  return file && fclose(file) == 0 && written ? CLI_OK
+                                              : cli_fail(CLI_FAILED, "cannot save %s: %s", path, g_strerror(errno));
 }

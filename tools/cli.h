@@ -34,6 +34,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cli_text, tutti_text_free)
 
 cli_status cli_plan(char **arguments);
 cli_status cli_run(char **arguments);
+cli_status cli_report(char **arguments);
 cli_status cli_cost(char **arguments);
 cli_status cli_bench(char **arguments);
 cli_status cli_devices(char **arguments);
@@ -49,6 +50,7 @@ void cli_print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 json_t *cli_json_text(const char *text);
 /* Prints and releases `json`. */
 void cli_print_json(json_t *json);
+cli_status cli_save(const char *path, const char *text);
 /* "f32[4,8]". The caller frees the text. */
 char *cli_array_text(tutti_array_info info);
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tools/planning.h"
+#include "tools/program.h"
 
 static int by_name(gconstpointer a, gconstpointer b) { return strcmp(*(char *const *)a, *(char *const *)b); }
 
@@ -34,7 +34,7 @@ static json_t *describe(const char *path, const tutti_plan_info *info) {
 static void print_modules(const json_t *modules, guint count) {
   size_t index;
   const json_t *module;
-  if (json_array_size(modules)) puts("devices  collectives       time  file");
+  if (json_array_size(modules)) puts("devices  collectives  step time  file");
   json_array_foreach (modules, index, module) {
     int replicas, partitions, collectives, sends;
     double time_us;
@@ -54,8 +54,9 @@ cli_status cli_list_dump_folder(const cli_options *options) {
   g_autoptr(GError) error = NULL;
   g_autoptr(GDir) folder = g_dir_open(path, 0, &error);
   if (!folder) return cli_fail(CLI_BAD_INPUT, "%s", error->message);
-  if (cli_is_given(options, "output"))
-    return cli_fail(CLI_BAD_INPUT, "--output: %s is a folder; name one of its modules", path);
+  if (cli_is_given(options, "output") || cli_is_given(options, "trace"))
+    return cli_fail(CLI_BAD_INPUT, "--%s: %s is a folder; name one of its modules",
+                    cli_is_given(options, "output") ? "output" : "trace", path);
   g_autoptr(GPtrArray) names = find_modules(folder);
   if (!names->len)
     return cli_fail(CLI_BAD_INPUT,

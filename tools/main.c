@@ -10,6 +10,7 @@ static const char help[] =
     "\n"
     "  plan PROGRAM       who talks to whom, by which algorithm, and for how long\n"
     "  run PROGRAM|PLAN   execute it, on CPU threads or on GPUs\n"
+    "  report PROGRAM     its step time, timeline and traffic as one HTML page\n"
     "  cost OP            the predicted time of one collective\n"
     "  bench OP           the measured time of one collective, over a range of sizes\n"
     "  devices            the back ends, their processors and their links\n"
@@ -27,8 +28,8 @@ static const char help[] =
 static const struct command {
   const char *name;
   cli_status (*run)(char **arguments);
-} commands[] = {
-    {"plan", cli_plan}, {"run", cli_run}, {"cost", cli_cost}, {"bench", cli_bench}, {"devices", cli_devices}};
+} commands[] = {{"plan", cli_plan}, {"run", cli_run},     {"report", cli_report},
+                {"cost", cli_cost}, {"bench", cli_bench}, {"devices", cli_devices}};
 
 static cli_status dispatch(char **arguments) {
   const char *first = arguments[1];
@@ -46,8 +47,8 @@ static cli_status dispatch(char **arguments) {
   }
   for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
     if (strcmp(first, commands[i].name) == 0) return commands[i].run(arguments + 1);
-  return cli_fail(CLI_BAD_INPUT, "expected plan, run, cost, bench or devices first, found \"%s\"; see tutti --help",
-                  first);
+  return cli_fail(CLI_BAD_INPUT,
+                  "expected plan, run, report, cost, bench or devices first, found \"%s\"; see tutti --help", first);
 }
 
 int main(G_GNUC_UNUSED int count, char **arguments) {

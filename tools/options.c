@@ -94,8 +94,15 @@ static union slot slot_of(const cli_options *options, const char *name) {
 const char *cli_operand(const cli_options *options) { return options->arguments[1]; }
 bool cli_wants_json(const cli_options *options) { return g_strcmp0(cli_value(options, "format"), "json") == 0; }
 bool cli_is_given(const cli_options *options, const char *name) { return slot_of(options, name).value != NULL; }
-const char *cli_value(const cli_options *options, const char *name) { return slot_of(options, name).value; }
 char **cli_list(const cli_options *options, const char *name) { return slot_of(options, name).list; }
+
+const char *cli_value(const cli_options *options, const char *name) {
+  const union slot slot = slot_of(options, name);
+  for (int i = 0; slot.list && i < options->count; i++)
+    if (options->entries[i].arg == G_OPTION_ARG_FILENAME_ARRAY && options->slots[i].list == slot.list)
+      return slot.list[g_strv_length(slot.list) - 1];
+  return slot.value;
+}
 
 cli_status cli_count(const cli_options *options, const char *name, int *value) {
   const char *text = cli_value(options, name);

@@ -29,7 +29,7 @@ const char *cli_operand(const cli_options *options);
 bool cli_wants_json(const cli_options *options);
 /* An option that is not given, or that the subcommand does not have, gives false or NULL. */
 bool cli_is_given(const cli_options *options, const char *name);
-const char *cli_value(const cli_options *options, const char *name);
+const char *cli_value(const cli_options *options, const char *name); /* Of a list, the last. */
 char **cli_list(const cli_options *options, const char *name);
 
 /* These leave *value as it is if the option is not given. */

@@ -1,14 +1,14 @@
 /* tutti plan */
-#include <errno.h>
 #include <string.h>
 
 #include "tools/dump_folder.h"
-#include "tools/planning.h"
+#include "tools/program.h"
 
 static const GOptionEntry own_options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Save the plan, for tutti run", "PLAN"},
     CLI_FLAG("all", "List every collective, where there would be a summary"),
     CLI_FLAG("thunks", "List the buffers and thunks too"),
+    CLI_VALUE("trace", "FILE", "Save the predicted timeline, for Perfetto"),
     {0},
 };
 
@@ -20,34 +20,26 @@ static const cli_syntax syntax = {
     "Given the folder of --xla_dump_to, it lists the modules that have collectives.",
     "  tutti plan examples/grad_sync.json --thunks\n"
     "  tutti plan module.hlo --replicas 1 --partitions 64 --topology h100 --set nic_gb_per_s=25\n"
-    "  tutti plan examples/grad_sync.json --algorithm ring -o plan.json\n",
+    "  tutti plan examples/grad_sync.json --algorithm ring --algorithm summed=tree -o plan.json\n"
+    "  tutti plan examples/fsdp_loop.json --topology h100 --topology mi300x\n",
     {own_options, cli_program_options, cli_choice_options},
 };
 
-/* A file is replaced whole or not at all. A pipe, a device or a link must stay what it is, so it is written through. */
-static cli_status save(const char *path, const char *text) {
-  g_autoptr(GError) error = NULL;
-  if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
-      (g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS)))
-    return g_file_set_contents(path, text, -1, &error)
-               ? CLI_OK
-               : cli_fail(CLI_FAILED, "cannot save %s: %s", path, error->message);
-  FILE *file = fopen(path, "w");
-  const bool written = file && fputs(text, file) >= 0;
-  return file && fclose(file) == 0 && written ? CLI_OK
-                                              : cli_fail(CLI_FAILED, "cannot save %s: %s", path, g_strerror(errno));
+static cli_status save_trace(const char *path, const tutti_plan *plan) {
+  int64_t most_trips;
+  g_autoptr(cli_text) trace = tutti_plan_to_trace(plan, &most_trips);
+  CLI_TRY(cli_save(path, trace));
+  if (most_trips)
+    cli_say("%s is cut: each loop shows at most %" PRId64 " of its trips, and the rest as one span", path, most_trips);
+  return CLI_OK;
 }
 
-cli_status cli_plan(char **arguments) {
-  g_autoptr(cli_options) options = NULL;
-  g_autoptr(tutti_plan) plan = NULL;
-  CLI_TRY(cli_parse(&syntax, arguments, &options));
-  if (g_file_test(cli_operand(options), G_FILE_TEST_IS_DIR)) return cli_list_dump_folder(options);
-  CLI_TRY(cli_plan_file(options, cli_operand(options), NULL, &plan));
+static cli_status show(const cli_options *options, const tutti_plan *plan) {
   const char *output = cli_value(options, "output");
   const bool prints_json = cli_wants_json(options) || g_strcmp0(output, "-") == 0;
   g_autoptr(cli_text) json = output || prints_json ? tutti_plan_to_json(plan) : NULL;
-  if (output && strcmp(output, "-") != 0) CLI_TRY(save(output, json));
+  if (output && strcmp(output, "-") != 0) CLI_TRY(cli_save(output, json));
+  if (cli_is_given(options, "trace")) CLI_TRY(save_trace(cli_value(options, "trace"), plan));
   g_autoptr(cli_text) table = prints_json                    ? NULL
                               : cli_is_given(options, "all") ? tutti_plan_to_table(plan)
                                                              : tutti_plan_to_summary(plan);
@@ -55,4 +47,41 @@ cli_status cli_plan(char **arguments) {
   fputs(table ? table : json, stdout);
   if (listing) printf("\n%s", listing);
   return CLI_OK;
+}
+
+static cli_status compare(const cli_options *options, char **topologies) {
+  for (const GOptionEntry *entry = own_options; entry->long_name; entry++)
+    if (cli_is_given(options, entry->long_name))
+      return cli_fail(CLI_BAD_INPUT, "--%s is for one plan, so it needs one --topology", entry->long_name);
+  const int count = (int)g_strv_length(topologies);
+  g_autoptr(cli_program) program = NULL;
+  CLI_TRY(cli_read_program(options, cli_operand(options), &program));
+  if (cli_program_is_plan(program))
+    return cli_fail(CLI_BAD_INPUT, "a saved plan is for one topology; comparing several needs the program");
+  g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func((GDestroyNotify)tutti_plan_free);
+  g_autofree tutti_labelled_plan *labelled = g_new(tutti_labelled_plan, count);
+  for (int i = 0; i < count; i++) {
+    g_autoptr(tutti_topology) topology = NULL;
+    tutti_plan *plan;
+    CLI_TRY(cli_named_topology(options, topologies[i], &topology));
+    CLI_TRY(cli_plan_program(program, topology, &plan));
+    g_ptr_array_add(plans, plan);
+    labelled[i] = (tutti_labelled_plan){topologies[i], plan};
+  }
+  g_autoptr(cli_text) text = NULL;
+  CLI_TRY(cli_check(
+      (cli_wants_json(options) ? tutti_comparison_to_json : tutti_comparison_to_table)(labelled, count, &text), NULL));
+  fputs(text, stdout);
+  return CLI_OK;
+}
+
+cli_status cli_plan(char **arguments) {
+  g_autoptr(cli_options) options = NULL;
+  g_autoptr(tutti_plan) plan = NULL;
+  CLI_TRY(cli_parse(&syntax, arguments, &options));
+  char **topologies = cli_list(options, "topology");
+  if (topologies && topologies[1]) return compare(options, topologies);
+  if (g_file_test(cli_operand(options), G_FILE_TEST_IS_DIR)) return cli_list_dump_folder(options);
+  CLI_TRY(cli_plan_file(options, cli_operand(options), NULL, &plan));
+  return show(options, plan);
 }

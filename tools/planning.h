@@ -10,10 +10,11 @@ extern const GOptionEntry cli_program_options[], cli_choice_options[];
  * `runtime` is NULL and neither is given, it leaves the choice to the library. */
 cli_status cli_topology(const cli_options *options, const tutti_runtime *runtime, int devices,
                         tutti_topology **out_topology);
+/* One preset or file, changed by --set. */
+cli_status cli_named_topology(const cli_options *options, const char *source, tutti_topology **out_topology);
 /* Reads --library, --algorithm and --protocol, leaving the rest of `choices` as it is. */
 cli_status cli_choices(const cli_options *options, tutti_plan_options *choices);
-/* Plans the program, or loads it if it is a saved plan. */
-cli_status cli_plan_file(const cli_options *options, const char *path, const tutti_runtime *runtime,
-                         tutti_plan **out_plan);
+/* The same, where --algorithm may name a collective. Those go into `forced`, a list of tutti_forced_algorithm. */
+cli_status cli_program_choices(const cli_options *options, GArray *forced, tutti_plan_options *choices);
 
 #endif

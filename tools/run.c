@@ -1,7 +1,7 @@
 /* tutti run */
 #include <errno.h>
 
-#include "tools/planning.h"
+#include "tools/program.h"
 #include "tools/replay.h"
 #include "tools/run_data.h"
 #include "tools/running.h"
@@ -10,6 +10,7 @@ static const GOptionEntry own_options[] = {
     CLI_VALUE("inputs", "DIR", "Has 0.npy, 1.npy, ..., each with a leading axis for the device (default: seeded data)"),
     CLI_VALUE("outputs", "DIR", "Gets the same for the result"),
     CLI_VALUE("repeat", "N", "Execute N times, and report the mean time"),
+    CLI_VALUE("trace", "FILE", "Save the measured timeline, for Perfetto"),
     CLI_FLAG("verbose", "List the cliques on standard error"),
     {0},
 };
@@ -45,6 +46,14 @@ static cli_status report(const cli_options *options, const tutti_runtime *runtim
   return cli_is_given(options, "outputs") ? CLI_OK : cli_preview_outputs(plan, executable);
 }
 
+static cli_status save_trace(const char *path, const tutti_executable *executable) {
+  int64_t left_out;
+  g_autoptr(cli_text) trace = tutti_executable_trace(executable, &left_out);
+  CLI_TRY(cli_save(path, trace));
+  if (left_out) cli_say("%s is cut: it leaves out the last %" PRId64 " events", path, left_out);
+  return CLI_OK;
+}
+
 cli_status cli_run(char **arguments) {
   g_autoptr(cli_options) options = NULL;
   g_autoptr(tutti_plan) plan = NULL;
@@ -68,8 +77,11 @@ cli_status cli_run(char **arguments) {
     CLI_TRY(inputs ? cli_read_inputs(plan, executable, inputs) : cli_seed_inputs(plan, executable));
   if (outputs && g_mkdir_with_parents(outputs, 0777) != 0)
     return cli_fail(CLI_BAD_INPUT, "--outputs: cannot make the folder %s: %s", outputs, g_strerror(errno));
+  const char *trace = cli_value(options, "trace");
+  if (trace) tutti_executable_record(executable, 0);
   double time_us;
   if (cli_check(tutti_executable_run(executable, repeat, &time_us), NULL) != CLI_OK) return CLI_FAILED;
   if (outputs) CLI_TRY(cli_write_outputs(plan, executable, outputs));
+  if (trace) CLI_TRY(save_trace(trace, executable));
   return report(options, runtime, plan, executable, is_replay, repeat, time_us);
 }

@@ -26,6 +26,12 @@ typedef struct tutti_trip_count {
   int64_t trips;
 } tutti_trip_count;
 
+/* It overrules the general wish for one collective, and likewise applies only if the collective has that algorithm. */
+typedef struct tutti_forced_algorithm {
+  const char *collective; /* Its name in the plan. */
+  tutti_algorithm algorithm;
+} tutti_forced_algorithm;
+
 typedef struct tutti_plan_options {
   const tutti_topology *topology;     /* NULL is the mi300x preset. */
   const tutti_assignment *assignment; /* NULL gives device d the global id d. */
@@ -34,6 +40,8 @@ typedef struct tutti_plan_options {
   tutti_protocol protocol;
   const tutti_trip_count *trip_counts;
   int trip_count_count;
+  const tutti_forced_algorithm *forced; /* Of several for one name, the last counts. */
+  int forced_count;
 } tutti_plan_options;
 
 /* Plans `module`. All arguments are borrowed for this call only, and `options` may be NULL. Thread-safe; touches no
@@ -71,7 +79,7 @@ typedef struct tutti_plan_info {
   int replicas, partitions;
   int inputs, outputs; /* Array leaves of the entry's parameters and of its result, depth first. */
   int collectives, sends;
-  double step_time_us;
+  double step_time_us; /* tutti_plan_step_time() has its parts. */
   int64_t peak_bytes;  /* Of each device. */
   const char *warning; /* That the plan is probably not what was wanted, or NULL. */
   int note_count;
@@ -85,6 +93,7 @@ typedef struct tutti_collective_info {
   tutti_algorithm algorithm;
   tutti_protocol protocol;
   double time_us;
+  double bytes_inside, bytes_between; /* As in tutti_candidate. */
 } tutti_collective_info;
 
 TUTTI_API tutti_plan_info tutti_plan_describe(const tutti_plan *plan);

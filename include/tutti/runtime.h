@@ -54,6 +54,12 @@ typedef struct tutti_timing {
 } tutti_timing;
 /* Over all timed runs so far, which must have succeeded. The index is as for tutti_plan_collective(). */
 TUTTI_API tutti_timing tutti_executable_timing(const tutti_executable *executable, int collective);
+/* Has each later run note when every device begins and ends every thunk. The room for that is taken now: `most_events`
+ * among all devices, or 100,000 if it is 0. On a GPU it takes a wait after each thunk. */
+TUTTI_API void tutti_executable_record(tutti_executable *executable, int most_events);
+/* The last run, which must have succeeded, as Chrome trace JSON. *out_left_out, if wanted, counts the later events that
+ * found no room. Release the text with tutti_text_free(). */
+TUTTI_API char *tutti_executable_trace(const tutti_executable *executable, int64_t *out_left_out);
 /* Makes the current or next run fail soon. Any thread, or a signal handler, may call it. */
 TUTTI_API void tutti_executable_abort(tutti_executable *executable);
 TUTTI_API void tutti_executable_free(tutti_executable *executable);

@@ -13,11 +13,12 @@ TUTTI_API tutti_error *tutti_text_read(const char *path, uint64_t max_bytes, cha
 /* Releases any text that the library hands over. */
 TUTTI_API void tutti_text_free(char *text);
 
-/* "1.5 MiB" and "2.31 ms", as the library's own tables write them. */
+/* "1.5 MiB", "4.10 PFLOP" and "2.31 ms", as the library's own tables write them. */
 typedef struct tutti_label {
   char text[32];
 } tutti_label;
 TUTTI_API tutti_label tutti_bytes_label(int64_t bytes);
+TUTTI_API tutti_label tutti_flops_label(double flops);
 TUTTI_API tutti_label tutti_time_label(double microseconds);
 
 #endif

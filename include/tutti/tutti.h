@@ -10,6 +10,7 @@
 #include "tutti/module.h"
 #include "tutti/plan.h"
 #include "tutti/runtime.h"
+#include "tutti/step_time.h"
 #include "tutti/text.h"
 #include "tutti/topology.h"
 #include "tutti/types.h"

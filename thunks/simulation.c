@@ -1,0 +1,271 @@
+/* A start has its done in the same sequence, so a trip leaves nothing running, and every trip but the first takes the
+ * same time. The first may also queue behind what was started before the loop. To know by how much without following it
+ * twice, a sequence is timed from its own beginning and, at once, from when each stream comes free. */
+#include "thunks/simulation.h"
+
+#include <math.h>
+
+enum { STREAMS = TUTTI_STREAM_MEMCPY + 2, NONE = -1 };
+
+/* Nested loops can multiply beyond any double. */
+static double bounded(double value) { return fmin(value, 1e100); }
+
+/* after[0] is the longest path from the beginning of the sequence. after[s] is that from when stream s ends its earlier
+ * work, or -infinity if there is no such path. */
+typedef struct moment {
+  double after[STREAMS];
+} moment;
+
+static moment origin(int stream) {
+  moment start;
+  for (int i = 0; i < STREAMS; i++) start.after[i] = i == stream ? 0 : -INFINITY;
+  return start;
+}
+
+static moment later_by(moment when, double time_us) {
+  for (int i = 0; i < STREAMS; i++) when.after[i] += time_us;
+  return when;
+}
+
+static moment latest(moment a, moment b) {
+  for (int i = 0; i < STREAMS; i++) a.after[i] = MAX(a.after[i], b.after[i]);
+  return a;
+}
+
+typedef struct simulator {
+  const tutti_plan *plan;
+  tutti_slot *slots;
+  moment *ends;          /* By thunk: of starts and sends. */
+  GHashTable *last_send; /* From a channel to a thunk's index. */
+} simulator;
+
+/* One trip, one branch, or the whole step. */
+typedef struct sequence {
+  double runs;
+  moment free_at[STREAMS];
+  int last[STREAMS]; /* The thunk whose end that is. */
+} sequence;
+
+int tutti_thunk_stream(const tutti_plan *plan, const tutti_thunk *thunk) {
+  if (thunk->kind == TUTTI_THUNK_SEND) return tutti_stream_id(true, plan->transfers[thunk->transfer].stream_kind);
+  return thunk->kind == TUTTI_THUNK_START ? tutti_stream_id(thunk->start.is_async, thunk->start.stream_kind) : 0;
+}
+
+/* A send with bounds skips some trips. Trips must be alike, so it takes a part of its time in each. */
+static double part_taken(const tutti_transfer *send, double runs) {
+  return send->bounds && send->executions >= 0 && (double)send->executions < runs ? (double)send->executions / runs : 1;
+}
+
+static double time_of(const tutti_plan *plan, const tutti_thunk *thunk, double runs) {
+  if (thunk->kind == TUTTI_THUNK_START) return bounded(plan->collectives[thunk->start.collective].time_us);
+  if (thunk->kind != TUTTI_THUNK_SEND) return bounded(thunk->effort.time_us);
+  return bounded(plan->transfers[thunk->transfer].time_us) * part_taken(&plan->transfers[thunk->transfer], runs);
+}
+
+static void occupy(const simulator *simulator, sequence *sequence, int index) {
+  const tutti_thunk *thunk = &simulator->plan->thunks[index];
+  const int stream = tutti_thunk_stream(simulator->plan, thunk);
+  const double time_us = time_of(simulator->plan, thunk, sequence->runs);
+  const moment begin = latest(sequence->free_at[0], sequence->free_at[stream]);
+  const bool queues = begin.after[0] > sequence->free_at[0].after[0];
+  simulator->slots[index] =
+      (tutti_slot){begin.after[0], begin.after[0] + time_us, .previous = sequence->last[queues ? stream : 0]};
+  sequence->free_at[stream] = later_by(begin, time_us);
+  sequence->last[stream] = index;
+  if (tutti_thunk_talks(thunk)) simulator->ends[index] = sequence->free_at[stream];
+}
+
+static void await(const simulator *simulator, sequence *sequence, int done, int start) {
+  const double now = sequence->free_at[0].after[0], end = MAX(now, simulator->ends[start].after[0]);
+  simulator->slots[done] = (tutti_slot){end, end, end - now, .awaited = start};
+  sequence->free_at[0] = latest(sequence->free_at[0], simulator->ends[start]);
+  if (end > now) sequence->last[0] = start;
+}
+
+static sequence follow(const simulator *simulator, int first, int end, double runs);
+
+/* Gives the end of one trip, or of the dearest branch. */
+static moment follow_held(const simulator *simulator, int index, double runs) {
+  const tutti_thunk *thunks = simulator->plan->thunks, *holder = &thunks[index];
+  const bool is_loop = holder->kind == TUTTI_THUNK_WHILE;
+  tutti_slot *slot = &simulator->slots[index];
+  slot->held.trips = is_loop && holder->most_trips >= 0 ? holder->most_trips : 1;
+  moment dearest = origin(0);
+  for (int branch = 0; branch < (is_loop ? 1 : holder->sequence_count); branch++) {
+    const int first = tutti_sequence_start(thunks, index, branch),
+              end = holder->sequence_ends[is_loop ? TUTTI_BODY : branch];
+    const sequence inner = follow(simulator, first, end, bounded(runs * (double)slot->held.trips));
+    if (branch && inner.free_at[0].after[0] <= dearest.after[0]) continue;
+    dearest = inner.free_at[0];
+    slot->held.first = first;
+    slot->held.end = end;
+    slot->held.last = inner.last[0];
+    slot->held.time_us = dearest.after[0];
+  }
+  return dearest;
+}
+
+/* What the first trip loses to busy streams shows as a wait before it. */
+static void hold(const simulator *simulator, sequence *sequence, int index) {
+  const moment trip = follow_held(simulator, index, sequence->runs);
+  tutti_slot *slot = &simulator->slots[index];
+  moment begin = sequence->free_at[0];
+  for (int stream = 1; stream < STREAMS && slot->held.trips; stream++) {
+    const moment unhindered = later_by(sequence->free_at[stream], trip.after[stream] - trip.after[0]);
+    if (unhindered.after[0] > begin.after[0]) slot->awaited = sequence->last[stream];
+    begin = latest(begin, unhindered);
+  }
+  slot->wait_us = begin.after[0] - sequence->free_at[0].after[0];
+  slot->previous = sequence->last[0];
+  sequence->free_at[0] = later_by(begin, bounded((double)slot->held.trips * slot->held.time_us));
+  sequence->last[0] = index;
+  slot->begin_us = begin.after[0];
+  slot->end_us = sequence->free_at[0].after[0];
+}
+
+/* The peer sends when this device does. A send in another sequence is paid for by its own done. */
+static void follow_transfer(const simulator *simulator, sequence *sequence, int index, int first) {
+  const tutti_thunk *thunk = &simulator->plan->thunks[index];
+  const int64_t *channel = &simulator->plan->transfers[thunk->transfer].channel;
+  if (thunk->kind == TUTTI_THUNK_SEND) {
+    occupy(simulator, sequence, index);
+    simulator->slots[index].held.first = first;
+    g_hash_table_insert(simulator->last_send, (void *)channel, GINT_TO_POINTER(index + 1));
+  } else if (thunk->kind == TUTTI_THUNK_SEND_DONE) {
+    await(simulator, sequence, index, thunk->start_thunk);
+  } else if (thunk->kind == TUTTI_THUNK_RECV_DONE) {
+    const int send = GPOINTER_TO_INT(g_hash_table_lookup(simulator->last_send, channel)) - 1;
+    if (send != NONE && simulator->slots[send].held.first == first) await(simulator, sequence, index, send);
+  }
+}
+
+/* Calls, groups and command buffers take no time themselves, and their thunks come next in the list. */
+static sequence follow(const simulator *simulator, int first, int end, double runs) {
+  const tutti_thunk *thunks = simulator->plan->thunks;
+  sequence sequence = {.runs = runs};
+  for (int stream = 0; stream < STREAMS; stream++)
+    sequence.free_at[stream] = origin(stream), sequence.last[stream] = NONE;
+  for (int i = first; i < end; i = tutti_thunk_chooses(&thunks[i]) ? tutti_thunk_after(thunks, i) : i + 1) {
+    if (tutti_thunk_chooses(&thunks[i]))
+      hold(simulator, &sequence, i);
+    else if (tutti_thunk_is_transfer(&thunks[i]))
+      follow_transfer(simulator, &sequence, i, first);
+    else if (thunks[i].kind == TUTTI_THUNK_DONE)
+      await(simulator, &sequence, i, thunks[i].start_thunk);
+    else if (!thunks[i].sequence_count)
+      occupy(simulator, &sequence, i);
+  }
+  return sequence;
+}
+
+static tutti_share *share_of(const tutti_plan *plan, const tutti_simulation *simulation, int index) {
+  const tutti_thunk *thunk = &plan->thunks[index];
+  return &simulation->shares[thunk->kind == TUTTI_THUNK_START ? thunk->start.collective
+                                                              : plan->collective_count + thunk->transfer];
+}
+
+static void add_up(double *total, double runs, double each) { *total = bounded(*total + runs * each); }
+
+static void count_wait(const tutti_plan *plan, tutti_simulation *simulation, int awaited, double runs, double time_us) {
+  add_up(&simulation->step.exposed_us, runs, time_us);
+  add_up(&share_of(plan, simulation, awaited)->exposed_us, runs, time_us);
+}
+
+static void count_talk(const tutti_plan *plan, tutti_simulation *simulation, int index, double runs) {
+  const tutti_thunk *thunk = &plan->thunks[index];
+  const tutti_transfer *send = thunk->kind == TUTTI_THUNK_SEND ? &plan->transfers[thunk->transfer] : NULL;
+  const tutti_reach reach = send ? send->reach : plan->collectives[thunk->start.collective].reach;
+  const double taken = send ? runs * part_taken(send, runs) : runs, time_us = time_of(plan, thunk, runs);
+  add_up(&simulation->step.communication_us, runs, time_us);
+  add_up(&simulation->step.bytes_inside, taken, reach.bytes_inside);
+  add_up(&simulation->step.bytes_between, taken, reach.bytes_between);
+  add_up(&share_of(plan, simulation, index)->runs, taken, 1);
+  if (tutti_thunk_stream(plan, thunk) == 0) count_wait(plan, simulation, index, runs, time_us);
+}
+
+static void count_effort(tutti_step_time *step, const tutti_effort *effort, double runs) {
+  add_up(&step->compute_us, runs, effort->time_us);
+  add_up(&step->memory_traffic_bytes, runs, effort->bytes);
+  add_up(&step->flops, runs, effort->flops);
+  if (effort->kind == TUTTI_EFFORT_MATMUL) add_up(&step->matmul_flops, runs, effort->flops);
+  if (effort->kind == TUTTI_EFFORT_ATTENTION) add_up(&step->attention_flops, runs, effort->flops);
+}
+
+static void count_sequence(const tutti_plan *plan, tutti_simulation *simulation, int first, int end, double runs) {
+  const tutti_thunk *thunks = plan->thunks;
+  for (int i = first; i < end; i = tutti_thunk_chooses(&thunks[i]) ? tutti_thunk_after(thunks, i) : i + 1) {
+    tutti_slot *slot = &simulation->slots[i];
+    slot->runs = runs;
+    if (slot->wait_us > 0) count_wait(plan, simulation, slot->awaited, runs, slot->wait_us);
+    if (tutti_thunk_chooses(&thunks[i]))
+      count_sequence(plan, simulation, slot->held.first, slot->held.end, bounded(runs * (double)slot->held.trips));
+    else if (tutti_thunk_talks(&thunks[i]))
+      count_talk(plan, simulation, i, runs);
+    else
+      count_effort(&simulation->step, &thunks[i].effort, runs);
+  }
+}
+
+static void count_critical(const tutti_plan *plan, tutti_simulation *simulation, int index, double each_us) {
+  tutti_slot *slot = &simulation->slots[index];
+  const bool talks = tutti_thunk_talks(&plan->thunks[index]);
+  add_up(&slot->critical_us, slot->runs, each_us);
+  add_up(talks ? &simulation->step.critical_communication_us : &simulation->step.critical_compute_us, slot->runs,
+         each_us);
+  if (talks) add_up(&share_of(plan, simulation, index)->critical_us, slot->runs, each_us);
+}
+
+static void trace_path_back(const tutti_plan *plan, tutti_simulation *simulation, int last) {
+  for (int i = last; i != NONE; i = simulation->slots[i].previous) {
+    const tutti_slot *slot = &simulation->slots[i];
+    if (!tutti_thunk_chooses(&plan->thunks[i])) {
+      count_critical(plan, simulation, i, time_of(plan, &plan->thunks[i], slot->runs));
+      continue;
+    }
+    trace_path_back(plan, simulation, slot->held.last);
+    if (slot->wait_us > 0) count_critical(plan, simulation, slot->awaited, slot->wait_us);
+  }
+}
+
+tutti_simulation tutti_simulate(const tutti_plan *plan) {
+  tutti_simulation simulation = {.slots = g_new0(tutti_slot, plan->thunk_count + 1),
+                                 .shares = g_new0(tutti_share, plan->collective_count + plan->transfer_count + 1)};
+  g_autofree moment *ends = g_new0(moment, plan->thunk_count + 1);
+  g_autoptr(GHashTable) last_send = g_hash_table_new(g_int64_hash, g_int64_equal);
+  const sequence whole = follow(&(simulator){plan, simulation.slots, ends, last_send}, 0, plan->thunk_count, 1);
+  count_sequence(plan, &simulation, 0, plan->thunk_count, 1);
+  trace_path_back(plan, &simulation, whole.last[0]);
+  tutti_step_time *step = &simulation.step;
+  step->time_us = bounded(whole.free_at[0].after[0]);
+  step->overlapped_us = MIN(MAX(step->compute_us, step->communication_us), step->time_us);
+  step->serial_us = MAX(step->compute_us + step->communication_us, step->time_us);
+  step->is_scheduled = plan->is_scheduled;
+  for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++) {
+    step->unpriced_thunks += thunk->effort.kind == TUTTI_EFFORT_UNPRICED;
+    step->unknown_loops += thunk->kind == TUTTI_THUNK_WHILE && thunk->most_trips < 0;
+  }
+  return simulation;
+}
+
+void tutti_simulation_clear(tutti_simulation *simulation) {
+  g_free(simulation->slots);
+  g_free(simulation->shares);
+}
+
+tutti_step_time tutti_simulate_step(const tutti_plan *plan) {
+  g_auto(tutti_simulation) simulation = tutti_simulate(plan);
+  return simulation.step;
+}
+
+static int longest_first(gconstpointer a, gconstpointer b, gpointer data) {
+  const tutti_slot *slots = data;
+  return TUTTI_COMPARE(slots[*(const int *)b].critical_us, slots[*(const int *)a].critical_us);
+}
+
+GArray *tutti_longest_critical(const tutti_plan *plan, const tutti_simulation *simulation) {
+  GArray *indices = g_array_new(FALSE, FALSE, sizeof(int));
+  for (int i = 0; i < plan->thunk_count; i++)
+    if (simulation->slots[i].critical_us > 0) g_array_append_val(indices, i);
+  g_array_sort_with_data(indices, longest_first, simulation->slots);
+  return indices;
+}

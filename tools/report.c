@@ -1,0 +1,42 @@
+/* tutti report */
+#include <string.h>
+
+#include "tools/program.h"
+
+static const GOptionEntry own_options[] = {
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Where the page goes; - is standard output", "FILE.html"},
+    {0},
+};
+
+static const cli_syntax syntax = {
+    "PROGRAM",
+    "Writes one HTML page with the step time, its timeline, the costliest collectives, the traffic between nodes,\n"
+    "and ring against tree. It needs no other file and no network. PROGRAM may also be a saved plan.",
+    "  tutti report examples/fsdp_loop.json --topology h100 -o report.html\n",
+    {own_options, cli_program_options, cli_choice_options},
+};
+
+cli_status cli_report(char **arguments) {
+  g_autoptr(cli_options) options = NULL;
+  g_autoptr(cli_program) program = NULL;
+  g_autoptr(tutti_topology) topology = NULL;
+  g_autoptr(tutti_plan) plan = NULL;
+  CLI_TRY(cli_parse(&syntax, arguments, &options));
+  const char *output = cli_value(options, "output");
+  if (!output) return cli_fail(CLI_BAD_INPUT, "expected -o FILE.html; see tutti report --help");
+  CLI_TRY(cli_read_program(options, cli_operand(options), &program));
+  if (!cli_program_is_plan(program)) CLI_TRY(cli_topology(options, NULL, 0, &topology));
+  CLI_TRY(cli_plan_program(program, topology, &plan));
+  g_autoptr(cli_text) page = tutti_plan_to_report(plan, topology);
+  if (strcmp(output, "-") == 0) {
+    fputs(page, stdout);
+    return CLI_OK;
+  }
+  CLI_TRY(cli_save(output, page));
+  if (cli_wants_json(options))
+    cli_print_json(
+        json_pack("{sosf}", "file", cli_json_text(output), "step_time_us", tutti_plan_step_time(plan).time_us));
+  else
+    cli_print_line("wrote %s", output);
+  return CLI_OK;
+}
