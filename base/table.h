@@ -6,7 +6,7 @@
 
 typedef struct tutti_table tutti_table;
 
-/* `alignment` has a letter for each column: l or r. */
+/* `alignment` has a letter for each column: l or r. It must outlive the table. */
 tutti_table *tutti_table_create(const char *alignment);
 /* Fills the next cell, row by row. Control codes in the text are replaced. */
 void tutti_table_cell(tutti_table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -8,12 +8,12 @@
 
 /* clang-format off */
 static const char *const loop_opcodes[] = { /* Sorted. */
-    "abs", "acos", "acosh", "add", "and", "asin", "asinh", "atan2", "atanh", "bitcast", "bitcast-convert", "broadcast",
-    "cbrt", "ceil", "clamp", "compare", "complex", "concatenate", "convert", "copy", "cosh", "cosine",
-    "count-leading-zeros", "divide", "dynamic-slice", "erf", "exponential", "exponential-minus-one", "floor", "gather",
-    "imag", "iota", "is-finite", "log", "log-plus-one", "logistic", "map", "maximum", "minimum", "multiply", "negate",
-    "not", "or", "pad", "popcnt", "power", "real", "reduce-precision", "remainder", "reshape", "reverse",
-    "round-nearest-afz", "round-nearest-even", "rsqrt", "select", "shift-left", "shift-right-arithmetic",
+    "abs", "acos", "acosh", "add", "and", "asin", "asinh", "atan2", "atanh", "bitcast", "bitcast-convert",
+    "bitcast-of-tiles", "broadcast", "cbrt", "ceil", "clamp", "compare", "complex", "concatenate", "convert", "copy",
+    "cosh", "cosine", "count-leading-zeros", "divide", "dynamic-slice", "erf", "exponential", "exponential-minus-one",
+    "floor", "gather", "imag", "iota", "is-finite", "log", "log-plus-one", "logistic", "map", "maximum", "minimum",
+    "multiply", "negate", "not", "or", "pad", "popcnt", "power", "real", "reduce-precision", "remainder", "reshape",
+    "reverse", "round-nearest-afz", "round-nearest-even", "rsqrt", "select", "shift-left", "shift-right-arithmetic",
     "shift-right-logical", "sign", "sine", "sinh", "slice", "sqrt", "stochastic-convert", "subtract", "tan", "tanh",
     "transpose", "xor"};
 static const char *const other_memory_opcodes[] = {

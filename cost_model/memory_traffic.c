@@ -33,7 +33,7 @@ double tutti_bytes_written(const tutti_term *term) {
 }
 
 static const tutti_term *behind_bitcasts(const tutti_graph *graph, int index) {
-  while (graph->terms[index].operand_count && is(&graph->terms[index], "bitcast"))
+  while (graph->terms[index].operand_count && tutti_term_is_bitcast(&graph->terms[index]))
     index = graph->terms[index].operands[0];
   return &graph->terms[index];
 }

@@ -4,6 +4,11 @@
 
 #include "thunks/term.h"
 
+/* With or without tiles, it only gives memory another shape. */
+static inline bool tutti_term_is_bitcast(const tutti_term *term) {
+  return g_str_equal(term->opcode, "bitcast") || g_str_equal(term->opcode, "bitcast-of-tiles");
+}
+
 double tutti_term_traffic(const tutti_term *term);
 
 /* The parts of that for a term that is no fusion. A slice reads only what it gives, and an update in place touches

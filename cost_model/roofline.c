@@ -72,7 +72,7 @@ static bool is_annotation(const tutti_term *term) {
                                         "PrepareAsyncCallStart",
                                         "PrepareAsyncCallDone",
                                         NULL};
-  if (strcmp(term->opcode, "custom-call") != 0) return strcmp(term->opcode, "bitcast") == 0;
+  if (strcmp(term->opcode, "custom-call") != 0) return tutti_term_is_bitcast(term);
   g_autofree char *target = tutti_attribute_text(tutti_term_attribute(term, "custom_call_target"));
   return target && (tutti_name_index(targets, target) >= 0 || g_str_has_prefix(target, "xla.sdy."));
 }

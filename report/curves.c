@@ -99,7 +99,7 @@ static void put_verdict(const tutti_page *page, const chart *chart) {
   for (int size = 0; size < SIZES; size++)
     if (chart->time_us[TREE][size] < chart->time_us[RING][size]) last_won = size, wins++;
   if (wins == 0 || wins == SIZES)
-    tutti_put(page, ": the %s wins at every size", wins ? "tree" : "ring");
+    tutti_put(page, ": the tree %s", wins ? "wins at every size" : "never wins");
   else if (last_won + 1 < SIZES)
     tutti_put(page, ": the ring wins from %s", tutti_bytes_label(INT64_C(1) << (LEAST_POWER + last_won + 1)).text);
 }
@@ -160,6 +160,8 @@ void tutti_put_curves(const tutti_page *page) {
             "<p>An all-reduce's time by its size, in the busiest groups. Dots are the program's own all-reduces.</p>");
   for (int curve = 0; curve < CURVES; curve++)
     tutti_put(page, "<span class=\"key %s\">%s</span> ", curves[curve].style, curves[curve].name);
+  if (page->topology_stands_in)
+    tutti_put(page, "<small>The curves are those of the %s preset.</small>", page->topology->name);
   for (int i = 0; i < count; i++) put_chart(page, sets[i], HEIGHT / count - (count - 1) * BELOW / 2);
   tutti_put(page, "</section>\n");
 }

@@ -9,6 +9,7 @@ typedef struct tutti_page {
   const tutti_plan *plan;
   const tutti_simulation *simulation;
   const tutti_topology *topology; /* May be NULL. */
+  bool topology_stands_in;        /* It is the preset of the plan's name, without what may have been set. */
   GString *html;
 } tutti_page;
 

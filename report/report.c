@@ -5,7 +5,7 @@
 #include "report/page.h"
 #include "thunks/step_text.h"
 
-enum { COSTLIEST_ROWS = 10, CRITICAL_ROWS = 8, OP_NAME_LENGTH = 70 };
+enum { COSTLIEST_ROWS = 10, CRITICAL_ROWS = 8, OP_NAME_LENGTH = 26 };
 
 static void put_heading(const tutti_page *page) {
   const tutti_plan *plan = page->plan;
@@ -68,7 +68,7 @@ static void put_source(const tutti_page *page, tutti_whence whence) {
   g_autofree char *op_name = tutti_printable(whence.op_name ? whence.op_name : "");
   const char *file = whence.source ? strrchr(whence.source, '/') : NULL;
   const glong hidden = MAX(g_utf8_strlen(op_name, -1) - OP_NAME_LENGTH, 0);
-  tutti_put(page, "<td class=\"name\" title=\"%s %s\">", whence.source ? whence.source : "", op_name);
+  tutti_put(page, "<td class=\"l\" title=\"%s %s\">", whence.source ? whence.source : "", op_name);
   if (whence.source)
     tutti_put(page, "%s", file ? file + 1 : whence.source);
   else if (whence.line)
@@ -86,9 +86,9 @@ static void put_costliest(const tutti_page *page, const GArray *rows) {
             "<th class=\"l\">algorithm<th>each<th>runs<th>total<th>exposed<th class=\"l\">source</tr>\n");
   for (const tutti_row *sum = (tutti_row *)sums->data; sum < (tutti_row *)sums->data + MIN(sums->len, COSTLIEST_ROWS);
        sum++) {
-    tutti_put(page, "<tr><td class=\"name\">%s<small>%s", sum->op, sum->name);
-    if (sum->count > 1) tutti_put(page, " and %d more", sum->count - 1);
-    tutti_put(page, "</small></td><td class=\"l\">%s<small>%s</small></td><td>%s</td><td>%s</td><td>%s</td>",
+    tutti_put(page, "<tr><td class=\"name\">%s<small>", sum->name);
+    if (sum->count > 1) tutti_put(page, "%d × ", sum->count);
+    tutti_put(page, "%s</small></td><td class=\"l\">%s<small>%s</small></td><td>%s</td><td>%s</td><td>%s</td>", sum->op,
               sum->shape, sum->groups, tutti_bytes_label(sum->bytes).text,
               tutti_amount_label(sum->reach.bytes_inside).text, tutti_amount_label(sum->reach.bytes_between).text);
     tutti_put(page, "<td class=\"l\">%s<small>%s</small></td><td>%s</td><td>%.0f%s</td>", sum->algorithm, sum->protocol,
@@ -104,23 +104,52 @@ static void put_costliest(const tutti_page *page, const GArray *rows) {
   tutti_put(page, "</section>\n");
 }
 
-static void put_critical_path(const tutti_page *page) {
-  const tutti_step_time *step = &page->plan->step;
+/* The critical thunks of one operation. */
+typedef struct path_part {
+  const char *operation;
+  int longest; /* A thunk. */
+  double runs, time_us;
+} path_part;
+
+static int longer_part(gconstpointer a, gconstpointer b) {
+  return TUTTI_COMPARE(((const path_part *)b)->time_us, ((const path_part *)a)->time_us);
+}
+
+static GArray *critical_parts(const tutti_page *page, tutti_arena *arena) {
   g_autoptr(GArray) longest = tutti_longest_critical(page->plan, page->simulation);
-  if (!longest->len) return;
+  g_autoptr(GHashTable) index_of = g_hash_table_new(g_str_hash, g_str_equal);
+  GArray *parts = g_array_new(FALSE, FALSE, sizeof(path_part));
+  for (guint i = 0; i < longest->len; i++) {
+    const int thunk = g_array_index(longest, int, i);
+    g_autofree char *operation = tutti_thunk_operation(page->plan, &page->plan->thunks[thunk]);
+    if (!g_hash_table_contains(index_of, operation)) {
+      const path_part first = {tutti_arena_strdup(arena, operation), .longest = thunk};
+      g_hash_table_insert(index_of, (void *)first.operation, GUINT_TO_POINTER(parts->len));
+      g_array_append_val(parts, first);
+    }
+    path_part *part = &g_array_index(parts, path_part, GPOINTER_TO_UINT(g_hash_table_lookup(index_of, operation)));
+    part->runs += page->simulation->slots[thunk].runs;
+    part->time_us += page->simulation->slots[thunk].critical_us;
+  }
+  g_array_sort(parts, longer_part);
+  return parts;
+}
+
+static void put_critical_path(const tutti_page *page, tutti_arena *arena) {
+  const tutti_step_time *step = &page->plan->step;
+  g_autoptr(GArray) parts = critical_parts(page, arena);
+  if (!parts->len) return;
   tutti_put(page,
             "<section><h2>Critical path</h2><p>The chain that sets the step time has %s of compute and %s of "
-            "communication. These are its longest links.</p><table><tr><th class=\"l\">instruction"
-            "<th class=\"l\">operation<th>runs<th>on the path</tr>\n",
+            "communication. A fused chain goes by its last operation.</p><table><tr><th class=\"l\">operation"
+            "<th class=\"l\">the most of it in<th>runs<th>on the path</tr>\n",
             tutti_time_label(step->critical_compute_us).text, tutti_time_label(step->critical_communication_us).text);
-  for (guint i = 0; i < MIN(longest->len, CRITICAL_ROWS); i++) {
-    const int index = g_array_index(longest, int, i);
-    const tutti_thunk *thunk = &page->plan->thunks[index];
-    g_autofree char *operation = tutti_thunk_operation(page->plan, thunk);
-    tutti_put(page, "<tr><td class=\"name\">%s</td><td class=\"name\">%s</td><td>%.0f</td>", thunk->name, operation,
-              page->simulation->slots[index].runs);
-    put_share(page, tutti_thunk_talks(thunk) ? "talk" : "matmul", page->simulation->slots[index].critical_us,
-              step->time_us);
+  for (guint i = 0; i < MIN(parts->len, CRITICAL_ROWS); i++) {
+    const path_part *part = &g_array_index(parts, path_part, i);
+    const tutti_thunk *thunk = &page->plan->thunks[part->longest];
+    tutti_put(page, "<tr><td class=\"name\">%s</td><td class=\"name\">%s (%s)</td><td>%.0f</td>", part->operation,
+              thunk->name, tutti_time_label(page->simulation->slots[part->longest].critical_us).text, part->runs);
+    put_share(page, tutti_thunk_talks(thunk) ? "talk" : "matmul", part->time_us, step->time_us);
     tutti_put(page, "</tr>\n");
   }
   tutti_put(page, "</table></section>\n");
@@ -133,7 +162,7 @@ char *tutti_plan_to_report(const tutti_plan *plan, const tutti_topology *topolog
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   g_auto(tutti_simulation) simulation = tutti_simulate(plan);
   g_autoptr(GArray) rows = tutti_list_rows(plan, &simulation, arena);
-  const tutti_page page = {plan, &simulation, topology ? topology : preset, g_string_new(NULL)};
+  const tutti_page page = {plan, &simulation, topology ? topology : preset, !topology, g_string_new(NULL)};
   put_heading(&page);
   put_headline(&page);
   if (plan->step.time_us > 0) tutti_put_timelines(&page);
@@ -144,7 +173,7 @@ char *tutti_plan_to_report(const tutti_plan *plan, const tutti_topology *topolog
     tutti_put_curves(&page);
     tutti_put(&page, "</div>\n");
   }
-  put_critical_path(&page);
+  put_critical_path(&page, arena);
   tutti_put(&page, "<footer>Made by tutti %s. All times come from a model; none was measured.</footer></body></html>\n",
             TUTTI_VERSION);
   return g_string_free(page.html, FALSE);

@@ -7,7 +7,7 @@
 #include "base/names.h"
 #include "report/page.h"
 
-enum { LEFT = 96, COLUMNS = 1000, LANE = 24, PITCH = 28, LETTER = 7, NARROWEST = 4 };
+enum { LEFT = 96, COLUMNS = 1000, LANE = 24, PITCH = 28, LETTER = 7, NARROWEST = 4, NARROWEST_TRIP = 12 };
 enum { MOST_PERIODS = 400000, MOST_LOOPS = 2, ZOOM = 32, BUSY_TIMELINE = 1000 };
 enum { LOOP_LANE, COMPUTE_LANE, TALK_LANE, WAIT_LANE, LANES };
 enum { MATMUL, ATTENTION, OTHER, TALK, WAIT, COLOURS };
@@ -55,6 +55,17 @@ static void cover(strip *strip, const tutti_period *period) {
   }
 }
 
+/* Trips of a few columns would beat against the columns, so such a loop shows its mean. */
+static void level(strip *strip, const tutti_period *loop) {
+  const int left = (int)ceil(column_at(strip, loop->begin_us)), right = (int)column_at(strip, loop->end_us);
+  if (loop->trips < 2 || (right - left) / loop->trips >= NARROWEST_TRIP) return;
+  for (int colour = 0; colour < COLOURS; colour++) {
+    double sum = 0;
+    for (int column = left; column < right; column++) sum += strip->cover[colour][column];
+    for (int column = left; column < right; column++) strip->cover[colour][column] = sum / (right - left);
+  }
+}
+
 /* Each colour is drawn on top of those before it in its lane, so the last is painted first. */
 static void put_cover(const strip *strip) {
   for (int colour = COLOURS - 1; colour >= 0; colour--) {
@@ -91,9 +102,10 @@ static void put_period(const strip *strip, const tutti_period *period) {
             is_activity(period) ? "tip" : "fill loop", tutti_decimal(LEFT + left).text, top,
             tutti_decimal(width - !is_activity(period)).text, is_folded ? 2 * PITCH + LANE : LANE, name,
             tutti_time_label(period->end_us - period->begin_us).text);
-  const char *label = is_activity(period) ? operation : name;
+  const char *label = !is_activity(period) ? name : period->kind == TUTTI_PERIOD_TALK ? operation : thunk->name;
   if (period->kind != TUTTI_PERIOD_WAIT && width > (double)(LETTER * (g_utf8_strlen(label, -1) + 1)))
-    tutti_put(page, "<text class=\"%s\" x=\"%s\" y=\"%d\">%s</text>", is_activity(period) ? "on" : "ink",
+    tutti_put(page, "<text class=\"%s\" x=\"%s\" y=\"%d\">%s</text>",
+              is_activity(period) && colour_of(thunk, period) != OTHER ? "on" : "ink",
               tutti_decimal(LEFT + left + 5).text, top + 16, label);
 }
 
@@ -129,6 +141,8 @@ static void put_strip(const tutti_page *page, const GArray *periods, double from
   }
   tutti_put(page, "<svg role=\"img\" aria-label=\"timeline\" viewBox=\"0 0 %d %d\">", LEFT + COLUMNS + 24,
             top_of(strip, LANES) + 15);
+  for (const tutti_period *period = first; period < end; period++)
+    if (period->kind == TUTTI_PERIOD_HOLDER) level(strip, period);
   put_axes(strip);
   put_cover(strip);
   double covered_us = -INFINITY; /* By a loop, which hides those inside it. */

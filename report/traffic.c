@@ -8,6 +8,7 @@ enum { MOST_CELLS = 64, MOST_NUMBERED = 6, SIDE = 384, MARGIN = 44 };
 typedef enum pattern { RING, TREES, DOUBLING, EVERYONE, PATTERNS } pattern;
 
 typedef struct map {
+  bool is_of_devices; /* Where there is one node, each device is shown as if it were one. */
   int devices_per_node, nodes_per_cell, cells;
   double bytes[MOST_CELLS][MOST_CELLS], inside[MOST_CELLS];
 } map;
@@ -100,7 +101,7 @@ static void fill_map(map *map, const tutti_plan *plan, const tutti_share *shares
       add_pairs(map, plan->group_sets[each->groups], each->pairs, shares[i].runs * (double)each->bytes);
       continue;
     }
-    sum->bytes_inside += shares[i].runs * each->reach.bytes_inside;
+    *(map->is_of_devices ? &sum->bytes_between : &sum->bytes_inside) += shares[i].runs * each->reach.bytes_inside;
     sum->bytes_between += shares[i].runs * each->reach.bytes_between;
   }
   for (int i = 0; i < plan->transfer_count; i++)
@@ -120,25 +121,25 @@ static void put_cell(const tutti_page *page, const map *map, int from, int to, d
   tutti_put(page, "<rect class=\"fill %s\" x=\"%s\" y=\"%s\" width=\"%s\" height=\"%s\" opacity=\"%.0f%%\"><title>",
             is_inside ? "other" : "talk", tutti_decimal(MARGIN + to * side).text,
             tutti_decimal(MARGIN + from * side).text, width.text, width.text,
-            is_inside ? 70 : 12 + 88 * sqrt(bytes / most));
+            is_inside ? 70 : 12 + 73 * sqrt(bytes / most));
   tutti_put(page, "%d → %d: %s</title></rect>", from * map->nodes_per_cell, to * map->nodes_per_cell, amount.text);
   if (map->cells <= MOST_NUMBERED)
     tutti_put(page, "<text class=\"ink mid\" x=\"%.0f\" y=\"%.0f\">%s</text>", MARGIN + (to + 0.5) * side,
               MARGIN + (from + 0.5) * side + 4, amount.text);
 }
 
-static void put_grid(const tutti_page *page, const map *map, double most) {
-  tutti_put(page,
-            "<svg role=\"img\" aria-label=\"traffic map\" style=\"max-width:460px\" viewBox=\"0 0 %d %d\"><text "
-            "class=\"mid\" x=\"%d\" y=\"20\">to node</text>"
-            "<text class=\"mid\" transform=\"translate(12 %d) rotate(-90)\">from node</text>"
-            "<rect class=\"lane\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>\n",
-            MARGIN + SIDE + 4, MARGIN + SIDE + 4, MARGIN + SIDE / 2, MARGIN + SIDE / 2, MARGIN, MARGIN, SIDE, SIDE);
+static void put_grid(const tutti_page *page, const map *map, const char *unit, double most) {
+  const int middle = MARGIN + SIDE / 2, size = MARGIN + SIDE + 4;
+  tutti_put(page, "<svg role=\"img\" aria-label=\"traffic map\" style=\"max-width:440px\" viewBox=\"0 0 %d %d\">", size,
+            size);
+  tutti_put(page, "<text class=\"mid\" x=\"%d\" y=\"20\">to %s</text>", middle, unit);
+  tutti_put(page, "<text class=\"mid\" transform=\"translate(12 %d) rotate(-90)\">from %s</text>", middle, unit);
+  tutti_put(page, "<rect class=\"lane\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>\n", MARGIN, MARGIN, SIDE, SIDE);
   for (int cell = 0; cell < map->cells; cell += (map->cells + 7) / 8) {
-    const double middle = MARGIN + (cell + 0.5) * SIDE / map->cells;
+    const double centre = MARGIN + (cell + 0.5) * SIDE / map->cells;
     tutti_put(page,
               "<text class=\"mid\" x=\"%.0f\" y=\"%d\">%d</text><text class=\"end\" x=\"%d\" y=\"%.0f\">%d</text>",
-              middle, MARGIN - 6, cell * map->nodes_per_cell, MARGIN - 6, middle + 4, cell * map->nodes_per_cell);
+              centre, MARGIN - 6, cell * map->nodes_per_cell, MARGIN - 6, centre + 4, cell * map->nodes_per_cell);
   }
   for (int from = 0; from < map->cells; from++)
     for (int to = 0; to < map->cells; to++) put_cell(page, map, from, to, most);
@@ -147,28 +148,29 @@ static void put_grid(const tutti_page *page, const map *map, double most) {
 
 void tutti_put_traffic_map(const tutti_page *page) {
   const tutti_plan *plan = page->plan;
-  int nodes = 1;
+  int last_id = 0;
   for (int device = 0; device < tutti_grid_size(plan->grid); device++)
-    nodes = MAX(nodes, tutti_plan_global_id(plan, device) / plan->devices_per_node + 1);
+    last_id = MAX(last_id, tutti_plan_global_id(plan, device));
   g_autofree map *map = g_new0(struct map, 1);
-  map->devices_per_node = plan->devices_per_node;
-  map->nodes_per_cell = (nodes + MOST_CELLS - 1) / MOST_CELLS;
-  map->cells = (nodes + map->nodes_per_cell - 1) / map->nodes_per_cell;
+  map->is_of_devices = last_id < plan->devices_per_node;
+  map->devices_per_node = map->is_of_devices ? 1 : plan->devices_per_node;
+  map->nodes_per_cell = last_id / map->devices_per_node / MOST_CELLS + 1;
+  map->cells = last_id / map->devices_per_node / map->nodes_per_cell + 1;
   fill_map(map, plan, page->simulation->shares);
   double most = 0, most_inside = 0;
   for (int from = 0; from < map->cells; from++) {
     most_inside = MAX(most_inside, map->inside[from]);
     for (int to = 0; to < map->cells; to++) most = MAX(most, map->bytes[from][to]);
   }
-  tutti_put(page,
-            "<section><h2>Traffic between nodes</h2><p>What all devices of a node send in one step, laid out by each "
-            "algorithm's pattern.");
-  if (map->nodes_per_cell > 1) tutti_put(page, " A cell stands for %d nodes.", map->nodes_per_cell);
-  if (nodes == 1) tutti_put(page, " There is one node, so nothing crosses the network.");
-  tutti_put(page, "</p>");
-  if (most > 0)
-    tutti_put(page, "<span class=\"key talk\">between nodes, up to %s</span> ", tutti_amount_label(most).text);
-  tutti_put(page, "<span class=\"key other\">inside, up to %s</span>", tutti_amount_label(most_inside).text);
-  put_grid(page, map, most);
+  const char *unit = map->is_of_devices ? "device" : "node";
+  tutti_put(
+      page,
+      "<section><h2>Traffic between %ss</h2><p>%sWhat each %s sends in one step, spread by each algorithm's pattern.",
+      unit, map->is_of_devices ? "There is one node, so nothing crosses the network. " : "", unit);
+  if (map->nodes_per_cell > 1) tutti_put(page, " A cell stands for %d %ss.", map->nodes_per_cell, unit);
+  tutti_put(page, "</p><span class=\"key talk\">between %ss, up to %s</span> ", unit, tutti_amount_label(most).text);
+  if (most_inside > 0)
+    tutti_put(page, "<span class=\"key other\">inside a node, up to %s</span>", tutti_amount_label(most_inside).text);
+  put_grid(page, map, unit, most);
   tutti_put(page, "</section>\n");
 }

@@ -24,7 +24,8 @@ function(tutti_test name)
   tutti_run(${name} "${ARGN}" ${name}_test)
 endfunction()
 
-foreach(name types reading errors groups cost algorithms checker clique_key planner buffers dumps plan_file kernels cliques)
+foreach(name types reading errors groups cost algorithms checker clique_key planner buffers dumps plan_file kernels cliques
+             step_time roofline)
   tutti_test(${name})
 endforeach()
 foreach(name fifo host gpu replay)
@@ -55,6 +56,7 @@ function(tutti_test_command name script)
                                           ENVIRONMENT "TUTTI=$<TARGET_FILE:tutti>;G_SLICE=always-malloc")
 endfunction()
 tutti_test_command(command command_test.py)
+tutti_test_command(step_command step_command_test.py)
 tutti_test_command(control_flow/host control_flow_test.py 0 300)
 tutti_test_command(control_flow/simt control_flow_test.py 300 20 --backend simt --backend-option gpus=2)
 

@@ -46,10 +46,10 @@ static void append_notes(GString *text, const tutti_labelled_plan *plans, int co
     }
 }
 
-static tutti_table *begin_table(const char *const *headings, const char *alignment, const tutti_labelled_plan *plans,
-                                int count) {
-  g_autofree char *right = g_strnfill((gsize)count, 'r'), *all = g_strconcat(alignment, right, NULL);
-  tutti_table *table = tutti_table_create(all);
+static tutti_table *begin_table(tutti_arena *arena, const char *const *headings, const char *alignment,
+                                const tutti_labelled_plan *plans, int count) {
+  g_autofree char *right = g_strnfill((gsize)count, 'r');
+  tutti_table *table = tutti_table_create(tutti_arena_printf(arena, "%s%s", alignment, right));
   for (size_t i = 0; alignment[i]; i++) tutti_table_cell(table, "%s", headings[i]);
   for (int i = 0; i < count; i++) tutti_table_cell(table, "%s", plans[i].label);
   return table;
@@ -80,7 +80,8 @@ static void append_figures(GString *text, const tutti_labelled_plan *plans, int 
   static const char *const names[FIGURES] = {"nodes",        "step time",     "against the first",
                                              "compute",      "communication", "exposed",
                                              "inside nodes", "between nodes", "peak memory"};
-  g_autoptr(tutti_table) table = begin_table((const char *[]){""}, "l", plans, count);
+  g_autoptr(tutti_arena) arena = tutti_arena_create();
+  g_autoptr(tutti_table) table = begin_table(arena, (const char *[]){""}, "l", plans, count);
   for (int figure = 0; figure < FIGURES; figure++) {
     tutti_table_cell(table, "%s", names[figure]);
     for (int i = 0; i < count; i++) {
@@ -97,7 +98,8 @@ static void append_collectives(GString *text, const tutti_labelled_plan *plans, 
   g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
   for (int i = 0; i < count; i++) g_ptr_array_add(lists, rows_of(plans[i].plan, arena));
   g_autoptr(GArray) sums = tutti_fold_rows(lists->pdata[0], TUTTI_ALIKE);
-  g_autoptr(tutti_table) table = begin_table((const char *[]){"first", "op", "bytes", "runs"}, "llrr", plans, count);
+  g_autoptr(tutti_table) table =
+      begin_table(arena, (const char *[]){"first", "op", "bytes", "runs"}, "llrr", plans, count);
   for (guint r = 0; r < MIN(sums->len, MOST_ROWS); r++) {
     const tutti_row *sum = &g_array_index(sums, tutti_row, r);
     tutti_table_cell(table, "%s", sum->name);

@@ -21,7 +21,7 @@ static const cli_syntax syntax = {
     "  tutti plan examples/grad_sync.json --thunks\n"
     "  tutti plan module.hlo --replicas 1 --partitions 64 --topology h100 --set nic_gb_per_s=25\n"
     "  tutti plan examples/grad_sync.json --algorithm ring --algorithm summed=tree -o plan.json\n"
-    "  tutti plan examples/fsdp_loop.json --topology h100 --topology mi300x\n",
+    "  tutti plan examples/cluster/training_step.json --topology h100 --topology mi300x\n",
     {own_options, cli_program_options, cli_choice_options},
 };
 

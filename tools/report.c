@@ -12,7 +12,7 @@ static const cli_syntax syntax = {
     "PROGRAM",
     "Writes one HTML page with the step time, its timeline, the costliest collectives, the traffic between nodes,\n"
     "and ring against tree. It needs no other file and no network. PROGRAM may also be a saved plan.",
-    "  tutti report examples/fsdp_loop.json --topology h100 -o report.html\n",
+    "  tutti report examples/cluster/training_step.json --topology h100 -o report.html\n",
     {own_options, cli_program_options, cli_choice_options},
 };
 
