@@ -26,7 +26,10 @@ static const char *const memory_targets[] = {
     "hip_threefry2x32_ffi", "PadToStatic", "SliceToDynamic", NULL};
 /* clang-format on */
 
-static int by_name(const void *word, const void *item) { return strcmp(word, *(const char *const *)item); }
+static int by_name(const void *word, const void *item) {
+  const char *a = word, *b = *(const char *const *)item;
+  return *a != *b ? *a - *b : strcmp(a, b);
+}
 
 bool tutti_opcode_is_loop(const char *opcode) {
   return bsearch(opcode, loop_opcodes, G_N_ELEMENTS(loop_opcodes), sizeof *loop_opcodes, by_name) != NULL;

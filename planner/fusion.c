@@ -3,8 +3,6 @@
  */
 #include "planner/fusion.h"
 
-#include <string.h>
-
 #include "cost_model/flops.h"
 #include "cost_model/memory_traffic.h"
 #include "thunks/simulation.h"
@@ -45,10 +43,9 @@ static nature nature_of(const tutti_plan *plan, const tutti_thunk *thunk) {
   if (thunk->kind == TUTTI_THUNK_COPY || thunk->kind == TUTTI_THUNK_TRANSPOSE)
     return plan->is_scheduled ? LOOP : RENAMING;
   if (thunk->kind != TUTTI_THUNK_COMPUTE || thunk->input_count != thunk->term->operand_count) return OPAQUE;
-  const char *opcode = thunk->term->opcode;
-  if (tutti_opcode_ends_fusion(opcode)) return ENDING;
-  if (thunk->output_count != 1 || !tutti_opcode_is_loop(opcode)) return OPAQUE;
-  return !plan->is_scheduled && thunk->input_count == 1 && strcmp(opcode, "transpose") == 0 ? RENAMING : LOOP;
+  if (thunk->output_count != 1 || !tutti_opcode_is_loop(thunk->term->opcode))
+    return tutti_opcode_ends_fusion(thunk->term->opcode) ? ENDING : OPAQUE;
+  return !plan->is_scheduled && thunk->input_count == 1 && tutti_term_is(thunk->term, "transpose") ? RENAMING : LOOP;
 }
 
 static void forget_values(const fuser *fuser) {
@@ -141,10 +138,12 @@ static bool is_one_number(const fuser *fuser, tutti_slice slice) {
 /* XLA turns a dot of two widened and scaled 8-bit floats into one 8-bit product. */
 static tutti_type widened_from(const fuser *fuser, const tutti_thunk *thunk) {
   if (thunk->kind != TUTTI_THUNK_COMPUTE) return 0;
-  const char *opcode = thunk->term->opcode;
   if (thunk->input_count == 1)
-    return strcmp(opcode, "convert") == 0 || strcmp(opcode, "transpose") == 0 ? narrow_type(fuser, thunk, 0) : 0;
-  if (thunk->input_count != 2 || (strcmp(opcode, "multiply") != 0 && strcmp(opcode, "divide") != 0)) return 0;
+    return tutti_term_is(thunk->term, "convert") || tutti_term_is(thunk->term, "transpose")
+               ? narrow_type(fuser, thunk, 0)
+               : 0;
+  if (thunk->input_count != 2 || (!tutti_term_is(thunk->term, "multiply") && !tutti_term_is(thunk->term, "divide")))
+    return 0;
   if (is_one_number(fuser, thunk->inputs[1])) return narrow_type(fuser, thunk, 0);
   return is_one_number(fuser, thunk->inputs[0]) ? narrow_type(fuser, thunk, 1) : 0;
 }
@@ -154,7 +153,7 @@ static tutti_fused fuse(const fuser *fuser, int index) {
   if (fuser->natures[index] == RENAMING) return (tutti_fused){.role = TUTTI_FUSED_AWAY};
   if (fuser->natures[index] == OPAQUE) {
     const bool is_dot = thunk->kind == TUTTI_THUNK_COMPUTE && thunk->input_count == 2 &&
-                        thunk->term->operand_count == 2 && strcmp(thunk->term->opcode, "dot") == 0;
+                        thunk->term->operand_count == 2 && tutti_term_is(thunk->term, "dot");
     return (tutti_fused){.operand_type = is_dot && narrow_type(fuser, thunk, 0) ? narrow_type(fuser, thunk, 1) : 0};
   }
   result *own = &fuser->results[index];
