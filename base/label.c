@@ -6,9 +6,10 @@
 
 static tutti_label make_label(double value, double step, const char *const *units, gboolean plain_integers) {
   for (; value >= step && units[1]; units++) value /= step;
-  const char *format = value >= 99.95 || (plain_integers && value == floor(value)) ? "%.0f"
-                       : value >= 9.995                                            ? "%.1f"
-                                                                                   : "%.2f";
+  const char *format = value >= 1e9                                                  ? "%.2e"
+                       : value >= 99.95 || (plain_integers && value == floor(value)) ? "%.0f"
+                       : value >= 9.995                                              ? "%.1f"
+                                                                                     : "%.2f";
   char number[G_ASCII_DTOSTR_BUF_SIZE];
   tutti_label label;
   g_snprintf(label.text, sizeof label.text, "%s %s", g_ascii_formatd(number, sizeof number, format, value), *units);

@@ -42,7 +42,7 @@ static void test_proto_equals_text(gconstpointer data) {
 }
 
 static void test_tutti_json_equals_text(void) {
-  assert_same_plan("HloModule m, replica_count=2, num_partitions=2\n" REDUCERS
+  assert_same_plan("HloModule m, is_scheduled=true, replica_count=2, num_partitions=2\n" REDUCERS
                    "ENTRY e { p = f32[4,2] parameter(0)\n"
                    "  c = (s8[2], c64[]) constant(({-1, 2}, (1, -inf)))\n"
                    "  s = f32[2,2] reduce-scatter(p), replica_groups=[1,2]<=[2], dimensions={0}, to_apply=max\n"

@@ -119,6 +119,9 @@ class StepCommandTest(unittest.TestCase):
         self.assertIn('did you mean "ring"', self.tutti(f"plan {SYNC} --algorithm summed=rng", 2))
         self.assertIn("only a program", self.tutti("cost all-reduce --bytes 4K --algorithm x=ring", 2))
 
+    def test_a_vast_step_is_still_readable(self):
+        self.assertRegex(self.tutti("plan -", stdin=looping(2**62)), r"step time +\d\.\d\de\+\d+ s\n")
+
     def test_comparing_topologies(self):
         both = "--topology h100 --topology mi300x --set nic_gb_per_s=10"
         columns = self.as_json(f"plan - {both}", (self.folder / STEP).read_text())["topologies"]

@@ -17,7 +17,31 @@ def plan(pattern):
     return json.loads(tutti("plan", pattern, "--format", "json"))
 
 
+def follow(saved, first, end, free_at, ends):
+    """Follows every trip of every loop, moving on the time at which each stream is free."""
+    while first < end:
+        thunk, after = saved["thunks"][first], first + 1
+        if thunk["kind"] == "while":
+            after = thunk["sequence_ends"][-1]
+            for _ in range(thunk["most_trips"]):
+                follow(saved, first + 1, after, free_at, ends)
+        elif thunk["kind"] == "start":
+            stream = thunk["stream_kind"] if thunk["async"] else "compute"
+            begin = max(free_at["compute"], free_at.get(stream, 0))
+            ends[first] = free_at[stream] = begin + saved["collectives"][thunk["collective"]]["time_us"]
+        elif thunk["kind"] == "done":
+            free_at["compute"] = max(free_at["compute"], ends[thunk["start"]])
+        else:
+            free_at["compute"] += thunk.get("time_us", 0)
+        first = after
+    return free_at["compute"]
+
+
 class StepDumpsTest(unittest.TestCase):
+    def test_the_simulation_equals_following_every_trip(self):
+        for saved in (plan("gpu_gfx950*"), plan("tpu*scheduled*")):
+            self.assertAlmostEqual(follow(saved, 0, len(saved["thunks"]), {"compute": 0}, {}), saved["step_time_us"], 3)
+
     def test_library_calls_have_their_flops(self):
         moe = plan("gpu_gfx950*")
         self.assertTrue(moe["scheduled"])

@@ -173,9 +173,11 @@ static void count_wait(const tutti_plan *plan, tutti_simulation *simulation, int
 
 static void count_talk(const tutti_plan *plan, tutti_simulation *simulation, int index, double runs) {
   const tutti_thunk *thunk = &plan->thunks[index];
-  const tutti_transfer *send = thunk->kind == TUTTI_THUNK_SEND ? &plan->transfers[thunk->transfer] : NULL;
-  const tutti_reach reach = send ? send->reach : plan->collectives[thunk->start.collective].reach;
-  const double taken = send ? runs * part_taken(send, runs) : runs, time_us = time_of(plan, thunk, runs);
+  const bool sends = thunk->kind == TUTTI_THUNK_SEND;
+  const tutti_reach reach =
+      sends ? plan->transfers[thunk->transfer].reach : plan->collectives[thunk->start.collective].reach;
+  const double taken = sends ? runs * part_taken(&plan->transfers[thunk->transfer], runs) : runs,
+               time_us = time_of(plan, thunk, runs);
   add_up(&simulation->step.communication_us, runs, time_us);
   add_up(&simulation->step.bytes_inside, taken, reach.bytes_inside);
   add_up(&simulation->step.bytes_between, taken, reach.bytes_between);

@@ -51,6 +51,7 @@ char *cli_array_text(tutti_array_info info) {
 
 /* A file is replaced whole or not at all. A pipe, a device or a link must stay what it is, so it is written through. */
 cli_status cli_save(const char *path, const char *text) {
+  if (g_str_equal(path, "-")) return cli_fail(CLI_BAD_INPUT, "expected the name of a file to save to, found -");
   g_autoptr(GError) error = NULL;
   if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
       (g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS)))
