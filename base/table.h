@@ -6,7 +6,7 @@
 
 typedef struct tutti_table tutti_table;
 
-/* `alignment` has a letter for each column: l or r. */
+/* `alignment` has a letter for each column: l or r. It must outlive the table. */
 tutti_table *tutti_table_create(const char *alignment);
 /* Fills the next cell, row by row. Control codes in the text are replaced. */
 void tutti_table_cell(tutti_table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -14,6 +14,9 @@ void tutti_table_cell(tutti_table *table, const char *format, ...) G_GNUC_PRINTF
 void tutti_table_row(tutti_table *table, const char *const *cells);
 void tutti_table_append_to(const tutti_table *table, GString *text);
 void tutti_table_free(tutti_table *table);
+
+/* One line of prose beside a table. Control codes in it are replaced too. */
+void tutti_append_line(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_table, tutti_table_free)
 

@@ -7,12 +7,12 @@
 static const GOptionEntry own_options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Save the fitted topology", "FILE"},
     CLI_VALUE("system", "NAME", "Whose rows to take from a CSV, and the name of the result"),
-    CLI_VALUE("topology", "PRESET|FILE", "The nearest known machine, to start from (required)"),
+    CLI_LIST("topology", "PRESET|FILE", "The nearest known machine, to start from (required)"),
     CLI_LIST("set", "KEY=VALUE", "Change one of its values first; may be repeated"),
     CLI_VALUE("op", "OP", "The collective, for a log that does not tell"),
     CLI_VALUE("nodes", "N", "Likewise, the nodes"),
     CLI_VALUE("devices-per-node", "D", "Likewise, the ranks on each"),
-    CLI_VALUE("algorithm", "NAME", "Likewise, what NCCL_ALGO forced"),
+    CLI_LIST("algorithm", "NAME", "Likewise, what NCCL_ALGO forced"),
     {0},
 };
 
@@ -129,8 +129,7 @@ cli_status cli_calibrate(char **arguments) {
   const char *system = cli_value(options, "system"), *output = cli_value(options, "output");
   if (!cli_is_given(options, "topology"))
     return cli_fail(CLI_BAD_INPUT, "expected --topology, with the nearest of those that tutti topology lists");
-  CLI_TRY(cli_check(tutti_topology_load(cli_value(options, "topology"), &base), "--topology"));
-  CLI_TRY(cli_apply_settings(options, base));
+  CLI_TRY(cli_topology(options, NULL, 0, &base));
   CLI_TRY(read_measurements(options, all));
   CLI_TRY(cli_check(tutti_calibrate(base, system ? system : "calibrated", (void *)all->data, (int)all->len, &fitted),
                     NULL));

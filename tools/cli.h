@@ -34,6 +34,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cli_text, tutti_text_free)
 
 cli_status cli_plan(char **arguments);
 cli_status cli_run(char **arguments);
+cli_status cli_report(char **arguments);
 cli_status cli_cost(char **arguments);
 cli_status cli_show_topology(char **arguments);
 cli_status cli_calibrate(char **arguments);

@@ -10,6 +10,7 @@ static const char help[] =
     "\n"
     "  plan PROGRAM       who talks to whom, by which algorithm, and for how long\n"
     "  run PROGRAM|PLAN   execute it, on CPU threads or on GPUs\n"
+    "  report PROGRAM     its step time, timeline and traffic as one HTML page\n"
     "  cost OP            the predicted time of one collective\n"
     "  topology [NAME]    the machines that times are predicted for\n"
     "  calibrate TIMINGS  fit one to your own measurements\n"
@@ -30,7 +31,7 @@ static const struct command {
   const char *name;
   cli_status (*run)(char **arguments);
 } commands[] = {
-    {"plan", cli_plan},           {"run", cli_run},     {"cost", cli_cost},      {"topology", cli_show_topology},
+    {"plan", cli_plan},           {"run", cli_run},     {"report", cli_report}, {"cost", cli_cost},      {"topology", cli_show_topology},
     {"calibrate", cli_calibrate}, {"bench", cli_bench}, {"devices", cli_devices}};
 
 static cli_status dispatch(char **arguments) {

@@ -34,8 +34,7 @@ cli_status cli_show_topology(char **arguments) {
   if (!cli_operand(options))
     return cli_is_given(options, "set") ? cli_fail(CLI_BAD_INPUT, "--set: expected a topology to change")
                                         : list_presets(cli_wants_json(options));
-  CLI_TRY(cli_check(tutti_topology_load(cli_operand(options), &topology), NULL));
-  CLI_TRY(cli_apply_settings(options, topology));
+  CLI_TRY(cli_named_topology(options, cli_operand(options), &topology));
   g_autoptr(cli_text) text = tutti_topology_to_json(topology);
   fputs(text, stdout);
   return CLI_OK;
