@@ -5,10 +5,12 @@
 /* Far beyond any memory, and small enough that offsets with padding and strides cannot overflow. */
 static const int64_t most_elements = INT64_C(1) << 40, largest_step = 1 << 20;
 
+/* An empty array counts by its other dimensions, which strides and loops still multiply. */
 static bool is_modest_array(const tutti_shape *shape) {
+  int64_t elements = 1;
   for (int i = 0; tutti_shape_is_array(shape) && i < shape->rank; i++)
-    if (shape->dims[i] > most_elements) return false;
-  return tutti_shape_is_array(shape) && shape->elements <= most_elements;
+    if (__builtin_mul_overflow(elements, MAX(shape->dims[i], 1), &elements) || elements > most_elements) return false;
+  return tutti_shape_is_array(shape);
 }
 
 tutti_error *tutti_check_arrays(const tutti_term *term, int count, bool may_give_tuple) {
@@ -41,10 +43,28 @@ const tutti_shape *tutti_result_of(const tutti_term *term, int count, int index)
                                                                                     : NULL;
 }
 
+tutti_dims tutti_dims_of(const tutti_shape *array) {
+  tutti_dims dims = {array->rank, {0}};
+  for (int i = 0; i < array->rank; i++) dims.at[i] = array->dims[i];
+  return dims;
+}
+
 tutti_dims tutti_plain_strides(const tutti_shape *array) {
   tutti_dims strides = {array->rank, {0}};
   for (int64_t i = array->rank - 1, stride = 1; i >= 0; stride *= array->dims[i--]) strides.at[i] = stride;
   return strides;
+}
+
+int64_t tutti_take_run(tutti_loops *loops, int arrays) {
+  int64_t run = 1;
+  for (; loops->turns && loops->count; loops->count--) {
+    const int64_t size = loops->each[loops->count - 1].size, *strides = loops->each[loops->count - 1].strides;
+    for (int k = 0; k < arrays; k++)
+      if (size > 1 && strides[k] != run) return run;
+    run *= size;
+    loops->turns /= size;
+  }
+  return run;
 }
 
 bool tutti_dims_have(const tutti_dims *dims, int64_t value) {

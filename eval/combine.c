@@ -33,16 +33,17 @@ tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *r
   return NULL;
 }
 
-void tutti_combine(const tutti_combiner *combiner, const tutti_frame *frame, int64_t to, const char *const *values,
-                   int64_t from) {
-  if (combiner->op) {
-    tutti_number total, next;
-    tutti_numbers_load(*combiner->types, frame->outputs[0], to, 1, &total);
-    tutti_numbers_load(*combiner->types, values[0], from, 1, &next);
-    tutti_scalar_apply(combiner->op, *combiner->types, &total, &next, 1);
-    tutti_numbers_store(*combiner->types, &total, frame->outputs[0], to, 1);
-    return;
-  }
+static void combine_block(const tutti_combiner *combiner, char *totals, int64_t to, const char *values, int64_t from,
+                          int64_t length) {
+  tutti_number sums[TUTTI_BLOCK], next[TUTTI_BLOCK];
+  tutti_numbers_load(*combiner->types, totals, to, length, sums);
+  tutti_numbers_load(*combiner->types, values, from, length, next);
+  tutti_scalar_apply(combiner->op, *combiner->types, sums, next, length);
+  tutti_numbers_store(*combiner->types, sums, totals, to, length);
+}
+
+static void combine_one(const tutti_combiner *combiner, const tutti_frame *frame, int64_t to, const char *const *values,
+                        int64_t from) {
   tutti_number before[TUTTI_MOST_COMBINED];
   const char *inputs[2 * TUTTI_MOST_COMBINED];
   char *outputs[TUTTI_MOST_COMBINED];
@@ -54,4 +55,14 @@ void tutti_combine(const tutti_combiner *combiner, const tutti_frame *frame, int
   }
   combiner->routine.run(&combiner->routine,
                         &(tutti_frame){inputs, outputs, frame->scratch, frame->replica, frame->partition});
+}
+
+void tutti_combine(const tutti_combiner *combiner, const tutti_frame *frame, int64_t to, const char *const *values,
+                   int64_t from, int64_t length) {
+  for (int64_t i = 0; i < length; i += combiner->op ? TUTTI_BLOCK : 1) {
+    if (combiner->op)
+      combine_block(combiner, frame->outputs[0], to + i, values[0], from + i, MIN(length - i, TUTTI_BLOCK));
+    else
+      combine_one(combiner, frame, to + i, values, from + i);
+  }
 }

@@ -21,8 +21,11 @@ tutti_compiler tutti_compile_broadcast, tutti_compile_transpose, tutti_compile_r
     tutti_compile_dynamic_slice, tutti_compile_dynamic_update_slice, tutti_compile_concatenate, tutti_compile_pad,
     tutti_compile_reshape, tutti_compile_bitcast;
 tutti_compiler tutti_compile_dot, tutti_compile_reduce, tutti_compile_reduce_window, tutti_compile_gather,
-    tutti_compile_scatter, tutti_compile_sort;
-tutti_compiler tutti_compile_call, tutti_compile_id, tutti_compile_rng_state, tutti_compile_custom_call;
+    tutti_compile_scatter, tutti_compile_sort, tutti_compile_top_k;
+tutti_compiler tutti_compile_call, tutti_compile_map, tutti_compile_id, tutti_compile_rng_state, tutti_compile_resize;
+
+/* Whether its result has the bytes of its one operand. */
+bool tutti_only_copies(const tutti_routine *routine);
 
 /* A call of the graph on values of those shapes. The routine has no term. */
 TUTTI_MUST_USE tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, const tutti_graph *graph,
@@ -61,6 +64,7 @@ bool tutti_same_dims(const tutti_shape *a, const tutti_shape *b);
 /* Result `index` of an operation that gives `count` arrays, as a tuple unless it is one; NULL if it gives anything
  * else. */
 const tutti_shape *tutti_result_of(const tutti_term *term, int count, int index);
+tutti_dims tutti_dims_of(const tutti_shape *array);
 tutti_dims tutti_plain_strides(const tutti_shape *array);
 bool tutti_dims_have(const tutti_dims *dims, int64_t value);
 
@@ -98,6 +102,10 @@ static inline void tutti_add_loop(tutti_loops *loops, int64_t size, int64_t firs
   loops->turns *= size;
 }
 
+/* Takes off the innermost loops, as far as they walk the first `arrays` arrays an element at a time, and gives their
+ * turns. */
+int64_t tutti_take_run(tutti_loops *loops, int arrays);
+
 static inline void tutti_turn(const tutti_loops *loops, tutti_odometer *place) {
   for (int i = loops->count - 1; i >= 0; i--) {
     const bool wraps = ++place->index[i] == loops->each[i].size;
@@ -128,8 +136,9 @@ typedef struct tutti_combiner {
 /* The arrays are the term's first `count` operands. It adds its own needs to the routine's. */
 TUTTI_MUST_USE tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *routine, int count,
                                                    tutti_combiner *out_combiner);
-/* Folds element `from` of each of `values` into element `to` of each of the frame's outputs. */
+/* Folds `length` elements of each of `values`, from element `from` on, into those from `to` on of the frame's outputs.
+ */
 void tutti_combine(const tutti_combiner *combiner, const tutti_frame *frame, int64_t to, const char *const *values,
-                   int64_t from);
+                   int64_t from, int64_t length);
 
 #endif

@@ -1,54 +1,81 @@
 /* Batched matrix products. Both sides are first packed into a working type, as [batch][free][contracted] and
- * [batch][contracted][free], so that the inner loop runs along rows. */
+ * [batch][contracted][free]. The product is made a tile at a time, whose totals stay in registers, from a panel of the
+ * right side that stays in the cache. Each total is summed in the order of the contracted dimensions. */
 #include "eval/compile.h"
 
-typedef void multiplier(const void *left, const void *right, void *row, int64_t depth, int64_t columns);
+enum { TILE_ROWS = 4, TILE_BYTES = 32 };
+
+/* The panel is `depth` lines of TILE_BYTES, and the tile is TILE_ROWS of those. */
+typedef void multiplier(const char *const *rows, const char *panel, int64_t depth, char *out_tile);
 
 typedef struct dot {
-  tutti_loops packing[2];
+  tutti_transpose packing[2];
   int64_t batches, rows, depth, columns;
   tutti_type working;
   multiplier *multiply;
-  int64_t packed[2], row; /* In the scratch. */
+  int64_t packed[2], unconverted, panel; /* In the scratch. */
 } dot;
 
-#define MULTIPLIER(name, type)                                                                       \
-  static void name(const void *left, const void *right, void *row, int64_t depth, int64_t columns) { \
-    type *restrict totals = memset(row, 0, (size_t)columns * sizeof(type));                          \
-    for (int64_t k = 0; k < depth; k++) {                                                            \
-      const type factor = ((const type *)left)[k], *line = (const type *)right + k * columns;        \
-      for (int64_t j = 0; j < columns; j++) totals[j] += factor * line[j];                           \
-    }                                                                                                \
+/* `half` holds half a line: it is as wide as the vectors that every processor has. */
+#define MULTIPLIER(name, type, half)                                                            \
+  static void name(const char *const *rows, const char *panel, int64_t depth, char *out_tile) { \
+    typedef half lanes;                                                                         \
+    lanes totals[TILE_ROWS][2] = {0};                                                           \
+    for (int64_t k = 0; k < depth; k++) {                                                       \
+      const lanes *line = (const lanes *)panel + 2 * k;                                         \
+      _Pragma("GCC unroll 4") for (int i = 0; i < TILE_ROWS; i++) {                             \
+        totals[i][0] += ((const type *)rows[i])[k] * line[0];                                   \
+        totals[i][1] += ((const type *)rows[i])[k] * line[1];                                   \
+      }                                                                                         \
+    }                                                                                           \
+    memcpy(out_tile, totals, sizeof totals);                                                    \
   }
-MULTIPLIER(multiply_f32, float)
-MULTIPLIER(multiply_f64, double)
-MULTIPLIER(multiply_u64, uint64_t)
-MULTIPLIER(multiply_c128, double complex)
+#define VECTOR __attribute__((vector_size(TILE_BYTES / 2)))
+MULTIPLIER(multiply_f32, float, float VECTOR)
+MULTIPLIER(multiply_f64, double, double VECTOR)
+MULTIPLIER(multiply_u64, uint64_t, uint64_t VECTOR)
+MULTIPLIER(multiply_c128, double complex, double complex)
 
-static void convert_one(tutti_type from, const char *source, int64_t at, tutti_type to, char *target, int64_t place) {
-  tutti_number value;
-  tutti_numbers_load(from, source, at, 1, &value);
-  value = tutti_number_convert(value, from, to);
-  tutti_numbers_store(to, &value, target, place, 1);
+static void pack(const tutti_routine *routine, const tutti_frame *frame, int side) {
+  const dot *plan = routine->details;
+  const tutti_shape *operand = routine->term->operand_shapes[side];
+  char *packed = frame->scratch + plan->packed[side], *unconverted = frame->scratch + plan->unconverted;
+  tutti_eval_transpose(&plan->packing[side], frame->inputs[side],
+                       operand->type == plan->working ? packed : unconverted);
+  if (operand->type != plan->working)
+    tutti_elements_convert(operand->type, unconverted, plan->working, packed, operand->elements);
+}
+
+/* The columns of one product from `column` on, as far as a tile reaches. */
+static void multiply_panel(const tutti_routine *routine, const tutti_frame *frame, int64_t batch, int64_t column) {
+  const dot *plan = routine->details;
+  const tutti_type type = routine->term->shape->type;
+  const int64_t size = tutti_type_size(plan->working), width = MIN(plan->columns - column, TILE_BYTES / size);
+  const int64_t end = (batch + 1) * plan->rows;
+  char *panel = memset(frame->scratch + plan->panel, 0, (size_t)plan->depth * TILE_BYTES);
+  for (int64_t k = 0; k < plan->depth; k++)
+    memcpy(panel + k * TILE_BYTES,
+           frame->scratch + plan->packed[1] + ((batch * plan->depth + k) * plan->columns + column) * size,
+           (size_t)(width * size));
+  for (int64_t row = batch * plan->rows; row < end; row += TILE_ROWS) {
+    const char *rows[TILE_ROWS];
+    char tile[TILE_ROWS * TILE_BYTES];
+    for (int i = 0; i < TILE_ROWS; i++)
+      rows[i] = frame->scratch + plan->packed[0] + MIN(row + i, end - 1) * plan->depth * size;
+    plan->multiply(rows, panel, plan->depth, tile);
+    for (int64_t i = 0; i < MIN(end - row, TILE_ROWS); i++)
+      tutti_elements_convert(plan->working, tile + i * TILE_BYTES, type,
+                             frame->outputs[0] + ((row + i) * plan->columns + column) * tutti_type_size(type), width);
+  }
 }
 
 static void run_dot(const tutti_routine *routine, const tutti_frame *frame) {
   const dot *plan = routine->details;
-  const int64_t size = tutti_type_size(plan->working);
-  for (int side = 0; side < 2; side++) {
-    tutti_odometer place = {0};
-    for (int64_t i = 0; i < plan->packing[side].turns; i++, tutti_turn(&plan->packing[side], &place))
-      convert_one(routine->term->operand_shapes[side]->type, frame->inputs[side], *place.at, plan->working,
-                  frame->scratch + plan->packed[side], i);
-  }
-  for (int64_t row = 0; plan->columns && row < plan->batches * plan->rows; row++) {
-    plan->multiply(frame->scratch + plan->packed[0] + row * plan->depth * size,
-                   frame->scratch + plan->packed[1] + row / plan->rows * plan->depth * plan->columns * size,
-                   frame->scratch + plan->row, plan->depth, plan->columns);
-    for (int64_t j = 0; j < plan->columns; j++)
-      convert_one(plan->working, frame->scratch + plan->row, j, routine->term->shape->type, frame->outputs[0],
-                  row * plan->columns + j);
-  }
+  if (!routine->term->shape->elements) return;
+  for (int side = 0; side < 2; side++) pack(routine, frame, side);
+  for (int64_t batch = 0; batch < plan->batches; batch++)
+    for (int64_t column = 0; column < plan->columns; column += TILE_BYTES / tutti_type_size(plan->working))
+      multiply_panel(routine, frame, batch, column);
 }
 
 typedef struct side {
@@ -68,13 +95,21 @@ static tutti_error *read_side(const tutti_term *term, int index, side *own) {
   return NULL;
 }
 
-/* Adds loops over those dimensions, and gives how many turns they make. */
-static int64_t add_loops(tutti_loops *loops, const tutti_shape *shape, const tutti_dims *which) {
+static int64_t elements_along(const tutti_shape *shape, const tutti_dims *which) {
+  int64_t elements = 1;
+  for (int i = 0; i < which->count; i++) elements *= shape->dims[which->at[i]];
+  return elements;
+}
+
+/* The copy that puts the dimensions in the order of those three lists. */
+static tutti_transpose packing(const tutti_shape *shape, const tutti_dims *const *lists) {
   const tutti_dims strides = tutti_plain_strides(shape);
-  int64_t turns = 1;
-  for (int i = 0; i < which->count; turns *= shape->dims[which->at[i++]])
-    tutti_add_loop(loops, shape->dims[which->at[i]], strides.at[which->at[i]], 0, 0);
-  return turns;
+  tutti_transpose copy = {.from_bits = 8 * tutti_type_size(shape->type), .to_bits = 8 * tutti_type_size(shape->type)};
+  int64_t stride = 1;
+  for (int k = 2; k >= 0; k--)
+    for (int i = lists[k]->count - 1; i >= 0; stride *= shape->dims[lists[k]->at[i--]])
+      tutti_transpose_repeat(&copy, (tutti_axis){shape->dims[lists[k]->at[i]], strides.at[lists[k]->at[i]], stride});
+  return copy;
 }
 
 static bool sizes_agree(const side *sides, const tutti_dims *left, const tutti_dims *right) {
@@ -102,11 +137,13 @@ tutti_error *tutti_compile_dot(tutti_evaluator *evaluator, tutti_routine *routin
   for (int i = 0; i < 2; i++) TUTTI_TRY(read_side(term, i, &sides[i]));
   TUTTI_TRY(check_sides(term, sides));
   dot *plan = NEW_DETAILS(dot);
-  plan->packing[0] = plan->packing[1] = TUTTI_NO_LOOPS;
-  for (int i = 0; i < 2; i++) plan->batches = add_loops(&plan->packing[i], sides[i].shape, &sides[i].batch);
-  plan->rows = add_loops(&plan->packing[0], sides[0].shape, &sides[0].free);
-  for (int i = 0; i < 2; i++) plan->depth = add_loops(&plan->packing[i], sides[i].shape, &sides[i].contracted);
-  plan->columns = add_loops(&plan->packing[1], sides[1].shape, &sides[1].free);
+  const side *left = &sides[0], *right = &sides[1];
+  plan->packing[0] = packing(left->shape, (const tutti_dims *[]){&left->batch, &left->free, &left->contracted});
+  plan->packing[1] = packing(right->shape, (const tutti_dims *[]){&right->batch, &right->contracted, &right->free});
+  plan->batches = elements_along(left->shape, &left->batch);
+  plan->rows = elements_along(left->shape, &left->free);
+  plan->depth = elements_along(left->shape, &left->contracted);
+  plan->columns = elements_along(right->shape, &right->free);
   const tutti_type_kind kind = tutti_kind_of(term->shape->type);
   plan->working = kind < TUTTI_KIND_FLOAT          ? TUTTI_S64
                   : kind == TUTTI_KIND_COMPLEX     ? TUTTI_C128
@@ -116,10 +153,13 @@ tutti_error *tutti_compile_dot(tutti_evaluator *evaluator, tutti_routine *routin
                    : plan->working == TUTTI_C128 ? multiply_c128
                    : plan->working == TUTTI_F64  ? multiply_f64
                                                  : multiply_f32;
-  for (int i = 0; i < 2; i++)
+  int64_t unconverted = 0;
+  for (int i = 0; i < 2; i++) {
     plan->packed[i] = tutti_reserve(&routine->scratch_bytes, sides[i].shape->elements * tutti_type_size(plan->working));
-  plan->row = tutti_reserve(&routine->scratch_bytes,
-                            MIN(plan->columns, term->shape->elements) * tutti_type_size(plan->working));
+    if (sides[i].shape->type != plan->working) unconverted = MAX(unconverted, tutti_plain_bytes(sides[i].shape));
+  }
+  plan->unconverted = tutti_reserve(&routine->scratch_bytes, unconverted);
+  plan->panel = tutti_reserve(&routine->scratch_bytes, term->shape->elements ? plan->depth * TILE_BYTES : 0);
   routine->run = run_dot;
   return NULL;
 }

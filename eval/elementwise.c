@@ -4,10 +4,10 @@
 #include "base/names.h"
 #include "eval/compile.h"
 
-enum { BLOCK = 128, MOST_OPERANDS = 3 };
+enum { MOST_OPERANDS = 3 };
 
 /* It leaves its results in the first block. */
-typedef void block_operation(const tutti_routine *routine, tutti_number (*blocks)[BLOCK], int64_t count);
+typedef void block_operation(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count);
 
 typedef struct elementwise {
   block_operation *apply;
@@ -19,9 +19,9 @@ typedef struct elementwise {
 
 static void run_blocks(const tutti_routine *routine, const tutti_frame *frame) {
   const tutti_term *term = routine->term;
-  tutti_number blocks[MOST_OPERANDS][BLOCK];
-  for (int64_t first = 0; first < term->shape->elements; first += BLOCK) {
-    const int64_t count = MIN(term->shape->elements - first, BLOCK);
+  tutti_number blocks[MOST_OPERANDS][TUTTI_BLOCK];
+  for (int64_t first = 0; first < term->shape->elements; first += TUTTI_BLOCK) {
+    const int64_t count = MIN(term->shape->elements - first, TUTTI_BLOCK);
     for (int i = 0; i < term->operand_count; i++) {
       const tutti_shape *operand = term->operand_shapes[i];
       tutti_numbers_load(operand->type, frame->inputs[i], operand->rank ? first : 0, operand->rank ? count : 1,
@@ -61,7 +61,7 @@ static tutti_error *check_types(const tutti_routine *routine, unsigned kinds, tu
   return tutti_check_result(term->shape, result, term->shape->rank, term->shape->dims);
 }
 
-static void apply_op(const tutti_routine *routine, tutti_number (*blocks)[BLOCK], int64_t count) {
+static void apply_op(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
   const elementwise *details = routine->details;
   tutti_scalar_apply(details->op, operand_type(routine), blocks[0], blocks[details->op->operands - 1], count);
   if (details->second_op) tutti_scalar_apply(details->second_op, operand_type(routine), blocks[0], blocks[2], count);
@@ -85,17 +85,15 @@ tutti_error *tutti_compile_clamp(tutti_evaluator *evaluator, tutti_routine *rout
 
 enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };
 
-static int64_t total_order_key(tutti_number value) { return value.i < 0 ? value.i ^ INT64_MAX : value.i; }
-
 static int relation_of(tutti_number a, tutti_number b, tutti_type_kind kind, bool is_total_order) {
   if (kind == TUTTI_KIND_COMPLEX) return a.c == b.c ? EQUAL : UNORDERED;
   if (kind == TUTTI_KIND_FLOAT && !is_total_order)
-    return a.f < b.f ? LESS : a.f > b.f ? GREATER : a.f == b.f ? EQUAL : UNORDERED;
-  if (kind == TUTTI_KIND_FLOAT) a.i = total_order_key(a), b.i = total_order_key(b);
+    return (a.f < b.f) * LESS | (a.f > b.f) * GREATER | (a.f == b.f) * EQUAL | (isunordered(a.f, b.f) != 0) * UNORDERED;
+  if (kind == TUTTI_KIND_FLOAT) a.i = tutti_total_order_key(a), b.i = tutti_total_order_key(b);
   return a.u == b.u ? EQUAL : (kind == TUTTI_KIND_UNSIGNED ? a.u < b.u : a.i < b.i) ? LESS : GREATER;
 }
 
-static void apply_compare(const tutti_routine *routine, tutti_number (*blocks)[BLOCK], int64_t count) {
+static void apply_compare(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
   static const int accepted[] = {EQUAL, ~EQUAL, LESS, LESS | EQUAL, GREATER, GREATER | EQUAL};
   const elementwise *details = routine->details;
   const tutti_type_kind kind = tutti_kind_of(operand_type(routine));
@@ -116,9 +114,8 @@ tutti_error *tutti_compile_compare(tutti_evaluator *evaluator, tutti_routine *ro
   return check_types(routine, ~0U, TUTTI_PRED);
 }
 
-static void apply_convert(const tutti_routine *routine, tutti_number (*blocks)[BLOCK], int64_t count) {
-  for (int i = 0; i < count; i++)
-    blocks[0][i] = tutti_number_convert(blocks[0][i], operand_type(routine), routine->term->shape->type);
+static void apply_convert(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+  tutti_numbers_convert(operand_type(routine), routine->term->shape->type, blocks[0], count);
 }
 
 tutti_error *tutti_compile_convert(tutti_evaluator *evaluator, tutti_routine *routine) {
@@ -126,7 +123,7 @@ tutti_error *tutti_compile_convert(tutti_evaluator *evaluator, tutti_routine *ro
 }
 
 /* Rounds to even, and then what the exponent cannot hold becomes infinite or zero. */
-static void apply_reduce_precision(const tutti_routine *routine, tutti_number (*blocks)[BLOCK], int64_t count) {
+static void apply_reduce_precision(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
   const elementwise *details = routine->details;
   const int digits = (int)details->mantissa_bits + 1, bias = (1 << (details->exponent_bits - 1)) - 1;
   const tutti_type type = operand_type(routine);
@@ -152,12 +149,20 @@ tutti_error *tutti_compile_reduce_precision(tutti_evaluator *evaluator, tutti_ro
   return check_types(routine, 1 << TUTTI_KIND_FLOAT, operand_type(routine));
 }
 
+static inline void select_elements(const tutti_frame *frame, int64_t count, int64_t step, int64_t size) {
+  const char *choices = frame->inputs[0], *const sides[] = {frame->inputs[2], frame->inputs[1]};
+  char *to = frame->outputs[0];
+  for (int64_t i = 0; i < count; i++) memcpy(to + i * size, sides[choices[i * step] != 0] + i * size, (size_t)size);
+}
+
 /* It moves bits, so that a NaN keeps its own. */
 static void run_select(const tutti_routine *routine, const tutti_frame *frame) {
   const tutti_shape *result = routine->term->shape;
   const int64_t size = tutti_type_size(result->type), step = routine->term->operand_shapes[0]->rank > 0;
-  for (int64_t i = 0; i < result->elements; i++)
-    memcpy(frame->outputs[0] + i * size, frame->inputs[frame->inputs[0][i * step] ? 1 : 2] + i * size, (size_t)size);
+  if (size == 4) /* A constant size turns the memcpy into one load and one store. */
+    select_elements(frame, result->elements, step, 4);
+  else
+    select_elements(frame, result->elements, step, size);
 }
 
 tutti_error *tutti_compile_select(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
@@ -172,14 +177,19 @@ tutti_error *tutti_compile_select(G_GNUC_UNUSED tutti_evaluator *evaluator, tutt
   return NULL;
 }
 
+/* It counts along the first line, and copies that to the others. */
 static void run_iota(const tutti_routine *routine, const tutti_frame *frame) {
   const tutti_shape *result = routine->term->shape;
-  const int64_t dimension = *(const int64_t *)routine->details, stride = tutti_plain_strides(result).at[dimension];
-  for (int64_t i = 0; i < result->elements; i++) {
-    const tutti_number value =
-        tutti_number_convert((tutti_number){.i = i / stride % result->dims[dimension]}, TUTTI_S64, result->type);
-    tutti_numbers_store(result->type, &value, frame->outputs[0], i, 1);
-  }
+  if (!result->elements) return;
+  const int64_t dimension = *(const int64_t *)routine->details, length = result->dims[dimension],
+                stride = tutti_plain_strides(result).at[dimension];
+  const int size = tutti_type_size(result->type);
+  for (int64_t i = 0; i < length; i++)
+    tutti_elements_convert(TUTTI_S64, (const char *)&i, result->type, frame->outputs[0] + i * stride * size, 1);
+  tutti_transpose copies = {
+      8 * size, 8 * size, 2, {{result->elements / length / stride, 0, length * stride}, {length, stride, stride}}};
+  tutti_transpose_repeat(&copies, (tutti_axis){stride, 0, 1});
+  tutti_eval_transpose(&copies, frame->outputs[0], frame->outputs[0]);
 }
 
 tutti_error *tutti_compile_iota(tutti_evaluator *evaluator, tutti_routine *routine) {

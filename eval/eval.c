@@ -1,5 +1,14 @@
 #include "eval/compile.h"
 
+static tutti_error *compile_custom_call(tutti_evaluator *evaluator, tutti_routine *routine) {
+  g_autofree char *target = tutti_attribute_text(tutti_term_attribute(routine->term, "custom_call_target"));
+  if (g_strcmp0(target, "TopK") == 0) return tutti_compile_top_k(evaluator, routine);
+  if (g_strcmp0(target, "PadToStatic") == 0 || g_strcmp0(target, "SliceToDynamic") == 0)
+    return tutti_compile_resize(evaluator, routine);
+  return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "there is no handler for the custom call %.200s",
+                    target ? target : "with no target");
+}
+
 static const struct {
   const char *opcode;
   tutti_compiler *compile;
@@ -13,13 +22,14 @@ static const struct {
     {"concatenate", tutti_compile_concatenate},
     {"convert", tutti_compile_convert},
     {"copy", tutti_compile_reshape},
-    {"custom-call", tutti_compile_custom_call},
+    {"custom-call", compile_custom_call},
     {"dot", tutti_compile_dot},
     {"dynamic-slice", tutti_compile_dynamic_slice},
     {"dynamic-update-slice", tutti_compile_dynamic_update_slice},
     {"fusion", tutti_compile_call},
     {"gather", tutti_compile_gather},
     {"iota", tutti_compile_iota},
+    {"map", tutti_compile_map},
     {"pad", tutti_compile_pad},
     {"partition-id", tutti_compile_id},
     {"reduce", tutti_compile_reduce},

@@ -1,11 +1,13 @@
 /* Fusions, calls and reducers. A graph's scratch holds the values that its terms compute, then the addresses of one
- * term's arrays, then whatever the greediest term needs. */
+ * term's arrays, then whatever the greediest term needs. A value takes the room of one that is no longer needed, so a
+ * long fusion needs little more than a short one. */
 #include "base/names.h"
 #include "eval/compile.h"
 
-/* Where a value's array is: in the scratch, among the inputs, or in a constant. */
+/* Where an array is. All values that are the same array point to one place. */
 typedef struct place {
-  enum { SCRATCH, INPUT, CONSTANT } kind;
+  enum { SCRATCH, INPUT, OUTPUT, CONSTANT } kind;
+  int last_stage; /* That reads or writes it. */
   int64_t at;
   const void *data;
   int64_t bytes;
@@ -14,7 +16,7 @@ typedef struct place {
 typedef struct stage {
   tutti_routine routine;
   int inputs, outputs;
-  const place *places; /* Its inputs, then its outputs. */
+  place *const *places; /* Its inputs, then its outputs. */
 } stage;
 
 typedef struct compiled {
@@ -22,63 +24,69 @@ typedef struct compiled {
   int stage_count, parameter_count, result_count;
   const stage *stages;
   const tutti_shape **parameters;
-  const place *results;
+  place *const *results;
   int64_t addresses, rest; /* In the scratch. */
 } compiled;
 
 static const char *address_of(const place *where, const tutti_frame *frame) {
-  return where->kind == SCRATCH ? frame->scratch + where->at
-         : where->kind == INPUT ? frame->inputs[where->at]
-                                : where->data;
+  return where->kind == SCRATCH  ? frame->scratch + where->at
+         : where->kind == INPUT  ? frame->inputs[where->at]
+         : where->kind == OUTPUT ? frame->outputs[where->at]
+                                 : where->data;
 }
 
 static void run_graph(const tutti_routine *routine, const tutti_frame *frame) {
   const compiled *graph = routine->details;
   const char **addresses = (const char **)(frame->scratch + graph->addresses);
   for (const stage *each = graph->stages; each < graph->stages + graph->stage_count; each++) {
-    for (int i = 0; i < each->inputs + each->outputs; i++) addresses[i] = address_of(&each->places[i], frame);
+    for (int i = 0; i < each->inputs + each->outputs; i++) addresses[i] = address_of(each->places[i], frame);
     each->routine.run(&each->routine, &(tutti_frame){addresses, (char *const *)addresses + each->inputs,
                                                      frame->scratch + graph->rest, frame->replica, frame->partition});
   }
-  for (int i = 0; i < graph->result_count; i++)
-    memcpy(frame->outputs[i], address_of(&graph->results[i], frame), (size_t)graph->results[i].bytes);
+  for (int i = 0; i < graph->result_count; i++) {
+    const char *result = address_of(graph->results[i], frame);
+    if (result != frame->outputs[i]) memcpy(frame->outputs[i], result, (size_t)graph->results[i]->bytes);
+  }
 }
 
 typedef struct builder {
   tutti_evaluator *evaluator;
   compiled *graph;
-  const place **values; /* By term: a place for each leaf. */
+  place *const **values; /* By term: a place for each leaf. */
   GArray *stages;
   int64_t most_addresses, most_scratch;
 } builder;
 
-static place *new_places(const builder *builder, const tutti_shape *shape, place first) {
+static place **new_places(const builder *builder, const tutti_shape *shape, place first) {
   g_autoptr(GPtrArray) leaves = g_ptr_array_new();
   tutti_shape_collect_leaves(shape, leaves);
-  place *places = tutti_arena_new(builder->evaluator->arena, place, leaves->len);
-  for (guint i = 0; i < leaves->len; i++) {
-    const int64_t bytes = tutti_plain_bytes(leaves->pdata[i]);
-    places[i] = (place){
-        first.kind, first.kind == SCRATCH ? tutti_reserve(&builder->graph->routine.scratch_bytes, bytes) : first.at + i,
-        first.data, bytes};
+  place **places = tutti_arena_new(builder->evaluator->arena, place *, leaves->len);
+  for (guint i = 0; i < leaves->len; i++, first.at++) {
+    first.bytes = tutti_plain_bytes(leaves->pdata[i]);
+    places[i] = tutti_arena_copy(builder->evaluator->arena, &first, 1, sizeof first);
   }
   return places;
 }
 
 static GArray *operand_places(const builder *builder, const tutti_term *term) {
-  GArray *places = g_array_new(FALSE, FALSE, sizeof(place));
+  GArray *places = g_array_new(FALSE, FALSE, sizeof(place *));
   for (int i = 0; i < term->operand_count; i++)
     g_array_append_vals(places, builder->values[term->operands[i]], (guint)term->operand_shapes[i]->leaves);
   return places;
 }
 
-static tutti_error *add_stage(builder *builder, const tutti_term *term, const place **out_value) {
+static tutti_error *add_stage(builder *builder, const tutti_term *term, place *const **out_value) {
   g_autoptr(GArray) places = operand_places(builder, term);
   stage added = {.inputs = (int)places->len, .outputs = term->shape->leaves};
   TUTTI_TRY(tutti_eval_compile(builder->evaluator, term, &added.routine));
+  if (tutti_only_copies(&added.routine)) {
+    *out_value = builder->values[*term->operands];
+    return NULL;
+  }
   *out_value = new_places(builder, term->shape, (place){.kind = SCRATCH});
   added.places =
       tutti_arena_keep(builder->evaluator->arena, g_array_append_vals(places, *out_value, (guint)added.outputs));
+  for (guint i = 0; i < places->len; i++) added.places[i]->last_stage = (int)builder->stages->len;
   g_array_append_val(builder->stages, added);
   builder->most_addresses = MAX(builder->most_addresses, places->len);
   builder->most_scratch = MAX(builder->most_scratch, added.routine.scratch_bytes);
@@ -87,7 +95,7 @@ static tutti_error *add_stage(builder *builder, const tutti_term *term, const pl
 }
 
 /* Tuples and copies only rename values. */
-static tutti_error *add_term(builder *builder, const tutti_term *term, const place **out_value) {
+static tutti_error *add_term(builder *builder, const tutti_term *term, place *const **out_value) {
   enum { PARAMETER, LITERAL, TUPLE, MEMBER };
   const int kind = tutti_name_index(
       (const char *[]){"parameter", "constant", "tuple", "get-tuple-element", "copy", "opt-barrier", NULL},
@@ -97,10 +105,10 @@ static tutti_error *add_term(builder *builder, const tutti_term *term, const pla
   if (kind == PARAMETER) {
     int first = 0;
     for (int i = 0; i < term->number; i++) first += builder->graph->parameters[i]->leaves;
-    *out_value = new_places(builder, shape, (place){INPUT, first, NULL, 0});
+    *out_value = new_places(builder, shape, (place){INPUT, .at = first});
   } else if (kind == LITERAL) {
     if (!term->data) return tutti_fail(TUTTI_ERROR_UNSUPPORTED, TUTTI_VALUES_LEFT_OUT);
-    *out_value = new_places(builder, shape, (place){CONSTANT, 0, term->data, 0});
+    *out_value = new_places(builder, shape, (place){CONSTANT, .data = term->data});
   } else if (kind == TUPLE) {
     REQUIRE(tutti_shape_is_tuple(shape) && shape->rank == term->operand_count, "a tuple of the operands");
     for (int i = 0; i < shape->rank; i++)
@@ -132,9 +140,35 @@ static tutti_error *find_parameters(tutti_evaluator *evaluator, const tutti_grap
   return NULL;
 }
 
+/* `rooms` has the latest place at each offset of the scratch. */
+static void find_room(compiled *graph, GPtrArray *rooms, int stage_index, place *wanted) {
+  for (guint i = 0; i < rooms->len; i++) {
+    const place *holder = rooms->pdata[i];
+    if (holder->last_stage >= stage_index || holder->bytes != wanted->bytes) continue;
+    wanted->at = holder->at;
+    rooms->pdata[i] = wanted;
+    return;
+  }
+  wanted->at = tutti_reserve(&graph->routine.scratch_bytes, wanted->bytes);
+  g_ptr_array_add(rooms, wanted);
+}
+
+/* Results are computed where the caller wants them. */
+static void lay_out(compiled *graph) {
+  for (int i = 0; i < graph->result_count; i++)
+    if (graph->results[i]->kind == SCRATCH)
+      *graph->results[i] = (place){OUTPUT, .at = i, .bytes = graph->results[i]->bytes};
+  g_autoptr(GPtrArray) rooms = g_ptr_array_new();
+  for (int i = 0; i < graph->stage_count; i++) {
+    const stage *each = &graph->stages[i];
+    for (int k = each->inputs; k < each->inputs + each->outputs; k++)
+      if (each->places[k]->kind == SCRATCH) find_room(graph, rooms, i, each->places[k]);
+  }
+}
+
 static tutti_error *build(tutti_evaluator *evaluator, const tutti_graph *source, compiled *graph) {
   g_autoptr(GArray) stages = g_array_new(FALSE, FALSE, sizeof(stage));
-  builder builder = {evaluator, graph, tutti_arena_new(evaluator->arena, const place *, (size_t)source->term_count),
+  builder builder = {evaluator, graph, tutti_arena_new(evaluator->arena, place *const *, (size_t)source->term_count),
                      stages,    0,     0};
   graph->routine = (tutti_routine){.run = run_graph, .details = graph};
   TUTTI_TRY(find_parameters(evaluator, source, graph));
@@ -147,6 +181,7 @@ static tutti_error *build(tutti_evaluator *evaluator, const tutti_graph *source,
   graph->stages = tutti_arena_keep(evaluator->arena, stages);
   graph->result_count = source->terms[source->root].shape->leaves;
   graph->results = builder.values[source->root];
+  lay_out(graph);
   graph->addresses = tutti_reserve(&graph->routine.scratch_bytes, builder.most_addresses * (int64_t)sizeof(char *));
   graph->rest = tutti_reserve(&graph->routine.scratch_bytes, builder.most_scratch);
   return NULL;

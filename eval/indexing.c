@@ -10,6 +10,7 @@ typedef struct indexing {
   tutti_dims targets;       /* The operand's dimension for each index of a vector. */
   tutti_dims strides, room; /* Of the operand: its strides, and the last start at which a window fits. */
   int64_t index_stride;
+  int64_t run; /* Elements of a window that are neighbours in both arrays. The window's loops leave them out. */
   tutti_combiner combiner;
 } indexing;
 
@@ -34,6 +35,7 @@ static tutti_error *plan_window(const tutti_term *term, const vocabulary *names,
     REQUIRE(plan->room.at[i] >= 0 || !other->elements, "windows that fit the operand along dimension %d", i);
   }
   REQUIRE(plan->window.count == window->count, "%d %s, found %d", plan->window.count, names->window, window->count);
+  plan->run = tutti_take_run(&plan->window, 2);
   return NULL;
 }
 
@@ -95,7 +97,7 @@ static void run_gather(const tutti_routine *routine, const tutti_frame *frame) {
     const int64_t start = start_of(plan, frame->inputs[1], &vector, &(bool){0});
     for (int64_t i = 0; i < plan->window.turns; i++, tutti_turn(&plan->window, &within))
       memcpy(frame->outputs[0] + (vector.at[IN_OTHER] + within.at[IN_OTHER]) * size,
-             frame->inputs[0] + (start + within.at[IN_OPERAND]) * size, (size_t)size);
+             frame->inputs[0] + (start + within.at[IN_OPERAND]) * size, (size_t)(plan->run * size));
   }
 }
 
@@ -121,7 +123,7 @@ static void run_scatter(const tutti_routine *routine, const tutti_frame *frame) 
     const int64_t start = start_of(plan, frame->inputs[count], &vector, &fits);
     for (int64_t i = 0; fits && i < plan->window.turns; i++, tutti_turn(&plan->window, &within))
       tutti_combine(&plan->combiner, frame, start + within.at[IN_OPERAND], frame->inputs + count + 1,
-                    vector.at[IN_OTHER] + within.at[IN_OTHER]);
+                    vector.at[IN_OTHER] + within.at[IN_OTHER], plan->run);
   }
 }
 

@@ -34,22 +34,17 @@ static tutti_error *finish_view(tutti_evaluator *evaluator, tutti_routine *routi
   strided *move = NEW_DETAILS(strided);
   *move = strided_for(result);
   move->from = first;
-  for (int i = 0; i < result->rank; i++) add_axis(move, dims->at[i], strides->at[i], to.at[i]);
+  for (int i = 0; i < result->rank; i++)
+    tutti_transpose_repeat(&move->copy, (tutti_axis){dims->at[i], strides->at[i], to.at[i]});
   routine->run = run_strided;
   return NULL;
-}
-
-static tutti_dims dims_of(const tutti_shape *array) {
-  tutti_dims dims = {array->rank, {0}};
-  for (int i = 0; i < array->rank; i++) dims.at[i] = array->dims[i];
-  return dims;
 }
 
 tutti_error *tutti_compile_broadcast(tutti_evaluator *evaluator, tutti_routine *routine) {
   const tutti_term *term = routine->term;
   TUTTI_TRY(tutti_check_arrays(term, 1, false));
   const tutti_shape *operand = term->operand_shapes[0];
-  tutti_dims places, dims = dims_of(term->shape), own = tutti_plain_strides(operand), strides = {0};
+  tutti_dims places, dims = tutti_dims_of(term->shape), own = tutti_plain_strides(operand), strides = {0};
   TUTTI_TRY(tutti_read_dimensions(term, "dimensions", term->shape->rank, &places));
   REQUIRE(places.count == operand->rank, "%d dimensions, one for each of the operand's, found %d", operand->rank,
           places.count);
@@ -64,7 +59,7 @@ tutti_error *tutti_compile_broadcast(tutti_evaluator *evaluator, tutti_routine *
 tutti_error *tutti_compile_transpose(tutti_evaluator *evaluator, tutti_routine *routine) {
   TUTTI_TRY(tutti_check_arrays(routine->term, 1, false));
   const tutti_shape *operand = routine->term->operand_shapes[0];
-  tutti_dims order, dims = dims_of(operand), own = tutti_plain_strides(operand), strides = {0};
+  tutti_dims order, dims = tutti_dims_of(operand), own = tutti_plain_strides(operand), strides = {0};
   TUTTI_TRY(tutti_read_dimensions(routine->term, "dimensions", operand->rank, &order));
   REQUIRE(order.count == operand->rank, "all %d dimensions, found %d", operand->rank, order.count);
   for (int i = 0; i < order.count; i++) {
@@ -77,7 +72,7 @@ tutti_error *tutti_compile_transpose(tutti_evaluator *evaluator, tutti_routine *
 tutti_error *tutti_compile_reverse(tutti_evaluator *evaluator, tutti_routine *routine) {
   TUTTI_TRY(tutti_check_arrays(routine->term, 1, false));
   const tutti_shape *operand = routine->term->operand_shapes[0];
-  tutti_dims reversed, dims = dims_of(operand), strides = tutti_plain_strides(operand);
+  tutti_dims reversed, dims = tutti_dims_of(operand), strides = tutti_plain_strides(operand);
   TUTTI_TRY(tutti_read_dimensions(routine->term, "dimensions", operand->rank, &reversed));
   int64_t first = 0;
   for (int i = 0; i < reversed.count; i++) {
@@ -102,7 +97,7 @@ tutti_error *tutti_compile_slice(tutti_evaluator *evaluator, tutti_routine *rout
   const tutti_shape *operand = routine->term->operand_shapes[0];
   g_autofree char *text = tutti_attribute_text(tutti_term_attribute(routine->term, "slice"));
   tutti_scanner scanner = tutti_scan_string(text ? text : "{}");
-  tutti_dims dims = dims_of(operand), strides = tutti_plain_strides(operand);
+  tutti_dims dims = tutti_dims_of(operand), strides = tutti_plain_strides(operand);
   int64_t first = 0;
   for (int i = 0; i < operand->rank; i++) {
     int64_t range[] = {0, 0, 1};
@@ -152,7 +147,7 @@ tutti_error *tutti_compile_dynamic_slice(tutti_evaluator *evaluator, tutti_routi
   const tutti_term *term = routine->term;
   TUTTI_TRY(tutti_check_arrays(term, -1, false));
   TUTTI_TRY(check_window(term, 1, term->shape));
-  const tutti_dims dims = dims_of(term->shape), strides = tutti_plain_strides(term->operand_shapes[0]);
+  const tutti_dims dims = tutti_dims_of(term->shape), strides = tutti_plain_strides(term->operand_shapes[0]);
   TUTTI_TRY(finish_view(evaluator, routine, &dims, &strides, 0));
   routine->run = run_dynamic_slice;
   return NULL;
@@ -204,7 +199,7 @@ tutti_error *tutti_compile_concatenate(tutti_evaluator *evaluator, tutti_routine
   REQUIRE(along.count == 1, "one dimension, found %d", along.count);
   int64_t length = 0, *rows = NEW_DETAILS(int64_t);
   for (int i = 0; i < term->operand_count; i++) {
-    tutti_dims dims = dims_of(term->operand_shapes[i]);
+    tutti_dims dims = tutti_dims_of(term->operand_shapes[i]);
     length += dims.at[*along.at];
     dims.at[*along.at] = i + 1 < term->operand_count ? result->dims[*along.at] : length;
     TUTTI_TRY(tutti_check_result(result, term->operand_shapes[i]->type, dims.count, dims.at));
@@ -232,7 +227,7 @@ tutti_error *tutti_compile_pad(tutti_evaluator *evaluator, tutti_routine *routin
   g_autofree char *text = tutti_attribute_text(tutti_term_attribute(term, "padding"));
   tutti_table_row3 rows[TUTTI_MAX_RANK] = {{0}};
   TUTTI_TRY(tutti_read_rows("padding", text, operand->rank, 2, rows));
-  tutti_dims dims = dims_of(operand);
+  tutti_dims dims = tutti_dims_of(operand);
   for (int i = 0; i < dims.count; i++) dims.at[i] += rows[i][0] + rows[i][1] + MAX(dims.at[i] - 1, 0) * rows[i][2];
   TUTTI_TRY(tutti_check_result(term->shape, operand->type, dims.count, dims.at));
   strided *move = NEW_DETAILS(strided);
@@ -252,6 +247,8 @@ tutti_error *tutti_compile_pad(tutti_evaluator *evaluator, tutti_routine *routin
 static void run_reshape(const tutti_routine *routine, const tutti_frame *frame) {
   memcpy(frame->outputs[0], frame->inputs[0], (size_t)tutti_plain_bytes(routine->term->shape));
 }
+
+bool tutti_only_copies(const tutti_routine *routine) { return routine->run == run_reshape; }
 
 /* It serves bitcast-convert too, where parts of an element are a last dimension. */
 tutti_error *tutti_compile_reshape(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {

@@ -14,11 +14,19 @@ typedef union tutti_number {
   double complex c;
 } tutti_number;
 
+/* How many to work on at a time: enough to hide the choice of type and operation, and few enough for the stack. */
+enum { TUTTI_BLOCK = 128 };
+
 /* These take `count` elements of an array, from element `first` on. Integers wrap. */
 void tutti_numbers_load(tutti_type type, const char *array, int64_t first, int64_t count, tutti_number *out_numbers);
 void tutti_numbers_store(tutti_type type, const tutti_number *numbers, char *array, int64_t first, int64_t count);
 /* As HLO's convert does: floats are cut toward zero and saturate, and NaN becomes 0. */
-tutti_number tutti_number_convert(tutti_number value, tutti_type from, tutti_type to);
+void tutti_numbers_convert(tutti_type from, tutti_type to, tutti_number *numbers, int64_t count);
+/* The same, from one array to another. */
+void tutti_elements_convert(tutti_type from, const char *source, tutti_type to, char *target, int64_t count);
+
+/* It puts floats in the order -NaN, -inf, -0, +0, inf, NaN. */
+static inline int64_t tutti_total_order_key(tutti_number value) { return value.i < 0 ? value.i ^ INT64_MAX : value.i; }
 
 typedef struct tutti_scalar_op {
   const char *opcode;
@@ -28,6 +36,8 @@ typedef struct tutti_scalar_op {
 
 /* NULL if the opcode is no such operation. */
 const tutti_scalar_op *tutti_scalar_op_named(const char *opcode);
+/* Whether a reduction may apply it in any order. */
+bool tutti_scalar_op_commutes(const tutti_scalar_op *op);
 tutti_type tutti_scalar_result_type(const tutti_scalar_op *op, tutti_type operands);
 /* Each of `values` becomes the result of it and the same one of `others`. */
 void tutti_scalar_apply(const tutti_scalar_op *op, tutti_type type, tutti_number *values, const tutti_number *others,

@@ -4,6 +4,7 @@
 typedef struct reduction {
   tutti_combiner combiner;
   tutti_loops results, window;
+  int64_t result_run, window_run; /* Neighbouring elements, which those loops leave out. One of the two is 1. */
   /* Of a reduce-window, for each dimension: */
   tutti_table_row3 strides[TUTTI_MAX_RANK], padding[TUTTI_MAX_RANK], base_dilation[TUTTI_MAX_RANK],
       window_dilation[TUTTI_MAX_RANK];
@@ -16,20 +17,45 @@ static void start_total(const tutti_combiner *combiner, const tutti_frame *frame
   }
 }
 
-/* A float total stays a double to the end, which is at least as exact as XLA's tree of partial sums. */
-static void run_simple_reduce(const tutti_routine *routine, const tutti_frame *frame) {
-  const reduction *plan = routine->details;
-  const tutti_type type = *plan->combiner.types;
-  tutti_odometer outer = {0}, inner = {0};
-  for (int64_t result = 0; result < plan->results.turns; result++, tutti_turn(&plan->results, &outer)) {
-    tutti_number total, next;
-    tutti_numbers_load(type, frame->inputs[1], 0, 1, &total);
-    for (int64_t i = 0; i < plan->window.turns; i++, tutti_turn(&plan->window, &inner)) {
-      tutti_numbers_load(type, frame->inputs[0], *outer.at + *inner.at, 1, &next);
-      tutti_scalar_apply(plan->combiner.op, type, &total, &next, 1);
-    }
-    tutti_numbers_store(type, &total, frame->outputs[0], result, 1);
+/* Folds `length` neighbours into the total, by halves. */
+static void fold_run(const tutti_combiner *combiner, const char *array, int64_t first, int64_t length,
+                     tutti_number *total) {
+  tutti_number block[TUTTI_BLOCK];
+  for (int64_t done = 0; done < length; done += TUTTI_BLOCK) {
+    int64_t count = MIN(length - done, TUTTI_BLOCK);
+    tutti_numbers_load(*combiner->types, array, first + done, count, block);
+    for (; count > 1; count -= count / 2)
+      tutti_scalar_apply(combiner->op, *combiner->types, block, block + count - count / 2, count / 2);
+    tutti_scalar_apply(combiner->op, *combiner->types, total, block, 1);
   }
+}
+
+/* `count` neighbouring results, whose windows start at `first`. A float total stays a double to the end, which is at
+ * least as exact as XLA's tree of partial sums. */
+static void fold_windows(const reduction *plan, const tutti_frame *frame, int64_t first, int64_t result,
+                         int64_t count) {
+  const tutti_type type = *plan->combiner.types;
+  tutti_number totals[TUTTI_BLOCK], next[TUTTI_BLOCK];
+  tutti_numbers_load(type, frame->inputs[1], 0, 1, totals);
+  for (int i = 1; i < count; i++) totals[i] = totals[0];
+  tutti_odometer inner = {0};
+  for (int64_t i = 0; i < plan->window.turns; i++, tutti_turn(&plan->window, &inner)) {
+    if (count == 1) {
+      fold_run(&plan->combiner, frame->inputs[0], first + *inner.at, plan->window_run, totals);
+    } else {
+      tutti_numbers_load(type, frame->inputs[0], first + *inner.at, count, next);
+      tutti_scalar_apply(plan->combiner.op, type, totals, next, count);
+    }
+  }
+  tutti_numbers_store(type, totals, frame->outputs[0], result, count);
+}
+
+static void run_commuting_reduce(const tutti_routine *routine, const tutti_frame *frame) {
+  const reduction *plan = routine->details;
+  tutti_odometer outer = {0};
+  for (int64_t row = 0; row < plan->results.turns; row++, tutti_turn(&plan->results, &outer))
+    for (int64_t i = 0; i < plan->result_run; i += TUTTI_BLOCK)
+      fold_windows(plan, frame, *outer.at + i, row * plan->result_run + i, MIN(plan->result_run - i, TUTTI_BLOCK));
 }
 
 static void run_reduce(const tutti_routine *routine, const tutti_frame *frame) {
@@ -38,7 +64,7 @@ static void run_reduce(const tutti_routine *routine, const tutti_frame *frame) {
   for (int64_t result = 0; result < plan->results.turns; result++, tutti_turn(&plan->results, &outer)) {
     start_total(&plan->combiner, frame, result);
     for (int64_t i = 0; i < plan->window.turns; i++, tutti_turn(&plan->window, &inner))
-      tutti_combine(&plan->combiner, frame, result, frame->inputs, *outer.at + *inner.at);
+      tutti_combine(&plan->combiner, frame, result, frame->inputs, *outer.at + *inner.at, 1);
   }
 }
 
@@ -74,7 +100,12 @@ tutti_error *tutti_compile_reduce(tutti_evaluator *evaluator, tutti_routine *rou
     tutti_add_loop(tutti_dims_have(&reduced, i) ? &plan->window : &plan->results, array->dims[i], strides.at[i], 0, 0);
     if (!tutti_dims_have(&reduced, i)) kept.at[kept.count++] = array->dims[i];
   }
-  routine->run = plan->combiner.op && tutti_kind_of(array->type) >= TUTTI_KIND_FLOAT ? run_simple_reduce : run_reduce;
+  routine->run = run_reduce;
+  if (plan->combiner.op && tutti_scalar_op_commutes(plan->combiner.op)) {
+    plan->result_run = tutti_take_run(&plan->results, 1);
+    plan->window_run = tutti_take_run(&plan->window, 1);
+    routine->run = run_commuting_reduce;
+  }
   return check_results(routine->term, plan, &kept);
 }
 
@@ -84,8 +115,9 @@ static int64_t place_in_array(const reduction *plan, const tutti_shape *array, c
   int64_t offset = 0;
   for (int i = 0; i < array->rank; i++) {
     const int64_t spread = result[i] * *plan->strides[i] + within[i] * *plan->window_dilation[i] - *plan->padding[i];
-    if (spread < 0 || spread % *plan->base_dilation[i] || spread / *plan->base_dilation[i] >= array->dims[i]) return -1;
-    offset = offset * array->dims[i] + spread / *plan->base_dilation[i];
+    const int64_t dilation = *plan->base_dilation[i], index = dilation > 1 ? spread / dilation : spread;
+    if (spread < 0 || index * dilation != spread || index >= array->dims[i]) return -1;
+    offset = offset * array->dims[i] + index;
   }
   return offset;
 }
@@ -97,7 +129,7 @@ static void run_reduce_window(const tutti_routine *routine, const tutti_frame *f
     start_total(&plan->combiner, frame, result);
     for (int64_t i = 0; i < plan->window.turns; i++, tutti_turn(&plan->window, &inner)) {
       const int64_t place = place_in_array(plan, routine->term->operand_shapes[0], outer.index, inner.index);
-      if (place >= 0) tutti_combine(&plan->combiner, frame, result, frame->inputs, place);
+      if (place >= 0) tutti_combine(&plan->combiner, frame, result, frame->inputs, place, 1);
     }
   }
 }

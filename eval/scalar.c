@@ -40,6 +40,12 @@ const tutti_scalar_op *tutti_scalar_op_named(const char *opcode) {
   return NULL;
 }
 
+bool tutti_scalar_op_commutes(const tutti_scalar_op *op) {
+  const int code = op->code;
+  return code == ADD || code == MULTIPLY || code == MINIMUM || code == MAXIMUM || code == AND || code == OR ||
+         code == XOR;
+}
+
 static bool gives_real(int code) { return code == ABS || code == REAL || code == IMAG; }
 
 tutti_type tutti_scalar_result_type(const tutti_scalar_op *op, tutti_type operands) {
@@ -57,36 +63,51 @@ static uint64_t integer_power(uint64_t base, uint64_t exponent, bool is_signed) 
   return result;
 }
 
-static uint64_t on_integers(int code, uint64_t a, uint64_t b, int bits, bool is_signed) {
-  const int64_t x = (int64_t)a, y = (int64_t)b;
+/* The choice of operation stays outside the loop. */
+#define EACH(member, type, result)                                       \
+  for (int64_t i = 0; i < count; i++) {                                  \
+    G_GNUC_UNUSED const type a = values[i].member, b = others[i].member; \
+    values[i].member = (result);                                         \
+  }                                                                      \
+  return
+#define INTEGERS(result) EACH(u, uint64_t, result)
+#define FLOATS(result) EACH(f, double, result)
+
+static uint64_t signed_quotient(uint64_t a, uint64_t b) {
+  return b == UINT64_MAX ? -a : (uint64_t)((int64_t)a / (int64_t)b);
+}
+
+static void on_integers(int code, int bits, bool is_signed, tutti_number *values, const tutti_number *others,
+                        int64_t count) {
   const uint64_t mask = UINT64_MAX >> (64 - bits), top = UINT64_C(1) << (bits - 1);
+  const uint64_t sign = is_signed ? UINT64_C(1) << 63 : 0; /* Flipping it makes the order unsigned. */
   switch (code) {
-    case ADD: return a + b;
-    case SUBTRACT: return a - b;
-    case MULTIPLY: return a * b;
-    case DIVIDE: return !b ? UINT64_MAX : !is_signed ? a / b : y == -1 ? -a : (uint64_t)(x / y);
-    case REMAINDER: return !b ? a : !is_signed ? a % b : y == -1 ? 0 : (uint64_t)(x % y);
-    case POWER: return integer_power(a, b, is_signed);
-    case MINIMUM: return (is_signed ? x < y : a < b) ? a : b;
-    case MAXIMUM: return (is_signed ? x > y : a > b) ? a : b;
-    case AND: return a & b;
-    case OR: return a | b;
-    case XOR: return a ^ b;
-    case NOT: return ~a & (is_signed ? UINT64_MAX : mask);
-    case SHIFT_LEFT: return b < (uint64_t)bits ? a << b : 0;
-    case SHIFT_LOGICAL: return b < (uint64_t)bits ? (a & mask) >> b : 0;
-    case SHIFT_ARITHMETIC: return (uint64_t)((int64_t)(((a & mask) ^ top) - top) >> MIN(b, 63));
-    case POPCNT: return (uint64_t)__builtin_popcountll(a & mask);
-    case CLZ: return (uint64_t)(a & mask ? __builtin_clzll(a & mask) - (64 - bits) : bits);
-    case NEGATE: return -a;
-    case ABS: return is_signed && x < 0 ? -a : a;
-    default: return is_signed && x < 0 ? UINT64_MAX : a != 0;
+    case ADD: INTEGERS(a + b);
+    case SUBTRACT: INTEGERS(a - b);
+    case MULTIPLY: INTEGERS(a * b);
+    case DIVIDE: INTEGERS(!b ? UINT64_MAX : !is_signed ? a / b : signed_quotient(a, b));
+    case REMAINDER: INTEGERS(!b ? a : !is_signed ? a % b : a - signed_quotient(a, b) * b);
+    case POWER: INTEGERS(integer_power(a, b, is_signed));
+    case MINIMUM: INTEGERS((a ^ sign) < (b ^ sign) ? a : b);
+    case MAXIMUM: INTEGERS((a ^ sign) > (b ^ sign) ? a : b);
+    case AND: INTEGERS(a & b);
+    case OR: INTEGERS(a | b);
+    case XOR: INTEGERS(a ^ b);
+    case NOT: INTEGERS(~a & (is_signed ? UINT64_MAX : mask));
+    case SHIFT_LEFT: INTEGERS(b < (uint64_t)bits ? a << b : 0);
+    case SHIFT_LOGICAL: INTEGERS(b < (uint64_t)bits ? (a & mask) >> b : 0);
+    case SHIFT_ARITHMETIC: INTEGERS((uint64_t)((int64_t)(((a & mask) ^ top) - top) >> MIN(b, 63)));
+    case POPCNT: INTEGERS((uint64_t)__builtin_popcountll(a & mask));
+    case CLZ: INTEGERS((uint64_t)(a & mask ? __builtin_clzll(a & mask) - (64 - bits) : bits));
+    case NEGATE: INTEGERS(-a);
+    case ABS: INTEGERS(a & sign ? -a : a);
+    default: INTEGERS(a & sign ? UINT64_MAX : a != 0);
   }
 }
 
 static double least(double a, double b) { return isnan(a) || a < b || (a == b && signbit(a)) ? a : b; }
 
-static double on_floats(int code, double a, double b) {
+static void on_floats(int code, tutti_number *values, const tutti_number *others, int64_t count) {
   static double (*const unary[])(double) = {
       [ABS] = fabs,    [CEIL] = ceil,   [FLOOR] = floor, [ROUND_AWAY] = round, [ROUND_EVEN] = nearbyint,
       [SQRT] = sqrt,   [CBRT] = cbrt,   [EXP] = exp,     [EXPM1] = expm1,      [LOG] = log,
@@ -94,22 +115,22 @@ static double on_floats(int code, double a, double b) {
       [SINH] = sinh,   [COSH] = cosh,   [TANH] = tanh,   [ASIN] = asin,        [ACOS] = acos,
       [ASINH] = asinh, [ACOSH] = acosh, [ATANH] = atanh};
   switch (code) {
-    case ADD: return a + b;
-    case SUBTRACT: return a - b;
-    case MULTIPLY: return a * b;
-    case DIVIDE: return a / b;
-    case REMAINDER: return fmod(a, b);
-    case POWER: return pow(a, b);
-    case MINIMUM: return least(a, b);
-    case MAXIMUM: return -least(-a, -b);
-    case ATAN2: return atan2(a, b);
-    case NEGATE: return -a;
-    case SIGN: return a > 0 ? 1 : a < 0 ? -1 : a;
-    case RSQRT: return 1 / sqrt(a);
-    case LOGISTIC: return 1 / (1 + exp(-a));
-    case REAL: return a;
-    case IMAG: return 0;
-    default: return unary[code](a);
+    case ADD: FLOATS(a + b);
+    case SUBTRACT: FLOATS(a - b);
+    case MULTIPLY: FLOATS(a * b);
+    case DIVIDE: FLOATS(a / b);
+    case REMAINDER: FLOATS(fmod(a, b));
+    case POWER: FLOATS(pow(a, b));
+    case MINIMUM: FLOATS(least(a, b));
+    case MAXIMUM: FLOATS(-least(-a, -b));
+    case ATAN2: FLOATS(atan2(a, b));
+    case NEGATE: FLOATS(-a);
+    case SIGN: FLOATS(a > 0 ? 1 : a < 0 ? -1 : a);
+    case RSQRT: FLOATS(1 / sqrt(a));
+    case LOGISTIC: FLOATS(1 / (1 + exp(-a)));
+    case REAL: FLOATS(a);
+    case IMAG: FLOATS(0);
+    default: FLOATS(unary[code](a));
   }
 }
 
@@ -136,22 +157,27 @@ static double complex on_complex(int code, double complex a, double complex b) {
   }
 }
 
+/* Those that take or give complex numbers, or give a pred. */
+static tutti_number on_others(int code, tutti_number a, tutti_number b) {
+  switch (code) {
+    case IS_FINITE: return (tutti_number){.u = isfinite(a.f) != 0};
+    case COMPLEX: memcpy(&a, (double[]){a.f, b.f}, sizeof a); return a;
+    case ABS: return (tutti_number){.f = cabs(a.c)};
+    case REAL: return (tutti_number){.f = creal(a.c)};
+    case IMAG: return (tutti_number){.f = cimag(a.c)};
+    default: return (tutti_number){.c = on_complex(code, a.c, b.c)};
+  }
+}
+
 void tutti_scalar_apply(const tutti_scalar_op *op, tutti_type type, tutti_number *values, const tutti_number *others,
                         int64_t count) {
   const tutti_type_kind kind = tutti_kind_of(type);
-  const int code = op->code, bits = kind == TUTTI_KIND_PRED ? 1 : tutti_type_bits(type);
-  for (tutti_number *a = values; a < values + count; a++, others++) {
-    if (kind < TUTTI_KIND_FLOAT)
-      a->u = on_integers(code, a->u, others->u, bits, kind == TUTTI_KIND_SIGNED);
-    else if (code == IS_FINITE)
-      a->u = isfinite(a->f) != 0;
-    else if (code == COMPLEX)
-      memcpy(a, (double[]){a->f, others->f}, sizeof *a);
-    else if (kind == TUTTI_KIND_FLOAT)
-      a->f = on_floats(code, a->f, others->f);
-    else if (gives_real(code))
-      a->f = code == ABS ? cabs(a->c) : code == REAL ? creal(a->c) : cimag(a->c);
-    else
-      a->c = on_complex(code, a->c, others->c);
-  }
+  const int code = op->code;
+  if (kind < TUTTI_KIND_FLOAT)
+    on_integers(code, kind == TUTTI_KIND_PRED ? 1 : tutti_type_bits(type), kind == TUTTI_KIND_SIGNED, values, others,
+                count);
+  else if (kind == TUTTI_KIND_FLOAT && code != IS_FINITE && code != COMPLEX)
+    on_floats(code, values, others, count);
+  else
+    for (int64_t i = 0; i < count; i++) values[i] = on_others(code, values[i], others[i]);
 }

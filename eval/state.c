@@ -53,12 +53,8 @@ static void run_resize(const tutti_routine *routine, const tutti_frame *frame) {
   tutti_eval_transpose(&inside, frame->inputs[0], frame->outputs[0]);
 }
 
-tutti_error *tutti_compile_custom_call(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
+tutti_error *tutti_compile_resize(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
   const tutti_term *term = routine->term;
-  g_autofree char *target = tutti_attribute_text(tutti_term_attribute(term, "custom_call_target"));
-  if (g_strcmp0(target, "PadToStatic") != 0 && g_strcmp0(target, "SliceToDynamic") != 0)
-    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "there is no handler for the custom call %.200s",
-                      target ? target : "with no target");
   TUTTI_TRY(tutti_check_arrays(term, -1, true));
   const tutti_shape *array = term->operand_shapes[0];
   REQUIRE(term->operand_count == 1 || term->operand_count == 1 + array->rank, "a size for each of the %d dimensions",
