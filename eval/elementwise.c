@@ -122,21 +122,29 @@ tutti_error *tutti_compile_convert(tutti_evaluator *evaluator, tutti_routine *ro
   return begin(evaluator, routine, 1, apply_convert, &(elementwise *){NULL});
 }
 
-/* Rounds to even, and then what the exponent cannot hold becomes infinite or zero. */
+/* Ties go to the neighbour whose last bit is 0. With no mantissa left, that bit is the exponent's. */
+static double round_mantissa(double value, int bits, int least_exponent) {
+  int exponent;
+  const double fraction = frexp(value, &exponent);
+  if (bits == 0 && fabs(fraction) == 0.75 && exponent % 2 == 0) return ldexp(copysign(0.5, value), exponent);
+  const int last_place = MAX(exponent - 1, least_exponent) - bits;
+  return ldexp(nearbyint(ldexp(value, -last_place)), last_place);
+}
+
+/* What the narrower exponent cannot hold becomes infinite or zero. */
 static void apply_reduce_precision(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
   const elementwise *details = routine->details;
-  const int digits = (int)details->mantissa_bits + 1, bias = (1 << (details->exponent_bits - 1)) - 1;
   const tutti_type type = operand_type(routine);
-  const bool keeps_range = details->exponent_bits >= (type == TUTTI_F64 ? 11 : type == TUTTI_F16 ? 5 : 8);
-  for (double *value = &blocks[0]->f; count-- > 0; value = &((tutti_number *)value + 1)->f) {
-    int exponent;
-    const double fraction = frexp(*value, &exponent),
-                 rounded = ldexp(nearbyint(ldexp(fraction, digits)), exponent - digits);
-    const double size = fabs(rounded);
-    *value = keeps_range              ? rounded
-             : size >= ldexp(2, bias) ? copysign(INFINITY, rounded)
-             : size < ldexp(2, -bias) ? copysign(0, rounded)
-                                      : rounded;
+  const int own_bias = type == TUTTI_F64   ? 1023
+                       : type == TUTTI_F16 ? 15
+                                           : 127,
+            bias = (1 << (details->exponent_bits - 1)) - 1;
+  for (tutti_number *x = blocks[0]; x < blocks[0] + count; x++) {
+    if (!isfinite(x->f)) continue;
+    x->f = round_mantissa(x->f, (int)details->mantissa_bits, 1 - own_bias);
+    if (bias >= own_bias) continue;
+    if (fabs(x->f) >= ldexp(2, bias)) x->f = copysign(INFINITY, x->f);
+    if (fabs(x->f) < ldexp(2, -bias)) x->f = copysign(0, x->f);
   }
 }
 

@@ -15,17 +15,17 @@ enum {
 #define OPERATIONS(X) \
   X(ADD, "add", 2, P | Z | F | C) X(SUBTRACT, "subtract", 2, Z | F | C) X(MULTIPLY, "multiply", 2, P | Z | F | C) \
   X(DIVIDE, "divide", 2, Z | F | C) X(REMAINDER, "remainder", 2, Z | F) X(POWER, "power", 2, Z | F | C) \
-  X(MINIMUM, "minimum", 2, P | Z | F) X(MAXIMUM, "maximum", 2, P | Z | F) X(ATAN2, "atan2", 2, F) \
+  X(MINIMUM, "minimum", 2, P | Z | F) X(MAXIMUM, "maximum", 2, P | Z | F) X(ATAN2, "atan2", 2, F | C) \
   X(AND, "and", 2, P | Z) X(OR, "or", 2, P | Z) X(XOR, "xor", 2, P | Z) X(NOT, "not", 1, P | Z) \
   X(SHIFT_LEFT, "shift-left", 2, Z) X(SHIFT_LOGICAL, "shift-right-logical", 2, Z) \
   X(SHIFT_ARITHMETIC, "shift-right-arithmetic", 2, Z) X(POPCNT, "popcnt", 1, Z) X(CLZ, "count-leading-zeros", 1, Z) \
-  X(NEGATE, "negate", 1, Z | F | C) X(ABS, "abs", 1, Z | F | C) X(SIGN, "sign", 1, Z | F | C) \
-  X(CEIL, "ceil", 1, F) X(FLOOR, "floor", 1, F) X(ROUND_AWAY, "round-nearest-afz", 1, F) \
-  X(ROUND_EVEN, "round-nearest-even", 1, F) X(SQRT, "sqrt", 1, F | C) X(RSQRT, "rsqrt", 1, F | C) X(CBRT, "cbrt", 1, F) \
-  X(EXP, "exponential", 1, F | C) X(EXPM1, "exponential-minus-one", 1, F | C) X(LOG, "log", 1, F | C) \
-  X(LOG1P, "log-plus-one", 1, F | C) X(LOGISTIC, "logistic", 1, F | C) X(ERF, "erf", 1, F) X(SIN, "sine", 1, F | C) \
-  X(COS, "cosine", 1, F | C) X(TAN, "tan", 1, F | C) X(SINH, "sinh", 1, F) X(COSH, "cosh", 1, F) X(TANH, "tanh", 1, F | C) \
-  X(ASIN, "asin", 1, F) X(ACOS, "acos", 1, F) X(ASINH, "asinh", 1, F) X(ACOSH, "acosh", 1, F) X(ATANH, "atanh", 1, F) \
+  X(NEGATE, "negate", 1, Z | F | C) X(ABS, "abs", 1, Z | F | C) X(SIGN, "sign", 1, Z | F | C) X(CEIL, "ceil", 1, F) \
+  X(FLOOR, "floor", 1, F) X(ROUND_AWAY, "round-nearest-afz", 1, F) X(ROUND_EVEN, "round-nearest-even", 1, F) \
+  X(SQRT, "sqrt", 1, F | C) X(RSQRT, "rsqrt", 1, F | C) X(CBRT, "cbrt", 1, F) X(EXP, "exponential", 1, F | C) \
+  X(EXPM1, "exponential-minus-one", 1, F | C) X(LOG, "log", 1, F | C) X(LOG1P, "log-plus-one", 1, F | C) \
+  X(LOGISTIC, "logistic", 1, F | C) X(ERF, "erf", 1, F) X(SIN, "sine", 1, F | C) X(COS, "cosine", 1, F | C) \
+  X(TAN, "tan", 1, F | C) X(SINH, "sinh", 1, F) X(COSH, "cosh", 1, F) X(TANH, "tanh", 1, F | C) X(ASIN, "asin", 1, F) \
+  X(ACOS, "acos", 1, F) X(ASINH, "asinh", 1, F) X(ACOSH, "acosh", 1, F) X(ATANH, "atanh", 1, F) \
   X(IS_FINITE, "is-finite", 1, F) X(REAL, "real", 1, F | C) X(IMAG, "imag", 1, F | C) X(COMPLEX, "complex", 2, F)
 /* clang-format on */
 
@@ -141,6 +141,7 @@ static double complex on_complex(int code, double complex a, double complex b) {
     case MULTIPLY: return a * b;
     case DIVIDE: return a / b;
     case POWER: return b == 0 ? 1 : cpow(a, b);
+    case ATAN2: return -I * clog((b + I * a) / csqrt(a * a + b * b));
     case NEGATE: return -a;
     case SIGN: return a == 0 ? a : a / cabs(a);
     case SQRT: return csqrt(a);
