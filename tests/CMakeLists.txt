@@ -32,6 +32,7 @@ foreach(name fifo host gpu replay)
   tutti_test(${name} runtime)
 endforeach()
 tutti_test(huge long)
+tutti_test(eval runtime)
 
 # One suite for every back end. Those that this machine lacks are skipped, with the reason.
 tutti_test_program(conformance_test conformance_test.c)
