@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import statistics
 import subprocess
 from collections import defaultdict
 
@@ -23,22 +24,30 @@ def bench(arguments: argparse.Namespace, op: str, *options: str) -> dict[int, tu
     return {row["bytes"]: ((row["algorithm"], row["protocol"]), row["time_us"]) for row in json.loads(output)["rows"]}
 
 
+def forced(choice: Choice) -> list[str]:
+    return ["--algorithm", choice[0], "--protocol", choice[1]]
+
+
+def duel(arguments: argparse.Namespace, op: str, size: int, chosen: Choice, rival: Choice) -> float:
+    """A virtual machine's speed shifts from second to second, so only launches that follow each other are compared."""
+    def time(choice: Choice) -> float:
+        return bench(arguments, op, "--min-bytes", str(size), "--max-bytes", str(size), *forced(choice))[size][1]
+    return statistics.median(time(chosen) / time(rival) for _ in range(arguments.pairs))
+
+
 def compare(arguments: argparse.Namespace, op: str) -> float:
-    """The automatic choice is timed as the forced one that it equals, so both get the same number of tries."""
+    """Sweeps of all choices find the rivals of the automatic one."""
     times: dict[int, dict[Choice, float]] = defaultdict(dict)
-    for _ in range(arguments.launches):
-        for algorithm in ALGORITHMS[op]:
-            for protocol in PROTOCOLS:
-                rows = bench(arguments, op, "--algorithm", algorithm, "--protocol", protocol)
-                for size, (choice, time) in rows.items():
-                    times[size][choice] = min(time, times[size].get(choice, time))
+    for choice in 2 * [(algorithm, protocol) for algorithm in ALGORITHMS[op] for protocol in PROTOCOLS]:
+        for size, (_, time) in bench(arguments, op, *forced(choice)).items():
+            times[size][choice] = min(time, times[size].get(choice, time))
     worst = 1.0
     for size, (chosen, _) in bench(arguments, op).items():
-        best = min(times[size], key=times[size].__getitem__)
-        ratio = times[size][chosen] / times[size][best]
+        rivals = sorted(times[size].keys() - {chosen}, key=times[size].__getitem__)[:3]
+        ratio, best = max([(1.0, chosen)] + [(duel(arguments, op, size, chosen, rival), rival) for rival in rivals
+                                             if times[size][rival] < 2 * times[size][chosen]])
         worst = max(worst, ratio)
-        print(f"{op:<15} {size:>9} {' '.join(chosen):>24} {times[size][chosen]:>10.2f} "
-              f"{' '.join(best):>24} {times[size][best]:>10.2f} {ratio:>6.2f}", flush=True)
+        print(f"{op:<15} {size:>9} {' '.join(chosen):>24} {' '.join(best):>24} {ratio:>6.2f}", flush=True)
     return worst
 
 
@@ -47,10 +56,10 @@ def main() -> None:
     parser.add_argument("tutti")
     parser.add_argument("--ranks", type=int, default=2)
     parser.add_argument("--max-bytes", default="16M")
-    parser.add_argument("--launches", type=int, default=3, help="of which each time is the best")
+    parser.add_argument("--pairs", type=int, default=9, help="of launches, whose ratios give the median")
     parser.add_argument("--log", type=argparse.FileType("w"), help="gets all timings, for tutti calibrate")
     arguments = parser.parse_args()
-    print(f"{'op':<15} {'bytes':>9} {'automatic':>24} {'us':>10} {'best forced':>24} {'us':>10} {'ratio':>6}")
+    print(f"{'op':<15} {'bytes':>9} {'automatic':>24} {'best forced':>24} {'ratio':>6}")
     print(f"The worst ratio is {max([compare(arguments, op) for op in ALGORITHMS]):.2f}.")
 
 

@@ -39,7 +39,7 @@ const tutti_key tutti_keys[] = {
     KEY(link_gb_per_s, RATE, 0.3),
     KEY(nics_per_node, COUNT, 0, .most = TUTTI_MAX_DEVICES),
     KEY(nic_gb_per_s, RATE, 1),
-    KEY(memory_gb, RATE, 0),
+    KEY(memory_gib, RATE, 0),
     KEY(memory_gb_per_s, RATE, 0),
     KEY(algorithms, ALGORITHMS, 0),
     KEY(direct_access, FLAG, 0),

@@ -37,7 +37,7 @@ struct tutti_topology {
   int cores;          /* That the devices of a node take turns on; 0 if each is a processor of its own. */
   bool direct_access; /* The devices of a node can touch each other's buffers. */
   bool offers_ll128;
-  double link_gb_per_s, nic_gb_per_s, memory_gb_per_s, memory_gb, channel_gb_per_s, reduce_factor;
+  double link_gb_per_s, nic_gb_per_s, memory_gb_per_s, memory_gib, channel_gb_per_s, reduce_factor;
   double launch_us, context_switch_us, cold_line_us;
   struct {
     double hop_growth, taper; /* For each doubling of the nodes. */

@@ -31,7 +31,7 @@ tutti_evaluator *tutti_evaluator_create(void);
 void tutti_evaluator_free(tutti_evaluator *evaluator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_evaluator, tutti_evaluator_free)
 
-#define TUTTI_VALUES_LEFT_OUT "the program leaves out a constant's values, which its protobuf JSON would have"
+#define TUTTI_VALUES_LEFT_OUT "the program leaves out a constant's values, which --xla_dump_large_constants would keep"
 
 /* The error is TUTTI_ERROR_UNSUPPORTED for what it does not know, and then the same for all that lack the same thing.
  */

@@ -80,6 +80,15 @@ static void note_free_choices(GPtrArray *notes, const tutti_plan *plan, const tu
                                   tutti_algorithm_name(options->algorithm), free_choices, tutti_plural(free_choices)));
 }
 
+static void note_switches(GPtrArray *notes, const tutti_plan *plan) {
+  tally in_switch = {0};
+  for (int i = 0; i < plan->collective_count; i++)
+    if (!tutti_algorithm_is_executable(plan->collectives[i].algorithm))
+      count_in(&in_switch, tutti_algorithm_name(plan->collectives[i].algorithm));
+  note_tally(notes, plan->arena, &in_switch,
+             "tutti can price but not run the in-switch reduction of %d collective%s: %s");
+}
+
 void tutti_write_notes(tutti_plan *plan, const tutti_module *module, const tutti_survey *survey,
                        bool topology_is_assumed, const tutti_plan_options *options) {
   tutti_arena *arena = plan->arena;
@@ -94,6 +103,7 @@ void tutti_write_notes(tutti_plan *plan, const tutti_module *module, const tutti
   if (module->grid_is_inferred)
     g_ptr_array_add(notes, "the device counts are inferred from the collectives; --replicas and --partitions set them");
   note_free_choices(notes, plan, options);
+  note_switches(notes, plan);
   note_loops(notes, arena, survey);
   note_what_is_left_out(notes, plan, module);
   plan->note_count = (int)notes->len;

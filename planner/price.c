@@ -40,7 +40,7 @@ tutti_error *tutti_price_step(tutti_plan *plan, const tutti_topology *topology) 
   tutti_thunk *thunks = (tutti_thunk *)plan->thunks;
   for (int i = 0; i < plan->thunk_count; i++)
     TUTTI_TRY(price_thunk(topology, fused ? fused[i] : (tutti_fused){0}, &thunks[i]));
-  plan->memory_bytes = (int64_t)MIN(topology->memory_gb * 1e9, (double)TUTTI_MAX_SHAPE_BYTES);
+  plan->memory_bytes = (int64_t)MIN(topology->memory_gib * 0x1p30, (double)TUTTI_MAX_SHAPE_BYTES);
   plan->step = tutti_simulate_step(plan);
   return NULL;
 }

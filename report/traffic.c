@@ -18,7 +18,8 @@ static pattern pattern_of(const tutti_collective *collective) {
   switch (collective->algorithm) {
     case TUTTI_RING:
     case TUTTI_HIERARCHICAL: return RING;
-    case TUTTI_TREE: return TREES;
+    case TUTTI_TREE:
+    case TUTTI_NVLS: return TREES;
     case TUTTI_HALVING_DOUBLING: return DOUBLING;
     default: return EVERYONE;
   }

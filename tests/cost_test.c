@@ -245,7 +245,11 @@ static void test_a_ring_stands_in_for_the_switch(void) {
   g_autoptr(tutti_plan) plan =
       plan_program(REDUCERS "e { p = f32[] constant(2) x = all-reduce(p), to_apply=add }", 4, 1,
                    &(tutti_plan_options){.topology = h100, .library = TUTTI_LIBRARY_NCCL, .algorithm = TUTTI_NVLS});
-  g_assert_cmpint(plan->collectives->algorithm, ==, TUTTI_NVLS);
+  g_autofree char *saved = tutti_plan_to_json(plan);
+  assert_contains(saved, "\"algorithm\": \"nvls\", \"executable\": false");
+  assert_contains(saved, "can price but not run the in-switch reduction of 1 collective: nvls");
+  g_clear_pointer(&plan, tutti_plan_free);
+  assert_ok(tutti_plan_parse(saved, strlen(saved), "saved", &plan));
   g_autoptr(tutti_runtime) runtime = NULL;
   assert_ok(open_runtime("host", NULL, 60, &runtime));
   g_autoptr(tutti_executable) executable = load_plan(runtime, plan);

@@ -91,10 +91,10 @@ class StepCommandTest(unittest.TestCase):
         self.assertIn("mix", [plan["thunks"][index]["name"] for index in plan["critical_path"]])
 
     def test_an_unscheduled_module_says_so_first(self):
-        lines = self.tutti("plan - --set memory_gb=0.01", stdin=UNSCHEDULED).splitlines()
+        lines = self.tutti("plan - --set memory_gib=0.01", stdin=UNSCHEDULED).splitlines()
         self.assertRegex(lines[1], "not scheduled.*after_optimizations")
         self.assertRegex("\n".join(lines), r"step time +\S+ \S+ to .*from fully overlapped to serial")
-        self.assertRegex(lines[-1], "an upper bound of .* more than its 9.54 MiB")
+        self.assertRegex(lines[-1], "an upper bound of .* more than its 10.2 MiB")
         self.assertNotIn("bound", self.tutti("plan -", stdin="HloModule m, is_scheduled=true\n" + UNSCHEDULED))
 
     def test_other_accelerators_draw_a_warning(self):

@@ -107,6 +107,7 @@ static json_t *collective_json(const tutti_plan *plan, int index) {
   json_object_set_new(json, "bytes", json_integer(collective->bytes));
   json_object_set_new(json, "executions", count_json(collective->executions));
   json_object_set_new(json, "algorithm", json_string(tutti_algorithm_name(collective->algorithm)));
+  json_object_set_new(json, "executable", json_boolean(tutti_algorithm_is_executable(collective->algorithm)));
   json_object_set_new(json, "protocol", json_string(tutti_protocol_name(collective->protocol)));
   json_object_set_new(json, "channels", json_integer(collective->channels));
   json_object_set_new(json, "time_us", json_real(collective->time_us));

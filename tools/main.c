@@ -30,9 +30,14 @@ static const char help[] =
 static const struct command {
   const char *name;
   cli_status (*run)(char **arguments);
-} commands[] = {
-    {"plan", cli_plan},           {"run", cli_run},     {"report", cli_report}, {"cost", cli_cost},      {"topology", cli_show_topology},
-    {"calibrate", cli_calibrate}, {"bench", cli_bench}, {"devices", cli_devices}};
+} commands[] = {{"plan", cli_plan},
+                {"run", cli_run},
+                {"report", cli_report},
+                {"cost", cli_cost},
+                {"topology", cli_show_topology},
+                {"calibrate", cli_calibrate},
+                {"bench", cli_bench},
+                {"devices", cli_devices}};
 
 static cli_status dispatch(char **arguments) {
   const char *first = arguments[1];

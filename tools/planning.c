@@ -14,7 +14,8 @@ const GOptionEntry cli_program_options[] = {
 const GOptionEntry cli_choice_options[] = {
     CLI_LIST("topology", "PRESET|FILE", "One that tutti topology lists, or a JSON file"),
     CLI_LIST("set", "KEY=VALUE", "Change one value of the topology; may be repeated"),
-    CLI_LIST("algorithm", "[COLLECTIVE=]NAME", "auto, ring, tree, one-shot, two-shot, hierarchical or halving-doubling"),
+    CLI_LIST("algorithm", "[COLLECTIVE=]NAME",
+             "auto, ring, tree, one-shot, two-shot, hierarchical or halving-doubling"),
     CLI_VALUE("protocol", "NAME", "auto, simple, ll or ll128"),
     CLI_VALUE("library", "tutti|nccl", "Whose algorithms to choose among"),
     {0},
