@@ -93,10 +93,12 @@ static bool buffer_is_free(const void *context) {
   return !parcel_in(context, OFFERED) && !parcel_in(context, BEING_TAKEN);
 }
 
-/* A receiver that is waiting will take the data sooner than it could be staged. */
+/* A receiver that is waiting will take the data sooner than it could be staged. Staging hides the parcel from it, so it
+ * must not queue behind a collective, which may need that receiver. */
 static tutti_error *finish_send(visit *at, const tutti_pipe_end *end) {
   at->number = end->last_sent;
   if (at->number == SKIPPED) return NULL;
+  TUTTI_TRY(ops_of(at)->wait(at->device->device, NULL));
   tutti_parcel *parcel = atomic_load(&at->pipe->wanted) == at->number + 1 ? NULL : seize_offer(at, BEING_STAGED);
   return parcel ? stage(at, parcel) : wait_until(at, buffer_is_free, true);
 }

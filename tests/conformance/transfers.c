@@ -28,6 +28,11 @@ static const program_case cases[] = {
      "second { x = s32[] parameter(0) s = all-reduce-start(x), to_apply=sum a = all-reduce-done(s)\n"
      "t = send(a)" ON(0, "{1,0}") "f = send-done(t) ROOT y = copy(a) }"
      "e { " ME "c = conditional(me, one, one), branch_computations={first, second} }", "start recv recv-done done", "4 | 2"},
+    {"a-collective-before-the-send-done", 2, SUM
+     "first { x = s32[] parameter(0) s = send(x)" ON(0, "{0,1}") "a = all-reduce(x), to_apply=sum f = send-done(s) ROOT y = copy(a) }"
+     "second { x = s32[] parameter(0) c = copy(x) n = negate(c) m = negate(n) k = negate(m) r = s32[] recv()" ON(0, "{0,1}")
+     "d = recv-done(r) t = subtract(d, k) a = all-reduce(t), to_apply=sum }"
+     "e { " ME "c = conditional(me, one, one), branch_computations={first, second} }", "send start done send-done", "3 | 3"},
     {"to-itself", 1, "e { " ME "s = send(one)" ON(0, "{0,0}") "f = send-done(s) r = s32[] recv()" ON(0, "{0,0}")
      "d = recv-done(r) }", "send", "1"},
     {"pipelined", 2,
