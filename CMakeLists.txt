@@ -60,8 +60,10 @@ tutti_sources(planner_sources hlo_json cost_model planner report)
 add_library(tutti_planner STATIC ${planner_sources} ${PROJECT_BINARY_DIR}/presets.c)
 target_link_libraries(tutti_planner PUBLIC tutti_core)
 
-tutti_sources(runtime_sources kernels kernels/gpu runtime runtime/host runtime/gpu runtime/drivers)
-list(FILTER runtime_sources EXCLUDE REGEX "/drivers/(hip|hsa|cuda)[a-z_]*\\.c$") # cmake/gpu.cmake adds those it can.
+tutti_sources(runtime_sources kernels kernels/gpu runtime runtime/host runtime/gpu runtime/drivers
+              runtime/job runtime/transport)
+# cmake/gpu.cmake and cmake/network.cmake add those of these that they find the headers for.
+list(FILTER runtime_sources EXCLUDE REGEX "/(drivers/(hip|hsa|cuda)|job/pmix|transport/verbs)[a-z_]*\\.c$")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(kernels/fold_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mf16c")
   set_source_files_properties(kernels/fold.c PROPERTIES COMPILE_DEFINITIONS TUTTI_HAVE_AVX2)
@@ -71,6 +73,7 @@ endif()
 add_library(tutti_runtime STATIC ${runtime_sources})
 target_link_libraries(tutti_runtime PUBLIC tutti_core Threads::Threads ${CMAKE_DL_LIBS})
 include(cmake/gpu.cmake)
+include(cmake/network.cmake)
 
 tutti_sources(tool_sources tools)
 add_executable(tutti ${tool_sources})

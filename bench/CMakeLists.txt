@@ -8,6 +8,6 @@ endif()
 
 if(TUTTI_TESTS)
   add_executable(gpu-check gpu_check.c gpu_copy.c gpu_speed.c ../tools/bench_case.c ../tools/bench_run.c ../tools/cli.c
-                           ../tools/options.c ../tools/running.c)
+                           ../tools/interrupt.c ../tools/job.c ../tools/options.c ../tools/running.c)
   target_link_libraries(gpu-check PRIVATE tutti_test_support)
 endif()

@@ -12,7 +12,8 @@ static cli_status measure_size(tutti_runtime *runtime, const tutti_topology *top
                                double copy_gb_per_s) {
   const bench_case each = bench_case_within(TUTTI_ALL_REDUCE, TUTTI_F32, RANKS, bytes);
   bench_result result;
-  CLI_TRY(bench_run(&each, runtime, &(tutti_plan_options){.topology = topology}, BATCH_US, &result));
+  g_autoptr(json_t) transports = json_array();
+  CLI_TRY(bench_run(&each, runtime, &(tutti_plan_options){.topology = topology}, BATCH_US, transports, &result));
   const double gb_per_s = 2.0 * RANKS * (double)bytes / result.time_us / 1000, share = gb_per_s / copy_gb_per_s;
   printf("%10s %10s %9s %12.2f %9.1f %7.1f%%", tutti_bytes_label(bytes).text,
          tutti_algorithm_name(result.collective.algorithm), tutti_protocol_name(result.collective.protocol),
@@ -30,9 +31,9 @@ static cli_status measure_size(tutti_runtime *runtime, const tutti_topology *top
 static cli_status measure_all(const char *backend, int64_t most_bytes) {
   g_autoptr(tutti_runtime) runtime = NULL;
   g_autoptr(tutti_topology) topology = NULL;
-  CLI_TRY(cli_check(
-      tutti_runtime_create(&(tutti_runtime_options){backend, 60, true, (const char *[]){"gpus=1", NULL}}, &runtime),
-      backend));
+  CLI_TRY(cli_check(tutti_runtime_create(
+                        &(tutti_runtime_options){backend, 60, true, (const char *[]){"gpus=1", NULL}, NULL}, &runtime),
+                    backend));
   g_autofree char *text = tutti_runtime_topology(runtime, RANKS);
   CLI_TRY(cli_check(tutti_topology_parse(text, strlen(text), NULL, &topology), NULL));
   const tutti_processor_info gpu = tutti_runtime_processor(runtime, 0);

@@ -1,8 +1,12 @@
 #include "runtime/cliques.h"
 
+#include <string.h>
+
+#include "runtime/clique_id.h"
+
 struct tutti_clique_cache {
   tutti_backend *backend;
-  uint64_t incarnation;
+  tutti_job *job;
   GPtrArray *cliques; /* In order of acquisition; holds a reference to each. */
   GHashTable *by_key;
   int created;
@@ -11,6 +15,7 @@ struct tutti_clique_cache {
 static void clear_clique(gpointer data) {
   tutti_clique *clique = data;
   if (clique->communicator) clique->backend->ops->disconnect(clique->communicator);
+  tutti_wiring_free(clique->wiring);
   tutti_arena_free(clique->arena);
 }
 
@@ -18,9 +23,9 @@ static void release_clique(gpointer clique) { g_rc_box_release_full(clique, clea
 static guint hash_key(gconstpointer key) { return tutti_clique_key_hash(key); }
 static gboolean same_key(gconstpointer a, gconstpointer b) { return tutti_clique_key_equal(a, b); }
 
-tutti_clique_cache *tutti_clique_cache_create(tutti_backend *backend, uint64_t incarnation) {
+tutti_clique_cache *tutti_clique_cache_create(tutti_backend *backend, tutti_job *job) {
   tutti_clique_cache *cache = g_new(tutti_clique_cache, 1);
-  *cache = (tutti_clique_cache){backend, incarnation, g_ptr_array_new_with_free_func(release_clique),
+  *cache = (tutti_clique_cache){backend, job, g_ptr_array_new_with_free_func(release_clique),
                                 g_hash_table_new(hash_key, same_key), 0};
   return cache;
 }
@@ -34,10 +39,10 @@ void tutti_clique_cache_free(tutti_clique_cache *cache) {
 /* A split is a collective of the parent: each of its ranks must join in, and all must pick the same parent. So the
  * parent has exactly the devices of the new cliques, which gives every rank the same candidates, and none of the new
  * cliques may exist already, since its ranks would stay away. Of several candidates the least key wins. */
-static tutti_clique *find_parent(const tutti_clique_cache *cache, const tutti_clique_key *keys,
+static tutti_clique *find_parent(const tutti_clique_cache *cache, const tutti_clique_key *keys, int count,
                                  const tutti_groups *groups) {
-  for (int group = 0; group < groups->count; group++)
-    if (g_hash_table_contains(cache->by_key, &keys[group])) return NULL;
+  for (int i = 0; i < count; i++)
+    if (g_hash_table_contains(cache->by_key, &keys[i])) return NULL;
   tutti_clique_key everyone = keys[0];
   everyone.size = tutti_groups_total(groups);
   everyone.devices = groups->ids;
@@ -50,16 +55,17 @@ static tutti_clique *find_parent(const tutti_clique_cache *cache, const tutti_cl
   return parent;
 }
 
-static tutti_error *create_clique(tutti_clique_cache *cache, const tutti_clique_key *key, const tutti_clique *parent,
-                                  tutti_clique **out_clique) {
+static tutti_error *create_clique(tutti_clique_cache *cache, const tutti_clique_key *key, tutti_wiring *wiring,
+                                  const tutti_clique *parent, tutti_clique **out_clique) {
   tutti_clique *clique = g_rc_box_new0(tutti_clique);
   clique->arena = tutti_arena_create();
   clique->backend = cache->backend;
   clique->key = tutti_clique_key_clone(clique->arena, key);
+  clique->wiring = wiring;
   clique->number = ++cache->created;
   clique->parent = parent ? parent->number : 0;
-  tutti_error *error = cache->backend->ops->connect(cache->backend, &clique->key, parent ? parent->communicator : NULL,
-                                                    &clique->communicator);
+  tutti_error *error = cache->backend->ops->connect(cache->backend, &clique->key, wiring,
+                                                    parent ? parent->communicator : NULL, &clique->communicator);
   if (error) {
     release_clique(clique);
     return error;
@@ -70,26 +76,57 @@ static tutti_error *create_clique(tutti_clique_cache *cache, const tutti_clique_
   return NULL;
 }
 
-static tutti_error *acquire(tutti_clique_cache *cache, tutti_clique_request *request) {
+/* A cached clique serves only if every process still has it, and drives the same ranks of it. */
+static tutti_error *find_clique(tutti_clique_cache *cache, const tutti_clique_key *key, tutti_peer *const *driver_of,
+                                const tutti_clique *parent, tutti_clique **out_clique) {
+  g_autofree tutti_peer **peers = g_new(tutti_peer *, key->size);
+  for (int rank = 0; rank < key->size; rank++) peers[rank] = driver_of[key->devices[rank]];
+  tutti_clique *cached = *out_clique = g_hash_table_lookup(cache->by_key, key);
+  const bool fits = cached && memcmp(cached->wiring->peers, peers, (size_t)key->size * sizeof(tutti_peer *)) == 0;
+  uint64_t id = fits ? cached->wiring->id : 0;
+  TUTTI_TRY(tutti_agree_on_clique_id(cache->job, key, peers, &id));
+  if (fits && id == cached->wiring->id) return NULL;
+  if (cached) tutti_clique_break(cache, cached);
+  return create_clique(cache, key, tutti_wiring_create(cache->job, id, key->size, key->devices, peers), parent,
+                       out_clique);
+}
+
+/* Adds the facts that only a runtime has. */
+static tutti_clique_key complete_key(const tutti_clique_cache *cache, tutti_clique_key key,
+                                     tutti_peer *const *driver_of, tutti_arena *arena) {
+  g_autofree uint64_t *incarnations = g_new(uint64_t, key.size);
+  for (int rank = 0; rank < key.size; rank++) {
+    incarnations[rank] = driver_of[key.devices[rank]]->card.incarnation;
+    key.local_count += driver_of[key.devices[rank]] == cache->job->self;
+  }
+  key.incarnations = incarnations;
+  key.incarnation_count = key.size;
+  const tutti_groups *participants = g_steal_pointer(&key.participants); /* These may be many, and need no copy. */
+  tutti_clique_key complete = tutti_clique_key_clone(arena, &key);
+  complete.participants = participants;
+  return complete;
+}
+
+static tutti_error *acquire(tutti_clique_cache *cache, tutti_peer *const *driver_of, tutti_clique_request *request) {
   const tutti_groups *groups = request->groups;
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
-  const tutti_groups *participants = tutti_canonical_groups(scratch, groups);
   tutti_clique_key *keys = tutti_arena_new(scratch, tutti_clique_key, (size_t)groups->count);
-  for (int group = 0; group < groups->count; group++)
-    keys[group] = (tutti_clique_key){.size = tutti_group_size(groups, group),
-                                     .devices = tutti_group(groups, group),
-                                     .local_count = tutti_group_size(groups, group),
-                                     .stream_id = request->stream_id,
-                                     .stream_kind = request->stream_kind,
-                                     .participants = participants,
-                                     .root = -1,
-                                     .incarnation_count = 1,
-                                     .incarnations = &cache->incarnation};
-  const tutti_clique *parent = find_parent(cache, keys, groups);
-  request->cliques = g_ptr_array_new_with_free_func(release_clique);
+  tutti_clique_key key = {.stream_id = request->stream_id,
+                          .stream_kind = request->stream_kind,
+                          .participants = tutti_canonical_groups(scratch, groups),
+                          .root = -1};
+  int count = 0;
   for (int group = 0; group < groups->count; group++) {
-    tutti_clique *clique = g_hash_table_lookup(cache->by_key, &keys[group]);
-    if (!clique) TUTTI_TRY(create_clique(cache, &keys[group], parent, &clique));
+    key.size = tutti_group_size(groups, group);
+    key.devices = tutti_group(groups, group);
+    keys[count] = complete_key(cache, key, driver_of, scratch);
+    count += keys[count].local_count > 0;
+  }
+  const tutti_clique *parent = count ? find_parent(cache, keys, count, groups) : NULL;
+  request->cliques = g_ptr_array_new_with_free_func(release_clique);
+  for (int i = 0; i < count; i++) {
+    tutti_clique *clique;
+    TUTTI_TRY(find_clique(cache, &keys[i], driver_of, parent, &clique));
     g_ptr_array_add(request->cliques, g_rc_box_acquire(clique));
   }
   return NULL;
@@ -101,21 +138,32 @@ static int in_agreed_order(gconstpointer a, gconstpointer b) {
   return by_size ? by_size : first->stream_id - second->stream_id;
 }
 
-tutti_error *tutti_cliques_acquire(tutti_clique_cache *cache, tutti_clique_request *requests, int count) {
+tutti_error *tutti_cliques_acquire(tutti_clique_cache *cache, tutti_peer *const *driver_of,
+                                   tutti_clique_request *requests, int count) {
   g_autoptr(GPtrArray) order = g_ptr_array_new();
   for (int i = 0; i < count; i++) g_ptr_array_add(order, &requests[i]);
   g_ptr_array_sort(order, in_agreed_order); /* Stable. */
-  for (int i = 0; i < count; i++) TUTTI_TRY(acquire(cache, order->pdata[i]));
+  for (int i = 0; i < count; i++) TUTTI_TRY(acquire(cache, driver_of, order->pdata[i]));
   return NULL;
 }
 
-void tutti_cliques_break(tutti_clique_cache *cache, const tutti_clique_request *request) {
-  for (guint i = 0; i < request->cliques->len; i++) {
-    tutti_clique *clique = request->cliques->pdata[i];
-    if (clique->is_broken) continue;
-    clique->is_broken = true;
-    g_hash_table_remove(cache->by_key, &clique->key);
-    g_ptr_array_remove(cache->cliques, clique);
+void tutti_clique_break(tutti_clique_cache *cache, tutti_clique *clique) {
+  if (clique->is_broken) return;
+  clique->is_broken = true;
+  g_hash_table_remove(cache->by_key, &clique->key);
+  g_ptr_array_remove(cache->cliques, clique);
+}
+
+static bool has_lost_member(tutti_job *job, const tutti_clique_key *key) {
+  for (int i = 0; i < key->incarnation_count; i++)
+    if (tutti_is_lost(job, key->incarnations[i])) return true;
+  return false;
+}
+
+void tutti_cliques_drop_lost(tutti_clique_cache *cache) {
+  for (guint i = cache->cliques->len; i-- > 0;) {
+    tutti_clique *clique = cache->cliques->pdata[i];
+    if (has_lost_member(cache->job, &clique->key)) tutti_clique_break(cache, clique);
   }
 }
 

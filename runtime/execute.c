@@ -3,7 +3,7 @@
 
 typedef struct execution {
   tutti_executable *executable;
-  tutti_device_job *job;
+  tutti_device_work *work;
   int64_t repeat;
   atomic_int arrived;
 } execution;
@@ -11,15 +11,19 @@ typedef struct execution {
 static tutti_error *wait_for_all(execution *execution) {
   tutti_wait wait = {0};
   atomic_fetch_add(&execution->arrived, 1);
-  while (atomic_load(&execution->arrived) < tutti_grid_size(execution->executable->plan->grid))
+  while (atomic_load(&execution->arrived) < execution->executable->share.end - execution->executable->share.first)
     TUTTI_TRY(tutti_within(tutti_wait_more(&wait, &execution->executable->watch), "waiting for all devices to begin"));
   return NULL;
 }
 
-/* One failure aborts all else, so an abort is only its echo. Takes both errors. */
+/* One failure aborts all else, so an abort is only its echo. */
+static bool is_better_cause(const tutti_error *later, const tutti_error *earlier) {
+  return tutti_error_code(earlier) == TUTTI_ERROR_ABORTED && tutti_error_code(later) != TUTTI_ERROR_ABORTED;
+}
+
+/* Takes both errors. */
 static tutti_error *first_cause(tutti_error *earlier, tutti_error *later) {
-  const bool is_later = !earlier || (later && tutti_error_code(earlier) == TUTTI_ERROR_ABORTED &&
-                                     tutti_error_code(later) != TUTTI_ERROR_ABORTED);
+  const bool is_later = !earlier || (later && is_better_cause(later, earlier));
   tutti_error_free(is_later ? earlier : later);
   return is_later ? later : earlier;
 }
@@ -27,52 +31,88 @@ static tutti_error *first_cause(tutti_error *earlier, tutti_error *later) {
 static void run_device(void *context, int index) {
   execution *execution = context;
   tutti_executable *executable = execution->executable;
-  tutti_loaded_device *device = &executable->devices[index];
+  tutti_loaded_device *device = &executable->devices[executable->share.first + index];
   const tutti_backend_ops *ops = executable->runtime->backend->ops;
   ops->begin(device->device);
   tutti_error *error = wait_for_all(execution);
   const int64_t started = tutti_now_ns();
-  if (!error) error = execution->job(executable, device, execution->repeat);
+  if (!error) error = execution->work(executable, device, execution->repeat);
   if (error) tutti_executable_abort(executable);
   device->error = first_cause(error, ops->end(device->device));
-  device->elapsed_us = (double)(tutti_now_ns() - started) / 1e3;
+  tutti_log_write(&device->log->elapsed_ns, (uint64_t)(tutti_now_ns() - started));
 }
 
-tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_job *job, int64_t repeat) {
-  tutti_workers_run(executable->workers, run_device, &(execution){executable, job, repeat, 0});
+tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_work *work, int64_t repeat,
+                                  int *out_device) {
+  execution execution = {executable, work, repeat, 0};
+  tutti_workers_post(executable->workers, run_device, &execution);
+  tutti_workers_await(executable->workers);
   tutti_error *cause = NULL;
-  for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++) {
+  for (int i = executable->share.first; i < executable->share.end; i++) {
     tutti_error *error = g_steal_pointer(&executable->devices[i].error);
-    if (error)
-      cause = first_cause(cause, tutti_error_prefix(error, "device %d", tutti_plan_global_id(executable->plan, i)));
+    if (!error) continue;
+    error = tutti_error_prefix(error, "device %d", tutti_plan_global_id(executable->plan, i));
+    if (!cause || is_better_cause(error, cause)) *out_device = i;
+    cause = first_cause(cause, error);
   }
   return cause;
 }
 
-static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat) {
+static tutti_error *check_usable(tutti_executable *executable) {
   const tutti_clique_request *requests = (void *)executable->requests->data;
   for (guint i = 0; i < executable->requests->len; i++)
     for (guint group = 0; group < requests[i].cliques->len; group++)
       executable->has_failed |= ((tutti_clique *)requests[i].cliques->pdata[group])->is_broken;
-  if (executable->has_failed)
-    return tutti_fail(TUTTI_ERROR_ABORTED, "an earlier run failed on these devices; load the plan again");
-  tutti_error *error = tutti_on_all_devices(executable, tutti_run_thunks, repeat);
-  if (!error) error = tutti_pipes_check_empty(executable);
-  executable->has_failed = error != NULL;
-  for (guint i = 0; error && i < executable->requests->len; i++)
-    tutti_cliques_break(executable->runtime->cliques, &requests[i]);
-  return error;
+  return executable->has_failed
+             ? tutti_fail(TUTTI_ERROR_ABORTED, "an earlier run failed on these devices; load the plan again")
+             : NULL;
+}
+
+/* The links of a clique on which nothing was started are as they were. */
+static void break_used_cliques(const tutti_executable *executable) {
+  for (guint i = 0; i < executable->requests->len; i++) {
+    const GPtrArray *cliques = g_array_index(executable->requests, tutti_clique_request, i).cliques;
+    for (guint group = 0; group < cliques->len; group++) {
+      tutti_clique *clique = cliques->pdata[group];
+      for (int rank = 0; rank < clique->key.size; rank++)
+        if (executable->devices[executable->device_of[clique->key.devices[rank]]].log->tallies[i].count)
+          tutti_clique_break(executable->runtime->cliques, clique);
+    }
+  }
+}
+
+/* The proxy works on until all processes have finished. If there can be one, they meet again once it has stopped, lest
+ * it take a peer's leaving for a failure; that also makes known what was sent and never received. */
+static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat, int *out_device) {
+  const int64_t began_ns = tutti_now_ns();
+  tutti_proxy_begin(executable->proxy);
+  tutti_error *error = tutti_on_all_devices(executable, tutti_run_thunks, repeat, out_device);
+  if (!error) error = tutti_share_results(executable, began_ns);
+  if (!error) error = tutti_pipes_drain(executable);
+  TUTTI_TRY(first_cause(error, tutti_proxy_end(executable->proxy)));
+  TUTTI_TRY(tutti_check_agreement(executable));
+  TUTTI_TRY(tutti_pipes_check_empty(executable));
+  const bool may_have_proxy = executable->plan->transfer_count || !executable->runtime->backend->has_host_memory;
+  return may_have_proxy && executable->crew->size > 1 ? tutti_crew_meet(executable->crew, NULL, 0, NULL) : NULL;
 }
 
 tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, double *out_time_us) {
   if (repeat < 1) return tutti_invalid("expected to repeat 1 time or more, found %" PRId64, repeat);
-  pthread_mutex_lock(&executable->runtime->lock);
-  tutti_error *error = run_all_devices(executable, repeat);
-  pthread_mutex_unlock(&executable->runtime->lock);
-  double slowest = 0;
+  const tutti_loaded_device *first = executable->devices;
+  const int32_t extras =
+      (first->recording ? 2 * MIN(first->recording->room, INT32_MAX / 2) : 0) + (first->stopwatches != NULL);
+  int device = -1;
+  tutti_logbook_reset(&executable->logbook);
+  tutti_error *error = tutti_task_begin(executable, (tutti_intent){TUTTI_RUN, extras, repeat, 0});
+  if (!error) error = check_usable(executable);
+  if (!error) error = run_all_devices(executable, repeat, &device);
+  executable->has_failed = error != NULL;
+  if (error) break_used_cliques(executable);
+  error = tutti_task_end(executable, error, device);
+  uint64_t slowest_ns = 0;
   for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++)
-    slowest = MAX(slowest, executable->devices[i].elapsed_us);
-  if (out_time_us) *out_time_us = error ? 0 : slowest / (double)repeat;
+    slowest_ns = MAX(slowest_ns, first[i].log->elapsed_ns);
+  if (out_time_us) *out_time_us = error ? 0 : (double)slowest_ns / 1e3 / (double)repeat;
   return tutti_within(error, executable->plan->name);
 }
 

@@ -1,5 +1,6 @@
 /* Loading a plan: memory, cliques, operations and threads exist on every device before the first thunk runs. */
 #include "base/machine.h"
+#include "runtime/hash.h"
 #include "runtime/pipe.h"
 #include "tutti/text.h"
 
@@ -12,14 +13,15 @@ static int64_t bytes_of_each_device(const tutti_plan *plan, int64_t more) {
 double tutti_runtime_room_for(tutti_runtime *runtime, const tutti_plan *plan) {
   const double share = 0.75;
   pthread_mutex_lock(&runtime->lock);
-  const int64_t spare = runtime->backend->ops->spare_bytes(runtime->backend, tutti_grid_size(plan->grid));
+  const int64_t spare = runtime->backend->ops->spare_bytes(
+      runtime->backend, tutti_most_devices_on_a_host(runtime->job, tutti_grid_size(plan->grid)));
   pthread_mutex_unlock(&runtime->lock);
   return share * (double)spare / (double)MAX(bytes_of_each_device(plan, 0), 1);
 }
 
 static tutti_error *take_workspace(const tutti_executable *executable, tutti_loaded_device *device) {
   const int64_t bytes = executable->workspace_bytes;
-  if (bytes <= tutti_machine_memory() / tutti_grid_size(executable->plan->grid))
+  if (bytes <= tutti_machine_memory() / executable->share.devices_on_host)
     device->workspace = g_try_malloc0((gsize)bytes + 1);
   return device->workspace
              ? NULL
@@ -31,12 +33,10 @@ static tutti_error *take_workspace(const tutti_executable *executable, tutti_loa
 static tutti_error *open_devices(tutti_executable *executable) {
   const tutti_plan *plan = executable->plan;
   tutti_backend *backend = executable->runtime->backend;
-  const int count = tutti_grid_size(plan->grid);
   TUTTI_TRY(backend->ops->open_fleet(
-      backend, plan, bytes_of_each_device(plan, backend->has_host_memory ? executable->workspace_bytes : 0),
-      &executable->watch, &executable->fleet));
-  executable->devices = g_new0(tutti_loaded_device, count);
-  for (int i = 0; i < count; i++) {
+      backend, &executable->share,
+      bytes_of_each_device(plan, backend->has_host_memory ? executable->workspace_bytes : 0), &executable->fleet));
+  for (int i = executable->share.first; i < executable->share.end; i++) {
     tutti_loaded_device *device = &executable->devices[i];
     device->bases = g_new0(char *, plan->allocation_count);
     device->prepared = g_new0(void *, plan->thunk_count);
@@ -49,7 +49,7 @@ static tutti_error *open_devices(tutti_executable *executable) {
 }
 
 /* The index of the start's request, which is added if it is new. */
-static guint request_for(tutti_executable *executable, const tutti_start *start) {
+static int request_for(tutti_executable *executable, const tutti_start *start) {
   const tutti_plan *plan = executable->plan;
   const tutti_clique_request wanted = {plan->group_sets[plan->collectives[start->collective].groups],
                                        tutti_stream_id(start->is_async, start->stream_kind), start->stream_kind, NULL};
@@ -57,13 +57,13 @@ static guint request_for(tutti_executable *executable, const tutti_start *start)
     const tutti_clique_request *known = &g_array_index(executable->requests, tutti_clique_request, i);
     if (known->groups == wanted.groups && known->stream_id == wanted.stream_id &&
         known->stream_kind == wanted.stream_kind)
-      return i;
+      return (int)i;
   }
-  return g_array_append_val(executable->requests, wanted)->len - 1;
+  return (int)g_array_append_val(executable->requests, wanted)->len - 1;
 }
 
-static tutti_error *prepare_group(tutti_executable *executable, int index, const tutti_clique *clique,
-                                  const int *device_of) {
+static tutti_error *prepare_group(tutti_executable *executable, int index, const tutti_clique *clique) {
+  const int *device_of = executable->device_of;
   const tutti_plan *plan = executable->plan;
   const tutti_thunk *thunk = &plan->thunks[index];
   const tutti_collective *collective = &plan->collectives[thunk->start.collective];
@@ -80,23 +80,24 @@ static tutti_error *prepare_group(tutti_executable *executable, int index, const
     source_of[tutti_group(collective->pairs, pair)[1]] = tutti_group(collective->pairs, pair)[0];
   const tutti_pattern pattern = {collective->op, tutti_algorithm_to_run(collective), size, .node_of = node_of,
                                  .source_of = source_of};
-  tutti_call call = {thunk, collective, clique->communicator, pattern, devices, NULL};
+  tutti_call call = {thunk, collective, clique->communicator, pattern, devices, executable->starts[index].mark, NULL};
   TUTTI_TRY(executable->runtime->backend->ops->prepare(&call, operations));
   if (call.why_simple) executable->why_simple[thunk->start.collective] = call.why_simple;
-  for (int rank = 0; rank < size; rank++) executable->devices[device_of[ids[rank]]].prepared[index] = operations[rank];
+  for (int rank = 0; rank < size; rank++)
+    if (devices[rank]) executable->devices[device_of[ids[rank]]].prepared[index] = operations[rank];
   return NULL;
 }
 
-static tutti_error *prepare_thunk(tutti_executable *executable, int index, const int *device_of) {
+static tutti_error *prepare_thunk(tutti_executable *executable, int index) {
   const tutti_thunk *thunk = &executable->plan->thunks[index];
   if (thunk->kind == TUTTI_THUNK_START) {
     const GPtrArray *cliques =
-        g_array_index(executable->requests, tutti_clique_request, request_for(executable, &thunk->start)).cliques;
-    for (guint i = 0; i < cliques->len; i++) TUTTI_TRY(prepare_group(executable, index, cliques->pdata[i], device_of));
+        g_array_index(executable->requests, tutti_clique_request, executable->starts[index].request).cliques;
+    for (guint i = 0; i < cliques->len; i++) TUTTI_TRY(prepare_group(executable, index, cliques->pdata[i]));
     return NULL;
   }
   const bool is_move = thunk->kind >= TUTTI_THUNK_COPY && thunk->kind <= TUTTI_THUNK_PARTITION_ID;
-  for (int i = 0; is_move && i < tutti_grid_size(executable->plan->grid); i++) {
+  for (int i = executable->share.first; is_move && i < executable->share.end; i++) {
     tutti_loaded_device *device = &executable->devices[i];
     const void *data = thunk->kind == TUTTI_THUNK_CONSTANT       ? thunk->data
                        : thunk->kind == TUTTI_THUNK_REPLICA_ID   ? &device->replica
@@ -118,45 +119,99 @@ static tutti_error *touch_buffers(const tutti_executable *executable, tutti_load
   return NULL;
 }
 
-static tutti_error *initialize(tutti_executable *executable) {
+static tutti_error *acquire_cliques(tutti_executable *executable, int id_count) {
+  g_autofree tutti_peer **driver_of = g_new0(tutti_peer *, id_count);
+  for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++)
+    driver_of[tutti_plan_global_id(executable->plan, i)] = executable->crew->members[executable->devices[i].member];
+  return tutti_cliques_acquire(executable->runtime->cliques, driver_of, (void *)executable->requests->data,
+                               (int)executable->requests->len);
+}
+
+static tutti_error *initialize(tutti_executable *executable, int id_count) {
   const tutti_plan *plan = executable->plan;
-  tutti_runtime *runtime = executable->runtime;
   TUTTI_TRY(tutti_make_runnable(executable));
   TUTTI_TRY(tutti_within(open_devices(executable), plan->name));
+  TUTTI_TRY(acquire_cliques(executable, id_count));
   for (int i = 0; i < plan->thunk_count; i++)
-    if (plan->thunks[i].kind == TUTTI_THUNK_START) request_for(executable, &plan->thunks[i].start);
-  TUTTI_TRY(
-      tutti_cliques_acquire(runtime->cliques, (void *)executable->requests->data, (int)executable->requests->len));
-  g_autofree int *device_of = tutti_plan_devices_by_id(plan, &(int){0});
-  for (int i = 0; i < plan->thunk_count; i++)
-    TUTTI_TRY(tutti_within(prepare_thunk(executable, i, device_of), plan->thunks[i].name));
-  TUTTI_TRY(tutti_within(tutti_pipes_connect(executable, device_of), plan->name));
-  TUTTI_TRY(tutti_workers_create(tutti_grid_size(plan->grid), runtime->pin_threads, &executable->workers));
-  return tutti_on_all_devices(executable, touch_buffers, 1);
+    TUTTI_TRY(tutti_within(prepare_thunk(executable, i), plan->thunks[i].name));
+  TUTTI_TRY(tutti_within(tutti_pipes_connect(executable), plan->name));
+  TUTTI_TRY(tutti_workers_create(executable->share.end - executable->share.first, &executable->workers));
+  if (executable->runtime->pin_threads) tutti_workers_pin(executable->workers, tutti_cores_taken(executable));
+  TUTTI_TRY(tutti_on_all_devices(executable, touch_buffers, 1, &(int){0}));
+  return tutti_share_connections(executable);
 }
 
 static void clear_request(gpointer request) {
   g_clear_pointer(&((tutti_clique_request *)request)->cliques, g_ptr_array_unref);
 }
 
-tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti_plan *plan, tutti_executable **out_executable) {
-  g_autoptr(tutti_executable) executable = g_new0(tutti_executable, 1);
+/* Does all that needs neither the back end nor another process. Takes the crew. */
+static tutti_executable *create_executable(tutti_runtime *runtime, const tutti_plan *plan, tutti_crew *crew) {
+  tutti_executable *executable = g_new0(tutti_executable, 1);
   executable->runtime = runtime;
   executable->plan = plan;
+  executable->crew = crew;
   executable->watch.timeout_seconds = runtime->timeout_seconds;
-  executable->watch.is_crowded = tutti_grid_size(plan->grid) > tutti_machine_cores();
   executable->arena = tutti_arena_create();
   executable->evaluator = tutti_evaluator_create();
   executable->computes = tutti_arena_new(executable->arena, const tutti_compute *, (size_t)plan->thunk_count);
   executable->why_simple = tutti_arena_new(executable->arena, const char *, (size_t)plan->collective_count);
+  executable->starts = tutti_arena_new(executable->arena, tutti_start_note, (size_t)plan->thunk_count);
   executable->pipes = g_ptr_array_new();
+  executable->proxy = tutti_proxy_create(&executable->watch);
+  executable->connections = g_hash_table_new(NULL, NULL);
   executable->requests = g_array_new(FALSE, FALSE, sizeof(tutti_clique_request));
   g_array_set_clear_func(executable->requests, clear_request);
-  pthread_mutex_lock(&runtime->lock);
-  tutti_error *error = initialize(executable);
-  pthread_mutex_unlock(&runtime->lock);
-  *out_executable = error ? NULL : g_steal_pointer(&executable);
-  return error;
+  for (int i = 0; i < plan->thunk_count; i++)
+    if (plan->thunks[i].kind == TUTTI_THUNK_START)
+      executable->starts[i] =
+          (tutti_start_note){request_for(executable, &plan->thunks[i].start), tutti_start_mark(plan, &plan->thunks[i])};
+  executable->devices = g_new0(tutti_loaded_device, tutti_grid_size(plan->grid));
+  executable->logbook = tutti_logbook_create(tutti_grid_size(plan->grid), (int)executable->requests->len);
+  for (int i = 0; i < tutti_grid_size(plan->grid); i++)
+    executable->devices[i].log = tutti_log_of(&executable->logbook, i);
+  tutti_place_devices(executable);
+  return executable;
+}
+
+static uint64_t digest_of(const tutti_plan *plan) {
+  g_autofree char *json = tutti_plan_to_json(plan);
+  return tutti_mix_text(0, json);
+}
+
+/* A load that fails may leave links that only one end knows of. */
+static void settle_cliques(const tutti_executable *executable, bool has_failed) {
+  for (guint i = 0; i < executable->requests->len; i++) {
+    const GPtrArray *cliques = g_array_index(executable->requests, tutti_clique_request, i).cliques;
+    for (guint k = 0; cliques && k < cliques->len; k++) {
+      tutti_clique *clique = cliques->pdata[k];
+      if (has_failed && clique->agreed_links != clique->wiring->pairs->len)
+        tutti_clique_break(executable->runtime->cliques, clique);
+      clique->agreed_links = clique->wiring->pairs->len;
+    }
+  }
+}
+
+tutti_error *tutti_executable_load_on(tutti_runtime *runtime, const tutti_plan *plan, const int *processes,
+                                      int process_count, tutti_executable **out_executable) {
+  *out_executable = NULL;
+  tutti_crew *crew;
+  TUTTI_TRY(tutti_crew_create(runtime->job, processes, process_count, &crew));
+  g_autoptr(tutti_executable) executable = create_executable(runtime, plan, crew);
+  int id_count;
+  executable->device_of = tutti_plan_devices_by_id(plan, &id_count);
+  tutti_error *error =
+      tutti_task_begin(executable, (tutti_intent){TUTTI_LOAD, .subject = crew->size > 1 ? digest_of(plan) : 0});
+  executable->id = runtime->job->task.id;
+  if (!error) error = initialize(executable, id_count);
+  settle_cliques(executable, error != NULL);
+  TUTTI_TRY(tutti_task_end(executable, error, -1));
+  *out_executable = g_steal_pointer(&executable);
+  return NULL;
+}
+
+tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti_plan *plan, tutti_executable **out_executable) {
+  return tutti_executable_load_on(runtime, plan, NULL, 0, out_executable);
 }
 
 tutti_protocol tutti_executable_protocol(const tutti_executable *executable, int collective, const char **out_why) {
@@ -168,16 +223,23 @@ void tutti_executable_free(tutti_executable *executable) {
   if (!executable) return;
   tutti_runtime *runtime = executable->runtime;
   tutti_workers_free(executable->workers);
+  tutti_proxy_free(executable->proxy);
   pthread_mutex_lock(&runtime->lock);
   if (executable->fleet) runtime->backend->ops->close_fleet(executable->fleet);
-  for (int i = 0; executable->devices && i < tutti_grid_size(executable->plan->grid); i++) {
+  for (int i = executable->share.first; i < executable->share.end; i++) {
     g_free(executable->devices[i].bases);
     g_free(executable->devices[i].prepared);
     g_free(executable->devices[i].workspace);
+    g_clear_pointer(&executable->devices[i].announcements, g_ptr_array_unref);
   }
   g_array_unref(executable->requests);
+  tutti_wiring_free(executable->pipe_wiring);
   pthread_mutex_unlock(&runtime->lock);
   g_free(executable->devices);
+  g_free(executable->device_of);
+  g_free(executable->crew);
+  g_hash_table_unref(executable->connections);
+  tutti_logbook_clear(&executable->logbook);
   g_ptr_array_unref(executable->pipes);
   tutti_evaluator_free(executable->evaluator);
   tutti_arena_free(executable->arena);

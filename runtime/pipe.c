@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-enum { EMPTY, SKIPPED = -1 };
-typedef enum phase { OFFERED = 1, BEING_TAKEN, BEING_STAGED, STAGED, PHASES } phase;
+enum { SKIPPED = -1 };
 
 /* One thunk at work on one parcel. */
 typedef struct visit {
@@ -15,26 +14,28 @@ typedef struct visit {
 } visit;
 
 static const tutti_backend_ops *ops_of(const visit *at) { return at->executable->runtime->backend->ops; }
-static uint64_t state_for(const visit *at, phase phase) { return (uint64_t)at->number * PHASES + phase; }
+static uint64_t state_for(const visit *at, tutti_phase phase) { return tutti_parcel_state(at->number, phase); }
 
-/* Any parcel may have any ticket, since one receive can stay open while many later ones come and go. */
-static tutti_parcel *find_parcel(const tutti_pipe *pipe, uint64_t state) {
-  for (tutti_parcel *parcel = pipe->parcels; parcel < pipe->parcels + pipe->capacity; parcel++)
+tutti_parcel *tutti_find_parcel(const tutti_pipe *pipe, uint64_t state) {
+  for (tutti_parcel *parcel = pipe->board->parcels; parcel < pipe->board->parcels + pipe->capacity; parcel++)
     if (atomic_load(&parcel->state) == state) return parcel;
   return NULL;
 }
 
-static tutti_parcel *parcel_in(const visit *at, phase phase) { return find_parcel(at->pipe, state_for(at, phase)); }
-
-/* Sender and receiver both want an offered parcel, and only one gets it. */
-static tutti_parcel *seize_offer(const visit *at, phase purpose) {
-  tutti_parcel *parcel = parcel_in(at, OFFERED);
-  uint64_t expected = state_for(at, OFFERED);
-  return parcel && atomic_compare_exchange_strong(&parcel->state, &expected, state_for(at, purpose)) ? parcel : NULL;
+static tutti_parcel *parcel_in(const visit *at, tutti_phase phase) {
+  return tutti_find_parcel(at->pipe, state_for(at, phase));
 }
 
-static bool has_finished(const visit *at, int device, int64_t execution) {
-  return atomic_load(&at->executable->devices[device].executions) > execution;
+tutti_parcel *tutti_seize_offer(const tutti_pipe *pipe, int64_t number, tutti_phase purpose) {
+  uint64_t expected = tutti_parcel_state(number, TUTTI_OFFERED);
+  tutti_parcel *parcel = tutti_find_parcel(pipe, expected);
+  return parcel && atomic_compare_exchange_strong(&parcel->state, &expected, tutti_parcel_state(number, purpose))
+             ? parcel
+             : NULL;
+}
+
+static bool has_finished(const tutti_pipe *pipe, int end, int64_t execution) {
+  return atomic_load(pipe->executions[end]) > execution;
 }
 
 static tutti_error *wait_until(const visit *at, bool (*holds)(const void *), bool is_sender) {
@@ -47,7 +48,7 @@ static tutti_error *wait_until(const visit *at, bool (*holds)(const void *), boo
 
 static tutti_error *never_received(const tutti_plan *plan, const tutti_pipe *pipe, const tutti_parcel *parcel) {
   return tutti_invalid("%s: device %d sent on channel %" PRId64 " to device %d, which never received it",
-                       parcel->send->name, tutti_plan_global_id(plan, pipe->source), pipe->channel,
+                       plan->thunks[parcel->send].name, tutti_plan_global_id(plan, pipe->source), pipe->channel,
                        tutti_plan_global_id(plan, pipe->target));
 }
 
@@ -58,20 +59,27 @@ static bool takes_place(const tutti_loaded_device *device, tutti_pipe_end *end) 
   return !end->bounds || (end->bounds[0] <= count && count <= end->bounds[1]);
 }
 
-static const tutti_parcel *forsaken_parcel(const visit *at) {
-  for (const tutti_parcel *parcel = at->pipe->parcels; parcel < at->pipe->parcels + at->pipe->capacity; parcel++)
-    if (has_finished(at, at->pipe->target, parcel->execution) && atomic_load(&parcel->state) != EMPTY) return parcel;
+static const tutti_parcel *forsaken_parcel(const tutti_pipe *pipe) {
+  for (const tutti_parcel *parcel = pipe->board->parcels; parcel < pipe->board->parcels + pipe->capacity; parcel++)
+    if (has_finished(pipe, TUTTI_TARGET, parcel->execution) && atomic_load(&parcel->state) != TUTTI_EMPTY)
+      return parcel;
   return NULL;
 }
 
+tutti_error *tutti_pipe_check_received(const tutti_plan *plan, const tutti_pipe *pipe) {
+  const tutti_parcel *parcel = forsaken_parcel(pipe);
+  return parcel ? never_received(plan, pipe, parcel) : NULL;
+}
+
 static bool has_room_or_never_will(const void *context) {
-  return find_parcel(((const visit *)context)->pipe, EMPTY) || forsaken_parcel(context);
+  const tutti_pipe *pipe = ((const visit *)context)->pipe;
+  return tutti_find_parcel(pipe, TUTTI_EMPTY) || forsaken_parcel(pipe);
 }
 
 static tutti_error *stage(const visit *at, tutti_parcel *parcel) {
   TUTTI_TRY(ops_of(at)->copy(at->device->device, at->thunk->name, parcel->staging, parcel->data, parcel->bytes));
   TUTTI_TRY(ops_of(at)->wait(at->device->device, NULL));
-  atomic_store(&parcel->state, state_for(at, STAGED));
+  atomic_store(&parcel->state, state_for(at, TUTTI_STAGED));
   return NULL;
 }
 
@@ -79,18 +87,18 @@ static tutti_error *begin_send(visit *at, tutti_pipe_end *end) {
   at->number = end->last_sent = takes_place(at->device, end) ? at->pipe->sent++ : SKIPPED;
   if (at->number == SKIPPED) return NULL;
   TUTTI_TRY(wait_until(at, has_room_or_never_will, true));
-  tutti_parcel *parcel = find_parcel(at->pipe, EMPTY);
-  if (!parcel) return never_received(at->executable->plan, at->pipe, forsaken_parcel(at));
-  parcel->send = at->thunk;
+  tutti_parcel *parcel = tutti_find_parcel(at->pipe, TUTTI_EMPTY);
+  if (!parcel) return never_received(at->executable->plan, at->pipe, forsaken_parcel(at->pipe));
+  parcel->send = (int)(at->thunk - at->executable->plan->thunks);
   parcel->data = tutti_slice_address(at->device->bases, *at->thunk->inputs);
   parcel->bytes = at->thunk->inputs->size;
   parcel->execution = at->device->executions;
-  atomic_store(&parcel->state, state_for(at, at->pipe->is_direct ? OFFERED : BEING_STAGED));
+  atomic_store(&parcel->state, state_for(at, at->pipe->is_direct ? TUTTI_OFFERED : TUTTI_BEING_STAGED));
   return at->pipe->is_direct ? NULL : stage(at, parcel);
 }
 
 static bool buffer_is_free(const void *context) {
-  return !parcel_in(context, OFFERED) && !parcel_in(context, BEING_TAKEN);
+  return !parcel_in(context, TUTTI_OFFERED) && !parcel_in(context, TUTTI_BEING_TAKEN);
 }
 
 /* A receiver that is waiting will take the data sooner than it could be staged. Staging hides the parcel from it, so it
@@ -99,7 +107,9 @@ static tutti_error *finish_send(visit *at, const tutti_pipe_end *end) {
   at->number = end->last_sent;
   if (at->number == SKIPPED) return NULL;
   TUTTI_TRY(ops_of(at)->wait(at->device->device, NULL));
-  tutti_parcel *parcel = atomic_load(&at->pipe->wanted) == at->number + 1 ? NULL : seize_offer(at, BEING_STAGED);
+  tutti_parcel *parcel = atomic_load(&at->pipe->board->wanted) == at->number + 1
+                             ? NULL
+                             : tutti_seize_offer(at->pipe, at->number, TUTTI_BEING_STAGED);
   return parcel ? stage(at, parcel) : wait_until(at, buffer_is_free, true);
 }
 
@@ -124,18 +134,19 @@ static bool take_ticket(visit *at) {
 
 static bool has_come_or_never_will(const void *context) {
   const visit *at = context;
-  return parcel_in(at, OFFERED) || parcel_in(at, STAGED) || has_finished(at, at->pipe->source, at->device->executions);
+  return parcel_in(at, TUTTI_OFFERED) || parcel_in(at, TUTTI_STAGED) ||
+         has_finished(at->pipe, TUTTI_SOURCE, at->device->executions);
 }
 
 /* The sender may begin to stage at any moment, and is then waited for again. */
 static tutti_error *claim_parcel(const visit *at, tutti_parcel **out_parcel) {
   TUTTI_TRY(ops_of(at)->wait(at->device->device, NULL)); /* Until then, the sender must not count on this device. */
-  atomic_store(&at->pipe->wanted, at->number + 1);
+  atomic_store(&at->pipe->board->wanted, at->number + 1);
   for (;;) {
     TUTTI_TRY(wait_until(at, has_come_or_never_will, false));
-    const bool is_over = has_finished(at, at->pipe->source, at->device->executions);
-    tutti_parcel *parcel = seize_offer(at, BEING_TAKEN);
-    *out_parcel = parcel = parcel ? parcel : parcel_in(at, STAGED);
+    const bool is_over = has_finished(at->pipe, TUTTI_SOURCE, at->device->executions);
+    tutti_parcel *parcel = tutti_seize_offer(at->pipe, at->number, TUTTI_BEING_TAKEN);
+    *out_parcel = parcel = parcel ? parcel : parcel_in(at, TUTTI_STAGED);
     if (parcel && parcel->execution == at->device->executions) return NULL;
     if (parcel && parcel->execution < at->device->executions)
       return never_received(at->executable->plan, at->pipe, parcel);
@@ -155,18 +166,18 @@ static tutti_error *finish_receive(visit *at) {
   tutti_parcel *parcel = NULL;
   const int64_t began_ns = at->device->stopwatches ? tutti_now_ns() : 0;
   TUTTI_TRY(claim_parcel(at, &parcel));
-  const char *data = parcel_in(at, STAGED) ? parcel->staging : parcel->data;
+  const tutti_thunk *send = &at->executable->plan->thunks[parcel->send];
+  const char *data = (parcel_in(at, TUTTI_STAGED) ? parcel->staging : parcel->data) + at->pipe->shift;
   if (parcel->bytes != output.size)
     return tutti_invalid("%s: expected %" PRId64 " bytes on channel %" PRId64 ", but %s sends %" PRId64,
-                         at->thunk->name, output.size, at->pipe->channel, parcel->send->name, parcel->bytes);
+                         at->thunk->name, output.size, at->pipe->channel, send->name, parcel->bytes);
   TUTTI_TRY(ops_of(at)->copy(at->device->device, at->thunk->name, to, data, output.size));
   TUTTI_TRY(ops_of(at)->wait(at->device->device, NULL));
   if (at->device->stopwatches) {
-    tutti_stopwatch *stopwatch =
-        &at->device->stopwatches[at->executable->plan->collective_count + parcel->send->transfer];
+    tutti_stopwatch *stopwatch = &at->device->stopwatches[at->executable->plan->collective_count + send->transfer];
     *stopwatch = (tutti_stopwatch){stopwatch->total_ns + tutti_now_ns() - began_ns, stopwatch->executions + 1};
   }
-  atomic_store(&parcel->state, EMPTY);
+  atomic_store(&parcel->state, TUTTI_EMPTY);
   return NULL;
 }
 
@@ -183,8 +194,8 @@ tutti_error *tutti_pipe_run(const tutti_executable *executable, const tutti_load
 tutti_error *tutti_pipes_check_empty(const tutti_executable *executable) {
   for (guint i = 0; i < executable->pipes->len; i++) {
     const tutti_pipe *pipe = executable->pipes->pdata[i];
-    for (const tutti_parcel *parcel = pipe->parcels; parcel < pipe->parcels + pipe->capacity; parcel++)
-      if (atomic_load(&parcel->state) != EMPTY) return never_received(executable->plan, pipe, parcel);
+    for (const tutti_parcel *parcel = pipe->board->parcels; parcel < pipe->board->parcels + pipe->capacity; parcel++)
+      if (atomic_load(&parcel->state) != TUTTI_EMPTY) return never_received(executable->plan, pipe, parcel);
   }
   return NULL;
 }

@@ -23,6 +23,8 @@ static tutti_error *begin(const tutti_executable *executable, const tutti_port *
   if (index < 0 || index >= count) return tutti_invalid("expected an index below %d, found %d", count, index);
   if (device < 0 || device >= devices)
     return tutti_invalid("expected a device in 0..%d, found %d", devices - 1, device);
+  if (!tutti_drives(executable, device))
+    return tutti_invalid("device %d belongs to process %d", device, tutti_executable_process_of(executable, device));
   transfer->device = executable->devices[device].device;
   transfer->address = executable->devices[device].bases[ports[index].allocation];
   transfer->arena = tutti_arena_create();

@@ -19,13 +19,20 @@ tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_ru
   if (given.timeout_seconds == 0) given.timeout_seconds = default_timeout_seconds;
   int index = 0;
   if (given.backend) TUTTI_TRY(tutti_find_name("back end", backend_names, given.backend, &index));
+  tutti_job *job;
+  TUTTI_TRY(tutti_job_join(&given, &job));
   tutti_backend *backend;
-  TUTTI_TRY(openers[index](&given, &backend));
+  tutti_error *error = openers[index](&given, job, &backend);
+  if (error) {
+    tutti_job_leave(job);
+    return error;
+  }
   tutti_runtime *runtime = *out_runtime = g_new0(tutti_runtime, 1);
   pthread_mutex_init(&runtime->lock, NULL);
   runtime->name = backend_names[index];
+  runtime->job = job;
   runtime->backend = backend;
-  runtime->cliques = tutti_clique_cache_create(backend, (uint64_t)g_random_int() << 32 | g_random_int());
+  runtime->cliques = tutti_clique_cache_create(backend, job);
   runtime->handlers = tutti_handlers_create();
   runtime->timeout_seconds = given.timeout_seconds;
   runtime->pin_threads = given.pin_threads;
@@ -33,6 +40,19 @@ tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_ru
 }
 
 const char *tutti_runtime_backend(const tutti_runtime *runtime) { return runtime->name; }
+
+int tutti_runtime_process(const tutti_runtime *runtime) { return runtime->job->exchange.process; }
+
+int tutti_runtime_process_count(const tutti_runtime *runtime) { return runtime->job->exchange.processes; }
+
+char *tutti_runtime_why_lost(tutti_runtime *runtime, int process) {
+  tutti_job *job = runtime->job;
+  if (process < 0 || process >= job->exchange.processes) return NULL;
+  pthread_mutex_lock(&job->lock);
+  char *why = g_strdup(job->peers[process]->why_lost);
+  pthread_mutex_unlock(&job->lock);
+  return why;
+}
 
 int tutti_runtime_processor_count(const tutti_runtime *runtime) { return runtime->backend->processor_count; }
 
@@ -45,11 +65,12 @@ tutti_link_info tutti_runtime_link(const tutti_runtime *runtime, int from, int t
 }
 
 char *tutti_runtime_topology(const tutti_runtime *runtime, int devices) {
-  return runtime->backend->ops->topology(runtime->backend, MAX(devices, 1));
+  return tutti_job_topology(runtime->job, runtime->backend, MAX(devices, 1));
 }
 
 char *tutti_runtime_list_cliques(tutti_runtime *runtime) {
   pthread_mutex_lock(&runtime->lock);
+  tutti_cliques_drop_lost(runtime->cliques);
   char *text = tutti_cliques_to_text(runtime->cliques);
   pthread_mutex_unlock(&runtime->lock);
   return text;
@@ -60,6 +81,7 @@ void tutti_runtime_free(tutti_runtime *runtime) {
   tutti_clique_cache_free(runtime->cliques);
   tutti_handlers_clear(&runtime->handlers);
   runtime->backend->ops->close(runtime->backend);
+  tutti_job_leave(runtime->job);
   pthread_mutex_destroy(&runtime->lock);
   g_free(runtime);
 }

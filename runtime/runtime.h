@@ -7,12 +7,13 @@
 #include "eval/eval.h"
 #include "runtime/cliques.h"
 #include "runtime/handlers.h"
+#include "runtime/logbook.h"
 #include "runtime/workers.h"
-#include "tutti/runtime.h"
 
 struct tutti_runtime {
   pthread_mutex_t lock; /* Executables share cliques, so they take turns. */
   const char *name;
+  tutti_job *job;
   tutti_backend *backend;
   tutti_clique_cache *cliques;
   tutti_handlers handlers;
@@ -42,8 +43,11 @@ typedef struct tutti_recording {
   char padding[64]; /* Devices' threads write their own. */
 } tutti_recording;
 
+/* Of another process's device there are only the ends, the log, the stopwatches and the recording. */
 typedef struct tutti_loaded_device {
+  int member; /* Of the crew: who drives it. */
   tutti_device *device;
+  tutti_log *log;
   char **bases;         /* Of each allocation. */
   void **prepared;      /* By thunk index. A start has its operation, or NULL if the device is in none of its groups. */
   tutti_pipe_end *ends; /* By transfer. */
@@ -52,35 +56,90 @@ typedef struct tutti_loaded_device {
   char *workspace;              /* Host memory for compute thunks. */
   uint32_t replica, partition;
   _Atomic int64_t executions; /* Of the plan, that it has finished. */
-  tutti_error *error;         /* These two are from the last run. */
-  double elapsed_us;
-  char padding[64]; /* Keeps the count of executions off the next device's cache line. */
+  GPtrArray *announcements;   /* NULL, or where other processes read that count. */
+  tutti_error *error;         /* From the last run. */
+  char padding[64];           /* Keeps the count of executions off the next device's cache line. */
 } tutti_loaded_device;
+
+/* What the executor needs of a start thunk. */
+typedef struct tutti_start_note {
+  int request;
+  uint32_t mark;
+} tutti_start_note;
 
 struct tutti_executable {
   tutti_runtime *runtime;
   const tutti_plan *plan;
+  tutti_crew *crew;
+  tutti_task_id id; /* Of its load. */
+  tutti_portion share;
   tutti_watch watch;
   tutti_arena *arena;
   tutti_evaluator *evaluator;
   const tutti_compute **computes; /* By thunk index. */
   int64_t workspace_bytes;
-  GPtrArray *pipes;
+  GPtrArray *pipes; /* Those with an end here. */
+  tutti_wiring *pipe_wiring;
+  tutti_proxy *proxy;
   tutti_fleet *fleet;
   tutti_loaded_device *devices;
-  const char **why_simple; /* By collective. */
-  GArray *requests;        /* Of tutti_clique_request. */
+  int *device_of; /* By global id. */
+  tutti_logbook logbook;
+  tutti_start_note *starts; /* By thunk index. */
+  GHashTable *connections;  /* Between the devices of different processes. */
+  const char **why_simple;  /* By collective. */
+  GArray *requests;         /* Of tutti_clique_request. */
   tutti_workers *workers;
   bool has_failed;
 };
 
-/* Has every device's thread do the job between the back end's `begin` and `end`, all starting together. Gives the
- * first cause of failure. */
-typedef tutti_error *tutti_device_job(const tutti_executable *executable, tutti_loaded_device *device, int64_t repeat);
-TUTTI_MUST_USE tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_job *job, int64_t repeat);
+static inline bool tutti_drives(const tutti_executable *executable, int device) {
+  return executable->share.first <= device && device < executable->share.end;
+}
+
+/* execute.c: has the thread of each device here do the work between the back end's `begin` and `end`, all starting
+ * together. Gives the first cause of failure, and in *out_device whose it is. */
+typedef tutti_error *tutti_device_work(const tutti_executable *executable, tutti_loaded_device *device, int64_t repeat);
+TUTTI_MUST_USE tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_work *work, int64_t repeat,
+                                                 int *out_device);
 
 /* sequence.c: executes the plan. */
-tutti_device_job tutti_run_thunks;
+tutti_device_work tutti_run_thunks;
+
+/* placement.c */
+/* Fills in the executable's share, whether it is crowded, and each device's member. */
+void tutti_place_devices(tutti_executable *executable);
+/* How many of this process's cores go to the devices of the processes before it. */
+int tutti_cores_taken(const tutti_executable *executable);
+/* Tells all processes which devices are connected. */
+TUTTI_MUST_USE tutti_error *tutti_share_connections(tutti_executable *executable);
+/* job_topology.c */
+/* When all processes share a plan of that many devices. */
+int tutti_most_devices_on_a_host(tutti_job *job, int devices);
+/* The back end's topology, with the job's nodes and network. Every process gets the same. */
+char *tutti_job_topology(tutti_job *job, const tutti_backend *backend, int devices);
+
+/* task.c: what goes around a load, a run or a collection. */
+typedef struct tutti_intent {
+  enum tutti_deed { TUTTI_LOAD, TUTTI_RUN, TUTTI_COLLECT } deed;
+  int32_t detail; /* Such as which output. */
+  int64_t repeat;
+  uint64_t subject; /* A digest of the plan, or of the executable's id. */
+} tutti_intent;
+/* Takes the runtime's lock, and meets the other processes, which must have the same intent. */
+TUTTI_MUST_USE tutti_error *tutti_task_begin(tutti_executable *executable, tutti_intent intent);
+/* It must follow, even if the beginning failed. `device` is the one that had the error, or -1. Gives the error to
+ * report. */
+TUTTI_MUST_USE tutti_error *tutti_task_end(tutti_executable *executable, tutti_error *error, int device);
+
+/* results.c: after a run, gives all processes each device's log, stopwatches and recording. */
+TUTTI_MUST_USE tutti_error *tutti_share_results(tutti_executable *executable, int64_t began_ns);
+
+/* stall.c */
+/* Adds to the error where a device was stuck, who had not arrived there and where those were. */
+TUTTI_MUST_USE tutti_error *tutti_explain_stall(tutti_executable *executable, tutti_error *error, int device);
+/* With all logs at hand: fails if the ranks of some clique did not start the same collectives. */
+TUTTI_MUST_USE tutti_error *tutti_check_agreement(const tutti_executable *executable);
 
 /* recording.c: these go around a thunk, and allocate nothing. */
 void tutti_record_begin(tutti_recording *recording, int index);

@@ -71,7 +71,9 @@ static tutti_error *run_start(const walker *walker, int index) {
   const tutti_loaded_device *device = walker->device;
   if (!device->prepared[index]) return clear_outputs(walker, &walker->thunks[index]);
   if (device->stopwatches) TUTTI_TRY(note_time(walker, index, false));
-  return walker->ops->start(device->prepared[index], device->bases);
+  const tutti_start_note *note = &walker->executable->starts[index];
+  return walker->ops->start(device->prepared[index], device->bases,
+                            tutti_log_start(device->log, note->request, index, note->mark));
 }
 
 static tutti_error *run_done(const walker *walker, int start) {
@@ -111,6 +113,7 @@ static tutti_error *end_record(const walker *walker, int index) {
 static tutti_error *run_sequence(const walker *walker, int first, int end) {
   tutti_recording *recording = walker->device->recording;
   for (int i = first; i < end; i = tutti_thunk_after(walker->thunks, i)) {
+    tutti_log_write(&walker->device->log->place, TUTTI_FIRST_THUNK_PLACE + (uint64_t)i);
     if (recording) tutti_record_begin(recording, i);
     TUTTI_TRY(run_thunk(walker, i));
     if (recording) TUTTI_TRY(end_record(walker, i));
@@ -125,6 +128,9 @@ tutti_error *tutti_run_thunks(const tutti_executable *executable, tutti_loaded_d
     TUTTI_TRY(tutti_check_aborted(&executable->watch));
     TUTTI_TRY(run_sequence(&walker, 0, executable->plan->thunk_count));
     atomic_store_explicit(&device->executions, device->executions + 1, memory_order_release);
+    for (guint i = 0; device->announcements && i < device->announcements->len; i++)
+      atomic_store((_Atomic int64_t *)device->announcements->pdata[i], device->executions);
   }
+  tutti_log_write(&device->log->place, TUTTI_FINISHED_PLACE);
   return NULL;
 }

@@ -43,6 +43,10 @@ tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch) {
   return NULL;
 }
 
+int64_t tutti_deadline_us(double seconds) {
+  return g_get_monotonic_time() + (int64_t)MIN(seconds * G_USEC_PER_SEC, 0x1p62);
+}
+
 int64_t tutti_now_ns(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);

@@ -23,6 +23,8 @@ typedef struct tutti_wait {
 TUTTI_MUST_USE tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch);
 TUTTI_MUST_USE tutti_error *tutti_check_aborted(const tutti_watch *watch);
 
+/* On GLib's monotonic clock. */
+int64_t tutti_deadline_us(double seconds);
 /* From an arbitrary start. */
 int64_t tutti_now_ns(void);
 

@@ -15,9 +15,9 @@ typedef struct worker {
 struct tutti_workers {
   pthread_mutex_t lock;
   pthread_cond_t posted, finished;
-  tutti_job *job; /* NULL tells the threads to end. */
+  tutti_chore *chore; /* NULL tells the threads to end. */
   void *context;
-  uint64_t jobs_posted;
+  uint64_t chores_posted;
   int count, busy;
   worker each[];
 };
@@ -25,11 +25,11 @@ struct tutti_workers {
 static void *work(void *data) {
   tutti_workers *workers = ((worker *)data)->workers;
   pthread_mutex_lock(&workers->lock);
-  for (uint64_t jobs_done = 0;; jobs_done++) {
-    while (workers->jobs_posted == jobs_done) pthread_cond_wait(&workers->posted, &workers->lock);
-    if (!workers->job) break;
+  for (uint64_t chores_done = 0;; chores_done++) {
+    while (workers->chores_posted == chores_done) pthread_cond_wait(&workers->posted, &workers->lock);
+    if (!workers->chore) break;
     pthread_mutex_unlock(&workers->lock);
-    workers->job(workers->context, (int)((worker *)data - workers->each));
+    workers->chore(workers->context, (int)((worker *)data - workers->each));
     pthread_mutex_lock(&workers->lock);
     if (--workers->busy == 0) pthread_cond_signal(&workers->finished);
   }
@@ -37,18 +37,18 @@ static void *work(void *data) {
   return NULL;
 }
 
-static void pin_threads(const tutti_workers *workers) {
+void tutti_workers_pin(const tutti_workers *workers, int taken) {
   cpu_set_t allowed, one;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < workers->count) return;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < taken + workers->count) return;
   for (int core = 0, pinned = 0; pinned < workers->count; core++) {
-    if (!CPU_ISSET(core, &allowed)) continue;
+    if (!CPU_ISSET(core, &allowed) || taken-- > 0) continue;
     CPU_ZERO(&one);
     CPU_SET(core, &one);
     pthread_setaffinity_np(workers->each[pinned++].thread, sizeof one, &one);
   }
 }
 
-tutti_error *tutti_workers_create(int count, bool pin, tutti_workers **out_workers) {
+tutti_error *tutti_workers_create(int count, tutti_workers **out_workers) {
   tutti_workers *workers = g_malloc0(sizeof *workers + (size_t)count * sizeof(worker));
   pthread_mutex_init(&workers->lock, NULL);
   pthread_cond_init(&workers->posted, NULL);
@@ -65,30 +65,34 @@ tutti_error *tutti_workers_create(int count, bool pin, tutti_workers **out_worke
   }
   pthread_attr_destroy(&attributes);
   if (failure) {
-    tutti_error *error = tutti_fail(TUTTI_ERROR_RESOURCE, "cannot start a thread for device %d of %d: %s",
-                                    workers->count, count, g_strerror(failure));
+    tutti_error *error = tutti_fail(TUTTI_ERROR_RESOURCE, "cannot start thread %d of %d: %s", workers->count + 1, count,
+                                    g_strerror(failure));
     tutti_workers_free(workers);
     return error;
   }
-  if (pin) pin_threads(workers);
   *out_workers = workers;
   return NULL;
 }
 
-void tutti_workers_run(tutti_workers *workers, tutti_job *job, void *context) {
+void tutti_workers_post(tutti_workers *workers, tutti_chore *chore, void *context) {
   pthread_mutex_lock(&workers->lock);
-  workers->job = job;
+  workers->chore = chore;
   workers->context = context;
-  workers->busy = job ? workers->count : 0;
-  workers->jobs_posted++;
+  workers->busy = chore ? workers->count : 0;
+  workers->chores_posted++;
   pthread_cond_broadcast(&workers->posted);
+  pthread_mutex_unlock(&workers->lock);
+}
+
+void tutti_workers_await(tutti_workers *workers) {
+  pthread_mutex_lock(&workers->lock);
   while (workers->busy) pthread_cond_wait(&workers->finished, &workers->lock);
   pthread_mutex_unlock(&workers->lock);
 }
 
 void tutti_workers_free(tutti_workers *workers) {
   if (!workers) return;
-  tutti_workers_run(workers, NULL, NULL);
+  tutti_workers_post(workers, NULL, NULL);
   for (int i = 0; i < workers->count; i++) pthread_join(workers->each[i].thread, NULL);
   pthread_cond_destroy(&workers->finished);
   pthread_cond_destroy(&workers->posted);

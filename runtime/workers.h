@@ -1,16 +1,18 @@
-/* A thread for each device. They sleep between jobs. */
+/* Threads that sleep between chores. */
 #ifndef TUTTI_RUNTIME_WORKERS_H
 #define TUTTI_RUNTIME_WORKERS_H
 
 #include "base/error.h"
 
 typedef struct tutti_workers tutti_workers;
-typedef void tutti_job(void *context, int worker);
+typedef void tutti_chore(void *context, int worker);
 
-/* With `pin`, each thread keeps to a core of its own if there are enough. */
-TUTTI_MUST_USE tutti_error *tutti_workers_create(int count, bool pin, tutti_workers **out_workers);
-/* Has every thread do the job, and returns when all have. */
-void tutti_workers_run(tutti_workers *workers, tutti_job *job, void *context);
+TUTTI_MUST_USE tutti_error *tutti_workers_create(int count, tutti_workers **out_workers);
+/* Keeps each thread to a core of its own, if there are enough after the first `taken`. */
+void tutti_workers_pin(const tutti_workers *workers, int taken);
+/* Has every thread do the chore. It must be awaited before the next. */
+void tutti_workers_post(tutti_workers *workers, tutti_chore *chore, void *context);
+void tutti_workers_await(tutti_workers *workers);
 void tutti_workers_free(tutti_workers *workers);
 
 #endif

@@ -14,7 +14,8 @@ typedef struct note {
 } note;
 
 /* "01" is a new clique of devices 0 and 1, and "01<0123" one split from that parent. */
-static tutti_error *connect_on_paper(tutti_backend *backend, const tutti_clique_key *key, tutti_communicator *parent,
+static tutti_error *connect_on_paper(tutti_backend *backend, const tutti_clique_key *key,
+                                     G_GNUC_UNUSED tutti_wiring *wiring, tutti_communicator *parent,
                                      tutti_communicator **out_communicator) {
   note *made = g_new0(note, 1);
   made->notary = (notary *)backend;
@@ -32,7 +33,7 @@ static void disconnect_on_paper(tutti_communicator *communicator) {
 }
 
 /* A plan is its groups, each perhaps followed by @ and a stream id. A leading ! says that its run fails. */
-static void load(tutti_clique_cache *cache, const char *plan) {
+static void load(tutti_clique_cache *cache, const tutti_job *job, const char *plan) {
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   tutti_scanner scanner = tutti_scan_string(plan);
   const bool fails = tutti_scan_accept(&scanner, '!');
@@ -42,10 +43,12 @@ static void load(tutti_clique_cache *cache, const char *plan) {
     assert_ok(tutti_groups_scan(&scanner, arena, &requests[count].groups));
     if (tutti_scan_accept(&scanner, '@')) requests[count].stream_id = *scanner.at++ - '0';
   }
-  assert_ok(tutti_cliques_acquire(cache, requests, count));
+  tutti_peer *const driver_of[] = {job->self, job->self, job->self, job->self, job->self, job->self};
+  assert_ok(tutti_cliques_acquire(cache, driver_of, requests, count));
   for (int i = 0; i < count; i++) {
     g_assert_cmpint(requests[i].cliques->len, ==, requests[i].groups->count);
-    if (fails) tutti_cliques_break(cache, &requests[i]);
+    for (guint k = 0; fails && k < requests[i].cliques->len; k++)
+      tutti_clique_break(cache, requests[i].cliques->pdata[k]);
     g_ptr_array_unref(requests[i].cliques);
   }
 }
@@ -70,10 +73,13 @@ static void test_story(gconstpointer data) {
   static const tutti_backend_ops ops = {.connect = connect_on_paper, .disconnect = disconnect_on_paper};
   g_autoptr(GString) notes = g_string_new(NULL);
   notary notary = {{.ops = &ops}, notes, 0};
-  tutti_clique_cache *cache = tutti_clique_cache_create(&notary.base, 1);
-  for (size_t i = 0; i < G_N_ELEMENTS(story->plans) && story->plans[i]; i++) load(cache, story->plans[i]);
+  tutti_job *job;
+  assert_ok(tutti_job_join(&(tutti_runtime_options){.timeout_seconds = 1}, &job));
+  tutti_clique_cache *cache = tutti_clique_cache_create(&notary.base, job);
+  for (size_t i = 0; i < G_N_ELEMENTS(story->plans) && story->plans[i]; i++) load(cache, job, story->plans[i]);
   g_assert_cmpstr(notes->str, ==, story->notes);
   tutti_clique_cache_free(cache);
+  tutti_job_leave(job);
   g_assert_cmpint(notary.alive, ==, 0);
 }
 

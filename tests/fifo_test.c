@@ -28,7 +28,7 @@ static void send_message(line *line, size_t bytes, int message) {
   while (!tutti_fifo_has_room(line->fifo)) sched_yield();
   fill(line->format.protocol == TUTTI_SIMPLE ? tutti_fifo_slot(line->fifo, &line->format, line->fifo->sent) : data,
        bytes, message);
-  tutti_fifo_send(line->fifo, &line->format, data, bytes);
+  tutti_fifo_send(line->fifo, &line->format, data, bytes, 1);
 }
 
 static void receive_message(line *line, size_t bytes, int message) {
@@ -84,8 +84,9 @@ static void stream(void *context, int worker) {
 static void test_two_threads(gconstpointer protocol) {
   g_auto(line) line = open_line((tutti_protocol)GPOINTER_TO_INT(protocol));
   tutti_workers *workers;
-  assert_ok(tutti_workers_create(2, false, &workers));
-  tutti_workers_run(workers, stream, &line);
+  assert_ok(tutti_workers_create(2, &workers));
+  tutti_workers_post(workers, stream, &line);
+  tutti_workers_await(workers);
   tutti_workers_free(workers);
   g_assert_cmpuint(line.fifo->received, ==, line.fifo->sent);
 }

@@ -165,13 +165,13 @@ static void test_timeout_says_where_each_rank_was(gconstpointer data) {
 
 static tutti_error *all_but_the_last(const tutti_executable *executable, tutti_loaded_device *device,
                                      G_GNUC_UNUSED int64_t repeat) {
-  return device->replica == 2 ? NULL : executable->runtime->backend->ops->start(device->prepared[0], device->bases);
+  return device->replica == 2 ? NULL : executable->runtime->backend->ops->start(device->prepared[0], device->bases, 1);
 }
 
 static void test_timeout_names_the_absent_device(void) {
   g_auto(rig) rig = {0};
   set_up(&rig, "", 0.5, SUM, 3, TUTTI_RING, TUTTI_SIMPLE);
-  tutti_error *error = tutti_on_all_devices(rig.executable, all_but_the_last, 1);
+  tutti_error *error = tutti_on_all_devices(rig.executable, all_but_the_last, 1, &(int){0});
   assert_contains(tutti_error_message(error), "device 0: sum: waiting for device 2 in clique");
   assert_fails(error, "; devices 0, 1: waiting to launch sum; device 2: nothing under way");
   g_assert_cmpstr(rig.log->str, ==, "");

@@ -34,7 +34,7 @@ static float *buffer_of(const bench *bench, int device, int allocation) {
 
 static void start(const bench *bench, int device, int thunk) {
   assert_ok(bench->runtime->backend->ops->start(bench->executable->devices[device].prepared[thunk],
-                                                bench->executable->devices[device].bases));
+                                                bench->executable->devices[device].bases, 1));
 }
 
 static tutti_error *finish(const bench *bench, int device, int thunk) {
@@ -52,7 +52,8 @@ static void finish_in_opposite_orders(void *context, int device) {
 
 static void test_async_collectives_progress_together(void) {
   g_auto(bench) bench = set_up(TUTTI_RING, 60);
-  tutti_workers_run(bench.executable->workers, finish_in_opposite_orders, &bench);
+  tutti_workers_post(bench.executable->workers, finish_in_opposite_orders, &bench);
+  tutti_workers_await(bench.executable->workers);
   for (int device = 0; device < 2; device++) {
     g_assert_cmpfloat(buffer_of(&bench, device, 1)[ELEMENTS - 1], ==, 3);
     g_assert_cmpfloat(buffer_of(&bench, device, 2)[ELEMENTS - 1], ==, 2 - device);
@@ -81,7 +82,8 @@ static void wait_or_abort(void *context, int device) {
 
 static void test_abort_ends_a_wait(void) {
   g_auto(bench) bench = set_up(TUTTI_RING, 60);
-  tutti_workers_run(bench.executable->workers, wait_or_abort, &bench);
+  tutti_workers_post(bench.executable->workers, wait_or_abort, &bench);
+  tutti_workers_await(bench.executable->workers);
 }
 
 int main(int argc, char **argv) {

@@ -53,8 +53,8 @@ tutti_error *open_runtime(const char *backend, const char *options, double timeo
   for (char **word = words; *word; word++)
     if (**word) g_ptr_array_add(list, *word);
   g_ptr_array_add(list, NULL);
-  return tutti_runtime_create(&(tutti_runtime_options){backend, timeout_seconds, false, (const char **)list->pdata},
-                              out_runtime);
+  return tutti_runtime_create(
+      &(tutti_runtime_options){backend, timeout_seconds, false, (const char **)list->pdata, NULL}, out_runtime);
 }
 
 tutti_executable *load_plan(tutti_runtime *runtime, const tutti_plan *plan) {

@@ -85,6 +85,8 @@ tutti_plan_info tutti_plan_describe(const tutti_plan *plan) {
                            plan->notes};
 }
 
+int tutti_plan_device_id(const tutti_plan *plan, int device) { return tutti_plan_global_id(plan, device); }
+
 tutti_array_info tutti_plan_input(const tutti_plan *plan, int index) {
   return tutti_shape_describe(plan->inputs[index].shape);
 }

@@ -6,7 +6,7 @@
 #include "tools/running.h"
 
 static const GOptionEntry own_options[] = {
-    CLI_VALUE("ranks", "N", "Devices in the group (default 2)"),
+    CLI_VALUE("ranks", "N", "Devices in the group (default: one for each process, and at least 2)"),
     CLI_VALUE("min-bytes", "SIZE", "The first size: the larger of a rank's input and output (default 64)"),
     CLI_VALUE("max-bytes", "SIZE", "The last size at most (default 64M)"),
     CLI_VALUE("factor", "F", "From one size to the next (default 4)"),
@@ -17,12 +17,13 @@ static const GOptionEntry own_options[] = {
 
 static const cli_syntax syntax = {
     "OP",
-    "Times one collective on this machine, out of place, and checks its results. A time is the median over batches of\n"
+    "Times one collective, out of place, and checks its results. A time is the median over batches of\n"
     "the slowest rank's mean. OP is all-reduce, all-gather, reduce-scatter, all-to-all, ragged-all-to-all,\n"
     "collective-permute or collective-broadcast.",
     "  tutti bench all-reduce --ranks 2 --min-bytes 64 --max-bytes 64M --factor 16\n"
-    "  tutti bench all-gather --ranks 8 --type bf16 --max-bytes 1M --algorithm ring --format json\n",
-    {own_options, cli_backend_options, cli_runtime_options, cli_choice_options},
+    "  tutti bench all-gather --ranks 8 --type bf16 --max-bytes 1M --algorithm ring --format json\n"
+    "  mpirun -n 2 tutti bench all-reduce --transport tcp\n",
+    {own_options, cli_backend_options, cli_runtime_options, cli_job_options, cli_choice_options},
 };
 
 typedef struct sweep {
@@ -59,13 +60,15 @@ static double bus_factor(tutti_op op, double ranks) {
   return op == TUTTI_PERMUTE || op == TUTTI_BROADCAST ? 1 : (op == TUTTI_ALL_REDUCE ? 2 : 1) * (ranks - 1) / ranks;
 }
 
-static void report(const bench_case *each, const bench_result *row, json_t *rows, bool as_text) {
+/* `job` is NULL if there is one process. */
+static void report(const bench_case *each, const bench_result *row, const char *job, json_t *rows, bool as_text) {
   const int64_t bytes = row->collective.bytes;
   const double algbw = (double)bytes / row->time_us / 1000, busbw = algbw * bus_factor(each->op, each->ranks);
   const char *algorithm = tutti_algorithm_name(row->collective.algorithm),
              *protocol = tutti_protocol_name(row->collective.protocol);
   if (as_text && json_array_size(rows) == 0) {
-    printf("# %s on %d ranks, out of place\n", tutti_op_name(each->op), each->ranks);
+    printf("# %s on %d ranks, out of place%s%s\n", tutti_op_name(each->op), each->ranks, job ? ", with " : "",
+           job ? job : "");
     printf("# %10s %12s %9s %10s %9s %12s %8s %8s %7s\n", "size", "count", "type", "algorithm", "protocol", "time",
            "algbw", "busbw", "#wrong");
     printf("# %10s %12s %9s %10s %9s %12s %8s %8s\n", "(B)", "(elements)", "", "", "", "(us)", "(GB/s)", "(GB/s)");
@@ -79,18 +82,19 @@ static void report(const bench_case *each, const bench_result *row, json_t *rows
                                         "protocol", protocol, "wrong", (json_int_t)row->wrong));
 }
 
-static cli_status run_sweep(tutti_runtime *runtime, const sweep *sweep, bool as_text, json_t *rows,
+static cli_status run_sweep(tutti_runtime *runtime, const sweep *sweep, bool as_text, json_t *rows, json_t *transports,
                             int64_t *out_wrong) {
   int64_t last_elements = 0;
   for (int64_t bytes = MAX(sweep->min_bytes, 1); bytes <= sweep->max_bytes;) {
     const bench_case each = bench_case_within(sweep->op, sweep->type, sweep->ranks, bytes);
     if (each.elements > last_elements) {
       bench_result row;
-      CLI_TRY(bench_run(&each, runtime, &sweep->choices, 1000 * sweep->batch_ms, &row));
+      CLI_TRY(bench_run(&each, runtime, &sweep->choices, 1000 * sweep->batch_ms, transports, &row));
       if (row.why_other_protocol && !last_elements)
         cli_say("warning: %s stands in, because %s", tutti_protocol_name(row.collective.protocol),
                 row.why_other_protocol);
-      report(&each, &row, rows, as_text);
+      g_autofree char *job = tutti_runtime_process_count(runtime) > 1 ? cli_describe_job(runtime, transports) : NULL;
+      report(&each, &row, job, rows, as_text);
       *out_wrong += row.wrong;
       last_elements = each.elements;
     }
@@ -105,17 +109,18 @@ cli_status cli_bench(char **arguments) {
   g_autoptr(cli_options) options = NULL;
   g_autoptr(tutti_topology) topology = NULL;
   g_autoptr(tutti_runtime) runtime = NULL;
-  g_autoptr(json_t) rows = json_array();
+  g_autoptr(json_t) rows = json_array(), transports = json_array();
   sweep sweep;
   int64_t wrong = 0;
   CLI_TRY(cli_parse(&syntax, arguments, &options));
   CLI_TRY(read_sweep(options, &sweep));
   CLI_TRY(cli_create_runtime(options, true, &runtime));
+  if (!cli_is_given(options, "ranks")) sweep.ranks = MAX(sweep.ranks, tutti_runtime_process_count(runtime));
   CLI_TRY(cli_topology(options, runtime, sweep.ranks, &topology));
   sweep.choices.topology = topology;
-  CLI_TRY(run_sweep(runtime, &sweep, !cli_wants_json(options), rows, &wrong));
+  CLI_TRY(run_sweep(runtime, &sweep, !cli_wants_json(options), rows, transports, &wrong));
   if (cli_wants_json(options)) {
-    json_t *json = cli_runtime_json(runtime);
+    json_t *json = cli_runtime_json(runtime, transports);
     json_object_update_new(json, json_pack("{sssssisO}", "op", tutti_op_name(sweep.op), "type",
                                            tutti_type_name(sweep.type), "ranks", sweep.ranks, "rows", rows));
     cli_print_json(json);

@@ -85,13 +85,15 @@ static cli_status fill_ragged_tables(const bench_case *each, tutti_executable *e
   return CLI_OK;
 }
 
-cli_status bench_fill(const bench_case *each, const tutti_plan *plan, tutti_executable *executable) {
+cli_status bench_fill(const bench_case *each, const tutti_runtime *runtime, const tutti_plan *plan,
+                      tutti_executable *executable) {
   const tutti_array_info info = tutti_plan_input(plan, 0);
   const int64_t period_bytes = (int64_t)PERIOD * tutti_type_size(each->type);
   const int limit = exact_limit(each->type);
   g_autofree char *data = NULL;
   CLI_TRY(cli_allocate(info, &data));
   for (int rank = 0; rank < each->ranks; rank++) {
+    if (!cli_drives(runtime, executable, rank)) continue;
     g_autofree char *pattern = make_pattern(each, limit, rank);
     for (int64_t offset = 0; offset < info.bytes; offset += period_bytes)
       memcpy(data + offset, pattern, (size_t)MIN(period_bytes, info.bytes - offset));
@@ -119,23 +121,33 @@ static int source_of(const bench_case *each, int rank, int piece) {
   return each->op == TUTTI_BROADCAST ? 0 : piece;
 }
 
+typedef struct audit {
+  const bench_case *each;
+  int64_t elements;
+  GPtrArray *patterns;
+  int64_t wrong;
+} audit;
+
+static tutti_error *audit_rank(void *context, int rank, const void *data) {
+  audit *audit = context;
+  const bench_case *each = audit->each;
+  const bool splits = has_piece_for_each_rank(each->op);
+  const int pieces = splits && each->op != TUTTI_REDUCE_SCATTER ? each->ranks : 1;
+  const int64_t size = tutti_type_size(each->type), length = audit->elements / pieces;
+  const int64_t first = splits && each->op != TUTTI_ALL_GATHER ? rank * length : 0;
+  for (int piece = 0; piece < pieces; piece++)
+    audit->wrong += count_differences((const char *)data + piece * length * size, length,
+                                      audit->patterns->pdata[source_of(each, rank, piece) - ALL_RANKS], first, size);
+  return NULL;
+}
+
 cli_status bench_count_wrong(const bench_case *each, const tutti_plan *plan, tutti_executable *executable,
                              int64_t *out_wrong) {
-  const tutti_array_info info = tutti_plan_output(plan, 0);
-  const bool splits = has_piece_for_each_rank(each->op);
-  const int pieces = splits && each->op != TUTTI_REDUCE_SCATTER ? each->ranks : 1, limit = exact_limit(each->type);
-  const int64_t size = tutti_type_size(each->type), length = info.elements / pieces;
+  const int limit = exact_limit(each->type);
   g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func(g_free);
   for (int rank = ALL_RANKS; rank < each->ranks; rank++) g_ptr_array_add(patterns, make_pattern(each, limit, rank));
-  g_autofree char *data = NULL;
-  CLI_TRY(cli_allocate(info, &data));
-  *out_wrong = 0;
-  for (int rank = 0; rank < each->ranks; rank++) {
-    CLI_TRY(cli_check(tutti_executable_read(executable, 0, rank, data), NULL));
-    const int64_t first = splits && each->op != TUTTI_ALL_GATHER ? rank * length : 0;
-    for (int piece = 0; piece < pieces; piece++)
-      *out_wrong += count_differences(data + piece * length * size, length,
-                                      patterns->pdata[source_of(each, rank, piece) - ALL_RANKS], first, size);
-  }
+  audit all = {each, tutti_plan_output(plan, 0).elements, patterns, 0};
+  CLI_TRY(cli_check(tutti_executable_collect(executable, 0, audit_rank, &all), NULL));
+  *out_wrong = all.wrong;
   return CLI_OK;
 }

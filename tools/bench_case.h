@@ -15,7 +15,9 @@ typedef struct bench_case {
 bench_case bench_case_within(tutti_op op, tutti_type type, int ranks, int64_t bytes);
 /* As tutti JSON. The caller frees the text. */
 char *bench_program(const bench_case *each);
-cli_status bench_fill(const bench_case *each, const tutti_plan *plan, tutti_executable *executable);
+cli_status bench_fill(const bench_case *each, const tutti_runtime *runtime, const tutti_plan *plan,
+                      tutti_executable *executable);
+/* The first process counts for all. */
 cli_status bench_count_wrong(const bench_case *each, const tutti_plan *plan, tutti_executable *executable,
                              int64_t *out_wrong);
 
@@ -26,8 +28,8 @@ typedef struct bench_result {
   int64_t wrong;
 } bench_result;
 
-/* Plans, loads, times and checks the case. */
+/* Plans, loads, times and checks the case. It adds to `transports`, as cli_note_transports() does. */
 cli_status bench_run(const bench_case *each, tutti_runtime *runtime, const tutti_plan_options *choices, double batch_us,
-                     bench_result *out_result);
+                     json_t *transports, bench_result *out_result);
 
 #endif

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "tools/bench_case.h"
+#include "tools/interrupt.h"
+#include "tools/job.h"
 
 static int ascending(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -28,7 +30,7 @@ static cli_status measure(tutti_executable *executable, double batch_us, double 
 }
 
 cli_status bench_run(const bench_case *each, tutti_runtime *runtime, const tutti_plan_options *choices, double batch_us,
-                     bench_result *out_result) {
+                     json_t *transports, bench_result *out_result) {
   g_autofree char *program = bench_program(each);
   g_autoptr(tutti_module) module = NULL;
   g_autoptr(tutti_plan) plan = NULL;
@@ -39,7 +41,9 @@ cli_status bench_run(const bench_case *each, tutti_runtime *runtime, const tutti
   out_result->collective = tutti_plan_collective(plan, 0);
   out_result->collective.name = NULL;
   out_result->collective.protocol = tutti_executable_protocol(executable, 0, &out_result->why_other_protocol);
-  CLI_TRY(bench_fill(each, plan, executable));
+  cli_note_transports(plan, executable, transports);
+  CLI_TRY(bench_fill(each, runtime, plan, executable));
+  g_auto(cli_guard) guard = cli_guard_run(executable);
   CLI_TRY(measure(executable, batch_us, &out_result->time_us));
   return bench_count_wrong(each, plan, executable, &out_result->wrong);
 }

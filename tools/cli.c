@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+static int speaker = -1; /* The process's number, if there are several. */
+
 static G_GNUC_PRINTF(3, 0) void put_line(FILE *file, const char *prefix, const char *format, va_list arguments) {
   g_autofree char *line = g_strdup_vprintf(format, arguments);
   for (char *at = line; *at; at++)
@@ -9,7 +11,19 @@ static G_GNUC_PRINTF(3, 0) void put_line(FILE *file, const char *prefix, const c
   fprintf(file, "%s%s\n", prefix, line);
 }
 
+void cli_speak_as(int process) { speaker = process; }
+
+void cli_complain(const char *format, ...) {
+  g_autofree char *prefix = speaker < 0 ? g_strdup("tutti: ") : g_strdup_printf("tutti[%d]: ", speaker);
+  va_list arguments;
+  va_start(arguments, format);
+  fflush(stdout);
+  put_line(stderr, prefix, format, arguments);
+  va_end(arguments);
+}
+
 void cli_say(const char *format, ...) {
+  if (speaker > 0) return;
   va_list arguments;
   va_start(arguments, format);
   fflush(stdout);
@@ -31,7 +45,7 @@ json_t *cli_json_text(const char *text) {
 
 cli_status cli_check(tutti_error *error, const char *context) {
   if (!error) return CLI_OK;
-  cli_say("%s%s%s", context ? context : "", context ? ": " : "", tutti_error_message(error));
+  cli_complain("%s%s%s", context ? context : "", context ? ": " : "", tutti_error_message(error));
   const cli_status status = tutti_error_code(error) == TUTTI_ERROR_INVALID ? CLI_BAD_INPUT : CLI_FAILED;
   tutti_error_free(error);
   return status;

@@ -41,9 +41,12 @@ cli_status cli_calibrate(char **arguments);
 cli_status cli_bench(char **arguments);
 cli_status cli_devices(char **arguments);
 
-/* "tutti: ..." on standard error. */
+/* "tutti: ..." on standard error. Of several processes only the first says anything, but each complains. */
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
-#define cli_fail(status, ...) (cli_say(__VA_ARGS__), (cli_status)(status))
+void cli_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* As one of several processes, from now on. */
+void cli_speak_as(int process);
+#define cli_fail(status, ...) (cli_complain(__VA_ARGS__), (cli_status)(status))
 /* Reports and releases `error`, after `context` unless that is NULL. */
 cli_status cli_check(tutti_error *error, const char *context);
 /* For text from a file, which must not steer the terminal. */

@@ -15,7 +15,7 @@
 typedef struct cli_syntax {
   const char *operand; /* NULL if it takes none. "[A]" may be left out, and "A..." repeated. */
   const char *summary, *examples;
-  const GOptionEntry *options[7]; /* Lists that end with a zeroed entry. */
+  const GOptionEntry *options[8]; /* Lists that end with a zeroed entry. */
 } cli_syntax;
 
 typedef struct cli_options cli_options;

@@ -64,7 +64,7 @@ cli_status cli_load_replay(const cli_options *options, tutti_replay_options repl
   const double scale =
       error && tutti_error_code(error) == TUTTI_ERROR_RESOURCE ? scale_that_fits(runtime, source, replay) : 0;
   if (scale == 0) return cli_check(error, NULL);
-  cli_say("%s; --scale-bytes %g fits", tutti_error_message(error), scale);
+  cli_complain("%s; --scale-bytes %g fits", tutti_error_message(error), scale);
   tutti_error_free(error);
   return CLI_FAILED;
 }

@@ -1,6 +1,7 @@
 /* tutti run */
 #include <errno.h>
 
+#include "tools/interrupt.h"
 #include "tools/program.h"
 #include "tools/replay.h"
 #include "tools/run_data.h"
@@ -11,7 +12,7 @@ static const GOptionEntry own_options[] = {
     CLI_VALUE("outputs", "DIR", "Gets the same for the result"),
     CLI_VALUE("repeat", "N", "Execute N times, and report the mean time"),
     CLI_VALUE("trace", "FILE", "Save the measured timeline, for Perfetto"),
-    CLI_FLAG("verbose", "List the cliques on standard error"),
+    CLI_FLAG("verbose", "List the cliques and the connections on standard error"),
     {0},
 };
 
@@ -21,8 +22,9 @@ static const cli_syntax syntax = {
     "  tutti run examples/grad_sync.json\n"
     "  tutti run module.hlo --replicas 2 --partitions 4 --inputs in --outputs out\n"
     "  tutti run examples/grad_sync.json --algorithm tree --protocol ll128 --repeat 10\n"
-    "  tutti run examples/fsdp_loop.json --compute skip --scale-bytes 0.5 --max-trips 2\n",
-    {own_options, cli_replay_options, cli_backend_options, cli_runtime_options, cli_program_options,
+    "  tutti run examples/fsdp_loop.json --compute skip --scale-bytes 0.5 --max-trips 2\n"
+    "  mpirun -n 2 tutti run examples/grad_sync.json --transport tcp --verbose\n",
+    {own_options, cli_replay_options, cli_backend_options, cli_runtime_options, cli_job_options, cli_program_options,
      cli_choice_options},
 };
 
@@ -30,8 +32,10 @@ static cli_status report(const cli_options *options, const tutti_runtime *runtim
                          tutti_executable *executable, bool is_replay, int repeat, double time_us) {
   const tutti_plan_info info = tutti_plan_describe(plan);
   const int devices = info.replicas * info.partitions;
+  g_autoptr(json_t) transports = json_array();
+  cli_note_transports(plan, executable, transports);
   if (cli_wants_json(options)) {
-    json_t *json = cli_runtime_json(runtime);
+    json_t *json = cli_runtime_json(runtime, transports);
     json_object_update_new(json, json_pack("{sisisf}", "devices", devices, "repeat", repeat, "time_us", time_us));
     if (is_replay) cli_add_timings(plan, executable, json);
     cli_print_json(json);
@@ -41,6 +45,8 @@ static cli_status report(const cli_options *options, const tutti_runtime *runtim
   printf("%s %d collective%s on %d %s device%s in %s", is_replay ? "replayed" : "ran", count, count == 1 ? "" : "s",
          devices, tutti_runtime_backend(runtime), devices == 1 ? "" : "s", tutti_time_label(time_us).text);
   if (repeat > 1) printf(", the mean of %d executions", repeat);
+  g_autofree char *job = cli_describe_job(runtime, transports);
+  if (tutti_runtime_process_count(runtime) > 1) printf(", with %s", job);
   putchar('\n');
   if (is_replay) cli_print_timings(plan, executable);
   return cli_is_given(options, "outputs") ? CLI_OK : cli_preview_outputs(plan, executable);
@@ -70,18 +76,22 @@ cli_status cli_run(char **arguments) {
   CLI_TRY(is_replay ? cli_load_replay(options, replay, runtime, &plan, &executable)
                     : cli_check(tutti_executable_load(runtime, plan, &executable), NULL));
   cli_warn_of_protocols(plan, executable);
-  g_autoptr(cli_text) cliques = cli_is_given(options, "verbose") ? tutti_runtime_list_cliques(runtime) : NULL;
+  const bool is_first = tutti_runtime_process(runtime) == 0;
+  g_autoptr(cli_text) cliques =
+      is_first && cli_is_given(options, "verbose") ? tutti_runtime_list_cliques(runtime) : NULL;
   if (cliques) fputs(cliques, stderr);
+  if (cliques) cli_list_connections(runtime, plan, executable);
   const char *inputs = cli_value(options, "inputs"), *outputs = cli_value(options, "outputs");
   if (inputs || !is_replay)
-    CLI_TRY(inputs ? cli_read_inputs(plan, executable, inputs) : cli_seed_inputs(plan, executable));
-  if (outputs && g_mkdir_with_parents(outputs, 0777) != 0)
+    CLI_TRY(inputs ? cli_read_inputs(runtime, plan, executable, inputs) : cli_seed_inputs(runtime, plan, executable));
+  if (outputs && is_first && g_mkdir_with_parents(outputs, 0777) != 0)
     return cli_fail(CLI_BAD_INPUT, "--outputs: cannot make the folder %s: %s", outputs, g_strerror(errno));
   const char *trace = cli_value(options, "trace");
   if (trace) tutti_executable_record(executable, 0);
+  g_auto(cli_guard) guard = cli_guard_run(executable);
   double time_us;
   if (cli_check(tutti_executable_run(executable, repeat, &time_us), NULL) != CLI_OK) return CLI_FAILED;
-  if (outputs) CLI_TRY(cli_write_outputs(plan, executable, outputs));
-  if (trace) CLI_TRY(save_trace(trace, executable));
+  if (outputs) CLI_TRY(cli_write_outputs(runtime, plan, executable, outputs));
+  if (trace && is_first) CLI_TRY(save_trace(trace, executable));
   return report(options, runtime, plan, executable, is_replay, repeat, time_us);
 }

@@ -17,7 +17,8 @@ static char *path_of(const char *folder, int index) {
   return g_build_filename(folder, name, NULL);
 }
 
-cli_status cli_read_inputs(const tutti_plan *plan, tutti_executable *executable, const char *folder) {
+cli_status cli_read_inputs(const tutti_runtime *runtime, const tutti_plan *plan, tutti_executable *executable,
+                           const char *folder) {
   const int count = tutti_plan_describe(plan).inputs;
   if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) return cli_fail(CLI_BAD_INPUT, "--inputs: %s is not a folder", folder);
   for (int input = 0; input < count; input++) {
@@ -26,8 +27,9 @@ cli_status cli_read_inputs(const tutti_plan *plan, tutti_executable *executable,
     CLI_TRY(npy_open(path, tutti_plan_input(plan, input), device_count(plan), &file));
     if (file.is_fortran_order) CLI_TRY(cli_allocate(file.info, &spare));
     for (int device = 0; device < file.devices; device++)
-      CLI_TRY(
-          cli_check(tutti_executable_write(executable, input, device, npy_device_data(&file, device, spare)), NULL));
+      if (cli_drives(runtime, executable, device))
+        CLI_TRY(
+            cli_check(tutti_executable_write(executable, input, device, npy_device_data(&file, device, spare)), NULL));
   }
   g_autofree char *extra = path_of(folder, count);
   if (g_file_test(extra, G_FILE_TEST_EXISTS))
@@ -51,7 +53,7 @@ static void seed(tutti_array_info info, int input, int device, char *data) {
     memcpy(data + offset, data, (size_t)MIN(PERIOD * size, info.bytes - offset));
 }
 
-cli_status cli_seed_inputs(const tutti_plan *plan, tutti_executable *executable) {
+cli_status cli_seed_inputs(const tutti_runtime *runtime, const tutti_plan *plan, tutti_executable *executable) {
   const bool keeps_integers_zero = has_ragged_collective(plan);
   if (keeps_integers_zero)
     cli_say(
@@ -62,6 +64,7 @@ cli_status cli_seed_inputs(const tutti_plan *plan, tutti_executable *executable)
     g_autofree char *data = NULL;
     CLI_TRY(cli_allocate(info, &data));
     for (int device = 0; device < device_count(plan); device++) {
+      if (!cli_drives(runtime, executable, device)) continue;
       seed(info, input, device, data);
       CLI_TRY(cli_check(tutti_executable_write(executable, input, device, data), NULL));
     }
@@ -69,17 +72,23 @@ cli_status cli_seed_inputs(const tutti_plan *plan, tutti_executable *executable)
   return CLI_OK;
 }
 
+typedef struct array_file {
+  FILE *file;
+  size_t bytes;
+} array_file;
+
+static tutti_error *append_array(void *context, G_GNUC_UNUSED int device, const void *data) {
+  const array_file *to = context;
+  if (!ferror(to->file)) fwrite(data, 1, to->bytes, to->file);
+  return NULL;
+}
+
 static cli_status write_arrays(const tutti_plan *plan, tutti_executable *executable, int output, FILE *file) {
   const tutti_array_info info = tutti_plan_output(plan, output);
   g_autoptr(GString) header = npy_header(info, device_count(plan));
-  g_autofree char *data = NULL;
-  CLI_TRY(cli_allocate(info, &data));
   fwrite(header->str, 1, header->len, file);
-  for (int device = 0; device < device_count(plan) && !ferror(file); device++) {
-    CLI_TRY(cli_check(tutti_executable_read(executable, output, device, data), NULL));
-    fwrite(data, 1, (size_t)info.bytes, file);
-  }
-  return CLI_OK;
+  return cli_check(tutti_executable_collect(executable, output, append_array, &(array_file){file, (size_t)info.bytes}),
+                   NULL);
 }
 
 static cli_status write_draft(const tutti_plan *plan, tutti_executable *executable, int output, const char *folder,
@@ -99,10 +108,13 @@ static void discard_draft(gpointer path) {
   g_free(path);
 }
 
-cli_status cli_write_outputs(const tutti_plan *plan, tutti_executable *executable, const char *folder) {
+cli_status cli_write_outputs(const tutti_runtime *runtime, const tutti_plan *plan, tutti_executable *executable,
+                             const char *folder) {
+  const bool writes = tutti_runtime_process(runtime) == 0;
   g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(discard_draft);
   for (int output = 0; output < tutti_plan_describe(plan).outputs; output++)
-    CLI_TRY(write_draft(plan, executable, output, folder, drafts));
+    CLI_TRY(writes ? write_draft(plan, executable, output, folder, drafts)
+                   : cli_check(tutti_executable_collect(executable, output, NULL, NULL), NULL));
   for (guint output = 0; output < drafts->len; output++) {
     g_autofree char *path = path_of(folder, (int)output);
     if (g_rename(drafts->pdata[output], path) != 0)
@@ -111,18 +123,28 @@ cli_status cli_write_outputs(const tutti_plan *plan, tutti_executable *executabl
   return CLI_OK;
 }
 
+typedef struct comparison {
+  char *first;
+  size_t bytes;
+  int equal;
+} comparison;
+
+static tutti_error *compare_with_first(void *context, int device, const void *data) {
+  comparison *so_far = context;
+  if (device == 0) memcpy(so_far->first, data, so_far->bytes);
+  so_far->equal += memcmp(so_far->first, data, so_far->bytes) == 0;
+  return NULL;
+}
+
 static cli_status preview(const tutti_plan *plan, tutti_executable *executable, int output) {
   enum { MOST_VALUES = 6 };
   const tutti_array_info info = tutti_plan_output(plan, output);
-  g_autofree char *shape = cli_array_text(info), *first = NULL, *other = NULL;
+  g_autofree char *shape = cli_array_text(info), *first = NULL;
   CLI_TRY(cli_allocate(info, &first));
-  CLI_TRY(cli_allocate(info, &other));
-  CLI_TRY(cli_check(tutti_executable_read(executable, output, 0, first), NULL));
-  int equal = 1;
-  for (int device = 1; device < device_count(plan); device++) {
-    CLI_TRY(cli_check(tutti_executable_read(executable, output, device, other), NULL));
-    equal += memcmp(first, other, (size_t)info.bytes) == 0;
-  }
+  comparison all = {first, (size_t)info.bytes, 0};
+  CLI_TRY(cli_check(tutti_executable_collect(executable, output, compare_with_first, &all), NULL));
+  const int equal = all.equal;
+  if (!equal) return CLI_OK; /* Another process has collected it. */
   printf("output %d: %s; device 0 has {", output, shape);
   for (int64_t i = 0; i < MIN(info.elements, MOST_VALUES); i++) {
     const char *element = first + i * tutti_type_size(info.type);

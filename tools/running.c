@@ -12,12 +12,16 @@ const GOptionEntry cli_runtime_options[] = {
 };
 
 cli_status cli_create_runtime(const cli_options *options, bool pin_threads, tutti_runtime **out_runtime) {
+  const tutti_job_options job = cli_read_job_options(options);
   tutti_runtime_options wanted = {.backend = cli_value(options, "backend"),
                                   .pin_threads = pin_threads,
-                                  .backend_options = (const char *const *)cli_list(options, "backend-option")};
+                                  .backend_options = (const char *const *)cli_list(options, "backend-option"),
+                                  .job = &job};
   CLI_TRY(cli_number_above(options, "timeout", 0, &wanted.timeout_seconds));
   tutti_error *error = tutti_runtime_create(&wanted, out_runtime);
-  return error ? cli_backend_failed(wanted.backend, error) : CLI_OK;
+  if (!error) return cli_take_part(*out_runtime);
+  return g_str_has_prefix(tutti_error_message(error), "joining the job") ? cli_check(error, NULL)
+                                                                         : cli_backend_failed(wanted.backend, error);
 }
 
 cli_status cli_backend_failed(const char *name, tutti_error *error) {
@@ -43,8 +47,9 @@ void cli_warn_of_protocols(const tutti_plan *plan, const tutti_executable *execu
   }
 }
 
-json_t *cli_runtime_json(const tutti_runtime *runtime) {
-  return json_pack("{sssis[]}", "backend", tutti_runtime_backend(runtime), "processes", 1, "transports");
+json_t *cli_runtime_json(const tutti_runtime *runtime, json_t *transports) {
+  return json_pack("{sssisO}", "backend", tutti_runtime_backend(runtime), "processes",
+                   tutti_runtime_process_count(runtime), "transports", transports);
 }
 
 cli_status cli_allocate(tutti_array_info info, char **out_data) {

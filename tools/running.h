@@ -2,7 +2,7 @@
 #ifndef TUTTI_TOOLS_RUNNING_H
 #define TUTTI_TOOLS_RUNNING_H
 
-#include "tools/options.h"
+#include "tools/job.h"
 
 extern const GOptionEntry cli_backend_options[], cli_runtime_options[];
 
@@ -12,7 +12,7 @@ cli_status cli_backend_failed(const char *name, tutti_error *error);
 /* Says on standard error if a collective runs by another algorithm or protocol than the plan's. */
 void cli_warn_of_protocols(const tutti_plan *plan, const tutti_executable *executable);
 /* The fields of a result that say where it ran. */
-json_t *cli_runtime_json(const tutti_runtime *runtime);
+json_t *cli_runtime_json(const tutti_runtime *runtime, json_t *transports);
 /* Room for one device's array. The caller frees it. */
 cli_status cli_allocate(tutti_array_info info, char **out_data);
 

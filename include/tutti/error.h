@@ -12,6 +12,7 @@ typedef enum tutti_code {
   TUTTI_ERROR_RESOURCE,    /* The machine lacks memory or threads. */
   TUTTI_ERROR_TIMEOUT,     /* A wait made no progress for too long. */
   TUTTI_ERROR_ABORTED,     /* The work was stopped by another failure, or on request. */
+  TUTTI_ERROR_LOST,        /* Another process died, stopped or cannot be reached. */
 } tutti_code;
 
 /* For a handler to return. The message is copied. */

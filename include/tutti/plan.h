@@ -97,6 +97,8 @@ typedef struct tutti_collective_info {
 } tutti_collective_info;
 
 TUTTI_API tutti_plan_info tutti_plan_describe(const tutti_plan *plan);
+/* The global id, which groups and messages use, of device number replica * partitions + partition. */
+TUTTI_API int tutti_plan_device_id(const tutti_plan *plan, int device);
 /* `index` must be below the count that tutti_plan_describe() gives. */
 TUTTI_API tutti_array_info tutti_plan_input(const tutti_plan *plan, int index);
 TUTTI_API tutti_array_info tutti_plan_output(const tutti_plan *plan, int index);

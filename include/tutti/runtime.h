@@ -10,11 +10,14 @@ typedef struct tutti_runtime tutti_runtime;
 /* A plan with its memory, cliques and threads in place. One thread at a time, except for tutti_executable_abort(). */
 typedef struct tutti_executable tutti_executable;
 
+typedef struct tutti_job_options tutti_job_options; /* See job.h. */
+
 typedef struct tutti_runtime_options {
   const char *backend;                /* "host", "hip", "cuda" or "simt". NULL is "host". */
   double timeout_seconds;             /* Bounds a wait with no progress. 0 is 300. */
   bool pin_threads;                   /* Keep each device on a core of its own, if there are enough. For benchmarks. */
   const char *const *backend_options; /* NULL, or "KEY=VALUE" texts and then NULL. docs/backends.md lists the keys. */
+  const tutti_job_options *job;       /* NULL keeps to this process, even under a launcher. */
 } tutti_runtime_options;
 
 /* `options` may be NULL. Release *out_runtime with tutti_runtime_free(), after all of its executables. */

@@ -8,6 +8,7 @@
 #include "tutti/devices.h"
 #include "tutti/error.h"
 #include "tutti/handler.h"
+#include "tutti/job.h"
 #include "tutti/module.h"
 #include "tutti/plan.h"
 #include "tutti/runtime.h"

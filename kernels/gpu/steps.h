@@ -81,7 +81,8 @@ TUTTI_INLINE char *slice_address(const pass *run, const tutti_gpu_end *bound, in
 }
 
 /* Waits until the end can be used, and tells the block where it is. Threads wait for lines as they read them. */
-TUTTI_INLINE void open_one_end(thread *self, const pass *run, const tutti_gpu_step *step, int index, int64_t offset) {
+TUTTI_INLINE void open_one_end(thread *self, const pass *run, const tutti_gpu_step *step, int index, int64_t offset,
+                               int bytes) {
   const tutti_gpu_schedule *schedule = run->schedule;
   const tutti_gpu_end *bound = &step->ends[index];
   const tutti_end end = bound->end;
@@ -98,6 +99,7 @@ TUTTI_INLINE void open_one_end(thread *self, const pass *run, const tutti_gpu_st
          keep_waiting(self, &wait, &bound->end.peer))
     continue;
   open->address = slot_of(schedule, port);
+  if (port->sizes) port->sizes[port->step % TUTTI_FIFO_SLOTS] = (uint32_t)bytes;
   open->step = port->step++;
   self->shared->traits[index] = is_wire ? IS_WIRE : 0;
 }
@@ -109,7 +111,8 @@ TUTTI_INLINE bool take_step(thread *self, const pass *run, int lane, int channel
   const tutti_gpu_step *step = &run->channel->lanes[lane].steps[at.step];
   const int bytes = gpu_uniform(step_bytes(run, step, at.offset)),
             ends = gpu_uniform(bytes ? step->sources + step->targets : 0);
-  GPU_ROLLED for (int i = gpu_thread(); i < ends; i += thread_count(self)) open_one_end(self, run, step, i, at.offset);
+  GPU_ROLLED for (int i = gpu_thread(); i < ends; i += thread_count(self))
+      open_one_end(self, run, step, i, at.offset, bytes);
   if (!all_go_on(self)) return false;
   if (++at.step == run->channel->lanes[lane].step_count) {
     at.step = 0;

@@ -24,6 +24,7 @@ typedef struct tutti_gpu_port {
   uint64_t *polled, *posted;
   char *slots;
   uint32_t *flush; /* The receiver's HDP register, if data reaches its memory only when that is written. */
+  uint32_t *sizes; /* Of each slot's data, if the proxy takes it from there. */
 } tutti_gpu_port;
 
 typedef struct tutti_gpu_end {

@@ -22,7 +22,8 @@ static bool reaches(const tutti_device *reader, const tutti_device *owner) {
 static tutti_error *take_staging(tutti_device *writer, const tutti_device *reader, int64_t bytes, char **out_memory) {
   const tutti_gpu_device *device = (const tutti_gpu_device *)writer;
   return tutti_gpu_take(&device->fleet->pool, device->gpu,
-                        reaches(reader, writer) ? TUTTI_DEVICE_MEMORY : TUTTI_HOST_MEMORY, bytes, (void **)out_memory);
+                        reader && reaches(reader, writer) ? TUTTI_DEVICE_MEMORY : TUTTI_HOST_MEMORY, bytes,
+                        (void **)out_memory);
 }
 
 static tutti_error *write_memory(tutti_device *opaque, char *to, const void *from, int64_t bytes) {
@@ -48,6 +49,7 @@ static const tutti_backend_ops gpu_ops = {
     .prepare_move = tutti_gpu_prepare_move,
     .reaches = reaches,
     .take_staging = take_staging,
+    .stalled_in = tutti_gpu_stalled_in,
     .write = write_memory,
     .read = read_memory,
     .begin = tutti_gpu_begin_run,
@@ -130,19 +132,21 @@ static tutti_error *open_vendor(tutti_error *(*open_driver)(int, tutti_driver **
   return open_on(driver, tuning, options, out_backend);
 }
 
-tutti_error *tutti_hip_open(const tutti_runtime_options *options, tutti_backend **out_backend) {
+tutti_error *tutti_hip_open(const tutti_runtime_options *options, G_GNUC_UNUSED tutti_job *job,
+                            tutti_backend **out_backend) {
   return open_vendor(tutti_hip_driver_open, options, out_backend);
 }
 
-tutti_error *tutti_cuda_open(const tutti_runtime_options *options, tutti_backend **out_backend) {
+tutti_error *tutti_cuda_open(const tutti_runtime_options *options, G_GNUC_UNUSED tutti_job *job,
+                             tutti_backend **out_backend) {
   return open_vendor(tutti_cuda_driver_open, options, out_backend);
 }
 
 /* Every GPU thread costs a CPU thread, so the emulated GPU is a small one unless asked otherwise. */
-tutti_error *tutti_simt_open(const tutti_runtime_options *options, tutti_backend **out_backend) {
+tutti_error *tutti_simt_open(const tutti_runtime_options *options, tutti_job *job, tutti_backend **out_backend) {
   tutti_gpu_tuning tuning = default_tuning;
   tutti_simt_machine machine = {.wave = 8, .waves = 1, .line_bytes = 64};
-  tuning.gpus = 1;
+  tuning.gpus = job->exchange.processes > 1 ? 8 : 1; /* In a job, devices cannot share one. */
   tuning.channels = 2;
   tuning.slot_bytes = 64 << 10;
   TUTTI_TRY(read_settings(options->backend_options, &tuning, &machine));

@@ -1,9 +1,6 @@
 #include "runtime/gpu/communicator.h"
 
-#include "kernels/fifo.h"
-
-/* Counters have lines to themselves, and slots begin on one. It is also what the pool rounds up to. */
-enum { PADDING = 256 };
+#include "runtime/gpu/remote_link.h"
 
 typedef struct draft {
   int gpu;
@@ -17,18 +14,21 @@ static GHashTable *table_by_bytes(void) {
   return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
 }
 
-/* The ranks of one process need no introductions, so there is nothing to inherit from a parent. */
-tutti_error *tutti_gpu_connect(tutti_backend *base, const tutti_clique_key *key,
+/* The job has made all introductions, so there is nothing to inherit from a parent. */
+tutti_error *tutti_gpu_connect(tutti_backend *base, const tutti_clique_key *key, tutti_wiring *wiring,
                                G_GNUC_UNUSED tutti_communicator *parent, tutti_communicator **out_communicator) {
   tutti_gpu *backend = (tutti_gpu *)base;
   tutti_gpu_communicator *communicator = g_new(tutti_gpu_communicator, 1);
   *communicator = (tutti_gpu_communicator){backend,
                                            key,
+                                           wiring,
                                            tutti_gpu_pool_create(backend),
                                            tutti_arena_create(),
                                            table_by_bytes(),
                                            table_by_bytes(),
-                                           g_array_new(FALSE, FALSE, sizeof(draft))};
+                                           g_array_new(FALSE, FALSE, sizeof(draft)),
+                                           g_array_new(FALSE, FALSE, sizeof(tutti_gpu_import)),
+                                           g_array_new(FALSE, FALSE, sizeof(tutti_gpu_relay))};
   g_array_set_clear_func(communicator->drafts, clear_draft);
   *out_communicator = (tutti_communicator *)communicator;
   return NULL;
@@ -37,6 +37,8 @@ tutti_error *tutti_gpu_connect(tutti_backend *base, const tutti_clique_key *key,
 void tutti_gpu_disconnect(tutti_communicator *opaque) {
   tutti_gpu_communicator *communicator = (tutti_gpu_communicator *)opaque;
   g_array_unref(communicator->drafts);
+  g_array_unref(communicator->imports);
+  g_array_unref(communicator->relays);
   g_hash_table_unref(communicator->links);
   g_hash_table_unref(communicator->routes);
   tutti_arena_free(communicator->arena);
@@ -47,7 +49,7 @@ void tutti_gpu_disconnect(tutti_communicator *opaque) {
 tutti_error *tutti_gpu_draft(tutti_gpu_communicator *communicator, int rank, size_t bytes, void **out_address,
                              void **out_draft) {
   const int gpu = tutti_gpu_of_rank(communicator, rank);
-  bytes = (size_t)tutti_round_up((int64_t)MAX(bytes, 1), PADDING);
+  bytes = (size_t)tutti_round_up((int64_t)MAX(bytes, 1), TUTTI_GPU_PADDING);
   TUTTI_TRY(tutti_gpu_take(&communicator->pool, gpu, TUTTI_DEVICE_MEMORY, (int64_t)bytes, out_address));
   *out_draft = g_malloc0(bytes);
   const draft added = {gpu, *out_address, g_bytes_new_take(*out_draft, bytes)};
@@ -61,6 +63,7 @@ static int by_address(gconstpointer a, gconstpointer b) {
 
 /* Neighbours go up together, unless they are the ends of two slabs: a driver refuses a copy that spans allocations. */
 tutti_error *tutti_gpu_publish(tutti_gpu_communicator *communicator) {
+  TUTTI_TRY(tutti_gpu_settle_remote_links(communicator));
   GArray *drafts = communicator->drafts;
   g_array_sort(drafts, by_address);
   for (guint next = 0; next < drafts->len;) {
@@ -76,23 +79,29 @@ tutti_error *tutti_gpu_publish(tutti_gpu_communicator *communicator) {
   return NULL;
 }
 
-static tutti_memory_kind memory_between(const tutti_driver *driver, int from, int to) {
+tutti_memory_kind tutti_gpu_memory_between(const tutti_driver *driver, int from, int to) {
   if (from == to) return driver->traits[to].has_link_memory ? TUTTI_LINK_MEMORY : TUTTI_DEVICE_MEMORY;
   return tutti_driver_link(driver, from, to)->has_peer_memory ? TUTTI_LINK_MEMORY : TUTTI_HOST_MEMORY;
 }
 
+uint32_t *tutti_gpu_flush_between(const tutti_driver *driver, int from, int to) {
+  return tutti_driver_link(driver, from, to)->needs_flush ? driver->traits[to].flush_register : NULL;
+}
+
 static tutti_error *create_link(tutti_gpu_communicator *communicator, tutti_gpu_link_key key, tutti_gpu_port **ports) {
+  if (communicator->wiring->peers[key.from] != communicator->wiring->peers[key.to])
+    return tutti_gpu_open_remote_link(communicator, key, &ports[tutti_is_here(communicator->wiring, key.to)]);
   const tutti_driver *driver = communicator->backend->driver;
   const int from = tutti_gpu_of_rank(communicator, key.from), to = tutti_gpu_of_rank(communicator, key.to);
-  const tutti_memory_kind kind = memory_between(driver, from, to);
+  const tutti_memory_kind kind = tutti_gpu_memory_between(driver, from, to);
   const int64_t slot_bytes = key.protocol ? (int64_t)TUTTI_FIFO_SLOTS * key.slot_bytes : (int64_t)sizeof(char *[2]);
   void *head, *tail, *sender, *receiver;
   TUTTI_TRY(tutti_gpu_take(&communicator->pool, from, kind, sizeof(uint64_t), &head));
-  TUTTI_TRY(tutti_gpu_take(&communicator->pool, to, kind, PADDING + slot_bytes, &tail));
+  TUTTI_TRY(tutti_gpu_take(&communicator->pool, to, kind, TUTTI_GPU_PADDING + slot_bytes, &tail));
   TUTTI_TRY(tutti_gpu_draft(communicator, key.from, sizeof(tutti_gpu_port), (void **)&ports[false], &sender));
   TUTTI_TRY(tutti_gpu_draft(communicator, key.to, sizeof(tutti_gpu_port), (void **)&ports[true], &receiver));
-  char *slots = (char *)tail + PADDING;
-  uint32_t *flush = tutti_driver_link(driver, from, to)->needs_flush ? driver->traits[to].flush_register : NULL;
+  char *slots = (char *)tail + TUTTI_GPU_PADDING;
+  uint32_t *flush = tutti_gpu_flush_between(driver, from, to);
   *(tutti_gpu_port *)sender = (tutti_gpu_port){.polled = head, .posted = tail, .slots = slots, .flush = flush};
   *(tutti_gpu_port *)receiver = (tutti_gpu_port){.polled = tail, .posted = head, .slots = slots};
   return NULL;

@@ -7,13 +7,16 @@
 typedef struct tutti_gpu_communicator {
   tutti_gpu *backend;
   const tutti_clique_key *key;
+  tutti_wiring *wiring;
   tutti_gpu_pool pool;
   tutti_arena *arena;
   GHashTable *links, *routes;
   GArray *drafts;
+  GArray *imports; /* Links whose other end's memory is yet to be opened. */
+  GArray *relays;
 } tutti_gpu_communicator;
 
-TUTTI_MUST_USE tutti_error *tutti_gpu_connect(tutti_backend *base, const tutti_clique_key *key,
+TUTTI_MUST_USE tutti_error *tutti_gpu_connect(tutti_backend *base, const tutti_clique_key *key, tutti_wiring *wiring,
                                               tutti_communicator *parent, tutti_communicator **out_communicator);
 void tutti_gpu_disconnect(tutti_communicator *opaque);
 
@@ -25,6 +28,13 @@ static inline int tutti_gpu_of_rank(const tutti_gpu_communicator *communicator, 
 TUTTI_MUST_USE tutti_error *tutti_gpu_draft(tutti_gpu_communicator *communicator, int rank, size_t bytes,
                                             void **out_address, void **out_draft);
 TUTTI_MUST_USE tutti_error *tutti_gpu_publish(tutti_gpu_communicator *communicator);
+
+/* For the counters and slots of a link between two GPUs. */
+tutti_memory_kind tutti_gpu_memory_between(const tutti_driver *driver, int from, int to);
+/* What a port's `flush` must be. */
+uint32_t *tutti_gpu_flush_between(const tutti_driver *driver, int from, int to);
+/* Counters have lines to themselves, and slots begin on one. It is also what the pool rounds up to. */
+enum { TUTTI_GPU_PADDING = 256 };
 
 /* Links that differ in any of this are different links. A mailbox has no protocol. */
 typedef struct tutti_gpu_link_key {

@@ -32,38 +32,44 @@ const tutti_gpu_item *tutti_gpu_ready_item(const tutti_gpu_device *device, int s
 
 /* Ranks that took different branches meet in different thunks. */
 static bool go_together(const tutti_gpu_item *a, const tutti_gpu_item *b) {
-  return a->label.team->key == b->label.team->key && a->label.team->steps == b->label.team->steps &&
-         a->work.schedule.total_bytes == b->work.schedule.total_bytes;
+  return a->label.team->key == b->label.team->key && a->label.team->mark == b->label.team->mark &&
+         a->label.team->steps == b->label.team->steps && a->work.schedule.total_bytes == b->work.schedule.total_bytes;
 }
 
 int tutti_gpu_missing_rank(const tutti_gpu_item *item, int stream) {
   const tutti_gpu_team *team = item->label.team;
   for (int rank = 0; rank < team->key->size; rank++) {
+    if (!team->members[rank]) continue;
     const tutti_gpu_item *other = tutti_gpu_ready_item(team->members[rank], stream);
     if (!other || !other->needs_team || !go_together(item, other)) return rank;
   }
   return -1;
 }
 
-static bool take_next(tutti_gpu_device *device, int stream) {
+static bool take_next(tutti_gpu_device *device, int stream, const bool *has_room) {
   const tutti_gpu_item *item = tutti_gpu_ready_item(device, stream);
   if (!item) return false;
   const tutti_gpu_team *team = item->needs_team ? item->label.team : NULL;
   if (team && tutti_gpu_missing_rank(item, stream) >= 0) return false;
-  for (int rank = 0; rank < (team ? team->key->size : 1); rank++)
-    tutti_gpu_take_item(team ? team->members[rank] : device, stream);
+  tutti_gpu_device *const *members = team ? team->members : &device;
+  const int count = team ? team->key->size : 1;
+  for (int rank = 0; rank < count; rank++)
+    if (members[rank] && !has_room[members[rank]->gpu]) return false;
+  for (int rank = 0; rank < count; rank++)
+    if (members[rank]) tutti_gpu_take_item(members[rank], stream);
   return true;
 }
 
-/* Makes one launch on each GPU, of all that can go. */
+/* Makes one launch on each GPU, of all that can go. A full GPU holds up no other: it may be waiting for a process
+ * that is waiting for that other. */
 static tutti_error *launch_stream(tutti_gpu_fleet *fleet, int stream, bool *moved) {
   const int gpus = fleet->backend->driver->gpu_count;
-  for (int gpu = 0; gpu < gpus; gpu++)
-    if (!tutti_gpu_has_room(&fleet->launchers[gpu][stream])) return NULL;
+  bool has_room[TUTTI_MOST_GPUS];
+  for (int gpu = 0; gpu < gpus; gpu++) has_room[gpu] = tutti_gpu_has_room(&fleet->launchers[gpu][stream]);
   for (bool took = true; took;) {
     took = false;
     for (int i = 0; i < fleet->device_count; i++)
-      while (take_next(&fleet->devices[i], stream)) took = *moved = true;
+      while (take_next(&fleet->devices[i], stream, has_room)) took = *moved = true;
   }
   for (int gpu = 0; gpu < gpus; gpu++) TUTTI_TRY(tutti_gpu_launch_taken(fleet, gpu, stream));
   return NULL;

@@ -90,7 +90,9 @@ static char *describe(whereabouts place) {
 /* "; devices 0, 2: inside sum; device 1: nothing under way" */
 static void list_team(GString *text, const tutti_gpu_team *team) {
   g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
-  for (int rank = 0; rank < team->key->size; rank++) g_ptr_array_add(places, describe(locate(team->members[rank])));
+  for (int rank = 0; rank < team->key->size; rank++)
+    g_ptr_array_add(places,
+                    team->members[rank] ? describe(locate(team->members[rank])) : g_strdup("in another process"));
   for (guint first = 0, earlier; first < places->len; first++) {
     if (g_ptr_array_find_with_equal_func(places, places->pdata[first], g_str_equal, &earlier) && earlier < first)
       continue;
@@ -98,7 +100,7 @@ static void list_team(GString *text, const tutti_gpu_team *team) {
     int count = 0;
     for (guint rank = first; rank < places->len; rank++)
       if (strcmp(places->pdata[rank], places->pdata[first]) == 0 && ++count <= MOST_NAMED)
-        g_string_append_printf(ids, "%s%d", count > 1 ? ", " : "", team->members[rank]->id);
+        g_string_append_printf(ids, "%s%d", count > 1 ? ", " : "", team->key->devices[rank]);
     if (count > MOST_NAMED) g_string_append_printf(ids, " and %d more", count - MOST_NAMED);
     g_string_append_printf(text, "; device%s %s: %s", count > 1 ? "s" : "", ids->str, (char *)places->pdata[first]);
   }
@@ -117,12 +119,17 @@ static void explain_timeout(tutti_gpu_fleet *fleet, tutti_gpu_device *device, co
   g_autofree char *clique = team ? tutti_clique_key_to_text(team->key) : NULL;
   if (place.stage) g_string_append_printf(text, "%s: ", place.label.name);
   if (team && place.awaited_rank != NOBODY)
-    g_string_append_printf(text, "waiting for device %d ", team->members[place.awaited_rank]->id);
+    g_string_append_printf(text, "waiting for device %d ", team->key->devices[place.awaited_rank]);
   if (team) g_string_append_printf(text, "in clique %s: ", clique);
   g_string_append(text, tutti_error_message(cause));
   if (team) list_team(text, team);
   if (fleet->backend->is_stuck) g_string_append(text, "; the GPU did not stop when told to");
   device->error = tutti_fail(TUTTI_ERROR_TIMEOUT, "%s", text->str);
+}
+
+tutti_turn tutti_gpu_stalled_in(const tutti_device *opaque) {
+  const tutti_gpu_label label = locate((const tutti_gpu_device *)opaque).label;
+  return (tutti_turn){label.team ? label.team->thunk : NULL, label.turn};
 }
 
 /* Only a device's first block checks tables. */

@@ -1,5 +1,6 @@
 #include "runtime/gpu/fleet.h"
 
+#include "runtime/hash.h"
 #include "tutti/text.h"
 
 /* Should the host stop watching, a waiting block gives up after twice the timeout and a little more. */
@@ -44,6 +45,11 @@ int64_t tutti_gpu_spare_bytes(tutti_backend *base, int devices) {
 static tutti_error *check_room(tutti_gpu_fleet *fleet, int gpu, int devices, int streams, int64_t bytes_each) {
   tutti_driver *driver = fleet->backend->driver;
   const int resident = driver->traits[gpu].resident_blocks;
+  if (devices > 1 && fleet->share->crew->size > 1)
+    return tutti_fail(
+        TUTTI_ERROR_RESOURCE,
+        "across processes each device needs a GPU of its own, but %d of this process's would share GPU %d of %d",
+        devices, gpu, driver->gpu_count);
   if (devices > resident / streams)
     return tutti_fail(TUTTI_ERROR_RESOURCE,
                       "GPU %d runs %d blocks at once, too few for %d devices with %d stream%s each", gpu, resident,
@@ -80,11 +86,12 @@ static tutti_error *open_launcher(tutti_gpu_fleet *fleet, int gpu, int stream, i
 static void place_devices(tutti_gpu_fleet *fleet, const bool *is_used) {
   const int length = fleet->backend->tuning.queue_length;
   int rows[TUTTI_MOST_GPUS] = {0};
-  fleet->device_count = tutti_grid_size(fleet->plan->grid);
+  fleet->device_count = fleet->share->end - fleet->share->first;
   fleet->devices = g_new0(tutti_gpu_device, fleet->device_count);
   for (int i = 0; i < fleet->device_count; i++) {
     tutti_gpu_device *device = &fleet->devices[i];
-    const int id = tutti_plan_global_id(fleet->plan, i), gpu = tutti_gpu_of(fleet->backend, id), row = rows[gpu]++;
+    const int id = tutti_plan_global_id(fleet->plan, fleet->share->first + i), gpu = tutti_gpu_of(fleet->backend, id),
+              row = rows[gpu]++;
     *device = (tutti_gpu_device){fleet, id, gpu, .need = TUTTI_NEEDS_NOTHING};
     for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++)
       if (is_used[stream])
@@ -93,16 +100,41 @@ static void place_devices(tutti_gpu_fleet *fleet, const bool *is_used) {
   }
 }
 
+/* All ranks must cut their data alike, and they can reach each other's GPUs only if they number them alike. */
+static tutti_error *agree_with_crew(tutti_gpu_fleet *fleet) {
+  const tutti_crew *crew = fleet->share->crew;
+  const tutti_driver *driver = fleet->backend->driver;
+  struct {
+    uint64_t most_channels, gpus;
+  } own = {(uint64_t)fleet->most_channels, 0}, other;
+  for (int gpu = 0; gpu < driver->gpu_count; gpu++) own.gpus = tutti_mix_text(own.gpus, driver->gpus[gpu].pci_address);
+  g_autoptr(GPtrArray) all = NULL;
+  TUTTI_TRY(tutti_crew_meet(crew, &own, sizeof own, &all));
+  fleet->backend->shares_gpus = true;
+  for (int i = 0; i < crew->size; i++) {
+    TUTTI_TRY(tutti_read_contribution(all, i, crew->members[i], &other, sizeof other));
+    fleet->most_channels = (int)CLAMP(other.most_channels, 1, (uint64_t)fleet->most_channels);
+    int first = 0;
+    while (crew->members[first]->card.host != crew->members[i]->card.host) first++;
+    const uint64_t gpus = other.gpus;
+    TUTTI_TRY(tutti_read_contribution(all, first, crew->members[first], &other, sizeof other));
+    fleet->backend->shares_gpus &= gpus == other.gpus;
+  }
+  return NULL;
+}
+
 static tutti_error *set_up(tutti_gpu_fleet *fleet, int64_t bytes_each) {
   const int gpus = fleet->backend->driver->gpu_count;
   bool is_used[TUTTI_KERNEL_STREAMS] = {0};
   int devices[TUTTI_MOST_GPUS] = {0};
   const int streams = find_streams(fleet->plan, is_used);
-  for (int i = 0; i < tutti_grid_size(fleet->plan->grid); i++)
+  for (int i = fleet->share->first; i < fleet->share->end; i++)
     devices[tutti_gpu_of(fleet->backend, tutti_plan_global_id(fleet->plan, i))]++;
   for (int gpu = 0; gpu < gpus; gpu++)
     if (devices[gpu]) TUTTI_TRY(check_room(fleet, gpu, devices[gpu], streams, bytes_each));
+  TUTTI_TRY(agree_with_crew(fleet));
   place_devices(fleet, is_used);
+  if (!fleet->device_count) return NULL;
   TUTTI_TRY(tutti_gpu_take(&fleet->pool, fleet->devices->gpu, TUTTI_HOST_MEMORY, sizeof *fleet->control,
                            (void **)&fleet->control));
   for (int gpu = 0; gpu < gpus; gpu++)
@@ -111,13 +143,14 @@ static tutti_error *set_up(tutti_gpu_fleet *fleet, int64_t bytes_each) {
   return NULL;
 }
 
-tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_plan *plan, int64_t bytes_each,
-                                  const tutti_watch *watch, tutti_fleet **out_fleet) {
+tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_portion *share, int64_t bytes_each,
+                                  tutti_fleet **out_fleet) {
   tutti_gpu *backend = (tutti_gpu *)base;
   tutti_gpu_fleet *fleet = g_new(tutti_gpu_fleet, 1);
   *fleet = (tutti_gpu_fleet){backend,
-                             plan,
-                             watch,
+                             share,
+                             share->plan,
+                             share->watch,
                              tutti_gpu_pool_create(backend),
                              tutti_arena_create(),
                              g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
@@ -157,9 +190,10 @@ void tutti_gpu_close_fleet(tutti_fleet *opaque) {
 
 tutti_error *tutti_gpu_open_device(tutti_fleet *opaque, int index, char **out_bases, tutti_device **out_device) {
   tutti_gpu_fleet *fleet = (tutti_gpu_fleet *)opaque;
-  *out_device = (tutti_device *)&fleet->devices[index];
+  tutti_gpu_device *device = &fleet->devices[index - fleet->share->first];
+  *out_device = (tutti_device *)device;
   for (int i = 0; i < fleet->plan->allocation_count; i++)
-    TUTTI_TRY(tutti_gpu_take(&fleet->pool, fleet->devices[index].gpu, TUTTI_DEVICE_MEMORY, fleet->plan->allocations[i],
+    TUTTI_TRY(tutti_gpu_take(&fleet->pool, device->gpu, TUTTI_DEVICE_MEMORY, fleet->plan->allocations[i],
                              (void **)&out_bases[i]));
   return NULL;
 }

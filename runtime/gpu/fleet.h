@@ -3,7 +3,8 @@
  * A device's thread only posts items to its own queues, one for each stream. When every thread is blocked, because a
  * queue is full or it needs results, the last to block dispatches for all: it moves items into the GPUs' work FIFOs and
  * launches. A collective is moved only together with all of its ranks, so no launch ever waits for a later one, however
- * the driver shares out its hardware queues. */
+ * the driver shares out its hardware queues. That cannot hold for ranks in other processes, so there each device
+ * needs a GPU of its own. */
 #ifndef TUTTI_RUNTIME_GPU_FLEET_H
 #define TUTTI_RUNTIME_GPU_FLEET_H
 
@@ -17,7 +18,8 @@ typedef struct tutti_gpu_dma tutti_gpu_dma;
 typedef struct tutti_gpu_team {
   const tutti_thunk *thunk;
   const tutti_clique_key *key;
-  tutti_gpu_device **members;
+  tutti_gpu_device **members; /* NULL for another process's. */
+  uint32_t mark;
   const void *steps;             /* Equal if another thunk's call can stand in for this one on some ranks. */
   const tutti_schedules *copies; /* If DMA engines do it: the steps. */
 } tutti_gpu_team;
@@ -26,6 +28,7 @@ typedef struct tutti_gpu_team {
 typedef struct tutti_gpu_label {
   const char *name;
   const tutti_gpu_team *team; /* NULL for a thunk that stays on its device. */
+  uint64_t turn;
 } tutti_gpu_label;
 
 typedef struct tutti_gpu_item {
@@ -86,6 +89,7 @@ struct tutti_gpu_device {
 
 struct tutti_gpu_fleet {
   tutti_gpu *backend;
+  const tutti_portion *share;
   const tutti_plan *plan;
   const tutti_watch *watch;
   tutti_gpu_pool pool;
@@ -106,8 +110,8 @@ struct tutti_gpu_fleet {
 
 /* fleet.c */
 int64_t tutti_gpu_spare_bytes(tutti_backend *base, int devices);
-TUTTI_MUST_USE tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_plan *plan, int64_t bytes_each,
-                                                 const tutti_watch *watch, tutti_fleet **out_fleet);
+TUTTI_MUST_USE tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_portion *share, int64_t bytes_each,
+                                                 tutti_fleet **out_fleet);
 void tutti_gpu_close_fleet(tutti_fleet *opaque);
 TUTTI_MUST_USE tutti_error *tutti_gpu_open_device(tutti_fleet *opaque, int index, char **out_bases,
                                                   tutti_device **out_device);
@@ -132,10 +136,12 @@ TUTTI_MUST_USE tutti_error *tutti_gpu_dispatch(tutti_gpu_fleet *fleet);
 bool tutti_gpu_has_results(const tutti_gpu_device *device);
 /* The queue's first item if it could leave now, as far as its own device is concerned; or NULL. */
 const tutti_gpu_item *tutti_gpu_ready_item(const tutti_gpu_device *device, int stream);
-/* The first rank whose ready item does not go with this one; or -1. */
+/* The first rank here whose ready item does not go with this one; or -1. */
 int tutti_gpu_missing_rank(const tutti_gpu_item *item, int stream);
 
-/* failure.c: stops the GPUs, and gives `cause`, or a better account of it, to the device that it concerns. */
+/* failure.c */
+/* Stops the GPUs, and gives `cause`, or a better account of it, to the device that it concerns. */
 void tutti_gpu_fail(tutti_gpu_fleet *fleet, tutti_gpu_device *finder, tutti_error *cause);
+tutti_turn tutti_gpu_stalled_in(const tutti_device *opaque);
 
 #endif

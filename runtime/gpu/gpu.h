@@ -47,6 +47,7 @@ struct tutti_gpu {
   pthread_mutex_t transfer_lock;
   char *transfer_buffer;
   tutti_watch transfer_watch;
+  bool shares_gpus; /* The processes of each host, in the latest load, see the same GPUs in the same order. */
   /* Something may still be running that would not stop. Giving back anything would then wait for it, or pull memory
    * from under it. */
   atomic_bool is_stuck;
@@ -71,6 +72,18 @@ TUTTI_MUST_USE tutti_error *tutti_gpu_take(tutti_gpu_pool *pool, int gpu, tutti_
                                            void **out_memory);
 /* Where the allocation ends that `memory` was taken from. */
 const char *tutti_gpu_slab_end(const tutti_gpu_pool *pool, const void *memory);
+
+/* Names memory from a pool to another process on this host. */
+typedef struct tutti_gpu_export {
+  tutti_memory_handle handle;
+  uint64_t owner, slab; /* An incarnation, and an address there. */
+  uint64_t slab_bytes, offset;
+} tutti_gpu_export;
+TUTTI_MUST_USE tutti_error *tutti_gpu_export_memory(const tutti_gpu_pool *pool, const void *memory, uint64_t owner,
+                                                    tutti_gpu_export *out_export);
+/* A slab is opened once for each GPU. */
+TUTTI_MUST_USE tutti_error *tutti_gpu_import_memory(tutti_gpu_pool *pool, int gpu, const tutti_gpu_export *export,
+                                                    void **out_memory);
 /* Device memory with a copy of `data`. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_keep(tutti_gpu_pool *pool, int gpu, const void *data, int64_t bytes,
                                            const void **out_copy);

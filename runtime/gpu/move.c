@@ -59,7 +59,7 @@ tutti_error *tutti_gpu_prepare_move(tutti_device *opaque, const tutti_thunk *thu
 
 static tutti_error *post_work(tutti_gpu_device *device, const char *name, tutti_gpu_work work) {
   tutti_gpu_item *item;
-  TUTTI_TRY(tutti_gpu_post(device, TUTTI_MAIN_STREAM, (tutti_gpu_label){name, NULL}, &item));
+  TUTTI_TRY(tutti_gpu_post(device, TUTTI_MAIN_STREAM, (tutti_gpu_label){.name = name}, &item));
   item->work = work;
   return NULL;
 }

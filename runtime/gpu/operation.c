@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/gpu/dma.h"
+#include "runtime/gpu/remote_link.h"
 #include "runtime/gpu/route.h"
 #include "runtime/gpu/work.h"
 #include "runtime/ragged.h"
@@ -75,20 +76,28 @@ static tutti_error *make_works(const tutti_call *call, const tutti_gpu_route *ro
 }
 
 tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operations) {
-  tutti_gpu_fleet *fleet = ((tutti_gpu_device *)call->devices[0])->fleet;
+  tutti_device *const *first_here = call->devices;
+  while (!*first_here) first_here++;
+  tutti_gpu_fleet *fleet = ((tutti_gpu_device *)*first_here)->fleet;
   const int size = call->pattern.size;
   tutti_gpu_team *team = tutti_arena_new(fleet->arena, tutti_gpu_team, 1);
-  *team = (tutti_gpu_team){call->thunk, ((tutti_gpu_communicator *)call->communicator)->key,
-                           tutti_arena_copy(fleet->arena, call->devices, (size_t)size, sizeof(void *)), NULL, NULL};
+  *team = (tutti_gpu_team){call->thunk,
+                           ((tutti_gpu_communicator *)call->communicator)->key,
+                           tutti_arena_copy(fleet->arena, call->devices, (size_t)size, sizeof(void *)),
+                           call->mark,
+                           NULL,
+                           NULL};
   const tutti_gpu_route *route = NULL;
   TUTTI_TRY(tutti_gpu_consider_dma(call, team));
   if (!team->copies)
     TUTTI_TRY(tutti_gpu_find_route(call, MIN(call->collective->channels, fleet->most_channels), &route));
+  TUTTI_TRY(tutti_gpu_employ_proxy((tutti_gpu_communicator *)call->communicator, fleet->share->proxy));
   team->steps = route ? (const void *)route : team->copies;
   const bool is_ragged = call->pattern.op == TUTTI_RAGGED_ALL_TO_ALL;
   const int stream = route ? tutti_gpu_kernel_stream(&call->thunk->start) : TUTTI_DMA_STREAM,
             count = is_ragged ? RAGGED_WORKS : call->thunk->input_count;
   for (int rank = 0; rank < size; rank++) {
+    if (!team->members[rank]) continue;
     operation *self = tutti_arena_new(fleet->arena, operation, 1);
     *self = (operation){team->members[rank], team, stream, is_ragged, count, new_works(fleet->arena, count), 0};
     out_operations[rank] = (tutti_operation *)self;
@@ -109,12 +118,12 @@ static void bind_work(const operation *self, int index, char *const *bases, tutt
 }
 
 /* The operands of one collective do not depend on each other, but each stage of a ragged one needs the last. */
-tutti_error *tutti_gpu_start(tutti_operation *opaque, char *const *bases) {
+tutti_error *tutti_gpu_start(tutti_operation *opaque, char *const *bases, uint64_t turn) {
   operation *self = (operation *)opaque;
   for (int i = 0; i < self->work_count; i++) {
     tutti_gpu_item *item;
-    TUTTI_TRY(
-        tutti_gpu_post(self->device, self->stream, (tutti_gpu_label){self->team->thunk->name, self->team}, &item));
+    TUTTI_TRY(tutti_gpu_post(self->device, self->stream, (tutti_gpu_label){self->team->thunk->name, self->team, turn},
+                             &item));
     item->work = self->works[i];
     item->needs_team = item->work.kind == TUTTI_GPU_SCHEDULE;
     if (i > 0) item->is_independent = !self->is_ragged;

@@ -1,5 +1,7 @@
 #include "runtime/gpu/route.h"
 
+#include "runtime/gpu/remote_link.h"
+
 enum { FULL_SLOT_RANKS = 8, SLOT_STEP = 256 /* A pair of the longest lines. */ };
 enum { MAILBOX = -1 /* In place of a link. */ };
 
@@ -85,7 +87,12 @@ static bool has_direct_access(const tutti_gpu *backend, int from, int to) {
 }
 
 bool tutti_gpu_is_one_memory(const tutti_gpu_communicator *communicator) {
-  return all_links(communicator, has_direct_access);
+  return !communicator->wiring->is_spread && all_links(communicator, has_direct_access);
+}
+
+static bool needs_proxy(const tutti_gpu_communicator *communicator) {
+  const tutti_wiring *wiring = communicator->wiring;
+  return wiring->has_network || (wiring->is_spread && !all_links(communicator, tutti_gpu_can_import));
 }
 
 /* The flagged protocols are for short messages. Slots are also smaller where a rank has many: a direct algorithm has a
@@ -126,7 +133,10 @@ static tutti_error *build_route(tutti_gpu_communicator *communicator, tutti_patt
   g_autofree int *memory_of = g_new(int, pattern.size);
   g_autofree tutti_gpu_channel **channels = g_new(tutti_gpu_channel *, pattern.size);
   for (int rank = 0; rank < pattern.size; rank++) {
-    memory_of[rank] = is_one_memory ? 0 : tutti_gpu_of_rank(communicator, rank);
+    memory_of[rank] = is_one_memory                     ? 0
+                      : communicator->wiring->is_spread ? rank
+                                                        : tutti_gpu_of_rank(communicator, rank);
+    if (!tutti_is_here(communicator->wiring, rank)) continue;
     TUTTI_TRY(tutti_gpu_draft(communicator, rank, (size_t)route->channels * sizeof(tutti_gpu_channel),
                               (void **)&route->ranks[rank], (void **)&channels[rank]));
   }
@@ -135,6 +145,7 @@ static tutti_error *build_route(tutti_gpu_communicator *communicator, tutti_patt
     g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
     route->chunks = schedules->chunks;
     for (int rank = 0; rank < pattern.size; rank++) {
+      if (!tutti_is_here(communicator->wiring, rank)) continue;
       const binder binder = {communicator,
                              {.channel = pattern.channel, .protocol = protocol, .slot_bytes = route->format.slot_bytes},
                              rank,
@@ -148,7 +159,10 @@ static tutti_error *build_route(tutti_gpu_communicator *communicator, tutti_patt
 tutti_error *tutti_gpu_find_route(tutti_call *call, int channels, const tutti_gpu_route **out_route) {
   tutti_gpu_communicator *communicator = (tutti_gpu_communicator *)call->communicator;
   tutti_protocol protocol = call->collective->protocol;
-  if (protocol == TUTTI_LL128 && !all_links(communicator, tutti_gpu_allows_ll128)) {
+  if (protocol != TUTTI_SIMPLE && needs_proxy(communicator)) {
+    protocol = TUTTI_SIMPLE;
+    call->why_simple = TUTTI_NETWORK_IS_SIMPLE;
+  } else if (protocol == TUTTI_LL128 && !all_links(communicator, tutti_gpu_allows_ll128)) {
     protocol = TUTTI_SIMPLE;
     call->why_simple = communicator->backend->tuning.ll128 ? "the option ll128 is off"
                                                            : "a link is not known to keep LL128's lines whole";

@@ -8,7 +8,7 @@ typedef struct tutti_gpu_route {
   int chunks, channels;
   int most_slice_bytes;
   tutti_gpu_schedule format;        /* Only the fields that describe slots and lines are set. */
-  const tutti_gpu_channel *ranks[]; /* Each has an entry for every channel. */
+  const tutti_gpu_channel *ranks[]; /* Each of this process's has an entry for every channel. */
 } tutti_gpu_route;
 
 /* Calls that differ only in their data get the same route. It may set the call's `why_simple`. */

@@ -2,13 +2,16 @@
 
 #include <string.h>
 
-/* Threads of one process need no introductions, so there is nothing to inherit from a parent. */
-tutti_error *tutti_host_connect(tutti_backend *backend, const tutti_clique_key *key,
+#include "runtime/transport/heap.h"
+
+/* The job has made all introductions, so there is nothing to inherit from a parent. */
+tutti_error *tutti_host_connect(tutti_backend *backend, const tutti_clique_key *key, tutti_wiring *wiring,
                                 G_GNUC_UNUSED tutti_communicator *parent, tutti_communicator **out_communicator) {
   tutti_communicator *communicator = g_new(tutti_communicator, 1);
   *communicator = (tutti_communicator){
       .host = (tutti_host *)backend,
       .key = key,
+      .wiring = wiring,
       .pool = tutti_pool_create((tutti_host *)backend),
       .arenas = g_new(tutti_arena *, key->size),
       .links = g_hash_table_new(NULL, NULL),
@@ -30,26 +33,43 @@ void tutti_host_disconnect(tutti_communicator *communicator) {
   g_free(communicator);
 }
 
-/* `kind` tells apart the links between the same two ranks. */
-static tutti_error *find_link(tutti_communicator *communicator, int from, int to, int kind, size_t bytes,
-                              void **out_link) {
-  const guint size = (guint)communicator->key->size;
-  void *key = GUINT_TO_POINTER(((guint)kind * size + (guint)from) * size + (guint)to);
-  *out_link = g_hash_table_lookup(communicator->links, key);
-  if (*out_link) return NULL;
+/* Ranks that share no memory get a wire, whose slots have `bytes`. */
+static tutti_error *create_link(tutti_communicator *communicator, tutti_link_name name, size_t bytes, void **out_link) {
+  tutti_wiring *wiring = communicator->wiring;
+  if (!tutti_share_memory(wiring, name.from, name.to))
+    return tutti_wiring_add(wiring, name, bytes, (tutti_wire **)out_link);
+  if (wiring->peers[name.from] != wiring->peers[name.to])
+    return tutti_wiring_share(wiring, name, (int64_t)bytes, out_link);
   TUTTI_TRY(tutti_pool_take(&communicator->pool, (int64_t)bytes, out_link));
   memset(*out_link, 0, bytes); /* Takes the page faults now, not inside a collective. */
+  return NULL;
+}
+
+static tutti_error *find_link(tutti_communicator *communicator, tutti_link_name name, size_t bytes, void **out_link) {
+  const gsize size = (gsize)communicator->key->size;
+  void *key = GSIZE_TO_POINTER((name.kind * size + (gsize)name.from) * size + (gsize)name.to);
+  *out_link = g_hash_table_lookup(communicator->links, key);
+  if (*out_link) return NULL;
+  TUTTI_TRY(create_link(communicator, name, bytes, out_link));
   g_hash_table_insert(communicator->links, key, *out_link);
   return NULL;
 }
 
 tutti_error *tutti_host_fifo_between(tutti_communicator *communicator, int from, int to, int link,
-                                     const tutti_fifo_format *format, tutti_host_fifo **out_fifo) {
-  return find_link(communicator, from, to, link * TUTTI_NO_PROTOCOL + (int)format->protocol,
-                   sizeof(tutti_host_fifo) + TUTTI_FIFO_SLOTS * format->slot_bytes, (void **)out_fifo);
+                                     const tutti_fifo_format *format, tutti_bound_end *bound) {
+  const tutti_link_name name = {from, to, (uint64_t)link * TUTTI_NO_PROTOCOL + format->protocol,
+                                link / TUTTI_MAX_LINKS};
+  bound->is_wire = !tutti_share_memory(communicator->wiring, from, to);
+  return bound->is_wire ? find_link(communicator, name, format->slot_bytes, (void **)&bound->wire)
+                        : find_link(communicator, name, sizeof(tutti_host_fifo) + TUTTI_FIFO_SLOTS * format->slot_bytes,
+                                    (void **)&bound->fifo);
 }
 
 tutti_error *tutti_host_mailbox_between(tutti_communicator *communicator, int from, int to,
                                         tutti_mailbox **out_mailbox) {
-  return find_link(communicator, from, to, TUTTI_PROTOCOL_AUTO, sizeof(tutti_mailbox), (void **)out_mailbox);
+  TUTTI_TRY(find_link(communicator, (tutti_link_name){from, to, TUTTI_PROTOCOL_AUTO, 0}, sizeof(tutti_mailbox),
+                      (void **)out_mailbox));
+  if (!tutti_is_here(communicator->wiring, from))
+    (*out_mailbox)->shift = tutti_heap_shift(communicator->wiring->peers[from]);
+  return NULL;
 }

@@ -14,6 +14,7 @@ typedef struct tutti_queue {
 struct tutti_communicator {
   tutti_host *host;
   const tutti_clique_key *key;
+  tutti_wiring *wiring;
   tutti_queue *queues;  /* By rank. */
   tutti_pool pool;      /* For what ranks share. */
   tutti_arena **arenas; /* By rank, so that no two threads write one cache line. */
@@ -21,15 +22,17 @@ struct tutti_communicator {
 };
 
 TUTTI_MUST_USE tutti_error *tutti_host_connect(tutti_backend *backend, const tutti_clique_key *key,
-                                               tutti_communicator *parent, tutti_communicator **out_communicator);
+                                               tutti_wiring *wiring, tutti_communicator *parent,
+                                               tutti_communicator **out_communicator);
 void tutti_host_disconnect(tutti_communicator *communicator);
 
-/* A cursor for each rank. Calls that differ only in their data get the same ones. */
-TUTTI_MUST_USE tutti_error *tutti_host_route(const tutti_call *call, tutti_cursor *const **out_cursors);
+/* A cursor for each rank of this process. Calls that differ only in their data get the same ones. It may set the
+ * call's `why_simple`. */
+TUTTI_MUST_USE tutti_error *tutti_host_route(tutti_call *call, tutti_cursor *const **out_cursors);
 
-/* The one FIFO with these ends, lane of links and format, and the one mailbox with these ends. */
+/* The one FIFO, or wire, with these ends, lane of links and format, and the one mailbox with these ends. */
 TUTTI_MUST_USE tutti_error *tutti_host_fifo_between(tutti_communicator *communicator, int from, int to, int link,
-                                                    const tutti_fifo_format *format, tutti_host_fifo **out_fifo);
+                                                    const tutti_fifo_format *format, tutti_bound_end *bound);
 TUTTI_MUST_USE tutti_error *tutti_host_mailbox_between(tutti_communicator *communicator, int from, int to,
                                                        tutti_mailbox **out_mailbox);
 

@@ -3,6 +3,7 @@
 #define TUTTI_RUNTIME_HOST_CURSOR_H
 
 #include "runtime/host/link.h"
+#include "runtime/transport/wire.h"
 #include "thunks/steps.h"
 
 typedef struct tutti_extent {
@@ -24,13 +25,16 @@ typedef struct tutti_pass {
   tutti_fold_kernel *reduce, *copy;
   tutti_scaling_kernel *scaled_sum; /* NULL if nothing is scaled. */
   tutti_scale scale;
+  uint32_t mark;
   bool bypass_cache;
 } tutti_pass;
 
 typedef struct tutti_bound_end {
   tutti_end end;
+  bool is_wire;
   union {
     tutti_host_fifo *fifo;
+    tutti_wire *wire;       /* In place of a FIFO. */
     tutti_mailbox *mailbox; /* The peer's, which tells where its buffers are. */
     char *scratch;          /* The place of every slice of the chunk. */
   };
@@ -64,11 +68,15 @@ typedef struct tutti_cursor {
   tutti_bound_lane *lanes;
   const char **sources; /* These three are room for the widest step. */
   char **targets;
-  char *spare;
+  char *spare; /* For data that has no other place: unpacked lines, or a result that only goes on a wire. */
+  int wire_count;
+  tutti_wire **wires;
 
   enum { TUTTI_CURSOR_OPENING, TUTTI_CURSOR_STEPPING, TUTTI_CURSOR_CLOSING, TUTTI_CURSOR_DONE } stage;
   int signals_taken;
-  int awaited_rank; /* Whom it last found itself waiting for. */
+  int awaited_rank;    /* Whom it last found itself waiting for. */
+  uint32_t other_mark; /* Not 0 once that rank has proved to be in another collective. */
+  const tutti_wire *broken_wire;
 } tutti_cursor;
 
 void tutti_cursor_begin(tutti_cursor *cursor, const tutti_pass *pass);

@@ -13,8 +13,7 @@ enum { MOST_DEVICES = 1024 };
 
 struct tutti_fleet {
   tutti_host *host;
-  const tutti_plan *plan;
-  const tutti_watch *watch;
+  const tutti_portion *share;
   GPtrArray *devices;
 };
 
@@ -35,18 +34,18 @@ static int64_t spare_bytes(tutti_backend *backend, int devices) {
   return (host->cpu.memory_bytes - host->mapped_bytes) / devices;
 }
 
-static tutti_error *open_fleet(tutti_backend *backend, const tutti_plan *plan, int64_t bytes_each,
-                               const tutti_watch *watch, tutti_fleet **out_fleet) {
+static tutti_error *open_fleet(tutti_backend *backend, const tutti_portion *share, int64_t bytes_each,
+                               tutti_fleet **out_fleet) {
   tutti_host *host = (tutti_host *)backend;
-  const int devices = tutti_grid_size(plan->grid);
-  if (devices > MOST_DEVICES)
+  const int devices = MAX(share->devices_on_host, 1);
+  if (share->end - share->first > MOST_DEVICES)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "the host back end runs at most %d devices, a thread each, not %d",
-                      MOST_DEVICES, devices);
+                      MOST_DEVICES, share->end - share->first);
   if (bytes_each > spare_bytes(backend, devices))
     return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers of %s on each of %d devices exceed this machine's %s of memory",
                       tutti_bytes_label(bytes_each).text, devices, tutti_bytes_label(host->cpu.memory_bytes).text);
   *out_fleet = g_new(tutti_fleet, 1);
-  **out_fleet = (tutti_fleet){host, plan, watch, g_ptr_array_new_with_free_func(close_device)};
+  **out_fleet = (tutti_fleet){host, share, g_ptr_array_new_with_free_func(close_device)};
   return NULL;
 }
 
@@ -59,10 +58,11 @@ static tutti_error *open_device(tutti_fleet *fleet, G_GNUC_UNUSED int index, cha
                                 tutti_device **out_device) {
   tutti_arena *arena = tutti_arena_create();
   tutti_device *device = *out_device = tutti_arena_new(arena, tutti_device, 1);
-  *device = (tutti_device){fleet->host, fleet->watch, tutti_pool_create(fleet->host), arena, NULL};
+  *device = (tutti_device){fleet->host, fleet->share->plan, fleet->share->watch, tutti_pool_create(fleet->host),
+                           .arena = arena};
   g_ptr_array_add(fleet->devices, device);
-  for (int i = 0; i < fleet->plan->allocation_count; i++)
-    TUTTI_TRY(tutti_pool_take(&device->pool, fleet->plan->allocations[i], (void **)&out_bases[i]));
+  for (int i = 0; i < device->plan->allocation_count; i++)
+    TUTTI_TRY(tutti_pool_take(&device->pool, device->plan->allocations[i], (void **)&out_bases[i]));
   return NULL;
 }
 
@@ -78,6 +78,8 @@ static tutti_error *take_staging(tutti_device *writer, G_GNUC_UNUSED const tutti
                                  char **out_memory) {
   return tutti_pool_take(&writer->pool, bytes, (void **)out_memory);
 }
+
+static tutti_turn stalled_in(const tutti_device *device) { return device->stalled_in; }
 
 static tutti_error *write_memory(G_GNUC_UNUSED tutti_device *device, char *to, const void *from, int64_t bytes) {
   if (bytes) memcpy(to, from, (size_t)bytes);
@@ -123,6 +125,7 @@ static const tutti_backend_ops host_ops = {
     .prepare_move = prepare_move,
     .reaches = reaches,
     .take_staging = take_staging,
+    .stalled_in = stalled_in,
     .write = write_memory,
     .read = read_memory,
     .begin = begin,
@@ -153,7 +156,7 @@ static tutti_error *read_tuning(const char *const *texts, tutti_host_tuning *tun
   return NULL;
 }
 
-tutti_error *tutti_host_open(const tutti_runtime_options *options, tutti_backend **out_backend) {
+tutti_error *tutti_host_open(const tutti_runtime_options *options, tutti_job *job, tutti_backend **out_backend) {
   static const tutti_link_info local = {"local", .has_peer_memory = true, .has_direct_access = true,
                                         .keeps_lines = true};
   tutti_host_tuning tuning;
@@ -163,7 +166,8 @@ tutti_error *tutti_host_open(const tutti_runtime_options *options, tutti_backend
       {&host_ops, 1, &host->cpu, &local, true},
       tuning,
       {"CPU", tuning.isa == TUTTI_ISA_AVX2 ? "avx2" : "portable", "", tutti_machine_memory(), tutti_machine_cores(), 1},
-      0};
+      0,
+      job->heap};
   *out_backend = &host->base;
   return NULL;
 }

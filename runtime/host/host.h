@@ -18,6 +18,7 @@ typedef struct tutti_host {
   tutti_host_tuning tuning;
   tutti_processor_info cpu;
   int64_t mapped_bytes;
+  struct tutti_heap *heap; /* NULL if no other process maps this one's memory. */
 } tutti_host;
 
 tutti_backend_opener tutti_host_open;

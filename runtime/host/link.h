@@ -17,7 +17,8 @@ typedef struct tutti_fifo_format {
 
 /* A field that a thread writes shares its cache lines with nothing that the other thread reads for another reason. */
 typedef struct tutti_host_fifo {
-  alignas(TUTTI_LINE_PAIR) _Atomic uint64_t tail; /* Slots filled. Only Simple uses it. */
+  alignas(TUTTI_LINE_PAIR) _Atomic uint64_t tail; /* Slots filled. Only Simple uses these two. */
+  uint32_t marks[TUTTI_FIFO_SLOTS];
   alignas(TUTTI_LINE_PAIR) _Atomic uint64_t head; /* Slots emptied: the sender's credit. */
   alignas(TUTTI_LINE_PAIR) uint64_t sent;
   uint64_t known_head;
@@ -45,10 +46,11 @@ static inline bool tutti_fifo_has_room(tutti_host_fifo *fifo) {
 
 /* Under Simple the data must be in the slot already; the other protocols pack `data` into it. */
 static inline void tutti_fifo_send(tutti_host_fifo *fifo, const tutti_fifo_format *format, const char *data,
-                                   size_t bytes) {
+                                   size_t bytes, uint32_t mark) {
   const uint64_t step = fifo->sent++;
   void *slot = tutti_fifo_slot(fifo, format, step);
   if (format->protocol == TUTTI_SIMPLE) {
+    fifo->marks[step % TUTTI_FIFO_SLOTS] = mark;
     atomic_store_explicit(&fifo->tail, step + 1, memory_order_release);
   } else if (format->protocol == TUTTI_LL128) {
     tutti_ll128_pack(slot, data, bytes, step + 1);
@@ -83,16 +85,20 @@ static inline void tutti_fifo_release(tutti_host_fifo *fifo) {
 
 enum { TUTTI_BEFORE, TUTTI_AFTER };
 
-/* From one rank to another. The writer changes `buffers` only after the reader's signal that it is done with them. */
+/* From one rank to another. The writer changes `buffers` and `mark` only after the reader's signal that it is done with
+ * them. */
 typedef struct tutti_mailbox {
   alignas(TUTTI_LINE_PAIR) _Atomic uint64_t signals[2];
   char *buffers[2];
+  uint32_t mark;
   alignas(TUTTI_LINE_PAIR) uint64_t signalled[2];
   alignas(TUTTI_LINE_PAIR) uint64_t awaited[2];
   char *known_buffers[2];
+  intptr_t shift; /* From the writer's addresses to the reader's. */
 } tutti_mailbox;
 
-static inline void tutti_mailbox_signal(tutti_mailbox *mailbox, int phase, char *const *buffers) {
+static inline void tutti_mailbox_signal(tutti_mailbox *mailbox, int phase, char *const *buffers, uint32_t mark) {
+  if (phase == TUTTI_BEFORE) mailbox->mark = mark;
   for (int i = 0; phase == TUTTI_BEFORE && i < 2; i++) mailbox->buffers[i] = buffers[i];
   atomic_store_explicit(&mailbox->signals[phase], ++mailbox->signalled[phase], memory_order_release);
 }
@@ -100,7 +106,7 @@ static inline void tutti_mailbox_signal(tutti_mailbox *mailbox, int phase, char 
 static inline bool tutti_mailbox_take(tutti_mailbox *mailbox, int phase) {
   if (atomic_load_explicit(&mailbox->signals[phase], memory_order_acquire) == mailbox->awaited[phase]) return false;
   mailbox->awaited[phase]++;
-  for (int i = 0; phase == TUTTI_BEFORE && i < 2; i++) mailbox->known_buffers[i] = mailbox->buffers[i];
+  for (int i = 0; phase == TUTTI_BEFORE && i < 2; i++) mailbox->known_buffers[i] = mailbox->buffers[i] + mailbox->shift;
   return true;
 }
 

@@ -13,6 +13,7 @@ struct tutti_operation {
   tutti_pass *passes; /* One for each operand. A ragged all-to-all rewrites its only one. */
 
   char *const *bases;
+  uint64_t turn;
   int64_t passes_begun;
   tutti_pass *current; /* NULL between passes. */
   bool is_done;
@@ -31,6 +32,7 @@ static tutti_pass plan_pass(const tutti_call *call, int chunks, int operand) {
       .copy = tutti_copy_kernel(tuning->isa),
       .scaled_sum = call->collective->scale ? tutti_scaled_sum_kernel(thunk->start.types[operand]) : NULL,
       .scale = tutti_call_scale(call),
+      .mark = call->mark,
       .bypass_cache =
           (thunk->inputs[operand].size + thunk->outputs[operand].size) * call->pattern.size > tuning->cache_bytes};
 }
@@ -41,6 +43,7 @@ tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operatio
   tutti_cursor *const *cursors;
   TUTTI_TRY(tutti_host_route(call, &cursors));
   for (int rank = 0; rank < key->size; rank++) {
+    if (!call->devices[rank]) continue;
     tutti_arena *arena = call->devices[rank]->arena;
     tutti_operation *operation = out_operations[rank] = tutti_arena_new(arena, tutti_operation, 1);
     *operation = (tutti_operation){.device = call->devices[rank],
@@ -58,9 +61,10 @@ tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operatio
   return NULL;
 }
 
-tutti_error *tutti_host_start(tutti_operation *operation, char *const *bases) {
+tutti_error *tutti_host_start(tutti_operation *operation, char *const *bases, uint64_t turn) {
   tutti_queue *queue = operation->queue;
   operation->bases = bases;
+  operation->turn = turn;
   operation->passes_begun = 0;
   operation->is_done = false;
   operation->next = NULL;
@@ -89,10 +93,25 @@ static tutti_error *begin_pass(tutti_operation *operation) {
   return NULL;
 }
 
+static tutti_error *explain_trouble(const tutti_operation *operation) {
+  const tutti_cursor *cursor = operation->cursor;
+  const tutti_plan *plan = operation->device->plan;
+  operation->device->stalled_in = (tutti_turn){operation->thunk, operation->turn};
+  if (!cursor->other_mark) return tutti_within(tutti_wire_check(cursor->broken_wire), operation->thunk->name);
+  const char *other = "another collective";
+  for (int i = plan->thunk_count - 1; i >= 0; i--)
+    if (plan->thunks[i].kind == TUTTI_THUNK_START && tutti_start_mark(plan, &plan->thunks[i]) == cursor->other_mark)
+      other = plan->thunks[i].name;
+  g_autofree char *clique = tutti_clique_key_to_text(operation->key);
+  return tutti_invalid("%s: the ranks of clique %s disagree: device %d is in %s", operation->thunk->name, clique,
+                       operation->key->devices[cursor->awaited_rank], other);
+}
+
 static tutti_error *advance_queue(tutti_queue *queue, bool *moved) {
   tutti_operation *operation = queue->first;
   if (!operation->current) TUTTI_TRY(begin_pass(operation));
   *moved |= tutti_cursor_advance(operation->cursor, operation->current);
+  if (operation->cursor->other_mark || operation->cursor->broken_wire) return explain_trouble(operation);
   if (operation->cursor->stage != TUTTI_CURSOR_DONE) return NULL;
   operation->current = NULL;
   operation->is_done = operation->passes_begun == operation->pass_count;
@@ -101,8 +120,9 @@ static tutti_error *advance_queue(tutti_queue *queue, bool *moved) {
 }
 
 static tutti_error *explain_wait(const tutti_operation *operation, tutti_error *error) {
-  if (tutti_error_code(error) != TUTTI_ERROR_TIMEOUT) return tutti_error_prefix(error, "%s", operation->thunk->name);
   const tutti_operation *first = operation->queue->first;
+  operation->device->stalled_in = (tutti_turn){first->thunk, first->turn};
+  if (tutti_error_code(error) != TUTTI_ERROR_TIMEOUT) return tutti_error_prefix(error, "%s", operation->thunk->name);
   g_autofree char *clique = tutti_clique_key_to_text(first->key);
   return tutti_error_prefix(error, "%s: waiting for device %d in clique %s", first->thunk->name,
                             first->key->devices[first->cursor->awaited_rank], clique);

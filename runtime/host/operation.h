@@ -6,14 +6,16 @@
 
 struct tutti_device {
   tutti_host *host;
+  const tutti_plan *plan;
   const tutti_watch *watch;
   tutti_pool pool;    /* For the plan's allocations, and whatever else grows with them. */
   tutti_arena *arena; /* For this struct and its operations. */
   tutti_queue *busy;  /* A list of the queues that are not empty. */
+  tutti_turn stalled_in;
 };
 
 TUTTI_MUST_USE tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operations);
-TUTTI_MUST_USE tutti_error *tutti_host_start(tutti_operation *operation, char *const *bases);
+TUTTI_MUST_USE tutti_error *tutti_host_start(tutti_operation *operation, char *const *bases, uint64_t turn);
 TUTTI_MUST_USE tutti_error *tutti_host_finish(tutti_operation *operation);
 TUTTI_MUST_USE tutti_error *tutti_host_wait(tutti_device *device, const tutti_condition *condition);
 

@@ -3,17 +3,21 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "runtime/transport/heap.h"
 #include "tutti/text.h"
 
 enum { SMALLEST_MAPPING = 64 << 10, HUGE_PAGE = 2 << 20 };
 
-typedef struct mapping {
-  void *start;
-  int64_t bytes;
-} mapping;
-
 tutti_pool tutti_pool_create(tutti_host *host) {
-  return (tutti_pool){.host = host, .mappings = g_array_new(FALSE, FALSE, sizeof(mapping))};
+  return (tutti_pool){.host = host, .mappings = g_array_new(FALSE, FALSE, sizeof(tutti_heap_block))};
+}
+
+static tutti_error *map(const tutti_host *host, int64_t bytes, tutti_heap_block *out_block) {
+  if (host->heap) return tutti_heap_take(host->heap, bytes, out_block);
+  *out_block = (tutti_heap_block){mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                                  bytes, 0};
+  if (out_block->start != MAP_FAILED) return NULL;
+  return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot map %s: %s", tutti_bytes_label(bytes).text, g_strerror(errno));
 }
 
 static tutti_error *grow(tutti_pool *pool, int64_t needed) {
@@ -25,14 +29,13 @@ static tutti_error *grow(tutti_pool *pool, int64_t needed) {
   if (bytes > host->cpu.memory_bytes - host->mapped_bytes)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers and FIFOs need more than this machine's %s of memory",
                       tutti_bytes_label(host->cpu.memory_bytes).text);
-  const mapping added = {mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), bytes};
-  if (added.start == MAP_FAILED)
-    return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot map %s: %s", tutti_bytes_label(bytes).text, g_strerror(errno));
+  tutti_heap_block added;
+  TUTTI_TRY(map(host, bytes, &added));
   g_array_append_val(pool->mappings, added);
-  host->mapped_bytes += bytes;
+  host->mapped_bytes += added.bytes;
   const int64_t skipped = is_huge ? (int64_t)(-(uintptr_t)added.start % HUGE_PAGE) : 0;
-  pool->next = (char *)added.start + skipped;
-  pool->left = bytes - skipped;
+  pool->next = added.start + skipped;
+  pool->left = added.bytes - skipped;
   if (is_huge) madvise(pool->next, (size_t)pool->left, MADV_HUGEPAGE); /* Only a hint. */
   return NULL;
 }
@@ -48,8 +51,11 @@ tutti_error *tutti_pool_take(tutti_pool *pool, int64_t bytes, void **out_memory)
 
 void tutti_pool_clear(tutti_pool *pool) {
   for (guint i = 0; i < pool->mappings->len; i++) {
-    const mapping each = g_array_index(pool->mappings, mapping, i);
-    munmap(each.start, (size_t)each.bytes);
+    const tutti_heap_block each = g_array_index(pool->mappings, tutti_heap_block, i);
+    if (pool->host->heap)
+      tutti_heap_give_back(pool->host->heap, each);
+    else
+      munmap(each.start, (size_t)each.bytes);
     pool->host->mapped_bytes -= each.bytes;
   }
   g_array_unref(pool->mappings);

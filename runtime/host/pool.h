@@ -1,4 +1,5 @@
-/* Zeroed memory that threads share, counted against the machine's and released all at once. */
+/* Zeroed memory that threads, and the host's other processes, share, counted against the machine's and released all at
+ * once. */
 #ifndef TUTTI_RUNTIME_HOST_POOL_H
 #define TUTTI_RUNTIME_HOST_POOL_H
 

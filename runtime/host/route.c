@@ -18,7 +18,8 @@ typedef struct binder {
 /* A rank may have FIFOs to all others, so slots shrink as cliques grow. */
 static tutti_fifo_format format_for(const tutti_communicator *communicator, tutti_protocol protocol) {
   const tutti_host_tuning *tuning = &communicator->host->tuning;
-  size_t slot_bytes = (size_t)tuning->slot_bytes;
+  const tutti_wiring *wiring = communicator->wiring;
+  size_t slot_bytes = (size_t)(wiring->has_network ? wiring->job->tuning.slot_bytes : tuning->slot_bytes);
   for (int ranks = FULL_SLOT_RANKS; ranks < communicator->key->size && slot_bytes >= 2 * (size_t)SMALLEST_SLOT;
        ranks *= 2)
     slot_bytes /= 2;
@@ -33,7 +34,7 @@ static tutti_error *bind_end(const binder *binder, tutti_end end, bool is_source
     return tutti_host_mailbox_between(binder->communicator, end.peer, binder->rank, &bound->mailbox);
   return tutti_host_fifo_between(binder->communicator, is_source ? end.peer : binder->rank,
                                  is_source ? binder->rank : end.peer, channel * TUTTI_MAX_LINKS + end.link,
-                                 &binder->cursor->format, &bound->fifo);
+                                 &binder->cursor->format, bound);
 }
 
 /* Stores that bypass the cache are correct anywhere, but slow the next reader. */
@@ -111,6 +112,17 @@ static tutti_error *bind_channel(const binder *binder, const tutti_schedule *sch
   return NULL;
 }
 
+static void list_wires(const binder *binder) {
+  tutti_cursor *cursor = binder->cursor;
+  g_autoptr(GHashTable) wires = g_hash_table_new(NULL, NULL);
+  for (const tutti_bound_lane *lane = cursor->lanes; lane < cursor->lanes + cursor->lane_count; lane++)
+    for (const tutti_bound_step *step = lane->steps; step < lane->end; step++)
+      for (const tutti_bound_end *bound = step->ends; bound < step->ends + step->sources + step->targets; bound++)
+        if (bound->is_wire) g_hash_table_add(wires, bound->wire);
+  g_autofree gpointer *listed = g_hash_table_get_keys_as_array(wires, (guint *)&cursor->wire_count);
+  cursor->wires = tutti_arena_copy(binder->arena, listed, (size_t)cursor->wire_count, sizeof *listed);
+}
+
 static tutti_error *make_room(const binder *binder) {
   tutti_cursor *cursor = binder->cursor;
   int sources = 1, targets = 1;
@@ -129,13 +141,18 @@ static tutti_error *build_route(tutti_communicator *communicator, tutti_pattern 
                                 int channels, tutti_cursor **cursors) {
   const tutti_fifo_format format = format_for(communicator, protocol);
   const bool is_direct = protocol == TUTTI_SIMPLE && tutti_algorithm_is_direct(pattern.algorithm);
-  const int64_t slice_bytes =
-      is_direct ? DIRECT_SLOTS * (int64_t)communicator->host->tuning.slot_bytes : (int64_t)tutti_fifo_payload(&format);
-  g_autofree int *one_memory = g_new0(int, pattern.size);
-  pattern.memory_of = is_direct ? one_memory : NULL;
+  const tutti_wiring *wiring = communicator->wiring;
+  const int64_t slice_bytes = is_direct && !wiring->has_network
+                                  ? DIRECT_SLOTS * (int64_t)communicator->host->tuning.slot_bytes
+                                  : (int64_t)tutti_fifo_payload(&format);
+  g_autofree int *memory_of = g_new0(int, pattern.size);
+  for (int rank = 0; rank < pattern.size; rank++)
+    while (!tutti_share_memory(wiring, rank, memory_of[rank])) memory_of[rank]++;
+  pattern.memory_of = is_direct ? memory_of : NULL;
   for (pattern.channel = 0; pattern.channel < channels; pattern.channel++) {
     g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
     for (int rank = 0; rank < pattern.size; rank++) {
+      if (!tutti_is_here(wiring, rank)) continue;
       tutti_arena *arena = communicator->arenas[rank];
       if (!cursors[rank]) {
         cursors[rank] = tutti_arena_new(arena, tutti_cursor, 1);
@@ -148,22 +165,28 @@ static tutti_error *build_route(tutti_communicator *communicator, tutti_pattern 
       }
       const binder binder = {communicator, arena, rank, cursors[rank]};
       TUTTI_TRY(bind_channel(&binder, &schedules->ranks[rank], pattern.channel));
-      if (pattern.channel == channels - 1) TUTTI_TRY(make_room(&binder));
+      if (pattern.channel < channels - 1) continue;
+      list_wires(&binder);
+      TUTTI_TRY(make_room(&binder));
     }
   }
-  return NULL;
+  return tutti_wiring_settle(communicator->wiring);
 }
 
-tutti_error *tutti_host_route(const tutti_call *call, tutti_cursor *const **out_cursors) {
+/* More sockets gain one thread nothing, while more queue pairs can use more adapters. */
+tutti_error *tutti_host_route(tutti_call *call, tutti_cursor *const **out_cursors) {
   tutti_communicator *communicator = call->communicator;
   const tutti_collective *collective = call->collective;
-  const int size = communicator->key->size, channels = MIN(collective->channels, MOST_CHANNELS);
-  g_autoptr(GBytes) key = tutti_call_identity(call, collective->protocol, channels);
+  const int size = communicator->key->size,
+            channels = MIN(collective->channels, communicator->wiring->has_tcp ? 1 : MOST_CHANNELS);
+  const tutti_protocol protocol = communicator->wiring->has_network ? TUTTI_SIMPLE : collective->protocol;
+  if (protocol != collective->protocol) call->why_simple = TUTTI_NETWORK_IS_SIMPLE;
+  g_autoptr(GBytes) key = tutti_call_identity(call, protocol, channels);
   *out_cursors = g_hash_table_lookup(communicator->routes, key);
   if (*out_cursors) return NULL;
 
   tutti_cursor **cursors = tutti_arena_new(communicator->arenas[0], tutti_cursor *, (size_t)size);
-  TUTTI_TRY(build_route(communicator, call->pattern, collective->protocol, channels, cursors));
+  TUTTI_TRY(build_route(communicator, call->pattern, protocol, channels, cursors));
   g_hash_table_insert(communicator->routes, g_steal_pointer(&key), cursors);
   *out_cursors = cursors;
   return NULL;

@@ -1,0 +1,21 @@
+# PMIx and libibverbs are opened at run time, so only their headers are needed, and a build may lack either.
+pkg_check_modules(PMIX QUIET pmix>=3)
+if(PMIX_FOUND)
+  target_sources(tutti_runtime PRIVATE runtime/job/pmix.c)
+  list(TRANSFORM PMIX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE pmix_options)
+  set_source_files_properties(runtime/job/pmix.c PROPERTIES COMPILE_OPTIONS "${pmix_options}"
+                                                            COMPILE_DEFINITIONS TUTTI_PMIX_FOLDER="${PMIX_LIBDIR}")
+  set_source_files_properties(runtime/job/launcher.c PROPERTIES COMPILE_DEFINITIONS TUTTI_HAVE_PMIX)
+else()
+  message(STATUS "No pmix.h: this build cannot run under mpirun or srun")
+endif()
+
+pkg_check_modules(VERBS QUIET libibverbs>=1.11)
+if(VERBS_FOUND)
+  set(verbs_sources runtime/transport/verbs_pair.c runtime/transport/verbs_ports.c runtime/transport/verbs_wire.c)
+  target_sources(tutti_runtime PRIVATE ${verbs_sources})
+  set_source_files_properties(${verbs_sources} PROPERTIES INCLUDE_DIRECTORIES "${VERBS_INCLUDEDIR}")
+else()
+  target_sources(tutti_runtime PRIVATE runtime/transport/verbs_left_out.c)
+  message(STATUS "No infiniband/verbs.h: this build has no verbs transport")
+endif()

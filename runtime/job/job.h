@@ -1,0 +1,113 @@
+/* The processes that run plans together, as one of them knows them. */
+#ifndef TUTTI_RUNTIME_JOB_JOB_H
+#define TUTTI_RUNTIME_JOB_JOB_H
+
+#include <pthread.h>
+
+#include "runtime/job/card.h"
+#include "runtime/wait.h"
+#include "tutti/job.h"
+
+typedef enum tutti_transport { TUTTI_ANY_TRANSPORT, TUTTI_SHM, TUTTI_TCP, TUTTI_VERBS } tutti_transport;
+extern const char *const tutti_transport_names[];
+
+/* docs/clusters.md lists these. */
+typedef struct tutti_network_tuning {
+  int slot_bytes;
+  int gid_index, service_level, traffic_class, ack_timeout, retries, largest_write;
+} tutti_network_tuning;
+
+/* One load, run or collection of one crew. Its processes count alike, since they make the same calls. */
+typedef struct tutti_task_id {
+  uint64_t crew, serial;
+} tutti_task_id;
+
+static inline bool tutti_same_task(tutti_task_id a, tutti_task_id b) {
+  return a.crew == b.crew && a.serial == b.serial;
+}
+
+/* A process that is working has distance 0; one that waits for another has one more than that other. */
+enum { TUTTI_FAR_FROM_WORK = 6 };
+
+/* What a process last said of itself. */
+typedef struct tutti_beat {
+  tutti_task_id task;
+  int distance;
+  GBytes *report; /* May be NULL. */
+  int64_t heard_us;
+} tutti_beat;
+
+/* One incarnation of one process. It lasts as long as the job. The job's lock guards all but the first two fields. */
+typedef struct tutti_peer {
+  tutti_card card;
+  char *heap;     /* Its shared memory, once it is mapped here. */
+  char *why_lost; /* A sentence that names it; NULL while it is thought to be alive. */
+  tutti_beat beat;
+  GQueue inbox; /* Of tutti_letter. */
+
+  /* Each way has a connection of its own, so two processes that call each other at once need not agree on anything. */
+  bool is_called;
+  int outgoing, incoming;
+  GQueue outbox;      /* Of GBytes. */
+  size_t sent_bytes;  /* Of the first in the outbox. */
+  GByteArray *unread; /* Less than a frame. */
+  int64_t quiet_since_us, unreachable_since_us;
+  int why_unreachable; /* An errno. */
+} tutti_peer;
+
+typedef struct tutti_crew tutti_crew;
+
+typedef struct tutti_task_state {
+  const tutti_crew *crew; /* NULL between tasks. The id is then that of the last. */
+  tutti_task_id id;
+  tutti_watch *watch;
+  const _Atomic uint64_t *report; /* Where this process's devices are. */
+  size_t report_words;
+  GBytes *last_report; /* A copy, between tasks. */
+  const tutti_peer *awaited;
+  tutti_error *alarm; /* The first failure of any process. */
+  bool is_about_loss; /* The alarm only says who is gone. */
+} tutti_task_state;
+
+typedef struct tutti_job {
+  tutti_exchange exchange; /* It has no callbacks once the launcher has been let go. */
+  tutti_transport transport;
+  tutti_network_tuning tuning;
+  double timeout_seconds;
+  int64_t beat_us;
+  tutti_peer *self;
+  struct tutti_heap *heap;   /* NULL if no process would map it. */
+  struct tutti_verbs *verbs; /* NULL if no adapter is used. */
+  int listener, doorbell;
+  pthread_t thread;
+  bool has_thread;
+
+  pthread_mutex_t lock;
+  pthread_cond_t changed;
+  tutti_peer **peers;      /* By process: its latest incarnation. */
+  GPtrArray *incarnations; /* All that have been known. */
+  GHashTable *serials;     /* From the name of a crew to how many tasks it has begun. */
+  tutti_task_state task;
+  int64_t leave_by_us; /* 0 until it is leaving. */
+} tutti_job;
+
+/* join.c. `options` has a timeout above 0. Without job options, the job is this process alone. */
+TUTTI_MUST_USE tutti_error *tutti_job_join(const tutti_runtime_options *options, tutti_job **out_job);
+/* Asks the exchange whether a lost process has come back. */
+void tutti_job_look_for(tutti_job *job, int process);
+void tutti_job_leave(tutti_job *job);
+
+/* peer.c */
+/* How two other processes, or this one and another, are joined. */
+tutti_transport tutti_transport_between(const tutti_job *job, const tutti_peer *a, const tutti_peer *b);
+typedef struct tutti_peer_text {
+  char text[128];
+} tutti_peer_text;
+/* "process 2 (pid 4711 on node7)" */
+tutti_peer_text tutti_peer_label(const tutti_peer *peer);
+/* These need the lock. `add` makes the card its process's latest. */
+tutti_peer *tutti_peer_add(tutti_job *job, const tutti_card *card);
+tutti_peer *tutti_peer_find(const tutti_job *job, uint64_t incarnation);
+void tutti_peer_free(void *peer);
+
+#endif

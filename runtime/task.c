@@ -1,0 +1,74 @@
+/* What goes around every call that processes make together. */
+#include "runtime/runtime.h"
+#include "runtime/transport/heap.h"
+
+static const char *const deeds[] = {"is loading a plan", "is running an executable", "is collecting an output"};
+
+static bool is_same_intent(const tutti_intent *a, const tutti_intent *b) {
+  return a->deed == b->deed && a->detail == b->detail && a->repeat == b->repeat && a->subject == b->subject;
+}
+
+static tutti_error *explain_difference(const tutti_peer *odd, const tutti_intent *its, const tutti_peer *other,
+                                       const tutti_intent *usual) {
+  const tutti_peer_text name = tutti_peer_label(odd);
+  const int process = other->card.process;
+  if (its->deed > TUTTI_COLLECT || usual->deed > TUTTI_COLLECT) return tutti_makes_no_sense(odd);
+  if (its->deed != usual->deed)
+    return tutti_invalid("%s %s while process %d %s", name.text, deeds[its->deed], process, deeds[usual->deed]);
+  if (its->subject != usual->subject && its->deed == TUTTI_LOAD)
+    return tutti_invalid("%s has another plan than process %d: its hash is %016" PRIx64 ", not %016" PRIx64
+                         "; all need the same program and planning options",
+                         name.text, process, its->subject, usual->subject);
+  if (its->repeat != usual->repeat)
+    return tutti_invalid("%s is to repeat %" PRId64 " times, and process %d %" PRId64 " times", name.text, its->repeat,
+                         process, usual->repeat);
+  return tutti_invalid("%s %s than process %d", name.text,
+                       its->subject != usual->subject ? "uses another executable"
+                       : its->deed == TUTTI_RUN       ? "times or records the run otherwise"
+                                                      : "collects another output",
+                       process);
+}
+
+/* The one to name is the odd one out, which may be the first. */
+static tutti_error *compare_intents(const tutti_crew *crew, const tutti_intent *own) {
+  g_autoptr(GPtrArray) all = NULL;
+  TUTTI_TRY(tutti_crew_meet(crew, own, sizeof *own, &all));
+  g_autofree tutti_intent *intents = g_new(tutti_intent, crew->size);
+  for (int i = 0; i < crew->size; i++)
+    TUTTI_TRY(tutti_read_contribution(all, i, crew->members[i], &intents[i], sizeof *own));
+  const int usual =
+      crew->size > 2 && is_same_intent(&intents[1], &intents[2]) && !is_same_intent(&intents[0], &intents[1]);
+  for (int i = 0; i < crew->size; i++)
+    if (!is_same_intent(&intents[i], &intents[usual]))
+      return explain_difference(crew->members[i], &intents[i], crew->members[usual], &intents[usual]);
+  return NULL;
+}
+
+tutti_error *tutti_task_begin(tutti_executable *executable, tutti_intent intent) {
+  const tutti_portion *share = &executable->share;
+  pthread_mutex_lock(&executable->runtime->lock);
+  for (int i = share->first; intent.deed == TUTTI_RUN && i < share->end; i++)
+    tutti_log_write(&executable->devices[i].log->place, TUTTI_BEGINNING_PLACE);
+  if (executable->crew->size == 1) return NULL;
+  if (intent.deed != TUTTI_LOAD) intent.subject = tutti_mix(executable->id.crew, executable->id.serial);
+  TUTTI_TRY(tutti_crew_begin(executable->crew, &executable->watch,
+                             &tutti_log_of(&executable->logbook, share->first)->place,
+                             (size_t)(share->end - share->first) * executable->logbook.stride));
+  return compare_intents(executable->crew, &intent);
+}
+
+/* Whoever times out explains before it raises the alarm, while the others are still where they hang. */
+tutti_error *tutti_task_end(tutti_executable *executable, tutti_error *error, int device) {
+  tutti_runtime *runtime = executable->runtime;
+  bool is_first_hand;
+  error = tutti_crew_first_cause(executable->crew, error, &is_first_hand);
+  const bool has_stalled =
+      error && device >= 0 && is_first_hand &&
+      (tutti_error_code(error) == TUTTI_ERROR_TIMEOUT || tutti_error_code(error) == TUTTI_ERROR_LOST);
+  if (has_stalled) error = tutti_explain_stall(executable, error, device);
+  error = tutti_crew_end(executable->crew, error);
+  if (error && executable->crew->size > 1) tutti_heap_distrust(runtime->job->heap);
+  if (error) tutti_cliques_drop_lost(runtime->cliques);
+  pthread_mutex_unlock(&runtime->lock);
+  return error;
+}

@@ -1,0 +1,15 @@
+/* This host's RDMA adapters. */
+#ifndef TUTTI_RUNTIME_TRANSPORT_VERBS_H
+#define TUTTI_RUNTIME_TRANSPORT_VERBS_H
+
+#include "runtime/job/job.h"
+
+typedef struct tutti_verbs tutti_verbs;
+
+/* Opens the active ports of the adapters that `names` lists, or of all if it is NULL. Of two link layers it keeps
+ * InfiniBand, and gives the one in *out_fabric. */
+TUTTI_MUST_USE tutti_error *tutti_verbs_open(const char *names, const tutti_network_tuning *tuning, int32_t *out_fabric,
+                                             tutti_verbs **out_verbs);
+void tutti_verbs_close(tutti_verbs *verbs);
+
+#endif

@@ -1,0 +1,41 @@
+/* libibverbs, opened at run time, and the ports that queue pairs are made on. */
+#ifndef TUTTI_RUNTIME_TRANSPORT_VERBS_PORTS_H
+#define TUTTI_RUNTIME_TRANSPORT_VERBS_PORTS_H
+
+#include <infiniband/verbs.h>
+
+#include "runtime/drivers/library.h"
+#include "runtime/transport/verbs.h"
+
+/* The header's macros of these names would call the library directly. */
+#undef ibv_query_port
+#undef ibv_reg_mr
+
+// clang-format off
+#define TUTTI_VERBS_FUNCTIONS(X) \
+  X(ibv_get_device_list) X(ibv_free_device_list) X(ibv_open_device) X(ibv_close_device) X(ibv_query_device) \
+  X(ibv_query_port) X(_ibv_query_gid_ex) X(ibv_alloc_pd) X(ibv_dealloc_pd) X(ibv_reg_mr) X(ibv_dereg_mr) \
+  X(ibv_create_cq) X(ibv_destroy_cq) X(ibv_create_qp) X(ibv_modify_qp) X(ibv_destroy_qp) X(ibv_wc_status_str)
+// clang-format on
+
+typedef struct tutti_verbs_port {
+  struct ibv_pd *domain; /* Its own, in a context of its own. */
+  uint8_t number;
+  struct ibv_port_attr attributes;
+  struct ibv_gid_entry gid;
+} tutti_verbs_port;
+
+struct tutti_verbs {
+  struct {
+    TUTTI_VERBS_FUNCTIONS(TUTTI_FUNCTION_POINTER)
+  } call;
+  GArray *ports; /* By rail: in order of name, which is the same on hosts that are built alike. */
+};
+
+/* Higher is better, and 0 will not do. */
+int tutti_gid_merit(const struct ibv_gid_entry *entry);
+/* How to reach a port that has this address. */
+struct ibv_ah_attr tutti_verbs_path(const tutti_verbs_port *port, const tutti_network_tuning *tuning, uint16_t lid,
+                                    union ibv_gid gid);
+
+#endif
