@@ -3,11 +3,11 @@
 
 enum { MOST_NAMED = 8, MOST_PLACES = 6 };
 
-/* " (model.py:42, line 17 of the program)", or less. */
-static void append_whence(GString *text, const tutti_plan *plan, const tutti_thunk *thunk) {
-  const tutti_whence whence = thunk->kind == TUTTI_THUNK_START ? plan->collectives[thunk->start.collective].whence
-                              : tutti_thunk_is_transfer(thunk) ? plan->transfers[thunk->transfer].whence
-                                                               : (tutti_whence){0};
+/* "sum (model.py:42, line 17 of the program)", or less. A done stands for its send or receive. */
+static void append_instruction(GString *text, const tutti_plan *plan, const tutti_thunk *thunk) {
+  const bool is_start = thunk->kind == TUTTI_THUNK_START;
+  const tutti_whence whence = is_start ? plan->collectives[thunk->start.collective].whence : plan->transfers[thunk->transfer].whence;
+  g_string_append(text, is_start ? thunk->name : plan->transfers[thunk->transfer].name);
   if (!whence.source && !whence.line) return;
   g_string_append_printf(text, " (%s", whence.source ? whence.source : "");
   if (whence.line) g_string_append_printf(text, "%sline %d of the program", whence.source ? ", " : "", whence.line);
@@ -133,9 +133,8 @@ tutti_error *tutti_explain_stall(tutti_executable *executable, tutti_error *erro
   if (!turn.thunk) return error;
   g_autoptr(tutti_error) bare = error;
   g_autoptr(GString) text = g_string_new(tutti_error_message(bare));
-  g_string_append_printf(text, "; device %d was in %s", tutti_plan_global_id(executable->plan, device),
-                         turn.thunk->name);
-  append_whence(text, executable->plan, turn.thunk);
+  g_string_append_printf(text, "; device %d was in ", tutti_plan_global_id(executable->plan, device));
+  append_instruction(text, executable->plan, turn.thunk);
   if (turn.thunk->kind == TUTTI_THUNK_START)
     explain_collective(text, executable, device, turn);
   else

@@ -1,7 +1,8 @@
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 tutti_sources(conformance_sources conformance)
-add_library(tutti_test_support STATIC support.c poison.c random_program.c reference.c ${conformance_sources})
+add_library(tutti_test_support STATIC support.c poison.c random_program.c reference.c team.c
+            ${conformance_sources})
 target_link_libraries(tutti_test_support PUBLIC tutti_planner tutti_runtime)
 
 # GLib's own allocator would hide leaks from one sanitizer and show false races to another.

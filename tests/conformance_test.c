@@ -1,10 +1,10 @@
 /* conformance_test BACKEND [--options "KEY=VALUE ..."] [--first-seed N] [--seeds N] [--most-ranks N] [--large-bytes N]
- */
+ *                          [--processes N --transport NAME [--transport-options "KEY=VALUE ..."]] */
 #include "tests/conformance/conformance.h"
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  g_autofree char *options = NULL;
+  g_autofree char *options = NULL, *transport = NULL, *transport_options = NULL;
   subject subject = {.seeds = 200, .most_ranks = 64, .large_bytes = 4 << 20};
   const GOptionEntry entries[] = {
       {"options", .arg = G_OPTION_ARG_STRING, &options},
@@ -12,6 +12,9 @@ int main(int argc, char **argv) {
       {"seeds", .arg = G_OPTION_ARG_INT, &subject.seeds},
       {"most-ranks", .arg = G_OPTION_ARG_INT, &subject.most_ranks},
       {"large-bytes", .arg = G_OPTION_ARG_INT64, &subject.large_bytes},
+      {"processes", .arg = G_OPTION_ARG_INT, &subject.processes},
+      {"transport", .arg = G_OPTION_ARG_STRING, &transport},
+      {"transport-options", .arg = G_OPTION_ARG_STRING, &transport_options},
       {0},
   };
   g_autoptr(GOptionContext) context = g_option_context_new("BACKEND");
@@ -19,6 +22,8 @@ int main(int argc, char **argv) {
   g_assert_true(g_option_context_parse(context, &argc, &argv, NULL) && argc == 2);
   subject.backend = argv[1];
   subject.options = options;
+  subject.transport = transport;
+  subject.transport_options = transport_options;
 
   /* It stays open, so that a driver is not started anew for every case. */
   g_autoptr(tutti_runtime) runtime = NULL;

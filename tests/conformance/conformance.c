@@ -5,21 +5,37 @@ typedef struct bound_case {
   void (*test)(const subject *);
 } bound_case;
 
-static void run_case(gconstpointer data) { ((const bound_case *)data)->test(((const bound_case *)data)->subject); }
+void in_each_process(const subject *subject, team_work *work, const void *context) {
+  if (subject->processes <= 1) {
+    work(0, context);
+    return;
+  }
+  g_autoptr(team) team = team_create(subject->processes, subject->transport, subject->transport_options);
+  team_run(team, work, context);
+}
 
-void add_case(const subject *subject, const char *name, void (*test)(const struct subject *)) {
+static void do_part(G_GNUC_UNUSED int member, const void *data) { ((const bound_case *)data)->test(((const bound_case *)data)->subject); }
+
+static void run_case(gconstpointer data) { in_each_process(((const bound_case *)data)->subject, do_part, data); }
+
+void add_job_case(const subject *subject, const char *name, void (*test)(const struct subject *)) {
   g_autofree char *path = g_strdup_printf("/%s/%s", subject->backend, name);
   g_test_add_data_func_full(path, g_memdup2(&(bound_case){subject, test}, sizeof(bound_case)), run_case, g_free);
 }
 
+void add_case(const subject *subject, const char *name, void (*test)(const struct subject *)) {
+  if (subject->processes <= 1) add_job_case(subject, name, test);
+}
+
 void add_conformance_tests(const subject *subject) {
-  add_execution_tests(subject);
   add_control_tests(subject);
   add_transfer_tests(subject);
+  add_random_tests(subject);
+  if (subject->processes > 1) return;
+  add_execution_tests(subject);
   add_handler_tests(subject);
   add_arithmetic_tests(subject);
   add_transport_tests(subject);
-  add_random_tests(subject);
 }
 
 tutti_runtime *open_subject(const subject *subject, const char *options) {

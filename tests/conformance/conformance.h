@@ -2,7 +2,7 @@
 #ifndef TUTTI_TESTS_CONFORMANCE_CONFORMANCE_H
 #define TUTTI_TESTS_CONFORMANCE_CONFORMANCE_H
 
-#include "tests/support.h"
+#include "tests/team.h"
 
 typedef struct subject {
   const char *backend;
@@ -10,6 +10,8 @@ typedef struct subject {
   guint32 first_seed, seeds;
   int most_ranks;
   int64_t large_bytes;
+  int processes; /* Above 1, only the cases that suit a job are run, by a team of threads. */
+  const char *transport, *transport_options;
 } subject;
 
 /* Their paths begin with the back end's name. `subject` must last. */
@@ -17,6 +19,9 @@ void add_conformance_tests(const subject *subject);
 
 /* What the cases' files share. */
 void add_case(const subject *subject, const char *name, void (*test)(const struct subject *));
+/* For a case that every process of a job can do. */
+void add_job_case(const subject *subject, const char *name, void (*test)(const struct subject *));
+void in_each_process(const subject *subject, team_work *work, const void *context);
 void add_random_tests(const subject *subject);
 void add_execution_tests(const subject *subject);
 void add_control_tests(const subject *subject);

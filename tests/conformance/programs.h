@@ -18,7 +18,8 @@ typedef struct program_case {
 
 /* Runs each as it is planned, from its plan file, and with its dead buffers poisoned. `cases` must last. */
 void add_program_cases(const subject *subject, const char *folder, const program_case *cases, size_t count);
-/* Executes twice, and gives the results in that form. The caller frees the text. */
+/* Executes twice, and gives the results in that form; in a job only the first process gets values, and the others
+ * NULL. The caller frees the text. */
 char *results_of(tutti_runtime *runtime, const tutti_plan *plan);
 
 #endif

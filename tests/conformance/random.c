@@ -86,7 +86,8 @@ static void compare(const random_collective *c, const random_array *wanted, int 
               tutti_type_load(wanted->type, wanted->data[device] + i * size), context);
 }
 
-static void try_seed(const subject *subject, guint32 seed) {
+/* Gives how many pairs of devices a transport joined. */
+static int try_seed(const subject *subject, guint32 seed) {
   g_autoptr(GRand) random = g_rand_new_with_seed(seed);
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   random_program *program = make_random_program(random, arena, MIN(subject->most_ranks, MOST_DEVICES));
@@ -102,22 +103,25 @@ static void try_seed(const subject *subject, guint32 seed) {
   for (const random_collective *c = first; c < end; c++)
     for (int i = 0; i < c->operand_count; i++, input++)
       for (int device = 0; device < tutti_grid_size(program->grid); device++)
-        assert_ok(tutti_executable_write(executable, input, device, c->operands[i].data[device]));
+        if (tutti_drives(executable, device)) assert_ok(tutti_executable_write(executable, input, device, c->operands[i].data[device]));
   assert_ok(tutti_within(tutti_executable_run(executable, g_rand_int_range(random, 1, 4), NULL), context));
   for (random_collective *c = first; c < end; c++) {
     reference_run(c, program->grid);
     for (int i = 0; i < c->result_count; i++, output++) {
       char *got = tutti_arena_alloc(arena, (size_t)tutti_plan_output(plan, output).bytes, 1);
-      for (int device = 0; device < tutti_grid_size(program->grid); device++) {
+      for (int device = executable->share.first; device < executable->share.end; device++) {
         assert_ok(tutti_executable_read(executable, output, device, got));
         compare(c, &c->results[i], device, got, context);
       }
     }
   }
+  return assert_transport(executable);
 }
 
 static void test_random_programs(const subject *subject) {
-  for (guint32 seed = 0; seed < subject->seeds; seed++) try_seed(subject, subject->first_seed + seed);
+  int pairs = 0;
+  for (guint32 seed = 0; seed < subject->seeds; seed++) pairs += try_seed(subject, subject->first_seed + seed);
+  g_assert_cmpint(pairs > 0, ==, subject->processes > 1);
 }
 
-void add_random_tests(const subject *subject) { add_case(subject, "random-programs", test_random_programs); }
+void add_random_tests(const subject *subject) { add_job_case(subject, "random-programs", test_random_programs); }

@@ -95,10 +95,12 @@ static void test_a_wait_cycle_times_out(const subject *subject) {
   g_autofree char *results = results_of(runtime, plan);
   assert_contains(results, "d: waiting for device ");
   assert_contains(results, " to send on channel 0: no progress in 2 s");
+  assert_contains(results, " was in r (line 1 of the program); not arrived: device ");
+  assert_contains(results, ", last seen at thunk 1, d");
 }
 
 void add_transfer_tests(const subject *subject) {
   add_program_cases(subject, "transfers", cases, G_N_ELEMENTS(cases));
   add_case(subject, "transfers/channels-do-not-queue-behind-each-other", test_channels_do_not_queue_behind_each_other);
-  add_case(subject, "transfers/a-wait-cycle-times-out", test_a_wait_cycle_times_out);
+  add_job_case(subject, "transfers/a-wait-cycle-times-out", test_a_wait_cycle_times_out);
 }
