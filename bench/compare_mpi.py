@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times the f32 all-reduce on 2 ranks, tutti beside Open MPI, and prints a table of ratios.
 
-The two are launched in turn, several times, and each size keeps each side's best launch.
+The two are launched in turn, several times, and each size keeps each side's best launch. With --transport, tutti
+runs a rank a process like MPI, and both are held to that transport; otherwise its ranks are threads.
 """
 
 import argparse
@@ -12,11 +13,14 @@ import statistics
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 RANKS = 2
 FACTOR = 4
 SIZES = [64 * FACTOR**power for power in range(11)]  # 64 B to 64 MiB
+MPIRUN = ["mpirun", "-n", str(RANKS), "--bind-to", "core"]
+MPI_TRANSPORTS = {"shm": ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"],
+                  "tcp": ["--mca", "pml", "ob1", "--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "lo"]}
 Row = dict[str, Any]
 
 
@@ -25,16 +29,18 @@ def output_of(command: list[str]) -> str:
     return subprocess.run(command, env=os.environ | permissions, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def run_tutti(binaries: Path, batch_ms: float) -> list[Row]:
-    rows: list[Row] = json.loads(output_of([
-        str(binaries / "tutti"), "bench", "all-reduce", "--ranks", str(RANKS), "--min-bytes", str(SIZES[0]),
-        "--max-bytes", str(SIZES[-1]), "--factor", str(FACTOR), "--batch-ms", str(batch_ms), "--format", "json",
-    ]))["rows"]
+def run_tutti(binaries: Path, batch_ms: float, transport: Optional[str]) -> list[Row]:
+    command = [str(binaries / "tutti"), "bench", "all-reduce", "--ranks", str(RANKS), "--min-bytes", str(SIZES[0]),
+               "--max-bytes", str(SIZES[-1]), "--factor", str(FACTOR), "--batch-ms", str(batch_ms), "--format", "json"]
+    result = json.loads(output_of([*MPIRUN, *command, "--transport", transport] if transport else command))
+    if result["transports"] != ([transport] if transport else []):
+        sys.exit(f"tutti ran over {result['transports']}")
+    rows: list[Row] = result["rows"]
     return rows
 
 
-def run_mpi(binaries: Path, batch_ms: float) -> list[Row]:
-    lines = output_of(["mpirun", "-n", str(RANKS), "--bind-to", "core", str(binaries / "mpi_all_reduce"),
+def run_mpi(binaries: Path, batch_ms: float, transport: Optional[str]) -> list[Row]:
+    lines = output_of([*MPIRUN, *MPI_TRANSPORTS.get(transport or "", []), str(binaries / "mpi_all_reduce"),
                        str(batch_ms), *map(str, SIZES)])
     return [json.loads(line) for line in lines.splitlines()]
 
@@ -56,9 +62,10 @@ def main() -> None:
     parser.add_argument("binaries", type=Path, help="the folder with tutti and mpi_all_reduce")
     parser.add_argument("--launches", type=int, default=3)
     parser.add_argument("--batch-ms", type=float, default=20)
+    parser.add_argument("--transport", choices=MPI_TRANSPORTS)
     arguments = parser.parse_args()
-    launches = [(run_tutti(arguments.binaries, arguments.batch_ms), run_mpi(arguments.binaries, arguments.batch_ms))
-                for _ in range(arguments.launches)]
+    setting = (arguments.binaries, arguments.batch_ms, arguments.transport)
+    launches = [(run_tutti(*setting), run_mpi(*setting)) for _ in range(arguments.launches)]
     ours = best_rows([pair[0] for pair in launches], "tutti")
     theirs = best_rows([pair[1] for pair in launches], "MPI")
     ratios = [peer["time_us"] / own["time_us"] for own, peer in zip(ours, theirs)]

@@ -13,7 +13,8 @@ static bool library_has(tutti_library library, tutti_algorithm algorithm, tutti_
 /* Where an algorithm is of no use, it runs only on request. `widest` has the most of each over all sites. */
 static bool suits(tutti_algorithm algorithm, tutti_placement widest, bool has_rails) {
   switch (algorithm) {
-    case TUTTI_ONE_SHOT:
+    case TUTTI_ONE_SHOT: /* A pair just swaps its data, wherever it is. */
+      return widest.nodes <= 1 || (widest.nodes == 2 && widest.ranks_per_node == 1);
     case TUTTI_TWO_SHOT: return widest.nodes <= 1;
     case TUTTI_HIERARCHICAL: return has_rails && widest.nodes > 1 && widest.ranks_per_node > 1;
     case TUTTI_NVLS: return widest.ranks_per_node > 2;

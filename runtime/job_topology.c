@@ -8,6 +8,8 @@ typedef struct network {
 
 /* Assumed, not measured: they only steer the choice of algorithms. GPU presets know their own RDMA networks. */
 static const network loopback = {5, 4}, ethernet = {30, 1.25}, rdma = {3, 12.5};
+/* A direct algorithm sends ahead of what it receives, so its data leaves the cache. This was measured on loopback. */
+static const double direct_efficiency = 0.85;
 /* Keeps the planner from protocols that would be replaced. */
 static const double forbidding_us = 1e4;
 
@@ -55,19 +57,19 @@ static survey survey_job(tutti_job *job, int devices) {
   return found;
 }
 
-static void set_in(json_t *topology, tutti_protocol protocol, const char *key, double value) {
-  const char *name = tutti_protocol_name(protocol);
+static void set_in(json_t *topology, const char *name, const char *key, double value) {
   if (!json_object_get(topology, name)) json_object_set_new(topology, name, json_object());
   json_object_set_new(json_object_get(topology, name), key, json_real(value));
 }
 
 static void add_network(json_t *topology, survey job, bool is_host) {
   json_object_set_new(topology, "devices_per_node", json_integer(job.node_devices));
-  set_in(topology, TUTTI_LL, "hop_between_us", forbidding_us);
-  set_in(topology, TUTTI_LL128, "hop_between_us", forbidding_us);
+  set_in(topology, "ll", "hop_between_us", forbidding_us);
+  set_in(topology, "ll128", "hop_between_us", forbidding_us);
   if (job.between_nodes == TUTTI_VERBS && !is_host) return;
   const network *assumed = job.between_nodes == TUTTI_VERBS ? &rdma : job.is_one_host ? &loopback : &ethernet;
-  set_in(topology, TUTTI_SIMPLE, "hop_between_us", assumed->hop_us);
+  set_in(topology, "simple", "hop_between_us", assumed->hop_us);
+  if (is_host) set_in(topology, "peer_access", "nic_efficiency", direct_efficiency);
   json_object_set_new(topology, "nics_per_node", json_integer(1));
   json_object_set_new(topology, "nic_gb_per_s", json_real(assumed->gb_per_s));
 }

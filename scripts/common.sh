@@ -27,11 +27,18 @@ install_amd_compiler() {
     echo "Going on without the compiler for AMD GPUs." >&2
 }
 
+# For the tests of many processes: a launcher, network namespaces, and the guest of scripts/with-soft-roce.
+install_cluster_tools() {
+  install_packages openmpi-bin iproute2 util-linux hostname
+  [[ $(uname -m) != x86_64 ]] || install_packages qemu-system-x86 ibverbs-providers kmod cpio
+}
+
 # build FOLDER TARGET [CMAKE_OPTION...]
 build() {
   local folder=$1 target=$2
   shift 2
-  install_packages gcc libc6-dev make cmake pkg-config libglib2.0-dev libjansson-dev zlib1g-dev python3
+  install_packages gcc libc6-dev make cmake pkg-config libglib2.0-dev libjansson-dev zlib1g-dev python3 \
+    libpmix-dev libibverbs-dev
   echo "Building in $folder/" >&2
   cmake -S . -B "$folder" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
   cmake --build "$folder" --target "$target" --parallel "$(nproc)"

@@ -29,7 +29,7 @@ foreach(name types reading errors groups cost algorithms checker clique_key plan
              step_time roofline calibrate)
   tutti_test(${name})
 endforeach()
-foreach(name fifo host gpu replay)
+foreach(name fifo host gpu replay job fault)
   tutti_test(${name} runtime)
 endforeach()
 tutti_test(huge long)
@@ -61,6 +61,8 @@ tutti_test_command(command command_test.py)
 tutti_test_command(step_command step_command_test.py)
 tutti_test_command(control_flow/host control_flow_test.py 0 300)
 tutti_test_command(control_flow/simt control_flow_test.py 300 20 --backend simt --backend-option gpus=2)
+
+include(cluster/cluster.cmake)
 
 add_executable(embed ../examples/embed.c)
 target_link_libraries(embed PRIVATE tutti_planner tutti_runtime)

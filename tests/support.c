@@ -56,7 +56,8 @@ tutti_error *open_runtime(const char *backend, const char *options, double timeo
     if (**word) g_ptr_array_add(list, *word);
   g_ptr_array_add(list, NULL);
   return tutti_runtime_create(
-      &(tutti_runtime_options){backend, timeout_seconds, false, (const char **)list->pdata, current_job()}, out_runtime);
+      &(tutti_runtime_options){backend, timeout_seconds, false, (const char **)list->pdata, current_job()},
+      out_runtime);
 }
 
 tutti_executable *load_plan(tutti_runtime *runtime, const tutti_plan *plan) {

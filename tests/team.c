@@ -83,7 +83,8 @@ team *team_create(int size, const char *transport, const char *options) {
 
 void team_free(team *team) {
   for (int member = 0; member < team->size; member++)
-    if (team->seats[member].pid && kill(team->seats[member].pid, SIGKILL) == 0) team_await(team, member, PATIENCE_SECONDS);
+    if (team->seats[member].pid && kill(team->seats[member].pid, SIGKILL) == 0)
+      team_await(team, member, PATIENCE_SECONDS);
   g_strfreev(team->options);
   munmap(team, sizeof *team);
 }
@@ -91,7 +92,8 @@ void team_free(team *team) {
 static void *sit(void *data) {
   seat *self = data;
   const tutti_exchange exchange = {self->member, self->team->size, self, put, get, fence};
-  const tutti_job_options options = {&exchange, self->team->transport, .transport_options = (const char **)self->team->options};
+  const tutti_job_options options = {&exchange, self->team->transport,
+                                     .transport_options = (const char **)self->team->options};
   job = &options;
   self->work(self->member, self->context);
   job = NULL;
@@ -128,7 +130,8 @@ pid_t team_fork(team *team, int member, team_work *work, const void *context) {
 
 int team_await(team *team, int member, double seconds) {
   int status;
-  for (const int64_t deadline = tutti_deadline_us(seconds); !waitpid(team->seats[member].pid, &status, WNOHANG); g_usleep(500))
+  for (const int64_t deadline = tutti_deadline_us(seconds); !waitpid(team->seats[member].pid, &status, WNOHANG);
+       g_usleep(500))
     if (g_get_monotonic_time() > deadline) g_error("member %d hangs", member);
   team->seats[member].pid = 0;
   return status;

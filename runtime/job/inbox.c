@@ -47,7 +47,7 @@ static void hear_alarm(tutti_job *job, tutti_peer *peer, const tutti_letter *ala
 }
 
 /* Gives false if the frame makes no sense. */
-static bool handle(tutti_job *job, tutti_peer *peer, tutti_frame frame, const guint8 *body) {
+static bool handle(tutti_job *job, tutti_peer *peer, tutti_envelope frame, const guint8 *body) {
   switch (frame.kind) {
     case TUTTI_FRAME_LETTER: keep(job, peer, (tutti_letter){frame, g_bytes_new(body, frame.bytes), -1}); return true;
     case TUTTI_FRAME_ASK: tutti_post_beat(job, peer); return true;
@@ -73,7 +73,7 @@ static bool handle(tutti_job *job, tutti_peer *peer, tutti_frame frame, const gu
 static void handle_whole_frames(tutti_job *job, tutti_peer *peer) {
   GByteArray *unread = peer->unread;
   guint used = 0;
-  for (tutti_frame frame; !peer->why_lost && unread->len - used >= sizeof frame;
+  for (tutti_envelope frame; !peer->why_lost && unread->len - used >= sizeof frame;
        used += (guint)sizeof frame + frame.bytes) {
     memcpy(&frame, unread->data + used, sizeof frame);
     if (frame.bytes <= TUTTI_LONGEST_FRAME && unread->len - used - sizeof frame < frame.bytes) break;

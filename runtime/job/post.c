@@ -57,8 +57,8 @@ void tutti_call_peer(tutti_job *job, tutti_peer *peer) {
 void tutti_post(tutti_job *job, tutti_peer *peer, tutti_frame_kind kind, uint64_t tag, const void *body, size_t bytes) {
   tutti_call_peer(job, peer);
   if (peer->outgoing < 0) return;
-  tutti_frame *frame = g_malloc(sizeof *frame + bytes);
-  *frame = (tutti_frame){kind, (uint32_t)bytes, job->task.id, tag};
+  tutti_envelope *frame = g_malloc(sizeof *frame + bytes);
+  *frame = (tutti_envelope){kind, (uint32_t)bytes, job->task.id, tag};
   if (bytes) memcpy(frame + 1, body, bytes);
   g_queue_push_tail(&peer->outbox, g_bytes_new_take(frame, sizeof *frame + bytes));
   tutti_flush_post(peer);

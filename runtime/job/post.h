@@ -23,15 +23,15 @@ typedef enum tutti_frame_kind {
 
 enum { TUTTI_LONGEST_FRAME = 1 << 30 };
 
-typedef struct tutti_frame {
+typedef struct tutti_envelope {
   uint32_t kind, bytes;
   tutti_task_id task;
   uint64_t tag;
-} tutti_frame;
+} tutti_envelope;
 
 /* A frame that is kept for a task. */
 typedef struct tutti_letter {
-  tutti_frame frame;
+  tutti_envelope frame;
   GBytes *body; /* NULL if it is a socket instead. */
   int socket;
 } tutti_letter;

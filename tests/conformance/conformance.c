@@ -14,7 +14,9 @@ void in_each_process(const subject *subject, team_work *work, const void *contex
   team_run(team, work, context);
 }
 
-static void do_part(G_GNUC_UNUSED int member, const void *data) { ((const bound_case *)data)->test(((const bound_case *)data)->subject); }
+static void do_part(G_GNUC_UNUSED int member, const void *data) {
+  ((const bound_case *)data)->test(((const bound_case *)data)->subject);
+}
 
 static void run_case(gconstpointer data) { in_each_process(((const bound_case *)data)->subject, do_part, data); }
 

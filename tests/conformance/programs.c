@@ -15,7 +15,8 @@ typedef struct listing {
 static tutti_error *append_values(void *context, int device, const void *data) {
   const listing *to = context;
   for (int64_t i = 0; i < to->info.elements; i++)
-    g_string_append_printf(to->rows[device], " %.17g", tutti_type_load(to->info.type, (const char *)data + i * tutti_type_size(to->info.type)));
+    g_string_append_printf(to->rows[device], " %.17g",
+                           tutti_type_load(to->info.type, (const char *)data + i * tutti_type_size(to->info.type)));
   return NULL;
 }
 
@@ -29,7 +30,8 @@ char *results_of(tutti_runtime *runtime, const tutti_plan *plan) {
   g_autofree GString **rows = g_new(GString *, devices);
   for (int device = 0; device < devices; device++) rows[device] = g_string_new(device ? " |" : "");
   for (int output = 0; output < plan->output_count; output++)
-    assert_ok(tutti_executable_collect(executable, output, append_values, &(listing){tutti_plan_output(plan, output), rows}));
+    assert_ok(
+        tutti_executable_collect(executable, output, append_values, &(listing){tutti_plan_output(plan, output), rows}));
   g_autoptr(GString) text = g_string_new(NULL);
   for (int device = 0; device < devices; device++) {
     g_string_append(text, rows[device]->str);
@@ -62,7 +64,9 @@ static void run_program(G_GNUC_UNUSED int member, const void *data) {
   check_results(runtime, plan, c->results);
 }
 
-static void test_program(gconstpointer data) { in_each_process(((const bound_program *)data)->subject, run_program, data); }
+static void test_program(gconstpointer data) {
+  in_each_process(((const bound_program *)data)->subject, run_program, data);
+}
 
 void add_program_cases(const subject *subject, const char *folder, const program_case *cases, size_t count) {
   for (size_t i = 0; i < count; i++) {

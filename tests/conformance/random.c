@@ -103,7 +103,8 @@ static int try_seed(const subject *subject, guint32 seed) {
   for (const random_collective *c = first; c < end; c++)
     for (int i = 0; i < c->operand_count; i++, input++)
       for (int device = 0; device < tutti_grid_size(program->grid); device++)
-        if (tutti_drives(executable, device)) assert_ok(tutti_executable_write(executable, input, device, c->operands[i].data[device]));
+        if (tutti_drives(executable, device))
+          assert_ok(tutti_executable_write(executable, input, device, c->operands[i].data[device]));
   assert_ok(tutti_within(tutti_executable_run(executable, g_rand_int_range(random, 1, 4), NULL), context));
   for (random_collective *c = first; c < end; c++) {
     reference_run(c, program->grid);

@@ -1,0 +1,114 @@
+"""The tutti command under mpirun, on one host."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import unittest
+from pathlib import Path
+
+from launching import FOREVER, PATIENCE, TUTTI, JobTest, need
+
+
+def listeners_of(pid):
+    """Its listening TCP sockets, as the kernel spells their addresses."""
+    files = {os.readlink(path) for path in Path(f"/proc/{pid}/fd").iterdir()}
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    return [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in files]
+
+
+class LauncherTest(JobTest):
+    def test_process_0_writes_all_rows(self):
+        for transport, processes, devices in [("shm", 2, 5), ("tcp", 3, 7), ("tcp", 4, 2)]:
+            report = self.report(processes, *self.write_ring(devices, 100000), "--transport", transport)
+            self.assertEqual(report["transports"], [transport])
+            self.check_ring(devices, 100000)
+
+    def test_only_process_0_speaks(self):
+        done = self.launch("-n", 3, TUTTI, *self.write_ring(4, 4)[:-2], "--transport", "tcp", "--algorithm", "ring",
+                           "--protocol", "ll", "--verbose", "--trace", "trace.json")
+        self.assertRegex(done.stdout, r"\Aran 2 collectives on 4 host devices in .*, with 3 processes over tcp\n"
+                                      r"output 0: s32\[4\]; device 0 has \{28, 28, 28, 28\}, and 3 of the others differ\n\Z")
+        self.assertEqual(done.stderr.count("simple stands in for ll"), 1)
+        self.assertIn("device 0, of process 0; tcp to 3\ndevice 1, of process 0; tcp to 2\n"
+                      "device 2, of process 1; tcp to 1, 3\n", done.stderr)
+        events = json.loads((self.folder / "trace.json").read_text())["traceEvents"]
+        self.assertEqual(len({event["pid"] for event in events if event["name"] == "total"}), 4)
+
+    def test_bench_has_a_rank_for_each_process(self):
+        for op, transport in [("all-reduce", "auto"), ("ragged-all-to-all", "tcp")]:
+            report = self.report(3, "bench", op, "--max-bytes", "1M", "--factor", 32, "--batch-ms", 1, "--transport", transport)
+            self.assertEqual((report["ranks"], report["transports"]), (3, [transport.replace("auto", "shm")]))
+            self.assertEqual([row["wrong"] for row in report["rows"]], [0, 0, 0])
+
+    def test_gpus_use_ipc_or_the_proxy(self):
+        for transport, link, is_relayed in [("shm", "xgmi", False), ("shm", "none", True), ("tcp", "xgmi", True)]:
+            done = self.launch("-n", 2, TUTTI, *self.write_ring(4, 500), "--backend", "simt", "--protocol", "ll",
+                               "--backend-option", f"link={link}", "--transport", transport, "--format", "json")
+            self.assertEqual(json.loads(done.stdout)["transports"], [transport])
+            self.assertEqual("simple stands in for ll" in done.stderr, is_relayed)
+            self.check_ring(4, 500)
+        done = self.launch("-n", 2, TUTTI, *self.write_ring(4, 1), "--backend", "simt", "--backend-option", "gpus=1", status=1)
+        self.assertIn("each device needs a GPU of its own", done.stderr)
+
+    def test_another_plan_is_named(self):
+        same = [TUTTI, *self.write_ring(3, 1), "--algorithm"]
+        done = self.launch("-n", 2, *same, "ring", ":", "-n", 1, *same, "tree", status=2)
+        self.assertRegex(done.stderr, r"process 2 \(pid \d+ on \S+\) has another plan than process 0")
+
+    def test_bad_options(self):
+        for options, message in [(["--transport", "tpc"], 'transport "tpc"'),
+                                 (["--transport-option", "slot_bytes=1"], "slot_bytes: expected a multiple of 256"),
+                                 (["--interface", "nowhere0"], 'no network interface matches "nowhere0"; this host has lo')]:
+            self.assertIn(message, self.launch("-n", 2, TUTTI, *self.write_ring(2, 1), *options, status=2).stderr)
+
+    def test_other_launchers_are_refused(self):
+        done = subprocess.run([TUTTI, *map(str, self.write_ring(2, 1))], cwd=self.folder, capture_output=True, text=True,
+                              env=os.environ | {"SLURM_STEP_NUM_TASKS": "2"}, timeout=PATIENCE)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("srun --mpi=pmix", done.stderr)
+
+    def test_a_killed_process(self):
+        self.assertIn("shm to", self.start_kept(3, *self.write_ring(3, 1000), *FOREVER))
+        pid = self.await_text("pid1").strip()
+        self.assertNotIn("/dev/shm", Path(f"/proc/{pid}/maps").read_text())
+        self.signal_rank(1, signal.SIGKILL)
+        for rank in 0, 2:
+            self.assert_fails(rank, rf"process 1 \(pid {pid} on \S+\) has died")
+
+    def test_a_stopped_process(self):
+        self.assertIn("tcp to", self.start_kept(3, *self.write_ring(3, 1000), *FOREVER, "--timeout", 3, "--transport", "tcp"))
+        self.signal_rank(2, signal.SIGSTOP)
+        try:
+            for rank in 0, 1:
+                self.assert_fails(rank, r"process 2 \(pid \d+ on \S+\) has been silent for 2.2 s.* was in \w+ \(.*line \d+ of")
+        finally:
+            self.signal_rank(2, signal.SIGCONT)
+        self.assert_fails(2, "given this process up|no progress")
+
+    def test_sigint_ends_all(self):
+        self.assertIn("shm to", self.start_kept(3, *self.write_ring(3, 1000), *FOREVER))
+        self.signal_rank(1, signal.SIGINT)
+        self.assert_fails(1, "interrupted by SIGINT")
+        for rank in 0, 2:
+            self.assert_fails(rank, r"process 1 \(pid .*the run was aborted")
+
+    def test_strangers_do_not_disturb_a_run(self):
+        self.assertIn("tcp to", self.start_kept(2, *self.write_ring(2, 1000), *FOREVER, "--transport", "tcp"))
+        (address,) = listeners_of(self.await_text("pid0").strip())
+        self.assertRegex(address, "^0100007F:")
+        door = ("127.0.0.1", int(address[9:], 16))
+        with socket.create_connection(door), socket.create_connection(door, PATIENCE) as noisy:
+            noisy.sendall(bytes(range(16)))
+            self.assertEqual(noisy.recv(1), b"")
+            self.assertEqual(list(self.folder.glob("status*")), [])
+            self.signal_rank(0, signal.SIGINT)
+            self.assert_fails(0, "interrupted by SIGINT")
+        self.assertEqual(re.findall("has died|no sense|broke", self.await_text("err0")), [])
+
+
+if __name__ == "__main__":
+    need("mpirun")
+    unittest.main()

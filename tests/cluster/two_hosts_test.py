@@ -1,0 +1,77 @@
+"""Two hosts made of network namespaces, each with two processes.
+
+The launcher talks over a bridge, and tutti over a cable of its own, which can then be cut. All of it is inside one more
+namespace, and goes with that.
+"""
+
+import os
+import subprocess
+import sys
+import unittest
+
+from launching import FOREVER, MPIRUN, TUTTI, JobTest, need, skip
+
+WIRING = """
+mount -t tmpfs run /run
+ip link set lo up
+ip link add bridge0 up type bridge
+ip address add 10.1.0.9/24 dev bridge0
+ip netns add a
+ip netns add b
+ip link add cable netns a type veth peer cable netns b
+for place in a:1 b:2; do
+  host=${place%:*} number=${place#*:}
+  ip link add to-$host up master bridge0 type veth peer uplink netns $host
+  ip -n $host address add 10.1.0.$number/24 dev uplink
+  ip -n $host address add 10.2.0.$number/24 dev cable
+  for link in lo uplink cable; do ip -n $host link set $link up; done
+done
+printf '%s\\n' '#!/bin/sh' 'h=$1; shift; exec ip netns exec "$h" unshare --uts sh -c "hostname $h; $*"' >/run/agent
+chmod +x /run/agent
+"""
+
+
+def set_cable(state):
+    subprocess.run(["ip", "-n", "b", "link", "set", "cable", state], check=True)
+
+
+class TwoHostsTest(JobTest):
+    launcher = [*MPIRUN, "--mca", "plm_rsh_agent", "/run/agent", "--mca", "plm_rsh_no_tree_spawn", "1",
+                "--host", "a:2,b:2"]
+
+    def test_shm_inside_and_tcp_between(self):
+        for algorithm in "ring", "tree", "one-shot", "two-shot", "hierarchical", "halving-doubling":
+            report = self.report(4, *self.write_ring(8, 300000), "--algorithm", algorithm)
+            self.assertEqual(report["transports"], ["shm", "tcp"])
+            self.check_ring(8, 300000)
+        done = self.launch("-n", 4, TUTTI, *self.write_ring(4, 1), "--algorithm", "one-shot", "--verbose")
+        self.assertIn("device 1, of process 1; shm to 0; tcp to 2, 3\ndevice 2, of process 2; shm to 3; tcp to 0, 1\n",
+                      done.stderr)
+
+    def test_gpus_on_two_hosts(self):
+        self.assertEqual(self.report(4, *self.write_ring(4, 500), "--backend", "simt")["transports"], ["shm", "tcp"])
+        self.check_ring(4, 500)
+
+    def test_shm_cannot_span_them(self):
+        done = self.launch("-n", 4, TUTTI, *self.write_ring(4, 1), "--transport", "shm", status=2)
+        self.assertIn("the transport shm needs one host", done.stderr)
+
+    def test_a_cut_link(self):
+        said = self.start_kept(4, *self.write_ring(4, 100000), *FOREVER, "--timeout", 3, "--interface", "cab*")
+        self.assertIn("shm to 0; tcp to 2", said)
+        set_cable("down")
+        self.addCleanup(set_cable, "up")
+        for rank, others, address in (0, "23", 2), (1, "23", 2), (2, "01", 1), (3, "01", 1):
+            self.assert_fails(rank, rf"process [{others}] .* has been silent .* 10\.2\.0\.{address}:\d+ is cut off")
+
+
+if __name__ == "__main__":
+    os.environ["PATH"] += ":/usr/sbin:/sbin"
+    if os.environ.get("TUTTI_HAS_NAMESPACE"):
+        subprocess.run(["sh", "-ec", WIRING], check=True)
+        unittest.main()
+    need("mpirun", "ip", "unshare", "hostname")
+    unshare = ["unshare", "--net", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    if subprocess.run([*unshare, "ip", "link", "add", "type", "veth"]).returncode:
+        skip("making network namespaces needs root here")
+    os.execvpe("unshare", [*unshare, sys.executable, "-B", *sys.argv], os.environ | {"TUTTI_HAS_NAMESPACE": "1"})
