@@ -19,13 +19,16 @@ tutti_job_options cli_read_job_options(const cli_options *options) {
                              (const char *const *)cli_list(options, "transport-option")};
 }
 
-/* Every connection is an open file, and the usual soft limit is only 1024. */
-cli_status cli_take_part(const tutti_runtime *runtime) {
-  if (tutti_runtime_process_count(runtime) == 1) return CLI_OK;
+/* This is known before joining, and to the subcommands that never do. */
+cli_status cli_notice_launcher(void) {
+  guint64 rank;
+  const char *text = g_getenv("PMIX_RANK");
+  if (!text || !g_ascii_string_to_unsigned(text, 10, 0, INT_MAX, &rank, NULL)) return CLI_OK;
+  cli_speak_as((int)rank);
+  /* Every connection is an open file, and the usual soft limit is only 1024. */
   struct rlimit files;
   if (getrlimit(RLIMIT_NOFILE, &files) == 0) setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-  cli_speak_as(tutti_runtime_process(runtime));
-  if (tutti_runtime_process(runtime) == 0 || freopen("/dev/null", "w", stdout)) return CLI_OK;
+  if (rank == 0 || freopen("/dev/null", "w", stdout)) return CLI_OK;
   return cli_fail(CLI_FAILED, "cannot open /dev/null: %s", g_strerror(errno));
 }
 

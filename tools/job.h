@@ -1,4 +1,4 @@
-/* What the subcommands that execute have to do with other processes. */
+/* What the command has to do with other processes. */
 #ifndef TUTTI_TOOLS_JOB_H
 #define TUTTI_TOOLS_JOB_H
 
@@ -8,8 +8,8 @@ extern const GOptionEntry cli_job_options[];
 
 /* It borrows the texts of `options`. */
 tutti_job_options cli_read_job_options(const cli_options *options);
-/* Every process but the first keeps quiet, except about its errors. */
-cli_status cli_take_part(const tutti_runtime *runtime);
+/* Under a launcher every process but the first keeps quiet, except about its errors. */
+cli_status cli_notice_launcher(void);
 bool cli_drives(const tutti_runtime *runtime, const tutti_executable *executable, int device);
 
 /* Adds to a JSON array those that carry the executable's data between processes. */

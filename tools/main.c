@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "tools/cli.h"
+#include "tools/job.h"
 
 static const char help[] =
     "tutti plans and runs programs of XLA collectives.\n"
@@ -41,6 +41,7 @@ static const struct command {
 
 static cli_status dispatch(char **arguments) {
   const char *first = arguments[1];
+  CLI_TRY(cli_notice_launcher());
   if (!first) {
     fputs(help, stderr);
     return CLI_BAD_INPUT;

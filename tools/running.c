@@ -19,7 +19,7 @@ cli_status cli_create_runtime(const cli_options *options, bool pin_threads, tutt
                                   .job = &job};
   CLI_TRY(cli_number_above(options, "timeout", 0, &wanted.timeout_seconds));
   tutti_error *error = tutti_runtime_create(&wanted, out_runtime);
-  if (!error) return cli_take_part(*out_runtime);
+  if (!error) return CLI_OK;
   return g_str_has_prefix(tutti_error_message(error), "joining the job") ? cli_check(error, NULL)
                                                                          : cli_backend_failed(wanted.backend, error);
 }

@@ -70,7 +70,7 @@ typedef struct tutti_task_state {
 } tutti_task_state;
 
 typedef struct tutti_job {
-  tutti_exchange exchange; /* It has no callbacks once the launcher has been let go. */
+  tutti_exchange exchange; /* It has no `get` once the launcher has been let go. */
   tutti_transport transport;
   tutti_network_tuning tuning;
   double timeout_seconds;

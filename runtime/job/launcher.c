@@ -32,5 +32,6 @@ void tutti_launcher_close(tutti_exchange *exchange) {
 #ifdef TUTTI_HAVE_PMIX
   if (exchange->context) tutti_pmix_close(exchange->context);
 #endif
-  *exchange = (tutti_exchange){exchange->process, .processes = exchange->processes};
+  exchange->context = NULL;
+  exchange->get = NULL;
 }

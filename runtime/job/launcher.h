@@ -7,7 +7,7 @@
 
 /* Gives the exchange of one process, with no callbacks, if no launcher started this one. */
 TUTTI_MUST_USE tutti_error *tutti_launcher_open(tutti_exchange *out_exchange);
-/* Leaves the exchange with no callbacks. */
+/* Leaves the exchange without `get`. */
 void tutti_launcher_close(tutti_exchange *exchange);
 
 #endif

@@ -9,9 +9,11 @@ foreach(transport shm tcp)
 endforeach()
 
 function(tutti_cluster_test name labels script)
+  set(environment TUTTI=$<TARGET_FILE:tutti> TUTTI_TESTS=${CMAKE_CURRENT_BINARY_DIR} G_SLICE=always-malloc
+                  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_LIST_DIR}/leaks.supp:print_suppressions=0)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_LIST_DIR}/${script} ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS "cluster;${labels}" TIMEOUT 600 SKIP_RETURN_CODE 77
-    ENVIRONMENT "TUTTI=$<TARGET_FILE:tutti>;TUTTI_TESTS=${CMAKE_CURRENT_BINARY_DIR};G_SLICE=always-malloc")
+                                          ENVIRONMENT "${environment}")
 endfunction()
 
 if(PMIX_FOUND)

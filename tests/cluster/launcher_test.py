@@ -37,6 +37,10 @@ class LauncherTest(JobTest):
         events = json.loads((self.folder / "trace.json").read_text())["traceEvents"]
         self.assertEqual(len({event["pid"] for event in events if event["name"] == "total"}), 4)
 
+    def test_a_plan_is_printed_once(self):
+        plan = self.launch("-n", 2, TUTTI, "plan", *self.write_ring(2, 1)[1:4], "--format", "json").stdout
+        self.assertEqual(json.loads(plan)["replicas"], 2)
+
     def test_bench_has_a_rank_for_each_process(self):
         for op, transport in [("all-reduce", "auto"), ("ragged-all-to-all", "tcp")]:
             report = self.report(3, "bench", op, "--max-bytes", "1M", "--factor", 32, "--batch-ms", 1, "--transport", transport)
