@@ -33,6 +33,7 @@ static tutti_plan *plan_round(int devices, int elements, tutti_algorithm algorit
 
 /* The data differs from round to round, so that stale bytes would show. A wrong result ends the process. */
 static tutti_error *do_round(tutti_executable *executable, int round, int64_t repeat) {
+  g_assert_nonnull(executable);
   const int devices = tutti_grid_size(executable->plan->grid),
             elements = (int)tutti_plan_input(executable->plan, 0).elements;
   g_autofree int32_t *data = g_new(int32_t, elements);

@@ -43,7 +43,7 @@ cli_status bench_run(const bench_case *each, tutti_runtime *runtime, const tutti
   out_result->collective.protocol = tutti_executable_protocol(executable, 0, &out_result->why_other_protocol);
   cli_note_transports(plan, executable, transports);
   CLI_TRY(bench_fill(each, runtime, plan, executable));
-  g_auto(cli_guard) guard = cli_guard_run(executable);
+  G_GNUC_UNUSED g_auto(cli_guard) guard = cli_guard_run(executable);
   CLI_TRY(measure(executable, batch_us, &out_result->time_us));
   return bench_count_wrong(each, plan, executable, &out_result->wrong);
 }

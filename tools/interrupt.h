@@ -5,7 +5,7 @@
 
 #include "tools/cli.h"
 
-/* It lasts to the end of its scope, which the executable must outlast: g_auto(cli_guard) guard = cli_guard_run(...); */
+/* It lasts to the end of its scope, which the executable must outlast, when kept in a g_auto(cli_guard). */
 typedef bool cli_guard;
 cli_guard cli_guard_run(tutti_executable *executable);
 void cli_end_guard(const cli_guard *guard);

@@ -88,7 +88,7 @@ cli_status cli_run(char **arguments) {
     return cli_fail(CLI_BAD_INPUT, "--outputs: cannot make the folder %s: %s", outputs, g_strerror(errno));
   const char *trace = cli_value(options, "trace");
   if (trace) tutti_executable_record(executable, 0);
-  g_auto(cli_guard) guard = cli_guard_run(executable);
+  G_GNUC_UNUSED g_auto(cli_guard) guard = cli_guard_run(executable);
   double time_us;
   if (cli_check(tutti_executable_run(executable, repeat, &time_us), NULL) != CLI_OK) return CLI_FAILED;
   if (outputs) CLI_TRY(cli_write_outputs(runtime, plan, executable, outputs));

@@ -45,8 +45,8 @@ TUTTI_API tutti_protocol tutti_executable_protocol(const tutti_executable *execu
 TUTTI_API tutti_error *tutti_executable_write(tutti_executable *executable, int input, int device, const void *data);
 TUTTI_API tutti_error *tutti_executable_read(tutti_executable *executable, int output, int device, void *data);
 /* Executes the plan `repeat` times and waits. *out_time_us, if wanted, is the slowest device's mean. After a failure or
- * an abort, neither this executable nor any other that shares a clique that it had used can run again, but their plans can be
- * loaded anew. */
+ * an abort, neither this executable nor any other that shares a clique that it had used can run again, but their plans
+ * can be loaded anew. */
 TUTTI_API tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, double *out_time_us);
 /* Has later runs time each collective from its start to its done, and each send by how long its receivers' dones take.
  * On a GPU that takes a wait at both ends, which keeps collectives from sharing a launch. */

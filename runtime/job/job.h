@@ -108,6 +108,6 @@ tutti_peer_text tutti_peer_label(const tutti_peer *peer);
 /* These need the lock. `add` makes the card its process's latest. */
 tutti_peer *tutti_peer_add(tutti_job *job, const tutti_card *card);
 tutti_peer *tutti_peer_find(const tutti_job *job, uint64_t incarnation);
-void tutti_peer_free(void *peer);
+void tutti_peer_free(void *data);
 
 #endif

@@ -77,7 +77,7 @@ static tutti_error *look_up(const tutti_job *job, const char *round, int process
   g_autofree char *key = key_for(round, process);
   char value[TUTTI_EXCHANGE_VALUE_BYTES + 1] = "";
   tutti_error *error = job->exchange.get(job->exchange.context, process, key, seconds, value);
-  if (error) return tutti_error_prefix(error, "no word from process %d", process);
+  if (error) return tutti_surely(tutti_error_prefix(error, "no word from process %d", process));
   gsize length;
   g_autofree guchar *decoded = g_base64_decode(value, &length);
   if (length != bytes || memcmp(decoded, &(uint64_t){TUTTI_JOB_VERSION}, sizeof(uint64_t)) != 0)
@@ -143,9 +143,10 @@ static tutti_error *meet_everyone(tutti_job *job, const tutti_runtime_options *o
   tutti_card card;
   TUTTI_TRY(write_card(job, options, &card));
   job->peers = g_new0(tutti_peer *, exchange->processes);
-  if (exchange->processes > 1) TUTTI_TRY(open_transports(job, options->job, &card));
+  const bool has_company = options->job && exchange->processes > 1;
+  if (has_company) TUTTI_TRY(open_transports(job, options->job, &card));
   job->self = tutti_peer_add(job, &card);
-  if (exchange->processes == 1) return NULL;
+  if (!has_company) return NULL;
   TUTTI_TRY(exchange_cards(job, &card));
   return tutti_postman_start(job);
 }

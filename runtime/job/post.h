@@ -35,7 +35,7 @@ typedef struct tutti_letter {
   GBytes *body; /* NULL if it is a socket instead. */
   int socket;
 } tutti_letter;
-void tutti_letter_free(void *letter);
+void tutti_letter_free(void *data);
 
 /* post.c: sending. Nothing blocks, and a failure shows later, as the loss of the peer. */
 void tutti_call_peer(tutti_job *job, tutti_peer *peer);

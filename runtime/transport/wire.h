@@ -61,7 +61,7 @@ bool tutti_wire_accepts(tutti_wire *wire, tutti_message_header header);
 bool tutti_wire_has_length(tutti_wire *wire, tutti_message message, size_t bytes);
 /* A copy of its failure, or NULL. */
 TUTTI_MUST_USE tutti_error *tutti_wire_check(const tutti_wire *wire);
-void tutti_wire_free(void *wire);
+void tutti_wire_free(void *data);
 
 static inline size_t tutti_slot_stride(const tutti_wire *wire) { return TUTTI_SLOT_PREFIX + wire->slot_bytes; }
 static inline char *tutti_slot_at(const tutti_wire *wire, char *slots, uint64_t step) {

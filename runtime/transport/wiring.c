@@ -137,7 +137,7 @@ static tutti_error *open_wire(tutti_wiring *wiring, tutti_link_name link, tutti_
     TUTTI_TRY(find_socket(wiring, link, base.peer, &socket));
     return tutti_tcp_wire(base, socket, out_wire);
   }
-  char *shared;
+  char *shared = NULL;
   TUTTI_TRY(share(wiring, base.peer, base.tag, tutti_shm_wire_bytes(&base), &shared));
   *out_wire = tutti_shm_wire(base, shared);
   return NULL;

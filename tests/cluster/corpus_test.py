@@ -23,7 +23,8 @@ with tempfile.TemporaryDirectory() as scratch:
                        f'exec {shlex.join([*MPIRUN, "-n", processes, TUTTI])} "$@" >>{shlex.quote(str(log))}\n')
     wrapper.chmod(0o755)
     subprocess.run([sys.executable, "-B", Path(corpus, "check.py"), wrapper, *(Path(corpus, each) for each in folders),
-                    "--form", "hlo", "--", "--transport", transport, "--backend", backend, "--format", "json"], check=True)
+                    "--form", "hlo", "--", "--transport", transport, "--backend", backend, "--format", "json"],
+                   check=True)
     reports = json.loads("[" + log.read_text().replace("}\n{", "},{") + "]")
 assert {(report["processes"], report["backend"]) for report in reports} == {(int(processes), backend)}
 used = [report["transports"] for report in reports if report["transports"]]  # Some groups stay within a process.

@@ -29,8 +29,9 @@ class LauncherTest(JobTest):
     def test_only_process_0_speaks(self):
         done = self.launch("-n", 3, TUTTI, *self.write_ring(4, 4)[:-2], "--transport", "tcp", "--algorithm", "ring",
                            "--protocol", "ll", "--verbose", "--trace", "trace.json")
-        self.assertRegex(done.stdout, r"\Aran 2 collectives on 4 host devices in .*, with 3 processes over tcp\n"
-                                      r"output 0: s32\[4\]; device 0 has \{28, 28, 28, 28\}, and 3 of the others differ\n\Z")
+        self.assertRegex(done.stdout,
+                         r"\Aran 2 collectives on 4 host devices in .*, with 3 processes over tcp\n"
+                         r"output 0: s32\[4\]; device 0 has \{28, 28, 28, 28\}, and 3 of the others differ\n\Z")
         self.assertEqual(done.stderr.count("simple stands in for ll"), 1)
         self.assertIn("device 0, of process 0; tcp to 3\ndevice 1, of process 0; tcp to 2\n"
                       "device 2, of process 1; tcp to 1, 3\n", done.stderr)
@@ -43,7 +44,8 @@ class LauncherTest(JobTest):
 
     def test_bench_has_a_rank_for_each_process(self):
         for op, transport in [("all-reduce", "auto"), ("ragged-all-to-all", "tcp")]:
-            report = self.report(3, "bench", op, "--max-bytes", "1M", "--factor", 32, "--batch-ms", 1, "--transport", transport)
+            report = self.report(3, "bench", op, "--max-bytes", "1M", "--factor", 32, "--batch-ms", 1,
+                                 "--transport", transport)
             self.assertEqual((report["ranks"], report["transports"]), (3, [transport.replace("auto", "shm")]))
             self.assertEqual([row["wrong"] for row in report["rows"]], [0, 0, 0])
 
@@ -54,7 +56,8 @@ class LauncherTest(JobTest):
             self.assertEqual(json.loads(done.stdout)["transports"], [transport])
             self.assertEqual("simple stands in for ll" in done.stderr, is_relayed)
             self.check_ring(4, 500)
-        done = self.launch("-n", 2, TUTTI, *self.write_ring(4, 1), "--backend", "simt", "--backend-option", "gpus=1", status=1)
+        done = self.launch("-n", 2, TUTTI, *self.write_ring(4, 1), "--backend", "simt", "--backend-option", "gpus=1",
+                           status=1)
         self.assertIn("each device needs a GPU of its own", done.stderr)
 
     def test_another_plan_is_named(self):
@@ -65,12 +68,12 @@ class LauncherTest(JobTest):
     def test_bad_options(self):
         for options, message in [(["--transport", "tpc"], 'transport "tpc"'),
                                  (["--transport-option", "slot_bytes=1"], "slot_bytes: expected a multiple of 256"),
-                                 (["--interface", "nowhere0"], 'no network interface matches "nowhere0"; this host has lo')]:
+                                 (["--interface", "no0"], 'no network interface matches "no0"; this host has lo')]:
             self.assertIn(message, self.launch("-n", 2, TUTTI, *self.write_ring(2, 1), *options, status=2).stderr)
 
     def test_other_launchers_are_refused(self):
-        done = subprocess.run([TUTTI, *map(str, self.write_ring(2, 1))], cwd=self.folder, capture_output=True, text=True,
-                              env=os.environ | {"SLURM_STEP_NUM_TASKS": "2"}, timeout=PATIENCE)
+        done = subprocess.run([TUTTI, *map(str, self.write_ring(2, 1))], cwd=self.folder, capture_output=True,
+                              text=True, env=os.environ | {"SLURM_STEP_NUM_TASKS": "2"}, timeout=PATIENCE)
         self.assertEqual(done.returncode, 1)
         self.assertIn("srun --mpi=pmix", done.stderr)
 
@@ -83,11 +86,12 @@ class LauncherTest(JobTest):
             self.assert_fails(rank, rf"process 1 \(pid {pid} on \S+\) has died")
 
     def test_a_stopped_process(self):
-        self.assertIn("tcp to", self.start_kept(3, *self.write_ring(3, 1000), *FOREVER, "--timeout", 3, "--transport", "tcp"))
+        said = self.start_kept(3, *self.write_ring(3, 1000), *FOREVER, "--timeout", 3, "--transport", "tcp")
+        self.assertIn("tcp to", said)
         self.signal_rank(2, signal.SIGSTOP)
         try:
             for rank in 0, 1:
-                self.assert_fails(rank, r"process 2 \(pid \d+ on \S+\) has been silent for 2.2 s.* was in \w+ \(.*line \d+ of")
+                self.assert_fails(rank, r"process 2 \(pid .*\) has been silent for 2.2 s.* was in \w+ \(.*line \d+ of")
         finally:
             self.signal_rank(2, signal.SIGCONT)
         self.assert_fails(2, "given this process up|no progress")

@@ -33,8 +33,8 @@ class SoftRoceTest(JobTest):
 
     def test_tree_and_all_to_all(self):
         for op, algorithm in ("all-reduce", "tree"), ("all-to-all", "direct"):
-            report = self.report(3, "bench", op, *VERBS, "--algorithm", algorithm, "--min-bytes", "1K", "--max-bytes", "1M",
-                                 "--factor", 1024, "--batch-ms", 0.001)
+            report = self.report(3, "bench", op, *VERBS, "--algorithm", algorithm, "--min-bytes", "1K",
+                                 "--max-bytes", "1M", "--factor", 1024, "--batch-ms", 0.001)
             self.assertEqual(report["transports"], ["verbs"])
             self.assertEqual([(row["algorithm"], row["wrong"]) for row in report["rows"]], [(algorithm, 0)] * 2)
 
