@@ -8,8 +8,6 @@ typedef struct network {
 
 /* Assumed, not measured: they only steer the choice of algorithms. GPU presets know their own RDMA networks. */
 static const network loopback = {5, 4}, ethernet = {30, 1.25}, rdma = {3, 12.5};
-/* A direct algorithm sends ahead of what it receives, so its data leaves the cache. This was measured on loopback. */
-static const double direct_efficiency = 0.85;
 /* Keeps the planner from protocols that would be replaced. */
 static const double forbidding_us = 1e4;
 
@@ -69,7 +67,6 @@ static void add_network(json_t *topology, survey job, bool is_host) {
   if (job.between_nodes == TUTTI_VERBS && !is_host) return;
   const network *assumed = job.between_nodes == TUTTI_VERBS ? &rdma : job.is_one_host ? &loopback : &ethernet;
   set_in(topology, "simple", "hop_between_us", assumed->hop_us);
-  if (is_host) set_in(topology, "peer_access", "nic_efficiency", direct_efficiency);
   json_object_set_new(topology, "nics_per_node", json_integer(1));
   json_object_set_new(topology, "nic_gb_per_s", json_real(assumed->gb_per_s));
 }

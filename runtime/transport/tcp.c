@@ -5,8 +5,10 @@
 
 #include "runtime/transport/wire.h"
 
-/* Copying this much costs less than a call with two pieces. */
-enum { SHORT_MESSAGE = 2048, HEADER = sizeof(tutti_message_header) };
+enum {
+  SHORT_MESSAGE = 2048,      /* Copying this much costs less than a call with two pieces. */
+  HEADER = TUTTI_SLOT_PREFIX /* Padded to a cache line: the kernel's copies run at half speed on data shifted by 8. */
+};
 
 typedef struct tcp_wire {
   tutti_wire base;
@@ -26,10 +28,9 @@ static size_t outcome(tutti_wire *wire, ssize_t bytes) {
 static void flush(tutti_wire *wire) {
   tcp_wire *self = (tcp_wire *)wire;
   for (; self->first < self->end; self->first++, self->done = 0) {
-    const tutti_message_header *header = tutti_slot_header(tutti_slot_at(wire, self->slots, self->first));
-    const size_t bytes = HEADER + header->bytes;
-    self->done +=
-        outcome(wire, send(self->socket, (const char *)header + self->done, bytes - self->done, MSG_NOSIGNAL));
+    char *slot = tutti_slot_at(wire, self->slots, self->first);
+    const size_t bytes = HEADER + tutti_slot_header(slot)->bytes;
+    self->done += outcome(wire, send(self->socket, slot - HEADER + self->done, bytes - self->done, MSG_NOSIGNAL));
     if (self->done < bytes) return;
   }
   self->first = self->end = 0;
@@ -47,8 +48,9 @@ static void send_message(tutti_wire *wire, tutti_message message) {
   char *slot = tutti_slot_at(wire, self->slots, self->end);
   const size_t bytes = message.header.bytes;
   const bool goes_directly = message.data != slot && bytes > SHORT_MESSAGE && !wire->owes;
+  *tutti_slot_header(slot) = message.header;
   if (goes_directly) {
-    struct iovec pieces[] = {{&message.header, HEADER}, {(void *)message.data, bytes}};
+    struct iovec pieces[] = {{slot - HEADER, HEADER}, {(void *)message.data, bytes}};
     const size_t sent =
         outcome(wire, sendmsg(self->socket, &(struct msghdr){.msg_iov = pieces, .msg_iovlen = 2}, MSG_NOSIGNAL));
     if (sent == HEADER + bytes) return;
@@ -56,15 +58,13 @@ static void send_message(tutti_wire *wire, tutti_message message) {
   }
   const size_t gone = goes_directly ? MAX(self->done, HEADER) - HEADER : 0;
   if (message.data != slot && bytes) memcpy(slot + gone, message.data + gone, bytes - gone);
-  *tutti_slot_header(slot) = message.header;
   self->end++;
   wire->owes = true;
   if (!goes_directly) flush(wire);
 }
 
 static void read_up_to(tcp_wire *self, char *slot, char *data, size_t bytes) {
-  char *header = (char *)tutti_slot_header(slot);
-  struct iovec pieces[] = {{header + self->done, HEADER - self->done}, {data, bytes}};
+  struct iovec pieces[] = {{slot - HEADER + self->done, HEADER - self->done}, {data, bytes}};
   const ssize_t got = data == slot || self->done >= HEADER
                           ? recv(self->socket, data - HEADER + self->done, HEADER + bytes - self->done, 0)
                           : recvmsg(self->socket, &(struct msghdr){.msg_iov = pieces, .msg_iovlen = 2}, 0);
