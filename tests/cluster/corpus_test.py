@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from launching import MPIRUN, TUTTI, need
+from launching import LAUNCHER_FOLDER, MPIRUN, TUTTI, need
 
 corpus, processes, transport, backend, *folders = sys.argv[1:]
 if not Path(corpus).is_dir():
@@ -20,6 +20,7 @@ need("mpirun")
 with tempfile.TemporaryDirectory() as scratch:
     wrapper, log = Path(scratch, "tutti"), Path(scratch, "reports")
     wrapper.write_text(f'#!/bin/sh\n[ "$1" = run ] || exec {shlex.quote(TUTTI)} "$@"\n'
+                       f'export {LAUNCHER_FOLDER}="$(mktemp -d -p {shlex.quote(scratch)})"\n'
                        f'exec {shlex.join([*MPIRUN, "-n", processes, TUTTI])} "$@" >>{shlex.quote(str(log))}\n')
     wrapper.chmod(0o755)
     subprocess.run([sys.executable, "-B", Path(corpus, "check.py"), wrapper, *(Path(corpus, each) for each in folders),

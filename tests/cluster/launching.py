@@ -14,6 +14,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 TUTTI = os.environ["TUTTI"]
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+# Two mpiruns that share this folder race to make and remove the same subfolder.
+LAUNCHER_FOLDER = "OMPI_MCA_orte_tmpdir_base"
 PATIENCE = 200
 SUM = "sum { x = s32[] parameter(0)  y = s32[] parameter(1)  z = s32[] add(x, y) }\n"
 FOREVER = ["--repeat", "2000000000"]
@@ -57,6 +59,7 @@ class JobTest(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
+        os.environ[LAUNCHER_FOLDER] = scratch.name
 
     def launch(self, *words, status=0):
         done = subprocess.run([*self.launcher, *map(str, words)], cwd=self.folder, stdin=subprocess.DEVNULL,
