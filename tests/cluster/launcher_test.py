@@ -91,7 +91,8 @@ class LauncherTest(JobTest):
         self.signal_rank(2, signal.SIGSTOP)
         try:
             for rank in 0, 1:
-                self.assert_fails(rank, r"process 2 \(pid .*\) has been silent for 2.2 s.* was in \w+ \(.*line \d+ of")
+                self.assert_fails(rank, r"process 2 \(pid \d+ on \S+\) has been silent for 2.2 s"
+                                        r".* was in \w+ \(.*line \d+ of")
         finally:
             self.signal_rank(2, signal.SIGCONT)
         self.assert_fails(2, "given this process up|no progress")
