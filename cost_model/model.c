@@ -23,9 +23,24 @@ static bool suits(tutti_algorithm algorithm, tutti_placement widest, bool has_ra
   }
 }
 
+static bool is_reproducible_way(tutti_algorithm algorithm, tutti_op op) {
+  return tutti_algorithm_serves(algorithm, op) && tutti_algorithm_is_reproducible(algorithm, op);
+}
+
+/* These must do on any number of nodes, and even where the topology lists none of them. */
+static bool is_offered_as_reproducible(const tutti_topology *topology, const tutti_cost_query *query,
+                                       tutti_algorithm algorithm) {
+  if (is_reproducible_way(query->algorithm, query->op)) return algorithm == query->algorithm;
+  bool lists_one = false;
+  for (tutti_algorithm other = TUTTI_RING; other < TUTTI_COPY; other++)
+    lists_one |= is_reproducible_way(other, query->op) && topology->algorithms >> other & 1;
+  return is_reproducible_way(algorithm, query->op) && (topology->algorithms >> algorithm & 1 || !lists_one);
+}
+
 /* tutti can run its own algorithms anywhere, but a switch cannot be made to reduce. */
 static bool is_offered(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
                        tutti_placement widest, bool has_rails) {
+  if (tutti_query_is_restricted(query)) return is_offered_as_reproducible(topology, query, algorithm);
   const bool is_forced = library_has(query->library, query->algorithm, query->op) &&
                          (tutti_algorithm_is_executable(query->algorithm) ||
                           (topology->algorithms >> query->algorithm & 1 && query->protocol <= TUTTI_SIMPLE));

@@ -43,7 +43,8 @@ static tutti_traffic in_switch_traffic(tutti_algorithm algorithm, tutti_placemen
 
 tutti_way tutti_way_of(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
                        tutti_protocol protocol, tutti_site site) {
-  const bool is_nccl = query->library == TUTTI_LIBRARY_NCCL, is_direct = tutti_algorithm_is_direct(algorithm);
+  const bool is_nccl = query->library == TUTTI_LIBRARY_NCCL && !tutti_query_is_restricted(query),
+             is_direct = tutti_algorithm_is_direct(algorithm);
   const tutti_placement placement = site.placement;
   tutti_way way = {query->op,
                    algorithm,

@@ -2,6 +2,7 @@
 #ifndef TUTTI_COST_MODEL_PRICE_H
 #define TUTTI_COST_MODEL_PRICE_H
 
+#include "base/collective.h"
 #include "cost_model/topology.h"
 #include "thunks/algorithm.h"
 #include "tutti/cost.h"
@@ -23,6 +24,11 @@ typedef struct tutti_way {
   double links, nics; /* The share of a device's links that it uses, and how many of a node's NICs it gets. */
   double doublings;   /* Of the nodes, from two on. */
 } tutti_way;
+
+/* Whether only reproducible reductions will do, which are tutti's whatever the library. */
+static inline bool tutti_query_is_restricted(const tutti_cost_query *query) {
+  return query->reproducible && tutti_op_reduces(query->op);
+}
 
 tutti_way tutti_way_of(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
                        tutti_protocol protocol, tutti_site site);

@@ -88,7 +88,8 @@ static tutti_candidate cheapest(const chooser *chooser, const tutti_plan_options
                                   .bytes = collective->bytes,
                                   .library = options->library,
                                   .algorithm = options->algorithm,
-                                  .protocol = options->protocol};
+                                  .protocol = options->protocol,
+                                  .reproducible = options->reproducible};
   return tutti_rank_candidates(options->topology, &query, (void *)sites->data, (int)sites->len).candidates[0];
 }
 

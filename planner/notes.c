@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "planner/choose.h"
+#include "thunks/algorithm.h"
 
 /* A count of things, and the first few distinct names among them. */
 enum { MOST_NAMED = 4 };
@@ -64,11 +65,37 @@ static void note_loops(GPtrArray *notes, tutti_arena *arena, const tutti_survey 
              "the total counts one trip of %d loop%s of unknown length, which --trip-count supplies: %s");
 }
 
+static bool is_refused(const tutti_plan *plan, const tutti_collective *collective, tutti_algorithm wanted) {
+  return plan->is_reproducible && wanted && collective->algorithm != TUTTI_COPY &&
+         !tutti_algorithm_is_reproducible(wanted, collective->op);
+}
+
+static void note_reproducible(GPtrArray *notes, const tutti_plan *plan, const tutti_plan_options *options) {
+  if (!plan->is_reproducible) return;
+  g_ptr_array_add(notes,
+                  plan->library == TUTTI_LIBRARY_NCCL
+                      ? "reductions are reproducible: NCCL's are not, so tutti's stand in for them"
+                      : "reductions are reproducible: each folds unreduced inputs in rank order and rounds once");
+  tally by_wish[TUTTI_COPY] = {0};
+  for (const tutti_collective *each = plan->collectives; each < plan->collectives + plan->collective_count; each++) {
+    const tutti_algorithm wanted = tutti_wanted_algorithm(options, each->name);
+    if (is_refused(plan, each, wanted))
+      count_in(&by_wish[wanted],
+               tutti_arena_printf(plan->arena, "%s to %s", each->name, tutti_algorithm_name(each->algorithm)));
+  }
+  for (tutti_algorithm wanted = TUTTI_RING; wanted < TUTTI_COPY; wanted++) {
+    g_autofree char *format =
+        g_strconcat(tutti_algorithm_name(wanted), " is not reproducible, so %d reduction%s fell back: %s", NULL);
+    note_tally(notes, plan->arena, &by_wish[wanted], format);
+  }
+}
+
 static void note_free_choices(GPtrArray *notes, const tutti_plan *plan, const tutti_plan_options *options) {
   int free_choices = 0;
   for (const tutti_collective *each = plan->collectives; each < plan->collectives + plan->collective_count; each++) {
     const tutti_algorithm wanted = tutti_wanted_algorithm(options, each->name);
-    if (!wanted || each->algorithm == wanted || each->algorithm == TUTTI_COPY) continue;
+    if (!wanted || each->algorithm == wanted || each->algorithm == TUTTI_COPY || is_refused(plan, each, wanted))
+      continue;
     free_choices += wanted == options->algorithm;
     if (wanted != options->algorithm)
       g_ptr_array_add(notes, tutti_arena_printf(plan->arena, "%s does not apply to %s, which chose freely",
@@ -102,6 +129,7 @@ void tutti_write_notes(tutti_plan *plan, const tutti_module *module, const tutti
                     tutti_arena_printf(arena, "times assume the %s preset; --topology picks another", plan->topology));
   if (module->grid_is_inferred)
     g_ptr_array_add(notes, "the device counts are inferred from the collectives; --replicas and --partitions set them");
+  note_reproducible(notes, plan, options);
   note_free_choices(notes, plan, options);
   note_switches(notes, plan);
   note_loops(notes, arena, survey);

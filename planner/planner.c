@@ -38,6 +38,7 @@ tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_opti
   plan->topology = tutti_arena_strdup(plan->arena, complete.topology->name);
   plan->devices_per_node = complete.topology->devices_per_node;
   plan->library = complete.library;
+  plan->is_reproducible = complete.reproducible;
   plan->is_scheduled = module->is_scheduled;
   tutti_arena_retain(plan->arena, module->arena); /* Names, shapes and attributes are not copied. */
   g_auto(tutti_survey) survey = {0};

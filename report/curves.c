@@ -44,14 +44,15 @@ static tutti_cost_query query_for(const tutti_plan *plan, const tutti_groups *gr
                             .library = plan->library};
 }
 
-static bool price(const tutti_topology *topology, tutti_cost_query query, chart *chart) {
+static bool price(const tutti_page *page, tutti_cost_query query, chart *chart) {
   double least = INFINITY, most = 0;
   for (int curve = 0; curve < CURVES; curve++)
     for (int size = 0; size < SIZES; size++) {
       tutti_estimate estimate;
       query.algorithm = curves[curve].algorithm;
+      query.reproducible = page->plan->is_reproducible && curve == BEST;
       query.bytes = INT64_C(1) << (LEAST_POWER + size);
-      g_autoptr(tutti_error) error = tutti_cost_estimate(topology, &query, &estimate);
+      g_autoptr(tutti_error) error = tutti_cost_estimate(page->topology, &query, &estimate);
       if (error || (query.algorithm && estimate.candidates->algorithm != query.algorithm)) continue;
       chart->time_us[curve][size] = CLAMP(estimate.candidates->time_us, 1e-2, 1e15);
       least = MIN(least, chart->time_us[curve][size]);
@@ -108,7 +109,7 @@ static void put_chart(const tutti_page *page, int set, int height) {
   const tutti_groups *groups = page->plan->group_sets[set];
   const tutti_cost_query query = query_for(page->plan, groups);
   chart chart = {.height = height};
-  if (!price(page->topology, query, &chart)) return;
+  if (!price(page, query, &chart)) return;
   tutti_put(page, "<h3>Groups of %d on %d node%s", tutti_groups_largest(groups), query.nodes,
             tutti_plural(query.nodes));
   put_verdict(page, &chart);
@@ -159,7 +160,8 @@ void tutti_put_curves(const tutti_page *page) {
   tutti_put(page,
             "<p>An all-reduce's time by its size, in the busiest groups. Dots are the program's own all-reduces.</p>");
   for (int curve = 0; curve < CURVES; curve++)
-    tutti_put(page, "<span class=\"key %s\">%s</span> ", curves[curve].style, curves[curve].name);
+    tutti_put(page, "<span class=\"key %s\">%s</span> ", curves[curve].style,
+              curve == BEST && page->plan->is_reproducible ? "best reproducible algorithm" : curves[curve].name);
   if (page->topology_stands_in)
     tutti_put(page, "<small>The curves are those of the %s preset.</small>", page->topology->name);
   for (int i = 0; i < count; i++) put_chart(page, sets[i], HEIGHT / count - (count - 1) * BELOW / 2);

@@ -34,6 +34,7 @@ foreach(name fifo host gpu replay job fault)
 endforeach()
 tutti_test(huge long)
 tutti_test(eval runtime)
+tutti_test(reproducible runtime)
 
 # One suite for every back end. Those that this machine lacks are skipped, with the reason.
 tutti_test_program(conformance_test conformance_test.c)

@@ -51,6 +51,21 @@ static void leave_out_a_source(tutti_schedules *s) {
   step_of(s, 2, 0)->sources--;
 }
 
+static void swap_two_sources(tutti_schedules *s) {
+  const tutti_end third = ends_of(s, 1, 0)[2];
+  ends_of(s, 1, 0)[2] = ends_of(s, 1, 0)[3];
+  ends_of(s, 1, 0)[3] = third;
+}
+
+/* The order is right, but the first half of the sum is rounded on its way through the scratch. */
+static void fold_in_two_steps(tutti_schedules *s) {
+  const tutti_end half = tutti_local(TUTTI_SCRATCH, 0), *ends = ends_of(s, 0, 0);
+  const tutti_end inputs[RANKS] = {ends[0], ends[1], ends[2], ends[3]};
+  g_array_set_size(lane_of(s, 0)->steps, 0);
+  tutti_step_add(lane_of(s, 0), FROM(inputs[0], inputs[1]), TO(half));
+  tutti_step_add(lane_of(s, 0), FROM(half, inputs[2], inputs[3]), TO(tutti_output(0)));
+}
+
 static void receive_before_sending(tutti_schedules *s) {
   for (int rank = 0; rank < RANKS; rank++) {
     const tutti_step first = *step_of(s, rank, 0);
@@ -82,6 +97,8 @@ static const struct breakage {
     {"/data/stale-scratch", TUTTI_HALVING_DOUBLING, TUTTI_REDUCE_SCATTER, read_scratch_first, {8, false}, "of rank 0's scratch, which nobody has written"},
     {"/scale/early", TUTTI_HALVING_DOUBLING, TUTTI_ALL_REDUCE, keep_partial_sums_in_output, {8, false}, "folds a result that would be scaled already"},
     {"/scale/twice", TUTTI_RING, TUTTI_ALL_REDUCE, pass_total_through_scratch, {8, false}, "output chunk 0 would be scaled 2 times"},
+    {"/order/swapped", TUTTI_TWO_SHOT, TUTTI_ALL_REDUCE, swap_two_sources, {8, false}, "output chunk 1 is not one fold of unreduced inputs in rank order"},
+    {"/order/two-steps", TUTTI_ONE_SHOT, TUTTI_REDUCE_SCATTER, fold_in_two_steps, {8, false}, "rank 0, on return: output chunk 0 is not one fold"},
     {"/hang/order", TUTTI_RING, TUTTI_ALL_REDUCE, receive_before_sending, {8, false}, "waits forever to receive from rank 3"},
     {"/hang/one-slot", TUTTI_RING, TUTTI_ALL_REDUCE, change_nothing, {1, false}, "waits forever to send to rank 1"},
     {"/hang/no-signal", TUTTI_TWO_SHOT, TUTTI_ALL_REDUCE, never_signal, {8, false}, "waits forever for a signal from rank 1"},
@@ -112,9 +129,39 @@ static void test_unreceived_message(void) {
                "rank 0 never receives a message from rank 3");
 }
 
+/* Lowered to FIFOs, a source is known only by who sent it. */
+static void test_swapped_fifos(void) {
+  const tutti_pattern pattern = {TUTTI_ALL_REDUCE, TUTTI_ONE_SHOT, .size = RANKS};
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+  tutti_end *sources = ends_of(schedules, 0, 1);
+  g_assert_cmpint(sources[2].kind, ==, TUTTI_END_FIFO);
+  sources[2].peer = 3;
+  sources[3].peer = 2;
+  assert_fails(tutti_prove(&pattern, schedules, (tutti_proof_options){8, false}, NULL), "in rank order");
+}
+
+/* Each algorithm's steps are held to the claim of one-shot, so none is left out that could be let in. */
+static void test_which_are_reproducible(void) {
+  const int node_of[RANKS] = {0, 0, 1, 1};
+  for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
+    for (tutti_op op = 0; op <= TUTTI_BROADCAST; op++) {
+      if (!tutti_op_reduces(op) || !tutti_algorithm_serves(algorithm, op)) continue;
+      tutti_pattern pattern = {op, algorithm, RANKS, .node_of = node_of};
+      g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+      pattern.algorithm = TUTTI_ONE_SHOT;
+      tutti_error *error = tutti_prove(&pattern, schedules, (tutti_proof_options){8, false}, NULL);
+      if (tutti_algorithm_is_reproducible(algorithm, op))
+        assert_ok(error);
+      else
+        assert_fails(error, "in rank order");
+    }
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   ADD_CASES(breakages, test_breakage);
   g_test_add_func("/hang/unreceived-message", test_unreceived_message);
+  g_test_add_func("/order/swapped-fifos", test_swapped_fifos);
+  g_test_add_func("/order/which-are-reproducible", test_which_are_reproducible);
   return g_test_run();
 }

@@ -116,9 +116,10 @@ static void test_terms(void) {
       "`simple`: {`launch_us`: 2, `hop_inside_us`: 3, `hop_between_us`: 10, `message_us`: 0.2, `link_efficiency`: 1,"
       "`nic_efficiency`: 0.5, `hop_inside_gb_per_s`: 13, `hop_between_gb_per_s`: 2, `slice_bytes`: 1250000}}");
   tutti_estimate estimate;
-  assert_ok(tutti_cost_estimate(
-      round, &(tutti_cost_query){TUTTI_ALL_GATHER, 1600000000, 2, 8, 1, TUTTI_LIBRARY_NCCL, TUTTI_RING, TUTTI_SIMPLE},
-      &estimate));
+  assert_ok(tutti_cost_estimate(round,
+                                &(tutti_cost_query){TUTTI_ALL_GATHER, 1600000000, 2, 8, 1, TUTTI_LIBRARY_NCCL,
+                                                    TUTTI_RING, .protocol = TUTTI_SIMPLE},
+                                &estimate));
   const tutti_candidate ring = estimate.candidates[0];
   g_assert_cmpfloat_with_epsilon(ring.latency_us, 1 + 2 + 13 * 3 + 2 * 10 + 15 * 0.2, 1e-9);
   g_assert_cmpfloat_with_epsilon(ring.fill_us, 2 * 1e4 / 3, 1e-6); /* A slice is a third of a channel's 10 MB. */

@@ -1,5 +1,6 @@
 #include "thunks/algorithm.h"
 
+#include "base/collective.h"
 #include "base/limits.h"
 #include "thunks/generator.h"
 
@@ -46,6 +47,10 @@ static const struct algorithm {
 bool tutti_algorithm_serves(tutti_algorithm algorithm, tutti_op op) { return algorithms[algorithm].generators[op]; }
 
 bool tutti_algorithm_is_direct(tutti_algorithm algorithm) { return algorithms[algorithm].is_direct; }
+
+bool tutti_algorithm_is_reproducible(tutti_algorithm algorithm, tutti_op op) {
+  return !tutti_op_reduces(op) || algorithm == TUTTI_ONE_SHOT || algorithm == TUTTI_TWO_SHOT || algorithm == TUTTI_COPY;
+}
 
 tutti_traffic tutti_algorithm_traffic(tutti_algorithm algorithm, tutti_op op, tutti_placement placement, bool mapped) {
   return algorithms[algorithm].traffic(op, placement, mapped);

@@ -10,6 +10,8 @@
 bool tutti_algorithm_serves(tutti_algorithm algorithm, tutti_op op);
 /* Whether its steps reach into peers' buffers. They do so under the Simple protocol, and use FIFOs under the others. */
 bool tutti_algorithm_is_direct(tutti_algorithm algorithm);
+/* Whether each result is one fold of the unreduced inputs in rank order, or no fold at all. The checker proves it. */
+bool tutti_algorithm_is_reproducible(tutti_algorithm algorithm, tutti_op op);
 
 /* One group's collective. The arrays have an entry for each rank. Rank 0 is the root of a broadcast. */
 typedef struct tutti_pattern {

@@ -82,7 +82,8 @@ tutti_plan_info tutti_plan_describe(const tutti_plan *plan) {
                            tutti_plan_device_bytes(plan),
                            plan->warning,
                            plan->note_count,
-                           plan->notes};
+                           plan->notes,
+                           plan->is_reproducible};
 }
 
 int tutti_plan_device_id(const tutti_plan *plan, int device) { return tutti_plan_global_id(plan, device); }

@@ -201,6 +201,7 @@ struct tutti_plan {
   tutti_library library;
   int64_t memory_bytes; /* Of one device of that topology; 0 if unknown. */
   bool is_scheduled;    /* The order of the thunks is final. */
+  bool is_reproducible; /* Every reduction has an algorithm that is. */
   tutti_step_time step; /* What tutti_simulate() makes of the rest. */
   int note_count, group_set_count, collective_count, allocation_count, input_count, output_count, thunk_count;
   int transfer_count, graph_count, buffer_count;

@@ -34,6 +34,9 @@ static tutti_error *check_collective(const tutti_plan *plan, const tutti_collect
                          tutti_groups_total(groups));
   if (tutti_op_reduces(collective->op) && collective->reducer == TUTTI_NO_REDUCER)
     return tutti_invalid("expected a reducer, found none");
+  if (plan->is_reproducible && !tutti_algorithm_is_reproducible(collective->algorithm, collective->op))
+    return tutti_invalid("expected one-shot or two-shot in a reproducible plan, found %s",
+                         tutti_algorithm_name(collective->algorithm));
   return collective->pairs ? tutti_pairs_check(collective->pairs, tutti_group_size(groups, 0), "pairs", "rank") : NULL;
 }
 

@@ -293,6 +293,8 @@ static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
   TUTTI_TRY(tutti_node_text(tutti_node_key(root, "name"), plan->arena, &plan->name));
   TUTTI_TRY(tutti_node_text(tutti_node_key(root, "topology"), plan->arena, &plan->topology));
   TUTTI_TRY(tutti_node_name(tutti_node_key(root, "library"), "library", tutti_library_names, (int *)&plan->library));
+  if (tutti_node_key(root, "reproducible").json)
+    TUTTI_TRY(tutti_node_bool(tutti_node_key(root, "reproducible"), &plan->is_reproducible));
   if (tutti_node_key(root, "warning").json)
     TUTTI_TRY(tutti_node_text(tutti_node_key(root, "warning"), plan->arena, &plan->warning));
   for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)

@@ -163,6 +163,7 @@ char *tutti_plan_to_json(const tutti_plan *plan) {
   append_field(text, "topology", tutti_json_text(plan->topology));
   append_field(text, "devices_per_node", json_integer(plan->devices_per_node));
   append_field(text, "library", json_string(tutti_library_name(plan->library)));
+  append_field(text, "reproducible", json_boolean(plan->is_reproducible));
   append_field(text, "scheduled", json_boolean(plan->is_scheduled));
   append_field(text, "step_time_us", json_real(plan->step.time_us));
   append_field(text, "step", tutti_step_to_json(&plan->step));

@@ -205,6 +205,7 @@ static tutti_error *take_step(run *run, int rank, int lane_index, const tutti_st
       TUTTI_TRY(tutti_symbolic_read(run->memory, actor, ends[i], &value));
     if (value.completions && step->sources > 1) return tutti_invalid("folds a result that would be scaled already");
     if (i == 0) total.chunk = value.chunk;
+    total.is_out_of_order |= step->sources > 1 && !tutti_symbol_is_input_of(value, i);
     TUTTI_TRY(tutti_symbol_fold(&total, value));
   }
   TUTTI_TRY(check_lengths(run, ends, step, total));

@@ -19,6 +19,7 @@ typedef struct tutti_path {
 
 /* Proves, for every interleaving and any number of slices, that
  * - each output chunk gets exactly the right inputs, once each, and a total is scaled once, when it is whole;
+ * - if the pattern's algorithm counts as reproducible, each total is one step's fold of unreduced inputs in rank order;
  * - no rank waits forever, and no message or signal is left over;
  * - no chunk is written while another rank or lane may read or write it, counting the caller, who owns the buffers up
  *   to the start and from the return on.

@@ -33,6 +33,12 @@ static tutti_symbol symbol_of(int chunk, int first_rank, int count) {
 
 static bool holds(const tutti_symbol *symbol, int rank) { return symbol->ranks[rank / 64] >> rank % 64 & 1; }
 
+bool tutti_symbol_is_input_of(tutti_symbol symbol, int rank) {
+  int count = 0;
+  for (size_t word = 0; word < G_N_ELEMENTS(symbol.ranks); word++) count += __builtin_popcountll(symbol.ranks[word]);
+  return count == 1 && rank < TUTTI_MAX_PROVED_RANKS && holds(&symbol, rank);
+}
+
 tutti_error *tutti_symbol_fold(tutti_symbol *total, tutti_symbol more) {
   if (total->chunk != more.chunk) return tutti_invalid("folds chunk %d with chunk %d", total->chunk, more.chunk);
   for (size_t word = 0; word < G_N_ELEMENTS(more.ranks); word++) {
@@ -41,6 +47,7 @@ tutti_error *tutti_symbol_fold(tutti_symbol *total, tutti_symbol more) {
     total->ranks[word] |= more.ranks[word];
   }
   total->completions += more.completions;
+  total->is_out_of_order |= more.is_out_of_order;
   return NULL;
 }
 
@@ -146,6 +153,8 @@ static tutti_error *check_output(tutti_symbolic_memory *memory, tutti_actor call
     return tutti_invalid("output chunk %d is made of input chunk %d, not %d", chunk, got.chunk, want.chunk);
   if (tutti_op_reduces(memory->pattern->op) && got.completions != 1)
     return tutti_invalid("output chunk %d would be scaled %d times", chunk, got.completions);
+  if (got.is_out_of_order && tutti_algorithm_is_reproducible(memory->pattern->algorithm, memory->pattern->op))
+    return tutti_invalid("output chunk %d is not one fold of unreduced inputs in rank order", chunk);
   return NULL;
 }
 

@@ -8,7 +8,8 @@
 /* The fold of one input chunk over a set of ranks. Zeros are the fold over none. */
 typedef struct tutti_symbol {
   int chunk;
-  int completions; /* Steps on its way that took it for a total, and so would scale it. */
+  int completions;      /* Steps on its way that took it for a total, and so would scale it. */
+  bool is_out_of_order; /* A fold on its way had anything but the bare input of rank i as its source i. */
   uint64_t ranks[TUTTI_MAX_PROVED_RANKS / 64];
 } tutti_symbol;
 
@@ -32,6 +33,7 @@ TUTTI_MUST_USE tutti_error *tutti_symbolic_read(tutti_symbolic_memory *memory, t
                                                 tutti_symbol *out_value);
 TUTTI_MUST_USE tutti_error *tutti_symbolic_write(tutti_symbolic_memory *memory, tutti_actor actor, tutti_end end,
                                                  tutti_symbol value);
+bool tutti_symbol_is_input_of(tutti_symbol symbol, int rank);
 TUTTI_MUST_USE tutti_error *tutti_symbol_fold(tutti_symbol *total, tutti_symbol more);
 
 #endif

@@ -26,18 +26,28 @@ static const cli_syntax syntax = {
     {own_options, cli_choice_options},
 };
 
+static bool is_restricted(const tutti_cost_query *query) {
+  return query->reproducible && (query->op == TUTTI_ALL_REDUCE || query->op == TUTTI_REDUCE_SCATTER);
+}
+
 static cli_status read_query(const cli_options *options, const tutti_topology *topology, tutti_cost_query *query) {
   const char *op = cli_operand(options);
-  tutti_plan_options choices = {.library = TUTTI_LIBRARY_NCCL};
+  tutti_plan_options choices = {.library =
+                                    cli_is_given(options, "reproducible") ? TUTTI_LIBRARY_TUTTI : TUTTI_LIBRARY_NCCL};
   CLI_TRY(cli_choices(options, &choices));
   *query = (tutti_cost_query){.op = TUTTI_PERMUTE,
                               .nodes = 1,
                               .groups = 1,
                               .library = choices.library,
                               .algorithm = choices.algorithm,
-                              .protocol = choices.protocol};
+                              .protocol = choices.protocol,
+                              .reproducible = choices.reproducible};
   g_autofree char *base = g_strndup(op, strlen(op) - (g_str_has_suffix(op, "-start") ? strlen("-start") : 0));
   if (strcmp(op, "send") != 0 && strcmp(op, "recv") != 0) CLI_TRY(cli_check(tutti_op_parse(base, &query->op), NULL));
+  if (is_restricted(query) && query->library == TUTTI_LIBRARY_NCCL) {
+    cli_say("warning: NCCL's reductions are not reproducible, so tutti's stand in for them");
+    query->library = TUTTI_LIBRARY_TUTTI;
+  }
   if (!cli_is_given(options, "bytes")) return cli_fail(CLI_BAD_INPUT, "expected --bytes; see tutti cost --help");
   CLI_TRY(cli_bytes(options, "bytes", &query->bytes));
   CLI_TRY(cli_count(options, "nodes", &query->nodes));
@@ -53,10 +63,10 @@ static json_t *candidate_json(const char *algorithm, const char *protocol, doubl
 /* The answer repeats the question and the best candidate. It takes over `candidates` and `more`. */
 static void print_json(const tutti_topology *topology, const tutti_cost_query *query, const char *model,
                        json_t *candidates, json_t *more) {
-  json_t *json =
-      json_pack("{sssIsisisissssss}", "op", tutti_op_name(query->op), "bytes", (json_int_t)query->bytes, "nodes",
-                query->nodes, "devices_per_node", query->devices_per_node, "groups", query->groups, "topology",
-                tutti_topology_name(topology), "library", tutti_library_name(query->library), "model", model);
+  json_t *json = json_pack("{sssIsisisisssssbss}", "op", tutti_op_name(query->op), "bytes", (json_int_t)query->bytes,
+                           "nodes", query->nodes, "devices_per_node", query->devices_per_node, "groups", query->groups,
+                           "topology", tutti_topology_name(topology), "library", tutti_library_name(query->library),
+                           "reproducible", query->reproducible, "model", model);
   json_object_update(json, json_array_get(candidates, 0));
   json_object_update_new(json, more);
   json_object_set_new(json, "candidates", candidates);
@@ -65,6 +75,8 @@ static void print_json(const tutti_topology *topology, const tutti_cost_query *q
 
 static cli_status cost_by_xla(const cli_options *options, const tutti_topology *topology,
                               const tutti_cost_query *query) {
+  if (query->reproducible)
+    return cli_fail(CLI_BAD_INPUT, "--reproducible: XLA's formula has only the ring, which is not; use --model tuned");
   tutti_xla_estimate xla;
   CLI_TRY(cli_check(
       tutti_cost_xla(topology, query, cli_value(options, "xla-options"), cli_value(options, "xla-mask"), &xla), NULL));
@@ -128,18 +140,35 @@ static void print_candidates(const tutti_estimate *estimate) {
   if (has_remark) puts("* reduces in a switch, which tutti can price but not run");
 }
 
+/* What would be chosen with no wish for an algorithm or for reproducible bits. */
+static tutti_candidate unrestricted_choice(const tutti_topology *topology, tutti_cost_query query) {
+  tutti_estimate estimate = {0};
+  query.reproducible = false;
+  query.algorithm = TUTTI_ALGORITHM_AUTO;
+  tutti_error_free(tutti_cost_estimate(topology, &query, &estimate)); /* Only wishes differ from a checked query. */
+  return estimate.candidates[0];
+}
+
 static void print_estimate(const tutti_topology *topology, const tutti_cost_query *query,
                            const tutti_estimate *estimate, const json_t *flips) {
   const tutti_candidate *best = estimate->candidates;
   printf("%s of %s on %d x %d %s devices", tutti_op_name(query->op), tutti_bytes_label(query->bytes).text, query->nodes,
          query->devices_per_node, tutti_topology_name(topology));
   if (query->groups > 1) printf(", %d groups at once", query->groups);
-  printf(", with %s algorithms: %s, %s, %s\n", query->library == TUTTI_LIBRARY_NCCL ? "NCCL's" : "tutti's",
+  printf(", with %s algorithms: %s, %s, %s\n",
+         query->library == TUTTI_LIBRARY_NCCL ? "NCCL's"
+         : is_restricted(query)               ? "tutti's reproducible"
+                                              : "tutti's",
          tutti_algorithm_name(best->algorithm), tutti_protocol_name(best->protocol),
          tutti_time_label(best->time_us).text);
   if (estimate->bound_us > 0)
     printf("At the speed of light of its links and NICs it takes %s, which is %.3g%% of that.\n",
            tutti_time_label(estimate->bound_us).text, 100 * estimate->bound_us / best->time_us);
+  if (is_restricted(query)) {
+    const tutti_candidate other = unrestricted_choice(topology, *query);
+    printf("Without --reproducible the choice is %s, %s, %s.\n", tutti_algorithm_name(other.algorithm),
+           tutti_protocol_name(other.protocol), tutti_time_label(other.time_us).text);
+  }
   putchar('\n');
   print_candidates(estimate);
   printf("\n%9s  the choice is\n", "from");
@@ -161,6 +190,15 @@ static json_t *terms_json(const tutti_candidate *each) {
   return json;
 }
 
+static void warn_of_other_algorithm(const tutti_cost_query *query, tutti_algorithm chosen) {
+  if (is_restricted(query))
+    cli_say("warning: %s gives no reproducible %s, so the choice fell back to %s",
+            tutti_algorithm_name(query->algorithm), tutti_op_name(query->op), tutti_algorithm_name(chosen));
+  else
+    cli_say("warning: %s does not apply here with --library %s, so the choice was free",
+            tutti_algorithm_name(query->algorithm), tutti_library_name(query->library));
+}
+
 static cli_status cost_by_own_model(const cli_options *options, const tutti_topology *topology,
                                     const tutti_cost_query *query) {
   if (cli_is_given(options, "xla-options") || cli_is_given(options, "xla-mask"))
@@ -171,8 +209,7 @@ static cli_status cost_by_own_model(const cli_options *options, const tutti_topo
     cli_say("warning: that is %d devices a node, and a node of %s has %d", query->devices_per_node * query->groups,
             tutti_topology_name(topology), tutti_topology_devices_per_node(topology));
   if (query->algorithm && query->algorithm != estimate.candidates[0].algorithm)
-    cli_say("warning: %s does not apply here with --library %s, so the choice was free",
-            tutti_algorithm_name(query->algorithm), tutti_library_name(query->library));
+    warn_of_other_algorithm(query, estimate.candidates[0].algorithm);
   g_autoptr(json_t) flips = list_flips(topology, *query);
   if (!cli_wants_json(options)) {
     print_estimate(topology, query, &estimate, flips);

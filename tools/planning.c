@@ -18,6 +18,7 @@ const GOptionEntry cli_choice_options[] = {
              "auto, ring, tree, one-shot, two-shot, hierarchical or halving-doubling"),
     CLI_VALUE("protocol", "NAME", "auto, simple, ll or ll128"),
     CLI_VALUE("library", "tutti|nccl", "Whose algorithms to choose among"),
+    CLI_FLAG("reproducible", "Reduce in rank order, for bits that depend on neither size, protocol nor back end"),
     {0},
 };
 
@@ -69,6 +70,7 @@ static cli_status read_algorithm(const char *text, GArray *forced, tutti_algorit
 
 cli_status cli_program_choices(const cli_options *options, GArray *forced, tutti_plan_options *choices) {
   const char *library = cli_value(options, "library"), *protocol = cli_value(options, "protocol");
+  choices->reproducible = cli_is_given(options, "reproducible");
   if (library) CLI_TRY(cli_check(tutti_library_parse(library, &choices->library), "--library"));
   for (char **text = cli_list(options, "algorithm"); text && *text; text++)
     CLI_TRY(read_algorithm(*text, forced, &choices->algorithm));

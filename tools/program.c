@@ -68,7 +68,8 @@ static cli_status load_saved(const cli_options *options, const char *text, size_
                     "%s: the plan is for --replicas %d --partitions %d; plan the program again for other counts",
                     given.file, info.replicas, info.partitions);
   for (const GOptionEntry *entry = cli_choice_options; entry->long_name; entry++)
-    warn_of_no_effect(options, entry->long_name);
+    if (!info.is_reproducible || strcmp(entry->long_name, "reproducible") != 0)
+      warn_of_no_effect(options, entry->long_name);
   warn_of_no_effect(options, "device-assignment");
   warn_of_no_effect(options, "trip-count");
   return CLI_OK;

@@ -15,6 +15,7 @@ typedef struct tutti_cost_query {
   tutti_library library;
   tutti_algorithm algorithm; /* Applies if the library has it for `op`; otherwise the choice is free. */
   tutti_protocol protocol;
+  bool reproducible; /* As in tutti_plan_options. NCCL has no such reduction, so tutti's are priced in its place. */
 } tutti_cost_query;
 
 typedef struct tutti_candidate {

@@ -42,6 +42,7 @@ typedef struct tutti_plan_options {
   int trip_count_count;
   const tutti_forced_algorithm *forced; /* Of several for one name, the last counts. */
   int forced_count;
+  bool reproducible; /* Reductions fold unreduced inputs in rank order, whatever algorithm or library is asked for. */
 } tutti_plan_options;
 
 /* Plans `module`. All arguments are borrowed for this call only, and `options` may be NULL. Thread-safe; touches no
@@ -84,6 +85,7 @@ typedef struct tutti_plan_info {
   const char *warning; /* That the plan is probably not what was wanted, or NULL. */
   int note_count;
   const char *const *notes; /* What was assumed, inferred or left out. */
+  bool is_reproducible;
 } tutti_plan_info;
 
 typedef struct tutti_collective_info {
