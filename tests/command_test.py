@@ -264,6 +264,18 @@ class CommandTest(unittest.TestCase):
         ]:
             self.assertIn(message, self.tutti(line, 2))
 
+    def test_reproducible_plans_say_what_fell_back(self):
+        line = "plan examples/grad_sync.json --reproducible --algorithm ring --algorithm summed=tree"
+        text = self.tutti(line + " -o plan.json")
+        self.assertIn("ring is not reproducible, so 2 reductions fell back: shard to one-shot", text)
+        self.assertIn("tree is not reproducible, so 1 reduction fell back: summed to", text)
+        plan = self.as_json("plan plan.json")
+        self.assertEqual((plan["reproducible"], plan["collectives"][2]["algorithm"]), (True, "ring"))
+        plan["collectives"][1]["algorithm"] = "ring"
+        self.assertIn("in a reproducible plan, found ring", self.tutti("run -", 2, json.dumps(plan).encode()))
+        cost = self.as_json("cost all-reduce --bytes 256M --nodes 8 --devices-per-node 8 --reproducible")
+        self.assertEqual({each["algorithm"] for each in cost["candidates"]}, {"one-shot", "two-shot"})
+
     def test_failures(self):
         self.assertIn("no handler for fft", self.tutti("run -", 1, b"e { p = c64[2] parameter(0) x = c64[2] fft(p) }"))
         self.assertIn("No space left", self.tutti("plan gather.hlo -o /dev/full", 1))
