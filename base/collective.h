@@ -40,6 +40,11 @@ typedef struct tutti_grid {
   int replicas, partitions;
 } tutti_grid;
 
+/* Where the program declares an input to be equal. */
+typedef struct tutti_sharing {
+  bool across_replicas, across_partitions;
+} tutti_sharing;
+
 extern const char *const tutti_op_names[], *const tutti_algorithm_names[], *const tutti_protocol_names[];
 extern const char *const tutti_library_names[], *const tutti_group_mode_names[], *const tutti_reducer_names[];
 

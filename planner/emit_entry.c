@@ -1,4 +1,5 @@
 /* The entry computation and its ports. */
+#include "hlo_json/sharing.h"
 #include "planner/walk.h"
 
 enum { MOST_INSTRUCTIONS = 1 << 24 };
@@ -21,13 +22,18 @@ static tutti_error *check_size(const tutti_module *module) {
 
 static tutti_value *add_inputs(tutti_emitter *emitter, const tutti_computation *entry) {
   g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(tutti_value));
-  for (int i = 0; i < entry->parameter_count; i++)
-    g_array_append_vals(values, tutti_fresh_leaves(emitter, entry->parameters[i]->shape),
-                        (guint)entry->parameters[i]->shape->leaves);
+  g_autoptr(GArray) sharing = g_array_new(FALSE, FALSE, sizeof(tutti_sharing));
+  for (int i = 0; i < entry->parameter_count; i++) {
+    const tutti_shape *shape = entry->parameters[i]->shape;
+    g_autofree tutti_sharing *declared = tutti_parameter_sharing(entry->parameters[i]);
+    g_array_append_vals(values, tutti_fresh_leaves(emitter, shape), (guint)shape->leaves);
+    g_array_append_vals(sharing, declared, (guint)shape->leaves);
+  }
   tutti_value *inputs = tutti_arena_keep(emitter->scratch, values);
   tutti_port *ports = tutti_arena_new(emitter->plan->arena, tutti_port, values->len);
   for (guint i = 0; i < values->len; i++)
-    ports[i] = (tutti_port){inputs[i].shape, tutti_draft_pin(emitter->draft, inputs[i].slice.buffer)};
+    ports[i] = (tutti_port){inputs[i].shape, tutti_draft_pin(emitter->draft, inputs[i].slice.buffer),
+                            g_array_index(sharing, tutti_sharing, i)};
   emitter->plan->input_count = (int)values->len;
   emitter->plan->inputs = ports;
   return inputs;
@@ -42,8 +48,9 @@ static void add_outputs(tutti_emitter *emitter, const tutti_module *module, cons
     const int input = module->aliased_inputs[i];
     outputs[i] = (tutti_value){shapes[i],
                                .slice = input < 0 ? tutti_emit_buffer(emitter, shapes[i]->bytes) : inputs[input].slice};
-    ports[i] = (tutti_port){shapes[i], input < 0 ? tutti_draft_pin(emitter->draft, outputs[i].slice.buffer)
-                                                 : emitter->plan->inputs[input].allocation};
+    ports[i] =
+        (tutti_port){shapes[i], .allocation = input < 0 ? tutti_draft_pin(emitter->draft, outputs[i].slice.buffer)
+                                                        : emitter->plan->inputs[input].allocation};
   }
   emitter->name = module->entry->root->name;
   tutti_emit_assignments(emitter, results, outputs, shape->leaves);

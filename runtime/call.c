@@ -1,28 +1,5 @@
 #include "runtime/call.h"
 
-#include "runtime/hash.h"
-
-uint32_t tutti_start_mark(const tutti_plan *plan, const tutti_thunk *thunk) {
-  const tutti_collective *collective = &plan->collectives[thunk->start.collective];
-  const tutti_scale scale = collective->scale ? *collective->scale : TUTTI_NO_SCALE;
-  const double choices[] = {collective->op,
-                            tutti_algorithm_to_run(collective),
-                            collective->protocol,
-                            collective->channels,
-                            collective->reducer,
-                            scale.before,
-                            scale.after,
-                            scale.is_mean,
-                            (double)thunk->start.row_bytes};
-  uint64_t mark = tutti_mix_bytes(0, choices, sizeof choices);
-  if (collective->pairs)
-    mark = tutti_mix_bytes(mark, collective->pairs->ids, (size_t)tutti_groups_total(collective->pairs) * sizeof(int));
-  for (int i = 0; i < thunk->input_count; i++) mark = tutti_mix(mark, (uint64_t)thunk->inputs[i].size);
-  for (int i = 0; i < thunk->output_count; i++)
-    mark = tutti_mix(tutti_mix(mark, (uint64_t)thunk->outputs[i].size), thunk->start.types[i]);
-  return (uint32_t)mark | 1;
-}
-
 GBytes *tutti_call_identity(const tutti_call *call, tutti_protocol protocol, int channels) {
   const tutti_pattern *pattern = &call->pattern;
   const int choices[] = {(int)pattern->op, (int)pattern->algorithm, (int)protocol, channels};

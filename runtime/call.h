@@ -18,10 +18,6 @@ typedef struct tutti_call {
   const char *why_simple;       /* A back end sets this if it runs Simple in place of the plan's protocol. */
 } tutti_call;
 
-/* Not 0, and equal for starts that do the same to data of the same sizes. Only those may meet, as they do when devices
- * take different branches. */
-uint32_t tutti_start_mark(const tutti_plan *plan, const tutti_thunk *thunk);
-
 /* Equal for calls on one communicator that differ only in their data. */
 GBytes *tutti_call_identity(const tutti_call *call, tutti_protocol protocol, int channels);
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "runtime/hash.h"
+#include "base/hash.h"
 #include "runtime/job/crew.h"
 
 enum { CLIQUE_TAG = 2 };

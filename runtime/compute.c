@@ -30,9 +30,7 @@ static int64_t reserve(int64_t *used, int64_t bytes) {
 
 static bool overlaps_an_output(const tutti_thunk *thunk, tutti_slice slice) {
   for (const tutti_slice *output = thunk->outputs; output < thunk->outputs + thunk->output_count; output++)
-    if (output->allocation == slice.allocation && output->offset < slice.offset + slice.size &&
-        slice.offset < output->offset + output->size)
-      return true;
+    if (tutti_slices_overlap(*output, slice)) return true;
   return false;
 }
 

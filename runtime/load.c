@@ -1,6 +1,6 @@
 /* Loading a plan: memory, cliques, operations and threads exist on every device before the first thunk runs. */
+#include "base/hash.h"
 #include "base/machine.h"
-#include "runtime/hash.h"
 #include "runtime/pipe.h"
 #include "tutti/text.h"
 

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "runtime/hash.h"
+#include "base/hash.h"
 
 enum { TUTTI_UNKNOWN_PLACE, TUTTI_BEGINNING_PLACE, TUTTI_FINISHED_PLACE, TUTTI_FIRST_THUNK_PLACE };
 

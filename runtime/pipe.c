@@ -55,8 +55,7 @@ static tutti_error *never_received(const tutti_plan *plan, const tutti_pipe *pip
 static bool takes_place(const tutti_loaded_device *device, tutti_pipe_end *end) {
   if (end->execution != device->executions) end->count = 0;
   end->execution = device->executions;
-  const int64_t count = end->count++;
-  return !end->bounds || (end->bounds[0] <= count && count <= end->bounds[1]);
+  return tutti_is_within(end->bounds, end->count++);
 }
 
 static const tutti_parcel *forsaken_parcel(const tutti_pipe *pipe) {

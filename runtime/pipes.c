@@ -1,5 +1,5 @@
 /* Lays the pipes of a plan. */
-#include "runtime/hash.h"
+#include "base/hash.h"
 #include "runtime/pipe.h"
 #include "runtime/transport/heap.h"
 
@@ -40,7 +40,7 @@ static void attach_ends(tutti_executable *executable, GHashTable *known, int ind
           g_ptr_array_add(executable->pipes, pipe);
       }
       executable->devices[transfer->is_send ? pipe->source : pipe->target].ends[index] =
-          (tutti_pipe_end){pipe, .bounds = transfer->bounds ? transfer->bounds + 2 * (size_t)pair : NULL};
+          (tutti_pipe_end){pipe, .bounds = tutti_bounds_of(transfer, pair)};
     }
 }
 

@@ -6,8 +6,7 @@ enum { MOST_NAMED = 8, MOST_PLACES = 6 };
 /* "sum (model.py:42, line 17 of the program)", or less. A done stands for its send or receive. */
 static void append_instruction(GString *text, const tutti_plan *plan, const tutti_thunk *thunk) {
   const bool is_start = thunk->kind == TUTTI_THUNK_START;
-  const tutti_whence whence =
-      is_start ? plan->collectives[thunk->start.collective].whence : plan->transfers[thunk->transfer].whence;
+  const tutti_whence whence = tutti_thunk_whence(plan, thunk);
   g_string_append(text, is_start ? thunk->name : plan->transfers[thunk->transfer].name);
   if (!whence.source && !whence.line) return;
   g_string_append_printf(text, " (%s", whence.source ? whence.source : "");

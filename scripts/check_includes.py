@@ -15,6 +15,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "hlo_json": {"base"},
     "cost_model": {"base", "thunks"},
     "planner": {"base", "thunks", "eval", "hlo_json", "cost_model"},
+    "check": {"base", "thunks", "eval"},
     "report": {"base", "thunks", "cost_model"},
     "kernels": {"base", "thunks"},
     "runtime": {"base", "thunks", "eval", "kernels"},

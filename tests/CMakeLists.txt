@@ -62,6 +62,10 @@ tutti_test_command(command command_test.py)
 tutti_test_command(step_command step_command_test.py)
 tutti_test_command(control_flow/host control_flow_test.py 0 300)
 tutti_test_command(control_flow/simt control_flow_test.py 300 20 --backend simt --backend-option gpus=2)
+tutti_test_command(hangs hangs_test.py)
+tutti_test_command(random_hangs/host random_hangs_test.py 0 150)
+tutti_test_command(random_hangs/simt random_hangs_test.py 150 30 --backend simt)
+tutti_test_command(edited_plans edited_plans_test.py 0 300)
 
 include(cluster/cluster.cmake)
 

@@ -11,6 +11,7 @@ typedef enum tutti_stream_kind {
   TUTTI_STREAM_P2P0,
   TUTTI_STREAM_P2P1,
   TUTTI_STREAM_MEMCPY,
+  TUTTI_STREAM_KINDS
 } tutti_stream_kind;
 extern const char *const tutti_stream_kind_names[];
 

@@ -1,5 +1,7 @@
 #include "thunks/plan.h"
 
+#include "base/hash.h"
+
 const char *const tutti_thunk_kind_names[] = {"start",
                                               "done",
                                               "copy",
@@ -129,4 +131,31 @@ int64_t tutti_plan_device_bytes(const tutti_plan *plan) {
   int64_t bytes = 0;
   for (int i = 0; i < plan->allocation_count; i++) bytes += MIN(plan->allocations[i], TUTTI_MAX_SHAPE_BYTES - bytes);
   return bytes;
+}
+
+uint32_t tutti_start_mark(const tutti_plan *plan, const tutti_thunk *thunk) {
+  const tutti_collective *collective = &plan->collectives[thunk->start.collective];
+  const tutti_scale scale = collective->scale ? *collective->scale : TUTTI_NO_SCALE;
+  const double choices[] = {collective->op,
+                            tutti_algorithm_to_run(collective),
+                            collective->protocol,
+                            collective->channels,
+                            collective->reducer,
+                            scale.before,
+                            scale.after,
+                            scale.is_mean,
+                            (double)thunk->start.row_bytes};
+  uint64_t mark = tutti_mix_bytes(0, choices, sizeof choices);
+  if (collective->pairs)
+    mark = tutti_mix_bytes(mark, collective->pairs->ids, (size_t)tutti_groups_total(collective->pairs) * sizeof(int));
+  for (int i = 0; i < thunk->input_count; i++) mark = tutti_mix(mark, (uint64_t)thunk->inputs[i].size);
+  for (int i = 0; i < thunk->output_count; i++)
+    mark = tutti_mix(tutti_mix(mark, (uint64_t)thunk->outputs[i].size), thunk->start.types[i]);
+  return (uint32_t)mark | 1;
+}
+
+tutti_whence tutti_thunk_whence(const tutti_plan *plan, const tutti_thunk *thunk) {
+  if (thunk->kind == TUTTI_THUNK_DONE) thunk = &plan->thunks[thunk->start_thunk];
+  if (thunk->kind == TUTTI_THUNK_START) return plan->collectives[thunk->start.collective].whence;
+  return tutti_thunk_is_transfer(thunk) ? plan->transfers[thunk->transfer].whence : (tutti_whence){0};
 }

@@ -23,10 +23,15 @@ static inline char *tutti_slice_address(char *const *bases, tutti_slice slice) {
   return bases[slice.allocation] + slice.offset;
 }
 
+static inline bool tutti_slices_overlap(tutti_slice a, tutti_slice b) {
+  return a.allocation == b.allocation && MAX(a.offset, b.offset) < MIN(a.offset + a.size, b.offset + b.size);
+}
+
 /* A leaf of the entry's parameters or result. It fills an allocation, which only an aliased pair shares. */
 typedef struct tutti_port {
   const tutti_shape *shape;
   int allocation; /* In a replay it may be TUTTI_UNUSED_PORT. */
+  tutti_sharing sharing;
 } tutti_port;
 
 /* How a user finds an instruction. */
@@ -77,6 +82,14 @@ typedef struct tutti_transfer {
   tutti_whence whence;
   tutti_reach reach;
 } tutti_transfer;
+
+/* NULL if it has none. */
+static inline const int64_t *tutti_bounds_of(const tutti_transfer *transfer, int pair) {
+  return transfer->bounds ? transfer->bounds + 2 * (size_t)pair : NULL;
+}
+static inline bool tutti_is_within(const int64_t *bounds, int64_t execution) {
+  return !bounds || (bounds[0] <= execution && execution <= bounds[1]);
+}
 
 /* Totals count a loop of unknown length once. */
 static inline double tutti_counted(int64_t executions) {
@@ -230,13 +243,20 @@ int tutti_plan_node_count(const tutti_plan *plan);
 /* Its opcode, custom-call target, collective operation or else its kind. The caller frees the text. */
 char *tutti_thunk_operation(const tutti_plan *plan, const tutti_thunk *thunk);
 
+/* Not 0, and equal for starts that do the same to data of the same sizes. Only those may meet, as they do when devices
+ * take different branches. */
+uint32_t tutti_start_mark(const tutti_plan *plan, const tutti_thunk *thunk);
+/* Of a start, a send, a receive or their dones. Other thunks have none. */
+tutti_whence tutti_thunk_whence(const tutti_plan *plan, const tutti_thunk *thunk);
+
 /* Its index among the transfers. */
 int tutti_plan_nth_send(const tutti_plan *plan, int nth);
 
 /* The size of all allocations together, or 2^62 if that is less. */
 int64_t tutti_plan_device_bytes(const tutti_plan *plan);
 
-/* Checks that the parts agree, so that running the plan stays within its own buffers. Indices must be in range. */
+/* Checks that the parts agree, so that running the plan stays within its own buffers and has no race on them. Indices
+ * must be in range. */
 TUTTI_MUST_USE tutti_error *tutti_plan_check(const tutti_plan *plan);
 
 #endif

@@ -1,6 +1,6 @@
 /* What the runtime takes for granted about a plan. */
 #include "thunks/algorithm.h"
-#include "thunks/plan.h"
+#include "thunks/plan_races.h"
 
 static tutti_error *check_group_sets(const tutti_plan *plan) {
   int id_count;
@@ -51,6 +51,20 @@ static tutti_error *check_whole_elements(tutti_slice slice, int64_t element_byte
   return tutti_invalid("expected a multiple of %" PRId64 " bytes, found %" PRId64, element_bytes, slice.size);
 }
 
+static bool is_aligned(tutti_slice slice, tutti_type type) {
+  enum { WIDEST_WORD = 8 };
+  return slice.offset % MIN(MAX(tutti_type_size(type), 1), WIDEST_WORD) == 0;
+}
+
+static tutti_error *check_alignment(const tutti_thunk *start) {
+  for (int i = 0; i < start->input_count; i++)
+    if (!is_aligned(start->inputs[i], start->start.types[i]) ||
+        (i < start->output_count && !is_aligned(start->outputs[i], start->start.types[i])))
+      return tutti_invalid("expected operand %d at offsets that are aligned for %s", i,
+                           tutti_type_name(start->start.types[i]));
+  return NULL;
+}
+
 static tutti_error *check_ragged(const tutti_thunk *thunk, int ranks) {
   TUTTI_TRY(check_counts(thunk, TUTTI_RAGGED_INPUTS, 1));
   const tutti_type *types = thunk->start.types;
@@ -71,6 +85,7 @@ static tutti_error *check_start(const tutti_plan *plan, const tutti_thunk *thunk
     return tutti_invalid("%s cannot run by algorithm %s and protocol %s", tutti_op_name(op),
                          tutti_algorithm_name(collective->algorithm), tutti_protocol_name(collective->protocol));
   if (collective->scale && !tutti_op_reduces(op)) return tutti_invalid("%s cannot scale", tutti_op_name(op));
+  TUTTI_TRY(check_alignment(thunk));
   if (op == TUTTI_RAGGED_ALL_TO_ALL) return check_ragged(thunk, ranks);
   TUTTI_TRY(check_counts(thunk, MAX(thunk->input_count, 1), MAX(thunk->input_count, 1)));
   for (int i = 0; i < thunk->input_count; i++) {
@@ -103,7 +118,8 @@ static tutti_error *check_transpose(const tutti_thunk *thunk) {
 }
 
 static bool take_leaves(const tutti_shape *shape, const tutti_slice **next, const tutti_slice *end) {
-  if (tutti_shape_is_array(shape)) return *next < end && (*next)++->size == shape->bytes;
+  if (tutti_shape_is_array(shape))
+    return *next < end && is_aligned(**next, shape->type) && (*next)++->size == shape->bytes;
   for (int i = 0; tutti_shape_is_tuple(shape) && i < shape->rank; i++)
     if (!take_leaves(shape->members[i], next, end)) return false;
   return true;
@@ -118,7 +134,8 @@ static tutti_error *check_term(const tutti_thunk *thunk) {
     agrees &= take_leaves(thunk->term->operand_shapes[i], &input, last_input);
   return agrees && input == last_input && output == last_output
              ? NULL
-             : tutti_invalid("expected a slice of the right size for each array of the operands and of the shape");
+             : tutti_invalid(
+                   "expected an aligned slice of the right size for each array of the operands and of the shape");
 }
 
 static tutti_error *check_transfer(const tutti_plan *plan, const tutti_thunk *thunk) {
@@ -168,6 +185,8 @@ static tutti_error *check_pairing(const tutti_plan *plan, int index, int scope, 
   const bool is_its_kind = plan->thunks[thunk->start_thunk].kind + 1 == thunk->kind;
   if (!is_its_kind || (thunk->kind != TUTTI_THUNK_RECV_DONE && running[thunk->start_thunk] != scope + 1))
     return tutti_invalid("thunk %d is not a start that is still running", thunk->start_thunk);
+  if (thunk->kind != TUTTI_THUNK_DONE && plan->thunks[thunk->start_thunk].transfer != thunk->transfer)
+    return tutti_invalid("expected the transfer of thunk %d, found %d", thunk->start_thunk, thunk->transfer);
   running[thunk->start_thunk] = 0;
   return NULL;
 }
@@ -209,5 +228,5 @@ tutti_error *tutti_plan_check(const tutti_plan *plan) {
   TUTTI_TRY(check_sequence(plan, 0, plan->thunk_count, 0, 0, running));
   for (int i = 0; i < plan->thunk_count; i++)
     if (running[i]) return tutti_invalid("thunks[%d]: %s: the start has no done", i, plan->thunks[i].name);
-  return NULL;
+  return tutti_plan_check_races(plan);
 }

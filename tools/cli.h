@@ -27,6 +27,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_module, tutti_module_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_topology, tutti_topology_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_assignment, tutti_assignment_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_plan, tutti_plan_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_findings, tutti_findings_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_runtime, tutti_runtime_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_executable, tutti_executable_free)
 typedef char cli_text; /* From the library. */
@@ -34,6 +35,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cli_text, tutti_text_free)
 
 cli_status cli_plan(char **arguments);
 cli_status cli_run(char **arguments);
+cli_status cli_find_hangs(char **arguments);
 cli_status cli_report(char **arguments);
 cli_status cli_cost(char **arguments);
 cli_status cli_show_topology(char **arguments);

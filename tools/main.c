@@ -10,6 +10,7 @@ static const char help[] =
     "\n"
     "  plan PROGRAM       who talks to whom, by which algorithm, and for how long\n"
     "  run PROGRAM|PLAN   execute it, on CPU threads or on GPUs\n"
+    "  check PROGRAM...   whether it can hang, and where\n"
     "  report PROGRAM     its step time, timeline and traffic as one HTML page\n"
     "  cost OP            the predicted time of one collective\n"
     "  topology [NAME]    the machines that times are predicted for\n"
@@ -25,19 +26,15 @@ static const char help[] =
     "  tutti cost all-reduce --bytes 4K --topology h100 --nodes 16 --devices-per-node 8\n"
     "  tutti bench all-reduce --ranks 2 --min-bytes 64 --max-bytes 64M --factor 16\n"
     "\n"
-    "tutti COMMAND --help lists its options. Exit status: 0 done, 1 the run failed, 2 bad input or usage.\n";
+    "tutti COMMAND --help lists its options. Exit status: 0 done, 1 the run failed or must hang, 2 bad input or "
+    "usage.\n";
 
 static const struct command {
   const char *name;
   cli_status (*run)(char **arguments);
-} commands[] = {{"plan", cli_plan},
-                {"run", cli_run},
-                {"report", cli_report},
-                {"cost", cli_cost},
-                {"topology", cli_show_topology},
-                {"calibrate", cli_calibrate},
-                {"bench", cli_bench},
-                {"devices", cli_devices}};
+} commands[] = {{"plan", cli_plan},           {"run", cli_run},     {"check", cli_find_hangs},
+                {"report", cli_report},       {"cost", cli_cost},   {"topology", cli_show_topology},
+                {"calibrate", cli_calibrate}, {"bench", cli_bench}, {"devices", cli_devices}};
 
 static cli_status dispatch(char **arguments) {
   const char *first = arguments[1];

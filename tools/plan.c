@@ -46,6 +46,9 @@ static cli_status show(const cli_options *options, const tutti_plan *plan) {
   g_autoptr(cli_text) listing = table && cli_is_given(options, "thunks") ? tutti_plan_to_listing(plan) : NULL;
   fputs(table ? table : json, stdout);
   if (listing) printf("\n%s", listing);
+  g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plan);
+  g_autoptr(cli_text) stories = tutti_findings_to_text(findings);
+  if (*stories) fprintf(table ? stdout : stderr, "%s%s", table ? "\n" : "", stories);
   return CLI_OK;
 }
 

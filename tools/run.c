@@ -12,6 +12,7 @@ static const GOptionEntry own_options[] = {
     CLI_VALUE("outputs", "DIR", "Gets the same for the result"),
     CLI_VALUE("repeat", "N", "Execute N times, and report the mean time"),
     CLI_VALUE("trace", "FILE", "Save the measured timeline, for Perfetto"),
+    CLI_FLAG("force", "Run it even if tutti check finds an error"),
     CLI_FLAG("verbose", "List the cliques and the connections on standard error"),
     {0},
 };
@@ -60,6 +61,17 @@ static cli_status save_trace(const char *path, const tutti_executable *executabl
   return CLI_OK;
 }
 
+/* Every process comes to the same verdict, and the first tells it. */
+static cli_status refuse_hangs(const cli_options *options, const tutti_runtime *runtime, const tutti_plan *plan) {
+  if (cli_is_given(options, "force")) return CLI_OK;
+  g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plan);
+  if (tutti_findings_verdict(findings) != TUTTI_VERDICT_ERROR) return CLI_OK;
+  g_autoptr(cli_text) stories = tutti_findings_to_text(findings);
+  if (tutti_runtime_process(runtime) == 0) fputs(stories, stderr);
+  cli_say("%s cannot finish, so it is not run; --force runs it anyway", tutti_plan_describe(plan).name);
+  return CLI_FAILED;
+}
+
 cli_status cli_run(char **arguments) {
   g_autoptr(cli_options) options = NULL;
   g_autoptr(tutti_plan) plan = NULL;
@@ -73,6 +85,7 @@ cli_status cli_run(char **arguments) {
   const bool is_replay = replay.scale > 0;
   CLI_TRY(cli_create_runtime(options, false, &runtime));
   CLI_TRY(cli_plan_file(options, cli_operand(options), runtime, &plan));
+  CLI_TRY(refuse_hangs(options, runtime, plan));
   CLI_TRY(is_replay ? cli_load_replay(options, replay, runtime, &plan, &executable)
                     : cli_check(tutti_executable_load(runtime, plan, &executable), NULL));
   cli_warn_of_protocols(plan, executable);

@@ -3,6 +3,7 @@
 #define TUTTI_TUTTI_H
 
 #include "tutti/calibrate.h"
+#include "tutti/check.h"
 #include "tutti/collective.h"
 #include "tutti/cost.h"
 #include "tutti/devices.h"

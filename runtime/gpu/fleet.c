@@ -1,6 +1,6 @@
 #include "runtime/gpu/fleet.h"
 
-#include "runtime/hash.h"
+#include "base/hash.h"
 #include "tutti/text.h"
 
 /* Should the host stop watching, a waiting block gives up after twice the timeout and a little more. */

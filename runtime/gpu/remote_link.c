@@ -1,6 +1,6 @@
 #include "runtime/gpu/remote_link.h"
 
-#include "runtime/hash.h"
+#include "base/hash.h"
 
 bool tutti_gpu_can_import(const tutti_gpu *backend, int from, int to) {
   return backend->shares_gpus && (from == to || (tutti_driver_link(backend->driver, from, to)->has_peer_memory &&

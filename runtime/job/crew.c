@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "runtime/hash.h"
+#include "base/hash.h"
 #include "runtime/job/post.h"
 
 static tutti_error *check_list(const tutti_job *job, const int *processes, int count) {

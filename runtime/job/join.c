@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/names.h"
-#include "runtime/hash.h"
 #include "runtime/job/launcher.h"
 #include "runtime/job/post.h"
 #include "runtime/settings.h"

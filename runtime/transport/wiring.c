@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "runtime/call.h"
-#include "runtime/hash.h"
 #include "runtime/job/crew.h"
 #include "runtime/job/post.h"
 #include "runtime/transport/heap.h"

@@ -1,6 +1,6 @@
-/* Digests by which processes name things and notice that they differ. They are no defence against a forger. */
-#ifndef TUTTI_RUNTIME_HASH_H
-#define TUTTI_RUNTIME_HASH_H
+/* Digests by which things are named, and noticed to differ. They are no defence against a forger. */
+#ifndef TUTTI_BASE_HASH_H
+#define TUTTI_BASE_HASH_H
 
 #include <stddef.h>
 #include <stdint.h>

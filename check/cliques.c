@@ -1,0 +1,155 @@
+/* All devices of a group must begin the same collectives in the same order. */
+#include "check/judges.h"
+
+typedef struct member {
+  int device;
+  tutti_cues starts;
+} member;
+
+typedef struct group {
+  const tutti_hearing *hearing;
+  const tutti_cast *cast;
+  int link;
+} group;
+
+static member member_at(const group *group, int device) {
+  return (member){device, tutti_script_of(group->cast, device)->begun[group->link]};
+}
+
+static int collective_at(const group *group, member member, int place) {
+  return place < member.starts.count
+             ? tutti_event_thunk(group->hearing->trace, member.starts.all[place].event)->start.collective
+             : TUTTI_NOBODY;
+}
+
+static bool can_meet(const group *group, member a, member b, int place) {
+  if (place >= MIN(a.starts.count, b.starts.count)) return false;
+  const tutti_thunk *first = tutti_event_thunk(group->hearing->trace, a.starts.all[place].event),
+                    *second = tutti_event_thunk(group->hearing->trace, b.starts.all[place].event);
+  return first == second ||
+         tutti_start_mark(group->hearing->plan, first) == tutti_start_mark(group->hearing->plan, second);
+}
+
+static int count_of(const group *group, member member, int collective) {
+  int count = 0;
+  for (int place = 0; place < member.starts.count; place++) count += collective_at(group, member, place) == collective;
+  return count;
+}
+
+/* Those of the group who are of the same kind as `late`, and so share its fault. */
+static GArray *list_alike(const group *group, member late) {
+  const tutti_seating *seating = group->hearing->links->all[group->link].seating;
+  const int *kind_of = group->cast->kinds->class_of;
+  GArray *devices = g_array_new(FALSE, FALSE, sizeof(int));
+  for (int device = 0; device < group->hearing->store->devices; device++)
+    if (seating->group_of[device] == seating->group_of[late.device] && kind_of[device] == kind_of[late.device])
+      g_array_append_val(devices, device);
+  return devices;
+}
+
+/* The first execution of the collective that `late` misses. */
+static int missed_event(const group *group, member eager, member late, int place) {
+  for (int i = place; i < eager.starts.count; i++)
+    if (collective_at(group, eager, i) == collective_at(group, eager, place) &&
+        tutti_presence_in(tutti_event_mask(group->hearing->trace, eager.starts.all[i].event), late.device) ==
+            TUTTI_ABSENT)
+      return eager.starts.all[i].event;
+  return eager.starts.all[place].event;
+}
+
+static void report_absence(const group *group, member eager, member late, int place) {
+  const tutti_hearing *hearing = group->hearing;
+  const int collective = collective_at(group, eager, place), event = missed_event(group, eager, late, place);
+  const int theirs = count_of(group, late, collective), own = count_of(group, eager, collective);
+  g_autoptr(GArray) absent = list_alike(group, late);
+  const char *verb = absent->len == 1 ? "gets" : "get";
+  const char *fault = theirs ? tutti_phrase(hearing, "%s there %s, not %s", verb, tutti_name_count(hearing, theirs),
+                                            tutti_name_count(hearing, own))
+                             : tutti_phrase(hearing, "never %s there", verb);
+  const char *message =
+      tutti_phrase(hearing, "device %d waits in %s for %s, which %s%s", tutti_id_of(hearing, eager.device),
+                   tutti_name_event(hearing, event), tutti_name_devices(hearing, absent), fault,
+                   tutti_explain_absence(hearing, event, late.device));
+  tutti_accuse(
+      hearing, event,
+      (tutti_finding){TUTTI_VERDICT_ERROR, theirs ? "unequal-counts" : "partial-group", .message = message,
+                      .advice = theirs ? "Let the whole group get there equally often. A device with nothing to "
+                                         "add can still take part, with zeros."
+                                       : "Let the whole group take part, or list in replica_groups together "
+                                         "only devices that go the same way."});
+}
+
+static void report_meeting(const group *group, member a, member b, int place, bool is_fatal) {
+  const tutti_hearing *hearing = group->hearing;
+  const int event = a.starts.all[place].event;
+  const char *message = tutti_phrase(
+      hearing, "device %d waits in %s for device %d, which is in %s instead%s", tutti_id_of(hearing, a.device),
+      tutti_name_event(hearing, event), tutti_id_of(hearing, b.device),
+      tutti_name_event(hearing, b.starts.all[place].event), tutti_explain_absence(hearing, event, b.device));
+  const tutti_finding fatal = {TUTTI_VERDICT_ERROR, "different-collectives", .message = message,
+                               .advice = "Let all devices of a group do the same collectives in the same order."};
+  const tutti_finding alike = {TUTTI_VERDICT_WARNING, "look-alikes", .message = message,
+                               .advice =
+                                   "The two look alike, so tutti and NCCL let them meet, but a runtime that goes by "
+                                   "channel ids does not. Put one collective after the branches instead."};
+  if (is_fatal) tutti_accuse(hearing, event, fatal);
+  if (!is_fatal)
+    tutti_findings_blame(hearing->findings, hearing->plan, tutti_event_at(hearing->trace, event).thunk, alike);
+}
+
+/* Blames the first collective from `place` on that one of them does more often. Gives false if there is none. */
+static bool report_surplus(const group *group, member a, member b, int place) {
+  g_autofree int *surplus = g_new0(int, group->hearing->plan->collective_count);
+  for (int i = place; i < a.starts.count; i++) surplus[collective_at(group, a, i)]++;
+  for (int i = place; i < b.starts.count; i++) surplus[collective_at(group, b, i)]--;
+  for (int i = place; i < MAX(a.starts.count, b.starts.count); i++) {
+    const bool is_a = a.starts.count >= b.starts.count && i < a.starts.count && surplus[collective_at(group, a, i)] > 0;
+    const bool is_b = a.starts.count <= b.starts.count && i < b.starts.count && surplus[collective_at(group, b, i)] < 0;
+    if (is_a || is_b) report_absence(group, is_a ? a : b, is_a ? b : a, i);
+    if (is_a || is_b) return true;
+  }
+  return false;
+}
+
+static void compare(const group *group, member a, member b) {
+  const int length = MAX(a.starts.count, b.starts.count);
+  int parting = 0;
+  while (parting < length && collective_at(group, a, parting) == collective_at(group, b, parting)) parting++;
+  int clash = parting;
+  while (clash < length && can_meet(group, a, b, clash)) clash++;
+  if (a.starts.count != b.starts.count && report_surplus(group, a, b, parting)) return;
+  if (clash < length) {
+    report_meeting(group, a, b, clash, true);
+    return;
+  }
+  for (int i = parting; i < length; i++) {
+    const int own = collective_at(group, a, i);
+    if (own == collective_at(group, b, i) || group->hearing->plan->collectives[own].mode == TUTTI_CROSS_REPLICA)
+      continue;
+    report_meeting(group, a, b, i, false);
+    return;
+  }
+}
+
+/* Every kind is compared with the first kind of its group. */
+static void judge_link(const group *group) {
+  const tutti_link *link = &group->hearing->links->all[group->link];
+  const tutti_classes *kinds = group->cast->kinds;
+  g_autofree int *leaders = g_new(int, link->seating->groups.count);
+  for (int i = 0; i < link->seating->groups.count; i++) {
+    const int *members = tutti_group(&link->seating->groups, i);
+    leaders[i] = members[0];
+    for (int rank = 1; rank < tutti_group_size(&link->seating->groups, i); rank++)
+      if (kinds->class_of[members[rank]] < kinds->class_of[leaders[i]]) leaders[i] = members[rank];
+  }
+  for (int kind = 0; kind < kinds->count && !group->hearing->is_settled[group->link]; kind++) {
+    if (!tutti_is_on_link(link, kinds->first[kind])) continue;
+    const int leader = leaders[link->seating->group_of[kinds->first[kind]]];
+    if (kinds->class_of[leader] != kind) compare(group, member_at(group, leader), member_at(group, kinds->first[kind]));
+  }
+}
+
+void tutti_judge_cliques(const tutti_hearing *hearing, const tutti_cast *cast) {
+  for (int link = 0; link < hearing->links->count; link++)
+    if (!hearing->links->all[link].route) judge_link(&(group){hearing, cast, link});
+}

@@ -1,0 +1,195 @@
+#include "check/compare.h"
+
+#include <string.h>
+
+#include "check/story.h"
+
+typedef struct side {
+  const char *label;
+  const tutti_plan *plan;
+  GArray *talkers; /* Its starts, sends and receives. */
+  tutti_arena *arena;
+} side;
+
+/* One respect in which two instructions can differ. Lists are told apart by the digest, since their text is cut. */
+typedef struct trait {
+  const char *text;
+  uint64_t digest;
+} trait;
+enum { OPERATION, DATA, GROUPS, PAIRS, REDUCTION, STREAM, EXECUTIONS, METHOD, TRAITS };
+enum { LIST_WIDTH = 60 };
+
+static bool talks(const tutti_thunk *thunk) {
+  return thunk->kind == TUTTI_THUNK_START || thunk->kind == TUTTI_THUNK_SEND || thunk->kind == TUTTI_THUNK_RECV;
+}
+
+static side side_of(tutti_labelled_plan labelled, tutti_arena *arena, GArray *talkers) {
+  for (int i = 0; i < labelled.plan->thunk_count; i++)
+    if (talks(&labelled.plan->thunks[i])) g_array_append_val(talkers, i);
+  return (side){labelled.label, labelled.plan, talkers, arena};
+}
+
+#define TRAIT(side, ...) ((trait){tutti_arena_printf((side)->arena, __VA_ARGS__), 0})
+
+static trait list_trait(const side *side, const tutti_groups *list, bool has_pairs) {
+  if (!list) return TRAIT(side, "has no pairs");
+  g_autofree char *text = (has_pairs ? tutti_pairs_to_text : tutti_groups_to_text)(list, LIST_WIDTH);
+  const uint64_t shape = tutti_mix_bytes(0, list->starts, ((size_t)list->count + 1) * sizeof(int));
+  return (trait){tutti_arena_printf(side->arena, "has the %s %s", has_pairs ? "pairs" : "groups", text),
+                 tutti_mix_bytes(shape, list->ids, (size_t)tutti_groups_total(list) * sizeof(int))};
+}
+
+static trait executions_trait(const side *side, int64_t executions) {
+  return executions == TUTTI_UNKNOWN_COUNT ? TRAIT(side, "is in a loop of unknown length")
+         : executions == 1                 ? TRAIT(side, "runs once")
+                                           : TRAIT(side, "runs %" PRId64 " times", executions);
+}
+
+static void describe_start(const side *side, const tutti_thunk *thunk, trait *traits) {
+  const tutti_collective *collective = &side->plan->collectives[thunk->start.collective];
+  const tutti_scale scale = collective->scale ? *collective->scale : TUTTI_NO_SCALE;
+  g_autoptr(GString) data = g_string_new("takes");
+  for (int i = 0; i < thunk->input_count; i++)
+    g_string_append_printf(data, "%s %s[%" PRId64 "]", i ? "," : "", tutti_type_name(thunk->start.types[i]),
+                           thunk->inputs[i].size / tutti_type_size(thunk->start.types[i]));
+  traits[OPERATION] = TRAIT(side, "is %s", tutti_op_name(collective->op));
+  traits[DATA] = TRAIT(side, "%s", data->str);
+  traits[GROUPS] = list_trait(side, side->plan->group_sets[collective->groups], false);
+  traits[PAIRS] = list_trait(side, collective->pairs, true);
+  const char *reducer = scale.is_mean ? "mean" : tutti_reducer_names[collective->reducer];
+  traits[REDUCTION] = scale.before == 1 && scale.after == 1
+                          ? TRAIT(side, "reduces by %s", reducer)
+                          : TRAIT(side, "reduces by %s, scaled by %.17g and %.17g", reducer, scale.before, scale.after);
+  traits[STREAM] = thunk->start.is_async
+                       ? TRAIT(side, "is async, on the %s stream", tutti_stream_kind_names[thunk->start.stream_kind])
+                       : TRAIT(side, "is synchronous");
+  traits[EXECUTIONS] = executions_trait(side, collective->executions);
+  traits[METHOD] = TRAIT(side, "runs by %s and %s on %d channels", tutti_algorithm_name(collective->algorithm),
+                         tutti_protocol_name(collective->protocol), collective->channels);
+}
+
+static void describe_transfer(const side *side, const tutti_transfer *transfer, trait *traits) {
+  const size_t bounds_bytes = transfer->bounds ? 2 * (size_t)transfer->pairs->count * sizeof(int64_t) : 0;
+  traits[OPERATION] = TRAIT(side, "is %s on channel %" PRId64, transfer->is_send ? "send" : "recv", transfer->channel);
+  traits[DATA] = TRAIT(side, "moves %" PRId64 " bytes", transfer->bytes);
+  traits[GROUPS] = list_trait(side, side->plan->group_sets[transfer->groups], false);
+  traits[PAIRS] = list_trait(side, transfer->pairs, true);
+  traits[EXECUTIONS] = executions_trait(side, transfer->executions);
+  traits[METHOD] = (trait){transfer->bounds ? "has validation bounds" : "has no validation bounds",
+                           tutti_mix_bytes(0, transfer->bounds, bounds_bytes)};
+}
+
+static void describe(const side *side, guint place, trait *traits) {
+  const tutti_thunk *thunk = &side->plan->thunks[g_array_index(side->talkers, int, place)];
+  if (thunk->kind == TUTTI_THUNK_START)
+    describe_start(side, thunk, traits);
+  else
+    describe_transfer(side, &side->plan->transfers[thunk->transfer], traits);
+}
+
+static const char *name_at(const side *side, guint place) {
+  return tutti_name_thunk(side->arena, side->plan, g_array_index(side->talkers, int, place));
+}
+
+static const char *const advice =
+    "All hosts must compile the same program. Look for a shape, a flag or an order that depends on the host.";
+
+static void report(const side *sides, guint place, const char *first, const char *second, tutti_findings *findings) {
+  const side *blamed = place < sides[0].talkers->len ? &sides[0] : &sides[1];
+  const char *message =
+      tutti_arena_printf(blamed->arena, "%s and %s first differ at collective %u: in the first, %s; in the second, %s",
+                         sides[0].label, sides[1].label, place + 1, first, second);
+  tutti_findings_blame(
+      findings, blamed->plan, g_array_index(blamed->talkers, int, place),
+      (tutti_finding){TUTTI_VERDICT_ERROR, "different-programs", .message = message, .advice = advice});
+}
+
+static bool differ_at(const side *sides, guint place, tutti_findings *findings) {
+  trait traits[2][TRAITS] = {0};
+  const char *told[2] = {"there is none", "there is none"};
+  for (int i = 0; i < 2; i++)
+    if (place < sides[i].talkers->len) describe(&sides[i], place, traits[i]);
+  int which = 0;
+  while (which < TRAITS && g_strcmp0(traits[0][which].text, traits[1][which].text) == 0 &&
+         traits[0][which].digest == traits[1][which].digest)
+    which++;
+  if (which == TRAITS) return false;
+  const bool read_alike = g_strcmp0(traits[0][which].text, traits[1][which].text) == 0;
+  for (int i = 0; i < 2; i++)
+    if (traits[i][which].text)
+      told[i] = tutti_arena_printf(sides[i].arena, "%s %s", name_at(&sides[i], place),
+                                   i && read_alike ? "has others" : traits[i][which].text);
+  report(sides, place, told[0], told[1], findings);
+  return true;
+}
+
+/* The next event from `event` on that is no done, or the count of events. */
+static int next_talk(const tutti_trace *trace, int event) {
+  while (event < (int)trace->events->len && !talks(tutti_event_thunk(trace, event))) event++;
+  return event;
+}
+
+static int compare_thunks(gconstpointer a, gconstpointer b) { return tutti_ints_compare(a, b, 1); }
+
+static guint place_of(const side *side, const tutti_trace *trace, int event) {
+  guint place = G_MAXUINT;
+  if (event < (int)trace->events->len)
+    g_array_binary_search(side->talkers, &(int){tutti_event_at(trace, event).thunk}, compare_thunks, &place);
+  return place;
+}
+
+static tutti_presence presence_at(const tutti_trace *trace, int event, bool is_there, int device) {
+  return is_there ? tutti_presence_in(tutti_event_mask(trace, event), device) : TUTTI_ABSENT;
+}
+
+static bool is_doubted(const tutti_trace *trace, int event) {
+  return event < (int)trace->events->len && !tutti_mask_is_certain(tutti_event_mask(trace, event));
+}
+
+static void report_steering(const side *sides, guint place, int device, int side_that_comes, tutti_findings *findings) {
+  const char *told[2];
+  for (int i = 0; i < 2; i++)
+    told[i] = tutti_arena_printf(sides->arena, "device %d %s %s", tutti_plan_global_id(sides->plan, device),
+                                 i == side_that_comes ? "comes to" : "is steered away from", name_at(&sides[i], place));
+  report(sides, place, told[0], told[1], findings);
+}
+
+/* The instructions are alike, but a constant may steer devices differently. Only what is certain is compared. */
+static void compare_traces(const side *sides, const tutti_trace *traces, int devices, tutti_findings *findings) {
+  for (int at[2] = {0};; at[0]++, at[1]++) {
+    guint places[2];
+    for (int i = 0; i < 2; i++) places[i] = place_of(&sides[i], &traces[i], at[i] = next_talk(&traces[i], at[i]));
+    const guint place = MIN(places[0], places[1]);
+    if (place == G_MAXUINT || is_doubted(&traces[0], at[0]) || is_doubted(&traces[1], at[1])) return;
+    if (places[0] == places[1] && tutti_mix_mask(0, tutti_event_mask(&traces[0], at[0])) ==
+                                      tutti_mix_mask(0, tutti_event_mask(&traces[1], at[1])))
+      continue;
+    for (int device = 0; device < devices; device++) {
+      const tutti_presence first = presence_at(&traces[0], at[0], places[0] == place, device);
+      if (first == presence_at(&traces[1], at[1], places[1] == place, device)) continue;
+      report_steering(sides, place, device, first == TUTTI_ABSENT, findings);
+      return;
+    }
+  }
+}
+
+static void compare_courses(const side *sides, int64_t allowance, int64_t most_work, tutti_findings *findings) {
+  g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(sides->plan->grid));
+  tutti_links links[2];
+  for (int i = 0; i < 2; i++)
+    if (!tutti_links_lay(sides[i].plan, &store, most_work, &links[i])) return;
+  g_auto(tutti_trace) first = tutti_follow(&links[0], &store, allowance, most_work);
+  g_auto(tutti_trace) second = tutti_follow(&links[1], &store, allowance, most_work);
+  if (!first.is_cut && !second.is_cut) compare_traces(sides, (tutti_trace[]){first, second}, store.devices, findings);
+}
+
+void tutti_compare_plans(tutti_labelled_plan first, tutti_labelled_plan other, int64_t allowance, int64_t most_work,
+                         tutti_findings *findings) {
+  g_autoptr(tutti_arena) arena = tutti_arena_create();
+  g_autoptr(GArray) ours = g_array_new(FALSE, FALSE, sizeof(int)), theirs = g_array_new(FALSE, FALSE, sizeof(int));
+  const side sides[] = {side_of(first, arena, ours), side_of(other, arena, theirs)};
+  for (guint place = 0; place < MAX(ours->len, theirs->len); place++)
+    if (differ_at(sides, place, findings)) return;
+  if (ours->len && tutti_grid_size(first.plan->grid) == tutti_grid_size(other.plan->grid))
+    compare_courses(sides, allowance, most_work, findings);
+}

@@ -1,0 +1,26 @@
+/* Gathers findings. */
+#ifndef TUTTI_CHECK_FINDINGS_H
+#define TUTTI_CHECK_FINDINGS_H
+
+#include "thunks/plan.h"
+#include "tutti/check.h"
+
+struct tutti_findings {
+  tutti_arena *arena;
+  GArray *list;
+  const char *assumption;
+};
+
+tutti_findings *tutti_findings_create(void);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_findings, tutti_findings_free)
+
+/* It copies the strings. Of findings with one cause and instruction, only the first is kept. */
+void tutti_findings_add(tutti_findings *findings, tutti_finding finding);
+/* The same, with the instruction and the place of a thunk. A done stands for what it finishes. */
+void tutti_findings_blame(tutti_findings *findings, const tutti_plan *plan, int thunk, tutti_finding finding);
+/* The one with the same cause and instruction, or NULL. */
+const tutti_finding *tutti_findings_match(const tutti_findings *findings, tutti_finding finding);
+/* More would only repeat them. */
+bool tutti_findings_are_plenty(const tutti_findings *findings, tutti_verdict severity);
+
+#endif

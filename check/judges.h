@@ -1,0 +1,17 @@
+/* The judges of a trace, in the order in which they sit. Each has a file of its own. */
+#ifndef TUTTI_CHECK_JUDGES_H
+#define TUTTI_CHECK_JUDGES_H
+
+#include "check/scripts.h"
+
+/* Warns of communication that may or may not happen, unless it does so for all who take part, and is whole in itself.
+ */
+void tutti_judge_doubts(const tutti_hearing *hearing);
+/* Finds the collectives that a group does not do alike. */
+void tutti_judge_cliques(const tutti_hearing *hearing, const tutti_cast *cast);
+/* Finds the sends and receives that have no partner. */
+void tutti_judge_pipes(const tutti_hearing *hearing, const tutti_cast *cast);
+/* Plays the scripts, and finds who waits for whom if they stall. */
+void tutti_judge_order(const tutti_hearing *hearing, const tutti_cast *cast);
+
+#endif

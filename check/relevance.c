@@ -1,0 +1,106 @@
+#include "check/relevance.h"
+
+/* A search backwards from the predicates. */
+typedef struct search {
+  const tutti_links *links;
+  bool *matters, *feeds;
+  int *cell_of, cell_count;
+  int *holder_of;      /* By thunk, or TUTTI_NOBODY. */
+  GHashTable *writers; /* Of a buffer, as a list of thunks. A channel is one that sends write and receives read. */
+  GArray *pending;     /* Thunks that feed, and whose inputs are yet to be marked. */
+} search;
+
+static void *channel_key(const search *search, int thunk) {
+  return GINT_TO_POINTER(-1 - tutti_link_of(search->links, thunk)->first_of_channel);
+}
+
+static void add_writer(const search *search, void *key, int thunk) {
+  GSList *list = g_hash_table_lookup(search->writers, key);
+  g_hash_table_steal(search->writers, key);
+  g_hash_table_insert(search->writers, key, g_slist_prepend(list, GINT_TO_POINTER(thunk)));
+}
+
+static void need_writers(const search *search, void *key) {
+  for (const GSList *each = g_hash_table_lookup(search->writers, key); each; each = each->next) {
+    const int thunk = GPOINTER_TO_INT(each->data);
+    if (!search->feeds[thunk]) g_array_append_val(search->pending, thunk);
+    search->feeds[thunk] = true;
+  }
+  g_hash_table_remove(search->writers, key);
+}
+
+static void need_inputs(search *search, int index) {
+  const tutti_thunk *thunk = &search->links->plan->thunks[index];
+  if (thunk->kind == TUTTI_THUNK_RECV_DONE) need_writers(search, channel_key(search, index));
+  for (const tutti_slice *input = thunk->inputs; input < thunk->inputs + thunk->input_count; input++) {
+    if (!search->cell_of[input->buffer]) search->cell_of[input->buffer] = ++search->cell_count;
+    need_writers(search, GINT_TO_POINTER(input->buffer));
+  }
+}
+
+static void mark_with_holders(search *search, int index) {
+  for (int i = index; i != TUTTI_NOBODY && !search->matters[i]; i = search->holder_of[i]) {
+    search->matters[i] = true;
+    if (i != index) need_inputs(search, i);
+  }
+}
+
+static void index_thunks(const search *search) {
+  const tutti_plan *plan = search->links->plan;
+  for (int i = 0, holder = TUTTI_NOBODY; i < plan->thunk_count; i++) {
+    const tutti_thunk *thunk = &plan->thunks[i];
+    while (holder != TUTTI_NOBODY && i >= tutti_thunk_after(plan->thunks, holder)) holder = search->holder_of[holder];
+    search->holder_of[i] = holder;
+    if (thunk->sequence_count) holder = i;
+    if (thunk->kind == TUTTI_THUNK_SEND) add_writer(search, channel_key(search, i), i);
+    for (int k = 0; k < thunk->output_count; k++) add_writer(search, GINT_TO_POINTER(thunk->outputs[k].buffer), i);
+  }
+}
+
+static const tutti_cell *measure_cells(const search *search, tutti_arena *arena) {
+  const tutti_plan *plan = search->links->plan;
+  tutti_cell *cells = tutti_arena_new(arena, tutti_cell, (size_t)search->cell_count);
+  for (int i = 0; i < search->cell_count; i++) cells[i].allocation = TUTTI_NOBODY;
+  for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++)
+    for (int i = 0; i < thunk->input_count + thunk->output_count; i++) {
+      const tutti_slice slice = *tutti_thunk_slice(thunk, i);
+      if (!search->cell_of[slice.buffer]) continue;
+      tutti_cell *cell = &cells[search->cell_of[slice.buffer] - 1];
+      if (cell->allocation == TUTTI_NOBODY) *cell = (tutti_cell){slice.allocation, slice.offset, slice.size};
+      const int64_t end = MAX(cell->offset + cell->size, slice.offset + slice.size);
+      cell->offset = MIN(cell->offset, slice.offset);
+      cell->size = end - cell->offset;
+    }
+  return cells;
+}
+
+tutti_relevance tutti_find_relevance(const tutti_links *links, tutti_arena *arena) {
+  const tutti_plan *plan = links->plan;
+  const size_t count = (size_t)plan->thunk_count;
+  g_autofree int *holder_of = g_new0(int, count + 1);
+  g_autoptr(GHashTable) writers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
+  g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(int));
+  search search = {links,
+                   tutti_arena_new(arena, bool, count),
+                   tutti_arena_new(arena, bool, count),
+                   tutti_arena_new(arena, int, (size_t)plan->buffer_count),
+                   .holder_of = holder_of,
+                   .writers = writers,
+                   .pending = pending};
+  index_thunks(&search);
+  for (int i = 0; i < plan->thunk_count; i++)
+    if (links->link_of[i] != TUTTI_NOBODY) mark_with_holders(&search, i);
+  for (guint i = 0; i < pending->len; i++) {
+    need_inputs(&search, g_array_index(pending, int, i));
+    mark_with_holders(&search, g_array_index(pending, int, i));
+  }
+  int *next = tutti_arena_new(arena, int, count + 1);
+  next[count] = plan->thunk_count;
+  for (int i = plan->thunk_count - 1; i >= 0; i--) next[i] = search.matters[i] ? i : next[i + 1];
+  bool *channel_feeds = tutti_arena_new(arena, bool, (size_t)links->count);
+  for (int i = 0; i < plan->thunk_count; i++)
+    if (search.feeds[i] && tutti_thunk_is_transfer(&plan->thunks[i]))
+      channel_feeds[tutti_link_of(links, i)->first_of_channel] = true;
+  return (tutti_relevance){search.feeds,   channel_feeds,     next,
+                           search.cell_of, search.cell_count, measure_cells(&search, arena)};
+}

@@ -1,0 +1,78 @@
+/* The communication of one execution: a list in the program's order, of which each device does a part. Where a
+ * predicate is unknown it has all that might happen: every branch, and enough trips of a loop to stand for any number.
+ */
+#ifndef TUTTI_CHECK_TRACE_H
+#define TUTTI_CHECK_TRACE_H
+
+#include "base/hash.h"
+#include "check/links.h"
+
+/* Which devices get to a place. Those of any other class than the two named ones may or may not, but all alike. */
+typedef struct tutti_mask {
+  const tutti_classes *classes;
+  int absent, certain; /* Classes, or TUTTI_NOBODY. */
+} tutti_mask;
+
+typedef enum tutti_presence { TUTTI_ABSENT, TUTTI_CERTAIN, TUTTI_POSSIBLE } tutti_presence;
+static inline tutti_presence tutti_presence_in(tutti_mask mask, int device) {
+  const int class = mask.classes->class_of[device];
+  return class == mask.absent ? TUTTI_ABSENT : class == mask.certain ? TUTTI_CERTAIN : TUTTI_POSSIBLE;
+}
+static inline bool tutti_mask_is_certain(tutti_mask mask) {
+  return mask.classes->count == (mask.absent != TUTTI_NOBODY) + (mask.certain != TUTTI_NOBODY);
+}
+/* Within one store. */
+static inline uint64_t tutti_mix_mask(uint64_t digest, tutti_mask mask) {
+  return tutti_mix(tutti_mix(tutti_mix(digest, (uintptr_t)mask.classes), (uint64_t)mask.absent),
+                   (uint64_t)mask.certain);
+}
+
+typedef enum tutti_doubt {
+  TUTTI_NO_DOUBT,
+  TUTTI_DOUBT_OF_DATA,   /* The predicate depends on what the check cannot know. */
+  TUTTI_DOUBT_OF_LENGTH, /* The loop goes on for longer than it is followed. */
+} tutti_doubt;
+
+/* A branch, or trips of a loop, that not all devices of the scope around it certainly take. */
+typedef struct tutti_scope {
+  int holder, outer; /* The thunk, and the index of that scope. Both are TUTTI_NOBODY for the first: the program. */
+  tutti_mask mask;
+  tutti_doubt doubt;
+} tutti_scope;
+
+/* A start, a send, a receive, or a done. */
+typedef struct tutti_event {
+  int thunk, scope;
+} tutti_event;
+
+typedef struct tutti_trace {
+  const tutti_links *links;
+  GArray *events, *scopes;
+  GHashTable *endless_loops; /* A set of thunks. */
+  int shared_inputs;         /* How many that feed predicates are equal across devices by declaration alone. */
+  bool is_cut;               /* The work ran out. */
+} tutti_trace;
+
+/* Loops share about `allowance` of work to be followed trip by trip, and the whole ends at `most_work`. */
+tutti_trace tutti_follow(const tutti_links *links, tutti_class_store *store, int64_t allowance, int64_t most_work);
+void tutti_trace_clear(tutti_trace *trace);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_trace, tutti_trace_clear)
+
+static inline tutti_event tutti_event_at(const tutti_trace *trace, int event) {
+  return g_array_index(trace->events, tutti_event, event);
+}
+static inline tutti_scope *tutti_scope_at(const tutti_trace *trace, int scope) {
+  return &g_array_index(trace->scopes, tutti_scope, scope);
+}
+static inline tutti_mask tutti_event_mask(const tutti_trace *trace, int event) {
+  return tutti_scope_at(trace, tutti_event_at(trace, event).scope)->mask;
+}
+static inline const tutti_thunk *tutti_event_thunk(const tutti_trace *trace, int event) {
+  return &trace->links->plan->thunks[tutti_event_at(trace, event).thunk];
+}
+/* Whether each group of the link gets there as a whole, or not at all. */
+static inline bool tutti_keeps_groups(tutti_class_store *store, tutti_mask mask, const tutti_link *link) {
+  return tutti_classes_meet(store, link->seating->classes, mask.classes) == link->seating->classes;
+}
+
+#endif

@@ -1,0 +1,209 @@
+"""tutti check, on one small program for each thing that it knows. TUTTI names the binary."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+RING = Path(__file__).resolve().parents[1] / "examples" / "hangs" / "ring.hlo"
+SUM = "sum { a = u32[] parameter(0)  b = u32[] parameter(1)  c = u32[] add(a, b) }\n"
+PRELUDE = "x = u32[] parameter(0)  id = replica-id()  zero = u32[] constant(0)  one = u32[] constant(1)\n"
+ROWS, COLUMNS = "{{0,1},{2,3}}", "{{0,2},{1,3}}"
+
+
+def reduce(name="total", groups="{}", operand="x", more=""):
+    return f"{name} = u32[] all-reduce({operand}), replica_groups={groups}, to_apply=sum{more}\n"
+
+
+def pairs(count, is_ring):
+    return "{" + ",".join(f"{{{i},{(i + 1) % count}}}" for i in range(count - (not is_ring))) + "}"
+
+
+def exchange(order, route, sent="x", shape="u32[]"):
+    """`order` has r and s for the receive and the send, and capitals for their dones."""
+    attributes = f"frontend_attributes={{_xla_send_recv_source_target_pairs={route}}}\n"
+    steps = {"r": f"take = ({shape}, u32[], token[]) recv(begin), {attributes}",
+             "R": f"take.done = ({shape}, token[]) recv-done(take)  got = {shape} get-tuple-element(take.done), index=0\n",
+             "s": f"give = (u32[], u32[], token[]) send({sent}, begin), {attributes}",
+             "S": "give.done = token[] send-done(give)\n"}
+    return "begin = token[] after-all()\n" + "".join(steps[step] for step in order)
+
+
+def program(body, callees=""):
+    return f"HloModule m, is_scheduled=true\n{SUM}{callees}ENTRY e {{ {PRELUDE}{body} ROOT end = u32[] copy(x) }}"
+
+
+def branch(steering, if_zero, otherwise=""):
+    """`steering` defines s."""
+    callees = "".join(f"{name} {{ {PRELUDE}{body} ROOT end = u32[] copy(x) }}\n"
+                      for name, body in (("yes", if_zero), ("no", otherwise)))
+    return program(f"{steering}\n go = pred[] compare(s, zero), direction=EQ\n"
+                   "out = u32[] conditional(go, x, x), true_computation=yes, false_computation=no\n", callees)
+
+
+def loop(steering, body, step="one"):
+    """`steering` defines s, the count of trips. The body may use the counter i."""
+    state = "p = (u32[], u32[]) parameter(0)  i = get-tuple-element(p), index=0  x = get-tuple-element(p), index=1\n"
+    callees = (f"more {{ {state} ROOT go = pred[] compare(i, x), direction=LT }}\n"
+               f"step {{ {state} zero = u32[] constant(0)  one = u32[] constant(1)  next = add(i, {step})\n"
+               f"{body} ROOT new = tuple(next, x) }}\n")
+    return program(f"{steering}\n first = tuple(zero, s)  loop = (u32[], u32[]) while(first), condition=more, body=step\n",
+                   callees)
+
+
+class HangsTest(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def tutti(self, *arguments, status=0):
+        done = subprocess.run([os.environ["TUTTI"], *arguments], cwd=self.folder, capture_output=True, text=True,
+                              timeout=300)
+        self.assertEqual(done.returncode, status, done.stderr + done.stdout)
+        return done
+
+    def check(self, texts, status, replicas=4):
+        for i, text in enumerate(texts):
+            (self.folder / f"host{i}").write_text(text)
+        return json.loads(self.tutti("check", *[f"host{i}" for i in range(len(texts))], "--replicas", str(replicas),
+                                     "--format", "json", status=status).stdout)
+
+    def assert_clean(self, text, replicas=4):
+        result = self.check([text], 0, replicas)
+        self.assertEqual((result["verdict"], result["findings"]), ("clean", []))
+        return result
+
+    def assert_finds(self, text, severity, cause, instruction, *phrases, replicas=4):
+        finding, = self.check(text if isinstance(text, list) else [text], severity == "error", replicas)["findings"]
+        self.assertEqual([finding[key] for key in ("severity", "cause", "instruction")], [severity, cause, instruction])
+        for phrase in phrases:
+            self.assertIn(phrase, finding["message"] + finding["advice"])
+
+    def test_a_cycle_is_told_as_a_story(self):
+        story = self.tutti("check", RING, status=1).stdout
+        self.assertIn("error: device 0 waits in take.done (model.py:41) for device 3, which waits in take.done", story)
+        self.assertIn("(model.py:41) for device 0.\n  Begin each send", story)
+        self.assert_finds(program(exchange("rRsS", pairs(512, True))), "error", "wait-cycle", "take",
+                          "for device 509, and so on through 507 more to device 1, which", replicas=512)
+
+    def test_plan_prints_findings_and_run_refuses(self):
+        self.assertIn("error: device 0 waits", self.tutti("plan", RING, "-o", "saved").stdout)
+        self.assertIn("error: device 0 waits", self.tutti("plan", RING, "--format", "json").stderr)
+        self.assertIn("(model.py:41) for device 3", self.tutti("check", "saved", status=1).stdout)
+        for each in (RING, "saved"):
+            self.assertIn("cannot finish, so it is not run", self.tutti("run", each, status=1).stderr)
+        self.assertIn("not arrived", self.tutti("run", RING, "--force", "--timeout", "0.1", status=1).stderr)
+
+    def test_orders_of_an_exchange(self):
+        for order in ("rRsS", "sSrR", "rsRS"):
+            self.assert_clean(program(exchange(order, pairs(300, False))), replicas=300)
+        for order in ("rsRS", "rsSR", "srRS"):
+            self.assert_clean(program(exchange(order, pairs(4, True))))
+        self.assert_finds(program(exchange("sSrR", pairs(4, True))), "warning", "needs-buffering", "give", "NCCL")
+        self.assert_finds(program(exchange("rR", "{{0,0}}") + exchange("sS", "{{0,0}}").partition("\n")[2]), "error",
+                          "wait-cycle", "take")
+
+    def test_partners(self):
+        self.assert_finds(program(exchange("sS", "{{2,1}}")), "error", "unmatched-send", "give",
+                          "device 2 waits in give (line 5) for device 1, which never receives")
+        self.assert_finds(program(exchange("rR", "{{2,1}}")), "error", "unmatched-receive", "take")
+        self.assert_finds(program(exchange("rsRS", "{{0,1}}", shape="u32[2]")), "error", "unequal-sizes", "take",
+                          "for 8 bytes, but device 0 sends 4")
+        self.assert_clean(branch("s = copy(id)", exchange("sS", "{{0,1}}"), exchange("rR", "{{0,1}}")))
+        self.assert_finds(branch("s = copy(id)", exchange("rsRS", "{{0,1}}")), "error", "unmatched-send", "give",
+                          "device 1 takes another branch of out")
+        self.assert_finds(loop("s = add(id, one)", exchange("rsRS", "{{0,1}}")), "error", "unmatched-receive", "take",
+                          "once, not twice: device 0 makes fewer trips of loop")
+
+    def test_who_reaches_a_collective(self):
+        self.assert_finds(branch("s = copy(id)", reduce()), "error", "partial-group", "total",
+                          "for devices 1 to 511, which never get there", replicas=512)
+        self.assert_clean(branch("s = and(id, one)", reduce(groups=COLUMNS)))
+        self.assert_finds(branch("s = and(id, one)", reduce(groups=ROWS)), "error", "partial-group", "total")
+        table = "t = u32[4] constant({0, 0, 7, 7})  r = u32[1] dynamic-slice(t, id), dynamic_slice_sizes={1}\n"
+        self.assert_clean(branch(table + "s = u32[] reshape(r)", reduce(groups=ROWS)))
+        self.assert_finds(loop("s = add(id, one)", reduce()), "error", "unequal-counts", "total", "once, not twice")
+        self.assert_clean(loop("s = and(id, one)", reduce(groups=COLUMNS)))
+
+    def test_different_collectives_meet(self):
+        gather = "v = u32[1] reshape(x)  all = u32[4] all-gather(v), dimensions={0}, replica_groups={}\n"
+        self.assert_finds(branch("s = copy(id)", reduce(), gather), "error", "different-collectives", "total",
+                          "which is in all")
+        self.assert_clean(branch("s = copy(id)", reduce(), reduce("other")))
+        self.assert_finds(branch("s = copy(id)", reduce(more=", channel_id=1"), reduce("other", more=", channel_id=2")),
+                          "warning", "look-alikes", "total")
+
+    def test_cycles_of_collectives(self):
+        def both(first, second, suffix=""):
+            dones = "d = u32[] all-reduce-done(a)  e = u32[] all-reduce-done(b)\n" if suffix else ""
+            return (reduce("a", first) + reduce("b", second)).replace("all-reduce", "all-reduce" + suffix) + dones
+        diagonal = "h = shift-right-logical(id, one)  m = xor(h, id)  s = and(m, one)"
+        self.assert_finds(branch(diagonal, both(ROWS, COLUMNS), both(COLUMNS, ROWS)), "error", "wait-cycle", "a",
+                          "same order")
+        self.assert_finds(branch(diagonal, both(ROWS, COLUMNS, "-start"), both(COLUMNS, ROWS, "-start")), "warning",
+                          "needs-overtaking", "a")
+
+    def test_where_data_is_equal(self):
+        self.assert_finds(branch("s = copy(x)", reduce()), "warning", "depends-on-data", "total", "branch of out")
+        self.assert_finds(loop("s = copy(x)", reduce()), "warning", "depends-on-data", "total", "length of loop")
+        for make in (branch, loop):
+            self.assert_clean(make(reduce("s"), reduce(groups=ROWS)))
+            self.assert_clean(make(reduce("s", ROWS), reduce(groups=ROWS)))
+            self.assert_clean(make(reduce("r", ROWS) + reduce("s", COLUMNS, "r"), reduce()))
+            self.assert_clean(make("s = u32[] collective-broadcast(x), replica_groups={{0,1,2,3}}", reduce()))
+            self.assert_clean(make(reduce("s"), exchange("rsRS", pairs(4, True))))
+            self.assert_finds(make(reduce("s", ROWS), reduce(groups=COLUMNS)), "warning", "depends-on-data", "total")
+            self.assert_finds(make(reduce("r") + "s = add(r, id)", reduce()), "warning", "depends-on-data", "total")
+            self.assert_finds(make(reduce("s"), exchange("rRsS", pairs(4, True))), "warning", "wait-cycle", "take",
+                              "if the data leads there")
+
+    def test_known_values_travel(self):
+        shifted = "n = add(id, one)  s = u32[] collective-permute(n), source_target_pairs={{0,2},{1,3}}"
+        self.assert_clean(branch(shifted, reduce(groups=ROWS)))
+        self.assert_finds(branch(shifted, reduce(groups=COLUMNS)), "error", "partial-group", "total")
+        self.assert_finds(branch(exchange("rsRS", "{{0,1}}", "one") + "s = copy(got)", reduce()), "error",
+                          "partial-group", "total", "for device 1,")
+        self.assert_finds(loop(reduce("r", ROWS, "id") + "s = copy(r)", reduce()), "error", "unequal-counts", "total",
+                          "once, not 5 times")
+
+    def test_declared_inputs_are_trusted(self):
+        text = branch("s = copy(x)", reduce())
+        declared = text.replace("ENTRY e { x = u32[] parameter(0)",
+                                "ENTRY e { x = u32[] parameter(0), parameter_replication={true}")
+        self.assertIn("declares replicated", self.assert_clean(declared)["assumption"])
+        self.tutti("plan", "host0", "--replicas", "4", "-o", "saved")
+        self.assertIn("cannot hang", self.tutti("check", "saved").stdout)
+        sharded = declared.replace("parameter_replication={true}", "sharding={replicated}")
+        self.assert_finds(sharded, "warning", "depends-on-data", "total")
+        across_partitions = sharded.replace("m, is", "m, num_partitions=4, is").replace("_apply=sum", "_apply=sum, channel_id=1")
+        self.assert_clean(across_partitions, replicas=1)
+        self.assert_finds(across_partitions.replace("{replicated}", "{manual}"), "warning", "depends-on-data", "total",
+                          replicas=1)
+
+    def test_long_loops(self):
+        many = "n = u32[] constant(2000000000)\n"
+        self.assert_clean(loop(many + "s = copy(n)", exchange("rsRS", pairs(4, True))))
+        self.assert_finds(loop(many + "s = copy(n)", exchange("rRsS", pairs(4, True))), "error", "wait-cycle", "take")
+        self.assert_finds(loop(many + "s = add(n, id)", reduce()), "warning", "long-loop", "total")
+        self.assert_finds(loop("n = u32[] constant(5000)  s = add(n, id)", reduce()), "error", "unequal-counts", "total",
+                          "5000 times, not 5001 times")
+        self.assert_finds(loop("s = add(one, one)", reduce(), step="zero").replace("tuple(next, x)", "tuple(i, x)"),
+                          "warning", "endless-loop", "loop")
+
+    def test_several_programs(self):
+        first = program(reduce("a") + reduce("b", ROWS))
+        self.assertEqual(self.check([first, first.replace(" b = u32[] all", " c = u32[] all")], 0)["findings"], [])
+        self.assert_finds([first, first, first.replace(ROWS, COLUMNS)], "error", "different-programs", "b",
+                          "host0 and host2 first differ at collective 2", "has the groups {{0,2},{1,3}}")
+        self.assert_finds([first, program(reduce("a"))], "error", "different-programs", "b", "second, there is none")
+        self.assert_finds([loop(f"s = u32[] constant({trips})", reduce()) for trips in (3, 4)], "error",
+                          "different-programs", "total", "runs 3 times", "runs 4 times")
+        self.assert_finds([branch(steering, reduce(groups=COLUMNS)) for steering in ("s = and(id, one)", "s = copy(zero)")],
+                          "error", "different-programs", "total", "device 1 is steered away")
+
+
+if __name__ == "__main__":
+    unittest.main()

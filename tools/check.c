@@ -1,0 +1,43 @@
+/* tutti check */
+#include "tools/program.h"
+
+static const cli_syntax syntax = {
+    "PROGRAM|PLAN...",
+    "Decides whether a program can hang, with no devices and no data. An error is certain, and gives exit status 1;\n"
+    "a warning is possible. Of several programs, such as one from each host, it names the first collective in which\n"
+    "they differ.",
+    "  tutti check examples/hangs/ring.hlo\n"
+    "  tutti check module.hlo --replicas 1 --partitions 512 --format json\n"
+    "  tutti check host*/module_0007.jit_step.*after_optimizations.txt\n",
+    {cli_program_options, cli_choice_options},
+};
+
+static void print_findings(const tutti_findings *findings, const tutti_plan *plan, int count) {
+  const tutti_plan_info info = tutti_plan_describe(plan);
+  const int devices = info.replicas * info.partitions;
+  g_autoptr(cli_text) text = tutti_findings_to_text(findings);
+  fputs(text, stdout);
+  if (!*text && count > 1) printf("the %d programs communicate alike\n", count);
+  if (!*text) cli_print_line("%s cannot hang on %d device%s", info.name, devices, devices == 1 ? "" : "s");
+  if (tutti_findings_assumption(findings)) printf("note: this assumes that %s\n", tutti_findings_assumption(findings));
+}
+
+cli_status cli_find_hangs(char **arguments) {
+  g_autoptr(cli_options) options = NULL;
+  CLI_TRY(cli_parse(&syntax, arguments, &options));
+  char *const *paths = cli_operands(options);
+  const int count = (int)g_strv_length((char **)paths);
+  g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func((GDestroyNotify)tutti_plan_free);
+  g_autofree tutti_labelled_plan *labelled = g_new0(tutti_labelled_plan, count + 1);
+  for (int i = 0; i < count; i++) {
+    tutti_plan *plan;
+    CLI_TRY(cli_plan_file(options, paths[i], NULL, &plan));
+    g_ptr_array_add(plans, plan);
+    labelled[i] = (tutti_labelled_plan){paths[i], plan};
+  }
+  g_autoptr(tutti_findings) findings = tutti_plans_find_hangs(labelled, count);
+  g_autoptr(cli_text) json = cli_wants_json(options) ? tutti_findings_to_json(findings) : NULL;
+  if (json) fputs(json, stdout);
+  if (!json) print_findings(findings, labelled->plan, count);
+  return tutti_findings_verdict(findings) == TUTTI_VERDICT_ERROR ? CLI_FAILED : CLI_OK;
+}
