@@ -31,6 +31,10 @@ tutti_effort tutti_roofline(const tutti_topology *topology, tutti_effort effort,
   return effort;
 }
 
+double tutti_packing_us(const tutti_topology *topology, int64_t bytes) {
+  return kernel_us(topology, 0, 4 * (double)bytes) - kernel_us(topology, 0, 0);
+}
+
 /* Leaves *value as it is if the term has no such attribute. */
 static tutti_error *read_stated(const tutti_term *term, const char *name, double *value) {
   g_autofree char *text = tutti_attribute_text(tutti_term_attribute(term, name));

@@ -50,6 +50,7 @@ typedef struct tutti_hlo_collective {
   const tutti_groups *groups; /* NULL if absent or empty. Equal spellings share one object. */
   const tutti_groups *pairs;
   const tutti_scale *scale; /* Only tutti JSON can give one. */
+  bool is_packed;           /* Only the optimizer sets this: the operands travel as one. */
 } tutti_hlo_collective;
 
 /* The attributes of a send or a receive. */

@@ -52,12 +52,12 @@ static bool absorbs_copy(const merger *merger, int at) {
   return true;
 }
 
-/* In one-shot, peers still read an input while its owner writes the sum. */
+/* In one-shot, peers still read an input while its owner writes the sum, unless they read a packed copy. */
 static void run_in_place(const merger *merger, int at) {
   const tutti_thunk *start = tutti_draft_thunk(merger->draft, at);
   const tutti_collective *collective = &merger->draft->plan->collectives[start->start.collective];
-  for (int i = 0;
-       collective->op == TUTTI_ALL_REDUCE && collective->algorithm != TUTTI_ONE_SHOT && i < start->input_count; i++) {
+  if (collective->op != TUTTI_ALL_REDUCE || (collective->algorithm == TUTTI_ONE_SHOT && !collective->is_packed)) return;
+  for (int i = 0; i < start->input_count; i++) {
     const int source = root_of(merger, start->inputs[i].buffer), target = root_of(merger, start->outputs[i].buffer);
     const tutti_life *life = &merger->lives[source];
     if (can_hand_over(merger, start->inputs[i], start->outputs[i], at, merger->done_of[at]) && life->last_use == at &&

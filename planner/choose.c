@@ -1,6 +1,7 @@
 #include "planner/choose.h"
 
 #include "base/names.h"
+#include "cost_model/roofline.h"
 #include "hlo_json/opcodes.h"
 #include "hlo_json/sources.h"
 #include "planner/groups.h"
@@ -197,7 +198,9 @@ static tutti_error *add_collective(chooser *chooser, const tutti_instruction *in
   collective.algorithm = choice.algorithm;
   collective.protocol = choice.protocol;
   collective.channels = choice.channels;
-  collective.time_us = choice.time_us;
+  collective.is_packed = hlo->is_packed;
+  collective.time_us =
+      choice.time_us + (hlo->is_packed ? tutti_packing_us(chooser->options->topology, collective.bytes) : 0);
   collective.reach = (tutti_reach){choice.bytes_inside, choice.bytes_between};
   g_array_append_val(chooser->collectives, collective);
   g_hash_table_insert(chooser->survey->index_of, (void *)instruction, GUINT_TO_POINTER(chooser->collectives->len));

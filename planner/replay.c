@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/names.h"
+#include "cost_model/roofline.h"
 #include "eval/eval.h"
 #include "planner/draft.h"
 #include "planner/price.h"
@@ -178,7 +179,7 @@ static void price_again(tutti_plan *plan, const tutti_topology *topology) {
               (tutti_cost_query){
                   .op = each->op, .bytes = each->bytes, .algorithm = each->algorithm, .protocol = each->protocol});
     each->channels = priced.channels;
-    each->time_us = priced.time_us;
+    each->time_us = priced.time_us + (each->is_packed ? tutti_packing_us(topology, each->bytes) : 0);
     each->reach = (tutti_reach){priced.bytes_inside, priced.bytes_between};
   }
 }

@@ -11,7 +11,9 @@ GBytes *tutti_call_identity(const tutti_call *call, tutti_protocol protocol, int
 
 tutti_cut tutti_call_cut(const tutti_call *call, int operand, int chunks, int line_bytes) {
   enum { LARGEST_ELEMENT = 16 };
-  const int64_t total = MAX(call->thunk->inputs[operand].size, call->thunk->outputs[operand].size);
+  const int count = call->collective->is_packed ? call->thunk->input_count : 1;
+  const int64_t total = MAX(tutti_slices_bytes(call->thunk->inputs + operand, count),
+                            tutti_slices_bytes(call->thunk->outputs + operand, count));
   const int64_t chunk = tutti_divide_up(total, chunks);
   const bool is_ours_to_cut = call->pattern.op == TUTTI_ALL_REDUCE || call->pattern.op == TUTTI_BROADCAST;
   return (tutti_cut){is_ours_to_cut ? tutti_round_up(chunk, chunk < line_bytes ? LARGEST_ELEMENT : line_bytes) : chunk,

@@ -21,6 +21,11 @@ typedef struct tutti_call {
 /* Equal for calls on one communicator that differ only in their data. */
 GBytes *tutti_call_identity(const tutti_call *call, tutti_protocol protocol, int channels);
 
+/* Those of a packed collective count as one. */
+static inline int tutti_call_operands(const tutti_call *call) {
+  return call->collective->is_packed ? 1 : call->thunk->output_count;
+}
+
 /* How an operand is cut. Chunks follow each other up to the total, so the last ones may be short or empty. */
 typedef struct tutti_cut {
   int64_t chunk_bytes, total_bytes;

@@ -148,6 +148,7 @@ uint32_t tutti_start_mark(const tutti_plan *plan, const tutti_thunk *thunk) {
   uint64_t mark = tutti_mix_bytes(0, choices, sizeof choices);
   if (collective->pairs)
     mark = tutti_mix_bytes(mark, collective->pairs->ids, (size_t)tutti_groups_total(collective->pairs) * sizeof(int));
+  if (collective->is_packed) mark = tutti_mix(mark, true);
   for (int i = 0; i < thunk->input_count; i++) mark = tutti_mix(mark, (uint64_t)thunk->inputs[i].size);
   for (int i = 0; i < thunk->output_count; i++)
     mark = tutti_mix(tutti_mix(mark, (uint64_t)thunk->outputs[i].size), thunk->start.types[i]);

@@ -9,6 +9,7 @@
 #include "tutti/step_time.h"
 
 #define TUTTI_PLAN_FORMAT "tutti-plan"
+#define TUTTI_MAX_PACKED_BYTES (INT64_C(1) << 30) /* Of all inputs, and of all outputs, of one collective. */
 enum { TUTTI_PLAN_VERSION = 1, TUTTI_UNKNOWN_COUNT = -1, TUTTI_UNUSED_PORT = -1 };
 
 /* Part of one of a device's allocations. Every device has the same ones. */
@@ -25,6 +26,13 @@ static inline char *tutti_slice_address(char *const *bases, tutti_slice slice) {
 
 static inline bool tutti_slices_overlap(tutti_slice a, tutti_slice b) {
   return a.allocation == b.allocation && MAX(a.offset, b.offset) < MIN(a.offset + a.size, b.offset + b.size);
+}
+
+static inline int64_t tutti_slices_bytes(const tutti_slice *slices, int count) {
+  int64_t bytes = 0;
+  for (int i = 0; i < count; i++) bytes += slices[i].size;
+  return bytes;
+
 }
 
 /* A leaf of the entry's parameters or result. It fills an allocation, which only an aliased pair shares. */
@@ -62,6 +70,7 @@ typedef struct tutti_collective {
   double time_us;
   tutti_whence whence;
   tutti_reach reach;
+  bool is_packed; /* Its operands, all of one type, are copied side by side and travel as one. */
 } tutti_collective;
 
 static inline tutti_algorithm tutti_algorithm_to_run(const tutti_collective *collective) {

@@ -71,11 +71,12 @@ static tutti_error *report_race(const tracker *tracker, tutti_slice slice, bool 
   return tutti_invalid("its outputs overlap");
 }
 
-/* Operands of terms are staged if they must be. In one-shot, peers still read an input while its owner writes. */
+/* Operands of terms are staged if they must be. In one-shot, peers still read an input while its owner
+ * writes, unless they read a packed copy. */
 static bool may_overwrite(const tutti_plan *plan, const tutti_thunk *thunk, int input) {
   if (thunk->kind != TUTTI_THUNK_START) return tutti_thunk_has_term(thunk);
   const tutti_collective *collective = &plan->collectives[thunk->start.collective];
-  return collective->op == TUTTI_ALL_REDUCE && collective->algorithm != TUTTI_ONE_SHOT &&
+  return collective->op == TUTTI_ALL_REDUCE && (collective->algorithm != TUTTI_ONE_SHOT || collective->is_packed) &&
          thunk->inputs[input].allocation == thunk->outputs[input].allocation &&
          thunk->inputs[input].offset == thunk->outputs[input].offset;
 }

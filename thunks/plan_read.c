@@ -153,6 +153,8 @@ static tutti_error *read_collective(tutti_plan *plan, tutti_node node, void *ite
   if (mean.json) TUTTI_TRY(tutti_node_bool(mean, &is_mean));
   TUTTI_TRY(tutti_node_scale(node, is_mean, plan->arena, &collective->scale));
   TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "bytes"), 0, INT64_MAX, &collective->bytes));
+  if (tutti_node_key(&node, "packed").json)
+    TUTTI_TRY(tutti_node_bool(tutti_node_key(&node, "packed"), &collective->is_packed));
   TUTTI_TRY(read_count(tutti_node_key(&node, "executions"), &collective->executions));
   TUTTI_TRY(read_whence(plan, &node, &collective->whence));
   TUTTI_TRY(tutti_reach_read(node, &collective->reach));
@@ -162,6 +164,16 @@ static tutti_error *read_collective(tutti_plan *plan, tutti_node node, void *ite
                             (int *)&collective->protocol));
   TUTTI_TRY(tutti_node_int32(tutti_node_key(&node, "channels"), 1, TUTTI_MAX_CHANNELS, &collective->channels));
   return tutti_node_number(tutti_node_key(&node, "time_us"), &collective->time_us);
+}
+
+static bool can_pack(const tutti_collective *collective, const tutti_thunk *thunk) {
+  int64_t room[2] = {TUTTI_MAX_PACKED_BYTES, TUTTI_MAX_PACKED_BYTES};
+  for (int i = 0; i < thunk->input_count + thunk->output_count; i++) {
+    const bool is_output = i >= thunk->input_count;
+    room[is_output] -= tutti_thunk_slice(thunk, i)->size;
+    if (room[is_output] < 0 || (!is_output && thunk->start.types[i] != thunk->start.types[0])) return false;
+  }
+  return collective->op != TUTTI_RAGGED_ALL_TO_ALL;
 }
 
 static tutti_error *read_start(tutti_plan *plan, tutti_node node, tutti_thunk *thunk) {
@@ -175,6 +187,8 @@ static tutti_error *read_start(tutti_plan *plan, tutti_node node, tutti_thunk *t
   TUTTI_TRY(read_list(plan, types, sizeof(tutti_type), read_type, &start->types, &count));
   if (count != thunk->input_count)
     return tutti_node_expected(types, "a type for each of the %d inputs", thunk->input_count);
+  if (plan->collectives[start->collective].is_packed && !can_pack(&plan->collectives[start->collective], thunk))
+    return tutti_node_expected(types, "one type, at most 1 GiB and no ragged operands, since the collective is packed");
   return row_bytes.json ? tutti_node_int(row_bytes, 0, TUTTI_MAX_SHAPE_BYTES, &start->row_bytes) : NULL;
 }
 

@@ -107,6 +107,7 @@ static json_t *collective_json(const tutti_plan *plan, int index) {
     json_object_update_new(
         json, json_pack("{sfsfsb}", "prescale", scale->before, "postscale", scale->after, "mean", scale->is_mean));
   json_object_set_new(json, "bytes", json_integer(collective->bytes));
+  if (collective->is_packed) json_object_set_new(json, "packed", json_true());
   json_object_set_new(json, "executions", count_json(collective->executions));
   json_object_set_new(json, "algorithm", json_string(tutti_algorithm_name(collective->algorithm)));
   json_object_set_new(json, "executable", json_boolean(tutti_algorithm_is_executable(collective->algorithm)));

@@ -79,9 +79,10 @@ struct tutti_gpu_device {
   tutti_gpu_fleet *fleet;
   int id, gpu;
   tutti_gpu_queue queues[TUTTI_GPU_STREAMS];
-  uint64_t joined[TUTTI_GPU_STREAMS]; /* How many items of each queue its dones have waited for. */
-  bool has_forked;                    /* An asynchronous start has followed the last item of the main queue. */
-  tutti_gpu_dma *dma;                 /* NULL if it has no use for any. */
+  uint64_t joined[TUTTI_GPU_STREAMS];         /* How many items of each queue its dones have waited for. */
+  bool has_forked;                            /* An asynchronous start has followed the last item of the main queue. */
+  char *packing_memory[TUTTI_KERNEL_STREAMS]; /* The staging of each stream's packed collectives, or NULL. */
+  tutti_gpu_dma *dma;                         /* NULL if it has no use for any. */
   int need;
   const tutti_condition *condition; /* NULL, or what must hold besides. */
   tutti_error *error;

@@ -46,6 +46,12 @@ static tutti_error *prepare_transpose(tutti_gpu_device *device, const tutti_tran
                         (const void **)&job->axes);
 }
 
+tutti_error *tutti_gpu_transpose_work(tutti_gpu_device *device, const tutti_transpose *transpose, int64_t bytes,
+                                      tutti_gpu_work *out_work) {
+  *out_work = (tutti_gpu_work){.kind = TUTTI_GPU_TRANSPOSE, .channels = (uint8_t)channels_for(device, bytes)};
+  return prepare_transpose(device, transpose, &out_work->transpose);
+}
+
 tutti_error *tutti_gpu_prepare_move(tutti_device *opaque, const tutti_thunk *thunk, const void *data,
                                     const void **out_prepared) {
   tutti_gpu_device *device = (tutti_gpu_device *)opaque;

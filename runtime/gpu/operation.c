@@ -6,6 +6,7 @@
 #include "runtime/gpu/remote_link.h"
 #include "runtime/gpu/route.h"
 #include "runtime/gpu/work.h"
+#include "runtime/packing.h"
 #include "runtime/ragged.h"
 
 enum { CACHE_LINE = 128 };
@@ -20,7 +21,9 @@ typedef struct operation {
   bool is_ragged;
   int work_count; /* Otherwise there is one for each operand. */
   tutti_gpu_work *works;
-  uint64_t end; /* How many items its queue had after its last start. */
+  uint64_t end;                 /* How many items its queue had after its last start. */
+  const tutti_packing *packing; /* NULL unless the collective is packed. */
+  tutti_gpu_work *packing_works; /* A copy for each input, then for each output. */
 } operation;
 
 static tutti_gpu_work *new_works(tutti_arena *arena, int count) {
@@ -62,6 +65,25 @@ static tutti_error *make_ragged_works(const tutti_call *call, const tutti_gpu_ro
   return NULL;
 }
 
+static tutti_error *make_packing_works(const tutti_call *call, operation *self) {
+  tutti_gpu_fleet *fleet = self->device->fleet;
+  char **staging = &self->device->packing_memory[self->stream];
+  const int count = call->thunk->input_count;
+  if (!*staging)
+    TUTTI_TRY(tutti_gpu_take(&fleet->pool, self->device->gpu, TUTTI_DEVICE_MEMORY, tutti_packing_room(fleet->plan),
+                             (void **)staging));
+  self->packing = tutti_packing_of(fleet->arena, call);
+  self->packing_works = new_works(fleet->arena, 2 * count);
+  for (int i = 0; i < 2 * count; i++) {
+    const tutti_packed_place *place = &self->packing->places[i];
+    const int64_t size = place->piece_bytes;
+    const tutti_axis pieces = {place->pieces, i < count ? size : place->stride, i < count ? place->stride : size};
+    TUTTI_TRY(tutti_gpu_transpose_work(self->device, &(tutti_transpose){8, 8, 2, {pieces, {size, 1, 1}}},
+                                       place->pieces * size, &self->packing_works[i]));
+  }
+  return NULL;
+}
+
 static tutti_error *make_works(const tutti_call *call, const tutti_gpu_route *route, int rank, operation *self) {
   if (self->is_ragged) return make_ragged_works(call, route, rank, self);
   for (int i = 0; i < self->work_count; i++) {
@@ -72,7 +94,7 @@ static tutti_error *make_works(const tutti_call *call, const tutti_gpu_route *ro
                                                  tutti_call_scale(call)))
               : (tutti_gpu_work){.schedule = {.chunk_bytes = cut.chunk_bytes, .total_bytes = cut.total_bytes}};
   }
-  return NULL;
+  return call->collective->is_packed ? make_packing_works(call, self) : NULL;
 }
 
 tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operations) {
@@ -95,11 +117,11 @@ tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operation
   team->steps = route ? (const void *)route : team->copies;
   const bool is_ragged = call->pattern.op == TUTTI_RAGGED_ALL_TO_ALL;
   const int stream = route ? tutti_gpu_kernel_stream(&call->thunk->start) : TUTTI_DMA_STREAM,
-            count = is_ragged ? RAGGED_WORKS : call->thunk->input_count;
+            count = is_ragged ? RAGGED_WORKS : tutti_call_operands(call);
   for (int rank = 0; rank < size; rank++) {
     if (!team->members[rank]) continue;
     operation *self = tutti_arena_new(fleet->arena, operation, 1);
-    *self = (operation){team->members[rank], team, stream, is_ragged, count, new_works(fleet->arena, count), 0};
+    *self = (operation){team->members[rank], team, stream, is_ragged, count, .works = new_works(fleet->arena, count)};
     out_operations[rank] = (tutti_operation *)self;
     TUTTI_TRY(make_works(call, route, rank, self));
   }
@@ -111,24 +133,46 @@ static void bind_work(const operation *self, int index, char *const *bases, tutt
   const int operand = self->is_ragged ? TUTTI_RAGGED_DATA : index;
   if (work->kind != TUTTI_GPU_SCHEDULE) {
     tutti_ragged_bind(&work->ragged, thunk, bases);
+  } else if (self->packing) {
+    work->schedule.buffers[TUTTI_INPUT] = self->device->packing_memory[self->stream];
+    work->schedule.buffers[TUTTI_OUTPUT] = work->schedule.buffers[TUTTI_INPUT] + self->packing->output_offset;
   } else if (!self->is_ragged || index == DELIVER) {
     work->schedule.buffers[TUTTI_INPUT] = tutti_slice_address(bases, thunk->inputs[operand]);
     work->schedule.buffers[TUTTI_OUTPUT] = tutti_slice_address(bases, thunk->outputs[operand]);
   }
 }
 
+/* The first waits for whatever used the staging before it. */
+static tutti_error *post_packed(const operation *self, char *const *bases, bool are_inputs) {
+  const tutti_thunk *thunk = self->team->thunk;
+  const int first = are_inputs ? 0 : thunk->input_count;
+  for (int i = first; i < first + thunk->input_count; i++) {
+    char *own = tutti_slice_address(bases, *tutti_thunk_slice(thunk, i)),
+         *staged = self->device->packing_memory[self->stream] + self->packing->places[i].offset;
+    tutti_gpu_item *item;
+    TUTTI_TRY(tutti_gpu_post(self->device, self->stream, (tutti_gpu_label){.name = thunk->name}, &item));
+    item->work = self->packing_works[i];
+    item->work.transpose.from = are_inputs ? own : staged;
+    item->work.transpose.to = are_inputs ? staged : own;
+    item->is_independent = i > first;
+  }
+  return NULL;
+}
+
 /* The operands of one collective do not depend on each other, but each stage of a ragged one needs the last. */
 tutti_error *tutti_gpu_start(tutti_operation *opaque, char *const *bases, uint64_t turn) {
   operation *self = (operation *)opaque;
+  if (self->packing) TUTTI_TRY(post_packed(self, bases, true));
   for (int i = 0; i < self->work_count; i++) {
     tutti_gpu_item *item;
     TUTTI_TRY(tutti_gpu_post(self->device, self->stream, (tutti_gpu_label){self->team->thunk->name, self->team, turn},
                              &item));
     item->work = self->works[i];
     item->needs_team = item->work.kind == TUTTI_GPU_SCHEDULE;
-    if (i > 0) item->is_independent = !self->is_ragged;
+    if (i > 0 || self->packing) item->is_independent = !self->is_ragged && !self->packing;
     bind_work(self, i, bases, &item->work);
   }
+  if (self->packing) TUTTI_TRY(post_packed(self, bases, false));
   self->end = self->device->queues[self->stream].posted;
   return NULL;
 }

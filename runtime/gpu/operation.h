@@ -3,6 +3,7 @@
 #define TUTTI_RUNTIME_GPU_OPERATION_H
 
 #include "runtime/backend.h"
+#include "runtime/gpu/fleet.h"
 
 /* operation.c: collectives. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operations);
@@ -10,6 +11,9 @@ TUTTI_MUST_USE tutti_error *tutti_gpu_start(tutti_operation *opaque, char *const
 TUTTI_MUST_USE tutti_error *tutti_gpu_finish(tutti_operation *opaque);
 
 /* move.c: what stays on its device. */
+/* The work still lacks its two addresses. `bytes` is how much it writes. */
+TUTTI_MUST_USE tutti_error *tutti_gpu_transpose_work(tutti_gpu_device *device, const tutti_transpose *transpose,
+                                                     int64_t bytes, tutti_gpu_work *out_work);
 TUTTI_MUST_USE tutti_error *tutti_gpu_prepare_move(tutti_device *opaque, const tutti_thunk *thunk, const void *data,
                                                    const void **out_prepared);
 TUTTI_MUST_USE tutti_error *tutti_gpu_move(tutti_device *opaque, const tutti_thunk *thunk, const void *prepared,

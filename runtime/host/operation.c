@@ -1,6 +1,16 @@
 #include "runtime/host/operation.h"
 
+#include <string.h>
+
 #include "runtime/host/ragged.h"
+#include "runtime/packing.h"
+
+/* Only the first operation of a queue runs, so all that are packed share one staging. */
+typedef struct tutti_packing_memory {
+  const tutti_queue *queue;
+  char *staging;
+  struct tutti_packing_memory *next;
+} tutti_packing_memory;
 
 struct tutti_operation {
   tutti_device *device;
@@ -10,7 +20,9 @@ struct tutti_operation {
   tutti_cursor *cursor;
   tutti_ragged *ragged;
   int64_t pass_count;
-  tutti_pass *passes; /* One for each operand. A ragged all-to-all rewrites its only one. */
+  tutti_pass *passes;           /* One for each operand. A ragged all-to-all rewrites its only one. */
+  const tutti_packing *packing; /* NULL unless the collective is packed. */
+  char *staging;
 
   char *const *bases;
   uint64_t turn;
@@ -37,9 +49,25 @@ static tutti_pass plan_pass(const tutti_call *call, int chunks, int operand) {
           (thunk->inputs[operand].size + thunk->outputs[operand].size) * call->pattern.size > tuning->cache_bytes};
 }
 
+static tutti_error *prepare_packing(const tutti_call *call, tutti_operation *operation) {
+  tutti_device *device = operation->device;
+  tutti_packing_memory *memory = device->packing_memories;
+  while (memory && memory->queue != operation->queue) memory = memory->next;
+  if (!memory) {
+    memory = tutti_arena_new(device->arena, tutti_packing_memory, 1);
+    *memory = (tutti_packing_memory){operation->queue, NULL, device->packing_memories};
+    TUTTI_TRY(tutti_pool_take(&device->pool, tutti_packing_room(device->plan), (void **)&memory->staging));
+    device->packing_memories = memory;
+  }
+  operation->packing = tutti_packing_of(device->arena, call);
+  operation->staging = memory->staging;
+  return NULL;
+}
+
 tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operations) {
   const tutti_clique_key *key = call->communicator->key;
   const tutti_thunk *thunk = call->thunk;
+  const int count = tutti_call_operands(call);
   tutti_cursor *const *cursors;
   TUTTI_TRY(tutti_host_route(call, &cursors));
   for (int rank = 0; rank < key->size; rank++) {
@@ -51,9 +79,10 @@ tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operatio
                                    .key = key,
                                    .queue = &call->communicator->queues[rank],
                                    .cursor = cursors[rank],
-                                   .pass_count = thunk->output_count,
-                                   .passes = tutti_arena_new(arena, tutti_pass, (size_t)thunk->output_count)};
-    for (int i = 0; i < thunk->output_count; i++) operation->passes[i] = plan_pass(call, cursors[rank]->chunks, i);
+                                   .pass_count = count,
+                                   .passes = tutti_arena_new(arena, tutti_pass, (size_t)count)};
+    for (int i = 0; i < count; i++) operation->passes[i] = plan_pass(call, cursors[rank]->chunks, i);
+    if (call->collective->is_packed) TUTTI_TRY(prepare_packing(call, operation));
     if (call->collective->op == TUTTI_RAGGED_ALL_TO_ALL)
       TUTTI_TRY(
           tutti_ragged_create(&operation->device->pool, thunk, key->size, &operation->ragged, &operation->pass_count));
@@ -79,12 +108,29 @@ tutti_error *tutti_host_start(tutti_operation *operation, char *const *bases, ui
   return NULL;
 }
 
+/* Into the staging, or out of it. */
+static void move_packed(const tutti_operation *operation, bool are_inputs) {
+  const int count = operation->thunk->input_count;
+  const tutti_slice *slices = are_inputs ? operation->thunk->inputs : operation->thunk->outputs;
+  const tutti_packed_place *place = operation->packing->places + (are_inputs ? 0 : count);
+  for (int i = 0; i < count; i++, place++)
+    for (int piece = 0; piece < place->pieces && place->piece_bytes; piece++) {
+      char *own = tutti_slice_address(operation->bases, slices[i]) + piece * place->piece_bytes,
+           *staged = operation->staging + place->offset + piece * place->stride;
+      memcpy(are_inputs ? staged : own, are_inputs ? own : staged, (size_t)place->piece_bytes);
+    }
+}
+
 static tutti_error *begin_pass(tutti_operation *operation) {
   const int64_t index = operation->passes_begun++;
   tutti_pass *pass = operation->current = &operation->passes[operation->ragged ? 0 : index];
   if (operation->ragged) {
     TUTTI_TRY(
         tutti_within(tutti_ragged_pass(operation->ragged, operation->bases, index, pass), operation->thunk->name));
+  } else if (operation->packing) {
+    move_packed(operation, true);
+    pass->buffers[TUTTI_INPUT] = operation->staging;
+    pass->buffers[TUTTI_OUTPUT] = operation->staging + operation->packing->output_offset;
   } else {
     pass->buffers[TUTTI_INPUT] = tutti_slice_address(operation->bases, operation->thunk->inputs[index]);
     pass->buffers[TUTTI_OUTPUT] = tutti_slice_address(operation->bases, operation->thunk->outputs[index]);
@@ -113,6 +159,7 @@ static tutti_error *advance_queue(tutti_queue *queue, bool *moved) {
   *moved |= tutti_cursor_advance(operation->cursor, operation->current);
   if (operation->cursor->other_mark || operation->cursor->broken_wire) return explain_trouble(operation);
   if (operation->cursor->stage != TUTTI_CURSOR_DONE) return NULL;
+  if (operation->packing) move_packed(operation, false);
   operation->current = NULL;
   operation->is_done = operation->passes_begun == operation->pass_count;
   if (operation->is_done) queue->first = operation->next;

@@ -12,6 +12,7 @@ struct tutti_device {
   tutti_arena *arena; /* For this struct and its operations. */
   tutti_queue *busy;  /* A list of the queues that are not empty. */
   tutti_turn stalled_in;
+  struct tutti_packing_memory *packing_memories; /* A list. */
 };
 
 TUTTI_MUST_USE tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operations);
