@@ -56,7 +56,7 @@ endif()
 
 include(cmake/presets.cmake)
 tutti_embed_presets(${PROJECT_BINARY_DIR}/presets.c)
-tutti_sources(planner_sources hlo_json cost_model planner check report)
+tutti_sources(planner_sources hlo_json cost_model planner planner/optimize check report)
 add_library(tutti_planner STATIC ${planner_sources} ${PROJECT_BINARY_DIR}/presets.c)
 target_link_libraries(tutti_planner PUBLIC tutti_core)
 

@@ -30,7 +30,8 @@ def pipeline(stages: int, replicas: int) -> dict[str, Any]:
             op("got", "recv-done", "take"), op("given", "send-done", "give"), op("stage", "partition-id"),
             op("is_busy", "compare", "i", "stage", direction="GE"),
             op("y", "conditional", "is_busy", "got", "got", true_computation="work", false_computation="idle"),
-            op("one", "constant", shape="u32[]", value=1), op("next", "add", "i", "one"), op("new", "tuple", "next", "y")]
+            op("one", "constant", shape="u32[]", value=1), op("next", "add", "i", "one"),
+            op("new", "tuple", "next", "y")]
     return {"replicas": replicas, "partitions": stages,
             "computations": {"work": [data, op("sum", "all-reduce", "x", reduce="sum")],
                              "idle": [data, op("same", "copy", "x")], "body": body},

@@ -3,8 +3,7 @@
 #include "check/judges.h"
 #include "check/kinds.h"
 
-/* A unit of work takes some tens of nanoseconds. */
-enum { MOST_WORK = 32 << 20, WORK_FOR_LOOPS = MOST_WORK / 8, SHORTENING = 16 };
+enum { WORK_FOR_LOOPS = TUTTI_MOST_WORK / 8, SHORTENING = 16 };
 
 static tutti_findings *judge_scripts(tutti_hearing hearing, const tutti_classes *kinds, bool with_possible_events) {
   g_autofree bool *is_settled = g_memdup2(hearing.is_settled, (gsize)hearing.links->count + 1);
@@ -55,19 +54,20 @@ static void judge(const tutti_hearing *hearing) {
   if (most) weigh(hearing, most, least);
   warn_of_endless_loops(hearing);
   if (hearing->trace->shared_inputs)
-    hearing->findings->assumption = "the inputs that the program declares replicated are equal across devices";
+    tutti_findings_assume(hearing->findings,
+                          "the inputs that the program declares replicated are equal across devices");
 }
 
 /* NULL if it is too much work. */
 static tutti_findings *attempt(const tutti_plan *plan, int64_t work_for_loops) {
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
   tutti_links links;
-  if (!tutti_links_lay(plan, &store, MOST_WORK, &links)) return NULL;
-  g_auto(tutti_trace) trace = tutti_follow(&links, &store, work_for_loops, MOST_WORK);
+  if (!tutti_links_lay(plan, &store, TUTTI_MOST_WORK, &links)) return NULL;
+  g_auto(tutti_trace) trace = tutti_follow(&links, &store, NULL, work_for_loops, TUTTI_MOST_WORK);
   if (trace.is_cut) return NULL;
   g_autofree bool *is_settled = g_new0(bool, links.count + 1);
   g_autoptr(tutti_findings) findings = tutti_findings_create();
-  const tutti_hearing hearing = {plan, &links, &trace, &store, MOST_WORK, is_settled, findings};
+  const tutti_hearing hearing = {plan, &links, &trace, &store, TUTTI_MOST_WORK, is_settled, findings};
   judge(&hearing);
   return tutti_has_work_left(&hearing) ? g_steal_pointer(&findings) : NULL;
 }
@@ -100,7 +100,7 @@ static tutti_findings *give_up(const tutti_plan *plan) {
 
 /* Most loops are safe for any number of trips, which shows without following one. Validation bounds single out trips,
  * so they need following. */
-tutti_findings *tutti_plan_find_hangs(const tutti_plan *plan) {
+static tutti_findings *follow_and_judge(const tutti_plan *plan) {
   if (keeps_step(plan)) return tutti_findings_create();
   g_autoptr(tutti_findings) quick = attempt(plan, 0);
   if (!quick) return give_up(plan);
@@ -110,11 +110,40 @@ tutti_findings *tutti_plan_find_hangs(const tutti_plan *plan) {
   return findings ? findings : g_steal_pointer(&quick);
 }
 
+/* The planner leaves these to a handler, such as a send with no pairs. */
+static void assume_that_handlers_finish(const tutti_plan *plan, tutti_findings *findings) {
+  for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++) {
+    if (thunk->kind != TUTTI_THUNK_COMPUTE) continue;
+    if (!g_strv_contains((const char *[]){"send", "recv", NULL}, thunk->term->opcode) &&
+        !tutti_term_attribute(thunk->term, "replica_groups") &&
+        !tutti_term_attribute(thunk->term, "source_target_pairs"))
+      continue;
+    tutti_findings_assume(
+        findings, tutti_arena_printf(findings->arena,
+                                     "%s, whose communication tutti cannot follow, finishes, as do any others like it",
+                                     thunk->name));
+    return;
+  }
+}
+
+tutti_findings *tutti_plan_find_hangs(const tutti_plan *plan) {
+  tutti_findings *findings = follow_and_judge(plan);
+  assume_that_handlers_finish(plan, findings);
+  return findings;
+}
+
+/* Programs that communicate alike may still wait at different places, so each is checked. */
 tutti_findings *tutti_plans_find_hangs(const tutti_labelled_plan *plans, int count) {
   tutti_findings *findings = tutti_findings_create();
-  for (int i = 1; i < count; i++) tutti_compare_plans(plans[0], plans[i], WORK_FOR_LOOPS, MOST_WORK, findings);
-  g_autoptr(tutti_findings) own = tutti_plan_find_hangs(plans->plan);
-  for (int i = 0; i < tutti_findings_count(own); i++) tutti_findings_add(findings, tutti_findings_at(own, i));
-  findings->assumption = own->assumption;
+  for (int i = 1; i < count; i++) tutti_compare_plans(plans[0], plans[i], WORK_FOR_LOOPS, TUTTI_MOST_WORK, findings);
+  for (int i = 0; i < count; i++) {
+    g_autoptr(tutti_findings) own = tutti_plan_find_hangs(plans[i].plan);
+    for (int k = 0; k < tutti_findings_count(own); k++) {
+      tutti_finding finding = tutti_findings_at(own, k);
+      if (i) finding.message = tutti_arena_printf(own->arena, "in %s, %s", plans[i].label, finding.message);
+      tutti_findings_add(findings, finding);
+    }
+    if (own->assumption && !findings->assumption) tutti_findings_assume(findings, own->assumption);
+  }
   return findings;
 }

@@ -57,6 +57,29 @@ static int missed_event(const group *group, member eager, member late, int place
   return eager.starts.all[place].event;
 }
 
+/* Whether another link has the same operation, which a reader may take for the partner. */
+static bool has_namesake(const tutti_hearing *hearing, int event) {
+  const tutti_plan *plan = hearing->plan;
+  const int own = tutti_event_at(hearing->trace, event).thunk;
+  for (int i = 0; i < plan->thunk_count; i++)
+    if (plan->thunks[i].kind == TUTTI_THUNK_START && hearing->links->link_of[i] != hearing->links->link_of[own] &&
+        tutti_start_mark(plan, &plan->thunks[i]) == tutti_start_mark(plan, &plan->thunks[own]))
+      return true;
+  return false;
+}
+
+static const char *advise_absent(const tutti_hearing *hearing, int event, bool comes_at_times) {
+  if (comes_at_times)
+    return "Let the whole group get there equally often. A device with nothing to add can still take part, with zeros.";
+  if (hearing->plan->collectives[tutti_event_thunk(hearing->trace, event)->start.collective].op == TUTTI_PERMUTE)
+    return "A permute needs all devices, also those in no pair. Let all take part, or use send and recv.";
+  return tutti_phrase(
+      hearing, "Let the whole group take part, or list in replica_groups together only devices that go the same way.%s",
+      has_namesake(hearing, event)
+          ? " Two collectives meet only if all their groups are the same, and both or neither are async."
+          : "");
+}
+
 static void report_absence(const group *group, member eager, member late, int place) {
   const tutti_hearing *hearing = group->hearing;
   const int collective = collective_at(group, eager, place), event = missed_event(group, eager, late, place);
@@ -70,13 +93,9 @@ static void report_absence(const group *group, member eager, member late, int pl
       tutti_phrase(hearing, "device %d waits in %s for %s, which %s%s", tutti_id_of(hearing, eager.device),
                    tutti_name_event(hearing, event), tutti_name_devices(hearing, absent), fault,
                    tutti_explain_absence(hearing, event, late.device));
-  tutti_accuse(
-      hearing, event,
-      (tutti_finding){TUTTI_VERDICT_ERROR, theirs ? "unequal-counts" : "partial-group", .message = message,
-                      .advice = theirs ? "Let the whole group get there equally often. A device with nothing to "
-                                         "add can still take part, with zeros."
-                                       : "Let the whole group take part, or list in replica_groups together "
-                                         "only devices that go the same way."});
+  tutti_accuse(hearing, event,
+               (tutti_finding){TUTTI_VERDICT_ERROR, theirs ? "unequal-counts" : "partial-group", .message = message,
+                               .advice = advise_absent(hearing, event, theirs)});
 }
 
 static void report_meeting(const group *group, member a, member b, int place, bool is_fatal) {

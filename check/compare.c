@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "check/relevance.h"
 #include "check/story.h"
 
 typedef struct side {
@@ -149,18 +150,54 @@ static bool is_doubted(const tutti_trace *trace, int event) {
 static void report_steering(const side *sides, guint place, int device, int side_that_comes, tutti_findings *findings) {
   const char *told[2];
   for (int i = 0; i < 2; i++)
-    told[i] = tutti_arena_printf(sides->arena, "device %d %s %s", tutti_plan_global_id(sides->plan, device),
-                                 i == side_that_comes ? "comes to" : "is steered away from", name_at(&sides[i], place));
+    told[i] =
+        tutti_arena_printf(sides->arena, "device %d %s %s", tutti_plan_global_id(sides->plan, device),
+                           i == side_that_comes ? "goes on to" : "does not go on to", name_at(&sides[i], place));
   report(sides, place, told[0], told[1], findings);
 }
 
-/* The instructions are alike, but a constant may steer devices differently. Only what is certain is compared. */
+/* Of the way that the communication is nested, and of all that feeds the predicates. Copies depend on buffers alone. */
+static uint64_t digest_of_steering(const tutti_links *links, tutti_arena *arena) {
+  const tutti_plan *plan = links->plan;
+  const tutti_relevance relevance = tutti_find_relevance(links, NULL, arena);
+  g_autofree uint64_t *of_graphs = g_new0(uint64_t, plan->graph_count + 1);
+  g_autofree int *talks_before = g_new0(int, plan->thunk_count + 1);
+  for (int i = 0; i < plan->thunk_count; i++) talks_before[i + 1] = talks_before[i] + talks(&plan->thunks[i]);
+  uint64_t digest = 0;
+  for (int i = relevance.next_to_visit[0]; i < plan->thunk_count; i = relevance.next_to_visit[i + 1]) {
+    const tutti_thunk *thunk = &plan->thunks[i];
+    for (int k = 0; thunk->input_count && k < thunk->sequence_count; k++)
+      digest +=
+          tutti_mix(tutti_mix((uint64_t)k, (uint64_t)talks_before[i]), (uint64_t)talks_before[thunk->sequence_ends[k]]);
+    if (tutti_thunk_has_term(thunk)) digest += tutti_term_digest(thunk->term, of_graphs);
+    if (thunk->kind == TUTTI_THUNK_CONSTANT && thunk->data)
+      digest += tutti_mix_bytes(0, thunk->data, (size_t)thunk->outputs->size);
+  }
+  return digest;
+}
+
+static void compare_steering(const side *sides, const tutti_trace *traces, guint place, tutti_findings *findings) {
+  if (digest_of_steering(traces[0].links, sides->arena) == digest_of_steering(traces[1].links, sides->arena)) return;
+  const char *message = tutti_arena_printf(sides->arena,
+                                           "%s and %s may part at collective %u, %s, or later: they compute their "
+                                           "predicates differently, or put other things under them",
+                                           sides[0].label, sides[1].label, place + 1, name_at(sides, place));
+  tutti_findings_blame(
+      findings, sides->plan, g_array_index(sides->talkers, int, place),
+      (tutti_finding){TUTTI_VERDICT_WARNING, "different-predicates", .message = message, .advice = advice});
+}
+
+/* The instructions are alike, but a constant may steer devices differently. */
 static void compare_traces(const side *sides, const tutti_trace *traces, int devices, tutti_findings *findings) {
   for (int at[2] = {0};; at[0]++, at[1]++) {
     guint places[2];
     for (int i = 0; i < 2; i++) places[i] = place_of(&sides[i], &traces[i], at[i] = next_talk(&traces[i], at[i]));
     const guint place = MIN(places[0], places[1]);
-    if (place == G_MAXUINT || is_doubted(&traces[0], at[0]) || is_doubted(&traces[1], at[1])) return;
+    if (place == G_MAXUINT) return;
+    if (is_doubted(&traces[0], at[0]) || is_doubted(&traces[1], at[1])) {
+      compare_steering(sides, traces, place, findings);
+      return;
+    }
     if (places[0] == places[1] && tutti_mix_mask(0, tutti_event_mask(&traces[0], at[0])) ==
                                       tutti_mix_mask(0, tutti_event_mask(&traces[1], at[1])))
       continue;
@@ -178,8 +215,8 @@ static void compare_courses(const side *sides, int64_t allowance, int64_t most_w
   tutti_links links[2];
   for (int i = 0; i < 2; i++)
     if (!tutti_links_lay(sides[i].plan, &store, most_work, &links[i])) return;
-  g_auto(tutti_trace) first = tutti_follow(&links[0], &store, allowance, most_work);
-  g_auto(tutti_trace) second = tutti_follow(&links[1], &store, allowance, most_work);
+  g_auto(tutti_trace) first = tutti_follow(&links[0], &store, NULL, allowance, most_work);
+  g_auto(tutti_trace) second = tutti_follow(&links[1], &store, NULL, allowance, most_work);
   if (!first.is_cut && !second.is_cut) compare_traces(sides, (tutti_trace[]){first, second}, store.devices, findings);
 }
 

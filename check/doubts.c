@@ -6,6 +6,7 @@ typedef struct region {
   const tutti_hearing *hearing;
   const tutti_scope *scope;
   const GArray *events;
+  const GArray *visits; /* Of the whole trace, one event for each link and mask. */
   GHashTable *sums; /* By link: for each device, a digest of what it begins, and how many receives it leaves open. */
 } region;
 
@@ -43,9 +44,18 @@ static bool enter_together(const tutti_scope *scope, int a, int b) {
   return scope->mask.classes->class_of[a] == scope->mask.classes->class_of[b];
 }
 
-static const char *advise(const tutti_scope *scope, bool go_alike) {
+/* Once a loop is too long to follow, its counter passes for data. Real data would have shown in the trips before. */
+static const tutti_scope *scope_to_blame(const region *region) {
+  for (const tutti_scope *scope = region->scope; scope->outer != TUTTI_NOBODY;
+       scope = tutti_scope_at(region->hearing->trace, scope->outer))
+    if (scope->doubt == TUTTI_DOUBT_OF_LENGTH) return scope;
+  return region->scope;
+}
+
+static const char *advise(const tutti_hearing *hearing, const tutti_scope *scope, bool go_alike) {
   if (scope->doubt == TUTTI_DOUBT_OF_LENGTH)
-    return "Check it with fewer trips, by --trip-count, or by a smaller bound in the program.";
+    return tutti_phrase(hearing, "Check it with a smaller bound in the program, or with --trip-count %s=100.",
+                        hearing->plan->thunks[scope->holder].name);
   return go_alike ? "Keep each exchange whole within one branch or one trip, and make all its devices take part."
                   : "Make the predicate equal on these devices, for instance by an all-reduce, or move the "
                     "communication out from under it.";
@@ -53,9 +63,10 @@ static const char *advise(const tutti_scope *scope, bool go_alike) {
 
 static void warn(const region *region, int event, int device, int other) {
   const tutti_hearing *hearing = region->hearing;
-  const tutti_thunk *holder = &hearing->plan->thunks[region->scope->holder];
+  const tutti_scope *scope = scope_to_blame(region);
+  const tutti_thunk *holder = &hearing->plan->thunks[scope->holder];
   const bool go_alike = enter_together(region->scope, device, other);
-  const char *why = region->scope->doubt == TUTTI_DOUBT_OF_LENGTH ? "%s has too many trips to follow them all"
+  const char *why = scope->doubt == TUTTI_DOUBT_OF_LENGTH ? "%s has too many trips to follow them all"
                     : holder->kind != TUTTI_THUNK_WHILE
                         ? (go_alike ? "they do not match within a branch of %s, which depends on data"
                                     : "the branch of %s depends on data that may differ between them")
@@ -64,10 +75,10 @@ static void warn(const region *region, int event, int device, int other) {
   const char *message = tutti_phrase(hearing, "device %d may wait in %s for device %d in vain: %s",
                                      tutti_id_of(hearing, device), tutti_name_event(hearing, event),
                                      tutti_id_of(hearing, other), tutti_phrase(hearing, why, holder->name));
-  tutti_accuse(hearing, event,
-               (tutti_finding){TUTTI_VERDICT_WARNING,
-                               region->scope->doubt == TUTTI_DOUBT_OF_LENGTH ? "long-loop" : "depends-on-data",
-                               .message = message, .advice = advise(region->scope, go_alike)});
+  tutti_accuse(
+      hearing, event,
+      (tutti_finding){TUTTI_VERDICT_WARNING, scope->doubt == TUTTI_DOUBT_OF_LENGTH ? "long-loop" : "depends-on-data",
+                      .message = message, .advice = advise(hearing, scope, go_alike)});
 }
 
 static bool is_doubted(const region *region, int device) {
@@ -97,6 +108,23 @@ static int unreliable_member(const region *region, int thunk, int device) {
   return TUTTI_NOBODY;
 }
 
+/* From everything on the link, whatever the data. That is no matter of doubt, and is left to the other judges. */
+static bool stays_away(const region *region, int thunk, int device, int other) {
+  const tutti_links *links = region->hearing->links;
+  const tutti_link *link = tutti_link_of(links, thunk);
+  const int wanted = link->route ? link->ends[device].other : links->link_of[thunk];
+  region->hearing->store->work += region->visits->len / 4;
+  for (guint i = 0; i < region->visits->len; i++) {
+    const int event = g_array_index(region->visits, int, i),
+              index = links->link_of[tutti_event_at(region->hearing->trace, event).thunk];
+    const tutti_link *each = &links->all[index];
+    if (tutti_is_on_link(each, other) && (each->route ? each->ends[other].own : index) == wanted &&
+        tutti_presence_in(tutti_event_mask(region->hearing->trace, event), other) != TUTTI_ABSENT)
+      return false;
+  }
+  return true;
+}
+
 static void examine_event(const region *region, int event) {
   const tutti_hearing *hearing = region->hearing;
   const int thunk = tutti_event_at(hearing->trace, event).thunk;
@@ -109,14 +137,15 @@ static void examine_event(const region *region, int event) {
       continue;
     is_seen[link->seating->group_of[device]] = !link->route;
     const int other = (link->route ? unreliable_partner : unreliable_member)(region, thunk, device);
-    if (other == TUTTI_NOBODY) continue;
+    if (other == TUTTI_NOBODY || stays_away(region, thunk, device, other)) continue;
     warn(region, event, device, other);
     return;
   }
 }
 
 /* Trips of an outer loop repeat a region, which is examined once. */
-static void examine(const tutti_hearing *hearing, int scope, const GArray *events, GHashTable *seen) {
+static void examine(const tutti_hearing *hearing, int scope, const GArray *events, const GArray *visits,
+                    GHashTable *seen) {
   const tutti_trace *trace = hearing->trace;
   const int *first = (const int *)events->data, *end = first + events->len;
   uint64_t digest = tutti_mix_mask(0, tutti_scope_at(trace, scope)->mask);
@@ -127,7 +156,7 @@ static void examine(const tutti_hearing *hearing, int scope, const GArray *event
   hearing->store->work += (int64_t)events->len * hearing->store->devices;
   if (!tutti_has_work_left(hearing)) return;
   g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-  const region region = {hearing, tutti_scope_at(trace, scope), events, sums};
+  const region region = {hearing, tutti_scope_at(trace, scope), events, visits, sums};
   for (const int *event = first; event < end; event++) add_up(&region, *event);
   for (const int *event = first; event < end; event++) examine_event(&region, *event);
 }
@@ -138,6 +167,19 @@ static bool needs_examining(const tutti_hearing *hearing, int event) {
   if (kind == TUTTI_THUNK_START)
     return !tutti_keeps_groups(hearing->store, tutti_event_mask(hearing->trace, event), link);
   return kind != TUTTI_THUNK_DONE && kind != TUTTI_THUNK_SEND_DONE;
+}
+
+static GArray *list_visits(const tutti_trace *trace) {
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+  GArray *visits = g_array_new(FALSE, FALSE, sizeof(int));
+  for (int event = 0; event < (int)trace->events->len; event++) {
+    const uint64_t digest = tutti_mix_mask((uint64_t)trace->links->link_of[tutti_event_at(trace, event).thunk],
+                                           tutti_event_mask(trace, event));
+    if (g_hash_table_contains(seen, &digest)) continue;
+    g_hash_table_add(seen, g_memdup2(&digest, sizeof digest));
+    g_array_append_val(visits, event);
+  }
+  return visits;
 }
 
 void tutti_judge_doubts(const tutti_hearing *hearing) {
@@ -154,8 +196,9 @@ void tutti_judge_doubts(const tutti_hearing *hearing) {
     if (!events_of[region]) events_of[region] = g_array_new(FALSE, FALSE, sizeof(int));
     g_array_append_val(events_of[region], event);
   }
+  g_autoptr(GArray) visits = list_visits(trace);
   for (int i = 1; i < count; i++) {
     g_autoptr(GArray) events = events_of[i];
-    if (events) examine(hearing, i, events, seen);
+    if (events) examine(hearing, i, events, visits, seen);
   }
 }

@@ -68,6 +68,13 @@ void tutti_findings_blame(tutti_findings *findings, const tutti_plan *plan, int 
   tutti_findings_add(findings, finding);
 }
 
+void tutti_findings_assume(tutti_findings *findings, const char *assumption) {
+  g_autofree char *printable = tutti_printable(assumption);
+  findings->assumption = findings->assumption
+                             ? tutti_arena_printf(findings->arena, "%s, and that %s", findings->assumption, printable)
+                             : tutti_arena_strdup(findings->arena, printable);
+}
+
 char *tutti_findings_to_text(const tutti_findings *findings) {
   GString *text = g_string_new(NULL);
   for (int i = 0; i < tutti_findings_count(findings); i++) {

@@ -18,6 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_findings, tutti_findings_free)
 void tutti_findings_add(tutti_findings *findings, tutti_finding finding);
 /* The same, with the instruction and the place of a thunk. A done stands for what it finishes. */
 void tutti_findings_blame(tutti_findings *findings, const tutti_plan *plan, int thunk, tutti_finding finding);
+/* It is added to what is assumed already. */
+void tutti_findings_assume(tutti_findings *findings, const char *assumption);
 /* The one with the same cause and instruction, or NULL. */
 const tutti_finding *tutti_findings_match(const tutti_findings *findings, tutti_finding finding);
 /* More would only repeat them. */

@@ -34,15 +34,16 @@ static bool make_pass(tutti_follower follower, tutti_trace *out_trace) {
   return follower.has_learned_late && !out_trace->is_cut;
 }
 
-tutti_trace tutti_follow(const tutti_links *links, tutti_class_store *store, int64_t allowance, int64_t most_work) {
+tutti_trace tutti_follow(const tutti_links *links, tutti_class_store *store, const tutti_watch *watch,
+                         int64_t allowance, int64_t most_work) {
   g_auto(tutti_spread_store) spreads = tutti_spread_store_create(store);
   g_autoptr(tutti_evaluator) evaluator = tutti_evaluator_create();
   g_autoptr(GHashTable) traits = g_hash_table_new(NULL, NULL), mail = create_mailbox();
   const tutti_follower follower = {
-      links->plan, links,       store,
-      &spreads,    evaluator,   tutti_find_relevance(links, store->arena),
-      allowance,   most_work,   tutti_arena_alloc(store->arena, (size_t)links->plan->thunk_count, sizeof(void *)),
-      traits,      .mail = mail};
+      links->plan, links,     store,
+      &spreads,    evaluator, tutti_find_relevance(links, watch ? watch->is_watched : NULL, store->arena),
+      allowance,   most_work, tutti_arena_alloc(store->arena, (size_t)links->plan->thunk_count, sizeof(void *)),
+      traits,      watch,     .mail = mail};
   const int64_t last_call = store->work + allowance;
   tutti_trace trace;
   while (make_pass(follower, &trace) && store->work < last_call) tutti_trace_clear(&trace);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "check/follower.h"
+#include "check/split.h"
 #include "eval/transpose.h"
 
 enum { LARGEST_SCRATCH = 16 * TUTTI_LARGEST_KNOWN };
@@ -16,25 +17,13 @@ struct tutti_recipe {
   const tutti_shape **stored, **plain; /* Of the inputs, then the outputs. Equal pointers if the layouts agree. */
   const tutti_spread **last;           /* Likewise. In a loop, most of what depends on ids does not change. */
   bool is_repeatable, has_last;
+  tutti_recipe **parts; /* Of a fusion that can be split: for each output that feeds a predicate. */
 };
-
-/* Nothing says what a custom call does, but those of the vendors' libraries and XLA's annotations only compute. */
-static bool only_computes(const tutti_term *term) {
-  static const char *const effects[] = {
-      "rng", "rng-get-and-update-state", "infeed", "recv", "recv-done", "async-start", "async-done", NULL};
-  static const char *const libraries[] = {"__cublas", "__cudnn", "cusolver",    "hipsolver",      "lapack",
-                                          "Sharding", "TopK",    "PadToStatic", "SliceToDynamic", NULL};
-  if (strcmp(term->opcode, "custom-call") != 0)
-    return !g_strv_contains(effects, term->opcode) && !g_str_has_prefix(term->opcode, "collective-");
-  g_autofree char *target = tutti_attribute_text(tutti_term_attribute(term, "custom_call_target"));
-  for (const char *const *prefix = libraries; target && *prefix; prefix++)
-    if (g_str_has_prefix(target, *prefix)) return true;
-  return false;
-}
 
 static int traits_of(tutti_follower *follower, const tutti_term *term) {
   int traits = (strcmp(term->opcode, "replica-id") == 0 ? BY_REPLICA : 0) |
-               (strcmp(term->opcode, "partition-id") == 0 ? BY_PARTITION : 0) | (only_computes(term) ? 0 : BY_CHANCE);
+               (strcmp(term->opcode, "partition-id") == 0 ? BY_PARTITION : 0) |
+               (tutti_term_only_computes(term) ? 0 : BY_CHANCE);
   for (int i = 0; i < term->callee_count; i++) {
     const tutti_graph *graph = term->callees[i];
     int inside = GPOINTER_TO_INT(g_hash_table_lookup(follower->traits, graph));
@@ -140,14 +129,19 @@ static const tutti_spread *short_circuit(tutti_spread_store *store, const tutti_
   return selects ? tutti_spread_choose(store, operands[0], operands[1], operands[2]) : NULL;
 }
 
-void tutti_follow_compute(tutti_follower *follower, int index) {
-  const tutti_thunk *thunk = &follower->plan->thunks[index];
-  if (thunk->kind == TUTTI_THUNK_COPY) {
-    tutti_cell_write(follower, *thunk->outputs, tutti_cell_read(follower, *thunk->inputs));
-    return;
-  }
-  if (!follower->recipes[index]) follower->recipes[index] = write_recipe(follower, thunk);
-  tutti_recipe *recipe = follower->recipes[index];
+static tutti_recipe *write_recipe_in_parts(tutti_follower *follower, const tutti_thunk *thunk) {
+  tutti_arena *arena = follower->classes->arena;
+  if (!tutti_can_split(thunk)) return write_recipe(follower, thunk);
+  tutti_recipe **parts = tutti_arena_alloc(arena, (size_t)thunk->output_count, sizeof(void *));
+  for (int i = 0; i < thunk->output_count; i++)
+    if (follower->relevance.cell_of[thunk->outputs[i].buffer])
+      parts[i] = write_recipe(follower, tutti_part_of_fusion(arena, thunk, i));
+  return tutti_arena_copy(arena, &(tutti_recipe){.thunk = thunk, .parts = parts}, 1, sizeof(tutti_recipe));
+}
+
+/* The results go into the recipe's list. */
+static void cook(tutti_follower *follower, tutti_recipe *recipe) {
+  const tutti_thunk *thunk = recipe->thunk;
   const tutti_spread **results = recipe->last + thunk->input_count;
   bool is_as_before = recipe->has_last && recipe->is_repeatable;
   for (int i = 0; i < thunk->input_count; i++) {
@@ -158,5 +152,26 @@ void tutti_follow_compute(tutti_follower *follower, int index) {
   recipe->has_last = true;
   if (!is_as_before) results[0] = short_circuit(follower->spreads, recipe);
   if (!results[0]) tutti_spread_apply(follower->spreads, &recipe->function, recipe->last, results);
-  for (int i = 0; i < thunk->output_count; i++) tutti_cell_write(follower, thunk->outputs[i], results[i]);
+}
+
+static void serve(tutti_follower *follower, const tutti_recipe *recipe) {
+  const tutti_thunk *thunk = recipe->thunk;
+  for (int i = 0; i < thunk->output_count; i++)
+    tutti_cell_write(follower, thunk->outputs[i], recipe->last[thunk->input_count + i]);
+}
+
+void tutti_follow_compute(tutti_follower *follower, int index) {
+  const tutti_thunk *thunk = &follower->plan->thunks[index];
+  if (thunk->kind == TUTTI_THUNK_COPY) {
+    tutti_cell_write(follower, *thunk->outputs, tutti_cell_read(follower, *thunk->inputs));
+    return;
+  }
+  if (!follower->recipes[index]) follower->recipes[index] = write_recipe_in_parts(follower, thunk);
+  tutti_recipe **whole = &follower->recipes[index], **parts = (*whole)->parts ? (*whole)->parts : whole;
+  const int count = parts == whole ? 1 : thunk->output_count;
+  /* An output may lie over an input. */
+  for (int i = 0; i < count; i++)
+    if (parts[i]) cook(follower, parts[i]);
+  for (int i = 0; i < count; i++)
+    if (parts[i]) serve(follower, parts[i]);
 }

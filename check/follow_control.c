@@ -82,6 +82,8 @@ static void follow_thunk(tutti_follower *follower, int index) {
   const tutti_thunk *thunk = &follower->plan->thunks[index];
   const bool talks = follower->links->link_of[index] != TUTTI_NOBODY;
   if (talks) g_array_append_vals(follower->trace->events, &(tutti_event){index, follower->scope}, 1);
+  if (follower->watch && follower->watch->is_watched[index])
+    follower->watch->sight(follower->watch->context, follower, thunk);
   if (thunk->kind == TUTTI_THUNK_START)
     tutti_follow_collective(follower, index);
   else if (tutti_thunk_is_transfer(thunk))
@@ -92,7 +94,7 @@ static void follow_thunk(tutti_follower *follower, int index) {
     follow_conditional(follower, index);
   else if (thunk->sequence_count)
     tutti_follow_held(follower, index, 0);
-  else if (!talks)
+  else if (follower->relevance.feeds[index])
     tutti_follow_compute(follower, index);
 }
 

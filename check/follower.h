@@ -17,7 +17,7 @@ typedef struct tutti_drift {
   bool is_apart, is_blurred; /* The latter is for good: nobody knows what will meet what. Channels have it too. */
 } tutti_drift;
 
-typedef struct tutti_follower {
+struct tutti_follower {
   const tutti_plan *plan;
   const tutti_links *links;
   tutti_class_store *classes;
@@ -27,7 +27,8 @@ typedef struct tutti_follower {
   int64_t allowance, most_work;
   tutti_recipe **recipes; /* By thunk. */
   GHashTable *traits;     /* Of graphs. */
-  GHashTable *mail;       /* The known data of sends, by pipe and number. It lasts from one pass to the next. */
+  const tutti_watch *watch;
+  GHashTable *mail; /* The known data of sends, by pipe and number. It lasts from one pass to the next. */
 
   /* The rest belongs to one pass. */
   tutti_trace *trace;
@@ -40,7 +41,7 @@ typedef struct tutti_follower {
   GHashTable *sealed_mail; /* The symbols of sends. */
   GHashTable *awaited;     /* The mail that was asked for before it was sent. */
   bool has_learned_late;   /* Some of that has come, so another pass would know more. */
-} tutti_follower;
+};
 
 static inline tutti_mask tutti_current_mask(const tutti_follower *follower) {
   return tutti_scope_at(follower->trace, follower->scope)->mask;

@@ -72,10 +72,11 @@ static void report(const tutti_hearing *hearing, const GArray *waits, bool is_st
   if (is_strict) {
     finding.severity = TUTTI_VERDICT_WARNING;
     finding.cause = has_send ? "needs-buffering" : "needs-overtaking";
-    finding.advice = has_send ? "It finishes only where sends are buffered, so it hangs under NCCL. Begin the receive "
-                                "before waiting for the send: recv, send, recv-done, send-done."
-                              : "It finishes only where a collective may end before all have begun it, or may pass "
-                                "another on its stream. Let all devices do these in the same order.";
+    finding.advice =
+        has_send ? "It finishes only where enough sends are buffered, so it hangs under NCCL. Begin the receive "
+                   "before waiting for the send: recv, send, recv-done, send-done."
+                 : "It finishes only where a collective may end before all have begun it, or may pass "
+                   "another on its stream. Let all devices do these in the same order.";
   }
   tutti_accuse(hearing, g_array_index(waits, wait, 0).event, finding);
 }

@@ -41,8 +41,11 @@ static void report_unmatched(const passage *passage, int event, bool is_send) {
       tutti_phrase(hearing, "device %d waits in %s for device %d, which %s%s", tutti_id_of(hearing, device),
                    tutti_name_event(hearing, event), tutti_id_of(hearing, other), fault,
                    explain_shortfall(passage, is_send ? passage->receive_link : passage->send_link, other));
-  accuse(passage, event, TUTTI_VERDICT_ERROR, is_send ? "unmatched-send" : "unmatched-receive", message,
-         "Give the send and the receive the same channel_id and pairs, and let both ends get there equally often.");
+  accuse(
+      passage, event, TUTTI_VERDICT_ERROR, is_send ? "unmatched-send" : "unmatched-receive", message,
+      is_send && passage->receives.count > passage->dones.count
+          ? "Give each recv a recv-done, also the last of a loop."
+          : "Give the send and the receive the same channel_id and pairs, and let both ends get there equally often.");
 }
 
 static bool judge_number(const passage *passage, int number, const tutti_cue *done) {

@@ -29,10 +29,10 @@ static void need_writers(const search *search, void *key) {
   g_hash_table_remove(search->writers, key);
 }
 
-static void need_inputs(search *search, int index) {
+static void need_inputs(search *search, int index, int first) {
   const tutti_thunk *thunk = &search->links->plan->thunks[index];
   if (thunk->kind == TUTTI_THUNK_RECV_DONE) need_writers(search, channel_key(search, index));
-  for (const tutti_slice *input = thunk->inputs; input < thunk->inputs + thunk->input_count; input++) {
+  for (const tutti_slice *input = thunk->inputs + first; input < thunk->inputs + thunk->input_count; input++) {
     if (!search->cell_of[input->buffer]) search->cell_of[input->buffer] = ++search->cell_count;
     need_writers(search, GINT_TO_POINTER(input->buffer));
   }
@@ -41,7 +41,7 @@ static void need_inputs(search *search, int index) {
 static void mark_with_holders(search *search, int index) {
   for (int i = index; i != TUTTI_NOBODY && !search->matters[i]; i = search->holder_of[i]) {
     search->matters[i] = true;
-    if (i != index) need_inputs(search, i);
+    if (i != index) need_inputs(search, i, 0);
   }
 }
 
@@ -74,7 +74,7 @@ static const tutti_cell *measure_cells(const search *search, tutti_arena *arena)
   return cells;
 }
 
-tutti_relevance tutti_find_relevance(const tutti_links *links, tutti_arena *arena) {
+tutti_relevance tutti_find_relevance(const tutti_links *links, const bool *is_watched, tutti_arena *arena) {
   const tutti_plan *plan = links->plan;
   const size_t count = (size_t)plan->thunk_count;
   g_autofree int *holder_of = g_new0(int, count + 1);
@@ -88,10 +88,13 @@ tutti_relevance tutti_find_relevance(const tutti_links *links, tutti_arena *aren
                    .writers = writers,
                    .pending = pending};
   index_thunks(&search);
-  for (int i = 0; i < plan->thunk_count; i++)
-    if (links->link_of[i] != TUTTI_NOBODY) mark_with_holders(&search, i);
+  for (int i = 0; i < plan->thunk_count; i++) {
+    const bool watches = is_watched && is_watched[i];
+    if (watches) need_inputs(&search, i, 1);
+    if (watches || links->link_of[i] != TUTTI_NOBODY) mark_with_holders(&search, i);
+  }
   for (guint i = 0; i < pending->len; i++) {
-    need_inputs(&search, g_array_index(pending, int, i));
+    need_inputs(&search, g_array_index(pending, int, i), 0);
     mark_with_holders(&search, g_array_index(pending, int, i));
   }
   int *next = tutti_arena_new(arena, int, count + 1);

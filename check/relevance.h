@@ -20,6 +20,7 @@ typedef struct tutti_relevance {
   const tutti_cell *cells;
 } tutti_relevance;
 
-tutti_relevance tutti_find_relevance(const tutti_links *links, tutti_arena *arena);
+/* The inputs of watched thunks, but for their first, count as predicates. `is_watched` may be NULL. */
+tutti_relevance tutti_find_relevance(const tutti_links *links, const bool *is_watched, tutti_arena *arena);
 
 #endif

@@ -53,8 +53,21 @@ typedef struct tutti_trace {
   bool is_cut;               /* The work ran out. */
 } tutti_trace;
 
-/* Loops share about `allowance` of work to be followed trip by trip, and the whole ends at `most_work`. */
-tutti_trace tutti_follow(const tutti_links *links, tutti_class_store *store, int64_t allowance, int64_t most_work);
+/* Compute thunks of which all inputs but the first are wanted, whenever the devices get there. */
+typedef struct tutti_follower tutti_follower;
+typedef struct tutti_watch {
+  const bool *is_watched; /* By thunk. */
+  void (*sight)(void *context, tutti_follower *follower, const tutti_thunk *thunk);
+  void *context;
+} tutti_watch;
+
+/* A unit of work takes some tens of nanoseconds. */
+enum { TUTTI_MOST_WORK = 32 << 20 };
+
+/* Loops share about `allowance` of work to be followed trip by trip, and the whole ends at `most_work`. `watch` may be
+ * NULL. */
+tutti_trace tutti_follow(const tutti_links *links, tutti_class_store *store, const tutti_watch *watch,
+                         int64_t allowance, int64_t most_work);
 void tutti_trace_clear(tutti_trace *trace);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_trace, tutti_trace_clear)
 

@@ -50,7 +50,6 @@ typedef struct tutti_hlo_collective {
   const tutti_groups *groups; /* NULL if absent or empty. Equal spellings share one object. */
   const tutti_groups *pairs;
   const tutti_scale *scale; /* Only tutti JSON can give one. */
-  bool is_packed;           /* Only the optimizer sets this: the operands travel as one. */
 } tutti_hlo_collective;
 
 /* The attributes of a send or a receive. */
@@ -68,7 +67,7 @@ struct tutti_instruction {
   int index;        /* In the parent's instructions. */
   int line, column; /* In HLO text. In JSON, `line` is the position in the list as it was written. */
   int operand_count, callee_count, attribute_count;
-  int predecessor_count; /* Control predecessors, which follow the operands in their list. Text has them in order. */
+  int predecessor_count; /* Control predecessors, which follow the operands in their list. */
   tutti_instruction **operands;
   tutti_callee *callees;
   const tutti_attribute *attributes;

@@ -1,9 +1,8 @@
-/* Gives buffers their places. First it merges those that can be one, so that a result is made where it is wanted and an
- * all-reduce runs in place. Then temporaries share one allocation, each taking memory that the dead have left. */
+/* Merges the buffers that can be one, so that a result is made where it is wanted and an all-reduce runs in place. */
 #include "planner/draft.h"
 #include "planner/lives.h"
 
-enum { ALIGNMENT = 64, NONE = -1 };
+enum { NONE = -1 };
 
 typedef struct merger {
   tutti_draft *draft;
@@ -79,7 +78,9 @@ static int *filled(int count, int value) {
   return list;
 }
 
-static void merge_buffers(tutti_draft *draft) {
+void tutti_draft_merge(tutti_draft *draft) {
+  if (draft->is_merged) return;
+  draft->is_merged = true;
   const int count = (int)draft->thunks->len, buffers = (int)draft->buffers->len;
   g_autofree int *scopes = filled(count, 0), *done_of = filled(count, NONE), *new_index = filled(count, 0);
   g_autofree int *merged_into = filled(buffers, NONE), *busy_until = filled(buffers, NONE);
@@ -102,94 +103,10 @@ static void merge_buffers(tutti_draft *draft) {
       tutti_thunk_slice(&thunk, k)->buffer = root_of(&merger, tutti_thunk_slice(&thunk, k)->buffer);
     if (new_index[i + 1] > new_index[i]) *tutti_draft_thunk(draft, new_index[i]) = thunk;
   }
+  for (int i = 0; i < (int)draft->fences->len; i++) {
+    const tutti_fence *fence = tutti_draft_fence(draft, i);
+    for (int k = 0; k < fence->count; k++) fence->slices[k].buffer = root_of(&merger, fence->slices[k].buffer);
+  }
   g_array_set_size(draft->thunks, (guint)new_index[count]);
   tutti_draft_renumber(draft, new_index);
-}
-
-typedef struct gap {
-  int64_t offset, size;
-} gap;
-
-/* `gaps` are in order, and the last has no end. The tightest that fits is taken. */
-static int64_t take_room(GArray *gaps, int64_t size) {
-  guint best = gaps->len - 1;
-  for (guint i = 0; i + 1 < gaps->len; i++)
-    if (g_array_index(gaps, gap, i).size >= size &&
-        g_array_index(gaps, gap, i).size < g_array_index(gaps, gap, best).size)
-      best = i;
-  gap *chosen = &g_array_index(gaps, gap, best);
-  const int64_t offset = chosen->offset;
-  *chosen = (gap){offset + size, chosen->size - size};
-  if (!chosen->size) g_array_remove_index(gaps, best);
-  return offset;
-}
-
-static void leave_room(GArray *gaps, gap freed) {
-  guint place = 0;
-  while (g_array_index(gaps, gap, place).offset < freed.offset) place++;
-  g_array_insert_val(gaps, place, freed);
-  for (guint right = place + 1; right > 0 && right >= place; right--) {
-    gap *left = &g_array_index(gaps, gap, right - 1);
-    if (left->offset + left->size != left[1].offset) continue;
-    left->size += left[1].size;
-    g_array_remove_index(gaps, right);
-  }
-}
-
-static int64_t room_for(const tutti_draft *draft, int buffer) {
-  return (tutti_draft_buffer_at(draft, buffer)->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-}
-
-/* Gives the size of the allocation, or -1 if that is beyond the limit. */
-static int64_t place_temporaries(const tutti_draft *draft, int64_t *offsets) {
-  const int count = (int)draft->thunks->len, buffers = (int)draft->buffers->len;
-  g_autofree tutti_life *lives = tutti_find_lives((tutti_thunk *)draft->thunks->data, count, buffers, NULL);
-  g_autofree int *born_at = filled(count, NONE), *dying_at = filled(count, NONE), *next_born = filled(buffers, NONE),
-                 *next_dying = filled(buffers, NONE);
-  for (int buffer = buffers - 1; buffer >= 0; buffer--) {
-    if (lives[buffer].first < 0 || tutti_draft_buffer_at(draft, buffer)->allocation != TUTTI_TEMPORARY ||
-        !room_for(draft, buffer))
-      continue;
-    next_born[buffer] = born_at[lives[buffer].first];
-    next_dying[buffer] = dying_at[lives[buffer].end];
-    born_at[lives[buffer].first] = dying_at[lives[buffer].end] = buffer;
-  }
-  g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(gap));
-  g_array_append_vals(gaps, (&(gap){0, INT64_MAX}), 1);
-  int64_t peak = 0;
-  for (int i = 0; i < count; i++) {
-    for (int buffer = born_at[i]; buffer != NONE; buffer = next_born[buffer]) {
-      if (room_for(draft, buffer) > TUTTI_MAX_SHAPE_BYTES - g_array_index(gaps, gap, gaps->len - 1).offset) return -1;
-      offsets[buffer] = take_room(gaps, room_for(draft, buffer));
-      peak = MAX(peak, offsets[buffer] + tutti_draft_buffer_at(draft, buffer)->size);
-    }
-    for (int buffer = dying_at[i]; buffer != NONE; buffer = next_dying[buffer])
-      leave_room(gaps, (gap){offsets[buffer], room_for(draft, buffer)});
-  }
-  return peak;
-}
-
-tutti_error *tutti_draft_finish(tutti_draft *draft) {
-  tutti_plan *plan = draft->plan;
-  merge_buffers(draft);
-  g_autofree int64_t *offsets = g_new0(int64_t, draft->buffers->len + 1);
-  const int64_t peak = place_temporaries(draft, offsets);
-  if (peak < 0) return tutti_invalid("the temporaries of one device are larger than the limit of 2^62 bytes");
-  const int shared = (int)draft->allocations->len;
-  for (guint i = 0; i < draft->thunks->len; i++) {
-    const tutti_thunk *thunk = tutti_draft_thunk(draft, (int)i);
-    for (int k = 0; k < thunk->input_count + thunk->output_count; k++) {
-      tutti_slice *slice = tutti_thunk_slice(thunk, k);
-      slice->allocation = tutti_draft_buffer_at(draft, slice->buffer)->allocation;
-      slice->offset += offsets[slice->buffer];
-      if (slice->allocation == TUTTI_TEMPORARY) slice->allocation = shared;
-      if (slice->allocation == (int)draft->allocations->len) g_array_append_val(draft->allocations, peak);
-    }
-  }
-  plan->buffer_count = (int)draft->buffers->len;
-  plan->allocation_count = (int)draft->allocations->len;
-  plan->allocations = tutti_arena_keep(plan->arena, draft->allocations);
-  plan->thunk_count = (int)draft->thunks->len;
-  plan->thunks = tutti_arena_keep(plan->arena, draft->thunks);
-  return NULL;
 }

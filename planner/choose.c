@@ -78,13 +78,11 @@ static bool is_copy(const tutti_collective *collective, const tutti_groups *grou
   return collective->pairs->count == tutti_group_size(groups, 0);
 }
 
-static tutti_candidate cheapest(const chooser *chooser, const tutti_plan_options *options,
+static tutti_candidate cheapest(const tutti_plan *plan, const tutti_plan_options *options,
                                 const tutti_collective *collective, const group_set *set) {
-  if (is_copy(collective, set->groups, chooser->plan->grid))
-    return tutti_price_copy(options->topology, collective->bytes);
-  g_autoptr(GArray) sites = collective->pairs
-                                ? tutti_pair_sites(set->groups, collective->pairs, chooser->plan->devices_per_node)
-                                : g_array_ref(set->sites);
+  if (is_copy(collective, set->groups, plan->grid)) return tutti_price_copy(options->topology, collective->bytes);
+  g_autoptr(GArray) sites = collective->pairs ? tutti_pair_sites(set->groups, collective->pairs, plan->devices_per_node)
+                                              : g_array_ref(set->sites);
   const tutti_cost_query query = {.op = collective->op,
                                   .bytes = collective->bytes,
                                   .library = options->library,
@@ -94,10 +92,30 @@ static tutti_candidate cheapest(const chooser *chooser, const tutti_plan_options
   return tutti_rank_candidates(options->topology, &query, (void *)sites->data, (int)sites->len).candidates[0];
 }
 
-tutti_algorithm tutti_wanted_algorithm(const tutti_plan_options *options, const char *name) {
+static void adopt(tutti_collective *collective, tutti_candidate choice) {
+  collective->algorithm = choice.algorithm;
+  collective->protocol = choice.protocol;
+  collective->channels = choice.channels;
+  collective->time_us = choice.time_us;
+  collective->reach = (tutti_reach){choice.bytes_inside, choice.bytes_between};
+}
+
+void tutti_choose_again(const tutti_plan *plan, const tutti_plan_options *options, tutti_collective *collective) {
+  const tutti_groups *groups = plan->group_sets[collective->groups];
+  g_autoptr(GArray) sites = tutti_group_sites(groups, plan->devices_per_node);
+  adopt(collective, cheapest(plan, options, collective, &(group_set){collective->groups, groups, sites}));
+  if (collective->is_packed) collective->time_us += tutti_packing_us(options->topology, collective->bytes);
+}
+
+static const tutti_forced_algorithm *find_forced(const tutti_plan_options *options, const char *name) {
   for (int i = options->forced_count - 1; i >= 0; i--)
-    if (g_strcmp0(options->forced[i].collective, name) == 0) return options->forced[i].algorithm;
-  return options->algorithm;
+    if (g_strcmp0(options->forced[i].collective, name) == 0) return &options->forced[i];
+  return NULL;
+}
+
+tutti_algorithm tutti_wanted_algorithm(const tutti_plan_options *options, const char *name) {
+  const tutti_forced_algorithm *forced = find_forced(options, name);
+  return forced ? forced->algorithm : options->algorithm;
 }
 
 static tutti_error *check_forced_names(const tutti_plan_options *options, const tutti_plan *plan) {
@@ -108,18 +126,21 @@ static tutti_error *check_forced_names(const tutti_plan_options *options, const 
   return NULL;
 }
 
+static bool asks_for_nvshmem(const tutti_instruction *instruction) {
+  const tutti_span *config = tutti_instruction_attribute(instruction, "backend_config");
+  return config && g_strstr_len(config->start, (gssize)config->length, "NVSHMEM");
+}
+
 /* XLA's NVSHMEM back end writes straight into peers' memory, as the direct algorithms do. */
 static tutti_candidate choose(const chooser *chooser, const tutti_instruction *instruction,
                               const tutti_collective *collective, const group_set *set) {
-  const tutti_span *config = tutti_instruction_attribute(instruction, "backend_config");
   tutti_plan_options own = *chooser->options;
   own.algorithm = tutti_wanted_algorithm(chooser->options, collective->name);
-  if (!config || !g_strstr_len(config->start, (gssize)config->length, "NVSHMEM") || own.algorithm)
-    return cheapest(chooser, &own, collective, set);
+  if (!asks_for_nvshmem(instruction) || own.algorithm) return cheapest(chooser->plan, &own, collective, set);
   tutti_plan_options wishes = {chooser->options->topology, .protocol = TUTTI_SIMPLE, .algorithm = TUTTI_ONE_SHOT};
-  const tutti_candidate one_shot = cheapest(chooser, &wishes, collective, set);
+  const tutti_candidate one_shot = cheapest(chooser->plan, &wishes, collective, set);
   if (!tutti_algorithm_serves(wishes.algorithm = TUTTI_TWO_SHOT, collective->op)) return one_shot;
-  const tutti_candidate two_shot = cheapest(chooser, &wishes, collective, set);
+  const tutti_candidate two_shot = cheapest(chooser->plan, &wishes, collective, set);
   return two_shot.time_us < one_shot.time_us ? two_shot : one_shot;
 }
 
@@ -154,7 +175,8 @@ static void add_transfer(chooser *chooser, const tutti_instruction *instruction)
   const tutti_collective permute = {
       .op = TUTTI_PERMUTE, .pairs = hlo->route.pairs, .bytes = data->elements * tutti_type_size(data->type)};
   const bool is_send = instruction->kind == TUTTI_HLO_SEND;
-  const tutti_candidate priced = is_send ? cheapest(chooser, chooser->options, &permute, set) : (tutti_candidate){0};
+  const tutti_candidate priced =
+      is_send ? cheapest(chooser->plan, chooser->options, &permute, set) : (tutti_candidate){0};
   const tutti_transfer transfer = {
       instruction->name,
       is_send,
@@ -193,15 +215,9 @@ static tutti_error *add_collective(chooser *chooser, const tutti_instruction *in
     TUTTI_TRY(tutti_instruction_locate(
         instruction, tutti_check_scalable(collective.reducer, instruction->operands[i]->shape->type)));
   TUTTI_TRY(tutti_instruction_locate(instruction, count_bytes(instruction, &collective.bytes)));
-  const tutti_candidate choice = choose(chooser, instruction, &collective, set);
+  adopt(&collective, choose(chooser, instruction, &collective, set));
+  collective.has_own_algorithm = asks_for_nvshmem(instruction) || find_forced(chooser->options, name);
   collective.whence = whence_of(arena, instruction);
-  collective.algorithm = choice.algorithm;
-  collective.protocol = choice.protocol;
-  collective.channels = choice.channels;
-  collective.is_packed = hlo->is_packed;
-  collective.time_us =
-      choice.time_us + (hlo->is_packed ? tutti_packing_us(chooser->options->topology, collective.bytes) : 0);
-  collective.reach = (tutti_reach){choice.bytes_inside, choice.bytes_between};
   g_array_append_val(chooser->collectives, collective);
   g_hash_table_insert(chooser->survey->index_of, (void *)instruction, GUINT_TO_POINTER(chooser->collectives->len));
   return NULL;

@@ -9,6 +9,9 @@
 TUTTI_MUST_USE tutti_error *tutti_choose_collectives(const tutti_module *module, const tutti_plan_options *options,
                                                      const tutti_survey *survey, tutti_plan *plan);
 
+/* Gives a changed collective of the plan its algorithm and its time. */
+void tutti_choose_again(const tutti_plan *plan, const tutti_plan_options *options, tutti_collective *collective);
+
 /* The algorithm that the options ask of the collective with this name. */
 tutti_algorithm tutti_wanted_algorithm(const tutti_plan_options *options, const char *name);
 

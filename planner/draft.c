@@ -1,15 +1,40 @@
 #include "planner/draft.h"
 
 tutti_draft tutti_draft_begin(tutti_plan *plan) {
-  return (tutti_draft){plan, g_array_new(FALSE, FALSE, sizeof(tutti_thunk)),
+  return (tutti_draft){plan,
+                       g_array_new(FALSE, FALSE, sizeof(tutti_thunk)),
                        g_array_new(FALSE, FALSE, sizeof(tutti_draft_buffer)),
-                       g_array_new(FALSE, FALSE, sizeof(int64_t))};
+                       g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                       g_array_new(FALSE, FALSE, sizeof(tutti_fence)),
+                       false};
+}
+
+tutti_draft tutti_draft_copy(const tutti_draft *source, tutti_plan *plan) {
+  const tutti_draft draft = {plan,
+                             g_array_copy(source->thunks),
+                             g_array_copy(source->buffers),
+                             g_array_copy(source->allocations),
+                             g_array_copy(source->fences),
+                             source->is_merged};
+  for (int i = 0; i < (int)draft.thunks->len; i++) {
+    tutti_thunk *thunk = tutti_draft_thunk(&draft, i);
+    thunk->inputs = tutti_arena_copy(plan->arena, thunk->inputs, (size_t)thunk->input_count, sizeof(tutti_slice));
+    thunk->outputs = tutti_arena_copy(plan->arena, thunk->outputs, (size_t)thunk->output_count, sizeof(tutti_slice));
+    thunk->sequence_ends =
+        tutti_arena_copy(plan->arena, thunk->sequence_ends, (size_t)thunk->sequence_count, sizeof(int));
+  }
+  for (int i = 0; i < (int)draft.fences->len; i++) {
+    tutti_fence *fence = tutti_draft_fence(&draft, i);
+    fence->slices = tutti_arena_copy(plan->arena, fence->slices, (size_t)fence->count, sizeof(tutti_slice));
+  }
+  return draft;
 }
 
 void tutti_draft_clear(tutti_draft *draft) {
   g_array_unref(draft->thunks);
   g_array_unref(draft->buffers);
   g_array_unref(draft->allocations);
+  g_array_unref(draft->fences);
 }
 
 tutti_slice tutti_draft_add_buffer(tutti_draft *draft, int64_t size) {
@@ -40,4 +65,6 @@ void tutti_draft_renumber(tutti_draft *draft, const int *new_index) {
     for (int k = 0; k < thunk->sequence_count; k++) thunk->sequence_ends[k] = new_index[thunk->sequence_ends[k]];
     if (tutti_thunk_is_done(thunk) && thunk->start_thunk >= 0) thunk->start_thunk = new_index[thunk->start_thunk];
   }
+  for (int i = 0; i < (int)draft->fences->len; i++)
+    tutti_draft_fence(draft, i)->before = new_index[tutti_draft_fence(draft, i)->before];
 }

@@ -4,19 +4,30 @@
 
 #include "thunks/plan.h"
 
-enum { TUTTI_TEMPORARY = -1 };
+enum { TUTTI_TEMPORARY = -1, TUTTI_ANY_PEAK = -1 };
 
 typedef struct tutti_draft_buffer {
   int64_t size;
   int allocation; /* Of a port, or of what must last from one execution to the next. Else TUTTI_TEMPORARY. */
 } tutti_draft_buffer;
 
+/* An order that the program asks for, and that no data implies. It is no thunk, but to the optimizer it reads all its
+ * slices, and writes the first of them. */
+typedef struct tutti_fence {
+  int before; /* A thunk. */
+  int count, written_count;
+  tutti_slice *slices;
+} tutti_fence;
+
 typedef struct tutti_draft {
   tutti_plan *plan;
-  GArray *thunks, *buffers, *allocations;
+  GArray *thunks, *buffers, *allocations, *fences;
+  bool is_merged;
 } tutti_draft;
 
 tutti_draft tutti_draft_begin(tutti_plan *plan);
+/* A draft of `plan`, which must be derived from that of `source`. */
+tutti_draft tutti_draft_copy(const tutti_draft *source, tutti_plan *plan);
 void tutti_draft_clear(tutti_draft *draft);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_draft, tutti_draft_clear)
 
@@ -25,6 +36,10 @@ static inline tutti_thunk *tutti_draft_thunk(const tutti_draft *draft, int index
 }
 static inline tutti_draft_buffer *tutti_draft_buffer_at(const tutti_draft *draft, int index) {
   return &g_array_index(draft->buffers, tutti_draft_buffer, index);
+}
+
+static inline tutti_fence *tutti_draft_fence(const tutti_draft *draft, int index) {
+  return &g_array_index(draft->fences, tutti_fence, index);
 }
 
 /* All of a new temporary. */
@@ -37,7 +52,10 @@ tutti_thunk *tutti_draft_add(tutti_draft *draft, tutti_thunk_kind kind, const ch
 /* Mends the thunks' references to each other, once what was at index i, or came next, has moved to new_index[i]. */
 void tutti_draft_renumber(tutti_draft *draft, const int *new_index);
 
-/* buffers.c: drops copies that need not be, places the temporaries, and gives the plan its thunks and allocations. */
-TUTTI_MUST_USE tutti_error *tutti_draft_finish(tutti_draft *draft);
+/* buffers.c: drops the copies that need not be. Then a buffer may stand for several values, one after another. */
+void tutti_draft_merge(tutti_draft *draft);
+/* places.c: merges unless that is done, places the temporaries, and gives the plan its thunks and allocations. With a
+ * peak to aim for it takes several times as long, and leaves fewer gaps. */
+TUTTI_MUST_USE tutti_error *tutti_draft_finish(tutti_draft *draft, int64_t wanted_peak);
 
 #endif

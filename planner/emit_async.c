@@ -70,6 +70,10 @@ static tutti_walk *suspend(const tutti_walk *outer, const tutti_instruction *sta
   return walk;
 }
 
+static const tutti_value *resume(tutti_walk *suspended) {
+  return tutti_close_receives(suspended, tutti_walk_finish(suspended));
+}
+
 const tutti_value *tutti_emit_group_call(tutti_walk *walk, const tutti_instruction *call) {
   return tutti_walk_finish(suspend(walk, call));
 }
@@ -101,7 +105,7 @@ tutti_outcome tutti_emit_async_start(tutti_walk *walk, const tutti_instruction *
     return (tutti_outcome){.in_flight = tutti_issue_start(walk->emitter, stage(walk, start, true, false))};
   if (strcmp(start->opcode, "async-start") != 0) return finished_start(walk, start, emit_shorthand(walk, start));
   tutti_walk *suspended = suspend(walk, start);
-  return start->is_read_in_flight ? finished_start(walk, start, tutti_walk_finish(suspended))
+  return start->is_read_in_flight ? finished_start(walk, start, resume(suspended))
                                   : (tutti_outcome){.suspended = suspended};
 }
 
@@ -113,5 +117,5 @@ const tutti_value *tutti_emit_async_done(tutti_walk *walk, const tutti_instructi
   tutti_outcome *root = &start->suspended->outcomes[body->root->index];
   if (root->in_flight)
     *root = (tutti_outcome){.leaves = tutti_emit_done(walk->emitter, root->in_flight)}; /* Under the done's name. */
-  return tutti_walk_finish(start->suspended);
+  return resume(start->suspended);
 }

@@ -28,24 +28,13 @@ static const tutti_shape *whole_bytes(const staging *staging, const tutti_shape 
   return piece->elements % 8 * piece->element_bits % 8 ? tutti_shape_plain(staging->emitter->scratch, piece) : piece;
 }
 
-/* How far apart the pieces lie in the array that they are cut from. */
-static int64_t piece_stride(const staging *staging, const tutti_shape *whole, const tutti_shape *piece) {
-  int64_t strides[TUTTI_MAX_RANK];
-  tutti_shape_strides(whole, strides);
-  return piece->dims[staging->dimension] * strides[staging->dimension];
-}
-
 static tutti_slice pack(const staging *staging, tutti_value whole, const tutti_shape *piece) {
-  tutti_transpose transpose = tutti_transpose_between(piece, whole.shape, piece);
-  tutti_transpose_repeat(&transpose,
-                         (tutti_axis){staging->ranks, piece_stride(staging, whole.shape, piece), piece->elements});
+  const tutti_transpose transpose = tutti_transpose_to_pieces(whole.shape, piece, staging->dimension, staging->ranks);
   return tutti_emit_reordered(staging->emitter, &transpose, whole.slice, staging->ranks * piece->bytes);
 }
 
 static arrival arrive_in_pieces(const staging *staging, const tutti_shape *piece, const tutti_shape *whole) {
-  tutti_transpose transpose = tutti_transpose_between(piece, piece, whole);
-  tutti_transpose_repeat(&transpose,
-                         (tutti_axis){staging->ranks, piece->elements, piece_stride(staging, whole, piece)});
+  const tutti_transpose transpose = tutti_transpose_from_pieces(piece, whole, staging->dimension, staging->ranks);
   return (arrival){{whole, .slice = tutti_emit_buffer(staging->emitter, staging->ranks * piece->bytes)},
                    tutti_arena_copy(staging->emitter->scratch, &transpose, 1, sizeof transpose)};
 }

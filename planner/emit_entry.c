@@ -58,15 +58,15 @@ static void add_outputs(tutti_emitter *emitter, const tutti_module *module, cons
   emitter->plan->outputs = ports;
 }
 
-tutti_error *tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey, tutti_plan *plan) {
+tutti_error *tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey, tutti_draft *draft) {
   TUTTI_TRY(tutti_within(check_size(module), module->file));
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
-  g_auto(tutti_draft) draft = tutti_draft_begin(plan);
+  tutti_plan *plan = draft->plan;
   g_auto(tutti_terms) terms = tutti_terms_begin(module, plan->arena);
-  tutti_emitter emitter = {plan, &draft, survey, &terms, .scratch = scratch};
+  tutti_emitter emitter = {plan, draft, survey, &terms, .scratch = scratch};
   const tutti_value *inputs = add_inputs(&emitter, module->entry);
   add_outputs(&emitter, module, inputs, tutti_walk_finish(tutti_walk_begin(&emitter, module->entry, inputs)));
   plan->graph_count = (int)terms.graphs->len;
   plan->graphs = tutti_arena_copy(plan->arena, terms.graphs->pdata, terms.graphs->len, sizeof(void *));
-  return tutti_within(tutti_draft_finish(&draft), module->file);
+  return NULL;
 }

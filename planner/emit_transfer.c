@@ -25,7 +25,7 @@ const tutti_value *tutti_emit_transfer(tutti_walk *walk, const tutti_instruction
                                  : (tutti_value){0};
   tutti_origin *origin = tutti_arena_new(emitter->scratch, tutti_origin, 1);
   *origin = (tutti_origin){tutti_index_in_plan(emitter->survey, instruction), walk, (int)emitter->draft->thunks->len,
-                           sends, walk->sends};
+                           true, walk->sends};
   if (sends) walk->sends = origin;
   tutti_emit(emitter, sends ? TUTTI_THUNK_SEND : TUTTI_THUNK_RECV, &data.slice, sends, NULL, 0)->transfer =
       origin->transfer;
@@ -49,11 +49,35 @@ void tutti_close_sends(tutti_walk *walk) {
   }
 }
 
+static const tutti_value *receive(const tutti_walk *walk, tutti_origin *origin, const tutti_shape *shape) {
+  tutti_emitter *emitter = walk->emitter;
+  tutti_value *data = tutti_fresh_leaves(emitter, tutti_shape_plain(emitter->scratch, shape));
+  if (emitter->plan->transfers[origin->transfer].bounds)
+    tutti_draft_pin(emitter->draft, data->slice.buffer); /* A receive that is skipped leaves the last one's data. */
+  emit_done_thunk(walk, origin, &data->slice);
+  return data;
+}
+
+/* The first leaf of a receive is its data. */
+const tutti_value *tutti_close_receives(const tutti_walk *walk, const tutti_value *result) {
+  const size_t count = (size_t)walk->computation->root->shape->leaves;
+  tutti_value *leaves = tutti_arena_copy(walk->emitter->scratch, result, count, sizeof *result);
+  for (tutti_value *leaf = leaves; leaf < leaves + count; leaf++) {
+    if (!leaf->origin || leaf->origin->walk != walk || !leaf->origin->is_open) continue;
+    const tutti_transfer *transfer = &walk->emitter->plan->transfers[leaf->origin->transfer];
+    if (transfer->is_send || transfer->bytes != leaf->shape->elements * tutti_type_size(leaf->shape->type)) continue;
+    *leaf = *receive(walk, leaf->origin, leaf->shape);
+    leaf->is_received = true;
+  }
+  return leaves;
+}
+
 const tutti_value *tutti_emit_transfer_done(tutti_walk *walk, const tutti_instruction *done) {
   tutti_emitter *emitter = walk->emitter;
   const tutti_value *start = tutti_operand_leaves(walk, done, 0);
   tutti_origin *origin = done->operands[0]->shape->leaves ? start->origin : NULL;
   const tutti_transfer *transfer = origin ? &emitter->plan->transfers[origin->transfer] : NULL;
+  if (done->shape->leaves == 1 && done->operands[0]->shape->leaves && start->is_received) return start;
   if (!origin && (tutti_is_host_transfer(done) || tutti_is_host_transfer(done->operands[0]))) return start;
   if (!origin || transfer->is_send != (done->opcode[0] == 's') || (!transfer->is_send && done->shape->leaves != 1))
     return tutti_emit_compute(walk, done);
@@ -61,9 +85,5 @@ const tutti_value *tutti_emit_transfer_done(tutti_walk *walk, const tutti_instru
     if (origin->walk == walk && origin->is_open) emit_done_thunk(walk, origin, NULL);
     return start;
   }
-  tutti_value *data = tutti_fresh_leaves(emitter, tutti_shape_plain(emitter->scratch, start->shape));
-  if (transfer->bounds)
-    tutti_draft_pin(emitter->draft, data->slice.buffer); /* A receive that is skipped leaves the last one's data. */
-  emit_done_thunk(walk, origin, &data->slice);
-  return data;
+  return receive(walk, origin, start->shape);
 }

@@ -129,6 +129,7 @@ static const tutti_value *emit_value(tutti_walk *walk, const tutti_instruction *
 
 void tutti_walk_instruction(tutti_walk *walk, const tutti_instruction *instruction) {
   tutti_outcome *own = &walk->outcomes[instruction->index];
+  const int first_thunk = (int)walk->emitter->draft->thunks->len;
   walk->emitter->name = instruction->name;
   if (own->in_flight) /* The start of an asynchronous computation has begun it. */
     *own = (tutti_outcome){.leaves = tutti_emit_done(walk->emitter, own->in_flight)};
@@ -138,6 +139,10 @@ void tutti_walk_instruction(tutti_walk *walk, const tutti_instruction *instructi
     *own = walk->outcomes[instruction->operands[0]->index];
   else
     own->leaves = emit_value(walk, instruction);
+  own->first_thunk = first_thunk;
+  own->end_thunk = (int)walk->emitter->draft->thunks->len;
+  if (instruction->predecessor_count || strcmp(instruction->opcode, "opt-barrier") == 0)
+    tutti_emit_fence(walk, instruction);
 }
 
 tutti_walk *tutti_walk_begin(tutti_emitter *emitter, const tutti_computation *computation,

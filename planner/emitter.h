@@ -10,8 +10,9 @@
 #include "planner/survey.h"
 #include "planner/terms.h"
 
-/* Fills the plan's thunks, graphs, allocations and ports. Its collectives must be chosen. */
-TUTTI_MUST_USE tutti_error *tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey, tutti_plan *plan);
+/* Fills an empty draft, and its plan's graphs and ports. The plan's collectives must be chosen. */
+TUTTI_MUST_USE tutti_error *tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey,
+                                              tutti_draft *draft);
 
 /* The rest is shared by the files of this pass. */
 
@@ -20,7 +21,7 @@ typedef struct tutti_origin {
   int transfer;
   const void *walk; /* Only there is `thunk` sure to be the one that a done finishes. */
   int thunk;
-  bool is_open; /* A send that has had no done. */
+  bool is_open; /* It has had no done. */
   struct tutti_origin *next;
 } tutti_origin;
 
@@ -29,6 +30,7 @@ typedef struct tutti_value {
   tutti_slice slice;
   tutti_origin *origin;            /* If it is part of a transfer under way, which has no memory. */
   const struct tutti_value *sizes; /* If it is a dynamic array: one for each dimension. */
+  bool is_received;                /* By an async-done, which leaves nothing for a recv-done to do. */
 } tutti_value;
 
 typedef struct tutti_emitter {

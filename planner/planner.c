@@ -4,6 +4,7 @@
 #include "planner/choose.h"
 #include "planner/emitter.h"
 #include "planner/notes.h"
+#include "planner/optimize/optimize.h"
 #include "planner/price.h"
 #include "planner/warnings.h"
 
@@ -19,12 +20,31 @@ static tutti_error *adopt_devices(tutti_plan *plan, const tutti_module *module, 
   return NULL;
 }
 
+static tutti_error *check_options(const tutti_plan_options *options) {
+  TUTTI_TRY(tutti_wishes_check(options->library, options->algorithm, options->protocol));
+  for (int i = 0; i < options->forced_count; i++)
+    TUTTI_TRY(tutti_wishes_check(options->library, options->forced[i].algorithm, options->protocol));
+  if (options->memory_limit >= 0) return NULL;
+  return tutti_invalid("expected a memory limit of 0 or more bytes, found %" PRId64, options->memory_limit);
+}
+
+/* `*plan` is the draft's, and may be replaced. */
+static tutti_error *finish(tutti_draft *draft, const tutti_plan_options *options, tutti_plan **plan) {
+  if (!options->optimize) {
+    TUTTI_TRY(tutti_draft_finish(draft, TUTTI_ANY_PEAK));
+    return tutti_price_step(*plan, options->topology);
+  }
+  tutti_plan *better;
+  TUTTI_TRY(tutti_optimize(draft, options, &better));
+  tutti_plan_free(*plan);
+  *plan = better;
+  return NULL;
+}
+
 tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_options *options, tutti_plan **out_plan) {
   *out_plan = NULL;
   tutti_plan_options complete = options ? *options : (tutti_plan_options){0};
-  TUTTI_TRY(tutti_wishes_check(complete.library, complete.algorithm, complete.protocol));
-  for (int i = 0; i < complete.forced_count; i++)
-    TUTTI_TRY(tutti_wishes_check(complete.library, complete.forced[i].algorithm, complete.protocol));
+  TUTTI_TRY(check_options(&complete));
   g_autoptr(tutti_plan) plan = tutti_plan_create_empty();
   g_autoptr(tutti_topology) assumed = NULL;
   if (!complete.topology) {
@@ -44,10 +64,11 @@ tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_opti
   g_auto(tutti_survey) survey = {0};
   TUTTI_TRY(tutti_survey_module(module, &complete, &survey));
   TUTTI_TRY(tutti_choose_collectives(module, &complete, &survey, plan));
-  TUTTI_TRY(tutti_emit_thunks(module, &survey, plan));
-  TUTTI_TRY(tutti_within(tutti_price_step(plan, complete.topology), module->file));
-  tutti_write_notes(plan, module, &survey, assumed != NULL, &complete);
+  g_auto(tutti_draft) draft = tutti_draft_begin(plan);
+  TUTTI_TRY(tutti_emit_thunks(module, &survey, &draft));
   plan->warning = tutti_warn_of_module(plan, module);
+  TUTTI_TRY(tutti_within(finish(&draft, &complete, &plan), module->file));
+  tutti_write_notes(plan, module, &survey, assumed != NULL, &complete);
   *out_plan = g_steal_pointer(&plan);
   return NULL;
 }

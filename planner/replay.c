@@ -209,11 +209,8 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
   *out_plan = NULL;
   if (!options->topology || !(options->scale > 0 && options->scale <= 1) || options->most_trips < 0)
     return tutti_invalid("expected a topology, a scale above 0 and at most 1, and no negative count of trips");
-  g_autoptr(tutti_plan) plan = tutti_plan_create_empty();
-  tutti_arena *arena = plan->arena;
-  *plan = *source;
-  plan->arena = arena;
-  tutti_arena_retain(arena, source->arena);
+  g_autoptr(tutti_plan) plan = tutti_plan_derive(source);
+  plan->optimization = NULL;
   g_auto(tutti_draft) draft = tutti_draft_begin(plan);
   g_autoptr(tutti_evaluator) evaluator = tutti_evaluator_create();
   g_autoptr(GHashTable) real_channels = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -229,7 +226,7 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
   adopt_buffers(&replayer);
   for (int i = 0; i < source->thunk_count; new_index[++i] = (int)draft.thunks->len) add_thunk(&replayer, i);
   tutti_draft_renumber(&draft, new_index);
-  TUTTI_TRY(tutti_draft_finish(&draft));
+  TUTTI_TRY(tutti_draft_finish(&draft, TUTTI_ANY_PEAK));
   price_again(plan, options->topology);
   write_notes(&replayer);
   TUTTI_TRY(tutti_plan_check(plan));

@@ -10,6 +10,7 @@ typedef struct tutti_outcome {
   const tutti_value *leaves;
   const tutti_in_flight *in_flight; /* Instead, for a collective between its start and its done. */
   tutti_walk *suspended;            /* Or for an asynchronous computation. */
+  int first_thunk, end_thunk;
 } tutti_outcome;
 
 struct tutti_walk {
@@ -46,6 +47,10 @@ tutti_instruction_emitter tutti_emit_compute, tutti_emit_custom_call, tutti_emit
 tutti_instruction_emitter tutti_emit_transfer, tutti_emit_transfer_done;
 /* Waits for the sends that had no done in this computation. */
 void tutti_close_sends(tutti_walk *walk);
+/* Waits for the receives that an asynchronous computation returns unfinished. Gives its result with their data. */
+const tutti_value *tutti_close_receives(const tutti_walk *walk, const tutti_value *result);
+/* emit_fence.c: for an instruction that has been walked. */
+void tutti_emit_fence(const tutti_walk *walk, const tutti_instruction *instruction);
 /* emit_async.c */
 tutti_instruction_emitter tutti_emit_collective, tutti_emit_async_done, tutti_emit_group_call;
 tutti_outcome tutti_emit_async_start(tutti_walk *walk, const tutti_instruction *start);

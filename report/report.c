@@ -47,7 +47,7 @@ static void put_headline(const tutti_page *page) {
   tutti_put(page, "<div>Communication<b>%s</b>%s inside nodes, %s between them</div>",
             tutti_time_label(step->communication_us).text, tutti_amount_label(step->bytes_inside).text,
             tutti_amount_label(step->bytes_between).text);
-  tutti_put(page, "<div>Exposed communication<b>%s</b>%.0f%% of the step, in the program's own order</div>",
+  tutti_put(page, "<div>Exposed communication<b>%s</b>%.0f%% of the step, in the plan's order</div>",
             tutti_time_label(step->exposed_us).text, tutti_percent(step->exposed_us, step->time_us));
   tutti_put(page, "<div>Peak memory<b>%s%s</b>%s", plan->is_scheduled ? "" : "≤ ", tutti_bytes_label(peak).text,
             plan->is_scheduled ? "" : "an upper bound, ");

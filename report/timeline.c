@@ -186,8 +186,7 @@ static bool put_trips(const tutti_page *page) {
 void tutti_put_timelines(const tutti_page *page) {
   const double step_us = page->plan->step.time_us;
   g_autoptr(GArray) periods = tutti_timeline(page->plan, page->simulation, -1, MOST_PERIODS, &(int64_t){0});
-  tutti_put(page,
-            "<section><h2>Timeline</h2><p>One device, in the program's own order. Point at a span for its name.</p>");
+  tutti_put(page, "<section><h2>Timeline</h2><p>One device, in the plan's order. Point at a span for its name.</p>");
   for (int colour = 0; colour < COLOURS; colour++)
     tutti_put(page, "<span class=\"key %s\">%s</span> ", colours[colour].name, colours[colour].meaning);
   tutti_put(page, "<h3>The whole step: %s</h3>", tutti_time_label(step_us).text);

@@ -12,7 +12,7 @@ typedef struct tutti_packed_place {
 } tutti_packed_place;
 
 typedef struct tutti_packing {
-  int64_t output_offset;       /* Where the packed outputs begin. The inputs come first. */
+  int64_t output_offset;            /* Where the packed outputs begin. The inputs come first. */
   const tutti_packed_place *places; /* In the order of tutti_thunk_slice(). */
 } tutti_packing;
 

@@ -14,7 +14,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "eval": {"base", "thunks"},
     "hlo_json": {"base"},
     "cost_model": {"base", "thunks"},
-    "planner": {"base", "thunks", "eval", "hlo_json", "cost_model"},
+    "planner": {"base", "thunks", "eval", "hlo_json", "cost_model", "check"},
     "check": {"base", "thunks", "eval"},
     "report": {"base", "thunks", "cost_model"},
     "kernels": {"base", "thunks"},

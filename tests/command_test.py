@@ -37,9 +37,10 @@ class CommandTest(unittest.TestCase):
         done = subprocess.run([os.environ["TUTTI"], *shlex.split(line)], cwd=self.folder, input=stdin,
                               capture_output=True, timeout=300)
         self.assertEqual(done.returncode, status, done.stderr.decode())
+        self.complaints = done.stderr.decode()
         if status:
             self.assertEqual(done.stdout, b"")
-        return (done.stderr if status else done.stdout).decode()
+        return self.complaints if status else done.stdout.decode()
 
     def as_json(self, line):
         return json.loads(self.tutti(line + " --format json"))
@@ -269,6 +270,8 @@ class CommandTest(unittest.TestCase):
         text = self.tutti(line + " -o plan.json")
         self.assertIn("ring is not reproducible, so 2 reductions fell back: shard to one-shot", text)
         self.assertIn("tree is not reproducible, so 1 reduction fell back: summed to", text)
+        self.tutti(line.replace("plan", "run"))
+        self.assertIn("warning: ring is not reproducible", self.complaints)
         plan = self.as_json("plan plan.json")
         self.assertEqual((plan["reproducible"], plan["collectives"][2]["algorithm"]), (True, "ring"))
         plan["collectives"][1]["algorithm"] = "ring"

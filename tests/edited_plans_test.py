@@ -14,6 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 from random_hangs_test import write_program
+from random_optimize_test import DEVICES, Writer
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 SECTIONS = ["thunks"] * 6 + ["collectives", "transfers", "allocations", "group_sets", "inputs", "outputs", "graphs"]
@@ -32,8 +33,12 @@ def tutti(*arguments):
 def saved_plans(scratch):
     for seed in range(12):
         write_program(seed, scratch / f"random{seed}.json")
-    for program in [*sorted(scratch.glob("random*")), *sorted(EXAMPLES.glob("*.json")), *sorted(EXAMPLES.glob("*.hlo"))]:
-        planned = tutti("plan", program, "--topology", "host", "--format", "json")
+    for seed in range(6):
+        program = {"replicas": DEVICES, "instructions": Writer(random.Random(seed)).instructions}
+        (scratch / f"optimized{seed}.json").write_text(json.dumps(program))
+    for program in sorted(scratch.glob("*.json")) + sorted(EXAMPLES.glob("*.json")):
+        planned = tutti("plan", program, "--topology", "host", "--format", "json",
+                        *["--optimize"] * program.name.startswith("optimized"))
         if planned.returncode == 0 and not planned.stderr.startswith("error"):
             plan = json.loads(planned.stdout)
             if sum(each["bytes"] for each in plan["allocations"]) < 64 * SMALL:

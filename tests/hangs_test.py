@@ -25,7 +25,8 @@ def exchange(order, route, sent="x", shape="u32[]"):
     """`order` has r and s for the receive and the send, and capitals for their dones."""
     attributes = f"frontend_attributes={{_xla_send_recv_source_target_pairs={route}}}\n"
     steps = {"r": f"take = ({shape}, u32[], token[]) recv(begin), {attributes}",
-             "R": f"take.done = ({shape}, token[]) recv-done(take)  got = {shape} get-tuple-element(take.done), index=0\n",
+             "R": f"take.done = ({shape}, token[]) recv-done(take)\n"
+                  f"got = {shape} get-tuple-element(take.done), index=0\n",
              "s": f"give = (u32[], u32[], token[]) send({sent}, begin), {attributes}",
              "S": "give.done = token[] send-done(give)\n"}
     return "begin = token[] after-all()\n" + "".join(steps[step] for step in order)
@@ -49,8 +50,8 @@ def loop(steering, body, step="one"):
     callees = (f"more {{ {state} ROOT go = pred[] compare(i, x), direction=LT }}\n"
                f"step {{ {state} zero = u32[] constant(0)  one = u32[] constant(1)  next = add(i, {step})\n"
                f"{body} ROOT new = tuple(next, x) }}\n")
-    return program(f"{steering}\n first = tuple(zero, s)  loop = (u32[], u32[]) while(first), condition=more, body=step\n",
-                   callees)
+    return program(f"{steering}\n first = tuple(zero, s)\n"
+                   "loop = (u32[], u32[]) while(first), condition=more, body=step\n", callees)
 
 
 class HangsTest(unittest.TestCase):
@@ -178,7 +179,8 @@ class HangsTest(unittest.TestCase):
         self.assertIn("cannot hang", self.tutti("check", "saved").stdout)
         sharded = declared.replace("parameter_replication={true}", "sharding={replicated}")
         self.assert_finds(sharded, "warning", "depends-on-data", "total")
-        across_partitions = sharded.replace("m, is", "m, num_partitions=4, is").replace("_apply=sum", "_apply=sum, channel_id=1")
+        across_partitions = sharded.replace("m, is", "m, num_partitions=4, is")
+        across_partitions = across_partitions.replace("_apply=sum", "_apply=sum, channel_id=1")
         self.assert_clean(across_partitions, replicas=1)
         self.assert_finds(across_partitions.replace("{replicated}", "{manual}"), "warning", "depends-on-data", "total",
                           replicas=1)
@@ -187,11 +189,26 @@ class HangsTest(unittest.TestCase):
         many = "n = u32[] constant(2000000000)\n"
         self.assert_clean(loop(many + "s = copy(n)", exchange("rsRS", pairs(4, True))))
         self.assert_finds(loop(many + "s = copy(n)", exchange("rRsS", pairs(4, True))), "error", "wait-cycle", "take")
-        self.assert_finds(loop(many + "s = add(n, id)", reduce()), "warning", "long-loop", "total")
-        self.assert_finds(loop("n = u32[] constant(5000)  s = add(n, id)", reduce()), "error", "unequal-counts", "total",
-                          "5000 times, not 5001 times")
+        self.assert_finds(loop(many + "s = add(n, id)", reduce()), "warning", "long-loop", "total", "count loop=")
+        self.assert_finds(loop(many + "all = multiply(n, id)  s = minimum(all, n)", reduce()), "error", "partial-group",
+                          "total", "for device 0, which never gets there")
+        self.assert_finds(loop("n = u32[] constant(5000)  s = add(n, id)", reduce()), "error", "unequal-counts",
+                          "total", "5000 times, not 5001 times")
         self.assert_finds(loop("s = add(one, one)", reduce(), step="zero").replace("tuple(next, x)", "tuple(i, x)"),
                           "warning", "endless-loop", "loop")
+
+    def test_the_outputs_of_a_fusion_are_followed_apart(self):
+        body = "both { a = u32[] parameter(0)  b = u32[] parameter(1)  c = negate(a)  d = not(b)  t = tuple(c, d) }\n"
+        steering = "f = (u32[], u32[]) fusion(OPERANDS), kind=kLoop, calls=both\n s = get-tuple-element(f), index=0"
+        text = branch(steering, reduce()).replace("yes {", body + "yes {")
+        self.assert_clean(text.replace("OPERANDS", "zero, x"))
+        self.assert_finds(text.replace("OPERANDS", "id, x"), "error", "partial-group", "total")
+        self.assert_finds(text.replace("OPERANDS", "x, zero"), "warning", "depends-on-data", "total")
+
+    def test_what_cannot_be_followed_is_said(self):
+        text = program("t = token[] after-all()  r = (u32[], u32[], token[]) recv(t), channel_id=1\n")
+        result = self.assert_clean(text)
+        self.assertIn("r, whose communication tutti cannot follow", result["assumption"])
 
     def test_several_programs(self):
         first = program(reduce("a") + reduce("b", ROWS))
@@ -201,8 +218,14 @@ class HangsTest(unittest.TestCase):
         self.assert_finds([first, program(reduce("a"))], "error", "different-programs", "b", "second, there is none")
         self.assert_finds([loop(f"s = u32[] constant({trips})", reduce()) for trips in (3, 4)], "error",
                           "different-programs", "total", "runs 3 times", "runs 4 times")
-        self.assert_finds([branch(steering, reduce(groups=COLUMNS)) for steering in ("s = and(id, one)", "s = copy(zero)")],
-                          "error", "different-programs", "total", "device 1 is steered away")
+        self.assert_finds([branch(each, reduce(groups=COLUMNS)) for each in ("s = and(id, one)", "s = copy(zero)")],
+                          "error", "different-programs", "total", "device 1 does not go on to")
+        self.assert_finds([program(exchange(order, pairs(4, True))) for order in ("rsRS", "rRsS")], "error",
+                          "wait-cycle", "take", "in host1, device 0 waits")
+        agreed = reduce("all") + "s = and(all, MASK)"
+        hosts = [branch(agreed.replace("MASK", mask), reduce()) for mask in ("one", "one", "all")]
+        self.assertEqual(self.check(hosts[:2], 0)["findings"], [])
+        self.assert_finds(hosts, "warning", "different-predicates", "total", "host0 and host2 may part")
 
 
 if __name__ == "__main__":

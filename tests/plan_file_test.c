@@ -36,16 +36,24 @@ static const struct edit { const char *path, *before, *after, *message; } edits[
     {"/edit/algorithm", "`ring`", "`tree`", "reduce-scatter cannot run by algorithm tree"},
     {"/edit/reducer", "`sum`", "`none`", "expected a reducer"},
     {"/edit/axes", "[2, 1, 2]", "[2, 2, 2]", "the axes reach beyond the slices"},
-    {"/edit/conversion", "`f16[9]`", "`f64[9]`", "a slice of the right size for each array"},
+    {"/edit/conversion", "`f16[9]`", "`f64[9]`", "an aligned slice of the right size for each array"},
     {"/edit/constant", "`AQID`", "`AQ==`", "as many bytes as the one output has"},
     {"/edit/done", "`start`: 5", "`start`: 3", "thunk 3 is not a start that is still running"},
     {"/edit/no-done", "`done`, `name`: `x`", "`compute`, `opcode`: ``, `shape`: `()`, `operands`: [], `name`: `x`", "x: the start has no done"},
 };
 /* clang-format on */
 
-static void test_edit(gconstpointer data) {
-  const struct edit *edit = data;
-  g_autofree char *saved = saved_plan();
+/* clang-format off */
+static const struct edit races[] = {
+    {"/race/read-write", "`outputs`: [[4, 0", "`outputs`: [[0, 0", "thunks[1]: n: it writes bytes 0 to 15 of allocation 0 while thunk 0, s, is still reading there"},
+    {"/race/write-write", "`outputs`: [[4, 0", "`outputs`: [[3, 0", "while thunk 0, s, is still writing there"},
+    {"/race/write-read", "`inputs`: [[1, 0", "`inputs`: [[3, 0", "n: it reads bytes 0 to 15 of allocation 3 while thunk 0"},
+    {"/race/own-input", "`outputs`: [[5, 0", "`outputs`: [[1, 0", "a: it cannot write over its own input 0"},
+    {"/race/misaligned", "`inputs`: [[0, 0", "`inputs`: [[2, 2", "aligned"},
+};
+/* clang-format on */
+
+static void assert_refused(const char *saved, const struct edit *edit) {
   g_autofree char *before = g_strdelimit(g_strdup(edit->before), "`", '"'),
                   *after = g_strdelimit(g_strdup(edit->after), "`", '"');
   g_autoptr(GString) text = g_string_new(saved);
@@ -56,9 +64,26 @@ static void test_edit(gconstpointer data) {
   g_assert_null(plan);
 }
 
+static void test_edit(gconstpointer edit) {
+  g_autofree char *saved = saved_plan();
+  assert_refused(saved, edit);
+}
+
+static void test_race(gconstpointer edit) {
+  g_autoptr(tutti_plan) plan =
+      plan_program(REDUCERS
+                   "e { p = f32[4] parameter(0)  q = f32[4] parameter(1)  w = f32[8] parameter(2)\n"
+                   "s = all-reduce-start(p), to_apply=add\n n = negate(q)  d = all-reduce-done(s)\n"
+                   "a = all-reduce(q), to_apply=add\n r = tuple(d, n, a) }",
+                   2, 1, &(tutti_plan_options){.algorithm = TUTTI_ONE_SHOT});
+  g_autofree char *saved = tutti_plan_to_json(plan);
+  assert_refused(saved, edit);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/round-trip", test_round_trip);
   ADD_CASES(edits, test_edit);
+  ADD_CASES(races, test_race);
   return g_test_run();
 }

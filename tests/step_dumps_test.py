@@ -13,8 +13,8 @@ def tutti(command, pattern, *options):
                           capture_output=True, encoding="utf-8", timeout=300).stdout
 
 
-def plan(pattern):
-    return json.loads(tutti("plan", pattern, "--format", "json"))
+def plan(pattern, *options):
+    return json.loads(tutti("plan", pattern, "--format", "json", *options))
 
 
 def follow(saved, first, end, free_at, ends):
@@ -39,7 +39,7 @@ def follow(saved, first, end, free_at, ends):
 
 class StepDumpsTest(unittest.TestCase):
     def test_the_simulation_equals_following_every_trip(self):
-        for saved in (plan("gpu_gfx950*"), plan("tpu*scheduled*")):
+        for saved in (plan("gpu_gfx950*"), plan("tpu*scheduled*"), plan("*405b_fp8*", "--optimize")):
             self.assertAlmostEqual(follow(saved, 0, len(saved["thunks"]), {"compute": 0}, {}), saved["step_time_us"], 3)
 
     def test_library_calls_have_their_flops(self):
@@ -65,6 +65,14 @@ class StepDumpsTest(unittest.TestCase):
         self.assertIn("MoveToHost", " ".join(plan("*offloading*")["notes"]))
         self.assertIn("TPU, which no preset fits", plan("tpu*scheduled*")["warning"])
         self.assertIn("Trainium, which no preset fits", plan("*trainium*")["warning"])
+
+    def test_optimizing_scatters_and_halves_what_is_exposed(self):
+        for pattern, pairs in (("gpu_llama31_8b*", 226), ("gpu_mixtral*", 162)):
+            plain, better = plan(pattern), plan(pattern, "--optimize")
+            self.assertEqual(sum(len(each.get("members", "1")) for each in better["collectives"]
+                                 if each["op"] == "reduce-scatter"), pairs)
+            self.assertLess(better["step"]["exposed_us"], plain["step"]["exposed_us"] / 2)
+            self.assertLessEqual(better["peak_bytes"], plain["peak_bytes"])
 
     def test_reports_stay_small(self):
         for pattern in ("*405b_bf16*", "gpu_gfx950*", "gpu_mixtral*"):

@@ -18,10 +18,16 @@ static bool talk_alike(const tutti_plan *a, const tutti_plan *b) {
   return true;
 }
 
+/* The optimizer may leave each topology with other collectives. */
+static bool are_optimized_alike(const tutti_plan *a, const tutti_plan *b) {
+  return (a->optimization || b->optimization) && strcmp(a->name, b->name) == 0 &&
+         tutti_grid_size(a->grid) == tutti_grid_size(b->grid);
+}
+
 static tutti_error *check_comparable(const tutti_labelled_plan *plans, int count) {
   if (count < 1) return tutti_invalid("expected plans to compare, found none");
   for (int i = 1; i < count; i++)
-    if (!talk_alike(plans->plan, plans[i].plan))
+    if (!talk_alike(plans->plan, plans[i].plan) && !are_optimized_alike(plans->plan, plans[i].plan))
       return tutti_invalid("expected plans of one module, but %s and %s have different collectives", plans->label,
                            plans[i].label);
   return NULL;
@@ -94,6 +100,11 @@ static void append_figures(GString *text, const tutti_labelled_plan *plans, int 
 
 /* Rows are folded and ranked as the first plan has them. */
 static void append_collectives(GString *text, const tutti_labelled_plan *plans, int count) {
+  for (int i = 1; i < count; i++) {
+    if (talk_alike(plans->plan, plans[i].plan)) continue;
+    g_string_append(text, "\nOnce optimized, their collectives differ; --format json lists those of each.\n");
+    return;
+  }
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
   for (int i = 0; i < count; i++) g_ptr_array_add(lists, rows_of(plans[i].plan, arena));

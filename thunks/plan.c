@@ -35,6 +35,14 @@ tutti_plan *tutti_plan_create_empty(void) {
   return plan;
 }
 
+tutti_plan *tutti_plan_derive(const tutti_plan *source) {
+  tutti_arena *arena = tutti_arena_create();
+  tutti_plan *plan = tutti_arena_copy(arena, source, 1, sizeof *source);
+  plan->arena = arena;
+  tutti_arena_retain(arena, source->arena);
+  return plan;
+}
+
 void tutti_plan_free(tutti_plan *plan) {
   if (plan) tutti_arena_free(plan->arena);
 }

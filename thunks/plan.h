@@ -6,6 +6,7 @@
 #include "thunks/clique_key.h"
 #include "thunks/term.h"
 #include "thunks/transpose.h"
+#include "tutti/optimize.h"
 #include "tutti/step_time.h"
 
 #define TUTTI_PLAN_FORMAT "tutti-plan"
@@ -32,7 +33,6 @@ static inline int64_t tutti_slices_bytes(const tutti_slice *slices, int count) {
   int64_t bytes = 0;
   for (int i = 0; i < count; i++) bytes += slices[i].size;
   return bytes;
-
 }
 
 /* A leaf of the entry's parameters or result. It fills an allocation, which only an aliased pair shares. */
@@ -70,7 +70,10 @@ typedef struct tutti_collective {
   double time_us;
   tutti_whence whence;
   tutti_reach reach;
-  bool is_packed; /* Its operands, all of one type, are copied side by side and travel as one. */
+  bool is_packed;         /* Its operands, all of one type, are copied side by side and travel as one. */
+  bool has_own_algorithm; /* By name or by a mark, so the optimizer must keep it. The plan file leaves this out. */
+  int member_count;
+  const char *const *members; /* The names of the program's collectives that it combines. */
 } tutti_collective;
 
 static inline tutti_algorithm tutti_algorithm_to_run(const tutti_collective *collective) {
@@ -221,10 +224,12 @@ struct tutti_plan {
   const char *topology;  /* The name of what it was priced for. */
   int devices_per_node;
   tutti_library library;
-  int64_t memory_bytes; /* Of one device of that topology; 0 if unknown. */
-  bool is_scheduled;    /* The order of the thunks is final. */
-  bool is_reproducible; /* Every reduction has an algorithm that is. */
-  tutti_step_time step; /* What tutti_simulate() makes of the rest. */
+  int64_t memory_bytes;                   /* Of one device of that topology; 0 if unknown. */
+  bool is_scheduled;                      /* The order of the thunks is final. */
+  bool is_reproducible;                   /* Every reduction has an algorithm that is. */
+  tutti_step_time step;                   /* What tutti_simulate() makes of the rest. */
+  const tutti_optimization *optimization; /* NULL unless the passes were run. */
+  const tutti_saving *savings;            /* One for each of those. */
   int note_count, group_set_count, collective_count, allocation_count, input_count, output_count, thunk_count;
   int transfer_count, graph_count, buffer_count;
   const char *warning;      /* That the plan is probably not what was wanted, or NULL. */
@@ -239,6 +244,8 @@ struct tutti_plan {
 };
 
 tutti_plan *tutti_plan_create_empty(void);
+/* A plan that shares all the parts of `source`, until they are replaced. It may outlive that. */
+tutti_plan *tutti_plan_derive(const tutti_plan *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_plan, tutti_plan_free)
 
 static inline int tutti_plan_global_id(const tutti_plan *plan, int device) {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "thunks/savings.h"
 #include "thunks/step_file.h"
 #include "thunks/term_file.h"
 
@@ -34,7 +35,7 @@ static tutti_error *read_triple(tutti_node node, int64_t *values) {
   return count == 3 ? NULL : tutti_node_expected(node, "three numbers");
 }
 
-static tutti_error *read_note(tutti_plan *plan, tutti_node node, void *item) {
+static tutti_error *read_text(tutti_plan *plan, tutti_node node, void *item) {
   return tutti_node_text(node, plan->arena, item);
 }
 
@@ -155,6 +156,9 @@ static tutti_error *read_collective(tutti_plan *plan, tutti_node node, void *ite
   TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "bytes"), 0, INT64_MAX, &collective->bytes));
   if (tutti_node_key(&node, "packed").json)
     TUTTI_TRY(tutti_node_bool(tutti_node_key(&node, "packed"), &collective->is_packed));
+  if (tutti_node_key(&node, "members").json)
+    TUTTI_TRY(read_list(plan, tutti_node_key(&node, "members"), sizeof(char *), read_text, &collective->members,
+                        &collective->member_count));
   TUTTI_TRY(read_count(tutti_node_key(&node, "executions"), &collective->executions));
   TUTTI_TRY(read_whence(plan, &node, &collective->whence));
   TUTTI_TRY(tutti_reach_read(node, &collective->reach));
@@ -296,7 +300,7 @@ static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
     void *items;
     int *count;
   } lists[] = {
-      {"notes", sizeof(char *), read_note, &plan->notes, &plan->note_count},
+      {"notes", sizeof(char *), read_text, &plan->notes, &plan->note_count},
       {"group_sets", sizeof(void *), read_group_set, &plan->group_sets, &plan->group_set_count},
       {"collectives", sizeof(tutti_collective), read_collective, &plan->collectives, &plan->collective_count},
       {"transfers", sizeof(tutti_transfer), read_transfer, &plan->transfers, &plan->transfer_count},
@@ -315,6 +319,7 @@ static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
     TUTTI_TRY(tutti_node_bool(tutti_node_key(root, "reproducible"), &plan->is_reproducible));
   if (tutti_node_key(root, "warning").json)
     TUTTI_TRY(tutti_node_text(tutti_node_key(root, "warning"), plan->arena, &plan->warning));
+  TUTTI_TRY(tutti_savings_read(tutti_node_key(root, "optimization"), plan));
   for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
     TUTTI_TRY(read_list(plan, tutti_node_key(root, lists[i].key), lists[i].item_size, lists[i].read, lists[i].items,
                         lists[i].count));

@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "base/table.h"
 #include "thunks/plan_rows.h"
+#include "thunks/savings.h"
 #include "thunks/step_text.h"
 
 enum { OP_NAME_WIDTH = 56, LONGEST_WHOLE = 24, SUMMARY_ROWS = 15 };
@@ -125,6 +126,7 @@ static char *to_text(const tutti_plan *plan, bool may_summarise) {
                            tutti_time_label(all.total_us).text);
   }
   tutti_append_step(g_string_append_c(text, '\n'), plan, &simulation);
+  if (plan->optimization) tutti_append_savings(g_string_append_c(text, '\n'), plan);
   return g_string_free(text, FALSE);
 }
 

@@ -1,5 +1,6 @@
 /* The plan file. Each item of a list has a line to itself, so that two plans diff well. */
 #include "base/json.h"
+#include "thunks/savings.h"
 #include "thunks/step_file.h"
 #include "thunks/term_file.h"
 
@@ -108,6 +109,9 @@ static json_t *collective_json(const tutti_plan *plan, int index) {
         json, json_pack("{sfsfsb}", "prescale", scale->before, "postscale", scale->after, "mean", scale->is_mean));
   json_object_set_new(json, "bytes", json_integer(collective->bytes));
   if (collective->is_packed) json_object_set_new(json, "packed", json_true());
+  if (collective->member_count) json_object_set_new(json, "members", json_array());
+  for (int i = 0; i < collective->member_count; i++)
+    json_array_append_new(json_object_get(json, "members"), tutti_json_text(collective->members[i]));
   json_object_set_new(json, "executions", count_json(collective->executions));
   json_object_set_new(json, "algorithm", json_string(tutti_algorithm_name(collective->algorithm)));
   json_object_set_new(json, "executable", json_boolean(tutti_algorithm_is_executable(collective->algorithm)));
@@ -172,6 +176,7 @@ char *tutti_plan_to_json(const tutti_plan *plan) {
   append_field(text, "step", tutti_step_to_json(&plan->step));
   append_field(text, "peak_bytes", json_integer(tutti_plan_device_bytes(plan)));
   append_field(text, "memory_bytes", json_integer(plan->memory_bytes));
+  if (plan->optimization) append_field(text, "optimization", tutti_savings_to_json(plan));
   if (plan->warning) append_field(text, "warning", tutti_json_text(plan->warning));
   append_list(text, "notes", plan, plan->note_count, note_json);
   append_list(text, "group_sets", plan, plan->group_set_count, group_set_json);

@@ -14,12 +14,12 @@ char *tutti_step_range_text(const tutti_step_time *step) {
   return g_strdup_printf("%s to %s", least.text, most.text);
 }
 
-static void append_time(GString *text, const tutti_step_time *step) {
+static void append_time(GString *text, const tutti_step_time *step, bool is_optimized) {
   g_autofree char *range = tutti_step_range_text(step);
   g_string_append_printf(text, "step time      %s", range);
   if (!step->is_scheduled && strstr(range, " to "))
-    g_string_append_printf(text, ", from fully overlapped to serial; %s in the module's own order",
-                           tutti_time_label(step->time_us).text);
+    g_string_append_printf(text, ", from fully overlapped to serial; %s in the %s order",
+                           tutti_time_label(step->time_us).text, is_optimized ? "optimized" : "module's own");
   if (step->unpriced_thunks)
     g_string_append_printf(text, "; more with %d unpriced thunk%s", step->unpriced_thunks,
                            tutti_plural(step->unpriced_thunks));
@@ -63,7 +63,7 @@ static void append_memory(GString *text, const tutti_plan *plan) {
 
 void tutti_append_step(GString *text, const tutti_plan *plan, const tutti_simulation *simulation) {
   const tutti_step_time *step = &plan->step;
-  append_time(text, step);
+  append_time(text, step, plan->optimization != NULL);
   if (step->compute_us > 0) append_compute(text, step);
   if (step->communication_us > 0)
     tutti_append_line(text, "communication  %s, of which %s is exposed; %s inside nodes and %s between them",

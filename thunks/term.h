@@ -33,4 +33,10 @@ static inline const tutti_span *tutti_term_attribute(const tutti_term *term, con
   return tutti_attribute_find(term->attributes, term->attribute_count, name);
 }
 
+/* Whether equal operands give equal results, and nothing else comes of it. Its callees are not looked at. */
+bool tutti_term_only_computes(const tutti_term *term);
+/* Equal for terms that compute the same, whatever they are called. `of_graphs` remembers, by index, and begins as
+ * zeros. */
+uint64_t tutti_term_digest(const tutti_term *term, uint64_t *of_graphs);
+
 #endif

@@ -47,6 +47,27 @@ void tutti_transpose_repeat(tutti_transpose *transpose, tutti_axis axis) {
   simplify(transpose);
 }
 
+/* How far apart the pieces lie in the array that they are cut from. */
+static int64_t piece_stride(const tutti_shape *whole, const tutti_shape *piece, int dimension) {
+  int64_t strides[TUTTI_MAX_RANK];
+  tutti_shape_strides(whole, strides);
+  return piece->dims[dimension] * strides[dimension];
+}
+
+tutti_transpose tutti_transpose_to_pieces(const tutti_shape *whole, const tutti_shape *piece, int dimension,
+                                          int count) {
+  tutti_transpose transpose = tutti_transpose_between(piece, whole, piece);
+  tutti_transpose_repeat(&transpose, (tutti_axis){count, piece_stride(whole, piece, dimension), piece->elements});
+  return transpose;
+}
+
+tutti_transpose tutti_transpose_from_pieces(const tutti_shape *piece, const tutti_shape *whole, int dimension,
+                                            int count) {
+  tutti_transpose transpose = tutti_transpose_between(piece, piece, whole);
+  tutti_transpose_repeat(&transpose, (tutti_axis){count, piece->elements, piece_stride(whole, piece, dimension)});
+  return transpose;
+}
+
 bool tutti_transpose_is_identity(const tutti_transpose *transpose) {
   const tutti_axis *first = transpose->axes;
   if (transpose->axis_count == 1 && first->size == 0) return true;

@@ -19,6 +19,11 @@ typedef struct tutti_transpose {
 tutti_transpose tutti_transpose_between(const tutti_shape *dims_of, const tutti_shape *from, const tutti_shape *to);
 /* Adds one more loop. */
 void tutti_transpose_repeat(tutti_transpose *transpose, tutti_axis axis);
+/* Cuts an array along a dimension into `count` pieces, which come to lie one after another. */
+tutti_transpose tutti_transpose_to_pieces(const tutti_shape *whole, const tutti_shape *piece, int dimension, int count);
+/* The reverse. */
+tutti_transpose tutti_transpose_from_pieces(const tutti_shape *piece, const tutti_shape *whole, int dimension,
+                                            int count);
 /* Whether every element stays where it is. */
 bool tutti_transpose_is_identity(const tutti_transpose *transpose);
 /* Bytes up to the end of the last element read or written; -1 if that overflows. */

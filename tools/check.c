@@ -39,5 +39,8 @@ cli_status cli_find_hangs(char **arguments) {
   g_autoptr(cli_text) json = cli_wants_json(options) ? tutti_findings_to_json(findings) : NULL;
   if (json) fputs(json, stdout);
   if (!json) print_findings(findings, labelled->plan, count);
+  if (cli_is_given(options, "trip-count"))
+    cli_say(
+        "--trip-count overrules a loop's condition, so devices that would leave it at different times go unnoticed");
   return tutti_findings_verdict(findings) == TUTTI_VERDICT_ERROR ? CLI_FAILED : CLI_OK;
 }

@@ -8,6 +8,8 @@ const GOptionEntry cli_program_options[] = {
     CLI_VALUE("device-assignment", "FILE", "JSON with a list for each replica of its partitions' global ids"),
     CLI_LIST("trip-count", "[LOOP=]N", "Trips of one while, or of all whose count is unknown; may be repeated"),
     CLI_VALUE("max-program-bytes", "SIZE", "Largest program to read, after unzipping (default 512M)"),
+    CLI_FLAG("optimize", "Drop, shrink, combine and overlap collectives, where that shortens the predicted step"),
+    CLI_VALUE("memory-limit", "SIZE", "Peak that --optimize may reach on a device (default: the peak without it)"),
     {0},
 };
 

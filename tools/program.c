@@ -34,6 +34,14 @@ static cli_status read_trip_counts(const cli_options *options, GArray *counts) {
   return CLI_OK;
 }
 
+static cli_status read_optimizing(const cli_options *options, tutti_plan_options *choices) {
+  choices->optimize = cli_is_given(options, "optimize");
+  if (!cli_is_given(options, "memory-limit")) return CLI_OK;
+  if (!choices->optimize) return cli_fail(CLI_BAD_INPUT, "--memory-limit needs --optimize");
+  CLI_TRY(cli_bytes(options, "memory-limit", &choices->memory_limit));
+  return choices->memory_limit ? CLI_OK : cli_fail(CLI_BAD_INPUT, "--memory-limit: expected a size above 0");
+}
+
 static cli_status read_module(const cli_options *options, const char *text, size_t size, tutti_module_options reading,
                               cli_program *program) {
   CLI_TRY(read_trip_counts(options, program->trip_counts));
@@ -44,6 +52,7 @@ static cli_status read_module(const cli_options *options, const char *text, size
   }
   tutti_plan_options *choices = &program->choices;
   CLI_TRY(cli_program_choices(options, program->forced, choices));
+  CLI_TRY(read_optimizing(options, choices));
   choices->assignment = program->assignment;
   choices->trip_counts = (void *)program->trip_counts->data;
   choices->trip_count_count = (int)program->trip_counts->len;
@@ -72,6 +81,8 @@ static cli_status load_saved(const cli_options *options, const char *text, size_
       warn_of_no_effect(options, entry->long_name);
   warn_of_no_effect(options, "device-assignment");
   warn_of_no_effect(options, "trip-count");
+  warn_of_no_effect(options, "memory-limit");
+  if (!tutti_plan_optimization(*out_plan)) warn_of_no_effect(options, "optimize");
   return CLI_OK;
 }
 

@@ -1,5 +1,6 @@
 /* tutti run */
 #include <errno.h>
+#include <string.h>
 
 #include "tools/interrupt.h"
 #include "tools/program.h"
@@ -72,6 +73,16 @@ static cli_status refuse_hangs(const cli_options *options, const tutti_runtime *
   return CLI_FAILED;
 }
 
+/* What became of --reproducible and --optimize. */
+static void tell_of_planning(const cli_options *options, const tutti_plan *plan) {
+  const tutti_plan_info info = tutti_plan_describe(plan);
+  for (int i = 0; i < info.note_count; i++)
+    if (strstr(info.notes[i], " is not reproducible")) cli_say("warning: %s", info.notes[i]);
+  if (!cli_is_given(options, "optimize")) return;
+  g_autoptr(cli_text) savings = tutti_plan_to_savings(plan);
+  fputs(savings, cli_wants_json(options) ? stderr : stdout);
+}
+
 cli_status cli_run(char **arguments) {
   g_autoptr(cli_options) options = NULL;
   g_autoptr(tutti_plan) plan = NULL;
@@ -86,6 +97,7 @@ cli_status cli_run(char **arguments) {
   CLI_TRY(cli_create_runtime(options, false, &runtime));
   CLI_TRY(cli_plan_file(options, cli_operand(options), runtime, &plan));
   CLI_TRY(refuse_hangs(options, runtime, plan));
+  if (tutti_runtime_process(runtime) == 0) tell_of_planning(options, plan);
   CLI_TRY(is_replay ? cli_load_replay(options, replay, runtime, &plan, &executable)
                     : cli_check(tutti_executable_load(runtime, plan, &executable), NULL));
   cli_warn_of_protocols(plan, executable);

@@ -43,6 +43,8 @@ typedef struct tutti_plan_options {
   const tutti_forced_algorithm *forced; /* Of several for one name, the last counts. */
   int forced_count;
   bool reproducible; /* Reductions fold unreduced inputs in rank order, whatever algorithm or library is asked for. */
+  bool optimize;     /* Runs the passes of tutti/optimize.h. Without it, the program's own order is kept. */
+  int64_t memory_limit; /* On the peak of an optimized plan, in bytes; 0 is the peak that it would have unoptimized. */
 } tutti_plan_options;
 
 /* Plans `module`. All arguments are borrowed for this call only, and `options` may be NULL. Thread-safe; touches no

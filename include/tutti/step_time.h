@@ -6,7 +6,7 @@
 
 /* Of one device, with each loop's trips multiplied in, and the dearest branch of each conditional. */
 typedef struct tutti_step_time {
-  double time_us; /* In the program's own order: compute_us + exposed_us. */
+  double time_us; /* In the plan's order: compute_us + exposed_us. */
   double compute_us, communication_us;
   double exposed_us;                                     /* In which compute waits for communication. */
   double overlapped_us, serial_us;                       /* If the two overlapped fully, and if they never did. */
@@ -31,7 +31,8 @@ TUTTI_API char *tutti_plan_to_trace(const tutti_plan *plan, int64_t *out_most_tr
  * NULL, the preset that the plan names stands in; if there is none, the curves are left out. */
 TUTTI_API char *tutti_plan_to_report(const tutti_plan *plan, const tutti_topology *topology);
 
-/* Plans of one module side by side, each under its label. They fail if the plans' collectives differ. */
+/* Plans of one module side by side, each under its label. They fail if the plans' collectives differ, other than by
+ * optimizing. */
 typedef struct tutti_labelled_plan {
   const char *label;
   const tutti_plan *plan;

@@ -11,6 +11,7 @@
 #include "tutti/handler.h"
 #include "tutti/job.h"
 #include "tutti/module.h"
+#include "tutti/optimize.h"
 #include "tutti/plan.h"
 #include "tutti/runtime.h"
 #include "tutti/step_time.h"

@@ -21,8 +21,8 @@ typedef struct operation {
   bool is_ragged;
   int work_count; /* Otherwise there is one for each operand. */
   tutti_gpu_work *works;
-  uint64_t end;                 /* How many items its queue had after its last start. */
-  const tutti_packing *packing; /* NULL unless the collective is packed. */
+  uint64_t end;                  /* How many items its queue had after its last start. */
+  const tutti_packing *packing;  /* NULL unless the collective is packed. */
   tutti_gpu_work *packing_works; /* A copy for each input, then for each output. */
 } operation;
 

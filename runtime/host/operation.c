@@ -56,7 +56,9 @@ static tutti_error *prepare_packing(const tutti_call *call, tutti_operation *ope
   if (!memory) {
     memory = tutti_arena_new(device->arena, tutti_packing_memory, 1);
     *memory = (tutti_packing_memory){operation->queue, NULL, device->packing_memories};
-    TUTTI_TRY(tutti_pool_take(&device->pool, tutti_packing_room(device->plan), (void **)&memory->staging));
+    const int64_t room = tutti_packing_room(device->plan);
+    TUTTI_TRY(tutti_pool_take(&device->pool, room, (void **)&memory->staging));
+    memset(memory->staging, 0, (size_t)room); /* Else the first execution loses to page faults what packing saves. */
     device->packing_memories = memory;
   }
   operation->packing = tutti_packing_of(device->arena, call);

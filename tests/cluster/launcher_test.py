@@ -26,6 +26,26 @@ class LauncherTest(JobTest):
             self.assertEqual(report["transports"], [transport])
             self.check_ring(devices, 100000)
 
+    def test_combined_collectives_cross_processes(self):
+        kinds = {"all-reduce": {"reduce": "sum"}, "all-gather": {"dimensions": [0]}, "all-to-all": {"dimensions": [0]},
+                 "reduce-scatter": {"reduce": "sum", "dimensions": [0]}, "collective-broadcast": {},
+                 "collective-permute": {"source_target_pairs": [[0, 2], [2, 1]]}}
+        inputs = [{"name": f"x{size}", "op": "parameter", "shape": f"s32[{size}]"} for size in (3, 12, 51)]
+        results = [{"name": f"{op}.{x['name']}", "op": op, "operands": [x["name"]], **attributes}
+                   for x in inputs for op, attributes in kinds.items()]
+        root = {"name": "all", "op": "tuple", "operands": [each["name"] for each in results]}
+        (self.folder / "p.json").write_text(json.dumps({"replicas": 3, "instructions": [*inputs, *results, root]}))
+
+        def outputs(name, *options):
+            done = self.launch("-n", 2, TUTTI, "run", "p.json", "--topology", "h100", "--outputs", name, *options)
+            return done.stdout, [(self.folder / name / f"{i}.npy").read_bytes() for i in range(len(results))]
+        expected = outputs("plain")[1]
+        for backend, transport in [("host", "shm"), ("host", "tcp"), ("simt", "shm")]:
+            said, found = outputs(backend + transport, "--optimize", "--backend", backend, "--transport", transport,
+                                  *["--backend-option", "gpus=4"] * (backend == "simt"))
+            self.assertRegex(said, f"ran 6 collectives .* over {transport}")
+            self.assertEqual(found, expected)
+
     def test_only_process_0_speaks(self):
         done = self.launch("-n", 3, TUTTI, *self.write_ring(4, 4)[:-2], "--transport", "tcp", "--algorithm", "ring",
                            "--protocol", "ll", "--verbose", "--trace", "trace.json")

@@ -58,6 +58,10 @@ static const program_case cases[] = {
      "partition-id replica-id", "0 0 | 1 0"},
     {"group", 2, SUM BOTH "e { " ME "s = async-start(one, me), calls=both d = async-done(s) }",
      "group start start done done", "2 1 | 2 0"},
+    {"group-of-transfers", 2, "f { x = s32[] parameter(0) r = s32[] recv(), source_target_pairs={{0,1},{1,0}}\n"
+     "s = send(x), source_target_pairs={{0,1},{1,0}}\n t = tuple(r, s) }"
+     "e { " ME "s = async-start(me), calls=f d = async-done(s) r = get-tuple-element(d), index=0\n t = tuple(r, me) }",
+     "group recv send send-done recv-done", "1 0 | 0 1"},
     {"group-by-attribute", 2, SUM BOTH
      "e { " ME "c = call(one, me), to_apply=both, frontend_attributes={_collectives_group=``} }",
      "group start start done done", "2 1 | 2 0"},

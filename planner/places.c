@@ -1,0 +1,143 @@
+/* Gives buffers their places. Temporaries share one allocation, each taking memory that the dead have left. */
+#include <string.h>
+
+#include "planner/draft.h"
+#include "planner/lives.h"
+#include "planner/stowage.h"
+
+enum { ALIGNMENT = 64, MOST_STOWINGS = 64, MOST_STOWED = 1 << 17 };
+
+typedef struct gap {
+  int64_t offset, size;
+} gap;
+
+/* `gaps` are in order, and the last has no end. The tightest that fits is taken. */
+static int64_t take_room(GArray *gaps, int64_t size) {
+  guint best = gaps->len - 1;
+  for (guint i = 0; i + 1 < gaps->len; i++)
+    if (g_array_index(gaps, gap, i).size >= size &&
+        g_array_index(gaps, gap, i).size < g_array_index(gaps, gap, best).size)
+      best = i;
+  gap *chosen = &g_array_index(gaps, gap, best);
+  const int64_t offset = chosen->offset;
+  *chosen = (gap){offset + size, chosen->size - size};
+  if (!chosen->size) g_array_remove_index(gaps, best);
+  return offset;
+}
+
+static void leave_room(GArray *gaps, gap freed) {
+  guint place = 0;
+  while (g_array_index(gaps, gap, place).offset < freed.offset) place++;
+  g_array_insert_val(gaps, place, freed);
+  for (guint right = place + 1; right > 0 && right >= place; right--) {
+    gap *left = &g_array_index(gaps, gap, right - 1);
+    if (left->offset + left->size != left[1].offset) continue;
+    left->size += left[1].size;
+    g_array_remove_index(gaps, right);
+  }
+}
+
+static GArray *list_temporaries(const tutti_draft *draft) {
+  const int buffers = (int)draft->buffers->len;
+  g_autofree tutti_life *lives =
+      tutti_find_lives((tutti_thunk *)draft->thunks->data, (int)draft->thunks->len, buffers, NULL);
+  GArray *parcels = g_array_new(FALSE, FALSE, sizeof(tutti_parcel));
+  for (int i = 0; i < buffers; i++) {
+    const tutti_draft_buffer *buffer = tutti_draft_buffer_at(draft, i);
+    const tutti_parcel parcel = {i, lives[i].first, lives[i].end,
+                                 (buffer->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, 0};
+    if (parcel.first >= 0 && parcel.size && buffer->allocation == TUTTI_TEMPORARY) g_array_append_val(parcels, parcel);
+  }
+  return parcels;
+}
+
+/* In one sweep through the thunks. Gives false if that takes more than the limit. */
+static bool place_in_order(const GArray *list, int thunks, int64_t *offsets) {
+  const tutti_parcel *parcels = (const tutti_parcel *)list->data;
+  /* Linked lists of indices plus one. */
+  g_autofree int *born_at = g_new0(int, thunks + 1), *dying_at = g_new0(int, thunks + 1);
+  g_autofree int *next_born = g_new0(int, list->len + 1), *next_dying = g_new0(int, list->len + 1);
+  for (int i = (int)list->len; i > 0; i--) {
+    next_born[i] = born_at[parcels[i - 1].first];
+    next_dying[i] = dying_at[parcels[i - 1].last];
+    born_at[parcels[i - 1].first] = dying_at[parcels[i - 1].last] = i;
+  }
+  g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(gap));
+  g_array_append_vals(gaps, (&(gap){0, INT64_MAX}), 1);
+  for (int thunk = 0; thunk < thunks; thunk++) {
+    for (int i = born_at[thunk]; i; i = next_born[i]) {
+      if (parcels[i - 1].size > TUTTI_MAX_SHAPE_BYTES - g_array_index(gaps, gap, gaps->len - 1).offset) return false;
+      offsets[parcels[i - 1].buffer] = take_room(gaps, parcels[i - 1].size);
+    }
+    for (int i = dying_at[thunk]; i; i = next_dying[i])
+      leave_room(gaps, (gap){offsets[parcels[i - 1].buffer], parcels[i - 1].size});
+  }
+  return true;
+}
+
+static int64_t peak_of(const tutti_draft *draft, const GArray *parcels, const int64_t *offsets) {
+  int64_t peak = 0;
+  for (guint i = 0; i < parcels->len; i++) {
+    const int buffer = g_array_index(parcels, tutti_parcel, i).buffer;
+    peak = MAX(peak, offsets[buffer] + tutti_draft_buffer_at(draft, buffer)->size);
+  }
+  return peak;
+}
+
+/* Whether the parcels would fit if there were no gaps between them. */
+static bool could_fit(const GArray *list, int thunks, int64_t bytes) {
+  g_autofree double *growth = g_new0(double, thunks + 1);
+  for (const tutti_parcel *each = (tutti_parcel *)list->data; each < (tutti_parcel *)list->data + list->len; each++) {
+    growth[each->first] += (double)each->size;
+    growth[each->last + 1] -= (double)each->size;
+  }
+  double in_use = 0;
+  for (int thunk = 0; thunk < thunks && in_use <= (double)bytes; thunk++) in_use += growth[thunk];
+  return in_use <= (double)bytes;
+}
+
+/* Gives the size of the allocation, or -1 if that is beyond the limit. */
+static int64_t place_temporaries(const tutti_draft *draft, int64_t wanted_bytes, int64_t *offsets) {
+  g_autoptr(GArray) parcels = list_temporaries(draft);
+  if (!place_in_order(parcels, (int)draft->thunks->len, offsets)) return -1;
+  int64_t peak = peak_of(draft, parcels, offsets);
+  if (wanted_bytes == TUTTI_ANY_PEAK) return peak;
+  for (guint i = 0; i < draft->allocations->len; i++)
+    wanted_bytes = MAX(wanted_bytes - g_array_index(draft->allocations, int64_t, i), 0);
+  g_autofree int64_t *others = g_new0(int64_t, draft->buffers->len + 1);
+  const int tries = could_fit(parcels, (int)draft->thunks->len, wanted_bytes)
+                        ? CLAMP(MOST_STOWED / (int)(parcels->len + 1), 1, MOST_STOWINGS)
+                        : 1;
+  for (int i = 0; i < tries && (!i || peak > wanted_bytes); i++) {
+    if (!tutti_stow(parcels, (int)draft->thunks->len, wanted_bytes, others) || peak_of(draft, parcels, others) >= peak)
+      continue;
+    peak = peak_of(draft, parcels, others);
+    memcpy(offsets, others, draft->buffers->len * sizeof *offsets);
+  }
+  return peak;
+}
+
+tutti_error *tutti_draft_finish(tutti_draft *draft, int64_t wanted_peak) {
+  tutti_plan *plan = draft->plan;
+  tutti_draft_merge(draft);
+  g_autofree int64_t *offsets = g_new0(int64_t, draft->buffers->len + 1);
+  const int64_t peak = place_temporaries(draft, wanted_peak, offsets);
+  if (peak < 0) return tutti_invalid("the temporaries of one device are larger than the limit of 2^62 bytes");
+  const int shared = (int)draft->allocations->len;
+  for (guint i = 0; i < draft->thunks->len; i++) {
+    const tutti_thunk *thunk = tutti_draft_thunk(draft, (int)i);
+    for (int k = 0; k < thunk->input_count + thunk->output_count; k++) {
+      tutti_slice *slice = tutti_thunk_slice(thunk, k);
+      slice->allocation = tutti_draft_buffer_at(draft, slice->buffer)->allocation;
+      slice->offset += offsets[slice->buffer];
+      if (slice->allocation == TUTTI_TEMPORARY) slice->allocation = shared;
+      if (slice->allocation == (int)draft->allocations->len) g_array_append_val(draft->allocations, peak);
+    }
+  }
+  plan->buffer_count = (int)draft->buffers->len;
+  plan->allocation_count = (int)draft->allocations->len;
+  plan->allocations = tutti_arena_keep(plan->arena, draft->allocations);
+  plan->thunk_count = (int)draft->thunks->len;
+  plan->thunks = tutti_arena_keep(plan->arena, draft->thunks);
+  return NULL;
+}
