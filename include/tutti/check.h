@@ -27,8 +27,8 @@ typedef struct tutti_finding {
 /* Thread-safe. The work is bounded, and a plan that needs more gets a warning. Release the result with
  * tutti_findings_free(). */
 TUTTI_API tutti_findings *tutti_plan_find_hangs(const tutti_plan *plan);
-/* For plans that should be the same, such as one from each host. It gives the findings of the first, after an error
- * for each of the others that communicates differently. `count` is 1 or more. */
+/* For plans that should be the same, such as one from each host. It gives the findings of all, and an error for
+ * each that communicates otherwise than the first. `count` is 1 or more. */
 TUTTI_API tutti_findings *tutti_plans_find_hangs(const tutti_labelled_plan *plans, int count);
 TUTTI_API void tutti_findings_free(tutti_findings *findings);
 
