@@ -150,9 +150,8 @@ static bool is_doubted(const tutti_trace *trace, int event) {
 static void report_steering(const side *sides, guint place, int device, int side_that_comes, tutti_findings *findings) {
   const char *told[2];
   for (int i = 0; i < 2; i++)
-    told[i] =
-        tutti_arena_printf(sides->arena, "device %d %s %s", tutti_plan_global_id(sides->plan, device),
-                           i == side_that_comes ? "goes on to" : "does not go on to", name_at(&sides[i], place));
+    told[i] = tutti_arena_printf(sides->arena, "device %d %s %s", tutti_plan_global_id(sides->plan, device),
+                                 i == side_that_comes ? "goes on to" : "does not go on to", name_at(&sides[i], place));
   report(sides, place, told[0], told[1], findings);
 }
 
