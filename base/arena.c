@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/c_locale.h"
+
 enum { BLOCK_BYTES = 64 * 1024, ALIGNMENT = 8 };
 
 struct tutti_arena {
@@ -68,6 +70,7 @@ char *tutti_arena_strdup(tutti_arena *arena, const char *text) {
 }
 
 char *tutti_arena_printf(tutti_arena *arena, const char *format, ...) {
+  TUTTI_IN_C_LOCALE;
   va_list arguments;
   va_start(arguments, format);
   g_autofree char *text = g_strdup_vprintf(format, arguments);

@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/c_locale.h"
+
 struct tutti_error {
   tutti_code code;
   char *message;
@@ -18,6 +20,7 @@ char *tutti_printable(const char *text) {
 }
 
 tutti_error *tutti_fail_v(tutti_code code, const char *format, va_list arguments) {
+  TUTTI_IN_C_LOCALE;
   g_autofree char *message = g_strdup_vprintf(format, arguments);
   tutti_error *error = g_new(tutti_error, 1);
   *error = (tutti_error){code, tutti_printable(message)};

@@ -3,11 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/names.h"
-
-size_t tutti_byte_order_mark(const char *text, size_t size) {
-  return size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-}
 
 static int append_chunk(const char *chunk, size_t size, void *text) {
   g_string_append_len(text, chunk, (gssize)size);
@@ -15,6 +12,7 @@ static int append_chunk(const char *chunk, size_t size, void *text) {
 }
 
 void tutti_json_append(GString *text, const json_t *json, size_t flags) {
+  TUTTI_IN_C_LOCALE;
   json_dump_callback(json, append_chunk, text, JSON_ENCODE_ANY | flags);
 }
 
@@ -22,40 +20,6 @@ char *tutti_json_to_text(const json_t *json) {
   GString *text = g_string_new(NULL);
   tutti_json_append(text, json, JSON_COMPACT);
   return g_string_free(text, FALSE);
-}
-
-tutti_error *tutti_json_load(const char *text, size_t size, const char *file, json_t **out_json) {
-  json_error_t problem;
-  const size_t mark = tutti_byte_order_mark(text, size);
-  *out_json = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &problem);
-  if (*out_json) return NULL;
-  const enum json_error_code code = json_error_code(&problem);
-  if (code == json_error_stack_overflow)
-    return tutti_invalid("%s:%d:%d: the JSON nests deeper than the limit of %d levels", file, problem.line,
-                         problem.column, TUTTI_MAX_NESTING);
-  if (code == json_error_numeric_overflow)
-    return tutti_invalid("%s:%d:%d: %s; write it as a string", file, problem.line, problem.column, problem.text);
-  return tutti_invalid("%s:%d:%d: not valid JSON: %s%s", file, problem.line, problem.column, problem.text,
-                       code == json_error_premature_end_of_input ? "; it looks cut off" : "");
-}
-
-bool tutti_json_has_key(const char *text, size_t size, const char *key) {
-  const size_t length = strlen(key);
-  const char *at = text + tutti_byte_order_mark(text, size), *end = text + size;
-  while (at < end && g_ascii_isspace(*at)) at++;
-  if (at == end || *at != '{') return false;
-  bool at_key = false;
-  for (int64_t depth = 0; at < end; at++) {
-    if (*at == '"') {
-      const char *start = ++at;
-      while (at < end - 1 && *at != '"') at += *at == '\\' ? 2 : 1;
-      if (at >= end) return false;
-      if (at_key && (size_t)(at - start) == length && memcmp(start, key, length) == 0) return true;
-    }
-    depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
-    if (!g_ascii_isspace(*at)) at_key = depth == 1 && (*at == '{' || *at == ',');
-  }
-  return false;
 }
 
 static json_t *unless_null(json_t *json) { return json_is_null(json) ? NULL : json; }
@@ -89,6 +53,7 @@ tutti_error *tutti_node_locate(tutti_node node, tutti_error *error) { return err
 
 tutti_error *tutti_node_expected(tutti_node node, const char *format, ...) {
   enum { MOST_SHOWN = 60 };
+  TUTTI_IN_C_LOCALE;
   va_list arguments;
   va_start(arguments, format);
   g_autofree char *what = g_strdup_vprintf(format, arguments);

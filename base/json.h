@@ -2,13 +2,10 @@
 #ifndef TUTTI_BASE_JSON_H
 #define TUTTI_BASE_JSON_H
 
-#include <jansson.h>
-
 #include "base/collective.h"
 #include "base/groups.h"
+#include "base/json_syntax.h"
 #include "base/shape.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* A value and the way to it. Nodes live on the stack, and become text only when something is wrong. */
 typedef struct tutti_node tutti_node;
@@ -20,17 +17,11 @@ struct tutti_node {
   bool is_label; /* `key` names a file or an instruction, not a member. */
 };
 
-/* Duplicate keys are an error. The caller releases *out_json. */
-TUTTI_MUST_USE tutti_error *tutti_json_load(const char *text, size_t size, const char *file, json_t **out_json);
 /* Compact JSON. The caller frees the text. */
 char *tutti_json_to_text(const json_t *json);
 void tutti_json_append(GString *text, const json_t *json, size_t flags);
 /* A string, whatever bytes the text has. */
 json_t *tutti_json_text(const char *text);
-/* The length of the mark that some editors put before UTF-8, or 0. */
-size_t tutti_byte_order_mark(const char *text, size_t size);
-/* Whether `text` is a JSON object with this key at its top level. It does not parse the values. */
-bool tutti_json_has_key(const char *text, size_t size, const char *key);
 
 static inline tutti_node tutti_node_root(json_t *json, const char *file) {
   return (tutti_node){.json = json, .key = file, .is_label = true};

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/error.h"
 
 struct tutti_table {
@@ -19,6 +20,7 @@ tutti_table *tutti_table_create(const char *alignment) {
 }
 
 void tutti_table_cell(tutti_table *table, const char *format, ...) {
+  TUTTI_IN_C_LOCALE;
   va_list arguments;
   va_start(arguments, format);
   g_autofree char *raw = g_strdup_vprintf(format, arguments);
@@ -53,6 +55,7 @@ void tutti_table_free(tutti_table *table) {
 }
 
 void tutti_append_line(GString *text, const char *format, ...) {
+  TUTTI_IN_C_LOCALE;
   va_list arguments;
   va_start(arguments, format);
   g_autofree char *raw = g_strdup_vprintf(format, arguments);

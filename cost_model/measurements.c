@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/encoding.h"
 #include "base/json.h"
 #include "cost_model/model.h"
 
@@ -64,20 +65,18 @@ static tutti_error *read_bench(json_t *json, const tutti_measurement_options *op
 
 /* Several runs may have been appended to one file. */
 static tutti_error *read_benches(const char *text, const tutti_measurement_options *options, GArray *measurements) {
-  for (const char *at = text; *(at += strspn(at, " \t\r\n"));) {
-    json_error_t where;
-    g_autoptr(json_t) json = json_loads(at, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &where);
-    for (const char *earlier = text; !json && earlier < at; earlier++) where.line += *earlier == '\n';
-    if (!json) return tutti_invalid("%s:%d: %s", options->file, where.line, where.text);
+  const size_t size = strlen(text);
+  for (size_t offset = 0; text[offset += strspn(text + offset, " \t\n")];) {
+    g_autoptr(json_t) json = NULL;
+    TUTTI_TRY(tutti_json_parse(text, size, options->file, &offset, &json));
     TUTTI_TRY(read_bench(json, options, measurements));
-    at += where.position;
   }
   return NULL;
 }
 
 static tutti_error *read_any(const char *text, const tutti_measurement_options *options, GArray *measurements) {
-  if (text[strspn(text, " \t\r\n")] == '{') return read_benches(text, options, measurements);
-  g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", text, G_REGEX_RAW, 0);
+  if (text[strspn(text, " \t\n")] == '{') return read_benches(text, options, measurements);
+  g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   return (tutti_is_timings_csv(lines) ? tutti_read_timings_csv : tutti_read_timings_log)(lines, options, measurements);
 }
 
@@ -86,8 +85,10 @@ tutti_error *tutti_measurements_parse(const char *text, size_t size, const tutti
   *out_measurements = NULL;
   tutti_measurement_options given = options ? *options : (tutti_measurement_options){0};
   if (!given.file) given.file = "timings";
-  const size_t mark = tutti_byte_order_mark(text, size);
-  g_autofree char *valid = g_utf8_make_valid(text + mark, (gssize)(size - mark));
+  g_auto(tutti_decoded) decoded = {0};
+  TUTTI_TRY(tutti_decode(text, size, given.file, &decoded));
+  g_autofree char *valid = g_utf8_make_valid(decoded.text, (gssize)decoded.size);
+  tutti_tidy(valid);
   g_autoptr(GArray) measurements = g_array_new(FALSE, FALSE, sizeof(tutti_measurement));
   TUTTI_TRY(read_any(valid, &given, measurements));
   if (!measurements->len)

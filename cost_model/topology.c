@@ -85,7 +85,7 @@ tutti_error *tutti_topology_set(tutti_topology *topology, const char *key, const
   TUTTI_TRY(tutti_key_find(key, &index));
   g_autofree char *text = tutti_printable(value);
   g_autoptr(json_t) json =
-      tutti_keys[index].kind == TUTTI_KEY_FLAG || *text == '[' ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+      tutti_keys[index].kind == TUTTI_KEY_FLAG || *text == '[' ? tutti_json_try(text, strlen(text)) : NULL;
   if (!json) json = json_string(text);
   return tutti_key_read(&tutti_keys[index], tutti_node_root(json, key), topology);
 }

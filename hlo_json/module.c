@@ -117,10 +117,10 @@ const tutti_computation *tutti_instruction_callee(const tutti_instruction *instr
 
 json_t *tutti_instruction_backend_config(const tutti_instruction *instruction) {
   const tutti_span *value = tutti_instruction_attribute(instruction, "backend_config");
-  json_t *config = value ? json_loadb(value->start, value->length, JSON_DECODE_ANY, NULL) : NULL;
+  json_t *config = value ? tutti_json_try(value->start, value->length) : NULL;
   if (!json_is_string(config)) return config;
   g_autoptr(json_t) quoted = config; /* Older dumps put the JSON in a string. */
-  return json_loads(json_string_value(quoted), 0, NULL);
+  return tutti_json_try(json_string_value(quoted), json_string_length(quoted));
 }
 
 const tutti_instruction *tutti_wrapped_collective(const tutti_instruction *start) {

@@ -1,6 +1,7 @@
 /* From bytes to a verified module. */
 #include <string.h>
 
+#include "base/encoding.h"
 #include "hlo_json/readers.h"
 
 /* tutti JSON may have "computations" too, but as an object, and always beside "instructions". */
@@ -20,7 +21,7 @@ static tutti_error *read_any_form(tutti_module *module, const char *text, size_t
                          module->file, zero - text);
   if (text[first] != '{' && text[first] != '[') return tutti_read_text(module, text, size);
   g_autoptr(json_t) json = NULL;
-  TUTTI_TRY(tutti_json_load(text, size, module->file, &json));
+  TUTTI_TRY(tutti_json_parse(text, size, module->file, NULL, &json));
   return is_proto(json) ? tutti_read_proto(module, json) : tutti_read_tutti_json(module, json);
 }
 
@@ -31,8 +32,9 @@ tutti_error *tutti_module_parse(const char *text, size_t size, const tutti_modul
   if (given.replicas < 0 || given.partitions < 0 || given.default_replicas < 0 || given.default_partitions < 0)
     return tutti_invalid("expected device counts of 0 or more, found a negative one");
   g_autoptr(tutti_module) module = tutti_module_create(given.file ? given.file : "program");
-  const size_t mark = tutti_byte_order_mark(text, size);
-  TUTTI_TRY(read_any_form(module, text + mark, size - mark));
+  g_auto(tutti_decoded) decoded = {0};
+  TUTTI_TRY(tutti_decode(text, size, module->file, &decoded));
+  TUTTI_TRY(read_any_form(module, decoded.text, decoded.size));
   module->grid_is_overruled = (given.replicas && given.replicas != module->grid.replicas) ||
                               (given.partitions && given.partitions != module->grid.partitions);
   if (given.replicas) module->grid.replicas = given.replicas;

@@ -28,7 +28,7 @@ static void list_from_text(const char *text, GArray *flags) {
 static GArray *read_sharding(const tutti_instruction *parameter) {
   GArray *flags = g_array_new(FALSE, FALSE, sizeof(bool));
   g_autofree char *text = tutti_attribute_text(tutti_instruction_attribute(parameter, "sharding"));
-  g_autoptr(json_t) json = text ? json_loads(text, 0, NULL) : NULL;
+  g_autoptr(json_t) json = text ? tutti_json_try(text, strlen(text)) : NULL;
   if (json) list_from_proto((tutti_node[]){tutti_node_root(json, "sharding")}, flags);
   if (text && !json) list_from_text(text, flags);
   return flags;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/encoding.h"
 #include "hlo_json/infer.h"
 #include "hlo_json/readers.h"
 
@@ -210,7 +211,8 @@ static tutti_error *scan_module(reader *reader) {
 }
 
 tutti_error *tutti_read_text(tutti_module *module, const char *text, size_t size) {
-  const char *kept = tutti_arena_strndup(module->arena, text, size); /* Attributes point into it. */
+  char *kept = tutti_arena_strndup(module->arena, text, size); /* Attributes point into it. */
+  tutti_tidy(kept);
   g_autoptr(GHashTable) computations = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GArray) references = g_array_new(FALSE, FALSE, sizeof(reference));

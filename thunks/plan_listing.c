@@ -1,4 +1,5 @@
 /* A listing of a plan's buffers and thunks, for people. */
+#include "base/c_locale.h"
 #include "base/names.h"
 #include "base/table.h"
 #include "thunks/plan.h"
@@ -11,6 +12,7 @@ static void append_slices(GString *text, const tutti_slice *slices, int count) {
 }
 
 static void append_reducer(GString *text, const tutti_collective *collective) {
+  TUTTI_IN_C_LOCALE;
   const tutti_scale scale = collective->scale ? *collective->scale : TUTTI_NO_SCALE;
   g_string_append_printf(text, " (%s", scale.is_mean ? "mean" : tutti_reducer_names[collective->reducer]);
   if (scale.before != 1) g_string_append_printf(text, ", prescale %g", scale.before);

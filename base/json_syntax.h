@@ -1,0 +1,22 @@
+/* From text to JSON, with errors that name the line and the cause. */
+#ifndef TUTTI_BASE_JSON_SYNTAX_H
+#define TUTTI_BASE_JSON_SYNTAX_H
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* A user's file, in any encoding that tutti_decode() takes. Duplicate keys are an error. The caller releases
+ * *out_json. */
+TUTTI_MUST_USE tutti_error *tutti_json_load(const char *bytes, size_t size, const char *file, json_t **out_json);
+/* The same from UTF-8. Unless `offset` is NULL, one value of several is read from there, and *offset moves past it. */
+TUTTI_MUST_USE tutti_error *tutti_json_parse(const char *text, size_t size, const char *file, size_t *offset,
+                                             json_t **out_json);
+/* Any value, or NULL if the text is none. */
+json_t *tutti_json_try(const char *text, size_t size);
+/* Whether a user's file is a JSON object with this key at its top level. It does not parse the values. */
+bool tutti_json_has_key(const char *bytes, size_t size, const char *key);
+
+#endif
