@@ -22,11 +22,11 @@ const char *tutti_library_name(tutti_library library) { return tutti_library_nam
 static tutti_error *parse(const char *what, const char *const *names, int count, const char *word, int *out_index) {
   const char *offered[16] = {0};
   for (int i = 0; i < count; i++) offered[i] = names[i];
-  return tutti_find_name(what, offered, word, out_index);
+  return tutti_find_spelling(what, offered, word, out_index);
 }
 
 tutti_error *tutti_op_parse(const char *name, tutti_op *out_op) {
-  return tutti_find_name("collective", tutti_op_names, name, (int *)out_op);
+  return tutti_find_spelling("collective", tutti_op_names, name, (int *)out_op);
 }
 
 tutti_error *tutti_algorithm_parse(const char *name, tutti_algorithm *out_algorithm) {
@@ -38,7 +38,7 @@ tutti_error *tutti_protocol_parse(const char *name, tutti_protocol *out_protocol
 }
 
 tutti_error *tutti_library_parse(const char *name, tutti_library *out_library) {
-  return tutti_find_name("library", tutti_library_names, name, (int *)out_library);
+  return tutti_find_spelling("library", tutti_library_names, name, (int *)out_library);
 }
 
 int tutti_mode_id_count(tutti_group_mode mode, tutti_grid grid) {

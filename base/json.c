@@ -64,21 +64,34 @@ tutti_error *tutti_node_expected(tutti_node node, const char *format, ...) {
                                        found->len > MOST_SHOWN ? "..." : ""));
 }
 
-static bool as_integer(const json_t *json, int64_t *out_value) {
-  if (json_is_string(json))
-    return g_ascii_string_to_signed(json_string_value(json), 10, INT64_MIN, INT64_MAX, out_value, NULL);
+static bool as_real(const json_t *json, double *out_value) {
+  const char *text = json_string_value(json);
+  char *end = NULL;
+  *out_value = text ? g_ascii_strtod(text, &end) : json_number_value(json);
+  return text ? end != text && !end[strspn(end, " ")] : json_is_number(json);
+}
+
+bool tutti_json_integer(const json_t *json, int64_t *out_value) {
   if (json_is_integer(json)) {
     *out_value = json_integer_value(json);
     return true;
   }
-  const double real = json_real_value(json);
-  if (!json_is_real(json) || real != trunc(real) || fabs(real) > 0x1p53) return false;
+  const char *text = json_string_value(json);
+  if (text && g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, out_value, NULL)) return true;
+  double real;
+  if (!as_real(json, &real) || real != trunc(real) || fabs(real) > 0x1p53) return false;
   *out_value = (int64_t)real;
   return true;
 }
 
+bool tutti_json_flag(const json_t *json, bool *out_value) {
+  const char *text = json_is_string(json) ? json_string_value(json) : "";
+  *out_value = json_is_true(json) || g_ascii_strcasecmp(text, "true") == 0;
+  return *out_value || json_is_false(json) || g_ascii_strcasecmp(text, "false") == 0;
+}
+
 tutti_error *tutti_node_int(tutti_node node, int64_t least, int64_t most, int64_t *out_value) {
-  if (!as_integer(node.json, out_value)) return tutti_node_expected(node, "an integer");
+  if (!tutti_json_integer(node.json, out_value)) return tutti_node_expected(node, "an integer");
   if (*out_value >= least && *out_value <= most) return NULL;
   if (most == INT64_MAX) return tutti_node_expected(node, "%" PRId64 " or more", least);
   return tutti_node_expected(node, "%" PRId64 "..%" PRId64, least, most);
@@ -92,17 +105,12 @@ tutti_error *tutti_node_int32(tutti_node node, int least, int most, int *out_val
 }
 
 tutti_error *tutti_node_number(tutti_node node, double *out_value) {
-  const char *text = json_string_value(node.json);
-  char *end = NULL;
-  *out_value = text ? g_ascii_strtod(text, &end) : json_number_value(node.json);
-  const bool is_number = text ? end != text && !*end : json_is_number(node.json);
+  const bool is_number = as_real(node.json, out_value);
   return is_number && isfinite(*out_value) && *out_value >= 0 ? NULL : tutti_node_expected(node, "a number, 0 or more");
 }
 
 tutti_error *tutti_node_bool(tutti_node node, bool *out_value) {
-  if (!json_is_boolean(node.json)) return tutti_node_expected(node, "true or false");
-  *out_value = json_is_true(node.json);
-  return NULL;
+  return tutti_json_flag(node.json, out_value) ? NULL : tutti_node_expected(node, "true or false");
 }
 
 tutti_error *tutti_node_string(tutti_node node, const char **out_value) {
@@ -119,7 +127,7 @@ tutti_error *tutti_node_text(tutti_node node, tutti_arena *arena, const char **o
 tutti_error *tutti_node_name(tutti_node node, const char *what, const char *const *names, int *out_index) {
   const char *word;
   TUTTI_TRY(tutti_node_string(node, &word));
-  return tutti_node_locate(node, tutti_find_name(what, names, word, out_index));
+  return tutti_node_locate(node, tutti_find_spelling(what, names, word, out_index));
 }
 
 tutti_error *tutti_node_shape(tutti_node node, tutti_arena *arena, const tutti_shape **out_shape) {
@@ -172,14 +180,38 @@ tutti_error *tutti_node_groups(tutti_node node, tutti_arena *arena, const tutti_
   return NULL;
 }
 
-tutti_error *tutti_node_object(tutti_node node, const char *const *known) {
-  if (!json_is_object(node.json)) return tutti_node_expected(node, "an object");
+tutti_error *tutti_node_object(tutti_node node) {
+  return json_is_object(node.json) ? NULL : tutti_node_expected(node, "an object");
+}
+
+static tutti_error *respell_key(const tutti_node *object, const char *key, const char *name) {
+  if (tutti_node_key(object, name).json)
+    return add_path(object, tutti_invalid("duplicate key \"%s\", also spelled \"%.80s\"; keep one", name, key));
+  json_object_set(object->json, name, json_object_get(object->json, key));
+  json_object_del(object->json, key);
+  return NULL;
+}
+
+static tutti_error *respell_keys(const tutti_node *object, const char *const *names, bool refuses_others) {
+  TUTTI_TRY(tutti_node_object(*object));
   const char *key;
   json_t *value;
-  json_object_foreach (node.json, key, value) {
-    if (known && tutti_name_index(known, key) < 0) return add_path(&node, tutti_unknown_name("key", known, key));
+  void *next;
+  json_object_foreach_safe (object->json, next, key, value) {
+    if (json_is_null(value) || tutti_name_index(names, key) >= 0) continue;
+    const int index = tutti_spelling_index(names, key);
+    if (index >= 0) TUTTI_TRY(respell_key(object, key, names[index]));
+    if (index < 0 && refuses_others) return add_path(object, tutti_unknown_name("key", names, key));
   }
   return NULL;
+}
+
+tutti_error *tutti_node_respell(tutti_node object, const char *const *names) {
+  return respell_keys(&object, names, false);
+}
+
+tutti_error *tutti_node_only_keys(tutti_node object, const char *const *names) {
+  return respell_keys(&object, names, true);
 }
 
 tutti_error *tutti_node_scale(tutti_node object, bool is_mean, tutti_arena *arena, const tutti_scale **out_scale) {

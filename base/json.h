@@ -22,6 +22,9 @@ char *tutti_json_to_text(const json_t *json);
 void tutti_json_append(GString *text, const json_t *json, size_t flags);
 /* A string, whatever bytes the text has. */
 json_t *tutti_json_text(const char *text);
+/* Whether the value is 4, "4", 4.0 or their like; and whether it is true, "True" or their like. */
+bool tutti_json_integer(const json_t *json, int64_t *out_value);
+bool tutti_json_flag(const json_t *json, bool *out_value);
 
 static inline tutti_node tutti_node_root(json_t *json, const char *file) {
   return (tutti_node){.json = json, .key = file, .is_label = true};
@@ -56,7 +59,10 @@ TUTTI_MUST_USE tutti_error *tutti_node_groups(tutti_node node, tutti_arena *aren
 /* The members "prescale" and "postscale" of an object. Gives NULL if they change nothing. */
 TUTTI_MUST_USE tutti_error *tutti_node_scale(tutti_node object, bool is_mean, tutti_arena *arena,
                                              const tutti_scale **out_scale);
-/* An object; unless `known` is NULL, one with no key outside that list, which ends with NULL. */
-TUTTI_MUST_USE tutti_error *tutti_node_object(tutti_node node, const char *const *known);
+TUTTI_MUST_USE tutti_error *tutti_node_object(tutti_node node);
+/* Renames each key that is another spelling of one of `names`, which ends with NULL. Two spellings are an error. */
+TUTTI_MUST_USE tutti_error *tutti_node_respell(tutti_node object, const char *const *names);
+/* The same, and any other key is an error unless its value is null. */
+TUTTI_MUST_USE tutti_error *tutti_node_only_keys(tutti_node object, const char *const *names);
 
 #endif

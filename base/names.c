@@ -10,6 +10,22 @@ int tutti_name_index(const char *const *names, const char *word) {
   return -1;
 }
 
+static bool spells(const char *word, const char *name) {
+  for (;; word++, name++) {
+    word += strspn(word, "-_ ");
+    name += strspn(name, "-_ ");
+    if (g_ascii_tolower(*word) != g_ascii_tolower(*name)) return false;
+    if (!*word) return true;
+  }
+}
+
+int tutti_spelling_index(const char *const *names, const char *word) {
+  int index = tutti_name_index(names, word);
+  for (int i = 0; index < 0 && names[i]; i++)
+    if (spells(word, names[i])) index = i;
+  return index;
+}
+
 static bool alike(char a, char b) {
   return g_ascii_tolower(a) == g_ascii_tolower(b) || (!g_ascii_isalnum(a) && !g_ascii_isalnum(b));
 }
@@ -54,5 +70,10 @@ tutti_error *tutti_unknown_name(const char *what, const char *const *names, cons
 
 tutti_error *tutti_find_name(const char *what, const char *const *names, const char *word, int *out_index) {
   *out_index = tutti_name_index(names, word);
+  return *out_index < 0 ? tutti_unknown_name(what, names, word) : NULL;
+}
+
+tutti_error *tutti_find_spelling(const char *what, const char *const *names, const char *word, int *out_index) {
+  *out_index = tutti_spelling_index(names, word);
   return *out_index < 0 ? tutti_unknown_name(what, names, word) : NULL;
 }

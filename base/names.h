@@ -6,12 +6,17 @@
 
 /* The position of `word`, or -1. */
 int tutti_name_index(const char *const *names, const char *word);
+/* The same, but case and what stands between words do not count: allReduce and ALL_REDUCE are all-reduce. */
+int tutti_spelling_index(const char *const *names, const char *word);
 /* The name of which `word` is likely a slip of the hand, or NULL. */
 const char *tutti_nearest_name(const char *const *names, const char *word);
 /* 'unknown WHAT "word"', with the nearest name or else, if they are few, all of them. */
 TUTTI_ALWAYS_FAILS tutti_error *tutti_unknown_name(const char *what, const char *const *names, const char *word);
 TUTTI_MUST_USE tutti_error *tutti_find_name(const char *what, const char *const *names, const char *word,
                                             int *out_index);
+/* The same in any spelling, for tutti's and HLO's own words. Names from a program must be exact. */
+TUTTI_MUST_USE tutti_error *tutti_find_spelling(const char *what, const char *const *names, const char *word,
+                                                int *out_index);
 
 static inline const char *tutti_plural(int64_t count) { return count == 1 ? "" : "s"; }
 

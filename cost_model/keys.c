@@ -79,7 +79,7 @@ const int tutti_key_count = G_N_ELEMENTS(tutti_keys);
 tutti_error *tutti_key_find(const char *name, int *out_index) {
   const char *names[G_N_ELEMENTS(tutti_keys) + 1] = {0};
   for (int i = 0; i < tutti_key_count; i++) names[i] = tutti_keys[i].name;
-  return tutti_find_name("key", names, name, out_index);
+  return tutti_find_spelling("key", names, name, out_index);
 }
 
 static tutti_error *read_real(const tutti_key *key, tutti_node node, double *out_value) {

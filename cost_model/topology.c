@@ -6,15 +6,15 @@
 #include "cost_model/keys.h"
 #include "tutti/text.h"
 
+static const char *const heading_keys[] = {"name", "description", "extends", NULL};
+
 /* Nested objects give dotted keys. */
 static tutti_error *read_object(tutti_topology *topology, const tutti_node *object, const char *prefix, bool *given) {
   const char *member;
   json_t *value;
   json_object_foreach (object->json, member, value) {
     const tutti_node node = tutti_node_key(object, member);
-    if (!node.json ||
-        (!*prefix && tutti_name_index((const char *[]){"name", "description", "extends", NULL}, member) >= 0))
-      continue;
+    if (!node.json || (!*prefix && tutti_name_index(heading_keys, member) >= 0)) continue;
     const bool nests = !*prefix && json_is_object(value);
     g_autofree char *name = g_strconcat(prefix, member, nests ? "." : "", NULL);
     if (nests) {
@@ -23,6 +23,9 @@ static tutti_error *read_object(tutti_topology *topology, const tutti_node *obje
     }
     int index;
     TUTTI_TRY(tutti_node_locate(*object, tutti_key_find(name, &index)));
+    if (given[index])
+      return tutti_node_locate(
+          node, tutti_invalid("duplicate key \"%s\", in another spelling; keep one", tutti_keys[index].name));
     TUTTI_TRY(tutti_key_read(&tutti_keys[index], node, topology));
     given[index] = true;
   }
@@ -36,33 +39,34 @@ static tutti_error *read_words(tutti_node node, const char *otherwise, char **fi
   return NULL;
 }
 
-static tutti_error *read_text(tutti_topology *topology, const char *text, size_t size, const char *file, bool *given) {
+static tutti_error *read_text(tutti_topology *topology, const char *text, size_t size, const char *file) {
   g_autoptr(json_t) json = NULL;
   TUTTI_TRY(tutti_json_load(text, size, file, &json));
   const tutti_node root = tutti_node_root(json, file);
+  TUTTI_TRY(tutti_node_respell(root, heading_keys));
   const tutti_node base = tutti_node_key(&root, "extends");
-  TUTTI_TRY(tutti_node_object(root, NULL));
   if (base.json) {
     int preset;
     TUTTI_TRY(tutti_node_name(base, "preset", tutti_preset_names, &preset));
     TUTTI_TRY(read_text(topology, tutti_preset_texts[preset], strlen(tutti_preset_texts[preset]),
-                        tutti_preset_names[preset], given));
+                        tutti_preset_names[preset]));
   }
   TUTTI_TRY(read_words(tutti_node_key(&root, "name"), file, &topology->name));
   TUTTI_TRY(read_words(tutti_node_key(&root, "description"), "", &topology->description));
-  return read_object(topology, &root, "", given);
+  g_autofree bool *given = g_new0(bool, tutti_key_count);
+  TUTTI_TRY(read_object(topology, &root, "", given));
+  for (int i = 0; i < tutti_key_count && !base.json; i++)
+    if (!given[i])
+      return tutti_invalid("%s: expected the key %s, or \"extends\" and a preset to take it from", file,
+                           tutti_keys[i].name);
+  return NULL;
 }
 
 tutti_error *tutti_topology_parse(const char *text, size_t size, const char *file, tutti_topology **out_topology) {
   *out_topology = NULL;
   if (!file) file = "topology";
   g_autoptr(tutti_topology) topology = g_new0(tutti_topology, 1);
-  g_autofree bool *given = g_new0(bool, tutti_key_count);
-  TUTTI_TRY(read_text(topology, text, size, file, given));
-  for (int i = 0; i < tutti_key_count; i++)
-    if (!given[i])
-      return tutti_invalid("%s: expected the key %s, or \"extends\" and a preset to take it from", file,
-                           tutti_keys[i].name);
+  TUTTI_TRY(read_text(topology, text, size, file));
   *out_topology = g_steal_pointer(&topology);
   return NULL;
 }
@@ -72,20 +76,19 @@ tutti_error *tutti_topology_load(const char *source, tutti_topology **out_topolo
   const int preset = tutti_name_index(tutti_preset_names, source);
   if (preset >= 0)
     return tutti_topology_parse(tutti_preset_texts[preset], strlen(tutti_preset_texts[preset]), source, out_topology);
-  if (!strpbrk(source, "./") && !g_file_test(source, G_FILE_TEST_EXISTS))
+  if (!strpbrk(source, "./") && strcmp(source, "-") != 0 && !g_file_test(source, G_FILE_TEST_EXISTS))
     return tutti_unknown_name("topology", tutti_preset_names, source);
   g_autofree char *text = NULL;
   size_t size;
   TUTTI_TRY(tutti_text_read(source, 0, &text, &size));
-  return tutti_topology_parse(text, size, source, out_topology);
+  return tutti_topology_parse(text, size, strcmp(source, "-") == 0 ? "standard input" : source, out_topology);
 }
 
 tutti_error *tutti_topology_set(tutti_topology *topology, const char *key, const char *value) {
   int index;
   TUTTI_TRY(tutti_key_find(key, &index));
   g_autofree char *text = tutti_printable(value);
-  g_autoptr(json_t) json =
-      tutti_keys[index].kind == TUTTI_KEY_FLAG || *text == '[' ? tutti_json_try(text, strlen(text)) : NULL;
+  g_autoptr(json_t) json = *text == '[' ? tutti_json_try(text, strlen(text)) : NULL;
   if (!json) json = json_string(text);
   return tutti_key_read(&tutti_keys[index], tutti_node_root(json, key), topology);
 }

@@ -108,8 +108,8 @@ tutti_error *tutti_compile_compare(tutti_evaluator *evaluator, tutti_routine *ro
   g_autofree char *direction = tutti_attribute_text(tutti_term_attribute(routine->term, "direction"));
   g_autofree char *order = tutti_attribute_text(tutti_term_attribute(routine->term, "type"));
   REQUIRE(direction, "the attribute direction, found none");
-  TUTTI_TRY(tutti_find_name("direction", (const char *[]){"EQ", "NE", "LT", "LE", "GT", "GE", NULL}, direction,
-                            &details->direction));
+  TUTTI_TRY(tutti_find_spelling("direction", (const char *[]){"EQ", "NE", "LT", "LE", "GT", "GE", NULL}, direction,
+                                &details->direction));
   details->is_total_order = g_strcmp0(order, "TOTALORDER") == 0;
   return check_types(routine, ~0U, TUTTI_PRED);
 }

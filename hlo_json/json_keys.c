@@ -35,13 +35,13 @@ static const char *const uninterpreted_keys[] = {
 /* clang-format on */
 
 tutti_error *tutti_check_instruction_keys(tutti_node node, const tutti_instruction *instruction) {
-  if (tutti_is_collective(instruction)) return tutti_node_object(node, collective_keys[instruction->collective->op]);
+  if (tutti_is_collective(instruction)) return tutti_node_only_keys(node, collective_keys[instruction->collective->op]);
   switch (instruction->kind) {
     case TUTTI_HLO_OTHER:
-    case TUTTI_HLO_ASYNC_START: return tutti_node_object(node, uninterpreted_keys);
-    case TUTTI_HLO_PARAMETER: return tutti_node_object(node, (const char *[]){COMMON, "parameter_number", NULL});
-    case TUTTI_HLO_CONSTANT: return tutti_node_object(node, (const char *[]){COMMON, "value", NULL});
-    case TUTTI_HLO_GET_TUPLE_ELEMENT: return tutti_node_object(node, (const char *[]){COMMON, "index", NULL});
-    default: return tutti_node_object(node, (const char *[]){COMMON, NULL});
+    case TUTTI_HLO_ASYNC_START: return tutti_node_only_keys(node, uninterpreted_keys);
+    case TUTTI_HLO_PARAMETER: return tutti_node_only_keys(node, (const char *[]){COMMON, "parameter_number", NULL});
+    case TUTTI_HLO_CONSTANT: return tutti_node_only_keys(node, (const char *[]){COMMON, "value", NULL});
+    case TUTTI_HLO_GET_TUPLE_ELEMENT: return tutti_node_only_keys(node, (const char *[]){COMMON, "index", NULL});
+    default: return tutti_node_only_keys(node, (const char *[]){COMMON, NULL});
   }
 }

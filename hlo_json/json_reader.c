@@ -64,7 +64,7 @@ static tutti_error *read_reducer(const tutti_node *node, tutti_instruction *inst
   if (tutti_node_key(node, "to_apply").json)
     return tutti_node_locate(*node, tutti_invalid("expected either reduce or to_apply, found both"));
   int index =
-      json_is_string(reduce.json) ? tutti_name_index(tutti_reducer_opcodes, json_string_value(reduce.json)) : -1;
+      json_is_string(reduce.json) ? tutti_spelling_index(tutti_reducer_opcodes, json_string_value(reduce.json)) : -1;
   if (index < 0) TUTTI_TRY(tutti_node_name(reduce, "reducer", names, &index));
   const bool is_mean = !tutti_reducer_opcodes[index];
   if (is_mean && !tutti_is_collective(instruction))
@@ -101,6 +101,11 @@ static tutti_error *read_references(const reader *reader, const tutti_node *node
   return NULL;
 }
 
+static int by_name(const void *a, const void *b) {
+  return strcmp(((const tutti_attribute *)a)->name.start, ((const tutti_attribute *)b)->name.start);
+}
+
+/* They are sorted, since the order of keys means nothing and must not show in the plan. */
 static void keep_attributes(tutti_arena *arena, json_t *json, tutti_instruction *instruction) {
   static const char *const structure[] = {"name", "op", "shape", "operands", "value", NULL};
   tutti_attribute *attributes = tutti_arena_new(arena, tutti_attribute, json_object_size(json));
@@ -111,13 +116,14 @@ static void keep_attributes(tutti_arena *arena, json_t *json, tutti_instruction 
     if (!json_is_null(value) && tutti_name_index(structure, key) < 0)
       attributes[instruction->attribute_count++] = tutti_attribute_from_json(arena, key, value);
   }
+  qsort(attributes, (size_t)instruction->attribute_count, sizeof *attributes, by_name);
 }
 
 static tutti_error *read_details(reader *reader, const tutti_node *item, tutti_instruction *instruction) {
   const tutti_node node = tutti_node_label(item, instruction->name);
+  TUTTI_TRY(tutti_check_instruction_keys(node, instruction));
   const tutti_node shape = tutti_node_key(&node, "shape"), number = tutti_node_key(&node, "parameter_number");
   const tutti_node trip_count = tutti_node_key(&node, "trip_count");
-  TUTTI_TRY(tutti_check_instruction_keys(node, instruction));
   if (shape.json || instruction->kind == TUTTI_HLO_CONSTANT)
     TUTTI_TRY(tutti_node_shape(shape, reader->module->arena, &instruction->shape));
   if (trip_count.json) TUTTI_TRY(tutti_node_int(trip_count, 0, INT64_MAX, &(int64_t){0}));
@@ -142,18 +148,45 @@ static tutti_error *read_details(reader *reader, const tutti_node *item, tutti_i
 static tutti_error *declare(const reader *reader, const tutti_node *item, tutti_computation *computation) {
   tutti_arena *arena = reader->module->arena;
   const char *name, *opcode;
-  TUTTI_TRY(tutti_node_object(*item, NULL));
+  if (!json_object_get(item->json, "name") || !json_object_get(item->json, "op"))
+    TUTTI_TRY(tutti_node_respell(*item, (const char *[]){"name", "op", NULL}));
   TUTTI_TRY(tutti_node_text(tutti_node_key(item, "name"), arena, &name));
   const tutti_node node = tutti_node_label(item, name), op = tutti_node_key(&node, "op");
   if (!op.json) return tutti_node_expected(op, "an opcode such as \"all-reduce\"");
   TUTTI_TRY(tutti_node_text(op, arena, &opcode));
-  if (!tutti_opcode_exists(opcode))
-    return tutti_node_locate(op, tutti_unknown_name("opcode", tutti_opcode_names, opcode));
+  if (!tutti_opcode_exists(opcode)) {
+    opcode = tutti_opcode_respell(arena, opcode);
+    if (!tutti_opcode_exists(opcode))
+      return tutti_node_locate(op, tutti_unknown_name("opcode", tutti_opcode_names, opcode));
+  }
   const tutti_instruction *namesake = g_hash_table_lookup(reader->instructions, name);
   if (namesake)
     return tutti_node_locate(node, tutti_invalid("expected a new name, found that of instruction %d", namesake->index));
   computation->root = tutti_computation_add(computation, name, opcode);
   g_hash_table_insert(reader->instructions, (void *)name, computation->root);
+  return NULL;
+}
+
+/* The last instruction is the root. If another uses it, the list is out of order, and the root is what none uses. */
+static tutti_error *find_root(tutti_node list, tutti_computation *computation) {
+  const guint count = computation->instructions->len;
+  g_autofree bool *is_used = g_new0(bool, count);
+  for (guint i = 0; i < count; i++) {
+    const tutti_instruction *user = tutti_instruction_at(computation, i);
+    for (int k = 0; k < user->operand_count; k++) is_used[user->operands[k]->index] = true;
+  }
+  if (!is_used[count - 1]) return NULL;
+  const tutti_instruction *last = computation->root;
+  for (guint i = 0; i < count; i++) {
+    tutti_instruction *unused = tutti_instruction_at(computation, i);
+    if (is_used[i] || unused->kind == TUTTI_HLO_PARAMETER || unused->kind == TUTTI_HLO_CONSTANT) continue;
+    if (computation->root != last)
+      return tutti_node_locate(
+          list, tutti_invalid("the last instruction, %s, is an operand, and both %s and %s could be the result; put "
+                              "the result last",
+                              last->name, computation->root->name, unused->name));
+    computation->root = unused;
+  }
   return NULL;
 }
 
@@ -170,12 +203,12 @@ static tutti_error *read_computation(reader *reader, tutti_node list, tutti_comp
     const tutti_node item = tutti_node_item(&list, i);
     TUTTI_TRY(read_details(reader, &item, tutti_instruction_at(computation, (guint)i)));
   }
-  return NULL;
+  return find_root(list, computation);
 }
 
 static tutti_error *read_header(tutti_module *module, const tutti_node *root) {
-  TUTTI_TRY(tutti_node_object(*root, (const char *[]){"name", "replicas", "partitions", "instructions", "computations",
-                                                      "input_output_alias", NULL}));
+  TUTTI_TRY(tutti_node_only_keys(*root, (const char *[]){"name", "replicas", "partitions", "instructions",
+                                                         "computations", "input_output_alias", NULL}));
   const tutti_node aliases = tutti_node_key(root, "input_output_alias");
   if (aliases.json) TUTTI_TRY(tutti_node_text(aliases, module->arena, &module->alias_text));
   const tutti_node name = tutti_node_key(root, "name"), replicas = tutti_node_key(root, "replicas"),
@@ -186,10 +219,11 @@ static tutti_error *read_header(tutti_module *module, const tutti_node *root) {
 }
 
 tutti_error *tutti_read_tutti_json(tutti_module *module, json_t *json) {
-  const tutti_node root = tutti_node_root(json, module->file), named = tutti_node_key(&root, "computations");
+  const tutti_node root = tutti_node_root(json, module->file);
   module->is_scheduled = true;
   TUTTI_TRY(read_header(module, &root));
-  if (named.json) TUTTI_TRY(tutti_node_object(named, NULL));
+  const tutti_node named = tutti_node_key(&root, "computations");
+  if (named.json) TUTTI_TRY(tutti_node_object(named));
   g_autoptr(GHashTable) computations = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GHashTable) instructions = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -6,12 +6,16 @@
 tutti_error *tutti_number_from_json(tutti_node node, tutti_type type, void *element) {
   char buffer[G_ASCII_DTOSTR_BUF_SIZE];
   const char *text = buffer;
-  if (json_is_string(node.json))
+  const tutti_type_kind kind = tutti_kind_of(type);
+  const bool is_whole = json_is_integer(node.json) || (kind != TUTTI_KIND_FLOAT && kind != TUTTI_KIND_COMPLEX);
+  int64_t integer;
+  bool flag;
+  if (is_whole && tutti_json_integer(node.json, &integer))
+    g_snprintf(buffer, sizeof buffer, "%" PRId64, integer);
+  else if (tutti_json_flag(node.json, &flag))
+    text = flag ? "true" : "false";
+  else if (json_is_string(node.json))
     text = json_string_value(node.json);
-  else if (json_is_boolean(node.json))
-    text = json_is_true(node.json) ? "true" : "false";
-  else if (json_is_integer(node.json))
-    g_snprintf(buffer, sizeof buffer, "%" JSON_INTEGER_FORMAT, json_integer_value(node.json));
   else if (json_is_real(node.json))
     g_ascii_dtostr(buffer, sizeof buffer, json_real_value(node.json));
   else
@@ -67,20 +71,35 @@ tutti_error *tutti_literal_from_json(tutti_node value, tutti_instruction *consta
   return read_value(value, constant->parent->module, constant->shape, leaves);
 }
 
-/* {1,2}, or NULL if `value` is not a list of integers. Protobuf quotes those of 64 bits. */
-static char *integer_list_text(const json_t *value) {
-  if (!json_is_array(value)) return NULL;
-  g_autoptr(GString) text = g_string_new("{");
-  for (size_t i = 0; i < json_array_size(value); i++) {
-    const json_t *item = json_array_get(value, i);
-    gint64 number = json_integer_value(item);
-    if (!json_is_integer(item) &&
-        !(json_is_string(item) &&
-          g_ascii_string_to_signed(json_string_value(item), 10, INT64_MIN, INT64_MAX, &number, NULL)))
-      return NULL;
-    g_string_append_printf(text, "%s%" PRId64, i ? "," : "", number);
-  }
-  return g_strconcat(text->str, "}", NULL);
+/* An integer, or lists of them at any depth. Returns whether `value` is that. */
+static bool append_integers(GString *text, const json_t *value) {
+  int64_t number;
+  if (tutti_json_integer(value, &number)) return g_string_append_printf(text, "%" PRId64, number), true;
+  if (!json_is_array(value)) return false;
+  g_string_append_c(text, '{');
+  for (size_t i = 0; i < json_array_size(value); i++)
+    if (!append_integers(g_string_append(text, i ? "," : ""), json_array_get(value, i))) return false;
+  return g_string_append_c(text, '}'), true;
+}
+
+/* 0.1, where jansson would write 0.10000000000000001. */
+static char *real_text(double value) {
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
+  if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", value), NULL) != value)
+    g_ascii_dtostr(text, sizeof text, value);
+  return g_strdup(text);
+}
+
+/* Of strings, only one such as "4.0" is rewritten: "1e3" might be a name. */
+static char *attribute_text(const json_t *value) {
+  const char *string = json_string_value(value);
+  bool flag;
+  if (tutti_json_flag(value, &flag)) return g_strdup(flag ? "true" : "false");
+  g_autoptr(GString) integers = !string || strchr(string, '.') ? g_string_new(NULL) : NULL;
+  if (integers && append_integers(integers, value)) return g_string_free(g_steal_pointer(&integers), FALSE);
+  return string                ? g_strdup(string)
+         : json_is_real(value) ? real_text(json_real_value(value))
+                               : tutti_json_to_text(value);
 }
 
 static tutti_span keep(tutti_arena *arena, const char *text) {
@@ -88,7 +107,6 @@ static tutti_span keep(tutti_arena *arena, const char *text) {
 }
 
 tutti_attribute tutti_attribute_from_json(tutti_arena *arena, const char *name, const json_t *value) {
-  g_autofree char *text = json_is_string(value) ? g_strdup(json_string_value(value)) : integer_list_text(value);
-  if (!text) text = tutti_json_to_text(value);
+  g_autofree char *text = attribute_text(value);
   return (tutti_attribute){keep(arena, name), keep(arena, text)};
 }

@@ -41,6 +41,7 @@ tutti_instruction *tutti_computation_add(tutti_computation *computation, const c
   tutti_arena *arena = computation->module->arena;
   tutti_instruction *instruction = tutti_arena_new(arena, tutti_instruction, 1);
   const int index = (int)computation->instructions->len;
+  if (opcode[strspn(opcode, G_CSET_a_2_z G_CSET_DIGITS "-")]) opcode = tutti_opcode_respell(arena, opcode);
   tutti_op op;
   *instruction = (tutti_instruction){.name = name,
                                      .opcode = opcode,

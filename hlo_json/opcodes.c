@@ -70,6 +70,19 @@ bool tutti_opcode_exists(const char *opcode) {
   return tutti_name_index(tutti_opcode_names, opcode) >= 0 || tutti_name_index(tutti_opcode_names, base) >= 0;
 }
 
+const char *tutti_opcode_respell(tutti_arena *arena, const char *opcode) {
+  const int index = tutti_spelling_index(tutti_opcode_names, opcode);
+  if (index >= 0) return tutti_opcode_names[index];
+  g_autofree char *lower = g_ascii_strdown(opcode, -1);
+  for (const char *const *suffix = async_suffixes; *suffix; suffix++) {
+    if (!g_str_has_suffix(lower, *suffix + 1)) continue;
+    g_autofree char *rest = g_strndup(lower, strlen(lower) - strlen(*suffix + 1));
+    const int base = tutti_spelling_index(tutti_opcode_names, rest);
+    if (base >= 0) return tutti_arena_printf(arena, "%s%s", tutti_opcode_names[base], *suffix);
+  }
+  return opcode;
+}
+
 bool tutti_has_own_async_form(tutti_op op) {
   return op == TUTTI_ALL_REDUCE || op == TUTTI_ALL_GATHER || op == TUTTI_PERMUTE;
 }

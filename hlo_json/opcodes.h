@@ -16,6 +16,8 @@ extern const char *const tutti_callee_roles[];
 tutti_hlo_kind tutti_classify(const char *opcode, tutti_op *out_op);
 /* Whether HLO has the opcode, perhaps as a shorthand for async-start, -update or -done around another. */
 bool tutti_opcode_exists(const char *opcode);
+/* HLO's spelling of all_reduce, ALL-REDUCE or AllReduceStart. An opcode that HLO does not have stays as it is. */
+const char *tutti_opcode_respell(tutti_arena *arena, const char *opcode);
 /* Whether a start or done has an opcode of its own in HLO, rather than being such a shorthand. */
 bool tutti_has_own_async_form(tutti_op op);
 bool tutti_takes_global_ids(tutti_op op);

@@ -33,7 +33,7 @@ static tutti_error *read_lists(tutti_node list, tutti_error *(*add)(const tutti_
   g_auto(tutti_groups_builder) builder = tutti_groups_begin();
   for (size_t i = 0; i < count; i++) {
     const tutti_node item = tutti_node_item(&list, i);
-    TUTTI_TRY(tutti_node_object(item, NULL));
+    TUTTI_TRY(tutti_node_object(item));
     TUTTI_TRY(add(&item, &builder));
     tutti_groups_end_group(&builder);
   }

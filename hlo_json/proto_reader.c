@@ -118,6 +118,9 @@ static tutti_error *keep_attributes(const reader *reader, const tutti_node *node
         (instruction->kind == TUTTI_HLO_CONSTANT && strcmp(name, "literal") == 0))
       continue;
     if (tutti_is_collective(instruction)) TUTTI_TRY(tutti_node_locate(*node, check_spelling(name)));
+    if (name == buffer->str && strcmp(name, key) != 0 && tutti_node_key(node, name).json)
+      return tutti_node_locate(*node,
+                               tutti_invalid("duplicate key \"%.80s\", also spelled \"%.80s\"; keep one", name, key));
     tutti_proto_add_attributes(arena, instruction->opcode, name, tutti_node_key(node, key), attributes);
     if (strcmp(name, "backend_config") != 0) continue;
     tutti_attribute *attribute = &g_array_index(attributes, tutti_attribute, attributes->len - 1);

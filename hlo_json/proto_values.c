@@ -14,7 +14,7 @@ tutti_node tutti_proto_field(const tutti_node *message, const char *name) {
   return found ? tutti_node_key(message, json_object_iter_key(found)) : snake;
 }
 
-tutti_error *tutti_proto_message(tutti_node node) { return node.json ? tutti_node_object(node, NULL) : NULL; }
+tutti_error *tutti_proto_message(tutti_node node) { return node.json ? tutti_node_object(node) : NULL; }
 
 tutti_error *tutti_proto_list(tutti_node node, size_t *out_count) {
   *out_count = 0;
@@ -58,7 +58,7 @@ static tutti_error *read_tuple_shape(const tutti_node *node, tutti_arena *arena,
 }
 
 static tutti_error *read_shape(tutti_node node, tutti_arena *arena, int depth, const tutti_shape **out_shape) {
-  TUTTI_TRY(tutti_node_object(node, NULL));
+  TUTTI_TRY(tutti_node_object(node));
   int64_t dims[TUTTI_MAX_RANK], order[TUTTI_MAX_RANK], bits;
   tutti_array_spec spec = {.dims = dims};
   TUTTI_TRY(read_type(tutti_proto_field(&node, "element_type"), &spec.type));

@@ -14,7 +14,7 @@ TUTTI_MUST_USE tutti_error *tutti_literal_scan(tutti_scanner *scanner, tutti_ins
 TUTTI_MUST_USE tutti_error *tutti_literal_from_json(tutti_node value, tutti_instruction *constant);
 /* One number of either JSON form, which may be a string such as "-Infinity". For a complex type it is one part. */
 TUTTI_MUST_USE tutti_error *tutti_number_from_json(tutti_node node, tutti_type type, void *element);
-/* How an attribute that came as JSON is kept: a string as it is, a list of numbers as {1,2}, the rest as JSON. */
+/* How an attribute that came as JSON is kept: a string as it is, lists of integers as {1,2}, the rest as JSON. */
 tutti_attribute tutti_attribute_from_json(tutti_arena *arena, const char *name, const json_t *value);
 
 /* Puts operands before their users and callees before their callers, keeping the written order where that allows. */

@@ -33,7 +33,7 @@ static const struct error_case { const char *path, *program, *message; } cases[]
     {"/scale/of-gather", JSON("`op`: `all-gather`, `operands`: [`p`], `dimensions`: [0], `prescale`: 2"), "unknown key \"prescale\""},
     {"/text/stablehlo", "module @jit_f attributes {}", "found StableHLO; in JAX, use"},
     {"/text/constant-overflow", HLO("x = f16[] constant(70000)"), "expected a number within the range of f16, found 70000"},
-    {"/text/opcode-typo", HLO("x = f32[4] all_reduce(p), to_apply=add"), "t:5:1: x: unknown opcode \"all_reduce\"; did you mean \"all-reduce\"?"},
+    {"/text/opcode-typo", HLO("x = f32[4] all-reduse(p), to_apply=add"), "t:5:1: x: unknown opcode \"all-reduse\"; did you mean \"all-reduce\"?"},
     {"/text/constant-count", HLO("x = s8[3] constant({1, 2})"), "t:5:20: x: expected 3 values along dimension 0, found 2"},
     {"/text/constant-range", HLO("x = s8[] constant(128)"), "expected an integer in -128..127 for s8, found \"128\""},
     {"/groups/range", HLO("x = f32[4] all-reduce(p), channel_id=1, replica_groups={{0,1},{2,3}}, to_apply=add"),

@@ -69,7 +69,7 @@ static tutti_error *read_operands(tutti_node list, tutti_arena *arena, const tut
 static tutti_error *read_attributes(tutti_node object, tutti_arena *arena, tutti_term *term) {
   tutti_attribute *attributes = tutti_arena_new(arena, tutti_attribute, json_object_size(object.json));
   term->attributes = attributes;
-  if (object.json) TUTTI_TRY(tutti_node_object(object, NULL));
+  if (object.json) TUTTI_TRY(tutti_node_object(object));
   const char *key, *text;
   json_t *value;
   json_object_foreach (object.json, key, value) {
