@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "base/encoding.h"
+#include "hlo_json/foreign.h"
+#include "hlo_json/pasted.h"
 #include "hlo_json/readers.h"
 
 /* tutti JSON may have "computations" too, but as an object, and always beside "instructions". */
@@ -11,18 +13,45 @@ static bool is_proto(const json_t *json) {
              : json_object_get(json, "hloModule") || json_object_get(json, "hlo_module");
 }
 
-static tutti_error *read_any_form(tutti_module *module, const char *text, size_t size) {
-  size_t first = 0;
-  while (first < size && g_ascii_isspace(text[first])) first++;
-  if (first == size) return tutti_invalid("%s: expected a program, found nothing", module->file);
-  const char *zero = memchr(text, '\0', size);
-  if (zero)
-    return tutti_invalid("%s: expected HLO text or JSON in UTF-8, found binary data (a zero byte at offset %td)",
-                         module->file, zero - text);
-  if (text[first] != '{' && text[first] != '[') return tutti_read_text(module, text, size);
+/* NUL if there is none. Comments are passed over, so that one before JSON is refused as that and not as bad HLO. */
+static char first_character(const char *at, const char *end) {
+  for (; at < end; at++) {
+    const bool is_block = end - at >= 2 && at[0] == '/' && at[1] == '*';
+    if (!is_block && *at != '/' && *at != '#' && !g_ascii_isspace(*at)) return *at;
+    if (g_ascii_isspace(*at)) continue;
+    at = is_block ? memmem(at, (size_t)(end - at), "*/", 2) : memchr(at, '\n', (size_t)(end - at));
+    if (!at) return '/';
+    at += is_block;
+  }
+  return '\0';
+}
+
+static tutti_error *read_any_form(const char *text, size_t size, const char *file, tutti_module **out_module) {
+  g_autoptr(tutti_module) module = tutti_module_create(file);
   g_autoptr(json_t) json = NULL;
-  TUTTI_TRY(tutti_json_parse(text, size, module->file, NULL, &json));
-  return is_proto(json) ? tutti_read_proto(module, json) : tutti_read_tutti_json(module, json);
+  const char first = first_character(text, text + size);
+  if (!first) return tutti_invalid("%s: expected a program, found nothing", file);
+  if (first == '{' || first == '[') TUTTI_TRY(tutti_json_parse(text, size, file, NULL, &json));
+  TUTTI_TRY(!json            ? tutti_read_text(module, text, size)
+            : is_proto(json) ? tutti_read_proto(module, json)
+                             : tutti_read_tutti_json(module, json));
+  *out_module = g_steal_pointer(&module);
+  return NULL;
+}
+
+/* Only text that fails as it stands is searched for a program, so a clean file pays nothing. */
+static tutti_error *read_bytes(const char *bytes, size_t size, const char *file, tutti_module **out_module) {
+  g_auto(tutti_decoded) decoded = {0};
+  TUTTI_TRY(tutti_decode(bytes, size, file, &decoded));
+  TUTTI_TRY(tutti_within(tutti_refuse_foreign(decoded.text, decoded.size), file));
+  g_autoptr(tutti_error) as_it_stands = read_any_form(decoded.text, decoded.size, file, out_module);
+  g_autofree char *copy = as_it_stands ? g_try_malloc0(decoded.size + 1) : NULL;
+  bool changed = false;
+  if (copy) {
+    tutti_tidy(memcpy(copy, decoded.text, decoded.size));
+    TUTTI_TRY(tutti_blank_surroundings(copy, file, &changed));
+  }
+  return changed ? read_any_form(copy, strlen(copy), file, out_module) : g_steal_pointer(&as_it_stands);
 }
 
 tutti_error *tutti_module_parse(const char *text, size_t size, const tutti_module_options *options,
@@ -31,10 +60,8 @@ tutti_error *tutti_module_parse(const char *text, size_t size, const tutti_modul
   const tutti_module_options given = options ? *options : (tutti_module_options){0};
   if (given.replicas < 0 || given.partitions < 0 || given.default_replicas < 0 || given.default_partitions < 0)
     return tutti_invalid("expected device counts of 0 or more, found a negative one");
-  g_autoptr(tutti_module) module = tutti_module_create(given.file ? given.file : "program");
-  g_auto(tutti_decoded) decoded = {0};
-  TUTTI_TRY(tutti_decode(text, size, module->file, &decoded));
-  TUTTI_TRY(read_any_form(module, decoded.text, decoded.size));
+  g_autoptr(tutti_module) module = NULL;
+  TUTTI_TRY(read_bytes(text, size, given.file ? given.file : "program", &module));
   module->grid_is_overruled = (given.replicas && given.replicas != module->grid.replicas) ||
                               (given.partitions && given.partitions != module->grid.partitions);
   if (given.replicas) module->grid.replicas = given.replicas;

@@ -1,0 +1,166 @@
+#include "hlo_json/pasted.h"
+
+#include <string.h>
+
+#define NAME "%?[\\w.\\x80-\\xFF-]++"
+#define COMPUTATION_HEAD "\\s*+(ENTRY\\s|FileNames$|" NAME "\\s*+(\\(.*\\)\\s*->.*)?\\{)"
+
+typedef enum pattern { FENCE, LOG, HEADER, COUNTS, LEAF, HEAD, ENTRY, HLO, CLOSES, PATTERNS } pattern;
+
+static const char *const patterns[PATTERNS] = {
+    [FENCE] = "^\\s*+(```|~~~)",
+    /* Of glog, of Python's logging, or of anything else that begins with the date and time. */
+    [LOG] = "^([IWEF]\\d{4} \\d\\d:\\d\\d:|\\[?\\d{4}-\\d\\d-\\d\\d[ T]\\d\\d:\\d\\d|(DEBUG|INFO|WARNING|ERROR):)",
+    [HEADER] = "^(?!\\s*+/[/*]).*?\\b\\KHloModule +" NAME "\\s*+(,|$|ENTRY\\s)",
+    [COUNTS] = "\\b(replica_count|num_partitions|is_scheduled|input_output_alias)=",
+    /* Every program has an instruction with no operands. */
+    [LEAF] = "[\\]})] ++(parameter\\(|constant\\(|[a-z-]++\\(\\))|\"instructions\"\\s*+:",
+    [HEAD] = "^" COMPUTATION_HEAD,
+    [ENTRY] = "(^|[\\s}])ENTRY\\s++" NAME "\\s*+[({]",
+    [HLO] = "^(" COMPUTATION_HEAD "|\\s*+(\\}|ROOT\\s|HloModule\\s|" NAME "\\s*+=[\\s(]*+\\w++\\[))",
+    [CLOSES] = "^\\s*+\\}|\\}\\s*+$",
+};
+
+/* Whole lines, each of which ends with a newline or with the text. */
+typedef struct lines {
+  char *start, *end;
+} lines;
+
+typedef struct paste {
+  const char *text, *file;
+  GRegex *regexes[PATTERNS];
+  bool changed;
+} paste;
+
+static char *next_line(char *line) {
+  char *end = strchrnul(line, '\n');
+  return end + (*end == '\n');
+}
+
+/* Where the pattern matches in this line, or NULL. */
+static char *match_in(const paste *paste, pattern which, char *line) {
+  const gssize length = strchrnul(line, '\n') - line;
+  if (!length || !g_regex_match_full(paste->regexes[which], line, length, 0, 0, NULL, NULL)) return NULL;
+  g_autoptr(GMatchInfo) match = NULL;
+  int offset = 0;
+  g_regex_match_full(paste->regexes[which], line, length, 0, 0, &match, NULL);
+  g_match_info_fetch_pos(match, 0, &offset, NULL);
+  return line + offset;
+}
+
+/* The first line that matches, or the end. */
+static char *find(const paste *paste, pattern which, lines within) {
+  while (within.start < within.end && !match_in(paste, which, within.start)) within.start = next_line(within.start);
+  return within.start;
+}
+
+static bool has(const paste *paste, pattern which, lines within) { return find(paste, which, within) < within.end; }
+
+static void blank(paste *paste, char *start, const char *end) {
+  for (; start < end; start++) {
+    paste->changed |= !g_ascii_isspace(*start);
+    if (*start != '\n') *start = ' ';
+  }
+}
+
+static int line_number(const paste *paste, const char *at) {
+  int line = 1;
+  while (at-- > paste->text) line += *at == '\n';
+  return line;
+}
+
+static tutti_error *refuse_second(const paste *paste, const char *first, const char *second) {
+  return tutti_invalid("%s:%d: expected one program, found a second after that of line %d; keep one", paste->file,
+                       line_number(paste, second), line_number(paste, first));
+}
+
+/* Fences cut the text into parts that are inside and outside by turns. *found gets the one that has a program. */
+static tutti_error *find_part(const paste *paste, lines all, bool inside, lines *found) {
+  bool is_inside = false;
+  for (lines part = all; part.start < all.end; part.start = next_line(part.end), is_inside = !is_inside) {
+    part.end = find(paste, FENCE, (lines){part.start, all.end});
+    if (is_inside != inside || !has(paste, LEAF, part)) continue;
+    if (found->start) return refuse_second(paste, found->start, part.start);
+    *found = part;
+  }
+  return NULL;
+}
+
+/* A log may mention a module in passing, so a header counts only if instructions follow it. */
+static tutti_error *find_header(const paste *paste, lines part, char **out_line) {
+  *out_line = NULL;
+  for (char *line = find(paste, HEADER, part), *next; line < part.end; line = next) {
+    next = find(paste, HEADER, (lines){next_line(line), part.end});
+    if (!has(paste, LEAF, (lines){line, next})) continue;
+    if (*out_line) return refuse_second(paste, *out_line, line);
+    *out_line = line;
+  }
+  return NULL;
+}
+
+/* Where a label like this one ends in the line, or NULL. Times and thread ids differ from line to line. */
+static const char *after_label(const char *line, const char *label) {
+  for (;; line++, label++) {
+    label += strspn(label, G_CSET_DIGITS " \t");
+    if (!*label) return line;
+    line += strspn(line, G_CSET_DIGITS " \t");
+    if (*line != *label) return NULL;
+  }
+}
+
+/* XLA's logger and MPI's launchers repeat what they put before the header on each line. */
+static void blank_labels(paste *paste, lines module) {
+  const char *header = match_in(paste, HEADER, module.start);
+  g_autofree char *label = g_strstrip(g_strndup(module.start, (gsize)(header - module.start)));
+  const bool ends_in_number = *label && g_ascii_isdigit(label[strlen(label) - 1]);
+  blank(paste, module.start, header);
+  for (char *line = next_line(module.start); *label && line < module.end; line = next_line(line)) {
+    const char *end = after_label(line, label);
+    if (end && ends_in_number) end += strspn(end, " \t"), end += strspn(end, G_CSET_DIGITS);
+    if (end) blank(paste, line, end);
+  }
+}
+
+/* With no header to go by, what comes before the first computation must hold nothing of a module. */
+static void blank_lead(paste *paste, lines part) {
+  const lines lead = {part.start, find(paste, HEAD, part)};
+  if (lead.end < part.end && !has(paste, LEAF, lead) && !has(paste, COUNTS, lead)) blank(paste, lead.start, lead.end);
+}
+
+/* With no ENTRY the last computation is the entry, and what follows it might be the remains of another. */
+static void blank_tail(paste *paste, lines part) {
+  char *last = find(paste, ENTRY, part);
+  if (last == part.end) return;
+  for (char *line = last; (line = find(paste, HLO, (lines){next_line(line), part.end})) < part.end;) last = line;
+  if (match_in(paste, CLOSES, last)) blank(paste, next_line(last), part.end);
+}
+
+static tutti_error *blank_all_but_program(paste *paste, lines all) {
+  lines part = {0};
+  char *header;
+  TUTTI_TRY(find_part(paste, all, true, &part));
+  if (!part.start) TUTTI_TRY(find_part(paste, all, false, &part));
+  if (!part.start) return NULL;
+  blank(paste, all.start, part.start);
+  blank(paste, part.end, all.end);
+  TUTTI_TRY(find_header(paste, part, &header));
+  if (header) {
+    blank(paste, part.start, header);
+    blank_labels(paste, (lines){header, part.end});
+  }
+  for (char *line = part.start; (line = find(paste, LOG, (lines){line, part.end})) < part.end;)
+    blank(paste, line, next_line(line));
+  if (!header) blank_lead(paste, part);
+  blank_tail(paste, part);
+  return NULL;
+}
+
+tutti_error *tutti_blank_surroundings(char *text, const char *file, bool *out_changed) {
+  paste paste = {.text = text, .file = file};
+  for (pattern each = 0; each < PATTERNS; each++)
+    paste.regexes[each] = g_regex_new(patterns[each], G_REGEX_RAW, 0, NULL);
+  tutti_error *error = blank_all_but_program(&paste, (lines){text, text + strlen(text)});
+  for (pattern each = 0; each < PATTERNS; each++) g_regex_unref(paste.regexes[each]);
+  *out_changed = paste.changed;
+  return error;
+}
