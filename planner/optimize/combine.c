@@ -162,11 +162,30 @@ static int sink(const combiner *combiner, int first, int last) {
   return next;
 }
 
+/* In a chain of candidates that each need the last, gather() would look far ahead from every link and find nothing.
+ * Gives the first link that is near enough to the chain's end to find a partner, or else the last. */
+static int skip_chain(const combiner *combiner, int first, int *out_end) {
+  g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(int));
+  int place = first;
+  for (int last = first; place < (int)combiner->sequence->len; place++) {
+    const tutti_item *item = tutti_item_at(combiner->sequence, place);
+    combiner->is_delayed[place] = place == first || (!item->is_dropped && needs_a_delayed(combiner, item, last));
+    if (!is_candidate(combiner, item)) continue;
+    if (!combiner->is_delayed[place]) break;
+    last = place;
+    g_array_append_val(links, place);
+  }
+  *out_end = place;
+  const guint near = place == (int)combiner->sequence->len ? 1 : MIN(links->len, MOST_DELAYED);
+  return g_array_index(links, int, links->len - near);
+}
+
 static int combine_key(combiner *combiner) {
   int combined = 0;
   g_autoptr(GPtrArray) members = g_ptr_array_new();
-  for (int place = 0; place < (int)combiner->sequence->len; place++) {
+  for (int place = 0, chain_end = 0; place < (int)combiner->sequence->len; place++) {
     if (!is_candidate(combiner, tutti_item_at(combiner->sequence, place))) continue;
+    if (place >= chain_end) place = skip_chain(combiner, place, &chain_end);
     g_ptr_array_set_size(members, 0);
     gather(combiner, place, members);
     if (members->len < 2) continue;
