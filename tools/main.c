@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tools/job.h"
+#include "tutti/version.h"
 
 static const char help[] =
     "tutti plans and runs programs of XLA collectives.\n"
@@ -26,8 +27,8 @@ static const char help[] =
     "  tutti cost all-reduce --bytes 4K --topology h100 --nodes 16 --devices-per-node 8\n"
     "  tutti bench all-reduce --ranks 2 --min-bytes 64 --max-bytes 64M --factor 16\n"
     "\n"
-    "tutti COMMAND --help lists its options. Exit status: 0 done, 1 the run failed or must hang, 2 bad input or "
-    "usage.\n";
+    "tutti COMMAND --help lists its options, and tutti --version prints the version.\n"
+    "Exit status: 0 done, 1 the run failed or must hang, 2 bad input or usage.\n";
 
 static const struct command {
   const char *name;

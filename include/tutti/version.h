@@ -1,0 +1,10 @@
+/* The version of these headers. The major number is the libraries' soname, and changes only if the API breaks. */
+#ifndef TUTTI_VERSION_H
+#define TUTTI_VERSION_H
+
+#define TUTTI_VERSION_MAJOR 0
+#define TUTTI_VERSION_MINOR 1
+#define TUTTI_VERSION_PATCH 0
+#define TUTTI_VERSION "0.1.0"
+
+#endif
