@@ -107,7 +107,7 @@ else()
   target_include_directories(tutti_hip_headers SYSTEM INTERFACE ${TUTTI_HIP_INCLUDE} ${TUTTI_HSA_INCLUDE})
   target_compile_definitions(tutti_hip_headers INTERFACE __HIP_PLATFORM_AMD__)
   target_sources(tutti_runtime PRIVATE runtime/drivers/hip.c runtime/drivers/hip_open.c runtime/drivers/hsa.c)
-  target_link_libraries(tutti_runtime PRIVATE tutti_hip_headers)
+  target_link_libraries(tutti_runtime PRIVATE $<BUILD_INTERFACE:tutti_hip_headers>)
 endif()
 
 tutti_find_nvidia_tools()
@@ -128,7 +128,7 @@ else()
   add_library(tutti_cuda_headers INTERFACE)
   target_include_directories(tutti_cuda_headers SYSTEM INTERFACE ${TUTTI_CUDA_INCLUDE})
   target_sources(tutti_runtime PRIVATE runtime/drivers/cuda.c runtime/drivers/cuda_open.c)
-  target_link_libraries(tutti_runtime PRIVATE tutti_cuda_headers)
+  target_link_libraries(tutti_runtime PRIVATE $<BUILD_INTERFACE:tutti_cuda_headers>)
 endif()
 
 file(CONFIGURE OUTPUT ${TUTTI_IMAGE_DIR}/embedded.c CONTENT [[
