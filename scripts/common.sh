@@ -33,6 +33,11 @@ install_cluster_tools() {
   [[ $(uname -m) != x86_64 ]] || install_packages qemu-system-x86 ibverbs-providers kmod cpio
 }
 
+# For the tests of what is installed: the headers as C++, the .deb, the man page, the schemas and FetchContent.
+install_packaging_tools() {
+  install_packages g++ dpkg-dev file groff-base python3-jsonschema git
+}
+
 # build FOLDER TARGET [CMAKE_OPTION...]
 build() {
   local folder=$1 target=$2

@@ -77,6 +77,7 @@ tutti_test_command(random_hangs/host random_hangs_test.py 0 ${seeds})
 tutti_test_command(random_hangs/simt random_hangs_test.py 150 20 --backend simt)
 
 include(cluster/cluster.cmake)
+include(install/install.cmake)
 
 add_executable(embed ../examples/embed.c)
 target_link_libraries(embed PRIVATE tutti_planner tutti_runtime)
