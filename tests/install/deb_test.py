@@ -11,8 +11,9 @@ class DebTest(OutsideTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
+        # With Makefiles, CPack would first run make, which may relink programs that other tests are running.
         run(os.environ.get("CPACK", "cpack"), "--config", BUILD / "CPackConfig.cmake", "-B", cls.folder / "made",
-            cwd=cls.folder)
+            "-D", "CPACK_CMAKE_GENERATOR=Ninja", cwd=cls.folder)
         [cls.deb] = (cls.folder / "made").glob("*.deb")
         run("dpkg-deb", "--raw-extract", cls.deb, cls.folder / "root")
         cls.prefix, cls.control = cls.folder / "root" / "usr", cls.folder / "root" / "DEBIAN"

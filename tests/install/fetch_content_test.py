@@ -6,7 +6,8 @@ import unittest
 from outside import CMAKE, ROOT, OutsideTest, need, run
 
 # tutti's own entries, and those of CMake's modules.
-EXPECTED_IN_CACHE = re.compile(r"(?i).*tutti.*|_?(CMAKE|FETCHCONTENT|FIND_PACKAGE|GIT|PKG_CONFIG|ZLIB|consumer)_.*")
+EXPECTED_IN_CACHE = re.compile(r"(?i).*tutti.*|_?(CMAKE|FETCHCONTENT|FIND_PACKAGE|GIT|PKG_CONFIG|ZLIB|consumer)_.*"
+                               r"|\w+_result")
 
 
 class FetchContentTest(OutsideTest):

@@ -13,9 +13,8 @@ class PrefixTest(OutsideTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        cls.first = cls.folder / "first"
-        run(CMAKE, "--install", BUILD, "--prefix", cls.first, DESTDIR="")
-        cls.prefix = cls.first.rename(cls.folder / "moved")
+        run(CMAKE, "--install", BUILD, "--prefix", "/first", DESTDIR=cls.folder)
+        cls.prefix = (cls.folder / "first").rename(cls.folder / "moved")
         cls.libraries = next(cls.prefix.rglob("libtutti_planner.so")).parent
         cls.package = f"-Dtutti_DIR={cls.libraries}/cmake/tutti"
 
@@ -30,7 +29,7 @@ class PrefixTest(OutsideTest):
 
     def test_nothing_leads_back(self):
         for path in [*self.libraries.rglob("*.cmake"), *self.libraries.rglob("*.pc")]:
-            for origin in ROOT, BUILD, self.first:
+            for origin in ROOT, BUILD, "/first":
                 self.assertNotIn(f"{origin}/", path.read_text(), path)
         for path in [self.prefix / "bin" / "tutti", *self.libraries.glob("*.so")]:
             self.assertNotRegex(run("readelf", "-d", path), "RPATH|RUNPATH")
