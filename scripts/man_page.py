@@ -24,9 +24,10 @@ def escape(text: str) -> str:
 def option_list(lines: list[str]) -> Iterator[str]:
     for line in lines:
         match = OPTION.fullmatch(line)
-        if not match:
-            sys.exit(f"expected an option and its meaning in the help, found {line!r}")
-        yield f".TP\n\\fB{escape(match[1])}\\fR \\fI{escape(match[2])}\\fR\n{escape(match[3])}"
+        if match:
+            yield f".TP\n\\fB{escape(match[1])}\\fR \\fI{escape(match[2])}\\fR\n{escape(match[3])}"
+        else:
+            yield escape(line.strip())
 
 
 def render(block: str) -> Iterator[str]:
@@ -37,7 +38,7 @@ def render(block: str) -> Iterator[str]:
     elif first == "Options:":
         yield from option_list(rest)
     elif first == "Examples:":
-        yield f".PP\nExamples:\n.PP\n.EX\n{escape(block.partition(chr(10))[2])}\n.EE"
+        yield from [".PP", first, ".PP", ".EX", *map(escape, rest), ".EE"]
     elif block.startswith(" "):
         yield f".PP\n.nf\n{escape(block)}\n.fi"
     else:
@@ -50,7 +51,8 @@ def page(command: list[str]) -> Iterator[str]:
         return text.strip("\n").split("\n\n")
 
     summary, usage, commands, *description = blocks("--help")
-    yield f'.TH TUTTI 1 "" "{blocks("--version")[0]}" "User Commands"\n.nh\n.ad l'
+    yield f'.TH TUTTI 1 "" "{blocks("--version")[0]}" "User Commands"'
+    yield ".nr HY 0\n.nh\n.ad l"  # A word broken at the end of a line could be taken for another option.
     yield f".SH NAME\ntutti \\- {escape(summary.removeprefix('tutti ').removesuffix('.'))}"
     yield ".SH SYNOPSIS"
     yield from render(usage)
