@@ -3,22 +3,34 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "cost_model/log_row.h"
 #include "cost_model/measurements.h"
+
+/* What the lines before a table say of it. */
+typedef struct preface {
+  char *op;
+  tutti_algorithm algorithm;
+  int bench_ranks;
+} preface;
 
 typedef struct reader {
   const tutti_measurement_options *options;
   GArray *measurements;
-  /* What the lines so far have said of the next table: */
   GPtrArray *hosts, *groups; /* Of each rank. */
-  char *op;
-  tutti_algorithm algorithm;
-  int bench_ranks;
+  preface said, next;        /* The latter was said since the last row, and is chatter if another row follows. */
   /* The table: */
   GArray *rows; /* Of tutti_measurement, with bytes and times. */
-  bool is_open, has_root, reduces, is_rooted;
-  int line, to_in_place;
+  tutti_log_columns columns;
+  tutti_log_row row;
+  int line, row_line; /* Of the header, and of a row that lacks a piece; 0 if there is none. */
+  bool reduces, is_rooted;
   double bus_factor;
 } reader;
+
+static void clear_preface(preface *said) {
+  g_free(said->op);
+  *said = (preface){0};
+}
 
 static char *capture(const char *pattern, const char *line) {
   g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
@@ -40,7 +52,7 @@ static tutti_error *find_shape(const reader *reader, tutti_cost_query *query) {
     if (strcmp(reader->groups->pdata[i], reader->groups->pdata[0]) == 0) g_ptr_array_add(own, reader->hosts->pdata[i]);
   int nodes = 0;
   for (guint i = 0; i < own->len; i++) nodes += !count_of(own, own->pdata[i], i);
-  const int ranks = reader->bench_ranks ? reader->bench_ranks : (int)own->len;
+  const int ranks = reader->said.bench_ranks ? reader->said.bench_ranks : (int)own->len;
   if (!ranks && !(options->nodes && options->devices_per_node))
     return tutti_invalid("the log does not list its ranks; give --nodes and --devices-per-node");
   query->nodes = options->nodes ? options->nodes : MAX(nodes, 1);
@@ -60,7 +72,7 @@ static tutti_error *find_op(const reader *reader, tutti_cost_query *query) {
   g_autofree char *base = g_path_get_basename(reader->options->file);
   g_autofree char *in_name =
       capture("(all[-_]?reduce|all[-_]?gather|reduce[-_]?scatter|all[-_]?to[-_]?all|send[-_]?recv|broadcast)", base);
-  const char *name = reader->options->op ? reader->options->op : reader->op ? reader->op : in_name;
+  const char *name = reader->options->op ? reader->options->op : reader->said.op ? reader->said.op : in_name;
   if (name) return tutti_measured_op_parse(name, &query->op);
   const double ranks = (double)query->nodes * query->devices_per_node, laps = reader->bus_factor * ranks / (ranks - 1);
   query->op = laps > 1.5 ? TUTTI_ALL_REDUCE : TUTTI_REDUCE_SCATTER;
@@ -77,11 +89,12 @@ static tutti_error *take_rows(const reader *reader) {
   for (guint i = 0; i < reader->rows->len; i++) {
     tutti_measurement row = g_array_index(reader->rows, tutti_measurement, i);
     row.query.op = run.op;
+    row.query.library = reader->said.bench_ranks ? TUTTI_LIBRARY_TUTTI : TUTTI_LIBRARY_NCCL;
     row.query.nodes = run.nodes;
     row.query.devices_per_node = run.devices_per_node;
     row.query.groups = run.groups;
     if (!row.query.algorithm)
-      row.query.algorithm = reader->options->algorithm ? reader->options->algorithm : reader->algorithm;
+      row.query.algorithm = reader->options->algorithm ? reader->options->algorithm : reader->said.algorithm;
     TUTTI_TRY(tutti_add_measurement(reader->measurements, row));
   }
   return NULL;
@@ -89,54 +102,49 @@ static tutti_error *take_rows(const reader *reader) {
 
 /* What is said between a table's header and its first row still belongs to it. */
 static tutti_error *close_table(reader *reader) {
+  reader->row_line = 0; /* The run was stopped in its last row. */
   if (!reader->rows->len) return NULL;
+  const int line = reader->line;
   tutti_error *error = take_rows(reader);
   g_array_set_size(reader->rows, 0);
   g_ptr_array_set_size(reader->hosts, 0);
   g_ptr_array_set_size(reader->groups, 0);
-  g_clear_pointer(&reader->op, g_free);
-  reader->algorithm = TUTTI_ALGORITHM_AUTO;
-  reader->bench_ranks = 0;
-  reader->is_open = false;
-  return error ? tutti_error_prefix(error, "%s:%d", reader->options->file, reader->line) : NULL;
+  clear_preface(&reader->said);
+  reader->said = reader->next;
+  reader->next = (preface){0};
+  reader->line = 0;
+  return error ? tutti_error_prefix(error, "%s:%d", reader->options->file, line) : NULL;
 }
 
-static bool is_number(const char *word, double *out_value) {
-  char *end;
-  *out_value = g_ascii_strtod(word, &end);
-  return end > word && !*end && isfinite(*out_value);
+static tutti_error *refuse_row(const reader *reader, int line) {
+  return tutti_invalid("%s:%d: this row is cut up or mixed with other output, and cannot be put together; delete it",
+                       reader->options->file, line);
 }
 
-static void read_row(reader *reader, char **words, int count) {
-  double bytes, other, root = -1, time_us, algbw, busbw;
-  if (count < 6 || !is_number(words[0], &bytes) || !is_number(words[1], &other) || is_number(words[2], &other) ||
-      bytes < 0 || bytes > 0x1p62)
-    return;
-  tutti_cost_query query = {.bytes = (int64_t)bytes,
-                            .library = reader->bench_ranks ? TUTTI_LIBRARY_TUTTI : TUTTI_LIBRARY_NCCL};
-  int at = 3;
-  if (reader->bench_ranks) {
-    tutti_error_free(tutti_algorithm_parse(words[at++], &query.algorithm)); /* Only a single rank's copy fails. */
-    tutti_error_free(tutti_protocol_parse(words[at++], &query.protocol));
+static tutti_error *read_row(reader *reader, const char *const *words, int line) {
+  tutti_log_row *row = &reader->row;
+  if (tutti_log_row_begin(reader->columns, words, row)) {
+    if (reader->row_line) return refuse_row(reader, reader->row_line);
+    reader->row_line = line;
+  } else if (!reader->row_line || !tutti_log_row_continue(reader->columns, words, row)) {
+    return tutti_log_row_has_figures(words) ? refuse_row(reader, line) : NULL;
   }
-  const char *reduction = is_number(words[at], &other) ? "none" : words[at++];
-  if (reader->has_root && (at >= count || !is_number(words[at++], &root))) return;
-  at += reader->to_in_place;
-  if (at + 2 >= count || !is_number(words[at], &time_us) || !is_number(words[at + 1], &algbw) ||
-      !is_number(words[at + 2], &busbw))
-    return;
-  reader->reduces = strcmp(reduction, "none") != 0;
-  reader->is_rooted = root >= 0;
-  if (algbw > 0) reader->bus_factor = busbw / algbw;
-  g_array_append_vals(reader->rows, (&(tutti_measurement){query, time_us}), 1);
+  if (!tutti_log_row_is_whole(reader->columns, row)) return NULL;
+  if (reader->row_line != line && !tutti_log_row_adds_up(row)) return refuse_row(reader, reader->row_line);
+  reader->row_line = 0;
+  reader->reduces = row->reduces;
+  reader->is_rooted = row->is_rooted;
+  if (row->algbw > 0) reader->bus_factor = row->busbw / row->algbw;
+  g_array_append_val(reader->rows, row->measurement);
+  clear_preface(&reader->next);
+  return NULL;
 }
 
 static void read_header(reader *reader, const char *const *words, int line) {
   const int first = tutti_name_index(words, "time");
-  reader->is_open = true;
   reader->line = line;
-  reader->has_root = tutti_name_index(words, "root") >= 0;
-  reader->to_in_place = 1 + tutti_name_index(words + first + 1, "time");
+  reader->columns = (tutti_log_columns){tutti_name_index(words, "root") >= 0, reader->said.bench_ranks > 0,
+                                        1 + tutti_name_index(words + first + 1, "time")};
 }
 
 static const char *word_after(const char *const *words, const char *word) {
@@ -144,23 +152,26 @@ static const char *word_after(const char *const *words, const char *word) {
   return place < 0 ? NULL : words[place + 1];
 }
 
-/* Any of these begins the next run. */
+/* A rank begins the next run. The name of a test may too, but a launcher also mentions it in the middle of a table. */
 static tutti_error *read_remark(reader *reader, const char *line, const char *const *words) {
-  const bool is_rank = *line == '#' && word_after(words, "Rank") && word_after(words, "Pid") && word_after(words, "on");
-  g_autofree char *test =
-      strstr(line, "_perf") && !strstr(line, "concluded") ? capture("([a-z_]+)_perf(_mpi)?(\\s|$)", line) : NULL;
-  g_autofree char *bench =
-      *line == '#' && strstr(line, " ranks, out of place") ? capture("^# (\\S+) on \\d+ ranks", line) : NULL;
-  if (is_rank || test || bench) TUTTI_TRY(close_table(reader));
-  if (is_rank) {
+  const char *remark = strchr(line, '#');
+  if (remark && word_after(words, "Rank") && word_after(words, "Pid") && word_after(words, "on")) {
+    TUTTI_TRY(close_table(reader));
     g_ptr_array_add(reader->hosts, g_strdup(word_after(words, "on")));
     g_ptr_array_add(reader->groups, g_strdup(word_after(words, "Group") ? word_after(words, "Group") : "0"));
   }
-  if (bench) reader->bench_ranks = (int)MIN(g_ascii_strtoull(word_after(words, "on"), NULL, 10), INT32_MAX);
-  if (test || bench) g_free(reader->op), reader->op = g_strdup(test ? test : bench);
+  preface *said = reader->rows->len ? &reader->next : &reader->said;
+  const bool is_named = !reader->rows->len && said->op && reader->hosts->len && !remark;
+  g_autofree char *test = !is_named && strstr(line, "_perf") && !strstr(line, "concluded")
+                              ? capture("([a-z_]+)_perf(_mpi)?(\\s|$)", line)
+                              : NULL;
+  g_autofree char *bench =
+      remark && strstr(line, " ranks, out of place") ? capture("^# (\\S+) on \\d+ ranks", remark) : NULL;
+  if (bench) said->bench_ranks = (int)MIN(g_ascii_strtoull(word_after(words, "on"), NULL, 10), INT32_MAX);
+  if (test || bench) g_free(said->op), said->op = g_strdup(test ? test : bench);
   g_autofree char *forced =
       strstr(line, "NCCL_ALGO") ? capture("NCCL_ALGO(?:=| set by environment to )(ring|tree)(\\s|$)", line) : NULL;
-  if (forced && !reader->rows->len) reader->algorithm = g_ascii_tolower(*forced) == 'r' ? TUTTI_RING : TUTTI_TREE;
+  if (forced) said->algorithm = g_ascii_tolower(*forced) == 'r' ? TUTTI_RING : TUTTI_TREE;
   return NULL;
 }
 
@@ -178,11 +189,11 @@ static tutti_error *read_line(reader *reader, const char *line, int number) {
     if (**piece) g_ptr_array_add(list, *piece);
   g_ptr_array_add(list, NULL);
   const char *const *words = (const char *const *)list->pdata;
-  if (*line == '#' && g_strcmp0(word_after(words, "size"), "count") == 0 && word_after(words, "time")) {
+  if (strchr(line, '#') && g_strcmp0(word_after(words, "size"), "count") == 0 && word_after(words, "time")) {
     TUTTI_TRY(close_table(reader));
     read_header(reader, words, number);
   }
-  if (reader->is_open) read_row(reader, (char **)list->pdata, (int)list->len - 1);
+  if (reader->line && *line != '#') TUTTI_TRY(read_row(reader, words, number));
   return read_remark(reader, line, words);
 }
 
@@ -194,6 +205,7 @@ tutti_error *tutti_read_timings_log(char **lines, const tutti_measurement_option
   tutti_error *error = NULL;
   for (int i = 0; lines[i] && !error; i++) error = read_line(&reader, without_label(lines[i]), i + 1);
   if (!error) error = close_table(&reader);
-  g_free(reader.op);
+  clear_preface(&reader.said);
+  clear_preface(&reader.next);
   return error;
 }

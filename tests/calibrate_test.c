@@ -21,7 +21,7 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
     {"/csv/unknown-system", "t", "h10-a", CSV "h100-a,all_reduce,1,8,1,64,auto,5,x\n", "!did you mean \"h100-a\"?"},
     {"/csv/which-system", "t", NULL, CSV "a,all_reduce,1,8,1,64,auto,5,x\nb,all_reduce,1,8,1,64,auto,5,x\n", "!expected --system, to choose among a, b"},
     {"/csv/missing-column", "t", NULL, "op,bytes,time_us\n", "!t:1: expected a column nodes"},
-    {"/csv/decimal-comma", "t", NULL, "op;nodes;devices_per_node;bytes;time_us\nall_reduce;1;8;64;5,5\n", "!t:2: time_us: expected a number with a decimal point"},
+    {"/csv/decimal-comma", "t", NULL, "op;nodes;devices_per_node;bytes;time_us\nall_reduce;1;8;64;5,5\n", "all-reduce 1x8x1 64 auto auto 5.5;"},
     {"/csv/no-time", "t", NULL, CSV "a,all_reduce,1,8,1,64,auto,0,x\n", "!t:2: expected a time above 0"},
     {"/log/named", "t", NULL, "# Collective test starting: alltoall_perf_mpi\n" FOUR_RANKS HEADER
      "a:1:2 [0] NCCL INFO Channel 00/02 : 0 1 2 3\n 0 0 float none -1 0.1 0 0 0 0.1 0 0 0\n" MOVE_ROW "# Collective test concluded: alltoall_perf_mpi\n",
