@@ -7,10 +7,16 @@
 #define TUTTI_MAX_DEVICES (1 << 20)
 #define TUTTI_MAX_PROGRAM_BYTES (INT64_C(512) << 20)
 #define TUTTI_MAX_CONSTANT_BYTES (INT64_C(256) << 20) /* Of those that one number may fill. */
+#define TUTTI_MAX_GROUP_IDS (1 << 26)                 /* In all distinct groups, which a few bytes each may spell. */
 #define TUTTI_MAX_NESTING 256
 #define TUTTI_MAX_SHAPE_BYTES (INT64_C(1) << 62)
 #define TUTTI_MAX_RANK 64
 #define TUTTI_MAX_LEAVES (1 << 24)
 #define TUTTI_MAX_CHANNELS 32
+
+/* For a message about a number out of range, where the range is that of device counts or ids. */
+static inline const char *tutti_limit_note(int64_t most) {
+  return most == TUTTI_MAX_DEVICES || most == TUTTI_MAX_DEVICES - 1 ? " (the limit is 2^20 devices)" : "";
+}
 
 #endif

@@ -73,8 +73,8 @@ tutti_error *tutti_scan_int(tutti_scanner *scanner, int64_t least, int64_t most,
     overflow |= __builtin_mul_overflow(value, 10, &value) || __builtin_add_overflow(value, *at - '0', &value);
   if (negative && !overflow) value = -value;
   if (overflow || value < least || value > most)
-    return tutti_scan_fail(scanner, start, "expected %" PRId64 "..%" PRId64 ", found %.*s", least, most,
-                           (int)MIN(at - start, 40), start);
+    return tutti_scan_fail(scanner, start, "expected %" PRId64 "..%" PRId64 ", found %.*s%s", least, most,
+                           (int)MIN(at - start, 40), start, !negative && value ? tutti_limit_note(most) : "");
   scanner->at = at;
   *out_value = value;
   return NULL;

@@ -37,7 +37,7 @@ static tutti_error *read_groups(const reader *reader, tutti_node node, const tut
     TUTTI_TRY(tutti_node_groups(node, reader->module->arena, out_groups));
   }
   g_hash_table_insert(reader->groups, g_steal_pointer(&spelling), (void *)*out_groups);
-  return NULL;
+  return tutti_node_locate(node, tutti_module_admit_groups(reader->module, *out_groups));
 }
 
 static tutti_error *read_collective(const reader *reader, const tutti_node *node, tutti_hlo_collective *collective) {

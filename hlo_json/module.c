@@ -81,6 +81,12 @@ tutti_error *tutti_literal_allocate(tutti_module *module, const tutti_shape *sha
   return NULL;
 }
 
+tutti_error *tutti_module_admit_groups(tutti_module *module, const tutti_groups *groups) {
+  module->group_ids += groups ? tutti_groups_total(groups) : 0;
+  if (module->group_ids <= TUTTI_MAX_GROUP_IDS) return NULL;
+  return tutti_invalid("the distinct groups hold more than the limit of 2^26 ids in all");
+}
+
 const tutti_span *tutti_instruction_attribute(const tutti_instruction *instruction, const char *name) {
   return tutti_attribute_find(instruction->attributes, instruction->attribute_count, name);
 }

@@ -101,6 +101,7 @@ struct tutti_module {
   bool grid_is_inferred;
   bool is_scheduled; /* The order of the instructions is final: XLA's schedule, or the author's own in tutti JSON. */
   int64_t constant_bytes;  /* Given out by tutti_literal_allocate(). */
+  int64_t group_ids;       /* Counted by tutti_module_admit_groups(). */
   GPtrArray *computations; /* Callees come before their callers. */
   tutti_computation *entry;
   bool grid_is_overruled; /* The caller gave counts, which may not be those that it was compiled for. */
@@ -121,6 +122,8 @@ void tutti_instruction_add_callee(tutti_instruction *instruction, const char *ro
 /* Row-major room for a constant whose size the text does not bound, since one number may fill it. */
 TUTTI_MUST_USE tutti_error *tutti_literal_allocate(tutti_module *module, const tutti_shape *shape,
                                                    tutti_literal *literal, char **out_data);
+/* Counts newly expanded groups, or NULL, against their limit. */
+TUTTI_MUST_USE tutti_error *tutti_module_admit_groups(tutti_module *module, const tutti_groups *groups);
 
 static inline tutti_instruction *tutti_instruction_at(const tutti_computation *computation, guint index) {
   return computation->instructions->pdata[index];

@@ -156,6 +156,9 @@ static tutti_error *blank_all_but_program(paste *paste, lines all) {
 }
 
 tutti_error *tutti_blank_surroundings(char *text, const char *file, bool *out_changed) {
+  *out_changed = false;
+  if (!strstr(text, "parameter(") && !strstr(text, "constant(") && !strstr(text, "()") && !strstr(text, "instructions"))
+    return NULL; /* No LEAF, and so no need to try a large file line by line. */
   paste paste = {.text = text, .file = file};
   for (pattern each = 0; each < PATTERNS; each++)
     paste.regexes[each] = g_regex_new(patterns[each], G_REGEX_RAW, 0, NULL);

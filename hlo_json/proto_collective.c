@@ -97,7 +97,7 @@ static tutti_error *read_explicit_groups(tutti_node list, tutti_arena *arena, co
   return read_lists(list, add_group, arena, out_groups);
 }
 
-static tutti_error *read_groups(const tutti_node *node, tutti_arena *arena, GHashTable *known,
+static tutti_error *read_groups(const tutti_node *node, tutti_module *module, GHashTable *known,
                                 const tutti_groups **out_groups) {
   const tutti_node device_list = tutti_proto_field(node, "collective_device_list");
   TUTTI_TRY(tutti_proto_message(device_list));
@@ -113,7 +113,8 @@ static tutti_error *read_groups(const tutti_node *node, tutti_arena *arena, GHas
     if (!forms[i].node.json) continue;
     g_autofree char *spelling = tutti_json_to_text(forms[i].node.json);
     if (g_hash_table_lookup_extended(known, spelling, NULL, (void **)out_groups)) continue;
-    TUTTI_TRY(forms[i].read(forms[i].node, arena, out_groups));
+    TUTTI_TRY(forms[i].read(forms[i].node, module->arena, out_groups));
+    TUTTI_TRY(tutti_node_locate(forms[i].node, tutti_module_admit_groups(module, *out_groups)));
     if ((*out_groups)->count == 0) *out_groups = NULL;
     g_hash_table_insert(known, g_steal_pointer(&spelling), (void *)*out_groups);
   }
@@ -135,5 +136,5 @@ tutti_error *tutti_proto_collective(const tutti_node *node, tutti_instruction *i
   if (dimension_count) collective->dimension = (int)dimensions[0];
   if (collective->op == TUTTI_PERMUTE)
     return read_lists(tutti_proto_field(node, "source_target_pairs"), add_pair, arena, &collective->pairs);
-  return read_groups(node, arena, known, &collective->groups);
+  return read_groups(node, instruction->parent->module, known, &collective->groups);
 }

@@ -57,7 +57,8 @@ static tutti_error *scan_groups(reader *reader, const tutti_groups **out_groups)
   if ((*out_groups)->count == 0) *out_groups = NULL;
   if (!malformed && ahead.at == reader->scanner.at)
     g_hash_table_insert(reader->groups, (void *)keep(reader, text), (void *)*out_groups);
-  return NULL;
+  return tutti_scan_locate(&reader->scanner, reader->scanner.at,
+                           tutti_module_admit_groups(reader->module, *out_groups));
 }
 
 static tutti_error *scan_collective_attribute(reader *reader, tutti_hlo_collective *collective, tutti_span name) {
