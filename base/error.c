@@ -7,13 +7,18 @@ struct tutti_error {
   char *message;
 };
 
+bool tutti_steers_terminal(gunichar character) {
+  return g_unichar_iscntrl(character) || (character >= 0x202A && character <= 0x202E) ||
+         (character >= 0x2066 && character <= 0x2069);
+}
+
 char *tutti_printable(const char *text) {
   char *copy = g_utf8_make_valid(text, -1);
   char *to = copy;
   for (const char *from = copy, *next; *from; from = next) {
     next = g_utf8_next_char(from);
     const gunichar character = g_utf8_get_char(from);
-    to += g_unichar_to_utf8(g_unichar_iscntrl(character) ? '?' : character, to);
+    to += g_unichar_to_utf8(tutti_steers_terminal(character) ? '?' : character, to);
   }
   *to = '\0';
   return copy;

@@ -34,6 +34,8 @@ static inline tutti_error *tutti_within(tutti_error *error, const char *context)
   return error ? tutti_surely(tutti_error_prefix(error, "%s", context)) : NULL;
 }
 
+/* Control codes, and the marks that turn the direction of text. */
+bool tutti_steers_terminal(gunichar character);
 /* A copy that is valid UTF-8 and holds no control code, so that a name from a file cannot steer a terminal. */
 char *tutti_printable(const char *text);
 

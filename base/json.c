@@ -11,9 +11,25 @@ static int append_chunk(const char *chunk, size_t size, void *text) {
   return 0;
 }
 
+/* jansson escapes only the control codes below the space. */
+static void escape_controls(GString *text, size_t from) {
+  if (!strpbrk(text->str + from, "\x7F\xC2\xE2")) return;
+  g_autofree char *raw = g_strdup(text->str + from);
+  g_string_truncate(text, from);
+  for (const char *at = raw; *at; at = g_utf8_next_char(at)) {
+    const gunichar character = g_utf8_get_char(at);
+    if (character > ' ' && tutti_steers_terminal(character))
+      g_string_append_printf(text, "\\u%04X", character);
+    else
+      g_string_append_unichar(text, character);
+  }
+}
+
 void tutti_json_append(GString *text, const json_t *json, size_t flags) {
   TUTTI_IN_C_LOCALE;
+  const size_t from = text->len;
   json_dump_callback(json, append_chunk, text, JSON_ENCODE_ANY | flags);
+  escape_controls(text, from);
 }
 
 char *tutti_json_to_text(const json_t *json) {
@@ -94,7 +110,8 @@ tutti_error *tutti_node_int(tutti_node node, int64_t least, int64_t most, int64_
   if (!tutti_json_integer(node.json, out_value)) return tutti_node_expected(node, "an integer");
   if (*out_value >= least && *out_value <= most) return NULL;
   if (most == INT64_MAX) return tutti_node_expected(node, "%" PRId64 " or more", least);
-  return tutti_node_expected(node, "%" PRId64 "..%" PRId64, least, most);
+  return tutti_node_expected(node, "%" PRId64 "..%" PRId64 "%s", least, most,
+                             *out_value > most ? tutti_limit_note(most) : "");
 }
 
 tutti_error *tutti_node_int32(tutti_node node, int least, int most, int *out_value) {

@@ -1,14 +1,19 @@
 #include "tools/cli.h"
 
-#include <errno.h>
-
 static int speaker = -1; /* The process's number, if there are several. */
 
+/* Control codes, and the marks that turn the direction of text. */
+static bool steers_terminal(gunichar character) {
+  return g_unichar_iscntrl(character) || (character >= 0x202A && character <= 0x202E) ||
+         (character >= 0x2066 && character <= 0x2069);
+}
+
 static G_GNUC_PRINTF(3, 0) void put_line(FILE *file, const char *prefix, const char *format, va_list arguments) {
-  g_autofree char *line = g_strdup_vprintf(format, arguments);
-  for (char *at = line; *at; at++)
-    if (g_ascii_iscntrl(*at)) *at = '?';
-  fprintf(file, "%s%s\n", prefix, line);
+  g_autofree char *raw = g_strdup_vprintf(format, arguments), *valid = g_utf8_make_valid(raw, -1);
+  g_autoptr(GString) line = g_string_new(prefix);
+  for (const char *at = valid; *at; at = g_utf8_next_char(at))
+    g_string_append_unichar(line, steers_terminal(g_utf8_get_char(at)) ? '?' : g_utf8_get_char(at));
+  fprintf(file, "%s\n", line->str);
 }
 
 void cli_speak_as(int process) { speaker = process; }
@@ -52,7 +57,12 @@ cli_status cli_check(tutti_error *error, const char *context) {
 }
 
 void cli_print_json(json_t *json) {
-  json_dumpf(json, stdout, JSON_INDENT(2));
+  g_autofree char *text = json_dumps(json, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+  for (const char *at = text; at && *at; at++)
+    if (*at == '\x7F') /* The one control code that jansson lets through. */
+      fputs("\\u007F", stdout);
+    else
+      putchar(*at);
   putchar('\n');
   json_decref(json);
 }
@@ -61,19 +71,4 @@ char *cli_array_text(tutti_array_info info) {
   GString *text = g_string_append_c(g_string_new(tutti_type_name(info.type)), '[');
   for (int i = 0; i < info.rank; i++) g_string_append_printf(text, "%s%" PRId64, i ? "," : "", info.dims[i]);
   return g_string_free(g_string_append_c(text, ']'), FALSE);
-}
-
-/* A file is replaced whole or not at all. A pipe, a device or a link must stay what it is, so it is written through. */
-cli_status cli_save(const char *path, const char *text) {
-  if (g_str_equal(path, "-")) return cli_fail(CLI_BAD_INPUT, "expected the name of a file to save to, found -");
-  g_autoptr(GError) error = NULL;
-  if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
-      (g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS)))
-    return g_file_set_contents(path, text, -1, &error)
-               ? CLI_OK
-               : cli_fail(CLI_FAILED, "cannot save %s: %s", path, error->message);
-  FILE *file = fopen(path, "w");
-  const bool written = file && fputs(text, file) >= 0;
-  return file && fclose(file) == 0 && written ? CLI_OK
-                                              : cli_fail(CLI_FAILED, "cannot save %s: %s", path, g_strerror(errno));
 }

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 #include "tools/job.h"
@@ -57,9 +58,17 @@ static cli_status dispatch(char **arguments) {
   return cli_fail(CLI_BAD_INPUT, "expected a command such as plan or run first, found \"%s\"; see tutti --help", first);
 }
 
+static volatile sig_atomic_t has_closed_pipe;
+
+static void note_closed_pipe(G_GNUC_UNUSED int signal) { has_closed_pipe = true; }
+
 int main(G_GNUC_UNUSED int count, char **arguments) {
+  /* Either signal would end the process between two outputs, or with a draft left behind. Now the write fails. */
+  sigaction(SIGPIPE, &(struct sigaction){.sa_handler = note_closed_pipe, .sa_flags = SA_RESTART}, NULL);
+  signal(SIGXFSZ, SIG_IGN);
   const cli_status status = dispatch(arguments);
-  if (fflush(stdout) != 0 || ferror(stdout))
-    return cli_fail(CLI_FAILED, "cannot write to standard output: %s", g_strerror(errno));
+  if (fflush(stdout) != 0 || ferror(stdout)) /* A reader such as head has left on purpose, and needs no message. */
+    return (int)(has_closed_pipe ? CLI_FAILED
+                                 : cli_fail(CLI_FAILED, "cannot write to standard output: %s", g_strerror(errno)));
   return status == CLI_HELPED ? CLI_OK : (int)status;
 }

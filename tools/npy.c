@@ -87,8 +87,14 @@ cli_status npy_open(const char *path, tutti_array_info info, int devices, npy_fi
   close(descriptor);
   const size_t size = file->mapping ? g_mapped_file_get_length(file->mapping) : 0;
   const guint8 *bytes = size > MAGIC_BYTES + 6 ? (guint8 *)g_mapped_file_get_contents(file->mapping) : NULL;
-  if (!bytes || memcmp(bytes, magic, MAGIC_BYTES) != 0 || bytes[MAGIC_BYTES] < 1 || bytes[MAGIC_BYTES] > 3)
-    return cli_fail(CLI_BAD_INPUT, "%s: expected a .npy file of version 1 to 3, as numpy.save writes", path);
+  if (!bytes || memcmp(bytes, magic, MAGIC_BYTES) != 0)
+    return cli_fail(CLI_BAD_INPUT, "%s: expected a .npy file of version 1 to 3, as numpy.save writes, found %s", path,
+                    !bytes                        ? "next to nothing"
+                    : memcmp(bytes, "PK", 2) == 0 ? "an archive, as numpy.savez writes"
+                                                  : "other data");
+  if (bytes[MAGIC_BYTES] < 1 || bytes[MAGIC_BYTES] > 3)
+    return cli_fail(CLI_BAD_INPUT, "%s: expected a .npy file of version 1 to 3, found version %d", path,
+                    bytes[MAGIC_BYTES]);
   const size_t length_bytes = bytes[MAGIC_BYTES] == 1 ? 2 : 4, start = MAGIC_BYTES + 2 + length_bytes;
   guint32 length = 0;
   memcpy(&length, bytes + MAGIC_BYTES + 2, length_bytes);

@@ -125,13 +125,14 @@ cli_status cli_number_above(const cli_options *options, const char *name, double
   return cli_fail(CLI_BAD_INPUT, "--%s: expected a number above %g, found \"%s\"", name, bound, text);
 }
 
-/* As in GNU tools, K and KiB are 1024 and KB is 1000. 0 if `unit` is none of them. */
+/* As in GNU tools, K, Ki and KiB are 1024 and KB is 1000. 0 if `unit` is none of them. */
 static double unit_size(const char *unit) {
   static const char prefixes[] = "KMGTP";
   if (!*unit || g_ascii_strcasecmp(unit, "B") == 0) return 1;
   const char *prefix = strchr(prefixes, g_ascii_toupper(*unit));
   const bool is_decimal = g_ascii_strcasecmp(unit + 1, "B") == 0;
-  if (!prefix || (unit[1] && !is_decimal && g_ascii_strcasecmp(unit + 1, "iB") != 0)) return 0;
+  const bool is_binary = !unit[1] || g_ascii_strcasecmp(unit + 1, "i") == 0 || g_ascii_strcasecmp(unit + 1, "iB") == 0;
+  if (!prefix || !(is_decimal || is_binary)) return 0;
   return pow(is_decimal ? 1000 : 1024, (double)(prefix - prefixes + 1));
 }
 
