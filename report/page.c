@@ -1,12 +1,17 @@
 #include "report/page.h"
 
+#include "base/error.h"
+
 void tutti_put(const tutti_page *page, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
   va_end(arguments);
   g_autofree char *valid = g_utf8_make_valid(markup, -1);
-  g_string_append(page->html, valid);
+  for (const char *at = valid; *at; at = g_utf8_next_char(at)) { /* The page may be printed to a terminal. */
+    const gunichar character = g_utf8_get_char(at);
+    g_string_append_unichar(page->html, character != '\n' && tutti_steers_terminal(character) ? '?' : character);
+  }
 }
 
 tutti_label tutti_decimal(double value) {
