@@ -10,6 +10,9 @@
   "#    size  count  type  redop  root  time  algbw  busbw #wrong  time  algbw  busbw #wrong\n#  (B)  (elements)\n"
 #define SUM_ROW "  1048576  262144  float  sum  -1  99.0  10.59  15.89  0  52.43  20.00  30.00  0\n"
 #define MOVE_ROW "  1048576  65536  float  none  -1  99.0  10.59  7.94  0  52.43  20.00  15.00  N/A\n"
+#define SHEET "op;nodes;devices_per_node;bytes;time_us\n"
+#define SUM_RUN "# Collective test starting: all_reduce_perf\n" FOUR_RANKS HEADER
+#define SUM_READ "all-reduce 2x2x1 1048576 auto auto 52.43;"
 
 /* clang-format off */
 static const struct reading { const char *path, *file, *system, *text, *wanted; } readings[] = {
@@ -22,6 +25,20 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
     {"/csv/which-system", "t", NULL, CSV "a,all_reduce,1,8,1,64,auto,5,x\nb,all_reduce,1,8,1,64,auto,5,x\n", "!expected --system, to choose among a, b"},
     {"/csv/missing-column", "t", NULL, "op,bytes,time_us\n", "!t:1: expected a column nodes"},
     {"/csv/decimal-comma", "t", NULL, "op;nodes;devices_per_node;bytes;time_us\nall_reduce;1;8;64;5,5\n", "all-reduce 1x8x1 64 auto auto 5.5;"},
+    {"/csv/three-decimals", "t", NULL, SHEET "all_reduce;1;8;64;5,125\n", "all-reduce 1x8x1 64 auto auto 5.125;"},
+    {"/csv/points-between-thousands", "t", NULL, SHEET "all_reduce;1;8;8.192;1.234\nall_reduce;1;8;1 048 576;1.234,5\n",
+     "all-reduce 1x8x1 8192 auto auto 1234;all-reduce 1x8x1 1048576 auto auto 1234.5;"},
+    {"/csv/commas-between-thousands", "t", NULL, CSV "a,all_reduce,1,8,1,`1,048,576`,auto,`1,234`,x\n", "all-reduce 1x8x1 1048576 auto auto 1234;"},
+    {"/csv/ambiguous", "t", NULL, CSV "a,all_reduce,1,8,1,64,auto,`1,234`,x\n", "!t:2: time_us: \"1,234\" could be 1234 or 1.234"},
+    {"/csv/both-marks", "t", NULL, SHEET "all_reduce;1;8;64;5,5\nall_reduce;1;8;64;6.5\n\nall_reduce;1;8;64;1.234\n", "!t:5: time_us: \"1.234\" could be"},
+    {"/csv/comma-without-quotes", "t", NULL, "op,nodes,devices_per_node,bytes,time_us\nall_reduce,1,8,64,5,5\n", "!t:2: expected 5 cells, as the header has, found 6; a number with a comma needs quotes"},
+    {"/csv/title-units-and-total", "t", "any",
+     "Bytes, time_us, and more\n\nSYSTEM\tOp\tNodes\tDevicesPerNode\tBytes\tTime (\xC2\xB5s)\tNote\n\t\t-\t-\tB\tus\n\n"
+     "\tALL-REDUCE\t1\t8\t64\t5,5\t`two\nlines`\n\tall_gather\t1\t8\t64\t6\t19` rack\nTotal\t\t2\t16\t128\t11,5\n",
+     "all-reduce 1x8x1 64 auto auto 5.5;all-gather 1x8x1 64 auto auto 6;"},
+    {"/csv/markdown", "t", NULL, "| op | nodes | devices_per_node | bytes | time_us |\n|--|--:|--|--|--|\n| all_reduce | 1 | 8 | 64 | 5.5 |\n", "all-reduce 1x8x1 64 auto auto 5.5;"},
+    {"/csv/column-twice", "t", NULL, "op,nodes,devices_per_node,bytes,time_us,Time_us\n", "!t:1: expected one column time_us, found two"},
+    {"/csv/open-quote", "t", NULL, SHEET "all_reduce;1;8;64;`5\n\n", "!t:2: expected a closing"},
     {"/csv/no-time", "t", NULL, CSV "a,all_reduce,1,8,1,64,auto,0,x\n", "!t:2: expected a time above 0"},
     {"/log/named", "t", NULL, "# Collective test starting: alltoall_perf_mpi\n" FOUR_RANKS HEADER
      "a:1:2 [0] NCCL INFO Channel 00/02 : 0 1 2 3\n 0 0 float none -1 0.1 0 0 0 0.1 0 0 0\n" MOVE_ROW "# Collective test concluded: alltoall_perf_mpi\n",
@@ -38,6 +55,15 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
      "0: #   Rank  0 Pid 7 on a device 0\n0: #   Rank  1 Pid 8 on a device 1\n"
      "[1,0]<stdout>:#  size  count  type  time  algbw  busbw  error  time  algbw  busbw  error\n"
      "0:  64  8  float  9.1  0.01  0.00  0e+00  8.5  0.01  0.00  0e+00\n0:  128  16  float  9.1  0.01", "all-gather 1x2x1 64 auto auto 8.5;"},
+    {"/log/chatter-between-rows", "t", NULL,
+     SUM_RUN SUM_ROW "[a:7] 3 more processes have sent help message\n3 total processes\n[a:7] in ./all_gather_perf \n"
+     "\x1B[33m[17.5] [a:7] UCX WARN no newline\x1B[0m" SUM_ROW, SUM_READ SUM_READ},
+    {"/log/chatter-inside-a-row", "t", NULL,
+     SUM_RUN "  1048576  262144  float  sum  -1a:1:2 [0] NCCL INFO Channel 00/02 : 0 1 2 3\n3 total processes\n"
+     "  99.0  10.59  15.89  0[a:7] WARNING: 2 ports\n-----\n  52.43  20.00  30.00  0\n" SUM_ROW, SUM_READ SUM_READ},
+    {"/log/row-without-its-end", "t", NULL, SUM_RUN "  1048576  262144  float  sum  -1[a:7] lost\n" SUM_ROW, "!t:9: this row is cut up"},
+    {"/log/row-without-its-beginning", "t", NULL, SUM_RUN "  1048[a:7] lost\n576 262144[b:7] lost\n float  sum  -1  99.0  10.59  15.89  0  52.43  20.00  30.00  0\n", "!t:11: this row is cut up"},
+    {"/log/pieces-that-do-not-fit", "t", NULL, SUM_RUN "  1048576  262144  float  sum  -1\n1 2 3 4 5 6 7\n", "!t:9: this row is cut up"},
     {"/bench/text", "t", NULL, "# all-reduce on 2 ranks, out of place\n#  size count type algorithm protocol time algbw busbw #wrong\n"
      "  64  16  f32  one-shot  ll  0.25  0.26  0.26  0\n", "all-reduce 1x2x1 64 one-shot ll 0.25;"},
     {"/bench/json", "t", NULL,
