@@ -6,14 +6,16 @@ enum { LONGEST_COMPARED = 63, MOST_LISTED = 16 };
 
 int tutti_name_index(const char *const *names, const char *word) {
   for (int i = 0; names[i]; i++)
-    if (strcmp(names[i], word) == 0) return i;
+    if (*names[i] == *word && strcmp(names[i], word) == 0) return i;
   return -1;
 }
 
+static bool separates_words(char character) { return character == '-' || character == '_' || character == ' '; }
+
 static bool spells(const char *word, const char *name) {
   for (;; word++, name++) {
-    word += strspn(word, "-_ ");
-    name += strspn(name, "-_ ");
+    while (separates_words(*word)) word++;
+    while (separates_words(*name)) name++;
     if (g_ascii_tolower(*word) != g_ascii_tolower(*name)) return false;
     if (!*word) return true;
   }

@@ -24,6 +24,7 @@ double tutti_table_number(const char *cell, int mark) {
 }
 
 int tutti_marks_of(const char *cell) {
+  if (*cell && !cell[strspn(cell, G_CSET_DIGITS)]) return TUTTI_EITHER_MARK;
   return (isnan(tutti_table_number(cell, TUTTI_DECIMAL_POINT)) ? 0 : TUTTI_DECIMAL_POINT) |
          (isnan(tutti_table_number(cell, TUTTI_DECIMAL_COMMA)) ? 0 : TUTTI_DECIMAL_COMMA);
 }

@@ -74,6 +74,7 @@ static int column_named(const char *cell) {
 }
 
 static bool read_header(char *line, header *out_header) {
+  if (!strcasestr(line, "time") && !strcasestr(line, "bytes")) return false;
   for (const char *separator = ",;\t|"; *separator; separator++) {
     if (!strchr(line, *separator)) continue;
     g_autoptr(GPtrArray) cells = split_cells((char *[]){line, NULL}, *separator, &(int){0});

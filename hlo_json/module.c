@@ -37,11 +37,16 @@ tutti_computation *tutti_module_add(tutti_module *module, const char *name) {
   return computation;
 }
 
+static bool is_in_kebab_case(const char *word) {
+  while (g_ascii_islower(*word) || g_ascii_isdigit(*word) || *word == '-') word++;
+  return !*word;
+}
+
 tutti_instruction *tutti_computation_add(tutti_computation *computation, const char *name, const char *opcode) {
   tutti_arena *arena = computation->module->arena;
   tutti_instruction *instruction = tutti_arena_new(arena, tutti_instruction, 1);
   const int index = (int)computation->instructions->len;
-  if (opcode[strspn(opcode, G_CSET_a_2_z G_CSET_DIGITS "-")]) opcode = tutti_opcode_respell(arena, opcode);
+  if (!is_in_kebab_case(opcode)) opcode = tutti_opcode_respell(arena, opcode);
   tutti_op op;
   *instruction = (tutti_instruction){.name = name,
                                      .opcode = opcode,

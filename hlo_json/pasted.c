@@ -152,6 +152,7 @@ static tutti_error *blank_all_but_program(paste *paste, lines all) {
     blank(paste, line, next_line(line));
   if (!header) blank_lead(paste, part);
   blank_tail(paste, part);
+  paste->changed &= has(paste, LEAF, part); /* If nothing is left, the first error says more. */
   return NULL;
 }
 
