@@ -112,6 +112,8 @@ static const char *after_label(const char *line, const char *label) {
 static void blank_labels(paste *paste, lines module) {
   const char *header = match_in(paste, HEADER, module.start);
   g_autofree char *label = g_strstrip(g_strndup(module.start, (gsize)(header - module.start)));
+  char *bracket = strchr(label, ']'); /* A logger's own label ends there, and the rest may be this line's alone. */
+  if (bracket && !after_label(next_line(module.start), label)) bracket[1] = '\0';
   const bool ends_in_number = *label && g_ascii_isdigit(label[strlen(label) - 1]);
   blank(paste, module.start, header);
   for (char *line = next_line(module.start); *label && line < module.end; line = next_line(line)) {

@@ -34,7 +34,7 @@ static const struct mess { const char *path, *text, *wanted; } programs[] = {
     {"/paste/log-inside", HEADER ADD GLOG "still here\n" ENTRY, HEADER ADD "\n" ENTRY},
     {"/paste/label-before-header", GLOG "after fusion: " HLO, HLO},
     {"/paste/label-on-each-line",
-     "I01 9 a.cc:7] " HEADER "I01 10 a.cc:7] e {\nI01 11 a.cc:7]\nI01 12 a.cc:7]   1p = f32[4] parameter(0)\nI02 13 a.cc:7] }",
+     "I01 9 a.cc:7] Before: " HEADER "I01 10 a.cc:7] e {\nI01 11 a.cc:7]\nI01 12 a.cc:7]   1p = f32[4] parameter(0)\nI02 13 a.cc:7] }",
      HEADER "e {\n\n1p = f32[4] parameter(0)\n}"},
     {"/paste/no-header", "$ cat m.hlo\n" ADD ENTRY "$ exit\n", "\n" ADD ENTRY},
     {"/paste/colours-and-spaces", "\x1B[1mHloModule\x1B[0m m,\xC2\xA0replica_count=4\n" ADD ENTRY, HLO},
