@@ -55,3 +55,12 @@ tutti_error *tutti_check_scalable(tutti_reducer reducer, tutti_type type) {
 bool tutti_algorithm_is_executable(tutti_algorithm algorithm) {
   return algorithm != TUTTI_NVLS && algorithm != TUTTI_COLLNET;
 }
+
+const char *tutti_reducer_name(tutti_reducer reducer) { return tutti_reducer_names[reducer]; }
+const char *tutti_group_mode_name(tutti_group_mode mode) { return tutti_group_mode_names[mode]; }
+
+tutti_group_mode tutti_group_mode_of(tutti_op op, bool has_channel_id, bool use_global_device_ids) {
+  if (!has_channel_id) return TUTTI_CROSS_REPLICA;
+  if (!tutti_takes_global_ids(op)) return TUTTI_CROSS_PARTITION;
+  return use_global_device_ids ? TUTTI_FLATTENED_ID : TUTTI_CROSS_REPLICA_AND_PARTITION;
+}

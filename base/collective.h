@@ -5,27 +5,7 @@
 #include <stdbool.h>
 
 #include "base/type.h"
-#include "tutti/collective.h"
-
-/* What the ids in replica_groups and source_target_pairs stand for. */
-typedef enum tutti_group_mode {
-  TUTTI_CROSS_REPLICA,               /* Replicas; each partition has its own groups. */
-  TUTTI_CROSS_PARTITION,             /* Partitions; each replica has its own groups. */
-  TUTTI_CROSS_REPLICA_AND_PARTITION, /* Replicas, each bringing all of its partitions. */
-  TUTTI_FLATTENED_ID,                /* replica * partitions + partition. */
-} tutti_group_mode;
-
-typedef enum tutti_reducer {
-  TUTTI_NO_REDUCER,
-  TUTTI_SUM,
-  TUTTI_PRODUCT,
-  TUTTI_MIN,
-  TUTTI_MAX,
-  TUTTI_AND,
-  TUTTI_OR,
-  TUTTI_XOR,
-  TUTTI_OTHER_REDUCER, /* Can be priced, not run. */
-} tutti_reducer;
+#include "tutti/groups.h"
 
 /* Factors around a sum of floats. */
 typedef struct tutti_scale {
@@ -54,6 +34,8 @@ static inline bool tutti_op_reduces(tutti_op op) { return op == TUTTI_ALL_REDUCE
 /* Fails unless elements of the type can be scaled around that reducer. */
 TUTTI_MUST_USE tutti_error *tutti_check_scalable(tutti_reducer reducer, tutti_type type);
 
+/* Whether a channel id makes it span partitions, and use_global_device_ids applies. */
+static inline bool tutti_takes_global_ids(tutti_op op) { return tutti_op_reduces(op) || op == TUTTI_ALL_GATHER; }
 /* How many ids there are to list under `mode`. */
 int tutti_mode_id_count(tutti_group_mode mode, tutti_grid grid);
 

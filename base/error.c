@@ -61,3 +61,12 @@ void tutti_error_free(tutti_error *error) {
 }
 
 tutti_error *tutti_error_create(tutti_code code, const char *message) { return tutti_fail(code, "%s", message); }
+
+tutti_error *tutti_check_reserved(const uint64_t *reserved, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (reserved[i])
+      return tutti_fail(TUTTI_ERROR_UNSUPPORTED,
+                        "a struct's reserved fields are not zero: it was not initialized, or sets an option that needs "
+                        "a newer tutti");
+  return NULL;
+}

@@ -34,6 +34,10 @@ static inline tutti_error *tutti_within(tutti_error *error, const char *context)
   return error ? tutti_surely(tutti_error_prefix(error, "%s", context)) : NULL;
 }
 
+/* Of a caller's struct. A field that a later release has carved from there would otherwise be ignored. */
+#define TUTTI_CHECK_RESERVED(options) tutti_check_reserved((options)->reserved, G_N_ELEMENTS((options)->reserved))
+TUTTI_MUST_USE tutti_error *tutti_check_reserved(const uint64_t *reserved, size_t count);
+
 /* Control codes, and the marks that turn the direction of text. */
 bool tutti_steers_terminal(gunichar character);
 /* A copy that is valid UTF-8 and holds no control code, so that a name from a file cannot steer a terminal. */

@@ -1,5 +1,7 @@
 #include "base/groups.h"
 
+#include "base/limits.h"
+
 const tutti_groups *tutti_groups_even(tutti_arena *arena, int count, int size, const int *ids) {
   int *starts = tutti_arena_new(arena, int, (size_t)count + 1);
   for (int group = 0; group <= count; group++) starts[group] = group * size;
@@ -89,4 +91,16 @@ const tutti_groups *tutti_groups_finish(tutti_groups_builder *builder, tutti_are
 void tutti_groups_builder_clear(tutti_groups_builder *builder) {
   g_array_unref(builder->starts);
   g_array_unref(builder->ids);
+}
+
+tutti_error *tutti_groups_check_view(const tutti_groups *groups) {
+  if (groups->count < 0 || !groups->starts || groups->starts[0] != 0)
+    return tutti_invalid("expected 0 or more groups, of which the first starts at 0");
+  for (int group = 0; group < groups->count; group++)
+    if (groups->starts[group + 1] <= groups->starts[group])
+      return tutti_invalid("group %d: expected at least one id, found none", group);
+  for (int i = 0; i < tutti_groups_total(groups); i++)
+    if (groups->ids[i] < 0 || groups->ids[i] >= TUTTI_MAX_DEVICES)
+      return tutti_invalid("expected ids in 0..%d, found %d", TUTTI_MAX_DEVICES - 1, groups->ids[i]);
+  return NULL;
 }

@@ -4,19 +4,8 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "tutti/groups.h"
 
-typedef struct tutti_groups {
-  int count;
-  const int *starts; /* Group g is ids[starts[g]] up to ids[starts[g + 1]]. */
-  const int *ids;
-} tutti_groups;
-
-static inline int tutti_group_size(const tutti_groups *groups, int group) {
-  return groups->starts[group + 1] - groups->starts[group];
-}
-static inline const int *tutti_group(const tutti_groups *groups, int group) {
-  return groups->ids + groups->starts[group];
-}
 static inline int tutti_groups_total(const tutti_groups *groups) { return groups->starts[groups->count]; }
 
 /* `count` groups of `size` over `ids`, which must live in `arena`. */
@@ -24,13 +13,11 @@ const tutti_groups *tutti_groups_even(tutti_arena *arena, int count, int size, c
 const tutti_groups *tutti_groups_clone(tutti_arena *arena, const tutti_groups *groups);
 int tutti_groups_largest(const tutti_groups *groups);
 bool tutti_groups_are_even(const tutti_groups *groups);
+/* Of groups that a caller has made: none is empty, and the ids are those that a device may have. */
+TUTTI_MUST_USE tutti_error *tutti_groups_check_view(const tutti_groups *groups);
 /* A total order; 0 means equal lists in equal order. */
 int tutti_groups_compare(const tutti_groups *a, const tutti_groups *b);
 guint tutti_groups_hash(const tutti_groups *groups);
-
-/* HLO's iota spelling, such as [4,2]<=[2,4]T(1,0), where there is one and the list is longer than `width`. Otherwise
- * the list, cut short near `width` characters. The caller frees the text. */
-char *tutti_groups_to_text(const tutti_groups *groups, size_t width);
 
 /* Source-target pairs, as "0->1 1->2", cut short near `width` characters. The caller frees the text. */
 char *tutti_pairs_to_text(const tutti_groups *pairs, size_t width);

@@ -1,5 +1,6 @@
 /* Groups in the shortest form that a person can read. */
 #include "base/groups.h"
+#include "base/json.h"
 
 enum { MOST_AXES = 32 };
 
@@ -70,4 +71,15 @@ char *tutti_pairs_to_text(const tutti_groups *pairs, size_t width) {
     g_string_append_printf(text, "%s%d->%d", pair ? " " : "", tutti_group(pairs, pair)[0], tutti_group(pairs, pair)[1]);
   if (pair < pairs->count) g_string_append(text, " ...");
   return g_string_free(text, FALSE);
+}
+
+json_t *tutti_groups_to_json(const tutti_groups *groups) {
+  json_t *lists = json_array();
+  for (int group = 0; group < groups->count; group++) {
+    json_t *list = json_array();
+    for (int rank = 0; rank < tutti_group_size(groups, group); rank++)
+      json_array_append_new(list, json_integer(tutti_group(groups, group)[rank]));
+    json_array_append_new(lists, list);
+  }
+  return lists;
 }

@@ -65,4 +65,7 @@ TUTTI_MUST_USE tutti_error *tutti_node_respell(tutti_node object, const char *co
 /* The same, and any other key is an error unless its value is null. */
 TUTTI_MUST_USE tutti_error *tutti_node_only_keys(tutti_node object, const char *const *names);
 
+/* A list of lists. */
+json_t *tutti_groups_to_json(const tutti_groups *groups);
+
 #endif

@@ -31,9 +31,10 @@ static cli_status measure_size(tutti_runtime *runtime, const tutti_topology *top
 static cli_status measure_all(const char *backend, int64_t most_bytes) {
   g_autoptr(tutti_runtime) runtime = NULL;
   g_autoptr(tutti_topology) topology = NULL;
-  CLI_TRY(cli_check(tutti_runtime_create(
-                        &(tutti_runtime_options){backend, 60, true, (const char *[]){"gpus=1", NULL}, NULL}, &runtime),
-                    backend));
+  CLI_TRY(cli_check(
+      tutti_runtime_create(
+          &(tutti_runtime_options){backend, 60, true, .backend_options = (const char *[]){"gpus=1", NULL}}, &runtime),
+      backend));
   g_autofree char *text = tutti_runtime_topology(runtime, RANKS);
   CLI_TRY(cli_check(tutti_topology_parse(text, strlen(text), NULL, &topology), NULL));
   const tutti_processor_info gpu = tutti_runtime_processor(runtime, 0);

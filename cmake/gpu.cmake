@@ -99,7 +99,8 @@ else()
     set(image ${TUTTI_IMAGE_DIR}/${target}.co)
     add_custom_command(OUTPUT ${image} DEPENDS ${kernel_source} DEPFILE ${image}.d COMMENT "Building the kernel for ${target}"
                        COMMAND ${TUTTI_AMD_CLANG} ${amd_flags} --offload-arch=${target} -Wall -Wextra
-                               $<$<BOOL:${TUTTI_WERROR}>:-Werror> -I${PROJECT_SOURCE_DIR} -MD -MF ${image}.d -MT ${image}
+                               $<$<BOOL:${TUTTI_WERROR}>:-Werror> -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include
+                               -MD -MF ${image}.d -MT ${image}
                                ${kernel_source} -o ${image} COMMAND_EXPAND_LISTS)
     tutti_embed_image(amd ${target} ${image})
   endforeach()
@@ -119,7 +120,8 @@ else()
     set(image ${TUTTI_IMAGE_DIR}/${target}.cubin)
     add_custom_command(OUTPUT ${image} ${ptx} DEPENDS ${kernel_source} DEPFILE ${image}.d COMMENT "Building the kernel for ${target}"
                        COMMAND ${TUTTI_NVCC} -x cu -ptx -arch=${target} --fmad=false $<$<BOOL:${TUTTI_WERROR}>:--Werror=all-warnings>
-                               -I${PROJECT_SOURCE_DIR} -MD -MF ${image}.d -MT ${image} ${kernel_source} -o ${ptx}
+                               -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include
+                               -MD -MF ${image}.d -MT ${image} ${kernel_source} -o ${ptx}
                        COMMAND ${TUTTI_NVCC} -cubin -arch=${target} --fmad=false ${ptx} -o ${image} COMMAND_EXPAND_LISTS)
     tutti_embed_image(nvidia ${target} ${image})
     string(REPLACE sm_ compute_ newest ${target})

@@ -83,6 +83,7 @@ static tutti_error *read_any(const char *text, const tutti_measurement_options *
 tutti_error *tutti_measurements_parse(const char *text, size_t size, const tutti_measurement_options *options,
                                       tutti_measurement **out_measurements, int *out_count) {
   *out_measurements = NULL;
+  if (options) TUTTI_TRY(TUTTI_CHECK_RESERVED(options));
   tutti_measurement_options given = options ? *options : (tutti_measurement_options){0};
   if (!given.file) given.file = "timings";
   g_auto(tutti_decoded) decoded = {0};

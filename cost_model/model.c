@@ -97,6 +97,7 @@ tutti_error *tutti_wishes_check(tutti_library library, tutti_algorithm algorithm
 }
 
 tutti_error *tutti_cost_query_check(const tutti_cost_query *query) {
+  TUTTI_TRY(TUTTI_CHECK_RESERVED(query));
   if ((unsigned)query->op > TUTTI_BROADCAST) return tutti_invalid("expected a tutti_op, found %d", query->op);
   if (query->bytes < 0 || query->bytes > TUTTI_MAX_SHAPE_BYTES)
     return tutti_invalid("expected from 0 bytes to the limit of 2^62, found %" PRId64, query->bytes);
@@ -113,7 +114,7 @@ tutti_error *tutti_cost_estimate(const tutti_topology *topology, const tutti_cos
                                  tutti_estimate *out_estimate) {
   TUTTI_TRY(tutti_cost_query_check(query));
   const tutti_site site = tutti_site_of(query);
-  *out_estimate = (tutti_estimate){1, {tutti_price_copy(topology, query->bytes)}, 0};
+  *out_estimate = (tutti_estimate){1, {tutti_price_copy(topology, query->bytes)}, .bound_us = 0};
   if (site.placement.ranks == 1) return NULL;
   *out_estimate = tutti_rank_candidates(topology, query, &site, 1);
   bool switches_reduce = false;

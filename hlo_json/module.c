@@ -143,9 +143,7 @@ const tutti_instruction *tutti_wrapped_collective(const tutti_instruction *start
 }
 
 tutti_group_mode tutti_collective_mode(const tutti_hlo_collective *collective) {
-  if (!collective->has_channel) return TUTTI_CROSS_REPLICA;
-  if (!tutti_takes_global_ids(collective->op)) return TUTTI_CROSS_PARTITION;
-  return collective->use_global_device_ids ? TUTTI_FLATTENED_ID : TUTTI_CROSS_REPLICA_AND_PARTITION;
+  return tutti_group_mode_of(collective->op, collective->has_channel, collective->use_global_device_ids);
 }
 
 const tutti_shape *tutti_final_shape(const tutti_instruction *instruction) {

@@ -87,8 +87,6 @@ bool tutti_has_own_async_form(tutti_op op) {
   return op == TUTTI_ALL_REDUCE || op == TUTTI_ALL_GATHER || op == TUTTI_PERMUTE;
 }
 
-bool tutti_takes_global_ids(tutti_op op) { return tutti_op_reduces(op) || op == TUTTI_ALL_GATHER; }
-
 tutti_error *tutti_check_opcode_spelling(const tutti_instruction *instruction) {
   enum { SHORTEST_SLIP = 8 };
   if (tutti_is_collective(instruction) || strlen(instruction->opcode) < SHORTEST_SLIP ||

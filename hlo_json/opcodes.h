@@ -20,7 +20,6 @@ bool tutti_opcode_exists(const char *opcode);
 const char *tutti_opcode_respell(tutti_arena *arena, const char *opcode);
 /* Whether a start or done has an opcode of its own in HLO, rather than being such a shorthand. */
 bool tutti_has_own_async_form(tutti_op op);
-bool tutti_takes_global_ids(tutti_op op);
 
 /* HLO grows, so an unknown opcode is kept. But one that is a slip away from a collective is refused, since leaving it
  * out would give a plausible and wrong plan. */

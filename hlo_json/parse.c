@@ -54,10 +54,19 @@ static tutti_error *read_bytes(const char *bytes, size_t size, const char *file,
   return changed ? read_any_form(copy, strlen(copy), file, out_module) : g_steal_pointer(&as_it_stands);
 }
 
+tutti_error *tutti_module_finish(tutti_module *module) {
+  TUTTI_TRY(tutti_module_order(module));
+  TUTTI_TRY(tutti_module_find_transfers(module));
+  TUTTI_TRY(tutti_module_count_devices(module));
+  TUTTI_TRY(tutti_module_verify(module));
+  return tutti_module_resolve_aliases(module);
+}
+
 tutti_error *tutti_module_parse(const char *text, size_t size, const tutti_module_options *options,
                                 tutti_module **out_module) {
   *out_module = NULL;
   const tutti_module_options given = options ? *options : (tutti_module_options){0};
+  TUTTI_TRY(TUTTI_CHECK_RESERVED(&given));
   if (given.replicas < 0 || given.partitions < 0 || given.default_replicas < 0 || given.default_partitions < 0)
     return tutti_invalid("expected device counts of 0 or more, found a negative one");
   g_autoptr(tutti_module) module = NULL;
@@ -68,11 +77,7 @@ tutti_error *tutti_module_parse(const char *text, size_t size, const tutti_modul
   if (given.partitions) module->grid.partitions = given.partitions;
   if (!module->grid.replicas) module->grid.replicas = given.default_replicas;
   if (!module->grid.partitions) module->grid.partitions = given.default_partitions;
-  TUTTI_TRY(tutti_module_order(module));
-  TUTTI_TRY(tutti_module_find_transfers(module));
-  TUTTI_TRY(tutti_module_count_devices(module));
-  TUTTI_TRY(tutti_module_verify(module));
-  TUTTI_TRY(tutti_module_resolve_aliases(module));
+  TUTTI_TRY(tutti_module_finish(module));
   *out_module = g_steal_pointer(&module);
   return NULL;
 }

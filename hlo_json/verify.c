@@ -19,7 +19,7 @@ static const char *why_those_ids(tutti_group_mode mode) {
   return reasons[mode];
 }
 
-static tutti_error *check_group_ids(const tutti_groups *groups, tutti_group_mode mode, int id_count, bool must_cover) {
+tutti_error *tutti_check_group_ids(const tutti_groups *groups, tutti_group_mode mode, int id_count, bool must_cover) {
   g_autofree int *group_of = g_new0(int, id_count); /* Plus one. */
   for (int group = 0; group < groups->count; group++) {
     if (tutti_group_size(groups, group) == 0)
@@ -82,9 +82,9 @@ static tutti_error *check_who_talks(verifier *verifier, const tutti_instruction 
     return mode == TUTTI_FLATTENED_ID
                ? tutti_invalid("replica_groups: expected explicit groups with use_global_device_ids, found none")
                : NULL;
-  if (op == TUTTI_BROADCAST) return check_group_ids(groups, mode, id_count, false);
+  if (op == TUTTI_BROADCAST) return tutti_check_group_ids(groups, mode, id_count, false);
   if (g_hash_table_add(verifier->partitions_of[mode], (void *)groups))
-    TUTTI_TRY(explain_counts(verifier->module, groups, id_count, check_group_ids(groups, mode, id_count, true)));
+    TUTTI_TRY(explain_counts(verifier->module, groups, id_count, tutti_check_group_ids(groups, mode, id_count, true)));
   if (op == TUTTI_ALL_REDUCE || tutti_groups_are_even(groups)) return NULL;
   int other = 1;
   while (tutti_group_size(groups, other) == tutti_group_size(groups, 0)) other++;

@@ -31,9 +31,22 @@ tutti_error *tutti_assignment_parse(const char *text, size_t size, const char *f
   const tutti_groups *ids;
   TUTTI_TRY(tutti_node_groups(root, arena, &ids));
   TUTTI_TRY(check_ids(&root, ids));
+  return tutti_assignment_create(ids->count, tutti_group_size(ids, 0), ids->ids, out_assignment);
+}
+
+tutti_error *tutti_assignment_create(int replicas, int partitions, const int *global_ids,
+                                     tutti_assignment **out_assignment) {
+  *out_assignment = NULL;
+  if (replicas < 1 || partitions < 1 || replicas > TUTTI_MAX_DEVICES / partitions)
+    return tutti_invalid("expected 1 to 2^20 devices, found %d replicas x %d partitions", replicas, partitions);
+  const int count = replicas * partitions;
+  g_autofree bool *is_taken = global_ids ? g_new0(bool, TUTTI_MAX_DEVICES) : NULL;
+  for (int i = 0; global_ids && i < count; is_taken[global_ids[i++]] = true)
+    if (global_ids[i] < 0 || global_ids[i] >= TUTTI_MAX_DEVICES || is_taken[global_ids[i]])
+      return tutti_invalid("global_ids[%d]: expected an id in 0..%d that no other device has, found %d", i,
+                           TUTTI_MAX_DEVICES - 1, global_ids[i]);
   *out_assignment = g_new(tutti_assignment, 1);
-  **out_assignment = (tutti_assignment){{ids->count, tutti_group_size(ids, 0)},
-                                        g_memdup2(ids->ids, (size_t)tutti_groups_total(ids) * sizeof(int))};
+  **out_assignment = (tutti_assignment){{replicas, partitions}, g_memdup2(global_ids, (size_t)count * sizeof(int))};
   return NULL;
 }
 

@@ -11,8 +11,5 @@ const tutti_groups *tutti_resolve_groups(tutti_arena *arena, const tutti_groups 
 /* Only the group of one device, without expanding the others. It has no group if the device is in none. */
 const tutti_groups *tutti_resolve_group_of(tutti_arena *arena, const tutti_groups *written, tutti_group_mode mode,
                                            const tutti_assignment *assignment, int global_id);
-/* Whether one set is the other's transpose, as the rows and the columns of a mesh are: rank j of group i in one is rank
- * i of group j in the other. This is XLA's definition. */
-bool tutti_groups_orthogonal(const tutti_groups *a, const tutti_groups *b);
 
 #endif

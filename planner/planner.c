@@ -1,4 +1,6 @@
 /* From module to plan: the passes in order. */
+#include "base/logger.h"
+#include "base/names.h"
 #include "cost_model/model.h"
 #include "planner/assignment.h"
 #include "planner/choose.h"
@@ -21,6 +23,7 @@ static tutti_error *adopt_devices(tutti_plan *plan, const tutti_module *module, 
 }
 
 static tutti_error *check_options(const tutti_plan_options *options) {
+  TUTTI_TRY(TUTTI_CHECK_RESERVED(options));
   TUTTI_TRY(tutti_wishes_check(options->library, options->algorithm, options->protocol));
   for (int i = 0; i < options->forced_count; i++)
     TUTTI_TRY(tutti_wishes_check(options->library, options->forced[i].algorithm, options->protocol));
@@ -39,6 +42,15 @@ static tutti_error *finish(tutti_draft *draft, const tutti_plan_options *options
   tutti_plan_free(*plan);
   *plan = better;
   return NULL;
+}
+
+static void log_decisions(const tutti_plan *plan, const tutti_logger *logger) {
+  if (plan->warning) tutti_tell(logger, TUTTI_LOG_WARNING, "%s: %s", plan->name, plan->warning);
+  for (int i = 0; i < plan->note_count; i++) tutti_tell(logger, TUTTI_LOG_INFO, "%s: %s", plan->name, plan->notes[i]);
+  for (const tutti_collective *each = plan->collectives; each < plan->collectives + plan->collective_count; each++)
+    tutti_tell(logger, TUTTI_LOG_DEBUG, "%s: %s: %s of %" PRId64 " bytes takes %s and %s on %d channel%s", plan->name,
+               each->name, each->opcode, each->bytes, tutti_algorithm_name(each->algorithm),
+               tutti_protocol_name(each->protocol), each->channels, tutti_plural(each->channels));
 }
 
 tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_options *options, tutti_plan **out_plan) {
@@ -69,6 +81,7 @@ tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_opti
   plan->warning = tutti_warn_of_module(plan, module);
   TUTTI_TRY(tutti_within(finish(&draft, &complete, &plan), module->file));
   tutti_write_notes(plan, module, &survey, assumed != NULL, &complete);
+  log_decisions(plan, &complete.logger);
   *out_plan = g_steal_pointer(&plan);
   return NULL;
 }

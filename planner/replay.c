@@ -207,6 +207,7 @@ static void write_notes(const replayer *replayer) {
 tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_replay_options *options,
                                       tutti_plan **out_plan) {
   *out_plan = NULL;
+  TUTTI_TRY(TUTTI_CHECK_RESERVED(options));
   if (!options->topology || !(options->scale > 0 && options->scale <= 1) || options->most_trips < 0)
     return tutti_invalid("expected a topology, a scale above 0 and at most 1, and no negative count of trips");
   g_autoptr(tutti_plan) plan = tutti_plan_derive(source);

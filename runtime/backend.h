@@ -61,6 +61,9 @@ typedef struct tutti_backend_ops {
   bool (*reaches)(const tutti_device *reader, const tutti_device *owner);
   /* Memory that the one can write and the other, or else the host, can read. The fleet owns it. */
   tutti_error *(*take_staging)(tutti_device *writer, const tutti_device *reader, int64_t bytes, char **out_memory);
+  /* These two are NULL if it has no streams. The second waits for the work that callers have put into theirs. */
+  void (*use_stream)(tutti_fleet *fleet, int processor, void *stream);
+  tutti_error *(*await_streams)(tutti_fleet *fleet);
   /* After a failure: the collective that the device could not finish. It has no thunk if there is none. */
   tutti_turn (*stalled_in)(const tutti_device *device);
   /* These have host memory on one side. A device's own thread may also make them, after a `wait`. */

@@ -7,6 +7,7 @@
 struct tutti_clique_cache {
   tutti_backend *backend;
   tutti_job *job;
+  const tutti_logger *logger;
   GPtrArray *cliques; /* In order of acquisition; holds a reference to each. */
   GHashTable *by_key;
   int created;
@@ -23,10 +24,10 @@ static void release_clique(gpointer clique) { g_rc_box_release_full(clique, clea
 static guint hash_key(gconstpointer key) { return tutti_clique_key_hash(key); }
 static gboolean same_key(gconstpointer a, gconstpointer b) { return tutti_clique_key_equal(a, b); }
 
-tutti_clique_cache *tutti_clique_cache_create(tutti_backend *backend, tutti_job *job) {
+tutti_clique_cache *tutti_clique_cache_create(tutti_backend *backend, tutti_job *job, const tutti_logger *logger) {
   tutti_clique_cache *cache = g_new(tutti_clique_cache, 1);
-  *cache = (tutti_clique_cache){backend, job, g_ptr_array_new_with_free_func(release_clique),
-                                g_hash_table_new(hash_key, same_key), 0};
+  *cache = (tutti_clique_cache){
+      backend, job, logger, g_ptr_array_new_with_free_func(release_clique), g_hash_table_new(hash_key, same_key), 0};
   return cache;
 }
 
@@ -55,6 +56,13 @@ static tutti_clique *find_parent(const tutti_clique_cache *cache, const tutti_cl
   return parent;
 }
 
+static void log_clique(const tutti_clique_cache *cache, tutti_log_level level, const char *fate,
+                       const tutti_clique *clique) {
+  if (!tutti_is_heard(cache->logger, level)) return;
+  g_autofree char *key = tutti_clique_key_to_text(&clique->key);
+  tutti_tell(cache->logger, level, "%s clique %d: %s", fate, clique->number, key);
+}
+
 static tutti_error *create_clique(tutti_clique_cache *cache, const tutti_clique_key *key, tutti_wiring *wiring,
                                   const tutti_clique *parent, tutti_clique **out_clique) {
   tutti_clique *clique = g_rc_box_new0(tutti_clique);
@@ -70,6 +78,7 @@ static tutti_error *create_clique(tutti_clique_cache *cache, const tutti_clique_
     release_clique(clique);
     return error;
   }
+  log_clique(cache, TUTTI_LOG_DEBUG, "made", clique);
   g_ptr_array_add(cache->cliques, clique);
   g_hash_table_insert(cache->by_key, &clique->key, clique);
   *out_clique = clique;
@@ -150,6 +159,7 @@ tutti_error *tutti_cliques_acquire(tutti_clique_cache *cache, tutti_peer *const 
 void tutti_clique_break(tutti_clique_cache *cache, tutti_clique *clique) {
   if (clique->is_broken) return;
   clique->is_broken = true;
+  log_clique(cache, TUTTI_LOG_INFO, "dropped", clique);
   g_hash_table_remove(cache->by_key, &clique->key);
   g_ptr_array_remove(cache->cliques, clique);
 }

@@ -2,6 +2,7 @@
 #ifndef TUTTI_RUNTIME_CLIQUES_H
 #define TUTTI_RUNTIME_CLIQUES_H
 
+#include "base/logger.h"
 #include "runtime/backend.h"
 
 typedef struct tutti_clique {
@@ -26,7 +27,7 @@ typedef struct tutti_clique_request {
                          even on failure. */
 } tutti_clique_request;
 
-tutti_clique_cache *tutti_clique_cache_create(tutti_backend *backend, tutti_job *job);
+tutti_clique_cache *tutti_clique_cache_create(tutti_backend *backend, tutti_job *job, const tutti_logger *logger);
 void tutti_clique_cache_free(tutti_clique_cache *cache);
 
 /* Acquires in an order that every rank derives alike: more devices first, so that small cliques can be split from

@@ -84,6 +84,8 @@ static void break_used_cliques(const tutti_executable *executable) {
 /* The proxy works on until all processes have finished. If there can be one, they meet again once it has stopped, lest
  * it take a peer's leaving for a failure; that also makes known what was sent and never received. */
 static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat, int *out_device) {
+  const tutti_backend_ops *ops = executable->runtime->backend->ops;
+  if (ops->await_streams) TUTTI_TRY(ops->await_streams(executable->fleet));
   const int64_t began_ns = tutti_now_ns();
   tutti_proxy_begin(executable->proxy);
   tutti_error *error = tutti_on_all_devices(executable, tutti_run_thunks, repeat, out_device);

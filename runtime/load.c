@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "base/machine.h"
 #include "runtime/pipe.h"
+#include "thunks/plan_steps.h"
 #include "tutti/text.h"
 
 static int64_t bytes_of_each_device(const tutti_plan *plan, int64_t more) {
@@ -68,18 +69,11 @@ static tutti_error *prepare_group(tutti_executable *executable, int index, const
   const tutti_thunk *thunk = &plan->thunks[index];
   const tutti_collective *collective = &plan->collectives[thunk->start.collective];
   const int *ids = clique->key.devices, size = clique->key.size;
-  g_autofree int *node_of = g_new(int, size), *source_of = g_new(int, size);
   g_autofree tutti_device **devices = g_new(tutti_device *, size);
   g_autofree tutti_operation **operations = g_new0(tutti_operation *, size);
-  for (int rank = 0; rank < size; rank++) {
-    node_of[rank] = ids[rank] / plan->devices_per_node;
-    source_of[rank] = -1;
-    devices[rank] = executable->devices[device_of[ids[rank]]].device;
-  }
-  for (int pair = 0; collective->pairs && pair < collective->pairs->count; pair++)
-    source_of[tutti_group(collective->pairs, pair)[1]] = tutti_group(collective->pairs, pair)[0];
-  const tutti_pattern pattern = {collective->op, tutti_algorithm_to_run(collective), size, .node_of = node_of,
-                                 .source_of = source_of};
+  for (int rank = 0; rank < size; rank++) devices[rank] = executable->devices[device_of[ids[rank]]].device;
+  g_autoptr(tutti_arena) scratch = tutti_arena_create();
+  const tutti_pattern pattern = tutti_plan_pattern(plan, collective, ids, size, scratch);
   tutti_call call = {thunk, collective, clique->communicator, pattern, devices, executable->starts[index].mark, NULL};
   TUTTI_TRY(executable->runtime->backend->ops->prepare(&call, operations));
   if (call.why_simple) executable->why_simple[thunk->start.collective] = call.why_simple;
@@ -192,6 +186,25 @@ static void settle_cliques(const tutti_executable *executable, bool has_failed) 
   }
 }
 
+/* Only the first of each kind, since a plan may have thousands. */
+static void log_stand_ins(const tutti_executable *executable) {
+  const tutti_logger *logger = &executable->runtime->logger;
+  bool has_told_of_ring = false, has_told_of_simple = false;
+  for (int i = 0; i < executable->plan->collective_count; i++) {
+    const tutti_collective *planned = &executable->plan->collectives[i];
+    const bool takes_ring = !tutti_algorithm_is_executable(planned->algorithm);
+    if (takes_ring && !has_told_of_ring)
+      tutti_tell(logger, TUTTI_LOG_WARNING,
+                 "ring stands in for %s, first in %s, because tutti cannot reduce in a switch",
+                 tutti_algorithm_name(planned->algorithm), planned->name);
+    if (executable->why_simple[i] && !has_told_of_simple)
+      tutti_tell(logger, TUTTI_LOG_WARNING, "simple stands in for %s, first in %s, because %s",
+                 tutti_protocol_name(planned->protocol), planned->name, executable->why_simple[i]);
+    has_told_of_ring |= takes_ring;
+    has_told_of_simple |= executable->why_simple[i] != NULL;
+  }
+}
+
 tutti_error *tutti_executable_load_on(tutti_runtime *runtime, const tutti_plan *plan, const int *processes,
                                       int process_count, tutti_executable **out_executable) {
   *out_executable = NULL;
@@ -206,6 +219,7 @@ tutti_error *tutti_executable_load_on(tutti_runtime *runtime, const tutti_plan *
   if (!error) error = initialize(executable, id_count);
   settle_cliques(executable, error != NULL);
   TUTTI_TRY(tutti_task_end(executable, error, -1));
+  log_stand_ins(executable);
   *out_executable = g_steal_pointer(&executable);
   return NULL;
 }

@@ -17,16 +17,26 @@ static void clear_transfer(transfer *transfer) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(transfer, clear_transfer)
 
-static tutti_error *begin(const tutti_executable *executable, const tutti_port *ports, int count, int index, int device,
-                          transfer *transfer) {
+tutti_error *tutti_check_driven(const tutti_executable *executable, int device) {
   const int devices = tutti_grid_size(executable->plan->grid);
-  if (index < 0 || index >= count) return tutti_invalid("expected an index below %d, found %d", count, index);
   if (device < 0 || device >= devices)
     return tutti_invalid("expected a device in 0..%d, found %d", devices - 1, device);
   if (!tutti_drives(executable, device))
     return tutti_invalid("device %d belongs to process %d", device, tutti_executable_process_of(executable, device));
+  return NULL;
+}
+
+static tutti_error *begin(const tutti_executable *executable, const tutti_port *ports, int count, int index, int device,
+                          transfer *transfer) {
+  if (index < 0 || index >= count) return tutti_invalid("expected an index below %d, found %d", count, index);
+  TUTTI_TRY(tutti_check_driven(executable, device));
+  const tutti_binding *bindings = executable->devices[device].bindings;
+  const int allocation = ports[index].allocation;
+  if (bindings &&
+      (bindings[allocation].copied || bindings[allocation].own != executable->devices[device].bases[allocation]))
+    return tutti_invalid("%d of device %d is bound to your own memory, so use that", index, device);
   transfer->device = executable->devices[device].device;
-  transfer->address = executable->devices[device].bases[ports[index].allocation];
+  transfer->address = executable->devices[device].bases[allocation];
   transfer->arena = tutti_arena_create();
   transfer->stored = ports[index].shape;
   transfer->plain = tutti_shape_plain(transfer->arena, transfer->stored);

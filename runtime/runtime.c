@@ -14,6 +14,9 @@ const char *const *tutti_backend_names(void) { return backend_names; }
 tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_runtime **out_runtime) {
   *out_runtime = NULL;
   tutti_runtime_options given = options ? *options : (tutti_runtime_options){0};
+  TUTTI_TRY(TUTTI_CHECK_RESERVED(&given));
+  if (given.job) TUTTI_TRY(TUTTI_CHECK_RESERVED(given.job));
+  if (given.job && given.job->exchange) TUTTI_TRY(TUTTI_CHECK_RESERVED(given.job->exchange));
   if (!(given.timeout_seconds >= 0))
     return tutti_invalid("expected a timeout of 0 seconds or more, found %g", given.timeout_seconds);
   if (given.timeout_seconds == 0) given.timeout_seconds = default_timeout_seconds;
@@ -32,10 +35,14 @@ tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_ru
   runtime->name = backend_names[index];
   runtime->job = job;
   runtime->backend = backend;
-  runtime->cliques = tutti_clique_cache_create(backend, job);
+  runtime->cliques = tutti_clique_cache_create(backend, job, &runtime->logger);
   runtime->handlers = tutti_handlers_create();
   runtime->timeout_seconds = given.timeout_seconds;
   runtime->pin_threads = given.pin_threads;
+  runtime->logger = given.logger;
+  tutti_tell(&runtime->logger, TUTTI_LOG_INFO, "process %d of %d has opened the %s back end, with %d x %s",
+             job->exchange.process, job->exchange.processes, runtime->name, backend->processor_count,
+             backend->processors->name);
   return NULL;
 }
 

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "base/logger.h"
 #include "eval/eval.h"
 #include "runtime/cliques.h"
 #include "runtime/handlers.h"
@@ -19,6 +20,7 @@ struct tutti_runtime {
   tutti_handlers handlers;
   double timeout_seconds;
   bool pin_threads;
+  tutti_logger logger;
 };
 
 typedef struct tutti_compute tutti_compute;
@@ -43,12 +45,20 @@ typedef struct tutti_recording {
   char padding[64]; /* Devices' threads write their own. */
 } tutti_recording;
 
+/* One allocation of a device on which a caller has bound memory. */
+typedef struct tutti_binding {
+  char *own;
+  void *copied; /* The caller's, if runs copy it to and from our own; else NULL. */
+} tutti_binding;
+
 /* Of another process's device there are only the ends, the log, the stopwatches and the recording. */
 typedef struct tutti_loaded_device {
   int member; /* Of the crew: who drives it. */
   tutti_device *device;
   tutti_log *log;
-  char **bases;         /* Of each allocation. */
+  char **bases;            /* Of each allocation. */
+  tutti_binding *bindings; /* Likewise; NULL until there is one. */
+  int copied_count;
   void **prepared;      /* By thunk index. A start has its operation, or NULL if the device is in none of its groups. */
   tutti_pipe_end *ends; /* By transfer. */
   tutti_stopwatch *stopwatches; /* By collective, then by transfer; NULL unless they are timed. */
@@ -105,6 +115,12 @@ TUTTI_MUST_USE tutti_error *tutti_on_all_devices(tutti_executable *executable, t
 
 /* sequence.c: executes the plan. */
 tutti_device_work tutti_run_thunks;
+
+/* ports.c: fails unless the device is one of this process's. */
+TUTTI_MUST_USE tutti_error *tutti_check_driven(const tutti_executable *executable, int device);
+/* bindings.c: for the device's own thread, before and after its executions. */
+TUTTI_MUST_USE tutti_error *tutti_copy_bound(const tutti_executable *executable, const tutti_loaded_device *device,
+                                             bool are_inputs);
 
 /* placement.c */
 /* Fills in the executable's share, whether it is crowded, and each device's member. */

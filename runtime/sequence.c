@@ -124,6 +124,7 @@ static tutti_error *run_sequence(const walker *walker, int first, int end) {
 tutti_error *tutti_run_thunks(const tutti_executable *executable, tutti_loaded_device *device, int64_t repeat) {
   const walker walker = {executable, executable->runtime->backend->ops, executable->plan->thunks, device};
   if (device->recording) device->recording->left_out = device->recording->count = 0;
+  TUTTI_TRY(tutti_copy_bound(executable, device, true));
   for (; repeat > 0; repeat--) {
     TUTTI_TRY(tutti_check_aborted(&executable->watch));
     TUTTI_TRY(run_sequence(&walker, 0, executable->plan->thunk_count));
@@ -131,6 +132,7 @@ tutti_error *tutti_run_thunks(const tutti_executable *executable, tutti_loaded_d
     for (guint i = 0; device->announcements && i < device->announcements->len; i++)
       atomic_store((_Atomic int64_t *)device->announcements->pdata[i], device->executions);
   }
+  TUTTI_TRY(tutti_copy_bound(executable, device, false));
   tutti_log_write(&device->log->place, TUTTI_FINISHED_PLACE);
   return NULL;
 }

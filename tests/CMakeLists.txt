@@ -34,6 +34,7 @@ foreach(name fifo host gpu replay job fault)
   tutti_test(${name} runtime)
 endforeach()
 tutti_test(huge long)
+tutti_test(api runtime)
 tutti_test(eval runtime)
 tutti_test(reproducible runtime)
 

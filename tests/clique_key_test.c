@@ -6,7 +6,8 @@ static const int devices[] = {3, 1, 2, 0, 7, 5, 6};
 static const uint64_t incarnations[] = {0xA, 0xB};
 static const tutti_groups halves = {2, (const int[]){0, 2, 4}, (const int[]){0, 2, 1, 3}},
                           whole = {1, (const int[]){0, 4}, (const int[]){0, 1, 2, 3}};
-static const tutti_clique_key base = {2, devices, 2, 1, TUTTI_STREAM_COLLECTIVE, &halves, -1, 1, incarnations};
+static const tutti_clique_key base = {
+    2, devices, 2, 1, TUTTI_STREAM_COLLECTIVE, &halves, -1, 1, .incarnations = incarnations};
 
 static void test_order_agrees_with_equality(void) {
   enum { COUNT = 12 };

@@ -75,7 +75,8 @@ static void test_story(gconstpointer data) {
   notary notary = {{.ops = &ops}, notes, 0};
   tutti_job *job;
   assert_ok(tutti_job_join(&(tutti_runtime_options){.timeout_seconds = 1}, &job));
-  tutti_clique_cache *cache = tutti_clique_cache_create(&notary.base, job);
+  static const tutti_logger silence = {0};
+  tutti_clique_cache *cache = tutti_clique_cache_create(&notary.base, job, &silence);
   for (size_t i = 0; i < G_N_ELEMENTS(story->plans) && story->plans[i]; i++) load(cache, job, story->plans[i]);
   g_assert_cmpstr(notes->str, ==, story->notes);
   tutti_clique_cache_free(cache);

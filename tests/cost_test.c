@@ -164,7 +164,7 @@ static void test_time_never_falls_and_never_beats_the_bound(void) {
                                         g_rand_int_range(random, 1, g_rand_boolean(random) ? 5 : 600),
                                         g_rand_int_range(random, 1, 10), g_rand_int_range(random, 1, 4),
                                         g_rand_int_range(random, 0, 2), g_rand_int_range(random, 0, TUTTI_COPY),
-                                        g_rand_int_range(random, 0, TUTTI_NO_PROTOCOL), false});
+                                        g_rand_int_range(random, 0, TUTTI_NO_PROTOCOL), .reproducible = false});
   }
 }
 

@@ -175,6 +175,13 @@ class OptimizeTest(unittest.TestCase):
             self.assertEqual(better["step"]["exposed_us"], 0)
             self.assertFalse(any(each.get("async") for each in self.plain["thunks"]))
 
+    def test_combining_gives_way_to_overlap(self):
+        body = (parameters("s32[1048576]", "x") + parameters(WORK, "m", 1) + reduce("a", "x") + square("work", "m") +
+                "flat = s32[16777216] reshape(work)  y = s32[1048576] slice(flat), slice={[0:1048576]}\n" +
+                reduce("b", "y") + "ROOT all = tuple(a, b)")
+        self.assertEqual(len(self.plan(program(body))["collectives"]), 2)
+        self.assertEqual(len(self.plan(program(body.replace("reshape(work)", "reshape(m)")))["collectives"]), 1)
+
     def test_nothing_passes_a_predecessor_a_barrier_or_a_side_effect(self):
         head = parameters(LARGE, "x") + parameters(WORK, "m", 1) + square("work", "m")
         for body in (reduce("a", "x", more=", control-predecessors={work}"),

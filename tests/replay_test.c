@@ -17,7 +17,7 @@ static tutti_plan *replay_of(const char *text, double scale, int64_t most_trips)
   g_autoptr(tutti_plan) source = plan_program(text, 2, 1, NULL);
   g_autoptr(tutti_topology) host = load_topology("host");
   tutti_plan *replay;
-  assert_ok(tutti_plan_create_replay(source, &(tutti_replay_options){host, scale, most_trips}, &replay));
+  assert_ok(tutti_plan_create_replay(source, &(tutti_replay_options){host, scale, .most_trips = most_trips}, &replay));
   return replay;
 }
 

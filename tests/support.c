@@ -56,7 +56,7 @@ tutti_error *open_runtime(const char *backend, const char *options, double timeo
     if (**word) g_ptr_array_add(list, *word);
   g_ptr_array_add(list, NULL);
   return tutti_runtime_create(
-      &(tutti_runtime_options){backend, timeout_seconds, false, (const char **)list->pdata, current_job()},
+      &(tutti_runtime_options){backend, timeout_seconds, false, (const char **)list->pdata, .job = current_job()},
       out_runtime);
 }
 

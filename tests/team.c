@@ -91,7 +91,7 @@ void team_free(team *team) {
 
 static void *sit(void *data) {
   seat *self = data;
-  const tutti_exchange exchange = {self->member, self->team->size, self, put, get, fence};
+  const tutti_exchange exchange = {self->member, self->team->size, self, put, get, .fence = fence};
   const tutti_job_options options = {&exchange, self->team->transport,
                                      .transport_options = (const char **)self->team->options};
   job = &options;

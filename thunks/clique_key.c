@@ -46,6 +46,37 @@ tutti_clique_key tutti_clique_key_clone(tutti_arena *arena, const tutti_clique_k
   return clone;
 }
 
+typedef struct owned_key {
+  tutti_clique_key key;
+  tutti_arena *arena;
+} owned_key;
+
+static tutti_error *check_parts(const tutti_clique_key *parts) {
+  TUTTI_TRY(TUTTI_CHECK_RESERVED(parts));
+  TUTTI_TRY(
+      tutti_within(tutti_groups_check_view(&(tutti_groups){1, (int[]){0, parts->size}, parts->devices}), "devices"));
+  if (parts->participants) TUTTI_TRY(tutti_within(tutti_groups_check_view(parts->participants), "participants"));
+  if (parts->local_count < 0 || parts->local_count > parts->size || parts->incarnation_count < 0 ||
+      (unsigned)parts->stream_kind >= TUTTI_STREAM_KINDS)
+    return tutti_invalid("expected a local count of 0 to %d, 0 or more incarnations, and a stream kind", parts->size);
+  return NULL;
+}
+
+tutti_error *tutti_clique_key_create(const tutti_clique_key *parts, tutti_clique_key **out_key) {
+  *out_key = NULL;
+  TUTTI_TRY(check_parts(parts));
+  tutti_arena *arena = tutti_arena_create();
+  tutti_clique_key canonical = *parts;
+  if (parts->participants) canonical.participants = tutti_canonical_groups(arena, parts->participants);
+  *out_key =
+      tutti_arena_copy(arena, &(owned_key){tutti_clique_key_clone(arena, &canonical), arena}, 1, sizeof(owned_key));
+  return NULL;
+}
+
+void tutti_clique_key_free(tutti_clique_key *key) {
+  if (key) tutti_arena_free(((owned_key *)key)->arena);
+}
+
 enum { SCALARS = 7 };
 typedef struct scalars {
   int values[SCALARS];

@@ -93,7 +93,10 @@ tutti_plan_info tutti_plan_describe(const tutti_plan *plan) {
                            plan->warning,
                            plan->note_count,
                            plan->notes,
-                           plan->is_reproducible};
+                           plan->is_reproducible,
+                           plan->thunk_count,
+                           plan->allocation_count,
+                           .transfers = plan->transfer_count};
 }
 
 int tutti_plan_device_id(const tutti_plan *plan, int device) { return tutti_plan_global_id(plan, device); }
@@ -112,27 +115,59 @@ int tutti_plan_nth_send(const tutti_plan *plan, int nth) {
   return index;
 }
 
+static tutti_collective as_permute(const tutti_transfer *send) {
+  return (tutti_collective){send->name,
+                            .op = TUTTI_PERMUTE,
+                            .mode = send->channel ? TUTTI_CROSS_PARTITION : TUTTI_CROSS_REPLICA,
+                            .groups = send->groups,
+                            .pairs = send->pairs,
+                            .bytes = send->bytes,
+                            .executions = send->executions,
+                            .algorithm = TUTTI_DIRECT,
+                            .protocol = TUTTI_NO_PROTOCOL,
+                            .channels = 1,
+                            .time_us = send->time_us,
+                            .whence = send->whence,
+                            .reach = send->reach};
+}
+
 tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index) {
-  if (index >= plan->collective_count) {
-    const tutti_transfer *send = &plan->transfers[tutti_plan_nth_send(plan, index - plan->collective_count)];
-    return (tutti_collective_info){send->name,
-                                   TUTTI_PERMUTE,
-                                   send->bytes,
-                                   TUTTI_DIRECT,
-                                   TUTTI_NO_PROTOCOL,
-                                   send->time_us,
-                                   send->reach.bytes_inside,
-                                   send->reach.bytes_between};
-  }
-  const tutti_collective *collective = &plan->collectives[index];
-  return (tutti_collective_info){collective->name,
-                                 collective->op,
-                                 collective->bytes,
-                                 collective->algorithm,
-                                 collective->protocol,
-                                 collective->time_us,
-                                 collective->reach.bytes_inside,
-                                 collective->reach.bytes_between};
+  const tutti_collective own =
+      index < plan->collective_count
+          ? plan->collectives[index]
+          : as_permute(&plan->transfers[tutti_plan_nth_send(plan, index - plan->collective_count)]);
+  const tutti_scale scale = own.scale ? *own.scale : TUTTI_NO_SCALE;
+  return (tutti_collective_info){own.name,
+                                 own.op,
+                                 own.bytes,
+                                 own.algorithm,
+                                 own.protocol,
+                                 own.time_us,
+                                 own.reach.bytes_inside,
+                                 own.reach.bytes_between,
+                                 own.channels,
+                                 own.executions,
+                                 own.mode,
+                                 plan->group_sets[own.groups],
+                                 own.pairs,
+                                 own.reducer,
+                                 scale.before,
+                                 scale.after,
+                                 scale.is_mean,
+                                 own.is_packed,
+                                 own.whence.op_name,
+                                 .source = own.whence.source};
+}
+
+tutti_error *tutti_plan_find_seat(const tutti_plan *plan, const tutti_collective *collective, int device,
+                                  int *out_group, int *out_rank) {
+  if (device < 0 || device >= tutti_grid_size(plan->grid))
+    return tutti_invalid("expected a device in 0..%d, found %d", tutti_grid_size(plan->grid) - 1, device);
+  const tutti_groups *groups = plan->group_sets[collective->groups];
+  for (*out_group = 0; *out_group < groups->count; ++*out_group)
+    for (*out_rank = 0; *out_rank < tutti_group_size(groups, *out_group); ++*out_rank)
+      if (tutti_group(groups, *out_group)[*out_rank] == tutti_plan_global_id(plan, device)) return NULL;
+  return tutti_invalid("device %d is in no group of %s", device, collective->name);
 }
 
 int64_t tutti_plan_device_bytes(const tutti_plan *plan) {

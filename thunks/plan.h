@@ -13,13 +13,6 @@
 #define TUTTI_MAX_PACKED_BYTES (INT64_C(1) << 30) /* Of all inputs, and of all outputs, of one collective. */
 enum { TUTTI_PLAN_VERSION = 1, TUTTI_UNKNOWN_COUNT = -1, TUTTI_UNUSED_PORT = -1 };
 
-/* Part of one of a device's allocations. Every device has the same ones. */
-typedef struct tutti_slice {
-  int allocation;
-  int64_t offset, size;
-  int buffer; /* Tells apart values that have the same place at different times. */
-} tutti_slice;
-
 /* `bases` has the address of each allocation. */
 static inline char *tutti_slice_address(char *const *bases, tutti_slice slice) {
   return bases[slice.allocation] + slice.offset;
@@ -108,32 +101,6 @@ static inline double tutti_counted(int64_t executions) {
   return executions == TUTTI_UNKNOWN_COUNT ? 1 : (double)executions;
 }
 
-typedef enum tutti_thunk_kind {
-  TUTTI_THUNK_START,        /* Begins a collective from each input to the output of the same index. */
-  TUTTI_THUNK_DONE,         /* Waits for it. */
-  TUTTI_THUNK_COPY,         /* One input to one output. */
-  TUTTI_THUNK_TRANSPOSE,    /* Likewise, reordering the elements. */
-  TUTTI_THUNK_ZERO,         /* One output. */
-  TUTTI_THUNK_CONSTANT,     /* One output. */
-  TUTTI_THUNK_REPLICA_ID,   /* One u32 output. */
-  TUTTI_THUNK_PARTITION_ID, /* Likewise. */
-  TUTTI_THUNK_SEND,         /* Offers its one input. */
-  TUTTI_THUNK_SEND_DONE,    /* Waits until that is taken, or staged. */
-  TUTTI_THUNK_RECV,         /* Takes a place in line. */
-  TUTTI_THUNK_RECV_DONE,    /* Waits, and fills its one output. */
-  /* These hold sequences. */
-  TUTTI_THUNK_WHILE,       /* A condition and a body. Its input, if it has one, is the condition's result. */
-  TUTTI_THUNK_CONDITIONAL, /* Its input is a pred, where true takes the first sequence, or an s32. */
-  TUTTI_THUNK_CALL,
-  TUTTI_THUNK_COMMAND_BUFFER, /* A call that keeps to one stream. */
-  TUTTI_THUNK_GROUP,          /* Starts that are issued together. Their dones come after it. */
-  /* These carry a term, and have the leaves of its operands and of its result. */
-  TUTTI_THUNK_COMPUTE,
-  TUTTI_THUNK_HOST, /* Infeed, outfeed, or a send or receive with the host. */
-  TUTTI_THUNK_PAD_TO_STATIC,
-  TUTTI_THUNK_SLICE_TO_DYNAMIC,
-  TUTTI_THUNK_RNG_STATE,
-} tutti_thunk_kind;
 extern const char *const tutti_thunk_kind_names[];
 
 /* The inputs of a ragged all-to-all. Its one output starts as a copy of the instruction's second operand. */
@@ -264,6 +231,10 @@ char *tutti_thunk_operation(const tutti_plan *plan, const tutti_thunk *thunk);
 uint32_t tutti_start_mark(const tutti_plan *plan, const tutti_thunk *thunk);
 /* Of a start, a send, a receive or their dones. Other thunks have none. */
 tutti_whence tutti_thunk_whence(const tutti_plan *plan, const tutti_thunk *thunk);
+
+/* Fails unless the device is in one of the collective's groups. */
+TUTTI_MUST_USE tutti_error *tutti_plan_find_seat(const tutti_plan *plan, const tutti_collective *collective, int device,
+                                                 int *out_group, int *out_rank);
 
 /* Its index among the transfers. */
 int tutti_plan_nth_send(const tutti_plan *plan, int nth);

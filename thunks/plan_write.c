@@ -10,13 +10,6 @@ static json_t *ints_json(const int *values, int count) {
   return list;
 }
 
-static json_t *groups_json(const tutti_groups *groups) {
-  json_t *list = json_array();
-  for (int i = 0; i < groups->count; i++)
-    json_array_append_new(list, ints_json(tutti_group(groups, i), tutti_group_size(groups, i)));
-  return list;
-}
-
 static json_t *triple_json(int64_t a, int64_t b, int64_t c) {
   return json_pack("[III]", (json_int_t)a, (json_int_t)b, (json_int_t)c);
 }
@@ -58,7 +51,9 @@ static void describe_transpose(json_t *json, const tutti_transpose *transpose) {
 typedef json_t *item_writer(const tutti_plan *plan, int index);
 
 static json_t *note_json(const tutti_plan *plan, int index) { return tutti_json_text(plan->notes[index]); }
-static json_t *group_set_json(const tutti_plan *plan, int index) { return groups_json(plan->group_sets[index]); }
+static json_t *group_set_json(const tutti_plan *plan, int index) {
+  return tutti_groups_to_json(plan->group_sets[index]);
+}
 static json_t *allocation_json(const tutti_plan *plan, int index) {
   return json_pack("{sI}", "bytes", (json_int_t)plan->allocations[index]);
 }
@@ -83,7 +78,7 @@ static json_t *transfer_json(const tutti_plan *plan, int index) {
   json_t *json = json_pack("{sosssIsssisosIsosf}", "name", tutti_json_text(transfer->name), "op",
                            transfer->is_send ? "send" : "recv", "channel", (json_int_t)transfer->channel, "stream_kind",
                            tutti_stream_kind_names[transfer->stream_kind], "groups", transfer->groups, "pairs",
-                           groups_json(transfer->pairs), "bytes", (json_int_t)transfer->bytes, "executions",
+                           tutti_groups_to_json(transfer->pairs), "bytes", (json_int_t)transfer->bytes, "executions",
                            count_json(transfer->executions), "time_us", transfer->time_us);
   if (transfer->bounds) json_object_set_new(json, "bounds", json_array());
   for (int i = 0; transfer->bounds && i < 2 * transfer->pairs->count; i++)
@@ -101,7 +96,7 @@ static json_t *collective_json(const tutti_plan *plan, int index) {
   json_object_set_new(json, "op", tutti_json_text(collective->opcode));
   json_object_set_new(json, "group_mode", json_string(tutti_group_mode_names[collective->mode]));
   json_object_set_new(json, "groups", json_integer(collective->groups));
-  if (collective->pairs) json_object_set_new(json, "pairs", groups_json(collective->pairs));
+  if (collective->pairs) json_object_set_new(json, "pairs", tutti_groups_to_json(collective->pairs));
   if (collective->reducer) json_object_set_new(json, "reducer", json_string(tutti_reducer_names[collective->reducer]));
   const tutti_scale *scale = collective->scale;
   if (scale)

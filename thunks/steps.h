@@ -10,7 +10,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "thunks/end.h"
+#include "tutti/step_end.h"
 
 typedef struct tutti_step {
   int first_end; /* In the lane's `ends`: the sources, then the targets. */

@@ -3,11 +3,7 @@
 #define TUTTI_THUNKS_TRANSPOSE_H
 
 #include "base/shape.h"
-
-/* One loop of the copy. Strides are in elements. */
-typedef struct tutti_axis {
-  int64_t size, from_stride, to_stride;
-} tutti_axis;
+#include "tutti/thunks.h"
 
 typedef struct tutti_transpose {
   int from_bits, to_bits; /* Of an element. They differ only where one side packs elements of less than a byte. */

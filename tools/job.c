@@ -16,7 +16,7 @@ static const char *const transport_names[] = {"shm", "tcp", "verbs"};
 tutti_job_options cli_read_job_options(const cli_options *options) {
   return (tutti_job_options){NULL, cli_value(options, "transport"), cli_value(options, "interface"),
                              cli_value(options, "adapters"),
-                             (const char *const *)cli_list(options, "transport-option")};
+                             .transport_options = (const char *const *)cli_list(options, "transport-option")};
 }
 
 /* This is known before joining, and to the subcommands that never do. */

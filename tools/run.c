@@ -100,7 +100,6 @@ cli_status cli_run(char **arguments) {
   if (tutti_runtime_process(runtime) == 0) tell_of_planning(options, plan);
   CLI_TRY(is_replay ? cli_load_replay(options, replay, runtime, &plan, &executable)
                     : cli_check(tutti_executable_load(runtime, plan, &executable), NULL));
-  cli_warn_of_protocols(plan, executable);
   const bool is_first = tutti_runtime_process(runtime) == 0;
   g_autoptr(cli_text) cliques =
       is_first && cli_is_given(options, "verbose") ? tutti_runtime_list_cliques(runtime) : NULL;

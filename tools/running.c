@@ -11,12 +11,18 @@ const GOptionEntry cli_runtime_options[] = {
     {0},
 };
 
-cli_status cli_create_runtime(const cli_options *options, bool pin_threads, tutti_runtime **out_runtime) {
+static void pass_on_warning(G_GNUC_UNUSED void *context, G_GNUC_UNUSED tutti_log_level level, const char *message) {
+  cli_say("warning: %s", message);
+}
+
+/* A benchmark loads many plans, and its table shows what stood in. */
+cli_status cli_create_runtime(const cli_options *options, bool is_benchmark, tutti_runtime **out_runtime) {
   const tutti_job_options job = cli_read_job_options(options);
   tutti_runtime_options wanted = {.backend = cli_value(options, "backend"),
-                                  .pin_threads = pin_threads,
+                                  .pin_threads = is_benchmark,
                                   .backend_options = (const char *const *)cli_list(options, "backend-option"),
-                                  .job = &job};
+                                  .job = &job,
+                                  .logger = {is_benchmark ? NULL : pass_on_warning, .level = TUTTI_LOG_WARNING}};
   CLI_TRY(cli_number_above(options, "timeout", 0, &wanted.timeout_seconds));
   tutti_error *error = tutti_runtime_create(&wanted, out_runtime);
   if (!error) return CLI_OK;
@@ -27,24 +33,6 @@ cli_status cli_create_runtime(const cli_options *options, bool pin_threads, tutt
 cli_status cli_backend_failed(const char *name, tutti_error *error) {
   g_autofree char *context = g_strdup_printf("--backend %s", name ? name : "host");
   return cli_check(error, context);
-}
-
-void cli_warn_of_protocols(const tutti_plan *plan, const tutti_executable *executable) {
-  for (int i = 0; i < tutti_plan_describe(plan).collectives; i++) {
-    const tutti_collective_info planned = tutti_plan_collective(plan, i);
-    if (tutti_algorithm_is_executable(planned.algorithm)) continue;
-    cli_say("warning: ring stands in for %s, first in %s, because tutti cannot reduce in a switch",
-            tutti_algorithm_name(planned.algorithm), planned.name);
-    break;
-  }
-  const char *why = NULL;
-  for (int i = 0; i < tutti_plan_describe(plan).collectives && !why; i++) {
-    const tutti_collective_info planned = tutti_plan_collective(plan, i);
-    const tutti_protocol used = tutti_executable_protocol(executable, i, &why);
-    if (why)
-      cli_say("warning: %s stands in for %s, first in %s, because %s", tutti_protocol_name(used),
-              tutti_protocol_name(planned.protocol), planned.name, why);
-  }
 }
 
 json_t *cli_runtime_json(const tutti_runtime *runtime, json_t *transports) {

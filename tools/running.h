@@ -6,11 +6,9 @@
 
 extern const GOptionEntry cli_backend_options[], cli_runtime_options[];
 
-cli_status cli_create_runtime(const cli_options *options, bool pin_threads, tutti_runtime **out_runtime);
+cli_status cli_create_runtime(const cli_options *options, bool is_benchmark, tutti_runtime **out_runtime);
 /* Reports and releases the error of tutti_runtime_create(). `name` may be NULL. */
 cli_status cli_backend_failed(const char *name, tutti_error *error);
-/* Says on standard error if a collective runs by another algorithm or protocol than the plan's. */
-void cli_warn_of_protocols(const tutti_plan *plan, const tutti_executable *executable);
 /* The fields of a result that say where it ran. */
 json_t *cli_runtime_json(const tutti_runtime *runtime, json_t *transports);
 /* Room for one device's array. The caller frees it. */

@@ -16,6 +16,7 @@ typedef struct tutti_measurement_options {
   const char *op;
   int nodes, devices_per_node;
   tutti_algorithm algorithm;
+  uint64_t reserved[8];
 } tutti_measurement_options;
 
 /* Reads a CSV of timings, a log of nccl-tests or rccl-tests, or what tutti bench prints. There is at least one

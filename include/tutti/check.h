@@ -22,6 +22,7 @@ typedef struct tutti_finding {
   int line;                /* In HLO text, or 0. */
   const char *message;     /* Who waits where, and for whom. */
   const char *advice;      /* How to mend it. */
+  uint64_t reserved[4];
 } tutti_finding;
 
 /* Thread-safe. The work is bounded, and a plan that needs more gets a warning. Release the result with

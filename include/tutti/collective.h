@@ -16,6 +16,18 @@ typedef enum tutti_op {
   TUTTI_BROADCAST,
 } tutti_op;
 
+typedef enum tutti_reducer {
+  TUTTI_NO_REDUCER,
+  TUTTI_SUM,
+  TUTTI_PRODUCT,
+  TUTTI_MIN,
+  TUTTI_MAX,
+  TUTTI_AND,
+  TUTTI_OR,
+  TUTTI_XOR,
+  TUTTI_OTHER_REDUCER, /* Can be priced, not run. */
+} tutti_reducer;
+
 typedef enum tutti_algorithm {
   TUTTI_ALGORITHM_AUTO,
   TUTTI_RING,
@@ -46,6 +58,7 @@ TUTTI_API bool tutti_algorithm_is_executable(tutti_algorithm algorithm);
 
 /* Names are those of HLO and of the command line: "all-reduce", "one-shot", "ll128", "nccl". */
 TUTTI_API const char *tutti_op_name(tutti_op op);
+TUTTI_API const char *tutti_reducer_name(tutti_reducer reducer);
 TUTTI_API const char *tutti_algorithm_name(tutti_algorithm algorithm);
 TUTTI_API const char *tutti_protocol_name(tutti_protocol protocol);
 TUTTI_API const char *tutti_library_name(tutti_library library);

@@ -16,6 +16,7 @@ typedef struct tutti_cost_query {
   tutti_algorithm algorithm; /* Applies if the library has it for `op`; otherwise the choice is free. */
   tutti_protocol protocol;
   bool reproducible; /* As in tutti_plan_options. NCCL has no such reduction, so tutti's are priced in its place. */
+  uint64_t reserved[8];
 } tutti_cost_query;
 
 typedef struct tutti_candidate {
@@ -27,12 +28,14 @@ typedef struct tutti_candidate {
       bytes_between; /* That the busiest rank sends inside its node, and one group out of its busiest node. */
   /* The transfer is the filling of the pipeline, and a little more than the largest of the other three. */
   double fill_us, link_us, nic_us, copy_us;
+  uint64_t reserved[4];
 } tutti_candidate;
 
 typedef struct tutti_estimate {
   int count;
   tutti_candidate candidates[32]; /* Cheapest first. There is at least one. */
   double bound_us;                /* What the wires alone need at full speed. Only tutti_cost_estimate() sets it. */
+  uint64_t reserved[4];
 } tutti_estimate;
 
 /* tutti's own model, which the planner uses. */

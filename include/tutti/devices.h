@@ -14,6 +14,7 @@ typedef struct tutti_processor_info {
   int64_t memory_bytes;
   int cores; /* Or compute units, or multiprocessors. */
   int wave;  /* Threads that run in lockstep. */
+  uint64_t reserved[4];
 } tutti_processor_info;
 
 /* How one processor reaches another, or itself. */
@@ -25,6 +26,7 @@ typedef struct tutti_link_info {
   bool has_direct_access; /* Steps may touch the other's buffers. */
   bool keeps_lines;       /* LL128 is known to be safe. */
   bool needs_flush;       /* A sender must flush the receiver's host data path. */
+  uint64_t reserved[4];
 } tutti_link_info;
 
 /* Strings live as long as the runtime. Indices must be below the count. */

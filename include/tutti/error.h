@@ -2,6 +2,8 @@
 #ifndef TUTTI_ERROR_H
 #define TUTTI_ERROR_H
 
+#include <stdint.h>
+
 #include "tutti/api.h"
 
 typedef struct tutti_error tutti_error;

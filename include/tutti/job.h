@@ -20,6 +20,7 @@ typedef struct tutti_exchange {
   tutti_error *(*get)(void *context, int process, const char *key, double timeout_seconds, char *out_value);
   /* May be NULL. Each process calls it between a put and the gets of the other processes' values. */
   tutti_error *(*fence)(void *context, double timeout_seconds);
+  uint64_t reserved[8];
 } tutti_exchange;
 
 struct tutti_job_options {
@@ -28,6 +29,7 @@ struct tutti_job_options {
   const char *interface;          /* For TCP between hosts: names, with commas between and * as a wildcard. Or NULL. */
   const char *adapters;           /* For verbs, likewise. NULL is all that have an active port. */
   const char *const *transport_options; /* NULL, or "KEY=VALUE" texts and then NULL. */
+  uint64_t reserved[8];
 };
 
 /* This process's number, and how many the job has. */

@@ -12,6 +12,7 @@ typedef struct tutti_module_options {
   const char *file;                         /* What errors call the text. NULL is "program". */
   int replicas, partitions;                 /* 0 takes the count from the program, or infers it from the groups. */
   int default_replicas, default_partitions; /* Unless 0, these stand in for inferring. */
+  uint64_t reserved[8];
 } tutti_module_options;
 
 /* Reads tutti JSON, XLA's protobuf JSON or HLO text, telling which from the content. `text` is borrowed for this call

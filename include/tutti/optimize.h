@@ -9,6 +9,7 @@ typedef struct tutti_saving {
   const char *pass;
   int collectives; /* That it changed. */
   double saved_us;
+  uint64_t reserved[4];
 } tutti_saving;
 
 typedef struct tutti_optimization {

@@ -5,20 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "tutti/collective.h"
+#include "tutti/groups.h"
+#include "tutti/log.h"
 #include "tutti/module.h"
 #include "tutti/topology.h"
 #include "tutti/types.h"
 
-typedef struct tutti_plan tutti_plan;             /* Immutable, so threads may share one. */
-typedef struct tutti_assignment tutti_assignment; /* The global id of each replica's partitions. Immutable. */
-
-/* Reads JSON such as [[0,2],[1,3]]: for each replica, a list of its partitions' global ids. `file` is for errors. */
-TUTTI_API tutti_error *tutti_assignment_parse(const char *text, size_t size, const char *file,
-                                              tutti_assignment **out_assignment);
-TUTTI_API int tutti_assignment_replicas(const tutti_assignment *assignment);
-TUTTI_API int tutti_assignment_partitions(const tutti_assignment *assignment);
-TUTTI_API void tutti_assignment_free(tutti_assignment *assignment);
+typedef struct tutti_plan tutti_plan; /* Immutable, so threads may share one. */
 
 /* It overrules what the program says, and the loop's condition never runs. */
 typedef struct tutti_trip_count {
@@ -45,6 +38,8 @@ typedef struct tutti_plan_options {
   bool reproducible; /* Reductions fold unreduced inputs in rank order, whatever algorithm or library is asked for. */
   bool optimize;     /* Runs the passes of tutti/optimize.h. Without it, the program's own order is kept. */
   int64_t memory_limit; /* On the peak of an optimized plan, in bytes; 0 is the peak that it would have unoptimized. */
+  tutti_logger logger;
+  uint64_t reserved[16];
 } tutti_plan_options;
 
 /* Plans `module`. All arguments are borrowed for this call only, and `options` may be NULL. Thread-safe; touches no
@@ -57,6 +52,7 @@ typedef struct tutti_replay_options {
   const tutti_topology *topology; /* What to predict times for. */
   double scale;                   /* Of all sizes: above 0, and at most 1. */
   int64_t most_trips;             /* Of any loop; 0 for no limit. */
+  uint64_t reserved[8];
 } tutti_replay_options;
 
 /* A plan of the communication alone, in its order and with its loops. It still computes what feeds predicates and
@@ -88,6 +84,8 @@ typedef struct tutti_plan_info {
   int note_count;
   const char *const *notes; /* What was assumed, inferred or left out. */
   bool is_reproducible;
+  int thunks, allocations, transfers; /* For tutti/thunks.h. The last counts sends and receives. */
+  uint64_t reserved[8];
 } tutti_plan_info;
 
 typedef struct tutti_collective_info {
@@ -98,6 +96,17 @@ typedef struct tutti_collective_info {
   tutti_protocol protocol;
   double time_us;
   double bytes_inside, bytes_between; /* As in tutti_candidate. */
+  int channels;
+  int64_t executions; /* With loops' trips multiplied in; -1 if that is unknown. */
+  tutti_group_mode mode;
+  const tutti_groups *groups; /* Of global ids. */
+  const tutti_groups *pairs;  /* Of a permute: source and target, as ranks within each group. Else NULL. */
+  tutti_reducer reducer;
+  double prescale, postscale;   /* For each input, and for the total. They are 1 unless it scales. */
+  bool is_mean;                 /* The total is also divided by the size of the group. */
+  bool is_packed;               /* The operands of its start are priced as one, copied side by side. */
+  const char *op_name, *source; /* From its metadata, or NULL. */
+  uint64_t reserved[8];
 } tutti_collective_info;
 
 TUTTI_API tutti_plan_info tutti_plan_describe(const tutti_plan *plan);

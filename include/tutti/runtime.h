@@ -18,6 +18,8 @@ typedef struct tutti_runtime_options {
   bool pin_threads;                   /* Keep each device on a core of its own, if there are enough. For benchmarks. */
   const char *const *backend_options; /* NULL, or "KEY=VALUE" texts and then NULL. docs/backends.md lists the keys. */
   const tutti_job_options *job;       /* NULL keeps to this process, even under a launcher. */
+  tutti_logger logger;                /* Its context must outlive the runtime. */
+  uint64_t reserved[16];
 } tutti_runtime_options;
 
 /* `options` may be NULL. Release *out_runtime with tutti_runtime_free(), after all of its executables. */
@@ -41,7 +43,7 @@ TUTTI_API tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti
 TUTTI_API tutti_protocol tutti_executable_protocol(const tutti_executable *executable, int collective,
                                                    const char **out_why);
 /* Copy one device's input in, or its output out. `device` is replica * partitions + partition, and `data` is laid out
- * as tutti_plan_input() or tutti_plan_output() says. */
+ * as tutti_plan_input() or tutti_plan_output() says. memory.h saves these copies. */
 TUTTI_API tutti_error *tutti_executable_write(tutti_executable *executable, int input, int device, const void *data);
 TUTTI_API tutti_error *tutti_executable_read(tutti_executable *executable, int output, int device, void *data);
 /* Executes the plan `repeat` times and waits. *out_time_us, if wanted, is the slowest device's mean. After a failure or
@@ -54,6 +56,7 @@ TUTTI_API void tutti_executable_time_collectives(tutti_executable *executable);
 typedef struct tutti_timing {
   int64_t executions; /* On the device that had the most. */
   double time_us;     /* The mean over all executions on all devices. */
+  uint64_t reserved[4];
 } tutti_timing;
 /* Over all timed runs so far, which must have succeeded. The index is as for tutti_plan_collective(). */
 TUTTI_API tutti_timing tutti_executable_timing(const tutti_executable *executable, int collective);

@@ -17,6 +17,7 @@ typedef struct tutti_step_time {
   int unpriced_thunks;                /* They count with their memory traffic alone. */
   int unknown_loops;                  /* They count with one trip. */
   bool is_scheduled; /* If not, XLA has yet to choose the order, and the step lies between overlapped and serial. */
+  uint64_t reserved[8];
 } tutti_step_time;
 
 TUTTI_API tutti_step_time tutti_plan_step_time(const tutti_plan *plan);

@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "kernels/ragged.h"
-#include "thunks/end.h"
+#include "tutti/step_end.h"
 
 #define TUTTI_GPU_KERNEL_NAME "tutti_collectives"
 

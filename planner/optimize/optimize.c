@@ -1,6 +1,7 @@
 #include "planner/optimize/optimize.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "check/findings.h"
 #include "planner/optimize/passes.h"
@@ -9,24 +10,24 @@
 
 #define NO_LIMIT INT64_MAX
 
+/* The members of a bundle are all there at once, which no program with a small peak has room for. So combining may
+ * exceed the default limit by this. */
+enum { SLACK_BYTES = 1 << 20 };
+
+enum { DROP, SCATTER, COMBINE, OVERLAP, PASSES };
 static const struct pass {
   const char *name;
   int (*run)(const tutti_workbench *bench);
-  bool wants_merged_buffers;
-  int64_t slack_bytes; /* Over the default limit. */
-} passes[] = {
-    {"drop", tutti_drop_collectives, false, 0},
-    {"reduce-scatter", tutti_scatter_reductions, false, 0},
-    /* The members of a bundle are all there at once, which no program with a small peak has room for. */
-    {"combine", tutti_combine_collectives, false, 1 << 20},
-    {"overlap", tutti_overlap_collectives, true, 0},
-};
+} passes[PASSES] = {{"drop", tutti_drop_collectives},
+                    {"reduce-scatter", tutti_scatter_reductions},
+                    {"combine", tutti_combine_collectives},
+                    {"overlap", tutti_overlap_collectives}};
 
 /* A draft, and the plan that it comes to. */
 typedef struct version {
   tutti_draft draft; /* It owns its plan too. */
   tutti_plan *plan;
-  int changed; /* By the pass that made it. */
+  tutti_saving savings[PASSES]; /* On the way to it. */
 } version;
 
 static void version_free(version *version) {
@@ -67,12 +68,14 @@ static bool is_as_safe(const optimizer *optimizer, const tutti_plan *plan) {
 /* NULL unless the step gets shorter, by more than the rounding of a sum in another order. */
 static version *attempt(const optimizer *optimizer, const struct pass *pass, const version *current, double room) {
   g_autoptr(version) next = version_begin(&current->draft);
-  if (pass->wants_merged_buffers) tutti_draft_merge(&next->draft);
+  if (pass == &passes[OVERLAP]) tutti_draft_merge(&next->draft);
   g_auto(tutti_headroom) headroom = tutti_headroom_create(&next->draft, room);
   g_auto(tutti_outline) outline = tutti_outline_read(&next->draft, optimizer->insight->may_change);
-  next->changed =
+  const int changed =
       pass->run(&(tutti_workbench){&outline, &headroom, optimizer->options, optimizer->insight, current->plan});
-  if (!next->changed) return NULL;
+  if (!changed) return NULL;
+  memcpy(next->savings, current->savings, sizeof next->savings);
+  next->savings[pass - passes].collectives = changed;
   tutti_outline_write(&outline);
   g_autoptr(tutti_error) too_large = version_finish(next, optimizer->options->topology, optimizer->limit);
   const bool is_better = !too_large && next->plan->step.time_us < current->plan->step.time_us * (1 - 1e-12);
@@ -92,31 +95,38 @@ static version *attempt_within(const optimizer *optimizer, const struct pass *pa
   return NULL;
 }
 
-/* Replaces *current, if the pass finds something better. */
-static tutti_saving run_pass(const optimizer *optimizer, const struct pass *pass, version **current) {
-  g_autoptr(version) unlimited = attempt(optimizer, pass, *current, INFINITY);
-  version *next = !unlimited || tutti_plan_device_bytes(unlimited->plan) <= optimizer->limit
+/* NULL if the pass finds nothing better. */
+static version *run_pass(optimizer optimizer, int pass, const version *current) {
+  const bool has_slack = pass == COMBINE && !optimizer.options->memory_limit && optimizer.limit < NO_LIMIT;
+  optimizer.limit = MAX(optimizer.limit + (has_slack ? SLACK_BYTES : 0), tutti_plan_device_bytes(current->plan));
+  g_autoptr(version) unlimited = attempt(&optimizer, &passes[pass], current, INFINITY);
+  version *next = !unlimited || tutti_plan_device_bytes(unlimited->plan) <= optimizer.limit
                       ? g_steal_pointer(&unlimited)
-                      : attempt_within(optimizer, pass, *current);
-  if (!next) return (tutti_saving){.pass = pass->name};
-  const tutti_saving saving = {pass->name, next->changed, (*current)->plan->step.time_us - next->plan->step.time_us};
-  version_free(*current);
-  *current = next;
-  return saving;
+                      : attempt_within(&optimizer, &passes[pass], current);
+  if (next) next->savings[pass].saved_us = current->plan->step.time_us - next->plan->step.time_us;
+  return next;
 }
 
+/* Takes both versions, of which the second may be NULL. */
+static version *quicker(version *first, version *second) {
+  const bool is_second = second && second->plan->step.time_us < first->plan->step.time_us;
+  if (second) version_free(is_second ? first : second);
+  return is_second ? second : first;
+}
+
+/* A bundle waits for its last member, so it may cost more overlap than it saves latency. Both ways are tried. */
 static tutti_error *run_passes(optimizer optimizer, const tutti_draft *draft, tutti_plan **out_plan) {
-  const int64_t limit = optimizer.limit;
-  const bool has_slack = !optimizer.options->memory_limit && limit < NO_LIMIT;
-  g_autoptr(version) current = version_begin(draft);
-  TUTTI_TRY(version_finish(current, optimizer.options->topology, limit));
-  tutti_saving savings[G_N_ELEMENTS(passes)];
-  for (size_t i = 0; i < G_N_ELEMENTS(passes); i++) {
-    optimizer.limit = MAX(limit + (has_slack ? passes[i].slack_bytes : 0), tutti_plan_device_bytes(current->plan));
-    savings[i] = run_pass(&optimizer, &passes[i], &current);
-  }
-  *out_plan = g_steal_pointer(&current->plan);
-  (*out_plan)->savings = tutti_arena_copy((*out_plan)->arena, savings, G_N_ELEMENTS(savings), sizeof *savings);
+  g_autoptr(version) best = version_begin(draft);
+  TUTTI_TRY(version_finish(best, optimizer.options->topology, optimizer.limit));
+  for (int pass = 0; pass < PASSES; pass++) best->savings[pass].pass = passes[pass].name;
+  best = quicker(best, run_pass(optimizer, DROP, best));
+  best = quicker(best, run_pass(optimizer, SCATTER, best));
+  version *combined = run_pass(optimizer, COMBINE, best);
+  if (combined) combined = quicker(combined, run_pass(optimizer, OVERLAP, combined));
+  best = quicker(best, run_pass(optimizer, OVERLAP, best));
+  best = quicker(best, combined);
+  *out_plan = g_steal_pointer(&best->plan);
+  (*out_plan)->savings = tutti_arena_copy((*out_plan)->arena, best->savings, PASSES, sizeof *best->savings);
   return NULL;
 }
 
@@ -130,9 +140,8 @@ tutti_error *tutti_optimize(const tutti_draft *draft, const tutti_plan_options *
                 limit = options->memory_limit ? options->memory_limit : peak;
   g_autoptr(tutti_plan) unlimited = NULL;
   TUTTI_TRY(run_passes((optimizer){options, &insight, findings, NO_LIMIT}, draft, &unlimited));
-  tutti_optimization result = {
-      plain->plan->step.time_us,          plain->plan->step.exposed_us, peak, limit, unlimited->step.time_us,
-      tutti_plan_device_bytes(unlimited), G_N_ELEMENTS(passes)};
+  tutti_optimization result = {plain->plan->step.time_us, plain->plan->step.exposed_us,       peak,  limit,
+                               unlimited->step.time_us,   tutti_plan_device_bytes(unlimited), PASSES};
   if (result.unlimited_peak_bytes <= limit)
     *out_plan = g_steal_pointer(&unlimited);
   else

@@ -219,7 +219,8 @@ tutti_driver *tutti_simt_driver_open(tutti_simt_machine machine) {
   pthread_mutex_init(&self->lock, NULL);
   const int64_t memory = tutti_machine_memory() / count;
   for (int gpu = 0; gpu < count; gpu++) {
-    driver->gpus[gpu] = (tutti_processor_info){"Emulated GPU", "simt", "", memory, tutti_machine_cores(), machine.wave};
+    driver->gpus[gpu] =
+        (tutti_processor_info){"Emulated GPU", "simt", "", memory, tutti_machine_cores(), .wave = machine.wave};
     driver->traits[gpu] = (tutti_gpu_traits){blocks, true, &self->flush_registers[gpu]};
   }
   for (int i = 0; i < count * count; i++) driver->links[i] = link_between(machine.link, i / count == i % count);

@@ -123,6 +123,10 @@ static inline tutti_gpu_item *tutti_gpu_item_at(const tutti_gpu_device *device, 
   return &device->queues[stream].items[index & (uint64_t)(device->fleet->backend->tuning.queue_length - 1)];
 }
 
+/* caller_stream.c */
+void tutti_gpu_use_stream(tutti_fleet *opaque, int gpu, void *stream);
+TUTTI_MUST_USE tutti_error *tutti_gpu_await_streams(tutti_fleet *opaque);
+
 /* post.c: for the device's own thread. */
 void tutti_gpu_begin_run(tutti_device *opaque);
 /* Gives the item, for the caller to fill in its work. */

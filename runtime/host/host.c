@@ -162,12 +162,12 @@ tutti_error *tutti_host_open(const tutti_runtime_options *options, tutti_job *jo
   tutti_host_tuning tuning;
   TUTTI_TRY(read_tuning(options->backend_options, &tuning));
   tutti_host *host = g_new(tutti_host, 1);
-  *host = (tutti_host){
-      {&host_ops, 1, &host->cpu, &local, true},
-      tuning,
-      {"CPU", tuning.isa == TUTTI_ISA_AVX2 ? "avx2" : "portable", "", tutti_machine_memory(), tutti_machine_cores(), 1},
-      0,
-      job->heap};
+  *host = (tutti_host){{&host_ops, 1, &host->cpu, &local, true},
+                       tuning,
+                       {"CPU", tuning.isa == TUTTI_ISA_AVX2 ? "avx2" : "portable", "", tutti_machine_memory(),
+                        tutti_machine_cores(), .wave = 1},
+                       0,
+                       job->heap};
   *out_backend = &host->base;
   return NULL;
 }

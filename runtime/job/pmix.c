@@ -92,7 +92,7 @@ tutti_error *tutti_pmix_open(tutti_exchange *out_exchange) {
   TUTTI_TRY(check(self, "PMIx_Init", self->call.PMIx_Init(&self->self, NULL, 0)));
   pmix_value_t size;
   TUTTI_TRY(get_value(self, PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32, &size));
-  *out_exchange = (tutti_exchange){(int)self->self.rank, (int)size.data.uint32, self, put, get, fence};
+  *out_exchange = (tutti_exchange){(int)self->self.rank, (int)size.data.uint32, self, put, get, .fence = fence};
   return NULL;
 }
 

@@ -33,6 +33,7 @@ void add_conformance_tests(const subject *subject) {
   add_control_tests(subject);
   add_transfer_tests(subject);
   add_random_tests(subject);
+  add_binding_tests(subject);
   if (subject->processes > 1) return;
   add_execution_tests(subject);
   add_handler_tests(subject);

@@ -26,6 +26,7 @@ void add_random_tests(const subject *subject);
 void add_execution_tests(const subject *subject);
 void add_control_tests(const subject *subject);
 void add_transfer_tests(const subject *subject);
+void add_binding_tests(const subject *subject);
 void add_handler_tests(const subject *subject);
 void add_arithmetic_tests(const subject *subject);
 void add_transport_tests(const subject *subject);

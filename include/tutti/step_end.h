@@ -1,6 +1,6 @@
-/* What a step reads from or writes to. GPU kernels include this too, so it needs no library. */
-#ifndef TUTTI_THUNKS_END_H
-#define TUTTI_THUNKS_END_H
+/* What a step reads from or writes to. It includes nothing, so that device code may use it. */
+#ifndef TUTTI_STEP_END_H
+#define TUTTI_STEP_END_H
 
 enum { TUTTI_MAX_LANES = 4, TUTTI_MAX_LINKS = 2 };
 
@@ -15,7 +15,7 @@ typedef enum tutti_end_kind {
 
 typedef struct tutti_end {
   tutti_end_kind kind;
-  int peer;
+  int peer; /* A rank. */
   tutti_buffer buffer;
   union {
     int chunk;

@@ -1,0 +1,10 @@
+#include "base/logger.h"
+
+void tutti_tell(const tutti_logger *logger, tutti_log_level level, const char *format, ...) {
+  if (!tutti_is_heard(logger, level)) return;
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *message = g_strdup_vprintf(format, arguments), *printable = tutti_printable(message);
+  va_end(arguments);
+  logger->write(logger->context, level, printable);
+}

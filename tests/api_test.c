@@ -1,0 +1,259 @@
+/* The parts of the public API that the command does not use. */
+#include <math.h>
+
+#include "tests/support.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_builder, tutti_builder_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_groups, tutti_groups_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_assignment, tutti_assignment_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_clique_key, tutti_clique_key_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_steps, tutti_steps_free)
+
+static const tutti_groups rows = {2, (const int[]){0, 2, 4}, (const int[]){0, 1, 3, 2}};
+
+static void assert_groups(const tutti_groups *groups, const char *wanted) {
+  g_autofree char *text = tutti_groups_to_text(groups, 100);
+  g_assert_cmpstr(text, ==, wanted);
+}
+
+static tutti_plan *plan_built(const tutti_builder *builder) {
+  g_autoptr(tutti_module) module = NULL;
+  tutti_plan *plan;
+  assert_ok(tutti_builder_finish(builder, &module));
+  assert_ok(tutti_plan_create(module, NULL, &plan));
+  return plan;
+}
+
+static void test_building(void) {
+  g_autoptr(tutti_builder) builder = tutti_builder_create("built", 2, 2);
+  const tutti_ref first = tutti_build_constant(builder, NULL, "s32[2]", (int32_t[]){1, -2});
+  tutti_builder_begin(builder, "trip");
+  const tutti_ref state = tutti_build(builder, NULL, "parameter", "s32[2]", NULL, 0);
+  tutti_build_collective(builder, "sum", TUTTI_ALL_REDUCE, &state, 1,
+                         &(tutti_collective_options){&rows, .mode = TUTTI_FLATTENED_ID});
+  tutti_builder_end(builder);
+  const tutti_ref loop = tutti_build(builder, "loop", "while", NULL, &first, 1);
+  tutti_builder_set_text(builder, loop, "body", "trip");
+  tutti_builder_set_number(builder, loop, "trip_count", 3);
+  const tutti_ref reversed = tutti_build(builder, NULL, "reverse", "s32[2]", &loop, 1);
+  tutti_builder_set_integers(builder, reversed, "dimensions", (int64_t[]){0}, 1);
+  const tutti_ref all = tutti_build_collective(builder, "all", TUTTI_ALL_GATHER, &reversed, 1, NULL);
+  tutti_builder_set_json(builder, all, "metadata", "{\"op_name\": \"ours\"}");
+  g_autoptr(tutti_plan) plan = plan_built(builder);
+  const tutti_collective_info sum = tutti_plan_collective(plan, 0), gather = tutti_plan_collective(plan, 1);
+  g_assert_true(sum.executions == 3 && sum.mode == TUTTI_FLATTENED_ID && sum.reducer == TUTTI_SUM);
+  assert_groups(sum.groups, "{{0,1},{3,2}}");
+  assert_groups(gather.groups, "{{0,2},{1,3}}");
+  g_assert_cmpstr(gather.op_name, ==, "ours");
+  g_autoptr(tutti_runtime) runtime = NULL;
+  assert_ok(tutti_runtime_create(NULL, &runtime));
+  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+  assert_ok(tutti_executable_run(executable, 1, NULL));
+  assert_output(executable, 0, 3, (int32_t[]){-16, 8, -16, 8});
+  g_autofree char *program = tutti_builder_to_json(builder);
+  g_autoptr(tutti_plan) parsed = plan_program(program, 0, 0, &(tutti_plan_options){0});
+  g_autofree char *one = tutti_plan_to_json(plan), *other = tutti_plan_to_json(parsed);
+  g_assert_cmpstr(one, ==, other);
+}
+
+static void test_constants_keep_their_bits(void) {
+  const struct {
+    const char *shape;
+    const void *data;
+    size_t size;
+  } constants[] = {{"u64[2]", (uint64_t[]){UINT64_MAX, (1ULL << 53) + 1}, 16},
+                   {"s64[]", &(int64_t){INT64_MIN}, 8},
+                   {"f32[2,2]", (float[]){0.1F, -INFINITY, -0.0F, 1e-40F}, 16},
+                   {"bf16[1]", (uint16_t[]){0x3DCD}, 2},
+                   {"c128[1]", (double[]){1.0 / 3, -2}, 16},
+                   {"pred[3]", (uint8_t[]){1, 0, 1}, 3}};
+  for (size_t i = 0; i < G_N_ELEMENTS(constants); i++) {
+    g_autoptr(tutti_builder) builder = tutti_builder_create(NULL, 1, 1);
+    tutti_build_constant(builder, "c", constants[i].shape, constants[i].data);
+    g_autoptr(tutti_plan) plan = plan_built(builder);
+    const tutti_thunk_info constant = tutti_plan_thunk(plan, 0);
+    assert_same_bytes(constant.data, (size_t)constant.outputs->size, constants[i].data, constants[i].size);
+  }
+}
+
+static void make_mistake(tutti_builder *builder, int which) {
+  const tutti_ref x = tutti_build(builder, "x", "parameter", "f32[3]", NULL, 0);
+  switch (which) {
+    case 0: tutti_build(builder, "y", "negate", NULL, &(tutti_ref){7}, 1); break;
+    case 1: tutti_build(builder, "y", "negat", NULL, &x, 1); break;
+    case 2: tutti_build_collective(builder, "y", TUTTI_REDUCE_SCATTER, &x, 1, NULL); break;
+    case 3:
+      tutti_build_collective(builder, "y", TUTTI_ALL_TO_ALL, &x, 1,
+                             &(tutti_collective_options){.mode = TUTTI_FLATTENED_ID});
+      break;
+    case 4: tutti_builder_set_number(builder, x, "time_us", NAN); break;
+    case 5: tutti_builder_set_text(builder, 0, "instructions", "none"); break;
+    case 6: tutti_builder_end(builder); break;
+    case 7: tutti_builder_begin(builder, "open"); break;
+    case 8: tutti_build_constant(builder, "y", "f32[", NULL); break;
+    default: tutti_builder_begin(builder, "inner"); tutti_build(builder, "y", "negate", NULL, &x, 1);
+  }
+}
+
+static void test_mistakes_in_building(void) {
+  static const char *const messages[] = {"y: operands[0]: expected an earlier instruction",
+                                         "did you mean \"negate\"",
+                                         "m: instructions[1]: y: ",
+                                         "y: all-to-all cannot have the mode flattened_id",
+                                         "x: time_us: expected",
+                                         "m: instructions is no attribute",
+                                         "has no tutti_builder_begin",
+                                         "has no tutti_builder_end",
+                                         "y: shape: ",
+                                         "of the same computation"};
+  for (int i = 0; i < (int)G_N_ELEMENTS(messages); i++) {
+    g_autoptr(tutti_builder) builder = tutti_builder_create("m", 2, 1);
+    tutti_module *module;
+    make_mistake(builder, i);
+    assert_fails(tutti_builder_finish(builder, &module), messages[i]);
+    g_assert_null(module);
+  }
+}
+
+static void test_groups_alone(void) {
+  g_autoptr(tutti_assignment) assignment = NULL;
+  g_autoptr(tutti_groups) written = NULL, resolved = NULL, own = NULL, across = NULL;
+  assert_ok(tutti_assignment_create(2, 2, (int[]){4, 5, 7, 6}, &assignment));
+  assert_ok(tutti_groups_parse("[2,2]<=[2,2]T(1,0)", &written));
+  assert_ok(tutti_groups_resolve(written, tutti_group_mode_of(TUTTI_ALL_REDUCE, true, true), assignment, &resolved));
+  assert_groups(resolved, "{{4,7},{5,6}}");
+  assert_ok(tutti_groups_resolve_one(written, TUTTI_FLATTENED_ID, assignment, 6, &own));
+  assert_groups(own, "{{5,6}}");
+  assert_ok(tutti_groups_resolve(NULL, tutti_group_mode_of(TUTTI_ALL_TO_ALL, true, false), assignment, &across));
+  g_assert_true(tutti_groups_orthogonal(resolved, across));
+  tutti_groups *none;
+  assert_fails(tutti_groups_resolve(written, TUTTI_CROSS_REPLICA, assignment, &none), "[0][1]: expected 0..1, found 2");
+  assert_fails(tutti_groups_resolve(&(tutti_groups){1, (int[]){0, 1}, (int[]){-1}}, 0, assignment, &none), "found -1");
+  assert_fails(tutti_groups_parse("{{0,1}", &none), "expected");
+  assert_fails(tutti_assignment_create(1, 2, (int[]){3, 3}, &(tutti_assignment *){NULL}), "global_ids[1]: expected");
+}
+
+static tutti_plan *plan_to_walk(tutti_algorithm algorithm) {
+  return plan_program(REDUCERS
+                      "e { p = f32[2,4]{0,1} parameter(0) n = f32[2,4]{0,1} reverse(p), dimensions={1}\n"
+                      "s = all-reduce-start(n), replica_groups={{0,1},{3,2}}, to_apply=add\n d = all-reduce-done(s)\n"
+                      "g = send(d), source_target_pairs={{0,1}}\n r = f32[2,4] recv(), source_target_pairs={{0,1}}\n"
+                      "x = recv-done(r) }",
+                      4, 1, &(tutti_plan_options){.algorithm = algorithm, .protocol = TUTTI_SIMPLE});
+}
+
+static void test_walking(void) {
+  g_autoptr(tutti_plan) plan = plan_to_walk(TUTTI_RING);
+  g_autoptr(GString) kinds = g_string_new(NULL);
+  for (int i = 0; i < tutti_plan_describe(plan).thunks; i = tutti_plan_thunk(plan, i).next)
+    g_string_append_printf(kinds, "%s ", tutti_thunk_kind_name(tutti_plan_thunk(plan, i).kind));
+  g_assert_cmpstr(kinds->str, ==, "compute start done transpose send recv recv-done send-done ");
+  const tutti_storage input = tutti_plan_input_storage(plan, 0);
+  g_assert_true(input.minor_to_major[0] == 0 && input.bytes == tutti_plan_allocation_bytes(plan, input.allocation));
+  g_assert_cmpint(tutti_plan_thunk(plan, 0).inputs->allocation, ==, input.allocation);
+  g_assert_cmpint(tutti_plan_thunk(plan, 6).outputs->allocation, ==, tutti_plan_output_storage(plan, 0).allocation);
+  g_autofree char *shape = tutti_plan_thunk_shape(plan, 0, -1),
+                  *dimensions = tutti_plan_thunk_attribute(plan, 0, "dimensions");
+  g_assert_cmpstr(shape, ==, "f32[2,4]{0,1}");
+  g_assert_cmpstr(dimensions, ==, "{1}");
+  g_assert_null(tutti_plan_thunk_shape(plan, 1, 0));
+  const tutti_thunk_info done = tutti_plan_thunk(plan, 2), transpose = tutti_plan_thunk(plan, 3);
+  g_assert_true(done.start == 1 && done.collective == 0 && done.transfer == -1 && tutti_plan_thunk(plan, 1).is_async);
+  g_assert_true(transpose.axis_count == 2 && transpose.axes[1].from_stride == 2 && transpose.to_bits == 32);
+  const tutti_transfer_info send = tutti_plan_transfer(plan, tutti_plan_thunk(plan, 4).transfer);
+  g_assert_true(send.is_send && send.bytes == 32);
+  assert_groups(send.pairs, "{{0,1}}");
+}
+
+static void test_clique_keys(void) {
+  g_autoptr(tutti_plan) plan = plan_to_walk(TUTTI_RING);
+  g_autoptr(tutti_clique_key) planned = NULL, made = NULL, other = NULL;
+  const tutti_groups shuffled = {2, rows.starts, (int[]){2, 3, 1, 0}};
+  tutti_clique_key parts = {2, (int[]){3, 2}, .stream_id = 1, .participants = &shuffled, .root = -1};
+  assert_ok(tutti_plan_clique_key(plan, 1, 2, &planned));
+  assert_ok(tutti_plan_clique_key(plan, 1, 0, &other));
+  assert_ok(tutti_clique_key_create(&parts, &made));
+  g_assert_true(tutti_clique_key_equal(planned, made) && !tutti_clique_key_equal(planned, other));
+  g_assert_cmpuint(tutti_clique_key_hash(planned), ==, tutti_clique_key_hash(made));
+  tutti_clique_key *none;
+  assert_fails(tutti_plan_clique_key(plan, 0, 0, &none), "expected the index of a start thunk");
+  assert_fails(tutti_plan_clique_key(plan, 1, 4, &none), "expected a device in 0..3");
+  parts.size = 0;
+  assert_fails(tutti_clique_key_create(&parts, &none), "devices: group 0: expected at least one id");
+}
+
+static int count_ends(const tutti_steps *steps, tutti_end_kind kind) {
+  int count = 0;
+  for (int lane = 0; lane < tutti_steps_describe(steps).lanes; lane++)
+    for (int i = 0; i < tutti_steps_describe(steps).step_counts[lane]; i++) {
+      const tutti_step_info step = tutti_steps_at(steps, lane, i);
+      for (int k = 0; k < step.source_count; k++) count += step.sources[k].kind == kind;
+      for (int k = 0; k < step.target_count; k++) count += step.targets[k].kind == kind;
+    }
+  return count;
+}
+
+static void test_steps(void) {
+  g_autoptr(tutti_plan) ring = plan_to_walk(TUTTI_RING), one_shot = plan_to_walk(TUTTI_ONE_SHOT);
+  g_autoptr(tutti_steps) hops = NULL, reads = NULL, messages = NULL;
+  assert_ok(tutti_plan_steps(ring, 0, 2, NULL, &hops));
+  const tutti_steps_info info = tutti_steps_describe(hops);
+  g_assert_true(info.rank == 1 && info.devices[0] == 3 && info.chunks == 2 && info.step_counts[0] == 3);
+  g_assert_cmpint(count_ends(hops, TUTTI_END_FIFO), ==, 4);
+  assert_ok(tutti_plan_steps(one_shot, 0, 2, &(tutti_steps_options){.has_peer_memory = true}, &reads));
+  g_assert_true(count_ends(reads, TUTTI_END_PEER) == 1 && tutti_steps_describe(reads).await_before.count == 1);
+  assert_ok(tutti_plan_steps(one_shot, 0, 2, NULL, &messages));
+  g_assert_true(count_ends(messages, TUTTI_END_PEER) == 0 && count_ends(messages, TUTTI_END_FIFO) == 2);
+  assert_fails(tutti_plan_steps(ring, 0, 2, &(tutti_steps_options){.channel = 99}, &(tutti_steps *){NULL}),
+               "s: expected a channel below");
+}
+
+static void write_log(void *text, tutti_log_level level, const char *message) {
+  g_string_append_printf(text, "%d %s\n", level, message);
+}
+
+static void test_logging(void) {
+  for (tutti_log_level level = TUTTI_LOG_WARNING; level <= TUTTI_LOG_DEBUG; level++) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    const tutti_logger logger = {write_log, text, level};
+    g_autoptr(tutti_topology) h100 = load_topology("h100");
+    g_autoptr(tutti_plan) plan = plan_program(
+        REDUCERS "e { p = f32[4] parameter(0) a = all-reduce(p), to_apply=add }", 8, 1,
+        &(tutti_plan_options){h100, .library = TUTTI_LIBRARY_NCCL, .algorithm = TUTTI_NVLS, .logger = logger});
+    g_autoptr(tutti_runtime) runtime = NULL;
+    assert_ok(tutti_runtime_create(&(tutti_runtime_options){.logger = logger}, &runtime));
+    tutti_executable_free(load_plan(runtime, plan));
+    assert_contains(text->str, "0 ring stands in for nvls, first in a");
+    g_assert_true(!strstr(text->str, "1 process 0 of 1 has opened the host") == (level < TUTTI_LOG_INFO));
+    g_assert_true(!strstr(text->str, "a: all-reduce of 16 bytes takes nvls") == (level < TUTTI_LOG_DEBUG));
+    g_assert_true(!strstr(text->str, "2 made clique 1: devices=[0,1,") == (level < TUTTI_LOG_DEBUG));
+  }
+}
+
+static void test_options_of_a_later_release_are_refused(void) {
+  static const char program[] = "e { p = f32[] parameter(0) }", *const newer = "needs a newer tutti";
+  g_autoptr(tutti_module) module = NULL;
+  g_autoptr(tutti_topology) host = load_topology("host");
+  assert_fails(tutti_module_parse(program, strlen(program), &(tutti_module_options){.reserved[7] = 1}, &module), newer);
+  assert_ok(parse_program(program, 1, 1, &module));
+  assert_fails(tutti_plan_create(module, &(tutti_plan_options){.reserved[0] = 1}, &(tutti_plan *){NULL}), newer);
+  assert_fails(tutti_cost_estimate(host, &(tutti_cost_query){.reserved[0] = 1}, &(tutti_estimate){0}), newer);
+  assert_fails(tutti_runtime_create(&(tutti_runtime_options){.reserved[0] = 1}, &(tutti_runtime *){NULL}), newer);
+  assert_fails(tutti_runtime_create(&(tutti_runtime_options){.job = &(tutti_job_options){.reserved[0] = 1}},
+                                    &(tutti_runtime *){NULL}),
+               newer);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/builder/program", test_building);
+  g_test_add_func("/builder/constants", test_constants_keep_their_bits);
+  g_test_add_func("/builder/mistakes", test_mistakes_in_building);
+  g_test_add_func("/groups", test_groups_alone);
+  g_test_add_func("/walking", test_walking);
+  g_test_add_func("/clique-keys", test_clique_keys);
+  g_test_add_func("/steps", test_steps);
+  g_test_add_func("/logging", test_logging);
+  g_test_add_func("/later-options", test_options_of_a_later_release_are_refused);
+  return g_test_run();
+}
