@@ -180,7 +180,8 @@ class OptimizeTest(unittest.TestCase):
                 "flat = s32[16777216] reshape(work)  y = s32[1048576] slice(flat), slice={[0:1048576]}\n" +
                 reduce("b", "y") + "ROOT all = tuple(a, b)")
         self.assertEqual(len(self.plan(program(body))["collectives"]), 2)
-        self.assertEqual(len(self.plan(program(body.replace("reshape(work)", "reshape(m)")))["collectives"]), 1)
+        idle = parameters("s32[1048576]", "xy") + reduce("a", "x") + reduce("b", "y") + "ROOT all = tuple(a, b)"
+        self.assertEqual(len(self.plan(program(idle))["collectives"]), 1)
 
     def test_nothing_passes_a_predecessor_a_barrier_or_a_side_effect(self):
         head = parameters(LARGE, "x") + parameters(WORK, "m", 1) + square("work", "m")

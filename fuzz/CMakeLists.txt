@@ -1,0 +1,22 @@
+# With TUTTI_FUZZ these are libFuzzer's programs, for scripts/fuzz. Otherwise they replay each target's seeds and past
+# findings as a test.
+set(command_sources ${tool_sources})
+list(FILTER command_sources INCLUDE REGEX "/(cli|options|npy)\\.c$")
+add_library(tutti_fuzz_support STATIC fuzz.c ${command_sources})
+target_link_libraries(tutti_fuzz_support PUBLIC tutti_planner tutti_runtime)
+if(TUTTI_FUZZ)
+  target_link_options(tutti_fuzz_support PUBLIC -fsanitize=fuzzer)
+else()
+  target_sources(tutti_fuzz_support PRIVATE replay.c)
+endif()
+
+foreach(target program plan topology timings npy words)
+  add_executable(fuzz_${target} ${target}.c)
+  target_link_libraries(fuzz_${target} PRIVATE tutti_fuzz_support)
+  set_target_properties(fuzz_${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  file(GLOB inputs CONFIGURE_DEPENDS inputs/${target}/*)
+  if(TUTTI_TESTS)
+    add_test(NAME fuzz/${target} COMMAND fuzz_${target} ${inputs})
+    set_tests_properties(fuzz/${target} PROPERTIES TIMEOUT 600 ENVIRONMENT G_SLICE=always-malloc)
+  endif()
+endforeach()
