@@ -2,7 +2,7 @@
 #ifndef TUTTI_API_H
 #define TUTTI_API_H
 
-#define TUTTI_VERSION "0.1.0"
+#include "tutti/version.h"
 
 #ifdef __cplusplus
 #define TUTTI_API extern "C" __attribute__((visibility("default")))
