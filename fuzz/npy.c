@@ -7,12 +7,14 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static const int64_t dims[] = {3, 2};
-  static const tutti_array_info wanted[] = {{TUTTI_F32, 2, dims, 6, 24}, {TUTTI_BF16, 1, dims, 3, 6}, {TUTTI_PRED, 0, dims, 1, 1}};
+  static const tutti_array_info wanted[] = {
+      {TUTTI_F32, 2, dims, 6, 24}, {TUTTI_BF16, 1, dims, 3, 6}, {TUTTI_PRED, 0, dims, 1, 1}};
   const char *path = as_file(data, size);
   for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++) {
     g_auto(npy_file) file = {0};
     char spare[24], copy[24];
-    if (npy_open(path, wanted[i], 2, &file) == CLI_OK) memcpy(copy, npy_device_data(&file, 1, spare), (size_t)wanted[i].bytes);
+    if (npy_open(path, wanted[i], 2, &file) == CLI_OK)
+      memcpy(copy, npy_device_data(&file, 1, spare), (size_t)wanted[i].bytes);
   }
   g_autoptr(cli_text) text = NULL;
   size_t length;

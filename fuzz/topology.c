@@ -12,7 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   for (tutti_op op = TUTTI_ALL_REDUCE; op <= TUTTI_BROADCAST; op++) {
     const tutti_cost_query query = {op, INT64_C(1) << size % 40, 1 + (int)size % 3, 2, 1, .library = size / 2 % 2};
     tutti_estimate estimate;
-    if (succeeds(tutti_cost_estimate(topology, &query, &estimate))) g_assert_true(isfinite(estimate.candidates->time_us));
+    if (succeeds(tutti_cost_estimate(topology, &query, &estimate)))
+      g_assert_true(isfinite(estimate.candidates->time_us));
   }
   return 0;
 }

@@ -22,7 +22,8 @@ static void read_groups(const char *text) {
   tutti_assignment *assignment;
   if (!succeeds(tutti_assignment_parse(text, strlen(text), NULL, &assignment)))
     g_assert_true(succeeds(tutti_assignment_create(4, 2, NULL, &assignment)));
-  if (succeeds(tutti_groups_parse(text, &groups)) && succeeds(tutti_groups_resolve(groups, strlen(text) % 4, assignment, &resolved)))
+  if (succeeds(tutti_groups_parse(text, &groups)) &&
+      succeeds(tutti_groups_resolve(groups, strlen(text) % 4, assignment, &resolved)))
     tutti_text_free(tutti_groups_to_text(resolved, 20));
   tutti_groups_free(groups);
   tutti_groups_free(resolved);

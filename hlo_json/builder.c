@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "hlo_json/opcodes.h"
 #include "hlo_json/readers.h"
 
@@ -174,6 +175,7 @@ void tutti_builder_set_integers(tutti_builder *builder, tutti_ref instruction, c
 }
 
 void tutti_builder_set_json(tutti_builder *builder, tutti_ref instruction, const char *key, const char *json) {
+  TUTTI_IN_C_LOCALE;
   json_error_t failure;
   json_t *value = json_loads(json, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &failure);
   if (value)

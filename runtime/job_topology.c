@@ -1,4 +1,6 @@
 /* What the planner should know of a job. It comes from the cards alone, so that all processes plan alike. */
+#include <string.h>
+
 #include "base/json.h"
 #include "runtime/runtime.h"
 
@@ -75,7 +77,7 @@ char *tutti_job_topology(tutti_job *job, const tutti_backend *backend, int devic
   if (job->exchange.processes == 1) return backend->ops->topology(backend, devices);
   /* No two devices share a GPU here, and only the host back end touches another process's buffers. */
   g_autofree char *alone = backend->ops->topology(backend, 1);
-  g_autoptr(json_t) topology = json_loads(alone, 0, NULL);
+  g_autoptr(json_t) topology = tutti_json_try(alone, strlen(alone));
   const survey found = survey_job(job, devices);
   if (backend->has_host_memory) {
     json_object_set_new(topology, "cores", json_integer(found.cores));

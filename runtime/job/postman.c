@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 
+#include "base/c_locale.h"
 #include "runtime/job/crew.h"
 #include "runtime/job/post.h"
 
@@ -107,6 +108,7 @@ static void serve_files(postman *self) {
 
 /* Silence counts only during a task, so a process may rest in a debugger between two. */
 static void check_on(tutti_job *job, tutti_peer *peer, int64_t now) {
+  TUTTI_IN_C_LOCALE;
   const double silence_us = MAX(silent_share * job->timeout_seconds * G_USEC_PER_SEC, LEAST_SILENCE_US);
   if (peer->why_unreachable && peer->incoming < 0 && now - peer->unreachable_since_us > GRACE_US)
     tutti_lose(job, peer,
