@@ -23,7 +23,8 @@ NOT_RUN_HERE = [
 ]
 LOG = ("# Using devices\n" + "".join(f"#  Rank {rank} Group 0 Pid 7 on a device {rank}\n" for rank in range(8)) +
        "#  size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n" +
-       "".join(f"{1 << bits} 1 float sum -1 {time} 1 1 0 {time} 1 1 0\n" for bits, time in ((10, 21), (20, 45), (30, 4000))))
+       "".join(f"{1 << bits} 1 float sum -1 {time} 1 1 0 {time} 1 1 0\n"
+               for bits, time in ((10, 21), (20, 45), (30, 4000))))
 
 
 def steps(page):

@@ -123,7 +123,7 @@ class SchemaTest(unittest.TestCase):
         candidates = words(source("hlo_json/json_*.c") + json.dumps(SCHEMAS["program"]))
 
         def agree(make):
-            read = {key for key in candidates if "unknown key" not in refusal("program", make({key: None}))}
+            read = {key for key in candidates if "unknown key" not in refusal("program", make({key: 0}))}
             whole = errors("program", make(dict.fromkeys(candidates)))
             return plain(read), plain(candidates - {each.instance for each in whole
                                                     if "propertyNames" in each.absolute_schema_path})
