@@ -167,7 +167,8 @@ static tutti_error *read_remark(reader *reader, const char *line, const char *co
                               : NULL;
   g_autofree char *bench =
       remark && strstr(line, " ranks, out of place") ? capture("^# (\\S+) on \\d+ ranks", remark) : NULL;
-  if (bench) said->bench_ranks = (int)MIN(g_ascii_strtoull(word_after(words, "on"), NULL, 10), INT32_MAX);
+  g_autofree char *ranks = bench ? capture(" on (\\d+) ranks", remark) : NULL;
+  if (ranks) said->bench_ranks = (int)MIN(g_ascii_strtoull(ranks, NULL, 10), INT32_MAX);
   if (test || bench) g_free(said->op), said->op = g_strdup(test ? test : bench);
   g_autofree char *forced =
       strstr(line, "NCCL_ALGO") ? capture("NCCL_ALGO(?:=| set by environment to )(ring|tree)(\\s|$)", line) : NULL;
