@@ -1,26 +1,42 @@
 #include "base/arena.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/c_locale.h"
 
-enum { BLOCK_BYTES = 64 * 1024, ALIGNMENT = 8 };
+/* Once an arena has outgrown this many small blocks, page faults would be much of its cost, so it maps huge pages. */
+enum { BLOCK_BYTES = 64 << 10, SMALL_BLOCKS = 16, HUGE_PAGE = 2 << 20, ALIGNMENT = 8 };
+
+typedef struct block {
+  char *start;
+  size_t mapped_bytes; /* 0 if it is from the heap. */
+} block;
 
 struct tutti_arena {
-  GPtrArray *blocks;
+  GArray *blocks;
   GSList *retained;
   char *next;
   size_t left;
 };
 
+static void clear_block(gpointer data) {
+  const block *each = data;
+  if (each->mapped_bytes)
+    munmap(each->start, each->mapped_bytes);
+  else
+    g_free(each->start);
+}
+
 tutti_arena *tutti_arena_create(void) {
   tutti_arena *arena = g_atomic_rc_box_new0(tutti_arena);
-  arena->blocks = g_ptr_array_new_with_free_func(g_free);
+  arena->blocks = g_array_new(FALSE, FALSE, sizeof(block));
+  g_array_set_clear_func(arena->blocks, clear_block);
   return arena;
 }
 
 static void clear_arena(gpointer arena) {
-  g_ptr_array_unref(((tutti_arena *)arena)->blocks);
+  g_array_unref(((tutti_arena *)arena)->blocks);
   g_slist_free_full(((tutti_arena *)arena)->retained, (GDestroyNotify)tutti_arena_free);
 }
 
@@ -32,19 +48,32 @@ void tutti_arena_retain(tutti_arena *arena, tutti_arena *other) {
   arena->retained = g_slist_prepend(arena->retained, g_atomic_rc_box_acquire(other));
 }
 
-static char *add_block(tutti_arena *arena, size_t count, size_t size) {
-  char *block = g_malloc0_n(count, size);
-  g_ptr_array_add(arena->blocks, block);
-  return block;
+void *tutti_arena_adopt(tutti_arena *arena, void *memory) {
+  g_array_append_vals(arena->blocks, &(block){memory, 0}, 1);
+  return memory;
+}
+
+/* Recent kernels align a mapping whose length is a multiple of the huge page. Its tail stays on small pages. */
+static char *add_block(tutti_arena *arena, size_t bytes) {
+  const size_t mapped_bytes = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+  char *start = bytes < HUGE_PAGE
+                    ? MAP_FAILED
+                    : mmap(NULL, mapped_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) return tutti_arena_adopt(arena, g_malloc0(bytes));
+  madvise(start, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE); /* Only a hint. */
+  g_array_append_vals(arena->blocks, &(block){start, mapped_bytes}, 1);
+  return start;
 }
 
 void *tutti_arena_alloc(tutti_arena *arena, size_t count, size_t size) {
   size_t bytes;
-  if (__builtin_mul_overflow(count, size, &bytes) || bytes > BLOCK_BYTES / 4) return add_block(arena, count, size);
-  bytes = (MAX(bytes, 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  if (__builtin_mul_overflow(count, size, &bytes)) bytes = G_MAXSIZE;
+  if (bytes > BLOCK_BYTES / 4) return add_block(arena, bytes);
+  if (bytes == 0) return arena; /* Any address will do. */
+  bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
   if (bytes > arena->left) {
-    arena->next = add_block(arena, 1, BLOCK_BYTES);
-    arena->left = BLOCK_BYTES;
+    arena->left = arena->blocks->len < SMALL_BLOCKS ? BLOCK_BYTES : HUGE_PAGE;
+    arena->next = add_block(arena, arena->left);
   }
   void *memory = arena->next;
   arena->next += bytes;

@@ -16,6 +16,8 @@ void tutti_arena_retain(tutti_arena *arena, tutti_arena *other);
 __attribute__((returns_nonnull)) void *tutti_arena_alloc(tutti_arena *arena, size_t count, size_t size);
 #define tutti_arena_new(arena, type, count) ((type *)tutti_arena_alloc(arena, count, sizeof(type)))
 
+/* Takes over what g_free() would release, and gives it back. */
+void *tutti_arena_adopt(tutti_arena *arena, void *memory);
 void *tutti_arena_copy(tutti_arena *arena, const void *data, size_t count, size_t size);
 /* The elements of `array`. */
 void *tutti_arena_keep(tutti_arena *arena, GArray *array);

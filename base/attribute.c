@@ -3,8 +3,9 @@
 #include <string.h>
 
 const tutti_span *tutti_attribute_find(const tutti_attribute *attributes, int count, const char *name) {
+  const size_t length = count ? strlen(name) : 0; /* It mostly spares a look at the text, which has left the caches. */
   for (int i = 0; i < count; i++)
-    if (tutti_span_is(attributes[i].name, name)) return &attributes[i].value;
+    if (attributes[i].name.length == length && tutti_span_is(attributes[i].name, name)) return &attributes[i].value;
   return NULL;
 }
 

@@ -4,12 +4,10 @@
 
 #include "base/limits.h"
 
-bool tutti_span_is(tutti_span span, const char *word) {
-  return strncmp(span.start, word, span.length) == 0 && word[span.length] == '\0';
-}
-
 static bool is_name_character(char character) {
-  return g_ascii_isalnum(character) || character == '_' || character == '.' || character == '-' || character & 0x80;
+  /* A bit for each of the first 128: letters, digits, '_', '.' and '-'. */
+  static const uint64_t bits[] = {0x03FF600000000000, 0x07FFFFFE87FFFFFE, UINT64_MAX, UINT64_MAX};
+  return bits[(unsigned char)character / 64] >> (unsigned char)character % 64 & 1;
 }
 
 static const char *after_comment(const char *at) {
@@ -20,7 +18,7 @@ static const char *after_comment(const char *at) {
 
 static bool starts_comment(const char *at) { return at[0] == '/' && (at[1] == '/' || at[1] == '*'); }
 
-char tutti_scan_peek(tutti_scanner *scanner) {
+void tutti_scan_blanks(tutti_scanner *scanner) {
   const char *at = scanner->at;
   for (;;) {
     while (g_ascii_isspace(*at)) at++;
@@ -28,13 +26,6 @@ char tutti_scan_peek(tutti_scanner *scanner) {
     at = after_comment(at);
   }
   scanner->at = at;
-  return *at;
-}
-
-bool tutti_scan_accept(tutti_scanner *scanner, char character) {
-  if (tutti_scan_peek(scanner) != character) return false;
-  scanner->at++;
-  return true;
 }
 
 bool tutti_scan_keyword(tutti_scanner *scanner, const char *word) {

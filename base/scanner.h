@@ -17,12 +17,25 @@ typedef struct tutti_scanner {
 } tutti_scanner;
 
 static inline tutti_scanner tutti_scan_string(const char *text) { return (tutti_scanner){.text = text, .at = text}; }
-bool tutti_span_is(tutti_span span, const char *word);
+static inline bool tutti_span_is(tutti_span span, const char *word) {
+  size_t same = 0;
+  while (same < span.length && word[same] && word[same] == span.start[same]) same++;
+  return same == span.length && !word[same];
+}
 
+void tutti_scan_blanks(tutti_scanner *scanner);
 /* The next character, which stays unread. NUL at the end. */
-char tutti_scan_peek(tutti_scanner *scanner);
+static inline char tutti_scan_peek(tutti_scanner *scanner) {
+  if (*scanner->at == ' ') scanner->at++;
+  if ((unsigned char)*scanner->at <= ' ' || *scanner->at == '/') tutti_scan_blanks(scanner);
+  return *scanner->at;
+}
 /* These two consume what they match. */
-bool tutti_scan_accept(tutti_scanner *scanner, char character);
+static inline bool tutti_scan_accept(tutti_scanner *scanner, char character) {
+  const bool matches = tutti_scan_peek(scanner) == character;
+  scanner->at += matches;
+  return matches;
+}
 bool tutti_scan_keyword(tutti_scanner *scanner, const char *word);
 /* A name without its leading %. Its length is 0 if there is none. */
 tutti_span tutti_scan_name(tutti_scanner *scanner);

@@ -65,7 +65,10 @@ tutti_error *tutti_shape_tuple(tutti_arena *arena, const tutti_shape *const *mem
   tutti_shape *shape = tutti_arena_new(arena, tutti_shape, 1);
   *shape = (tutti_shape){.type = TUTTI_TUPLE, .rank = count, .depth = 1};
   shape->members = tutti_arena_copy(arena, members, (size_t)count, sizeof(void *));
+  int *leaves_before = tutti_arena_new(arena, int, (size_t)count);
+  shape->leaves_before = leaves_before;
   for (int i = 0; i < count; i++) {
+    leaves_before[i] = shape->leaves;
     shape->depth = MAX(shape->depth, members[i]->depth + 1);
     shape->leaves += members[i]->leaves;
     shape->elements += 1 + (tutti_shape_is_tuple(members[i]) ? members[i]->elements : 0);

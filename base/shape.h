@@ -14,11 +14,12 @@ struct tutti_shape {
   const int64_t *dims;           /* A dynamic dimension counts as its bound. */
   const int64_t *minor_to_major; /* Dimension numbers, fastest first. */
   const tutti_shape *const *members;
-  int element_bits;        /* As stored: below 8 only if the layout packs elements, as E(4) does. */
-  bool tiled;              /* The layout names tiles. tutti stores the array without them. */
-  int depth;               /* Of nested tuples. */
-  int leaves;              /* Arrays inside, at any depth; an array is its own leaf, and a token has none. */
-  int64_t elements, bytes; /* Of an array. For a tuple, `elements` counts its members at all depths. */
+  const int *leaves_before; /* Each member. */
+  int element_bits;         /* As stored: below 8 only if the layout packs elements, as E(4) does. */
+  bool tiled;               /* The layout names tiles. tutti stores the array without them. */
+  int depth;                /* Of nested tuples. */
+  int leaves;               /* Arrays inside, at any depth; an array is its own leaf, and a token has none. */
+  int64_t elements, bytes;  /* Of an array. For a tuple, `elements` counts its members at all depths. */
 };
 
 /* What an array shape is made from. */
@@ -63,7 +64,17 @@ void tutti_shape_collect_leaves(const tutti_shape *shape, GPtrArray *leaves);
 
 /* HLO's spelling, with the layout only where it is not row-major. The caller frees the text. */
 char *tutti_shape_to_text(const tutti_shape *shape);
-TUTTI_MUST_USE tutti_error *tutti_shape_scan(tutti_scanner *scanner, tutti_arena *arena, const tutti_shape **out_shape);
+/* A program repeats a few spellings of arrays, so the latest are remembered. It must not outlive the text. */
+typedef struct tutti_shape_reader {
+  tutti_arena *arena;
+  struct tutti_spelled_shape {
+    tutti_span spelling;
+    const tutti_shape *shape;
+  } * recent;
+  size_t recent_count; /* A power of two, or 0 to remember nothing. */
+} tutti_shape_reader;
+TUTTI_MUST_USE tutti_error *tutti_shape_scan(tutti_scanner *scanner, const tutti_shape_reader *reader,
+                                             const tutti_shape **out_shape);
 TUTTI_MUST_USE tutti_error *tutti_shape_parse(const char *text, tutti_arena *arena, const tutti_shape **out_shape);
 /* Whether a shape comes next, rather than a name. */
 bool tutti_shape_is_next(tutti_scanner *scanner);

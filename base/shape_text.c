@@ -1,6 +1,7 @@
 /* Shapes as HLO writes them: (f32[2,<=3]{0,1:T(8,128)E(4)}, token[]). */
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/shape.h"
 
 static void append_ints(GString *text, const int64_t *values, int count) {
@@ -101,34 +102,66 @@ static tutti_error *scan_array(tutti_scanner *scanner, tutti_arena *arena, const
   return tutti_scan_locate(scanner, name.start, tutti_shape_array(arena, spec, out_shape));
 }
 
-static tutti_error *scan_shape(tutti_scanner *scanner, tutti_arena *arena, int depth, const tutti_shape **out_shape) {
+/* Up to where an array would end if it were spelled as XLA does. The result is empty if that seems not to be so. */
+static tutti_span usual_spelling(const char *start) {
+  enum { LONGEST = 128 };
+  const char *at = start;
+  while (*at > ' ' && *at != ']' && at - start < LONGEST) at++;
+  if (at[0] == ']' && at[1] == '{')
+    while (*at > ' ' && *at != '}' && at - start < LONGEST) at++;
+  return (tutti_span){start, *at == ']' || *at == '}' ? (size_t)(at + 1 - start) : 0};
+}
+
+static tutti_error *recall_array(tutti_scanner *scanner, const tutti_shape_reader *reader,
+                                 const tutti_shape **out_shape) {
+  const tutti_span spelling = usual_spelling(scanner->at);
+  if (!spelling.length || !reader->recent_count) return scan_array(scanner, reader->arena, out_shape);
+  struct tutti_spelled_shape *known =
+      &reader->recent[tutti_mix_bytes(0, spelling.start, spelling.length) & (reader->recent_count - 1)];
+  tutti_scanner after = *scanner;
+  after.at += spelling.length;
+  const bool is_whole = after.at[-1] == '}' || !layout_is_next(&after);
+  if (is_whole && known->spelling.length == spelling.length &&
+      memcmp(known->spelling.start, spelling.start, spelling.length) == 0) {
+    *scanner = after;
+    *out_shape = known->shape;
+    return NULL;
+  }
+  TUTTI_TRY(scan_array(scanner, reader->arena, out_shape));
+  if (scanner->at == after.at) *known = (struct tutti_spelled_shape){spelling, *out_shape};
+  return NULL;
+}
+
+static tutti_error *scan_shape(tutti_scanner *scanner, const tutti_shape_reader *reader, int depth,
+                               const tutti_shape **out_shape) {
   if (tutti_scan_keyword(scanner, "b")) { /* A mutable buffer, b(f32[8]), holds what the array would. */
     TUTTI_TRY(tutti_scan_expect(scanner, '('));
-    TUTTI_TRY(scan_array(scanner, arena, out_shape));
+    TUTTI_TRY(scan_array(scanner, reader->arena, out_shape));
     return tutti_scan_expect(scanner, ')');
   }
-  if (!tutti_scan_accept(scanner, '(')) return scan_array(scanner, arena, out_shape);
+  if (!tutti_scan_accept(scanner, '(')) return recall_array(scanner, reader, out_shape);
   const char *start = scanner->at - 1;
   if (depth == TUTTI_MAX_NESTING)
     return tutti_scan_fail(scanner, start, "tuples nest deeper than the limit of %d levels", TUTTI_MAX_NESTING);
   g_autoptr(GPtrArray) members = g_ptr_array_new();
   while (tutti_scan_item(scanner, members->len, ')')) {
     const tutti_shape *member = NULL;
-    TUTTI_TRY(scan_shape(scanner, arena, depth + 1, &member));
+    TUTTI_TRY(scan_shape(scanner, reader, depth + 1, &member));
     g_ptr_array_add(members, (void *)member);
   }
   TUTTI_TRY(tutti_scan_close(scanner, ')'));
   return tutti_scan_locate(
-      scanner, start, tutti_shape_tuple(arena, (const tutti_shape **)members->pdata, (int)members->len, out_shape));
+      scanner, start,
+      tutti_shape_tuple(reader->arena, (const tutti_shape **)members->pdata, (int)members->len, out_shape));
 }
 
-tutti_error *tutti_shape_scan(tutti_scanner *scanner, tutti_arena *arena, const tutti_shape **out_shape) {
-  return scan_shape(scanner, arena, 0, out_shape);
+tutti_error *tutti_shape_scan(tutti_scanner *scanner, const tutti_shape_reader *reader, const tutti_shape **out_shape) {
+  return scan_shape(scanner, reader, 0, out_shape);
 }
 
 tutti_error *tutti_shape_parse(const char *text, tutti_arena *arena, const tutti_shape **out_shape) {
   tutti_scanner scanner = tutti_scan_string(text);
-  TUTTI_TRY(tutti_shape_scan(&scanner, arena, out_shape));
+  TUTTI_TRY(tutti_shape_scan(&scanner, &(tutti_shape_reader){.arena = arena}, out_shape));
   return tutti_scan_end(&scanner);
 }
 

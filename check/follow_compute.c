@@ -21,8 +21,8 @@ struct tutti_recipe {
 };
 
 static int traits_of(tutti_follower *follower, const tutti_term *term) {
-  int traits = (strcmp(term->opcode, "replica-id") == 0 ? BY_REPLICA : 0) |
-               (strcmp(term->opcode, "partition-id") == 0 ? BY_PARTITION : 0) |
+  int traits = (tutti_term_is(term, "replica-id") ? BY_REPLICA : 0) |
+               (tutti_term_is(term, "partition-id") ? BY_PARTITION : 0) |
                (tutti_term_only_computes(term) ? 0 : BY_CHANCE);
   for (int i = 0; i < term->callee_count; i++) {
     const tutti_graph *graph = term->callees[i];
@@ -122,9 +122,9 @@ static const tutti_spread *short_circuit(tutti_spread_store *store, const tutti_
   if (recipe->function.run != run_term || !thunk->input_count || recipe->stored[0]->type != TUTTI_PRED ||
       recipe->stored[0]->rank != 0)
     return NULL;
-  if (strcmp(thunk->term->opcode, "and") == 0) return tutti_spread_choose(store, operands[0], operands[1], store->no);
-  if (strcmp(thunk->term->opcode, "or") == 0) return tutti_spread_choose(store, operands[0], store->yes, operands[1]);
-  bool selects = strcmp(thunk->term->opcode, "select") == 0;
+  if (tutti_term_is(thunk->term, "and")) return tutti_spread_choose(store, operands[0], operands[1], store->no);
+  if (tutti_term_is(thunk->term, "or")) return tutti_spread_choose(store, operands[0], store->yes, operands[1]);
+  bool selects = tutti_term_is(thunk->term, "select");
   for (int i = 1; selects && i <= thunk->input_count; i++) selects = recipe->stored[i] == recipe->plain[i];
   return selects ? tutti_spread_choose(store, operands[0], operands[1], operands[2]) : NULL;
 }

@@ -88,8 +88,8 @@ tutti_flops tutti_term_flops(const tutti_term *term) {
   if (tutti_opcode_is_loop(opcode) || tutti_opcode_ends_fusion(opcode) ||
       tutti_name_index(other_memory_opcodes, opcode) >= 0)
     return (tutti_flops){.kind = TUTTI_EFFORT_MEMORY};
-  if (strcmp(opcode, "custom-call") == 0) return custom_call_flops(term);
-  if (strcmp(opcode, "convolution") == 0) return tutti_convolution_flops(term, "");
+  if (tutti_term_is(term, "custom-call")) return custom_call_flops(term);
+  if (tutti_term_is(term, "convolution")) return tutti_convolution_flops(term, "");
   if (tutti_name_index((const char *[]){"dot", "ragged-dot", "scaled-dot", NULL}, opcode) < 0)
     return TUTTI_UNKNOWN_FLOPS;
   g_autofree char *numbers = tutti_config_of(term, "ragged_dot_dimension_numbers");

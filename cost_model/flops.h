@@ -26,11 +26,6 @@ bool tutti_opcode_is_loop(const char *opcode);
 /* Whether it can end such a fusion, though nothing can be fused after it. */
 bool tutti_opcode_ends_fusion(const char *opcode);
 
-/* Pricing asks this many times of each term, and the first letter mostly settles it. */
-static inline bool tutti_term_is(const tutti_term *term, const char *opcode) {
-  return *term->opcode == *opcode && g_str_equal(term->opcode, opcode);
-}
-
 /* The shape itself, or a tuple's first member if that is an array; else NULL. */
 static inline const tutti_shape *tutti_first_array(const tutti_shape *shape) {
   while (tutti_shape_is_tuple(shape) && shape->rank) shape = shape->members[0];

@@ -6,7 +6,7 @@
 
 /* With or without tiles, it only gives memory another shape. */
 static inline bool tutti_term_is_bitcast(const tutti_term *term) {
-  return g_str_equal(term->opcode, "bitcast") || g_str_equal(term->opcode, "bitcast-of-tiles");
+  return tutti_term_is(term, "bitcast") || tutti_term_is(term, "bitcast-of-tiles");
 }
 
 double tutti_term_traffic(const tutti_term *term);

@@ -6,7 +6,7 @@ static const tutti_scalar_op *only_operation(const tutti_graph *graph) {
   const tutti_scalar_op *op = tutti_scalar_op_named(root->opcode);
   for (int i = 0; op && i < root->operand_count; i++) {
     const tutti_term *operand = &graph->terms[root->operands[i]];
-    if (strcmp(operand->opcode, "parameter") != 0 || operand->number != i) return NULL;
+    if (!tutti_term_is(operand, "parameter") || operand->number != i) return NULL;
   }
   return op && op->operands == 2 ? op : NULL;
 }

@@ -132,7 +132,7 @@ static tutti_error *find_parameters(tutti_evaluator *evaluator, const tutti_grap
     graph->parameter_count += strcmp(source->terms[i].opcode, "parameter") == 0;
   graph->parameters = tutti_arena_new(evaluator->arena, const tutti_shape *, (size_t)graph->parameter_count);
   for (const tutti_term *term = source->terms; term < source->terms + source->term_count; term++) {
-    if (strcmp(term->opcode, "parameter") != 0) continue;
+    if (!tutti_term_is(term, "parameter")) continue;
     REQUIRE(term->number < graph->parameter_count && !graph->parameters[term->number], "each parameter of %s once",
             source->name);
     graph->parameters[term->number] = term->shape;

@@ -8,23 +8,24 @@ static tutti_error *scan_path(tutti_scanner *scanner, const tutti_shape **shape,
     int64_t member;
     if (!tutti_shape_is_tuple(*shape)) return tutti_scan_expected(scanner, "the end of the index");
     TUTTI_TRY(tutti_scan_int(scanner, 0, (*shape)->rank - 1, &member));
-    for (int k = 0; k < member; k++) *leaf += (*shape)->members[k]->leaves;
+    *leaf += (*shape)->leaves_before[member];
     *shape = (*shape)->members[member];
   }
   return tutti_scan_close(scanner, '}');
 }
 
-static tutti_error *scan_alias(tutti_scanner *scanner, tutti_module *module, GHashTable *taken) {
+static tutti_error *scan_alias(tutti_scanner *scanner, tutti_module *module, const int *leaves_before,
+                               GHashTable *taken) {
   const tutti_computation *entry = module->entry;
   const tutti_shape *result = entry->root->shape, *parameter;
-  int output = 0, input = 0;
+  int output = 0;
   int64_t number;
   TUTTI_TRY(scan_path(scanner, &result, &output));
   TUTTI_TRY(tutti_scan_expect(scanner, ':'));
   TUTTI_TRY(tutti_scan_expect(scanner, '('));
   TUTTI_TRY(tutti_scan_int(scanner, 0, entry->parameter_count - 1, &number));
   TUTTI_TRY(tutti_scan_expect(scanner, ','));
-  for (int i = 0; i < number; i++) input += entry->parameters[i]->shape->leaves;
+  int input = leaves_before[number];
   parameter = entry->parameters[number]->shape;
   TUTTI_TRY(scan_path(scanner, &parameter, &input));
   if (tutti_scan_accept(scanner, ',')) tutti_scan_name(scanner);
@@ -42,9 +43,13 @@ static tutti_error *scan_alias(tutti_scanner *scanner, tutti_module *module, GHa
 
 static tutti_error *scan_aliases(tutti_module *module) {
   g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+  const tutti_computation *entry = module->entry;
+  g_autofree int *leaves_before = g_new0(int, entry->parameter_count + 1);
+  for (int i = 1; i < entry->parameter_count; i++)
+    leaves_before[i] = leaves_before[i - 1] + entry->parameters[i - 1]->shape->leaves;
   tutti_scanner scanner = tutti_scan_string(module->alias_text);
   TUTTI_TRY(tutti_scan_expect(&scanner, '{'));
-  for (int i = 0; tutti_scan_item(&scanner, i, '}'); i++) TUTTI_TRY(scan_alias(&scanner, module, taken));
+  for (int i = 0; tutti_scan_item(&scanner, i, '}'); i++) TUTTI_TRY(scan_alias(&scanner, module, leaves_before, taken));
   return tutti_scan_close(&scanner, '}');
 }
 

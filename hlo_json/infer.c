@@ -88,7 +88,7 @@ tutti_error *tutti_infer_call(const tutti_instruction *instruction, const tutti_
 static tutti_error *infer_async_start(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   if (tutti_calls_in_shorthand(instruction))
     return tutti_infer_call(instruction, instruction->callees->computation, out_shape);
-  if (strcmp(instruction->opcode, "async-start") != 0) return NULL;
+  if (!tutti_instruction_is(instruction, "async-start")) return NULL;
   const tutti_computation *callee = tutti_instruction_callee(instruction, "calls");
   return callee && instruction->callee_count == 1 ? tutti_infer_call(instruction, callee, out_shape)
                                                   : tutti_invalid("expected the attribute calls, found none");

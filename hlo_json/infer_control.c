@@ -1,6 +1,4 @@
 /* The rules of loops, branches, calls, sends and receives. */
-#include <string.h>
-
 #include "hlo_json/infer.h"
 
 static tutti_arena *arena_of(const tutti_instruction *instruction) { return instruction->parent->module->arena; }
@@ -87,7 +85,7 @@ static tutti_error *infer_plain_call(const tutti_instruction *call, const tutti_
 }
 
 static tutti_error *infer_barrier(const tutti_instruction *barrier, const tutti_shape **out_shape) {
-  TUTTI_TRY(tutti_expect_operands(barrier, strcmp(barrier->opcode, "add-dependency") == 0 ? 2 : 1));
+  TUTTI_TRY(tutti_expect_operands(barrier, tutti_instruction_is(barrier, "add-dependency") ? 2 : 1));
   *out_shape = barrier->operands[0]->shape;
   return NULL;
 }
@@ -117,6 +115,6 @@ tutti_error *tutti_infer_control(const tutti_instruction *instruction, const tut
                {"after-all", infer_token},
                {"outfeed", infer_token}};
   for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-    if (strcmp(rules[i].opcode, instruction->opcode) == 0) return rules[i].infer(instruction, out_shape);
+    if (tutti_instruction_is(instruction, rules[i].opcode)) return rules[i].infer(instruction, out_shape);
   return NULL;
 }

@@ -14,6 +14,7 @@ tutti_module *tutti_module_create(const char *file) {
   *module = (tutti_module){.arena = arena,
                            .file = tutti_arena_strdup(arena, file),
                            .name = "program",
+                           .opcodes = g_hash_table_new(g_str_hash, g_str_equal),
                            .computations = g_ptr_array_new_with_free_func(clear_computation)};
   for (int i = 0; i < TUTTI_SOURCE_TABLES; i++)
     module->source_tables[i] = g_array_new(FALSE, FALSE, sizeof(tutti_span));
@@ -24,6 +25,7 @@ int tutti_module_device_count(const tutti_module *module) { return tutti_grid_si
 
 void tutti_module_free(tutti_module *module) {
   if (!module) return;
+  g_hash_table_unref(module->opcodes);
   g_ptr_array_unref(module->computations);
   for (int i = 0; i < TUTTI_SOURCE_TABLES; i++) g_array_unref(module->source_tables[i]);
   tutti_arena_free(module->arena);
@@ -42,21 +44,33 @@ static bool is_in_kebab_case(const char *word) {
   return !*word;
 }
 
+typedef struct meaning {
+  const char *opcode;
+  tutti_hlo_kind kind;
+  tutti_op op;
+} meaning;
+
+static const meaning *meaning_of(tutti_module *module, const char *spelling) {
+  meaning *found = g_hash_table_lookup(module->opcodes, spelling);
+  if (found) return found;
+  char *kept = tutti_arena_strdup(module->arena, spelling);
+  found = tutti_arena_new(module->arena, meaning, 1);
+  found->opcode = is_in_kebab_case(kept) ? kept : tutti_opcode_respell(module->arena, kept);
+  found->kind = tutti_classify(found->opcode, &found->op);
+  g_hash_table_insert(module->opcodes, kept, found);
+  return found;
+}
+
 tutti_instruction *tutti_computation_add(tutti_computation *computation, const char *name, const char *opcode) {
   tutti_arena *arena = computation->module->arena;
   tutti_instruction *instruction = tutti_arena_new(arena, tutti_instruction, 1);
   const int index = (int)computation->instructions->len;
-  if (!is_in_kebab_case(opcode)) opcode = tutti_opcode_respell(arena, opcode);
-  tutti_op op;
-  *instruction = (tutti_instruction){.name = name,
-                                     .opcode = opcode,
-                                     .kind = tutti_classify(opcode, &op),
-                                     .parent = computation,
-                                     .index = index,
-                                     .line = index};
+  const meaning *meant = meaning_of(computation->module, opcode);
+  *instruction = (tutti_instruction){
+      .name = name, .opcode = meant->opcode, .kind = meant->kind, .parent = computation, .index = index, .line = index};
   if (tutti_is_collective(instruction)) {
     instruction->collective = tutti_arena_new(arena, tutti_hlo_collective, 1);
-    *instruction->collective = (tutti_hlo_collective){.op = op, .dimension = -1};
+    *instruction->collective = (tutti_hlo_collective){.op = meant->op, .dimension = -1};
   }
   g_ptr_array_add(computation->instructions, instruction);
   return instruction;
@@ -107,7 +121,7 @@ bool tutti_is_host_transfer(const tutti_instruction *instruction) {
 
 bool tutti_calls_in_shorthand(const tutti_instruction *start) {
   return start->callee_count == 1 &&
-         (strcmp(start->opcode, "call-start") == 0 || strcmp(start->opcode, "fusion-start") == 0);
+         (tutti_instruction_is(start, "call-start") || tutti_instruction_is(start, "fusion-start"));
 }
 
 const tutti_shape *tutti_transferred_shape(const tutti_instruction *instruction) {
@@ -137,7 +151,7 @@ json_t *tutti_instruction_backend_config(const tutti_instruction *instruction) {
 
 const tutti_instruction *tutti_wrapped_collective(const tutti_instruction *start) {
   const tutti_computation *body =
-      strcmp(start->opcode, "async-start") == 0 ? tutti_instruction_callee(start, "calls") : NULL;
+      tutti_instruction_is(start, "async-start") ? tutti_instruction_callee(start, "calls") : NULL;
   const bool is_alone = body && (int)body->instructions->len == body->parameter_count + 1;
   return is_alone && body->root->kind == TUTTI_HLO_COLLECTIVE ? body->root : NULL;
 }
@@ -148,7 +162,7 @@ tutti_group_mode tutti_collective_mode(const tutti_hlo_collective *collective) {
 
 const tutti_shape *tutti_final_shape(const tutti_instruction *instruction) {
   const tutti_shape *shape = instruction->shape;
-  if (instruction->kind == TUTTI_HLO_COLLECTIVE || strcmp(instruction->opcode, "all-reduce-start") == 0) return shape;
+  if (instruction->kind == TUTTI_HLO_COLLECTIVE || tutti_instruction_is(instruction, "all-reduce-start")) return shape;
   return shape && tutti_shape_is_tuple(shape) && shape->rank >= 2 ? shape->members[1] : NULL;
 }
 

@@ -5,6 +5,7 @@
 #include "base/attribute.h"
 #include "base/collective.h"
 #include "base/json.h"
+#include "base/names.h"
 #include "tutti/module.h"
 
 /* What tutti makes of an opcode. */
@@ -102,6 +103,7 @@ struct tutti_module {
   bool is_scheduled; /* The order of the instructions is final: XLA's schedule, or the author's own in tutti JSON. */
   int64_t constant_bytes;  /* Given out by tutti_literal_allocate(). */
   int64_t group_ids;       /* Counted by tutti_module_admit_groups(). */
+  GHashTable *opcodes;     /* What each spelling so far has meant. */
   GPtrArray *computations; /* Callees come before their callers. */
   tutti_computation *entry;
   bool grid_is_overruled; /* The caller gave counts, which may not be those that it was compiled for. */
@@ -112,7 +114,7 @@ struct tutti_module {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_module, tutti_module_free)
 
-/* The builder. Strings must live as long as the module. */
+/* The builder. Strings other than opcodes must live as long as the module. */
 tutti_module *tutti_module_create(const char *file);
 tutti_computation *tutti_module_add(tutti_module *module, const char *name);
 tutti_instruction *tutti_computation_add(tutti_computation *computation, const char *name, const char *opcode);
@@ -127,6 +129,9 @@ TUTTI_MUST_USE tutti_error *tutti_module_admit_groups(tutti_module *module, cons
 
 static inline tutti_instruction *tutti_instruction_at(const tutti_computation *computation, guint index) {
   return computation->instructions->pdata[index];
+}
+static inline bool tutti_instruction_is(const tutti_instruction *instruction, const char *opcode) {
+  return tutti_same_word(instruction->opcode, opcode);
 }
 static inline bool tutti_is_collective(const tutti_instruction *instruction) {
   return instruction->kind == TUTTI_HLO_COLLECTIVE || instruction->kind == TUTTI_HLO_COLLECTIVE_START;

@@ -79,9 +79,20 @@ static tutti_error *check_call_depth(const tutti_module *module) {
   return NULL;
 }
 
+/* As HLO text always is. */
+static bool is_in_order(const tutti_computation *computation) {
+  for (guint i = 0; i < computation->instructions->len; i++) {
+    const tutti_instruction *each = tutti_instruction_at(computation, i);
+    for (int k = 0; k < each->operand_count + each->predecessor_count; k++)
+      if (each->operands[k]->index >= each->index) return false;
+  }
+  return true;
+}
+
 tutti_error *tutti_module_order(tutti_module *module) {
   for (guint i = 0; i < module->computations->len; i++) {
     const tutti_computation *computation = module->computations->pdata[i];
+    if (is_in_order(computation)) continue;
     const tutti_instruction *cyclic = sort_nodes(computation->instructions, (graph){next_operand, instruction_index});
     if (cyclic) return tutti_instruction_locate(cyclic, tutti_invalid("the instruction depends on its own result"));
   }

@@ -21,7 +21,7 @@ tutti_error *tutti_text_scan_earlier_instruction(reader *reader, tutti_instructi
 static tutti_error *scan_operand(reader *reader) {
   tutti_scanner *scanner = &reader->scanner;
   const tutti_shape *stated = NULL;
-  if (tutti_shape_is_next(scanner)) TUTTI_TRY(tutti_shape_scan(scanner, reader->module->arena, &stated));
+  if (tutti_shape_is_next(scanner)) TUTTI_TRY(tutti_shape_scan(scanner, &reader->shapes, &stated));
   const char *start = scanner->at;
   tutti_instruction *operand;
   TUTTI_TRY(tutti_text_scan_earlier_instruction(reader, &operand));
@@ -55,8 +55,7 @@ static void note_position(reader *reader, const char *at, tutti_instruction *ins
 }
 
 /* The end of the text passes, to be reported as such. */
-static bool opcode_or_shape_is_next(tutti_scanner ahead) {
-  if (tutti_shape_is_next(&ahead)) return true;
+static bool opcode_is_next(tutti_scanner ahead) {
   tutti_scan_name(&ahead);
   return tutti_scan_peek(&ahead) == '(' || !*ahead.at;
 }
@@ -68,13 +67,14 @@ static tutti_error *scan_instruction(reader *reader, tutti_computation *computat
   TUTTI_TRY(scan_name(reader, "an instruction or '}'", &name));
   scanner->subject = keep(reader, name);
   TUTTI_TRY(tutti_scan_expect(scanner, '='));
-  if (!opcode_or_shape_is_next(*scanner) && computation->instructions->len)
+  const bool has_shape = tutti_shape_is_next(scanner);
+  if (!has_shape && !opcode_is_next(*scanner) && computation->instructions->len)
     return tutti_scan_fail(scanner, name.start,
                            "expected a shape and an opcode; if this is an attribute, a comma is missing before it");
   const tutti_shape *shape = NULL;
-  if (tutti_shape_is_next(scanner)) TUTTI_TRY(tutti_shape_scan(scanner, reader->module->arena, &shape));
+  if (has_shape) TUTTI_TRY(tutti_shape_scan(scanner, &reader->shapes, &shape));
   TUTTI_TRY(scan_name(reader, "an opcode", &opcode));
-  tutti_instruction *instruction = tutti_computation_add(computation, scanner->subject, keep(reader, opcode));
+  tutti_instruction *instruction = tutti_computation_add(computation, scanner->subject, word_of(reader, opcode));
   instruction->shape = shape;
   note_position(reader, name.start - (name.start[-1] == '%'), instruction);
   TUTTI_TRY(scan_arguments(reader, instruction));
@@ -137,7 +137,7 @@ static tutti_error *skip_signature(reader *reader) {
   TUTTI_TRY(tutti_scan_brackets(scanner));
   TUTTI_TRY(tutti_scan_expect(scanner, '-'));
   TUTTI_TRY(tutti_scan_expect(scanner, '>'));
-  return tutti_shape_scan(scanner, reader->module->arena, &(const tutti_shape *){NULL});
+  return tutti_shape_scan(scanner, &reader->shapes, &(const tutti_shape *){NULL});
 }
 
 static tutti_error *scan_computation(reader *reader) {
@@ -217,9 +217,12 @@ tutti_error *tutti_read_text(tutti_module *module, const char *text, size_t size
   g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GArray) references = g_array_new(FALSE, FALSE, sizeof(reference));
   g_autoptr(GPtrArray) operands = g_ptr_array_new();
+  enum { RECENT_SHAPES = 2048 };
+  g_autofree struct tutti_spelled_shape *shapes = g_new0(struct tutti_spelled_shape, RECENT_SHAPES);
   g_autoptr(GString) word = g_string_new(NULL);
   return scan_module(&(reader){.module = module,
                                .scanner = {.text = kept, .at = kept, .file = module->file},
+                               .shapes = {module->arena, shapes, RECENT_SHAPES},
                                .computations = computations,
                                .groups = groups,
                                .references = references,

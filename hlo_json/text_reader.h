@@ -21,6 +21,7 @@ typedef struct scope {
 typedef struct reader {
   tutti_module *module;
   tutti_scanner scanner;
+  tutti_shape_reader shapes;
   GHashTable *computations, *groups; /* By name, and by spelling. */
   GArray *references;
   scope scope;

@@ -6,6 +6,7 @@
 
 typedef struct verifier {
   tutti_module *module;
+  GHashTable *opcodes;                               /* Already found to be no slips. */
   GHashTable *partitions_of[TUTTI_FLATTENED_ID + 1]; /* Groups already found to hold each id of that mode once. */
 } verifier;
 
@@ -129,7 +130,8 @@ static tutti_error *check_start_shape(const tutti_instruction *start, const tutt
 }
 
 static tutti_error *check_instruction(verifier *verifier, tutti_instruction *instruction) {
-  TUTTI_TRY(tutti_check_opcode_spelling(instruction));
+  if (g_hash_table_add(verifier->opcodes, (void *)instruction->opcode))
+    TUTTI_TRY(tutti_check_opcode_spelling(instruction));
   if (instruction->reducer_opcode) add_reducer(verifier->module, instruction);
   /* The in-place permute writes slices of an operand at run-time offsets. It is kept as any other instruction. */
   if (tutti_is_collective(instruction) && instruction->collective->op == TUTTI_PERMUTE &&
@@ -210,7 +212,8 @@ static tutti_error *check_computation(verifier *verifier, tutti_computation *com
 }
 
 tutti_error *tutti_module_verify(tutti_module *module) {
-  verifier verifier = {.module = module};
+  g_autoptr(GHashTable) opcodes = g_hash_table_new(NULL, NULL);
+  verifier verifier = {.module = module, .opcodes = opcodes};
   for (size_t mode = 0; mode < G_N_ELEMENTS(verifier.partitions_of); mode++)
     verifier.partitions_of[mode] = g_hash_table_new(NULL, NULL);
   tutti_error *error = NULL;

@@ -54,7 +54,7 @@ void tutti_draft_renumber(tutti_draft *draft, const int *new_index);
 
 /* buffers.c: drops the copies that need not be. Then a buffer may stand for several values, one after another. */
 void tutti_draft_merge(tutti_draft *draft);
-/* places.c: merges unless that is done, places the temporaries, and gives the plan its thunks and allocations. With a
+/* places.c: merges unless that is done, places the temporaries, and hands the plan its thunks and allocations. With a
  * peak to aim for it takes several times as long, and leaves fewer gaps. */
 TUTTI_MUST_USE tutti_error *tutti_draft_finish(tutti_draft *draft, int64_t wanted_peak);
 

@@ -103,7 +103,7 @@ static tutti_outcome finished_start(tutti_walk *walk, const tutti_instruction *s
 tutti_outcome tutti_emit_async_start(tutti_walk *walk, const tutti_instruction *start) {
   if (start->kind == TUTTI_HLO_COLLECTIVE_START)
     return (tutti_outcome){.in_flight = tutti_issue_start(walk->emitter, stage(walk, start, true, false))};
-  if (strcmp(start->opcode, "async-start") != 0) return finished_start(walk, start, emit_shorthand(walk, start));
+  if (!tutti_instruction_is(start, "async-start")) return finished_start(walk, start, emit_shorthand(walk, start));
   tutti_walk *suspended = suspend(walk, start);
   return start->is_read_in_flight ? finished_start(walk, start, resume(suspended))
                                   : (tutti_outcome){.suspended = suspended};
@@ -112,7 +112,7 @@ tutti_outcome tutti_emit_async_start(tutti_walk *walk, const tutti_instruction *
 const tutti_value *tutti_emit_async_done(tutti_walk *walk, const tutti_instruction *done) {
   const tutti_outcome *start = &walk->outcomes[done->operands[0]->index];
   if (start->in_flight) return tutti_emit_done(walk->emitter, start->in_flight);
-  if (!start->suspended) return tutti_member_leaves(start->leaves, done->operands[0]->shape, 1);
+  if (!start->suspended) return start->leaves + done->operands[0]->shape->leaves_before[1];
   const tutti_computation *body = start->suspended->computation;
   tutti_outcome *root = &start->suspended->outcomes[body->root->index];
   if (root->in_flight)

@@ -5,13 +5,17 @@
 
 static const tutti_value *emit_as(tutti_walk *walk, const tutti_instruction *instruction, tutti_thunk_kind kind) {
   const tutti_value *results = tutti_fresh_leaves(walk->emitter, instruction->shape);
-  tutti_emit_term(walk->emitter, kind, tutti_term_of(walk->emitter->terms, instruction),
-                  tutti_all_operand_leaves(walk, instruction), results);
+  GArray *operands = g_array_set_size(walk->emitter->operands, 0);
+  for (int i = 0; i < instruction->operand_count; i++)
+    g_array_append_vals(operands, tutti_operand_leaves(walk, instruction, i),
+                        (guint)instruction->operands[i]->shape->leaves);
+  tutti_emit_term(walk->emitter, kind, tutti_term_of(walk->emitter->terms, instruction), (tutti_value *)operands->data,
+                  results);
   return results;
 }
 
 const tutti_value *tutti_emit_compute(tutti_walk *walk, const tutti_instruction *instruction) {
-  const bool is_feed = strcmp(instruction->opcode, "infeed") == 0 || strcmp(instruction->opcode, "outfeed") == 0;
+  const bool is_feed = tutti_instruction_is(instruction, "infeed") || tutti_instruction_is(instruction, "outfeed");
   return emit_as(walk, instruction, is_feed ? TUTTI_THUNK_HOST : TUTTI_THUNK_COMPUTE);
 }
 

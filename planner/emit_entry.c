@@ -63,7 +63,8 @@ tutti_error *tutti_emit_thunks(const tutti_module *module, const tutti_survey *s
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
   tutti_plan *plan = draft->plan;
   g_auto(tutti_terms) terms = tutti_terms_begin(module, plan->arena);
-  tutti_emitter emitter = {plan, draft, survey, &terms, .scratch = scratch};
+  g_autoptr(GArray) operands = g_array_sized_new(FALSE, FALSE, sizeof(tutti_value), 1);
+  tutti_emitter emitter = {plan, draft, survey, &terms, scratch, .operands = operands};
   const tutti_value *inputs = add_inputs(&emitter, module->entry);
   add_outputs(&emitter, module, inputs, tutti_walk_finish(tutti_walk_begin(&emitter, module->entry, inputs)));
   plan->graph_count = (int)terms.graphs->len;

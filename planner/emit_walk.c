@@ -14,11 +14,6 @@ tutti_value *tutti_all_operand_leaves(const tutti_walk *walk, const tutti_instru
   return leaves;
 }
 
-const tutti_value *tutti_member_leaves(const tutti_value *leaves, const tutti_shape *tuple, int member) {
-  for (int i = 0; i < member; i++) leaves += tuple->members[i]->leaves;
-  return leaves;
-}
-
 static tutti_value *copy_leaves(tutti_walk *walk, const tutti_value *leaves, const tutti_shape *shape, int room) {
   const tutti_shape **shapes = tutti_leaf_shapes(walk->emitter, shape);
   tutti_value *copies = tutti_new_values(walk->emitter, (size_t)room);
@@ -101,7 +96,7 @@ static const tutti_value *emit_other(tutti_walk *walk, const tutti_instruction *
                   {"add-dependency", pass_on},
                   {"after-all", pass_on}};
   for (size_t i = 0; i < G_N_ELEMENTS(emitters); i++)
-    if (strcmp(emitters[i].opcode, instruction->opcode) == 0) return emitters[i].emit(walk, instruction);
+    if (tutti_instruction_is(instruction, emitters[i].opcode)) return emitters[i].emit(walk, instruction);
   return tutti_emit_compute(walk, instruction);
 }
 
@@ -111,7 +106,7 @@ static const tutti_value *emit_value(tutti_walk *walk, const tutti_instruction *
     case TUTTI_HLO_CONSTANT: return emit_constant(walk, instruction);
     case TUTTI_HLO_TUPLE: return pass_on(walk, instruction);
     case TUTTI_HLO_GET_TUPLE_ELEMENT:
-      return tutti_member_leaves(tutti_operand_leaves(walk, instruction, 0), operand, instruction->number);
+      return tutti_operand_leaves(walk, instruction, 0) + operand->leaves_before[instruction->number];
     case TUTTI_HLO_COPY:
       return copy_leaves(walk, tutti_operand_leaves(walk, instruction, 0), instruction->shape,
                          instruction->shape->leaves);
@@ -141,7 +136,7 @@ void tutti_walk_instruction(tutti_walk *walk, const tutti_instruction *instructi
     own->leaves = emit_value(walk, instruction);
   own->first_thunk = first_thunk;
   own->end_thunk = (int)walk->emitter->draft->thunks->len;
-  if (instruction->predecessor_count || strcmp(instruction->opcode, "opt-barrier") == 0)
+  if (instruction->predecessor_count || tutti_instruction_is(instruction, "opt-barrier"))
     tutti_emit_fence(walk, instruction);
 }
 

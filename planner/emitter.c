@@ -17,11 +17,16 @@ const tutti_shape **tutti_leaf_shapes(tutti_emitter *emitter, const tutti_shape 
   return leaves;
 }
 
+static tutti_value *give_buffers(tutti_emitter *emitter, const tutti_shape *shape, tutti_value *next) {
+  if (tutti_shape_is_array(shape)) *next++ = (tutti_value){shape, .slice = tutti_emit_buffer(emitter, shape->bytes)};
+  for (int i = 0; tutti_shape_is_tuple(shape) && i < shape->rank; i++)
+    next = give_buffers(emitter, shape->members[i], next);
+  return next;
+}
+
 tutti_value *tutti_fresh_leaves(tutti_emitter *emitter, const tutti_shape *shape) {
-  const tutti_shape **shapes = tutti_leaf_shapes(emitter, shape);
   tutti_value *leaves = tutti_new_values(emitter, (size_t)shape->leaves);
-  for (int i = 0; i < shape->leaves; i++)
-    leaves[i] = (tutti_value){shapes[i], .slice = tutti_emit_buffer(emitter, shapes[i]->bytes)};
+  give_buffers(emitter, shape, leaves);
   return leaves;
 }
 
@@ -53,19 +58,24 @@ void tutti_end_sequence(tutti_emitter *emitter, int holder, int sequence) {
   tutti_draft_thunk(emitter->draft, holder)->sequence_ends[sequence] = (int)emitter->draft->thunks->len;
 }
 
+static void lay_out(tutti_emitter *emitter, const tutti_shape *shape, const tutti_value *leaves,
+                    tutti_slice *out_slices) {
+  if (tutti_shape_is_array(shape)) *out_slices = tutti_emit_in_layout(emitter, *leaves, shape).slice;
+  for (int i = 0; tutti_shape_is_tuple(shape) && i < shape->rank; i++)
+    lay_out(emitter, shape->members[i], leaves + shape->leaves_before[i], out_slices + shape->leaves_before[i]);
+}
+
 void tutti_emit_term(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_term *term, const tutti_value *operands,
                      const tutti_value *results) {
   int inputs = 0;
   for (int i = 0; i < term->operand_count; i++) inputs += term->operand_shapes[i]->leaves;
-  tutti_slice *slices = tutti_arena_new(emitter->scratch, tutti_slice, (size_t)inputs + (size_t)term->shape->leaves),
-              *next = slices;
-  for (int i = 0; i < term->operand_count; i++) {
-    const tutti_shape **shapes = tutti_leaf_shapes(emitter, term->operand_shapes[i]);
-    for (int k = 0; k < term->operand_shapes[i]->leaves; k++)
-      *next++ = tutti_emit_in_layout(emitter, *operands++, shapes[k]).slice;
-  }
-  for (int i = 0; i < term->shape->leaves; i++) next[i] = results[i].slice;
-  tutti_emit(emitter, kind, slices, inputs, next, term->shape->leaves)->term = term;
+  tutti_slice *slices =
+      tutti_arena_new(emitter->plan->arena, tutti_slice, (size_t)inputs + (size_t)term->shape->leaves);
+  for (int i = 0, first = 0; i < term->operand_count; first += term->operand_shapes[i++]->leaves)
+    lay_out(emitter, term->operand_shapes[i], operands + first, slices + first);
+  for (int i = 0; i < term->shape->leaves; i++) slices[inputs + i] = results[i].slice;
+  const tutti_thunk thunk = {kind, emitter->name, inputs, term->shape->leaves, slices, slices + inputs, .term = term};
+  g_array_append_val(emitter->draft->thunks, thunk);
 }
 
 static bool is_in_place(tutti_value source, tutti_value target) {

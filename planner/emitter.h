@@ -39,6 +39,7 @@ typedef struct tutti_emitter {
   const tutti_survey *survey;
   tutti_terms *terms;
   tutti_arena *scratch;
+  GArray *operands;    /* Room for the values of one term. */
   const char *name;    /* Of the instruction being emitted. */
   int command_buffers; /* How many are around it. */
   tutti_slice rng_state;

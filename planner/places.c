@@ -138,6 +138,6 @@ tutti_error *tutti_draft_finish(tutti_draft *draft, int64_t wanted_peak) {
   plan->allocation_count = (int)draft->allocations->len;
   plan->allocations = tutti_arena_keep(plan->arena, draft->allocations);
   plan->thunk_count = (int)draft->thunks->len;
-  plan->thunks = tutti_arena_keep(plan->arena, draft->thunks);
+  plan->thunks = tutti_arena_adopt(plan->arena, g_array_steal(draft->thunks, NULL));
   return NULL;
 }

@@ -1,7 +1,5 @@
 #include "planner/price.h"
 
-#include <string.h>
-
 #include "cost_model/roofline.h"
 #include "planner/fusion.h"
 #include "thunks/simulation.h"
@@ -9,7 +7,7 @@
 /* Once XLA has fused and scheduled a module, each instruction that is left is a kernel. */
 static bool is_compiled(const tutti_plan *plan) {
   for (int i = 0; plan->is_scheduled && i < plan->thunk_count; i++)
-    if (plan->thunks[i].kind == TUTTI_THUNK_COMPUTE && strcmp(plan->thunks[i].term->opcode, "fusion") == 0) return true;
+    if (plan->thunks[i].kind == TUTTI_THUNK_COMPUTE && tutti_term_is(plan->thunks[i].term, "fusion")) return true;
   return false;
 }
 

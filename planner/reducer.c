@@ -1,12 +1,10 @@
 #include "planner/reducer.h"
 
-#include <string.h>
-
 #include "base/names.h"
 #include "hlo_json/opcodes.h"
 
 static bool is_float_conversion(const tutti_instruction *instruction) {
-  return strcmp(instruction->opcode, "convert") == 0 && instruction->operand_count == 1 &&
+  return tutti_instruction_is(instruction, "convert") && instruction->operand_count == 1 &&
          tutti_kind_of(instruction->shape->type) == TUTTI_KIND_FLOAT &&
          tutti_kind_of(instruction->operands[0]->shape->type) == TUTTI_KIND_FLOAT;
 }

@@ -50,13 +50,13 @@ static void look_at(tutti_survey *survey, const tutti_plan_options *options, con
     *talks |= survey->talks[instruction->callees[i].computation->index];
     *needs_thunks |= survey->needs_thunks[instruction->callees[i].computation->index];
   }
-  if (strcmp(instruction->opcode, "while") != 0) return;
+  if (!tutti_instruction_is(instruction, "while")) return;
   g_hash_table_insert(survey->loop_of, (void *)instruction, GUINT_TO_POINTER(survey->loops->len));
   g_array_append_vals(survey->loops, (tutti_loop[]){count_trips(survey, options, instruction)}, 1);
 }
 
 static int64_t runs_per_call(const tutti_survey *survey, const tutti_instruction *caller, const char *role) {
-  if (strcmp(caller->opcode, "while") != 0) return 1;
+  if (!tutti_instruction_is(caller, "while")) return 1;
   const int64_t trips = tutti_trips_of(survey, caller);
   return trips == TUTTI_UNKNOWN_COUNT || strcmp(role, "body") == 0 ? trips : 0;
 }

@@ -25,11 +25,23 @@ static bool matters(tutti_span name) {
   return true;
 }
 
+/* Mostly those that matter come first, and need no copy. */
+static void keep_attributes(tutti_arena *arena, const tutti_instruction *instruction, tutti_term *term) {
+  tutti_attribute *copy = NULL;
+  for (int i = 0; i < instruction->attribute_count; i++) {
+    if (!matters(instruction->attributes[i].name)) continue;
+    if (!copy && i > term->attribute_count)
+      copy = tutti_arena_copy(arena, instruction->attributes, (size_t)instruction->attribute_count, sizeof *copy);
+    if (copy) copy[term->attribute_count] = instruction->attributes[i];
+    term->attribute_count++;
+  }
+  term->attributes = copy ? copy : instruction->attributes;
+}
+
 static const tutti_graph *graph_of(tutti_terms *terms, const tutti_computation *computation);
 
 static void fill_term(tutti_terms *terms, const tutti_instruction *instruction, tutti_term *term) {
   const tutti_shape **shapes = tutti_arena_new(terms->arena, const tutti_shape *, (size_t)instruction->operand_count);
-  tutti_attribute *attributes = tutti_arena_new(terms->arena, tutti_attribute, (size_t)instruction->attribute_count);
   const tutti_graph **callees = tutti_arena_new(terms->arena, const tutti_graph *, (size_t)instruction->callee_count);
   *term = (tutti_term){instruction->name,
                        instruction->opcode,
@@ -37,11 +49,9 @@ static void fill_term(tutti_terms *terms, const tutti_instruction *instruction, 
                        instruction->operand_count,
                        .callee_count = instruction->callee_count,
                        .operand_shapes = shapes,
-                       .attributes = attributes,
                        .callees = callees};
   for (int i = 0; i < instruction->operand_count; i++) shapes[i] = instruction->operands[i]->shape;
-  for (int i = 0; i < instruction->attribute_count; i++)
-    if (matters(instruction->attributes[i].name)) attributes[term->attribute_count++] = instruction->attributes[i];
+  keep_attributes(terms->arena, instruction, term);
   for (int i = 0; i < instruction->callee_count; i++) callees[i] = graph_of(terms, instruction->callees[i].computation);
   if (instruction->kind == TUTTI_HLO_PARAMETER || instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT)
     term->number = instruction->number;

@@ -36,7 +36,6 @@ void tutti_walk_instruction(tutti_walk *walk, const tutti_instruction *instructi
 const tutti_value *tutti_walk_finish(tutti_walk *walk);
 /* The leaves of all operands in order. */
 tutti_value *tutti_all_operand_leaves(const tutti_walk *walk, const tutti_instruction *instruction);
-const tutti_value *tutti_member_leaves(const tutti_value *leaves, const tutti_shape *tuple, int member);
 
 typedef const tutti_value *tutti_instruction_emitter(tutti_walk *walk, const tutti_instruction *instruction);
 /* emit_control.c */

@@ -17,8 +17,9 @@ static bool is_not_partitioned(const tutti_plan *plan, const tutti_module *modul
     const tutti_computation *computation = module->computations->pdata[c];
     for (guint i = 0; i < computation->instructions->len; i++) {
       const tutti_instruction *each = tutti_instruction_at(computation, i);
-      if (mentions(each, "custom_call_target", "Sharding") || mentions(each, "custom_call_target", "SPMDFull") ||
-          mentions(each, "custom_call_target", "xla.sdy."))
+      if (tutti_instruction_is(each, "custom-call") &&
+          (mentions(each, "custom_call_target", "Sharding") || mentions(each, "custom_call_target", "SPMDFull") ||
+           mentions(each, "custom_call_target", "xla.sdy.")))
         return true;
       if (may_be_whole && (mentions(each, "sharding", "devices=") || mentions(each, "sharding", "OTHER") ||
                            mentions(each, "frontend_attributes", "xla.sdy.sharding")))
@@ -35,7 +36,7 @@ static const char *foreign_target(const tutti_module *module) {
     for (guint i = 0; i < computation->instructions->len; i++) {
       const tutti_instruction *each = tutti_instruction_at(computation, i);
       if (each->shape->tiled) return "a TPU";
-      if (strcmp(each->opcode, "custom-call") != 0) continue;
+      if (!tutti_instruction_is(each, "custom-call")) continue;
       if (mentions(each, "custom_call_target", "AwsNeuron")) return "Trainium";
       if (mentions(each, "custom_call_target", "tpu_custom_call")) return "a TPU";
     }

@@ -8,7 +8,7 @@
 enum { STREAMS = TUTTI_STREAM_MEMCPY + 2, NONE = -1 };
 
 /* Nested loops can multiply beyond any double. */
-static double bounded(double value) { return fmin(value, 1e100); }
+static double bounded(double value) { return value < 1e100 ? value : 1e100; }
 
 /* after[0] is the longest path from the beginning of the sequence. after[s] is that from when stream s ends its earlier
  * work, or -infinity if there is no such path. */

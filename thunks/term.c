@@ -1,7 +1,5 @@
 #include "thunks/term.h"
 
-#include <string.h>
-
 #include "base/hash.h"
 
 /* Nothing says what a custom call does, but those of the vendors' libraries and XLA's annotations only compute. */
@@ -10,7 +8,7 @@ bool tutti_term_only_computes(const tutti_term *term) {
       "rng", "rng-get-and-update-state", "infeed", "recv", "recv-done", "async-start", "async-done", NULL};
   static const char *const libraries[] = {"__cublas", "__cudnn", "cusolver",    "hipsolver",      "lapack",
                                           "Sharding", "TopK",    "PadToStatic", "SliceToDynamic", NULL};
-  if (strcmp(term->opcode, "custom-call") != 0)
+  if (!tutti_term_is(term, "custom-call"))
     return !g_strv_contains(effects, term->opcode) && !g_str_has_prefix(term->opcode, "collective-");
   g_autofree char *target = tutti_attribute_text(tutti_term_attribute(term, "custom_call_target"));
   for (const char *const *prefix = libraries; target && *prefix; prefix++)
@@ -43,5 +41,5 @@ uint64_t tutti_term_digest(const tutti_term *term, uint64_t *of_graphs) {
   if (term->data)
     return tutti_mix_bytes(digest, term->data, (size_t)(term->shape->elements * tutti_type_size(term->shape->type)));
   /* Two constants whose values are left out need not be equal. */
-  return strcmp(term->opcode, "constant") == 0 ? tutti_mix_text(digest, term->name) : digest;
+  return tutti_term_is(term, "constant") ? tutti_mix_text(digest, term->name) : digest;
 }

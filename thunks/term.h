@@ -3,6 +3,7 @@
 #define TUTTI_THUNKS_TERM_H
 
 #include "base/attribute.h"
+#include "base/names.h"
 #include "base/shape.h"
 
 typedef struct tutti_graph tutti_graph;
@@ -29,6 +30,9 @@ struct tutti_graph {
   const tutti_term *terms;
 };
 
+static inline bool tutti_term_is(const tutti_term *term, const char *opcode) {
+  return tutti_same_word(term->opcode, opcode);
+}
 static inline const tutti_span *tutti_term_attribute(const tutti_term *term, const char *name) {
   return tutti_attribute_find(term->attributes, term->attribute_count, name);
 }
