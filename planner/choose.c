@@ -6,17 +6,16 @@
 #include "hlo_json/sources.h"
 #include "planner/groups.h"
 #include "planner/reducer.h"
-#include "planner/sites.h"
 
-/* Groups are resolved and placed once, however many collectives use them. */
+/* Groups are resolved once, however many collectives use them. */
 typedef struct group_set {
   int index;
   const tutti_groups *groups;
-  GArray *sites;
 } group_set;
 
 typedef struct chooser {
   const tutti_plan_options *options;
+  tutti_quotes *quotes;
   tutti_plan *plan;
   GHashTable *by_spelling[TUTTI_FLATTENED_ID + 1], *by_content;
   GPtrArray *group_lists;
@@ -28,11 +27,6 @@ typedef struct chooser {
 static guint hash_groups(gconstpointer groups) { return tutti_groups_hash(groups); }
 static gboolean same_groups(gconstpointer a, gconstpointer b) { return tutti_groups_compare(a, b) == 0; }
 
-static void free_group_set(gpointer set) {
-  g_array_unref(((group_set *)set)->sites);
-  g_free(set);
-}
-
 static const group_set *intern_groups(chooser *chooser, const tutti_groups *written, tutti_group_mode mode) {
   group_set *set = g_hash_table_lookup(chooser->by_spelling[mode], written);
   if (set) return set;
@@ -41,8 +35,7 @@ static const group_set *intern_groups(chooser *chooser, const tutti_groups *writ
   set = g_hash_table_lookup(chooser->by_content, groups);
   if (!set) {
     set = g_new(group_set, 1);
-    *set = (group_set){(int)chooser->group_lists->len, tutti_groups_clone(chooser->plan->arena, groups),
-                       tutti_group_sites(groups, chooser->plan->devices_per_node)};
+    *set = (group_set){(int)chooser->group_lists->len, tutti_groups_clone(chooser->plan->arena, groups)};
     g_ptr_array_add(chooser->group_lists, (void *)set->groups);
     g_hash_table_insert(chooser->by_content, (void *)set->groups, set);
   }
@@ -78,18 +71,17 @@ static bool is_copy(const tutti_collective *collective, const tutti_groups *grou
   return collective->pairs->count == tutti_group_size(groups, 0);
 }
 
-static tutti_candidate cheapest(const tutti_plan *plan, const tutti_plan_options *options,
-                                const tutti_collective *collective, const group_set *set) {
-  if (is_copy(collective, set->groups, plan->grid)) return tutti_price_copy(options->topology, collective->bytes);
-  g_autoptr(GArray) sites = collective->pairs ? tutti_pair_sites(set->groups, collective->pairs, plan->devices_per_node)
-                                              : g_array_ref(set->sites);
+static tutti_candidate cheapest(tutti_quotes *quotes, const tutti_plan_options *options,
+                                const tutti_collective *collective, const tutti_groups *groups) {
+  if (is_copy(collective, groups, options->assignment->grid))
+    return tutti_price_copy(options->topology, collective->bytes);
   const tutti_cost_query query = {.op = collective->op,
                                   .bytes = collective->bytes,
                                   .library = options->library,
                                   .algorithm = options->algorithm,
                                   .protocol = options->protocol,
                                   .reproducible = options->reproducible};
-  return tutti_rank_candidates(options->topology, &query, (void *)sites->data, (int)sites->len).candidates[0];
+  return tutti_quote(quotes, groups, collective->pairs, query);
 }
 
 static void adopt(tutti_collective *collective, tutti_candidate choice) {
@@ -100,10 +92,9 @@ static void adopt(tutti_collective *collective, tutti_candidate choice) {
   collective->reach = (tutti_reach){choice.bytes_inside, choice.bytes_between};
 }
 
-void tutti_choose_again(const tutti_plan *plan, const tutti_plan_options *options, tutti_collective *collective) {
-  const tutti_groups *groups = plan->group_sets[collective->groups];
-  g_autoptr(GArray) sites = tutti_group_sites(groups, plan->devices_per_node);
-  adopt(collective, cheapest(plan, options, collective, &(group_set){collective->groups, groups, sites}));
+void tutti_choose_again(const tutti_plan *plan, const tutti_plan_options *options, tutti_quotes *quotes,
+                        tutti_collective *collective) {
+  adopt(collective, cheapest(quotes, options, collective, plan->group_sets[collective->groups]));
   if (collective->is_packed) collective->time_us += tutti_packing_us(options->topology, collective->bytes);
 }
 
@@ -136,11 +127,11 @@ static tutti_candidate choose(const chooser *chooser, const tutti_instruction *i
                               const tutti_collective *collective, const group_set *set) {
   tutti_plan_options own = *chooser->options;
   own.algorithm = tutti_wanted_algorithm(chooser->options, collective->name);
-  if (!asks_for_nvshmem(instruction) || own.algorithm) return cheapest(chooser->plan, &own, collective, set);
+  if (!asks_for_nvshmem(instruction) || own.algorithm) return cheapest(chooser->quotes, &own, collective, set->groups);
   tutti_plan_options wishes = {chooser->options->topology, .protocol = TUTTI_SIMPLE, .algorithm = TUTTI_ONE_SHOT};
-  const tutti_candidate one_shot = cheapest(chooser->plan, &wishes, collective, set);
+  const tutti_candidate one_shot = cheapest(chooser->quotes, &wishes, collective, set->groups);
   if (!tutti_algorithm_serves(wishes.algorithm = TUTTI_TWO_SHOT, collective->op)) return one_shot;
-  const tutti_candidate two_shot = cheapest(chooser->plan, &wishes, collective, set);
+  const tutti_candidate two_shot = cheapest(chooser->quotes, &wishes, collective, set->groups);
   return two_shot.time_us < one_shot.time_us ? two_shot : one_shot;
 }
 
@@ -176,7 +167,7 @@ static void add_transfer(chooser *chooser, const tutti_instruction *instruction)
       .op = TUTTI_PERMUTE, .pairs = hlo->route.pairs, .bytes = data->elements * tutti_type_size(data->type)};
   const bool is_send = instruction->kind == TUTTI_HLO_SEND;
   const tutti_candidate priced =
-      is_send ? cheapest(chooser->plan, chooser->options, &permute, set) : (tutti_candidate){0};
+      is_send ? cheapest(chooser->quotes, chooser->options, &permute, set->groups) : (tutti_candidate){0};
   const tutti_transfer transfer = {
       instruction->name,
       is_send,
@@ -241,12 +232,13 @@ static tutti_error *visit(chooser *chooser, const tutti_computation *computation
 
 tutti_error *tutti_choose_collectives(const tutti_module *module, const tutti_plan_options *options,
                                       const tutti_survey *survey, tutti_plan *plan) {
-  g_autoptr(GHashTable) by_content = g_hash_table_new_full(hash_groups, same_groups, NULL, free_group_set);
+  g_autoptr(GHashTable) by_content = g_hash_table_new_full(hash_groups, same_groups, NULL, g_free);
   g_autoptr(GPtrArray) group_lists = g_ptr_array_new();
   g_autoptr(GArray) collectives = g_array_new(FALSE, FALSE, sizeof(tutti_collective));
   g_autoptr(GArray) transfers = g_array_new(FALSE, FALSE, sizeof(tutti_transfer));
   g_autofree bool *visited = g_new0(bool, module->computations->len);
-  chooser chooser = {options, plan, {0}, by_content, group_lists, collectives, transfers, survey, visited};
+  g_autoptr(tutti_quotes) quotes = tutti_quotes_create(options->topology);
+  chooser chooser = {options, quotes, plan, {0}, by_content, group_lists, collectives, transfers, survey, visited};
   for (size_t mode = 0; mode < G_N_ELEMENTS(chooser.by_spelling); mode++)
     chooser.by_spelling[mode] = g_hash_table_new(NULL, NULL);
   tutti_error *error = visit(&chooser, module->entry, NULL);

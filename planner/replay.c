@@ -7,7 +7,7 @@
 #include "eval/eval.h"
 #include "planner/draft.h"
 #include "planner/price.h"
-#include "planner/sites.h"
+#include "planner/quotes.h"
 
 /* Beyond this a value is the model's own work, not bookkeeping. */
 enum { LARGEST_EVALUATED = 4 << 20 };
@@ -145,19 +145,13 @@ static void adopt_buffers(const replayer *replayer) {
   plan->output_count = 0;
 }
 
-static tutti_candidate price(const tutti_topology *topology, const tutti_groups *groups, const tutti_groups *pairs,
-                             tutti_cost_query query) {
-  g_autoptr(GArray) sites = pairs ? tutti_pair_sites(groups, pairs, topology->devices_per_node)
-                                  : tutti_group_sites(groups, topology->devices_per_node);
-  return tutti_rank_candidates(topology, &query, (void *)sites->data, (int)sites->len).candidates[0];
-}
-
 /* Each collective keeps its algorithm and protocol. */
 static void price_again(tutti_plan *plan, const tutti_topology *topology) {
   tutti_collective *collectives =
       tutti_arena_copy(plan->arena, plan->collectives, (size_t)plan->collective_count, sizeof *collectives);
   tutti_transfer *transfers =
       tutti_arena_copy(plan->arena, plan->transfers, (size_t)plan->transfer_count, sizeof *transfers);
+  g_autoptr(tutti_quotes) quotes = tutti_quotes_create(topology);
   plan->collectives = collectives;
   plan->transfers = transfers;
   plan->topology = tutti_arena_strdup(plan->arena, topology->name);
@@ -165,8 +159,8 @@ static void price_again(tutti_plan *plan, const tutti_topology *topology) {
     if (thunk->kind == TUTTI_THUNK_SEND) {
       tutti_transfer *send = &transfers[thunk->transfer];
       send->bytes = thunk->inputs->size;
-      const tutti_candidate priced = price(topology, plan->group_sets[send->groups], send->pairs,
-                                           (tutti_cost_query){.op = TUTTI_PERMUTE, .bytes = send->bytes});
+      const tutti_candidate priced = tutti_quote(quotes, plan->group_sets[send->groups], send->pairs,
+                                                 (tutti_cost_query){.op = TUTTI_PERMUTE, .bytes = send->bytes});
       send->time_us = priced.time_us;
       send->reach = (tutti_reach){priced.bytes_inside, priced.bytes_between};
     }
@@ -174,10 +168,10 @@ static void price_again(tutti_plan *plan, const tutti_topology *topology) {
     tutti_collective *each = &collectives[thunk->start.collective];
     each->bytes = 0;
     for (int i = 0; i < thunk->output_count; i++) each->bytes += MAX(thunk->inputs[i].size, thunk->outputs[i].size);
-    const tutti_candidate priced =
-        price(topology, plan->group_sets[each->groups], each->pairs,
-              (tutti_cost_query){
-                  .op = each->op, .bytes = each->bytes, .algorithm = each->algorithm, .protocol = each->protocol});
+    const tutti_candidate priced = tutti_quote(
+        quotes, plan->group_sets[each->groups], each->pairs,
+        (tutti_cost_query){
+            .op = each->op, .bytes = each->bytes, .algorithm = each->algorithm, .protocol = each->protocol});
     each->channels = priced.channels;
     each->time_us = priced.time_us + (each->is_packed ? tutti_packing_us(topology, each->bytes) : 0);
     each->reach = (tutti_reach){priced.bytes_inside, priced.bytes_between};

@@ -31,7 +31,7 @@ static uint64_t key_of(const tutti_workbench *bench, const tutti_item *item) {
 static tutti_collective priced(const combiner *combiner, tutti_collective collective, int64_t bytes, bool is_packed) {
   collective.bytes = bytes;
   collective.is_packed = is_packed;
-  tutti_choose_again(combiner->bench->before, combiner->bench->options, &collective);
+  tutti_choose_again(combiner->bench->before, combiner->bench->options, combiner->bench->quotes, &collective);
   return collective;
 }
 

@@ -52,6 +52,7 @@ static tutti_error *version_finish(version *version, const tutti_topology *topol
 
 typedef struct optimizer {
   const tutti_plan_options *options;
+  tutti_quotes *quotes;
   const tutti_insight *insight;
   const tutti_findings *findings; /* Of the program as it came. */
   int64_t limit;
@@ -71,8 +72,8 @@ static version *attempt(const optimizer *optimizer, const struct pass *pass, con
   if (pass == &passes[OVERLAP]) tutti_draft_merge(&next->draft);
   g_auto(tutti_headroom) headroom = tutti_headroom_create(&next->draft, room);
   g_auto(tutti_outline) outline = tutti_outline_read(&next->draft, optimizer->insight->may_change);
-  const int changed =
-      pass->run(&(tutti_workbench){&outline, &headroom, optimizer->options, optimizer->insight, current->plan});
+  const int changed = pass->run(&(tutti_workbench){&outline, &headroom, optimizer->options, optimizer->quotes,
+                                                   optimizer->insight, current->plan});
   if (!changed) return NULL;
   memcpy(next->savings, current->savings, sizeof next->savings);
   next->savings[pass - passes].collectives = changed;
@@ -134,18 +135,19 @@ static tutti_error *run_passes(optimizer optimizer, const tutti_draft *draft, tu
 tutti_error *tutti_optimize(const tutti_draft *draft, const tutti_plan_options *options, tutti_plan **out_plan) {
   g_autoptr(version) plain = version_begin(draft);
   TUTTI_TRY(version_finish(plain, options->topology, TUTTI_ANY_PEAK));
+  g_autoptr(tutti_quotes) quotes = tutti_quotes_create(options->topology);
   g_auto(tutti_insight) insight = tutti_plan_insight(plain->plan);
   g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plain->plan);
   const int64_t peak = tutti_plan_device_bytes(plain->plan),
                 limit = options->memory_limit ? options->memory_limit : peak;
   g_autoptr(tutti_plan) unlimited = NULL;
-  TUTTI_TRY(run_passes((optimizer){options, &insight, findings, NO_LIMIT}, draft, &unlimited));
+  TUTTI_TRY(run_passes((optimizer){options, quotes, &insight, findings, NO_LIMIT}, draft, &unlimited));
   tutti_optimization result = {plain->plan->step.time_us, plain->plan->step.exposed_us,       peak,  limit,
                                unlimited->step.time_us,   tutti_plan_device_bytes(unlimited), PASSES};
   if (result.unlimited_peak_bytes <= limit)
     *out_plan = g_steal_pointer(&unlimited);
   else
-    TUTTI_TRY(run_passes((optimizer){options, &insight, findings, limit}, draft, out_plan));
+    TUTTI_TRY(run_passes((optimizer){options, quotes, &insight, findings, limit}, draft, out_plan));
   if (!options->memory_limit) result.memory_limit = MAX(peak, tutti_plan_device_bytes(*out_plan));
   (*out_plan)->optimization = tutti_arena_copy((*out_plan)->arena, &result, 1, sizeof result);
   return NULL;

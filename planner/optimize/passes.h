@@ -5,11 +5,13 @@
 #include "check/insight.h"
 #include "planner/optimize/headroom.h"
 #include "planner/optimize/outline.h"
+#include "planner/quotes.h"
 
 typedef struct tutti_workbench {
   const tutti_outline *outline;
   const tutti_headroom *headroom;
   const tutti_plan_options *options;
+  tutti_quotes *quotes;
   const tutti_insight *insight;
   const tutti_plan *before; /* What the draft comes to unchanged. */
 } tutti_workbench;

@@ -93,7 +93,7 @@ static bool scatter(const tutti_workbench *bench, const uses *uses, const GPtrAr
   tutti_collective collective = *old;
   collective.op = TUTTI_REDUCE_SCATTER;
   collective.opcode = tutti_op_name(collective.op);
-  tutti_choose_again(bench->before, bench->options, &collective);
+  tutti_choose_again(bench->before, bench->options, bench->quotes, &collective);
   if (collective.time_us > old->time_us) return false;
   for (int i = 0; i < start->thunk.output_count; i++)
     scatter_operand(bench->outline, start, i, uses[start->thunk.outputs[i].buffer].last, cuts[i], out_list);
