@@ -6,6 +6,9 @@
 #include "base/shape.h"
 
 enum { MOST_NODES = 2 * 32 };
+/* Where many long lives interleave, a search steps over each of them. It may take its share of the first number of
+ * steps, or at least the second, and then the parcel goes on top. */
+enum { STEPS_IN_ALL = 1 << 25, FEWEST_STEPS = 128 };
 
 typedef struct range {
   int64_t begin, end;
@@ -60,20 +63,22 @@ static void take(GArray **taken, range bytes) {
   g_array_index(*taken, range, first) = bytes;
 }
 
-static int64_t next_gap(const GArray *taken, int64_t offset, int64_t size) {
+/* Once the steps have run out, it is the gap after the last range. */
+static int64_t next_gap(const GArray *taken, int64_t offset, int64_t size, int *steps) {
   if (!taken) return offset;
-  for (guint i = first_reaching(taken, offset); i < taken->len && g_array_index(taken, range, i).begin - offset < size;
-       i++)
-    offset = g_array_index(taken, range, i).end;
-  return offset;
+  guint i = first_reaching(taken, offset);
+  for (--*steps; *steps > 0 && i < taken->len && g_array_index(taken, range, i).begin - offset < size; --*steps)
+    offset = g_array_index(taken, range, i++).end;
+  return *steps > 0 ? offset : MAX(offset, g_array_index(taken, range, taken->len - 1).end);
 }
 
-static int64_t lowest_gap(const node *nodes, const cover *cover, int64_t size) {
+static int64_t lowest_gap(const node *nodes, const cover *cover, int64_t size, int steps) {
   int64_t offset = 0;
   for (int64_t before = -1; offset != before;) {
     before = offset;
-    for (int i = 0; i < cover->outer_count; i++) offset = next_gap(nodes[cover->outer[i]].always, offset, size);
-    for (int i = 0; i < cover->inner_count; i++) offset = next_gap(nodes[cover->inner[i]].sometimes, offset, size);
+    for (int i = 0; i < cover->outer_count; i++) offset = next_gap(nodes[cover->outer[i]].always, offset, size, &steps);
+    for (int i = 0; i < cover->inner_count; i++)
+      offset = next_gap(nodes[cover->inner[i]].sometimes, offset, size, &steps);
   }
   return offset;
 }
@@ -88,11 +93,12 @@ bool tutti_stow(GArray *parcels, int thunks, int64_t wanted_bytes, int64_t *offs
   const int leaves = 1 << g_bit_storage((gulong)thunks);
   g_autofree node *nodes = g_new0(node, 2 * (gsize)leaves);
   g_array_sort(parcels, largest_first);
+  const int steps = MAX(STEPS_IN_ALL / (int)(parcels->len + 1), FEWEST_STEPS);
   guint stowed = 0;
   for (; stowed < parcels->len; stowed++) {
     tutti_parcel *parcel = &g_array_index(parcels, tutti_parcel, stowed);
     const cover cover = cover_of(parcel, leaves);
-    const int64_t offset = offsets[parcel->buffer] = lowest_gap(nodes, &cover, parcel->size);
+    const int64_t offset = offsets[parcel->buffer] = lowest_gap(nodes, &cover, parcel->size, steps);
     if (parcel->size > TUTTI_MAX_SHAPE_BYTES - offset) break;
     parcel->misfits += offset + parcel->size > wanted_bytes;
     const range bytes = {offset, offset + parcel->size};

@@ -45,14 +45,18 @@ bool tutti_headroom_allows(const tutti_headroom *headroom, int first, int end, d
 }
 
 void tutti_headroom_take(const tutti_headroom *headroom, int first, int end, double bytes) {
-  if (first < end) add(headroom, (span){1, 0, headroom->leaves}, first, end, bytes);
+  if (first < end && isfinite(headroom->limit)) add(headroom, (span){1, 0, headroom->leaves}, first, end, bytes);
 }
 
 tutti_headroom tutti_headroom_create(const tutti_draft *draft, double room) {
   const int count = (int)draft->thunks->len, leaves = 1 << g_bit_storage((gulong)count);
   tutti_headroom headroom = {
-      draft, tutti_find_lives((tutti_thunk *)draft->thunks->data, count, (int)draft->buffers->len, NULL),
-      .leaves = leaves, .most = g_new0(double, 2 * (gsize)leaves), .added = g_new0(double, 2 * (gsize)leaves)};
+      draft,
+      tutti_find_lives((tutti_thunk *)draft->thunks->data, count, (int)draft->buffers->len, NULL),
+      .limit = room,
+      .leaves = leaves,
+      .most = g_new0(double, 2 * (gsize)leaves),
+      .added = g_new0(double, 2 * (gsize)leaves)};
   for (int buffer = 0; buffer < (int)draft->buffers->len; buffer++) {
     const tutti_life life = headroom.lives[buffer];
     if (life.first >= 0)
