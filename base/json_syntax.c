@@ -4,22 +4,12 @@
 
 #include "base/c_locale.h"
 #include "base/encoding.h"
+#include "base/json_skim.h"
 #include "base/limits.h"
 
 typedef struct fault {
   const char *at, *cause;
 } fault;
-
-static const char *after_string(const char *quote, const char *end) {
-  const char *at = quote + 1;
-  while (at < end && *at != '"') at += *at == '\\' && at + 1 < end ? 2 : 1;
-  return at < end ? at + 1 : end;
-}
-
-static const char *after_spaces(const char *at, const char *end) {
-  while (at < end && g_ascii_isspace(*at)) at++;
-  return at;
-}
 
 static const char *habit_at(const char *at, const char *end) {
   static const char comment[] = "a comment, which JSON does not allow; remove it",
@@ -42,13 +32,13 @@ static const char *habit_at(const char *at, const char *end) {
   for (size_t i = 0; i < G_N_ELEMENTS(habits); i++)
     if ((size_t)(end - at) >= strlen(habits[i][0]) && memcmp(at, habits[i][0], strlen(habits[i][0])) == 0)
       return habits[i][1];
-  const char *next = *at == ',' ? after_spaces(at + 1, end) : end;
+  const char *next = *at == ',' ? tutti_json_after_spaces(at + 1, end) : end;
   return next < end && (*next == ']' || *next == '}') ? "a trailing comma; remove it" : NULL;
 }
 
 /* jansson names the token at which it stopped, but a habit from another language is better told by its own name. */
 static fault find_habit(const char *at, const char *stop, const char *end) {
-  for (; at < stop; at = *at == '"' ? after_string(at, end) : at + 1) {
+  for (; at < stop; at = *at == '"' ? tutti_json_after_string(at, end) : at + 1) {
     const char *cause = *at == '"' || g_ascii_isspace(*at) || g_ascii_isdigit(*at) ? NULL : habit_at(at, end);
     if (cause) return (fault){at, cause};
   }
@@ -57,7 +47,7 @@ static fault find_habit(const char *at, const char *stop, const char *end) {
 
 static const char *last_string(const char *at, const char *stop) {
   const char *last = at;
-  for (; at < stop; at = *at == '"' ? after_string(at, stop) : at + 1)
+  for (; at < stop; at = *at == '"' ? tutti_json_after_string(at, stop) : at + 1)
     if (*at == '"') last = at;
   return last;
 }
@@ -88,7 +78,7 @@ static tutti_error *explain(const char *start, const char *end, const json_error
   }
   const fault habit = find_habit(start, stop, end);
   if (habit.cause) return *out_at = habit.at, tutti_invalid("not valid JSON: found %s", habit.cause);
-  if (after_spaces(start, end) == end) return tutti_invalid("expected JSON, found nothing");
+  if (tutti_json_after_spaces(start, end) == end) return tutti_invalid("expected JSON, found nothing");
   if (memchr(start, '\0', (size_t)MIN(stop + 1 - start, end - start)))
     return tutti_invalid("expected JSON, found a zero byte; if this is UTF-16, it needs a byte-order mark");
   return tutti_invalid("not valid JSON: %s%s", problem->text,
@@ -118,23 +108,4 @@ tutti_error *tutti_json_load(const char *bytes, size_t size, const char *file, j
 json_t *tutti_json_try(const char *text, size_t size) {
   TUTTI_IN_C_LOCALE;
   return json_loadb(text, size, JSON_DECODE_ANY, NULL);
-}
-
-bool tutti_json_has_key(const char *bytes, size_t size, const char *key) {
-  g_auto(tutti_decoded) decoded = {0};
-  g_autoptr(tutti_error) unreadable = tutti_decode(bytes, size, "", &decoded);
-  const size_t length = strlen(key);
-  const char *end = decoded.text + decoded.size, *at = unreadable ? end : after_spaces(decoded.text, end);
-  if (at == end || *at != '{') return false;
-  bool at_key = false;
-  for (int64_t depth = 0; at < end; at++) {
-    if (*at == '"') {
-      const char *start = at + 1;
-      at = after_string(at, end) - 1;
-      if (at_key && at - start == (ptrdiff_t)length && memcmp(start, key, length) == 0) return true;
-    }
-    depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
-    if (!g_ascii_isspace(*at)) at_key = depth == 1 && (*at == '{' || *at == ',');
-  }
-  return false;
 }

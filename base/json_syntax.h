@@ -16,7 +16,5 @@ TUTTI_MUST_USE tutti_error *tutti_json_parse(const char *text, size_t size, cons
                                              json_t **out_json);
 /* Any value, or NULL if the text is none. */
 json_t *tutti_json_try(const char *text, size_t size);
-/* Whether a user's file is a JSON object with this key at its top level. It does not parse the values. */
-bool tutti_json_has_key(const char *bytes, size_t size, const char *key);
 
 #endif

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/encoding.h"
+#include "base/json_skim.h"
 #include "hlo_json/foreign.h"
 #include "hlo_json/pasted.h"
 #include "hlo_json/readers.h"
@@ -26,14 +27,32 @@ static char first_character(const char *at, const char *end) {
   return '\0';
 }
 
+/* As a tree, XLA's JSON takes ten times its size, and longer to free than to read. So each instruction is parsed, read
+ * and freed in turn. It gives no module unless that has covered the whole text. */
+static tutti_error *read_proto_in_pieces(const char *text, size_t size, const char *file, tutti_module **out_module) {
+  enum { DEPTH_OF_A_COMPUTATION = 3 };
+  g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(size_t));
+  g_autofree char *hollow = tutti_json_hollow(text, size, "instructions", DEPTH_OF_A_COMPUTATION, offsets);
+  g_autoptr(json_t) json = NULL;
+  g_autoptr(tutti_error) malformed = hollow ? tutti_json_parse(hollow, strlen(hollow), file, NULL, &json) : NULL;
+  if (!is_proto(json)) return NULL;
+  g_autoptr(tutti_module) module = tutti_module_create(file);
+  tutti_cuttings cuttings = {text, size, offsets, 0};
+  TUTTI_TRY(tutti_read_proto(module, json, &cuttings));
+  if (cuttings.parsed == offsets->len) *out_module = g_steal_pointer(&module);
+  return NULL;
+}
+
 static tutti_error *read_any_form(const char *text, size_t size, const char *file, tutti_module **out_module) {
   g_autoptr(tutti_module) module = tutti_module_create(file);
   g_autoptr(json_t) json = NULL;
   const char first = first_character(text, text + size);
   if (!first) return tutti_invalid("%s: expected a program, found nothing", file);
+  if (first == '{') TUTTI_TRY(read_proto_in_pieces(text, size, file, out_module));
+  if (*out_module) return NULL;
   if (first == '{' || first == '[') TUTTI_TRY(tutti_json_parse(text, size, file, NULL, &json));
   TUTTI_TRY(!json            ? tutti_read_text(module, text, size)
-            : is_proto(json) ? tutti_read_proto(module, json)
+            : is_proto(json) ? tutti_read_proto(module, json, &(tutti_cuttings){0})
                              : tutti_read_tutti_json(module, json));
   *out_module = g_steal_pointer(&module);
   return NULL;

@@ -6,8 +6,15 @@
 
 /* Each fills an empty module. The device counts that the input states go into its grid; the others stay 0. */
 TUTTI_MUST_USE tutti_error *tutti_read_text(tutti_module *module, const char *text, size_t size);
-TUTTI_MUST_USE tutti_error *tutti_read_proto(tutti_module *module, json_t *json);
 TUTTI_MUST_USE tutti_error *tutti_read_tutti_json(tutti_module *module, json_t *json);
+/* The instructions that tutti_json_hollow() took out of some JSON, if any. */
+typedef struct tutti_cuttings {
+  const char *text;
+  size_t size;
+  const GArray *offsets;
+  guint parsed; /* So far. */
+} tutti_cuttings;
+TUTTI_MUST_USE tutti_error *tutti_read_proto(tutti_module *module, json_t *json, tutti_cuttings *cuttings);
 
 /* The values of a constant whose shape is known: between the parentheses in text, and "value" in tutti JSON. */
 TUTTI_MUST_USE tutti_error *tutti_literal_scan(tutti_scanner *scanner, tutti_instruction *constant);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/json_skim.h"
 #include "thunks/savings.h"
 #include "thunks/step_file.h"
 #include "thunks/term_file.h"
