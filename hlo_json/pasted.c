@@ -3,21 +3,27 @@
 #include <string.h>
 
 #define NAME "%?[\\w.\\x80-\\xFF-]++"
+#define SHAPED NAME "\\s*+=[\\s(]*+\\w++\\["
 #define COMPUTATION_HEAD "\\s*+(ENTRY\\s|FileNames$|" NAME "\\s*+(\\(.*\\)\\s*->.*)?\\{)"
 
 typedef enum pattern { FENCE, LOG, HEADER, COUNTS, LEAF, HEAD, ENTRY, HLO, CLOSES, PATTERNS } pattern;
 
 static const char *const patterns[PATTERNS] = {
     [FENCE] = "^\\s*+(```|~~~)",
-    /* Of glog, of Python's logging, or of anything else that begins with the date and time. */
-    [LOG] = "^([IWEF]\\d{4} \\d\\d:\\d\\d:|\\[?\\d{4}-\\d\\d-\\d\\d[ T]\\d\\d:\\d\\d|(DEBUG|INFO|WARNING|ERROR):)",
+    /* Of glog, of Python's logging, of NCCL, or of anything else that begins with the date and time. */
+    [LOG] =
+        "^([IWEF]\\d{4} \\d\\d:\\d\\d:|\\[?\\d{4}-\\d\\d-\\d\\d[ T]\\d\\d:\\d\\d|(DEBUG|INFO|WARNING|ERROR):|"
+        "[\\w.-]++:\\d++:\\d++ \\[\\d++\\] (\\S++ )?NCCL (INFO|WARN|TRACE) )",
     [HEADER] = "^(?!\\s*+/[/*]).*?\\b\\KHloModule +" NAME "\\s*+(,|$|ENTRY\\s)",
     [COUNTS] = "\\b(replica_count|num_partitions|is_scheduled|input_output_alias)=",
     /* Every program has an instruction with no operands. */
     [LEAF] = "[\\]})] ++(parameter\\(|constant\\(|[a-z-]++\\(\\))|\"instructions\"\\s*+:",
     [HEAD] = "^" COMPUTATION_HEAD,
     [ENTRY] = "(^|[\\s}])ENTRY\\s++" NAME "\\s*+[({]",
-    [HLO] = "^(" COMPUTATION_HEAD "|\\s*+(\\}|ROOT\\s|HloModule\\s|" NAME "\\s*+=[\\s(]*+\\w++\\[))",
+    /* A log may print a shape too, but not with an opcode after it, nor indented or named as HLO is. */
+    [HLO] = "^(\\s*+(ENTRY\\s|ROOT\\s|HloModule\\s|FileNames$|" NAME "\\s*+(\\(.*\\)\\s*->|\\{\\s*+(ROOT\\s++)?" SHAPED
+            "))|"
+            "(\\s++|(?=%))" SHAPED "|" SHAPED ".*[\\]})]\\s++[\\w-]++\\()",
     [CLOSES] = "^\\s*+\\}|\\}\\s*+$",
 };
 
@@ -129,12 +135,46 @@ static void blank_lead(paste *paste, lines part) {
   if (lead.end < part.end && !has(paste, LEAF, lead) && !has(paste, COUNTS, lead)) blank(paste, lead.start, lead.end);
 }
 
-/* With no ENTRY the last computation is the entry, and what follows it might be the remains of another. */
+/* How many more braces the rest of the line opens than it closes, outside strings and comments. */
+static int braces_opened(const char *at) {
+  int count = 0;
+  for (bool is_quoted = false; *at && *at != '\n' && (is_quoted || strncmp(at, "//", 2) != 0); at++) {
+    is_quoted ^= *at == '"';
+    if (!is_quoted) count += (*at == '{') - (*at == '}');
+    if (is_quoted && *at == '\\' && (at[1] == '"' || at[1] == '\\')) at++;
+  }
+  return count;
+}
+
+/* Whether what follows a module may be its remains: a computation that is cut off, or a brace that closes nothing
+ * after what could be a damaged instruction. */
+static bool may_be_remains(const paste *paste, lines tail) {
+  bool has_assignment = false, is_in_computation = false;
+  for (int depth = 0; tail.start < tail.end; tail.start = next_line(tail.start)) {
+    has_assignment |= tail.start[strcspn(tail.start, "=\n")] == '=';
+    is_in_computation |= match_in(paste, HEAD, tail.start) != NULL;
+    depth += braces_opened(tail.start);
+    if (depth < 0 && has_assignment) return true;
+    depth = MAX(depth, 0);
+    is_in_computation &= depth > 0;
+  }
+  return is_in_computation;
+}
+
+/* With no ENTRY the last computation is the entry, and what follows it might be the remains of another. Otherwise the
+ * module ends where the braces close after the last line that is surely HLO. */
 static void blank_tail(paste *paste, lines part) {
-  char *last = find(paste, ENTRY, part);
-  if (last == part.end) return;
-  for (char *line = last; (line = find(paste, HLO, (lines){next_line(line), part.end})) < part.end;) last = line;
-  if (match_in(paste, CLOSES, last)) blank(paste, next_line(last), part.end);
+  char *line = find(paste, ENTRY, part), *last = line;
+  if (line == part.end) return;
+  for (char *next = line; (next = find(paste, HLO, (lines){next_line(next), part.end})) < part.end;) last = next;
+  int depth = braces_opened(strstr(match_in(paste, ENTRY, line), "ENTRY"));
+  while (line < last || depth > 0 || !match_in(paste, CLOSES, line)) {
+    line = next_line(line);
+    if (line >= part.end) return;
+    depth += braces_opened(line);
+  }
+  const lines tail = {next_line(line), part.end};
+  if (!may_be_remains(paste, tail)) blank(paste, tail.start, tail.end);
 }
 
 static tutti_error *blank_all_but_program(paste *paste, lines all) {
