@@ -54,6 +54,7 @@ class FilesTest(unittest.TestCase):
             self.assertEqual(cost(size), cost(str(2**30)))
         self.assertEqual(cost("64MB"), cost("64000000"))
         self.assertIn('found "1,5G"', cost("1,5G", status=2))
+        self.assertIn("expected a whole number of bytes", cost("1.5", status=2))
 
     def test_what_is_not_npy(self):
         (self.folder / "in").mkdir()

@@ -145,6 +145,8 @@ cli_status cli_bytes(const cli_options *options, const char *name, int64_t *valu
     return cli_fail(CLI_BAD_INPUT,
                     "--%s: expected a size such as 4096, 64K or 1GiB, up to the limit of 2^62 bytes; found \"%s\"",
                     name, text);
+  if (unit == 1 && number != floor(number))
+    return cli_fail(CLI_BAD_INPUT, "--%s: expected a whole number of bytes, found \"%s\"", name, text);
   *value = llround(number * unit);
   return CLI_OK;
 }
