@@ -27,6 +27,11 @@ class PrefixTest(OutsideTest):
         for source, installed in ("include/tutti", "include/tutti"), ("schemas", "share/tutti/schemas"):
             self.assertEqual(sorted(os.listdir(self.prefix / installed)), sorted(os.listdir(ROOT / source)))
 
+    def test_links_of_the_manual(self):
+        for page in (self.prefix / "share/doc/tutti").rglob("*.md"):
+            for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text()):
+                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+
     def test_nothing_leads_back(self):
         for path in [*self.libraries.rglob("*.cmake"), *self.libraries.rglob("*.pc")]:
             for origin in ROOT, BUILD, "/first":
