@@ -18,6 +18,7 @@ endfunction()
 
 if(TUTTI_PMIX_FOUND)
   tutti_cluster_test(cluster/launcher "" launcher_test.py)
+  tutti_cluster_test(cluster/reproducible "" reproducible_test.py)
   tutti_cluster_test(cluster/two-hosts "" two_hosts_test.py)
   set(TUTTI_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus CACHE PATH "The conformance corpus, if it is at hand")
   foreach(transport shm tcp)

@@ -11,6 +11,9 @@ import time
 import unittest
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from skipping import need, skip  # noqa: E402, F401 (the tests take them from here)
+
 ROOT = Path(__file__).resolve().parents[2]
 TUTTI = os.environ["TUTTI"]
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
@@ -23,17 +26,6 @@ FOREVER = ["--repeat", "2000000000"]
 # Each rank keeps its pid, its standard error and its status in files, and mpirun sees no failure: it would end the
 # other ranks before they could show what they do by themselves.
 KEEPER = 'r=$PMIX_RANK; "$@" 2>err$r & echo $! >pid$r; wait $!; echo $? >draft$r; mv draft$r status$r'
-
-
-def skip(reason):
-    print(f"Skipped: {reason}")
-    sys.exit(1 if os.environ.get("TUTTI_NO_SKIPPING") else 77)
-
-
-def need(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            skip(f"there is no {program}; scripts/test installs it")
 
 
 def ring_program(devices, elements):
@@ -72,13 +64,16 @@ class JobTest(unittest.TestCase):
         self.assertEqual(report["processes"], processes)
         return report
 
+    def write_input(self, descr, shape, rows):
+        (self.folder / "in").mkdir(exist_ok=True)
+        header = repr({"descr": descr, "fortran_order": False, "shape": shape}).encode() + b"\n"
+        (self.folder / "in" / "0.npy").write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + rows)
+
     def write_ring(self, devices, elements):
         """Device d's input is d * d + 1 throughout. Gives the arguments that run it."""
         (self.folder / "ring.hlo").write_text(ring_program(devices, elements))
-        (self.folder / "in").mkdir(exist_ok=True)
-        header = repr({"descr": "<i4", "fortran_order": False, "shape": (devices, elements)}).encode() + b"\n"
         rows = b"".join(struct.pack("<i", device * device + 1) * elements for device in range(devices))
-        (self.folder / "in" / "0.npy").write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + rows)
+        self.write_input("<i4", (devices, elements), rows)
         return ["run", "ring.hlo", "--replicas", devices, "--inputs", "in", "--outputs", "out"]
 
     def check_ring(self, devices, elements):

@@ -10,6 +10,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from skipping import need, skip  # noqa: E402, F401 (the tests take them from here)
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BUILD = Path(os.environ["TUTTI_BUILD"])
@@ -17,17 +20,6 @@ CC, CMAKE = os.environ.get("CC", "cc"), os.environ.get("CMAKE", "cmake")
 VERSION = re.search(r'TUTTI_VERSION "(.*)"', (ROOT / "include/tutti/version.h").read_text())[1]
 SONAME = VERSION.split(".")[0]
 SUM = (HERE / "consumer" / "sum.json").read_text()
-
-
-def skip(reason):
-    print(f"Skipped: {reason}")
-    sys.exit(1 if os.environ.get("TUTTI_NO_SKIPPING") else 77)
-
-
-def need(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            skip(f"there is no {program}; scripts/test installs it")
 
 
 def run(*command, stdin="", cwd=None, **environment):
