@@ -5,6 +5,7 @@
 struct tutti_error {
   tutti_code code;
   char *message;
+  bool is_from_callback;
 };
 
 bool tutti_steers_terminal(gunichar character) {
@@ -28,7 +29,7 @@ tutti_error *tutti_fail_v(tutti_code code, const char *format, va_list arguments
   TUTTI_IN_C_LOCALE;
   g_autofree char *message = g_strdup_vprintf(format, arguments);
   tutti_error *error = g_new(tutti_error, 1);
-  *error = (tutti_error){code, tutti_printable(message)};
+  *error = (tutti_error){code, tutti_printable(message), false};
   return error;
 }
 
@@ -46,9 +47,17 @@ tutti_error *tutti_error_prefix(tutti_error *error, const char *format, ...) {
   g_autofree char *context = g_strdup_vprintf(format, arguments);
   va_end(arguments);
   tutti_error *longer = tutti_fail(error->code, "%s: %s", context, error->message);
+  longer->is_from_callback = error->is_from_callback;
   tutti_error_free(error);
   return longer;
 }
+
+tutti_error *tutti_from_callback(tutti_error *error) {
+  if (error) error->is_from_callback = true;
+  return error;
+}
+
+bool tutti_is_from_callback(const tutti_error *error) { return error->is_from_callback; }
 
 tutti_code tutti_error_code(const tutti_error *error) { return error->code; }
 
@@ -60,7 +69,10 @@ void tutti_error_free(tutti_error *error) {
   g_free(error);
 }
 
-tutti_error *tutti_error_create(tutti_code code, const char *message) { return tutti_fail(code, "%s", message); }
+tutti_error *tutti_error_create(tutti_code code, const char *message) {
+  const bool is_known = code >= TUTTI_ERROR_INVALID && code <= TUTTI_ERROR_LOST;
+  return tutti_fail(is_known ? code : TUTTI_ERROR_INVALID, "%s", message ? message : "it failed");
+}
 
 tutti_error *tutti_check_reserved(const uint64_t *reserved, size_t count) {
   for (size_t i = 0; i < count; i++)

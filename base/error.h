@@ -34,6 +34,10 @@ static inline tutti_error *tutti_within(tutti_error *error, const char *context)
   return error ? tutti_surely(tutti_error_prefix(error, "%s", context)) : NULL;
 }
 
+/* Marks what a caller's callback returned, which is a cause of its own whatever its code. Success passes through. */
+tutti_error *tutti_from_callback(tutti_error *error);
+bool tutti_is_from_callback(const tutti_error *error);
+
 /* Of a caller's struct. A field that a later release has carved from there would otherwise be ignored. */
 #define TUTTI_CHECK_RESERVED(options) tutti_check_reserved((options)->reserved, G_N_ELEMENTS((options)->reserved))
 TUTTI_MUST_USE tutti_error *tutti_check_reserved(const uint64_t *reserved, size_t count);

@@ -35,7 +35,8 @@ static tutti_error *collect(tutti_executable *executable, int output, tutti_coll
     TUTTI_TRY(tutti_check_aborted(&executable->watch));
     TUTTI_TRY(is_here ? tutti_executable_read(executable, output, device, row)
                       : fetch_row(executable, device, row, bytes));
-    TUTTI_TRY(is_first ? collector(context, device, row) : deliver_row(executable->crew, row, bytes));
+    TUTTI_TRY(is_first ? tutti_from_callback(collector(context, device, row))
+                       : deliver_row(executable->crew, row, bytes));
   }
   return tutti_crew_meet(executable->crew, NULL, 0, NULL);
 }

@@ -116,7 +116,7 @@ static tutti_error *evaluate(const tutti_loaded_device *device, const tutti_comp
   task.partition = (int)device->partition;
   task.inputs = (const void *const *)addresses;
   task.outputs = (void *const *)outputs;
-  return tutti_within(compute->callback.handler(compute->callback.context, &task), task.name);
+  return tutti_within(tutti_from_callback(compute->callback.handler(compute->callback.context, &task)), task.name);
 }
 
 tutti_error *tutti_compute_run(const tutti_executable *executable, const tutti_loaded_device *device,

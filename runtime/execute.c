@@ -6,6 +6,7 @@ typedef struct execution {
   tutti_device_work *work;
   int64_t repeat;
   atomic_int arrived;
+  atomic_int first_to_fail; /* The device that did so of its own accord, or -1. */
 } execution;
 
 static tutti_error *wait_for_all(execution *execution) {
@@ -16,14 +17,18 @@ static tutti_error *wait_for_all(execution *execution) {
   return NULL;
 }
 
-/* One failure aborts all else, so an abort is only its echo. */
-static bool is_better_cause(const tutti_error *later, const tutti_error *earlier) {
-  return tutti_error_code(earlier) == TUTTI_ERROR_ABORTED && tutti_error_code(later) != TUTTI_ERROR_ABORTED;
+/* One failure aborts all else, so an abort is only its echo, unless a handler chose that code. */
+static bool is_echo(const tutti_error *error) {
+  return tutti_error_code(error) == TUTTI_ERROR_ABORTED && !tutti_is_from_callback(error);
+}
+
+static void note_failure(execution *execution, int device, const tutti_error *error) {
+  if (error && !is_echo(error)) atomic_compare_exchange_strong(&execution->first_to_fail, &(int){-1}, device);
 }
 
 /* Takes both errors. */
 static tutti_error *first_cause(tutti_error *earlier, tutti_error *later) {
-  const bool is_later = !earlier || (later && is_better_cause(later, earlier));
+  const bool is_later = !earlier || (later && is_echo(earlier) && !is_echo(later));
   tutti_error_free(is_later ? earlier : later);
   return is_later ? later : earlier;
 }
@@ -37,23 +42,25 @@ static void run_device(void *context, int index) {
   tutti_error *error = wait_for_all(execution);
   const int64_t started = tutti_now_ns();
   if (!error) error = execution->work(executable, device, execution->repeat);
+  note_failure(execution, executable->share.first + index, error);
   if (error) tutti_executable_abort(executable);
   device->error = first_cause(error, ops->end(device->device));
+  note_failure(execution, executable->share.first + index, device->error);
   tutti_log_write(&device->log->elapsed_ns, (uint64_t)(tutti_now_ns() - started));
 }
 
 tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_work *work, int64_t repeat,
                                   int *out_device) {
-  execution execution = {executable, work, repeat, 0};
+  execution execution = {executable, work, repeat, 0, -1};
   tutti_workers_post(executable->workers, run_device, &execution);
   tutti_workers_await(executable->workers);
+  const int first_to_fail = atomic_load(&execution.first_to_fail);
   tutti_error *cause = NULL;
   for (int i = executable->share.first; i < executable->share.end; i++) {
-    tutti_error *error = g_steal_pointer(&executable->devices[i].error);
-    if (!error) continue;
-    error = tutti_error_prefix(error, "device %d", tutti_plan_global_id(executable->plan, i));
-    if (!cause || is_better_cause(error, cause)) *out_device = i;
-    cause = first_cause(cause, error);
+    g_autoptr(tutti_error) error = g_steal_pointer(&executable->devices[i].error);
+    if (!error || cause || i < first_to_fail) continue;
+    cause = tutti_error_prefix(g_steal_pointer(&error), "device %d", tutti_plan_global_id(executable->plan, i));
+    *out_device = i;
   }
   return cause;
 }
@@ -109,7 +116,7 @@ tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, 
   if (!error) error = check_usable(executable);
   if (!error) error = run_all_devices(executable, repeat, &device);
   executable->has_failed = error != NULL;
-  if (error) break_used_cliques(executable);
+  if (error && executable->has_turn) break_used_cliques(executable);
   error = tutti_task_end(executable, error, device);
   uint64_t slowest_ns = 0;
   for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++)

@@ -100,6 +100,7 @@ struct tutti_executable {
   const char **why_simple;  /* By collective. */
   GArray *requests;         /* Of tutti_clique_request. */
   tutti_workers *workers;
+  bool has_turn; /* It holds the runtime's lock. */
   bool has_failed;
 };
 
@@ -142,7 +143,8 @@ typedef struct tutti_intent {
   int64_t repeat;
   uint64_t subject; /* A digest of the plan, or of the executable's id. */
 } tutti_intent;
-/* Takes the runtime's lock, and meets the other processes, which must have the same intent. */
+/* Takes the runtime's lock unless it is aborted first, and meets the other processes, which must have the same intent.
+ */
 TUTTI_MUST_USE tutti_error *tutti_task_begin(tutti_executable *executable, tutti_intent intent);
 /* It must follow, even if the beginning failed. `device` is the one that had the error, or -1. Gives the error to
  * report. */

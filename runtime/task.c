@@ -44,9 +44,21 @@ static tutti_error *compare_intents(const tutti_crew *crew, const tutti_intent *
   return NULL;
 }
 
+/* An abort may come from a signal handler, and so can wake nobody. Other processes count on this one's every task. */
+static tutti_error *take_turn(tutti_executable *executable) {
+  enum { LOOK_EVERY_US = 10000 };
+  for (;;) {
+    const int64_t until_us = g_get_real_time() + LOOK_EVERY_US;
+    const struct timespec until = {until_us / G_USEC_PER_SEC, until_us % G_USEC_PER_SEC * 1000};
+    executable->has_turn = pthread_mutex_timedlock(&executable->runtime->lock, &until) == 0;
+    if (executable->has_turn) return NULL;
+    if (executable->crew->size == 1) TUTTI_TRY(tutti_check_aborted(&executable->watch));
+  }
+}
+
 tutti_error *tutti_task_begin(tutti_executable *executable, tutti_intent intent) {
   const tutti_portion *share = &executable->share;
-  pthread_mutex_lock(&executable->runtime->lock);
+  TUTTI_TRY(take_turn(executable));
   for (int i = share->first; intent.deed == TUTTI_RUN && i < share->end; i++)
     tutti_log_write(&executable->devices[i].log->place, TUTTI_BEGINNING_PLACE);
   if (executable->crew->size == 1) return NULL;
@@ -60,15 +72,17 @@ tutti_error *tutti_task_begin(tutti_executable *executable, tutti_intent intent)
 /* Whoever times out explains before it raises the alarm, while the others are still where they hang. */
 tutti_error *tutti_task_end(tutti_executable *executable, tutti_error *error, int device) {
   tutti_runtime *runtime = executable->runtime;
+  if (!executable->has_turn) return error;
   bool is_first_hand;
   error = tutti_crew_first_cause(executable->crew, error, &is_first_hand);
   const bool has_stalled =
-      error && device >= 0 && is_first_hand &&
+      error && device >= 0 && is_first_hand && !tutti_is_from_callback(error) &&
       (tutti_error_code(error) == TUTTI_ERROR_TIMEOUT || tutti_error_code(error) == TUTTI_ERROR_LOST);
   if (has_stalled) error = tutti_explain_stall(executable, error, device);
   error = tutti_crew_end(executable->crew, error);
   if (error && executable->crew->size > 1) tutti_heap_distrust(runtime->job->heap);
   if (error) tutti_cliques_drop_lost(runtime->cliques);
+  executable->has_turn = false;
   pthread_mutex_unlock(&runtime->lock);
   return error;
 }

@@ -91,7 +91,7 @@ tutti_error *tutti_crew_begin(const tutti_crew *crew, tutti_watch *watch, const 
 tutti_error *tutti_crew_first_cause(const tutti_crew *crew, tutti_error *error, bool *out_is_first_hand) {
   tutti_job *job = crew->job;
   *out_is_first_hand = true;
-  if (!error || crew->size == 1) return error;
+  if (!error || crew->size == 1 || tutti_is_from_callback(error)) return error;
   const tutti_code code = tutti_error_code(error);
   const int64_t deadline = g_get_monotonic_time() + job->beat_us;
   pthread_mutex_lock(&job->lock);

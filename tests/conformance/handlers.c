@@ -44,6 +44,23 @@ static void test_handlers(const subject *subject) {
   check_results(runtime, plan, "-21 -41 -61 -81 | -21 -41 -61 -81");
 }
 
+static tutti_error *fail_on_the_last(void *code, const tutti_task *task) {
+  return task->replica == 2 ? tutti_error_create(*(tutti_code *)code, "mine\n\xFF") : NULL;
+}
+
+static void test_own_errors(const subject *subject) {
+  g_autoptr(tutti_plan) plan =
+      plan_program(SUM "e { p = s32[] parameter(0) n = negate(p) r = all-reduce(n), to_apply=sum }", 3, 1, NULL);
+  for (tutti_code code = TUTTI_ERROR_INVALID; code <= TUTTI_ERROR_LOST; code++) {
+    g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
+    tutti_runtime_handle_opcode(runtime, "negate", fail_on_the_last, &code);
+    g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+    g_autoptr(tutti_error) error = tutti_executable_run(executable, 1, NULL);
+    g_assert_cmpint(tutti_error_code(error), ==, code);
+    g_assert_cmpstr(tutti_error_message(error), ==, "e: device 2: n: mine?\xEF\xBF\xBD");
+  }
+}
+
 /* Each device has a log. What it takes from the host is the length of that. */
 static tutti_error *talk(void *logs, const tutti_task *task) {
   GString *log = ((GString **)logs)[task->replica];
@@ -81,5 +98,6 @@ static void test_transfers_with_the_host(const subject *subject) {
 
 void add_handler_tests(const subject *subject) {
   add_case(subject, "handlers/by-opcode-and-target", test_handlers);
+  add_case(subject, "handlers/own-errors", test_own_errors);
   add_case(subject, "handlers/transfers-with-the-host", test_transfers_with_the_host);
 }
