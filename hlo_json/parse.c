@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/encoding.h"
+#include "base/float_mode.h"
 #include "base/json_skim.h"
 #include "hlo_json/foreign.h"
 #include "hlo_json/pasted.h"
@@ -83,6 +84,7 @@ tutti_error *tutti_module_finish(tutti_module *module) {
 
 tutti_error *tutti_module_parse(const char *text, size_t size, const tutti_module_options *options,
                                 tutti_module **out_module) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   *out_module = NULL;
   const tutti_module_options given = options ? *options : (tutti_module_options){0};
   TUTTI_TRY(TUTTI_CHECK_RESERVED(&given));

@@ -1,4 +1,5 @@
 /* Loading a plan: memory, cliques, operations and threads exist on every device before the first thunk runs. */
+#include "base/float_mode.h"
 #include "base/hash.h"
 #include "base/machine.h"
 #include "runtime/pipe.h"
@@ -207,6 +208,7 @@ static void log_stand_ins(const tutti_executable *executable) {
 
 tutti_error *tutti_executable_load_on(tutti_runtime *runtime, const tutti_plan *plan, const int *processes,
                                       int process_count, tutti_executable **out_executable) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   *out_executable = NULL;
   tutti_crew *crew;
   TUTTI_TRY(tutti_crew_create(runtime->job, processes, process_count, &crew));

@@ -1,11 +1,12 @@
-/* POSIX threads rather than GLib's, which can be neither pinned nor given a small stack, and whose locks the thread
+/* POSIX threads rather than GLib's, which can be neither pinned nor given a stack size, and whose locks the thread
  * sanitizer cannot see. */
 #include "runtime/workers.h"
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/resource.h>
 
-enum { STACK_BYTES = 1 << 20 };
+#include "base/float_mode.h"
 
 typedef struct worker {
   tutti_workers *workers;
@@ -24,6 +25,7 @@ struct tutti_workers {
 
 static void *work(void *data) {
   tutti_workers *workers = ((worker *)data)->workers;
+  tutti_reset_float_mode();
   pthread_mutex_lock(&workers->lock);
   for (uint64_t chores_done = 0;; chores_done++) {
     while (workers->chores_posted == chores_done) pthread_cond_wait(&workers->posted, &workers->lock);
@@ -48,6 +50,14 @@ void tutti_workers_pin(const tutti_workers *workers, int taken) {
   }
 }
 
+/* Handlers expect the usual stack. It is only address space, but a limit on that must leave room for many devices. */
+static size_t stack_bytes(int count) {
+  enum { MIB = 1 << 20, USUAL_MIBS = 8, SHARE_OF_LIMIT = 8 };
+  struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  return MIB * (size_t)CLAMP(limit.rlim_cur / SHARE_OF_LIMIT / MIB / (rlim_t)MAX(count, 1), 1, USUAL_MIBS);
+}
+
 tutti_error *tutti_workers_create(int count, tutti_workers **out_workers) {
   tutti_workers *workers = g_malloc0(sizeof *workers + (size_t)count * sizeof(worker));
   pthread_mutex_init(&workers->lock, NULL);
@@ -55,7 +65,7 @@ tutti_error *tutti_workers_create(int count, tutti_workers **out_workers) {
   pthread_cond_init(&workers->finished, NULL);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
+  pthread_attr_setstacksize(&attributes, stack_bytes(count));
   int failure = 0;
   while (workers->count < count && !failure) {
     worker *next = &workers->each[workers->count];

@@ -115,6 +115,11 @@ class Refusals(WithFile):
         self.file.write_text(in_json("f32[1000000000000000]"))
         self.assertIn("exceed this machine's", self.refusal("run", status=1))
 
+    @unittest.skipIf(SANITIZED, "a sanitizer needs address space beyond any cap")
+    def test_stacks_of_many_devices_are_not_refused(self):
+        self.file.write_text("e { p = f32[4] parameter(0) }")
+        self.tutti("run --replicas 1024", 0, lambda: resource.setrlimit(resource.RLIMIT_AS, (2**33, 2**33)), 120)
+
 
 class Chains(WithFile):
     """Every hundredth link is a collective."""

@@ -1,6 +1,7 @@
 /* Reads the plan file. Every index is checked here; plan_check.c checks that the parts agree. */
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/json.h"
 #include "base/json_skim.h"
 #include "thunks/savings.h"
@@ -329,6 +330,7 @@ static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
 }
 
 tutti_error *tutti_plan_parse(const char *text, size_t size, const char *file, tutti_plan **out_plan) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   *out_plan = NULL;
   if (!file) file = "plan";
   g_autoptr(json_t) json = NULL;

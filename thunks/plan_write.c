@@ -1,4 +1,5 @@
 /* The plan file. Each item of a list has a line to itself, so that two plans diff well. */
+#include "base/float_mode.h"
 #include "base/json.h"
 #include "thunks/savings.h"
 #include "thunks/step_file.h"
@@ -155,6 +156,7 @@ static void append_list(GString *text, const char *key, const tutti_plan *plan, 
 }
 
 char *tutti_plan_to_json(const tutti_plan *plan) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   GString *text = g_string_new(NULL);
   append_field(text, "format", json_string(TUTTI_PLAN_FORMAT));
   append_field(text, "version", json_integer(TUTTI_PLAN_VERSION));

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "base/float_mode.h"
+
 /* A count of things done, which threads can wait for. Each has a lock of its own, so that streams are ordered only as
  * their events order them, and the thread sanitizer sees an event that is missing. */
 typedef struct progress {
@@ -80,6 +82,7 @@ static command *next_command(tutti_simt_stream *stream) {
 
 static void *serve(void *data) {
   tutti_simt_stream *stream = data;
+  tutti_reset_float_mode(); /* The crew inherits it. */
   tutti_simt_crew *crew = tutti_simt_crew_create();
   int failure = 0; /* Since the last record. */
   for (uint64_t done = 1;; done++) {
