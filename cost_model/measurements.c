@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/encoding.h"
+#include "base/float_mode.h"
 #include "base/json.h"
 #include "cost_model/model.h"
 
@@ -46,7 +47,8 @@ static tutti_error *read_bench_row(const tutti_node *row, tutti_measurement *mea
 static tutti_error *read_bench(json_t *json, const tutti_measurement_options *options, GArray *measurements) {
   const tutti_node root = tutti_node_root(json, options->file), op = tutti_node_key(&root, "op"),
                    rows = tutti_node_key(&root, "rows");
-  tutti_measurement measurement = {{.nodes = MAX(options->nodes, 1), .groups = 1, .library = TUTTI_LIBRARY_TUTTI}, 0};
+  tutti_measurement measurement = {{.nodes = MAX(options->nodes, 1), .groups = 1, .library = TUTTI_LIBRARY_TUTTI},
+                                   .time_us = 0};
   const char *name;
   size_t count;
   TUTTI_TRY(tutti_node_string(op, &name));
@@ -80,15 +82,28 @@ static tutti_error *read_any(const char *text, const tutti_measurement_options *
   return (tutti_is_timings_csv(lines) ? tutti_read_timings_csv : tutti_read_timings_log)(lines, options, measurements);
 }
 
+/* Spreadsheets on Windows save in its code page 1252, whose bytes from 0xA0 on, such as that of µ, are Unicode's. */
+static char *as_utf8(const char *bytes, size_t size) {
+  enum { FIRST_SHARED = 0xA0, REPLACEMENT = 0xFFFD };
+  GString *text = g_string_sized_new(size);
+  const char *end = bytes + size;
+  for (const char *odd; !g_utf8_validate_len(bytes, (gsize)(end - bytes), &odd); bytes = odd + 1) {
+    g_string_append_len(text, bytes, odd - bytes);
+    g_string_append_unichar(text, (guchar)*odd >= FIRST_SHARED ? (guchar)*odd : REPLACEMENT);
+  }
+  return g_string_free(g_string_append_len(text, bytes, end - bytes), FALSE);
+}
+
 tutti_error *tutti_measurements_parse(const char *text, size_t size, const tutti_measurement_options *options,
                                       tutti_measurement **out_measurements, int *out_count) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   *out_measurements = NULL;
   if (options) TUTTI_TRY(TUTTI_CHECK_RESERVED(options));
   tutti_measurement_options given = options ? *options : (tutti_measurement_options){0};
   if (!given.file) given.file = "timings";
   g_auto(tutti_decoded) decoded = {0};
   TUTTI_TRY(tutti_decode(text, size, given.file, &decoded));
-  g_autofree char *valid = g_utf8_make_valid(decoded.text, (gssize)decoded.size);
+  g_autofree char *valid = as_utf8(decoded.text, decoded.size);
   tutti_tidy(valid);
   g_autoptr(GArray) measurements = g_array_new(FALSE, FALSE, sizeof(tutti_measurement));
   TUTTI_TRY(read_any(valid, &given, measurements));

@@ -130,12 +130,27 @@ static tutti_error *add_row(GPtrArray *cells, const header *header, int line, GA
   return NULL;
 }
 
+/* A title may name some columns too. Unlike a faulty header, it has no row of numbers before the next header. */
+static bool is_title(char **lines, const header *found) {
+  g_autoptr(tutti_error) fault = check_header(found);
+  while (fault && *++lines) {
+    if (read_header(*lines, &(header){0})) return true;
+    g_autoptr(GPtrArray) cells = split_cells((char *[]){*lines, NULL}, found->separator, &(int){0});
+    int numbers = 0;
+    for (guint i = 0; i < cells->len; i++) numbers += g_ascii_isdigit(*(char *)cells->pdata[i]);
+    if (numbers > 1) break;
+  }
+  return false;
+}
+
 static tutti_error *split_rows(char **lines, const char *file, GArray *rows) {
-  header header = {0};
+  header header = {0}, found;
   for (int i = 0, count, header_line = 0; lines[i]; i += count) {
     tutti_error *error = NULL;
     count = 1;
-    if (read_header(lines[i], &header)) {
+    if (read_header(lines[i], &found)) {
+      if (is_title(lines + i, &found)) continue;
+      header = found;
       error = check_header(&header);
       header_line = i;
     } else if (header.separator && *lines[i] != '#' && lines[i][strspn(lines[i], ",;\t| \"-=:`")]) {
@@ -200,7 +215,7 @@ static tutti_error *read_row(const row *row, int table_marks, GArray *measuremen
   query.nodes = (int)numbers[NODES];
   query.devices_per_node = (int)numbers[DEVICES_PER_NODE];
   query.groups = (int)numbers[GROUPS];
-  return tutti_add_measurement(measurements, (tutti_measurement){query, numbers[TIME_US]});
+  return tutti_add_measurement(measurements, (tutti_measurement){query, .time_us = numbers[TIME_US]});
 }
 
 static gboolean is_same_system(gconstpointer a, gconstpointer b) { return g_ascii_strcasecmp(a, b) == 0; }

@@ -36,6 +36,9 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
      "Bytes, time_us, and more\n\nSYSTEM\tOp\tNodes\tDevicesPerNode\tBytes\tTime (\xC2\xB5s)\tNote\n\t\t-\t-\tB\tus\n\n"
      "\tALL-REDUCE\t1\t8\t64\t5,5\t`two\nlines`\n\tall_gather\t1\t8\t64\t6\t19` rack\nTotal\t\t2\t16\t128\t11,5\n",
      "all-reduce 1x8x1 64 auto auto 5.5;all-gather 1x8x1 64 auto auto 6;"},
+    {"/csv/title-that-names-columns", "t", NULL, "Timings by op, nodes, bytes, system\nMay 2025\n" SHEET "all_reduce;1;8;64;5\n", "all-reduce 1x8x1 64 auto auto 5;"},
+    {"/csv/faulty-table-is-no-title", "t", NULL, "op,nodes,bytes\nall_reduce,1,64\n" SHEET "all_reduce;1;8;64;5\n", "!t:1: expected a column devices_per_node"},
+    {"/csv/windows-1252", "t", NULL, "M\xE4rz \x96;;\nop;nodes;devices_per_node;bytes;Time (\xB5s)\nall_reduce;1;8;64;5,5\n", "all-reduce 1x8x1 64 auto auto 5.5;"},
     {"/csv/markdown", "t", NULL, "| op | nodes | devices_per_node | bytes | time_us |\n|--|--:|--|--|--|\n| all_reduce | 1 | 8 | 64 | 5.5 |\n", "all-reduce 1x8x1 64 auto auto 5.5;"},
     {"/csv/column-twice", "t", NULL, "op,nodes,devices_per_node,bytes,time_us,Time_us\n", "!t:1: expected one column time_us, found two"},
     {"/csv/open-quote", "t", NULL, SHEET "all_reduce;1;8;64;`5\n\n", "!t:2: expected a closing"},
@@ -103,9 +106,8 @@ static double time_on(const tutti_topology *topology, const tutti_cost_query *qu
 
 static void sweep(const tutti_topology *topology, int nodes, tutti_measurement *out_rows) {
   for (int i = 0; i < SIZES; i++) {
-    out_rows[i].query =
-        (tutti_cost_query){TUTTI_ALL_REDUCE, INT64_C(64) << 2 * i, nodes, 4, 1, .library = TUTTI_LIBRARY_NCCL};
-    out_rows[i].time_us = time_on(topology, &out_rows[i].query);
+    const tutti_cost_query query = {TUTTI_ALL_REDUCE, INT64_C(64) << 2 * i, nodes, 4, 1, .library = TUTTI_LIBRARY_NCCL};
+    out_rows[i] = (tutti_measurement){query, .time_us = time_on(topology, &query)};
   }
 }
 
