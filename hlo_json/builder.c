@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/c_locale.h"
+#include "base/float_mode.h"
 #include "hlo_json/opcodes.h"
 #include "hlo_json/readers.h"
 
@@ -13,6 +14,7 @@ struct tutti_builder {
   GPtrArray *instructions; /* By reference, after the root. The tree owns them, and these lists: */
   GPtrArray *open;         /* The entry's instructions, then those of each computation that has begun. */
   GPtrArray *lists;        /* By reference: the one that it is in. */
+  GHashTable *names;       /* Of all instructions. One that is made up has its JSON string, which its users share. */
   int channels;
   tutti_error *mistake;
 };
@@ -30,7 +32,8 @@ static void note_mistake(tutti_builder *builder, const json_t *object, tutti_err
 tutti_builder *tutti_builder_create(const char *name, int replicas, int partitions) {
   tutti_builder *builder = g_new(tutti_builder, 1);
   *builder = (tutti_builder){json_pack("{so}", "name", tutti_json_text(name ? name : "program")), g_ptr_array_new(),
-                             g_ptr_array_new(), .lists = g_ptr_array_new()};
+                             g_ptr_array_new(), .lists = g_ptr_array_new(),
+                             .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
   if (replicas) json_object_set_new(builder->root, "replicas", json_integer(replicas));
   if (partitions) json_object_set_new(builder->root, "partitions", json_integer(partitions));
   json_object_update_new(builder->root, json_pack("{s{}s[]}", "computations", "instructions"));
@@ -46,16 +49,33 @@ void tutti_builder_free(tutti_builder *builder) {
   g_ptr_array_unref(builder->instructions);
   g_ptr_array_unref(builder->open);
   g_ptr_array_unref(builder->lists);
+  g_hash_table_unref(builder->names);
   tutti_error_free(builder->mistake);
   g_free(builder);
+}
+
+static void make_unique(tutti_builder *builder, json_t *made_up) {
+  GString *text = g_string_new(json_string_value(made_up));
+  while (g_hash_table_contains(builder->names, text->str)) g_string_append_c(text, '_');
+  json_string_set(made_up, text->str);
+  g_hash_table_insert(builder->names, g_string_free(text, FALSE), made_up);
+}
+
+/* A made-up name gives way to the caller's, even to one that comes later. */
+static json_t *enter_name(tutti_builder *builder, const char *name, const char *opcode, tutti_ref own) {
+  g_autofree char *suggestion = g_strdup_printf("%s.%d", opcode ? opcode : "", own);
+  json_t *text = tutti_json_text(name ? name : suggestion);
+  json_t *made_up = name ? g_hash_table_lookup(builder->names, name) : text;
+  if (name) g_hash_table_insert(builder->names, g_strdup(name), NULL);
+  if (made_up) make_unique(builder, made_up);
+  return text;
 }
 
 tutti_ref tutti_build(tutti_builder *builder, const char *name, const char *opcode, const char *shape,
                       const tutti_ref *operands, int operand_count) {
   const tutti_ref own = (tutti_ref)builder->instructions->len;
-  g_autofree char *made_up = g_strdup_printf("%s.%d", opcode ? opcode : "", own);
   json_t *list = builder->open->pdata[builder->open->len - 1], *names = operand_count > 0 ? json_array() : NULL;
-  json_t *object = json_pack("{soso*so*so*}", "name", tutti_json_text(name ? name : made_up), "op",
+  json_t *object = json_pack("{soso*so*so*}", "name", enter_name(builder, name, opcode, own), "op",
                              opcode ? tutti_json_text(opcode) : NULL, "shape", shape ? tutti_json_text(shape) : NULL,
                              "operands", names);
   for (int i = 0; i < operand_count; i++)
@@ -70,9 +90,15 @@ tutti_ref tutti_build(tutti_builder *builder, const char *name, const char *opco
   return own;
 }
 
+static bool is_given(tutti_builder *builder, const char *what, const char *text) {
+  if (!text) note_mistake(builder, builder->root, tutti_invalid("expected an attribute's %s, found NULL", what));
+  return text;
+}
+
 /* Takes the value. The builder's own lists cannot be replaced, since it points into them. */
 static void set(tutti_builder *builder, tutti_ref instruction, const char *key, json_t *value) {
   g_autoptr(json_t) given = value;
+  if (!is_given(builder, "key", key)) return;
   if (instruction < 0 || instruction >= (int)builder->instructions->len) {
     note_mistake(builder, builder->root, tutti_invalid("%s: there is no instruction %d", key, instruction));
     return;
@@ -111,6 +137,7 @@ static json_t *values_json(const tutti_shape *shape, int dimension, const char *
 }
 
 tutti_ref tutti_build_constant(tutti_builder *builder, const char *name, const char *shape, const void *data) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   const tutti_ref own = tutti_build(builder, name, "constant", shape, NULL, 0);
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   const tutti_shape *array;
@@ -136,6 +163,17 @@ static tutti_error *check_collective(tutti_op op, const tutti_collective_options
   return options->groups ? tutti_groups_check_view(options->groups) : NULL;
 }
 
+/* HLO has no way to leave out groups of flattened ids. */
+static void set_group_of_all(tutti_builder *builder, tutti_ref collective) {
+  const double devices = json_number_value(json_object_get(builder->root, "replicas")) *
+                         json_number_value(json_object_get(builder->root, "partitions"));
+  if (devices == 0)
+    note_mistake(builder, builder->instructions->pdata[collective],
+                 tutti_invalid("expected groups, or a builder with both of its counts, for the mode flattened_id"));
+  else
+    set(builder, collective, "replica_groups", json_sprintf("[1,%.0f]<=[%.0f]", devices, devices));
+}
+
 tutti_ref tutti_build_collective(tutti_builder *builder, const char *name, tutti_op op, const tutti_ref *operands,
                                  int operand_count, const tutti_collective_options *options) {
   const tutti_collective_options given = options ? *options : (tutti_collective_options){0};
@@ -149,6 +187,7 @@ tutti_ref tutti_build_collective(tutti_builder *builder, const char *name, tutti
   if (given.groups)
     set(builder, own, op == TUTTI_PERMUTE ? "source_target_pairs" : "replica_groups",
         tutti_groups_to_json(given.groups));
+  if (given.mode == TUTTI_FLATTENED_ID && !(given.groups && given.groups->count)) set_group_of_all(builder, own);
   if (given.mode != TUTTI_CROSS_REPLICA) set(builder, own, "channel_id", json_integer(++builder->channels));
   if (given.mode == TUTTI_FLATTENED_ID) set(builder, own, "use_global_device_ids", json_true());
   if (tutti_op_reduces(op))
@@ -163,6 +202,7 @@ void tutti_builder_set_text(tutti_builder *builder, tutti_ref instruction, const
 }
 
 void tutti_builder_set_number(tutti_builder *builder, tutti_ref instruction, const char *key, double number) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   set(builder, instruction, key,
       number == trunc(number) && fabs(number) < 0x1p63 ? json_integer((json_int_t)number) : json_real(number));
 }
@@ -175,7 +215,9 @@ void tutti_builder_set_integers(tutti_builder *builder, tutti_ref instruction, c
 }
 
 void tutti_builder_set_json(tutti_builder *builder, tutti_ref instruction, const char *key, const char *json) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   TUTTI_IN_C_LOCALE;
+  if (!is_given(builder, "key", key) || !is_given(builder, "JSON", json)) return;
   json_error_t failure;
   json_t *value = json_loads(json, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &failure);
   if (value)
@@ -201,6 +243,7 @@ void tutti_builder_end(tutti_builder *builder) {
 }
 
 tutti_error *tutti_builder_finish(const tutti_builder *builder, tutti_module **out_module) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   *out_module = NULL;
   if (builder->mistake)
     return tutti_error_create(tutti_error_code(builder->mistake), tutti_error_message(builder->mistake));
@@ -214,6 +257,7 @@ tutti_error *tutti_builder_finish(const tutti_builder *builder, tutti_module **o
 }
 
 char *tutti_builder_to_json(const tutti_builder *builder) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   GString *text = g_string_new(NULL);
   tutti_json_append(text, builder->root, JSON_INDENT(1));
   return g_string_free(g_string_append_c(text, '\n'), FALSE);
