@@ -100,11 +100,11 @@ int tutti_team_rails(const tutti_team *team) {
   return rails;
 }
 
-tutti_schedules *tutti_schedules_create(const tutti_pattern *pattern) {
+tutti_schedules *tutti_schedules_create_for(const tutti_pattern *pattern, int rank) {
   const int size = pattern->size;
   tutti_schedules *schedules = g_malloc0(sizeof *schedules + (size_t)size * sizeof(tutti_schedule));
   schedules->size = size;
-  for (int rank = 0; rank < size; rank++) tutti_schedule_init(&schedules->ranks[rank]);
+  for (int each = 0; each < size; each++) tutti_schedule_init(&schedules->ranks[each]);
   if (size == 1 && pattern->op != TUTTI_PERMUTE) {
     schedules->chunks = 1;
     tutti_step_add(tutti_schedule_add_lane(schedules->ranks), FROM(tutti_input(0)), TO(tutti_output(0)));
@@ -115,10 +115,18 @@ tutti_schedules *tutti_schedules_create(const tutti_pattern *pattern) {
   const tutti_team team = {
       size, order, arrange_by_node(pattern, order, node_starts), node_starts, pattern->source_of, pattern->channel};
   schedules->chunks = (int)algorithm->traffic(pattern->op, (tutti_placement){size, 1, size}, false).chunks;
+  tutti_generator *generator = algorithm->generators[pattern->op];
+  if (algorithm->is_direct) {
+    tutti_generate_lowered(generator, &team, pattern->memory_of, rank, schedules);
+    return schedules;
+  }
   for (int position = 0; position < size; position++)
-    algorithm->generators[pattern->op](&team, position, &schedules->ranks[order[position]]);
-  if (algorithm->is_direct) tutti_lower_peer_access(schedules, pattern->memory_of);
+    if (tutti_is_wanted(order[position], rank)) generator(&team, position, &schedules->ranks[order[position]]);
   return schedules;
+}
+
+tutti_schedules *tutti_schedules_create(const tutti_pattern *pattern) {
+  return tutti_schedules_create_for(pattern, TUTTI_ALL_RANKS);
 }
 
 void tutti_schedules_free(tutti_schedules *schedules) {

@@ -32,6 +32,8 @@ typedef struct tutti_schedules {
 
 /* The algorithm must serve the operation. */
 tutti_schedules *tutti_schedules_create(const tutti_pattern *pattern);
+/* Leaves all but that rank's incomplete, and so takes memory in proportion to the ranks and not to their square. */
+tutti_schedules *tutti_schedules_create_for(const tutti_pattern *pattern, int rank);
 void tutti_schedules_free(tutti_schedules *schedules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_schedules, tutti_schedules_free)
 

@@ -35,9 +35,14 @@ typedef tutti_traffic tutti_closed_form(tutti_op op, tutti_placement placement, 
 tutti_closed_form tutti_ring_traffic, tutti_tree_traffic, tutti_one_shot_traffic, tutti_two_shot_traffic,
     tutti_hierarchical_traffic, tutti_halving_doubling_traffic;
 
-/* Turns each access to a buffer that is out of reach into a send and a receive, and adds the handshakes that the
- * remaining accesses need. Every schedule must be one lane, none of whose steps reads what another writes. */
-void tutti_lower_peer_access(tutti_schedules *schedules, const int *memory_of);
+enum { TUTTI_ALL_RANKS = -1 };
+static inline bool tutti_is_wanted(int rank, int wanted) { return wanted == TUTTI_ALL_RANKS || rank == wanted; }
+
+/* Generates the steps of the rank `wanted`, or of all. Turns each access to a buffer that is out of reach into a send
+ * and a receive, and adds the handshakes that the remaining accesses need. Every schedule must be one lane, none of
+ * whose steps reads what another writes. */
+void tutti_generate_lowered(tutti_generator *generator, const tutti_team *team, const int *memory_of, int wanted,
+                            tutti_schedules *schedules);
 
 static inline int tutti_wrap(int value, int size) { return (value % size + size) % size; }
 

@@ -28,13 +28,14 @@ static void add_handshakes(tutti_schedules *schedules, int guest, int host) {
   g_array_append_val(visited->after.await, guest);
 }
 
-static void lower_accesses_of(tutti_schedules *schedules, int rank, const int *memory_of, const owner *owners) {
+static void lower_accesses_of(tutti_schedules *schedules, int rank, const int *memory_of, int wanted,
+                              const owner *owners) {
   const tutti_lane *lane = &schedules->ranks[rank].lanes[0];
   for (guint s = 0; s < lane->steps->len; s++) {
     const tutti_step *step = tutti_lane_step(lane, s);
     for (int i = 0; i < step->sources + step->targets; i++) {
       tutti_end *end = &tutti_step_ends(lane, step)[i];
-      if (end->kind != TUTTI_END_PEER) continue;
+      if (end->kind != TUTTI_END_PEER || !(tutti_is_wanted(rank, wanted) || end->peer == wanted)) continue;
       if (memory_of && memory_of[rank] == memory_of[end->peer]) {
         add_handshakes(schedules, rank, end->peer);
         continue;
@@ -78,14 +79,29 @@ static void serve_requests(tutti_schedule *schedule, const owner *owner) {
   g_array_unref(own.ends);
 }
 
-void tutti_lower_peer_access(tutti_schedules *schedules, const int *memory_of) {
+static void drop_lane(tutti_schedule *schedule) {
+  g_array_unref(schedule->lanes[0].steps);
+  g_array_unref(schedule->lanes[0].ends);
+  schedule->lane_count = 0;
+}
+
+/* Even one rank's steps depend on what all others ask of it, so each is generated, but kept only if it is wanted. */
+void tutti_generate_lowered(tutti_generator *generator, const tutti_team *team, const int *memory_of, int wanted,
+                            tutti_schedules *schedules) {
   const int size = schedules->size;
   g_autofree owner *owners = g_new0(owner, size);
-  for (int rank = 0; rank < size; rank++)
-    owners[rank] = (owner){g_array_new(FALSE, FALSE, sizeof(request)), g_array_new(FALSE, FALSE, sizeof(request))};
-  for (int rank = 0; rank < size; rank++) lower_accesses_of(schedules, rank, memory_of, owners);
+  g_autofree int *position_of = g_new0(int, size);
+  for (int i = 0; i < size; i++) {
+    owners[i] = (owner){g_array_new(FALSE, FALSE, sizeof(request)), g_array_new(FALSE, FALSE, sizeof(request))};
+    position_of[team->order[i]] = i;
+  }
   for (int rank = 0; rank < size; rank++) {
-    serve_requests(&schedules->ranks[rank], &owners[rank]);
+    generator(team, position_of[rank], &schedules->ranks[rank]);
+    lower_accesses_of(schedules, rank, memory_of, wanted, owners);
+    if (!tutti_is_wanted(rank, wanted)) drop_lane(&schedules->ranks[rank]);
+  }
+  for (int rank = 0; rank < size; rank++) {
+    if (tutti_is_wanted(rank, wanted)) serve_requests(&schedules->ranks[rank], &owners[rank]);
     g_array_unref(owners[rank].reads);
     g_array_unref(owners[rank].writes);
   }
