@@ -9,17 +9,6 @@ GBytes *tutti_call_identity(const tutti_call *call, tutti_protocol protocol, int
   return g_byte_array_free_to_bytes(identity);
 }
 
-tutti_cut tutti_call_cut(const tutti_call *call, int operand, int chunks, int line_bytes) {
-  enum { LARGEST_ELEMENT = 16 };
-  const int count = call->collective->is_packed ? call->thunk->input_count : 1;
-  const int64_t total = MAX(tutti_slices_bytes(call->thunk->inputs + operand, count),
-                            tutti_slices_bytes(call->thunk->outputs + operand, count));
-  const int64_t chunk = tutti_divide_up(total, chunks);
-  const bool is_ours_to_cut = call->pattern.op == TUTTI_ALL_REDUCE || call->pattern.op == TUTTI_BROADCAST;
-  return (tutti_cut){is_ours_to_cut ? tutti_round_up(chunk, chunk < line_bytes ? LARGEST_ELEMENT : line_bytes) : chunk,
-                     total};
-}
-
 tutti_scale tutti_call_scale(const tutti_call *call) {
   const tutti_scale *scale = call->collective->scale;
   if (!scale) return TUTTI_NO_SCALE;

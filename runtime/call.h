@@ -3,7 +3,7 @@
 #define TUTTI_RUNTIME_CALL_H
 
 #include "thunks/algorithm.h"
-#include "thunks/plan.h"
+#include "thunks/cut.h"
 
 typedef struct tutti_communicator tutti_communicator; /* The connections of one clique. */
 typedef struct tutti_device tutti_device;             /* One device's memory and work, for one executable. */
@@ -26,17 +26,11 @@ static inline int tutti_call_operands(const tutti_call *call) {
   return call->collective->is_packed ? 1 : call->thunk->output_count;
 }
 
-/* How an operand is cut. Chunks follow each other up to the total, so the last ones may be short or empty. */
-typedef struct tutti_cut {
-  int64_t chunk_bytes, total_bytes;
-} tutti_cut;
-/* Where the chunks are ours to cut, two ranks do not write one line of `line_bytes` unless the data is tiny. */
-tutti_cut tutti_call_cut(const tutti_call *call, int operand, int chunks, int line_bytes);
+static inline tutti_cut tutti_call_cut(const tutti_call *call, int operand, int chunks, int line_bytes) {
+  return tutti_cut_operand(call->collective, call->thunk, operand, chunks, line_bytes);
+}
 
 /* With a mean's share of this group multiplied in. */
 tutti_scale tutti_call_scale(const tutti_call *call);
-
-static inline int64_t tutti_divide_up(int64_t value, int64_t step) { return (value + step - 1) / step; }
-static inline int64_t tutti_round_up(int64_t value, int64_t step) { return tutti_divide_up(value, step) * step; }
 
 #endif
