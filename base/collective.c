@@ -13,10 +13,16 @@ const char *const tutti_group_mode_names[] = {"cross_replica", "cross_partition"
                                               "flattened_id", NULL};
 const char *const tutti_reducer_names[] = {"none", "sum", "product", "min", "max", "and", "or", "xor", "other", NULL};
 
-const char *tutti_op_name(tutti_op op) { return tutti_op_names[op]; }
-const char *tutti_algorithm_name(tutti_algorithm algorithm) { return tutti_algorithm_names[algorithm]; }
-const char *tutti_protocol_name(tutti_protocol protocol) { return tutti_protocol_names[protocol]; }
-const char *tutti_library_name(tutti_library library) { return tutti_library_names[library]; }
+const char *tutti_enum_name(const char *const *names, unsigned value) {
+  return value < g_strv_length((char **)names) ? names[value] : "unknown";
+}
+
+const char *tutti_op_name(tutti_op op) { return tutti_enum_name(tutti_op_names, op); }
+const char *tutti_algorithm_name(tutti_algorithm algorithm) {
+  return tutti_enum_name(tutti_algorithm_names, algorithm);
+}
+const char *tutti_protocol_name(tutti_protocol protocol) { return tutti_enum_name(tutti_protocol_names, protocol); }
+const char *tutti_library_name(tutti_library library) { return tutti_enum_name(tutti_library_names, library); }
 
 /* Only the first `count` names can be asked for. */
 static tutti_error *parse(const char *what, const char *const *names, int count, const char *word, int *out_index) {
@@ -56,8 +62,8 @@ bool tutti_algorithm_is_executable(tutti_algorithm algorithm) {
   return algorithm != TUTTI_NVLS && algorithm != TUTTI_COLLNET;
 }
 
-const char *tutti_reducer_name(tutti_reducer reducer) { return tutti_reducer_names[reducer]; }
-const char *tutti_group_mode_name(tutti_group_mode mode) { return tutti_group_mode_names[mode]; }
+const char *tutti_reducer_name(tutti_reducer reducer) { return tutti_enum_name(tutti_reducer_names, reducer); }
+const char *tutti_group_mode_name(tutti_group_mode mode) { return tutti_enum_name(tutti_group_mode_names, mode); }
 
 tutti_group_mode tutti_group_mode_of(tutti_op op, bool has_channel_id, bool use_global_device_ids) {
   if (!has_channel_id) return TUTTI_CROSS_REPLICA;

@@ -39,4 +39,7 @@ static inline bool tutti_takes_global_ids(tutti_op op) { return tutti_op_reduces
 /* How many ids there are to list under `mode`. */
 int tutti_mode_id_count(tutti_group_mode mode, tutti_grid grid);
 
+/* "unknown" if the list, which ends with NULL, is shorter: a caller's enum may hold anything. */
+const char *tutti_enum_name(const char *const *names, unsigned value);
+
 #endif

@@ -54,10 +54,11 @@ static const struct type_row {
     [TUTTI_OPAQUE] = {.name = "opaque"},
 };
 
-const char *tutti_type_name(tutti_type type) { return types[type].name; }
+bool tutti_type_is_known(tutti_type type) { return (unsigned)type < TUTTI_TYPE_COUNT && types[type].name; }
+const char *tutti_type_name(tutti_type type) { return tutti_type_is_known(type) ? types[type].name : "unknown"; }
 tutti_type_kind tutti_kind_of(tutti_type type) { return types[type].kind; }
 int tutti_type_bits(tutti_type type) { return types[type].bits; }
-int tutti_type_size(tutti_type type) { return (types[type].bits + 7) / 8; }
+int tutti_type_size(tutti_type type) { return (unsigned)type < TUTTI_TYPE_COUNT ? (types[type].bits + 7) / 8 : 0; }
 
 tutti_type tutti_type_named(const char *name, size_t length) {
   if (length == 0) return 0;

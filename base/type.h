@@ -29,4 +29,7 @@ tutti_type tutti_type_named(const char *name, size_t length);
  */
 TUTTI_MUST_USE tutti_error *tutti_type_store_text(tutti_type type, const char *text, void *element);
 
+/* Whether a number is that of a type. */
+bool tutti_type_is_known(tutti_type type);
+
 #endif

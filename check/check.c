@@ -1,7 +1,9 @@
 /* From a plan to its findings. */
+#include "base/float_mode.h"
 #include "check/compare.h"
 #include "check/judges.h"
 #include "check/kinds.h"
+#include "thunks/comparison.h"
 
 enum { WORK_FOR_LOOPS = TUTTI_MOST_WORK / 8, SHORTENING = 16 };
 
@@ -127,14 +129,17 @@ static void assume_that_handlers_finish(const tutti_plan *plan, tutti_findings *
 }
 
 tutti_findings *tutti_plan_find_hangs(const tutti_plan *plan) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   tutti_findings *findings = follow_and_judge(plan);
   assume_that_handlers_finish(plan, findings);
   return findings;
 }
 
 /* Programs that communicate alike may still wait at different places, so each is checked. */
-tutti_findings *tutti_plans_find_hangs(const tutti_labelled_plan *plans, int count) {
-  tutti_findings *findings = tutti_findings_create();
+tutti_error *tutti_plans_find_hangs(const tutti_labelled_plan *plans, int count, tutti_findings **out_findings) {
+  *out_findings = NULL;
+  TUTTI_TRY(tutti_check_labelled_plans(plans, count));
+  tutti_findings *findings = *out_findings = tutti_findings_create();
   for (int i = 1; i < count; i++) tutti_compare_plans(plans[0], plans[i], WORK_FOR_LOOPS, TUTTI_MOST_WORK, findings);
   for (int i = 0; i < count; i++) {
     g_autoptr(tutti_findings) own = tutti_plan_find_hangs(plans[i].plan);
@@ -145,5 +150,5 @@ tutti_findings *tutti_plans_find_hangs(const tutti_labelled_plan *plans, int cou
     }
     if (own->assumption && !findings->assumption) tutti_findings_assume(findings, own->assumption);
   }
-  return findings;
+  return NULL;
 }

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/names.h"
 #include "cost_model/fit.h"
 #include "cost_model/keys.h"
@@ -151,12 +152,17 @@ static void resize_node(tutti_topology *topology, const tutti_measurement *measu
   if (topology->fabric == TUTTI_FABRIC_MESH) topology->link_gb_per_s *= MAX(devices - 1.0, 1) / (before - 1);
 }
 
-static tutti_error *check_measurements(const tutti_measurement *measurements, int count) {
+/* The caller frees *out_copies, also on failure. */
+static tutti_error *complete_measurements(const tutti_measurement *measurements, int count,
+                                          tutti_measurement **out_copies) {
   if (count < 1 || count > MOST_MEASUREMENTS)
     return tutti_invalid("expected from 1 measurement to the limit of %d, found %d", MOST_MEASUREMENTS, count);
+  *out_copies = g_memdup2(measurements, (gsize)count * sizeof *measurements);
   for (int i = 0; i < count; i++) {
-    const tutti_measurement *each = &measurements[i];
-    tutti_error *error = tutti_cost_query_check(&each->query);
+    tutti_measurement *each = &(*out_copies)[i];
+    each->query = tutti_cost_query_complete(each->query);
+    tutti_error *error = TUTTI_CHECK_RESERVED(each);
+    if (!error) error = tutti_cost_query_check(&each->query);
     if (!error &&
         !(each->time_us > 0 && isfinite(each->time_us) && each->query.nodes * each->query.devices_per_node > 1))
       error = tutti_invalid("expected a time above 0, of two devices or more");
@@ -167,8 +173,13 @@ static tutti_error *check_measurements(const tutti_measurement *measurements, in
 
 tutti_error *tutti_calibrate(const tutti_topology *base, const char *name, const tutti_measurement *measurements,
                              int count, tutti_topology **out_topology) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   *out_topology = NULL;
-  TUTTI_TRY(check_measurements(measurements, count));
+  g_autoptr(tutti_topology) assumed = NULL;
+  g_autofree tutti_measurement *complete = NULL;
+  TUTTI_TRY(tutti_topology_or_default(&base, &assumed));
+  TUTTI_TRY(complete_measurements(measurements, count, &complete));
+  measurements = complete;
   tutti_topology with = *base;
   resize_node(&with, measurements, count);
   /* Whether a cluster has in-switch reduction turned on shows only in its timings. */
@@ -178,7 +189,7 @@ tutti_error *tutti_calibrate(const tutti_topology *base, const char *name, const
   const bool is_off =
       without.algorithms != with.algorithms && fit_constants(&without, measurements, count) < 0.95 * loss;
   tutti_topology *fitted = *out_topology = g_memdup2(is_off ? &without : &with, sizeof with);
-  fitted->name = tutti_printable(name);
+  fitted->name = tutti_printable(name ? name : base->name);
   fitted->description = g_strdup_printf("%s, fitted to %d measurement%s.", base->name, count, tutti_plural(count));
   return NULL;
 }

@@ -1,5 +1,6 @@
 #include "cost_model/model.h"
 
+#include "base/float_mode.h"
 #include "base/groups.h"
 #include "base/limits.h"
 
@@ -112,6 +113,11 @@ tutti_error *tutti_cost_query_check(const tutti_cost_query *query) {
 
 tutti_error *tutti_cost_estimate(const tutti_topology *topology, const tutti_cost_query *query,
                                  tutti_estimate *out_estimate) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
+  g_autoptr(tutti_topology) assumed = NULL;
+  TUTTI_TRY(tutti_topology_or_default(&topology, &assumed));
+  const tutti_cost_query complete = tutti_cost_query_complete(*query);
+  query = &complete;
   TUTTI_TRY(tutti_cost_query_check(query));
   const tutti_site site = tutti_site_of(query);
   *out_estimate = (tutti_estimate){1, {tutti_price_copy(topology, query->bytes)}, .bound_us = 0};
@@ -133,6 +139,11 @@ static int choice_at(const tutti_topology *topology, tutti_cost_query query, int
 
 /* It looks in steps of an eighth, and then halves the step that has the change. */
 tutti_error *tutti_cost_next_flip(const tutti_topology *topology, const tutti_cost_query *query, int64_t *out_bytes) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
+  g_autoptr(tutti_topology) assumed = NULL;
+  TUTTI_TRY(tutti_topology_or_default(&topology, &assumed));
+  const tutti_cost_query complete = tutti_cost_query_complete(*query);
+  query = &complete;
   TUTTI_TRY(tutti_cost_query_check(query));
   const int own = choice_at(topology, *query, query->bytes);
   int64_t below = query->bytes, above = below;

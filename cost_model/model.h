@@ -18,4 +18,11 @@ TUTTI_MUST_USE tutti_error *tutti_wishes_check(tutti_library library, tutti_algo
                                                tutti_protocol protocol);
 TUTTI_MUST_USE tutti_error *tutti_cost_query_check(const tutti_cost_query *query);
 
+/* A caller's query with its defaults filled in. */
+static inline tutti_cost_query tutti_cost_query_complete(tutti_cost_query query) {
+  if (!query.nodes) query.nodes = 1;
+  if (!query.groups) query.groups = 1;
+  return query;
+}
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/names.h"
 #include "cost_model/keys.h"
 #include "tutti/text.h"
@@ -63,6 +64,7 @@ static tutti_error *read_text(tutti_topology *topology, const char *text, size_t
 }
 
 tutti_error *tutti_topology_parse(const char *text, size_t size, const char *file, tutti_topology **out_topology) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   *out_topology = NULL;
   if (!file) file = "topology";
   g_autoptr(tutti_topology) topology = g_new0(tutti_topology, 1);
@@ -84,7 +86,15 @@ tutti_error *tutti_topology_load(const char *source, tutti_topology **out_topolo
   return tutti_topology_parse(text, size, strcmp(source, "-") == 0 ? "standard input" : source, out_topology);
 }
 
+tutti_error *tutti_topology_or_default(const tutti_topology **topology, tutti_topology **out_assumed) {
+  if (*topology) return NULL;
+  TUTTI_TRY(tutti_topology_load(TUTTI_DEFAULT_TOPOLOGY, out_assumed));
+  *topology = *out_assumed;
+  return NULL;
+}
+
 tutti_error *tutti_topology_set(tutti_topology *topology, const char *key, const char *value) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   int index;
   TUTTI_TRY(tutti_key_find(key, &index));
   g_autofree char *text = tutti_printable(value);
@@ -100,6 +110,7 @@ static void append_words(GString *text, const char *before, const char *words) {
 
 /* The keys of one object follow each other in the table, and all objects come last. */
 char *tutti_topology_to_json(const tutti_topology *topology) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   GString *text = g_string_new(NULL);
   append_words(text, "{\n  \"name\": ", topology->name);
   append_words(text, ",\n  \"description\": ", topology->description);

@@ -53,4 +53,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_topology, tutti_topology_free)
 /* The files of presets/, which the build embeds. Both lists end with NULL. */
 extern const char *const tutti_preset_names[], *const tutti_preset_texts[];
 
+/* If *topology is NULL, points it at the default preset, which the caller then releases as *out_assumed. */
+TUTTI_MUST_USE tutti_error *tutti_topology_or_default(const tutti_topology **topology, tutti_topology **out_assumed);
+
 #endif

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/limits.h"
 #include "base/names.h"
 #include "cost_model/model.h"
@@ -88,6 +89,11 @@ static tutti_error *apply_formula(const tutti_cost_query *query, tutti_xla_estim
 
 tutti_error *tutti_cost_xla(const tutti_topology *topology, const tutti_cost_query *query, const char *options,
                             const char *mask, tutti_xla_estimate *out_estimate) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
+  g_autoptr(tutti_topology) assumed = NULL;
+  TUTTI_TRY(tutti_topology_or_default(&topology, &assumed));
+  const tutti_cost_query complete = tutti_cost_query_complete(*query);
+  query = &complete;
   TUTTI_TRY(tutti_cost_query_check(query));
   tutti_xla_estimate estimate = defaults_of(topology->xla_defaults);
   TUTTI_TRY(count_communicators(query, mask, &estimate.communicators));

@@ -95,7 +95,8 @@ int main(void) {
   tutti_plan *plan = plan_step();
   tutti_runtime *runtime;
   tutti_executable *executable;
-  check(tutti_runtime_create(&(tutti_runtime_options){.logger = {show_log, stderr, TUTTI_LOG_INFO}}, &runtime));
+  check(
+      tutti_runtime_create(&(tutti_runtime_options){.logger = {show_log, stderr, .level = TUTTI_LOG_INFO}}, &runtime));
   tutti_runtime_handle_target(runtime, "descend", descend, &rate);
   check(tutti_executable_load(runtime, plan, &executable));
   for (int i = 0; i < DEVICES; i++) give_data(executable, i, &devices[i]);

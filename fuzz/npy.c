@@ -8,7 +8,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static const int64_t dims[] = {3, 2};
   static const tutti_array_info wanted[] = {
-      {TUTTI_F32, 2, dims, 6, 24}, {TUTTI_BF16, 1, dims, 3, 6}, {TUTTI_PRED, 0, dims, 1, 1}};
+      {TUTTI_F32, 2, dims, 6, .bytes = 24}, {TUTTI_BF16, 1, dims, 3, .bytes = 6}, {TUTTI_PRED, 0, dims, 1, .bytes = 1}};
   const char *path = as_file(data, size);
   for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++) {
     g_auto(npy_file) file = {0};

@@ -6,7 +6,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static tutti_topology *topology;
   if (!topology) g_assert_true(succeeds(tutti_topology_load("h100", &topology)));
   /* The size stands in for options, so that the input stays a plain file. */
-  const tutti_module_options reading = {.default_replicas = size % 2 ? 4 : 0, .default_partitions = size % 2};
+  const tutti_module_options reading = {.default_replicas = size % 2 ? 4 : 0, .default_partitions = (int)(size % 2)};
   const tutti_plan_options planning = {topology, .optimize = size % 3 == 0};
   tutti_module *module;
   g_autoptr(tutti_plan) plan = NULL;

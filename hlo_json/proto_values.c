@@ -40,7 +40,7 @@ static tutti_error *read_type(tutti_node node, tutti_type *out_type) {
   *out_type = name                                      ? tutti_type_named(name, strlen(name))
               : number > 0 && number < TUTTI_TYPE_COUNT ? (tutti_type)number
                                                         : 0;
-  return tutti_type_name(*out_type) ? NULL : tutti_node_expected(node, "an element type such as \"F32\"");
+  return tutti_type_is_known(*out_type) ? NULL : tutti_node_expected(node, "an element type such as \"F32\"");
 }
 
 static tutti_error *read_shape(tutti_node node, tutti_arena *arena, int depth, const tutti_shape **out_shape);

@@ -1,4 +1,5 @@
 /* From module to plan: the passes in order. */
+#include "base/float_mode.h"
 #include "base/logger.h"
 #include "base/names.h"
 #include "cost_model/model.h"
@@ -25,8 +26,13 @@ static tutti_error *adopt_devices(tutti_plan *plan, const tutti_module *module, 
 static tutti_error *check_options(const tutti_plan_options *options) {
   TUTTI_TRY(TUTTI_CHECK_RESERVED(options));
   TUTTI_TRY(tutti_wishes_check(options->library, options->algorithm, options->protocol));
-  for (int i = 0; i < options->forced_count; i++)
+  TUTTI_TRY(TUTTI_CHECK_RESERVED(&options->logger));
+  for (int i = 0; i < options->trip_count_count; i++) TUTTI_TRY(TUTTI_CHECK_RESERVED(&options->trip_counts[i]));
+  for (int i = 0; i < options->forced_count; i++) {
+    TUTTI_TRY(TUTTI_CHECK_RESERVED(&options->forced[i]));
+    if (!options->forced[i].collective) return tutti_invalid("forced[%d]: expected a collective's name, found NULL", i);
     TUTTI_TRY(tutti_wishes_check(options->library, options->forced[i].algorithm, options->protocol));
+  }
   if (options->memory_limit >= 0) return NULL;
   return tutti_invalid("expected a memory limit of 0 or more bytes, found %" PRId64, options->memory_limit);
 }
@@ -54,15 +60,13 @@ static void log_decisions(const tutti_plan *plan, const tutti_logger *logger) {
 }
 
 tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_options *options, tutti_plan **out_plan) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   *out_plan = NULL;
   tutti_plan_options complete = options ? *options : (tutti_plan_options){0};
   TUTTI_TRY(check_options(&complete));
   g_autoptr(tutti_plan) plan = tutti_plan_create_empty();
   g_autoptr(tutti_topology) assumed = NULL;
-  if (!complete.topology) {
-    TUTTI_TRY(tutti_topology_load(TUTTI_DEFAULT_TOPOLOGY, &assumed));
-    complete.topology = assumed;
-  }
+  TUTTI_TRY(tutti_topology_or_default(&complete.topology, &assumed));
   const tutti_assignment in_order = {module->grid, NULL};
   if (!complete.assignment) complete.assignment = &in_order;
   TUTTI_TRY(adopt_devices(plan, module, complete.assignment));

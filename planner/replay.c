@@ -2,6 +2,7 @@
  * tables. Every other collective gets buffers of its own, which live only from its start to its done. */
 #include <math.h>
 
+#include "base/float_mode.h"
 #include "base/names.h"
 #include "cost_model/roofline.h"
 #include "eval/eval.h"
@@ -198,12 +199,26 @@ static void write_notes(const replayer *replayer) {
         tutti_plural(zeroed), first);
 }
 
+static tutti_error *complete_options(const tutti_plan *source, tutti_replay_options *options,
+                                     tutti_topology **out_assumed) {
+  TUTTI_TRY(TUTTI_CHECK_RESERVED(options));
+  if (!(options->scale >= 0 && options->scale <= 1) || options->most_trips < 0)
+    return tutti_invalid("expected a scale from 0 to 1, and no negative count of trips");
+  if (options->scale == 0) options->scale = 1;
+  if (!options->topology && g_strv_contains(tutti_topology_presets(), source->topology)) {
+    TUTTI_TRY(tutti_topology_load(source->topology, out_assumed));
+    options->topology = *out_assumed;
+  }
+  return tutti_topology_or_default(&options->topology, out_assumed);
+}
+
 tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_replay_options *options,
                                       tutti_plan **out_plan) {
+  TUTTI_IN_DEFAULT_FLOAT_MODE;
   *out_plan = NULL;
-  TUTTI_TRY(TUTTI_CHECK_RESERVED(options));
-  if (!options->topology || !(options->scale > 0 && options->scale <= 1) || options->most_trips < 0)
-    return tutti_invalid("expected a topology, a scale above 0 and at most 1, and no negative count of trips");
+  tutti_replay_options given = options ? *options : (tutti_replay_options){0};
+  g_autoptr(tutti_topology) assumed = NULL;
+  TUTTI_TRY(complete_options(source, &given, &assumed));
   g_autoptr(tutti_plan) plan = tutti_plan_derive(source);
   plan->optimization = NULL;
   g_auto(tutti_draft) draft = tutti_draft_begin(plan);
@@ -213,7 +228,7 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
   g_autofree fate *fates = g_new0(fate, source->thunk_count + 1);
   g_autofree int64_t *starts = g_new0(int64_t, source->buffer_count + 1);
   g_autofree int *new_index = g_new0(int, source->thunk_count + 1);
-  const replayer replayer = {source, *options, &draft, evaluator, is_needed, fates, real_channels, starts};
+  const replayer replayer = {source, given, &draft, evaluator, is_needed, fates, real_channels, starts};
   for (bool is_news = true; is_news;) {
     is_news = false;
     for (int i = source->thunk_count - 1; i >= 0; i--) is_news |= decide(&replayer, i);
@@ -222,10 +237,10 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
   for (int i = 0; i < source->thunk_count; new_index[++i] = (int)draft.thunks->len) add_thunk(&replayer, i);
   tutti_draft_renumber(&draft, new_index);
   TUTTI_TRY(tutti_draft_finish(&draft, TUTTI_ANY_PEAK));
-  price_again(plan, options->topology);
+  price_again(plan, given.topology);
   write_notes(&replayer);
   TUTTI_TRY(tutti_plan_check(plan));
-  TUTTI_TRY(tutti_price_step(plan, options->topology));
+  TUTTI_TRY(tutti_price_step(plan, given.topology));
   *out_plan = g_steal_pointer(&plan);
   return NULL;
 }

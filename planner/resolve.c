@@ -29,6 +29,7 @@ tutti_error *tutti_groups_parse(const char *text, tutti_groups **out_groups) {
 }
 
 static tutti_error *check(const tutti_groups **written, tutti_group_mode mode, const tutti_assignment *assignment) {
+  if (!assignment) return tutti_invalid("expected a device assignment, found NULL");
   if ((unsigned)mode > TUTTI_FLATTENED_ID) return tutti_invalid("expected a group mode, found %d", (int)mode);
   if (*written && !(*written)->count) *written = NULL;
   if (!*written) return NULL;

@@ -122,8 +122,7 @@ static tutti_error *acquire(tutti_clique_cache *cache, tutti_peer *const *driver
   tutti_clique_key *keys = tutti_arena_new(scratch, tutti_clique_key, (size_t)groups->count);
   tutti_clique_key key = {.stream_id = request->stream_id,
                           .stream_kind = request->stream_kind,
-                          .participants = tutti_canonical_groups(scratch, groups),
-                          .root = -1};
+                          .participants = tutti_canonical_groups(scratch, groups)};
   int count = 0;
   for (int group = 0; group < groups->count; group++) {
     key.size = tutti_group_size(groups, group);

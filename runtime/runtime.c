@@ -15,6 +15,7 @@ tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_ru
   *out_runtime = NULL;
   tutti_runtime_options given = options ? *options : (tutti_runtime_options){0};
   TUTTI_TRY(TUTTI_CHECK_RESERVED(&given));
+  TUTTI_TRY(TUTTI_CHECK_RESERVED(&given.logger));
   if (given.job) TUTTI_TRY(TUTTI_CHECK_RESERVED(given.job));
   if (given.job && given.job->exchange) TUTTI_TRY(TUTTI_CHECK_RESERVED(given.job->exchange));
   if (!(given.timeout_seconds >= 0))

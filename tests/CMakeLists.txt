@@ -35,6 +35,8 @@ foreach(name fifo host gpu replay job fault)
 endforeach()
 tutti_test(huge long)
 tutti_test(api runtime)
+tutti_test(api_defaults)
+tutti_test(embedder runtime)
 tutti_test(eval runtime)
 tutti_test(reproducible runtime)
 

@@ -1,7 +1,9 @@
 /* The parts of the public API that the command does not use. */
 #include <math.h>
+#include <sys/resource.h>
 
 #include "tests/support.h"
+#include "thunks/plan_steps.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_builder, tutti_builder_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_groups, tutti_groups_free)
@@ -56,6 +58,22 @@ static void test_building(void) {
   g_assert_cmpstr(one, ==, other);
 }
 
+static void test_names_and_groups_left_out(void) {
+  g_autoptr(tutti_builder) builder = tutti_builder_create(NULL, 2, 2), uncounted = tutti_builder_create(NULL, 0, 0);
+  const tutti_collective_options flat = {.mode = TUTTI_FLATTENED_ID};
+  const tutti_ref terms[] = {tutti_build(builder, "parameter.2", "parameter", "f32[4]", NULL, 0),
+                             tutti_build(builder, NULL, "parameter", "f32[4]", NULL, 0)};
+  const tutti_ref sum = tutti_build(builder, NULL, "add", NULL, terms, 2);
+  const tutti_ref negated = tutti_build(builder, NULL, "negate", NULL, &sum, 1);
+  tutti_build_collective(builder, "add.3", TUTTI_ALL_REDUCE, &negated, 1, &flat);
+  g_autoptr(tutti_plan) plan = plan_built(builder);
+  g_assert_cmpstr(tutti_plan_collective(plan, 0).name, ==, "add.3");
+  assert_groups(tutti_plan_collective(plan, 0).groups, "{{0,1,2,3}}");
+  const tutti_ref x = tutti_build(uncounted, "x", "parameter", "f32[4]", NULL, 0);
+  tutti_build_collective(uncounted, "y", TUTTI_ALL_REDUCE, &x, 1, &flat);
+  assert_fails(tutti_builder_finish(uncounted, &(tutti_module *){NULL}), "y: expected groups, or a builder with both");
+}
+
 static void test_constants_keep_their_bits(void) {
   const struct {
     const char *shape;
@@ -91,6 +109,8 @@ static void make_mistake(tutti_builder *builder, int which) {
     case 6: tutti_builder_end(builder); break;
     case 7: tutti_builder_begin(builder, "open"); break;
     case 8: tutti_build_constant(builder, "y", "f32[", NULL); break;
+    case 9: tutti_builder_set_text(builder, x, NULL, "a"); break;
+    case 10: tutti_builder_set_json(builder, x, "a", NULL); break;
     default: tutti_builder_begin(builder, "inner"); tutti_build(builder, "y", "negate", NULL, &x, 1);
   }
 }
@@ -105,6 +125,8 @@ static void test_mistakes_in_building(void) {
                                          "has no tutti_builder_begin",
                                          "has no tutti_builder_end",
                                          "y: shape: ",
+                                         "expected an attribute's key",
+                                         "expected an attribute's JSON",
                                          "of the same computation"};
   for (int i = 0; i < (int)G_N_ELEMENTS(messages); i++) {
     g_autoptr(tutti_builder) builder = tutti_builder_create("m", 2, 1);
@@ -157,6 +179,9 @@ static void test_walking(void) {
   g_assert_cmpstr(shape, ==, "f32[2,4]{0,1}");
   g_assert_cmpstr(dimensions, ==, "{1}");
   g_assert_null(tutti_plan_thunk_shape(plan, 1, 0));
+  g_autofree char *attribute = tutti_plan_thunk_attribute_name(plan, 0, 0);
+  g_assert_cmpstr(attribute, ==, "dimensions");
+  g_assert_true(!tutti_plan_thunk_attribute_name(plan, 0, 1) && !tutti_plan_thunk_attribute_name(plan, 1, 0));
   const tutti_thunk_info done = tutti_plan_thunk(plan, 2), transpose = tutti_plan_thunk(plan, 3);
   g_assert_true(done.start == 1 && done.collective == 0 && done.transfer == -1 && tutti_plan_thunk(plan, 1).is_async);
   g_assert_true(transpose.axis_count == 2 && transpose.axes[1].from_stride == 2 && transpose.to_bits == 32);
@@ -169,7 +194,7 @@ static void test_clique_keys(void) {
   g_autoptr(tutti_plan) plan = plan_to_walk(TUTTI_RING);
   g_autoptr(tutti_clique_key) planned = NULL, made = NULL, other = NULL;
   const tutti_groups shuffled = {2, rows.starts, (int[]){2, 3, 1, 0}};
-  tutti_clique_key parts = {2, (int[]){3, 2}, .stream_id = 1, .participants = &shuffled, .root = -1};
+  tutti_clique_key parts = {2, (int[]){3, 2}, .stream_id = 1, .participants = &shuffled};
   assert_ok(tutti_plan_clique_key(plan, 1, 2, &planned));
   assert_ok(tutti_plan_clique_key(plan, 1, 0, &other));
   assert_ok(tutti_clique_key_create(&parts, &made));
@@ -208,6 +233,92 @@ static void test_steps(void) {
                "s: expected a channel below");
 }
 
+static tutti_plan *plan_sum(int ranks, tutti_algorithm algorithm) {
+  return plan_program(REDUCERS "e { p = f32[100] parameter(0) a = all-reduce(p), to_apply=add }", ranks, 1,
+                      &(tutti_plan_options){.algorithm = algorithm, .protocol = TUTTI_SIMPLE});
+}
+
+static void assert_same_list(const GArray *a, const GArray *b) {
+  const int size = (int)g_array_get_element_size((GArray *)a);
+  g_assert_cmpmem(a->data, (int)a->len * size, b->data, (int)b->len * size);
+}
+
+static void assert_same_schedule(const tutti_schedule *a, const tutti_schedule *b) {
+  g_assert_cmpint(a->lane_count, ==, b->lane_count);
+  for (int lane = 0; lane < a->lane_count; lane++) {
+    assert_same_list(a->lanes[lane].steps, b->lanes[lane].steps);
+    assert_same_list(a->lanes[lane].ends, b->lanes[lane].ends);
+  }
+  assert_same_list(a->before.signal, b->before.signal);
+  assert_same_list(a->before.await, b->before.await);
+  assert_same_list(a->after.signal, b->after.signal);
+  assert_same_list(a->after.await, b->after.await);
+}
+
+static void test_steps_of_one_rank_are_the_proved_ones(void) {
+  static const int node_of[] = {0, 1, 0, 1, 1, 0}, source_of[] = {1, 2, 0, -1, 5, 4};
+  for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
+    for (tutti_op op = 0; op <= TUTTI_BROADCAST; op++) {
+      if (!tutti_algorithm_serves(algorithm, op)) continue;
+      const tutti_pattern pattern = {op, algorithm, 6, 1, node_of, node_of, source_of};
+      g_autoptr(tutti_schedules) all = tutti_schedules_create(&pattern);
+      for (int rank = 0; rank < pattern.size; rank++) {
+        g_autoptr(tutti_schedules) one = tutti_schedules_create_for(&pattern, rank);
+        assert_same_schedule(&one->ranks[rank], &all->ranks[rank]);
+      }
+    }
+}
+
+static long peak_mibs(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss / 1024;
+}
+
+static void test_steps_of_a_large_ring(void) {
+  g_autoptr(tutti_plan) plan = plan_sum(4096, TUTTI_RING);
+  g_autoptr(tutti_steps) steps = NULL;
+  const long before = peak_mibs();
+  assert_ok(tutti_plan_steps(plan, 0, 77, NULL, &steps));
+  g_assert_cmpint(tutti_steps_describe(steps).step_counts[0], ==, 2 * 4096 - 1);
+  g_assert_cmpint(peak_mibs() - before, <, 256);
+}
+
+static void test_chunks(void) {
+  static const struct {
+    int line_bytes;
+    tutti_chunk chunks[3];
+  } cuts[] = {{0, {{0, 192}, {192, 192}, {384, 16}}}, {128, {{0, 256}, {256, 144}, {400, 0}}}};
+  g_autoptr(tutti_plan) plan = plan_sum(3, TUTTI_RING);
+  for (size_t i = 0; i < G_N_ELEMENTS(cuts); i++) {
+    g_autoptr(tutti_steps) steps = NULL;
+    assert_ok(tutti_plan_steps(plan, 0, 1, &(tutti_steps_options){.line_bytes = cuts[i].line_bytes}, &steps));
+    for (int k = 0; k < 3; k++) {
+      const tutti_chunk chunk = tutti_steps_chunk(steps, plan, 0, 0, k);
+      assert_same_bytes(&chunk, sizeof chunk, &cuts[i].chunks[k], sizeof chunk);
+    }
+  }
+  assert_fails(tutti_plan_steps(plan, 0, 1, &(tutti_steps_options){.line_bytes = 24}, &(tutti_steps *){NULL}),
+               "a multiple of 16");
+}
+
+static void test_savings(void) {
+  g_autoptr(tutti_plan) plan =
+      plan_program(REDUCERS
+                   "e { p = f32[4] parameter(0) q = f32[4] parameter(1)\n"
+                   "a = all-reduce(p), to_apply=add\n b = all-reduce(q), to_apply=add\n t = tuple(a, b) }",
+                   8, 1, &(tutti_plan_options){.optimize = true, .memory_limit = 1 << 20});
+  const tutti_optimization *optimization = tutti_plan_optimization(plan);
+  double saved_us = 0;
+  for (int pass = 0; pass < optimization->pass_count; pass++) {
+    const tutti_saving saving = tutti_plan_saving(plan, pass);
+    if (strcmp(saving.pass, "combine") == 0) g_assert_cmpint(saving.collectives, ==, 2);
+    saved_us += saving.saved_us;
+  }
+  g_assert_cmpfloat(saved_us, >, 0);
+  g_assert_cmpfloat_with_epsilon(saved_us, optimization->time_before_us - tutti_plan_step_time(plan).time_us, 1e-6);
+}
+
 static void write_log(void *text, tutti_log_level level, const char *message) {
   g_string_append_printf(text, "%d %s\n", level, message);
 }
@@ -215,7 +326,7 @@ static void write_log(void *text, tutti_log_level level, const char *message) {
 static void test_logging(void) {
   for (tutti_log_level level = TUTTI_LOG_WARNING; level <= TUTTI_LOG_DEBUG; level++) {
     g_autoptr(GString) text = g_string_new(NULL);
-    const tutti_logger logger = {write_log, text, level};
+    const tutti_logger logger = {write_log, text, .level = level};
     g_autoptr(tutti_topology) h100 = load_topology("h100");
     g_autoptr(tutti_plan) plan = plan_program(
         REDUCERS "e { p = f32[4] parameter(0) a = all-reduce(p), to_apply=add }", 8, 1,
@@ -247,12 +358,17 @@ static void test_options_of_a_later_release_are_refused(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/builder/program", test_building);
+  g_test_add_func("/builder/left-out", test_names_and_groups_left_out);
   g_test_add_func("/builder/constants", test_constants_keep_their_bits);
   g_test_add_func("/builder/mistakes", test_mistakes_in_building);
   g_test_add_func("/groups", test_groups_alone);
   g_test_add_func("/walking", test_walking);
   g_test_add_func("/clique-keys", test_clique_keys);
-  g_test_add_func("/steps", test_steps);
+  g_test_add_func("/steps/pair", test_steps);
+  g_test_add_func("/steps/one-rank", test_steps_of_one_rank_are_the_proved_ones);
+  g_test_add_func("/steps/large-ring", test_steps_of_a_large_ring);
+  g_test_add_func("/steps/chunks", test_chunks);
+  g_test_add_func("/savings", test_savings);
   g_test_add_func("/logging", test_logging);
   g_test_add_func("/later-options", test_options_of_a_later_release_are_refused);
   return g_test_run();

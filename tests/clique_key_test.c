@@ -7,7 +7,7 @@ static const uint64_t incarnations[] = {0xA, 0xB};
 static const tutti_groups halves = {2, (const int[]){0, 2, 4}, (const int[]){0, 2, 1, 3}},
                           whole = {1, (const int[]){0, 4}, (const int[]){0, 1, 2, 3}};
 static const tutti_clique_key base = {
-    2, devices, 2, 1, TUTTI_STREAM_COLLECTIVE, &halves, -1, 1, .incarnations = incarnations};
+    2, devices, 2, 1, TUTTI_STREAM_COLLECTIVE, &halves, .incarnation_count = 1, .incarnations = incarnations};
 
 static void test_order_agrees_with_equality(void) {
   enum { COUNT = 12 };
@@ -20,6 +20,7 @@ static void test_order_agrees_with_equality(void) {
   keys[5].stream_kind = TUTTI_STREAM_MEMCPY;
   keys[6].participants = &whole;
   keys[7].participants = NULL;
+  keys[8].has_root = true;
   keys[8].root = 3;
   keys[9].incarnation_count = 2;
   keys[10].incarnations = incarnations + 1;
@@ -45,6 +46,7 @@ static void test_canonical_forms(void) {
   key.participants = tutti_canonical_groups(arena, &(tutti_groups){2, halves.starts, devices});
   key.incarnation_count = 3;
   key.incarnations = (const uint64_t[]){0xB, 0xA, 0xB};
+  key.has_root = true;
   key.root = 1;
   key = tutti_clique_key_clone(arena, &key);
   g_autofree char *text = tutti_clique_key_to_text(&key);
@@ -75,7 +77,7 @@ static void test_sub_keys(void) {
   for (int i = 0; i < 3; i++) {
     tutti_clique_key sub_key = tutti_clique_key_sub_key(&key, i, 3);
     g_assert_cmpint(sub_key.root, ==, roots[i]);
-    sub_key.root = key.root;
+    sub_key.has_root = false;
     g_assert_true(tutti_clique_key_equal(&sub_key, &key));
   }
 }

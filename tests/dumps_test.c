@@ -44,9 +44,9 @@ static void test_trips(gconstpointer data) {
 }
 
 static void test_given_trips(void) {
-  g_autoptr(tutti_plan) unknown = plan_loop("f = s32[] parameter(1)", BELOW, UP, &(tutti_trip_count){NULL, 9});
-  g_autoptr(tutti_plan) known = plan_loop(ZERO, BELOW, UP, &(tutti_trip_count){NULL, 9});
-  g_autoptr(tutti_plan) named = plan_loop(ZERO, BELOW, UP, &(tutti_trip_count){"w", 9});
+  g_autoptr(tutti_plan) unknown = plan_loop("f = s32[] parameter(1)", BELOW, UP, &(tutti_trip_count){NULL, .trips = 9});
+  g_autoptr(tutti_plan) known = plan_loop(ZERO, BELOW, UP, &(tutti_trip_count){NULL, .trips = 9});
+  g_autoptr(tutti_plan) named = plan_loop(ZERO, BELOW, UP, &(tutti_trip_count){"w", .trips = 9});
   g_assert_cmpint(unknown->collectives->executions, ==, 9);
   g_assert_cmpint(known->collectives->executions, ==, 126);
   g_assert_cmpint(named->collectives->executions, ==, 9);

@@ -116,7 +116,7 @@ static void test_comparison_needs_one_module(void) {
   g_autoptr(tutti_plan) one = plan_with_round_times(PROGRAM("", SUM("x"))),
                         other = plan_with_round_times(PROGRAM("", SUM("y")));
   char *text;
-  assert_fails(tutti_comparison_to_table((tutti_labelled_plan[]){{"a", one}, {"b", other}}, 2, &text),
+  assert_fails(tutti_comparison_to_table((tutti_labelled_plan[]){{"a", .plan = one}, {"b", .plan = other}}, 2, &text),
                "a and b have different collectives");
 }
 

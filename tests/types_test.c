@@ -35,7 +35,7 @@ static void test_float(gconstpointer data) {
 
 static void test_every_code_survives(void) {
   for (tutti_type type = TUTTI_S8; (int)type < TUTTI_TYPE_COUNT; type++) {
-    if (!tutti_type_name(type) || tutti_type_bits(type) == 0 || tutti_type_bits(type) > 16) continue;
+    if (!tutti_type_is_known(type) || tutti_type_bits(type) == 0 || tutti_type_bits(type) > 16) continue;
     for (unsigned code = 0; code < 1U << tutti_type_bits(type); code++) {
       const double value = tutti_type_load(type, &code);
       unsigned again = 0;

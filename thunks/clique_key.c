@@ -59,7 +59,10 @@ static tutti_error *check_parts(const tutti_clique_key *parts) {
   if (parts->local_count < 0 || parts->local_count > parts->size || parts->incarnation_count < 0 ||
       (unsigned)parts->stream_kind >= TUTTI_STREAM_KINDS)
     return tutti_invalid("expected a local count of 0 to %d, 0 or more incarnations, and a stream kind", parts->size);
-  return NULL;
+  if (!parts->has_root) return parts->root ? tutti_invalid("expected has_root beside the root %d", parts->root) : NULL;
+  for (int rank = 0; rank < parts->size; rank++)
+    if (parts->devices[rank] == parts->root) return NULL;
+  return tutti_invalid("expected a root among the devices, found %d", parts->root);
 }
 
 tutti_error *tutti_clique_key_create(const tutti_clique_key *parts, tutti_clique_key **out_key) {
@@ -83,7 +86,7 @@ typedef struct scalars {
 } scalars;
 
 static scalars scalars_of(const tutti_clique_key *key) {
-  return (scalars){{key->size, key->root, key->local_count, key->stream_id, (int)key->stream_kind,
+  return (scalars){{key->size, key->has_root ? key->root : -1, key->local_count, key->stream_id, (int)key->stream_kind,
                     key->incarnation_count, key->participants != NULL}};
 }
 
@@ -120,6 +123,7 @@ bool tutti_clique_key_is_subset(const tutti_clique_key *key, const tutti_clique_
 
 tutti_clique_key tutti_clique_key_sub_key(const tutti_clique_key *key, int index, int count) {
   tutti_clique_key sub_key = *key;
+  sub_key.has_root = true;
   sub_key.root = key->devices[index * (key->size / count) + MIN(index, key->size % count)];
   return sub_key;
 }
@@ -136,7 +140,7 @@ char *tutti_clique_key_to_text(const tutti_clique_key *key) {
     g_autofree char *groups = tutti_groups_to_text(key->participants, GROUPS_WIDTH);
     g_string_append_printf(text, " groups=%s", groups);
   }
-  if (key->root >= 0) g_string_append_printf(text, " root=%d", key->root);
+  if (key->has_root) g_string_append_printf(text, " root=%d", key->root);
   for (int i = 0; i < key->incarnation_count; i++)
     g_string_append_printf(text, "%s%" PRIx64, i ? "," : " incarnations=", key->incarnations[i]);
   return g_string_free(text, FALSE);

@@ -1,4 +1,6 @@
 /* Plans of one module side by side. */
+#include "thunks/comparison.h"
+
 #include <string.h>
 
 #include "base/names.h"
@@ -24,8 +26,18 @@ static bool are_optimized_alike(const tutti_plan *a, const tutti_plan *b) {
          tutti_grid_size(a->grid) == tutti_grid_size(b->grid);
 }
 
-static tutti_error *check_comparable(const tutti_labelled_plan *plans, int count) {
+tutti_error *tutti_check_labelled_plans(const tutti_labelled_plan *plans, int count) {
   if (count < 1) return tutti_invalid("expected plans to compare, found none");
+  for (int i = 0; i < count; i++) {
+    TUTTI_TRY(TUTTI_CHECK_RESERVED(&plans[i]));
+    if (!plans[i].label || !plans[i].plan)
+      return tutti_invalid("plans[%d]: expected a label and a plan, found NULL", i);
+  }
+  return NULL;
+}
+
+static tutti_error *check_comparable(const tutti_labelled_plan *plans, int count) {
+  TUTTI_TRY(tutti_check_labelled_plans(plans, count));
   for (int i = 1; i < count; i++)
     if (!talk_alike(plans->plan, plans[i].plan) && !are_optimized_alike(plans->plan, plans[i].plan))
       return tutti_invalid("expected plans of one module, but %s and %s have different collectives", plans->label,

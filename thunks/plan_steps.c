@@ -1,10 +1,11 @@
 #include "thunks/plan_steps.h"
 
+#include "thunks/cut.h"
 #include "tutti/steps.h"
 
 struct tutti_steps {
   tutti_schedules *schedules;
-  int rank;
+  int rank, line_bytes;
   int *devices;
 };
 
@@ -23,11 +24,13 @@ tutti_pattern tutti_plan_pattern(const tutti_plan *plan, const tutti_collective 
 
 tutti_error *tutti_plan_steps(const tutti_plan *plan, int collective, int device, const tutti_steps_options *options,
                               tutti_steps **out_steps) {
-  /* All ranks' steps are made together, and a ring has twice as many for each as it has ranks. */
-  enum { MOST_RANKS = 4096 };
+  /* A direct algorithm takes time for every pair of ranks. */
+  enum { MOST_RANKS = 4096, USUAL_LINE_BYTES = 64 };
   *out_steps = NULL;
   const tutti_steps_options given = options ? *options : (tutti_steps_options){0};
   TUTTI_TRY(TUTTI_CHECK_RESERVED(&given));
+  if (given.line_bytes < 0 || given.line_bytes % TUTTI_LARGEST_ELEMENT)
+    return tutti_invalid("expected lines of a multiple of %d bytes, found %d", TUTTI_LARGEST_ELEMENT, given.line_bytes);
   if (collective < 0 || collective >= plan->collective_count)
     return tutti_invalid("expected a collective below %d, found %d", plan->collective_count, collective);
   const tutti_collective *own = &plan->collectives[collective];
@@ -47,7 +50,9 @@ tutti_error *tutti_plan_steps(const tutti_plan *plan, int collective, int device
   if (given.has_peer_memory && own->protocol == TUTTI_SIMPLE && tutti_algorithm_is_direct(pattern.algorithm))
     pattern.memory_of = pattern.node_of;
   *out_steps = g_new(tutti_steps, 1);
-  **out_steps = (tutti_steps){tutti_schedules_create(&pattern), rank, g_memdup2(ids, (gsize)size * sizeof *ids)};
+  **out_steps =
+      (tutti_steps){tutti_schedules_create_for(&pattern, rank), rank,
+                    given.line_bytes ? given.line_bytes : USUAL_LINE_BYTES, g_memdup2(ids, (gsize)size * sizeof *ids)};
   return NULL;
 }
 
@@ -73,6 +78,14 @@ tutti_step_info tutti_steps_at(const tutti_steps *steps, int lane, int step) {
   const tutti_step *wanted = tutti_lane_step(own, (guint)step);
   const tutti_end *ends = tutti_step_ends(own, wanted);
   return (tutti_step_info){wanted->sources, wanted->targets, ends, .targets = ends + wanted->sources};
+}
+
+tutti_chunk tutti_steps_chunk(const tutti_steps *steps, const tutti_plan *plan, int thunk, int operand, int chunk) {
+  const tutti_thunk *start = &plan->thunks[thunk];
+  const tutti_cut cut = tutti_cut_operand(&plan->collectives[start->start.collective], start, operand,
+                                          steps->schedules->chunks, steps->line_bytes);
+  const int64_t offset = MIN(chunk * cut.chunk_bytes, cut.total_bytes);
+  return (tutti_chunk){offset, MIN(cut.chunk_bytes, cut.total_bytes - offset)};
 }
 
 void tutti_steps_free(tutti_steps *steps) {

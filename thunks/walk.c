@@ -13,7 +13,7 @@ tutti_storage tutti_plan_output_storage(const tutti_plan *plan, int output) {
   return storage_of(&plan->outputs[output]);
 }
 
-const char *tutti_thunk_kind_name(tutti_thunk_kind kind) { return tutti_thunk_kind_names[kind]; }
+const char *tutti_thunk_kind_name(tutti_thunk_kind kind) { return tutti_enum_name(tutti_thunk_kind_names, kind); }
 
 tutti_thunk_info tutti_plan_thunk(const tutti_plan *plan, int thunk) {
   const tutti_thunk *own = &plan->thunks[thunk];
@@ -64,6 +64,12 @@ char *tutti_plan_thunk_attribute(const tutti_plan *plan, int thunk, const char *
   return tutti_thunk_has_term(own) ? tutti_attribute_text(tutti_term_attribute(own->term, name)) : NULL;
 }
 
+char *tutti_plan_thunk_attribute_name(const tutti_plan *plan, int thunk, int index) {
+  const tutti_thunk *own = &plan->thunks[thunk];
+  if (!tutti_thunk_has_term(own) || index < 0 || index >= own->term->attribute_count) return NULL;
+  return g_strndup(own->term->attributes[index].name.start, own->term->attributes[index].name.length);
+}
+
 tutti_error *tutti_plan_clique_key(const tutti_plan *plan, int thunk, int device, tutti_clique_key **out_key) {
   *out_key = NULL;
   if (thunk < 0 || thunk >= plan->thunk_count || plan->thunks[thunk].kind != TUTTI_THUNK_START)
@@ -72,12 +78,9 @@ tutti_error *tutti_plan_clique_key(const tutti_plan *plan, int thunk, int device
   const tutti_groups *groups = plan->group_sets[plan->collectives[start->collective].groups];
   int group, rank;
   TUTTI_TRY(tutti_plan_find_seat(plan, &plan->collectives[start->collective], device, &group, &rank));
-  const tutti_clique_key parts = {tutti_group_size(groups, group),
-                                  tutti_group(groups, group),
+  const tutti_clique_key parts = {tutti_group_size(groups, group), tutti_group(groups, group),
                                   .stream_id = tutti_stream_id(start->is_async, start->stream_kind),
-                                  .stream_kind = start->stream_kind,
-                                  .participants = groups,
-                                  .root = -1};
+                                  .stream_kind = start->stream_kind, .participants = groups};
   return tutti_clique_key_create(&parts, out_key);
 }
 

@@ -33,9 +33,10 @@ cli_status cli_find_hangs(char **arguments) {
     tutti_plan *plan;
     CLI_TRY(cli_plan_file(options, paths[i], NULL, &plan));
     g_ptr_array_add(plans, plan);
-    labelled[i] = (tutti_labelled_plan){paths[i], plan};
+    labelled[i] = (tutti_labelled_plan){paths[i], .plan = plan};
   }
-  g_autoptr(tutti_findings) findings = tutti_plans_find_hangs(labelled, count);
+  g_autoptr(tutti_findings) findings = NULL;
+  CLI_TRY(cli_check(tutti_plans_find_hangs(labelled, count, &findings), NULL));
   g_autoptr(cli_text) json = cli_wants_json(options) ? tutti_findings_to_json(findings) : NULL;
   if (json) fputs(json, stdout);
   if (!json) print_findings(findings, labelled->plan, count);

@@ -69,7 +69,7 @@ static cli_status compare(const cli_options *options, char **topologies) {
     CLI_TRY(cli_named_topology(options, topologies[i], &topology));
     CLI_TRY(cli_plan_program(program, topology, &plan));
     g_ptr_array_add(plans, plan);
-    labelled[i] = (tutti_labelled_plan){topologies[i], plan};
+    labelled[i] = (tutti_labelled_plan){topologies[i], .plan = plan};
   }
   g_autoptr(cli_text) text = NULL;
   CLI_TRY(cli_check(

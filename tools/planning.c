@@ -62,7 +62,7 @@ static cli_status read_algorithm(const char *text, GArray *forced, tutti_algorit
   if (!equals) return cli_check(tutti_algorithm_parse(text, general), "--algorithm");
   if (!forced)
     return cli_fail(CLI_BAD_INPUT, "--algorithm: only a program has collectives to name, found \"%s\"", text);
-  tutti_forced_algorithm one;
+  tutti_forced_algorithm one = {0};
   CLI_TRY(cli_check(tutti_algorithm_parse(equals + 1, &one.algorithm), "--algorithm"));
   one.collective = g_strndup(name, (gsize)(equals - name));
   g_array_set_clear_func(forced, clear_forced);

@@ -28,7 +28,7 @@ static cli_status read_trip_counts(const cli_options *options, GArray *counts) {
     gint64 trips;
     if (!g_ascii_string_to_signed(equals ? equals + 1 : *text, 10, 0, INT64_MAX, &trips, NULL))
       return cli_fail(CLI_BAD_INPUT, "--trip-count: expected N or LOOP=N with N of 0 or more, found \"%s\"", *text);
-    const tutti_trip_count count = {equals ? g_strndup(name, (gsize)(equals - name)) : NULL, trips};
+    const tutti_trip_count count = {equals ? g_strndup(name, (gsize)(equals - name)) : NULL, .trips = trips};
     g_array_append_val(counts, count);
   }
   return CLI_OK;

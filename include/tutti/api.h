@@ -1,4 +1,4 @@
-/* Linkage macros shared by the public headers. */
+/* Linkage and version, shared by the public headers. */
 #ifndef TUTTI_API_H
 #define TUTTI_API_H
 
@@ -9,5 +9,8 @@
 #else
 #define TUTTI_API __attribute__((visibility("default")))
 #endif
+
+/* TUTTI_VERSION of the library that is loaded, which may be later than that of these headers. */
+TUTTI_API const char *tutti_version(void);
 
 #endif

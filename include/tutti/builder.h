@@ -9,19 +9,21 @@
 typedef struct tutti_builder tutti_builder;
 typedef int tutti_ref; /* An instruction of one builder. It is never 0. */
 
-/* A count of 0 is inferred from the groups. Release the builder with tutti_builder_free(). */
+/* A count of 0 is inferred from the groups, and `name` may be NULL. Release the builder with tutti_builder_free(). */
 TUTTI_API tutti_builder *tutti_builder_create(const char *name, int replicas, int partitions);
 TUTTI_API void tutti_builder_free(tutti_builder *builder);
 
 /* These add an instruction. The last of a computation is its result, and parameters are numbered in order. A NULL
- * `name` is made up. `shape` is text such as "f32[8,4]", and may be NULL where it can be inferred. */
+ * `name` is made up, and differs from all others. `shape` is text such as "f32[8,4]", and may be NULL where it can be
+ * inferred. */
 TUTTI_API tutti_ref tutti_build(tutti_builder *builder, const char *name, const char *opcode, const char *shape,
                                 const tutti_ref *operands, int operand_count);
 /* `data` is one array, row-major, with tutti_type_size() bytes an element. */
 TUTTI_API tutti_ref tutti_build_constant(tutti_builder *builder, const char *name, const char *shape, const void *data);
 
 typedef struct tutti_collective_options {
-  const tutti_groups *groups; /* NULL is all. For a permute, its pairs. */
+  const tutti_groups
+      *groups; /* For a permute, its pairs. NULL is all; with TUTTI_FLATTENED_ID, that needs both counts. */
   tutti_group_mode mode;
   tutti_reducer reducer; /* Of those that reduce; TUTTI_NO_REDUCER is the sum. */
   int dimension;         /* To gather, to scatter, or to split an all-to-all's only operand along. */

@@ -6,7 +6,8 @@
 
 typedef struct tutti_measurement {
   tutti_cost_query query; /* Its algorithm and protocol are set where they are known. */
-  double time_us;
+  double time_us;         /* Needed. */
+  uint64_t reserved[4];
 } tutti_measurement;
 
 typedef struct tutti_measurement_options {
@@ -25,8 +26,9 @@ TUTTI_API tutti_error *tutti_measurements_parse(const char *text, size_t size, c
                                                 tutti_measurement **out_measurements, int *out_count);
 TUTTI_API void tutti_measurements_free(tutti_measurement *measurements);
 
-/* A copy of `base` under a new name, with its constants fitted. What the measurements say nothing about stays as it is,
- * and equal input gives an equal result. Release *out_topology with tutti_topology_free(); on failure it is NULL. */
+/* A copy of `base` with its constants fitted. A NULL `base` is the mi300x preset, and a NULL `name` keeps the base's.
+ * What the measurements say nothing about stays as it is, and equal input gives an equal result. Release *out_topology
+ * with tutti_topology_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_calibrate(const tutti_topology *base, const char *name,
                                        const tutti_measurement *measurements, int count, tutti_topology **out_topology);
 

@@ -29,8 +29,9 @@ typedef struct tutti_finding {
  * tutti_findings_free(). */
 TUTTI_API tutti_findings *tutti_plan_find_hangs(const tutti_plan *plan);
 /* For plans that should be the same, such as one from each host. It gives the findings of all, and an error for
- * each that communicates otherwise than the first. `count` is 1 or more. */
-TUTTI_API tutti_findings *tutti_plans_find_hangs(const tutti_labelled_plan *plans, int count);
+ * each that communicates otherwise than the first. `count` is 1 or more. On failure *out_findings is NULL. */
+TUTTI_API tutti_error *tutti_plans_find_hangs(const tutti_labelled_plan *plans, int count,
+                                              tutti_findings **out_findings);
 TUTTI_API void tutti_findings_free(tutti_findings *findings);
 
 /* The gravest of their severities. */

@@ -17,12 +17,13 @@ static inline int tutti_stream_id(bool is_async, tutti_stream_kind kind) { retur
 
 typedef struct tutti_clique_key {
   int size;
-  const int *devices; /* Global ids in rank order. */
+  const int *devices; /* Global ids in rank order. At least one is needed. */
   int local_count;    /* How many of them this process drives. */
   int stream_id;
   tutti_stream_kind stream_kind;
   const tutti_groups *participants; /* All groups of the same collective, or NULL. */
-  int root;                         /* The device that hands out the clique's id, or -1. */
+  bool has_root;
+  int root; /* The one of `devices` that hands out the clique's id. Without one, it is 0. */
   int incarnation_count;
   const uint64_t *incarnations; /* Of the members' processes. */
   uint64_t reserved[4];

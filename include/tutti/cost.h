@@ -1,4 +1,4 @@
-/* The time of one collective, with no program. All calls are thread-safe. */
+/* The time of one collective, with no program. All calls are thread-safe. A NULL `topology` is the mi300x preset. */
 #ifndef TUTTI_COST_H
 #define TUTTI_COST_H
 
@@ -10,8 +10,8 @@
 typedef struct tutti_cost_query {
   tutti_op op;
   int64_t bytes;               /* The larger of one rank's input and output. */
-  int nodes, devices_per_node; /* The shape of one group. */
-  int groups;                  /* How many such groups run at once on those nodes. */
+  int nodes, devices_per_node; /* The shape of one group. 0 nodes is 1; the devices are needed. */
+  int groups;                  /* How many such groups run at once on those nodes. 0 is 1. */
   tutti_library library;
   tutti_algorithm algorithm; /* Applies if the library has it for `op`; otherwise the choice is free. */
   tutti_protocol protocol;
@@ -51,6 +51,7 @@ typedef struct tutti_xla_estimate {
   double time_us;
   double nccl_op_launch_us, nic_speed_gbps, chunk_prep_us, rtt_us;
   int64_t gpus_per_node, chunk_size_bytes, communicators, ranks;
+  uint64_t reserved[4];
 } tutti_xla_estimate;
 
 /* XLA's speed-of-light ring formula. `options` is the value of xla_gpu_analytical_latency_estimator_options, and `mask`

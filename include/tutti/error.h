@@ -17,7 +17,8 @@ typedef enum tutti_code {
   TUTTI_ERROR_LOST,        /* Another process died, stopped or cannot be reached. */
 } tutti_code;
 
-/* For a handler to return. The message is copied. */
+/* For a callback to return; the library then owns it. The message is copied, with U+FFFD for bytes that are not UTF-8
+ * and ? for control codes. A `code` that is none of the above becomes TUTTI_ERROR_INVALID. */
 TUTTI_API tutti_error *tutti_error_create(tutti_code code, const char *message);
 TUTTI_API tutti_code tutti_error_code(const tutti_error *error);
 /* One line of UTF-8 that names the place and the cause. It lives as long as `error`. */

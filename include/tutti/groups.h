@@ -52,7 +52,7 @@ TUTTI_API void tutti_assignment_free(tutti_assignment *assignment);
 /* Reads any of HLO's spellings, such as {{0,2},{1,3}} or [2,2]<=[2,2]T(1,0). */
 TUTTI_API tutti_error *tutti_groups_parse(const char *text, tutti_groups **out_groups);
 /* The groups of global ids that `written` stands for. If that is NULL or has no groups, it means all ids. It may leave
- * ids out, as a broadcast does. */
+ * ids out, as a broadcast does. It fails without an `assignment`, which has the counts. */
 TUTTI_API tutti_error *tutti_groups_resolve(const tutti_groups *written, tutti_group_mode mode,
                                             const tutti_assignment *assignment, tutti_groups **out_groups);
 /* Only the group of one device, without expanding the others. The count is 0 if it is in none. */

@@ -11,9 +11,10 @@ enum { TUTTI_EXCHANGE_VALUE_BYTES = 1024 };
 
 /* A key-value store that all processes can reach. Keys and values are printable ASCII. Keys name the process that puts
  * them, and a restarted process puts its keys again, which must replace the old values. The callbacks are made only
- * from within tutti_runtime_create() and loads, and must stay usable until the runtime is freed. */
+ * from within tutti_runtime_create() and loads, and they and `context` must stay usable until the runtime is freed.
+ * The struct is copied. The runtime takes over an error that they return, and they must not throw or longjmp. */
 typedef struct tutti_exchange {
-  int process, processes; /* This one's number, from 0, and how many there are. */
+  int process, processes; /* This one's number, from 0, and how many there are, which is needed. */
   void *context;
   tutti_error *(*put)(void *context, const char *key, const char *value);
   /* Waits at most that long for `process` to put the key. `out_value` has room for TUTTI_EXCHANGE_VALUE_BYTES. */
@@ -23,6 +24,7 @@ typedef struct tutti_exchange {
   uint64_t reserved[8];
 } tutti_exchange;
 
+/* It and its strings are borrowed for tutti_runtime_create() only, which copies what it keeps. */
 struct tutti_job_options {
   const tutti_exchange *exchange; /* NULL is the launcher's, through PMIx. With no launcher, the job is one process. */
   const char *transport;          /* "auto", "shm", "tcp" or "verbs". NULL is "auto". */
@@ -47,7 +49,8 @@ TUTTI_API tutti_error *tutti_executable_load_on(tutti_runtime *runtime, const tu
 TUTTI_API int tutti_executable_process_of(const tutti_executable *executable, int device);
 /* "shm", "tcp" or "verbs"; or NULL if the two devices share a process or were never connected. */
 TUTTI_API const char *tutti_executable_transport(const tutti_executable *executable, int device, int other_device);
-/* Gets one device's array, laid out as tutti_plan_output() says. It must not call the runtime. */
+/* Gets one device's array, laid out as tutti_plan_output() says. `data` is valid for the call only. It must not call
+ * the runtime, throw or longjmp. The runtime takes over an error that it returns, and fails the collection with it. */
 typedef tutti_error *tutti_collector(void *context, int device, const void *data);
 /* Brings an output of every device, in order, to the collector of the first process. The others' is not called. */
 TUTTI_API tutti_error *tutti_executable_collect(tutti_executable *executable, int output, tutti_collector *collector,

@@ -2,6 +2,8 @@
 #ifndef TUTTI_LOG_H
 #define TUTTI_LOG_H
 
+#include <stdint.h>
+
 #include "tutti/api.h"
 
 typedef enum tutti_log_level {
@@ -11,11 +13,12 @@ typedef enum tutti_log_level {
 } tutti_log_level;
 
 /* It is copied. `write` may be NULL. It is called on the thread that called the library, before that call returns, and
- * must not call the library back. The message is one line, and is valid for the call only. */
+ * must not call the library back, throw or longjmp. The message is one line, and is valid for the call only. */
 typedef struct tutti_logger {
   void (*write)(void *context, tutti_log_level level, const char *message);
   void *context;
   tutti_log_level level; /* The most detailed that is wanted. */
+  uint64_t reserved[4];
 } tutti_logger;
 
 #endif

@@ -18,6 +18,7 @@ typedef struct tutti_optimization {
   double unlimited_time_us; /* What the passes reach with no limit, and the peak that this takes. */
   int64_t unlimited_peak_bytes;
   int pass_count; /* In the order in which they ran. */
+  uint64_t reserved[4];
 } tutti_optimization;
 
 /* NULL if the plan is not optimized. It lives as long as the plan, as does the name of a pass. */

@@ -17,12 +17,14 @@ typedef struct tutti_plan tutti_plan; /* Immutable, so threads may share one. */
 typedef struct tutti_trip_count {
   const char *loop; /* The name of a while; NULL for all whose count can be neither read nor derived. */
   int64_t trips;
+  uint64_t reserved[4];
 } tutti_trip_count;
 
 /* It overrules the general wish for one collective, and likewise applies only if the collective has that algorithm. */
 typedef struct tutti_forced_algorithm {
-  const char *collective; /* Its name in the plan. */
+  const char *collective; /* Its name in the plan. Needed. */
   tutti_algorithm algorithm;
+  uint64_t reserved[4];
 } tutti_forced_algorithm;
 
 typedef struct tutti_plan_options {
@@ -49,8 +51,8 @@ TUTTI_API tutti_error *tutti_plan_create(const tutti_module *module, const tutti
 TUTTI_API void tutti_plan_free(tutti_plan *plan);
 
 typedef struct tutti_replay_options {
-  const tutti_topology *topology; /* What to predict times for. */
-  double scale;                   /* Of all sizes: above 0, and at most 1. */
+  const tutti_topology *topology; /* To predict times for. NULL is the source's, if a preset, or else mi300x. */
+  double scale;                   /* Of all sizes: at most 1. 0 is 1. */
   int64_t most_trips;             /* Of any loop; 0 for no limit. */
   uint64_t reserved[8];
 } tutti_replay_options;

@@ -22,7 +22,8 @@ typedef struct tutti_runtime_options {
   uint64_t reserved[16];
 } tutti_runtime_options;
 
-/* `options` may be NULL. Release *out_runtime with tutti_runtime_free(), after all of its executables. */
+/* `options` may be NULL. They are borrowed for this call only, with `backend_options`, `job` and all their strings.
+ * Release *out_runtime with tutti_runtime_free(), after all of its executables; on failure it is NULL. */
 TUTTI_API tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_runtime **out_runtime);
 TUTTI_API const char *tutti_runtime_backend(const tutti_runtime *runtime);
 /* A line for each cached clique, in order of acquisition: its key and how it was made. Release with
@@ -35,7 +36,8 @@ TUTTI_API void tutti_runtime_free(tutti_runtime *runtime);
 TUTTI_API double tutti_runtime_room_for(tutti_runtime *runtime, const tutti_plan *plan);
 
 /* Does all that can be done before the first thunk. Fails, listing them, if the plan has thunks that cannot run.
- * `plan` must outlive *out_executable. Inputs start as zeros. */
+ * `plan` must outlive *out_executable. Inputs start as zeros. Release *out_executable with
+ * tutti_executable_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti_plan *plan,
                                              tutti_executable **out_executable);
 /* The protocol by which one of the plan's collectives runs here. If the back end had to replace the plan's, *out_why,
@@ -43,7 +45,8 @@ TUTTI_API tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti
 TUTTI_API tutti_protocol tutti_executable_protocol(const tutti_executable *executable, int collective,
                                                    const char **out_why);
 /* Copy one device's input in, or its output out. `device` is replica * partitions + partition, and `data` is laid out
- * as tutti_plan_input() or tutti_plan_output() says. memory.h saves these copies. */
+ * as tutti_plan_input() or tutti_plan_output() says. memory.h saves these copies; they refuse an input or an output
+ * that is bound to your own memory on that device. */
 TUTTI_API tutti_error *tutti_executable_write(tutti_executable *executable, int input, int device, const void *data);
 TUTTI_API tutti_error *tutti_executable_read(tutti_executable *executable, int output, int device, void *data);
 /* Executes the plan `repeat` times and waits. *out_time_us, if wanted, is the slowest device's mean. After a failure or
@@ -66,8 +69,10 @@ TUTTI_API void tutti_executable_record(tutti_executable *executable, int most_ev
 /* The last run, which must have succeeded, as Chrome trace JSON. *out_left_out, if wanted, counts the later events that
  * found no room. Release the text with tutti_text_free(). */
 TUTTI_API char *tutti_executable_trace(const tutti_executable *executable, int64_t *out_left_out);
-/* Makes the current or next run fail soon. Any thread, or a signal handler, may call it. */
+/* Makes the current or next run fail soon. Any thread, or a signal handler, may call it. A run that waits for another
+ * executable's to finish ends too, unless other processes share it: they can be told only in its turn. */
 TUTTI_API void tutti_executable_abort(tutti_executable *executable);
+/* Like a run, it waits for its turn on the runtime. */
 TUTTI_API void tutti_executable_free(tutti_executable *executable);
 
 #endif

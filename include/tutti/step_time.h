@@ -35,8 +35,9 @@ TUTTI_API char *tutti_plan_to_report(const tutti_plan *plan, const tutti_topolog
 /* Plans of one module side by side, each under its label. They fail if the plans' collectives differ, other than by
  * optimizing. */
 typedef struct tutti_labelled_plan {
-  const char *label;
+  const char *label; /* Needed, as is the plan. */
   const tutti_plan *plan;
+  uint64_t reserved[4];
 } tutti_labelled_plan;
 TUTTI_API tutti_error *tutti_comparison_to_table(const tutti_labelled_plan *plans, int count, char **out_text);
 TUTTI_API tutti_error *tutti_comparison_to_json(const tutti_labelled_plan *plans, int count, char **out_text);

@@ -94,6 +94,8 @@ TUTTI_API tutti_thunk_info tutti_plan_thunk(const tutti_plan *plan, int thunk);
  * -1 for the result. Release the text with tutti_text_free(). */
 TUTTI_API char *tutti_plan_thunk_shape(const tutti_plan *plan, int thunk, int operand);
 TUTTI_API char *tutti_plan_thunk_attribute(const tutti_plan *plan, int thunk, const char *name);
+/* To list the attributes, count `index` up from 0 until it gives NULL. */
+TUTTI_API char *tutti_plan_thunk_attribute_name(const tutti_plan *plan, int thunk, int index);
 /* The key of the clique on which device replica * partitions + partition does a start thunk. It has no root, and lacks
  * what only a runtime knows: the local count and the incarnations. It fails if the device is in none of the groups.
  * Release *out_key with tutti_clique_key_free(); on failure it is NULL. */

@@ -20,6 +20,7 @@ TUTTI_API tutti_error *tutti_topology_parse(const char *text, size_t size, const
                                             tutti_topology **out_topology);
 /* Changes one value, such as "nic_gb_per_s" or "ll.launch_us". On failure nothing is changed. */
 TUTTI_API tutti_error *tutti_topology_set(tutti_topology *topology, const char *key, const char *value);
+/* These two live as long as the topology: tutti_topology_set() cannot change them. */
 TUTTI_API const char *tutti_topology_name(const tutti_topology *topology);
 TUTTI_API const char *tutti_topology_description(const tutti_topology *topology);
 /* A file with every key. Release the text with tutti_text_free(). */

@@ -1,7 +1,13 @@
 /* The whole public API. docs/api.md is its guide.
  *
- * Option structs take zero as the default of every field, so begin with {0}. Later releases carve new fields out of
- * `reserved`, and keep the sizes of all structs. */
+ * Begin each struct that you fill with {0}: zero is the default of every field that is not marked as needed. Later
+ * releases carve new fields out of `reserved`, and keep the sizes of all structs. Enums may gain values, so give each
+ * switch a default. A tutti_*_name() of a value that the library does not know is "unknown".
+ *
+ * A pointer may be NULL where its comment says so or "if wanted", and always for `options`, for `file`, for an array
+ * of no elements and in a tutti_*_free(). Any other NULL is a bug in the caller, which the library need not catch.
+ *
+ * Callbacks must return: they must not throw or longjmp. The library takes over an error that one returns. */
 #ifndef TUTTI_TUTTI_H
 #define TUTTI_TUTTI_H
 

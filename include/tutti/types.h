@@ -63,6 +63,7 @@ typedef struct tutti_array_info {
   int rank;
   const int64_t *dims;
   int64_t elements, bytes;
+  uint64_t reserved[4];
 } tutti_array_info;
 
 #endif

@@ -142,8 +142,9 @@ tutti_error *tutti_optimize(const tutti_draft *draft, const tutti_plan_options *
                 limit = options->memory_limit ? options->memory_limit : peak;
   g_autoptr(tutti_plan) unlimited = NULL;
   TUTTI_TRY(run_passes((optimizer){options, quotes, &insight, findings, NO_LIMIT}, draft, &unlimited));
-  tutti_optimization result = {plain->plan->step.time_us, plain->plan->step.exposed_us,       peak,  limit,
-                               unlimited->step.time_us,   tutti_plan_device_bytes(unlimited), PASSES};
+  tutti_optimization result = {
+      plain->plan->step.time_us,          plain->plan->step.exposed_us, peak, limit, unlimited->step.time_us,
+      tutti_plan_device_bytes(unlimited), .pass_count = PASSES};
   if (result.unlimited_peak_bytes <= limit)
     *out_plan = g_steal_pointer(&unlimited);
   else

@@ -1,0 +1,3 @@
+#include "tutti/api.h"
+
+const char *tutti_version(void) { return TUTTI_VERSION; }
