@@ -14,6 +14,8 @@ from pathlib import Path
 UNROLL = 4  # At the least. A compiler may share the last access of the loop with the code for partial tiles.
 # The source has this many places that release a 64-bit flag, and that acquire one. A compiler may add copies.
 RELEASES, ACQUIRES = 3, 3
+ROW_LOOPS, ROW_LOADS = 4, 8  # Simple's own loops, for copies and three kinds of sum, and the loads of each trip.
+LINES = 4  # Of LL128, that a lane polls at once.
 
 
 def run(names, *arguments):
@@ -33,10 +35,30 @@ def longest_run(code, access, barrier):
     return max(len(re.findall(access, stretch)) for stretch in re.split(barrier, code))
 
 
+def has_row_loops(code, load, barrier):
+    return sum(len(re.findall(load, stretch)) >= ROW_LOADS for stretch in re.split(barrier, code)) >= ROW_LOOPS
+
+
 def sequences(code, *patterns, unless):
     """How often the patterns occur in order, with no line that matches `unless` between."""
     gap = rf".*\n(?:(?!.*(?:{unless})).*\n){{0,12}}?.*"
     return len(re.findall(gap.join(f"(?:{pattern})" for pattern in patterns), code))
+
+
+def amd_line_claims(target):
+    """For the GPUs that use LL128 by default."""
+    if target not in ("gfx942", "gfx90a"):
+        return {}
+    load_bits, store_bits = (" sc0 sc1", " sc0 sc1") if target == "gfx942" else (" glc", "")
+    load, store = rf"\tglobal_load_dwordx4 .*off{load_bits}\n", rf"\tglobal_store_dwordx4 .*off{store_bits}\n"
+    wait = "\ts_waitcnt vmcnt(0)\n"
+    return {
+        "lines are polled together, and then waited for": (
+            lambda text: re.search(f"(?:{load}){{{LINES}}}{re.escape(wait)}", text), (load, r"\g<0>" + wait)),
+        "lines are stored without a wait": (
+            lambda text: re.search(store, text) and not re.search(store + re.escape(wait), text),
+            (store, r"\g<0>" + wait)),
+    }
 
 
 def amd_claims(path):
@@ -62,11 +84,24 @@ def amd_claims(path):
             lambda text: longest_run(text, load, r"branch|vmcnt") >= UNROLL, (load, "global_load_dword ")),
         "128-bit stores, unrolled": (
             lambda text: longest_run(text, store, "branch") >= UNROLL, (store, "global_store_dword ")),
+        "copies and sums load a whole trip at once": (
+            lambda text: has_row_loops(text, load, r"branch|vmcnt"), (load, r"vmcnt \g<0>")),
+        "odd bytes are stored as global memory": (
+            lambda text: not re.search(r"flat_store_(byte|b8)", text), ("global_store", "flat_store")),
+        **amd_line_claims(Path(path).stem),
         "flags are released to the system": (
             lambda text: sequences(text, *release, unless=other_access) >= RELEASES, (release[0], "s_nop")),
         "flags are acquired from the system": (
             lambda text: sequences(text, *acquire, unless=other_access) >= ACQUIRES, (invalidate, "s_nop")),
     }
+
+
+def nvidia_line_claims(target):
+    """On other GPUs, the code that gathers a warp lies between the loads."""
+    load = r"LDG\.E\.128\.STRONG\.SYS"
+    loads = rf"{load}(?:.*\n(?:.*NOP.*\n)?.*{load}){{{LINES - 1}}}"
+    claims = {"lines are polled together": (lambda text: re.search(loads, text), (load, r"\g<0>\nMOV"))}
+    return claims if target == "sm_90" else {}
 
 
 def nvidia_claims(path):
@@ -83,6 +118,10 @@ def nvidia_claims(path):
             lambda text: longest_run(text, load, "BRA") >= UNROLL, (load, "LDG.E")),
         "128-bit stores, unrolled": (
             lambda text: longest_run(text, store, "BRA") >= UNROLL, (store, "STG.E ")),
+        "copies and sums load a whole trip at once": (
+            lambda text: has_row_loops(text, load, "BRA"), (load, r"BRA \g<0>")),
+        "odd bytes are stored as global memory": (lambda text: "ST.E.U8" not in text, (r"STG\.", "ST.")),
+        **nvidia_line_claims(Path(path).stem),
         "flags are released to the system": (
             lambda text: sequences(text, *release, unless=other_access) >= RELEASES,
             (r"MEMBAR\.ALL\.SYS", "MEMBAR.ALL.GPU")),

@@ -25,7 +25,6 @@ TUTTI_INLINE uint32_t widen_code(uint32_t code, int format) {
 
 TUTTI_INLINE uint32_t narrow_code(uint32_t word, int format) {
   const float value = tutti_float_of(word);
-  if (format == TUTTI_GPU_BF16) return tutti_narrow_bf16(value);
   if (format == TUTTI_GPU_F16) return gpu_narrow_f16(value);
   return tutti_narrow(value, format == TUTTI_GPU_F8E5M2 ? tutti_format_f8e5m2() : tutti_format_f8e4m3fn());
 }
@@ -45,6 +44,12 @@ TUTTI_INLINE void narrow_as(tile *data, int count, int format) {
   }
 }
 
+TUTTI_INLINE void narrow_to_bf16(tile *data, int count) {
+  GPU_UNROLL for (int i = 0; i < count; i += 2) {
+    data->words[i / 2] = gpu_narrow_bf16_pair(tutti_float_of(data->words[i]), tutti_float_of(data->words[i + 1]));
+  }
+}
+
 TUTTI_INLINE void widen(tile *data, int count, int widening, int format) {
   if (widening == 2 && format == TUTTI_GPU_F16) widen_as(data, count, TUTTI_GPU_F16);
   if (widening == 2 && format != TUTTI_GPU_F16) widen_as(data, count, TUTTI_GPU_BF16);
@@ -55,7 +60,7 @@ TUTTI_INLINE void widen(tile *data, int count, int widening, int format) {
 /* Rounds to the stored type, and makes all NaNs one. */
 TUTTI_INLINE void narrow(tile *data, int count, int widening, int format) {
   if (widening == 2 && format == TUTTI_GPU_F16) narrow_as(data, count, TUTTI_GPU_F16);
-  if (widening == 2 && format != TUTTI_GPU_F16) narrow_as(data, count, TUTTI_GPU_BF16);
+  if (widening == 2 && format != TUTTI_GPU_F16) narrow_to_bf16(data, count);
   if (widening == 4 && format == TUTTI_GPU_F8E5M2) narrow_as(data, count, TUTTI_GPU_F8E5M2);
   if (widening == 4 && format != TUTTI_GPU_F8E5M2) narrow_as(data, count, TUTTI_GPU_F8E4M3FN);
   if (widening == 1 && format == TUTTI_GPU_F32) {

@@ -59,9 +59,10 @@ TUTTI_INLINE bool receive(thread *self, const fold *job, int index, const walk *
     load_tile(data, from.address, at->place, unroll);
     return true;
   }
+  const uint32_t ll_flag = tutti_ll_flag(from.step, job->schedule->ll_flag_mask);
   spin wait = {0, 0, 0};
   while (protocol == TUTTI_GPU_LL
-             ? !try_receive_ll(data, from.address, at->place, tutti_ll_flag(from.step, job->schedule->ll_flag_mask))
+             ? !try_receive_ll(data, from.address, at->place, ll_flag)
              : !try_receive_ll128(data, unroll, from.address, at->place, at->line, from.step + 1)) {
     const bool gives_up = !keep_waiting(self, &wait, &job->ends[index].end.peer);
     if (protocol == TUTTI_GPU_LL ? gives_up : gpu_wave_any(gives_up)) return false;
@@ -126,20 +127,97 @@ TUTTI_INLINE void fold_by(thread *self, const fold *job, int protocol) {
     fold_tiles(self, job, protocol, 4);
 }
 
+/* Nearly all bytes that Simple moves are aligned, and are copied or summed as floats. These loops do only that, so they
+ * check no bounds and choose no format. Each has 8 loads in flight, and a tile that divides a slot. */
+enum { COPY_UNROLL = 8, SUM_UNROLL = 4 };
+
+/* The first target is outside the loop, before which the compiler would wait for all of the loads. */
+TUTTI_INLINE void store_to_all(const thread *self, const fold *job, const tile *data, footprint place, int unroll) {
+  const open_end *to = &self->shared->ends[job->sources];
+  store_whole_tile(data, to[0].address, place, unroll);
+  GPU_ROLLED for (int i = 1; i < job->targets; i++) store_whole_tile(data, to[i].address, place, unroll);
+}
+
+TUTTI_INLINE void copy_rows(const thread *self, const fold *job) {
+  const char *from = self->shared->ends[0].address;
+  const int stride = thread_count(self) * COPY_UNROLL * VECTOR_BYTES;
+  GPU_ROLLED for (footprint at = begin_plain_walk(job, COPY_UNROLL).place; at.first < at.end; at.first += stride) {
+    tile data;
+    load_whole_tile(&data, from, at, COPY_UNROLL);
+    store_to_all(self, job, &data, at, COPY_UNROLL);
+  }
+}
+
+/* Takes one or two sources, and loads both before it waits for either. */
+TUTTI_INLINE void add_sources(tile *total, const open_end *from, int sources, footprint at, int format, bool begins) {
+  const int widening = widening_of(format), count = SUM_UNROLL * VECTOR_WORDS * widening;
+  tile next[2] = {{{0}}, {{0}}};
+  GPU_UNROLL for (int i = 0; i < sources; i++) load_whole_tile(&next[i], from[i].address, at, SUM_UNROLL);
+  GPU_UNROLL for (int i = 0; i < sources; i++) {
+    widen(&next[i], count, widening, format);
+    if (begins && i == 0)
+      *total = next[i];
+    else
+      combine_as(total, &next[i], count, TUTTI_GPU_F32, TUTTI_GPU_SUM, 0);
+  }
+}
+
+TUTTI_INLINE void sum_rows(const thread *self, const fold *job, int format) {
+  const int widening = widening_of(format), count = SUM_UNROLL * VECTOR_WORDS * widening;
+  const int stride = thread_count(self) * SUM_UNROLL * VECTOR_BYTES;
+  const open_end *ends = self->shared->ends;
+  GPU_ROLLED for (footprint at = begin_plain_walk(job, SUM_UNROLL).place; at.first < at.end; at.first += stride) {
+    tile total;
+    add_sources(&total, ends, 2, at, format, true);
+    GPU_ROLLED for (int i = 2; i + 1 < job->sources; i += 2) add_sources(&total, &ends[i], 2, at, format, false);
+    if (job->sources & 1) add_sources(&total, &ends[job->sources - 1], 1, at, format, false);
+    if (job->scales_after) scale(&total, count, widening, format, job->schedule->arithmetic.scale_after);
+    narrow(&total, count, widening, format);
+    store_to_all(self, job, &total, at, SUM_UNROLL);
+  }
+}
+
+TUTTI_INLINE bool all_are_aligned(const thread *self, const fold *job, int offset) {
+  GPU_ROLLED for (int i = 0; i < job->sources + job->targets; i++) {
+    if (gpu_uniform(!is_aligned(self->shared->ends[i].address + offset, VECTOR_BYTES))) return false;
+  }
+  return true;
+}
+
+/* Does the whole rows of tiles at the start of the job, if those loops can. Returns where the rest begins. */
+TUTTI_INLINE int fold_rows(const thread *self, fold job) {
+  const tutti_gpu_arithmetic *how = &job.schedule->arithmetic;
+  const int row = GPU_ROW_LANES * VECTOR_BYTES * (job.computes ? SUM_UNROLL : COPY_UNROLL);
+  job.end -= (job.end - job.begin) & (row - 1);
+  if (job.end == job.begin || !job.sources || !job.targets || !all_are_aligned(self, &job, job.begin)) return job.begin;
+  const bool sums = gpu_uniform(job.sources > 1 && how->operation == TUTTI_GPU_SUM && !how->scales_before);
+  const int format = gpu_uniform(how->format);
+  gpu_settle();
+  if (!job.computes)
+    copy_rows(self, &job);
+  else if (sums && format == TUTTI_GPU_F32)
+    sum_rows(self, &job, TUTTI_GPU_F32);
+  else if (sums && format == TUTTI_GPU_BF16)
+    sum_rows(self, &job, TUTTI_GPU_BF16);
+  else if (sums && format == TUTTI_GPU_F16)
+    sum_rows(self, &job, TUTTI_GPU_F16);
+  else
+    return job.begin;
+  return job.end;
+}
+
 /* If all ends are equally far from a 16-byte boundary, the bytes up to it go first, and the rest as vectors. */
 TUTTI_INLINE int head_of(const thread *self, const fold *job) {
   const int head = (int)(-(uintptr_t)self->shared->ends[0].address % VECTOR_BYTES);
   if (!head || head >= job->end || head & (job->schedule->arithmetic.element_bytes - 1)) return 0;
-  GPU_ROLLED for (int i = 1; i < job->sources + job->targets; i++) {
-    if (!is_aligned(self->shared->ends[i].address + head, VECTOR_BYTES)) return 0;
-  }
-  return head;
+  return all_are_aligned(self, job, head) ? head : 0;
 }
 
 TUTTI_INLINE void fold_simple(thread *self, fold job) {
   const int bytes = job.end, head = gpu_uniform(head_of(self, &job));
   GPU_ROLLED for (job.end = head ? head : bytes; job.begin < bytes; job.begin = job.end, job.end = bytes) {
-    fold_by(self, &job, TUTTI_GPU_SIMPLE);
+    job.begin = fold_rows(self, job);
+    if (job.begin < job.end) fold_by(self, &job, TUTTI_GPU_SIMPLE);
   }
 }
 

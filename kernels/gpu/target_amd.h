@@ -11,7 +11,7 @@
 enum { GPU_TURNS_PER_LOOK = 4096, GPU_ROW_LANES = 32 };
 
 /* A pointer read from memory could be to anywhere, which would make for slower flat accesses. */
-#define GLOBAL(type, pointer) ((__attribute__((address_space(1))) type *)(pointer))
+#define GPU_GLOBAL(type, pointer) ((__attribute__((address_space(1))) type *)(pointer))
 #define SYSTEM __HIP_MEMORY_SCOPE_SYSTEM
 
 typedef uint32_t native_vector __attribute__((ext_vector_type(VECTOR_WORDS)));
@@ -44,6 +44,9 @@ TUTTI_INLINE void gpu_barrier(void) {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
+/* Or the compiler would wait inside the loop for loads from before it, and so for each trip's stores. */
+TUTTI_INLINE void gpu_settle(void) { __builtin_amdgcn_s_waitcnt(0); }
+
 #ifdef __GFX9__
 TUTTI_INLINE bool gpu_wave_any(bool vote) { return __builtin_amdgcn_ballot_w64(vote) != 0; }
 #else
@@ -63,26 +66,26 @@ TUTTI_INLINE uint64_t gpu_nanoseconds(void) {
 }
 
 TUTTI_INLINE gpu_vector gpu_load(const char *from) {
-  return from_native(__builtin_nontemporal_load(GLOBAL(const native_vector, from)));
+  return from_native(__builtin_nontemporal_load(GPU_GLOBAL(const native_vector, from)));
 }
 TUTTI_INLINE void gpu_store(char *to, gpu_vector vector) {
-  __builtin_nontemporal_store(to_native(vector), GLOBAL(native_vector, to));
+  __builtin_nontemporal_store(to_native(vector), GPU_GLOBAL(native_vector, to));
 }
 
 TUTTI_INLINE uint64_t gpu_peek(const uint64_t *word) {
-  return __hip_atomic_load(GLOBAL(const uint64_t, word), __ATOMIC_RELAXED, SYSTEM);
+  return __hip_atomic_load(GPU_GLOBAL(const uint64_t, word), __ATOMIC_RELAXED, SYSTEM);
 }
 TUTTI_INLINE uint32_t gpu_peek32(const uint32_t *word) {
-  return __hip_atomic_load(GLOBAL(const uint32_t, word), __ATOMIC_RELAXED, SYSTEM);
+  return __hip_atomic_load(GPU_GLOBAL(const uint32_t, word), __ATOMIC_RELAXED, SYSTEM);
 }
 TUTTI_INLINE uint64_t gpu_acquire(const uint64_t *word) {
-  return __hip_atomic_load(GLOBAL(const uint64_t, word), __ATOMIC_ACQUIRE, SYSTEM);
+  return __hip_atomic_load(GPU_GLOBAL(const uint64_t, word), __ATOMIC_ACQUIRE, SYSTEM);
 }
 TUTTI_INLINE void gpu_poke(uint64_t *word, uint64_t value) {
-  __hip_atomic_store(GLOBAL(uint64_t, word), value, __ATOMIC_RELAXED, SYSTEM);
+  __hip_atomic_store(GPU_GLOBAL(uint64_t, word), value, __ATOMIC_RELAXED, SYSTEM);
 }
 TUTTI_INLINE void gpu_poke32(uint32_t *word, uint32_t value) {
-  __hip_atomic_store(GLOBAL(uint32_t, word), value, __ATOMIC_RELAXED, SYSTEM);
+  __hip_atomic_store(GPU_GLOBAL(uint32_t, word), value, __ATOMIC_RELAXED, SYSTEM);
 }
 
 /* A releasing store would do, but clang 19 may then leave out the wait for the write-back of the cache. */
@@ -107,30 +110,63 @@ TUTTI_INLINE void gpu_store_words(char *to, gpu_vector vector) {
   gpu_poke((uint64_t *)to + 1, high_half(vector));
 }
 
-TUTTI_INLINE gpu_vector gpu_load_line(const char *from, bool is_active, bool) {
+#if defined(__gfx942__) || defined(__gfx90a__)
+/* The instructions of volatile accesses, without the compiler's wait after each. It cannot see into assembly, so the
+ * loads wait for themselves, and no-ops end its clause of accesses and keep a store's registers until they are read. */
+#ifdef __gfx942__
+#define LOAD_LINE(line, from) "global_load_dwordx4 %" #line ", %" #from ", off sc0 sc1\n"
+#define STORE_LINE "global_store_dwordx4 %0, %1, off sc0 sc1\n"
+#else
+#define LOAD_LINE(line, from) "global_load_dwordx4 %" #line ", %" #from ", off glc\n"
+#define STORE_LINE "global_store_dwordx4 %0, %1, off\n"
+#endif
+
+TUTTI_INLINE void gpu_load_lines(gpu_vector *lines, const char *const *from, int count, bool) {
+  native_vector got[4];
   __builtin_amdgcn_wave_barrier();
-  return is_active ? from_native(*GLOBAL(const volatile native_vector, from)) : vector_of(0, 0);
+  if (count == 2)
+    __asm__ volatile("s_nop 0\n" LOAD_LINE(0, 2) LOAD_LINE(1, 3) "s_waitcnt vmcnt(0)"
+                     : "=&v"(got[0]), "=&v"(got[1])
+                     : "v"(from[0]), "v"(from[1])
+                     : "memory");
+  else
+    __asm__ volatile("s_nop 0\n" LOAD_LINE(0, 4) LOAD_LINE(1, 5) LOAD_LINE(2, 6) LOAD_LINE(3, 7) "s_waitcnt vmcnt(0)"
+                     : "=&v"(got[0]), "=&v"(got[1]), "=&v"(got[2]), "=&v"(got[3])
+                     : "v"(from[0]), "v"(from[1]), "v"(from[2]), "v"(from[3])
+                     : "memory");
+  GPU_UNROLL for (int i = 0; i < count; i++) lines[i] = from_native(got[i]);
 }
 TUTTI_INLINE void gpu_store_line(char *to, gpu_vector vector, bool is_active, bool) {
   __builtin_amdgcn_wave_barrier();
-  if (is_active) *GLOBAL(volatile native_vector, to) = to_native(vector);
+  if (is_active) __asm__ volatile("s_nop 0\n" STORE_LINE "s_nop 1" ::"v"(to), "v"(to_native(vector)) : "memory");
 }
+#else
+TUTTI_INLINE void gpu_load_lines(gpu_vector *lines, const char *const *from, int count, bool) {
+  __builtin_amdgcn_wave_barrier();
+  GPU_UNROLL for (int i = 0; i < count; i++) lines[i] = from_native(*GPU_GLOBAL(const volatile native_vector, from[i]));
+}
+TUTTI_INLINE void gpu_store_line(char *to, gpu_vector vector, bool is_active, bool) {
+  __builtin_amdgcn_wave_barrier();
+  if (is_active) *GPU_GLOBAL(volatile native_vector, to) = to_native(vector);
+}
+#endif
 
 TUTTI_INLINE uint32_t gpu_arrive(uint32_t *counter, uint32_t amount) {
   RELEASE_TO("agent");
-  return __hip_atomic_fetch_add(GLOBAL(uint32_t, counter), amount, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  return __hip_atomic_fetch_add(GPU_GLOBAL(uint32_t, counter), amount, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 TUTTI_INLINE void gpu_acquire_arrivals(const uint32_t *counter) {
-  (void)__hip_atomic_load(GLOBAL(const uint32_t, counter), __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT);
+  (void)__hip_atomic_load(GPU_GLOBAL(const uint32_t, counter), __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT);
 }
 
 TUTTI_INLINE void gpu_note(uint32_t *word, uint32_t value) { *word = value; }
 
 TUTTI_INLINE void gpu_merge_bits(char *byte, uint32_t mask, uint32_t bits) {
   const uintptr_t place = (uintptr_t)byte % 4;
-  __hip_atomic_fetch_and(GLOBAL(uint32_t, byte - place), ~(mask << 8 * place), __ATOMIC_RELAXED,
+  __hip_atomic_fetch_and(GPU_GLOBAL(uint32_t, byte - place), ~(mask << 8 * place), __ATOMIC_RELAXED,
                          __HIP_MEMORY_SCOPE_AGENT);
-  __hip_atomic_fetch_or(GLOBAL(uint32_t, byte - place), bits << 8 * place, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  __hip_atomic_fetch_or(GPU_GLOBAL(uint32_t, byte - place), bits << 8 * place, __ATOMIC_RELAXED,
+                        __HIP_MEMORY_SCOPE_AGENT);
 }
 
 TUTTI_INLINE float gpu_widen_f16(uint32_t code) { return (float)__builtin_bit_cast(_Float16, (uint16_t)code); }
@@ -139,6 +175,16 @@ TUTTI_INLINE float gpu_widen_f16(uint32_t code) { return (float)__builtin_bit_ca
 TUTTI_INLINE uint32_t gpu_narrow_f16(float value) {
   __asm__("" : "+v"(value));
   return value != value ? TUTTI_F16_NAN : __builtin_bit_cast(uint16_t, (_Float16)value);
+}
+
+/* The result is the upper half. Comparing floats finds a NaN in one instruction, where its bits take two. */
+TUTTI_INLINE uint32_t round_to_bf16(float value) {
+  const uint32_t bits = tutti_bits_of(value);
+  return value != value ? (uint32_t)TUTTI_F32_NAN : bits + 0x7FFF + (bits >> 16 & 1);
+}
+TUTTI_INLINE uint32_t gpu_narrow_bf16_pair(float low, float high) {
+  enum { UPPER_HALVES = 0x07060302 };
+  return __builtin_amdgcn_perm(round_to_bf16(high), round_to_bf16(low), UPPER_HALVES);
 }
 
 #endif

@@ -11,14 +11,24 @@
 #define GPU_ROLLED _Pragma("unroll 1")
 enum { GPU_TURNS_PER_LOOK = 4096, GPU_ROW_LANES = 32 };
 
+/* A pointer read from memory could be to anywhere, which would make for generic accesses. */
+#define GPU_GLOBAL(type, pointer) ((type *)__cvta_global_to_generic((size_t)(pointer)))
+
 TUTTI_INLINE int gpu_thread(void) {
   int id;
   asm volatile("mov.u32 %0, %%tid.x;" : "=r"(id));
   return id;
 }
 TUTTI_INLINE int gpu_block(void) { return (int)blockIdx.x; }
-TUTTI_INLINE int gpu_uniform(int value) { return value; }
+
+/* The empty assembly keeps what is derived from the value from being hoisted out of loops, which would spill. */
+TUTTI_INLINE int gpu_uniform(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 TUTTI_INLINE void gpu_barrier(void) { __syncthreads(); }
+TUTTI_INLINE void gpu_settle(void) {}
 TUTTI_INLINE bool gpu_wave_any(bool vote) { return __any_sync(UINT32_MAX, vote); }
 
 /* Each poll already waits for memory. */
@@ -79,9 +89,11 @@ TUTTI_INLINE void gpu_store_words(char *to, gpu_vector vector) {
 }
 
 /* A line arrives whole only if its lanes run the access together. */
-TUTTI_INLINE gpu_vector gpu_load_line(const char *from, bool is_active, bool) {
-  __syncwarp();
-  return is_active ? gpu_load_words(from) : vector_of(0, 0);
+TUTTI_INLINE void gpu_load_lines(gpu_vector *lines, const char *const *from, int count, bool) {
+  GPU_UNROLL for (int i = 0; i < count; i++) {
+    __syncwarp();
+    lines[i] = gpu_load_words(from[i]);
+  }
 }
 TUTTI_INLINE void gpu_store_line(char *to, gpu_vector vector, bool is_active, bool) {
   __syncwarp();
@@ -114,6 +126,18 @@ TUTTI_INLINE uint32_t gpu_narrow_f16(float value) {
   uint16_t code;
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(code) : "f"(value));
   return value != value ? TUTTI_F16_NAN : code;
+}
+
+TUTTI_INLINE uint32_t gpu_narrow_bf16_pair(float low, float high) {
+#if __CUDA_ARCH__ >= 800
+  uint32_t pair;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  if (low != low) pair = __byte_perm(pair, TUTTI_F32_NAN, 0x3276); /* The instruction has a NaN of its own. */
+  if (high != high) pair = __byte_perm(pair, TUTTI_F32_NAN, 0x7610);
+  return pair;
+#else
+  return tutti_narrow_bf16(high) << 16 | tutti_narrow_bf16(low);
+#endif
 }
 
 #endif

@@ -10,6 +10,7 @@
 #define GPU_SHARED(type, name)                                                              \
   _Static_assert(sizeof(type) <= TUTTI_SIMT_SHARED_BYTES, "a block has too little memory"); \
   type *const name = tutti_simt_shared()
+#define GPU_GLOBAL(type, pointer) ((type *)(pointer))
 #define GPU_UNROLL
 #define GPU_ROLLED
 enum { GPU_TURNS_PER_LOOK = 1, GPU_ROW_LANES = 8 };
@@ -18,6 +19,7 @@ TUTTI_INLINE int gpu_thread(void) { return tutti_simt_thread(); }
 TUTTI_INLINE int gpu_block(void) { return tutti_simt_block(); }
 TUTTI_INLINE int gpu_uniform(int value) { return value; }
 TUTTI_INLINE void gpu_barrier(void) { tutti_simt_barrier(); }
+TUTTI_INLINE void gpu_settle(void) {}
 TUTTI_INLINE bool gpu_wave_any(bool vote) { return tutti_simt_wave_any(vote); }
 TUTTI_INLINE void gpu_pause(void) { tutti_simt_pause(); }
 TUTTI_INLINE uint64_t gpu_nanoseconds(void) { return tutti_simt_nanoseconds(); }
@@ -60,11 +62,13 @@ static inline void gpu_store_words(char *to, gpu_vector vector) {
 }
 
 /* A CPU cannot move a line at once. To the same effect, the flag is stored last and loaded first. */
-static inline gpu_vector gpu_load_line(const char *from, bool is_active, bool has_flag) {
-  const uint64_t flag = is_active && has_flag ? gpu_acquire((const uint64_t *)from + 1) : 0;
-  gpu_wave_any(false);
-  const gpu_vector vector = is_active ? gpu_load_words(from) : vector_of(0, 0);
-  return has_flag ? vector_of(low_half(vector), flag) : vector;
+static inline void gpu_load_lines(gpu_vector *lines, const char *const *from, int count, bool has_flag) {
+  for (int i = 0; i < count; i++) {
+    const uint64_t flag = has_flag ? gpu_acquire((const uint64_t *)from[i] + 1) : 0;
+    gpu_wave_any(false);
+    const gpu_vector vector = gpu_load_words(from[i]);
+    lines[i] = has_flag ? vector_of(low_half(vector), flag) : vector;
+  }
 }
 static inline void gpu_store_line(char *to, gpu_vector vector, bool is_active, bool has_flag) {
   if (is_active && has_flag) gpu_poke((uint64_t *)to, low_half(vector));
@@ -87,5 +91,8 @@ static inline void gpu_merge_bits(char *byte, uint32_t mask, uint32_t bits) {
 
 static inline float gpu_widen_f16(uint32_t code) { return tutti_widen(code, tutti_format_f16()); }
 static inline uint32_t gpu_narrow_f16(float value) { return tutti_narrow(value, tutti_format_f16()); }
+static inline uint32_t gpu_narrow_bf16_pair(float low, float high) {
+  return tutti_narrow_bf16(high) << 16 | tutti_narrow_bf16(low);
+}
 
 #endif

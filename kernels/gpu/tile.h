@@ -20,9 +20,11 @@ typedef struct footprint {
   int end;                            /* Of the data. */
 } footprint;
 
-TUTTI_INLINE int offset_of(footprint place, int vector) {
-  return place.first + vector / 2 * place.to_next_pair + vector % 2 * place.to_second;
+TUTTI_INLINE int distance_to(footprint place, int vector) {
+  return vector / 2 * place.to_next_pair + vector % 2 * place.to_second;
 }
+
+TUTTI_INLINE int offset_of(footprint place, int vector) { return place.first + distance_to(place, vector); }
 
 TUTTI_INLINE gpu_vector vector_at(const tile *data, int vector) {
   const uint32_t *words = &data->words[(size_t)vector * VECTOR_WORDS];
@@ -45,7 +47,7 @@ TUTTI_INLINE gpu_vector gather(const char *from, int bytes) {
   uint64_t low = 0, high = 0;
   GPU_ROLLED for (int i = bytes - unit; i >= 0; i -= unit) {
     high = high << 8 * unit | low >> (64 - 8 * unit);
-    low = low << 8 * unit | (unit == 4 ? *(const any_word *)(from + i) : (uint8_t)from[i]);
+    low = low << 8 * unit | (unit == 4 ? *GPU_GLOBAL(const any_word, from + i) : *GPU_GLOBAL(const uint8_t, from + i));
   }
   return vector_of(low, high);
 }
@@ -55,9 +57,9 @@ TUTTI_INLINE void scatter(char *to, int bytes, gpu_vector vector) {
   uint64_t low = low_half(vector), high = high_half(vector);
   GPU_ROLLED for (int i = 0; i < bytes; i += unit) {
     if (unit == 4)
-      *(any_word *)(to + i) = (uint32_t)low;
+      *GPU_GLOBAL(any_word, to + i) = (uint32_t)low;
     else
-      to[i] = (char)low;
+      *GPU_GLOBAL(char, to + i) = (char)low;
     low = low >> 8 * unit | high << (64 - 8 * unit);
     high >>= 8 * unit;
   }
@@ -80,10 +82,21 @@ TUTTI_INLINE bool is_whole(const char *slice, footprint place, int unroll) {
   return offset_of(place, unroll - 1) + VECTOR_BYTES <= place.end && is_aligned(slice + place.first, VECTOR_BYTES);
 }
 
-/* The usual case has no branch between its accesses, so that all are in flight together. */
+/* The usual case has no branch between its accesses, so that all are in flight together. Their distances from the
+ * first are added to its address, not to its offset, so that constant ones cost no instruction. */
+TUTTI_INLINE void load_whole_tile(tile *data, const char *slice, footprint place, int unroll) {
+  const char *first = slice + place.first;
+  GPU_UNROLL for (int i = 0; i < unroll; i++) set_vector(data, i, gpu_load(first + (uint32_t)distance_to(place, i)));
+}
+
+TUTTI_INLINE void store_whole_tile(const tile *data, char *slice, footprint place, int unroll) {
+  char *first = slice + place.first;
+  GPU_UNROLL for (int i = 0; i < unroll; i++) gpu_store(first + (uint32_t)distance_to(place, i), vector_at(data, i));
+}
+
 TUTTI_INLINE void load_tile(tile *data, const char *slice, footprint place, int unroll) {
   if (is_whole(slice, place, unroll)) {
-    GPU_UNROLL for (int i = 0; i < unroll; i++) set_vector(data, i, gpu_load(slice + offset_of(place, i)));
+    load_whole_tile(data, slice, place, unroll);
     return;
   }
   GPU_UNROLL for (int i = 0; i < unroll; i++) {
@@ -94,7 +107,7 @@ TUTTI_INLINE void load_tile(tile *data, const char *slice, footprint place, int 
 
 TUTTI_INLINE void store_tile(const tile *data, char *slice, footprint place, int unroll) {
   if (is_whole(slice, place, unroll)) {
-    GPU_UNROLL for (int i = 0; i < unroll; i++) gpu_store(slice + offset_of(place, i), vector_at(data, i));
+    store_whole_tile(data, slice, place, unroll);
     return;
   }
   GPU_UNROLL for (int i = 0; i < unroll; i++) {

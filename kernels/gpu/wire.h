@@ -77,16 +77,23 @@ TUTTI_INLINE void send_ll128(const tile *data, int unroll, char *slot, footprint
   }
 }
 
-/* The whole wave gets the same answer, since a lane cannot tell whether its own part of a line is new. */
+/* The whole wave gets the same answer, since a lane cannot tell whether its own part of a line is new. A lane with
+ * nothing to carry reads the start of the slot, to no effect, since a branch would make each load wait for the last. */
 TUTTI_INLINE bool try_receive_ll128(tile *data, int unroll, const char *slot, footprint place, line_part line,
                                     uint64_t flag) {
+  const char *from[LL128_UNROLL];
+  gpu_vector lines[LL128_UNROLL];
+  GPU_UNROLL for (int i = 0; i < unroll; i++) {
+    const uint32_t pair = carries(line, place, i / 2) ? line.wire + i / 2 * line.to_next_pair : 0;
+    from[i] = slot + (pair + i % 2 * line.line_bytes);
+  }
+  gpu_load_lines(lines, from, unroll, line.has_flag);
   bool is_stale = false;
   GPU_UNROLL for (int pair = 0; pair < unroll / 2; pair++) {
-    const bool is_active = carries(line, place, pair);
-    const char *from = slot + (line.wire + pair * line.to_next_pair);
-    const gpu_vector first = gpu_load_line(from, is_active, line.has_flag);
-    const gpu_vector second = gpu_load_line(from + line.line_bytes, is_active, line.has_flag);
-    is_stale |= is_active && line.has_flag && (high_half(first) != flag || high_half(second) != flag);
+    const gpu_vector first = lines[(size_t)2 * pair], second = lines[2 * pair + 1];
+    const bool differs = high_half(first) != flag || high_half(second) != flag;
+    const bool checks = line.has_flag && carries(line, place, pair);
+    is_stale |= checks & differs;
     set_vector(data, 2 * pair, vector_of(low_half(first), line.has_flag ? low_half(second) : high_half(first)));
     set_vector(data, 2 * pair + 1, second);
   }
