@@ -67,17 +67,35 @@ static const char *hollow_list(const char *text, const char *at, const char *end
   return at < end ? at : NULL;
 }
 
-char *tutti_json_hollow(const char *text, size_t size, const char *key, int depth, GArray *offsets) {
+static const char *value_of_any(const char *token, const char *end, const char *const *keys) {
+  const char *value = NULL;
+  for (; *keys && !value; keys++) value = value_of(token, end, *keys);
+  return value;
+}
+
+char *tutti_json_hollow(const char *text, size_t size, tutti_hollowing how, GArray *offsets) {
   g_autoptr(GString) hollow = g_string_new(NULL);
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
   const char *end = text + size, *uncopied = text;
   int64_t nesting = 0;
-  for (const char *at = text; at < end; at = after_token(at, end)) {
+  for (const char *at = text; at < end;) {
     nesting += nesting_change(*at);
-    const char *list = *at == '"' && nesting >= depth ? value_of(at, end, key) : NULL;
-    if (!list || list == end || *list != '[') continue;
-    g_string_append_len(hollow, uncopied, list + 1 - uncopied);
-    uncopied = at = hollow_list(text, list + 1, end, hollow, offsets);
-    if (!at) return NULL;
+    const bool counts = *at == '"' && nesting >= how.depth;
+    const char *list = counts ? value_of(at, end, how.list_key) : NULL,
+               *unread = counts ? value_of_any(at, end, how.unread_keys) : NULL;
+    if (list && list < end && *list == '[') {
+      g_string_append_len(hollow, uncopied, list + 1 - uncopied);
+      uncopied = hollow_list(text, list + 1, end, hollow, offsets);
+      if (!uncopied) return NULL;
+      at = uncopied + 1;
+    } else if (unread && unread < end && *unread == '{') {
+      at = after_brackets(unread, end);
+      if (g_hash_table_add(seen, g_bytes_new_static(unread, (gsize)(at - unread)))) continue;
+      g_string_append(g_string_append_len(hollow, uncopied, unread - uncopied), "0 ");
+      uncopied = at;
+    } else {
+      at = after_token(at, end);
+    }
   }
   if (!offsets->len) return NULL;
   g_string_append_len(hollow, uncopied, end - uncopied);

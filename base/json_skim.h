@@ -11,9 +11,14 @@ const char *tutti_json_after_spaces(const char *at, const char *end);
 /* Whether a user's file is a JSON object with this key at its top level. */
 bool tutti_json_has_key(const char *bytes, size_t size, const char *key);
 
-/* The text, with a serial number in place of each object of each list that has this key and lies in at least `depth`
- * brackets. `offsets`, of size_t, gets where those objects begin. NULL if there are none, or such a list holds anything
- * else. The caller frees the text. */
-char *tutti_json_hollow(const char *text, size_t size, const char *key, int depth, GArray *offsets);
+typedef struct tutti_hollowing {
+  int depth;            /* Keys count only inside at least this many brackets. */
+  const char *list_key; /* Each object of such a list gives way to its serial number. */
+  const char *const
+      *unread_keys; /* Such an object gives way to 0 if it repeats an earlier one, which vouches for it. */
+} tutti_hollowing;
+/* The text without those objects. `offsets`, of size_t, gets where the numbered ones begin. NULL if there are none, or
+ * such a list holds anything else. The caller frees the text. */
+char *tutti_json_hollow(const char *text, size_t size, tutti_hollowing how, GArray *offsets);
 
 #endif

@@ -32,8 +32,10 @@ static char first_character(const char *at, const char *end) {
  * and freed in turn. It gives no module unless that has covered the whole text. */
 static tutti_error *read_proto_in_pieces(const char *text, size_t size, const char *file, tutti_module **out_module) {
   enum { DEPTH_OF_A_COMPUTATION = 3 };
+  const tutti_hollowing how = {DEPTH_OF_A_COMPUTATION, "instructions",
+                               (const char *[]){"programShape", "program_shape", NULL}};
   g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(size_t));
-  g_autofree char *hollow = tutti_json_hollow(text, size, "instructions", DEPTH_OF_A_COMPUTATION, offsets);
+  g_autofree char *hollow = tutti_json_hollow(text, size, how, offsets);
   g_autoptr(json_t) json = NULL;
   g_autoptr(tutti_error) malformed = hollow ? tutti_json_parse(hollow, strlen(hollow), file, NULL, &json) : NULL;
   if (!is_proto(json)) return NULL;

@@ -100,6 +100,29 @@ static void test_proto_schedule(void) {
   g_assert_cmpstr(kinds, ==, "partition-id replica-id");
 }
 
+/* Its instructions are parsed apart from the rest, and what is never read is parsed once. */
+static void test_proto_in_pieces(void) {
+  static const char format[] =
+      "{`computations`: [{`name`: `f`, `id`: 1, `programShape`: {`a`: 1}, `instructions`: [{`name`: `i`, `opcode`: "
+      "`replica-id`, `shape`: {`elementType`: `U32`}}]},\n"
+      "{`name`: `e`, `programShape`: {`a`: 1%s}, `instructions`: [\n"
+      "{`name`: `n]\\\\`, `opcode`: `negate`, `operandIds`: [1], `shape`: {`elementType`: `U32`}%s},\n"
+      "{`name`: `r`, `id`: 1, `opcode`: `replica-id`, `shape`: {`elementType`: `U32`}}%s]}]%s}";
+  static const char *const cases[][5] = {{"", "", "", "", NULL},
+                                         {"", "", "", ", `x`: [{`instructions`: [{}]}]", NULL},
+                                         {", `a`: 2", "", "", "", ":2:40: duplicate key \"a\""},
+                                         {"", ",", "", "", ":3:90: not valid JSON: found a trailing comma"},
+                                         {"", "", ",", "", ":4:80: not valid JSON: found a trailing comma"},
+                                         {"", "", ", 0", "", "instructions[2].name: expected"},
+                                         {"", "", "", ", `x`: [{`instructions`: [{,}]}]", "not valid JSON"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autofree char *text = g_strdup_printf(format, cases[i][0], cases[i][1], cases[i][2], cases[i][3]);
+    g_autoptr(tutti_module) module = NULL;
+    assert_fails(parse_program(text, 1, 1, &module), cases[i][4]);
+    if (module) g_assert_cmpstr(module->entry->root->operands[0]->name, ==, "r");
+  }
+}
+
 static void assert_attribute(const tutti_instruction *instruction, const char *name, const char *wanted) {
   const tutti_span *value = tutti_instruction_attribute(instruction, name);
   g_assert_nonnull(value);
@@ -186,6 +209,7 @@ int main(int argc, char **argv) {
   ADD_CASES(count_cases, test_counts);
   g_test_add_func("/proto/older-fields", test_older_proto_fields);
   g_test_add_func("/proto/schedule", test_proto_schedule);
+  g_test_add_func("/proto/in-pieces", test_proto_in_pieces);
   g_test_add_func("/tutti-json/equals-text", test_tutti_json_equals_text);
   g_test_add_func("/text/short-forms", test_short_forms_of_text);
   g_test_add_func("/kept/text", test_text_keeps_what_it_does_not_interpret);
