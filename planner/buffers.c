@@ -11,6 +11,8 @@ typedef struct merger {
   int *done_of;     /* Likewise. */
   int *merged_into; /* By buffer, as is the next. */
   int *busy_until;  /* The last thunk so far that touches it, or the done that it awaits. */
+  int *touched_at;  /* That thunk itself. */
+  int *may_replace; /* Of an all-reduce's result: its operand, if nothing else was using that. */
 } merger;
 
 static int root_of(const merger *merger, int buffer) {
@@ -39,16 +41,22 @@ static bool can_hand_over(const merger *merger, tutti_slice from, tutti_slice to
          merger->lives[source].scope == merger->scopes[at] && merger->lives[source].first < at;
 }
 
-/* The target must be idle from when the source is first written. A compute thunk may overwrite its own input. */
+/* The target must be idle from when the source is first written. A compute thunk may overwrite its own input, and so
+ * may an all-reduce, as that of a loop's state does. */
 static bool absorbs_copy(const merger *merger, int at) {
   const tutti_thunk *copy = tutti_draft_thunk(merger->draft, at);
   if (copy->kind != TUTTI_THUNK_COPY || !can_hand_over(merger, *copy->inputs, *copy->outputs, at, at)) return false;
   const int source = root_of(merger, copy->inputs->buffer), target = root_of(merger, copy->outputs->buffer),
             first = merger->lives[source].first;
-  if (merger->busy_until[target] > first - (tutti_draft_thunk(merger->draft, first)->kind != TUTTI_THUNK_COMPUTE))
+  const bool replaces = merger->may_replace[source] == target && merger->touched_at[target] == first;
+  if (!replaces && merger->busy_until[target] > first - (tutti_draft_thunk(merger->draft, first)->kind != TUTTI_THUNK_COMPUTE))
     return false;
   merge(merger, source, target);
   return true;
+}
+
+static bool is_whole(const merger *merger, tutti_slice slice) {
+  return tutti_draft_buffer_at(merger->draft, root_of(merger, slice.buffer))->size == slice.size;
 }
 
 /* In one-shot, peers still read an input while its owner writes the sum, unless they read a packed copy. */
@@ -56,19 +64,26 @@ static void run_in_place(const merger *merger, int at) {
   const tutti_thunk *start = tutti_draft_thunk(merger->draft, at);
   const tutti_collective *collective = &merger->draft->plan->collectives[start->start.collective];
   if (collective->op != TUTTI_ALL_REDUCE || (collective->algorithm == TUTTI_ONE_SHOT && !collective->is_packed)) return;
+  g_autoptr(GHashTable) seen = start->input_count > 1 ? g_hash_table_new(NULL, NULL) : NULL;
+  bool repeats_an_operand = false;
+  for (int i = 0; seen && i < start->input_count; i++)
+    repeats_an_operand |= !g_hash_table_add(seen, GINT_TO_POINTER(root_of(merger, start->inputs[i].buffer)));
   for (int i = 0; i < start->input_count; i++) {
     const int source = root_of(merger, start->inputs[i].buffer), target = root_of(merger, start->outputs[i].buffer);
     const tutti_life *life = &merger->lives[source];
+    if (!repeats_an_operand && merger->busy_until[source] < at && is_whole(merger, start->inputs[i]) && is_whole(merger, start->outputs[i]))
+      merger->may_replace[target] = source;
     if (can_hand_over(merger, start->inputs[i], start->outputs[i], at, merger->done_of[at]) && life->last_use == at &&
         life->last_uses == 1 && merger->busy_until[source] < at && merger->busy_until[target] == NONE)
       merge(merger, source, target);
   }
 }
 
-static void mark_busy(const merger *merger, const tutti_slice *slices, int count, int until) {
+static void mark_busy(const merger *merger, const tutti_slice *slices, int count, int at, int until) {
   for (int i = 0; i < count; i++) {
-    int *busy = &merger->busy_until[root_of(merger, slices[i].buffer)];
-    *busy = MAX(*busy, until);
+    const int buffer = root_of(merger, slices[i].buffer);
+    merger->busy_until[buffer] = MAX(merger->busy_until[buffer], until);
+    merger->touched_at[buffer] = at;
   }
 }
 
@@ -84,8 +99,9 @@ void tutti_draft_merge(tutti_draft *draft) {
   const int count = (int)draft->thunks->len, buffers = (int)draft->buffers->len;
   g_autofree int *scopes = filled(count, 0), *done_of = filled(count, NONE), *new_index = filled(count, 0);
   g_autofree int *merged_into = filled(buffers, NONE), *busy_until = filled(buffers, NONE);
+  g_autofree int *touched_at = filled(buffers, NONE), *may_replace = filled(buffers, NONE);
   g_autofree tutti_life *lives = tutti_find_lives((tutti_thunk *)draft->thunks->data, count, buffers, scopes);
-  const merger merger = {draft, lives, scopes, done_of, merged_into, busy_until};
+  const merger merger = {draft, lives, scopes, done_of, merged_into, busy_until, touched_at, may_replace};
   for (int i = 0; i < count; i++)
     if (tutti_thunk_is_done(tutti_draft_thunk(draft, i)) && tutti_draft_thunk(draft, i)->start_thunk >= 0)
       done_of[tutti_draft_thunk(draft, i)->start_thunk] = i;
@@ -94,8 +110,8 @@ void tutti_draft_merge(tutti_draft *draft) {
     new_index[i + 1] = new_index[i] + !absorbs_copy(&merger, i);
     if (thunk->kind == TUTTI_THUNK_START) run_in_place(&merger, i);
     const int until = MAX(done_of[i], thunk->kind == TUTTI_THUNK_WHILE ? thunk->sequence_ends[TUTTI_CONDITION] - 1 : i);
-    mark_busy(&merger, thunk->inputs, thunk->input_count, until);
-    mark_busy(&merger, thunk->outputs, thunk->output_count, until);
+    mark_busy(&merger, thunk->inputs, thunk->input_count, i, until);
+    mark_busy(&merger, thunk->outputs, thunk->output_count, i, until);
   }
   for (int i = 0; i < count; i++) {
     const tutti_thunk thunk = *tutti_draft_thunk(draft, i);

@@ -2,6 +2,7 @@
 #include "tests/support.h"
 
 #define ENTRY(instructions) REDUCERS "ENTRY e { p = f32[256] parameter(0)\n" instructions "}"
+#define ALIASED(instructions) "HloModule m, input_output_alias={ {}: (0, {}) }\n" ENTRY(instructions)
 #define CHAIN "a = negate(p) b = negate(a) c = negate(b) d = negate(c) f = negate(d) g = negate(f) "
 
 /* clang-format off */
@@ -15,6 +16,12 @@ static const struct peak_case { const char *path, *program; tutti_algorithm algo
     {"/peak/start-keeps-its-buffers", ENTRY("o = negate(p) s = collective-permute-start(o), source_target_pairs={{0,1}}\n"
                                             CHAIN "x = collective-permute-done(s) y = add(x, g)"), TUTTI_RING, 6},
     {"/peak/alias", "HloModule m, input_output_alias={ {}: (0, {}, must-alias) }\n" ENTRY("a = negate(p)"), TUTTI_RING, 1},
+    {"/peak/alias-is-reduced-in-place", ALIASED("x = all-reduce(p), to_apply=add"), TUTTI_RING, 1},
+    {"/peak/but-not-by-one-shot", ALIASED("x = all-reduce(p), to_apply=add"), TUTTI_ONE_SHOT, 2},
+    {"/peak/nor-if-it-is-read-later", ALIASED("ROOT x = all-reduce(p), to_apply=add\n y = negate(p)"), TUTTI_RING, 3},
+    {"/peak/nor-if-it-is-read-meanwhile", ALIASED("s = all-reduce-start(p), to_apply=add\n y = negate(p) x = all-reduce-done(s)"), TUTTI_RING, 3},
+    {"/peak/nor-if-it-is-being-sent", ALIASED("s = collective-permute-start(p), source_target_pairs={{0,1}}\n"
+                                              "ROOT x = all-reduce(p), to_apply=add\n y = collective-permute-done(s)"), TUTTI_RING, 3},
     {"/peak/loop-state-is-not-copied",
      "b { s = f32[256] parameter(0) x = all-reduce(s), to_apply=add y = negate(x) }"
      "c { s = f32[256] parameter(0) t = pred[] constant(true) }"
