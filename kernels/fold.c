@@ -10,11 +10,15 @@
 tutti_isa tutti_best_isa(void) {
   unsigned a = 0, b = 0, c = 0, d = 0;
   const bool has_f16c = __get_cpuid(1, &a, &b, &c, &d) && c & bit_F16C;
-  return has_f16c && __builtin_cpu_supports("avx2") ? TUTTI_ISA_AVX2 : TUTTI_ISA_PORTABLE;
+  if (!has_f16c || !__builtin_cpu_supports("avx2")) return TUTTI_ISA_PORTABLE;
+  return __builtin_cpu_supports("avx512bf16") && __builtin_cpu_supports("avx512bw") &&
+                 __builtin_cpu_supports("avx512dq")
+             ? TUTTI_ISA_AVX512_BF16
+             : TUTTI_ISA_AVX2;
 }
 
 static const tutti_fold_table *table_of(tutti_isa isa) {
-  return isa == TUTTI_ISA_AVX2 ? &tutti_avx2_kernels : &tutti_portable_kernels;
+  return isa >= TUTTI_ISA_AVX2 ? &tutti_avx2_kernels : &tutti_portable_kernels;
 }
 #else
 tutti_isa tutti_best_isa(void) { return TUTTI_ISA_PORTABLE; }
@@ -34,6 +38,9 @@ tutti_fold_kernel *tutti_copy_kernel(tutti_isa isa) { return table_of(isa)->any_
   }
 
 tutti_fold_kernel *tutti_reduce_kernel(tutti_isa isa, tutti_type type, tutti_reducer reducer) {
+#ifdef TUTTI_HAVE_AVX2
+  if (isa == TUTTI_ISA_AVX512_BF16 && type == TUTTI_BF16 && reducer == TUTTI_SUM) return tutti_avx512_bf16_sum;
+#endif
   const tutti_fold_table *all = table_of(isa);
   tutti_fold_kernel *const kernels[TUTTI_TYPE_COUNT][TUTTI_OTHER_REDUCER + 1] = {
       [TUTTI_PRED] = {NULL, all->u8_max, all->u8_min, all->u8_min, all->u8_max, all->u8_min, all->u8_max,

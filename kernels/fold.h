@@ -21,7 +21,8 @@ typedef struct tutti_fold {
 /* Does the bytes from `offset` on. It needs a source and a target. */
 typedef void tutti_fold_kernel(const tutti_fold *fold, size_t offset);
 
-typedef enum tutti_isa { TUTTI_ISA_PORTABLE, TUTTI_ISA_AVX2 } tutti_isa;
+/* Each includes those before it. */
+typedef enum tutti_isa { TUTTI_ISA_PORTABLE, TUTTI_ISA_AVX2, TUTTI_ISA_AVX512_BF16 } tutti_isa;
 /* The best that this processor has. */
 tutti_isa tutti_best_isa(void);
 

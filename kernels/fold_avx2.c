@@ -12,6 +12,9 @@ typedef struct codec {
   size_t bytes; /* In memory, of one register's elements. */
   vector (*load)(const char *from);
   vector (*narrow)(vector totals); /* Leaves the stored form in the low `bytes`. */
+  /* NULL, or quicker ways for UNROLL registers at once. The second leaves the stored form in whole registers. */
+  vector (*load_nth)(const char *block, int nth);
+  void (*narrow_all)(vector *totals);
 } codec;
 
 typedef vector operation(vector a, vector b);
@@ -29,23 +32,42 @@ TUTTI_INLINE void store(char *to, vector value, size_t bytes, bool streaming) {
     _mm_storel_epi64((__m128i *)to, _mm256_castsi256_si128(value));
 }
 
-/* Does `registers` at a time for as long as that many are left, and returns where it stopped. */
+TUTTI_INLINE void take(vector *totals, const char *block, codec codec, operation *combine, int registers,
+                       bool streaming) {
+  enum { AHEAD_BYTES = 2048, LINE_BYTES = 64 };
+  for (size_t at = 0; streaming && at < (size_t)registers * codec.bytes; at += LINE_BYTES)
+    _mm_prefetch((const char *)((uintptr_t)block + AHEAD_BYTES + at), _MM_HINT_T0);
+  for (int r = 0; r < registers; r++) {
+    const vector next =
+        registers == UNROLL && codec.load_nth ? codec.load_nth(block, r) : codec.load(block + (size_t)r * codec.bytes);
+    totals[r] = combine ? combine(totals[r], next) : next;
+  }
+}
+
+TUTTI_INLINE void give(char *block, const vector *totals, size_t each, size_t bytes, bool streaming) {
+  for (size_t r = 0; r < bytes / each; r++) store(block + r * each, totals[r], each, streaming);
+}
+
+/* Does `registers` at a time for as long as that many are left, and returns where it stopped. The first two sources and
+ * targets, which are mostly all, stay in registers. */
 TUTTI_INLINE size_t fold_blocks(tutti_fold fold, size_t offset, codec codec, operation *combine, int registers,
                                 bool streaming) {
   const size_t block = (size_t)registers * codec.bytes;
+  const bool narrows_all = registers == UNROLL && codec.narrow_all;
+  const size_t each = narrows_all ? VECTOR_BYTES : codec.bytes;
+  const char *first = fold.sources[0], *second = fold.sources[fold.source_count > 1];
+  char *target = fold.targets[0], *second_target = fold.targets[fold.target_count > 1];
   for (; offset + block <= fold.bytes; offset += block) {
     vector totals[UNROLL];
-    const char *source = fold.sources[0] + offset;
-    for (int r = 0; r < registers; r++) totals[r] = codec.load(source + (size_t)r * codec.bytes);
-    for (int s = 1; combine && s < fold.source_count; s++) {
-      source = fold.sources[s] + offset;
-      for (int r = 0; r < registers; r++) totals[r] = combine(totals[r], codec.load(source + (size_t)r * codec.bytes));
-    }
-    for (int r = 0; r < registers; r++) totals[r] = codec.narrow(totals[r]);
-    for (int t = 0; t < fold.target_count; t++) {
-      char *target = fold.targets[t] + offset;
-      for (int r = 0; r < registers; r++) store(target + (size_t)r * codec.bytes, totals[r], codec.bytes, streaming);
-    }
+    take(totals, first + offset, codec, NULL, registers, streaming);
+    if (combine && fold.source_count > 1) take(totals, second + offset, codec, combine, registers, streaming);
+    for (int s = 2; combine && s < fold.source_count; s++)
+      take(totals, fold.sources[s] + offset, codec, combine, registers, streaming);
+    if (narrows_all) codec.narrow_all(totals);
+    for (int r = 0; !narrows_all && r < registers; r++) totals[r] = codec.narrow(totals[r]);
+    give(target + offset, totals, each, block, streaming);
+    if (fold.target_count > 1) give(second_target + offset, totals, each, block, streaming);
+    for (int t = 2; t < fold.target_count; t++) give(fold.targets[t] + offset, totals, each, block, streaming);
   }
   return offset;
 }
@@ -56,13 +78,22 @@ static bool can_stream(const tutti_fold *fold, size_t offset) {
   return addresses % VECTOR_BYTES == 0;
 }
 
+TUTTI_INLINE tutti_fold two_into(const tutti_fold *fold, int targets) {
+  return (tutti_fold){fold->sources, fold->targets, 2, targets, fold->bytes, false};
+}
+
 TUTTI_INLINE void fold_all(const tutti_fold *fold, size_t offset, codec codec, operation *combine,
                            tutti_fold_kernel *tail) {
   if (fold->bypass_cache && can_stream(fold, offset)) {
     offset = fold_blocks(*fold, offset, codec, combine, UNROLL, true);
     _mm_sfence(); /* Streaming stores are not ordered by the release that will announce them. */
   }
-  if (combine) {
+  /* Constant counts make a loop with no other branch, for the commonest steps of the commonest types. */
+  if (codec.narrow_all && fold->source_count == 2 && fold->target_count == 1)
+    offset = fold_blocks(two_into(fold, 1), offset, codec, combine, UNROLL, false);
+  if (codec.narrow_all && fold->source_count == 2 && fold->target_count == 2)
+    offset = fold_blocks(two_into(fold, 2), offset, codec, combine, UNROLL, false);
+  if (combine || fold->target_count > 1) {
     offset = fold_blocks(*fold, offset, codec, combine, UNROLL, false);
     offset = fold_blocks(*fold, offset, codec, combine, 1, false);
   }
@@ -83,6 +114,11 @@ TUTTI_INLINE __m128i load_bytes_as_words(const char *from) {
 TUTTI_INLINE vector load_bf16(const char *from) {
   return _mm256_slli_epi32(_mm256_cvtepu16_epi32(load_half(from)), 16);
 }
+/* The even elements, then the odd ones, which takes no shuffle. */
+TUTTI_INLINE vector load_nth_bf16(const char *block, int nth) {
+  const vector pairs = load_whole(block + (size_t)(nth / 2) * VECTOR_BYTES);
+  return nth % 2 ? _mm256_and_si256(pairs, all((int32_t)0xFFFF0000)) : _mm256_slli_epi32(pairs, 16);
+}
 TUTTI_INLINE vector load_f16(const char *from) { return (vector)_mm256_cvtph_ps(load_half(from)); }
 TUTTI_INLINE vector load_f8e5m2(const char *from) {
   return (vector)_mm256_cvtph_ps(_mm_slli_epi16(load_bytes_as_words(from), 8));
@@ -97,6 +133,14 @@ TUTTI_INLINE vector load_f8e4m3fn(const char *from) {
 
 TUTTI_INLINE vector keep(vector value) { return value; }
 TUTTI_INLINE vector narrow_f32(vector value) { return choose(nan_mask(value), all(TUTTI_F32_NAN), value); }
+
+/* One comparison finds a NaN in either of two registers, and mostly there is none. */
+TUTTI_INLINE void narrow_all_f32(vector *totals) {
+  const __m256 nans = _mm256_or_ps(_mm256_cmp_ps(as_f32(totals[0]), as_f32(totals[1]), _CMP_UNORD_Q),
+                                   _mm256_cmp_ps(as_f32(totals[2]), as_f32(totals[3]), _CMP_UNORD_Q));
+  if (__builtin_expect(_mm256_movemask_ps(nans), 0))
+    for (int r = 0; r < UNROLL; r++) totals[r] = narrow_f32(totals[r]);
+}
 
 TUTTI_INLINE vector narrow_f64(vector value) {
   return choose((vector)_mm256_cmp_pd(as_f64(value), as_f64(value), _CMP_UNORD_Q),
@@ -120,6 +164,19 @@ TUTTI_INLINE vector narrow_bf16(vector value) {
   return _mm256_castsi128_si256(pack_words(round_off(narrow_f32(value), 16)));
 }
 
+/* Rounds 16 at a time: the halves that go carry into those that stay. An average gives that carry as its top bit. */
+TUTTI_INLINE void narrow_all_bf16(vector *totals) {
+  enum { ODD_WORDS = 0xAA };
+  narrow_all_f32(totals);
+  for (size_t r = 0; r < UNROLL / 2; r++) {
+    const vector even = totals[2 * r], odd = totals[2 * r + 1];
+    const vector staying = _mm256_blend_epi16(_mm256_srli_epi32(even, 16), odd, ODD_WORDS);
+    const vector going = _mm256_blend_epi16(even, _mm256_slli_epi32(odd, 16), ODD_WORDS);
+    const vector half = (staying & _mm256_set1_epi16(1)) | _mm256_set1_epi16(0x7FFE);
+    totals[r] = _mm256_add_epi16(staying, _mm256_srli_epi16(_mm256_avg_epu16(going, half), 15));
+  }
+}
+
 /* tutti_narrow(), eight at a time. Going through f16 would round twice. */
 TUTTI_INLINE vector narrow_f8(vector value, tutti_narrow_format format) {
   const int rebias = TUTTI_F32_BIAS - format.bias;
@@ -139,22 +196,22 @@ TUTTI_INLINE vector narrow_f8e4m3fn(vector value) { return narrow_f8(value, tutt
 
 #define OPERATION(type, name, result) \
   TUTTI_INLINE vector type##_##name##_of(vector a, vector b) { return (vector)(result); }
-#define CODEC(type, bytes, load, narrow) \
-  TUTTI_INLINE codec type##_codec(void) { return (codec){bytes, load, narrow}; }
+#define CODEC(type, ...) \
+  TUTTI_INLINE codec type##_codec(void) { return (codec){.bytes = __VA_ARGS__}; }
 
 /* The hardware's min and max keep their second operand on a tie or a NaN, so both orders are merged. */
-#define FLOAT(type, bytes, load, as, suffix)                                                                  \
-  CODEC(type, bytes, load, narrow_##type)                                                                     \
+#define FLOAT(type, as, suffix, ...)                                                                          \
+  CODEC(type, __VA_ARGS__)                                                                                    \
   OPERATION(type, sum, as(a) + as(b))                                                                         \
   OPERATION(type, product, as(a) * as(b))                                                                     \
   OPERATION(type, min, (vector)_mm256_min_##suffix(as(a), as(b)) | (vector)_mm256_min_##suffix(as(b), as(a))) \
   OPERATION(type, max, -as(type##_min_of((vector)-as(a), (vector)-as(b))))
-FLOAT(f64, 32, load_whole, as_f64, pd)
-FLOAT(f32, 32, load_whole, as_f32, ps)
-FLOAT(f16, 16, load_f16, as_f32, ps)
-FLOAT(bf16, 16, load_bf16, as_f32, ps)
-FLOAT(f8e5m2, 8, load_f8e5m2, as_f32, ps)
-FLOAT(f8e4m3fn, 8, load_f8e4m3fn, as_f32, ps)
+FLOAT(f64, as_f64, pd, 32, load_whole, narrow_f64)
+FLOAT(f32, as_f32, ps, 32, load_whole, narrow_f32, NULL, narrow_all_f32)
+FLOAT(f16, as_f32, ps, 16, load_f16, narrow_f16)
+FLOAT(bf16, as_f32, ps, 16, load_bf16, narrow_bf16, load_nth_bf16, narrow_all_bf16)
+FLOAT(f8e5m2, as_f32, ps, 8, load_f8e5m2, narrow_f8e5m2)
+FLOAT(f8e4m3fn, as_f32, ps, 8, load_f8e4m3fn, narrow_f8e4m3fn)
 
 /* The compiler's own vector types supply what AVX2 has no single instruction for, such as 64-bit products. */
 #define INTEGER(type, c_type)                                                     \
@@ -194,7 +251,7 @@ TUTTI_INTEGER_KERNELS(KERNEL)
 KERNEL(c64, product)
 KERNEL(c128, product)
 
-/* The C library's copy is as fast as any, except that it sees one slice and so never streams. */
+/* To one target the C library's copy is as fast as any, except that it sees one slice and so never streams. */
 static void any_copy(const tutti_fold *fold, size_t offset) {
   fold_all(fold, offset, u8_codec(), NULL, tutti_portable_kernels.any_copy);
 }

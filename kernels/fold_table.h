@@ -26,5 +26,6 @@ typedef struct tutti_fold_table {
 } tutti_fold_table;
 
 extern const tutti_fold_table tutti_portable_kernels, tutti_avx2_kernels;
+tutti_fold_kernel tutti_avx512_bf16_sum;
 
 #endif

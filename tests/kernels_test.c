@@ -1,4 +1,4 @@
-/* The portable kernels against exact arithmetic, and the processor's best against the portable ones, bit for bit. */
+/* The portable kernels against exact arithmetic, and the processor's others against the portable ones, bit for bit. */
 #include <math.h>
 
 #include "tests/support.h"
@@ -35,7 +35,9 @@ static void check_every_code(tutti_type type, tutti_reducer reducer) {
       if (isnan(tutti_type_load(type, wanted + i * size))) tutti_type_store(type, NAN, wanted + i * size);
     }
     for (tutti_isa isa = TUTTI_ISA_PORTABLE; isa <= tutti_best_isa(); isa++) {
-      fold_into(isa, type, reducer, (const char *[]){a, b}, 2, got, MOST_CODES * size);
+      enum { PIECE = 128 }; /* A kernel may leave all that follows an unusual value to another. */
+      for (size_t at = 0; at < MOST_CODES * size; at += PIECE)
+        fold_into(isa, type, reducer, (const char *[]){a + at, b + at}, 2, got + at, PIECE);
       assert_same_bytes(got, MOST_CODES * size, wanted, MOST_CODES * size);
     }
   }
@@ -70,18 +72,19 @@ static void test_complex_product(void) {
 
 enum { MOST_ENDS = 5, ROOM = 2560 };
 
-/* Many bytes are 0, 0x7F, 0x80 or 0xFF, which makes zeros, infinities and NaNs common. */
+/* Many bytes are 0, 0x7F, 0x80 or 0xFF, which makes zeros, infinities and NaNs common. Half the rounds have none. */
 static void compare_once(GRand *random, tutti_fold_kernel *portable, tutti_fold_kernel *best, size_t size,
                          int sources) {
   _Alignas(64) static char inputs[MOST_ENDS][ROOM], outputs[2][MOST_ENDS][ROOM];
   const char *from[MOST_ENDS];
   char *to[2][MOST_ENDS];
-  const bool streams = g_rand_boolean(random);
+  const bool streams = g_rand_boolean(random), is_finite = g_rand_boolean(random);
   const size_t bytes = size * (size_t)g_rand_int_range(random, 0, 150);
   for (int i = 0; i < MOST_ENDS; i++) {
     for (size_t k = 0; k < bytes + 32; k++)
       inputs[i][k] =
           g_rand_boolean(random) ? (char)g_rand_int(random) : "\0\0\0\x7F\x80\xFF\xF0\x3F"[g_rand_int(random) % 8];
+    for (size_t k = 0; is_finite && k < bytes + 32; k++) inputs[i][k] = (char)((inputs[i][k] & 0xBF) | 0x20);
     from[i] = inputs[i] + g_rand_int_range(random, 0, 32);
     const int offset = streams ? 32 : g_rand_int_range(random, 1, 32);
     for (int side = 0; side < 2; side++) to[side][i] = outputs[side][i] + offset;
@@ -96,10 +99,8 @@ static void compare_once(GRand *random, tutti_fold_kernel *portable, tutti_fold_
   g_assert_cmpint(to[1][0][bytes], ==, 0x5A);
 }
 
-static void test_best_equals_portable(void) {
+static void compare_with_portable(tutti_isa best) {
   enum { ROUNDS = 60 };
-  const tutti_isa best = tutti_best_isa();
-  g_test_message("the best instruction set here is %s", best == TUTTI_ISA_AVX2 ? "AVX2" : "the portable one");
   g_autoptr(GRand) random = g_rand_new_with_seed(2);
   int kernels = 0;
   for (tutti_type type = TUTTI_PRED; (int)type < TUTTI_TYPE_COUNT; type++)
@@ -115,11 +116,16 @@ static void test_best_equals_portable(void) {
     compare_once(random, tutti_copy_kernel(TUTTI_ISA_PORTABLE), tutti_copy_kernel(best), 7, 1);
 }
 
+static void test_each_equals_portable(void) {
+  g_test_message("this processor has %d instruction sets beyond the portable one", tutti_best_isa());
+  for (tutti_isa isa = TUTTI_ISA_PORTABLE; isa <= tutti_best_isa(); isa++) compare_with_portable(isa);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/narrow-floats/round-correctly", test_narrow_floats_round_correctly);
   g_test_add_func("/narrow-floats/round-once", test_narrow_floats_round_once);
   g_test_add_func("/complex-product", test_complex_product);
-  g_test_add_func("/best-equals-portable", test_best_equals_portable);
+  g_test_add_func("/each-equals-portable", test_each_equals_portable);
   return g_test_run();
 }

@@ -159,13 +159,13 @@ static tutti_error *read_tuning(const char *const *texts, tutti_host_tuning *tun
 tutti_error *tutti_host_open(const tutti_runtime_options *options, tutti_job *job, tutti_backend **out_backend) {
   static const tutti_link_info local = {"local", .has_peer_memory = true, .has_direct_access = true,
                                         .keeps_lines = true};
+  static const char *const isa_names[] = {"portable", "avx2", "avx512"};
   tutti_host_tuning tuning;
   TUTTI_TRY(read_tuning(options->backend_options, &tuning));
   tutti_host *host = g_new(tutti_host, 1);
   *host = (tutti_host){{&host_ops, 1, &host->cpu, &local, true},
                        tuning,
-                       {"CPU", tuning.isa == TUTTI_ISA_AVX2 ? "avx2" : "portable", "", tutti_machine_memory(),
-                        tutti_machine_cores(), .wave = 1},
+                       {"CPU", isa_names[tuning.isa], "", tutti_machine_memory(), tutti_machine_cores(), .wave = 1},
                        0,
                        job->heap};
   *out_backend = &host->base;

@@ -185,6 +185,27 @@ static void check_scaled_once(tutti_runtime *runtime, const char *attributes, co
   }
 }
 
+/* Long enough for whole rows of a GPU's tiles, which have loops of their own. */
+static void test_long_sums_are_scaled(const subject *subject) {
+  enum { COUNT = 8192 + 3, PERIOD = 7, RANK_SUM = RANKS * (RANKS + 1) / 2 };
+  static const tutti_type types[] = {TUTTI_F16, TUTTI_BF16, TUTTI_F32};
+  g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
+  g_autofree char *data = g_malloc(COUNT * sizeof(float));
+  for (const tutti_type *type = types; type < types + G_N_ELEMENTS(types); type++) {
+    g_autoptr(tutti_plan) plan = plan_scaled(*type, COUNT, "`op`: `all-reduce`, `reduce`: `sum`, `postscale`: 0.5", RANKS,
+                                             TUTTI_ONE_SHOT, TUTTI_SIMPLE);
+    g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+    const size_t size = (size_t)tutti_type_size(*type);
+    for (int rank = 0; rank < RANKS; rank++) {
+      for (int i = 0; i < COUNT; i++) tutti_type_store(*type, (rank + 1) * (i % PERIOD), data + (size_t)i * size);
+      assert_ok(tutti_executable_write(executable, 0, rank, data));
+    }
+    assert_ok(tutti_executable_run(executable, 1, NULL));
+    for (int i = 0; i < COUNT; i++) tutti_type_store(*type, 0.5 * RANK_SUM * (i % PERIOD), data + (size_t)i * size);
+    for (int rank = 0; rank < RANKS; rank++) assert_output(executable, 0, rank, data);
+  }
+}
+
 static void test_every_algorithm_scales_once(const subject *subject) {
   g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
   for (size_t i = 0; i < G_N_ELEMENTS(all_reduces); i++)
@@ -202,5 +223,6 @@ void add_arithmetic_tests(const subject *subject) {
   add_case(subject, "all-ranks-get-equal-bits", test_all_ranks_get_equal_bits);
   add_case(subject, "many-ranks", test_many_ranks);
   add_case(subject, "scales-round-as-promised", test_scales_round_as_promised);
+  add_case(subject, "long-sums-are-scaled", test_long_sums_are_scaled);
   add_case(subject, "every-algorithm-scales-once", test_every_algorithm_scales_once);
 }
