@@ -4,9 +4,10 @@
 #include <sys/mman.h>
 
 #include "base/c_locale.h"
+#include "base/machine.h"
 
 /* Once an arena has outgrown this many small blocks, page faults would be much of its cost, so it maps huge pages. */
-enum { BLOCK_BYTES = 64 << 10, SMALL_BLOCKS = 16, HUGE_PAGE = 2 << 20, ALIGNMENT = 8 };
+enum { BLOCK_BYTES = 64 << 10, SMALL_BLOCKS = 16, ALIGNMENT = 8 };
 
 typedef struct block {
   char *start;
@@ -55,12 +56,12 @@ void *tutti_arena_adopt(tutti_arena *arena, void *memory) {
 
 /* Recent kernels align a mapping whose length is a multiple of the huge page. Its tail stays on small pages. */
 static char *add_block(tutti_arena *arena, size_t bytes) {
-  const size_t mapped_bytes = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-  char *start = bytes < HUGE_PAGE
+  const size_t mapped_bytes = (bytes + TUTTI_HUGE_PAGE - 1) / TUTTI_HUGE_PAGE * TUTTI_HUGE_PAGE;
+  char *start = bytes < TUTTI_HUGE_PAGE
                     ? MAP_FAILED
                     : mmap(NULL, mapped_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) return tutti_arena_adopt(arena, g_malloc0(bytes));
-  madvise(start, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE); /* Only a hint. */
+  madvise(start, bytes / TUTTI_HUGE_PAGE * TUTTI_HUGE_PAGE, MADV_HUGEPAGE); /* Only a hint. */
   g_array_append_vals(arena->blocks, &(block){start, mapped_bytes}, 1);
   return start;
 }
@@ -72,7 +73,7 @@ void *tutti_arena_alloc(tutti_arena *arena, size_t count, size_t size) {
   if (bytes == 0) return arena; /* Any address will do. */
   bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
   if (bytes > arena->left) {
-    arena->left = arena->blocks->len < SMALL_BLOCKS ? BLOCK_BYTES : HUGE_PAGE;
+    arena->left = arena->blocks->len < SMALL_BLOCKS ? BLOCK_BYTES : TUTTI_HUGE_PAGE;
     arena->next = add_block(arena, arena->left);
   }
   void *memory = arena->next;

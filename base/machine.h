@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+enum { TUTTI_HUGE_PAGE = 2 << 20 };
+
 int tutti_machine_cores(void);
 /* Physical memory, or the limit of the container or the process if that is lower. */
 int64_t tutti_machine_memory(void);

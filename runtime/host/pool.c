@@ -3,10 +3,11 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "base/machine.h"
 #include "runtime/transport/heap.h"
 #include "tutti/text.h"
 
-enum { SMALLEST_MAPPING = 64 << 10, HUGE_PAGE = 2 << 20 };
+enum { SMALLEST_MAPPING = 64 << 10 };
 
 tutti_pool tutti_pool_create(tutti_host *host) {
   return (tutti_pool){.host = host, .mappings = g_array_new(FALSE, FALSE, sizeof(tutti_heap_block))};
@@ -20,11 +21,22 @@ static tutti_error *map(const tutti_host *host, int64_t bytes, tutti_heap_block 
   return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot map %s: %s", tutti_bytes_label(bytes).text, g_strerror(errno));
 }
 
+/* These are only hints. Most systems ignore the first for shared memory, but will collapse what has begun to be used.
+ */
+static void ask_for_huge_pages(const tutti_host *host, char *start, int64_t bytes) {
+  enum { COLLAPSE = 25 }; /* MADV_COLLAPSE, of Linux 6.1. */
+  madvise(start, (size_t)bytes, MADV_HUGEPAGE);
+  for (char *page = start; host->heap && page + TUTTI_HUGE_PAGE <= start + bytes; page += TUTTI_HUGE_PAGE) {
+    *(volatile char *)page = 0;
+    if (madvise(page, TUTTI_HUGE_PAGE, COLLAPSE) != 0) break;
+  }
+}
+
 static tutti_error *grow(tutti_pool *pool, int64_t needed) {
   tutti_host *host = pool->host;
-  const bool is_huge = needed >= HUGE_PAGE;
+  const bool is_huge = needed >= TUTTI_HUGE_PAGE;
   /* Mappings double at first, which keeps their number low without wasting much on a small clique. */
-  const int64_t bytes = is_huge ? tutti_round_up(needed, HUGE_PAGE) + HUGE_PAGE
+  const int64_t bytes = is_huge ? tutti_round_up(needed, TUTTI_HUGE_PAGE) + TUTTI_HUGE_PAGE
                                 : MAX(needed, (int64_t)SMALLEST_MAPPING << MIN(pool->mappings->len, 10));
   if (bytes > host->cpu.memory_bytes - host->mapped_bytes)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers and FIFOs need more than this machine's %s of memory",
@@ -33,10 +45,10 @@ static tutti_error *grow(tutti_pool *pool, int64_t needed) {
   TUTTI_TRY(map(host, bytes, &added));
   g_array_append_val(pool->mappings, added);
   host->mapped_bytes += added.bytes;
-  const int64_t skipped = is_huge ? (int64_t)(-(uintptr_t)added.start % HUGE_PAGE) : 0;
+  const int64_t skipped = is_huge ? (int64_t)(-(uintptr_t)added.start % TUTTI_HUGE_PAGE) : 0;
   pool->next = added.start + skipped;
   pool->left = added.bytes - skipped;
-  if (is_huge) madvise(pool->next, (size_t)pool->left, MADV_HUGEPAGE); /* Only a hint. */
+  if (is_huge) ask_for_huge_pages(host, pool->next, pool->left);
   return NULL;
 }
 

@@ -28,10 +28,15 @@ static int64_t limit_of(int resource) {
   return getrlimit(resource, &limit) == 0 ? (int64_t)MIN(limit.rlim_cur, (rlim_t)1 << 46) : INT64_MAX;
 }
 
-/* A core dump would fill in every page of it. */
+/* It begins at a huge page, or none of it could be on one. A core dump would fill in every page of it. */
 static char *map_heap(int file, uint64_t bytes) {
-  char *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file, 0);
-  if (start == MAP_FAILED) return NULL;
+  char *room = mmap(NULL, bytes + TUTTI_HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (room == MAP_FAILED) return NULL;
+  const size_t skipped = -(uintptr_t)room % TUTTI_HUGE_PAGE;
+  char *start = mmap(room + skipped, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE | MAP_FIXED, file, 0);
+  if (start == MAP_FAILED) return munmap(room, bytes + TUTTI_HUGE_PAGE), NULL;
+  if (skipped) munmap(room, skipped);
+  munmap(start + bytes, TUTTI_HUGE_PAGE - skipped);
   madvise(start, bytes, MADV_DONTDUMP);
   return start;
 }
