@@ -7,14 +7,6 @@
  * the time already waited instead, which bounds the delay that sleeping adds. */
 enum { SPINS = 1000, YIELDS = 2000, SLEEP_SHARE = 16, LONGEST_SLEEP_US = 1000 };
 
-static void relax(void) {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  __asm__ volatile("yield");
-#endif
-}
-
 tutti_error *tutti_check_aborted(const tutti_watch *watch) {
   return atomic_load_explicit(&watch->aborted, memory_order_relaxed)
              ? tutti_fail(TUTTI_ERROR_ABORTED, "the run was aborted")
@@ -25,7 +17,7 @@ tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch) {
   const int spins = watch->is_crowded ? 0 : SPINS;
   if (wait->turns < spins) {
     wait->turns++;
-    relax();
+    tutti_relax();
     return NULL;
   }
   TUTTI_TRY(tutti_check_aborted(watch));

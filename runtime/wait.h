@@ -19,6 +19,15 @@ typedef struct tutti_wait {
   int64_t started_us;
 } tutti_wait;
 
+/* For each turn of a spin. */
+static inline void tutti_relax(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
 /* Lets a little time pass. Fails once the run is aborted, or the timeout has passed. */
 TUTTI_MUST_USE tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch);
 TUTTI_MUST_USE tutti_error *tutti_check_aborted(const tutti_watch *watch);

@@ -15,7 +15,8 @@ tutti_error *tutti_host_connect(tutti_backend *backend, const tutti_clique_key *
       .pool = tutti_pool_create((tutti_host *)backend),
       .arenas = g_new(tutti_arena *, key->size),
       .links = g_hash_table_new(NULL, NULL),
-      .routes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL)};
+      .routes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+      .sprints = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL)};
   for (int rank = 0; rank < key->size; rank++) communicator->arenas[rank] = tutti_arena_create();
   *out_communicator = communicator;
   tutti_error *error =
@@ -29,6 +30,7 @@ void tutti_host_disconnect(tutti_communicator *communicator) {
   g_free(communicator->arenas);
   g_hash_table_unref(communicator->links);
   g_hash_table_unref(communicator->routes);
+  g_hash_table_unref(communicator->sprints);
   tutti_pool_clear(&communicator->pool);
   g_free(communicator);
 }

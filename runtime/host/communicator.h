@@ -18,7 +18,7 @@ struct tutti_communicator {
   tutti_queue *queues;  /* By rank. */
   tutti_pool pool;      /* For what ranks share. */
   tutti_arena **arenas; /* By rank, so that no two threads write one cache line. */
-  GHashTable *links, *routes;
+  GHashTable *links, *routes, *sprints;
 };
 
 TUTTI_MUST_USE tutti_error *tutti_host_connect(tutti_backend *backend, const tutti_clique_key *key,
@@ -29,6 +29,9 @@ void tutti_host_disconnect(tutti_communicator *communicator);
 /* A cursor for each rank of this process. Calls that differ only in their data get the same ones. It may set the
  * call's `why_simple`. */
 TUTTI_MUST_USE tutti_error *tutti_host_route(tutti_call *call, tutti_cursor *const **out_cursors);
+
+/* What tutti_sprint_create() gives, shared among the passes that it serves. */
+const tutti_move *tutti_host_sprint(tutti_communicator *communicator, int rank, tutti_cursor *cursor, const tutti_pass *pass);
 
 /* The one FIFO, or wire, with these ends, lane of links and format, and the one mailbox with these ends. */
 TUTTI_MUST_USE tutti_error *tutti_host_fifo_between(tutti_communicator *communicator, int from, int to, int link,

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-static int64_t chunk_length(const tutti_pass *pass, tutti_end end) {
-  if (pass->table) return pass->table->own[end.buffer][end.chunk].bytes;
-  return MIN(pass->chunk_bytes, pass->total_bytes - end.chunk * pass->chunk_bytes);
-}
-
 static char *chunk_address(const tutti_pass *pass, const tutti_bound_end *bound) {
   const tutti_end end = bound->end;
   const bool is_local = end.kind == TUTTI_END_LOCAL;
@@ -20,22 +15,15 @@ static char *slice_address(const tutti_pass *pass, const tutti_bound_end *bound,
   return bound->end.buffer == TUTTI_SCRATCH ? bound->scratch : chunk_address(pass, bound) + offset;
 }
 
-static bool is_fifo(const tutti_bound_end *bound) { return bound->end.kind == TUTTI_END_FIFO; }
-
-static bool agrees(tutti_cursor *cursor, const tutti_pass *pass, uint32_t mark) {
-  if (mark != pass->mark) cursor->other_mark = mark | 1;
-  return mark == pass->mark;
-}
-
 /* A lone source is received right into its first target. */
 static bool wire_has_message(tutti_cursor *cursor, const tutti_bound_step *step, int source, const tutti_pass *pass,
                              int64_t offset, size_t bytes) {
   tutti_wire *wire = step->ends[source].wire;
   const tutti_bound_end *target = &step->ends[1], *end = target + step->targets;
   while (target < end && target->is_wire) target++;
-  char *place = step->sources == 1 && target < end && !is_fifo(target) ? slice_address(pass, target, offset) : NULL;
+  char *place = step->sources == 1 && target < end && !tutti_is_fifo(target) ? slice_address(pass, target, offset) : NULL;
   tutti_message message;
-  if (!wire->ops->receive(wire, (uint32_t)bytes, place, &message) || !agrees(cursor, pass, message.header.mark))
+  if (!wire->ops->receive(wire, (uint32_t)bytes, place, &message) || !tutti_cursor_agrees(cursor, pass, message.header.mark))
     return false;
   cursor->sources[source] = message.data;
   return tutti_wire_has_length(wire, message, bytes);
@@ -44,7 +32,7 @@ static bool wire_has_message(tutti_cursor *cursor, const tutti_bound_step *step,
 static bool fifo_has_message(tutti_cursor *cursor, tutti_host_fifo *fifo, const tutti_pass *pass, size_t bytes) {
   return tutti_fifo_has_message(fifo, &cursor->format, bytes) &&
          (cursor->format.protocol != TUTTI_SIMPLE ||
-          agrees(cursor, pass, fifo->marks[fifo->received % TUTTI_FIFO_SLOTS]));
+          tutti_cursor_agrees(cursor, pass, fifo->marks[fifo->received % TUTTI_FIFO_SLOTS]));
 }
 
 static bool has_room(tutti_cursor *cursor, const tutti_bound_end *bound) {
@@ -57,7 +45,7 @@ static bool links_are_ready(tutti_cursor *cursor, const tutti_bound_step *step, 
                             size_t bytes) {
   for (int i = step->sources + step->targets - 1; i >= 0; i--) {
     const tutti_bound_end *bound = &step->ends[i];
-    if (!is_fifo(bound)) continue;
+    if (!tutti_is_fifo(bound)) continue;
     if (i >= step->sources ? has_room(cursor, bound)
         : bound->is_wire   ? wire_has_message(cursor, step, i, pass, offset, bytes)
                            : fifo_has_message(cursor, bound->fifo, pass, bytes))
@@ -74,8 +62,8 @@ static int gather_targets(tutti_cursor *cursor, const tutti_bound_step *step, co
   int count = 0;
   for (const tutti_bound_end *bound = step->ends + step->sources; bound < step->ends + step->sources + step->targets;
        bound++) {
-    *out_sends |= is_fifo(bound);
-    if (!is_fifo(bound))
+    *out_sends |= tutti_is_fifo(bound);
+    if (!tutti_is_fifo(bound))
       cursor->targets[count++] = slice_address(pass, bound, offset);
     else if (cursor->format.protocol == TUTTI_SIMPLE && !bound->is_wire)
       cursor->targets[count++] = tutti_fifo_slot(bound->fifo, &cursor->format, bound->fifo->sent);
@@ -88,7 +76,7 @@ static bool gather_sources(tutti_cursor *cursor, const tutti_bound_step *step, c
   for (int i = 0; i < step->sources; i++) {
     const tutti_bound_end *bound = &step->ends[i];
     if (bound->is_wire) continue;
-    cursor->sources[i] = is_fifo(bound) ? tutti_fifo_peek(bound->fifo, &cursor->format, spare, bytes)
+    cursor->sources[i] = tutti_is_fifo(bound) ? tutti_fifo_peek(bound->fifo, &cursor->format, spare, bytes)
                                         : slice_address(pass, bound, offset);
     if (!cursor->sources[i]) return false;
     if (cursor->sources[i] == spare) spare += cursor->slice_bytes;
@@ -121,7 +109,7 @@ static const char *compute(tutti_cursor *cursor, const tutti_bound_step *step, c
 
 /* Does all of the step or none of it. */
 static bool try_step(tutti_cursor *cursor, const tutti_bound_step *step, const tutti_pass *pass, int64_t offset) {
-  const int64_t left = chunk_length(pass, step->measure) - offset;
+  const int64_t left = tutti_chunk_length(pass, step->measure) - offset;
   if (left <= 0) return true;
   const size_t bytes = (size_t)MIN(left, cursor->slice_bytes);
   if (!links_are_ready(cursor, step, pass, offset, bytes)) return false;
@@ -138,12 +126,12 @@ static bool try_step(tutti_cursor *cursor, const tutti_bound_step *step, const t
   for (const tutti_bound_end *bound = first_target; sends && bound < first_target + step->targets; bound++)
     if (bound->is_wire)
       bound->wire->ops->send(bound->wire, (tutti_message){{(uint32_t)bytes, pass->mark}, result});
-    else if (is_fifo(bound))
+    else if (tutti_is_fifo(bound))
       tutti_fifo_send(bound->fifo, &cursor->format, result, bytes, pass->mark);
   for (const tutti_bound_end *bound = step->ends; bound < first_target; bound++)
     if (bound->is_wire)
       bound->wire->ops->release(bound->wire);
-    else if (is_fifo(bound))
+    else if (tutti_is_fifo(bound))
       tutti_fifo_release(bound->fifo);
   return true;
 }
@@ -172,7 +160,7 @@ static bool take_signals(tutti_cursor *cursor, int phase, const tutti_pass *pass
     const tutti_bound_end *bound = &handshake->await[cursor->signals_taken];
     cursor->awaited_rank = bound->end.peer;
     if (!tutti_mailbox_take(bound->mailbox, phase)) return cursor->signals_taken > first;
-    if (phase == TUTTI_BEFORE && !agrees(cursor, pass, bound->mailbox->mark)) return false;
+    if (phase == TUTTI_BEFORE && !tutti_cursor_agrees(cursor, pass, bound->mailbox->mark)) return false;
   }
   cursor->stage++;
   return true;

@@ -16,6 +16,8 @@ typedef struct tutti_chunk_table {
   int64_t *peer_input_offset; /* Of our chunk in that rank's input. */
 } tutti_chunk_table;
 
+typedef struct tutti_move tutti_move;
+
 /* The data of one run of a schedule. */
 typedef struct tutti_pass {
   char *buffers[2];
@@ -27,6 +29,7 @@ typedef struct tutti_pass {
   tutti_scale scale;
   uint32_t mark;
   bool bypass_cache;
+  const tutti_move *sprint; /* NULL, or the same as the steps come to. */
 } tutti_pass;
 
 typedef struct tutti_bound_end {
@@ -74,10 +77,24 @@ typedef struct tutti_cursor {
 
   enum { TUTTI_CURSOR_OPENING, TUTTI_CURSOR_STEPPING, TUTTI_CURSOR_CLOSING, TUTTI_CURSOR_DONE } stage;
   int signals_taken;
+  const tutti_move *next_move; /* Of a sprint, as are the next. */
+  char *buffers[2];
   int awaited_rank;    /* Whom it last found itself waiting for. */
   uint32_t other_mark; /* Not 0 once that rank has proved to be in another collective. */
   const tutti_wire *broken_wire;
 } tutti_cursor;
+
+static inline bool tutti_is_fifo(const tutti_bound_end *bound) { return bound->end.kind == TUTTI_END_FIFO; }
+
+static inline int64_t tutti_chunk_length(const tutti_pass *pass, tutti_end end) {
+  if (pass->table) return pass->table->own[end.buffer][end.chunk].bytes;
+  return MIN(pass->chunk_bytes, pass->total_bytes - end.chunk * pass->chunk_bytes);
+}
+
+static inline bool tutti_cursor_agrees(tutti_cursor *cursor, const tutti_pass *pass, uint32_t mark) {
+  if (mark != pass->mark) cursor->other_mark = mark | 1;
+  return mark == pass->mark;
+}
 
 void tutti_cursor_begin(tutti_cursor *cursor, const tutti_pass *pass);
 /* Does what can be done now, up to a slice in each lane, and says whether that was anything. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/host/ragged.h"
+#include "runtime/host/sprint.h"
 #include "runtime/packing.h"
 
 /* Only the first operation of a queue runs, so all that are packed share one staging. */
@@ -83,7 +84,12 @@ tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operatio
                                    .cursor = cursors[rank],
                                    .pass_count = count,
                                    .passes = tutti_arena_new(arena, tutti_pass, (size_t)count)};
-    for (int i = 0; i < count; i++) operation->passes[i] = plan_pass(call, cursors[rank]->chunks, i);
+    for (int i = 0; i < count; i++) {
+      tutti_pass *pass = &operation->passes[i];
+      *pass = plan_pass(call, cursors[rank]->chunks, i);
+      if (call->collective->op != TUTTI_RAGGED_ALL_TO_ALL)
+        pass->sprint = tutti_host_sprint(call->communicator, rank, cursors[rank], pass);
+    }
     if (call->collective->is_packed) TUTTI_TRY(prepare_packing(call, operation));
     if (call->collective->op == TUTTI_RAGGED_ALL_TO_ALL)
       TUTTI_TRY(
@@ -137,7 +143,7 @@ static tutti_error *begin_pass(tutti_operation *operation) {
     pass->buffers[TUTTI_INPUT] = tutti_slice_address(operation->bases, operation->thunk->inputs[index]);
     pass->buffers[TUTTI_OUTPUT] = tutti_slice_address(operation->bases, operation->thunk->outputs[index]);
   }
-  tutti_cursor_begin(operation->cursor, pass);
+  (pass->sprint ? tutti_sprint_begin : tutti_cursor_begin)(operation->cursor, pass);
   return NULL;
 }
 
@@ -155,10 +161,11 @@ static tutti_error *explain_trouble(const tutti_operation *operation) {
                        operation->key->devices[cursor->awaited_rank], other);
 }
 
-static tutti_error *advance_queue(tutti_queue *queue, bool *moved) {
+static inline tutti_error *advance_queue(tutti_queue *queue, int patience, bool *moved) {
   tutti_operation *operation = queue->first;
   if (!operation->current) TUTTI_TRY(begin_pass(operation));
-  *moved |= tutti_cursor_advance(operation->cursor, operation->current);
+  const tutti_pass *pass = operation->current;
+  *moved |= pass->sprint ? tutti_sprint_advance(operation->cursor, pass, patience) : tutti_cursor_advance(operation->cursor, pass);
   if (operation->cursor->other_mark || operation->cursor->broken_wire) return explain_trouble(operation);
   if (operation->cursor->stage != TUTTI_CURSOR_DONE) return NULL;
   if (operation->packing) move_packed(operation, false);
@@ -177,10 +184,10 @@ static tutti_error *explain_wait(const tutti_operation *operation, tutti_error *
                             first->key->devices[first->cursor->awaited_rank], clique);
 }
 
-static inline tutti_error *advance_all(tutti_device *device, bool *moved) {
+static inline tutti_error *advance_all(tutti_device *device, int patience, bool *moved) {
   for (tutti_queue **place = &device->busy; *place;) {
     tutti_queue *queue = *place;
-    TUTTI_TRY(advance_queue(queue, moved));
+    TUTTI_TRY(advance_queue(queue, patience, moved));
     if (queue->first)
       place = &queue->next_busy;
     else
@@ -190,11 +197,14 @@ static inline tutti_error *advance_all(tutti_device *device, bool *moved) {
 }
 
 tutti_error *tutti_host_finish(tutti_operation *operation) {
+  enum { PATIENCE = 64 };
+  tutti_device *device = operation->device;
   tutti_wait wait = {0};
   while (!operation->is_done) {
+    const bool can_linger = !wait.turns && !device->busy->next_busy && !device->watch->is_crowded;
     bool moved = false;
-    TUTTI_TRY(advance_all(operation->device, &moved));
-    tutti_error *error = moved ? NULL : tutti_wait_more(&wait, operation->device->watch);
+    TUTTI_TRY(advance_all(device, can_linger ? PATIENCE : 0, &moved));
+    tutti_error *error = moved ? NULL : tutti_wait_more(&wait, device->watch);
     if (error) return explain_wait(operation, error);
     if (moved) wait.turns = 0;
   }
@@ -206,7 +216,7 @@ tutti_error *tutti_host_finish(tutti_operation *operation) {
 tutti_error *tutti_host_wait(tutti_device *device, const tutti_condition *condition) {
   for (tutti_wait wait = {0};;) {
     bool moved = false;
-    TUTTI_TRY(advance_all(device, &moved));
+    TUTTI_TRY(advance_all(device, 0, &moved));
     if (condition ? condition->holds(condition->context) : !moved) return NULL;
     if (moved)
       wait.turns = 0;

@@ -1,5 +1,6 @@
 /* Binds an algorithm's steps to a communicator's links. */
 #include "runtime/host/communicator.h"
+#include "runtime/host/sprint.h"
 #include "thunks/algorithm.h"
 
 /* One thread serves all of a rank's channels, so more than a few would only spread the data over more FIFOs. */
@@ -190,4 +191,15 @@ tutti_error *tutti_host_route(tutti_call *call, tutti_cursor *const **out_cursor
   g_hash_table_insert(communicator->routes, g_steal_pointer(&key), cursors);
   *out_cursors = cursors;
   return NULL;
+}
+
+const tutti_move *tutti_host_sprint(tutti_communicator *communicator, int rank, tutti_cursor *cursor, const tutti_pass *pass) {
+  if (pass->scaled_sum) return NULL;
+  const int64_t identity[] = {(intptr_t)cursor, pass->chunk_bytes, pass->total_bytes};
+  g_autoptr(GBytes) key = g_bytes_new(identity, sizeof identity);
+  const tutti_move *sprint = g_hash_table_lookup(communicator->sprints, key);
+  if (sprint) return sprint;
+  sprint = tutti_sprint_create(communicator->arenas[rank], cursor, pass);
+  if (sprint) g_hash_table_insert(communicator->sprints, g_steal_pointer(&key), (void *)sprint);
+  return sprint;
 }

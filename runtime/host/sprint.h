@@ -1,0 +1,17 @@
+/* A short pass, worked out beforehand as a flat list of moves. The cursor decides anew at each step how long it is and
+ * where its ends are, which takes longer than a cache line does to reach a peer. Both do the same to the links. */
+#ifndef TUTTI_RUNTIME_HOST_SPRINT_H
+#define TUTTI_RUNTIME_HOST_SPRINT_H
+
+#include "base/arena.h"
+#include "runtime/host/cursor.h"
+
+/* NULL unless the pass is one slice of one lane, has few steps, and uses direct access or LL128. The list serves all
+ * passes of this cursor that are cut alike and scale nothing. */
+const tutti_move *tutti_sprint_create(tutti_arena *arena, tutti_cursor *cursor, const tutti_pass *pass);
+
+void tutti_sprint_begin(tutti_cursor *cursor, const tutti_pass *pass);
+/* As tutti_cursor_advance(), but it looks that many more times for a peer before it gives up. */
+bool tutti_sprint_advance(tutti_cursor *cursor, const tutti_pass *pass, int patience);
+
+#endif
