@@ -25,14 +25,6 @@ static void write_to_all(const reacher *self, int chunk) {
     tutti_step_to(self->lane, of_rank(self, (self->rank + i) % self->size, tutti_output(chunk)));
 }
 
-/* Each rank starts with itself and goes backwards, so no two read the same peer at once. */
-static void fetch_from_each(const reacher *self, int chunk) {
-  for (int i = 0; i < self->size; i++) {
-    const int rank = tutti_wrap(self->rank - i, self->size);
-    tutti_step_add(self->lane, FROM(of_rank(self, rank, tutti_input(chunk))), TO(tutti_output(rank)));
-  }
-}
-
 void tutti_one_shot_all_reduce(const tutti_team *team, int position, tutti_schedule *schedule) {
   const reacher self = begin(team, position, schedule);
   begin_fold_of_all(&self, 0);
@@ -45,9 +37,12 @@ void tutti_one_shot_reduce_scatter(const tutti_team *team, int position, tutti_s
   tutti_step_to(self.lane, tutti_output(0));
 }
 
+/* Writing to the peers reads each input once, where fetching from them would read it once for each rank. */
 void tutti_one_shot_all_gather(const tutti_team *team, int position, tutti_schedule *schedule) {
   const reacher self = begin(team, position, schedule);
-  fetch_from_each(&self, 0);
+  tutti_step_begin(self.lane);
+  tutti_step_from(self.lane, tutti_input(0));
+  write_to_all(&self, self.rank);
 }
 
 void tutti_one_shot_broadcast(const tutti_team *team, int position, tutti_schedule *schedule) {
@@ -68,9 +63,13 @@ void tutti_two_shot_broadcast(const tutti_team *team, int position, tutti_schedu
   write_to_all(&self, self.rank);
 }
 
+/* Each rank starts with itself and goes backwards, so no two read the same peer at once. */
 void tutti_direct_all_to_all(const tutti_team *team, int position, tutti_schedule *schedule) {
   const reacher self = begin(team, position, schedule);
-  fetch_from_each(&self, self.rank);
+  for (int i = 0; i < self.size; i++) {
+    const int rank = tutti_wrap(self.rank - i, self.size);
+    tutti_step_add(self.lane, FROM(of_rank(&self, rank, tutti_input(self.rank))), TO(tutti_output(rank)));
+  }
 }
 
 void tutti_direct_permute(const tutti_team *team, int position, tutti_schedule *schedule) {
@@ -107,7 +106,7 @@ tutti_traffic tutti_one_shot_traffic(tutti_op op, tutti_placement placement, boo
       traffic.chunks = 1;
       traffic.touched = p + 1 + same_to_all;
       break;
-    case TUTTI_ALL_GATHER: traffic.touched = 2 * p + same_to_all; break;
+    case TUTTI_ALL_GATHER: traffic.touched = 1 + p + one_to_each; break;
     case TUTTI_REDUCE_SCATTER: traffic.touched = p + 1 + one_to_each; break;
     case TUTTI_ALL_TO_ALL:
     case TUTTI_RAGGED_ALL_TO_ALL: traffic.touched = 2 * p + one_to_each; break;
