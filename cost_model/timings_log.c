@@ -166,7 +166,7 @@ static tutti_error *read_remark(reader *reader, const char *line, const char *co
                               ? capture("([a-z_]+)_perf(_mpi)?(\\s|$)", line)
                               : NULL;
   g_autofree char *bench =
-      remark && strstr(line, " ranks, out of place") ? capture("^# (\\S+) on \\d+ ranks", remark) : NULL;
+      remark && (strstr(line, " ranks, out of place") || strstr(line, " ranks, in place")) ? capture("^# (\\S+) on \\d+ ranks", remark) : NULL;
   g_autofree char *ranks = bench ? capture(" on (\\d+) ranks", remark) : NULL;
   if (ranks) said->bench_ranks = (int)MIN(g_ascii_strtoull(ranks, NULL, 10), INT32_MAX);
   if (test || bench) g_free(said->op), said->op = g_strdup(test ? test : bench);

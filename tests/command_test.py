@@ -139,6 +139,12 @@ class CommandTest(unittest.TestCase):
                                 "--batch-ms 0.1")["rows"]
             self.assertEqual([(row["bytes"], row["wrong"]) for row in rows], [(96, 0), (3072, 0), (98304, 0)], op)
 
+    def test_bench_in_place(self):
+        result = self.as_json("bench all-reduce --in-place --ranks 3 --max-bytes 1M --factor 64 --batch-ms 0.1")
+        self.assertTrue(result["in_place"])
+        self.assertEqual([row["wrong"] for row in result["rows"]], [0, 0, 0])
+        self.assertIn("--in-place: expected all-reduce", self.tutti("bench all-gather --in-place", 2))
+
     def test_bench_table(self):
         lines = self.tutti("bench all-reduce --ranks 4 --min-bytes 1M --max-bytes 1M --batch-ms 1").splitlines()
         row = dict(zip(lines[1].split()[1:], lines[3].split()))

@@ -11,13 +11,14 @@ static const GOptionEntry own_options[] = {
     CLI_VALUE("max-bytes", "SIZE", "The last size at most (default 64M)"),
     CLI_VALUE("factor", "F", "From one size to the next (default 4)"),
     CLI_VALUE("type", "TYPE", "Of the elements (default f32)"),
+    CLI_FLAG("in-place", "Make each result of an all-reduce its next input"),
     CLI_VALUE("batch-ms", "MS", "Length of each of the 5 timed batches (default 20)"),
     {0},
 };
 
 static const cli_syntax syntax = {
     "OP",
-    "Times one collective, out of place, and checks its results. A time is the median over batches of\n"
+    "Times one collective and checks its results. A time is the median over batches of\n"
     "the slowest rank's mean. OP is all-reduce, all-gather, reduce-scatter, all-to-all, ragged-all-to-all,\n"
     "collective-permute or collective-broadcast.",
     "  tutti bench all-reduce --ranks 2 --min-bytes 64 --max-bytes 64M --factor 16\n"
@@ -30,6 +31,7 @@ typedef struct sweep {
   tutti_op op;
   tutti_type type;
   int ranks;
+  bool is_in_place;
   int64_t min_bytes, max_bytes;
   double factor, batch_ms;
   tutti_plan_options choices;
@@ -50,6 +52,9 @@ static cli_status read_sweep(const cli_options *options, sweep *sweep) {
   CLI_TRY(cli_number_above(options, "batch-ms", 0, &sweep->batch_ms));
   if (sweep->min_bytes > sweep->max_bytes)
     return cli_fail(CLI_BAD_INPUT, "expected --min-bytes to be at most --max-bytes");
+  sweep->is_in_place = cli_is_given(options, "in-place");
+  if (sweep->is_in_place && sweep->op != TUTTI_ALL_REDUCE)
+    return cli_fail(CLI_BAD_INPUT, "--in-place: expected all-reduce, found %s", tutti_op_name(sweep->op));
   if (sweep->ranks > 1 << 20)
     return cli_fail(CLI_BAD_INPUT, "--ranks: %d is more than the limit of 2^20 devices", sweep->ranks);
   return cli_choices(options, &sweep->choices);
@@ -67,7 +72,7 @@ static void report(const bench_case *each, const bench_result *row, const char *
   const char *algorithm = tutti_algorithm_name(row->collective.algorithm),
              *protocol = tutti_protocol_name(row->collective.protocol);
   if (as_text && json_array_size(rows) == 0) {
-    printf("# %s on %d ranks, out of place%s%s\n", tutti_op_name(each->op), each->ranks, job ? ", with " : "",
+    printf("# %s on %d ranks, %s place%s%s\n", tutti_op_name(each->op), each->ranks, each->is_in_place ? "in" : "out of", job ? ", with " : "",
            job ? job : "");
     printf("# %10s %12s %9s %10s %9s %12s %8s %8s %7s\n", "size", "count", "type", "algorithm", "protocol", "time",
            "algbw", "busbw", "#wrong");
@@ -86,7 +91,8 @@ static cli_status run_sweep(tutti_runtime *runtime, const sweep *sweep, bool as_
                             int64_t *out_wrong) {
   int64_t last_elements = 0;
   for (int64_t bytes = MAX(sweep->min_bytes, 1); bytes <= sweep->max_bytes;) {
-    const bench_case each = bench_case_within(sweep->op, sweep->type, sweep->ranks, bytes);
+    bench_case each = bench_case_within(sweep->op, sweep->type, sweep->ranks, bytes);
+    each.is_in_place = sweep->is_in_place;
     if (each.elements > last_elements) {
       bench_result row;
       CLI_TRY(bench_run(&each, runtime, &sweep->choices, 1000 * sweep->batch_ms, transports, &row));
@@ -121,8 +127,8 @@ cli_status cli_bench(char **arguments) {
   CLI_TRY(run_sweep(runtime, &sweep, !cli_wants_json(options), rows, transports, &wrong));
   if (cli_wants_json(options)) {
     json_t *json = cli_runtime_json(runtime, transports);
-    json_object_update_new(json, json_pack("{sssssisO}", "op", tutti_op_name(sweep.op), "type",
-                                           tutti_type_name(sweep.type), "ranks", sweep.ranks, "rows", rows));
+    json_object_update_new(json, json_pack("{sssssisbsO}", "op", tutti_op_name(sweep.op), "type",
+                                           tutti_type_name(sweep.type), "ranks", sweep.ranks, "in_place", sweep.is_in_place, "rows", rows));
     cli_print_json(json);
   }
   return wrong ? cli_fail(CLI_FAILED, "%" PRId64 " elements of the results are wrong", wrong) : CLI_OK;

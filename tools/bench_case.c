@@ -14,14 +14,15 @@ static bool has_piece_for_each_rank(tutti_op op) {
 
 bench_case bench_case_within(tutti_op op, tutti_type type, int ranks, int64_t bytes) {
   const int64_t elements = bytes / tutti_type_size(type);
-  return (bench_case){op, type, ranks, has_piece_for_each_rank(op) ? elements / ranks * ranks : elements};
+  return (bench_case){op, type, ranks, .elements = has_piece_for_each_rank(op) ? elements / ranks * ranks : elements};
 }
 
 char *bench_program(const bench_case *each) {
   const tutti_op op = each->op;
   const int64_t input = op == TUTTI_ALL_GATHER ? each->elements / each->ranks : each->elements;
   GString *text = g_string_new(NULL), *operands = g_string_new(NULL);
-  g_string_printf(text, "{'name': 'bench', 'replicas': %d, 'partitions': 1, 'instructions': [", each->ranks);
+  g_string_printf(text, "{'name': 'bench', 'replicas': %d, 'partitions': 1, %s'instructions': [", each->ranks,
+                  each->is_in_place ? "'input_output_alias': '{ {}: (0, {}) }', " : "");
   for (int i = 0; i < (op == TUTTI_RAGGED_ALL_TO_ALL ? 6 : 1); i++) {
     g_string_append_printf(text, "{'name': 'p%d', 'op': 'parameter', 'shape': '%s[%" PRId64 "]'},", i,
                            i < 2 ? tutti_type_name(each->type) : "s64", i < 2 ? input : each->ranks);

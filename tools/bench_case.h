@@ -9,6 +9,7 @@ typedef struct bench_case {
   tutti_type type;
   int ranks;
   int64_t elements; /* In the larger of a rank's input and output. */
+  bool is_in_place; /* Of an all-reduce: each result is the next input. */
 } bench_case;
 
 /* The largest case of at most `bytes`; it has no elements if there is none. */

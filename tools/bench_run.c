@@ -45,5 +45,9 @@ cli_status bench_run(const bench_case *each, tutti_runtime *runtime, const tutti
   CLI_TRY(bench_fill(each, runtime, plan, executable));
   G_GNUC_UNUSED g_auto(cli_guard) guard = cli_guard_run(executable);
   CLI_TRY(measure(executable, batch_us, &out_result->time_us));
+  if (each->is_in_place) { /* The sums have overflowed by now, which does not slow them but leaves nothing to check. */
+    CLI_TRY(bench_fill(each, runtime, plan, executable));
+    CLI_TRY(cli_check(tutti_executable_run(executable, 1, NULL), NULL));
+  }
   return bench_count_wrong(each, plan, executable, &out_result->wrong);
 }
