@@ -1,9 +1,16 @@
-# The peer is built only on request, so that nothing else needs MPI.
-option(TUTTI_BENCH_PEERS "Build the benchmark's MPI peer" OFF)
+# The peers are built only on request, so that nothing else needs MPI. bench/run builds the other MPIs' copies.
+option(TUTTI_BENCH_PEERS "Build the benchmark's peers" OFF)
 if(TUTTI_BENCH_PEERS)
   find_package(MPI REQUIRED COMPONENTS C)
-  add_executable(mpi_all_reduce mpi_all_reduce.c)
-  target_link_libraries(mpi_all_reduce PRIVATE MPI::MPI_C m)
+  add_executable(mpi_collective mpi_collective.c)
+  target_link_libraries(mpi_collective PRIVATE MPI::MPI_C m)
+  add_executable(jansson_load jansson_load.c)
+  target_link_libraries(jansson_load PRIVATE PkgConfig::TUTTI_GLIB PkgConfig::TUTTI_JANSSON)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    add_executable(bare_loop bare_loop.c)
+    target_compile_options(bare_loop PRIVATE -mavx2)
+    target_link_libraries(bare_loop PRIVATE Threads::Threads m)
+  endif()
 endif()
 
 if(TUTTI_TESTS)

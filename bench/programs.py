@@ -1,0 +1,97 @@
+"""HLO text of any size, in the forms that large programs take."""
+
+from typing import Callable, Iterator
+
+HEADER = """HloModule made, is_scheduled=true, replica_count={replicas}, num_partitions=16
+
+sum {{
+  a = f32[] parameter(0)
+  b = f32[] parameter(1)
+  ROOT c = f32[] add(a, b)
+}}
+"""
+WHOLE, PART = "f32[64,64]", "f32[8,64]"
+DOT = "lhs_contracting_dims={1}, rhs_contracting_dims={0}"
+
+
+def talking(channel: int, groups: str = "[8,8]<=[64]") -> str:
+    return f"channel_id={channel + 1}, replica_groups={groups}, use_global_device_ids=true"
+
+
+def module(lines: Iterator[str], devices: int = 64) -> str:
+    return "\n".join([HEADER.format(replicas=devices // 16), *lines, ""])
+
+
+def tuple_of(shape: str, count: int) -> str:
+    return f"({', '.join([shape] * count)})"
+
+
+def layers(instructions: int) -> Iterator[str]:
+    """An unrolled training step. Each layer's activations live until its gradient is made, on the way back."""
+    count = instructions // 10
+    yield f"ENTRY main {{\n  x0 = {WHOLE} parameter(0)\n  zero = s32[] constant(0)"
+    for i in range(count):
+        yield (f"  w{i} = {PART} parameter({i + 1})\n"
+               f"  full{i} = {WHOLE} all-gather(w{i}), dimensions={{0}}, {talking(2 * i)}\n"
+               f"  y{i} = {WHOLE} dot(x{i}, full{i}), {DOT}\n"
+               f"  x{i + 1} = {WHOLE} tanh(y{i})")
+    yield f"  d{count} = {WHOLE} negate(x{count})"
+    for i in reversed(range(count)):
+        yield (f"  e{i} = {WHOLE} multiply(d{i + 1}, y{i})\n"
+               f"  d{i} = {WHOLE} dot(e{i}, full{i}), {DOT}\n"
+               f"  g{i} = {WHOLE} dot(x{i}, e{i}), {DOT}\n"
+               f"  s{i} = {WHOLE} all-reduce(g{i}), to_apply=sum, {talking(2 * i + 1, '[8,8]<=[8,8]T(1,0)')}\n"
+               f"  p{i} = {PART} dynamic-slice(s{i}, zero, zero), dynamic_slice_sizes={{8,64}}\n"
+               f"  n{i} = {PART} subtract(w{i}, p{i})")
+    yield f"  ROOT new = {tuple_of(PART, count)} tuple({', '.join(f'n{i}' for i in range(count))})\n}}"
+
+
+def chain(instructions: int) -> Iterator[str]:
+    """Collectives and fusions, each of which needs the one before."""
+    count = instructions // 4
+    for i in range(count):
+        yield f"fused{i} {{\n  p = {WHOLE} parameter(0)\n  ROOT n = {WHOLE} negate(p)\n}}"
+    yield f"ENTRY main {{\n  x0 = {WHOLE} parameter(0)"
+    for i in range(count):
+        yield (f"  s{i} = {WHOLE} all-reduce(x{i}), to_apply=sum, {talking(i)}\n"
+               f"  x{i + 1} = {WHOLE} fusion(s{i}), kind=kLoop, calls=fused{i}")
+    yield "}"
+
+
+def wide_loop(instructions: int) -> Iterator[str]:
+    """A loop whose state is many arrays of several sizes, which are reduced apart."""
+    shapes = [f"f32[{16 * (1 + i * 7 % 61)}]" for i in range(instructions // 4)]
+    state = f"(s32[], {', '.join(shapes)})"
+    counter = f"  state = {state} parameter(0)\n  i = s32[] get-tuple-element(state), index=0"
+    yield f"condition {{\n{counter}\n  n = s32[] constant(10)\n  ROOT more = pred[] compare(i, n), direction=LT\n}}"
+    yield f"body {{\n{counter}\n  one = s32[] constant(1)\n  next = s32[] add(i, one)"
+    for i, shape in enumerate(shapes):
+        yield (f"  x{i} = {shape} get-tuple-element(state), index={i + 1}\n  y{i} = {shape} tanh(x{i})\n"
+               f"  s{i} = {shape} all-reduce(y{i}), to_apply=sum, {talking(i)}")
+    yield f"  ROOT new = {state} tuple(next, {', '.join(f's{i}' for i in range(len(shapes)))})\n}}"
+    yield "ENTRY main {\n  zero = s32[] constant(0)"
+    yield from (f"  p{i} = {shape} parameter({i})" for i, shape in enumerate(shapes))
+    yield f"  first = {state} tuple(zero, {', '.join(f'p{i}' for i in range(len(shapes)))})"
+    yield f"  ROOT loop = {state} while(first), condition=condition, body=body\n}}"
+
+
+FORMS: dict[str, Callable[[int], Iterator[str]]] = {"layers": layers, "chain": chain, "wide loop": wide_loop}
+
+
+def over_a_mesh(collectives: int, devices: int) -> Iterator[str]:
+    """Collectives of five kinds along the axes of a mesh of data, FSDP and tensor parallelism."""
+    data = devices // 128
+    fsdp = f"[{devices // 16},16]<=[{data},16,8]T(0,2,1)"
+    across = f"[128,{data}]<=[{data},128]T(1,0)"
+    ring = ",".join(f"{{{i},{(i + 1) % 16}}}" for i in range(16))
+    yield "ENTRY main {\n  x0 = f32[64,1024] parameter(0)"
+    for i in range(collectives // 5):
+        yield (f"  a{i} = f32[1024,1024] all-gather(x{i}), dimensions={{0}}, {talking(5 * i, fsdp)}\n"
+               f"  b{i} = f32[1024,1024] all-to-all(a{i}), dimensions={{0}}, channel_id={5 * i + 2}, "
+               f"replica_groups=[2,8]<=[16]\n"
+               f"  c{i} = f32[64,1024] reduce-scatter(b{i}), dimensions={{0}}, to_apply=sum, "
+               f"{talking(5 * i + 2, fsdp)}\n"
+               f"  d{i} = f32[64,1024] collective-permute(c{i}), channel_id={5 * i + 4}, "
+               f"source_target_pairs={{{ring}}}\n"
+               f"  x{i + 1} = f32[64,1024] all-reduce(d{i}), to_apply=sum, {talking(5 * i + 4, across)}")
+    yield "}"
