@@ -25,11 +25,15 @@ char *tutti_printable(const char *text) {
   return copy;
 }
 
-tutti_error *tutti_fail_v(tutti_code code, const char *format, va_list arguments) {
+char *tutti_printable_v(const char *format, va_list arguments) {
   TUTTI_IN_C_LOCALE;
-  g_autofree char *message = g_strdup_vprintf(format, arguments);
+  g_autofree char *raw = g_strdup_vprintf(format, arguments);
+  return tutti_printable(raw);
+}
+
+tutti_error *tutti_fail_v(tutti_code code, const char *format, va_list arguments) {
   tutti_error *error = g_new(tutti_error, 1);
-  *error = (tutti_error){code, tutti_printable(message), false};
+  *error = (tutti_error){code, tutti_printable_v(format, arguments), false};
   return error;
 }
 

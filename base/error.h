@@ -46,6 +46,8 @@ TUTTI_MUST_USE tutti_error *tutti_check_reserved(const uint64_t *reserved, size_
 bool tutti_steers_terminal(gunichar character);
 /* A copy that is valid UTF-8 and holds no control code, so that a name from a file cannot steer a terminal. */
 char *tutti_printable(const char *text);
+/* The same of formatted text, whose numbers do not follow the locale. */
+char *tutti_printable_v(const char *format, va_list arguments) G_GNUC_PRINTF(1, 0);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_error, tutti_error_free)
 

@@ -4,7 +4,7 @@ void tutti_tell(const tutti_logger *logger, tutti_log_level level, const char *f
   if (!tutti_is_heard(logger, level)) return;
   va_list arguments;
   va_start(arguments, format);
-  g_autofree char *message = g_strdup_vprintf(format, arguments), *printable = tutti_printable(message);
+  g_autofree char *message = tutti_printable_v(format, arguments);
   va_end(arguments);
-  logger->write(logger->context, level, printable);
+  logger->write(logger->context, level, message);
 }

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/c_locale.h"
 #include "base/error.h"
 
 struct tutti_table {
@@ -20,12 +19,10 @@ tutti_table *tutti_table_create(const char *alignment) {
 }
 
 void tutti_table_cell(tutti_table *table, const char *format, ...) {
-  TUTTI_IN_C_LOCALE;
   va_list arguments;
   va_start(arguments, format);
-  g_autofree char *raw = g_strdup_vprintf(format, arguments);
+  char *cell = tutti_printable_v(format, arguments);
   va_end(arguments);
-  char *cell = tutti_printable(raw);
   int *width = &table->widths[table->cells->len % table->columns];
   *width = MAX(*width, (int)g_utf8_strlen(cell, -1));
   g_ptr_array_add(table->cells, cell);
@@ -55,11 +52,9 @@ void tutti_table_free(tutti_table *table) {
 }
 
 void tutti_append_line(GString *text, const char *format, ...) {
-  TUTTI_IN_C_LOCALE;
   va_list arguments;
   va_start(arguments, format);
-  g_autofree char *raw = g_strdup_vprintf(format, arguments);
+  g_autofree char *line = tutti_printable_v(format, arguments);
   va_end(arguments);
-  g_autofree char *line = tutti_printable(raw);
   g_string_append_printf(text, "%s\n", line);
 }
