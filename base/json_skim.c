@@ -47,8 +47,10 @@ bool tutti_json_has_key(const char *bytes, size_t size, const char *key) {
   g_autoptr(tutti_error) unreadable = tutti_decode(bytes, size, "", &decoded);
   const char *end = decoded.text + decoded.size, *at = unreadable ? end : tutti_json_after_spaces(decoded.text, end);
   if (at == end || *at != '{') return false;
-  for (at++; at<end && * at != '}'; at = nesting_change(*at)> 0 ? after_brackets(at, end) : after_token(at, end))
+  for (at++; at < end && *at != '}';) {
     if (*at == '"' && value_of(at, end, key)) return true;
+    at = nesting_change(*at) > 0 ? after_brackets(at, end) : after_token(at, end);
+  }
   return false;
 }
 

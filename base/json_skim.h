@@ -14,8 +14,8 @@ bool tutti_json_has_key(const char *bytes, size_t size, const char *key);
 typedef struct tutti_hollowing {
   int depth;            /* Keys count only inside at least this many brackets. */
   const char *list_key; /* Each object of such a list gives way to its serial number. */
-  const char *const
-      *unread_keys; /* Such an object gives way to 0 if it repeats an earlier one, which vouches for it. */
+  /* The object of such a key gives way to 0 if it repeats an earlier one, which vouches for it. Ends with NULL. */
+  const char *const *unread_keys;
 } tutti_hollowing;
 /* The text without those objects. `offsets`, of size_t, gets where the numbered ones begin. NULL if there are none, or
  * such a list holds anything else. The caller frees the text. */

@@ -11,7 +11,7 @@
 #define TUTTI_MAX_NESTING 256
 #define TUTTI_MAX_SHAPE_BYTES (INT64_C(1) << 62)
 #define TUTTI_MAX_RANK 64
-#define TUTTI_MAX_LEAVES (1 << 24)
+#define TUTTI_MAX_LEAVES (1 << 24) /* Members of one tuple, at all depths. */
 #define TUTTI_MAX_CHANNELS 32
 
 /* For a message about a number out of range, where the range is that of device counts or ids. */

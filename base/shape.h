@@ -40,11 +40,14 @@ TUTTI_MUST_USE tutti_error *tutti_shape_array(tutti_arena *arena, tutti_array_sp
 TUTTI_MUST_USE tutti_error *tutti_shape_tuple(tutti_arena *arena, const tutti_shape *const *members, int count,
                                               const tutti_shape **out_shape);
 
-/* These derive one array shape from another. */
+const tutti_shape *tutti_shape_scalar(tutti_arena *arena, tutti_type type);
+
+/* These two point into the shape. */
 tutti_array_spec tutti_shape_spec(const tutti_shape *array);
 tutti_array_info tutti_shape_describe(const tutti_shape *array);
+
+/* These derive one array shape from another. */
 const tutti_shape *tutti_shape_clone(tutti_arena *arena, const tutti_shape *array);
-const tutti_shape *tutti_shape_scalar(tutti_arena *arena, tutti_type type);
 const tutti_shape *tutti_shape_row_major(tutti_arena *arena, const tutti_shape *array, int element_bits);
 /* The same dimensions and order with another type. The size must be known to be within the limit. */
 const tutti_shape *tutti_shape_retyped(tutti_arena *arena, const tutti_shape *array, tutti_type type);

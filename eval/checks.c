@@ -73,7 +73,7 @@ bool tutti_dims_have(const tutti_dims *dims, int64_t value) {
   return false;
 }
 
-tutti_error *tutti_read_list(const tutti_term *term, const char *name, tutti_dims *out_list) {
+static tutti_error *read_list(const tutti_term *term, const char *name, tutti_dims *out_list) {
   g_autofree char *text = tutti_attribute_text(tutti_term_attribute(term, name));
   tutti_scanner scanner = tutti_scan_string(text ? text : "{}");
   return tutti_within(tutti_scan_ints(&scanner, "{}", 0, most_elements, TUTTI_MAX_RANK, out_list->at, &out_list->count),
@@ -87,7 +87,7 @@ tutti_error *tutti_read_number(const tutti_term *term, const char *name, int64_t
 }
 
 tutti_error *tutti_read_dimensions(const tutti_term *term, const char *name, int rank, tutti_dims *out_list) {
-  TUTTI_TRY(tutti_read_list(term, name, out_list));
+  TUTTI_TRY(read_list(term, name, out_list));
   uint64_t seen = 0;
   for (int i = 0; i < out_list->count; seen |= UINT64_C(1) << out_list->at[i++])
     REQUIRE(out_list->at[i] < rank && !(seen >> out_list->at[i] & 1), "%s to be distinct and below %d, found %" PRId64,

@@ -55,7 +55,7 @@ typedef struct tutti_dims {
   int64_t at[TUTTI_MAX_RANK];
 } tutti_dims;
 
-/* That many operands, or any number if it is negative. They must be arrays, as must the result unless it may be a
+/* That many operands, or one or more if it is negative. They must be arrays, as must the result unless it may be a
  * tuple. */
 TUTTI_MUST_USE tutti_error *tutti_check_arrays(const tutti_term *term, int count, bool may_give_tuple);
 TUTTI_MUST_USE tutti_error *tutti_check_result(const tutti_shape *result, tutti_type type, int rank,
@@ -68,11 +68,10 @@ tutti_dims tutti_dims_of(const tutti_shape *array);
 tutti_dims tutti_plain_strides(const tutti_shape *array);
 bool tutti_dims_have(const tutti_dims *dims, int64_t value);
 
-/* An absent list is empty, and an absent number is 0. */
-TUTTI_MUST_USE tutti_error *tutti_read_list(const tutti_term *term, const char *name, tutti_dims *out_list);
+/* An absent number is 0. */
 TUTTI_MUST_USE tutti_error *tutti_read_number(const tutti_term *term, const char *name, int64_t most,
                                               int64_t *out_number);
-/* Distinct dimensions of an array of that rank. */
+/* Distinct dimensions of an array of that rank. An absent list is empty. */
 TUTTI_MUST_USE tutti_error *tutti_read_dimensions(const tutti_term *term, const char *name, int rank,
                                                   tutti_dims *out_list);
 /* Text such as 1_2x0_0_3: a row for each dimension, of `least` to 3 numbers. It leaves the rest, and all for NULL. */

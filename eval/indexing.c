@@ -76,7 +76,7 @@ static tutti_error *plan_indexing(const tutti_term *term, const vocabulary *name
   return plan_window(term, names, other, &window, &operand_batch, plan);
 }
 
-/* Where the window starts once it is moved inside the operand. *out_fits says whether it had to be. */
+/* Where the window starts once it is moved inside the operand. *out_fits is false if it had to be moved. */
 static int64_t start_of(const indexing *plan, const char *indices, const tutti_odometer *vector, bool *out_fits) {
   int64_t offset = vector->at[IN_OPERAND];
   *out_fits = true;

@@ -6,7 +6,6 @@
 
 #include "base/c_locale.h"
 #include "base/float_mode.h"
-#include "hlo_json/opcodes.h"
 #include "hlo_json/readers.h"
 
 struct tutti_builder {

@@ -114,7 +114,7 @@ struct tutti_module {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_module, tutti_module_free)
 
-/* The builder. Strings other than opcodes must live as long as the module. */
+/* The builder. Names and roles must live as long as the module. */
 tutti_module *tutti_module_create(const char *file);
 tutti_computation *tutti_module_add(tutti_module *module, const char *name);
 tutti_instruction *tutti_computation_add(tutti_computation *computation, const char *name, const char *opcode);

@@ -31,7 +31,7 @@ static void append_number(GString *text, const json_t *value) {
   if (json_is_string(value))
     g_string_append(text, json_string_value(value));
   else if (value)
-    tutti_json_append(text, value, JSON_ENCODE_ANY);
+    tutti_json_append(text, value, 0);
   else
     g_string_append_c(text, '0');
 }

@@ -24,7 +24,7 @@ TUTTI_MUST_USE tutti_error *tutti_number_from_json(tutti_node node, tutti_type t
 /* How an attribute that came as JSON is kept: a string as it is, lists of integers as {1,2}, the rest as JSON. */
 tutti_attribute tutti_attribute_from_json(tutti_arena *arena, const char *name, const json_t *value);
 
-/* Does all of the following, in order. */
+/* Runs the five passes that follow, in order. */
 TUTTI_MUST_USE tutti_error *tutti_module_finish(tutti_module *module);
 /* Puts operands before their users and callees before their callers, keeping the written order where that allows. */
 TUTTI_MUST_USE tutti_error *tutti_module_order(tutti_module *module);
@@ -34,10 +34,10 @@ TUTTI_MUST_USE tutti_error *tutti_module_find_transfers(tutti_module *module);
 TUTTI_MUST_USE tutti_error *tutti_module_count_devices(tutti_module *module);
 /* Infers the shapes that are missing, and checks shapes, operands, groups and pairs. */
 TUTTI_MUST_USE tutti_error *tutti_module_verify(tutti_module *module);
-
-/* The module must be verified. */
+/* Fills `aliased_inputs` from `alias_text`. */
 TUTTI_MUST_USE tutti_error *tutti_module_resolve_aliases(tutti_module *module);
-/* Each id is below `id_count`, and is listed once, or at most once. */
+
+/* Each id is below `id_count`, and is listed at most once. With `must_cover`, none may be missing. */
 TUTTI_MUST_USE tutti_error *tutti_check_group_ids(const tutti_groups *groups, tutti_group_mode mode, int id_count,
                                                   bool must_cover);
 

@@ -5,8 +5,7 @@
 
 static char *setting(const tutti_instruction *instruction, const char *plain, const char *frontend) {
   const tutti_span *own = tutti_instruction_attribute(instruction, plain);
-  return own ? tutti_attribute_text(own)
-             : tutti_attribute_member(tutti_instruction_attribute(instruction, "frontend_attributes"), frontend);
+  return own ? tutti_attribute_text(own) : tutti_instruction_frontend(instruction, frontend);
 }
 
 /* {{0,1},{1,2}}, in either kind of brackets, as a flat list. */

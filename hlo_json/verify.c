@@ -1,5 +1,4 @@
 /* The verifier's walk, and its checks of groups, parameters and start-done pairs. infer.h has the rules for shapes. */
-#include "base/names.h"
 #include "hlo_json/infer.h"
 #include "hlo_json/opcodes.h"
 #include "hlo_json/readers.h"
