@@ -138,8 +138,7 @@ static double fit_constants(tutti_topology *topology, const tutti_measurement *m
   return loss;
 }
 
-/* Each device keeps its share of NICs, and a smaller mesh keeps the speed of each link. Threads have no node to fill.
- */
+/* A smaller node keeps the NICs of each device, and as a mesh the speed of each link. Threads have no node to fill. */
 static void resize_node(tutti_topology *topology, const tutti_measurement *measurements, int count) {
   const int before = topology->devices_per_node;
   int devices = 1;

@@ -1,7 +1,5 @@
 #include "cost_model/keys.h"
 
-#include <string.h>
-
 #include "base/machine.h"
 #include "base/names.h"
 

@@ -165,8 +165,9 @@ static tutti_error *read_remark(reader *reader, const char *line, const char *co
   g_autofree char *test = !is_named && strstr(line, "_perf") && !strstr(line, "concluded")
                               ? capture("([a-z_]+)_perf(_mpi)?(\\s|$)", line)
                               : NULL;
-  g_autofree char *bench =
-      remark && (strstr(line, " ranks, out of place") || strstr(line, " ranks, in place")) ? capture("^# (\\S+) on \\d+ ranks", remark) : NULL;
+  g_autofree char *bench = remark && (strstr(line, " ranks, out of place") || strstr(line, " ranks, in place"))
+                               ? capture("^# (\\S+) on \\d+ ranks", remark)
+                               : NULL;
   g_autofree char *ranks = bench ? capture(" on (\\d+) ranks", remark) : NULL;
   if (ranks) said->bench_ranks = (int)MIN(g_ascii_strtoull(ranks, NULL, 10), INT32_MAX);
   if (test || bench) g_free(said->op), said->op = g_strdup(test ? test : bench);

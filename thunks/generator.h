@@ -45,5 +45,7 @@ void tutti_generate_lowered(tutti_generator *generator, const tutti_team *team, 
                             tutti_schedules *schedules);
 
 static inline int tutti_wrap(int value, int size) { return (value % size + size) % size; }
+/* The rounds that halve a set, and the depth of a binary tree. */
+static inline int tutti_ceil_log2(int64_t count) { return count > 1 ? (int)g_bit_storage((gulong)count - 1) : 0; }
 
 #endif

@@ -42,8 +42,6 @@ typedef struct player {
   split rounds[MOST_ROUNDS];
 } player;
 
-static int rounds_for(int64_t members) { return members > 1 ? (int)g_bit_storage((gulong)members - 1) : 0; }
-
 static int rank_of(const player *self, level level, int member, int in_block) {
   return self->team->order[(level.origin + member * level.stride + in_block * self->rails) % self->team->size];
 }
@@ -68,7 +66,7 @@ static void join(player *self, const tutti_team *team, int position, tutti_sched
   const int turn = __builtin_parity((unsigned)(node ^ rail)) + team->channel;
   *self = (player){team, rails, .lane = tutti_schedule_add_lane(schedule)};
   add_rounds(self, (level){rails, rail, position - rail, 1, nodes}, turn % 2);
-  add_rounds(self, (level){nodes, node, rail, rails, 1}, (turn + rounds_for(rails)) % 2);
+  add_rounds(self, (level){nodes, node, rail, rails, 1}, (turn + tutti_ceil_log2(rails)) % 2);
 }
 
 /* The chunks of our half of the set, or of the other. */
@@ -160,7 +158,7 @@ void tutti_doubling_all_gather(const tutti_team *team, int position, tutti_sched
 
 /* The blocks in member 0's halves, which is the sum of members / 2^k, rounded up, over its rounds. */
 static int64_t kept_by_first(int64_t members) {
-  return members - 1 - __builtin_popcountll((uint64_t)members - 1) + rounds_for(members);
+  return members - 1 - __builtin_popcountll((uint64_t)members - 1) + tutti_ceil_log2(members);
 }
 
 /* The most that a member pays, at `price` for each block of its halves and `surcharge` more where that has a second
@@ -193,8 +191,8 @@ static tutti_traffic on_rails(tutti_op op, int64_t nodes, int64_t rails) {
   const bool turns_inside = !turns_between && rails > 1 && (rails + 1) / 2 * nodes > SURE_SLOTS;
   return (tutti_traffic){
       .chunks = nodes * rails,
-      .hops_inside = laps * rounds_for(rails) + turns_inside,
-      .hops_between = laps * rounds_for(nodes) + turns_between,
+      .hops_inside = laps * tutti_ceil_log2(rails) + turns_inside,
+      .hops_between = laps * tutti_ceil_log2(nodes) + turns_between,
       .sent = inside + along_rail,
       .sent_inside = inside,
       .sent_between = rails * along_rail,
@@ -206,6 +204,6 @@ tutti_traffic tutti_halving_doubling_traffic(tutti_op op, tutti_placement placem
   /* Any round may have pairs that straddle a boundary, and in each of the first ones they carry about all the data. */
   tutti_traffic traffic = on_rails(op, placement.ranks, 1);
   traffic.sent_inside = traffic.sent;
-  traffic.sent_between = traffic.sent * (1 + rounds_for(placement.ranks_per_node));
+  traffic.sent_between = traffic.sent * (1 + tutti_ceil_log2(placement.ranks_per_node));
   return traffic;
 }

@@ -75,13 +75,11 @@ static void serve_requests(tutti_schedule *schedule, const owner *owner) {
     const request *write = &g_array_index(owner->writes, request, i);
     tutti_step_add(lane, FROM(tutti_fifo(write->peer)), TO(write->local));
   }
-  g_array_unref(own.steps);
-  g_array_unref(own.ends);
+  tutti_lane_clear(&own);
 }
 
 static void drop_lane(tutti_schedule *schedule) {
-  g_array_unref(schedule->lanes[0].steps);
-  g_array_unref(schedule->lanes[0].ends);
+  tutti_lane_clear(&schedule->lanes[0]);
   schedule->lane_count = 0;
 }
 

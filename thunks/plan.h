@@ -96,11 +96,6 @@ static inline bool tutti_is_within(const int64_t *bounds, int64_t execution) {
   return !bounds || (bounds[0] <= execution && execution <= bounds[1]);
 }
 
-/* Totals count a loop of unknown length once. */
-static inline double tutti_counted(int64_t executions) {
-  return executions == TUTTI_UNKNOWN_COUNT ? 1 : (double)executions;
-}
-
 extern const char *const tutti_thunk_kind_names[];
 
 /* The inputs of a ragged all-to-all. Its one output starts as a copy of the instruction's second operand. */
@@ -121,7 +116,7 @@ typedef struct tutti_start {
   int64_t row_bytes;       /* Of a ragged all-to-all, whose offsets and sizes count rows. */
 } tutti_start;
 
-/* What a thunk's time rests on. A fusion has the last of its terms' kinds. */
+/* What a thunk's time rests on. Of its terms' kinds, a fusion has the one that comes last here. */
 typedef enum tutti_effort_kind {
   TUTTI_EFFORT_NONE, /* It launches nothing, or is priced with the thunk that it would be fused into. */
   TUTTI_EFFORT_MEMORY,
@@ -166,6 +161,9 @@ typedef struct tutti_thunk {
 static inline bool tutti_thunk_has_term(const tutti_thunk *thunk) { return thunk->kind >= TUTTI_THUNK_COMPUTE; }
 static inline bool tutti_thunk_is_transfer(const tutti_thunk *thunk) {
   return thunk->kind >= TUTTI_THUNK_SEND && thunk->kind <= TUTTI_THUNK_RECV_DONE;
+}
+static inline bool tutti_thunk_talks(const tutti_thunk *thunk) {
+  return thunk->kind == TUTTI_THUNK_START || thunk->kind == TUTTI_THUNK_SEND;
 }
 static inline bool tutti_thunk_is_done(const tutti_thunk *thunk) {
   return thunk->kind == TUTTI_THUNK_DONE || thunk->kind == TUTTI_THUNK_SEND_DONE ||

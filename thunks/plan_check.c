@@ -180,7 +180,7 @@ static tutti_error *check_thunk(const tutti_plan *plan, const tutti_thunk *thunk
  * `running` has the first index of that sequence, plus one. */
 static tutti_error *check_pairing(const tutti_plan *plan, int index, int scope, int *running) {
   const tutti_thunk *thunk = &plan->thunks[index];
-  if (thunk->kind == TUTTI_THUNK_START || thunk->kind == TUTTI_THUNK_SEND) running[index] = scope + 1;
+  if (tutti_thunk_talks(thunk)) running[index] = scope + 1;
   if (!tutti_thunk_is_done(thunk) || thunk->start_thunk < 0) return NULL;
   const bool is_its_kind = plan->thunks[thunk->start_thunk].kind + 1 == thunk->kind;
   if (!is_its_kind || (thunk->kind != TUTTI_THUNK_RECV_DONE && running[thunk->start_thunk] != scope + 1))

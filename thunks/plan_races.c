@@ -106,7 +106,7 @@ tutti_error *tutti_plan_check_races(const tutti_plan *plan) {
     const tutti_thunk *thunk = &plan->thunks[i];
     tutti_error *error = check_thunk(&tracker, thunk);
     if (error) return tutti_error_prefix(error, "thunks[%d]: %s", i, thunk->name);
-    if (thunk->kind == TUTTI_THUNK_START || thunk->kind == TUTTI_THUNK_SEND) set_running(&tracker, i, true);
+    if (tutti_thunk_talks(thunk)) set_running(&tracker, i, true);
     if (thunk->kind == TUTTI_THUNK_DONE || thunk->kind == TUTTI_THUNK_SEND_DONE)
       set_running(&tracker, thunk->start_thunk, false);
   }

@@ -6,10 +6,10 @@ enum { GROUPS_WIDTH = 24, PAIRS_WIDTH = 32 };
 
 static tutti_row totalled(tutti_row one, tutti_reach reach, const tutti_share *share) {
   one.count = 1;
-  one.runs = tutti_counted(one.executions);
+  one.is_open = one.executions == TUTTI_UNKNOWN_COUNT;
+  one.runs = one.is_open ? 1 : (double)one.executions;
   one.total_bytes = one.runs * (double)one.bytes;
   one.total_us = one.runs * one.time_us;
-  one.is_open = one.executions == TUTTI_UNKNOWN_COUNT;
   one.reach = reach;
   one.total_reach = (tutti_reach){one.runs * reach.bytes_inside, one.runs * reach.bytes_between};
   one.exposed_us = share->exposed_us;
@@ -63,7 +63,7 @@ GArray *tutti_list_rows(const tutti_plan *plan, const tutti_simulation *simulati
   return rows;
 }
 
-void tutti_row_add(tutti_row *sum, const tutti_row *other) {
+static void add_row(tutti_row *sum, const tutti_row *other) {
   sum->count += other->count;
   sum->runs += other->runs;
   sum->total_bytes += other->total_bytes;
@@ -88,7 +88,7 @@ GArray *tutti_fold_rows(const GArray *rows, tutti_grouping by) {
                                : g_strdup(by == TUTTI_BY_OP ? each->op : each->shape);
     const guint known = GPOINTER_TO_UINT(g_hash_table_lookup(index_of, key));
     if (known)
-      tutti_row_add(&g_array_index(sums, tutti_row, known - 1), each);
+      add_row(&g_array_index(sums, tutti_row, known - 1), each);
     else
       g_hash_table_insert(index_of, g_steal_pointer(&key), GUINT_TO_POINTER(g_array_append_vals(sums, each, 1)->len));
   }
@@ -98,6 +98,6 @@ GArray *tutti_fold_rows(const GArray *rows, tutti_grouping by) {
 
 tutti_row tutti_rows_total(const GArray *rows, guint first) {
   tutti_row sum = {0};
-  for (guint i = first; i < rows->len; i++) tutti_row_add(&sum, &g_array_index(rows, tutti_row, i));
+  for (guint i = first; i < rows->len; i++) add_row(&sum, &g_array_index(rows, tutti_row, i));
   return sum;
 }

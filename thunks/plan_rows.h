@@ -16,7 +16,7 @@ typedef struct tutti_row {
   int count;   /* This and the rest are sums, over all executions. */
   double runs, total_bytes, total_us, exposed_us;
   tutti_reach total_reach;
-  bool is_open; /* Some of it is in a loop of unknown length. */
+  bool is_open; /* Some of it is in a loop of unknown length, which counts once. */
 } tutti_row;
 
 /* The caller releases the arrays. The texts live in `arena`, or in the plan. */
@@ -24,7 +24,6 @@ GArray *tutti_list_rows(const tutti_plan *plan, const tutti_simulation *simulati
 typedef enum tutti_grouping { TUTTI_ALIKE, TUTTI_BY_OP, TUTTI_BY_SHAPE } tutti_grouping;
 /* The costliest first. Each sum goes by the first of its rows. */
 GArray *tutti_fold_rows(const GArray *rows, tutti_grouping by);
-void tutti_row_add(tutti_row *sum, const tutti_row *other);
 /* Of the rows from `first` on. */
 tutti_row tutti_rows_total(const GArray *rows, guint first);
 

@@ -34,9 +34,7 @@ static void append_whole(GString *text, const GArray *rows) {
   g_autoptr(tutti_table) table = tutti_table_create("llllrrrllrlll");
   tutti_table_row(table, (const char *[]){"collective", "op", "mode", "groups", "bytes", "inside", "between",
                                           "algorithm", "protocol", "time", "", "", ""});
-  tutti_row sum = {0};
-  for (const tutti_row *each = (tutti_row *)rows->data; each < (tutti_row *)rows->data + rows->len;
-       tutti_row_add(&sum, each++)) {
+  for (const tutti_row *each = (tutti_row *)rows->data; each < (tutti_row *)rows->data + rows->len; each++) {
     const tutti_label bytes = tutti_bytes_label(each->bytes), time = tutti_time_label(each->time_us),
                       inside = tutti_amount_label(each->reach.bytes_inside),
                       between = tutti_amount_label(each->reach.bytes_between);
@@ -49,6 +47,7 @@ static void append_whole(GString *text, const GArray *rows) {
       tutti_table_cell(table, "x %" PRId64, each->executions);
     add_whence(table, each->whence);
   }
+  const tutti_row sum = tutti_rows_total(rows, 0);
   g_autofree char *count = g_strdup_printf("%d collective%s", sum.count, tutti_plural(sum.count));
   tutti_table_row(table, (const char *[]){"total", count, "", "", tutti_amount_label(sum.total_bytes).text,
                                           tutti_amount_label(sum.total_reach.bytes_inside).text,

@@ -145,7 +145,7 @@ static sequence follow(const simulator *simulator, int first, int end, double ru
   sequence sequence = {.runs = runs};
   for (int stream = 0; stream < STREAMS; stream++)
     sequence.free_at[stream] = origin(stream), sequence.last[stream] = NONE;
-  for (int i = first; i < end; i = tutti_thunk_chooses(&thunks[i]) ? tutti_thunk_after(thunks, i) : i + 1) {
+  for (int i = first; i < end; i = tutti_next_in_trip(thunks, i)) {
     if (tutti_thunk_chooses(&thunks[i]))
       hold(simulator, &sequence, i);
     else if (tutti_thunk_is_transfer(&thunks[i]))
@@ -195,7 +195,7 @@ static void count_effort(tutti_step_time *step, const tutti_effort *effort, doub
 
 static void count_sequence(const tutti_plan *plan, tutti_simulation *simulation, int first, int end, double runs) {
   const tutti_thunk *thunks = plan->thunks;
-  for (int i = first; i < end; i = tutti_thunk_chooses(&thunks[i]) ? tutti_thunk_after(thunks, i) : i + 1) {
+  for (int i = first; i < end; i = tutti_next_in_trip(thunks, i)) {
     tutti_slot *slot = &simulation->slots[i];
     slot->runs = runs;
     if (slot->wait_us > 0) count_wait(plan, simulation, slot->awaited, runs, slot->wait_us);
@@ -214,7 +214,6 @@ static void count_critical(const tutti_plan *plan, tutti_simulation *simulation,
   add_up(&slot->critical_us, slot->runs, each_us);
   add_up(talks ? &simulation->step.critical_communication_us : &simulation->step.critical_compute_us, slot->runs,
          each_us);
-  if (talks) add_up(&share_of(plan, simulation, index)->critical_us, slot->runs, each_us);
 }
 
 static void trace_path_back(const tutti_plan *plan, tutti_simulation *simulation, int last) {

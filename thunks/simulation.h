@@ -23,7 +23,7 @@ typedef struct tutti_slot {
 
 /* What one collective or send comes to in the step. */
 typedef struct tutti_share {
-  double runs, exposed_us, critical_us;
+  double runs, exposed_us;
 } tutti_share;
 
 typedef struct tutti_simulation {
@@ -42,11 +42,12 @@ tutti_step_time tutti_simulate_step(const tutti_plan *plan);
 /* The indices of the thunks that have a part in the critical path, the longest first. The caller releases the array. */
 GArray *tutti_longest_critical(const tutti_plan *plan, const tutti_simulation *simulation);
 
-static inline bool tutti_thunk_talks(const tutti_thunk *thunk) {
-  return thunk->kind == TUTTI_THUNK_START || thunk->kind == TUTTI_THUNK_SEND;
-}
 static inline bool tutti_thunk_chooses(const tutti_thunk *thunk) {
   return thunk->kind == TUTTI_THUNK_WHILE || thunk->kind == TUTTI_THUNK_CONDITIONAL;
+}
+/* The next thunk of the same trip or branch: it steps over a loop or a conditional, and into any other holder. */
+static inline int tutti_next_in_trip(const tutti_thunk *thunks, int index) {
+  return tutti_thunk_chooses(&thunks[index]) ? tutti_thunk_after(thunks, index) : index + 1;
 }
 /* As tutti_stream_id() numbers them. */
 int tutti_thunk_stream(const tutti_plan *plan, const tutti_thunk *thunk);

@@ -6,11 +6,13 @@ void tutti_schedule_init(tutti_schedule *schedule) {
   *schedule = (tutti_schedule){.before = {rank_list(), rank_list()}, .after = {rank_list(), rank_list()}};
 }
 
+void tutti_lane_clear(const tutti_lane *lane) {
+  g_array_unref(lane->steps);
+  g_array_unref(lane->ends);
+}
+
 void tutti_schedule_clear(tutti_schedule *schedule) {
-  for (int i = 0; i < schedule->lane_count; i++) {
-    g_array_unref(schedule->lanes[i].steps);
-    g_array_unref(schedule->lanes[i].ends);
-  }
+  for (int i = 0; i < schedule->lane_count; i++) tutti_lane_clear(&schedule->lanes[i]);
   g_array_unref(schedule->before.signal);
   g_array_unref(schedule->before.await);
   g_array_unref(schedule->after.signal);

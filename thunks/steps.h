@@ -58,6 +58,7 @@ bool tutti_lane_uses_scratch(const tutti_lane *lane);
 void tutti_schedule_init(tutti_schedule *schedule);
 void tutti_schedule_clear(tutti_schedule *schedule);
 tutti_lane *tutti_schedule_add_lane(tutti_schedule *schedule);
+void tutti_lane_clear(const tutti_lane *lane);
 
 /* A step is built in order: begin, its sources, its targets. */
 void tutti_step_begin(tutti_lane *lane);

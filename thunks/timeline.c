@@ -10,14 +10,10 @@ typedef struct writer {
 
 static bool takes_time(const tutti_slot *slot) { return slot->end_us > slot->begin_us; }
 
-static int next_thunk(const writer *writer, int index) {
-  return tutti_thunk_chooses(&writer->thunks[index]) ? tutti_thunk_after(writer->thunks, index) : index + 1;
-}
-
 /* A trip counts too, so that writing is bounded even where it adds nothing. */
 static double count_periods(const writer *writer, int first, int end) {
   double count = 1;
-  for (int i = first; i < end; i = next_thunk(writer, i)) {
+  for (int i = first; i < end; i = tutti_next_in_trip(writer->thunks, i)) {
     const tutti_slot *slot = &writer->slots[i];
     count += (slot->wait_us > 0) + takes_time(slot);
     if (tutti_thunk_chooses(&writer->thunks[i]) && takes_time(slot))
@@ -30,7 +26,7 @@ static double count_periods(const writer *writer, int first, int end) {
 static void add(const writer *writer, tutti_period period) { g_array_append_val(writer->periods, period); }
 
 static void write_sequence(writer *writer, int first, int end, double origin_us) {
-  for (int i = first; i < end; i = next_thunk(writer, i)) {
+  for (int i = first; i < end; i = tutti_next_in_trip(writer->thunks, i)) {
     const tutti_slot *slot = &writer->slots[i];
     const double begin_us = origin_us + slot->begin_us, end_us = origin_us + slot->end_us;
     if (slot->wait_us > 0)

@@ -107,13 +107,11 @@ void tutti_tree_broadcast(const tutti_team *team, int position, tutti_schedule *
   }
 }
 
-static int64_t tree_depth(int64_t count) { return count > 1 ? g_bit_storage((gulong)count - 1) : 0; }
-
 tutti_traffic tutti_tree_traffic(tutti_op op, tutti_placement placement, G_GNUC_UNUSED bool mapped) {
   const bool reduces = op == TUTTI_ALL_REDUCE, one_node = placement.nodes == 1;
   const int64_t vertices = one_node ? placement.ranks : placement.nodes;
   const int64_t chain = one_node ? 0 : placement.ranks_per_node - 1;
-  const int64_t tree_hops = reduces ? 2 * tree_depth(vertices) : 1 + tree_depth(vertices - 1);
+  const int64_t tree_hops = reduces ? INT64_C(2) * tutti_ceil_log2(vertices) : 1 + tutti_ceil_log2(vertices - 1);
   const int64_t tree_sent = reduces ? MIN(vertices, 4) : 2, sent = tree_sent + (chain ? 2 : 0);
   return (tutti_traffic){.chunks = TREES,
                          .hops_inside = one_node  ? tree_hops

@@ -72,8 +72,8 @@ static void report(const bench_case *each, const bench_result *row, const char *
   const char *algorithm = tutti_algorithm_name(row->collective.algorithm),
              *protocol = tutti_protocol_name(row->collective.protocol);
   if (as_text && json_array_size(rows) == 0) {
-    printf("# %s on %d ranks, %s place%s%s\n", tutti_op_name(each->op), each->ranks, each->is_in_place ? "in" : "out of", job ? ", with " : "",
-           job ? job : "");
+    printf("# %s on %d ranks, %s place%s%s\n", tutti_op_name(each->op), each->ranks,
+           each->is_in_place ? "in" : "out of", job ? ", with " : "", job ? job : "");
     printf("# %10s %12s %9s %10s %9s %12s %8s %8s %7s\n", "size", "count", "type", "algorithm", "protocol", "time",
            "algbw", "busbw", "#wrong");
     printf("# %10s %12s %9s %10s %9s %12s %8s %8s\n", "(B)", "(elements)", "", "", "", "(us)", "(GB/s)", "(GB/s)");
@@ -127,8 +127,9 @@ cli_status cli_bench(char **arguments) {
   CLI_TRY(run_sweep(runtime, &sweep, !cli_wants_json(options), rows, transports, &wrong));
   if (cli_wants_json(options)) {
     json_t *json = cli_runtime_json(runtime, transports);
-    json_object_update_new(json, json_pack("{sssssisbsO}", "op", tutti_op_name(sweep.op), "type",
-                                           tutti_type_name(sweep.type), "ranks", sweep.ranks, "in_place", sweep.is_in_place, "rows", rows));
+    json_object_update_new(
+        json, json_pack("{sssssisbsO}", "op", tutti_op_name(sweep.op), "type", tutti_type_name(sweep.type), "ranks",
+                        sweep.ranks, "in_place", sweep.is_in_place, "rows", rows));
     cli_print_json(json);
   }
   return wrong ? cli_fail(CLI_FAILED, "%" PRId64 " elements of the results are wrong", wrong) : CLI_OK;

@@ -59,8 +59,7 @@ static int input_value(const bench_case *each, int limit, int rank, int index) {
   return (rank + index) % each->ranks < adders ? 1 + (int)(noise % (guint)(limit / adders)) : 0;
 }
 
-/* Two periods of one rank's input, or of the sum of all, so that any one period is contiguous. The caller frees them.
- */
+/* Two periods of a rank's input, or of the sum of all, so that any one period is contiguous. The caller frees them. */
 static char *make_pattern(const bench_case *each, int limit, int rank) {
   const size_t size = (size_t)tutti_type_size(each->type);
   char *pattern = g_malloc(2 * size * PERIOD);

@@ -7,10 +7,6 @@
 #include "tools/interrupt.h"
 #include "tools/job.h"
 
-static int ascending(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The first run warms the caches. The next ones grow until they tell how many executions fill a batch. */
 static cli_status measure(tutti_executable *executable, double batch_us, double *out_time_us) {
   enum { BATCHES = 5 };
@@ -24,7 +20,7 @@ static cli_status measure(tutti_executable *executable, double batch_us, double 
   repeat = MAX(llround(batch_us / each_us), 1);
   for (int batch = 0; batch < BATCHES; batch++)
     CLI_TRY(cli_check(tutti_executable_run(executable, repeat, &times[batch]), NULL));
-  qsort(times, BATCHES, sizeof *times, ascending);
+  qsort(times, BATCHES, sizeof *times, cli_compare_doubles);
   *out_time_us = times[BATCHES / 2];
   return CLI_OK;
 }

@@ -57,10 +57,6 @@ static bool is_same_configuration(const tutti_cost_query *a, const tutti_cost_qu
          a->groups == b->groups && a->algorithm == b->algorithm;
 }
 
-static int ascending(gconstpointer a, gconstpointer b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 typedef struct spread {
   int count;
   double median, p90;
@@ -72,7 +68,7 @@ static spread errors_of(const tutti_topology *topology, const GArray *all, const
   for (const tutti_measurement *each = (void *)all->data; each < (tutti_measurement *)all->data + all->len; each++)
     if (!like || is_same_configuration(like, &each->query))
       g_array_append_vals(errors, &(double){fabs(predicted_us(topology, each) / each->time_us - 1)}, 1);
-  g_array_sort(errors, ascending);
+  g_array_sort(errors, cli_compare_doubles);
   const double *sorted = (double *)errors->data;
   return (spread){(int)errors->len, (sorted[errors->len / 2] + sorted[(errors->len - 1) / 2]) / 2,
                   sorted[(errors->len * 9 + 9) / 10 - 1]};

@@ -14,7 +14,7 @@ static const cli_syntax syntax = {
 
 static void print_findings(const tutti_findings *findings, const tutti_plan *plan, int count) {
   const tutti_plan_info info = tutti_plan_describe(plan);
-  const int devices = info.replicas * info.partitions;
+  const int devices = cli_device_count(plan);
   g_autoptr(cli_text) text = tutti_findings_to_text(findings);
   fputs(text, stdout);
   if (!*text && count > 1) printf("the %d programs communicate alike\n", count);

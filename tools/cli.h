@@ -61,4 +61,12 @@ cli_status cli_save(const char *path, const char *text);
 /* "f32[4,8]". The caller frees the text. */
 char *cli_array_text(tutti_array_info info);
 
+static inline int cli_device_count(const tutti_plan *plan) {
+  const tutti_plan_info info = tutti_plan_describe(plan);
+  return info.replicas * info.partitions;
+}
+static inline int cli_compare_doubles(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
 #endif

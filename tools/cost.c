@@ -6,7 +6,7 @@
 static const GOptionEntry own_options[] = {
     CLI_VALUE("bytes", "SIZE", "The larger of one rank's input and output (required)"),
     CLI_VALUE("nodes", "N", "Nodes that one group spans (default 1)"),
-    CLI_VALUE("devices-per-node", "D", "Its devices on each (default: a whole node, up to 8)"),
+    CLI_VALUE("devices-per-node", "D", "Its devices on each (default: a node, up to 8, divided among the groups)"),
     CLI_VALUE("groups", "G", "Groups that run at once on those nodes (default 1)"),
     CLI_VALUE("model", "tuned|xla", "tutti's own model (default), or XLA's speed-of-light formula"),
     CLI_VALUE("xla-options", "KEY=VALUE,...", "As in xla_gpu_analytical_latency_estimator_options"),

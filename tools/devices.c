@@ -12,9 +12,9 @@ static const cli_syntax syntax = {
 };
 
 static json_t *processor_json(tutti_processor_info info) {
-  g_autofree char *name = g_utf8_make_valid(info.name, -1);
-  return json_pack("{sssssssIsisi}", "name", name, "architecture", info.architecture, "pci_address", info.pci_address,
-                   "memory_bytes", (json_int_t)info.memory_bytes, "cores", info.cores, "wave", info.wave);
+  return json_pack("{sosssssIsisi}", "name", cli_json_text(info.name), "architecture", info.architecture, "pci_address",
+                   info.pci_address, "memory_bytes", (json_int_t)info.memory_bytes, "cores", info.cores, "wave",
+                   info.wave);
 }
 
 static json_t *link_json(int from, int to, tutti_link_info info) {

@@ -36,10 +36,6 @@ bool cli_drives(const tutti_runtime *runtime, const tutti_executable *executable
   return tutti_executable_process_of(executable, device) == tutti_runtime_process(runtime);
 }
 
-static int device_count(const tutti_plan *plan) {
-  return tutti_plan_describe(plan).replicas * tutti_plan_describe(plan).partitions;
-}
-
 static bool is_listed(const json_t *transports, const char *name) {
   for (size_t i = 0; i < json_array_size(transports); i++)
     if (g_str_equal(json_string_value(json_array_get(transports, i)), name)) return true;
@@ -49,7 +45,7 @@ static bool is_listed(const json_t *transports, const char *name) {
 void cli_note_transports(const tutti_plan *plan, const tutti_executable *executable, json_t *transports) {
   for (size_t i = 0; i < G_N_ELEMENTS(transport_names); i++) {
     bool is_used = false;
-    for (int device = 0; device < device_count(plan) && !is_used; device++)
+    for (int device = 0; device < cli_device_count(plan) && !is_used; device++)
       for (int other = 0; other < device && !is_used; other++)
         is_used = g_strcmp0(tutti_executable_transport(executable, device, other), transport_names[i]) == 0;
     if (is_used && !is_listed(transports, transport_names[i]))
@@ -66,12 +62,12 @@ char *cli_describe_job(const tutti_runtime *runtime, const json_t *transports) {
 }
 
 void cli_list_connections(const tutti_runtime *runtime, const tutti_plan *plan, const tutti_executable *executable) {
-  for (int device = 0; tutti_runtime_process_count(runtime) > 1 && device < device_count(plan); device++) {
+  for (int device = 0; tutti_runtime_process_count(runtime) > 1 && device < cli_device_count(plan); device++) {
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "device %d, of process %d", tutti_plan_device_id(plan, device),
                     tutti_executable_process_of(executable, device));
     for (size_t i = 0; i < G_N_ELEMENTS(transport_names); i++)
-      for (int other = 0, count = 0; other < device_count(plan); other++) {
+      for (int other = 0, count = 0; other < cli_device_count(plan); other++) {
         if (g_strcmp0(tutti_executable_transport(executable, device, other), transport_names[i]) != 0) continue;
         if (!count) g_string_append_printf(line, "; %s to", transport_names[i]);
         g_string_append_printf(line, "%s %d", count++ ? "," : "", tutti_plan_device_id(plan, other));

@@ -1,4 +1,4 @@
-/* The command line of a subcommand. Options may come before or after its one operand. */
+/* The command line of a subcommand. Options may come before or after its operands. */
 #ifndef TUTTI_TOOLS_OPTIONS_H
 #define TUTTI_TOOLS_OPTIONS_H
 

@@ -12,7 +12,7 @@ cli_status cli_topology(const cli_options *options, const tutti_runtime *runtime
                         tutti_topology **out_topology);
 /* One preset or file, changed by --set. */
 cli_status cli_named_topology(const cli_options *options, const char *source, tutti_topology **out_topology);
-/* Reads --library, --algorithm and --protocol, leaving the rest of `choices` as it is. */
+/* Reads --library, --algorithm, --protocol and --reproducible, leaving the rest of `choices` as it is. */
 cli_status cli_choices(const cli_options *options, tutti_plan_options *choices);
 /* The same, where --algorithm may name a collective. Those go into `forced`, a list of tutti_forced_algorithm. */
 cli_status cli_program_choices(const cli_options *options, GArray *forced, tutti_plan_options *choices);

@@ -1,4 +1,4 @@
-/* The operand of plan, run and report: a program or a saved plan. It is read once, and may be planned many times. */
+/* An operand of plan, check, report and run: a program or a saved plan. It is read once, and may be planned often. */
 #ifndef TUTTI_TOOLS_PROGRAM_H
 #define TUTTI_TOOLS_PROGRAM_H
 

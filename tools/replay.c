@@ -55,8 +55,7 @@ cli_status cli_load_replay(const cli_options *options, tutti_replay_options repl
                            tutti_plan **plan, tutti_executable **out_executable) {
   g_autoptr(tutti_plan) source = g_steal_pointer(plan);
   g_autoptr(tutti_topology) topology = NULL;
-  const tutti_plan_info info = tutti_plan_describe(source);
-  CLI_TRY(cli_topology(options, runtime, info.replicas * info.partitions, &topology));
+  CLI_TRY(cli_topology(options, runtime, cli_device_count(source), &topology));
   replay.topology = topology;
   CLI_TRY(cli_check(tutti_plan_create_replay(source, &replay, plan), NULL));
   tutti_error *error = tutti_executable_load(runtime, *plan, out_executable);

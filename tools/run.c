@@ -33,7 +33,7 @@ static const cli_syntax syntax = {
 static cli_status report(const cli_options *options, const tutti_runtime *runtime, const tutti_plan *plan,
                          tutti_executable *executable, bool is_replay, int repeat, double time_us) {
   const tutti_plan_info info = tutti_plan_describe(plan);
-  const int devices = info.replicas * info.partitions;
+  const int devices = cli_device_count(plan);
   g_autoptr(json_t) transports = json_array();
   cli_note_transports(plan, executable, transports);
   if (cli_wants_json(options)) {

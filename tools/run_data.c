@@ -8,10 +8,6 @@
 #include "tools/npy.h"
 #include "tools/running.h"
 
-static int device_count(const tutti_plan *plan) {
-  return tutti_plan_describe(plan).replicas * tutti_plan_describe(plan).partitions;
-}
-
 static char *path_of(const char *folder, int index) {
   g_autofree char *name = g_strdup_printf("%d.npy", index);
   return g_build_filename(folder, name, NULL);
@@ -24,7 +20,7 @@ cli_status cli_read_inputs(const tutti_runtime *runtime, const tutti_plan *plan,
   for (int input = 0; input < count; input++) {
     g_autofree char *path = path_of(folder, input), *spare = NULL;
     g_auto(npy_file) file = {0};
-    CLI_TRY(npy_open(path, tutti_plan_input(plan, input), device_count(plan), &file));
+    CLI_TRY(npy_open(path, tutti_plan_input(plan, input), cli_device_count(plan), &file));
     if (file.is_fortran_order) CLI_TRY(cli_allocate(file.info, &spare));
     for (int device = 0; device < file.devices; device++)
       if (cli_drives(runtime, executable, device))
@@ -63,7 +59,7 @@ cli_status cli_seed_inputs(const tutti_runtime *runtime, const tutti_plan *plan,
     if (keeps_integers_zero && info.type >= TUTTI_S8 && info.type <= TUTTI_U64) continue;
     g_autofree char *data = NULL;
     CLI_TRY(cli_allocate(info, &data));
-    for (int device = 0; device < device_count(plan); device++) {
+    for (int device = 0; device < cli_device_count(plan); device++) {
       if (!cli_drives(runtime, executable, device)) continue;
       seed(info, input, device, data);
       CLI_TRY(cli_check(tutti_executable_write(executable, input, device, data), NULL));
@@ -85,7 +81,7 @@ static tutti_error *append_array(void *context, G_GNUC_UNUSED int device, const 
 
 static cli_status write_arrays(const tutti_plan *plan, tutti_executable *executable, int output, FILE *file) {
   const tutti_array_info info = tutti_plan_output(plan, output);
-  g_autoptr(GString) header = npy_header(info, device_count(plan));
+  g_autoptr(GString) header = npy_header(info, cli_device_count(plan));
   fwrite(header->str, 1, header->len, file);
   return cli_check(tutti_executable_collect(executable, output, append_array, &(array_file){file, (size_t)info.bytes}),
                    NULL);
@@ -154,10 +150,11 @@ static cli_status preview(const tutti_plan *plan, tutti_executable *executable, 
              tutti_type_load(info.type == TUTTI_C64 ? TUTTI_F32 : TUTTI_F64, element + tutti_type_size(info.type) / 2));
   }
   fputs(info.elements > MOST_VALUES ? ", ...}" : "}", stdout);
-  if (equal == device_count(plan))
+  if (equal == cli_device_count(plan))
     puts(", as every device does");
   else
-    printf(", and %d of the others differ%s\n", device_count(plan) - equal, device_count(plan) - equal == 1 ? "s" : "");
+    printf(", and %d of the others differ%s\n", cli_device_count(plan) - equal,
+           cli_device_count(plan) - equal == 1 ? "s" : "");
   return CLI_OK;
 }
 

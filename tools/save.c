@@ -1,7 +1,6 @@
 /* Files are written whole or not at all. */
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "tools/cli.h"
