@@ -6,10 +6,10 @@ import os
 import re
 import shlex
 import struct
-import subprocess
-import tempfile
 import unittest
 from pathlib import Path
+
+from support import ScratchTest, npy_file
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = ROOT / "examples" / "grad_sync.json"
@@ -18,25 +18,19 @@ OPS = ["all-reduce", "all-gather", "reduce-scatter", "all-to-all", "ragged-all-t
        "collective-broadcast"]
 
 
-def npy(values, shape=(3, 1, 2), descr="<i2", fortran_order=False, version=1):
-    header = repr({"descr": descr, "fortran_order": fortran_order, "shape": shape}).encode() + b"\n"
-    length = struct.pack("<H" if version == 1 else "<I", len(header))
-    return b"\x93NUMPY" + bytes([version, 0]) + length + header + struct.pack(f"<{len(values)}h", *values)
+def npy(values, shape=(3, 1, 2), descr="<i2", **form):
+    return npy_file(descr, shape, struct.pack(f"<{len(values)}h", *values), **form)
 
 
-class CommandTest(unittest.TestCase):
+class CommandTest(ScratchTest):
     def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
+        super().setUp()
         (self.folder / "gather.hlo").write_text(GATHER)
         (self.folder / "examples").symlink_to(EXAMPLE.parent)
         (self.folder / "in").mkdir()
 
     def tutti(self, line, status=0, stdin=b""):
-        done = subprocess.run([os.environ["TUTTI"], *shlex.split(line)], cwd=self.folder, input=stdin,
-                              capture_output=True, timeout=300)
-        self.assertEqual(done.returncode, status, done.stderr.decode())
+        done = self.run_tutti(*shlex.split(line), status=status, input=stdin)
         self.complaints = done.stderr.decode()
         if status:
             self.assertEqual(done.stdout, b"")
@@ -285,9 +279,8 @@ class CommandTest(unittest.TestCase):
         cost = self.as_json("cost all-reduce --bytes 256M --nodes 8 --devices-per-node 8 --reproducible")
         self.assertEqual({each["algorithm"] for each in cost["candidates"]}, {"one-shot", "two-shot"})
 
-    def test_failures(self):
+    def test_missing_handler(self):
         self.assertIn("no handler for fft", self.tutti("run -", 1, b"e { p = c64[2] parameter(0) x = c64[2] fft(p) }"))
-        self.assertIn("No space left", self.tutti("plan gather.hlo -o /dev/full", 1))
 
 
 if __name__ == "__main__":

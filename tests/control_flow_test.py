@@ -13,6 +13,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from support import npy_file
+
 DEVICES = 3
 SHAPE = "u32[3]"
 RING = [[device, (device + 1) % DEVICES] for device in range(DEVICES)]
@@ -153,10 +155,8 @@ def check(seed, options, folder):
         program["input_output_alias"] = "{ {0}: (0, {1}), {1}: (0, {0}), {2}: (0, {2}) }"
     (folder / "program.json").write_text(json.dumps(program))
     inputs = [[generator.getrandbits(32) for _ in range(SIZE)] for _ in range(3)]
-    header = repr({"descr": "<u4", "fortran_order": False, "shape": (DEVICES, 3)}).encode() + b"\n"
     for i, values in enumerate(inputs):
-        (folder / f"{i}.npy").write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header +
-                                          struct.pack(f"<{SIZE}I", *values))
+        (folder / f"{i}.npy").write_bytes(npy_file("<u4", (DEVICES, 3), struct.pack(f"<{SIZE}I", *values)))
     done = subprocess.run([os.environ["TUTTI"], "run", "program.json", "--inputs", ".", "--outputs", "out", "--timeout",
                            "60", "--algorithm", generator.choice(["ring", "one-shot", "two-shot"]), *options],
                           cwd=folder, capture_output=True, text=True, timeout=300)

@@ -6,11 +6,10 @@ import os
 import re
 import resource
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 from command_test import EXAMPLE, GATHER, npy
+from support import ScratchTest
 
 STEERING = "\x1b[2J\x07\r\x7f\x9b\u202e"
 
@@ -19,18 +18,10 @@ def limit_file_size():
     resource.setrlimit(resource.RLIMIT_FSIZE, (150, 150))
 
 
-class FilesTest(unittest.TestCase):
-    def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
-
+class FilesTest(ScratchTest):
     def tutti(self, *words, status=0, **options):
-        done = subprocess.run([os.environ["TUTTI"], *words], cwd=self.folder, timeout=300,
-                              **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options})
-        self.complaints = done.stderr.decode()
-        self.assertEqual(done.returncode, status, self.complaints)
-        return self.complaints if status else (done.stdout or b"").decode()
+        done = self.run_tutti(*words, status=status, **options)
+        return (done.stderr if status else done.stdout or b"").decode()
 
     def test_paths_in_any_locale(self):
         clean = self.tutti("plan", EXAMPLE, "--format", "json")

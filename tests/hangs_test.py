@@ -1,11 +1,10 @@
 """tutti check, on one small program for each thing that it knows. TUTTI names the binary."""
 
 import json
-import os
-import subprocess
-import tempfile
 import unittest
 from pathlib import Path
+
+from support import ScratchTest
 
 RING = Path(__file__).resolve().parents[1] / "examples" / "hangs" / "ring.hlo"
 SUM = "sum { a = u32[] parameter(0)  b = u32[] parameter(1)  c = u32[] add(a, b) }\n"
@@ -54,17 +53,9 @@ def loop(steering, body, step="one"):
                    "loop = (u32[], u32[]) while(first), condition=more, body=step\n", callees)
 
 
-class HangsTest(unittest.TestCase):
-    def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
-
+class HangsTest(ScratchTest):
     def tutti(self, *arguments, status=0):
-        done = subprocess.run([os.environ["TUTTI"], *arguments], cwd=self.folder, capture_output=True, text=True,
-                              timeout=300)
-        self.assertEqual(done.returncode, status, done.stderr + done.stdout)
-        return done
+        return self.run_tutti(*arguments, status=status, text=True)
 
     def check(self, texts, status, replicas=4):
         for i, text in enumerate(texts):

@@ -7,10 +7,9 @@ import gzip
 import json
 import os
 import resource
-import subprocess
-import tempfile
 import unittest
-from pathlib import Path
+
+from support import ScratchTest
 
 SANITIZED = bool(os.environ.get("SANITIZED"))
 DEEP = 100_000
@@ -72,16 +71,13 @@ def cap_stack():
     resource.setrlimit(resource.RLIMIT_STACK, (2**20, 2**20))
 
 
-class WithFile(unittest.TestCase):
+class WithFile(ScratchTest):
     def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.file = Path(scratch.name) / "program"
+        super().setUp()
+        self.file = self.folder / "program"
 
     def tutti(self, line, status, cap, timeout):
-        done = subprocess.run([os.environ["TUTTI"], *line.split(), self.file], capture_output=True, text=True,
-                              preexec_fn=cap, timeout=timeout)
-        self.assertEqual(done.returncode, status, done.stderr)
+        done = self.run_tutti(*line.split(), self.file, status=status, text=True, preexec_fn=cap, timeout=timeout)
         return done.stderr if status else done.stdout
 
 

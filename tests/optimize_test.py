@@ -1,11 +1,9 @@
 """--optimize, on one small program for each rule of its passes. TUTTI names the binary."""
 
 import json
-import os
-import subprocess
-import tempfile
 import unittest
-from pathlib import Path
+
+from support import ScratchTest
 
 REDUCERS = "".join(f"{name} {{ a = s32[] parameter(0)  b = s32[] parameter(1)  c = s32[] {name}(a, b) }}\n"
                    for name in ("add", "maximum"))
@@ -39,16 +37,9 @@ def sliced(offsets, groups="{}", sizes="128,512", along="at, zero", result="piec
                    f"ROOT all = tuple({result})")
 
 
-class OptimizeTest(unittest.TestCase):
-    def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
-
+class OptimizeTest(ScratchTest):
     def tutti(self, *arguments, status=0):
-        done = subprocess.run([os.environ["TUTTI"], *arguments], cwd=self.folder, capture_output=True, text=True,
-                              timeout=120)
-        self.assertEqual(done.returncode, status, done.stderr)
+        done = self.run_tutti(*arguments, status=status, text=True, timeout=120)
         return done.stdout + done.stderr
 
     def plan(self, text, *options, topology="h100"):

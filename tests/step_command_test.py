@@ -1,15 +1,14 @@
 """Step times, forced algorithms, comparisons, traces and reports, through the command. TUTTI names the binary."""
 
 import json
-import os
 import re
 import shlex
-import subprocess
-import tempfile
 import unittest
 from collections import defaultdict
 from html.parser import HTMLParser
 from pathlib import Path
+
+from support import ScratchTest
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 STEP = "examples/cluster/training_step.json"
@@ -44,17 +43,13 @@ class Page(HTMLParser):
         self.text += data + "\n"
 
 
-class StepCommandTest(unittest.TestCase):
+class StepCommandTest(ScratchTest):
     def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
+        super().setUp()
         (self.folder / "examples").symlink_to(EXAMPLES)
 
     def tutti(self, line, status=0, stdin=""):
-        done = subprocess.run([os.environ["TUTTI"], *shlex.split(line)], cwd=self.folder, input=stdin,
-                              capture_output=True, encoding="utf-8", timeout=300)
-        self.assertEqual(done.returncode, status, done.stderr)
+        done = self.run_tutti(*shlex.split(line), status=status, input=stdin, encoding="utf-8")
         self.said = done.stderr
         return done.stderr if status else done.stdout
 

@@ -6,13 +6,11 @@ import shutil
 import struct
 import subprocess
 import sys
-import tempfile
 import time
-import unittest
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
-from skipping import need, skip  # noqa: E402, F401 (the tests take them from here)
+from support import ScratchTest, need, npy_file, skip  # noqa: E402, F401 (the tests take need and skip from here)
 
 ROOT = Path(__file__).resolve().parents[2]
 TUTTI = os.environ["TUTTI"]
@@ -44,14 +42,12 @@ def ring_program(devices, elements):
     }}"""
 
 
-class JobTest(unittest.TestCase):
+class JobTest(ScratchTest):
     launcher = MPIRUN
 
     def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
-        os.environ[LAUNCHER_FOLDER] = scratch.name
+        super().setUp()
+        os.environ[LAUNCHER_FOLDER] = str(self.folder)
 
     def launch(self, *words, status=0):
         done = subprocess.run([*self.launcher, *map(str, words)], cwd=self.folder, stdin=subprocess.DEVNULL,
@@ -66,8 +62,7 @@ class JobTest(unittest.TestCase):
 
     def write_input(self, descr, shape, rows):
         (self.folder / "in").mkdir(exist_ok=True)
-        header = repr({"descr": descr, "fortran_order": False, "shape": shape}).encode() + b"\n"
-        (self.folder / "in" / "0.npy").write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + rows)
+        (self.folder / "in" / "0.npy").write_bytes(npy_file(descr, shape, rows))
 
     def write_ring(self, devices, elements):
         """Device d's input is d * d + 1 throughout. Gives the arguments that run it."""

@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
-from skipping import need, skip  # noqa: E402, F401 (the tests take them from here)
+from support import need, skip  # noqa: E402, F401 (the tests take them from here)
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]

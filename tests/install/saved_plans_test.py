@@ -8,9 +8,13 @@ import json
 import os
 import struct
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from support import npy_file  # noqa: E402
 
 PLANS = Path(__file__).resolve().parent / "plans"
 DEVICES = range(4)
@@ -54,10 +58,8 @@ def tutti(*arguments):
 
 class SavedPlansTest(unittest.TestCase):
     def outputs(self, plan, backend):
-        header = b"{'descr': '<i4', 'fortran_order': False, 'shape': (4, 4)}\n"
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "0.npy").write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header
-                                              + elements(INPUT))
+            Path(folder, "0.npy").write_bytes(npy_file("<i4", (4, 4), elements(INPUT)))
             tutti("run", plan, "--backend", backend, "--inputs", folder, "--outputs", Path(folder, "out"))
             return [path.read_bytes()[10:].partition(b"\n")[2] for path in sorted(Path(folder, "out").iterdir())]
 
