@@ -75,12 +75,21 @@ static void test_what_is_needed(void) {
 }
 
 static void test_reserved_fields(void) {
+  assert_fails(
+      tutti_module_parse(program, strlen(program), &(tutti_module_options){.reserved[7] = 1}, &(tutti_module *){NULL}),
+      NEWER);
+  assert_fails(tutti_cost_estimate(NULL, &(tutti_cost_query){.reserved[0] = 1}, &(tutti_estimate){0}), NEWER);
+  assert_planning_fails((tutti_plan_options){.reserved[0] = 1}, NEWER);
   assert_planning_fails((tutti_plan_options){.logger.reserved[3] = 1}, NEWER);
   assert_planning_fails(
       (tutti_plan_options){.trip_counts = &(tutti_trip_count){.reserved[0] = 1}, .trip_count_count = 1}, NEWER);
   assert_planning_fails((tutti_plan_options){.forced = &(tutti_forced_algorithm){.reserved[0] = 1}, .forced_count = 1},
                         NEWER);
   assert_comparing_fails((tutti_labelled_plan){"a", .reserved[0] = 1}, NEWER);
+  assert_fails(tutti_runtime_create(&(tutti_runtime_options){.reserved[0] = 1}, &(tutti_runtime *){NULL}), NEWER);
+  assert_fails(tutti_runtime_create(&(tutti_runtime_options){.job = &(tutti_job_options){.reserved[0] = 1}},
+                                    &(tutti_runtime *){NULL}),
+               NEWER);
   assert_fails(tutti_runtime_create(&(tutti_runtime_options){.logger.reserved[0] = 1}, &(tutti_runtime *){NULL}),
                NEWER);
   assert_fails(tutti_calibrate(NULL, NULL, &(tutti_measurement){terse, 9, {1}}, 1, &(tutti_topology *){NULL}), NEWER);

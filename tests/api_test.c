@@ -341,20 +341,6 @@ static void test_logging(void) {
   }
 }
 
-static void test_options_of_a_later_release_are_refused(void) {
-  static const char program[] = "e { p = f32[] parameter(0) }", *const newer = "needs a newer tutti";
-  g_autoptr(tutti_module) module = NULL;
-  g_autoptr(tutti_topology) host = load_topology("host");
-  assert_fails(tutti_module_parse(program, strlen(program), &(tutti_module_options){.reserved[7] = 1}, &module), newer);
-  assert_ok(parse_program(program, 1, 1, &module));
-  assert_fails(tutti_plan_create(module, &(tutti_plan_options){.reserved[0] = 1}, &(tutti_plan *){NULL}), newer);
-  assert_fails(tutti_cost_estimate(host, &(tutti_cost_query){.reserved[0] = 1}, &(tutti_estimate){0}), newer);
-  assert_fails(tutti_runtime_create(&(tutti_runtime_options){.reserved[0] = 1}, &(tutti_runtime *){NULL}), newer);
-  assert_fails(tutti_runtime_create(&(tutti_runtime_options){.job = &(tutti_job_options){.reserved[0] = 1}},
-                                    &(tutti_runtime *){NULL}),
-               newer);
-}
-
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/builder/program", test_building);
@@ -370,6 +356,5 @@ int main(int argc, char **argv) {
   g_test_add_func("/steps/chunks", test_chunks);
   g_test_add_func("/savings", test_savings);
   g_test_add_func("/logging", test_logging);
-  g_test_add_func("/later-options", test_options_of_a_later_release_are_refused);
   return g_test_run();
 }

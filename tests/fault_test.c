@@ -3,8 +3,6 @@
  * Jobs of real processes, one of which is killed, stopped or delayed. */
 #include <math.h>
 #include <signal.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "tests/conformance/programs.h"
 

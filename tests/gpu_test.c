@@ -112,7 +112,7 @@ static const struct launch_case {
     {"/dma/not-without-direct-access", "gpus=2 link=pcie dma=on", SWAP, 2, 1, "0:1x1 "},
 };
 
-/* An event that has passed needs no wait, so none is seen to until the last launch is made. */
+/* An event that has passed needs no wait, so none is seen to pass until the last launch is made. */
 static tutti_error *hold_events(tutti_driver *driver, tutti_object_kind kind, void *object, bool *out_is_done) {
   const tutti_gpu_queue *main_queue = &rig_of(driver)->fleet->devices->queues[TUTTI_MAIN_STREAM];
   TUTTI_TRY(rig_of(driver)->real->is_done(driver, kind, object, out_is_done));

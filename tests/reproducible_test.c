@@ -44,12 +44,6 @@ static part part_of(int index, int ranks) {
 /* Rank order is neither the order of the devices nor that of the nodes. The ranks must not be a multiple of 11. */
 static int device_of(int rank, int ranks) { return (11 * rank + 1) % ranks; }
 
-static double rounded(tutti_type type, double value) {
-  char element[sizeof(double)];
-  tutti_type_store(type, value, element);
-  return tutti_type_load(type, element);
-}
-
 /* Of one type: an array for each rank, and then their fold. */
 typedef struct data {
   tutti_type type;

@@ -15,7 +15,8 @@ void check_bytes(const void *got, size_t got_size, const void *wanted, size_t wa
 
 void check_outcome(tutti_error *error, const char *wanted, const char *file, int line) {
   if (error && !wanted) g_error("%s:%d: %s", file, line, tutti_error_message(error));
-  if (wanted) check_contains(error ? tutti_error_message(error) : "(success)", wanted, file, line);
+  if (!error && wanted) g_error("%s:%d: expected a failure with \"%s\", found success", file, line, wanted);
+  if (error) check_contains(tutti_error_message(error), wanted, file, line);
   tutti_error_free(error);
 }
 
@@ -39,6 +40,19 @@ tutti_plan *plan_program(const char *text, int replicas, int partitions, const t
   assert_ok(tutti_plan_create(module, options ? options : &(tutti_plan_options){.topology = host}, &plan));
   assert_ok(tutti_plan_check(plan));
   return plan;
+}
+
+tutti_plan *save_and_load(const tutti_plan *plan) {
+  g_autofree char *saved = tutti_plan_to_json(plan);
+  tutti_plan *loaded;
+  assert_ok(tutti_plan_parse(saved, strlen(saved), "saved", &loaded));
+  return loaded;
+}
+
+double rounded(tutti_type type, double value) {
+  char element[TUTTI_LARGEST_ELEMENT];
+  tutti_type_store(type, value, element);
+  return tutti_type_load(type, element);
 }
 
 char *thunk_kinds(const tutti_plan *plan) {

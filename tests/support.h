@@ -11,7 +11,7 @@
 #include "tutti/tutti.h"
 
 #define assert_ok(call) check_outcome((call), NULL, __FILE__, __LINE__)
-/* The call must fail with a message that contains `text`. */
+/* The call must fail with a message that contains `text`; or succeed, if that is NULL. */
 #define assert_fails(call, text) check_outcome((call), (text), __FILE__, __LINE__)
 void check_outcome(tutti_error *error, const char *wanted, const char *file, int line);
 #define assert_contains(text, part) check_contains((text), (part), __FILE__, __LINE__)
@@ -30,6 +30,8 @@ tutti_error *parse_program(const char *text, int replicas, int partitions, tutti
 /* These must succeed. A NULL `options` plans for the host. */
 tutti_plan *plan_program(const char *text, int replicas, int partitions, const tutti_plan_options *options);
 tutti_topology *load_topology(const char *name);
+/* A copy by way of the plan file. */
+tutti_plan *save_and_load(const tutti_plan *plan);
 /* `options` are separated by spaces, or NULL. */
 tutti_error *open_runtime(const char *backend, const char *options, double timeout_seconds,
                           tutti_runtime **out_runtime);
@@ -39,6 +41,8 @@ tutti_executable *load_plan(tutti_runtime *runtime, const tutti_plan *plan);
 void check_output(tutti_executable *executable, int output, int device, const void *wanted, const char *file, int line);
 /* "start done copy". The caller frees the text. */
 char *thunk_kinds(const tutti_plan *plan);
+/* The nearest value that the type has. */
+double rounded(tutti_type type, double value);
 
 /* The reducers of f32 that HLO text in tests may name: add, max. */
 #define REDUCERS                                                                  \

@@ -119,16 +119,7 @@ static tutti_plan *plan_scaled(tutti_type type, int count, const char *attribute
       "{`name`: `x`, `operands`: [`p`], %s}]}",
       tutti_type_name(type), count, attributes);
   g_autoptr(tutti_plan) plan = plan_on_nodes(text, ranks, algorithm, protocol, 2);
-  g_autofree char *saved = tutti_plan_to_json(plan);
-  tutti_plan *loaded;
-  assert_ok(tutti_plan_parse(saved, strlen(saved), NULL, &loaded));
-  return loaded;
-}
-
-static double rounded(tutti_type type, double value) {
-  char element[16];
-  tutti_type_store(type, value, element);
-  return tutti_type_load(type, element);
+  return save_and_load(plan);
 }
 
 /* Each input is scaled and rounded; the total is scaled before it is rounded. */
@@ -192,8 +183,8 @@ static void test_long_sums_are_scaled(const subject *subject) {
   g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
   g_autofree char *data = g_malloc(COUNT * sizeof(float));
   for (const tutti_type *type = types; type < types + G_N_ELEMENTS(types); type++) {
-    g_autoptr(tutti_plan) plan = plan_scaled(*type, COUNT, "`op`: `all-reduce`, `reduce`: `sum`, `postscale`: 0.5", RANKS,
-                                             TUTTI_ONE_SHOT, TUTTI_SIMPLE);
+    g_autoptr(tutti_plan) plan = plan_scaled(*type, COUNT, "`op`: `all-reduce`, `reduce`: `sum`, `postscale`: 0.5",
+                                             RANKS, TUTTI_ONE_SHOT, TUTTI_SIMPLE);
     g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
     const size_t size = (size_t)tutti_type_size(*type);
     for (int rank = 0; rank < RANKS; rank++) {

@@ -24,11 +24,7 @@ static void assert_result(const float *values, int output, int device, int round
   }
 }
 
-static bool is_ours(const tutti_runtime *runtime, const tutti_executable *executable, int device) {
-  return tutti_executable_process_of(executable, device) == tutti_runtime_process(runtime);
-}
-
-/* Each round has other addresses, and only the first are aligned. */
+/* Each round has other addresses, and those of the second are not aligned. */
 static void test_host_memory(const subject *subject) {
   g_autoptr(tutti_plan) plan = plan_sums();
   g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
@@ -37,7 +33,7 @@ static void test_host_memory(const subject *subject) {
   for (int round = 1; round <= 3; round++) {
     const int shift = round == 2 ? 1 : 2 * (round - 1);
     for (int device = 0; device < DEVICES; device++) {
-      if (!is_ours(runtime, executable, device)) continue;
+      if (!tutti_drives(executable, device)) continue;
       bool is_copied;
       fill(room[device][3] + shift, device, round);
       assert_ok(tutti_executable_bind_input(executable, 0, device, room[device][3] + shift, TUTTI_ON_HOST, &is_copied));
@@ -47,7 +43,7 @@ static void test_host_memory(const subject *subject) {
     }
     assert_ok(tutti_executable_run(executable, 2, NULL));
     for (int device = 0; device < DEVICES; device++)
-      for (int i = 0; i < 3 && is_ours(runtime, executable, device); i++)
+      for (int i = 0; i < 3 && tutti_drives(executable, device); i++)
         assert_result(room[device][i] + shift, i, device, round);
   }
 }

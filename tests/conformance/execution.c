@@ -43,10 +43,10 @@ static void test_mixed_precision(const subject *subject) {
   g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
   g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
   assert_ok(tutti_executable_run(executable, 1, NULL));
-  uint16_t rounded;
-  tutti_type_store(TUTTI_BF16, 764, &rounded);
+  uint16_t narrow;
+  tutti_type_store(TUTTI_BF16, 764, &narrow);
   assert_output(executable, 0, 2, &(float){765});
-  assert_output(executable, 1, 2, &rounded);
+  assert_output(executable, 1, 2, &narrow);
 }
 
 static void test_what_cannot_run_is_listed(const subject *subject) {

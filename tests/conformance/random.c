@@ -47,11 +47,7 @@ static tutti_plan *plan_randomly(GRand *random, const random_program *program) {
                         tutti_group_size(groups, group) * sizeof(int));
     }
   }
-  if (g_rand_boolean(random)) return g_steal_pointer(&plan);
-  g_autofree char *saved = tutti_plan_to_json(plan);
-  tutti_plan *loaded;
-  assert_ok(tutti_plan_parse(saved, strlen(saved), NULL, &loaded));
-  return loaded;
+  return g_rand_boolean(random) ? g_steal_pointer(&plan) : save_and_load(plan);
 }
 
 /* Half of the choices are left as they are by default. */

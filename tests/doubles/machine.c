@@ -41,11 +41,9 @@ const char *double_architecture(int gpu, const char *by_default) {
   return *setup.architectures[gpu] ? setup.architectures[gpu] : by_default;
 }
 
-int double_calls(const char *function) { return GPOINTER_TO_INT(g_hash_table_lookup(calls, function)); }
-
 bool double_fails(const char *function) {
   LOCKED;
-  const int call = double_calls(function) + 1;
+  const int call = GPOINTER_TO_INT(g_hash_table_lookup(calls, function)) + 1;
   g_hash_table_insert(calls, (void *)function, GINT_TO_POINTER(call));
   const bool is_the_one = g_strcmp0(function, setup.failing) == 0 && call == setup.failing_call;
   has_failed |= is_the_one;

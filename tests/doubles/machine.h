@@ -19,7 +19,6 @@ typedef struct double_machine {
 
 /* For tests. Without a reset there are two GPUs on a fabric: gfx942 to HIP, and sm_90 to CUDA. */
 void double_reset(const double_machine *machine);
-int double_calls(const char *function);
 bool double_has_failed(void);
 /* The first thing that was not given back, or NULL. */
 const char *double_leak(void);
