@@ -32,7 +32,7 @@ typedef enum tutti_algorithm {
   TUTTI_ALGORITHM_AUTO,
   TUTTI_RING,
   TUTTI_TREE,             /* Two binary trees, each carrying half of the data. */
-  TUTTI_ONE_SHOT,         /* Every rank reads all that it needs from its peers. */
+  TUTTI_ONE_SHOT,         /* Every rank reads all that it needs from its peers; in an all-gather, it writes to all. */
   TUTTI_TWO_SHOT,         /* Every rank makes one share of the result and writes it to all. */
   TUTTI_DIRECT,           /* All-to-all and permute: each piece goes straight to its target. */
   TUTTI_HIERARCHICAL,     /* Inside each node, then along the rails between them, then inside again. */

@@ -39,7 +39,7 @@ typedef struct tutti_plan_options {
   int forced_count;
   bool reproducible; /* Reductions fold unreduced inputs in rank order, whatever algorithm or library is asked for. */
   bool optimize;     /* Runs the passes of tutti/optimize.h. Without it, the program's own order is kept. */
-  int64_t memory_limit; /* On the peak of an optimized plan, in bytes; 0 is the peak that it would have unoptimized. */
+  int64_t memory_limit; /* On the optimized peak, in bytes. 0 is the unoptimized peak; combining may add 1 MiB. */
   tutti_logger logger;
   uint64_t reserved[16];
 } tutti_plan_options;

@@ -64,7 +64,7 @@ typedef struct tutti_thunk_info {
   tutti_thunk_kind kind;
   const char *name; /* Of the instruction that it comes from. */
   int input_count, output_count;
-  const tutti_slice *inputs, *outputs;
+  const tutti_slice *inputs, *outputs; /* An all-reduce that runs in place has the same slice in both. */
   int sequence_count;
   const int *sequence_ends; /* The index after each. */
   int next;                 /* The index after it and all that it holds. */
