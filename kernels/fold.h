@@ -28,7 +28,7 @@ tutti_isa tutti_best_isa(void);
 
 /* NULL if the type cannot be reduced that way. */
 tutti_fold_kernel *tutti_reduce_kernel(tutti_isa isa, tutti_type type, tutti_reducer reducer);
-/* A sum that scales the sources that are inputs, and the total.  */
+/* A sum that scales the sources that are inputs, and the total. */
 typedef struct tutti_fold_scale {
   const bool *is_input; /* For each source. */
   double before, after;

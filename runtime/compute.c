@@ -1,7 +1,5 @@
 #include "runtime/compute.h"
 
-#include <string.h>
-
 #include "eval/transpose.h"
 
 enum { ALIGNMENT = 64, IN_PLACE = -1 };

@@ -13,18 +13,14 @@ static const network loopback = {5, 4}, ethernet = {30, 1.25}, rdma = {3, 12.5};
 /* Keeps the planner from protocols that would be replaced. */
 static const double forbidding_us = 1e4;
 
-static int devices_of(const tutti_job *job, int devices, int process) {
-  const int processes = job->exchange.processes;
-  return tutti_block_start(processes, devices, process + 1) - tutti_block_start(processes, devices, process);
-}
-
 int tutti_most_devices_on_a_host(tutti_job *job, int devices) {
   g_autoptr(GHashTable) counts = g_hash_table_new(g_int64_hash, g_int64_equal);
   int most = 0;
   pthread_mutex_lock(&job->lock);
   for (int process = 0; process < job->exchange.processes; process++) {
     uint64_t *host = &job->peers[process]->card.host;
-    const int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, host)) + devices_of(job, devices, process);
+    const int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, host)) +
+                      tutti_block_size(job->exchange.processes, devices, process);
     g_hash_table_insert(counts, host, GINT_TO_POINTER(count));
     most = MAX(most, count);
   }
@@ -48,7 +44,7 @@ static survey survey_job(tutti_job *job, int devices) {
     const tutti_peer *first = job->peers[0], *peer = job->peers[process];
     const tutti_transport transport = tutti_transport_between(job, first, peer);
     if (process && transport != TUTTI_SHM && found.between_nodes != TUTTI_TCP) found.between_nodes = transport;
-    if (!found.between_nodes) found.node_devices += devices_of(job, devices, process);
+    if (!found.between_nodes) found.node_devices += tutti_block_size(job->exchange.processes, devices, process);
     found.is_one_host &= peer->card.host == first->card.host;
     if (peer->card.host == first->card.host) CPU_OR(&cores, &cores, &peer->card.cores);
   }

@@ -104,8 +104,8 @@ static tutti_error *prepare_thunk(tutti_executable *executable, int index) {
   return NULL;
 }
 
-/* On the device's own thread, so that its pages are near it. No execution then pays for faulting them in, or for a
- * GPU's first launch. */
+/* On the device's own thread, so that pages not yet in use come to lie near it. No execution then pays for faulting
+ * them in, or for a GPU's first launch. */
 static tutti_error *touch_buffers(const tutti_executable *executable, tutti_loaded_device *device,
                                   G_GNUC_UNUSED int64_t repeat) {
   for (int i = 0; i < executable->plan->allocation_count; i++)

@@ -3,9 +3,7 @@
 #include "runtime/runtime.h"
 
 static int block_size(const tutti_executable *executable, int member) {
-  const int devices = tutti_grid_size(executable->plan->grid);
-  return tutti_block_start(executable->crew->size, devices, member + 1) -
-         tutti_block_start(executable->crew->size, devices, member);
+  return tutti_block_size(executable->crew->size, tutti_grid_size(executable->plan->grid), member);
 }
 
 /* A launcher often binds each process to cores of its own, so both the process and its host can be crowded. */

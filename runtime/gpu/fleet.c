@@ -90,9 +90,9 @@ static void place_devices(tutti_gpu_fleet *fleet, const bool *is_used) {
   fleet->devices = g_new0(tutti_gpu_device, fleet->device_count);
   for (int i = 0; i < fleet->device_count; i++) {
     tutti_gpu_device *device = &fleet->devices[i];
-    const int id = tutti_plan_global_id(fleet->plan, fleet->share->first + i), gpu = tutti_gpu_of(fleet->backend, id),
-              row = rows[gpu]++;
-    *device = (tutti_gpu_device){fleet, id, gpu, .need = TUTTI_NEEDS_NOTHING};
+    const int gpu = tutti_gpu_of(fleet->backend, tutti_plan_global_id(fleet->plan, fleet->share->first + i));
+    const int row = rows[gpu]++;
+    *device = (tutti_gpu_device){fleet, gpu, .need = TUTTI_NEEDS_NOTHING};
     for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++)
       if (is_used[stream])
         device->queues[stream] = (tutti_gpu_queue){g_new(tutti_gpu_item, length), g_new0(uint64_t, length), .row = row,

@@ -77,7 +77,7 @@ enum { TUTTI_NEEDS_NOTHING = -3, TUTTI_NEEDS_RESULTS, TUTTI_NEEDS_END };
 
 struct tutti_gpu_device {
   tutti_gpu_fleet *fleet;
-  int id, gpu;
+  int gpu;
   tutti_gpu_queue queues[TUTTI_GPU_STREAMS];
   uint64_t joined[TUTTI_GPU_STREAMS];         /* How many items of each queue its dones have waited for. */
   bool has_forked;                            /* An asynchronous start has followed the last item of the main queue. */

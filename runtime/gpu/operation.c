@@ -1,7 +1,5 @@
 #include "runtime/gpu/operation.h"
 
-#include <string.h>
-
 #include "runtime/gpu/dma.h"
 #include "runtime/gpu/remote_link.h"
 #include "runtime/gpu/route.h"

@@ -31,7 +31,8 @@ void tutti_host_disconnect(tutti_communicator *communicator);
 TUTTI_MUST_USE tutti_error *tutti_host_route(tutti_call *call, tutti_cursor *const **out_cursors);
 
 /* What tutti_sprint_create() gives, shared among the passes that it serves. */
-const tutti_move *tutti_host_sprint(tutti_communicator *communicator, int rank, tutti_cursor *cursor, const tutti_pass *pass);
+const tutti_move *tutti_host_sprint(tutti_communicator *communicator, int rank, tutti_cursor *cursor,
+                                    const tutti_pass *pass);
 
 /* The one FIFO, or wire, with these ends, lane of links and format, and the one mailbox with these ends. */
 TUTTI_MUST_USE tutti_error *tutti_host_fifo_between(tutti_communicator *communicator, int from, int to, int link,

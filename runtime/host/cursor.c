@@ -21,9 +21,11 @@ static bool wire_has_message(tutti_cursor *cursor, const tutti_bound_step *step,
   tutti_wire *wire = step->ends[source].wire;
   const tutti_bound_end *target = &step->ends[1], *end = target + step->targets;
   while (target < end && target->is_wire) target++;
-  char *place = step->sources == 1 && target < end && !tutti_is_fifo(target) ? slice_address(pass, target, offset) : NULL;
+  char *place =
+      step->sources == 1 && target < end && !tutti_is_fifo(target) ? slice_address(pass, target, offset) : NULL;
   tutti_message message;
-  if (!wire->ops->receive(wire, (uint32_t)bytes, place, &message) || !tutti_cursor_agrees(cursor, pass, message.header.mark))
+  if (!wire->ops->receive(wire, (uint32_t)bytes, place, &message) ||
+      !tutti_cursor_agrees(cursor, pass, message.header.mark))
     return false;
   cursor->sources[source] = message.data;
   return tutti_wire_has_length(wire, message, bytes);
@@ -77,7 +79,7 @@ static bool gather_sources(tutti_cursor *cursor, const tutti_bound_step *step, c
     const tutti_bound_end *bound = &step->ends[i];
     if (bound->is_wire) continue;
     cursor->sources[i] = tutti_is_fifo(bound) ? tutti_fifo_peek(bound->fifo, &cursor->format, spare, bytes)
-                                        : slice_address(pass, bound, offset);
+                                              : slice_address(pass, bound, offset);
     if (!cursor->sources[i]) return false;
     if (cursor->sources[i] == spare) spare += cursor->slice_bytes;
   }

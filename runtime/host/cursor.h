@@ -29,7 +29,7 @@ typedef struct tutti_pass {
   tutti_scale scale;
   uint32_t mark;
   bool bypass_cache;
-  const tutti_move *sprint; /* NULL, or the same as the steps come to. */
+  const tutti_move *sprint; /* NULL, or moves to make in place of the steps. */
 } tutti_pass;
 
 typedef struct tutti_bound_end {
@@ -77,10 +77,10 @@ typedef struct tutti_cursor {
 
   enum { TUTTI_CURSOR_OPENING, TUTTI_CURSOR_STEPPING, TUTTI_CURSOR_CLOSING, TUTTI_CURSOR_DONE } stage;
   int signals_taken;
-  const tutti_move *next_move; /* Of a sprint, as are the next. */
-  char *buffers[2];
-  int awaited_rank;    /* Whom it last found itself waiting for. */
-  uint32_t other_mark; /* Not 0 once that rank has proved to be in another collective. */
+  const tutti_move *next_move; /* Of a sprint. */
+  char *buffers[2];            /* The pass's, where a sprint's moves find them. */
+  int awaited_rank;            /* Whom it last found itself waiting for. */
+  uint32_t other_mark;         /* Not 0 once that rank has proved to be in another collective. */
   const tutti_wire *broken_wire;
 } tutti_cursor;
 

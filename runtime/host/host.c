@@ -58,8 +58,7 @@ static tutti_error *open_device(tutti_fleet *fleet, G_GNUC_UNUSED int index, cha
                                 tutti_device **out_device) {
   tutti_arena *arena = tutti_arena_create();
   tutti_device *device = *out_device = tutti_arena_new(arena, tutti_device, 1);
-  *device = (tutti_device){fleet->host, fleet->share->plan, fleet->share->watch, tutti_pool_create(fleet->host),
-                           .arena = arena};
+  *device = (tutti_device){fleet->share->plan, fleet->share->watch, tutti_pool_create(fleet->host), .arena = arena};
   g_ptr_array_add(fleet->devices, device);
   for (int i = 0; i < device->plan->allocation_count; i++)
     TUTTI_TRY(tutti_pool_take(&device->pool, device->plan->allocations[i], (void **)&out_bases[i]));

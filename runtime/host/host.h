@@ -1,4 +1,4 @@
-/* The host back end: a thread for each device, with FIFOs and direct access in this process's memory. */
+/* The host back end: a thread for each device, with FIFOs and direct access wherever ranks share memory. */
 #ifndef TUTTI_RUNTIME_HOST_HOST_H
 #define TUTTI_RUNTIME_HOST_HOST_H
 

@@ -165,7 +165,8 @@ static inline tutti_error *advance_queue(tutti_queue *queue, int patience, bool 
   tutti_operation *operation = queue->first;
   if (!operation->current) TUTTI_TRY(begin_pass(operation));
   const tutti_pass *pass = operation->current;
-  *moved |= pass->sprint ? tutti_sprint_advance(operation->cursor, pass, patience) : tutti_cursor_advance(operation->cursor, pass);
+  *moved |= pass->sprint ? tutti_sprint_advance(operation->cursor, pass, patience)
+                         : tutti_cursor_advance(operation->cursor, pass);
   if (operation->cursor->other_mark || operation->cursor->broken_wire) return explain_trouble(operation);
   if (operation->cursor->stage != TUTTI_CURSOR_DONE) return NULL;
   if (operation->packing) move_packed(operation, false);

@@ -5,7 +5,6 @@
 #include "runtime/host/communicator.h"
 
 struct tutti_device {
-  tutti_host *host;
   const tutti_plan *plan;
   const tutti_watch *watch;
   tutti_pool pool;    /* For the plan's allocations, and whatever else grows with them. */

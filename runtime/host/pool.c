@@ -21,8 +21,8 @@ static tutti_error *map(const tutti_host *host, int64_t bytes, tutti_heap_block 
   return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot map %s: %s", tutti_bytes_label(bytes).text, g_strerror(errno));
 }
 
-/* These are only hints. Most systems ignore the first for shared memory, but will collapse what has begun to be used.
- */
+/* Both calls are only hints. For shared memory most systems ignore the first, but will collapse a page that has begun
+ * to be used. That takes the memory at once, and near this thread rather than the device's. */
 static void ask_for_huge_pages(const tutti_host *host, char *start, int64_t bytes) {
   enum { COLLAPSE = 25 }; /* MADV_COLLAPSE, of Linux 6.1. */
   madvise(start, (size_t)bytes, MADV_HUGEPAGE);

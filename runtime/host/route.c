@@ -193,7 +193,8 @@ tutti_error *tutti_host_route(tutti_call *call, tutti_cursor *const **out_cursor
   return NULL;
 }
 
-const tutti_move *tutti_host_sprint(tutti_communicator *communicator, int rank, tutti_cursor *cursor, const tutti_pass *pass) {
+const tutti_move *tutti_host_sprint(tutti_communicator *communicator, int rank, tutti_cursor *cursor,
+                                    const tutti_pass *pass) {
   if (pass->scaled_sum) return NULL;
   const int64_t identity[] = {(intptr_t)cursor, pass->chunk_bytes, pass->total_bytes};
   g_autoptr(GBytes) key = g_bytes_new(identity, sizeof identity);

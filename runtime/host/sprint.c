@@ -4,7 +4,7 @@
 
 #include "runtime/wait.h"
 
-enum { MOST_MOVES = 128 };
+enum { MOST_ENDS = 128 /* Of all steps together. */ };
 
 /* The base is read when the move is made, since buffers are bound anew for each execution. */
 typedef struct place {
@@ -29,7 +29,8 @@ typedef struct builder {
 } builder;
 
 static void add_move(const builder *builder, tutti_move move) {
-  move.places = tutti_arena_copy(builder->arena, move.places, (size_t)move.sources + (size_t)move.targets, sizeof(place));
+  move.places =
+      tutti_arena_copy(builder->arena, move.places, (size_t)move.sources + (size_t)move.targets, sizeof(place));
   g_array_append_val(builder->moves, move);
 }
 
@@ -48,7 +49,7 @@ static place place_of(const builder *builder, const tutti_bound_end *bound) {
   return (place){&buffers[end.buffer], end.chunk * builder->pass->chunk_bytes};
 }
 
-/* Receives, then folds, then sends. A lone source is received right into its first target. */
+/* Receives, then reduces, then sends. A lone source is received right into its first target, and copied from there. */
 static void add_step(const builder *builder, const tutti_bound_step *step, size_t bytes) {
   const tutti_bound_end *first_target = step->ends + step->sources, *end = first_target + step->targets;
   g_autofree place *sources = g_new(place, step->sources + step->targets + 1);
@@ -86,7 +87,7 @@ const tutti_move *tutti_sprint_create(tutti_arena *arena, tutti_cursor *cursor, 
   if (cursor->lane_count != 1 || pass->chunk_bytes > cursor->slice_bytes) return NULL;
   int ends = 0;
   for (const tutti_bound_step *step = cursor->lanes->steps; step < cursor->lanes->end; step++)
-    if ((ends += step->sources + step->targets) > MOST_MOVES || !suits(cursor, step)) return NULL;
+    if ((ends += step->sources + step->targets) > MOST_ENDS || !suits(cursor, step)) return NULL;
   g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(tutti_move));
   const builder builder = {arena, cursor, pass, moves};
   add_handshake(&builder, TUTTI_BEFORE);

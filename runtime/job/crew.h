@@ -17,6 +17,9 @@ TUTTI_MUST_USE tutti_error *tutti_crew_create(tutti_job *job, const int *process
 static inline int tutti_block_start(int members, int devices, int member) {
   return member * (devices / members) + MIN(member, devices % members);
 }
+static inline int tutti_block_size(int members, int devices, int member) {
+  return tutti_block_start(members, devices, member + 1) - tutti_block_start(members, devices, member);
+}
 
 /* From here to the end, a failure of any member aborts the watch, and others can read `report`. The end must follow
  * even if this fails. */

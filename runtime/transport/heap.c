@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
-#include "runtime/call.h"
+#include "thunks/cut.h"
 #include "tutti/text.h"
 
 enum { GRAIN = 64 << 10 /* The largest of the usual pages. */ };

@@ -38,8 +38,6 @@ tutti_error *tutti_proxy_add(tutti_proxy *proxy, tutti_errand *errand, void *con
   return NULL;
 }
 
-bool tutti_proxy_has_errands(const tutti_proxy *proxy) { return proxy->duties->len > 0; }
-
 static void make_rounds(void *context, G_GNUC_UNUSED int worker) {
   tutti_proxy *proxy = context;
   for (tutti_wait wait = {0}; !atomic_load(&proxy->patience.aborted) && !atomic_load(&proxy->watch->aborted);) {

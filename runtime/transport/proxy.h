@@ -14,7 +14,6 @@ tutti_proxy *tutti_proxy_create(tutti_watch *watch);
 void tutti_proxy_free(tutti_proxy *proxy);
 /* Unless it has one with that context. The first errand starts the thread. */
 TUTTI_MUST_USE tutti_error *tutti_proxy_add(tutti_proxy *proxy, tutti_errand *errand, void *context);
-bool tutti_proxy_has_errands(const tutti_proxy *proxy);
 
 /* Between these two it runs its errands, over and over. */
 void tutti_proxy_begin(tutti_proxy *proxy);

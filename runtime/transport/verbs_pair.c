@@ -2,8 +2,8 @@
 
 #include <sys/resource.h>
 
-#include "runtime/call.h"
 #include "runtime/job/crew.h"
+#include "thunks/cut.h"
 #include "tutti/text.h"
 
 enum { WANTED_INLINE_BYTES = 256, PACKET_NUMBERS = 1 << 24, RNR_TIMER = 12 /* 0.64 ms */, RNR_FOREVER = 7 };

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "runtime/call.h"
 #include "runtime/job/crew.h"
 #include "runtime/job/post.h"
 #include "runtime/transport/heap.h"
+#include "thunks/cut.h"
 
 enum { ALIGNMENT = 128 };
 
@@ -25,7 +25,6 @@ tutti_wiring *tutti_wiring_create(tutti_job *job, uint64_t id, int size, const i
   tutti_wiring *wiring = g_new(tutti_wiring, 1);
   *wiring = (tutti_wiring){job,
                            id,
-                           size,
                            g_memdup2(ids, (size_t)size * sizeof *ids),
                            g_memdup2(peers, (size_t)size * sizeof(tutti_peer *)),
                            .pairs = g_array_new(FALSE, FALSE, sizeof(int[2])),

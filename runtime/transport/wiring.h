@@ -11,8 +11,7 @@
 
 typedef struct tutti_wiring {
   tutti_job *job;
-  uint64_t id; /* The same in all of its processes. */
-  int size;
+  uint64_t id;        /* The same in all of its processes. */
   int *ids;           /* By rank: the device's global id. */
   tutti_peer **peers; /* By rank. */
   bool is_spread;     /* It has ranks in more than one process. */
