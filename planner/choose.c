@@ -128,7 +128,7 @@ static tutti_candidate choose(const chooser *chooser, const tutti_instruction *i
   tutti_plan_options own = *chooser->options;
   own.algorithm = tutti_wanted_algorithm(chooser->options, collective->name);
   if (!asks_for_nvshmem(instruction) || own.algorithm) return cheapest(chooser->quotes, &own, collective, set->groups);
-  tutti_plan_options wishes = {chooser->options->topology, .protocol = TUTTI_SIMPLE, .algorithm = TUTTI_ONE_SHOT};
+  tutti_plan_options wishes = {own.topology, own.assignment, .protocol = TUTTI_SIMPLE, .algorithm = TUTTI_ONE_SHOT};
   const tutti_candidate one_shot = cheapest(chooser->quotes, &wishes, collective, set->groups);
   if (!tutti_algorithm_serves(wishes.algorithm = TUTTI_TWO_SHOT, collective->op)) return one_shot;
   const tutti_candidate two_shot = cheapest(chooser->quotes, &wishes, collective, set->groups);
