@@ -1,7 +1,5 @@
 #include "check/compare.h"
 
-#include <string.h>
-
 #include "check/relevance.h"
 #include "check/story.h"
 

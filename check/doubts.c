@@ -5,7 +5,6 @@
 typedef struct region {
   const tutti_hearing *hearing;
   const tutti_scope *scope;
-  const GArray *events;
   const GArray *visits; /* Of the whole trace, one event for each link and mask. */
   GHashTable *sums; /* By link: for each device, a digest of what it begins, and how many receives it leaves open. */
 } region;
@@ -156,7 +155,7 @@ static void examine(const tutti_hearing *hearing, int scope, const GArray *event
   hearing->store->work += (int64_t)events->len * hearing->store->devices;
   if (!tutti_has_work_left(hearing)) return;
   g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-  const region region = {hearing, tutti_scope_at(trace, scope), events, visits, sums};
+  const region region = {hearing, tutti_scope_at(trace, scope), visits, sums};
   for (const int *event = first; event < end; event++) add_up(&region, *event);
   for (const int *event = first; event < end; event++) examine_event(&region, *event);
 }

@@ -45,13 +45,14 @@ static int count_from(const tutti_findings *findings, tutti_verdict severity) {
   return count;
 }
 
-bool tutti_findings_are_plenty(const tutti_findings *findings, tutti_verdict severity) {
+/* More would only repeat them. */
+static bool are_plenty(const tutti_findings *findings, tutti_verdict severity) {
   enum { PLENTY = 20 };
   return count_from(findings, severity) >= PLENTY;
 }
 
 void tutti_findings_add(tutti_findings *findings, tutti_finding finding) {
-  if (tutti_findings_match(findings, finding) || tutti_findings_are_plenty(findings, finding.severity)) return;
+  if (tutti_findings_match(findings, finding) || are_plenty(findings, finding.severity)) return;
   const char **texts[] = {&finding.instruction, &finding.source, &finding.message, &finding.advice};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     if (*texts[i]) *texts[i] = tutti_arena_strdup(findings->arena, *texts[i]);

@@ -14,7 +14,8 @@ struct tutti_findings {
 tutti_findings *tutti_findings_create(void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_findings, tutti_findings_free)
 
-/* It copies the strings. Of findings with one cause and instruction, only the first is kept. */
+/* It copies the strings. Of findings with one cause and instruction, only the first is kept, and none is added
+ * to 20 that are as severe. */
 void tutti_findings_add(tutti_findings *findings, tutti_finding finding);
 /* The same, with the instruction and the place of a thunk. A done stands for what it finishes. */
 void tutti_findings_blame(tutti_findings *findings, const tutti_plan *plan, int thunk, tutti_finding finding);
@@ -22,7 +23,5 @@ void tutti_findings_blame(tutti_findings *findings, const tutti_plan *plan, int 
 void tutti_findings_assume(tutti_findings *findings, const char *assumption);
 /* The one with the same cause and instruction, or NULL. */
 const tutti_finding *tutti_findings_match(const tutti_findings *findings, tutti_finding finding);
-/* More would only repeat them. */
-bool tutti_findings_are_plenty(const tutti_findings *findings, tutti_verdict severity);
 
 #endif

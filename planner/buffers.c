@@ -10,8 +10,8 @@ typedef struct merger {
   int *scopes;      /* By thunk. */
   int *done_of;     /* Likewise. */
   int *merged_into; /* By buffer, as is the next. */
-  int *busy_until;  /* The last thunk so far that touches it, or the done that it awaits. */
-  int *touched_at;  /* That thunk itself. */
+  int *busy_until;  /* The last thunk so far that touches it, or a later done that it awaits. */
+  int *touched_at;  /* The last thunk so far that touches it. */
   int *may_replace; /* Of an all-reduce's result: its operand, if nothing else was using that. */
 } merger;
 
@@ -42,14 +42,15 @@ static bool can_hand_over(const merger *merger, tutti_slice from, tutti_slice to
 }
 
 /* The target must be idle from when the source is first written. A compute thunk may overwrite its own input, and so
- * may an all-reduce, as that of a loop's state does. */
+ * may an all-reduce, as that of a loop's state does, if nothing else has touched that input since its start. */
 static bool absorbs_copy(const merger *merger, int at) {
   const tutti_thunk *copy = tutti_draft_thunk(merger->draft, at);
   if (copy->kind != TUTTI_THUNK_COPY || !can_hand_over(merger, *copy->inputs, *copy->outputs, at, at)) return false;
   const int source = root_of(merger, copy->inputs->buffer), target = root_of(merger, copy->outputs->buffer),
             first = merger->lives[source].first;
   const bool replaces = merger->may_replace[source] == target && merger->touched_at[target] == first;
-  if (!replaces && merger->busy_until[target] > first - (tutti_draft_thunk(merger->draft, first)->kind != TUTTI_THUNK_COMPUTE))
+  if (!replaces &&
+      merger->busy_until[target] > first - (tutti_draft_thunk(merger->draft, first)->kind != TUTTI_THUNK_COMPUTE))
     return false;
   merge(merger, source, target);
   return true;
@@ -59,19 +60,25 @@ static bool is_whole(const merger *merger, tutti_slice slice) {
   return tutti_draft_buffer_at(merger->draft, root_of(merger, slice.buffer))->size == slice.size;
 }
 
-/* In one-shot, peers still read an input while its owner writes the sum, unless they read a packed copy. */
+static bool has_distinct_operands(const merger *merger, const tutti_thunk *start) {
+  g_autoptr(GHashTable) seen = start->input_count > 1 ? g_hash_table_new(NULL, NULL) : NULL;
+  for (int i = 0; seen && i < start->input_count; i++)
+    if (!g_hash_table_add(seen, GINT_TO_POINTER(root_of(merger, start->inputs[i].buffer)))) return false;
+  return true;
+}
+
+/* An operand that is needed no more becomes the result. So may another, if absorbs_copy() finds the result copied back
+ * into it. In one-shot, peers still read an input while its owner writes the sum, unless they read a packed copy. */
 static void run_in_place(const merger *merger, int at) {
   const tutti_thunk *start = tutti_draft_thunk(merger->draft, at);
   const tutti_collective *collective = &merger->draft->plan->collectives[start->start.collective];
   if (collective->op != TUTTI_ALL_REDUCE || (collective->algorithm == TUTTI_ONE_SHOT && !collective->is_packed)) return;
-  g_autoptr(GHashTable) seen = start->input_count > 1 ? g_hash_table_new(NULL, NULL) : NULL;
-  bool repeats_an_operand = false;
-  for (int i = 0; seen && i < start->input_count; i++)
-    repeats_an_operand |= !g_hash_table_add(seen, GINT_TO_POINTER(root_of(merger, start->inputs[i].buffer)));
+  const bool are_distinct = has_distinct_operands(merger, start);
   for (int i = 0; i < start->input_count; i++) {
     const int source = root_of(merger, start->inputs[i].buffer), target = root_of(merger, start->outputs[i].buffer);
     const tutti_life *life = &merger->lives[source];
-    if (!repeats_an_operand && merger->busy_until[source] < at && is_whole(merger, start->inputs[i]) && is_whole(merger, start->outputs[i]))
+    if (are_distinct && merger->busy_until[source] < at && is_whole(merger, start->inputs[i]) &&
+        is_whole(merger, start->outputs[i]))
       merger->may_replace[target] = source;
     if (can_hand_over(merger, start->inputs[i], start->outputs[i], at, merger->done_of[at]) && life->last_use == at &&
         life->last_uses == 1 && merger->busy_until[source] < at && merger->busy_until[target] == NONE)

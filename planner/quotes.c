@@ -1,5 +1,7 @@
 #include "planner/quotes.h"
 
+#include <string.h>
+
 #include "base/hash.h"
 #include "planner/sites.h"
 
@@ -11,7 +13,7 @@ typedef struct party {
 
 typedef struct quote {
   const party *party;
-  int64_t terms[6];
+  int64_t terms[6]; /* Every field of a query but its placement. */
   tutti_candidate cheapest;
 } quote;
 

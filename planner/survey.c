@@ -41,15 +41,11 @@ static tutti_loop count_trips(const tutti_survey *survey, const tutti_plan_optio
 static void look_at(tutti_survey *survey, const tutti_plan_options *options, const tutti_instruction *instruction) {
   static const char *const effects[] = {
       "while", "conditional", "send", "recv", "infeed", "outfeed", "rng-get-and-update-state", "custom-call", NULL};
-  bool *talks = &survey->talks[instruction->parent->index],
-       *needs_thunks = &survey->needs_thunks[instruction->parent->index];
-  *talks |= tutti_is_collective(instruction) || tutti_is_transfer(instruction);
-  *needs_thunks |=
-      *talks || (instruction->kind == TUTTI_HLO_OTHER && tutti_name_index(effects, instruction->opcode) >= 0);
-  for (int i = 0; i < instruction->callee_count; i++) {
-    *talks |= survey->talks[instruction->callees[i].computation->index];
+  bool *needs_thunks = &survey->needs_thunks[instruction->parent->index];
+  *needs_thunks |= tutti_is_collective(instruction) || tutti_is_transfer(instruction) ||
+                   (instruction->kind == TUTTI_HLO_OTHER && tutti_name_index(effects, instruction->opcode) >= 0);
+  for (int i = 0; i < instruction->callee_count; i++)
     *needs_thunks |= survey->needs_thunks[instruction->callees[i].computation->index];
-  }
   if (!tutti_instruction_is(instruction, "while")) return;
   g_hash_table_insert(survey->loop_of, (void *)instruction, GUINT_TO_POINTER(survey->loops->len));
   g_array_append_vals(survey->loops, (tutti_loop[]){count_trips(survey, options, instruction)}, 1);
@@ -98,8 +94,7 @@ static tutti_error *check_given_counts(const tutti_survey *survey, const tutti_p
 
 tutti_error *tutti_survey_module(const tutti_module *module, const tutti_plan_options *options, tutti_survey *survey) {
   const guint count = module->computations->len;
-  *survey = (tutti_survey){g_new0(bool, count),          g_new0(bool, count),
-                           g_new0(int64_t, count),       g_array_new(FALSE, FALSE, sizeof(tutti_loop)),
+  *survey = (tutti_survey){g_new0(bool, count), g_new0(int64_t, count), g_array_new(FALSE, FALSE, sizeof(tutti_loop)),
                            g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
   for (guint c = 0; c < count; c++) {
     const tutti_computation *computation = module->computations->pdata[c];
@@ -112,7 +107,6 @@ tutti_error *tutti_survey_module(const tutti_module *module, const tutti_plan_op
 
 void tutti_survey_clear(tutti_survey *survey) {
   if (!survey->loops) return;
-  g_free(survey->talks);
   g_free(survey->needs_thunks);
   g_free(survey->executions);
   g_array_unref(survey->loops);

@@ -1,4 +1,4 @@
-/* The first pass: which computations talk to other devices, how often loops turn, and so how often everything runs. */
+/* The first pass: which computations need thunks, how often loops turn, and so how often everything runs. */
 #ifndef TUTTI_PLANNER_SURVEY_H
 #define TUTTI_PLANNER_SURVEY_H
 
@@ -13,8 +13,7 @@ typedef struct tutti_loop {
 
 /* The arrays go by computation index. */
 typedef struct tutti_survey {
-  bool *talks;          /* It, or something that it calls, has a collective, a send or a receive. */
-  bool *needs_thunks;   /* It talks, or has control flow or an effect, so a compute thunk cannot hold it. */
+  bool *needs_thunks;   /* It or a callee talks, or has control flow or an effect, so no compute thunk can hold it. */
   int64_t *executions;  /* TUTTI_UNKNOWN_COUNT under a loop of unknown length. Every branch counts as taken. */
   GArray *loops;        /* Callees' first. */
   GHashTable *loop_of;  /* From an instruction to its index in those. */

@@ -1,7 +1,5 @@
 #include "planner/terms.h"
 
-#include <string.h>
-
 #include "eval/transpose.h"
 #include "hlo_json/opcodes.h"
 
