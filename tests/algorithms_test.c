@@ -18,7 +18,8 @@ static tutti_path prove(const tutti_pattern *pattern, const tutti_schedules *sch
 
 /* Direct access is unsafe in place wherever a rank writes a chunk that a peer reads. */
 static bool works_in_place(const tutti_pattern *pattern) {
-  if (pattern->algorithm == TUTTI_ONE_SHOT && pattern->memory_of) return pattern->op == TUTTI_REDUCE_SCATTER;
+  if (pattern->algorithm == TUTTI_ONE_SHOT && pattern->memory_of)
+    return pattern->op == TUTTI_REDUCE_SCATTER || pattern->op == TUTTI_ALL_GATHER;
   return pattern->algorithm != TUTTI_DIRECT || !pattern->memory_of;
 }
 

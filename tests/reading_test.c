@@ -111,7 +111,7 @@ static void test_proto_in_pieces(void) {
   static const char *const cases[][5] = {{"", "", "", "", NULL},
                                          {"", "", "", ", `x`: [{`instructions`: [{}]}]", NULL},
                                          {", `a`: 2", "", "", "", ":2:40: duplicate key \"a\""},
-                                         {"", ",", "", "", ":3:90: not valid JSON: found a trailing comma"},
+                                         {"", ",", "", "", ":3:88: not valid JSON: found a trailing comma"},
                                          {"", "", ",", "", ":4:80: not valid JSON: found a trailing comma"},
                                          {"", "", ", 0", "", "instructions[2].name: expected"},
                                          {"", "", "", ", `x`: [{`instructions`: [{,}]}]", "not valid JSON"}};

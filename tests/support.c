@@ -16,7 +16,7 @@ void check_bytes(const void *got, size_t got_size, const void *wanted, size_t wa
 void check_outcome(tutti_error *error, const char *wanted, const char *file, int line) {
   if (error && !wanted) g_error("%s:%d: %s", file, line, tutti_error_message(error));
   if (!error && wanted) g_error("%s:%d: expected a failure with \"%s\", found success", file, line, wanted);
-  if (error) check_contains(tutti_error_message(error), wanted, file, line);
+  if (error && wanted) check_contains(tutti_error_message(error), wanted, file, line);
   tutti_error_free(error);
 }
 

@@ -72,19 +72,24 @@ static void test_aliases_and_mistakes(const subject *subject) {
     assert_fails(tutti_executable_bind_input(executable, 0, 0, own + 1, TUTTI_ON_DEVICE, NULL), "aligned to 16 bytes");
 }
 
-/* The input arrives behind slow work in the stream, and nothing here waits for that. */
-static void feed_late(tutti_gpu_pool *pool, int device, void *stream, void *input) {
+/* The inputs arrive behind slow work in the streams, and nothing here waits for that. Taking memory could. */
+static void feed_late(tutti_gpu_pool *pool, void *const *streams, void *memory[][4]) {
   enum { SLOW_BYTES = 32 << 20 };
   tutti_driver *driver = pool->backend->driver;
-  const int gpu = tutti_gpu_of(pool->backend, device);
-  void *slow, *pinned;
-  assert_ok(tutti_gpu_take(pool, gpu, TUTTI_DEVICE_MEMORY, SLOW_BYTES, &slow));
-  assert_ok(tutti_gpu_take(pool, gpu, TUTTI_HOST_MEMORY, BYTES, &pinned));
-  fill(pinned, device, 1);
-  g_auto(tutti_visit) visit = {0};
-  assert_ok(tutti_visit_gpu(driver, gpu, &visit));
-  for (int i = 0; i < 4; i++) assert_ok(driver->ops->zero(driver, stream, slow, SLOW_BYTES));
-  assert_ok(driver->ops->copy(driver, stream, input, pinned, BYTES));
+  void *slow[DEVICES], *pinned[DEVICES];
+  for (int device = 0; device < DEVICES; device++) {
+    const int gpu = tutti_gpu_of(pool->backend, device);
+    assert_ok(tutti_gpu_take(pool, gpu, TUTTI_DEVICE_MEMORY, SLOW_BYTES, &slow[device]));
+    assert_ok(tutti_gpu_take(pool, gpu, TUTTI_HOST_MEMORY, BYTES, &pinned[device]));
+    fill(pinned[device], device, 1);
+  }
+  for (int device = 0; device < DEVICES; device++) {
+    const int gpu = tutti_gpu_of(pool->backend, device);
+    g_auto(tutti_visit) visit = {0};
+    assert_ok(tutti_visit_gpu(driver, gpu, &visit));
+    for (int i = 0; i < 4; i++) assert_ok(driver->ops->zero(driver, streams[gpu], slow[device], SLOW_BYTES));
+    assert_ok(driver->ops->copy(driver, streams[gpu], memory[device][3], pinned[device], BYTES));
+  }
 }
 
 static void test_device_memory_and_streams(const subject *subject) {
@@ -106,8 +111,7 @@ static void test_device_memory_and_streams(const subject *subject) {
       g_assert_false(is_copied);
     }
   }
-  for (int device = 0; device < DEVICES; device++)
-    feed_late(&pool, device, streams[tutti_gpu_of(backend, device)], memory[device][3]);
+  feed_late(&pool, streams, memory);
   assert_ok(tutti_executable_run(executable, 1, NULL));
   for (int i = 0; i < 3 * DEVICES; i++) {
     float values[COUNT];
