@@ -87,12 +87,22 @@ static bool as_real(const json_t *json, double *out_value) {
   return text ? end != text && !end[strspn(end, " ")] : json_is_number(json);
 }
 
+/* Protobuf writes every 64-bit number as a string, and the C library takes long over each. */
+static bool read_digits(const char *text, int64_t *out_value) {
+  enum { SURE_TO_FIT = 18 };
+  int length = 0;
+  for (*out_value = 0; length < SURE_TO_FIT && g_ascii_isdigit(text[length]); length++)
+    *out_value = *out_value * 10 + (text[length] - '0');
+  return length && !text[length];
+}
+
 bool tutti_json_integer(const json_t *json, int64_t *out_value) {
   if (json_is_integer(json)) {
     *out_value = json_integer_value(json);
     return true;
   }
   const char *text = json_string_value(json);
+  if (text && read_digits(text, out_value)) return true;
   if (text && g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, out_value, NULL)) return true;
   double real;
   if (!as_real(json, &real) || real != trunc(real) || fabs(real) > 0x1p53) return false;

@@ -11,7 +11,10 @@ tutti_node tutti_proto_field(const tutti_node *message, const char *name) {
   for (const char *at = name; *at; at++) *end++ = (char)(*at == '_' ? g_ascii_toupper(*++at) : *at);
   *end = '\0';
   void *found = json_object_iter_at(message->json, camel);
-  return found ? tutti_node_key(message, json_object_iter_key(found)) : snake;
+  json_t *value = json_object_iter_value(found);
+  if (!found) return snake;
+  return (tutti_node){
+      .json = json_is_null(value) ? NULL : value, .parent = message, .key = json_object_iter_key(found)};
 }
 
 tutti_error *tutti_proto_message(tutti_node node) { return node.json ? tutti_node_object(node) : NULL; }
