@@ -7,6 +7,8 @@
 #include "base/error.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+/* For GLib's containers. */
+static inline void tutti_json_release(gpointer json) { json_decref(json); }
 
 /* A user's file, in any encoding that tutti_decode() takes. Duplicate keys are an error. The caller releases
  * *out_json. */

@@ -3,7 +3,6 @@
 
 #include "base/encoding.h"
 #include "base/float_mode.h"
-#include "base/json_skim.h"
 #include "hlo_json/foreign.h"
 #include "hlo_json/pasted.h"
 #include "hlo_json/readers.h"
@@ -32,17 +31,13 @@ static char first_character(const char *at, const char *end) {
  * and freed in turn. It gives no module unless that has covered the whole text. */
 static tutti_error *read_proto_in_pieces(const char *text, size_t size, const char *file, tutti_module **out_module) {
   enum { DEPTH_OF_A_COMPUTATION = 3 };
-  const tutti_hollowing how = {DEPTH_OF_A_COMPUTATION, "instructions",
-                               (const char *[]){"programShape", "program_shape", NULL}};
-  g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(size_t));
-  g_autofree char *hollow = tutti_json_hollow(text, size, how, offsets);
-  g_autoptr(json_t) json = NULL;
-  g_autoptr(tutti_error) malformed = hollow ? tutti_json_parse(hollow, strlen(hollow), file, NULL, &json) : NULL;
-  if (!is_proto(json)) return NULL;
+  g_autoptr(json_t) frame = NULL;
+  g_autoptr(tutti_pieces) pieces =
+      tutti_pieces_cut(text, size, file, (tutti_cutting){DEPTH_OF_A_COMPUTATION, "instructions", "shape"}, &frame);
+  if (!is_proto(frame)) return NULL;
   g_autoptr(tutti_module) module = tutti_module_create(file);
-  tutti_cuttings cuttings = {text, size, offsets, 0};
-  TUTTI_TRY(tutti_read_proto(module, json, &cuttings));
-  if (cuttings.parsed == offsets->len) *out_module = g_steal_pointer(&module);
+  TUTTI_TRY(tutti_read_proto(module, frame, pieces));
+  if (tutti_pieces_are_all_parsed(pieces)) *out_module = g_steal_pointer(&module);
   return NULL;
 }
 
@@ -55,7 +50,7 @@ static tutti_error *read_any_form(const char *text, size_t size, const char *fil
   if (*out_module) return NULL;
   if (first == '{' || first == '[') TUTTI_TRY(tutti_json_parse(text, size, file, NULL, &json));
   TUTTI_TRY(!json            ? tutti_read_text(module, text, size)
-            : is_proto(json) ? tutti_read_proto(module, json, &(tutti_cuttings){0})
+            : is_proto(json) ? tutti_read_proto(module, json, NULL)
                              : tutti_read_tutti_json(module, json));
   *out_module = g_steal_pointer(&module);
   return NULL;

@@ -10,7 +10,7 @@ typedef struct reader {
   GHashTable *computations, *instructions; /* By id; the latter within one computation. */
   GHashTable *groups;
   tutti_node sequences;
-  tutti_cuttings *cuttings;
+  tutti_pieces *pieces;
 } reader;
 
 /* The high half of an instruction's id is its computation's, and references may leave it out. */
@@ -181,15 +181,9 @@ static bool are_known(const reader *reader, const json_t *ids) {
 /* `waiting` gets its JSON if it names an instruction that comes later. */
 static tutti_error *read_instruction(const reader *reader, tutti_node item, tutti_computation *computation,
                                      json_t **waiting) {
-  tutti_cuttings *cuttings = reader->cuttings;
-  const json_int_t cutting = cuttings->offsets && json_is_integer(item.json) ? json_integer_value(item.json) : -1;
   g_autoptr(json_t) parsed = NULL;
-  if (cutting >= 0 && cutting < cuttings->offsets->len) {
-    size_t offset = g_array_index(cuttings->offsets, size_t, cutting);
-    TUTTI_TRY(tutti_json_parse(cuttings->text, cuttings->size, reader->module->file, &offset, &parsed));
-    item.json = parsed;
-    cuttings->parsed++;
-  }
+  TUTTI_TRY(tutti_pieces_parse(reader->pieces, item.json, &parsed));
+  item.json = parsed;
   const char *name, *opcode;
   TUTTI_TRY(tutti_node_text(tutti_proto_field(&item, "name"), reader->module->arena, &name));
   TUTTI_TRY(tutti_node_text(tutti_proto_field(&item, "opcode"), reader->module->arena, &opcode));
@@ -202,14 +196,12 @@ static tutti_error *read_instruction(const reader *reader, tutti_node item, tutt
   return NULL;
 }
 
-static void release_json(gpointer json) { json_decref(json); }
-
 static tutti_error *read_computation(const reader *reader, const tutti_node *node, tutti_computation *computation) {
   const tutti_node list = tutti_proto_field(node, "instructions");
   const size_t count = json_array_size(list.json);
   if (count == 0) return tutti_node_expected(list, "a list of instructions");
   g_hash_table_remove_all(reader->instructions);
-  g_autoptr(GPtrArray) waiting = g_ptr_array_new_with_free_func(release_json);
+  g_autoptr(GPtrArray) waiting = g_ptr_array_new_with_free_func(tutti_json_release);
   g_ptr_array_set_size(waiting, (gint)count);
   for (size_t i = 0; i < count; i++)
     TUTTI_TRY(read_instruction(reader, tutti_node_item(&list, i), computation, (json_t **)&waiting->pdata[i]));
@@ -232,15 +224,14 @@ static tutti_error *read_header(tutti_module *module, const tutti_node *node) {
   return name.json ? tutti_node_text(name, module->arena, &module->name) : NULL;
 }
 
-tutti_error *tutti_read_proto(tutti_module *module, json_t *json, tutti_cuttings *cuttings) {
+tutti_error *tutti_read_proto(tutti_module *module, json_t *json, tutti_pieces *pieces) {
   const tutti_node root = tutti_node_root(json, module->file), inner = tutti_proto_field(&root, "hlo_module");
   const tutti_node *node = inner.json ? &inner : &root;
   const tutti_node list = tutti_proto_field(node, "computations"), schedule = tutti_proto_field(node, "schedule");
   g_autoptr(GHashTable) computations = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) instructions = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  const reader reader = {module,  computations, instructions, groups, tutti_proto_field(&schedule, "sequences"),
-                         cuttings};
+  const reader reader = {module, computations, instructions, groups, tutti_proto_field(&schedule, "sequences"), pieces};
   size_t count;
   module->is_scheduled = json_object_size(reader.sequences.json) > 0;
   TUTTI_TRY(read_header(module, node));

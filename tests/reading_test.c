@@ -100,7 +100,7 @@ static void test_proto_schedule(void) {
   g_assert_cmpstr(kinds, ==, "partition-id replica-id");
 }
 
-/* Its instructions are parsed apart from the rest, and what is never read is parsed once. */
+/* Its instructions are parsed apart from the rest, and a shape that repeats is parsed once. */
 static void test_proto_in_pieces(void) {
   static const char format[] =
       "{`computations`: [{`name`: `f`, `id`: 1, `programShape`: {`a`: 1}, `instructions`: [{`name`: `i`, `opcode`: "
@@ -108,13 +108,16 @@ static void test_proto_in_pieces(void) {
       "{`name`: `e`, `programShape`: {`a`: 1%s}, `instructions`: [\n"
       "{`name`: `n]\\\\`, `opcode`: `negate`, `operandIds`: [1], `shape`: {`elementType`: `U32`}%s},\n"
       "{`name`: `r`, `id`: 1, `opcode`: `replica-id`, `shape`: {`elementType`: `U32`}}%s]}]%s}";
-  static const char *const cases[][5] = {{"", "", "", "", NULL},
-                                         {"", "", "", ", `x`: [{`instructions`: [{}]}]", NULL},
-                                         {", `a`: 2", "", "", "", ":2:40: duplicate key \"a\""},
-                                         {"", ",", "", "", ":3:88: not valid JSON: found a trailing comma"},
-                                         {"", "", ",", "", ":4:80: not valid JSON: found a trailing comma"},
-                                         {"", "", ", 0", "", "instructions[2].name: expected"},
-                                         {"", "", "", ", `x`: [{`instructions`: [{,}]}]", "not valid JSON"}};
+  static const char *const cases[][5] = {
+      {"", "", "", "", NULL},
+      {"", "", "", ", `x`: [{`instructions`: [{}]}]", NULL},
+      {", `a`: 2", "", "", "", ":2:40: duplicate key \"a\""},
+      {"", "5", "", "", ":3:88: not valid JSON"},
+      {"", ", `shape`: {`elementType`: `U32`}", "", "", ":3:90: duplicate key \"shape\""},
+      {"", ",", "", "", ":3:88: not valid JSON: found a trailing comma"},
+      {"", "", ",", "", ":4:80: not valid JSON: found a trailing comma"},
+      {"", "", ", 0", "", "instructions[2].name: expected"},
+      {"", "", "", ", `x`: [{`instructions`: [{,}]}]", "not valid JSON"}};
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autofree char *text = g_strdup_printf(format, cases[i][0], cases[i][1], cases[i][2], cases[i][3]);
     g_autoptr(tutti_module) module = NULL;
