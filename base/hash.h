@@ -12,12 +12,20 @@ static inline uint64_t tutti_mix(uint64_t hash, uint64_t value) {
 }
 
 static inline uint64_t tutti_mix_bytes(uint64_t hash, const void *data, size_t bytes) {
-  for (size_t i = 0; i < bytes; i += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    memcpy(&word, (const char *)data + i, bytes - i < sizeof word ? bytes - i : sizeof word);
+  const unsigned char *at = data, *end = at + bytes;
+  uint64_t word;
+  for (; (size_t)(end - at) >= sizeof word; at += sizeof word) {
+    memcpy(&word, at, sizeof word);
     hash = tutti_mix(hash, word);
   }
-  return tutti_mix(hash, bytes);
+  if (at == end) return tutti_mix(hash, bytes);
+  if (bytes > sizeof word) { /* A whole word that ends there, rather than a byte at a time. */
+    memcpy(&word, end - sizeof word, sizeof word);
+    word >>= 8 * (sizeof word - (size_t)(end - at));
+  } else {
+    for (word = 0; end > at;) word = word << 8 | *--end;
+  }
+  return tutti_mix(tutti_mix(hash, word), bytes);
 }
 
 static inline uint64_t tutti_mix_text(uint64_t hash, const char *text) {

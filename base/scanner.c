@@ -5,9 +5,10 @@
 #include "base/limits.h"
 
 static bool is_name_character(char character) {
-  /* A bit for each of the first 128: letters, digits, '_', '.' and '-'. */
-  static const uint64_t bits[] = {0x03FF600000000000, 0x07FFFFFE87FFFFFE, UINT64_MAX, UINT64_MAX};
-  return bits[(unsigned char)character / 64] >> (unsigned char)character % 64 & 1;
+  __extension__ static const bool is_one[UCHAR_MAX + 1] = {
+      ['a' ... 'z'] = true, ['A' ... 'Z'] = true, ['0' ... '9'] = true,  ['_'] = true,
+      ['.'] = true,         ['-'] = true,         [0x80 ... 0xFF] = true};
+  return is_one[(unsigned char)character];
 }
 
 static const char *after_comment(const char *at) {

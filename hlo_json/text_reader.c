@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/encoding.h"
+#include "base/hash.h"
 #include "hlo_json/infer.h"
 #include "hlo_json/readers.h"
 
@@ -60,6 +61,12 @@ static bool opcode_is_next(tutti_scanner ahead) {
   return tutti_scan_peek(&ahead) == '(' || !*ahead.at;
 }
 
+static const tutti_instruction *first_named(const tutti_computation *computation, const char *name) {
+  guint index = 0;
+  while (strcmp(tutti_instruction_at(computation, index)->name, name) != 0) index++;
+  return tutti_instruction_at(computation, index);
+}
+
 static tutti_error *scan_instruction(reader *reader, tutti_computation *computation) {
   tutti_scanner *scanner = &reader->scanner;
   const bool is_root = tutti_scan_keyword(scanner, "ROOT");
@@ -79,16 +86,18 @@ static tutti_error *scan_instruction(reader *reader, tutti_computation *computat
   note_position(reader, name.start - (name.start[-1] == '%'), instruction);
   TUTTI_TRY(scan_arguments(reader, instruction));
   TUTTI_TRY(tutti_text_scan_attributes(reader, instruction));
-  const tutti_instruction *namesake = g_hash_table_lookup(reader->scope.instructions, instruction->name);
-  if (namesake)
-    return tutti_scan_fail(scanner, name.start, "expected a new name, found that of line %d", namesake->line);
-  g_hash_table_insert(reader->scope.instructions, (void *)instruction->name, instruction);
+  if (!g_hash_table_insert(reader->scope.instructions, (void *)instruction->name, instruction))
+    return tutti_scan_fail(scanner, name.start, "expected a new name, found that of line %d",
+                           first_named(computation, instruction->name)->line);
   if (is_root && computation->root)
     return tutti_scan_fail(scanner, name.start, "expected one ROOT, found this and %s", computation->root->name);
   if (is_root) computation->root = instruction;
   scanner->subject = NULL;
   return NULL;
 }
+
+/* Names are long, and g_str_hash() takes them a byte at a time. */
+static guint hash_name(gconstpointer name) { return (guint)tutti_mix_text(0, name); }
 
 tutti_error *tutti_text_scan_body(reader *reader, tutti_computation *computation) {
   tutti_scanner *scanner = &reader->scanner;
@@ -98,7 +107,7 @@ tutti_error *tutti_text_scan_body(reader *reader, tutti_computation *computation
   if (outer.depth == TUTTI_MAX_NESTING)
     return tutti_scan_fail(scanner, scanner->at, "computations nest deeper than the limit of %d levels",
                            TUTTI_MAX_NESTING);
-  g_autoptr(GHashTable) instructions = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GHashTable) instructions = g_hash_table_new(hash_name, g_str_equal);
   g_autoptr(GArray) attributes = g_array_new(FALSE, FALSE, sizeof(tutti_attribute));
   reader->scope = (scope){outer.depth + 1, instructions, attributes};
   tutti_error *error;

@@ -2,6 +2,8 @@
 #ifndef TUTTI_HLO_JSON_TEXT_READER_H
 #define TUTTI_HLO_JSON_TEXT_READER_H
 
+#include <string.h>
+
 #include "hlo_json/module.h"
 
 /* A computation may be named before it is defined. */
@@ -34,7 +36,9 @@ typedef struct reader {
 
 /* Valid until the next call. */
 static inline const char *word_of(reader *reader, tutti_span span) {
-  return g_string_append_len(g_string_truncate(reader->word, 0), span.start, (gssize)span.length)->str;
+  if (span.length >= reader->word->allocated_len) g_string_set_size(reader->word, span.length);
+  reader->word->str[reader->word->len = span.length] = '\0';
+  return memcpy(reader->word->str, span.start, span.length);
 }
 
 static inline const char *keep(const reader *reader, tutti_span span) {

@@ -14,10 +14,13 @@ typedef struct gap {
 /* `gaps` are in order, and the last has no end. The tightest that fits is taken. */
 static int64_t take_room(GArray *gaps, int64_t size) {
   guint best = gaps->len - 1;
-  for (guint i = 0; i + 1 < gaps->len; i++)
-    if (g_array_index(gaps, gap, i).size >= size &&
-        g_array_index(gaps, gap, i).size < g_array_index(gaps, gap, best).size)
-      best = i;
+  int64_t best_size = g_array_index(gaps, gap, best).size;
+  for (guint i = 0; i + 1 < gaps->len && best_size != size; i++) {
+    const int64_t room = g_array_index(gaps, gap, i).size;
+    if (room < size || room >= best_size) continue;
+    best = i;
+    best_size = room;
+  }
   gap *chosen = &g_array_index(gaps, gap, best);
   const int64_t offset = chosen->offset;
   *chosen = (gap){offset + size, chosen->size - size};
@@ -27,7 +30,13 @@ static int64_t take_room(GArray *gaps, int64_t size) {
 
 static void leave_room(GArray *gaps, gap freed) {
   guint place = 0;
-  while (g_array_index(gaps, gap, place).offset < freed.offset) place++;
+  for (guint beyond = gaps->len - 1; place < beyond;) {
+    const guint middle = (place + beyond) / 2;
+    if (g_array_index(gaps, gap, middle).offset < freed.offset)
+      place = middle + 1;
+    else
+      beyond = middle;
+  }
   g_array_insert_val(gaps, place, freed);
   for (guint right = place + 1; right > 0 && right >= place; right--) {
     gap *left = &g_array_index(gaps, gap, right - 1);
