@@ -39,7 +39,8 @@ add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-adds would make results depend on the processor.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wformat=2
                     -Wno-format-nonliteral -Wmissing-prototypes -Wstrict-prototypes -Wvla
-                    $<$<C_COMPILER_ID:GNU>:-Wshadow=local> $<$<BOOL:${TUTTI_WERROR}>:-Werror>)
+                    $<$<C_COMPILER_ID:GNU>:-Wshadow=local> $<$<C_COMPILER_ID:Clang>:-Wno-enum-float-conversion>
+                    $<$<BOOL:${TUTTI_WERROR}>:-Werror>)
 if(TUTTI_SANITIZE)
   add_compile_options(-fsanitize=${TUTTI_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TUTTI_SANITIZE})

@@ -1,11 +1,13 @@
 # Jobs of many processes. The label "cluster" marks the tests that need a launcher, namespaces or a guest.
+tutti_effort(host_seeds 150 50 50)
+tutti_effort(simt_seeds 20 10 5)
 foreach(transport shm tcp)
   foreach(processes 2 5)
     tutti_run(conformance/host-${transport}-${processes} runtime conformance_test host --first-seed ${processes}000
-              --seeds 150 --processes ${processes} --transport ${transport} --transport-options slot_bytes=1024)
+              --seeds ${host_seeds} --processes ${processes} --transport ${transport} --transport-options slot_bytes=1024)
   endforeach()
-  tutti_run(conformance/simt-${transport} runtime conformance_test simt --seeds 20 --most-ranks 6 --options gpus=16
-            --processes 3 --transport ${transport})
+  tutti_run(conformance/simt-${transport} runtime conformance_test simt --seeds ${simt_seeds} --most-ranks 6
+            --options gpus=16 --processes 3 --transport ${transport})
 endforeach()
 
 function(tutti_cluster_test name labels script)
@@ -34,7 +36,7 @@ if(TUTTI_VERBS_FOUND)
   tutti_test_program(verbs_test cluster/verbs_test.c)
   tutti_run(verbs "" verbs_test -p /choice)
   if(TUTTI_PMIX_FOUND)
-    tutti_cluster_test(cluster/soft-roce guest soft_roce_test.py)
+    tutti_cluster_test(cluster/soft-roce long soft_roce_test.py)
     set_tests_properties(cluster/soft-roce PROPERTIES PROCESSORS 2)
   endif()
 endif()
