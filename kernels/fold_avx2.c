@@ -251,8 +251,27 @@ TUTTI_INTEGER_KERNELS(KERNEL)
 KERNEL(c64, product)
 KERNEL(c128, product)
 
+/* On Skylake's servers, a core streams no quicker than it stores, but it can do both at once on different pages. */
+static size_t copy_both_ways(tutti_fold fold, size_t offset) {
+  const size_t page_bytes = 4096, pages = 4, block_bytes = (size_t)UNROLL * VECTOR_BYTES;
+  for (; offset + pages * page_bytes <= fold.bytes; offset += pages * page_bytes)
+    for (size_t at = offset; at < offset + page_bytes; at += block_bytes)
+      for (size_t page = 0; page < pages; page++) {
+        vector block[UNROLL];
+        take(block, fold.sources[0] + at + page * page_bytes, u8_codec(), NULL, UNROLL, false);
+        for (int t = 0; t < fold.target_count; t++)
+          give(fold.targets[t] + at + page * page_bytes, block, VECTOR_BYTES, block_bytes, page % 2);
+      }
+  return offset;
+}
+
+static bool is_skylake_server(void) {
+  return __builtin_cpu_is("skylake-avx512") || __builtin_cpu_is("cascadelake") || __builtin_cpu_is("cooperlake");
+}
+
 /* To one target the C library's copy is as fast as any, except that it sees one slice and so never streams. */
 static void any_copy(const tutti_fold *fold, size_t offset) {
+  if (fold->bypass_cache && can_stream(fold, offset) && is_skylake_server()) offset = copy_both_ways(*fold, offset);
   fold_all(fold, offset, u8_codec(), NULL, tutti_portable_kernels.any_copy);
 }
 

@@ -121,11 +121,28 @@ static void test_each_equals_portable(void) {
   for (tutti_isa isa = TUTTI_ISA_PORTABLE; isa <= tutti_best_isa(); isa++) compare_with_portable(isa);
 }
 
+/* Some processors get these several pages at a time. */
+static void test_long_copies_past_the_cache(void) {
+  enum { BYTES = 50001, ROOM = 50048 };
+  static _Alignas(64) char from[ROOM], to[2][ROOM];
+  for (int i = 0; i < ROOM; i++) from[i] = (char)(i % 251 + 1);
+  for (int targets = 1; targets <= 2; targets++) {
+    memset(to, 0, sizeof to);
+    const tutti_fold fold = {(const char *[]){from + 3}, (char *[]){to[0], to[1]}, 1, targets, BYTES, true};
+    tutti_copy_kernel(tutti_best_isa())(&fold, 0);
+    for (int t = 0; t < targets; t++) {
+      assert_same_bytes(to[t], BYTES, from + 3, BYTES);
+      g_assert_cmpint(to[t][BYTES], ==, 0);
+    }
+  }
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/narrow-floats/round-correctly", test_narrow_floats_round_correctly);
   g_test_add_func("/narrow-floats/round-once", test_narrow_floats_round_once);
   g_test_add_func("/complex-product", test_complex_product);
   g_test_add_func("/each-equals-portable", test_each_equals_portable);
+  g_test_add_func("/long-copies-past-the-cache", test_long_copies_past_the_cache);
   return g_test_run();
 }
