@@ -112,6 +112,9 @@ tutti_error *tutti_send_socket(tutti_job *job, tutti_peer *to, uint64_t tag, int
   return error;
 }
 
+/* A shared reference would do, but the thread sanitizer cannot see GLib count it. */
+static GBytes *copy_of(GBytes *bytes) { return g_bytes_new(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)); }
+
 void tutti_ask_for_reports(const tutti_crew *crew, const bool *is_wanted, GBytes **out_reports) {
   tutti_job *job = crew->job;
   const int64_t asked_us = g_get_monotonic_time();
@@ -124,7 +127,7 @@ void tutti_ask_for_reports(const tutti_crew *crew, const bool *is_wanted, GBytes
            g_get_monotonic_time() < asked_us + job->beat_us)
       tutti_await_change(job);
     const bool is_known = is_wanted[i] && tutti_same_task(member->beat.task, job->task.id);
-    out_reports[i] = is_known ? g_bytes_ref(member->beat.report) : NULL;
+    out_reports[i] = is_known ? copy_of(member->beat.report) : NULL;
   }
   pthread_mutex_unlock(&job->lock);
 }
