@@ -36,11 +36,8 @@ static bool track_drift(tutti_follower *follower, int index) {
 
 /* Floats are left unknown, since their sums depend on the algorithm. */
 static bool compile_reducer(const operand *each, tutti_routine *out_routine) {
-  static const char *const opcodes[] = {[TUTTI_SUM] = "add",     [TUTTI_PRODUCT] = "multiply", [TUTTI_MIN] = "minimum",
-                                        [TUTTI_MAX] = "maximum", [TUTTI_AND] = "and",          [TUTTI_OR] = "or",
-                                        [TUTTI_XOR] = "xor",     [TUTTI_OTHER_REDUCER] = NULL};
   tutti_arena *arena = each->follower->classes->arena;
-  const char *opcode = opcodes[each->collective->reducer];
+  const char *opcode = each->collective->reducer ? tutti_reducer_opcodes[each->collective->reducer - TUTTI_SUM] : NULL;
   if (!opcode || (!tutti_type_is_index(each->type) && each->type != TUTTI_PRED)) return false;
   const int64_t elements = each->input_size / tutti_type_size(each->type);
   const tutti_shape **shapes = tutti_arena_alloc(arena, 2, sizeof(void *));

@@ -1,7 +1,6 @@
 /* The operands and shapes of collectives. Their groups are verified before. */
 #include "base/names.h"
 #include "hlo_json/infer.h"
-#include "hlo_json/opcodes.h"
 
 /* How many devices each group has. */
 static int64_t ranks_of(const tutti_instruction *instruction) {

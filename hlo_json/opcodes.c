@@ -28,8 +28,6 @@ const char *const tutti_opcode_names[] = {
     "send-done", "set-dimension-size", "slice", "sort", "stochastic-convert", "topk", "transpose", "triangular-solve",
     "tuple", "while", ELEMENTWISE, NULL};
 
-const char *const tutti_reducer_opcodes[] = {"add", "multiply", "minimum", "maximum", "and", "or", "xor", NULL};
-
 const char *const tutti_callee_roles[] = {
     "to_apply", "calls", "body", "condition", "true_computation", "false_computation", "branch_computations",
     "called_computations", "select", "scatter", NULL};

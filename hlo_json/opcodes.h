@@ -7,8 +7,6 @@
 extern const char *const tutti_opcode_names[];
 /* Those whose result has the shape of their last operand. */
 extern const char *const tutti_elementwise_names[];
-/* In the order of tutti_reducer, from TUTTI_SUM on. */
-extern const char *const tutti_reducer_opcodes[];
 /* Attributes whose values are computations. */
 extern const char *const tutti_callee_roles[];
 

@@ -1,7 +1,7 @@
 #include "planner/reducer.h"
 
+#include "base/collective.h"
 #include "base/names.h"
-#include "hlo_json/opcodes.h"
 
 static bool is_float_conversion(const tutti_instruction *instruction) {
   return tutti_instruction_is(instruction, "convert") && instruction->operand_count == 1 &&
