@@ -138,7 +138,8 @@ static double fit_constants(tutti_topology *topology, const tutti_measurement *m
   return loss;
 }
 
-/* A smaller node keeps the NICs of each device, and as a mesh the speed of each link. Threads have no node to fill. */
+/* A smaller node keeps the NICs of each device, and as a mesh the speed of each link. A larger one keeps the totals,
+ * as when GPUs are split into partitions. Threads have no node to fill. */
 static void resize_node(tutti_topology *topology, const tutti_measurement *measurements, int count) {
   const int before = topology->devices_per_node;
   int devices = 1;
