@@ -23,11 +23,11 @@ SMALL = 1 << 20
 INTERRUPTED = 124  # An edit may make a loop endless.
 
 
-def tutti(*arguments):
+def tutti(*arguments, seconds=5):
     # The sanitizers' own status is 1, which is also that of a failed run.
     environment = {**os.environ, "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
-    return subprocess.run(["timeout", "--signal=INT", "--kill-after=60", "5", os.environ["TUTTI"], *arguments],
-                          capture_output=True, text=True, errors="replace", env=environment)
+    return subprocess.run(["timeout", "--signal=INT", "--kill-after=60", str(seconds), os.environ["TUTTI"],
+                           *arguments], capture_output=True, text=True, errors="replace", env=environment)
 
 
 def saved_plans(scratch):
@@ -74,8 +74,8 @@ def try_seed(seed, plans, options, path):
     for _ in range(generator.randint(1, 2)):
         edit(plan, generator)
     path.write_text(json.dumps(plan))
-    checked = tutti("check", path, "--format", "json")
-    assert checked.returncode in (0, 1, 2, INTERRUPTED), f"seed {seed}: {checked.stderr}"
+    checked = tutti("check", path, "--format", "json", seconds=200)
+    assert checked.returncode in (0, 1, 2), f"seed {seed}: {checked.stderr}"
     if checked.returncode == 2:
         assert "plan.json" in checked.stderr, f"seed {seed}: {checked.stderr}"
         return "refused"

@@ -103,15 +103,15 @@ class FilesTest(ScratchTest):
         program["instructions"].append({"name": "d" + STEERING, "op": "recv-done", "operands": ["r" + STEERING]})
         (self.folder / "hangs").write_text(json.dumps(program))
         (self.folder / "bad").write_text(json.dumps({STEERING: 1}))
-        lines = ["plan good --thunks --optimize", "plan good --topology topology --topology h100", "check good",
-                 "report good -o -", "plan good --trace /dev/stdout", "run good --verbose", "run good --compute skip",
-                 "plan hangs", "check hangs", "run hangs", "check good hangs", "plan bad", "topology topology"]
-        for line in lines:
+        fine = ["plan good --thunks --optimize", "plan good --topology topology --topology h100", "check good",
+                "report good -o -", "plan good --trace /dev/stdout", "run good --verbose", "run good --compute skip",
+                "plan hangs", "topology topology"]
+        statuses = {**dict.fromkeys(fine, 0), "check hangs": 1, "run hangs": 1, "check good hangs": 1, "plan bad": 2}
+        for line, status in statuses.items():
             for form in ["text", "json"]:
                 with self.subTest(line=line, form=form):
-                    shown = subprocess.run([os.environ["TUTTI"], *line.split(), "--format", form], cwd=self.folder,
-                                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300).stdout
-                    self.assertIsNone(re.search("[\0-\t\v-\x1f\x7f-\x9f\u202e]", shown.decode()))
+                    done = self.run_tutti(*line.split(), "--format", form, status=status, stderr=subprocess.STDOUT)
+                    self.assertIsNone(re.search("[\0-\t\v-\x1f\x7f-\x9f\u202e]", done.stdout.decode()))
         self.assertEqual(json.loads(self.tutti("plan", "good", "--format", "json"))["name"], STEERING)
 
 

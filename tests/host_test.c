@@ -1,4 +1,5 @@
-/* The host back end with devices that do not move in step, which no program without branches can arrange. */
+/* The host back end from inside, as with devices out of step, which no program without branches can arrange. */
+#include "runtime/host/communicator.h"
 #include "tests/support.h"
 
 enum { ELEMENTS = 300000 }; /* More than a FIFO holds, so that no side can finish alone. */
@@ -86,11 +87,28 @@ static void test_abort_ends_a_wait(void) {
   tutti_workers_await(bench.executable->workers);
 }
 
+static guint sprints_of_all_reduce(int elements) {
+  g_autofree char *program =
+      g_strdup_printf(REDUCERS "e { p = f32[%d] parameter(0)\n a = all-reduce(p), to_apply=add }", elements);
+  g_auto(bench) bench = {.plan = plan_program(program, 2, 1, NULL)};
+  assert_ok(tutti_runtime_create(NULL, &bench.runtime));
+  assert_ok(tutti_executable_load(bench.runtime, bench.plan, &bench.executable));
+  const tutti_clique *clique = g_array_index(bench.executable->requests, tutti_clique_request, 0).cliques->pdata[0];
+  return g_hash_table_size(clique->communicator->sprints);
+}
+
+/* Results cannot show this, since a sprint gives the same ones. */
+static void test_only_short_collectives_sprint(void) {
+  g_assert_cmpuint(sprints_of_all_reduce(16), ==, 2);
+  g_assert_cmpuint(sprints_of_all_reduce(1 << 22), ==, 0);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/async-collectives-progress-together", test_async_collectives_progress_together);
   g_test_add_data_func("/timeout/fifo", GINT_TO_POINTER(TUTTI_RING), test_timeout_names_the_absent_device);
   g_test_add_data_func("/timeout/direct", GINT_TO_POINTER(TUTTI_TWO_SHOT), test_timeout_names_the_absent_device);
   g_test_add_func("/abort-ends-a-wait", test_abort_ends_a_wait);
+  g_test_add_func("/only-short-collectives-sprint", test_only_short_collectives_sprint);
   return g_test_run();
 }
