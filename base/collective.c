@@ -12,7 +12,6 @@ const char *const tutti_library_names[] = {"tutti", "nccl", NULL};
 const char *const tutti_group_mode_names[] = {"cross_replica", "cross_partition", "cross_replica_and_partition",
                                               "flattened_id", NULL};
 const char *const tutti_reducer_names[] = {"none", "sum", "product", "min", "max", "and", "or", "xor", "other", NULL};
-const char *const tutti_reducer_opcodes[] = {"add", "multiply", "minimum", "maximum", "and", "or", "xor", NULL};
 
 const char *tutti_enum_name(const char *const *names, unsigned value) {
   return value < g_strv_length((char **)names) ? names[value] : "unknown";

@@ -27,8 +27,6 @@ typedef struct tutti_sharing {
 
 extern const char *const tutti_op_names[], *const tutti_algorithm_names[], *const tutti_protocol_names[];
 extern const char *const tutti_library_names[], *const tutti_group_mode_names[], *const tutti_reducer_names[];
-/* HLO's, in the order of tutti_reducer from TUTTI_SUM on. */
-extern const char *const tutti_reducer_opcodes[];
 
 static inline int tutti_grid_size(tutti_grid grid) { return grid.replicas * grid.partitions; }
 static inline bool tutti_op_reduces(tutti_op op) { return op == TUTTI_ALL_REDUCE || op == TUTTI_REDUCE_SCATTER; }

@@ -6,7 +6,7 @@ enum { LONGEST_COMPARED = 63, MOST_LISTED = 16 };
 
 int tutti_name_index(const char *const *names, const char *word) {
   for (int i = 0; names[i]; i++)
-    if (tutti_same_word(names[i], word)) return i;
+    if (*names[i] == *word && strcmp(names[i], word) == 0) return i;
   return -1;
 }
 

@@ -6,9 +6,6 @@
 
 #include "base/error.h"
 
-/* Passes ask this many times of each opcode, and the first letter mostly settles it. */
-static inline bool tutti_same_word(const char *a, const char *b) { return *a == *b && strcmp(a, b) == 0; }
-
 /* The position of `word`, or -1. */
 int tutti_name_index(const char *const *names, const char *word);
 /* The same, but case and what stands between words do not count: allReduce and ALL_REDUCE are all-reduce. */

@@ -116,7 +116,7 @@ static tutti_findings *follow_and_judge(const tutti_plan *plan) {
 static void assume_that_handlers_finish(const tutti_plan *plan, tutti_findings *findings) {
   for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++) {
     if (thunk->kind != TUTTI_THUNK_COMPUTE) continue;
-    if (!tutti_term_is(thunk->term, "send") && !tutti_term_is(thunk->term, "recv") &&
+    if (!tutti_term_is(thunk->term, TUTTI_OPCODE_SEND) && !tutti_term_is(thunk->term, TUTTI_OPCODE_RECV) &&
         !tutti_term_attribute(thunk->term, "replica_groups") &&
         !tutti_term_attribute(thunk->term, "source_target_pairs"))
       continue;

@@ -37,14 +37,15 @@ static bool track_drift(tutti_follower *follower, int index) {
 /* Floats are left unknown, since their sums depend on the algorithm. */
 static bool compile_reducer(const operand *each, tutti_routine *out_routine) {
   tutti_arena *arena = each->follower->classes->arena;
-  const char *opcode = each->collective->reducer ? tutti_reducer_opcodes[each->collective->reducer - TUTTI_SUM] : NULL;
+  const tutti_opcode opcode = tutti_opcode_of_reducer(each->collective->reducer);
   if (!opcode || (!tutti_type_is_index(each->type) && each->type != TUTTI_PRED)) return false;
   const int64_t elements = each->input_size / tutti_type_size(each->type);
   const tutti_shape **shapes = tutti_arena_alloc(arena, 2, sizeof(void *));
   g_autoptr(tutti_error) error = tutti_shape_array(arena, (tutti_array_spec){each->type, 1, .dims = &elements}, shapes);
   if (error) return false;
   shapes[1] = shapes[0];
-  const tutti_term term = {each->collective->name, opcode, shapes[0], 2, .operand_shapes = shapes};
+  const tutti_term term = {each->collective->name, tutti_opcode_name(opcode), shapes[0], 2, .operand_shapes = shapes,
+                           .code = opcode};
   error = tutti_eval_compile(each->follower->evaluator, tutti_arena_copy(arena, &term, 1, sizeof term), out_routine);
   return !error;
 }

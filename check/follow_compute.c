@@ -21,8 +21,8 @@ struct tutti_recipe {
 };
 
 static int traits_of(tutti_follower *follower, const tutti_term *term) {
-  int traits = (tutti_term_is(term, "replica-id") ? BY_REPLICA : 0) |
-               (tutti_term_is(term, "partition-id") ? BY_PARTITION : 0) |
+  int traits = (tutti_term_is(term, TUTTI_OPCODE_REPLICA_ID) ? BY_REPLICA : 0) |
+               (tutti_term_is(term, TUTTI_OPCODE_PARTITION_ID) ? BY_PARTITION : 0) |
                (tutti_term_only_computes(term) ? 0 : BY_CHANCE);
   for (int i = 0; i < term->callee_count; i++) {
     const tutti_graph *graph = term->callees[i];
@@ -85,7 +85,8 @@ static void compile_term(tutti_follower *follower, tutti_recipe *recipe) {
     if (!tutti_transpose_is_identity(&transpose)) recipe->plain[i] = plain;
   }
   /* A slice of a table reads little of it. */
-  const bool picks = g_str_has_suffix(term->opcode, "slice");
+  const bool picks = term->code == TUTTI_OPCODE_SLICE || term->code == TUTTI_OPCODE_DYNAMIC_SLICE ||
+                     term->code == TUTTI_OPCODE_DYNAMIC_UPDATE_SLICE;
   for (int i = 0; !picks && i < recipe->thunk->input_count; i++)
     recipe->function.work += MIN(recipe->thunk->inputs[i].size, TUTTI_LARGEST_KNOWN) / TUTTI_BYTES_IN_A_UNIT_OF_WORK;
   recipe->function.work += recipe->routine.scratch_bytes / TUTTI_BYTES_IN_A_UNIT_OF_WORK;
@@ -122,9 +123,11 @@ static const tutti_spread *short_circuit(tutti_spread_store *store, const tutti_
   if (recipe->function.run != run_term || !thunk->input_count || recipe->stored[0]->type != TUTTI_PRED ||
       recipe->stored[0]->rank != 0)
     return NULL;
-  if (tutti_term_is(thunk->term, "and")) return tutti_spread_choose(store, operands[0], operands[1], store->no);
-  if (tutti_term_is(thunk->term, "or")) return tutti_spread_choose(store, operands[0], store->yes, operands[1]);
-  bool selects = tutti_term_is(thunk->term, "select");
+  if (tutti_term_is(thunk->term, TUTTI_OPCODE_AND))
+    return tutti_spread_choose(store, operands[0], operands[1], store->no);
+  if (tutti_term_is(thunk->term, TUTTI_OPCODE_OR))
+    return tutti_spread_choose(store, operands[0], store->yes, operands[1]);
+  bool selects = tutti_term_is(thunk->term, TUTTI_OPCODE_SELECT);
   for (int i = 1; selects && i <= thunk->input_count; i++) selects = recipe->stored[i] == recipe->plain[i];
   return selects ? tutti_spread_choose(store, operands[0], operands[1], operands[2]) : NULL;
 }

@@ -5,7 +5,7 @@
 #include "check/follower.h"
 
 bool tutti_is_dynamic_slice(const tutti_thunk *thunk) {
-  if (thunk->kind != TUTTI_THUNK_COMPUTE || !tutti_term_is(thunk->term, "dynamic-slice")) return false;
+  if (thunk->kind != TUTTI_THUNK_COMPUTE || !tutti_term_is(thunk->term, TUTTI_OPCODE_DYNAMIC_SLICE)) return false;
   const tutti_term *term = thunk->term;
   if (!tutti_shape_is_array(term->shape) || term->operand_count != term->shape->rank + 1) return false;
   for (int i = 0; i < term->operand_count; i++) {

@@ -1,12 +1,13 @@
 #include "check/split.h"
 
-static bool is_parameter(const tutti_term *term) { return tutti_term_is(term, "parameter"); }
+static bool is_parameter(const tutti_term *term) { return tutti_term_is(term, TUTTI_OPCODE_PARAMETER); }
 
 bool tutti_can_split(const tutti_thunk *thunk) {
   if (thunk->kind != TUTTI_THUNK_COMPUTE || thunk->output_count < 2) return false;
   const tutti_term *term = thunk->term;
-  if (!tutti_term_is(term, "fusion") || term->callee_count != 1 || term->operand_count != thunk->input_count ||
-      !tutti_shape_is_tuple(term->shape) || term->shape->rank != thunk->output_count)
+  if (!tutti_term_is(term, TUTTI_OPCODE_FUSION) || term->callee_count != 1 ||
+      term->operand_count != thunk->input_count || !tutti_shape_is_tuple(term->shape) ||
+      term->shape->rank != thunk->output_count)
     return false;
   for (int i = 0; i < thunk->input_count + thunk->output_count; i++)
     if (!tutti_shape_is_array(i < thunk->input_count ? term->operand_shapes[i]
@@ -16,7 +17,7 @@ bool tutti_can_split(const tutti_thunk *thunk) {
   for (const tutti_term *each = graph->terms; each < graph->terms + graph->term_count; each++)
     if (is_parameter(each) && each->number >= thunk->input_count) return false;
   const tutti_term *root = &graph->terms[graph->root];
-  return tutti_term_is(root, "tuple") && root->operand_count == thunk->output_count;
+  return tutti_term_is(root, TUTTI_OPCODE_TUPLE) && root->operand_count == thunk->output_count;
 }
 
 /* The terms that `root` needs. Their parameters keep their numbers. */

@@ -1,44 +1,15 @@
 #include "cost_model/flops.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/names.h"
 #include "cost_model/config.h"
 
 /* clang-format off */
-static const char *const loop_opcodes[] = { /* Sorted. */
-    "abs", "acos", "acosh", "add", "and", "asin", "asinh", "atan2", "atanh", "bitcast", "bitcast-convert",
-    "bitcast-of-tiles", "broadcast", "cbrt", "ceil", "clamp", "compare", "complex", "concatenate", "convert", "copy",
-    "cosh", "cosine", "count-leading-zeros", "divide", "dynamic-slice", "erf", "exponential", "exponential-minus-one",
-    "floor", "gather", "imag", "iota", "is-finite", "log", "log-plus-one", "logistic", "map", "maximum", "minimum",
-    "multiply", "negate", "not", "or", "pad", "popcnt", "power", "real", "reduce-precision", "remainder", "reshape",
-    "reverse", "round-nearest-afz", "round-nearest-even", "rsqrt", "select", "shift-left", "shift-right-arithmetic",
-    "shift-right-logical", "sign", "sine", "sinh", "slice", "sqrt", "stochastic-convert", "subtract", "tan", "tanh",
-    "transpose", "xor"};
-static const char *const other_memory_opcodes[] = {
-    "parameter", "constant", "tuple", "get-tuple-element", "sort", "topk", "select-and-scatter", "rng",
-    "rng-bit-generator", "rng-get-and-update-state", "batch-norm-training", "batch-norm-inference", "batch-norm-grad",
-    "get-dimension-size", "set-dimension-size", "dynamic-reshape", "partition-id", "replica-id", "opt-barrier",
-    "after-all", NULL};
 static const char *const memory_targets[] = {
     "TopK", "__gpu$TopK", "__cub$DeviceRadixSort", "__cudnn$norm", "cu_threefry2x32", "cu_threefry2x32_ffi",
     "hip_threefry2x32_ffi", "PadToStatic", "SliceToDynamic", NULL};
 /* clang-format on */
-
-static int by_name(const void *word, const void *item) {
-  const char *a = word, *b = *(const char *const *)item;
-  return *a != *b ? *a - *b : strcmp(a, b);
-}
-
-bool tutti_opcode_is_loop(const char *opcode) {
-  return bsearch(opcode, loop_opcodes, G_N_ELEMENTS(loop_opcodes), sizeof *loop_opcodes, by_name) != NULL;
-}
-
-bool tutti_opcode_ends_fusion(const char *opcode) {
-  return tutti_name_index((const char *[]){"reduce", "reduce-window", "dynamic-update-slice", "scatter", NULL},
-                          opcode) >= 0;
-}
 
 tutti_flops tutti_products(double count, const tutti_shape *left, const tutti_shape *right) {
   const tutti_type type = tutti_type_bits(right->type) > tutti_type_bits(left->type) ? right->type : left->type;
@@ -84,14 +55,11 @@ static tutti_flops custom_call_flops(const tutti_term *term) {
 }
 
 tutti_flops tutti_term_flops(const tutti_term *term) {
-  const char *opcode = term->opcode;
-  if (tutti_opcode_is_loop(opcode) || tutti_opcode_ends_fusion(opcode) ||
-      tutti_name_index(other_memory_opcodes, opcode) >= 0)
+  if (tutti_opcode_has(term->code, TUTTI_TRAIT_FUSIBLE | TUTTI_TRAIT_ENDS_FUSION | TUTTI_TRAIT_MEMORY_BOUND))
     return (tutti_flops){.kind = TUTTI_EFFORT_MEMORY};
-  if (tutti_term_is(term, "custom-call")) return custom_call_flops(term);
-  if (tutti_term_is(term, "convolution")) return tutti_convolution_flops(term, "");
-  if (tutti_name_index((const char *[]){"dot", "ragged-dot", "scaled-dot", NULL}, opcode) < 0)
-    return TUTTI_UNKNOWN_FLOPS;
+  if (tutti_term_is(term, TUTTI_OPCODE_CUSTOM_CALL)) return custom_call_flops(term);
+  if (tutti_term_is(term, TUTTI_OPCODE_CONVOLUTION)) return tutti_convolution_flops(term, "");
+  if (!tutti_opcode_has(term->code, TUTTI_TRAIT_MATMUL)) return TUTTI_UNKNOWN_FLOPS;
   g_autofree char *numbers = tutti_config_of(term, "ragged_dot_dimension_numbers");
   return dot_flops(term, numbers);
 }

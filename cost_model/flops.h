@@ -21,11 +21,6 @@ tutti_flops tutti_convolution_flops(const tutti_term *term, const char *target);
 /* That many multiply-adds of elements of the two arrays. */
 tutti_flops tutti_products(double count, const tutti_shape *left, const tutti_shape *right);
 
-/* Whether each element of the result comes from a few elements of the operands, so that a compiler can fuse it. */
-bool tutti_opcode_is_loop(const char *opcode);
-/* Whether it can end such a fusion, though nothing can be fused after it. */
-bool tutti_opcode_ends_fusion(const char *opcode);
-
 /* The shape itself, or a tuple's first member if that is an array; else NULL. */
 static inline const tutti_shape *tutti_first_array(const tutti_shape *shape) {
   while (tutti_shape_is_tuple(shape) && shape->rank) shape = shape->members[0];

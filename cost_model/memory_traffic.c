@@ -9,20 +9,22 @@ static double bytes_of(const tutti_shape *shape) {
 }
 
 static bool updates_slice(const tutti_term *term) {
-  return term->operand_count > 1 && tutti_term_is(term, "dynamic-update-slice");
+  return term->operand_count > 1 && tutti_term_is(term, TUTTI_OPCODE_DYNAMIC_UPDATE_SLICE);
 }
 
 double tutti_bytes_read(const tutti_term *term, int operand) {
   const double whole = bytes_of(term->operand_shapes[operand]);
   if (operand > 0) return whole;
-  if (tutti_term_is(term, "slice") || tutti_term_is(term, "dynamic-slice") || tutti_term_is(term, "gather"))
+  if (tutti_term_is(term, TUTTI_OPCODE_SLICE) || tutti_term_is(term, TUTTI_OPCODE_DYNAMIC_SLICE) ||
+      tutti_term_is(term, TUTTI_OPCODE_GATHER))
     return MIN(whole, bytes_of(term->shape));
   return updates_slice(term) ? 0 : whole;
 }
 
 /* Libraries get their workspace as a last result of plain bytes, and seldom touch much of it. */
 static double workspace_bytes(const tutti_term *term) {
-  if (!tutti_shape_is_tuple(term->shape) || term->shape->rank < 2 || !tutti_term_is(term, "custom-call")) return 0;
+  if (!tutti_shape_is_tuple(term->shape) || term->shape->rank < 2 || !tutti_term_is(term, TUTTI_OPCODE_CUSTOM_CALL))
+    return 0;
   const tutti_shape *last = term->shape->members[term->shape->rank - 1];
   return (last->type == TUTTI_S8 || last->type == TUTTI_U8) && last->rank == 1 ? (double)last->bytes : 0;
 }
@@ -39,7 +41,7 @@ static const tutti_term *behind_bitcasts(const tutti_graph *graph, int index) {
 
 static double fusion_writes(const tutti_graph *graph) {
   const tutti_term *root = behind_bitcasts(graph, graph->root);
-  if (!tutti_term_is(root, "tuple")) return tutti_bytes_written(root);
+  if (!tutti_term_is(root, TUTTI_OPCODE_TUPLE)) return tutti_bytes_written(root);
   double bytes = 0;
   for (int i = 0; i < root->operand_count; i++) bytes += tutti_bytes_written(behind_bitcasts(graph, root->operands[i]));
   return bytes;
@@ -53,7 +55,7 @@ static double fusion_reads(const tutti_graph *graph) {
   for (int i = graph->term_count - 1; i >= 0; i--) {
     const tutti_term *term = &graph->terms[i];
     const double share = MIN(shares[i], 1);
-    if (tutti_term_is(term, "parameter")) bytes += share * bytes_of(term->shape);
+    if (tutti_term_is(term, TUTTI_OPCODE_PARAMETER)) bytes += share * bytes_of(term->shape);
     for (int k = 0; k < term->operand_count; k++)
       shares[term->operands[k]] += share * tutti_bytes_read(term, k) / MAX(bytes_of(term->operand_shapes[k]), 1);
   }
@@ -61,7 +63,7 @@ static double fusion_reads(const tutti_graph *graph) {
 }
 
 double tutti_term_traffic(const tutti_term *term) {
-  if (term->callee_count && tutti_term_is(term, "fusion"))
+  if (term->callee_count && tutti_term_is(term, TUTTI_OPCODE_FUSION))
     return fusion_reads(term->callees[0]) + fusion_writes(term->callees[0]);
   double bytes = tutti_bytes_written(term);
   for (int i = 0; i < term->operand_count; i++) bytes += tutti_bytes_read(term, i);

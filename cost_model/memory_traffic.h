@@ -6,7 +6,7 @@
 
 /* With or without tiles, it only gives memory another shape. */
 static inline bool tutti_term_is_bitcast(const tutti_term *term) {
-  return tutti_term_is(term, "bitcast") || tutti_term_is(term, "bitcast-of-tiles");
+  return tutti_term_is(term, TUTTI_OPCODE_BITCAST) || tutti_term_is(term, TUTTI_OPCODE_BITCAST_OF_TILES);
 }
 
 double tutti_term_traffic(const tutti_term *term);

@@ -74,7 +74,7 @@ static bool is_annotation(const tutti_term *term) {
                                         "PrepareAsyncCallStart",
                                         "PrepareAsyncCallDone",
                                         NULL};
-  if (!tutti_term_is(term, "custom-call")) return tutti_term_is_bitcast(term);
+  if (!tutti_term_is(term, TUTTI_OPCODE_CUSTOM_CALL)) return tutti_term_is_bitcast(term);
   g_autofree char *target = tutti_attribute_text(tutti_term_attribute(term, "custom_call_target"));
   return target && (tutti_name_index(targets, target) >= 0 || g_str_has_prefix(target, "xla.sdy."));
 }
@@ -82,7 +82,7 @@ static bool is_annotation(const tutti_term *term) {
 /* The effort's time is that of the arithmetic alone. Fusions may share graphs, so each is added up once. */
 static tutti_effort add_arithmetic(const tutti_topology *topology, const tutti_term *term, tutti_type operand_type,
                                    GHashTable *known) {
-  if (!tutti_term_is(term, "fusion") && !tutti_term_is(term, "call")) {
+  if (!tutti_term_is(term, TUTTI_OPCODE_FUSION) && !tutti_term_is(term, TUTTI_OPCODE_CALL)) {
     const tutti_flops own = tutti_term_flops(term);
     return (tutti_effort){own.kind, arithmetic_us(topology, own.count, operand_type ? operand_type : own.type),
                           .flops = own.count};
@@ -103,7 +103,7 @@ static tutti_effort add_arithmetic(const tutti_topology *topology, const tutti_t
 tutti_error *tutti_price_term(const tutti_topology *topology, const tutti_term *term, tutti_type operand_type,
                               tutti_effort *out_effort) {
   *out_effort = (tutti_effort){0};
-  if (tutti_term_is(term, "compute")) return price_stated(topology, term, out_effort);
+  if (tutti_term_is(term, TUTTI_OPCODE_COMPUTE)) return price_stated(topology, term, out_effort);
   if (is_annotation(term)) return NULL;
   g_autoptr(GHashTable) known = term->callee_count ? g_hash_table_new_full(NULL, NULL, NULL, g_free) : NULL;
   tutti_effort effort = add_arithmetic(topology, term, operand_type, known);

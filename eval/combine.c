@@ -1,14 +1,14 @@
 #include "eval/compile.h"
 
 /* The operation, if the graph only applies one to its first parameter and its second. */
-static const tutti_scalar_op *only_operation(const tutti_graph *graph) {
+static tutti_opcode only_operation(const tutti_graph *graph) {
   const tutti_term *root = &graph->terms[graph->root];
-  const tutti_scalar_op *op = tutti_scalar_op_named(root->opcode);
-  for (int i = 0; op && i < root->operand_count; i++) {
+  if (!tutti_opcode_has(root->code, TUTTI_TRAIT_BINARY)) return TUTTI_OPCODE_UNKNOWN;
+  for (int i = 0; i < root->operand_count; i++) {
     const tutti_term *operand = &graph->terms[root->operands[i]];
-    if (!tutti_term_is(operand, "parameter") || operand->number != i) return NULL;
+    if (!tutti_term_is(operand, TUTTI_OPCODE_PARAMETER) || operand->number != i) return TUTTI_OPCODE_UNKNOWN;
   }
-  return op && op->operands == 2 ? op : NULL;
+  return root->code;
 }
 
 tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *routine, int count,

@@ -128,7 +128,7 @@ enum { TUTTI_MOST_COMBINED = 32 };
 typedef struct tutti_combiner {
   int count;
   tutti_type types[TUTTI_MOST_COMBINED];
-  const tutti_scalar_op *op; /* If that is all that it does; else the routine runs. */
+  tutti_opcode op; /* If that is all that it does; else the routine runs. */
   tutti_routine routine;
 } tutti_combiner;
 

@@ -11,7 +11,7 @@ typedef void block_operation(const tutti_routine *routine, tutti_number (*blocks
 
 typedef struct elementwise {
   block_operation *apply;
-  const tutti_scalar_op *op, *second_op;
+  tutti_opcode op, second_op;
   int direction;
   bool is_total_order;
   int64_t exponent_bits, mantissa_bits;
@@ -53,9 +53,9 @@ static tutti_error *begin(tutti_evaluator *evaluator, tutti_routine *routine, in
 
 static tutti_type operand_type(const tutti_routine *routine) { return routine->term->operand_shapes[0]->type; }
 
-static tutti_error *check_types(const tutti_routine *routine, unsigned kinds, tutti_type result) {
+static tutti_error *check_types(const tutti_routine *routine, tutti_opcode op, tutti_type result) {
   const tutti_term *term = routine->term;
-  if (!(kinds >> tutti_kind_of(operand_type(routine)) & 1))
+  if (!tutti_opcode_takes(op, operand_type(routine)))
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run %s on %s", term->opcode,
                       tutti_type_name(operand_type(routine)));
   return tutti_check_result(term->shape, result, term->shape->rank, term->shape->dims);
@@ -63,24 +63,25 @@ static tutti_error *check_types(const tutti_routine *routine, unsigned kinds, tu
 
 static void apply_op(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
   const elementwise *details = routine->details;
-  tutti_scalar_apply(details->op, operand_type(routine), blocks[0], blocks[details->op->operands - 1], count);
+  tutti_scalar_apply(details->op, operand_type(routine), blocks[0], blocks[tutti_scalar_operands(details->op) - 1],
+                     count);
   if (details->second_op) tutti_scalar_apply(details->second_op, operand_type(routine), blocks[0], blocks[2], count);
 }
 
 tutti_error *tutti_compile_elementwise(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_scalar_op *op = tutti_scalar_op_named(routine->term->opcode);
+  const tutti_opcode op = routine->term->code;
   elementwise *details;
-  TUTTI_TRY(begin(evaluator, routine, op->operands, apply_op, &details));
+  TUTTI_TRY(begin(evaluator, routine, tutti_scalar_operands(op), apply_op, &details));
   details->op = op;
-  return check_types(routine, op->kinds, tutti_scalar_result_type(op, operand_type(routine)));
+  return check_types(routine, op, tutti_scalar_result_type(op, operand_type(routine)));
 }
 
 tutti_error *tutti_compile_clamp(tutti_evaluator *evaluator, tutti_routine *routine) {
   elementwise *details;
   TUTTI_TRY(begin(evaluator, routine, 3, apply_op, &details));
-  details->op = tutti_scalar_op_named("maximum");
-  details->second_op = tutti_scalar_op_named("minimum");
-  return check_types(routine, details->op->kinds, operand_type(routine));
+  details->op = TUTTI_OPCODE_MAXIMUM;
+  details->second_op = TUTTI_OPCODE_MINIMUM;
+  return check_types(routine, details->op, operand_type(routine));
 }
 
 enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };
@@ -111,7 +112,7 @@ tutti_error *tutti_compile_compare(tutti_evaluator *evaluator, tutti_routine *ro
   TUTTI_TRY(tutti_find_spelling("direction", (const char *[]){"EQ", "NE", "LT", "LE", "GT", "GE", NULL}, direction,
                                 &details->direction));
   details->is_total_order = g_strcmp0(order, "TOTALORDER") == 0;
-  return check_types(routine, ~0U, TUTTI_PRED);
+  return tutti_check_result(routine->term->shape, TUTTI_PRED, routine->term->shape->rank, routine->term->shape->dims);
 }
 
 static void apply_convert(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
@@ -154,7 +155,7 @@ tutti_error *tutti_compile_reduce_precision(tutti_evaluator *evaluator, tutti_ro
   TUTTI_TRY(tutti_read_number(routine->term, "exponent_bits", 24, &details->exponent_bits));
   TUTTI_TRY(tutti_read_number(routine->term, "mantissa_bits", 128, &details->mantissa_bits));
   REQUIRE(details->exponent_bits > 0, "exponent_bits of 1 or more");
-  return check_types(routine, 1 << TUTTI_KIND_FLOAT, operand_type(routine));
+  return check_types(routine, TUTTI_OPCODE_REDUCE_PRECISION, operand_type(routine));
 }
 
 static inline void select_elements(const tutti_frame *frame, int64_t count, int64_t step, int64_t size) {

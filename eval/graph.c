@@ -129,10 +129,10 @@ static tutti_error *add_term(builder *builder, const tutti_term *term, place *co
 
 static tutti_error *find_parameters(tutti_evaluator *evaluator, const tutti_graph *source, compiled *graph) {
   for (int i = 0; i < source->term_count; i++)
-    graph->parameter_count += strcmp(source->terms[i].opcode, "parameter") == 0;
+    graph->parameter_count += source->terms[i].code == TUTTI_OPCODE_PARAMETER;
   graph->parameters = tutti_arena_new(evaluator->arena, const tutti_shape *, (size_t)graph->parameter_count);
   for (const tutti_term *term = source->terms; term < source->terms + source->term_count; term++) {
-    if (!tutti_term_is(term, "parameter")) continue;
+    if (!tutti_term_is(term, TUTTI_OPCODE_PARAMETER)) continue;
     REQUIRE(term->number < graph->parameter_count && !graph->parameters[term->number], "each parameter of %s once",
             source->name);
     graph->parameters[term->number] = term->shape;

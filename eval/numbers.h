@@ -4,7 +4,7 @@
 
 #include <complex.h>
 
-#include "base/type.h"
+#include "base/opcode.h"
 
 /* Sums, products, quotients and roots of f32 come out of a double exactly as they would of an f32. */
 typedef union tutti_number {
@@ -28,19 +28,15 @@ void tutti_elements_convert(tutti_type from, const char *source, tutti_type to, 
 /* It puts floats in the order -NaN, -inf, -0, +0, inf, NaN. */
 static inline int64_t tutti_total_order_key(tutti_number value) { return value.i < 0 ? value.i ^ INT64_MAX : value.i; }
 
-typedef struct tutti_scalar_op {
-  const char *opcode;
-  int code, operands;
-  unsigned kinds; /* A bit for each tutti_type_kind that it takes. */
-} tutti_scalar_op;
-
-/* NULL if the opcode is no such operation. */
-const tutti_scalar_op *tutti_scalar_op_named(const char *opcode);
+/* 0 if the opcode is not elementwise arithmetic. */
+static inline int tutti_scalar_operands(tutti_opcode op) {
+  return tutti_opcode_has(op, TUTTI_TRAIT_BINARY) ? 2 : tutti_opcode_has(op, TUTTI_TRAIT_UNARY);
+}
 /* Whether a reduction may apply it in any order. */
-bool tutti_scalar_op_commutes(const tutti_scalar_op *op);
-tutti_type tutti_scalar_result_type(const tutti_scalar_op *op, tutti_type operands);
+bool tutti_scalar_op_commutes(tutti_opcode op);
+tutti_type tutti_scalar_result_type(tutti_opcode op, tutti_type operands);
 /* Each of `values` becomes the result of it and the same one of `others`. */
-void tutti_scalar_apply(const tutti_scalar_op *op, tutti_type type, tutti_number *values, const tutti_number *others,
+void tutti_scalar_apply(tutti_opcode op, tutti_type type, tutti_number *values, const tutti_number *others,
                         int64_t count);
 
 #endif

@@ -3,7 +3,8 @@
 #include "eval/compile.h"
 
 static void run_id(const tutti_routine *routine, const tutti_frame *frame) {
-  memcpy(frame->outputs[0], routine->term->opcode[0] == 'r' ? &frame->replica : &frame->partition, sizeof(uint32_t));
+  memcpy(frame->outputs[0], routine->term->code == TUTTI_OPCODE_REPLICA_ID ? &frame->replica : &frame->partition,
+         sizeof(uint32_t));
 }
 
 tutti_error *tutti_compile_id(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {

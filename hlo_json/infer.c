@@ -88,7 +88,7 @@ tutti_error *tutti_infer_call(const tutti_instruction *instruction, const tutti_
 static tutti_error *infer_async_start(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   if (tutti_calls_in_shorthand(instruction))
     return tutti_infer_call(instruction, instruction->callees->computation, out_shape);
-  if (!tutti_instruction_is(instruction, "async-start")) return NULL;
+  if (!tutti_instruction_is(instruction, TUTTI_OPCODE_ASYNC_START)) return NULL;
   const tutti_computation *callee = tutti_instruction_callee(instruction, "calls");
   return callee && instruction->callee_count == 1 ? tutti_infer_call(instruction, callee, out_shape)
                                                   : tutti_invalid("expected the attribute calls, found none");
@@ -103,7 +103,8 @@ static tutti_error *infer_continuation(const tutti_instruction *instruction, con
   const bool is_own_form = start->kind == TUTTI_HLO_COLLECTIVE_START && tutti_has_own_async_form(start->collective->op);
   const bool same_stem = is_async && strrchr(start->opcode, '-') - start->opcode == stem &&
                          strncmp(start->opcode, instruction->opcode, (size_t)stem) == 0;
-  if (!same_stem && !(is_async && !is_own_form && g_str_has_prefix(instruction->opcode, "async-")))
+  if (!same_stem && !(is_async && !is_own_form &&
+                      (instruction->code == TUTTI_OPCODE_ASYNC_UPDATE || instruction->code == TUTTI_OPCODE_ASYNC_DONE)))
     return tutti_invalid("operand 0 (%s): expected %.*s-start, found %s", start->name, stem, instruction->opcode,
                          start->opcode);
   if (is_own_form && instruction->kind != TUTTI_HLO_DONE)
@@ -114,11 +115,10 @@ static tutti_error *infer_continuation(const tutti_instruction *instruction, con
 
 /* Ordinary operations are checked only when they are to run, but the common ones need not spell out their shapes. */
 static tutti_error *infer_other(const tutti_instruction *instruction, const tutti_shape **out_shape) {
-  const char *opcode = instruction->opcode;
   const tutti_shape *last =
       instruction->operand_count ? instruction->operands[instruction->operand_count - 1]->shape : NULL;
-  if (tutti_name_index(tutti_elementwise_names, opcode) >= 0) *out_shape = last;
-  if (strcmp(opcode, "compare") != 0 || !last || !tutti_shape_is_array(last)) return NULL;
+  if (tutti_opcode_has(instruction->code, TUTTI_TRAIT_SAME_SHAPE)) *out_shape = last;
+  if (instruction->code != TUTTI_OPCODE_COMPARE || !last || !tutti_shape_is_array(last)) return NULL;
   return tutti_shape_array(arena_of(instruction),
                            (tutti_array_spec){.type = TUTTI_PRED, .rank = last->rank, .dims = last->dims}, out_shape);
 }

@@ -13,8 +13,8 @@ static int64_t ranks_of(const tutti_instruction *instruction) {
 
 /* Arithmetic is not checked elsewhere, but in a reducer it is what tutti runs. Floats may differ in precision. */
 static tutti_error *check_reducing_operation(const tutti_instruction *operation) {
-  const int index = tutti_name_index(tutti_reducer_opcodes, operation->opcode);
-  if (index < 0) return NULL;
+  const tutti_reducer reducer = tutti_reducer_of_opcode(operation->code);
+  if (reducer == TUTTI_OTHER_REDUCER) return NULL;
   TUTTI_TRY(tutti_expect_operands(operation, 2));
   const tutti_type type = operation->shape->type;
   const tutti_type_kind kind = tutti_kind_of(type);
@@ -23,7 +23,7 @@ static tutti_error *check_reducing_operation(const tutti_instruction *operation)
     if (found != type && (kind != TUTTI_KIND_FLOAT || tutti_kind_of(found) != kind))
       return tutti_bad_operand(operation, i, "%s", tutti_type_name(type));
   }
-  if (TUTTI_SUM + index < TUTTI_AND || (kind != TUTTI_KIND_FLOAT && kind != TUTTI_KIND_COMPLEX)) return NULL;
+  if (reducer < TUTTI_AND || (kind != TUTTI_KIND_FLOAT && kind != TUTTI_KIND_COMPLEX)) return NULL;
   return tutti_invalid("expected pred or integers for %s, found %s", operation->opcode, tutti_type_name(type));
 }
 

@@ -40,7 +40,7 @@ static tutti_error *infer_conditional(const tutti_instruction *instruction, cons
 /* With tokens left out, a receive and its done are simply of the data's shape. */
 static tutti_error *infer_transfer(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   tutti_arena *arena = arena_of(instruction);
-  const bool sends = instruction->opcode[0] == 's';
+  const bool sends = instruction->stem == TUTTI_OPCODE_SEND;
   if (instruction->operand_count != sends) TUTTI_TRY(tutti_expect_operands(instruction, sends + 1));
   if (!sends && !instruction->shape) return NULL;
   const tutti_shape *data = sends ? instruction->operands[0]->shape : tutti_transferred_shape(instruction);
@@ -56,8 +56,8 @@ static tutti_error *infer_transfer(const tutti_instruction *instruction, const t
 static tutti_error *infer_transfer_done(const tutti_instruction *done, const tutti_shape **out_shape) {
   TUTTI_TRY(tutti_expect_operands(done, 1));
   const tutti_shape *start = done->operands[0]->shape, *token = tutti_shape_scalar(arena_of(done), TUTTI_TOKEN);
-  *out_shape = done->opcode[0] == 's' ? token : start;
-  if (done->opcode[0] == 's' || !tutti_shape_is_tuple(start)) return NULL;
+  *out_shape = done->stem == TUTTI_OPCODE_SEND ? token : start;
+  if (done->stem == TUTTI_OPCODE_SEND || !tutti_shape_is_tuple(start)) return NULL;
   if (!start->rank) return tutti_bad_operand(done, 0, "a recv");
   return tutti_shape_tuple(arena_of(done), (const tutti_shape *[]){start->members[0], token}, 2, out_shape);
 }
@@ -81,11 +81,11 @@ static tutti_error *infer_copy_done(const tutti_instruction *done, const tutti_s
 static tutti_error *infer_plain_call(const tutti_instruction *call, const tutti_shape **out_shape) {
   if (call->callee_count == 1) return tutti_infer_call(call, call->callees->computation, out_shape);
   return tutti_invalid("expected the attribute %s, with one computation",
-                       call->opcode[0] == 'c' ? "to_apply" : "calls");
+                       call->code == TUTTI_OPCODE_CALL ? "to_apply" : "calls");
 }
 
 static tutti_error *infer_barrier(const tutti_instruction *barrier, const tutti_shape **out_shape) {
-  TUTTI_TRY(tutti_expect_operands(barrier, tutti_instruction_is(barrier, "add-dependency") ? 2 : 1));
+  TUTTI_TRY(tutti_expect_operands(barrier, tutti_instruction_is(barrier, TUTTI_OPCODE_ADD_DEPENDENCY) ? 2 : 1));
   *out_shape = barrier->operands[0]->shape;
   return NULL;
 }
@@ -96,25 +96,21 @@ static tutti_error *infer_token(const tutti_instruction *instruction, const tutt
 }
 
 tutti_error *tutti_infer_control(const tutti_instruction *instruction, const tutti_shape **out_shape) {
-  static const struct {
-    const char *opcode;
-    tutti_error *(*infer)(const tutti_instruction *, const tutti_shape **);
-  } rules[] = {{"while", infer_while},
-               {"conditional", infer_conditional},
-               {"call", infer_plain_call},
-               {"fusion", infer_plain_call},
-               {"send", infer_transfer},
-               {"recv", infer_transfer},
-               {"send-done", infer_transfer_done},
-               {"recv-done", infer_transfer_done},
-               {"copy-start", infer_copy_start},
-               {"copy-done", infer_copy_done},
-               {"opt-barrier", infer_barrier},
-               {"domain", infer_barrier},
-               {"add-dependency", infer_barrier},
-               {"after-all", infer_token},
-               {"outfeed", infer_token}};
-  for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-    if (tutti_instruction_is(instruction, rules[i].opcode)) return rules[i].infer(instruction, out_shape);
-  return NULL;
+  static tutti_error *(*const rules[TUTTI_OPCODE_COUNT])(const tutti_instruction *, const tutti_shape **) = {
+      [TUTTI_OPCODE_WHILE] = infer_while,
+      [TUTTI_OPCODE_CONDITIONAL] = infer_conditional,
+      [TUTTI_OPCODE_CALL] = infer_plain_call,
+      [TUTTI_OPCODE_FUSION] = infer_plain_call,
+      [TUTTI_OPCODE_SEND] = infer_transfer,
+      [TUTTI_OPCODE_RECV] = infer_transfer,
+      [TUTTI_OPCODE_SEND_DONE] = infer_transfer_done,
+      [TUTTI_OPCODE_RECV_DONE] = infer_transfer_done,
+      [TUTTI_OPCODE_COPY_START] = infer_copy_start,
+      [TUTTI_OPCODE_COPY_DONE] = infer_copy_done,
+      [TUTTI_OPCODE_OPT_BARRIER] = infer_barrier,
+      [TUTTI_OPCODE_DOMAIN] = infer_barrier,
+      [TUTTI_OPCODE_ADD_DEPENDENCY] = infer_barrier,
+      [TUTTI_OPCODE_AFTER_ALL] = infer_token,
+      [TUTTI_OPCODE_OUTFEED] = infer_token};
+  return rules[instruction->code] ? rules[instruction->code](instruction, out_shape) : NULL;
 }

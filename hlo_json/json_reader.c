@@ -63,13 +63,15 @@ static tutti_error *read_reducer(const tutti_node *node, tutti_instruction *inst
   if (!reduce.json) return NULL;
   if (tutti_node_key(node, "to_apply").json)
     return tutti_node_locate(*node, tutti_invalid("expected either reduce or to_apply, found both"));
-  int index =
-      json_is_string(reduce.json) ? tutti_spelling_index(tutti_reducer_opcodes, json_string_value(reduce.json)) : -1;
-  if (index < 0) TUTTI_TRY(tutti_node_name(reduce, "reducer", names, &index));
-  const bool is_mean = !tutti_reducer_opcodes[index];
+  const tutti_reducer by_opcode =
+      tutti_reducer_of_opcode(tutti_opcode_spelled(json_is_string(reduce.json) ? json_string_value(reduce.json) : ""));
+  int index = (int)by_opcode - TUTTI_SUM;
+  if (by_opcode == TUTTI_OTHER_REDUCER) TUTTI_TRY(tutti_node_name(reduce, "reducer", names, &index));
+  const bool is_mean = strcmp(names[index], "mean") == 0;
   if (is_mean && !tutti_is_collective(instruction))
     return tutti_node_expected(reduce, "a reducer other than mean, which is for collectives");
-  instruction->reducer_opcode = tutti_reducer_opcodes[is_mean ? 0 : index];
+  instruction->reducer_opcode =
+      tutti_opcode_name(tutti_opcode_of_reducer((tutti_reducer)(TUTTI_SUM + (is_mean ? 0 : index))));
   *out_is_mean = is_mean;
   return NULL;
 }

@@ -46,6 +46,7 @@ static bool is_in_kebab_case(const char *word) {
 
 typedef struct meaning {
   const char *opcode;
+  tutti_opcode code, stem;
   tutti_hlo_kind kind;
   tutti_op op;
 } meaning;
@@ -56,6 +57,8 @@ static const meaning *meaning_of(tutti_module *module, const char *spelling) {
   char *kept = tutti_arena_strdup(module->arena, spelling);
   found = tutti_arena_new(module->arena, meaning, 1);
   found->opcode = is_in_kebab_case(kept) ? kept : tutti_opcode_respell(module->arena, kept);
+  found->code = tutti_opcode_named(found->opcode);
+  found->stem = tutti_opcode_stem(found->opcode);
   found->kind = tutti_classify(found->opcode, &found->op);
   g_hash_table_insert(module->opcodes, kept, found);
   return found;
@@ -66,8 +69,14 @@ tutti_instruction *tutti_computation_add(tutti_computation *computation, const c
   tutti_instruction *instruction = tutti_arena_new(arena, tutti_instruction, 1);
   const int index = (int)computation->instructions->len;
   const meaning *meant = meaning_of(computation->module, opcode);
-  *instruction = (tutti_instruction){
-      .name = name, .opcode = meant->opcode, .kind = meant->kind, .parent = computation, .index = index, .line = index};
+  *instruction = (tutti_instruction){.name = name,
+                                     .opcode = meant->opcode,
+                                     .code = meant->code,
+                                     .stem = meant->stem,
+                                     .kind = meant->kind,
+                                     .parent = computation,
+                                     .index = index,
+                                     .line = index};
   if (tutti_is_collective(instruction)) {
     instruction->collective = tutti_arena_new(arena, tutti_hlo_collective, 1);
     *instruction->collective = (tutti_hlo_collective){.op = meant->op, .dimension = -1};
@@ -120,8 +129,8 @@ bool tutti_is_host_transfer(const tutti_instruction *instruction) {
 }
 
 bool tutti_calls_in_shorthand(const tutti_instruction *start) {
-  return start->callee_count == 1 &&
-         (tutti_instruction_is(start, "call-start") || tutti_instruction_is(start, "fusion-start"));
+  return start->callee_count == 1 && start->kind == TUTTI_HLO_ASYNC_START &&
+         (start->stem == TUTTI_OPCODE_CALL || start->stem == TUTTI_OPCODE_FUSION);
 }
 
 const tutti_shape *tutti_transferred_shape(const tutti_instruction *instruction) {
@@ -151,7 +160,7 @@ json_t *tutti_instruction_backend_config(const tutti_instruction *instruction) {
 
 const tutti_instruction *tutti_wrapped_collective(const tutti_instruction *start) {
   const tutti_computation *body =
-      tutti_instruction_is(start, "async-start") ? tutti_instruction_callee(start, "calls") : NULL;
+      tutti_instruction_is(start, TUTTI_OPCODE_ASYNC_START) ? tutti_instruction_callee(start, "calls") : NULL;
   const bool is_alone = body && (int)body->instructions->len == body->parameter_count + 1;
   return is_alone && body->root->kind == TUTTI_HLO_COLLECTIVE ? body->root : NULL;
 }
@@ -162,7 +171,8 @@ tutti_group_mode tutti_collective_mode(const tutti_hlo_collective *collective) {
 
 const tutti_shape *tutti_final_shape(const tutti_instruction *instruction) {
   const tutti_shape *shape = instruction->shape;
-  if (instruction->kind == TUTTI_HLO_COLLECTIVE || tutti_instruction_is(instruction, "all-reduce-start")) return shape;
+  if (instruction->kind == TUTTI_HLO_COLLECTIVE || tutti_instruction_is(instruction, TUTTI_OPCODE_ALL_REDUCE_START))
+    return shape;
   return shape && tutti_shape_is_tuple(shape) && shape->rank >= 2 ? shape->members[1] : NULL;
 }
 

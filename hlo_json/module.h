@@ -6,6 +6,7 @@
 #include "base/collective.h"
 #include "base/json.h"
 #include "base/names.h"
+#include "base/opcode.h"
 #include "tutti/module.h"
 
 /* What tutti makes of an opcode. */
@@ -62,6 +63,7 @@ typedef struct tutti_hlo_transfer {
 
 struct tutti_instruction {
   const char *name, *opcode;
+  tutti_opcode code, stem; /* The stem lacks any -start, -update or -done. */
   tutti_hlo_kind kind;
   const tutti_shape *shape; /* NULL until the verifier infers it, if the input gave none. */
   tutti_computation *parent;
@@ -130,8 +132,8 @@ TUTTI_MUST_USE tutti_error *tutti_module_admit_groups(tutti_module *module, cons
 static inline tutti_instruction *tutti_instruction_at(const tutti_computation *computation, guint index) {
   return computation->instructions->pdata[index];
 }
-static inline bool tutti_instruction_is(const tutti_instruction *instruction, const char *opcode) {
-  return tutti_same_word(instruction->opcode, opcode);
+static inline bool tutti_instruction_is(const tutti_instruction *instruction, tutti_opcode code) {
+  return instruction->code == code;
 }
 static inline bool tutti_is_collective(const tutti_instruction *instruction) {
   return instruction->kind == TUTTI_HLO_COLLECTIVE || instruction->kind == TUTTI_HLO_COLLECTIVE_START;

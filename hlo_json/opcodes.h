@@ -1,15 +1,14 @@
-/* HLO's vocabulary. Each list ends with NULL. */
+/* Reading an opcode: its spellings, and the shorthands for asynchronous operations. */
 #ifndef TUTTI_HLO_JSON_OPCODES_H
 #define TUTTI_HLO_JSON_OPCODES_H
 
 #include "hlo_json/module.h"
 
-extern const char *const tutti_opcode_names[];
-/* Those whose result has the shape of their last operand. */
-extern const char *const tutti_elementwise_names[];
-/* Attributes whose values are computations. */
+/* Attributes whose values are computations. It ends with NULL. */
 extern const char *const tutti_callee_roles[];
 
+/* The opcode without its -start, -update or -done. */
+tutti_opcode tutti_opcode_stem(const char *opcode);
 /* *out_op is set for a collective or its start. */
 tutti_hlo_kind tutti_classify(const char *opcode, tutti_op *out_op);
 /* Whether HLO has the opcode, perhaps as a shorthand for async-start, -update or -done around another. */

@@ -21,7 +21,7 @@ TUTTI_MUST_USE tutti_error *tutti_proto_collective(const tutti_node *node, tutti
                                                    GHashTable *known);
 
 /* Appends the attributes that one field of an instruction stands for. */
-void tutti_proto_add_attributes(tutti_arena *arena, const char *opcode, const char *name, tutti_node value,
+void tutti_proto_add_attributes(tutti_arena *arena, tutti_opcode opcode, const char *name, tutti_node value,
                                 GArray *attributes);
 /* The module's source tables and aliases. */
 void tutti_proto_read_tables(tutti_module *module, const tutti_node *node);

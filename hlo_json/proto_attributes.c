@@ -61,7 +61,7 @@ static void append_window(GString *text, tutti_node dimensions) {
 }
 
 /* The attribute's name, or NULL if the field needs no new spelling. */
-static const char *respell(const char *opcode, const char *name, const tutti_node *value, GString *text) {
+static const char *respell(tutti_opcode opcode, const char *name, const tutti_node *value, GString *text) {
   if (strcmp(name, "slice_dimensions") == 0) {
     append_rows(g_string_append_c(text, '{'), *value, (const char *[]){"start", "limit", "stride", NULL}, ", ", ":",
                 "[]");
@@ -77,12 +77,12 @@ static const char *respell(const char *opcode, const char *name, const tutti_nod
     append_window(text, tutti_proto_field(value, "dimensions"));
     return name;
   }
-  if (strcmp(name, "dimensions") != 0 || strcmp(opcode, "iota") != 0) return NULL;
+  if (strcmp(name, "dimensions") != 0 || opcode != TUTTI_OPCODE_IOTA) return NULL;
   append_number(text, json_array_get(value->json, 0));
   return "iota_dimension";
 }
 
-void tutti_proto_add_attributes(tutti_arena *arena, const char *opcode, const char *name, tutti_node value,
+void tutti_proto_add_attributes(tutti_arena *arena, tutti_opcode opcode, const char *name, tutti_node value,
                                 GArray *attributes) {
   bool is_message = false;
   for (size_t i = 0; json_is_object(value.json) && i < G_N_ELEMENTS(fields); i++) {

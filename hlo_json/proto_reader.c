@@ -33,17 +33,15 @@ static tutti_error *add_by_id(GHashTable *table, const tutti_node *node, void *o
 
 /* The attribute under which HLO text names the callee at this position. */
 static const char *callee_role(const tutti_instruction *instruction, size_t index) {
-  static const struct {
-    const char *opcode, *first, *rest;
-  } roles[] = {{"while", "body", "condition"},
-               {"select-and-scatter", "select", "scatter"},
-               {"conditional", "branch_computations", "branch_computations"},
-               {"custom-call", "called_computations", "called_computations"},
-               {"fusion", "calls", "calls"},
-               {"async-start", "calls", "calls"}};
-  for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)
-    if (strcmp(instruction->opcode, roles[i].opcode) == 0) return index ? roles[i].rest : roles[i].first;
-  return "to_apply";
+  switch (instruction->code) {
+    case TUTTI_OPCODE_WHILE: return index ? "condition" : "body";
+    case TUTTI_OPCODE_SELECT_AND_SCATTER: return index ? "scatter" : "select";
+    case TUTTI_OPCODE_CONDITIONAL: return "branch_computations";
+    case TUTTI_OPCODE_CUSTOM_CALL: return "called_computations";
+    case TUTTI_OPCODE_FUSION:
+    case TUTTI_OPCODE_ASYNC_START: return "calls";
+    default: return "to_apply";
+  }
 }
 
 static tutti_error *read_references(const reader *reader, const tutti_node *node, tutti_instruction *instruction) {
@@ -122,7 +120,7 @@ static tutti_error *keep_attributes(const reader *reader, const tutti_node *node
     if (name == buffer->str && strcmp(name, key) != 0 && tutti_node_key(node, name).json)
       return tutti_node_locate(*node,
                                tutti_invalid("duplicate key \"%.80s\", also spelled \"%.80s\"; keep one", name, key));
-    tutti_proto_add_attributes(arena, instruction->opcode, name, tutti_node_key(node, key), attributes);
+    tutti_proto_add_attributes(arena, instruction->code, name, tutti_node_key(node, key), attributes);
     if (strcmp(name, "backend_config") != 0) continue;
     tutti_attribute *attribute = &g_array_index(attributes, tutti_attribute, attributes->len - 1);
     TUTTI_TRY(tutti_node_base64(tutti_node_key(node, key), arena, (const void **)&attribute->value.start,

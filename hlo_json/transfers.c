@@ -52,7 +52,7 @@ static tutti_error *read_transfer(tutti_instruction *instruction) {
     return tutti_invalid("channel_id: expected a whole number, found \"%.40s\"", channel);
   transfer->route = (tutti_hlo_collective){TUTTI_PERMUTE, transfer->channel > 0, .dimension = -1,
                                            .pairs = tutti_groups_even(arena, (int)numbers->len / 2, 2, ids)};
-  instruction->kind = tutti_instruction_is(instruction, "send") ? TUTTI_HLO_SEND : TUTTI_HLO_RECV;
+  instruction->kind = tutti_instruction_is(instruction, TUTTI_OPCODE_SEND) ? TUTTI_HLO_SEND : TUTTI_HLO_RECV;
   return tutti_within(read_bounds(instruction, transfer), "validation");
 }
 
@@ -61,7 +61,7 @@ tutti_error *tutti_module_find_transfers(tutti_module *module) {
     const tutti_computation *computation = module->computations->pdata[c];
     for (guint i = 0; i < computation->instructions->len; i++) {
       tutti_instruction *instruction = tutti_instruction_at(computation, i);
-      if (tutti_instruction_is(instruction, "send") || tutti_instruction_is(instruction, "recv"))
+      if (tutti_instruction_is(instruction, TUTTI_OPCODE_SEND) || tutti_instruction_is(instruction, TUTTI_OPCODE_RECV))
         TUTTI_TRY(tutti_instruction_locate(instruction, read_transfer(instruction)));
     }
   }

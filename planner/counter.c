@@ -63,7 +63,7 @@ static cell *trace(tracer *tracer, part where, const tutti_instruction *instruct
   const tutti_shape *shape = member < 0 ? instruction->shape : instruction->shape->members[member];
   if (!tutti_shape_is_array(shape) || shape->elements != 1 || ++tracer->cells > MOST_CELLS) return NULL;
   if (instruction->kind == TUTTI_HLO_PARAMETER) return where == BEFORE ? NULL : state_cell(tracer, member);
-  if (instruction->kind == TUTTI_HLO_COPY || tutti_instruction_is(instruction, "opt-barrier"))
+  if (instruction->kind == TUTTI_HLO_COPY || tutti_instruction_is(instruction, TUTTI_OPCODE_OPT_BARRIER))
     return trace(tracer, where, instruction->operands[0], member);
   if (instruction->kind == TUTTI_HLO_TUPLE) return trace(tracer, where, instruction->operands[member], -1);
   if (member >= 0) return NULL;

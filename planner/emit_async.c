@@ -83,6 +83,7 @@ static const tutti_value *emit_shorthand(tutti_walk *walk, const tutti_instructi
   tutti_instruction plain = *start;
   plain.opcode =
       tutti_arena_strndup(walk->emitter->plan->arena, start->opcode, strlen(start->opcode) - strlen("-start"));
+  plain.code = start->stem;
   plain.shape = tutti_final_shape(start);
   plain.kind = TUTTI_HLO_OTHER;
   return tutti_calls_in_shorthand(start) ? tutti_emit_call(walk, &plain) : tutti_emit_compute(walk, &plain);
@@ -103,7 +104,8 @@ static tutti_outcome finished_start(tutti_walk *walk, const tutti_instruction *s
 tutti_outcome tutti_emit_async_start(tutti_walk *walk, const tutti_instruction *start) {
   if (start->kind == TUTTI_HLO_COLLECTIVE_START)
     return (tutti_outcome){.in_flight = tutti_issue_start(walk->emitter, stage(walk, start, true, false))};
-  if (!tutti_instruction_is(start, "async-start")) return finished_start(walk, start, emit_shorthand(walk, start));
+  if (!tutti_instruction_is(start, TUTTI_OPCODE_ASYNC_START))
+    return finished_start(walk, start, emit_shorthand(walk, start));
   tutti_walk *suspended = suspend(walk, start);
   return start->is_read_in_flight ? finished_start(walk, start, resume(suspended))
                                   : (tutti_outcome){.suspended = suspended};

@@ -15,7 +15,8 @@ static const tutti_value *emit_as(tutti_walk *walk, const tutti_instruction *ins
 }
 
 const tutti_value *tutti_emit_compute(tutti_walk *walk, const tutti_instruction *instruction) {
-  const bool is_feed = tutti_instruction_is(instruction, "infeed") || tutti_instruction_is(instruction, "outfeed");
+  const bool is_feed =
+      tutti_instruction_is(instruction, TUTTI_OPCODE_INFEED) || tutti_instruction_is(instruction, TUTTI_OPCODE_OUTFEED);
   return emit_as(walk, instruction, is_feed ? TUTTI_THUNK_HOST : TUTTI_THUNK_COMPUTE);
 }
 

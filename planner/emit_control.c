@@ -79,7 +79,7 @@ static bool has_frontend_attribute(const tutti_instruction *instruction, const c
 const tutti_value *tutti_emit_call(tutti_walk *walk, const tutti_instruction *call) {
   tutti_emitter *emitter = walk->emitter;
   const tutti_computation *callee = call->callees->computation;
-  const bool is_fusion = g_str_has_prefix(call->opcode, "fusion");
+  const bool is_fusion = call->stem == TUTTI_OPCODE_FUSION;
   if (is_fusion && !emitter->survey->needs_thunks[callee->index]) return tutti_emit_compute(walk, call);
   if (has_frontend_attribute(call, "_collectives_group")) return tutti_emit_group_call(walk, call);
   const bool is_recorded = !is_fusion && g_str_has_prefix(callee->name, "command_buffer");

@@ -5,7 +5,7 @@
 static const tutti_value *emit_host_transfer(tutti_walk *walk, const tutti_instruction *instruction) {
   tutti_emitter *emitter = walk->emitter;
   tutti_term *term = tutti_term_of(emitter->terms, instruction);
-  const bool sends = instruction->opcode[0] == 's';
+  const bool sends = instruction->stem == TUTTI_OPCODE_SEND;
   tutti_value *leaves = tutti_fresh_leaves(emitter, instruction->shape);
   term->shape = sends ? tutti_shape_scalar(emitter->plan->arena, TUTTI_TOKEN) : tutti_transferred_shape(instruction);
   tutti_emit_term(emitter, TUTTI_THUNK_HOST, term, tutti_all_operand_leaves(walk, instruction), leaves);
@@ -79,7 +79,8 @@ const tutti_value *tutti_emit_transfer_done(tutti_walk *walk, const tutti_instru
   const tutti_transfer *transfer = origin ? &emitter->plan->transfers[origin->transfer] : NULL;
   if (done->shape->leaves == 1 && done->operands[0]->shape->leaves && start->is_received) return start;
   if (!origin && (tutti_is_host_transfer(done) || tutti_is_host_transfer(done->operands[0]))) return start;
-  if (!origin || transfer->is_send != (done->opcode[0] == 's') || (!transfer->is_send && done->shape->leaves != 1))
+  if (!origin || transfer->is_send != (done->stem == TUTTI_OPCODE_SEND) ||
+      (!transfer->is_send && done->shape->leaves != 1))
     return tutti_emit_compute(walk, done);
   if (transfer->is_send) {
     if (origin->walk == walk && origin->is_open) emit_done_thunk(walk, origin, NULL);

@@ -76,28 +76,24 @@ static const tutti_value *emit_reshape(tutti_walk *walk, const tutti_instruction
 
 /* Thunks run in order, so barriers and tokens need none. */
 static const tutti_value *emit_other(tutti_walk *walk, const tutti_instruction *instruction) {
-  static const struct {
-    const char *opcode;
-    tutti_instruction_emitter *emit;
-  } emitters[] = {{"while", tutti_emit_while},
-                  {"conditional", tutti_emit_conditional},
-                  {"call", tutti_emit_call},
-                  {"fusion", tutti_emit_call},
-                  {"custom-call", tutti_emit_custom_call},
-                  {"rng-get-and-update-state", tutti_emit_rng_state},
-                  {"send", tutti_emit_transfer},
-                  {"recv", tutti_emit_transfer},
-                  {"send-done", tutti_emit_transfer_done},
-                  {"recv-done", tutti_emit_transfer_done},
-                  {"copy-start", emit_copy_start},
-                  {"copy-done", pass_on},
-                  {"opt-barrier", pass_on},
-                  {"domain", pass_on},
-                  {"add-dependency", pass_on},
-                  {"after-all", pass_on}};
-  for (size_t i = 0; i < G_N_ELEMENTS(emitters); i++)
-    if (tutti_instruction_is(instruction, emitters[i].opcode)) return emitters[i].emit(walk, instruction);
-  return tutti_emit_compute(walk, instruction);
+  static tutti_instruction_emitter *const emitters[TUTTI_OPCODE_COUNT] = {
+      [TUTTI_OPCODE_WHILE] = tutti_emit_while,
+      [TUTTI_OPCODE_CONDITIONAL] = tutti_emit_conditional,
+      [TUTTI_OPCODE_CALL] = tutti_emit_call,
+      [TUTTI_OPCODE_FUSION] = tutti_emit_call,
+      [TUTTI_OPCODE_CUSTOM_CALL] = tutti_emit_custom_call,
+      [TUTTI_OPCODE_RNG_GET_AND_UPDATE_STATE] = tutti_emit_rng_state,
+      [TUTTI_OPCODE_SEND] = tutti_emit_transfer,
+      [TUTTI_OPCODE_RECV] = tutti_emit_transfer,
+      [TUTTI_OPCODE_SEND_DONE] = tutti_emit_transfer_done,
+      [TUTTI_OPCODE_RECV_DONE] = tutti_emit_transfer_done,
+      [TUTTI_OPCODE_COPY_START] = emit_copy_start,
+      [TUTTI_OPCODE_COPY_DONE] = pass_on,
+      [TUTTI_OPCODE_OPT_BARRIER] = pass_on,
+      [TUTTI_OPCODE_DOMAIN] = pass_on,
+      [TUTTI_OPCODE_ADD_DEPENDENCY] = pass_on,
+      [TUTTI_OPCODE_AFTER_ALL] = pass_on};
+  return (emitters[instruction->code] ? emitters[instruction->code] : tutti_emit_compute)(walk, instruction);
 }
 
 static const tutti_value *emit_value(tutti_walk *walk, const tutti_instruction *instruction) {
@@ -136,7 +132,7 @@ void tutti_walk_instruction(tutti_walk *walk, const tutti_instruction *instructi
     own->leaves = emit_value(walk, instruction);
   own->first_thunk = first_thunk;
   own->end_thunk = (int)walk->emitter->draft->thunks->len;
-  if (instruction->predecessor_count || tutti_instruction_is(instruction, "opt-barrier"))
+  if (instruction->predecessor_count || tutti_instruction_is(instruction, TUTTI_OPCODE_OPT_BARRIER))
     tutti_emit_fence(walk, instruction);
 }
 

@@ -135,8 +135,12 @@ tutti_value tutti_emit_in_type(tutti_emitter *emitter, tutti_value value, tutti_
   if (value.shape->type == type) return value;
   tutti_arena *arena = emitter->plan->arena;
   const tutti_shape *operand = tutti_shape_clone(arena, value.shape);
-  const tutti_term term = {emitter->name, "convert", tutti_shape_retyped(arena, operand, type), 1,
-                           .operand_shapes = tutti_arena_copy(arena, &operand, 1, sizeof(void *))};
+  const tutti_term term = {emitter->name,
+                           "convert",
+                           tutti_shape_retyped(arena, operand, type),
+                           1,
+                           .operand_shapes = tutti_arena_copy(arena, &operand, 1, sizeof(void *)),
+                           .code = TUTTI_OPCODE_CONVERT};
   const tutti_value *converted = tutti_fresh_leaves(emitter, term.shape);
   tutti_emit_term(emitter, TUTTI_THUNK_COMPUTE, tutti_arena_copy(arena, &term, 1, sizeof term), &value, converted);
   return *converted;

@@ -43,9 +43,10 @@ static nature nature_of(const tutti_plan *plan, const tutti_thunk *thunk) {
   if (thunk->kind == TUTTI_THUNK_COPY || thunk->kind == TUTTI_THUNK_TRANSPOSE)
     return plan->is_scheduled ? LOOP : RENAMING;
   if (thunk->kind != TUTTI_THUNK_COMPUTE || thunk->input_count != thunk->term->operand_count) return OPAQUE;
-  if (thunk->output_count != 1 || !tutti_opcode_is_loop(thunk->term->opcode))
-    return tutti_opcode_ends_fusion(thunk->term->opcode) ? ENDING : OPAQUE;
-  return !plan->is_scheduled && thunk->input_count == 1 && tutti_term_is(thunk->term, "transpose") ? RENAMING : LOOP;
+  if (thunk->output_count != 1 || !tutti_opcode_has(thunk->term->code, TUTTI_TRAIT_FUSIBLE))
+    return tutti_opcode_has(thunk->term->code, TUTTI_TRAIT_ENDS_FUSION) ? ENDING : OPAQUE;
+  return !plan->is_scheduled && thunk->input_count == 1 && tutti_term_is(thunk->term, TUTTI_OPCODE_TRANSPOSE) ? RENAMING
+                                                                                                              : LOOP;
 }
 
 static void forget_values(const fuser *fuser) {
@@ -139,10 +140,11 @@ static bool is_one_number(const fuser *fuser, tutti_slice slice) {
 static tutti_type widened_from(const fuser *fuser, const tutti_thunk *thunk) {
   if (thunk->kind != TUTTI_THUNK_COMPUTE) return 0;
   if (thunk->input_count == 1)
-    return tutti_term_is(thunk->term, "convert") || tutti_term_is(thunk->term, "transpose")
+    return tutti_term_is(thunk->term, TUTTI_OPCODE_CONVERT) || tutti_term_is(thunk->term, TUTTI_OPCODE_TRANSPOSE)
                ? narrow_type(fuser, thunk, 0)
                : 0;
-  if (thunk->input_count != 2 || (!tutti_term_is(thunk->term, "multiply") && !tutti_term_is(thunk->term, "divide")))
+  if (thunk->input_count != 2 ||
+      (!tutti_term_is(thunk->term, TUTTI_OPCODE_MULTIPLY) && !tutti_term_is(thunk->term, TUTTI_OPCODE_DIVIDE)))
     return 0;
   if (is_one_number(fuser, thunk->inputs[1])) return narrow_type(fuser, thunk, 0);
   return is_one_number(fuser, thunk->inputs[0]) ? narrow_type(fuser, thunk, 1) : 0;
@@ -153,7 +155,7 @@ static tutti_fused fuse(const fuser *fuser, int index) {
   if (fuser->natures[index] == RENAMING) return (tutti_fused){.role = TUTTI_FUSED_AWAY};
   if (fuser->natures[index] == OPAQUE) {
     const bool is_dot = thunk->kind == TUTTI_THUNK_COMPUTE && thunk->input_count == 2 &&
-                        thunk->term->operand_count == 2 && tutti_term_is(thunk->term, "dot");
+                        thunk->term->operand_count == 2 && tutti_term_is(thunk->term, TUTTI_OPCODE_DOT);
     return (tutti_fused){.operand_type = is_dot && narrow_type(fuser, thunk, 0) ? narrow_type(fuser, thunk, 1) : 0};
   }
   result *own = &fuser->results[index];

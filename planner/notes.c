@@ -27,7 +27,7 @@ static void note_tally(GPtrArray *notes, tutti_arena *arena, tally *tally, const
 
 static bool talks_unseen(const tutti_instruction *instruction) {
   return !tutti_is_collective(instruction) && !tutti_is_transfer(instruction) && !tutti_is_host_transfer(instruction) &&
-         (tutti_name_index((const char *[]){"send", "recv", NULL}, instruction->opcode) >= 0 ||
+         (instruction->code == TUTTI_OPCODE_SEND || instruction->code == TUTTI_OPCODE_RECV ||
           tutti_instruction_attribute(instruction, "replica_groups") ||
           tutti_instruction_attribute(instruction, "source_target_pairs"));
 }

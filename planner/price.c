@@ -7,7 +7,8 @@
 /* Once XLA has fused and scheduled a module, each instruction that is left is a kernel. */
 static bool is_compiled(const tutti_plan *plan) {
   for (int i = 0; plan->is_scheduled && i < plan->thunk_count; i++)
-    if (plan->thunks[i].kind == TUTTI_THUNK_COMPUTE && tutti_term_is(plan->thunks[i].term, "fusion")) return true;
+    if (plan->thunks[i].kind == TUTTI_THUNK_COMPUTE && tutti_term_is(plan->thunks[i].term, TUTTI_OPCODE_FUSION))
+      return true;
   return false;
 }
 

@@ -39,20 +39,17 @@ static tutti_loop count_trips(const tutti_survey *survey, const tutti_plan_optio
 }
 
 static void look_at(tutti_survey *survey, const tutti_plan_options *options, const tutti_instruction *instruction) {
-  static const char *const effects[] = {
-      "while", "conditional", "send", "recv", "infeed", "outfeed", "rng-get-and-update-state", "custom-call", NULL};
   bool *needs_thunks = &survey->needs_thunks[instruction->parent->index];
-  *needs_thunks |= tutti_is_collective(instruction) || tutti_is_transfer(instruction) ||
-                   (instruction->kind == TUTTI_HLO_OTHER && tutti_name_index(effects, instruction->opcode) >= 0);
+  *needs_thunks |= tutti_is_collective(instruction) || tutti_opcode_has(instruction->code, TUTTI_TRAIT_OWN_THUNK);
   for (int i = 0; i < instruction->callee_count; i++)
     *needs_thunks |= survey->needs_thunks[instruction->callees[i].computation->index];
-  if (!tutti_instruction_is(instruction, "while")) return;
+  if (!tutti_instruction_is(instruction, TUTTI_OPCODE_WHILE)) return;
   g_hash_table_insert(survey->loop_of, (void *)instruction, GUINT_TO_POINTER(survey->loops->len));
   g_array_append_vals(survey->loops, (tutti_loop[]){count_trips(survey, options, instruction)}, 1);
 }
 
 static int64_t runs_per_call(const tutti_survey *survey, const tutti_instruction *caller, const char *role) {
-  if (!tutti_instruction_is(caller, "while")) return 1;
+  if (!tutti_instruction_is(caller, TUTTI_OPCODE_WHILE)) return 1;
   const int64_t trips = tutti_trips_of(survey, caller);
   return trips == TUTTI_UNKNOWN_COUNT || strcmp(role, "body") == 0 ? trips : 0;
 }

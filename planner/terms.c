@@ -47,14 +47,17 @@ static void fill_term(tutti_terms *terms, const tutti_instruction *instruction, 
                        instruction->operand_count,
                        .callee_count = instruction->callee_count,
                        .operand_shapes = shapes,
-                       .callees = callees};
+                       .callees = callees,
+                       .code = instruction->code};
   for (int i = 0; i < instruction->operand_count; i++) shapes[i] = instruction->operands[i]->shape;
   keep_attributes(terms->arena, instruction, term);
   for (int i = 0; i < instruction->callee_count; i++) callees[i] = graph_of(terms, instruction->callees[i].computation);
   if (instruction->kind == TUTTI_HLO_PARAMETER || instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT)
     term->number = instruction->number;
-  if (tutti_is_tiled_bitcast(instruction))
-    term->opcode = "bitcast-of-tiles"; /* A saved shape has no tiles to tell by. */
+  if (tutti_is_tiled_bitcast(instruction)) { /* A saved shape has no tiles to tell by. */
+    term->code = TUTTI_OPCODE_BITCAST_OF_TILES;
+    term->opcode = tutti_opcode_name(term->code);
+  }
   if (instruction->kind != TUTTI_HLO_CONSTANT || !tutti_shape_is_array(term->shape) || !instruction->literals->data)
     return;
   const tutti_shape *plain = tutti_shape_plain(terms->arena, term->shape);

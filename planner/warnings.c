@@ -17,7 +17,7 @@ static bool is_not_partitioned(const tutti_plan *plan, const tutti_module *modul
     const tutti_computation *computation = module->computations->pdata[c];
     for (guint i = 0; i < computation->instructions->len; i++) {
       const tutti_instruction *each = tutti_instruction_at(computation, i);
-      if (tutti_instruction_is(each, "custom-call") &&
+      if (tutti_instruction_is(each, TUTTI_OPCODE_CUSTOM_CALL) &&
           (mentions(each, "custom_call_target", "Sharding") || mentions(each, "custom_call_target", "SPMDFull") ||
            mentions(each, "custom_call_target", "xla.sdy.")))
         return true;
@@ -36,7 +36,7 @@ static const char *foreign_target(const tutti_module *module) {
     for (guint i = 0; i < computation->instructions->len; i++) {
       const tutti_instruction *each = tutti_instruction_at(computation, i);
       if (each->shape->tiled) return "a TPU";
-      if (!tutti_instruction_is(each, "custom-call")) continue;
+      if (!tutti_instruction_is(each, TUTTI_OPCODE_CUSTOM_CALL)) continue;
       if (mentions(each, "custom_call_target", "AwsNeuron")) return "Trainium";
       if (mentions(each, "custom_call_target", "tpu_custom_call")) return "a TPU";
     }

@@ -43,6 +43,15 @@ static const struct eval_case { const char *path, *program, *wanted; } value_cas
      "a = u8[3] constant({200,3,9})  b = u8[3] constant({100,5,0})  c = add(a, b)  d = divide(a, b)  e = "
      "maximum(a, b)  f = power(a, b)  g = shift-right-arithmetic(a, b)  r = tuple(c, d, e, f, g)",
      "44 8 9 | 2 0 255 | 200 5 9 | 0 243 1 | 255 0 9"},
+    {"/values/integers/high-products",
+     "a = s8[4] constant({100,-100,-128,7})  b = s8[4] constant({100,100,-128,9})  c = mulhi(a, b)"
+     " d = u64[] constant(9223372036854775808)  e = u64[] constant(6)  f = mulhi(d, e)"
+     " g = s64[] constant(-4611686018427387904)  h = s64[] constant(12)  i = mulhi(g, h)  j = mulhi(h, g)"
+     " k = u32[] constant(4294967295)  l = u32[] constant(9)  n = mulhi(k, l)  r = tuple(c, f, i, j, n)",
+     "39 -40 64 0 | 3 | -3 | -3 | 8"},
+    {"/values/floats/atan-and-base-2",
+     "a = f32[2] constant({1,8})  c = atan(a)  d = exp2(a)  e = log2(a)  r = tuple(c, d, e)",
+     "0.7854 1.4464 | 2 256 | 0 3"},
     {"/values/floats/rounding",
      "a = f32[5] constant({-2.5,0.5,-0,inf,nan})  c = floor(a)  d = ceil(a)  e = round-nearest-afz(a)  f = "
      "round-nearest-even(a)  g = sign(a)  h = abs(a)  i = pred[5] is-finite(a)  r = tuple(c, d, e, f, g, h, i)",

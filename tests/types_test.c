@@ -1,6 +1,7 @@
 /* Element types, shapes and labels. */
 #include <math.h>
 
+#include "base/opcode.h"
 #include "tests/support.h"
 
 static const struct float_case {
@@ -79,11 +80,19 @@ static void test_labels(void) {
   for (size_t i = 0; i < G_N_ELEMENTS(labels); i++) g_assert_cmpstr(labels[i].text, ==, wanted[i]);
 }
 
+/* The search relies on their order. */
+static void test_opcodes_are_found(void) {
+  for (int code = TUTTI_OPCODE_UNKNOWN + 1; code < TUTTI_OPCODE_COUNT; code++)
+    g_assert_cmpint(tutti_opcode_named(tutti_opcode_name((tutti_opcode)code)), ==, code);
+  g_assert_cmpint(tutti_opcode_named("fusion-start"), ==, TUTTI_OPCODE_UNKNOWN);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   ADD_CASES(float_cases, test_float);
   ADD_CASES(shape_cases, test_shape);
   g_test_add_func("/float/every-code-survives", test_every_code_survives);
   g_test_add_func("/labels", test_labels);
+  g_test_add_func("/opcodes/found", test_opcodes_are_found);
   return g_test_run();
 }

@@ -4,12 +4,9 @@
 
 /* Nothing says what a custom call does, but those of the vendors' libraries and XLA's annotations only compute. */
 bool tutti_term_only_computes(const tutti_term *term) {
-  static const char *const effects[] = {
-      "rng", "rng-get-and-update-state", "infeed", "recv", "recv-done", "async-start", "async-done", NULL};
   static const char *const libraries[] = {"__cublas", "__cudnn", "cusolver",    "hipsolver",      "lapack",
                                           "Sharding", "TopK",    "PadToStatic", "SliceToDynamic", NULL};
-  if (!tutti_term_is(term, "custom-call"))
-    return !g_strv_contains(effects, term->opcode) && !g_str_has_prefix(term->opcode, "collective-");
+  if (!tutti_term_is(term, TUTTI_OPCODE_CUSTOM_CALL)) return !tutti_opcode_has(term->code, TUTTI_TRAIT_IMPURE);
   g_autofree char *target = tutti_attribute_text(tutti_term_attribute(term, "custom_call_target"));
   for (const char *const *prefix = libraries; target && *prefix; prefix++)
     if (g_str_has_prefix(target, *prefix)) return true;
@@ -41,5 +38,5 @@ uint64_t tutti_term_digest(const tutti_term *term, uint64_t *of_graphs) {
   if (term->data)
     return tutti_mix_bytes(digest, term->data, (size_t)(term->shape->elements * tutti_type_size(term->shape->type)));
   /* Two constants whose values are left out need not be equal. */
-  return tutti_term_is(term, "constant") ? tutti_mix_text(digest, term->name) : digest;
+  return tutti_term_is(term, TUTTI_OPCODE_CONSTANT) ? tutti_mix_text(digest, term->name) : digest;
 }

@@ -4,6 +4,7 @@
 
 #include "base/attribute.h"
 #include "base/names.h"
+#include "base/opcode.h"
 #include "base/shape.h"
 
 typedef struct tutti_graph tutti_graph;
@@ -19,6 +20,7 @@ typedef struct tutti_term {
   const tutti_attribute *attributes;
   const tutti_graph *const *callees;
   const void *data; /* Of a constant array: row-major, or NULL if the program left the values out. */
+  tutti_opcode code;
 } tutti_term;
 
 /* What a fusion or a reducer computes. */
@@ -30,9 +32,7 @@ struct tutti_graph {
   const tutti_term *terms;
 };
 
-static inline bool tutti_term_is(const tutti_term *term, const char *opcode) {
-  return tutti_same_word(term->opcode, opcode);
-}
+static inline bool tutti_term_is(const tutti_term *term, tutti_opcode code) { return term->code == code; }
 static inline const tutti_span *tutti_term_attribute(const tutti_term *term, const char *name) {
   return tutti_attribute_find(term->attributes, term->attribute_count, name);
 }

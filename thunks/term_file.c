@@ -85,6 +85,7 @@ static tutti_error *read_term(tutti_node node, tutti_arena *arena, tutti_graphs 
   const tutti_node calls = tutti_node_key(&node, "calls"), number = tutti_node_key(&node, "number"),
                    data = tutti_node_key(&node, "data");
   TUTTI_TRY(tutti_node_text(tutti_node_key(&node, "opcode"), arena, &term->opcode));
+  term->code = tutti_opcode_named(term->opcode);
   TUTTI_TRY(tutti_node_shape(tutti_node_key(&node, "shape"), arena, &term->shape));
   TUTTI_TRY(read_operands(tutti_node_key(&node, "operands"), arena, first, term));
   TUTTI_TRY(read_attributes(tutti_node_key(&node, "attributes"), arena, term));

@@ -14,7 +14,7 @@ typedef struct reader {
 static tutti_liberty liberty_of_term(const reader *reader, const tutti_term *term) {
   const tutti_span *effect = tutti_term_attribute(term, "custom_call_has_side_effect");
   if (effect && !tutti_span_is(*effect, "false")) return TUTTI_BARRIER;
-  const bool stands_for_work = tutti_term_is(term, "compute");
+  const bool stands_for_work = tutti_term_is(term, TUTTI_OPCODE_COMPUTE);
   tutti_liberty liberty = tutti_term_only_computes(term) && !stands_for_work ? TUTTI_PURE : TUTTI_MOVABLE;
   for (int i = 0; i < term->callee_count; i++) liberty = MAX(liberty, reader->of_graphs[term->callees[i]->index]);
   return liberty;
