@@ -14,7 +14,6 @@ struct tutti_builder {
   GPtrArray *open;         /* The entry's instructions, then those of each computation that has begun. */
   GPtrArray *lists;        /* By reference: the one that it is in. */
   GHashTable *names;       /* Of all instructions. One that is made up has its JSON string, which its users share. */
-  int channels;
   tutti_error *mistake;
 };
 
@@ -187,7 +186,8 @@ tutti_ref tutti_build_collective(tutti_builder *builder, const char *name, tutti
     set(builder, own, op == TUTTI_PERMUTE ? "source_target_pairs" : "replica_groups",
         tutti_groups_to_json(given.groups));
   if (given.mode == TUTTI_FLATTENED_ID && !(given.groups && given.groups->count)) set_group_of_all(builder, own);
-  if (given.mode != TUTTI_CROSS_REPLICA) set(builder, own, "channel_id", json_integer(++builder->channels));
+  /* The id only selects the mode. It is the same for all, so that collectives in different branches can meet. */
+  if (given.mode != TUTTI_CROSS_REPLICA) set(builder, own, "channel_id", json_integer(1));
   if (given.mode == TUTTI_FLATTENED_ID) set(builder, own, "use_global_device_ids", json_true());
   if (tutti_op_reduces(op))
     set(builder, own, "reduce", json_string(tutti_reducer_name(given.reducer ? given.reducer : TUTTI_SUM)));

@@ -49,7 +49,7 @@ static tutti_error *read_collective(const reader *reader, const tutti_node *node
   if (collective->groups && collective->groups->count == 0) collective->groups = NULL;
   if (pairs.json) TUTTI_TRY(read_groups(reader, pairs, &collective->pairs));
   collective->has_channel = channel.json != NULL;
-  if (channel.json) TUTTI_TRY(tutti_node_int(channel, 0, INT64_MAX, &(int64_t){0}));
+  if (channel.json) TUTTI_TRY(tutti_node_int(channel, 0, INT64_MAX, &collective->channel_id));
   if (global_ids.json) TUTTI_TRY(tutti_node_bool(global_ids, &collective->use_global_device_ids));
   if (!dimensions.json) return NULL;
   if (json_array_size(dimensions.json) != 1)

@@ -124,10 +124,10 @@ static tutti_error *read_groups(const tutti_node *node, tutti_module *module, GH
 tutti_error *tutti_proto_collective(const tutti_node *node, tutti_instruction *instruction, GHashTable *known) {
   tutti_hlo_collective *collective = instruction->collective;
   tutti_arena *arena = instruction->parent->module->arena;
-  int64_t channel, dimensions[TUTTI_MAX_RANK];
+  int64_t dimensions[TUTTI_MAX_RANK];
   int dimension_count;
-  TUTTI_TRY(tutti_proto_int(node, "channel_id", INT64_MAX, &channel));
-  collective->has_channel = channel > 0;
+  TUTTI_TRY(tutti_proto_int(node, "channel_id", INT64_MAX, &collective->channel_id));
+  collective->has_channel = collective->channel_id > 0;
   const tutti_node global_ids = tutti_proto_field(node, "use_global_device_ids");
   if (global_ids.json) TUTTI_TRY(tutti_node_bool(global_ids, &collective->use_global_device_ids));
   TUTTI_TRY(tutti_proto_ints(node, "dimensions", dimensions, &dimension_count));

@@ -91,7 +91,7 @@ static tutti_error *scan_collective_attribute(reader *reader, tutti_hlo_collecti
   switch (index) {
     case GROUPS: return scan_groups(reader, &collective->groups);
     case PAIRS: return tutti_lists_scan(scanner, reader->module->arena, &collective->pairs);
-    case CHANNEL: collective->has_channel = true; return tutti_scan_int(scanner, 0, INT64_MAX, &(int64_t){0});
+    case CHANNEL: collective->has_channel = true; return tutti_scan_int(scanner, 0, INT64_MAX, &collective->channel_id);
     case GLOBAL_IDS:
       collective->use_global_device_ids = tutti_scan_keyword(scanner, "true");
       return collective->use_global_device_ids || tutti_scan_keyword(scanner, "false")

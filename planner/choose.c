@@ -198,7 +198,8 @@ static tutti_error *add_collective(chooser *chooser, const tutti_instruction *in
                                  .mode = mode,
                                  .groups = set->index,
                                  .pairs = hlo->pairs ? tutti_groups_clone(arena, hlo->pairs) : NULL,
-                                 .executions = chooser->survey->executions[instruction->parent->index]};
+                                 .executions = chooser->survey->executions[instruction->parent->index],
+                                 .channel_id = hlo->channel_id};
   if (tutti_op_reduces(hlo->op))
     collective.reducer = tutti_recognise_reducer(tutti_instruction_callee(instruction, "to_apply"));
   if (hlo->scale) collective.scale = tutti_arena_copy(arena, hlo->scale, 1, sizeof *hlo->scale);

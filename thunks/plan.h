@@ -63,6 +63,7 @@ typedef struct tutti_collective {
   double time_us;
   tutti_whence whence;
   tutti_reach reach;
+  int64_t channel_id;     /* The program's, or 0 if it gives none. Only collectives with equal ids meet. */
   bool is_packed;         /* Its operands, all of one type, are copied side by side and travel as one. */
   bool has_own_algorithm; /* By name or by a mark, so the optimizer must keep it. The plan file leaves this out. */
   int member_count;
@@ -73,7 +74,7 @@ static inline tutti_algorithm tutti_algorithm_to_run(const tutti_collective *col
   return tutti_algorithm_is_executable(collective->algorithm) ? collective->algorithm : TUTTI_RING;
 }
 
-/* A send or a receive. They match by channel and pair of devices, in order. */
+/* A send or a receive. thunks/matching.h says which of them match. */
 typedef struct tutti_transfer {
   const char *name;
   bool is_send;
@@ -198,6 +199,7 @@ struct tutti_plan {
   int note_count, group_set_count, collective_count, allocation_count, input_count, output_count, thunk_count;
   int transfer_count, graph_count, buffer_count;
   const char *warning;      /* That the plan is probably not what was wanted, or NULL. */
+  const char *ambiguity;    /* Which look-alike collectives could pair in more than one way, or NULL. */
   const char *const *notes; /* What was inferred or left out. */
   const tutti_groups *const *group_sets;
   const tutti_collective *collectives;
@@ -224,8 +226,8 @@ int tutti_plan_node_count(const tutti_plan *plan);
 /* Its opcode, custom-call target, collective operation or else its kind. The caller frees the text. */
 char *tutti_thunk_operation(const tutti_plan *plan, const tutti_thunk *thunk);
 
-/* Not 0, and equal for starts that do the same to data of the same sizes. Only those may meet, as they do when devices
- * take different branches. */
+/* Not 0, and equal for starts that have one channel id and do the same to data of the same sizes. Only those may meet,
+ * as they do when devices take different branches. */
 uint32_t tutti_start_mark(const tutti_plan *plan, const tutti_thunk *thunk);
 /* Of a start, a send, a receive or their dones. Other thunks have none. */
 tutti_whence tutti_thunk_whence(const tutti_plan *plan, const tutti_thunk *thunk);

@@ -146,6 +146,8 @@ static tutti_error *read_collective(tutti_plan *plan, tutti_node node, void *ite
   TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "group_mode"), "group mode", tutti_group_mode_names,
                             (int *)&collective->mode));
   TUTTI_TRY(read_index(tutti_node_key(&node, "groups"), plan->group_set_count, &collective->groups));
+  if (tutti_node_key(&node, "channel_id").json)
+    TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "channel_id"), 0, INT64_MAX, &collective->channel_id));
   if (collective->op == TUTTI_PERMUTE)
     TUTTI_TRY(tutti_node_groups(tutti_node_key(&node, "pairs"), plan->arena, &collective->pairs));
   if (tutti_op_reduces(collective->op))
@@ -321,6 +323,8 @@ static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
     TUTTI_TRY(tutti_node_bool(tutti_node_key(root, "reproducible"), &plan->is_reproducible));
   if (tutti_node_key(root, "warning").json)
     TUTTI_TRY(tutti_node_text(tutti_node_key(root, "warning"), plan->arena, &plan->warning));
+  if (tutti_node_key(root, "ambiguity").json)
+    TUTTI_TRY(tutti_node_text(tutti_node_key(root, "ambiguity"), plan->arena, &plan->ambiguity));
   TUTTI_TRY(tutti_savings_read(tutti_node_key(root, "optimization"), plan));
   for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
     TUTTI_TRY(read_list(plan, tutti_node_key(root, lists[i].key), lists[i].item_size, lists[i].read, lists[i].items,

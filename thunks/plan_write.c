@@ -97,6 +97,7 @@ static json_t *collective_json(const tutti_plan *plan, int index) {
   json_object_set_new(json, "op", tutti_json_text(collective->opcode));
   json_object_set_new(json, "group_mode", json_string(tutti_group_mode_names[collective->mode]));
   json_object_set_new(json, "groups", json_integer(collective->groups));
+  if (collective->channel_id) json_object_set_new(json, "channel_id", json_integer(collective->channel_id));
   if (collective->pairs) json_object_set_new(json, "pairs", tutti_groups_to_json(collective->pairs));
   if (collective->reducer) json_object_set_new(json, "reducer", json_string(tutti_reducer_names[collective->reducer]));
   const tutti_scale *scale = collective->scale;
@@ -175,6 +176,7 @@ char *tutti_plan_to_json(const tutti_plan *plan) {
   append_field(text, "memory_bytes", json_integer(plan->memory_bytes));
   if (plan->optimization) append_field(text, "optimization", tutti_savings_to_json(plan));
   if (plan->warning) append_field(text, "warning", tutti_json_text(plan->warning));
+  if (plan->ambiguity) append_field(text, "ambiguity", tutti_json_text(plan->ambiguity));
   append_list(text, "notes", plan, plan->note_count, note_json);
   append_list(text, "group_sets", plan, plan->group_set_count, group_set_json);
   append_list(text, "collectives", plan, plan->collective_count, collective_json);
