@@ -2,7 +2,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "tools/paths.h"
 #include "tools/planning.h"
+#include "tools/save.h"
 
 static const GOptionEntry own_options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Save the fitted topology", "FILE"},
@@ -125,6 +127,7 @@ cli_status cli_calibrate(char **arguments) {
   const char *system = cli_value(options, "system"), *output = cli_value(options, "output");
   if (!cli_is_given(options, "topology"))
     return cli_fail(CLI_BAD_INPUT, "expected --topology, with the nearest of those that tutti topology lists");
+  CLI_TRY(cli_check_paths(options, 0, 0));
   CLI_TRY(cli_topology(options, NULL, 0, &base));
   CLI_TRY(read_measurements(options, all));
   CLI_TRY(cli_check(tutti_calibrate(base, system ? system : "calibrated", (void *)all->data, (int)all->len, &fitted),

@@ -57,7 +57,6 @@ void cli_print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 json_t *cli_json_text(const char *text);
 /* Prints and releases `json`. */
 void cli_print_json(json_t *json);
-cli_status cli_save(const char *path, const char *text);
 /* "f32[4,8]". The caller frees the text. */
 char *cli_array_text(tutti_array_info info);
 

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "tools/interrupt.h"
 #include "tools/job.h"
 #include "tutti/version.h"
 
@@ -66,6 +67,7 @@ int main(G_GNUC_UNUSED int count, char **arguments) {
   /* Either signal would end the process between two outputs, or with a draft left behind. Now the write fails. */
   sigaction(SIGPIPE, &(struct sigaction){.sa_handler = note_closed_pipe, .sa_flags = SA_RESTART}, NULL);
   signal(SIGXFSZ, SIG_IGN);
+  cli_catch_signals();
   const cli_status status = dispatch(arguments);
   if (fflush(stdout) != 0 || ferror(stdout)) /* A reader such as head has left on purpose, and needs no message. */
     return (int)(has_closed_pipe ? CLI_FAILED

@@ -33,6 +33,26 @@ static bool descr_fits(const char *descr, tutti_type type) {
          (kind_of(type) == 'V' && (descr[1] == 'u' || (descr[1] == 'f' && type == TUTTI_F8E5M2)));
 }
 
+/* ml_dtypes saves f8e5m2 as <f1 and its other types of one byte as <V1. NumPy's own raw items are |V1. */
+static const char *other_narrow_type(const char *descr, tutti_type type) {
+  if (type == TUTTI_F8E5M2) return g_str_equal(descr, "<V1") ? "its other 8-bit types" : NULL;
+  return g_str_equal(descr, "<f1") ? "float8_e5m2" : NULL;
+}
+
+/* A type of fewer than 8 bits leaves the others 0, or repeats its sign in them. */
+static cli_status check_spare_bits(const char *path, const npy_file *file) {
+  const char *name = tutti_type_name(file->info.type);
+  const int bits = (int)g_ascii_strtoll(name + 1, NULL, 10);
+  for (int64_t i = 0; bits > 0 && bits < 8 && i < file->info.bytes * file->devices; i++) {
+    const unsigned byte = (guint8)file->data[i];
+    if (byte >> bits && !(name[0] == 's' && byte >> (bits - 1) == 0xFFU >> (bits - 1)))
+      return cli_fail(CLI_BAD_INPUT,
+                      "%s: expected %s, of %d bits, found 0x%02X at element %" PRId64 ", so the file has a wider type",
+                      path, name, bits, byte, i);
+  }
+  return CLI_OK;
+}
+
 /* "(8, 4)" or "(8,)". */
 static char *shape_of(tutti_array_info info, int devices) {
   GString *text = g_string_new(NULL);
@@ -66,6 +86,12 @@ static cli_status check_header(const char *path, const char *header, npy_file *f
     return cli_fail(CLI_BAD_INPUT, "%s: expected the .npy header of a plain array, found %.80s", path, header);
   g_autofree char *wanted_descr = descr_of(file->info.type), *wanted_shape = shape_of(file->info, file->devices);
   g_autofree char *array = cli_array_text(file->info);
+  const char *other = other_narrow_type(descr, file->info.type);
+  if (other)
+    return cli_fail(CLI_BAD_INPUT,
+                    "%s: expected %s, found the dtype %s, which ml_dtypes writes for %s; convert the "
+                    "array, or save its .view(numpy.uint8) if its type is right",
+                    path, array, descr, other);
   if (!descr_fits(descr, file->info.type))
     return cli_fail(CLI_BAD_INPUT, "%s: expected the dtype %s for %s, found %.20s%s", path, wanted_descr, array, descr,
                     descr[0] == '>' ? " (big-endian)" : "");
@@ -102,7 +128,7 @@ cli_status npy_open(const char *path, tutti_array_info info, int devices, npy_fi
   g_autofree char *header = g_strndup((const char *)bytes + start, length);
   CLI_TRY(check_header(path, g_strstrip(header), file));
   file->data = (const char *)bytes + start + length;
-  if (size - start - length == (size_t)info.bytes * (size_t)devices) return CLI_OK;
+  if (size - start - length == (size_t)info.bytes * (size_t)devices) return check_spare_bits(path, file);
   return cli_fail(CLI_BAD_INPUT, "%s: expected %zu bytes of data, found %zu", path,
                   (size_t)info.bytes * (size_t)devices, size - start - length);
 }

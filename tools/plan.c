@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "tools/dump_folder.h"
+#include "tools/paths.h"
 #include "tools/program.h"
+#include "tools/save.h"
 
 static const GOptionEntry own_options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Save the plan, for tutti run", "PLAN"},
@@ -25,10 +27,14 @@ static const cli_syntax syntax = {
     {own_options, cli_program_options, cli_choice_options},
 };
 
-static cli_status save_trace(const char *path, const tutti_plan *plan) {
-  int64_t most_trips;
-  g_autoptr(cli_text) trace = tutti_plan_to_trace(plan, &most_trips);
-  CLI_TRY(cli_save(path, trace));
+static cli_status save(const cli_options *options, const tutti_plan *plan, const char *json) {
+  const char *output = cli_value(options, "output"), *path = cli_value(options, "trace");
+  int64_t most_trips = 0;
+  g_autoptr(cli_text) trace = path ? tutti_plan_to_trace(plan, &most_trips) : NULL;
+  g_autoptr(cli_transaction) files = cli_transaction_create();
+  if (output && strcmp(output, "-") != 0) CLI_TRY(cli_transaction_add_text(files, output, json));
+  if (trace) CLI_TRY(cli_transaction_add_text(files, path, trace));
+  CLI_TRY(cli_transaction_commit(files));
   if (most_trips)
     cli_say("%s is cut: each loop shows at most %" PRId64 " of its trips, and the rest as one span", path, most_trips);
   return CLI_OK;
@@ -38,8 +44,7 @@ static cli_status show(const cli_options *options, const tutti_plan *plan) {
   const char *output = cli_value(options, "output");
   const bool prints_json = cli_wants_json(options) || g_strcmp0(output, "-") == 0;
   g_autoptr(cli_text) json = output || prints_json ? tutti_plan_to_json(plan) : NULL;
-  if (output && strcmp(output, "-") != 0) CLI_TRY(cli_save(output, json));
-  if (cli_is_given(options, "trace")) CLI_TRY(save_trace(cli_value(options, "trace"), plan));
+  CLI_TRY(save(options, plan, json));
   g_autoptr(cli_text) table = prints_json                    ? NULL
                               : cli_is_given(options, "all") ? tutti_plan_to_table(plan)
                                                              : tutti_plan_to_summary(plan);
@@ -82,6 +87,7 @@ cli_status cli_plan(char **arguments) {
   g_autoptr(cli_options) options = NULL;
   g_autoptr(tutti_plan) plan = NULL;
   CLI_TRY(cli_parse(&syntax, arguments, &options));
+  CLI_TRY(cli_check_paths(options, 0, 0));
   char **topologies = cli_list(options, "topology");
   if (topologies && topologies[1]) return compare(options, topologies);
   if (g_file_test(cli_operand(options), G_FILE_TEST_IS_DIR)) return cli_list_dump_folder(options);

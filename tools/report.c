@@ -1,7 +1,9 @@
 /* tutti report */
 #include <string.h>
 
+#include "tools/paths.h"
 #include "tools/program.h"
+#include "tools/save.h"
 
 static const GOptionEntry own_options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Where the page goes; - is standard output", "FILE.html"},
@@ -24,6 +26,7 @@ cli_status cli_report(char **arguments) {
   CLI_TRY(cli_parse(&syntax, arguments, &options));
   const char *output = cli_value(options, "output");
   if (!output) return cli_fail(CLI_BAD_INPUT, "expected -o FILE.html; see tutti report --help");
+  CLI_TRY(cli_check_paths(options, 0, 0));
   CLI_TRY(cli_read_program(options, cli_operand(options), &program));
   if (!cli_program_is_plan(program)) CLI_TRY(cli_topology(options, NULL, 0, &topology));
   CLI_TRY(cli_plan_program(program, topology, &plan));

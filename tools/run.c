@@ -1,8 +1,8 @@
 /* tutti run */
-#include <errno.h>
 #include <string.h>
 
 #include "tools/interrupt.h"
+#include "tools/paths.h"
 #include "tools/program.h"
 #include "tools/replay.h"
 #include "tools/run_data.h"
@@ -54,10 +54,22 @@ static cli_status report(const cli_options *options, const tutti_runtime *runtim
   return cli_is_given(options, "outputs") ? CLI_OK : cli_preview_outputs(plan, executable);
 }
 
-static cli_status save_trace(const char *path, const tutti_executable *executable) {
-  int64_t left_out;
-  g_autoptr(cli_text) trace = tutti_executable_trace(executable, &left_out);
-  CLI_TRY(cli_save(path, trace));
+static cli_status execute(tutti_executable *executable, int repeat, double *out_time_us) {
+  G_GNUC_UNUSED g_auto(cli_guard) guard = cli_guard_run(executable);
+  const cli_status status = cli_check(tutti_executable_run(executable, repeat, out_time_us), NULL);
+  return status != CLI_OK || cli_is_interrupted() ? CLI_FAILED : CLI_OK;
+}
+
+static cli_status save(const cli_options *options, const tutti_runtime *runtime, const tutti_plan *plan,
+                       tutti_executable *executable) {
+  const char *outputs = cli_value(options, "outputs"), *path = cli_value(options, "trace");
+  g_autoptr(cli_transaction) files = cli_transaction_create();
+  if (outputs) CLI_TRY(cli_write_outputs(runtime, plan, executable, outputs, files));
+  int64_t left_out = 0;
+  g_autoptr(cli_text) trace =
+      path && tutti_runtime_process(runtime) == 0 ? tutti_executable_trace(executable, &left_out) : NULL;
+  if (trace) CLI_TRY(cli_transaction_add_text(files, path, trace));
+  CLI_TRY(cli_transaction_commit(files));
   if (left_out) cli_say("%s is cut: it leaves out the last %" PRId64 " events", path, left_out);
   return CLI_OK;
 }
@@ -96,6 +108,7 @@ cli_status cli_run(char **arguments) {
   const bool is_replay = replay.scale > 0;
   CLI_TRY(cli_create_runtime(options, false, &runtime));
   CLI_TRY(cli_plan_file(options, cli_operand(options), runtime, &plan));
+  CLI_TRY(cli_check_paths(options, tutti_plan_describe(plan).inputs, tutti_plan_describe(plan).outputs));
   CLI_TRY(refuse_hangs(options, runtime, plan));
   if (tutti_runtime_process(runtime) == 0) tell_of_planning(options, plan);
   CLI_TRY(is_replay ? cli_load_replay(options, replay, runtime, &plan, &executable)
@@ -108,14 +121,12 @@ cli_status cli_run(char **arguments) {
   const char *inputs = cli_value(options, "inputs"), *outputs = cli_value(options, "outputs");
   if (inputs || !is_replay)
     CLI_TRY(inputs ? cli_read_inputs(runtime, plan, executable, inputs) : cli_seed_inputs(runtime, plan, executable));
-  if (outputs && is_first && g_mkdir_with_parents(outputs, 0777) != 0)
-    return cli_fail(CLI_BAD_INPUT, "--outputs: cannot make the folder %s: %s", outputs, g_strerror(errno));
   const char *trace = cli_value(options, "trace");
+  if (outputs && is_first) CLI_TRY(cli_claim_outputs(plan, outputs));
+  if (trace && is_first) CLI_TRY(cli_check_writable(trace));
   if (trace) tutti_executable_record(executable, 0);
-  G_GNUC_UNUSED g_auto(cli_guard) guard = cli_guard_run(executable);
   double time_us;
-  if (cli_check(tutti_executable_run(executable, repeat, &time_us), NULL) != CLI_OK) return CLI_FAILED;
-  if (outputs) CLI_TRY(cli_write_outputs(runtime, plan, executable, outputs));
-  if (trace && is_first) CLI_TRY(save_trace(trace, executable));
+  CLI_TRY(execute(executable, repeat, &time_us));
+  CLI_TRY(save(options, runtime, plan, executable));
   return report(options, runtime, plan, executable, is_replay, repeat, time_us);
 }

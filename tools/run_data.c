@@ -2,23 +2,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glib/gstdio.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "tools/npy.h"
+#include "tools/paths.h"
 #include "tools/running.h"
-
-static char *path_of(const char *folder, int index) {
-  g_autofree char *name = g_strdup_printf("%d.npy", index);
-  return g_build_filename(folder, name, NULL);
-}
 
 cli_status cli_read_inputs(const tutti_runtime *runtime, const tutti_plan *plan, tutti_executable *executable,
                            const char *folder) {
   const int count = tutti_plan_describe(plan).inputs;
   if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) return cli_fail(CLI_BAD_INPUT, "--inputs: %s is not a folder", folder);
   for (int input = 0; input < count; input++) {
-    g_autofree char *path = path_of(folder, input), *spare = NULL;
+    g_autofree char *path = cli_array_path(folder, input), *spare = NULL;
     g_auto(npy_file) file = {0};
     CLI_TRY(npy_open(path, tutti_plan_input(plan, input), cli_device_count(plan), &file));
     if (file.is_fortran_order) CLI_TRY(cli_allocate(file.info, &spare));
@@ -27,7 +23,7 @@ cli_status cli_read_inputs(const tutti_runtime *runtime, const tutti_plan *plan,
         CLI_TRY(
             cli_check(tutti_executable_write(executable, input, device, npy_device_data(&file, device, spare)), NULL));
   }
-  g_autofree char *extra = path_of(folder, count);
+  g_autofree char *extra = cli_array_path(folder, count);
   if (g_file_test(extra, G_FILE_TEST_EXISTS))
     cli_say("warning: %s is not read, since the program has no input %d", extra, count);
   return CLI_OK;
@@ -61,7 +57,7 @@ cli_status cli_seed_inputs(const tutti_runtime *runtime, const tutti_plan *plan,
     CLI_TRY(cli_allocate(info, &data));
     for (int device = 0; device < cli_device_count(plan); device++) {
       if (!cli_drives(runtime, executable, device)) continue;
-      seed(info, input, device, data);
+      seed(info, input, tutti_plan_input_origin(plan, input, device), data);
       CLI_TRY(cli_check(tutti_executable_write(executable, input, device, data), NULL));
     }
   }
@@ -79,42 +75,60 @@ static tutti_error *append_array(void *context, G_GNUC_UNUSED int device, const 
   return NULL;
 }
 
-static cli_status write_arrays(const tutti_plan *plan, tutti_executable *executable, int output, FILE *file) {
-  const tutti_array_info info = tutti_plan_output(plan, output);
-  g_autoptr(GString) header = npy_header(info, cli_device_count(plan));
+typedef struct result {
+  const tutti_plan *plan;
+  tutti_executable *executable;
+  int output;
+} result;
+
+static cli_status write_arrays(const void *context, FILE *file) {
+  const result *from = context;
+  const tutti_array_info info = tutti_plan_output(from->plan, from->output);
+  g_autoptr(GString) header = npy_header(info, cli_device_count(from->plan));
   fwrite(header->str, 1, header->len, file);
-  return cli_check(tutti_executable_collect(executable, output, append_array, &(array_file){file, (size_t)info.bytes}),
-                   NULL);
-}
-
-static cli_status write_draft(const tutti_plan *plan, tutti_executable *executable, int output, const char *folder,
-                              GPtrArray *drafts) {
-  g_autofree char *path = path_of(folder, output), *draft = g_strconcat(path, ".XXXXXX", NULL);
-  const int descriptor = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
-  FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-  if (descriptor >= 0) g_ptr_array_add(drafts, g_steal_pointer(&draft));
-  if (!file) return cli_fail(CLI_FAILED, "cannot write %s: %s", path, g_strerror(errno));
-  const cli_status status = write_arrays(plan, executable, output, file);
-  const bool failed = ferror(file);
-  return fclose(file) != 0 || failed ? cli_fail(CLI_FAILED, "cannot write %s: %s", path, g_strerror(errno)) : status;
-}
-
-static void discard_draft(gpointer path) {
-  g_unlink(path); /* It is gone already if it was renamed. */
-  g_free(path);
+  array_file to = {file, (size_t)info.bytes};
+  return cli_check(tutti_executable_collect(from->executable, from->output, append_array, &to), NULL);
 }
 
 cli_status cli_write_outputs(const tutti_runtime *runtime, const tutti_plan *plan, tutti_executable *executable,
-                             const char *folder) {
+                             const char *folder, cli_transaction *files) {
   const bool writes = tutti_runtime_process(runtime) == 0;
-  g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(discard_draft);
-  for (int output = 0; output < tutti_plan_describe(plan).outputs; output++)
-    CLI_TRY(writes ? write_draft(plan, executable, output, folder, drafts)
+  for (int output = 0; output < tutti_plan_describe(plan).outputs; output++) {
+    g_autofree char *path = cli_array_path(folder, output);
+    CLI_TRY(writes ? cli_transaction_add(files, path, write_arrays, &(result){plan, executable, output})
                    : cli_check(tutti_executable_collect(executable, output, NULL, NULL), NULL));
-  for (guint output = 0; output < drafts->len; output++) {
-    g_autofree char *path = path_of(folder, (int)output);
-    if (g_rename(drafts->pdata[output], path) != 0)
-      return cli_fail(CLI_FAILED, "cannot write %s: %s", path, g_strerror(errno));
+  }
+  return CLI_OK;
+}
+
+/* The lowest N of an N.npy in the folder that is at least `count`, or -1. */
+static int first_array_from(const char *folder, int count) {
+  g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+  int first = -1;
+  for (const char *name; entries && (name = g_dir_read_name(entries));) {
+    const int index = (int)g_ascii_strtoll(name, NULL, 10);
+    g_autofree char *plain = g_strdup_printf("%d.npy", index);
+    if (g_str_equal(name, plain) && index >= count && (first < 0 || index < first)) first = index;
+  }
+  return first;
+}
+
+cli_status cli_claim_outputs(const tutti_plan *plan, const char *folder) {
+  if (g_mkdir_with_parents(folder, 0777) != 0)
+    return cli_fail(CLI_BAD_INPUT, "--outputs: cannot make the folder %s: %s", folder, g_strerror(errno));
+  /* Some network file systems have no locks, which is no reason to refuse. */
+  if (flock(open(folder, O_RDONLY | O_CLOEXEC), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    return cli_fail(CLI_FAILED, "--outputs: another run is writing to %s; wait for it, or choose another folder",
+                    folder);
+  const int count = tutti_plan_describe(plan).outputs, stale = first_array_from(folder, count);
+  if (stale >= 0)
+    return cli_fail(CLI_BAD_INPUT,
+                    "--outputs: %s has %d.npy from another run, and this program has only %d result%s; empty the "
+                    "folder, or choose another",
+                    folder, stale, count, count == 1 ? "" : "s");
+  for (int output = 0; output < count; output++) {
+    g_autofree char *path = cli_array_path(folder, output);
+    CLI_TRY(cli_check_writable(path));
   }
   return CLI_OK;
 }
