@@ -164,7 +164,8 @@ tutti_error *tutti_scan_fail(const tutti_scanner *scanner, const char *at, const
 }
 
 tutti_error *tutti_scan_expected(tutti_scanner *scanner, const char *what) {
-  if (!tutti_scan_peek(scanner))
+  scanner->has_reported_end = !tutti_scan_peek(scanner);
+  if (scanner->has_reported_end)
     return tutti_scan_fail(scanner, scanner->at, "expected %s, found %s", what,
                            scanner->file ? "the end of the file; it looks cut off" : "the end");
   int length = 1;

@@ -10,10 +10,11 @@ typedef struct tutti_span {
 } tutti_span;
 
 typedef struct tutti_scanner {
-  const char *text;    /* Ends with NUL. */
-  const char *at;      /* The next character. */
-  const char *file;    /* NULL for a string inside JSON, whose errors give only a column. */
-  const char *subject; /* The instruction being read, or NULL. */
+  const char *text;      /* Ends with NUL. */
+  const char *at;        /* The next character. */
+  const char *file;      /* NULL for a string inside JSON, whose errors give only a column. */
+  const char *subject;   /* The instruction being read, or NULL. */
+  bool has_reported_end; /* An error has said that the text ends too soon. */
 } tutti_scanner;
 
 static inline tutti_scanner tutti_scan_string(const char *text) { return (tutti_scanner){.text = text, .at = text}; }

@@ -30,20 +30,6 @@ static tutti_error *scan_callees(reader *reader, tutti_instruction *instruction,
   return tutti_scan_close(&reader->scanner, '}');
 }
 
-static tutti_error *scan_predecessors(reader *reader, tutti_instruction *instruction) {
-  g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(tutti_instruction *));
-  g_array_append_vals(all, instruction->operands, (guint)instruction->operand_count);
-  TUTTI_TRY(tutti_scan_expect(&reader->scanner, '{'));
-  for (int i = 0; tutti_scan_item(&reader->scanner, i, '}'); i++) {
-    tutti_instruction *predecessor;
-    TUTTI_TRY(tutti_text_scan_earlier_instruction(reader, &predecessor));
-    g_array_append_vals(all, &predecessor, 1);
-  }
-  instruction->operands = tutti_arena_keep(reader->module->arena, all);
-  instruction->predecessor_count = (int)all->len - instruction->operand_count;
-  return tutti_scan_close(&reader->scanner, '}');
-}
-
 /* A dump repeats a few spellings thousands of times, so each is expanded once. */
 static tutti_error *scan_groups(reader *reader, const tutti_groups **out_groups) {
   tutti_scanner ahead = reader->scanner;
@@ -109,7 +95,7 @@ static tutti_error *scan_attribute_value(reader *reader, tutti_instruction *inst
   tutti_scanner *scanner = &reader->scanner;
   for (const char *const *role = tutti_callee_roles; *role; role++)
     if (tutti_span_is(name, *role)) return scan_callees(reader, instruction, *role);
-  if (tutti_span_is(name, "control-predecessors")) return scan_predecessors(reader, instruction);
+  if (tutti_span_is(name, "control-predecessors")) return tutti_text_scan_predecessors(reader, instruction);
   if (tutti_is_collective(instruction)) return scan_collective_attribute(reader, instruction->collective, name);
   if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && tutti_span_is(name, "index"))
     return scan_count(scanner, 0, INT32_MAX, &instruction->number);

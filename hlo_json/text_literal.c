@@ -15,7 +15,8 @@ static tutti_error *scan_number(tutti_scanner *scanner, tutti_type type, void *e
   word[length] = '\0';
   if (start[length] == '(') length += strspn(start + length, "(x0123456789abcdefABCDEF") + 1; /* A NaN's payload. */
   scanner->at += strnlen(start, length);
-  return tutti_scan_locate(scanner, start, tutti_type_store_text(type, word, element));
+  const bool wraps = type == TUTTI_U64 && word[0] == '-'; /* XLA reads every integer as 64 bits with a sign. */
+  return tutti_scan_locate(scanner, start, tutti_type_store_text(wraps ? TUTTI_S64 : type, word, element));
 }
 
 static tutti_error *scan_element(tutti_scanner *scanner, tutti_type type, char *element) {

@@ -5,49 +5,9 @@
 
 #include "base/encoding.h"
 #include "base/hash.h"
-#include "hlo_json/infer.h"
 #include "hlo_json/readers.h"
 
-tutti_error *tutti_text_scan_earlier_instruction(reader *reader, tutti_instruction **out_instruction) {
-  tutti_scanner *scanner = &reader->scanner;
-  tutti_span name;
-  TUTTI_TRY(scan_name(reader, "the name of an instruction", &name));
-  *out_instruction = g_hash_table_lookup(reader->scope.instructions, word_of(reader, name));
-  if (*out_instruction) return NULL;
-  if (!tutti_scan_peek(scanner)) return tutti_scan_expected(scanner, "more");
-  return tutti_scan_fail(scanner, name.start, "expected the name of an earlier instruction, found \"%.80s\"",
-                         reader->word->str);
-}
-
-static tutti_error *scan_operand(reader *reader) {
-  tutti_scanner *scanner = &reader->scanner;
-  const tutti_shape *stated = NULL;
-  if (tutti_shape_is_next(scanner)) TUTTI_TRY(tutti_shape_scan(scanner, &reader->shapes, &stated));
-  const char *start = scanner->at;
-  tutti_instruction *operand;
-  TUTTI_TRY(tutti_text_scan_earlier_instruction(reader, &operand));
-  g_ptr_array_add(reader->operands, operand);
-  if (!stated || !operand->shape) return NULL;
-  return tutti_scan_locate(scanner, start, tutti_expect_shape(operand->name, operand->shape, stated));
-}
-
-static tutti_error *scan_arguments(reader *reader, tutti_instruction *instruction) {
-  tutti_scanner *scanner = &reader->scanner;
-  TUTTI_TRY(tutti_scan_expect(scanner, '('));
-  g_ptr_array_set_size(reader->operands, 0);
-  if (instruction->kind == TUTTI_HLO_PARAMETER)
-    TUTTI_TRY(scan_count(scanner, 0, INT32_MAX, &instruction->number));
-  else if (instruction->kind == TUTTI_HLO_CONSTANT && instruction->shape)
-    TUTTI_TRY(tutti_literal_scan(scanner, instruction));
-  else if (instruction->kind == TUTTI_HLO_CONSTANT)
-    return tutti_scan_fail(scanner, scanner->at, "expected a shape before the opcode constant, found none");
-  else
-    while (tutti_scan_item(scanner, reader->operands->len, ')')) TUTTI_TRY(scan_operand(reader));
-  tutti_instruction_set_operands(instruction, reader->operands->pdata, reader->operands->len);
-  return tutti_scan_close(scanner, ')');
-}
-
-static void note_position(reader *reader, const char *at, tutti_instruction *instruction) {
+void tutti_text_note_position(reader *reader, const char *at, tutti_instruction *instruction) {
   for (const char *end; (end = memchr(reader->counted_to, '\n', (size_t)(at - reader->counted_to))); reader->line++)
     reader->counted_to = reader->line_start = end + 1;
   reader->counted_to = at;
@@ -83,9 +43,10 @@ static tutti_error *scan_instruction(reader *reader, tutti_computation *computat
   TUTTI_TRY(scan_name(reader, "an opcode", &opcode));
   tutti_instruction *instruction = tutti_computation_add(computation, scanner->subject, word_of(reader, opcode));
   instruction->shape = shape;
-  note_position(reader, name.start - (name.start[-1] == '%'), instruction);
-  TUTTI_TRY(scan_arguments(reader, instruction));
+  tutti_text_note_position(reader, name.start - (name.start[-1] == '%'), instruction);
+  TUTTI_TRY(tutti_text_scan_arguments(reader, instruction));
   TUTTI_TRY(tutti_text_scan_attributes(reader, instruction));
+  tutti_text_follow_operands(instruction);
   if (!g_hash_table_insert(reader->scope.instructions, (void *)instruction->name, instruction))
     return tutti_scan_fail(scanner, name.start, "expected a new name, found that of line %d",
                            first_named(computation, instruction->name)->line);
@@ -109,12 +70,15 @@ tutti_error *tutti_text_scan_body(reader *reader, tutti_computation *computation
                            TUTTI_MAX_NESTING);
   g_autoptr(GHashTable) instructions = g_hash_table_new(hash_name, g_str_equal);
   g_autoptr(GArray) attributes = g_array_new(FALSE, FALSE, sizeof(tutti_attribute));
-  reader->scope = (scope){outer.depth + 1, instructions, attributes};
+  g_autoptr(GArray) unprinted = g_array_new(FALSE, FALSE, sizeof(tutti_span));
+  reader->scope = (scope){outer.depth + 1, instructions, attributes, .unprinted = unprinted};
   tutti_error *error;
   do error = scan_instruction(reader, computation);
   while (!error && !tutti_scan_accept(scanner, '}'));
   if (!error && !computation->root)
     computation->root = tutti_instruction_at(computation, computation->instructions->len - 1);
+  if (!error) error = tutti_text_check_unprinted(reader, computation);
+  g_clear_pointer(&reader->scope.elements, g_hash_table_unref);
   reader->scope = outer;
   scanner->subject = subject;
   return error;
@@ -134,6 +98,7 @@ static tutti_error *scan_outer_attributes(reader *reader) {
     else
       TUTTI_TRY(tutti_scan_value(scanner, &value));
     if (tutti_span_is(name, "is_scheduled")) reader->module->is_scheduled = tutti_span_is(value, "true");
+    if (tutti_span_is(name, "entry_computation_layout")) reader->entry_layout = value.start;
     if (tutti_span_is(name, "input_output_alias")) reader->module->alias_text = keep(reader, value);
   }
   return NULL;
@@ -143,6 +108,7 @@ static tutti_error *scan_outer_attributes(reader *reader) {
 static tutti_error *skip_signature(reader *reader) {
   tutti_scanner *scanner = &reader->scanner;
   if (tutti_scan_peek(scanner) != '(') return NULL;
+  reader->has_signatures = true;
   TUTTI_TRY(tutti_scan_brackets(scanner));
   TUTTI_TRY(tutti_scan_expect(scanner, '-'));
   TUTTI_TRY(tutti_scan_expect(scanner, '>'));
@@ -165,6 +131,7 @@ static tutti_error *scan_computation(reader *reader) {
   TUTTI_TRY(skip_signature(reader));
   TUTTI_TRY(tutti_text_scan_body(reader, computation));
   reader->last = computation;
+  reader->has_whole_entry |= is_entry;
   return scan_outer_attributes(reader);
 }
 
@@ -198,24 +165,32 @@ static tutti_error *resolve_references(reader *reader) {
   return NULL;
 }
 
-static tutti_error *scan_module(reader *reader) {
+static tutti_error *scan_to_end(reader *reader) {
   tutti_module *module = reader->module;
   tutti_scanner ahead = reader->scanner;
   if (tutti_scan_keyword(&ahead, "#loc") || (tutti_scan_keyword(&ahead, "module") && tutti_scan_peek(&ahead) == '@'))
     return tutti_invalid("%s: expected HLO, found StableHLO; in JAX, use jit(f).lower(...).compile().as_text()",
                          module->file);
-  const bool has_header = tutti_scan_keyword(&reader->scanner, "HloModule");
-  if (has_header) {
+  reader->has_header = tutti_scan_keyword(&reader->scanner, "HloModule");
+  if (reader->has_header) {
     tutti_span name;
     TUTTI_TRY(scan_name(reader, "the name of the module", &name));
     module->name = keep(reader, name);
+    tutti_scan_accept(&reader->scanner, ':'); /* As the oldest dumps have. */
     TUTTI_TRY(scan_outer_attributes(reader));
   }
   TUTTI_TRY(scan_source_tables(reader));
   do TUTTI_TRY(scan_computation(reader));
   while (tutti_scan_peek(&reader->scanner));
+  return NULL;
+}
+
+static tutti_error *scan_module(reader *reader) {
+  tutti_module *module = reader->module;
+  TUTTI_TRY(tutti_text_explain_end(reader, scan_to_end(reader)));
+  if (!module->entry) TUTTI_TRY(tutti_text_check_unmarked_entry(reader));
   if (!module->entry) module->entry = reader->last;
-  if (!has_header) module->name = module->entry->name;
+  if (!reader->has_header) module->name = module->entry->name;
   return resolve_references(reader);
 }
 
