@@ -4,7 +4,7 @@
 
 #include "thunks/plan.h"
 
-enum { TUTTI_TEMPORARY = -1, TUTTI_ANY_PEAK = -1 };
+enum { TUTTI_TEMPORARY = -1 };
 
 typedef struct tutti_draft_buffer {
   int64_t size;
@@ -52,10 +52,15 @@ tutti_thunk *tutti_draft_add(tutti_draft *draft, tutti_thunk_kind kind, const ch
 /* Mends the thunks' references to each other, once what was at index i, or came next, has moved to new_index[i]. */
 void tutti_draft_renumber(tutti_draft *draft, const int *new_index);
 
+/* A peak to aim for. A packing that misses it is tried again, with up to half of the search steps that are left. */
+typedef struct tutti_peak_goal {
+  int64_t bytes, spare_steps;
+} tutti_peak_goal;
+
 /* buffers.c: drops the copies that need not be. Then a buffer may stand for several values, one after another. */
 void tutti_draft_merge(tutti_draft *draft);
 /* places.c: merges unless that is done, places the temporaries, and hands the plan its thunks and allocations. With a
- * peak to aim for it takes several times as long, and leaves fewer gaps. */
-TUTTI_MUST_USE tutti_error *tutti_draft_finish(tutti_draft *draft, int64_t wanted_peak);
+ * goal it takes several times as long, and leaves fewer gaps. */
+TUTTI_MUST_USE tutti_error *tutti_draft_finish(tutti_draft *draft, tutti_peak_goal *goal);
 
 #endif

@@ -2,49 +2,11 @@
 #include <string.h>
 
 #include "planner/draft.h"
+#include "planner/free_list.h"
 #include "planner/lives.h"
 #include "planner/stowage.h"
 
-enum { ALIGNMENT = 64, MOST_STOWINGS = 64, MOST_STOWED = 1 << 17 };
-
-typedef struct gap {
-  int64_t offset, size;
-} gap;
-
-/* `gaps` are in order, and the last has no end. The tightest that fits is taken. */
-static int64_t take_room(GArray *gaps, int64_t size) {
-  guint best = gaps->len - 1;
-  int64_t best_size = g_array_index(gaps, gap, best).size;
-  for (guint i = 0; i + 1 < gaps->len && best_size != size; i++) {
-    const int64_t room = g_array_index(gaps, gap, i).size;
-    if (room < size || room >= best_size) continue;
-    best = i;
-    best_size = room;
-  }
-  gap *chosen = &g_array_index(gaps, gap, best);
-  const int64_t offset = chosen->offset;
-  *chosen = (gap){offset + size, chosen->size - size};
-  if (!chosen->size) g_array_remove_index(gaps, best);
-  return offset;
-}
-
-static void leave_room(GArray *gaps, gap freed) {
-  guint place = 0;
-  for (guint beyond = gaps->len - 1; place < beyond;) {
-    const guint middle = (place + beyond) / 2;
-    if (g_array_index(gaps, gap, middle).offset < freed.offset)
-      place = middle + 1;
-    else
-      beyond = middle;
-  }
-  g_array_insert_val(gaps, place, freed);
-  for (guint right = place + 1; right > 0 && right >= place; right--) {
-    gap *left = &g_array_index(gaps, gap, right - 1);
-    if (left->offset + left->size != left[1].offset) continue;
-    left->size += left[1].size;
-    g_array_remove_index(gaps, right);
-  }
-}
+enum { ALIGNMENT = 64, MOST_STOWINGS = 64 };
 
 static GArray *list_temporaries(const tutti_draft *draft) {
   const int buffers = (int)draft->buffers->len;
@@ -71,15 +33,14 @@ static bool place_in_order(const GArray *list, int thunks, int64_t *offsets) {
     next_dying[i] = dying_at[parcels[i - 1].last];
     born_at[parcels[i - 1].first] = dying_at[parcels[i - 1].last] = i;
   }
-  g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(gap));
-  g_array_append_vals(gaps, (&(gap){0, INT64_MAX}), 1);
+  g_auto(tutti_free_list) free_list = tutti_free_list_create();
   for (int thunk = 0; thunk < thunks; thunk++) {
     for (int i = born_at[thunk]; i; i = next_born[i]) {
-      if (parcels[i - 1].size > TUTTI_MAX_SHAPE_BYTES - g_array_index(gaps, gap, gaps->len - 1).offset) return false;
-      offsets[parcels[i - 1].buffer] = take_room(gaps, parcels[i - 1].size);
+      if (parcels[i - 1].size > TUTTI_MAX_SHAPE_BYTES - free_list.top) return false;
+      offsets[parcels[i - 1].buffer] = tutti_free_list_take(&free_list, parcels[i - 1].size);
     }
     for (int i = dying_at[thunk]; i; i = next_dying[i])
-      leave_room(gaps, (gap){offsets[parcels[i - 1].buffer], parcels[i - 1].size});
+      tutti_free_list_give_back(&free_list, offsets[parcels[i - 1].buffer], parcels[i - 1].size);
   }
   return true;
 }
@@ -93,44 +54,50 @@ static int64_t peak_of(const tutti_draft *draft, const GArray *parcels, const in
   return peak;
 }
 
-/* Whether the parcels would fit if there were no gaps between them. */
-static bool could_fit(const GArray *list, int thunks, int64_t bytes) {
-  g_autofree double *growth = g_new0(double, thunks + 1);
+/* What the parcels would take if there were no gaps between them. place_in_order() has shown that it is in range. */
+static int64_t most_in_use(const GArray *list, int thunks) {
+  g_autofree int64_t *growth = g_new0(int64_t, thunks + 1);
   for (const tutti_parcel *each = (tutti_parcel *)list->data; each < (tutti_parcel *)list->data + list->len; each++) {
-    growth[each->first] += (double)each->size;
-    growth[each->last + 1] -= (double)each->size;
+    growth[each->first] += each->size;
+    growth[each->last + 1] -= each->size;
   }
-  double in_use = 0;
-  for (int thunk = 0; thunk < thunks && in_use <= (double)bytes; thunk++) in_use += growth[thunk];
-  return in_use <= (double)bytes;
+  int64_t most = 0;
+  for (int64_t thunk = 0, in_use = 0; thunk < thunks; thunk++) {
+    in_use += growth[thunk];
+    most = MAX(most, in_use);
+  }
+  return most;
 }
 
 /* Gives the size of the allocation, or -1 if that is beyond the limit. */
-static int64_t place_temporaries(const tutti_draft *draft, int64_t wanted_bytes, int64_t *offsets) {
+static int64_t place_temporaries(const tutti_draft *draft, tutti_peak_goal *goal, int64_t *offsets) {
+  const int thunks = (int)draft->thunks->len;
   g_autoptr(GArray) parcels = list_temporaries(draft);
-  if (!place_in_order(parcels, (int)draft->thunks->len, offsets)) return -1;
+  if (!place_in_order(parcels, thunks, offsets)) return -1;
   int64_t peak = peak_of(draft, parcels, offsets);
-  if (wanted_bytes == TUTTI_ANY_PEAK) return peak;
+  if (!goal) return peak;
+  int64_t wanted_bytes = goal->bytes;
   for (guint i = 0; i < draft->allocations->len; i++)
     wanted_bytes = MAX(wanted_bytes - g_array_index(draft->allocations, int64_t, i), 0);
+  const int64_t least = most_in_use(parcels, thunks), steps_kept = goal->spare_steps / 2;
   g_autofree int64_t *others = g_new0(int64_t, draft->buffers->len + 1);
-  const int tries = could_fit(parcels, (int)draft->thunks->len, wanted_bytes)
-                        ? CLAMP(MOST_STOWED / (int)(parcels->len + 1), 1, MOST_STOWINGS)
-                        : 1;
-  for (int i = 0; i < tries && (!i || peak > wanted_bytes); i++) {
-    if (!tutti_stow(parcels, (int)draft->thunks->len, wanted_bytes, others) || peak_of(draft, parcels, others) >= peak)
-      continue;
+  for (int i = 0; i < MOST_STOWINGS && peak > least; i++) {
+    if (i && (peak <= wanted_bytes || least > wanted_bytes || goal->spare_steps <= steps_kept)) break;
+    int64_t steps;
+    const bool fits = tutti_stow(parcels, thunks, wanted_bytes, others, &steps);
+    if (i) goal->spare_steps -= steps;
+    if (!fits || peak_of(draft, parcels, others) >= peak) continue;
     peak = peak_of(draft, parcels, others);
     memcpy(offsets, others, draft->buffers->len * sizeof *offsets);
   }
   return peak;
 }
 
-tutti_error *tutti_draft_finish(tutti_draft *draft, int64_t wanted_peak) {
+tutti_error *tutti_draft_finish(tutti_draft *draft, tutti_peak_goal *goal) {
   tutti_plan *plan = draft->plan;
   tutti_draft_merge(draft);
   g_autofree int64_t *offsets = g_new0(int64_t, draft->buffers->len + 1);
-  const int64_t peak = place_temporaries(draft, wanted_peak, offsets);
+  const int64_t peak = place_temporaries(draft, goal, offsets);
   if (peak < 0) return tutti_invalid("the temporaries of one device are larger than the limit of 2^62 bytes");
   const int shared = (int)draft->allocations->len;
   for (guint i = 0; i < draft->thunks->len; i++) {

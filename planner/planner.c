@@ -40,7 +40,7 @@ static tutti_error *check_options(const tutti_plan_options *options) {
 /* `*plan` is the draft's, and may be replaced. */
 static tutti_error *finish(tutti_draft *draft, const tutti_plan_options *options, tutti_plan **plan) {
   if (!options->optimize) {
-    TUTTI_TRY(tutti_draft_finish(draft, TUTTI_ANY_PEAK));
+    TUTTI_TRY(tutti_draft_finish(draft, NULL));
     return tutti_price_step(*plan, options->topology);
   }
   tutti_plan *better;

@@ -236,7 +236,7 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
   adopt_buffers(&replayer);
   for (int i = 0; i < source->thunk_count; new_index[++i] = (int)draft.thunks->len) add_thunk(&replayer, i);
   tutti_draft_renumber(&draft, new_index);
-  TUTTI_TRY(tutti_draft_finish(&draft, TUTTI_ANY_PEAK));
+  TUTTI_TRY(tutti_draft_finish(&draft, NULL));
   price_again(plan, given.topology);
   write_notes(&replayer);
   TUTTI_TRY(tutti_plan_check(plan));

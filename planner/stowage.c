@@ -6,9 +6,9 @@
 #include "base/shape.h"
 
 enum { MOST_NODES = 2 * 32 };
-/* Where many long lives interleave, a search steps over each of them. It may take its share of the first number of
- * steps, or at least the second, and then the parcel goes on top. */
-enum { STEPS_IN_ALL = 1 << 25, FEWEST_STEPS = 128 };
+/* Where many long lives interleave, a search steps over each of them. Each parcel adds these steps to those that
+ * earlier ones have left. When they run out, it goes on top. */
+enum { STEPS_OF_A_PARCEL = 128 };
 
 typedef struct range {
   int64_t begin, end;
@@ -64,7 +64,7 @@ static void take(GArray **taken, range bytes) {
 }
 
 /* Once the steps have run out, it is the gap after the last range. */
-static int64_t next_gap(const GArray *taken, int64_t offset, int64_t size, int *steps) {
+static int64_t next_gap(const GArray *taken, int64_t offset, int64_t size, int64_t *steps) {
   if (!taken) return offset;
   guint i = first_reaching(taken, offset);
   for (--*steps; *steps > 0 && i < taken->len && g_array_index(taken, range, i).begin - offset < size; --*steps)
@@ -72,13 +72,13 @@ static int64_t next_gap(const GArray *taken, int64_t offset, int64_t size, int *
   return *steps > 0 ? offset : MAX(offset, g_array_index(taken, range, taken->len - 1).end);
 }
 
-static int64_t lowest_gap(const node *nodes, const cover *cover, int64_t size, int steps) {
+static int64_t lowest_gap(const node *nodes, const cover *cover, int64_t size, int64_t *steps) {
   int64_t offset = 0;
   for (int64_t before = -1; offset != before;) {
     before = offset;
-    for (int i = 0; i < cover->outer_count; i++) offset = next_gap(nodes[cover->outer[i]].always, offset, size, &steps);
+    for (int i = 0; i < cover->outer_count; i++) offset = next_gap(nodes[cover->outer[i]].always, offset, size, steps);
     for (int i = 0; i < cover->inner_count; i++)
-      offset = next_gap(nodes[cover->inner[i]].sometimes, offset, size, &steps);
+      offset = next_gap(nodes[cover->inner[i]].sometimes, offset, size, steps);
   }
   return offset;
 }
@@ -89,16 +89,19 @@ static int largest_first(gconstpointer left, gconstpointer right) {
   return a->size != b->size ? TUTTI_COMPARE(b->size, a->size) : TUTTI_COMPARE(b->last - b->first, a->last - a->first);
 }
 
-bool tutti_stow(GArray *parcels, int thunks, int64_t wanted_bytes, int64_t *offsets) {
+bool tutti_stow(GArray *parcels, int thunks, int64_t wanted_bytes, int64_t *offsets, int64_t *out_steps) {
   const int leaves = 1 << g_bit_storage((gulong)thunks);
   g_autofree node *nodes = g_new0(node, 2 * (gsize)leaves);
   g_array_sort(parcels, largest_first);
-  const int steps = MAX(STEPS_IN_ALL / (int)(parcels->len + 1), FEWEST_STEPS);
+  int64_t steps = 0;
+  *out_steps = 0;
   guint stowed = 0;
   for (; stowed < parcels->len; stowed++) {
     tutti_parcel *parcel = &g_array_index(parcels, tutti_parcel, stowed);
     const cover cover = cover_of(parcel, leaves);
-    const int64_t offset = offsets[parcel->buffer] = lowest_gap(nodes, &cover, parcel->size, steps);
+    const int64_t allowed = steps = MAX(steps, 0) + STEPS_OF_A_PARCEL;
+    const int64_t offset = offsets[parcel->buffer] = lowest_gap(nodes, &cover, parcel->size, &steps);
+    *out_steps += allowed - steps;
     if (parcel->size > TUTTI_MAX_SHAPE_BYTES - offset) break;
     parcel->misfits += offset + parcel->size > wanted_bytes;
     const range bytes = {offset, offset + parcel->size};

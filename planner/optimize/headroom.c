@@ -37,6 +37,7 @@ double tutti_temporary_bytes(const tutti_headroom *headroom, int buffer) {
 }
 
 double tutti_headroom_at(const tutti_headroom *headroom, int first, int end) {
+  if (isinf(headroom->limit)) return headroom->limit;
   return headroom->limit - most_in(headroom, (span){1, 0, headroom->leaves}, first, end);
 }
 
@@ -57,11 +58,17 @@ tutti_headroom tutti_headroom_create(const tutti_draft *draft, double room) {
       .leaves = leaves,
       .most = g_new0(double, 2 * (gsize)leaves),
       .added = g_new0(double, 2 * (gsize)leaves)};
+  if (isinf(room)) return headroom;
+  double *in_use = headroom.most + leaves; /* At first, by how much it grows at each thunk. */
   for (int buffer = 0; buffer < (int)draft->buffers->len; buffer++) {
     const tutti_life life = headroom.lives[buffer];
-    if (life.first >= 0)
-      tutti_headroom_take(&headroom, life.first, life.end + 1, tutti_temporary_bytes(&headroom, buffer));
+    if (life.first < 0) continue;
+    in_use[life.first] += tutti_temporary_bytes(&headroom, buffer);
+    in_use[life.end + 1] -= tutti_temporary_bytes(&headroom, buffer);
   }
+  for (int thunk = 1; thunk < leaves; thunk++) in_use[thunk] += in_use[thunk - 1];
+  for (size_t node = (size_t)leaves - 1; node > 0; node--)
+    headroom.most[node] = MAX(headroom.most[2 * node], headroom.most[2 * node + 1]);
   headroom.limit = headroom.most[1] + room;
   return headroom;
 }

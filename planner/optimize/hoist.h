@@ -13,6 +13,7 @@ typedef struct tutti_hoist {
   int frontier;
   bool *is_placed; /* By place. */
   int *touches;    /* By buffer: those of the items that have no place yet. */
+  int64_t steps;   /* A measure of the time spent on searching. */
 } tutti_hoist;
 
 /* `touches` has a zero for each buffer, and has so again once all items are placed. */

@@ -14,6 +14,9 @@
  * exceed the default limit by this. */
 enum { SLACK_BYTES = 1 << 20 };
 
+/* For all packings that are tried again, so that these add no more than a fixed time. */
+enum { SPARE_STEPS = 1 << 23 };
+
 enum { DROP, SCATTER, COMBINE, OVERLAP, PASSES };
 static const struct pass {
   const char *name;
@@ -42,11 +45,11 @@ static version *version_begin(const tutti_draft *source) {
   return g_memdup2(&(version){.draft = tutti_draft_copy(source, tutti_plan_derive(source->plan))}, sizeof(version));
 }
 
-static tutti_error *version_finish(version *version, const tutti_topology *topology, int64_t wanted_peak) {
+static tutti_error *version_finish(version *version, const tutti_topology *topology, tutti_peak_goal *goal) {
   tutti_plan_free(version->plan);
   version->plan = tutti_plan_derive(version->draft.plan);
   g_auto(tutti_draft) copy = tutti_draft_copy(&version->draft, version->plan);
-  TUTTI_TRY(tutti_draft_finish(&copy, wanted_peak));
+  TUTTI_TRY(tutti_draft_finish(&copy, goal));
   return tutti_price_step(version->plan, topology);
 }
 
@@ -56,7 +59,15 @@ typedef struct optimizer {
   const tutti_insight *insight;
   const tutti_findings *findings; /* Of the program as it came. */
   int64_t limit;
+  int64_t *spare_steps;
 } optimizer;
+
+static tutti_error *finish_within(const optimizer *optimizer, version *version) {
+  tutti_peak_goal goal = {optimizer->limit, *optimizer->spare_steps};
+  tutti_error *error = version_finish(version, optimizer->options->topology, &goal);
+  *optimizer->spare_steps = goal.spare_steps;
+  return error;
+}
 
 /* Around a send, or a branch that parts the devices, another order of collectives can close a cycle of waits. */
 static bool is_as_safe(const optimizer *optimizer, const tutti_plan *plan) {
@@ -66,7 +77,8 @@ static bool is_as_safe(const optimizer *optimizer, const tutti_plan *plan) {
          tutti_findings_count(findings) <= tutti_findings_count(optimizer->findings);
 }
 
-/* NULL unless the step gets shorter, by more than the rounding of a sum in another order. */
+/* NULL unless the step gets shorter, by more than the rounding of a sum in another order. A version within
+ * the limit has been checked for hangs. */
 static version *attempt(const optimizer *optimizer, const struct pass *pass, const version *current, double room) {
   g_autoptr(version) next = version_begin(&current->draft);
   if (pass == &passes[OVERLAP]) tutti_draft_merge(&next->draft);
@@ -78,9 +90,10 @@ static version *attempt(const optimizer *optimizer, const struct pass *pass, con
   memcpy(next->savings, current->savings, sizeof next->savings);
   next->savings[pass - passes].collectives = changed;
   tutti_outline_write(&outline);
-  g_autoptr(tutti_error) too_large = version_finish(next, optimizer->options->topology, optimizer->limit);
+  g_autoptr(tutti_error) too_large = finish_within(optimizer, next);
   const bool is_better = !too_large && next->plan->step.time_us < current->plan->step.time_us * (1 - 1e-12);
-  return is_better && is_as_safe(optimizer, next->plan) ? g_steal_pointer(&next) : NULL;
+  const bool is_too_large = is_better && tutti_plan_device_bytes(next->plan) > optimizer->limit;
+  return is_too_large || (is_better && is_as_safe(optimizer, next->plan)) ? g_steal_pointer(&next) : NULL;
 }
 
 /* A pass counts bytes but not the gaps between them, so it may need several tries, with less room in each. */
@@ -118,7 +131,7 @@ static version *quicker(version *first, version *second) {
 /* A bundle waits for its last member, so it may cost more overlap than it saves latency. Both ways are tried. */
 static tutti_error *run_passes(optimizer optimizer, const tutti_draft *draft, tutti_plan **out_plan) {
   g_autoptr(version) best = version_begin(draft);
-  TUTTI_TRY(version_finish(best, optimizer.options->topology, optimizer.limit));
+  TUTTI_TRY(finish_within(&optimizer, best));
   for (int pass = 0; pass < PASSES; pass++) best->savings[pass].pass = passes[pass].name;
   best = quicker(best, run_pass(optimizer, DROP, best));
   best = quicker(best, run_pass(optimizer, SCATTER, best));
@@ -134,21 +147,22 @@ static tutti_error *run_passes(optimizer optimizer, const tutti_draft *draft, tu
 /* It first ignores the limit. That often fits, and otherwise tells what the limit costs. */
 tutti_error *tutti_optimize(const tutti_draft *draft, const tutti_plan_options *options, tutti_plan **out_plan) {
   g_autoptr(version) plain = version_begin(draft);
-  TUTTI_TRY(version_finish(plain, options->topology, TUTTI_ANY_PEAK));
+  TUTTI_TRY(version_finish(plain, options->topology, NULL));
   g_autoptr(tutti_quotes) quotes = tutti_quotes_create(options->topology);
   g_auto(tutti_insight) insight = tutti_plan_insight(plain->plan);
   g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plain->plan);
   const int64_t peak = tutti_plan_device_bytes(plain->plan),
                 limit = options->memory_limit ? options->memory_limit : peak;
+  int64_t spare_steps = SPARE_STEPS;
   g_autoptr(tutti_plan) unlimited = NULL;
-  TUTTI_TRY(run_passes((optimizer){options, quotes, &insight, findings, NO_LIMIT}, draft, &unlimited));
+  TUTTI_TRY(run_passes((optimizer){options, quotes, &insight, findings, NO_LIMIT, &spare_steps}, draft, &unlimited));
   tutti_optimization result = {
       plain->plan->step.time_us,          plain->plan->step.exposed_us, peak, limit, unlimited->step.time_us,
       tutti_plan_device_bytes(unlimited), .pass_count = PASSES};
   if (result.unlimited_peak_bytes <= limit)
     *out_plan = g_steal_pointer(&unlimited);
   else
-    TUTTI_TRY(run_passes((optimizer){options, quotes, &insight, findings, limit}, draft, out_plan));
+    TUTTI_TRY(run_passes((optimizer){options, quotes, &insight, findings, limit, &spare_steps}, draft, out_plan));
   if (!options->memory_limit) result.memory_limit = MAX(peak, tutti_plan_device_bytes(*out_plan));
   (*out_plan)->optimization = tutti_arena_copy((*out_plan)->arena, &result, 1, sizeof result);
   return NULL;

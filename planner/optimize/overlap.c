@@ -6,6 +6,8 @@
 
 /* These bound the search, and so the time that it takes. */
 enum { LARGEST_CONE = 32, STARTS_AHEAD = 32, ITEMS_AHEAD = 8192 };
+/* The steps of all searches in a sequence grow only with its length. Starts may go on after fill_wait() has stopped. */
+enum { STEPS_TO_FILL_WAITS = 128, STEPS_TO_ISSUE_STARTS = 192, FREE_STEPS = 1 << 16 };
 /* A start is due this much earlier than its predicted time calls for. */
 #define MARGIN 1.25
 
@@ -27,6 +29,12 @@ typedef struct scheduler {
 } scheduler;
 
 static bool is_start(const tutti_item *item) { return item->thunk.kind == TUTTI_THUNK_START; }
+
+/* Half of the steps are there from the beginning, and half come as items are placed, so that late ones have some. */
+static bool may_search(const scheduler *scheduler, int64_t steps_of_an_item) {
+  const tutti_hoist *hoist = &scheduler->hoist;
+  return hoist->steps < FREE_STEPS + steps_of_an_item * ((int64_t)hoist->list->len + hoist->placed->len);
+}
 
 static double work_us(const scheduler *scheduler, const tutti_item *item) {
   return is_start(item) ? 0 : scheduler->entries[item->place].time_us;
@@ -53,6 +61,7 @@ static void advance_clock(scheduler *scheduler) {
 /* Lists the item after all that it needs and that has no place yet. Gives false if any of it cannot come forward. */
 static bool gather_cone(scheduler *scheduler, tutti_item *item, int *allowed) {
   entry *own = &scheduler->entries[item->place];
+  scheduler->hoist.steps++;
   if (scheduler->hoist.is_placed[item->place] || own->seen_in == scheduler->search) return true;
   if (own->refused_in == scheduler->round || item->liberty == TUTTI_BARRIER || would_wait(scheduler, item) ||
       --*allowed < 0)
@@ -82,7 +91,7 @@ static void bring_forward(scheduler *scheduler, tutti_item *item) {
 /* Before work that takes `time_us`. */
 static void issue_due_starts(scheduler *scheduler, double time_us) {
   GList *link = scheduler->starts.head;
-  for (int seen = 0; link && seen < STARTS_AHEAD;) {
+  for (int seen = 0; link && seen < STARTS_AHEAD && may_search(scheduler, STEPS_TO_ISSUE_STARTS);) {
     GList *next = link->next;
     tutti_item *start = link->data;
     if (scheduler->entries[start->place].due_us >= scheduler->worked_us + time_us) return;
@@ -101,6 +110,8 @@ static void fill_wait(scheduler *scheduler, const tutti_item *done) {
   for (int place = done->place + 1;
        place < end && would_wait(scheduler, done) && scheduler->worked_us < scheduler->all_work_us; place++) {
     tutti_item *item = tutti_item_at(list, place);
+    if (!may_search(scheduler, STEPS_TO_FILL_WAITS)) return;
+    scheduler->hoist.steps++;
     if (scheduler->hoist.is_placed[place] || work_us(scheduler, item) <= 0 || !find_cone(scheduler, item)) continue;
     issue_due_starts(scheduler, work_us(scheduler, item));
     bring_forward(scheduler, item);
