@@ -1,7 +1,6 @@
 /* Fused attention, by TransformerEngine or cuDNN. Both take queries, keys and values as their first operands. */
 #include <string.h>
 
-#include "cost_model/config.h"
 #include "cost_model/flops.h"
 
 typedef struct attention {
@@ -34,24 +33,24 @@ static bool measure(const tutti_term *term, attention *out) {
 }
 
 /* cuDNN may have heads before the sequence, so its own shape of the scores decides: [batch, heads, queries, keys]. */
-static void adopt_scores(const char *config, attention *sizes) {
-  const tutti_int_list dims =
-      tutti_int_list_of(tutti_config_value(tutti_config_value(config, "intermediatetensorshape"), "dimensions"));
-  if (dims.count != 4 || dims.items[2] < 1 || dims.items[3] < 1) return;
-  sizes->queries = (double)dims.items[2];
-  sizes->keys = (double)dims.items[3];
+static void adopt_scores(const tutti_span *config, attention *sizes) {
+  tutti_dims dims;
+  g_autoptr(tutti_error) error = tutti_attribute_list(config, "*intermediate_tensor_shape/dimensions", &dims);
+  if (error || dims.count != 4 || dims.at[2] < 1 || dims.at[3] < 1) return;
+  sizes->queries = (double)dims.at[2];
+  sizes->keys = (double)dims.at[3];
 }
 
 /* Kernels skip the blocks that a causal mask or a sliding window hides. TransformerEngine numbers its masks, and those
  * from 2 up are causal. */
-static double mean_keys_seen(const char *config, const attention *sizes) {
-  const char *mask = tutti_config_value(config, "masktype");
-  const bool is_causal = tutti_config_number(config, "masktype", 0) >= 2 ||
-                         (mask && (g_str_has_prefix(mask, "causal") || g_str_has_prefix(mask, "paddingcausal")));
+static double mean_keys_seen(const tutti_span *config, const attention *sizes) {
+  const bool is_causal = tutti_attribute_is(config, "*mask_type", "CAUSAL") ||
+                         tutti_attribute_int_or(config, "*mask_type", 0) >= 2 ||
+                         tutti_attribute_is(config, "*mask_type", "PADDING_CAUSAL");
   if (!is_causal) return sizes->keys;
   const double seen = sizes->keys - MIN(sizes->queries, sizes->keys) / 2;
-  const double window =
-      MAX(tutti_config_number(config, "windowsizeleft", 0), tutti_config_number(config, "slidingwindowlength", 0));
+  const int64_t left = tutti_attribute_int_or(config, "*window_size_left", 0);
+  const double window = (double)(left > 0 ? left : tutti_attribute_int_or(config, "*sliding_window_length", 0));
   return window > 0 && window < sizes->keys ? MIN(seen, window - window * window / (2 * sizes->keys)) : seen;
 }
 
@@ -60,7 +59,7 @@ static double mean_keys_seen(const char *config, const attention *sizes) {
 tutti_flops tutti_attention_flops(const tutti_term *term, const char *target) {
   attention sizes;
   if (!measure(term, &sizes)) return TUTTI_UNKNOWN_FLOPS;
-  g_autofree char *config = tutti_config_of(term, "backend_config");
+  const tutti_span *config = tutti_term_attribute(term, "backend_config");
   adopt_scores(config, &sizes);
   const bool is_backward = strstr(target, "backward") || strstr(target, "Backward");
   const double per_score = is_backward ? 3 * sizes.key_size + 2 * sizes.value_size : sizes.key_size + sizes.value_size;

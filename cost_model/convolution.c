@@ -2,13 +2,12 @@
  * compilers write batched products as convolutions in which nearly all taps do. */
 #include <string.h>
 
-#include "cost_model/config.h"
 #include "cost_model/flops.h"
 
 enum { INPUT, KERNEL, OUTPUT, ARRAYS, MOST_SPATIAL = 10, MOST_TAPS_TRIED = 1 << 16 };
 
 typedef struct labels {
-  tutti_int_list spatial[ARRAYS];
+  tutti_dims spatial[ARRAYS];
   int64_t kernel_output;
 } labels;
 
@@ -19,47 +18,37 @@ static labels labels_from_text(const char *text) {
     if (*text == '_' || *text == '>') array++, dim = -1;
     if (*text == 'o' && array == KERNEL) found.kernel_output = dim;
     if (!g_ascii_isdigit(*text)) continue;
-    found.spatial[array].items[*text - '0'] = dim;
+    found.spatial[array].at[*text - '0'] = dim;
     found.spatial[array].count++;
   }
   return found;
 }
 
 static labels labels_of(const tutti_term *term) {
-  static const char *const keys[] = {"inputspatialdimensions", "kernelspatialdimensions", "outputspatialdimensions"};
+  static const char *const keys[] = {"input_spatial_dimensions", "kernel_spatial_dimensions",
+                                     "output_spatial_dimensions"};
   g_autofree char *text = tutti_attribute_text(tutti_term_attribute(term, "dim_labels"));
   if (text) return labels_from_text(text);
-  g_autofree char *numbers = tutti_config_of(term, "convolution_dimension_numbers");
-  const double output = tutti_config_number(numbers, "kerneloutputfeaturedimension", *numbers ? 0 : -1);
-  labels found = {.kernel_output = (int64_t)CLAMP(output, -1, TUTTI_MAX_RANK)};
-  for (int array = INPUT; array < ARRAYS; array++)
-    found.spatial[array] = tutti_int_list_of(tutti_config_value(numbers, keys[array]));
+  const tutti_span *numbers = tutti_term_attribute(term, "convolution_dimension_numbers");
+  labels found = {.kernel_output =
+                      tutti_attribute_int_or(numbers, "kernel_output_feature_dimension", numbers ? 0 : -1)};
+  for (int array = INPUT; array < ARRAYS; array++) {
+    g_autoptr(tutti_error) error = tutti_attribute_list(numbers, keys[array], &found.spatial[array]);
+    if (error) found.kernel_output = -1;
+  }
   return found;
 }
 
-/* The first number for one dimension in a part of {size=3x3 stride=2x2 pad=1_1x1_1}. */
-static int64_t window_part(const char *window, const char *key, int dim, int64_t least, int64_t absent) {
-  const char *at = window ? strstr(window, key) : NULL;
-  if (!at) return absent;
-  for (at += strlen(key); dim > 0 && *at && *at != ' '; at++) dim -= *at == 'x';
-  const int64_t value = dim ? absent : g_ascii_strtoll(at, NULL, 10);
-  return CLAMP(value, least, INT32_MAX);
-}
-
 /* The share of one dimension's taps that meet an element of the input. */
-static double share_of_taps(const char *window, int dim, const int64_t *sizes) {
+static double share_of_taps(const tutti_window *window, const int64_t *sizes) {
   const double taps = (double)sizes[OUTPUT] * (double)sizes[KERNEL];
   if (taps > MOST_TAPS_TRIED) /* An input meets each output and each weight at most once. */
     return MIN(1, (double)sizes[INPUT] / (double)MAX(sizes[OUTPUT], sizes[KERNEL]));
-  const int64_t stride = window_part(window, "stride=", dim, 1, 1),
-                padding = window_part(window, "pad=", dim, INT32_MIN, 0),
-                input_step = window_part(window, "lhs_dilate=", dim, 1, 1),
-                kernel_step = window_part(window, "rhs_dilate=", dim, 1, 1);
   int met = 0;
   for (int64_t out = 0; out < sizes[OUTPUT]; out++)
     for (int64_t tap = 0; tap < sizes[KERNEL]; tap++) {
-      const int64_t place = out * stride + tap * kernel_step - padding;
-      met += place >= 0 && place % input_step == 0 && place / input_step < sizes[INPUT];
+      const int64_t place = out * window->stride + tap * window->window_dilation - window->low;
+      met += place >= 0 && place % window->base_dilation == 0 && place / window->base_dilation < sizes[INPUT];
     }
   return met / taps;
 }
@@ -78,17 +67,20 @@ tutti_flops tutti_convolution_flops(const tutti_term *term, const char *target) 
   const labels dims = labels_of(term);
   if (dims.kernel_output < 0 || dims.kernel_output >= arrays[KERNEL]->rank || dims.spatial[KERNEL].count > MOST_SPATIAL)
     return TUTTI_UNKNOWN_FLOPS;
-  g_autofree char *window = tutti_attribute_text(tutti_term_attribute(term, "window"));
+  tutti_window window[MOST_SPATIAL];
+  g_autoptr(tutti_error) error =
+      tutti_attribute_window(tutti_term_attribute(term, "window"), dims.spatial[KERNEL].count, window);
+  if (error) return TUTTI_UNKNOWN_FLOPS;
   double count = (double)arrays[OUTPUT]->elements * (double)arrays[KERNEL]->elements /
                  (double)arrays[KERNEL]->dims[dims.kernel_output];
   for (int dim = 0; dim < dims.spatial[KERNEL].count; dim++) {
     int64_t sizes[ARRAYS];
     for (int array = INPUT; array < ARRAYS; array++) {
-      const int64_t axis = dims.spatial[array].items[dim];
+      const int64_t axis = dims.spatial[array].at[dim];
       if (dim >= dims.spatial[array].count || axis < 0 || axis >= arrays[array]->rank) return TUTTI_UNKNOWN_FLOPS;
       sizes[array] = arrays[array]->dims[axis];
     }
-    count *= share_of_taps(window, dim, sizes);
+    count *= share_of_taps(&window[dim], sizes);
   }
   return tutti_products(count, first, second);
 }

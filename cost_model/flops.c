@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "cost_model/config.h"
 
 /* clang-format off */
 static const char *const memory_targets[] = {
@@ -18,21 +17,17 @@ tutti_flops tutti_products(double count, const tutti_shape *left, const tutti_sh
 
 /* Each element of the left operand meets one row of the right: all of it but its contracting and batch dimensions, and
  * in a ragged dot its groups. `numbers` has the dimensions where the term's own attributes do not. */
-static tutti_flops dot_flops(const tutti_term *term, const char *numbers) {
-  static const char *const lists[][2] = {{"rhs_contracting_dims", "rhscontractingdimensions"},
-                                         {"rhs_batch_dims", "rhsbatchdimensions"},
-                                         {"rhs_group_dims", "rhsgroupdimensions"}};
+static tutti_flops dot_flops(const tutti_term *term, const tutti_span *numbers) {
   const tutti_shape *left = tutti_array_operand(term, 0), *right = tutti_array_operand(term, 1);
   if (!left || !right) return TUTTI_UNKNOWN_FLOPS;
+  tutti_dot_dimensions dims;
+  g_autoptr(tutti_error) error =
+      tutti_attribute_dot_dimensions(term->attributes, term->attribute_count, numbers, 1, right->rank, &dims);
+  if (error) return TUTTI_UNKNOWN_FLOPS;
+  const tutti_dims *shared[] = {&dims.batch, &dims.contracting, &dims.group};
   bool is_shared[TUTTI_MAX_RANK] = {false};
-  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-    g_autofree char *own = tutti_config_of(term, lists[i][0]);
-    const tutti_int_list dims = tutti_int_list_of(*own ? own : tutti_config_value(numbers, lists[i][1]));
-    for (int k = 0; k < dims.count; k++) {
-      if (dims.items[k] < 0 || dims.items[k] >= right->rank) return TUTTI_UNKNOWN_FLOPS;
-      is_shared[dims.items[k]] = true;
-    }
-  }
+  for (size_t i = 0; i < G_N_ELEMENTS(shared); i++)
+    for (int k = 0; k < shared[i]->count; k++) is_shared[shared[i]->at[k]] = true;
   double count = (double)left->elements;
   for (int dim = 0; dim < right->rank && count > 0; dim++)
     count = right->elements ? count * (is_shared[dim] ? 1 : (double)right->dims[dim]) : 0;
@@ -46,10 +41,10 @@ static tutti_flops custom_call_flops(const tutti_term *term) {
     return tutti_attention_flops(term, target);
   if (g_str_has_prefix(target, "__cudnn$conv")) return tutti_convolution_flops(term, target);
   if (tutti_name_index(memory_targets, target) >= 0) return (tutti_flops){.kind = TUTTI_EFFORT_MEMORY};
-  g_autofree char *config = tutti_config_of(term, "backend_config");
-  if (tutti_config_value(config, "dotdimensionnumbers")) return dot_flops(term, config);
-  /* A Pallas kernel may carry its author's estimate. */
-  const double stated = tutti_config_number(tutti_config_value(config, "costestimate"), "flops", -1);
+  const tutti_span *config = tutti_term_attribute(term, "backend_config");
+  if (tutti_attribute_has(config, "*dot_dimension_numbers")) return dot_flops(term, config);
+  double stated = -1; /* A Pallas kernel may carry its author's estimate. */
+  tutti_error_free(tutti_attribute_real(config, "*cost_estimate/flops", G_MAXDOUBLE, &stated));
   const tutti_shape *result = tutti_first_array(term->shape);
   return stated >= 0 && result ? (tutti_flops){TUTTI_EFFORT_STATED, stated, result->type} : TUTTI_UNKNOWN_FLOPS;
 }
@@ -60,6 +55,5 @@ tutti_flops tutti_term_flops(const tutti_term *term) {
   if (tutti_term_is(term, TUTTI_OPCODE_CUSTOM_CALL)) return custom_call_flops(term);
   if (tutti_term_is(term, TUTTI_OPCODE_CONVOLUTION)) return tutti_convolution_flops(term, "");
   if (!tutti_opcode_has(term->code, TUTTI_TRAIT_MATMUL)) return TUTTI_UNKNOWN_FLOPS;
-  g_autofree char *numbers = tutti_config_of(term, "ragged_dot_dimension_numbers");
-  return dot_flops(term, numbers);
+  return dot_flops(term, tutti_term_attribute(term, "ragged_dot_dimension_numbers"));
 }

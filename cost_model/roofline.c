@@ -37,12 +37,9 @@ double tutti_packing_us(const tutti_topology *topology, int64_t bytes) {
 
 /* Leaves *value as it is if the term has no such attribute. */
 static tutti_error *read_stated(const tutti_term *term, const char *name, double *value) {
-  g_autofree char *text = tutti_attribute_text(tutti_term_attribute(term, name));
-  char *end;
-  if (!text) return NULL;
-  *value = g_ascii_strtod(text, &end);
-  if (end > text && !*end && *value >= 0 && *value <= TUTTI_MAX_EFFORT) return NULL;
-  return tutti_invalid("%s: %s: expected a number from 0 to %g, found %.40s", term->name, name, TUTTI_MAX_EFFORT, text);
+  return tutti_within(
+      tutti_within(tutti_attribute_real(tutti_term_attribute(term, name), NULL, TUTTI_MAX_EFFORT, value), name),
+      term->name);
 }
 
 /* tutti JSON's own opcode. */

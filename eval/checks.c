@@ -1,9 +1,9 @@
-/* Checking a term's shapes, and reading its attributes. */
+/* Checking a term's shapes. */
 #include "base/names.h"
 #include "eval/compile.h"
 
 /* Far beyond any memory, and small enough that offsets with padding and strides cannot overflow. */
-static const int64_t most_elements = INT64_C(1) << 40, largest_step = 1 << 20;
+static const int64_t most_elements = INT64_C(1) << 40;
 
 /* An empty array counts by its other dimensions, which strides and loops still multiply. */
 static bool is_modest_array(const tutti_shape *shape) {
@@ -71,45 +71,4 @@ bool tutti_dims_have(const tutti_dims *dims, int64_t value) {
   for (int i = 0; i < dims->count; i++)
     if (dims->at[i] == value) return true;
   return false;
-}
-
-static tutti_error *read_list(const tutti_term *term, const char *name, tutti_dims *out_list) {
-  g_autofree char *text = tutti_attribute_text(tutti_term_attribute(term, name));
-  tutti_scanner scanner = tutti_scan_string(text ? text : "{}");
-  return tutti_within(tutti_scan_ints(&scanner, "{}", 0, most_elements, TUTTI_MAX_RANK, out_list->at, &out_list->count),
-                      name);
-}
-
-tutti_error *tutti_read_number(const tutti_term *term, const char *name, int64_t most, int64_t *out_number) {
-  g_autofree char *text = tutti_attribute_text(tutti_term_attribute(term, name));
-  tutti_scanner scanner = tutti_scan_string(text ? text : "0");
-  return tutti_within(tutti_scan_int(&scanner, 0, most, out_number), name);
-}
-
-tutti_error *tutti_read_dimensions(const tutti_term *term, const char *name, int rank, tutti_dims *out_list) {
-  TUTTI_TRY(read_list(term, name, out_list));
-  uint64_t seen = 0;
-  for (int i = 0; i < out_list->count; seen |= UINT64_C(1) << out_list->at[i++])
-    REQUIRE(out_list->at[i] < rank && !(seen >> out_list->at[i] & 1), "%s to be distinct and below %d, found %" PRId64,
-            name, rank, out_list->at[i]);
-  return NULL;
-}
-
-/* Where a row has several numbers, the first two are amounts of padding. All others are steps. */
-tutti_error *tutti_read_rows(const char *name, const char *text, int rank, int least, tutti_table_row3 *rows) {
-  if (!text) return NULL;
-  g_auto(GStrv) lines = g_strsplit(text, "x", -1);
-  REQUIRE((int)g_strv_length(lines) == rank, "%s for %d dimensions, found \"%.80s\"", name, rank, text);
-  for (int i = 0; i < rank; i++) {
-    g_auto(GStrv) words = g_strsplit(lines[i], "_", 3);
-    REQUIRE((int)g_strv_length(words) >= least, "%d numbers for each dimension in %s, found \"%.80s\"", least, name,
-            text);
-    for (int k = 0; words[k]; k++) {
-      const bool is_padding = least > 1 && k < 2;
-      REQUIRE(g_ascii_string_to_signed(words[k], 10, is_padding ? -most_elements : least == 1,
-                                       is_padding ? most_elements : largest_step, &rows[i][k], NULL),
-              "numbers within range in %s, found \"%.80s\"", name, text);
-    }
-  }
-  return NULL;
 }

@@ -50,11 +50,6 @@ static inline int64_t tutti_reserve(int64_t *total, int64_t bytes) {
 
 /* checks.c */
 
-typedef struct tutti_dims {
-  int count;
-  int64_t at[TUTTI_MAX_RANK];
-} tutti_dims;
-
 /* That many operands, or one or more if it is negative. They must be arrays, as must the result unless it may be a
  * tuple. */
 TUTTI_MUST_USE tutti_error *tutti_check_arrays(const tutti_term *term, int count, bool may_give_tuple);
@@ -67,17 +62,6 @@ const tutti_shape *tutti_result_of(const tutti_term *term, int count, int index)
 tutti_dims tutti_dims_of(const tutti_shape *array);
 tutti_dims tutti_plain_strides(const tutti_shape *array);
 bool tutti_dims_have(const tutti_dims *dims, int64_t value);
-
-/* An absent number is 0. */
-TUTTI_MUST_USE tutti_error *tutti_read_number(const tutti_term *term, const char *name, int64_t most,
-                                              int64_t *out_number);
-/* Distinct dimensions of an array of that rank. An absent list is empty. */
-TUTTI_MUST_USE tutti_error *tutti_read_dimensions(const tutti_term *term, const char *name, int rank,
-                                                  tutti_dims *out_list);
-/* Text such as 1_2x0_0_3: a row for each dimension, of `least` to 3 numbers. It leaves the rest, and all for NULL. */
-typedef int64_t tutti_table_row3[3];
-TUTTI_MUST_USE tutti_error *tutti_read_rows(const char *name, const char *text, int rank, int least,
-                                            tutti_table_row3 *rows);
 
 /* Nested loops that move through up to three arrays at once. */
 enum { TUTTI_LOOP_ARRAYS = 3 };

@@ -85,9 +85,10 @@ typedef struct side {
 
 static tutti_error *read_side(const tutti_term *term, int index, side *own) {
   const tutti_shape *shape = own->shape = term->operand_shapes[index];
-  TUTTI_TRY(tutti_read_dimensions(term, index ? "rhs_batch_dims" : "lhs_batch_dims", shape->rank, &own->batch));
-  TUTTI_TRY(tutti_read_dimensions(term, index ? "rhs_contracting_dims" : "lhs_contracting_dims", shape->rank,
-                                  &own->contracted));
+  tutti_dot_dimensions dims;
+  TUTTI_TRY(tutti_attribute_dot_dimensions(term->attributes, term->attribute_count, NULL, index, shape->rank, &dims));
+  own->batch = dims.batch;
+  own->contracted = dims.contracting;
   for (int i = 0; i < shape->rank; i++)
     if (!tutti_dims_have(&own->batch, i) && !tutti_dims_have(&own->contracted, i)) own->free.at[own->free.count++] = i;
   REQUIRE(own->batch.count + own->contracted.count + own->free.count == shape->rank,

@@ -152,8 +152,8 @@ static void apply_reduce_precision(const tutti_routine *routine, tutti_number (*
 tutti_error *tutti_compile_reduce_precision(tutti_evaluator *evaluator, tutti_routine *routine) {
   elementwise *details;
   TUTTI_TRY(begin(evaluator, routine, 1, apply_reduce_precision, &details));
-  TUTTI_TRY(tutti_read_number(routine->term, "exponent_bits", 24, &details->exponent_bits));
-  TUTTI_TRY(tutti_read_number(routine->term, "mantissa_bits", 128, &details->mantissa_bits));
+  TUTTI_TRY(tutti_term_int(routine->term, "exponent_bits", 24, &details->exponent_bits));
+  TUTTI_TRY(tutti_term_int(routine->term, "mantissa_bits", 128, &details->mantissa_bits));
   REQUIRE(details->exponent_bits > 0, "exponent_bits of 1 or more");
   return check_types(routine, TUTTI_OPCODE_REDUCE_PRECISION, operand_type(routine));
 }
@@ -205,5 +205,5 @@ tutti_error *tutti_compile_iota(tutti_evaluator *evaluator, tutti_routine *routi
   TUTTI_TRY(tutti_check_arrays(routine->term, 0, false));
   REQUIRE(routine->term->shape->rank > 0, "a result with a dimension to count along");
   routine->run = run_iota;
-  return tutti_read_number(routine->term, "iota_dimension", routine->term->shape->rank - 1, NEW_DETAILS(int64_t));
+  return tutti_term_int(routine->term, "iota_dimension", routine->term->shape->rank - 1, NEW_DETAILS(int64_t));
 }

@@ -23,7 +23,7 @@ static tutti_error *plan_window(const tutti_term *term, const vocabulary *names,
                                 const tutti_dims *window, const tutti_dims *batched, indexing *plan) {
   const tutti_dims other_strides = tutti_plain_strides(other);
   tutti_dims collapsed;
-  TUTTI_TRY(tutti_read_dimensions(term, names->collapsed, plan->operand->rank, &collapsed));
+  TUTTI_TRY(tutti_term_dimensions(term, names->collapsed, plan->operand->rank, &collapsed));
   for (int i = 0; i < plan->operand->rank; i++) {
     int64_t size = 1;
     if (!tutti_dims_have(&collapsed, i) && !tutti_dims_have(batched, i)) {
@@ -46,11 +46,11 @@ static tutti_error *plan_indexing(const tutti_term *term, const vocabulary *name
   *plan = (indexing){operand, indices, TUTTI_NO_LOOPS, TUTTI_NO_LOOPS, .strides = tutti_plain_strides(operand)};
   tutti_dims window, operand_batch, indices_batch;
   int64_t along;
-  TUTTI_TRY(tutti_read_dimensions(term, names->window, other->rank, &window));
-  TUTTI_TRY(tutti_read_dimensions(term, names->targets, operand->rank, &plan->targets));
-  TUTTI_TRY(tutti_read_dimensions(term, names->operand_batch, operand->rank, &operand_batch));
-  TUTTI_TRY(tutti_read_dimensions(term, names->indices_batch, indices->rank, &indices_batch));
-  TUTTI_TRY(tutti_read_number(term, "index_vector_dim", indices->rank, &along));
+  TUTTI_TRY(tutti_term_dimensions(term, names->window, other->rank, &window));
+  TUTTI_TRY(tutti_term_dimensions(term, names->targets, operand->rank, &plan->targets));
+  TUTTI_TRY(tutti_term_dimensions(term, names->operand_batch, operand->rank, &operand_batch));
+  TUTTI_TRY(tutti_term_dimensions(term, names->indices_batch, indices->rank, &indices_batch));
+  TUTTI_TRY(tutti_term_int(term, "index_vector_dim", indices->rank, &along));
   REQUIRE(tutti_type_is_index(indices->type), "integer indices, found %s", tutti_type_name(indices->type));
   REQUIRE(plan->targets.count == (along < indices->rank ? indices->dims[along] : 1),
           "%s to be as long as a vector of indices", names->targets);

@@ -45,7 +45,7 @@ tutti_error *tutti_compile_broadcast(tutti_evaluator *evaluator, tutti_routine *
   TUTTI_TRY(tutti_check_arrays(term, 1, false));
   const tutti_shape *operand = term->operand_shapes[0];
   tutti_dims places, dims = tutti_dims_of(term->shape), own = tutti_plain_strides(operand), strides = {0};
-  TUTTI_TRY(tutti_read_dimensions(term, "dimensions", term->shape->rank, &places));
+  TUTTI_TRY(tutti_term_dimensions(term, "dimensions", term->shape->rank, &places));
   REQUIRE(places.count == operand->rank, "%d dimensions, one for each of the operand's, found %d", operand->rank,
           places.count);
   for (int i = 0; i < places.count; i++) {
@@ -60,7 +60,7 @@ tutti_error *tutti_compile_transpose(tutti_evaluator *evaluator, tutti_routine *
   TUTTI_TRY(tutti_check_arrays(routine->term, 1, false));
   const tutti_shape *operand = routine->term->operand_shapes[0];
   tutti_dims order, dims = tutti_dims_of(operand), own = tutti_plain_strides(operand), strides = {0};
-  TUTTI_TRY(tutti_read_dimensions(routine->term, "dimensions", operand->rank, &order));
+  TUTTI_TRY(tutti_term_dimensions(routine->term, "dimensions", operand->rank, &order));
   REQUIRE(order.count == operand->rank, "all %d dimensions, found %d", operand->rank, order.count);
   for (int i = 0; i < order.count; i++) {
     dims.at[i] = operand->dims[order.at[i]];
@@ -73,7 +73,7 @@ tutti_error *tutti_compile_reverse(tutti_evaluator *evaluator, tutti_routine *ro
   TUTTI_TRY(tutti_check_arrays(routine->term, 1, false));
   const tutti_shape *operand = routine->term->operand_shapes[0];
   tutti_dims reversed, dims = tutti_dims_of(operand), strides = tutti_plain_strides(operand);
-  TUTTI_TRY(tutti_read_dimensions(routine->term, "dimensions", operand->rank, &reversed));
+  TUTTI_TRY(tutti_term_dimensions(routine->term, "dimensions", operand->rank, &reversed));
   int64_t first = 0;
   for (int i = 0; i < reversed.count; i++) {
     first += (dims.at[reversed.at[i]] - 1) * strides.at[reversed.at[i]];
@@ -195,7 +195,7 @@ tutti_error *tutti_compile_concatenate(tutti_evaluator *evaluator, tutti_routine
   const tutti_shape *result = term->shape;
   TUTTI_TRY(tutti_check_arrays(term, -1, false));
   tutti_dims along;
-  TUTTI_TRY(tutti_read_dimensions(term, "dimensions", result->rank, &along));
+  TUTTI_TRY(tutti_term_dimensions(term, "dimensions", result->rank, &along));
   REQUIRE(along.count == 1, "one dimension, found %d", along.count);
   int64_t length = 0, *rows = NEW_DETAILS(int64_t);
   for (int i = 0; i < term->operand_count; i++) {
@@ -224,17 +224,17 @@ tutti_error *tutti_compile_pad(tutti_evaluator *evaluator, tutti_routine *routin
   const tutti_shape *operand = term->operand_shapes[0];
   REQUIRE(term->operand_shapes[1]->type == operand->type && !term->operand_shapes[1]->rank,
           "operand 1 to be a scalar of the operand's type");
-  g_autofree char *text = tutti_attribute_text(tutti_term_attribute(term, "padding"));
-  tutti_table_row3 rows[TUTTI_MAX_RANK] = {{0}};
-  TUTTI_TRY(tutti_read_rows("padding", text, operand->rank, 2, rows));
+  tutti_padding rows[TUTTI_MAX_RANK];
+  TUTTI_TRY(tutti_attribute_padding(tutti_term_attribute(term, "padding"), operand->rank, rows));
   tutti_dims dims = tutti_dims_of(operand);
-  for (int i = 0; i < dims.count; i++) dims.at[i] += rows[i][0] + rows[i][1] + MAX(dims.at[i] - 1, 0) * rows[i][2];
+  for (int i = 0; i < dims.count; i++)
+    dims.at[i] += rows[i].low + rows[i].high + MAX(dims.at[i] - 1, 0) * rows[i].interior;
   TUTTI_TRY(tutti_check_result(term->shape, operand->type, dims.count, dims.at));
   strided *move = NEW_DETAILS(strided);
   *move = placing(operand, term->shape);
   for (int i = 0; i < dims.count; i++) {
     tutti_axis *axis = &move->copy.axes[i];
-    const int64_t low = rows[i][0], step = rows[i][2] + 1, first = low < 0 ? (step - 1 - low) / step : 0;
+    const int64_t low = rows[i].low, step = rows[i].interior + 1, first = low < 0 ? (step - 1 - low) / step : 0;
     axis->size = MAX(MIN(axis->size, dims.at[i] > low ? (dims.at[i] - low - 1) / step + 1 : 0) - first, 0);
     move->from += axis->size ? first * axis->from_stride : 0;
     move->to += axis->size ? (low + first * step) * axis->to_stride : 0;

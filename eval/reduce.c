@@ -4,10 +4,8 @@
 typedef struct reduction {
   tutti_combiner combiner;
   tutti_loops results, window;
-  int64_t result_run, window_run; /* Neighbouring elements, which those loops leave out. One of the two is 1. */
-  /* Of a reduce-window, for each dimension: */
-  tutti_table_row3 strides[TUTTI_MAX_RANK], padding[TUTTI_MAX_RANK], base_dilation[TUTTI_MAX_RANK],
-      window_dilation[TUTTI_MAX_RANK];
+  int64_t result_run, window_run;     /* Neighbouring elements, which those loops leave out. One of the two is 1. */
+  tutti_window steps[TUTTI_MAX_RANK]; /* Of a reduce-window. */
 } reduction;
 
 static void start_total(const tutti_combiner *combiner, const tutti_frame *frame, int64_t result) {
@@ -95,7 +93,7 @@ tutti_error *tutti_compile_reduce(tutti_evaluator *evaluator, tutti_routine *rou
   TUTTI_TRY(begin(evaluator, routine, &plan));
   const tutti_shape *array = routine->term->operand_shapes[0];
   tutti_dims reduced, kept = {0}, strides = tutti_plain_strides(array);
-  TUTTI_TRY(tutti_read_dimensions(routine->term, "dimensions", array->rank, &reduced));
+  TUTTI_TRY(tutti_term_dimensions(routine->term, "dimensions", array->rank, &reduced));
   for (int i = 0; i < array->rank; i++) {
     tutti_add_loop(tutti_dims_have(&reduced, i) ? &plan->window : &plan->results, array->dims[i], strides.at[i], 0, 0);
     if (!tutti_dims_have(&reduced, i)) kept.at[kept.count++] = array->dims[i];
@@ -114,8 +112,9 @@ static int64_t place_in_array(const reduction *plan, const tutti_shape *array, c
                               const int64_t *within) {
   int64_t offset = 0;
   for (int i = 0; i < array->rank; i++) {
-    const int64_t spread = result[i] * *plan->strides[i] + within[i] * *plan->window_dilation[i] - *plan->padding[i];
-    const int64_t dilation = *plan->base_dilation[i], index = dilation > 1 ? spread / dilation : spread;
+    const int64_t spread =
+        result[i] * plan->steps[i].stride + within[i] * plan->steps[i].window_dilation - plan->steps[i].low;
+    const int64_t dilation = plan->steps[i].base_dilation, index = dilation > 1 ? spread / dilation : spread;
     if (spread < 0 || index * dilation != spread || index >= array->dims[i]) return -1;
     offset = offset * array->dims[i] + index;
   }
@@ -134,32 +133,20 @@ static void run_reduce_window(const tutti_routine *routine, const tutti_frame *f
   }
 }
 
-static tutti_error *read_window_part(const tutti_term *term, const char *name, tutti_table_row3 *rows) {
-  g_autofree char *text = tutti_attribute_member(tutti_term_attribute(term, "window"), name);
-  const bool is_padding = strcmp(name, "pad") == 0;
-  for (int i = 0; i < TUTTI_MAX_RANK; i++) rows[i][0] = !is_padding;
-  return tutti_read_rows(name, text, term->operand_shapes[0]->rank, is_padding ? 2 : 1, rows);
-}
-
 tutti_error *tutti_compile_reduce_window(tutti_evaluator *evaluator, tutti_routine *routine) {
   const tutti_term *term = routine->term;
   reduction *plan;
-  tutti_table_row3 sizes[TUTTI_MAX_RANK];
   TUTTI_TRY(begin(evaluator, routine, &plan));
-  TUTTI_TRY(read_window_part(term, "size", sizes));
-  TUTTI_TRY(read_window_part(term, "stride", plan->strides));
-  TUTTI_TRY(read_window_part(term, "pad", plan->padding));
-  TUTTI_TRY(read_window_part(term, "lhs_dilate", plan->base_dilation));
-  TUTTI_TRY(read_window_part(term, "rhs_dilate", plan->window_dilation));
   const tutti_shape *array = term->operand_shapes[0];
+  TUTTI_TRY(tutti_attribute_window(tutti_term_attribute(term, "window"), array->rank, plan->steps));
   tutti_dims dims = {array->rank, {0}};
   for (int i = 0; i < array->rank; i++) {
-    const int64_t spread = (array->dims[i] ? (array->dims[i] - 1) * *plan->base_dilation[i] + 1 : 0) +
-                           plan->padding[i][0] + plan->padding[i][1];
-    const int64_t window = (*sizes[i] - 1) * *plan->window_dilation[i] + 1;
-    dims.at[i] = spread < window ? 0 : (spread - window) / *plan->strides[i] + 1;
+    const int64_t spread = (array->dims[i] ? (array->dims[i] - 1) * plan->steps[i].base_dilation + 1 : 0) +
+                           plan->steps[i].low + plan->steps[i].high;
+    const int64_t window = (plan->steps[i].size - 1) * plan->steps[i].window_dilation + 1;
+    dims.at[i] = spread < window ? 0 : (spread - window) / plan->steps[i].stride + 1;
     REQUIRE(plan->window.turns <= INT32_MAX, "a window of at most 2^31 elements");
-    tutti_add_loop(&plan->window, *sizes[i], 0, 0, 0);
+    tutti_add_loop(&plan->window, plan->steps[i].size, 0, 0, 0);
   }
   TUTTI_TRY(check_results(term, plan, &dims));
   for (int i = 0; i < array->rank; i++) tutti_add_loop(&plan->results, dims.at[i], 0, 0, 0);

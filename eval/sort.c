@@ -68,7 +68,7 @@ tutti_error *tutti_compile_sort(tutti_evaluator *evaluator, tutti_routine *routi
     scalars[i] = tutti_shape_scalar(evaluator->arena, operand->type);
   }
   tutti_dims along, strides = tutti_plain_strides(first);
-  TUTTI_TRY(tutti_read_dimensions(term, "dimensions", first->rank, &along));
+  TUTTI_TRY(tutti_term_dimensions(term, "dimensions", first->rank, &along));
   REQUIRE(along.count == 1, "one dimension, found %d", along.count);
   sorting *plan = NEW_DETAILS(sorting);
   *plan = (sorting){comparator_says, .rows = TUTTI_NO_LOOPS, .length = first->dims[*along.at],

@@ -35,7 +35,7 @@ tutti_error *tutti_compile_rng_state(tutti_evaluator *evaluator, tutti_routine *
   for (int i = 0; i < 2; i++)
     TUTTI_TRY(tutti_check_result(tutti_result_of(term, 2, i), state->type, state->rank, state->dims));
   routine->run = run_rng_state;
-  return tutti_read_number(term, "delta", INT64_MAX, NEW_DETAILS(int64_t));
+  return tutti_term_int(term, "delta", INT64_MAX, NEW_DETAILS(int64_t));
 }
 
 /* A dynamic array keeps its bounds, with zeros beyond its sizes. Both operations take the array and its sizes, and give

@@ -17,7 +17,9 @@ static tutti_error *infer_while(const tutti_instruction *loop, const tutti_shape
   TUTTI_TRY(tutti_expect_operands(loop, 1));
   const tutti_computation *condition = tutti_instruction_callee(loop, "condition");
   *out_shape = loop->operands[0]->shape;
-  if (condition || !tutti_instruction_attribute(loop, "trip_count"))
+  const tutti_span *trips = tutti_instruction_attribute(loop, "trip_count");
+  TUTTI_TRY(tutti_within(tutti_attribute_int(trips, NULL, 0, INT64_MAX, &(int64_t){0}), "trip_count"));
+  if (condition || !trips)
     TUTTI_TRY(check_callee("condition", condition, *out_shape, tutti_shape_scalar(arena_of(loop), TUTTI_PRED)));
   return check_callee("body", tutti_instruction_callee(loop, "body"), *out_shape, *out_shape);
 }

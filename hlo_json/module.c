@@ -120,12 +120,15 @@ const tutti_span *tutti_instruction_attribute(const tutti_instruction *instructi
 }
 
 char *tutti_instruction_frontend(const tutti_instruction *instruction, const char *key) {
-  return tutti_attribute_member(tutti_instruction_attribute(instruction, "frontend_attributes"), key);
+  const tutti_span *all = tutti_instruction_attribute(instruction, "frontend_attributes");
+  char *value = tutti_attribute_member(all, key);
+  if (value || !all) return value;
+  g_autofree char *in_protobuf = g_strconcat("map/", key, NULL);
+  return tutti_attribute_member(all, in_protobuf);
 }
 
 bool tutti_is_host_transfer(const tutti_instruction *instruction) {
-  const tutti_span *flag = tutti_instruction_attribute(instruction, "is_host_transfer");
-  return flag && tutti_span_is(*flag, "true");
+  return tutti_attribute_is(tutti_instruction_attribute(instruction, "is_host_transfer"), NULL, "true");
 }
 
 bool tutti_calls_in_shorthand(const tutti_instruction *start) {
@@ -148,14 +151,6 @@ const tutti_computation *tutti_instruction_callee(const tutti_instruction *instr
   for (int i = 0; i < instruction->callee_count; i++)
     if (strcmp(instruction->callees[i].role, role) == 0) return instruction->callees[i].computation;
   return NULL;
-}
-
-json_t *tutti_instruction_backend_config(const tutti_instruction *instruction) {
-  const tutti_span *value = tutti_instruction_attribute(instruction, "backend_config");
-  json_t *config = value ? tutti_json_try(value->start, value->length) : NULL;
-  if (!json_is_string(config)) return config;
-  g_autoptr(json_t) quoted = config; /* Older dumps put the JSON in a string. */
-  return tutti_json_try(json_string_value(quoted), json_string_length(quoted));
 }
 
 const tutti_instruction *tutti_wrapped_collective(const tutti_instruction *start) {

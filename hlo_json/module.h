@@ -157,13 +157,12 @@ bool tutti_calls_in_shorthand(const tutti_instruction *start);
 /* The data of a send or a receive. */
 const tutti_shape *tutti_transferred_shape(const tutti_instruction *instruction);
 
-/* These give NULL for what the instruction does not have. The caller releases the JSON and the text. */
+/* These give NULL for what the instruction does not have. The caller frees the text. */
 char *tutti_instruction_frontend(const tutti_instruction *instruction, const char *key);
 /* Of a conditional, where the true branch is the first. */
 const tutti_computation *tutti_branch_of(const tutti_instruction *conditional, int index);
 const tutti_span *tutti_instruction_attribute(const tutti_instruction *instruction, const char *name);
 const tutti_computation *tutti_instruction_callee(const tutti_instruction *instruction, const char *role);
-json_t *tutti_instruction_backend_config(const tutti_instruction *instruction);
 
 /* If `start` is an async-start that does nothing but one collective on its operands, that collective; else NULL. */
 const tutti_instruction *tutti_wrapped_collective(const tutti_instruction *start);

@@ -6,12 +6,9 @@ char *tutti_instruction_op_name(const tutti_instruction *instruction) {
 
 /* The row of a table that a member of `referrer` names, counting from 1; or NULL. */
 static const tutti_span *row_of(const tutti_module *module, int table, const tutti_span *referrer, const char *key) {
-  g_autofree char *text = tutti_attribute_member(referrer, key);
   const GArray *rows = module->source_tables[table];
-  guint64 id;
-  return text && rows->len && g_ascii_string_to_unsigned(text, 10, 1, rows->len, &id, NULL)
-             ? &g_array_index(rows, tutti_span, id - 1)
-             : NULL;
+  const int64_t id = rows->len ? tutti_attribute_int_or(referrer, key, 0) : 0;
+  return id >= 1 && id <= rows->len ? &g_array_index(rows, tutti_span, id - 1) : NULL;
 }
 
 char *tutti_instruction_source(const tutti_instruction *instruction) {

@@ -118,8 +118,8 @@ static tutti_error *check_forced_names(const tutti_plan_options *options, const 
 }
 
 static bool asks_for_nvshmem(const tutti_instruction *instruction) {
-  const tutti_span *config = tutti_instruction_attribute(instruction, "backend_config");
-  return config && g_strstr_len(config->start, (gssize)config->length, "NVSHMEM");
+  return tutti_attribute_is(tutti_instruction_attribute(instruction, "backend_config"),
+                            "collective_backend_config/backend", "NVSHMEM");
 }
 
 /* XLA's NVSHMEM back end writes straight into peers' memory, as the direct algorithms do. */

@@ -5,8 +5,8 @@
 
 /* XLA marks a start that has nothing to overlap with, on the wrapper or on what it wraps. */
 static bool is_marked_sync(const tutti_instruction *instruction) {
-  g_autoptr(json_t) config = tutti_instruction_backend_config(instruction);
-  return json_is_true(json_object_get(json_object_get(config, "collective_backend_config"), "is_sync"));
+  return tutti_attribute_is(tutti_instruction_attribute(instruction, "backend_config"),
+                            "collective_backend_config/is_sync", "true");
 }
 
 /* A command buffer keeps to one stream, since every change of stream would end a launch. */

@@ -6,15 +6,13 @@
 #include "planner/counter.h"
 
 static int64_t stated_trip_count(const tutti_instruction *loop) {
-  const tutti_span *attribute = tutti_instruction_attribute(loop, "trip_count");
-  if (attribute) return MAX(g_ascii_strtoll(attribute->start, NULL, 10), TUTTI_UNKNOWN_COUNT);
-  g_autoptr(json_t) config = tutti_instruction_backend_config(loop);
-  const tutti_node root = tutti_node_root(config, ""), known = tutti_node_key(&root, "known_trip_count");
-  const tutti_node count = tutti_node_key(&known, "n");
-  if (!count.json) return known.json ? 0 : TUTTI_UNKNOWN_COUNT; /* Protobuf leaves a zero out. */
-  int64_t trips;
-  g_autoptr(tutti_error) unreadable = tutti_node_int(count, 0, INT64_MAX, &trips);
-  return unreadable ? TUTTI_UNKNOWN_COUNT : trips;
+  const tutti_span *own = tutti_instruction_attribute(loop, "trip_count"),
+                   *config = tutti_instruction_attribute(loop, "backend_config");
+  if (own) return tutti_attribute_int_or(own, NULL, TUTTI_UNKNOWN_COUNT);
+  if (!tutti_attribute_has(config, "known_trip_count/n")) /* Protobuf leaves a zero out. */
+    return tutti_attribute_has(config, "known_trip_count") ? 0 : TUTTI_UNKNOWN_COUNT;
+  const int64_t trips = tutti_attribute_int_or(config, "known_trip_count/n", TUTTI_UNKNOWN_COUNT);
+  return MAX(trips, TUTTI_UNKNOWN_COUNT);
 }
 
 /* `name` is NULL for the count that serves all unknown loops. */

@@ -21,8 +21,9 @@ static bool is_not_partitioned(const tutti_plan *plan, const tutti_module *modul
           (mentions(each, "custom_call_target", "Sharding") || mentions(each, "custom_call_target", "SPMDFull") ||
            mentions(each, "custom_call_target", "xla.sdy.")))
         return true;
-      if (may_be_whole && (mentions(each, "sharding", "devices=") || mentions(each, "sharding", "OTHER") ||
-                           mentions(each, "frontend_attributes", "xla.sdy.sharding")))
+      if (may_be_whole &&
+          (mentions(each, "sharding", "devices=") || mentions(each, "sharding", "OTHER") ||
+           tutti_attribute_has(tutti_instruction_attribute(each, "frontend_attributes"), "*xla.sdy.sharding")))
         return true;
     }
   }

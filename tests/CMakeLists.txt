@@ -36,7 +36,7 @@ function(tutti_test name)
   tutti_run(${name} "${ARGN}" ${name}_test)
 endfunction()
 
-foreach(name types reading errors groups cost algorithms checker clique_key planner buffers dumps plan_file kernels cliques
+foreach(name types attributes reading errors groups cost algorithms checker clique_key planner buffers dumps plan_file kernels cliques
              step_time roofline calibrate messy locale)
   tutti_test(${name})
 endforeach()

@@ -102,10 +102,14 @@ static void test_nvshmem_is_one_sided(void) {
   g_autoptr(tutti_plan) plan = plan_program(
       REDUCERS
       "e { p = f32[16777216] parameter(0) a = all-reduce(p), to_apply=add\n"
-      "b = all-reduce(p), to_apply=add, backend_config={`collective_backend_config`:{`backend`:`NVSHMEM`}} }",
+      "b = all-reduce(p), to_apply=add, backend_config={`collective_backend_config`:{`backend`:`NVSHMEM`}}\n"
+      "c = all-reduce(p), to_apply=add, backend_config={`collectiveBackendConfig`:{`backend`:`NVSHMEM`}}\n"
+      "d = all-reduce(p), to_apply=add, backend_config={`collective_backend_config`:{},`note`:`not NVSHMEM`} }",
       8, 1, &(tutti_plan_options){.topology = a100, .library = TUTTI_LIBRARY_NCCL});
   g_assert_cmpint(plan->collectives[0].algorithm, ==, TUTTI_RING);
   g_assert_cmpint(plan->collectives[1].algorithm, ==, TUTTI_TWO_SHOT);
+  g_assert_cmpint(plan->collectives[2].algorithm, ==, TUTTI_TWO_SHOT);
+  g_assert_cmpint(plan->collectives[3].algorithm, ==, TUTTI_RING);
 }
 
 static void test_sends_count_only_within_their_bounds(void) {

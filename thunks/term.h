@@ -36,6 +36,16 @@ static inline bool tutti_term_is(const tutti_term *term, tutti_opcode code) { re
 static inline const tutti_span *tutti_term_attribute(const tutti_term *term, const char *name) {
   return tutti_attribute_find(term->attributes, term->attribute_count, name);
 }
+/* An absent number is 0. */
+TUTTI_MUST_USE static inline tutti_error *tutti_term_int(const tutti_term *term, const char *name, int64_t most,
+                                                         int64_t *out_number) {
+  *out_number = 0;
+  return tutti_within(tutti_attribute_int(tutti_term_attribute(term, name), NULL, 0, most, out_number), name);
+}
+TUTTI_MUST_USE static inline tutti_error *tutti_term_dimensions(const tutti_term *term, const char *name, int rank,
+                                                                tutti_dims *out_list) {
+  return tutti_attribute_dimensions(tutti_term_attribute(term, name), NULL, name, rank, out_list);
+}
 
 /* Whether equal operands give equal results, and nothing else comes of it. Its callees are not looked at. */
 bool tutti_term_only_computes(const tutti_term *term);
