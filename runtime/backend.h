@@ -26,6 +26,7 @@ typedef struct tutti_portion {
   int devices_on_host; /* With those of the host's other processes. */
   const tutti_watch *watch;
   tutti_proxy *proxy;
+  const tutti_logbook *logbook;
 } tutti_portion;
 
 /* One execution of a start thunk. */
@@ -66,6 +67,11 @@ typedef struct tutti_backend_ops {
   tutti_error *(*await_streams)(tutti_fleet *fleet);
   /* After a failure: the collective that the device could not finish. It has no thunk if there is none. */
   tutti_turn (*stalled_in)(const tutti_device *device);
+  /* These two are NULL unless a process launches work for all of its devices together. The first is for the thread that
+   * waits for them, and appends a tutti_turn for the collective at the head of each of the device's streams. The
+   * second tells that work, during a run, that the host is still there. */
+  void (*list_pending)(const tutti_device *device, GArray *turns);
+  void (*heartbeat)(tutti_fleet *fleet);
   /* These have host memory on one side. A device's own thread may also make them, after a `wait`. */
   tutti_error *(*write)(tutti_device *device, char *to, const void *from, int64_t bytes);
   tutti_error *(*read)(tutti_device *device, void *to, const char *from, int64_t bytes);

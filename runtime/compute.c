@@ -106,7 +106,9 @@ static tutti_error *evaluate(const tutti_loaded_device *device, const tutti_comp
   if (!compute->callback.handler) {
     const tutti_frame frame = {(const char *const *)addresses, outputs, device->workspace + compute->scratch_at,
                                device->replica, device->partition};
+    tutti_log_write(&device->log->is_evaluating, true);
     compute->routine.run(&compute->routine, &frame);
+    tutti_log_write(&device->log->is_evaluating, false);
     return NULL;
   }
   tutti_task task = compute->task;

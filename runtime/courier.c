@@ -126,9 +126,10 @@ tutti_error *tutti_pipes_drain(const tutti_executable *executable) {
   for (guint i = 0; i < executable->pipes->len; i++) {
     const tutti_pipe *pipe = executable->pipes->pdata[i];
     if (!pipe->courier) continue;
-    const int64_t executions =
-        atomic_load(pipe->executions[pipe->courier->wire->is_sender ? TUTTI_SOURCE : TUTTI_TARGET]);
-    for (tutti_wait wait = {0}; atomic_load(&pipe->courier->delivered) < executions;)
+    const bool sends = pipe->courier->wire->is_sender;
+    const int64_t executions = atomic_load(pipe->executions[sends ? TUTTI_SOURCE : TUTTI_TARGET]);
+    tutti_log *log = executable->devices[sends ? pipe->source : pipe->target].log;
+    for (tutti_wait wait = {.log = log}; atomic_load(&pipe->courier->delivered) < executions;)
       TUTTI_TRY(tutti_within(tutti_wait_more(&wait, &executable->watch), "waiting for the last sends to arrive"));
   }
   return NULL;

@@ -53,6 +53,8 @@ tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_wor
                                   int *out_device) {
   execution execution = {executable, work, repeat, 0, -1};
   tutti_workers_post(executable->workers, run_device, &execution);
+  const tutti_backend_ops *ops = executable->runtime->backend->ops;
+  while (ops->heartbeat && !tutti_workers_await_for(executable->workers, 1)) ops->heartbeat(executable->fleet);
   tutti_workers_await(executable->workers);
   const int first_to_fail = atomic_load(&execution.first_to_fail);
   tutti_error *cause = NULL;

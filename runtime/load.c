@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/machine.h"
 #include "runtime/pipe.h"
+#include "runtime/watchdog.h"
 #include "thunks/plan_steps.h"
 #include "tutti/text.h"
 
@@ -147,6 +148,7 @@ static tutti_executable *create_executable(tutti_runtime *runtime, const tutti_p
   executable->plan = plan;
   executable->crew = crew;
   executable->watch.timeout_seconds = runtime->timeout_seconds;
+  executable->watch.watchdog = tutti_watchdog_create(executable);
   executable->arena = tutti_arena_create();
   executable->evaluator = tutti_evaluator_create();
   executable->computes = tutti_arena_new(executable->arena, const tutti_compute *, (size_t)plan->thunk_count);
@@ -255,6 +257,7 @@ void tutti_executable_free(tutti_executable *executable) {
   g_free(executable->device_of);
   g_free(executable->crew);
   g_hash_table_unref(executable->connections);
+  tutti_watchdog_free(executable->watch.watchdog);
   tutti_logbook_clear(&executable->logbook);
   g_ptr_array_unref(executable->pipes);
   tutti_evaluator_free(executable->evaluator);

@@ -1,5 +1,5 @@
-/* Where each device has got to in a run. Only its own thread writes a log, and any may read it: that is how a process
- * tells the others where it hangs. */
+/* Where each device has got to in a run. Each word of a log has one writer, and any thread may read it: that is how a
+ * process tells the others where it hangs, or that it advances. */
 #ifndef TUTTI_RUNTIME_LOGBOOK_H
 #define TUTTI_RUNTIME_LOGBOOK_H
 
@@ -15,11 +15,18 @@ enum { TUTTI_UNKNOWN_PLACE, TUTTI_BEGINNING_PLACE, TUTTI_FINISHED_PLACE, TUTTI_F
 typedef struct tutti_tally {
   _Atomic uint64_t count, chain; /* The chain is a digest of their marks. */
   _Atomic uint64_t last_thunk;
+  /* For a GPU: 0 unless it waits on the clique; then 1, plus the turn if that needs all ranks. */
+  _Atomic uint64_t awaited;
 } tutti_tally;
 
 typedef struct tutti_log {
   _Atomic uint64_t place, elapsed_ns;
-  tutti_tally tallies[]; /* By clique request. */
+  _Atomic uint64_t progress;      /* Grows with each thunk, and within a long one. */
+  _Atomic uint64_t is_evaluating; /* It is in one of the evaluator's routines, which all end. */
+  /* The watchdog writes these two, and each tally's `awaited`. */
+  _Atomic uint64_t traffic;    /* Bytes to and from other processes. */
+  _Atomic uint64_t awaited_at; /* The progress at which the tallies' `awaited` held. */
+  tutti_tally tallies[];       /* By clique request. */
 } tutti_log;
 
 typedef struct tutti_logbook {
@@ -40,6 +47,10 @@ static inline tutti_log *tutti_log_of(const tutti_logbook *logbook, int device) 
 
 static inline void tutti_log_write(_Atomic uint64_t *word, uint64_t value) {
   atomic_store_explicit(word, value, memory_order_relaxed);
+}
+
+static inline void tutti_log_progress(tutti_log *log) {
+  tutti_log_write(&log->progress, atomic_load_explicit(&log->progress, memory_order_relaxed) + 1);
 }
 
 /* Gives the start's turn. */

@@ -17,7 +17,8 @@ void tutti_place_devices(tutti_executable *executable) {
                            tutti_block_start(crew->size, devices, crew->self + 1),
                            0,
                            &executable->watch,
-                           executable->proxy};
+                           executable->proxy,
+                           &executable->logbook};
   cpu_set_t cores;
   CPU_ZERO(&cores);
   for (int member = 0, next = 0; member < crew->size; member++) {

@@ -114,6 +114,7 @@ static tutti_error *run_sequence(const walker *walker, int first, int end) {
   tutti_recording *recording = walker->device->recording;
   for (int i = first; i < end; i = tutti_thunk_after(walker->thunks, i)) {
     tutti_log_write(&walker->device->log->place, TUTTI_FIRST_THUNK_PLACE + (uint64_t)i);
+    tutti_log_progress(walker->device->log);
     if (recording) tutti_record_begin(recording, i);
     TUTTI_TRY(run_thunk(walker, i));
     if (recording) TUTTI_TRY(end_record(walker, i));

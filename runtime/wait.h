@@ -5,19 +5,32 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "runtime/logbook.h"
+
+typedef struct tutti_watchdog tutti_watchdog;
 
 /* What all waits of one executable watch. */
 typedef struct tutti_watch {
   atomic_bool aborted;
   double timeout_seconds;
   bool is_crowded; /* There are more threads than cores, so spinning would only keep the awaited one from running. */
+  /* May be NULL. When the log's device, or one that it waits for, last advanced; by a check made since that time. */
+  int64_t (*last_progress_us)(tutti_watchdog *watchdog, const tutti_log *log, int64_t checked_since_us);
+  tutti_watchdog *watchdog;
 } tutti_watch;
 
-/* Starts as zeros, and is zeroed again at each sign of progress. */
+/* Starts as zeros, but for the log. */
 typedef struct tutti_wait {
+  tutti_log *log; /* Of the device that waits. With NULL, the progress of others does not prolong the wait. */
   int turns;
-  int64_t started_us;
+  int64_t started_us, checked_us, progress_us;
 } tutti_wait;
+
+/* For each sign of progress that the waiting thread sees itself. */
+static inline void tutti_wait_restart(tutti_wait *wait) {
+  wait->turns = 0;
+  if (wait->log) tutti_log_progress(wait->log);
+}
 
 /* For each turn of a spin. */
 static inline void tutti_relax(void) {
@@ -28,7 +41,7 @@ static inline void tutti_relax(void) {
 #endif
 }
 
-/* Lets a little time pass. Fails once the run is aborted, or the timeout has passed. */
+/* Lets a little time pass. Fails once the run is aborted, or the timeout has passed with no progress. */
 TUTTI_MUST_USE tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch);
 TUTTI_MUST_USE tutti_error *tutti_check_aborted(const tutti_watch *watch);
 

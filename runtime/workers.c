@@ -100,6 +100,18 @@ void tutti_workers_await(tutti_workers *workers) {
   pthread_mutex_unlock(&workers->lock);
 }
 
+bool tutti_workers_await_for(tutti_workers *workers, int seconds) {
+  struct timespec until;
+  clock_gettime(CLOCK_REALTIME, &until);
+  until.tv_sec += seconds;
+  pthread_mutex_lock(&workers->lock);
+  for (int failure = 0; workers->busy && !failure;)
+    failure = pthread_cond_timedwait(&workers->finished, &workers->lock, &until);
+  const bool are_done = !workers->busy;
+  pthread_mutex_unlock(&workers->lock);
+  return are_done;
+}
+
 void tutti_workers_free(tutti_workers *workers) {
   if (!workers) return;
   tutti_workers_post(workers, NULL, NULL);

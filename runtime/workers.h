@@ -13,6 +13,8 @@ void tutti_workers_pin(const tutti_workers *workers, int taken);
 /* Has every thread do the chore. It must be awaited before the next. */
 void tutti_workers_post(tutti_workers *workers, tutti_chore *chore, void *context);
 void tutti_workers_await(tutti_workers *workers);
+/* Gives false if that time passed first. */
+bool tutti_workers_await_for(tutti_workers *workers, int seconds);
 void tutti_workers_free(tutti_workers *workers);
 
 #endif

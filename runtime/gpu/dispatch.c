@@ -117,6 +117,15 @@ static tutti_error *advance(tutti_gpu_fleet *fleet, bool *moved, bool *is_busy) 
   return NULL;
 }
 
+/* Kernels must not give up while the threads compute. A dispatcher holds the lock, and gives the pulse itself unless
+ * it is stuck in the driver. */
+void tutti_gpu_heartbeat(tutti_fleet *opaque) {
+  tutti_gpu_fleet *fleet = (tutti_gpu_fleet *)opaque;
+  if (pthread_mutex_trylock(&fleet->lock) != 0) return;
+  __atomic_fetch_add(&fleet->control->pulse, 1, __ATOMIC_RELAXED);
+  pthread_mutex_unlock(&fleet->lock);
+}
+
 typedef struct lookout {
   int64_t next_us;
   uint64_t signs;
@@ -135,15 +144,17 @@ static bool sees_life(tutti_gpu_fleet *fleet, lookout *lookout) {
   return lookout->signs != before;
 }
 
-tutti_error *tutti_gpu_dispatch(tutti_gpu_fleet *fleet) {
-  tutti_wait wait = {0};
+tutti_error *tutti_gpu_dispatch(tutti_gpu_device *dispatcher) {
+  tutti_gpu_fleet *fleet = dispatcher->fleet;
+  tutti_wait wait = {.log =
+                         tutti_log_of(fleet->share->logbook, fleet->share->first + (int)(dispatcher - fleet->devices))};
   lookout lookout = {0};
   for (;;) {
     bool moved = false, is_busy = false;
     TUTTI_TRY(advance(fleet, &moved, &is_busy));
     if (release_devices(fleet, !moved && !is_busy)) return NULL;
     if (moved || sees_life(fleet, &lookout))
-      wait.turns = 0;
+      tutti_wait_restart(&wait);
     else
       TUTTI_TRY(tutti_wait_more(&wait, fleet->watch));
   }

@@ -132,6 +132,16 @@ tutti_turn tutti_gpu_stalled_in(const tutti_device *opaque) {
   return (tutti_turn){label.team ? label.team->thunk : NULL, label.turn};
 }
 
+/* What is still queued waits only for this process. */
+void tutti_gpu_list_pending(const tutti_device *opaque, GArray *turns) {
+  const tutti_gpu_device *device = (const tutti_gpu_device *)opaque;
+  for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++) {
+    if (!device->queues[stream].items) continue;
+    const tutti_gpu_label label = locate_on_gpu(device, stream).label;
+    if (label.team) g_array_append_vals(turns, &(tutti_turn){label.team->thunk, label.turn}, 1);
+  }
+}
+
 /* Only a device's first block checks tables. */
 static bool explain_bad_tables(tutti_gpu_device *device) {
   for (int stream = 0; stream < TUTTI_KERNEL_STREAMS && !device->error; stream++) {

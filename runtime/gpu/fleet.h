@@ -135,8 +135,9 @@ TUTTI_MUST_USE tutti_error *tutti_gpu_post(tutti_gpu_device *device, int stream,
 TUTTI_MUST_USE tutti_error *tutti_gpu_wait(tutti_device *opaque, const tutti_condition *condition);
 TUTTI_MUST_USE tutti_error *tutti_gpu_end_run(tutti_device *opaque);
 
-/* dispatch.c: launches and watches until some device's need is met. */
-TUTTI_MUST_USE tutti_error *tutti_gpu_dispatch(tutti_gpu_fleet *fleet);
+/* dispatch.c: launches and watches until some device's need is met. It runs on the dispatcher's thread. */
+TUTTI_MUST_USE tutti_error *tutti_gpu_dispatch(tutti_gpu_device *dispatcher);
+void tutti_gpu_heartbeat(tutti_fleet *opaque);
 /* Whether the main stream, and all that it has joined, is known to be complete. */
 bool tutti_gpu_has_results(const tutti_gpu_device *device);
 /* The queue's first item if it could leave now, as far as its own device is concerned; or NULL. */
@@ -148,5 +149,6 @@ int tutti_gpu_missing_rank(const tutti_gpu_item *item, int stream);
 /* Stops the GPUs, and gives `cause`, or a better account of it, to the device that it concerns. */
 void tutti_gpu_fail(tutti_gpu_fleet *fleet, tutti_gpu_device *finder, tutti_error *cause);
 tutti_turn tutti_gpu_stalled_in(const tutti_device *opaque);
+void tutti_gpu_list_pending(const tutti_device *opaque, GArray *turns);
 
 #endif

@@ -22,7 +22,7 @@ static tutti_error *block_until(tutti_gpu_device *device, int need, const tutti_
       pthread_cond_wait(&fleet->changed, &fleet->lock);
       continue;
     }
-    tutti_error *cause = tutti_gpu_dispatch(fleet);
+    tutti_error *cause = tutti_gpu_dispatch(device);
     if (cause) tutti_gpu_fail(fleet, device, cause);
     pthread_cond_broadcast(&fleet->changed);
   }

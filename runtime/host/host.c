@@ -54,11 +54,11 @@ static void close_fleet(tutti_fleet *fleet) {
   g_free(fleet);
 }
 
-static tutti_error *open_device(tutti_fleet *fleet, G_GNUC_UNUSED int index, char **out_bases,
-                                tutti_device **out_device) {
+static tutti_error *open_device(tutti_fleet *fleet, int index, char **out_bases, tutti_device **out_device) {
   tutti_arena *arena = tutti_arena_create();
   tutti_device *device = *out_device = tutti_arena_new(arena, tutti_device, 1);
-  *device = (tutti_device){fleet->share->plan, fleet->share->watch, tutti_pool_create(fleet->host), .arena = arena};
+  *device = (tutti_device){fleet->share->plan, fleet->share->watch, tutti_log_of(fleet->share->logbook, index),
+                           tutti_pool_create(fleet->host), .arena = arena};
   g_ptr_array_add(fleet->devices, device);
   for (int i = 0; i < device->plan->allocation_count; i++)
     TUTTI_TRY(tutti_pool_take(&device->pool, device->plan->allocations[i], (void **)&out_bases[i]));

@@ -200,14 +200,14 @@ static inline tutti_error *advance_all(tutti_device *device, int patience, bool 
 tutti_error *tutti_host_finish(tutti_operation *operation) {
   enum { PATIENCE = 64 };
   tutti_device *device = operation->device;
-  tutti_wait wait = {0};
+  tutti_wait wait = {.log = device->log};
   while (!operation->is_done) {
     const bool can_linger = !wait.turns && !device->busy->next_busy && !device->watch->is_crowded;
     bool moved = false;
     TUTTI_TRY(advance_all(device, can_linger ? PATIENCE : 0, &moved));
     tutti_error *error = moved ? NULL : tutti_wait_more(&wait, device->watch);
     if (error) return explain_wait(operation, error);
-    if (moved) wait.turns = 0;
+    if (moved) tutti_wait_restart(&wait);
   }
   return NULL;
 }
@@ -215,12 +215,12 @@ tutti_error *tutti_host_finish(tutti_operation *operation) {
 /* Even with nothing to wait for, collectives go as far as they can, so that peers are not held up by what comes next.
  */
 tutti_error *tutti_host_wait(tutti_device *device, const tutti_condition *condition) {
-  for (tutti_wait wait = {0};;) {
+  for (tutti_wait wait = {.log = device->log};;) {
     bool moved = false;
     TUTTI_TRY(advance_all(device, 0, &moved));
     if (condition ? condition->holds(condition->context) : !moved) return NULL;
     if (moved)
-      wait.turns = 0;
+      tutti_wait_restart(&wait);
     else
       TUTTI_TRY(tutti_wait_more(&wait, device->watch));
   }

@@ -7,6 +7,7 @@
 struct tutti_device {
   const tutti_plan *plan;
   const tutti_watch *watch;
+  tutti_log *log;
   tutti_pool pool;    /* For the plan's allocations, and whatever else grows with them. */
   tutti_arena *arena; /* For this struct and its operations. */
   tutti_queue *busy;  /* A list of the queues that are not empty. */

@@ -7,7 +7,7 @@
 #include "runtime/job/sockets.h"
 
 /* Changes with whatever processes say to each other. It also tells byte orders apart. */
-#define TUTTI_JOB_VERSION UINT64_C(0x7475747469000001)
+#define TUTTI_JOB_VERSION UINT64_C(0x7475747469000002)
 
 typedef struct tutti_token {
   uint8_t bytes[16];

@@ -40,11 +40,14 @@ TUTTI_MUST_USE tutti_error *tutti_receive_into(tutti_job *job, tutti_peer *from,
 /* The two ends of a connection for data. */
 TUTTI_MUST_USE tutti_error *tutti_send_socket(tutti_job *job, tutti_peer *to, uint64_t tag, int *out_socket);
 TUTTI_MUST_USE tutti_error *tutti_receive_socket(tutti_job *job, tutti_peer *from, uint64_t tag, int *out_socket);
-/* Asks the wanted members where their devices are, and waits a moment. Each then has its latest report of this task
- * in `out_reports`, or NULL. */
-void tutti_ask_for_reports(const tutti_crew *crew, const bool *is_wanted, GBytes **out_reports);
 /* Sleeps until something changes, or a moment has passed. It needs the lock. */
 void tutti_await_change(tutti_job *job);
+
+/* reports.c: each member gets its latest report of this task in `out_reports`, or NULL. */
+/* Asks the wanted members where their devices are, and waits a moment. */
+void tutti_ask_for_reports(const tutti_crew *crew, const bool *is_wanted, GBytes **out_reports);
+/* Does not wait. Asks the roots for those of members that this process is not connected to, for a later call. */
+void tutti_latest_reports(const tutti_crew *crew, GBytes **out_reports);
 
 /* meeting.c: everyone gives something, and gets what all gave, as an array of GBytes. Only the roots talk to each
  * other; the rest talk to their own root, which `root_of` gives. A root is its own. */

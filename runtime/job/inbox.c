@@ -46,17 +46,30 @@ static void hear_alarm(tutti_job *job, tutti_peer *peer, const tutti_letter *ala
     tutti_lose(job, lost, g_steal_pointer(&text));
 }
 
+static void note_distance(tutti_peer *peer, int distance) {
+  peer->distance = distance;
+  if (distance < TUTTI_FAR_FROM_WORK) peer->near_work_us = peer->quiet_since_us;
+}
+
+/* A change is passed on at once, or it would take a heartbeat for each process in a chain of waits. */
+static void hear_beat(tutti_job *job, tutti_peer *peer, tutti_envelope frame, const guint8 *body) {
+  const int distance = (int)MIN(frame.tag, TUTTI_FAR_FROM_WORK);
+  if (peer == job->task.awaited && distance != peer->distance)
+    job->next_beat_us = MIN(job->next_beat_us, peer->quiet_since_us);
+  note_distance(peer, distance);
+  g_clear_pointer(&peer->beat.report, g_bytes_unref);
+  peer->beat = (tutti_beat){frame.task, g_bytes_new(body, frame.bytes), peer->quiet_since_us};
+  pthread_cond_broadcast(&job->changed);
+}
+
 /* Gives false if the frame makes no sense. */
 static bool handle(tutti_job *job, tutti_peer *peer, tutti_envelope frame, const guint8 *body) {
   switch (frame.kind) {
     case TUTTI_FRAME_LETTER: keep(job, peer, (tutti_letter){frame, g_bytes_new(body, frame.bytes), -1}); return true;
     case TUTTI_FRAME_ASK: tutti_post_beat(job, peer); return true;
-    case TUTTI_FRAME_BEAT:
-      g_clear_pointer(&peer->beat.report, g_bytes_unref);
-      peer->beat = (tutti_beat){frame.task, (int)MIN(frame.tag, TUTTI_FAR_FROM_WORK), g_bytes_new(body, frame.bytes),
-                                peer->quiet_since_us};
-      pthread_cond_broadcast(&job->changed);
-      return true;
+    case TUTTI_FRAME_BEAT: hear_beat(job, peer, frame, body); return true;
+    case TUTTI_FRAME_ASK_RELAY: tutti_relay_reports(job, peer, frame); return true;
+    case TUTTI_FRAME_RELAYED: tutti_keep_relayed_report(job, frame, body); return true;
     case TUTTI_FRAME_ALARM:
       if (frame.bytes)
         hear_alarm(job, peer, keep(job, peer, (tutti_letter){frame, g_bytes_new(body, frame.bytes), -1}));
@@ -70,12 +83,14 @@ static bool handle(tutti_job *job, tutti_peer *peer, tutti_envelope frame, const
   }
 }
 
+/* The bytes of a letter stand in for the heartbeats that are queued behind it. */
 static void handle_whole_frames(tutti_job *job, tutti_peer *peer) {
   GByteArray *unread = peer->unread;
   guint used = 0;
   for (tutti_envelope frame; !peer->why_lost && unread->len - used >= sizeof frame;
        used += (guint)sizeof frame + frame.bytes) {
     memcpy(&frame, unread->data + used, sizeof frame);
+    if (frame.kind == TUTTI_FRAME_LETTER) note_distance(peer, 0);
     if (frame.bytes <= TUTTI_LONGEST_FRAME && unread->len - used - sizeof frame < frame.bytes) break;
     if (frame.bytes > TUTTI_LONGEST_FRAME || !handle(job, peer, frame, unread->data + used + sizeof frame))
       tutti_lose(job, peer, g_strdup_printf("%s sent a message that makes no sense", tutti_peer_label(peer).text));

@@ -27,12 +27,11 @@ static inline bool tutti_same_task(tutti_task_id a, tutti_task_id b) {
 }
 
 /* A process that is working has distance 0; one that waits for another has one more than that other. */
-enum { TUTTI_FAR_FROM_WORK = 6 };
+enum { TUTTI_FAR_FROM_WORK = INT32_MAX };
 
 /* What a process last said of itself. */
 typedef struct tutti_beat {
   tutti_task_id task;
-  int distance;
   GBytes *report; /* May be NULL. */
   int64_t heard_us;
 } tutti_beat;
@@ -43,7 +42,11 @@ typedef struct tutti_peer {
   char *heap;     /* Its shared memory, once it is mapped here. */
   char *why_lost; /* A sentence that names it; NULL while it is thought to be alive. */
   tutti_beat beat;
-  GQueue inbox; /* Of tutti_letter. */
+  int distance;          /* From work, as its last heartbeat or letter showed. */
+  int64_t near_work_us;  /* When that was last less than TUTTI_FAR_FROM_WORK. */
+  GQueue traffic;        /* Of tutti_byte_counter. */
+  uint64_t traffic_seen; /* The bytes that had come from it by the last heartbeat. */
+  GQueue inbox;          /* Of tutti_letter. */
 
   /* Each way has a connection of its own, so two processes that call each other at once need not agree on anything. */
   bool is_called;
@@ -55,6 +58,16 @@ typedef struct tutti_peer {
   int why_unreachable; /* An errno. */
 } tutti_peer;
 
+/* Counts what passes through one end of a connection for data. Only the thread that uses that end writes it. */
+typedef struct tutti_byte_counter {
+  GList link; /* In the peer's queue. */
+  tutti_peer *peer;
+  int device; /* The global id at this end. */
+  bool is_incoming;
+  _Atomic uint64_t bytes; /* Where a transport sees only whole messages, each counts as a full slot. */
+  char padding[64];       /* Keeps that off the cache line of another thread's counter. */
+} tutti_byte_counter;
+
 typedef struct tutti_crew tutti_crew;
 
 typedef struct tutti_task_state {
@@ -65,8 +78,9 @@ typedef struct tutti_task_state {
   size_t report_words;
   GBytes *last_report; /* A copy, between tasks. */
   const tutti_peer *awaited;
-  tutti_error *alarm; /* The first failure of any process. */
-  bool is_about_loss; /* The alarm only says who is gone. */
+  int64_t next_relay_us; /* Until then the roots are not asked for reports again. */
+  tutti_error *alarm;    /* The first failure of any process. */
+  bool is_about_loss;    /* The alarm only says who is gone. */
 } tutti_task_state;
 
 typedef struct tutti_job {
@@ -88,7 +102,9 @@ typedef struct tutti_job {
   GPtrArray *incarnations; /* All that have been known. */
   GHashTable *serials;     /* From the name of a crew to how many tasks it has begun. */
   tutti_task_state task;
-  int64_t leave_by_us; /* 0 until it is leaving. */
+  int64_t next_beat_us;
+  atomic_bool has_copied_data; /* Since the last heartbeat, to or from a device. That is work, also between tasks. */
+  int64_t leave_by_us;         /* 0 until it is leaving. */
 } tutti_job;
 
 /* join.c. `options` has a timeout above 0. Without job options, the job is this process alone. */
@@ -96,6 +112,16 @@ TUTTI_MUST_USE tutti_error *tutti_job_join(const tutti_runtime_options *options,
 /* Asks the exchange whether a lost process has come back. */
 void tutti_job_look_for(tutti_job *job, int process);
 void tutti_job_leave(tutti_job *job);
+
+/* traffic.c. All but the last take the lock themselves. */
+tutti_byte_counter *tutti_byte_counter_open(tutti_job *job, tutti_peer *peer, int device, bool is_incoming);
+void tutti_byte_counter_close(tutti_job *job, tutti_byte_counter *traffic);
+uint64_t tutti_device_traffic(tutti_job *job, int device);
+uint64_t tutti_traffic_from(const tutti_peer *peer);
+static inline void tutti_count_bytes(tutti_byte_counter *traffic, size_t bytes) {
+  atomic_store_explicit(&traffic->bytes, atomic_load_explicit(&traffic->bytes, memory_order_relaxed) + bytes,
+                        memory_order_relaxed);
+}
 
 /* peer.c */
 /* How two other processes, or this one and another, are joined. */

@@ -36,13 +36,13 @@ static tutti_letter *take_letter(const tutti_job *job, tutti_peer *from, uint64_
   return NULL;
 }
 
-/* A peer that is at work on the task, or waits for one that is, may take its time: its own waits have an end. One that
+/* A peer that is at work, or waits for one that is, may take its time: its own waits have an end. One that
  * waits in vain is given twice the timeout, so that it is the first to say for whom. */
 static tutti_error *check_patience(tutti_job *job, const tutti_peer *from, int64_t *since_us) {
   const bool has_begun = tutti_same_task(from->beat.task, job->task.id);
   if (from->why_lost) tutti_raise_alarm(job, TUTTI_ERROR_LOST, from->why_lost, from);
   TUTTI_TRY(tutti_check_aborted(job->task.watch));
-  if (has_begun && from->beat.distance < TUTTI_FAR_FROM_WORK) *since_us = MAX(*since_us, from->beat.heard_us);
+  *since_us = MAX(*since_us, from->near_work_us);
   if ((double)(g_get_monotonic_time() - *since_us) / G_USEC_PER_SEC < (1 + has_begun) * job->timeout_seconds)
     return NULL;
   return tutti_fail(TUTTI_ERROR_TIMEOUT,
@@ -110,24 +110,4 @@ tutti_error *tutti_send_socket(tutti_job *job, tutti_peer *to, uint64_t tag, int
   tutti_error *error = say_hello(job, to, &hello, *out_socket);
   if (error) tutti_close(out_socket);
   return error;
-}
-
-/* A shared reference would do, but the thread sanitizer cannot see GLib count it. */
-static GBytes *copy_of(GBytes *bytes) { return g_bytes_new(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)); }
-
-void tutti_ask_for_reports(const tutti_crew *crew, const bool *is_wanted, GBytes **out_reports) {
-  tutti_job *job = crew->job;
-  const int64_t asked_us = g_get_monotonic_time();
-  pthread_mutex_lock(&job->lock);
-  for (int i = 0; i < crew->size; i++)
-    if (is_wanted[i]) tutti_post(job, crew->members[i], TUTTI_FRAME_ASK, 0, NULL, 0);
-  for (int i = 0; i < crew->size; i++) {
-    const tutti_peer *member = crew->members[i];
-    while (is_wanted[i] && !member->why_lost && member->beat.heard_us < asked_us &&
-           g_get_monotonic_time() < asked_us + job->beat_us)
-      tutti_await_change(job);
-    const bool is_known = is_wanted[i] && tutti_same_task(member->beat.task, job->task.id);
-    out_reports[i] = is_known ? copy_of(member->beat.report) : NULL;
-  }
-  pthread_mutex_unlock(&job->lock);
 }

@@ -19,7 +19,8 @@ tutti_peer_text tutti_peer_label(const tutti_peer *peer) {
 
 tutti_peer *tutti_peer_add(tutti_job *job, const tutti_card *card) {
   tutti_peer *peer = job->peers[card->process] = g_new(tutti_peer, 1);
-  *peer = (tutti_peer){*card, .outgoing = -1, .incoming = -1, .unread = g_byte_array_new()};
+  *peer = (tutti_peer){*card, .distance = TUTTI_FAR_FROM_WORK, .outgoing = -1, .incoming = -1,
+                       .unread = g_byte_array_new()};
   peer->card.host_name[sizeof card->host_name - 1] = '\0';
   g_ptr_array_add(job->incarnations, peer);
   return peer;

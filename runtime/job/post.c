@@ -28,16 +28,19 @@ static void note_unreachable(tutti_peer *peer) {
   stop_sending(peer);
 }
 
-void tutti_flush_post(tutti_peer *peer) {
+bool tutti_flush_post(tutti_peer *peer) {
+  bool has_sent = false;
   while (peer->outbox.length) {
     size_t bytes;
     const char *data = g_bytes_get_data(peer->outbox.head->data, &bytes);
     const ssize_t sent = send(peer->outgoing, data + peer->sent_bytes, bytes - peer->sent_bytes, MSG_NOSIGNAL);
     if (sent < 0 && !tutti_would_block()) note_unreachable(peer);
-    if (sent < 0 || (peer->sent_bytes += (size_t)sent) < bytes) return;
+    has_sent |= sent > 0;
+    if (sent < 0 || (peer->sent_bytes += (size_t)sent) < bytes) break;
     g_bytes_unref(g_queue_pop_head(&peer->outbox));
     peer->sent_bytes = 0;
   }
+  return has_sent;
 }
 
 void tutti_call_peer(tutti_job *job, tutti_peer *peer) {
@@ -73,14 +76,16 @@ GBytes *tutti_task_report(const tutti_task_state *task) {
   return g_bytes_new_take(words, task->report_words * sizeof *words);
 }
 
-static int distance_from_work(const tutti_task_state *task) {
-  if (task->crew && !task->awaited) return 0;
-  if (!task->crew || !tutti_same_task(task->awaited->beat.task, task->id)) return TUTTI_FAR_FROM_WORK;
-  return MIN(task->awaited->beat.distance + 1, TUTTI_FAR_FROM_WORK);
+/* Only a cycle of waits can make it as large as the job. */
+static int distance_from_work(const tutti_job *job) {
+  const tutti_task_state *task = &job->task;
+  if (!task->crew) return atomic_load(&job->has_copied_data) ? 0 : TUTTI_FAR_FROM_WORK;
+  if (!task->awaited) return 0;
+  return task->awaited->distance < job->exchange.processes ? task->awaited->distance + 1 : TUTTI_FAR_FROM_WORK;
 }
 
 void tutti_post_beat(tutti_job *job, tutti_peer *peer) {
   g_autoptr(GBytes) report = tutti_task_report(&job->task);
-  tutti_post(job, peer, TUTTI_FRAME_BEAT, (uint64_t)distance_from_work(&job->task), g_bytes_get_data(report, NULL),
+  tutti_post(job, peer, TUTTI_FRAME_BEAT, (uint64_t)distance_from_work(job), g_bytes_get_data(report, NULL),
              g_bytes_get_size(report));
 }

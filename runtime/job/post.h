@@ -15,10 +15,12 @@ typedef struct tutti_hello {
 
 typedef enum tutti_frame_kind {
   TUTTI_FRAME_LETTER = 1,
-  TUTTI_FRAME_BEAT,    /* The tag is a distance, and the body a report. */
-  TUTTI_FRAME_ASK,     /* For a beat at once. */
-  TUTTI_FRAME_ALARM,   /* The tag is the incarnation that was lost, or 0. The body is a byte of code, and a text. */
-  TUTTI_FRAME_GOODBYE, /* The end of the connection is no accident. */
+  TUTTI_FRAME_BEAT,      /* The tag is a distance, and the body a report. */
+  TUTTI_FRAME_ASK,       /* For a beat at once. */
+  TUTTI_FRAME_ALARM,     /* The tag is the incarnation that was lost, or 0. The body is a byte of code, and a text. */
+  TUTTI_FRAME_GOODBYE,   /* The end of the connection is no accident. */
+  TUTTI_FRAME_ASK_RELAY, /* To a root, for the reports that it has. The tag is the member that asks. */
+  TUTTI_FRAME_RELAYED,   /* The tag is a member, and the body its report. */
 } tutti_frame_kind;
 
 enum { TUTTI_LONGEST_FRAME = 1 << 30 };
@@ -42,7 +44,8 @@ void tutti_call_peer(tutti_job *job, tutti_peer *peer);
 /* For the current task. */
 void tutti_post(tutti_job *job, tutti_peer *peer, tutti_frame_kind kind, uint64_t tag, const void *body, size_t bytes);
 void tutti_post_beat(tutti_job *job, tutti_peer *peer);
-void tutti_flush_post(tutti_peer *peer);
+/* Says whether any bytes left. */
+bool tutti_flush_post(tutti_peer *peer);
 void tutti_hang_up(tutti_peer *peer);
 void tutti_ring_doorbell(const tutti_job *job);
 /* The caller unrefs it. */
@@ -56,6 +59,10 @@ void tutti_pass_on_alarm(tutti_job *job, const tutti_letter *alarm);
 /* Gives the peer up for good, and raises the alarm if the task needs it. Takes `why`. */
 void tutti_lose(tutti_job *job, tutti_peer *peer, char *why);
 bool tutti_task_needs(const tutti_task_state *task, const tutti_peer *peer);
+
+/* reports.c */
+void tutti_relay_reports(tutti_job *job, tutti_peer *asker, tutti_envelope request);
+void tutti_keep_relayed_report(tutti_job *job, tutti_envelope frame, const void *body);
 
 /* inbox.c: receiving. */
 /* Takes the socket, whose hello had the right token. */

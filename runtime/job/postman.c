@@ -25,7 +25,6 @@ typedef struct postman {
   caller callers[MOST_CALLERS];
   unsigned accepted;
   bool is_out_of_files;
-  int64_t next_beat_us;
   GArray *files;      /* Of struct pollfd: the doorbell, the listener, the callers, then two for each of `watched`. */
   GPtrArray *watched; /* Peers. */
 } postman;
@@ -102,7 +101,9 @@ static void serve_files(postman *self) {
   for (guint i = 0; i < self->watched->len; i++) {
     tutti_peer *peer = self->watched->pdata[i];
     if (files[FIRST_PEER + 2 * i].revents && peer->incoming >= 0) tutti_read_post(self->job, peer);
-    if (files[FIRST_PEER + 2 * i + 1].revents) tutti_flush_post(peer);
+    if (files[FIRST_PEER + 2 * i + 1].revents && tutti_flush_post(peer) && self->job->leave_by_us &&
+        !self->job->task.alarm)
+      self->job->leave_by_us = tutti_deadline_us(self->job->timeout_seconds);
   }
 }
 
@@ -121,18 +122,26 @@ static void check_on(tutti_job *job, tutti_peer *peer, int64_t now) {
                         silence_us / G_USEC_PER_SEC, tutti_address_label(&peer->card.address).text));
 }
 
+/* On a congested link, data may get through while heartbeats do not. */
+static bool has_sent_data(tutti_peer *peer) {
+  const uint64_t before = peer->traffic_seen;
+  peer->traffic_seen = tutti_traffic_from(peer);
+  return peer->traffic_seen > before;
+}
+
 /* If this thread is very late, it was this process that stood still, and the others' silence proves nothing. */
 static void keep_time(postman *self) {
   tutti_job *job = self->job;
   const int64_t now = g_get_monotonic_time();
-  const bool is_due = now >= self->next_beat_us, stood_still = now > self->next_beat_us + 2 * job->beat_us + GRACE_US;
-  if (is_due) self->next_beat_us = now + job->beat_us;
+  const bool is_due = now >= job->next_beat_us, stood_still = now > job->next_beat_us + 2 * job->beat_us + GRACE_US;
+  if (is_due) job->next_beat_us = now + job->beat_us;
   for (guint i = 0; i < self->watched->len; i++) {
     tutti_peer *peer = self->watched->pdata[i];
-    if (stood_still) peer->quiet_since_us = now;
+    if (stood_still || (is_due && has_sent_data(peer))) peer->quiet_since_us = now;
     if (is_due && !peer->outbox.length) tutti_post_beat(job, peer);
     check_on(job, peer, now);
   }
+  if (is_due) atomic_store(&job->has_copied_data, false);
   if (self->is_out_of_files)
     tutti_raise_alarm(job, TUTTI_ERROR_RESOURCE, "too many open files to accept a connection; raise ulimit -n", NULL);
 }
@@ -148,14 +157,14 @@ static void *make_rounds(void *data) {
   tutti_job *job = data;
   g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
   g_autoptr(GPtrArray) watched = g_ptr_array_new();
-  postman self = {job, .next_beat_us = g_get_monotonic_time(), .files = files, .watched = watched};
+  postman self = {job, .files = files, .watched = watched};
   for (int i = 0; i < MOST_CALLERS; i++) self.callers[i].socket = -1;
   pthread_mutex_lock(&job->lock);
   while (!may_leave(job)) {
     list_files(&self);
+    const int64_t sleep_us = CLAMP(job->next_beat_us - g_get_monotonic_time(), 0, GRACE_US);
     pthread_mutex_unlock(&job->lock);
-    poll((struct pollfd *)files->data, files->len,
-         (int)(CLAMP(self.next_beat_us - g_get_monotonic_time(), 0, GRACE_US) / 1000) + 1);
+    poll((struct pollfd *)files->data, files->len, (int)(sleep_us / 1000) + 1);
     pthread_mutex_lock(&job->lock);
     serve_files(&self);
     keep_time(&self);
@@ -166,6 +175,7 @@ static void *make_rounds(void *data) {
 }
 
 tutti_error *tutti_postman_start(tutti_job *job) {
+  job->next_beat_us = g_get_monotonic_time();
   job->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   int failure = job->doorbell < 0 ? errno : 0;
   sigset_t all, former; /* Signals are the embedder's business. */
@@ -177,7 +187,7 @@ tutti_error *tutti_postman_start(tutti_job *job) {
   return failure ? tutti_fail(TUTTI_ERROR_RESOURCE, "cannot start the job's thread: %s", g_strerror(failure)) : NULL;
 }
 
-/* Others may yet need what is in the outboxes, unless the task failed. */
+/* Others may yet need what is in the outboxes, unless the task failed. The deadline moves while bytes leave. */
 void tutti_postman_stop(tutti_job *job) {
   if (!job->has_thread) return;
   pthread_mutex_lock(&job->lock);

@@ -47,7 +47,7 @@ static void make_rounds(void *context, G_GNUC_UNUSED int worker) {
       proxy->error = each->errand(each->context, &moved);
     if (proxy->error) atomic_store(&proxy->watch->aborted, true);
     if (moved)
-      wait.turns = 0;
+      tutti_wait_restart(&wait);
     else
       tutti_error_free(tutti_wait_more(&wait, &proxy->patience));
   }

@@ -27,6 +27,7 @@ static void send_message(tutti_wire *wire, tutti_message message) {
   char *slot = tutti_slot_at(wire, self->ring->slots, self->step);
   if (message.data != slot && message.header.bytes) memcpy(slot, message.data, message.header.bytes);
   *tutti_slot_header(slot) = message.header;
+  tutti_count_bytes(wire->traffic, wire->slot_bytes);
   atomic_store_explicit(&self->ring->tail, ++self->step, memory_order_release);
 }
 
@@ -41,6 +42,7 @@ static bool receive(tutti_wire *wire, G_GNUC_UNUSED uint32_t expected, G_GNUC_UN
 
 static void release(tutti_wire *wire) {
   shm_wire *self = (shm_wire *)wire;
+  tutti_count_bytes(wire->traffic, wire->slot_bytes);
   atomic_store_explicit(&self->ring->head, ++self->step, memory_order_release);
 }
 

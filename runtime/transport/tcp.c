@@ -22,7 +22,9 @@ typedef struct tcp_wire {
 static size_t outcome(tutti_wire *wire, ssize_t bytes) {
   if (bytes == 0) tutti_wire_fail(wire, TUTTI_ERROR_LOST, "the other end has closed it");
   if (bytes < 0 && !tutti_would_block()) tutti_wire_fail(wire, TUTTI_ERROR_LOST, g_strerror(errno));
-  return (size_t)MAX(bytes, 0);
+  if (bytes <= 0) return 0;
+  tutti_count_bytes(wire->traffic, (size_t)bytes);
+  return (size_t)bytes;
 }
 
 static void flush(tutti_wire *wire) {

@@ -23,6 +23,7 @@ static void hear(verbs_wire *self, uint32_t count) {
   if (heard > self->step + (self->base.is_sender ? 0 : TUTTI_FIFO_SLOTS))
     tutti_wire_fail(&self->base, TUTTI_ERROR_INVALID, "the other end has lost count");
   self->heard = heard;
+  tutti_count_bytes(self->base.traffic, self->base.slot_bytes);
   note_refusal(self, tutti_verbs_post_receive(&self->pair));
 }
 

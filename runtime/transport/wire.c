@@ -28,6 +28,7 @@ tutti_error *tutti_wire_check(const tutti_wire *wire) {
 void tutti_wire_free(void *data) {
   tutti_wire *wire = data;
   if (wire->ops->close) wire->ops->close(wire);
+  tutti_byte_counter_close(wire->job, wire->traffic);
   tutti_error_free(wire->failure);
   g_free(wire);
 }

@@ -47,6 +47,7 @@ struct tutti_wire {
   tutti_job *job;
   tutti_peer *peer;
   uint64_t tag; /* Of the letters that set it up. */
+  tutti_byte_counter *traffic;
   size_t slot_bytes;
   bool is_sender;
   bool owes;            /* The other end may be waiting for something that only a flush will bring about. */

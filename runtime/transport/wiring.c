@@ -147,7 +147,10 @@ tutti_error *tutti_wiring_add(tutti_wiring *wiring, tutti_link_name link, size_t
   base.peer = tutti_wiring_address(wiring, link, &base.tag);
   *out_wire = NULL;
   tutti_error *error = open_wire(wiring, link, base, out_wire);
-  if (*out_wire) g_ptr_array_add(wiring->wires, *out_wire);
+  if (!*out_wire) return error;
+  (*out_wire)->traffic = tutti_byte_counter_open(wiring->job, base.peer,
+                                                 wiring->ids[base.is_sender ? link.from : link.to], !base.is_sender);
+  g_ptr_array_add(wiring->wires, *out_wire);
   return error;
 }
 

@@ -10,6 +10,8 @@ foreach(transport shm tcp)
             --options gpus=16 --processes 3 --transport ${transport})
 endforeach()
 
+tutti_test(progress runtime)
+
 function(tutti_cluster_test name labels script)
   set(environment TUTTI=$<TARGET_FILE:tutti> TUTTI_TESTS=${CMAKE_CURRENT_BINARY_DIR} G_SLICE=always-malloc
                   LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_LIST_DIR}/leaks.supp:print_suppressions=0)

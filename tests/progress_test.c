@@ -1,0 +1,157 @@
+/* A wait lasts while the device that it waits for advances, and a deadlock ends whatever else advances. */
+#include "tests/conformance/programs.h"
+
+enum { NAP_US = 25000, OUTLASTS_TWO_TIMEOUTS = 90, FOREVER = INT32_MAX };
+static const double timeout_seconds = 1;
+
+static tutti_error *nap(G_GNUC_UNUSED void *context, const tutti_task *task) {
+  g_usleep(NAP_US);
+  *(int32_t *)task->outputs[0] = *(const int32_t *)task->inputs[0] - 1;
+  return NULL;
+}
+
+/* Device 0 takes that many naps, in a loop that the others skip. Then `after` is 0. */
+#define NAPPING                                                                                   \
+  SUM "more { n = s32[] parameter(0) z = s32[] constant(0) c = compare(n, z), direction=GT }\n"   \
+      "trip { n = s32[] parameter(0) m = s32[] custom-call(n), custom_call_target=`nap` }\n"      \
+      "e { " ME                                                                                   \
+      "z = s32[] constant(0) many = s32[] constant(%d) is_first = compare(me, z), direction=EQ\n" \
+      "naps = select(is_first, many, z) after = while(naps), condition=more, body=trip\n%s }"
+
+static tutti_plan *plan_meeting(int devices) {
+  g_autofree char *text =
+      g_strdup_printf(NAPPING, OUTLASTS_TWO_TIMEOUTS, "x = add(after, one) a = all-reduce(x), to_apply=sum");
+  return plan_by(text, devices, TUTTI_RING, TUTTI_SIMPLE, 1);
+}
+
+/* Each device receives from the one before it, and only then sends to the next. */
+static tutti_plan *plan_pipeline(int devices) {
+  g_autoptr(GString) pairs = g_string_new("channel_id=0, source_target_pairs={");
+  for (int i = 1; i < devices; i++) g_string_append_printf(pairs, "{%d,%d}%s", i - 1, i, i + 1 < devices ? "," : "}");
+  g_autofree char *rest = g_strdup_printf(
+      "r = s32[] recv(), %s\nd = recv-done(r) x = add(d, one) s = send(x), %s\nf = send-done(s) ROOT y = add(x, after)",
+      pairs->str, pairs->str);
+  g_autofree char *text = g_strdup_printf(NAPPING, OUTLASTS_TWO_TIMEOUTS, rest);
+  return plan_program(text, devices, 1, NULL);
+}
+
+/* Likewise with collectives: each device meets the one before it, and then the next. */
+static tutti_plan *plan_relay(int devices) {
+  g_autoptr(GString) rest = g_string_new("x0 = add(after, one)\n");
+  for (int i = 1; i < devices; i++) {
+    g_string_append_printf(rest, "x%d = all-reduce(x%d), to_apply=sum, replica_groups={{%d,%d}", i, i - 1, i - 1, i);
+    for (int other = 0; other < devices; other++)
+      if (other != i - 1 && other != i) g_string_append_printf(rest, ",{%d}", other);
+    g_string_append(rest, "}\n");
+  }
+  g_autofree char *text = g_strdup_printf(NAPPING, OUTLASTS_TWO_TIMEOUTS, rest->str);
+  return plan_by(text, devices, TUTTI_RING, TUTTI_SIMPLE, 1);
+}
+
+/* Device 0 never ends its naps. Device 1 waits in an all-reduce for device 2, which waits for it to send. */
+static tutti_plan *plan_deadlock(const char *groups) {
+#define FROM_1_TO_2 "channel_id=0, source_target_pairs={{1,2}}\n"
+  g_autofree char *rest =
+      g_strdup_printf("r = s32[] recv(), " FROM_1_TO_2
+                      "d = recv-done(r) x = add(d, after) a = all-reduce(x), to_apply=sum, "
+                      "replica_groups=%s\ns = send(a), " FROM_1_TO_2 "f = send-done(s) ROOT y = copy(a)",
+                      groups);
+  g_autofree char *text = g_strdup_printf(NAPPING, FOREVER, rest);
+  return plan_by(text, 3, TUTTI_RING, TUTTI_SIMPLE, 1);
+}
+
+static tutti_plan *plan_deadlock_apart(G_GNUC_UNUSED int devices) { return plan_deadlock("{{0},{1,2}}"); }
+static tutti_plan *plan_deadlock_among(G_GNUC_UNUSED int devices) { return plan_deadlock("{{0,1,2}}"); }
+
+static const struct scenario {
+  const char *path;
+  tutti_plan *(*plan)(int devices);
+  int devices, processes;
+  const char *backend, *transport;
+  const char *results; /* NULL if it must time out. */
+} scenarios[] = {
+    {"/advancing/threads", plan_meeting, 3, 1, "host", NULL, "3 | 3 | 3"},
+    {"/advancing/gpus", plan_meeting, 3, 3, "simt", "shm", "3 | 3 | 3"},
+    {"/chain/threads", plan_pipeline, 4, 1, "host", NULL, "1 | 2 | 3 | 4"},
+    {"/chain/sends", plan_pipeline, 9, 9, "host", "tcp", "1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9"},
+    {"/chain/collectives", plan_relay, 6, 6, "host", "shm", "2 | 3 | 4 | 5 | 6 | 6"},
+    {"/chain/gpu-sends", plan_pipeline, 4, 2, "simt", "tcp", "1 | 2 | 3 | 4"},
+    {"/chain/gpu-collectives", plan_relay, 6, 3, "simt", "tcp", "2 | 3 | 4 | 5 | 6 | 6"},
+    {"/deadlock/threads", plan_deadlock_apart, 3, 1, "host", NULL, NULL},
+    {"/deadlock/processes", plan_deadlock_apart, 3, 3, "host", "tcp", NULL},
+    {"/deadlock/gpus", plan_deadlock_apart, 3, 3, "simt", "shm", NULL},
+    {"/deadlock/in-the-clique/threads", plan_deadlock_among, 3, 1, "host", NULL, NULL},
+    {"/deadlock/in-the-clique/processes", plan_deadlock_among, 3, 3, "host", "shm", NULL},
+    {"/deadlock/in-the-clique/gpus", plan_deadlock_among, 3, 3, "simt", "tcp", NULL},
+};
+
+static tutti_error *append_value(void *context, int device, const void *data) {
+  g_string_append_printf(context, "%s%d", device ? " | " : "", *(const int32_t *)data);
+  return NULL;
+}
+
+static void play(int member, const void *data) {
+  const struct scenario *c = data;
+  g_autoptr(tutti_runtime) runtime = NULL;
+  assert_ok(open_runtime(c->backend, g_str_equal(c->backend, "simt") ? "gpus=8" : NULL, timeout_seconds, &runtime));
+  tutti_runtime_handle_target(runtime, "nap", nap, NULL);
+  g_autoptr(tutti_plan) plan = c->plan(c->devices);
+  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+  assert_fails(tutti_executable_run(executable, 1, NULL), c->results ? NULL : "no progress in 1 s");
+  if (!c->results) return;
+  g_autoptr(GString) results = g_string_new(NULL);
+  assert_ok(tutti_executable_collect(executable, 0, append_value, results));
+  if (member == 0) g_assert_cmpstr(results->str, ==, c->results);
+}
+
+static void test_scenario(gconstpointer data) {
+  const struct scenario *c = data;
+  g_autoptr(team) team = team_create(c->processes, c->transport, NULL);
+  team_run(team, play, c);
+}
+
+/* Process 1 goes on writing its input, between the load and the run. */
+static void write_slowly(int member, G_GNUC_UNUSED const void *context) {
+  g_autoptr(tutti_runtime) runtime = NULL;
+  assert_ok(open_runtime("host", NULL, timeout_seconds, &runtime));
+  g_autoptr(tutti_plan) plan =
+      plan_program(SUM "e { p = s32[] parameter(0) a = all-reduce(p), to_apply=sum }", 2, 1, NULL);
+  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+  for (int32_t value = 1; member == 1 && value <= OUTLASTS_TWO_TIMEOUTS; value++, g_usleep(NAP_US))
+    assert_ok(tutti_executable_write(executable, 0, 1, &value));
+  assert_ok(tutti_executable_run(executable, 1, NULL));
+  assert_output(executable, 0, member, &(int32_t){OUTLASTS_TWO_TIMEOUTS});
+}
+
+static void test_writing_inputs_is_progress(void) {
+  g_autoptr(team) team = team_create(2, "tcp", NULL);
+  team_run(team, write_slowly, NULL);
+}
+
+/* Each process waits for a letter from the one before it, and the first is at work meanwhile. */
+static void pass_a_letter(int member, G_GNUC_UNUSED const void *context) {
+  enum { TAG = 9 };
+  g_autoptr(tutti_runtime) runtime = NULL;
+  assert_ok(open_runtime("host", NULL, timeout_seconds, &runtime));
+  g_autofree tutti_crew *crew = NULL;
+  tutti_watch watch = {.timeout_seconds = timeout_seconds};
+  assert_ok(tutti_crew_create(runtime->job, NULL, 0, &crew));
+  assert_ok(tutti_crew_begin(crew, &watch, NULL, 0));
+  if (member == 0) g_usleep((gulong)OUTLASTS_TWO_TIMEOUTS * NAP_US + G_USEC_PER_SEC);
+  if (member > 0) assert_ok(tutti_receive_into(crew->job, crew->members[member - 1], TAG, NULL, 0));
+  if (member + 1 < crew->size) tutti_send_letter(crew->job, crew->members[member + 1], TAG, NULL, 0);
+  assert_ok(tutti_crew_end(crew, tutti_crew_meet(crew, NULL, 0, NULL)));
+}
+
+static void test_chain_of_control_messages(void) {
+  g_autoptr(team) team = team_create(MOST_MEMBERS, "tcp", NULL);
+  team_run(team, pass_a_letter, NULL);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  ADD_CASES(scenarios, test_scenario);
+  g_test_add_func("/advancing/inputs", test_writing_inputs_is_progress);
+  g_test_add_func("/chain/control-messages", test_chain_of_control_messages);
+  return g_test_run();
+}
