@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "hlo_json/async_chains.h"
 #include "hlo_json/opcodes.h"
 
 static tutti_arena *arena_of(const tutti_instruction *instruction) { return instruction->parent->module->arena; }
@@ -97,7 +98,7 @@ static tutti_error *infer_async_start(const tutti_instruction *instruction, cons
 /* An update or a done follows the start of the same name. The generic ones follow any shorthand too. */
 static tutti_error *infer_continuation(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   TUTTI_TRY(tutti_expect_operands(instruction, 1));
-  const tutti_instruction *start = instruction->operands[0];
+  const tutti_instruction *start = tutti_async_producer(instruction);
   const int stem = (int)(strrchr(instruction->opcode, '-') - instruction->opcode);
   const bool is_async = tutti_is_start(start) || start->kind == TUTTI_HLO_ASYNC_UPDATE;
   const bool is_own_form = start->kind == TUTTI_HLO_COLLECTIVE_START && tutti_has_own_async_form(start->collective->op);
@@ -105,11 +106,15 @@ static tutti_error *infer_continuation(const tutti_instruction *instruction, con
                          strncmp(start->opcode, instruction->opcode, (size_t)stem) == 0;
   if (!same_stem && !(is_async && !is_own_form &&
                       (instruction->code == TUTTI_OPCODE_ASYNC_UPDATE || instruction->code == TUTTI_OPCODE_ASYNC_DONE)))
-    return tutti_invalid("operand 0 (%s): expected %.*s-start, found %s", start->name, stem, instruction->opcode,
-                         start->opcode);
+    return tutti_invalid("operand 0 (%s): expected %.*s-start, found %s", instruction->operands[0]->name, stem,
+                         instruction->opcode, start->opcode);
   if (is_own_form && instruction->kind != TUTTI_HLO_DONE)
     return tutti_invalid("expected the done of %s, which has no updates", start->name);
-  *out_shape = instruction->kind == TUTTI_HLO_DONE ? tutti_final_shape(start) : start->shape;
+  const tutti_shape *state = *out_shape = instruction->operands[0]->shape;
+  if (start->code == TUTTI_OPCODE_ALL_REDUCE_START) return NULL;
+  if (!tutti_shape_is_tuple(state) || state->rank < 2)
+    return tutti_bad_operand(instruction, 0, "a tuple of the operands and the result");
+  if (instruction->kind == TUTTI_HLO_DONE) *out_shape = state->members[1];
   return NULL;
 }
 

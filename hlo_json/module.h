@@ -75,7 +75,7 @@ struct tutti_instruction {
   tutti_instruction **operands;
   tutti_callee *callees;
   const tutti_attribute *attributes;
-  bool is_read_in_flight;     /* Of an async-start: something other than its updates and its done uses it. */
+  bool is_read_in_flight;     /* Of a start: something other than its updates and its done uses it. */
   const char *reducer_opcode; /* From tutti JSON's "reduce". The verifier makes the to_apply computation from it. */
   union {
     int number; /* Of a parameter, or the index of a get-tuple-element. */
@@ -94,6 +94,7 @@ struct tutti_computation {
   tutti_instruction *root;
   int parameter_count;
   tutti_instruction **parameters; /* By number. */
+  const tutti_instruction *loop;  /* A while that has it as its body, or NULL. The verifier finds it. */
 };
 
 enum { TUTTI_FILE_NAMES, TUTTI_FUNCTION_NAMES, TUTTI_FILE_LOCATIONS, TUTTI_STACK_FRAMES, TUTTI_SOURCE_TABLES };

@@ -73,6 +73,7 @@ static tutti_error *read_bytes(const char *bytes, size_t size, const char *file,
 
 tutti_error *tutti_module_finish(tutti_module *module) {
   TUTTI_TRY(tutti_module_order(module));
+  TUTTI_TRY(tutti_module_normalize(module));
   TUTTI_TRY(tutti_module_find_transfers(module));
   TUTTI_TRY(tutti_module_count_devices(module));
   TUTTI_TRY(tutti_module_verify(module));

@@ -19,10 +19,12 @@ TUTTI_MUST_USE tutti_error *tutti_number_from_json(tutti_node node, tutti_type t
 /* How an attribute that came as JSON is kept: a string as it is, lists of integers as {1,2}, the rest as JSON. */
 tutti_attribute tutti_attribute_from_json(tutti_arena *arena, const char *name, const json_t *value);
 
-/* Runs the five passes that follow, in order. */
+/* Runs the passes that follow, in order. */
 TUTTI_MUST_USE tutti_error *tutti_module_finish(tutti_module *module);
 /* Puts operands before their users and callees before their callers, keeping the written order where that allows. */
 TUTTI_MUST_USE tutti_error *tutti_module_order(tutti_module *module);
+/* Rewrites ordering operands, changes of precision and late binding as ordinary instructions. */
+TUTTI_MUST_USE tutti_error *tutti_module_normalize(tutti_module *module);
 /* Makes the sends and receives that say who talks into transfers. */
 TUTTI_MUST_USE tutti_error *tutti_module_find_transfers(tutti_module *module);
 /* Infers the device counts that are still 0. */

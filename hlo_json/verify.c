@@ -1,4 +1,5 @@
-/* The verifier's walk, and its checks of groups, parameters and start-done pairs. infer.h has the rules for shapes. */
+/* The verifier's walk, and its checks of groups and parameters. infer.h has the rules for shapes. */
+#include "hlo_json/async_chains.h"
 #include "hlo_json/infer.h"
 #include "hlo_json/opcodes.h"
 #include "hlo_json/readers.h"
@@ -176,38 +177,13 @@ static tutti_error *number_parameters(tutti_computation *computation) {
   return NULL;
 }
 
-/* `user` reads `value` as an operand, or is the root that returns it. A collective has no value before its done. */
-static tutti_error *note_read(const tutti_instruction *user, tutti_instruction *value) {
-  while (value->kind == TUTTI_HLO_ASYNC_UPDATE) value = value->operands[0];
-  value->is_read_in_flight = value->kind == TUTTI_HLO_ASYNC_START;
-  if (value->kind != TUTTI_HLO_COLLECTIVE_START) return NULL;
-  return tutti_instruction_locate(user, tutti_invalid("expected the done of %s, found the start itself", value->name));
-}
-
-static tutti_error *check_starts_are_finished(const tutti_computation *computation) {
-  g_autofree int *continuations = g_new0(int, computation->instructions->len);
-  for (guint i = 0; i < computation->instructions->len; i++) {
-    const tutti_instruction *user = tutti_instruction_at(computation, i);
-    const bool continues = user->kind == TUTTI_HLO_DONE || user->kind == TUTTI_HLO_ASYNC_UPDATE;
-    if (continues) continuations[user->operands[0]->index]++;
-    for (int k = 0; !continues && k < user->operand_count; k++) TUTTI_TRY(note_read(user, user->operands[k]));
-  }
-  for (guint i = 0; i < computation->instructions->len; i++) {
-    const tutti_instruction *start = tutti_instruction_at(computation, i);
-    if ((tutti_is_start(start) || start->kind == TUTTI_HLO_ASYNC_UPDATE) && continuations[i] != 1)
-      return tutti_instruction_locate(
-          start, tutti_invalid("expected one done for this %s, found %d", start->opcode, continuations[i]));
-  }
-  return note_read(computation->root, computation->root);
-}
-
 static tutti_error *check_computation(verifier *verifier, tutti_computation *computation) {
   TUTTI_TRY(number_parameters(computation));
   for (guint i = 0; i < computation->instructions->len; i++) {
     tutti_instruction *instruction = tutti_instruction_at(computation, i);
     TUTTI_TRY(tutti_instruction_locate(instruction, check_instruction(verifier, instruction)));
   }
-  return check_starts_are_finished(computation);
+  return NULL;
 }
 
 tutti_error *tutti_module_verify(tutti_module *module) {
@@ -215,11 +191,13 @@ tutti_error *tutti_module_verify(tutti_module *module) {
   verifier verifier = {.module = module, .opcodes = opcodes};
   for (size_t mode = 0; mode < G_N_ELEMENTS(verifier.partitions_of); mode++)
     verifier.partitions_of[mode] = g_hash_table_new(NULL, NULL);
+  tutti_module_find_loops(module);
   tutti_error *error = NULL;
   const guint written = module->computations->len;
   for (guint i = 0; !error && i < written; i++) error = check_computation(&verifier, module->computations->pdata[i]);
   for (size_t mode = 0; mode < G_N_ELEMENTS(verifier.partitions_of); mode++)
     g_hash_table_unref(verifier.partitions_of[mode]);
+  if (!error) error = tutti_check_async_chains(module);
   return error || written == module->computations->len ? error
                                                        : tutti_module_order(module); /* Added reducers go first. */
 }

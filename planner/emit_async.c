@@ -70,10 +70,6 @@ static tutti_walk *suspend(const tutti_walk *outer, const tutti_instruction *sta
   return walk;
 }
 
-static const tutti_value *resume(tutti_walk *suspended) {
-  return tutti_close_receives(suspended, tutti_walk_finish(suspended));
-}
-
 const tutti_value *tutti_emit_group_call(tutti_walk *walk, const tutti_instruction *call) {
   return tutti_walk_finish(suspend(walk, call));
 }
@@ -90,34 +86,41 @@ static const tutti_value *emit_shorthand(tutti_walk *walk, const tutti_instructi
 }
 
 /* The start's own value is its operands, its result, and whatever else its shape has. */
-static tutti_outcome finished_start(tutti_walk *walk, const tutti_instruction *start, const tutti_value *result) {
+static tutti_outcome state_of(tutti_walk *walk, const tutti_instruction *start, const tutti_value *result) {
+  if (start->code == TUTTI_OPCODE_ALL_REDUCE_START) return (tutti_outcome){.leaves = result};
   tutti_value *leaves = tutti_fresh_leaves(walk->emitter, start->shape);
   const tutti_shape *operands = start->shape->members[0];
   bool are_listed = tutti_shape_is_tuple(operands) && operands->rank == start->operand_count;
   for (int i = 0; are_listed && i < start->operand_count; i++)
     are_listed = tutti_shape_compatible(operands->members[i], start->operands[i]->shape);
-  if (are_listed) memcpy(leaves, tutti_all_operand_leaves(walk, start), (size_t)operands->leaves * sizeof *leaves);
+  if (are_listed || (start->operand_count == 1 && tutti_shape_compatible(operands, start->operands[0]->shape)))
+    memcpy(leaves, tutti_all_operand_leaves(walk, start), (size_t)operands->leaves * sizeof *leaves);
   memcpy(leaves + operands->leaves, result, (size_t)tutti_final_shape(start)->leaves * sizeof *leaves);
   return (tutti_outcome){.leaves = leaves};
 }
 
 tutti_outcome tutti_emit_async_start(tutti_walk *walk, const tutti_instruction *start) {
+  tutti_outcome begun = {0};
   if (start->kind == TUTTI_HLO_COLLECTIVE_START)
-    return (tutti_outcome){.in_flight = tutti_issue_start(walk->emitter, stage(walk, start, true, false))};
-  if (!tutti_instruction_is(start, TUTTI_OPCODE_ASYNC_START))
-    return finished_start(walk, start, emit_shorthand(walk, start));
-  tutti_walk *suspended = suspend(walk, start);
-  return start->is_read_in_flight ? finished_start(walk, start, resume(suspended))
-                                  : (tutti_outcome){.suspended = suspended};
+    begun.in_flight = tutti_issue_start(walk->emitter, stage(walk, start, true, false));
+  else if (tutti_instruction_is(start, TUTTI_OPCODE_ASYNC_START))
+    begun.suspended = suspend(walk, start);
+  else
+    return state_of(walk, start, emit_shorthand(walk, start));
+  return start->is_read_in_flight ? state_of(walk, start, tutti_carry(walk, start, begun)) : begun;
+}
+
+const tutti_value *tutti_finish_async(tutti_emitter *emitter, const tutti_outcome *begun) {
+  if (begun->in_flight) return tutti_emit_done(emitter, begun->in_flight);
+  tutti_walk *suspended = begun->suspended;
+  tutti_outcome *root = &suspended->outcomes[suspended->computation->root->index];
+  if (root->in_flight)
+    *root = (tutti_outcome){.leaves = tutti_emit_done(emitter, root->in_flight)}; /* Under the done's name. */
+  return tutti_close_receives(suspended, tutti_walk_finish(suspended));
 }
 
 const tutti_value *tutti_emit_async_done(tutti_walk *walk, const tutti_instruction *done) {
-  const tutti_outcome *start = &walk->outcomes[done->operands[0]->index];
-  if (start->in_flight) return tutti_emit_done(walk->emitter, start->in_flight);
-  if (!start->suspended) return start->leaves + done->operands[0]->shape->leaves_before[1];
-  const tutti_computation *body = start->suspended->computation;
-  tutti_outcome *root = &start->suspended->outcomes[body->root->index];
-  if (root->in_flight)
-    *root = (tutti_outcome){.leaves = tutti_emit_done(walk->emitter, root->in_flight)}; /* Under the done's name. */
-  return resume(start->suspended);
+  const tutti_outcome *state = &walk->outcomes[done->operands[0]->index];
+  if (!state->leaves) return tutti_finish_async(walk->emitter, state);
+  return state->leaves + (done->code == TUTTI_OPCODE_ALL_REDUCE_DONE ? 0 : done->operands[0]->shape->leaves_before[1]);
 }

@@ -1,6 +1,7 @@
 /* Thunks that carry a term. */
 #include <string.h>
 
+#include "hlo_json/async_chains.h"
 #include "planner/walk.h"
 
 static const tutti_value *emit_as(tutti_walk *walk, const tutti_instruction *instruction, tutti_thunk_kind kind) {
@@ -54,6 +55,7 @@ static const tutti_value *emit_pad_to_static(tutti_walk *walk, const tutti_instr
 }
 
 const tutti_value *tutti_emit_custom_call(tutti_walk *walk, const tutti_instruction *call) {
+  if (tutti_is_control_dependency(call)) return tutti_new_values(walk->emitter, 1);
   g_autofree char *target = tutti_attribute_text(tutti_instruction_attribute(call, "custom_call_target"));
   if (g_strcmp0(target, "SliceToDynamic") == 0 && tutti_shape_is_array(call->shape))
     return emit_slice_to_dynamic(walk, call);

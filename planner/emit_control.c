@@ -16,7 +16,8 @@ static tutti_value unlinked(tutti_emitter *emitter, tutti_value value) {
 }
 
 static bool is_passed_through(const tutti_computation *body, int member) {
-  const tutti_instruction *result = body->root->kind == TUTTI_HLO_TUPLE ? body->root->operands[member] : NULL;
+  const tutti_instruction *result =
+      body->root->kind == TUTTI_HLO_TUPLE ? tutti_before_updates(body->root->operands[member]) : NULL;
   return result && result->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && result->number == member &&
          result->operands[0] == body->parameters[0];
 }

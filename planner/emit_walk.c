@@ -18,7 +18,8 @@ static tutti_value *copy_leaves(tutti_walk *walk, const tutti_value *leaves, con
   const tutti_shape **shapes = tutti_leaf_shapes(walk->emitter, shape);
   tutti_value *copies = tutti_new_values(walk->emitter, (size_t)room);
   for (int i = 0; i < shape->leaves; i++) {
-    copies[i] = leaves[i].origin ? leaves[i] : tutti_emit_copy(walk->emitter, leaves[i], shapes[i]);
+    copies[i] =
+        leaves[i].origin || leaves[i].carried ? leaves[i] : tutti_emit_copy(walk->emitter, leaves[i], shapes[i]);
     copies[i].sizes = leaves[i].sizes;
   }
   return copies;
@@ -122,6 +123,7 @@ void tutti_walk_instruction(tutti_walk *walk, const tutti_instruction *instructi
   tutti_outcome *own = &walk->outcomes[instruction->index];
   const int first_thunk = (int)walk->emitter->draft->thunks->len;
   walk->emitter->name = instruction->name;
+  if (walk->carried) tutti_settle_operands(walk, instruction);
   if (own->in_flight) /* The start of an asynchronous computation has begun it. */
     *own = (tutti_outcome){.leaves = tutti_emit_done(walk->emitter, own->in_flight)};
   else if (tutti_is_start(instruction))
@@ -140,7 +142,7 @@ tutti_walk *tutti_walk_begin(tutti_emitter *emitter, const tutti_computation *co
                              const tutti_value *arguments) {
   tutti_walk *walk = tutti_arena_new(emitter->scratch, tutti_walk, 1);
   *walk = (tutti_walk){emitter, computation,
-                       tutti_arena_new(emitter->scratch, tutti_outcome, computation->instructions->len), NULL};
+                       .outcomes = tutti_arena_new(emitter->scratch, tutti_outcome, computation->instructions->len)};
   for (int i = 0; i < computation->parameter_count; arguments += computation->parameters[i++]->shape->leaves)
     walk->outcomes[computation->parameters[i]->index].leaves = arguments;
   return walk;
@@ -150,6 +152,7 @@ const tutti_value *tutti_walk_finish(tutti_walk *walk) {
   const char *caller = walk->emitter->name;
   for (guint i = 0; i < walk->computation->instructions->len; i++)
     if (!walk->outcomes[i].leaves) tutti_walk_instruction(walk, tutti_instruction_at(walk->computation, i));
+  if (walk->carried) tutti_settle_result(walk);
   tutti_close_sends(walk);
   walk->emitter->name = caller;
   return walk->outcomes[walk->computation->root->index].leaves;

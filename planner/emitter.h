@@ -25,12 +25,17 @@ typedef struct tutti_origin {
   struct tutti_origin *next;
 } tutti_origin;
 
+/* An asynchronous operation whose state passes through other instructions. */
+typedef struct tutti_carried tutti_carried;
+
 typedef struct tutti_value {
   const tutti_shape *shape; /* An array. */
   tutti_slice slice;
   tutti_origin *origin;            /* If it is part of a transfer under way, which has no memory. */
   const struct tutti_value *sizes; /* If it is a dynamic array: one for each dimension. */
   bool is_received;                /* By an async-done, which leaves nothing for a recv-done to do. */
+  int carried_leaf;
+  tutti_carried *carried; /* If it is a placeholder for that leaf of the operation's result. */
 } tutti_value;
 
 typedef struct tutti_emitter {

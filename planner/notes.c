@@ -65,6 +65,13 @@ static void note_loops(GPtrArray *notes, tutti_arena *arena, const tutti_survey 
              "the total counts one trip of %d loop%s of unknown length, which --trip-count supplies: %s");
 }
 
+static void note_early_waits(GPtrArray *notes, tutti_arena *arena, const tutti_survey *survey) {
+  tally starts = {0};
+  for (guint i = 0; i < survey->early_waits->len; i++) count_in(&starts, survey->early_waits->pdata[i]);
+  note_tally(notes, arena, &starts,
+             "the plan waits for %d asynchronous start%s at the edge of a loop's body, so XLA may overlap more: %s");
+}
+
 static bool is_refused(const tutti_plan *plan, const tutti_collective *collective, tutti_algorithm wanted) {
   return plan->is_reproducible && wanted && collective->algorithm != TUTTI_COPY &&
          !tutti_algorithm_is_reproducible(wanted, collective->op);
@@ -133,6 +140,7 @@ void tutti_write_notes(tutti_plan *plan, const tutti_module *module, const tutti
   note_free_choices(notes, plan, options);
   note_switches(notes, plan);
   note_loops(notes, arena, survey);
+  note_early_waits(notes, arena, survey);
   note_what_is_left_out(notes, plan, module);
   plan->note_count = (int)notes->len;
   plan->notes = tutti_arena_copy(arena, notes->pdata, notes->len, sizeof(char *));

@@ -89,8 +89,9 @@ static tutti_error *check_given_counts(const tutti_survey *survey, const tutti_p
 
 tutti_error *tutti_survey_module(const tutti_module *module, const tutti_plan_options *options, tutti_survey *survey) {
   const guint count = module->computations->len;
-  *survey = (tutti_survey){g_new0(bool, count), g_new0(int64_t, count), g_array_new(FALSE, FALSE, sizeof(tutti_loop)),
-                           g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+  *survey = (tutti_survey){
+      g_new0(bool, count),          g_new0(int64_t, count),       g_array_new(FALSE, FALSE, sizeof(tutti_loop)),
+      g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), g_ptr_array_new()};
   for (guint c = 0; c < count; c++) {
     const tutti_computation *computation = module->computations->pdata[c];
     for (guint i = 0; i < computation->instructions->len; i++)
@@ -107,6 +108,7 @@ void tutti_survey_clear(tutti_survey *survey) {
   g_array_unref(survey->loops);
   g_hash_table_unref(survey->loop_of);
   g_hash_table_unref(survey->index_of);
+  g_ptr_array_unref(survey->early_waits);
 }
 
 tutti_stream_kind tutti_stream_kind_of(const tutti_instruction *instruction) {

@@ -13,11 +13,12 @@ typedef struct tutti_loop {
 
 /* The arrays go by computation index. */
 typedef struct tutti_survey {
-  bool *needs_thunks;   /* It or a callee talks, or has control flow or an effect, so no compute thunk can hold it. */
-  int64_t *executions;  /* TUTTI_UNKNOWN_COUNT under a loop of unknown length. Every branch counts as taken. */
-  GArray *loops;        /* Callees' first. */
-  GHashTable *loop_of;  /* From an instruction to its index in those. */
-  GHashTable *index_of; /* The next pass maps each collective, send and receive to its index in the plan, plus one. */
+  bool *needs_thunks;     /* It or a callee talks, or has control flow or an effect, so no compute thunk can hold it. */
+  int64_t *executions;    /* TUTTI_UNKNOWN_COUNT under a loop of unknown length. Every branch counts as taken. */
+  GArray *loops;          /* Callees' first. */
+  GHashTable *loop_of;    /* From an instruction to its index in those. */
+  GHashTable *index_of;   /* The next pass maps each collective, send and receive to its index in the plan, plus one. */
+  GPtrArray *early_waits; /* The emitter adds the names of the starts that it waits for before their dones. */
 } tutti_survey;
 
 /* The caller clears the survey even on failure. */

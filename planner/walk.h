@@ -18,6 +18,7 @@ struct tutti_walk {
   const tutti_computation *computation;
   tutti_outcome *outcomes; /* By instruction index. */
   tutti_origin *sends;     /* A list. */
+  tutti_carried *carried;  /* A list. */
 };
 
 /* A value is an array of its leaves. */
@@ -53,5 +54,14 @@ void tutti_emit_fence(const tutti_walk *walk, const tutti_instruction *instructi
 /* emit_async.c */
 tutti_instruction_emitter tutti_emit_collective, tutti_emit_async_done, tutti_emit_group_call;
 tutti_outcome tutti_emit_async_start(tutti_walk *walk, const tutti_instruction *start);
+/* Waits for a collective in flight or a suspended computation, and gives its result. */
+const tutti_value *tutti_finish_async(tutti_emitter *emitter, const tutti_outcome *begun);
+/* emit_carried.c */
+/* Gives placeholders for the result of a start that has begun. */
+const tutti_value *tutti_carry(tutti_walk *walk, const tutti_instruction *start, tutti_outcome begun);
+/* These replace the placeholders that an instruction reads, or that the computation returns, and wait if they must. */
+void tutti_settle_operands(tutti_walk *walk, const tutti_instruction *user);
+void tutti_settle_result(tutti_walk *walk);
+const tutti_instruction *tutti_before_updates(const tutti_instruction *state);
 
 #endif
