@@ -3,47 +3,25 @@
  * twice, a sequence is timed from its own beginning and, at once, from when each stream comes free. */
 #include "thunks/simulation.h"
 
-#include <math.h>
+#include "thunks/streams.h"
 
-enum { STREAMS = TUTTI_STREAM_MEMCPY + 2, NONE = -1 };
+enum { NONE = -1 };
 
 /* Nested loops can multiply beyond any double. */
 static double bounded(double value) { return value < 1e100 ? value : 1e100; }
 
-/* after[0] is the longest path from the beginning of the sequence. after[s] is that from when stream s ends its earlier
- * work, or -infinity if there is no such path. */
-typedef struct moment {
-  double after[STREAMS];
-} moment;
-
-static moment origin(int stream) {
-  moment start;
-  for (int i = 0; i < STREAMS; i++) start.after[i] = i == stream ? 0 : -INFINITY;
-  return start;
-}
-
-static moment later_by(moment when, double time_us) {
-  for (int i = 0; i < STREAMS; i++) when.after[i] += time_us;
-  return when;
-}
-
-static moment latest(moment a, moment b) {
-  for (int i = 0; i < STREAMS; i++) a.after[i] = MAX(a.after[i], b.after[i]);
-  return a;
-}
-
 typedef struct simulator {
   const tutti_plan *plan;
   tutti_slot *slots;
-  moment *ends;          /* By thunk: of starts and sends. */
+  tutti_moment *ends;    /* By thunk: of starts and sends. */
   GHashTable *last_send; /* From a channel to a thunk's index. */
 } simulator;
 
 /* One trip, one branch, or the whole step. */
 typedef struct sequence {
   double runs;
-  moment free_at[STREAMS];
-  int last[STREAMS]; /* The thunk whose end that is. */
+  tutti_streams streams;
+  int last[TUTTI_CLOCKED_STREAMS]; /* The thunk whose end that is. */
 } sequence;
 
 int tutti_thunk_stream(const tutti_plan *plan, const tutti_thunk *thunk) {
@@ -66,37 +44,35 @@ static void occupy(const simulator *simulator, sequence *sequence, int index) {
   const tutti_thunk *thunk = &simulator->plan->thunks[index];
   const int stream = tutti_thunk_stream(simulator->plan, thunk);
   const double time_us = time_of(simulator->plan, thunk, sequence->runs);
-  const moment begin = latest(sequence->free_at[0], sequence->free_at[stream]);
-  const bool queues = begin.after[0] > sequence->free_at[0].after[0];
-  simulator->slots[index] =
-      (tutti_slot){begin.after[0], begin.after[0] + time_us, .previous = sequence->last[queues ? stream : 0]};
-  sequence->free_at[stream] = later_by(begin, time_us);
+  const double now = tutti_streams_now_us(&sequence->streams),
+               begin = tutti_streams_issue(&sequence->streams, stream, time_us);
+  simulator->slots[index] = (tutti_slot){begin, begin + time_us, .previous = sequence->last[begin > now ? stream : 0]};
   sequence->last[stream] = index;
-  if (tutti_thunk_talks(thunk)) simulator->ends[index] = sequence->free_at[stream];
+  if (tutti_thunk_talks(thunk)) simulator->ends[index] = sequence->streams.free_at[stream];
 }
 
 static void await(const simulator *simulator, sequence *sequence, int done, int start) {
-  const double now = sequence->free_at[0].after[0], end = MAX(now, simulator->ends[start].after[0]);
+  const double now = tutti_streams_now_us(&sequence->streams), end = MAX(now, simulator->ends[start].after[0]);
   simulator->slots[done] = (tutti_slot){end, end, end - now, .awaited = start};
-  sequence->free_at[0] = latest(sequence->free_at[0], simulator->ends[start]);
+  tutti_streams_await(&sequence->streams, simulator->ends[start]);
   if (end > now) sequence->last[0] = start;
 }
 
 static sequence follow(const simulator *simulator, int first, int end, double runs);
 
 /* Gives the end of one trip, or of the dearest branch. */
-static moment follow_held(const simulator *simulator, int index, double runs) {
+static tutti_moment follow_held(const simulator *simulator, int index, double runs) {
   const tutti_thunk *thunks = simulator->plan->thunks, *holder = &thunks[index];
   const bool is_loop = holder->kind == TUTTI_THUNK_WHILE;
   tutti_slot *slot = &simulator->slots[index];
   slot->held.trips = is_loop && holder->most_trips >= 0 ? holder->most_trips : 1;
-  moment dearest = origin(0);
+  tutti_moment dearest = tutti_streams_begin().free_at[0];
   for (int branch = 0; branch < (is_loop ? 1 : holder->sequence_count); branch++) {
     const int first = tutti_sequence_start(thunks, index, branch),
               end = holder->sequence_ends[is_loop ? TUTTI_BODY : branch];
     const sequence inner = follow(simulator, first, end, bounded(runs * (double)slot->held.trips));
-    if (branch && inner.free_at[0].after[0] <= dearest.after[0]) continue;
-    dearest = inner.free_at[0];
+    if (branch && tutti_streams_now_us(&inner.streams) <= dearest.after[0]) continue;
+    dearest = inner.streams.free_at[0];
     slot->held.first = first;
     slot->held.end = end;
     slot->held.last = inner.last[0];
@@ -107,20 +83,21 @@ static moment follow_held(const simulator *simulator, int index, double runs) {
 
 /* What the first trip loses to busy streams shows as a wait before it. */
 static void hold(const simulator *simulator, sequence *sequence, int index) {
-  const moment trip = follow_held(simulator, index, sequence->runs);
+  const tutti_moment trip = follow_held(simulator, index, sequence->runs);
   tutti_slot *slot = &simulator->slots[index];
-  moment begin = sequence->free_at[0];
-  for (int stream = 1; stream < STREAMS && slot->held.trips; stream++) {
-    const moment unhindered = later_by(sequence->free_at[stream], trip.after[stream] - trip.after[0]);
+  tutti_moment begin = sequence->streams.free_at[0];
+  for (int stream = 1; stream < TUTTI_CLOCKED_STREAMS && slot->held.trips; stream++) {
+    const tutti_moment unhindered =
+        tutti_later_by(sequence->streams.free_at[stream], trip.after[stream] - trip.after[0]);
     if (unhindered.after[0] > begin.after[0]) slot->awaited = sequence->last[stream];
-    begin = latest(begin, unhindered);
+    begin = tutti_latest(begin, unhindered);
   }
-  slot->wait_us = begin.after[0] - sequence->free_at[0].after[0];
+  slot->wait_us = begin.after[0] - tutti_streams_now_us(&sequence->streams);
   slot->previous = sequence->last[0];
-  sequence->free_at[0] = later_by(begin, bounded((double)slot->held.trips * slot->held.time_us));
+  sequence->streams.free_at[0] = tutti_later_by(begin, bounded((double)slot->held.trips * slot->held.time_us));
   sequence->last[0] = index;
   slot->begin_us = begin.after[0];
-  slot->end_us = sequence->free_at[0].after[0];
+  slot->end_us = tutti_streams_now_us(&sequence->streams);
 }
 
 /* The peer sends when this device does. A send in another sequence is paid for by its own done. */
@@ -142,9 +119,8 @@ static void follow_transfer(const simulator *simulator, sequence *sequence, int 
 /* Calls, groups and command buffers take no time themselves, and their thunks come next in the list. */
 static sequence follow(const simulator *simulator, int first, int end, double runs) {
   const tutti_thunk *thunks = simulator->plan->thunks;
-  sequence sequence = {.runs = runs};
-  for (int stream = 0; stream < STREAMS; stream++)
-    sequence.free_at[stream] = origin(stream), sequence.last[stream] = NONE;
+  sequence sequence = {runs, .streams = tutti_streams_begin()};
+  for (int stream = 0; stream < TUTTI_CLOCKED_STREAMS; stream++) sequence.last[stream] = NONE;
   for (int i = first; i < end; i = tutti_next_in_trip(thunks, i)) {
     if (tutti_thunk_chooses(&thunks[i]))
       hold(simulator, &sequence, i);
@@ -231,13 +207,13 @@ static void trace_path_back(const tutti_plan *plan, tutti_simulation *simulation
 tutti_simulation tutti_simulate(const tutti_plan *plan) {
   tutti_simulation simulation = {.slots = g_new0(tutti_slot, plan->thunk_count + 1),
                                  .shares = g_new0(tutti_share, plan->collective_count + plan->transfer_count + 1)};
-  g_autofree moment *ends = g_new0(moment, plan->thunk_count + 1);
+  g_autofree tutti_moment *ends = g_new0(tutti_moment, plan->thunk_count + 1);
   g_autoptr(GHashTable) last_send = g_hash_table_new(g_int64_hash, g_int64_equal);
   const sequence whole = follow(&(simulator){plan, simulation.slots, ends, last_send}, 0, plan->thunk_count, 1);
   count_sequence(plan, &simulation, 0, plan->thunk_count, 1);
   trace_path_back(plan, &simulation, whole.last[0]);
   tutti_step_time *step = &simulation.step;
-  step->time_us = bounded(whole.free_at[0].after[0]);
+  step->time_us = bounded(tutti_streams_now_us(&whole.streams));
   step->overlapped_us = MIN(MAX(step->compute_us, step->communication_us), step->time_us);
   step->serial_us = MAX(step->compute_us + step->communication_us, step->time_us);
   step->is_scheduled = plan->is_scheduled;

@@ -3,6 +3,7 @@
 #include "planner/optimize/hoist.h"
 #include "planner/optimize/passes.h"
 #include "thunks/simulation.h"
+#include "thunks/streams.h"
 
 /* These bound the search, and so the time that it takes. */
 enum { LARGEST_CONE = 32, STARTS_AHEAD = 32, ITEMS_AHEAD = 8192 };
@@ -13,7 +14,8 @@ enum { STEPS_TO_FILL_WAITS = 128, STEPS_TO_ISSUE_STARTS = 192, FREE_STEPS = 1 <<
 
 typedef struct entry {
   double time_us;
-  double due_us, end_us;   /* Of a start: how much work may be done before it, and when it ends. */
+  double due_us; /* Of a start: how much work may be done before it. */
+  tutti_moment end;
   int refused_in, seen_in; /* The last round in which it could not come forward, and the last search that took it. */
 } entry;
 
@@ -25,7 +27,8 @@ typedef struct scheduler {
   GPtrArray *cone;
   guint clocked; /* How many of the placed items the times below count. */
   int round, search;
-  double now_us, worked_us, all_work_us, free_at_us[TUTTI_STREAM_KINDS];
+  double worked_us, all_work_us;
+  tutti_streams streams;
 } scheduler;
 
 static bool is_start(const tutti_item *item) { return item->thunk.kind == TUTTI_THUNK_START; }
@@ -41,20 +44,22 @@ static double work_us(const scheduler *scheduler, const tutti_item *item) {
 }
 
 static bool would_wait(const scheduler *scheduler, const tutti_item *item) {
-  return item->thunk.kind == TUTTI_THUNK_DONE && (!scheduler->hoist.is_placed[item->start->place] ||
-                                                  scheduler->entries[item->start->place].end_us > scheduler->now_us);
+  return item->thunk.kind == TUTTI_THUNK_DONE &&
+         (!scheduler->hoist.is_placed[item->start->place] ||
+          scheduler->entries[item->start->place].end.after[0] > tutti_streams_now_us(&scheduler->streams));
 }
 
+/* Every start counts as asynchronous, since choose_streams() makes it so if anything overlaps it. */
 static void advance_clock(scheduler *scheduler) {
   while (scheduler->clocked < scheduler->hoist.placed->len) {
     const tutti_item *item = scheduler->hoist.placed->pdata[scheduler->clocked++];
     entry *own = &scheduler->entries[item->place];
-    if (would_wait(scheduler, item)) scheduler->now_us = scheduler->entries[item->start->place].end_us;
-    scheduler->now_us += work_us(scheduler, item);
+    const int stream = is_start(item) ? tutti_stream_id(true, item->thunk.start.stream_kind) : 0;
+    if (would_wait(scheduler, item))
+      tutti_streams_await(&scheduler->streams, scheduler->entries[item->start->place].end);
+    tutti_streams_issue(&scheduler->streams, stream, own->time_us);
+    own->end = scheduler->streams.free_at[stream];
     scheduler->worked_us += work_us(scheduler, item);
-    if (!is_start(item)) continue;
-    double *free_at_us = &scheduler->free_at_us[item->thunk.start.stream_kind];
-    own->end_us = *free_at_us = MAX(*free_at_us, scheduler->now_us) + own->time_us;
   }
 }
 
@@ -176,7 +181,8 @@ static int overlap_in(const tutti_workbench *bench, const tutti_simulation *befo
   tutti_link_items(bench->outline, sequence);
   g_autofree entry *entries = g_new0(entry, sequence->len + 1);
   g_autoptr(GPtrArray) cone = g_ptr_array_new();
-  scheduler scheduler = {bench, tutti_hoist_begin(bench->headroom, sequence, touches), entries, .cone = cone};
+  scheduler scheduler = {bench, tutti_hoist_begin(bench->headroom, sequence, touches), entries, .cone = cone,
+                         .streams = tutti_streams_begin()};
   find_times(&scheduler, before);
   while (scheduler.hoist.frontier < (int)sequence->len) {
     const tutti_item *item = tutti_item_at(sequence, scheduler.hoist.frontier);
