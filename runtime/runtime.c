@@ -3,6 +3,8 @@
 #include "base/names.h"
 #include "runtime/gpu/backend.h"
 #include "runtime/host/host.h"
+#include "runtime/transport/heap.h"
+#include "runtime/transport/verbs.h"
 
 static const double default_timeout_seconds = 300;
 
@@ -10,6 +12,32 @@ static const char *const backend_names[] = {"host", "hip", "cuda", "simt", NULL}
 static tutti_backend_opener *const openers[] = {tutti_host_open, tutti_hip_open, tutti_cuda_open, tutti_simt_open};
 
 const char *const *tutti_backend_names(void) { return backend_names; }
+
+/* Adapters that nobody asked for may be missing, and TCP then stands in. */
+static tutti_error *open_transports(tutti_job *job, const char *adapters) {
+  tutti_card *card = &job->self->card;
+  if (job->processes_on_host > 1 && job->transport <= TUTTI_SHM)
+    TUTTI_TRY(tutti_heap_create(card, job->processes_on_host, &job->heap));
+  const bool is_one_host = job->processes_on_host == job->exchange.processes;
+  if (job->transport != TUTTI_VERBS && (job->transport || is_one_host)) return NULL;
+  g_autoptr(tutti_error) error = tutti_verbs_open(adapters, &job->tuning, &card->fabric, &job->verbs);
+  return job->transport || adapters ? g_steal_pointer(&error) : NULL;
+}
+
+static tutti_error *join_job(tutti_job *job, const tutti_runtime_options *options) {
+  const tutti_job_options given = options->job ? *options->job : (tutti_job_options){0};
+  TUTTI_TRY(tutti_job_find_hosts(job, options));
+  if (job->exchange.processes > 1) TUTTI_TRY(open_transports(job, given.adapters));
+  return tutti_job_join(job, given.interface);
+}
+
+static void leave_job(tutti_job *job) {
+  tutti_heap *heap = job->heap;
+  tutti_verbs *verbs = job->verbs;
+  tutti_job_leave(job);
+  tutti_verbs_close(verbs);
+  tutti_heap_free(heap);
+}
 
 tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_runtime **out_runtime) {
   *out_runtime = NULL;
@@ -23,12 +51,12 @@ tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_ru
   if (given.timeout_seconds == 0) given.timeout_seconds = default_timeout_seconds;
   int index = 0;
   if (given.backend) TUTTI_TRY(tutti_find_name("back end", backend_names, given.backend, &index));
-  tutti_job *job;
-  TUTTI_TRY(tutti_job_join(&given, &job));
-  tutti_backend *backend;
-  tutti_error *error = openers[index](&given, job, &backend);
+  tutti_job *job = tutti_job_create(given.timeout_seconds);
+  tutti_backend *backend = NULL;
+  tutti_error *error = tutti_within(join_job(job, &given), "joining the job");
+  if (!error) error = openers[index](&given, job, &backend);
   if (error) {
-    tutti_job_leave(job);
+    leave_job(job);
     return error;
   }
   tutti_runtime *runtime = *out_runtime = g_new0(tutti_runtime, 1);
@@ -89,7 +117,7 @@ void tutti_runtime_free(tutti_runtime *runtime) {
   tutti_clique_cache_free(runtime->cliques);
   tutti_handlers_clear(&runtime->handlers);
   runtime->backend->ops->close(runtime->backend);
-  tutti_job_leave(runtime->job);
+  leave_job(runtime->job);
   pthread_mutex_destroy(&runtime->lock);
   g_free(runtime);
 }

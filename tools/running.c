@@ -15,6 +15,14 @@ static void pass_on_warning(G_GNUC_UNUSED void *context, G_GNUC_UNUSED tutti_log
   cli_say("warning: %s", message);
 }
 
+/* Tells whether a failure was the back end's or the job's. */
+static bool opens_without_job(tutti_runtime_options options) {
+  g_autoptr(tutti_runtime) runtime = NULL;
+  options.job = NULL;
+  tutti_error_free(tutti_runtime_create(&options, &runtime));
+  return runtime != NULL;
+}
+
 /* A benchmark loads many plans, and its table shows what stood in. */
 cli_status cli_create_runtime(const cli_options *options, bool is_benchmark, tutti_runtime **out_runtime) {
   const tutti_job_options job = cli_read_job_options(options);
@@ -26,8 +34,7 @@ cli_status cli_create_runtime(const cli_options *options, bool is_benchmark, tut
   CLI_TRY(cli_number_above(options, "timeout", 0, &wanted.timeout_seconds));
   tutti_error *error = tutti_runtime_create(&wanted, out_runtime);
   if (!error) return CLI_OK;
-  return g_str_has_prefix(tutti_error_message(error), "joining the job") ? cli_check(error, NULL)
-                                                                         : cli_backend_failed(wanted.backend, error);
+  return opens_without_job(wanted) ? cli_check(error, NULL) : cli_backend_failed(wanted.backend, error);
 }
 
 cli_status cli_backend_failed(const char *name, tutti_error *error) {

@@ -3,28 +3,32 @@
 #include <dlfcn.h>
 #include <string.h>
 
-/* A library that is there but will not load says more than those that are not there. */
-static void *try_to_open(const char *path, char **complaint) {
+#include "runtime/open_files.h"
+
+static void *try_to_open(const char *path, GString *reasons) {
   void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  const char *reason = library ? NULL : dlerror();
-  if (reason && !*complaint && !(g_str_has_prefix(reason, path) && strstr(reason, "cannot open shared object file")))
-    *complaint = g_strdup(reason);
+  if (!library) g_string_append_printf(reasons, "%s%s", reasons->len ? "; " : "", dlerror());
   return library;
 }
 
+/* Only the loader's own words tell a library that is missing from one that will not load, so they are all given. */
 static tutti_error *open_first(const char *title, const char *const *sonames, const char *folder, void **out_library) {
-  g_autofree char *complaint = NULL;
+  g_autoptr(GString) reasons = g_string_new(NULL);
   for (const char *const *soname = sonames; *soname && !*out_library; soname++)
-    *out_library = try_to_open(*soname, &complaint);
+    *out_library = try_to_open(*soname, reasons);
+  bool is_in_folder = false;
   for (const char *const *soname = sonames; folder && *soname && !*out_library; soname++) {
     g_autofree char *path = g_build_filename(folder, *soname, NULL);
-    *out_library = try_to_open(path, &complaint);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) continue;
+    is_in_folder = true;
+    *out_library = try_to_open(path, reasons);
   }
   if (*out_library) return NULL;
-  if (complaint) return tutti_surely(tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s cannot be loaded: %s", title, complaint));
-  g_autofree char *tried = g_strjoinv(" or ", (char **)sonames);
-  return tutti_surely(tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s is not installed: there is no %s on the library path%s%s",
-                                 title, tried, folder ? " or in " : "", folder ? folder : ""));
+  tutti_error *lack = tutti_check_spare_files(1);
+  if (lack) return tutti_surely(tutti_error_prefix(lack, "%s cannot be loaded", title));
+  if (folder && !is_in_folder) g_string_append_printf(reasons, "; it is not in %s either", folder);
+  return tutti_surely(
+      tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s is not installed, or cannot be loaded: %s", title, reasons->str));
 }
 
 tutti_error *tutti_library_load(const char *title, const char *const *sonames, const char *folder,

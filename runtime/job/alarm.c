@@ -27,6 +27,12 @@ void tutti_raise_alarm(tutti_job *job, tutti_code code, const char *text, const 
   pthread_cond_broadcast(&job->changed);
 }
 
+void tutti_raise_resource_alarm(tutti_job *job, const char *what, int cause) {
+  g_autofree char *text =
+      g_strdup_printf("%s: %s: %s", tutti_peer_label(job->self).text, what, tutti_errno_label(cause).text);
+  tutti_raise_alarm(job, TUTTI_ERROR_RESOURCE, text, NULL);
+}
+
 void tutti_pass_on_alarm(tutti_job *job, const tutti_letter *alarm) {
   const char *body = g_bytes_get_data(alarm->body, NULL);
   g_autofree char *text = g_strndup(body + 1, alarm->frame.bytes - 1);

@@ -13,12 +13,21 @@ typedef struct tutti_token {
   uint8_t bytes[16];
 } tutti_token;
 
+/* The options that all processes must share. */
+enum {
+  TUTTI_BACKEND_SETTING,
+  TUTTI_BACKEND_OPTIONS_SETTING,
+  TUTTI_TRANSPORT_SETTING,
+  TUTTI_SLOT_BYTES_SETTING,
+  TUTTI_SHARED_SETTINGS
+};
+
 typedef struct tutti_card {
   uint64_t version;
-  uint64_t incarnation; /* Random: tells this life of the process from any other. */
-  tutti_token token;    /* Random: whoever calls the process must present it. */
-  uint64_t host;        /* Equal for processes that can reach each other's files and loopback. */
-  uint64_t settings;    /* A digest of the options that all must share. */
+  uint64_t incarnation;                     /* Random: tells this life of the process from any other. */
+  tutti_token token;                        /* Random: whoever calls the process must present it. */
+  uint64_t host;                            /* Equal for processes that can reach each other's files and loopback. */
+  uint64_t settings[TUTTI_SHARED_SETTINGS]; /* A digest of each. */
   double timeout_seconds;
   int32_t process, pid;
   int32_t fabric; /* The link layer of its RDMA adapters, or 0 if it has none. */

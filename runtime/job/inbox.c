@@ -13,7 +13,8 @@ static tutti_letter *keep(tutti_job *job, tutti_peer *peer, tutti_letter letter)
 
 /* An unknown incarnation that has the token is a restarted process, so the one before it is gone. */
 static tutti_peer *recognize(tutti_job *job, const tutti_card *card) {
-  if (card->version != TUTTI_JOB_VERSION || card->settings != job->self->card.settings || card->process < 0 ||
+  if (card->version != TUTTI_JOB_VERSION ||
+      memcmp(card->settings, job->self->card.settings, sizeof card->settings) != 0 || card->process < 0 ||
       card->process >= job->exchange.processes || card->process == job->self->card.process)
     return NULL;
   tutti_peer *peer = tutti_peer_find(job, card->incarnation), *former = job->peers[card->process];

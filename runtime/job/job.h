@@ -85,11 +85,14 @@ typedef struct tutti_task_state {
 
 typedef struct tutti_job {
   tutti_exchange exchange; /* It has no `get` once the launcher has been let go. */
+  bool has_launcher;       /* The exchange is the launcher's, not the caller's. */
+  int processes_on_host;
   tutti_transport transport;
   tutti_network_tuning tuning;
   double timeout_seconds;
   int64_t beat_us;
   tutti_peer *self;
+  /* The runtime opens and closes these two, and the transports use them. */
   struct tutti_heap *heap;   /* NULL if no process would map it. */
   struct tutti_verbs *verbs; /* NULL if no adapter is used. */
   int listener, doorbell;
@@ -107,8 +110,12 @@ typedef struct tutti_job {
   int64_t leave_by_us;         /* 0 until it is leaving. */
 } tutti_job;
 
-/* join.c. `options` has a timeout above 0. Without job options, the job is this process alone. */
-TUTTI_MUST_USE tutti_error *tutti_job_join(const tutti_runtime_options *options, tutti_job **out_job);
+/* join.c. The timeout is above 0. The job must be left, even if a later step fails. */
+tutti_job *tutti_job_create(double timeout_seconds);
+/* The first step. Without job options, the job is this process alone. */
+TUTTI_MUST_USE tutti_error *tutti_job_find_hosts(tutti_job *job, const tutti_runtime_options *options);
+/* The second, once the transports have noted their addresses on this process's card. `interfaces` may be NULL. */
+TUTTI_MUST_USE tutti_error *tutti_job_join(tutti_job *job, const char *interfaces);
 /* Asks the exchange whether a lost process has come back. */
 void tutti_job_look_for(tutti_job *job, int process);
 void tutti_job_leave(tutti_job *job);

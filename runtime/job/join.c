@@ -10,8 +10,6 @@
 #include "runtime/job/launcher.h"
 #include "runtime/job/post.h"
 #include "runtime/settings.h"
-#include "runtime/transport/heap.h"
-#include "runtime/transport/verbs.h"
 
 enum { BEATS_IN_A_TIMEOUT = 8, SHORTEST_BEAT_US = 10000, MOST_PROCESSES = 1 << 20 };
 
@@ -53,11 +51,16 @@ static tutti_error *write_card(const tutti_job *job, const tutti_runtime_options
   if (getrandom(&card->incarnation, sizeof card->incarnation, 0) < 0 ||
       getrandom(&card->token, sizeof card->token, 0) < 0)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot get random bytes: %s", g_strerror(errno));
-  card->host = job->exchange.processes > 1 ? identify_host() : 0;
-  card->settings = tutti_mix(tutti_mix(tutti_mix_text(0, options->backend ? options->backend : "host"), job->transport),
-                             (uint64_t)job->tuning.slot_bytes);
+  if (job->exchange.processes > 1) {
+    TUTTI_TRY(tutti_check_spare_files(1)); /* Else this process would take itself for a host of its own. */
+    card->host = identify_host();
+  }
+  card->settings[TUTTI_BACKEND_SETTING] = tutti_mix_text(0, options->backend ? options->backend : "host");
   for (const char *const *text = options->backend_options; text && *text; text++)
-    card->settings = tutti_mix_text(card->settings, *text);
+    card->settings[TUTTI_BACKEND_OPTIONS_SETTING] =
+        tutti_mix_text(card->settings[TUTTI_BACKEND_OPTIONS_SETTING], *text);
+  card->settings[TUTTI_TRANSPORT_SETTING] = job->transport;
+  card->settings[TUTTI_SLOT_BYTES_SETTING] = (uint64_t)job->tuning.slot_bytes;
   sched_getaffinity(0, sizeof card->cores, &card->cores);
   g_strlcpy(card->host_name, g_get_host_name(), sizeof card->host_name);
   return NULL;
@@ -86,36 +89,33 @@ static tutti_error *look_up(const tutti_job *job, const char *round, int process
   return NULL;
 }
 
-static tutti_error *look_up_card(const tutti_job *job, int process, double seconds, uint64_t settings,
-                                 tutti_card *card) {
+static tutti_error *look_up_card(const tutti_job *job, int process, double seconds, tutti_card *card) {
+  static const char *const settings[TUTTI_SHARED_SETTINGS] = {
+      "back ends (--backend)", "back ends' options (--backend-option)", "transports (--transport)",
+      "slot_bytes (--transport-option)"};
   TUTTI_TRY(look_up(job, "card", process, seconds, card, sizeof *card));
   if (card->process != process)
     return tutti_invalid("the exchange gave process %d's card for %d's", card->process, process);
-  if (card->settings == settings) return NULL;
-  return tutti_invalid("processes %d and %d differ in their back ends, their transports or the options of those",
-                       MIN(process, job->exchange.process), MAX(process, job->exchange.process));
+  for (int i = 0; i < TUTTI_SHARED_SETTINGS; i++)
+    if (card->settings[i] != job->self->card.settings[i])
+      return tutti_invalid("processes %d and %d differ in their %s", MIN(process, job->exchange.process),
+                           MAX(process, job->exchange.process), settings[i]);
+  return NULL;
 }
 
-static tutti_error *open_transports(tutti_job *job, const tutti_job_options *options, tutti_card *card) {
+static tutti_error *exchange_hosts(tutti_job *job) {
+  const tutti_card *card = &job->self->card;
   uint64_t theirs[2] = {TUTTI_JOB_VERSION, card->host};
   TUTTI_TRY(publish(job, "host", theirs, sizeof theirs));
-  int here = 1;
   for (int process = 0; process < job->exchange.processes; process++) {
     if (process == card->process) continue;
     TUTTI_TRY(look_up(job, "host", process, job->timeout_seconds, theirs, sizeof theirs));
-    here += theirs[1] == card->host;
+    job->processes_on_host += theirs[1] == card->host;
     if (theirs[1] != card->host && job->transport == TUTTI_SHM)
       return tutti_invalid("the transport shm needs one host, but processes %d and %d are on two", card->process,
                            process);
   }
-  const bool is_one_host = here == job->exchange.processes;
-  if (here > 1 && job->transport <= TUTTI_SHM) TUTTI_TRY(tutti_heap_create(card, here, &job->heap));
-  if (job->transport == TUTTI_VERBS || (!job->transport && !is_one_host)) {
-    g_autoptr(tutti_error) error = tutti_verbs_open(options->adapters, &job->tuning, &card->fabric, &job->verbs);
-    if (error && (job->transport || options->adapters)) return g_steal_pointer(&error);
-  }
-  TUTTI_TRY(tutti_choose_address(options->interface, is_one_host, &card->address));
-  return tutti_listen(&card->address, &job->listener);
+  return NULL;
 }
 
 /* Beats must suit the most impatient process. */
@@ -125,7 +125,7 @@ static tutti_error *exchange_cards(tutti_job *job, const tutti_card *own) {
   for (int process = 0; process < job->exchange.processes; process++) {
     if (process == own->process) continue;
     tutti_card card;
-    TUTTI_TRY(look_up_card(job, process, job->timeout_seconds, own->settings, &card));
+    TUTTI_TRY(look_up_card(job, process, job->timeout_seconds, &card));
     tutti_peer_add(job, &card);
     least_timeout = MIN(least_timeout, card.timeout_seconds);
   }
@@ -133,39 +133,49 @@ static tutti_error *exchange_cards(tutti_job *job, const tutti_card *own) {
   return NULL;
 }
 
-static tutti_error *meet_everyone(tutti_job *job, const tutti_runtime_options *options) {
+static tutti_error *open_exchange(tutti_job *job, const tutti_job_options *options) {
   const tutti_exchange *exchange = &job->exchange;
+  TUTTI_TRY(read_options(job, options));
+  job->has_launcher = !options->exchange;
+  if (job->has_launcher)
+    TUTTI_TRY(tutti_launcher_open(&job->exchange));
+  else
+    job->exchange = *options->exchange;
   if (exchange->processes > MOST_PROCESSES || exchange->process < 0 || exchange->process >= exchange->processes)
     return tutti_invalid("expected a process from 0 and below a count of at most %d, found %d of %d", MOST_PROCESSES,
                          exchange->process, exchange->processes);
   if (exchange->processes > 1 && (!exchange->put || !exchange->get))
     return tutti_invalid("the exchange lacks put or get");
+  return NULL;
+}
+
+tutti_error *tutti_job_find_hosts(tutti_job *job, const tutti_runtime_options *options) {
+  if (options->job) TUTTI_TRY(open_exchange(job, options->job));
   tutti_card card;
   TUTTI_TRY(write_card(job, options, &card));
-  job->peers = g_new0(tutti_peer *, exchange->processes);
-  const bool has_company = options->job && exchange->processes > 1;
-  if (has_company) TUTTI_TRY(open_transports(job, options->job, &card));
+  job->peers = g_new0(tutti_peer *, job->exchange.processes);
   job->self = tutti_peer_add(job, &card);
-  if (!has_company) return NULL;
-  TUTTI_TRY(exchange_cards(job, &card));
-  return tutti_postman_start(job);
+  return job->exchange.processes > 1 ? exchange_hosts(job) : NULL;
 }
 
 /* The launcher is let go at once: nothing more is needed from it, and a later farewell could hang with it. */
-static tutti_error *join(tutti_job *job, const tutti_runtime_options *options) {
-  if (!options->job) return meet_everyone(job, options);
-  TUTTI_TRY(read_options(job, options->job));
-  if (options->job->exchange) job->exchange = *options->job->exchange;
-  tutti_error *error = options->job->exchange ? NULL : tutti_launcher_open(&job->exchange);
-  if (!error) error = meet_everyone(job, options);
-  if (!options->job->exchange) tutti_launcher_close(&job->exchange);
-  return error;
+tutti_error *tutti_job_join(tutti_job *job, const char *interfaces) {
+  tutti_card *card = &job->self->card;
+  const bool has_company = job->exchange.processes > 1;
+  if (has_company) {
+    TUTTI_TRY(tutti_choose_address(interfaces, job->processes_on_host == job->exchange.processes, &card->address));
+    TUTTI_TRY(tutti_listen(&card->address, &job->listener));
+    TUTTI_TRY(exchange_cards(job, card));
+  }
+  if (job->has_launcher) tutti_launcher_close(&job->exchange);
+  return has_company ? tutti_postman_start(job) : NULL;
 }
 
-tutti_error *tutti_job_join(const tutti_runtime_options *options, tutti_job **out_job) {
+tutti_job *tutti_job_create(double timeout_seconds) {
   tutti_job *job = g_new(tutti_job, 1);
   *job = (tutti_job){.exchange.processes = 1,
-                     .timeout_seconds = options->timeout_seconds,
+                     .timeout_seconds = timeout_seconds,
+                     .processes_on_host = 1,
                      .listener = -1,
                      .doorbell = -1,
                      .incarnations = g_ptr_array_new_with_free_func(tutti_peer_free),
@@ -176,10 +186,7 @@ tutti_error *tutti_job_join(const tutti_runtime_options *options, tutti_job **ou
   pthread_cond_init(&job->changed, &monotonic);
   pthread_condattr_destroy(&monotonic);
   pthread_mutex_init(&job->lock, NULL);
-  tutti_error *error = tutti_within(join(job, options), "joining the job");
-  if (error) g_clear_pointer(&job, tutti_job_leave);
-  *out_job = job;
-  return error;
+  return job;
 }
 
 void tutti_job_look_for(tutti_job *job, int process) {
@@ -188,19 +195,17 @@ void tutti_job_look_for(tutti_job *job, int process) {
   pthread_mutex_unlock(&job->lock);
   if (!is_lost || !job->exchange.get) return;
   tutti_card card;
-  g_autoptr(tutti_error) error =
-      look_up_card(job, process, (double)job->beat_us / G_USEC_PER_SEC, job->self->card.settings, &card);
+  g_autoptr(tutti_error) error = look_up_card(job, process, (double)job->beat_us / G_USEC_PER_SEC, &card);
   pthread_mutex_lock(&job->lock);
   if (!error && job->peers[process]->why_lost && !tutti_peer_find(job, card.incarnation)) tutti_peer_add(job, &card);
   pthread_mutex_unlock(&job->lock);
 }
 
 void tutti_job_leave(tutti_job *job) {
+  if (job->has_launcher) tutti_launcher_close(&job->exchange);
   tutti_postman_stop(job);
   tutti_close(&job->listener);
   tutti_close(&job->doorbell);
-  tutti_verbs_close(job->verbs);
-  tutti_heap_free(job->heap);
   tutti_error_free(job->task.alarm);
   g_clear_pointer(&job->task.last_report, g_bytes_unref);
   g_hash_table_unref(job->serials);

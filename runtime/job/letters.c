@@ -96,7 +96,8 @@ static tutti_error *say_hello(const tutti_job *job, const tutti_peer *to, const 
     const int cause = more >= 0 ? 0 : !tutti_would_block() ? errno : g_get_monotonic_time() > deadline ? ETIMEDOUT : 0;
     if (cause)
       return tutti_fail(socket < 0 ? TUTTI_ERROR_RESOURCE : TUTTI_ERROR_LOST, "cannot connect to %s at %s: %s",
-                        tutti_peer_label(to).text, tutti_address_label(&to->card.address).text, g_strerror(cause));
+                        tutti_peer_label(to).text, tutti_address_label(&to->card.address).text,
+                        tutti_errno_label(cause).text);
     TUTTI_TRY(tutti_check_aborted(job->task.watch));
     if (more < 0) poll(&(struct pollfd){socket, POLLOUT, 0}, 1, GLANCE_MS);
     sent += (size_t)MAX(more, 0);

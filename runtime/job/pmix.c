@@ -4,12 +4,15 @@
 #include <pmix.h>
 
 #include "runtime/drivers/library.h"
+#include "runtime/open_files.h"
 #include "runtime/wait.h"
 
 #define PMIX_FUNCTIONS(X) \
   X(PMIx_Init) X(PMIx_Finalize) X(PMIx_Put) X(PMIx_Commit) X(PMIx_Fence_nb) X(PMIx_Get) X(PMIx_Error_string)
 
 enum { FENCE_UNDER_WAY = INT32_MAX };
+/* PMIx 4 needs this many. With fewer, it or libevent prints, and may end the process. */
+enum { FILES_TO_START = 6 };
 
 typedef struct client {
   struct {
@@ -22,6 +25,8 @@ typedef struct client {
 
 static tutti_error *check(const client *self, const char *function, pmix_status_t status) {
   if (status == PMIX_SUCCESS) return NULL;
+  tutti_error *lack = tutti_check_spare_files(1);
+  if (lack) return tutti_error_prefix(lack, "%s failed", function);
   return tutti_fail(TUTTI_ERROR_LOST, "%s failed with %s", function, self->call.PMIx_Error_string(status));
 }
 
@@ -84,6 +89,7 @@ static tutti_error *get(void *context, int process, const char *key, G_GNUC_UNUS
 
 tutti_error *tutti_pmix_open(tutti_exchange *out_exchange) {
   static const char *const names[] = {PMIX_FUNCTIONS(TUTTI_FUNCTION_NAME) NULL};
+  TUTTI_TRY(tutti_within(tutti_check_spare_files(FILES_TO_START), "cannot start PMIx"));
   g_autofree client *opened = g_new0(client, 1);
   TUTTI_TRY(
       tutti_library_load("PMIx", (const char *const[]){"libpmix.so.2", NULL}, TUTTI_PMIX_FOLDER, names, &opened->call));

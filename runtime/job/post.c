@@ -45,9 +45,13 @@ bool tutti_flush_post(tutti_peer *peer) {
 
 void tutti_call_peer(tutti_job *job, tutti_peer *peer) {
   if (peer->is_called || peer->why_lost || peer == job->self) return;
+  peer->outgoing = tutti_dial(&peer->card.address);
+  if (peer->outgoing < 0 && tutti_is_out_of_files(errno)) {
+    tutti_raise_resource_alarm(job, "cannot open a connection", errno); /* The peer is not to blame. */
+    return;
+  }
   peer->is_called = true;
   peer->quiet_since_us = g_get_monotonic_time();
-  peer->outgoing = tutti_dial(&peer->card.address);
   const tutti_hello hello = {peer->card.token, .caller = job->self->card};
   if (peer->outgoing < 0)
     note_unreachable(peer);

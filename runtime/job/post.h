@@ -54,6 +54,8 @@ GBytes *tutti_task_report(const tutti_task_state *task);
 /* alarm.c */
 /* Unless the task has failed already: stops it here, and tells the connected members, who tell theirs. */
 void tutti_raise_alarm(tutti_job *job, tutti_code code, const char *text, const tutti_peer *lost);
+/* For a system call of this process that failed with that errno. */
+void tutti_raise_resource_alarm(tutti_job *job, const char *what, int cause);
 /* Sounds an alarm that was kept in an inbox. */
 void tutti_pass_on_alarm(tutti_job *job, const tutti_letter *alarm);
 /* Gives the peer up for good, and raises the alarm if the task needs it. Takes `why`. */

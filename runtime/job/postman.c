@@ -24,8 +24,9 @@ typedef struct postman {
   tutti_job *job;
   caller callers[MOST_CALLERS];
   unsigned accepted;
-  bool is_out_of_files;
+  int accept_failure; /* An errno while a call waits for a file, or else 0. */
   GArray *files;      /* Of struct pollfd: the doorbell, the listener, the callers, then two for each of `watched`. */
+  GArray *open_files; /* Those of them that are not -1. */
   GPtrArray *watched; /* Peers. */
 } postman;
 
@@ -60,7 +61,11 @@ static void accept_callers(postman *self) {
   for (int turn = 0; turn < MOST_CALLERS; turn++) {
     caller new = {.socket = tutti_accept(self->job->listener)};
     if (new.socket < 0) {
-      self->is_out_of_files = errno == EMFILE || errno == ENFILE;
+      /* Without a spare file, accept() fails even if nobody calls. */
+      const int cause = errno;
+      const bool is_lacking =
+          tutti_is_out_of_files(cause) && poll(&(struct pollfd){self->job->listener, POLLIN, 0}, 1, 0) > 0;
+      self->accept_failure = is_lacking ? cause : 0;
       return;
     }
     hear_caller(self->job, &new);
@@ -81,7 +86,7 @@ static void list_files(postman *self) {
   g_array_set_size(self->files, 0);
   g_ptr_array_set_size(self->watched, 0);
   watch_file(self, job->doorbell, POLLIN);
-  watch_file(self, self->is_out_of_files ? -1 : job->listener, POLLIN);
+  watch_file(self, self->accept_failure ? -1 : job->listener, POLLIN);
   for (int i = 0; i < MOST_CALLERS; i++) watch_file(self, self->callers[i].socket, POLLIN);
   for (guint i = 0; i < job->incarnations->len; i++) {
     tutti_peer *peer = job->incarnations->pdata[i];
@@ -92,12 +97,29 @@ static void list_files(postman *self) {
   }
 }
 
+/* poll() refuses more entries than the limit on open files, even if they are unused. Gives an errno, or 0. */
+static int poll_files(postman *self, int milliseconds) {
+  struct pollfd *files = (struct pollfd *)self->files->data;
+  g_array_set_size(self->open_files, 0);
+  for (guint i = 0; i < self->files->len; i++)
+    if (files[i].fd >= 0) g_array_append_val(self->open_files, files[i]);
+  struct pollfd *polled = (struct pollfd *)self->open_files->data;
+  if (poll(polled, self->open_files->len, milliseconds) < 0 && errno != EINTR) {
+    const int cause = errno == EINVAL ? EMFILE : errno;
+    g_usleep((gulong)milliseconds * 1000);
+    return cause;
+  }
+  for (guint i = 0; i < self->files->len; i++)
+    if (files[i].fd >= 0) files[i].revents = polled++->revents;
+  return 0;
+}
+
 static void serve_files(postman *self) {
   const struct pollfd *files = (const struct pollfd *)self->files->data;
   if (files[DOORBELL].revents) eventfd_read(self->job->doorbell, &(eventfd_t){0});
   for (int i = 0; i < MOST_CALLERS; i++)
     if (files[FIRST_CALLER + i].revents) hear_caller(self->job, &self->callers[i]);
-  if (files[LISTENER].revents || self->is_out_of_files) accept_callers(self);
+  if (files[LISTENER].revents || self->accept_failure) accept_callers(self);
   for (guint i = 0; i < self->watched->len; i++) {
     tutti_peer *peer = self->watched->pdata[i];
     if (files[FIRST_PEER + 2 * i].revents && peer->incoming >= 0) tutti_read_post(self->job, peer);
@@ -142,8 +164,7 @@ static void keep_time(postman *self) {
     check_on(job, peer, now);
   }
   if (is_due) atomic_store(&job->has_copied_data, false);
-  if (self->is_out_of_files)
-    tutti_raise_alarm(job, TUTTI_ERROR_RESOURCE, "too many open files to accept a connection; raise ulimit -n", NULL);
+  if (self->accept_failure) tutti_raise_resource_alarm(job, "cannot accept a connection", self->accept_failure);
 }
 
 static bool may_leave(const tutti_job *job) {
@@ -155,17 +176,19 @@ static bool may_leave(const tutti_job *job) {
 
 static void *make_rounds(void *data) {
   tutti_job *job = data;
-  g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
+  g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(struct pollfd)),
+                    open_files = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
   g_autoptr(GPtrArray) watched = g_ptr_array_new();
-  postman self = {job, .files = files, .watched = watched};
+  postman self = {job, .files = files, .open_files = open_files, .watched = watched};
   for (int i = 0; i < MOST_CALLERS; i++) self.callers[i].socket = -1;
   pthread_mutex_lock(&job->lock);
   while (!may_leave(job)) {
     list_files(&self);
     const int64_t sleep_us = CLAMP(job->next_beat_us - g_get_monotonic_time(), 0, GRACE_US);
     pthread_mutex_unlock(&job->lock);
-    poll((struct pollfd *)files->data, files->len, (int)(sleep_us / 1000) + 1);
+    const int failure = poll_files(&self, (int)(sleep_us / 1000) + 1);
     pthread_mutex_lock(&job->lock);
+    if (failure) tutti_raise_resource_alarm(job, "cannot poll the connections", failure);
     serve_files(&self);
     keep_time(&self);
   }
@@ -184,7 +207,9 @@ tutti_error *tutti_postman_start(tutti_job *job) {
   if (!failure) failure = pthread_create(&job->thread, NULL, make_rounds, job);
   pthread_sigmask(SIG_SETMASK, &former, NULL);
   job->has_thread = !failure;
-  return failure ? tutti_fail(TUTTI_ERROR_RESOURCE, "cannot start the job's thread: %s", g_strerror(failure)) : NULL;
+  return failure
+             ? tutti_fail(TUTTI_ERROR_RESOURCE, "cannot start the job's thread: %s", tutti_errno_label(failure).text)
+             : NULL;
 }
 
 /* Others may yet need what is in the outboxes, unless the task failed. The deadline moves while bytes leave. */

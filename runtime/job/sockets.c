@@ -50,7 +50,7 @@ tutti_error *tutti_choose_address(const char *interfaces, bool is_one_host, tutt
   if (is_one_host && !interfaces) return NULL;
   struct ifaddrs *all;
   if (getifaddrs(&all) != 0)
-    return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot list the network interfaces: %s", g_strerror(errno));
+    return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot list the network interfaces: %s", tutti_errno_label(errno).text);
   g_autoptr(GString) names = g_string_new(NULL);
   int best = 0;
   for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
@@ -83,9 +83,9 @@ tutti_error *tutti_listen(tutti_address *address, int *out_socket) {
     setsockopt(*out_socket, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){SECONDS_TO_FIRST_BYTE}, sizeof(int));
     return NULL;
   }
-  const char *cause = g_strerror(errno);
+  const tutti_errno_text cause = tutti_errno_label(errno);
   tutti_close(out_socket);
-  return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot listen on %s: %s", tutti_address_label(address).text, cause);
+  return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot listen on %s: %s", tutti_address_label(address).text, cause.text);
 }
 
 static int without_delay(int socket) {

@@ -2,10 +2,9 @@
 #ifndef TUTTI_RUNTIME_JOB_SOCKETS_H
 #define TUTTI_RUNTIME_JOB_SOCKETS_H
 
-#include <errno.h>
 #include <netinet/in.h>
 
-#include "base/error.h"
+#include "runtime/open_files.h"
 
 typedef union tutti_address {
   struct sockaddr any;

@@ -49,6 +49,8 @@ tutti_error *tutti_heap_create(tutti_card *card, int sharers, tutti_heap **out_h
   char *start = file >= 0 && ftruncate(file, bytes) == 0 ? map_heap(file, (uint64_t)bytes) : NULL;
   if (!start) {
     tutti_close(&file);
+    if (tutti_is_out_of_files(errno))
+      return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot set up shared memory: %s", tutti_errno_label(errno).text);
     return tutti_fail(TUTTI_ERROR_RESOURCE,
                       "cannot set up %s of addresses for shared memory: %s; the transport tcp needs none",
                       tutti_bytes_label(bytes).text, g_strerror(errno));
@@ -123,7 +125,7 @@ tutti_error *tutti_heap_visit(tutti_peer *peer) {
   if (!peer->heap) peer->heap = map_peer(&peer->card);
   const int cause = errno;
   if (peer->heap) return NULL;
-  return tutti_fail(cause == ENOENT ? TUTTI_ERROR_LOST : TUTTI_ERROR_RESOURCE,
-                    "cannot map the memory of %s: %s; the transport tcp needs none", tutti_peer_label(peer).text,
-                    g_strerror(cause));
+  return tutti_fail(cause == ENOENT ? TUTTI_ERROR_LOST : TUTTI_ERROR_RESOURCE, "cannot map the memory of %s: %s%s",
+                    tutti_peer_label(peer).text, tutti_errno_label(cause).text,
+                    tutti_is_out_of_files(cause) ? "" : "; the transport tcp needs none");
 }

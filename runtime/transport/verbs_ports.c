@@ -59,7 +59,7 @@ static void open_ports(tutti_verbs *verbs, struct ibv_device *device, int gid_in
   for (int number = 1; number <= attributes.phys_port_cnt; number++) {
     struct ibv_context *context = verbs->call.ibv_open_device(device);
     if (!context) {
-      g_string_append_printf(refusals, "; %s cannot be opened: %s", device->name, g_strerror(errno));
+      g_string_append_printf(refusals, "; %s cannot be opened: %s", device->name, tutti_errno_label(errno).text);
       return;
     }
     tutti_verbs_port port = {.number = (uint8_t)number};
@@ -96,7 +96,7 @@ static tutti_error *open_adapters(tutti_verbs *verbs, const char *names, int gid
   struct ibv_device **devices = verbs->call.ibv_get_device_list(NULL);
   if (!devices)
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "found no RDMA adapter: %s",
-                      errno == ENOSYS ? "the kernel has no RDMA support loaded" : g_strerror(errno));
+                      errno == ENOSYS ? "the kernel has no RDMA support loaded" : tutti_errno_label(errno).text);
   g_autoptr(GString) refusals = g_string_new(NULL);
   for (struct ibv_device **device = devices; *device; device++)
     if (names && !tutti_name_is_listed(names, (*device)->name))
