@@ -6,6 +6,7 @@
 #include "base/encoding.h"
 #include "base/json_skim.h"
 #include "base/limits.h"
+#include "base/machine.h"
 
 typedef struct fault {
   const char *at, *cause;
@@ -85,10 +86,27 @@ static tutti_error *explain(const char *start, const char *end, const json_error
                        code == json_error_premature_end_of_input ? "; it looks cut off" : "");
 }
 
+/* A little less than jansson takes for a document. Two bytes of text can make an object of hundreds. */
+static double tree_bytes(const char *at, const char *end) {
+  enum { OBJECT = 200, LIST = 100, STRING = 64, NEXT_VALUE = 16 };
+  int64_t bytes = 0;
+  for (bool is_in_string = false; at < end; at++) {
+    if (*at == '"') is_in_string = !is_in_string;
+    if (is_in_string)
+      bytes += *at == '"' ? STRING : 1, at += *at == '\\' && at + 1 < end;
+    else
+      bytes += *at == '{' ? OBJECT : *at == '[' ? LIST : *at == ',' ? NEXT_VALUE : 0;
+  }
+  return (double)bytes;
+}
+
 tutti_error *tutti_json_parse(const char *text, size_t size, const char *file, size_t *offset, json_t **out_json) {
   TUTTI_IN_C_LOCALE;
   json_error_t problem;
   const char *start = offset ? text + *offset : text, *end = text + size, *at;
+  *out_json = NULL;
+  if (!offset && size > 1 << 20 && (int64_t)size > tutti_machine_memory() / 128)
+    TUTTI_TRY(tutti_within(tutti_check_memory("reading the JSON", tree_bytes(start, end)), file));
   *out_json = json_loadb(start, (size_t)(end - start), JSON_REJECT_DUPLICATES | (offset ? JSON_DISABLE_EOF_CHECK : 0),
                          &problem);
   if (*out_json && offset) *offset += (size_t)problem.position;

@@ -8,6 +8,8 @@
 #define TUTTI_MAX_PROGRAM_BYTES (INT64_C(512) << 20)
 #define TUTTI_MAX_CONSTANT_BYTES (INT64_C(256) << 20) /* Of those that one number may fill. */
 #define TUTTI_MAX_GROUP_IDS (1 << 26)                 /* In all distinct groups, which a few bytes each may spell. */
+#define TUTTI_MAX_INSTRUCTIONS (1 << 24)              /* With calls written out, as is the next. */
+#define TUTTI_MAX_MOVED_MEMBERS (1 << 26)             /* Of the tuples that instructions take and give. */
 #define TUTTI_MAX_NESTING 256
 #define TUTTI_MAX_SHAPE_BYTES (INT64_C(1) << 62)
 #define TUTTI_MAX_RANK 64

@@ -5,6 +5,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "tutti/text.h"
+
 int tutti_machine_cores(void) {
   cpu_set_t allowed;
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : (int)g_get_num_processors();
@@ -21,4 +23,12 @@ int64_t tutti_machine_memory(void) {
   struct rlimit address_space;
   if (getrlimit(RLIMIT_AS, &address_space) == 0) bytes = (int64_t)MIN((rlim_t)bytes, address_space.rlim_cur);
   return bytes;
+}
+
+tutti_error *tutti_check_memory(const char *what, double bytes) {
+  enum { NOT_WORTH_ASKING = 32 << 20 };
+  const int64_t memory = bytes > NOT_WORTH_ASKING ? tutti_machine_memory() : INT64_MAX;
+  if (bytes <= (double)memory) return NULL;
+  return tutti_fail(TUTTI_ERROR_RESOURCE, "%s needs about %s, which is more than this process's limit of %s of memory",
+                    what, tutti_bytes_label((int64_t)MIN(bytes, 0x1p62)).text, tutti_bytes_label(memory).text);
 }

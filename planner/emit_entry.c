@@ -2,24 +2,6 @@
 #include "hlo_json/sharing.h"
 #include "planner/walk.h"
 
-enum { MOST_INSTRUCTIONS = 1 << 24 };
-
-/* Each call gets thunks of its own, so a short program can stand for more than any memory holds. */
-static tutti_error *check_size(const tutti_module *module) {
-  g_autofree int64_t *sizes = g_new0(int64_t, module->computations->len);
-  for (int c = 0; c <= module->entry->index; c++) {
-    const tutti_computation *computation = module->computations->pdata[c];
-    for (guint i = 0; i < computation->instructions->len; i++) {
-      const tutti_instruction *instruction = tutti_instruction_at(computation, i);
-      for (int k = 0; k < instruction->callee_count; k++) sizes[c] += sizes[instruction->callees[k].computation->index];
-      sizes[c] = MIN(sizes[c], MOST_INSTRUCTIONS) + 1;
-    }
-  }
-  return sizes[module->entry->index] > MOST_INSTRUCTIONS
-             ? tutti_invalid("with its calls written out, the program has more than the limit of 2^24 instructions")
-             : NULL;
-}
-
 static tutti_value *add_inputs(tutti_emitter *emitter, const tutti_computation *entry) {
   g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(tutti_value));
   g_autoptr(GArray) sharing = g_array_new(FALSE, FALSE, sizeof(tutti_sharing));
@@ -58,8 +40,7 @@ static void add_outputs(tutti_emitter *emitter, const tutti_module *module, cons
   emitter->plan->outputs = ports;
 }
 
-tutti_error *tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey, tutti_draft *draft) {
-  TUTTI_TRY(tutti_within(check_size(module), module->file));
+void tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey, tutti_draft *draft) {
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
   tutti_plan *plan = draft->plan;
   g_auto(tutti_terms) terms = tutti_terms_begin(module, plan->arena);
@@ -69,5 +50,4 @@ tutti_error *tutti_emit_thunks(const tutti_module *module, const tutti_survey *s
   add_outputs(&emitter, module, inputs, tutti_walk_finish(tutti_walk_begin(&emitter, module->entry, inputs)));
   plan->graph_count = (int)terms.graphs->len;
   plan->graphs = tutti_arena_copy(plan->arena, terms.graphs->pdata, terms.graphs->len, sizeof(void *));
-  return NULL;
 }

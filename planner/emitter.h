@@ -11,8 +11,7 @@
 #include "planner/terms.h"
 
 /* Fills an empty draft, and its plan's graphs and ports. The plan's collectives must be chosen. */
-TUTTI_MUST_USE tutti_error *tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey,
-                                              tutti_draft *draft);
+void tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey, tutti_draft *draft);
 
 /* The rest is shared by the files of this pass. */
 

@@ -6,6 +6,7 @@
 #include "planner/assignment.h"
 #include "planner/choose.h"
 #include "planner/emitter.h"
+#include "planner/expansion.h"
 #include "planner/notes.h"
 #include "planner/optimize/optimize.h"
 #include "planner/price.h"
@@ -79,9 +80,10 @@ tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_opti
   tutti_arena_retain(plan->arena, module->arena); /* Names, shapes and attributes are not copied. */
   g_auto(tutti_survey) survey = {0};
   TUTTI_TRY(tutti_survey_module(module, &complete, &survey));
+  TUTTI_TRY(tutti_within(tutti_check_expansion(module, &survey, complete.optimize), module->file));
   TUTTI_TRY(tutti_choose_collectives(module, &complete, &survey, plan));
   g_auto(tutti_draft) draft = tutti_draft_begin(plan);
-  TUTTI_TRY(tutti_emit_thunks(module, &survey, &draft));
+  tutti_emit_thunks(module, &survey, &draft);
   plan->warning = tutti_warn_of_module(plan, module);
   TUTTI_TRY(tutti_within(finish(&draft, &complete, &plan), module->file));
   tutti_write_notes(plan, module, &survey, assumed != NULL, &complete);

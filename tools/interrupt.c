@@ -1,5 +1,6 @@
 #include "tools/interrupt.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -45,6 +46,24 @@ void cli_catch_signals(void) {
     if (former.sa_handler == SIG_DFL || signals[i].number == SIGINT) /* What nohup ignores stays ignored. */
       sigaction(signals[i].number, &(struct sigaction){.sa_handler = handle, .sa_flags = SA_RESTART}, NULL);
   }
+}
+
+/* GLib's errors are fatal, so this cannot return to the caller. It allocates nothing. */
+static void handle_fatal_error(const char *domain, GLogLevelFlags level, const char *message, void *context) {
+  static const char complaint[] = "tutti: out of memory: the input needs more than this process's limit allows\n";
+  if (errno != ENOMEM) {
+    g_log_default_handler(domain, level, message, context);
+    return;
+  }
+  atomic_store(&is_list_taken, true);
+  for (guint i = 0; i < temporary_files->len; i++) unlink(temporary_files->pdata[i]);
+  G_GNUC_UNUSED const ssize_t written = write(STDERR_FILENO, complaint, sizeof complaint - 1);
+  _exit(CLI_FAILED);
+}
+
+void cli_catch_exhaustion(void) {
+  g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION, handle_fatal_error, NULL);
+  json_set_alloc_funcs(g_malloc, g_free); /* Otherwise jansson would leave out of a document what it has no room for. */
 }
 
 bool cli_is_interrupted(void) { return atomic_load(&caught); }

@@ -6,6 +6,8 @@
 #include "tools/cli.h"
 
 void cli_catch_signals(void);
+/* After that, this makes a failed allocation remove those files too, and end the process with a message. */
+void cli_catch_exhaustion(void);
 /* Whether a signal has asked a run to end. */
 bool cli_is_interrupted(void);
 

@@ -68,6 +68,7 @@ int main(G_GNUC_UNUSED int count, char **arguments) {
   sigaction(SIGPIPE, &(struct sigaction){.sa_handler = note_closed_pipe, .sa_flags = SA_RESTART}, NULL);
   signal(SIGXFSZ, SIG_IGN);
   cli_catch_signals();
+  cli_catch_exhaustion();
   const cli_status status = dispatch(arguments);
   if (fflush(stdout) != 0 || ferror(stdout)) /* A reader such as head has left on purpose, and needs no message. */
     return (int)(has_closed_pipe ? CLI_FAILED
