@@ -3,16 +3,17 @@
 #include "check/compare.h"
 #include "check/judges.h"
 #include "check/kinds.h"
+#include "check/termination.h"
 #include "thunks/comparison.h"
 
-enum { WORK_FOR_LOOPS = TUTTI_MOST_WORK / 8, SHORTENING = 16 };
-
-static tutti_findings *judge_scripts(tutti_hearing hearing, const tutti_classes *kinds, bool with_possible_events) {
+static tutti_findings *judge_scripts(tutti_hearing hearing, const tutti_classes *kinds, bool with_possible_events,
+                                     bool *is_decided) {
   g_autofree bool *is_settled = g_memdup2(hearing.is_settled, (gsize)hearing.links->count + 1);
   hearing.is_settled = is_settled;
   hearing.findings = tutti_findings_create();
   g_auto(tutti_cast) cast = tutti_cast_create(&hearing, kinds, with_possible_events);
   if (!cast.scripts) return hearing.findings;
+  *is_decided &= tutti_judge_skips(&hearing, &cast);
   tutti_judge_cliques(&hearing, &cast);
   tutti_judge_pipes(&hearing, &cast);
   tutti_judge_order(&hearing, &cast);
@@ -37,41 +38,36 @@ static void weigh(const tutti_hearing *hearing, const tutti_findings *found, con
   }
 }
 
-static void warn_of_endless_loops(const tutti_hearing *hearing) {
-  for (int i = 0; i < hearing->plan->thunk_count; i++)
-    if (g_hash_table_contains(hearing->trace->endless_loops, GINT_TO_POINTER(i)))
-      tutti_findings_blame(hearing->findings, hearing->plan, i,
-                           (tutti_finding){TUTTI_VERDICT_WARNING, "endless-loop",
-                                           .message = tutti_phrase(hearing, "a device that enters %s never leaves it",
-                                                                   hearing->plan->thunks[i].name),
-                                           .advice = "Its body changes nothing that its condition reads."});
-}
-
-static void judge(const tutti_hearing *hearing) {
+/* Gives false if the trips that were skipped leave a channel undecided. */
+static bool judge(const tutti_hearing *hearing) {
+  bool is_decided = true;
   const tutti_classes *kinds = tutti_find_kinds(hearing->trace, hearing->store);
   tutti_judge_doubts(hearing);
-  g_autoptr(tutti_findings) least = judge_scripts(*hearing, kinds, false);
-  g_autoptr(tutti_findings) most = has_possible_events(hearing->trace) ? judge_scripts(*hearing, kinds, true) : NULL;
+  g_autoptr(tutti_findings) least = judge_scripts(*hearing, kinds, false, &is_decided);
+  g_autoptr(tutti_findings) most =
+      has_possible_events(hearing->trace) ? judge_scripts(*hearing, kinds, true, &is_decided) : NULL;
   weigh(hearing, least, most);
   if (most) weigh(hearing, most, least);
-  warn_of_endless_loops(hearing);
   if (hearing->trace->shared_inputs)
     tutti_findings_assume(hearing->findings,
                           "the inputs that the program declares replicated are equal across devices");
+  return is_decided;
 }
 
-/* NULL if it is too much work. */
-static tutti_findings *attempt(const tutti_plan *plan, int64_t work_for_loops) {
+/* NULL if it is too much work, or if other options may decide more. */
+static tutti_findings *attempt(const tutti_plan *plan, tutti_follow_options options, bool *out_is_too_much) {
+  *out_is_too_much = true;
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
   tutti_links links;
   if (!tutti_links_lay(plan, &store, TUTTI_MOST_WORK, &links)) return NULL;
-  g_auto(tutti_trace) trace = tutti_follow(&links, &store, NULL, work_for_loops, TUTTI_MOST_WORK);
+  g_auto(tutti_trace) trace = tutti_follow(&links, &store, options);
   if (trace.is_cut) return NULL;
   g_autofree bool *is_settled = g_new0(bool, links.count + 1);
   g_autoptr(tutti_findings) findings = tutti_findings_create();
   const tutti_hearing hearing = {plan, &links, &trace, &store, TUTTI_MOST_WORK, is_settled, findings};
-  judge(&hearing);
-  return tutti_has_work_left(&hearing) ? g_steal_pointer(&findings) : NULL;
+  const bool is_decided = judge(&hearing) || tutti_findings_verdict(findings) == TUTTI_VERDICT_ERROR;
+  *out_is_too_much = !tutti_has_work_left(&hearing);
+  return is_decided && !*out_is_too_much ? g_steal_pointer(&findings) : NULL;
 }
 
 /* Then all devices begin the same collectives in the same order. */
@@ -101,14 +97,22 @@ static tutti_findings *give_up(const tutti_plan *plan) {
 }
 
 /* Most loops are safe for any number of trips, which shows without following one. Validation bounds single out trips,
- * so they need following. */
+ * so they need following. Wider margins bring the skips of partners together whose loops are some trips apart. */
 static tutti_findings *follow_and_judge(const tutti_plan *plan) {
+  static const tutti_follow_options attempts[] = {{TUTTI_WORK_FOR_LOOPS, .margin = TUTTI_USUAL_MARGIN},
+                                                  {TUTTI_WORK_FOR_LOOPS, .margin = 23},
+                                                  {TUTTI_WORK_FOR_LOOPS, .margin = 251},
+                                                  {TUTTI_WORK_FOR_LOOPS, .margin = 1021},
+                                                  {.allowance = TUTTI_WORK_FOR_LOOPS},
+                                                  {.allowance = TUTTI_WORK_FOR_LOOPS / 256}};
   if (keeps_step(plan)) return tutti_findings_create();
-  g_autoptr(tutti_findings) quick = attempt(plan, 0);
+  g_autoptr(tutti_findings) quick = attempt(plan, (tutti_follow_options){0}, &(bool){false});
   if (!quick) return give_up(plan);
   if (!tutti_findings_count(quick) && !has_bounds(plan)) return g_steal_pointer(&quick);
-  tutti_findings *findings = attempt(plan, WORK_FOR_LOOPS);
-  if (!findings) findings = attempt(plan, WORK_FOR_LOOPS / SHORTENING / SHORTENING);
+  tutti_findings *findings = NULL;
+  bool is_too_much = false;
+  for (size_t i = 0; !findings && i < G_N_ELEMENTS(attempts); i++)
+    if (!is_too_much || i + 1 == G_N_ELEMENTS(attempts)) findings = attempt(plan, attempts[i], &is_too_much);
   return findings ? findings : g_steal_pointer(&quick);
 }
 
@@ -131,6 +135,7 @@ static void assume_that_handlers_finish(const tutti_plan *plan, tutti_findings *
 tutti_findings *tutti_plan_find_hangs(const tutti_plan *plan) {
   TUTTI_IN_DEFAULT_FLOAT_MODE;
   tutti_findings *findings = follow_and_judge(plan);
+  tutti_check_termination(plan, findings);
   assume_that_handlers_finish(plan, findings);
   return findings;
 }
@@ -140,7 +145,7 @@ tutti_error *tutti_plans_find_hangs(const tutti_labelled_plan *plans, int count,
   *out_findings = NULL;
   TUTTI_TRY(tutti_check_labelled_plans(plans, count));
   tutti_findings *findings = *out_findings = tutti_findings_create();
-  for (int i = 1; i < count; i++) tutti_compare_plans(plans[0], plans[i], WORK_FOR_LOOPS, TUTTI_MOST_WORK, findings);
+  for (int i = 1; i < count; i++) tutti_compare_plans(plans[0], plans[i], findings);
   for (int i = 0; i < count; i++) {
     g_autoptr(tutti_findings) own = tutti_plan_find_hangs(plans[i].plan);
     for (int k = 0; k < tutti_findings_count(own); k++) {
@@ -148,7 +153,8 @@ tutti_error *tutti_plans_find_hangs(const tutti_labelled_plan *plans, int count,
       if (i) finding.message = tutti_arena_printf(own->arena, "in %s, %s", plans[i].label, finding.message);
       tutti_findings_add(findings, finding);
     }
-    if (own->assumption && !findings->assumption) tutti_findings_assume(findings, own->assumption);
+    if (own->assumption && !(findings->assumption && strstr(findings->assumption, own->assumption)))
+      tutti_findings_assume(findings, own->assumption);
   }
   return NULL;
 }

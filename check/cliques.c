@@ -30,10 +30,14 @@ static bool can_meet(const group *group, member a, member b, int place) {
          tutti_start_mark(group->hearing->plan, first) == tutti_start_mark(group->hearing->plan, second);
 }
 
-static int count_of(const group *group, member member, int collective) {
-  int count = 0;
-  for (int place = 0; place < member.starts.count; place++) count += collective_at(group, member, place) == collective;
-  return count;
+/* By collective, from `place` on. The caller frees the list. */
+static int64_t *count_from(const group *group, member member, int place) {
+  int64_t *counts = g_new0(int64_t, group->hearing->plan->collective_count);
+  for (; place < member.starts.count; place++) {
+    int64_t *count = &counts[collective_at(group, member, place)];
+    *count = tutti_add_times(*count, tutti_times_of_cue(group->hearing, member.starts, place));
+  }
+  return counts;
 }
 
 /* Those of the group who are of the same kind as `late`, and so share its fault. */
@@ -83,7 +87,8 @@ static const char *advise_absent(const tutti_hearing *hearing, int event, bool c
 static void report_absence(const group *group, member eager, member late, int place) {
   const tutti_hearing *hearing = group->hearing;
   const int collective = collective_at(group, eager, place), event = missed_event(group, eager, late, place);
-  const int theirs = count_of(group, late, collective), own = count_of(group, eager, collective);
+  g_autofree int64_t *of_late = count_from(group, late, 0), *of_eager = count_from(group, eager, 0);
+  const int64_t theirs = of_late[collective], own = of_eager[collective];
   g_autoptr(GArray) absent = list_alike(group, late);
   const char *verb = absent->len == 1 ? "gets" : "get";
   const char *fault = theirs ? tutti_phrase(hearing, "%s there %s, not %s", verb, tutti_name_count(hearing, theirs),
@@ -116,16 +121,13 @@ static void report_meeting(const group *group, member a, member b, int place, bo
     tutti_findings_blame(hearing->findings, hearing->plan, tutti_event_at(hearing->trace, event).thunk, alike);
 }
 
-/* Blames the first collective from `place` on that one of them does more often. Gives false if there is none. */
-static bool report_surplus(const group *group, member a, member b, int place) {
-  g_autofree int *surplus = g_new0(int, group->hearing->plan->collective_count);
-  for (int i = place; i < a.starts.count; i++) surplus[collective_at(group, a, i)]++;
-  for (int i = place; i < b.starts.count; i++) surplus[collective_at(group, b, i)]--;
-  for (int i = place; i < MAX(a.starts.count, b.starts.count); i++) {
-    const bool is_a = a.starts.count >= b.starts.count && i < a.starts.count && surplus[collective_at(group, a, i)] > 0;
-    const bool is_b = a.starts.count <= b.starts.count && i < b.starts.count && surplus[collective_at(group, b, i)] < 0;
-    if (is_a || is_b) report_absence(group, is_a ? a : b, is_a ? b : a, i);
-    if (is_a || is_b) return true;
+/* Blames the first collective from `place` on that `eager` does more often. Gives false if there is none. */
+static bool report_surplus(const group *group, member eager, member late, int place) {
+  g_autofree int64_t *own = count_from(group, eager, place), *theirs = count_from(group, late, place);
+  for (int i = place; i < eager.starts.count; i++) {
+    if (own[collective_at(group, eager, i)] <= theirs[collective_at(group, eager, i)]) continue;
+    report_absence(group, eager, late, i);
+    return true;
   }
   return false;
 }
@@ -136,7 +138,11 @@ static void compare(const group *group, member a, member b) {
   while (parting < length && collective_at(group, a, parting) == collective_at(group, b, parting)) parting++;
   int clash = parting;
   while (clash < length && can_meet(group, a, b, clash)) clash++;
-  if (a.starts.count != b.starts.count && report_surplus(group, a, b, parting)) return;
+  /* Skipped trips may hide a surplus before the place where the two part. */
+  const int64_t lead =
+      tutti_count_executions(group->hearing, a.starts) - tutti_count_executions(group->hearing, b.starts);
+  if (lead && report_surplus(group, lead > 0 ? a : b, lead > 0 ? b : a, group->hearing->trace->margin ? 0 : parting))
+    return;
   if (clash < length) {
     report_meeting(group, a, b, clash, true);
     return;

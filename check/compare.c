@@ -40,6 +40,7 @@ static trait list_trait(const side *side, const tutti_groups *list, bool has_pai
 
 static trait executions_trait(const side *side, int64_t executions) {
   return executions == TUTTI_UNKNOWN_COUNT ? TRAIT(side, "is in a loop of unknown length")
+         : executions == TUTTI_FOR_EVER    ? TRAIT(side, "runs for ever")
          : executions == 1                 ? TRAIT(side, "runs once")
                                            : TRAIT(side, "runs %" PRId64 " times", executions);
 }
@@ -145,6 +146,10 @@ static bool is_doubted(const tutti_trace *trace, int event) {
   return event < (int)trace->events->len && !tutti_mask_is_certain(tutti_event_mask(trace, event));
 }
 
+static int64_t times_at(const tutti_trace *trace, int event) {
+  return event < (int)trace->events->len ? tutti_event_at(trace, event).times : 1;
+}
+
 static void report_steering(const side *sides, guint place, int device, int side_that_comes, tutti_findings *findings) {
   const char *told[2];
   for (int i = 0; i < 2; i++)
@@ -156,7 +161,7 @@ static void report_steering(const side *sides, guint place, int device, int side
 /* Of the way that the communication is nested, and of all that feeds the predicates. Copies depend on buffers alone. */
 static uint64_t digest_of_steering(const tutti_links *links, tutti_arena *arena) {
   const tutti_plan *plan = links->plan;
-  const tutti_relevance relevance = tutti_find_relevance(links, NULL, arena);
+  const tutti_relevance relevance = tutti_find_relevance(links, NULL, false, arena);
   g_autofree uint64_t *of_graphs = g_new0(uint64_t, plan->graph_count + 1);
   g_autofree int *talks_before = g_new0(int, plan->thunk_count + 1);
   for (int i = 0; i < plan->thunk_count; i++) talks_before[i + 1] = talks_before[i] + talks(&plan->thunks[i]);
@@ -191,7 +196,8 @@ static void compare_traces(const side *sides, const tutti_trace *traces, int dev
     for (int i = 0; i < 2; i++) places[i] = place_of(&sides[i], &traces[i], at[i] = next_talk(&traces[i], at[i]));
     const guint place = MIN(places[0], places[1]);
     if (place == G_MAXUINT) return;
-    if (is_doubted(&traces[0], at[0]) || is_doubted(&traces[1], at[1])) {
+    if (is_doubted(&traces[0], at[0]) || is_doubted(&traces[1], at[1]) ||
+        times_at(&traces[0], at[0]) != times_at(&traces[1], at[1])) {
       compare_steering(sides, traces, place, findings);
       return;
     }
@@ -207,23 +213,68 @@ static void compare_traces(const side *sides, const tutti_trace *traces, int dev
   }
 }
 
-static void compare_courses(const side *sides, int64_t allowance, int64_t most_work, tutti_findings *findings) {
-  g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(sides->plan->grid));
-  tutti_links links[2];
-  for (int i = 0; i < 2; i++)
-    if (!tutti_links_lay(sides[i].plan, &store, most_work, &links[i])) return;
-  g_auto(tutti_trace) first = tutti_follow(&links[0], &store, NULL, allowance, most_work);
-  g_auto(tutti_trace) second = tutti_follow(&links[1], &store, NULL, allowance, most_work);
-  if (!first.is_cut && !second.is_cut) compare_traces(sides, (tutti_trace[]){first, second}, store.devices, findings);
+/* By place: how often the device gets there, or -1 if data decides. The caller frees the list. */
+static int64_t *count_arrivals(const side *side, const tutti_trace *trace, int device) {
+  int64_t *counts = g_new0(int64_t, side->talkers->len);
+  for (int event = next_talk(trace, 0); event < (int)trace->events->len; event = next_talk(trace, event + 1)) {
+    const tutti_presence presence = presence_at(trace, event, true, device);
+    int64_t *count = &counts[place_of(side, trace, event)];
+    if (presence == TUTTI_ABSENT || *count < 0) continue;
+    *count = presence == TUTTI_POSSIBLE ? -1 : tutti_add_times(*count, times_at(trace, event));
+  }
+  return counts;
 }
 
-void tutti_compare_plans(tutti_labelled_plan first, tutti_labelled_plan other, int64_t allowance, int64_t most_work,
-                         tutti_findings *findings) {
+/* Traces with skipped trips cannot be held side by side, but their counts can. */
+static bool differ_in_counts(const side *sides, const tutti_trace *traces, tutti_class_store *store,
+                             tutti_findings *findings) {
+  if (!traces[0].margin && !traces[1].margin) return false;
+  const tutti_classes *classes = store->one;
+  for (int i = 0; i < 2; i++)
+    for (guint k = 0; k < traces[i].scopes->len; k++)
+      classes = tutti_classes_meet(store, classes, tutti_scope_at(&traces[i], (int)k)->mask.classes);
+  for (const int *device = classes->first; device < classes->first + classes->count; device++) {
+    g_autofree int64_t *first = count_arrivals(&sides[0], &traces[0], *device),
+                       *second = count_arrivals(&sides[1], &traces[1], *device);
+    for (guint place = 0; place < sides->talkers->len; place++) {
+      if (first[place] == second[place] || first[place] < 0 || second[place] < 0) continue;
+      const char *told[2];
+      for (int i = 0; i < 2; i++)
+        told[i] = tutti_arena_printf(sides->arena, "%s %s on device %d", name_at(&sides[i], place),
+                                     executions_trait(sides, (i ? second : first)[place]).text,
+                                     tutti_plan_global_id(sides->plan, *device));
+      report(sides, place, told[0], told[1], findings);
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Gives false if it is too much work. */
+static bool compare_courses(const side *sides, tutti_findings *findings) {
+  g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(sides->plan->grid));
+  const tutti_follow_options options = {TUTTI_WORK_FOR_LOOPS, .margin = TUTTI_USUAL_MARGIN};
+  tutti_links links[2];
+  for (int i = 0; i < 2; i++)
+    if (!tutti_links_lay(sides[i].plan, &store, TUTTI_MOST_WORK, &links[i])) return false;
+  g_auto(tutti_trace) first = tutti_follow(&links[0], &store, options);
+  g_auto(tutti_trace) second = tutti_follow(&links[1], &store, options);
+  if (first.is_cut || second.is_cut) return false;
+  const tutti_trace traces[] = {first, second};
+  if (!differ_in_counts(sides, traces, &store, findings)) compare_traces(sides, traces, store.devices, findings);
+  return true;
+}
+
+void tutti_compare_plans(tutti_labelled_plan first, tutti_labelled_plan other, tutti_findings *findings) {
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   g_autoptr(GArray) ours = g_array_new(FALSE, FALSE, sizeof(int)), theirs = g_array_new(FALSE, FALSE, sizeof(int));
   const side sides[] = {side_of(first, arena, ours), side_of(other, arena, theirs)};
   for (guint place = 0; place < MAX(ours->len, theirs->len); place++)
     if (differ_at(sides, place, findings)) return;
-  if (ours->len && tutti_grid_size(first.plan->grid) == tutti_grid_size(other.plan->grid))
-    compare_courses(sides, allowance, most_work, findings);
+  if (!ours->len ||
+      (tutti_grid_size(first.plan->grid) == tutti_grid_size(other.plan->grid) && compare_courses(sides, findings)))
+    return;
+  tutti_findings_assume(
+      findings, tutti_arena_printf(arena, "the branches and loops of %s and %s steer the devices alike", first.label,
+                                   other.label));
 }

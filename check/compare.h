@@ -4,8 +4,7 @@
 
 #include "check/findings.h"
 
-/* Adds an error for their first difference. The limits are those of tutti_follow(). */
-void tutti_compare_plans(tutti_labelled_plan first, tutti_labelled_plan other, int64_t allowance, int64_t most_work,
-                         tutti_findings *findings);
+/* Adds an error for their first difference. */
+void tutti_compare_plans(tutti_labelled_plan first, tutti_labelled_plan other, tutti_findings *findings);
 
 #endif

@@ -7,6 +7,7 @@ void tutti_trace_clear(tutti_trace *trace) {
   g_clear_pointer(&trace->events, g_array_unref);
   g_clear_pointer(&trace->scopes, g_array_unref);
   g_clear_pointer(&trace->endless_loops, g_hash_table_unref);
+  g_clear_pointer(&trace->open_loops, g_hash_table_unref);
 }
 
 /* Says whether another pass would know more. */
@@ -17,11 +18,11 @@ static bool make_pass(tutti_follower follower, tutti_trace *out_trace) {
   g_autofree tutti_tickets *tickets = g_new0(tutti_tickets, talkers + 1);
   g_autoptr(GHashTable) sealed_mail = create_mailbox(), awaited = create_mailbox();
   for (int device = 0; device < talkers; device++) tickets[device] = tutti_tickets_create(follower.links, device);
-  *out_trace =
-      (tutti_trace){follower.links, g_array_new(FALSE, FALSE, sizeof(tutti_event)),
-                    g_array_new(FALSE, FALSE, sizeof(tutti_scope)), .endless_loops = g_hash_table_new(NULL, NULL)};
+  *out_trace = (tutti_trace){follower.links, g_array_new(FALSE, FALSE, sizeof(tutti_event)),
+                             g_array_new(FALSE, FALSE, sizeof(tutti_scope)), g_hash_table_new(NULL, NULL),
+                             .open_loops = g_hash_table_new(NULL, NULL)};
   follower.trace = out_trace;
-  follower.work_before = follower.classes->work;
+  follower.work_before = tutti_work_of_following(&follower);
   follower.values = values;
   follower.drifts = drifts;
   follower.tickets = tickets;
@@ -34,17 +35,24 @@ static bool make_pass(tutti_follower follower, tutti_trace *out_trace) {
   return follower.has_learned_late && !out_trace->is_cut;
 }
 
-tutti_trace tutti_follow(const tutti_links *links, tutti_class_store *store, const tutti_watch *watch,
-                         int64_t allowance, int64_t most_work) {
+tutti_trace tutti_follow(const tutti_links *links, tutti_class_store *store, tutti_follow_options options) {
+  g_auto(tutti_tape) tape = tutti_tape_create();
   g_auto(tutti_spread_store) spreads = tutti_spread_store_create(store);
   g_autoptr(tutti_evaluator) evaluator = tutti_evaluator_create();
   g_autoptr(GHashTable) traits = g_hash_table_new(NULL, NULL), mail = create_mailbox();
-  const tutti_follower follower = {
-      links->plan, links,     store,
-      &spreads,    evaluator, tutti_find_relevance(links, watch ? watch->is_watched : NULL, store->arena),
-      allowance,   most_work, tutti_arena_alloc(store->arena, (size_t)links->plan->thunk_count, sizeof(void *)),
-      traits,      watch,     .mail = mail};
-  const int64_t last_call = store->work + allowance;
+  const tutti_follower follower = {links->plan,
+                                   links,
+                                   store,
+                                   &spreads,
+                                   evaluator,
+                                   tutti_find_relevance(links, options.watch ? options.watch->is_watched : NULL,
+                                                        options.has_all_loops, store->arena),
+                                   options,
+                                   tutti_arena_alloc(store->arena, (size_t)links->plan->thunk_count, sizeof(void *)),
+                                   traits,
+                                   &tape,
+                                   .mail = mail};
+  const int64_t last_call = store->work + options.allowance;
   tutti_trace trace;
   while (make_pass(follower, &trace) && store->work < last_call) tutti_trace_clear(&trace);
   return trace;

@@ -138,9 +138,12 @@ void tutti_follow_collective(tutti_follower *follower, int index) {
                           thunk->outputs[i].size,
                           tutti_cell_read(follower, thunk->inputs[i])};
     const bool passes_on = tutti_is_directed(follower->plan, index);
-    tutti_cell_write(follower, thunk->outputs[i],
-                     !is_plain   ? tutti_spread_unknown(follower->spreads, follower->classes->each)
-                     : passes_on ? pass_on(&each)
-                                 : combine(&each));
+    const tutti_spread *result = !is_plain   ? tutti_spread_unknown(follower->spreads, follower->classes->each)
+                                 : passes_on ? pass_on(&each)
+                                             : combine(&each);
+    tutti_tape_add(follower,
+                   (tutti_taped){TUTTI_TAPED_COLLECTIVE, 1, 1, &thunk->inputs[i], .outputs = &thunk->outputs[i]},
+                   (const tutti_spread *[]){each.input, result});
+    tutti_cell_write(follower, thunk->outputs[i], result);
   }
 }

@@ -157,8 +157,16 @@ static void cook(tutti_follower *follower, tutti_recipe *recipe) {
   if (!results[0]) tutti_spread_apply(follower->spreads, &recipe->function, recipe->last, results);
 }
 
-static void serve(tutti_follower *follower, const tutti_recipe *recipe) {
+static void serve(tutti_follower *follower, const tutti_recipe *recipe, bool is_further_part) {
   const tutti_thunk *thunk = recipe->thunk;
+  bool is_plain =
+      recipe->function.run == run_term && thunk->output_count == 1 && thunk->term->operand_count == thunk->input_count;
+  for (int i = 0; is_plain && i < thunk->input_count; i++) is_plain = recipe->stored[i] == recipe->plain[i];
+  tutti_tape_add(follower,
+                 (tutti_taped){TUTTI_TAPED_COMPUTE, thunk->input_count, thunk->output_count, thunk->inputs,
+                               thunk->outputs, is_plain ? thunk->term : NULL,
+                               recipe->is_repeatable ? recipe->function.own : NULL, .is_further_part = is_further_part},
+                 recipe->last);
   for (int i = 0; i < thunk->output_count; i++)
     tutti_cell_write(follower, thunk->outputs[i], recipe->last[thunk->input_count + i]);
 }
@@ -166,7 +174,10 @@ static void serve(tutti_follower *follower, const tutti_recipe *recipe) {
 void tutti_follow_compute(tutti_follower *follower, int index) {
   const tutti_thunk *thunk = &follower->plan->thunks[index];
   if (thunk->kind == TUTTI_THUNK_COPY) {
-    tutti_cell_write(follower, *thunk->outputs, tutti_cell_read(follower, *thunk->inputs));
+    const tutti_spread *value = tutti_cell_read(follower, *thunk->inputs);
+    tutti_tape_add(follower, (tutti_taped){TUTTI_TAPED_COPY, 1, 1, thunk->inputs, .outputs = thunk->outputs},
+                   (const tutti_spread *[]){value, value});
+    tutti_cell_write(follower, *thunk->outputs, value);
     return;
   }
   if (!follower->recipes[index]) follower->recipes[index] = write_recipe_in_parts(follower, thunk);
@@ -175,6 +186,6 @@ void tutti_follow_compute(tutti_follower *follower, int index) {
   /* An output may lie over an input. */
   for (int i = 0; i < count; i++)
     if (parts[i]) cook(follower, parts[i]);
-  for (int i = 0; i < count; i++)
-    if (parts[i]) serve(follower, parts[i]);
+  for (int i = 0, served = 0; i < count; i++)
+    if (parts[i]) serve(follower, parts[i], served++);
 }

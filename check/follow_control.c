@@ -22,6 +22,7 @@ const tutti_spread *tutti_who_takes(tutti_follower *follower, int holder, int br
   if (!thunk->input_count || thunk->sequence_count == 1) return follower->spreads->yes;
   const choice choice = {branch, thunk->sequence_count, thunk->inputs->size == 1};
   const tutti_spread *selector = tutti_cell_read(follower, *thunk->inputs), *takes;
+  tutti_tape_add(follower, (tutti_taped){TUTTI_TAPED_PREDICATE, 1, .inputs = thunk->inputs}, &selector);
   tutti_spread_apply(follower->spreads, &(tutti_function){takes_branch, &choice, 1, 1, .output_sizes = &(int64_t){1}},
                      &selector, &takes);
   return takes;
@@ -81,9 +82,9 @@ static void follow_conditional(tutti_follower *follower, int index) {
 static void follow_thunk(tutti_follower *follower, int index) {
   const tutti_thunk *thunk = &follower->plan->thunks[index];
   const bool talks = follower->links->link_of[index] != TUTTI_NOBODY;
-  if (talks) g_array_append_vals(follower->trace->events, &(tutti_event){index, follower->scope}, 1);
-  if (follower->watch && follower->watch->is_watched[index])
-    follower->watch->sight(follower->watch->context, follower, thunk);
+  if (talks) g_array_append_vals(follower->trace->events, &(tutti_event){index, follower->scope, 1}, 1);
+  const tutti_watch *watch = follower->options.watch;
+  if (watch && watch->is_watched[index]) watch->sight(watch->context, follower, thunk);
   if (thunk->kind == TUTTI_THUNK_START)
     tutti_follow_collective(follower, index);
   else if (tutti_thunk_is_transfer(thunk))
@@ -101,7 +102,7 @@ static void follow_thunk(tutti_follower *follower, int index) {
 void tutti_follow_sequence(tutti_follower *follower, int first, int end) {
   const int *next = follower->relevance.next_to_visit;
   for (int i = next[first]; i < end; i = next[tutti_thunk_after(follower->plan->thunks, i)]) {
-    follower->trace->is_cut |= ++follower->classes->work > follower->most_work;
+    follower->trace->is_cut |= ++follower->classes->work > TUTTI_MOST_WORK;
     if (follower->trace->is_cut) return;
     follow_thunk(follower, i);
   }

@@ -1,5 +1,6 @@
-/* Loops. They are followed trip by trip while their conditions are known and their share of the work lasts. For the
- * remaining trips, whatever changes becomes unknown, until a trip teaches nothing new. That trip stands for all. */
+/* Loops. They are followed trip by trip while their conditions are known and their share of the work lasts, and
+ * accelerate.c skips the trips that are alike. For the remaining trips, whatever changes becomes unknown, until a trip
+ * teaches nothing new. That trip stands for all. */
 #include "check/follower.h"
 
 typedef struct loop {
@@ -34,12 +35,15 @@ static bool widen(tutti_follower *follower, const tutti_spread **head, bool *is_
   return has_grown;
 }
 
-static bool holds_for_some(tutti_follower *follower, const tutti_spread *holds) {
+/* `holds` will not change. */
+static void note_if_endless(const loop *loop, const tutti_spread *holds) {
+  tutti_follower *follower = loop->follower;
   const tutti_classes *classes = tutti_classes_meet(follower->classes, holds->classes, follower->guard->classes);
   for (const int *device = classes->first; device < classes->first + classes->count; device++)
-    if (tutti_spread_at(follower->guard, *device) != TUTTI_FALSE && tutti_spread_at(holds, *device) == TUTTI_TRUE)
-      return true;
-  return false;
+    if (tutti_spread_at(follower->guard, *device) != TUTTI_FALSE && tutti_spread_at(holds, *device) == TUTTI_TRUE) {
+      g_hash_table_insert(follower->trace->endless_loops, GINT_TO_POINTER(loop->index), GINT_TO_POINTER(*device));
+      return;
+    }
 }
 
 /* It begins after a condition. Two trips at least show what one leaves to the next. */
@@ -50,17 +54,18 @@ static void follow_remaining_trips(loop *loop, const tutti_spread *holds, tutti_
   g_autofree const tutti_spread **head = tutti_cells_copy(follower);
   g_autofree bool *is_widened = g_new0(bool, follower->relevance.cell_count + 1);
   const tutti_classes *alike = follower->classes->one; /* In how many trips they make. */
+  const bool is_unbounded = tutti_is_unbounded_loop(&follower->plan->thunks[loop->index]);
   for (int pass = 0, has_grown = true; (has_grown || pass < 2) && !follower->trace->is_cut; pass++) {
     const tutti_spread *perhaps = tutti_spread_unknown(spreads, follower->classes->one);
     if (!go_on(loop, tutti_spread_choose(spreads, perhaps, holds, spreads->no), doubt)) break;
+    if (is_unbounded) g_hash_table_add(follower->trace->open_loops, GINT_TO_POINTER(loop->index));
     tutti_follow_held(follower, loop->index, TUTTI_BODY);
     tutti_follow_held(follower, loop->index, TUTTI_CONDITION);
     has_grown = widen(follower, head, is_widened);
     holds = tutti_who_takes(follower, loop->index, 0);
     alike = tutti_classes_meet(follower->classes, alike, follower->guard->classes);
   }
-  if (follower->plan->thunks[loop->index].most_trips < 0 && holds_for_some(follower, holds))
-    g_hash_table_add(follower->trace->endless_loops, GINT_TO_POINTER(loop->index));
+  if (is_unbounded) note_if_endless(loop, holds);
   for (int i = 0; i < follower->relevance.cell_count; i++)
     if (is_widened[i])
       follower->values[i] =
@@ -71,15 +76,25 @@ static void follow_remaining_trips(loop *loop, const tutti_spread *holds, tutti_
 void tutti_follow_loop(tutti_follower *follower, int index) {
   enum { SMALLEST_SHARE = 64 };
   const tutti_spread *outer_guard = follower->guard;
-  const int64_t left = follower->allowance - (follower->classes->work - follower->work_before);
-  const int64_t until = follower->classes->work + (left > 0 ? MAX(left / 2, follower->allowance / SMALLEST_SHARE) : 0);
+  const int64_t allowance = follower->options.allowance, begun = tutti_work_of_following(follower);
+  const int64_t left = allowance - (begun - follower->work_before);
+  const int64_t until = begun + (left > 0 ? MAX(left / 2, allowance / SMALLEST_SHARE) : 0);
+  g_autoptr(tutti_accelerator) accelerator = tutti_accelerator_create(follower);
   loop loop = {follower, index, follower->scope, NULL};
-  for (int64_t trip = 0; trip != follower->plan->thunks[index].most_trips && !follower->trace->is_cut; trip++) {
+  for (int64_t trips = follower->plan->thunks[index].most_trips; trips && !follower->trace->is_cut;
+       trips -= trips > 0) {
+    const uint64_t skipped = tutti_accelerate(accelerator, trips, until - tutti_work_of_following(follower));
+    if (skipped == TUTTI_ALL_TRIPS) {
+      note_if_endless(&loop, follower->spreads->yes);
+      break;
+    }
+    if (trips > 0) trips -= (int64_t)skipped;
+    follower->classes->work++;
     tutti_follow_held(follower, index, TUTTI_CONDITION);
     const tutti_spread *holds = tutti_who_takes(follower, index, 0);
-    const tutti_doubt doubt = !tutti_is_known_here(follower, holds) ? TUTTI_DOUBT_OF_DATA
-                              : ++follower->classes->work > until   ? TUTTI_DOUBT_OF_LENGTH
-                                                                    : TUTTI_NO_DOUBT;
+    const tutti_doubt doubt = !tutti_is_known_here(follower, holds)       ? TUTTI_DOUBT_OF_DATA
+                              : tutti_work_of_following(follower) > until ? TUTTI_DOUBT_OF_LENGTH
+                                                                          : TUTTI_NO_DOUBT;
     if (doubt) follow_remaining_trips(&loop, holds, doubt);
     if (doubt || !go_on(&loop, holds, doubt)) break;
     tutti_follow_held(follower, index, TUTTI_BODY);

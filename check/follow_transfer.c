@@ -47,6 +47,7 @@ void tutti_follow_transfer(tutti_follower *follower, int index) {
   const tutti_thunk *thunk = &follower->plan->thunks[index];
   const int channel = tutti_link_of(follower->links, index)->first_of_channel, devices = follower->classes->devices;
   if (!follower->relevance.channel_feeds[channel] || thunk->kind == TUTTI_THUNK_SEND_DONE) return;
+  tutti_tape_add(follower, (tutti_taped){.kind = TUTTI_TAPED_TRANSFER}, NULL);
   const tutti_mask mask = tutti_current_mask(follower);
   const bool has_value = follower->relevance.feeds[index], receives = has_value && thunk->kind == TUTTI_THUNK_RECV_DONE;
   follower->drifts[channel].is_blurred |= !tutti_mask_is_certain(mask);

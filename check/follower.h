@@ -5,9 +5,10 @@
 
 #include "check/relevance.h"
 #include "check/spread.h"
+#include "check/tape.h"
 #include "check/tickets.h"
 #include "check/trace.h"
-#include "eval/eval.h"
+#include "eval/affine.h"
 
 typedef struct tutti_recipe tutti_recipe;
 
@@ -24,10 +25,10 @@ struct tutti_follower {
   tutti_spread_store *spreads;
   tutti_evaluator *evaluator;
   tutti_relevance relevance;
-  int64_t allowance, most_work;
+  tutti_follow_options options;
   tutti_recipe **recipes; /* By thunk. */
   GHashTable *traits;     /* Of graphs. */
-  const tutti_watch *watch;
+  tutti_tape *tape;
   GHashTable *mail; /* The known data of sends, by pipe and number. It lasts from one pass to the next. */
 
   /* The rest belongs to one pass. */
@@ -43,6 +44,10 @@ struct tutti_follower {
   bool has_learned_late;   /* Some of that has come, so another pass would know more. */
 };
 
+/* What the loops' allowance counts. */
+static inline int64_t tutti_work_of_following(const tutti_follower *follower) {
+  return follower->classes->work - follower->tape->work;
+}
 static inline tutti_mask tutti_current_mask(const tutti_follower *follower) {
   return tutti_scope_at(follower->trace, follower->scope)->mask;
 }
@@ -69,6 +74,15 @@ const tutti_spread *tutti_who_takes(tutti_follower *follower, int holder, int br
 bool tutti_is_known_here(tutti_follower *follower, const tutti_spread *pred);
 /* Its mask comes from `guard`. */
 void tutti_enter_scope(tutti_follower *follower, tutti_scope scope, const tutti_spread *guard);
+
+/* accelerate.c */
+typedef struct tutti_accelerator tutti_accelerator; /* For one execution of a loop. */
+tutti_accelerator *tutti_accelerator_create(tutti_follower *follower);
+void tutti_accelerator_free(tutti_accelerator *accelerator);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_accelerator, tutti_accelerator_free)
+/* To be called before each trip. Gives how many trips it has skipped, or TUTTI_ALL_TRIPS if the loop never ends.
+ * `trips_left` is negative without a bound, and `work_left` is what the loop has for following trips. */
+uint64_t tutti_accelerate(tutti_accelerator *accelerator, int64_t trips_left, int64_t work_left);
 
 /* Each has a file of its name. */
 void tutti_follow_loop(tutti_follower *follower, int index);

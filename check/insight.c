@@ -63,8 +63,8 @@ tutti_insight tutti_plan_insight(const tutti_plan *plan) {
   g_autofree bool *is_watched = find_slices_of_reductions(plan);
   tutti_links links;
   if (!tutti_links_lay(plan, &store, TUTTI_MOST_WORK, &links)) return insight;
-  g_auto(tutti_trace) trace =
-      tutti_follow(&links, &store, &(tutti_watch){is_watched, sight_slice, insight.offsets}, 0, TUTTI_MOST_WORK);
+  g_auto(tutti_trace) trace = tutti_follow(
+      &links, &store, (tutti_follow_options){.watch = &(tutti_watch){is_watched, sight_slice, insight.offsets}});
   if (trace.is_cut) return insight;
   memset(insight.may_change, true, (size_t)plan->group_set_count);
   for (int event = 0; event < (int)trace.events->len; event++) {

@@ -7,6 +7,8 @@
 /* Warns of communication that may or may not happen, unless it does so for all who take part, and is whole in itself.
  */
 void tutti_judge_doubts(const tutti_hearing *hearing);
+/* Warns where partners skip different trips, which leaves their channel undecided. Then it gives false. */
+bool tutti_judge_skips(const tutti_hearing *hearing, const tutti_cast *cast);
 /* Finds the collectives that a group does not do alike. */
 void tutti_judge_cliques(const tutti_hearing *hearing, const tutti_cast *cast);
 /* Finds the sends and receives that have no partner. */

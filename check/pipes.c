@@ -31,8 +31,8 @@ static const char *explain_shortfall(const passage *passage, int link, int devic
 static void report_unmatched(const passage *passage, int event, bool is_send) {
   const tutti_hearing *hearing = passage->hearing;
   const int device = is_send ? passage->source : passage->target, other = is_send ? passage->target : passage->source;
-  const int own = is_send ? passage->sends.count : passage->receives.count;
-  const int theirs = is_send ? passage->dones.count : passage->sends.count;
+  const int64_t own = tutti_count_executions(hearing, is_send ? passage->sends : passage->receives);
+  const int64_t theirs = tutti_count_executions(hearing, is_send ? passage->dones : passage->sends);
   const char *verb = is_send ? "receives from it" : "sends to it";
   const char *fault = theirs ? tutti_phrase(hearing, "%s on channel %" PRId64 " %s, not %s", verb, passage->channel,
                                             tutti_name_count(hearing, theirs), tutti_name_count(hearing, own))
@@ -89,6 +89,13 @@ static bool has_all_tickets(const passage *passage, tutti_cues cues) {
 
 static void judge_passage(const passage *passage) {
   if (!has_all_tickets(passage, passage->receives) || !has_all_tickets(passage, passage->dones)) return;
+  const int64_t lead = tutti_count_executions(passage->hearing, passage->sends) -
+                       tutti_count_executions(passage->hearing, passage->dones);
+  if (lead && lead != passage->sends.count - passage->dones.count) { /* Skipped trips make the difference. */
+    const tutti_cues more = lead > 0 ? passage->sends : passage->dones;
+    report_unmatched(passage, more.all[more.count - 1].event, lead > 0);
+    return;
+  }
   const int count = MAX(passage->sends.count, passage->receives.count);
   g_autofree const tutti_cue **done_of = g_new0(const tutti_cue *, count + 1);
   for (int i = 0; i < passage->dones.count; i++) done_of[passage->dones.all[i].number] = &passage->dones.all[i];

@@ -74,7 +74,8 @@ static const tutti_cell *measure_cells(const search *search, tutti_arena *arena)
   return cells;
 }
 
-tutti_relevance tutti_find_relevance(const tutti_links *links, const bool *is_watched, tutti_arena *arena) {
+tutti_relevance tutti_find_relevance(const tutti_links *links, const bool *is_watched, bool has_all_loops,
+                                     tutti_arena *arena) {
   const tutti_plan *plan = links->plan;
   const size_t count = (size_t)plan->thunk_count;
   g_autofree int *holder_of = g_new0(int, count + 1);
@@ -90,8 +91,9 @@ tutti_relevance tutti_find_relevance(const tutti_links *links, const bool *is_wa
   index_thunks(&search);
   for (int i = 0; i < plan->thunk_count; i++) {
     const bool watches = is_watched && is_watched[i];
-    if (watches) need_inputs(&search, i, 1);
-    if (watches || links->link_of[i] != TUTTI_NOBODY) mark_with_holders(&search, i);
+    const bool is_open = has_all_loops && tutti_is_unbounded_loop(&plan->thunks[i]);
+    if (watches || is_open) need_inputs(&search, i, watches);
+    if (watches || is_open || links->link_of[i] != TUTTI_NOBODY) mark_with_holders(&search, i);
   }
   for (guint i = 0; i < pending->len; i++) {
     need_inputs(&search, g_array_index(pending, int, i), 0);

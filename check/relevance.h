@@ -20,7 +20,13 @@ typedef struct tutti_relevance {
   const tutti_cell *cells;
 } tutti_relevance;
 
-/* The inputs of watched thunks, but for their first, count as predicates. `is_watched` may be NULL. */
-tutti_relevance tutti_find_relevance(const tutti_links *links, const bool *is_watched, tutti_arena *arena);
+static inline bool tutti_is_unbounded_loop(const tutti_thunk *thunk) {
+  return thunk->kind == TUTTI_THUNK_WHILE && thunk->most_trips < 0;
+}
+
+/* The inputs of watched thunks, but for their first, count as predicates. `is_watched` may be NULL. With
+ * `has_all_loops`, so do the conditions of all loops without a bound. */
+tutti_relevance tutti_find_relevance(const tutti_links *links, const bool *is_watched, bool has_all_loops,
+                                     tutti_arena *arena);
 
 #endif

@@ -2,6 +2,13 @@
 
 enum { WORK_OF_A_CUE = 2 };
 
+int64_t tutti_count_executions(const tutti_hearing *hearing, tutti_cues cues) {
+  if (!hearing->trace->margin) return cues.count;
+  int64_t count = 0;
+  for (int i = 0; i < cues.count; i++) count = tutti_add_times(count, tutti_times_of_cue(hearing, cues, i));
+  return count;
+}
+
 static tutti_cues write_cues(const tutti_hearing *hearing, tutti_arena *arena, int device, bool with_possible_events) {
   g_auto(tutti_tickets) tickets = tutti_tickets_create(hearing->links, device);
   g_autoptr(GArray) cues = g_array_new(FALSE, FALSE, sizeof(tutti_cue));

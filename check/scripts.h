@@ -16,6 +16,12 @@ typedef struct tutti_cues {
   int count;
 } tutti_cues;
 
+static inline int64_t tutti_times_of_cue(const tutti_hearing *hearing, tutti_cues cues, int place) {
+  return tutti_event_at(hearing->trace, cues.all[place].event).times;
+}
+/* With those in skipped trips. */
+int64_t tutti_count_executions(const tutti_hearing *hearing, tutti_cues cues);
+
 typedef struct tutti_script {
   tutti_cues in_order;
   const tutti_cues *begun, *finished; /* By link. The first are in the order of their numbers. */

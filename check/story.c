@@ -31,8 +31,9 @@ const char *tutti_name_devices(const tutti_hearing *hearing, const GArray *devic
   return tutti_phrase(hearing, "%s", text->str);
 }
 
-const char *tutti_name_count(const tutti_hearing *hearing, int count) {
-  return count == 1 ? "once" : count == 2 ? "twice" : tutti_phrase(hearing, "%d times", count);
+const char *tutti_name_count(const tutti_hearing *hearing, int64_t count) {
+  if (count == TUTTI_FOR_EVER) return "for ever";
+  return count == 1 ? "once" : count == 2 ? "twice" : tutti_phrase(hearing, "%" PRId64 " times", count);
 }
 
 const char *tutti_explain_absence(const tutti_hearing *hearing, int event, int device) {

@@ -29,8 +29,8 @@ const char *tutti_name_thunk(tutti_arena *arena, const tutti_plan *plan, int thu
 const char *tutti_name_event(const tutti_hearing *hearing, int event);
 /* "devices 1 to 3, 8 and 20 more" */
 const char *tutti_name_devices(const tutti_hearing *hearing, const GArray *devices);
-/* "once", "3 times" */
-const char *tutti_name_count(const tutti_hearing *hearing, int count);
+/* "once", "3 times", "for ever" */
+const char *tutti_name_count(const tutti_hearing *hearing, int64_t count);
 /* ": device 1 takes another branch of out", or nothing if the device may get to the event. */
 const char *tutti_explain_absence(const tutti_hearing *hearing, int event, int device);
 

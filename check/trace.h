@@ -1,6 +1,6 @@
 /* The communication of one execution: a list in the program's order, of which each device does a part. Where a
  * predicate is unknown it has all that might happen: every branch, and enough trips of a loop to stand for any number.
- */
+ * Of many trips that are known to be alike it keeps a few, and one of those counts for the skipped ones too. */
 #ifndef TUTTI_CHECK_TRACE_H
 #define TUTTI_CHECK_TRACE_H
 
@@ -43,12 +43,19 @@ typedef struct tutti_scope {
 /* A start, a send, a receive, or a done. */
 typedef struct tutti_event {
   int thunk, scope;
+  int64_t times; /* How many executions it stands for. */
 } tutti_event;
+
+/* Counts of executions stop here. */
+#define TUTTI_FOR_EVER INT64_MAX
+static inline int64_t tutti_add_times(int64_t a, int64_t b) { return a > TUTTI_FOR_EVER - b ? TUTTI_FOR_EVER : a + b; }
 
 typedef struct tutti_trace {
   const tutti_links *links;
   GArray *events, *scopes;
-  GHashTable *endless_loops; /* A set of thunks. */
+  GHashTable *endless_loops; /* From a thunk to a device that never leaves it. */
+  GHashTable *open_loops;    /* The thunks that were not followed to their end, and have no bound. */
+  int margin;                /* That of the options, or 0 if no trips were skipped. */
   int shared_inputs;         /* How many that feed predicates are equal across devices by declaration alone. */
   bool is_cut;               /* The work ran out. */
 } tutti_trace;
@@ -64,10 +71,17 @@ typedef struct tutti_watch {
 /* A unit of work takes some tens of nanoseconds. */
 enum { TUTTI_MOST_WORK = 32 << 20 };
 
-/* Loops share about `allowance` of work to be followed trip by trip, and the whole ends at `most_work`. `watch` may be
- * NULL. */
-tutti_trace tutti_follow(const tutti_links *links, tutti_class_store *store, const tutti_watch *watch,
-                         int64_t allowance, int64_t most_work);
+enum { TUTTI_WORK_FOR_LOOPS = TUTTI_MOST_WORK / 8, TUTTI_USUAL_MARGIN = 4 };
+
+typedef struct tutti_follow_options {
+  int64_t allowance;  /* Loops share about this much work to be followed trip by trip. */
+  int margin;         /* The trips that are kept before and after skipped ones. With 0, none are skipped. */
+  bool has_all_loops; /* Those without a bound are followed even if they do not communicate. */
+  const tutti_watch *watch;
+} tutti_follow_options;
+
+/* It is cut when the store's work passes TUTTI_MOST_WORK. */
+tutti_trace tutti_follow(const tutti_links *links, tutti_class_store *store, tutti_follow_options options);
 void tutti_trace_clear(tutti_trace *trace);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_trace, tutti_trace_clear)
 

@@ -4,7 +4,7 @@
 
 #include "hlo_json/module.h"
 
-/* -1 if it depends on anything else, or turns more than 2^20 times. */
+/* -1 if it depends on anything else, never ends, or has more than 2^20 trips in which its scalars are not affine. */
 int64_t tutti_derive_trip_count(const tutti_instruction *loop);
 
 #endif

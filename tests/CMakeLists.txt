@@ -102,6 +102,7 @@ tutti_effort(seeds 150 30 30)
 tutti_test_command(control_flow/optimized control_flow_test.py 320 ${seeds} --optimize --topology h100)
 tutti_test_command(random_optimize/host random_optimize_test.py 0 ${seeds})
 tutti_test_command(random_optimize/simt random_optimize_test.py 150 12 --backend simt --backend-option gpus=2)
+tutti_test_command(random_loops random_loops_test.py 0 200)
 tutti_test_command(random_hangs/host random_hangs_test.py 0 ${seeds})
 tutti_test_command(random_hangs/simt random_hangs_test.py 150 20 --backend simt)
 

@@ -9,6 +9,7 @@ from support import ScratchTest
 RING = Path(__file__).resolve().parents[1] / "examples" / "hangs" / "ring.hlo"
 SUM = "sum { a = u32[] parameter(0)  b = u32[] parameter(1)  c = u32[] add(a, b) }\n"
 PRELUDE = "x = u32[] parameter(0)  id = replica-id()  zero = u32[] constant(0)  one = u32[] constant(1)\n"
+BILLION = "n = u32[] constant(1000000000)\n"
 ROWS, COLUMNS = "{{0,1},{2,3}}", "{{0,2},{1,3}}"
 
 
@@ -180,13 +181,73 @@ class HangsTest(ScratchTest):
         many = "n = u32[] constant(2000000000)\n"
         self.assert_clean(loop(many + "s = copy(n)", exchange("rsRS", pairs(4, True))))
         self.assert_finds(loop(many + "s = copy(n)", exchange("rRsS", pairs(4, True))), "error", "wait-cycle", "take")
-        self.assert_finds(loop(many + "s = add(n, id)", reduce()), "warning", "long-loop", "total", "count loop=")
+        self.assert_finds(loop(many + "s = add(n, id)", reduce()), "error", "unequal-counts", "total",
+                          "2000000000 times, not 2000000001 times")
         self.assert_finds(loop(many + "all = multiply(n, id)  s = minimum(all, n)", reduce()), "error", "partial-group",
                           "total", "for device 0, which never gets there")
         self.assert_finds(loop("n = u32[] constant(5000)  s = add(n, id)", reduce()), "error", "unequal-counts",
                           "total", "5000 times, not 5001 times")
         self.assert_finds(loop("s = add(one, one)", reduce(), step="zero").replace("tuple(next, x)", "tuple(i, x)"),
                           "warning", "endless-loop", "loop")
+
+    def test_long_loops_with_predicates_on_the_counter(self):
+        def guarded(test, trips="s = copy(n)"):
+            body = (f"id = replica-id()  k = u32[] constant(700000000)  ten = u32[] constant(10)\n{test}\n"
+                    "go = pred[] compare(v, w), direction=EQ\n"
+                    "out = u32[] conditional(go, x, x), true_computation=yes, false_computation=no\n")
+            callees = f"yes {{ x = u32[] parameter(0)  {reduce()} }}\nno {{ x = u32[] parameter(0) }}\n"
+            return loop(BILLION + trips, body).replace("more {", callees + "more {")
+        self.assert_clean(guarded("v = copy(i)  w = add(k, id)"))
+        self.assert_finds(guarded("v = copy(i)  w = multiply(k, id)"), "error", "partial-group", "total", "devices 2")
+        self.assert_clean(guarded("v = remainder(i, ten)  w = copy(zero)", "s = subtract(n, id)"))
+        self.assert_finds(guarded("v = remainder(i, ten)  w = copy(zero)", "s = add(n, id)"), "error", "unequal-counts",
+                          "total", "100000000 times, not 100000001 times")
+        self.assert_finds(guarded("q = multiply(i, i)  v = and(q, k)  w = copy(zero)", "s = add(n, id)"), "warning",
+                          "long-loop", "total", "count loop=")
+
+    def test_long_loops_in_different_branches(self):
+        def stages(sender, receiver):
+            """Each is a list of a loop's trips and its exchange."""
+            callees, bodies = "", []
+            for side, loops in enumerate((sender, receiver)):
+                bodies.append("")
+                for place, (trips, body) in enumerate(loops):
+                    name = f"{side}.{place}"
+                    callees += (f"more{name} {{ i = u32[] parameter(0)  n = u32[] constant({trips})\n"
+                                "go = pred[] compare(i, n), direction=LT }\n"
+                                f"step{name} {{ {PRELUDE}{body} ROOT next = add(x, one) }}\n")
+                    bodies[-1] += f"loop{name} = u32[] while(zero), condition=more{name}, body=step{name}\n"
+            return branch("s = copy(id)", *bodies).replace("yes {", callees + "yes {")
+        give, take, many = exchange("sS", "{{0,1}}"), exchange("rR", "{{0,1}}"), 10**9
+        self.assert_clean(stages([(many, give)], [(many, take)]))
+        self.assert_clean(stages([(many, give)], [(1, take), (many - 1, take)]))
+        self.assert_clean(stages([(many, give)], [(100, take), (many - 100, take)]))
+        for more in (1, 4, many):
+            self.assert_finds(stages([(many + more, give)], [(many, take)]), "error", "unmatched-send", "give",
+                              f"{many} times, not {many + more} times")
+        answer, wait = exchange("sS", "{{1,0}}"), exchange("rR", "{{1,0}}")
+        self.assert_clean(stages([(many, give), (1, wait), (many, give)], [(many, take), (1, answer), (many, take)]))
+        for late in (1, 4, 40):
+            self.assert_finds(stages([(many, give), (1, wait), (many, give)],
+                                     [(many + late, take), (1, answer), (many - late, take)]), "error", "wait-cycle",
+                              "take")
+        self.assert_finds(stages([(many, give)], [(many // 2, take)] * 2), "warning", "long-loop", "give")
+
+    def test_a_loop_ends_or_is_assumed_to(self):
+        for body in ("", reduce(groups="{{0},{1},{2},{3}}"), reduce()):
+            self.assertEqual(self.assert_clean(loop(reduce("s"), body))["assumption"], "the loop loop ends")
+            self.assertIn("cannot hang on 4 devices\nnote: this assumes that the loop loop ends\n",
+                          self.tutti("check", "host0", "--replicas", "4").stdout)
+            self.assert_finds(loop("s = copy(one)", body, step="zero"), "warning", "endless-loop", "loop")
+        self.assertNotIn("assumption", self.assert_clean(loop(BILLION + "s = add(n, id)", "")))
+        in_twos = loop(BILLION + "s = add(n, id)", "two = add(one, one)", step="two").replace("=LT", "=NE")
+        in_twos = in_twos.replace("next = add(i, two)\ntwo = add(one, one)", "two = add(one, one)  next = add(i, two)")
+        self.assert_finds(in_twos, "warning", "endless-loop", "loop", "once device 1 enters loop, it never leaves")
+        self.assert_finds(loop("s = not(zero)", "").replace("=LT", "=LE"), "warning", "endless-loop", "loop")
+        stuck = loop("s = copy(one)", reduce(), step="id").replace("next = add", "id = replica-id()  next = add")
+        error, warning = self.check([stuck], 1)["findings"]
+        self.assertIn("once, not for ever", error["message"])
+        self.assertEqual(warning["cause"], "endless-loop")
 
     def test_the_outputs_of_a_fusion_are_followed_apart(self):
         body = "both { a = u32[] parameter(0)  b = u32[] parameter(1)  c = negate(a)  d = not(b)  t = tuple(c, d) }\n"
@@ -213,6 +274,11 @@ class HangsTest(ScratchTest):
                           "error", "different-programs", "total", "device 1 does not go on to")
         self.assert_finds([program(exchange(order, pairs(4, True))) for order in ("rsRS", "rRsS")], "error",
                           "wait-cycle", "take", "in host1, device 0 waits")
+        hosts = [loop(BILLION + f"p = and(id, one)  s = {each}(n, p)", reduce(groups=COLUMNS))
+                 for each in ("add", "subtract")]
+        self.assertEqual(self.check(hosts[:1] * 2, 0)["findings"], [])
+        self.assert_finds(hosts, "error", "different-programs", "total", "runs 1000000001 times on device 1",
+                          "runs 999999999 times")
         agreed = reduce("all") + "s = and(all, MASK)"
         hosts = [branch(agreed.replace("MASK", mask), reduce()) for mask in ("one", "one", "all")]
         self.assertEqual(self.check(hosts[:2], 0)["findings"], [])
