@@ -8,6 +8,7 @@
 #include "base/gzip.h"
 #include "base/intake.h"
 #include "base/limits.h"
+#include "base/open_files.h"
 #include "tutti/text.h"
 
 static tutti_error *read_all(int descriptor, tutti_intake *intake) {
@@ -37,7 +38,9 @@ tutti_error *tutti_text_read(const char *path, uint64_t max_bytes, char **out_te
   const bool is_standard_input = strcmp(path, "-") == 0;
   const char *name = is_standard_input ? "standard input" : path;
   const int descriptor = is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return tutti_invalid("%s: %s", name, g_strerror(errno));
+  if (descriptor < 0)
+    return tutti_fail(tutti_is_out_of_files(errno) ? TUTTI_ERROR_RESOURCE : TUTTI_ERROR_INVALID, "%s: %s", name,
+                      tutti_errno_label(errno).text);
   tutti_error *error =
       read_and_unzip(descriptor, max_bytes ? MIN(max_bytes, INT64_MAX) : TUTTI_MAX_PROGRAM_BYTES, out_text, out_size);
   close(descriptor);

@@ -138,7 +138,7 @@ char *tutti_job_topology(tutti_job *job, const tutti_backend *backend, int devic
 
 /* task.c: what goes around a load, a run or a collection. */
 typedef struct tutti_intent {
-  enum tutti_deed { TUTTI_LOAD, TUTTI_RUN, TUTTI_COLLECT } deed;
+  enum tutti_deed { TUTTI_LOAD, TUTTI_RUN, TUTTI_COLLECT, TUTTI_GATHER_TEXTS } deed;
   int32_t detail; /* Such as which output. */
   int64_t repeat;
   uint64_t subject; /* A digest of the plan, or of the executable's id. */

@@ -2,7 +2,8 @@
 #include "runtime/runtime.h"
 #include "runtime/transport/heap.h"
 
-static const char *const deeds[] = {"is loading a plan", "is running an executable", "is collecting an output"};
+static const char *const deeds[] = {"is loading a plan", "is running an executable", "is collecting an output",
+                                    "is gathering texts"};
 
 static bool is_same_intent(const tutti_intent *a, const tutti_intent *b) {
   return a->deed == b->deed && a->detail == b->detail && a->repeat == b->repeat && a->subject == b->subject;
@@ -12,7 +13,7 @@ static tutti_error *explain_difference(const tutti_peer *odd, const tutti_intent
                                        const tutti_intent *usual) {
   const tutti_peer_text name = tutti_peer_label(odd);
   const int process = other->card.process;
-  if (its->deed > TUTTI_COLLECT || usual->deed > TUTTI_COLLECT) return tutti_makes_no_sense(odd);
+  if (its->deed >= G_N_ELEMENTS(deeds) || usual->deed >= G_N_ELEMENTS(deeds)) return tutti_makes_no_sense(odd);
   if (its->deed != usual->deed)
     return tutti_invalid("%s %s while process %d %s", name.text, deeds[its->deed], process, deeds[usual->deed]);
   if (its->subject != usual->subject && its->deed == TUTTI_LOAD)
@@ -84,5 +85,29 @@ tutti_error *tutti_task_end(tutti_executable *executable, tutti_error *error, in
   if (error) tutti_cliques_drop_lost(runtime->cliques);
   executable->has_turn = false;
   pthread_mutex_unlock(&runtime->lock);
+  return error;
+}
+
+static tutti_error *gather_texts(const tutti_crew *crew, tutti_watch *watch, const char *text, GPtrArray **out_all) {
+  TUTTI_TRY(tutti_crew_begin(crew, watch, NULL, 0));
+  TUTTI_TRY(compare_intents(crew, &(tutti_intent){.deed = TUTTI_GATHER_TEXTS}));
+  return tutti_crew_meet(crew, text, strlen(text), out_all);
+}
+
+tutti_error *tutti_runtime_all_gather(tutti_runtime *runtime, const char *text, char **out_texts) {
+  for (int process = 0; process < runtime->job->exchange.processes; process++) out_texts[process] = NULL;
+  g_autofree tutti_crew *crew = NULL;
+  TUTTI_TRY(tutti_crew_create(runtime->job, NULL, 0, &crew));
+  tutti_watch watch = {.timeout_seconds = runtime->timeout_seconds};
+  g_autoptr(GPtrArray) all = NULL;
+  pthread_mutex_lock(&runtime->lock);
+  tutti_error *error = gather_texts(crew, &watch, text, &all);
+  error = tutti_crew_end(crew, tutti_crew_first_cause(crew, error, &(bool){false}));
+  pthread_mutex_unlock(&runtime->lock);
+  for (guint process = 0; all && !error && process < all->len; process++) {
+    size_t bytes;
+    const char *theirs = g_bytes_get_data(all->pdata[process], &bytes);
+    out_texts[process] = g_strndup(bytes ? theirs : "", bytes);
+  }
   return error;
 }

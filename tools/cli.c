@@ -1,5 +1,8 @@
 #include "tools/cli.h"
 
+#include <errno.h>
+#include <sys/resource.h>
+
 static int speaker = -1; /* The process's number, if there are several. */
 
 /* Control codes, and the marks that turn the direction of text. */
@@ -34,6 +37,14 @@ void cli_say(const char *format, ...) {
   fflush(stdout);
   put_line(stderr, "tutti: ", format, arguments);
   va_end(arguments);
+}
+
+const char *cli_strerror(int cause) {
+  struct rlimit limit;
+  if (cause != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) != 0) return g_strerror(cause);
+  g_autofree char *text =
+      g_strdup_printf("too many open files for the limit of %ju; raise ulimit -n", (uintmax_t)limit.rlim_cur);
+  return g_intern_string(text);
 }
 
 void cli_print_line(const char *format, ...) {

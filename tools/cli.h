@@ -51,6 +51,8 @@ void cli_speak_as(int process);
 #define cli_fail(status, ...) (cli_complain(__VA_ARGS__), (cli_status)(status))
 /* Reports and releases `error`, after `context` unless that is NULL. */
 cli_status cli_check(tutti_error *error, const char *context);
+/* As strerror(), but a lack of files comes with the limit. The text lasts. */
+const char *cli_strerror(int cause);
 /* For text from a file, which must not steer the terminal. */
 void cli_print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Any bytes, as a JSON string. */

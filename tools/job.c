@@ -29,7 +29,7 @@ cli_status cli_notice_launcher(void) {
   struct rlimit files;
   if (getrlimit(RLIMIT_NOFILE, &files) == 0) setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
   if (rank == 0 || freopen("/dev/null", "w", stdout)) return CLI_OK;
-  return cli_fail(CLI_FAILED, "cannot open /dev/null: %s", g_strerror(errno));
+  return cli_fail(CLI_FAILED, "cannot open /dev/null: %s", cli_strerror(errno));
 }
 
 bool cli_drives(const tutti_runtime *runtime, const tutti_executable *executable, int device) {

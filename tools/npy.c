@@ -107,7 +107,7 @@ cli_status npy_open(const char *path, tutti_array_info info, int devices, npy_fi
   const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   g_autofree char *array = cli_array_text(info);
   if (descriptor < 0)
-    return cli_fail(CLI_BAD_INPUT, "%s: %s; expected %s for each of %d devices", path, g_strerror(errno), array,
+    return cli_fail(CLI_BAD_INPUT, "%s: %s; expected %s for each of %d devices", path, cli_strerror(errno), array,
                     devices);
   file->mapping = g_mapped_file_new_from_fd(descriptor, FALSE, NULL);
   close(descriptor);

@@ -93,6 +93,8 @@ static union slot slot_of(const cli_options *options, const char *name) {
 }
 
 char *const *cli_operands(const cli_options *options) { return options->arguments + 1; }
+const char *cli_subcommand(const cli_options *options) { return options->arguments[0]; }
+const GOptionEntry *cli_entries(const cli_options *options) { return options->entries; }
 const char *cli_operand(const cli_options *options) { return options->arguments[1]; }
 bool cli_wants_json(const cli_options *options) { return g_strcmp0(cli_value(options, "format"), "json") == 0; }
 bool cli_is_given(const cli_options *options, const char *name) { return slot_of(options, name).value != NULL; }

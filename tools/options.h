@@ -26,6 +26,8 @@ void cli_options_free(cli_options *options);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cli_options, cli_options_free)
 
 char *const *cli_operands(const cli_options *options); /* They end with NULL. */
+const char *cli_subcommand(const cli_options *options);
+const GOptionEntry *cli_entries(const cli_options *options); /* All that the subcommand has. */
 const char *cli_operand(const cli_options *options);
 bool cli_wants_json(const cli_options *options);
 /* An option that is not given, or that the subcommand does not have, gives false or NULL. */

@@ -1,6 +1,7 @@
 /* tutti run */
 #include <string.h>
 
+#include "tools/agreement.h"
 #include "tools/interrupt.h"
 #include "tools/paths.h"
 #include "tools/program.h"
@@ -121,6 +122,7 @@ cli_status cli_run(char **arguments) {
   const char *inputs = cli_value(options, "inputs"), *outputs = cli_value(options, "outputs");
   if (inputs || !is_replay)
     CLI_TRY(inputs ? cli_read_inputs(runtime, plan, executable, inputs) : cli_seed_inputs(runtime, plan, executable));
+  if (inputs) CLI_TRY(cli_compare_inputs(runtime, inputs, tutti_plan_describe(plan).inputs));
   const char *trace = cli_value(options, "trace");
   if (outputs && is_first) CLI_TRY(cli_claim_outputs(plan, outputs));
   if (trace && is_first) CLI_TRY(cli_check_writable(trace));

@@ -1,5 +1,7 @@
 #include "tools/running.h"
 
+#include "tools/agreement.h"
+
 const GOptionEntry cli_backend_options[] = {
     CLI_VALUE("backend", "NAME", "host (the default), hip, cuda or simt"),
     CLI_LIST("backend-option", "KEY=VALUE", "One of the back end's own options; may be repeated"),
@@ -33,7 +35,7 @@ cli_status cli_create_runtime(const cli_options *options, bool is_benchmark, tut
                                   .logger = {is_benchmark ? NULL : pass_on_warning, .level = TUTTI_LOG_WARNING}};
   CLI_TRY(cli_number_above(options, "timeout", 0, &wanted.timeout_seconds));
   tutti_error *error = tutti_runtime_create(&wanted, out_runtime);
-  if (!error) return CLI_OK;
+  if (!error) return cli_compare_options(options, *out_runtime);
   return opens_without_job(wanted) ? cli_check(error, NULL) : cli_backend_failed(wanted.backend, error);
 }
 

@@ -24,7 +24,7 @@ static staged_file *file_at(const cli_transaction *transaction, guint index) {
 }
 
 static cli_status cannot_save(const char *path) {
-  return cli_fail(CLI_FAILED, "cannot save %s: %s", path, g_strerror(errno));
+  return cli_fail(CLI_FAILED, "cannot save %s: %s", path, cli_strerror(errno));
 }
 
 cli_transaction *cli_transaction_create(void) {
@@ -126,7 +126,7 @@ cli_status cli_transaction_commit(cli_transaction *transaction) {
     } else if (status == CLI_OK) {
       unlink(file->backup);
     } else if (rename(file->backup, file->target) != 0) {
-      cli_complain("cannot put %s back: %s; its contents are in %s", file->path, g_strerror(errno), file->backup);
+      cli_complain("cannot put %s back: %s; its contents are in %s", file->path, cli_strerror(errno), file->backup);
     }
   }
   cli_resume_signals();

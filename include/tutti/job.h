@@ -39,6 +39,9 @@ TUTTI_API int tutti_runtime_process(const tutti_runtime *runtime);
 TUTTI_API int tutti_runtime_process_count(const tutti_runtime *runtime);
 /* Why a process takes no further part, or NULL if nothing of the kind is known. Release with tutti_text_free(). */
 TUTTI_API char *tutti_runtime_why_lost(tutti_runtime *runtime, int process);
+/* Gives every process the text of each, such as its settings, to compare. All processes of the job call it.
+ * `out_texts` has room for one text a process. Release each with tutti_text_free(); on failure they are NULL. */
+TUTTI_API tutti_error *tutti_runtime_all_gather(tutti_runtime *runtime, const char *text, char **out_texts);
 
 /* As tutti_executable_load(), which uses all processes, but on those listed. This one must be among them. The others
  * take no part, and may be lost. */

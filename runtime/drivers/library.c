@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "runtime/open_files.h"
+#include "base/open_files.h"
 
 static void *try_to_open(const char *path, GString *reasons) {
   void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);

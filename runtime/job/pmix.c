@@ -3,8 +3,8 @@
 
 #include <pmix.h>
 
+#include "base/open_files.h"
 #include "runtime/drivers/library.h"
-#include "runtime/open_files.h"
 #include "runtime/wait.h"
 
 #define PMIX_FUNCTIONS(X) \

@@ -4,7 +4,7 @@
 
 #include <netinet/in.h>
 
-#include "runtime/open_files.h"
+#include "base/open_files.h"
 
 typedef union tutti_address {
   struct sockaddr any;

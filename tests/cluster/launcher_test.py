@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -84,6 +85,51 @@ class LauncherTest(JobTest):
         same = [TUTTI, *self.write_ring(3, 1), "--algorithm"]
         done = self.launch("-n", 2, *same, "ring", ":", "-n", 1, *same, "tree", status=2)
         self.assertRegex(done.stderr, r"process 2 \(pid \d+ on \S+\) has another plan than process 0")
+        self.assertIn("process 2 has --algorithm tree, but process 0 has --algorithm ring", done.stderr)
+
+    def test_options_that_differ_are_named(self):
+        run, bench = [TUTTI, *self.write_ring(2, 1)[:4]], [TUTTI, "bench", "all-reduce"]
+        for first, second, message in [
+            ([*run, "--inputs", "in"], run, "process 1 has no --inputs, but process 0 has --inputs;"),
+            ([*run, "--outputs", "a"], [*run, "--outputs", "b"], "1 has --outputs b, but process 0 has --outputs a;"),
+            (run, [*run, "--outputs", "b"], "process 1 has --outputs b, but process 0 has no --outputs;"),
+            (run, [*run, "--trace", "t"], "process 1 has --trace t,"),
+            (run, [*run, "--repeat", 2], "process 1 has --repeat 2,"),
+            (run, [*run, "--force"], "process 1 has --force,"),
+            (run, [*run, "--compute", "skip"], "process 1 has --compute skip,"),
+            (run, [*run, "--format", "json"], "process 1 has --format json,"),
+            (run, [*run, "--transport", "tcp"], "processes 0 and 1 differ in their transports (--transport)"),
+            (run, bench, "process 1 has tutti bench all-reduce, but process 0 has tutti run;"),
+            (bench, [*bench, "--max-bytes", "1K"], "process 1 has --max-bytes 1K,"),
+        ]:
+            self.assertIn(message, self.launch("-n", 1, *first, ":", "-n", 1, *second, status=2).stderr)
+        self.assertEqual([path.name for path in self.folder.glob("[abt]")], [])
+        self.launch("-n", 1, *run, ":", "-n", 1, *run, "--timeout", 200, "--verbose", "--repeat", 1)
+
+    def test_copies_of_the_inputs_must_be_equal(self):
+        run = [TUTTI, *self.write_ring(3, 4)]
+        shutil.copytree(self.folder / "in", self.folder / "copy")
+        line = ["-n", 1, *run, "--inputs", "copy", ":", "-n", 2, *run]
+        self.launch(*line)
+        self.check_ring(3, 4)
+        stale = self.folder / "copy" / "0.npy"
+        stale.write_bytes(stale.read_bytes()[:-1] + b"\1")
+        self.assertIn("--inputs: 0.npy of process 0 differs from that of process 1",
+                      self.launch(*line, status=2).stderr)
+        self.assertEqual(list(self.folder.glob("out/*")), [])
+
+    def test_a_low_limit_on_open_files_is_named(self):
+        """The last limit suffices, though it is less than the connections that a process could be watching."""
+        for transport in "shm", "tcp":
+            for limit in 4, 7, *range(9, 16), 18, 48:
+                done = subprocess.run(
+                    [*self.launcher, "-n", "3", "sh", "-c", f'ulimit -n {limit}; exec "$@"', "sh", TUTTI,
+                     *map(str, self.write_ring(3, 1)), "--transport", transport],
+                    cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE)
+                if done.returncode == 0 or limit == 48:
+                    self.check_ring(3, 1)
+                else:
+                    self.assertIn(f"too many open files for the limit of {limit}; raise ulimit -n", done.stderr)
 
     def test_bad_options(self):
         for options, message in [(["--transport", "tpc"], 'transport "tpc"'),

@@ -56,6 +56,17 @@ class TwoHostsTest(JobTest):
         done = self.launch("-n", 4, TUTTI, *self.write_ring(4, 1), "--transport", "shm", status=2)
         self.assertIn("the transport shm needs one host", done.stderr)
 
+    def test_a_slow_link_is_no_timeout(self):
+        """Each message of the all-reduce and of the send, and each row of the output, outlasts the timeout."""
+        for host in "a", "b":
+            shaper = ["tc", "-n", host, "qdisc"]
+            subprocess.run([*shaper, "add", "dev", "cable", "root", "tbf", "rate", "2mbit", "burst", "16kb", "latency",
+                            "50ms"], check=True)
+            self.addCleanup(subprocess.run, [*shaper, "del", "dev", "cable", "root"], check=True)
+        self.launch("--map-by", "node", "-n", 2, TUTTI, *self.write_ring(2, 200000), "--timeout", 2, "--interface",
+                    "cable", "--algorithm", "one-shot", "--transport-option", "slot_bytes=1048576")
+        self.check_ring(2, 200000)
+
     def test_a_cut_link(self):
         said = self.start_kept(4, *self.write_ring(4, 100000), *FOREVER, "--timeout", 3, "--interface", "cab*")
         self.assertIn("shm to 0; tcp to 2", said)

@@ -1,6 +1,6 @@
-/* The limit on open files, which every connection counts against. */
-#ifndef TUTTI_RUNTIME_OPEN_FILES_H
-#define TUTTI_RUNTIME_OPEN_FILES_H
+/* The limit on open files. Every connection to another process counts against it. */
+#ifndef TUTTI_BASE_OPEN_FILES_H
+#define TUTTI_BASE_OPEN_FILES_H
 
 #include <errno.h>
 

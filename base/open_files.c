@@ -1,4 +1,4 @@
-#include "runtime/open_files.h"
+#include "base/open_files.h"
 
 #include <sys/eventfd.h>
 #include <sys/resource.h>
