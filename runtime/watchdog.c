@@ -74,6 +74,13 @@ static const tutti_thunk *current_thunk(const tutti_watchdog *self, int device) 
   return index < (uint64_t)plan->thunk_count ? &plan->thunks[index] : NULL;
 }
 
+/* Work that has an end, however long it takes. A GPU's moves show their progress themselves. */
+static bool is_in_finite_work(const tutti_watchdog *self, int device) {
+  const tutti_thunk *thunk = current_thunk(self, device);
+  const bool is_move = thunk && thunk->kind >= TUTTI_THUNK_COPY && thunk->kind <= TUTTI_THUNK_PARTITION_ID;
+  return tutti_log_of(&self->snapshot, device)->is_evaluating || (is_move && !dispatches_per_process(self->executable));
+}
+
 /* As a tally's `awaited`. */
 static uint64_t awaited_on(const tutti_watchdog *self, int device, int request) {
   const tutti_executable *executable = self->executable;
@@ -156,7 +163,7 @@ static void check(tutti_watchdog *self, int64_t now_us) {
   for (int i = 0; i < devices; i++) {
     const tutti_log *log = tutti_log_of(&self->snapshot, i);
     const uint64_t count = log->progress + log->traffic;
-    if (count != self->histories[i].count || log->is_evaluating) self->histories[i] = (history){count, now_us};
+    if (count != self->histories[i].count || is_in_finite_work(self, i)) self->histories[i] = (history){count, now_us};
   }
   while (propagate(self)) {
   }

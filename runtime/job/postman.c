@@ -123,8 +123,9 @@ static void serve_files(postman *self) {
   for (guint i = 0; i < self->watched->len; i++) {
     tutti_peer *peer = self->watched->pdata[i];
     if (files[FIRST_PEER + 2 * i].revents && peer->incoming >= 0) tutti_read_post(self->job, peer);
-    if (files[FIRST_PEER + 2 * i + 1].revents && tutti_flush_post(peer) && self->job->leave_by_us &&
-        !self->job->task.alarm)
+    /* A socket takes bytes long before it polls as writable. */
+    const bool is_leaving = self->job->leave_by_us && !self->job->task.alarm;
+    if ((files[FIRST_PEER + 2 * i + 1].revents || is_leaving) && tutti_flush_post(peer) && is_leaving)
       self->job->leave_by_us = tutti_deadline_us(self->job->timeout_seconds);
   }
 }
