@@ -6,6 +6,12 @@
 /* Small enough that offsets with padding and strides cannot overflow. */
 static const int64_t largest_amount = INT64_C(1) << 40, largest_step = 1 << 20;
 
+bool tutti_dims_have(const tutti_dims *dims, int64_t value) {
+  for (int i = 0; i < dims->count; i++)
+    if (dims->at[i] == value) return true;
+  return false;
+}
+
 const tutti_span *tutti_attribute_find(const tutti_attribute *attributes, int count, const char *name) {
   const size_t length = count ? strlen(name) : 0; /* It mostly spares a look at the text, which has left the caches. */
   for (int i = 0; i < count; i++)

@@ -18,6 +18,7 @@ typedef struct tutti_dims {
   int count;
   int64_t at[TUTTI_MAX_RANK];
 } tutti_dims;
+bool tutti_dims_have(const tutti_dims *dims, int64_t value);
 
 /* These two are of one dimension. */
 typedef struct tutti_padding {

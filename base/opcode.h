@@ -74,6 +74,7 @@
   X(EXPONENTIAL_MINUS_ONE, "exponential-minus-one", UNARY(F | C) | SAME_SHAPE | FUSIBLE) \
   X(FFT, "fft", 0) \
   X(FLOOR, "floor", UNARY(F) | SAME_SHAPE | FUSIBLE) \
+  X(FMA, "fma", SAME_SHAPE | FUSIBLE) \
   X(FUSION, "fusion", 0) \
   X(GATHER, "gather", FUSIBLE) \
   X(GET_DIMENSION_SIZE, "get-dimension-size", MEMORY_BOUND) \

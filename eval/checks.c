@@ -66,9 +66,3 @@ int64_t tutti_take_run(tutti_loops *loops, int arrays) {
   }
   return run;
 }
-
-bool tutti_dims_have(const tutti_dims *dims, int64_t value) {
-  for (int i = 0; i < dims->count; i++)
-    if (dims->at[i] == value) return true;
-  return false;
-}

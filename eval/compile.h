@@ -61,7 +61,6 @@ bool tutti_same_dims(const tutti_shape *a, const tutti_shape *b);
 const tutti_shape *tutti_result_of(const tutti_term *term, int count, int index);
 tutti_dims tutti_dims_of(const tutti_shape *array);
 tutti_dims tutti_plain_strides(const tutti_shape *array);
-bool tutti_dims_have(const tutti_dims *dims, int64_t value);
 
 /* Nested loops that move through up to three arrays at once. */
 enum { TUTTI_LOOP_ARRAYS = 3 };

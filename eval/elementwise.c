@@ -107,11 +107,13 @@ tutti_error *tutti_compile_compare(tutti_evaluator *evaluator, tutti_routine *ro
   elementwise *details;
   TUTTI_TRY(begin(evaluator, routine, 2, apply_compare, &details));
   g_autofree char *direction = tutti_attribute_text(tutti_term_attribute(routine->term, "direction"));
-  g_autofree char *order = tutti_attribute_text(tutti_term_attribute(routine->term, "type"));
   REQUIRE(direction, "the attribute direction, found none");
   TUTTI_TRY(tutti_find_spelling("direction", (const char *[]){"EQ", "NE", "LT", "LE", "GT", "GE", NULL}, direction,
                                 &details->direction));
-  details->is_total_order = g_strcmp0(order, "TOTALORDER") == 0;
+  details->is_total_order = false;
+  for (const char *const *name = (const char *[]){"order", "type", NULL}; *name; name++) /* XLA has renamed it. */
+    for (const char *const *word = (const char *[]){"TOTAL", "TOTALORDER", NULL}; *word; word++)
+      details->is_total_order |= tutti_attribute_is(tutti_term_attribute(routine->term, *name), NULL, *word);
   return tutti_check_result(routine->term->shape, TUTTI_PRED, routine->term->shape->rank, routine->term->shape->dims);
 }
 

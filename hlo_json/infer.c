@@ -1,4 +1,4 @@
-/* The rules of everything but collectives and control flow. */
+/* The rules of everything but collectives, control flow and arithmetic. */
 #include "hlo_json/infer.h"
 
 #include <string.h>
@@ -118,16 +118,6 @@ static tutti_error *infer_continuation(const tutti_instruction *instruction, con
   return NULL;
 }
 
-/* Ordinary operations are checked only when they are to run, but the common ones need not spell out their shapes. */
-static tutti_error *infer_other(const tutti_instruction *instruction, const tutti_shape **out_shape) {
-  const tutti_shape *last =
-      instruction->operand_count ? instruction->operands[instruction->operand_count - 1]->shape : NULL;
-  if (tutti_opcode_has(instruction->code, TUTTI_TRAIT_SAME_SHAPE)) *out_shape = last;
-  if (instruction->code != TUTTI_OPCODE_COMPARE || !last || !tutti_shape_is_array(last)) return NULL;
-  return tutti_shape_array(arena_of(instruction),
-                           (tutti_array_spec){.type = TUTTI_PRED, .rank = last->rank, .dims = last->dims}, out_shape);
-}
-
 tutti_error *tutti_infer_shape(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   *out_shape = NULL;
   switch (instruction->kind) {
@@ -155,5 +145,5 @@ tutti_error *tutti_infer_shape(const tutti_instruction *instruction, const tutti
     case TUTTI_HLO_OTHER: break;
   }
   TUTTI_TRY(tutti_infer_control(instruction, out_shape));
-  return instruction->shape || *out_shape ? NULL : infer_other(instruction, out_shape);
+  return instruction->shape || *out_shape ? NULL : tutti_infer_array(instruction, out_shape);
 }

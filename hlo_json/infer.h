@@ -23,5 +23,7 @@ TUTTI_MUST_USE tutti_error *tutti_infer_call(const tutti_instruction *instructio
                                              const tutti_shape **out_shape);
 /* It leaves *out_shape as it is for an opcode that it has no rule for. */
 TUTTI_MUST_USE tutti_error *tutti_infer_control(const tutti_instruction *instruction, const tutti_shape **out_shape);
+/* Likewise, for an instruction that states no shape. */
+TUTTI_MUST_USE tutti_error *tutti_infer_array(const tutti_instruction *instruction, const tutti_shape **out_shape);
 
 #endif

@@ -71,11 +71,9 @@ static tutti_error *read_references(const reader *reader, const tutti_node *node
 
 /* Valid until `buffer` changes. Where HLO text has another name for the same value, it gives that. */
 static const char *attribute_name(const char *key, const tutti_instruction *instruction, GString *buffer) {
-  static const char *const renamed[][2] = {{"tuple_index", "index"},
-                                           {"comparison_direction", "direction"},
-                                           {"comparison_type", "type"},
-                                           {"fusion_kind", "kind"},
-                                           {"gather_slice_sizes", "slice_sizes"}};
+  static const char *const renamed[][2] = {{"tuple_index", "index"},    {"comparison_direction", "direction"},
+                                           {"comparison_type", "type"}, {"comparison_order", "order"},
+                                           {"fusion_kind", "kind"},     {"gather_slice_sizes", "slice_sizes"}};
   g_string_truncate(buffer, 0);
   for (; *key; key++)
     g_string_append_c(g_ascii_isupper(*key) ? g_string_append_c(buffer, '_') : buffer, g_ascii_tolower(*key));
