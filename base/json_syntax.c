@@ -82,8 +82,9 @@ static tutti_error *explain(const char *start, const char *end, const json_error
   if (tutti_json_after_spaces(start, end) == end) return tutti_invalid("expected JSON, found nothing");
   if (memchr(start, '\0', (size_t)MIN(stop + 1 - start, end - start)))
     return tutti_invalid("expected JSON, found a zero byte; if this is UTF-16, it needs a byte-order mark");
+  const bool ends_in_token = stop == end && code != json_error_end_of_input_expected && !strchr("}]", end[-1]);
   return tutti_invalid("not valid JSON: %s%s", problem->text,
-                       code == json_error_premature_end_of_input ? "; it looks cut off" : "");
+                       code == json_error_premature_end_of_input || ends_in_token ? "; it looks cut off" : "");
 }
 
 /* A little less than jansson takes for a document. Two bytes of text can make an object of hundreds. */

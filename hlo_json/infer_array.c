@@ -197,6 +197,8 @@ static tutti_error *append_groups(const tutti_instruction *dot, const tutti_dot_
 }
 
 static tutti_error *infer_dot(const tutti_instruction *dot, const tutti_shape **out_shape) {
+  /* In tutti JSON a forgotten attribute must not pass for an outer product. */
+  if (dot->parent->json_path && !tutti_instruction_attribute(dot, "lhs_contracting_dims")) return NULL;
   tutti_dims dims = {0};
   for (int side = 0; side < 2; side++) {
     const tutti_shape *array = operand(dot, side);

@@ -4,10 +4,11 @@
 
 #include "hlo_json/proto.h"
 
+/* A sharding by named axes leaves `type` at its default too. */
 static void list_from_proto(const tutti_node *sharding, GArray *flags) {
   const char *type = json_string_value(tutti_proto_field(sharding, "type").json);
   const tutti_node members = tutti_proto_field(sharding, "tuple_shardings");
-  const bool is_replicated = json_is_object(sharding->json) &&
+  const bool is_replicated = json_is_object(sharding->json) && !tutti_proto_field(sharding, "named_sharding").json &&
                              (!tutti_proto_field(sharding, "type").json || g_strcmp0(type, "REPLICATED") == 0);
   if (!members.json) g_array_append_val(flags, is_replicated);
   for (size_t i = 0; i < json_array_size(members.json); i++)

@@ -105,7 +105,8 @@ class Cuts(ScratchTest):
         add = "add {\n  a = f32[] parameter(0)\n  b = f32[] parameter(1)\n  ROOT c = f32[] add(a, b)\n}\n"
         for header in ["", "HloModule m\n", "HloModule m, entry_computation_layout={(f32[4]{0})->f32[4]{0}}\n"]:
             for head in ["e", "%e (x: f32[4]) -> f32[4]"]:
-                self.assertIn(b"all-reduce", self.run_tutti("plan", "-", input=(header + add + head + body).encode()).stdout)
+                text = header + add + head + body
+                self.assertIn(b"all-reduce", self.run_tutti("plan", "-", input=text.encode()).stdout)
         plans = [self.run_tutti("plan", "-", input=DUMPS["optimized"].replace("ENTRY ", word).encode()).stdout
                  for word in ["ENTRY ", ""]]
         self.assertEqual(*plans)

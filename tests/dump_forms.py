@@ -19,7 +19,7 @@ def compact(text):
     """As with --xla_dump_compact_gte: a get-tuple-element has no line unless it is the root, and an operand that is one
     is written tuple#index. Control predecessors keep their plain names."""
     lines, paths = [], {}
-    for line in text.splitlines(keepends=True):
+    for line in re.split(r'(?<=\n)(?!"|\}\})', text):  # JSON in a frontend attribute may have line breaks.
         found = INSTRUCTION.match(line)
         if not found:
             paths = {} if line.startswith("}") else paths

@@ -42,7 +42,8 @@ class FormsTest(ScratchTest):
             self.run_tutti("run", *words, "--outputs", "out", input=text)
             for i, values in enumerate(wanted):
                 data = (self.folder / "out" / f"{i}.npy").read_bytes()
-                self.assertEqual(struct.unpack(f"<{len(values)}{code}", data[data.index(b"\n", 10) + 1:]), tuple(values))
+                elements = data[data.index(b"\n", 10) + 1:]
+                self.assertEqual(list(struct.unpack(f"<{len(values)}{code}", elements)), values)
 
 
 class Operands(FormsTest):
@@ -82,7 +83,8 @@ class Operands(FormsTest):
                           s = (s32[2], s32[1], s32[]) reduce-scatter(g#0, x, g#1), dimensions={0}, to_apply=add
                           ROOT r = tuple(g#0, s)""")
         self.assert_gives(text, [1, 2, 11, 12] * 2, [2, 4, 22, 24], [12, 14], [0, 1])
-        self.assertEqual([(each["name"], each["bytes"]) for each in self.plan(text)["collectives"]], [("g", 16), ("s", 24)])
+        self.assertEqual([(each["name"], each["bytes"]) for each in self.plan(text)["collectives"]],
+                         [("g", 16), ("s", 24)])
 
 
 class Values(FormsTest):
@@ -158,17 +160,18 @@ class AsynchronousState(FormsTest):
         for state, start, done in [(ASYNC, "async-start({}), calls=total", "async-done"),
                                    ("s32[2]", "all-reduce-start({}), to_apply=add", "all-reduce-done")]:
             step = loop(state, f"value = s32[2] {done}(s#2)  state = {state} {start.format('value')}")
-            text = program(f"begun = {state} {start.format('x')}  {LOOP}  ROOT r = tuple(loop#1, s32[2] {done}(loop#2))",
-                           SUM + step)
+            text = program(f"""begun = {state} {start.format('x')}  {LOOP}
+                               ROOT r = tuple(loop#1, s32[2] {done}(loop#2))""", SUM + step)
             self.assert_gives(text, [48, 56] * 2, [96, 112] * 2)
             self.assertEqual(sum(each["executions"] for each in self.plan(text)["collectives"]), 4)
             self.assertIn("waits for 2 asynchronous starts at the edge of a loop", " ".join(self.order(text)[1]))
 
     def test_pipelined_permute(self):
-        state, start = "(s32[2], s32[2], u32[], u32[])", "collective-permute-start({}), source_target_pairs={{{{0,1}},{{1,0}}}}"
-        step = loop(state, f"value = add(s#1, collective-permute-done(s#2))  state = {state} {start.format('value')}")
-        self.assert_gives(program(f"begun = {state} {start.format('x')}  {LOOP}  r = collective-permute-done(loop#2)", step),
-                          [48, 56] * 2)
+        state, swap = "(s32[2], s32[2], u32[], u32[])", "source_target_pairs={{0,1},{1,0}}"
+        step = loop(state, f"""value = add(s#1, collective-permute-done(s#2))
+                               state = {state} collective-permute-start(value), {swap}""")
+        self.assert_gives(program(f"""begun = {state} collective-permute-start(x), {swap}  {LOOP}
+                                      r = collective-permute-done(loop#2)""", step), [48, 56] * 2)
 
     def test_through_tuples_barriers_and_copies(self):
         text = program("""begun = (s32[2], s32[4]) all-gather-start(x), dimensions={0}
