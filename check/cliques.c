@@ -84,6 +84,15 @@ static const char *advise_absent(const tutti_hearing *hearing, int event, bool c
           : "");
 }
 
+/* Whether the device's count of the collective is open, because it may or may not get there. */
+static bool may_do_more(const tutti_hearing *hearing, int event, int device) {
+  for (int i = 0; i < (int)hearing->trace->events->len; i++)
+    if (tutti_event_thunk(hearing->trace, i) == tutti_event_thunk(hearing->trace, event) &&
+        tutti_presence_in(tutti_event_mask(hearing->trace, i), device) == TUTTI_POSSIBLE)
+      return true;
+  return false;
+}
+
 static void report_absence(const group *group, member eager, member late, int place) {
   const tutti_hearing *hearing = group->hearing;
   const int collective = collective_at(group, eager, place), event = missed_event(group, eager, late, place);
@@ -91,9 +100,10 @@ static void report_absence(const group *group, member eager, member late, int pl
   const int64_t theirs = of_late[collective], own = of_eager[collective];
   g_autoptr(GArray) absent = list_alike(group, late);
   const char *verb = absent->len == 1 ? "gets" : "get";
-  const char *fault = theirs ? tutti_phrase(hearing, "%s there %s, not %s", verb, tutti_name_count(hearing, theirs),
-                                            tutti_name_count(hearing, own))
-                             : tutti_phrase(hearing, "never %s there", verb);
+  const char *fault =
+      theirs ? tutti_phrase(hearing, "%s there %s, not %s%s", verb, tutti_name_count(hearing, theirs),
+                            tutti_name_count(hearing, own), may_do_more(hearing, event, eager.device) ? " or more" : "")
+             : tutti_phrase(hearing, "never %s there", verb);
   const char *message =
       tutti_phrase(hearing, "device %d waits in %s for %s, which %s%s", tutti_id_of(hearing, eager.device),
                    tutti_name_event(hearing, event), tutti_name_devices(hearing, absent), fault,

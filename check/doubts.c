@@ -124,6 +124,23 @@ static bool stays_away(const region *region, int thunk, int device, int other) {
   return true;
 }
 
+/* Whether `other` begins fewer collectives on the link than `device` has certainly begun, whatever the rest of the
+ * trace holds for `device`. That too is left to the other judges. */
+static bool falls_short(const tutti_hearing *hearing, int link, int device, int other) {
+  int64_t own = 0, theirs = 0;
+  hearing->store->work += hearing->trace->events->len / 4;
+  for (int i = 0; i < (int)hearing->trace->events->len; i++) {
+    const tutti_event event = tutti_event_at(hearing->trace, i);
+    const tutti_mask mask = tutti_event_mask(hearing->trace, i);
+    if (hearing->links->link_of[event.thunk] != link || hearing->plan->thunks[event.thunk].kind != TUTTI_THUNK_START)
+      continue;
+    if (tutti_presence_in(mask, other) == TUTTI_POSSIBLE) return false;
+    if (tutti_presence_in(mask, other) == TUTTI_CERTAIN) theirs = tutti_add_times(theirs, event.times);
+    if (tutti_presence_in(mask, device) == TUTTI_CERTAIN) own = tutti_add_times(own, event.times);
+  }
+  return theirs < own;
+}
+
 static void examine_event(const region *region, int event) {
   const tutti_hearing *hearing = region->hearing;
   const int thunk = tutti_event_at(hearing->trace, event).thunk;
@@ -137,7 +154,7 @@ static void examine_event(const region *region, int event) {
     is_seen[link->seating->group_of[device]] = !link->route;
     const int other = (link->route ? unreliable_partner : unreliable_member)(region, thunk, device);
     if (other == TUTTI_NOBODY || stays_away(region, thunk, device, other)) continue;
-    warn(region, event, device, other);
+    if (!falls_short(hearing, hearing->links->link_of[thunk], device, other)) warn(region, event, device, other);
     return;
   }
 }

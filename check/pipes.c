@@ -91,7 +91,8 @@ static void judge_passage(const passage *passage) {
   if (!has_all_tickets(passage, passage->receives) || !has_all_tickets(passage, passage->dones)) return;
   const int64_t lead = tutti_count_executions(passage->hearing, passage->sends) -
                        tutti_count_executions(passage->hearing, passage->dones);
-  if (lead && lead != passage->sends.count - passage->dones.count) { /* Skipped trips make the difference. */
+  const int kept_lead = passage->sends.count - passage->dones.count;
+  if (lead > 0 ? kept_lead <= 0 : lead < 0 && kept_lead >= 0) { /* Only the skipped trips show it. */
     const tutti_cues more = lead > 0 ? passage->sends : passage->dones;
     report_unmatched(passage, more.all[more.count - 1].event, lead > 0);
     return;

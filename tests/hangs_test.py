@@ -90,6 +90,12 @@ class HangsTest(ScratchTest):
             self.assertIn("cannot finish, so it is not run", self.tutti("run", each, status=1).stderr)
         self.assertIn("not arrived", self.tutti("run", RING, "--force", "--timeout", "0.1", status=1).stderr)
 
+    def test_run_prints_warnings(self):
+        (self.folder / "ring").write_text(program(exchange("sSrR", pairs(4, True))))
+        done = self.tutti("run", "ring", "--replicas", "4", "--format", "json")
+        self.assertIn("warning: device 0 waits in give.done", done.stderr)
+        self.assertIsInstance(json.loads(done.stdout), dict)
+
     def test_orders_of_an_exchange(self):
         for order in ("rRsS", "sSrR", "rsRS"):
             self.assert_clean(program(exchange(order, pairs(300, False))), replicas=300)
@@ -183,6 +189,9 @@ class HangsTest(ScratchTest):
         self.assert_finds(loop(many + "s = copy(n)", exchange("rRsS", pairs(4, True))), "error", "wait-cycle", "take")
         self.assert_finds(loop(many + "s = add(n, id)", reduce()), "error", "unequal-counts", "total",
                           "2000000000 times, not 2000000001 times")
+        self.assert_finds(loop(many + "k = u32[] constant(1000)  m = multiply(id, k)  s = add(n, m)", reduce()),
+                          "error", "unequal-counts", "total", "2000000000 times, not 2000001000 times",
+                          replicas=512)
         self.assert_finds(loop(many + "all = multiply(n, id)  s = minimum(all, n)", reduce()), "error", "partial-group",
                           "total", "for device 0, which never gets there")
         self.assert_finds(loop("n = u32[] constant(5000)  s = add(n, id)", reduce()), "error", "unequal-counts",

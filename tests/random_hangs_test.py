@@ -139,7 +139,10 @@ class Computation:
         result = body.fill()
         body.emit("tuple", body.emit("add", counter, body.constant(1)), bound, result)
         test.emit("compare", *test.unpack(3)[:2], direction="LT")
-        state = self.emit("tuple", self.constant(0), self.steering(self.random.choice([2, 4, 7])), self.pick())
+        trips = self.steering(self.random.choice([2, 4, 7]))
+        if self.random.random() < 0.3 / (1 + 2 * self.depth):  # Enough for the check to skip some.
+            trips = self.emit("add", trips, self.constant(self.random.randrange(20, 60)))
+        state = self.emit("tuple", self.constant(0), trips, self.pick())
         loop = self.emit("while", state, body=body.register(), condition=test.register())
         self.values.append(self.emit("get-tuple-element", loop, index=2))
 

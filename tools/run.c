@@ -79,9 +79,9 @@ static cli_status save(const cli_options *options, const tutti_runtime *runtime,
 static cli_status refuse_hangs(const cli_options *options, const tutti_runtime *runtime, const tutti_plan *plan) {
   if (cli_is_given(options, "force")) return CLI_OK;
   g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plan);
-  if (tutti_findings_verdict(findings) != TUTTI_VERDICT_ERROR) return CLI_OK;
   g_autoptr(cli_text) stories = tutti_findings_to_text(findings);
   if (tutti_runtime_process(runtime) == 0) fputs(stories, stderr);
+  if (tutti_findings_verdict(findings) != TUTTI_VERDICT_ERROR) return CLI_OK;
   cli_say("%s cannot finish, so it is not run; --force runs it anyway", tutti_plan_describe(plan).name);
   return CLI_FAILED;
 }
