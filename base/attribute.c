@@ -161,14 +161,14 @@ tutti_error *tutti_attribute_dot_dimensions(const tutti_attribute *attributes, i
                                             int operand, int rank, tutti_dot_dimensions *out_dimensions) {
   static const struct {
     const char *attribute, *path;
-  } names[][3] = {{{"lhs_batch_dims", "*lhs_batch_dimensions"},
-                   {"lhs_contracting_dims", "*lhs_contracting_dimensions"},
-                   {"lhs_group_dims", "*lhs_group_dimensions"}},
-                  {{"rhs_batch_dims", "*rhs_batch_dimensions"},
-                   {"rhs_contracting_dims", "*rhs_contracting_dimensions"},
-                   {"rhs_group_dims", "*rhs_group_dimensions"}}};
+  } names[][3] = {
+      {{"lhs_batch_dims", "*lhs_batch_dimensions"}, {"lhs_contracting_dims", "*lhs_contracting_dimensions"}},
+      {{"rhs_batch_dims", "*rhs_batch_dimensions"},
+       {"rhs_contracting_dims", "*rhs_contracting_dimensions"},
+       {"rhs_group_dims", "*rhs_group_dimensions"}}};
   tutti_dims *lists[] = {&out_dimensions->batch, &out_dimensions->contracting, &out_dimensions->group};
-  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+  out_dimensions->group.count = 0;
+  for (size_t i = 0; i < G_N_ELEMENTS(lists) && names[operand][i].attribute; i++) {
     const char *name = names[operand][i].attribute;
     const tutti_span *own = tutti_attribute_find(attributes, count, name);
     TUTTI_TRY(

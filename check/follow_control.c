@@ -46,6 +46,7 @@ void tutti_enter_scope(tutti_follower *follower, tutti_scope scope, const tutti_
   follower->guard = guard;
   follower->scope = (int)follower->trace->scopes->len;
   g_array_append_val(follower->trace->scopes, scope);
+  follower->classes->work += sizeof scope / sizeof(tutti_event); /* So the limit on work bounds the trace's memory. */
 }
 
 void tutti_follow_held(tutti_follower *follower, int holder, int sequence) {

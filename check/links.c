@@ -112,15 +112,16 @@ static void join_routes(const tutti_links *links, tutti_class_store *store, int6
 }
 
 /* Permutes with equal pairs share one list. */
-static const int *const *find_sources(const layer *layer) {
+static const int *const *find_sources(const layer *layer, int64_t most_work) {
   const tutti_plan *plan = layer->plan;
   int **sources = tutti_arena_new(layer->store->arena, int *, (size_t)plan->collective_count);
-  for (int i = 0; i < plan->collective_count; i++) {
+  for (int i = 0; i < plan->collective_count && layer->store->work < most_work; i++) {
     const tutti_groups *pairs = plan->collectives[i].pairs;
     if (!pairs) continue;
     const int set = plan->collectives[i].groups;
     sources[i] = sources[first_with(layer, digest_of_pairs(tutti_mix('p', (uint64_t)set), pairs), i)];
     if (sources[i]) continue;
+    layer->store->work += tutti_group_size(plan->group_sets[set], 0);
     sources[i] = nobodies(layer->store->arena, tutti_group_size(plan->group_sets[set], 0));
     for (int pair = 0; pair < pairs->count; pair++) sources[i][tutti_group(pairs, pair)[1]] = *tutti_group(pairs, pair);
   }
@@ -143,8 +144,8 @@ bool tutti_links_lay(const tutti_plan *plan, tutti_class_store *store, int64_t m
     if (link_of[i] != TUTTI_NOBODY)
       g_array_index(links, tutti_link, link_of[i]).thunk_count += !tutti_thunk_is_done(thunk);
   }
-  *out_links =
-      (tutti_links){plan, (int)links->len, tutti_arena_keep(store->arena, links), link_of, find_sources(&layer)};
+  *out_links = (tutti_links){plan, (int)links->len, tutti_arena_keep(store->arena, links), link_of,
+                             find_sources(&layer, most_work)};
   join_routes(out_links, store, most_work);
   return store->work < most_work;
 }

@@ -4,6 +4,7 @@ SANITIZED is set if TUTTI has a sanitizer, which needs address space beyond any 
 """
 
 import gzip
+import itertools
 import json
 import os
 import resource
@@ -36,6 +37,25 @@ def calls(count, body):
     return "c0 { x = f32[] constant(0) }\n" + "".join(f"c{i + 1} {{ {body.format(i)} }}\n" for i in range(count))
 
 
+def doubling_calls(count, body):
+    return "HloModule m, replica_count=2\n" + ADD + f"c0 {{ p = f32[4] parameter(0)  {body} }}\n" + "".join(
+        f"c{i + 1} {{ p = f32[4] parameter(0)  a = call(p), to_apply=c{i}  b = call(a), to_apply=c{i} }}\n"
+        for i in range(count))
+
+
+def doubling_tuples(count):
+    return "".join(f"t{i + 1} = tuple(t{i}, t{i})\n" for i in range(count))
+
+
+# Each is within every fixed limit.
+BEYOND_MEMORY = [
+    doubling_calls(21, "r = all-reduce(p), to_apply=add"),
+    doubling_calls(10, "c = f32[4000,4000]{0,1} constant(1)  r = negate(p)"),
+    doubling_calls(12, f"t0 = negate(p)  {doubling_tuples(10)}  c = copy(t10)  r = negate(p)"),
+    doubling_calls(16, f'r = f32[4] custom-call(p), custom_call_target="{"x" * 20000}"'),
+    f"e {{ t0 = f32[4] parameter(0)  {doubling_tuples(22)} }}",
+    '{"instructions": [' + "{}," * 6_000_000 + "{}]}"]
+
 TRILLION = {"numReplicaGroups": 10**6, "numDevicesPerGroup": 10**6, "iotaReshapeDims": [10**12],
             "iotaTransposePerm": [0]}
 REFUSALS = {
@@ -45,7 +65,11 @@ REFUSALS = {
         sums("{}", header="HloModule m, replica_count=1048576, num_partitions=1048576\n"),
         in_json(replica_groups="[1000000,1000000]<=[1000000000000]"), '{"replicas": 1e12}',
         in_proto(fields=f'"iotaCollectiveDeviceList": {json.dumps(TRILLION)}')],
-    "2^26 ids": [sums(*(f"[1,{size}]<=[{size}]" for size in range(2**20 - 1000, 2**20)))],
+    "2^26 ids": [sums(*(f"[1,{size}]<=[{size}]" for size in range(2**20 - 1000, 2**20))),
+                 sums(*("{{%d,%d,%d,%d,%d}}" % order for order in itertools.permutations(range(5))),
+                      header="HloModule m, replica_count=5, num_partitions=200000\n")],
+    "2^26 tuple members": [
+        "e { t0 = tuple()\n" + doubling_tuples(22) + "".join(f"c{i} = copy(t22)\n" for i in range(100)) + "}"],
     "256 levels": [
         "e { p = " + "(" * DEEP + "f32[]" + ")" * DEEP + " parameter(0) }", in_json("(" * DEEP + "f32[]" + ")" * DEEP),
         in_proto('{"elementType": "TUPLE", "tupleShapes": [' * DEEP + "]}" * DEEP),
@@ -92,6 +116,22 @@ class Refusals(WithFile):
                     self.file.write_text(program)
                     self.assertIn(limit, self.refusal())
 
+    @unittest.skipIf(SANITIZED, "a sanitizer needs address space beyond any cap")
+    def test_expansion_beyond_memory(self):
+        for program in BEYOND_MEMORY:
+            self.file.write_text(program)
+            for line in "plan", "check", "run":
+                with self.subTest(line=line, program=program[:200]):
+                    self.assertIn("limit of 1 GiB of memory", self.refusal(line, status=1))
+        self.file.write_text(doubling_calls(18, "r = all-reduce(p), to_apply=add"))
+        self.assertIn("optimizing the program", self.refusal("plan --optimize", status=1))
+
+    @unittest.skipIf(SANITIZED, "a sanitizer needs address space beyond any cap")
+    def test_failed_allocation_gives_a_message(self):
+        self.file.write_text("e { p = (" + "()," * 4_000_000 + "()) parameter(0) }")
+        self.assertIn("out of memory",
+                      self.tutti("plan", 1, lambda: resource.setrlimit(resource.RLIMIT_AS, (2**27, 2**27)), 120))
+
     def test_large_file(self):
         with self.file.open("wb") as file:
             file.truncate(2**32)
@@ -101,6 +141,8 @@ class Refusals(WithFile):
     def test_gzip_bomb(self):
         self.file.write_bytes(gzip.compress(b" " * 2**24) * 512)
         self.assertIn("limit of 512 MiB", self.refusal())
+        self.file.write_bytes(gzip.compress(b" " * 2**24) * 8)
+        self.assertIn("over 128 times its size", self.refusal())
 
     def test_option_sets_the_size(self):
         self.file.write_bytes(gzip.compress(in_json().ljust(4096).encode()))
