@@ -95,9 +95,12 @@ static void compile_term(tutti_follower *follower, tutti_recipe *recipe) {
 
 static tutti_recipe *write_recipe(tutti_follower *follower, const tutti_thunk *thunk) {
   tutti_arena *arena = follower->classes->arena;
+  /* Where a size is lost, what the thunks compute from the array is not what the program does. */
+  const bool is_unknown =
+      thunk->kind == TUTTI_THUNK_HOST || (thunk->kind == TUTTI_THUNK_SLICE_TO_DYNAMIC && follower->plan->refusal);
   const int traits = thunk->kind == TUTTI_THUNK_REPLICA_ID     ? BY_REPLICA
                      : thunk->kind == TUTTI_THUNK_PARTITION_ID ? BY_PARTITION
-                     : thunk->kind == TUTTI_THUNK_HOST         ? BY_CHANCE
+                     : is_unknown                              ? BY_CHANCE
                      : tutti_thunk_has_term(thunk)             ? traits_of(follower, thunk->term)
                                                                : 0;
   int64_t *sizes = tutti_arena_new(arena, int64_t, (size_t)thunk->output_count);

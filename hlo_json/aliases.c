@@ -14,6 +14,14 @@ static tutti_error *scan_path(tutti_scanner *scanner, const tutti_shape **shape,
   return tutti_scan_close(scanner, '}');
 }
 
+/* Otherwise the tiles, which tutti does not keep, decide which element of the one is which of the other. */
+static bool is_laid_out_alike(const tutti_shape *a, const tutti_shape *b) {
+  bool is_alike = a->rank == b->rank && a->element_bits == b->element_bits;
+  for (int i = 0; is_alike && i < a->rank; i++)
+    is_alike = a->dims[i] == b->dims[i] && a->minor_to_major[i] == b->minor_to_major[i];
+  return is_alike;
+}
+
 static tutti_error *scan_alias(tutti_scanner *scanner, tutti_module *module, const int *leaves_before,
                                GHashTable *taken) {
   const tutti_computation *entry = module->entry;
@@ -32,8 +40,10 @@ static tutti_error *scan_alias(tutti_scanner *scanner, tutti_module *module, con
   TUTTI_TRY(tutti_scan_expect(scanner, ')'));
   if (!tutti_shape_is_array(result) || !tutti_shape_is_array(parameter))
     return NULL; /* Tuples and tokens take no memory. */
-  if (result->bytes != parameter->bytes && (result->tiled || parameter->tiled))
-    return NULL; /* Only the padding of tiles, which tutti does not store, made them equal. */
+  if ((result->tiled || parameter->tiled) && !is_laid_out_alike(result, parameter)) {
+    module->tiled_alias = entry->parameters[number];
+    if (result->bytes != parameter->bytes) return NULL; /* Only the padding of tiles made them equal. */
+  }
   if (result->bytes != parameter->bytes || !g_hash_table_add(taken, GINT_TO_POINTER(input)))
     return tutti_invalid("expected result %d to take the place of a parameter of its own size, which no other takes",
                          output);

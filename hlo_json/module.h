@@ -113,6 +113,7 @@ struct tutti_module {
   bool grid_is_overruled; /* The caller gave counts, which may not be those that it was compiled for. */
   GArray *source_tables[TUTTI_SOURCE_TABLES]; /* Of spans: the rows that metadata refers to. */
   const char *alias_text;
+  const tutti_instruction *tiled_alias; /* A parameter whose place a result takes in a way that depends on tiles. */
   int *aliased_inputs; /* For each leaf of the result: that of the parameters whose place it takes, or -1. */
 };
 

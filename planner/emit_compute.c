@@ -18,6 +18,8 @@ static const tutti_value *emit_as(tutti_walk *walk, const tutti_instruction *ins
 const tutti_value *tutti_emit_compute(tutti_walk *walk, const tutti_instruction *instruction) {
   const bool is_feed =
       tutti_instruction_is(instruction, TUTTI_OPCODE_INFEED) || tutti_instruction_is(instruction, TUTTI_OPCODE_OUTFEED);
+  walk->emitter->has_sizes |=
+      instruction->code == TUTTI_OPCODE_SET_DIMENSION_SIZE || instruction->code == TUTTI_OPCODE_DYNAMIC_RESHAPE;
   return emit_as(walk, instruction, is_feed ? TUTTI_THUNK_HOST : TUTTI_THUNK_COMPUTE);
 }
 
@@ -35,7 +37,8 @@ static const tutti_value *emit_slice_to_dynamic(tutti_walk *walk, const tutti_in
   tutti_value *results = tutti_fresh_leaves(walk->emitter, term->shape);
   tutti_emit_term(walk->emitter, TUTTI_THUNK_SLICE_TO_DYNAMIC, term, tutti_all_operand_leaves(walk, instruction),
                   results);
-  results->sizes = results + 1;
+  results->sizes = instruction->shape->rank ? results + 1 : NULL;
+  walk->emitter->has_sizes = true;
   return results;
 }
 

@@ -32,6 +32,7 @@ static tutti_value *make_state(tutti_emitter *emitter, const tutti_computation *
       memcpy(state + first, initial + first, (size_t)shape->members[member]->leaves * sizeof *state);
   for (int i = 0; i < shape->leaves; i++)
     if (initial[i].origin) state[i] = unlinked(emitter, initial[i]);
+  tutti_make_room_for_sizes(emitter, initial, state, shape->leaves);
   tutti_emit_assignments(emitter, initial, state, shape->leaves);
   return state;
 }
@@ -65,6 +66,7 @@ const tutti_value *tutti_emit_conditional(tutti_walk *walk, const tutti_instruct
         emit_body(emitter, tutti_branch_of(instruction, branch), tutti_operand_leaves(walk, instruction, 1 + branch));
     for (int i = 0; branch == 0 && i < instruction->shape->leaves; i++)
       if (own[i].origin) results[i] = unlinked(emitter, own[i]);
+    if (branch == 0) tutti_make_room_for_sizes(emitter, own, results, instruction->shape->leaves);
     tutti_emit_assignments(emitter, own, results, instruction->shape->leaves);
     tutti_end_sequence(emitter, index, branch);
   }

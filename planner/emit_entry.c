@@ -36,6 +36,12 @@ static void add_outputs(tutti_emitter *emitter, const tutti_module *module, cons
   }
   emitter->name = module->entry->root->name;
   tutti_emit_assignments(emitter, results, outputs, shape->leaves);
+  if (module->tiled_alias && !emitter->plan->refusal)
+    emitter->plan->refusal =
+        tutti_arena_printf(emitter->plan->arena,
+                           "%s: input_output_alias gives its place to a result of another shape or layout, "
+                           "which depends on tiles that tutti does not keep",
+                           module->tiled_alias->name);
   emitter->plan->output_count = shape->leaves;
   emitter->plan->outputs = ports;
 }

@@ -132,6 +132,7 @@ void tutti_walk_instruction(tutti_walk *walk, const tutti_instruction *instructi
     *own = walk->outcomes[instruction->operands[0]->index];
   else
     own->leaves = emit_value(walk, instruction);
+  if (walk->emitter->has_sizes) tutti_carry_sizes(walk, instruction);
   own->first_thunk = first_thunk;
   own->end_thunk = (int)walk->emitter->draft->thunks->len;
   if (instruction->predecessor_count || tutti_instruction_is(instruction, TUTTI_OPCODE_OPT_BARRIER))
@@ -153,6 +154,7 @@ const tutti_value *tutti_walk_finish(tutti_walk *walk) {
   for (guint i = 0; i < walk->computation->instructions->len; i++)
     if (!walk->outcomes[i].leaves) tutti_walk_instruction(walk, tutti_instruction_at(walk->computation, i));
   if (walk->carried) tutti_settle_result(walk);
+  if (walk->emitter->has_sizes) tutti_check_sizes(walk);
   tutti_close_sends(walk);
   walk->emitter->name = caller;
   return walk->outcomes[walk->computation->root->index].leaves;

@@ -86,6 +86,7 @@ static bool is_in_place(tutti_value source, tutti_value target) {
 }
 
 void tutti_emit_assignments(tutti_emitter *emitter, const tutti_value *sources, const tutti_value *targets, int count) {
+  if (emitter->has_sizes) count = tutti_append_sizes(emitter, &sources, &targets, count);
   g_autoptr(GHashTable) overwritten = g_hash_table_new(NULL, NULL);
   tutti_value *safe = tutti_new_values(emitter, (size_t)count);
   for (int i = 0; i < count; i++)

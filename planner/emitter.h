@@ -47,6 +47,7 @@ typedef struct tutti_emitter {
   const char *name;    /* Of the instruction being emitted. */
   int command_buffers; /* How many are around it. */
   tutti_slice rng_state;
+  bool has_sizes; /* Some array so far is dynamic. Until then emit_dynamic.c has nothing to do. */
 } tutti_emitter;
 
 tutti_value *tutti_new_values(tutti_emitter *emitter, size_t count);
@@ -69,6 +70,10 @@ void tutti_emit_term(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_
                      const tutti_value *results);
 /* Gives each target the value of its source, as if all at once. */
 void tutti_emit_assignments(tutti_emitter *emitter, const tutti_value *sources, const tutti_value *targets, int count);
+/* emit_dynamic.c. The first gives new buffers for sizes to the targets whose sources are dynamic. The second makes both
+ * lists longer by the sizes to assign, and gives the new count. */
+void tutti_make_room_for_sizes(tutti_emitter *emitter, const tutti_value *sources, tutti_value *targets, int count);
+int tutti_append_sizes(tutti_emitter *emitter, const tutti_value **sources, const tutti_value **targets, int count);
 /* A copy thunk if the elements keep their order, else a transpose. */
 void tutti_emit_move(tutti_emitter *emitter, const tutti_transpose *transpose, tutti_slice from, tutti_slice to);
 /* The same into a new buffer of `size` bytes, or nothing at all if the elements keep their order. */

@@ -136,6 +136,7 @@ void tutti_write_notes(tutti_plan *plan, const tutti_module *module, const tutti
                     tutti_arena_printf(arena, "times assume the %s preset; --topology picks another", plan->topology));
   if (module->grid_is_inferred)
     g_ptr_array_add(notes, "the device counts are inferred from the collectives; --replicas and --partitions set them");
+  if (plan->refusal) g_ptr_array_add(notes, tutti_arena_printf(arena, "the plan cannot run: %s", plan->refusal));
   note_reproducible(notes, plan, options);
   note_free_choices(notes, plan, options);
   note_switches(notes, plan);

@@ -64,6 +64,12 @@ static bool decide(const replayer *replayer, int index) {
   return (replayer->fates[index] == KEPT && need(replayer, thunk->inputs, thunk->input_count)) || is_news;
 }
 
+static bool evaluates_dynamic_sizes(const replayer *replayer) {
+  for (int i = 0; i < replayer->source->thunk_count; i++)
+    if (replayer->fates[i] == KEPT && replayer->source->thunks[i].kind == TUTTI_THUNK_SLICE_TO_DYNAMIC) return true;
+  return false;
+}
+
 static int64_t scaled(const replayer *replayer, int64_t count) {
   return count ? MAX(llround((double)count * replayer->options.scale), 1) : 0;
 }
@@ -234,6 +240,7 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
     for (int i = source->thunk_count - 1; i >= 0; i--) is_news |= decide(&replayer, i);
   }
   adopt_buffers(&replayer);
+  if (!evaluates_dynamic_sizes(&replayer)) plan->refusal = NULL; /* A replay has no results to get wrong. */
   for (int i = 0; i < source->thunk_count; new_index[++i] = (int)draft.thunks->len) add_thunk(&replayer, i);
   tutti_draft_renumber(&draft, new_index);
   TUTTI_TRY(tutti_draft_finish(&draft, NULL));

@@ -43,6 +43,9 @@ typedef const tutti_value *tutti_instruction_emitter(tutti_walk *walk, const tut
 tutti_instruction_emitter tutti_emit_while, tutti_emit_conditional, tutti_emit_call;
 /* emit_compute.c */
 tutti_instruction_emitter tutti_emit_compute, tutti_emit_custom_call, tutti_emit_rng_state;
+/* emit_dynamic.c: for an instruction that has been walked, and for a walk that is finished. */
+void tutti_carry_sizes(tutti_walk *walk, const tutti_instruction *instruction);
+void tutti_check_sizes(const tutti_walk *walk);
 /* emit_transfer.c */
 tutti_instruction_emitter tutti_emit_transfer, tutti_emit_transfer_done;
 /* Waits for the sends that had no done in this computation. */

@@ -47,11 +47,11 @@ tutti_error *tutti_make_runnable(tutti_executable *executable) {
     const obstacle first = {g_strdup(reason), thunk->name, 1};
     g_hash_table_insert(index_of, first.reason, GUINT_TO_POINTER(g_array_append_val(obstacles, first)->len));
   }
-  if (obstacles->len == 0) return NULL;
-  g_autoptr(GString) list = g_string_new(NULL);
+  if (obstacles->len == 0 && !plan->refusal) return NULL;
+  g_autoptr(GString) list = g_string_new(plan->refusal);
   for (guint i = 0; i < obstacles->len; i++) {
     const obstacle *each = &g_array_index(obstacles, obstacle, i);
-    g_string_append_printf(list, "%s%s", i ? "; " : "", each->first_name);
+    g_string_append_printf(list, "%s%s", list->len ? "; " : "", each->first_name);
     if (each->count > 1) g_string_append_printf(list, " and %d more", each->count - 1);
     g_string_append_printf(list, ": %s", each->reason);
   }

@@ -271,6 +271,14 @@ class HangsTest(ScratchTest):
         result = self.assert_clean(text)
         self.assertIn("r, whose communication tutti cannot follow", result["assumption"])
 
+    def test_lost_dynamic_size_is_not_taken_for_full(self):
+        # Only device 0 has no elements, and so a sum of zero. With the sizes lost, all would have the same sum.
+        steering = ("n = s32[] convert(id)  full = u32[4] constant({0,0,0,0})  ones = u32[4] constant({1,1,1,1})\n"
+                    'd = u32[<=4] custom-call(full, n), custom_call_target="SliceToDynamic"  e = add(d, ones)\n'
+                    "s = u32[] reduce(e, zero), dimensions={0}, to_apply=sum")
+        findings = self.check([branch(steering, reduce())], 0)["findings"]
+        self.assertEqual([each["severity"] for each in findings], ["warning"])
+
     def test_several_programs(self):
         first = program(reduce("a") + reduce("b", ROWS))
         self.assertEqual(self.check([first, first.replace(" b = u32[] all", " c = u32[] all")], 0)["findings"], [])

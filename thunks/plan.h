@@ -208,6 +208,7 @@ struct tutti_plan {
   const int64_t *allocations; /* Their sizes. */
   const tutti_port *inputs, *outputs;
   const tutti_thunk *thunks;
+  const char *refusal; /* Why running it would give a wrong result, with the instruction's name; or NULL. */
 };
 
 tutti_plan *tutti_plan_create_empty(void);

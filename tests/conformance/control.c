@@ -10,6 +10,12 @@
 #define PAIR "s = (s32[], s32[]) parameter(0) a = get-tuple-element(s), index=0 b = get-tuple-element(s), index=1\n"
 #define BOTH "both { x = s32[] parameter(0) y = s32[] parameter(1) a = all-reduce(x), to_apply=sum\n" \
              "b = collective-permute(y), source_target_pairs={{0,1},{1,0}} t = tuple(a, b) }\n"
+#define DYNAMIC "a = s32[3] constant({7, 8, 9}) n = add(me, one)\n" \
+                "d = s32[<=3] custom-call(a, n), custom_call_target=`SliceToDynamic`\n"
+#define STATIC "p = (s32[3], s32[]) custom-call(r), custom_call_target=`PadToStatic` }"
+#define KEEPING "keep { x = s32[<=3] parameter(0) }\n"
+#define FILLING "fill { x = s32[<=3] parameter(0) y = s32[3] constant({1, 2, 3}) }\n"
+#define LOST " would lose the size of a dynamic array"
 
 static const program_case cases[] = {
     {"while-stated-trips", 2, SUM DOUBLING BELOW_20
@@ -72,6 +78,35 @@ static const program_case cases[] = {
      "d = s32[<=3] custom-call(a, n), custom_call_target=`SliceToDynamic`\n"
      "p = (s32[3], s32[]) custom-call(d), custom_call_target=`PadToStatic` }",
      "slice-to-dynamic pad-to-static", "7 0 0 1 | 7 8 0 2"},
+    {"dynamic-sizes-through-arithmetic", 2, "e { " ME DYNAMIC "b = add(a, d) r = add(b, d)\n" STATIC,
+     "compute", "21 0 0 1 | 21 24 0 2"},
+    {"dynamic-sizes-through-a-branch", 2, KEEPING FILLING "e { " ME DYNAMIC
+     "r = conditional(me, d, d), branch_computations={keep, fill}\n" STATIC, "conditional", "7 0 0 1 | 1 2 3 3"},
+    {"dynamic-sizes-grow-in-a-loop", 2, "body { x = s32[<=3] parameter(0) k = s32[] constant(1)\n"
+     "s = (s32[3], s32[]) custom-call(x), custom_call_target=`PadToStatic` v = get-tuple-element(s), index=0\n"
+     "n = get-tuple-element(s), index=1 m = add(n, k) w = add(v, v)\n"
+     "y = s32[<=3] custom-call(w, m), custom_call_target=`SliceToDynamic` }"
+     "e { " ME DYNAMIC "r = while(d), body=body, trip_count=1\n" STATIC, "while", "14 0 0 2 | 14 16 0 3"},
+    {"dynamic-sizes-swap-in-a-loop", 2, "body { s = (s32[<=3], s32[<=3]) parameter(0) a = get-tuple-element(s), index=0\n"
+     "b = get-tuple-element(s), index=1 t = tuple(b, a) }"
+     "e { " ME DYNAMIC "f = s32[<=3] custom-call(a, me), custom_call_target=`SliceToDynamic` t = tuple(d, f)\n"
+     "w = while(t), body=body, trip_count=3 r = get-tuple-element(w), index=1\n" STATIC, "while", "7 0 0 1 | 7 8 0 2"},
+    {"dynamic-sizes-lost-in-a-later-branch", 2, KEEPING FILLING "e { " ME DYNAMIC
+     "r = conditional(me, d, d), branch_computations={fill, keep}\n" STATIC, "conditional", "!r: its result"},
+    {"dynamic-sizes-lost-in-the-result", 2, "e { " ME DYNAMIC "}", "slice-to-dynamic", "!d: its result"},
+    {"dynamic-sizes-lost-in-a-reduction", 2, SUM "e { " ME DYNAMIC
+     "r = s32[] reduce(d, one), dimensions={0}, to_apply=sum }", "compute", "!r: reduce" LOST},
+    {"dynamic-sizes-lost-in-a-collective", 2, SUM "inner { x = s32[<=3] parameter(0) y = all-reduce(x), to_apply=sum }"
+     "e { " ME DYNAMIC "s = async-start(d), calls=inner r = async-done(s)\n" STATIC, "start", "!y: all-reduce" LOST},
+    {"dynamic-sizes-lost-in-a-send", 2, "e { " ME DYNAMIC "s = send(d), source_target_pairs={{0,1}} r = send-done(s) }",
+     "send", "!s: send" LOST},
+    {"dynamic-sizes-lost-in-a-fusion", 2, KEEPING "e { " ME DYNAMIC "r = fusion(d), calls=keep\n" STATIC, "compute",
+     "!r: fusion" LOST},
+    {"dynamic-sizes-may-differ", 2, "e { " ME DYNAMIC
+     "f = s32[<=3] custom-call(a, me), custom_call_target=`SliceToDynamic` r = add(d, f)\n" STATIC, "compute", "!r: add" LOST},
+    {"alias-by-tile-padding", 1, "HloModule m, input_output_alias={ {}: (0, {}, may-alias) }\n"
+     "ENTRY e { p = s32[3]{0:T(128)} parameter(0) r = s32[2]{0:T(128)} slice(p), slice={[1:3]} }", "compute",
+     "!p: input_output_alias"},
     {"rng-state-lasts-between-executions", 1, "e { a = u64[2] rng-get-and-update-state(), delta=5\n"
      "b = u64[2] rng-get-and-update-state(), delta=2 t = tuple(a, b) }", "rng-state rng-state", "117515164 0 117515169 0"},
     {"compute-in-other-layouts", 1, "e { a = s32[2,3]{0,1} constant({{1, 2, 3}, {4, 5, 6}}) n = s32[2,3]{0,1} negate(a)\n"
