@@ -129,6 +129,9 @@ cli_status cli_run(char **arguments) {
   if (trace) tutti_executable_record(executable, 0);
   double time_us;
   CLI_TRY(execute(executable, repeat, &time_us));
-  CLI_TRY(save(options, runtime, plan, executable));
-  return report(options, runtime, plan, executable, is_replay, repeat, time_us);
+  /* The other processes wait for the preview of the outputs, so a long trace must not come before it. */
+  const bool previews_first = !outputs && !cli_wants_json(options) && tutti_runtime_process_count(runtime) > 1;
+  if (!previews_first) CLI_TRY(save(options, runtime, plan, executable));
+  CLI_TRY(report(options, runtime, plan, executable, is_replay, repeat, time_us));
+  return previews_first ? save(options, runtime, plan, executable) : CLI_OK;
 }
