@@ -2,8 +2,9 @@
 
 #include "base/names.h"
 
-const char *const tutti_op_names[] = {"all-reduce",        "all-gather",         "reduce-scatter",       "all-to-all",
-                                      "ragged-all-to-all", "collective-permute", "collective-broadcast", NULL};
+const char *const tutti_op_names[] = {"all-reduce",           "all-gather",        "reduce-scatter",
+                                      "all-to-all",           "ragged-all-to-all", "collective-permute",
+                                      "collective-broadcast", "collective-reduce", NULL};
 const char *const tutti_algorithm_names[] = {"auto",     "ring",    "tree",         "one-shot",
                                              "two-shot", "direct",  "hierarchical", "halving-doubling",
                                              "nvls",     "collnet", "copy",         NULL};

@@ -29,7 +29,15 @@ extern const char *const tutti_op_names[], *const tutti_algorithm_names[], *cons
 extern const char *const tutti_library_names[], *const tutti_group_mode_names[], *const tutti_reducer_names[];
 
 static inline int tutti_grid_size(tutti_grid grid) { return grid.replicas * grid.partitions; }
-static inline bool tutti_op_reduces(tutti_op op) { return op == TUTTI_ALL_REDUCE || op == TUTTI_REDUCE_SCATTER; }
+
+#define TUTTI_OP_COUNT (TUTTI_REDUCE + 1)
+static inline bool tutti_op_reduces(tutti_op op) {
+  return op == TUTTI_ALL_REDUCE || op == TUTTI_REDUCE_SCATTER || op == TUTTI_REDUCE;
+}
+/* These may also leave devices out of their groups. */
+static inline bool tutti_op_has_root(tutti_op op) { return op == TUTTI_BROADCAST || op == TUTTI_REDUCE; }
+/* Whether no shape depends on the size of a group. Then groups may differ in size, and chunks may end anywhere. */
+static inline bool tutti_op_is_elementwise(tutti_op op) { return op == TUTTI_ALL_REDUCE || tutti_op_has_root(op); }
 
 /* Fails unless elements of the type can be scaled around that reducer. */
 TUTTI_MUST_USE tutti_error *tutti_check_scalable(tutti_reducer reducer, tutti_type type);

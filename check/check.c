@@ -43,6 +43,7 @@ static bool judge(const tutti_hearing *hearing) {
   bool is_decided = true;
   const tutti_classes *kinds = tutti_find_kinds(hearing->trace, hearing->store);
   tutti_judge_doubts(hearing);
+  tutti_judge_roots(hearing);
   g_autoptr(tutti_findings) least = judge_scripts(*hearing, kinds, false, &is_decided);
   g_autoptr(tutti_findings) most =
       has_possible_events(hearing->trace) ? judge_scripts(*hearing, kinds, true, &is_decided) : NULL;
@@ -81,6 +82,12 @@ static bool keeps_step(const tutti_plan *plan) {
   return true;
 }
 
+static bool has_dynamic_roots(const tutti_plan *plan) {
+  for (int i = 0; i < plan->collective_count; i++)
+    if (plan->collectives[i].has_dynamic_root) return true;
+  return false;
+}
+
 static bool has_bounds(const tutti_plan *plan) {
   for (int i = 0; i < plan->transfer_count; i++)
     if (plan->transfers[i].bounds) return true;
@@ -97,7 +104,8 @@ static tutti_findings *give_up(const tutti_plan *plan) {
 }
 
 /* Most loops are safe for any number of trips, which shows without following one. Validation bounds single out trips,
- * so they need following. Wider margins bring the skips of partners together whose loops are some trips apart. */
+ * and a dynamic root may change with each, so they need following. Wider margins bring the skips of partners together
+ * whose loops are some trips apart. */
 static tutti_findings *follow_and_judge(const tutti_plan *plan) {
   static const tutti_follow_options attempts[] = {{TUTTI_WORK_FOR_LOOPS, .margin = TUTTI_USUAL_MARGIN},
                                                   {TUTTI_WORK_FOR_LOOPS, .margin = 23},
@@ -105,10 +113,10 @@ static tutti_findings *follow_and_judge(const tutti_plan *plan) {
                                                   {TUTTI_WORK_FOR_LOOPS, .margin = 1021},
                                                   {.allowance = TUTTI_WORK_FOR_LOOPS},
                                                   {.allowance = TUTTI_WORK_FOR_LOOPS / 256}};
-  if (keeps_step(plan)) return tutti_findings_create();
+  if (keeps_step(plan) && !has_dynamic_roots(plan)) return tutti_findings_create();
   g_autoptr(tutti_findings) quick = attempt(plan, (tutti_follow_options){0}, &(bool){false});
   if (!quick) return give_up(plan);
-  if (!tutti_findings_count(quick) && !has_bounds(plan)) return g_steal_pointer(&quick);
+  if (!tutti_findings_count(quick) && !has_bounds(plan) && !has_dynamic_roots(plan)) return g_steal_pointer(&quick);
   tutti_findings *findings = NULL;
   bool is_too_much = false;
   for (size_t i = 0; !findings && i < G_N_ELEMENTS(attempts); i++)

@@ -52,7 +52,8 @@ static void describe_start(const side *side, const tutti_thunk *thunk, trait *tr
   for (int i = 0; i < thunk->input_count; i++)
     g_string_append_printf(data, "%s %s[%" PRId64 "]", i ? "," : "", tutti_type_name(thunk->start.types[i]),
                            thunk->inputs[i].size / tutti_type_size(thunk->start.types[i]));
-  traits[OPERATION] = TRAIT(side, "is %s", tutti_op_name(collective->op));
+  traits[OPERATION] =
+      TRAIT(side, "is %s%s", tutti_op_name(collective->op), collective->has_dynamic_root ? " with a dynamic root" : "");
   traits[DATA] = TRAIT(side, "%s", data->str);
   traits[GROUPS] = list_trait(side, side->plan->group_sets[collective->groups], false);
   traits[PAIRS] = list_trait(side, collective->pairs, true);
@@ -182,11 +183,24 @@ static void compare_steering(const side *sides, const tutti_trace *traces, guint
   if (digest_of_steering(traces[0].links, sides->arena) == digest_of_steering(traces[1].links, sides->arena)) return;
   const char *message = tutti_arena_printf(sides->arena,
                                            "%s and %s may part at collective %u, %s, or later: they compute their "
-                                           "predicates differently, or put other things under them",
+                                           "predicates or roots differently, or put other things under them",
                                            sides[0].label, sides[1].label, place + 1, name_at(sides, place));
   tutti_findings_blame(
       findings, sides->plan, g_array_index(sides->talkers, int, place),
       (tutti_finding){TUTTI_VERDICT_WARNING, "different-predicates", .message = message, .advice = advice});
+}
+
+/* For events at one place that the same devices reach. Gives false if the roots are not known to be equal. */
+static bool compare_roots(const side *sides, const tutti_trace *traces, const int *at, guint place,
+                          tutti_findings *findings) {
+  if (!tutti_thunk_has_roots(tutti_event_thunk(traces, at[0]), sides->plan->collectives)) return true;
+  const uint64_t first = tutti_event_at(&traces[0], at[0]).roots, second = tutti_event_at(&traces[1], at[1]).roots;
+  if (!first || !second)
+    compare_steering(sides, traces, place, findings);
+  else if (first != second)
+    report(sides, place, tutti_arena_printf(sides->arena, "%s has one root", name_at(&sides[0], place)),
+           tutti_arena_printf(sides->arena, "%s has another", name_at(&sides[1], place)), findings);
+  return first && first == second;
 }
 
 /* The instructions are alike, but a constant may steer devices differently. */
@@ -202,8 +216,10 @@ static void compare_traces(const side *sides, const tutti_trace *traces, int dev
       return;
     }
     if (places[0] == places[1] && tutti_mix_mask(0, tutti_event_mask(&traces[0], at[0])) ==
-                                      tutti_mix_mask(0, tutti_event_mask(&traces[1], at[1])))
-      continue;
+                                      tutti_mix_mask(0, tutti_event_mask(&traces[1], at[1]))) {
+      if (compare_roots(sides, traces, at, place, findings)) continue;
+      return;
+    }
     for (int device = 0; device < devices; device++) {
       const tutti_presence first = presence_at(&traces[0], at[0], places[0] == place, device);
       if (first == presence_at(&traces[1], at[1], places[1] == place, device)) continue;

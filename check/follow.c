@@ -6,6 +6,7 @@ static GHashTable *create_mailbox(void) { return g_hash_table_new_full(g_int64_h
 void tutti_trace_clear(tutti_trace *trace) {
   g_clear_pointer(&trace->events, g_array_unref);
   g_clear_pointer(&trace->scopes, g_array_unref);
+  g_clear_pointer(&trace->root_faults, g_array_unref);
   g_clear_pointer(&trace->endless_loops, g_hash_table_unref);
   g_clear_pointer(&trace->open_loops, g_hash_table_unref);
 }
@@ -18,8 +19,11 @@ static bool make_pass(tutti_follower follower, tutti_trace *out_trace) {
   g_autofree tutti_tickets *tickets = g_new0(tutti_tickets, talkers + 1);
   g_autoptr(GHashTable) sealed_mail = create_mailbox(), awaited = create_mailbox();
   for (int device = 0; device < talkers; device++) tickets[device] = tutti_tickets_create(follower.links, device);
-  *out_trace = (tutti_trace){follower.links, g_array_new(FALSE, FALSE, sizeof(tutti_event)),
-                             g_array_new(FALSE, FALSE, sizeof(tutti_scope)), g_hash_table_new(NULL, NULL),
+  *out_trace = (tutti_trace){follower.links,
+                             g_array_new(FALSE, FALSE, sizeof(tutti_event)),
+                             g_array_new(FALSE, FALSE, sizeof(tutti_scope)),
+                             .root_faults = g_array_new(FALSE, FALSE, sizeof(tutti_root_fault)),
+                             .endless_loops = g_hash_table_new(NULL, NULL),
                              .open_loops = g_hash_table_new(NULL, NULL)};
   follower.trace = out_trace;
   follower.work_before = tutti_work_of_following(&follower);

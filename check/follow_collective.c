@@ -6,7 +6,7 @@
 /* One operand of one start. */
 typedef struct operand {
   tutti_follower *follower;
-  int start;
+  int start, index;
   const tutti_collective *collective;
   const tutti_seating *seating;
   tutti_type type;
@@ -82,9 +82,13 @@ static tutti_datum share_of(const operand *each, const char *all, int size, int 
   return tutti_datum_of(store, pieces, each->output_size);
 }
 
+static bool is_worth_combining(const operand *each) {
+  enum { MOST_COMBINED_BYTES = 16 << 20 };
+  return each->input->data && each->input_size <= MOST_COMBINED_BYTES / each->follower->classes->devices;
+}
+
 /* Groups with equal inputs get equal results. */
 static const tutti_spread *combine(const operand *each) {
-  enum { MOST_COMBINED_BYTES = 16 << 20 };
   tutti_follower *follower = each->follower;
   const tutti_seating *seating = each->seating;
   const tutti_op op = each->collective->op;
@@ -93,8 +97,7 @@ static const tutti_spread *combine(const operand *each) {
   const bool differs_by_rank = op == TUTTI_REDUCE_SCATTER || op == TUTTI_ALL_TO_ALL;
   if (differs_by_rank) classes = tutti_classes_meet(follower->classes, classes, seating->ranks);
   tutti_routine reducer;
-  if (!each->input->data || each->input_size > MOST_COMBINED_BYTES / follower->classes->devices ||
-      (tutti_op_reduces(op) && !compile_reducer(each, &reducer)))
+  if (!is_worth_combining(each) || (tutti_op_reduces(op) && !compile_reducer(each, &reducer)))
     return tutti_spread_unknown(follower->spreads, classes);
   g_autofree tutti_datum *data = g_new0(tutti_datum, classes->count);
   g_autofree bool *is_done = g_new0(bool, classes->count);
@@ -123,24 +126,57 @@ static const tutti_spread *pass_on(const operand *each) {
   return tutti_spread_of(follower->spreads, follower->classes->each, data);
 }
 
+/* Ranks go on only with equal roots, so a broadcast's result is equal in each group even if its root is unknown. */
+static void fill_rooted_group(const operand *each, int group, const tutti_routine *reducer, tutti_datum *data) {
+  tutti_follower *follower = each->follower;
+  const int *members = tutti_group(&each->seating->groups, group),
+            size = tutti_group_size(&each->seating->groups, group);
+  const int root = tutti_known_root(follower, each->start, each->index, members[0]);
+  if (each->collective->op == TUTTI_BROADCAST) {
+    const tutti_datum sent =
+        root == TUTTI_NOBODY ? tutti_new_symbol(follower->spreads) : tutti_spread_at(each->input, members[root]);
+    for (int rank = 0; rank < size; rank++) data[members[rank]] = sent;
+  } else if (root == TUTTI_NOBODY) {
+    for (int rank = 0; rank < size; rank++) data[members[rank]] = tutti_new_symbol(follower->spreads);
+  } else {
+    g_autofree char *total = reducer ? combine_group(each, group, reducer) : NULL;
+    data[members[root]] = share_of(each, total, size, root);
+  }
+}
+
+/* A device outside all groups gets zeros, as do all but the root of a reduce. */
+static const tutti_spread *follow_rooted(const operand *each) {
+  tutti_follower *follower = each->follower;
+  const tutti_datum zeros = tutti_datum_of(follower->spreads, NULL, each->output_size);
+  g_autofree tutti_datum *data = g_new(tutti_datum, follower->classes->devices);
+  for (int device = 0; device < follower->classes->devices; device++) data[device] = zeros;
+  tutti_routine reducer;
+  const bool can_reduce = is_worth_combining(each) && compile_reducer(each, &reducer);
+  for (int group = 0; group < each->seating->groups.count; group++)
+    fill_rooted_group(each, group, can_reduce ? &reducer : NULL, data);
+  return tutti_spread_of(follower->spreads, follower->classes->each, data);
+}
+
 void tutti_follow_collective(tutti_follower *follower, int index) {
   const tutti_thunk *thunk = &follower->plan->thunks[index];
   const tutti_collective *collective = &follower->plan->collectives[thunk->start.collective];
   const bool is_plain = track_drift(follower, index) && collective->op != TUTTI_RAGGED_ALL_TO_ALL;
+  if (collective->has_dynamic_root) tutti_follow_roots(follower, index, is_plain);
   for (int i = 0; follower->relevance.feeds[index] && i < thunk->output_count; i++) {
     if (!follower->relevance.cell_of[thunk->outputs[i].buffer]) continue;
     const operand each = {follower,
                           index,
+                          i,
                           collective,
                           tutti_link_of(follower->links, index)->seating,
                           thunk->start.types[i],
                           thunk->inputs[i].size,
                           thunk->outputs[i].size,
                           tutti_cell_read(follower, thunk->inputs[i])};
-    const bool passes_on = tutti_is_directed(follower->plan, index);
-    const tutti_spread *result = !is_plain   ? tutti_spread_unknown(follower->spreads, follower->classes->each)
-                                 : passes_on ? pass_on(&each)
-                                             : combine(&each);
+    const tutti_spread *result = !is_plain ? tutti_spread_unknown(follower->spreads, follower->classes->each)
+                                 : tutti_op_has_root(collective->op) ? follow_rooted(&each)
+                                 : collective->op == TUTTI_PERMUTE   ? pass_on(&each)
+                                                                     : combine(&each);
     tutti_tape_add(follower,
                    (tutti_taped){TUTTI_TAPED_COLLECTIVE, 1, 1, &thunk->inputs[i], .outputs = &thunk->outputs[i]},
                    (const tutti_spread *[]){each.input, result});

@@ -90,4 +90,12 @@ void tutti_follow_compute(tutti_follower *follower, int index);
 void tutti_follow_collective(tutti_follower *follower, int index);
 void tutti_follow_transfer(tutti_follower *follower, int index);
 
+/* roots.c */
+/* For the start of the last event: notes the faults of its dynamic roots. Ranks are compared only if it `meets_itself`.
+ */
+void tutti_follow_roots(tutti_follower *follower, int index, bool meets_itself);
+/* The root that the device gives one operand of a broadcast or a reduce. TUTTI_NOBODY unless it is known and in range.
+ */
+int tutti_known_root(tutti_follower *follower, int index, int operand, int device);
+
 #endif

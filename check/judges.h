@@ -11,6 +11,8 @@ void tutti_judge_doubts(const tutti_hearing *hearing);
 bool tutti_judge_skips(const tutti_hearing *hearing, const tutti_cast *cast);
 /* Finds the collectives that a group does not do alike. */
 void tutti_judge_cliques(const tutti_hearing *hearing, const tutti_cast *cast);
+/* Reports the dynamic roots that are out of range or that differ, and assumes that unknown ones are neither. */
+void tutti_judge_roots(const tutti_hearing *hearing);
 /* Finds the sends and receives that have no partner. */
 void tutti_judge_pipes(const tutti_hearing *hearing, const tutti_cast *cast);
 /* Plays the scripts, and finds who waits for whom if they stall. */

@@ -47,10 +47,10 @@ bool tutti_links_lay(const tutti_plan *plan, tutti_class_store *store, int64_t m
 static inline const tutti_link *tutti_link_of(const tutti_links *links, int thunk) {
   return &links->all[links->link_of[thunk]];
 }
-/* Whether each device of a start gets the data of one other. */
+/* Whether each device of a start waits for only one other. With a dynamic root, all first compare their roots. */
 static inline bool tutti_is_directed(const tutti_plan *plan, int start) {
-  const tutti_op op = plan->collectives[plan->thunks[start].start.collective].op;
-  return op == TUTTI_PERMUTE || op == TUTTI_BROADCAST;
+  const tutti_collective *collective = &plan->collectives[plan->thunks[start].start.collective];
+  return collective->op == TUTTI_PERMUTE || (collective->op == TUTTI_BROADCAST && !collective->has_dynamic_root);
 }
 /* The device whose data `device` gets in a permute or a broadcast, or TUTTI_NOBODY. */
 int tutti_source_in(const tutti_links *links, int start, int device);

@@ -1,6 +1,6 @@
 #include "check/relevance.h"
 
-/* A search backwards from the predicates. */
+/* A search backwards from the predicates and the dynamic roots. */
 typedef struct search {
   const tutti_links *links;
   bool *matters, *feeds;
@@ -93,6 +93,8 @@ tutti_relevance tutti_find_relevance(const tutti_links *links, const bool *is_wa
     const bool watches = is_watched && is_watched[i];
     const bool is_open = has_all_loops && tutti_is_unbounded_loop(&plan->thunks[i]);
     if (watches || is_open) need_inputs(&search, i, watches);
+    if (tutti_thunk_has_roots(&plan->thunks[i], plan->collectives))
+      need_inputs(&search, i, plan->thunks[i].output_count);
     if (watches || is_open || links->link_of[i] != TUTTI_NOBODY) mark_with_holders(&search, i);
   }
   for (guint i = 0; i < pending->len; i++) {

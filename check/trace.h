@@ -43,16 +43,27 @@ typedef struct tutti_scope {
 /* A start, a send, a receive, or a done. */
 typedef struct tutti_event {
   int thunk, scope;
-  int64_t times; /* How many executions it stands for. */
+  int64_t times;  /* How many executions it stands for. */
+  uint64_t roots; /* A digest of a start's dynamic roots if all are known, or else 0. */
 } tutti_event;
 
 /* Counts of executions stop here. */
 #define TUTTI_FOR_EVER INT64_MAX
 static inline int64_t tutti_add_times(int64_t a, int64_t b) { return a > TUTTI_FOR_EVER - b ? TUTTI_FOR_EVER : a + b; }
 
+/* A dynamic root that is out of range, or that differs within a group. */
+typedef struct tutti_root_fault {
+  int event, operand;
+  int device, other; /* The latter is TUTTI_NOBODY if the root is out of range. */
+  int32_t root, other_root;
+  bool is_certain; /* The device certainly gets there. */
+} tutti_root_fault;
+
 typedef struct tutti_trace {
   const tutti_links *links;
   GArray *events, *scopes;
+  GArray *root_faults;       /* The first of each start, and its first certain one. */
+  const char *unknown_roots; /* The name of the first start whose roots are not all known, or NULL. */
   GHashTable *endless_loops; /* From a thunk to a device that never leaves it. */
   GHashTable *open_loops;    /* The thunks that were not followed to their end, and have no bound. */
   int margin;                /* That of the options, or 0 if no trips were skipped. */

@@ -15,7 +15,8 @@ tutti_error *tutti_measured_op_parse(const char *name, tutti_op *out_op) {
     tutti_op op;
   } spellings[] = {
       {"allreduce", TUTTI_ALL_REDUCE}, {"allgather", TUTTI_ALL_GATHER}, {"reducescatter", TUTTI_REDUCE_SCATTER},
-      {"alltoall", TUTTI_ALL_TO_ALL},  {"sendrecv", TUTTI_PERMUTE},     {"broadcast", TUTTI_BROADCAST}};
+      {"alltoall", TUTTI_ALL_TO_ALL},  {"sendrecv", TUTTI_PERMUTE},     {"broadcast", TUTTI_BROADCAST},
+      {"reduce", TUTTI_REDUCE}};
   g_autoptr(GString) letters = g_string_new(NULL);
   for (const char *at = name; *at; at++)
     if (!strchr("-_ ", *at)) g_string_append_c(letters, g_ascii_tolower(*at));
@@ -55,6 +56,7 @@ static tutti_error *read_bench(json_t *json, const tutti_measurement_options *op
   TUTTI_TRY(tutti_node_locate(op, tutti_op_parse(name, &measurement.query.op)));
   TUTTI_TRY(
       tutti_node_int32(tutti_node_key(&root, "ranks"), 2, TUTTI_MAX_DEVICES, &measurement.query.devices_per_node));
+  measurement.query.has_dynamic_root = tutti_node_key(&root, "root").json != NULL;
   measurement.query.devices_per_node /= measurement.query.nodes;
   TUTTI_TRY(tutti_node_list(rows, &count));
   for (size_t i = 0; i < count; i++) {

@@ -28,10 +28,17 @@ static bool is_reproducible_way(tutti_algorithm algorithm, tutti_op op) {
   return tutti_algorithm_serves(algorithm, op) && tutti_algorithm_is_reproducible(algorithm, op);
 }
 
+/* With a dynamic root, two-shot takes a schedule for each root, and each names all ranks. */
+static bool needs_too_many_steps(const tutti_cost_query *query, tutti_algorithm algorithm, tutti_placement widest) {
+  enum { MOST_RANKS = 72 };
+  return query->has_dynamic_root && algorithm == TUTTI_TWO_SHOT && widest.ranks > MOST_RANKS;
+}
+
 /* These must do on any number of nodes, and even where the topology lists none of them. */
 static bool is_offered_as_reproducible(const tutti_topology *topology, const tutti_cost_query *query,
-                                       tutti_algorithm algorithm) {
+                                       tutti_algorithm algorithm, tutti_placement widest) {
   if (is_reproducible_way(query->algorithm, query->op)) return algorithm == query->algorithm;
+  if (needs_too_many_steps(query, TUTTI_TWO_SHOT, widest)) return algorithm == TUTTI_ONE_SHOT;
   bool lists_one = false;
   for (tutti_algorithm other = TUTTI_RING; other < TUTTI_COPY; other++)
     lists_one |= is_reproducible_way(other, query->op) && topology->algorithms >> other & 1;
@@ -41,13 +48,13 @@ static bool is_offered_as_reproducible(const tutti_topology *topology, const tut
 /* tutti can run its own algorithms anywhere, but a switch cannot be made to reduce. */
 static bool is_offered(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
                        tutti_placement widest, bool has_rails) {
-  if (tutti_query_is_restricted(query)) return is_offered_as_reproducible(topology, query, algorithm);
+  if (tutti_query_is_restricted(query)) return is_offered_as_reproducible(topology, query, algorithm, widest);
   const bool is_forced = library_has(query->library, query->algorithm, query->op) &&
                          (tutti_algorithm_is_executable(query->algorithm) ||
                           (topology->algorithms >> query->algorithm & 1 && query->protocol <= TUTTI_SIMPLE));
   if (is_forced) return algorithm == query->algorithm;
   return library_has(query->library, algorithm, query->op) && topology->algorithms >> algorithm & 1 &&
-         suits(algorithm, widest, has_rails);
+         suits(algorithm, widest, has_rails) && !needs_too_many_steps(query, algorithm, widest);
 }
 
 static bool is_wanted(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
@@ -66,6 +73,7 @@ tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti
   bool has_rails = true;
   for (int i = 0; i < site_count; i++) {
     has_rails &= sites[i].placement.nodes * sites[i].placement.ranks_per_node == sites[i].placement.ranks;
+    widest.ranks = MAX(widest.ranks, sites[i].placement.ranks);
     widest.nodes = MAX(widest.nodes, sites[i].placement.nodes);
     widest.ranks_per_node = MAX(widest.ranks_per_node, sites[i].placement.ranks_per_node);
   }
@@ -99,7 +107,10 @@ tutti_error *tutti_wishes_check(tutti_library library, tutti_algorithm algorithm
 
 tutti_error *tutti_cost_query_check(const tutti_cost_query *query) {
   TUTTI_TRY(TUTTI_CHECK_RESERVED(query));
-  if ((unsigned)query->op > TUTTI_BROADCAST) return tutti_invalid("expected a tutti_op, found %d", query->op);
+  if ((unsigned)query->op >= TUTTI_OP_COUNT) return tutti_invalid("expected a tutti_op, found %d", query->op);
+  if (query->has_dynamic_root && !tutti_op_has_root(query->op))
+    return tutti_invalid("%s has no root; only collective-broadcast and collective-reduce do",
+                         tutti_op_name(query->op));
   if (query->bytes < 0 || query->bytes > TUTTI_MAX_SHAPE_BYTES)
     return tutti_invalid("expected from 0 bytes to the limit of 2^62, found %" PRId64, query->bytes);
   if (query->nodes < 1 || query->devices_per_node < 1 || query->groups < 1)

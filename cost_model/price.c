@@ -53,11 +53,14 @@ tutti_way tutti_way_of(const tutti_topology *topology, const tutti_cost_query *q
                    .is_mapped = topology->direct_access && !is_nccl && protocol == TUTTI_SIMPLE && is_direct,
                    .links = link_share(topology, partners_of(query->op, site)),
                    .nics = nic_share(topology, query->op, site),
-                   .doublings = placement.nodes > 2 ? log2(placement.nodes / 2.0) : 0};
+                   .doublings = placement.nodes > 2 ? log2(placement.nodes / 2.0) : 0,
+                   .reads_root = query->has_dynamic_root,
+                   .checks_root = query->has_dynamic_root && !is_nccl};
   if (!is_nccl && !is_direct && algorithm != TUTTI_HIERARCHICAL) /* RCCL lays its rings over all links. */
     way.links = link_share(topology, tutti_ring_strides(placement.ranks_per_node));
   way.traffic = tutti_algorithm_is_executable(algorithm)
-                    ? tutti_algorithm_traffic(algorithm, query->op, placement, way.is_mapped)
+                    ? (query->has_dynamic_root ? tutti_dynamic_root_traffic : tutti_algorithm_traffic)(
+                          algorithm, query->op, placement, way.is_mapped)
                     : in_switch_traffic(algorithm, placement);
   if (is_nccl && algorithm == TUTTI_TREE && placement.nodes == 1)
     way.traffic.hops_inside = 2 * ((int64_t)placement.ranks - 1); /* NCCL's tree is a chain even on a single node. */
@@ -97,6 +100,14 @@ static double overlap(double a, double b, double c) {
   return sqrt(sqrt(a * a + b * b + c * c));
 }
 
+/* What comes before the data moves. The check's own launch is the one that reading the root adds. */
+static double root_us(const tutti_topology *topology, const tutti_way *way) {
+  if (!way->checks_root) return way->reads_root ? topology->launch_us : 0;
+  const tutti_way check = tutti_way_of(topology, &(tutti_cost_query){.op = TUTTI_ALL_REDUCE},
+                                       tutti_root_check_algorithm(way->algorithm), way->protocol, way->site);
+  return tutti_price(topology, &check, sizeof(int32_t)).time_us;
+}
+
 tutti_candidate tutti_price(const tutti_topology *topology, const tutti_way *way, int64_t bytes) {
   const tutti_protocol_costs *costs = &topology->protocols[way->protocol];
   const tutti_family_costs *family = family_of(topology, way);
@@ -115,7 +126,7 @@ tutti_candidate tutti_price(const tutti_topology *topology, const tutti_way *way
                       hops_inside * costs->hop_inside_us * family->hop_inside_factor +
                       hops_between * costs->hop_between_us * family->hop_between_factor +
                       turns * (double)traffic->sent * message_us(way, costs) +
-                      (turns > 1 ? turns * crowding_us(topology, way) : 0);
+                      (turns > 1 ? turns * crowding_us(topology, way) : 0) + root_us(topology, way);
 
   /* Each hop takes in a slice before it passes it on. The best slice of a long message grows as its square root. */
   const double share = chunk / channels, slice = share / sqrt(1 + share / costs->slice_bytes);
@@ -142,10 +153,10 @@ tutti_candidate tutti_price_copy(const tutti_topology *topology, int64_t bytes) 
   return (tutti_candidate){TUTTI_COPY, TUTTI_NO_PROTOCOL, 1, 0, time_us, time_us, .copy_us = time_us};
 }
 
-/* The share of the data that each of `count` parties must send. */
+/* The share of the data that each of `count` parties must send, or in a reduce receive. */
 static double least_share(tutti_op op, double count, bool switches_reduce) {
   if (count == 1) return 0;
-  if (op == TUTTI_PERMUTE || op == TUTTI_BROADCAST || (op == TUTTI_ALL_REDUCE && switches_reduce)) return 1;
+  if (op == TUTTI_PERMUTE || tutti_op_has_root(op) || (op == TUTTI_ALL_REDUCE && switches_reduce)) return 1;
   return (op == TUTTI_ALL_REDUCE ? 2 : 1) * (count - 1) / count;
 }
 
@@ -156,7 +167,7 @@ double tutti_speed_of_light_us(const tutti_topology *topology, tutti_op op, tutt
   const double nics = nodes > 1 ? topology->nic_gb_per_s * nic_share(topology, op, site) : 0;
   const bool all_differ = op == TUTTI_ALL_TO_ALL || op == TUTTI_RAGGED_ALL_TO_ALL;
   const double by_rank = microseconds((double)bytes * least_share(op, near * nodes, switches_reduce),
-                                      link + nics / (op == TUTTI_BROADCAST ? 1 : near));
+                                      link + nics / (tutti_op_has_root(op) ? 1 : near));
   const double leaving = (double)bytes * least_share(op, nodes, switches_reduce) * (all_differ ? near : 1);
   return MAX(by_rank, nodes > 1 ? microseconds(leaving, nics) : 0);
 }

@@ -23,6 +23,8 @@ typedef struct tutti_way {
   bool is_mapped;     /* It reaches into peers' buffers. */
   double links, nics; /* The share of a device's links that it uses, and how many of a node's NICs it gets. */
   double doublings;   /* Of the nodes, from two on. */
+  bool reads_root;    /* The host waits for a dynamic root, and launches anew. */
+  bool checks_root;   /* The ranks then compare their roots, which NCCL's do not. */
 } tutti_way;
 
 /* Whether only reproducible reductions will do, which are tutti's whatever the library. */

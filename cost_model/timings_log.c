@@ -11,6 +11,7 @@ typedef struct preface {
   char *op;
   tutti_algorithm algorithm;
   int bench_ranks;
+  bool has_dynamic_root;
 } preface;
 
 typedef struct reader {
@@ -70,11 +71,15 @@ static tutti_error *find_shape(const reader *reader, tutti_cost_query *query) {
 /* Older logs do not name their test, but its reduction, root and bus bandwidth nearly always give it away. */
 static tutti_error *find_op(const reader *reader, tutti_cost_query *query) {
   g_autofree char *base = g_path_get_basename(reader->options->file);
-  g_autofree char *in_name =
-      capture("(all[-_]?reduce|all[-_]?gather|reduce[-_]?scatter|all[-_]?to[-_]?all|send[-_]?recv|broadcast)", base);
+  g_autofree char *in_name = capture(
+      "(all[-_]?reduce|all[-_]?gather|reduce[-_]?scatter|all[-_]?to[-_]?all|send[-_]?recv|broadcast|"
+      "collective[-_]?reduce|reduce(?=[-_]perf))",
+      base);
   const char *name = reader->options->op ? reader->options->op : reader->said.op ? reader->said.op : in_name;
   if (name) return tutti_measured_op_parse(name, &query->op);
   const double ranks = (double)query->nodes * query->devices_per_node, laps = reader->bus_factor * ranks / (ranks - 1);
+  query->op = TUTTI_REDUCE;
+  if (reader->reduces && reader->is_rooted && fabs(reader->bus_factor - 1) < 0.05) return NULL;
   query->op = laps > 1.5 ? TUTTI_ALL_REDUCE : TUTTI_REDUCE_SCATTER;
   if (reader->reduces && !reader->is_rooted && fabs(laps - (laps > 1.5 ? 2 : 1)) < 0.05) return NULL;
   return tutti_invalid("the log does not say which collective it timed; give --op");
@@ -89,6 +94,7 @@ static tutti_error *take_rows(const reader *reader) {
   for (guint i = 0; i < reader->rows->len; i++) {
     tutti_measurement row = g_array_index(reader->rows, tutti_measurement, i);
     row.query.op = run.op;
+    row.query.has_dynamic_root = reader->said.has_dynamic_root;
     row.query.library = reader->said.bench_ranks ? TUTTI_LIBRARY_TUTTI : TUTTI_LIBRARY_NCCL;
     row.query.nodes = run.nodes;
     row.query.devices_per_node = run.devices_per_node;
@@ -169,6 +175,7 @@ static tutti_error *read_remark(reader *reader, const char *line, const char *co
                                ? capture("^# (\\S+) on \\d+ ranks", remark)
                                : NULL;
   g_autofree char *ranks = bench ? capture(" on (\\d+) ranks", remark) : NULL;
+  if (ranks) said->has_dynamic_root = strstr(line, ", dynamic root") != NULL;
   if (ranks) said->bench_ranks = (int)MIN(g_ascii_strtoull(ranks, NULL, 10), INT32_MAX);
   if (test || bench) g_free(said->op), said->op = g_strdup(test ? test : bench);
   g_autofree char *forced =

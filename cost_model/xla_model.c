@@ -70,7 +70,7 @@ static tutti_error *apply_formula(const tutti_cost_query *query, tutti_xla_estim
   const bool is_send = query->op == TUTTI_PERMUTE;
   const int64_t nodes = query->nodes, ranks = is_send ? 2 : nodes * estimate->gpus_per_node / estimate->communicators;
   const int64_t ranks_per_node = ranks / nodes;
-  if (query->op == TUTTI_BROADCAST) return tutti_invalid("XLA's model has no formula for collective-broadcast");
+  if (tutti_op_has_root(query->op)) return tutti_invalid("XLA's model has no formula for %s", tutti_op_name(query->op));
   if (ranks_per_node == 0)
     return tutti_invalid("XLA's formula takes a send and its receive on 1 or 2 nodes, not %d", query->nodes);
   estimate->ranks = ranks;

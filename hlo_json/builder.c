@@ -151,7 +151,7 @@ tutti_ref tutti_build_constant(tutti_builder *builder, const char *name, const c
 
 static tutti_error *check_collective(tutti_op op, const tutti_collective_options *options) {
   TUTTI_TRY(TUTTI_CHECK_RESERVED(options));
-  if ((unsigned)op > TUTTI_BROADCAST || (unsigned)options->mode > TUTTI_FLATTENED_ID ||
+  if ((unsigned)op >= TUTTI_OP_COUNT || (unsigned)options->mode > TUTTI_FLATTENED_ID ||
       (unsigned)options->reducer >= TUTTI_OTHER_REDUCER)
     return tutti_invalid("expected an operation, a group mode and a reducer, found %d, %d and %d", (int)op,
                          (int)options->mode, (int)options->reducer);
@@ -189,6 +189,7 @@ tutti_ref tutti_build_collective(tutti_builder *builder, const char *name, tutti
   /* The id only selects the mode. It is the same for all, so that collectives in different branches can meet. */
   if (given.mode != TUTTI_CROSS_REPLICA) set(builder, own, "channel_id", json_integer(1));
   if (given.mode == TUTTI_FLATTENED_ID) set(builder, own, "use_global_device_ids", json_true());
+  if (given.has_dynamic_root) set(builder, own, "has_dynamic_root", json_true());
   if (tutti_op_reduces(op))
     set(builder, own, "reduce", json_string(tutti_reducer_name(given.reducer ? given.reducer : TUTTI_SUM)));
   if (op == TUTTI_ALL_GATHER || op == TUTTI_REDUCE_SCATTER || (op == TUTTI_ALL_TO_ALL && operand_count == 1))

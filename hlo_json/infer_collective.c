@@ -27,7 +27,7 @@ static tutti_error *check_reducing_operation(const tutti_instruction *operation)
   return tutti_invalid("expected pred or integers for %s, found %s", operation->opcode, tutti_type_name(type));
 }
 
-static tutti_error *check_reducer(const tutti_instruction *instruction) {
+static tutti_error *check_reducer(const tutti_instruction *instruction, int operands) {
   const tutti_computation *reducer = tutti_instruction_callee(instruction, "to_apply");
   if (!reducer) return tutti_invalid("expected a reducer (to_apply, or \"reduce\" in tutti JSON), found none");
   if (reducer->parameter_count != 2)
@@ -39,7 +39,7 @@ static tutti_error *check_reducer(const tutti_instruction *instruction) {
       g_autofree char *found = tutti_shape_to_text(shapes[i]);
       return tutti_invalid("to_apply: expected a computation of scalars, found %.200s in %s", found, reducer->name);
     }
-  for (int i = 0; reducer->root->shape->type == TUTTI_PRED && i < instruction->operand_count; i++)
+  for (int i = 0; reducer->root->shape->type == TUTTI_PRED && i < operands; i++)
     if (instruction->operands[i]->shape->type != TUTTI_PRED)
       return tutti_bad_operand(instruction, i, "pred, which %s reduces", reducer->name);
   for (guint i = 0; i < reducer->instructions->len; i++) {
@@ -113,14 +113,28 @@ static tutti_error *take_declared_precision(const tutti_instruction *instruction
   return tutti_shape_array(instruction->parent->module->arena, spec, result);
 }
 
+/* XLA's verifier does not look at the type of a broadcast's roots, so only running refuses any but s32. */
+static tutti_error *check_roots(const tutti_instruction *instruction, int count) {
+  const tutti_shape *roots = instruction->operands[count]->shape;
+  if (roots->elements == count && (roots->type == TUTTI_S32 || instruction->collective->op == TUTTI_BROADCAST))
+    return NULL;
+  return tutti_bad_operand(instruction, count,
+                           "s32[%d], a root for each operand before it, since has_dynamic_root is true", count);
+}
+
 tutti_error *tutti_infer_collective(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   const tutti_op op = instruction->collective->op;
-  const int count = instruction->operand_count;
-  if (count == 0) return tutti_invalid("expected an operand of %s, found none", instruction->opcode);
-  for (int i = 0; i < count; i++)
+  const bool has_roots = instruction->collective->has_dynamic_root;
+  const int count = instruction->operand_count - has_roots;
+  if (count <= 0)
+    return has_roots ? tutti_invalid("has_dynamic_root: expected an operand and then its root, found %d operand%s",
+                                     instruction->operand_count, tutti_plural(instruction->operand_count))
+                     : tutti_invalid("expected an operand of %s, found none", instruction->opcode);
+  for (int i = 0; i < instruction->operand_count; i++)
     if (!tutti_shape_is_array(instruction->operands[i]->shape)) return tutti_bad_operand(instruction, i, "an array");
+  if (has_roots) TUTTI_TRY(check_roots(instruction, count));
   if (op == TUTTI_RAGGED_ALL_TO_ALL) return infer_ragged(instruction, out_shape);
-  if (tutti_op_reduces(op)) TUTTI_TRY(check_reducer(instruction));
+  if (tutti_op_reduces(op)) TUTTI_TRY(check_reducer(instruction, count));
   const bool is_tuple_form = op == TUTTI_ALL_TO_ALL && instruction->collective->dimension < 0;
   if (op == TUTTI_ALL_TO_ALL)
     TUTTI_TRY(is_tuple_form ? check_tuple_all_to_all(instruction) : tutti_expect_operands(instruction, 1));

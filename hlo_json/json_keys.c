@@ -14,7 +14,8 @@ static const char *const *const collective_keys[] = {
     [TUTTI_ALL_TO_ALL] = (const char *const[]){GROUPED, "dimensions", NULL},
     [TUTTI_RAGGED_ALL_TO_ALL] = (const char *const[]){GROUPED, NULL},
     [TUTTI_PERMUTE] = (const char *const[]){COMMON, "channel_id", "source_target_pairs", NULL},
-    [TUTTI_BROADCAST] = (const char *const[]){GROUPED, NULL},
+    [TUTTI_BROADCAST] = (const char *const[]){GROUPED, "has_dynamic_root", NULL},
+    [TUTTI_REDUCE] = (const char *const[]){REDUCING, "has_dynamic_root", NULL},
 };
 
 /* The attributes of every opcode that tutti keeps without interpreting, and tutti JSON's own for loops and compute. */

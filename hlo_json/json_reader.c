@@ -51,6 +51,8 @@ static tutti_error *read_collective(const reader *reader, const tutti_node *node
   collective->has_channel = channel.json != NULL;
   if (channel.json) TUTTI_TRY(tutti_node_int(channel, 0, INT64_MAX, &collective->channel_id));
   if (global_ids.json) TUTTI_TRY(tutti_node_bool(global_ids, &collective->use_global_device_ids));
+  const tutti_node dynamic_root = tutti_node_key(node, "has_dynamic_root");
+  if (dynamic_root.json) TUTTI_TRY(tutti_node_bool(dynamic_root, &collective->has_dynamic_root));
   if (!dimensions.json) return NULL;
   if (json_array_size(dimensions.json) != 1)
     return tutti_node_expected(dimensions, "a list of one dimension, such as [0]");

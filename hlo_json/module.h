@@ -48,6 +48,7 @@ typedef struct tutti_literal {
 typedef struct tutti_hlo_collective {
   tutti_op op;
   bool has_channel, use_global_device_ids;
+  bool has_dynamic_root;      /* Then the last operand has the root of each other one. */
   int64_t channel_id;         /* 0 if it has none. */
   int dimension;              /* -1 if there is none. */
   const tutti_groups *groups; /* NULL if absent or empty. Equal spellings share one object. */

@@ -130,6 +130,8 @@ tutti_error *tutti_proto_collective(const tutti_node *node, tutti_instruction *i
   collective->has_channel = collective->channel_id > 0;
   const tutti_node global_ids = tutti_proto_field(node, "use_global_device_ids");
   if (global_ids.json) TUTTI_TRY(tutti_node_bool(global_ids, &collective->use_global_device_ids));
+  const tutti_node dynamic_root = tutti_proto_field(node, "has_dynamic_root");
+  if (dynamic_root.json) TUTTI_TRY(tutti_node_bool(dynamic_root, &collective->has_dynamic_root));
   TUTTI_TRY(tutti_proto_ints(node, "dimensions", dimensions, &dimension_count));
   if (dimension_count > 1 || (dimension_count && dimensions[0] > TUTTI_MAX_RANK))
     return tutti_node_expected(tutti_proto_field(node, "dimensions"), "one dimension of the operand");

@@ -92,6 +92,7 @@ static tutti_error *check_spelling(const char *name) {
                                           "source_target_pairs",
                                           "channel_id",
                                           "use_global_device_ids",
+                                          "has_dynamic_root",
                                           "dimensions",
                                           NULL};
   if (tutti_name_index(important, name) >= 0 || !tutti_nearest_name(important, name)) return NULL;

@@ -47,13 +47,19 @@ static tutti_error *scan_groups(reader *reader, const tutti_groups **out_groups)
                            tutti_module_admit_groups(reader->module, *out_groups));
 }
 
+static tutti_error *scan_bool(tutti_scanner *scanner, bool *out_value) {
+  *out_value = tutti_scan_keyword(scanner, "true");
+  return *out_value || tutti_scan_keyword(scanner, "false") ? NULL : tutti_scan_expected(scanner, "true or false");
+}
+
 static tutti_error *scan_collective_attribute(reader *reader, tutti_hlo_collective *collective, tutti_span name) {
-  enum { GROUPS, PAIRS, CHANNEL, GLOBAL_IDS, DIMENSIONS };
+  enum { GROUPS, PAIRS, CHANNEL, GLOBAL_IDS, DYNAMIC_ROOT, DIMENSIONS };
   /* Any other might say who talks, and ignoring it would give a plausible and wrong plan. */
   static const char *const names[] = {"replica_groups",
                                       "source_target_pairs",
                                       "channel_id",
                                       "use_global_device_ids",
+                                      "has_dynamic_root",
                                       "dimensions",
                                       "to_apply",
                                       "constrain_layout",
@@ -78,11 +84,8 @@ static tutti_error *scan_collective_attribute(reader *reader, tutti_hlo_collecti
     case GROUPS: return scan_groups(reader, &collective->groups);
     case PAIRS: return tutti_lists_scan(scanner, reader->module->arena, &collective->pairs);
     case CHANNEL: collective->has_channel = true; return tutti_scan_int(scanner, 0, INT64_MAX, &collective->channel_id);
-    case GLOBAL_IDS:
-      collective->use_global_device_ids = tutti_scan_keyword(scanner, "true");
-      return collective->use_global_device_ids || tutti_scan_keyword(scanner, "false")
-                 ? NULL
-                 : tutti_scan_expected(scanner, "true or false");
+    case GLOBAL_IDS: return scan_bool(scanner, &collective->use_global_device_ids);
+    case DYNAMIC_ROOT: return scan_bool(scanner, &collective->has_dynamic_root);
     case DIMENSIONS:
       TUTTI_TRY(tutti_scan_expect(scanner, '{'));
       if (tutti_scan_peek(scanner) != '}') TUTTI_TRY(scan_count(scanner, 0, TUTTI_MAX_RANK, &collective->dimension));

@@ -59,9 +59,10 @@ static const char *misplaced_attribute(const tutti_instruction *instruction) {
   if (collective->use_global_device_ids && !tutti_takes_global_ids(op)) return "use_global_device_ids";
   if (collective->groups && op == TUTTI_PERMUTE) return "replica_groups";
   if (collective->pairs && op != TUTTI_PERMUTE) return "source_target_pairs";
-  if (collective->dimension >= 0 && (op == TUTTI_ALL_REDUCE || op == TUTTI_PERMUTE || op == TUTTI_BROADCAST))
-    return "dimensions";
-  if (op > TUTTI_ALL_TO_ALL && tutti_instruction_attribute(instruction, "constrain_layout")) return "constrain_layout";
+  if (collective->dimension >= 0 && (tutti_op_is_elementwise(op) || op == TUTTI_PERMUTE)) return "dimensions";
+  if (collective->has_dynamic_root && !tutti_op_has_root(op)) return "has_dynamic_root";
+  if (op > TUTTI_ALL_TO_ALL && op != TUTTI_REDUCE && tutti_instruction_attribute(instruction, "constrain_layout"))
+    return "constrain_layout";
   if (!tutti_op_reduces(op) && tutti_instruction_callee(instruction, "to_apply")) return "to_apply";
   return tutti_instruction_attribute(instruction, "slice_sizes") ? "slice_sizes" : NULL;
 }
@@ -83,21 +84,23 @@ static tutti_error *check_who_talks(verifier *verifier, const tutti_instruction 
     return mode == TUTTI_FLATTENED_ID
                ? tutti_invalid("replica_groups: expected explicit groups with use_global_device_ids, found none")
                : NULL;
-  if (op == TUTTI_BROADCAST) return tutti_check_group_ids(groups, mode, id_count, false);
+  if (tutti_op_has_root(op)) return tutti_check_group_ids(groups, mode, id_count, false);
   if (g_hash_table_add(verifier->partitions_of[mode], (void *)groups))
     TUTTI_TRY(explain_counts(verifier->module, groups, id_count, tutti_check_group_ids(groups, mode, id_count, true)));
   if (op == TUTTI_ALL_REDUCE || tutti_groups_are_even(groups)) return NULL;
   int other = 1;
   while (tutti_group_size(groups, other) == tutti_group_size(groups, 0)) other++;
   return tutti_invalid(
-      "replica_groups[%d]: expected %d ids as in the first group, found %d (only all-reduce and broadcast take uneven "
+      "replica_groups[%d]: expected %d ids as in the first group, found %d (only all-reduce, broadcast and reduce take "
+      "uneven "
       "groups)",
       other, tutti_group_size(groups, 0), tutti_group_size(groups, other));
 }
 
 /* A reducer of pred suits no other operand, so any other type goes first. */
 static tutti_type reducer_type(const tutti_instruction *user) {
-  for (int i = 0; i < user->operand_count; i++) {
+  const bool has_roots = tutti_is_collective(user) && user->collective->has_dynamic_root;
+  for (int i = 0; i < user->operand_count - has_roots; i++) {
     const tutti_shape *operand = user->operands[i]->shape;
     if (tutti_shape_is_array(operand) && operand->type != TUTTI_PRED) return operand->type;
   }

@@ -64,7 +64,7 @@ static tutti_error *count_bytes(const tutti_instruction *instruction, int64_t *o
 
 /* Every device ends with its own input. */
 static bool is_copy(const tutti_collective *collective, const tutti_groups *groups, tutti_grid grid) {
-  if (collective->scale) return false;
+  if (collective->scale || collective->has_dynamic_root) return false;
   if (!collective->pairs) return collective->op != TUTTI_RAGGED_ALL_TO_ALL && groups->count == tutti_grid_size(grid);
   for (int pair = 0; pair < collective->pairs->count; pair++)
     if (tutti_group(collective->pairs, pair)[0] != tutti_group(collective->pairs, pair)[1]) return false;
@@ -80,7 +80,8 @@ static tutti_candidate cheapest(tutti_quotes *quotes, const tutti_plan_options *
                                   .library = options->library,
                                   .algorithm = options->algorithm,
                                   .protocol = options->protocol,
-                                  .reproducible = options->reproducible};
+                                  .reproducible = options->reproducible,
+                                  .has_dynamic_root = collective->has_dynamic_root};
   return tutti_quote(quotes, groups, collective->pairs, query);
 }
 
@@ -197,13 +198,14 @@ static tutti_error *add_collective(chooser *chooser, const tutti_instruction *in
                                  .op = hlo->op,
                                  .mode = mode,
                                  .groups = set->index,
+                                 .has_dynamic_root = hlo->has_dynamic_root,
                                  .pairs = hlo->pairs ? tutti_groups_clone(arena, hlo->pairs) : NULL,
                                  .executions = chooser->survey->executions[instruction->parent->index],
                                  .channel_id = hlo->channel_id};
   if (tutti_op_reduces(hlo->op))
     collective.reducer = tutti_recognise_reducer(tutti_instruction_callee(instruction, "to_apply"));
   if (hlo->scale) collective.scale = tutti_arena_copy(arena, hlo->scale, 1, sizeof *hlo->scale);
-  for (int i = 0; hlo->scale && i < instruction->operand_count; i++)
+  for (int i = 0; hlo->scale && i < instruction->operand_count - hlo->has_dynamic_root; i++)
     TUTTI_TRY(tutti_instruction_locate(
         instruction, tutti_check_scalable(collective.reducer, instruction->operands[i]->shape->type)));
   TUTTI_TRY(tutti_instruction_locate(instruction, count_bytes(instruction, &collective.bytes)));

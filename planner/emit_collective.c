@@ -132,6 +132,11 @@ tutti_in_flight *tutti_stage_start(tutti_emitter *emitter, const tutti_instructi
   else
     for (int i = 0; i < in_flight->count; i++)
       in_flight->arrivals[i] = stage_operand(&staging, chosen->op, operands[i], results[i]);
+  if (chosen->has_dynamic_root) {
+    const tutti_value roots = operands[in_flight->count];
+    add_input(&staging, roots.shape->type,
+              tutti_emit_in_layout(emitter, roots, tutti_shape_plain(emitter->scratch, roots.shape)).slice);
+  }
   start.types = staging.types;
   in_flight->start = (tutti_thunk){TUTTI_THUNK_START, emitter->name,   staging.input_count, staging.output_count,
                                    staging.inputs,    staging.outputs, .start = start};

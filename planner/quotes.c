@@ -13,7 +13,7 @@ typedef struct party {
 
 typedef struct quote {
   const party *party;
-  int64_t terms[6]; /* Every field of a query but its placement. */
+  int64_t terms[7]; /* Every field of a query but its placement. */
   tutti_candidate cheapest;
 } quote;
 
@@ -75,7 +75,8 @@ static const party *find_party(tutti_quotes *quotes, const tutti_groups *groups,
 tutti_candidate tutti_quote(tutti_quotes *quotes, const tutti_groups *groups, const tutti_groups *pairs,
                             tutti_cost_query query) {
   quote asked = {find_party(quotes, groups, pairs),
-                 .terms = {query.op, query.bytes, query.library, query.algorithm, query.protocol, query.reproducible}};
+                 .terms = {query.op, query.bytes, query.library, query.algorithm, query.protocol, query.reproducible,
+                           (int64_t)query.has_dynamic_root}};
   const quote *known = g_hash_table_lookup(quotes->quotes, &asked);
   if (known) return known->cheapest;
   const GArray *sites = asked.party->sites;

@@ -1,5 +1,6 @@
-/* A plan's communication alone. Control flow stays, and so does whatever computes a predicate or a ragged collective's
- * tables. Every other collective gets buffers of its own, which live only from its start to its done. */
+/* A plan's communication alone. Control flow stays, and so does whatever computes a predicate, a dynamic root or a
+ * ragged collective's tables. Every other collective gets buffers of its own, which live only from its start to its
+ * done. */
 #include <math.h>
 
 #include "base/float_mode.h"
@@ -58,6 +59,7 @@ static bool decide(const replayer *replayer, int index) {
   for (int i = 0; i < thunk->output_count; i++) is_wanted |= replayer->is_needed[thunk->outputs[i].buffer];
   bool is_news =
       is_ragged(plan, thunk) && need(replayer, thunk->inputs + TUTTI_RAGGED_INPUT_OFFSETS, TUTTI_RAGGED_INPUTS - 1);
+  if (tutti_thunk_has_roots(thunk, plan->collectives)) is_news = need(replayer, thunk->inputs + thunk->output_count, 1);
   if (!is_wanted || replayer->fates[index] != DROPPED) return is_news;
   replayer->fates[index] = is_transfer || can_evaluate(replayer, thunk) ? KEPT : ZEROED;
   if (channel) is_news |= g_hash_table_add(replayer->real_channels, (void *)channel);
@@ -175,10 +177,12 @@ static void price_again(tutti_plan *plan, const tutti_topology *topology) {
     tutti_collective *each = &collectives[thunk->start.collective];
     each->bytes = 0;
     for (int i = 0; i < thunk->output_count; i++) each->bytes += MAX(thunk->inputs[i].size, thunk->outputs[i].size);
-    const tutti_candidate priced = tutti_quote(
-        quotes, plan->group_sets[each->groups], each->pairs,
-        (tutti_cost_query){
-            .op = each->op, .bytes = each->bytes, .algorithm = each->algorithm, .protocol = each->protocol});
+    const tutti_candidate priced = tutti_quote(quotes, plan->group_sets[each->groups], each->pairs,
+                                               (tutti_cost_query){.op = each->op,
+                                                                  .bytes = each->bytes,
+                                                                  .algorithm = each->algorithm,
+                                                                  .protocol = each->protocol,
+                                                                  .has_dynamic_root = each->has_dynamic_root});
     each->channels = priced.channels;
     each->time_us = priced.time_us + (each->is_packed ? tutti_packing_us(topology, each->bytes) : 0);
     each->reach = (tutti_reach){priced.bytes_inside, priced.bytes_between};

@@ -81,8 +81,9 @@ typedef struct tutti_backend_ops {
 
   void (*begin)(tutti_device *device);
   /* A communicator runs operations in the order of their starts, and all started operations make progress while one is
-   * being finished. `bases` stays valid until `end`. */
-  tutti_error *(*start)(tutti_operation *operation, char *const *bases, uint64_t turn);
+   * being finished. `bases` stays valid until `end`. With a dynamic root, `roots` has a rank of the group for each
+   * operand, as the last input does; it is borrowed for this call only. */
+  tutti_error *(*start)(tutti_operation *operation, char *const *bases, const int32_t *roots, uint64_t turn);
   tutti_error *(*finish)(tutti_operation *operation);
   tutti_error *(*move)(tutti_device *device, const tutti_thunk *thunk, const void *prepared, char *const *bases);
   /* `from` is NULL for zeros. */

@@ -2,8 +2,8 @@
 #ifndef TUTTI_RUNTIME_CALL_H
 #define TUTTI_RUNTIME_CALL_H
 
-#include "thunks/algorithm.h"
 #include "thunks/cut.h"
+#include "thunks/root_classes.h"
 
 typedef struct tutti_communicator tutti_communicator; /* The connections of one clique. */
 typedef struct tutti_device tutti_device;             /* One device's memory and work, for one executable. */
@@ -20,6 +20,14 @@ typedef struct tutti_call {
 
 /* Equal for calls on one communicator that differ only in their data. */
 GBytes *tutti_call_identity(const tutti_call *call, tutti_protocol protocol, int channels);
+
+/* Binds one schedule of one rank to a back end's links. */
+typedef tutti_error *tutti_schedule_binder(void *context, const tutti_schedules *schedules, int rank, int root_class,
+                                           int channel);
+/* Calls `bind` for each channel of each class of roots of each rank. `classes` is by rank, and a rank of another
+ * process has none. */
+TUTTI_MUST_USE tutti_error *tutti_bind_schedules(tutti_pattern pattern, int channels, const tutti_root_classes *classes,
+                                                 tutti_schedule_binder *bind, void *context);
 
 /* Those of a packed collective count as one. */
 static inline int tutti_call_operands(const tutti_call *call) {

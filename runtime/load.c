@@ -65,6 +65,14 @@ static int request_for(tutti_executable *executable, const tutti_start *start) {
   return (int)g_array_append_val(executable->requests, wanted)->len - 1;
 }
 
+static void make_room_for_roots(const tutti_plan *plan, tutti_loaded_device *device) {
+  int most = 0;
+  for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++)
+    if (thunk->kind == TUTTI_THUNK_START) most = MAX(most, thunk->output_count);
+  device->roots = g_new(int32_t, most);
+  device->group_sizes = g_new0(int, plan->thunk_count);
+}
+
 static tutti_error *prepare_group(tutti_executable *executable, int index, const tutti_clique *clique) {
   const int *device_of = executable->device_of;
   const tutti_plan *plan = executable->plan;
@@ -79,8 +87,14 @@ static tutti_error *prepare_group(tutti_executable *executable, int index, const
   tutti_call call = {thunk, collective, clique->communicator, pattern, devices, executable->starts[index].mark, NULL};
   TUTTI_TRY(executable->runtime->backend->ops->prepare(&call, operations));
   if (call.why_simple) executable->why_simple[thunk->start.collective] = call.why_simple;
-  for (int rank = 0; rank < size; rank++)
-    if (devices[rank]) executable->devices[device_of[ids[rank]]].prepared[index] = operations[rank];
+  for (int rank = 0; rank < size; rank++) {
+    if (!devices[rank]) continue;
+    tutti_loaded_device *device = &executable->devices[device_of[ids[rank]]];
+    device->prepared[index] = operations[rank];
+    if (!collective->has_dynamic_root) continue;
+    if (!device->roots) make_room_for_roots(plan, device);
+    device->group_sizes[index] = size;
+  }
   return NULL;
 }
 
@@ -247,6 +261,8 @@ void tutti_executable_free(tutti_executable *executable) {
   for (int i = executable->share.first; i < executable->share.end; i++) {
     g_free(executable->devices[i].bases);
     g_free(executable->devices[i].prepared);
+    g_free(executable->devices[i].roots);
+    g_free(executable->devices[i].group_sizes);
     g_free(executable->devices[i].workspace);
     g_clear_pointer(&executable->devices[i].announcements, g_ptr_array_unref);
   }

@@ -16,12 +16,16 @@ static tutti_error *prepare(tutti_executable *executable, int index) {
   if (tutti_thunk_has_term(thunk)) return tutti_compute_prepare(executable, index, &executable->computes[index]);
   if (thunk->kind == TUTTI_THUNK_CONSTANT && !thunk->data)
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED, TUTTI_VALUES_LEFT_OUT);
-  const tutti_reducer reducer =
-      thunk->kind == TUTTI_THUNK_START ? plan->collectives[thunk->start.collective].reducer : TUTTI_NO_REDUCER;
+  if (thunk->kind != TUTTI_THUNK_START) return NULL;
+  const tutti_collective *collective = &plan->collectives[thunk->start.collective];
+  if (collective->has_dynamic_root && thunk->start.types[thunk->output_count] != TUTTI_S32)
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "expected roots of type s32, found %s",
+                      tutti_type_name(thunk->start.types[thunk->output_count]));
+  const tutti_reducer reducer = collective->reducer;
   if (reducer == TUTTI_OTHER_REDUCER)
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED,
                       "the reducer is not one sum, product, min, max, and, or or xor of its two parameters");
-  for (int i = 0; reducer && i < thunk->input_count; i++)
+  for (int i = 0; reducer && i < thunk->output_count; i++)
     if (!tutti_reduce_kernel(TUTTI_ISA_PORTABLE, thunk->start.types[i], reducer))
       return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s can be moved, but not reduced by %s",
                         tutti_type_name(thunk->start.types[i]), tutti_reducer_names[reducer]);

@@ -64,6 +64,8 @@ typedef struct tutti_loaded_device {
   tutti_stopwatch *stopwatches; /* By collective, then by transfer; NULL unless they are timed. */
   tutti_recording *recording;   /* NULL unless runs are recorded. */
   char *workspace;              /* Host memory for compute thunks. */
+  int32_t *roots;               /* Room for those of any start with a dynamic root. */
+  int *group_sizes;             /* By thunk index, for such starts. NULL if there are none. */
   uint32_t replica, partition;
   _Atomic int64_t executions; /* Of the plan, that it has finished. */
   GPtrArray *announcements;   /* NULL, or where other processes read that count. */

@@ -1,6 +1,7 @@
 /* One device's way through the thunks. */
 #include "runtime/compute.h"
 #include "runtime/pipe.h"
+#include "runtime/roots.h"
 
 typedef struct walker {
   const tutti_executable *executable;
@@ -66,13 +67,25 @@ static tutti_error *note_time(const walker *walker, int start, bool is_end) {
   return NULL;
 }
 
-/* A device outside every group of a broadcast gets zeros. */
+static tutti_error *read_roots(const walker *walker, int index) {
+  const tutti_loaded_device *device = walker->device;
+  const tutti_thunk *thunk = &walker->thunks[index];
+  const tutti_slice roots = tutti_start_roots(thunk);
+  TUTTI_TRY(walker->ops->wait(device->device, NULL));
+  TUTTI_TRY(walker->ops->read(device->device, device->roots, tutti_slice_address(device->bases, roots), roots.size));
+  const int id = tutti_plan_global_id(walker->executable->plan, (int)(device - walker->executable->devices));
+  return tutti_within(tutti_check_root_range(device->roots, thunk->output_count, device->group_sizes[index], id),
+                      thunk->name);
+}
+
+/* A device outside every group of a broadcast or a reduce gets zeros. */
 static tutti_error *run_start(const walker *walker, int index) {
   const tutti_loaded_device *device = walker->device;
   if (!device->prepared[index]) return clear_outputs(walker, &walker->thunks[index]);
   if (device->stopwatches) TUTTI_TRY(note_time(walker, index, false));
+  if (device->group_sizes && device->group_sizes[index]) TUTTI_TRY(read_roots(walker, index));
   const tutti_start_note *note = &walker->executable->starts[index];
-  return walker->ops->start(device->prepared[index], device->bases,
+  return walker->ops->start(device->prepared[index], device->bases, device->roots,
                             tutti_log_start(device->log, note->request, index, note->mark));
 }
 

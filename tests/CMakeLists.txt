@@ -98,6 +98,8 @@ tutti_test_command(control_flow/host control_flow_test.py 0 ${seeds})
 tutti_test_command(control_flow/simt control_flow_test.py 300 20 --backend simt --backend-option gpus=2)
 tutti_test_command(optimize optimize_test.py)
 tutti_test_command(hangs hangs_test.py)
+tutti_test_command(roots roots_test.py)
+tutti_test_command(rank_table rank_table_test.py)
 tutti_test_command(edited_plans edited_plans_test.py 0 200)
 set_tests_properties(optimize hangs edited_plans PROPERTIES LABELS planner) # The thread sanitizer would add nothing.
 tutti_effort(seeds 150 30 30)

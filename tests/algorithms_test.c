@@ -1,6 +1,7 @@
 /* Proves every algorithm for 1 to 65 ranks, and holds its closed form against its steps. */
 #include "tests/support.h"
 #include "thunks/prove.h"
+#include "thunks/root_classes.h"
 
 enum { MOST_RANKS = 65, LEAST_SLOTS = 2 };
 
@@ -18,6 +19,7 @@ static tutti_path prove(const tutti_pattern *pattern, const tutti_schedules *sch
 
 /* Direct access is unsafe in place wherever a rank writes a chunk that a peer reads. */
 static bool works_in_place(const tutti_pattern *pattern) {
+  if (pattern->op == TUTTI_REDUCE && tutti_algorithm_is_direct(pattern->algorithm)) return !pattern->memory_of;
   if (pattern->algorithm == TUTTI_ONE_SHOT && pattern->memory_of)
     return pattern->op == TUTTI_REDUCE_SCATTER || pattern->op == TUTTI_ALL_GATHER;
   return pattern->algorithm != TUTTI_DIRECT || !pattern->memory_of;
@@ -55,12 +57,69 @@ static void test_proof(gconstpointer data) {
     }
     source_of[g_rand_int_range(random, 0, size)] = size % 2 ? -1 : source_of[0];
     fill_nodes_evenly(random, size, even);
-    prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, 0, NULL, NULL, source_of});
-    prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, size / 2, scattered, scattered, source_of});
+    prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, 0, NULL, NULL, .source_of = source_of});
+    prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, size / 2, scattered, scattered, .source_of = source_of});
     if (tutti_algorithm_is_direct(s->algorithm))
-      prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, 0, NULL, one_memory, source_of});
+      prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, 0, NULL, one_memory, .source_of = source_of});
     else
-      prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, size / 3, even, NULL, source_of});
+      prove_pattern(&(tutti_pattern){s->op, s->algorithm, size, size / 3, even, NULL, .source_of = source_of});
+  }
+}
+
+/* As a runtime does it: each rank takes the steps of the least root in the root's class. */
+static void prove_by_classes(tutti_pattern pattern, int channels, int root) {
+  g_autoptr(tutti_arena) arena = tutti_arena_create();
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create_for(&pattern, 0);
+  for (int rank = 0; rank < pattern.size; rank++) {
+    const tutti_root_classes classes = tutti_root_classes_find(arena, &pattern, channels, rank);
+    pattern.root = classes.least_roots[tutti_root_class_of(&classes, root)];
+    g_autoptr(tutti_schedules) own = tutti_schedules_create_for(&pattern, rank);
+    const tutti_schedule replaced = schedules->ranks[rank];
+    schedules->ranks[rank] = own->ranks[rank];
+    own->ranks[rank] = replaced;
+  }
+  pattern.root = root;
+  prove(&pattern, schedules, false);
+  if (works_in_place(&pattern)) prove(&pattern, schedules, true);
+}
+
+/* Every root of a small group, and one of a large one. */
+static void test_dynamic_root(gconstpointer data) {
+  enum { SMALL = 12, CHANNELS = 3 };
+  const subject *s = data;
+  g_autoptr(GRand) random = g_rand_new_with_seed(2);
+  for (int size = 1; size <= MOST_RANKS; size++) {
+    int one_memory[MOST_RANKS] = {0}, scattered[MOST_RANKS];
+    const int nodes = g_rand_int_range(random, 1, size + 1),
+              first = size > SMALL ? g_rand_int_range(random, 0, size) : 0;
+    for (int rank = 0; rank < size; rank++) scattered[rank] = g_rand_int_range(random, 0, nodes);
+    for (int root = first; root < (size > SMALL ? first + 1 : size); root++)
+      for (int i = 0; i < 2; i++) {
+        const int *node_of = i ? scattered : one_memory;
+        const tutti_pattern pattern = {s->op,
+                                       s->algorithm,
+                                       size,
+                                       g_rand_int_range(random, 0, CHANNELS),
+                                       node_of,
+                                       node_of,
+                                       .has_dynamic_root = true};
+        prove_by_classes(pattern, CHANNELS, root);
+      }
+  }
+}
+
+/* What a rank keeps for a dynamic root does not grow with the group. */
+static void test_few_root_classes(gconstpointer algorithm) {
+  enum { SIZE = 2048, PER_NODE = 8, CHANNELS = 8 };
+  g_autofree int *node_of = g_new(int, SIZE);
+  for (int rank = 0; rank < SIZE; rank++) node_of[rank] = rank / PER_NODE;
+  const tutti_pattern pattern = {TUTTI_REDUCE, GPOINTER_TO_INT(algorithm), SIZE, .node_of = node_of,
+                                 .has_dynamic_root = true};
+  g_autoptr(tutti_arena) arena = tutti_arena_create();
+  for (int rank = 0; rank < SIZE; rank += 515) {
+    const tutti_root_classes classes = tutti_root_classes_find(arena, &pattern, CHANNELS, rank);
+    g_assert_cmpint(classes.count, <=, PER_NODE + 5);
+    g_assert_cmpint(classes.range_count, <=, 2L * PER_NODE + 8);
   }
 }
 
@@ -68,14 +127,15 @@ typedef struct tally {
   int64_t sent, sent_inside, sent_between, touched;
 } tally;
 
-static void tally_lane(const tutti_lane *lane, int rank, const int *node_of, tally *ranks, tally *nodes) {
+/* A reduce counts a message for its receiver. */
+static void tally_lane(const tutti_lane *lane, tutti_op op, int rank, const int *node_of, tally *ranks, tally *nodes) {
   ranks[rank].touched += lane->ends->len;
   for (guint s = 0; s < lane->steps->len; s++) {
     const tutti_step *step = tutti_lane_step(lane, s);
     for (int i = 0; i < step->sources + step->targets; i++) {
       const tutti_end end = tutti_step_ends(lane, step)[i];
       if (end.kind == TUTTI_END_LOCAL || (end.kind == TUTTI_END_FIFO && i < step->sources)) continue;
-      const int sender = i < step->sources ? end.peer : rank;
+      const int sender = (i < step->sources) != (op == TUTTI_REDUCE) ? end.peer : rank;
       ranks[sender].sent++;
       ranks[sender].sent_inside += node_of[rank] == node_of[end.peer];
       nodes[node_of[sender]].sent_between += node_of[rank] != node_of[end.peer];
@@ -97,27 +157,58 @@ static void check_hops(const tutti_pattern *pattern, tutti_placement placement, 
     g_assert_cmpint(form.hops_inside, ==, path.hops_inside);
 }
 
-static void check_closed_form(const subject *s, int nodes, int per_node, bool mapped) {
-  const int size = nodes * per_node;
-  int node_of[MOST_RANKS] = {0}, source_of[MOST_RANKS];
-  for (int rank = 0; rank < size; rank++) node_of[rank] = rank / per_node, source_of[rank] = (rank + size - 1) % size;
-  const tutti_pattern pattern = {s->op, s->algorithm, size, 0, node_of, mapped ? node_of : NULL, source_of};
-  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
-  tally by_rank[MOST_RANKS] = {0}, by_node[MOST_RANKS] = {0}, most = {0};
-  for (int rank = 0; rank < size; rank++)
+/* Raises `most` to the work of the busiest rank and node. */
+static void tally_busiest(const tutti_pattern *pattern, const tutti_schedules *schedules, tally *most) {
+  tally by_rank[MOST_RANKS] = {0}, by_node[MOST_RANKS] = {0};
+  for (int rank = 0; rank < pattern->size; rank++)
     for (int i = 0; i < schedules->ranks[rank].lane_count; i++)
-      tally_lane(&schedules->ranks[rank].lanes[i], rank, node_of, by_rank, by_node);
-  for (int i = 0; i < size; i++)
-    most = (tally){MAX(most.sent, by_rank[i].sent), MAX(most.sent_inside, by_rank[i].sent_inside),
-                   MAX(most.sent_between, by_node[i].sent_between), MAX(most.touched, by_rank[i].touched)};
-  const tutti_placement placement = {size, nodes, per_node};
-  const tutti_traffic form = tutti_algorithm_traffic(s->algorithm, s->op, placement, mapped);
-  g_test_message("%d x %d%s", nodes, per_node, mapped ? ", mapped" : "");
+      tally_lane(&schedules->ranks[rank].lanes[i], pattern->op, rank, pattern->node_of, by_rank, by_node);
+  for (int i = 0; i < pattern->size; i++)
+    *most = (tally){MAX(most->sent, by_rank[i].sent), MAX(most->sent_inside, by_rank[i].sent_inside),
+                    MAX(most->sent_between, by_node[i].sent_between), MAX(most->touched, by_rank[i].touched)};
+}
+
+static void check_amounts(tutti_traffic form, tally most) {
   g_assert_cmpint(form.sent, ==, most.sent);
   g_assert_cmpint(form.sent_inside, ==, most.sent_inside);
   g_assert_cmpint(form.sent_between, ==, most.sent_between);
   g_assert_cmpint(form.touched, ==, most.touched);
+}
+
+/* A direct algorithm's roots are all alike, so the last stands for them. */
+static void check_dynamic_root_form(tutti_pattern pattern, tutti_placement placement) {
+  const tutti_traffic form = tutti_dynamic_root_traffic(pattern.algorithm, pattern.op, placement, pattern.memory_of);
+  tally most = {0};
+  tutti_path longest = {0};
+  pattern.has_dynamic_root = true;
+  for (pattern.root = tutti_algorithm_is_direct(pattern.algorithm) ? pattern.size - 1 : 0; pattern.root < pattern.size;
+       pattern.root++) {
+    g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+    tally_busiest(&pattern, schedules, &most);
+    const tutti_path path = prove(&pattern, schedules, false);
+    if (path.hops_between > longest.hops_between ||
+        (path.hops_between == longest.hops_between && path.hops_inside > longest.hops_inside))
+      longest = path;
+  }
+  check_amounts(form, most);
+  check_hops(&pattern, placement, form, longest);
+}
+
+static void check_closed_form(const subject *s, int nodes, int per_node, bool mapped) {
+  const int size = nodes * per_node;
+  int node_of[MOST_RANKS] = {0}, source_of[MOST_RANKS];
+  for (int rank = 0; rank < size; rank++) node_of[rank] = rank / per_node, source_of[rank] = (rank + size - 1) % size;
+  const tutti_pattern pattern = {
+      s->op, s->algorithm, size, 0, node_of, mapped ? node_of : NULL, .source_of = source_of};
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+  tally most = {0};
+  tally_busiest(&pattern, schedules, &most);
+  const tutti_placement placement = {size, nodes, per_node};
+  const tutti_traffic form = tutti_algorithm_traffic(s->algorithm, s->op, placement, mapped);
+  g_test_message("%d x %d%s", nodes, per_node, mapped ? ", mapped" : "");
+  check_amounts(form, most);
   check_hops(&pattern, placement, form, prove(&pattern, schedules, false));
+  if (tutti_op_has_root(s->op)) check_dynamic_root_form(pattern, placement);
 }
 
 static void test_closed_form(gconstpointer data) {
@@ -145,7 +236,7 @@ static void test_rails_are_found(gconstpointer algorithm) {
   tally by_rank[SIZE] = {0}, by_node[NODES] = {0};
   for (int rank = 0; rank < SIZE; rank++)
     for (int i = 0; i < schedules->ranks[rank].lane_count; i++)
-      tally_lane(&schedules->ranks[rank].lanes[i], rank, node_of, by_rank, by_node);
+      tally_lane(&schedules->ranks[rank].lanes[i], TUTTI_ALL_REDUCE, rank, node_of, by_rank, by_node);
   for (int rank = 0; rank < SIZE; rank++)
     g_assert_cmpint(by_rank[rank].sent - by_rank[rank].sent_inside, ==, 2L * (NODES - 1));
 }
@@ -186,16 +277,21 @@ static void test_channels_use_different_links(void) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  static subject subjects[TUTTI_COPY][TUTTI_BROADCAST + 1];
+  static subject subjects[TUTTI_COPY][TUTTI_OP_COUNT];
   for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
-    for (tutti_op op = 0; op <= TUTTI_BROADCAST; op++) {
+    for (tutti_op op = 0; op < TUTTI_OP_COUNT; op++) {
       if (!tutti_algorithm_serves(algorithm, op)) continue;
       subjects[algorithm][op] = (subject){algorithm, op};
       g_autofree char *proof = g_strdup_printf("/%s/%s/proof", tutti_algorithm_name(algorithm), tutti_op_name(op));
       g_autofree char *form = g_strdup_printf("/%s/%s/closed-form", tutti_algorithm_name(algorithm), tutti_op_name(op));
       g_test_add_data_func(proof, &subjects[algorithm][op], test_proof);
       g_test_add_data_func(form, &subjects[algorithm][op], test_closed_form);
+      g_autofree char *roots =
+          g_strdup_printf("/%s/%s/dynamic-root", tutti_algorithm_name(algorithm), tutti_op_name(op));
+      if (tutti_op_has_root(op)) g_test_add_data_func(roots, &subjects[algorithm][op], test_dynamic_root);
     }
+  g_test_add_data_func("/ring/few-root-classes", GINT_TO_POINTER(TUTTI_RING), test_few_root_classes);
+  g_test_add_data_func("/tree/few-root-classes", GINT_TO_POINTER(TUTTI_TREE), test_few_root_classes);
   g_test_add_func("/ring/crosses-each-boundary-once", test_ring_crosses_each_boundary_once);
   g_test_add_func("/halving-doubling/any-count", test_halving_any_count);
   g_test_add_data_func("/halving-doubling/finds-rails", GINT_TO_POINTER(TUTTI_HALVING_DOUBLING), test_rails_are_found);

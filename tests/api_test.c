@@ -258,15 +258,29 @@ static void assert_same_schedule(const tutti_schedule *a, const tutti_schedule *
 static void test_steps_of_one_rank_are_the_proved_ones(void) {
   static const int node_of[] = {0, 1, 0, 1, 1, 0}, source_of[] = {1, 2, 0, -1, 5, 4};
   for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
-    for (tutti_op op = 0; op <= TUTTI_BROADCAST; op++) {
+    for (tutti_op op = 0; op <= TUTTI_REDUCE; op++) {
       if (!tutti_algorithm_serves(algorithm, op)) continue;
-      const tutti_pattern pattern = {op, algorithm, 6, 1, node_of, node_of, source_of};
+      const tutti_pattern pattern = {op, algorithm, 6, 1, node_of, node_of, .source_of = source_of};
       g_autoptr(tutti_schedules) all = tutti_schedules_create(&pattern);
       for (int rank = 0; rank < pattern.size; rank++) {
         g_autoptr(tutti_schedules) one = tutti_schedules_create_for(&pattern, rank);
         assert_same_schedule(&one->ranks[rank], &all->ranks[rank]);
       }
     }
+}
+
+static void test_steps_for_a_dynamic_root(void) {
+  g_autoptr(tutti_plan) plan = plan_program(
+      "e { p = f32[9] parameter(0) k = s32[1] parameter(1) b = collective-broadcast(p, k), has_dynamic_root=true }", 3,
+      1, &(tutti_plan_options){.algorithm = TUTTI_RING});
+  g_assert_true(tutti_plan_collective(plan, 0).has_dynamic_root);
+  for (int root = 0; root <= 3; root++) {
+    g_autoptr(tutti_steps) steps = NULL;
+    assert_fails(tutti_plan_steps(plan, 0, 2, &(tutti_steps_options){.root = root}, &steps),
+                 root < 3 ? NULL : "expected a root below 3, found 3");
+    if (steps)
+      g_assert_cmpint(tutti_steps_at(steps, 0, 0).sources->kind, ==, root == 2 ? TUTTI_END_LOCAL : TUTTI_END_FIFO);
+  }
 }
 
 static long peak_mibs(void) {
@@ -353,6 +367,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/steps/pair", test_steps);
   g_test_add_func("/steps/one-rank", test_steps_of_one_rank_are_the_proved_ones);
   g_test_add_func("/steps/large-ring", test_steps_of_a_large_ring);
+  g_test_add_func("/steps/dynamic-root", test_steps_for_a_dynamic_root);
   g_test_add_func("/steps/chunks", test_chunks);
   g_test_add_func("/savings", test_savings);
   g_test_add_func("/logging", test_logging);

@@ -10,6 +10,8 @@
   "#    size  count  type  redop  root  time  algbw  busbw #wrong  time  algbw  busbw #wrong\n#  (B)  (elements)\n"
 #define SUM_ROW "  1048576  262144  float  sum  -1  99.0  10.59  15.89  0  52.43  20.00  30.00  0\n"
 #define MOVE_ROW "  1048576  65536  float  none  -1  99.0  10.59  7.94  0  52.43  20.00  15.00  N/A\n"
+#define ROOTED_ROW "  1048576  262144  float  sum  0  99.0  10.59  10.59  0  52.43  20.00  20.00  0\n"
+#define REDUCE_READ "collective-reduce 2x2x1 1048576 auto auto 52.43;"
 #define SHEET "op;nodes;devices_per_node;bytes;time_us\n"
 #define SUM_RUN "# Collective test starting: all_reduce_perf\n" FOUR_RANKS HEADER
 #define SUM_READ "all-reduce 2x2x1 1048576 auto auto 52.43;"
@@ -48,6 +50,9 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
      "all-to-all 2x2x1 1048576 auto auto 52.43;"},
     {"/log/told-by-its-file", "runs/AllGather.2.log", NULL, FOUR_RANKS HEADER MOVE_ROW, "all-gather 2x2x1 1048576 auto auto 52.43;"},
     {"/log/told-by-its-bandwidths", "t", NULL, FOUR_RANKS HEADER SUM_ROW, "all-reduce 2x2x1 1048576 auto auto 52.43;"},
+    {"/log/reduce", "t", NULL, "# Collective test starting: reduce_perf\n" FOUR_RANKS HEADER ROOTED_ROW, REDUCE_READ},
+    {"/log/reduce-by-its-file", "reduce_perf.txt", NULL, FOUR_RANKS HEADER ROOTED_ROW, REDUCE_READ},
+    {"/log/reduce-by-its-root", "t", NULL, FOUR_RANKS HEADER ROOTED_ROW, REDUCE_READ},
     {"/log/untold", "t", NULL, FOUR_RANKS HEADER MOVE_ROW, "!t:6: the log does not say which collective it timed; give --op"},
     {"/log/no-ranks", "t", NULL, HEADER SUM_ROW, "!give --nodes and --devices-per-node"},
     {"/log/several-runs", "t", NULL,

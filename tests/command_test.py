@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = ROOT / "examples" / "grad_sync.json"
 GATHER = "e { p = s16[1,2] parameter(0)  ROOT x = s16[3,2] all-gather(p), replica_groups={{2,0,1}}, dimensions={0} }"
 OPS = ["all-reduce", "all-gather", "reduce-scatter", "all-to-all", "ragged-all-to-all", "collective-permute",
-       "collective-broadcast"]
+       "collective-broadcast", "collective-reduce"]
 
 
 def npy(values, shape=(3, 1, 2), descr="<i2", **form):
@@ -128,7 +128,7 @@ class CommandTest(ScratchTest):
         self.assertIn("partial.json: expected the key fabric", self.tutti(question + "partial.json", 2))
 
     def test_bench_checks_every_collective(self):
-        for op, element in zip(OPS * 2, ["f32"] * 7 + ["f8e5m2", "s4", "bf16", "c128", "u8", "pred", "f16"]):
+        for op, element in zip(OPS * 2, ["f32"] * 8 + "f8e5m2 s4 bf16 c128 u8 pred f16 bf16".split()):
             rows = self.as_json(f"bench {op} --ranks 3 --type {element} --min-bytes 96 --max-bytes 96K --factor 32 "
                                 "--batch-ms 0.1")["rows"]
             self.assertEqual([(row["bytes"], row["wrong"]) for row in rows], [(96, 0), (3072, 0), (98304, 0)], op)

@@ -160,7 +160,7 @@ static void test_time_never_falls_and_never_beats_the_bound(void) {
     }
     topology->algorithms |= trial % 5 ? 0 : 1 << TUTTI_COLLNET;
     check_properties(topology,
-                     (tutti_cost_query){g_rand_int_range(random, 0, TUTTI_BROADCAST + 1), 0,
+                     (tutti_cost_query){g_rand_int_range(random, 0, TUTTI_OP_COUNT), 0,
                                         g_rand_int_range(random, 1, g_rand_boolean(random) ? 5 : 600),
                                         g_rand_int_range(random, 1, 10), g_rand_int_range(random, 1, 4),
                                         g_rand_int_range(random, 0, 2), g_rand_int_range(random, 0, TUTTI_COPY),

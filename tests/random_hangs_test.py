@@ -73,6 +73,7 @@ class Computation:
             ("all-reduce", {"replica_groups": self.random.choice(GROUPS), "reduce": "sum"}),
             ("all-reduce", {"replica_groups": self.random.choice(GROUPS), "reduce": "max"}),
             ("collective-permute", {"source_target_pairs": self.random.choice(PAIRS)}),
+            ("collective-reduce", {"replica_groups": self.random.choice(GROUPS), "reduce": "sum"}),
             ("collective-broadcast", {"replica_groups": self.random.choice(GROUPS)})])
         if op == "collective-broadcast" or self.random.random() < 0.6:
             self.values.append(self.emit(op, self.pick(), **attributes))

@@ -24,7 +24,7 @@ class Writer:
         self.random, self.instructions, self.shapes = generator, [], {}
         self.groups, self.moves = generator.sample(GROUPS, 2), [self.work, self.work, self.fence]
         self.moves += generator.choices([self.reduce, self.slice, self.gather, self.scatter, self.exchange,
-                                         self.permute, self.broadcast, self.again], k=4)
+                                         self.permute, self.broadcast, self.reduce_to_root, self.again], k=4)
         for _ in range(4):
             self.value("parameter", [], generator.choice(["s32", "s32", "u8"]),
                        [generator.choice([1, 3, 4, 16, 96]), generator.choice([4, 20, 64])])
@@ -104,9 +104,13 @@ class Writer:
     def permute(self, x):
         self.value("collective-permute", [x], *self.shapes[x], source_target_pairs=self.random.choice(PAIRS))
 
-    def broadcast(self, x):
-        self.value("collective-broadcast", [x], *self.shapes[x],
-                   replica_groups=self.random.choice([*self.groups, [[1, 3, 2]]]))
+    def broadcast(self, x, op="collective-broadcast", **attributes):
+        roots = [self.emit("constant", shape="s32[1]", value=[self.random.randrange(2)])] * self.random.randrange(2)
+        self.value(op, [x, *roots], *self.shapes[x], has_dynamic_root=bool(roots),
+                   replica_groups=self.random.choice([*self.groups, [[1, 3, 2]]]), **attributes)
+
+    def reduce_to_root(self, x):
+        self.broadcast(x, "collective-reduce", reduce="sum")
 
 
 def check(seed, run_options, folder):

@@ -37,8 +37,8 @@ static void choose_groups(const maker *maker, random_collective *c, int ids, GSt
   int order[MOST_DEVICES] = {0}, size = 1 + below(maker, ids);
   while (ids % size) size++;
   shuffle(maker, order, ids);
-  const bool may_be_uneven = c->op == TUTTI_ALL_REDUCE || c->op == TUTTI_BROADCAST;
-  const int listed = c->op == TUTTI_BROADCAST ? 1 + below(maker, ids) : ids;
+  const bool may_be_uneven = tutti_op_is_elementwise(c->op);
+  const int listed = tutti_op_has_root(c->op) ? 1 + below(maker, ids) : ids;
   for (int i = 0, group = 0, place = 0; i < ids; i++, place++) {
     if (i && (may_be_uneven ? below(maker, 5) == 0 : place == size)) group++, place = 0;
     c->group_of[order[i]] = i < listed ? group : -1;
@@ -159,6 +159,24 @@ static void choose_ragged_arrays(const maker *maker, random_collective *c, int r
   }
 }
 
+/* Each group has roots of its own. A device outside all groups has one that no group could have. */
+static void choose_roots(const maker *maker, random_collective *c, GString *attributes) {
+  c->has_dynamic_root = below(maker, 3);
+  if (c->has_dynamic_root || below(maker, 2))
+    g_string_append_printf(attributes, ", has_dynamic_root=%s", c->has_dynamic_root ? "true" : "false");
+  if (!c->has_dynamic_root) return;
+  const int table = c->operand_count++;
+  c->operands[table] = (random_array){.type = TUTTI_S32, .dims = {c->result_count}};
+  allocate(maker, &c->operands[table], 1);
+  for (int device = 0; device < tutti_grid_size(maker->grid); device++)
+    for (int i = 0; i < c->result_count; i++) {
+      int members[MOST_DEVICES];
+      const int size = reference_group(c, maker->grid, device, members), root = size ? below(maker, size) : -1;
+      set_entry(c, table, device, i, root);
+      for (int rank = 0; rank < size; rank++) set_entry(c, table, members[rank], i, root);
+    }
+}
+
 static void choose_reducer(const maker *maker, random_collective *c, int index, GString *attributes) {
   static const char *const opcodes[] = {"add", "multiply", "minimum", "maximum", "and", "or", "xor"};
   c->reducer = below(maker, 2) ? TUTTI_SUM : (tutti_reducer)(TUTTI_SUM + below(maker, G_N_ELEMENTS(opcodes)));
@@ -182,7 +200,7 @@ static void write_collective(maker *maker, random_collective *c, int index, cons
   for (int i = 0; i < c->operand_count; i++, maker->parameters++) {
     g_string_append_printf(operands, "%sp%d", i ? ", " : "", maker->parameters);
     g_string_append_printf(maker->starts, "p%d = ", maker->parameters);
-    append_shape(maker, maker->starts, &c->operands[i], c->rank);
+    append_shape(maker, maker->starts, &c->operands[i], c->has_dynamic_root && i == c->result_count ? 1 : c->rank);
     g_string_append_printf(maker->starts, " parameter(%d)\n", maker->parameters);
   }
   append_result_shape(maker, shape, c);
@@ -199,7 +217,7 @@ static void write_collective(maker *maker, random_collective *c, int index, cons
 
 static void make_collective(maker *maker, random_collective *c, int index) {
   g_autoptr(GString) attributes = g_string_new(NULL);
-  c->op = below(maker, 5) ? (tutti_op)below(maker, TUTTI_BROADCAST + 1) : TUTTI_ALL_REDUCE;
+  c->op = below(maker, 5) ? (tutti_op)below(maker, TUTTI_OP_COUNT) : TUTTI_ALL_REDUCE;
   choose_who_talks(maker, c, attributes);
   if (tutti_op_reduces(c->op)) choose_reducer(maker, c, index, attributes);
   c->rank = 1 + below(maker, MOST_DIMS);
@@ -209,6 +227,7 @@ static void make_collective(maker *maker, random_collective *c, int index) {
   int members[MOST_DEVICES];
   const int ranks = reference_group(c, maker->grid, 0, members);
   (c->op == TUTTI_RAGGED_ALL_TO_ALL ? choose_ragged_arrays : choose_arrays)(maker, c, ranks);
+  if (tutti_op_has_root(c->op)) choose_roots(maker, c, attributes);
   for (int i = 0; i < c->result_count; i++) allocate(maker, &c->results[i], c->rank);
   write_collective(maker, c, index, attributes->str);
 }

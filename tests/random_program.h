@@ -20,6 +20,7 @@ typedef struct random_collective {
   int group_of[MOST_DEVICES];  /* By id as written; -1 if it is in no group. */
   int place_of[MOST_DEVICES];  /* Within its group. */
   int source_of[MOST_DEVICES]; /* For a permute; -1 if nothing is sent to it. */
+  bool has_dynamic_root;       /* Then the last operand has the roots. */
   int operand_count, result_count;
   random_array operands[MOST_OPERANDS], results[MOST_OPERANDS]; /* The results' data is the reference's to fill. */
 } random_collective;

@@ -89,6 +89,30 @@ static void test_older_proto_fields(void) {
   }
 }
 
+static void test_dynamic_root_in_every_form(void) {
+  const char *text =
+      "e { p = f32[] parameter(0)  k = s32[1] parameter(1)  b = f32[] collective-broadcast(p, k), "
+      "has_dynamic_root=true }";
+  assert_same_plan(
+      text,
+      "{`name`: `e`, `computations`: [{`name`: `e`, `root_id`: 2, `instructions`: ["
+      "{`name`: `p`, `opcode`: `parameter`, `shape`: {`element_type`: `F32`}},"
+      "{`name`: `k`, `opcode`: `parameter`, `id`: 1, `parameter_number`: 1, `shape`: {`element_type`: `S32`, "
+      "`dimensions`: [1]}},"
+      "{`name`: `b`, `opcode`: `collective-broadcast`, `id`: 2, `operand_ids`: [0, 1], `hasDynamicRoot`: true,"
+      "`shape`: {`element_type`: `F32`}}]}]}",
+      4, 1);
+  tutti_builder *builder = tutti_builder_create("e", 4, 1);
+  const tutti_ref data = tutti_build(builder, "p", "parameter", "f32[]", NULL, 0);
+  const tutti_ref operands[] = {data, tutti_build(builder, "k", "parameter", "s32[1]", NULL, 0)};
+  tutti_build_collective(builder, "b", TUTTI_BROADCAST, operands, 2,
+                         &(tutti_collective_options){.has_dynamic_root = 1});
+  g_autofree char *json = tutti_builder_to_json(builder);
+  tutti_builder_free(builder);
+  g_autofree char *scheduled = g_strconcat("HloModule e, is_scheduled=true\n", text, NULL);
+  assert_same_plan(scheduled, json, 4, 1);
+}
+
 static void test_proto_schedule(void) {
   g_autoptr(tutti_plan) plan = plan_program(
       "{`computations`: [{`name`: `e`, `instructions`: [{`name`: `a`, `opcode`: `replica-id`, `shape`: {`elementType`: "
@@ -212,6 +236,7 @@ int main(int argc, char **argv) {
   ADD_CASES(count_cases, test_counts);
   g_test_add_func("/proto/older-fields", test_older_proto_fields);
   g_test_add_func("/proto/schedule", test_proto_schedule);
+  g_test_add_func("/dynamic-root/every-form", test_dynamic_root_in_every_form);
   g_test_add_func("/proto/in-pieces", test_proto_in_pieces);
   g_test_add_func("/tutti-json/equals-text", test_tutti_json_equals_text);
   g_test_add_func("/text/short-forms", test_short_forms_of_text);

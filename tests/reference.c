@@ -48,11 +48,19 @@ typedef struct view {
   int source; /* The rank that sends to this one in a permute. */
 } view;
 
+static int64_t entry_of(const random_collective *c, int table, int device, int64_t index) {
+  const random_array *array = &c->operands[table];
+  return tutti_type_load_index(array->type, array->data[device] + index * tutti_type_size(array->type));
+}
+
 /* Gives the rank and the operand that a result's element comes from, and moves `index` to its place there. */
 static int trace_back(const view *view, int64_t *index, int *operand) {
   const random_collective *c = view->collective;
   if (c->op == TUTTI_PERMUTE) return view->source;
-  if (c->op == TUTTI_ALL_REDUCE || c->op == TUTTI_BROADCAST) return view->size ? 0 : -1;
+  if (!view->size) return -1;
+  const int root = c->has_dynamic_root ? (int)entry_of(c, c->result_count, view->members[view->rank], *operand) : 0;
+  if (c->op == TUTTI_ALL_REDUCE || c->op == TUTTI_BROADCAST) return root;
+  if (c->op == TUTTI_REDUCE) return view->rank == root ? 0 : -1;
   if (c->dimension < 0) {
     const int sender = *operand;
     *operand = view->rank;
@@ -78,11 +86,6 @@ static void compute_element(const view *view, int result, int64_t flat, char *el
   memcpy(element, from->data[view->members[sender]] + offset, (size_t)tutti_type_size(from->type));
   for (int rank = 1; c->reducer && rank < view->size; rank++)
     fold(c->reducer, from->type, element, from->data[view->members[rank]] + offset);
-}
-
-static int64_t entry_of(const random_collective *c, int table, int device, int64_t index) {
-  const random_array *array = &c->operands[table];
-  return tutti_type_load_index(array->type, array->data[device] + index * tutti_type_size(array->type));
 }
 
 static void receive_ragged(const view *view, int device) {

@@ -5,44 +5,57 @@
 #include "thunks/generator.h"
 
 static const struct algorithm {
-  tutti_generator *generators[TUTTI_BROADCAST + 1];
+  tutti_generator *generators[TUTTI_OP_COUNT];
   tutti_closed_form *traffic;
   bool is_direct;
+  tutti_closed_form *dynamic_root_traffic; /* NULL if the root makes no difference. */
 } algorithms[TUTTI_COPY + 1] = {
     [TUTTI_RING] = {{[TUTTI_ALL_REDUCE] = tutti_ring_all_reduce,
                      [TUTTI_ALL_GATHER] = tutti_ring_all_gather,
                      [TUTTI_REDUCE_SCATTER] = tutti_ring_reduce_scatter,
-                     [TUTTI_BROADCAST] = tutti_ring_broadcast},
+                     [TUTTI_BROADCAST] = tutti_ring_broadcast,
+                     [TUTTI_REDUCE] = tutti_ring_reduce},
                     tutti_ring_traffic,
-                    false},
-    [TUTTI_TREE] = {{[TUTTI_ALL_REDUCE] = tutti_tree_all_reduce, [TUTTI_BROADCAST] = tutti_tree_broadcast},
+                    false,
+                    tutti_ring_dynamic_root_traffic},
+    [TUTTI_TREE] = {{[TUTTI_ALL_REDUCE] = tutti_tree_all_reduce,
+                     [TUTTI_BROADCAST] = tutti_tree_broadcast,
+                     [TUTTI_REDUCE] = tutti_tree_reduce},
                     tutti_tree_traffic,
-                    false},
+                    false,
+                    tutti_tree_dynamic_root_traffic},
     [TUTTI_ONE_SHOT] = {{[TUTTI_ALL_REDUCE] = tutti_one_shot_all_reduce,
                          [TUTTI_ALL_GATHER] = tutti_one_shot_all_gather,
                          [TUTTI_REDUCE_SCATTER] = tutti_one_shot_reduce_scatter,
-                         [TUTTI_BROADCAST] = tutti_one_shot_broadcast},
+                         [TUTTI_BROADCAST] = tutti_one_shot_broadcast,
+                         [TUTTI_REDUCE] = tutti_one_shot_reduce},
                         tutti_one_shot_traffic,
-                        true},
-    [TUTTI_TWO_SHOT] = {{[TUTTI_ALL_REDUCE] = tutti_two_shot_all_reduce, [TUTTI_BROADCAST] = tutti_two_shot_broadcast},
+                        .is_direct = true},
+    [TUTTI_TWO_SHOT] = {{[TUTTI_ALL_REDUCE] = tutti_two_shot_all_reduce,
+                         [TUTTI_BROADCAST] = tutti_two_shot_broadcast,
+                         [TUTTI_REDUCE] = tutti_two_shot_reduce},
                         tutti_two_shot_traffic,
-                        true},
+                        .is_direct = true},
     [TUTTI_DIRECT] = {{[TUTTI_ALL_TO_ALL] = tutti_direct_all_to_all,
                        [TUTTI_RAGGED_ALL_TO_ALL] = tutti_direct_all_to_all,
                        [TUTTI_PERMUTE] = tutti_direct_permute},
                       tutti_one_shot_traffic,
-                      true},
+                      .is_direct = true},
     [TUTTI_HIERARCHICAL] = {{[TUTTI_ALL_REDUCE] = tutti_hierarchical_all_reduce,
                              [TUTTI_ALL_GATHER] = tutti_hierarchical_all_gather,
                              [TUTTI_REDUCE_SCATTER] = tutti_hierarchical_reduce_scatter},
                             tutti_hierarchical_traffic,
-                            false},
+                            .is_direct = false},
     [TUTTI_HALVING_DOUBLING] = {{[TUTTI_ALL_REDUCE] = tutti_halving_doubling_all_reduce,
                                  [TUTTI_ALL_GATHER] = tutti_doubling_all_gather,
                                  [TUTTI_REDUCE_SCATTER] = tutti_halving_reduce_scatter},
                                 tutti_halving_doubling_traffic,
-                                false},
+                                .is_direct = false},
 };
+
+tutti_generator *tutti_generator_of(tutti_algorithm algorithm, tutti_op op) {
+  return algorithms[algorithm].generators[op];
+}
 
 bool tutti_algorithm_serves(tutti_algorithm algorithm, tutti_op op) { return algorithms[algorithm].generators[op]; }
 
@@ -54,6 +67,12 @@ bool tutti_algorithm_is_reproducible(tutti_algorithm algorithm, tutti_op op) {
 
 tutti_traffic tutti_algorithm_traffic(tutti_algorithm algorithm, tutti_op op, tutti_placement placement, bool mapped) {
   return algorithms[algorithm].traffic(op, placement, mapped);
+}
+
+tutti_traffic tutti_dynamic_root_traffic(tutti_algorithm algorithm, tutti_op op, tutti_placement placement,
+                                         bool mapped) {
+  const struct algorithm *own = &algorithms[algorithm];
+  return (own->dynamic_root_traffic ? own->dynamic_root_traffic : own->traffic)(op, placement, mapped);
 }
 
 static bool is_coprime(int a, int b) { return b ? is_coprime(b, a % b) : a == 1; }
@@ -84,13 +103,27 @@ static int arrange_by_node(const tutti_pattern *pattern, int *order, int *node_s
       placed[rank] = true;
       members[count++] = rank;
     }
-    const int turn = pattern->op == TUTTI_BROADCAST && first == 0 ? 0 : pattern->channel; /* The root stays first. */
+    const bool keeps_root_first = tutti_op_has_root(pattern->op) && !pattern->has_dynamic_root && first == 0;
+    const int turn = keeps_root_first ? 0 : pattern->channel;
     const int64_t stride = stride_of(pattern->channel, count);
     for (int i = 0; i < count; i++) order[node_starts[nodes] + i] = members[(i * stride + turn) % count];
     node_starts[nodes + 1] = node_starts[nodes] + count;
     nodes++;
   }
   return nodes;
+}
+
+tutti_team tutti_team_arrange(const tutti_pattern *pattern, int *order, int *node_starts) {
+  tutti_team team = {pattern->size,
+                     order,
+                     arrange_by_node(pattern, order, node_starts),
+                     node_starts,
+                     pattern->source_of,
+                     pattern->channel,
+                     pattern->has_dynamic_root,
+                     0};
+  while (order[team.root] != pattern->root) team.root++;
+  return team;
 }
 
 int tutti_team_rails(const tutti_team *team) {
@@ -112,8 +145,7 @@ tutti_schedules *tutti_schedules_create_for(const tutti_pattern *pattern, int ra
   }
   const struct algorithm *algorithm = &algorithms[pattern->algorithm];
   g_autofree int *order = g_new0(int, size), *node_starts = g_new(int, size + 1);
-  const tutti_team team = {
-      size, order, arrange_by_node(pattern, order, node_starts), node_starts, pattern->source_of, pattern->channel};
+  const tutti_team team = tutti_team_arrange(pattern, order, node_starts);
   schedules->chunks = (int)algorithm->traffic(pattern->op, (tutti_placement){size, 1, size}, false).chunks;
   tutti_generator *generator = algorithm->generators[pattern->op];
   if (algorithm->is_direct) {

@@ -13,7 +13,7 @@ bool tutti_algorithm_is_direct(tutti_algorithm algorithm);
 /* Whether each result is one fold of the unreduced inputs in rank order, or no fold at all. The checker proves it. */
 bool tutti_algorithm_is_reproducible(tutti_algorithm algorithm, tutti_op op);
 
-/* One group's collective. The arrays have an entry for each rank. Rank 0 is the root of a broadcast. */
+/* One group's collective. The arrays have an entry for each rank. */
 typedef struct tutti_pattern {
   tutti_op op;
   tutti_algorithm algorithm;
@@ -22,6 +22,9 @@ typedef struct tutti_pattern {
   const int *node_of;   /* NULL: all ranks are on one node. */
   const int *memory_of; /* Ranks with equal values can reach each other's buffers. NULL: none can. */
   const int *source_of; /* For a permute: who sends to each rank, or -1. */
+  /* The ranks of a dynamic root's ring or trees are linked alike for every root, so all roots share the FIFOs. */
+  bool has_dynamic_root;
+  int root; /* 0 unless it is dynamic. */
 } tutti_pattern;
 
 typedef struct tutti_schedules {
@@ -47,8 +50,9 @@ typedef struct tutti_placement {
   int ranks_per_node; /* On the fullest node. */
 } tutti_placement;
 
-/* The work of one collective. Amounts are in chunks, for whichever rank or node has the most. They are exact where
- * the nodes are evenly filled, but for a hop or two in halving-doubling where the ranks are no power of two. */
+/* The work of one collective. Amounts are in chunks, for whichever rank or node has the most. A reduce is held up by
+ * its receivers, so for it they count what is received in place of what is sent. They are exact where the nodes are
+ * evenly filled, but for a hop or two in halving-doubling where the ranks are no power of two. */
 typedef struct tutti_traffic {
   int64_t chunks;
   int64_t hops_inside, hops_between; /* On the longest chain of transfers that wait for each other. */
@@ -60,5 +64,13 @@ typedef struct tutti_traffic {
 
 /* `mapped` says that the ranks of a node can reach each other's buffers. There must be two ranks or more. */
 tutti_traffic tutti_algorithm_traffic(tutti_algorithm algorithm, tutti_op op, tutti_placement placement, bool mapped);
+/* The same with a dynamic root, for the root that makes the most work. */
+tutti_traffic tutti_dynamic_root_traffic(tutti_algorithm algorithm, tutti_op op, tutti_placement placement,
+                                         bool mapped);
+
+/* Before a collective with a dynamic root, its ranks compare their roots by an all-reduce with this algorithm. */
+static inline tutti_algorithm tutti_root_check_algorithm(tutti_algorithm algorithm) {
+  return tutti_algorithm_is_direct(algorithm) ? TUTTI_ONE_SHOT : TUTTI_TREE;
+}
 
 #endif

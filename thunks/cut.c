@@ -6,6 +6,6 @@ tutti_cut tutti_cut_operand(const tutti_collective *collective, const tutti_thun
   const int64_t total =
       MAX(tutti_slices_bytes(start->inputs + operand, count), tutti_slices_bytes(start->outputs + operand, count));
   const int64_t chunk = tutti_divide_up(total, chunks);
-  if (collective->op != TUTTI_ALL_REDUCE && collective->op != TUTTI_BROADCAST) return (tutti_cut){chunk, total};
+  if (!tutti_op_is_elementwise(collective->op)) return (tutti_cut){chunk, total};
   return (tutti_cut){tutti_round_up(chunk, chunk < line_bytes ? TUTTI_LARGEST_ELEMENT : line_bytes), total};
 }

@@ -3,12 +3,12 @@
 #include "thunks/generator.h"
 
 typedef struct reacher {
-  int rank, size;
+  int rank, size, root;
   tutti_lane *lane;
 } reacher;
 
 static reacher begin(const tutti_team *team, int position, tutti_schedule *schedule) {
-  return (reacher){team->order[position], team->size, tutti_schedule_add_lane(schedule)};
+  return (reacher){team->order[position], team->size, team->order[team->root], tutti_schedule_add_lane(schedule)};
 }
 
 static tutti_end of_rank(const reacher *self, int rank, tutti_end local) {
@@ -47,7 +47,16 @@ void tutti_one_shot_all_gather(const tutti_team *team, int position, tutti_sched
 
 void tutti_one_shot_broadcast(const tutti_team *team, int position, tutti_schedule *schedule) {
   const reacher self = begin(team, position, schedule);
-  tutti_step_add(self.lane, FROM(of_rank(&self, 0, tutti_input(0))), TO(tutti_output(0)));
+  tutti_step_add(self.lane, FROM(of_rank(&self, self.root, tutti_input(0))), TO(tutti_output(0)));
+}
+
+void tutti_one_shot_reduce(const tutti_team *team, int position, tutti_schedule *schedule) {
+  const reacher self = begin(team, position, schedule);
+  if (self.rank == self.root)
+    begin_fold_of_all(&self, 0);
+  else
+    tutti_step_begin(self.lane);
+  tutti_step_to(self.lane, tutti_output(0));
 }
 
 void tutti_two_shot_all_reduce(const tutti_team *team, int position, tutti_schedule *schedule) {
@@ -59,8 +68,18 @@ void tutti_two_shot_all_reduce(const tutti_team *team, int position, tutti_sched
 void tutti_two_shot_broadcast(const tutti_team *team, int position, tutti_schedule *schedule) {
   const reacher self = begin(team, position, schedule);
   tutti_step_begin(self.lane);
-  tutti_step_from(self.lane, of_rank(&self, 0, tutti_input(self.rank)));
+  tutti_step_from(self.lane, of_rank(&self, self.root, tutti_input(self.rank)));
   write_to_all(&self, self.rank);
+}
+
+/* A total is scaled by the step that writes it to an output, so each rank writes its share to its own output too. */
+void tutti_two_shot_reduce(const tutti_team *team, int position, tutti_schedule *schedule) {
+  const reacher self = begin(team, position, schedule);
+  begin_fold_of_all(&self, self.rank);
+  tutti_step_to(self.lane, tutti_output(self.rank));
+  if (self.rank == self.root) return;
+  tutti_step_to(self.lane, of_rank(&self, self.root, tutti_output(self.rank)));
+  for (int chunk = 0; chunk < self.size; chunk++) tutti_step_zero(self.lane, tutti_output(chunk));
 }
 
 /* Each rank starts with itself and goes backwards, so no two read the same peer at once. */
@@ -111,9 +130,10 @@ tutti_traffic tutti_one_shot_traffic(tutti_op op, tutti_placement placement, boo
     case TUTTI_ALL_TO_ALL:
     case TUTTI_RAGGED_ALL_TO_ALL: traffic.touched = 2 * p + one_to_each; break;
     case TUTTI_BROADCAST:
+    case TUTTI_REDUCE:
       traffic.chunks = 1;
       traffic.sent_between = p - placement.ranks_per_node;
-      traffic.touched = 2 + same_to_all;
+      traffic.touched = op == TUTTI_REDUCE ? p + 1 : 2 + same_to_all;
       break;
     case TUTTI_PERMUTE: /* Each rank sends to the next. */
       traffic.chunks = traffic.sent = 1;
@@ -128,7 +148,9 @@ tutti_traffic tutti_one_shot_traffic(tutti_op op, tutti_placement placement, boo
 tutti_traffic tutti_two_shot_traffic(tutti_op op, tutti_placement placement, bool mapped) {
   tutti_traffic traffic = all_pairs(placement, mapped, 2);
   const int64_t p = placement.ranks, near = placement.ranks_per_node;
-  traffic.touched = (op == TUTTI_BROADCAST ? 1 : p) + p + 4 * peers_out_of_reach(placement, mapped);
-  if (op == TUTTI_BROADCAST) traffic.sent_between = (1 + near) * (p - near);
+  const int64_t far = peers_out_of_reach(placement, mapped);
+  traffic.touched = (tutti_op_has_root(op) ? 1 : p) + p + 4 * far;
+  if (op == TUTTI_REDUCE) traffic.touched = MAX(traffic.touched, 2 * (p + 1 + far)); /* The others write zeros. */
+  if (tutti_op_has_root(op)) traffic.sent_between = (1 + near) * (p - near);
   return traffic;
 }

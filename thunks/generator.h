@@ -2,6 +2,7 @@
 #ifndef TUTTI_THUNKS_GENERATOR_H
 #define TUTTI_THUNKS_GENERATOR_H
 
+#include "base/collective.h"
 #include "thunks/algorithm.h"
 
 /* Ranks in the order in which to link them: node by node. */
@@ -12,7 +13,12 @@ typedef struct tutti_team {
   const int *node_starts; /* Node n has the positions from node_starts[n] up to node_starts[n + 1]. */
   const int *source_of;
   int channel;
+  bool has_dynamic_root;
+  int root; /* A position. */
 } tutti_team;
+
+/* `order` must have room for the ranks, and `node_starts` for one more. */
+tutti_team tutti_team_arrange(const tutti_pattern *pattern, int *order, int *node_starts);
 
 /* A rail is the ranks with the same index in their nodes. This counts them, or is 0 if nodes are unevenly filled. */
 int tutti_team_rails(const tutti_team *team);
@@ -22,18 +28,21 @@ static inline int tutti_placement_rails(tutti_placement placement) {
 
 /* Each writes the steps of the rank at `position`, in a team of two or more. */
 typedef void tutti_generator(const tutti_team *team, int position, tutti_schedule *schedule);
-tutti_generator tutti_ring_all_reduce, tutti_ring_all_gather, tutti_ring_reduce_scatter, tutti_ring_broadcast;
-tutti_generator tutti_tree_all_reduce, tutti_tree_broadcast;
+tutti_generator tutti_ring_all_reduce, tutti_ring_all_gather, tutti_ring_reduce_scatter, tutti_ring_broadcast,
+    tutti_ring_reduce;
+tutti_generator tutti_tree_all_reduce, tutti_tree_broadcast, tutti_tree_reduce;
 tutti_generator tutti_one_shot_all_reduce, tutti_one_shot_all_gather, tutti_one_shot_reduce_scatter,
-    tutti_one_shot_broadcast;
-tutti_generator tutti_two_shot_all_reduce, tutti_two_shot_broadcast;
+    tutti_one_shot_broadcast, tutti_one_shot_reduce;
+tutti_generator tutti_two_shot_all_reduce, tutti_two_shot_broadcast, tutti_two_shot_reduce;
 tutti_generator tutti_direct_all_to_all, tutti_direct_permute;
 tutti_generator tutti_hierarchical_all_reduce, tutti_hierarchical_all_gather, tutti_hierarchical_reduce_scatter;
 tutti_generator tutti_halving_doubling_all_reduce, tutti_doubling_all_gather, tutti_halving_reduce_scatter;
+tutti_generator *tutti_generator_of(tutti_algorithm algorithm, tutti_op op);
 
 typedef tutti_traffic tutti_closed_form(tutti_op op, tutti_placement placement, bool mapped);
 tutti_closed_form tutti_ring_traffic, tutti_tree_traffic, tutti_one_shot_traffic, tutti_two_shot_traffic,
     tutti_hierarchical_traffic, tutti_halving_doubling_traffic;
+tutti_closed_form tutti_ring_dynamic_root_traffic, tutti_tree_dynamic_root_traffic;
 
 enum { TUTTI_ALL_RANKS = -1 };
 static inline bool tutti_is_wanted(int rank, int wanted) { return wanted == TUTTI_ALL_RANKS || rank == wanted; }

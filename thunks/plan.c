@@ -162,7 +162,8 @@ tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index) {
                                  scale.is_mean,
                                  own.is_packed,
                                  own.whence.op_name,
-                                 .source = own.whence.source};
+                                 own.whence.source,
+                                 .has_dynamic_root = own.has_dynamic_root};
 }
 
 tutti_error *tutti_plan_find_seat(const tutti_plan *plan, const tutti_collective *collective, int device,
@@ -197,6 +198,7 @@ uint32_t tutti_start_mark(const tutti_plan *plan, const tutti_thunk *thunk) {
   uint64_t mark = tutti_mix_bytes(0, choices, sizeof choices);
   if (collective->pairs)
     mark = tutti_mix_bytes(mark, collective->pairs->ids, (size_t)tutti_groups_total(collective->pairs) * sizeof(int));
+  if (collective->has_dynamic_root) mark = tutti_mix(mark, 'r');
   if (collective->is_packed) mark = tutti_mix(mark, true);
   for (int i = 0; i < thunk->input_count; i++) mark = tutti_mix(mark, (uint64_t)thunk->inputs[i].size);
   for (int i = 0; i < thunk->output_count; i++)

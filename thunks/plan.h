@@ -64,6 +64,7 @@ typedef struct tutti_collective {
   tutti_whence whence;
   tutti_reach reach;
   int64_t channel_id;     /* The program's, or 0 if it gives none. Only collectives with equal ids meet. */
+  bool has_dynamic_root;  /* The last input of its start has the root of each output, as a rank. */
   bool is_packed;         /* Its operands, all of one type, are copied side by side and travel as one. */
   bool has_own_algorithm; /* By name or by a mark, so the optimizer must keep it. The plan file leaves this out. */
   int member_count;
@@ -174,6 +175,11 @@ static inline bool tutti_thunk_is_done(const tutti_thunk *thunk) {
 static inline tutti_slice *tutti_thunk_slice(const tutti_thunk *thunk, int index) {
   return index < thunk->input_count ? &thunk->inputs[index] : &thunk->outputs[index - thunk->input_count];
 }
+static inline bool tutti_thunk_has_roots(const tutti_thunk *thunk, const tutti_collective *collectives) {
+  return thunk->kind == TUTTI_THUNK_START && collectives[thunk->start.collective].has_dynamic_root;
+}
+/* Of a start that has. */
+static inline tutti_slice tutti_start_roots(const tutti_thunk *start) { return start->inputs[start->output_count]; }
 /* `sequence` may be the count, which gives the next thunk of the same sequence as this. */
 static inline int tutti_sequence_start(const tutti_thunk *thunks, int index, int sequence) {
   return sequence ? thunks[index].sequence_ends[sequence - 1] : index + 1;

@@ -27,11 +27,13 @@ static tutti_error *check_group_sets(const tutti_plan *plan) {
 
 static tutti_error *check_collective(const tutti_plan *plan, const tutti_collective *collective) {
   const tutti_groups *groups = plan->group_sets[collective->groups];
-  if (collective->op != TUTTI_ALL_REDUCE && collective->op != TUTTI_BROADCAST && !tutti_groups_are_even(groups))
+  if (!tutti_op_is_elementwise(collective->op) && !tutti_groups_are_even(groups))
     return tutti_invalid("expected groups of one size, found several sizes");
-  if (collective->op != TUTTI_BROADCAST && tutti_groups_total(groups) != tutti_grid_size(plan->grid))
+  if (!tutti_op_has_root(collective->op) && tutti_groups_total(groups) != tutti_grid_size(plan->grid))
     return tutti_invalid("expected groups of all %d devices, found %d", tutti_grid_size(plan->grid),
                          tutti_groups_total(groups));
+  if (collective->has_dynamic_root && (!tutti_op_has_root(collective->op) || collective->is_packed))
+    return tutti_invalid("only a broadcast or a reduce that is not packed can have a dynamic root");
   if (tutti_op_reduces(collective->op) && collective->reducer == TUTTI_NO_REDUCER)
     return tutti_invalid("expected a reducer, found none");
   if (plan->is_reproducible && !tutti_algorithm_is_reproducible(collective->algorithm, collective->op))
@@ -87,8 +89,12 @@ static tutti_error *check_start(const tutti_plan *plan, const tutti_thunk *thunk
   if (collective->scale && !tutti_op_reduces(op)) return tutti_invalid("%s cannot scale", tutti_op_name(op));
   TUTTI_TRY(check_alignment(thunk));
   if (op == TUTTI_RAGGED_ALL_TO_ALL) return check_ragged(thunk, ranks);
-  TUTTI_TRY(check_counts(thunk, MAX(thunk->input_count, 1), MAX(thunk->input_count, 1)));
-  for (int i = 0; i < thunk->input_count; i++) {
+  const int operands = MAX(thunk->input_count - collective->has_dynamic_root, 1);
+  TUTTI_TRY(check_counts(thunk, operands + collective->has_dynamic_root, operands));
+  if (collective->has_dynamic_root &&
+      tutti_start_roots(thunk).size != (int64_t)operands * tutti_type_size(thunk->start.types[operands]))
+    return tutti_invalid("expected the last input to have a root for each of the %d outputs", operands);
+  for (int i = 0; i < operands; i++) {
     const tutti_slice in = thunk->inputs[i], out = thunk->outputs[i];
     const tutti_slice whole = op == TUTTI_ALL_GATHER ? out : in, part = op == TUTTI_ALL_GATHER ? in : out;
     if (collective->scale) TUTTI_TRY(tutti_check_scalable(collective->reducer, thunk->start.types[i]));

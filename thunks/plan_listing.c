@@ -25,6 +25,7 @@ static void append_details(GString *text, const tutti_plan *plan, const tutti_th
     const tutti_collective *collective = &plan->collectives[thunk->start.collective];
     g_string_append(text, tutti_op_name(collective->op));
     if (collective->reducer) append_reducer(text, collective);
+    if (collective->has_dynamic_root) g_string_append(text, ", dynamic root");
     g_string_append_printf(text, ", stream %d, %d channel%s",
                            tutti_stream_id(thunk->start.is_async, thunk->start.stream_kind), collective->channels,
                            tutti_plural(collective->channels));

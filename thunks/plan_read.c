@@ -158,6 +158,8 @@ static tutti_error *read_collective(tutti_plan *plan, tutti_node node, void *ite
   if (mean.json) TUTTI_TRY(tutti_node_bool(mean, &is_mean));
   TUTTI_TRY(tutti_node_scale(node, is_mean, plan->arena, &collective->scale));
   TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "bytes"), 0, INT64_MAX, &collective->bytes));
+  if (tutti_node_key(&node, "has_dynamic_root").json)
+    TUTTI_TRY(tutti_node_bool(tutti_node_key(&node, "has_dynamic_root"), &collective->has_dynamic_root));
   if (tutti_node_key(&node, "packed").json)
     TUTTI_TRY(tutti_node_bool(tutti_node_key(&node, "packed"), &collective->is_packed));
   if (tutti_node_key(&node, "members").json)

@@ -18,8 +18,12 @@ tutti_pattern tutti_plan_pattern(const tutti_plan *plan, const tutti_collective 
   }
   for (int pair = 0; collective->pairs && pair < collective->pairs->count; pair++)
     source_of[tutti_group(collective->pairs, pair)[1]] = tutti_group(collective->pairs, pair)[0];
-  return (tutti_pattern){collective->op, tutti_algorithm_to_run(collective), size, .node_of = node_of,
-                         .source_of = source_of};
+  return (tutti_pattern){collective->op,
+                         tutti_algorithm_to_run(collective),
+                         size,
+                         .node_of = node_of,
+                         .source_of = source_of,
+                         .has_dynamic_root = collective->has_dynamic_root};
 }
 
 tutti_error *tutti_plan_steps(const tutti_plan *plan, int collective, int device, const tutti_steps_options *options,
@@ -44,9 +48,13 @@ tutti_error *tutti_plan_steps(const tutti_plan *plan, int collective, int device
   if (size > MOST_RANKS)
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s: steps are made for at most %d ranks, not %d", own->name, MOST_RANKS,
                       size);
+  if (given.root < 0 || given.root >= (own->has_dynamic_root ? size : 1))
+    return tutti_invalid("%s: expected a root below %d, found %" PRId64, own->name, own->has_dynamic_root ? size : 1,
+                         given.root);
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
   tutti_pattern pattern = tutti_plan_pattern(plan, own, ids, size, scratch);
   pattern.channel = given.channel;
+  pattern.root = (int)given.root;
   if (given.has_peer_memory && own->protocol == TUTTI_SIMPLE && tutti_algorithm_is_direct(pattern.algorithm))
     pattern.memory_of = pattern.node_of;
   *out_steps = g_new(tutti_steps, 1);

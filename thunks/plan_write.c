@@ -104,6 +104,7 @@ static json_t *collective_json(const tutti_plan *plan, int index) {
   if (scale)
     json_object_update_new(
         json, json_pack("{sfsfsb}", "prescale", scale->before, "postscale", scale->after, "mean", scale->is_mean));
+  if (collective->has_dynamic_root) json_object_set_new(json, "has_dynamic_root", json_true());
   json_object_set_new(json, "bytes", json_integer(collective->bytes));
   if (collective->is_packed) json_object_set_new(json, "packed", json_true());
   if (collective->member_count) json_object_set_new(json, "members", json_array());

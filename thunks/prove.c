@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/collective.h"
 #include "thunks/symbolic_memory.h"
 
 /* What an actor knows to be over. It travels with every message and signal, but not with credits, so that no
@@ -181,10 +182,12 @@ static void send(run *run, fifo *fifo, tutti_symbol value, history sent) {
   fifo->last = last;
 }
 
-/* These two cut their data into chunks of unequal length, so a chunk may only ever lie in its own place. Then both ends
+/* Elementwise collectives have chunks of unequal length, so a chunk may only ever lie in its own place. Then both ends
  * of a FIFO agree on the length of each message, and on which to skip. */
 static tutti_error *check_lengths(const run *run, const tutti_end *ends, const tutti_step *step, tutti_symbol value) {
-  if (run->pattern->op != TUTTI_ALL_REDUCE && run->pattern->op != TUTTI_BROADCAST) return NULL;
+  if (!tutti_op_is_elementwise(run->pattern->op)) return NULL;
+  if (!step->sources)
+    return step->targets == 1 ? NULL : tutti_invalid("writes zeros to several places, whose lengths may differ");
   for (int i = 0; i < step->sources + step->targets; i++)
     if (ends[i].kind != TUTTI_END_FIFO && ends[i].chunk != value.chunk)
       return tutti_invalid("keeps chunk %d in the place of chunk %d, whose length may differ", value.chunk,

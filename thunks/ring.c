@@ -55,16 +55,30 @@ void tutti_ring_reduce_scatter(const tutti_team *team, int position, tutti_sched
   tutti_step_add(ring.lane, FROM(ring.previous, tutti_input(behind(&ring, 0))), TO(tutti_output(0)));
 }
 
+static bool is_farthest_from_root(const tutti_team *team, int position) {
+  return tutti_wrap(position + 1, team->size) == team->root;
+}
+
 /* A chain from the root; slices make it a pipeline. */
 void tutti_ring_broadcast(const tutti_team *team, int position, tutti_schedule *schedule) {
   const ring ring = join_ring(team, position, schedule);
-  tutti_step_add(ring.lane, FROM(position == 0 ? tutti_input(0) : ring.previous), TO(tutti_output(0)));
-  if (position + 1 < team->size) tutti_step_to(ring.lane, ring.next);
+  tutti_step_add(ring.lane, FROM(position == team->root ? tutti_input(0) : ring.previous), TO(tutti_output(0)));
+  if (!is_farthest_from_root(team, position)) tutti_step_to(ring.lane, ring.next);
+}
+
+/* The same chain, backwards. */
+void tutti_ring_reduce(const tutti_team *team, int position, tutti_schedule *schedule) {
+  const ring ring = join_ring(team, position, schedule);
+  tutti_step_begin(ring.lane);
+  if (!is_farthest_from_root(team, position)) tutti_step_from(ring.lane, ring.next);
+  tutti_step_from(ring.lane, tutti_input(0));
+  tutti_step_to(ring.lane, position == team->root ? tutti_output(0) : ring.previous);
+  if (position != team->root) tutti_step_zero(ring.lane, tutti_output(0));
 }
 
 tutti_traffic tutti_ring_traffic(tutti_op op, tutti_placement placement, G_GNUC_UNUSED bool mapped) {
   const int64_t p = placement.ranks, nodes = placement.nodes, laps = op == TUTTI_ALL_REDUCE ? 2 : 1;
-  const bool is_chain = op == TUTTI_BROADCAST;
+  const bool is_chain = tutti_op_has_root(op);
   const int64_t hops = laps * (p - 1), sent = is_chain ? 1 : hops;
   const int64_t crossings = is_chain || nodes == 1 ? nodes - 1 : (hops * nodes + p - 1) / p;
   return (tutti_traffic){.chunks = is_chain ? 1 : p,
@@ -73,5 +87,14 @@ tutti_traffic tutti_ring_traffic(tutti_op op, tutti_placement placement, G_GNUC_
                          .sent = sent,
                          .sent_inside = placement.ranks_per_node > 1 ? sent : 0,
                          .sent_between = nodes > 1 ? sent : 0,
-                         .touched = is_chain ? 3 : 3 * hops + 2};
+                         .touched = is_chain ? 3 + (op == TUTTI_REDUCE && p > 2) : 3 * hops + 2};
+}
+
+/* A chain that begins in the middle of a node comes back to that node at its end. */
+tutti_traffic tutti_ring_dynamic_root_traffic(tutti_op op, tutti_placement placement, bool mapped) {
+  tutti_traffic traffic = tutti_ring_traffic(op, placement, mapped);
+  const bool comes_back = placement.nodes > 1 && placement.ranks_per_node > 1;
+  traffic.hops_inside -= comes_back;
+  traffic.hops_between += comes_back;
+  return traffic;
 }

@@ -47,6 +47,8 @@ void tutti_step_add(tutti_lane *lane, const tutti_end *sources, int source_count
   for (int i = 0; i < target_count; i++) tutti_step_to(lane, targets[i]);
 }
 
+void tutti_step_zero(tutti_lane *lane, tutti_end target) { tutti_step_add(lane, NULL, 0, TO(target)); }
+
 tutti_end tutti_step_measure(const tutti_lane *lane, const tutti_step *step) {
   const tutti_end *end = tutti_step_ends(lane, step);
   while (end->kind != TUTTI_END_LOCAL) end++;

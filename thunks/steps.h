@@ -64,6 +64,8 @@ void tutti_lane_clear(const tutti_lane *lane);
 void tutti_step_begin(tutti_lane *lane);
 void tutti_step_from(tutti_lane *lane, tutti_end source);
 void tutti_step_to(tutti_lane *lane, tutti_end target);
+/* A step with no source. */
+void tutti_step_zero(tutti_lane *lane, tutti_end target);
 
 /* Or at once: tutti_step_add(lane, FROM(previous, tutti_input(3)), TO(next)). */
 void tutti_step_add(tutti_lane *lane, const tutti_end *sources, int source_count, const tutti_end *targets,

@@ -136,7 +136,8 @@ static tutti_symbol wanted(const tutti_pattern *pattern, int rank, int chunk) {
     case TUTTI_ALL_GATHER: return symbol_of(0, chunk, 1);
     case TUTTI_REDUCE_SCATTER: return symbol_of(rank, 0, pattern->size);
     case TUTTI_PERMUTE: return symbol_of(0, pattern->source_of[rank], pattern->source_of[rank] >= 0);
-    case TUTTI_BROADCAST: return symbol_of(chunk, 0, 1);
+    case TUTTI_BROADCAST: return symbol_of(chunk, pattern->root, 1);
+    case TUTTI_REDUCE: return symbol_of(chunk, 0, rank == pattern->root ? pattern->size : 0);
     default: return symbol_of(rank, chunk, 1);
   }
 }
@@ -151,7 +152,8 @@ static tutti_error *check_output(tutti_symbolic_memory *memory, tutti_actor call
                            holds(&got, rank) ? "wrongly holds" : "lacks", rank);
   if (got.chunk != want.chunk)
     return tutti_invalid("output chunk %d is made of input chunk %d, not %d", chunk, got.chunk, want.chunk);
-  if (tutti_op_reduces(memory->pattern->op) && got.completions != 1)
+  const bool is_zeros = memory->pattern->op == TUTTI_REDUCE && caller.rank != memory->pattern->root;
+  if (tutti_op_reduces(memory->pattern->op) && !is_zeros && got.completions != 1)
     return tutti_invalid("output chunk %d would be scaled %d times", chunk, got.completions);
   if (got.is_out_of_order && tutti_algorithm_is_reproducible(memory->pattern->algorithm, memory->pattern->op))
     return tutti_invalid("output chunk %d is not one fold of unreduced inputs in rank order", chunk);

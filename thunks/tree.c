@@ -5,7 +5,8 @@
  *            2-------6              5-------1       and shifts it by one for an odd count.
  *          1   3   5   7          6   4   2   0
  *
- * On several nodes a vertex is a node, whose ranks hang from its first one in a chain. On one node it is a rank. */
+ * On several nodes a vertex is a node, whose ranks hang from its first one in a chain. On one node it is a rank.
+ * With a dynamic root the links are those of an all-reduce, and the edges between the root and the top are reversed. */
 #include "thunks/generator.h"
 
 enum { TREES = 2, NONE = -1 };
@@ -13,7 +14,7 @@ enum { TREES = 2, NONE = -1 };
 typedef struct family {
   int parent;
   int child_count;
-  int children[3];
+  int children[4];
 } family;
 
 static void add_child(family *family, int child) { family->children[family->child_count++] = child; }
@@ -45,7 +46,7 @@ static family either_tree(int tree, int vertex, int count) {
   return family;
 }
 
-/* For a broadcast, vertex 0 stands above two trees of the others, since it needs neither half. */
+/* With a static root, vertex 0 stands above two trees of the others, since it needs neither half. */
 static family rooted_tree(int tree, int vertex, int count) {
   if (vertex == 0) return (family){NONE, 1, {1 + (tree ? second_tree_label(0, count - 1, 1) : 0)}};
   family family = either_tree(tree, vertex - 1, count - 1);
@@ -58,21 +59,59 @@ static int vertex_start(const tutti_team *team, int vertex) {
   return team->nodes > 1 ? team->node_starts[vertex] : vertex;
 }
 
-/* The ranks above and below the one at `position`. */
-static family family_of(const tutti_team *team, int position, int tree, family (*shape)(int, int, int)) {
-  int vertex = 0;
-  while (vertex_start(team, vertex + 1) <= position) vertex++;
-  family ranks = {.parent = NONE};
-  if (position + 1 < vertex_start(team, vertex + 1)) add_child(&ranks, team->order[position + 1]);
-  if (position > vertex_start(team, vertex)) {
-    ranks.parent = team->order[position - 1];
-    return ranks;
+static int vertex_count(const tutti_team *team) { return team->nodes > 1 ? team->nodes : team->size; }
+
+static int vertex_at(const tutti_team *team, int position) {
+  int first = 0;
+  for (int end = vertex_count(team); end - first > 1;) {
+    const int middle = (first + end) / 2;
+    *(vertex_start(team, middle) <= position ? &first : &end) = middle;
   }
-  const family vertices = shape(tree, vertex, team->nodes > 1 ? team->nodes : team->size);
-  if (vertices.parent != NONE) ranks.parent = team->order[vertex_start(team, vertices.parent)];
-  for (int i = 0; i < vertices.child_count; i++)
-    add_child(&ranks, team->order[vertex_start(team, vertices.children[i])]);
-  return ranks;
+  return first;
+}
+
+/* The positions above and below `position`. */
+static family family_of(const tutti_team *team, int position, int tree, family (*shape)(int, int, int)) {
+  const int vertex = vertex_at(team, position);
+  family positions = {.parent = NONE};
+  if (position + 1 < vertex_start(team, vertex + 1)) add_child(&positions, position + 1);
+  if (position > vertex_start(team, vertex)) {
+    positions.parent = position - 1;
+    return positions;
+  }
+  const family vertices = shape(tree, vertex, vertex_count(team));
+  if (vertices.parent != NONE) positions.parent = vertex_start(team, vertices.parent);
+  for (int i = 0; i < vertices.child_count; i++) add_child(&positions, vertex_start(team, vertices.children[i]));
+  return positions;
+}
+
+static family as_ranks(const tutti_team *team, family family) {
+  if (family.parent != NONE) family.parent = team->order[family.parent];
+  for (int i = 0; i < family.child_count; i++) family.children[i] = team->order[family.children[i]];
+  return family;
+}
+
+/* As ranks. The parent is the neighbour on the way to the root. */
+static family family_towards_root(const tutti_team *team, int position, int tree) {
+  if (!team->has_dynamic_root) return as_ranks(team, family_of(team, position, tree, rooted_tree));
+  const family usual = family_of(team, position, tree, either_tree);
+  int below = NONE, above = team->root;
+  while (above != NONE && above != position) {
+    below = above;
+    above = family_of(team, below, tree, either_tree).parent;
+  }
+  if (above == NONE) return as_ranks(team, usual);
+  family reversed = {.parent = below};
+  for (int i = 0; i < usual.child_count; i++)
+    if (usual.children[i] != below) add_child(&reversed, usual.children[i]);
+  if (usual.parent != NONE) add_child(&reversed, usual.parent);
+  return as_ranks(team, reversed);
+}
+
+static void begin_fold_of_children(tutti_lane *lane, const family *family, int tree) {
+  tutti_step_begin(lane);
+  for (int i = 0; i < family->child_count; i++) tutti_step_from(lane, tutti_fifo_on(tree, family->children[i]));
+  tutti_step_from(lane, tutti_input(tree));
 }
 
 static void keep_and_send_down(tutti_lane *lane, const family *family, int tree) {
@@ -82,11 +121,9 @@ static void keep_and_send_down(tutti_lane *lane, const family *family, int tree)
 
 void tutti_tree_all_reduce(const tutti_team *team, int position, tutti_schedule *schedule) {
   for (int tree = 0; tree < TREES; tree++) {
-    const family family = family_of(team, position, tree, either_tree);
+    const family family = as_ranks(team, family_of(team, position, tree, either_tree));
     tutti_lane *lane = tutti_schedule_add_lane(schedule);
-    tutti_step_begin(lane);
-    for (int i = 0; i < family.child_count; i++) tutti_step_from(lane, tutti_fifo_on(tree, family.children[i]));
-    tutti_step_from(lane, tutti_input(tree));
+    begin_fold_of_children(lane, &family, tree);
     if (family.parent != NONE) { /* The way down gets its own lane, so later slices go up while earlier ones return. */
       tutti_step_to(lane, tutti_fifo_on(tree, family.parent));
       lane = tutti_schedule_add_lane(schedule);
@@ -99,11 +136,21 @@ void tutti_tree_all_reduce(const tutti_team *team, int position, tutti_schedule 
 
 void tutti_tree_broadcast(const tutti_team *team, int position, tutti_schedule *schedule) {
   for (int tree = 0; tree < TREES; tree++) {
-    const family family = family_of(team, position, tree, rooted_tree);
+    const family family = family_towards_root(team, position, tree);
     tutti_lane *lane = tutti_schedule_add_lane(schedule);
     tutti_step_begin(lane);
     tutti_step_from(lane, family.parent == NONE ? tutti_input(tree) : tutti_fifo_on(tree, family.parent));
     keep_and_send_down(lane, &family, tree);
+  }
+}
+
+void tutti_tree_reduce(const tutti_team *team, int position, tutti_schedule *schedule) {
+  for (int tree = 0; tree < TREES; tree++) {
+    const family family = family_towards_root(team, position, tree);
+    tutti_lane *lane = tutti_schedule_add_lane(schedule);
+    begin_fold_of_children(lane, &family, tree);
+    tutti_step_to(lane, family.parent == NONE ? tutti_output(tree) : tutti_fifo_on(tree, family.parent));
+    if (family.parent != NONE) tutti_step_zero(lane, tutti_output(tree));
   }
 }
 
@@ -113,6 +160,9 @@ tutti_traffic tutti_tree_traffic(tutti_op op, tutti_placement placement, G_GNUC_
   const int64_t chain = one_node ? 0 : placement.ranks_per_node - 1;
   const int64_t tree_hops = reduces ? INT64_C(2) * tutti_ceil_log2(vertices) : 1 + tutti_ceil_log2(vertices - 1);
   const int64_t tree_sent = reduces ? MIN(vertices, 4) : 2, sent = tree_sent + (chain ? 2 : 0);
+  /* In a reduce, the busiest rank is one that also sends to a parent and writes zeros. */
+  const int64_t touched =
+      op == TUTTI_REDUCE ? MIN(vertices - 2, 2) + (chain ? 2 : 0) + 6 : (reduces ? 2 * sent : sent) + 4;
   return (tutti_traffic){.chunks = TREES,
                          .hops_inside = one_node  ? tree_hops
                                         : reduces ? 2 * chain
@@ -121,5 +171,23 @@ tutti_traffic tutti_tree_traffic(tutti_op op, tutti_placement placement, G_GNUC_
                          .sent = sent,
                          .sent_inside = one_node ? tree_sent : 2 * MIN(chain, reduces ? 2 : 1),
                          .sent_between = one_node ? 0 : tree_sent,
-                         .touched = (reduces ? 2 * sent : sent) + 4};
+                         .touched = touched};
+}
+
+/* The longest way between two vertices. It leads over the child of vertex 0, or stays in that one's full left subtree.
+ */
+static int diameter(int count) {
+  const int left_depth = tutti_ceil_log2(count) - 1, right_depth = tutti_ceil_log2(count - (1 << left_depth));
+  return MAX(left_depth + MAX(right_depth, 1), 2 * (left_depth - 1));
+}
+
+/* The root may be any rank, so it talks to as many neighbours as the busiest of an all-reduce. */
+tutti_traffic tutti_tree_dynamic_root_traffic(G_GNUC_UNUSED tutti_op op, tutti_placement placement, bool mapped) {
+  tutti_traffic traffic = tutti_tree_traffic(TUTTI_ALL_REDUCE, placement, mapped);
+  if (placement.nodes == 1)
+    traffic.hops_inside = diameter(placement.ranks);
+  else
+    traffic.hops_between = diameter(placement.nodes);
+  traffic.touched = traffic.sent + 4;
+  return traffic;
 }

@@ -12,6 +12,7 @@ static const GOptionEntry own_options[] = {
     CLI_VALUE("factor", "F", "From one size to the next (default 4)"),
     CLI_VALUE("type", "TYPE", "Of the elements (default f32)"),
     CLI_FLAG("in-place", "Make each result of an all-reduce its next input"),
+    CLI_VALUE("root", "RANK", "Give a broadcast or a reduce this root at run time (default: a static root, rank 0)"),
     CLI_VALUE("batch-ms", "MS", "Length of each of the 5 timed batches (default 20)"),
     {0},
 };
@@ -20,7 +21,7 @@ static const cli_syntax syntax = {
     "OP",
     "Times one collective and checks its results. A time is the median over batches of\n"
     "the slowest rank's mean. OP is all-reduce, all-gather, reduce-scatter, all-to-all, ragged-all-to-all,\n"
-    "collective-permute or collective-broadcast.",
+    "collective-permute, collective-broadcast or collective-reduce.",
     "  tutti bench all-reduce --ranks 2 --min-bytes 64 --max-bytes 64M --factor 16\n"
     "  tutti bench all-gather --ranks 8 --type bf16 --max-bytes 1M --algorithm ring --format json\n"
     "  mpirun -n 2 tutti bench all-reduce --transport tcp\n",
@@ -31,7 +32,8 @@ typedef struct sweep {
   tutti_op op;
   tutti_type type;
   int ranks;
-  bool is_in_place;
+  bool is_in_place, has_dynamic_root;
+  int root;
   int64_t min_bytes, max_bytes;
   double factor, batch_ms;
   tutti_plan_options choices;
@@ -60,9 +62,23 @@ static cli_status read_sweep(const cli_options *options, sweep *sweep) {
   return cli_choices(options, &sweep->choices);
 }
 
+static cli_status read_root(const cli_options *options, sweep *sweep) {
+  const char *text = cli_value(options, "root");
+  guint64 root;
+  if (!text) return CLI_OK;
+  if (!bench_has_root(sweep->op))
+    return cli_fail(CLI_BAD_INPUT, "--root: expected collective-broadcast or collective-reduce, found %s",
+                    tutti_op_name(sweep->op));
+  if (!g_ascii_string_to_unsigned(text, 10, 0, (guint64)sweep->ranks - 1, &root, NULL))
+    return cli_fail(CLI_BAD_INPUT, "--root: expected a rank in 0..%d, found \"%s\"", sweep->ranks - 1, text);
+  sweep->has_dynamic_root = true;
+  sweep->root = (int)root;
+  return CLI_OK;
+}
+
 /* nccl-tests' factor from algorithm bandwidth to bus bandwidth. */
 static double bus_factor(tutti_op op, double ranks) {
-  return op == TUTTI_PERMUTE || op == TUTTI_BROADCAST ? 1 : (op == TUTTI_ALL_REDUCE ? 2 : 1) * (ranks - 1) / ranks;
+  return op == TUTTI_PERMUTE || bench_has_root(op) ? 1 : (op == TUTTI_ALL_REDUCE ? 2 : 1) * (ranks - 1) / ranks;
 }
 
 /* `job` is NULL if there is one process. */
@@ -72,8 +88,9 @@ static void report(const bench_case *each, const bench_result *row, const char *
   const char *algorithm = tutti_algorithm_name(row->collective.algorithm),
              *protocol = tutti_protocol_name(row->collective.protocol);
   if (as_text && json_array_size(rows) == 0) {
-    printf("# %s on %d ranks, %s place%s%s\n", tutti_op_name(each->op), each->ranks,
-           each->is_in_place ? "in" : "out of", job ? ", with " : "", job ? job : "");
+    printf("# %s on %d ranks, %s place%s%s%s\n", tutti_op_name(each->op), each->ranks,
+           each->is_in_place ? "in" : "out of", each->has_dynamic_root ? ", dynamic root" : "", job ? ", with " : "",
+           job ? job : "");
     printf("# %10s %12s %9s %10s %9s %12s %8s %8s %7s\n", "size", "count", "type", "algorithm", "protocol", "time",
            "algbw", "busbw", "#wrong");
     printf("# %10s %12s %9s %10s %9s %12s %8s %8s\n", "(B)", "(elements)", "", "", "", "(us)", "(GB/s)", "(GB/s)");
@@ -93,6 +110,8 @@ static cli_status run_sweep(tutti_runtime *runtime, const sweep *sweep, bool as_
   for (int64_t bytes = MAX(sweep->min_bytes, 1); bytes <= sweep->max_bytes;) {
     bench_case each = bench_case_within(sweep->op, sweep->type, sweep->ranks, bytes);
     each.is_in_place = sweep->is_in_place;
+    each.has_dynamic_root = sweep->has_dynamic_root;
+    each.root = sweep->root;
     if (each.elements > last_elements) {
       bench_result row;
       CLI_TRY(bench_run(&each, runtime, &sweep->choices, 1000 * sweep->batch_ms, transports, &row));
@@ -122,6 +141,7 @@ cli_status cli_bench(char **arguments) {
   CLI_TRY(read_sweep(options, &sweep));
   CLI_TRY(cli_create_runtime(options, true, &runtime));
   if (!cli_is_given(options, "ranks")) sweep.ranks = MAX(sweep.ranks, tutti_runtime_process_count(runtime));
+  CLI_TRY(read_root(options, &sweep));
   CLI_TRY(cli_topology(options, runtime, sweep.ranks, &topology));
   sweep.choices.topology = topology;
   CLI_TRY(run_sweep(runtime, &sweep, !cli_wants_json(options), rows, transports, &wrong));
@@ -130,6 +150,7 @@ cli_status cli_bench(char **arguments) {
     json_object_update_new(
         json, json_pack("{sssssisbsO}", "op", tutti_op_name(sweep.op), "type", tutti_type_name(sweep.type), "ranks",
                         sweep.ranks, "in_place", sweep.is_in_place, "rows", rows));
+    if (sweep.has_dynamic_root) json_object_set_new(json, "root", json_integer(sweep.root));
     cli_print_json(json);
   }
   return wrong ? cli_fail(CLI_FAILED, "%" PRId64 " elements of the results are wrong", wrong) : CLI_OK;

@@ -5,11 +5,13 @@
 #include "tools/running.h"
 
 /* Inputs repeat with a prime period, which makes them quick to fill and check while a misplaced chunk still shows. */
-enum { PERIOD = 1021, LARGEST_ELEMENT = 16, ALL_RANKS = -1 };
+enum { PERIOD = 1021, LARGEST_ELEMENT = 16, ALL_RANKS = -1, NO_RANK = -2 };
 
-static bool is_reducing(tutti_op op) { return op == TUTTI_ALL_REDUCE || op == TUTTI_REDUCE_SCATTER; }
+static bool is_reducing(tutti_op op) {
+  return op == TUTTI_ALL_REDUCE || op == TUTTI_REDUCE_SCATTER || op == TUTTI_REDUCE;
+}
 static bool has_piece_for_each_rank(tutti_op op) {
-  return op != TUTTI_ALL_REDUCE && op != TUTTI_PERMUTE && op != TUTTI_BROADCAST;
+  return op != TUTTI_ALL_REDUCE && op != TUTTI_PERMUTE && !bench_has_root(op);
 }
 
 bench_case bench_case_within(tutti_op op, tutti_type type, int ranks, int64_t bytes) {
@@ -28,9 +30,14 @@ char *bench_program(const bench_case *each) {
                            i < 2 ? tutti_type_name(each->type) : "s64", i < 2 ? input : each->ranks);
     g_string_append_printf(operands, "%s'p%d'", i ? ", " : "", i);
   }
+  if (each->has_dynamic_root) {
+    g_string_append(text, "{'name': 'root', 'op': 'parameter', 'shape': 's32[1]'},");
+    g_string_append(operands, ", 'root'");
+  }
   g_string_append_printf(text, "{'name': '%s', 'op': '%s', 'operands': [%s]", tutti_op_name(op), tutti_op_name(op),
                          operands->str);
   g_string_free(operands, TRUE);
+  if (each->has_dynamic_root) g_string_append(text, ", 'has_dynamic_root': true");
   if (is_reducing(op)) g_string_append(text, ", 'reduce': 'sum'");
   if (has_piece_for_each_rank(op) && op != TUTTI_RAGGED_ALL_TO_ALL) g_string_append(text, ", 'dimensions': [0]");
   for (int rank = 0; op == TUTTI_PERMUTE && rank < each->ranks; rank++)
@@ -59,7 +66,8 @@ static int input_value(const bench_case *each, int limit, int rank, int index) {
   return (rank + index) % each->ranks < adders ? 1 + (int)(noise % (guint)(limit / adders)) : 0;
 }
 
-/* Two periods of a rank's input, or of the sum of all, so that any one period is contiguous. The caller frees them. */
+/* Two periods of a rank's input, of the sum of all, or of zeros, so that any one period is contiguous. The caller frees
+ * them. */
 static char *make_pattern(const bench_case *each, int limit, int rank) {
   const size_t size = (size_t)tutti_type_size(each->type);
   char *pattern = g_malloc(2 * size * PERIOD);
@@ -99,6 +107,8 @@ cli_status bench_fill(const bench_case *each, const tutti_runtime *runtime, cons
       memcpy(data + offset, pattern, (size_t)MIN(period_bytes, info.bytes - offset));
     CLI_TRY(cli_check(tutti_executable_write(executable, 0, rank, data), NULL));
     if (each->op == TUTTI_RAGGED_ALL_TO_ALL) CLI_TRY(fill_ragged_tables(each, executable, rank));
+    if (each->has_dynamic_root)
+      CLI_TRY(cli_check(tutti_executable_write(executable, 1, rank, &(int32_t){each->root}), NULL));
   }
   return CLI_OK;
 }
@@ -116,9 +126,9 @@ static int64_t count_differences(const char *data, int64_t elements, const char 
 }
 
 static int source_of(const bench_case *each, int rank, int piece) {
-  if (is_reducing(each->op)) return ALL_RANKS;
+  if (is_reducing(each->op)) return each->op == TUTTI_REDUCE && rank != each->root ? NO_RANK : ALL_RANKS;
   if (each->op == TUTTI_PERMUTE) return (rank + each->ranks - 1) % each->ranks;
-  return each->op == TUTTI_BROADCAST ? 0 : piece;
+  return each->op == TUTTI_BROADCAST ? each->root : piece;
 }
 
 typedef struct audit {
@@ -137,7 +147,7 @@ static tutti_error *audit_rank(void *context, int rank, const void *data) {
   const int64_t first = splits && each->op != TUTTI_ALL_GATHER ? rank * length : 0;
   for (int piece = 0; piece < pieces; piece++)
     audit->wrong += count_differences((const char *)data + piece * length * size, length,
-                                      audit->patterns->pdata[source_of(each, rank, piece) - ALL_RANKS], first, size);
+                                      audit->patterns->pdata[source_of(each, rank, piece) - NO_RANK], first, size);
   return NULL;
 }
 
@@ -145,7 +155,7 @@ cli_status bench_count_wrong(const bench_case *each, const tutti_plan *plan, tut
                              int64_t *out_wrong) {
   const int limit = exact_limit(each->type);
   g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func(g_free);
-  for (int rank = ALL_RANKS; rank < each->ranks; rank++) g_ptr_array_add(patterns, make_pattern(each, limit, rank));
+  for (int rank = NO_RANK; rank < each->ranks; rank++) g_ptr_array_add(patterns, make_pattern(each, limit, rank));
   audit all = {each, tutti_plan_output(plan, 0).elements, patterns, 0};
   CLI_TRY(cli_check(tutti_executable_collect(executable, 0, audit_rank, &all), NULL));
   *out_wrong = all.wrong;

@@ -10,7 +10,11 @@ typedef struct bench_case {
   int ranks;
   int64_t elements; /* In the larger of a rank's input and output. */
   bool is_in_place; /* Of an all-reduce: each result is the next input. */
+  bool has_dynamic_root;
+  int root;
 } bench_case;
+
+static inline bool bench_has_root(tutti_op op) { return op == TUTTI_BROADCAST || op == TUTTI_REDUCE; }
 
 /* The largest case of at most `bytes`; it has no elements if there is none. */
 bench_case bench_case_within(tutti_op op, tutti_type type, int ranks, int64_t bytes);

@@ -8,6 +8,7 @@ static const GOptionEntry own_options[] = {
     CLI_VALUE("nodes", "N", "Nodes that one group spans (default 1)"),
     CLI_VALUE("devices-per-node", "D", "Its devices on each (default: a node, up to 8, divided among the groups)"),
     CLI_VALUE("groups", "G", "Groups that run at once on those nodes (default 1)"),
+    CLI_FLAG("dynamic-root", "The root of a broadcast or a reduce is chosen at run time"),
     CLI_VALUE("model", "tuned|xla", "tutti's own model (default), or XLA's speed-of-light formula"),
     CLI_VALUE("xla-options", "KEY=VALUE,...", "As in xla_gpu_analytical_latency_estimator_options"),
     CLI_VALUE("xla-mask", "HEX", "XLA's split mask: 0x0 is the world, 0x7 is rail aligned"),
@@ -19,7 +20,7 @@ static const cli_syntax syntax = {
     "Predicts the time of one collective, by default with NCCL's algorithms on the " TUTTI_DEFAULT_TOPOLOGY
     " topology.\n"
     "OP is all-reduce, all-gather, reduce-scatter, all-to-all, ragged-all-to-all, collective-permute,\n"
-    "collective-broadcast, send or recv.",
+    "collective-broadcast, collective-reduce, send or recv.",
     "  tutti cost all-reduce --bytes 4K --topology h100 --nodes 16 --devices-per-node 8\n"
     "  tutti cost all-gather --bytes 1G --library tutti\n"
     "  tutti cost all-reduce --bytes 8M --nodes 4 --model xla --xla-options nic_speed_gbps=100 --xla-mask 0x7\n",
@@ -27,7 +28,8 @@ static const cli_syntax syntax = {
 };
 
 static bool is_restricted(const tutti_cost_query *query) {
-  return query->reproducible && (query->op == TUTTI_ALL_REDUCE || query->op == TUTTI_REDUCE_SCATTER);
+  return query->reproducible &&
+         (query->op == TUTTI_ALL_REDUCE || query->op == TUTTI_REDUCE_SCATTER || query->op == TUTTI_REDUCE);
 }
 
 static cli_status read_query(const cli_options *options, const tutti_topology *topology, tutti_cost_query *query) {
@@ -41,7 +43,8 @@ static cli_status read_query(const cli_options *options, const tutti_topology *t
                               .library = choices.library,
                               .algorithm = choices.algorithm,
                               .protocol = choices.protocol,
-                              .reproducible = choices.reproducible};
+                              .reproducible = choices.reproducible,
+                              .has_dynamic_root = cli_is_given(options, "dynamic-root")};
   g_autofree char *base = g_strndup(op, strlen(op) - (g_str_has_suffix(op, "-start") ? strlen("-start") : 0));
   if (strcmp(op, "send") != 0 && strcmp(op, "recv") != 0) CLI_TRY(cli_check(tutti_op_parse(base, &query->op), NULL));
   if (is_restricted(query) && query->library == TUTTI_LIBRARY_NCCL) {
@@ -67,6 +70,7 @@ static void print_json(const tutti_topology *topology, const tutti_cost_query *q
                            "nodes", query->nodes, "devices_per_node", query->devices_per_node, "groups", query->groups,
                            "topology", tutti_topology_name(topology), "library", tutti_library_name(query->library),
                            "reproducible", query->reproducible, "model", model);
+  if (query->has_dynamic_root) json_object_set_new(json, "has_dynamic_root", json_true());
   json_object_update(json, json_array_get(candidates, 0));
   json_object_update_new(json, more);
   json_object_set_new(json, "candidates", candidates);

@@ -8,7 +8,8 @@
 
 static const GOptionEntry own_options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Save the plan, for tutti run", "PLAN"},
-    CLI_FLAG("all", "List every collective, where there would be a summary"),
+    CLI_FLAG("all", "List every collective, and each device's ids and ranks"),
+    CLI_VALUE("ranks-of", "IDS", "List the ranks of these global ids, such as 0,8-15; or of all"),
     CLI_FLAG("thunks", "List the buffers and thunks too"),
     CLI_VALUE("trace", "FILE", "Save the predicted timeline, for Perfetto"),
     {0},
@@ -40,9 +41,45 @@ static cli_status save(const cli_options *options, const tutti_plan *plan, const
   return CLI_OK;
 }
 
+/* "0,8-15" or "all". */
+static cli_status read_ids(const char *list, const tutti_plan *plan, GArray *ids) {
+  const tutti_plan_info info = tutti_plan_describe(plan);
+  const int devices = info.replicas * info.partitions;
+  if (strcmp(list, "all") == 0) {
+    for (int device = 0; device < devices; device++)
+      g_array_append_vals(ids, &(int){tutti_plan_device_id(plan, device)}, 1);
+    return CLI_OK;
+  }
+  g_auto(GStrv) ranges = g_strsplit(list, ",", -1);
+  for (char **range = ranges; *range; range++) {
+    g_auto(GStrv) ends = g_strsplit(g_strstrip(*range), "-", 2);
+    guint64 first, last;
+    if (!ends[0] || !g_ascii_string_to_unsigned(ends[0], 10, 0, INT32_MAX, &first, NULL) ||
+        !g_ascii_string_to_unsigned(ends[ends[1] != NULL], 10, first, INT32_MAX, &last, NULL))
+      return cli_fail(CLI_BAD_INPUT, "--ranks-of: expected all, or global ids such as 0,8-15; found \"%s\"", *range);
+    if (ids->len + (last - first) >= (guint64)devices)
+      return cli_fail(CLI_BAD_INPUT, "--ranks-of: expected at most the plan's %d devices, found more", devices);
+    for (guint64 id = first; id <= last; id++) g_array_append_vals(ids, &(int){(int)id}, 1);
+  }
+  return ids->len ? CLI_OK
+                  : cli_fail(CLI_BAD_INPUT, "--ranks-of: expected all, or global ids such as 0,8-15; found none");
+}
+
+/* The text stays NULL unless it is asked for. */
+static cli_status list_ranks(const cli_options *options, const tutti_plan *plan, char **out_text) {
+  const char *list = cli_value(options, "ranks-of");
+  g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int));
+  if (list) CLI_TRY(read_ids(list, plan, ids));
+  if (!list && !cli_is_given(options, "all")) return CLI_OK;
+  return cli_check(tutti_plan_to_rank_table(plan, list ? (const int *)ids->data : NULL, (int)ids->len, out_text),
+                   "--ranks-of");
+}
+
 static cli_status show(const cli_options *options, const tutti_plan *plan) {
   const char *output = cli_value(options, "output");
   const bool prints_json = cli_wants_json(options) || g_strcmp0(output, "-") == 0;
+  g_autoptr(cli_text) ranks = NULL;
+  if (!prints_json) CLI_TRY(list_ranks(options, plan, &ranks));
   g_autoptr(cli_text) json = output || prints_json ? tutti_plan_to_json(plan) : NULL;
   CLI_TRY(save(options, plan, json));
   g_autoptr(cli_text) table = prints_json                    ? NULL
@@ -50,6 +87,7 @@ static cli_status show(const cli_options *options, const tutti_plan *plan) {
                                                              : tutti_plan_to_summary(plan);
   g_autoptr(cli_text) listing = table && cli_is_given(options, "thunks") ? tutti_plan_to_listing(plan) : NULL;
   fputs(table ? table : json, stdout);
+  if (ranks) printf("\n%s", ranks);
   if (listing) printf("\n%s", listing);
   g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plan);
   g_autoptr(cli_text) stories = tutti_findings_to_text(findings);

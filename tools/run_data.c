@@ -35,6 +35,34 @@ static bool has_ragged_collective(const tutti_plan *plan) {
   return false;
 }
 
+/* By input: whether a dynamic root is computed from it. The caller frees the list. */
+static bool *find_inputs_of_roots(const tutti_plan *plan) {
+  const tutti_plan_info info = tutti_plan_describe(plan);
+  g_autoptr(GHashTable) buffers = g_hash_table_new(NULL, NULL);
+  g_autofree bool *is_read = g_new0(bool, info.allocations + 1);
+  for (bool has_grown = true; has_grown;) { /* A loop carries values backwards. */
+    has_grown = false;
+    for (int index = info.thunks - 1; index >= 0; index--) {
+      const tutti_thunk_info thunk = tutti_plan_thunk(plan, index);
+      const bool has_roots =
+          thunk.kind == TUTTI_THUNK_START && tutti_plan_collective(plan, thunk.collective).has_dynamic_root;
+      int first = thunk.input_count - has_roots;
+      for (int i = 0; i < thunk.output_count; i++)
+        if (g_hash_table_contains(buffers, GINT_TO_POINTER(thunk.outputs[i].buffer))) first = 0;
+      for (int i = first; i < thunk.input_count; i++) {
+        has_grown |= g_hash_table_add(buffers, GINT_TO_POINTER(thunk.inputs[i].buffer));
+        is_read[thunk.inputs[i].allocation] = true;
+      }
+    }
+  }
+  bool *feeds_root = g_new0(bool, info.inputs + 1);
+  for (int input = 0; input < info.inputs; input++) {
+    const int allocation = tutti_plan_input_storage(plan, input).allocation;
+    feeds_root[input] = allocation >= 0 && is_read[allocation];
+  }
+  return feeds_root;
+}
+
 static void seed(tutti_array_info info, int input, int device, char *data) {
   enum { PERIOD = 4093 };
   const int64_t size = tutti_type_size(info.type);
@@ -50,8 +78,14 @@ cli_status cli_seed_inputs(const tutti_runtime *runtime, const tutti_plan *plan,
   if (keeps_integers_zero)
     cli_say(
         "warning: integer inputs stay 0, since a ragged-all-to-all needs offsets that agree; --inputs gives real ones");
+  g_autofree bool *feeds_root = find_inputs_of_roots(plan);
+  bool has_warned = false;
   for (int input = 0; input < tutti_plan_describe(plan).inputs; input++) {
     const tutti_array_info info = tutti_plan_input(plan, input);
+    if (feeds_root[input] && !has_warned)
+      cli_say("warning: inputs that decide a dynamic root stay 0, such as input %d; --inputs gives real ones", input);
+    has_warned |= feeds_root[input];
+    if (feeds_root[input]) continue;
     if (keeps_integers_zero && info.type >= TUTTI_S8 && info.type <= TUTTI_U64) continue;
     g_autofree char *data = NULL;
     CLI_TRY(cli_allocate(info, &data));

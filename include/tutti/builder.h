@@ -25,9 +25,10 @@ typedef struct tutti_collective_options {
   const tutti_groups
       *groups; /* For a permute, its pairs. NULL is all; with TUTTI_FLATTENED_ID, that needs both counts. */
   tutti_group_mode mode;
-  tutti_reducer reducer; /* Of those that reduce; TUTTI_NO_REDUCER is the sum. */
-  int dimension;         /* To gather, to scatter, or to split an all-to-all's only operand along. */
-  uint64_t reserved[8];
+  tutti_reducer reducer;     /* Of those that reduce; TUTTI_NO_REDUCER is the sum. */
+  int dimension;             /* To gather, to scatter, or to split an all-to-all's only operand along. */
+  uint64_t has_dynamic_root; /* 1 if the last operand of a broadcast or a reduce is an s32 root for each other one. */
+  uint64_t reserved[7];
 } tutti_collective_options;
 
 /* `options` may be NULL. */

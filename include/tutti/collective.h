@@ -13,7 +13,9 @@ typedef enum tutti_op {
   TUTTI_ALL_TO_ALL,
   TUTTI_RAGGED_ALL_TO_ALL,
   TUTTI_PERMUTE,
+  /* These two have a root: the first rank of each group, or else a rank that the program gives at run time. */
   TUTTI_BROADCAST,
+  TUTTI_REDUCE, /* collective-reduce. The root gets the result, and all others get zeros. */
 } tutti_op;
 
 typedef enum tutti_reducer {

@@ -16,7 +16,8 @@ typedef struct tutti_cost_query {
   tutti_algorithm algorithm; /* Applies if the library has it for `op`; otherwise the choice is free. */
   tutti_protocol protocol;
   bool reproducible; /* As in tutti_plan_options. NCCL has no such reduction, so tutti's are priced in its place. */
-  uint64_t reserved[8];
+  uint64_t has_dynamic_root; /* 1 for a broadcast or a reduce whose root is chosen at run time. */
+  uint64_t reserved[7];
 } tutti_cost_query;
 
 typedef struct tutti_candidate {
@@ -24,8 +25,8 @@ typedef struct tutti_candidate {
   tutti_protocol protocol;
   int channels;
   double latency_us, transfer_us, time_us; /* The last is the sum of the others. */
-  double bytes_inside,
-      bytes_between; /* That the busiest rank sends inside its node, and one group out of its busiest node. */
+  /* That the busiest rank sends inside its node, and one group out of its busiest node. In a reduce: receives. */
+  double bytes_inside, bytes_between;
   /* The transfer is the filling of the pipeline, and a little more than the largest of the other three. */
   double fill_us, link_us, nic_us, copy_us;
   uint64_t reserved[4];

@@ -73,6 +73,10 @@ TUTTI_API tutti_error *tutti_plan_parse(const char *text, size_t size, const cha
 TUTTI_API char *tutti_plan_to_table(const tutti_plan *plan);
 TUTTI_API char *tutti_plan_to_summary(const tutti_plan *plan);
 TUTTI_API char *tutti_plan_to_listing(const tutti_plan *plan);
+/* For people: the replica and the partition of each of these global ids, and its group and rank in each set of groups.
+ * NULL `ids` lists all devices, or the first and the last few if that would be long. Release *out_text with
+ * tutti_text_free(); on failure it is NULL. */
+TUTTI_API tutti_error *tutti_plan_to_rank_table(const tutti_plan *plan, const int *ids, int count, char **out_text);
 
 /* Strings and arrays below live as long as the plan. */
 typedef struct tutti_plan_info {
@@ -108,7 +112,8 @@ typedef struct tutti_collective_info {
   bool is_mean;                 /* The total is also divided by the size of the group. */
   bool is_packed;               /* The operands of its start are priced as one, copied side by side. */
   const char *op_name, *source; /* From its metadata, or NULL. */
-  uint64_t reserved[8];
+  bool has_dynamic_root;        /* The last input of its start has an s32 for each output: the root's rank. */
+  uint64_t reserved[7];
 } tutti_collective_info;
 
 TUTTI_API tutti_plan_info tutti_plan_describe(const tutti_plan *plan);

@@ -6,7 +6,8 @@
  * of steps, which is repeated for each slice of a chunk that fits a FIFO slot. Lanes run independently. A step
  * moves as many bytes as the chunk of its first local end has in that slice, and is skipped if there are none.
  *
- * A start with several operands does all of the steps for each in turn, and each has chunks of its own.
+ * A start with several operands does all of the steps for each in turn, and each has chunks of its own. If the
+ * collective has a dynamic root, its last input is no operand. It has the root of each, and the steps depend on that.
  *
  * If the collective is packed, its inputs are first copied side by side, with no padding, into one input, and its
  * outputs out of one output at the end. The steps are done once, on those two. Where an array has a piece for each rank
@@ -29,7 +30,8 @@ typedef struct tutti_steps_options {
   int channel;          /* Below the collective's count. Each takes its own share of the slices. */
   bool has_peer_memory; /* Ranks of one node can touch each other's buffers. Otherwise all goes through FIFOs. */
   int line_bytes;       /* For tutti_steps_chunk(): a multiple of 16. 0 is 64, as on the host; GPUs take 128. */
-  uint64_t reserved[8];
+  int64_t root;         /* A rank of the group, if the collective has a dynamic root. Otherwise it must be 0. */
+  uint64_t reserved[7];
 } tutti_steps_options;
 
 /* Arrays below live as long as the steps. */
@@ -68,8 +70,8 @@ typedef struct tutti_chunk {
 } tutti_chunk;
 
 /* Where a chunk of one operand lies. `thunk` is a start of the steps' collective, which is not ragged, and `operand` is
- * below its count of outputs, or 0 if it is packed. Chunks of an all-reduce or a broadcast begin at multiples of
- * `line_bytes`, or of 16 if they are shorter than that; the others' follow from the shapes. */
+ * below its count of outputs, or 0 if it is packed. Chunks of an all-reduce, a broadcast or a reduce begin at
+ * multiples of `line_bytes`, or of 16 if they are shorter than that; the others' follow from the shapes. */
 TUTTI_API tutti_chunk tutti_steps_chunk(const tutti_steps *steps, const tutti_plan *plan, int thunk, int operand,
                                         int chunk);
 TUTTI_API void tutti_steps_free(tutti_steps *steps);

@@ -54,6 +54,17 @@ TUTTI_INLINE void check_ragged(thread *self, const tutti_ragged_tables *tables, 
   abort_all(self);
 }
 
+TUTTI_INLINE void compare_roots(thread *self, const tutti_gpu_roots *roots) {
+  GPU_ROLLED for (int i = 0; leads() && i < roots->count; i++) {
+    const tutti_gpu_root_mismatch found = {i, roots->own[i], roots->highest[i]};
+    if (found.own == found.highest) continue;
+    self->shared->report->root_mismatch = found;
+    self->excuse = QUIT;
+    break;
+  }
+  if (!all_go_on(self) && leads()) abort_all(self);
+}
+
 /* Every kind of work ends with a barrier after its last access to data. */
 TUTTI_INLINE void run_work(thread *self, const tutti_gpu_work *work) {
   const int kind = gpu_uniform(work->kind);
@@ -61,6 +72,8 @@ TUTTI_INLINE void run_work(thread *self, const tutti_gpu_work *work) {
     run_schedule(self, &work->schedule, work->channels);
   else if (kind == TUTTI_GPU_TRANSPOSE)
     run_transpose(self, &work->transpose, work->channels);
+  else if (kind == TUTTI_GPU_COMPARE_ROOTS)
+    compare_roots(self, &work->roots);
   else
     check_ragged(self, &work->ragged, kind == TUTTI_GPU_RAGGED_PACK);
 }

@@ -115,11 +115,22 @@ typedef struct tutti_gpu_transpose {
   int64_t alignment;       /* A power of two that divides the length of a row and all strides. */
 } tutti_gpu_transpose;
 
+/* A device's dynamic roots, and the highest of all ranks', for each operand. They must be equal. */
+typedef struct tutti_gpu_roots {
+  const int32_t *own, *highest;
+  int count;
+} tutti_gpu_roots;
+
+typedef struct tutti_gpu_root_mismatch {
+  int32_t operand, own, highest; /* The last two are equal if there is none. */
+} tutti_gpu_root_mismatch;
+
 typedef enum tutti_gpu_work_kind {
   TUTTI_GPU_SCHEDULE,
   TUTTI_GPU_TRANSPOSE,
   TUTTI_GPU_RAGGED_PACK,
   TUTTI_GPU_RAGGED_VERIFY,
+  TUTTI_GPU_COMPARE_ROOTS,
 } tutti_gpu_work_kind;
 
 /* An entry of the work FIFO. */
@@ -131,6 +142,7 @@ typedef struct __attribute__((aligned(TUTTI_GPU_VECTOR_BYTES))) tutti_gpu_work {
     tutti_gpu_schedule schedule;
     tutti_gpu_transpose transpose;
     tutti_ragged_tables ragged;
+    tutti_gpu_roots roots;
   };
 } tutti_gpu_work;
 
@@ -145,7 +157,8 @@ typedef struct __attribute__((aligned(128))) tutti_gpu_report {
   uint64_t fetched; /* The acknowledgement: it has no more need of the FIFO below this position. */
   uint64_t beats;   /* Changes now and then during a long work. */
   uint64_t trace[TUTTI_GPU_TRACE_LENGTH];
-  tutti_ragged_verdict verdict; /* Why it failed, if the fault was its own. */
+  tutti_ragged_verdict verdict;          /* Why it failed, if the fault was its own. */
+  tutti_gpu_root_mismatch root_mismatch; /* Likewise. */
 } tutti_gpu_report;
 
 /* What the host tells all blocks, in its own memory. */

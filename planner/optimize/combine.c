@@ -18,8 +18,9 @@ typedef struct combiner {
 
 /* 0 if it cannot be combined. */
 static uint64_t key_of(const tutti_workbench *bench, const tutti_item *item) {
-  if (!tutti_is_free_start(item) || tutti_collective_of(bench->outline, item)->op == TUTTI_RAGGED_ALL_TO_ALL ||
-      tutti_collective_of(bench->outline, item)->has_own_algorithm)
+  if (!tutti_is_free_start(item)) return 0;
+  const tutti_collective *collective = tutti_collective_of(bench->outline, item);
+  if (collective->op == TUTTI_RAGGED_ALL_TO_ALL || collective->has_dynamic_root || collective->has_own_algorithm)
     return 0;
   const tutti_start *start = &item->thunk.start;
   for (int i = 1; i < item->thunk.input_count; i++)

@@ -134,7 +134,7 @@ uint64_t tutti_manner_of(const tutti_outline *outline, const tutti_item *start) 
   /* Nothing says that two unknown reducers are the same. */
   const int unknown = collective->reducer == TUTTI_OTHER_REDUCER ? start->thunk.start.collective : 0;
   const double choices[] = {collective->op, collective->groups, collective->reducer, unknown,
-                            scale.before,   scale.after,        scale.is_mean};
+                            scale.before,   scale.after,        scale.is_mean,       collective->has_dynamic_root};
   const uint64_t manner = tutti_mix_bytes(0, choices, sizeof choices);
   const tutti_groups *pairs = collective->pairs;
   return pairs ? tutti_mix_bytes(manner, pairs->ids, (size_t)tutti_groups_total(pairs) * sizeof(int)) : manner;

@@ -26,13 +26,14 @@ static bool is_wanted(const tutti_call *call) {
   return spans_gpus && is_large;
 }
 
-/* An engine cannot write zeros, as a permute must where nobody sends. */
+/* An engine cannot write zeros, as a permute must where nobody sends. Nor can it compare roots. */
 static bool is_possible(const tutti_call *call) {
   const tutti_pattern *pattern = &call->pattern;
   for (int rank = 0; pattern->op == TUTTI_PERMUTE && rank < pattern->size; rank++)
     if (pattern->source_of[rank] < 0) return false;
   return !tutti_op_reduces(pattern->op) && pattern->op != TUTTI_RAGGED_ALL_TO_ALL && !call->collective->is_packed &&
-         tutti_algorithm_is_direct(pattern->algorithm) && call->collective->protocol == TUTTI_SIMPLE &&
+         !pattern->has_dynamic_root && tutti_algorithm_is_direct(pattern->algorithm) &&
+         call->collective->protocol == TUTTI_SIMPLE &&
          tutti_gpu_is_one_memory((const tutti_gpu_communicator *)call->communicator);
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/gpu/dma.h"
 #include "runtime/gpu/launcher.h"
 #include "runtime/ragged.h"
+#include "runtime/roots.h"
 
 enum { NOBODY = -1, MOST_NAMED = 8 };
 
@@ -142,16 +143,27 @@ void tutti_gpu_list_pending(const tutti_device *opaque, GArray *turns) {
   }
 }
 
-/* Only a device's first block checks tables. */
-static bool explain_bad_tables(tutti_gpu_device *device) {
+static tutti_error *explain_report(const tutti_gpu_device *device, const tutti_gpu_team *team,
+                                   const tutti_gpu_report *report) {
+  if (report->verdict.flaw) {
+    const tutti_ragged_tables tables = tutti_ragged_describe(team->thunk);
+    return tutti_ragged_explain(report->verdict, &tables, team->key->size);
+  }
+  int rank = 0;
+  while (team->members[rank] != device) rank++;
+  const tutti_gpu_root_mismatch found = report->root_mismatch;
+  return tutti_roots_differ(team->key, rank, found.operand, found.own, found.highest);
+}
+
+/* Only a device's first block checks ragged tables and roots. */
+static bool explain_bad_operands(tutti_gpu_device *device) {
   for (int stream = 0; stream < TUTTI_KERNEL_STREAMS && !device->error; stream++) {
     if (!device->queues[stream].items) continue;
-    const tutti_ragged_verdict verdict =
-        tutti_gpu_report_of(tutti_gpu_launcher_of(device, stream), device->queues[stream].row, 0)->verdict;
-    if (!verdict.flaw) continue;
+    const tutti_gpu_report *report =
+        tutti_gpu_report_of(tutti_gpu_launcher_of(device, stream), device->queues[stream].row, 0);
+    if (!report->verdict.flaw && report->root_mismatch.own == report->root_mismatch.highest) continue;
     const tutti_gpu_label *label = tutti_gpu_label_at(device, stream, position_in(latest_entry(device, stream, 0)));
-    const tutti_ragged_tables tables = tutti_ragged_describe(label->team->thunk);
-    device->error = tutti_within(tutti_ragged_explain(verdict, &tables, label->team->key->size), label->name);
+    device->error = tutti_within(explain_report(device, label->team, report), label->name);
   }
   return device->error != NULL;
 }
@@ -165,7 +177,7 @@ void tutti_gpu_fail(tutti_gpu_fleet *fleet, tutti_gpu_device *finder, tutti_erro
   }
   bool is_explained = false;
   for (int i = 0; i < fleet->device_count && !fleet->backend->is_stuck; i++)
-    is_explained |= explain_bad_tables(&fleet->devices[i]);
+    is_explained |= explain_bad_operands(&fleet->devices[i]);
   if (!is_explained) explain_timeout(fleet, finder, cause);
   tutti_error_free(cause);
 }

@@ -6,11 +6,15 @@
 #include "runtime/gpu/work.h"
 #include "runtime/packing.h"
 #include "runtime/ragged.h"
+#include "runtime/roots.h"
 
 enum { CACHE_LINE = 128 };
 
 /* The works of a ragged all-to-all, as kernels/ragged.h describes them. */
 enum { PACK, EXCHANGE, VERIFY, DELIVER, RAGGED_WORKS };
+
+/* The works that come before those of a collective with a dynamic root, as runtime/roots.h describes them. */
+enum { REDUCE_ROOTS, COMPARE_ROOTS, ROOT_WORKS };
 
 typedef struct operation {
   tutti_gpu_device *device;
@@ -22,6 +26,9 @@ typedef struct operation {
   uint64_t end;                  /* How many items its queue had after its last start. */
   const tutti_packing *packing;  /* NULL unless the collective is packed. */
   tutti_gpu_work *packing_works; /* A copy for each input, then for each output. */
+  tutti_gpu_work *root_works;    /* NULL unless it has a dynamic root. */
+  const tutti_gpu_route *route;
+  int rank;
 } operation;
 
 static tutti_gpu_work *new_works(tutti_arena *arena, int count) {
@@ -82,6 +89,19 @@ static tutti_error *make_packing_works(const tutti_call *call, operation *self) 
   return NULL;
 }
 
+static tutti_error *make_root_works(const tutti_root_check *check, const tutti_gpu_route *route, operation *self) {
+  tutti_gpu_fleet *fleet = self->device->fleet;
+  const tutti_cut cut = tutti_call_cut(&check->call, 0, route->chunks, CACHE_LINE);
+  tutti_gpu_work *works = self->root_works = new_works(fleet->arena, ROOT_WORKS);
+  works[REDUCE_ROOTS] =
+      work_on(route, self->rank, cut, tutti_gpu_arithmetic_for(TUTTI_S32, check->collective.reducer, TUTTI_NO_SCALE));
+  char **highest = &works[REDUCE_ROOTS].schedule.buffers[TUTTI_OUTPUT];
+  TUTTI_TRY(tutti_gpu_take(&fleet->pool, self->device->gpu, TUTTI_DEVICE_MEMORY, cut.total_bytes, (void **)highest));
+  works[COMPARE_ROOTS] =
+      (tutti_gpu_work){TUTTI_GPU_COMPARE_ROOTS, 1, .roots = {NULL, (const int32_t *)*highest, self->work_count}};
+  return NULL;
+}
+
 static tutti_error *make_works(const tutti_call *call, const tutti_gpu_route *route, int rank, operation *self) {
   if (self->is_ragged) return make_ragged_works(call, route, rank, self);
   for (int i = 0; i < self->work_count; i++) {
@@ -107,10 +127,15 @@ tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operation
                            call->mark,
                            NULL,
                            NULL};
-  const tutti_gpu_route *route = NULL;
+  const tutti_gpu_route *route = NULL, *check_route = NULL;
   TUTTI_TRY(tutti_gpu_consider_dma(call, team));
   if (!team->copies)
     TUTTI_TRY(tutti_gpu_find_route(call, MIN(call->collective->channels, fleet->most_channels), &route));
+  tutti_root_check check;
+  if (call->pattern.has_dynamic_root) {
+    tutti_root_check_init(&check, call);
+    TUTTI_TRY(tutti_gpu_find_route(&check.call, 1, &check_route));
+  }
   TUTTI_TRY(tutti_gpu_employ_proxy((tutti_gpu_communicator *)call->communicator, fleet->share->proxy));
   team->steps = route ? (const void *)route : team->copies;
   const bool is_ragged = call->pattern.op == TUTTI_RAGGED_ALL_TO_ALL;
@@ -119,9 +144,12 @@ tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operation
   for (int rank = 0; rank < size; rank++) {
     if (!team->members[rank]) continue;
     operation *self = tutti_arena_new(fleet->arena, operation, 1);
-    *self = (operation){team->members[rank], team, stream, is_ragged, count, .works = new_works(fleet->arena, count)};
+    *self =
+        (operation){team->members[rank], team,        stream, is_ragged, count, .works = new_works(fleet->arena, count),
+                    .route = route,      .rank = rank};
     out_operations[rank] = (tutti_operation *)self;
     TUTTI_TRY(make_works(call, route, rank, self));
+    if (check_route) TUTTI_TRY(make_root_works(&check, check_route, self));
   }
   return NULL;
 }
@@ -157,17 +185,36 @@ static tutti_error *post_packed(const operation *self, char *const *bases, bool 
   return NULL;
 }
 
+static tutti_error *post_root_check(const operation *self, char *const *bases, tutti_gpu_label label) {
+  char *own = tutti_slice_address(bases, tutti_start_roots(self->team->thunk));
+  tutti_gpu_item *item;
+  TUTTI_TRY(tutti_gpu_post(self->device, self->stream, label, &item));
+  item->work = self->root_works[REDUCE_ROOTS];
+  item->work.schedule.buffers[TUTTI_INPUT] = own;
+  item->needs_team = true;
+  TUTTI_TRY(tutti_gpu_post(self->device, self->stream, label, &item));
+  item->work = self->root_works[COMPARE_ROOTS];
+  item->work.roots.own = (const int32_t *)own;
+  item->is_independent = false;
+  return NULL;
+}
+
 /* The operands of one collective do not depend on each other, but each stage of a ragged one needs the last. */
-tutti_error *tutti_gpu_start(tutti_operation *opaque, char *const *bases, uint64_t turn) {
+tutti_error *tutti_gpu_start(tutti_operation *opaque, char *const *bases, const int32_t *roots, uint64_t turn) {
   operation *self = (operation *)opaque;
+  const tutti_gpu_label label = {self->team->thunk->name, self->team, turn};
+  if (self->root_works) TUTTI_TRY(post_root_check(self, bases, label));
   if (self->packing) TUTTI_TRY(post_packed(self, bases, true));
   for (int i = 0; i < self->work_count; i++) {
     tutti_gpu_item *item;
-    TUTTI_TRY(tutti_gpu_post(self->device, self->stream, (tutti_gpu_label){self->team->thunk->name, self->team, turn},
-                             &item));
+    TUTTI_TRY(tutti_gpu_post(self->device, self->stream, label, &item));
     item->work = self->works[i];
     item->needs_team = item->work.kind == TUTTI_GPU_SCHEDULE;
     if (i > 0 || self->packing) item->is_independent = !self->is_ragged && !self->packing;
+    if (self->root_works) {
+      item->work.schedule.channels = tutti_gpu_channels(self->route, self->rank, roots[i]);
+      item->is_independent = i > 0;
+    }
     bind_work(self, i, bases, &item->work);
   }
   if (self->packing) TUTTI_TRY(post_packed(self, bases, false));

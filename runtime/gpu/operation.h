@@ -7,7 +7,8 @@
 
 /* operation.c: collectives. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operations);
-TUTTI_MUST_USE tutti_error *tutti_gpu_start(tutti_operation *opaque, char *const *bases, uint64_t turn);
+TUTTI_MUST_USE tutti_error *tutti_gpu_start(tutti_operation *opaque, char *const *bases, const int32_t *roots,
+                                            uint64_t turn);
 TUTTI_MUST_USE tutti_error *tutti_gpu_finish(tutti_operation *opaque);
 
 /* move.c: what stays on its device. */

@@ -126,33 +126,46 @@ static void choose_format(const tutti_gpu_communicator *communicator, tutti_algo
                                                       : slot;
 }
 
+typedef struct route_builder {
+  tutti_gpu_communicator *communicator;
+  tutti_gpu_route *route;
+  tutti_protocol protocol;
+  tutti_gpu_channel **drafts; /* Of the route's `ranks`. */
+} route_builder;
+
+static tutti_error *bind_schedule(void *context, const tutti_schedules *schedules, int rank, int root_class,
+                                  int channel) {
+  const route_builder *builder = context;
+  tutti_gpu_route *route = builder->route;
+  route->chunks = schedules->chunks;
+  const binder binder = {builder->communicator,
+                         {.channel = channel, .protocol = builder->protocol, .slot_bytes = route->format.slot_bytes},
+                         rank,
+                         route->chunks};
+  return bind_channel(&binder, &schedules->ranks[rank], &builder->drafts[rank][root_class * route->channels + channel]);
+}
+
 static tutti_error *build_route(tutti_gpu_communicator *communicator, tutti_pattern pattern, tutti_protocol protocol,
                                 tutti_gpu_route *route) {
   choose_format(communicator, pattern.algorithm, protocol, route);
   const bool is_one_memory = tutti_gpu_is_one_memory(communicator);
   g_autofree int *memory_of = g_new(int, pattern.size);
-  g_autofree tutti_gpu_channel **channels = g_new(tutti_gpu_channel *, pattern.size);
+  g_autofree tutti_gpu_channel **drafts = g_new(tutti_gpu_channel *, pattern.size);
+  route->classes = tutti_arena_new(communicator->arena, tutti_root_classes, (size_t)pattern.size);
+  route->ranks = tutti_arena_new(communicator->arena, const tutti_gpu_channel *, (size_t)pattern.size);
   for (int rank = 0; rank < pattern.size; rank++) {
     memory_of[rank] = is_one_memory                     ? 0
                       : communicator->wiring->is_spread ? rank
                                                         : tutti_gpu_of_rank(communicator, rank);
     if (!tutti_is_here(communicator->wiring, rank)) continue;
-    TUTTI_TRY(tutti_gpu_draft(communicator, rank, (size_t)route->channels * sizeof(tutti_gpu_channel),
-                              (void **)&route->ranks[rank], (void **)&channels[rank]));
+    route->classes[rank] = tutti_root_classes_find(communicator->arena, &pattern, route->channels, rank);
+    const size_t count = (size_t)route->classes[rank].count * (size_t)route->channels;
+    TUTTI_TRY(tutti_gpu_draft(communicator, rank, count * sizeof(tutti_gpu_channel), (void **)&route->ranks[rank],
+                              (void **)&drafts[rank]));
   }
   pattern.memory_of = protocol == TUTTI_SIMPLE ? memory_of : NULL;
-  for (pattern.channel = 0; pattern.channel < route->channels; pattern.channel++) {
-    g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
-    route->chunks = schedules->chunks;
-    for (int rank = 0; rank < pattern.size; rank++) {
-      if (!tutti_is_here(communicator->wiring, rank)) continue;
-      const binder binder = {communicator,
-                             {.channel = pattern.channel, .protocol = protocol, .slot_bytes = route->format.slot_bytes},
-                             rank,
-                             route->chunks};
-      TUTTI_TRY(bind_channel(&binder, &schedules->ranks[rank], &channels[rank][pattern.channel]));
-    }
-  }
+  TUTTI_TRY(tutti_bind_schedules(pattern, route->channels, route->classes, bind_schedule,
+                                 &(route_builder){communicator, route, protocol, drafts}));
   return tutti_gpu_publish(communicator);
 }
 
@@ -170,8 +183,7 @@ tutti_error *tutti_gpu_find_route(tutti_call *call, int channels, const tutti_gp
   g_autoptr(GBytes) identity = tutti_call_identity(call, protocol, channels);
   *out_route = g_hash_table_lookup(communicator->routes, identity);
   if (*out_route) return NULL;
-  tutti_gpu_route *route =
-      tutti_arena_alloc(communicator->arena, 1, sizeof *route + (size_t)call->pattern.size * sizeof(void *));
+  tutti_gpu_route *route = tutti_arena_new(communicator->arena, tutti_gpu_route, 1);
   route->channels = channels;
   TUTTI_TRY(build_route(communicator, call->pattern, protocol, route));
   g_hash_table_insert(communicator->routes, g_steal_pointer(&identity), route);

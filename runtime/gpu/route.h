@@ -7,9 +7,15 @@
 typedef struct tutti_gpu_route {
   int chunks, channels;
   int most_slice_bytes;
-  tutti_gpu_schedule format;        /* Only the fields that describe slots and lines are set. */
-  const tutti_gpu_channel *ranks[]; /* Each of this process's has an entry for every channel. */
+  tutti_gpu_schedule format; /* Only the fields that describe slots and lines are set. */
+  /* These are by rank, and are filled in for those of this process. */
+  tutti_root_classes *classes;
+  const tutti_gpu_channel **ranks; /* Every channel of the first class of roots, then of the next. */
 } tutti_gpu_route;
+
+static inline const tutti_gpu_channel *tutti_gpu_channels(const tutti_gpu_route *route, int rank, int root) {
+  return route->ranks[rank] + (size_t)route->channels * (size_t)tutti_root_class_of(&route->classes[rank], root);
+}
 
 /* Calls that differ only in their data get the same route. It may set the call's `why_simple`. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_find_route(tutti_call *call, int channels, const tutti_gpu_route **out_route);

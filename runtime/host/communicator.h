@@ -26,9 +26,18 @@ TUTTI_MUST_USE tutti_error *tutti_host_connect(tutti_backend *backend, const tut
                                                tutti_communicator **out_communicator);
 void tutti_host_disconnect(tutti_communicator *communicator);
 
-/* A cursor for each rank of this process. Calls that differ only in their data get the same ones. It may set the
- * call's `why_simple`. */
-TUTTI_MUST_USE tutti_error *tutti_host_route(tutti_call *call, tutti_cursor *const **out_cursors);
+/* Each list is by rank, and is filled in for those of this process. */
+typedef struct tutti_host_route {
+  tutti_root_classes *classes;
+  tutti_cursor **cursors; /* One for each class. */
+} tutti_host_route;
+
+static inline tutti_cursor *tutti_host_cursor(const tutti_host_route *route, int rank, int root) {
+  return route->cursors[rank] + tutti_root_class_of(&route->classes[rank], root);
+}
+
+/* Calls that differ only in their data get the same route. It may set the call's `why_simple`. */
+TUTTI_MUST_USE tutti_error *tutti_host_find_route(tutti_call *call, const tutti_host_route **out_route);
 
 /* What tutti_sprint_create() gives, shared among the passes that it serves. */
 const tutti_move *tutti_host_sprint(tutti_communicator *communicator, int rank, tutti_cursor *cursor,

@@ -5,6 +5,7 @@
 #include "runtime/host/ragged.h"
 #include "runtime/host/sprint.h"
 #include "runtime/packing.h"
+#include "runtime/roots.h"
 
 /* Only the first operation of a queue runs, so all that are packed share one staging. */
 typedef struct tutti_packing_memory {
@@ -13,6 +14,15 @@ typedef struct tutti_packing_memory {
   struct tutti_packing_memory *next;
 } tutti_packing_memory;
 
+/* What an operation with a dynamic root has besides. Its first pass finds the highest of all ranks' roots. */
+typedef struct dynamic_root {
+  const tutti_host_route *route;
+  int rank;
+  tutti_cursor *check_cursor;
+  tutti_pass check;
+  int32_t *own, *highest; /* For each operand. */
+} dynamic_root;
+
 struct tutti_operation {
   tutti_device *device;
   const tutti_thunk *thunk;
@@ -20,6 +30,7 @@ struct tutti_operation {
   tutti_queue *queue;
   tutti_cursor *cursor;
   tutti_ragged *ragged;
+  dynamic_root *root; /* NULL unless it has one. */
   int64_t pass_count;
   tutti_pass *passes;           /* One for each operand. A ragged all-to-all rewrites its only one. */
   const tutti_packing *packing; /* NULL unless the collective is packed. */
@@ -27,8 +38,8 @@ struct tutti_operation {
 
   char *const *bases;
   uint64_t turn;
-  int64_t passes_begun;
-  tutti_pass *current; /* NULL between passes. */
+  int64_t passes_begun; /* -1 until the check of a dynamic root has begun. */
+  tutti_pass *current;  /* NULL between passes. */
   bool is_done;
   tutti_operation *next; /* In the queue. */
 };
@@ -67,12 +78,29 @@ static tutti_error *prepare_packing(const tutti_call *call, tutti_operation *ope
   return NULL;
 }
 
+static tutti_error *prepare_root(const tutti_call *call, const tutti_host_route *route, int rank,
+                                 tutti_operation *operation) {
+  tutti_root_check check;
+  tutti_root_check_init(&check, call);
+  const tutti_host_route *check_route;
+  TUTTI_TRY(tutti_host_find_route(&check.call, &check_route));
+  tutti_cursor *cursor = check_route->cursors[rank];
+  dynamic_root *root = operation->root = tutti_arena_new(operation->device->arena, dynamic_root, 1);
+  *root = (dynamic_root){route, rank, cursor, .check = plan_pass(&check.call, cursor->chunks, 0)};
+  root->check.sprint = tutti_host_sprint(call->communicator, rank, cursor, &root->check);
+  TUTTI_TRY(tutti_pool_take(&operation->device->pool, root->check.total_bytes, (void **)&root->own));
+  TUTTI_TRY(tutti_pool_take(&operation->device->pool, root->check.total_bytes, (void **)&root->highest));
+  root->check.buffers[TUTTI_INPUT] = (char *)root->own;
+  root->check.buffers[TUTTI_OUTPUT] = (char *)root->highest;
+  return NULL;
+}
+
 tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operations) {
   const tutti_clique_key *key = call->communicator->key;
   const tutti_thunk *thunk = call->thunk;
   const int count = tutti_call_operands(call);
-  tutti_cursor *const *cursors;
-  TUTTI_TRY(tutti_host_route(call, &cursors));
+  const tutti_host_route *route;
+  TUTTI_TRY(tutti_host_find_route(call, &route));
   for (int rank = 0; rank < key->size; rank++) {
     if (!call->devices[rank]) continue;
     tutti_arena *arena = call->devices[rank]->arena;
@@ -81,15 +109,16 @@ tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operatio
                                    .thunk = thunk,
                                    .key = key,
                                    .queue = &call->communicator->queues[rank],
-                                   .cursor = cursors[rank],
+                                   .cursor = route->cursors[rank],
                                    .pass_count = count,
                                    .passes = tutti_arena_new(arena, tutti_pass, (size_t)count)};
     for (int i = 0; i < count; i++) {
       tutti_pass *pass = &operation->passes[i];
-      *pass = plan_pass(call, cursors[rank]->chunks, i);
-      if (call->collective->op != TUTTI_RAGGED_ALL_TO_ALL)
-        pass->sprint = tutti_host_sprint(call->communicator, rank, cursors[rank], pass);
+      *pass = plan_pass(call, operation->cursor->chunks, i);
+      if (call->collective->op != TUTTI_RAGGED_ALL_TO_ALL && !call->pattern.has_dynamic_root)
+        pass->sprint = tutti_host_sprint(call->communicator, rank, operation->cursor, pass);
     }
+    if (call->pattern.has_dynamic_root) TUTTI_TRY(prepare_root(call, route, rank, operation));
     if (call->collective->is_packed) TUTTI_TRY(prepare_packing(call, operation));
     if (call->collective->op == TUTTI_RAGGED_ALL_TO_ALL)
       TUTTI_TRY(
@@ -98,11 +127,12 @@ tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operatio
   return NULL;
 }
 
-tutti_error *tutti_host_start(tutti_operation *operation, char *const *bases, uint64_t turn) {
+tutti_error *tutti_host_start(tutti_operation *operation, char *const *bases, const int32_t *roots, uint64_t turn) {
   tutti_queue *queue = operation->queue;
   operation->bases = bases;
   operation->turn = turn;
-  operation->passes_begun = 0;
+  operation->passes_begun = operation->root ? -1 : 0;
+  if (operation->root) memcpy(operation->root->own, roots, (size_t)operation->pass_count * sizeof *roots);
   operation->is_done = false;
   operation->next = NULL;
   if (queue->first) {
@@ -129,8 +159,19 @@ static void move_packed(const tutti_operation *operation, bool are_inputs) {
     }
 }
 
-static tutti_error *begin_pass(tutti_operation *operation) {
-  const int64_t index = operation->passes_begun++;
+/* No data moves unless all roots are the highest. */
+static tutti_error *choose_cursor(tutti_operation *operation, int operand) {
+  const dynamic_root *root = operation->root;
+  for (int i = 0; operand == 0 && i < operation->pass_count; i++)
+    if (root->own[i] != root->highest[i])
+      return tutti_within(tutti_roots_differ(operation->key, root->rank, i, root->own[i], root->highest[i]),
+                          operation->thunk->name);
+  operation->cursor = tutti_host_cursor(root->route, root->rank, root->own[operand]);
+  return NULL;
+}
+
+static tutti_error *bind_pass(tutti_operation *operation, int64_t index) {
+  if (operation->root) TUTTI_TRY(choose_cursor(operation, (int)index));
   tutti_pass *pass = operation->current = &operation->passes[operation->ragged ? 0 : index];
   if (operation->ragged) {
     TUTTI_TRY(
@@ -143,7 +184,18 @@ static tutti_error *begin_pass(tutti_operation *operation) {
     pass->buffers[TUTTI_INPUT] = tutti_slice_address(operation->bases, operation->thunk->inputs[index]);
     pass->buffers[TUTTI_OUTPUT] = tutti_slice_address(operation->bases, operation->thunk->outputs[index]);
   }
-  (pass->sprint ? tutti_sprint_begin : tutti_cursor_begin)(operation->cursor, pass);
+  return NULL;
+}
+
+static tutti_error *begin_pass(tutti_operation *operation) {
+  const int64_t index = operation->passes_begun++;
+  if (index < 0) {
+    operation->cursor = operation->root->check_cursor;
+    operation->current = &operation->root->check;
+  } else {
+    TUTTI_TRY(bind_pass(operation, index));
+  }
+  (operation->current->sprint ? tutti_sprint_begin : tutti_cursor_begin)(operation->cursor, operation->current);
   return NULL;
 }
 

@@ -16,7 +16,8 @@ struct tutti_device {
 };
 
 TUTTI_MUST_USE tutti_error *tutti_host_prepare(tutti_call *call, tutti_operation **out_operations);
-TUTTI_MUST_USE tutti_error *tutti_host_start(tutti_operation *operation, char *const *bases, uint64_t turn);
+TUTTI_MUST_USE tutti_error *tutti_host_start(tutti_operation *operation, char *const *bases, const int32_t *roots,
+                                             uint64_t turn);
 TUTTI_MUST_USE tutti_error *tutti_host_finish(tutti_operation *operation);
 TUTTI_MUST_USE tutti_error *tutti_host_wait(tutti_device *device, const tutti_condition *condition);
 

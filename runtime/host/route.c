@@ -124,22 +124,51 @@ static void list_wires(const binder *binder) {
   cursor->wires = tutti_arena_copy(binder->arena, listed, (size_t)cursor->wire_count, sizeof *listed);
 }
 
-static tutti_error *make_room(const binder *binder) {
-  tutti_cursor *cursor = binder->cursor;
+/* Only one of a rank's cursors runs at a time, so they share the room. */
+static tutti_error *make_room(tutti_communicator *communicator, int rank, tutti_cursor *cursors, int count) {
   int sources = 1, targets = 1;
-  for (const tutti_bound_lane *lane = cursor->lanes; lane < cursor->lanes + cursor->lane_count; lane++)
-    for (const tutti_bound_step *step = lane->steps; step < lane->end; step++) {
-      sources = MAX(sources, step->sources);
-      targets = MAX(targets, step->targets);
-    }
-  cursor->sources = tutti_arena_new(binder->arena, const char *, (size_t)sources);
-  cursor->targets = tutti_arena_new(binder->arena, char *, (size_t)targets);
-  if (cursor->format.protocol == TUTTI_SIMPLE) return NULL;
-  return tutti_pool_take(&binder->communicator->pool, sources * cursor->slice_bytes, (void **)&cursor->spare);
+  for (const tutti_cursor *cursor = cursors; cursor < cursors + count; cursor++)
+    for (const tutti_bound_lane *lane = cursor->lanes; lane < cursor->lanes + cursor->lane_count; lane++)
+      for (const tutti_bound_step *step = lane->steps; step < lane->end; step++) {
+        sources = MAX(sources, step->sources);
+        targets = MAX(targets, step->targets);
+      }
+  cursors->sources = tutti_arena_new(communicator->arenas[rank], const char *, (size_t)sources);
+  cursors->targets = tutti_arena_new(communicator->arenas[rank], char *, (size_t)targets);
+  if (cursors->format.protocol != TUTTI_SIMPLE)
+    TUTTI_TRY(tutti_pool_take(&communicator->pool, sources * cursors->slice_bytes, (void **)&cursors->spare));
+  for (tutti_cursor *cursor = cursors + 1; cursor < cursors + count; cursor++) {
+    cursor->sources = cursors->sources;
+    cursor->targets = cursors->targets;
+    cursor->spare = cursors->spare;
+  }
+  return NULL;
+}
+
+typedef struct route_builder {
+  tutti_communicator *communicator;
+  const tutti_host_route *route;
+  int channels;
+  tutti_cursor unbound; /* What all cursors begin as. */
+} route_builder;
+
+static tutti_error *bind_schedule(void *context, const tutti_schedules *schedules, int rank, int root_class,
+                                  int channel) {
+  const route_builder *builder = context;
+  const binder binder = {builder->communicator, builder->communicator->arenas[rank], rank,
+                         builder->route->cursors[rank] + root_class};
+  if (channel == 0) {
+    *binder.cursor = builder->unbound;
+    binder.cursor->chunks = schedules->chunks;
+    binder.cursor->lanes = tutti_arena_new(binder.arena, tutti_bound_lane, (size_t)builder->channels * TUTTI_MAX_LANES);
+  }
+  TUTTI_TRY(bind_channel(&binder, &schedules->ranks[rank], channel));
+  if (channel == builder->channels - 1) list_wires(&binder);
+  return NULL;
 }
 
 static tutti_error *build_route(tutti_communicator *communicator, tutti_pattern pattern, tutti_protocol protocol,
-                                int channels, tutti_cursor **cursors) {
+                                int channels, tutti_host_route *route) {
   const tutti_fifo_format format = format_for(communicator, protocol);
   const bool is_direct = protocol == TUTTI_SIMPLE && tutti_algorithm_is_direct(pattern.algorithm);
   const tutti_wiring *wiring = communicator->wiring;
@@ -147,49 +176,42 @@ static tutti_error *build_route(tutti_communicator *communicator, tutti_pattern 
                                   ? DIRECT_SLOTS * (int64_t)communicator->host->tuning.slot_bytes
                                   : (int64_t)tutti_fifo_payload(&format);
   g_autofree int *memory_of = g_new0(int, pattern.size);
-  for (int rank = 0; rank < pattern.size; rank++)
+  route->classes = tutti_arena_new(communicator->arenas[0], tutti_root_classes, (size_t)pattern.size);
+  route->cursors = tutti_arena_new(communicator->arenas[0], tutti_cursor *, (size_t)pattern.size);
+  for (int rank = 0; rank < pattern.size; rank++) {
     while (!tutti_share_memory(wiring, rank, memory_of[rank])) memory_of[rank]++;
-  pattern.memory_of = is_direct ? memory_of : NULL;
-  for (pattern.channel = 0; pattern.channel < channels; pattern.channel++) {
-    g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
-    for (int rank = 0; rank < pattern.size; rank++) {
-      if (!tutti_is_here(wiring, rank)) continue;
-      tutti_arena *arena = communicator->arenas[rank];
-      if (!cursors[rank]) {
-        cursors[rank] = tutti_arena_new(arena, tutti_cursor, 1);
-        *cursors[rank] =
-            (tutti_cursor){.format = format,
-                           .chunks = schedules->chunks,
-                           .slice_bytes = slice_bytes,
-                           .stride_bytes = channels * slice_bytes,
-                           .lanes = tutti_arena_new(arena, tutti_bound_lane, (size_t)channels * TUTTI_MAX_LANES)};
-      }
-      const binder binder = {communicator, arena, rank, cursors[rank]};
-      TUTTI_TRY(bind_channel(&binder, &schedules->ranks[rank], pattern.channel));
-      if (pattern.channel < channels - 1) continue;
-      list_wires(&binder);
-      TUTTI_TRY(make_room(&binder));
-    }
+    if (!tutti_is_here(wiring, rank)) continue;
+    route->classes[rank] = tutti_root_classes_find(communicator->arenas[rank], &pattern, channels, rank);
+    route->cursors[rank] =
+        tutti_arena_new(communicator->arenas[rank], tutti_cursor, (size_t)route->classes[rank].count);
   }
+  pattern.memory_of = is_direct ? memory_of : NULL;
+  route_builder builder = {communicator,
+                           route,
+                           channels,
+                           {.format = format, .slice_bytes = slice_bytes, .stride_bytes = channels * slice_bytes}};
+  TUTTI_TRY(tutti_bind_schedules(pattern, channels, route->classes, bind_schedule, &builder));
+  for (int rank = 0; rank < pattern.size; rank++)
+    if (route->cursors[rank])
+      TUTTI_TRY(make_room(communicator, rank, route->cursors[rank], route->classes[rank].count));
   return tutti_wiring_settle(communicator->wiring);
 }
 
 /* More sockets gain one thread nothing, while more queue pairs can use more adapters. */
-tutti_error *tutti_host_route(tutti_call *call, tutti_cursor *const **out_cursors) {
+tutti_error *tutti_host_find_route(tutti_call *call, const tutti_host_route **out_route) {
   tutti_communicator *communicator = call->communicator;
   const tutti_collective *collective = call->collective;
-  const int size = communicator->key->size,
-            channels = MIN(collective->channels, communicator->wiring->has_tcp ? 1 : MOST_CHANNELS);
+  const int channels = MIN(collective->channels, communicator->wiring->has_tcp ? 1 : MOST_CHANNELS);
   const tutti_protocol protocol = communicator->wiring->has_network ? TUTTI_SIMPLE : collective->protocol;
   if (protocol != collective->protocol) call->why_simple = TUTTI_NETWORK_IS_SIMPLE;
   g_autoptr(GBytes) key = tutti_call_identity(call, protocol, channels);
-  *out_cursors = g_hash_table_lookup(communicator->routes, key);
-  if (*out_cursors) return NULL;
+  *out_route = g_hash_table_lookup(communicator->routes, key);
+  if (*out_route) return NULL;
 
-  tutti_cursor **cursors = tutti_arena_new(communicator->arenas[0], tutti_cursor *, (size_t)size);
-  TUTTI_TRY(build_route(communicator, call->pattern, protocol, channels, cursors));
-  g_hash_table_insert(communicator->routes, g_steal_pointer(&key), cursors);
-  *out_cursors = cursors;
+  tutti_host_route *route = tutti_arena_new(communicator->arenas[0], tutti_host_route, 1);
+  TUTTI_TRY(build_route(communicator, call->pattern, protocol, channels, route));
+  g_hash_table_insert(communicator->routes, g_steal_pointer(&key), route);
+  *out_route = route;
   return NULL;
 }
 

@@ -30,6 +30,7 @@ class LauncherTest(JobTest):
     def test_combined_collectives_cross_processes(self):
         kinds = {"all-reduce": {"reduce": "sum"}, "all-gather": {"dimensions": [0]}, "all-to-all": {"dimensions": [0]},
                  "reduce-scatter": {"reduce": "sum", "dimensions": [0]}, "collective-broadcast": {},
+                 "collective-reduce": {"reduce": "max"},
                  "collective-permute": {"source_target_pairs": [[0, 2], [2, 1]]}}
         inputs = [{"name": f"x{size}", "op": "parameter", "shape": f"s32[{size}]"} for size in (3, 12, 51)]
         results = [{"name": f"{op}.{x['name']}", "op": op, "operands": [x["name"]], **attributes}

@@ -31,6 +31,7 @@ void add_case(const subject *subject, const char *name, void (*test)(const struc
 
 void add_conformance_tests(const subject *subject) {
   add_control_tests(subject);
+  add_root_tests(subject);
   add_transfer_tests(subject);
   add_random_tests(subject);
   add_binding_tests(subject);

@@ -25,6 +25,7 @@ void in_each_process(const subject *subject, team_work *work, const void *contex
 void add_random_tests(const subject *subject);
 void add_execution_tests(const subject *subject);
 void add_control_tests(const subject *subject);
+void add_root_tests(const subject *subject);
 void add_transfer_tests(const subject *subject);
 void add_binding_tests(const subject *subject);
 void add_handler_tests(const subject *subject);
