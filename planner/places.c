@@ -7,6 +7,8 @@
 #include "planner/stowage.h"
 
 enum { ALIGNMENT = 64, MOST_STOWINGS = 64 };
+/* Gaps of less than this part of the bytes in use are worth no search. */
+enum { NEGLIGIBLE_SHARE = 4096 };
 
 static GArray *list_temporaries(const tutti_draft *draft) {
   const int buffers = (int)draft->buffers->len;
@@ -81,10 +83,14 @@ static int64_t place_temporaries(const tutti_draft *draft, tutti_peak_goal *goal
     wanted_bytes = MAX(wanted_bytes - g_array_index(draft->allocations, int64_t, i), 0);
   const int64_t least = most_in_use(parcels, thunks), steps_kept = goal->spare_steps / 2;
   g_autofree int64_t *others = g_new0(int64_t, draft->buffers->len + 1);
-  for (int i = 0; i < MOST_STOWINGS && peak > least; i++) {
-    if (i && (peak <= wanted_bytes || least > wanted_bytes || goal->spare_steps <= steps_kept)) break;
+  for (int i = 0; i < MOST_STOWINGS; i++) {
+    const bool gaps_decide = least <= wanted_bytes && wanted_bytes < peak;
+    const bool may_retry = gaps_decide && goal->spare_steps > steps_kept;
+    if (i ? !may_retry : !gaps_decide && peak - least <= least / NEGLIGIBLE_SHARE) break;
+    /* A try that does no better may stop at once, unless the next needs its misfits. */
+    const int64_t most_bytes = may_retry ? TUTTI_MAX_SHAPE_BYTES : MIN(peak + ALIGNMENT, TUTTI_MAX_SHAPE_BYTES);
     int64_t steps;
-    const bool fits = tutti_stow(parcels, thunks, wanted_bytes, others, &steps);
+    const bool fits = tutti_stow(parcels, thunks, wanted_bytes, most_bytes, others, &steps);
     if (i) goal->spare_steps -= steps;
     if (!fits || peak_of(draft, parcels, others) >= peak) continue;
     peak = peak_of(draft, parcels, others);

@@ -3,12 +3,11 @@
 #include "planner/stowage.h"
 
 #include "base/groups.h"
-#include "base/shape.h"
 
 enum { MOST_NODES = 2 * 32 };
-/* Where many long lives interleave, a search steps over each of them. Each parcel adds these steps to those that
- * earlier ones have left. When they run out, it goes on top. */
-enum { STEPS_OF_A_PARCEL = 128 };
+/* Where many long lives interleave, a search steps over each of them. Each parcel brings some steps that the largest
+ * may use up, and some of its own. When they run out, it goes on top. */
+enum { SHARED_STEPS = 96, OWN_STEPS = 32 };
 
 typedef struct range {
   int64_t begin, end;
@@ -89,20 +88,21 @@ static int largest_first(gconstpointer left, gconstpointer right) {
   return a->size != b->size ? TUTTI_COMPARE(b->size, a->size) : TUTTI_COMPARE(b->last - b->first, a->last - a->first);
 }
 
-bool tutti_stow(GArray *parcels, int thunks, int64_t wanted_bytes, int64_t *offsets, int64_t *out_steps) {
+bool tutti_stow(GArray *parcels, int thunks, int64_t wanted_bytes, int64_t most_bytes, int64_t *offsets,
+                int64_t *out_steps) {
   const int leaves = 1 << g_bit_storage((gulong)thunks);
   g_autofree node *nodes = g_new0(node, 2 * (gsize)leaves);
   g_array_sort(parcels, largest_first);
-  int64_t steps = 0;
+  int64_t steps = SHARED_STEPS * (int64_t)parcels->len;
   *out_steps = 0;
   guint stowed = 0;
   for (; stowed < parcels->len; stowed++) {
     tutti_parcel *parcel = &g_array_index(parcels, tutti_parcel, stowed);
     const cover cover = cover_of(parcel, leaves);
-    const int64_t allowed = steps = MAX(steps, 0) + STEPS_OF_A_PARCEL;
+    const int64_t allowed = steps = MAX(steps, 0) + OWN_STEPS;
     const int64_t offset = offsets[parcel->buffer] = lowest_gap(nodes, &cover, parcel->size, &steps);
     *out_steps += allowed - steps;
-    if (parcel->size > TUTTI_MAX_SHAPE_BYTES - offset) break;
+    if (parcel->size > most_bytes - offset) break;
     parcel->misfits += offset + parcel->size > wanted_bytes;
     const range bytes = {offset, offset + parcel->size};
     for (int i = 0; i < cover.inner_count; i++) {

@@ -14,8 +14,9 @@ typedef struct tutti_parcel {
 } tutti_parcel;
 
 /* Sorts `parcels`, and fills `offsets`, by buffer. Those that reach beyond `wanted_bytes` count a misfit, so another
- * try may do better. Gives false if one reaches beyond 2^62 bytes. *out_steps is the work of its searches,
+ * try may do better. Gives false if one reaches beyond `most_bytes`. *out_steps is the work of its searches,
  * which is linear in the parcels. */
-bool tutti_stow(GArray *parcels, int thunks, int64_t wanted_bytes, int64_t *offsets, int64_t *out_steps);
+bool tutti_stow(GArray *parcels, int thunks, int64_t wanted_bytes, int64_t most_bytes, int64_t *offsets,
+                int64_t *out_steps);
 
 #endif
