@@ -26,17 +26,25 @@ static bool is_type(const char *word) {
   return false;
 }
 
+/* Other output may follow with no space between, and may begin with digits. No count begins with 0 but 0 itself. */
+static void add_wrong(tutti_log_columns columns, const char *word, tutti_log_row *row) {
+  double count;
+  if (columns.counts_wrong && word && *word != '0' && number_length(word, &count)) row->wrong += MAX(count, 0);
+}
+
 static void add_numbers(tutti_log_columns columns, const char *const *words, tutti_log_row *row) {
   for (; *words && !tutti_log_row_is_whole(columns, row); words++) {
     double value;
     const size_t length = number_length(*words, &value);
     const int place = row->numbers - columns.has_root, figure = place - columns.to_in_place;
-    const bool ends_piece = place < 0 || figure == -1;
+    const bool ends_piece = place < 0 || figure == -1 || place == FIGURES;
     if (!length || ((*words)[length] && !ends_piece && figure != BUSBW)) return;
-    if (place < 0) row->is_rooted = value >= 0;
-    if (figure == TIME) row->measurement.time_us = value;
-    if (figure == ALGBW) row->algbw = value;
-    if (figure == BUSBW) row->busbw = value;
+    if (place < 0) row->figures.is_rooted = value >= 0;
+    if (figure == TIME) row->figures.measurement.time_us = value;
+    if (figure == ALGBW) row->figures.algbw = value;
+    if (figure == BUSBW) row->figures.busbw = value;
+    if (place == FIGURES && figure < 0) add_wrong(columns, *words, row);
+    if (figure == BUSBW && !(*words)[length]) add_wrong(columns, words[1], row);
     row->numbers++;
     if ((*words)[length]) return;
   }
@@ -56,14 +64,14 @@ static const char *const *find_row(const char *const *words, bool has_algorithm)
 bool tutti_log_row_begin(tutti_log_columns columns, const char *const *words, tutti_log_row *out_row) {
   const char *const *at = find_row(words, columns.has_algorithm);
   if (!at) return false;
-  *out_row = (tutti_log_row){.measurement.query = {.bytes = g_ascii_strtoll(at[0], NULL, 10)}};
+  *out_row = (tutti_log_row){.figures.measurement.query = {.bytes = g_ascii_strtoll(at[0], NULL, 10)}};
   at += 3;
   if (columns.has_algorithm && at[0] && at[1]) {
-    tutti_cost_query *query = &out_row->measurement.query;
+    tutti_cost_query *query = &out_row->figures.measurement.query;
     tutti_error_free(tutti_algorithm_parse(*at++, &query->algorithm)); /* Only a single rank's copy fails. */
     tutti_error_free(tutti_protocol_parse(*at++, &query->protocol));
   }
-  if (*at && !number_length(*at, &(double){0})) out_row->reduces = !g_str_has_prefix(*at++, "none");
+  if (*at && !number_length(*at, &(double){0})) out_row->figures.reduces = !g_str_has_prefix(*at++, "none");
   add_numbers(columns, at, out_row);
   return true;
 }
@@ -92,6 +100,6 @@ bool tutti_log_row_is_whole(tutti_log_columns columns, const tutti_log_row *row)
 
 /* Both are rounded, to two decimals or to as few as four digits. */
 bool tutti_log_row_adds_up(const tutti_log_row *row) {
-  const double bandwidth = (double)row->measurement.query.bytes / row->measurement.time_us / 1000;
-  return !row->measurement.query.bytes || fabs(bandwidth - row->algbw) <= 0.01 + 0.05 * bandwidth;
+  const double bandwidth = (double)row->figures.measurement.query.bytes / row->figures.measurement.time_us / 1000;
+  return !row->figures.measurement.query.bytes || fabs(bandwidth - row->figures.algbw) <= 0.01 + 0.05 * bandwidth;
 }

@@ -2,20 +2,18 @@
 #ifndef TUTTI_COST_MODEL_LOG_ROW_H
 #define TUTTI_COST_MODEL_LOG_ROW_H
 
-#include "base/error.h"
-#include "tutti/calibrate.h"
+#include "cost_model/benchmark_run.h"
 
 /* What a table's header says of its rows. */
 typedef struct tutti_log_columns {
-  bool has_root, has_algorithm;
+  bool has_root, has_algorithm, counts_wrong;
   int to_in_place; /* From the first time to the one that counts. */
 } tutti_log_columns;
 
 typedef struct tutti_log_row {
-  tutti_measurement measurement; /* Its bytes, time, algorithm and protocol. */
-  double algbw, busbw;
-  bool reduces, is_rooted;
-  int numbers; /* Read so far, from the root on. */
+  tutti_benchmark_row figures;
+  double wrong; /* Elements, out of place or in place. */
+  int numbers;  /* Read so far, from the root on. */
 } tutti_log_row;
 
 /* `words` are those of a line, and then NULL. Each of these says whether the line has a piece of a row. */

@@ -1,4 +1,4 @@
-/* Tells the form of measured times from their content, and reads the JSON of tutti bench. */
+/* Tells the form of measured times from their content. */
 #include "cost_model/measurements.h"
 
 #include <math.h>
@@ -6,7 +6,7 @@
 
 #include "base/encoding.h"
 #include "base/float_mode.h"
-#include "base/json.h"
+#include "cost_model/benchmark_run.h"
 #include "cost_model/model.h"
 
 tutti_error *tutti_measured_op_parse(const char *name, tutti_op *out_op) {
@@ -25,61 +25,32 @@ tutti_error *tutti_measured_op_parse(const char *name, tutti_op *out_op) {
   return tutti_op_parse(name, out_op);
 }
 
+static bool is_of_one_device(const tutti_measurement *measurement) {
+  return measurement->query.nodes == 1 && measurement->query.devices_per_node == 1;
+}
+
 tutti_error *tutti_add_measurement(GArray *measurements, tutti_measurement measurement) {
   TUTTI_TRY(tutti_cost_query_check(&measurement.query));
-  if (!measurement.query.bytes || measurement.query.nodes * measurement.query.devices_per_node == 1) return NULL;
-  if (!(measurement.time_us > 0 && isfinite(measurement.time_us)))
+  if (!measurement.query.bytes) return NULL;
+  if (!is_of_one_device(&measurement) && !(measurement.time_us > 0 && isfinite(measurement.time_us)))
     return tutti_invalid("expected a time above 0, found %g", measurement.time_us);
   g_array_append_val(measurements, measurement);
   return NULL;
 }
 
-static tutti_error *read_bench_row(const tutti_node *row, tutti_measurement *measurement) {
-  const tutti_node algorithm = tutti_node_key(row, "algorithm"), protocol = tutti_node_key(row, "protocol");
-  const char *name;
-  TUTTI_TRY(tutti_node_int(tutti_node_key(row, "bytes"), 0, TUTTI_MAX_SHAPE_BYTES, &measurement->query.bytes));
-  TUTTI_TRY(tutti_node_number(tutti_node_key(row, "time_us"), &measurement->time_us));
-  TUTTI_TRY(tutti_node_string(algorithm, &name));
-  TUTTI_TRY(tutti_node_locate(algorithm, tutti_algorithm_parse(name, &measurement->query.algorithm)));
-  TUTTI_TRY(tutti_node_string(protocol, &name));
-  return tutti_node_locate(protocol, tutti_protocol_parse(name, &measurement->query.protocol));
-}
-
-static tutti_error *read_bench(json_t *json, const tutti_measurement_options *options, GArray *measurements) {
-  const tutti_node root = tutti_node_root(json, options->file), op = tutti_node_key(&root, "op"),
-                   rows = tutti_node_key(&root, "rows");
-  tutti_measurement measurement = {{.nodes = MAX(options->nodes, 1), .groups = 1, .library = TUTTI_LIBRARY_TUTTI},
-                                   .time_us = 0};
-  const char *name;
-  size_t count;
-  TUTTI_TRY(tutti_node_string(op, &name));
-  TUTTI_TRY(tutti_node_locate(op, tutti_op_parse(name, &measurement.query.op)));
-  TUTTI_TRY(
-      tutti_node_int32(tutti_node_key(&root, "ranks"), 2, TUTTI_MAX_DEVICES, &measurement.query.devices_per_node));
-  measurement.query.has_dynamic_root = tutti_node_key(&root, "root").json != NULL;
-  measurement.query.devices_per_node /= measurement.query.nodes;
-  TUTTI_TRY(tutti_node_list(rows, &count));
-  for (size_t i = 0; i < count; i++) {
-    const tutti_node row = tutti_node_item(&rows, i);
-    TUTTI_TRY(read_bench_row(&row, &measurement));
-    TUTTI_TRY(tutti_node_locate(row, tutti_add_measurement(measurements, measurement)));
-  }
-  return NULL;
-}
-
-/* Several runs may have been appended to one file. */
-static tutti_error *read_benches(const char *text, const tutti_measurement_options *options, GArray *measurements) {
-  const size_t size = strlen(text);
-  for (size_t offset = 0; text[offset += strspn(text + offset, " \t\n")];) {
-    g_autoptr(json_t) json = NULL;
-    TUTTI_TRY(tutti_json_parse(text, size, options->file, &offset, &json));
-    TUTTI_TRY(read_bench(json, options, measurements));
-  }
+/* They say nothing of links. A sweep over job sizes may begin with some. */
+static tutti_error *leave_out_single_devices(GArray *measurements) {
+  tutti_measurement *all = (tutti_measurement *)measurements->data;
+  guint kept = 0;
+  for (guint i = 0; i < measurements->len; i++)
+    if (!is_of_one_device(&all[i])) all[kept++] = all[i];
+  if (measurements->len && !kept) return tutti_benchmark_ran_alone("every run has a single rank");
+  g_array_set_size(measurements, kept);
   return NULL;
 }
 
 static tutti_error *read_any(const char *text, const tutti_measurement_options *options, GArray *measurements) {
-  if (text[strspn(text, " \t\n")] == '{') return read_benches(text, options, measurements);
+  if (tutti_is_timings_json(text)) return tutti_read_timings_json(text, options, measurements);
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   return (tutti_is_timings_csv(lines) ? tutti_read_timings_csv : tutti_read_timings_log)(lines, options, measurements);
 }
@@ -109,9 +80,11 @@ tutti_error *tutti_measurements_parse(const char *text, size_t size, const tutti
   tutti_tidy(valid);
   g_autoptr(GArray) measurements = g_array_new(FALSE, FALSE, sizeof(tutti_measurement));
   TUTTI_TRY(read_any(valid, &given, measurements));
+  TUTTI_TRY(tutti_within(leave_out_single_devices(measurements), given.file));
   if (!measurements->len)
     return tutti_invalid(
-        "%s: expected timings of two devices or more, as a CSV with a column time_us, a log of nccl-tests, or what "
+        "%s: expected timings of two devices or more, as a CSV with a column time_us, a log or the JSON of nccl-tests "
+        "or rccl-tests, or what "
         "tutti bench prints; found none",
         given.file);
   *out_count = (int)measurements->len;

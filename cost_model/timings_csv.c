@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "cost_model/benchmark_run.h"
 #include "cost_model/measurements.h"
 #include "cost_model/table_numbers.h"
 
@@ -17,10 +18,13 @@ typedef enum column {
   GROUPS,
   ALGORITHM,
   PROTOCOL,
+  WRONG,
+  BUSBW,
+  WRONG_IN_PLACE, /* A second of that name. */
   COLUMNS
 } column;
-static const char *const column_names[] = {"op",     "nodes",  "devices_per_node", "bytes",    "time_us",
-                                           "system", "groups", "algorithm",        "protocol", NULL};
+static const char *const column_names[] = {"op",     "nodes",     "devices_per_node", "bytes", "time_us", "system",
+                                           "groups", "algorithm", "protocol",         "wrong", "busbw",   NULL};
 static const column numeric_columns[] = {NODES, DEVICES_PER_NODE, BYTES, TIME_US, GROUPS};
 enum { ABSENT = -1 };
 
@@ -34,6 +38,7 @@ typedef struct header {
 typedef struct row {
   int line;
   char separator;
+  bool says_failed; /* In any cell. */
   char *cells[COLUMNS];
 } row;
 
@@ -70,7 +75,11 @@ static int column_named(const char *cell) {
   g_autoptr(GString) name = g_string_new(cell);
   g_string_replace(name, "\xC2\xB5", "u", 0);
   g_string_replace(name, "\xCE\xBC", "u", 0);
-  return tutti_spelling_index(column_names, g_strdelimit(name->str, "()[]/#*", ' '));
+  g_strdelimit(name->str, "()[]/#*", ' ');
+  if (tutti_spelling_index((const char *[]){"nwrong", "out of bounds", NULL}, name->str) >= 0) return WRONG;
+  if (tutti_spelling_index((const char *[]){"busbw gb s", "busbw gb per s", "bus bw", NULL}, name->str) >= 0)
+    return BUSBW;
+  return tutti_spelling_index(column_names, name->str);
 }
 
 static bool read_header(char *line, header *out_header) {
@@ -84,9 +93,9 @@ static bool read_header(char *line, header *out_header) {
     for (guint i = 0; i < cells->len; i++) {
       const int which = column_named(cells->pdata[i]);
       if (which < 0) continue;
-      if (found.places[which] != ABSENT) found.repeated = which;
-      found.places[which] = (int)i;
-      named++;
+      if (found.places[which] != ABSENT && which < WRONG) found.repeated = which;
+      found.places[which == WRONG && found.places[WRONG] != ABSENT ? WRONG_IN_PLACE : which] = (int)i;
+      named += which < WRONG;
     }
     if (named < 3) continue; /* A title may mention a column or two. */
     *out_header = found;
@@ -118,12 +127,14 @@ static bool is_no_measurement(const GPtrArray *cells, const header *header, bool
 }
 
 static tutti_error *add_row(GPtrArray *cells, const header *header, int line, GArray *rows) {
+  static const char *const failures[] = {"failed", "fail", "aborted", NULL};
   while (cells->len > header->width && !*(char *)cells->pdata[cells->len - 1])
     g_ptr_array_remove_index(cells, cells->len - 1);
   if (cells->len > header->width)
     return tutti_invalid("expected %u cells, as the header has, found %u%s", header->width, cells->len,
                          header->separator == ',' ? "; a number with a comma needs quotes" : "");
-  row row = {line, header->separator, {0}};
+  row row = {line, header->separator, false, {0}};
+  for (guint i = 0; i < cells->len; i++) row.says_failed |= tutti_spelling_index(failures, cells->pdata[i]) >= 0;
   for (column each = 0; each < COLUMNS; each++)
     row.cells[each] = g_strdup((guint)header->places[each] < cells->len ? cells->pdata[header->places[each]] : "");
   g_array_append_val(rows, row);
@@ -146,8 +157,9 @@ static bool is_title(char **lines, const header *found) {
 static tutti_error *split_rows(char **lines, const char *file, GArray *rows) {
   header header = {0}, found;
   for (int i = 0, count, header_line = 0; lines[i]; i += count) {
-    tutti_error *error = NULL;
+    tutti_error *error = *lines[i] == '#' ? tutti_benchmark_check_line(lines[i]) : NULL;
     count = 1;
+    if (error) return tutti_error_prefix(error, "%s:%d", file, i + 1);
     if (read_header(lines[i], &found)) {
       if (is_title(lines + i, &found)) continue;
       header = found;
@@ -202,9 +214,22 @@ static tutti_error *read_number(const row *row, column which, int table_marks, d
                        which == TIME_US ? "number" : "whole number", cell);
 }
 
+/* NaN for a word, such as N/A. Only whether it is 0 decides anything. */
+static double rough_number(const char *cell) {
+  const double with_point = tutti_table_number(cell, TUTTI_DECIMAL_POINT);
+  return isnan(with_point) ? tutti_table_number(cell, TUTTI_DECIMAL_COMMA) : with_point;
+}
+
+static tutti_error *check_outcome(const row *row) {
+  const double wrong = fmax(rough_number(row->cells[WRONG]), rough_number(row->cells[WRONG_IN_PLACE]));
+  if (row->says_failed) return tutti_benchmark_failed("this row says so");
+  return wrong > 0 ? tutti_benchmark_check_wrong(wrong) : NULL;
+}
+
 static tutti_error *read_row(const row *row, int table_marks, GArray *measurements) {
   double numbers[COLUMNS] = {[GROUPS] = 1};
   tutti_cost_query query = {.library = TUTTI_LIBRARY_NCCL};
+  TUTTI_TRY(check_outcome(row));
   for (size_t i = 0; i < G_N_ELEMENTS(numeric_columns); i++)
     if (numeric_columns[i] != GROUPS || *row->cells[GROUPS])
       TUTTI_TRY(read_number(row, numeric_columns[i], table_marks, &numbers[numeric_columns[i]]));
@@ -215,6 +240,8 @@ static tutti_error *read_row(const row *row, int table_marks, GArray *measuremen
   query.nodes = (int)numbers[NODES];
   query.devices_per_node = (int)numbers[DEVICES_PER_NODE];
   query.groups = (int)numbers[GROUPS];
+  if (numbers[NODES] * numbers[DEVICES_PER_NODE] > 1 && numbers[TIME_US] > 0)
+    TUTTI_TRY(tutti_benchmark_check_bus(numbers[BYTES] / numbers[TIME_US] / 1000, rough_number(row->cells[BUSBW])));
   return tutti_add_measurement(measurements, (tutti_measurement){query, .time_us = numbers[TIME_US]});
 }
 

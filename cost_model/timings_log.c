@@ -1,133 +1,62 @@
 /* What nccl-tests, rccl-tests and tutti bench print: any number of runs, among any other lines. */
-#include <math.h>
 #include <string.h>
 
 #include "base/names.h"
+#include "cost_model/log_label.h"
 #include "cost_model/log_row.h"
 #include "cost_model/measurements.h"
-
-/* What the lines before a table say of it. */
-typedef struct preface {
-  char *op;
-  tutti_algorithm algorithm;
-  int bench_ranks;
-  bool has_dynamic_root;
-} preface;
 
 typedef struct reader {
   const tutti_measurement_options *options;
   GArray *measurements;
-  GPtrArray *hosts, *groups; /* Of each rank. */
-  preface said, next;        /* The latter was said since the last row, and is chatter if another row follows. */
-  /* The table: */
-  GArray *rows; /* Of tutti_measurement, with bytes and times. */
+  tutti_log_labels labels;
+  tutti_benchmark_run run;
+  tutti_benchmark_setup next; /* What was said since the last row. It is chatter if another row follows. */
   tutti_log_columns columns;
   tutti_log_row row;
   int line, row_line; /* Of the header, and of a row that lacks a piece; 0 if there is none. */
-  bool reduces, is_rooted;
-  double bus_factor;
 } reader;
 
-static void clear_preface(preface *said) {
-  g_free(said->op);
-  *said = (preface){0};
+static tutti_error *at_line(const reader *reader, int line, tutti_error *error) {
+  return error ? tutti_error_prefix(error, "%s:%d", reader->options->file, line) : NULL;
 }
 
-static char *capture(const char *pattern, const char *line) {
-  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  return g_regex_match(regex, line, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+/* The list ends with NULL. */
+static GPtrArray *split_words(const char *line) {
+  GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+  for (size_t length; (length = strcspn(line += strspn(line, " \t"), " \t")); line += length)
+    g_ptr_array_add(words, g_strndup(line, length));
+  g_ptr_array_add(words, NULL);
+  return words;
 }
 
-static int count_of(const GPtrArray *list, const char *text, guint below) {
-  int count = 0;
-  for (guint i = 0; i < below; i++) count += strcmp(list->pdata[i], text) == 0;
-  return count;
-}
+static const char *const *words_of(const GPtrArray *list) { return (const char *const *)list->pdata; }
 
-/* The group of the first rank stands for all. */
-static tutti_error *find_shape(const reader *reader, tutti_cost_query *query) {
-  const tutti_measurement_options *options = reader->options;
-  g_autoptr(GPtrArray) own = g_ptr_array_new();
-  for (guint i = 0; i < reader->hosts->len; i++)
-    if (strcmp(reader->groups->pdata[i], reader->groups->pdata[0]) == 0) g_ptr_array_add(own, reader->hosts->pdata[i]);
-  int nodes = 0;
-  for (guint i = 0; i < own->len; i++) nodes += !count_of(own, own->pdata[i], i);
-  const int ranks = reader->said.bench_ranks ? reader->said.bench_ranks : (int)own->len;
-  if (!ranks && !(options->nodes && options->devices_per_node))
-    return tutti_invalid("the log does not list its ranks; give --nodes and --devices-per-node");
-  query->nodes = options->nodes ? options->nodes : MAX(nodes, 1);
-  query->devices_per_node = options->devices_per_node ? options->devices_per_node : ranks / query->nodes;
-  query->groups =
-      own->len
-          ? MAX(count_of(reader->hosts, own->pdata[0], reader->hosts->len) / count_of(own, own->pdata[0], own->len), 1)
-          : 1;
-  return options->devices_per_node || ranks % query->nodes == 0
-             ? NULL
-             : tutti_invalid("expected as many ranks on each node, found %d on %d; --devices-per-node overrules that",
-                             ranks, query->nodes);
-}
-
-/* Older logs do not name their test, but its reduction, root and bus bandwidth nearly always give it away. */
-static tutti_error *find_op(const reader *reader, tutti_cost_query *query) {
-  g_autofree char *base = g_path_get_basename(reader->options->file);
-  g_autofree char *in_name = capture(
-      "(all[-_]?reduce|all[-_]?gather|reduce[-_]?scatter|all[-_]?to[-_]?all|send[-_]?recv|broadcast|"
-      "collective[-_]?reduce|reduce(?=[-_]perf))",
-      base);
-  const char *name = reader->options->op ? reader->options->op : reader->said.op ? reader->said.op : in_name;
-  if (name) return tutti_measured_op_parse(name, &query->op);
-  const double ranks = (double)query->nodes * query->devices_per_node, laps = reader->bus_factor * ranks / (ranks - 1);
-  query->op = TUTTI_REDUCE;
-  if (reader->reduces && reader->is_rooted && fabs(reader->bus_factor - 1) < 0.05) return NULL;
-  query->op = laps > 1.5 ? TUTTI_ALL_REDUCE : TUTTI_REDUCE_SCATTER;
-  if (reader->reduces && !reader->is_rooted && fabs(laps - (laps > 1.5 ? 2 : 1)) < 0.05) return NULL;
-  return tutti_invalid("the log does not say which collective it timed; give --op");
-}
-
-static tutti_error *take_rows(const reader *reader) {
-  tutti_cost_query run = {0};
-  TUTTI_TRY(find_shape(reader, &run));
-  if (run.nodes == 1 && run.devices_per_node == 1 && reader->hosts->len > 1)
-    return tutti_invalid("every rank is alone in its group");
-  TUTTI_TRY(find_op(reader, &run));
-  for (guint i = 0; i < reader->rows->len; i++) {
-    tutti_measurement row = g_array_index(reader->rows, tutti_measurement, i);
-    row.query.op = run.op;
-    row.query.has_dynamic_root = reader->said.has_dynamic_root;
-    row.query.library = reader->said.bench_ranks ? TUTTI_LIBRARY_TUTTI : TUTTI_LIBRARY_NCCL;
-    row.query.nodes = run.nodes;
-    row.query.devices_per_node = run.devices_per_node;
-    row.query.groups = run.groups;
-    if (!row.query.algorithm)
-      row.query.algorithm = reader->options->algorithm ? reader->options->algorithm : reader->said.algorithm;
-    TUTTI_TRY(tutti_add_measurement(reader->measurements, row));
-  }
-  return NULL;
+static const char *word_after(const char *const *words, const char *word) {
+  const int place = tutti_name_index(words, word);
+  return place < 0 ? NULL : words[place + 1];
 }
 
 /* What is said between a table's header and its first row still belongs to it. */
 static tutti_error *close_table(reader *reader) {
   reader->row_line = 0; /* The run was stopped in its last row. */
-  if (!reader->rows->len) return NULL;
-  const int line = reader->line;
-  tutti_error *error = take_rows(reader);
-  g_array_set_size(reader->rows, 0);
-  g_ptr_array_set_size(reader->hosts, 0);
-  g_ptr_array_set_size(reader->groups, 0);
-  clear_preface(&reader->said);
-  reader->said = reader->next;
-  reader->next = (preface){0};
+  if (!reader->run.rows->len) return NULL;
+  TUTTI_TRY(at_line(reader, reader->line, tutti_benchmark_finish(&reader->run, reader->options, reader->measurements)));
+  tutti_benchmark_run_clear(&reader->run);
+  reader->run = tutti_benchmark_run_create();
+  const tutti_benchmark_setup blank = reader->run.setup;
+  reader->run.setup = reader->next;
+  reader->next = blank;
   reader->line = 0;
-  return error ? tutti_error_prefix(error, "%s:%d", reader->options->file, line) : NULL;
+  return NULL;
 }
 
 static tutti_error *refuse_row(const reader *reader, int line) {
-  return tutti_invalid("%s:%d: this row is cut up or mixed with other output, and cannot be put together; delete it",
-                       reader->options->file, line);
+  return at_line(reader, line,
+                 tutti_invalid("this row is cut up or mixed with other output, and cannot be put together; delete it"));
 }
 
-static tutti_error *read_row(reader *reader, const char *const *words, int line) {
+static tutti_error *read_row(reader *reader, const char *const *words, int line, bool had_label_inside) {
   tutti_log_row *row = &reader->row;
   if (tutti_log_row_begin(reader->columns, words, row)) {
     if (reader->row_line) return refuse_row(reader, reader->row_line);
@@ -135,86 +64,106 @@ static tutti_error *read_row(reader *reader, const char *const *words, int line)
   } else if (!reader->row_line || !tutti_log_row_continue(reader->columns, words, row)) {
     return tutti_log_row_has_figures(words) ? refuse_row(reader, line) : NULL;
   }
-  if (!tutti_log_row_is_whole(reader->columns, row)) return NULL;
-  if (reader->row_line != line && !tutti_log_row_adds_up(row)) return refuse_row(reader, reader->row_line);
+  if (!tutti_log_row_is_whole(reader->columns, row))
+    return reader->row_line == line ? at_line(reader, line, tutti_benchmark_check_wrong(row->wrong)) : NULL;
+  if ((reader->row_line != line || had_label_inside) && !tutti_log_row_adds_up(row))
+    return refuse_row(reader, reader->row_line);
+  TUTTI_TRY(at_line(reader, reader->row_line, tutti_benchmark_check_wrong(row->wrong)));
   reader->row_line = 0;
-  reader->reduces = row->reduces;
-  reader->is_rooted = row->is_rooted;
-  if (row->algbw > 0) reader->bus_factor = row->busbw / row->algbw;
-  g_array_append_val(reader->rows, row->measurement);
-  clear_preface(&reader->next);
+  g_array_append_val(reader->run.rows, row->figures);
+  tutti_benchmark_setup_clear(&reader->next);
   return NULL;
+}
+
+static bool is_sound_row(const reader *reader, const char *const *words) {
+  tutti_log_row row;
+  return tutti_log_row_begin(reader->columns, words, &row) && tutti_log_row_is_whole(reader->columns, &row) &&
+         tutti_log_row_adds_up(&row);
+}
+
+/* A label comes wherever the launcher's read ended, which may be inside a number. So it is first taken out without a
+ * trace. */
+static tutti_error *read_labelled_row(reader *reader, const char *line, const char *const *words, int number) {
+  g_autofree char *joined = tutti_replace_labels(&reader->labels, line, "");
+  if (strcmp(joined, line) == 0) return read_row(reader, words, number, false);
+  g_autofree char *parted = tutti_replace_labels(&reader->labels, line, " ");
+  g_autoptr(GPtrArray) joined_words = split_words(joined), parted_words = split_words(parted);
+  return read_row(reader, words_of(is_sound_row(reader, words_of(joined_words)) ? joined_words : parted_words), number,
+                  true);
 }
 
 static void read_header(reader *reader, const char *const *words, int line) {
   const int first = tutti_name_index(words, "time");
   reader->line = line;
-  reader->columns = (tutti_log_columns){tutti_name_index(words, "root") >= 0, reader->said.bench_ranks > 0,
-                                        1 + tutti_name_index(words + first + 1, "time")};
+  reader->columns =
+      (tutti_log_columns){tutti_name_index(words, "root") >= 0, reader->run.setup.ranks > 0,
+                          tutti_name_index(words, "#wrong") >= 0, 1 + tutti_name_index(words + first + 1, "time")};
 }
 
-static const char *word_after(const char *const *words, const char *word) {
-  const int place = tutti_name_index(words, word);
-  return place < 0 ? NULL : words[place + 1];
+static int64_t number_after(const char *const *words, const char *word) {
+  return word_after(words, word) ? g_ascii_strtoll(word_after(words, word), NULL, 10) : 0;
 }
 
-/* A rank begins the next run. The name of a test may too, but a launcher also mentions it in the middle of a table. */
-static tutti_error *read_remark(reader *reader, const char *line, const char *const *words) {
+/* A rank begins the next run. */
+static tutti_error *read_rank(reader *reader, const char *const *words, int line) {
+  const int64_t rank = number_after(words, "Rank");
+  TUTTI_TRY(close_table(reader));
+  return at_line(reader, line,
+                 tutti_benchmark_add_rank(&reader->run, (int)CLAMP(rank, 0, INT32_MAX), number_after(words, "Group"),
+                                          word_after(words, "on"), number_after(words, "Pid")));
+}
+
+static void read_bench_title(tutti_benchmark_setup *setup, const char *remark) {
+  if (!strstr(remark, " ranks, out of place") && !strstr(remark, " ranks, in place")) return;
+  char *op = tutti_capture("^# (\\S+) on \\d+ ranks", remark);
+  if (!op) return;
+  g_autofree char *ranks = tutti_capture(" on (\\d+) ranks", remark);
+  g_free(setup->op);
+  setup->op = op;
+  setup->library = TUTTI_LIBRARY_TUTTI;
+  setup->ranks = (int)MIN(g_ascii_strtoull(ranks, NULL, 10), INT32_MAX);
+  setup->has_dynamic_root = strstr(remark, ", dynamic root") != NULL;
+}
+
+/* The name of a test may begin the next run, but a launcher also mentions it in the middle of a table. */
+static void read_remark(reader *reader, const char *line) {
   const char *remark = strchr(line, '#');
-  if (remark && word_after(words, "Rank") && word_after(words, "Pid") && word_after(words, "on")) {
+  const bool has_rows = reader->run.rows->len;
+  tutti_benchmark_setup *setup = has_rows ? &reader->next : &reader->run.setup;
+  const bool is_named = !has_rows && setup->op && g_hash_table_size(reader->run.ranks) && !remark;
+  if (remark) read_bench_title(setup, remark);
+  if (!is_named && !strstr(line, "concluded")) tutti_benchmark_read_name(setup, line);
+  tutti_benchmark_read_environment(setup, line);
+}
+
+static tutti_error *read_line(reader *reader, const char *labelled, int number) {
+  const char *line = tutti_skip_label(&reader->labels, labelled);
+  g_autoptr(GPtrArray) list = split_words(line);
+  const char *const *words = words_of(list);
+  const bool has_remark = strchr(line, '#'),
+             is_header = has_remark && g_strcmp0(word_after(words, "size"), "count") == 0;
+  TUTTI_TRY(at_line(reader, number, tutti_benchmark_check_line(line)));
+  if (is_header && word_after(words, "cputime")) return at_line(reader, number, tutti_benchmark_has_cpu_times());
+  if (is_header && word_after(words, "time")) {
     TUTTI_TRY(close_table(reader));
-    g_ptr_array_add(reader->hosts, g_strdup(word_after(words, "on")));
-    g_ptr_array_add(reader->groups, g_strdup(word_after(words, "Group") ? word_after(words, "Group") : "0"));
+    read_header(reader, words, number);
+    tutti_log_labels_learn(&reader->labels, labelled);
   }
-  preface *said = reader->rows->len ? &reader->next : &reader->said;
-  const bool is_named = !reader->rows->len && said->op && reader->hosts->len && !remark;
-  g_autofree char *test = !is_named && strstr(line, "_perf") && !strstr(line, "concluded")
-                              ? capture("([a-z_]+)_perf(_mpi)?(\\s|$)", line)
-                              : NULL;
-  g_autofree char *bench = remark && (strstr(line, " ranks, out of place") || strstr(line, " ranks, in place"))
-                               ? capture("^# (\\S+) on \\d+ ranks", remark)
-                               : NULL;
-  g_autofree char *ranks = bench ? capture(" on (\\d+) ranks", remark) : NULL;
-  if (ranks) said->has_dynamic_root = strstr(line, ", dynamic root") != NULL;
-  if (ranks) said->bench_ranks = (int)MIN(g_ascii_strtoull(ranks, NULL, 10), INT32_MAX);
-  if (test || bench) g_free(said->op), said->op = g_strdup(test ? test : bench);
-  g_autofree char *forced =
-      strstr(line, "NCCL_ALGO") ? capture("NCCL_ALGO(?:=| set by environment to )(ring|tree)(\\s|$)", line) : NULL;
-  if (forced) said->algorithm = g_ascii_tolower(*forced) == 'r' ? TUTTI_RING : TUTTI_TREE;
+  if (reader->line && *line != '#') TUTTI_TRY(read_labelled_row(reader, line, words, number));
+  if (has_remark && word_after(words, "Rank") && word_after(words, "Pid") && word_after(words, "on"))
+    TUTTI_TRY(read_rank(reader, words, number));
+  read_remark(reader, line);
   return NULL;
 }
 
-/* Launchers may put a rank before each line. */
-static const char *without_label(const char *line) {
-  line += strspn(line, " \t");
-  const size_t label = strspn(line, "0123456789[],<>stdout");
-  return label && line[label] == ':' ? line + label + 1 + strspn(line + label + 1, " \t") : line;
-}
-
-static tutti_error *read_line(reader *reader, const char *line, int number) {
-  g_auto(GStrv) pieces = g_strsplit_set(line, " \t", -1);
-  g_autoptr(GPtrArray) list = g_ptr_array_new();
-  for (char **piece = pieces; *piece; piece++)
-    if (**piece) g_ptr_array_add(list, *piece);
-  g_ptr_array_add(list, NULL);
-  const char *const *words = (const char *const *)list->pdata;
-  if (strchr(line, '#') && g_strcmp0(word_after(words, "size"), "count") == 0 && word_after(words, "time")) {
-    TUTTI_TRY(close_table(reader));
-    read_header(reader, words, number);
-  }
-  if (reader->line && *line != '#') TUTTI_TRY(read_row(reader, words, number));
-  return read_remark(reader, line, words);
-}
-
 tutti_error *tutti_read_timings_log(char **lines, const tutti_measurement_options *options, GArray *measurements) {
-  g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(g_free);
-  g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
-  g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(tutti_measurement));
-  reader reader = {options, measurements, hosts, groups, .rows = rows};
+  reader reader = {options, measurements, tutti_log_labels_create(), tutti_benchmark_run_create(),
+                   .next = {.library = TUTTI_LIBRARY_NCCL}};
   tutti_error *error = NULL;
-  for (int i = 0; lines[i] && !error; i++) error = read_line(&reader, without_label(lines[i]), i + 1);
+  for (int i = 0; lines[i] && !error; i++) error = read_line(&reader, lines[i], i + 1);
   if (!error) error = close_table(&reader);
-  clear_preface(&reader.said);
-  clear_preface(&reader.next);
+  tutti_log_labels_clear(&reader.labels);
+  tutti_benchmark_run_clear(&reader.run);
+  tutti_benchmark_setup_clear(&reader.next);
   return error;
 }

@@ -1,4 +1,4 @@
-/* Timings: a CSV, a log of nccl-tests, or what tutti bench prints. */
+/* Timings: a CSV, a log or the JSON of nccl-tests or rccl-tests, or what tutti bench prints. */
 #include <math.h>
 
 #include "fuzz/fuzz.h"

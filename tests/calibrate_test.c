@@ -15,6 +15,34 @@
 #define SHEET "op;nodes;devices_per_node;bytes;time_us\n"
 #define SUM_RUN "# Collective test starting: all_reduce_perf\n" FOUR_RANKS HEADER
 #define SUM_READ "all-reduce 2x2x1 1048576 auto auto 52.43;"
+#define ALONE(host) RANK(0, 0, host) HEADER
+#define LONE_ROW "  1048576  262144  float  sum  -1  8.0  131.07  0.00  0  8.0  131.07  0.00  0\n"
+#define LABELLED(label)                                                                                            \
+  label RANK(0, 0, a)                                                                                              \
+  label RANK(1, 0, b) label                                                                                        \
+      "#  size  count  type  redop  root  time  algbw  busbw #wrong  time  algbw  busbw #wrong\n" label            \
+      "  1048576  262144  float  sum  -1" label "  99.0  10.59  10.59  0" label "  52.43  20.00  20.00  0\n" label \
+      "  1048576  262144  float  sum  -1  99.0  10.59  10.59  0  5" label "2.43  20.00  20.00  0\n"
+#define PAIR_READ "all-reduce 2x1x1 1048576 auto auto 52.43;"
+#define DEVICE(rank, host) "{`rank`:" #rank ",`group`:0,`pid`:7,`hostname`:`" #host "`,`device`:0}"
+#define NCCL_JSON(gpus, devices, rows, end)                                                                         \
+  "{`version`:1,`start_time`:`then`,`args`:[`/opt/all_gather_perf`,`-J`,`t.json`],`env`:[`A=1`,`NCCL_ALGO=Ring`],"  \
+  "`nccl_version`:22803,`config`:{`nthreads`:1,`ngpus`:" #gpus ",`devices`:[" devices "]},`results`:[" rows "]" end \
+  "}"
+#define NCCL_ROW(time, wrong)                                                   \
+  "{`size`:4096,`count`:256,`type`:`float`,`redop`:`none`,`root`:`    -1`,"     \
+  "`out_of_place`:{`" time "`:9.0,`alg_bw`:0.45,`bus_bw`:0.34,`nwrong`:" #wrong \
+  "},"                                                                          \
+  "`in_place`:{`" time "`:8.0,`alg_bw`:0.51,`bus_bw`:0.38,`nwrong`:null}}"
+#define VERDICT(count, okay, fast)                                                                                     \
+  ",`out_of_bounds`:{`count`:" #count ",`okay`:`" #okay "`},`average_bus_bandwidth`:{`okay`:`" #fast "`},`errors`:[``" \
+                                                                                                     "]"
+#define PASSED VERDICT(0, true, unchecked)
+#define RCCL_ROW(shape, place, time, bus, wrong)                                                                    \
+  "{`name`:`AllReduce`, " shape ", `size`:4096, `type`:`float`, `redop`:`sum`, `inPlace`:" #place ", `time`:" #time \
+  ", `algBw`:0.5, `busBw`:" #bus ", `wrong`:`" #wrong "`}"
+#define MPI(nodes, ranks, per_node) \
+  "`nodes`:" #nodes ", `ranks`:" #ranks ", `ranksPerNode`:" #per_node ", `gpusPerRank`:1"
 
 /* clang-format off */
 static const struct reading { const char *path, *file, *system, *text, *wanted; } readings[] = {
@@ -78,6 +106,61 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
      "{`op`: `all-gather`, `ranks`: 3, `rows`: [{`bytes`: 96, `time_us`: 2, `algorithm`: `ring`, `protocol`: `simple`}]}\n"
      "{`op`: `all-to-all`, `ranks`: 2, `rows`: [{`bytes`: 8, `time_us`: 1, `algorithm`: `direct`, `protocol`: `ll`}]}",
      "all-gather 1x3x1 96 ring simple 2;all-to-all 1x2x1 8 direct ll 1;"},
+    {"/bench/wrong-in-text", "t", NULL, "# all-reduce on 2 ranks, out of place\n#  size count type algorithm protocol time algbw busbw #wrong\n"
+     "  64  16  f32  one-shot  ll  0.25  0.26  0.26  3\n", "!t:3: the benchmark failed, so its times cannot be trusted: its results have 3 wrong elements"},
+    {"/bench/wrong-in-json", "t", NULL, "{`op`: `all-gather`, `ranks`: 3, `rows`: [{`bytes`: 96, `time_us`: 2, `algorithm`: `ring`, `protocol`: `ll`, `wrong`: 1}]}", "!rows[0].wrong: the benchmark failed"},
+    {"/bench/one-rank", "t", NULL, "{`op`: `all-gather`, `ranks`: 1, `rows`: [{`bytes`: 96, `time_us`: 2, `algorithm`: `copy`, `protocol`: `none`}]}", "!ran alone"},
+    {"/label/open-mpi", "t", NULL, LABELLED("[1,0]<stdout>:"), PAIR_READ PAIR_READ},
+    {"/label/open-mpi-5", "t", NULL, LABELLED("[prterun-a-7@1,0]<stdout>: "), PAIR_READ PAIR_READ},
+    {"/label/srun", "t", NULL, LABELLED("0: "), PAIR_READ PAIR_READ},
+    {"/label/srun-padded", "t", NULL, LABELLED("  0: "), PAIR_READ PAIR_READ},
+    {"/label/mpich", "t", NULL, LABELLED("[0] "), PAIR_READ PAIR_READ},
+    {"/label/torchrun", "t", NULL, LABELLED("[default0]:"), PAIR_READ PAIR_READ},
+    {"/label/host-and-rank", "t", NULL, LABELLED("nid001 0: "), PAIR_READ PAIR_READ},
+    {"/label/with-the-time", "t", NULL, SUM_RUN "Mon Jan  5 10:00:01 2026[1,0]<stdout>:  1048576  262144  float  sum  -1"
+     "Mon Jan  5 10:00:02 2026[1,0]<stdout>:  99.0  10.59  15.89  0  52.43  20.00  30.00  0\n", SUM_READ},
+    {"/label/in-the-place-of-a-space", "t", NULL, SUM_RUN "1048576 262144 float sum -1[0]99.0 10.59 15.89 0[0]52.43 20.00 30.00 0\n", SUM_READ},
+    {"/label/of-other-output", "t", NULL, SUM_RUN "  1048576  262144  float  sum  -1[3] 1 2 3 0 5 6 7\n", "!t:9: this row is cut up"},
+    {"/failed/wrong-out-of-place", "t", NULL, SUM_RUN SUM_ROW "  64  16  float  sum  -1  9.0  0.01  0.01  1e+06  9.0  0.01  0.01  0\n", "!t:10: the benchmark failed, so its times cannot be trusted: its results have 1000000 wrong"},
+    {"/failed/wrong-in-place", "t", NULL, SUM_RUN "  64  16  float  sum  -1  9.0  0.01  0.01  0  9.0  0.01  0.01  16\n", "!16 wrong elements"},
+    {"/failed/wrong-in-an-unfinished-row", "t", NULL, SUM_RUN SUM_ROW "  64  16  float  sum  -1  9.0  0.01  0.01  2", "!2 wrong elements"},
+    {"/failed/out-of-bounds", "t", NULL, SUM_RUN SUM_ROW "0: # Out of bounds values : 2 FAILED\n", "!t:10: the benchmark failed, so its times cannot be trusted: it says \"Out of bounds values : 2 FAILED\""},
+    {"/failed/too-slow", "t", NULL, SUM_RUN SUM_ROW "# Avg bus bandwidth    : 1.5 FAILED\n", "!it says \"Avg bus bandwidth"},
+    {"/failed/in-nccl", "t", NULL, SUM_RUN SUM_ROW "a: Test NCCL failure common.cu:401 'remote process exited'\n", "!it says \"a: Test NCCL failure"},
+    {"/failed/timeout", "t", NULL, SUM_RUN SUM_ROW "a: Test timeout (60s) common.cu:401\n", "!it says \"a: Test timeout"},
+    {"/failed/before-its-first-row", "t", NULL, RANK(0, 0, c) RANK(1, 0, d) SUM_RUN SUM_ROW, "!t:5: the benchmark failed, so its times cannot be trusted: the run before this one was aborted"},
+    {"/failed/not-by-chatter", "t", NULL, SUM_RUN "a:1:2 [0] NCCL INFO Failed to open libibverbs\n" SUM_ROW "# Out of bounds values : 0 OK\n", SUM_READ},
+    {"/failed/not-by-rounding-errors", "t", NULL, FOUR_RANKS "#  size  count  type  redop  time  algbw  busbw  error  time  algbw  busbw  error\n"
+     "  1048576  262144  float  sum  99.0  10.59  15.89  2e-07  52.43  20.00  30.00  2e-07\n", SUM_READ},
+    {"/failed/csv-count", "t", NULL, "op,nodes,devices_per_node,bytes,time_us,#wrong,#wrong\nall_reduce,1,8,64,5,0,N/A\nall_reduce,1,8,64,5,0,4\n", "!t:3: the benchmark failed"},
+    {"/failed/csv-status", "t", NULL, CSV "a,all_reduce,1,8,1,64,auto,5,FAILED\n", "!t:2: the benchmark failed"},
+    {"/failed/csv-of-another-system", "t", "b", CSV "a,all_reduce,1,8,1,64,auto,5,FAILED\nb,all_reduce,1,8,1,64,auto,6,OK\n", "all-reduce 1x8x1 64 auto auto 6;"},
+    {"/alone/side-by-side", "t", NULL, RANK(0, 0, a) RANK(0, 0, b) HEADER HEADER LONE_ROW LONE_ROW, "!t:2: two processes are rank 0, on a and on b, so the ranks each ran alone"},
+    {"/alone/one-after-another", "t", NULL, ALONE(a) LONE_ROW ALONE(b) LONE_ROW, "!t: every run has a single rank, so the ranks each ran alone"},
+    {"/alone/no-bus-bandwidth", "t", NULL, SUM_RUN LONE_ROW, "!the bus bandwidth is 0, so the ranks each ran alone"},
+    {"/alone/first-of-a-sweep", "t", NULL, ALONE(a) LONE_ROW SUM_RUN SUM_ROW, SUM_READ},
+    {"/alone/csv", "t", NULL, "op,nodes,devices_per_node,bytes,time_us,busbw (GB/s)\nall_reduce,2,1,65536,5,0.00\n", "!t:2: the bus bandwidth is 0"},
+    {"/log/rank-lost", "t", NULL, RANK(0, 0, a) RANK(2, 0, b) HEADER SUM_ROW, "!the list of ranks lacks rank 1"},
+    {"/log/cpu-times", "t", NULL, FOUR_RANKS "#  size  count  type  redop  root  cputime  algbw  busbw #wrong\n", "!t:6: expected the times of collectives"},
+    {"/log/forced-protocol", "t", NULL, "$ NCCL_ALGO=NVLS NCCL_PROTO='Simple' mpirun\n" SUM_RUN SUM_ROW, "all-reduce 2x2x1 1048576 nvls simple 52.43;"},
+    {"/nccl-json/two-processes", "t", NULL, NCCL_JSON(2, DEVICE(0, a) "," DEVICE(2, b), NCCL_ROW("time", 0.000000), PASSED), "all-gather 2x2x1 4096 ring auto 8;"},
+    {"/nccl-json/without-mpi", "t", NULL, NCCL_JSON(4, DEVICE(0, a), NCCL_ROW("time", null), PASSED), "all-gather 1x4x1 4096 ring auto 8;"},
+    {"/nccl-json/alone", "t", NULL, NCCL_JSON(1, DEVICE(0, a), NCCL_ROW("time", 0), PASSED), "!ran alone"},
+    {"/nccl-json/wrong", "t", NULL, NCCL_JSON(4, DEVICE(0, a), NCCL_ROW("time", 7.000000), PASSED), "!nwrong: the benchmark failed"},
+    {"/nccl-json/out-of-bounds", "t", NULL, NCCL_JSON(4, DEVICE(0, a), NCCL_ROW("time", 0), VERDICT(1, false, true)), "!values are out of bounds"},
+    {"/nccl-json/too-slow", "t", NULL, NCCL_JSON(4, DEVICE(0, a), NCCL_ROW("time", 0), VERDICT(0, true, false)), "!the bus bandwidth is below"},
+    {"/nccl-json/aborted", "t", NULL, NCCL_JSON(4, DEVICE(0, a), NCCL_ROW("time", 0), ""), "!it was aborted"},
+    {"/nccl-json/cpu-times", "t", NULL, NCCL_JSON(4, DEVICE(0, a), NCCL_ROW("cpu_time", 0), PASSED), "!run without -C 1"},
+    {"/rccl-json/lines", "t", NULL, RCCL_ROW("`gpus`:4", 0, 9, 0.75, 0) "\n" RCCL_ROW("`gpus`:4", 1, 8, 0.75, N/A) "\n", "all-reduce 1x4x1 4096 auto auto 8;"},
+    {"/rccl-json/list", "t", NULL, "[\n" RCCL_ROW(MPI(1, 4, 4), 0, 9, 0.75, 0) ",\n" RCCL_ROW(MPI(1, 4, 4), 1, 8, 0.75, 0) "\n]\n", "all-reduce 1x4x1 4096 auto auto 8;"},
+    {"/rccl-json/only-out-of-place", "t", NULL, RCCL_ROW("`gpus`:4", 0, 9, 0.75, 0), "all-reduce 1x4x1 4096 auto auto 9;"},
+    {"/rccl-json/two-nodes", "t", NULL, RCCL_ROW(MPI(2, 4, 2), 1, 8, 0.75, 0), "all-reduce 2x2x1 4096 auto auto 8;"},
+    {"/rccl-json/split", "t", NULL, RCCL_ROW(MPI(2, 4, 2), 1, 8, 0.5, 0), "!the job was split into groups"},
+    {"/rccl-json/nodes-unknown", "t", NULL, RCCL_ROW(MPI(1, 16, 16), 1, 8, 0.9375, 0), "!on how many nodes its 16 ranks were; give --nodes"},
+    {"/rccl-json/wrong", "t", NULL, RCCL_ROW("`gpus`:4", 1, 9, 0.75, 0) "\n" RCCL_ROW("`gpus`:4", 0, 8, 0.75, 5), "!t:2: wrong: the benchmark failed"},
+    {"/rccl-json/alone", "t", NULL, RCCL_ROW("`gpus`:1", 1, 9, 0, 0), "!ran alone"},
+    {"/json-with-a-comment", "t", NULL, "// ours\n" RCCL_ROW("`gpus`:4", 1, 9, 0.75, 0), "!comment"},
+    {"/other-json", "t", NULL, "{`a`: 1}", "!expected the JSON of nccl-tests"},
     {"/other", "t", NULL, "Hello\n", "!t: expected timings"},
 };
 /* clang-format on */

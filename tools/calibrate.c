@@ -20,8 +20,8 @@ static const GOptionEntry own_options[] = {
 
 static const cli_syntax syntax = {
     "TIMINGS...",
-    "Fits a topology to measured times, and prints how far it is off. TIMINGS is a CSV, a log of nccl-tests or\n"
-    "rccl-tests, or what tutti bench prints; - is standard input.",
+    "Fits a topology to measured times, and prints how far it is off. TIMINGS is a CSV, a log or the JSON of\n"
+    "nccl-tests or rccl-tests, or what tutti bench prints; - is standard input.",
     "  tutti calibrate all_reduce.log all_gather.log --topology h100 --system ours -o ours.json\n"
     "  tutti calibrate timings.csv --system ours --topology h100 -o ours.json\n",
     {own_options},

@@ -20,8 +20,9 @@ typedef struct tutti_measurement_options {
   uint64_t reserved[8];
 } tutti_measurement_options;
 
-/* Reads a CSV of timings, a log of nccl-tests or rccl-tests, or what tutti bench prints. There is at least one
- * measurement. Release the list with tutti_measurements_free(); on failure it is NULL. */
+/* Reads a CSV of timings, a log or the JSON of nccl-tests or rccl-tests, or what tutti bench prints. A run that
+ * failed is an error. There is at least one measurement. Release the list with tutti_measurements_free(); on failure it
+ * is NULL. */
 TUTTI_API tutti_error *tutti_measurements_parse(const char *text, size_t size, const tutti_measurement_options *options,
                                                 tutti_measurement **out_measurements, int *out_count);
 TUTTI_API void tutti_measurements_free(tutti_measurement *measurements);
