@@ -36,7 +36,7 @@ static inline int tutti_scalar_operands(tutti_opcode op) {
 bool tutti_scalar_op_commutes(tutti_opcode op);
 tutti_type tutti_scalar_result_type(tutti_opcode op, tutti_type operands);
 /* Each of `values` becomes the result of it and the same one of `others`. */
-void tutti_scalar_apply(tutti_opcode op, tutti_type type, tutti_number *values, const tutti_number *others,
+void tutti_scalar_apply(tutti_opcode code, tutti_type type, tutti_number *values, const tutti_number *others,
                         int64_t count);
 
 #endif
