@@ -11,7 +11,7 @@ static void put(GHashTable *table, uint64_t key, tutti_datum datum) {
 static uint64_t key_of_letter(const tutti_link *link, int device, int number) {
   const int partner = link->ends[device].partner;
   const bool sends = link->route->is_send;
-  const int parts[] = {link->first_of_channel, sends ? device : partner, sends ? partner : device, number};
+  const int parts[] = {link->ends[device].channel, sends ? device : partner, sends ? partner : device, number};
   return tutti_mix_bytes(0, parts, sizeof parts);
 }
 

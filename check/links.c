@@ -9,6 +9,8 @@ typedef struct layer {
   const tutti_seating **seatings; /* By group set, once they are needed. */
   GArray *links;
   GHashTable *index_of; /* By a link's digest, plus one. */
+  const tutti_matching *matching;
+  int *first_link; /* By channel, for its receives and then its sends. */
 } layer;
 
 static int *nobodies(tutti_arena *arena, int count) {
@@ -62,53 +64,40 @@ static int add_cliques(const layer *layer, const tutti_start *start) {
   return index;
 }
 
-static int add_route(const layer *layer, const tutti_transfer *transfer) {
+static int add_route(const layer *layer, int own) {
+  const tutti_transfer *transfer = &layer->plan->transfers[own];
   const int64_t parts[] = {transfer->channel, transfer->groups, transfer->is_send};
   const int next = (int)layer->links->len;
   const int index =
       first_with(layer, digest_of_pairs(tutti_mix_bytes('r', parts, sizeof parts), transfer->pairs), next);
   if (index < next) return index;
-  const tutti_link link = {seating_of(layer, transfer->groups), .route = transfer,
-                           .ends = tutti_arena_new(layer->store->arena, tutti_link_end, (size_t)layer->store->devices),
-                           .first_of_channel = first_with(layer, tutti_mix('h', (uint64_t)transfer->channel), index)};
+  const tutti_link link = {
+      seating_of(layer, transfer->groups), .route = transfer,
+      .ends = tutti_arena_new(layer->store->arena, tutti_link_end, (size_t)layer->store->devices),
+      .first_of_channel = first_with(layer, tutti_mix('h', (uint64_t)layer->matching->component_of[own]), index)};
   for (int device = 0; device < layer->store->devices; device++) link.ends[device].partner = TUTTI_NOBODY;
-  for (int group = 0; group < link.seating->groups.count; group++)
-    for (int pair = 0; pair < transfer->pairs->count; pair++) {
-      const int *members = tutti_group(&link.seating->groups, group), *ranks = tutti_group(transfer->pairs, pair);
+  for (int pair = 0; pair < transfer->pairs->count; pair++) {
+    const int channel = layer->matching->channel_of[own][pair], *ranks = tutti_group(transfer->pairs, pair);
+    int *first = &layer->first_link[2 * channel + transfer->is_send];
+    if (*first == TUTTI_NOBODY) *first = index;
+    for (int group = 0; group < link.seating->groups.count; group++) {
+      const int *members = tutti_group(&link.seating->groups, group);
       link.ends[members[ranks[!transfer->is_send]]] =
-          (tutti_link_end){members[ranks[transfer->is_send]], pair, index, .other = TUTTI_NOBODY};
+          (tutti_link_end){members[ranks[transfer->is_send]], pair, channel, *first,
+                           .capacity = layer->matching->channels[channel].capacity};
     }
+  }
   layer->store->work += layer->store->devices;
   g_array_append_val(layer->links, link);
   return index;
 }
 
-/* Tells the ends of `link` of the pipes that they share with `sibling`, whose index is `index`. */
-static void share_pipes(const tutti_link *link, const tutti_link *sibling, int index, int devices) {
-  const bool is_same_side = link->route->is_send == sibling->route->is_send;
-  for (int device = 0; device < devices; device++) {
-    tutti_link_end *end = &link->ends[device];
-    if (end->partner == TUTTI_NOBODY ||
-        (is_same_side ? sibling->ends[device].partner != end->partner : sibling->ends[end->partner].partner != device))
-      continue;
-    end->capacity += sibling->thunk_count;
-    if (is_same_side) end->own = MIN(end->own, index);
-    if (!is_same_side && end->other == TUTTI_NOBODY) end->other = index;
+static void join_routes(const layer *layer) {
+  for (guint i = 0; i < layer->links->len; i++) {
+    const tutti_link *link = &g_array_index(layer->links, tutti_link, i);
+    for (tutti_link_end *end = link->ends; link->route && end < link->ends + layer->store->devices; end++)
+      if (end->partner != TUTTI_NOBODY) end->other = layer->first_link[2 * end->channel + !link->route->is_send];
   }
-}
-
-static void join_routes(const tutti_links *links, tutti_class_store *store, int64_t most_work) {
-  g_autofree int *next_of_channel = g_new(int, links->count + 1), *later = g_new0(int, links->count + 1);
-  for (int i = links->count - 1; i >= 0; i--) {
-    next_of_channel[i] = later[links->all[i].first_of_channel]; /* 0 ends the list. */
-    later[links->all[i].first_of_channel] = i;
-  }
-  for (const tutti_link *link = links->all; link < links->all + links->count; link++)
-    for (int i = link->first_of_channel; link->route && store->work < most_work; i = next_of_channel[i]) {
-      share_pipes(link, &links->all[i], i, store->devices);
-      store->work += 1 + store->devices / 16;
-      if (!next_of_channel[i]) break;
-    }
 }
 
 /* Permutes with equal pairs share one list. */
@@ -132,21 +121,21 @@ bool tutti_links_lay(const tutti_plan *plan, tutti_class_store *store, int64_t m
   g_autofree int *device_of = tutti_plan_devices_by_id(plan, &(int){0});
   g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(tutti_link));
   g_autoptr(GHashTable) index_of = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-  const layer layer = {plan,      store,
-                       device_of, tutti_arena_alloc(store->arena, (size_t)plan->group_set_count, sizeof(void *)),
-                       links,     index_of};
+  g_auto(tutti_matching) matching = tutti_match_transfers(plan);
+  tutti_arena_retain(store->arena, matching.arena);
+  const layer layer = {
+      plan,  store,    device_of, tutti_arena_alloc(store->arena, (size_t)plan->group_set_count, sizeof(void *)),
+      links, index_of, &matching, nobodies(store->arena, 2 * matching.channel_count)};
   int *link_of = nobodies(store->arena, plan->thunk_count);
   for (int i = 0; i < plan->thunk_count && store->work < most_work; i++) {
     const tutti_thunk *thunk = &plan->thunks[i];
     if (thunk->kind == TUTTI_THUNK_START) link_of[i] = add_cliques(&layer, &thunk->start);
     if (thunk->kind == TUTTI_THUNK_DONE) link_of[i] = link_of[thunk->start_thunk];
-    if (tutti_thunk_is_transfer(thunk)) link_of[i] = add_route(&layer, &plan->transfers[thunk->transfer]);
-    if (link_of[i] != TUTTI_NOBODY)
-      g_array_index(links, tutti_link, link_of[i]).thunk_count += !tutti_thunk_is_done(thunk);
+    if (tutti_thunk_is_transfer(thunk)) link_of[i] = add_route(&layer, thunk->transfer);
   }
-  *out_links = (tutti_links){plan, (int)links->len, tutti_arena_keep(store->arena, links), link_of,
-                             find_sources(&layer, most_work)};
-  join_routes(out_links, store, most_work);
+  join_routes(&layer);
+  *out_links = (tutti_links){
+      plan, (int)links->len, tutti_arena_keep(store->arena, links), link_of, find_sources(&layer, most_work), matching};
   return store->work < most_work;
 }
 

@@ -3,7 +3,7 @@
 #define TUTTI_CHECK_LINKS_H
 
 #include "check/classes.h"
-#include "thunks/plan.h"
+#include "thunks/matching.h"
 
 enum { TUTTI_NOBODY = -1 };
 
@@ -15,22 +15,21 @@ typedef struct tutti_seating {
   const tutti_classes *ranks;    /* One for each rank. */
 } tutti_seating;
 
-/* A device's end of a pipe. Routes of one channel share a pipe where they join the same devices. */
+/* A device's end of a pipe. Routes share a pipe where the matching gives them one channel. */
 typedef struct tutti_link_end {
-  int partner, pair;
+  int partner, pair, channel;
   int own, other; /* The first link that reaches this end of the pipe, and the other end. The latter may be missing. */
   int capacity;   /* How many sends, or receives, can be under way. */
 } tutti_link_end;
 
 /* Everything on a link happens in order. It is the cliques of one group set and stream, or else a route: the sends,
- * or the receives, that have one channel and the same pairs. */
+ * or the receives, that have one channel id and the same pairs. */
 typedef struct tutti_link {
   const tutti_seating *seating;
   int stream;
   const tutti_transfer *route; /* NULL for cliques. */
   tutti_link_end *ends;        /* Of a route, by device. */
-  int first_of_channel;        /* Likewise. Cliques give their own index. */
-  int thunk_count;             /* Of those that begin something. */
+  int first_of_channel;        /* The first route that shared pipes connect it to. Cliques give their own index. */
 } tutti_link;
 
 typedef struct tutti_links {
@@ -39,6 +38,7 @@ typedef struct tutti_links {
   const tutti_link *all;
   const int *link_of;           /* By thunk; TUTTI_NOBODY for those that do not talk. */
   const int *const *sources_of; /* By collective: for a permute, each rank's source or TUTTI_NOBODY. */
+  tutti_matching matching;
 } tutti_links;
 
 /* They live in the store. Gives false if that is more work than `most_work`. */

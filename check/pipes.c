@@ -6,7 +6,7 @@ typedef struct passage {
   const tutti_hearing *hearing;
   int source, target;
   int send_link, receive_link; /* One of them may be TUTTI_NOBODY. */
-  int64_t channel;
+  int channel;
   tutti_cues sends, receives, dones;
 } passage;
 
@@ -18,7 +18,7 @@ static void accuse(const passage *passage, int event, tutti_verdict severity, co
 /* Why the device does less on a link than its partner expects. */
 static const char *explain_shortfall(const passage *passage, int link, int device) {
   const tutti_hearing *hearing = passage->hearing;
-  if (link == TUTTI_NOBODY) return ": no instruction has that channel and pair";
+  if (link == TUTTI_NOBODY) return ": no instruction matches it";
   for (int event = 0; event < (int)hearing->trace->events->len; event++) {
     const tutti_link *each = tutti_link_of(hearing->links, tutti_event_at(hearing->trace, event).thunk);
     if (each->route && tutti_is_on_link(each, device) && each->ends[device].own == link &&
@@ -34,18 +34,19 @@ static void report_unmatched(const passage *passage, int event, bool is_send) {
   const int64_t own = tutti_count_executions(hearing, is_send ? passage->sends : passage->receives);
   const int64_t theirs = tutti_count_executions(hearing, is_send ? passage->dones : passage->sends);
   const char *verb = is_send ? "receives from it" : "sends to it";
-  const char *fault = theirs ? tutti_phrase(hearing, "%s on channel %" PRId64 " %s, not %s", verb, passage->channel,
+  const char *on_channel =
+      tutti_p2p_channel_suffix(hearing->store->arena, &hearing->links->matching.channels[passage->channel]);
+  const char *fault = theirs ? tutti_phrase(hearing, "%s%s %s, not %s", verb, on_channel,
                                             tutti_name_count(hearing, theirs), tutti_name_count(hearing, own))
-                             : tutti_phrase(hearing, "never %s on channel %" PRId64, verb, passage->channel);
+                             : tutti_phrase(hearing, "never %s%s", verb, on_channel);
   const char *message =
       tutti_phrase(hearing, "device %d waits in %s for device %d, which %s%s", tutti_id_of(hearing, device),
                    tutti_name_event(hearing, event), tutti_id_of(hearing, other), fault,
                    explain_shortfall(passage, is_send ? passage->receive_link : passage->send_link, other));
-  accuse(
-      passage, event, TUTTI_VERDICT_ERROR, is_send ? "unmatched-send" : "unmatched-receive", message,
-      is_send && passage->receives.count > passage->dones.count
-          ? "Give each recv a recv-done, also the last of a loop."
-          : "Give the send and the receive the same channel_id and pairs, and let both ends get there equally often.");
+  accuse(passage, event, TUTTI_VERDICT_ERROR, is_send ? "unmatched-send" : "unmatched-receive", message,
+         is_send && passage->receives.count > passage->dones.count
+             ? "Give each recv a recv-done, also the last of a loop."
+             : "Give the send and the receive the same pairs, and let both ends get there equally often.");
 }
 
 static bool judge_number(const passage *passage, int number, const tutti_cue *done) {
@@ -112,7 +113,7 @@ static passage passage_at(const tutti_hearing *hearing, const tutti_cast *cast, 
   passage passage = link->route->is_send
                         ? (struct passage){hearing, device, end.partner, end.own, .receive_link = end.other}
                         : (struct passage){hearing, end.partner, device, end.other, .receive_link = end.own};
-  passage.channel = link->route->channel;
+  passage.channel = end.channel;
   if (passage.send_link != TUTTI_NOBODY)
     passage.sends = tutti_script_of(cast, passage.source)->begun[passage.send_link];
   if (passage.receive_link == TUTTI_NOBODY) return passage;

@@ -44,12 +44,14 @@ static int begin_receive(const tutti_tickets *tickets, int thunk, tutti_link_end
   return opened.number;
 }
 
-/* It takes the newest of the receive that it names, or else the oldest of its pipe. */
-static int finish_receive(const tutti_tickets *tickets, int start, tutti_link_end end) {
+/* It takes the newest of the receive that it names, or else the oldest of its queue. */
+static int finish_receive(const tutti_tickets *tickets, const tutti_thunk *done, tutti_link_end end) {
+  const int start = done->start_thunk, *queue_of = tickets->links->matching.queue_of;
   for (guint i = 0; i < tickets->open->len; i++) {
     const guint place = start < 0 ? i : tickets->open->len - 1 - i;
     const receive each = g_array_index(tickets->open, receive, place);
-    if (each.link != end.own || (start >= 0 && each.thunk != start)) continue;
+    const bool is_in_queue = queue_of[tickets->links->plan->thunks[each.thunk].transfer] == queue_of[done->transfer];
+    if (each.link != end.own || (start < 0 ? !is_in_queue : each.thunk != start)) continue;
     g_array_remove_index(tickets->open, place);
     add(tickets, OPEN_ON_LINK, end.own, -1);
     return each.number;
@@ -67,7 +69,7 @@ int tutti_draw_ticket(tutti_tickets *tickets, int thunk) {
     case TUTTI_THUNK_SEND:
       return set(tickets, NUMBER_OF_THUNK, thunk, begin_transfer(tickets, each->transfer, link->ends[tickets->device]));
     case TUTTI_THUNK_RECV: return begin_receive(tickets, thunk, link->ends[tickets->device]);
-    case TUTTI_THUNK_RECV_DONE: return finish_receive(tickets, each->start_thunk, link->ends[tickets->device]);
+    case TUTTI_THUNK_RECV_DONE: return finish_receive(tickets, each, link->ends[tickets->device]);
     default: return get(tickets, NUMBER_OF_THUNK, each->start_thunk);
   }
 }

@@ -181,7 +181,8 @@ static void add_transfer(chooser *chooser, const tutti_instruction *instruction)
       executions_within_bounds(hlo, chooser->survey->executions[instruction->parent->index]),
       priced.time_us,
       whence_of(chooser->plan->arena, instruction),
-      {priced.bytes_inside, priced.bytes_between}};
+      {priced.bytes_inside, priced.bytes_between},
+      (int)chooser->transfers->len};
   g_hash_table_insert(chooser->survey->index_of, (void *)instruction,
                       GUINT_TO_POINTER(g_array_append_val(chooser->transfers, transfer)->len));
 }

@@ -15,6 +15,23 @@ static tutti_value unlinked(tutti_emitter *emitter, tutti_value value) {
   return value;
 }
 
+static int first_carried_with(const tutti_transfer *transfers, int index) {
+  while (transfers[index].carried_with != index) index = transfers[index].carried_with;
+  return index;
+}
+
+/* A done that reads one of the targets may then finish the receive that either of the two began. */
+static void carry(tutti_emitter *emitter, const tutti_value *sources, const tutti_value *targets, int count) {
+  tutti_transfer *transfers = (tutti_transfer *)emitter->plan->transfers;
+  for (int i = 0; i < count; i++) {
+    if (!sources[i].origin || !targets[i].origin) continue;
+    const int a = first_carried_with(transfers, sources[i].origin->transfer),
+              b = first_carried_with(transfers, targets[i].origin->transfer);
+    if (!transfers[a].is_send && !transfers[b].is_send) transfers[MAX(a, b)].carried_with = MIN(a, b);
+  }
+  tutti_emit_assignments(emitter, sources, targets, count);
+}
+
 static bool is_passed_through(const tutti_computation *body, int member) {
   const tutti_instruction *result =
       body->root->kind == TUTTI_HLO_TUPLE ? tutti_before_updates(body->root->operands[member]) : NULL;
@@ -50,7 +67,7 @@ const tutti_value *tutti_emit_while(tutti_walk *walk, const tutti_instruction *l
     *tutti_draft_thunk(emitter->draft, index)->inputs = goes_on.slice;
   }
   tutti_end_sequence(emitter, index, TUTTI_CONDITION);
-  tutti_emit_assignments(emitter, emit_body(emitter, body, state), state, loop->shape->leaves);
+  carry(emitter, emit_body(emitter, body, state), state, loop->shape->leaves);
   tutti_end_sequence(emitter, index, TUTTI_BODY);
   tutti_draft_thunk(emitter->draft, index)->most_trips = trips;
   return state;
@@ -67,7 +84,7 @@ const tutti_value *tutti_emit_conditional(tutti_walk *walk, const tutti_instruct
     for (int i = 0; branch == 0 && i < instruction->shape->leaves; i++)
       if (own[i].origin) results[i] = unlinked(emitter, own[i]);
     if (branch == 0) tutti_make_room_for_sizes(emitter, own, results, instruction->shape->leaves);
-    tutti_emit_assignments(emitter, own, results, instruction->shape->leaves);
+    carry(emitter, own, results, instruction->shape->leaves);
     tutti_end_sequence(emitter, index, branch);
   }
   return results;

@@ -41,14 +41,14 @@ static bool has_finished(const tutti_pipe *pipe, int end, int64_t execution) {
 static tutti_error *wait_until(const visit *at, bool (*holds)(const void *), bool is_sender) {
   tutti_error *error = ops_of(at)->wait(at->device->device, &(tutti_condition){holds, at});
   if (!error || tutti_error_code(error) != TUTTI_ERROR_TIMEOUT) return error;
-  return tutti_error_prefix(error, "%s: waiting for device %d to %s on channel %" PRId64, at->thunk->name,
+  return tutti_error_prefix(error, "%s: waiting for device %d to %s%s", at->thunk->name,
                             tutti_plan_global_id(at->executable->plan, is_sender ? at->pipe->target : at->pipe->source),
-                            is_sender ? "receive" : "send", at->pipe->channel);
+                            is_sender ? "receive" : "send", at->pipe->on_channel);
 }
 
 static tutti_error *never_received(const tutti_plan *plan, const tutti_pipe *pipe, const tutti_parcel *parcel) {
-  return tutti_invalid("%s: device %d sent on channel %" PRId64 " to device %d, which never received it",
-                       plan->thunks[parcel->send].name, tutti_plan_global_id(plan, pipe->source), pipe->channel,
+  return tutti_invalid("%s: device %d sent%s to device %d, which never received it", plan->thunks[parcel->send].name,
+                       tutti_plan_global_id(plan, pipe->source), pipe->on_channel,
                        tutti_plan_global_id(plan, pipe->target));
 }
 
@@ -115,16 +115,20 @@ static tutti_error *finish_send(visit *at, const tutti_pipe_end *end) {
 static tutti_error *begin_receive(const visit *at, tutti_pipe_end *end, int index) {
   tutti_pipe *pipe = at->pipe;
   if (pipe->open_count == pipe->capacity)
-    return tutti_invalid("%s: %d earlier receives on channel %" PRId64 " have had no done", at->thunk->name,
-                         pipe->open_count, pipe->channel);
-  pipe->open[pipe->open_count++] = (tutti_ticket){index, takes_place(at->device, end) ? pipe->received++ : SKIPPED};
+    return tutti_invalid("%s: %d earlier receives%s have had no done", at->thunk->name, pipe->open_count,
+                         pipe->on_channel);
+  pipe->open[pipe->open_count++] =
+      (tutti_ticket){index, end->queue, takes_place(at->device, end) ? pipe->received++ : SKIPPED};
   return NULL;
 }
 
+/* The newest of the receive that the done names, or else the oldest of its queue. */
 static bool take_ticket(visit *at) {
   tutti_pipe *pipe = at->pipe;
-  int place = at->thunk->start_thunk < 0 ? MIN(pipe->open_count - 1, 0) : pipe->open_count - 1;
-  while (place >= 0 && at->thunk->start_thunk >= 0 && pipe->open[place].thunk != at->thunk->start_thunk) place--;
+  const int start = at->thunk->start_thunk, queue = at->device->ends[at->thunk->transfer].queue;
+  int place = -1;
+  for (int i = 0; i < pipe->open_count; i++)
+    if (start < 0 ? place < 0 && pipe->open[i].queue == queue : pipe->open[i].thunk == start) place = i;
   if (place < 0) return false;
   at->number = pipe->open[place].number;
   memmove(&pipe->open[place], &pipe->open[place + 1], (size_t)(--pipe->open_count - place) * sizeof *pipe->open);
@@ -150,8 +154,8 @@ static tutti_error *claim_parcel(const visit *at, tutti_parcel **out_parcel) {
     if (parcel && parcel->execution < at->device->executions)
       return never_received(at->executable->plan, at->pipe, parcel);
     if (parcel || is_over)
-      return tutti_invalid("%s: device %d finished without sending on channel %" PRId64, at->thunk->name,
-                           tutti_plan_global_id(at->executable->plan, at->pipe->source), at->pipe->channel);
+      return tutti_invalid("%s: device %d finished without sending%s", at->thunk->name,
+                           tutti_plan_global_id(at->executable->plan, at->pipe->source), at->pipe->on_channel);
   }
 }
 
@@ -159,8 +163,7 @@ static tutti_error *finish_receive(visit *at) {
   const tutti_slice output = *at->thunk->outputs;
   char *to = tutti_slice_address(at->device->bases, output);
   if (!at->pipe) return ops_of(at)->copy(at->device->device, at->thunk->name, to, NULL, output.size);
-  if (!take_ticket(at))
-    return tutti_invalid("%s: no receive is under way on channel %" PRId64, at->thunk->name, at->pipe->channel);
+  if (!take_ticket(at)) return tutti_invalid("%s: no receive is under way%s", at->thunk->name, at->pipe->on_channel);
   if (at->number == SKIPPED) return NULL;
   tutti_parcel *parcel = NULL;
   const int64_t began_ns = at->device->stopwatches ? tutti_now_ns() : 0;
@@ -168,8 +171,8 @@ static tutti_error *finish_receive(visit *at) {
   const tutti_thunk *send = &at->executable->plan->thunks[parcel->send];
   const char *data = (parcel_in(at, TUTTI_STAGED) ? parcel->staging : parcel->data) + at->pipe->shift;
   if (parcel->bytes != output.size)
-    return tutti_invalid("%s: expected %" PRId64 " bytes on channel %" PRId64 ", but %s sends %" PRId64,
-                         at->thunk->name, output.size, at->pipe->channel, send->name, parcel->bytes);
+    return tutti_invalid("%s: expected %" PRId64 " bytes%s, but %s sends %" PRId64, at->thunk->name, output.size,
+                         at->pipe->on_channel, send->name, parcel->bytes);
   TUTTI_TRY(ops_of(at)->copy(at->device->device, at->thunk->name, to, data, output.size));
   TUTTI_TRY(ops_of(at)->wait(at->device->device, NULL));
   if (at->device->stopwatches) {

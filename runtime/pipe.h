@@ -1,4 +1,4 @@
-/* Sends and receives. Each channel has a pipe for each pair of devices, so none queues behind another.
+/* Sends and receives. Each channel of thunks/matching.h has a pipe in each group, so none queues behind another.
  *
  * A send offers its buffer as a parcel. The receiver copies it out at its done. If the sender's done comes first, the
  * sender moves the data to the parcel's staging buffer and goes on. A pipe has a parcel for each send and each receive
@@ -34,7 +34,7 @@ typedef struct tutti_parcel {
 
 /* A send or a receive that has begun. */
 typedef struct tutti_ticket {
-  int thunk;
+  int thunk, queue;
   int64_t number; /* Within its pipe; -1 if it is outside its validation bounds. */
 } tutti_ticket;
 
@@ -48,8 +48,9 @@ typedef struct tutti_board {
 } tutti_board;
 
 typedef struct tutti_pipe {
-  int64_t channel;
-  int source, target; /* Indices of devices. */
+  int channel;            /* Its index in the matching. */
+  const char *on_channel; /* How messages name it. */
+  int source, target;     /* Indices of devices. */
   int capacity;
   int64_t most_bytes;
   bool is_direct; /* The target can read the source's buffers. */
@@ -66,6 +67,7 @@ typedef struct tutti_pipe {
 /* One device's part in one of the plan's transfers. */
 struct tutti_pipe_end {
   tutti_pipe *pipe; /* NULL if it has no partner. */
+  int queue;        /* As the matching gives it. */
   const int64_t *bounds;
   int64_t count, execution; /* How often it has begun in which execution of the plan. */
   int64_t last_sent;        /* A ticket's number. */

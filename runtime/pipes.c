@@ -2,10 +2,7 @@
 #include "base/hash.h"
 #include "runtime/pipe.h"
 #include "runtime/transport/heap.h"
-
-static bool takes_a_parcel(const tutti_thunk *thunk) {
-  return thunk->kind == TUTTI_THUNK_SEND || thunk->kind == TUTTI_THUNK_RECV;
-}
+#include "thunks/matching.h"
 
 int64_t tutti_pipes_staging_bytes(const tutti_plan *plan) {
   int64_t bytes = 0;
@@ -15,32 +12,32 @@ int64_t tutti_pipes_staging_bytes(const tutti_plan *plan) {
   return bytes;
 }
 
-static guint hash_pipe(gconstpointer data) {
-  const tutti_pipe *pipe = data;
-  return (g_int64_hash(&pipe->channel) * 65599 + (guint)pipe->source) * 65599 + (guint)pipe->target;
+/* One for each group. */
+static tutti_pipe *create_pipes(tutti_executable *executable, const tutti_matching *matching, int index) {
+  const tutti_p2p_channel *channel = &matching->channels[index];
+  const tutti_groups *groups = executable->plan->group_sets[channel->groups];
+  const char *on_channel = tutti_p2p_channel_suffix(executable->arena, channel);
+  tutti_pipe *pipes = tutti_arena_new(executable->arena, tutti_pipe, (size_t)groups->count);
+  for (int group = 0; group < groups->count; group++) {
+    const int *ids = tutti_group(groups, group);
+    const int source = executable->device_of[ids[channel->source]],
+              target = executable->device_of[ids[channel->target]];
+    pipes[group] =
+        (tutti_pipe){index, on_channel, source, target, channel->capacity, .most_bytes = channel->most_bytes};
+    if (tutti_drives(executable, source) || tutti_drives(executable, target))
+      g_ptr_array_add(executable->pipes, &pipes[group]);
+  }
+  return pipes;
 }
 
-static gboolean is_same_pipe(gconstpointer left, gconstpointer right) {
-  const tutti_pipe *a = left, *b = right;
-  return a->channel == b->channel && a->source == b->source && a->target == b->target;
-}
-
-static void attach_ends(tutti_executable *executable, GHashTable *known, int index) {
-  const int *device_of = executable->device_of;
+static void attach_ends(tutti_executable *executable, const tutti_matching *matching, tutti_pipe *const *pipes_of,
+                        int index) {
   const tutti_transfer *transfer = &executable->plan->transfers[index];
-  const tutti_groups *groups = executable->plan->group_sets[transfer->groups];
-  for (int group = 0; group < groups->count; group++)
+  for (int group = 0; group < executable->plan->group_sets[transfer->groups]->count; group++)
     for (int pair = 0; pair < transfer->pairs->count; pair++) {
-      const int *ids = tutti_group(groups, group), *ranks = tutti_group(transfer->pairs, pair);
-      const tutti_pipe key = {transfer->channel, device_of[ids[ranks[0]]], .target = device_of[ids[ranks[1]]]};
-      tutti_pipe *pipe = g_hash_table_lookup(known, &key);
-      if (!pipe) {
-        g_hash_table_add(known, pipe = tutti_arena_copy(executable->arena, &key, 1, sizeof key));
-        if (tutti_drives(executable, pipe->source) || tutti_drives(executable, pipe->target))
-          g_ptr_array_add(executable->pipes, pipe);
-      }
+      tutti_pipe *pipe = &pipes_of[matching->channel_of[index][pair]][group];
       executable->devices[transfer->is_send ? pipe->source : pipe->target].ends[index] =
-          (tutti_pipe_end){pipe, .bounds = tutti_bounds_of(transfer, pair)};
+          (tutti_pipe_end){pipe, .queue = matching->queue_of[index], .bounds = tutti_bounds_of(transfer, pair)};
     }
 }
 
@@ -93,16 +90,12 @@ static tutti_error *equip(tutti_executable *executable, tutti_pipe *pipe) {
 tutti_error *tutti_pipes_connect(tutti_executable *executable) {
   const tutti_plan *plan = executable->plan;
   tutti_loaded_device *devices = executable->devices, *end = devices + tutti_grid_size(plan->grid);
-  g_autoptr(GHashTable) known = g_hash_table_new(hash_pipe, is_same_pipe);
+  g_auto(tutti_matching) matching = tutti_match_transfers(plan);
+  g_autofree tutti_pipe **pipes_of = g_new(tutti_pipe *, matching.channel_count + 1);
   for (tutti_loaded_device *device = devices; device < end; device++)
     device->ends = tutti_arena_new(executable->arena, tutti_pipe_end, (size_t)plan->transfer_count);
-  for (int i = 0; i < plan->transfer_count; i++) attach_ends(executable, known, i);
-  for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++)
-    for (const tutti_loaded_device *device = devices; takes_a_parcel(thunk) && device < end; device++) {
-      tutti_pipe *pipe = device->ends[thunk->transfer].pipe;
-      if (pipe) pipe->capacity++;
-      if (pipe && thunk->input_count) pipe->most_bytes = MAX(pipe->most_bytes, thunk->inputs->size);
-    }
+  for (int i = 0; i < matching.channel_count; i++) pipes_of[i] = create_pipes(executable, &matching, i);
+  for (int i = 0; i < plan->transfer_count; i++) attach_ends(executable, &matching, pipes_of, i);
   executable->pipe_wiring = create_wiring(executable);
   for (guint i = 0; i < executable->pipes->len; i++) TUTTI_TRY(equip(executable, executable->pipes->pdata[i]));
   return tutti_wiring_settle(executable->pipe_wiring);

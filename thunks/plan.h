@@ -88,6 +88,9 @@ typedef struct tutti_transfer {
   double time_us; /* It is the send that is priced. */
   tutti_whence whence;
   tutti_reach reach;
+  /* Its own index, or that of an earlier receive with which it shares a place in a loop's state or a branch's result.
+   * If a plan file does not say, it is -1, and all such receives count as sharing one. */
+  int carried_with;
 } tutti_transfer;
 
 /* NULL if it has none. */

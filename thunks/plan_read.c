@@ -123,6 +123,9 @@ static tutti_error *read_transfer(tutti_plan *plan, tutti_node node, void *item)
     return tutti_node_expected(bounds, "two numbers for each pair");
   TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "bytes"), 0, INT64_MAX, &transfer->bytes));
   TUTTI_TRY(read_count(tutti_node_key(&node, "executions"), &transfer->executions));
+  transfer->carried_with = -1;
+  if (tutti_node_key(&node, "carried_with").json)
+    TUTTI_TRY(read_index(tutti_node_key(&node, "carried_with"), (int)node.index + 1, &transfer->carried_with));
   TUTTI_TRY(read_whence(plan, &node, &transfer->whence));
   TUTTI_TRY(tutti_reach_read(node, &transfer->reach));
   return tutti_node_number(tutti_node_key(&node, "time_us"), &transfer->time_us);

@@ -84,6 +84,8 @@ static json_t *transfer_json(const tutti_plan *plan, int index) {
   if (transfer->bounds) json_object_set_new(json, "bounds", json_array());
   for (int i = 0; transfer->bounds && i < 2 * transfer->pairs->count; i++)
     json_array_append_new(json_object_get(json, "bounds"), json_integer(transfer->bounds[i]));
+  if (!transfer->is_send && transfer->carried_with >= 0)
+    json_object_set_new(json, "carried_with", json_integer(transfer->carried_with));
   tutti_reach_describe(json, transfer->reach);
   return with_whence(json, transfer->whence);
 }

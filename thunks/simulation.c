@@ -3,6 +3,7 @@
  * twice, a sequence is timed from its own beginning and, at once, from when each stream comes free. */
 #include "thunks/simulation.h"
 
+#include "thunks/matching.h"
 #include "thunks/streams.h"
 
 enum { NONE = -1 };
@@ -13,8 +14,9 @@ static double bounded(double value) { return value < 1e100 ? value : 1e100; }
 typedef struct simulator {
   const tutti_plan *plan;
   tutti_slot *slots;
-  tutti_moment *ends;    /* By thunk: of starts and sends. */
-  GHashTable *last_send; /* From a channel to a thunk's index. */
+  tutti_moment *ends;      /* By thunk: of starts and sends. */
+  const int *component_of; /* By transfer. */
+  int *last_send;          /* By component: a thunk's index, plus one. */
 } simulator;
 
 /* One trip, one branch, or the whole step. */
@@ -103,15 +105,15 @@ static void hold(const simulator *simulator, sequence *sequence, int index) {
 /* The peer sends when this device does. A send in another sequence is paid for by its own done. */
 static void follow_transfer(const simulator *simulator, sequence *sequence, int index, int first) {
   const tutti_thunk *thunk = &simulator->plan->thunks[index];
-  const int64_t *channel = &simulator->plan->transfers[thunk->transfer].channel;
+  int *last_send = &simulator->last_send[simulator->component_of[thunk->transfer]];
   if (thunk->kind == TUTTI_THUNK_SEND) {
     occupy(simulator, sequence, index);
     simulator->slots[index].held.first = first;
-    g_hash_table_insert(simulator->last_send, (void *)channel, GINT_TO_POINTER(index + 1));
+    *last_send = index + 1;
   } else if (thunk->kind == TUTTI_THUNK_SEND_DONE) {
     await(simulator, sequence, index, thunk->start_thunk);
   } else if (thunk->kind == TUTTI_THUNK_RECV_DONE) {
-    const int send = GPOINTER_TO_INT(g_hash_table_lookup(simulator->last_send, channel)) - 1;
+    const int send = *last_send - 1;
     if (send != NONE && simulator->slots[send].held.first == first) await(simulator, sequence, index, send);
   }
 }
@@ -208,8 +210,10 @@ tutti_simulation tutti_simulate(const tutti_plan *plan) {
   tutti_simulation simulation = {.slots = g_new0(tutti_slot, plan->thunk_count + 1),
                                  .shares = g_new0(tutti_share, plan->collective_count + plan->transfer_count + 1)};
   g_autofree tutti_moment *ends = g_new0(tutti_moment, plan->thunk_count + 1);
-  g_autoptr(GHashTable) last_send = g_hash_table_new(g_int64_hash, g_int64_equal);
-  const sequence whole = follow(&(simulator){plan, simulation.slots, ends, last_send}, 0, plan->thunk_count, 1);
+  g_auto(tutti_matching) matching = tutti_match_transfers(plan);
+  g_autofree int *last_send = g_new0(int, plan->transfer_count + 1);
+  const sequence whole =
+      follow(&(simulator){plan, simulation.slots, ends, matching.component_of, last_send}, 0, plan->thunk_count, 1);
   count_sequence(plan, &simulation, 0, plan->thunk_count, 1);
   trace_path_back(plan, &simulation, whole.last[0]);
   tutti_step_time *step = &simulation.step;
