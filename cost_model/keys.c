@@ -42,6 +42,7 @@ const tutti_key tutti_keys[] = {
     KEY(algorithms, ALGORITHMS, 0),
     KEY(direct_access, FLAG, 0),
     KEY(offers_ll128, FLAG, 0),
+    KEY(network_protocols, PROTOCOLS, 0),
     KEY(launch_us, AMOUNT, 2),
     KEY(max_channels, COUNT, 0, .most = TUTTI_MAX_CHANNELS),
     KEY(channel_gb_per_s, RATE, 0.5),
@@ -89,8 +90,18 @@ static tutti_error *read_real(const tutti_key *key, tutti_node node, double *out
   return NULL;
 }
 
-/* A list, or names with commas between. Without the ring and the direct form, some collectives would have nothing. */
-static tutti_error *read_algorithms(tutti_node node, int *out_set) {
+static tutti_error *parse_member(const tutti_key *key, const char *name, int *out_member) {
+  tutti_algorithm algorithm = TUTTI_RING;
+  tutti_protocol protocol = TUTTI_SIMPLE;
+  const bool is_algorithm = key->kind == TUTTI_KEY_ALGORITHMS;
+  TUTTI_TRY(is_algorithm ? tutti_algorithm_parse(name, &algorithm) : tutti_protocol_parse(name, &protocol));
+  *out_member = is_algorithm ? (int)algorithm : (int)protocol;
+  return NULL;
+}
+
+/* A list, or names with commas between. Without the ring, the direct form and Simple, some collectives would have
+ * nothing. */
+static tutti_error *read_set(const tutti_key *key, tutti_node node, int *out_set) {
   g_autoptr(json_t) split = json_is_string(node.json) ? json_array() : NULL;
   g_auto(GStrv) words = g_strsplit(split ? json_string_value(node.json) : "", ",", -1);
   for (char **word = words; *word; word++) json_array_append_new(split, json_string(g_strstrip(*word)));
@@ -99,14 +110,16 @@ static tutti_error *read_algorithms(tutti_node node, int *out_set) {
   TUTTI_TRY(tutti_node_list(node, &count));
   for (size_t i = 0; i < count; i++) {
     const char *name;
-    tutti_algorithm algorithm;
+    int member = 0;
     TUTTI_TRY(tutti_node_string(tutti_node_item(&node, i), &name));
-    TUTTI_TRY(tutti_node_locate(node, tutti_algorithm_parse(name, &algorithm)));
-    *out_set |= 1 << algorithm;
+    TUTTI_TRY(tutti_node_locate(node, parse_member(key, name, &member)));
+    *out_set |= 1 << member;
   }
-  const int needed = 1 << TUTTI_RING | 1 << TUTTI_DIRECT;
-  return (*out_set & needed) == needed ? NULL
-                                       : tutti_node_locate(node, tutti_invalid("expected ring and direct among them"));
+  const bool are_algorithms = key->kind == TUTTI_KEY_ALGORITHMS;
+  const int needed = are_algorithms ? 1 << TUTTI_RING | 1 << TUTTI_DIRECT : 1 << TUTTI_SIMPLE;
+  if ((*out_set & needed) == needed) return NULL;
+  return tutti_node_locate(node,
+                           tutti_invalid("expected %s among them", are_algorithms ? "ring and direct" : "simple"));
 }
 
 tutti_error *tutti_key_read(const tutti_key *key, tutti_node node, tutti_topology *topology) {
@@ -116,8 +129,8 @@ tutti_error *tutti_key_read(const tutti_key *key, tutti_node node, tutti_topolog
   if (key->kind == TUTTI_KEY_FLAG) return tutti_node_bool(node, field);
   if (key->kind == TUTTI_KEY_CHOICE)
     TUTTI_TRY(tutti_node_name(node, "value", key->choices, &value));
-  else if (key->kind == TUTTI_KEY_ALGORITHMS)
-    TUTTI_TRY(read_algorithms(node, &value));
+  else if (key->kind == TUTTI_KEY_ALGORITHMS || key->kind == TUTTI_KEY_PROTOCOLS)
+    TUTTI_TRY(read_set(key, node, &value));
   else if (key->kind == TUTTI_KEY_CORES && g_strcmp0(json_string_value(node.json), "this_machine") == 0)
     value = tutti_machine_cores();
   else
@@ -126,11 +139,15 @@ tutti_error *tutti_key_read(const tutti_key *key, tutti_node node, tutti_topolog
   return NULL;
 }
 
-static void append_algorithms(int set, GString *text) {
+static void append_set(const tutti_key *key, int set, GString *text) {
+  const bool are_algorithms = key->kind == TUTTI_KEY_ALGORITHMS;
+  const int first = are_algorithms ? TUTTI_RING : TUTTI_SIMPLE, end = are_algorithms ? TUTTI_COPY : TUTTI_NO_PROTOCOL;
   const char *before = "[";
-  for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++) {
-    if (!(set >> algorithm & 1)) continue;
-    g_string_append_printf(text, "%s\"%s\"", before, tutti_algorithm_name(algorithm));
+  for (int member = first; member < end; member++) {
+    if (!(set >> member & 1)) continue;
+    g_string_append_printf(
+        text, "%s\"%s\"", before,
+        are_algorithms ? tutti_algorithm_name((tutti_algorithm)member) : tutti_protocol_name((tutti_protocol)member));
     before = ", ";
   }
   g_string_append_c(text, ']');
@@ -145,8 +162,8 @@ void tutti_key_append(const tutti_key *key, const tutti_topology *topology, GStr
     g_string_append(text, *(const bool *)field ? "true" : "false");
   else if (key->kind == TUTTI_KEY_CHOICE)
     g_string_append_printf(text, "\"%s\"", key->choices[*(const int *)field]);
-  else if (key->kind == TUTTI_KEY_ALGORITHMS)
-    append_algorithms(*(const int *)field, text);
+  else if (key->kind == TUTTI_KEY_ALGORITHMS || key->kind == TUTTI_KEY_PROTOCOLS)
+    append_set(key, *(const int *)field, text);
   else
     g_string_append_printf(text, "%d", *(const int *)field);
 }

@@ -11,6 +11,7 @@ typedef enum tutti_key_kind {
   TUTTI_KEY_CORES,
   TUTTI_KEY_CHOICE,
   TUTTI_KEY_ALGORITHMS,
+  TUTTI_KEY_PROTOCOLS, /* A file may leave it out. */
   /* These are doubles. */
   TUTTI_KEY_AMOUNT, /* 0 or more. */
   TUTTI_KEY_RATE,   /* Above 0. */

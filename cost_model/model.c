@@ -58,9 +58,11 @@ static bool is_offered(const tutti_topology *topology, const tutti_cost_query *q
 }
 
 static bool is_wanted(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
-                      tutti_protocol protocol) {
+                      tutti_protocol protocol, tutti_placement widest) {
   if (!tutti_algorithm_is_executable(algorithm) && protocol != TUTTI_SIMPLE) return false;
-  return query->protocol ? protocol == query->protocol : protocol != TUTTI_LL128 || topology->offers_ll128;
+  if (query->protocol) return protocol == query->protocol;
+  if (widest.nodes > 1 && !(topology->network_protocols >> protocol & 1)) return false;
+  return protocol != TUTTI_LL128 || topology->offers_ll128;
 }
 
 static int by_time(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer unused) {
@@ -81,7 +83,7 @@ tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti
   for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
     for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
       if (!is_offered(topology, query, algorithm, widest, has_rails) ||
-          !is_wanted(topology, query, algorithm, protocol))
+          !is_wanted(topology, query, algorithm, protocol, widest))
         continue;
       tutti_candidate slowest = tutti_price_copy(topology, query->bytes);
       slowest.algorithm = algorithm;

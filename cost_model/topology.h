@@ -33,9 +33,10 @@ typedef struct tutti_compute_costs {
 struct tutti_topology {
   char *name, *description;
   int devices_per_node, fabric, nics_per_node, max_channels, xla_defaults;
-  int algorithms;     /* A bit for each that may be chosen. */
-  int cores;          /* That the devices of a node take turns on; 0 if each is a processor of its own. */
-  bool direct_access; /* The devices of a node can touch each other's buffers. */
+  int algorithms;        /* A bit for each that may be chosen. */
+  int network_protocols; /* Likewise, for a group that spans nodes. */
+  int cores;             /* That the devices of a node take turns on; 0 if each is a processor of its own. */
+  bool direct_access;    /* The devices of a node can touch each other's buffers. */
   bool offers_ll128;
   double link_gb_per_s, nic_gb_per_s, memory_gb_per_s, memory_gib, channel_gb_per_s, reduce_factor;
   double launch_us, context_switch_us, cold_line_us;

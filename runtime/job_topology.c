@@ -10,8 +10,6 @@ typedef struct network {
 
 /* Assumed, not measured: they only steer the choice of algorithms. GPU presets know their own RDMA networks. */
 static const network loopback = {5, 4}, ethernet = {30, 1.25}, rdma = {3, 12.5};
-/* Keeps the planner from protocols that would be replaced. */
-static const double forbidding_us = 1e4;
 
 int tutti_most_devices_on_a_host(tutti_job *job, int devices) {
   g_autoptr(GHashTable) counts = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -60,8 +58,7 @@ static void set_in(json_t *topology, const char *name, const char *key, double v
 
 static void add_network(json_t *topology, survey job, bool is_host) {
   json_object_set_new(topology, "devices_per_node", json_integer(job.node_devices));
-  set_in(topology, "ll", "hop_between_us", forbidding_us);
-  set_in(topology, "ll128", "hop_between_us", forbidding_us);
+  json_object_set_new(topology, "network_protocols", json_pack("[s]", tutti_protocol_name(TUTTI_SIMPLE)));
   if (job.between_nodes == TUTTI_VERBS && !is_host) return;
   const network *assumed = job.between_nodes == TUTTI_VERBS ? &rdma : job.is_one_host ? &loopback : &ethernet;
   set_in(topology, "simple", "hop_between_us", assumed->hop_us);

@@ -52,6 +52,24 @@ static void connect_a_ring(G_GNUC_UNUSED int member, G_GNUC_UNUSED const void *c
 
 static void test_only_partners_connect(void) { run_team(9, "tcp", connect_a_ring, NULL); }
 
+/* Even a network that LL would cross at once is not given it, since the runtime would replace it. */
+static void plan_for_the_network(G_GNUC_UNUSED int member, G_GNUC_UNUSED const void *context) {
+  g_autoptr(tutti_runtime) runtime = join("host", 60);
+  g_autofree char *text = tutti_runtime_topology(runtime, 4);
+  g_autoptr(tutti_topology) topology = NULL;
+  assert_ok(tutti_topology_parse(text, strlen(text), NULL, &topology));
+  assert_ok(tutti_topology_set(topology, "ll.hop_between_us", "0"));
+  const tutti_plan_options options = {.topology = topology};
+  g_autoptr(tutti_plan) plan = plan_program(TOTAL, 4, 1, &options);
+  g_assert_cmpint(plan->collectives->protocol, ==, TUTTI_SIMPLE);
+  assert_fails(tutti_topology_set(topology, "network_protocols", "ll"), "expected simple among them");
+  assert_ok(tutti_topology_set(topology, "network_protocols", "simple, ll"));
+  g_autoptr(tutti_plan) with_ll = plan_program(TOTAL, 4, 1, &options);
+  g_assert_cmpint(with_ll->collectives->protocol, ==, TUTTI_LL);
+}
+
+static void test_a_network_offers_only_simple(void) { run_team(2, "tcp", plan_for_the_network, NULL); }
+
 static void load_another_plan(int member, const void *odd) {
   g_autoptr(tutti_runtime) runtime = join("host", 60);
   g_autoptr(tutti_plan) plan =
@@ -281,6 +299,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/blocks-are-even", test_blocks_are_even);
   g_test_add_func("/only-partners-connect", test_only_partners_connect);
+  g_test_add_func("/a-network-offers-only-simple", test_a_network_offers_only_simple);
   g_test_add_func("/the-odd-plan-is-named", test_the_odd_plan_is_named);
   g_test_add_func("/calls-must-match", test_calls_must_match);
   g_test_add_func("/options-must-match", test_options_must_match);
