@@ -68,9 +68,10 @@ typedef struct tutti_backend_ops {
   /* After a failure: the collective that the device could not finish. It has no thunk if there is none. */
   tutti_turn (*stalled_in)(const tutti_device *device);
   /* These two are NULL unless a process launches work for all of its devices together. The first is for the thread that
-   * waits for them, and appends a tutti_turn for the collective at the head of each of the device's streams. The
-   * second tells that work, during a run, that the host is still there. */
-  void (*list_pending)(const tutti_device *device, GArray *turns);
+   * waits for them. It appends a tutti_turn for each collective that the device waits in, and says
+   * whether the device is idle: it has no work on its GPU, and none that could be launched. The second tells launched
+   * work, during a run, that the host is still there. */
+  bool (*list_pending)(const tutti_device *device, GArray *turns);
   void (*heartbeat)(tutti_fleet *fleet);
   /* These have host memory on one side. A device's own thread may also make them, after a `wait`. */
   tutti_error *(*write)(tutti_device *device, char *to, const void *from, int64_t bytes);

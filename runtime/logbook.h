@@ -22,6 +22,7 @@ typedef struct tutti_tally {
 typedef struct tutti_log {
   _Atomic uint64_t place, elapsed_ns;
   _Atomic uint64_t progress;      /* Grows with each thunk, and within a long one. */
+  _Atomic uint64_t dispatched;    /* Grows while its thread sees the GPUs of its process advance. */
   _Atomic uint64_t is_evaluating; /* It is in one of the evaluator's routines, which all end. */
   /* The watchdog writes these two, and each tally's `awaited`. */
   _Atomic uint64_t traffic;    /* Bytes to and from other processes. */

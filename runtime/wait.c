@@ -14,16 +14,28 @@ tutti_error *tutti_check_aborted(const tutti_watch *watch) {
              : NULL;
 }
 
-static bool has_timed_out(tutti_wait *wait, const tutti_watch *watch, int64_t now) {
-  const double timeout_us = watch->timeout_seconds * G_USEC_PER_SEC, period_us = timeout_us / CHECKS_IN_A_TIMEOUT;
-  const bool is_late = (double)(now - wait->progress_us) > timeout_us;
-  if (!wait->log || !watch->last_progress_us) return is_late;
-  if (!is_late && (double)(now - wait->checked_us) < period_us) return false;
+static bool has_passed(double seconds, int64_t since_us, int64_t now_us) {
+  return (double)(now_us - since_us) > seconds * G_USEC_PER_SEC;
+}
+
+bool tutti_check_is_due(const tutti_watch *watch, int64_t checked_us, int64_t now_us) {
+  return has_passed(watch->timeout_seconds / CHECKS_IN_A_TIMEOUT, checked_us, now_us);
+}
+
+tutti_error *tutti_check_timeout(const tutti_watch *watch, int64_t progress_us, int64_t now_us) {
+  return has_passed(watch->timeout_seconds, progress_us, now_us)
+             ? tutti_fail(TUTTI_ERROR_TIMEOUT, "no progress in %g s", watch->timeout_seconds)
+             : NULL;
+}
+
+/* Another wait's recent check will do, unless this one is about to fail. */
+static void consult_watchdog(tutti_wait *wait, const tutti_watch *watch, int64_t now) {
+  const bool is_late = has_passed(watch->timeout_seconds, wait->progress_us, now);
+  if (!is_late && !tutti_check_is_due(watch, wait->checked_us, now)) return;
   const int64_t progress_us =
-      watch->last_progress_us(watch->watchdog, wait->log, is_late ? now : now - (int64_t)period_us / 2);
+      watch->last_progress_us(watch->watchdog, wait->log, is_late ? now : now - (now - wait->checked_us) / 2);
   wait->checked_us = now;
   wait->progress_us = MAX(wait->progress_us, progress_us);
-  return (double)(now - wait->progress_us) > timeout_us;
 }
 
 tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch) {
@@ -36,8 +48,8 @@ tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch) {
   TUTTI_TRY(tutti_check_aborted(watch));
   const int64_t now = g_get_monotonic_time();
   if (wait->turns == spins) wait->started_us = wait->checked_us = wait->progress_us = now;
-  if (has_timed_out(wait, watch, now))
-    return tutti_fail(TUTTI_ERROR_TIMEOUT, "no progress in %g s", watch->timeout_seconds);
+  if (wait->log && watch->last_progress_us) consult_watchdog(wait, watch, now);
+  TUTTI_TRY(tutti_check_timeout(watch, wait->progress_us, now));
   if (wait->turns < spins + YIELDS) {
     wait->turns++;
     sched_yield();

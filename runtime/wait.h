@@ -44,6 +44,9 @@ static inline void tutti_relax(void) {
 /* Lets a little time pass. Fails once the run is aborted, or the timeout has passed with no progress. */
 TUTTI_MUST_USE tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch);
 TUTTI_MUST_USE tutti_error *tutti_check_aborted(const tutti_watch *watch);
+/* For one that keeps a deadline of its own: whether to consult the watchdog again, and whether the time is up. */
+bool tutti_check_is_due(const tutti_watch *watch, int64_t checked_us, int64_t now_us);
+TUTTI_MUST_USE tutti_error *tutti_check_timeout(const tutti_watch *watch, int64_t progress_us, int64_t now_us);
 
 /* On GLib's monotonic clock. */
 int64_t tutti_deadline_us(double seconds);

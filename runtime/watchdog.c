@@ -7,6 +7,10 @@
 typedef struct history {
   uint64_t count; /* Of its progress and its traffic, at the last check. */
   int64_t progress_us;
+  /* For a GPU. */
+  uint64_t dispatched;
+  int64_t dispatched_us;
+  bool is_idle; /* Known only of this process's devices. */
 } history;
 
 struct tutti_watchdog {
@@ -27,10 +31,11 @@ static uint64_t awaited_for(const tutti_plan *plan, tutti_turn turn) {
   return 1 + (needs_all ? turn.number : 0);
 }
 
-/* A GPU lags behind its device's thread, so the thread's place does not tell what it waits for. */
-static void publish_pending(const tutti_executable *executable, const tutti_loaded_device *device) {
+/* A GPU lags behind its device's thread, so the thread's place does not tell what it waits for. Says whether it is
+ * idle. */
+static bool publish_pending(const tutti_executable *executable, const tutti_loaded_device *device) {
   g_autoptr(GArray) turns = g_array_new(FALSE, FALSE, sizeof(tutti_turn));
-  executable->runtime->backend->ops->list_pending(device->device, turns);
+  const bool is_idle = executable->runtime->backend->ops->list_pending(device->device, turns);
   for (guint request = 0; request < executable->requests->len; request++) {
     uint64_t awaited = 0;
     for (const tutti_turn *turn = (tutti_turn *)turns->data; turn && turn < (tutti_turn *)turns->data + turns->len;
@@ -40,6 +45,7 @@ static void publish_pending(const tutti_executable *executable, const tutti_load
     tutti_log_write(&device->log->tallies[request].awaited, awaited);
   }
   tutti_log_write(&device->log->awaited_at, device->log->progress);
+  return is_idle;
 }
 
 static void take_snapshot(tutti_watchdog *self) {
@@ -53,7 +59,7 @@ static void take_snapshot(tutti_watchdog *self) {
     if (crew->size > 1)
       tutti_log_write(&device->log->traffic,
                       tutti_device_traffic(crew->job, tutti_plan_global_id(executable->plan, i)));
-    if (dispatches_per_process(executable)) publish_pending(executable, device);
+    if (dispatches_per_process(executable)) self->histories[i].is_idle = publish_pending(executable, device);
   }
   for (size_t word = (size_t)first * stride; word < (size_t)end * stride; word++)
     tutti_log_write(&self->snapshot.words[word], executable->logbook.words[word]);
@@ -128,14 +134,15 @@ static bool inherit_from_partner(tutti_watchdog *self, int device) {
          inherit(self, device, self->histories[pipe->source == device ? pipe->target : pipe->source].progress_us);
 }
 
-/* Nothing is launched for any device of a process until the threads of all have blocked. */
+/* Nothing is launched for any device of a process until the threads of all have blocked, and launches are shared. */
 static bool inherit_in_process(tutti_watchdog *self, int member) {
   const int members = self->executable->crew->size, devices = (int)self->snapshot.devices;
   const int first = tutti_block_start(members, devices, member), end = tutti_block_start(members, devices, member + 1);
   int64_t latest_us = 0;
   bool changed = false;
-  for (int i = first; i < end; i++) latest_us = MAX(latest_us, self->histories[i].progress_us);
-  for (int i = first; i < end; i++) changed |= inherit(self, i, latest_us);
+  for (int i = first; i < end; i++)
+    latest_us = MAX(latest_us, MAX(self->histories[i].progress_us, self->histories[i].dispatched_us));
+  for (int i = first; i < end; i++) changed |= !self->histories[i].is_idle && inherit(self, i, latest_us);
   return changed;
 }
 
@@ -163,7 +170,11 @@ static void check(tutti_watchdog *self, int64_t now_us) {
   for (int i = 0; i < devices; i++) {
     const tutti_log *log = tutti_log_of(&self->snapshot, i);
     const uint64_t count = log->progress + log->traffic;
-    if (count != self->histories[i].count || is_in_finite_work(self, i)) self->histories[i] = (history){count, now_us};
+    history *past = &self->histories[i];
+    if (count != past->count || is_in_finite_work(self, i)) past->progress_us = now_us;
+    if (log->dispatched != past->dispatched) past->dispatched_us = now_us;
+    past->count = count;
+    past->dispatched = log->dispatched;
   }
   while (propagate(self)) {
   }

@@ -126,14 +126,46 @@ void tutti_gpu_heartbeat(tutti_fleet *opaque) {
   pthread_mutex_unlock(&fleet->lock);
 }
 
+bool tutti_gpu_is_idle(const tutti_gpu_device *device) {
+  for (int stream = 0; stream < TUTTI_GPU_STREAMS; stream++) {
+    const tutti_gpu_item *item = tutti_gpu_ready_item(device, stream);
+    if (!are_complete(device, stream, device->queues[stream].taken)) return false;
+    if (item && (!item->needs_team || tutti_gpu_missing_rank(item, stream) < 0)) return false;
+  }
+  return device->need == TUTTI_NEEDS_NOTHING || !need_is_met(device, true);
+}
+
+static tutti_log *log_of(const tutti_gpu_device *device) {
+  const tutti_gpu_fleet *fleet = device->fleet;
+  return tutti_log_of(fleet->share->logbook, fleet->share->first + (int)(device - fleet->devices));
+}
+
+/* The dispatcher's own wait cannot show a deadlock of some devices, for as long as it has work from the others. */
+static tutti_error *check_idle_devices(tutti_gpu_fleet *fleet, int64_t now) {
+  const tutti_watch *watch = fleet->watch;
+  if (!tutti_check_is_due(watch, fleet->checked_us, now)) return NULL;
+  fleet->checked_us = now;
+  for (tutti_gpu_device *device = fleet->devices; device < fleet->devices + fleet->device_count; device++) {
+    const bool waits = device->need != TUTTI_NEEDS_NOTHING && tutti_gpu_is_idle(device);
+    if (!waits || !device->idle_since_us) {
+      device->idle_since_us = waits ? now : 0;
+      continue;
+    }
+    const int64_t progress_us = watch->last_progress_us(watch->watchdog, log_of(device), now);
+    tutti_error *error = tutti_check_timeout(watch, MAX(device->idle_since_us, progress_us), now);
+    if (error) fleet->stalled = device;
+    if (error) return error;
+  }
+  return NULL;
+}
+
 typedef struct lookout {
   int64_t next_us;
   uint64_t signs;
 } lookout;
 
 /* Reading reports takes their cache lines from the GPUs, so it is done seldom. */
-static bool sees_life(tutti_gpu_fleet *fleet, lookout *lookout) {
-  const int64_t now = g_get_monotonic_time();
+static bool sees_life(tutti_gpu_fleet *fleet, lookout *lookout, int64_t now) {
   if (now < lookout->next_us) return false;
   const uint64_t before = lookout->signs;
   *lookout = (struct lookout){now + LOOK_EVERY_US, 0};
@@ -144,18 +176,22 @@ static bool sees_life(tutti_gpu_fleet *fleet, lookout *lookout) {
   return lookout->signs != before;
 }
 
+/* What moves is the progress of the process, not of the dispatcher's own device. */
 tutti_error *tutti_gpu_dispatch(tutti_gpu_device *dispatcher) {
   tutti_gpu_fleet *fleet = dispatcher->fleet;
-  tutti_wait wait = {.log =
-                         tutti_log_of(fleet->share->logbook, fleet->share->first + (int)(dispatcher - fleet->devices))};
+  tutti_wait wait = {.log = log_of(dispatcher)};
   lookout lookout = {0};
   for (;;) {
     bool moved = false, is_busy = false;
     TUTTI_TRY(advance(fleet, &moved, &is_busy));
+    const int64_t now = g_get_monotonic_time();
+    TUTTI_TRY(check_idle_devices(fleet, now));
     if (release_devices(fleet, !moved && !is_busy)) return NULL;
-    if (moved || sees_life(fleet, &lookout))
-      tutti_wait_restart(&wait);
-    else
+    if (moved || sees_life(fleet, &lookout, now)) {
+      wait.turns = 0;
+      tutti_log_write(&wait.log->dispatched, wait.log->dispatched + 1);
+    } else {
       TUTTI_TRY(tutti_wait_more(&wait, fleet->watch));
+    }
   }
 }

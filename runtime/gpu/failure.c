@@ -111,7 +111,7 @@ static void explain_timeout(tutti_gpu_fleet *fleet, tutti_gpu_device *device, co
   whereabouts place = {NOT_ARRIVED, .awaited_rank = NOBODY};
   for (tutti_gpu_device *each = fleet->devices; each < fleet->devices + fleet->device_count; each++) {
     const whereabouts found = locate(each);
-    if (!tells_more(found, place)) continue;
+    if (!tells_more(found, place) || (fleet->stalled && each != fleet->stalled)) continue;
     place = found;
     device = each;
   }
@@ -133,14 +133,15 @@ tutti_turn tutti_gpu_stalled_in(const tutti_device *opaque) {
   return (tutti_turn){label.team ? label.team->thunk : NULL, label.turn};
 }
 
-/* What is still queued waits only for this process. */
-void tutti_gpu_list_pending(const tutti_device *opaque, GArray *turns) {
+bool tutti_gpu_list_pending(const tutti_device *opaque, GArray *turns) {
   const tutti_gpu_device *device = (const tutti_gpu_device *)opaque;
-  for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++) {
+  const bool is_idle = tutti_gpu_is_idle(device);
+  for (int stream = 0; stream < (is_idle ? TUTTI_GPU_STREAMS : TUTTI_KERNEL_STREAMS); stream++) {
     if (!device->queues[stream].items) continue;
-    const tutti_gpu_label label = locate_on_gpu(device, stream).label;
+    const tutti_gpu_label label = (is_idle ? locate_in_queue : locate_on_gpu)(device, stream).label;
     if (label.team) g_array_append_vals(turns, &(tutti_turn){label.team->thunk, label.turn}, 1);
   }
+  return is_idle;
 }
 
 static tutti_error *explain_report(const tutti_gpu_device *device, const tutti_gpu_team *team,
@@ -178,6 +179,6 @@ void tutti_gpu_fail(tutti_gpu_fleet *fleet, tutti_gpu_device *finder, tutti_erro
   bool is_explained = false;
   for (int i = 0; i < fleet->device_count && !fleet->backend->is_stuck; i++)
     is_explained |= explain_bad_operands(&fleet->devices[i]);
-  if (!is_explained) explain_timeout(fleet, finder, cause);
+  if (!is_explained) explain_timeout(fleet, fleet->stalled ? fleet->stalled : finder, cause);
   tutti_error_free(cause);
 }

@@ -85,6 +85,7 @@ struct tutti_gpu_device {
   tutti_gpu_dma *dma;                         /* NULL if it has no use for any. */
   int need;
   const tutti_condition *condition; /* NULL, or what must hold besides. */
+  int64_t idle_since_us;            /* 0 unless it was idle and waiting at the last check. */
   tutti_error *error;
 };
 
@@ -107,6 +108,8 @@ struct tutti_gpu_fleet {
   pthread_cond_t changed;
   int running; /* Threads that may be posting. */
   bool has_failed;
+  int64_t checked_us;        /* When the idle devices were last looked at. */
+  tutti_gpu_device *stalled; /* NULL, or the one that timed out while others worked. */
 };
 
 /* fleet.c */
@@ -138,6 +141,8 @@ TUTTI_MUST_USE tutti_error *tutti_gpu_end_run(tutti_device *opaque);
 /* dispatch.c: launches and watches until some device's need is met. It runs on the dispatcher's thread. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_dispatch(tutti_gpu_device *dispatcher);
 void tutti_gpu_heartbeat(tutti_fleet *opaque);
+/* For the dispatcher: whether only another device can help this one on, or it has finished. */
+bool tutti_gpu_is_idle(const tutti_gpu_device *device);
 /* Whether the main stream, and all that it has joined, is known to be complete. */
 bool tutti_gpu_has_results(const tutti_gpu_device *device);
 /* The queue's first item if it could leave now, as far as its own device is concerned; or NULL. */
@@ -149,6 +154,6 @@ int tutti_gpu_missing_rank(const tutti_gpu_item *item, int stream);
 /* Stops the GPUs, and gives `cause`, or a better account of it, to the device that it concerns. */
 void tutti_gpu_fail(tutti_gpu_fleet *fleet, tutti_gpu_device *finder, tutti_error *cause);
 tutti_turn tutti_gpu_stalled_in(const tutti_device *opaque);
-void tutti_gpu_list_pending(const tutti_device *opaque, GArray *turns);
+bool tutti_gpu_list_pending(const tutti_device *opaque, GArray *turns);
 
 #endif

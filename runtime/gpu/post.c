@@ -7,6 +7,7 @@ void tutti_gpu_begin_run(tutti_device *opaque) {
   tutti_gpu_fleet *fleet = ((tutti_gpu_device *)opaque)->fleet;
   pthread_mutex_lock(&fleet->lock);
   fleet->running++;
+  ((tutti_gpu_device *)opaque)->idle_since_us = 0;
   pthread_mutex_unlock(&fleet->lock);
 }
 
