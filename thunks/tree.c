@@ -177,7 +177,7 @@ tutti_traffic tutti_tree_traffic(tutti_op op, tutti_placement placement, G_GNUC_
 /* The longest way between two vertices. It leads over the child of vertex 0, or stays in that one's full left subtree.
  */
 static int diameter(int count) {
-  const int left_depth = tutti_ceil_log2(count) - 1, right_depth = tutti_ceil_log2(count - (1 << left_depth));
+  const int left_depth = MAX(tutti_ceil_log2(count), 1) - 1, right_depth = tutti_ceil_log2(count - (1 << left_depth));
   return MAX(left_depth + MAX(right_depth, 1), 2 * (left_depth - 1));
 }
 

@@ -103,7 +103,7 @@ static tutti_error *make_root_works(const tutti_root_check *check, const tutti_g
 }
 
 static tutti_error *make_works(const tutti_call *call, const tutti_gpu_route *route, int rank, operation *self) {
-  if (self->is_ragged) return make_ragged_works(call, route, rank, self);
+  if (self->is_ragged && route) return make_ragged_works(call, route, rank, self);
   for (int i = 0; i < self->work_count; i++) {
     const tutti_cut cut = tutti_call_cut(call, i, route ? route->chunks : self->team->copies->chunks, CACHE_LINE);
     self->works[i] =
