@@ -39,6 +39,9 @@ static tutti_error *scan_dims(tutti_scanner *scanner, int64_t *dims, int *out_ra
     if (*out_rank == TUTTI_MAX_RANK)
       return tutti_scan_fail(scanner, scanner->at, "the shape has more than the limit of %d dimensions",
                              TUTTI_MAX_RANK);
+    if (tutti_scan_peek(scanner) == '?')
+      return tutti_scan_fail(scanner, scanner->at,
+                             "expected a size, found a dimension with no bound; compile the program for fixed shapes");
     if (tutti_scan_accept(scanner, '<')) TUTTI_TRY(tutti_scan_expect(scanner, '='));
     TUTTI_TRY(tutti_scan_int(scanner, 0, INT64_MAX, &dims[*out_rank]));
   }

@@ -145,6 +145,10 @@ tutti_findings *tutti_plan_find_hangs(const tutti_plan *plan) {
   tutti_findings *findings = follow_and_judge(plan);
   tutti_check_termination(plan, findings);
   assume_that_handlers_finish(plan, findings);
+  if (plan->unknown_attributes)
+    tutti_findings_assume(findings,
+                          tutti_arena_printf(findings->arena, "unknown attributes do not change who talks (%s)",
+                                             plan->unknown_attributes));
   return findings;
 }
 

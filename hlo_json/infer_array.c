@@ -158,7 +158,15 @@ static int64_t windows_along(int64_t size, const tutti_window *window) {
   return padded < extent ? 0 : (padded - extent) / window->stride + 1;
 }
 
-/* The results have the types of the initial values, which are the second half of the operands. */
+/* That of the reducer's result. The initial values, which are the second half of the operands, may be less precise. */
+static tutti_type reduced_type(const tutti_instruction *instruction, int index) {
+  const tutti_computation *reducer = tutti_instruction_callee(instruction, "to_apply");
+  const tutti_shape *result = reducer ? reducer->root->shape : NULL;
+  if (result && tutti_shape_is_tuple(result)) result = index < result->rank ? result->members[index] : NULL;
+  if (!result || !tutti_shape_is_array(result)) result = operand(instruction, instruction->operand_count / 2 + index);
+  return result->type;
+}
+
 static tutti_error *infer_reduction(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   const tutti_shape *from = operand(instruction, 0);
   tutti_dims dims = {0}, reduced = {0};
@@ -171,8 +179,7 @@ static tutti_error *infer_reduction(const tutti_instruction *instruction, const 
       dims.at[dims.count++] = has_window ? windows_along(from->dims[i], &window[i]) : from->dims[i];
   const int count = instruction->operand_count / 2;
   g_autofree const tutti_shape **results = g_new0(const tutti_shape *, count);
-  for (int i = 0; i < count; i++)
-    TUTTI_TRY(make_array(instruction, operand(instruction, count + i)->type, &dims, &results[i]));
+  for (int i = 0; i < count; i++) TUTTI_TRY(make_array(instruction, reduced_type(instruction, i), &dims, &results[i]));
   return make_results(instruction, results, count, out_shape);
 }
 

@@ -53,7 +53,8 @@ typedef struct tutti_hlo_collective {
   int dimension;              /* -1 if there is none. */
   const tutti_groups *groups; /* NULL if absent or empty. Equal spellings share one object. */
   const tutti_groups *pairs;
-  const tutti_scale *scale; /* Only tutti JSON can give one. */
+  const tutti_scale *scale;       /* Only tutti JSON can give one. */
+  const char *unknown_attributes; /* Their names, or NULL. */
 } tutti_hlo_collective;
 
 /* The attributes of a send or a receive. */

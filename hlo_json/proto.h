@@ -19,6 +19,11 @@ TUTTI_MUST_USE tutti_error *tutti_proto_literal(tutti_node node, tutti_instructi
 /* The groups, pairs and other attributes of a collective. `known` shares groups among instructions, by their JSON. */
 TUTTI_MUST_USE tutti_error *tutti_proto_collective(const tutti_node *node, tutti_instruction *instruction,
                                                    GHashTable *known);
+/* Protobuf does not tell such a value from an absent one, and some printers write them all. */
+bool tutti_proto_is_default(const json_t *value);
+/* Refuses a misspelt field of a collective, and records an unknown one. */
+TUTTI_MUST_USE tutti_error *tutti_proto_check_field(tutti_instruction *collective, const char *name,
+                                                    const json_t *value);
 
 /* Appends the attributes that one field of an instruction stands for. */
 void tutti_proto_add_attributes(tutti_arena *arena, tutti_opcode opcode, const char *name, tutti_node value,

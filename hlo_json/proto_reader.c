@@ -11,6 +11,8 @@ typedef struct reader {
   GHashTable *groups;
   tutti_node sequences;
   tutti_pieces *pieces;
+  tutti_span *payloads;
+  int64_t payload_count;
 } reader;
 
 /* The high half of an instruction's id is its computation's, and references may leave it out. */
@@ -83,20 +85,26 @@ static const char *attribute_name(const char *key, const tutti_instruction *inst
                                                                                              : buffer->str;
 }
 
-/* The schema grows, so an unknown field is kept, unless it is a slip away from one that says who talks. */
-static tutti_error *check_spelling(const char *name) {
-  static const char *const important[] = {"collective_device_list",
-                                          "iota_collective_device_list",
-                                          "mesh_axes_replica_group_list",
-                                          "replica_groups",
-                                          "source_target_pairs",
-                                          "channel_id",
-                                          "use_global_device_ids",
-                                          "has_dynamic_root",
-                                          "dimensions",
-                                          NULL};
-  if (tutti_name_index(important, name) >= 0 || !tutti_nearest_name(important, name)) return NULL;
-  return tutti_unknown_name("field", important, name);
+/* Newer XLA may keep the configuration in a payload, which holds either the bytes or an index into the module's. */
+static tutti_error *keep_backend_config(const reader *reader, const tutti_node *node, GArray *attributes) {
+  const tutti_node payload = tutti_proto_field(node, "backend_config_payload");
+  tutti_node bytes = tutti_proto_field(node, "backend_config");
+  if (tutti_proto_field(&payload, "value").json) bytes = tutti_proto_field(&payload, "value");
+  if (tutti_proto_field(&payload, "id").json) {
+    int64_t id;
+    TUTTI_TRY(tutti_proto_int(&payload, "id", INT32_MAX, &id));
+    if (id >= reader->payload_count)
+      return tutti_node_expected(tutti_proto_field(&payload, "id"), "the index of a payload");
+    g_array_append_vals(attributes,
+                        &(tutti_attribute){{"backend_config", strlen("backend_config")}, reader->payloads[id]}, 1);
+    return NULL;
+  }
+  tutti_attribute config = {.name = {"backend_config", strlen("backend_config")}};
+  if (bytes.json)
+    TUTTI_TRY(
+        tutti_node_base64(bytes, reader->module->arena, (const void **)&config.value.start, &config.value.length));
+  if (config.value.length) g_array_append_val(attributes, config);
+  return NULL;
 }
 
 static tutti_error *keep_attributes(const reader *reader, const tutti_node *node, tutti_instruction *instruction) {
@@ -115,16 +123,17 @@ static tutti_error *keep_attributes(const reader *reader, const tutti_node *node
     if (tutti_name_index(structure, name) >= 0 ||
         (instruction->kind == TUTTI_HLO_CONSTANT && strcmp(name, "literal") == 0))
       continue;
-    if (tutti_is_collective(instruction)) TUTTI_TRY(tutti_node_locate(*node, check_spelling(name)));
+    if (tutti_is_collective(instruction))
+      TUTTI_TRY(tutti_node_locate(*node, tutti_proto_check_field(instruction, name, value)));
     if (name == buffer->str && strcmp(name, key) != 0 && tutti_node_key(node, name).json)
       return tutti_node_locate(*node,
                                tutti_invalid("duplicate key \"%.80s\", also spelled \"%.80s\"; keep one", name, key));
+    if (strcmp(name, "backend_config") == 0 || strcmp(name, "backend_config_payload") == 0 ||
+        (tutti_is_collective(instruction) && tutti_proto_is_default(value)))
+      continue;
     tutti_proto_add_attributes(arena, instruction->code, name, tutti_node_key(node, key), attributes);
-    if (strcmp(name, "backend_config") != 0) continue;
-    tutti_attribute *attribute = &g_array_index(attributes, tutti_attribute, attributes->len - 1);
-    TUTTI_TRY(tutti_node_base64(tutti_node_key(node, key), arena, (const void **)&attribute->value.start,
-                                &attribute->value.length));
   }
+  TUTTI_TRY(keep_backend_config(reader, node, attributes));
   instruction->attribute_count = (int)attributes->len;
   instruction->attributes = tutti_arena_keep(arena, attributes);
   return NULL;
@@ -221,6 +230,17 @@ static tutti_error *read_header(tutti_module *module, const tutti_node *node) {
   return name.json ? tutti_node_text(name, module->arena, &module->name) : NULL;
 }
 
+static tutti_error *read_payloads(reader *reader, tutti_node list) {
+  size_t count;
+  TUTTI_TRY(tutti_proto_list(list, &count));
+  reader->payload_count = (int64_t)count;
+  reader->payloads = tutti_arena_new(reader->module->arena, tutti_span, count);
+  for (size_t i = 0; i < count; i++)
+    TUTTI_TRY(tutti_node_base64(tutti_node_item(&list, i), reader->module->arena,
+                                (const void **)&reader->payloads[i].start, &reader->payloads[i].length));
+  return NULL;
+}
+
 tutti_error *tutti_read_proto(tutti_module *module, json_t *json, tutti_pieces *pieces) {
   const tutti_node root = tutti_node_root(json, module->file), inner = tutti_proto_field(&root, "hlo_module");
   const tutti_node *node = inner.json ? &inner : &root;
@@ -228,10 +248,12 @@ tutti_error *tutti_read_proto(tutti_module *module, json_t *json, tutti_pieces *
   g_autoptr(GHashTable) computations = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) instructions = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  const reader reader = {module, computations, instructions, groups, tutti_proto_field(&schedule, "sequences"), pieces};
+  reader reader = {module,          computations, instructions, groups, tutti_proto_field(&schedule, "sequences"),
+                   .pieces = pieces};
   size_t count;
   module->is_scheduled = json_object_size(reader.sequences.json) > 0;
   TUTTI_TRY(read_header(module, node));
+  TUTTI_TRY(read_payloads(&reader, tutti_proto_field(node, "payloads")));
   tutti_proto_read_tables(module, node);
   TUTTI_TRY(tutti_node_list(list, &count));
   for (size_t i = 0; i < count; i++) {

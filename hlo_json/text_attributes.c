@@ -3,6 +3,7 @@
 #include "hlo_json/group_forms.h"
 #include "hlo_json/opcodes.h"
 #include "hlo_json/text_reader.h"
+#include "hlo_json/unknown_attributes.h"
 
 /* Rather than a list of names, which is in braces too. */
 static bool body_is_next(tutti_scanner ahead) {
@@ -52,9 +53,19 @@ static tutti_error *scan_bool(tutti_scanner *scanner, bool *out_value) {
   return *out_value || tutti_scan_keyword(scanner, "false") ? NULL : tutti_scan_expected(scanner, "true or false");
 }
 
-static tutti_error *scan_collective_attribute(reader *reader, tutti_hlo_collective *collective, tutti_span name) {
+/* Two kinds of value have a space in them: groups on a mesh, and a literal with its shape. */
+static tutti_error *skip_value(tutti_scanner *scanner, tutti_span name) {
+  if (tutti_span_is(name, "replica_groups") || strncmp(scanner->at, "mesh[", strlen("mesh[")) == 0)
+    return tutti_groups_skip(scanner, &(tutti_span){0});
+  if (tutti_span_is(name, "literal") && tutti_shape_is_next(scanner)) {
+    TUTTI_TRY(tutti_scan_value(scanner, &(tutti_span){0}));
+    if (*scanner->at != ' ') return NULL;
+  }
+  return tutti_scan_value(scanner, &(tutti_span){0});
+}
+
+static tutti_error *scan_collective_attribute(reader *reader, tutti_instruction *instruction, tutti_span name) {
   enum { GROUPS, PAIRS, CHANNEL, GLOBAL_IDS, DYNAMIC_ROOT, DIMENSIONS };
-  /* Any other might say who talks, and ignoring it would give a plausible and wrong plan. */
   static const char *const names[] = {"replica_groups",
                                       "source_target_pairs",
                                       "channel_id",
@@ -77,9 +88,12 @@ static tutti_error *scan_collective_attribute(reader *reader, tutti_hlo_collecti
                                       "sharding",
                                       "statistics",
                                       NULL};
-  int index;
+  tutti_hlo_collective *collective = instruction->collective;
   tutti_scanner *scanner = &reader->scanner;
-  TUTTI_TRY(tutti_scan_locate(scanner, name.start, tutti_find_name("attribute", names, word_of(reader, name), &index)));
+  const int index = tutti_name_index(names, word_of(reader, name));
+  if (index < 0)
+    TUTTI_TRY(tutti_scan_locate(scanner, name.start,
+                                tutti_add_unknown_attribute(instruction, "attribute", names, reader->word->str)));
   switch (index) {
     case GROUPS: return scan_groups(reader, &collective->groups);
     case PAIRS: return tutti_lists_scan(scanner, reader->module->arena, &collective->pairs);
@@ -90,7 +104,7 @@ static tutti_error *scan_collective_attribute(reader *reader, tutti_hlo_collecti
       TUTTI_TRY(tutti_scan_expect(scanner, '{'));
       if (tutti_scan_peek(scanner) != '}') TUTTI_TRY(scan_count(scanner, 0, TUTTI_MAX_RANK, &collective->dimension));
       return tutti_scan_expect(scanner, '}');
-    default: return tutti_scan_value(scanner, &(tutti_span){0});
+    default: return skip_value(scanner, name);
   }
 }
 
@@ -99,15 +113,10 @@ static tutti_error *scan_attribute_value(reader *reader, tutti_instruction *inst
   for (const char *const *role = tutti_callee_roles; *role; role++)
     if (tutti_span_is(name, *role)) return scan_callees(reader, instruction, *role);
   if (tutti_span_is(name, "control-predecessors")) return tutti_text_scan_predecessors(reader, instruction);
-  if (tutti_is_collective(instruction)) return scan_collective_attribute(reader, instruction->collective, name);
+  if (tutti_is_collective(instruction)) return scan_collective_attribute(reader, instruction, name);
   if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && tutti_span_is(name, "index"))
     return scan_count(scanner, 0, INT32_MAX, &instruction->number);
-  if (tutti_span_is(name, "replica_groups")) return tutti_groups_skip(scanner, &(tutti_span){0});
-  if (tutti_span_is(name, "literal") && tutti_shape_is_next(scanner)) { /* A shape, a space and then the values. */
-    TUTTI_TRY(tutti_scan_value(scanner, &(tutti_span){0}));
-    if (*scanner->at != ' ') return NULL;
-  }
-  return tutti_scan_value(scanner, &(tutti_span){0});
+  return skip_value(scanner, name);
 }
 
 tutti_error *tutti_text_scan_attributes(reader *reader, tutti_instruction *instruction) {

@@ -3,6 +3,7 @@
 #include "hlo_json/infer.h"
 #include "hlo_json/opcodes.h"
 #include "hlo_json/readers.h"
+#include "hlo_json/unknown_attributes.h"
 
 typedef struct verifier {
   tutti_module *module;
@@ -184,7 +185,8 @@ static tutti_error *check_computation(verifier *verifier, tutti_computation *com
   TUTTI_TRY(number_parameters(computation));
   for (guint i = 0; i < computation->instructions->len; i++) {
     tutti_instruction *instruction = tutti_instruction_at(computation, i);
-    TUTTI_TRY(tutti_instruction_locate(instruction, check_instruction(verifier, instruction)));
+    TUTTI_TRY(tutti_instruction_locate(
+        instruction, tutti_mention_unknown_attributes(instruction, check_instruction(verifier, instruction))));
   }
   return NULL;
 }

@@ -1,6 +1,7 @@
 #include "planner/notes.h"
 
 #include "base/names.h"
+#include "hlo_json/opcodes.h"
 #include "planner/choose.h"
 #include "thunks/algorithm.h"
 
@@ -25,9 +26,16 @@ static void note_tally(GPtrArray *notes, tutti_arena *arena, tally *tally, const
     g_ptr_array_add(notes, tutti_arena_printf(arena, format, tally->count, tutti_plural(tally->count), names));
 }
 
+/* Before XLA's passes, JAX's explicit starts are custom calls whose target is the opcode. */
+static bool stands_for_a_collective(const tutti_instruction *instruction) {
+  g_autofree char *target = tutti_attribute_text(tutti_instruction_attribute(instruction, "custom_call_target"));
+  return target && tutti_classify(target, &(tutti_op){0}) == TUTTI_HLO_COLLECTIVE_START;
+}
+
 static bool talks_unseen(const tutti_instruction *instruction) {
   return !tutti_is_collective(instruction) && !tutti_is_transfer(instruction) && !tutti_is_host_transfer(instruction) &&
          (instruction->code == TUTTI_OPCODE_SEND || instruction->code == TUTTI_OPCODE_RECV ||
+          (instruction->code == TUTTI_OPCODE_CUSTOM_CALL && stands_for_a_collective(instruction)) ||
           tutti_instruction_attribute(instruction, "replica_groups") ||
           tutti_instruction_attribute(instruction, "source_target_pairs"));
 }
@@ -137,6 +145,9 @@ void tutti_write_notes(tutti_plan *plan, const tutti_module *module, const tutti
   if (module->grid_is_inferred)
     g_ptr_array_add(notes, "the device counts are inferred from the collectives; --replicas and --partitions set them");
   if (plan->refusal) g_ptr_array_add(notes, tutti_arena_printf(arena, "the plan cannot run: %s", plan->refusal));
+  if (plan->unknown_attributes)
+    g_ptr_array_add(notes, tutti_arena_printf(arena, "the plan ignores unknown attributes, and so cannot be run: %s",
+                                              plan->unknown_attributes));
   note_reproducible(notes, plan, options);
   note_free_choices(notes, plan, options);
   note_switches(notes, plan);

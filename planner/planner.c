@@ -3,6 +3,7 @@
 #include "base/logger.h"
 #include "base/names.h"
 #include "cost_model/model.h"
+#include "hlo_json/unknown_attributes.h"
 #include "planner/assignment.h"
 #include "planner/choose.h"
 #include "planner/emitter.h"
@@ -84,6 +85,7 @@ tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_opti
   TUTTI_TRY(tutti_choose_collectives(module, &complete, &survey, plan));
   g_auto(tutti_draft) draft = tutti_draft_begin(plan);
   tutti_emit_thunks(module, &survey, &draft);
+  plan->unknown_attributes = tutti_list_unknown_attributes(module, plan->arena);
   plan->warning = tutti_warn_of_module(plan, module);
   TUTTI_TRY(tutti_within(finish(&draft, &complete, &plan), module->file));
   tutti_write_notes(plan, module, &survey, assumed != NULL, &complete);

@@ -34,6 +34,10 @@ static tutti_error *prepare(tutti_executable *executable, int index) {
 
 tutti_error *tutti_make_runnable(tutti_executable *executable) {
   const tutti_plan *plan = executable->plan;
+  if (plan->unknown_attributes)
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED,
+                      "%s can be planned but not run: unknown attributes might change what its collectives do: %s",
+                      plan->name, plan->unknown_attributes);
   g_autoptr(GArray) obstacles = g_array_new(FALSE, FALSE, sizeof(obstacle));
   g_autoptr(GHashTable) index_of = g_hash_table_new(g_str_hash, g_str_equal);
   g_array_set_clear_func(obstacles, clear_obstacle);

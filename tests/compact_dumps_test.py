@@ -100,6 +100,13 @@ class Cuts(ScratchTest):
     def test_old_dump_with_a_bare_header(self):
         self.assert_cut_off("HloModule cluster_1\n%add.3 (x.1: f32[]) -> f32[] {\n ROOT %x.1 = f32[] parameter(0)\n}\n")
 
+    def test_among_whole_dumps_in_a_folder(self):
+        for name, text in [("whole", DUMPS["optimized"]), ("cut", DUMPS["optimized"].split("ENTRY")[0])]:
+            (self.folder / f"{name}.after_optimizations.txt").write_text(text)
+        done = self.run_tutti("plan", ".", status=2)
+        self.assertIn(b"whole.after_optimizations.txt", done.stdout)
+        self.assertRegex(done.stderr, rb"cut\.after_optimizations\.txt:.*cut off")
+
     def test_whole_modules_need_no_entry_keyword(self):
         body = " {\n  x = f32[4] parameter(0)\n  ROOT y = f32[4] all-reduce(x), replica_groups={{0,1}}, to_apply=add\n}"
         add = "add {\n  a = f32[] parameter(0)\n  b = f32[] parameter(1)\n  ROOT c = f32[] add(a, b)\n}\n"

@@ -1,8 +1,10 @@
 """The rarer forms of XLA's text. Each program runs on two replicas, where x is {1, 2} and {11, 12}."""
 
+import base64
 import json
 import struct
 import unittest
+from pathlib import Path
 
 from support import ScratchTest
 
@@ -198,6 +200,78 @@ class AsynchronousState(FormsTest):
         step = loop("s32[2]", "value = negate(s#1)  state = negate(s#2)")
         self.assertIn("expected all-reduce-start, found negate",
                       self.refusal(program(f"begun = negate(x)  {LOOP}  r = all-reduce-done(loop#2)", step)))
+
+
+def protobuf(fields, module_fields=None, opcode="collective-permute-start"):
+    """XLA's own JSON of an asynchronous permute, with more fields."""
+    tree = json.loads((Path(__file__).resolve().parent / "data" / "async_permute.json").read_text())
+    for instruction in tree["computations"][-1]["instructions"]:
+        if instruction["opcode"] == opcode:
+            instruction.update(fields)
+    return json.dumps({**tree, **(module_fields or {})}).encode()
+
+
+class UnknownAttributes(FormsTest):
+    def assert_only_planned(self, text, listed):
+        self.assertTrue(self.plan(text)["collectives"])
+        self.assertIn(f"note: the plan ignores unknown attributes, and so cannot be run: {listed}",
+                      self.run_tutti("plan", "-", input=text).stdout.decode())
+        self.assertIn(listed, self.run_tutti("check", "-", input=text).stdout.decode())
+        self.run_tutti("report", "-", "-o", "page.html", input=text)
+        self.run_tutti("plan", "-", "--optimize", "-o", "saved.plan", input=text)
+        for words in [["-"], ["-", "--force"], ["-", "--optimize"], ["-", "--compute", "skip"], ["saved.plan"]]:
+            said = self.run_tutti("run", *words, input=text, status=1).stderr.decode()
+            self.assertIn("can be planned but not run", said)
+            self.assertIn(listed, said)
+
+    def test_text(self):
+        for value in ["true", '"a, b"', "{{0,1},{1,0}}", "mesh['x'=2] {'x'}"]:
+            self.assert_only_planned(program(f"r = all-reduce(x), staging={value}, to_apply=add"), '"staging" on r')
+
+    def test_wherever_the_collective_is(self):
+        self.assert_only_planned(program("r = all-reduce(x), replica_groups={{0},{1}}, phase=1, lanes=2, to_apply=add"),
+                                 '"phase" and "lanes" on r')
+        wrapped = SUM.replace("to_apply", "phase=1, to_apply")
+        self.assert_only_planned(program("s = async-start(x), calls=total  r = async-done(s)", wrapped),
+                                 '"phase" on w')
+        self.assert_gives(program("r = negate(x)", wrapped), [-1, -2, -11, -12])
+
+    def test_named_beside_a_shape_that_they_might_explain(self):
+        self.assertRegex(self.refusal(program("r = s32[6] all-gather(x), dimensions={0}, copies=3")),
+                         r'expected s32\[4\], found s32\[6\].*unknown attributes: "copies"')
+
+    def test_hidden_in_a_custom_call(self):
+        text = program('r = s32[4] custom-call(x), custom_call_target="all-gather-start"')
+        self.assertIn("leaves out 1 communicating instruction", " ".join(self.plan(text)["notes"]))
+
+    def test_protobuf_json(self):
+        self.assert_only_planned(protobuf({"stagingDepth": "2"}), '"staging_depth" on ')
+
+    def test_protobuf_json_with_defaults_written_out(self):
+        defaults = {"constrainLayout": False, "allReduceId": "0", "fusionKind": "", "epsilon": 0, "fftType": "FFT",
+                    "backendConfig": "", "stagingDepth": "0"}
+        self.assertEqual(self.plan(protobuf(defaults)), self.plan(protobuf({})))
+
+    def test_configuration_in_a_payload(self):
+        config = base64.b64encode(b'{"collective_backend_config":{"is_sync":true}}').decode()
+        wanted = self.plan(protobuf({"backendConfig": config}))
+        self.assertNotEqual(wanted, self.plan(protobuf({})))
+        self.assertEqual(self.plan(protobuf({"backendConfigPayload": {"value": config}})), wanted)
+        self.assertEqual(self.plan(protobuf({"backendConfigPayload": {"id": "1"}}, {"payloads": ["", config]})), wanted)
+        self.assertIn("the index of a payload", self.refusal(protobuf({"backendConfigPayload": {"id": "0"}})))
+
+    def test_named_sharding_is_not_replicated(self):
+        for sharding, is_same in [({"type": "REPLICATED"}, True), ({"namedSharding": {"dimShardings": [{}]}}, False)]:
+            first = self.plan(protobuf({"sharding": sharding}, opcode="parameter"))["inputs"][0]
+            self.assertEqual(first.get("same_on_partitions", False), is_same)
+
+    def test_near_misses_and_tutti_json(self):
+        for text in [program("r = all-reduce(x), chanel_id=1, to_apply=add"), protobuf({"chanelId": "0"})]:
+            self.assertIn('did you mean "channel_id"?', self.refusal(text))
+        instructions = [{"name": "x", "op": "parameter", "shape": "f32[2]"},
+                        {"name": "r", "op": "all-reduce", "operands": ["x"], "reduce": "sum", "staging": 1}]
+        self.assertIn('unknown key "staging"',
+                      self.refusal(json.dumps({"replicas": 2, "instructions": instructions}).encode()))
 
 
 if __name__ == "__main__":

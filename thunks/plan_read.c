@@ -332,6 +332,8 @@ static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
     TUTTI_TRY(tutti_node_text(tutti_node_key(root, "ambiguity"), plan->arena, &plan->ambiguity));
   if (tutti_node_key(root, "refusal").json)
     TUTTI_TRY(tutti_node_text(tutti_node_key(root, "refusal"), plan->arena, &plan->refusal));
+  if (tutti_node_key(root, "unknown_attributes").json)
+    TUTTI_TRY(tutti_node_text(tutti_node_key(root, "unknown_attributes"), plan->arena, &plan->unknown_attributes));
   TUTTI_TRY(tutti_savings_read(tutti_node_key(root, "optimization"), plan));
   for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
     TUTTI_TRY(read_list(plan, tutti_node_key(root, lists[i].key), lists[i].item_size, lists[i].read, lists[i].items,

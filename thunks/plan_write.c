@@ -181,6 +181,7 @@ char *tutti_plan_to_json(const tutti_plan *plan) {
   if (plan->warning) append_field(text, "warning", tutti_json_text(plan->warning));
   if (plan->ambiguity) append_field(text, "ambiguity", tutti_json_text(plan->ambiguity));
   if (plan->refusal) append_field(text, "refusal", tutti_json_text(plan->refusal));
+  if (plan->unknown_attributes) append_field(text, "unknown_attributes", tutti_json_text(plan->unknown_attributes));
   append_list(text, "notes", plan, plan->note_count, note_json);
   append_list(text, "group_sets", plan, plan->group_set_count, group_set_json);
   append_list(text, "collectives", plan, plan->collective_count, collective_json);

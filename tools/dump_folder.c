@@ -78,5 +78,5 @@ cli_status cli_list_dump_folder(const cli_options *options) {
     cli_print_json(json_pack("{sO}", "modules", modules));
   else
     print_modules(modules, planned);
-  return CLI_OK;
+  return planned == names->len ? CLI_OK : CLI_BAD_INPUT;
 }
