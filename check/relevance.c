@@ -1,40 +1,27 @@
 #include "check/relevance.h"
 
-/* A search backwards from the predicates and the dynamic roots. */
+#include "thunks/def_use.h"
+
+/* The backward slice of the predicates and the dynamic roots. */
 typedef struct search {
   const tutti_links *links;
-  bool *matters, *feeds;
+  tutti_def_use *slice;
+  bool *matters;
   int *cell_of, cell_count;
-  int *holder_of;      /* By thunk, or TUTTI_NOBODY. */
-  GHashTable *writers; /* Of a buffer, as a list of thunks. A channel is one that sends write and receives read. */
-  GArray *pending;     /* Thunks that feed, and whose inputs are yet to be marked. */
+  int *holder_of; /* By thunk, or TUTTI_NOBODY. */
 } search;
 
-static void *channel_key(const search *search, int thunk) {
-  return GINT_TO_POINTER(-1 - tutti_link_of(search->links, thunk)->first_of_channel);
-}
-
-static void add_writer(const search *search, void *key, int thunk) {
-  GSList *list = g_hash_table_lookup(search->writers, key);
-  g_hash_table_steal(search->writers, key);
-  g_hash_table_insert(search->writers, key, g_slist_prepend(list, GINT_TO_POINTER(thunk)));
-}
-
-static void need_writers(const search *search, void *key) {
-  for (const GSList *each = g_hash_table_lookup(search->writers, key); each; each = each->next) {
-    const int thunk = GPOINTER_TO_INT(each->data);
-    if (!search->feeds[thunk]) g_array_append_val(search->pending, thunk);
-    search->feeds[thunk] = true;
-  }
-  g_hash_table_remove(search->writers, key);
+/* A channel counts as a buffer that sends write and receives read. */
+static int buffer_of_channel(const search *search, int thunk) {
+  return search->links->plan->buffer_count + tutti_link_of(search->links, thunk)->first_of_channel;
 }
 
 static void need_inputs(search *search, int index, int first) {
   const tutti_thunk *thunk = &search->links->plan->thunks[index];
-  if (thunk->kind == TUTTI_THUNK_RECV_DONE) need_writers(search, channel_key(search, index));
+  if (thunk->kind == TUTTI_THUNK_RECV_DONE) tutti_def_use_need(search->slice, buffer_of_channel(search, index));
   for (const tutti_slice *input = thunk->inputs + first; input < thunk->inputs + thunk->input_count; input++) {
     if (!search->cell_of[input->buffer]) search->cell_of[input->buffer] = ++search->cell_count;
-    need_writers(search, GINT_TO_POINTER(input->buffer));
+    tutti_def_use_need(search->slice, input->buffer);
   }
 }
 
@@ -52,8 +39,8 @@ static void index_thunks(const search *search) {
     while (holder != TUTTI_NOBODY && i >= tutti_thunk_after(plan->thunks, holder)) holder = search->holder_of[holder];
     search->holder_of[i] = holder;
     if (thunk->sequence_count) holder = i;
-    if (thunk->kind == TUTTI_THUNK_SEND) add_writer(search, channel_key(search, i), i);
-    for (int k = 0; k < thunk->output_count; k++) add_writer(search, GINT_TO_POINTER(thunk->outputs[k].buffer), i);
+    if (thunk->kind == TUTTI_THUNK_SEND) tutti_def_use_add_writer(search->slice, buffer_of_channel(search, i), i);
+    tutti_def_use_add_outputs(search->slice, thunk, i);
   }
 }
 
@@ -79,15 +66,9 @@ tutti_relevance tutti_find_relevance(const tutti_links *links, const bool *is_wa
   const tutti_plan *plan = links->plan;
   const size_t count = (size_t)plan->thunk_count;
   g_autofree int *holder_of = g_new0(int, count + 1);
-  g_autoptr(GHashTable) writers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
-  g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(int));
-  search search = {links,
-                   tutti_arena_new(arena, bool, count),
-                   tutti_arena_new(arena, bool, count),
-                   tutti_arena_new(arena, int, (size_t)plan->buffer_count),
-                   .holder_of = holder_of,
-                   .writers = writers,
-                   .pending = pending};
+  g_auto(tutti_def_use) slice = tutti_def_use_create(plan->thunk_count, plan->buffer_count + links->count);
+  search search = {links, &slice, tutti_arena_new(arena, bool, count),
+                   tutti_arena_new(arena, int, (size_t)plan->buffer_count), .holder_of = holder_of};
   index_thunks(&search);
   for (int i = 0; i < plan->thunk_count; i++) {
     const bool watches = is_watched && is_watched[i];
@@ -97,17 +78,21 @@ tutti_relevance tutti_find_relevance(const tutti_links *links, const bool *is_wa
       need_inputs(&search, i, plan->thunks[i].output_count);
     if (watches || is_open || links->link_of[i] != TUTTI_NOBODY) mark_with_holders(&search, i);
   }
-  for (guint i = 0; i < pending->len; i++) {
-    need_inputs(&search, g_array_index(pending, int, i), 0);
-    mark_with_holders(&search, g_array_index(pending, int, i));
+  for (int i; (i = tutti_def_use_next(&slice)) >= 0;) {
+    need_inputs(&search, i, 0);
+    mark_with_holders(&search, i);
   }
   int *next = tutti_arena_new(arena, int, count + 1);
   next[count] = plan->thunk_count;
   for (int i = plan->thunk_count - 1; i >= 0; i--) next[i] = search.matters[i] ? i : next[i + 1];
   bool *channel_feeds = tutti_arena_new(arena, bool, (size_t)links->count);
   for (int i = 0; i < plan->thunk_count; i++)
-    if (search.feeds[i] && tutti_thunk_is_transfer(&plan->thunks[i]))
+    if (slice.is_reached[i] && tutti_thunk_is_transfer(&plan->thunks[i]))
       channel_feeds[tutti_link_of(links, i)->first_of_channel] = true;
-  return (tutti_relevance){search.feeds,   channel_feeds,     next,
-                           search.cell_of, search.cell_count, measure_cells(&search, arena)};
+  return (tutti_relevance){tutti_arena_copy(arena, slice.is_reached, count, sizeof(bool)),
+                           channel_feeds,
+                           next,
+                           search.cell_of,
+                           search.cell_count,
+                           measure_cells(&search, arena)};
 }

@@ -10,6 +10,9 @@
 #include "planner/draft.h"
 #include "planner/price.h"
 #include "planner/quotes.h"
+#include "planner/replay_bounds.h"
+#include "thunks/def_use.h"
+#include "thunks/matching.h"
 
 /* Beyond this a value is the model's own work, not bookkeeping. */
 enum { LARGEST_EVALUATED = 4 << 20 };
@@ -21,20 +24,11 @@ typedef struct replayer {
   tutti_replay_options options;
   tutti_draft *draft;
   tutti_evaluator *evaluator;
-  bool *is_needed;           /* By buffer. */
-  fate *fates;               /* By thunk. One that talks is there in any case; this is about its data. */
-  GHashTable *real_channels; /* Whose data is needed. */
-  int64_t *starts;           /* Of each buffer, in its allocation. */
+  const tutti_matching *matching;
+  tutti_def_use *slice; /* That of the predicates, roots and tables. */
+  fate *fates;          /* By thunk. One that talks is there in any case; this is about its data. */
+  int64_t *starts;      /* Of each buffer, in its allocation. */
 } replayer;
-
-static bool need(const replayer *replayer, const tutti_slice *slices, int count) {
-  bool is_news = false;
-  for (int i = 0; i < count; i++) {
-    is_news |= !replayer->is_needed[slices[i].buffer];
-    replayer->is_needed[slices[i].buffer] = true;
-  }
-  return is_news;
-}
 
 static bool can_evaluate(const replayer *replayer, const tutti_thunk *thunk) {
   for (int i = 0; i < thunk->input_count + thunk->output_count; i++)
@@ -49,21 +43,34 @@ static bool is_ragged(const tutti_plan *plan, const tutti_thunk *thunk) {
   return thunk->kind == TUTTI_THUNK_START && plan->collectives[thunk->start.collective].op == TUTTI_RAGGED_ALL_TO_ALL;
 }
 
-/* Says whether anything more is needed now. */
-static bool decide(const replayer *replayer, int index) {
+/* Both ends of a channel are kept or neither, so it counts as a buffer that each of them writes and reads. Gives -1 for
+ * a thunk that carries no data over one. */
+static int buffer_of_channel(const replayer *replayer, const tutti_thunk *thunk) {
+  if (thunk->kind != TUTTI_THUNK_SEND && thunk->kind != TUTTI_THUNK_RECV_DONE) return -1;
+  return replayer->source->buffer_count + replayer->matching->component_of[thunk->transfer];
+}
+
+static void decide_fates(const replayer *replayer) {
   const tutti_plan *plan = replayer->source;
-  const tutti_thunk *thunk = &plan->thunks[index];
-  const bool is_transfer = thunk->kind == TUTTI_THUNK_SEND || thunk->kind == TUTTI_THUNK_RECV_DONE;
-  const int64_t *channel = is_transfer ? &plan->transfers[thunk->transfer].channel : NULL;
-  bool is_wanted = thunk->sequence_count || (channel && g_hash_table_contains(replayer->real_channels, channel));
-  for (int i = 0; i < thunk->output_count; i++) is_wanted |= replayer->is_needed[thunk->outputs[i].buffer];
-  bool is_news =
-      is_ragged(plan, thunk) && need(replayer, thunk->inputs + TUTTI_RAGGED_INPUT_OFFSETS, TUTTI_RAGGED_INPUTS - 1);
-  if (tutti_thunk_has_roots(thunk, plan->collectives)) is_news = need(replayer, thunk->inputs + thunk->output_count, 1);
-  if (!is_wanted || replayer->fates[index] != DROPPED) return is_news;
-  replayer->fates[index] = is_transfer || can_evaluate(replayer, thunk) ? KEPT : ZEROED;
-  if (channel) is_news |= g_hash_table_add(replayer->real_channels, (void *)channel);
-  return (replayer->fates[index] == KEPT && need(replayer, thunk->inputs, thunk->input_count)) || is_news;
+  tutti_def_use *slice = replayer->slice;
+  for (int i = 0; i < plan->thunk_count; i++) {
+    const int channel = buffer_of_channel(replayer, &plan->thunks[i]);
+    tutti_def_use_add_outputs(slice, &plan->thunks[i], i);
+    if (channel >= 0) tutti_def_use_add_writer(slice, channel, i);
+    if (plan->thunks[i].sequence_count) tutti_def_use_reach(slice, i);
+  }
+  for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++) {
+    if (is_ragged(plan, thunk))
+      tutti_def_use_need_slices(slice, thunk->inputs + TUTTI_RAGGED_INPUT_OFFSETS, TUTTI_RAGGED_INPUTS - 1);
+    if (tutti_thunk_has_roots(thunk, plan->collectives)) tutti_def_use_need(slice, tutti_start_roots(thunk).buffer);
+  }
+  for (int i; (i = tutti_def_use_next(slice)) >= 0;) {
+    const tutti_thunk *thunk = &plan->thunks[i];
+    const int channel = buffer_of_channel(replayer, thunk);
+    replayer->fates[i] = channel >= 0 || can_evaluate(replayer, thunk) ? KEPT : ZEROED;
+    if (channel >= 0) tutti_def_use_need(slice, channel);
+    if (replayer->fates[i] == KEPT) tutti_def_use_need_slices(slice, thunk->inputs, thunk->input_count);
+  }
 }
 
 static bool evaluates_dynamic_sizes(const replayer *replayer) {
@@ -123,7 +130,7 @@ static void add_thunk(const replayer *replayer, int index) {
     thunk.most_trips = thunk.most_trips < 0 ? most : MIN(thunk.most_trips, most);
   if (talks || replayer->fates[index] == KEPT) g_array_append_val(replayer->draft->thunks, thunk);
   for (int i = 0; replayer->fates[index] == ZEROED && i < old->output_count; i++)
-    if (replayer->is_needed[old->outputs[i].buffer])
+    if (replayer->slice->is_needed[old->outputs[i].buffer])
       tutti_draft_add(replayer->draft, TUTTI_THUNK_ZERO, old->name, NULL, 0, rebased(replayer, &old->outputs[i], 1), 1);
 }
 
@@ -139,7 +146,7 @@ static void adopt_buffers(const replayer *replayer) {
       const tutti_slice *slice = tutti_thunk_slice(thunk, i);
       replayer->starts[slice->buffer] = MIN(replayer->starts[slice->buffer], slice->offset);
       ends[slice->buffer] = MAX(ends[slice->buffer], slice->offset + slice->size);
-      if (replayer->is_needed[slice->buffer]) needed_in[slice->allocation] = slice->buffer + 1;
+      if (replayer->slice->is_needed[slice->buffer]) needed_in[slice->allocation] = slice->buffer + 1;
     }
   for (int i = 0; i < source->buffer_count; i++)
     tutti_draft_add_buffer(replayer->draft, MAX(ends[i] - replayer->starts[i], 0));
@@ -233,16 +240,14 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
   plan->optimization = NULL;
   g_auto(tutti_draft) draft = tutti_draft_begin(plan);
   g_autoptr(tutti_evaluator) evaluator = tutti_evaluator_create();
-  g_autoptr(GHashTable) real_channels = g_hash_table_new(g_int64_hash, g_int64_equal);
-  g_autofree bool *is_needed = g_new0(bool, source->buffer_count + 1);
+  g_auto(tutti_matching) matching = tutti_match_transfers(source);
+  g_auto(tutti_def_use) slice =
+      tutti_def_use_create(source->thunk_count, source->buffer_count + source->transfer_count);
   g_autofree fate *fates = g_new0(fate, source->thunk_count + 1);
   g_autofree int64_t *starts = g_new0(int64_t, source->buffer_count + 1);
   g_autofree int *new_index = g_new0(int, source->thunk_count + 1);
-  const replayer replayer = {source, given, &draft, evaluator, is_needed, fates, real_channels, starts};
-  for (bool is_news = true; is_news;) {
-    is_news = false;
-    for (int i = source->thunk_count - 1; i >= 0; i--) is_news |= decide(&replayer, i);
-  }
+  const replayer replayer = {source, given, &draft, evaluator, &matching, &slice, fates, starts};
+  decide_fates(&replayer);
   adopt_buffers(&replayer);
   if (!evaluates_dynamic_sizes(&replayer)) plan->refusal = NULL; /* A replay has no results to get wrong. */
   for (int i = 0; i < source->thunk_count; new_index[++i] = (int)draft.thunks->len) add_thunk(&replayer, i);
@@ -251,6 +256,7 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
   price_again(plan, given.topology);
   write_notes(&replayer);
   TUTTI_TRY(tutti_plan_check(plan));
+  tutti_bound_replayed_loops(plan, source);
   TUTTI_TRY(tutti_price_step(plan, given.topology));
   *out_plan = g_steal_pointer(&plan);
   return NULL;

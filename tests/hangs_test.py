@@ -279,6 +279,22 @@ class HangsTest(ScratchTest):
         findings = self.check([branch(steering, reduce())], 0)["findings"]
         self.assertEqual([each["severity"] for each in findings], ["warning"])
 
+    def test_a_replay_ends(self):
+        def runs(text, *options):
+            (self.folder / "program").write_text(text)
+            done = self.tutti("run", "program", "--replicas", "2", "--compute", "skip", "--format", "json", *options)
+            result = json.loads(done.stdout)
+            self.assertEqual("warning" in result, "stops after 1000 trips (loop)" in done.stderr)
+            return result["collectives"][0]["executions"], "warning" in result
+        skipped = 's = u32[] custom-call(), custom_call_target="oracle"'
+        for steering in (skipped, "s = copy(x)"):
+            self.assertEqual(runs(loop(steering, reduce(), step="zero").replace("=LT", "=LE")), (1000, True))
+            from_one = loop(steering, reduce()).replace("=LT", "=NE").replace("tuple(zero, s)", "tuple(one, s)")
+            self.assertEqual(runs(from_one), (1000, True))
+            self.assertEqual(runs(from_one, "--max-trips", "1500"), (1500, False))
+        self.assertEqual(runs(loop("k = u32[] constant(1200)  z = multiply(id, zero)  s = add(k, z)", reduce())),
+                         (1200, False))
+
     def test_several_programs(self):
         first = program(reduce("a") + reduce("b", ROWS))
         self.assertEqual(self.check([first, first.replace(" b = u32[] all", " c = u32[] all")], 0)["findings"], [])

@@ -63,6 +63,21 @@ static void test_skipped_predicate_is_noted(void) {
   assert_contains(plan->notes[0], "1 skipped result, such as p; zeros stand in");
 }
 
+/* The counter is known to reach its bound, but it shares a fusion with work that is too large to evaluate. */
+static void test_skipped_counter_is_bounded(void) {
+  g_autoptr(tutti_plan) plan =
+      replay_of(REDUCERS
+                "both { i = s32[] parameter(0) k = s32[] constant(1) j = add(i, k)\n"
+                "large = s32[2097152] broadcast(i), dimensions={} t = tuple(j, large) }"
+                "test { i = s32[] parameter(0) n = s32[] constant(3) c = compare(i, n), direction=LT }"
+                "body { i = s32[] parameter(0) f = fusion(i), kind=kLoop, calls=both\n x = f32[] constant(1)\n"
+                "y = all-reduce(x), to_apply=add\n j = get-tuple-element(f), index=0 }"
+                "e { z = s32[] constant(0) w = while(z), condition=test, body=body }",
+                1, 0);
+  assert_contains(tutti_plan_describe(plan).warning, "stops after 1000 trips (w)");
+  g_assert_cmpint(time_of("host", plan, 0).executions, ==, 1000);
+}
+
 static void test_ragged_offsets_are_evaluated(void) {
   g_autoptr(tutti_plan) plan = replay_of(
       "e { a = f32[4,256] custom-call(), custom_call_target=`gemm`\n i = s32[2] iota(), iota_dimension=0\n"
@@ -93,6 +108,7 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/predicates-are-evaluated/simt", "simt", test_predicates_are_evaluated);
   g_test_add_func("/shrinking", test_shrinking);
   g_test_add_func("/skipped-predicate-is-noted", test_skipped_predicate_is_noted);
+  g_test_add_func("/skipped-counter-is-bounded", test_skipped_counter_is_bounded);
   g_test_add_func("/ragged-offsets-are-evaluated", test_ragged_offsets_are_evaluated);
   g_test_add_func("/sends-are-timed", test_sends_are_timed);
   return g_test_run();

@@ -58,6 +58,8 @@ cli_status cli_load_replay(const cli_options *options, tutti_replay_options repl
   CLI_TRY(cli_topology(options, runtime, cli_device_count(source), &topology));
   replay.topology = topology;
   CLI_TRY(cli_check(tutti_plan_create_replay(source, &replay, plan), NULL));
+  const char *warning = tutti_plan_describe(*plan).warning;
+  if (warning && tutti_runtime_process(runtime) == 0) cli_say("warning: %s", warning);
   tutti_error *error = tutti_executable_load(runtime, *plan, out_executable);
   if (!error) tutti_executable_time_collectives(*out_executable);
   const double scale =
@@ -109,4 +111,5 @@ void cli_add_timings(const tutti_plan *plan, const tutti_executable *executable,
                                timing.executions ? json_real(timing.time_us) : json_null()));
   }
   json_object_update_new(result, json_pack("{soso}", "notes", notes, "collectives", collectives));
+  if (info.warning) json_object_set_new(result, "warning", cli_json_text(info.warning));
 }

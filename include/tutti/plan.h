@@ -53,12 +53,13 @@ TUTTI_API void tutti_plan_free(tutti_plan *plan);
 typedef struct tutti_replay_options {
   const tutti_topology *topology; /* To predict times for. NULL is the source's, if a preset, or else mi300x. */
   double scale;                   /* Of all sizes: at most 1. 0 is 1. */
-  int64_t most_trips;             /* Of any loop; 0 for no limit. */
+  int64_t most_trips;             /* Of any loop. 0 limits only those that may not end. */
   uint64_t reserved[8];
 } tutti_replay_options;
 
 /* A plan of the communication alone, in its order and with its loops. It still computes what feeds predicates and
- * offsets, reads only the inputs that those need, and has no outputs. Release it with tutti_plan_free(). */
+ * offsets, reads only the inputs that those need, and has no outputs. Unless `most_trips` is given, a loop that is not
+ * shown to end stops after 1,000 trips, and the plan's warning names it. Release it with tutti_plan_free(). */
 TUTTI_API tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_replay_options *options,
                                                 tutti_plan **out_plan);
 
