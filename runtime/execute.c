@@ -101,7 +101,7 @@ static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat
   if (!error) error = tutti_share_results(executable, began_ns);
   if (!error) error = tutti_pipes_drain(executable);
   TUTTI_TRY(first_cause(error, tutti_proxy_end(executable->proxy)));
-  TUTTI_TRY(tutti_check_agreement(executable));
+  TUTTI_TRY(tutti_check_agreement(executable, NULL));
   TUTTI_TRY(tutti_pipes_check_empty(executable));
   const bool may_have_proxy = executable->plan->transfer_count || !executable->runtime->backend->has_host_memory;
   return may_have_proxy && executable->crew->size > 1 ? tutti_crew_meet(executable->crew, NULL, 0, NULL) : NULL;

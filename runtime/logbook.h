@@ -13,7 +13,7 @@ enum { TUTTI_UNKNOWN_PLACE, TUTTI_BEGINNING_PLACE, TUTTI_FINISHED_PLACE, TUTTI_F
 
 /* The starts on one clique. */
 typedef struct tutti_tally {
-  _Atomic uint64_t count, chain; /* The chain is a digest of their marks. */
+  _Atomic uint64_t count, chain; /* The chain is a digest of their marks, above 16 bits of the count. */
   _Atomic uint64_t last_thunk;
   /* For a GPU: 0 unless it waits on the clique; then 1, plus the turn if that needs all ranks. */
   _Atomic uint64_t awaited;
@@ -59,7 +59,7 @@ static inline uint64_t tutti_log_start(tutti_log *log, int request, int thunk, u
   tutti_tally *tally = &log->tallies[request];
   const uint64_t turn = tally->count + 1;
   tutti_log_write(&tally->count, turn);
-  tutti_log_write(&tally->chain, tutti_mix(tally->chain, mark));
+  tutti_log_write(&tally->chain, tutti_mix(tally->chain, mark) << 16 | (uint16_t)turn);
   tutti_log_write(&tally->last_thunk, (uint64_t)thunk);
   return turn;
 }

@@ -158,8 +158,9 @@ TUTTI_MUST_USE tutti_error *tutti_share_results(tutti_executable *executable, in
 /* stall.c */
 /* Adds to the error where a device was stuck, who had not arrived there and where those were. */
 TUTTI_MUST_USE tutti_error *tutti_explain_stall(tutti_executable *executable, tutti_error *error, int device);
-/* With all logs at hand: fails if the ranks of some clique did not start the same collectives. */
-TUTTI_MUST_USE tutti_error *tutti_check_agreement(const tutti_executable *executable);
+/* Fails unless all ranks of each clique have started the same collectives. It takes a snapshot of the logbook during a
+ * run, and NULL after one. */
+TUTTI_MUST_USE tutti_error *tutti_check_agreement(const tutti_executable *executable, const tutti_logbook *snapshot);
 
 /* recording.c: these go around a thunk, and allocate nothing. */
 void tutti_record_begin(tutti_recording *recording, int index);

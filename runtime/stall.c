@@ -142,25 +142,33 @@ tutti_error *tutti_explain_stall(tutti_executable *executable, tutti_error *erro
   return tutti_error_create(tutti_error_code(bare), text->str);
 }
 
-static tutti_error *check_group(const tutti_executable *executable, guint request, const int *ids, int size) {
-  const tutti_tally *first = &executable->devices[executable->device_of[ids[0]]].log->tallies[request];
-  for (int rank = 1; rank < size; rank++) {
-    const tutti_tally *other = &executable->devices[executable->device_of[ids[rank]]].log->tallies[request];
+/* A log that is being written may show a count beside the chain of another. */
+static bool is_settled(const tutti_tally *tally) { return (uint16_t)tally->chain == (uint16_t)tally->count; }
+
+/* While they run, ranks can be compared only where their counts are equal. Those that wait are the furthest ahead. */
+static tutti_error *check_group(const tutti_executable *executable, const tutti_logbook *logbook, bool have_finished,
+                                guint request, const int *ids, int size) {
+  const tutti_tally *first = &tutti_log_of(logbook, executable->device_of[ids[0]])->tallies[request];
+  for (int rank = 1, first_id = ids[0]; rank < size; rank++) {
+    const tutti_tally *other = &tutti_log_of(logbook, executable->device_of[ids[rank]])->tallies[request];
     if (other->count == first->count && other->chain == first->chain) continue;
-    return tutti_invalid("the ranks of a clique disagree, so no result holds: device %d started %" PRIu64
-                         " collectives on it, lastly %s, but device %d started %" PRIu64 "%s, lastly %s",
-                         ids[0], first->count, last_start_of(executable->plan, first), ids[rank], other->count,
-                         other->count == first->count ? " that are not all the same" : "",
-                         last_start_of(executable->plan, other));
+    if (have_finished || (other->count == first->count && is_settled(first) && is_settled(other)))
+      return tutti_invalid("the ranks of a clique disagree, so no result holds: device %d started %" PRIu64
+                           " collectives on it, lastly %s, but device %d started %" PRIu64 "%s, lastly %s",
+                           first_id, first->count, last_start_of(executable->plan, first), ids[rank], other->count,
+                           other->count == first->count ? " that are not all the same" : "",
+                           last_start_of(executable->plan, other));
+    if (other->count > first->count) first = other, first_id = ids[rank];
   }
   return NULL;
 }
 
-tutti_error *tutti_check_agreement(const tutti_executable *executable) {
+tutti_error *tutti_check_agreement(const tutti_executable *executable, const tutti_logbook *snapshot) {
   for (guint i = 0; i < executable->requests->len; i++) {
     const tutti_groups *groups = g_array_index(executable->requests, tutti_clique_request, i).groups;
     for (int group = 0; group < groups->count; group++)
-      TUTTI_TRY(check_group(executable, i, tutti_group(groups, group), tutti_group_size(groups, group)));
+      TUTTI_TRY(check_group(executable, snapshot ? snapshot : &executable->logbook, !snapshot, i,
+                            tutti_group(groups, group), tutti_group_size(groups, group)));
   }
   return NULL;
 }

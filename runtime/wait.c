@@ -6,7 +6,7 @@
 /* Sleepers are never woken, since that would put a fence and a check into every send. They sleep for a small share of
  * the time already waited instead, which bounds the delay that sleeping adds. */
 enum { SPINS = 1000, YIELDS = 2000, SLEEP_SHARE = 16, LONGEST_SLEEP_US = 1000 };
-enum { CHECKS_IN_A_TIMEOUT = 16 };
+enum { CHECKS_IN_A_TIMEOUT = 16, MOST_SECONDS_BETWEEN_CHECKS = 1 };
 
 tutti_error *tutti_check_aborted(const tutti_watch *watch) {
   return atomic_load_explicit(&watch->aborted, memory_order_relaxed)
@@ -19,7 +19,7 @@ static bool has_passed(double seconds, int64_t since_us, int64_t now_us) {
 }
 
 bool tutti_check_is_due(const tutti_watch *watch, int64_t checked_us, int64_t now_us) {
-  return has_passed(watch->timeout_seconds / CHECKS_IN_A_TIMEOUT, checked_us, now_us);
+  return has_passed(MIN(watch->timeout_seconds / CHECKS_IN_A_TIMEOUT, MOST_SECONDS_BETWEEN_CHECKS), checked_us, now_us);
 }
 
 tutti_error *tutti_check_timeout(const tutti_watch *watch, int64_t progress_us, int64_t now_us) {
@@ -29,13 +29,15 @@ tutti_error *tutti_check_timeout(const tutti_watch *watch, int64_t progress_us, 
 }
 
 /* Another wait's recent check will do, unless this one is about to fail. */
-static void consult_watchdog(tutti_wait *wait, const tutti_watch *watch, int64_t now) {
+static tutti_error *consult_watchdog(tutti_wait *wait, const tutti_watch *watch, int64_t now) {
   const bool is_late = has_passed(watch->timeout_seconds, wait->progress_us, now);
-  if (!is_late && !tutti_check_is_due(watch, wait->checked_us, now)) return;
-  const int64_t progress_us =
-      watch->last_progress_us(watch->watchdog, wait->log, is_late ? now : now - (now - wait->checked_us) / 2);
+  if (!is_late && !tutti_check_is_due(watch, wait->checked_us, now)) return NULL;
+  int64_t progress_us;
+  TUTTI_TRY(watch->last_progress_us(watch->watchdog, wait->log, is_late ? now : now - (now - wait->checked_us) / 2,
+                                    &progress_us));
   wait->checked_us = now;
   wait->progress_us = MAX(wait->progress_us, progress_us);
+  return NULL;
 }
 
 tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch) {
@@ -48,7 +50,7 @@ tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch) {
   TUTTI_TRY(tutti_check_aborted(watch));
   const int64_t now = g_get_monotonic_time();
   if (wait->turns == spins) wait->started_us = wait->checked_us = wait->progress_us = now;
-  if (wait->log && watch->last_progress_us) consult_watchdog(wait, watch, now);
+  if (wait->log && watch->last_progress_us) TUTTI_TRY(consult_watchdog(wait, watch, now));
   TUTTI_TRY(tutti_check_timeout(watch, wait->progress_us, now));
   if (wait->turns < spins + YIELDS) {
     wait->turns++;

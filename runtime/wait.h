@@ -14,8 +14,10 @@ typedef struct tutti_watch {
   atomic_bool aborted;
   double timeout_seconds;
   bool is_crowded; /* There are more threads than cores, so spinning would only keep the awaited one from running. */
-  /* May be NULL. When the log's device, or one that it waits for, last advanced; by a check made since that time. */
-  int64_t (*last_progress_us)(tutti_watchdog *watchdog, const tutti_log *log, int64_t checked_since_us);
+  /* May be NULL. When the log's device, or one that it waits for, last advanced; by a check made since that time.
+   * That check fails if the ranks of a clique are seen to disagree. */
+  tutti_error *(*last_progress_us)(tutti_watchdog *watchdog, const tutti_log *log, int64_t checked_since_us,
+                                   int64_t *out_us);
   tutti_watchdog *watchdog;
 } tutti_watch;
 

@@ -160,7 +160,7 @@ static bool propagate(tutti_watchdog *self) {
   return changed;
 }
 
-static void check(tutti_watchdog *self, int64_t now_us) {
+static tutti_error *check(tutti_watchdog *self, int64_t now_us) {
   const int devices = (int)self->executable->logbook.devices;
   if (!self->histories) {
     self->histories = g_new0(history, devices);
@@ -179,16 +179,19 @@ static void check(tutti_watchdog *self, int64_t now_us) {
   while (propagate(self)) {
   }
   self->checked_us = now_us;
+  return tutti_check_agreement(self->executable, &self->snapshot);
 }
 
 /* Devices that wait at the same time share a check. */
-static int64_t last_progress_us(tutti_watchdog *self, const tutti_log *log, int64_t checked_since_us) {
+static tutti_error *last_progress_us(tutti_watchdog *self, const tutti_log *log, int64_t checked_since_us,
+                                     int64_t *out_us) {
   const tutti_logbook *logbook = &self->executable->logbook;
   pthread_mutex_lock(&self->lock);
-  if (!self->histories || self->checked_us < checked_since_us) check(self, g_get_monotonic_time());
-  const int64_t progress_us = self->histories[(size_t)(&log->place - logbook->words) / logbook->stride].progress_us;
+  tutti_error *error =
+      !self->histories || self->checked_us < checked_since_us ? check(self, g_get_monotonic_time()) : NULL;
+  *out_us = self->histories[(size_t)(&log->place - logbook->words) / logbook->stride].progress_us;
   pthread_mutex_unlock(&self->lock);
-  return progress_us;
+  return error;
 }
 
 tutti_watchdog *tutti_watchdog_create(tutti_executable *executable) {

@@ -1,4 +1,5 @@
-/* Tells a long wait from a deadlock, by following who waits for whom to a device that is advancing.
+/* Tells a long wait from a deadlock, by following who waits for whom to a device that is advancing. It also
+ * ends the wait of ranks that are in different collectives.
  *
  * It has no thread. A wait that has lasted a while consults it, so a run that does not stall never pays for it. */
 #ifndef TUTTI_RUNTIME_WATCHDOG_H

@@ -151,7 +151,8 @@ static tutti_error *check_idle_devices(tutti_gpu_fleet *fleet, int64_t now) {
       device->idle_since_us = waits ? now : 0;
       continue;
     }
-    const int64_t progress_us = watch->last_progress_us(watch->watchdog, log_of(device), now);
+    int64_t progress_us;
+    TUTTI_TRY(watch->last_progress_us(watch->watchdog, log_of(device), now, &progress_us));
     tutti_error *error = tutti_check_timeout(watch, MAX(device->idle_since_us, progress_us), now);
     if (error) fleet->stalled = device;
     if (error) return error;
