@@ -5,6 +5,7 @@
 #include "planner/free_list.h"
 #include "planner/lives.h"
 #include "planner/stowage.h"
+#include "thunks/staging.h"
 
 enum { ALIGNMENT = 64, MOST_STOWINGS = 64 };
 /* Gaps of less than this part of the bytes in use are worth no search. */
@@ -78,7 +79,7 @@ static int64_t place_temporaries(const tutti_draft *draft, tutti_peak_goal *goal
   if (!place_in_order(parcels, thunks, offsets)) return -1;
   int64_t peak = peak_of(draft, parcels, offsets);
   if (!goal) return peak;
-  int64_t wanted_bytes = goal->bytes;
+  int64_t wanted_bytes = MAX(goal->bytes - draft->plan->staging_bytes, 0);
   for (guint i = 0; i < draft->allocations->len; i++)
     wanted_bytes = MAX(wanted_bytes - g_array_index(draft->allocations, int64_t, i), 0);
   const int64_t least = most_in_use(parcels, thunks), steps_kept = goal->spare_steps / 2;
@@ -102,6 +103,9 @@ static int64_t place_temporaries(const tutti_draft *draft, tutti_peak_goal *goal
 tutti_error *tutti_draft_finish(tutti_draft *draft, tutti_peak_goal *goal) {
   tutti_plan *plan = draft->plan;
   tutti_draft_merge(draft);
+  plan->thunk_count = (int)draft->thunks->len;
+  plan->thunks = (const tutti_thunk *)draft->thunks->data;
+  plan->staging_bytes = tutti_plan_count_staging(plan);
   g_autofree int64_t *offsets = g_new0(int64_t, draft->buffers->len + 1);
   const int64_t peak = place_temporaries(draft, goal, offsets);
   if (peak < 0) return tutti_invalid("the temporaries of one device are larger than the limit of 2^62 bytes");
@@ -119,7 +123,6 @@ tutti_error *tutti_draft_finish(tutti_draft *draft, tutti_peak_goal *goal) {
   plan->buffer_count = (int)draft->buffers->len;
   plan->allocation_count = (int)draft->allocations->len;
   plan->allocations = tutti_arena_keep(plan->arena, draft->allocations);
-  plan->thunk_count = (int)draft->thunks->len;
   plan->thunks = tutti_arena_adopt(plan->arena, g_array_steal(draft->thunks, NULL));
   return NULL;
 }

@@ -8,7 +8,7 @@
 #include "tutti/text.h"
 
 static int64_t bytes_of_each_device(const tutti_plan *plan, int64_t more) {
-  const double sum = (double)tutti_plan_device_bytes(plan) + (double)tutti_pipes_staging_bytes(plan) + (double)more;
+  const double sum = (double)tutti_plan_device_bytes(plan) + (double)more;
   return (int64_t)MIN(sum, (double)TUTTI_MAX_SHAPE_BYTES);
 }
 

@@ -17,7 +17,9 @@ typedef struct tutti_packing {
 } tutti_packing;
 
 const tutti_packing *tutti_packing_of(tutti_arena *arena, const tutti_call *call);
-/* Enough for any one packed collective of the plan, so those that run one after another can share it. */
-int64_t tutti_packing_room(const tutti_plan *plan);
+/* Equal for starts that a back end runs one after another. It must not part what tutti_packing_queue() joins. */
+typedef int tutti_queue_finder(const tutti_plan *plan, const tutti_start *start);
+/* Enough for any one packed collective in the queue of `start`, so they can share it. */
+int64_t tutti_packing_room(const tutti_plan *plan, const tutti_thunk *start, tutti_queue_finder *queue_of);
 
 #endif

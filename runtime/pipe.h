@@ -74,8 +74,6 @@ struct tutti_pipe_end {
 };
 
 /* pipes.c */
-/* About how much staging a device needs. */
-int64_t tutti_pipes_staging_bytes(const tutti_plan *plan);
 /* Gives every device its ends. */
 TUTTI_MUST_USE tutti_error *tutti_pipes_connect(tutti_executable *executable);
 

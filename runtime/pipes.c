@@ -4,14 +4,6 @@
 #include "runtime/transport/heap.h"
 #include "thunks/matching.h"
 
-int64_t tutti_pipes_staging_bytes(const tutti_plan *plan) {
-  int64_t bytes = 0;
-  for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++)
-    if (thunk->kind == TUTTI_THUNK_SEND || thunk->kind == TUTTI_THUNK_RECV_DONE)
-      bytes += MIN(tutti_thunk_slice(thunk, 0)->size, TUTTI_MAX_SHAPE_BYTES - bytes);
-  return bytes;
-}
-
 /* One for each group. */
 static tutti_pipe *create_pipes(tutti_executable *executable, const tutti_matching *matching, int index) {
   const tutti_p2p_channel *channel = &matching->channels[index];

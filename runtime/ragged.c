@@ -1,5 +1,9 @@
 #include "runtime/ragged.h"
 
+#include "thunks/staging.h"
+
+_Static_assert(sizeof(tutti_ragged_transfer) == TUTTI_RAGGED_ENTRY_BYTES, "the peak counts the tables");
+
 static int64_t rows_of(const tutti_thunk *thunk, tutti_slice slice) {
   return thunk->start.row_bytes ? slice.size / thunk->start.row_bytes : INT64_MAX;
 }

@@ -10,6 +10,8 @@ REDUCERS = "".join(f"{name} {{ a = s32[] parameter(0)  b = s32[] parameter(1)  c
 SMALL, LARGE, WHOLE = "s32[64]", "s32[4194304]", "s32[512,512]"
 ROWS, COLUMNS = "{{0,1},{2,3}}", "{{0,2},{1,3}}"
 WORK = "s32[4096,4096]"  # Its square takes longer than reducing LARGE.
+AMPLE = ("--memory-limit", "1G")
+KIB, MIB = 1 << 10, 1 << 20
 
 
 def program(body, callees=""):
@@ -35,6 +37,10 @@ def sliced(offsets, groups="{}", sizes="128,512", along="at, zero", result="piec
                    "entry = s32[1] dynamic-slice(table, id), dynamic_slice_sizes={1}  at = s32[] reshape(entry)\n"
                    f"piece = s32[{sizes}] dynamic-slice(total, {along}), dynamic_slice_sizes={{{sizes}}}\n"
                    f"ROOT all = tuple({result})")
+
+
+def staging_of(plan):
+    return plan["peak_bytes"] - sum(each["bytes"] for each in plan["allocations"])
 
 
 class OptimizeTest(ScratchTest):
@@ -138,11 +144,11 @@ class OptimizeTest(ScratchTest):
 
     def test_the_threshold_comes_from_the_model(self):
         text = program(parameters(LARGE, "xy") + reduce("a", "x") + reduce("b", "y") + "ROOT all = tuple(a, b)")
-        self.assertEqual(len(self.plan(text)["collectives"]), 2)
+        self.assertEqual(len(self.plan(text, *AMPLE)["collectives"]), 2)
         slow = json.loads(self.tutti("topology", "h100", "--format", "json")) | {"launch_us": 5000}
         (self.folder / "slow.json").write_text(json.dumps(slow))
-        self.assertEqual(len(self.plan(text, topology="slow.json")["collectives"]), 1)
-        self.assertIn("their collectives differ", self.tutti("plan", "m.hlo", "--replicas", "4", "--optimize",
+        self.assertEqual(len(self.plan(text, *AMPLE, topology="slow.json")["collectives"]), 1)
+        self.assertIn("their collectives differ", self.tutti("plan", "m.hlo", "--replicas", "4", "--optimize", *AMPLE,
                                                              "--topology", "h100", "--topology", "slow.json"))
 
     def test_a_collective_with_its_own_algorithm_or_a_predecessor_is_not_combined(self):
@@ -170,9 +176,9 @@ class OptimizeTest(ScratchTest):
         body = (parameters("s32[1048576]", "x") + parameters(WORK, "m", 1) + reduce("a", "x") + square("work", "m") +
                 "flat = s32[16777216] reshape(work)  y = s32[1048576] slice(flat), slice={[0:1048576]}\n" +
                 reduce("b", "y") + "ROOT all = tuple(a, b)")
-        self.assertEqual(len(self.plan(program(body))["collectives"]), 2)
+        self.assertEqual(len(self.plan(program(body), *AMPLE)["collectives"]), 2)
         idle = parameters("s32[1048576]", "xy") + reduce("a", "x") + reduce("b", "y") + "ROOT all = tuple(a, b)"
-        self.assertEqual(len(self.plan(program(idle))["collectives"]), 1)
+        self.assertEqual(len(self.plan(program(idle), *AMPLE)["collectives"]), 1)
 
     def test_nothing_passes_a_predecessor_a_barrier_or_a_side_effect(self):
         head = parameters(LARGE, "x") + parameters(WORK, "m", 1) + square("work", "m")
@@ -201,6 +207,44 @@ class OptimizeTest(ScratchTest):
         self.assertGreater(self.passes["overlap"]["saved_us"], 100)
         self.plan(text, "--memory-limit", "1K")
         self.assertIn("over the memory limit of 1 KiB", self.said)
+
+    def test_the_limit_counts_the_staging_of_bundles(self):
+        names = [f"x{i}" for i in range(64)]
+        text = program(parameters("s32[16384]", names) + "".join(reduce(f"sum_{x}", x) for x in names) +
+                       f"ROOT all = tuple({', '.join('sum_' + x for x in names)})")
+        largest = []
+        for options, limit in (([], 9 * MIB), (["--memory-limit", "8M"], 8 * MIB),
+                               (["--memory-limit", "8448K"], 8448 * KIB), (["--memory-limit", "12M"], 12 * MIB),
+                               (AMPLE, 16 * MIB)):
+            better = self.plan(text, *options)
+            largest.append(max(len(each.get("members", [])) for each in better["collectives"]))
+            self.assertEqual(better["peak_bytes"], 8 * MIB + largest[-1] * 128 * KIB)
+            self.assertLessEqual(better["peak_bytes"], limit)
+        self.assertEqual(largest, [4, 0, 2, 16, 64])
+        self.assertIn("staging takes 8 MiB", self.said)
+
+    def test_each_set_of_groups_has_a_staging_of_its_own_size(self):
+        body = (parameters(SMALL, "xy") + parameters("s32[1024]", "zw", 2) + reduce("a", "x", ROWS) +
+                reduce("b", "y", ROWS) + reduce("c", "z", COLUMNS) + reduce("d", "w", COLUMNS))
+        better = self.expect(program(body + "ROOT all = tuple(a, b, c, d)"), ["a+1 all-reduce", "c+1 all-reduce"])
+        self.assertEqual(staging_of(better), 4 * 256 + 4 * 4096)
+
+    def test_the_peak_counts_the_staging_of_sends_and_the_tables_of_ragged_all_to_alls(self):
+        def staging(body):
+            self.plan(program(body))
+            return staging_of(self.plain)
+
+        def pass_on(pairs):
+            route = f"channel_id=1, frontend_attributes={{_xla_send_recv_source_target_pairs={pairs}}}\n"
+            return (f"x = {SMALL} parameter(0)  t = after-all()\n r = ({SMALL}, u32[], token[]) recv(t), {route}"
+                    f"s = send(x, t), {route} sent = send-done(s), channel_id=1\n"
+                    "ROOT got = recv-done(r), channel_id=1")
+
+        self.assertEqual(staging(pass_on("{{0,1},{2,3}}")), 2 * 256)
+        self.assertEqual(staging(pass_on("{{0,1},{1,2}}")), 4 * 256)
+        self.assertEqual(staging(parameters(SMALL, "xy") + parameters("s32[8]", "abcd", 2) +
+                                 f"ROOT r = {SMALL} ragged-all-to-all(x, y, a, b, c, d), replica_groups={{}}"),
+                         2 * 8 * 24)
 
     def test_collectives_that_meet_across_branches_are_left_alone(self):
         head = f"x = {SMALL} parameter(0)\n"

@@ -178,7 +178,7 @@ tutti_error *tutti_plan_find_seat(const tutti_plan *plan, const tutti_collective
 }
 
 int64_t tutti_plan_device_bytes(const tutti_plan *plan) {
-  int64_t bytes = 0;
+  int64_t bytes = plan->staging_bytes;
   for (int i = 0; i < plan->allocation_count; i++) bytes += MIN(plan->allocations[i], TUTTI_MAX_SHAPE_BYTES - bytes);
   return bytes;
 }

@@ -200,6 +200,7 @@ struct tutti_plan {
   int devices_per_node;
   tutti_library library;
   int64_t memory_bytes;                   /* Of one device of that topology; 0 if unknown. */
+  int64_t staging_bytes;                  /* What tutti_plan_count_staging() makes of the rest. */
   bool is_scheduled;                      /* The order of the thunks is final. */
   bool is_reproducible;                   /* Every reduction has an algorithm that is. */
   tutti_step_time step;                   /* What tutti_simulate() makes of the rest. */
@@ -250,7 +251,7 @@ TUTTI_MUST_USE tutti_error *tutti_plan_find_seat(const tutti_plan *plan, const t
 /* Its index among the transfers. */
 int tutti_plan_nth_send(const tutti_plan *plan, int nth);
 
-/* The size of all allocations together, or 2^62 if that is less. */
+/* The peak: all allocations and the staging together, or 2^62 if that is less. */
 int64_t tutti_plan_device_bytes(const tutti_plan *plan);
 
 /* Checks that the parts agree, so that running the plan stays within its own buffers and has no race on them. Indices

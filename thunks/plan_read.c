@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/json_skim.h"
 #include "thunks/savings.h"
+#include "thunks/staging.h"
 #include "thunks/step_file.h"
 #include "thunks/term_file.h"
 
@@ -339,6 +340,7 @@ static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
     TUTTI_TRY(read_list(plan, tutti_node_key(root, lists[i].key), lists[i].item_size, lists[i].read, lists[i].items,
                         lists[i].count));
   TUTTI_TRY(tutti_within(tutti_plan_check(plan), root->key));
+  plan->staging_bytes = tutti_plan_count_staging(plan);
   return tutti_step_read(root, plan);
 }
 

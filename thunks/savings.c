@@ -38,9 +38,10 @@ void tutti_append_savings(GString *text, const tutti_plan *plan) {
       tutti_time_label(before->exposed_before_us).text, tutti_time_label(plan->step.exposed_us).text,
       tutti_bytes_label(before->peak_before_bytes).text, tutti_bytes_label(peak).text);
   if (peak > before->memory_limit)
-    tutti_append_line(
-        text, "that is over the memory limit of %s, as the program was already; no pass sets out to save memory",
-        tutti_bytes_label(before->memory_limit).text);
+    tutti_append_line(text, "that is over the memory limit of %s%s", tutti_bytes_label(before->memory_limit).text,
+                      before->peak_before_bytes > before->memory_limit
+                          ? ", as the program was already; no pass sets out to save memory"
+                          : "; optimize the program again");
   append_cost_of_limit(text, plan);
 }
 

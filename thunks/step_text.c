@@ -58,6 +58,8 @@ static void append_memory(GString *text, const tutti_plan *plan) {
   if (plan->memory_bytes)
     g_string_append_printf(text, ", %s %s", peak > plan->memory_bytes ? "which is more than its" : "of its",
                            tutti_bytes_label(plan->memory_bytes).text);
+  if (plan->staging_bytes)
+    g_string_append_printf(text, "; staging takes %s", tutti_bytes_label(plan->staging_bytes).text);
   g_string_append_c(text, '\n');
 }
 

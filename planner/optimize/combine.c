@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "planner/choose.h"
 #include "planner/optimize/passes.h"
+#include "thunks/staging.h"
 
 /* With latency this small a part of its time, a bundle has little more to gain. */
 enum { LATENCIES_OF_A_FULL_BUNDLE = 32, MOST_DELAYED = 4096 };
@@ -14,6 +15,7 @@ typedef struct combiner {
   tutti_collective model; /* One of that key. */
   int64_t small_bytes, full_bytes;
   bool *is_delayed; /* By place. */
+  double *staged;   /* The staging that bundles have taken in the queue of this key. */
 } combiner;
 
 /* 0 if it cannot be combined. */
@@ -86,14 +88,25 @@ static void add_burden(void *context, tutti_slice slice, G_GNUC_UNUSED bool writ
   burden->bytes += tutti_temporary_bytes(burden->headroom, slice.buffer);
 }
 
+/* Staging is there all the time. Beyond a pair, a queue takes no more than it leaves to other queues and passes. */
+static bool has_room_to_stage(const combiner *combiner, double bytes, guint members) {
+  const tutti_headroom *headroom = combiner->bench->headroom;
+  const double growth = bytes - *combiner->staged;
+  return growth <= 0 || tutti_headroom_allows(headroom, 0, headroom->leaves, growth + (members > 2 ? bytes : 0));
+}
+
+static double staging_of(const tutti_slice *slices, int count, int64_t *sum) {
+  return (double)tutti_packed_bytes(*sum += tutti_slices_bytes(slices, count));
+}
+
 /* Lists the members of the bundle that begins at `first`, and marks what must wait for it. Whatever waits keeps its
  * operands for longer. */
 static void gather(const combiner *combiner, int first, GPtrArray *members) {
   const tutti_headroom *headroom = combiner->bench->headroom;
   const int from = tutti_item_at(combiner->sequence, first)->first;
   burden burden = {headroom, 0};
-  double taken = 0;
-  int64_t bytes = 0;
+  double taken = 0, staged = *combiner->staged;
+  int64_t bytes = 0, inputs = 0, outputs = 0;
   for (int place = first, delayed = 0; place < (int)combiner->sequence->len && delayed < MOST_DELAYED; place++) {
     tutti_item *item = tutti_item_at(combiner->sequence, place);
     combiner->is_delayed[place] = false;
@@ -105,11 +118,20 @@ static void gather(const combiner *combiner, int first, GPtrArray *members) {
     delayed += item->thunk.kind != TUTTI_THUNK_DONE && !joins;
     if (!item->start) tutti_visit_slices(item, add_burden, &burden);
     if (!joins) continue;
-    if (!tutti_headroom_allows(headroom, from, item->end, members->len ? burden.bytes : 0)) break;
+    const double staging = staging_of(item->thunk.inputs, item->thunk.input_count, &inputs) +
+                           staging_of(item->thunk.outputs, item->thunk.output_count, &outputs);
+    const double needed = burden.bytes + MAX(staging - *combiner->staged, 0);
+    if (members->len && !(tutti_headroom_allows(headroom, from, item->end, needed) &&
+                          has_room_to_stage(combiner, staging, members->len + 1)))
+      break;
+    staged = MAX(staged, staging);
     g_ptr_array_add(members, item);
     taken = burden.bytes;
   }
-  if (members->len > 1) tutti_headroom_take(headroom, from, tutti_item_at(members, (int)members->len - 1)->end, taken);
+  if (members->len < 2) return;
+  tutti_headroom_take(headroom, from, tutti_item_at(members, (int)members->len - 1)->end, taken);
+  tutti_headroom_take(headroom, 0, headroom->leaves, staged - *combiner->staged);
+  *combiner->staged = staged;
 }
 
 /* The first member takes the operands of all, and the earliest done finishes it. */
@@ -207,7 +229,7 @@ static int combine_key(combiner *combiner) {
   return combined;
 }
 
-static int combine_in(const tutti_workbench *bench, GPtrArray *sequence) {
+static int combine_in(const tutti_workbench *bench, GPtrArray *sequence, double *staged_by_queue) {
   g_autoptr(GHashTable) counts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
   g_autoptr(GArray) combiners = g_array_new(FALSE, FALSE, sizeof(combiner));
   g_autofree bool *is_delayed = g_new0(bool, sequence->len + 1);
@@ -216,8 +238,14 @@ static int combine_in(const tutti_workbench *bench, GPtrArray *sequence) {
     if (!key) continue;
     const int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, &key)) + 1;
     g_hash_table_replace(counts, g_memdup2(&key, sizeof key), GINT_TO_POINTER(count));
-    const combiner each = {bench, sequence, key, *tutti_collective_of(bench->outline, sequence->pdata[i]),
-                           .is_delayed = is_delayed};
+    const tutti_item *item = sequence->pdata[i];
+    const tutti_collective *model = tutti_collective_of(bench->outline, item);
+    const combiner each = {bench,
+                           sequence,
+                           key,
+                           *model,
+                           .is_delayed = is_delayed,
+                           .staged = &staged_by_queue[tutti_packing_queue(model, &item->thunk.start)]};
     if (count == 2) g_array_append_val(combiners, each);
   }
   int combined = 0;
@@ -230,8 +258,9 @@ static int combine_in(const tutti_workbench *bench, GPtrArray *sequence) {
 }
 
 int tutti_combine_collectives(const tutti_workbench *bench) {
+  g_autofree double *staged_by_queue = g_new0(double, tutti_packing_queue_count(bench->before) + 1);
   int combined = 0;
   for (guint i = 0; i < bench->outline->sequences->len; i++)
-    combined += combine_in(bench, bench->outline->sequences->pdata[i]);
+    combined += combine_in(bench, bench->outline->sequences->pdata[i], staged_by_queue);
   return combined;
 }

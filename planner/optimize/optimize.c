@@ -10,8 +10,8 @@
 
 #define NO_LIMIT INT64_MAX
 
-/* The members of a bundle are all there at once, which no program with a small peak has room for. So combining may
- * exceed the default limit by this. */
+/* The members of a bundle are all there at once, and need staging, which no program with a small peak has room for. So
+ * combining may exceed the default limit by this. */
 enum { SLACK_BYTES = 1 << 20 };
 
 /* For all packings that are tried again, so that these add no more than a fixed time. */

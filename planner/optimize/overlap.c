@@ -161,7 +161,8 @@ static double *find_cover(const scheduler *scheduler, const GPtrArray *order) {
 }
 
 /* The model lets streams share a link for free. So as not to count on that, a start stays on the compute stream only
- * if it is alone. Gives the count of those that are hidden better than before. */
+ * if it is alone. A packed one never does, since each stream would need a staging. Gives the count of those that are
+ * hidden better than before. */
 static int choose_streams(const scheduler *scheduler) {
   const GPtrArray *order = scheduler->hoist.placed;
   g_autofree double *old_cover_us = find_cover(scheduler, scheduler->hoist.list),
@@ -172,7 +173,8 @@ static int choose_streams(const scheduler *scheduler) {
     running += tutti_is_free_start(item) - tutti_is_free_done(item);
     if (!tutti_is_free_start(item)) continue;
     hidden += cover_us[item->place] > (item->thunk.start.is_async ? old_cover_us[item->place] * (1 + 1e-6) : 0);
-    item->thunk.start.is_async |= running > 1 || tutti_item_at(order, i + 1) != item->done;
+    item->thunk.start.is_async |= tutti_collective_of(scheduler->bench->outline, item)->is_packed || running > 1 ||
+                                  tutti_item_at(order, i + 1) != item->done;
   }
   return hidden;
 }

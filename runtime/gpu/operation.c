@@ -70,13 +70,17 @@ static tutti_error *make_ragged_works(const tutti_call *call, const tutti_gpu_ro
   return NULL;
 }
 
+static int stream_of(G_GNUC_UNUSED const tutti_plan *plan, const tutti_start *start) {
+  return tutti_gpu_kernel_stream(start);
+}
+
 static tutti_error *make_packing_works(const tutti_call *call, operation *self) {
   tutti_gpu_fleet *fleet = self->device->fleet;
   char **staging = &self->device->packing_memory[self->stream];
   const int count = call->thunk->input_count;
   if (!*staging)
-    TUTTI_TRY(tutti_gpu_take(&fleet->pool, self->device->gpu, TUTTI_DEVICE_MEMORY, tutti_packing_room(fleet->plan),
-                             (void **)staging));
+    TUTTI_TRY(tutti_gpu_take(&fleet->pool, self->device->gpu, TUTTI_DEVICE_MEMORY,
+                             tutti_packing_room(fleet->plan, call->thunk, stream_of), (void **)staging));
   self->packing = tutti_packing_of(fleet->arena, call);
   self->packing_works = new_works(fleet->arena, 2 * count);
   for (int i = 0; i < 2 * count; i++) {

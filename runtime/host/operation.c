@@ -6,10 +6,11 @@
 #include "runtime/host/sprint.h"
 #include "runtime/packing.h"
 #include "runtime/roots.h"
+#include "thunks/staging.h"
 
 /* Only the first operation of a queue runs, so all that are packed share one staging. */
 typedef struct tutti_packing_memory {
-  const tutti_queue *queue;
+  int queue;
   char *staging;
   struct tutti_packing_memory *next;
 } tutti_packing_memory;
@@ -61,14 +62,19 @@ static tutti_pass plan_pass(const tutti_call *call, int chunks, int operand) {
           (thunk->inputs[operand].size + thunk->outputs[operand].size) * call->pattern.size > tuning->cache_bytes};
 }
 
+static int packing_queue_of(const tutti_plan *plan, const tutti_start *start) {
+  return tutti_packing_queue(&plan->collectives[start->collective], start);
+}
+
 static tutti_error *prepare_packing(const tutti_call *call, tutti_operation *operation) {
   tutti_device *device = operation->device;
+  const int queue = packing_queue_of(device->plan, &call->thunk->start);
   tutti_packing_memory *memory = device->packing_memories;
-  while (memory && memory->queue != operation->queue) memory = memory->next;
+  while (memory && memory->queue != queue) memory = memory->next;
   if (!memory) {
     memory = tutti_arena_new(device->arena, tutti_packing_memory, 1);
-    *memory = (tutti_packing_memory){operation->queue, NULL, device->packing_memories};
-    const int64_t room = tutti_packing_room(device->plan);
+    *memory = (tutti_packing_memory){queue, NULL, device->packing_memories};
+    const int64_t room = tutti_packing_room(device->plan, call->thunk, packing_queue_of);
     TUTTI_TRY(tutti_pool_take(&device->pool, room, (void **)&memory->staging));
     memset(memory->staging, 0, (size_t)room); /* Else the first execution loses to page faults what packing saves. */
     device->packing_memories = memory;
