@@ -1,6 +1,5 @@
 #include "tools/agreement.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 #include "tools/paths.h"
@@ -64,7 +63,7 @@ static json_t *describe_option(const cli_options *options, const GOptionEntry *e
 }
 
 static bool is_among(const GOptionEntry *entries, const char *name) {
-  while (entries->long_name && strcmp(entries->long_name, name) != 0) entries++;
+  while (entries->long_name && g_strcmp0(entries->long_name, name) != 0) entries++;
   return entries->long_name != NULL;
 }
 

@@ -54,7 +54,8 @@ static tutti_peer *tagged_member(const tutti_job *job, tutti_envelope frame) {
 
 /* Another root gets only the reports of this one's own members, so none travels in a circle. */
 void tutti_relay_reports(tutti_job *job, tutti_peer *asker, tutti_envelope request) {
-  if (tagged_member(job, request) != asker) return;
+  const tutti_peer *named = tagged_member(job, request);
+  if (!named || named != asker) return;
   const tutti_crew *crew = job->task.crew;
   const bool is_own_member = tutti_crew_root_of(crew, (int)request.tag) == crew->self;
   if (is_own_member) request_relay(crew);
