@@ -1,5 +1,6 @@
 /* From a plan to its findings. */
 #include "base/float_mode.h"
+#include "check/ambiguity.h"
 #include "check/compare.h"
 #include "check/judges.h"
 #include "check/kinds.h"
@@ -16,7 +17,7 @@ static tutti_findings *judge_scripts(tutti_hearing hearing, const tutti_classes 
   *is_decided &= tutti_judge_skips(&hearing, &cast);
   tutti_judge_cliques(&hearing, &cast);
   tutti_judge_pipes(&hearing, &cast);
-  tutti_judge_order(&hearing, &cast);
+  *is_decided &= tutti_judge_order(&hearing, &cast);
   return hearing.findings;
 }
 
@@ -49,6 +50,7 @@ static bool judge(const tutti_hearing *hearing) {
       has_possible_events(hearing->trace) ? judge_scripts(*hearing, kinds, true, &is_decided) : NULL;
   weigh(hearing, least, most);
   if (most) weigh(hearing, most, least);
+  if (tutti_findings_verdict(hearing->findings) != TUTTI_VERDICT_ERROR) tutti_judge_look_alikes(hearing);
   if (hearing->trace->shared_inputs)
     tutti_findings_assume(hearing->findings,
                           "the inputs that the program declares replicated are equal across devices");
@@ -165,6 +167,7 @@ tutti_error *tutti_plans_find_hangs(const tutti_labelled_plan *plans, int count,
       if (i) finding.message = tutti_arena_printf(own->arena, "in %s, %s", plans[i].label, finding.message);
       tutti_findings_add(findings, finding);
     }
+    tutti_findings_note_ambiguity(findings, own->ambiguity);
     if (own->assumption && !(findings->assumption && strstr(findings->assumption, own->assumption)))
       tutti_findings_assume(findings, own->assumption);
   }

@@ -113,22 +113,29 @@ static void report_absence(const group *group, member eager, member late, int pl
                                .advice = advise_absent(hearing, event, theirs)});
 }
 
-static void report_meeting(const group *group, member a, member b, int place, bool is_fatal) {
+static const char *name_id(const tutti_hearing *hearing, int64_t id) {
+  return id ? tutti_phrase(hearing, "%" PRId64, id) : "none";
+}
+
+static void report_meeting(const group *group, member a, member b, int place) {
   const tutti_hearing *hearing = group->hearing;
   const int event = a.starts.all[place].event;
   const char *message = tutti_phrase(
       hearing, "device %d waits in %s for device %d, which is in %s instead%s", tutti_id_of(hearing, a.device),
       tutti_name_event(hearing, event), tutti_id_of(hearing, b.device),
       tutti_name_event(hearing, b.starts.all[place].event), tutti_explain_absence(hearing, event, b.device));
-  const tutti_finding fatal = {TUTTI_VERDICT_ERROR, "different-collectives", .message = message,
-                               .advice = "Let all devices of a group do the same collectives in the same order."};
-  const tutti_finding alike = {TUTTI_VERDICT_WARNING, "look-alikes", .message = message,
-                               .advice =
-                                   "The two look alike, so tutti and NCCL let them meet, but a runtime that goes by "
-                                   "channel ids does not. Put one collective after the branches instead."};
-  if (is_fatal) tutti_accuse(hearing, event, fatal);
-  if (!is_fatal)
-    tutti_findings_blame(hearing->findings, hearing->plan, tutti_event_at(hearing->trace, event).thunk, alike);
+  const tutti_collective *collectives = hearing->plan->collectives;
+  const int64_t ours = collectives[collective_at(group, a, place)].channel_id,
+                theirs = collectives[collective_at(group, b, place)].channel_id;
+  const char *ids = ours == theirs
+                        ? ""
+                        : tutti_phrase(hearing, " Only those with the same channel_id meet, and these have %s and %s.",
+                                       name_id(hearing, ours), name_id(hearing, theirs));
+  tutti_accuse(
+      hearing, event,
+      (tutti_finding){TUTTI_VERDICT_ERROR, "different-collectives", .message = message,
+                      .advice = tutti_phrase(
+                          hearing, "Let all devices of a group do the same collectives in the same order.%s", ids)});
 }
 
 /* Blames the first collective from `place` on that `eager` does more often. Gives false if there is none. */
@@ -153,17 +160,7 @@ static void compare(const group *group, member a, member b) {
       tutti_count_executions(group->hearing, a.starts) - tutti_count_executions(group->hearing, b.starts);
   if (lead && report_surplus(group, lead > 0 ? a : b, lead > 0 ? b : a, group->hearing->trace->margin ? 0 : parting))
     return;
-  if (clash < length) {
-    report_meeting(group, a, b, clash, true);
-    return;
-  }
-  for (int i = parting; i < length; i++) {
-    const int own = collective_at(group, a, i);
-    if (own == collective_at(group, b, i) || group->hearing->plan->collectives[own].mode == TUTTI_CROSS_REPLICA)
-      continue;
-    report_meeting(group, a, b, i, false);
-    return;
-  }
+  if (clash < length) report_meeting(group, a, b, clash);
 }
 
 /* Every kind is compared with the first kind of its group. */

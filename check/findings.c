@@ -22,6 +22,7 @@ void tutti_findings_free(tutti_findings *findings) {
 
 int tutti_findings_count(const tutti_findings *findings) { return (int)findings->list->len; }
 const char *tutti_findings_assumption(const tutti_findings *findings) { return findings->assumption; }
+const char *tutti_findings_ambiguity(const tutti_findings *findings) { return findings->ambiguity; }
 
 tutti_finding tutti_findings_at(const tutti_findings *findings, int index) {
   return g_array_index(findings->list, tutti_finding, index);
@@ -74,6 +75,11 @@ void tutti_findings_assume(tutti_findings *findings, const char *assumption) {
   findings->assumption = findings->assumption
                              ? tutti_arena_printf(findings->arena, "%s, and that %s", findings->assumption, printable)
                              : tutti_arena_strdup(findings->arena, printable);
+}
+
+void tutti_findings_note_ambiguity(tutti_findings *findings, const char *message) {
+  if (message && !findings->ambiguity)
+    findings->ambiguity = tutti_arena_adopt(findings->arena, tutti_printable(message));
 }
 
 char *tutti_findings_to_text(const tutti_findings *findings) {

@@ -8,7 +8,7 @@
 struct tutti_findings {
   tutti_arena *arena;
   GArray *list;
-  const char *assumption;
+  const char *assumption, *ambiguity;
 };
 
 tutti_findings *tutti_findings_create(void);
@@ -21,6 +21,8 @@ void tutti_findings_add(tutti_findings *findings, tutti_finding finding);
 void tutti_findings_blame(tutti_findings *findings, const tutti_plan *plan, int thunk, tutti_finding finding);
 /* It is added to what is assumed already. */
 void tutti_findings_assume(tutti_findings *findings, const char *assumption);
+/* Only the first is kept. NULL is none. */
+void tutti_findings_note_ambiguity(tutti_findings *findings, const char *message);
 /* The one with the same cause and instruction, or NULL. */
 const tutti_finding *tutti_findings_match(const tutti_findings *findings, tutti_finding finding);
 

@@ -15,7 +15,8 @@ void tutti_judge_cliques(const tutti_hearing *hearing, const tutti_cast *cast);
 void tutti_judge_roots(const tutti_hearing *hearing);
 /* Finds the sends and receives that have no partner. */
 void tutti_judge_pipes(const tutti_hearing *hearing, const tutti_cast *cast);
-/* Plays the scripts, and finds who waits for whom if they stall. */
-void tutti_judge_order(const tutti_hearing *hearing, const tutti_cast *cast);
+/* Plays the scripts, and finds who waits for whom if they stall. Gives false if skipped trips might fill staging
+ * buffers that the kept ones do not. */
+bool tutti_judge_order(const tutti_hearing *hearing, const tutti_cast *cast);
 
 #endif

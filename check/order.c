@@ -63,13 +63,19 @@ static bool waits_in(const tutti_hearing *hearing, const GArray *waits, tutti_th
   return false;
 }
 
-static void report(const tutti_hearing *hearing, const GArray *waits, bool is_strict) {
+static void report(const tutti_hearing *hearing, const GArray *waits, tutti_rigour rigour) {
   const bool has_send = waits_in(hearing, waits, TUTTI_THUNK_SEND_DONE) || waits_in(hearing, waits, TUTTI_THUNK_SEND);
   tutti_finding finding = {TUTTI_VERDICT_ERROR, "wait-cycle", .message = tell(hearing, waits),
                            .advice = "Let all devices do these collectives in the same order."};
   if (waits_in(hearing, waits, TUTTI_THUNK_RECV_DONE))
     finding.advice = "Begin each send before waiting for anything that needs it: recv, send, recv-done, send-done.";
-  if (is_strict) {
+  if (rigour == TUTTI_STAGED_SENDS) {
+    finding.cause = "staging-full";
+    finding.advice =
+        "More sends are under way than tutti has staging buffers for, and NCCL has none. Receive each one before "
+        "sending many more.";
+  }
+  if (rigour == TUTTI_STRICT) {
     finding.severity = TUTTI_VERDICT_WARNING;
     finding.cause = has_send ? "needs-buffering" : "needs-overtaking";
     finding.advice =
@@ -81,19 +87,32 @@ static void report(const tutti_hearing *hearing, const GArray *waits, bool is_st
   tutti_accuse(hearing, g_array_index(waits, wait, 0).event, finding);
 }
 
-/* Gives false if all finish. */
-static bool find_stall(const tutti_hearing *hearing, const tutti_cast *cast, bool is_strict) {
-  g_autoptr(tutti_rehearsal) rehearsal = tutti_rehearse(hearing, cast, is_strict);
+/* NULL if all finish. */
+static GArray *find_stall(const tutti_hearing *hearing, const tutti_cast *cast, tutti_rigour rigour) {
+  g_autoptr(tutti_rehearsal) rehearsal = tutti_rehearse(hearing, cast, rigour);
   for (int kind = 0; kind < cast->kinds->count && tutti_has_work_left(hearing); kind++) {
     const tutti_actor actor = {cast->kinds->first[kind], TUTTI_PROGRAM_LANE};
-    if (!tutti_cue_of(rehearsal, actor)) continue;
-    g_autoptr(GArray) waits = list_waits(rehearsal, find_cycle(hearing, rehearsal, actor));
-    report(hearing, waits, is_strict);
-    return true;
+    if (tutti_cue_of(rehearsal, actor)) return list_waits(rehearsal, find_cycle(hearing, rehearsal, actor));
   }
-  return false;
+  return NULL;
 }
 
-void tutti_judge_order(const tutti_hearing *hearing, const tutti_cast *cast) {
-  if (!find_stall(hearing, cast, false)) find_stall(hearing, cast, true);
+static bool keeps_enough_trips(const tutti_hearing *hearing) {
+  const tutti_matching *matching = &hearing->links->matching;
+  for (int i = 0; hearing->trace->margin && i < matching->channel_count; i++)
+    if (matching->channels[i].capacity >= hearing->trace->margin) return false;
+  return true;
+}
+
+/* What finishes under the strictest rules finishes under all. Otherwise the mildest that stalls is told. */
+bool tutti_judge_order(const tutti_hearing *hearing, const tutti_cast *cast) {
+  g_autoptr(GArray) strict = find_stall(hearing, cast, TUTTI_STRICT);
+  if (!strict) return true;
+  g_autoptr(GArray) staged = find_stall(hearing, cast, TUTTI_STAGED_SENDS);
+  g_autoptr(GArray) lenient = staged ? find_stall(hearing, cast, TUTTI_LENIENT) : NULL;
+  if (lenient)
+    report(hearing, lenient, TUTTI_LENIENT);
+  else
+    report(hearing, staged ? staged : strict, staged ? TUTTI_STAGED_SENDS : TUTTI_STRICT);
+  return staged || keeps_enough_trips(hearing);
 }

@@ -23,7 +23,7 @@ typedef struct party {
 struct tutti_rehearsal {
   const tutti_hearing *hearing;
   const tutti_cast *cast;
-  bool is_strict;
+  tutti_rigour rigour;
   tutti_arena *arena;
   player *players;  /* By kind. */
   party **parties;  /* By link and group, once they are needed. */
@@ -93,7 +93,7 @@ static tutti_actor await_group(const tutti_rehearsal *rehearsal, const tutti_cue
     const progress theirs = player_of(rehearsal, other)->on[cue->link];
     rehearsal->hearing->store->work += party->arrived % 16 == 15;
     if (theirs.begun <= cue->number) return (tutti_actor){other, TUTTI_PROGRAM_LANE};
-    if (rehearsal->is_strict && theirs.running <= cue->number)
+    if (rehearsal->rigour == TUTTI_STRICT && theirs.running <= cue->number)
       return (tutti_actor){other, lane_of(link_of(rehearsal, cue))};
   }
   return nobody;
@@ -102,7 +102,7 @@ static tutti_actor await_group(const tutti_rehearsal *rehearsal, const tutti_cue
 static tutti_actor await_result(const tutti_rehearsal *rehearsal, const tutti_cue *cue, int device) {
   const tutti_plan *plan = rehearsal->hearing->plan;
   const int start = thunk_of(rehearsal, cue)->start_thunk;
-  if (rehearsal->is_strict)
+  if (rehearsal->rigour == TUTTI_STRICT)
     return player_of(rehearsal, device)->on[cue->link].finished > cue->number
                ? nobody
                : (tutti_actor){device, lane_of(link_of(rehearsal, cue))};
@@ -117,7 +117,9 @@ static tutti_actor await_result(const tutti_rehearsal *rehearsal, const tutti_cu
 static tutti_actor await_partner(const tutti_rehearsal *rehearsal, const tutti_cue *cue, int device) {
   const tutti_thunk_kind kind = thunk_of(rehearsal, cue)->kind;
   const tutti_link_end end = link_of(rehearsal, cue)->ends[device];
-  if (kind == TUTTI_THUNK_RECV || (kind != TUTTI_THUNK_RECV_DONE && !rehearsal->is_strict)) return nobody;
+  if (kind == TUTTI_THUNK_RECV || (kind == TUTTI_THUNK_SEND && rehearsal->rigour == TUTTI_LENIENT) ||
+      (kind == TUTTI_THUNK_SEND_DONE && rehearsal->rigour != TUTTI_STRICT))
+    return nobody;
   const progress theirs = player_of(rehearsal, end.partner)->on[end.other];
   const bool may_go_on =
       kind == TUTTI_THUNK_SEND ? theirs.finished + end.capacity > cue->number : theirs.begun > cue->number;
@@ -154,7 +156,7 @@ static bool advance(tutti_rehearsal *rehearsal, tutti_actor actor, int *out_awai
 }
 
 static void play(tutti_rehearsal *rehearsal, int kind, GQueue *queue) {
-  const int lanes = rehearsal->is_strict ? TUTTI_LANES : TUTTI_FIRST_STREAM_LANE;
+  const int lanes = rehearsal->rigour == TUTTI_STRICT ? TUTTI_LANES : TUTTI_FIRST_STREAM_LANE;
   int awaited[TUTTI_LANES], rounds = 0;
   for (bool has_moved = true; has_moved; rounds++) {
     has_moved = false;
@@ -174,12 +176,12 @@ static void play(tutti_rehearsal *rehearsal, int kind, GQueue *queue) {
       g_array_append_val(player_of(rehearsal, awaited[lane])->sleepers, kind);
 }
 
-tutti_rehearsal *tutti_rehearse(const tutti_hearing *hearing, const tutti_cast *cast, bool is_strict) {
+tutti_rehearsal *tutti_rehearse(const tutti_hearing *hearing, const tutti_cast *cast, tutti_rigour rigour) {
   tutti_arena *arena = tutti_arena_create();
   tutti_rehearsal *rehearsal = g_new(tutti_rehearsal, 1);
   *rehearsal = (tutti_rehearsal){hearing,
                                  cast,
-                                 is_strict,
+                                 rigour,
                                  arena,
                                  tutti_arena_new(arena, player, (size_t)cast->kinds->count),
                                  tutti_arena_alloc(arena, (size_t)hearing->links->count, sizeof(void *)),

@@ -2,6 +2,7 @@
 #include "base/float_mode.h"
 #include "base/logger.h"
 #include "base/names.h"
+#include "check/ambiguity.h"
 #include "cost_model/model.h"
 #include "hlo_json/unknown_attributes.h"
 #include "planner/assignment.h"
@@ -52,6 +53,13 @@ static tutti_error *finish(tutti_draft *draft, const tutti_plan_options *options
   return NULL;
 }
 
+/* The runtime cannot follow a plan, so it is told. */
+static void note_ambiguity(tutti_plan *plan) {
+  if (!tutti_may_be_ambiguous(plan)) return;
+  g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plan);
+  if (findings->ambiguity) plan->ambiguity = tutti_arena_strdup(plan->arena, findings->ambiguity);
+}
+
 static void log_decisions(const tutti_plan *plan, const tutti_logger *logger) {
   if (plan->warning) tutti_tell(logger, TUTTI_LOG_WARNING, "%s: %s", plan->name, plan->warning);
   for (int i = 0; i < plan->note_count; i++) tutti_tell(logger, TUTTI_LOG_INFO, "%s: %s", plan->name, plan->notes[i]);
@@ -89,6 +97,7 @@ tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_opti
   plan->warning = tutti_warn_of_module(plan, module);
   TUTTI_TRY(tutti_within(finish(&draft, &complete, &plan), module->file));
   tutti_write_notes(plan, module, &survey, assumed != NULL, &complete);
+  note_ambiguity(plan);
   log_decisions(plan, &complete.logger);
   *out_plan = g_steal_pointer(&plan);
   return NULL;

@@ -38,6 +38,9 @@ tutti_error *tutti_make_runnable(tutti_executable *executable) {
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED,
                       "%s can be planned but not run: unknown attributes might change what its collectives do: %s",
                       plan->name, plan->unknown_attributes);
+  if (plan->ambiguity && !executable->runtime->allow_ambiguous)
+    return tutti_invalid("%s: %s; give those that belong together a channel_id of their own, or set allow_ambiguous",
+                         plan->name, plan->ambiguity);
   g_autoptr(GArray) obstacles = g_array_new(FALSE, FALSE, sizeof(obstacle));
   g_autoptr(GHashTable) index_of = g_hash_table_new(g_str_hash, g_str_equal);
   g_array_set_clear_func(obstacles, clear_obstacle);

@@ -67,6 +67,7 @@ tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_ru
   runtime->cliques = tutti_clique_cache_create(backend, job, &runtime->logger);
   runtime->handlers = tutti_handlers_create();
   runtime->timeout_seconds = given.timeout_seconds;
+  runtime->allow_ambiguous = given.allow_ambiguous;
   runtime->pin_threads = given.pin_threads;
   runtime->logger = given.logger;
   tutti_tell(&runtime->logger, TUTTI_LOG_INFO, "process %d of %d has opened the %s back end, with %d x %s",

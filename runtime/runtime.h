@@ -19,6 +19,7 @@ struct tutti_runtime {
   tutti_clique_cache *cliques;
   tutti_handlers handlers;
   double timeout_seconds;
+  bool allow_ambiguous;
   bool pin_threads;
   tutti_logger logger;
 };

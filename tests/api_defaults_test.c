@@ -95,6 +95,24 @@ static void test_reserved_fields(void) {
   assert_fails(tutti_calibrate(NULL, NULL, &(tutti_measurement){terse, 9, {1}}, 1, &(tutti_topology *){NULL}), NEWER);
 }
 
+static void test_ambiguous_plans(void) {
+  static const char text[] = REDUCERS
+      "ab { p = f32[] parameter(0) q = negate(p) a = all-reduce(p), to_apply=add\n"
+      "  b = all-reduce(q), to_apply=add t = tuple(a, b) }\n"
+      "ba { p = f32[] parameter(0) q = negate(p) b = all-reduce(q), to_apply=add\n"
+      "  a = all-reduce(p), to_apply=add t = tuple(a, b) }\n"
+      "e { x = f32[] parameter(0) me = replica-id() i = s32[] convert(me)\n"
+      "  c = conditional(i, x, x), branch_computations={ab, ba} }";
+  g_autoptr(tutti_plan) plan = plan_program(text, 2, 1, NULL);
+  g_autoptr(tutti_runtime) careful = NULL, forced = NULL;
+  g_autoptr(tutti_executable) executable = NULL;
+  assert_ok(tutti_runtime_create(NULL, &careful));
+  assert_fails(tutti_executable_load(careful, plan, &executable), "could pair in more than one way");
+  assert_ok(tutti_runtime_create(&(tutti_runtime_options){.allow_ambiguous = true}, &forced));
+  assert_ok(tutti_executable_load(forced, plan, &executable));
+  assert_ok(tutti_executable_run(executable, 1, NULL));
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/cost", test_cost);
@@ -103,5 +121,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/unknown-values", test_unknown_values);
   g_test_add_func("/what-is-needed", test_what_is_needed);
   g_test_add_func("/reserved-fields", test_reserved_fields);
+  g_test_add_func("/ambiguous-plans", test_ambiguous_plans);
   return g_test_run();
 }

@@ -133,7 +133,7 @@ class HangsTest(ScratchTest):
                           "which is in all")
         self.assert_clean(branch("s = copy(id)", reduce(), reduce("other")))
         self.assert_finds(branch("s = copy(id)", reduce(more=", channel_id=1"), reduce("other", more=", channel_id=2")),
-                          "warning", "look-alikes", "total")
+                          "error", "different-collectives", "total", "these have 1 and 2")
 
     def test_cycles_of_collectives(self):
         def both(first, second, suffix=""):

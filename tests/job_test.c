@@ -164,6 +164,10 @@ static const struct quarrel {
      "device 0 started 1 collectives on it, lastly adds, but device 1 started 1 that are not all the same, lastly "
      "picks"},
     {"/disagree/lines-stall", SIZES_DIFFER, "host", "shm", TUTTI_ONE_SHOT, TUTTI_LL128, "disagree"},
+#define IDS_DIFFER BRANCHES(ADDS ", channel_id=1", "others = all-reduce(v), to_apply=sum, channel_id=2")
+    {"/disagree/ids", IDS_DIFFER, "host", "tcp", TUTTI_RING, TUTTI_SIMPLE, " disagree: device "},
+    {"/disagree/ids-lines", IDS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_LL128, "disagree, so no result holds"},
+    {"/disagree/ids-gpu", IDS_DIFFER, "simt", "shm", TUTTI_RING, TUTTI_LL, "disagree, so no result holds"},
     {"/disagree/wire", REDUCERS_DIFFER, "host", "tcp", TUTTI_RING, TUTTI_SIMPLE, " disagree: device "},
     {"/disagree/wire-length", SIZES_DIFFER, "host", "tcp", TUTTI_ONE_SHOT, TUTTI_SIMPLE, " disagree: device "},
     {"/disagree/gpu", REDUCERS_DIFFER, "simt", "shm", TUTTI_RING, TUTTI_SIMPLE, "disagree, so no result holds"},

@@ -195,7 +195,7 @@ uint32_t tutti_start_mark(const tutti_plan *plan, const tutti_thunk *thunk) {
                             scale.after,
                             scale.is_mean,
                             (double)thunk->start.row_bytes};
-  uint64_t mark = tutti_mix_bytes(0, choices, sizeof choices);
+  uint64_t mark = tutti_mix_bytes((uint64_t)collective->channel_id, choices, sizeof choices);
   if (collective->pairs)
     mark = tutti_mix_bytes(mark, collective->pairs->ids, (size_t)tutti_groups_total(collective->pairs) * sizeof(int));
   if (collective->has_dynamic_root) mark = tutti_mix(mark, 'r');

@@ -14,7 +14,7 @@ static const GOptionEntry own_options[] = {
     CLI_VALUE("outputs", "DIR", "Gets the same for the result"),
     CLI_VALUE("repeat", "N", "Execute N times, and report the mean time"),
     CLI_VALUE("trace", "FILE", "Save the measured timeline, for Perfetto"),
-    CLI_FLAG("force", "Run it even if tutti check finds an error"),
+    CLI_FLAG("force", "Run it even if tutti check finds an error or ambiguous look-alikes"),
     CLI_FLAG("verbose", "List the cliques and the connections on standard error"),
     {0},
 };
@@ -81,8 +81,10 @@ static cli_status refuse_hangs(const cli_options *options, const tutti_runtime *
   g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plan);
   g_autoptr(cli_text) stories = tutti_findings_to_text(findings);
   if (tutti_runtime_process(runtime) == 0) fputs(stories, stderr);
-  if (tutti_findings_verdict(findings) != TUTTI_VERDICT_ERROR) return CLI_OK;
-  cli_say("%s cannot finish, so it is not run; --force runs it anyway", tutti_plan_describe(plan).name);
+  const bool must_hang = tutti_findings_verdict(findings) == TUTTI_VERDICT_ERROR;
+  if (!must_hang && !tutti_findings_ambiguity(findings)) return CLI_OK;
+  cli_say("%s %s, so it is not run; --force runs it anyway", tutti_plan_describe(plan).name,
+          must_hang ? "cannot finish" : "may swap the data of look-alike collectives");
   return CLI_FAILED;
 }
 

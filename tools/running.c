@@ -32,7 +32,8 @@ cli_status cli_create_runtime(const cli_options *options, bool is_benchmark, tut
                                   .pin_threads = is_benchmark,
                                   .backend_options = (const char *const *)cli_list(options, "backend-option"),
                                   .job = &job,
-                                  .logger = {is_benchmark ? NULL : pass_on_warning, .level = TUTTI_LOG_WARNING}};
+                                  .logger = {is_benchmark ? NULL : pass_on_warning, .level = TUTTI_LOG_WARNING},
+                                  .allow_ambiguous = !is_benchmark && cli_is_given(options, "force")};
   CLI_TRY(cli_number_above(options, "timeout", 0, &wanted.timeout_seconds));
   tutti_error *error = tutti_runtime_create(&wanted, out_runtime);
   if (!error) return cli_compare_options(options, *out_runtime);

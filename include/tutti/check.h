@@ -41,6 +41,8 @@ TUTTI_API int tutti_findings_count(const tutti_findings *findings);
 TUTTI_API tutti_finding tutti_findings_at(const tutti_findings *findings, int index);
 /* What the verdict takes on trust, or NULL. */
 TUTTI_API const char *tutti_findings_assumption(const tutti_findings *findings);
+/* Which look-alike collectives could pair in more than one way, or NULL. Such a plan may finish with swapped data. */
+TUTTI_API const char *tutti_findings_ambiguity(const tutti_findings *findings);
 /* Release these with tutti_text_free(). The text is empty if there are no findings. */
 TUTTI_API char *tutti_findings_to_text(const tutti_findings *findings);
 TUTTI_API char *tutti_findings_to_json(const tutti_findings *findings);

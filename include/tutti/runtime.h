@@ -19,7 +19,8 @@ typedef struct tutti_runtime_options {
   const char *const *backend_options; /* NULL, or "KEY=VALUE" texts and then NULL. docs/backends.md lists the keys. */
   const tutti_job_options *job;       /* NULL keeps to this process, even under a launcher. */
   tutti_logger logger;                /* Its context must outlive the runtime. */
-  uint64_t reserved[16];
+  bool allow_ambiguous;               /* Load plans whose look-alike collectives could pair in more than one way. */
+  uint64_t reserved[15];
 } tutti_runtime_options;
 
 /* `options` may be NULL. They are borrowed for this call only, with `backend_options`, `job` and all their strings.
@@ -36,6 +37,7 @@ TUTTI_API void tutti_runtime_free(tutti_runtime *runtime);
 TUTTI_API double tutti_runtime_room_for(tutti_runtime *runtime, const tutti_plan *plan);
 
 /* Does all that can be done before the first thunk. Fails, listing them, if the plan has thunks that cannot run.
+ * Fails if its look-alike collectives could swap their data (docs/hangs.md).
  * `plan` must outlive *out_executable. Inputs start as zeros. Release *out_executable with
  * tutti_executable_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti_plan *plan,

@@ -73,7 +73,8 @@ static tutti_error *finish_within(const optimizer *optimizer, version *version) 
 static bool is_as_safe(const optimizer *optimizer, const tutti_plan *plan) {
   g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plan);
   g_autoptr(tutti_error) race = tutti_plan_check_races(plan);
-  return !race && tutti_findings_verdict(findings) <= tutti_findings_verdict(optimizer->findings) &&
+  return !race && !findings->ambiguity == !optimizer->findings->ambiguity &&
+         tutti_findings_verdict(findings) <= tutti_findings_verdict(optimizer->findings) &&
          tutti_findings_count(findings) <= tutti_findings_count(optimizer->findings);
 }
 
