@@ -85,6 +85,8 @@ static bool has_same_dimensions(const tutti_shape *a, const tutti_shape *b) {
 
 static tutti_error *normalize(tutti_instruction *instruction) {
   if (has_ordering_operand(instruction)) return split_off_ordering_operand(instruction);
+  /* XLA's parser takes a send's shape from its operand, whatever the text says. */
+  if (instruction->code == TUTTI_OPCODE_SEND && !instruction->parent->json_path) instruction->shape = NULL;
   if (!changes_precision(instruction)) return NULL;
   if (instruction->kind == TUTTI_HLO_COPY && has_same_dimensions(instruction->shape, instruction->operands[0]->shape))
     change_opcode(instruction, TUTTI_OPCODE_CONVERT);

@@ -60,8 +60,9 @@ static bool has_numbered_names(const tutti_module *module) {
 
 /* People seldom write these things, and XLA's printer always writes some of them. */
 static bool was_printed_by_xla(const reader *reader) {
-  return reader->module->source_tables[TUTTI_FILE_NAMES]->len ||
-         (reader->has_header && (reader->entry_layout || reader->has_signatures) && has_numbered_names(reader->module));
+  const bool has_tables = reader->module->source_tables[TUTTI_FILE_NAMES]->len > 0;
+  return reader->has_header && (has_tables || reader->entry_layout || reader->has_signatures) &&
+         has_numbered_names(reader->module);
 }
 
 /* XLA's clients call the entry main, or name the module after it. */

@@ -102,6 +102,13 @@ class Values(FormsTest):
             self.assert_gives(program(f"r = compare(f32[] constant(-0), f32[] constant(0)), direction=LT{attribute}"),
                               [wanted] * 2, code="b")
 
+    def test_a_send_has_the_shape_of_its_operand(self):
+        pairs = 'frontend_attributes={\n_xla_send_recv_source_target_pairs="{{0,1},{1,0}}"\n}'
+        self.assert_gives(program(f"""take = (s32[2], u32[], token[]) recv(after-all()), {pairs}
+                                      give = (s32[1], u32[], token[]) send(x, after-all()), {pairs}
+                                      taken = recv-done(take)  given = send-done(give)  ROOT r = copy(taken#0)"""),
+                          [11, 12, 1, 2])
+
     def test_negative_u64(self):
         self.assert_gives(program("r = u64[] constant(-2)"), [2**64 - 2] * 2, code="Q")
 
