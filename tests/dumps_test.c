@@ -29,7 +29,7 @@ static const struct trip_case { const char *path, *first, *test, *step; int64_t 
     {"/trips/through-copies-and-fusions", "z = s32[] constant(6) f = copy(z)", "c = fusion(i, k), kind=kLoop, calls=below",
      "h = copy(i) j = add(h, k)", 120},
     {"/trips/round-the-type", "f = s32[] constant(130)", "c = compare(i, k), direction=NE", UP, 4294967292},
-    {"/trips/in-large-steps", ZERO, "c = compare(i, k), direction=NE", "s = s32[] constant(1000003) j = add(i, s)", 1338638506},
+    {"/trips/in-large-steps", ZERO, "c = compare(i, k), direction=NE", "h = s32[] constant(1000003) j = add(i, h)", 1338638506},
     {"/trips/stepping-over", "f = s32[] constant(1)", "c = compare(i, k), direction=NE", "h = add(i, k) j = add(h, k)",
      TUTTI_UNKNOWN_COUNT},
     {"/trips/from-a-parameter", "f = s32[] parameter(1)", BELOW, UP, TUTTI_UNKNOWN_COUNT},
