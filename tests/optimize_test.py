@@ -1,6 +1,7 @@
 """--optimize, on one small program for each rule of its passes. TUTTI names the binary."""
 
 import json
+import random
 import unittest
 
 from support import ScratchTest
@@ -245,6 +246,25 @@ class OptimizeTest(ScratchTest):
         self.assertEqual(staging(parameters(SMALL, "xy") + parameters("s32[8]", "abcd", 2) +
                                  f"ROOT r = {SMALL} ragged-all-to-all(x, y, a, b, c, d), replica_groups={{}}"),
                          2 * 8 * 24)
+
+    def test_results_survive_searches_that_run_out_of_steps(self):
+        """Hundreds of buffers of mixed sizes live at once, and die in any order."""
+        count, generator, live = 1200, random.Random(1), []
+        lines, total = ["total = s32[4] parameter(0)\n"], "total"
+        for i in range(count):
+            lines.append(f"k{i} = s32[] constant({i})  x{i} = s32[{generator.randrange(4, 2000)}] broadcast(k{i}), "
+                         f"dimensions={{}}\n" + reduce(f"r{i}", f"x{i}"))
+            live.append(i)
+            while len(live) > (count // 2 if i + 1 < count else 0):
+                k = live.pop(generator.randrange(len(live)))
+                lines.append(f"p{k} = s32[4] slice(r{k}), slice={{[0:4]}}  t{k} = add({total}, p{k})\n")
+                total = f"t{k}"
+        better = self.plan(program("".join(lines)))
+        self.assertLess(better["step_time_us"], self.plain["step_time_us"])
+        self.assertLessEqual(better["peak_bytes"], self.plain["peak_bytes"] + MIB)
+        for name in ("plain", "better"):
+            self.tutti("run", f"{name}.json", "--outputs", name)
+        self.assertEqual((self.folder / "plain/0.npy").read_bytes(), (self.folder / "better/0.npy").read_bytes())
 
     def test_collectives_that_meet_across_branches_are_left_alone(self):
         head = f"x = {SMALL} parameter(0)\n"

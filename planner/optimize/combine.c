@@ -7,6 +7,8 @@
 
 /* With latency this small a part of its time, a bundle has little more to gain. */
 enum { LATENCIES_OF_A_FULL_BUNDLE = 32, MOST_DELAYED = 4096 };
+/* Each key takes a pass over its sequence, so a long one is searched only for the commonest keys. */
+enum { MOST_ITEMS_SEARCHED = 1 << 22, FEWEST_KEYS = 64 };
 
 typedef struct combiner {
   const tutti_workbench *bench;
@@ -229,6 +231,11 @@ static int combine_key(combiner *combiner) {
   return combined;
 }
 
+static int commonest_first(gconstpointer a, gconstpointer b, gpointer counts) {
+  return TUTTI_COMPARE(GPOINTER_TO_INT(g_hash_table_lookup(counts, &((const combiner *)b)->key)),
+                       GPOINTER_TO_INT(g_hash_table_lookup(counts, &((const combiner *)a)->key)));
+}
+
 static int combine_in(const tutti_workbench *bench, GPtrArray *sequence, double *staged_by_queue) {
   g_autoptr(GHashTable) counts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
   g_autoptr(GArray) combiners = g_array_new(FALSE, FALSE, sizeof(combiner));
@@ -248,8 +255,10 @@ static int combine_in(const tutti_workbench *bench, GPtrArray *sequence, double 
                            .staged = &staged_by_queue[tutti_packing_queue(model, &item->thunk.start)]};
     if (count == 2) g_array_append_val(combiners, each);
   }
+  const guint most_keys = MAX(MOST_ITEMS_SEARCHED / (sequence->len + 1), FEWEST_KEYS);
+  if (combiners->len > most_keys) g_array_sort_with_data(combiners, commonest_first, counts);
   int combined = 0;
-  for (guint i = 0; i < combiners->len; i++) {
+  for (guint i = 0; i < MIN(combiners->len, most_keys); i++) {
     tutti_link_items(bench->outline, sequence);
     find_thresholds(&g_array_index(combiners, combiner, i));
     combined += combine_key(&g_array_index(combiners, combiner, i));
