@@ -8,6 +8,7 @@ typedef struct side {
   const tutti_plan *plan;
   GArray *talkers; /* Its starts, sends and receives. */
   tutti_arena *arena;
+  bool has_signatures; /* Both plans do. */
 } side;
 
 /* One respect in which two instructions can differ. Lists are told apart by the digest, since their text is cut. */
@@ -15,17 +16,25 @@ typedef struct trait {
   const char *text;
   uint64_t digest;
 } trait;
-enum { OPERATION, DATA, GROUPS, PAIRS, REDUCTION, STREAM, EXECUTIONS, METHOD, TRAITS };
+enum { OPERATION, DATA, SIGNATURE, CHANNEL, GROUPS, PAIRS, REDUCTION, STREAM, EXECUTIONS, METHOD, TRAITS };
 enum { LIST_WIDTH = 60 };
 
 static bool talks(const tutti_thunk *thunk) {
   return thunk->kind == TUTTI_THUNK_START || thunk->kind == TUTTI_THUNK_SEND || thunk->kind == TUTTI_THUNK_RECV;
 }
 
-static side side_of(tutti_labelled_plan labelled, tutti_arena *arena, GArray *talkers) {
+static bool has_signatures(const tutti_plan *plan) {
+  for (int i = 0; i < plan->collective_count; i++)
+    if (!plan->collectives[i].signature) return false;
+  for (int i = 0; i < plan->transfer_count; i++)
+    if (!plan->transfers[i].signature) return false;
+  return true;
+}
+
+static side side_of(tutti_labelled_plan labelled, tutti_arena *arena, GArray *talkers, bool with_signatures) {
   for (int i = 0; i < labelled.plan->thunk_count; i++)
     if (talks(&labelled.plan->thunks[i])) g_array_append_val(talkers, i);
-  return (side){labelled.label, labelled.plan, talkers, arena};
+  return (side){labelled.label, labelled.plan, talkers, arena, with_signatures};
 }
 
 #define TRAIT(side, ...) ((trait){tutti_arena_printf((side)->arena, __VA_ARGS__), 0})
@@ -55,6 +64,10 @@ static void describe_start(const side *side, const tutti_thunk *thunk, trait *tr
   traits[OPERATION] =
       TRAIT(side, "is %s%s", tutti_op_name(collective->op), collective->has_dynamic_root ? " with a dynamic root" : "");
   traits[DATA] = TRAIT(side, "%s", data->str);
+  if (side->has_signatures) { /* A plan file without them has no channel ids either. */
+    traits[SIGNATURE] = TRAIT(side, "is %s", collective->signature);
+    traits[CHANNEL] = TRAIT(side, "has the channel id %" PRId64, collective->channel_id);
+  }
   traits[GROUPS] = list_trait(side, side->plan->group_sets[collective->groups], false);
   traits[PAIRS] = list_trait(side, collective->pairs, true);
   const char *reducer = scale.is_mean ? "mean" : tutti_reducer_names[collective->reducer];
@@ -73,6 +86,7 @@ static void describe_transfer(const side *side, const tutti_transfer *transfer, 
   const size_t bounds_bytes = transfer->bounds ? 2 * (size_t)transfer->pairs->count * sizeof(int64_t) : 0;
   traits[OPERATION] = TRAIT(side, "is %s on channel %" PRId64, transfer->is_send ? "send" : "recv", transfer->channel);
   traits[DATA] = TRAIT(side, "moves %" PRId64 " bytes", transfer->bytes);
+  if (side->has_signatures) traits[SIGNATURE] = TRAIT(side, "moves %s", transfer->signature);
   traits[GROUPS] = list_trait(side, side->plan->group_sets[transfer->groups], false);
   traits[PAIRS] = list_trait(side, transfer->pairs, true);
   traits[EXECUTIONS] = executions_trait(side, transfer->executions);
@@ -284,9 +298,13 @@ static bool compare_courses(const side *sides, tutti_findings *findings) {
 void tutti_compare_plans(tutti_labelled_plan first, tutti_labelled_plan other, tutti_findings *findings) {
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   g_autoptr(GArray) ours = g_array_new(FALSE, FALSE, sizeof(int)), theirs = g_array_new(FALSE, FALSE, sizeof(int));
-  const side sides[] = {side_of(first, arena, ours), side_of(other, arena, theirs)};
+  const bool first_has = has_signatures(first.plan), both_have = first_has && has_signatures(other.plan);
+  const side sides[] = {side_of(first, arena, ours, both_have), side_of(other, arena, theirs, both_have)};
   for (guint place = 0; place < MAX(ours->len, theirs->len); place++)
     if (differ_at(sides, place, findings)) return;
+  if (ours->len && !both_have)
+    tutti_findings_assume(findings, tutti_arena_printf(arena, "%s, which records no shapes, has those of %s",
+                                                       sides[first_has].label, sides[!first_has].label));
   if (!ours->len ||
       (tutti_grid_size(first.plan->grid) == tutti_grid_size(other.plan->grid) && compare_courses(sides, findings)))
     return;

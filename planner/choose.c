@@ -6,6 +6,7 @@
 #include "hlo_json/sources.h"
 #include "planner/groups.h"
 #include "planner/reducer.h"
+#include "planner/signature.h"
 
 /* Groups are resolved once, however many collectives use them. */
 typedef struct group_set {
@@ -182,7 +183,8 @@ static void add_transfer(chooser *chooser, const tutti_instruction *instruction)
       priced.time_us,
       whence_of(chooser->plan->arena, instruction),
       {priced.bytes_inside, priced.bytes_between},
-      (int)chooser->transfers->len};
+      (int)chooser->transfers->len,
+      .signature = tutti_signature_of(chooser->plan->arena, instruction)};
   g_hash_table_insert(chooser->survey->index_of, (void *)instruction,
                       GUINT_TO_POINTER(g_array_append_val(chooser->transfers, transfer)->len));
 }
@@ -212,6 +214,7 @@ static tutti_error *add_collective(chooser *chooser, const tutti_instruction *in
   TUTTI_TRY(tutti_instruction_locate(instruction, count_bytes(instruction, &collective.bytes)));
   adopt(&collective, choose(chooser, instruction, &collective, set));
   collective.has_own_algorithm = asks_for_nvshmem(instruction) || find_forced(chooser->options, name);
+  collective.signature = tutti_signature_of(arena, instruction);
   collective.whence = whence_of(arena, instruction);
   g_array_append_val(chooser->collectives, collective);
   g_hash_table_insert(chooser->survey->index_of, (void *)instruction, GUINT_TO_POINTER(chooser->collectives->len));

@@ -279,6 +279,38 @@ class HangsTest(ScratchTest):
         findings = self.check([branch(steering, reduce())], 0)["findings"]
         self.assertEqual([each["severity"] for each in findings], ["warning"])
 
+    def test_several_programs_differ_in_shapes(self):
+        def host(shape, instruction):
+            return program(f"v = {shape} broadcast(x), dimensions={{}}\n{instruction}\n")
+        gather, deal = "c = all-gather(v), dimensions={%d}", "c = all-to-all(v), dimensions={%d}"
+        scatter = "c = reduce-scatter(v), to_apply=sum, dimensions={%d}"
+        total, shift = "c = all-reduce(v), to_apply=sum", "c = collective-permute(v), source_target_pairs={{0,1}}"
+        square, others = "u32[4,4]", ("u32[4,4]{0,1}", "u32[2,8]", "u32[16]")
+        cases = [([host(square, each), host(other, each)], "c", other) for each in (total, shift) for other in others]
+        cases += [([host(square, each % 0), host(square, each % 1)], "c", "dimensions={1}")
+                  for each in (gather, deal, scatter)]
+        cases.append(([host(square, f"{total}, channel_id={each}") for each in (1, 2)], "c", "channel id 2"))
+        for other in others + ("f32[4,4]",):
+            hosts = [program(f"v = {shape} iota(), iota_dimension=0\n" + exchange("rsRS", "{{0,1}}", "v", square))
+                     .replace("give = (u32[],", f"give = ({shape},") for shape in (square, other)]
+            cases.append((hosts, "give", other))
+        for hosts, name, phrase in cases:
+            self.assert_clean(hosts[1])
+            self.tutti("plan", "host0", "--replicas", "4", "-o", "saved")
+            saved = (self.folder / "saved").read_text()
+            self.assertEqual(self.check([hosts[1], saved], 0)["findings"], [])
+            for second in (hosts[1], saved):
+                self.assert_finds([hosts[0], second], "error", "different-programs", name, phrase)
+
+    def test_a_plan_without_signatures_is_compared_by_size(self):
+        self.assert_clean(program(reduce()))
+        self.tutti("plan", "host0", "--replicas", "4", "-o", "saved")
+        plan = json.loads((self.folder / "saved").read_text())
+        del plan["collectives"][0]["signature"]
+        result = self.check([program(reduce()), json.dumps(plan)], 0)
+        self.assertEqual(result["findings"], [])
+        self.assertIn("host1, which records no shapes, has those of host0", result["assumption"])
+
     def test_a_replay_ends(self):
         def runs(text, *options):
             (self.folder / "program").write_text(text)

@@ -69,6 +69,7 @@ typedef struct tutti_collective {
   bool has_own_algorithm; /* By name or by a mark, so the optimizer must keep it. The plan file leaves this out. */
   int member_count;
   const char *const *members; /* The names of the program's collectives that it combines. */
+  const char *signature;      /* Its shapes and dimension in the program, as text. Older plan files have none. */
 } tutti_collective;
 
 static inline tutti_algorithm tutti_algorithm_to_run(const tutti_collective *collective) {
@@ -91,6 +92,7 @@ typedef struct tutti_transfer {
   /* Its own index, or that of an earlier receive with which it shares a place in a loop's state or a branch's result.
    * If a plan file does not say, it is -1, and all such receives count as sharing one. */
   int carried_with;
+  const char *signature; /* The shape of its data, likewise. */
 } tutti_transfer;
 
 /* NULL if it has none. */

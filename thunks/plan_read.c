@@ -95,6 +95,11 @@ static tutti_error *read_count(tutti_node node, int64_t *out_count) {
   return node.json ? tutti_node_int(node, 0, INT64_MAX, out_count) : NULL;
 }
 
+static tutti_error *read_signature(tutti_plan *plan, const tutti_node *node, const char **out_signature) {
+  const tutti_node signature = tutti_node_key(node, "signature");
+  return signature.json ? tutti_node_text(signature, plan->arena, out_signature) : NULL;
+}
+
 static tutti_error *read_whence(tutti_plan *plan, const tutti_node *node, tutti_whence *whence) {
   const tutti_node op_name = tutti_node_key(node, "op_name"), source = tutti_node_key(node, "source"),
                    line = tutti_node_key(node, "line");
@@ -127,6 +132,7 @@ static tutti_error *read_transfer(tutti_plan *plan, tutti_node node, void *item)
   transfer->carried_with = -1;
   if (tutti_node_key(&node, "carried_with").json)
     TUTTI_TRY(read_index(tutti_node_key(&node, "carried_with"), (int)node.index + 1, &transfer->carried_with));
+  TUTTI_TRY(read_signature(plan, &node, &transfer->signature));
   TUTTI_TRY(read_whence(plan, &node, &transfer->whence));
   TUTTI_TRY(tutti_reach_read(node, &transfer->reach));
   return tutti_node_number(tutti_node_key(&node, "time_us"), &transfer->time_us);
@@ -170,6 +176,7 @@ static tutti_error *read_collective(tutti_plan *plan, tutti_node node, void *ite
     TUTTI_TRY(read_list(plan, tutti_node_key(&node, "members"), sizeof(char *), read_text, &collective->members,
                         &collective->member_count));
   TUTTI_TRY(read_count(tutti_node_key(&node, "executions"), &collective->executions));
+  TUTTI_TRY(read_signature(plan, &node, &collective->signature));
   TUTTI_TRY(read_whence(plan, &node, &collective->whence));
   TUTTI_TRY(tutti_reach_read(node, &collective->reach));
   TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "algorithm"), "algorithm", tutti_algorithm_names,

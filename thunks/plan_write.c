@@ -87,6 +87,7 @@ static json_t *transfer_json(const tutti_plan *plan, int index) {
   if (!transfer->is_send && transfer->carried_with >= 0)
     json_object_set_new(json, "carried_with", json_integer(transfer->carried_with));
   tutti_reach_describe(json, transfer->reach);
+  if (transfer->signature) json_object_set_new(json, "signature", tutti_json_text(transfer->signature));
   return with_whence(json, transfer->whence);
 }
 
@@ -119,6 +120,7 @@ static json_t *collective_json(const tutti_plan *plan, int index) {
   json_object_set_new(json, "channels", json_integer(collective->channels));
   json_object_set_new(json, "time_us", json_real(collective->time_us));
   tutti_reach_describe(json, collective->reach);
+  if (collective->signature) json_object_set_new(json, "signature", tutti_json_text(collective->signature));
   return with_whence(json, collective->whence);
 }
 
