@@ -126,14 +126,18 @@ static tutti_findings *follow_and_judge(const tutti_plan *plan) {
   return findings ? findings : g_steal_pointer(&quick);
 }
 
-/* The planner leaves these to a handler, such as a send with no pairs. */
+/* The planner leaves these to a handler: a send with no pairs, an infeed, or a callback to the host. */
+static bool may_wait_unseen(const tutti_thunk *thunk) {
+  if (thunk->kind != TUTTI_THUNK_COMPUTE) return thunk->kind == TUTTI_THUNK_HOST;
+  const tutti_term *term = thunk->term;
+  return tutti_term_is(term, TUTTI_OPCODE_SEND) || tutti_term_is(term, TUTTI_OPCODE_RECV) ||
+         tutti_term_attribute(term, "replica_groups") || tutti_term_attribute(term, "source_target_pairs") ||
+         tutti_attribute_is(tutti_term_attribute(term, "custom_call_has_side_effect"), NULL, "true");
+}
+
 static void assume_that_handlers_finish(const tutti_plan *plan, tutti_findings *findings) {
   for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++) {
-    if (thunk->kind != TUTTI_THUNK_COMPUTE) continue;
-    if (!tutti_term_is(thunk->term, TUTTI_OPCODE_SEND) && !tutti_term_is(thunk->term, TUTTI_OPCODE_RECV) &&
-        !tutti_term_attribute(thunk->term, "replica_groups") &&
-        !tutti_term_attribute(thunk->term, "source_target_pairs"))
-      continue;
+    if (!may_wait_unseen(thunk)) continue;
     tutti_findings_assume(
         findings, tutti_arena_printf(findings->arena,
                                      "%s, whose communication tutti cannot follow, finishes, as do any others like it",

@@ -298,13 +298,14 @@ static bool compare_courses(const side *sides, tutti_findings *findings) {
 void tutti_compare_plans(tutti_labelled_plan first, tutti_labelled_plan other, tutti_findings *findings) {
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   g_autoptr(GArray) ours = g_array_new(FALSE, FALSE, sizeof(int)), theirs = g_array_new(FALSE, FALSE, sizeof(int));
-  const bool first_has = has_signatures(first.plan), both_have = first_has && has_signatures(other.plan);
+  const bool both_have = has_signatures(first.plan) && has_signatures(other.plan);
   const side sides[] = {side_of(first, arena, ours, both_have), side_of(other, arena, theirs, both_have)};
   for (guint place = 0; place < MAX(ours->len, theirs->len); place++)
     if (differ_at(sides, place, findings)) return;
   if (ours->len && !both_have)
-    tutti_findings_assume(findings, tutti_arena_printf(arena, "%s, which records no shapes, has those of %s",
-                                                       sides[first_has].label, sides[!first_has].label));
+    tutti_findings_assume(findings,
+                          tutti_arena_printf(arena, "%s and %s have equal shapes, which an older plan does not record",
+                                             first.label, other.label));
   if (!ours->len ||
       (tutti_grid_size(first.plan->grid) == tutti_grid_size(other.plan->grid) && compare_courses(sides, findings)))
     return;

@@ -270,6 +270,10 @@ class HangsTest(ScratchTest):
         text = program("t = token[] after-all()  r = (u32[], u32[], token[]) recv(t), channel_id=1\n")
         result = self.assert_clean(text)
         self.assertIn("r, whose communication tutti cannot follow", result["assumption"])
+        for waiting in ("(u32[], token[]) infeed(t)",
+                        'u32[] custom-call(x), custom_call_target="callback", custom_call_has_side_effect=true'):
+            result = self.assert_clean(program(f"t = token[] after-all()  r = {waiting}\n"))
+            self.assertIn("r, whose communication tutti cannot follow", result["assumption"])
 
     def test_lost_dynamic_size_is_not_taken_for_full(self):
         # Only device 0 has no elements, and so a sum of zero. With the sizes lost, all would have the same sum.
@@ -302,6 +306,15 @@ class HangsTest(ScratchTest):
             for second in (hosts[1], saved):
                 self.assert_finds([hosts[0], second], "error", "different-programs", name, phrase)
 
+    def test_combined_collectives_keep_their_shapes(self):
+        def plan(shape):
+            body = (f"v = u32[4,4] broadcast(x), dimensions={{}}  w = {shape} broadcast(id), dimensions={{}}\n"
+                    "a = all-reduce(v), to_apply=sum  b = all-reduce(w), to_apply=sum  ROOT end = tuple(a, b)")
+            (self.folder / "program").write_text(f"HloModule m\n{SUM}ENTRY e {{ {PRELUDE}{body} }}")
+            self.tutti("plan", "program", "--replicas", "4", "--optimize", "-o", "saved")
+            return (self.folder / "saved").read_text()
+        self.assert_finds([plan("u32[4,4]"), plan("u32[2,8]")], "error", "different-programs", "a+1", "u32[2,8]")
+
     def test_a_plan_without_signatures_is_compared_by_size(self):
         self.assert_clean(program(reduce()))
         self.tutti("plan", "host0", "--replicas", "4", "-o", "saved")
@@ -309,7 +322,7 @@ class HangsTest(ScratchTest):
         del plan["collectives"][0]["signature"]
         result = self.check([program(reduce()), json.dumps(plan)], 0)
         self.assertEqual(result["findings"], [])
-        self.assertIn("host1, which records no shapes, has those of host0", result["assumption"])
+        self.assertIn("host0 and host1 have equal shapes, which an older plan", result["assumption"])
 
     def test_a_replay_ends(self):
         def runs(text, *options):

@@ -144,8 +144,11 @@ static void pack(const combiner *combiner, const GPtrArray *members, tutti_colle
   g_autoptr(GArray) types = g_array_new(FALSE, FALSE, sizeof(tutti_type));
   tutti_item *start = members->pdata[0], *done = start->done;
   const char **names = tutti_arena_new(arena, const char *, members->len);
+  g_autoptr(GString) signature = g_string_new(NULL);
   for (guint i = 0; i < members->len; i++) {
     tutti_item *member = members->pdata[i];
+    g_string_append_printf(signature, "%s%s", i ? "; " : "",
+                           tutti_collective_of(combiner->bench->outline, member)->signature);
     names[i] = tutti_collective_of(combiner->bench->outline, member)->name;
     g_array_append_vals(inputs, member->thunk.inputs, (guint)member->thunk.input_count);
     g_array_append_vals(outputs, member->thunk.outputs, (guint)member->thunk.output_count);
@@ -153,6 +156,7 @@ static void pack(const combiner *combiner, const GPtrArray *members, tutti_colle
     member->is_dropped = member->done->is_dropped = true;
     if (member->done->place < done->place) done = member->done;
   }
+  collective.signature = tutti_arena_strdup(arena, signature->str);
   collective.members = names;
   collective.member_count = (int)members->len;
   collective.name = tutti_arena_printf(arena, "%s+%u", collective.name, members->len - 1);
