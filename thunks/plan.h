@@ -154,7 +154,7 @@ typedef struct tutti_thunk {
   union {
     tutti_start start;
     struct {
-      int start_thunk; /* Of any done. A receive's is -1 if it finishes the oldest of its kind. */
+      int start_thunk; /* Of any done. A receive's is -1 if it finishes the oldest carried with its own. */
       int transfer;    /* Of a send, a receive or their dones: an index into the plan's. */
     };
     const tutti_transpose *transpose;

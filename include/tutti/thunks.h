@@ -73,7 +73,7 @@ typedef struct tutti_thunk_info {
   /* Where these do not apply, indices are -1 and the rest is zero. */
   int collective; /* Of a start or its done, for tutti_plan_collective(). */
   int transfer;   /* Of a send, a receive or their dones, for tutti_plan_transfer(). */
-  int start;      /* Of any done. A receive's is -1 if it finishes the oldest of its channel. */
+  int start;      /* Of any done. A receive's is -1 if it finishes the oldest that its place may hold. */
   bool is_async;  /* Of a start, as are the next three. */
   tutti_stream_kind stream_kind;
   const tutti_type *types; /* Of each input. */
@@ -101,7 +101,7 @@ TUTTI_API char *tutti_plan_thunk_attribute_name(const tutti_plan *plan, int thun
  * Release *out_key with tutti_clique_key_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_plan_clique_key(const tutti_plan *plan, int thunk, int device, tutti_clique_key **out_key);
 
-/* A send or a receive. They match by channel and pair of devices, in order. */
+/* A send or a receive. They match by pair of devices and in order, as docs/programs.md says. */
 typedef struct tutti_transfer_info {
   const char *name;
   bool is_send;
