@@ -85,7 +85,7 @@ static bool is_refused(const tutti_plan *plan, const tutti_collective *collectiv
          !tutti_algorithm_is_reproducible(wanted, collective->op);
 }
 
-static void note_reproducible(GPtrArray *notes, const tutti_plan *plan, const tutti_plan_options *options) {
+static void note_reproducible(GPtrArray *notes, tutti_plan *plan, const tutti_plan_options *options) {
   if (!plan->is_reproducible) return;
   g_ptr_array_add(notes,
                   plan->library == TUTTI_LIBRARY_NCCL
@@ -98,11 +98,13 @@ static void note_reproducible(GPtrArray *notes, const tutti_plan *plan, const tu
       count_in(&by_wish[wanted],
                tutti_arena_printf(plan->arena, "%s to %s", each->name, tutti_algorithm_name(each->algorithm)));
   }
+  plan->first_fallback = (int)notes->len;
   for (tutti_algorithm wanted = TUTTI_RING; wanted < TUTTI_COPY; wanted++) {
     g_autofree char *format =
         g_strconcat(tutti_algorithm_name(wanted), " is not reproducible, so %d reduction%s fell back: %s", NULL);
     note_tally(notes, plan->arena, &by_wish[wanted], format);
   }
+  plan->fallback_count = (int)notes->len - plan->first_fallback;
 }
 
 static void note_free_choices(GPtrArray *notes, const tutti_plan *plan, const tutti_plan_options *options) {

@@ -203,6 +203,7 @@ static void write_notes(const replayer *replayer) {
   for (int i = replayer->source->thunk_count - 1; i >= 0; i--)
     if (replayer->fates[i] == ZEROED) first = replayer->source->thunks[i].name, zeroed++;
   plan->notes = notes;
+  plan->first_fallback = plan->fallback_count = 0;
   plan->note_count = 0;
   if (replayer->options.scale != 1)
     notes[plan->note_count++] = tutti_arena_printf(plan->arena, "sizes are scaled by %g", replayer->options.scale);

@@ -96,7 +96,9 @@ tutti_plan_info tutti_plan_describe(const tutti_plan *plan) {
                            plan->is_reproducible,
                            plan->thunk_count,
                            plan->allocation_count,
-                           .transfers = plan->transfer_count};
+                           .transfers = plan->transfer_count,
+                           .first_fallback = plan->first_fallback,
+                           .fallback_count = plan->fallback_count};
 }
 
 int tutti_plan_device_id(const tutti_plan *plan, int device) { return tutti_plan_global_id(plan, device); }

@@ -210,10 +210,11 @@ struct tutti_plan {
   const tutti_saving *savings;            /* One for each of those. */
   int note_count, group_set_count, collective_count, allocation_count, input_count, output_count, thunk_count;
   int transfer_count, graph_count, buffer_count;
-  const char *warning;            /* That the plan is probably not what was wanted, or NULL. */
-  const char *ambiguity;          /* Which look-alike collectives could pair in more than one way, or NULL. */
-  const char *unknown_attributes; /* Of collectives, in words, or NULL. A plan with any cannot run. */
-  const char *const *notes;       /* What was inferred or left out. */
+  const char *warning;                /* That the plan is probably not what was wanted, or NULL. */
+  const char *ambiguity;              /* Which look-alike collectives could pair in more than one way, or NULL. */
+  const char *unknown_attributes;     /* Of collectives, in words, or NULL. A plan with any cannot run. */
+  int first_fallback, fallback_count; /* Of the notes, as in tutti_plan_info. */
+  const char *const *notes;           /* What was inferred or left out. */
   const tutti_groups *const *group_sets;
   const tutti_collective *collectives;
   const tutti_transfer *transfers;

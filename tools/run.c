@@ -91,8 +91,7 @@ static cli_status refuse_hangs(const cli_options *options, const tutti_runtime *
 /* What became of --reproducible and --optimize. */
 static void tell_of_planning(const cli_options *options, const tutti_plan *plan) {
   const tutti_plan_info info = tutti_plan_describe(plan);
-  for (int i = 0; i < info.note_count; i++)
-    if (strstr(info.notes[i], " is not reproducible")) cli_say("warning: %s", info.notes[i]);
+  for (int i = 0; i < info.fallback_count; i++) cli_say("warning: %s", info.notes[info.first_fallback + i]);
   if (!cli_is_given(options, "optimize")) return;
   g_autoptr(cli_text) savings = tutti_plan_to_savings(plan);
   fputs(savings, cli_wants_json(options) ? stderr : stdout);

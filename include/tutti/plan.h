@@ -92,7 +92,9 @@ typedef struct tutti_plan_info {
   const char *const *notes; /* What was assumed, inferred or left out. */
   bool is_reproducible;
   int thunks, allocations, transfers; /* For tutti/thunks.h. The last counts sends and receives. */
-  uint64_t reserved[8];
+  /* The notes that say which forced algorithms gave way to reproducible ones. A saved plan does not mark them. */
+  int first_fallback, fallback_count;
+  uint64_t reserved[7];
 } tutti_plan_info;
 
 typedef struct tutti_collective_info {
