@@ -242,8 +242,10 @@ static void prove(player *player, const tutti_spread *const *head) {
   const tutti_follower *follower = player->follower;
   tutti_induction *induction = player->induction;
   g_autofree tutti_affine *cells = player->cells = g_new(tutti_affine, player->size + 1);
-  g_autofree bool *is_written = player->is_written = g_new(bool, player->size + 1);
-  g_autoptr(GPtrArray) repeated = player->repeated = g_ptr_array_new_with_free_func(g_free);
+  g_autofree bool *is_written = g_new(bool, player->size + 1);
+  g_autoptr(GPtrArray) repeated = g_ptr_array_new_with_free_func(g_free);
+  player->is_written = is_written;
+  player->repeated = repeated;
   g_autofree bool *was_piecewise = g_new(bool, player->end - player->first);
   for (const tutti_taped *entry = player->first; entry < player->end; entry++)
     was_piecewise[entry - player->first] = entry->is_piecewise;

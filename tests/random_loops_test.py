@@ -79,6 +79,9 @@ class Loop:
         if generator.random() < 0.7:
             second[generator.choice([0, 1, 2, 2, 4])] += generator.choice([1, -1, step, 1000])
         self.devices = [[kind.wrap(value) for value in each] for each in (first, second)]
+        for _ in range(3):  # Most loops should make a trip.
+            if not self.goes_on(self.devices[0][0], self.devices[0][2]):
+                self.goes_on.direction = generator.choice(list(DIRECTIONS))
 
     def walk(self, i, step, n, drift, mark):
         """The trips, and those that reach the collective. None if it is too long to tell."""
