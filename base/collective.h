@@ -23,6 +23,7 @@ typedef struct tutti_grid {
 /* Where the program declares an input to be equal. */
 typedef struct tutti_sharing {
   bool across_replicas, across_partitions;
+  bool across_some_partitions; /* As last_tile_dim_replicate says. Which ones is not kept. */
 } tutti_sharing;
 
 extern const char *const tutti_op_names[], *const tutti_algorithm_names[], *const tutti_protocol_names[];

@@ -137,6 +137,7 @@ class OutputsTest(ScratchTest):
         self.assertEqual(origins(""), [0, 1, 2, 3])
         self.assertEqual(origins(", sharding={devices=[2]0,1}"), [0, 1, 2, 3])
         self.assertEqual(origins(", sharding={replicated}"), [0, 0, 2, 2])
+        self.assertEqual(origins(", sharding={devices=[1,2]<=[2] last_tile_dim_replicate}"), [0, 0, 2, 2])
         self.assertEqual(origins(", parameter_replication={true}"), [0, 1, 0, 1])
         self.assertEqual(origins(", parameter_replication={true}, sharding={replicated}"), [0, 0, 0, 0])
 

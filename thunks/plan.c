@@ -110,7 +110,8 @@ tutti_array_info tutti_plan_input(const tutti_plan *plan, int index) {
 int tutti_plan_input_origin(const tutti_plan *plan, int index, int device) {
   const tutti_sharing sharing = plan->inputs[index].sharing;
   const int partition = device % plan->grid.partitions;
-  return (sharing.across_replicas ? 0 : device - partition) + (sharing.across_partitions ? 0 : partition);
+  return (sharing.across_replicas ? 0 : device - partition) +
+         (sharing.across_partitions || sharing.across_some_partitions ? 0 : partition);
 }
 
 tutti_array_info tutti_plan_output(const tutti_plan *plan, int index) {

@@ -62,9 +62,11 @@ static tutti_error *read_port(tutti_plan *plan, tutti_node node, void *item) {
   TUTTI_TRY(tutti_node_int32(tutti_node_key(&node, "allocation"), plan->outputs ? 0 : TUTTI_UNUSED_PORT,
                              plan->allocation_count - 1, &port->allocation));
   const tutti_node replicas = tutti_node_key(&node, "same_on_replicas"),
-                   partitions = tutti_node_key(&node, "same_on_partitions");
+                   partitions = tutti_node_key(&node, "same_on_partitions"),
+                   some = tutti_node_key(&node, "same_on_some_partitions");
   if (replicas.json) TUTTI_TRY(tutti_node_bool(replicas, &port->sharing.across_replicas));
   if (partitions.json) TUTTI_TRY(tutti_node_bool(partitions, &port->sharing.across_partitions));
+  if (some.json) TUTTI_TRY(tutti_node_bool(some, &port->sharing.across_some_partitions));
   if (!tutti_shape_is_array(port->shape)) return tutti_node_expected(node, "an array");
   if (port->allocation >= 0 && port->shape->bytes != plan->allocations[port->allocation])
     return tutti_node_expected(node, "an array that fills its allocation of %" PRId64 " bytes",

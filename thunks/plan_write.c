@@ -25,9 +25,10 @@ static json_t *slices_json(const tutti_slice *slices, int count) {
 
 static json_t *port_json(const tutti_port *port) {
   g_autofree char *shape = tutti_shape_to_text(port->shape);
-  return json_pack("{sssiso*so*}", "shape", shape, "allocation", port->allocation, "same_on_replicas",
+  return json_pack("{sssiso*so*so*}", "shape", shape, "allocation", port->allocation, "same_on_replicas",
                    port->sharing.across_replicas ? json_true() : NULL, "same_on_partitions",
-                   port->sharing.across_partitions ? json_true() : NULL);
+                   port->sharing.across_partitions ? json_true() : NULL, "same_on_some_partitions",
+                   port->sharing.across_some_partitions ? json_true() : NULL);
 }
 
 static void describe_start(json_t *json, const tutti_thunk *thunk) {

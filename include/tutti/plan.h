@@ -125,8 +125,9 @@ TUTTI_API int tutti_plan_device_id(const tutti_plan *plan, int device);
 /* `index` must be below the count that tutti_plan_describe() gives. */
 TUTTI_API tutti_array_info tutti_plan_input(const tutti_plan *plan, int index);
 TUTTI_API tutti_array_info tutti_plan_output(const tutti_plan *plan, int index);
-/* The first device that the program declares, by `sharding` or `parameter_replication`, to have the same input as
- * `device`. That may be the device itself. Both are numbered replica * partitions + partition. */
+/* For making up inputs that agree with `sharding` and `parameter_replication`: give `device` the same data as the
+ * device returned, which may be itself. Both are numbered replica * partitions + partition. An input that is replicated
+ * over only some partitions gets the same data on all. */
 TUTTI_API int tutti_plan_input_origin(const tutti_plan *plan, int index, int device);
 /* The sends come after the collectives, each as the permute that it is priced as. */
 TUTTI_API tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index);
