@@ -19,7 +19,7 @@ def op(name: str, opcode: str, *operands: str, **attributes: Any) -> dict[str, A
 
 
 def pipeline(stages: int, replicas: int) -> dict[str, Any]:
-    """Stage s joins its replicas' all-reduce from trip s on. Validation bounds make the check follow every trip."""
+    """Stage s joins its replicas' all-reduce from trip s on. Validation bounds make the check count the trips."""
     route = {"channel_id": 1, "source_target_pairs": [[stage, stage + 1] for stage in range(stages - 1)],
              "frontend_attributes": {"_xla_send_recv_validation":
                                      "{" + ",".join(f"{{{s},{MICROBATCHES}}}" for s in range(stages - 1)) + "}"}}

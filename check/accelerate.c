@@ -55,14 +55,53 @@ static uint64_t margin_of(const tutti_accelerator *accelerator) {
   return (uint64_t)MAX(accelerator->follower->options.margin / accelerator->period, LEAST_MARGIN);
 }
 
-/* They single out executions by their number. */
-static bool has_validation_bounds(const tutti_accelerator *accelerator) {
+/* The periods after the recorded one in which a send or receive stays on its side of each validation bound. It must
+ * have been there for a margin, too. */
+static uint64_t periods_within_bounds_on(const tutti_accelerator *accelerator, int thunk, int device) {
   const tutti_trace *trace = accelerator->follower->trace;
-  for (guint i = accelerator->first_event; i < trace->events->len; i++) {
-    const tutti_thunk *thunk = tutti_event_thunk(trace, (int)i);
-    if (tutti_thunk_is_transfer(thunk) && trace->links->plan->transfers[thunk->transfer].bounds) return true;
+  const tutti_thunk *thunks = trace->links->plan->thunks;
+  const int transfer = thunks[thunk].transfer;
+  int64_t done = 0, each = 0;
+  for (int i = 0; i < (int)trace->events->len; i++) {
+    const tutti_event event = tutti_event_at(trace, i);
+    if (thunks[event.thunk].kind != thunks[thunk].kind || thunks[event.thunk].transfer != transfer) continue;
+    const tutti_presence presence = tutti_presence_in(tutti_event_mask(trace, i), device);
+    if (presence == TUTTI_POSSIBLE) return 0;
+    if (presence == TUTTI_ABSENT) continue;
+    done = tutti_add_times(done, event.times);
+    if (i >= (int)accelerator->first_event) each = tutti_add_times(each, event.times);
   }
-  return false;
+  const int64_t *bounds =
+      tutti_bounds_of(&trace->links->plan->transfers[transfer], tutti_link_of(trace->links, thunk)->ends[device].pair);
+  uint64_t periods = TUTTI_ALL_TRIPS;
+  for (int side = 0; each && side < 2; side++) {
+    const int64_t change = tutti_add_times(bounds[side], side);
+    if (change >= done) periods = MIN(periods, (uint64_t)((change - done) / each));
+    if (change && change < done && (uint64_t)((done - change) / each) < margin_of(accelerator)) return 0;
+  }
+  return periods;
+}
+
+static uint64_t periods_within_bounds(const tutti_accelerator *accelerator) {
+  tutti_follower *follower = accelerator->follower;
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  uint64_t periods = TUTTI_ALL_TRIPS;
+  for (int i = (int)accelerator->first_event; i < (int)follower->trace->events->len; i++) {
+    const int index = tutti_event_at(follower->trace, i).thunk;
+    const tutti_thunk *thunk = &follower->plan->thunks[index];
+    if ((thunk->kind != TUTTI_THUNK_SEND && thunk->kind != TUTTI_THUNK_RECV) ||
+        !follower->plan->transfers[thunk->transfer].bounds || !g_hash_table_add(seen, (void *)thunk))
+      continue;
+    for (int device = 0; periods && device < follower->classes->devices; device++) {
+      if (!tutti_is_on_link(tutti_link_of(follower->links, index), device)) continue;
+      const uint64_t own = periods_within_bounds_on(accelerator, index, device);
+      const int64_t work = 1 + follower->trace->events->len / 16;
+      follower->classes->work += work;
+      follower->tape->work += work;
+      periods = follower->tape->work > 2 * follower->options.allowance ? 0 : MIN(periods, own);
+    }
+  }
+  return periods;
 }
 
 static void repeat_events(tutti_follower *follower, guint first, uint64_t periods) {
@@ -126,8 +165,7 @@ static uint64_t decide(tutti_accelerator *accelerator, const tutti_induction *in
   const uint64_t ahead =
       MIN(induction->range.trips - 1, (trips_left < 0 ? TUTTI_ALL_TRIPS - 1 : (uint64_t)trips_left) / period);
   const uint64_t work_of_a_period = (uint64_t)MAX(tutti_work_of_following(follower) - accelerator->work, 1);
-  if (ahead < 2 * margin || !tutti_spread_equal(accelerator->guard, follower->guard) ||
-      has_validation_bounds(accelerator)) {
+  if (ahead < 2 * margin || !tutti_spread_equal(accelerator->guard, follower->guard)) {
     try_another_period(accelerator, ahead < 2 * margin ? (int64_t)(ahead * period) : 0);
     return 0;
   }
@@ -139,10 +177,13 @@ static uint64_t decide(tutti_accelerator *accelerator, const tutti_induction *in
   accelerator->streak = induction->digest == accelerator->digest ? accelerator->streak + 1 : 1;
   accelerator->digest = induction->digest;
   if ((uint64_t)accelerator->streak < margin) return 0;
-  if (induction->range.trips == TUTTI_ALL_TRIPS && trips_left < 0) return TUTTI_ALL_TRIPS;
-  const uint64_t kept = margin + ahead % margin;
+  const uint64_t within_bounds = periods_within_bounds(accelerator), alike = MIN(ahead, within_bounds);
+  if (induction->range.trips == TUTTI_ALL_TRIPS && within_bounds == TUTTI_ALL_TRIPS && trips_left < 0)
+    return TUTTI_ALL_TRIPS;
+  const uint64_t kept = MIN(margin + alike % margin, alike);
   accelerator->wait = (int64_t)(kept * period);
-  return ahead - kept;
+  accelerator->streak = 0;
+  return alike - kept;
 }
 
 static uint64_t finish_recording(tutti_accelerator *accelerator, int64_t trips_left, int64_t work_left) {
@@ -155,7 +196,7 @@ static uint64_t finish_recording(tutti_accelerator *accelerator, int64_t trips_l
   for (int cell = 0; cell < follower->relevance.cell_count; cell++) advance_cell(follower, &induction, cell, periods);
   const uint64_t trips = periods * (uint64_t)accelerator->period;
   accelerator->period = 1;
-  accelerator->failures = accelerator->streak = 0;
+  accelerator->failures = 0;
   return trips;
 }
 

@@ -31,7 +31,7 @@ static tutti_datum collect(tutti_follower *follower, uint64_t key) {
 static tutti_datum follow_on(tutti_follower *follower, int index, int device, const tutti_spread *values) {
   const tutti_thunk *thunk = &follower->plan->thunks[index];
   const tutti_link *link = tutti_link_of(follower->links, index);
-  const int number = tutti_draw_ticket(&follower->tickets[device], index);
+  const int number = tutti_draw_ticket(&follower->tickets[device], index, 1);
   if (!values) return TUTTI_FALSE;
   if (thunk->kind == TUTTI_THUNK_RECV_DONE && !tutti_is_on_link(link, device))
     return tutti_datum_of(follower->spreads, NULL, thunk->outputs->size);

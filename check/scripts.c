@@ -20,7 +20,7 @@ static tutti_cues write_cues(const tutti_hearing *hearing, tutti_arena *arena, i
         hearing->is_settled[link->first_of_channel])
       continue;
     const tutti_cue cue = {event, link->route ? link->ends[device].own : hearing->links->link_of[thunk],
-                           tutti_draw_ticket(&tickets, thunk)};
+                           tutti_draw_ticket(&tickets, thunk, tutti_event_at(hearing->trace, event).times)};
     if (cue.number != TUTTI_SKIPPED) g_array_append_val(cues, cue);
   }
   hearing->store->work += hearing->trace->events->len / 8 + (int64_t)cues->len * WORK_OF_A_CUE + hearing->links->count;

@@ -14,14 +14,16 @@ typedef struct tutti_tickets {
   const tutti_links *links;
   int device;
   GHashTable *counts;
-  GArray *open; /* The receives that are under way, oldest first. */
+  GHashTable *executions; /* By transfer with validation bounds. */
+  GArray *open;           /* The receives that are under way, oldest first. */
 } tutti_tickets;
 
 tutti_tickets tutti_tickets_create(const tutti_links *links, int device);
 void tutti_tickets_clear(tutti_tickets *tickets);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_tickets, tutti_tickets_clear)
 
-/* The next number on the thunk's link; for a done, that of what it finishes. */
-int tutti_draw_ticket(tutti_tickets *tickets, int thunk);
+/* The next number on the thunk's link; for a done, that of what it finishes. Validation bounds count it
+ * `times`, with the executions in skipped trips. */
+int tutti_draw_ticket(tutti_tickets *tickets, int thunk, int64_t times);
 
 #endif

@@ -214,6 +214,18 @@ class HangsTest(ScratchTest):
         self.assert_finds(guarded("q = multiply(i, i)  v = and(q, k)  w = copy(zero)", "s = add(n, id)"), "warning",
                           "long-loop", "total", "count loop=")
 
+    def test_long_loops_with_validation_bounds(self):
+        def bounded(sends, receives):
+            body = "".join(exchange(order, "{{0,1}},_xla_send_recv_validation={{%d,%d}}" % bounds).partition("\n")[2]
+                           for order, bounds in (("sS", sends), ("rR", receives)))
+            return loop(BILLION + "s = copy(n)", "begin = token[] after-all()\n" + body)
+        self.assert_clean(bounded((1000, 700000000), (1000, 700000000)))
+        self.assert_clean(bounded((1000, 700000000), (1001, 700000001)))
+        self.assert_finds(bounded((1000, 700000000), (1000, 700000004)), "error", "unmatched-receive", "take",
+                          "699999001 times, not 699999005 times")
+        self.assert_finds(bounded((5, 2000000000), (5, 999999998)), "error", "unmatched-send", "give",
+                          "999999994 times, not 999999995 times")
+
     def test_long_loops_in_different_branches(self):
         def stages(sender, receiver):
             """Each is a list of a loop's trips and its exchange."""
