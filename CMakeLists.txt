@@ -101,6 +101,7 @@ endif()
 
 if(TUTTI_TESTS)
   enable_testing()
+  include(cmake/testing.cmake)
   add_subdirectory(tests)
 endif()
 if(TUTTI_TESTS OR TUTTI_FUZZ)

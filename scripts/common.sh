@@ -27,24 +27,27 @@ install_amd_compiler() {
     echo "Going on without the compiler for AMD GPUs." >&2
 }
 
-# For the tests of many processes: a launcher, network namespaces, and the guest of scripts/with-soft-roce.
-install_cluster_tools() {
+install_test_tools() {
+  # For many processes: a launcher, network namespaces, and the guest of scripts/with-soft-roce.
   install_packages openmpi-bin iproute2 util-linux hostname
   [[ $(uname -m) != x86_64 ]] || install_packages qemu-system-x86 ibverbs-providers kmod cpio
+  # For what is installed: the headers as C++, the .deb, the ABI, the man page, the schemas and FetchContent.
+  install_packages g++ dpkg-dev abigail-tools file groff-base python3-jsonschema git
 }
 
-# For the tests of what is installed: the headers as C++, the .deb, the man page, the schemas and FetchContent.
-install_packaging_tools() {
-  install_packages g++ dpkg-dev file groff-base python3-jsonschema git
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+  install_packages gcc libc6-dev make cmake pkg-config libglib2.0-dev libjansson-dev zlib1g-dev python3 \
+    libpmix-dev libibverbs-dev
+  cmake -S . -B "$1" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "${@:2}" >/dev/null
 }
 
 # build FOLDER TARGET [CMAKE_OPTION...]
 build() {
-  local folder=$1 target=$2
-  shift 2
-  install_packages gcc libc6-dev make cmake pkg-config libglib2.0-dev libjansson-dev zlib1g-dev python3 \
-    libpmix-dev libibverbs-dev
-  echo "Building in $folder/" >&2
-  cmake -S . -B "$folder" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
-  cmake --build "$folder" --target "$target" --parallel "$(nproc)"
+  configure "$1" "${@:3}"
+  echo "Building in $1/" >&2
+  cmake --build "$1" --target "$2" --parallel "$(nproc)"
 }
+
+# run_tests FOLDER [CTEST_ARGUMENT...]
+run_tests() { ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "$(nproc)" "${@:2}"; }

@@ -1,6 +1,6 @@
 """Runs the commands that the README and the manual show, and follows their links.
 
-TUTTI names the binary. JAX_PYTHON names a Python that has JAX; without it, that page's commands are left out.
+TUTTI names the binary. JAX_PYTHON names a Python that has JAX, for that guide.
 """
 
 import os
@@ -48,7 +48,7 @@ def anchors(page):
             for heading in re.findall(r"^#+ (.*)", page.read_text(), re.M)}
 
 
-class DocsTest(unittest.TestCase):
+class PageTest(unittest.TestCase):
     def make_folder(self, has_dump):
         """As a checkout, with the files that the pages take a reader to have."""
         scratch = tempfile.TemporaryDirectory()
@@ -84,13 +84,10 @@ class DocsTest(unittest.TestCase):
                 count += 1
         return count
 
+
+class Manual(PageTest):
     def test_the_commands_work_and_print_what_is_shown(self):
         self.assertGreater(sum(self.follow(page, os.environ["PATH"]) for page in PAGES if page.name != "jax.md"), 20)
-
-    @unittest.skipUnless(os.environ.get("JAX_PYTHON"), "JAX_PYTHON is not set")
-    def test_the_way_from_jax(self):
-        path = f"{Path(os.environ['JAX_PYTHON']).parent}:{os.environ['PATH']}"
-        self.assertGreater(self.follow(ROOT / "docs" / "jax.md", path), 5)
 
     def test_links_and_paths_lead_somewhere(self):
         for page in PAGES:
@@ -104,6 +101,12 @@ class DocsTest(unittest.TestCase):
     def test_the_readme_lists_every_page(self):
         for page in PAGES[1:]:
             self.assertRegex(PAGES[0].read_text(), rf"\| \[.*\]\(docs/{page.name}\) \|")
+
+
+class JaxGuide(PageTest):
+    def test_the_commands_work_and_print_what_is_shown(self):
+        path = f"{Path(os.environ['JAX_PYTHON']).parent}:{os.environ['PATH']}"
+        self.assertGreater(self.follow(ROOT / "docs" / "jax.md", path), 5)
 
 
 if __name__ == "__main__":

@@ -24,10 +24,8 @@ INTERRUPTED = 124  # An edit may make a loop endless.
 
 
 def tutti(*arguments, seconds=5):
-    # The sanitizers' own status is 1, which is also that of a failed run.
-    environment = {**os.environ, "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
     return subprocess.run(["timeout", "--signal=INT", "--kill-after=60", str(seconds), os.environ["TUTTI"],
-                           *arguments], capture_output=True, text=True, errors="replace", env=environment)
+                           *arguments], capture_output=True, text=True, errors="replace")
 
 
 def saved_plans(scratch):

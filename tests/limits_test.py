@@ -104,11 +104,11 @@ class WithFile(ScratchTest):
         done = self.run_tutti(*line.split(), self.file, status=status, text=True, preexec_fn=cap, timeout=timeout)
         return done.stderr if status else done.stdout
 
-
-class Refusals(WithFile):
     def refusal(self, line="plan", status=2):
         return self.tutti(line, status, cap_memory, timeout=120)
 
+
+class Refusals(WithFile):
     def test_programs(self):
         for limit, programs in REFUSALS.items():
             for program in programs:
@@ -116,33 +116,10 @@ class Refusals(WithFile):
                     self.file.write_text(program)
                     self.assertIn(limit, self.refusal())
 
-    @unittest.skipIf(SANITIZED, "a sanitizer needs address space beyond any cap")
-    def test_expansion_beyond_memory(self):
-        for program in BEYOND_MEMORY:
-            self.file.write_text(program)
-            for line in "plan", "check", "run":
-                with self.subTest(line=line, program=program[:200]):
-                    self.assertIn("limit of 1 GiB of memory", self.refusal(line, status=1))
-        self.file.write_text(doubling_calls(18, "r = all-reduce(p), to_apply=add"))
-        self.assertIn("optimizing the program", self.refusal("plan --optimize", status=1))
-
-    @unittest.skipIf(SANITIZED, "a sanitizer needs address space beyond any cap")
-    def test_failed_allocation_gives_a_message(self):
-        self.file.write_text("e { p = (" + "()," * 4_000_000 + "()) parameter(0) }")
-        self.assertIn("out of memory",
-                      self.tutti("plan", 1, lambda: resource.setrlimit(resource.RLIMIT_AS, (2**27, 2**27)), 120))
-
     def test_large_file(self):
         with self.file.open("wb") as file:
             file.truncate(2**32)
         self.assertIn("limit of 512 MiB", self.refusal())
-
-    @unittest.skipIf(SANITIZED, "a sanitizer keeps each outgrown buffer")
-    def test_gzip_bomb(self):
-        self.file.write_bytes(gzip.compress(b" " * 2**24) * 512)
-        self.assertIn("limit of 512 MiB", self.refusal())
-        self.file.write_bytes(gzip.compress(b" " * 2**24) * 8)
-        self.assertIn("over 128 times its size", self.refusal())
 
     def test_option_sets_the_size(self):
         self.file.write_bytes(gzip.compress(in_json().ljust(4096).encode()))
@@ -153,7 +130,30 @@ class Refusals(WithFile):
         self.file.write_text(in_json("f32[1000000000000000]"))
         self.assertIn("exceed this machine's", self.refusal("run", status=1))
 
-    @unittest.skipIf(SANITIZED, "a sanitizer needs address space beyond any cap")
+
+class UnderCap(WithFile):
+    """Not for sanitizers, which need address space beyond any cap."""
+
+    def test_expansion_beyond_memory(self):
+        for program in BEYOND_MEMORY:
+            self.file.write_text(program)
+            for line in "plan", "check", "run":
+                with self.subTest(line=line, program=program[:200]):
+                    self.assertIn("limit of 1 GiB of memory", self.refusal(line, status=1))
+        self.file.write_text(doubling_calls(18, "r = all-reduce(p), to_apply=add"))
+        self.assertIn("optimizing the program", self.refusal("plan --optimize", status=1))
+
+    def test_failed_allocation_gives_a_message(self):
+        self.file.write_text("e { p = (" + "()," * 4_000_000 + "()) parameter(0) }")
+        self.assertIn("out of memory",
+                      self.tutti("plan", 1, lambda: resource.setrlimit(resource.RLIMIT_AS, (2**27, 2**27)), 120))
+
+    def test_gzip_bomb(self):
+        self.file.write_bytes(gzip.compress(b" " * 2**24) * 512)
+        self.assertIn("limit of 512 MiB", self.refusal())
+        self.file.write_bytes(gzip.compress(b" " * 2**24) * 8)
+        self.assertIn("over 128 times its size", self.refusal())
+
     def test_stacks_of_many_devices_are_not_refused(self):
         self.file.write_text("e { p = f32[4] parameter(0) }")
         self.tutti("run --replicas 1024", 0, lambda: resource.setrlimit(resource.RLIMIT_AS, (2**33, 2**33)), 120)

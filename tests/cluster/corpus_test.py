@@ -13,9 +13,6 @@ from pathlib import Path
 from launching import LAUNCHER_FOLDER, MPIRUN, TUTTI, need
 
 corpus, processes, transport, backend, *folders = sys.argv[1:]
-if not Path(corpus).is_dir():
-    print(f"Skipped: there is no {corpus}")
-    sys.exit(77)
 need("mpirun")
 with tempfile.TemporaryDirectory() as scratch:
     wrapper, log = Path(scratch, "tutti"), Path(scratch, "reports")

@@ -16,8 +16,8 @@ target_link_libraries(drivers_test PRIVATE tutti_doubles)
 add_dependencies(conformance_test tutti_doubles)
 
 function(tutti_run_on_doubles name)
-  tutti_run(${name} "runtime;doubles" ${ARGN})
-  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT LD_LIBRARY_PATH=${doubles_dir})
+  tutti_add_test(${name} "runtime;doubles" ${ARGN})
+  tutti_set_test_environment(${name} LD_LIBRARY_PATH=${doubles_dir})
 endfunction()
 
 # tutti_add_double(VENDOR NEEDED_TARGETS BUILT_TARGETS SOURCE...)
