@@ -3,7 +3,7 @@
 
 #include "bench/gpu_speed.h"
 #include "tests/conformance/conformance.h"
-#include "tools/interrupt.h"
+#include "tools/common/signals.h"
 
 enum { VENDORS = 2 };
 

@@ -1,7 +1,7 @@
 #include "bench/gpu_copy.h"
 
-#include "runtime/gpu/gpu.h"
-#include "runtime/runtime.h"
+#include "runtime/executor/executable.h"
+#include "runtime/gpu/context.h"
 
 static tutti_error *time_copies(tutti_gpu_pool *pool, int64_t bytes, double *out_gb_per_s) {
   enum { BATCHES = 5, COPIES = 10 };

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "bench/gpu_copy.h"
-#include "tools/bench_case.h"
+#include "tools/common/bench_case.h"
 
 enum { RANKS = 8, SMALL_BYTES = 1 << 10, LARGE_BYTES = 256 << 20, BATCH_US = 50000 };
 static const double small_target_us = 8, large_target_share = 0.85;

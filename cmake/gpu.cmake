@@ -93,7 +93,7 @@ set(amd_flags -x hip --cuda-device-only --no-gpu-bundle-output -nogpulib -nogpui
               -ffp-contract=off -mllvm -disable-machine-licm)
 tutti_find_amd_tools()
 if(why_no_hip)
-  set_property(SOURCE runtime/drivers/left_out.c APPEND PROPERTY COMPILE_DEFINITIONS "TUTTI_WHY_NO_HIP=\"${why_no_hip}\"")
+  set_property(SOURCE runtime/gpu/drivers/disabled.c APPEND PROPERTY COMPILE_DEFINITIONS "TUTTI_WHY_NO_HIP=\"${why_no_hip}\"")
 else()
   foreach(target IN LISTS amd_targets)
     set(image ${TUTTI_IMAGE_DIR}/${target}.co)
@@ -107,13 +107,13 @@ else()
   add_library(tutti_hip_headers INTERFACE)
   target_include_directories(tutti_hip_headers SYSTEM INTERFACE ${TUTTI_HIP_INCLUDE} ${TUTTI_HSA_INCLUDE})
   target_compile_definitions(tutti_hip_headers INTERFACE __HIP_PLATFORM_AMD__)
-  target_sources(tutti_runtime PRIVATE runtime/drivers/hip.c runtime/drivers/hip_open.c runtime/drivers/hsa.c)
+  target_sources(tutti_runtime PRIVATE runtime/gpu/drivers/hip.c runtime/gpu/drivers/hip_open.c runtime/gpu/drivers/hsa.c)
   target_link_libraries(tutti_runtime PRIVATE $<BUILD_INTERFACE:tutti_hip_headers>)
 endif()
 
 tutti_find_nvidia_tools()
 if(why_no_cuda)
-  set_property(SOURCE runtime/drivers/left_out.c APPEND PROPERTY COMPILE_DEFINITIONS "TUTTI_WHY_NO_CUDA=\"${why_no_cuda}\"")
+  set_property(SOURCE runtime/gpu/drivers/disabled.c APPEND PROPERTY COMPILE_DEFINITIONS "TUTTI_WHY_NO_CUDA=\"${why_no_cuda}\"")
 else()
   foreach(target IN LISTS nvidia_targets)
     set(ptx ${TUTTI_IMAGE_DIR}/${target}.ptx)
@@ -129,12 +129,12 @@ else()
   tutti_embed_image(nvidia ${newest} ${ptx}) # For GPUs that are newer still.
   add_library(tutti_cuda_headers INTERFACE)
   target_include_directories(tutti_cuda_headers SYSTEM INTERFACE ${TUTTI_CUDA_INCLUDE})
-  target_sources(tutti_runtime PRIVATE runtime/drivers/cuda.c runtime/drivers/cuda_open.c)
+  target_sources(tutti_runtime PRIVATE runtime/gpu/drivers/cuda.c runtime/gpu/drivers/cuda_open.c)
   target_link_libraries(tutti_runtime PRIVATE $<BUILD_INTERFACE:tutti_cuda_headers>)
 endif()
 
 file(CONFIGURE OUTPUT ${TUTTI_IMAGE_DIR}/embedded.c CONTENT [[
-#include "runtime/drivers/images.h"
+#include "runtime/gpu/drivers/kernel_images.h"
 #define EMBED(target, file)                                                                              \
   __asm__(".pushsection .rodata\n.balign 4096\ntutti_image_" #target ":\n.incbin \"" file "\"\n.byte 0\n" \
           ".popsection");                                                                                \

@@ -41,7 +41,7 @@ function(tutti_install_cmake_package)
 endfunction()
 
 install(TARGETS tutti EXPORT tutti-targets)
-install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/tutti)
+install(DIRECTORY docs/schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/tutti)
 install(FILES README.md DESTINATION ${doc_dir})
 install(DIRECTORY docs examples DESTINATION ${doc_dir} PATTERN build EXCLUDE)
 tutti_install_man_page()

@@ -1,6 +1,6 @@
-# Writes a C file that holds the JSON files of cost_model/presets.
+# Writes a C file that holds the JSON files of cost_model/topology/presets.
 function(tutti_embed_presets output)
-  file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cost_model/presets/*.json)
+  file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cost_model/topology/presets/*.json)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${presets})
   foreach(preset IN LISTS presets)
     get_filename_component(name ${preset} NAME_WE)
@@ -10,7 +10,7 @@ function(tutti_embed_presets output)
     string(APPEND texts "\"${bytes}\",\n")
   endforeach()
   file(CONFIGURE OUTPUT ${output} CONTENT [[
-#include "cost_model/topology.h"
+#include "cost_model/topology/topology.h"
 const char *const tutti_preset_names[] = {@names@NULL};
 const char *const tutti_preset_texts[] = {@texts@NULL};
 ]] @ONLY)

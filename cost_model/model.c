@@ -1,7 +1,7 @@
 #include "cost_model/model.h"
 
 #include "base/float_mode.h"
-#include "base/groups.h"
+#include "base/hlo/groups.h"
 #include "base/limits.h"
 
 static bool library_has(tutti_library library, tutti_algorithm algorithm, tutti_op op) {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/collective.h"
+#include "base/hlo/collective.h"
 
 static double microseconds(double bytes, double gb_per_s) { return bytes / (1000 * gb_per_s); }
 

@@ -2,9 +2,9 @@
 #ifndef TUTTI_COST_MODEL_PRICE_H
 #define TUTTI_COST_MODEL_PRICE_H
 
-#include "base/collective.h"
-#include "cost_model/topology.h"
-#include "thunks/algorithm.h"
+#include "base/hlo/collective.h"
+#include "cost_model/topology/topology.h"
+#include "thunks/algorithms/algorithm.h"
 #include "tutti/cost.h"
 
 /* Where a group sits, and how many groups, itself included, run at once on its nodes. */

@@ -2,9 +2,9 @@
 #ifndef TUTTI_HLO_JSON_GROUP_FORMS_H
 #define TUTTI_HLO_JSON_GROUP_FORMS_H
 
-#include "base/groups.h"
+#include "base/hlo/groups.h"
+#include "base/hlo/scanner.h"
 #include "base/limits.h"
-#include "base/scanner.h"
 
 /* 0, 1, 2... reshaped to `dims`, transposed and flattened again. */
 typedef struct tutti_iota {

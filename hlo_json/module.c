@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "hlo_json/opcodes.h"
+#include "hlo_json/opcode_spelling.h"
 
 static void clear_computation(void *computation) {
   g_ptr_array_unref(((tutti_computation *)computation)->instructions);

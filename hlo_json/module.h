@@ -2,11 +2,11 @@
 #ifndef TUTTI_HLO_JSON_MODULE_H
 #define TUTTI_HLO_JSON_MODULE_H
 
-#include "base/attribute.h"
-#include "base/collective.h"
-#include "base/json.h"
+#include "base/hlo/attribute.h"
+#include "base/hlo/collective.h"
+#include "base/hlo/opcode.h"
+#include "base/json/json.h"
 #include "base/names.h"
-#include "base/opcode.h"
 #include "tutti/module.h"
 
 /* What tutti makes of an opcode. */

@@ -1,11 +1,12 @@
 /* From bytes to a verified module. */
 #include <string.h>
 
-#include "base/encoding.h"
 #include "base/float_mode.h"
-#include "hlo_json/foreign.h"
-#include "hlo_json/pasted.h"
+#include "base/io/encoding.h"
+#include "hlo_json/proto/json_stream.h"
 #include "hlo_json/readers.h"
+#include "hlo_json/text/detect_format.h"
+#include "hlo_json/text/extract_module.h"
 
 /* tutti JSON may have "computations" too, but as an object, and always beside "instructions". */
 static bool is_proto(const json_t *json) {

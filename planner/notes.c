@@ -1,9 +1,9 @@
 #include "planner/notes.h"
 
 #include "base/names.h"
-#include "hlo_json/opcodes.h"
-#include "planner/choose.h"
-#include "thunks/algorithm.h"
+#include "hlo_json/opcode_spelling.h"
+#include "planner/select/select_algorithm.h"
+#include "thunks/algorithms/algorithm.h"
 
 /* A count of things, and the first few distinct names among them. */
 enum { MOST_NAMED = 4 };

@@ -2,7 +2,7 @@
 #ifndef TUTTI_PLANNER_NOTES_H
 #define TUTTI_PLANNER_NOTES_H
 
-#include "planner/survey.h"
+#include "planner/analysis/call_graph_info.h"
 
 /* The rest of the plan must be complete. */
 void tutti_write_notes(tutti_plan *plan, const tutti_module *module, const tutti_survey *survey,

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "cost_model/topology.h"
+#include "cost_model/topology/topology.h"
 
 static bool mentions(const tutti_instruction *instruction, const char *attribute, const char *text) {
   const tutti_span *value = tutti_instruction_attribute(instruction, attribute);

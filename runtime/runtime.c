@@ -1,9 +1,8 @@
-#include "runtime/runtime.h"
-
 #include "base/names.h"
+#include "runtime/executor/executable.h"
 #include "runtime/gpu/backend.h"
-#include "runtime/host/host.h"
-#include "runtime/transport/heap.h"
+#include "runtime/host/backend.h"
+#include "runtime/transport/shared_heap.h"
 #include "runtime/transport/verbs.h"
 
 static const double default_timeout_seconds = 300;

@@ -2,7 +2,7 @@
 #ifndef TUTTI_THUNKS_CLIQUE_KEY_H
 #define TUTTI_THUNKS_CLIQUE_KEY_H
 
-#include "base/groups.h"
+#include "base/hlo/groups.h"
 #include "tutti/clique_key.h"
 
 enum { TUTTI_STREAM_KINDS = TUTTI_STREAM_MEMCPY + 1 };

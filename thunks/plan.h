@@ -2,9 +2,9 @@
 #ifndef TUTTI_THUNKS_PLAN_H
 #define TUTTI_THUNKS_PLAN_H
 
-#include "base/collective.h"
+#include "base/hlo/collective.h"
 #include "thunks/clique_key.h"
-#include "thunks/term.h"
+#include "thunks/compute_op.h"
 #include "thunks/transpose.h"
 #include "tutti/optimize.h"
 #include "tutti/step_time.h"

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/groups.h"
+#include "base/hlo/groups.h"
 
 static int slowest_first(const void *a, const void *b) {
   return TUTTI_COMPARE(((const tutti_axis *)b)->to_stride, ((const tutti_axis *)a)->to_stride);

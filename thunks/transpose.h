@@ -2,7 +2,7 @@
 #ifndef TUTTI_THUNKS_TRANSPOSE_H
 #define TUTTI_THUNKS_TRANSPOSE_H
 
-#include "base/shape.h"
+#include "base/hlo/shape.h"
 #include "tutti/thunks.h"
 
 typedef struct tutti_transpose {

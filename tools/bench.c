@@ -1,9 +1,9 @@
 /* tutti bench */
 #include <math.h>
 
-#include "tools/bench_case.h"
-#include "tools/planning.h"
-#include "tools/running.h"
+#include "tools/common/bench_case.h"
+#include "tools/common/planning.h"
+#include "tools/common/runtime_setup.h"
 
 static const GOptionEntry own_options[] = {
     CLI_VALUE("ranks", "N", "Devices in the group (default: one for each process, and at least 2)"),

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "tools/paths.h"
-#include "tools/planning.h"
-#include "tools/save.h"
+#include "tools/common/paths.h"
+#include "tools/common/planning.h"
+#include "tools/common/save.h"
 
 static const GOptionEntry own_options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Save the fitted topology", "FILE"},

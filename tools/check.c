@@ -1,5 +1,5 @@
 /* tutti check */
-#include "tools/program.h"
+#include "tools/common/program.h"
 
 static const cli_syntax syntax = {
     "PROGRAM|PLAN...",

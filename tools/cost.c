@@ -1,7 +1,7 @@
 /* tutti cost */
 #include <string.h>
 
-#include "tools/planning.h"
+#include "tools/common/planning.h"
 
 static const GOptionEntry own_options[] = {
     CLI_VALUE("bytes", "SIZE", "The larger of one rank's input and output (required)"),

@@ -1,7 +1,7 @@
 /* tutti devices */
 #include <string.h>
 
-#include "tools/running.h"
+#include "tools/common/runtime_setup.h"
 
 static const cli_syntax syntax = {
     NULL,

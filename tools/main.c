@@ -2,8 +2,8 @@
 #include <signal.h>
 #include <string.h>
 
-#include "tools/interrupt.h"
-#include "tools/job.h"
+#include "tools/common/job.h"
+#include "tools/common/signals.h"
 #include "tutti/version.h"
 
 static const char help[] =

@@ -1,10 +1,10 @@
 /* tutti plan */
 #include <string.h>
 
-#include "tools/dump_folder.h"
-#include "tools/paths.h"
-#include "tools/program.h"
-#include "tools/save.h"
+#include "tools/common/dump_folder.h"
+#include "tools/common/paths.h"
+#include "tools/common/program.h"
+#include "tools/common/save.h"
 
 static const GOptionEntry own_options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Save the plan, for tutti run", "PLAN"},

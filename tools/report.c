@@ -1,9 +1,9 @@
 /* tutti report */
 #include <string.h>
 
-#include "tools/paths.h"
-#include "tools/program.h"
-#include "tools/save.h"
+#include "tools/common/paths.h"
+#include "tools/common/program.h"
+#include "tools/common/save.h"
 
 static const GOptionEntry own_options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Where the page goes; - is standard output", "FILE.html"},

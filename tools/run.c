@@ -1,13 +1,13 @@
 /* tutti run */
 #include <string.h>
 
-#include "tools/agreement.h"
-#include "tools/interrupt.h"
-#include "tools/paths.h"
-#include "tools/program.h"
-#include "tools/replay.h"
-#include "tools/run_data.h"
-#include "tools/running.h"
+#include "tools/common/agreement.h"
+#include "tools/common/paths.h"
+#include "tools/common/program.h"
+#include "tools/common/replay.h"
+#include "tools/common/run_data.h"
+#include "tools/common/runtime_setup.h"
+#include "tools/common/signals.h"
 
 static const GOptionEntry own_options[] = {
     CLI_VALUE("inputs", "DIR", "Has 0.npy, 1.npy, ..., each with a leading axis for the device (default: seeded data)"),

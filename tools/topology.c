@@ -1,5 +1,5 @@
 /* tutti topology */
-#include "tools/planning.h"
+#include "tools/common/planning.h"
 
 static const GOptionEntry own_options[] = {
     CLI_LIST("set", "KEY=VALUE", "Change one value; may be repeated"),

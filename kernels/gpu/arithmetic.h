@@ -1,4 +1,4 @@
-/* Arithmetic on the first `count` words of a tile, with the bits that kernels/fold.h promises.
+/* Arithmetic on the first `count` words of a tile, with the bits that kernels/host/reduce_copy.h promises.
  *
  * `widening` is how many words each stored word becomes: 2 or 4 for the narrow floats, which work as f32. */
 #ifndef TUTTI_KERNELS_GPU_ARITHMETIC_H

@@ -2,7 +2,7 @@
 #ifndef TUTTI_KERNELS_GPU_LINK_H
 #define TUTTI_KERNELS_GPU_LINK_H
 
-#include "kernels/gpu/wire.h"
+#include "kernels/gpu/ll_protocol.h"
 
 /* Polls are relaxed, and only the one that succeeds acquires, since an acquire empties caches. */
 TUTTI_INLINE bool has_reached(tutti_gpu_port *port, uint64_t count, bool acquires) {

@@ -1,9 +1,9 @@
-/* Runs one channel of a schedule: the steps of thunks/steps.h, whatever the algorithm. */
+/* Runs one channel of a schedule: the steps of thunks/algorithms/steps.h, whatever the algorithm. */
 #ifndef TUTTI_KERNELS_GPU_STEPS_H
 #define TUTTI_KERNELS_GPU_STEPS_H
 
-#include "kernels/gpu/fold.h"
 #include "kernels/gpu/link.h"
+#include "kernels/gpu/reduce_copy.h"
 
 typedef struct pass {
   const tutti_gpu_schedule *schedule;

@@ -3,8 +3,8 @@
 #ifndef TUTTI_PLANNER_OPTIMIZE_HOIST_H
 #define TUTTI_PLANNER_OPTIMIZE_HOIST_H
 
-#include "planner/optimize/headroom.h"
-#include "planner/optimize/outline.h"
+#include "planner/optimize/dep_graph.h"
+#include "planner/optimize/memory_budget.h"
 
 typedef struct tutti_hoist {
   const tutti_headroom *headroom;

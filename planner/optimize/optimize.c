@@ -3,10 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "check/findings.h"
+#include "planner/check/findings.h"
 #include "planner/optimize/passes.h"
-#include "planner/price.h"
-#include "thunks/plan_races.h"
+#include "planner/price/price.h"
+#include "thunks/verify/plan_races.h"
 
 #define NO_LIMIT INT64_MAX
 

@@ -2,7 +2,7 @@
 #ifndef TUTTI_PLANNER_OPTIMIZE_OPTIMIZE_H
 #define TUTTI_PLANNER_OPTIMIZE_OPTIMIZE_H
 
-#include "planner/draft.h"
+#include "planner/buffers/plan_builder.h"
 
 /* Gives a finished and priced plan, derived from the draft's. `options` has a topology. */
 TUTTI_MUST_USE tutti_error *tutti_optimize(const tutti_draft *draft, const tutti_plan_options *options,

@@ -2,10 +2,10 @@
 #ifndef TUTTI_PLANNER_OPTIMIZE_PASSES_H
 #define TUTTI_PLANNER_OPTIMIZE_PASSES_H
 
-#include "check/insight.h"
-#include "planner/optimize/headroom.h"
-#include "planner/optimize/outline.h"
-#include "planner/quotes.h"
+#include "planner/check/interpret/optimizer_facts.h"
+#include "planner/optimize/dep_graph.h"
+#include "planner/optimize/memory_budget.h"
+#include "planner/select/cost_cache.h"
 
 typedef struct tutti_workbench {
   const tutti_outline *outline;

@@ -1,10 +1,10 @@
 #include "runtime/gpu/backend.h"
 
-#include "runtime/drivers/simt.h"
-#include "runtime/gpu/fleet.h"
-#include "runtime/gpu/operation.h"
-#include "runtime/gpu/route.h"
-#include "runtime/settings.h"
+#include "runtime/gpu/bind_schedule.h"
+#include "runtime/gpu/collective.h"
+#include "runtime/gpu/device_set.h"
+#include "runtime/gpu/drivers/simt.h"
+#include "runtime/util/key_value_options.h"
 
 static void close_backend(tutti_backend *base) {
   tutti_gpu *backend = (tutti_gpu *)base;

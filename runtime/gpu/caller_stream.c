@@ -1,5 +1,5 @@
 /* A caller's stream in place of the main one. */
-#include "runtime/gpu/fleet.h"
+#include "runtime/gpu/device_set.h"
 
 /* Between runs every launch is complete, so none has to be ordered before the new stream's. */
 void tutti_gpu_use_stream(tutti_fleet *opaque, int gpu, void *stream) {

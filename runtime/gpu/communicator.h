@@ -2,7 +2,7 @@
 #ifndef TUTTI_RUNTIME_GPU_COMMUNICATOR_H
 #define TUTTI_RUNTIME_GPU_COMMUNICATOR_H
 
-#include "runtime/gpu/gpu.h"
+#include "runtime/gpu/context.h"
 
 typedef struct tutti_gpu_communicator {
   tutti_gpu *backend;

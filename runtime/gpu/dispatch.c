@@ -1,6 +1,6 @@
 /* Decides which items may leave their queues, and when a blocked device may go on. */
 #include "runtime/gpu/dma.h"
-#include "runtime/gpu/launcher.h"
+#include "runtime/gpu/kernel_launcher.h"
 
 enum { LOOK_EVERY_US = 1000 };
 

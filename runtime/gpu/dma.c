@@ -1,6 +1,6 @@
 #include "runtime/gpu/dma.h"
 
-#include "runtime/gpu/route.h"
+#include "runtime/gpu/bind_schedule.h"
 
 enum { ENGINES = 8 /* For each device: enough for a copy on every link of a node. */ };
 

@@ -4,7 +4,7 @@
 #ifndef TUTTI_RUNTIME_GPU_DMA_H
 #define TUTTI_RUNTIME_GPU_DMA_H
 
-#include "runtime/gpu/fleet.h"
+#include "runtime/gpu/device_set.h"
 
 /* If the call is for the engines, this sets the team's `copies` and gives each member engines. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_consider_dma(const tutti_call *call, tutti_gpu_team *team);

@@ -1,8 +1,8 @@
 /* Tells the cost model what the driver found. Latencies are those of the driver's preset. */
 #include <string.h>
 
-#include "base/json.h"
-#include "runtime/gpu/gpu.h"
+#include "base/json/json.h"
+#include "runtime/gpu/context.h"
 
 /* Where the driver tells no bandwidth. Within a GPU it only needs to be far above any link's. */
 static const double xgmi_gb_per_s = 48, pcie_gb_per_s = 24, local_gb_per_s = 1000;

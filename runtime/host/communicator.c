@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/transport/heap.h"
+#include "runtime/transport/shared_heap.h"
 
 /* The job has made all introductions, so there is nothing to inherit from a parent. */
 tutti_error *tutti_host_connect(tutti_backend *backend, const tutti_clique_key *key, tutti_wiring *wiring,

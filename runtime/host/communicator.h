@@ -2,7 +2,7 @@
 #ifndef TUTTI_RUNTIME_HOST_COMMUNICATOR_H
 #define TUTTI_RUNTIME_HOST_COMMUNICATOR_H
 
-#include "runtime/host/cursor.h"
+#include "runtime/host/coll_task.h"
 
 /* One rank's operations in flight on the communicator. They share its links, so only the first may advance. */
 typedef struct tutti_queue {

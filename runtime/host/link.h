@@ -6,8 +6,8 @@
 #include <stdalign.h>
 
 #include "kernels/fifo.h"
-#include "kernels/lines.h"
-#include "runtime/host/pool.h"
+#include "kernels/host/ll_protocol.h"
+#include "runtime/host/memory_pool.h"
 
 typedef struct tutti_fifo_format {
   tutti_protocol protocol;

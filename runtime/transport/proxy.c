@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "runtime/workers.h"
+#include "runtime/util/thread_pool.h"
 
 typedef struct duty {
   tutti_errand *errand;

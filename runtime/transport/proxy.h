@@ -2,7 +2,7 @@
 #ifndef TUTTI_RUNTIME_TRANSPORT_PROXY_H
 #define TUTTI_RUNTIME_TRANSPORT_PROXY_H
 
-#include "runtime/wait.h"
+#include "runtime/util/wait.h"
 
 typedef struct tutti_proxy tutti_proxy;
 

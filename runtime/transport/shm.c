@@ -2,7 +2,7 @@
 #include <stdalign.h>
 #include <string.h>
 
-#include "runtime/transport/wire.h"
+#include "runtime/transport/conn.h"
 
 typedef struct ring {
   alignas(128) _Atomic uint64_t tail;

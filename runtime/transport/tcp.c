@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
-#include "runtime/transport/wire.h"
+#include "runtime/transport/conn.h"
 
 enum {
   SHORT_MESSAGE = 2048,      /* Copying this much costs less than a call with two pieces. */

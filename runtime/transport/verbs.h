@@ -2,7 +2,7 @@
 #ifndef TUTTI_RUNTIME_TRANSPORT_VERBS_H
 #define TUTTI_RUNTIME_TRANSPORT_VERBS_H
 
-#include "runtime/job/job.h"
+#include "runtime/bootstrap/job.h"
 
 typedef struct tutti_verbs tutti_verbs;
 

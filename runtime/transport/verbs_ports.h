@@ -4,8 +4,8 @@
 
 #include <infiniband/verbs.h>
 
-#include "runtime/drivers/library.h"
 #include "runtime/transport/verbs.h"
+#include "runtime/util/dynamic_library.h"
 
 /* The header's macros of these names would call the library directly. */
 #undef ibv_query_port

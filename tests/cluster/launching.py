@@ -5,12 +5,10 @@ import os
 import shutil
 import struct
 import subprocess
-import sys
 import time
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1]))
-from support import ScratchTest, need, npy_file, skip  # noqa: E402, F401 (the tests take need and skip from here)
+from support import ScratchTest, need, npy_file, skip  # noqa: F401 (the tests take need and skip from here)
 
 ROOT = Path(__file__).resolve().parents[2]
 TUTTI = os.environ["TUTTI"]

@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "runtime/transport/verbs_pair.h"
+#include "runtime/transport/verbs_queue_pair.h"
 #include "tests/conformance/programs.h"
 
 static struct ibv_gid_entry gid_of(const char *address, enum ibv_gid_type type) {

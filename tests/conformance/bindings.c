@@ -1,5 +1,5 @@
 /* Running on a caller's own buffers and streams. */
-#include "runtime/gpu/gpu.h"
+#include "runtime/gpu/context.h"
 #include "tests/conformance/conformance.h"
 
 enum { DEVICES = 3, COUNT = 1000, BYTES = COUNT * sizeof(float) };

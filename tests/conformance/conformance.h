@@ -2,7 +2,7 @@
 #ifndef TUTTI_TESTS_CONFORMANCE_CONFORMANCE_H
 #define TUTTI_TESTS_CONFORMANCE_CONFORMANCE_H
 
-#include "tests/team.h"
+#include "tests/support/team.h"
 
 typedef struct subject {
   const char *backend;

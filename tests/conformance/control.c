@@ -1,6 +1,6 @@
 /* Loops, branches, calls, asynchronous work, and what XLA's runtime keeps beside the data. */
 #include "tests/conformance/programs.h"
-#include "tests/poison.h"
+#include "tests/support/poison.h"
 
 /* clang-format off */
 #define DOUBLING "double { x = s32[] parameter(0) y = all-reduce(x), to_apply=sum }\n"

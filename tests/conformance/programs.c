@@ -1,6 +1,6 @@
 #include "tests/conformance/programs.h"
 
-#include "tests/poison.h"
+#include "tests/support/poison.h"
 
 typedef struct bound_program {
   const subject *subject;

@@ -1,7 +1,7 @@
 /* Seeded random programs, assignments, algorithms and options against the naive reference. */
-#include "planner/assignment.h"
+#include "planner/select/device_assignment.h"
 #include "tests/conformance/conformance.h"
-#include "tests/random_program.h"
+#include "tests/support/random_program.h"
 
 static void set_random(GRand *random, tutti_topology *topology, const char *key, int most) {
   g_autofree char *value = g_strdup_printf("%d", g_rand_int_range(random, 1, most + 1));

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "kernels/fifo.h"
-#include "runtime/drivers/simt_stream.h"
+#include "runtime/gpu/drivers/simt_stream.h"
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static double_machine setup = {{"", ""}, .has_fabric = true, .rocm = 6};

@@ -3,7 +3,7 @@
 #ifndef TUTTI_TESTS_DOUBLES_MACHINE_H
 #define TUTTI_TESTS_DOUBLES_MACHINE_H
 
-#include "runtime/drivers/driver.h"
+#include "runtime/gpu/drivers/driver.h"
 
 enum { DOUBLE_MOST_GPUS = 4, DOUBLE_NO_GPU = -1 };
 

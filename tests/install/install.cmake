@@ -1,5 +1,5 @@
 # What users install and rely on. The label "fetch" marks the one test that builds tutti again.
-tutti_add_python_test(saved_plans runtime install/saved_plans_test.py)
+tutti_add_python_test(install/saved_plans runtime install/saved_plans_test.py)
 if(TUTTI_SANITIZE OR TUTTI_STATIC) # The rest look at the libraries as they are shipped.
   return()
 endif()
@@ -9,8 +9,8 @@ add_executable(tutti_on_shared $<TARGET_OBJECTS:tutti>)
 add_dependencies(tutti_on_shared tutti)
 set_target_properties(tutti_on_shared PROPERTIES LINKER_LANGUAGE C RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tutti_on_shared PRIVATE tutti::planner tutti::runtime ${core_dependencies} Threads::Threads)
-tutti_add_python_test(control_flow/shared runtime control_flow_test.py 470 30)
-tutti_set_test_environment(control_flow/shared TUTTI=$<TARGET_FILE:tutti_on_shared>)
+tutti_add_python_test(install/shared-libraries runtime random/control_flow_test.py 470 30)
+tutti_set_test_environment(install/shared-libraries TUTTI=$<TARGET_FILE:tutti_on_shared>)
 
 function(tutti_install_test name label)
   tutti_add_python_test(install/${name} ${label} install/${name}_test.py)

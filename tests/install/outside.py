@@ -5,13 +5,11 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1]))
-from support import need, skip  # noqa: E402, F401 (the tests take them from here)
+from support import need, skip  # noqa: F401 (the tests take them from here)
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]

@@ -24,7 +24,7 @@ class PrefixTest(OutsideTest):
             self.assertEqual(os.readlink(library), f"{library.name}.{SONAME}")
             self.assertEqual(library.resolve().name, f"{library.name}.{VERSION}")
             self.assertIn(f"soname: [{library.name}.{SONAME}]", run("readelf", "-d", library))
-        for source, installed in ("include/tutti", "include/tutti"), ("schemas", "share/tutti/schemas"):
+        for source, installed in ("include/tutti", "include/tutti"), ("docs/schemas", "share/tutti/schemas"):
             self.assertEqual(sorted(os.listdir(self.prefix / installed)), sorted(os.listdir(ROOT / source)))
 
     def test_links_of_the_manual(self):

@@ -8,13 +8,11 @@ import json
 import os
 import struct
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1]))
-from support import npy_file  # noqa: E402
+from support import npy_file
 
 PLANS = Path(__file__).resolve().parent / "plans"
 DEVICES = range(4)

@@ -18,10 +18,10 @@ except ImportError:  # Debian's package is seen only by Debian's Python, which m
         os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, "-B", __file__, "--again", *sys.argv[1:]])
     skip("Python has no jsonschema; scripts/test installs it")
 
-SCHEMAS = {name: json.loads((ROOT / "schemas" / f"{name}.schema.json").read_text())
+SCHEMAS = {name: json.loads((ROOT / "docs" / "schemas" / f"{name}.schema.json").read_text())
            for name in ("program", "topology", "plan")}
 PROGRAMS = sorted([*(ROOT / "examples").rglob("*.json"), *(HERE / "plans" / "programs").glob("*.json")])
-PRESETS = sorted((ROOT / "cost_model" / "presets").glob("*.json"))
+PRESETS = sorted((ROOT / "cost_model" / "topology" / "presets").glob("*.json"))
 SAVED = {path.stem: json.loads(path.read_text())
          for path in (HERE / "plans" / f"v{SCHEMAS['plan']['properties']['version']['const']}").glob("*.json")}
 GONE = object()
@@ -138,7 +138,7 @@ class SchemaTest(unittest.TestCase):
                 self.assertEqual(*agree(lambda keys: {"instructions": [{**keys, "name": "x", "op": op}]}))
 
     def test_opcodes(self):
-        names = words(source("hlo_json/opcodes.c") + json.dumps(SCHEMAS["program"]["definitions"]["opcode"]))
+        names = words(source("hlo_json/opcode_spelling.c") + json.dumps(SCHEMAS["program"]["definitions"]["opcode"]))
         names |= {f"{name}-update" for name in names if not re.search("-(start|update|done)$", name)}
         opcode = Draft7Validator(SCHEMAS["program"]["definitions"]["opcode"])
         read = {name for name in names
@@ -189,8 +189,8 @@ class SchemaTest(unittest.TestCase):
 
     def test_plan_keys(self):
         """Those that the schema lacks would also fail a fresh plan, but only one that happens to have them."""
-        code = source("thunks/plan_read.c", "thunks/plan_write.c", "thunks/st*_file.c", "thunks/term_file.c",
-                      "thunks/savings.c")
+        code = source("thunks/file/plan_read.c", "thunks/file/plan_write.c", "thunks/sim/timing_json.c",
+                      "thunks/file/compute_op_file.c", "thunks/print/savings.c")
         calls = r"(?:tutti_node_key|read_figure|append_field|append_list|json_object_set_new|member)"
         used = set(re.findall(calls + r'\(&?\w+, "(\w+)"', code))
         self.assertIn("sequence_ends", used)

@@ -1,0 +1,68 @@
+/* A cursor over HLO's syntax. Every call first skips white space and comments. */
+#ifndef TUTTI_BASE_HLO_SCANNER_H
+#define TUTTI_BASE_HLO_SCANNER_H
+
+#include "base/error.h"
+
+typedef struct tutti_span {
+  const char *start;
+  size_t length;
+} tutti_span;
+
+typedef struct tutti_scanner {
+  const char *text;      /* Ends with NUL. */
+  const char *at;        /* The next character. */
+  const char *file;      /* NULL for a string inside JSON, whose errors give only a column. */
+  const char *subject;   /* The instruction being read, or NULL. */
+  bool has_reported_end; /* An error has said that the text ends too soon. */
+} tutti_scanner;
+
+static inline tutti_scanner tutti_scan_string(const char *text) { return (tutti_scanner){.text = text, .at = text}; }
+static inline bool tutti_span_is(tutti_span span, const char *word) {
+  size_t same = 0;
+  while (same < span.length && word[same] && word[same] == span.start[same]) same++;
+  return same == span.length && !word[same];
+}
+
+void tutti_scan_blanks(tutti_scanner *scanner);
+/* The next character, which stays unread. NUL at the end. */
+static inline char tutti_scan_peek(tutti_scanner *scanner) {
+  if (*scanner->at == ' ') scanner->at++;
+  if ((unsigned char)*scanner->at <= ' ' || *scanner->at == '/') tutti_scan_blanks(scanner);
+  return *scanner->at;
+}
+/* These two consume what they match. */
+static inline bool tutti_scan_accept(tutti_scanner *scanner, char character) {
+  const bool matches = tutti_scan_peek(scanner) == character;
+  scanner->at += matches;
+  return matches;
+}
+bool tutti_scan_keyword(tutti_scanner *scanner, const char *word);
+/* A name without its leading %. Its length is 0 if there is none. */
+tutti_span tutti_scan_name(tutti_scanner *scanner);
+
+TUTTI_MUST_USE tutti_error *tutti_scan_expect(tutti_scanner *scanner, char character);
+TUTTI_MUST_USE tutti_error *tutti_scan_end(tutti_scanner *scanner);
+TUTTI_MUST_USE tutti_error *tutti_scan_int(tutti_scanner *scanner, int64_t least, int64_t most, int64_t *out_value);
+/* A list such as [2,4] of at most `capacity` integers; `brackets` is "[]", "{}" or "()". */
+TUTTI_MUST_USE tutti_error *tutti_scan_ints(tutti_scanner *scanner, const char *brackets, int64_t least, int64_t most,
+                                            int capacity, int64_t *out_values, int *out_count);
+/* Steps from an opening bracket to just after its partner. */
+TUTTI_MUST_USE tutti_error *tutti_scan_brackets(tutti_scanner *scanner);
+/* An attribute's value, unread: up to a comma or space that is outside all brackets and strings. */
+TUTTI_MUST_USE tutti_error *tutti_scan_value(tutti_scanner *scanner, tutti_span *out_value);
+
+/* Drives a comma-separated list whose opening bracket is read. Call it before each item:
+ *   for (int i = 0; tutti_scan_item(scanner, i, '}'); i++) read_item();
+ *   TUTTI_TRY(tutti_scan_close(scanner, '}')); */
+bool tutti_scan_item(tutti_scanner *scanner, int64_t index, char closer);
+TUTTI_MUST_USE tutti_error *tutti_scan_close(tutti_scanner *scanner, char closer);
+
+/* "net.hlo:3:14: ar.1: expected WHAT, found ...", at the next token. */
+TUTTI_ALWAYS_FAILS tutti_error *tutti_scan_expected(tutti_scanner *scanner, const char *what);
+/* Gives `error` the position `at`. Success passes through. */
+TUTTI_MUST_USE tutti_error *tutti_scan_locate(const tutti_scanner *scanner, const char *at, tutti_error *error);
+TUTTI_ALWAYS_FAILS tutti_error *tutti_scan_fail(const tutti_scanner *scanner, const char *at, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+#endif

@@ -1,0 +1,85 @@
+/* HLO shapes: arrays with a layout, and tuples of shapes. They are immutable and live in an arena. */
+#ifndef TUTTI_BASE_HLO_SHAPE_H
+#define TUTTI_BASE_HLO_SHAPE_H
+
+#include "base/arena.h"
+#include "base/hlo/scanner.h"
+#include "base/hlo/type.h"
+#include "base/limits.h"
+
+typedef struct tutti_shape tutti_shape;
+struct tutti_shape {
+  tutti_type type;
+  int rank;                      /* Of a tuple: how many members it has. */
+  const int64_t *dims;           /* A dynamic dimension counts as its bound. */
+  const int64_t *minor_to_major; /* Dimension numbers, fastest first. */
+  const tutti_shape *const *members;
+  const int *leaves_before; /* Each member. */
+  int element_bits;         /* As stored: below 8 only if the layout packs elements, as E(4) does. */
+  bool tiled;               /* The layout names tiles. tutti stores the array without them. */
+  int depth;                /* Of nested tuples. */
+  int leaves;               /* Arrays inside, at any depth; an array is its own leaf, and a token has none. */
+  int64_t elements, bytes;  /* Of an array. For a tuple, `elements` counts its members at all depths. */
+};
+
+/* What an array shape is made from. */
+typedef struct tutti_array_spec {
+  tutti_type type;
+  int rank;
+  const int64_t *dims;
+  const int64_t *minor_to_major; /* NULL is row-major. */
+  int element_bits;              /* 0 is whole bytes. */
+  bool tiled;
+} tutti_array_spec;
+
+static inline bool tutti_shape_is_tuple(const tutti_shape *shape) { return shape->type == TUTTI_TUPLE; }
+static inline bool tutti_shape_is_array(const tutti_shape *shape) { return shape->element_bits > 0; }
+
+/* These copy what they are given into `arena`, and check the layout and the limits. */
+TUTTI_MUST_USE tutti_error *tutti_shape_array(tutti_arena *arena, tutti_array_spec spec, const tutti_shape **out_shape);
+TUTTI_MUST_USE tutti_error *tutti_shape_tuple(tutti_arena *arena, const tutti_shape *const *members, int count,
+                                              const tutti_shape **out_shape);
+
+const tutti_shape *tutti_shape_scalar(tutti_arena *arena, tutti_type type);
+
+/* These two point into the shape. */
+tutti_array_spec tutti_shape_spec(const tutti_shape *array);
+tutti_array_info tutti_shape_describe(const tutti_shape *array);
+
+/* These derive one array shape from another. */
+const tutti_shape *tutti_shape_clone(tutti_arena *arena, const tutti_shape *array);
+const tutti_shape *tutti_shape_row_major(tutti_arena *arena, const tutti_shape *array, int element_bits);
+/* The same dimensions and order with another type. The size must be known to be within the limit. */
+const tutti_shape *tutti_shape_retyped(tutti_arena *arena, const tutti_shape *array, tutti_type type);
+/* One of `count` equal parts along a dimension. */
+const tutti_shape *tutti_shape_part(tutti_arena *arena, const tutti_shape *array, int dimension, int count);
+/* Row-major, with whole bytes an element: how callers and .npy files hold an array. */
+const tutti_shape *tutti_shape_plain(tutti_arena *arena, const tutti_shape *array);
+TUTTI_MUST_USE tutti_error *tutti_shape_resize(tutti_arena *arena, const tutti_shape *array, int dimension,
+                                               int64_t size, const tutti_shape **out_shape);
+
+/* Equal types, dimensions and nesting. Layouts may differ. */
+bool tutti_shape_compatible(const tutti_shape *a, const tutti_shape *b);
+/* The distance in elements between neighbours along each dimension. */
+void tutti_shape_strides(const tutti_shape *array, int64_t *out_strides);
+/* Appends the array leaves to `leaves`, depth first. */
+void tutti_shape_collect_leaves(const tutti_shape *shape, GPtrArray *leaves);
+
+/* HLO's spelling, with the layout only where it is not row-major. The caller frees the text. */
+char *tutti_shape_to_text(const tutti_shape *shape);
+/* A program repeats a few spellings of arrays, so the latest are remembered. It must not outlive the text. */
+typedef struct tutti_shape_reader {
+  tutti_arena *arena;
+  struct tutti_spelled_shape {
+    tutti_span spelling;
+    const tutti_shape *shape;
+  } * recent;
+  size_t recent_count; /* A power of two, or 0 to remember nothing. */
+} tutti_shape_reader;
+TUTTI_MUST_USE tutti_error *tutti_shape_scan(tutti_scanner *scanner, const tutti_shape_reader *reader,
+                                             const tutti_shape **out_shape);
+TUTTI_MUST_USE tutti_error *tutti_shape_parse(const char *text, tutti_arena *arena, const tutti_shape **out_shape);
+/* Whether a shape comes next, rather than a name. */
+bool tutti_shape_is_next(tutti_scanner *scanner);
+
+#endif

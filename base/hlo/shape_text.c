@@ -1,0 +1,177 @@
+/* Shapes as HLO writes them: (f32[2,<=3]{0,1:T(8,128)E(4)}, token[]). */
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/hlo/shape.h"
+
+static void append_ints(GString *text, const int64_t *values, int count) {
+  for (int i = 0; i < count; i++) g_string_append_printf(text, "%s%" PRId64, i ? "," : "", values[i]);
+}
+
+static void append_shape(GString *text, const tutti_shape *shape) {
+  if (tutti_shape_is_tuple(shape)) {
+    g_string_append_c(text, '(');
+    for (int i = 0; i < shape->rank; i++) append_shape(g_string_append(text, i ? ", " : ""), shape->members[i]);
+    g_string_append_c(text, ')');
+    return;
+  }
+  g_string_append_printf(text, "%s[", tutti_type_name(shape->type));
+  append_ints(text, shape->dims, shape->rank);
+  g_string_append_c(text, ']');
+  const bool packed = shape->element_bits % 8 != 0;
+  bool row_major = true;
+  for (int i = 0; i < shape->rank; i++) row_major &= shape->minor_to_major[i] == shape->rank - 1 - i;
+  if (row_major && !packed) return;
+  append_ints(g_string_append_c(text, '{'), shape->minor_to_major, shape->rank);
+  if (packed) g_string_append_printf(text, ":E(%d)", shape->element_bits);
+  g_string_append_c(text, '}');
+}
+
+char *tutti_shape_to_text(const tutti_shape *shape) {
+  GString *text = g_string_new(NULL);
+  append_shape(text, shape);
+  return g_string_free(text, FALSE);
+}
+
+static tutti_error *scan_dims(tutti_scanner *scanner, int64_t *dims, int *out_rank) {
+  TUTTI_TRY(tutti_scan_expect(scanner, '['));
+  for (*out_rank = 0; tutti_scan_item(scanner, *out_rank, ']'); ++*out_rank) {
+    if (*out_rank == TUTTI_MAX_RANK)
+      return tutti_scan_fail(scanner, scanner->at, "the shape has more than the limit of %d dimensions",
+                             TUTTI_MAX_RANK);
+    if (tutti_scan_peek(scanner) == '?')
+      return tutti_scan_fail(scanner, scanner->at,
+                             "expected a size, found a dimension with no bound; compile the program for fixed shapes");
+    if (tutti_scan_accept(scanner, '<')) TUTTI_TRY(tutti_scan_expect(scanner, '='));
+    TUTTI_TRY(tutti_scan_int(scanner, 0, INT64_MAX, &dims[*out_rank]));
+  }
+  return tutti_scan_close(scanner, ']');
+}
+
+/* What follows the colon: letters with arguments, such as T(8,128)(2,1)E(4)S(1). */
+static tutti_error *scan_layout_details(tutti_scanner *scanner, tutti_array_spec *spec) {
+  while (tutti_scan_peek(scanner) != '}') {
+    tutti_span details;
+    TUTTI_TRY(tutti_scan_value(scanner, &details));
+    spec->tiled |= g_strstr_len(details.start, (gssize)details.length, "T(") != NULL;
+    const char *size = g_strstr_len(details.start, (gssize)details.length, "E(");
+    if (!size) continue;
+    tutti_scanner inside = *scanner;
+    inside.at = size + 2;
+    int64_t bits;
+    TUTTI_TRY(tutti_scan_int(&inside, 0, 128, &bits));
+    spec->element_bits = (int)bits;
+  }
+  return NULL;
+}
+
+/* A brace after a space may open a computation's body instead. */
+static bool layout_is_next(tutti_scanner *scanner) {
+  const bool adjacent = *scanner->at == '{';
+  tutti_scanner ahead = *scanner;
+  if (!tutti_scan_accept(&ahead, '{')) return false;
+  const char next = tutti_scan_peek(&ahead);
+  return g_ascii_isdigit(next) || next == ':' || (adjacent && next == '}');
+}
+
+static tutti_error *scan_layout(tutti_scanner *scanner, int64_t *order, tutti_array_spec *spec) {
+  TUTTI_TRY(tutti_scan_expect(scanner, '{'));
+  const char *start = scanner->at;
+  int count = 0;
+  for (; tutti_scan_peek(scanner) != ':' && tutti_scan_item(scanner, count, '}'); count++) {
+    int64_t dimension;
+    TUTTI_TRY(tutti_scan_int(scanner, 0, INT64_MAX, &dimension));
+    if (count < spec->rank) order[count] = dimension;
+  }
+  if (tutti_scan_accept(scanner, ':')) TUTTI_TRY(scan_layout_details(scanner, spec));
+  TUTTI_TRY(tutti_scan_close(scanner, '}'));
+  if (count != spec->rank)
+    return tutti_scan_fail(scanner, start, "expected a layout of %d dimensions, found %d", spec->rank, count);
+  spec->minor_to_major = order;
+  return NULL;
+}
+
+static tutti_error *scan_array(tutti_scanner *scanner, tutti_arena *arena, const tutti_shape **out_shape) {
+  const tutti_span name = tutti_scan_name(scanner);
+  int64_t dims[TUTTI_MAX_RANK], order[TUTTI_MAX_RANK];
+  tutti_array_spec spec = {.type = tutti_type_named(name.start, name.length), .dims = dims};
+  if (!name.length) return tutti_scan_expected(scanner, "a shape");
+  if (!spec.type || spec.type == TUTTI_TUPLE) {
+    g_autofree char *word = g_strndup(name.start, name.length);
+    return tutti_scan_locate(scanner, name.start, tutti_type_parse(word, &spec.type));
+  }
+  TUTTI_TRY(scan_dims(scanner, dims, &spec.rank));
+  if (layout_is_next(scanner)) TUTTI_TRY(scan_layout(scanner, order, &spec));
+  return tutti_scan_locate(scanner, name.start, tutti_shape_array(arena, spec, out_shape));
+}
+
+/* Up to where an array would end if it were spelled as XLA does. The result is empty if that seems not to be so. */
+static tutti_span usual_spelling(const char *start) {
+  enum { LONGEST = 128 };
+  const char *at = start;
+  while (*at > ' ' && *at != ']' && at - start < LONGEST) at++;
+  if (at[0] == ']' && at[1] == '{')
+    while (*at > ' ' && *at != '}' && at - start < LONGEST) at++;
+  return (tutti_span){start, *at == ']' || *at == '}' ? (size_t)(at + 1 - start) : 0};
+}
+
+static tutti_error *recall_array(tutti_scanner *scanner, const tutti_shape_reader *reader,
+                                 const tutti_shape **out_shape) {
+  const tutti_span spelling = usual_spelling(scanner->at);
+  if (!spelling.length || !reader->recent_count) return scan_array(scanner, reader->arena, out_shape);
+  struct tutti_spelled_shape *known =
+      &reader->recent[tutti_mix_bytes(0, spelling.start, spelling.length) & (reader->recent_count - 1)];
+  tutti_scanner after = *scanner;
+  after.at += spelling.length;
+  const bool is_whole = after.at[-1] == '}' || !layout_is_next(&after);
+  if (is_whole && known->spelling.length == spelling.length &&
+      memcmp(known->spelling.start, spelling.start, spelling.length) == 0) {
+    *scanner = after;
+    *out_shape = known->shape;
+    return NULL;
+  }
+  TUTTI_TRY(scan_array(scanner, reader->arena, out_shape));
+  if (scanner->at == after.at) *known = (struct tutti_spelled_shape){spelling, *out_shape};
+  return NULL;
+}
+
+static tutti_error *scan_shape(tutti_scanner *scanner, const tutti_shape_reader *reader, int depth,
+                               const tutti_shape **out_shape) {
+  if (tutti_scan_keyword(scanner, "b")) { /* A mutable buffer, b(f32[8]), holds what the array would. */
+    TUTTI_TRY(tutti_scan_expect(scanner, '('));
+    TUTTI_TRY(scan_array(scanner, reader->arena, out_shape));
+    return tutti_scan_expect(scanner, ')');
+  }
+  if (!tutti_scan_accept(scanner, '(')) return recall_array(scanner, reader, out_shape);
+  const char *start = scanner->at - 1;
+  if (depth == TUTTI_MAX_NESTING)
+    return tutti_scan_fail(scanner, start, "tuples nest deeper than the limit of %d levels", TUTTI_MAX_NESTING);
+  g_autoptr(GPtrArray) members = g_ptr_array_new();
+  while (tutti_scan_item(scanner, members->len, ')')) {
+    const tutti_shape *member = NULL;
+    TUTTI_TRY(scan_shape(scanner, reader, depth + 1, &member));
+    g_ptr_array_add(members, (void *)member);
+  }
+  TUTTI_TRY(tutti_scan_close(scanner, ')'));
+  return tutti_scan_locate(
+      scanner, start,
+      tutti_shape_tuple(reader->arena, (const tutti_shape **)members->pdata, (int)members->len, out_shape));
+}
+
+tutti_error *tutti_shape_scan(tutti_scanner *scanner, const tutti_shape_reader *reader, const tutti_shape **out_shape) {
+  return scan_shape(scanner, reader, 0, out_shape);
+}
+
+tutti_error *tutti_shape_parse(const char *text, tutti_arena *arena, const tutti_shape **out_shape) {
+  tutti_scanner scanner = tutti_scan_string(text);
+  TUTTI_TRY(tutti_shape_scan(&scanner, &(tutti_shape_reader){.arena = arena}, out_shape));
+  return tutti_scan_end(&scanner);
+}
+
+bool tutti_shape_is_next(tutti_scanner *scanner) {
+  const char first = tutti_scan_peek(scanner);
+  if (first == '(' || first == '%') return first == '(';
+  tutti_scanner ahead = *scanner;
+  const tutti_span name = tutti_scan_name(&ahead);
+  return name.length && (*ahead.at == '[' || (*ahead.at == '(' && tutti_span_is(name, "b")));
+}

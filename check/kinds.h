@@ -1,9 +1,0 @@
-/* Devices of one kind do the same, with partners of the same kinds. So they get equally far, and one stands for all. */
-#ifndef TUTTI_CHECK_KINDS_H
-#define TUTTI_CHECK_KINDS_H
-
-#include "check/trace.h"
-
-const tutti_classes *tutti_find_kinds(const tutti_trace *trace, tutti_class_store *store);
-
-#endif

@@ -1,0 +1,68 @@
+/* Fused attention, by TransformerEngine or cuDNN. Both take queries, keys and values as their first operands. */
+#include <string.h>
+
+#include "cost_model/compute/flops.h"
+
+typedef struct attention {
+  double rows;          /* Of scores: batch x heads x queries. */
+  double queries, keys; /* The lengths of the two sequences. */
+  double key_size, value_size;
+} attention;
+
+static double from_end(const tutti_shape *array, int place) { return (double)array->dims[array->rank - place]; }
+
+/* Another operand stands where a packed one is left out, but it has no heads of the same rank and size. */
+static bool has_heads(const tutti_shape *array, int rank) { return array && array->elements && array->rank == rank; }
+
+/* Arrays are [batch..., sequence, heads, size]. One that packs keys with values, or all three, has a 2 or a 3 before
+ * its heads. */
+static bool measure(const tutti_term *term, attention *out) {
+  const tutti_shape *query = tutti_array_operand(term, 0), *key = tutti_array_operand(term, 1),
+                    *value = tutti_array_operand(term, 2);
+  if (!query || query->rank < 3 || !query->elements) return false;
+  const double size = from_end(query, 1), rows = (double)query->elements / size;
+  if (has_heads(key, query->rank) && has_heads(value, query->rank))
+    *out = (attention){rows, from_end(query, 3), from_end(key, 3), size, from_end(value, 1)};
+  else if (has_heads(key, query->rank + 1) && from_end(key, 3) == 2)
+    *out = (attention){rows, from_end(query, 3), from_end(key, 4), size, size};
+  else if (query->rank > 3 && from_end(query, 3) == 3)
+    *out = (attention){rows / 3, from_end(query, 4), from_end(query, 4), size, size};
+  else
+    return false;
+  return true;
+}
+
+/* cuDNN may have heads before the sequence, so its own shape of the scores decides: [batch, heads, queries, keys]. */
+static void adopt_scores(const tutti_span *config, attention *sizes) {
+  tutti_dims dims;
+  g_autoptr(tutti_error) error = tutti_attribute_list(config, "*intermediate_tensor_shape/dimensions", &dims);
+  if (error || dims.count != 4 || dims.at[2] < 1 || dims.at[3] < 1) return;
+  sizes->queries = (double)dims.at[2];
+  sizes->keys = (double)dims.at[3];
+}
+
+/* Kernels skip the blocks that a causal mask or a sliding window hides. TransformerEngine numbers its masks, and those
+ * from 2 up are causal. */
+static double mean_keys_seen(const tutti_span *config, const attention *sizes) {
+  const bool is_causal = tutti_attribute_is(config, "*mask_type", "CAUSAL") ||
+                         tutti_attribute_int_or(config, "*mask_type", 0) >= 2 ||
+                         tutti_attribute_is(config, "*mask_type", "PADDING_CAUSAL");
+  if (!is_causal) return sizes->keys;
+  const double seen = sizes->keys - MIN(sizes->queries, sizes->keys) / 2;
+  const int64_t left = tutti_attribute_int_or(config, "*window_size_left", 0);
+  const double window = (double)(left > 0 ? left : tutti_attribute_int_or(config, "*sliding_window_length", 0));
+  return window > 0 && window < sizes->keys ? MIN(seen, window - window * window / (2 * sizes->keys)) : seen;
+}
+
+/* Forward, there is a product for the scores and one for the result. Backward, the scores are made again, and each of
+ * the two products has two gradients. */
+tutti_flops tutti_attention_flops(const tutti_term *term, const char *target) {
+  attention sizes;
+  if (!measure(term, &sizes)) return TUTTI_UNKNOWN_FLOPS;
+  const tutti_span *config = tutti_term_attribute(term, "backend_config");
+  adopt_scores(config, &sizes);
+  const bool is_backward = strstr(target, "backward") || strstr(target, "Backward");
+  const double per_score = is_backward ? 3 * sizes.key_size + 2 * sizes.value_size : sizes.key_size + sizes.value_size;
+  return (tutti_flops){TUTTI_EFFORT_ATTENTION, 2 * sizes.rows * mean_keys_seen(config, &sizes) * per_score,
+                       term->operand_shapes[0]->type};
+}

@@ -1,0 +1,60 @@
+/* The figures of a machine. Bandwidths are in 10^9 bytes a second, one way. docs/cost-model.md explains each key. */
+#ifndef TUTTI_COST_MODEL_TOPOLOGY_TOPOLOGY_H
+#define TUTTI_COST_MODEL_TOPOLOGY_TOPOLOGY_H
+
+#include "base/error.h"
+#include "tutti/collective.h"
+#include "tutti/topology.h"
+
+enum { TUTTI_FABRIC_SWITCH, TUTTI_FABRIC_MESH };
+enum { TUTTI_XLA_SEED, TUTTI_XLA_H100, TUTTI_XLA_B200, TUTTI_XLA_OTHER };
+
+typedef struct tutti_protocol_costs {
+  double launch_us, hop_inside_us, hop_between_us, message_us;
+  double hop_inside_gb_per_s, hop_between_gb_per_s; /* At which one slice crosses one hop. */
+  double link_efficiency, nic_efficiency;
+  double channel_bytes, slice_bytes;
+} tutti_protocol_costs;
+
+/* How a family of algorithms differs from the ring. */
+typedef struct tutti_family_costs {
+  double launch_us, hop_inside_factor, hop_between_factor, growth_factor, fill_factor;
+  double link_efficiency, nic_efficiency, one_node_efficiency;
+} tutti_family_costs;
+
+/* What a device computes. */
+typedef struct tutti_compute_costs {
+  double f64_tflop_per_s, f32_tflop_per_s, f16_tflop_per_s, bf16_tflop_per_s, f8_tflop_per_s, f4_tflop_per_s,
+      s8_tflop_per_s;
+  double flop_efficiency, memory_efficiency; /* The shares of the peaks that real kernels reach. */
+  double launch_us;
+} tutti_compute_costs;
+
+struct tutti_topology {
+  char *name, *description;
+  int devices_per_node, fabric, nics_per_node, max_channels, xla_defaults;
+  int algorithms;        /* A bit for each that may be chosen. */
+  int network_protocols; /* Likewise, for a group that spans nodes. */
+  int cores;             /* That the devices of a node take turns on; 0 if each is a processor of its own. */
+  bool direct_access;    /* The devices of a node can touch each other's buffers. */
+  bool offers_ll128;
+  double link_gb_per_s, nic_gb_per_s, memory_gb_per_s, memory_gib, channel_gb_per_s, reduce_factor;
+  double launch_us, context_switch_us, cold_line_us;
+  struct {
+    double hop_growth, taper; /* For each doubling of the nodes. */
+    double pair_efficiency;
+  } network;
+  tutti_compute_costs compute;
+  tutti_protocol_costs protocols[TUTTI_NO_PROTOCOL];
+  tutti_family_costs tree, direct, peer_access, in_switch;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_topology, tutti_topology_free)
+
+/* The files of presets/, which the build embeds. Both lists end with NULL. */
+extern const char *const tutti_preset_names[], *const tutti_preset_texts[];
+
+/* If *topology is NULL, points it at the default preset, which the caller then releases as *out_assumed. */
+TUTTI_MUST_USE tutti_error *tutti_topology_or_default(const tutti_topology **topology, tutti_topology **out_assumed);
+
+#endif

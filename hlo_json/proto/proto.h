@@ -1,0 +1,34 @@
+/* Protobuf's JSON: keys in either spelling, and zeros, empty lists and empty messages left out. */
+#ifndef TUTTI_HLO_JSON_PROTO_PROTO_H
+#define TUTTI_HLO_JSON_PROTO_PROTO_H
+
+#include "hlo_json/module.h"
+
+/* `name` is in snake case. */
+tutti_node tutti_proto_field(const tutti_node *message, const char *name);
+TUTTI_MUST_USE tutti_error *tutti_proto_message(tutti_node node);
+TUTTI_MUST_USE tutti_error *tutti_proto_list(tutti_node node, size_t *out_count);
+TUTTI_MUST_USE tutti_error *tutti_proto_int(const tutti_node *message, const char *name, int64_t most,
+                                            int64_t *out_value);
+/* At most TUTTI_MAX_RANK numbers, none negative. */
+TUTTI_MUST_USE tutti_error *tutti_proto_ints(const tutti_node *message, const char *name, int64_t *out_values,
+                                             int *out_count);
+
+TUTTI_MUST_USE tutti_error *tutti_proto_shape(tutti_node node, tutti_arena *arena, const tutti_shape **out_shape);
+TUTTI_MUST_USE tutti_error *tutti_proto_literal(tutti_node node, tutti_instruction *constant);
+/* The groups, pairs and other attributes of a collective. `known` shares groups among instructions, by their JSON. */
+TUTTI_MUST_USE tutti_error *tutti_proto_collective(const tutti_node *node, tutti_instruction *instruction,
+                                                   GHashTable *known);
+/* Protobuf does not tell such a value from an absent one, and some printers write them all. */
+bool tutti_proto_is_default(const json_t *value);
+/* Refuses a misspelt field of a collective, and records an unknown one. */
+TUTTI_MUST_USE tutti_error *tutti_proto_check_field(tutti_instruction *collective, const char *name,
+                                                    const json_t *value);
+
+/* Appends the attributes that one field of an instruction stands for. */
+void tutti_proto_add_attributes(tutti_arena *arena, tutti_opcode opcode, const char *name, tutti_node value,
+                                GArray *attributes);
+/* The module's source tables and aliases. */
+void tutti_proto_read_tables(tutti_module *module, const tutti_node *node);
+
+#endif

@@ -1,0 +1,10 @@
+/* What a parameter's sharding and parameter_replication say of where it is equal. */
+#ifndef TUTTI_HLO_JSON_REPLICATION_H
+#define TUTTI_HLO_JSON_REPLICATION_H
+
+#include "hlo_json/module.h"
+
+/* One for each array of its shape. An attribute that cannot be read declares nothing. The caller frees the list. */
+tutti_sharing *tutti_parameter_sharing(const tutti_instruction *parameter);
+
+#endif

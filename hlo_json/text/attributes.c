@@ -1,0 +1,147 @@
+/* The attributes of an instruction in HLO text. All are kept as written; those that tutti acts on are read too. */
+#include "base/names.h"
+#include "hlo_json/group_forms.h"
+#include "hlo_json/opcode_spelling.h"
+#include "hlo_json/text/reader.h"
+#include "hlo_json/unknown_attributes.h"
+
+/* Rather than a list of names, which is in braces too. */
+static bool body_is_next(tutti_scanner ahead) {
+  if (!tutti_scan_accept(&ahead, '{')) return false;
+  return tutti_scan_keyword(&ahead, "ROOT") || (tutti_scan_name(&ahead).length && tutti_scan_peek(&ahead) == '=');
+}
+
+static tutti_error *scan_callee(reader *reader, tutti_instruction *instruction, const char *role) {
+  if (body_is_next(reader->scanner)) {
+    tutti_computation *callee = tutti_module_add(reader->module, role);
+    tutti_instruction_add_callee(instruction, role, callee);
+    return tutti_text_scan_body(reader, callee);
+  }
+  reference reference = {.user = instruction, .callee = instruction->callee_count};
+  TUTTI_TRY(scan_name(reader, "the name of a computation", &reference.name));
+  tutti_instruction_add_callee(instruction, role, NULL);
+  g_array_append_val(reader->references, reference);
+  return NULL;
+}
+
+static tutti_error *scan_callees(reader *reader, tutti_instruction *instruction, const char *role) {
+  if (body_is_next(reader->scanner) || !tutti_scan_accept(&reader->scanner, '{'))
+    return scan_callee(reader, instruction, role);
+  for (int i = 0; tutti_scan_item(&reader->scanner, i, '}'); i++) TUTTI_TRY(scan_callee(reader, instruction, role));
+  return tutti_scan_close(&reader->scanner, '}');
+}
+
+/* A dump repeats a few spellings thousands of times, so each is expanded once. */
+static tutti_error *scan_groups(reader *reader, const tutti_groups **out_groups) {
+  tutti_scanner ahead = reader->scanner;
+  tutti_span text;
+  g_autoptr(tutti_error) malformed = tutti_groups_skip(&ahead, &text); /* Reading them gives the better message. */
+  if (!malformed && g_hash_table_lookup_extended(reader->groups, word_of(reader, text), NULL, (void **)out_groups)) {
+    reader->scanner = ahead;
+    return NULL;
+  }
+  TUTTI_TRY(tutti_groups_scan(&reader->scanner, reader->module->arena, out_groups));
+  if ((*out_groups)->count == 0) *out_groups = NULL;
+  if (!malformed && ahead.at == reader->scanner.at)
+    g_hash_table_insert(reader->groups, (void *)keep(reader, text), (void *)*out_groups);
+  return tutti_scan_locate(&reader->scanner, reader->scanner.at,
+                           tutti_module_admit_groups(reader->module, *out_groups));
+}
+
+static tutti_error *scan_bool(tutti_scanner *scanner, bool *out_value) {
+  *out_value = tutti_scan_keyword(scanner, "true");
+  return *out_value || tutti_scan_keyword(scanner, "false") ? NULL : tutti_scan_expected(scanner, "true or false");
+}
+
+/* Two kinds of value have a space in them: groups on a mesh, and a literal with its shape. */
+static tutti_error *skip_value(tutti_scanner *scanner, tutti_span name) {
+  if (tutti_span_is(name, "replica_groups") || strncmp(scanner->at, "mesh[", strlen("mesh[")) == 0)
+    return tutti_groups_skip(scanner, &(tutti_span){0});
+  if (tutti_span_is(name, "literal") && tutti_shape_is_next(scanner)) {
+    TUTTI_TRY(tutti_scan_value(scanner, &(tutti_span){0}));
+    if (*scanner->at != ' ') return NULL;
+  }
+  return tutti_scan_value(scanner, &(tutti_span){0});
+}
+
+static tutti_error *scan_collective_attribute(reader *reader, tutti_instruction *instruction, tutti_span name) {
+  enum { GROUPS, PAIRS, CHANNEL, GLOBAL_IDS, DYNAMIC_ROOT, DIMENSIONS };
+  static const char *const names[] = {"replica_groups",
+                                      "source_target_pairs",
+                                      "channel_id",
+                                      "use_global_device_ids",
+                                      "has_dynamic_root",
+                                      "dimensions",
+                                      "to_apply",
+                                      "constrain_layout",
+                                      "mode",
+                                      "slice_sizes",
+                                      "async_execution_thread",
+                                      "output_to_operand_aliasing",
+                                      "backend_config",
+                                      "control-predecessors",
+                                      "frontend_attributes",
+                                      "metadata",
+                                      "origin",
+                                      "outer_dimension_partitions",
+                                      "parameter_replication",
+                                      "sharding",
+                                      "statistics",
+                                      NULL};
+  tutti_hlo_collective *collective = instruction->collective;
+  tutti_scanner *scanner = &reader->scanner;
+  const int index = tutti_name_index(names, word_of(reader, name));
+  if (index < 0)
+    TUTTI_TRY(tutti_scan_locate(scanner, name.start,
+                                tutti_add_unknown_attribute(instruction, "attribute", names, reader->word->str)));
+  switch (index) {
+    case GROUPS: return scan_groups(reader, &collective->groups);
+    case PAIRS: return tutti_lists_scan(scanner, reader->module->arena, &collective->pairs);
+    case CHANNEL: collective->has_channel = true; return tutti_scan_int(scanner, 0, INT64_MAX, &collective->channel_id);
+    case GLOBAL_IDS: return scan_bool(scanner, &collective->use_global_device_ids);
+    case DYNAMIC_ROOT: return scan_bool(scanner, &collective->has_dynamic_root);
+    case DIMENSIONS:
+      TUTTI_TRY(tutti_scan_expect(scanner, '{'));
+      if (tutti_scan_peek(scanner) != '}') TUTTI_TRY(scan_count(scanner, 0, TUTTI_MAX_RANK, &collective->dimension));
+      return tutti_scan_expect(scanner, '}');
+    default: return skip_value(scanner, name);
+  }
+}
+
+static tutti_error *scan_attribute_value(reader *reader, tutti_instruction *instruction, tutti_span name) {
+  tutti_scanner *scanner = &reader->scanner;
+  for (const char *const *role = tutti_callee_roles; *role; role++)
+    if (tutti_span_is(name, *role)) return scan_callees(reader, instruction, *role);
+  if (tutti_span_is(name, "control-predecessors")) return tutti_text_scan_predecessors(reader, instruction);
+  if (tutti_is_collective(instruction)) return scan_collective_attribute(reader, instruction, name);
+  if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && tutti_span_is(name, "index"))
+    return scan_count(scanner, 0, INT32_MAX, &instruction->number);
+  return skip_value(scanner, name);
+}
+
+tutti_error *tutti_text_scan_attributes(reader *reader, tutti_instruction *instruction) {
+  enum { MOST_ATTRIBUTES = 256 };
+  tutti_scanner *scanner = &reader->scanner;
+  g_array_set_size(reader->scope.attributes, 0);
+  while (tutti_scan_accept(scanner, ',')) {
+    tutti_attribute attribute;
+    TUTTI_TRY(scan_name(reader, "the name of an attribute", &attribute.name));
+    if (tutti_instruction_attribute(instruction, word_of(reader, attribute.name)))
+      return tutti_scan_fail(scanner, attribute.name.start, "expected each attribute once, found %.80s again",
+                             reader->word->str);
+    if (instruction->attribute_count == MOST_ATTRIBUTES)
+      return tutti_scan_fail(scanner, attribute.name.start, "expected at most %d attributes, found more",
+                             MOST_ATTRIBUTES);
+    TUTTI_TRY(tutti_scan_expect(scanner, '='));
+    tutti_scan_peek(scanner);
+    const char *start = scanner->at;
+    TUTTI_TRY(scan_attribute_value(reader, instruction, attribute.name));
+    attribute.value = (tutti_span){start, (size_t)(scanner->at - start)};
+    instruction->attributes = (void *)g_array_append_val(reader->scope.attributes, attribute)->data;
+    instruction->attribute_count++;
+  }
+  instruction->attributes = tutti_arena_keep(reader->module->arena, reader->scope.attributes);
+  if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && !tutti_instruction_attribute(instruction, "index"))
+    return tutti_scan_expected(scanner, "the attribute index");
+  return NULL;
+}

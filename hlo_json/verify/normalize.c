@@ -1,0 +1,165 @@
+/* Rewrites the special forms of XLA's clients and back ends as ordinary instructions, before they are verified. */
+#include "hlo_json/opcode_spelling.h"
+#include "hlo_json/readers.h"
+
+static tutti_arena *arena_of(const tutti_instruction *instruction) { return instruction->parent->module->arena; }
+
+/* It keeps its name, its place, its operands and its users. */
+static void change_opcode(tutti_instruction *instruction, tutti_opcode code) {
+  instruction->opcode = tutti_opcode_name(code);
+  instruction->code = instruction->stem = code;
+  instruction->kind = tutti_classify(instruction->opcode, &(tutti_op){0});
+  instruction->callee_count = instruction->attribute_count = 0;
+  instruction->reducer_opcode = NULL;
+}
+
+/* Ordering the module puts it before its first user. */
+static tutti_instruction *add_beside(const tutti_instruction *model, const char *name, tutti_opcode code,
+                                     void *const *operands, guint count) {
+  tutti_instruction *added = tutti_computation_add(model->parent, name, tutti_opcode_name(code));
+  added->line = model->line;
+  added->column = model->column;
+  tutti_instruction_set_operands(added, operands, count);
+  return added;
+}
+
+static bool has_ordering_operand(const tutti_instruction *instruction) {
+  if (instruction->code != TUTTI_OPCODE_ALL_GATHER && instruction->code != TUTTI_OPCODE_REDUCE_SCATTER) return false;
+  const int count = instruction->operand_count;
+  const tutti_shape *result = instruction->shape;
+  if (count < 2 || !result || !tutti_shape_is_tuple(result) || result->rank != count) return false;
+  return !tutti_shape_is_tuple(result->members[count - 1]) && result->members[count - 1]->rank == 0;
+}
+
+/* PyTorch/XLA chains its collectives through a last scalar, which has no dimension to gather or scatter. It becomes a
+ * control predecessor, and passes a barrier beside the results. */
+static tutti_error *split_off_ordering_operand(tutti_instruction *written) {
+  tutti_arena *arena = arena_of(written);
+  const int count = written->operand_count - 1;
+  tutti_instruction *collective = add_beside(written, written->name, written->code, NULL, 0);
+  const int index = collective->index;
+  *collective = *written;
+  collective->index = index;
+  collective->operand_count--;
+  collective->predecessor_count++;
+  collective->shape = written->shape->members[0];
+  if (count > 1) TUTTI_TRY(tutti_shape_tuple(arena, written->shape->members, count, &collective->shape));
+  g_autoptr(GPtrArray) members = g_ptr_array_new();
+  for (int i = 0; count > 1 && i < count; i++) {
+    tutti_instruction *element = add_beside(written, tutti_arena_printf(arena, "%.200s#%d", written->name, i),
+                                            TUTTI_OPCODE_GET_TUPLE_ELEMENT, (void **)&collective, 1);
+    element->number = i;
+    g_ptr_array_add(members, element);
+  }
+  if (count == 1) g_ptr_array_add(members, collective);
+  g_ptr_array_add(members, written->operands[count]);
+  void *tuple = add_beside(written, written->name, TUTTI_OPCODE_TUPLE, members->pdata, members->len);
+  change_opcode(written, TUTTI_OPCODE_OPT_BARRIER);
+  tutti_instruction_set_operands(written, &tuple, 1);
+  written->predecessor_count = 0;
+  return NULL;
+}
+
+/* XLA's mixed precision lets an instruction change one float type to another on the way, as TPU programs do. */
+static bool changes_precision(const tutti_instruction *instruction) {
+  const tutti_shape *from = instruction->operand_count == 1 ? instruction->operands[0]->shape : NULL,
+                    *to = instruction->shape;
+  return from && to && from->type != to->type && tutti_kind_of(from->type) == TUTTI_KIND_FLOAT &&
+         tutti_kind_of(to->type) == TUTTI_KIND_FLOAT;
+}
+
+static tutti_error *convert_before(tutti_instruction *instruction) {
+  tutti_arena *arena = arena_of(instruction);
+  tutti_instruction *convert =
+      add_beside(instruction, instruction->name, TUTTI_OPCODE_CONVERT, (void **)instruction->operands, 1);
+  tutti_array_spec spec = tutti_shape_spec(instruction->operands[0]->shape);
+  spec.type = instruction->shape->type;
+  spec.element_bits = 0;
+  instruction->operands[0] = convert;
+  return tutti_shape_array(arena, spec, &convert->shape);
+}
+
+static bool has_same_dimensions(const tutti_shape *a, const tutti_shape *b) {
+  return a->rank == b->rank && (!a->rank || memcmp(a->dims, b->dims, (size_t)a->rank * sizeof *a->dims) == 0);
+}
+
+static tutti_error *normalize(tutti_instruction *instruction) {
+  if (has_ordering_operand(instruction)) return split_off_ordering_operand(instruction);
+  /* XLA's parser takes a send's shape from its operand, whatever the text says. */
+  if (instruction->code == TUTTI_OPCODE_SEND && !instruction->parent->json_path) instruction->shape = NULL;
+  if (!changes_precision(instruction)) return NULL;
+  if (instruction->kind == TUTTI_HLO_COPY && has_same_dimensions(instruction->shape, instruction->operands[0]->shape))
+    change_opcode(instruction, TUTTI_OPCODE_CONVERT);
+  /* Without a TPU's tiles, another type here is more likely a slip. */
+  const bool only_moves = instruction->kind == TUTTI_HLO_RESHAPE || instruction->code == TUTTI_OPCODE_ALL_GATHER ||
+                          instruction->code == TUTTI_OPCODE_ALL_TO_ALL ||
+                          instruction->code == TUTTI_OPCODE_COLLECTIVE_PERMUTE;
+  return only_moves && instruction->shape->tiled ? convert_before(instruction) : NULL;
+}
+
+static bool is_empty_tuple(const tutti_shape *shape) { return shape && tutti_shape_is_tuple(shape) && !shape->rank; }
+
+/* The start takes the place of `binder`, the last update that binds operands, since it cannot begin sooner. `chain`
+ * runs back from there. */
+static void start_at_last_binding(tutti_instruction *const *chain, guint length) {
+  tutti_instruction *binder = chain[0], *start = chain[length - 1];
+  g_autoptr(GPtrArray) operands = g_ptr_array_new();
+  for (guint link = length; link--;)
+    for (int i = chain[link] != start; i < chain[link]->operand_count; i++)
+      g_ptr_array_add(operands, chain[link]->operands[i]);
+  const tutti_instruction update = *binder;
+  const int count = (int)operands->len;
+  for (int i = 0; i < update.predecessor_count; i++)
+    g_ptr_array_add(operands, update.operands[update.operand_count + i]);
+  for (int i = 0; i < start->predecessor_count; i++)
+    g_ptr_array_add(operands, start->operands[start->operand_count + i]);
+  *binder = *start;
+  binder->index = update.index;
+  tutti_instruction_set_operands(binder, operands->pdata, operands->len);
+  binder->operand_count = count;
+  binder->predecessor_count = (int)operands->len - count;
+  for (guint link = 1; link < length; link++) {
+    change_opcode(chain[link], TUTTI_OPCODE_AFTER_ALL);
+    chain[link]->shape = NULL;
+  }
+}
+
+/* Late binding: updates may supply the operands that a start lacks, and an update or the done its result's shape. */
+static tutti_error *bind_at_start(const tutti_instruction *done, GHashTable *seen) {
+  if (done->operand_count != 1 || !done->shape || !done->operands[0]->shape) return NULL;
+  g_autoptr(GPtrArray) chain = g_ptr_array_new();
+  guint binder = G_MAXUINT;
+  tutti_instruction *link = done->operands[0];
+  for (; link->kind == TUTTI_HLO_ASYNC_UPDATE && link->operand_count; link = link->operands[0]) {
+    if (!g_hash_table_add(seen, link)) return NULL; /* It has two dones, which the verifier refuses. */
+    if (link->operand_count > 1) binder = MIN(binder, chain->len);
+    g_ptr_array_add(chain, link);
+  }
+  g_ptr_array_add(chain, link);
+  const tutti_shape *state = done->operands[0]->shape;
+  if (!tutti_is_start(link) || !tutti_shape_is_tuple(state) || state->rank < 2) return NULL;
+  if (binder == G_MAXUINT && (!is_empty_tuple(tutti_final_shape(link)) || is_empty_tuple(done->shape))) return NULL;
+  tutti_instruction **links = (tutti_instruction **)chain->pdata;
+  binder = MIN(binder, chain->len - 1);
+  if (binder < chain->len - 1) start_at_last_binding(links + binder, chain->len - binder);
+  for (guint i = 0; i < binder; i++) links[i]->shape = NULL;
+  const tutti_shape **members = tutti_arena_copy(arena_of(done), state->members, (size_t)state->rank, sizeof(void *));
+  members[1] = done->shape;
+  return tutti_shape_tuple(arena_of(done), members, state->rank, &links[binder]->shape);
+}
+
+tutti_error *tutti_module_normalize(tutti_module *module) {
+  g_autoptr(GHashTable) updates = g_hash_table_new(NULL, NULL);
+  bool has_grown = false;
+  for (guint c = 0; c < module->computations->len; c++) {
+    const tutti_computation *computation = module->computations->pdata[c];
+    const guint written = computation->instructions->len;
+    for (guint i = 0; i < written; i++) {
+      tutti_instruction *each = tutti_instruction_at(computation, i);
+      TUTTI_TRY(tutti_instruction_locate(
+          each, each->kind == TUTTI_HLO_DONE ? bind_at_start(each, updates) : normalize(each)));
+    }
+    has_grown |= computation->instructions->len > written;
+  }
+  return has_grown ? tutti_module_order(module) : NULL;
+}

@@ -1,0 +1,279 @@
+/* Kernels for AVX2 and F16C. Only this file is compiled for them. Tails go to the portable kernels. */
+#include <immintrin.h>
+
+#include "kernels/host/kernel_table.h"
+#include "kernels/narrow_float.h"
+
+typedef __m256i vector;
+enum { VECTOR_BYTES = sizeof(vector), UNROLL = 4 };
+
+/* How a type moves between memory and a register, where narrow floats are f32. */
+typedef struct codec {
+  size_t bytes; /* In memory, of one register's elements. */
+  vector (*load)(const char *from);
+  vector (*narrow)(vector totals); /* Leaves the stored form in the low `bytes`. */
+  /* NULL, or quicker ways for UNROLL registers at once. The second leaves the stored form in whole registers. */
+  vector (*load_nth)(const char *block, int nth);
+  void (*narrow_all)(vector *totals);
+} codec;
+
+typedef vector operation(vector a, vector b);
+
+TUTTI_INLINE void store(char *to, vector value, size_t bytes, bool streaming) {
+  if (streaming && bytes == VECTOR_BYTES)
+    _mm256_stream_si256((vector *)to, value);
+  else if (streaming && bytes == VECTOR_BYTES / 2)
+    _mm_stream_si128((__m128i *)to, _mm256_castsi256_si128(value));
+  else if (bytes == VECTOR_BYTES)
+    _mm256_storeu_si256((vector *)to, value);
+  else if (bytes == VECTOR_BYTES / 2)
+    _mm_storeu_si128((__m128i *)to, _mm256_castsi256_si128(value));
+  else
+    _mm_storel_epi64((__m128i *)to, _mm256_castsi256_si128(value));
+}
+
+TUTTI_INLINE void take(vector *totals, const char *block, codec codec, operation *combine, int registers,
+                       bool streaming) {
+  enum { AHEAD_BYTES = 2048, LINE_BYTES = 64 };
+  for (size_t at = 0; streaming && at < (size_t)registers * codec.bytes; at += LINE_BYTES)
+    _mm_prefetch((const char *)((uintptr_t)block + AHEAD_BYTES + at), _MM_HINT_T0);
+  for (int r = 0; r < registers; r++) {
+    const vector next =
+        registers == UNROLL && codec.load_nth ? codec.load_nth(block, r) : codec.load(block + (size_t)r * codec.bytes);
+    totals[r] = combine ? combine(totals[r], next) : next;
+  }
+}
+
+TUTTI_INLINE void give(char *block, const vector *totals, size_t each, size_t bytes, bool streaming) {
+  for (size_t r = 0; r < bytes / each; r++) store(block + r * each, totals[r], each, streaming);
+}
+
+/* Does `registers` at a time for as long as that many are left, and returns where it stopped. The first two sources and
+ * targets, which are mostly all, stay in registers. */
+TUTTI_INLINE size_t fold_blocks(tutti_fold fold, size_t offset, codec codec, operation *combine, int registers,
+                                bool streaming) {
+  const size_t block = (size_t)registers * codec.bytes;
+  const bool narrows_all = registers == UNROLL && codec.narrow_all;
+  const size_t each = narrows_all ? VECTOR_BYTES : codec.bytes;
+  const char *first = fold.sources[0], *second = fold.sources[fold.source_count > 1];
+  char *target = fold.targets[0], *second_target = fold.targets[fold.target_count > 1];
+  for (; offset + block <= fold.bytes; offset += block) {
+    vector totals[UNROLL];
+    take(totals, first + offset, codec, NULL, registers, streaming);
+    if (combine && fold.source_count > 1) take(totals, second + offset, codec, combine, registers, streaming);
+    for (int s = 2; combine && s < fold.source_count; s++)
+      take(totals, fold.sources[s] + offset, codec, combine, registers, streaming);
+    if (narrows_all) codec.narrow_all(totals);
+    for (int r = 0; !narrows_all && r < registers; r++) totals[r] = codec.narrow(totals[r]);
+    give(target + offset, totals, each, block, streaming);
+    if (fold.target_count > 1) give(second_target + offset, totals, each, block, streaming);
+    for (int t = 2; t < fold.target_count; t++) give(fold.targets[t] + offset, totals, each, block, streaming);
+  }
+  return offset;
+}
+
+static bool can_stream(const tutti_fold *fold, size_t offset) {
+  uintptr_t addresses = offset;
+  for (int t = 0; t < fold->target_count; t++) addresses |= (uintptr_t)fold->targets[t];
+  return addresses % VECTOR_BYTES == 0;
+}
+
+TUTTI_INLINE tutti_fold two_into(const tutti_fold *fold, int targets) {
+  return (tutti_fold){fold->sources, fold->targets, 2, targets, fold->bytes, false};
+}
+
+TUTTI_INLINE void fold_all(const tutti_fold *fold, size_t offset, codec codec, operation *combine,
+                           tutti_fold_kernel *tail) {
+  if (fold->bypass_cache && can_stream(fold, offset)) {
+    offset = fold_blocks(*fold, offset, codec, combine, UNROLL, true);
+    _mm_sfence(); /* Streaming stores are not ordered by the release that will announce them. */
+  }
+  /* Constant counts make a loop with no other branch, for the commonest steps of the commonest types. */
+  if (codec.narrow_all && fold->source_count == 2 && fold->target_count == 1)
+    offset = fold_blocks(two_into(fold, 1), offset, codec, combine, UNROLL, false);
+  if (codec.narrow_all && fold->source_count == 2 && fold->target_count == 2)
+    offset = fold_blocks(two_into(fold, 2), offset, codec, combine, UNROLL, false);
+  if (combine || fold->target_count > 1) {
+    offset = fold_blocks(*fold, offset, codec, combine, UNROLL, false);
+    offset = fold_blocks(*fold, offset, codec, combine, 1, false);
+  }
+  if (offset < fold->bytes) tail(fold, offset);
+}
+
+TUTTI_INLINE __m256 as_f32(vector value) { return _mm256_castsi256_ps(value); }
+TUTTI_INLINE __m256d as_f64(vector value) { return _mm256_castsi256_pd(value); }
+TUTTI_INLINE vector all(int32_t value) { return _mm256_set1_epi32(value); }
+TUTTI_INLINE vector choose(vector mask, vector yes, vector no) { return _mm256_blendv_epi8(no, yes, mask); }
+TUTTI_INLINE vector nan_mask(vector value) { return (vector)_mm256_cmp_ps(as_f32(value), as_f32(value), _CMP_UNORD_Q); }
+
+TUTTI_INLINE vector load_whole(const char *from) { return _mm256_loadu_si256((const vector *)from); }
+TUTTI_INLINE __m128i load_half(const char *from) { return _mm_loadu_si128((const __m128i *)from); }
+TUTTI_INLINE __m128i load_bytes_as_words(const char *from) {
+  return _mm_cvtepu8_epi16(_mm_loadl_epi64((const __m128i *)from));
+}
+TUTTI_INLINE vector load_bf16(const char *from) {
+  return _mm256_slli_epi32(_mm256_cvtepu16_epi32(load_half(from)), 16);
+}
+/* The even elements, then the odd ones, which takes no shuffle. */
+TUTTI_INLINE vector load_nth_bf16(const char *block, int nth) {
+  const vector pairs = load_whole(block + (size_t)(nth / 2) * VECTOR_BYTES);
+  return nth % 2 ? _mm256_and_si256(pairs, all((int32_t)0xFFFF0000)) : _mm256_slli_epi32(pairs, 16);
+}
+TUTTI_INLINE vector load_f16(const char *from) { return (vector)_mm256_cvtph_ps(load_half(from)); }
+TUTTI_INLINE vector load_f8e5m2(const char *from) {
+  return (vector)_mm256_cvtph_ps(_mm_slli_epi16(load_bytes_as_words(from), 8));
+}
+
+/* Shifted into an f16, the value is 2^8 too small, subnormals too. */
+TUTTI_INLINE vector load_f8e4m3fn(const char *from) {
+  const __m128i codes = load_bytes_as_words(from), last = _mm_set1_epi16(0x7F), magnitudes = _mm_and_si128(codes, last);
+  const __m128i halves = _mm_slli_epi16(_mm_add_epi16(codes, _mm_xor_si128(codes, magnitudes)), 7);
+  return (vector)(_mm256_cvtph_ps(_mm_or_si128(halves, _mm_cmpeq_epi16(magnitudes, last))) * 256.0F);
+}
+
+TUTTI_INLINE vector keep(vector value) { return value; }
+TUTTI_INLINE vector narrow_f32(vector value) { return choose(nan_mask(value), all(TUTTI_F32_NAN), value); }
+
+/* One comparison finds a NaN in either of two registers, and mostly there is none. */
+TUTTI_INLINE void narrow_all_f32(vector *totals) {
+  const __m256 nans = _mm256_or_ps(_mm256_cmp_ps(as_f32(totals[0]), as_f32(totals[1]), _CMP_UNORD_Q),
+                                   _mm256_cmp_ps(as_f32(totals[2]), as_f32(totals[3]), _CMP_UNORD_Q));
+  if (__builtin_expect(_mm256_movemask_ps(nans), 0))
+    for (int r = 0; r < UNROLL; r++) totals[r] = narrow_f32(totals[r]);
+}
+
+TUTTI_INLINE vector narrow_f64(vector value) {
+  return choose((vector)_mm256_cmp_pd(as_f64(value), as_f64(value), _CMP_UNORD_Q),
+                _mm256_set1_epi64x(0x7FF8000000000000), value);
+}
+
+TUTTI_INLINE vector narrow_f16(vector value) {
+  return _mm256_castsi128_si256(_mm256_cvtps_ph(as_f32(narrow_f32(value)), _MM_FROUND_TO_NEAREST_INT));
+}
+
+TUTTI_INLINE __m128i pack_words(vector codes) {
+  return _mm_packus_epi32(_mm256_castsi256_si128(codes), _mm256_extracti128_si256(codes, 1));
+}
+
+TUTTI_INLINE vector round_off(vector bits, int dropped) {
+  const vector half = _mm256_add_epi32(all((1 << (dropped - 1)) - 1), _mm256_srli_epi32(bits, dropped) & all(1));
+  return _mm256_srli_epi32(_mm256_add_epi32(bits, half), dropped);
+}
+
+TUTTI_INLINE vector narrow_bf16(vector value) {
+  return _mm256_castsi128_si256(pack_words(round_off(narrow_f32(value), 16)));
+}
+
+/* Rounds 16 at a time: the halves that go carry into those that stay. An average gives that carry as its top bit. */
+TUTTI_INLINE void narrow_all_bf16(vector *totals) {
+  enum { ODD_WORDS = 0xAA };
+  narrow_all_f32(totals);
+  for (size_t r = 0; r < UNROLL / 2; r++) {
+    const vector even = totals[2 * r], odd = totals[2 * r + 1];
+    const vector staying = _mm256_blend_epi16(_mm256_srli_epi32(even, 16), odd, ODD_WORDS);
+    const vector going = _mm256_blend_epi16(even, _mm256_slli_epi32(odd, 16), ODD_WORDS);
+    const vector half = (staying & _mm256_set1_epi16(1)) | _mm256_set1_epi16(0x7FFE);
+    totals[r] = _mm256_add_epi16(staying, _mm256_srli_epi16(_mm256_avg_epu16(going, half), 15));
+  }
+}
+
+/* tutti_narrow(), eight at a time. Going through f16 would round twice. */
+TUTTI_INLINE vector narrow_f8(vector value, tutti_narrow_format format) {
+  const int rebias = TUTTI_F32_BIAS - format.bias;
+  const vector magnitude = value & all(INT32_MAX), anchor = all((int32_t)tutti_subnormal_anchor(format));
+  const vector normal =
+      _mm256_sub_epi32(round_off(magnitude, TUTTI_F32_MANTISSA - format.mantissa), all(rebias << format.mantissa));
+  const vector subnormal = _mm256_sub_epi32((vector)(as_f32(magnitude) + as_f32(anchor)), anchor);
+  const vector is_subnormal = _mm256_cmpgt_epi32(all((rebias + 1) << TUTTI_F32_MANTISSA), magnitude);
+  const vector clamped = _mm256_min_epi32(choose(is_subnormal, subnormal, normal), all(format.overflow));
+  const vector is_nan = nan_mask(value) | _mm256_cmpeq_epi32(clamped, all(format.nan));
+  const __m128i words = pack_words(choose(is_nan, all(format.nan), clamped | _mm256_srli_epi32(value ^ magnitude, 24)));
+  return _mm256_castsi128_si256(_mm_packus_epi16(words, words));
+}
+
+TUTTI_INLINE vector narrow_f8e5m2(vector value) { return narrow_f8(value, tutti_format_f8e5m2()); }
+TUTTI_INLINE vector narrow_f8e4m3fn(vector value) { return narrow_f8(value, tutti_format_f8e4m3fn()); }
+
+#define OPERATION(type, name, result) \
+  TUTTI_INLINE vector type##_##name##_of(vector a, vector b) { return (vector)(result); }
+#define CODEC(type, ...) \
+  TUTTI_INLINE codec type##_codec(void) { return (codec){.bytes = __VA_ARGS__}; }
+
+/* The hardware's min and max keep their second operand on a tie or a NaN, so both orders are merged. */
+#define FLOAT(type, as, suffix, ...)                                                                          \
+  CODEC(type, __VA_ARGS__)                                                                                    \
+  OPERATION(type, sum, as(a) + as(b))                                                                         \
+  OPERATION(type, product, as(a) * as(b))                                                                     \
+  OPERATION(type, min, (vector)_mm256_min_##suffix(as(a), as(b)) | (vector)_mm256_min_##suffix(as(b), as(a))) \
+  OPERATION(type, max, -as(type##_min_of((vector)-as(a), (vector)-as(b))))
+FLOAT(f64, as_f64, pd, 32, load_whole, narrow_f64)
+FLOAT(f32, as_f32, ps, 32, load_whole, narrow_f32, NULL, narrow_all_f32)
+FLOAT(f16, as_f32, ps, 16, load_f16, narrow_f16)
+FLOAT(bf16, as_f32, ps, 16, load_bf16, narrow_bf16, load_nth_bf16, narrow_all_bf16)
+FLOAT(f8e5m2, as_f32, ps, 8, load_f8e5m2, narrow_f8e5m2)
+FLOAT(f8e4m3fn, as_f32, ps, 8, load_f8e4m3fn, narrow_f8e4m3fn)
+
+/* The compiler's own vector types supply what AVX2 has no single instruction for, such as 64-bit products. */
+#define INTEGER(type, c_type)                                                     \
+  typedef c_type type##_lanes __attribute__((vector_size(VECTOR_BYTES)));         \
+  CODEC(type, VECTOR_BYTES, load_whole, keep)                                     \
+  OPERATION(type, min, choose((vector)((type##_lanes)a < (type##_lanes)b), a, b)) \
+  OPERATION(type, max, choose((vector)((type##_lanes)a > (type##_lanes)b), a, b))
+#define INTEGERS(bits)                                             \
+  INTEGER(s##bits, int##bits##_t)                                  \
+  INTEGER(u##bits, uint##bits##_t)                                 \
+  OPERATION(u##bits, sum, (u##bits##_lanes)a + (u##bits##_lanes)b) \
+  OPERATION(u##bits, product, (u##bits##_lanes)a *(u##bits##_lanes)b)
+INTEGERS(8)
+INTEGERS(16)
+INTEGERS(32)
+INTEGERS(64)
+OPERATION(u8, bit_and, (a & b))
+OPERATION(u8, bit_or, (a | b))
+OPERATION(u8, bit_xor, (a ^ b))
+
+/* (re, re) * (re, im) -+ (im, im) * (im, re) */
+CODEC(c64, VECTOR_BYTES, load_whole, narrow_f32)
+CODEC(c128, VECTOR_BYTES, load_whole, narrow_f64)
+OPERATION(c64, product,
+          _mm256_addsub_ps(_mm256_moveldup_ps(as_f32(a)) * as_f32(b),
+                           _mm256_movehdup_ps(as_f32(a)) * _mm256_permute_ps(as_f32(b), 0xB1)))
+OPERATION(c128, product,
+          _mm256_addsub_pd(_mm256_movedup_pd(as_f64(a)) * as_f64(b),
+                           _mm256_permute_pd(as_f64(a), 0xF) * _mm256_permute_pd(as_f64(b), 0x5)))
+
+#define KERNEL(type, name)                                                                            \
+  static void type##_##name(const tutti_fold *fold, size_t offset) {                                  \
+    fold_all(fold, offset, type##_codec(), type##_##name##_of, tutti_portable_kernels.type##_##name); \
+  }
+TUTTI_FLOAT_KERNELS(KERNEL)
+TUTTI_INTEGER_KERNELS(KERNEL)
+KERNEL(c64, product)
+KERNEL(c128, product)
+
+/* On Skylake's servers, a core streams no quicker than it stores, but it can do both at once on different pages. */
+static size_t copy_both_ways(tutti_fold fold, size_t offset) {
+  const size_t page_bytes = 4096, pages = 4, block_bytes = (size_t)UNROLL * VECTOR_BYTES;
+  for (; offset + pages * page_bytes <= fold.bytes; offset += pages * page_bytes)
+    for (size_t at = offset; at < offset + page_bytes; at += block_bytes)
+      for (size_t page = 0; page < pages; page++) {
+        vector block[UNROLL];
+        take(block, fold.sources[0] + at + page * page_bytes, u8_codec(), NULL, UNROLL, false);
+        for (int t = 0; t < fold.target_count; t++)
+          give(fold.targets[t] + at + page * page_bytes, block, VECTOR_BYTES, block_bytes, page % 2);
+      }
+  return offset;
+}
+
+static bool is_skylake_server(void) {
+  return __builtin_cpu_is("skylake-avx512") || __builtin_cpu_is("cascadelake") || __builtin_cpu_is("cooperlake");
+}
+
+/* To one target the C library's copy is as fast as any, except that it sees one slice and so never streams. */
+static void any_copy(const tutti_fold *fold, size_t offset) {
+  if (fold->bypass_cache && can_stream(fold, offset) && is_skylake_server()) offset = copy_both_ways(*fold, offset);
+  fold_all(fold, offset, u8_codec(), NULL, tutti_portable_kernels.any_copy);
+}
+
+#define ENTRY(type, name) .type##_##name = type##_##name,
+const tutti_fold_table tutti_avx2_kernels = {TUTTI_ALL_KERNELS(ENTRY)};

@@ -1,0 +1,98 @@
+#include "planner/check/interpret/control_slice.h"
+
+#include "thunks/def_use.h"
+
+/* The backward slice of the predicates and the dynamic roots. */
+typedef struct search {
+  const tutti_links *links;
+  tutti_def_use *slice;
+  bool *matters;
+  int *cell_of, cell_count;
+  int *holder_of; /* By thunk, or TUTTI_NOBODY. */
+} search;
+
+/* A channel counts as a buffer that sends write and receives read. */
+static int buffer_of_channel(const search *search, int thunk) {
+  return search->links->plan->buffer_count + tutti_link_of(search->links, thunk)->first_of_channel;
+}
+
+static void need_inputs(search *search, int index, int first) {
+  const tutti_thunk *thunk = &search->links->plan->thunks[index];
+  if (thunk->kind == TUTTI_THUNK_RECV_DONE) tutti_def_use_need(search->slice, buffer_of_channel(search, index));
+  for (const tutti_slice *input = thunk->inputs + first; input < thunk->inputs + thunk->input_count; input++) {
+    if (!search->cell_of[input->buffer]) search->cell_of[input->buffer] = ++search->cell_count;
+    tutti_def_use_need(search->slice, input->buffer);
+  }
+}
+
+static void mark_with_holders(search *search, int index) {
+  for (int i = index; i != TUTTI_NOBODY && !search->matters[i]; i = search->holder_of[i]) {
+    search->matters[i] = true;
+    if (i != index) need_inputs(search, i, 0);
+  }
+}
+
+static void index_thunks(const search *search) {
+  const tutti_plan *plan = search->links->plan;
+  for (int i = 0, holder = TUTTI_NOBODY; i < plan->thunk_count; i++) {
+    const tutti_thunk *thunk = &plan->thunks[i];
+    while (holder != TUTTI_NOBODY && i >= tutti_thunk_after(plan->thunks, holder)) holder = search->holder_of[holder];
+    search->holder_of[i] = holder;
+    if (thunk->sequence_count) holder = i;
+    if (thunk->kind == TUTTI_THUNK_SEND) tutti_def_use_add_writer(search->slice, buffer_of_channel(search, i), i);
+    tutti_def_use_add_outputs(search->slice, thunk, i);
+  }
+}
+
+static const tutti_cell *measure_cells(const search *search, tutti_arena *arena) {
+  const tutti_plan *plan = search->links->plan;
+  tutti_cell *cells = tutti_arena_new(arena, tutti_cell, (size_t)search->cell_count);
+  for (int i = 0; i < search->cell_count; i++) cells[i].allocation = TUTTI_NOBODY;
+  for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++)
+    for (int i = 0; i < thunk->input_count + thunk->output_count; i++) {
+      const tutti_slice slice = *tutti_thunk_slice(thunk, i);
+      if (!search->cell_of[slice.buffer]) continue;
+      tutti_cell *cell = &cells[search->cell_of[slice.buffer] - 1];
+      if (cell->allocation == TUTTI_NOBODY) *cell = (tutti_cell){slice.allocation, slice.offset, slice.size};
+      const int64_t end = MAX(cell->offset + cell->size, slice.offset + slice.size);
+      cell->offset = MIN(cell->offset, slice.offset);
+      cell->size = end - cell->offset;
+    }
+  return cells;
+}
+
+tutti_relevance tutti_find_relevance(const tutti_links *links, const bool *is_watched, bool has_all_loops,
+                                     tutti_arena *arena) {
+  const tutti_plan *plan = links->plan;
+  const size_t count = (size_t)plan->thunk_count;
+  g_autofree int *holder_of = g_new0(int, count + 1);
+  g_auto(tutti_def_use) slice = tutti_def_use_create(plan->thunk_count, plan->buffer_count + links->count);
+  search search = {links, &slice, tutti_arena_new(arena, bool, count),
+                   tutti_arena_new(arena, int, (size_t)plan->buffer_count), .holder_of = holder_of};
+  index_thunks(&search);
+  for (int i = 0; i < plan->thunk_count; i++) {
+    const bool watches = is_watched && is_watched[i];
+    const bool is_open = has_all_loops && tutti_is_unbounded_loop(&plan->thunks[i]);
+    if (watches || is_open) need_inputs(&search, i, watches);
+    if (tutti_thunk_has_roots(&plan->thunks[i], plan->collectives))
+      need_inputs(&search, i, plan->thunks[i].output_count);
+    if (watches || is_open || links->link_of[i] != TUTTI_NOBODY) mark_with_holders(&search, i);
+  }
+  for (int i; (i = tutti_def_use_next(&slice)) >= 0;) {
+    need_inputs(&search, i, 0);
+    mark_with_holders(&search, i);
+  }
+  int *next = tutti_arena_new(arena, int, count + 1);
+  next[count] = plan->thunk_count;
+  for (int i = plan->thunk_count - 1; i >= 0; i--) next[i] = search.matters[i] ? i : next[i + 1];
+  bool *channel_feeds = tutti_arena_new(arena, bool, (size_t)links->count);
+  for (int i = 0; i < plan->thunk_count; i++)
+    if (slice.is_reached[i] && tutti_thunk_is_transfer(&plan->thunks[i]))
+      channel_feeds[tutti_link_of(links, i)->first_of_channel] = true;
+  return (tutti_relevance){tutti_arena_copy(arena, slice.is_reached, count, sizeof(bool)),
+                           channel_feeds,
+                           next,
+                           search.cell_of,
+                           search.cell_count,
+                           measure_cells(&search, arena)};
+}

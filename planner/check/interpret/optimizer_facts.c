@@ -1,0 +1,84 @@
+#include "planner/check/interpret/optimizer_facts.h"
+
+#include <string.h>
+
+#include "planner/check/interpret/interpreter.h"
+
+bool tutti_is_dynamic_slice(const tutti_thunk *thunk) {
+  if (thunk->kind != TUTTI_THUNK_COMPUTE || !tutti_term_is(thunk->term, TUTTI_OPCODE_DYNAMIC_SLICE)) return false;
+  const tutti_term *term = thunk->term;
+  if (!tutti_shape_is_array(term->shape) || term->operand_count != term->shape->rank + 1) return false;
+  for (int i = 0; i < term->operand_count; i++) {
+    const tutti_shape *operand = term->operand_shapes[i];
+    if (!tutti_shape_is_array(operand) || (i && (operand->rank || !tutti_type_is_index(operand->type)))) return false;
+  }
+  return thunk->input_count == term->operand_count && thunk->output_count == 1;
+}
+
+/* NULL unless all are known. */
+static int64_t *read_offsets(tutti_follower *follower, const tutti_thunk *thunk) {
+  const int devices = follower->classes->devices, rank = thunk->input_count - 1;
+  g_autofree int64_t *offsets = g_new0(int64_t, (gsize)devices * (gsize)rank + 1);
+  for (int i = 0; i < rank; i++) {
+    const tutti_spread *offset = tutti_cell_read(follower, thunk->inputs[i + 1]);
+    for (int device = 0; device < devices; device++) {
+      const tutti_datum datum = tutti_spread_at(offset, device);
+      if (!tutti_is_known(datum)) return NULL;
+      offsets[(int64_t)device * rank + i] =
+          tutti_type_load_index(thunk->term->operand_shapes[i + 1]->type, tutti_datum_bytes(follower->spreads, datum));
+    }
+  }
+  return g_steal_pointer(&offsets);
+}
+
+/* A term that has once had other offsets keeps NULL. */
+static void sight_slice(void *table, tutti_follower *follower, const tutti_thunk *thunk) {
+  int64_t *offsets = read_offsets(follower, thunk), *before;
+  const size_t count = (size_t)follower->classes->devices * (size_t)(thunk->input_count - 1);
+  if (offsets && g_hash_table_lookup_extended(table, thunk->term, NULL, (void **)&before) &&
+      (!before || memcmp(before, offsets, count * sizeof *offsets) != 0))
+    g_clear_pointer(&offsets, g_free);
+  g_hash_table_insert(table, (void *)thunk->term, offsets);
+  follower->classes->work += (int64_t)count / 16;
+}
+
+static bool *find_slices_of_reductions(const tutti_plan *plan) {
+  g_autofree bool *is_reduced = g_new0(bool, plan->buffer_count + 1);
+  bool *is_slice = g_new0(bool, plan->thunk_count + 1);
+  for (int i = 0; i < plan->thunk_count; i++) {
+    const tutti_thunk *thunk = &plan->thunks[i];
+    const bool reduces =
+        thunk->kind == TUTTI_THUNK_START && plan->collectives[thunk->start.collective].op == TUTTI_ALL_REDUCE;
+    for (int k = 0; reduces && k < thunk->output_count; k++) is_reduced[thunk->outputs[k].buffer] = true;
+    is_slice[i] = tutti_is_dynamic_slice(thunk) && is_reduced[thunk->inputs->buffer];
+  }
+  return is_slice;
+}
+
+tutti_insight tutti_plan_insight(const tutti_plan *plan) {
+  const tutti_insight insight = {g_new0(bool, plan->group_set_count + 1),
+                                 g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                 tutti_plan_devices_by_id(plan, &(int){0})};
+  g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
+  g_autofree bool *is_watched = find_slices_of_reductions(plan);
+  tutti_links links;
+  if (!tutti_links_lay(plan, &store, TUTTI_MOST_WORK, &links)) return insight;
+  g_auto(tutti_trace) trace = tutti_follow(
+      &links, &store, (tutti_follow_options){.watch = &(tutti_watch){is_watched, sight_slice, insight.offsets}});
+  if (trace.is_cut) return insight;
+  memset(insight.may_change, true, (size_t)plan->group_set_count);
+  for (int event = 0; event < (int)trace.events->len; event++) {
+    const tutti_thunk *thunk = tutti_event_thunk(&trace, event);
+    if (thunk->kind == TUTTI_THUNK_START &&
+        !tutti_keeps_groups(&store, tutti_event_mask(&trace, event),
+                            tutti_link_of(&links, tutti_event_at(&trace, event).thunk)))
+      insight.may_change[plan->collectives[thunk->start.collective].groups] = false;
+  }
+  return insight;
+}
+
+void tutti_insight_clear(tutti_insight *insight) {
+  g_free(insight->may_change);
+  g_hash_table_unref(insight->offsets);
+  g_free(insight->device_of);
+}

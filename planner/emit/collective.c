@@ -1,0 +1,168 @@
+/* Start and done thunks. A collective sees flat buffers with one piece for each rank, one after another, so pieces
+ * that lie along another dimension are packed before the start or unpacked after the done. */
+#include "planner/emit/emitter.h"
+
+typedef struct arrival {
+  tutti_value value;             /* Its slice is where the collective writes. */
+  const tutti_transpose *unpack; /* From there to the value's shape, or NULL. */
+} arrival;
+
+struct tutti_in_flight {
+  tutti_thunk start; /* Until it is issued. It has no name if the collective became copies. */
+  int start_thunk;
+  int count;
+  arrival *arrivals;
+  const tutti_shape *const *results; /* As declared. A reduction may work in a wider type. */
+};
+
+typedef struct staging {
+  tutti_emitter *emitter;
+  int ranks, dimension;
+  int input_count, output_count;
+  tutti_slice *inputs, *outputs;
+  tutti_type *types;
+} staging;
+
+/* A piece must start on a whole byte, so an odd count of 4-bit elements travels unpacked. */
+static const tutti_shape *whole_bytes(const staging *staging, const tutti_shape *piece) {
+  return piece->elements % 8 * piece->element_bits % 8 ? tutti_shape_plain(staging->emitter->scratch, piece) : piece;
+}
+
+static tutti_slice pack(const staging *staging, tutti_value whole, const tutti_shape *piece) {
+  const tutti_transpose transpose = tutti_transpose_to_pieces(whole.shape, piece, staging->dimension, staging->ranks);
+  return tutti_emit_reordered(staging->emitter, &transpose, whole.slice, staging->ranks * piece->bytes);
+}
+
+static arrival arrive_in_pieces(const staging *staging, const tutti_shape *piece, const tutti_shape *whole) {
+  const tutti_transpose transpose = tutti_transpose_from_pieces(piece, whole, staging->dimension, staging->ranks);
+  return (arrival){{whole, .slice = tutti_emit_buffer(staging->emitter, staging->ranks * piece->bytes)},
+                   tutti_arena_copy(staging->emitter->scratch, &transpose, 1, sizeof transpose)};
+}
+
+static arrival arrive_whole(const staging *staging, const tutti_shape *shape) {
+  return (arrival){{shape, .slice = tutti_emit_buffer(staging->emitter, shape->bytes)}, NULL};
+}
+
+static void add_input(staging *staging, tutti_type type, tutti_slice slice) {
+  staging->types[staging->input_count] = type;
+  staging->inputs[staging->input_count++] = slice;
+}
+
+static arrival stage_operand(staging *staging, tutti_op op, tutti_value operand, const tutti_shape *result) {
+  const tutti_shape *piece = operand.shape;
+  if (op == TUTTI_REDUCE_SCATTER) piece = result;
+  if (op == TUTTI_ALL_TO_ALL)
+    piece = tutti_shape_part(staging->emitter->scratch, piece, staging->dimension, staging->ranks);
+  const bool splits = op == TUTTI_REDUCE_SCATTER || op == TUTTI_ALL_TO_ALL,
+             joins = op == TUTTI_ALL_GATHER || op == TUTTI_ALL_TO_ALL;
+  if (splits || joins) piece = whole_bytes(staging, piece);
+  if (tutti_op_reduces(op) && piece->element_bits < 8)
+    piece = tutti_shape_plain(staging->emitter->scratch, piece); /* Kernels take whole bytes. */
+  add_input(staging, piece->type,
+            splits ? pack(staging, operand, piece) : tutti_emit_in_layout(staging->emitter, operand, piece).slice);
+  const arrival arrival = joins ? arrive_in_pieces(staging, piece, result) : arrive_whole(staging, piece);
+  staging->outputs[staging->output_count++] = arrival.value.slice;
+  return arrival;
+}
+
+/* The operands are packed side by side, and the results are read where they land. */
+static void stage_tuple_all_to_all(staging *staging, const tutti_value *operands, arrival *arrivals) {
+  const tutti_shape *piece = whole_bytes(staging, operands[0].shape);
+  const int64_t size = piece->bytes;
+  const tutti_slice input = tutti_emit_buffer(staging->emitter, staging->ranks * size);
+  const tutti_slice output = tutti_emit_buffer(staging->emitter, staging->ranks * size);
+  for (int rank = 0; rank < staging->ranks; rank++) {
+    const tutti_transpose transpose = tutti_transpose_between(piece, operands[rank].shape, piece);
+    tutti_emit_move(staging->emitter, &transpose, operands[rank].slice,
+                    (tutti_slice){0, rank * size, size, input.buffer});
+    arrivals[rank] = (arrival){{piece, .slice = {0, rank * size, size, output.buffer}}, NULL};
+  }
+  add_input(staging, piece->type, input);
+  staging->outputs[staging->output_count++] = output;
+}
+
+/* Rows that nobody sends keep the values of the second operand. Gives the size of a row. */
+static int64_t stage_ragged(staging *staging, const tutti_value *operands, arrival *arrival) {
+  tutti_emitter *emitter = staging->emitter;
+  for (int i = 0; i <= TUTTI_RAGGED_INPUTS; i++) {
+    const tutti_shape *plain = tutti_shape_plain(emitter->scratch, operands[i].shape);
+    if (i == 1)
+      arrival->value = tutti_emit_copy(emitter, operands[i], plain);
+    else
+      add_input(staging, plain->type, tutti_emit_in_layout(emitter, operands[i], plain).slice);
+  }
+  staging->outputs[staging->output_count++] = arrival->value.slice;
+  const tutti_shape *rows = arrival->value.shape;
+  int64_t row_bytes = tutti_type_size(rows->type);
+  for (int i = 1; i < rows->rank; i++) row_bytes *= rows->dims[i];
+  return row_bytes;
+}
+
+tutti_in_flight *tutti_stage_start(tutti_emitter *emitter, const tutti_instruction *collective, tutti_value *operands,
+                                   tutti_start start) {
+  const tutti_collective *chosen = &emitter->plan->collectives[start.collective];
+  const tutti_shape *result = tutti_final_shape(collective);
+  const tutti_shape *const *declared =
+      tutti_shape_is_tuple(result) ? result->members : tutti_arena_copy(emitter->scratch, &result, 1, sizeof(void *));
+  const tutti_shape **results = tutti_arena_new(emitter->scratch, const tutti_shape *, (size_t)result->leaves);
+  for (int i = 0; i < result->leaves; i++) {
+    if (tutti_type_bits(declared[i]->type) > tutti_type_bits(operands[i].shape->type))
+      operands[i] = tutti_emit_in_type(emitter, operands[i], declared[i]->type);
+    results[i] = tutti_shape_retyped(emitter->scratch, declared[i], operands[i].shape->type);
+  }
+  tutti_in_flight *in_flight = tutti_arena_new(emitter->scratch, tutti_in_flight, 1);
+  *in_flight = (tutti_in_flight){
+      {0}, -1, result->leaves, tutti_arena_new(emitter->scratch, arrival, (size_t)result->leaves), declared};
+  if (chosen->algorithm == TUTTI_COPY) {
+    for (int i = 0; i < in_flight->count; i++)
+      in_flight->arrivals[i].value = tutti_emit_copy(emitter, operands[i], results[i]);
+    return in_flight;
+  }
+  const size_t most = (size_t)collective->operand_count;
+  staging staging = {.emitter = emitter,
+                     .ranks = tutti_group_size(emitter->plan->group_sets[chosen->groups], 0),
+                     .dimension = collective->collective->dimension,
+                     .inputs = tutti_arena_new(emitter->scratch, tutti_slice, most),
+                     .outputs = tutti_arena_new(emitter->scratch, tutti_slice, most),
+                     .types = tutti_arena_new(emitter->plan->arena, tutti_type, most)};
+  if (chosen->op == TUTTI_RAGGED_ALL_TO_ALL)
+    start.row_bytes = stage_ragged(&staging, operands, in_flight->arrivals);
+  else if (chosen->op == TUTTI_ALL_TO_ALL && staging.dimension < 0)
+    stage_tuple_all_to_all(&staging, operands, in_flight->arrivals);
+  else
+    for (int i = 0; i < in_flight->count; i++)
+      in_flight->arrivals[i] = stage_operand(&staging, chosen->op, operands[i], results[i]);
+  if (chosen->has_dynamic_root) {
+    const tutti_value roots = operands[in_flight->count];
+    add_input(&staging, roots.shape->type,
+              tutti_emit_in_layout(emitter, roots, tutti_shape_plain(emitter->scratch, roots.shape)).slice);
+  }
+  start.types = staging.types;
+  in_flight->start = (tutti_thunk){TUTTI_THUNK_START, emitter->name,   staging.input_count, staging.output_count,
+                                   staging.inputs,    staging.outputs, .start = start};
+  return in_flight;
+}
+
+const tutti_in_flight *tutti_issue_start(tutti_emitter *emitter, tutti_in_flight *in_flight) {
+  const tutti_thunk *start = &in_flight->start;
+  if (!start->name) return in_flight;
+  in_flight->start_thunk = (int)emitter->draft->thunks->len;
+  tutti_draft_add(emitter->draft, start->kind, start->name, start->inputs, start->input_count, start->outputs,
+                  start->output_count)
+      ->start = start->start;
+  return in_flight;
+}
+
+const tutti_value *tutti_emit_done(tutti_emitter *emitter, const tutti_in_flight *in_flight) {
+  if (in_flight->start_thunk >= 0)
+    tutti_emit(emitter, TUTTI_THUNK_DONE, NULL, 0, NULL, 0)->start_thunk = in_flight->start_thunk;
+  tutti_value *values = tutti_arena_new(emitter->scratch, tutti_value, (size_t)in_flight->count);
+  for (int i = 0; i < in_flight->count; i++) {
+    const arrival *arrival = &in_flight->arrivals[i];
+    values[i] = arrival->value;
+    if (arrival->unpack)
+      values[i].slice = tutti_emit_reordered(emitter, arrival->unpack, values[i].slice, values[i].shape->bytes);
+    values[i] = tutti_emit_in_type(emitter, values[i], in_flight->results[i]->type);
+  }
+  return values;
+}

@@ -1,0 +1,59 @@
+/* The entry computation and its ports. */
+#include "hlo_json/replication.h"
+#include "planner/emit/visitor.h"
+
+static tutti_value *add_inputs(tutti_emitter *emitter, const tutti_computation *entry) {
+  g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(tutti_value));
+  g_autoptr(GArray) sharing = g_array_new(FALSE, FALSE, sizeof(tutti_sharing));
+  for (int i = 0; i < entry->parameter_count; i++) {
+    const tutti_shape *shape = entry->parameters[i]->shape;
+    g_autofree tutti_sharing *declared = tutti_parameter_sharing(entry->parameters[i]);
+    g_array_append_vals(values, tutti_fresh_leaves(emitter, shape), (guint)shape->leaves);
+    g_array_append_vals(sharing, declared, (guint)shape->leaves);
+  }
+  tutti_value *inputs = tutti_arena_keep(emitter->scratch, values);
+  tutti_port *ports = tutti_arena_new(emitter->plan->arena, tutti_port, values->len);
+  for (guint i = 0; i < values->len; i++)
+    ports[i] = (tutti_port){inputs[i].shape, tutti_draft_pin(emitter->draft, inputs[i].slice.buffer),
+                            g_array_index(sharing, tutti_sharing, i)};
+  emitter->plan->input_count = (int)values->len;
+  emitter->plan->inputs = ports;
+  return inputs;
+}
+
+static void add_outputs(tutti_emitter *emitter, const tutti_module *module, const tutti_value *inputs,
+                        const tutti_value *results) {
+  const tutti_shape *shape = module->entry->root->shape, **shapes = tutti_leaf_shapes(emitter, shape);
+  tutti_port *ports = tutti_arena_new(emitter->plan->arena, tutti_port, (size_t)shape->leaves);
+  tutti_value *outputs = tutti_new_values(emitter, (size_t)shape->leaves);
+  for (int i = 0; i < shape->leaves; i++) {
+    const int input = module->aliased_inputs[i];
+    outputs[i] = (tutti_value){shapes[i],
+                               .slice = input < 0 ? tutti_emit_buffer(emitter, shapes[i]->bytes) : inputs[input].slice};
+    ports[i] =
+        (tutti_port){shapes[i], .allocation = input < 0 ? tutti_draft_pin(emitter->draft, outputs[i].slice.buffer)
+                                                        : emitter->plan->inputs[input].allocation};
+  }
+  emitter->name = module->entry->root->name;
+  tutti_emit_assignments(emitter, results, outputs, shape->leaves);
+  if (module->tiled_alias && !emitter->plan->refusal)
+    emitter->plan->refusal =
+        tutti_arena_printf(emitter->plan->arena,
+                           "%s: input_output_alias gives its place to a result of another shape or layout, "
+                           "which depends on tiles that tutti does not keep",
+                           module->tiled_alias->name);
+  emitter->plan->output_count = shape->leaves;
+  emitter->plan->outputs = ports;
+}
+
+void tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey, tutti_draft *draft) {
+  g_autoptr(tutti_arena) scratch = tutti_arena_create();
+  tutti_plan *plan = draft->plan;
+  g_auto(tutti_terms) terms = tutti_terms_begin(module, plan->arena);
+  g_autoptr(GArray) operands = g_array_sized_new(FALSE, FALSE, sizeof(tutti_value), 1);
+  tutti_emitter emitter = {plan, draft, survey, &terms, scratch, .operands = operands};
+  const tutti_value *inputs = add_inputs(&emitter, module->entry);
+  add_outputs(&emitter, module, inputs, tutti_walk_finish(tutti_walk_begin(&emitter, module->entry, inputs)));
+  plan->graph_count = (int)terms.graphs->len;
+  plan->graphs = tutti_arena_copy(plan->arena, terms.graphs->pdata, terms.graphs->len, sizeof(void *));
+}

@@ -1,0 +1,188 @@
+/* An elementwise result stays out of memory unless something that cannot fuse needs it, or storing it moves fewer bytes
+ * than computing it again in each of its users. A kernel reads each stored value once, however many paths lead to it.
+ */
+#include "planner/price/fusion.h"
+
+#include "cost_model/compute/flops.h"
+#include "cost_model/compute/memory_traffic.h"
+#include "thunks/sim/simulation.h"
+
+enum { MOST_SOURCES = 6, SCALAR_BYTES = 16 };
+
+typedef enum nature {
+  OPAQUE,   /* Needs its operands in memory. */
+  LOOP,     /* Fuses with operands and users. */
+  ENDING,   /* Fuses with operands. */
+  RENAMING, /* A copy or a transpose that XLA has yet to remove, by its choice of buffers and layouts. */
+} nature;
+
+/* The stored values that computing one value reads. Those beyond the list are only summed. */
+typedef struct sources {
+  int count, values[MOST_SOURCES];
+  double bytes[MOST_SOURCES], total;
+} sources;
+
+/* The result of a LOOP thunk. */
+typedef struct result {
+  int sequence, users, last_user;
+  bool is_stored;
+  tutti_type widened_from; /* An 8-bit float, if it is only that times a scale. */
+  sources sources;
+} result;
+
+/* A value is the index of a LOOP thunk, or else -1 less the buffer that it lies in. */
+typedef struct fuser {
+  const tutti_plan *plan;
+  nature *natures;
+  result *results;
+  int *value_in, *first_touch; /* By buffer. */
+  bool *is_output;             /* By allocation. */
+} fuser;
+
+static nature nature_of(const tutti_plan *plan, const tutti_thunk *thunk) {
+  if (thunk->kind == TUTTI_THUNK_COPY || thunk->kind == TUTTI_THUNK_TRANSPOSE)
+    return plan->is_scheduled ? LOOP : RENAMING;
+  if (thunk->kind != TUTTI_THUNK_COMPUTE || thunk->input_count != thunk->term->operand_count) return OPAQUE;
+  if (thunk->output_count != 1 || !tutti_opcode_has(thunk->term->code, TUTTI_TRAIT_FUSIBLE))
+    return tutti_opcode_has(thunk->term->code, TUTTI_TRAIT_ENDS_FUSION) ? ENDING : OPAQUE;
+  return !plan->is_scheduled && thunk->input_count == 1 && tutti_term_is(thunk->term, TUTTI_OPCODE_TRANSPOSE) ? RENAMING
+                                                                                                              : LOOP;
+}
+
+static void forget_values(const fuser *fuser) {
+  for (int buffer = 0; buffer < fuser->plan->buffer_count; buffer++) fuser->value_in[buffer] = -1 - buffer;
+}
+
+static void write_values(const fuser *fuser, int index) {
+  const tutti_thunk *thunk = &fuser->plan->thunks[index];
+  for (const tutti_slice *output = thunk->outputs; output < thunk->outputs + thunk->output_count; output++)
+    fuser->value_in[output->buffer] = fuser->natures[index] == LOOP       ? index
+                                      : fuser->natures[index] == RENAMING ? fuser->value_in[thunk->inputs->buffer]
+                                                                          : -1 - output->buffer;
+}
+
+/* `sequence` is the first thunk of the trip or branch. What outlives that, or enters another, is stored. */
+static void count_uses(const fuser *fuser, int index, int sequence) {
+  const tutti_thunk *thunk = &fuser->plan->thunks[index];
+  fuser->results[index].sequence = sequence;
+  for (int i = 0; i < thunk->input_count && fuser->natures[index] != RENAMING; i++) {
+    const int value = fuser->value_in[thunk->inputs[i].buffer];
+    if (value < 0) continue;
+    result *used = &fuser->results[value];
+    used->users += used->last_user != index;
+    used->last_user = index;
+    used->is_stored |= fuser->natures[index] == OPAQUE || used->sequence != sequence;
+  }
+  write_values(fuser, index);
+  for (int i = 0; i < thunk->input_count + thunk->output_count; i++) {
+    const tutti_slice *slice = tutti_thunk_slice(thunk, i);
+    int *first_touch = &fuser->first_touch[slice->buffer];
+    if (!*first_touch) *first_touch = index + 1;
+    if (i >= thunk->input_count && fuser->value_in[slice->buffer] >= 0)
+      fuser->results[fuser->value_in[slice->buffer]].is_stored |=
+          *first_touch <= sequence || fuser->is_output[slice->allocation];
+  }
+}
+
+static void count_all_uses(const fuser *fuser, int first, int end) {
+  const tutti_thunk *thunks = fuser->plan->thunks;
+  for (int i = first; i < end; i = tutti_thunk_chooses(&thunks[i]) ? tutti_thunk_after(thunks, i) : i + 1) {
+    count_uses(fuser, i, first);
+    for (int k = 0; tutti_thunk_chooses(&thunks[i]) && k < thunks[i].sequence_count; k++)
+      count_all_uses(fuser, tutti_sequence_start(thunks, i, k), thunks[i].sequence_ends[k]);
+  }
+}
+
+static void add_source(sources *all, int value, double bytes) {
+  int place = 0;
+  while (place < all->count && all->values[place] != value) place++;
+  const double before = place < all->count ? all->bytes[place] : 0;
+  all->total += MAX(bytes - before, 0);
+  if (place == MOST_SOURCES) return;
+  all->values[place] = value;
+  all->bytes[place] = MAX(bytes, before);
+  all->count = MAX(all->count, place + 1);
+}
+
+static sources gather_sources(const fuser *fuser, const tutti_thunk *thunk) {
+  sources all = {0};
+  for (int i = 0; i < thunk->input_count; i++) {
+    const int value = fuser->value_in[thunk->inputs[i].buffer];
+    const double whole = (double)thunk->inputs[i].size,
+                 read = thunk->kind == TUTTI_THUNK_COMPUTE ? tutti_bytes_read(thunk->term, i) : whole;
+    if (value < 0 || fuser->results[value].is_stored) {
+      add_source(&all, value, read);
+      continue;
+    }
+    const sources *inner = &fuser->results[value].sources;
+    const double share = read / MAX(whole, 1);
+    double unlisted = inner->total;
+    for (int k = 0; k < inner->count; unlisted -= inner->bytes[k++])
+      add_source(&all, inner->values[k], share * inner->bytes[k]);
+    all.total += share * MAX(unlisted, 0);
+  }
+  return all;
+}
+
+static tutti_type narrow_type(const fuser *fuser, const tutti_thunk *thunk, int operand) {
+  const tutti_type type = thunk->term->operand_shapes[operand]->type;
+  const int value = fuser->value_in[thunk->inputs[operand].buffer];
+  if (tutti_kind_of(type) == TUTTI_KIND_FLOAT && tutti_type_bits(type) == 8) return type;
+  return value < 0 ? 0 : fuser->results[value].widened_from;
+}
+
+static bool is_one_number(const fuser *fuser, tutti_slice slice) {
+  const int value = fuser->value_in[slice.buffer];
+  return value >= 0 && fuser->results[value].sources.total <= SCALAR_BYTES;
+}
+
+/* XLA turns a dot of two widened and scaled 8-bit floats into one 8-bit product. */
+static tutti_type widened_from(const fuser *fuser, const tutti_thunk *thunk) {
+  if (thunk->kind != TUTTI_THUNK_COMPUTE) return 0;
+  if (thunk->input_count == 1)
+    return tutti_term_is(thunk->term, TUTTI_OPCODE_CONVERT) || tutti_term_is(thunk->term, TUTTI_OPCODE_TRANSPOSE)
+               ? narrow_type(fuser, thunk, 0)
+               : 0;
+  if (thunk->input_count != 2 ||
+      (!tutti_term_is(thunk->term, TUTTI_OPCODE_MULTIPLY) && !tutti_term_is(thunk->term, TUTTI_OPCODE_DIVIDE)))
+    return 0;
+  if (is_one_number(fuser, thunk->inputs[1])) return narrow_type(fuser, thunk, 0);
+  return is_one_number(fuser, thunk->inputs[0]) ? narrow_type(fuser, thunk, 1) : 0;
+}
+
+static tutti_fused fuse(const fuser *fuser, int index) {
+  const tutti_thunk *thunk = &fuser->plan->thunks[index];
+  if (fuser->natures[index] == RENAMING) return (tutti_fused){.role = TUTTI_FUSED_AWAY};
+  if (fuser->natures[index] == OPAQUE) {
+    const bool is_dot = thunk->kind == TUTTI_THUNK_COMPUTE && thunk->input_count == 2 &&
+                        thunk->term->operand_count == 2 && tutti_term_is(thunk->term, TUTTI_OPCODE_DOT);
+    return (tutti_fused){.operand_type = is_dot && narrow_type(fuser, thunk, 0) ? narrow_type(fuser, thunk, 1) : 0};
+  }
+  result *own = &fuser->results[index];
+  own->sources = gather_sources(fuser, thunk);
+  own->widened_from = widened_from(fuser, thunk);
+  const double read = own->sources.total, written = thunk->kind == TUTTI_THUNK_COMPUTE
+                                                        ? tutti_bytes_written(thunk->term)
+                                                        : (double)thunk->outputs->size;
+  own->is_stored |= !own->users || own->users * read > read + (own->users + 1) * written;
+  return (tutti_fused){own->is_stored ? TUTTI_FUSED_ROOT : TUTTI_FUSED_AWAY, .bytes = read + written};
+}
+
+tutti_fused *tutti_fuse_thunks(const tutti_plan *plan) {
+  g_autofree nature *natures = g_new(nature, plan->thunk_count + 1);
+  g_autofree result *results = g_new0(result, plan->thunk_count + 1);
+  g_autofree int *value_in = g_new(int, plan->buffer_count + 1), *first_touch = g_new0(int, plan->buffer_count + 1);
+  g_autofree bool *is_output = g_new0(bool, plan->allocation_count + 1);
+  const fuser fuser = {plan, natures, results, value_in, first_touch, is_output};
+  for (int i = 0; i < plan->thunk_count; i++) natures[i] = nature_of(plan, &plan->thunks[i]);
+  for (int i = 0; i < plan->output_count; i++) is_output[plan->outputs[i].allocation] = true;
+  forget_values(&fuser);
+  count_all_uses(&fuser, 0, plan->thunk_count);
+  forget_values(&fuser);
+  tutti_fused *fused = g_new(tutti_fused, plan->thunk_count + 1);
+  for (int i = 0; i < plan->thunk_count; i++) {
+    fused[i] = fuse(&fuser, i);
+    write_values(&fuser, i);
+  }
+  return fused;
+}

@@ -1,0 +1,45 @@
+#include "planner/price/price.h"
+
+#include "cost_model/compute/roofline.h"
+#include "planner/price/fusion.h"
+#include "thunks/sim/simulation.h"
+
+/* Once XLA has fused and scheduled a module, each instruction that is left is a kernel. */
+static bool is_compiled(const tutti_plan *plan) {
+  for (int i = 0; plan->is_scheduled && i < plan->thunk_count; i++)
+    if (plan->thunks[i].kind == TUTTI_THUNK_COMPUTE && tutti_term_is(plan->thunks[i].term, TUTTI_OPCODE_FUSION))
+      return true;
+  return false;
+}
+
+static tutti_effort moving(const tutti_topology *topology, double bytes) {
+  return tutti_roofline(topology, (tutti_effort){TUTTI_EFFORT_MEMORY, .bytes = bytes}, TUTTI_F32);
+}
+
+static double all_slices(const tutti_thunk *thunk) {
+  double bytes = 0;
+  for (int i = 0; i < thunk->input_count + thunk->output_count; i++) bytes += (double)tutti_thunk_slice(thunk, i)->size;
+  return bytes;
+}
+
+static tutti_error *price_thunk(const tutti_topology *topology, tutti_fused fused, tutti_thunk *thunk) {
+  thunk->effort = (tutti_effort){0};
+  if (fused.role == TUTTI_FUSED_AWAY) return NULL;
+  if (fused.role == TUTTI_FUSED_ROOT)
+    thunk->effort = moving(topology, fused.bytes);
+  else if (tutti_thunk_has_term(thunk))
+    return tutti_price_term(topology, thunk->term, fused.operand_type, &thunk->effort);
+  else if (thunk->kind == TUTTI_THUNK_COPY || thunk->kind == TUTTI_THUNK_TRANSPOSE || thunk->kind == TUTTI_THUNK_ZERO)
+    thunk->effort = moving(topology, all_slices(thunk));
+  return NULL;
+}
+
+tutti_error *tutti_price_step(tutti_plan *plan, const tutti_topology *topology) {
+  g_autofree tutti_fused *fused = is_compiled(plan) ? NULL : tutti_fuse_thunks(plan);
+  tutti_thunk *thunks = (tutti_thunk *)plan->thunks;
+  for (int i = 0; i < plan->thunk_count; i++)
+    TUTTI_TRY(price_thunk(topology, fused ? fused[i] : (tutti_fused){0}, &thunks[i]));
+  plan->memory_bytes = (int64_t)MIN(topology->memory_gib * 0x1p30, (double)TUTTI_MAX_SHAPE_BYTES);
+  plan->step = tutti_simulate_step(plan);
+  return NULL;
+}

@@ -1,0 +1,199 @@
+/* The timelines. A step may have thousands of kernels for each pixel, so a column shows how its time is shared, and
+ * only periods wide enough to point at get a shape of their own. */
+#include "thunks/sim/timeline.h"
+
+#include <math.h>
+
+#include "base/names.h"
+#include "planner/report/page.h"
+
+enum { LEFT = 96, COLUMNS = 1000, LANE = 24, PITCH = 28, LETTER = 7, NARROWEST = 4, NARROWEST_TRIP = 12 };
+enum { MOST_PERIODS = 400000, MOST_LOOPS = 2, ZOOM = 32, BUSY_TIMELINE = 1000 };
+enum { LOOP_LANE, COMPUTE_LANE, TALK_LANE, WAIT_LANE, LANES };
+enum { MATMUL, ATTENTION, OTHER, TALK, WAIT, COLOURS };
+
+static const struct {
+  const char *name, *meaning;
+  int lane;
+} colours[COLOURS] = {{"matmul", "matmuls", COMPUTE_LANE},
+                      {"attention", "attention", COMPUTE_LANE},
+                      {"other", "other compute", COMPUTE_LANE},
+                      {"talk", "communication", TALK_LANE},
+                      {"wait", "compute waits for it", WAIT_LANE}};
+
+typedef struct strip {
+  const tutti_page *page;
+  double from_us, length_us;
+  int first_lane;
+  double cover[COLOURS][COLUMNS];
+} strip;
+
+static double column_at(const strip *strip, double time_us) {
+  return CLAMP((time_us - strip->from_us) / strip->length_us * COLUMNS, 0, COLUMNS);
+}
+static int top_of(const strip *strip, int lane) { return (lane - strip->first_lane) * PITCH; }
+
+static int colour_of(const tutti_thunk *thunk, const tutti_period *period) {
+  if (period->kind != TUTTI_PERIOD_COMPUTE) return period->kind == TUTTI_PERIOD_TALK ? TALK : WAIT;
+  if (thunk->effort.kind == TUTTI_EFFORT_ATTENTION) return ATTENTION;
+  return thunk->effort.kind == TUTTI_EFFORT_MATMUL ? MATMUL : OTHER;
+}
+
+static bool is_activity(const tutti_period *period) {
+  return period->kind != TUTTI_PERIOD_HOLDER && period->kind != TUTTI_PERIOD_FOLDED;
+}
+
+static void cover(strip *strip, const tutti_period *period) {
+  const tutti_thunk *thunk = &strip->page->plan->thunks[period->thunk];
+  const int colour = colour_of(thunk, period);
+  const bool is_synchronous = colour == TALK && tutti_thunk_stream(strip->page->plan, thunk) == 0;
+  const double left = column_at(strip, period->begin_us), right = column_at(strip, period->end_us);
+  for (int column = (int)left; column < right; column++) {
+    const double part = MIN(right, column + 1) - MAX(left, column);
+    strip->cover[colour][column] += part;
+    if (is_synchronous) strip->cover[WAIT][column] += part;
+  }
+}
+
+/* Trips of a few columns would beat against the columns, so such a loop shows its mean. */
+static void level(strip *strip, const tutti_period *loop) {
+  const int left = (int)ceil(column_at(strip, loop->begin_us)), right = (int)column_at(strip, loop->end_us);
+  if (loop->trips < 2 || (right - left) / loop->trips >= NARROWEST_TRIP) return;
+  for (int colour = 0; colour < COLOURS; colour++) {
+    double sum = 0;
+    for (int column = left; column < right; column++) sum += strip->cover[colour][column];
+    for (int column = left; column < right; column++) strip->cover[colour][column] = sum / (right - left);
+  }
+}
+
+/* Each colour is drawn on top of those before it in its lane, so the last is painted first. */
+static void put_cover(const strip *strip) {
+  for (int colour = COLOURS - 1; colour >= 0; colour--) {
+    const int bottom = top_of(strip, colours[colour].lane) + LANE;
+    tutti_put(strip->page, "<path class=\"fill %s\" d=\"M%d %d", colours[colour].name, LEFT, bottom);
+    for (int column = 0, last = 0; column <= COLUMNS; column++) {
+      double share = 0;
+      for (int below = colour; column < COLUMNS && below >= 0 && colours[below].lane == colours[colour].lane; below--)
+        share += strip->cover[below][column];
+      const int height = (int)lround(MIN(share, 1) * LANE);
+      if (height != last) tutti_put(strip->page, "H%dV%d", LEFT + column, bottom - height);
+      last = height;
+    }
+    tutti_put(strip->page, "Z\"/>\n");
+  }
+}
+
+static void put_period(const strip *strip, const tutti_period *period) {
+  const tutti_page *page = strip->page;
+  const tutti_thunk *thunk = &page->plan->thunks[period->thunk];
+  const double left = column_at(strip, period->begin_us), width = column_at(strip, period->end_us) - left;
+  const bool is_folded = period->kind == TUTTI_PERIOD_FOLDED;
+  if (width < NARROWEST || thunk->kind == TUTTI_THUNK_CONDITIONAL) return;
+  const int top = top_of(strip, is_activity(period) ? colours[colour_of(thunk, period)].lane
+                                : is_folded         ? COMPUTE_LANE
+                                                    : LOOP_LANE);
+  g_autofree char *operation = tutti_thunk_operation(page->plan, thunk);
+  g_autofree char *name =
+      is_activity(period) ? g_strdup_printf("%s (%s)", thunk->name, operation)
+      : is_folded ? g_strdup_printf("%" PRId64 " further trip%s, not drawn", period->trips, tutti_plural(period->trips))
+      : thunk->most_trips < 0 ? g_strdup_printf("%s × ?", thunk->name)
+                              : g_strdup_printf("%s × %" PRId64, thunk->name, period->trips);
+  tutti_put(page, "<rect class=\"%s\" x=\"%s\" y=\"%d\" width=\"%s\" height=\"%d\"><title>%s: %s</title></rect>\n",
+            is_activity(period) ? "tip" : "fill loop", tutti_decimal(LEFT + left).text, top,
+            tutti_decimal(width - !is_activity(period)).text, is_folded ? 2 * PITCH + LANE : LANE, name,
+            tutti_time_label(period->end_us - period->begin_us).text);
+  const char *label = !is_activity(period) ? name : period->kind == TUTTI_PERIOD_TALK ? operation : thunk->name;
+  if (period->kind != TUTTI_PERIOD_WAIT && width > (double)(LETTER * (g_utf8_strlen(label, -1) + 1)))
+    tutti_put(page, "<text class=\"%s\" x=\"%s\" y=\"%d\">%s</text>",
+              is_activity(period) && colour_of(thunk, period) != OTHER ? "on" : "ink",
+              tutti_decimal(LEFT + left + 5).text, top + 16, label);
+}
+
+static void put_axes(const strip *strip) {
+  static const char *const names[LANES] = {"loops", "compute", "communication", "exposed"};
+  for (int lane = strip->first_lane; lane < LANES; lane++)
+    tutti_put(strip->page,
+              "<text class=\"end\" x=\"%d\" y=\"%d\">%s</text><rect class=\"lane\" x=\"%d\" y=\"%d\" width=\"%d\" "
+              "height=\"%d\"/>",
+              LEFT - 6, top_of(strip, lane) + 16, names[lane], LEFT, top_of(strip, lane), COLUMNS, LANE);
+  const double unit = pow(10, floor(log10(strip->length_us / 4))), fit = strip->length_us / 4 / unit,
+               tick_us = unit * (fit >= 5   ? 5
+                                 : fit >= 2 ? 2
+                                            : 1);
+  for (int tick = 0; tick <= 10 && tick * tick_us <= strip->length_us; tick++) {
+    const tutti_label x = tutti_decimal(LEFT + tick * tick_us / strip->length_us * COLUMNS);
+    tutti_put(strip->page, "<path class=\"grid\" d=\"M%s 0V%d\"/><text class=\"mid\" x=\"%s\" y=\"%d\">%s</text>",
+              x.text, top_of(strip, LANES), x.text, top_of(strip, LANES) + 11,
+              tick ? tutti_time_label(tick * tick_us).text : "0");
+  }
+}
+
+static void put_strip(const tutti_page *page, const GArray *periods, double from_us, double length_us) {
+  g_autofree strip *strip = g_new0(struct strip, 1);
+  const tutti_period *first = (tutti_period *)periods->data, *end = first + periods->len;
+  strip->page = page;
+  strip->from_us = from_us;
+  strip->length_us = length_us;
+  strip->first_lane = COMPUTE_LANE;
+  for (const tutti_period *period = first; period < end; period++) {
+    if (is_activity(period)) cover(strip, period);
+    if (page->plan->thunks[period->thunk].kind == TUTTI_THUNK_WHILE) strip->first_lane = LOOP_LANE;
+  }
+  tutti_put(page, "<svg role=\"img\" aria-label=\"timeline\" viewBox=\"0 0 %d %d\">", LEFT + COLUMNS + 24,
+            top_of(strip, LANES) + 15);
+  for (const tutti_period *period = first; period < end; period++)
+    if (period->kind == TUTTI_PERIOD_HOLDER) level(strip, period);
+  put_axes(strip);
+  put_cover(strip);
+  double covered_us = -INFINITY; /* By a loop, which hides those inside it. */
+  for (const tutti_period *period = first; period < end; period++) {
+    const bool is_loop =
+        period->kind == TUTTI_PERIOD_HOLDER && page->plan->thunks[period->thunk].kind == TUTTI_THUNK_WHILE;
+    if (is_loop && (period->begin_us + period->end_us) / 2 < covered_us) continue;
+    if (is_loop) covered_us = period->end_us;
+    put_period(strip, period);
+  }
+  tutti_put(page, "</svg>\n");
+}
+
+static double total_us(const tutti_slot *slot) { return slot->runs * (slot->end_us - slot->begin_us); }
+
+/* The loop of several trips that takes the most time and is not yet shown, or -1. */
+static int longest_loop(const tutti_page *page, const int *shown) {
+  const tutti_slot *slots = page->simulation->slots;
+  int longest = -1;
+  for (int i = 0; i < page->plan->thunk_count; i++) {
+    bool is_new = slots[i].held.trips > 1 && total_us(&slots[i]) > page->plan->step.time_us / ZOOM;
+    for (int k = 0; k < MOST_LOOPS; k++) is_new &= shown[k] != i;
+    if (is_new && (longest < 0 || total_us(&slots[i]) > total_us(&slots[longest]))) longest = i;
+  }
+  return longest;
+}
+
+/* Says whether there were any. */
+static bool put_trips(const tutti_page *page) {
+  int shown[MOST_LOOPS] = {-1, -1};
+  for (int i = 0; i < MOST_LOOPS && (shown[i] = longest_loop(page, shown)) >= 0; i++) {
+    const tutti_slot *slot = &page->simulation->slots[shown[i]];
+    g_autoptr(GArray) periods = tutti_timeline(page->plan, page->simulation, shown[i], MOST_PERIODS, &(int64_t){0});
+    tutti_put(page, "<h3>One of the %" PRId64 " trips of %s: %s</h3>", slot->held.trips,
+              page->plan->thunks[shown[i]].name, tutti_time_label(slot->held.time_us).text);
+    put_strip(page, periods, 0, slot->held.time_us);
+  }
+  return shown[0] >= 0;
+}
+
+void tutti_put_timelines(const tutti_page *page) {
+  const double step_us = page->plan->step.time_us;
+  g_autoptr(GArray) periods = tutti_timeline(page->plan, page->simulation, -1, MOST_PERIODS, &(int64_t){0});
+  tutti_put(page, "<section><h2>Timeline</h2><p>One device, in the plan's order. Point at a span for its name.</p>");
+  for (int colour = 0; colour < COLOURS; colour++)
+    tutti_put(page, "<span class=\"key %s\">%s</span> ", colours[colour].name, colours[colour].meaning);
+  tutti_put(page, "<h3>The whole step: %s</h3>", tutti_time_label(step_us).text);
+  put_strip(page, periods, 0, step_us);
+  if (!put_trips(page) && periods->len > BUSY_TIMELINE) {
+    tutti_put(page, "<h3>A closer look: %s from the middle of the step</h3>", tutti_time_label(step_us / ZOOM).text);
+    put_strip(page, periods, step_us / 2, step_us / ZOOM);
+  }
+  tutti_put(page, "</section>\n");
+}

@@ -1,0 +1,71 @@
+#include "planner/select/group_placement.h"
+
+#include <string.h>
+
+static int count_nodes(const tutti_groups *groups, int devices_per_node) {
+  int last = 0;
+  for (int i = 0; i < tutti_groups_total(groups); i++) last = MAX(last, groups->ids[i]);
+  return last / devices_per_node + 1;
+}
+
+static void add_if_new(GArray *sites, tutti_site site) {
+  for (guint i = 0; i < sites->len; i++)
+    if (memcmp(&g_array_index(sites, tutti_site, i), &site, sizeof site) == 0) return;
+  g_array_append_val(sites, site);
+}
+
+typedef struct node {
+  int groups;            /* That have a rank here. */
+  int last_group, ranks; /* The group being counted, plus one, and its ranks here. */
+} node;
+
+/* Counts one more rank of `group`, and says whether it is the group's first on that node. */
+static bool visit(node *node, int group) {
+  if (node->last_group != group + 1) *node = (struct node){node->groups, group + 1, 0};
+  return node->ranks++ == 0;
+}
+
+GArray *tutti_group_sites(const tutti_groups *groups, int devices_per_node) {
+  const int node_count = count_nodes(groups, devices_per_node);
+  g_autofree node *nodes = g_new0(node, node_count);
+  for (int group = 0; group < groups->count; group++)
+    for (int rank = 0; tutti_group_size(groups, group) > 1 && rank < tutti_group_size(groups, group); rank++) {
+      node *home = &nodes[tutti_group(groups, group)[rank] / devices_per_node];
+      if (visit(home, group)) home->groups++;
+    }
+  for (int i = 0; i < node_count; i++) nodes[i].last_group = 0;
+  GArray *sites = g_array_new(FALSE, FALSE, sizeof(tutti_site));
+  for (int group = 0; group < groups->count; group++) {
+    tutti_site site = {.placement.ranks = tutti_group_size(groups, group)};
+    for (int rank = 0; rank < site.placement.ranks; rank++) {
+      node *home = &nodes[tutti_group(groups, group)[rank] / devices_per_node];
+      site.placement.nodes += visit(home, group);
+      site.placement.ranks_per_node = MAX(site.placement.ranks_per_node, home->ranks);
+      site.groups = MAX(site.groups, home->groups);
+    }
+    if (site.placement.ranks > 1) add_if_new(sites, site);
+  }
+  return sites;
+}
+
+GArray *tutti_pair_sites(const tutti_groups *groups, const tutti_groups *pairs, int devices_per_node) {
+  g_autofree struct {
+    int inside, leaving, arriving;
+  } *nodes = g_malloc0_n((gsize)count_nodes(groups, devices_per_node), sizeof *nodes);
+  int most_inside = 0, most_crossing = 0;
+  for (int group = 0; group < groups->count; group++)
+    for (int pair = 0; pair < pairs->count; pair++) {
+      const int source = tutti_group(groups, group)[tutti_group(pairs, pair)[0]];
+      const int target = tutti_group(groups, group)[tutti_group(pairs, pair)[1]];
+      const int from = source / devices_per_node, to = target / devices_per_node;
+      nodes[from].inside += from == to && source != target;
+      nodes[from].leaving += from != to;
+      nodes[to].arriving += from != to;
+      most_inside = MAX(most_inside, nodes[from].inside);
+      most_crossing = MAX(most_crossing, MAX(nodes[from].leaving, nodes[to].arriving));
+    }
+  GArray *sites = g_array_new(FALSE, FALSE, sizeof(tutti_site));
+  if (most_inside) add_if_new(sites, (tutti_site){{2, 1, 2}, (most_inside + 1) / 2}); /* As many devices as sources. */
+  if (most_crossing) add_if_new(sites, (tutti_site){{2, 2, 1}, most_crossing});
+  return sites;
+}

@@ -1,0 +1,217 @@
+/* Joining a job takes two rounds through the exchange. The first tells who shares a host, which decides what each
+ * process opens and where it listens. The second hands out the cards. */
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/names.h"
+#include "runtime/bootstrap/control_message.h"
+#include "runtime/bootstrap/launcher.h"
+#include "runtime/util/key_value_options.h"
+
+enum { BEATS_IN_A_TIMEOUT = 8, SHORTEST_BEAT_US = 10000, MOST_PROCESSES = 1 << 20 };
+
+G_STATIC_ASSERT(sizeof(tutti_card) / 3 * 4 + 5 < TUTTI_EXCHANGE_VALUE_BYTES);
+
+static tutti_error *read_options(tutti_job *job, const tutti_job_options *options) {
+  int transport = TUTTI_ANY_TRANSPORT;
+  if (options->transport)
+    TUTTI_TRY(tutti_find_name("transport", tutti_transport_names, options->transport, &transport));
+  job->transport = (tutti_transport)transport;
+  tutti_network_tuning *tuning = &job->tuning;
+  *tuning =
+      (tutti_network_tuning){256 << 10, .gid_index = -1, .ack_timeout = 20, .retries = 7, .largest_write = 1 << 30};
+  const tutti_setting settings[] = {
+      {"slot_bytes", &tuning->slot_bytes, 256, 64 << 20, 256, NULL},
+      {"gid_index", &tuning->gid_index, -1, 255, 1, NULL},
+      {"service_level", &tuning->service_level, 0, 15, 1, NULL},
+      {"traffic_class", &tuning->traffic_class, 0, 255, 1, NULL},
+      {"ack_timeout", &tuning->ack_timeout, 1, 31, 1, NULL},
+      {"retries", &tuning->retries, 0, 7, 1, NULL},
+      {"largest_write", &tuning->largest_write, 256, 1 << 30, 1, NULL},
+  };
+  return tutti_within(tutti_settings_read(options->transport_options, settings, G_N_ELEMENTS(settings)), "transport");
+}
+
+/* Containers of one machine are hosts of their own, unless they share what shared memory and loopback need. */
+static uint64_t identify_host(void) {
+  g_autofree char *boot = NULL;
+  uint64_t host = tutti_mix(tutti_mix_text(0, g_get_host_name()), geteuid());
+  if (g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL)) host = tutti_mix_text(host, boot);
+  struct stat space;
+  if (stat("/proc/self/ns/net", &space) == 0) host = tutti_mix(host, space.st_ino);
+  return stat("/proc/self/ns/pid", &space) == 0 ? tutti_mix(host, space.st_ino) : host;
+}
+
+static tutti_error *write_card(const tutti_job *job, const tutti_runtime_options *options, tutti_card *card) {
+  *card = (tutti_card){TUTTI_JOB_VERSION, .timeout_seconds = job->timeout_seconds, .process = job->exchange.process,
+                       .pid = getpid(), .heap_file = -1};
+  if (getrandom(&card->incarnation, sizeof card->incarnation, 0) < 0 ||
+      getrandom(&card->token, sizeof card->token, 0) < 0)
+    return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot get random bytes: %s", g_strerror(errno));
+  if (job->exchange.processes > 1) {
+    TUTTI_TRY(tutti_check_spare_files(1)); /* Else this process would take itself for a host of its own. */
+    card->host = identify_host();
+  }
+  card->settings[TUTTI_BACKEND_SETTING] = tutti_mix_text(0, options->backend ? options->backend : "host");
+  for (const char *const *text = options->backend_options; text && *text; text++)
+    card->settings[TUTTI_BACKEND_OPTIONS_SETTING] =
+        tutti_mix_text(card->settings[TUTTI_BACKEND_OPTIONS_SETTING], *text);
+  card->settings[TUTTI_TRANSPORT_SETTING] = job->transport;
+  card->settings[TUTTI_SLOT_BYTES_SETTING] = (uint64_t)job->tuning.slot_bytes;
+  sched_getaffinity(0, sizeof card->cores, &card->cores);
+  g_strlcpy(card->host_name, g_get_host_name(), sizeof card->host_name);
+  return NULL;
+}
+
+static char *key_for(const char *round, int process) { return g_strdup_printf("tutti.%s.%d", round, process); }
+
+static tutti_error *publish(const tutti_job *job, const char *round, const void *data, size_t bytes) {
+  const tutti_exchange *exchange = &job->exchange;
+  g_autofree char *key = key_for(round, exchange->process), *value = g_base64_encode(data, bytes);
+  TUTTI_TRY(exchange->put(exchange->context, key, value));
+  return exchange->fence ? exchange->fence(exchange->context, job->timeout_seconds) : NULL;
+}
+
+static tutti_error *look_up(const tutti_job *job, const char *round, int process, double seconds, void *to,
+                            size_t bytes) {
+  g_autofree char *key = key_for(round, process);
+  char value[TUTTI_EXCHANGE_VALUE_BYTES + 1] = "";
+  tutti_error *error = job->exchange.get(job->exchange.context, process, key, seconds, value);
+  if (error) return tutti_surely(tutti_error_prefix(error, "no word from process %d", process));
+  gsize length;
+  g_autofree guchar *decoded = g_base64_decode(value, &length);
+  if (length != bytes || memcmp(decoded, &(uint64_t){TUTTI_JOB_VERSION}, sizeof(uint64_t)) != 0)
+    return tutti_invalid("process %d runs another version of tutti", process);
+  memcpy(to, decoded, bytes);
+  return NULL;
+}
+
+static tutti_error *look_up_card(const tutti_job *job, int process, double seconds, tutti_card *card) {
+  static const char *const settings[TUTTI_SHARED_SETTINGS] = {
+      "back ends (--backend)", "back ends' options (--backend-option)", "transports (--transport)",
+      "slot_bytes (--transport-option)"};
+  TUTTI_TRY(look_up(job, "card", process, seconds, card, sizeof *card));
+  if (card->process != process)
+    return tutti_invalid("the exchange gave process %d's card for %d's", card->process, process);
+  for (int i = 0; i < TUTTI_SHARED_SETTINGS; i++)
+    if (card->settings[i] != job->self->card.settings[i])
+      return tutti_invalid("processes %d and %d differ in their %s", MIN(process, job->exchange.process),
+                           MAX(process, job->exchange.process), settings[i]);
+  return NULL;
+}
+
+static tutti_error *exchange_hosts(tutti_job *job) {
+  const tutti_card *card = &job->self->card;
+  uint64_t theirs[2] = {TUTTI_JOB_VERSION, card->host};
+  TUTTI_TRY(publish(job, "host", theirs, sizeof theirs));
+  for (int process = 0; process < job->exchange.processes; process++) {
+    if (process == card->process) continue;
+    TUTTI_TRY(look_up(job, "host", process, job->timeout_seconds, theirs, sizeof theirs));
+    job->processes_on_host += theirs[1] == card->host;
+    if (theirs[1] != card->host && job->transport == TUTTI_SHM)
+      return tutti_invalid("the transport shm needs one host, but processes %d and %d are on two", card->process,
+                           process);
+  }
+  return NULL;
+}
+
+/* Beats must suit the most impatient process. */
+static tutti_error *exchange_cards(tutti_job *job, const tutti_card *own) {
+  TUTTI_TRY(publish(job, "card", own, sizeof *own));
+  double least_timeout = own->timeout_seconds;
+  for (int process = 0; process < job->exchange.processes; process++) {
+    if (process == own->process) continue;
+    tutti_card card;
+    TUTTI_TRY(look_up_card(job, process, job->timeout_seconds, &card));
+    tutti_peer_add(job, &card);
+    least_timeout = MIN(least_timeout, card.timeout_seconds);
+  }
+  job->beat_us = (int64_t)CLAMP(least_timeout * G_USEC_PER_SEC / BEATS_IN_A_TIMEOUT, SHORTEST_BEAT_US, G_USEC_PER_SEC);
+  return NULL;
+}
+
+static tutti_error *open_exchange(tutti_job *job, const tutti_job_options *options) {
+  const tutti_exchange *exchange = &job->exchange;
+  TUTTI_TRY(read_options(job, options));
+  job->has_launcher = !options->exchange;
+  if (job->has_launcher)
+    TUTTI_TRY(tutti_launcher_open(&job->exchange));
+  else
+    job->exchange = *options->exchange;
+  if (exchange->processes > MOST_PROCESSES || exchange->process < 0 || exchange->process >= exchange->processes)
+    return tutti_invalid("expected a process from 0 and below a count of at most %d, found %d of %d", MOST_PROCESSES,
+                         exchange->process, exchange->processes);
+  if (exchange->processes > 1 && (!exchange->put || !exchange->get))
+    return tutti_invalid("the exchange lacks put or get");
+  return NULL;
+}
+
+tutti_error *tutti_job_find_hosts(tutti_job *job, const tutti_runtime_options *options) {
+  if (options->job) TUTTI_TRY(open_exchange(job, options->job));
+  tutti_card card;
+  TUTTI_TRY(write_card(job, options, &card));
+  job->peers = g_new0(tutti_peer *, job->exchange.processes);
+  job->self = tutti_peer_add(job, &card);
+  return job->exchange.processes > 1 ? exchange_hosts(job) : NULL;
+}
+
+/* The launcher is let go at once: nothing more is needed from it, and a later farewell could hang with it. */
+tutti_error *tutti_job_join(tutti_job *job, const char *interfaces) {
+  tutti_card *card = &job->self->card;
+  const bool has_company = job->exchange.processes > 1;
+  if (has_company) {
+    TUTTI_TRY(tutti_choose_address(interfaces, job->processes_on_host == job->exchange.processes, &card->address));
+    TUTTI_TRY(tutti_listen(&card->address, &job->listener));
+    TUTTI_TRY(exchange_cards(job, card));
+  }
+  if (job->has_launcher) tutti_launcher_close(&job->exchange);
+  return has_company ? tutti_postman_start(job) : NULL;
+}
+
+tutti_job *tutti_job_create(double timeout_seconds) {
+  tutti_job *job = g_new(tutti_job, 1);
+  *job = (tutti_job){.exchange.processes = 1,
+                     .timeout_seconds = timeout_seconds,
+                     .processes_on_host = 1,
+                     .listener = -1,
+                     .doorbell = -1,
+                     .incarnations = g_ptr_array_new_with_free_func(tutti_peer_free),
+                     .serials = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+  pthread_condattr_t monotonic;
+  pthread_condattr_init(&monotonic);
+  pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+  pthread_cond_init(&job->changed, &monotonic);
+  pthread_condattr_destroy(&monotonic);
+  pthread_mutex_init(&job->lock, NULL);
+  return job;
+}
+
+void tutti_job_look_for(tutti_job *job, int process) {
+  pthread_mutex_lock(&job->lock);
+  const bool is_lost = job->peers[process]->why_lost != NULL;
+  pthread_mutex_unlock(&job->lock);
+  if (!is_lost || !job->exchange.get) return;
+  tutti_card card;
+  g_autoptr(tutti_error) error = look_up_card(job, process, (double)job->beat_us / G_USEC_PER_SEC, &card);
+  pthread_mutex_lock(&job->lock);
+  if (!error && job->peers[process]->why_lost && !tutti_peer_find(job, card.incarnation)) tutti_peer_add(job, &card);
+  pthread_mutex_unlock(&job->lock);
+}
+
+void tutti_job_leave(tutti_job *job) {
+  if (job->has_launcher) tutti_launcher_close(&job->exchange);
+  tutti_postman_stop(job);
+  tutti_close(&job->listener);
+  tutti_close(&job->doorbell);
+  tutti_error_free(job->task.alarm);
+  g_clear_pointer(&job->task.last_report, g_bytes_unref);
+  g_hash_table_unref(job->serials);
+  g_ptr_array_unref(job->incarnations);
+  g_free(job->peers);
+  pthread_cond_destroy(&job->changed);
+  pthread_mutex_destroy(&job->lock);
+  g_free(job);
+}

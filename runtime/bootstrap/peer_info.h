@@ -1,0 +1,41 @@
+/* What a process tells the others about itself when it joins. */
+#ifndef TUTTI_RUNTIME_BOOTSTRAP_PEER_INFO_H
+#define TUTTI_RUNTIME_BOOTSTRAP_PEER_INFO_H
+
+#include <sched.h>
+
+#include "runtime/bootstrap/sockets.h"
+
+/* Changes with whatever processes say to each other. It also tells byte orders apart. */
+#define TUTTI_JOB_VERSION UINT64_C(0x7475747469000002)
+
+typedef struct tutti_token {
+  uint8_t bytes[16];
+} tutti_token;
+
+/* The options that all processes must share. */
+enum {
+  TUTTI_BACKEND_SETTING,
+  TUTTI_BACKEND_OPTIONS_SETTING,
+  TUTTI_TRANSPORT_SETTING,
+  TUTTI_SLOT_BYTES_SETTING,
+  TUTTI_SHARED_SETTINGS
+};
+
+typedef struct tutti_card {
+  uint64_t version;
+  uint64_t incarnation;                     /* Random: tells this life of the process from any other. */
+  tutti_token token;                        /* Random: whoever calls the process must present it. */
+  uint64_t host;                            /* Equal for processes that can reach each other's files and loopback. */
+  uint64_t settings[TUTTI_SHARED_SETTINGS]; /* A digest of each. */
+  double timeout_seconds;
+  int32_t process, pid;
+  int32_t fabric; /* The link layer of its RDMA adapters, or 0 if it has none. */
+  int32_t heap_file;
+  uint64_t heap_address, heap_bytes;
+  cpu_set_t cores;
+  tutti_address address;
+  char host_name[68];
+} tutti_card;
+
+#endif

@@ -1,0 +1,111 @@
+/* What the executor needs from a back end: one const table for each. */
+#ifndef TUTTI_RUNTIME_COMM_BACKEND_H
+#define TUTTI_RUNTIME_COMM_BACKEND_H
+
+#include "runtime/bootstrap/process_group.h"
+#include "runtime/comm/collective_call.h"
+#include "runtime/transport/conn_set.h"
+#include "runtime/transport/proxy.h"
+#include "tutti/devices.h"
+
+typedef struct tutti_backend tutti_backend;
+typedef struct tutti_fleet tutti_fleet;         /* This process's devices of one executable. */
+typedef struct tutti_operation tutti_operation; /* One rank's part in one start thunk. It belongs to its device. */
+
+/* Something that another device's thread brings about. Any thread may ask. */
+typedef struct tutti_condition {
+  bool (*holds)(const void *context);
+  const void *context;
+} tutti_condition;
+
+/* The part of a plan that falls to this process. */
+typedef struct tutti_portion {
+  const tutti_plan *plan;
+  const tutti_crew *crew;
+  int first, end;      /* Indices of devices. */
+  int devices_on_host; /* With those of the host's other processes. */
+  const tutti_watch *watch;
+  tutti_proxy *proxy;
+  const tutti_logbook *logbook;
+} tutti_portion;
+
+/* One execution of a start thunk. */
+typedef struct tutti_turn {
+  const tutti_thunk *thunk;
+  uint64_t number; /* Among the device's starts on that clique in this run, from 1. */
+} tutti_turn;
+
+typedef struct tutti_backend_ops {
+  /* One thread makes these calls, while no plan runs. Those of a load are made alike by every process concerned. */
+
+  void (*close)(tutti_backend *backend);
+  char *(*topology)(const tutti_backend *backend, int devices);
+  /* `parent` is NULL, or a communicator of a superset all of whose ranks are splitting it now. The key and the
+   * wiring outlive the communicator. */
+  tutti_error *(*connect)(tutti_backend *backend, const tutti_clique_key *key, tutti_wiring *wiring,
+                          tutti_communicator *parent, tutti_communicator **out_communicator);
+  void (*disconnect)(tutti_communicator *communicator);
+  /* How much memory each of that many devices could have. */
+  int64_t (*spare_bytes)(tutti_backend *backend, int devices);
+  /* Fails, before anything is allocated, if the plan has too many devices, or if they cannot have `bytes_each`. */
+  tutti_error *(*open_fleet)(tutti_backend *backend, const tutti_portion *share, int64_t bytes_each,
+                             tutti_fleet **out_fleet);
+  void (*close_fleet)(tutti_fleet *fleet);
+  /* Gives each of the plan's allocations zeroed memory, and its address in `out_bases`. The fleet owns the device. */
+  tutti_error *(*open_device)(tutti_fleet *fleet, int index, char **out_bases, tutti_device **out_device);
+  /* Makes the operation of each of this process's ranks, and whatever connections they need. */
+  tutti_error *(*prepare)(tutti_call *call, tutti_operation **out_operations);
+  /* For a thunk that stays on its device. `data` is what a constant or an id writes, and outlives the fleet. */
+  tutti_error *(*prepare_move)(tutti_device *device, const tutti_thunk *thunk, const void *data,
+                               const void **out_prepared);
+  /* Whether one device can read the other's buffers. */
+  bool (*reaches)(const tutti_device *reader, const tutti_device *owner);
+  /* Memory that the one can write and the other, or else the host, can read. The fleet owns it. */
+  tutti_error *(*take_staging)(tutti_device *writer, const tutti_device *reader, int64_t bytes, char **out_memory);
+  /* These two are NULL if it has no streams. The second waits for the work that callers have put into theirs. */
+  void (*use_stream)(tutti_fleet *fleet, int processor, void *stream);
+  tutti_error *(*await_streams)(tutti_fleet *fleet);
+  /* After a failure: the collective that the device could not finish. It has no thunk if there is none. */
+  tutti_turn (*stalled_in)(const tutti_device *device);
+  /* These two are NULL unless a process launches work for all of its devices together. The first is for the thread that
+   * waits for them. It appends a tutti_turn for each collective that the device waits in, and says
+   * whether the device is idle: it has no work on its GPU, and none that could be launched. The second tells launched
+   * work, during a run, that the host is still there. */
+  bool (*list_pending)(const tutti_device *device, GArray *turns);
+  void (*heartbeat)(tutti_fleet *fleet);
+  /* These have host memory on one side. A device's own thread may also make them, after a `wait`. */
+  tutti_error *(*write)(tutti_device *device, char *to, const void *from, int64_t bytes);
+  tutti_error *(*read)(tutti_device *device, void *to, const char *from, int64_t bytes);
+
+  /* Each device's own thread makes these, from `begin` to `end`. They allocate nothing. Their effects are as if each
+   * were complete on return, but a back end may only queue them: `end` waits for all, even after a failure. */
+
+  void (*begin)(tutti_device *device);
+  /* A communicator runs operations in the order of their starts, and all started operations make progress while one is
+   * being finished. `bases` stays valid until `end`. With a dynamic root, `roots` has a rank of the group for each
+   * operand, as the last input does; it is borrowed for this call only. */
+  tutti_error *(*start)(tutti_operation *operation, char *const *bases, const int32_t *roots, uint64_t turn);
+  tutti_error *(*finish)(tutti_operation *operation);
+  tutti_error *(*move)(tutti_device *device, const tutti_thunk *thunk, const void *prepared, char *const *bases);
+  /* `from` is NULL for zeros. */
+  tutti_error *(*copy)(tutti_device *device, const char *name, char *to, const char *from, int64_t bytes);
+  /* Returns once all is complete but the starts that have had no finish, and `condition` holds unless it is NULL. Those
+   * starts make progress meanwhile. */
+  tutti_error *(*wait)(tutti_device *device, const tutti_condition *condition);
+  tutti_error *(*end)(tutti_device *device);
+} tutti_backend_ops;
+
+/* Each back end's own struct begins with this. */
+struct tutti_backend {
+  const tutti_backend_ops *ops;
+  int processor_count;
+  const tutti_processor_info *processors;
+  const tutti_link_info *links; /* From each processor to each. */
+  bool has_host_memory;         /* The host can touch its devices' buffers. */
+};
+
+/* `options` has a timeout above 0. The job outlives the back end. */
+typedef tutti_error *tutti_backend_opener(const tutti_runtime_options *options, tutti_job *job,
+                                          tutti_backend **out_backend);
+
+#endif

@@ -1,0 +1,44 @@
+/* One start thunk on one group, and what every back end derives from it. */
+#ifndef TUTTI_RUNTIME_COMM_COLLECTIVE_CALL_H
+#define TUTTI_RUNTIME_COMM_COLLECTIVE_CALL_H
+
+#include "thunks/algorithms/chunks.h"
+#include "thunks/algorithms/root_classes.h"
+
+typedef struct tutti_communicator tutti_communicator; /* The connections of one clique. */
+typedef struct tutti_device tutti_device;             /* One device's memory and work, for one executable. */
+
+typedef struct tutti_call {
+  const tutti_thunk *thunk;
+  const tutti_collective *collective;
+  tutti_communicator *communicator;
+  tutti_pattern pattern;        /* Its channel and memories are the back end's to set. */
+  tutti_device *const *devices; /* By rank. NULL for another process's. */
+  uint32_t mark;                /* From tutti_start_mark(). */
+  const char *why_simple;       /* A back end sets this if it runs Simple in place of the plan's protocol. */
+} tutti_call;
+
+/* Equal for calls on one communicator that differ only in their data. */
+GBytes *tutti_call_identity(const tutti_call *call, tutti_protocol protocol, int channels);
+
+/* Binds one schedule of one rank to a back end's links. */
+typedef tutti_error *tutti_schedule_binder(void *context, const tutti_schedules *schedules, int rank, int root_class,
+                                           int channel);
+/* Calls `bind` for each channel of each class of roots of each rank. `classes` is by rank, and a rank of another
+ * process has none. */
+TUTTI_MUST_USE tutti_error *tutti_bind_schedules(tutti_pattern pattern, int channels, const tutti_root_classes *classes,
+                                                 tutti_schedule_binder *bind, void *context);
+
+/* Those of a packed collective count as one. */
+static inline int tutti_call_operands(const tutti_call *call) {
+  return call->collective->is_packed ? 1 : call->thunk->output_count;
+}
+
+static inline tutti_cut tutti_call_cut(const tutti_call *call, int operand, int chunks, int line_bytes) {
+  return tutti_cut_operand(call->collective, call->thunk, operand, chunks, line_bytes);
+}
+
+/* With a mean's share of this group multiplied in. */
+tutti_scale tutti_call_scale(const tutti_call *call);
+
+#endif

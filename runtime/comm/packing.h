@@ -1,0 +1,25 @@
+/* A packed collective runs once for all of its operands, which are copied side by side into staging memory and back.
+ * Where an operand has a piece for each rank, all pieces of one rank lie together. */
+#ifndef TUTTI_RUNTIME_COMM_PACKING_H
+#define TUTTI_RUNTIME_COMM_PACKING_H
+
+#include "runtime/comm/collective_call.h"
+
+/* Where one input or output lies in the staging. In its own buffer, its pieces follow each other. */
+typedef struct tutti_packed_place {
+  int pieces;
+  int64_t piece_bytes, offset, stride;
+} tutti_packed_place;
+
+typedef struct tutti_packing {
+  int64_t output_offset;            /* Where the packed outputs begin. The inputs come first. */
+  const tutti_packed_place *places; /* In the order of tutti_thunk_slice(). */
+} tutti_packing;
+
+const tutti_packing *tutti_packing_of(tutti_arena *arena, const tutti_call *call);
+/* Equal for starts that a back end runs one after another. It must not part what tutti_packing_queue() joins. */
+typedef int tutti_queue_finder(const tutti_plan *plan, const tutti_start *start);
+/* Enough for any one packed collective in the queue of `start`, so they can share it. */
+int64_t tutti_packing_room(const tutti_plan *plan, const tutti_thunk *start, tutti_queue_finder *queue_of);
+
+#endif

@@ -1,0 +1,48 @@
+/* Brings an output to the first process. That calls for one device's at a time, so it need not hold them all. */
+#include "runtime/executor/executable.h"
+#include "tutti/text.h"
+
+enum { COLLECT_TAG = 3, PIECE_BYTES = 4 << 20 };
+
+static tutti_error *fetch_row(const tutti_executable *executable, int device, char *row, int64_t bytes) {
+  tutti_job *job = executable->crew->job;
+  tutti_peer *owner = executable->crew->members[executable->devices[device].member];
+  tutti_send_letter(job, owner, COLLECT_TAG, NULL, 0);
+  for (int64_t done = 0; done < bytes; done += PIECE_BYTES)
+    TUTTI_TRY(tutti_receive_into(job, owner, COLLECT_TAG, row + done, (size_t)MIN(bytes - done, PIECE_BYTES)));
+  return NULL;
+}
+
+static tutti_error *deliver_row(const tutti_crew *crew, const char *row, int64_t bytes) {
+  TUTTI_TRY(tutti_receive_into(crew->job, crew->members[0], COLLECT_TAG, NULL, 0));
+  for (int64_t done = 0; done < bytes; done += PIECE_BYTES)
+    tutti_send_letter(crew->job, crew->members[0], COLLECT_TAG, row + done, (size_t)MIN(bytes - done, PIECE_BYTES));
+  return NULL;
+}
+
+static tutti_error *collect(tutti_executable *executable, int output, tutti_collector *collector, void *context) {
+  const tutti_plan *plan = executable->plan;
+  if (output < 0 || output >= plan->output_count)
+    return tutti_invalid("expected an output below %d, found %d", plan->output_count, output);
+  if (executable->has_failed) return tutti_fail(TUTTI_ERROR_ABORTED, "the last run failed, so it has no outputs");
+  const int64_t bytes = tutti_plan_output(plan, output).bytes;
+  g_autofree char *row = g_try_malloc((gsize)bytes + 1);
+  if (!row) return tutti_fail(TUTTI_ERROR_RESOURCE, "no memory for an output of %s", tutti_bytes_label(bytes).text);
+  const bool is_first = executable->crew->self == 0;
+  for (int device = 0; device < tutti_grid_size(plan->grid); device++) {
+    const bool is_here = tutti_drives(executable, device);
+    if (!is_here && !is_first) continue;
+    TUTTI_TRY(tutti_check_aborted(&executable->watch));
+    TUTTI_TRY(is_here ? tutti_executable_read(executable, output, device, row)
+                      : fetch_row(executable, device, row, bytes));
+    TUTTI_TRY(is_first ? tutti_from_callback(collector(context, device, row))
+                       : deliver_row(executable->crew, row, bytes));
+  }
+  return tutti_crew_meet(executable->crew, NULL, 0, NULL);
+}
+
+tutti_error *tutti_executable_collect(tutti_executable *executable, int output, tutti_collector *collector,
+                                      void *context) {
+  tutti_error *error = tutti_task_begin(executable, (tutti_intent){TUTTI_COLLECT, .detail = output});
+  return tutti_task_end(executable, error ? error : collect(executable, output, collector, context), -1);
+}

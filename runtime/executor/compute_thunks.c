@@ -1,0 +1,149 @@
+#include "runtime/executor/compute_thunks.h"
+
+#include "thunks/eval/transpose.h"
+
+enum { ALIGNMENT = 64, IN_PLACE = -1 };
+
+/* Offsets are into the workspace. */
+typedef struct array {
+  const tutti_shape *stored, *plain; /* Equal pointers if the layouts agree. */
+  int64_t stored_at, plain_at;       /* Or IN_PLACE. */
+} array;
+
+struct tutti_compute {
+  const tutti_thunk *thunk;
+  tutti_routine routine;
+  tutti_callback callback; /* Instead, if it has a handler. */
+  tutti_task task;
+  array *arrays; /* The inputs, then the outputs. The workspace begins with their addresses. */
+  int64_t scratch_at;
+};
+
+/* It stops at the limit, where no machine has the memory anyway. */
+static int64_t reserve(int64_t *used, int64_t bytes) {
+  const int64_t offset = *used;
+  *used = bytes > TUTTI_MAX_SHAPE_BYTES - offset ? TUTTI_MAX_SHAPE_BYTES : tutti_round_up(offset + bytes, ALIGNMENT);
+  return offset;
+}
+
+static bool overlaps_an_output(const tutti_thunk *thunk, tutti_slice slice) {
+  for (const tutti_slice *output = thunk->outputs; output < thunk->outputs + thunk->output_count; output++)
+    if (tutti_slices_overlap(*output, slice)) return true;
+  return false;
+}
+
+static void lay_out_workspace(tutti_executable *executable, tutti_compute *compute) {
+  const tutti_thunk *thunk = compute->thunk;
+  g_autoptr(GPtrArray) shapes = g_ptr_array_new();
+  for (int i = 0; i < thunk->term->operand_count; i++)
+    tutti_shape_collect_leaves(thunk->term->operand_shapes[i], shapes);
+  tutti_shape_collect_leaves(thunk->term->shape, shapes);
+  compute->arrays = tutti_arena_new(executable->arena, array, shapes->len);
+  int64_t used = 0;
+  reserve(&used, (int64_t)(shapes->len * sizeof(char *)));
+  for (int i = 0; i < (int)shapes->len; i++) {
+    const tutti_shape *stored = shapes->pdata[i], *plain = tutti_shape_plain(executable->arena, stored);
+    const tutti_transpose transpose = tutti_transpose_between(plain, stored, plain);
+    const bool is_plain = tutti_transpose_is_identity(&transpose);
+    const bool is_staged = !executable->runtime->backend->has_host_memory ||
+                           (is_plain && i < thunk->input_count && overlaps_an_output(thunk, thunk->inputs[i]));
+    const int64_t stored_at = is_staged ? reserve(&used, stored->bytes) : IN_PLACE;
+    compute->arrays[i] =
+        (array){stored, is_plain ? stored : plain, stored_at, is_plain ? stored_at : reserve(&used, plain->bytes)};
+  }
+  compute->scratch_at = reserve(&used, compute->routine.scratch_bytes);
+  executable->workspace_bytes = MAX(executable->workspace_bytes, used);
+}
+
+static void describe_task(tutti_arena *arena, tutti_compute *compute, int index) {
+  const tutti_thunk *thunk = compute->thunk;
+  const tutti_term *term = thunk->term;
+  tutti_array_info *infos =
+      tutti_arena_new(arena, tutti_array_info, (size_t)thunk->input_count + (size_t)thunk->output_count);
+  for (int i = 0; i < thunk->input_count + thunk->output_count; i++)
+    infos[i] = tutti_shape_describe(compute->arrays[i].stored);
+  const char **names = tutti_arena_new(arena, const char *, (size_t)term->attribute_count),
+             **values = tutti_arena_new(arena, const char *, (size_t)term->attribute_count);
+  for (int i = 0; i < term->attribute_count; i++) {
+    g_autofree char *value = tutti_attribute_text(&term->attributes[i].value);
+    names[i] = tutti_arena_strndup(arena, term->attributes[i].name.start, term->attributes[i].name.length);
+    values[i] = tutti_arena_strdup(arena, value);
+  }
+  compute->task = (tutti_task){.name = thunk->name,
+                               .opcode = term->opcode,
+                               .thunk = index,
+                               .input_count = thunk->input_count,
+                               .output_count = thunk->output_count,
+                               .input_infos = infos,
+                               .output_infos = infos + thunk->input_count,
+                               .attribute_count = term->attribute_count,
+                               .attribute_names = names,
+                               .attribute_values = values};
+  compute->task.target = tutti_task_attribute(&compute->task, "custom_call_target");
+}
+
+tutti_error *tutti_compute_prepare(tutti_executable *executable, int index, const tutti_compute **out_compute) {
+  tutti_compute *compute = tutti_arena_new(executable->arena, tutti_compute, 1);
+  compute->thunk = &executable->plan->thunks[index];
+  const tutti_term *term = compute->thunk->term;
+  g_autofree char *target = tutti_attribute_text(tutti_term_attribute(term, "custom_call_target"));
+  compute->callback = tutti_handlers_find(&executable->runtime->handlers, term->opcode, target);
+  if (!compute->callback.handler) TUTTI_TRY(tutti_eval_compile(executable->evaluator, term, &compute->routine));
+  lay_out_workspace(executable, compute);
+  if (compute->callback.handler) describe_task(executable->arena, compute, index);
+  *out_compute = compute;
+  return NULL;
+}
+
+static char *stored_address(const tutti_loaded_device *device, const tutti_compute *compute, int index) {
+  const int64_t offset = compute->arrays[index].stored_at;
+  return offset == IN_PLACE ? tutti_slice_address(device->bases, *tutti_thunk_slice(compute->thunk, index))
+                            : device->workspace + offset;
+}
+
+static tutti_error *evaluate(const tutti_loaded_device *device, const tutti_compute *compute, char **addresses) {
+  char **outputs = addresses + compute->thunk->input_count;
+  if (!compute->callback.handler) {
+    const tutti_frame frame = {(const char *const *)addresses, outputs, device->workspace + compute->scratch_at,
+                               device->replica, device->partition};
+    tutti_log_write(&device->log->is_evaluating, true);
+    compute->routine.run(&compute->routine, &frame);
+    tutti_log_write(&device->log->is_evaluating, false);
+    return NULL;
+  }
+  tutti_task task = compute->task;
+  task.replica = (int)device->replica;
+  task.partition = (int)device->partition;
+  task.inputs = (const void *const *)addresses;
+  task.outputs = (void *const *)outputs;
+  return tutti_within(tutti_from_callback(compute->callback.handler(compute->callback.context, &task)), task.name);
+}
+
+tutti_error *tutti_compute_run(const tutti_executable *executable, const tutti_loaded_device *device,
+                               const tutti_compute *compute) {
+  const tutti_backend_ops *ops = executable->runtime->backend->ops;
+  const tutti_thunk *thunk = compute->thunk;
+  char **addresses = (char **)device->workspace;
+  TUTTI_TRY(tutti_check_aborted(&executable->watch));
+  TUTTI_TRY(ops->wait(device->device, NULL));
+  for (int i = 0; i < thunk->input_count + thunk->output_count; i++) {
+    const array *each = &compute->arrays[i];
+    char *stored = stored_address(device, compute, i);
+    addresses[i] = each->plain == each->stored ? stored : device->workspace + each->plain_at;
+    if (i >= thunk->input_count) continue;
+    if (each->stored_at != IN_PLACE)
+      TUTTI_TRY(
+          ops->read(device->device, stored, tutti_slice_address(device->bases, thunk->inputs[i]), each->stored->bytes));
+    if (each->plain != each->stored) tutti_eval_relayout(each->stored, stored, each->plain, addresses[i]);
+  }
+  TUTTI_TRY(evaluate(device, compute, addresses));
+  for (int i = thunk->input_count; i < thunk->input_count + thunk->output_count; i++) {
+    const array *each = &compute->arrays[i];
+    char *stored = stored_address(device, compute, i);
+    if (each->plain != each->stored) tutti_eval_relayout(each->plain, addresses[i], each->stored, stored);
+    if (each->stored_at != IN_PLACE)
+      TUTTI_TRY(ops->write(device->device, tutti_slice_address(device->bases, *tutti_thunk_slice(thunk, i)), stored,
+                           each->stored->bytes));
+  }
+  return NULL;
+}

@@ -1,0 +1,153 @@
+/* Executing a loaded plan, with a thread for each device. */
+#include "runtime/executor/p2p_channel.h"
+
+typedef struct execution {
+  tutti_executable *executable;
+  tutti_device_work *work;
+  int64_t repeat;
+  atomic_int arrived;
+  atomic_int first_to_fail; /* The device that did so of its own accord, or -1. */
+} execution;
+
+static tutti_error *wait_for_all(execution *execution) {
+  tutti_wait wait = {0};
+  atomic_fetch_add(&execution->arrived, 1);
+  while (atomic_load(&execution->arrived) < execution->executable->share.end - execution->executable->share.first)
+    TUTTI_TRY(tutti_within(tutti_wait_more(&wait, &execution->executable->watch), "waiting for all devices to begin"));
+  return NULL;
+}
+
+/* One failure aborts all else, so an abort is only its echo, unless a handler chose that code. */
+static bool is_echo(const tutti_error *error) {
+  return tutti_error_code(error) == TUTTI_ERROR_ABORTED && !tutti_is_from_callback(error);
+}
+
+static void note_failure(execution *execution, int device, const tutti_error *error) {
+  if (error && !is_echo(error)) atomic_compare_exchange_strong(&execution->first_to_fail, &(int){-1}, device);
+}
+
+/* Takes both errors. */
+static tutti_error *first_cause(tutti_error *earlier, tutti_error *later) {
+  const bool is_later = !earlier || (later && is_echo(earlier) && !is_echo(later));
+  tutti_error_free(is_later ? earlier : later);
+  return is_later ? later : earlier;
+}
+
+static void run_device(void *context, int index) {
+  execution *execution = context;
+  tutti_executable *executable = execution->executable;
+  tutti_loaded_device *device = &executable->devices[executable->share.first + index];
+  const tutti_backend_ops *ops = executable->runtime->backend->ops;
+  ops->begin(device->device);
+  tutti_error *error = wait_for_all(execution);
+  const int64_t started = tutti_now_ns();
+  if (!error) error = execution->work(executable, device, execution->repeat);
+  note_failure(execution, executable->share.first + index, error);
+  if (error) tutti_executable_abort(executable);
+  device->error = first_cause(error, ops->end(device->device));
+  note_failure(execution, executable->share.first + index, device->error);
+  tutti_log_write(&device->log->elapsed_ns, (uint64_t)(tutti_now_ns() - started));
+}
+
+tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_work *work, int64_t repeat,
+                                  int *out_device) {
+  execution execution = {executable, work, repeat, 0, -1};
+  tutti_workers_post(executable->workers, run_device, &execution);
+  const tutti_backend_ops *ops = executable->runtime->backend->ops;
+  while (ops->heartbeat && !tutti_workers_await_for(executable->workers, 1)) ops->heartbeat(executable->fleet);
+  tutti_workers_await(executable->workers);
+  const int first_to_fail = atomic_load(&execution.first_to_fail);
+  tutti_error *cause = NULL;
+  for (int i = executable->share.first; i < executable->share.end; i++) {
+    g_autoptr(tutti_error) error = g_steal_pointer(&executable->devices[i].error);
+    if (!error || cause || i < first_to_fail) continue;
+    cause = tutti_error_prefix(g_steal_pointer(&error), "device %d", tutti_plan_global_id(executable->plan, i));
+    *out_device = i;
+  }
+  return cause;
+}
+
+static tutti_error *check_usable(tutti_executable *executable) {
+  const tutti_clique_request *requests = (void *)executable->requests->data;
+  for (guint i = 0; i < executable->requests->len; i++)
+    for (guint group = 0; group < requests[i].cliques->len; group++)
+      executable->has_failed |= ((tutti_clique *)requests[i].cliques->pdata[group])->is_broken;
+  return executable->has_failed
+             ? tutti_fail(TUTTI_ERROR_ABORTED, "an earlier run failed on these devices; load the plan again")
+             : NULL;
+}
+
+/* The links of a clique on which nothing was started are as they were. */
+static void break_used_cliques(const tutti_executable *executable) {
+  for (guint i = 0; i < executable->requests->len; i++) {
+    const GPtrArray *cliques = g_array_index(executable->requests, tutti_clique_request, i).cliques;
+    for (guint group = 0; group < cliques->len; group++) {
+      tutti_clique *clique = cliques->pdata[group];
+      for (int rank = 0; rank < clique->key.size; rank++)
+        if (executable->devices[executable->device_of[clique->key.devices[rank]]].log->tallies[i].count)
+          tutti_clique_break(executable->runtime->cliques, clique);
+    }
+  }
+}
+
+/* The proxy works on until all processes have finished. If there can be one, they meet again once it has stopped, lest
+ * it take a peer's leaving for a failure; that also makes known what was sent and never received. */
+static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat, int *out_device) {
+  const tutti_backend_ops *ops = executable->runtime->backend->ops;
+  if (ops->await_streams) TUTTI_TRY(ops->await_streams(executable->fleet));
+  const int64_t began_ns = tutti_now_ns();
+  tutti_proxy_begin(executable->proxy);
+  tutti_error *error = tutti_on_all_devices(executable, tutti_run_thunks, repeat, out_device);
+  if (!error) error = tutti_share_results(executable, began_ns);
+  if (!error) error = tutti_pipes_drain(executable);
+  TUTTI_TRY(first_cause(error, tutti_proxy_end(executable->proxy)));
+  TUTTI_TRY(tutti_check_agreement(executable, NULL));
+  TUTTI_TRY(tutti_pipes_check_empty(executable));
+  const bool may_have_proxy = executable->plan->transfer_count || !executable->runtime->backend->has_host_memory;
+  return may_have_proxy && executable->crew->size > 1 ? tutti_crew_meet(executable->crew, NULL, 0, NULL) : NULL;
+}
+
+tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, double *out_time_us) {
+  if (repeat < 1) return tutti_invalid("expected to repeat 1 time or more, found %" PRId64, repeat);
+  const tutti_loaded_device *first = executable->devices;
+  const int32_t extras =
+      (first->recording ? 2 * MIN(first->recording->room, INT32_MAX / 2) : 0) + (first->stopwatches != NULL);
+  int device = -1;
+  tutti_logbook_reset(&executable->logbook);
+  tutti_error *error = tutti_task_begin(executable, (tutti_intent){TUTTI_RUN, extras, repeat, 0});
+  if (!error) error = check_usable(executable);
+  if (!error) error = run_all_devices(executable, repeat, &device);
+  executable->has_failed = error != NULL;
+  if (error && executable->has_turn) break_used_cliques(executable);
+  error = tutti_task_end(executable, error, device);
+  uint64_t slowest_ns = 0;
+  for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++)
+    slowest_ns = MAX(slowest_ns, first[i].log->elapsed_ns);
+  if (out_time_us) *out_time_us = error ? 0 : (double)slowest_ns / 1e3 / (double)repeat;
+  return tutti_within(error, executable->plan->name);
+}
+
+void tutti_executable_time_collectives(tutti_executable *executable) {
+  for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++)
+    if (!executable->devices[i].stopwatches)
+      executable->devices[i].stopwatches =
+          tutti_arena_new(executable->arena, tutti_stopwatch,
+                          (size_t)executable->plan->collective_count + (size_t)executable->plan->transfer_count);
+}
+
+tutti_timing tutti_executable_timing(const tutti_executable *executable, int collective) {
+  const int count = executable->plan->collective_count;
+  const int index = collective < count ? collective : count + tutti_plan_nth_send(executable->plan, collective - count);
+  tutti_timing timing = {0};
+  int64_t executions = 0;
+  for (int i = 0; executable->devices->stopwatches && i < tutti_grid_size(executable->plan->grid); i++) {
+    const tutti_stopwatch stopwatch = executable->devices[i].stopwatches[index];
+    timing.executions = MAX(timing.executions, stopwatch.executions);
+    timing.time_us += (double)stopwatch.total_ns / 1e3;
+    executions += stopwatch.executions;
+  }
+  timing.time_us /= (double)MAX(executions, 1);
+  return timing;
+}
+
+void tutti_executable_abort(tutti_executable *executable) { atomic_store(&executable->watch.aborted, true); }

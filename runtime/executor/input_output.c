@@ -1,0 +1,70 @@
+/* Moving a caller's row-major arrays into and out of the devices' own layouts. */
+#include "runtime/executor/executable.h"
+#include "thunks/eval/transpose.h"
+#include "tutti/text.h"
+
+typedef struct transfer {
+  tutti_device *device;
+  char *address;
+  const tutti_shape *stored, *plain;
+  void *staging; /* In the stored layout; NULL if the two agree. */
+  tutti_arena *arena;
+} transfer;
+
+static void clear_transfer(transfer *transfer) {
+  g_free(transfer->staging);
+  tutti_arena_free(transfer->arena);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(transfer, clear_transfer)
+
+tutti_error *tutti_check_driven(const tutti_executable *executable, int device) {
+  const int devices = tutti_grid_size(executable->plan->grid);
+  if (device < 0 || device >= devices)
+    return tutti_invalid("expected a device in 0..%d, found %d", devices - 1, device);
+  if (!tutti_drives(executable, device))
+    return tutti_invalid("device %d belongs to process %d", device, tutti_executable_process_of(executable, device));
+  return NULL;
+}
+
+static tutti_error *begin(const tutti_executable *executable, const tutti_port *ports, int count, int index, int device,
+                          transfer *transfer) {
+  if (index < 0 || index >= count) return tutti_invalid("expected an index below %d, found %d", count, index);
+  TUTTI_TRY(tutti_check_driven(executable, device));
+  const tutti_binding *bindings = executable->devices[device].bindings;
+  const int allocation = ports[index].allocation;
+  if (bindings &&
+      (bindings[allocation].copied || bindings[allocation].own != executable->devices[device].bases[allocation]))
+    return tutti_invalid("%d of device %d is bound to your own memory, so use that", index, device);
+  atomic_store_explicit(&executable->crew->job->has_copied_data, true, memory_order_relaxed);
+  transfer->device = executable->devices[device].device;
+  transfer->address = executable->devices[device].bases[allocation];
+  transfer->arena = tutti_arena_create();
+  transfer->stored = ports[index].shape;
+  transfer->plain = tutti_shape_plain(transfer->arena, transfer->stored);
+  const tutti_transpose transpose = tutti_transpose_between(transfer->plain, transfer->plain, transfer->stored);
+  if (tutti_transpose_is_identity(&transpose)) return NULL;
+  transfer->staging = g_try_malloc0((gsize)transfer->stored->bytes);
+  return transfer->staging ? NULL
+                           : tutti_fail(TUTTI_ERROR_RESOURCE, "no memory to change the layout of %s",
+                                        tutti_bytes_label(transfer->stored->bytes).text);
+}
+
+tutti_error *tutti_executable_write(tutti_executable *executable, int input, int device, const void *data) {
+  const tutti_plan *plan = executable->plan;
+  if (input >= 0 && input < plan->input_count && plan->inputs[input].allocation == TUTTI_UNUSED_PORT) return NULL;
+  g_auto(transfer) in = {0};
+  TUTTI_TRY(tutti_within(begin(executable, plan->inputs, plan->input_count, input, device, &in), "input"));
+  if (in.staging) tutti_eval_relayout(in.plain, data, in.stored, in.staging);
+  return executable->runtime->backend->ops->write(in.device, in.address, in.staging ? in.staging : data,
+                                                  in.stored->bytes);
+}
+
+tutti_error *tutti_executable_read(tutti_executable *executable, int output, int device, void *data) {
+  g_auto(transfer) out = {0};
+  TUTTI_TRY(tutti_within(
+      begin(executable, executable->plan->outputs, executable->plan->output_count, output, device, &out), "output"));
+  TUTTI_TRY(executable->runtime->backend->ops->read(out.device, out.staging ? out.staging : data, out.address,
+                                                    out.stored->bytes));
+  if (out.staging) tutti_eval_relayout(out.stored, out.staging, out.plain, data);
+  return NULL;
+}

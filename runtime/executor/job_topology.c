@@ -1,0 +1,83 @@
+/* What the planner should know of a job. It comes from the cards alone, so that all processes plan alike. */
+#include <string.h>
+
+#include "base/json/json.h"
+#include "runtime/executor/executable.h"
+
+typedef struct network {
+  double hop_us, gb_per_s;
+} network;
+
+/* Assumed, not measured: they only steer the choice of algorithms. GPU presets know their own RDMA networks. */
+static const network loopback = {5, 4}, ethernet = {30, 1.25}, rdma = {3, 12.5};
+
+int tutti_most_devices_on_a_host(tutti_job *job, int devices) {
+  g_autoptr(GHashTable) counts = g_hash_table_new(g_int64_hash, g_int64_equal);
+  int most = 0;
+  pthread_mutex_lock(&job->lock);
+  for (int process = 0; process < job->exchange.processes; process++) {
+    uint64_t *host = &job->peers[process]->card.host;
+    const int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, host)) +
+                      tutti_block_size(job->exchange.processes, devices, process);
+    g_hash_table_insert(counts, host, GINT_TO_POINTER(count));
+    most = MAX(most, count);
+  }
+  pthread_mutex_unlock(&job->lock);
+  return most;
+}
+
+/* The first node stands for all: it is the processes from 0 on that share memory. */
+typedef struct survey {
+  int node_devices, cores;
+  tutti_transport between_nodes; /* TUTTI_ANY_TRANSPORT if there is only one. */
+  bool is_one_host;
+} survey;
+
+static survey survey_job(tutti_job *job, int devices) {
+  survey found = {.is_one_host = true};
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  pthread_mutex_lock(&job->lock);
+  for (int process = 0; process < MIN(job->exchange.processes, devices); process++) {
+    const tutti_peer *first = job->peers[0], *peer = job->peers[process];
+    const tutti_transport transport = tutti_transport_between(job, first, peer);
+    if (process && transport != TUTTI_SHM && found.between_nodes != TUTTI_TCP) found.between_nodes = transport;
+    if (!found.between_nodes) found.node_devices += tutti_block_size(job->exchange.processes, devices, process);
+    found.is_one_host &= peer->card.host == first->card.host;
+    if (peer->card.host == first->card.host) CPU_OR(&cores, &cores, &peer->card.cores);
+  }
+  pthread_mutex_unlock(&job->lock);
+  found.cores = CPU_COUNT(&cores);
+  return found;
+}
+
+static void set_in(json_t *topology, const char *name, const char *key, double value) {
+  if (!json_object_get(topology, name)) json_object_set_new(topology, name, json_object());
+  json_object_set_new(json_object_get(topology, name), key, json_real(value));
+}
+
+static void add_network(json_t *topology, survey job, bool is_host) {
+  json_object_set_new(topology, "devices_per_node", json_integer(job.node_devices));
+  json_object_set_new(topology, "network_protocols", json_pack("[s]", tutti_protocol_name(TUTTI_SIMPLE)));
+  if (job.between_nodes == TUTTI_VERBS && !is_host) return;
+  const network *assumed = job.between_nodes == TUTTI_VERBS ? &rdma : job.is_one_host ? &loopback : &ethernet;
+  set_in(topology, "simple", "hop_between_us", assumed->hop_us);
+  json_object_set_new(topology, "nics_per_node", json_integer(1));
+  json_object_set_new(topology, "nic_gb_per_s", json_real(assumed->gb_per_s));
+}
+
+char *tutti_job_topology(tutti_job *job, const tutti_backend *backend, int devices) {
+  if (job->exchange.processes == 1) return backend->ops->topology(backend, devices);
+  /* No two devices share a GPU here, and only the host back end touches another process's buffers. */
+  g_autofree char *alone = backend->ops->topology(backend, 1);
+  g_autoptr(json_t) topology = tutti_json_try(alone, strlen(alone));
+  const survey found = survey_job(job, devices);
+  if (backend->has_host_memory) {
+    json_object_set_new(topology, "cores", json_integer(found.cores));
+  } else {
+    json_object_set_new(topology, "direct_access", json_false());
+    json_object_set_new(topology, "devices_per_node", json_integer(found.node_devices));
+  }
+  if (found.between_nodes) add_network(topology, found, backend->has_host_memory);
+  return tutti_json_to_text(topology);
+}

@@ -1,0 +1,210 @@
+/* Each device has a time of last progress. It is when the device's log last changed, or else it is inherited from those
+ * that the device waits for. Times are only ever copied, so a cycle of waits cannot keep itself alive. */
+#include "runtime/executor/watchdog.h"
+
+#include "runtime/executor/p2p_channel.h"
+
+typedef struct history {
+  uint64_t count; /* Of its progress and its traffic, at the last check. */
+  int64_t progress_us;
+  /* For a GPU. */
+  uint64_t dispatched;
+  int64_t dispatched_us;
+  bool is_idle; /* Known only of this process's devices. */
+} history;
+
+struct tutti_watchdog {
+  tutti_executable *executable;
+  pthread_mutex_t lock;
+  int64_t checked_us;
+  tutti_logbook snapshot; /* Made at the first check, as are the histories. */
+  history *histories;     /* By device. */
+};
+
+static bool dispatches_per_process(const tutti_executable *executable) {
+  return executable->runtime->backend->ops->list_pending != NULL;
+}
+
+/* What a tally's `awaited` is for that turn. A permute or a broadcast can end before all ranks have arrived. */
+static uint64_t awaited_for(const tutti_plan *plan, tutti_turn turn) {
+  const bool needs_all = plan->collectives[turn.thunk->start.collective].op <= TUTTI_RAGGED_ALL_TO_ALL;
+  return 1 + (needs_all ? turn.number : 0);
+}
+
+/* A GPU lags behind its device's thread, so the thread's place does not tell what it waits for. Says whether it is
+ * idle. */
+static bool publish_pending(const tutti_executable *executable, const tutti_loaded_device *device) {
+  g_autoptr(GArray) turns = g_array_new(FALSE, FALSE, sizeof(tutti_turn));
+  const bool is_idle = executable->runtime->backend->ops->list_pending(device->device, turns);
+  for (guint request = 0; request < executable->requests->len; request++) {
+    uint64_t awaited = 0;
+    for (const tutti_turn *turn = (tutti_turn *)turns->data; turn && turn < (tutti_turn *)turns->data + turns->len;
+         turn++)
+      if (executable->starts[turn->thunk - executable->plan->thunks].request == (int)request)
+        awaited = awaited_for(executable->plan, *turn);
+    tutti_log_write(&device->log->tallies[request].awaited, awaited);
+  }
+  tutti_log_write(&device->log->awaited_at, device->log->progress);
+  return is_idle;
+}
+
+static void take_snapshot(tutti_watchdog *self) {
+  const tutti_executable *executable = self->executable;
+  const tutti_crew *crew = executable->crew;
+  const size_t stride = self->snapshot.stride;
+  const int devices = (int)self->snapshot.devices, first = executable->share.first, end = executable->share.end;
+  tutti_logbook_reset(&self->snapshot);
+  for (int i = first; i < end; i++) {
+    const tutti_loaded_device *device = &executable->devices[i];
+    if (crew->size > 1)
+      tutti_log_write(&device->log->traffic,
+                      tutti_device_traffic(crew->job, tutti_plan_global_id(executable->plan, i)));
+    if (dispatches_per_process(executable)) self->histories[i].is_idle = publish_pending(executable, device);
+  }
+  for (size_t word = (size_t)first * stride; word < (size_t)end * stride; word++)
+    tutti_log_write(&self->snapshot.words[word], executable->logbook.words[word]);
+  if (crew->size == 1) return;
+  g_autofree GBytes **reports = g_new0(GBytes *, crew->size);
+  tutti_latest_reports(crew, reports);
+  for (int member = 0; member < crew->size; member++) {
+    g_autoptr(GBytes) report = reports[member];
+    if (report)
+      tutti_logbook_read(&self->snapshot, tutti_block_start(crew->size, devices, member),
+                         tutti_block_start(crew->size, devices, member + 1), report);
+  }
+}
+
+static const tutti_thunk *current_thunk(const tutti_watchdog *self, int device) {
+  const tutti_plan *plan = self->executable->plan;
+  const uint64_t index = tutti_log_of(&self->snapshot, device)->place - TUTTI_FIRST_THUNK_PLACE;
+  return index < (uint64_t)plan->thunk_count ? &plan->thunks[index] : NULL;
+}
+
+/* Work that has an end, however long it takes. A GPU's moves show their progress themselves. */
+static bool is_in_finite_work(const tutti_watchdog *self, int device) {
+  const tutti_thunk *thunk = current_thunk(self, device);
+  const bool is_move = thunk && thunk->kind >= TUTTI_THUNK_COPY && thunk->kind <= TUTTI_THUNK_PARTITION_ID;
+  return tutti_log_of(&self->snapshot, device)->is_evaluating || (is_move && !dispatches_per_process(self->executable));
+}
+
+/* As a tally's `awaited`. */
+static uint64_t awaited_on(const tutti_watchdog *self, int device, int request) {
+  const tutti_executable *executable = self->executable;
+  const tutti_log *log = tutti_log_of(&self->snapshot, device);
+  const tutti_tally *tally = &log->tallies[request];
+  if (dispatches_per_process(executable)) return log->awaited_at == log->progress ? tally->awaited : 0;
+  const tutti_thunk *done = current_thunk(self, device);
+  if (!done || done->kind != TUTTI_THUNK_DONE || executable->starts[done->start_thunk].request != request) return 0;
+  const uint64_t turn = tally->last_thunk == (uint64_t)done->start_thunk ? tally->count : 0;
+  return awaited_for(executable->plan, (tutti_turn){&executable->plan->thunks[done->start_thunk], turn});
+}
+
+static bool inherit(tutti_watchdog *self, int device, int64_t progress_us) {
+  if (progress_us <= self->histories[device].progress_us) return false;
+  self->histories[device].progress_us = progress_us;
+  return true;
+}
+
+/* A rank that needs all others depends on each of those that are furthest behind, so the slowest of them counts.
+ * Otherwise any rank of the group may be the one that it waits for. */
+static bool inherit_in_group(tutti_watchdog *self, int request, const int *ids, int size) {
+  const int *device_of = self->executable->device_of;
+  uint64_t fewest_starts = UINT64_MAX;
+  int64_t latest_us = 0, straggler_us = 0;
+  for (int rank = 0; rank < size; rank++) {
+    const uint64_t starts = tutti_log_of(&self->snapshot, device_of[ids[rank]])->tallies[request].count;
+    const int64_t progress_us = self->histories[device_of[ids[rank]]].progress_us;
+    latest_us = MAX(latest_us, progress_us);
+    if (starts <= fewest_starts) straggler_us = starts < fewest_starts ? progress_us : MIN(straggler_us, progress_us);
+    fewest_starts = MIN(fewest_starts, starts);
+  }
+  bool changed = false;
+  for (int rank = 0; rank < size; rank++) {
+    const uint64_t awaited = awaited_on(self, device_of[ids[rank]], request);
+    if (awaited) changed |= inherit(self, device_of[ids[rank]], fewest_starts < awaited - 1 ? straggler_us : latest_us);
+  }
+  return changed;
+}
+
+static bool inherit_from_partner(tutti_watchdog *self, int device) {
+  const tutti_thunk *thunk = current_thunk(self, device);
+  const tutti_pipe *pipe =
+      thunk && tutti_thunk_is_transfer(thunk) ? self->executable->devices[device].ends[thunk->transfer].pipe : NULL;
+  return pipe &&
+         inherit(self, device, self->histories[pipe->source == device ? pipe->target : pipe->source].progress_us);
+}
+
+/* Nothing is launched for any device of a process until the threads of all have blocked, and launches are shared. */
+static bool inherit_in_process(tutti_watchdog *self, int member) {
+  const int members = self->executable->crew->size, devices = (int)self->snapshot.devices;
+  const int first = tutti_block_start(members, devices, member), end = tutti_block_start(members, devices, member + 1);
+  int64_t latest_us = 0;
+  bool changed = false;
+  for (int i = first; i < end; i++)
+    latest_us = MAX(latest_us, MAX(self->histories[i].progress_us, self->histories[i].dispatched_us));
+  for (int i = first; i < end; i++) changed |= !self->histories[i].is_idle && inherit(self, i, latest_us);
+  return changed;
+}
+
+static bool propagate(tutti_watchdog *self) {
+  const tutti_executable *executable = self->executable;
+  bool changed = false;
+  for (int i = 0; i < (int)self->snapshot.devices; i++) changed |= inherit_from_partner(self, i);
+  for (guint request = 0; request < executable->requests->len; request++) {
+    const tutti_groups *groups = g_array_index(executable->requests, tutti_clique_request, request).groups;
+    for (int group = 0; group < groups->count; group++)
+      changed |= inherit_in_group(self, (int)request, tutti_group(groups, group), tutti_group_size(groups, group));
+  }
+  for (int member = 0; dispatches_per_process(executable) && member < executable->crew->size; member++)
+    changed |= inherit_in_process(self, member);
+  return changed;
+}
+
+static tutti_error *check(tutti_watchdog *self, int64_t now_us) {
+  const int devices = (int)self->executable->logbook.devices;
+  if (!self->histories) {
+    self->histories = g_new0(history, devices);
+    self->snapshot = tutti_logbook_create(devices, (int)self->executable->requests->len);
+  }
+  take_snapshot(self);
+  for (int i = 0; i < devices; i++) {
+    const tutti_log *log = tutti_log_of(&self->snapshot, i);
+    const uint64_t count = log->progress + log->traffic;
+    history *past = &self->histories[i];
+    if (count != past->count || is_in_finite_work(self, i)) past->progress_us = now_us;
+    if (log->dispatched != past->dispatched) past->dispatched_us = now_us;
+    past->count = count;
+    past->dispatched = log->dispatched;
+  }
+  while (propagate(self)) {
+  }
+  self->checked_us = now_us;
+  return tutti_check_agreement(self->executable, &self->snapshot);
+}
+
+/* Devices that wait at the same time share a check. */
+static tutti_error *last_progress_us(tutti_watchdog *self, const tutti_log *log, int64_t checked_since_us,
+                                     int64_t *out_us) {
+  const tutti_logbook *logbook = &self->executable->logbook;
+  pthread_mutex_lock(&self->lock);
+  tutti_error *error =
+      !self->histories || self->checked_us < checked_since_us ? check(self, g_get_monotonic_time()) : NULL;
+  *out_us = self->histories[(size_t)(&log->place - logbook->words) / logbook->stride].progress_us;
+  pthread_mutex_unlock(&self->lock);
+  return error;
+}
+
+tutti_watchdog *tutti_watchdog_create(tutti_executable *executable) {
+  tutti_watchdog *self = g_new0(tutti_watchdog, 1);
+  self->executable = executable;
+  pthread_mutex_init(&self->lock, NULL);
+  executable->watch.last_progress_us = last_progress_us;
+  return self;
+}
+
+void tutti_watchdog_free(tutti_watchdog *watchdog) {
+  pthread_mutex_destroy(&watchdog->lock);
+  tutti_logbook_clear(&watchdog->snapshot);
+  g_free(watchdog->histories);
+  g_free(watchdog);
+}

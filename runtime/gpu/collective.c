@@ -1,0 +1,235 @@
+#include "runtime/gpu/collective.h"
+
+#include "runtime/comm/dynamic_root.h"
+#include "runtime/comm/packing.h"
+#include "runtime/comm/ragged_all_to_all.h"
+#include "runtime/gpu/bind_schedule.h"
+#include "runtime/gpu/dma.h"
+#include "runtime/gpu/kernel_work.h"
+#include "runtime/gpu/remote_link.h"
+
+enum { CACHE_LINE = 128 };
+
+/* The works of a ragged all-to-all, as kernels/ragged.h describes them. */
+enum { PACK, EXCHANGE, VERIFY, DELIVER, RAGGED_WORKS };
+
+/* The works that come before those of a collective with a dynamic root, as runtime/comm/dynamic_root.h describes them.
+ */
+enum { REDUCE_ROOTS, COMPARE_ROOTS, ROOT_WORKS };
+
+typedef struct operation {
+  tutti_gpu_device *device;
+  const tutti_gpu_team *team;
+  int stream;
+  bool is_ragged;
+  int work_count; /* Otherwise there is one for each operand. */
+  tutti_gpu_work *works;
+  uint64_t end;                  /* How many items its queue had after its last start. */
+  const tutti_packing *packing;  /* NULL unless the collective is packed. */
+  tutti_gpu_work *packing_works; /* A copy for each input, then for each output. */
+  tutti_gpu_work *root_works;    /* NULL unless it has a dynamic root. */
+  const tutti_gpu_route *route;
+  int rank;
+} operation;
+
+static tutti_gpu_work *new_works(tutti_arena *arena, int count) {
+  char *room = tutti_arena_alloc(arena, (size_t)count + 1, sizeof(tutti_gpu_work));
+  return (tutti_gpu_work *)(room + -(uintptr_t)room % _Alignof(tutti_gpu_work));
+}
+
+static tutti_gpu_work work_on(const tutti_gpu_route *route, int rank, tutti_cut cut, tutti_gpu_arithmetic arithmetic) {
+  tutti_gpu_schedule format = route->format;
+  format.channels = route->ranks[rank];
+  format.arithmetic = arithmetic;
+  return tutti_gpu_schedule_work(format, cut, route->channels, route->most_slice_bytes);
+}
+
+/* The sizes are not known yet, so slices are cut as if the input were shared out evenly. */
+static tutti_error *make_ragged_works(const tutti_call *call, const tutti_gpu_route *route, int rank, operation *self) {
+  const tutti_gpu_arithmetic only_moves = tutti_gpu_arithmetic_for(TUTTI_U8, TUTTI_NO_REDUCER, TUTTI_NO_SCALE);
+  const int ranks = call->pattern.size;
+  tutti_ragged_tables tables = tutti_ragged_describe(call->thunk);
+  const int64_t bytes = tables.entries * (int64_t)sizeof(tutti_ragged_transfer),
+                data_bytes = call->thunk->inputs[TUTTI_RAGGED_DATA].size;
+  if (tables.entries > INT32_MAX)
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "a GPU takes tables of at most 2^31 entries");
+  tutti_gpu_pool *pool = &self->device->fleet->pool;
+  TUTTI_TRY(tutti_gpu_take(pool, self->device->gpu, TUTTI_DEVICE_MEMORY, bytes, (void **)&tables.outgoing));
+  TUTTI_TRY(tutti_gpu_take(pool, self->device->gpu, TUTTI_DEVICE_MEMORY, bytes, (void **)&tables.incoming));
+  self->works[PACK] = (tutti_gpu_work){TUTTI_GPU_RAGGED_PACK, 1, .ragged = tables};
+  self->works[VERIFY] = (tutti_gpu_work){TUTTI_GPU_RAGGED_VERIFY, 1, .ragged = tables};
+  self->works[EXCHANGE] = work_on(route, rank, (tutti_cut){bytes / ranks, bytes}, only_moves);
+  self->works[EXCHANGE].schedule.buffers[TUTTI_INPUT] = (char *)tables.outgoing;
+  self->works[EXCHANGE].schedule.buffers[TUTTI_OUTPUT] = (char *)tables.incoming;
+  self->works[DELIVER] = work_on(route, rank, (tutti_cut){data_bytes / ranks, data_bytes}, only_moves);
+  tutti_gpu_schedule *deliver = &self->works[DELIVER].schedule;
+  deliver->outgoing = tables.outgoing;
+  deliver->incoming = tables.incoming;
+  deliver->row_bytes = call->thunk->start.row_bytes;
+  deliver->passes = (int)(tables.entries / ranks);
+  deliver->ranks = ranks;
+  return NULL;
+}
+
+static int stream_of(G_GNUC_UNUSED const tutti_plan *plan, const tutti_start *start) {
+  return tutti_gpu_kernel_stream(start);
+}
+
+static tutti_error *make_packing_works(const tutti_call *call, operation *self) {
+  tutti_gpu_fleet *fleet = self->device->fleet;
+  char **staging = &self->device->packing_memory[self->stream];
+  const int count = call->thunk->input_count;
+  if (!*staging)
+    TUTTI_TRY(tutti_gpu_take(&fleet->pool, self->device->gpu, TUTTI_DEVICE_MEMORY,
+                             tutti_packing_room(fleet->plan, call->thunk, stream_of), (void **)staging));
+  self->packing = tutti_packing_of(fleet->arena, call);
+  self->packing_works = new_works(fleet->arena, 2 * count);
+  for (int i = 0; i < 2 * count; i++) {
+    const tutti_packed_place *place = &self->packing->places[i];
+    const int64_t size = place->piece_bytes;
+    const tutti_axis pieces = {place->pieces, i < count ? size : place->stride, i < count ? place->stride : size};
+    TUTTI_TRY(tutti_gpu_transpose_work(self->device, &(tutti_transpose){8, 8, 2, {pieces, {size, 1, 1}}},
+                                       place->pieces * size, &self->packing_works[i]));
+  }
+  return NULL;
+}
+
+static tutti_error *make_root_works(const tutti_root_check *check, const tutti_gpu_route *route, operation *self) {
+  tutti_gpu_fleet *fleet = self->device->fleet;
+  const tutti_cut cut = tutti_call_cut(&check->call, 0, route->chunks, CACHE_LINE);
+  tutti_gpu_work *works = self->root_works = new_works(fleet->arena, ROOT_WORKS);
+  works[REDUCE_ROOTS] =
+      work_on(route, self->rank, cut, tutti_gpu_arithmetic_for(TUTTI_S32, check->collective.reducer, TUTTI_NO_SCALE));
+  char **highest = &works[REDUCE_ROOTS].schedule.buffers[TUTTI_OUTPUT];
+  TUTTI_TRY(tutti_gpu_take(&fleet->pool, self->device->gpu, TUTTI_DEVICE_MEMORY, cut.total_bytes, (void **)highest));
+  works[COMPARE_ROOTS] =
+      (tutti_gpu_work){TUTTI_GPU_COMPARE_ROOTS, 1, .roots = {NULL, (const int32_t *)*highest, self->work_count}};
+  return NULL;
+}
+
+static tutti_error *make_works(const tutti_call *call, const tutti_gpu_route *route, int rank, operation *self) {
+  if (self->is_ragged && route) return make_ragged_works(call, route, rank, self);
+  for (int i = 0; i < self->work_count; i++) {
+    const tutti_cut cut = tutti_call_cut(call, i, route ? route->chunks : self->team->copies->chunks, CACHE_LINE);
+    self->works[i] =
+        route ? work_on(route, rank, cut,
+                        tutti_gpu_arithmetic_for(call->thunk->start.types[i], call->collective->reducer,
+                                                 tutti_call_scale(call)))
+              : (tutti_gpu_work){.schedule = {.chunk_bytes = cut.chunk_bytes, .total_bytes = cut.total_bytes}};
+  }
+  return call->collective->is_packed ? make_packing_works(call, self) : NULL;
+}
+
+tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operations) {
+  tutti_device *const *first_here = call->devices;
+  while (!*first_here) first_here++;
+  tutti_gpu_fleet *fleet = ((tutti_gpu_device *)*first_here)->fleet;
+  const int size = call->pattern.size;
+  tutti_gpu_team *team = tutti_arena_new(fleet->arena, tutti_gpu_team, 1);
+  *team = (tutti_gpu_team){call->thunk,
+                           ((tutti_gpu_communicator *)call->communicator)->key,
+                           tutti_arena_copy(fleet->arena, call->devices, (size_t)size, sizeof(void *)),
+                           call->mark,
+                           NULL,
+                           NULL};
+  const tutti_gpu_route *route = NULL, *check_route = NULL;
+  TUTTI_TRY(tutti_gpu_consider_dma(call, team));
+  if (!team->copies)
+    TUTTI_TRY(tutti_gpu_find_route(call, MIN(call->collective->channels, fleet->most_channels), &route));
+  tutti_root_check check;
+  if (call->pattern.has_dynamic_root) {
+    tutti_root_check_init(&check, call);
+    TUTTI_TRY(tutti_gpu_find_route(&check.call, 1, &check_route));
+  }
+  TUTTI_TRY(tutti_gpu_employ_proxy((tutti_gpu_communicator *)call->communicator, fleet->share->proxy));
+  team->steps = route ? (const void *)route : team->copies;
+  const bool is_ragged = call->pattern.op == TUTTI_RAGGED_ALL_TO_ALL;
+  const int stream = route ? tutti_gpu_kernel_stream(&call->thunk->start) : TUTTI_DMA_STREAM,
+            count = is_ragged ? RAGGED_WORKS : tutti_call_operands(call);
+  for (int rank = 0; rank < size; rank++) {
+    if (!team->members[rank]) continue;
+    operation *self = tutti_arena_new(fleet->arena, operation, 1);
+    *self =
+        (operation){team->members[rank], team,        stream, is_ragged, count, .works = new_works(fleet->arena, count),
+                    .route = route,      .rank = rank};
+    out_operations[rank] = (tutti_operation *)self;
+    TUTTI_TRY(make_works(call, route, rank, self));
+    if (check_route) TUTTI_TRY(make_root_works(&check, check_route, self));
+  }
+  return NULL;
+}
+
+static void bind_work(const operation *self, int index, char *const *bases, tutti_gpu_work *work) {
+  const tutti_thunk *thunk = self->team->thunk;
+  const int operand = self->is_ragged ? TUTTI_RAGGED_DATA : index;
+  if (work->kind != TUTTI_GPU_SCHEDULE) {
+    tutti_ragged_bind(&work->ragged, thunk, bases);
+  } else if (self->packing) {
+    work->schedule.buffers[TUTTI_INPUT] = self->device->packing_memory[self->stream];
+    work->schedule.buffers[TUTTI_OUTPUT] = work->schedule.buffers[TUTTI_INPUT] + self->packing->output_offset;
+  } else if (!self->is_ragged || index == DELIVER) {
+    work->schedule.buffers[TUTTI_INPUT] = tutti_slice_address(bases, thunk->inputs[operand]);
+    work->schedule.buffers[TUTTI_OUTPUT] = tutti_slice_address(bases, thunk->outputs[operand]);
+  }
+}
+
+/* The first waits for whatever used the staging before it. */
+static tutti_error *post_packed(const operation *self, char *const *bases, bool are_inputs) {
+  const tutti_thunk *thunk = self->team->thunk;
+  const int first = are_inputs ? 0 : thunk->input_count;
+  for (int i = first; i < first + thunk->input_count; i++) {
+    char *own = tutti_slice_address(bases, *tutti_thunk_slice(thunk, i)),
+         *staged = self->device->packing_memory[self->stream] + self->packing->places[i].offset;
+    tutti_gpu_item *item;
+    TUTTI_TRY(tutti_gpu_post(self->device, self->stream, (tutti_gpu_label){.name = thunk->name}, &item));
+    item->work = self->packing_works[i];
+    item->work.transpose.from = are_inputs ? own : staged;
+    item->work.transpose.to = are_inputs ? staged : own;
+    item->is_independent = i > first;
+  }
+  return NULL;
+}
+
+static tutti_error *post_root_check(const operation *self, char *const *bases, tutti_gpu_label label) {
+  char *own = tutti_slice_address(bases, tutti_start_roots(self->team->thunk));
+  tutti_gpu_item *item;
+  TUTTI_TRY(tutti_gpu_post(self->device, self->stream, label, &item));
+  item->work = self->root_works[REDUCE_ROOTS];
+  item->work.schedule.buffers[TUTTI_INPUT] = own;
+  item->needs_team = true;
+  TUTTI_TRY(tutti_gpu_post(self->device, self->stream, label, &item));
+  item->work = self->root_works[COMPARE_ROOTS];
+  item->work.roots.own = (const int32_t *)own;
+  item->is_independent = false;
+  return NULL;
+}
+
+/* The operands of one collective do not depend on each other, but each stage of a ragged one needs the last. */
+tutti_error *tutti_gpu_start(tutti_operation *opaque, char *const *bases, const int32_t *roots, uint64_t turn) {
+  operation *self = (operation *)opaque;
+  const tutti_gpu_label label = {self->team->thunk->name, self->team, turn};
+  if (self->root_works) TUTTI_TRY(post_root_check(self, bases, label));
+  if (self->packing) TUTTI_TRY(post_packed(self, bases, true));
+  for (int i = 0; i < self->work_count; i++) {
+    tutti_gpu_item *item;
+    TUTTI_TRY(tutti_gpu_post(self->device, self->stream, label, &item));
+    item->work = self->works[i];
+    item->needs_team = item->work.kind == TUTTI_GPU_SCHEDULE;
+    if (i > 0 || self->packing) item->is_independent = !self->is_ragged && !self->packing;
+    if (self->root_works) {
+      item->work.schedule.channels = tutti_gpu_channels(self->route, self->rank, roots[i]);
+      item->is_independent = i > 0;
+    }
+    bind_work(self, i, bases, &item->work);
+  }
+  if (self->packing) TUTTI_TRY(post_packed(self, bases, false));
+  self->end = self->device->queues[self->stream].posted;
+  return NULL;
+}
+
+/* Whatever is posted from now on will wait for it. */
+tutti_error *tutti_gpu_finish(tutti_operation *opaque) {
+  const operation *self = (const operation *)opaque;
+  self->device->joined[self->stream] = MAX(self->device->joined[self->stream], self->end);
+  return NULL;
+}

@@ -1,0 +1,119 @@
+/* Finds NVIDIA's GPUs, loads the kernel on each, and works out what each link allows. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/gpu/drivers/cuda.h"
+#include "runtime/gpu/drivers/kernel_images.h"
+
+/* Machine code runs on later minor versions, and PTX on all later ones. The list has the PTX last. */
+static const char *image_for(int major, int minor) {
+  const char *best = NULL;
+  for (const tutti_image *image = tutti_nvidia_images; image->target; image++) {
+    const long version = strtol(strchr(image->target, '_') + 1, NULL, 10);
+    const bool is_ptx = g_str_has_prefix(image->target, "compute");
+    if (version <= 10 * major + minor && (is_ptx ? !best : version / 10 == major)) best = image->code;
+  }
+  return best;
+}
+
+static tutti_error *describe_gpu(const tutti_cuda *cuda, int ordinal, tutti_cuda_gpu *gpu) {
+  int major, minor;
+  TUTTI_TRY(CUDA(cuDeviceGet, &gpu->device, ordinal));
+  TUTTI_TRY(CUDA(cuDeviceGetName, gpu->name, sizeof gpu->name, gpu->device));
+  TUTTI_TRY(CUDA(cuDeviceGetPCIBusId, gpu->pci_address, sizeof gpu->pci_address, gpu->device));
+  TUTTI_TRY(CUDA(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu->device));
+  TUTTI_TRY(CUDA(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu->device));
+  g_snprintf(gpu->architecture, sizeof gpu->architecture, "sm_%d%d", major, minor);
+  gpu->image = image_for(major, minor);
+  return NULL;
+}
+
+static tutti_error *choose_gpus(tutti_cuda *cuda, int count, int most_gpus) {
+  for (int ordinal = 0; ordinal < count && cuda->base.gpu_count < most_gpus; ordinal++) {
+    tutti_cuda_gpu *gpu = &cuda->gpus[cuda->base.gpu_count];
+    TUTTI_TRY(describe_gpu(cuda, ordinal, gpu));
+    if (gpu->image)
+      cuda->base.gpus[cuda->base.gpu_count++] =
+          (tutti_processor_info){gpu->name, gpu->architecture, .pci_address = gpu->pci_address};
+  }
+  if (cuda->base.gpu_count) return NULL;
+  g_autofree char *targets = tutti_image_targets(tutti_nvidia_images);
+  return tutti_fail(TUTTI_ERROR_UNSUPPORTED,
+                    "the GPU is an %s, and this build has kernels only for %s (set TUTTI_NVIDIA_TARGETS to add it)",
+                    cuda->gpus->architecture, targets);
+}
+
+/* Asking for the function loads it now. Loading it lazily would wait for running kernels, which may be waiting for it.
+ */
+static tutti_error *set_up_gpu(tutti_cuda *cuda, int index) {
+  tutti_cuda_gpu *gpu = &cuda->gpus[index];
+  tutti_processor_info *info = &cuda->base.gpus[index];
+  size_t free, total;
+  int blocks_each;
+  TUTTI_TRY(CUDA(cuDevicePrimaryCtxRetain, &gpu->context, gpu->device));
+  g_auto(tutti_visit) visit = {0};
+  TUTTI_TRY(tutti_visit_gpu(&cuda->base, index, &visit));
+  TUTTI_TRY(CUDA(cuMemGetInfo, &free, &total));
+  TUTTI_TRY(CUDA(cuDeviceGetAttribute, &info->cores, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu->device));
+  TUTTI_TRY(CUDA(cuDeviceGetAttribute, &info->wave, CU_DEVICE_ATTRIBUTE_WARP_SIZE, gpu->device));
+  TUTTI_TRY(CUDA(cuModuleLoadData, &gpu->module, gpu->image));
+  TUTTI_TRY(CUDA(cuModuleGetFunction, &gpu->kernel, gpu->module, TUTTI_GPU_KERNEL_NAME));
+  TUTTI_TRY(CUDA(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks_each, gpu->kernel, cuda->base.threads, 0));
+  info->memory_bytes = (int64_t)total;
+  cuda->base.traits[index] = (tutti_gpu_traits){blocks_each * info->cores, true, NULL};
+  return NULL;
+}
+
+/* The driver does not name a link's kind, but only NVLink has native atomics. */
+static tutti_error *set_up_link(tutti_cuda *cuda, int from, int to) {
+  tutti_link_info *link = tutti_driver_link(&cuda->base, from, to);
+  *link = (tutti_link_info){"local", .has_peer_memory = true, .has_direct_access = true, .keeps_lines = true};
+  if (from == to) return NULL;
+  const CUdevice source = cuda->gpus[from].device, target = cuda->gpus[to].device;
+  int there, back, is_nvlink = 0;
+  TUTTI_TRY(CUDA(cuDeviceCanAccessPeer, &there, source, target));
+  TUTTI_TRY(CUDA(cuDeviceCanAccessPeer, &back, target, source));
+  if (there && back)
+    TUTTI_TRY(
+        CUDA(cuDeviceGetP2PAttribute, &is_nvlink, CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED, source, target));
+  *link = (tutti_link_info){is_nvlink ? "nvlink" : "pcie", 1, .has_peer_memory = there && back,
+                            .has_direct_access = is_nvlink, .keeps_lines = is_nvlink};
+  if (!link->has_peer_memory) return NULL;
+  g_auto(tutti_visit) visit = {0};
+  TUTTI_TRY(tutti_visit_gpu(&cuda->base, from, &visit));
+  const CUresult status = cuda->api.cuCtxEnablePeerAccess(cuda->gpus[to].context, 0);
+  if (status == CUDA_ERROR_TOO_MANY_PEERS) link->has_peer_memory = false;
+  return status == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED || !link->has_peer_memory
+             ? NULL
+             : tutti_cuda_check(cuda, "cuCtxEnablePeerAccess", status);
+}
+
+static tutti_error *start(tutti_cuda *cuda, int most_gpus) {
+  TUTTI_TRY(tutti_library_load("NVIDIA's driver", (const char *[]){"libcuda.so.1", NULL}, NULL,
+                               (const char *[]){TUTTI_CUDA_FUNCTIONS(TUTTI_FUNCTION_NAME) NULL}, &cuda->api));
+  int count = 0;
+  const CUresult status = cuda->api.cuInit(0);
+  if (status != CUDA_ERROR_NO_DEVICE) TUTTI_TRY(tutti_cuda_check(cuda, "cuInit", status));
+  if (status == CUDA_SUCCESS) TUTTI_TRY(CUDA(cuDeviceGetCount, &count));
+  if (!count) return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "NVIDIA's driver finds no GPU");
+  TUTTI_TRY(choose_gpus(cuda, count, most_gpus));
+  count = cuda->base.gpu_count;
+  cuda->base.links = g_new0(tutti_link_info, count * count);
+  for (int gpu = 0; gpu < count; gpu++) TUTTI_TRY(set_up_gpu(cuda, gpu));
+  for (int i = 0; i < count * count; i++) TUTTI_TRY(set_up_link(cuda, i / count, i % count));
+  for (int i = 0; i < count * count; i++) { /* Data goes one way and credits the other. */
+    tutti_link_info *link = &cuda->base.links[i];
+    if (!link->has_peer_memory || !tutti_driver_link(&cuda->base, i % count, i / count)->has_peer_memory)
+      link->has_peer_memory = link->has_direct_access = link->keeps_lines = false;
+  }
+  return NULL;
+}
+
+tutti_error *tutti_cuda_driver_open(int most_gpus, tutti_driver **out_driver) {
+  tutti_cuda *cuda = g_new0(tutti_cuda, 1);
+  cuda->base = (tutti_driver){&tutti_cuda_ops, "h100", TUTTI_GPU_MOST_THREADS, .line_bytes = 128};
+  tutti_error *error = start(cuda, most_gpus);
+  if (error) tutti_cuda_ops.close(&cuda->base);
+  *out_driver = error ? NULL : &cuda->base;
+  return error;
+}

@@ -1,0 +1,101 @@
+/* All that the GPU back end asks of HIP, CUDA or the emulation. Nothing else knows a vendor. */
+#ifndef TUTTI_RUNTIME_GPU_DRIVERS_DRIVER_H
+#define TUTTI_RUNTIME_GPU_DRIVERS_DRIVER_H
+
+#include "base/error.h"
+#include "kernels/gpu/work.h"
+#include "tutti/devices.h"
+
+typedef enum tutti_memory_kind {
+  TUTTI_DEVICE_MEMORY,
+  TUTTI_LINK_MEMORY, /* On the GPU, and coherent with its peers while kernels run. */
+  TUTTI_HOST_MEMORY, /* Pinned, coherent, and at the same address on every GPU. */
+} tutti_memory_kind;
+
+typedef enum tutti_object_kind {
+  TUTTI_STREAM,
+  TUTTI_EVENT,
+  TUTTI_DMA_ENGINE, /* It does one copy at a time, and no stream waits for it. */
+} tutti_object_kind;
+
+/* Names an allocation to another process on this machine. */
+typedef struct tutti_memory_handle {
+  char bytes[64];
+} tutti_memory_handle;
+
+typedef struct tutti_driver tutti_driver;
+
+/* All but `close` and `enter` act on the GPU that the calling thread has entered. Only `release` and `destroy` wait. */
+typedef struct tutti_driver_ops {
+  void (*close)(tutti_driver *driver);
+  /* `leave` takes *out_token, and makes current again whatever was before. */
+  tutti_error *(*enter)(tutti_driver *driver, int gpu, int *out_token);
+  void (*leave)(tutti_driver *driver, int token);
+
+  tutti_error *(*free_bytes)(tutti_driver *driver, int64_t *out_bytes);
+  tutti_error *(*allocate)(tutti_driver *driver, tutti_memory_kind kind, int64_t bytes, void **out_memory);
+  void (*release)(tutti_driver *driver, tutti_memory_kind kind, void *memory);
+  /* `memory` is a whole allocation on the GPU. */
+  tutti_error *(*export_memory)(tutti_driver *driver, void *memory, tutti_memory_handle *out_handle);
+  tutti_error *(*import_memory)(tutti_driver *driver, const tutti_memory_handle *handle, void **out_memory);
+  void (*release_import)(tutti_driver *driver, void *memory);
+
+  tutti_error *(*create)(tutti_driver *driver, tutti_object_kind kind, void **out_object);
+  void (*destroy)(tutti_driver *driver, tutti_object_kind kind, void *object);
+  tutti_error *(*is_done)(tutti_driver *driver, tutti_object_kind kind, void *object, bool *out_is_done);
+
+  tutti_error *(*launch)(tutti_driver *driver, int gpu, void *stream, int blocks, const tutti_gpu_launch *launch);
+  tutti_error *(*record)(tutti_driver *driver, void *stream, void *event);
+  tutti_error *(*await)(tutti_driver *driver, void *stream, void *event);
+  /* Either side may be any memory from `allocate`. */
+  tutti_error *(*copy)(tutti_driver *driver, void *stream, void *to, const void *from, int64_t bytes);
+  tutti_error *(*zero)(tutti_driver *driver, void *stream, void *to, int64_t bytes);
+  tutti_error *(*start_dma)(tutti_driver *driver, void *engine, void *to, int to_gpu, const void *from, int from_gpu,
+                            int64_t bytes);
+} tutti_driver_ops;
+
+/* What only the back end needs to know of a GPU. */
+typedef struct tutti_gpu_traits {
+  int resident_blocks; /* That can run at once. */
+  bool has_link_memory;
+  uint32_t *flush_register;
+} tutti_gpu_traits;
+
+enum { TUTTI_MOST_GPUS = 64 };
+
+/* Each driver's own struct begins with this. Its kernel is loaded, and peers can reach each other, once it is open. */
+struct tutti_driver {
+  const tutti_driver_ops *ops;
+  const char *preset;      /* The topology whose constants fit best. */
+  int threads, line_bytes; /* Of a block, and of an LL128 line. */
+  int gpu_count;
+  tutti_processor_info gpus[TUTTI_MOST_GPUS];
+  tutti_gpu_traits traits[TUTTI_MOST_GPUS];
+  tutti_link_info *links; /* From each GPU to each. The driver frees them. */
+};
+
+/* These use the first `most_gpus` that the kernel is built for. If there is none, the error is one sentence on why. */
+TUTTI_MUST_USE tutti_error *tutti_hip_driver_open(int most_gpus, tutti_driver **out_driver);
+TUTTI_MUST_USE tutti_error *tutti_cuda_driver_open(int most_gpus, tutti_driver **out_driver);
+
+static inline tutti_link_info *tutti_driver_link(const tutti_driver *driver, int from, int to) {
+  return &driver->links[from * driver->gpu_count + to];
+}
+
+/* A stay on one GPU, which ends with its scope: g_auto(tutti_visit) visit = {0}; */
+typedef struct tutti_visit {
+  tutti_driver *driver;
+  int token;
+} tutti_visit;
+
+TUTTI_MUST_USE static inline tutti_error *tutti_visit_gpu(tutti_driver *driver, int gpu, tutti_visit *visit) {
+  TUTTI_TRY(driver->ops->enter(driver, gpu, &visit->token));
+  visit->driver = driver;
+  return NULL;
+}
+static inline void tutti_visit_end(tutti_visit *visit) {
+  if (visit->driver) visit->driver->ops->leave(visit->driver, visit->token);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_visit, tutti_visit_end)
+
+#endif

@@ -1,0 +1,19 @@
+/* The driver of GPUs that are made of CPU threads. */
+#ifndef TUTTI_RUNTIME_GPU_DRIVERS_SIMT_H
+#define TUTTI_RUNTIME_GPU_DRIVERS_SIMT_H
+
+#include "runtime/gpu/drivers/driver.h"
+
+/* How the GPUs reach each other: with direct access; with FIFOs and a flush; only through the host. */
+enum { TUTTI_SIMT_XGMI, TUTTI_SIMT_PCIE, TUTTI_SIMT_NO_PEERS };
+
+typedef struct tutti_simt_machine {
+  int gpus, link;
+  int wave, waves; /* Lanes in a wave, and waves in a block. */
+  int line_bytes;
+  int delay_seed;
+} tutti_simt_machine;
+
+tutti_driver *tutti_simt_driver_open(tutti_simt_machine machine);
+
+#endif

@@ -1,0 +1,169 @@
+#include "runtime/gpu/drivers/simt_stream.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "base/float_mode.h"
+
+/* A count of things done, which threads can wait for. Each has a lock of its own, so that streams are ordered only as
+ * their events order them, and the thread sanitizer sees an event that is missing. */
+typedef struct progress {
+  pthread_mutex_t lock;
+  pthread_cond_t changed;
+  uint64_t given, done;
+  int failure; /* An errno. */
+} progress;
+
+struct tutti_simt_event {
+  progress records;
+  int references; /* Its owner, and each command that names it. */
+};
+
+typedef struct command {
+  enum { LAUNCH, COPY, RECORD, AWAIT, STOP } kind;
+  tutti_simt_grid grid;
+  tutti_gpu_launch launch;
+  void *to;
+  const void *from;
+  size_t bytes;
+  tutti_simt_event *event; /* A reference. */
+  uint64_t record;
+} command;
+
+struct tutti_simt_stream {
+  progress commands;
+  GQueue queue;
+  pthread_t thread;
+};
+
+static void init_progress(progress *progress) {
+  pthread_mutex_init(&progress->lock, NULL);
+  pthread_cond_init(&progress->changed, NULL);
+}
+
+static void clear_progress(progress *progress) {
+  pthread_mutex_destroy(&progress->lock);
+  pthread_cond_destroy(&progress->changed);
+}
+
+static void reach(progress *progress, uint64_t count, int failure) {
+  pthread_mutex_lock(&progress->lock);
+  progress->done = MAX(progress->done, count);
+  progress->failure = failure;
+  pthread_cond_broadcast(&progress->changed);
+  pthread_mutex_unlock(&progress->lock);
+}
+
+static void wait_for(progress *progress, uint64_t count) {
+  pthread_mutex_lock(&progress->lock);
+  while (progress->done < count) pthread_cond_wait(&progress->changed, &progress->lock);
+  pthread_mutex_unlock(&progress->lock);
+}
+
+/* A failure is told once, so that a later plan with fewer threads can still run. */
+static tutti_error *is_done(progress *progress, bool *out_is_done) {
+  pthread_mutex_lock(&progress->lock);
+  *out_is_done = progress->done == progress->given;
+  const int failure = progress->failure;
+  progress->failure = 0;
+  pthread_mutex_unlock(&progress->lock);
+  return failure ? tutti_fail(TUTTI_ERROR_RESOURCE, "simt cannot start a CPU thread for each GPU thread: %s",
+                              g_strerror(failure))
+                 : NULL;
+}
+
+static command *next_command(tutti_simt_stream *stream) {
+  pthread_mutex_lock(&stream->commands.lock);
+  while (!stream->queue.length) pthread_cond_wait(&stream->commands.changed, &stream->commands.lock);
+  command *next = g_queue_pop_head(&stream->queue);
+  pthread_mutex_unlock(&stream->commands.lock);
+  return next;
+}
+
+static void *serve(void *data) {
+  tutti_simt_stream *stream = data;
+  tutti_reset_float_mode(); /* The crew inherits it. */
+  tutti_simt_crew *crew = tutti_simt_crew_create();
+  int failure = 0; /* Since the last record. */
+  for (uint64_t done = 1;; done++) {
+    g_autofree command *next = next_command(stream);
+    if (next->kind == STOP) break;
+    if (next->kind == LAUNCH && !failure) failure = tutti_simt_run(crew, next->grid, &next->launch);
+    if (next->kind == COPY && next->from) memcpy(next->to, next->from, next->bytes);
+    if (next->kind == COPY && !next->from) memset(next->to, 0, next->bytes);
+    if (next->kind == AWAIT) wait_for(&next->event->records, next->record);
+    if (next->kind == RECORD) reach(&next->event->records, next->record, failure);
+    if (next->kind == RECORD) failure = 0;
+    if (next->event) tutti_simt_event_free(next->event);
+    reach(&stream->commands, done, failure);
+  }
+  tutti_simt_crew_free(crew);
+  return NULL;
+}
+
+static void give(tutti_simt_stream *stream, command next) {
+  pthread_mutex_lock(&stream->commands.lock);
+  g_queue_push_tail(&stream->queue, g_memdup2(&next, sizeof next));
+  stream->commands.given++;
+  pthread_cond_broadcast(&stream->commands.changed);
+  pthread_mutex_unlock(&stream->commands.lock);
+}
+
+static void give_event(tutti_simt_stream *stream, tutti_simt_event *event, bool records) {
+  pthread_mutex_lock(&event->records.lock);
+  const uint64_t record = event->records.given += records;
+  event->references++;
+  pthread_mutex_unlock(&event->records.lock);
+  give(stream, (command){records ? RECORD : AWAIT, .event = event, .record = record});
+}
+
+tutti_error *tutti_simt_stream_create(tutti_simt_stream **out_stream) {
+  g_autofree tutti_simt_stream *stream = g_new0(tutti_simt_stream, 1);
+  init_progress(&stream->commands);
+  const int failure = pthread_create(&stream->thread, NULL, serve, stream);
+  if (failure)
+    return tutti_fail(TUTTI_ERROR_RESOURCE, "simt cannot start a thread for a stream: %s", g_strerror(failure));
+  *out_stream = g_steal_pointer(&stream);
+  return NULL;
+}
+
+void tutti_simt_stream_free(tutti_simt_stream *stream) {
+  give(stream, (command){.kind = STOP});
+  pthread_join(stream->thread, NULL);
+  clear_progress(&stream->commands);
+  g_free(stream);
+}
+
+tutti_simt_event *tutti_simt_event_create(void) {
+  tutti_simt_event *event = g_new0(tutti_simt_event, 1);
+  init_progress(&event->records);
+  event->references = 1;
+  return event;
+}
+
+void tutti_simt_event_free(tutti_simt_event *event) {
+  pthread_mutex_lock(&event->records.lock);
+  const int left = --event->references;
+  pthread_mutex_unlock(&event->records.lock);
+  if (left) return;
+  clear_progress(&event->records);
+  g_free(event);
+}
+
+void tutti_simt_launch(tutti_simt_stream *stream, tutti_simt_grid grid, const tutti_gpu_launch *launch) {
+  give(stream, (command){LAUNCH, grid, .launch = *launch});
+}
+
+void tutti_simt_copy(tutti_simt_stream *stream, void *to, const void *from, int64_t bytes) {
+  give(stream, (command){COPY, .to = to, .from = from, .bytes = (size_t)bytes});
+}
+
+void tutti_simt_record(tutti_simt_stream *stream, tutti_simt_event *event) { give_event(stream, event, true); }
+void tutti_simt_await(tutti_simt_stream *stream, tutti_simt_event *event) { give_event(stream, event, false); }
+
+tutti_error *tutti_simt_stream_is_done(tutti_simt_stream *stream, bool *out_is_done) {
+  return is_done(&stream->commands, out_is_done);
+}
+tutti_error *tutti_simt_event_is_done(tutti_simt_event *event, bool *out_is_done) {
+  return is_done(&event->records, out_is_done);
+}

@@ -1,0 +1,69 @@
+/* A device's own thread: it posts items without a lock, since nobody dispatches while any thread runs. */
+#include <string.h>
+
+#include "runtime/gpu/device_set.h"
+
+void tutti_gpu_begin_run(tutti_device *opaque) {
+  tutti_gpu_fleet *fleet = ((tutti_gpu_device *)opaque)->fleet;
+  pthread_mutex_lock(&fleet->lock);
+  fleet->running++;
+  ((tutti_gpu_device *)opaque)->idle_since_us = 0;
+  pthread_mutex_unlock(&fleet->lock);
+}
+
+/* Those who sleep here are woken, since whoever dispatches watches the deadline and the abort flag for all. */
+static tutti_error *block_until(tutti_gpu_device *device, int need, const tutti_condition *condition) {
+  tutti_gpu_fleet *fleet = device->fleet;
+  pthread_mutex_lock(&fleet->lock);
+  fleet->running--;
+  device->need = need;
+  device->condition = condition;
+  while (device->need != TUTTI_NEEDS_NOTHING && !fleet->has_failed) {
+    if (fleet->running) {
+      pthread_cond_wait(&fleet->changed, &fleet->lock);
+      continue;
+    }
+    tutti_error *cause = tutti_gpu_dispatch(device);
+    if (cause) tutti_gpu_fail(fleet, device, cause);
+    pthread_cond_broadcast(&fleet->changed);
+  }
+  const bool has_failed = fleet->has_failed;
+  tutti_error *error = g_steal_pointer(&device->error);
+  pthread_mutex_unlock(&fleet->lock);
+  return error || !has_failed ? error : tutti_fail(TUTTI_ERROR_ABORTED, "the run was aborted");
+}
+
+/* A start that is still queued is launched now, so that it overlaps what the host does next. */
+tutti_error *tutti_gpu_wait(tutti_device *opaque, const tutti_condition *condition) {
+  tutti_gpu_device *device = (tutti_gpu_device *)opaque;
+  bool must_block = !tutti_gpu_has_results(device) || (condition && !condition->holds(condition->context));
+  for (int stream = 0; stream < TUTTI_GPU_STREAMS; stream++)
+    must_block |= device->queues[stream].taken < device->queues[stream].posted;
+  return must_block ? block_until(device, TUTTI_NEEDS_RESULTS, condition) : NULL;
+}
+
+tutti_error *tutti_gpu_end_run(tutti_device *opaque) {
+  return block_until((tutti_gpu_device *)opaque, TUTTI_NEEDS_END, NULL);
+}
+
+/* An item of the main stream depends on the one before. One of another stream depends on all of the main stream so far,
+ * but on earlier ones of its own only if a done has waited for them. */
+tutti_error *tutti_gpu_post(tutti_gpu_device *device, int stream, tutti_gpu_label label, tutti_gpu_item **out_item) {
+  tutti_gpu_queue *queue = &device->queues[stream];
+  if (queue->posted - queue->taken == (uint64_t)device->fleet->backend->tuning.queue_length)
+    TUTTI_TRY(block_until(device, stream, NULL));
+  const bool is_main = stream == TUTTI_MAIN_STREAM;
+  const tutti_gpu_item *previous = queue->posted ? tutti_gpu_item_at(device, stream, queue->posted - 1) : NULL;
+  tutti_gpu_item *item = *out_item = tutti_gpu_item_at(device, stream, queue->posted);
+  item->label = label;
+  item->needs_team = false;
+  item->starts_launch = is_main && device->has_forked;
+  memcpy(item->needs, device->joined, sizeof item->needs);
+  item->needs[TUTTI_MAIN_STREAM] = device->queues[TUTTI_MAIN_STREAM].posted;
+  item->is_independent = previous && item->needs[stream] == previous->needs[stream];
+  for (int other = 0; previous && other < TUTTI_GPU_STREAMS; other++)
+    item->starts_launch |= other != stream && item->needs[other] != previous->needs[other];
+  device->has_forked = !is_main;
+  queue->posted++;
+  return NULL;
+}

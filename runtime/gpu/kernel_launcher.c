@@ -1,0 +1,130 @@
+#include "runtime/gpu/kernel_launcher.h"
+
+static bool has_fetched(const tutti_gpu_launcher *launcher, int channels, uint64_t position) {
+  for (int row = 0; row < launcher->device_count; row++)
+    for (int channel = 0; channel < channels; channel++)
+      if (__atomic_load_n(&tutti_gpu_report_of(launcher, row, channel)->fetched, __ATOMIC_ACQUIRE) < position)
+        return false;
+  return true;
+}
+
+/* Each launch answers for its own works, since launches differ in their blocks. */
+bool tutti_gpu_has_room(const tutti_gpu_launcher *launcher) {
+  if (launcher->launched - launcher->finished == TUTTI_LAUNCHES_IN_FLIGHT) return false;
+  const uint64_t half = (uint64_t)launcher->next.capacity / 2;
+  const uint64_t reused_below = launcher->next.first - MIN(half, launcher->next.first);
+  for (uint64_t launch = launcher->finished; launch < launcher->launched; launch++) {
+    const int slot = (int)(launch % TUTTI_LAUNCHES_IN_FLIGHT);
+    if (launcher->in_flight[slot].first >= reused_below) break;
+    if (!has_fetched(launcher, launcher->in_flight[slot].channels, MIN(launcher->in_flight[slot].end, reused_below)))
+      return false;
+  }
+  return true;
+}
+
+static tutti_gpu_work *append_work(tutti_gpu_device *device, int stream, tutti_gpu_label label) {
+  tutti_gpu_queue *queue = &device->queues[stream];
+  tutti_gpu_launch *next = &tutti_gpu_launcher_of(device, stream)->next;
+  const uint64_t position = next->first + (uint64_t)queue->count++;
+  next->count = MAX(next->count, queue->count);
+  *tutti_gpu_label_at(device, stream, position) = label;
+  return (tutti_gpu_work *)&next
+      ->works[(int64_t)queue->row * next->capacity + (int64_t)(position % (uint64_t)next->capacity)];
+}
+
+/* One block's own order is fence enough, for as long as no other block has had a part. */
+static bool needs_fence(tutti_gpu_queue *queue, const tutti_gpu_item *item) {
+  queue->owes_fence |= queue->count > 0 && !item->is_independent;
+  queue->unfenced_channels = MAX(queue->unfenced_channels, item->work.channels);
+  if (!queue->owes_fence || queue->unfenced_channels == 1) return false;
+  queue->owes_fence = false;
+  queue->unfenced_channels = item->work.channels;
+  return true;
+}
+
+void tutti_gpu_take_item(tutti_gpu_device *device, int stream) {
+  tutti_gpu_queue *queue = &device->queues[stream];
+  tutti_gpu_launcher *launcher = tutti_gpu_launcher_of(device, stream);
+  tutti_gpu_item *item = tutti_gpu_item_at(device, stream, queue->taken++);
+  item->work.is_fenced = needs_fence(queue, item);
+  *append_work(device, stream, item->label) = item->work;
+  queue->launches[item - queue->items] = launcher->launched + 1;
+  launcher->follows_dma |= item->needs[TUTTI_DMA_STREAM] > queue->dma_seen;
+  queue->dma_seen = item->needs[TUTTI_DMA_STREAM];
+  launcher->next.channels = MAX(launcher->next.channels, item->work.channels);
+  for (int other = 0; other < TUTTI_KERNEL_STREAMS; other++)
+    if (other != stream)
+      launcher->wanted[other] = MAX(launcher->wanted[other], tutti_gpu_launches_for(device, other, item->needs[other]));
+}
+
+/* Devices with fewer works than the rest get empty ones. */
+static void close_rows(tutti_gpu_fleet *fleet, int gpu, int stream) {
+  for (tutti_gpu_device *device = fleet->devices; device < fleet->devices + fleet->device_count; device++) {
+    if (device->gpu != gpu) continue;
+    tutti_gpu_queue *queue = &device->queues[stream];
+    while (queue->count < fleet->launchers[gpu][stream].next.count)
+      *append_work(device, stream, (tutti_gpu_label){0}) = (tutti_gpu_work){0};
+    queue->count = queue->unfenced_channels = 0;
+    queue->owes_fence = false;
+  }
+}
+
+static tutti_error *await_other_streams(tutti_gpu_fleet *fleet, tutti_gpu_launcher *launcher) {
+  tutti_driver *driver = fleet->backend->driver;
+  for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++) {
+    const tutti_gpu_launcher *other = &fleet->launchers[launcher->gpu][stream];
+    const uint64_t wanted = launcher->wanted[stream];
+    if (wanted <= launcher->awaited[stream] || wanted <= other->finished) continue;
+    TUTTI_TRY(
+        driver->ops->await(driver, launcher->stream, other->in_flight[(wanted - 1) % TUTTI_LAUNCHES_IN_FLIGHT].event));
+    launcher->awaited[stream] = wanted;
+  }
+  return NULL;
+}
+
+tutti_error *tutti_gpu_launch_taken(tutti_gpu_fleet *fleet, int gpu, int stream) {
+  tutti_driver *driver = fleet->backend->driver;
+  tutti_gpu_launcher *launcher = &fleet->launchers[gpu][stream];
+  tutti_gpu_launch *next = &launcher->next;
+  if (!next->count) return NULL;
+  close_rows(fleet, gpu, stream);
+  const int slot = (int)(launcher->launched % TUTTI_LAUNCHES_IN_FLIGHT);
+  g_auto(tutti_visit) visit = {0};
+  TUTTI_TRY(tutti_visit_gpu(driver, gpu, &visit));
+  TUTTI_TRY(await_other_streams(fleet, launcher));
+  /* An event is the driver's way to a fence at system scope, which drops what caches hold of the engine's target. */
+  if (launcher->follows_dma) TUTTI_TRY(driver->ops->record(driver, launcher->stream, launcher->in_flight[slot].event));
+  launcher->follows_dma = false;
+  TUTTI_TRY(driver->ops->launch(driver, gpu, launcher->stream, launcher->device_count * next->channels, next));
+  TUTTI_TRY(driver->ops->record(driver, launcher->stream, launcher->in_flight[slot].event));
+  launcher->in_flight[slot].first = next->first;
+  launcher->in_flight[slot].channels = next->channels;
+  launcher->launched++;
+  launcher->in_flight[slot].end = next->first += (uint64_t)next->count;
+  next->count = next->channels = 0;
+  return NULL;
+}
+
+tutti_error *tutti_gpu_poll_launches(tutti_gpu_fleet *fleet, tutti_gpu_launcher *launcher, bool *moved) {
+  while (launcher->finished < launcher->launched) {
+    bool is_done;
+    TUTTI_TRY(tutti_gpu_is_done(fleet->backend, launcher->gpu, TUTTI_EVENT,
+                                launcher->in_flight[launcher->finished % TUTTI_LAUNCHES_IN_FLIGHT].event, &is_done));
+    if (!is_done) break;
+    launcher->finished++;
+    *moved = true;
+  }
+  return NULL;
+}
+
+uint64_t tutti_gpu_signs_of_life(const tutti_gpu_launcher *launcher) {
+  uint64_t sum = 0;
+  for (int i = 0; launcher->finished < launcher->launched && i < launcher->device_count * launcher->next.most_channels;
+       i++) {
+    const tutti_gpu_report *report = &launcher->next.reports[i];
+    sum += __atomic_load_n(&report->beats, __ATOMIC_RELAXED);
+    for (int entry = 0; entry < TUTTI_GPU_TRACE_LENGTH; entry++)
+      sum += __atomic_load_n(&report->trace[entry], __ATOMIC_RELAXED);
+  }
+  return sum;
+}

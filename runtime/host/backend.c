@@ -1,0 +1,172 @@
+#include "runtime/host/backend.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/machine.h"
+#include "runtime/host/collective.h"
+#include "runtime/util/key_value_options.h"
+#include "thunks/eval/transpose.h"
+#include "tutti/text.h"
+
+enum { MOST_DEVICES = 1024 };
+
+struct tutti_fleet {
+  tutti_host *host;
+  const tutti_portion *share;
+  GPtrArray *devices;
+};
+
+static void close_host(tutti_backend *backend) { g_free(backend); }
+
+static char *topology(G_GNUC_UNUSED const tutti_backend *backend, G_GNUC_UNUSED int devices) {
+  return g_strdup("{\"extends\": \"host\", \"name\": \"host\"}");
+}
+
+static void close_device(gpointer data) {
+  tutti_device *device = data;
+  tutti_pool_clear(&device->pool);
+  tutti_arena_free(device->arena);
+}
+
+static int64_t spare_bytes(tutti_backend *backend, int devices) {
+  const tutti_host *host = (tutti_host *)backend;
+  return (host->cpu.memory_bytes - host->mapped_bytes) / devices;
+}
+
+static tutti_error *open_fleet(tutti_backend *backend, const tutti_portion *share, int64_t bytes_each,
+                               tutti_fleet **out_fleet) {
+  tutti_host *host = (tutti_host *)backend;
+  const int devices = MAX(share->devices_on_host, 1);
+  if (share->end - share->first > MOST_DEVICES)
+    return tutti_fail(TUTTI_ERROR_RESOURCE, "the host back end runs at most %d devices, a thread each, not %d",
+                      MOST_DEVICES, share->end - share->first);
+  if (bytes_each > spare_bytes(backend, devices))
+    return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers of %s on each of %d devices exceed this machine's %s of memory",
+                      tutti_bytes_label(bytes_each).text, devices, tutti_bytes_label(host->cpu.memory_bytes).text);
+  *out_fleet = g_new(tutti_fleet, 1);
+  **out_fleet = (tutti_fleet){host, share, g_ptr_array_new_with_free_func(close_device)};
+  return NULL;
+}
+
+static void close_fleet(tutti_fleet *fleet) {
+  g_ptr_array_unref(fleet->devices);
+  g_free(fleet);
+}
+
+static tutti_error *open_device(tutti_fleet *fleet, int index, char **out_bases, tutti_device **out_device) {
+  tutti_arena *arena = tutti_arena_create();
+  tutti_device *device = *out_device = tutti_arena_new(arena, tutti_device, 1);
+  *device = (tutti_device){fleet->share->plan, fleet->share->watch, tutti_log_of(fleet->share->logbook, index),
+                           tutti_pool_create(fleet->host), .arena = arena};
+  g_ptr_array_add(fleet->devices, device);
+  for (int i = 0; i < device->plan->allocation_count; i++)
+    TUTTI_TRY(tutti_pool_take(&device->pool, device->plan->allocations[i], (void **)&out_bases[i]));
+  return NULL;
+}
+
+static tutti_error *prepare_move(G_GNUC_UNUSED tutti_device *device, G_GNUC_UNUSED const tutti_thunk *thunk,
+                                 const void *data, const void **out_prepared) {
+  *out_prepared = data;
+  return NULL;
+}
+
+static bool reaches(G_GNUC_UNUSED const tutti_device *reader, G_GNUC_UNUSED const tutti_device *owner) { return true; }
+
+static tutti_error *take_staging(tutti_device *writer, G_GNUC_UNUSED const tutti_device *reader, int64_t bytes,
+                                 char **out_memory) {
+  return tutti_pool_take(&writer->pool, bytes, (void **)out_memory);
+}
+
+static tutti_turn stalled_in(const tutti_device *device) { return device->stalled_in; }
+
+static tutti_error *write_memory(G_GNUC_UNUSED tutti_device *device, char *to, const void *from, int64_t bytes) {
+  if (bytes) memcpy(to, from, (size_t)bytes);
+  return NULL;
+}
+
+static tutti_error *read_memory(tutti_device *device, void *to, const char *from, int64_t bytes) {
+  return write_memory(device, to, from, bytes);
+}
+
+static tutti_error *move(G_GNUC_UNUSED tutti_device *device, const tutti_thunk *thunk, const void *prepared,
+                         char *const *bases) {
+  char *to = tutti_slice_address(bases, thunk->outputs[0]);
+  const char *from = prepared ? prepared : tutti_slice_address(bases, thunk->inputs[0]);
+  if (thunk->kind == TUTTI_THUNK_TRANSPOSE)
+    tutti_eval_transpose(thunk->transpose, from, to);
+  else
+    memmove(to, from, (size_t)thunk->outputs[0].size);
+  return NULL;
+}
+
+static tutti_error *copy(tutti_device *device, G_GNUC_UNUSED const char *name, char *to, const char *from,
+                         int64_t bytes) {
+  if (from) return write_memory(device, to, from, bytes);
+  memset(to, 0, (size_t)bytes);
+  return NULL;
+}
+
+/* Nothing is ever only queued. */
+static void begin(G_GNUC_UNUSED tutti_device *device) {}
+static tutti_error *end(G_GNUC_UNUSED tutti_device *device) { return NULL; }
+
+static const tutti_backend_ops host_ops = {
+    .close = close_host,
+    .topology = topology,
+    .connect = tutti_host_connect,
+    .disconnect = tutti_host_disconnect,
+    .spare_bytes = spare_bytes,
+    .open_fleet = open_fleet,
+    .close_fleet = close_fleet,
+    .open_device = open_device,
+    .prepare = tutti_host_prepare,
+    .prepare_move = prepare_move,
+    .reaches = reaches,
+    .take_staging = take_staging,
+    .stalled_in = stalled_in,
+    .write = write_memory,
+    .read = read_memory,
+    .begin = begin,
+    .start = tutti_host_start,
+    .finish = tutti_host_finish,
+    .move = move,
+    .copy = copy,
+    .wait = tutti_host_wait,
+    .end = end,
+};
+
+static tutti_error *read_tuning(const char *const *texts, tutti_host_tuning *tuning) {
+  enum { ASSUMED_CACHE = 32 << 20 };
+  const int64_t cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
+  int simd = true;
+  /* A processor with several cache domains reports their sum, of which a thread sees one. */
+  *tuning = (tutti_host_tuning){.slot_bytes = 32 << 10,
+                                .ll_flag_bits = 32,
+                                .cache_bytes = cache > 0 ? (int)MIN(cache, ASSUMED_CACHE) : ASSUMED_CACHE};
+  const tutti_setting settings[] = {
+      {"slot_bytes", &tuning->slot_bytes, TUTTI_LINE_PAIR, 16 << 20, TUTTI_LINE_PAIR, NULL},
+      {"ll_flag_bits", &tuning->ll_flag_bits, 5, 32, 1, NULL},
+      {"cache_bytes", &tuning->cache_bytes, 0, INT32_MAX, 1, NULL},
+      {"simd", &simd, .choices = (const char *const[]){"off", "on", NULL}},
+  };
+  TUTTI_TRY(tutti_settings_read(texts, settings, G_N_ELEMENTS(settings)));
+  tuning->isa = simd ? tutti_best_isa() : TUTTI_ISA_PORTABLE;
+  return NULL;
+}
+
+tutti_error *tutti_host_open(const tutti_runtime_options *options, tutti_job *job, tutti_backend **out_backend) {
+  static const tutti_link_info local = {"local", .has_peer_memory = true, .has_direct_access = true,
+                                        .keeps_lines = true};
+  static const char *const isa_names[] = {"portable", "avx2", "avx512"};
+  tutti_host_tuning tuning;
+  TUTTI_TRY(read_tuning(options->backend_options, &tuning));
+  tutti_host *host = g_new(tutti_host, 1);
+  *host = (tutti_host){{&host_ops, 1, &host->cpu, &local, true},
+                       tuning,
+                       {"CPU", isa_names[tuning.isa], "", tutti_machine_memory(), tutti_machine_cores(), .wave = 1},
+                       0,
+                       job->heap};
+  *out_backend = &host->base;
+  return NULL;
+}

@@ -1,0 +1,26 @@
+/* The host back end: a thread for each device, with FIFOs and direct access wherever ranks share memory. */
+#ifndef TUTTI_RUNTIME_HOST_BACKEND_H
+#define TUTTI_RUNTIME_HOST_BACKEND_H
+
+#include "kernels/host/reduce_copy.h"
+#include "runtime/comm/backend.h"
+
+/* docs/backends.md lists these. Tests shrink them, so that small data takes many slices and flags wrap soon. */
+typedef struct tutti_host_tuning {
+  tutti_isa isa;
+  int slot_bytes; /* Of a FIFO slot on the wire. Large cliques use less. */
+  int ll_flag_bits;
+  int cache_bytes; /* A collective that touches more than this writes past the cache. */
+} tutti_host_tuning;
+
+typedef struct tutti_host {
+  tutti_backend base;
+  tutti_host_tuning tuning;
+  tutti_processor_info cpu;
+  int64_t mapped_bytes;
+  struct tutti_heap *heap; /* NULL if no other process maps this one's memory. */
+} tutti_host;
+
+tutti_backend_opener tutti_host_open;
+
+#endif

@@ -1,0 +1,57 @@
+/* The connections that one clique, or the pipes of one executable, have to other processes.
+ *
+ * Both ends of a link ask for it in the same task. The lower process never waits while asking, and the higher waits
+ * only for the lower, so the order in which they ask does not matter. */
+#ifndef TUTTI_RUNTIME_TRANSPORT_CONN_SET_H
+#define TUTTI_RUNTIME_TRANSPORT_CONN_SET_H
+
+#include "runtime/transport/conn.h"
+
+#define TUTTI_NETWORK_IS_SIMPLE "the transport carries whole messages, so flags in the data would only add bytes"
+
+typedef struct tutti_wiring {
+  tutti_job *job;
+  uint64_t id;        /* The same in all of its processes. */
+  int *ids;           /* By rank: the device's global id. */
+  tutti_peer **peers; /* By rank. */
+  bool is_spread;     /* It has ranks in more than one process. */
+  bool has_network;   /* Some two of them share no memory. */
+  bool has_tcp;
+  GArray *pairs; /* Of int[2]: the global ids at the ends of each link, this process's first. */
+
+  GPtrArray *wires;
+  guint settled;
+  GHashTable *sockets;
+  GArray *blocks;
+  char *spare; /* What is left of the last block. */
+  int64_t spare_bytes;
+} tutti_wiring;
+
+/* A link between two ranks, one of which is this process's. Links between the same two differ in their kinds. */
+typedef struct tutti_link_name {
+  int from, to;
+  uint64_t kind;
+  int channel; /* Channels take the rails in turn. */
+} tutti_link_name;
+
+tutti_wiring *tutti_wiring_create(tutti_job *job, uint64_t id, int size, const int *ids, tutti_peer *const *peers);
+void tutti_wiring_free(tutti_wiring *wiring);
+
+static inline bool tutti_is_here(const tutti_wiring *wiring, int rank) {
+  return wiring->peers[rank] == wiring->job->self;
+}
+/* Whether the two ranks' processes are one, or can map each other's memory. */
+bool tutti_share_memory(const tutti_wiring *wiring, int rank, int other_rank);
+/* The other process, and the tag for letters about the link. It notes that the link exists. */
+tutti_peer *tutti_wiring_address(tutti_wiring *wiring, tutti_link_name link, uint64_t *out_tag);
+
+/* Zeroed memory that both ends have, aligned to 128 bytes. The other process's heap is then visited. */
+TUTTI_MUST_USE tutti_error *tutti_wiring_share(tutti_wiring *wiring, tutti_link_name link, int64_t bytes,
+                                               void **out_memory);
+/* This process's end, on the transport that the two processes have. The wiring owns it. */
+TUTTI_MUST_USE tutti_error *tutti_wiring_add(tutti_wiring *wiring, tutti_link_name link, size_t slot_bytes,
+                                             tutti_wire **out_wire);
+/* Completes the wires added so far. It may wait for higher processes too, so all must call it at the same point. */
+TUTTI_MUST_USE tutti_error *tutti_wiring_settle(tutti_wiring *wiring);
+
+#endif

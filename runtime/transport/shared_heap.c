@@ -1,0 +1,131 @@
+#include "runtime/transport/shared_heap.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/machine.h"
+#include "thunks/algorithms/chunks.h"
+#include "tutti/text.h"
+
+enum { GRAIN = 64 << 10 /* The largest of the usual pages. */ };
+
+typedef struct gap {
+  int64_t start, end;
+} gap;
+
+struct tutti_heap {
+  int file, era;
+  char *start; /* It begins with the owner's incarnation. */
+  int64_t bytes;
+  GArray *gaps; /* Ascending, and never touching. */
+};
+
+static int64_t limit_of(int resource) {
+  struct rlimit limit;
+  return getrlimit(resource, &limit) == 0 ? (int64_t)MIN(limit.rlim_cur, (rlim_t)1 << 46) : INT64_MAX;
+}
+
+/* It begins at a huge page, or none of it could be on one. A core dump would fill in every page of it. */
+static char *map_heap(int file, uint64_t bytes) {
+  char *room = mmap(NULL, bytes + TUTTI_HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (room == MAP_FAILED) return NULL;
+  const size_t skipped = -(uintptr_t)room % TUTTI_HUGE_PAGE;
+  char *start = mmap(room + skipped, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE | MAP_FIXED, file, 0);
+  if (start == MAP_FAILED) return munmap(room, bytes + TUTTI_HUGE_PAGE), NULL;
+  if (skipped) munmap(room, skipped);
+  munmap(start + bytes, TUTTI_HUGE_PAGE - skipped);
+  madvise(start, bytes, MADV_DONTDUMP);
+  return start;
+}
+
+/* It is larger than the memory, since gaps and distrusted blocks take up addresses. */
+tutti_error *tutti_heap_create(tutti_card *card, int sharers, tutti_heap **out_heap) {
+  const int64_t bytes =
+      MIN(MIN(2 * tutti_machine_memory(), limit_of(RLIMIT_AS) / 2 / sharers), limit_of(RLIMIT_FSIZE)) / GRAIN * GRAIN;
+  int file = memfd_create("tutti", MFD_CLOEXEC);
+  char *start = file >= 0 && ftruncate(file, bytes) == 0 ? map_heap(file, (uint64_t)bytes) : NULL;
+  if (!start) {
+    tutti_close(&file);
+    if (tutti_is_out_of_files(errno))
+      return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot set up shared memory: %s", tutti_errno_label(errno).text);
+    return tutti_fail(TUTTI_ERROR_RESOURCE,
+                      "cannot set up %s of addresses for shared memory: %s; the transport tcp needs none",
+                      tutti_bytes_label(bytes).text, g_strerror(errno));
+  }
+  *(uint64_t *)start = card->incarnation;
+  card->heap_file = file;
+  card->heap_address = (uintptr_t)start;
+  card->heap_bytes = (uint64_t)bytes;
+  *out_heap = g_new(tutti_heap, 1);
+  **out_heap = (tutti_heap){file, 0, start, bytes, g_array_new(FALSE, FALSE, sizeof(gap))};
+  g_array_append_vals((*out_heap)->gaps, &(gap){GRAIN, bytes}, 1);
+  return NULL;
+}
+
+void tutti_heap_free(tutti_heap *heap) {
+  if (!heap) return;
+  munmap(heap->start, (size_t)heap->bytes);
+  close(heap->file);
+  g_array_unref(heap->gaps);
+  g_free(heap);
+}
+
+tutti_error *tutti_heap_take(tutti_heap *heap, int64_t bytes, tutti_heap_block *out_block) {
+  bytes = tutti_round_up(bytes, GRAIN);
+  for (guint i = 0; i < heap->gaps->len; i++) {
+    gap *each = &g_array_index(heap->gaps, gap, i);
+    if (each->end - each->start < bytes) continue;
+    *out_block = (tutti_heap_block){heap->start + each->start, bytes, heap->era};
+    each->start += bytes;
+    if (each->start == each->end) g_array_remove_index(heap->gaps, i);
+    return NULL;
+  }
+  return tutti_fail(TUTTI_ERROR_RESOURCE, "no room for %s more in %s of shared memory", tutti_bytes_label(bytes).text,
+                    tutti_bytes_label(heap->bytes).text);
+}
+
+void tutti_heap_give_back(tutti_heap *heap, tutti_heap_block block) {
+  gap freed = {block.start - heap->start, block.start - heap->start + block.bytes};
+  if (fallocate(heap->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, freed.start, block.bytes) != 0 ||
+      block.era != heap->era)
+    return;
+  guint place = 0;
+  while (place < heap->gaps->len && g_array_index(heap->gaps, gap, place).end < freed.start) place++;
+  while (place < heap->gaps->len && g_array_index(heap->gaps, gap, place).start <= freed.end) {
+    const gap neighbour = g_array_index(heap->gaps, gap, place);
+    freed = (gap){MIN(freed.start, neighbour.start), MAX(freed.end, neighbour.end)};
+    g_array_remove_index(heap->gaps, place);
+  }
+  g_array_insert_val(heap->gaps, place, freed);
+}
+
+void tutti_heap_distrust(tutti_heap *heap) {
+  if (heap) heap->era++;
+}
+
+/* Another process may have come by a dead peer's number, so the file must prove to be the peer's. */
+static char *map_peer(const tutti_card *card) {
+  g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", card->pid, card->heap_file);
+  int file = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+  if (file < 0) return NULL;
+  struct stat status;
+  uint64_t owner = 0;
+  const bool is_peers = fstat(file, &status) == 0 && (uint64_t)status.st_size == card->heap_bytes &&
+                        pread(file, &owner, sizeof owner, 0) == sizeof owner && owner == card->incarnation;
+  errno = ENOENT;
+  char *start = is_peers ? map_heap(file, card->heap_bytes) : NULL;
+  tutti_close(&file);
+  return start;
+}
+
+tutti_error *tutti_heap_visit(tutti_peer *peer) {
+  if (!peer->heap) peer->heap = map_peer(&peer->card);
+  const int cause = errno;
+  if (peer->heap) return NULL;
+  return tutti_fail(cause == ENOENT ? TUTTI_ERROR_LOST : TUTTI_ERROR_RESOURCE, "cannot map the memory of %s: %s%s",
+                    tutti_peer_label(peer).text, tutti_errno_label(cause).text,
+                    tutti_is_out_of_files(cause) ? "" : "; the transport tcp needs none");
+}

@@ -1,0 +1,32 @@
+/* Memory that the other processes of this host can map. It is one sparse file with no name, so nothing is left behind
+ * however the process ends, and a peer's address differs from the owner's by a constant. */
+#ifndef TUTTI_RUNTIME_TRANSPORT_SHARED_HEAP_H
+#define TUTTI_RUNTIME_TRANSPORT_SHARED_HEAP_H
+
+#include "runtime/bootstrap/job.h"
+
+typedef struct tutti_heap tutti_heap;
+
+typedef struct tutti_heap_block {
+  char *start;
+  int64_t bytes;
+  int era; /* How many failures there had been when it was taken. */
+} tutti_heap_block;
+
+/* Notes on the card where it is. That many processes will map each other's. */
+TUTTI_MUST_USE tutti_error *tutti_heap_create(tutti_card *card, int sharers, tutti_heap **out_heap);
+void tutti_heap_free(tutti_heap *heap);
+/* The memory is zeroed, and begins on a page. */
+TUTTI_MUST_USE tutti_error *tutti_heap_take(tutti_heap *heap, int64_t bytes, tutti_heap_block *out_block);
+void tutti_heap_give_back(tutti_heap *heap, tutti_heap_block block);
+/* After a failure a stopped peer may wake up and write. So the addresses now in use are never handed out again. */
+void tutti_heap_distrust(tutti_heap *heap);
+
+/* Maps the peer's, if that is yet to do. */
+TUTTI_MUST_USE tutti_error *tutti_heap_visit(tutti_peer *peer);
+/* What turns the addresses of a visited peer into those that hold here. */
+static inline intptr_t tutti_heap_shift(const tutti_peer *peer) {
+  return (intptr_t)((uintptr_t)peer->heap - peer->card.heap_address);
+}
+
+#endif

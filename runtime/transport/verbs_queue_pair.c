@@ -1,0 +1,109 @@
+#include "runtime/transport/verbs_queue_pair.h"
+
+#include <sys/resource.h>
+
+#include "runtime/bootstrap/process_group.h"
+#include "thunks/algorithms/chunks.h"
+#include "tutti/text.h"
+
+enum { WANTED_INLINE_BYTES = 256, PACKET_NUMBERS = 1 << 24, RNR_TIMER = 12 /* 0.64 ms */, RNR_FOREVER = 7 };
+
+static tutti_error *refused(const tutti_verbs_pair *pair, const char *what, int cause) {
+  return tutti_fail(TUTTI_ERROR_RESOURCE, "port %d of %s cannot %s: %s", pair->port->number,
+                    pair->port->domain->context->device->name, what, g_strerror(cause));
+}
+
+static tutti_error *refused_memory(const tutti_verbs_pair *pair, const char *what, int cause) {
+  struct rlimit limit;
+  if ((cause != ENOMEM && cause != EPERM) || getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    return refused(pair, what, cause);
+  return tutti_fail(
+      TUTTI_ERROR_RESOURCE,
+      "the memlock limit of %s is too low for verbs, which locks %s for each end of each connection; raise "
+      "it with ulimit -l, or lower the transport option slot_bytes",
+      tutti_bytes_label((int64_t)limit.rlim_cur).text, tutti_bytes_label((int64_t)pair->own.slots_bytes).text);
+}
+
+/* No attribute says how much an adapter takes inline, so it is asked for some, and then for none. */
+static tutti_error *create_queues(const tutti_wire *wire, tutti_verbs_pair *pair) {
+  const tutti_verbs *verbs = pair->verbs;
+  const int64_t pieces =
+      wire->is_sender ? tutti_divide_up((int64_t)tutti_slot_stride(wire), pair->own.largest_write) : 1;
+  pair->completions =
+      verbs->call.ibv_create_cq(pair->port->domain->context, TUTTI_FIFO_SLOTS * (int)(pieces + 1), NULL, NULL, 0);
+  if (!pair->completions) return refused_memory(pair, "create a completion queue", errno);
+  for (int inlines = true; inlines >= 0 && !pair->queues; inlines--) {
+    struct ibv_qp_init_attr wanted = {
+        .send_cq = pair->completions,
+        .recv_cq = pair->completions,
+        .cap = {TUTTI_FIFO_SLOTS * (uint32_t)pieces, TUTTI_FIFO_SLOTS, 1, 1, inlines ? WANTED_INLINE_BYTES : 0},
+        .qp_type = IBV_QPT_RC};
+    pair->queues = verbs->call.ibv_create_qp(pair->port->domain, &wanted);
+    pair->inline_bytes = wanted.cap.max_inline_data;
+  }
+  if (!pair->queues) return refused_memory(pair, "create a queue pair", errno);
+  int failure =
+      verbs->call.ibv_modify_qp(pair->queues,
+                                &(struct ibv_qp_attr){.qp_state = IBV_QPS_INIT,
+                                                      .qp_access_flags = wire->is_sender ? 0 : IBV_ACCESS_REMOTE_WRITE,
+                                                      .port_num = pair->port->number},
+                                IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+  for (int i = 0; i < TUTTI_FIFO_SLOTS && !failure; i++) failure = tutti_verbs_post_receive(pair);
+  return failure ? refused(pair, "initialize a queue pair", failure) : NULL;
+}
+
+tutti_error *tutti_verbs_pair_open(const tutti_wire *wire, int rail, tutti_verbs_pair *pair) {
+  const tutti_verbs *verbs = wire->job->verbs;
+  const tutti_verbs_port *port = &g_array_index(verbs->ports, tutti_verbs_port, (guint)rail % verbs->ports->len);
+  *pair = (tutti_verbs_pair){
+      verbs, port,
+      .own = {port->gid.gid, .slots_bytes = TUTTI_FIFO_SLOTS * tutti_slot_stride(wire),
+              .first_packet = g_random_int() % PACKET_NUMBERS, .mtu = port->attributes.active_mtu,
+              .largest_write = MIN(port->attributes.max_msg_sz, (uint32_t)wire->job->tuning.largest_write),
+              .lid = port->attributes.lid}};
+  TUTTI_TRY(tutti_slots_map(wire, &pair->slots));
+  pair->region = verbs->call.ibv_reg_mr(port->domain, pair->slots, pair->own.slots_bytes,
+                                        wire->is_sender ? 0 : IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
+  if (!pair->region) return refused_memory(pair, "register memory", errno);
+  TUTTI_TRY(create_queues(wire, pair));
+  pair->own.pair = pair->queues->qp_num;
+  if (!wire->is_sender) pair->own.slots = (uintptr_t)pair->slots, pair->own.key = pair->region->rkey;
+  tutti_send_letter(wire->job, wire->peer, wire->tag, &pair->own, sizeof pair->own);
+  return NULL;
+}
+
+tutti_error *tutti_verbs_pair_connect(const tutti_wire *wire, tutti_verbs_pair *pair) {
+  const tutti_network_tuning *tuning = &wire->job->tuning;
+  const tutti_verbs_address *other = &pair->other;
+  TUTTI_TRY(tutti_receive_into(wire->job, wire->peer, wire->tag, &pair->other, sizeof pair->other));
+  if (other->slots_bytes != pair->own.slots_bytes || other->mtu < IBV_MTU_256) return tutti_makes_no_sense(wire->peer);
+  struct ibv_qp_attr wanted = {.qp_state = IBV_QPS_RTR,
+                               .path_mtu = (enum ibv_mtu)MIN(pair->own.mtu, other->mtu),
+                               .rq_psn = other->first_packet,
+                               .sq_psn = pair->own.first_packet,
+                               .dest_qp_num = other->pair,
+                               .ah_attr = tutti_verbs_path(pair->port, tuning, (uint16_t)other->lid, other->gid),
+                               .min_rnr_timer = RNR_TIMER,
+                               .timeout = (uint8_t)tuning->ack_timeout,
+                               .retry_cnt = (uint8_t)tuning->retries,
+                               .rnr_retry = RNR_FOREVER};
+  int failure = pair->verbs->call.ibv_modify_qp(pair->queues, &wanted,
+                                                IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
+                                                    IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
+  wanted.qp_state = IBV_QPS_RTS;
+  if (!failure)
+    failure = pair->verbs->call.ibv_modify_qp(
+        pair->queues, &wanted,
+        IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC);
+  if (!failure) return NULL;
+  g_autofree char *what =
+      g_strdup_printf("reach %s from GID %u", tutti_peer_label(wire->peer).text, pair->port->gid.gid_index);
+  return refused(pair, what, failure);
+}
+
+void tutti_verbs_pair_close(const tutti_wire *wire, tutti_verbs_pair *pair) {
+  if (pair->queues) pair->verbs->call.ibv_destroy_qp(pair->queues);
+  if (pair->completions) pair->verbs->call.ibv_destroy_cq(pair->completions);
+  if (pair->region) pair->verbs->call.ibv_dereg_mr(pair->region);
+  tutti_slots_unmap(wire, pair->slots);
+}

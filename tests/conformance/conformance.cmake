@@ -1,0 +1,29 @@
+# One suite for every back end. Those that this machine lacks are skipped, with the reason.
+tutti_test_program(conformance/conformance)
+tutti_seed_count(seeds 600 200 80)
+tutti_add_test(conformance/host runtime conformance_test host --seeds ${seeds})
+set(effort --seeds 100 --most-ranks 16 --large-bytes 1000000)
+if(TUTTI_SANITIZE) # There each of the emulation's many threads is costly.
+  set(effort --seeds 20 --most-ranks 8 --large-bytes 200000)
+  set(only -p /simt/random-programs -p /simt/rounds-outgrow-fifos -p /simt/ll-flags-wrap)
+endif()
+tutti_add_test(conformance/simt runtime conformance_test simt ${effort})
+foreach(machine "wave=32 waves=2 line_bytes=128" "wave=64 line_bytes=64 gpus=2")
+  string(REGEX MATCH "[0-9]+" wave ${machine})
+  tutti_add_test(conformance/simt-wave${wave} "runtime;long" conformance_test simt ${only} --first-seed ${wave}000 --seeds 5
+            --most-ranks 4 --large-bytes 60000 --options "${machine} delay_seed=${wave} ll_flag_bits=5 channels=2")
+endforeach()
+tutti_add_test(conformance/hip gpu conformance_test hip --most-ranks 16)
+tutti_add_test(conformance/cuda gpu conformance_test cuda --most-ranks 16)
+
+# The same across processes.
+tutti_seed_count(host_seeds 150 50 50)
+tutti_seed_count(simt_seeds 20 10 5)
+foreach(transport shm tcp)
+  foreach(processes 2 5)
+    tutti_add_test(conformance/host-${transport}-${processes} runtime conformance_test host --first-seed ${processes}000
+              --seeds ${host_seeds} --processes ${processes} --transport ${transport} --transport-options slot_bytes=1024)
+  endforeach()
+  tutti_add_test(conformance/simt-${transport} runtime conformance_test simt --seeds ${simt_seeds} --most-ranks 6
+            --options gpus=16 --processes 3 --transport ${transport})
+endforeach()

@@ -1,0 +1,109 @@
+/* One FIFO under each protocol. */
+#include <sched.h>
+
+#include "runtime/host/link.h"
+#include "tests/support/support.h"
+
+enum { SLOT_BYTES = 256, FLAG_MASK = 31 };
+
+typedef struct line {
+  tutti_fifo_format format;
+  tutti_host_fifo *fifo;
+} line;
+
+static line open_line(tutti_protocol protocol) {
+  const size_t bytes = sizeof(tutti_host_fifo) + (size_t)TUTTI_FIFO_SLOTS * SLOT_BYTES;
+  return (line){{protocol, FLAG_MASK, SLOT_BYTES}, memset(aligned_alloc(TUTTI_LINE_PAIR, bytes), 0, bytes)};
+}
+
+static void close_line(line *line) { free(line->fifo); }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(line, close_line)
+
+static void fill(char *data, size_t bytes, int message) {
+  for (size_t i = 0; i < bytes; i++) data[i] = (char)(message * 31 + (int)i);
+}
+
+static void send_message(line *line, size_t bytes, int message) {
+  char data[SLOT_BYTES];
+  while (!tutti_fifo_has_room(line->fifo)) sched_yield();
+  fill(line->format.protocol == TUTTI_SIMPLE ? tutti_fifo_slot(line->fifo, &line->format, line->fifo->sent) : data,
+       bytes, message);
+  tutti_fifo_send(line->fifo, &line->format, data, bytes, 1);
+}
+
+static void receive_message(line *line, size_t bytes, int message) {
+  char spare[SLOT_BYTES], wanted[SLOT_BYTES];
+  const char *got;
+  while (!tutti_fifo_has_message(line->fifo, &line->format, bytes) ||
+         !(got = tutti_fifo_peek(line->fifo, &line->format, spare, bytes)))
+    sched_yield();
+  fill(wanted, bytes, message);
+  assert_same_bytes(got, bytes, wanted, bytes);
+  tutti_fifo_release(line->fifo);
+}
+
+static void test_credits(gconstpointer protocol) {
+  g_auto(line) line = open_line((tutti_protocol)GPOINTER_TO_INT(protocol));
+  for (int i = 0; i < TUTTI_FIFO_SLOTS; i++) send_message(&line, 5, i);
+  g_assert_false(tutti_fifo_has_room(line.fifo));
+  receive_message(&line, 5, 0);
+  g_assert_true(tutti_fifo_has_room(line.fifo));
+}
+
+/* Short messages leave the end of a long one in the slot, while LL's flags go round several times. */
+static void test_stale_data_never_matches(gconstpointer protocol) {
+  for (int long_one = 0; long_one <= FLAG_MASK; long_one++) {
+    g_auto(line) line = open_line((tutti_protocol)GPOINTER_TO_INT(protocol));
+    const size_t payload = tutti_fifo_payload(&line.format);
+    for (int i = 0; i < 4 * (FLAG_MASK + 1); i++) {
+      g_assert_false(tutti_fifo_has_message(line.fifo, &line.format, payload));
+      send_message(&line, i == long_one ? payload : 1, i);
+      receive_message(&line, i == long_one ? payload : 1, i);
+    }
+  }
+}
+
+static void test_half_arrived_message(void) {
+  char data[SLOT_BYTES] = {0};
+  tutti_ll_word words[4] = {0};
+  tutti_ll128_line lines[2] = {0};
+  tutti_ll_pack(words + 2, data, 8, 1, 0);
+  tutti_ll128_pack(lines + 1, data, 8, 1);
+  g_assert_true(tutti_ll_has_ended(words, 16, 1));
+  g_assert_false(tutti_ll_unpack(words, data, 16, 1));
+  g_assert_true(tutti_ll128_has_ended(lines, 64, 1));
+  g_assert_false(tutti_ll128_unpack(lines, data, 64, 1));
+}
+
+static void stream(void *context, int worker) {
+  line *line = context;
+  for (int i = 0; i < 20000; i++)
+    (worker ? receive_message : send_message)(line, 1 + (size_t)i * 37 % tutti_fifo_payload(&line->format), i);
+}
+
+static void test_two_threads(gconstpointer protocol) {
+  g_auto(line) line = open_line((tutti_protocol)GPOINTER_TO_INT(protocol));
+  tutti_workers *workers;
+  assert_ok(tutti_workers_create(2, &workers));
+  tutti_workers_post(workers, stream, &line);
+  tutti_workers_await(workers);
+  tutti_workers_free(workers);
+  g_assert_cmpuint(line.fifo->received, ==, line.fifo->sent);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  const struct {
+    const char *name;
+    GTestDataFunc run;
+  } tests[] = {{"credits", test_credits},
+               {"stale-data-never-matches", test_stale_data_never_matches},
+               {"two-threads", test_two_threads}};
+  for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++)
+    for (size_t i = 0; i < G_N_ELEMENTS(tests); i++) {
+      g_autofree char *path = g_strdup_printf("/%s/%s", tutti_protocol_name(protocol), tests[i].name);
+      g_test_add_data_func(path, GINT_TO_POINTER(protocol), tests[i].run);
+    }
+  g_test_add_func("/half-arrived-message", test_half_arrived_message);
+  return g_test_run();
+}

@@ -1,0 +1,113 @@
+"""Runs the commands that the README and the manual show, and follows their links.
+
+TUTTI names the binary. JAX_PYTHON names a Python that has JAX, for that guide.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMAND = re.compile(r"(\$ |    )((?:\(?cd|build/bin/tutti|tutti|mpirun|srun|python|XLA_FLAGS=\S+|cmake|cc) .*"
+                     r"|(?:scripts|bench)/.*)")
+SYNOPSIS = re.compile(r"tutti \w+ +(\[?[A-Z]{2}|.*\[BACK END)")
+NOT_RUN_HERE = [
+    r"scripts/(demo|test|fuzz)",  # .ci/run calls them.
+    r"cmake |\(cd build|cc |scripts/api_baseline",  # The tests of installing do the same in folders of their own.
+    r"srun ",  # It needs a cluster with Slurm.
+]
+LOG = ("# Using devices\n" + "".join(f"#  Rank {rank} Group 0 Pid 7 on a device {rank}\n" for rank in range(8)) +
+       "#  size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n" +
+       "".join(f"{1 << bits} 1 float sum -1 {time} 1 1 0 {time} 1 1 0\n"
+               for bits, time in ((10, 21), (20, 45), (30, 4000))))
+
+
+def steps(page):
+    """Python to add to step.py, and commands, each with the output that the page shows under it."""
+    fence, shown = None, None
+    for line in page.read_text().splitlines():
+        match = COMMAND.fullmatch(line)
+        if line.startswith("```"):
+            fence, shown = None if fence is not None else line[3:], None
+        elif fence == "python":
+            yield None, line
+        elif match and (match[1] == "$ ") == (fence is not None) and not SYNOPSIS.match(match[2]):
+            shown = []
+            yield match[2], shown
+        elif fence is not None and shown is not None and line not in ("", "..."):
+            shown.append(line)
+
+
+def anchors(page):
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", page.read_text(), re.M)}
+
+
+class PageTest(unittest.TestCase):
+    def make_folder(self, has_dump):
+        """As a checkout, with the files that the pages take a reader to have."""
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        folder = Path(scratch.name)
+        (folder / "build" / "bin").mkdir(parents=True)
+        (folder / "build" / "bin" / "tutti").symlink_to(os.environ["TUTTI"])
+        (folder / "examples").symlink_to(ROOT / "examples")
+        for name in ["module.hlo"] + [f"{place}/module_0007.jit_step.gpu_after_optimizations.txt"
+                                      for place in ["host0", "host1"] + ["dump"] * has_dump]:
+            (folder / name).parent.mkdir(exist_ok=True)
+            shutil.copy(ROOT / "tests" / "fuzz" / "inputs" / "program" / "seed-control.hlo", folder / name)
+        for op in ("all_reduce", "all_gather"):
+            (folder / f"{op}.log").write_text(LOG)
+        return folder
+
+    def follow(self, page, path):
+        folder, count = self.make_folder(page.name != "jax.md"), 0
+        environment = {**os.environ, "PATH": f"{folder}/build/bin:{path}", "OMPI_MCA_orte_tmpdir_base": str(folder),
+                       "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+                       "OMPI_MCA_rmaps_base_oversubscribe": "1"}
+        for command, shown in list(steps(page)):
+            if command is None:
+                with open(folder / "step.py", "a") as script:
+                    print(shown, file=script)
+            elif not re.match("|".join(NOT_RUN_HERE), command) and (shutil.which("mpirun") or "mpirun" not in command):
+                done = subprocess.run(command, shell=True, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
+                                      capture_output=True, text=True, timeout=300)
+                self.assertEqual(done.returncode, "hangs/" in command, f"{page.name}: {command}: {done.stderr}")
+                is_repeatable = re.search("tutti (plan|check|cost)", command)
+                for line in shown if is_repeatable else []:
+                    self.assertIn(line, done.stdout.splitlines(), f"{page.name}: {command}")
+                count += 1
+        return count
+
+
+class Manual(PageTest):
+    def test_the_commands_work_and_print_what_is_shown(self):
+        self.assertGreater(sum(self.follow(page, os.environ["PATH"]) for page in PAGES if page.name != "jax.md"), 20)
+
+    def test_links_and_paths_lead_somewhere(self):
+        for page in PAGES:
+            for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+                path = page.parent / target if target else page
+                self.assertTrue(path.exists() and (not anchor or anchor in anchors(path)), (page.name, target, anchor))
+            for path in re.findall(r"`((?:scripts|bench|tests|examples|fuzz|planner|check|thunks)/[\w./*-]*)",
+                                   page.read_text()):
+                self.assertTrue(list(ROOT.glob(path)), (page.name, path))
+
+    def test_the_readme_lists_every_page(self):
+        for page in PAGES[1:]:
+            self.assertRegex(PAGES[0].read_text(), rf"\| \[.*\]\(docs/{page.name}\) \|")
+
+
+class JaxGuide(PageTest):
+    def test_the_commands_work_and_print_what_is_shown(self):
+        path = f"{Path(os.environ['JAX_PYTHON']).parent}:{os.environ['PATH']}"
+        self.assertGreater(self.follow(ROOT / "docs" / "jax.md", path), 5)
+
+
+if __name__ == "__main__":
+    unittest.main()

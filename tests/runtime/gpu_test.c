@@ -1,0 +1,336 @@
+/* How the GPU back end goes about its work, seen from inside on emulated GPUs. */
+#include "runtime/gpu/kernel_launcher.h"
+#include "tests/support/support.h"
+
+#define SUM REDUCERS "e { p = f32[3000] parameter(0) sum = all-reduce(p), to_apply=add }"
+#define SWAP "e { p = f32[3000] parameter(0) x = collective-permute(p), source_target_pairs={{0,1},{1,0}} }"
+
+/* A loaded plan, on a driver whose calls are noted and can be changed. */
+typedef struct rig {
+  tutti_plan *plan;
+  tutti_runtime *runtime;
+  tutti_executable *executable;
+  tutti_gpu_fleet *fleet;
+  tutti_driver_ops ops;
+  const tutti_driver_ops *real;
+  GString *log;
+  int silent_gpu; /* Its launches do nothing. */
+} rig;
+
+static rig *rig_of(tutti_driver *driver) { return (rig *)((char *)driver->ops - offsetof(rig, ops)); }
+
+static int stream_id(const rig *rig, void *stream) {
+  int id = 0;
+  while (id < TUTTI_KERNEL_STREAMS && rig->fleet->backend->cards->streams[id] != stream) id++;
+  return id;
+}
+
+/* "0:4x2" is a launch on stream 0 of 4 blocks and 2 works. */
+static tutti_error *note_launch(tutti_driver *driver, int gpu, void *stream, int blocks,
+                                const tutti_gpu_launch *launch) {
+  const rig *rig = rig_of(driver);
+  if (gpu == 0) g_string_append_printf(rig->log, "%d:%dx%d ", stream_id(rig, stream), blocks, launch->count);
+  return gpu == rig->silent_gpu ? NULL : rig->real->launch(driver, gpu, stream, blocks, launch);
+}
+
+static tutti_error *note_await(tutti_driver *driver, void *stream, void *event) {
+  g_string_append(rig_of(driver)->log, "await ");
+  return rig_of(driver)->real->await(driver, stream, event);
+}
+
+static tutti_error *note_dma(tutti_driver *driver, void *engine, void *to, int to_gpu, const void *from, int from_gpu,
+                             int64_t bytes) {
+  g_string_append_printf(rig_of(driver)->log, "dma:%d>%d ", from_gpu, to_gpu);
+  return rig_of(driver)->real->start_dma(driver, engine, to, to_gpu, from, from_gpu, bytes);
+}
+
+static void set_up(rig *rig, const char *options, double timeout, const char *text, int ranks,
+                   tutti_algorithm algorithm, tutti_protocol protocol) {
+  rig->plan = plan_program(text, ranks, 1, &(tutti_plan_options){.algorithm = algorithm, .protocol = protocol});
+  assert_ok(open_runtime("simt", options, 60, &rig->runtime));
+  rig->executable = load_plan(rig->runtime, rig->plan);
+  rig->executable->watch.timeout_seconds = timeout;
+  rig->fleet = (tutti_gpu_fleet *)rig->executable->fleet;
+  rig->log = g_string_new(NULL);
+  rig->silent_gpu = -1;
+  rig->real = rig->fleet->backend->driver->ops;
+  rig->ops = *rig->real;
+  rig->ops.launch = note_launch;
+  rig->ops.await = note_await;
+  rig->ops.start_dma = note_dma;
+  rig->fleet->backend->driver->ops = &rig->ops;
+}
+
+static void tear_down(rig *rig) {
+  tutti_executable_free(rig->executable);
+  tutti_runtime_free(rig->runtime);
+  tutti_plan_free(rig->plan);
+  g_string_free(rig->log, TRUE);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rig, tear_down)
+
+static const struct launch_case {
+  const char *path, *options, *text;
+  int ranks, repeat;
+  const char *log;
+} launch_cases[] = {
+    {"/launches/devices-and-repeats-share-one", "", SUM, 8, 50, "0:8x50 "},
+    {"/launches/fifo-is-reused", "queue_length=4", SUM, 2, 18, "0:2x4 0:2x4 0:2x4 0:2x4 0:2x2 "},
+    {"/launches/a-block-for-each-channel", "channels=32",
+     REDUCERS "e { p = f32[524288] parameter(0) x = all-reduce(p), to_apply=add }", 2, 1, "0:64x1 "},
+    {"/launches/starts-are-grouped", "",
+     REDUCERS
+     "e { p = f32[9] parameter(0) a = all-reduce-start(p), to_apply=add\n b = all-reduce-start(p), to_apply=max\n"
+     "x = all-reduce-done(a) y = all-reduce-done(b) r = tuple(x, y) }",
+     3, 1, "1:3x2 "},
+    {"/launches/overlap-has-its-own", "",
+     REDUCERS "e { p = f32[9] parameter(0) a = all-reduce(p), to_apply=add\n"
+              "s = collective-permute-start(a), source_target_pairs={{0,1}}\n b = all-reduce(a), to_apply=add\n"
+              "d = collective-permute-done(s) c = all-reduce(d), to_apply=add\n r = tuple(b, c) }",
+     2, 1, "0:2x1 await 2:2x1 0:2x1 await 0:2x1 "},
+    {"/launches/a-counted-loop-shares-one", "",
+     REDUCERS
+     "b { x = f32[9] parameter(0) y = all-reduce(x), to_apply=add z = all-reduce(y), to_apply=max }"
+     "c { x = f32[9] parameter(0) t = pred[] constant(true) }"
+     "e { p = f32[9] parameter(0) w = while(p), condition=c, body=b, backend_config={`known_trip_count`:{`n`:`5`}} }",
+     2, 1, "0:2x11 "},
+    {"/launches/a-group-is-one", "",
+     REDUCERS "g { x = f32[9] parameter(0) a = all-reduce(x), to_apply=add\n b = collective-permute(x), "
+              "source_target_pairs={{0,1}}\n t = tuple(a, b) }"
+              "e { p = f32[9] parameter(0) s = async-start(p), calls=g\n d = async-done(s) }",
+     2, 1, "1:2x2 "},
+    {"/launches/a-command-buffer-is-one", "",
+     REDUCERS "command_buffer { p = f32[9] parameter(0) a = all-reduce(p), to_apply=add\n"
+              "s = collective-permute-start(a), source_target_pairs={{0,1}}\n b = all-reduce(a), to_apply=add\n"
+              "d = collective-permute-done(s) c = all-reduce(d), to_apply=add\n r = tuple(b, c) }"
+              "e { p = f32[9] parameter(0) c = call(p), to_apply=command_buffer }",
+     2, 3, "0:2x12 "},
+    {"/dma/large-between-gpus", "gpus=2 dma_bytes=12000", SWAP, 2, 1, "dma:1>0 dma:0>1 "},
+    {"/dma/not-small", "gpus=2 dma_bytes=12001", SWAP, 2, 1, "0:1x1 "},
+    {"/dma/not-within-a-gpu", "dma_bytes=0", SWAP, 2, 1, "0:2x1 "},
+    {"/dma/not-for-reductions", "gpus=2 dma=on", SUM, 2, 1, "0:1x1 "},
+    {"/dma/not-without-direct-access", "gpus=2 link=pcie dma=on", SWAP, 2, 1, "0:1x1 "},
+};
+
+/* An event that has passed needs no wait, so none is seen to pass until the last launch is made. */
+static tutti_error *hold_events(tutti_driver *driver, tutti_object_kind kind, void *object, bool *out_is_done) {
+  const tutti_gpu_queue *main_queue = &rig_of(driver)->fleet->devices->queues[TUTTI_MAIN_STREAM];
+  TUTTI_TRY(rig_of(driver)->real->is_done(driver, kind, object, out_is_done));
+  *out_is_done &= main_queue->taken == main_queue->posted;
+  return NULL;
+}
+
+static void test_launches(gconstpointer data) {
+  const struct launch_case *c = data;
+  g_auto(rig) rig = {0};
+  set_up(&rig, c->options, 60, c->text, c->ranks, TUTTI_ONE_SHOT, TUTTI_SIMPLE);
+  rig.ops.is_done = hold_events; /* Which leaves only acknowledgements to make room in the FIFO. */
+  assert_ok(tutti_executable_run(rig.executable, c->repeat, NULL));
+  g_assert_cmpstr(rig.log->str, ==, c->log);
+}
+
+static void test_memcpy_stream_takes_dma(void) {
+  g_auto(rig) rig = {0};
+  set_up(&rig, "", 60, SWAP, 2, TUTTI_DIRECT, TUTTI_SIMPLE);
+  ((tutti_thunk *)rig.plan->thunks)->start.stream_kind = TUTTI_STREAM_MEMCPY;
+  g_autoptr(tutti_executable) marked = load_plan(rig.runtime, rig.plan);
+  g_string_truncate(rig.log, 0);
+  assert_ok(tutti_executable_run(marked, 1, NULL));
+  g_assert_cmpstr(rig.log->str, ==, "dma:0>0 dma:0>0 ");
+}
+
+static const struct silence_case {
+  const char *path;
+  tutti_algorithm algorithm;
+  tutti_protocol protocol;
+} silence_cases[] = {
+    {"/timeout/simple", TUTTI_RING, TUTTI_SIMPLE},        {"/timeout/ll", TUTTI_RING, TUTTI_LL},
+    {"/timeout/ll128", TUTTI_RING, TUTTI_LL128},          {"/timeout/tree", TUTTI_TREE, TUTTI_LL},
+    {"/timeout/handshake", TUTTI_TWO_SHOT, TUTTI_SIMPLE},
+};
+
+static void test_timeout_says_where_each_rank_was(gconstpointer data) {
+  const struct silence_case *c = data;
+  g_auto(rig) rig = {0};
+  set_up(&rig, "gpus=2", 0.5, SUM, 2, c->algorithm, c->protocol);
+  rig.silent_gpu = 1;
+  tutti_error *error = tutti_executable_run(rig.executable, 3, NULL);
+  g_assert_cmpint(tutti_error_code(error), ==, TUTTI_ERROR_TIMEOUT);
+  assert_contains(tutti_error_message(error), "device 0: sum: waiting for device 1 in clique devices=[0,1]");
+  assert_fails(error, "no progress in 0.5 s; device 0: inside sum; device 1: launched, but not begun with sum");
+  rig.silent_gpu = -1;
+  g_autoptr(tutti_executable) fresh = load_plan(rig.runtime, rig.plan);
+  assert_ok(tutti_executable_run(fresh, 1, NULL));
+}
+
+static tutti_error *all_but_the_last(const tutti_executable *executable, tutti_loaded_device *device,
+                                     G_GNUC_UNUSED int64_t repeat) {
+  return device->replica == 2 ? NULL : executable->runtime->backend->ops->start(device->prepared[0], device->bases, NULL, 1);
+}
+
+static void test_timeout_names_the_absent_device(void) {
+  g_auto(rig) rig = {0};
+  set_up(&rig, "", 0.5, SUM, 3, TUTTI_RING, TUTTI_SIMPLE);
+  tutti_error *error = tutti_on_all_devices(rig.executable, all_but_the_last, 1, &(int){0});
+  assert_contains(tutti_error_message(error), "device 0: sum: waiting for device 2 in clique");
+  assert_fails(error, "; devices 0, 1: waiting to launch sum; device 2: nothing under way");
+  g_assert_cmpstr(rig.log->str, ==, "");
+}
+
+/* The host is held up in a driver call for as long as the kernel runs. */
+static tutti_error *block_in_query(tutti_driver *driver, tutti_object_kind kind, void *object, bool *out_is_done) {
+  for (*out_is_done = false; !*out_is_done; g_usleep(1000))
+    TUTTI_TRY(rig_of(driver)->real->is_done(driver, kind, object, out_is_done));
+  return NULL;
+}
+
+static void test_kernel_has_its_own_deadline(void) {
+  g_auto(rig) rig = {0};
+  set_up(&rig, "gpus=2", 60, SUM, 2, TUTTI_RING, TUTTI_SIMPLE);
+  rig.fleet->launchers[0][TUTTI_MAIN_STREAM].next.patience_ns = 50000000;
+  rig.silent_gpu = 1;
+  rig.ops.is_done = block_in_query;
+  assert_fails(tutti_executable_run(rig.executable, 1, NULL),
+               "a kernel gave up, as the host was not keeping watch; device 0: inside sum");
+}
+
+static void test_slow_progress_is_no_timeout(void) {
+  g_auto(rig) rig = {0};
+  set_up(&rig, "slot_bytes=256 channels=1 delay_seed=1", 1,
+         REDUCERS "e { p = f32[65536] parameter(0) x = all-reduce(p), to_apply=add }", 2, TUTTI_RING, TUTTI_LL);
+  assert_ok(tutti_executable_run(rig.executable, 1, NULL));
+  g_assert_cmpuint(tutti_gpu_report_of(&rig.fleet->launchers[0][TUTTI_MAIN_STREAM], 0, 0)->beats, >, 0);
+}
+
+static tutti_error *never_done(G_GNUC_UNUSED tutti_driver *driver, G_GNUC_UNUSED tutti_object_kind kind,
+                               G_GNUC_UNUSED void *object, bool *out_is_done) {
+  *out_is_done = false;
+  return NULL;
+}
+
+static void test_gpu_that_will_not_stop(void) {
+  g_auto(rig) rig = {0};
+  set_up(&rig, "", 0.2, SUM, 2, TUTTI_RING, TUTTI_SIMPLE);
+  rig.ops.is_done = never_done;
+  assert_fails(tutti_executable_run(rig.executable, 1, NULL), "the GPU did not stop when told to");
+  tutti_executable *next;
+  assert_fails(tutti_executable_load(rig.runtime, rig.plan, &next), "a GPU has stopped responding");
+  rig.fleet->backend->is_stuck = false;
+}
+
+static void test_flush_only_where_needed(void) {
+  static const char *const machines[] = {"gpus=2 link=pcie", "gpus=2 link=xgmi", "gpus=2 link=none"};
+  for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
+    g_auto(rig) rig = {0};
+    set_up(&rig, machines[i], 60, "e { p = f32[9] parameter(0) x = collective-broadcast(p) }", 2, TUTTI_RING,
+           TUTTI_SIMPLE);
+    assert_ok(tutti_executable_run(rig.executable, 1, NULL));
+    g_assert_cmpuint(*rig.fleet->backend->driver->traits[0].flush_register, ==, 0);
+    g_assert_cmpuint(*rig.fleet->backend->driver->traits[1].flush_register, ==, i == 0);
+  }
+}
+
+static const struct ll128_case {
+  const char *path, *options, *why;
+} ll128_cases[] = {
+    {"/ll128/on-a-known-link", "gpus=2", NULL},
+    {"/ll128/off-on-others", "gpus=2 link=pcie", "a link is not known to keep LL128's lines whole"},
+    {"/ll128/forced-on", "gpus=2 link=pcie ll128=on", NULL},
+    {"/ll128/forced-off", "ll128=off", "the option ll128 is off"},
+};
+
+static void test_ll128(gconstpointer data) {
+  const struct ll128_case *c = data;
+  g_auto(rig) rig = {0};
+  set_up(&rig, c->options, 60, SUM, 2, TUTTI_RING, TUTTI_LL128);
+  assert_ok(tutti_executable_run(rig.executable, 1, NULL));
+  const char *why;
+  g_assert_cmpint(tutti_executable_protocol(rig.executable, 0, &why), ==, c->why ? TUTTI_SIMPLE : TUTTI_LL128);
+  g_assert_cmpstr(why, ==, c->why);
+  const tutti_gpu_launch *next = &rig.fleet->launchers[0][TUTTI_MAIN_STREAM].next;
+  g_assert_cmpint(next->works[next->first - 1].schedule.protocol, ==, c->why ? TUTTI_GPU_SIMPLE : TUTTI_GPU_LL128);
+  g_autofree char *text = tutti_runtime_topology(rig.runtime, 2);
+  g_autoptr(tutti_topology) topology = NULL;
+  assert_ok(tutti_topology_parse(text, strlen(text), NULL, &topology));
+  g_assert_cmpint(topology->offers_ll128, ==, !c->why);
+}
+
+static void test_channels_shrink_to_fit(void) {
+  g_auto(rig) rig = {0};
+  set_up(&rig, "channels=32 wave=64 waves=4", 60,
+         REDUCERS "e { p = f32[9] parameter(0) s = all-reduce-start(p), to_apply=add\n d = all-reduce-done(s) }", 4,
+         TUTTI_RING, TUTTI_LL);
+  g_assert_cmpint(rig.fleet->backend->driver->traits->resident_blocks, ==, 32);
+  g_assert_cmpint(rig.fleet->most_channels, ==, 32 / 4 / 2);
+}
+
+static const struct option_case {
+  const char *path, *backend, *options, *message;
+} option_cases[] = {
+    {"/options/unknown", "simt", "chanels=2", "unknown option \"chanels\"; did you mean \"channels\"?"},
+    {"/options/of-another", "host", "channels=2", "unknown option \"channels\""},
+    {"/options/only-for-simt", "hip", "wave=64", "unknown option \"wave\""},
+    {"/options/no-value", "simt", "dma", "expected an option as KEY=VALUE"},
+    {"/options/range", "cuda", "channels=33", "channels: expected an integer in 1..32, found \"33\""},
+    {"/options/step", "simt", "slot_bytes=300", "expected a multiple of 256"},
+    {"/options/power", "simt", "wave=48", "expected a power of two in 8..64"},
+};
+
+static void test_bad_option(gconstpointer data) {
+  const struct option_case *c = data;
+  tutti_runtime *runtime;
+  assert_fails(open_runtime(c->backend, c->options, 0, &runtime), c->message);
+  g_assert_null(runtime);
+}
+
+/* In a process of its own: opens the memory that the handle names, and answers what it finds there. */
+static int answer_through_handle(const char *encoded) {
+  g_autofree tutti_memory_handle *handle = (void *)g_base64_decode(encoded, &(gsize){0});
+  g_autoptr(tutti_runtime) runtime = NULL;
+  assert_ok(open_runtime("simt", "", 0, &runtime));
+  tutti_gpu *backend = (tutti_gpu *)runtime->backend;
+  void *memory;
+  int number;
+  assert_ok(backend->driver->ops->import_memory(backend->driver, handle, &memory));
+  assert_ok(tutti_gpu_download(backend, 0, &number, memory, sizeof number));
+  assert_ok(tutti_gpu_upload(backend, 0, memory, &(int){number + 1}, sizeof number));
+  backend->driver->ops->release_import(backend->driver, memory);
+  return 0;
+}
+
+static void test_memory_between_processes(void) {
+  g_autoptr(tutti_runtime) runtime = NULL;
+  assert_ok(open_runtime("simt", "", 0, &runtime));
+  tutti_gpu *backend = (tutti_gpu *)runtime->backend;
+  void *memory;
+  tutti_memory_handle handle;
+  int number = 41, status;
+  assert_ok(tutti_gpu_take(&backend->pool, 0, TUTTI_LINK_MEMORY, 1 << 20, &memory));
+  assert_ok(tutti_gpu_upload(backend, 0, memory, &number, sizeof number));
+  assert_ok(backend->driver->ops->export_memory(backend->driver, memory, &handle));
+  g_autofree char *encoded = g_base64_encode((const guchar *)&handle, sizeof handle),
+                  *self = g_file_read_link("/proc/self/exe", NULL);
+  g_assert_true(g_spawn_sync(NULL, (char *[]){self, "answer", encoded, NULL}, NULL, G_SPAWN_DEFAULT, NULL, NULL, NULL,
+                             NULL, &status, NULL));
+  g_assert_cmpint(status, ==, 0);
+  assert_ok(tutti_gpu_download(backend, 0, &number, memory, sizeof number));
+  g_assert_cmpint(number, ==, 42);
+}
+
+int main(int argc, char **argv) {
+  if (argc == 3 && strcmp(argv[1], "answer") == 0) return answer_through_handle(argv[2]);
+  g_test_init(&argc, &argv, NULL);
+  ADD_CASES(launch_cases, test_launches);
+  ADD_CASES(silence_cases, test_timeout_says_where_each_rank_was);
+  ADD_CASES(ll128_cases, test_ll128);
+  ADD_CASES(option_cases, test_bad_option);
+  g_test_add_func("/dma/memcpy-stream", test_memcpy_stream_takes_dma);
+  g_test_add_func("/timeout/absent-device", test_timeout_names_the_absent_device);
+  g_test_add_func("/timeout/on-the-device", test_kernel_has_its_own_deadline);
+  g_test_add_func("/timeout/not-while-progressing", test_slow_progress_is_no_timeout);
+  g_test_add_func("/timeout/gpu-will-not-stop", test_gpu_that_will_not_stop);
+  g_test_add_func("/flush-only-where-needed", test_flush_only_where_needed);
+  g_test_add_func("/channels-shrink-to-fit", test_channels_shrink_to_fit);
+  g_test_add_func("/memory-between-processes", test_memory_between_processes);
+  return g_test_run();
+}

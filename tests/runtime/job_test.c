@@ -1,0 +1,318 @@
+/* What processes of a job tell each other, when nobody dies. Each member is a thread. */
+#include <netinet/in.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "runtime/bootstrap/control_message.h"
+#include "runtime/transport/shared_heap.h"
+#include "tests/conformance/programs.h"
+
+#define TOTAL SUM "e { " ME "a = all-reduce(me), to_apply=sum }"
+
+static tutti_runtime *join(const char *backend, double timeout_seconds) {
+  tutti_runtime *runtime;
+  assert_ok(open_runtime(backend, NULL, timeout_seconds, &runtime));
+  return runtime;
+}
+
+static void run_team(int size, const char *transport, team_work *work, const void *context) {
+  g_autoptr(team) team = team_create(size, transport, NULL);
+  team_run(team, work, context);
+}
+
+static void own_blocks(int member, G_GNUC_UNUSED const void *context) {
+  g_autoptr(tutti_runtime) runtime = join("host", 60);
+  g_autoptr(tutti_plan) plan = plan_program(TOTAL, 8, 1, NULL);
+  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+  g_assert_cmpint(tutti_runtime_process(runtime), ==, member);
+  for (int device = 0; device < 8; device++)
+    g_assert_cmpint(tutti_executable_process_of(executable, device), ==, "00011122"[device] - '0');
+  assert_ok(tutti_executable_run(executable, 1, NULL));
+  assert_output(executable, 0, 3 * member, &(int32_t){28});
+  if (member != 1)
+    assert_fails(tutti_executable_read(executable, 0, 4, &(int32_t){0}), "device 4 belongs to process 1");
+}
+
+static void test_blocks_are_even(void) { run_team(3, "shm", own_blocks, NULL); }
+
+static void connect_a_ring(G_GNUC_UNUSED int member, G_GNUC_UNUSED const void *context) {
+  g_autoptr(tutti_runtime) runtime = join("host", 60);
+  g_autoptr(tutti_plan) plan = plan_by(TOTAL, 9, TUTTI_RING, TUTTI_LL, 1);
+  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+  assert_ok(tutti_executable_run(executable, 1, NULL));
+  g_assert_cmpint(assert_transport(executable), ==, 9);
+  const char *why;
+  g_assert_cmpint(tutti_executable_protocol(executable, 0, &why), ==, TUTTI_SIMPLE);
+  assert_contains(why, "whole messages");
+  /* Process 1 has ring neighbours 0 and 2, and 0 is its root. */
+  pthread_mutex_lock(&runtime->job->lock);
+  for (int other = 3; member == 1 && other < 9; other++) g_assert_false(runtime->job->peers[other]->is_called);
+  pthread_mutex_unlock(&runtime->job->lock);
+}
+
+static void test_only_partners_connect(void) { run_team(9, "tcp", connect_a_ring, NULL); }
+
+/* Even a network that LL would cross at once is not given it, since the runtime would replace it. */
+static void plan_for_the_network(G_GNUC_UNUSED int member, G_GNUC_UNUSED const void *context) {
+  g_autoptr(tutti_runtime) runtime = join("host", 60);
+  g_autofree char *text = tutti_runtime_topology(runtime, 4);
+  g_autoptr(tutti_topology) topology = NULL;
+  assert_ok(tutti_topology_parse(text, strlen(text), NULL, &topology));
+  assert_ok(tutti_topology_set(topology, "ll.hop_between_us", "0"));
+  const tutti_plan_options options = {.topology = topology};
+  g_autoptr(tutti_plan) plan = plan_program(TOTAL, 4, 1, &options);
+  g_assert_cmpint(plan->collectives->protocol, ==, TUTTI_SIMPLE);
+  assert_fails(tutti_topology_set(topology, "network_protocols", "ll"), "expected simple among them");
+  assert_ok(tutti_topology_set(topology, "network_protocols", "simple, ll"));
+  g_autoptr(tutti_plan) with_ll = plan_program(TOTAL, 4, 1, &options);
+  g_assert_cmpint(with_ll->collectives->protocol, ==, TUTTI_LL);
+}
+
+static void test_a_network_offers_only_simple(void) { run_team(2, "tcp", plan_for_the_network, NULL); }
+
+static void load_another_plan(int member, const void *odd) {
+  g_autoptr(tutti_runtime) runtime = join("host", 60);
+  g_autoptr(tutti_plan) plan =
+      plan_by(TOTAL, 4, member == GPOINTER_TO_INT(odd) ? TUTTI_TREE : TUTTI_RING, TUTTI_SIMPLE, 1);
+  tutti_executable *executable;
+  tutti_error *error = tutti_executable_load(runtime, plan, &executable);
+  g_autofree char *name =
+      g_strdup_printf("process %d (pid %d on %s) has another plan", GPOINTER_TO_INT(odd), getpid(), g_get_host_name());
+  assert_fails(error, name);
+  g_autoptr(tutti_plan) common = plan_program(TOTAL, 4, 1, NULL);
+  g_autofree char *results = results_of(runtime, common);
+  if (member == 0) g_assert_cmpstr(results, ==, "6 | 6 | 6 | 6");
+}
+
+static void test_the_odd_plan_is_named(void) {
+  for (int odd = 0; odd < 5; odd += 2) run_team(5, "tcp", load_another_plan, GINT_TO_POINTER(odd));
+}
+
+static void make_other_calls(int member, G_GNUC_UNUSED const void *context) {
+  g_autoptr(tutti_runtime) runtime = join("host", 60);
+  g_autoptr(tutti_plan) plan = plan_program(TOTAL, 2, 1, NULL);
+  g_autoptr(tutti_executable) first = load_plan(runtime, plan), second = load_plan(runtime, plan),
+                              third = load_plan(runtime, plan);
+  assert_fails(tutti_executable_run(member ? first : second, 1, NULL), "uses another executable than process 0");
+  assert_fails(tutti_executable_run(third, 1 + member, NULL), "is to repeat 2 times, and process 0 1 times");
+}
+
+static void test_calls_must_match(void) { run_team(2, "shm", make_other_calls, NULL); }
+
+static void join_with_other_options(int member, G_GNUC_UNUSED const void *context) {
+  tutti_runtime *runtime;
+  assert_fails(open_runtime("host", member ? "slot_bytes=256" : NULL, 60, &runtime),
+               "processes 0 and 1 differ in their back ends");
+}
+
+static void test_options_must_match(void) { run_team(2, "shm", join_with_other_options, NULL); }
+
+static void stay_away(int member, const void *context) {
+  g_autoptr(tutti_runtime) runtime = join("host", 1);
+  g_autoptr(tutti_plan) plan = plan_program(TOTAL, 3, 1, NULL);
+  tutti_executable *executable;
+  if (member == 2) team_await_count((team *)context, 0, 2);
+  assert_fails(tutti_executable_load(runtime, plan, &executable), "is alive, but has not joined in after 1 s");
+  team_count((team *)context, 0);
+  team_await_count((team *)context, 0, 3);
+  g_autofree char *results = results_of(runtime, plan);
+  if (member == 0) g_assert_cmpstr(results, ==, "3 | 3 | 3");
+}
+
+static void test_a_latecomer_is_named(void) {
+  g_autoptr(team) team = team_create(3, "tcp", NULL);
+  team_run(team, stay_away, team);
+}
+
+static tutti_error *dawdle(G_GNUC_UNUSED void *context, const tutti_task *task) {
+  if (task->replica == 5) g_usleep(2500000);
+  return NULL;
+}
+
+/* Process 1 waits for 0, which waits for the root 3, which waits for 5. */
+static void finish_late(G_GNUC_UNUSED int member, G_GNUC_UNUSED const void *context) {
+  g_autoptr(tutti_runtime) runtime = join("host", 1);
+  tutti_runtime_handle_target(runtime, "dawdle", dawdle, NULL);
+  g_autoptr(tutti_plan) plan = plan_program("e { c = s32[] custom-call(), custom_call_target=`dawdle` }", 6, 1, NULL);
+  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+  double time_us;
+  assert_ok(tutti_executable_run(executable, 1, &time_us));
+  g_assert_cmpfloat(time_us, >=, 2500000);
+}
+
+static void test_work_is_no_hang(void) { run_team(6, "shm", finish_late, NULL); }
+
+/* Device 0 takes the first branch, and the others the second. */
+#define BRANCHES(first, second)                                                                                \
+  SUM "most { x = s32[] parameter(0) y = s32[] parameter(1) z = maximum(x, y) }\n"                             \
+      "first { x = s32[] parameter(0) v = s32[64] broadcast(x), dimensions={}\n" first                         \
+      "\nROOT y = copy(x) }\nsecond { x = s32[] parameter(0) v = s32[64] broadcast(x), dimensions={}\n" second \
+      "\nROOT y = copy(x) }\ne { " ME "c = conditional(me, one, one), branch_computations={first, second} }"
+#define ADDS "adds = all-reduce(v), to_apply=sum, metadata={source_file=`model.py` source_line=42}"
+
+static const struct quarrel {
+  const char *path, *text, *backend, *transport;
+  tutti_algorithm algorithm;
+  tutti_protocol protocol;
+  const char *message;
+} quarrels[] = {
+#define REDUCERS_DIFFER BRANCHES(ADDS, "picks = all-reduce(v), to_apply=most")
+#define SIZES_DIFFER BRANCHES(ADDS, "small = all-reduce(x), to_apply=sum")
+    {"/disagree/direct", SIZES_DIFFER, "host", "shm", TUTTI_TWO_SHOT, TUTTI_SIMPLE, " disagree: device "},
+    {"/disagree/fifo", REDUCERS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_SIMPLE, " disagree: device "},
+    {"/disagree/lines", REDUCERS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_LL,
+     "device 0 started 1 collectives on it, lastly adds, but device 1 started 1 that are not all the same, lastly "
+     "picks"},
+    {"/disagree/lines-stall", SIZES_DIFFER, "host", "shm", TUTTI_ONE_SHOT, TUTTI_LL128, "disagree"},
+#define IDS_DIFFER BRANCHES(ADDS ", channel_id=1", "others = all-reduce(v), to_apply=sum, channel_id=2")
+    {"/disagree/ids", IDS_DIFFER, "host", "tcp", TUTTI_RING, TUTTI_SIMPLE, " disagree: device "},
+    {"/disagree/ids-lines", IDS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_LL128, "disagree, so no result holds"},
+    {"/disagree/ids-gpu", IDS_DIFFER, "simt", "shm", TUTTI_RING, TUTTI_LL, "disagree, so no result holds"},
+    {"/disagree/wire", REDUCERS_DIFFER, "host", "tcp", TUTTI_RING, TUTTI_SIMPLE, " disagree: device "},
+    {"/disagree/wire-length", SIZES_DIFFER, "host", "tcp", TUTTI_ONE_SHOT, TUTTI_SIMPLE, " disagree: device "},
+    {"/disagree/gpu", REDUCERS_DIFFER, "simt", "shm", TUTTI_RING, TUTTI_SIMPLE, "disagree, so no result holds"},
+    {"/disagree/proxy", REDUCERS_DIFFER, "simt", "tcp", TUTTI_RING, TUTTI_SIMPLE, "disagree, so no result holds"},
+#define ABSENT                                                                                                         \
+  "device 0 was in adds (model.py:42, line 4 of the program); not arrived: device 1 of process 1, last seen past the " \
+  "last thunk; device 2 of process 2, last seen past the last thunk"
+    {"/timeout/shm", BRANCHES(ADDS, ""), "host", "shm", TUTTI_TWO_SHOT, TUTTI_SIMPLE, ABSENT},
+    {"/timeout/tcp", BRANCHES(ADDS, ""), "host", "tcp", TUTTI_TREE, TUTTI_SIMPLE, ABSENT},
+    {"/timeout/gpu", BRANCHES(ADDS, ""), "simt", "tcp", TUTTI_RING, TUTTI_SIMPLE, ABSENT},
+};
+
+static void quarrel(int member, const void *data) {
+  const struct quarrel *c = data;
+  g_autoptr(tutti_runtime) runtime = join(c->backend, 2);
+  g_autoptr(tutti_plan) plan = plan_by(c->text, 3, c->algorithm, c->protocol, 1);
+  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+  g_assert_cmpint(assert_transport(executable), >, 0);
+  tutti_error *error = tutti_executable_run(executable, 1, NULL);
+  if (error) assert_contains(tutti_error_message(error), "clique");
+  assert_fails(error, c->message);
+  assert_fails(tutti_executable_collect(executable, 0, NULL, NULL), "");
+  g_autoptr(tutti_plan) sound = plan_by(TOTAL, 3, c->algorithm, c->protocol, 1);
+  g_autofree char *results = results_of(runtime, sound);
+  if (member == 0) g_assert_cmpstr(results, ==, "3 | 3 | 3");
+}
+
+static void test_quarrel(gconstpointer data) { run_team(3, ((const struct quarrel *)data)->transport, quarrel, data); }
+
+static void trace_and_time(int member, G_GNUC_UNUSED const void *context) {
+  g_autoptr(tutti_runtime) runtime = join("host", 60);
+  g_autoptr(tutti_plan) plan =
+      plan_program(SUM "e { " ME "a = all-reduce(me), replica_groups={{0},{1,2}}, to_apply=sum }", 3, 1, NULL);
+  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+  tutti_executable_record(executable, 0);
+  tutti_executable_time_collectives(executable);
+  assert_ok(tutti_executable_run(executable, 3, NULL));
+  for (int device = 0; device < 3; device++) {
+    g_assert_cmpint(executable->devices[device].stopwatches[0].executions, ==, 3);
+    g_assert_cmpint(executable->devices[device].recording->count, ==, executable->devices[member].recording->count);
+  }
+}
+
+static void test_results_reach_all(void) { run_team(3, "tcp", trace_and_time, NULL); }
+
+static int call_as_stranger(const tutti_job *job, const void *words, size_t bytes) {
+  const int stranger = socket(AF_INET, SOCK_STREAM, 0);
+  g_assert_cmpint(connect(stranger, &job->self->card.address.any, sizeof(struct sockaddr_in)), ==, 0);
+  if (bytes) g_assert_cmpint(send(stranger, words, bytes, MSG_NOSIGNAL), ==, bytes);
+  return stranger;
+}
+
+static void assert_hung_up(int stranger) {
+  g_assert_cmpint(poll(&(struct pollfd){stranger, POLLIN, 0}, 1, 60000), ==, 1);
+  g_assert_cmpint(recv(stranger, &(char){0}, 1, 0), <=, 0);
+  close(stranger);
+}
+
+/* The forged hello is right but for one bit of its token; believed, it would say that the peer was restarted. */
+static void meet_strangers(int member, G_GNUC_UNUSED const void *context) {
+  enum { LINGERING = 150 };
+  g_autoptr(tutti_runtime) runtime = join("host", 60);
+  const tutti_job *job = runtime->job;
+  g_assert_cmphex(ntohl(job->self->card.address.v4.sin_addr.s_addr), ==, INADDR_LOOPBACK);
+  int lingering[LINGERING];
+  for (int i = 0; i < LINGERING; i++) lingering[i] = call_as_stranger(job, "GET / HTTP", i % 3 ? 10 : 0);
+  char rubbish[4000];
+  for (size_t i = 0; i < sizeof rubbish; i++) rubbish[i] = (char)(i * 37);
+  assert_hung_up(call_as_stranger(job, rubbish, sizeof rubbish));
+  tutti_hello forged = {job->self->card.token, .caller = job->self->card};
+  forged.token.bytes[15] ^= 1;
+  forged.caller.process = !member;
+  forged.caller.incarnation++;
+  assert_hung_up(call_as_stranger(job, &forged, sizeof forged));
+  g_autoptr(tutti_plan) plan = plan_program(TOTAL, 4, 1, NULL);
+  g_autofree char *results = results_of(runtime, plan);
+  if (member == 0) g_assert_cmpstr(results, ==, "6 | 6 | 6 | 6");
+  for (int i = 0; i < LINGERING; i++) close(lingering[i]);
+}
+
+static void test_strangers_change_nothing(void) { run_team(2, "tcp", meet_strangers, NULL); }
+
+/* Process 1 lies: about where shared memory is, or how long a message is. */
+static void hear_a_lie(int member, G_GNUC_UNUSED const void *context) {
+  g_autoptr(tutti_runtime) runtime = join("host", 60);
+  tutti_job *job = runtime->job;
+  g_autofree tutti_crew *crew = NULL;
+  tutti_watch watch = {.timeout_seconds = 60};
+  assert_ok(tutti_crew_create(job, NULL, 0, &crew));
+  assert_ok(tutti_crew_begin(crew, &watch, NULL, 0));
+  tutti_wiring *wiring = tutti_wiring_create(job, 1, 2, (int[]){0, 1}, crew->members);
+  const tutti_link_name link = {0, 1, 1, 0};
+  uint64_t tag;
+  tutti_wire *wire;
+  if (job->transport == TUTTI_SHM && member == 0) {
+    tutti_peer *peer = tutti_wiring_address(wiring, link, &tag);
+    tutti_send_letter(job, peer, tag, &(uint64_t){job->self->card.heap_bytes - 128}, sizeof(uint64_t));
+  } else if (job->transport == TUTTI_SHM) {
+    assert_fails(tutti_wiring_add(wiring, link, 256, &wire), "sent a message that makes no sense");
+  } else {
+    assert_ok(tutti_wiring_add(wiring, link, member ? 256 : 512, &wire));
+    if (member == 0) wire->ops->send(wire, (tutti_message){{512, 0}, wire->ops->claim(wire)});
+    while (member && !wire->failure) g_assert_false(wire->ops->receive(wire, 0, NULL, &(tutti_message){0}));
+    if (member) assert_fails(tutti_wire_check(wire), "a message is longer than a slot");
+  }
+  assert_ok(tutti_crew_end(crew, tutti_crew_meet(crew, NULL, 0, NULL)));
+  tutti_wiring_free(wiring);
+}
+
+static void test_lengths_and_offsets_are_checked(void) {
+  run_team(2, "shm", hear_a_lie, NULL);
+  run_team(2, "tcp", hear_a_lie, NULL);
+}
+
+static void test_heap_reuses_only_what_it_trusts(void) {
+  tutti_heap *heap;
+  tutti_heap_block blocks[3], whole;
+  assert_ok(tutti_heap_create(&(tutti_card){.incarnation = 1}, 2, &heap));
+  for (int i = 0; i < 3; i++) assert_ok(tutti_heap_take(heap, 1 << 20, &blocks[i]));
+  blocks[1].start[7] = 1;
+  for (int i = 0; i < 3; i++) tutti_heap_give_back(heap, blocks[(2 * i) % 3]);
+  assert_ok(tutti_heap_take(heap, 4 << 20, &whole));
+  g_assert_true(whole.start == blocks[0].start && blocks[1].start[7] == 0);
+  tutti_heap_distrust(heap);
+  tutti_heap_give_back(heap, whole);
+  assert_ok(tutti_heap_take(heap, 1, &blocks[0]));
+  g_assert_true(blocks[0].start >= whole.start + whole.bytes);
+  assert_fails(tutti_heap_take(heap, INT64_C(1) << 60, &whole), "no room for");
+  tutti_heap_free(heap);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/blocks-are-even", test_blocks_are_even);
+  g_test_add_func("/only-partners-connect", test_only_partners_connect);
+  g_test_add_func("/a-network-offers-only-simple", test_a_network_offers_only_simple);
+  g_test_add_func("/the-odd-plan-is-named", test_the_odd_plan_is_named);
+  g_test_add_func("/calls-must-match", test_calls_must_match);
+  g_test_add_func("/options-must-match", test_options_must_match);
+  g_test_add_func("/a-latecomer-is-named", test_a_latecomer_is_named);
+  g_test_add_func("/work-is-no-hang", test_work_is_no_hang);
+  ADD_CASES(quarrels, test_quarrel);
+  g_test_add_func("/results-reach-all", test_results_reach_all);
+  g_test_add_func("/strangers-change-nothing", test_strangers_change_nothing);
+  g_test_add_func("/lengths-and-offsets-are-checked", test_lengths_and_offsets_are_checked);
+  g_test_add_func("/heap-reuses-only-what-it-trusts", test_heap_reuses_only_what_it_trusts);
+  return g_test_run();
+}

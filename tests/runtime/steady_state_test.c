@@ -1,0 +1,57 @@
+/* Executing allocates nothing. This program stands in for glibc's allocator, to count the calls. */
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "tests/support/support.h"
+
+static atomic_long allocations;
+
+static void *counted(void *memory) {
+  atomic_fetch_add(&allocations, 1);
+  return memory;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-inconsistent-declaration-parameter-name)
+ */
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *memory, size_t size);
+
+#define STANDS_IN __attribute__((visibility("default")))
+STANDS_IN void *malloc(size_t size) { return counted(__libc_malloc(size)); }
+STANDS_IN void *calloc(size_t count, size_t size) { return counted(__libc_calloc(count, size)); }
+STANDS_IN void *realloc(void *memory, size_t size) { return counted(__libc_realloc(memory, size)); }
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-inconsistent-declaration-parameter-name)
+ */
+
+static long allocations_in_run(tutti_executable *executable, int64_t repeat) {
+  const long before = allocations;
+  assert_ok(tutti_executable_run(executable, repeat, NULL));
+  return allocations - before;
+}
+
+static void test_executions_allocate_nothing(void) {
+  static const char program[] = REDUCERS
+      "b { x = f32[16] parameter(0)  s = all-reduce(x), to_apply=add  g = f32[32] all-gather(s), dimensions={0}\n"
+      "    t = all-to-all(g), dimensions={0}  r = f32[16] reduce-scatter(t), dimensions={0}, to_apply=add }\n"
+      "c { x = f32[16] parameter(0)  t = pred[] constant(true) }\n"
+      "ENTRY e { p = f32[16] parameter(0)\n"
+      "          w = while(p), condition=c, body=b, backend_config={`known_trip_count`:{`n`:`3`}} }";
+  g_autoptr(tutti_runtime) runtime = NULL;
+  assert_ok(tutti_runtime_create(NULL, &runtime));
+  for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
+    const long before_loading = allocations;
+    g_autoptr(tutti_plan) plan = plan_program(program, 2, 1, &(tutti_plan_options){.protocol = protocol});
+    g_autoptr(tutti_executable) executable = NULL;
+    assert_ok(tutti_executable_load(runtime, plan, &executable));
+    g_assert_cmpint(allocations, >, before_loading);
+    allocations_in_run(executable, 1);
+    g_assert_cmpint(allocations_in_run(executable, 1000), ==, allocations_in_run(executable, 1));
+  }
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/executions-allocate-nothing", test_executions_allocate_nothing);
+  return g_test_run();
+}

@@ -1,0 +1,30 @@
+/* A symbolic checker of schedules. docs/algorithms.md says why one symbolic run is a proof. */
+#ifndef TUTTI_TESTS_THUNKS_PROVE_H
+#define TUTTI_TESTS_THUNKS_PROVE_H
+
+#include "base/error.h"
+#include "thunks/algorithms/algorithm.h"
+
+enum { TUTTI_MAX_PROVED_RANKS = 128 };
+
+typedef struct tutti_proof_options {
+  int fifo_slots;
+  bool in_place; /* The smaller of input and output is the rank's own part of the larger. */
+} tutti_proof_options;
+
+/* The longest chain of transfers that the run met: the most crossings between nodes, then the most hops inside. */
+typedef struct tutti_path {
+  int hops_between, hops_inside;
+} tutti_path;
+
+/* Proves, for every interleaving and any number of slices, that
+ * - each output chunk gets exactly the right inputs, once each, and a total is scaled once, when it is whole;
+ * - if the pattern's algorithm counts as reproducible, each total is one step's fold of unreduced inputs in rank order;
+ * - no rank waits forever, and no message or signal is left over;
+ * - no chunk is written while another rank or lane may read or write it, counting the caller, who owns the buffers up
+ *   to the start and from the return on.
+ * The error tells the first breach. `out_path` may be NULL. */
+TUTTI_MUST_USE tutti_error *tutti_prove(const tutti_pattern *pattern, const tutti_schedules *schedules,
+                                        tutti_proof_options options, tutti_path *out_path);
+
+#endif

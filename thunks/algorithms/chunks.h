@@ -1,0 +1,21 @@
+/* How the operands of a start are cut into chunks, for the back ends and for callers who lower steps themselves. */
+#ifndef TUTTI_THUNKS_ALGORITHMS_CHUNKS_H
+#define TUTTI_THUNKS_ALGORITHMS_CHUNKS_H
+
+#include "thunks/plan.h"
+
+enum { TUTTI_LARGEST_ELEMENT = 16 };
+
+/* Chunks follow each other up to the total, so the last ones may be short or empty. */
+typedef struct tutti_cut {
+  int64_t chunk_bytes, total_bytes;
+} tutti_cut;
+
+/* Where the chunks are ours to cut, two ranks do not write one line of `line_bytes` unless the data is tiny. */
+tutti_cut tutti_cut_operand(const tutti_collective *collective, const tutti_thunk *start, int operand, int chunks,
+                            int line_bytes);
+
+static inline int64_t tutti_divide_up(int64_t value, int64_t step) { return (value + step - 1) / step; }
+static inline int64_t tutti_round_up(int64_t value, int64_t step) { return tutti_divide_up(value, step) * step; }
+
+#endif

@@ -1,0 +1,299 @@
+/* Values come from the evaluator. This file adds the steps, and the trip in which a result leaves its line. */
+#include "thunks/eval/affine.h"
+
+#include <string.h>
+
+/* Holds the values of every integer type, and their differences. */
+__extension__ typedef __int128 wide;
+__extension__ typedef unsigned __int128 unsigned_wide;
+
+enum { MOST_OPERANDS = 8, SCRATCH_BYTES = 64 << 10, LARGEST_TABLE = 64 << 10 };
+enum { LESS = 1, EQUAL = 2, GREATER = 4 };
+
+struct tutti_affine_evaluator {
+  tutti_evaluator *evaluator;
+  GHashTable *routines; /* By term. One that cannot run here has no function. */
+  char *scratch;
+};
+
+static const tutti_affine unknown = {0}, irregular = {.is_irregular = true};
+
+tutti_affine_evaluator *tutti_affine_evaluator_create(void) {
+  const tutti_affine_evaluator made = {tutti_evaluator_create(), g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                       g_malloc(SCRATCH_BYTES)};
+  return g_memdup2(&made, sizeof made);
+}
+
+void tutti_affine_evaluator_free(tutti_affine_evaluator *evaluator) {
+  tutti_evaluator_free(evaluator->evaluator);
+  g_hash_table_unref(evaluator->routines);
+  g_free(evaluator->scratch);
+  g_free(evaluator);
+}
+
+static uint64_t mask_of(int64_t size) { return UINT64_MAX >> (64 - 8 * size); }
+
+tutti_affine tutti_affine_invariant(const void *bytes, int64_t size) {
+  tutti_affine affine = {.has_value = bytes && size <= (int64_t)sizeof affine.value};
+  if (affine.has_value) memcpy(&affine.value, bytes, (size_t)size);
+  if (!affine.has_value) affine.array = bytes;
+  return affine;
+}
+
+tutti_affine tutti_affine_through(const void *first, const void *second, int64_t size) {
+  tutti_affine affine = tutti_affine_invariant(first, size);
+  if (memcmp(first, second, (size_t)size) == 0) return affine;
+  if (!affine.has_value) return irregular;
+  affine.step = (tutti_affine_invariant(second, size).value - affine.value) & mask_of(size);
+  return affine;
+}
+
+void tutti_affine_advance(void *bytes, int64_t size, uint64_t step, uint64_t trips) {
+  if (step) memcpy(bytes, &(uint64_t){tutti_affine_invariant(bytes, size).value + trips * step}, (size_t)size);
+}
+
+static uint64_t gcd(uint64_t a, uint64_t b) { return b ? gcd(b, a % b) : a; }
+
+void tutti_affine_range_narrow(tutti_affine_range *range, tutti_affine_range other) {
+  range->trips = MIN(range->trips, other.trips);
+  range->is_piecewise |= other.is_piecewise;
+  if (__builtin_mul_overflow(range->period / gcd(range->period, other.period), other.period, &range->period))
+    range->period = UINT64_MAX;
+}
+
+/* A negative count stands for none. */
+static void end_range_at(tutti_affine_frame *frame, wide trips) {
+  const uint64_t end = trips < 0 ? TUTTI_ALL_TRIPS : (uint64_t)MIN(trips, (wide)TUTTI_ALL_TRIPS - 1);
+  tutti_affine_range_narrow(&frame->range, (tutti_affine_range){end, 1, true});
+}
+
+/* An affine integer as numbers. Its step is the shorter way round. */
+typedef struct line {
+  wide value, step, least, most;
+} line;
+
+static line line_of(tutti_affine affine, tutti_type type) {
+  const wide count = (wide)mask_of(tutti_type_size(type)) + 1,
+             least = tutti_kind_of(type) == TUTTI_KIND_SIGNED ? -count / 2 : 0;
+  return (line){affine.value - (affine.value >= least + count ? count : 0),
+                affine.step - (affine.step >= count / 2 ? count : 0), least, least + count - 1};
+}
+
+/* The least t with low <= t * step % modulus <= high, or -1, for 0 < low <= high < modulus. If the first round steps
+ * over the interval, the count of rounds solves a smaller problem of the same form, as in Euclid's algorithm. */
+static wide first_multiple_in(wide step, wide modulus, wide low, wide high) {
+  if (!step) return -1;
+  if (low % step == 0 || low / step < high / step) return (low + step - 1) / step;
+  const wide rounds = first_multiple_in(modulus % step, step, step - high % step, step - low % step);
+  if (rounds < 0) return -1;
+  return (wide)(((unsigned_wide)modulus * (unsigned_wide)rounds + (unsigned_wide)(low + step - 1)) /
+                (unsigned_wide)step);
+}
+
+/* However often it wraps around before that. The interval may be empty, and does not hold the line's value. */
+static void end_on_entering(tutti_affine_frame *frame, line x, wide low, wide high) {
+  const wide count = x.most - x.least + 1;
+  end_range_at(frame, low > high ? -1
+                                 : first_multiple_in((x.step + count) % count, count, (low - x.value + count) % count,
+                                                     (high - x.value + count) % count));
+}
+
+static void end_on_leaving(tutti_affine_frame *frame, line x, wide low, wide high) {
+  end_range_at(frame, !x.step ? -1 : ((x.step > 0 ? high : low) - x.value) / x.step + 1);
+}
+
+static int relation_of(wide a, wide b) { return a < b ? LESS : a == b ? EQUAL : GREATER; }
+
+/* Says whether the relation of `a` to `b` is one of `accepted`, and ends the range where that changes. */
+static bool compare(tutti_affine_frame *frame, line a, line b, int accepted) {
+  const bool holds = accepted & relation_of(a.value, b.value);
+  const int others = holds ? ~accepted : accepted;
+  if (!a.step && !b.step) return holds;
+  if (!a.step) return compare(frame, b, a, (accepted & EQUAL) | (accepted & LESS) << 2 | (accepted & GREATER) >> 2);
+  if (!(accepted & LESS) == !(accepted & GREATER)) a.step -= b.step, b.step = 0; /* Equality survives a shift. */
+  if (!b.step) {
+    if (others & LESS) end_on_entering(frame, a, a.least, b.value - 1);
+    if (others & EQUAL) end_on_entering(frame, a, b.value, b.value);
+    if (others & GREATER) end_on_entering(frame, a, b.value + 1, a.most);
+    return holds;
+  }
+  const line gap = {a.value - b.value, .step = a.step - b.step};
+  const wide far = a.most - a.least;
+  end_on_leaving(frame, a, a.least, a.most);
+  end_on_leaving(frame, b, b.least, b.most);
+  end_on_leaving(frame, gap, gap.value < 0 ? -far : gap.value > 0, gap.value > 0 ? far : -(gap.value < 0));
+  return holds;
+}
+
+/* The step of x / divisor or of x % divisor. Both are linear between two multiples of the divisor, and also across
+ * them if the step is one. */
+static tutti_affine divide(tutti_affine_frame *frame, line x, wide divisor, bool gives_remainder) {
+  if (divisor <= 0) return irregular;
+  end_on_leaving(frame, x, x.value < 0 ? x.least : 0, x.value < 0 ? -1 : x.most);
+  if (x.step % divisor == 0) return (tutti_affine){.step = gives_remainder ? 0 : (uint64_t)(x.step / divisor)};
+  const wide multiple = x.value / divisor * divisor;
+  end_on_leaving(frame, x, x.value < 0 ? multiple - divisor + 1 : multiple,
+                 x.value < 0 ? multiple : multiple + divisor - 1);
+  const uint64_t period = (uint64_t)divisor / gcd((uint64_t)divisor, (uint64_t)(x.step < 0 ? -x.step : x.step));
+  tutti_affine_range_narrow(&frame->range, (tutti_affine_range){TUTTI_ALL_TRIPS, period, true});
+  return (tutti_affine){.step = gives_remainder ? (uint64_t)x.step : 0};
+}
+
+/* The bits of `x` below the mask's highest repeat with a power of two. */
+static tutti_affine keep_bits(tutti_affine_frame *frame, line x, uint64_t mask) {
+  const wide span = mask ? (wide)2 << (63 - __builtin_clzll(mask)) : 1, count = x.most - x.least + 1;
+  if (x.step % span == 0) return (tutti_affine){0};
+  if (mask == count - 1) return (tutti_affine){.step = (uint64_t)x.step};
+  const line bits = {(x.value + count) % count, x.step, 0, count - 1};
+  const tutti_affine low = divide(frame, bits, MIN(span, count / 2), true);
+  return mask == span - 1 ? low : irregular;
+}
+
+static int64_t size_of(const tutti_shape *shape) {
+  return tutti_shape_is_array(shape) ? shape->elements * tutti_type_size(shape->type) : INT64_MAX;
+}
+
+/* A result of more than 8 bytes is known only if there is `room` for it. */
+static tutti_affine evaluate(const tutti_affine_frame *frame, const tutti_term *term, const tutti_affine *operands,
+                             char *room) {
+  uint64_t value = 0;
+  if (term->code == TUTTI_OPCODE_CONSTANT) return tutti_affine_invariant(term->data, size_of(term->shape));
+  if (term->operand_count > MOST_OPERANDS || (!room && size_of(term->shape) > (int64_t)sizeof value)) return unknown;
+  const char *inputs[MOST_OPERANDS];
+  for (int i = 0; i < term->operand_count; i++) {
+    const int64_t size = size_of(term->operand_shapes[i]);
+    inputs[i] = size > (int64_t)sizeof value ? operands[i].array
+                : operands[i].has_value      ? (const char *)&operands[i].value
+                                             : NULL;
+    if (!inputs[i] || size == INT64_MAX) return unknown;
+  }
+  tutti_routine *routine = g_hash_table_lookup(frame->evaluator->routines, term);
+  if (!routine) {
+    g_hash_table_insert(frame->evaluator->routines, (void *)term, routine = g_new0(tutti_routine, 1));
+    g_autoptr(tutti_error) error = tutti_eval_compile(frame->evaluator->evaluator, term, routine);
+    if (error || routine->scratch_bytes > SCRATCH_BYTES) routine->run = NULL;
+  }
+  if (!routine->run) return unknown;
+  char *output = room ? room : (char *)&value;
+  routine->run(routine, &(tutti_frame){inputs, &output, frame->evaluator->scratch, frame->replica, frame->partition});
+  return room ? tutti_affine_invariant(room, size_of(term->shape)) : (tutti_affine){value, .has_value = true};
+}
+
+/* The evaluator knows what a direction means. */
+static int accepted_by(const tutti_affine_frame *frame, const tutti_term *comparison) {
+  int accepted = 0;
+  for (uint64_t i = 0; i < 3; i++)
+    if (evaluate(frame, comparison, (tutti_affine[]){{i, .has_value = true}, {1, .has_value = true}}, NULL).value)
+      accepted |= LESS << i;
+  return accepted;
+}
+
+static tutti_affine stepping(wide step) { return (tutti_affine){.step = (uint64_t)step}; }
+
+static tutti_affine step_of_unary(tutti_affine_frame *frame, const tutti_term *term, line x) {
+  const line zero = {0, 0, x.least, x.most};
+  if (term->code == TUTTI_OPCODE_CONVERT && term->shape->type == TUTTI_PRED) {
+    compare(frame, x, zero, EQUAL);
+    return stepping(0);
+  }
+  if (!tutti_type_is_index(term->shape->type)) return irregular;
+  switch (term->code) {
+    case TUTTI_OPCODE_CONVERT:
+      if (tutti_type_size(term->shape->type) > tutti_type_size(term->operand_shapes[0]->type))
+        end_on_leaving(frame, x, x.least, x.most);
+      return stepping(x.step);
+    case TUTTI_OPCODE_NEGATE:
+    case TUTTI_OPCODE_NOT: return stepping(-x.step);
+    case TUTTI_OPCODE_ABS: return stepping(compare(frame, x, zero, LESS) ? -x.step : x.step);
+    case TUTTI_OPCODE_SIGN: compare(frame, x, zero, relation_of(x.value, 0)); return stepping(0);
+    case TUTTI_OPCODE_BITCAST:
+    case TUTTI_OPCODE_BITCAST_CONVERT:
+    case TUTTI_OPCODE_BROADCAST:
+    case TUTTI_OPCODE_COPY:
+    case TUTTI_OPCODE_RESHAPE:
+    case TUTTI_OPCODE_SLICE: return stepping(x.step);
+    default: return irregular;
+  }
+}
+
+/* A shift to the right divides the bits as an unsigned number. If it is arithmetic, their top one is flipped. */
+static tutti_affine step_of_shift(tutti_affine_frame *frame, const tutti_term *term, line x, line bits) {
+  if (bits.step || bits.value < 0 || bits.value >= (wide)8 * tutti_type_size(term->shape->type)) return irregular;
+  if (term->code == TUTTI_OPCODE_SHIFT_LEFT) return stepping((uint64_t)x.step << bits.value);
+  const wide count = x.most - x.least + 1, bias = term->code == TUTTI_OPCODE_SHIFT_RIGHT_ARITHMETIC ? count / 2 : 0;
+  return divide(frame, (line){(x.value + count + bias) % count, x.step, 0, count - 1}, (wide)1 << bits.value, false);
+}
+
+static tutti_affine step_of_binary(tutti_affine_frame *frame, const tutti_term *term, line a, line b) {
+  const line varying = a.step ? a : b, other = a.step ? b : a;
+  switch (term->code) {
+    case TUTTI_OPCODE_COMPARE: compare(frame, a, b, accepted_by(frame, term)); return stepping(0);
+    case TUTTI_OPCODE_ADD: return stepping(a.step + b.step);
+    case TUTTI_OPCODE_SUBTRACT: return stepping(a.step - b.step);
+    case TUTTI_OPCODE_MINIMUM: return stepping(compare(frame, a, b, LESS) ? a.step : b.step);
+    case TUTTI_OPCODE_MAXIMUM: return stepping(compare(frame, a, b, LESS) ? b.step : a.step);
+    case TUTTI_OPCODE_MULTIPLY: return other.step ? irregular : stepping(varying.step * other.value);
+    case TUTTI_OPCODE_AND:
+      return other.step ? irregular : keep_bits(frame, varying, (uint64_t)(other.value & (a.most - a.least)));
+    case TUTTI_OPCODE_DIVIDE:
+    case TUTTI_OPCODE_REMAINDER:
+      return b.step ? irregular : divide(frame, a, b.value, term->code == TUTTI_OPCODE_REMAINDER);
+    case TUTTI_OPCODE_SHIFT_LEFT:
+    case TUTTI_OPCODE_SHIFT_RIGHT_ARITHMETIC:
+    case TUTTI_OPCODE_SHIFT_RIGHT_LOGICAL: return step_of_shift(frame, term, a, b);
+    default: return irregular;
+  }
+}
+
+static tutti_affine step_of(tutti_affine_frame *frame, const tutti_term *term, const tutti_affine *operands) {
+  line lines[MOST_OPERANDS] = {0};
+  if (term->shape->elements != 1) return irregular;
+  for (int i = 0; i < term->operand_count; i++) {
+    const tutti_shape *shape = term->operand_shapes[i];
+    if (operands[i].is_irregular || shape->elements != 1 || !tutti_type_is_index(shape->type)) return irregular;
+    lines[i] = line_of(operands[i], shape->type);
+  }
+  if (term->operand_count == 1) return step_of_unary(frame, term, lines[0]);
+  if (term->operand_count == 2) return step_of_binary(frame, term, lines[0], lines[1]);
+  if (term->code != TUTTI_OPCODE_CLAMP) return irregular;
+  const line raised = lines[compare(frame, lines[0], lines[1], LESS)];
+  return stepping(compare(frame, raised, lines[2], LESS) ? raised.step : lines[2].step);
+}
+
+static tutti_affine apply(tutti_affine_frame *frame, const tutti_term *term, const tutti_affine *operands, char *room);
+
+static tutti_affine apply_graph(tutti_affine_frame *frame, const tutti_graph *graph, const tutti_affine *arguments) {
+  g_autofree tutti_affine *values = g_new0(tutti_affine, graph->term_count);
+  g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
+  for (int i = 0; i <= graph->root; i++) {
+    const tutti_term *term = &graph->terms[i];
+    g_autofree tutti_affine *operands = g_new0(tutti_affine, term->operand_count + 1);
+    for (int k = 0; k < term->operand_count; k++) operands[k] = values[term->operands[k]];
+    const int64_t size = size_of(term->shape);
+    char *room = size > (int64_t)sizeof(uint64_t) && size <= LARGEST_TABLE ? g_malloc((gsize)size) : NULL;
+    if (room) g_ptr_array_add(tables, room);
+    values[i] = term->code == TUTTI_OPCODE_PARAMETER ? arguments[term->number] : apply(frame, term, operands, room);
+  }
+  values[graph->root].array = NULL;
+  return values[graph->root];
+}
+
+static tutti_affine apply(tutti_affine_frame *frame, const tutti_term *term, const tutti_affine *operands, char *room) {
+  bool varies = false;
+  for (int i = 0; i < term->operand_count; i++) varies |= tutti_affine_varies(operands[i]);
+  if (varies && (term->code == TUTTI_OPCODE_FUSION || term->code == TUTTI_OPCODE_CALL))
+    return apply_graph(frame, term->callees[0], operands);
+  if (term->code == TUTTI_OPCODE_SELECT && term->operand_shapes[0]->elements == 1 && operands->has_value &&
+      !tutti_affine_varies(*operands))
+    return operands[operands->value ? 1 : 2];
+  tutti_affine result = evaluate(frame, term, operands, room);
+  if (!varies) return result;
+  const tutti_affine stepped = result.has_value ? step_of(frame, term, operands) : irregular;
+  if (stepped.is_irregular) return irregular;
+  result.step = stepped.step & mask_of(tutti_type_size(term->shape->type));
+  return result;
+}
+
+tutti_affine tutti_affine_apply(tutti_affine_frame *frame, const tutti_term *term, const tutti_affine *operands) {
+  return apply(frame, term, operands, NULL);
+}

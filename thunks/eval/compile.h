@@ -1,0 +1,126 @@
+/* What the files that define operations share. */
+#ifndef TUTTI_THUNKS_EVAL_COMPILE_H
+#define TUTTI_THUNKS_EVAL_COMPILE_H
+
+#include <string.h>
+
+#include "thunks/eval/eval.h"
+#include "thunks/eval/numbers.h"
+#include "thunks/eval/transpose.h"
+
+struct tutti_evaluator {
+  tutti_arena *arena;
+  GHashTable *graphs; /* To their compiled forms. */
+};
+
+/* The routine has its term. This checks that, and fills in the rest. */
+typedef tutti_error *tutti_compiler(tutti_evaluator *evaluator, tutti_routine *routine);
+tutti_compiler tutti_compile_elementwise, tutti_compile_compare, tutti_compile_convert, tutti_compile_select,
+    tutti_compile_clamp, tutti_compile_reduce_precision, tutti_compile_iota;
+tutti_compiler tutti_compile_broadcast, tutti_compile_transpose, tutti_compile_reverse, tutti_compile_slice,
+    tutti_compile_dynamic_slice, tutti_compile_dynamic_update_slice, tutti_compile_concatenate, tutti_compile_pad,
+    tutti_compile_reshape, tutti_compile_bitcast;
+tutti_compiler tutti_compile_dot, tutti_compile_reduce, tutti_compile_reduce_window, tutti_compile_gather,
+    tutti_compile_scatter, tutti_compile_sort, tutti_compile_top_k;
+tutti_compiler tutti_compile_call, tutti_compile_map, tutti_compile_id, tutti_compile_rng_state, tutti_compile_resize;
+
+/* Whether its result has the bytes of its one operand. */
+bool tutti_only_copies(const tutti_routine *routine);
+
+/* A call of the graph on values of those shapes. The routine has no term. */
+TUTTI_MUST_USE tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, const tutti_graph *graph,
+                                                const tutti_shape *const *arguments, int count,
+                                                tutti_routine *out_routine);
+
+#define NEW_DETAILS(type) ((type *)(routine->details = tutti_arena_new(evaluator->arena, type, 1)))
+#define REQUIRE(condition, ...)                                      \
+  do {                                                               \
+    if (!(condition)) return tutti_invalid("expected " __VA_ARGS__); \
+  } while (0)
+
+static inline int64_t tutti_plain_bytes(const tutti_shape *array) {
+  return array->elements * tutti_type_size(array->type);
+}
+/* Reserves part of the scratch, and gives its offset. A size beyond all memory stays there, rather than wrap. */
+static inline int64_t tutti_reserve(int64_t *total, int64_t bytes) {
+  const int64_t offset = *total;
+  *total = MIN(offset + (MIN(bytes, INT64_C(1) << 60) + 15) / 16 * 16, INT64_C(1) << 60);
+  return offset;
+}
+
+/* checks.c */
+
+/* That many operands, or one or more if it is negative. They must be arrays, as must the result unless it may be a
+ * tuple. */
+TUTTI_MUST_USE tutti_error *tutti_check_arrays(const tutti_term *term, int count, bool may_give_tuple);
+TUTTI_MUST_USE tutti_error *tutti_check_result(const tutti_shape *result, tutti_type type, int rank,
+                                               const int64_t *dims);
+bool tutti_same_dims(const tutti_shape *a, const tutti_shape *b);
+/* Result `index` of an operation that gives `count` arrays, as a tuple unless it is one; NULL if it gives anything
+ * else. */
+const tutti_shape *tutti_result_of(const tutti_term *term, int count, int index);
+tutti_dims tutti_dims_of(const tutti_shape *array);
+tutti_dims tutti_plain_strides(const tutti_shape *array);
+
+/* Nested loops that move through up to three arrays at once. */
+enum { TUTTI_LOOP_ARRAYS = 3 };
+typedef struct tutti_loops {
+  int count;
+  int64_t turns; /* In all. */
+  struct {
+    int64_t size, strides[TUTTI_LOOP_ARRAYS];
+  } each[TUTTI_MAX_RANK];
+} tutti_loops;
+#define TUTTI_NO_LOOPS ((tutti_loops){.turns = 1})
+
+/* It starts as zeros, and is zeros again after all turns. */
+typedef struct tutti_odometer {
+  int64_t at[TUTTI_LOOP_ARRAYS], index[TUTTI_MAX_RANK];
+} tutti_odometer;
+
+static inline void tutti_add_loop(tutti_loops *loops, int64_t size, int64_t first, int64_t second, int64_t third) {
+  loops->each[loops->count].size = size;
+  memcpy(loops->each[loops->count++].strides, (int64_t[]){first, second, third}, sizeof loops->each->strides);
+  loops->turns *= size;
+}
+
+/* Takes off the innermost loops, as far as they walk the first `arrays` arrays an element at a time, and gives their
+ * turns. */
+int64_t tutti_take_run(tutti_loops *loops, int arrays);
+
+static inline void tutti_turn(const tutti_loops *loops, tutti_odometer *place) {
+  for (int i = loops->count - 1; i >= 0; i--) {
+    const bool wraps = ++place->index[i] == loops->each[i].size;
+    for (int k = 0; k < TUTTI_LOOP_ARRAYS; k++)
+      place->at[k] += loops->each[i].strides[k] * (wraps ? 1 - loops->each[i].size : 1);
+    if (!wraps) return;
+    place->index[i] = 0;
+  }
+}
+
+/* The value of an index, of any integer type. One beyond INT64_MAX counts as that. */
+static inline int64_t tutti_index_at(tutti_type type, const char *array, int64_t element) {
+  const int64_t value = tutti_type_load_index(type, array + element * tutti_type_size(type));
+  return value < 0 && tutti_kind_of(type) == TUTTI_KIND_UNSIGNED ? INT64_MAX : value;
+}
+
+/* combine.c: the computation of a reduction or a scatter, on one element of each of some arrays. */
+
+enum { TUTTI_MOST_COMBINED = 32 };
+
+typedef struct tutti_combiner {
+  int count;
+  tutti_type types[TUTTI_MOST_COMBINED];
+  tutti_opcode op; /* If that is all that it does; else the routine runs. */
+  tutti_routine routine;
+} tutti_combiner;
+
+/* The arrays are the term's first `count` operands. It adds its own needs to the routine's. */
+TUTTI_MUST_USE tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *routine, int count,
+                                                   tutti_combiner *out_combiner);
+/* Folds `length` elements of each of `values`, from element `from` on, into those from `to` on of the frame's outputs.
+ */
+void tutti_combine(const tutti_combiner *combiner, const tutti_frame *frame, int64_t to, const char *const *values,
+                   int64_t from, int64_t length);
+
+#endif

@@ -1,0 +1,211 @@
+/* Operations whose every element comes from the same place in their operands. They work on a block at a time. */
+#include <math.h>
+
+#include "base/names.h"
+#include "thunks/eval/compile.h"
+
+enum { MOST_OPERANDS = 3 };
+
+/* It leaves its results in the first block. */
+typedef void block_operation(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count);
+
+typedef struct elementwise {
+  block_operation *apply;
+  tutti_opcode op, second_op;
+  int direction;
+  bool is_total_order;
+  int64_t exponent_bits, mantissa_bits;
+} elementwise;
+
+static void run_blocks(const tutti_routine *routine, const tutti_frame *frame) {
+  const tutti_term *term = routine->term;
+  tutti_number blocks[MOST_OPERANDS][TUTTI_BLOCK];
+  for (int64_t first = 0; first < term->shape->elements; first += TUTTI_BLOCK) {
+    const int64_t count = MIN(term->shape->elements - first, TUTTI_BLOCK);
+    for (int i = 0; i < term->operand_count; i++) {
+      const tutti_shape *operand = term->operand_shapes[i];
+      tutti_numbers_load(operand->type, frame->inputs[i], operand->rank ? first : 0, operand->rank ? count : 1,
+                         blocks[i]);
+      for (int k = 1; !operand->rank && k < count; k++) blocks[i][k] = blocks[i][0];
+    }
+    ((const elementwise *)routine->details)->apply(routine, blocks, count);
+    tutti_numbers_store(term->shape->type, blocks[0], frame->outputs[0], first, count);
+  }
+}
+
+/* The operands have one type, and the result's dimensions, except that the bounds of a clamp may be scalars. */
+static tutti_error *begin(tutti_evaluator *evaluator, tutti_routine *routine, int operands, block_operation *apply,
+                          elementwise **out_details) {
+  const tutti_term *term = routine->term;
+  TUTTI_TRY(tutti_check_arrays(term, operands, false));
+  for (int i = 0; i < operands; i++) {
+    const tutti_shape *operand = term->operand_shapes[i];
+    REQUIRE(operand->type == term->operand_shapes[0]->type, "operands of one type, found %s and %s",
+            tutti_type_name(term->operand_shapes[0]->type), tutti_type_name(operand->type));
+    REQUIRE(tutti_same_dims(operand, term->shape) || (operands == MOST_OPERANDS && !operand->rank),
+            "operand %d to have the result's dimensions", i);
+  }
+  routine->run = run_blocks;
+  *out_details = NEW_DETAILS(elementwise);
+  (*out_details)->apply = apply;
+  return NULL;
+}
+
+static tutti_type operand_type(const tutti_routine *routine) { return routine->term->operand_shapes[0]->type; }
+
+static tutti_error *check_types(const tutti_routine *routine, tutti_opcode op, tutti_type result) {
+  const tutti_term *term = routine->term;
+  if (!tutti_opcode_takes(op, operand_type(routine)))
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run %s on %s", term->opcode,
+                      tutti_type_name(operand_type(routine)));
+  return tutti_check_result(term->shape, result, term->shape->rank, term->shape->dims);
+}
+
+static void apply_op(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+  const elementwise *details = routine->details;
+  tutti_scalar_apply(details->op, operand_type(routine), blocks[0], blocks[tutti_scalar_operands(details->op) - 1],
+                     count);
+  if (details->second_op) tutti_scalar_apply(details->second_op, operand_type(routine), blocks[0], blocks[2], count);
+}
+
+tutti_error *tutti_compile_elementwise(tutti_evaluator *evaluator, tutti_routine *routine) {
+  const tutti_opcode op = routine->term->code;
+  elementwise *details;
+  TUTTI_TRY(begin(evaluator, routine, tutti_scalar_operands(op), apply_op, &details));
+  details->op = op;
+  return check_types(routine, op, tutti_scalar_result_type(op, operand_type(routine)));
+}
+
+tutti_error *tutti_compile_clamp(tutti_evaluator *evaluator, tutti_routine *routine) {
+  elementwise *details;
+  TUTTI_TRY(begin(evaluator, routine, 3, apply_op, &details));
+  details->op = TUTTI_OPCODE_MAXIMUM;
+  details->second_op = TUTTI_OPCODE_MINIMUM;
+  return check_types(routine, details->op, operand_type(routine));
+}
+
+enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };
+
+static int relation_of(tutti_number a, tutti_number b, tutti_type_kind kind, bool is_total_order) {
+  if (kind == TUTTI_KIND_COMPLEX) return a.c == b.c ? EQUAL : UNORDERED;
+  if (kind == TUTTI_KIND_FLOAT && !is_total_order)
+    return (a.f < b.f) * LESS | (a.f > b.f) * GREATER | (a.f == b.f) * EQUAL | (isunordered(a.f, b.f) != 0) * UNORDERED;
+  if (kind == TUTTI_KIND_FLOAT) a.i = tutti_total_order_key(a), b.i = tutti_total_order_key(b);
+  return a.u == b.u ? EQUAL : (kind == TUTTI_KIND_UNSIGNED ? a.u < b.u : a.i < b.i) ? LESS : GREATER;
+}
+
+static void apply_compare(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+  static const int accepted[] = {EQUAL, ~EQUAL, LESS, LESS | EQUAL, GREATER, GREATER | EQUAL};
+  const elementwise *details = routine->details;
+  const tutti_type_kind kind = tutti_kind_of(operand_type(routine));
+  for (int i = 0; i < count; i++)
+    blocks[0][i].u = (uint64_t)(relation_of(blocks[0][i], blocks[1][i], kind, details->is_total_order) &
+                                accepted[details->direction]);
+}
+
+tutti_error *tutti_compile_compare(tutti_evaluator *evaluator, tutti_routine *routine) {
+  elementwise *details;
+  TUTTI_TRY(begin(evaluator, routine, 2, apply_compare, &details));
+  g_autofree char *direction = tutti_attribute_text(tutti_term_attribute(routine->term, "direction"));
+  REQUIRE(direction, "the attribute direction, found none");
+  TUTTI_TRY(tutti_find_spelling("direction", (const char *[]){"EQ", "NE", "LT", "LE", "GT", "GE", NULL}, direction,
+                                &details->direction));
+  details->is_total_order = false;
+  for (const char *const *name = (const char *[]){"order", "type", NULL}; *name; name++) /* XLA has renamed it. */
+    for (const char *const *word = (const char *[]){"TOTAL", "TOTALORDER", NULL}; *word; word++)
+      details->is_total_order |= tutti_attribute_is(tutti_term_attribute(routine->term, *name), NULL, *word);
+  return tutti_check_result(routine->term->shape, TUTTI_PRED, routine->term->shape->rank, routine->term->shape->dims);
+}
+
+static void apply_convert(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+  tutti_numbers_convert(operand_type(routine), routine->term->shape->type, blocks[0], count);
+}
+
+tutti_error *tutti_compile_convert(tutti_evaluator *evaluator, tutti_routine *routine) {
+  return begin(evaluator, routine, 1, apply_convert, &(elementwise *){NULL});
+}
+
+/* Ties go to the neighbour whose last bit is 0. With no mantissa left, that bit is the exponent's. */
+static double round_mantissa(double value, int bits, int least_exponent) {
+  int exponent;
+  const double fraction = frexp(value, &exponent);
+  if (bits == 0 && fabs(fraction) == 0.75 && exponent % 2 == 0) return ldexp(copysign(0.5, value), exponent);
+  const int last_place = MAX(exponent - 1, least_exponent) - bits;
+  return ldexp(nearbyint(ldexp(value, -last_place)), last_place);
+}
+
+/* What the narrower exponent cannot hold becomes infinite or zero. */
+static void apply_reduce_precision(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+  const elementwise *details = routine->details;
+  const tutti_type type = operand_type(routine);
+  const int own_bias = type == TUTTI_F64   ? 1023
+                       : type == TUTTI_F16 ? 15
+                                           : 127,
+            bias = (1 << (details->exponent_bits - 1)) - 1;
+  for (tutti_number *x = blocks[0]; x < blocks[0] + count; x++) {
+    if (!isfinite(x->f)) continue;
+    x->f = round_mantissa(x->f, (int)details->mantissa_bits, 1 - own_bias);
+    if (bias >= own_bias) continue;
+    if (fabs(x->f) >= ldexp(2, bias)) x->f = copysign(INFINITY, x->f);
+    if (fabs(x->f) < ldexp(2, -bias)) x->f = copysign(0, x->f);
+  }
+}
+
+tutti_error *tutti_compile_reduce_precision(tutti_evaluator *evaluator, tutti_routine *routine) {
+  elementwise *details;
+  TUTTI_TRY(begin(evaluator, routine, 1, apply_reduce_precision, &details));
+  TUTTI_TRY(tutti_term_int(routine->term, "exponent_bits", 24, &details->exponent_bits));
+  TUTTI_TRY(tutti_term_int(routine->term, "mantissa_bits", 128, &details->mantissa_bits));
+  REQUIRE(details->exponent_bits > 0, "exponent_bits of 1 or more");
+  return check_types(routine, TUTTI_OPCODE_REDUCE_PRECISION, operand_type(routine));
+}
+
+static inline void select_elements(const tutti_frame *frame, int64_t count, int64_t step, int64_t size) {
+  const char *choices = frame->inputs[0], *const sides[] = {frame->inputs[2], frame->inputs[1]};
+  char *to = frame->outputs[0];
+  for (int64_t i = 0; i < count; i++) memcpy(to + i * size, sides[choices[i * step] != 0] + i * size, (size_t)size);
+}
+
+/* It moves bits, so that a NaN keeps its own. */
+static void run_select(const tutti_routine *routine, const tutti_frame *frame) {
+  const tutti_shape *result = routine->term->shape;
+  const int64_t size = tutti_type_size(result->type), step = routine->term->operand_shapes[0]->rank > 0;
+  if (size == 4) /* A constant size turns the memcpy into one load and one store. */
+    select_elements(frame, result->elements, step, 4);
+  else
+    select_elements(frame, result->elements, step, size);
+}
+
+tutti_error *tutti_compile_select(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
+  const tutti_term *term = routine->term;
+  TUTTI_TRY(tutti_check_arrays(term, 3, false));
+  const tutti_shape *const *operands = term->operand_shapes;
+  REQUIRE(operands[0]->type == TUTTI_PRED && (!operands[0]->rank || tutti_same_dims(operands[0], term->shape)),
+          "operand 0 to be pred, of the result's dimensions");
+  for (int i = 1; i < 3; i++)
+    TUTTI_TRY(tutti_check_result(term->shape, operands[i]->type, operands[i]->rank, operands[i]->dims));
+  routine->run = run_select;
+  return NULL;
+}
+
+/* It counts along the first line, and copies that to the others. */
+static void run_iota(const tutti_routine *routine, const tutti_frame *frame) {
+  const tutti_shape *result = routine->term->shape;
+  if (!result->elements) return;
+  const int64_t dimension = *(const int64_t *)routine->details, length = result->dims[dimension],
+                stride = tutti_plain_strides(result).at[dimension];
+  const int size = tutti_type_size(result->type);
+  for (int64_t i = 0; i < length; i++)
+    tutti_elements_convert(TUTTI_S64, (const char *)&i, result->type, frame->outputs[0] + i * stride * size, 1);
+  tutti_transpose copies = {
+      8 * size, 8 * size, 2, {{result->elements / length / stride, 0, length * stride}, {length, stride, stride}}};
+  tutti_transpose_repeat(&copies, (tutti_axis){stride, 0, 1});
+  tutti_eval_transpose(&copies, frame->outputs[0], frame->outputs[0]);
+}
+
+tutti_error *tutti_compile_iota(tutti_evaluator *evaluator, tutti_routine *routine) {
+  TUTTI_TRY(tutti_check_arrays(routine->term, 0, false));
+  REQUIRE(routine->term->shape->rank > 0, "a result with a dimension to count along");
+  routine->run = run_iota;
+  return tutti_term_int(routine->term, "iota_dimension", routine->term->shape->rank - 1, NEW_DETAILS(int64_t));
+}

@@ -1,0 +1,70 @@
+/* Operations on what XLA's runtime keeps beside the data: a device's ids, the state of the random number generator, and
+ * the sizes of a dynamic array. The planner makes the last two into operands and results. */
+#include "thunks/eval/compile.h"
+
+static void run_id(const tutti_routine *routine, const tutti_frame *frame) {
+  memcpy(frame->outputs[0], routine->term->code == TUTTI_OPCODE_REPLICA_ID ? &frame->replica : &frame->partition,
+         sizeof(uint32_t));
+}
+
+tutti_error *tutti_compile_id(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
+  routine->run = run_id;
+  routine->differs_by_device = true;
+  return tutti_check_result(routine->term->shape, TUTTI_U32, 0, NULL);
+}
+
+static void add_to_state(const char *state, uint64_t amount, char *out_sum) {
+  uint64_t halves[2];
+  memcpy(halves, state, sizeof halves);
+  halves[1] += __builtin_add_overflow(halves[0], amount, &halves[0]);
+  memcpy(out_sum, halves, sizeof halves);
+}
+
+/* Memory starts as zeros, so what is kept is the distance from XLA's first state. */
+static void run_rng_state(const tutti_routine *routine, const tutti_frame *frame) {
+  enum { FIRST_STATE = 0x7012395 };
+  add_to_state(frame->inputs[0], FIRST_STATE, frame->outputs[0]);
+  add_to_state(frame->inputs[0], (uint64_t) * (const int64_t *)routine->details, frame->outputs[1]);
+}
+
+tutti_error *tutti_compile_rng_state(tutti_evaluator *evaluator, tutti_routine *routine) {
+  const tutti_term *term = routine->term;
+  TUTTI_TRY(tutti_check_arrays(term, 1, true));
+  const tutti_shape *state = term->operand_shapes[0];
+  REQUIRE(tutti_plain_bytes(state) == 2 * sizeof(uint64_t), "a state of 128 bits");
+  for (int i = 0; i < 2; i++)
+    TUTTI_TRY(tutti_check_result(tutti_result_of(term, 2, i), state->type, state->rank, state->dims));
+  routine->run = run_rng_state;
+  return tutti_term_int(term, "delta", INT64_MAX, NEW_DETAILS(int64_t));
+}
+
+/* A dynamic array keeps its bounds, with zeros beyond its sizes. Both operations take the array and its sizes, and give
+ * the same. Without sizes it is full. */
+static void run_resize(const tutti_routine *routine, const tutti_frame *frame) {
+  const tutti_shape *array = routine->term->operand_shapes[0];
+  const tutti_dims strides = tutti_plain_strides(array);
+  tutti_transpose inside = {8 * tutti_type_size(array->type), 8 * tutti_type_size(array->type), array->rank, {{0}}};
+  for (int i = 0; i < array->rank; i++) {
+    const int64_t given =
+        routine->term->operand_count > 1 ? tutti_index_at(TUTTI_S32, frame->inputs[1 + i], 0) : array->dims[i];
+    inside.axes[i] = (tutti_axis){CLAMP(given, 0, array->dims[i]), strides.at[i], strides.at[i]};
+    memcpy(frame->outputs[1 + i], &(int32_t){(int32_t)inside.axes[i].size}, sizeof(int32_t));
+  }
+  memset(frame->outputs[0], 0, (size_t)tutti_plain_bytes(array));
+  tutti_eval_transpose(&inside, frame->inputs[0], frame->outputs[0]);
+}
+
+tutti_error *tutti_compile_resize(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
+  const tutti_term *term = routine->term;
+  TUTTI_TRY(tutti_check_arrays(term, -1, true));
+  const tutti_shape *array = term->operand_shapes[0];
+  REQUIRE(term->operand_count == 1 || term->operand_count == 1 + array->rank, "a size for each of the %d dimensions",
+          array->rank);
+  for (int i = 1; i < term->operand_count; i++)
+    REQUIRE(term->operand_shapes[i]->type == TUTTI_S32 && !term->operand_shapes[i]->rank, "operand %d to be s32[]", i);
+  for (int i = 0; i <= array->rank; i++)
+    TUTTI_TRY(tutti_check_result(tutti_result_of(term, 1 + array->rank, i), i ? TUTTI_S32 : array->type,
+                                 i ? 0 : array->rank, array->dims));
+  routine->run = run_resize;
+  return NULL;
+}

@@ -1,0 +1,103 @@
+#include "thunks/print/plan_rows.h"
+
+#include "base/names.h"
+
+enum { GROUPS_WIDTH = 24, PAIRS_WIDTH = 32 };
+
+static tutti_row totalled(tutti_row one, tutti_reach reach, const tutti_share *share) {
+  one.count = 1;
+  one.is_open = one.executions == TUTTI_UNKNOWN_COUNT;
+  one.runs = one.is_open ? 1 : (double)one.executions;
+  one.total_bytes = one.runs * (double)one.bytes;
+  one.total_us = one.runs * one.time_us;
+  one.reach = reach;
+  one.total_reach = (tutti_reach){one.runs * reach.bytes_inside, one.runs * reach.bytes_between};
+  one.exposed_us = share->exposed_us;
+  return one;
+}
+
+static const char *kept(tutti_arena *arena, char *text) {
+  g_autofree char *given = text;
+  return tutti_arena_strdup(arena, given);
+}
+
+/* The nodes are those of the first group. */
+static const char *shape_of(tutti_arena *arena, const tutti_plan *plan, const tutti_groups *groups) {
+  g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
+  for (int i = 0; i < tutti_group_size(groups, 0); i++)
+    g_hash_table_add(nodes, GINT_TO_POINTER(groups->ids[i] / plan->devices_per_node));
+  const int count = (int)g_hash_table_size(nodes);
+  if (!tutti_groups_are_even(groups)) return tutti_arena_printf(arena, "%d uneven groups", groups->count);
+  return tutti_arena_printf(arena, "%d group%s of %d on %d node%s", groups->count, tutti_plural(groups->count),
+                            tutti_group_size(groups, 0), count, tutti_plural(count));
+}
+
+GArray *tutti_list_rows(const tutti_plan *plan, const tutti_simulation *simulation, tutti_arena *arena) {
+  GArray *rows = g_array_new(FALSE, FALSE, sizeof(tutti_row));
+  const char **groups = tutti_arena_new(arena, const char *, (size_t)plan->group_set_count),
+             **shapes = tutti_arena_new(arena, const char *, (size_t)plan->group_set_count);
+  for (int i = 0; i < plan->group_set_count; i++) {
+    groups[i] = kept(arena, tutti_groups_to_text(plan->group_sets[i], GROUPS_WIDTH));
+    shapes[i] = shape_of(arena, plan, plan->group_sets[i]);
+  }
+  for (int i = 0; i < plan->collective_count; i++) {
+    const tutti_collective *c = &plan->collectives[i];
+    const tutti_row added = totalled(
+        (tutti_row){c->name, c->opcode, tutti_group_mode_names[c->mode],
+                    c->pairs ? kept(arena, tutti_pairs_to_text(c->pairs, PAIRS_WIDTH)) : groups[c->groups],
+                    c->pairs ? "pairs" : shapes[c->groups], tutti_algorithm_name(c->algorithm),
+                    tutti_protocol_name(c->protocol), c->whence, c->bytes, c->executions, .time_us = c->time_us},
+        c->reach, &simulation->shares[i]);
+    g_array_append_val(rows, added);
+  }
+  for (int i = 0; i < plan->transfer_count; i++) {
+    const tutti_transfer *t = &plan->transfers[i];
+    const tutti_row added = totalled(
+        (tutti_row){t->name, "send", tutti_group_mode_names[t->channel ? TUTTI_CROSS_PARTITION : TUTTI_CROSS_REPLICA],
+                    kept(arena, tutti_pairs_to_text(t->pairs, PAIRS_WIDTH)), "pairs", "direct", "", t->whence, t->bytes,
+                    t->executions, .time_us = t->time_us},
+        t->reach, &simulation->shares[plan->collective_count + i]);
+    if (t->is_send) g_array_append_val(rows, added);
+  }
+  for (guint i = 0; i < rows->len; i++) g_array_index(rows, tutti_row, i).index = i;
+  return rows;
+}
+
+static void add_row(tutti_row *sum, const tutti_row *other) {
+  sum->count += other->count;
+  sum->runs += other->runs;
+  sum->total_bytes += other->total_bytes;
+  sum->total_us += other->total_us;
+  sum->exposed_us += other->exposed_us;
+  sum->total_reach.bytes_inside += other->total_reach.bytes_inside;
+  sum->total_reach.bytes_between += other->total_reach.bytes_between;
+  sum->is_open |= other->is_open;
+}
+
+static int costliest_first(gconstpointer a, gconstpointer b) {
+  return TUTTI_COMPARE(((const tutti_row *)b)->total_us, ((const tutti_row *)a)->total_us);
+}
+
+GArray *tutti_fold_rows(const GArray *rows, tutti_grouping by) {
+  g_autoptr(GHashTable) index_of = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  GArray *sums = g_array_new(FALSE, FALSE, sizeof(tutti_row));
+  for (const tutti_row *each = (tutti_row *)rows->data; each < (tutti_row *)rows->data + rows->len; each++) {
+    g_autofree char *key = by == TUTTI_ALIKE
+                               ? g_strdup_printf("%s %s %" PRId64 " %s %s %a", each->op, each->groups, each->bytes,
+                                                 each->algorithm, each->protocol, each->time_us)
+                               : g_strdup(by == TUTTI_BY_OP ? each->op : each->shape);
+    const guint known = GPOINTER_TO_UINT(g_hash_table_lookup(index_of, key));
+    if (known)
+      add_row(&g_array_index(sums, tutti_row, known - 1), each);
+    else
+      g_hash_table_insert(index_of, g_steal_pointer(&key), GUINT_TO_POINTER(g_array_append_vals(sums, each, 1)->len));
+  }
+  g_array_sort(sums, costliest_first);
+  return sums;
+}
+
+tutti_row tutti_rows_total(const GArray *rows, guint first) {
+  tutti_row sum = {0};
+  for (guint i = first; i < rows->len; i++) add_row(&sum, &g_array_index(rows, tutti_row, i));
+  return sum;
+}

@@ -1,0 +1,33 @@
+/* A plan's collectives and sends as rows for people, which the tables and the report share. */
+#ifndef TUTTI_THUNKS_PRINT_PLAN_ROWS_H
+#define TUTTI_THUNKS_PRINT_PLAN_ROWS_H
+
+#include "thunks/sim/simulation.h"
+#include "tutti/text.h"
+
+/* One collective or send, or the sum of several. */
+typedef struct tutti_row {
+  const char *name, *op, *mode, *groups, *shape, *algorithm, *protocol;
+  tutti_whence whence;
+  int64_t bytes, executions;
+  double time_us;
+  tutti_reach reach;
+  guint index; /* In the list of all. */
+  int count;   /* This and the rest are sums, over all executions. */
+  double runs, total_bytes, total_us, exposed_us;
+  tutti_reach total_reach;
+  bool is_open; /* Some of it is in a loop of unknown length, which counts once. */
+} tutti_row;
+
+/* The caller releases the arrays. The texts live in `arena`, or in the plan. */
+GArray *tutti_list_rows(const tutti_plan *plan, const tutti_simulation *simulation, tutti_arena *arena);
+typedef enum tutti_grouping { TUTTI_ALIKE, TUTTI_BY_OP, TUTTI_BY_SHAPE } tutti_grouping;
+/* The costliest first. Each sum goes by the first of its rows. */
+GArray *tutti_fold_rows(const GArray *rows, tutti_grouping by);
+/* Of the rows from `first` on. */
+tutti_row tutti_rows_total(const GArray *rows, guint first);
+
+static inline tutti_label tutti_amount_label(double bytes) { return tutti_bytes_label((int64_t)MIN(bytes, 0x1p62)); }
+static inline double tutti_percent(double part, double whole) { return whole > 0 ? 100 * part / whole : 0; }
+
+#endif

@@ -1,0 +1,76 @@
+#include "thunks/print/timing_text.h"
+
+#include <string.h>
+
+#include "base/names.h"
+#include "base/table.h"
+#include "thunks/print/plan_rows.h"
+
+enum { CRITICAL_NAMED = 3 };
+
+char *tutti_step_range_text(const tutti_step_time *step) {
+  const tutti_label least = tutti_time_label(step->overlapped_us), most = tutti_time_label(step->serial_us);
+  if (step->is_scheduled || strcmp(least.text, most.text) == 0) return g_strdup(tutti_time_label(step->time_us).text);
+  return g_strdup_printf("%s to %s", least.text, most.text);
+}
+
+static void append_time(GString *text, const tutti_step_time *step, bool is_optimized) {
+  g_autofree char *range = tutti_step_range_text(step);
+  g_string_append_printf(text, "step time      %s", range);
+  if (!step->is_scheduled && strstr(range, " to "))
+    g_string_append_printf(text, ", from fully overlapped to serial; %s in the %s order",
+                           tutti_time_label(step->time_us).text, is_optimized ? "optimized" : "module's own");
+  if (step->unpriced_thunks)
+    g_string_append_printf(text, "; more with %d unpriced thunk%s", step->unpriced_thunks,
+                           tutti_plural(step->unpriced_thunks));
+  if (step->unknown_loops)
+    g_string_append_printf(text, "; with one trip of %d loop%s of unknown length", step->unknown_loops,
+                           tutti_plural(step->unknown_loops));
+  g_string_append_c(text, '\n');
+}
+
+static void append_compute(GString *text, const tutti_step_time *step) {
+  g_string_append_printf(text, "compute        %s for %s", tutti_time_label(step->compute_us).text,
+                         tutti_flops_label(step->flops).text);
+  if (step->attention_flops > 0)
+    g_string_append_printf(text, " (%s in matmuls, %s in attention)", tutti_flops_label(step->matmul_flops).text,
+                           tutti_flops_label(step->attention_flops).text);
+  g_string_append_printf(text, " and %s of memory traffic\n", tutti_amount_label(step->memory_traffic_bytes).text);
+}
+
+static void append_critical_path(GString *text, const tutti_plan *plan, const tutti_simulation *simulation) {
+  g_autoptr(GArray) longest = tutti_longest_critical(plan, simulation);
+  g_autoptr(GString) names = g_string_new(NULL);
+  for (guint i = 0; i < MIN(longest->len, CRITICAL_NAMED); i++) {
+    const int index = g_array_index(longest, int, i);
+    g_string_append_printf(names, "%s%s (%s)", i ? ", " : "; most in ", plan->thunks[index].name,
+                           tutti_time_label(simulation->slots[index].critical_us).text);
+  }
+  tutti_append_line(text, "critical path  %s of compute and %s of communication%s",
+                    tutti_time_label(plan->step.critical_compute_us).text,
+                    tutti_time_label(plan->step.critical_communication_us).text, names->str);
+}
+
+static void append_memory(GString *text, const tutti_plan *plan) {
+  const int64_t peak = tutti_plan_device_bytes(plan);
+  g_string_append_printf(text, "peak memory    %s%s on each device", plan->is_scheduled ? "" : "an upper bound of ",
+                         tutti_bytes_label(peak).text);
+  if (plan->memory_bytes)
+    g_string_append_printf(text, ", %s %s", peak > plan->memory_bytes ? "which is more than its" : "of its",
+                           tutti_bytes_label(plan->memory_bytes).text);
+  if (plan->staging_bytes)
+    g_string_append_printf(text, "; staging takes %s", tutti_bytes_label(plan->staging_bytes).text);
+  g_string_append_c(text, '\n');
+}
+
+void tutti_append_step(GString *text, const tutti_plan *plan, const tutti_simulation *simulation) {
+  const tutti_step_time *step = &plan->step;
+  append_time(text, step, plan->optimization != NULL);
+  if (step->compute_us > 0) append_compute(text, step);
+  if (step->communication_us > 0)
+    tutti_append_line(text, "communication  %s, of which %s is exposed; %s inside nodes and %s between them",
+                      tutti_time_label(step->communication_us).text, tutti_time_label(step->exposed_us).text,
+                      tutti_amount_label(step->bytes_inside).text, tutti_amount_label(step->bytes_between).text);
+  if (step->compute_us > 0 && step->communication_us > 0) append_critical_path(text, plan, simulation);
+  append_memory(text, plan);
+}

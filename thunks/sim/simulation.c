@@ -1,0 +1,252 @@
+/* A start has its done in the same sequence, so a trip leaves nothing running, and every trip but the first takes the
+ * same time. The first may also queue behind what was started before the loop. To know by how much without following it
+ * twice, a sequence is timed from its own beginning and, at once, from when each stream comes free. */
+#include "thunks/sim/simulation.h"
+
+#include "thunks/matching.h"
+#include "thunks/sim/streams.h"
+
+enum { NONE = -1 };
+
+/* Nested loops can multiply beyond any double. */
+static double bounded(double value) { return value < 1e100 ? value : 1e100; }
+
+typedef struct simulator {
+  const tutti_plan *plan;
+  tutti_slot *slots;
+  tutti_moment *ends;      /* By thunk: of starts and sends. */
+  const int *component_of; /* By transfer. */
+  int *last_send;          /* By component: a thunk's index, plus one. */
+} simulator;
+
+/* One trip, one branch, or the whole step. */
+typedef struct sequence {
+  double runs;
+  tutti_streams streams;
+  int last[TUTTI_CLOCKED_STREAMS]; /* The thunk whose end that is. */
+} sequence;
+
+int tutti_thunk_stream(const tutti_plan *plan, const tutti_thunk *thunk) {
+  if (thunk->kind == TUTTI_THUNK_SEND) return tutti_stream_id(true, plan->transfers[thunk->transfer].stream_kind);
+  return thunk->kind == TUTTI_THUNK_START ? tutti_stream_id(thunk->start.is_async, thunk->start.stream_kind) : 0;
+}
+
+/* A send with bounds skips some trips. Trips must be alike, so it takes a part of its time in each. */
+static double part_taken(const tutti_transfer *send, double runs) {
+  return send->bounds && send->executions >= 0 && (double)send->executions < runs ? (double)send->executions / runs : 1;
+}
+
+static double time_of(const tutti_plan *plan, const tutti_thunk *thunk, double runs) {
+  if (thunk->kind == TUTTI_THUNK_START) return bounded(plan->collectives[thunk->start.collective].time_us);
+  if (thunk->kind != TUTTI_THUNK_SEND) return bounded(thunk->effort.time_us);
+  return bounded(plan->transfers[thunk->transfer].time_us) * part_taken(&plan->transfers[thunk->transfer], runs);
+}
+
+static void occupy(const simulator *simulator, sequence *sequence, int index) {
+  const tutti_thunk *thunk = &simulator->plan->thunks[index];
+  const int stream = tutti_thunk_stream(simulator->plan, thunk);
+  const double time_us = time_of(simulator->plan, thunk, sequence->runs);
+  const double now = tutti_streams_now_us(&sequence->streams),
+               begin = tutti_streams_issue(&sequence->streams, stream, time_us);
+  simulator->slots[index] = (tutti_slot){begin, begin + time_us, .previous = sequence->last[begin > now ? stream : 0]};
+  sequence->last[stream] = index;
+  if (tutti_thunk_talks(thunk)) simulator->ends[index] = sequence->streams.free_at[stream];
+}
+
+static void await(const simulator *simulator, sequence *sequence, int done, int start) {
+  const double now = tutti_streams_now_us(&sequence->streams), end = MAX(now, simulator->ends[start].after[0]);
+  simulator->slots[done] = (tutti_slot){end, end, end - now, .awaited = start};
+  tutti_streams_await(&sequence->streams, simulator->ends[start]);
+  if (end > now) sequence->last[0] = start;
+}
+
+static sequence follow(const simulator *simulator, int first, int end, double runs);
+
+/* Gives the end of one trip, or of the dearest branch. */
+static tutti_moment follow_held(const simulator *simulator, int index, double runs) {
+  const tutti_thunk *thunks = simulator->plan->thunks, *holder = &thunks[index];
+  const bool is_loop = holder->kind == TUTTI_THUNK_WHILE;
+  tutti_slot *slot = &simulator->slots[index];
+  slot->held.trips = is_loop && holder->most_trips >= 0 ? holder->most_trips : 1;
+  tutti_moment dearest = tutti_streams_begin().free_at[0];
+  for (int branch = 0; branch < (is_loop ? 1 : holder->sequence_count); branch++) {
+    const int first = tutti_sequence_start(thunks, index, branch),
+              end = holder->sequence_ends[is_loop ? TUTTI_BODY : branch];
+    const sequence inner = follow(simulator, first, end, bounded(runs * (double)slot->held.trips));
+    if (branch && tutti_streams_now_us(&inner.streams) <= dearest.after[0]) continue;
+    dearest = inner.streams.free_at[0];
+    slot->held.first = first;
+    slot->held.end = end;
+    slot->held.last = inner.last[0];
+    slot->held.time_us = dearest.after[0];
+  }
+  return dearest;
+}
+
+/* What the first trip loses to busy streams shows as a wait before it. */
+static void hold(const simulator *simulator, sequence *sequence, int index) {
+  const tutti_moment trip = follow_held(simulator, index, sequence->runs);
+  tutti_slot *slot = &simulator->slots[index];
+  tutti_moment begin = sequence->streams.free_at[0];
+  for (int stream = 1; stream < TUTTI_CLOCKED_STREAMS && slot->held.trips; stream++) {
+    const tutti_moment unhindered =
+        tutti_later_by(sequence->streams.free_at[stream], trip.after[stream] - trip.after[0]);
+    if (unhindered.after[0] > begin.after[0]) slot->awaited = sequence->last[stream];
+    begin = tutti_latest(begin, unhindered);
+  }
+  slot->wait_us = begin.after[0] - tutti_streams_now_us(&sequence->streams);
+  slot->previous = sequence->last[0];
+  sequence->streams.free_at[0] = tutti_later_by(begin, bounded((double)slot->held.trips * slot->held.time_us));
+  sequence->last[0] = index;
+  slot->begin_us = begin.after[0];
+  slot->end_us = tutti_streams_now_us(&sequence->streams);
+}
+
+/* The peer sends when this device does. A send in another sequence is paid for by its own done. */
+static void follow_transfer(const simulator *simulator, sequence *sequence, int index, int first) {
+  const tutti_thunk *thunk = &simulator->plan->thunks[index];
+  int *last_send = &simulator->last_send[simulator->component_of[thunk->transfer]];
+  if (thunk->kind == TUTTI_THUNK_SEND) {
+    occupy(simulator, sequence, index);
+    simulator->slots[index].held.first = first;
+    *last_send = index + 1;
+  } else if (thunk->kind == TUTTI_THUNK_SEND_DONE) {
+    await(simulator, sequence, index, thunk->start_thunk);
+  } else if (thunk->kind == TUTTI_THUNK_RECV_DONE) {
+    const int send = *last_send - 1;
+    if (send != NONE && simulator->slots[send].held.first == first) await(simulator, sequence, index, send);
+  }
+}
+
+/* Calls, groups and command buffers take no time themselves, and their thunks come next in the list. */
+static sequence follow(const simulator *simulator, int first, int end, double runs) {
+  const tutti_thunk *thunks = simulator->plan->thunks;
+  sequence sequence = {runs, .streams = tutti_streams_begin()};
+  for (int stream = 0; stream < TUTTI_CLOCKED_STREAMS; stream++) sequence.last[stream] = NONE;
+  for (int i = first; i < end; i = tutti_next_in_trip(thunks, i)) {
+    if (tutti_thunk_chooses(&thunks[i]))
+      hold(simulator, &sequence, i);
+    else if (tutti_thunk_is_transfer(&thunks[i]))
+      follow_transfer(simulator, &sequence, i, first);
+    else if (thunks[i].kind == TUTTI_THUNK_DONE)
+      await(simulator, &sequence, i, thunks[i].start_thunk);
+    else if (!thunks[i].sequence_count)
+      occupy(simulator, &sequence, i);
+  }
+  return sequence;
+}
+
+static tutti_share *share_of(const tutti_plan *plan, const tutti_simulation *simulation, int index) {
+  const tutti_thunk *thunk = &plan->thunks[index];
+  return &simulation->shares[thunk->kind == TUTTI_THUNK_START ? thunk->start.collective
+                                                              : plan->collective_count + thunk->transfer];
+}
+
+static void add_up(double *total, double runs, double each) { *total = bounded(*total + runs * each); }
+
+static void count_wait(const tutti_plan *plan, tutti_simulation *simulation, int awaited, double runs, double time_us) {
+  add_up(&simulation->step.exposed_us, runs, time_us);
+  add_up(&share_of(plan, simulation, awaited)->exposed_us, runs, time_us);
+}
+
+static void count_talk(const tutti_plan *plan, tutti_simulation *simulation, int index, double runs) {
+  const tutti_thunk *thunk = &plan->thunks[index];
+  const bool sends = thunk->kind == TUTTI_THUNK_SEND;
+  const tutti_reach reach =
+      sends ? plan->transfers[thunk->transfer].reach : plan->collectives[thunk->start.collective].reach;
+  const double taken = sends ? runs * part_taken(&plan->transfers[thunk->transfer], runs) : runs,
+               time_us = time_of(plan, thunk, runs);
+  add_up(&simulation->step.communication_us, runs, time_us);
+  add_up(&simulation->step.bytes_inside, taken, reach.bytes_inside);
+  add_up(&simulation->step.bytes_between, taken, reach.bytes_between);
+  add_up(&share_of(plan, simulation, index)->runs, taken, 1);
+  if (tutti_thunk_stream(plan, thunk) == 0) count_wait(plan, simulation, index, runs, time_us);
+}
+
+static void count_effort(tutti_step_time *step, const tutti_effort *effort, double runs) {
+  add_up(&step->compute_us, runs, effort->time_us);
+  add_up(&step->memory_traffic_bytes, runs, effort->bytes);
+  add_up(&step->flops, runs, effort->flops);
+  if (effort->kind == TUTTI_EFFORT_MATMUL) add_up(&step->matmul_flops, runs, effort->flops);
+  if (effort->kind == TUTTI_EFFORT_ATTENTION) add_up(&step->attention_flops, runs, effort->flops);
+}
+
+static void count_sequence(const tutti_plan *plan, tutti_simulation *simulation, int first, int end, double runs) {
+  const tutti_thunk *thunks = plan->thunks;
+  for (int i = first; i < end; i = tutti_next_in_trip(thunks, i)) {
+    tutti_slot *slot = &simulation->slots[i];
+    slot->runs = runs;
+    if (slot->wait_us > 0) count_wait(plan, simulation, slot->awaited, runs, slot->wait_us);
+    if (tutti_thunk_chooses(&thunks[i]))
+      count_sequence(plan, simulation, slot->held.first, slot->held.end, bounded(runs * (double)slot->held.trips));
+    else if (tutti_thunk_talks(&thunks[i]))
+      count_talk(plan, simulation, i, runs);
+    else
+      count_effort(&simulation->step, &thunks[i].effort, runs);
+  }
+}
+
+static void count_critical(const tutti_plan *plan, tutti_simulation *simulation, int index, double each_us) {
+  tutti_slot *slot = &simulation->slots[index];
+  const bool talks = tutti_thunk_talks(&plan->thunks[index]);
+  add_up(&slot->critical_us, slot->runs, each_us);
+  add_up(talks ? &simulation->step.critical_communication_us : &simulation->step.critical_compute_us, slot->runs,
+         each_us);
+}
+
+static void trace_path_back(const tutti_plan *plan, tutti_simulation *simulation, int last) {
+  for (int i = last; i != NONE; i = simulation->slots[i].previous) {
+    const tutti_slot *slot = &simulation->slots[i];
+    if (!tutti_thunk_chooses(&plan->thunks[i])) {
+      count_critical(plan, simulation, i, time_of(plan, &plan->thunks[i], slot->runs));
+      continue;
+    }
+    trace_path_back(plan, simulation, slot->held.last);
+    if (slot->wait_us > 0) count_critical(plan, simulation, slot->awaited, slot->wait_us);
+  }
+}
+
+tutti_simulation tutti_simulate(const tutti_plan *plan) {
+  tutti_simulation simulation = {.slots = g_new0(tutti_slot, plan->thunk_count + 1),
+                                 .shares = g_new0(tutti_share, plan->collective_count + plan->transfer_count + 1)};
+  g_autofree tutti_moment *ends = g_new0(tutti_moment, plan->thunk_count + 1);
+  g_auto(tutti_matching) matching = tutti_match_transfers(plan);
+  g_autofree int *last_send = g_new0(int, plan->transfer_count + 1);
+  const sequence whole =
+      follow(&(simulator){plan, simulation.slots, ends, matching.component_of, last_send}, 0, plan->thunk_count, 1);
+  count_sequence(plan, &simulation, 0, plan->thunk_count, 1);
+  trace_path_back(plan, &simulation, whole.last[0]);
+  tutti_step_time *step = &simulation.step;
+  step->time_us = bounded(tutti_streams_now_us(&whole.streams));
+  step->overlapped_us = MIN(MAX(step->compute_us, step->communication_us), step->time_us);
+  step->serial_us = MAX(step->compute_us + step->communication_us, step->time_us);
+  step->is_scheduled = plan->is_scheduled;
+  for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++) {
+    step->unpriced_thunks += thunk->effort.kind == TUTTI_EFFORT_UNPRICED;
+    step->unknown_loops += thunk->kind == TUTTI_THUNK_WHILE && thunk->most_trips < 0;
+  }
+  return simulation;
+}
+
+void tutti_simulation_clear(tutti_simulation *simulation) {
+  g_free(simulation->slots);
+  g_free(simulation->shares);
+}
+
+tutti_step_time tutti_simulate_step(const tutti_plan *plan) {
+  g_auto(tutti_simulation) simulation = tutti_simulate(plan);
+  return simulation.step;
+}
+
+static int longest_first(gconstpointer a, gconstpointer b, gpointer data) {
+  const tutti_slot *slots = data;
+  return TUTTI_COMPARE(slots[*(const int *)b].critical_us, slots[*(const int *)a].critical_us);
+}
+
+GArray *tutti_longest_critical(const tutti_plan *plan, const tutti_simulation *simulation) {
+  GArray *indices = g_array_new(FALSE, FALSE, sizeof(int));
+  for (int i = 0; i < plan->thunk_count; i++)
+    if (simulation->slots[i].critical_us > 0) g_array_append_val(indices, i);
+  g_array_sort_with_data(indices, longest_first, simulation->slots);
+  return indices;
+}

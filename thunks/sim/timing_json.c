@@ -1,0 +1,93 @@
+#include "thunks/sim/timing_json.h"
+
+#include <math.h>
+
+void tutti_reach_describe(json_t *json, tutti_reach reach) {
+  json_object_set_new(json, "bytes_inside", json_real(reach.bytes_inside));
+  json_object_set_new(json, "bytes_between", json_real(reach.bytes_between));
+}
+
+void tutti_effort_describe(json_t *json, tutti_effort effort) {
+  if (effort.kind == TUTTI_EFFORT_NONE) return;
+  json_object_set_new(json, "effort", json_string(tutti_effort_kind_names[effort.kind]));
+  json_object_set_new(json, "time_us", json_real(effort.time_us));
+  if (effort.flops > 0) json_object_set_new(json, "flops", json_real(effort.flops));
+  if (effort.bytes > 0) json_object_set_new(json, "bytes", json_real(effort.bytes));
+}
+
+json_t *tutti_step_to_json(const tutti_step_time *step) {
+  const struct {
+    const char *key;
+    double value;
+  } figures[] = {{"compute_us", step->compute_us},
+                 {"communication_us", step->communication_us},
+                 {"exposed_us", step->exposed_us},
+                 {"overlapped_us", step->overlapped_us},
+                 {"serial_us", step->serial_us},
+                 {"critical_compute_us", step->critical_compute_us},
+                 {"critical_communication_us", step->critical_communication_us},
+                 {"flops", step->flops},
+                 {"matmul_flops", step->matmul_flops},
+                 {"attention_flops", step->attention_flops},
+                 {"memory_traffic_bytes", step->memory_traffic_bytes}};
+  json_t *json = json_object();
+  for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+    json_object_set_new(json, figures[i].key, json_real(figures[i].value));
+  tutti_reach_describe(json, (tutti_reach){step->bytes_inside, step->bytes_between});
+  json_object_set_new(json, "unpriced_thunks", json_integer(step->unpriced_thunks));
+  json_object_set_new(json, "unknown_loops", json_integer(step->unknown_loops));
+  return json;
+}
+
+json_t *tutti_exposure_to_json(const tutti_plan *plan, const tutti_simulation *simulation) {
+  json_t *lists[] = {json_array(), json_array()};
+  for (int i = 0; i < plan->collective_count + plan->transfer_count; i++)
+    json_array_append_new(lists[i >= plan->collective_count], json_real(simulation->shares[i].exposed_us));
+  return json_pack("{soso}", "collectives", lists[0], "transfers", lists[1]);
+}
+
+json_t *tutti_critical_path_to_json(const tutti_plan *plan, const tutti_simulation *simulation) {
+  json_t *list = json_array();
+  for (int i = 0; i < plan->thunk_count; i++)
+    if (simulation->slots[i].critical_us > 0) json_array_append_new(list, json_integer(i));
+  return list;
+}
+
+static tutti_error *read_figure(const tutti_node *object, const char *key, double *value) {
+  const tutti_node node = tutti_node_key(object, key);
+  if (node.json) TUTTI_TRY(tutti_node_number(node, value));
+  return *value <= TUTTI_MAX_EFFORT ? NULL : tutti_node_expected(node, "at most %g", TUTTI_MAX_EFFORT);
+}
+
+tutti_error *tutti_reach_read(tutti_node object, tutti_reach *reach) {
+  TUTTI_TRY(read_figure(&object, "bytes_inside", &reach->bytes_inside));
+  return read_figure(&object, "bytes_between", &reach->bytes_between);
+}
+
+tutti_error *tutti_effort_read(tutti_node object, tutti_thunk *thunk) {
+  const tutti_node kind = tutti_node_key(&object, "effort");
+  if (!kind.json) return NULL;
+  if (thunk->sequence_count || thunk->kind == TUTTI_THUNK_START || tutti_thunk_is_done(thunk) ||
+      tutti_thunk_is_transfer(thunk))
+    return tutti_node_expected(kind, "no effort in a %s", tutti_thunk_kind_names[thunk->kind]);
+  TUTTI_TRY(tutti_node_name(kind, "effort", tutti_effort_kind_names, (int *)&thunk->effort.kind));
+  if (thunk->effort.kind == TUTTI_EFFORT_NONE) return NULL;
+  TUTTI_TRY(read_figure(&object, "time_us", &thunk->effort.time_us));
+  TUTTI_TRY(read_figure(&object, "flops", &thunk->effort.flops));
+  return read_figure(&object, "bytes", &thunk->effort.bytes);
+}
+
+tutti_error *tutti_step_read(const tutti_node *root, tutti_plan *plan) {
+  const tutti_node scheduled = tutti_node_key(root, "scheduled"), memory = tutti_node_key(root, "memory_bytes"),
+                   time = tutti_node_key(root, "step_time_us");
+  plan->is_scheduled = true;
+  if (scheduled.json) TUTTI_TRY(tutti_node_bool(scheduled, &plan->is_scheduled));
+  if (memory.json) TUTTI_TRY(tutti_node_int(memory, 0, TUTTI_MAX_SHAPE_BYTES, &plan->memory_bytes));
+  plan->step = tutti_simulate_step(plan);
+  if (!tutti_node_key(root, "step").json) return NULL;
+  double claimed_us;
+  TUTTI_TRY(tutti_node_number(time, &claimed_us));
+  if (fabs(claimed_us - plan->step.time_us) <= 1e-9 * claimed_us) return NULL;
+  return tutti_node_expected(time, "%.12g, which its thunks come to (an edited plan may leave out \"step\")",
+                             plan->step.time_us);
+}

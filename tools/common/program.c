@@ -1,0 +1,136 @@
+#include "tools/common/program.h"
+
+#include <string.h>
+
+struct cli_program {
+  const char *file;
+  tutti_module *module; /* NULL for a saved plan. */
+  tutti_plan *saved;
+  tutti_assignment *assignment;
+  GArray *trip_counts, *forced;
+  tutti_plan_options choices;
+  bool has_warned;
+};
+
+static cli_status read_assignment(const char *path, tutti_assignment **out_assignment) {
+  g_autoptr(cli_text) text = NULL;
+  size_t size;
+  CLI_TRY(cli_check(tutti_text_read(path, 0, &text, &size), "--device-assignment"));
+  return cli_check(tutti_assignment_parse(text, size, path, out_assignment), NULL);
+}
+
+static void clear_trip_count(gpointer count) { g_free((char *)((tutti_trip_count *)count)->loop); }
+
+static cli_status read_trip_counts(const cli_options *options, GArray *counts) {
+  g_array_set_clear_func(counts, clear_trip_count);
+  for (char **text = cli_list(options, "trip-count"); text && *text; text++) {
+    const char *equals = strrchr(*text, '='), *name = *text + (**text == '%');
+    gint64 trips;
+    if (!g_ascii_string_to_signed(equals ? equals + 1 : *text, 10, 0, INT64_MAX, &trips, NULL))
+      return cli_fail(CLI_BAD_INPUT, "--trip-count: expected N or LOOP=N with N of 0 or more, found \"%s\"", *text);
+    const tutti_trip_count count = {equals ? g_strndup(name, (gsize)(equals - name)) : NULL, .trips = trips};
+    g_array_append_val(counts, count);
+  }
+  return CLI_OK;
+}
+
+static cli_status read_optimizing(const cli_options *options, tutti_plan_options *choices) {
+  choices->optimize = cli_is_given(options, "optimize");
+  if (!cli_is_given(options, "memory-limit")) return CLI_OK;
+  if (!choices->optimize) return cli_fail(CLI_BAD_INPUT, "--memory-limit needs --optimize");
+  CLI_TRY(cli_bytes(options, "memory-limit", &choices->memory_limit));
+  return choices->memory_limit ? CLI_OK : cli_fail(CLI_BAD_INPUT, "--memory-limit: expected a size above 0");
+}
+
+static cli_status read_module(const cli_options *options, const char *text, size_t size, tutti_module_options reading,
+                              cli_program *program) {
+  CLI_TRY(read_trip_counts(options, program->trip_counts));
+  if (cli_is_given(options, "device-assignment")) {
+    CLI_TRY(read_assignment(cli_value(options, "device-assignment"), &program->assignment));
+    reading.default_replicas = tutti_assignment_replicas(program->assignment);
+    reading.default_partitions = tutti_assignment_partitions(program->assignment);
+  }
+  tutti_plan_options *choices = &program->choices;
+  CLI_TRY(cli_program_choices(options, program->forced, choices));
+  CLI_TRY(read_optimizing(options, choices));
+  choices->assignment = program->assignment;
+  choices->trip_counts = (void *)program->trip_counts->data;
+  choices->trip_count_count = (int)program->trip_counts->len;
+  choices->forced = (void *)program->forced->data;
+  choices->forced_count = (int)program->forced->len;
+  return cli_check(tutti_module_parse(text, size, &reading, &program->module), NULL);
+}
+
+/* A replay is priced anew. */
+static void warn_of_no_effect(const cli_options *options, const char *name) {
+  const bool prices = strcmp(name, "topology") == 0 || strcmp(name, "set") == 0;
+  if (cli_is_given(options, name) && !(prices && g_strcmp0(cli_value(options, "compute"), "skip") == 0))
+    cli_say("warning: --%s has no effect on a saved plan", name);
+}
+
+static cli_status load_saved(const cli_options *options, const char *text, size_t size, tutti_module_options given,
+                             tutti_plan **out_plan) {
+  CLI_TRY(cli_check(tutti_plan_parse(text, size, given.file, out_plan), NULL));
+  const tutti_plan_info info = tutti_plan_describe(*out_plan);
+  if ((given.replicas && given.replicas != info.replicas) || (given.partitions && given.partitions != info.partitions))
+    return cli_fail(CLI_BAD_INPUT,
+                    "%s: the plan is for --replicas %d --partitions %d; plan the program again for other counts",
+                    given.file, info.replicas, info.partitions);
+  for (const GOptionEntry *entry = cli_choice_options; entry->long_name; entry++)
+    if (!info.is_reproducible || strcmp(entry->long_name, "reproducible") != 0)
+      warn_of_no_effect(options, entry->long_name);
+  warn_of_no_effect(options, "device-assignment");
+  warn_of_no_effect(options, "trip-count");
+  warn_of_no_effect(options, "memory-limit");
+  if (!tutti_plan_optimization(*out_plan)) warn_of_no_effect(options, "optimize");
+  return CLI_OK;
+}
+
+cli_status cli_read_program(const cli_options *options, const char *path, cli_program **out_program) {
+  cli_program *program = *out_program = g_new0(cli_program, 1);
+  program->file = strcmp(path, "-") == 0 ? "standard input" : path;
+  program->trip_counts = g_array_new(FALSE, FALSE, sizeof(tutti_trip_count));
+  program->forced = g_array_new(FALSE, FALSE, sizeof(tutti_forced_algorithm));
+  if (g_file_test(path, G_FILE_TEST_IS_DIR))
+    return cli_fail(CLI_BAD_INPUT, "%s is a folder; tutti plan lists the modules in it", path);
+  tutti_module_options reading = {.file = program->file};
+  int64_t max_bytes = 0;
+  CLI_TRY(cli_count(options, "replicas", &reading.replicas));
+  CLI_TRY(cli_count(options, "partitions", &reading.partitions));
+  CLI_TRY(cli_bytes(options, "max-program-bytes", &max_bytes));
+  g_autoptr(cli_text) text = NULL;
+  size_t size;
+  CLI_TRY(cli_check(tutti_text_read(path, (uint64_t)max_bytes, &text, &size), NULL));
+  return tutti_plan_is_saved(text, size) ? load_saved(options, text, size, reading, &program->saved)
+                                         : read_module(options, text, size, reading, program);
+}
+
+void cli_program_free(cli_program *program) {
+  tutti_module_free(program->module);
+  tutti_plan_free(program->saved);
+  tutti_assignment_free(program->assignment);
+  g_array_unref(program->trip_counts);
+  g_array_unref(program->forced);
+  g_free(program);
+}
+
+bool cli_program_is_plan(const cli_program *program) { return !program->module; }
+
+cli_status cli_plan_program(cli_program *program, const tutti_topology *topology, tutti_plan **out_plan) {
+  *out_plan = g_steal_pointer(&program->saved);
+  program->choices.topology = topology;
+  if (program->module) CLI_TRY(cli_check(tutti_plan_create(program->module, &program->choices, out_plan), NULL));
+  const char *warning = tutti_plan_describe(*out_plan).warning;
+  if (warning && !program->has_warned) cli_say("warning: %s: %s", program->file, warning);
+  program->has_warned |= warning != NULL;
+  return CLI_OK;
+}
+
+cli_status cli_plan_file(const cli_options *options, const char *path, const tutti_runtime *runtime,
+                         tutti_plan **out_plan) {
+  g_autoptr(cli_program) program = NULL;
+  g_autoptr(tutti_topology) topology = NULL;
+  CLI_TRY(cli_read_program(options, path, &program));
+  if (program->module) CLI_TRY(cli_topology(options, runtime, tutti_module_device_count(program->module), &topology));
+  return cli_plan_program(program, topology, out_plan);
+}

@@ -1,0 +1,115 @@
+#include "tools/common/replay.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "tools/common/planning.h"
+
+const GOptionEntry cli_replay_options[] = {
+    CLI_VALUE("compute", "run|skip", "With skip, replay the communication alone, and time each collective"),
+    CLI_VALUE("scale-bytes", "F", "Shrink the sizes of a replay by this factor, such as 0.01"),
+    CLI_VALUE("max-trips", "N", "Stop each loop of a replay after N trips"),
+    {0},
+};
+
+cli_status cli_read_replay_options(const cli_options *options, tutti_replay_options *out_replay) {
+  const char *compute = cli_value(options, "compute");
+  const bool skips = g_strcmp0(compute, "skip") == 0;
+  if (compute && !skips && strcmp(compute, "run") != 0)
+    return cli_fail(CLI_BAD_INPUT, "--compute: expected run or skip, found \"%s\"", compute);
+  for (const GOptionEntry *entry = cli_replay_options + 1; !skips && entry->long_name; entry++)
+    if (cli_is_given(options, entry->long_name))
+      return cli_fail(CLI_BAD_INPUT, "--%s would change the results, so it needs --compute skip", entry->long_name);
+  if (skips && cli_is_given(options, "outputs"))
+    return cli_fail(CLI_BAD_INPUT, "--outputs: with --compute skip there are no results to save");
+  int most_trips = 0;
+  *out_replay = (tutti_replay_options){.scale = skips};
+  CLI_TRY(cli_count(options, "max-trips", &most_trips));
+  out_replay->most_trips = most_trips;
+  CLI_TRY(cli_number_above(options, "scale-bytes", 0, &out_replay->scale));
+  return out_replay->scale <= 1
+             ? CLI_OK
+             : cli_fail(CLI_BAD_INPUT, "--scale-bytes: expected at most 1, found %g", out_replay->scale);
+}
+
+static double one_digit(double value) {
+  const double unit = pow(10, floor(log10(value)));
+  return floor(value / unit) * unit;
+}
+
+/* What is evaluated does not shrink, so a guess is tried before it is offered. Gives 0 if none fits. */
+static double scale_that_fits(tutti_runtime *runtime, const tutti_plan *source, tutti_replay_options replay) {
+  enum { GUESSES = 8 };
+  for (int guess = 0; guess < GUESSES; guess++) {
+    g_autoptr(tutti_plan) plan = NULL;
+    tutti_error_free(tutti_plan_create_replay(source, &replay, &plan));
+    const double room = plan ? tutti_runtime_room_for(runtime, plan) : 0;
+    if (room >= 1) return guess ? replay.scale : 0;
+    if (room <= 0) break;
+    replay.scale = one_digit(replay.scale * room);
+  }
+  return 0;
+}
+
+cli_status cli_load_replay(const cli_options *options, tutti_replay_options replay, tutti_runtime *runtime,
+                           tutti_plan **plan, tutti_executable **out_executable) {
+  g_autoptr(tutti_plan) source = g_steal_pointer(plan);
+  g_autoptr(tutti_topology) topology = NULL;
+  CLI_TRY(cli_topology(options, runtime, cli_device_count(source), &topology));
+  replay.topology = topology;
+  CLI_TRY(cli_check(tutti_plan_create_replay(source, &replay, plan), NULL));
+  const char *warning = tutti_plan_describe(*plan).warning;
+  if (warning && tutti_runtime_process(runtime) == 0) cli_say("warning: %s", warning);
+  tutti_error *error = tutti_executable_load(runtime, *plan, out_executable);
+  if (!error) tutti_executable_time_collectives(*out_executable);
+  const double scale =
+      error && tutti_error_code(error) == TUTTI_ERROR_RESOURCE ? scale_that_fits(runtime, source, replay) : 0;
+  if (scale == 0) return cli_check(error, NULL);
+  cli_complain("%s; --scale-bytes %g fits", tutti_error_message(error), scale);
+  tutti_error_free(error);
+  return CLI_FAILED;
+}
+
+static const char *op_of(const tutti_plan *plan, int index) {
+  return index < tutti_plan_describe(plan).collectives ? tutti_op_name(tutti_plan_collective(plan, index).op) : "send";
+}
+
+void cli_print_timings(const tutti_plan *plan, const tutti_executable *executable) {
+  const tutti_plan_info info = tutti_plan_describe(plan);
+  int name_width = (int)strlen("collective"), op_width = (int)strlen("op");
+  for (int i = 0; i < info.note_count; i++) cli_print_line("note: %s", info.notes[i]);
+  for (int i = 0; i < info.collectives + info.sends; i++) {
+    name_width = MAX(name_width, (int)strlen(tutti_plan_collective(plan, i).name));
+    op_width = MAX(op_width, (int)strlen(op_of(plan, i)));
+  }
+  if (info.collectives + info.sends)
+    printf("\n%-*s  %-*s  %9s  algorithm  %6s  predicted   measured  ratio\n", name_width, "collective", op_width, "op",
+           "bytes", "runs");
+  for (int i = 0; i < info.collectives + info.sends; i++) {
+    const tutti_collective_info each = tutti_plan_collective(plan, i);
+    const tutti_timing timing = tutti_executable_timing(executable, i);
+    g_autofree char *ratio =
+        timing.executions && each.time_us > 0 ? g_strdup_printf("%.2f", timing.time_us / each.time_us) : NULL;
+    cli_print_line("%-*s  %-*s  %9s  %-9s  %6" PRId64 "  %9s  %9s  %5s", name_width, each.name, op_width,
+                   op_of(plan, i), tutti_bytes_label(each.bytes).text, tutti_algorithm_name(each.algorithm),
+                   timing.executions, tutti_time_label(each.time_us).text,
+                   timing.executions ? tutti_time_label(timing.time_us).text : "-", ratio ? ratio : "-");
+  }
+}
+
+void cli_add_timings(const tutti_plan *plan, const tutti_executable *executable, json_t *result) {
+  const tutti_plan_info info = tutti_plan_describe(plan);
+  json_t *notes = json_array(), *collectives = json_array();
+  for (int i = 0; i < info.note_count; i++) json_array_append_new(notes, cli_json_text(info.notes[i]));
+  for (int i = 0; i < info.collectives + info.sends; i++) {
+    const tutti_collective_info each = tutti_plan_collective(plan, i);
+    const tutti_timing timing = tutti_executable_timing(executable, i);
+    json_array_append_new(
+        collectives, json_pack("{sosssIsssIsfso}", "name", cli_json_text(each.name), "op", op_of(plan, i), "bytes",
+                               (json_int_t)each.bytes, "algorithm", tutti_algorithm_name(each.algorithm), "executions",
+                               (json_int_t)timing.executions, "predicted_us", each.time_us, "measured_us",
+                               timing.executions ? json_real(timing.time_us) : json_null()));
+  }
+  json_object_update_new(result, json_pack("{soso}", "notes", notes, "collectives", collectives));
+  if (info.warning) json_object_set_new(result, "warning", cli_json_text(info.warning));
+}

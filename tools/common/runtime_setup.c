@@ -1,0 +1,56 @@
+#include "tools/common/runtime_setup.h"
+
+#include "tools/common/agreement.h"
+
+const GOptionEntry cli_backend_options[] = {
+    CLI_VALUE("backend", "NAME", "host (the default), hip, cuda or simt"),
+    CLI_LIST("backend-option", "KEY=VALUE", "One of the back end's own options; may be repeated"),
+    {0},
+};
+
+const GOptionEntry cli_runtime_options[] = {
+    CLI_VALUE("timeout", "SECONDS", "Longest wait with no progress (default 300)"),
+    {0},
+};
+
+static void pass_on_warning(G_GNUC_UNUSED void *context, G_GNUC_UNUSED tutti_log_level level, const char *message) {
+  cli_say("warning: %s", message);
+}
+
+/* Tells whether a failure was the back end's or the job's. */
+static bool opens_without_job(tutti_runtime_options options) {
+  g_autoptr(tutti_runtime) runtime = NULL;
+  options.job = NULL;
+  tutti_error_free(tutti_runtime_create(&options, &runtime));
+  return runtime != NULL;
+}
+
+/* A benchmark loads many plans, and its table shows what stood in. */
+cli_status cli_create_runtime(const cli_options *options, bool is_benchmark, tutti_runtime **out_runtime) {
+  const tutti_job_options job = cli_read_job_options(options);
+  tutti_runtime_options wanted = {.backend = cli_value(options, "backend"),
+                                  .pin_threads = is_benchmark,
+                                  .backend_options = (const char *const *)cli_list(options, "backend-option"),
+                                  .job = &job,
+                                  .logger = {is_benchmark ? NULL : pass_on_warning, .level = TUTTI_LOG_WARNING},
+                                  .allow_ambiguous = !is_benchmark && cli_is_given(options, "force")};
+  CLI_TRY(cli_number_above(options, "timeout", 0, &wanted.timeout_seconds));
+  tutti_error *error = tutti_runtime_create(&wanted, out_runtime);
+  if (!error) return cli_compare_options(options, *out_runtime);
+  return opens_without_job(wanted) ? cli_check(error, NULL) : cli_backend_failed(wanted.backend, error);
+}
+
+cli_status cli_backend_failed(const char *name, tutti_error *error) {
+  g_autofree char *context = g_strdup_printf("--backend %s", name ? name : "host");
+  return cli_check(error, context);
+}
+
+json_t *cli_runtime_json(const tutti_runtime *runtime, json_t *transports) {
+  return json_pack("{sssisO}", "backend", tutti_runtime_backend(runtime), "processes",
+                   tutti_runtime_process_count(runtime), "transports", transports);
+}
+
+cli_status cli_allocate(tutti_array_info info, char **out_data) {
+  *out_data = g_try_malloc((gsize)MAX(info.bytes, 1));
+  return *out_data ? CLI_OK : cli_fail(CLI_FAILED, "no memory for an array of %s", tutti_bytes_label(info.bytes).text);
+}
