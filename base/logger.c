@@ -1,7 +1,7 @@
 #include "base/logger.h"
 
-void tutti_tell(const tutti_logger *logger, tutti_log_level level, const char *format, ...) {
-  if (!tutti_is_heard(logger, level)) return;
+void tutti_logger_printf(const tutti_logger *logger, tutti_log_level level, const char *format, ...) {
+  if (!tutti_logger_is_enabled(logger, level)) return;
   va_list arguments;
   va_start(arguments, format);
   g_autofree char *message = tutti_printable_v(format, arguments);

@@ -5,9 +5,10 @@
 #include "base/error.h"
 #include "tutti/log.h"
 
-static inline bool tutti_is_heard(const tutti_logger *logger, tutti_log_level level) {
+static inline bool tutti_logger_is_enabled(const tutti_logger *logger, tutti_log_level level) {
   return logger->write && level <= logger->level;
 }
-void tutti_tell(const tutti_logger *logger, tutti_log_level level, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void tutti_logger_printf(const tutti_logger *logger, tutti_log_level level, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 
 #endif

@@ -70,7 +70,7 @@ static int by_time(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer unus
 }
 
 tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti_cost_query *query,
-                                     const tutti_site *sites, int site_count) {
+                                     const tutti_group_placement *sites, int site_count) {
   tutti_placement widest = {0};
   bool has_rails = true;
   for (int i = 0; i < site_count; i++) {
@@ -99,7 +99,7 @@ tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti
   return estimate;
 }
 
-tutti_error *tutti_wishes_check(tutti_library library, tutti_algorithm algorithm, tutti_protocol protocol) {
+tutti_error *tutti_overrides_check(tutti_library library, tutti_algorithm algorithm, tutti_protocol protocol) {
   if ((unsigned)library <= TUTTI_LIBRARY_NCCL && (unsigned)algorithm < TUTTI_COPY &&
       (unsigned)protocol < TUTTI_NO_PROTOCOL)
     return NULL;
@@ -121,7 +121,7 @@ tutti_error *tutti_cost_query_check(const tutti_cost_query *query) {
   if ((double)query->nodes * query->devices_per_node * query->groups > TUTTI_MAX_DEVICES)
     return tutti_invalid("%d nodes x %d devices x %d groups is more than the limit of 2^20 devices", query->nodes,
                          query->devices_per_node, query->groups);
-  return tutti_wishes_check(query->library, query->algorithm, query->protocol);
+  return tutti_overrides_check(query->library, query->algorithm, query->protocol);
 }
 
 tutti_error *tutti_cost_estimate(const tutti_topology *topology, const tutti_cost_query *query,
@@ -132,7 +132,7 @@ tutti_error *tutti_cost_estimate(const tutti_topology *topology, const tutti_cos
   const tutti_cost_query complete = tutti_cost_query_complete(*query);
   query = &complete;
   TUTTI_TRY(tutti_cost_query_check(query));
-  const tutti_site site = tutti_site_of(query);
+  const tutti_group_placement site = tutti_group_placement_of(query);
   *out_estimate = (tutti_estimate){1, {tutti_price_copy(topology, query->bytes)}, .bound_us = 0};
   if (site.placement.ranks == 1) return NULL;
   *out_estimate = tutti_rank_candidates(topology, query, &site, 1);
@@ -144,7 +144,7 @@ tutti_error *tutti_cost_estimate(const tutti_topology *topology, const tutti_cos
 }
 
 static int choice_at(const tutti_topology *topology, tutti_cost_query query, int64_t bytes) {
-  const tutti_site site = tutti_site_of(&query);
+  const tutti_group_placement site = tutti_group_placement_of(&query);
   query.bytes = bytes;
   const tutti_candidate best = tutti_rank_candidates(topology, &query, &site, site.placement.ranks > 1).candidates[0];
   return (int)best.algorithm * TUTTI_NO_PROTOCOL + (int)best.protocol;

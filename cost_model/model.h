@@ -7,15 +7,16 @@
 /* Ranks all candidates for the query's operation, bytes and wishes. The slowest of the sites decides the time of each;
  * with no site, nothing talks. */
 tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti_cost_query *query,
-                                     const tutti_site *sites, int site_count);
+                                     const tutti_group_placement *sites, int site_count);
 
-static inline tutti_site tutti_site_of(const tutti_cost_query *query) {
-  return (tutti_site){{query->nodes * query->devices_per_node, query->nodes, query->devices_per_node}, query->groups};
+static inline tutti_group_placement tutti_group_placement_of(const tutti_cost_query *query) {
+  return (tutti_group_placement){{query->nodes * query->devices_per_node, query->nodes, query->devices_per_node},
+                                 query->groups};
 }
 
 /* These check what a caller of the API passed in. */
-TUTTI_MUST_USE tutti_error *tutti_wishes_check(tutti_library library, tutti_algorithm algorithm,
-                                               tutti_protocol protocol);
+TUTTI_MUST_USE tutti_error *tutti_overrides_check(tutti_library library, tutti_algorithm algorithm,
+                                                  tutti_protocol protocol);
 TUTTI_MUST_USE tutti_error *tutti_cost_query_check(const tutti_cost_query *query);
 
 /* A caller's query with its defaults filled in. */

@@ -13,12 +13,12 @@ static double link_share(const tutti_topology *topology, int partners) {
   return topology->fabric == TUTTI_FABRIC_SWITCH || links == 0 ? 1 : (double)MAX(partners, 1) / links;
 }
 
-static int partners_of(tutti_op op, tutti_site site) {
+static int partners_of(tutti_op op, tutti_group_placement site) {
   return op == TUTTI_PERMUTE ? 1 : site.placement.ranks_per_node - 1;
 }
 
 /* Each rank can drive one NIC, or its share if there are more, and the groups of a node share them all. */
-static double nic_share(const tutti_topology *topology, tutti_op op, tutti_site site) {
+static double nic_share(const tutti_topology *topology, tutti_op op, tutti_group_placement site) {
   const double for_each_device = (double)topology->nics_per_node / topology->devices_per_node;
   const double senders = op == TUTTI_PERMUTE ? 1 : site.placement.ranks_per_node;
   const double nics = MAX(topology->nics_per_node, for_each_device * site.placement.ranks_per_node * site.groups);
@@ -42,7 +42,7 @@ static tutti_traffic in_switch_traffic(tutti_algorithm algorithm, tutti_placemen
 }
 
 tutti_way tutti_way_of(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
-                       tutti_protocol protocol, tutti_site site) {
+                       tutti_protocol protocol, tutti_group_placement site) {
   const bool is_nccl = query->library == TUTTI_LIBRARY_NCCL && !tutti_query_is_restricted(query),
              is_direct = tutti_algorithm_is_direct(algorithm);
   const tutti_placement placement = site.placement;
@@ -160,7 +160,7 @@ static double least_share(tutti_op op, double count, bool switches_reduce) {
   return (op == TUTTI_ALL_REDUCE ? 2 : 1) * (count - 1) / count;
 }
 
-double tutti_speed_of_light_us(const tutti_topology *topology, tutti_op op, tutti_site site, int64_t bytes,
+double tutti_speed_of_light_us(const tutti_topology *topology, tutti_op op, tutti_group_placement site, int64_t bytes,
                                bool switches_reduce) {
   const double near = site.placement.ranks_per_node, nodes = site.placement.nodes;
   const double link = near > 1 ? topology->link_gb_per_s * link_share(topology, partners_of(op, site)) : 0;

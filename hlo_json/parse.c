@@ -33,7 +33,7 @@ static char first_character(const char *at, const char *end) {
 static tutti_error *read_proto_in_pieces(const char *text, size_t size, const char *file, tutti_module **out_module) {
   enum { DEPTH_OF_A_COMPUTATION = 3 };
   g_autoptr(json_t) frame = NULL;
-  g_autoptr(tutti_pieces) pieces =
+  g_autoptr(tutti_json_stream) pieces =
       tutti_pieces_cut(text, size, file, (tutti_cutting){DEPTH_OF_A_COMPUTATION, "instructions", "shape"}, &frame);
   if (!is_proto(frame)) return NULL;
   g_autoptr(tutti_module) module = tutti_module_create(file);

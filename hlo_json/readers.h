@@ -4,13 +4,13 @@
 
 #include "hlo_json/module.h"
 
-struct tutti_pieces;
+struct tutti_json_stream;
 
 /* Each fills an empty module. The device counts that the input states go into its grid; the others stay 0. */
 TUTTI_MUST_USE tutti_error *tutti_read_text(tutti_module *module, const char *text, size_t size);
 TUTTI_MUST_USE tutti_error *tutti_read_tutti_json(tutti_module *module, json_t *json);
 /* `pieces` has the instructions, or is NULL if `json` has them. */
-TUTTI_MUST_USE tutti_error *tutti_read_proto(tutti_module *module, json_t *json, struct tutti_pieces *pieces);
+TUTTI_MUST_USE tutti_error *tutti_read_proto(tutti_module *module, json_t *json, struct tutti_json_stream *pieces);
 
 /* The values of a constant whose shape is known: between the parentheses in text, and "value" in tutti JSON. */
 TUTTI_MUST_USE tutti_error *tutti_literal_scan(tutti_scanner *scanner, tutti_instruction *constant);

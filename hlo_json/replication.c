@@ -60,13 +60,13 @@ static int flag_of(const GArray *flags, int leaf, int leaves) {
   return g_array_index(flags, int, flags->len == 1 ? 0 : leaf);
 }
 
-tutti_sharing *tutti_parameter_sharing(const tutti_instruction *parameter) {
+tutti_replication *tutti_parameter_replication(const tutti_instruction *parameter) {
   const int leaves = parameter->shape->leaves;
   g_autoptr(GArray) replicas = read_replication(parameter), partitions = read_sharding(parameter);
-  tutti_sharing *sharing = g_new0(tutti_sharing, leaves + 1);
+  tutti_replication *sharing = g_new0(tutti_replication, leaves + 1);
   for (int i = 0; i < leaves; i++)
     sharing[i] =
-        (tutti_sharing){flag_of(replicas, i, leaves) == EVERYWHERE, flag_of(partitions, i, leaves) == EVERYWHERE,
-                        flag_of(partitions, i, leaves) == IN_SUBGROUPS};
+        (tutti_replication){flag_of(replicas, i, leaves) == EVERYWHERE, flag_of(partitions, i, leaves) == EVERYWHERE,
+                            flag_of(partitions, i, leaves) == IN_SUBGROUPS};
   return sharing;
 }

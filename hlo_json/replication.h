@@ -5,6 +5,6 @@
 #include "hlo_json/module.h"
 
 /* One for each array of its shape. An attribute that cannot be read declares nothing. The caller frees the list. */
-tutti_sharing *tutti_parameter_sharing(const tutti_instruction *parameter);
+tutti_replication *tutti_parameter_replication(const tutti_instruction *parameter);
 
 #endif

@@ -43,7 +43,7 @@ static bool talks_unseen(const tutti_instruction *instruction) {
 static void note_what_is_left_out(GPtrArray *notes, const tutti_plan *plan, const tutti_module *module) {
   tally unpriced = {0}, talking = {0};
   for (int i = 0; i < plan->thunk_count; i++) {
-    if (plan->thunks[i].effort.kind != TUTTI_EFFORT_UNPRICED) continue;
+    if (plan->thunks[i].compute_cost.kind != TUTTI_COMPUTE_COST_UNPRICED) continue;
     g_autofree char *operation = tutti_thunk_operation(plan, &plan->thunks[i]);
     count_in(&unpriced, tutti_arena_strdup(plan->arena, operation));
   }

@@ -28,13 +28,13 @@ static tutti_error *adopt_devices(tutti_plan *plan, const tutti_module *module, 
 
 static tutti_error *check_options(const tutti_plan_options *options) {
   TUTTI_TRY(TUTTI_CHECK_RESERVED(options));
-  TUTTI_TRY(tutti_wishes_check(options->library, options->algorithm, options->protocol));
+  TUTTI_TRY(tutti_overrides_check(options->library, options->algorithm, options->protocol));
   TUTTI_TRY(TUTTI_CHECK_RESERVED(&options->logger));
   for (int i = 0; i < options->trip_count_count; i++) TUTTI_TRY(TUTTI_CHECK_RESERVED(&options->trip_counts[i]));
   for (int i = 0; i < options->forced_count; i++) {
     TUTTI_TRY(TUTTI_CHECK_RESERVED(&options->forced[i]));
     if (!options->forced[i].collective) return tutti_invalid("forced[%d]: expected a collective's name, found NULL", i);
-    TUTTI_TRY(tutti_wishes_check(options->library, options->forced[i].algorithm, options->protocol));
+    TUTTI_TRY(tutti_overrides_check(options->library, options->forced[i].algorithm, options->protocol));
   }
   if (options->memory_limit >= 0) return NULL;
   return tutti_invalid("expected a memory limit of 0 or more bytes, found %" PRId64, options->memory_limit);
@@ -61,12 +61,13 @@ static void note_ambiguity(tutti_plan *plan) {
 }
 
 static void log_decisions(const tutti_plan *plan, const tutti_logger *logger) {
-  if (plan->warning) tutti_tell(logger, TUTTI_LOG_WARNING, "%s: %s", plan->name, plan->warning);
-  for (int i = 0; i < plan->note_count; i++) tutti_tell(logger, TUTTI_LOG_INFO, "%s: %s", plan->name, plan->notes[i]);
+  if (plan->warning) tutti_logger_printf(logger, TUTTI_LOG_WARNING, "%s: %s", plan->name, plan->warning);
+  for (int i = 0; i < plan->note_count; i++)
+    tutti_logger_printf(logger, TUTTI_LOG_INFO, "%s: %s", plan->name, plan->notes[i]);
   for (const tutti_collective *each = plan->collectives; each < plan->collectives + plan->collective_count; each++)
-    tutti_tell(logger, TUTTI_LOG_DEBUG, "%s: %s: %s of %" PRId64 " bytes takes %s and %s on %d channel%s", plan->name,
-               each->name, each->opcode, each->bytes, tutti_algorithm_name(each->algorithm),
-               tutti_protocol_name(each->protocol), each->channels, tutti_plural(each->channels));
+    tutti_logger_printf(logger, TUTTI_LOG_DEBUG, "%s: %s: %s of %" PRId64 " bytes takes %s and %s on %d channel%s",
+                        plan->name, each->name, each->opcode, each->bytes, tutti_algorithm_name(each->algorithm),
+                        tutti_protocol_name(each->protocol), each->channels, tutti_plural(each->channels));
 }
 
 tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_options *options, tutti_plan **out_plan) {

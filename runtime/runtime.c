@@ -14,12 +14,12 @@ const char *const *tutti_backend_names(void) { return backend_names; }
 
 /* Adapters that nobody asked for may be missing, and TCP then stands in. */
 static tutti_error *open_transports(tutti_job *job, const char *adapters) {
-  tutti_card *card = &job->self->card;
+  tutti_peer_info *peer_info = &job->self->peer_info;
   if (job->processes_on_host > 1 && job->transport <= TUTTI_SHM)
-    TUTTI_TRY(tutti_heap_create(card, job->processes_on_host, &job->heap));
+    TUTTI_TRY(tutti_heap_create(peer_info, job->processes_on_host, &job->heap));
   const bool is_one_host = job->processes_on_host == job->exchange.processes;
   if (job->transport != TUTTI_VERBS && (job->transport || is_one_host)) return NULL;
-  g_autoptr(tutti_error) error = tutti_verbs_open(adapters, &job->tuning, &card->fabric, &job->verbs);
+  g_autoptr(tutti_error) error = tutti_verbs_open(adapters, &job->tuning, &peer_info->fabric, &job->verbs);
   return job->transport || adapters ? g_steal_pointer(&error) : NULL;
 }
 
@@ -69,9 +69,9 @@ tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_ru
   runtime->allow_ambiguous = given.allow_ambiguous;
   runtime->pin_threads = given.pin_threads;
   runtime->logger = given.logger;
-  tutti_tell(&runtime->logger, TUTTI_LOG_INFO, "process %d of %d has opened the %s back end, with %d x %s",
-             job->exchange.process, job->exchange.processes, runtime->name, backend->processor_count,
-             backend->processors->name);
+  tutti_logger_printf(&runtime->logger, TUTTI_LOG_INFO, "process %d of %d has opened the %s back end, with %d x %s",
+                      job->exchange.process, job->exchange.processes, runtime->name, backend->processor_count,
+                      backend->processors->name);
   return NULL;
 }
 

@@ -3,11 +3,11 @@
 #include "base/hash.h"
 
 /* Nothing says what a custom call does, but those of the vendors' libraries and XLA's annotations only compute. */
-bool tutti_term_only_computes(const tutti_term *term) {
+bool tutti_compute_op_is_pure(const tutti_compute_op *op) {
   static const char *const libraries[] = {"__cublas", "__cudnn", "cusolver",    "hipsolver",      "lapack",
                                           "Sharding", "TopK",    "PadToStatic", "SliceToDynamic", NULL};
-  if (!tutti_term_is(term, TUTTI_OPCODE_CUSTOM_CALL)) return !tutti_opcode_has(term->code, TUTTI_TRAIT_IMPURE);
-  g_autofree char *target = tutti_attribute_text(tutti_term_attribute(term, "custom_call_target"));
+  if (!tutti_compute_op_is(op, TUTTI_OPCODE_CUSTOM_CALL)) return !tutti_opcode_has(op->code, TUTTI_TRAIT_IMPURE);
+  g_autofree char *target = tutti_attribute_text(tutti_compute_op_attribute(op, "custom_call_target"));
   for (const char *const *prefix = libraries; target && *prefix; prefix++)
     if (g_str_has_prefix(target, *prefix)) return true;
   return false;
@@ -15,28 +15,29 @@ bool tutti_term_only_computes(const tutti_term *term) {
 
 static uint64_t mix_shape(uint64_t digest, const tutti_shape *shape) {
   g_autofree char *text = tutti_shape_to_text(shape);
-  return tutti_mix_text(digest, text);
+  return tutti_hash_text(digest, text);
 }
 
-static uint64_t digest_of_graph(const tutti_graph *graph, uint64_t *of_graphs) {
+static uint64_t digest_of_graph(const tutti_compute_graph *graph, uint64_t *of_graphs) {
   if (of_graphs[graph->index]) return of_graphs[graph->index];
   uint64_t digest = (uint64_t)graph->root;
-  for (int i = 0; i < graph->term_count; i++)
-    digest = tutti_mix(digest, tutti_term_digest(&graph->terms[i], of_graphs));
+  for (int i = 0; i < graph->op_count; i++)
+    digest = tutti_hash_int(digest, tutti_compute_op_digest(&graph->ops[i], of_graphs));
   return of_graphs[graph->index] = digest | 1;
 }
 
-uint64_t tutti_term_digest(const tutti_term *term, uint64_t *of_graphs) {
-  uint64_t digest = mix_shape(tutti_mix_text((uint64_t)term->number, term->opcode), term->shape);
-  for (int i = 0; i < term->operand_count; i++)
+uint64_t tutti_compute_op_digest(const tutti_compute_op *op, uint64_t *of_graphs) {
+  uint64_t digest = mix_shape(tutti_hash_text((uint64_t)op->number, op->opcode), op->shape);
+  for (int i = 0; i < op->operand_count; i++)
     digest =
-        term->operands ? tutti_mix(digest, (uint64_t)term->operands[i]) : mix_shape(digest, term->operand_shapes[i]);
-  for (const tutti_attribute *each = term->attributes; each < term->attributes + term->attribute_count; each++)
-    digest = tutti_mix_bytes(tutti_mix_bytes(digest, each->name.start, each->name.length), each->value.start,
-                             each->value.length);
-  for (int i = 0; i < term->callee_count; i++) digest = tutti_mix(digest, digest_of_graph(term->callees[i], of_graphs));
-  if (term->data)
-    return tutti_mix_bytes(digest, term->data, (size_t)(term->shape->elements * tutti_type_size(term->shape->type)));
+        op->operands ? tutti_hash_int(digest, (uint64_t)op->operands[i]) : mix_shape(digest, op->operand_shapes[i]);
+  for (const tutti_attribute *each = op->attributes; each < op->attributes + op->attribute_count; each++)
+    digest = tutti_hash_bytes(tutti_hash_bytes(digest, each->name.start, each->name.length), each->value.start,
+                              each->value.length);
+  for (int i = 0; i < op->callee_count; i++)
+    digest = tutti_hash_int(digest, digest_of_graph(op->callees[i], of_graphs));
+  if (op->data)
+    return tutti_hash_bytes(digest, op->data, (size_t)(op->shape->elements * tutti_type_size(op->shape->type)));
   /* Two constants whose values are left out need not be equal. */
-  return tutti_term_is(term, TUTTI_OPCODE_CONSTANT) ? tutti_mix_text(digest, term->name) : digest;
+  return tutti_compute_op_is(op, TUTTI_OPCODE_CONSTANT) ? tutti_hash_text(digest, op->name) : digest;
 }

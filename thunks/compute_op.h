@@ -7,10 +7,10 @@
 #include "base/hlo/shape.h"
 #include "base/names.h"
 
-typedef struct tutti_graph tutti_graph;
+typedef struct tutti_compute_graph tutti_compute_graph;
 
 /* One operation. Nothing says that it is well formed until something compiles it. */
-typedef struct tutti_term {
+typedef struct tutti_compute_op {
   const char *name, *opcode;
   const tutti_shape *shape;
   int operand_count, attribute_count, callee_count;
@@ -18,39 +18,39 @@ typedef struct tutti_term {
   const tutti_shape *const *operand_shapes;
   const int *operands; /* Earlier terms of its graph. Those of a thunk's own term are the thunk's inputs. */
   const tutti_attribute *attributes;
-  const tutti_graph *const *callees;
+  const tutti_compute_graph *const *callees;
   const void *data; /* Of a constant array: row-major, or NULL if the program left the values out. */
   tutti_opcode code;
-} tutti_term;
+} tutti_compute_op;
 
 /* What a fusion or a reducer computes. */
-struct tutti_graph {
+struct tutti_compute_graph {
   const char *name;
   int index; /* In the plan's graphs, where callees come first. */
   int depth; /* Of the calls below it. */
-  int term_count, root;
-  const tutti_term *terms;
+  int op_count, root;
+  const tutti_compute_op *ops;
 };
 
-static inline bool tutti_term_is(const tutti_term *term, tutti_opcode code) { return term->code == code; }
-static inline const tutti_span *tutti_term_attribute(const tutti_term *term, const char *name) {
-  return tutti_attribute_find(term->attributes, term->attribute_count, name);
+static inline bool tutti_compute_op_is(const tutti_compute_op *op, tutti_opcode code) { return op->code == code; }
+static inline const tutti_span *tutti_compute_op_attribute(const tutti_compute_op *op, const char *name) {
+  return tutti_attribute_find(op->attributes, op->attribute_count, name);
 }
 /* An absent number is 0. */
-TUTTI_MUST_USE static inline tutti_error *tutti_term_int(const tutti_term *term, const char *name, int64_t most,
-                                                         int64_t *out_number) {
+TUTTI_MUST_USE static inline tutti_error *tutti_compute_op_int(const tutti_compute_op *op, const char *name,
+                                                               int64_t most, int64_t *out_number) {
   *out_number = 0;
-  return tutti_within(tutti_attribute_int(tutti_term_attribute(term, name), NULL, 0, most, out_number), name);
+  return tutti_within(tutti_attribute_int(tutti_compute_op_attribute(op, name), NULL, 0, most, out_number), name);
 }
-TUTTI_MUST_USE static inline tutti_error *tutti_term_dimensions(const tutti_term *term, const char *name, int rank,
-                                                                tutti_dims *out_list) {
-  return tutti_attribute_dimensions(tutti_term_attribute(term, name), NULL, name, rank, out_list);
+TUTTI_MUST_USE static inline tutti_error *tutti_compute_op_dimensions(const tutti_compute_op *op, const char *name,
+                                                                      int rank, tutti_dims *out_list) {
+  return tutti_attribute_dimensions(tutti_compute_op_attribute(op, name), NULL, name, rank, out_list);
 }
 
 /* Whether equal operands give equal results, and nothing else comes of it. Its callees are not looked at. */
-bool tutti_term_only_computes(const tutti_term *term);
+bool tutti_compute_op_is_pure(const tutti_compute_op *op);
 /* Equal for terms that compute the same, whatever they are called. `of_graphs` remembers, by index, and begins as
  * zeros. */
-uint64_t tutti_term_digest(const tutti_term *term, uint64_t *of_graphs);
+uint64_t tutti_compute_op_digest(const tutti_compute_op *op, uint64_t *of_graphs);
 
 #endif

@@ -64,7 +64,7 @@ typedef struct traffic {
 
 static guint hash_traffic(gconstpointer data) {
   const tutti_p2p_channel *key = data;
-  return (guint)tutti_mix_bytes((uint64_t)key->id, (int[]){key->groups, key->source, key->target}, 3 * sizeof(int));
+  return (guint)tutti_hash_bytes((uint64_t)key->id, (int[]){key->groups, key->source, key->target}, 3 * sizeof(int));
 }
 
 static gboolean is_same_traffic(gconstpointer left, gconstpointer right) {

@@ -26,7 +26,8 @@ const char *const tutti_thunk_kind_names[] = {"start",
                                               "rng-state",
                                               NULL};
 
-const char *const tutti_effort_kind_names[] = {"none", "memory", "stated", "matmul", "attention", "unpriced", NULL};
+const char *const tutti_compute_cost_kind_names[] = {"none",      "memory",   "stated", "matmul",
+                                                     "attention", "unpriced", NULL};
 
 tutti_plan *tutti_plan_create_empty(void) {
   tutti_arena *arena = tutti_arena_create();
@@ -71,9 +72,9 @@ int tutti_plan_node_count(const tutti_plan *plan) {
 
 char *tutti_thunk_operation(const tutti_plan *plan, const tutti_thunk *thunk) {
   if (thunk->kind == TUTTI_THUNK_START) return g_strdup(tutti_op_name(plan->collectives[thunk->start.collective].op));
-  if (!tutti_thunk_has_term(thunk)) return g_strdup(tutti_thunk_kind_names[thunk->kind]);
-  char *target = tutti_attribute_text(tutti_term_attribute(thunk->term, "custom_call_target"));
-  return target ? target : g_strdup(thunk->term->opcode);
+  if (!tutti_thunk_has_compute_op(thunk)) return g_strdup(tutti_thunk_kind_names[thunk->kind]);
+  char *target = tutti_attribute_text(tutti_compute_op_attribute(thunk->compute_op, "custom_call_target"));
+  return target ? target : g_strdup(thunk->compute_op->opcode);
 }
 
 tutti_step_time tutti_plan_step_time(const tutti_plan *plan) { return plan->step; }
@@ -108,7 +109,7 @@ tutti_array_info tutti_plan_input(const tutti_plan *plan, int index) {
 }
 
 int tutti_plan_input_origin(const tutti_plan *plan, int index, int device) {
-  const tutti_sharing sharing = plan->inputs[index].sharing;
+  const tutti_replication sharing = plan->inputs[index].replication;
   const int partition = device % plan->grid.partitions;
   return (sharing.across_replicas ? 0 : device - partition) +
          (sharing.across_partitions || sharing.across_some_partitions ? 0 : partition);
@@ -136,8 +137,8 @@ static tutti_collective as_permute(const tutti_transfer *send) {
                             .protocol = TUTTI_NO_PROTOCOL,
                             .channels = 1,
                             .time_us = send->time_us,
-                            .whence = send->whence,
-                            .reach = send->reach};
+                            .location = send->location,
+                            .traffic = send->traffic};
 }
 
 tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index) {
@@ -152,8 +153,8 @@ tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index) {
                                  own.algorithm,
                                  own.protocol,
                                  own.time_us,
-                                 own.reach.bytes_inside,
-                                 own.reach.bytes_between,
+                                 own.traffic.bytes_inside,
+                                 own.traffic.bytes_between,
                                  own.channels,
                                  own.executions,
                                  own.mode,
@@ -164,12 +165,12 @@ tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index) {
                                  scale.after,
                                  scale.is_mean,
                                  own.is_packed,
-                                 own.whence.op_name,
-                                 own.whence.source,
+                                 own.location.op_name,
+                                 own.location.source,
                                  .has_dynamic_root = own.has_dynamic_root};
 }
 
-tutti_error *tutti_plan_find_seat(const tutti_plan *plan, const tutti_collective *collective, int device,
+tutti_error *tutti_plan_find_rank(const tutti_plan *plan, const tutti_collective *collective, int device,
                                   int *out_group, int *out_rank) {
   if (device < 0 || device >= tutti_grid_size(plan->grid))
     return tutti_invalid("expected a device in 0..%d, found %d", tutti_grid_size(plan->grid) - 1, device);
@@ -186,7 +187,7 @@ int64_t tutti_plan_device_bytes(const tutti_plan *plan) {
   return bytes;
 }
 
-uint32_t tutti_start_mark(const tutti_plan *plan, const tutti_thunk *thunk) {
+uint32_t tutti_start_signature(const tutti_plan *plan, const tutti_thunk *thunk) {
   const tutti_collective *collective = &plan->collectives[thunk->start.collective];
   const tutti_scale scale = collective->scale ? *collective->scale : TUTTI_NO_SCALE;
   const double choices[] = {collective->op,
@@ -198,19 +199,19 @@ uint32_t tutti_start_mark(const tutti_plan *plan, const tutti_thunk *thunk) {
                             scale.after,
                             scale.is_mean,
                             (double)thunk->start.row_bytes};
-  uint64_t mark = tutti_mix_bytes((uint64_t)collective->channel_id, choices, sizeof choices);
+  uint64_t mark = tutti_hash_bytes((uint64_t)collective->channel_id, choices, sizeof choices);
   if (collective->pairs)
-    mark = tutti_mix_bytes(mark, collective->pairs->ids, (size_t)tutti_groups_total(collective->pairs) * sizeof(int));
-  if (collective->has_dynamic_root) mark = tutti_mix(mark, 'r');
-  if (collective->is_packed) mark = tutti_mix(mark, true);
-  for (int i = 0; i < thunk->input_count; i++) mark = tutti_mix(mark, (uint64_t)thunk->inputs[i].size);
+    mark = tutti_hash_bytes(mark, collective->pairs->ids, (size_t)tutti_groups_total(collective->pairs) * sizeof(int));
+  if (collective->has_dynamic_root) mark = tutti_hash_int(mark, 'r');
+  if (collective->is_packed) mark = tutti_hash_int(mark, true);
+  for (int i = 0; i < thunk->input_count; i++) mark = tutti_hash_int(mark, (uint64_t)thunk->inputs[i].size);
   for (int i = 0; i < thunk->output_count; i++)
-    mark = tutti_mix(tutti_mix(mark, (uint64_t)thunk->outputs[i].size), thunk->start.types[i]);
+    mark = tutti_hash_int(tutti_hash_int(mark, (uint64_t)thunk->outputs[i].size), thunk->start.types[i]);
   return (uint32_t)mark | 1;
 }
 
-tutti_whence tutti_thunk_whence(const tutti_plan *plan, const tutti_thunk *thunk) {
+tutti_source_location tutti_thunk_location(const tutti_plan *plan, const tutti_thunk *thunk) {
   if (thunk->kind == TUTTI_THUNK_DONE) thunk = &plan->thunks[thunk->start_thunk];
-  if (thunk->kind == TUTTI_THUNK_START) return plan->collectives[thunk->start.collective].whence;
-  return tutti_thunk_is_transfer(thunk) ? plan->transfers[thunk->transfer].whence : (tutti_whence){0};
+  if (thunk->kind == TUTTI_THUNK_START) return plan->collectives[thunk->start.collective].location;
+  return tutti_thunk_is_transfer(thunk) ? plan->transfers[thunk->transfer].location : (tutti_source_location){0};
 }

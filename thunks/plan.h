@@ -32,19 +32,19 @@ static inline int64_t tutti_slices_bytes(const tutti_slice *slices, int count) {
 typedef struct tutti_port {
   const tutti_shape *shape;
   int allocation; /* In a replay it may be TUTTI_UNUSED_PORT. */
-  tutti_sharing sharing;
+  tutti_replication replication;
 } tutti_port;
 
 /* How a user finds an instruction. */
-typedef struct tutti_whence {
+typedef struct tutti_source_location {
   const char *op_name, *source; /* From its metadata, or NULL. */
   int line;                     /* In HLO text, or 0. */
-} tutti_whence;
+} tutti_source_location;
 
 /* Where the bytes of one execution go, as tutti_candidate counts them. */
-typedef struct tutti_reach {
+typedef struct tutti_traffic_bytes {
   double bytes_inside, bytes_between;
-} tutti_reach;
+} tutti_traffic_bytes;
 
 /* One collective of the program: who talks, how, and for how long. */
 typedef struct tutti_collective {
@@ -61,8 +61,8 @@ typedef struct tutti_collective {
   tutti_protocol protocol;
   int channels;
   double time_us;
-  tutti_whence whence;
-  tutti_reach reach;
+  tutti_source_location location;
+  tutti_traffic_bytes traffic;
   int64_t channel_id;     /* The program's, or 0 if it gives none. Only collectives with equal ids meet. */
   bool has_dynamic_root;  /* The last input of its start has the root of each output, as a rank. */
   bool is_packed;         /* Its operands, all of one type, are copied side by side and travel as one. */
@@ -87,8 +87,8 @@ typedef struct tutti_transfer {
   const int64_t *bounds;     /* NULL, or for each pair the first and the last execution in which it takes place. */
   int64_t bytes, executions;
   double time_us; /* It is the send that is priced. */
-  tutti_whence whence;
-  tutti_reach reach;
+  tutti_source_location location;
+  tutti_traffic_bytes traffic;
   /* Its own index, or that of an earlier receive with which it shares a place in a loop's state or a branch's result.
    * If a plan file does not say, it is -1, and all such receives count as sharing one. */
   int carried_with;
@@ -124,22 +124,22 @@ typedef struct tutti_start {
 } tutti_start;
 
 /* What a thunk's time rests on. Of its terms' kinds, a fusion has the one that comes last here. */
-typedef enum tutti_effort_kind {
-  TUTTI_EFFORT_NONE, /* It launches nothing, or is priced with the thunk that it would be fused into. */
-  TUTTI_EFFORT_MEMORY,
-  TUTTI_EFFORT_STATED, /* The program gives the figures. */
-  TUTTI_EFFORT_MATMUL,
-  TUTTI_EFFORT_ATTENTION,
-  TUTTI_EFFORT_UNPRICED, /* Only its memory traffic is known. */
-} tutti_effort_kind;
-extern const char *const tutti_effort_kind_names[];
-#define TUTTI_MAX_EFFORT 1e30
+typedef enum tutti_compute_cost_kind {
+  TUTTI_COMPUTE_COST_NONE, /* It launches nothing, or is priced with the thunk that it would be fused into. */
+  TUTTI_COMPUTE_COST_MEMORY,
+  TUTTI_COMPUTE_COST_STATED, /* The program gives the figures. */
+  TUTTI_COMPUTE_COST_MATMUL,
+  TUTTI_COMPUTE_COST_ATTENTION,
+  TUTTI_COMPUTE_COST_UNPRICED, /* Only its memory traffic is known. */
+} tutti_compute_cost_kind;
+extern const char *const tutti_compute_cost_kind_names[];
+#define TUTTI_MAX_COMPUTE_COST 1e30
 
 /* What one execution of a thunk asks of its own device. */
-typedef struct tutti_effort {
-  tutti_effort_kind kind;
+typedef struct tutti_compute_cost {
+  tutti_compute_cost_kind kind;
   double time_us, flops, bytes;
-} tutti_effort;
+} tutti_compute_cost;
 
 enum { TUTTI_CONDITION, TUTTI_BODY };
 
@@ -160,16 +160,16 @@ typedef struct tutti_thunk {
     const tutti_transpose *transpose;
     const void *data;   /* Of a constant: the output's bytes, or NULL if the program left them out. */
     int64_t most_trips; /* Of a while; -1 leaves it to the condition. */
-    const tutti_term *term;
+    const tutti_compute_op *compute_op;
   };
-  tutti_effort effort;
+  tutti_compute_cost compute_cost;
 } tutti_thunk;
 
-static inline bool tutti_thunk_has_term(const tutti_thunk *thunk) { return thunk->kind >= TUTTI_THUNK_COMPUTE; }
+static inline bool tutti_thunk_has_compute_op(const tutti_thunk *thunk) { return thunk->kind >= TUTTI_THUNK_COMPUTE; }
 static inline bool tutti_thunk_is_transfer(const tutti_thunk *thunk) {
   return thunk->kind >= TUTTI_THUNK_SEND && thunk->kind <= TUTTI_THUNK_RECV_DONE;
 }
-static inline bool tutti_thunk_talks(const tutti_thunk *thunk) {
+static inline bool tutti_thunk_is_communication(const tutti_thunk *thunk) {
   return thunk->kind == TUTTI_THUNK_START || thunk->kind == TUTTI_THUNK_SEND;
 }
 static inline bool tutti_thunk_is_done(const tutti_thunk *thunk) {
@@ -218,7 +218,7 @@ struct tutti_plan {
   const tutti_groups *const *group_sets;
   const tutti_collective *collectives;
   const tutti_transfer *transfers;
-  const tutti_graph *const *graphs;
+  const tutti_compute_graph *const *graphs;
   const int64_t *allocations; /* Their sizes. */
   const tutti_port *inputs, *outputs;
   const tutti_thunk *thunks;
@@ -243,12 +243,12 @@ char *tutti_thunk_operation(const tutti_plan *plan, const tutti_thunk *thunk);
 
 /* Not 0, and equal for starts that have one channel id and do the same to data of the same sizes. Only those may meet,
  * as they do when devices take different branches. */
-uint32_t tutti_start_mark(const tutti_plan *plan, const tutti_thunk *thunk);
+uint32_t tutti_start_signature(const tutti_plan *plan, const tutti_thunk *thunk);
 /* Of a start, a send, a receive or their dones. Other thunks have none. */
-tutti_whence tutti_thunk_whence(const tutti_plan *plan, const tutti_thunk *thunk);
+tutti_source_location tutti_thunk_location(const tutti_plan *plan, const tutti_thunk *thunk);
 
 /* Fails unless the device is in one of the collective's groups. */
-TUTTI_MUST_USE tutti_error *tutti_plan_find_seat(const tutti_plan *plan, const tutti_collective *collective, int device,
+TUTTI_MUST_USE tutti_error *tutti_plan_find_rank(const tutti_plan *plan, const tutti_collective *collective, int device,
                                                  int *out_group, int *out_rank);
 
 /* Its index among the transfers. */
@@ -259,6 +259,6 @@ int64_t tutti_plan_device_bytes(const tutti_plan *plan);
 
 /* Checks that the parts agree, so that running the plan stays within its own buffers and has no race on them. Indices
  * must be in range. */
-TUTTI_MUST_USE tutti_error *tutti_plan_check(const tutti_plan *plan);
+TUTTI_MUST_USE tutti_error *tutti_plan_verify(const tutti_plan *plan);
 
 #endif

@@ -26,11 +26,11 @@ tutti_thunk_info tutti_plan_thunk(const tutti_plan *plan, int thunk) {
                            own->sequence_count,
                            own->sequence_ends,
                            tutti_thunk_after(plan->thunks, thunk),
-                           own->effort.time_us,
+                           own->compute_cost.time_us,
                            .collective = -1,
                            .transfer = tutti_thunk_is_transfer(own) ? own->transfer : -1,
                            .start = tutti_thunk_is_done(own) ? own->start_thunk : -1,
-                           .opcode = tutti_thunk_has_term(own) ? own->term->opcode : NULL};
+                           .opcode = tutti_thunk_has_compute_op(own) ? own->compute_op->opcode : NULL};
   switch (own->kind) {
     case TUTTI_THUNK_START:
       info.collective = own->start.collective;
@@ -55,19 +55,20 @@ tutti_thunk_info tutti_plan_thunk(const tutti_plan *plan, int thunk) {
 
 char *tutti_plan_thunk_shape(const tutti_plan *plan, int thunk, int operand) {
   const tutti_thunk *own = &plan->thunks[thunk];
-  if (!tutti_thunk_has_term(own) || operand < -1 || operand >= own->term->operand_count) return NULL;
-  return tutti_shape_to_text(operand < 0 ? own->term->shape : own->term->operand_shapes[operand]);
+  if (!tutti_thunk_has_compute_op(own) || operand < -1 || operand >= own->compute_op->operand_count) return NULL;
+  return tutti_shape_to_text(operand < 0 ? own->compute_op->shape : own->compute_op->operand_shapes[operand]);
 }
 
 char *tutti_plan_thunk_attribute(const tutti_plan *plan, int thunk, const char *name) {
   const tutti_thunk *own = &plan->thunks[thunk];
-  return tutti_thunk_has_term(own) ? tutti_attribute_text(tutti_term_attribute(own->term, name)) : NULL;
+  return tutti_thunk_has_compute_op(own) ? tutti_attribute_text(tutti_compute_op_attribute(own->compute_op, name))
+                                         : NULL;
 }
 
 char *tutti_plan_thunk_attribute_name(const tutti_plan *plan, int thunk, int index) {
   const tutti_thunk *own = &plan->thunks[thunk];
-  if (!tutti_thunk_has_term(own) || index < 0 || index >= own->term->attribute_count) return NULL;
-  return g_strndup(own->term->attributes[index].name.start, own->term->attributes[index].name.length);
+  if (!tutti_thunk_has_compute_op(own) || index < 0 || index >= own->compute_op->attribute_count) return NULL;
+  return g_strndup(own->compute_op->attributes[index].name.start, own->compute_op->attributes[index].name.length);
 }
 
 tutti_error *tutti_plan_clique_key(const tutti_plan *plan, int thunk, int device, tutti_clique_key **out_key) {
@@ -77,7 +78,7 @@ tutti_error *tutti_plan_clique_key(const tutti_plan *plan, int thunk, int device
   const tutti_start *start = &plan->thunks[thunk].start;
   const tutti_groups *groups = plan->group_sets[plan->collectives[start->collective].groups];
   int group, rank;
-  TUTTI_TRY(tutti_plan_find_seat(plan, &plan->collectives[start->collective], device, &group, &rank));
+  TUTTI_TRY(tutti_plan_find_rank(plan, &plan->collectives[start->collective], device, &group, &rank));
   const tutti_clique_key parts = {tutti_group_size(groups, group), tutti_group(groups, group),
                                   .stream_id = tutti_stream_id(start->is_async, start->stream_kind),
                                   .stream_kind = start->stream_kind, .participants = groups};

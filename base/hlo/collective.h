@@ -21,10 +21,10 @@ typedef struct tutti_grid {
 } tutti_grid;
 
 /* Where the program declares an input to be equal. */
-typedef struct tutti_sharing {
+typedef struct tutti_replication {
   bool across_replicas, across_partitions;
   bool across_some_partitions; /* As last_tile_dim_replicate says. Which ones is not kept. */
-} tutti_sharing;
+} tutti_replication;
 
 extern const char *const tutti_op_names[], *const tutti_algorithm_names[], *const tutti_protocol_names[];
 extern const char *const tutti_library_names[], *const tutti_group_mode_names[], *const tutti_reducer_names[];

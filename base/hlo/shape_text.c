@@ -120,7 +120,7 @@ static tutti_error *recall_array(tutti_scanner *scanner, const tutti_shape_reade
   const tutti_span spelling = usual_spelling(scanner->at);
   if (!spelling.length || !reader->recent_count) return scan_array(scanner, reader->arena, out_shape);
   struct tutti_spelled_shape *known =
-      &reader->recent[tutti_mix_bytes(0, spelling.start, spelling.length) & (reader->recent_count - 1)];
+      &reader->recent[tutti_hash_bytes(0, spelling.start, spelling.length) & (reader->recent_count - 1)];
   tutti_scanner after = *scanner;
   after.at += spelling.length;
   const bool is_whole = after.at[-1] == '}' || !layout_is_next(&after);

@@ -57,7 +57,7 @@ static void list_ways(problem *problem) {
   g_array_set_size(problem->ways, 0);
   for (int row = 0; row < problem->count; row++) {
     const tutti_cost_query *query = &problem->measurements[row].query;
-    const tutti_site site = tutti_site_of(query);
+    const tutti_group_placement site = tutti_group_placement_of(query);
     const tutti_estimate estimate = tutti_rank_candidates(&problem->topology, query, &site, 1);
     for (const tutti_candidate *each = estimate.candidates; each < estimate.candidates + estimate.count; each++) {
       const tutti_way way = tutti_way_of(&problem->topology, query, each->algorithm, each->protocol, site);

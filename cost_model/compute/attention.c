@@ -16,9 +16,9 @@ static bool has_heads(const tutti_shape *array, int rank) { return array && arra
 
 /* Arrays are [batch..., sequence, heads, size]. One that packs keys with values, or all three, has a 2 or a 3 before
  * its heads. */
-static bool measure(const tutti_term *term, attention *out) {
-  const tutti_shape *query = tutti_array_operand(term, 0), *key = tutti_array_operand(term, 1),
-                    *value = tutti_array_operand(term, 2);
+static bool measure(const tutti_compute_op *op, attention *out) {
+  const tutti_shape *query = tutti_array_operand(op, 0), *key = tutti_array_operand(op, 1),
+                    *value = tutti_array_operand(op, 2);
   if (!query || query->rank < 3 || !query->elements) return false;
   const double size = from_end(query, 1), rows = (double)query->elements / size;
   if (has_heads(key, query->rank) && has_heads(value, query->rank))
@@ -56,13 +56,13 @@ static double mean_keys_seen(const tutti_span *config, const attention *sizes) {
 
 /* Forward, there is a product for the scores and one for the result. Backward, the scores are made again, and each of
  * the two products has two gradients. */
-tutti_flops tutti_attention_flops(const tutti_term *term, const char *target) {
+tutti_flops tutti_attention_flops(const tutti_compute_op *op, const char *target) {
   attention sizes;
-  if (!measure(term, &sizes)) return TUTTI_UNKNOWN_FLOPS;
-  const tutti_span *config = tutti_term_attribute(term, "backend_config");
+  if (!measure(op, &sizes)) return TUTTI_UNKNOWN_FLOPS;
+  const tutti_span *config = tutti_compute_op_attribute(op, "backend_config");
   adopt_scores(config, &sizes);
   const bool is_backward = strstr(target, "backward") || strstr(target, "Backward");
   const double per_score = is_backward ? 3 * sizes.key_size + 2 * sizes.value_size : sizes.key_size + sizes.value_size;
-  return (tutti_flops){TUTTI_EFFORT_ATTENTION, 2 * sizes.rows * mean_keys_seen(config, &sizes) * per_score,
-                       term->operand_shapes[0]->type};
+  return (tutti_flops){TUTTI_COMPUTE_COST_ATTENTION, 2 * sizes.rows * mean_keys_seen(config, &sizes) * per_score,
+                       op->operand_shapes[0]->type};
 }

@@ -24,12 +24,12 @@ static labels labels_from_text(const char *text) {
   return found;
 }
 
-static labels labels_of(const tutti_term *term) {
+static labels labels_of(const tutti_compute_op *op) {
   static const char *const keys[] = {"input_spatial_dimensions", "kernel_spatial_dimensions",
                                      "output_spatial_dimensions"};
-  g_autofree char *text = tutti_attribute_text(tutti_term_attribute(term, "dim_labels"));
+  g_autofree char *text = tutti_attribute_text(tutti_compute_op_attribute(op, "dim_labels"));
   if (text) return labels_from_text(text);
-  const tutti_span *numbers = tutti_term_attribute(term, "convolution_dimension_numbers");
+  const tutti_span *numbers = tutti_compute_op_attribute(op, "convolution_dimension_numbers");
   labels found = {.kernel_output =
                       tutti_attribute_int_or(numbers, "kernel_output_feature_dimension", numbers ? 0 : -1)};
   for (int array = INPUT; array < ARRAYS; array++) {
@@ -53,9 +53,9 @@ static double share_of_taps(const tutti_window *window, const int64_t *sizes) {
   return met / taps;
 }
 
-tutti_flops tutti_convolution_flops(const tutti_term *term, const char *target) {
-  const tutti_shape *first = tutti_array_operand(term, 0), *second = tutti_array_operand(term, 1),
-                    *result = tutti_first_array(term->shape);
+tutti_flops tutti_convolution_flops(const tutti_compute_op *op, const char *target) {
+  const tutti_shape *first = tutti_array_operand(op, 0), *second = tutti_array_operand(op, 1),
+                    *result = tutti_first_array(op->shape);
   if (!first || !second || !result) return TUTTI_UNKNOWN_FLOPS;
   if (!first->elements || !second->elements || !result->elements) return tutti_products(0, first, second);
   /* cuDNN describes a gradient by the forward convolution, whose output is then an operand. */
@@ -64,12 +64,12 @@ tutti_flops tutti_convolution_flops(const tutti_term *term, const char *target) 
                                        makes_input    ? first
                                        : makes_kernel ? second
                                                       : result};
-  const labels dims = labels_of(term);
+  const labels dims = labels_of(op);
   if (dims.kernel_output < 0 || dims.kernel_output >= arrays[KERNEL]->rank || dims.spatial[KERNEL].count > MOST_SPATIAL)
     return TUTTI_UNKNOWN_FLOPS;
   tutti_window window[MOST_SPATIAL];
   g_autoptr(tutti_error) error =
-      tutti_attribute_window(tutti_term_attribute(term, "window"), dims.spatial[KERNEL].count, window);
+      tutti_attribute_window(tutti_compute_op_attribute(op, "window"), dims.spatial[KERNEL].count, window);
   if (error) return TUTTI_UNKNOWN_FLOPS;
   double count = (double)arrays[OUTPUT]->elements * (double)arrays[KERNEL]->elements /
                  (double)arrays[KERNEL]->dims[dims.kernel_output];

@@ -12,17 +12,17 @@ static const char *const memory_targets[] = {
 
 tutti_flops tutti_products(double count, const tutti_shape *left, const tutti_shape *right) {
   const tutti_type type = tutti_type_bits(right->type) > tutti_type_bits(left->type) ? right->type : left->type;
-  return (tutti_flops){TUTTI_EFFORT_MATMUL, count * (tutti_kind_of(type) == TUTTI_KIND_COMPLEX ? 8 : 2), type};
+  return (tutti_flops){TUTTI_COMPUTE_COST_MATMUL, count * (tutti_kind_of(type) == TUTTI_KIND_COMPLEX ? 8 : 2), type};
 }
 
 /* Each element of the left operand meets one row of the right: all of it but its contracting and batch dimensions, and
  * in a ragged dot its groups. `numbers` has the dimensions where the term's own attributes do not. */
-static tutti_flops dot_flops(const tutti_term *term, const tutti_span *numbers) {
-  const tutti_shape *left = tutti_array_operand(term, 0), *right = tutti_array_operand(term, 1);
+static tutti_flops dot_flops(const tutti_compute_op *op, const tutti_span *numbers) {
+  const tutti_shape *left = tutti_array_operand(op, 0), *right = tutti_array_operand(op, 1);
   if (!left || !right) return TUTTI_UNKNOWN_FLOPS;
   tutti_dot_dimensions dims;
   g_autoptr(tutti_error) error =
-      tutti_attribute_dot_dimensions(term->attributes, term->attribute_count, numbers, 1, right->rank, &dims);
+      tutti_attribute_dot_dimensions(op->attributes, op->attribute_count, numbers, 1, right->rank, &dims);
   if (error) return TUTTI_UNKNOWN_FLOPS;
   const tutti_dims *shared[] = {&dims.batch, &dims.contracting, &dims.group};
   bool is_shared[TUTTI_MAX_RANK] = {false};
@@ -34,26 +34,26 @@ static tutti_flops dot_flops(const tutti_term *term, const tutti_span *numbers) 
   return tutti_products(count, left, right);
 }
 
-static tutti_flops custom_call_flops(const tutti_term *term) {
-  g_autofree char *target = tutti_attribute_text(tutti_term_attribute(term, "custom_call_target"));
+static tutti_flops custom_call_flops(const tutti_compute_op *op) {
+  g_autofree char *target = tutti_attribute_text(tutti_compute_op_attribute(op, "custom_call_target"));
   if (!target) return TUTTI_UNKNOWN_FLOPS;
   if (strstr(target, "fused_attn") || g_str_has_prefix(target, "__cudnn$fmha"))
-    return tutti_attention_flops(term, target);
-  if (g_str_has_prefix(target, "__cudnn$conv")) return tutti_convolution_flops(term, target);
-  if (tutti_name_index(memory_targets, target) >= 0) return (tutti_flops){.kind = TUTTI_EFFORT_MEMORY};
-  const tutti_span *config = tutti_term_attribute(term, "backend_config");
-  if (tutti_attribute_has(config, "*dot_dimension_numbers")) return dot_flops(term, config);
+    return tutti_attention_flops(op, target);
+  if (g_str_has_prefix(target, "__cudnn$conv")) return tutti_convolution_flops(op, target);
+  if (tutti_name_index(memory_targets, target) >= 0) return (tutti_flops){.kind = TUTTI_COMPUTE_COST_MEMORY};
+  const tutti_span *config = tutti_compute_op_attribute(op, "backend_config");
+  if (tutti_attribute_has(config, "*dot_dimension_numbers")) return dot_flops(op, config);
   double stated = -1; /* A Pallas kernel may carry its author's estimate. */
   tutti_error_free(tutti_attribute_real(config, "*cost_estimate/flops", G_MAXDOUBLE, &stated));
-  const tutti_shape *result = tutti_first_array(term->shape);
-  return stated >= 0 && result ? (tutti_flops){TUTTI_EFFORT_STATED, stated, result->type} : TUTTI_UNKNOWN_FLOPS;
+  const tutti_shape *result = tutti_first_array(op->shape);
+  return stated >= 0 && result ? (tutti_flops){TUTTI_COMPUTE_COST_STATED, stated, result->type} : TUTTI_UNKNOWN_FLOPS;
 }
 
-tutti_flops tutti_term_flops(const tutti_term *term) {
-  if (tutti_opcode_has(term->code, TUTTI_TRAIT_FUSIBLE | TUTTI_TRAIT_ENDS_FUSION | TUTTI_TRAIT_MEMORY_BOUND))
-    return (tutti_flops){.kind = TUTTI_EFFORT_MEMORY};
-  if (tutti_term_is(term, TUTTI_OPCODE_CUSTOM_CALL)) return custom_call_flops(term);
-  if (tutti_term_is(term, TUTTI_OPCODE_CONVOLUTION)) return tutti_convolution_flops(term, "");
-  if (!tutti_opcode_has(term->code, TUTTI_TRAIT_MATMUL)) return TUTTI_UNKNOWN_FLOPS;
-  return dot_flops(term, tutti_term_attribute(term, "ragged_dot_dimension_numbers"));
+tutti_flops tutti_compute_op_flops(const tutti_compute_op *op) {
+  if (tutti_opcode_has(op->code, TUTTI_TRAIT_FUSIBLE | TUTTI_TRAIT_ENDS_FUSION | TUTTI_TRAIT_MEMORY_BOUND))
+    return (tutti_flops){.kind = TUTTI_COMPUTE_COST_MEMORY};
+  if (tutti_compute_op_is(op, TUTTI_OPCODE_CUSTOM_CALL)) return custom_call_flops(op);
+  if (tutti_compute_op_is(op, TUTTI_OPCODE_CONVOLUTION)) return tutti_convolution_flops(op, "");
+  if (!tutti_opcode_has(op->code, TUTTI_TRAIT_MATMUL)) return TUTTI_UNKNOWN_FLOPS;
+  return dot_flops(op, tutti_compute_op_attribute(op, "ragged_dot_dimension_numbers"));
 }

@@ -6,18 +6,19 @@
 #include "thunks/plan.h"
 
 typedef struct tutti_flops {
-  tutti_effort_kind kind; /* TUTTI_EFFORT_UNPRICED if the term is unknown, or its shapes and attributes disagree. */
+  tutti_compute_cost_kind
+      kind; /* TUTTI_COMPUTE_COST_UNPRICED if the term is unknown, or its shapes and attributes disagree. */
   double count;
   tutti_type type; /* Of the wider operand. */
 } tutti_flops;
-#define TUTTI_UNKNOWN_FLOPS ((tutti_flops){.kind = TUTTI_EFFORT_UNPRICED})
+#define TUTTI_UNKNOWN_FLOPS ((tutti_flops){.kind = TUTTI_COMPUTE_COST_UNPRICED})
 
 /* Not of a fusion, whose terms must be asked one by one. */
-tutti_flops tutti_term_flops(const tutti_term *term);
+tutti_flops tutti_compute_op_flops(const tutti_compute_op *op);
 
 /* attention.c and convolution.c. `target` is that of a custom call, or else empty. */
-tutti_flops tutti_attention_flops(const tutti_term *term, const char *target);
-tutti_flops tutti_convolution_flops(const tutti_term *term, const char *target);
+tutti_flops tutti_attention_flops(const tutti_compute_op *op, const char *target);
+tutti_flops tutti_convolution_flops(const tutti_compute_op *op, const char *target);
 /* That many multiply-adds of elements of the two arrays. */
 tutti_flops tutti_products(double count, const tutti_shape *left, const tutti_shape *right);
 
@@ -27,9 +28,9 @@ static inline const tutti_shape *tutti_first_array(const tutti_shape *shape) {
   return tutti_shape_is_array(shape) ? shape : NULL;
 }
 /* NULL unless the term has such an operand, and it is an array. */
-static inline const tutti_shape *tutti_array_operand(const tutti_term *term, int index) {
-  return index < term->operand_count && tutti_shape_is_array(term->operand_shapes[index]) ? term->operand_shapes[index]
-                                                                                          : NULL;
+static inline const tutti_shape *tutti_array_operand(const tutti_compute_op *op, int index) {
+  return index < op->operand_count && tutti_shape_is_array(op->operand_shapes[index]) ? op->operand_shapes[index]
+                                                                                      : NULL;
 }
 
 #endif

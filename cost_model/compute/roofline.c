@@ -23,12 +23,12 @@ static double arithmetic_us(const tutti_topology *topology, double flops, tutti_
 
 static double kernel_us(const tutti_topology *topology, double arithmetic, double bytes) {
   const double memory = bytes / (topology->memory_gb_per_s * topology->compute.memory_efficiency * 1e3);
-  return MIN(topology->compute.launch_us + MAX(arithmetic, memory), TUTTI_MAX_EFFORT);
+  return MIN(topology->compute.launch_us + MAX(arithmetic, memory), TUTTI_MAX_COMPUTE_COST);
 }
 
-tutti_effort tutti_roofline(const tutti_topology *topology, tutti_effort effort, tutti_type type) {
-  effort.time_us = kernel_us(topology, arithmetic_us(topology, effort.flops, type), effort.bytes);
-  return effort;
+tutti_compute_cost tutti_roofline(const tutti_topology *topology, tutti_compute_cost compute_cost, tutti_type type) {
+  compute_cost.time_us = kernel_us(topology, arithmetic_us(topology, compute_cost.flops, type), compute_cost.bytes);
+  return compute_cost;
 }
 
 double tutti_packing_us(const tutti_topology *topology, int64_t bytes) {
@@ -36,28 +36,30 @@ double tutti_packing_us(const tutti_topology *topology, int64_t bytes) {
 }
 
 /* Leaves *value as it is if the term has no such attribute. */
-static tutti_error *read_stated(const tutti_term *term, const char *name, double *value) {
+static tutti_error *read_stated(const tutti_compute_op *op, const char *name, double *value) {
   return tutti_within(
-      tutti_within(tutti_attribute_real(tutti_term_attribute(term, name), NULL, TUTTI_MAX_EFFORT, value), name),
-      term->name);
+      tutti_within(tutti_attribute_real(tutti_compute_op_attribute(op, name), NULL, TUTTI_MAX_COMPUTE_COST, value),
+                   name),
+      op->name);
 }
 
 /* tutti JSON's own opcode. */
-static tutti_error *price_stated(const tutti_topology *topology, const tutti_term *term, tutti_effort *out_effort) {
-  const bool is_timed = tutti_term_attribute(term, "time_us"),
-             is_sized = tutti_term_attribute(term, "flops") || tutti_term_attribute(term, "bytes");
-  tutti_effort effort = {is_timed || is_sized ? TUTTI_EFFORT_STATED : TUTTI_EFFORT_UNPRICED,
-                         .bytes = is_timed ? 0 : tutti_term_traffic(term)};
-  TUTTI_TRY(read_stated(term, "flops", &effort.flops));
-  TUTTI_TRY(read_stated(term, "bytes", &effort.bytes));
-  const tutti_shape *typed = term->operand_count ? tutti_first_array(term->operand_shapes[0]) : NULL;
-  if (!typed) typed = tutti_first_array(term->shape);
-  *out_effort = tutti_roofline(topology, effort, typed ? typed->type : TUTTI_F32);
-  return read_stated(term, "time_us", &out_effort->time_us);
+static tutti_error *price_stated(const tutti_topology *topology, const tutti_compute_op *op,
+                                 tutti_compute_cost *out_compute_cost) {
+  const bool is_timed = tutti_compute_op_attribute(op, "time_us"),
+             is_sized = tutti_compute_op_attribute(op, "flops") || tutti_compute_op_attribute(op, "bytes");
+  tutti_compute_cost compute_cost = {is_timed || is_sized ? TUTTI_COMPUTE_COST_STATED : TUTTI_COMPUTE_COST_UNPRICED,
+                                     .bytes = is_timed ? 0 : tutti_compute_op_traffic(op)};
+  TUTTI_TRY(read_stated(op, "flops", &compute_cost.flops));
+  TUTTI_TRY(read_stated(op, "bytes", &compute_cost.bytes));
+  const tutti_shape *typed = op->operand_count ? tutti_first_array(op->operand_shapes[0]) : NULL;
+  if (!typed) typed = tutti_first_array(op->shape);
+  *out_compute_cost = tutti_roofline(topology, compute_cost, typed ? typed->type : TUTTI_F32);
+  return read_stated(op, "time_us", &out_compute_cost->time_us);
 }
 
 /* Marks for the compiler, which launch nothing. */
-static bool is_annotation(const tutti_term *term) {
+static bool is_annotation(const tutti_compute_op *op) {
   static const char *const targets[] = {"Sharding",
                                         "SPMDFullToShardShape",
                                         "SPMDShardToFullShape",
@@ -71,42 +73,42 @@ static bool is_annotation(const tutti_term *term) {
                                         "PrepareAsyncCallStart",
                                         "PrepareAsyncCallDone",
                                         NULL};
-  if (!tutti_term_is(term, TUTTI_OPCODE_CUSTOM_CALL)) return tutti_term_is_bitcast(term);
-  g_autofree char *target = tutti_attribute_text(tutti_term_attribute(term, "custom_call_target"));
+  if (!tutti_compute_op_is(op, TUTTI_OPCODE_CUSTOM_CALL)) return tutti_compute_op_is_bitcast(op);
+  g_autofree char *target = tutti_attribute_text(tutti_compute_op_attribute(op, "custom_call_target"));
   return target && (tutti_name_index(targets, target) >= 0 || g_str_has_prefix(target, "xla.sdy."));
 }
 
 /* The effort's time is that of the arithmetic alone. Fusions may share graphs, so each is added up once. */
-static tutti_effort add_arithmetic(const tutti_topology *topology, const tutti_term *term, tutti_type operand_type,
-                                   GHashTable *known) {
-  if (!tutti_term_is(term, TUTTI_OPCODE_FUSION) && !tutti_term_is(term, TUTTI_OPCODE_CALL)) {
-    const tutti_flops own = tutti_term_flops(term);
-    return (tutti_effort){own.kind, arithmetic_us(topology, own.count, operand_type ? operand_type : own.type),
-                          .flops = own.count};
+static tutti_compute_cost add_arithmetic(const tutti_topology *topology, const tutti_compute_op *op,
+                                         tutti_type operand_type, GHashTable *known) {
+  if (!tutti_compute_op_is(op, TUTTI_OPCODE_FUSION) && !tutti_compute_op_is(op, TUTTI_OPCODE_CALL)) {
+    const tutti_flops own = tutti_compute_op_flops(op);
+    return (tutti_compute_cost){own.kind, arithmetic_us(topology, own.count, operand_type ? operand_type : own.type),
+                                .flops = own.count};
   }
-  const tutti_graph *graph = term->callee_count ? term->callees[0] : NULL;
-  if (!graph) return (tutti_effort){.kind = TUTTI_EFFORT_UNPRICED};
-  const tutti_effort *earlier = g_hash_table_lookup(known, graph);
+  const tutti_compute_graph *graph = op->callee_count ? op->callees[0] : NULL;
+  if (!graph) return (tutti_compute_cost){.kind = TUTTI_COMPUTE_COST_UNPRICED};
+  const tutti_compute_cost *earlier = g_hash_table_lookup(known, graph);
   if (earlier) return *earlier;
-  tutti_effort sum = {.kind = TUTTI_EFFORT_MEMORY};
-  for (int i = 0; i < graph->term_count; i++) {
-    const tutti_effort part = add_arithmetic(topology, &graph->terms[i], 0, known);
-    sum = (tutti_effort){MAX(sum.kind, part.kind), sum.time_us + part.time_us, .flops = sum.flops + part.flops};
+  tutti_compute_cost sum = {.kind = TUTTI_COMPUTE_COST_MEMORY};
+  for (int i = 0; i < graph->op_count; i++) {
+    const tutti_compute_cost part = add_arithmetic(topology, &graph->ops[i], 0, known);
+    sum = (tutti_compute_cost){MAX(sum.kind, part.kind), sum.time_us + part.time_us, .flops = sum.flops + part.flops};
   }
   g_hash_table_insert(known, (void *)graph, g_memdup2(&sum, sizeof sum));
   return sum;
 }
 
-tutti_error *tutti_price_term(const tutti_topology *topology, const tutti_term *term, tutti_type operand_type,
-                              tutti_effort *out_effort) {
-  *out_effort = (tutti_effort){0};
-  if (tutti_term_is(term, TUTTI_OPCODE_COMPUTE)) return price_stated(topology, term, out_effort);
-  if (is_annotation(term)) return NULL;
-  g_autoptr(GHashTable) known = term->callee_count ? g_hash_table_new_full(NULL, NULL, NULL, g_free) : NULL;
-  tutti_effort effort = add_arithmetic(topology, term, operand_type, known);
-  effort.flops = MIN(effort.flops, TUTTI_MAX_EFFORT);
-  effort.bytes = tutti_term_traffic(term);
-  effort.time_us = kernel_us(topology, effort.time_us, effort.bytes);
-  *out_effort = effort;
+tutti_error *tutti_price_compute_op(const tutti_topology *topology, const tutti_compute_op *op, tutti_type operand_type,
+                                    tutti_compute_cost *out_compute_cost) {
+  *out_compute_cost = (tutti_compute_cost){0};
+  if (tutti_compute_op_is(op, TUTTI_OPCODE_COMPUTE)) return price_stated(topology, op, out_compute_cost);
+  if (is_annotation(op)) return NULL;
+  g_autoptr(GHashTable) known = op->callee_count ? g_hash_table_new_full(NULL, NULL, NULL, g_free) : NULL;
+  tutti_compute_cost compute_cost = add_arithmetic(topology, op, operand_type, known);
+  compute_cost.flops = MIN(compute_cost.flops, TUTTI_MAX_COMPUTE_COST);
+  compute_cost.bytes = tutti_compute_op_traffic(op);
+  compute_cost.time_us = kernel_us(topology, compute_cost.time_us, compute_cost.bytes);
+  *out_compute_cost = compute_cost;
   return NULL;
 }

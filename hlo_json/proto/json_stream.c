@@ -6,7 +6,7 @@ typedef struct piece {
   const char *start, *end;
 } piece;
 
-struct tutti_pieces {
+struct tutti_json_stream {
   const char *text, *end, *file;
   tutti_cutting how;
   GArray *list;         /* Of piece. */
@@ -15,7 +15,7 @@ struct tutti_pieces {
 };
 
 /* From just inside the list. Gives its closing bracket, or NULL if it holds anything but objects. */
-static const char *cut_list(tutti_pieces *pieces, const char *at, GString *frame) {
+static const char *cut_list(tutti_json_stream *pieces, const char *at, GString *frame) {
   const char *end = pieces->end;
   while ((at = tutti_json_after_spaces(at, end)) < end && *at != ']') {
     if (*at == ',') {
@@ -31,7 +31,7 @@ static const char *cut_list(tutti_pieces *pieces, const char *at, GString *frame
   return at < end ? at : NULL;
 }
 
-static json_t *cut_lists(tutti_pieces *pieces) {
+static json_t *cut_lists(tutti_json_stream *pieces) {
   g_autoptr(GString) frame = g_string_new(NULL);
   const char *end = pieces->end, *uncopied = pieces->text;
   int64_t depth = 0;
@@ -54,20 +54,21 @@ static json_t *cut_lists(tutti_pieces *pieces) {
   return json;
 }
 
-tutti_pieces *tutti_pieces_cut(const char *text, size_t size, const char *file, tutti_cutting how, json_t **out_frame) {
-  g_autoptr(tutti_pieces) pieces = g_new(tutti_pieces, 1);
-  *pieces = (tutti_pieces){.text = text,
-                           .end = text + size,
-                           .file = file,
-                           .how = how,
-                           .list = g_array_new(FALSE, FALSE, sizeof(piece)),
-                           .repeated = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
-                                                             tutti_json_release)};
+tutti_json_stream *tutti_pieces_cut(const char *text, size_t size, const char *file, tutti_cutting how,
+                                    json_t **out_frame) {
+  g_autoptr(tutti_json_stream) pieces = g_new(tutti_json_stream, 1);
+  *pieces = (tutti_json_stream){.text = text,
+                                .end = text + size,
+                                .file = file,
+                                .how = how,
+                                .list = g_array_new(FALSE, FALSE, sizeof(piece)),
+                                .repeated = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                                                  (GDestroyNotify)g_bytes_unref, tutti_json_release)};
   *out_frame = cut_lists(pieces);
   return *out_frame ? g_steal_pointer(&pieces) : NULL;
 }
 
-void tutti_pieces_free(tutti_pieces *pieces) {
+void tutti_pieces_free(tutti_json_stream *pieces) {
   g_array_unref(pieces->list);
   g_hash_table_unref(pieces->repeated);
   g_free(pieces);
@@ -84,7 +85,7 @@ static json_t *parse_around(piece whole, piece member, const char *key, json_t *
   return json;
 }
 
-static tutti_error *parse_piece(tutti_pieces *pieces, piece whole, json_t **out_json) {
+static tutti_error *parse_piece(tutti_json_stream *pieces, piece whole, json_t **out_json) {
   const char *key = pieces->how.repeated_key, *value = tutti_json_member(whole.start, whole.end, key);
   const piece member = {value, value && *value == '{' ? tutti_json_after_brackets(value, whole.end) : value};
   g_autoptr(GBytes) written =
@@ -99,11 +100,11 @@ static tutti_error *parse_piece(tutti_pieces *pieces, piece whole, json_t **out_
   return NULL;
 }
 
-tutti_error *tutti_pieces_parse(tutti_pieces *pieces, json_t *item, json_t **out_json) {
+tutti_error *tutti_pieces_parse(tutti_json_stream *pieces, json_t *item, json_t **out_json) {
   const json_int_t number = pieces && json_is_integer(item) ? json_integer_value(item) : -1;
   if (number < 0 || number >= pieces->list->len) return *out_json = json_incref(item), NULL;
   pieces->parsed++;
   return parse_piece(pieces, g_array_index(pieces->list, piece, number), out_json);
 }
 
-bool tutti_pieces_are_all_parsed(const tutti_pieces *pieces) { return pieces->parsed == pieces->list->len; }
+bool tutti_pieces_are_all_parsed(const tutti_json_stream *pieces) { return pieces->parsed == pieces->list->len; }

@@ -10,18 +10,19 @@ typedef struct tutti_cutting {
   const char *repeated_key; /* Such a member of a piece is parsed once for each way that it is written. */
 } tutti_cutting;
 
-typedef struct tutti_pieces tutti_pieces;
+typedef struct tutti_json_stream tutti_json_stream;
 
 /* *out_frame is the JSON with a serial number for each piece. It gives NULL if there are none, or the frame is not
  * valid. `text` and `file` must outlive the pieces. */
-tutti_pieces *tutti_pieces_cut(const char *text, size_t size, const char *file, tutti_cutting how, json_t **out_frame);
-void tutti_pieces_free(tutti_pieces *pieces);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_pieces, tutti_pieces_free)
+tutti_json_stream *tutti_pieces_cut(const char *text, size_t size, const char *file, tutti_cutting how,
+                                    json_t **out_frame);
+void tutti_pieces_free(tutti_json_stream *pieces);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_json_stream, tutti_pieces_free)
 
 /* The piece that `item` of the frame stands for, or else `item` itself. The caller releases it, and leaves it as it is.
  * `pieces` may be NULL. */
-TUTTI_MUST_USE tutti_error *tutti_pieces_parse(tutti_pieces *pieces, json_t *item, json_t **out_json);
+TUTTI_MUST_USE tutti_error *tutti_pieces_parse(tutti_json_stream *pieces, json_t *item, json_t **out_json);
 /* Until this holds, the text is not known to be valid. */
-bool tutti_pieces_are_all_parsed(const tutti_pieces *pieces);
+bool tutti_pieces_are_all_parsed(const tutti_json_stream *pieces);
 
 #endif

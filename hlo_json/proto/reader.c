@@ -11,7 +11,7 @@ typedef struct reader {
   GHashTable *computations, *instructions; /* By id; the latter within one computation. */
   GHashTable *groups;
   tutti_node sequences;
-  tutti_pieces *pieces;
+  tutti_json_stream *pieces;
   tutti_span *payloads;
   int64_t payload_count;
 } reader;
@@ -242,7 +242,7 @@ static tutti_error *read_payloads(reader *reader, tutti_node list) {
   return NULL;
 }
 
-tutti_error *tutti_read_proto(tutti_module *module, json_t *json, tutti_pieces *pieces) {
+tutti_error *tutti_read_proto(tutti_module *module, json_t *json, tutti_json_stream *pieces) {
   const tutti_node root = tutti_node_root(json, module->file), inner = tutti_proto_field(&root, "hlo_module");
   const tutti_node *node = inner.json ? &inner : &root;
   const tutti_node list = tutti_proto_field(node, "computations"), schedule = tutti_proto_field(node, "schedule");

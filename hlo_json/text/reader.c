@@ -58,7 +58,7 @@ static tutti_error *scan_instruction(reader *reader, tutti_computation *computat
 }
 
 /* Names are long, and g_str_hash() takes them a byte at a time. */
-static guint hash_name(gconstpointer name) { return (guint)tutti_mix_text(0, name); }
+static guint hash_name(gconstpointer name) { return (guint)tutti_hash_text(0, name); }
 
 tutti_error *tutti_text_scan_body(reader *reader, tutti_computation *computation) {
   tutti_scanner *scanner = &reader->scanner;

@@ -36,13 +36,13 @@ typedef struct lane {
 } lane;
 
 typedef struct member {
-  tutti_simt_crew *crew;
+  tutti_simt_process_group *process_group;
   pthread_t thread;
   sem_t called;
   lane lane;
 } member;
 
-struct tutti_simt_crew {
+struct tutti_simt_process_group {
   GPtrArray *members;
   const tutti_gpu_launch *launch; /* NULL tells those who are called to end. */
   sem_t returned;
@@ -93,24 +93,24 @@ static void take(sem_t *semaphore) {
 static void *serve(void *data) {
   member *me = data;
   self = &me->lane;
-  for (take(&me->called); me->crew->launch; take(&me->called)) {
-    tutti_collectives(*me->crew->launch);
-    sem_post(&me->crew->returned);
+  for (take(&me->called); me->process_group->launch; take(&me->called)) {
+    tutti_collectives(*me->process_group->launch);
+    sem_post(&me->process_group->returned);
   }
   return NULL;
 }
 
-static int hire(tutti_simt_crew *crew, int count) {
+static int hire(tutti_simt_process_group *process_group, int count) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, STACK_BYTES);
   int failure = 0;
-  while ((int)crew->members->len < count && !failure) {
+  while ((int)process_group->members->len < count && !failure) {
     g_autofree member *hired = g_new0(member, 1);
-    hired->crew = crew;
+    hired->process_group = process_group;
     sem_init(&hired->called, 0, 0);
     failure = pthread_create(&hired->thread, &attributes, serve, hired);
-    if (!failure) g_ptr_array_add(crew->members, g_steal_pointer(&hired));
+    if (!failure) g_ptr_array_add(process_group->members, g_steal_pointer(&hired));
   }
   pthread_attr_destroy(&attributes);
   return failure;
@@ -124,39 +124,39 @@ static void dismiss(gpointer data) {
   g_free(leaving);
 }
 
-tutti_simt_crew *tutti_simt_crew_create(void) {
-  tutti_simt_crew *crew = g_new0(tutti_simt_crew, 1);
-  crew->members = g_ptr_array_new_with_free_func(dismiss);
-  sem_init(&crew->returned, 0, 0);
-  return crew;
+tutti_simt_process_group *tutti_simt_process_group_create(void) {
+  tutti_simt_process_group *process_group = g_new0(tutti_simt_process_group, 1);
+  process_group->members = g_ptr_array_new_with_free_func(dismiss);
+  sem_init(&process_group->returned, 0, 0);
+  return process_group;
 }
 
-void tutti_simt_crew_free(tutti_simt_crew *crew) {
-  g_ptr_array_unref(crew->members);
-  sem_destroy(&crew->returned);
-  g_free(crew);
+void tutti_simt_process_group_free(tutti_simt_process_group *process_group) {
+  g_ptr_array_unref(process_group->members);
+  sem_destroy(&process_group->returned);
+  g_free(process_group);
 }
 
-static void run_lanes(tutti_simt_crew *crew, tutti_simt_grid grid, const tutti_gpu_launch *launch, block *blocks,
-                      wave *waves) {
+static void run_lanes(tutti_simt_process_group *process_group, tutti_simt_grid grid, const tutti_gpu_launch *launch,
+                      block *blocks, wave *waves) {
   const int count = grid.blocks * grid.threads;
-  crew->launch = launch;
+  process_group->launch = launch;
   for (int i = 0; i < count; i++) {
-    member *each = crew->members->pdata[i];
+    member *each = process_group->members->pdata[i];
     const uint32_t mixed = (grid.delay_seed + (uint32_t)launch->first * 40503U + (uint32_t)i) * 2654435761U;
     each->lane = (lane){&blocks[i / grid.threads], &waves[i / grid.wave], i % grid.threads, i / grid.threads,
                         .random = grid.delay_seed ? mixed | 1 : 0};
     sem_post(&each->called);
   }
-  for (int i = 0; i < count; i++) take(&crew->returned);
-  crew->launch = NULL;
+  for (int i = 0; i < count; i++) take(&process_group->returned);
+  process_group->launch = NULL;
 }
 
-int tutti_simt_run(tutti_simt_crew *crew, tutti_simt_grid grid, const tutti_gpu_launch *launch) {
+int tutti_simt_run(tutti_simt_process_group *process_group, tutti_simt_grid grid, const tutti_gpu_launch *launch) {
   const int count = grid.blocks * grid.threads, wave_count = count / grid.wave;
-  const int failure = hire(crew, count);
+  const int failure = hire(process_group, count);
   if (failure) {
-    g_ptr_array_set_size(crew->members, 0); /* The rest of the process may need threads too. */
+    g_ptr_array_set_size(process_group->members, 0); /* The rest of the process may need threads too. */
     return failure;
   }
   g_autofree block *blocks = g_new(block, grid.blocks);
@@ -167,7 +167,7 @@ int tutti_simt_run(tutti_simt_crew *crew, tutti_simt_grid grid, const tutti_gpu_
     memset(blocks[i].shared, 0xA5, sizeof blocks[i].shared); /* A GPU does not clear it either. */
   }
   for (int i = 0; i < wave_count; i++) pthread_barrier_init(&waves[i].barrier, NULL, (unsigned)grid.wave);
-  run_lanes(crew, grid, launch, blocks, waves);
+  run_lanes(process_group, grid, launch, blocks, waves);
   for (int i = 0; i < grid.blocks; i++) pthread_barrier_destroy(&blocks[i].barrier);
   for (int i = 0; i < wave_count; i++) pthread_barrier_destroy(&waves[i].barrier);
   return 0;

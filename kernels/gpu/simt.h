@@ -13,12 +13,12 @@ typedef struct tutti_simt_grid {
 } tutti_simt_grid;
 
 /* Threads that are kept from one launch to the next. One launch at a time. */
-typedef struct tutti_simt_crew tutti_simt_crew;
-tutti_simt_crew *tutti_simt_crew_create(void);
-void tutti_simt_crew_free(tutti_simt_crew *crew);
+typedef struct tutti_simt_process_group tutti_simt_process_group;
+tutti_simt_process_group *tutti_simt_process_group_create(void);
+void tutti_simt_process_group_free(tutti_simt_process_group *process_group);
 
 /* Returns when all threads have: 0, or the errno that kept one from starting, in which case none has run. */
-int tutti_simt_run(tutti_simt_crew *crew, tutti_simt_grid grid, const tutti_gpu_launch *launch);
+int tutti_simt_run(tutti_simt_process_group *process_group, tutti_simt_grid grid, const tutti_gpu_launch *launch);
 
 /* The kernel, and what it asks of the thread that runs it. */
 void tutti_collectives(tutti_gpu_launch launch);

@@ -3,13 +3,13 @@
 #include "hlo_json/opcode_spelling.h"
 #include "thunks/eval/transpose.h"
 
-tutti_terms tutti_terms_begin(const tutti_module *module, tutti_arena *arena) {
-  return (tutti_terms){arena, g_ptr_array_new(), g_new0(const tutti_graph *, module->computations->len)};
+tutti_op_converter tutti_op_converter_init(const tutti_module *module, tutti_arena *arena) {
+  return (tutti_op_converter){arena, g_ptr_array_new(), g_new0(const tutti_compute_graph *, module->computations->len)};
 }
 
-void tutti_terms_clear(tutti_terms *terms) {
-  g_ptr_array_unref(terms->graphs);
-  g_free(terms->graph_of);
+void tutti_op_converter_clear(tutti_op_converter *ops) {
+  g_ptr_array_unref(ops->graphs);
+  g_free(ops->graph_of);
 }
 
 /* Those that say nothing of what is computed are most of a dump's text. */
@@ -24,67 +24,68 @@ static bool matters(tutti_span name) {
 }
 
 /* Mostly those that matter come first, and need no copy. */
-static void keep_attributes(tutti_arena *arena, const tutti_instruction *instruction, tutti_term *term) {
+static void keep_attributes(tutti_arena *arena, const tutti_instruction *instruction, tutti_compute_op *op) {
   tutti_attribute *copy = NULL;
   for (int i = 0; i < instruction->attribute_count; i++) {
     if (!matters(instruction->attributes[i].name)) continue;
-    if (!copy && i > term->attribute_count)
+    if (!copy && i > op->attribute_count)
       copy = tutti_arena_copy(arena, instruction->attributes, (size_t)instruction->attribute_count, sizeof *copy);
-    if (copy) copy[term->attribute_count] = instruction->attributes[i];
-    term->attribute_count++;
+    if (copy) copy[op->attribute_count] = instruction->attributes[i];
+    op->attribute_count++;
   }
-  term->attributes = copy ? copy : instruction->attributes;
+  op->attributes = copy ? copy : instruction->attributes;
 }
 
-static const tutti_graph *graph_of(tutti_terms *terms, const tutti_computation *computation);
+static const tutti_compute_graph *graph_of(tutti_op_converter *ops, const tutti_computation *computation);
 
-static void fill_term(tutti_terms *terms, const tutti_instruction *instruction, tutti_term *term) {
-  const tutti_shape **shapes = tutti_arena_new(terms->arena, const tutti_shape *, (size_t)instruction->operand_count);
-  const tutti_graph **callees = tutti_arena_new(terms->arena, const tutti_graph *, (size_t)instruction->callee_count);
-  *term = (tutti_term){instruction->name,
-                       instruction->opcode,
-                       instruction->shape,
-                       instruction->operand_count,
-                       .callee_count = instruction->callee_count,
-                       .operand_shapes = shapes,
-                       .callees = callees,
-                       .code = instruction->code};
+static void fill_term(tutti_op_converter *ops, const tutti_instruction *instruction, tutti_compute_op *op) {
+  const tutti_shape **shapes = tutti_arena_new(ops->arena, const tutti_shape *, (size_t)instruction->operand_count);
+  const tutti_compute_graph **callees =
+      tutti_arena_new(ops->arena, const tutti_compute_graph *, (size_t)instruction->callee_count);
+  *op = (tutti_compute_op){instruction->name,
+                           instruction->opcode,
+                           instruction->shape,
+                           instruction->operand_count,
+                           .callee_count = instruction->callee_count,
+                           .operand_shapes = shapes,
+                           .callees = callees,
+                           .code = instruction->code};
   for (int i = 0; i < instruction->operand_count; i++) shapes[i] = instruction->operands[i]->shape;
-  keep_attributes(terms->arena, instruction, term);
-  for (int i = 0; i < instruction->callee_count; i++) callees[i] = graph_of(terms, instruction->callees[i].computation);
+  keep_attributes(ops->arena, instruction, op);
+  for (int i = 0; i < instruction->callee_count; i++) callees[i] = graph_of(ops, instruction->callees[i].computation);
   if (instruction->kind == TUTTI_HLO_PARAMETER || instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT)
-    term->number = instruction->number;
+    op->number = instruction->number;
   if (tutti_is_tiled_bitcast(instruction)) { /* A saved shape has no tiles to tell by. */
-    term->code = TUTTI_OPCODE_BITCAST_OF_TILES;
-    term->opcode = tutti_opcode_name(term->code);
+    op->code = TUTTI_OPCODE_BITCAST_OF_TILES;
+    op->opcode = tutti_opcode_name(op->code);
   }
-  if (instruction->kind != TUTTI_HLO_CONSTANT || !tutti_shape_is_array(term->shape) || !instruction->literals->data)
+  if (instruction->kind != TUTTI_HLO_CONSTANT || !tutti_shape_is_array(op->shape) || !instruction->literals->data)
     return;
-  const tutti_shape *plain = tutti_shape_plain(terms->arena, term->shape);
-  void *data = tutti_arena_alloc(terms->arena, (size_t)plain->bytes, 1);
+  const tutti_shape *plain = tutti_shape_plain(ops->arena, op->shape);
+  void *data = tutti_arena_alloc(ops->arena, (size_t)plain->bytes, 1);
   tutti_eval_relayout(instruction->literals->shape, instruction->literals->data, plain, data);
-  term->data = data;
+  op->data = data;
 }
 
-static const tutti_graph *graph_of(tutti_terms *terms, const tutti_computation *computation) {
-  if (terms->graph_of[computation->index]) return terms->graph_of[computation->index];
-  tutti_graph *graph = tutti_arena_new(terms->arena, tutti_graph, 1);
-  tutti_term *list = tutti_arena_new(terms->arena, tutti_term, computation->instructions->len);
+static const tutti_compute_graph *graph_of(tutti_op_converter *ops, const tutti_computation *computation) {
+  if (ops->graph_of[computation->index]) return ops->graph_of[computation->index];
+  tutti_compute_graph *graph = tutti_arena_new(ops->arena, tutti_compute_graph, 1);
+  tutti_compute_op *list = tutti_arena_new(ops->arena, tutti_compute_op, computation->instructions->len);
   for (guint i = 0; i < computation->instructions->len; i++) {
     const tutti_instruction *instruction = tutti_instruction_at(computation, i);
-    int *operands = tutti_arena_new(terms->arena, int, (size_t)instruction->operand_count);
-    fill_term(terms, instruction, &list[i]);
+    int *operands = tutti_arena_new(ops->arena, int, (size_t)instruction->operand_count);
+    fill_term(ops, instruction, &list[i]);
     for (int k = 0; k < instruction->operand_count; k++) operands[k] = instruction->operands[k]->index;
     list[i].operands = operands;
   }
-  *graph = (tutti_graph){computation->name, (int)terms->graphs->len, .term_count = (int)computation->instructions->len,
-                         computation->root->index, list};
-  g_ptr_array_add(terms->graphs, graph);
-  return terms->graph_of[computation->index] = graph;
+  *graph = (tutti_compute_graph){computation->name, (int)ops->graphs->len,
+                                 .op_count = (int)computation->instructions->len, computation->root->index, list};
+  g_ptr_array_add(ops->graphs, graph);
+  return ops->graph_of[computation->index] = graph;
 }
 
-tutti_term *tutti_term_of(tutti_terms *terms, const tutti_instruction *instruction) {
-  tutti_term *term = tutti_arena_new(terms->arena, tutti_term, 1);
-  fill_term(terms, instruction, term);
-  return term;
+tutti_compute_op *tutti_compute_op_of(tutti_op_converter *ops, const tutti_instruction *instruction) {
+  tutti_compute_op *op = tutti_arena_new(ops->arena, tutti_compute_op, 1);
+  fill_term(ops, instruction, op);
+  return op;
 }

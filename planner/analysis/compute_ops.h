@@ -5,16 +5,16 @@
 #include "hlo_json/module.h"
 #include "thunks/compute_op.h"
 
-typedef struct tutti_terms {
+typedef struct tutti_op_converter {
   tutti_arena *arena;
-  GPtrArray *graphs;            /* Those that were called so far, callees first. */
-  const tutti_graph **graph_of; /* By computation index. */
-} tutti_terms;
+  GPtrArray *graphs;                    /* Those that were called so far, callees first. */
+  const tutti_compute_graph **graph_of; /* By computation index. */
+} tutti_op_converter;
 
-tutti_terms tutti_terms_begin(const tutti_module *module, tutti_arena *arena);
-void tutti_terms_clear(tutti_terms *terms);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_terms, tutti_terms_clear)
+tutti_op_converter tutti_op_converter_init(const tutti_module *module, tutti_arena *arena);
+void tutti_op_converter_clear(tutti_op_converter *ops);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_op_converter, tutti_op_converter_clear)
 
-tutti_term *tutti_term_of(tutti_terms *terms, const tutti_instruction *instruction);
+tutti_compute_op *tutti_compute_op_of(tutti_op_converter *ops, const tutti_instruction *instruction);
 
 #endif

@@ -23,7 +23,7 @@ typedef struct cell {
 } cell;
 
 typedef struct tracer {
-  tutti_terms terms;
+  tutti_op_converter ops;
   tutti_evaluator *evaluator;
   GHashTable *cell_of[PARTS];
   GPtrArray *steps[PARTS], *state;
@@ -31,7 +31,7 @@ typedef struct tracer {
 } tracer;
 
 static cell *new_cell(const tracer *tracer, const tutti_shape *shape) {
-  return tutti_arena_copy(tracer->terms.arena, &(cell){.size = tutti_type_size(shape->type)}, 1, sizeof(cell));
+  return tutti_arena_copy(tracer->ops.arena, &(cell){.size = tutti_type_size(shape->type)}, 1, sizeof(cell));
 }
 
 static cell *state_cell(const tracer *tracer, int member, const tutti_shape *shape) {
@@ -46,17 +46,17 @@ static cell *state_cell(const tracer *tracer, int member, const tutti_shape *sha
 static cell *trace(tracer *tracer, part where, const tutti_instruction *instruction, int member);
 
 static cell *trace_operation(tracer *tracer, part where, const tutti_instruction *instruction) {
-  const tutti_term *term = tutti_term_of(&tracer->terms, instruction);
-  cell *made = new_cell(tracer, term->shape);
+  const tutti_compute_op *op = tutti_compute_op_of(&tracer->ops, instruction);
+  cell *made = new_cell(tracer, op->shape);
   if (instruction->kind == TUTTI_HLO_CONSTANT) {
-    made->affine = tutti_affine_invariant(term->data, made->size);
-    return term->data ? memcpy(made->value, term->data, (size_t)made->size), made : NULL;
+    made->affine = tutti_affine_invariant(op->data, made->size);
+    return op->data ? memcpy(made->value, op->data, (size_t)made->size), made : NULL;
   }
-  g_autoptr(tutti_error) error = tutti_eval_compile(tracer->evaluator, term, &made->routine);
+  g_autoptr(tutti_error) error = tutti_eval_compile(tracer->evaluator, op, &made->routine);
   if (error || made->routine.differs_by_device || made->routine.scratch_bytes > SCRATCH_BYTES ||
-      term->operand_count > MOST_OPERANDS)
+      op->operand_count > MOST_OPERANDS)
     return NULL;
-  for (int i = 0; i < term->operand_count; i++) {
+  for (int i = 0; i < op->operand_count; i++) {
     made->operands[i] = trace(tracer, where, instruction->operands[i], -1);
     if (!made->operands[i]) return NULL;
     made->inputs[i] = made->operands[i]->value;
@@ -101,8 +101,8 @@ static uint64_t count_affine_trips(const tracer *tracer, tutti_affine_evaluator 
     for (guint i = 0; i < tracer->steps[where]->len; i++) {
       cell *step = tracer->steps[where]->pdata[i];
       tutti_affine operands[MOST_OPERANDS];
-      for (int k = 0; k < step->routine.term->operand_count; k++) operands[k] = step->operands[k]->affine;
-      step->affine = tutti_affine_apply(&frame, step->routine.term, operands);
+      for (int k = 0; k < step->routine.op->operand_count; k++) operands[k] = step->operands[k]->affine;
+      step->affine = tutti_affine_apply(&frame, step->routine.op, operands);
     }
   for (guint i = 0; i < tracer->state->len; i++) {
     const tutti_affine now = state[i]->affine, next = state[i]->next->affine;
@@ -155,7 +155,7 @@ int64_t tutti_derive_trip_count(const tutti_instruction *loop) {
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   g_autoptr(tutti_evaluator) evaluator = tutti_evaluator_create();
   g_autoptr(GPtrArray) state = g_ptr_array_new();
-  tracer tracer = {tutti_terms_begin(loop->parent->module, arena), evaluator, .state = state};
+  tracer tracer = {tutti_op_converter_init(loop->parent->module, arena), evaluator, .state = state};
   for (part where = BEFORE; where < PARTS; where++) {
     tracer.cell_of[where] = g_hash_table_new(NULL, NULL);
     tracer.steps[where] = g_ptr_array_new();
@@ -165,6 +165,6 @@ int64_t tutti_derive_trip_count(const tutti_instruction *loop) {
     g_hash_table_unref(tracer.cell_of[where]);
     g_ptr_array_unref(tracer.steps[where]);
   }
-  tutti_terms_clear(&tracer.terms);
+  tutti_op_converter_clear(&tracer.ops);
   return trips;
 }

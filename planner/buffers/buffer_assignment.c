@@ -15,11 +15,11 @@ static GArray *list_temporaries(const tutti_draft *draft) {
   const int buffers = (int)draft->buffers->len;
   g_autofree tutti_life *lives =
       tutti_find_lives((tutti_thunk *)draft->thunks->data, (int)draft->thunks->len, buffers, NULL);
-  GArray *parcels = g_array_new(FALSE, FALSE, sizeof(tutti_parcel));
+  GArray *parcels = g_array_new(FALSE, FALSE, sizeof(tutti_live_interval));
   for (int i = 0; i < buffers; i++) {
     const tutti_draft_buffer *buffer = tutti_draft_buffer_at(draft, i);
-    const tutti_parcel parcel = {i, lives[i].first, lives[i].end,
-                                 (buffer->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, 0};
+    const tutti_live_interval parcel = {i, lives[i].first, lives[i].end,
+                                        (buffer->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, 0};
     if (parcel.first >= 0 && parcel.size && buffer->allocation == TUTTI_TEMPORARY) g_array_append_val(parcels, parcel);
   }
   return parcels;
@@ -27,7 +27,7 @@ static GArray *list_temporaries(const tutti_draft *draft) {
 
 /* In one sweep through the thunks. Gives false if that takes more than the limit. */
 static bool place_in_order(const GArray *list, int thunks, int64_t *offsets) {
-  const tutti_parcel *parcels = (const tutti_parcel *)list->data;
+  const tutti_live_interval *parcels = (const tutti_live_interval *)list->data;
   /* Linked lists of indices plus one. */
   g_autofree int *born_at = g_new0(int, thunks + 1), *dying_at = g_new0(int, thunks + 1);
   g_autofree int *next_born = g_new0(int, list->len + 1), *next_dying = g_new0(int, list->len + 1);
@@ -51,7 +51,7 @@ static bool place_in_order(const GArray *list, int thunks, int64_t *offsets) {
 static int64_t peak_of(const tutti_draft *draft, const GArray *parcels, const int64_t *offsets) {
   int64_t peak = 0;
   for (guint i = 0; i < parcels->len; i++) {
-    const int buffer = g_array_index(parcels, tutti_parcel, i).buffer;
+    const int buffer = g_array_index(parcels, tutti_live_interval, i).buffer;
     peak = MAX(peak, offsets[buffer] + tutti_draft_buffer_at(draft, buffer)->size);
   }
   return peak;
@@ -60,7 +60,8 @@ static int64_t peak_of(const tutti_draft *draft, const GArray *parcels, const in
 /* What the parcels would take if there were no gaps between them. place_in_order() has shown that it is in range. */
 static int64_t most_in_use(const GArray *list, int thunks) {
   g_autofree int64_t *growth = g_new0(int64_t, thunks + 1);
-  for (const tutti_parcel *each = (tutti_parcel *)list->data; each < (tutti_parcel *)list->data + list->len; each++) {
+  for (const tutti_live_interval *each = (tutti_live_interval *)list->data;
+       each < (tutti_live_interval *)list->data + list->len; each++) {
     growth[each->first] += each->size;
     growth[each->last + 1] -= each->size;
   }

@@ -24,7 +24,7 @@ typedef struct cover {
   int inner[MOST_NODES], outer[MOST_NODES];
 } cover;
 
-static cover cover_of(const tutti_parcel *parcel, int leaves) {
+static cover cover_of(const tutti_live_interval *parcel, int leaves) {
   cover cover = {0};
   for (int low = leaves + parcel->first, end = leaves + parcel->last + 1; low < end; low /= 2, end /= 2) {
     if (low % 2) cover.inner[cover.inner_count++] = low++;
@@ -83,7 +83,7 @@ static int64_t lowest_gap(const node *nodes, const cover *cover, int64_t size, i
 }
 
 static int largest_first(gconstpointer left, gconstpointer right) {
-  const tutti_parcel *a = left, *b = right;
+  const tutti_live_interval *a = left, *b = right;
   if (a->misfits != b->misfits) return TUTTI_COMPARE(b->misfits, a->misfits);
   return a->size != b->size ? TUTTI_COMPARE(b->size, a->size) : TUTTI_COMPARE(b->last - b->first, a->last - a->first);
 }
@@ -97,7 +97,7 @@ bool tutti_stow(GArray *parcels, int thunks, int64_t wanted_bytes, int64_t most_
   *out_steps = 0;
   guint stowed = 0;
   for (; stowed < parcels->len; stowed++) {
-    tutti_parcel *parcel = &g_array_index(parcels, tutti_parcel, stowed);
+    tutti_live_interval *parcel = &g_array_index(parcels, tutti_live_interval, stowed);
     const cover cover = cover_of(parcel, leaves);
     const int64_t allowed = steps = MAX(steps, 0) + OWN_STEPS;
     const int64_t offset = offsets[parcel->buffer] = lowest_gap(nodes, &cover, parcel->size, &steps);

@@ -6,12 +6,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct tutti_parcel {
+typedef struct tutti_live_interval {
   int buffer;
   int first, last; /* The thunks through which it lives. */
   int64_t size;    /* Above 0. */
   int misfits;     /* How often it has reached too far. Those with most go first. */
-} tutti_parcel;
+} tutti_live_interval;
 
 /* Sorts `parcels`, and fills `offsets`, by buffer. Those that reach beyond `wanted_bytes` count a misfit, so another
  * try may do better. Gives false if one reaches beyond `most_bytes`. *out_steps is the work of its searches,

@@ -21,7 +21,7 @@ static uint64_t *find_keys(const tutti_plan *plan) {
     if (plan->thunks[i].kind != TUTTI_THUNK_START) continue;
     const tutti_start *start = &plan->thunks[i].start;
     const int clique[] = {plan->collectives[start->collective].groups, start->is_async, (int)start->stream_kind};
-    keys[i] = tutti_mix_bytes(tutti_start_mark(plan, &plan->thunks[i]), clique, sizeof clique) | 1;
+    keys[i] = tutti_hash_bytes(tutti_start_signature(plan, &plan->thunks[i]), clique, sizeof clique) | 1;
     const tutti_start *first = g_hash_table_lookup(first_with, &keys[i]);
     if (!first) g_hash_table_insert(first_with, &keys[i], (void *)start);
     if (first && first->collective != start->collective) g_hash_table_add(shared, g_memdup2(&keys[i], sizeof *keys));
@@ -198,7 +198,7 @@ static bool judge_branches(const look_alikes *set, int conditional) {
          i++) {
       if (set->keys[i] != set->key) continue;
       if (own && unordered[0] == TUTTI_NOBODY && !is_ordered(set, last, i)) unordered[0] = last, unordered[1] = i;
-      own = tutti_mix(own, (uint64_t)thunks[last = i].start.collective) | 1;
+      own = tutti_hash_int(own, (uint64_t)thunks[last = i].start.collective) | 1;
     }
     branches_differ |= own && others && own != others;
     if (own) others = own;

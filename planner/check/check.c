@@ -129,10 +129,10 @@ static tutti_findings *follow_and_judge(const tutti_plan *plan) {
 /* The planner leaves these to a handler: a send with no pairs, an infeed, or a callback to the host. */
 static bool may_wait_unseen(const tutti_thunk *thunk) {
   if (thunk->kind != TUTTI_THUNK_COMPUTE) return thunk->kind == TUTTI_THUNK_HOST;
-  const tutti_term *term = thunk->term;
-  return tutti_term_is(term, TUTTI_OPCODE_SEND) || tutti_term_is(term, TUTTI_OPCODE_RECV) ||
-         tutti_term_attribute(term, "replica_groups") || tutti_term_attribute(term, "source_target_pairs") ||
-         tutti_attribute_is(tutti_term_attribute(term, "custom_call_has_side_effect"), NULL, "true");
+  const tutti_compute_op *op = thunk->compute_op;
+  return tutti_compute_op_is(op, TUTTI_OPCODE_SEND) || tutti_compute_op_is(op, TUTTI_OPCODE_RECV) ||
+         tutti_compute_op_attribute(op, "replica_groups") || tutti_compute_op_attribute(op, "source_target_pairs") ||
+         tutti_attribute_is(tutti_compute_op_attribute(op, "custom_call_has_side_effect"), NULL, "true");
 }
 
 static void assume_that_handlers_finish(const tutti_plan *plan, tutti_findings *findings) {

@@ -27,7 +27,7 @@ static bool can_meet(const group *group, member a, member b, int place) {
   const tutti_thunk *first = tutti_event_thunk(group->hearing->trace, a.starts.all[place].event),
                     *second = tutti_event_thunk(group->hearing->trace, b.starts.all[place].event);
   return first == second ||
-         tutti_start_mark(group->hearing->plan, first) == tutti_start_mark(group->hearing->plan, second);
+         tutti_start_signature(group->hearing->plan, first) == tutti_start_signature(group->hearing->plan, second);
 }
 
 /* By collective, from `place` on. The caller frees the list. */
@@ -67,7 +67,7 @@ static bool has_namesake(const tutti_hearing *hearing, int event) {
   const int own = tutti_event_at(hearing->trace, event).thunk;
   for (int i = 0; i < plan->thunk_count; i++)
     if (plan->thunks[i].kind == TUTTI_THUNK_START && hearing->links->link_of[i] != hearing->links->link_of[own] &&
-        tutti_start_mark(plan, &plan->thunks[i]) == tutti_start_mark(plan, &plan->thunks[own]))
+        tutti_start_signature(plan, &plan->thunks[i]) == tutti_start_signature(plan, &plan->thunks[own]))
       return true;
   return false;
 }

@@ -42,9 +42,9 @@ static side side_of(tutti_labelled_plan labelled, tutti_arena *arena, GArray *ta
 static trait list_trait(const side *side, const tutti_groups *list, bool has_pairs) {
   if (!list) return TRAIT(side, "has no pairs");
   g_autofree char *text = (has_pairs ? tutti_pairs_to_text : tutti_groups_to_text)(list, LIST_WIDTH);
-  const uint64_t shape = tutti_mix_bytes(0, list->starts, ((size_t)list->count + 1) * sizeof(int));
+  const uint64_t shape = tutti_hash_bytes(0, list->starts, ((size_t)list->count + 1) * sizeof(int));
   return (trait){tutti_arena_printf(side->arena, "has the %s %s", has_pairs ? "pairs" : "groups", text),
-                 tutti_mix_bytes(shape, list->ids, (size_t)tutti_groups_total(list) * sizeof(int))};
+                 tutti_hash_bytes(shape, list->ids, (size_t)tutti_groups_total(list) * sizeof(int))};
 }
 
 static trait executions_trait(const side *side, int64_t executions) {
@@ -91,7 +91,7 @@ static void describe_transfer(const side *side, const tutti_transfer *transfer, 
   traits[PAIRS] = list_trait(side, transfer->pairs, true);
   traits[EXECUTIONS] = executions_trait(side, transfer->executions);
   traits[METHOD] = (trait){transfer->bounds ? "has validation bounds" : "has no validation bounds",
-                           tutti_mix_bytes(0, transfer->bounds, bounds_bytes)};
+                           tutti_hash_bytes(0, transfer->bounds, bounds_bytes)};
 }
 
 static void describe(const side *side, guint place, trait *traits) {
@@ -184,11 +184,11 @@ static uint64_t digest_of_steering(const tutti_links *links, tutti_arena *arena)
   for (int i = relevance.next_to_visit[0]; i < plan->thunk_count; i = relevance.next_to_visit[i + 1]) {
     const tutti_thunk *thunk = &plan->thunks[i];
     for (int k = 0; thunk->input_count && k < thunk->sequence_count; k++)
-      digest +=
-          tutti_mix(tutti_mix((uint64_t)k, (uint64_t)talks_before[i]), (uint64_t)talks_before[thunk->sequence_ends[k]]);
-    if (tutti_thunk_has_term(thunk)) digest += tutti_term_digest(thunk->term, of_graphs);
+      digest += tutti_hash_int(tutti_hash_int((uint64_t)k, (uint64_t)talks_before[i]),
+                               (uint64_t)talks_before[thunk->sequence_ends[k]]);
+    if (tutti_thunk_has_compute_op(thunk)) digest += tutti_compute_op_digest(thunk->compute_op, of_graphs);
     if (thunk->kind == TUTTI_THUNK_CONSTANT && thunk->data)
-      digest += tutti_mix_bytes(0, thunk->data, (size_t)thunk->outputs->size);
+      digest += tutti_hash_bytes(0, thunk->data, (size_t)thunk->outputs->size);
   }
   return digest;
 }

@@ -62,11 +62,11 @@ void tutti_findings_add(tutti_findings *findings, tutti_finding finding) {
 
 void tutti_findings_blame(tutti_findings *findings, const tutti_plan *plan, int thunk, tutti_finding finding) {
   const tutti_thunk *blamed = &plan->thunks[thunk];
-  const tutti_whence whence = tutti_thunk_whence(plan, blamed);
+  const tutti_source_location location = tutti_thunk_location(plan, blamed);
   if (blamed->kind == TUTTI_THUNK_DONE) blamed = &plan->thunks[blamed->start_thunk];
   finding.instruction = tutti_thunk_is_transfer(blamed) ? plan->transfers[blamed->transfer].name : blamed->name;
-  finding.source = whence.source;
-  finding.line = whence.line;
+  finding.source = location.source;
+  finding.line = location.line;
   tutti_findings_add(findings, finding);
 }
 

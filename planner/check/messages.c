@@ -2,10 +2,10 @@
 
 const char *tutti_name_thunk(tutti_arena *arena, const tutti_plan *plan, int thunk) {
   const char *name = plan->thunks[thunk].name;
-  const tutti_whence whence = tutti_thunk_whence(plan, &plan->thunks[thunk]);
-  if (whence.source) return tutti_arena_printf(arena, "%s (%s)", name, whence.source);
+  const tutti_source_location location = tutti_thunk_location(plan, &plan->thunks[thunk]);
+  if (location.source) return tutti_arena_printf(arena, "%s (%s)", name, location.source);
   const char *place = tutti_thunk_is_done(&plan->thunks[thunk]) ? "begun on line" : "line";
-  return whence.line ? tutti_arena_printf(arena, "%s (%s %d)", name, place, whence.line) : name;
+  return location.line ? tutti_arena_printf(arena, "%s (%s %d)", name, place, location.line) : name;
 }
 
 const char *tutti_name_event(const tutti_hearing *hearing, int event) {

@@ -69,7 +69,7 @@ void tutti_follow_roots(tutti_follower *follower, int index, bool meets_itself) 
         break;
       }
       if (!first_known[group]) first_known[group] = *device + 1;
-      if (first_known[group] == *device + 1) digest = tutti_mix(digest, (uint64_t)fault.root);
+      if (first_known[group] == *device + 1) digest = tutti_hash_int(digest, (uint64_t)fault.root);
       if (is_rank(seating, *device, fault.root)) {
         fault.other = first_known[group] - 1;
         read_root(follower, start, i, fault.other, &fault.other_root);

@@ -49,9 +49,9 @@ void tutti_check_termination(const tutti_plan *plan, tutti_findings *findings) {
       g_ptr_array_add(names, (void *)plan->thunks[i].name);
   }
   /* A loop in a reducer or a comparator has no thunk. */
-  for (const tutti_graph *const *graph = plan->graphs; graph < plan->graphs + plan->graph_count; graph++)
-    for (const tutti_term *term = (*graph)->terms; term < (*graph)->terms + (*graph)->term_count; term++)
-      if (tutti_term_is(term, TUTTI_OPCODE_WHILE)) g_ptr_array_add(names, (void *)term->name);
+  for (const tutti_compute_graph *const *graph = plan->graphs; graph < plan->graphs + plan->graph_count; graph++)
+    for (const tutti_compute_op *op = (*graph)->ops; op < (*graph)->ops + (*graph)->op_count; op++)
+      if (tutti_compute_op_is(op, TUTTI_OPCODE_WHILE)) g_ptr_array_add(names, (void *)op->name);
   if (!names->len) return;
   g_autoptr(GString) text = g_string_new(names->len == 1 ? "the loop" : "the loops");
   for (guint i = 0; i < names->len; i++)

@@ -27,7 +27,7 @@ static void add_up(const region *region, int event) {
   const tutti_link *link = tutti_link_of(hearing->links, index);
   const tutti_mask mask = tutti_event_mask(hearing->trace, event);
   const uint64_t times = (uint64_t)tutti_event_at(hearing->trace, event).times;
-  const uint64_t mark = link->route ? 1 : tutti_start_mark(hearing->plan, thunk);
+  const uint64_t mark = link->route ? 1 : tutti_start_signature(hearing->plan, thunk);
   for (int device = 0; device < hearing->store->devices; device++) {
     if (tutti_presence_in(mask, device) == TUTTI_ABSENT || !tutti_is_on_link(link, device)) continue;
     sum *own = sum_of(region, link->route ? link->ends[device].own : hearing->links->link_of[index], device);
@@ -35,7 +35,7 @@ static void add_up(const region *region, int event) {
         link->route ? tutti_bounds_of(&hearing->plan->transfers[thunk->transfer], link->ends[device].pair) : NULL;
     own->open += times * ((thunk->kind == TUTTI_THUNK_RECV) - (thunk->kind == TUTTI_THUNK_RECV_DONE));
     if (thunk->kind != TUTTI_THUNK_RECV_DONE)
-      own->begun += times * tutti_mix_bytes(mark, bounds, bounds ? 2 * sizeof *bounds : 0);
+      own->begun += times * tutti_hash_bytes(mark, bounds, bounds ? 2 * sizeof *bounds : 0);
   }
 }
 
@@ -166,8 +166,8 @@ static void examine(const tutti_hearing *hearing, int scope, const GArray *event
   const int *first = (const int *)events->data, *end = first + events->len;
   uint64_t digest = tutti_mix_mask(0, tutti_scope_at(trace, scope)->mask);
   for (const int *event = first; event < end; event++)
-    digest = tutti_mix_mask(tutti_mix(tutti_mix(digest, (uint64_t)tutti_event_at(trace, *event).thunk),
-                                      (uint64_t)tutti_event_at(trace, *event).times),
+    digest = tutti_mix_mask(tutti_hash_int(tutti_hash_int(digest, (uint64_t)tutti_event_at(trace, *event).thunk),
+                                           (uint64_t)tutti_event_at(trace, *event).times),
                             tutti_event_mask(trace, *event));
   if (!g_hash_table_add(seen, g_memdup2(&digest, sizeof digest))) return;
   hearing->store->work += (int64_t)events->len * hearing->store->devices;

@@ -10,8 +10,8 @@ static const tutti_value *emit_as(tutti_walk *walk, const tutti_instruction *ins
   for (int i = 0; i < instruction->operand_count; i++)
     g_array_append_vals(operands, tutti_operand_leaves(walk, instruction, i),
                         (guint)instruction->operands[i]->shape->leaves);
-  tutti_emit_term(walk->emitter, kind, tutti_term_of(walk->emitter->terms, instruction), (tutti_value *)operands->data,
-                  results);
+  tutti_emit_compute_op(walk->emitter, kind, tutti_compute_op_of(walk->emitter->ops, instruction),
+                        (tutti_value *)operands->data, results);
   return results;
 }
 
@@ -32,11 +32,11 @@ static const tutti_shape *with_sizes(tutti_arena *arena, const tutti_shape *arra
 }
 
 static const tutti_value *emit_slice_to_dynamic(tutti_walk *walk, const tutti_instruction *instruction) {
-  tutti_term *term = tutti_term_of(walk->emitter->terms, instruction);
-  term->shape = with_sizes(walk->emitter->plan->arena, instruction->shape);
-  tutti_value *results = tutti_fresh_leaves(walk->emitter, term->shape);
-  tutti_emit_term(walk->emitter, TUTTI_THUNK_SLICE_TO_DYNAMIC, term, tutti_all_operand_leaves(walk, instruction),
-                  results);
+  tutti_compute_op *op = tutti_compute_op_of(walk->emitter->ops, instruction);
+  op->shape = with_sizes(walk->emitter->plan->arena, instruction->shape);
+  tutti_value *results = tutti_fresh_leaves(walk->emitter, op->shape);
+  tutti_emit_compute_op(walk->emitter, TUTTI_THUNK_SLICE_TO_DYNAMIC, op, tutti_all_operand_leaves(walk, instruction),
+                        results);
   results->sizes = instruction->shape->rank ? results + 1 : NULL;
   walk->emitter->has_sizes = true;
   return results;
@@ -45,15 +45,15 @@ static const tutti_value *emit_slice_to_dynamic(tutti_walk *walk, const tutti_in
 static const tutti_value *emit_pad_to_static(tutti_walk *walk, const tutti_instruction *instruction) {
   const tutti_value *array = tutti_operand_leaves(walk, instruction, 0),
                     *results = tutti_fresh_leaves(walk->emitter, instruction->shape);
-  tutti_term *term = tutti_term_of(walk->emitter->terms, instruction);
+  tutti_compute_op *op = tutti_compute_op_of(walk->emitter->ops, instruction);
   tutti_value operands[1 + TUTTI_MAX_RANK] = {*array};
   if (array->sizes) {
-    const tutti_shape *all = with_sizes(walk->emitter->plan->arena, *term->operand_shapes);
+    const tutti_shape *all = with_sizes(walk->emitter->plan->arena, *op->operand_shapes);
     memcpy(operands + 1, array->sizes, (size_t)array->shape->rank * sizeof *operands);
-    term->operand_shapes = all->members;
-    term->operand_count = all->rank;
+    op->operand_shapes = all->members;
+    op->operand_count = all->rank;
   }
-  tutti_emit_term(walk->emitter, TUTTI_THUNK_PAD_TO_STATIC, term, operands, results);
+  tutti_emit_compute_op(walk->emitter, TUTTI_THUNK_PAD_TO_STATIC, op, operands, results);
   return results;
 }
 
@@ -79,12 +79,12 @@ const tutti_value *tutti_emit_rng_state(tutti_walk *walk, const tutti_instructio
     emitter->rng_state = tutti_emit_buffer(emitter, STATE_BYTES);
     tutti_draft_pin(emitter->draft, emitter->rng_state.buffer);
   }
-  tutti_term *term = tutti_term_of(emitter->terms, instruction);
-  tutti_error_free(tutti_shape_tuple(emitter->plan->arena, (const tutti_shape *[]){shape, shape}, 2, &term->shape));
-  term->operand_shapes = term->shape->members;
-  term->operand_count = 1;
-  tutti_value *results = tutti_fresh_leaves(emitter, term->shape);
+  tutti_compute_op *op = tutti_compute_op_of(emitter->ops, instruction);
+  tutti_error_free(tutti_shape_tuple(emitter->plan->arena, (const tutti_shape *[]){shape, shape}, 2, &op->shape));
+  op->operand_shapes = op->shape->members;
+  op->operand_count = 1;
+  tutti_value *results = tutti_fresh_leaves(emitter, op->shape);
   results[1].slice = emitter->rng_state;
-  tutti_emit_term(emitter, TUTTI_THUNK_RNG_STATE, term, &results[1], results);
+  tutti_emit_compute_op(emitter, TUTTI_THUNK_RNG_STATE, op, &results[1], results);
   return results;
 }

@@ -65,16 +65,15 @@ static void lay_out(tutti_emitter *emitter, const tutti_shape *shape, const tutt
     lay_out(emitter, shape->members[i], leaves + shape->leaves_before[i], out_slices + shape->leaves_before[i]);
 }
 
-void tutti_emit_term(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_term *term, const tutti_value *operands,
-                     const tutti_value *results) {
+void tutti_emit_compute_op(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_compute_op *op,
+                           const tutti_value *operands, const tutti_value *results) {
   int inputs = 0;
-  for (int i = 0; i < term->operand_count; i++) inputs += term->operand_shapes[i]->leaves;
-  tutti_slice *slices =
-      tutti_arena_new(emitter->plan->arena, tutti_slice, (size_t)inputs + (size_t)term->shape->leaves);
-  for (int i = 0, first = 0; i < term->operand_count; first += term->operand_shapes[i++]->leaves)
-    lay_out(emitter, term->operand_shapes[i], operands + first, slices + first);
-  for (int i = 0; i < term->shape->leaves; i++) slices[inputs + i] = results[i].slice;
-  const tutti_thunk thunk = {kind, emitter->name, inputs, term->shape->leaves, slices, slices + inputs, .term = term};
+  for (int i = 0; i < op->operand_count; i++) inputs += op->operand_shapes[i]->leaves;
+  tutti_slice *slices = tutti_arena_new(emitter->plan->arena, tutti_slice, (size_t)inputs + (size_t)op->shape->leaves);
+  for (int i = 0, first = 0; i < op->operand_count; first += op->operand_shapes[i++]->leaves)
+    lay_out(emitter, op->operand_shapes[i], operands + first, slices + first);
+  for (int i = 0; i < op->shape->leaves; i++) slices[inputs + i] = results[i].slice;
+  const tutti_thunk thunk = {kind, emitter->name, inputs, op->shape->leaves, slices, slices + inputs, .compute_op = op};
   g_array_append_val(emitter->draft->thunks, thunk);
 }
 
@@ -136,13 +135,13 @@ tutti_value tutti_emit_in_type(tutti_emitter *emitter, tutti_value value, tutti_
   if (value.shape->type == type) return value;
   tutti_arena *arena = emitter->plan->arena;
   const tutti_shape *operand = tutti_shape_clone(arena, value.shape);
-  const tutti_term term = {emitter->name,
-                           "convert",
-                           tutti_shape_retyped(arena, operand, type),
-                           1,
-                           .operand_shapes = tutti_arena_copy(arena, &operand, 1, sizeof(void *)),
-                           .code = TUTTI_OPCODE_CONVERT};
-  const tutti_value *converted = tutti_fresh_leaves(emitter, term.shape);
-  tutti_emit_term(emitter, TUTTI_THUNK_COMPUTE, tutti_arena_copy(arena, &term, 1, sizeof term), &value, converted);
+  const tutti_compute_op op = {emitter->name,
+                               "convert",
+                               tutti_shape_retyped(arena, operand, type),
+                               1,
+                               .operand_shapes = tutti_arena_copy(arena, &operand, 1, sizeof(void *)),
+                               .code = TUTTI_OPCODE_CONVERT};
+  const tutti_value *converted = tutti_fresh_leaves(emitter, op.shape);
+  tutti_emit_compute_op(emitter, TUTTI_THUNK_COMPUTE, tutti_arena_copy(arena, &op, 1, sizeof op), &value, converted);
   return *converted;
 }

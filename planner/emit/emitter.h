@@ -41,7 +41,7 @@ typedef struct tutti_emitter {
   tutti_plan *plan;
   tutti_draft *draft;
   const tutti_survey *survey;
-  tutti_terms *terms;
+  tutti_op_converter *ops;
   tutti_arena *scratch;
   GArray *operands;    /* Room for the values of one term. */
   const char *name;    /* Of the instruction being emitted. */
@@ -66,8 +66,8 @@ int tutti_emit_holder(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti
                       int sequences);
 void tutti_end_sequence(tutti_emitter *emitter, int holder, int sequence);
 /* `operands` and `results` are the leaves that the term's shapes call for. */
-void tutti_emit_term(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_term *term, const tutti_value *operands,
-                     const tutti_value *results);
+void tutti_emit_compute_op(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_compute_op *op,
+                           const tutti_value *operands, const tutti_value *results);
 /* Gives each target the value of its source, as if all at once. */
 void tutti_emit_assignments(tutti_emitter *emitter, const tutti_value *sources, const tutti_value *targets, int count);
 /* emit_dynamic.c. The first gives new buffers for sizes to the targets whose sources are dynamic. The second makes both

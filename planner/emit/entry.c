@@ -4,10 +4,10 @@
 
 static tutti_value *add_inputs(tutti_emitter *emitter, const tutti_computation *entry) {
   g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(tutti_value));
-  g_autoptr(GArray) sharing = g_array_new(FALSE, FALSE, sizeof(tutti_sharing));
+  g_autoptr(GArray) sharing = g_array_new(FALSE, FALSE, sizeof(tutti_replication));
   for (int i = 0; i < entry->parameter_count; i++) {
     const tutti_shape *shape = entry->parameters[i]->shape;
-    g_autofree tutti_sharing *declared = tutti_parameter_sharing(entry->parameters[i]);
+    g_autofree tutti_replication *declared = tutti_parameter_replication(entry->parameters[i]);
     g_array_append_vals(values, tutti_fresh_leaves(emitter, shape), (guint)shape->leaves);
     g_array_append_vals(sharing, declared, (guint)shape->leaves);
   }
@@ -15,7 +15,7 @@ static tutti_value *add_inputs(tutti_emitter *emitter, const tutti_computation *
   tutti_port *ports = tutti_arena_new(emitter->plan->arena, tutti_port, values->len);
   for (guint i = 0; i < values->len; i++)
     ports[i] = (tutti_port){inputs[i].shape, tutti_draft_pin(emitter->draft, inputs[i].slice.buffer),
-                            g_array_index(sharing, tutti_sharing, i)};
+                            g_array_index(sharing, tutti_replication, i)};
   emitter->plan->input_count = (int)values->len;
   emitter->plan->inputs = ports;
   return inputs;
@@ -49,11 +49,11 @@ static void add_outputs(tutti_emitter *emitter, const tutti_module *module, cons
 void tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey, tutti_draft *draft) {
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
   tutti_plan *plan = draft->plan;
-  g_auto(tutti_terms) terms = tutti_terms_begin(module, plan->arena);
+  g_auto(tutti_op_converter) ops = tutti_op_converter_init(module, plan->arena);
   g_autoptr(GArray) operands = g_array_sized_new(FALSE, FALSE, sizeof(tutti_value), 1);
-  tutti_emitter emitter = {plan, draft, survey, &terms, scratch, .operands = operands};
+  tutti_emitter emitter = {plan, draft, survey, &ops, scratch, .operands = operands};
   const tutti_value *inputs = add_inputs(&emitter, module->entry);
   add_outputs(&emitter, module, inputs, tutti_walk_finish(tutti_walk_begin(&emitter, module->entry, inputs)));
-  plan->graph_count = (int)terms.graphs->len;
-  plan->graphs = tutti_arena_copy(plan->arena, terms.graphs->pdata, terms.graphs->len, sizeof(void *));
+  plan->graph_count = (int)ops.graphs->len;
+  plan->graphs = tutti_arena_copy(plan->arena, ops.graphs->pdata, ops.graphs->len, sizeof(void *));
 }

@@ -4,11 +4,11 @@
 
 static const tutti_value *emit_host_transfer(tutti_walk *walk, const tutti_instruction *instruction) {
   tutti_emitter *emitter = walk->emitter;
-  tutti_term *term = tutti_term_of(emitter->terms, instruction);
+  tutti_compute_op *op = tutti_compute_op_of(emitter->ops, instruction);
   const bool sends = instruction->stem == TUTTI_OPCODE_SEND;
   tutti_value *leaves = tutti_fresh_leaves(emitter, instruction->shape);
-  term->shape = sends ? tutti_shape_scalar(emitter->plan->arena, TUTTI_TOKEN) : tutti_transferred_shape(instruction);
-  tutti_emit_term(emitter, TUTTI_THUNK_HOST, term, tutti_all_operand_leaves(walk, instruction), leaves);
+  op->shape = sends ? tutti_shape_scalar(emitter->plan->arena, TUTTI_TOKEN) : tutti_transferred_shape(instruction);
+  tutti_emit_compute_op(emitter, TUTTI_THUNK_HOST, op, tutti_all_operand_leaves(walk, instruction), leaves);
   return leaves;
 }
 

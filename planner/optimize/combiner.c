@@ -30,7 +30,7 @@ static uint64_t key_of(const tutti_workbench *bench, const tutti_item *item) {
   for (int i = 1; i < item->thunk.input_count; i++)
     if (start->types[i] != start->types[0]) return 0;
   const int parts[] = {(int)start->types[0], start->is_async, (int)start->stream_kind};
-  return tutti_mix_bytes(tutti_manner_of(bench->outline, item), parts, sizeof parts) | 1;
+  return tutti_hash_bytes(tutti_manner_of(bench->outline, item), parts, sizeof parts) | 1;
 }
 
 static tutti_collective priced(const combiner *combiner, tutti_collective collective, int64_t bytes, bool is_packed) {

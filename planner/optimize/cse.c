@@ -12,13 +12,13 @@ typedef struct numberer {
 
 static uint64_t value_of(const numberer *numberer, tutti_slice slice) {
   const uint64_t *known = g_hash_table_lookup(numberer->values, GINT_TO_POINTER(slice.buffer));
-  const uint64_t whole = known ? *known : tutti_mix('b', (uint64_t)slice.buffer);
-  return tutti_mix(tutti_mix(whole, (uint64_t)slice.offset), (uint64_t)slice.size);
+  const uint64_t whole = known ? *known : tutti_hash_int('b', (uint64_t)slice.buffer);
+  return tutti_hash_int(tutti_hash_int(whole, (uint64_t)slice.offset), (uint64_t)slice.size);
 }
 
 static uint64_t digest_of_transpose(const tutti_transpose *transpose) {
-  return tutti_mix_bytes(tutti_mix((uint64_t)transpose->from_bits << 8, (uint64_t)transpose->to_bits), transpose->axes,
-                         (size_t)transpose->axis_count * sizeof *transpose->axes);
+  return tutti_hash_bytes(tutti_hash_int((uint64_t)transpose->from_bits << 8, (uint64_t)transpose->to_bits),
+                          transpose->axes, (size_t)transpose->axis_count * sizeof *transpose->axes);
 }
 
 static uint64_t digest_of_operation(const numberer *numberer, const tutti_item *item) {
@@ -26,15 +26,15 @@ static uint64_t digest_of_operation(const numberer *numberer, const tutti_item *
   const tutti_thunk *thunk = &item->thunk;
   const uint64_t unique = (uintptr_t)item;
   if (item->liberty != TUTTI_PURE) return unique;
-  if (tutti_thunk_has_term(thunk)) return tutti_term_digest(thunk->term, numberer->graph_digests);
+  if (tutti_thunk_has_compute_op(thunk)) return tutti_compute_op_digest(thunk->compute_op, numberer->graph_digests);
   switch (thunk->kind) {
     case TUTTI_THUNK_TRANSPOSE: return digest_of_transpose(thunk->transpose);
     case TUTTI_THUNK_CONSTANT:
-      return thunk->data ? tutti_mix_bytes(0, thunk->data, (size_t)thunk->outputs->size) : unique;
+      return thunk->data ? tutti_hash_bytes(0, thunk->data, (size_t)thunk->outputs->size) : unique;
     case TUTTI_THUNK_START:
       if (tutti_collective_of(outline, item)->op == TUTTI_RAGGED_ALL_TO_ALL) return unique;
-      return tutti_mix_bytes(tutti_manner_of(outline, item), thunk->start.types,
-                             (size_t)thunk->input_count * sizeof(tutti_type));
+      return tutti_hash_bytes(tutti_manner_of(outline, item), thunk->start.types,
+                              (size_t)thunk->input_count * sizeof(tutti_type));
     default: return 0;
   }
 }
@@ -45,9 +45,9 @@ static void number_output(void *context, tutti_slice slice, bool writes) {
   if (!writes) return;
   const bool is_whole = slice.size == tutti_draft_buffer_at(numberer->bench->outline->draft, slice.buffer)->size;
   const bool is_fresh = !g_hash_table_contains(numberer->values, GINT_TO_POINTER(slice.buffer));
-  numberer->digest = tutti_mix(tutti_mix(numberer->digest, (uint64_t)slice.offset), (uint64_t)slice.size);
+  numberer->digest = tutti_hash_int(tutti_hash_int(numberer->digest, (uint64_t)slice.offset), (uint64_t)slice.size);
   const uint64_t value =
-      is_whole || is_fresh ? numberer->digest : tutti_mix(numberer->digest, value_of(numberer, slice));
+      is_whole || is_fresh ? numberer->digest : tutti_hash_int(numberer->digest, value_of(numberer, slice));
   g_hash_table_insert(numberer->values, GINT_TO_POINTER(slice.buffer), g_memdup2(&value, sizeof value));
 }
 
@@ -78,9 +78,9 @@ static int drop_duplicates(const tutti_workbench *bench, const GPtrArray *sequen
   for (guint i = 0; i < sequence->len; i++) {
     tutti_item *item = sequence->pdata[i];
     if (item->thunk.kind == TUTTI_THUNK_DONE) continue;
-    uint64_t digest = tutti_mix(digest_of_operation(&numberer, item), item->thunk.kind);
+    uint64_t digest = tutti_hash_int(digest_of_operation(&numberer, item), item->thunk.kind);
     for (int k = 0; k < item->thunk.input_count; k++)
-      digest = tutti_mix(digest, value_of(&numberer, item->thunk.inputs[k]));
+      digest = tutti_hash_int(digest, value_of(&numberer, item->thunk.inputs[k]));
     numberer.digest = digest;
     tutti_visit_slices(item, number_output, &numberer);
     if (!tutti_is_free_start(item)) continue;

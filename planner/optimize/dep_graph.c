@@ -11,12 +11,12 @@ typedef struct reader {
 } reader;
 
 /* The least that it, or anything that it calls, has. */
-static tutti_liberty liberty_of_term(const reader *reader, const tutti_term *term) {
-  const tutti_span *effect = tutti_term_attribute(term, "custom_call_has_side_effect");
+static tutti_liberty liberty_of_term(const reader *reader, const tutti_compute_op *op) {
+  const tutti_span *effect = tutti_compute_op_attribute(op, "custom_call_has_side_effect");
   if (effect && !tutti_span_is(*effect, "false")) return TUTTI_BARRIER;
-  const bool stands_for_work = tutti_term_is(term, TUTTI_OPCODE_COMPUTE);
-  tutti_liberty liberty = tutti_term_only_computes(term) && !stands_for_work ? TUTTI_PURE : TUTTI_MOVABLE;
-  for (int i = 0; i < term->callee_count; i++) liberty = MAX(liberty, reader->of_graphs[term->callees[i]->index]);
+  const bool stands_for_work = tutti_compute_op_is(op, TUTTI_OPCODE_COMPUTE);
+  tutti_liberty liberty = tutti_compute_op_is_pure(op) && !stands_for_work ? TUTTI_PURE : TUTTI_MOVABLE;
+  for (int i = 0; i < op->callee_count; i++) liberty = MAX(liberty, reader->of_graphs[op->callees[i]->index]);
   return liberty;
 }
 
@@ -24,8 +24,8 @@ static tutti_liberty liberty_of_term(const reader *reader, const tutti_term *ter
 static void find_liberties_of_graphs(const reader *reader) {
   const tutti_plan *plan = reader->outline->draft->plan;
   for (int i = 0; i < plan->graph_count; i++)
-    for (int k = 0; k < plan->graphs[i]->term_count; k++) {
-      const tutti_liberty liberty = liberty_of_term(reader, &plan->graphs[i]->terms[k]);
+    for (int k = 0; k < plan->graphs[i]->op_count; k++) {
+      const tutti_liberty liberty = liberty_of_term(reader, &plan->graphs[i]->ops[k]);
       reader->of_graphs[i] = MAX(reader->of_graphs[i], liberty);
     }
 }
@@ -37,7 +37,7 @@ static tutti_liberty liberty_of(const reader *reader, const tutti_item *item, bo
   if (thunk->kind == TUTTI_THUNK_START)
     return !is_fixed && reader->may_change[tutti_collective_of(reader->outline, item)->groups] ? TUTTI_PURE
                                                                                                : TUTTI_BARRIER;
-  if (tutti_thunk_has_term(thunk)) return liberty_of_term(reader, thunk->term);
+  if (tutti_thunk_has_compute_op(thunk)) return liberty_of_term(reader, thunk->compute_op);
   for (const tutti_item *inner = item + 1; inner < reader->items + item->end; inner++)
     if (inner->liberty == TUTTI_BARRIER || inner->thunk.kind == TUTTI_THUNK_START) return TUTTI_BARRIER;
   return thunk->sequence_count ? TUTTI_MOVABLE : TUTTI_PURE;
@@ -135,9 +135,9 @@ uint64_t tutti_manner_of(const tutti_outline *outline, const tutti_item *start) 
   const int unknown = collective->reducer == TUTTI_OTHER_REDUCER ? start->thunk.start.collective : 0;
   const double choices[] = {collective->op, collective->groups, collective->reducer, unknown,
                             scale.before,   scale.after,        scale.is_mean,       collective->has_dynamic_root};
-  const uint64_t manner = tutti_mix_bytes(0, choices, sizeof choices);
+  const uint64_t manner = tutti_hash_bytes(0, choices, sizeof choices);
   const tutti_groups *pairs = collective->pairs;
-  return pairs ? tutti_mix_bytes(manner, pairs->ids, (size_t)tutti_groups_total(pairs) * sizeof(int)) : manner;
+  return pairs ? tutti_hash_bytes(manner, pairs->ids, (size_t)tutti_groups_total(pairs) * sizeof(int)) : manner;
 }
 
 void tutti_visit_slices(const tutti_item *item, tutti_slice_visitor *visit, void *context) {

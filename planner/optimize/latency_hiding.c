@@ -125,10 +125,11 @@ static void fill_wait(scheduler *scheduler, const tutti_item *done) {
 
 /* The draft's thunks have no efforts, but those of the plan that it came to have the same indices. */
 static double time_of(const tutti_workbench *bench, const tutti_simulation *before, const tutti_item *item) {
-  const tutti_slot *slot = &before->slots[item->first];
+  const tutti_thunk_timing *slot = &before->slots[item->first];
   if (item->is_fence) return 0;
   if (is_start(item)) return tutti_collective_of(bench->outline, item)->time_us;
-  return item->thunk.sequence_count ? slot->end_us - slot->begin_us : bench->before->thunks[item->first].effort.time_us;
+  return item->thunk.sequence_count ? slot->end_us - slot->begin_us
+                                    : bench->before->thunks[item->first].compute_cost.time_us;
 }
 
 /* A start must leave time for itself, and for those after it on the stream. */

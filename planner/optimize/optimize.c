@@ -56,7 +56,7 @@ static tutti_error *version_finish(version *version, const tutti_topology *topol
 typedef struct optimizer {
   const tutti_plan_options *options;
   tutti_quotes *quotes;
-  const tutti_insight *insight;
+  const tutti_optimizer_facts *insight;
   const tutti_findings *findings; /* Of the program as it came. */
   int64_t limit;
   int64_t *spare_steps;
@@ -150,7 +150,7 @@ tutti_error *tutti_optimize(const tutti_draft *draft, const tutti_plan_options *
   g_autoptr(version) plain = version_begin(draft);
   TUTTI_TRY(version_finish(plain, options->topology, NULL));
   g_autoptr(tutti_quotes) quotes = tutti_quotes_create(options->topology);
-  g_auto(tutti_insight) insight = tutti_plan_insight(plain->plan);
+  g_auto(tutti_optimizer_facts) insight = tutti_plan_optimizer_facts(plain->plan);
   g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plain->plan);
   const int64_t peak = tutti_plan_device_bytes(plain->plan),
                 limit = options->memory_limit ? options->memory_limit : peak;

@@ -12,7 +12,7 @@ typedef struct tutti_workbench {
   const tutti_headroom *headroom;
   const tutti_plan_options *options;
   tutti_quotes *quotes;
-  const tutti_insight *insight;
+  const tutti_optimizer_facts *insight;
   const tutti_plan *before; /* What the draft comes to unchanged. */
 } tutti_workbench;
 

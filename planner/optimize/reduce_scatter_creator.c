@@ -34,7 +34,7 @@ static int find_cut(const tutti_shape *whole, const tutti_shape *piece, int rank
   return cut;
 }
 
-static bool takes_own_slices(const tutti_workbench *bench, const tutti_groups *groups, const tutti_term *slice,
+static bool takes_own_slices(const tutti_workbench *bench, const tutti_groups *groups, const tutti_compute_op *slice,
                              int cut) {
   const int64_t *offsets = g_hash_table_lookup(bench->insight->offsets, slice), size = slice->shape->dims[cut];
   for (int group = 0; offsets && group < groups->count; group++)
@@ -53,7 +53,7 @@ static int cut_of(const tutti_workbench *bench, const tutti_item *start, int ope
   if (!tutti_is_dynamic_slice(&user->thunk) || user->thunk.inputs->buffer != result.buffer ||
       user->thunk.inputs->size != result.size || !tutti_groups_are_even(groups))
     return -1;
-  const tutti_term *slice = user->thunk.term;
+  const tutti_compute_op *slice = user->thunk.compute_op;
   const tutti_shape *whole = slice->operand_shapes[0];
   if (whole->type != start->thunk.start.types[operand] || tutti_type_bits(whole->type) < 8) return -1;
   const int cut = find_cut(whole, slice->shape, tutti_group_size(groups, 0));
@@ -63,7 +63,7 @@ static int cut_of(const tutti_workbench *bench, const tutti_item *start, int ope
 /* The collective wants the pieces one after another, each laid out as the slice is. */
 static void scatter_operand(const tutti_outline *outline, tutti_item *start, int operand, tutti_item *user, int cut,
                             GPtrArray *out_list) {
-  const tutti_shape *whole = user->thunk.term->operand_shapes[0], *piece = user->thunk.term->shape;
+  const tutti_shape *whole = user->thunk.compute_op->operand_shapes[0], *piece = user->thunk.compute_op->shape;
   tutti_arena *arena = outline->draft->plan->arena;
   tutti_slice *input = &start->thunk.inputs[operand];
   const tutti_transpose packing =

@@ -42,11 +42,13 @@ typedef struct fuser {
 static nature nature_of(const tutti_plan *plan, const tutti_thunk *thunk) {
   if (thunk->kind == TUTTI_THUNK_COPY || thunk->kind == TUTTI_THUNK_TRANSPOSE)
     return plan->is_scheduled ? LOOP : RENAMING;
-  if (thunk->kind != TUTTI_THUNK_COMPUTE || thunk->input_count != thunk->term->operand_count) return OPAQUE;
-  if (thunk->output_count != 1 || !tutti_opcode_has(thunk->term->code, TUTTI_TRAIT_FUSIBLE))
-    return tutti_opcode_has(thunk->term->code, TUTTI_TRAIT_ENDS_FUSION) ? ENDING : OPAQUE;
-  return !plan->is_scheduled && thunk->input_count == 1 && tutti_term_is(thunk->term, TUTTI_OPCODE_TRANSPOSE) ? RENAMING
-                                                                                                              : LOOP;
+  if (thunk->kind != TUTTI_THUNK_COMPUTE || thunk->input_count != thunk->compute_op->operand_count) return OPAQUE;
+  if (thunk->output_count != 1 || !tutti_opcode_has(thunk->compute_op->code, TUTTI_TRAIT_FUSIBLE))
+    return tutti_opcode_has(thunk->compute_op->code, TUTTI_TRAIT_ENDS_FUSION) ? ENDING : OPAQUE;
+  return !plan->is_scheduled && thunk->input_count == 1 &&
+                 tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_TRANSPOSE)
+             ? RENAMING
+             : LOOP;
 }
 
 static void forget_values(const fuser *fuser) {
@@ -86,9 +88,9 @@ static void count_uses(const fuser *fuser, int index, int sequence) {
 
 static void count_all_uses(const fuser *fuser, int first, int end) {
   const tutti_thunk *thunks = fuser->plan->thunks;
-  for (int i = first; i < end; i = tutti_thunk_chooses(&thunks[i]) ? tutti_thunk_after(thunks, i) : i + 1) {
+  for (int i = first; i < end; i = tutti_thunk_is_loop_or_branch(&thunks[i]) ? tutti_thunk_after(thunks, i) : i + 1) {
     count_uses(fuser, i, first);
-    for (int k = 0; tutti_thunk_chooses(&thunks[i]) && k < thunks[i].sequence_count; k++)
+    for (int k = 0; tutti_thunk_is_loop_or_branch(&thunks[i]) && k < thunks[i].sequence_count; k++)
       count_all_uses(fuser, tutti_sequence_start(thunks, i, k), thunks[i].sequence_ends[k]);
   }
 }
@@ -109,7 +111,7 @@ static sources gather_sources(const fuser *fuser, const tutti_thunk *thunk) {
   for (int i = 0; i < thunk->input_count; i++) {
     const int value = fuser->value_in[thunk->inputs[i].buffer];
     const double whole = (double)thunk->inputs[i].size,
-                 read = thunk->kind == TUTTI_THUNK_COMPUTE ? tutti_bytes_read(thunk->term, i) : whole;
+                 read = thunk->kind == TUTTI_THUNK_COMPUTE ? tutti_bytes_read(thunk->compute_op, i) : whole;
     if (value < 0 || fuser->results[value].is_stored) {
       add_source(&all, value, read);
       continue;
@@ -125,7 +127,7 @@ static sources gather_sources(const fuser *fuser, const tutti_thunk *thunk) {
 }
 
 static tutti_type narrow_type(const fuser *fuser, const tutti_thunk *thunk, int operand) {
-  const tutti_type type = thunk->term->operand_shapes[operand]->type;
+  const tutti_type type = thunk->compute_op->operand_shapes[operand]->type;
   const int value = fuser->value_in[thunk->inputs[operand].buffer];
   if (tutti_kind_of(type) == TUTTI_KIND_FLOAT && tutti_type_bits(type) == 8) return type;
   return value < 0 ? 0 : fuser->results[value].widened_from;
@@ -140,11 +142,12 @@ static bool is_one_number(const fuser *fuser, tutti_slice slice) {
 static tutti_type widened_from(const fuser *fuser, const tutti_thunk *thunk) {
   if (thunk->kind != TUTTI_THUNK_COMPUTE) return 0;
   if (thunk->input_count == 1)
-    return tutti_term_is(thunk->term, TUTTI_OPCODE_CONVERT) || tutti_term_is(thunk->term, TUTTI_OPCODE_TRANSPOSE)
+    return tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_CONVERT) ||
+                   tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_TRANSPOSE)
                ? narrow_type(fuser, thunk, 0)
                : 0;
-  if (thunk->input_count != 2 ||
-      (!tutti_term_is(thunk->term, TUTTI_OPCODE_MULTIPLY) && !tutti_term_is(thunk->term, TUTTI_OPCODE_DIVIDE)))
+  if (thunk->input_count != 2 || (!tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_MULTIPLY) &&
+                                  !tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_DIVIDE)))
     return 0;
   if (is_one_number(fuser, thunk->inputs[1])) return narrow_type(fuser, thunk, 0);
   return is_one_number(fuser, thunk->inputs[0]) ? narrow_type(fuser, thunk, 1) : 0;
@@ -155,14 +158,15 @@ static tutti_fused fuse(const fuser *fuser, int index) {
   if (fuser->natures[index] == RENAMING) return (tutti_fused){.role = TUTTI_FUSED_AWAY};
   if (fuser->natures[index] == OPAQUE) {
     const bool is_dot = thunk->kind == TUTTI_THUNK_COMPUTE && thunk->input_count == 2 &&
-                        thunk->term->operand_count == 2 && tutti_term_is(thunk->term, TUTTI_OPCODE_DOT);
+                        thunk->compute_op->operand_count == 2 &&
+                        tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_DOT);
     return (tutti_fused){.operand_type = is_dot && narrow_type(fuser, thunk, 0) ? narrow_type(fuser, thunk, 1) : 0};
   }
   result *own = &fuser->results[index];
   own->sources = gather_sources(fuser, thunk);
   own->widened_from = widened_from(fuser, thunk);
   const double read = own->sources.total, written = thunk->kind == TUTTI_THUNK_COMPUTE
-                                                        ? tutti_bytes_written(thunk->term)
+                                                        ? tutti_bytes_written(thunk->compute_op)
                                                         : (double)thunk->outputs->size;
   own->is_stored |= !own->users || own->users * read > read + (own->users + 1) * written;
   return (tutti_fused){own->is_stored ? TUTTI_FUSED_ROOT : TUTTI_FUSED_AWAY, .bytes = read + written};

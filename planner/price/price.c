@@ -7,13 +7,14 @@
 /* Once XLA has fused and scheduled a module, each instruction that is left is a kernel. */
 static bool is_compiled(const tutti_plan *plan) {
   for (int i = 0; plan->is_scheduled && i < plan->thunk_count; i++)
-    if (plan->thunks[i].kind == TUTTI_THUNK_COMPUTE && tutti_term_is(plan->thunks[i].term, TUTTI_OPCODE_FUSION))
+    if (plan->thunks[i].kind == TUTTI_THUNK_COMPUTE &&
+        tutti_compute_op_is(plan->thunks[i].compute_op, TUTTI_OPCODE_FUSION))
       return true;
   return false;
 }
 
-static tutti_effort moving(const tutti_topology *topology, double bytes) {
-  return tutti_roofline(topology, (tutti_effort){TUTTI_EFFORT_MEMORY, .bytes = bytes}, TUTTI_F32);
+static tutti_compute_cost moving(const tutti_topology *topology, double bytes) {
+  return tutti_roofline(topology, (tutti_compute_cost){TUTTI_COMPUTE_COST_MEMORY, .bytes = bytes}, TUTTI_F32);
 }
 
 static double all_slices(const tutti_thunk *thunk) {
@@ -23,14 +24,14 @@ static double all_slices(const tutti_thunk *thunk) {
 }
 
 static tutti_error *price_thunk(const tutti_topology *topology, tutti_fused fused, tutti_thunk *thunk) {
-  thunk->effort = (tutti_effort){0};
+  thunk->compute_cost = (tutti_compute_cost){0};
   if (fused.role == TUTTI_FUSED_AWAY) return NULL;
   if (fused.role == TUTTI_FUSED_ROOT)
-    thunk->effort = moving(topology, fused.bytes);
-  else if (tutti_thunk_has_term(thunk))
-    return tutti_price_term(topology, thunk->term, fused.operand_type, &thunk->effort);
+    thunk->compute_cost = moving(topology, fused.bytes);
+  else if (tutti_thunk_has_compute_op(thunk))
+    return tutti_price_compute_op(topology, thunk->compute_op, fused.operand_type, &thunk->compute_cost);
   else if (thunk->kind == TUTTI_THUNK_COPY || thunk->kind == TUTTI_THUNK_TRANSPOSE || thunk->kind == TUTTI_THUNK_ZERO)
-    thunk->effort = moving(topology, all_slices(thunk));
+    thunk->compute_cost = moving(topology, all_slices(thunk));
   return NULL;
 }
 

@@ -33,9 +33,9 @@ typedef struct replayer {
 static bool can_evaluate(const replayer *replayer, const tutti_thunk *thunk) {
   for (int i = 0; i < thunk->input_count + thunk->output_count; i++)
     if (tutti_thunk_slice(thunk, i)->size > LARGEST_EVALUATED) return false;
-  if (!tutti_thunk_has_term(thunk)) return thunk->kind != TUTTI_THUNK_CONSTANT || thunk->data;
+  if (!tutti_thunk_has_compute_op(thunk)) return thunk->kind != TUTTI_THUNK_CONSTANT || thunk->data;
   tutti_routine routine;
-  g_autoptr(tutti_error) error = tutti_eval_compile(replayer->evaluator, thunk->term, &routine);
+  g_autoptr(tutti_error) error = tutti_eval_compile(replayer->evaluator, thunk->compute_op, &routine);
   return !error && routine.scratch_bytes <= (int64_t)16 * LARGEST_EVALUATED;
 }
 
@@ -178,7 +178,7 @@ static void price_again(tutti_plan *plan, const tutti_topology *topology) {
       const tutti_candidate priced = tutti_quote(quotes, plan->group_sets[send->groups], send->pairs,
                                                  (tutti_cost_query){.op = TUTTI_PERMUTE, .bytes = send->bytes});
       send->time_us = priced.time_us;
-      send->reach = (tutti_reach){priced.bytes_inside, priced.bytes_between};
+      send->traffic = (tutti_traffic_bytes){priced.bytes_inside, priced.bytes_between};
     }
     if (thunk->kind != TUTTI_THUNK_START) continue;
     tutti_collective *each = &collectives[thunk->start.collective];
@@ -192,7 +192,7 @@ static void price_again(tutti_plan *plan, const tutti_topology *topology) {
                                                                   .has_dynamic_root = each->has_dynamic_root});
     each->channels = priced.channels;
     each->time_us = priced.time_us + (each->is_packed ? tutti_packing_us(topology, each->bytes) : 0);
-    each->reach = (tutti_reach){priced.bytes_inside, priced.bytes_between};
+    each->traffic = (tutti_traffic_bytes){priced.bytes_inside, priced.bytes_between};
   }
 }
 
@@ -256,7 +256,7 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
   TUTTI_TRY(tutti_draft_finish(&draft, NULL));
   price_again(plan, given.topology);
   write_notes(&replayer);
-  TUTTI_TRY(tutti_plan_check(plan));
+  TUTTI_TRY(tutti_plan_verify(plan));
   tutti_bound_replayed_loops(plan, source);
   TUTTI_TRY(tutti_price_step(plan, given.topology));
   *out_plan = g_steal_pointer(&plan);

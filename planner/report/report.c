@@ -64,15 +64,15 @@ static void put_share(const tutti_page *page, const char *colour, double part_us
 }
 
 /* The end of an op_name says the most. The whole shows on hovering. */
-static void put_source(const tutti_page *page, tutti_whence whence) {
-  g_autofree char *op_name = tutti_printable(whence.op_name ? whence.op_name : "");
-  const char *file = whence.source ? strrchr(whence.source, '/') : NULL;
+static void put_source(const tutti_page *page, tutti_source_location location) {
+  g_autofree char *op_name = tutti_printable(location.op_name ? location.op_name : "");
+  const char *file = location.source ? strrchr(location.source, '/') : NULL;
   const glong hidden = MAX(g_utf8_strlen(op_name, -1) - OP_NAME_LENGTH, 0);
-  tutti_put(page, "<td class=\"l\" title=\"%s %s\">", whence.source ? whence.source : "", op_name);
-  if (whence.source)
-    tutti_put(page, "%s", file ? file + 1 : whence.source);
-  else if (whence.line)
-    tutti_put(page, "HLO line %d", whence.line);
+  tutti_put(page, "<td class=\"l\" title=\"%s %s\">", location.source ? location.source : "", op_name);
+  if (location.source)
+    tutti_put(page, "%s", file ? file + 1 : location.source);
+  else if (location.line)
+    tutti_put(page, "HLO line %d", location.line);
   tutti_put(page, "<small>%s%s</small></td>", hidden ? "…" : "", g_utf8_offset_to_pointer(op_name, hidden));
 }
 
@@ -90,12 +90,12 @@ static void put_costliest(const tutti_page *page, const GArray *rows) {
     if (sum->count > 1) tutti_put(page, "%d × ", sum->count);
     tutti_put(page, "%s</small></td><td class=\"l\">%s<small>%s</small></td><td>%s</td><td>%s</td><td>%s</td>", sum->op,
               sum->shape, sum->groups, tutti_bytes_label(sum->bytes).text,
-              tutti_amount_label(sum->reach.bytes_inside).text, tutti_amount_label(sum->reach.bytes_between).text);
+              tutti_amount_label(sum->traffic.bytes_inside).text, tutti_amount_label(sum->traffic.bytes_between).text);
     tutti_put(page, "<td class=\"l\">%s<small>%s</small></td><td>%s</td><td>%.0f%s</td>", sum->algorithm, sum->protocol,
               tutti_time_label(sum->time_us).text, sum->runs, sum->is_open ? "?" : "");
     put_share(page, "talk", sum->total_us, all.total_us);
     tutti_put(page, "<td>%s</td>", tutti_time_label(sum->exposed_us).text);
-    put_source(page, sum->whence);
+    put_source(page, sum->location);
     tutti_put(page, "</tr>\n");
   }
   tutti_put(page, "</table>");
@@ -149,7 +149,7 @@ static void put_critical_path(const tutti_page *page, tutti_arena *arena) {
     const tutti_thunk *thunk = &page->plan->thunks[part->longest];
     tutti_put(page, "<tr><td class=\"name\">%s</td><td class=\"name\">%s (%s)</td><td>%.0f</td>", part->operation,
               thunk->name, tutti_time_label(page->simulation->slots[part->longest].critical_us).text, part->runs);
-    put_share(page, tutti_thunk_talks(thunk) ? "talk" : "matmul", part->time_us, step->time_us);
+    put_share(page, tutti_thunk_is_communication(thunk) ? "talk" : "matmul", part->time_us, step->time_us);
     tutti_put(page, "</tr>\n");
   }
   tutti_put(page, "</table></section>\n");

@@ -34,13 +34,13 @@ static double column_at(const strip *strip, double time_us) {
 static int top_of(const strip *strip, int lane) { return (lane - strip->first_lane) * PITCH; }
 
 static int colour_of(const tutti_thunk *thunk, const tutti_period *period) {
-  if (period->kind != TUTTI_PERIOD_COMPUTE) return period->kind == TUTTI_PERIOD_TALK ? TALK : WAIT;
-  if (thunk->effort.kind == TUTTI_EFFORT_ATTENTION) return ATTENTION;
-  return thunk->effort.kind == TUTTI_EFFORT_MATMUL ? MATMUL : OTHER;
+  if (period->kind != TUTTI_PERIOD_COMPUTE) return period->kind == TUTTI_PERIOD_COMMUNICATION ? TALK : WAIT;
+  if (thunk->compute_cost.kind == TUTTI_COMPUTE_COST_ATTENTION) return ATTENTION;
+  return thunk->compute_cost.kind == TUTTI_COMPUTE_COST_MATMUL ? MATMUL : OTHER;
 }
 
 static bool is_activity(const tutti_period *period) {
-  return period->kind != TUTTI_PERIOD_HOLDER && period->kind != TUTTI_PERIOD_FOLDED;
+  return period->kind != TUTTI_PERIOD_CONTROL_FLOW && period->kind != TUTTI_PERIOD_FOLDED;
 }
 
 static void cover(strip *strip, const tutti_period *period) {
@@ -102,7 +102,9 @@ static void put_period(const strip *strip, const tutti_period *period) {
             is_activity(period) ? "tip" : "fill loop", tutti_decimal(LEFT + left).text, top,
             tutti_decimal(width - !is_activity(period)).text, is_folded ? 2 * PITCH + LANE : LANE, name,
             tutti_time_label(period->end_us - period->begin_us).text);
-  const char *label = !is_activity(period) ? name : period->kind == TUTTI_PERIOD_TALK ? operation : thunk->name;
+  const char *label = !is_activity(period)                         ? name
+                      : period->kind == TUTTI_PERIOD_COMMUNICATION ? operation
+                                                                   : thunk->name;
   if (period->kind != TUTTI_PERIOD_WAIT && width > (double)(LETTER * (g_utf8_strlen(label, -1) + 1)))
     tutti_put(page, "<text class=\"%s\" x=\"%s\" y=\"%d\">%s</text>",
               is_activity(period) && colour_of(thunk, period) != OTHER ? "on" : "ink",
@@ -142,13 +144,13 @@ static void put_strip(const tutti_page *page, const GArray *periods, double from
   tutti_put(page, "<svg role=\"img\" aria-label=\"timeline\" viewBox=\"0 0 %d %d\">", LEFT + COLUMNS + 24,
             top_of(strip, LANES) + 15);
   for (const tutti_period *period = first; period < end; period++)
-    if (period->kind == TUTTI_PERIOD_HOLDER) level(strip, period);
+    if (period->kind == TUTTI_PERIOD_CONTROL_FLOW) level(strip, period);
   put_axes(strip);
   put_cover(strip);
   double covered_us = -INFINITY; /* By a loop, which hides those inside it. */
   for (const tutti_period *period = first; period < end; period++) {
     const bool is_loop =
-        period->kind == TUTTI_PERIOD_HOLDER && page->plan->thunks[period->thunk].kind == TUTTI_THUNK_WHILE;
+        period->kind == TUTTI_PERIOD_CONTROL_FLOW && page->plan->thunks[period->thunk].kind == TUTTI_THUNK_WHILE;
     if (is_loop && (period->begin_us + period->end_us) / 2 < covered_us) continue;
     if (is_loop) covered_us = period->end_us;
     put_period(strip, period);
@@ -156,11 +158,11 @@ static void put_strip(const tutti_page *page, const GArray *periods, double from
   tutti_put(page, "</svg>\n");
 }
 
-static double total_us(const tutti_slot *slot) { return slot->runs * (slot->end_us - slot->begin_us); }
+static double total_us(const tutti_thunk_timing *slot) { return slot->runs * (slot->end_us - slot->begin_us); }
 
 /* The loop of several trips that takes the most time and is not yet shown, or -1. */
 static int longest_loop(const tutti_page *page, const int *shown) {
-  const tutti_slot *slots = page->simulation->slots;
+  const tutti_thunk_timing *slots = page->simulation->slots;
   int longest = -1;
   for (int i = 0; i < page->plan->thunk_count; i++) {
     bool is_new = slots[i].held.trips > 1 && total_us(&slots[i]) > page->plan->step.time_us / ZOOM;
@@ -174,7 +176,7 @@ static int longest_loop(const tutti_page *page, const int *shown) {
 static bool put_trips(const tutti_page *page) {
   int shown[MOST_LOOPS] = {-1, -1};
   for (int i = 0; i < MOST_LOOPS && (shown[i] = longest_loop(page, shown)) >= 0; i++) {
-    const tutti_slot *slot = &page->simulation->slots[shown[i]];
+    const tutti_thunk_timing *slot = &page->simulation->slots[shown[i]];
     g_autoptr(GArray) periods = tutti_timeline(page->plan, page->simulation, shown[i], MOST_PERIODS, &(int64_t){0});
     tutti_put(page, "<h3>One of the %" PRId64 " trips of %s: %s</h3>", slot->held.trips,
               page->plan->thunks[shown[i]].name, tutti_time_label(slot->held.time_us).text);

@@ -65,7 +65,7 @@ static void spread_evenly(map *map, const int *nodes, int count, double bytes) {
 
 static int ascending(const void *a, const void *b) { return TUTTI_COMPARE(*(const int *)a, *(const int *)b); }
 
-static void add_group(map *map, const int *ids, int size, const tutti_reach *by_pattern) {
+static void add_group(map *map, const int *ids, int size, const tutti_traffic_bytes *by_pattern) {
   g_autofree int *nodes = g_new(int, size);
   int count = 0;
   for (int i = 0; i < size; i++) nodes[i] = ids[i] / map->devices_per_node;
@@ -93,17 +93,17 @@ static void add_pairs(map *map, const tutti_groups *groups, const tutti_groups *
     }
 }
 
-static void fill_map(map *map, const tutti_plan *plan, const tutti_share *shares) {
-  g_autofree tutti_reach *sums = g_new0(tutti_reach, (size_t)plan->group_set_count * PATTERNS);
+static void fill_map(map *map, const tutti_plan *plan, const tutti_collective_timing *shares) {
+  g_autofree tutti_traffic_bytes *sums = g_new0(tutti_traffic_bytes, (size_t)plan->group_set_count * PATTERNS);
   for (int i = 0; i < plan->collective_count; i++) {
     const tutti_collective *each = &plan->collectives[i];
-    tutti_reach *sum = &sums[each->groups * PATTERNS + pattern_of(each)];
+    tutti_traffic_bytes *sum = &sums[each->groups * PATTERNS + pattern_of(each)];
     if (each->pairs) {
       add_pairs(map, plan->group_sets[each->groups], each->pairs, shares[i].runs * (double)each->bytes);
       continue;
     }
-    *(map->is_of_devices ? &sum->bytes_between : &sum->bytes_inside) += shares[i].runs * each->reach.bytes_inside;
-    sum->bytes_between += shares[i].runs * each->reach.bytes_between;
+    *(map->is_of_devices ? &sum->bytes_between : &sum->bytes_inside) += shares[i].runs * each->traffic.bytes_inside;
+    sum->bytes_between += shares[i].runs * each->traffic.bytes_between;
   }
   for (int i = 0; i < plan->transfer_count; i++)
     add_pairs(map, plan->group_sets[plan->transfers[i].groups], plan->transfers[i].pairs,

@@ -13,7 +13,7 @@ typedef struct party {
 
 typedef struct quote {
   const party *party;
-  int64_t terms[7]; /* Every field of a query but its placement. */
+  int64_t ops[7]; /* Every field of a query but its placement. */
   tutti_candidate cheapest;
 } quote;
 
@@ -25,7 +25,7 @@ struct tutti_quotes {
 
 static guint hash_party(gconstpointer data) {
   const party *each = data;
-  return (guint)tutti_mix((uintptr_t)each->groups, each->pairs ? tutti_groups_hash(each->pairs) : 0);
+  return (guint)tutti_hash_int((uintptr_t)each->groups, each->pairs ? tutti_groups_hash(each->pairs) : 0);
 }
 
 static gboolean same_party(gconstpointer left, gconstpointer right) {
@@ -38,12 +38,12 @@ static void clear_party(gpointer data) { g_array_unref(((party *)data)->sites); 
 
 static guint hash_quote(gconstpointer data) {
   const quote *each = data;
-  return (guint)tutti_mix_bytes((uintptr_t)each->party, each->terms, sizeof each->terms);
+  return (guint)tutti_hash_bytes((uintptr_t)each->party, each->ops, sizeof each->ops);
 }
 
 static gboolean same_quote(gconstpointer left, gconstpointer right) {
   const quote *a = left, *b = right;
-  return a->party == b->party && memcmp(a->terms, b->terms, sizeof a->terms) == 0;
+  return a->party == b->party && memcmp(a->ops, b->ops, sizeof a->ops) == 0;
 }
 
 tutti_quotes *tutti_quotes_create(const tutti_topology *topology) {
@@ -75,8 +75,8 @@ static const party *find_party(tutti_quotes *quotes, const tutti_groups *groups,
 tutti_candidate tutti_quote(tutti_quotes *quotes, const tutti_groups *groups, const tutti_groups *pairs,
                             tutti_cost_query query) {
   quote asked = {find_party(quotes, groups, pairs),
-                 .terms = {query.op, query.bytes, query.library, query.algorithm, query.protocol, query.reproducible,
-                           (int64_t)query.has_dynamic_root}};
+                 .ops = {query.op, query.bytes, query.library, query.algorithm, query.protocol, query.reproducible,
+                         (int64_t)query.has_dynamic_root}};
   const quote *known = g_hash_table_lookup(quotes->quotes, &asked);
   if (known) return known->cheapest;
   const GArray *sites = asked.party->sites;

@@ -8,9 +8,9 @@ static int count_nodes(const tutti_groups *groups, int devices_per_node) {
   return last / devices_per_node + 1;
 }
 
-static void add_if_new(GArray *sites, tutti_site site) {
+static void add_if_new(GArray *sites, tutti_group_placement site) {
   for (guint i = 0; i < sites->len; i++)
-    if (memcmp(&g_array_index(sites, tutti_site, i), &site, sizeof site) == 0) return;
+    if (memcmp(&g_array_index(sites, tutti_group_placement, i), &site, sizeof site) == 0) return;
   g_array_append_val(sites, site);
 }
 
@@ -34,9 +34,9 @@ GArray *tutti_group_sites(const tutti_groups *groups, int devices_per_node) {
       if (visit(home, group)) home->groups++;
     }
   for (int i = 0; i < node_count; i++) nodes[i].last_group = 0;
-  GArray *sites = g_array_new(FALSE, FALSE, sizeof(tutti_site));
+  GArray *sites = g_array_new(FALSE, FALSE, sizeof(tutti_group_placement));
   for (int group = 0; group < groups->count; group++) {
-    tutti_site site = {.placement.ranks = tutti_group_size(groups, group)};
+    tutti_group_placement site = {.placement.ranks = tutti_group_size(groups, group)};
     for (int rank = 0; rank < site.placement.ranks; rank++) {
       node *home = &nodes[tutti_group(groups, group)[rank] / devices_per_node];
       site.placement.nodes += visit(home, group);
@@ -64,8 +64,9 @@ GArray *tutti_pair_sites(const tutti_groups *groups, const tutti_groups *pairs, 
       most_inside = MAX(most_inside, nodes[from].inside);
       most_crossing = MAX(most_crossing, MAX(nodes[from].leaving, nodes[to].arriving));
     }
-  GArray *sites = g_array_new(FALSE, FALSE, sizeof(tutti_site));
-  if (most_inside) add_if_new(sites, (tutti_site){{2, 1, 2}, (most_inside + 1) / 2}); /* As many devices as sources. */
-  if (most_crossing) add_if_new(sites, (tutti_site){{2, 2, 1}, most_crossing});
+  GArray *sites = g_array_new(FALSE, FALSE, sizeof(tutti_group_placement));
+  if (most_inside)
+    add_if_new(sites, (tutti_group_placement){{2, 1, 2}, (most_inside + 1) / 2}); /* As many devices as sources. */
+  if (most_crossing) add_if_new(sites, (tutti_group_placement){{2, 2, 1}, most_crossing});
   return sites;
 }

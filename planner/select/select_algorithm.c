@@ -91,7 +91,7 @@ static void adopt(tutti_collective *collective, tutti_candidate choice) {
   collective->protocol = choice.protocol;
   collective->channels = choice.channels;
   collective->time_us = choice.time_us;
-  collective->reach = (tutti_reach){choice.bytes_inside, choice.bytes_between};
+  collective->traffic = (tutti_traffic_bytes){choice.bytes_inside, choice.bytes_between};
 }
 
 void tutti_choose_again(const tutti_plan *plan, const tutti_plan_options *options, tutti_quotes *quotes,
@@ -142,10 +142,10 @@ static const char *keep(tutti_arena *arena, char *text) {
   return given ? tutti_arena_strdup(arena, given) : NULL;
 }
 
-static tutti_whence whence_of(tutti_arena *arena, const tutti_instruction *instruction) {
-  return (tutti_whence){keep(arena, tutti_instruction_op_name(instruction)),
-                        keep(arena, tutti_instruction_source(instruction)),
-                        instruction->parent->json_path ? 0 : instruction->line};
+static tutti_source_location location_of(tutti_arena *arena, const tutti_instruction *instruction) {
+  return (tutti_source_location){keep(arena, tutti_instruction_op_name(instruction)),
+                                 keep(arena, tutti_instruction_source(instruction)),
+                                 instruction->parent->json_path ? 0 : instruction->line};
 }
 
 /* From the first execution in which any pair takes part to the last. */
@@ -181,7 +181,7 @@ static void add_transfer(chooser *chooser, const tutti_instruction *instruction)
       permute.bytes,
       executions_within_bounds(hlo, chooser->survey->executions[instruction->parent->index]),
       priced.time_us,
-      whence_of(chooser->plan->arena, instruction),
+      location_of(chooser->plan->arena, instruction),
       {priced.bytes_inside, priced.bytes_between},
       (int)chooser->transfers->len,
       .signature = tutti_signature_of(chooser->plan->arena, instruction)};
@@ -215,7 +215,7 @@ static tutti_error *add_collective(chooser *chooser, const tutti_instruction *in
   adopt(&collective, choose(chooser, instruction, &collective, set));
   collective.has_own_algorithm = asks_for_nvshmem(instruction) || find_forced(chooser->options, name);
   collective.signature = tutti_signature_of(arena, instruction);
-  collective.whence = whence_of(arena, instruction);
+  collective.location = location_of(arena, instruction);
   g_array_append_val(chooser->collectives, collective);
   g_hash_table_insert(chooser->survey->index_of, (void *)instruction, GUINT_TO_POINTER(chooser->collectives->len));
   return NULL;

@@ -5,25 +5,25 @@
 #include "runtime/bootstrap/process_group.h"
 
 bool tutti_task_needs(const tutti_task_state *task, const tutti_peer *peer) {
-  for (int i = 0; task->crew && i < task->crew->size; i++)
-    if (task->crew->members[i] == peer) return true;
+  for (int i = 0; task->process_group && i < task->process_group->size; i++)
+    if (task->process_group->members[i] == peer) return true;
   return false;
 }
 
 /* A lost peer is told too: if it was only stopped, it learns why it has been dropped. */
 void tutti_raise_alarm(tutti_job *job, tutti_code code, const char *text, const tutti_peer *lost) {
   tutti_task_state *task = &job->task;
-  if (!task->crew || task->alarm) return;
+  if (!task->process_group || task->alarm) return;
   task->alarm = tutti_error_create(code, text);
   task->is_about_loss = lost != NULL;
   g_autofree char *body = g_strdup_printf("%c%s", code, text);
-  for (int i = 0; i < task->crew->size; i++) {
-    tutti_peer *member = task->crew->members[i];
+  for (int i = 0; i < task->process_group->size; i++) {
+    tutti_peer *member = task->process_group->members[i];
     if (!member->is_called) continue;
     tutti_post_beat(job, member);
-    tutti_post(job, member, TUTTI_FRAME_ALARM, lost ? lost->card.incarnation : 0, body, strlen(body));
+    tutti_post(job, member, TUTTI_FRAME_ALARM, lost ? lost->peer_info.incarnation : 0, body, strlen(body));
   }
-  atomic_store(&task->watch->aborted, true);
+  atomic_store(&task->limits->aborted, true);
   pthread_cond_broadcast(&job->changed);
 }
 
@@ -33,7 +33,7 @@ void tutti_raise_resource_alarm(tutti_job *job, const char *what, int cause) {
   tutti_raise_alarm(job, TUTTI_ERROR_RESOURCE, text, NULL);
 }
 
-void tutti_pass_on_alarm(tutti_job *job, const tutti_letter *alarm) {
+void tutti_pass_on_alarm(tutti_job *job, const tutti_control_message *alarm) {
   const char *body = g_bytes_get_data(alarm->body, NULL);
   g_autofree char *text = g_strndup(body + 1, alarm->frame.bytes - 1);
   const tutti_peer *lost = tutti_peer_find(job, alarm->frame.tag);

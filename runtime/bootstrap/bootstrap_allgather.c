@@ -6,7 +6,7 @@
 #include "runtime/bootstrap/process_group.h"
 
 /* So few all talk to each other, which takes one hop in place of three. */
-enum { MOST_WITHOUT_ROOTS = 4, CREW_TAG = 1 };
+enum { MOST_WITHOUT_ROOTS = 4, PROCESS_GROUP_TAG = 1 };
 
 /* A bundle is a series of these, each followed by its bytes. */
 typedef struct entry {
@@ -26,13 +26,13 @@ static tutti_error *send_bundle(const tutti_meeting *meeting, const GPtrArray *a
   const int self = meeting->self, own_root = meeting->root_of[self];
   for (int i = 0; i < meeting->size; i++)
     if (i != self && (own_root != self ? i == own_root : meeting->root_of[i] == (to_roots ? i : self)))
-      tutti_send_letter(meeting->job, meeting->peers[i], meeting->tag, bundle->data, bundle->len);
+      tutti_send_control_message(meeting->job, meeting->peers[i], meeting->tag, bundle->data, bundle->len);
   return NULL;
 }
 
 static tutti_error *receive_bundle(const tutti_meeting *meeting, int sender, GPtrArray *all) {
   g_autoptr(GBytes) bundle = NULL;
-  TUTTI_TRY(tutti_receive_letter(meeting->job, meeting->peers[sender], meeting->tag, &bundle));
+  TUTTI_TRY(tutti_receive_control_message(meeting->job, meeting->peers[sender], meeting->tag, &bundle));
   size_t left;
   const char *next = g_bytes_get_data(bundle, &left);
   for (entry each; left >= sizeof each; next += sizeof each + each.bytes, left -= sizeof each + each.bytes) {
@@ -40,7 +40,7 @@ static tutti_error *receive_bundle(const tutti_meeting *meeting, int sender, GPt
     if (each.member >= all->len || each.bytes > left - sizeof each) break;
     if (!all->pdata[each.member]) all->pdata[each.member] = g_bytes_new(next + sizeof each, each.bytes);
   }
-  return left ? tutti_makes_no_sense(meeting->peers[sender]) : NULL;
+  return left ? tutti_bad_message(meeting->peers[sender]) : NULL;
 }
 
 static tutti_error *meet_as_root(const tutti_meeting *meeting, GPtrArray *all) {
@@ -60,24 +60,26 @@ tutti_error *tutti_meet(const tutti_meeting *meeting, const void *mine, size_t b
   TUTTI_TRY(root == meeting->self ? meet_as_root(meeting, all) : send_bundle(meeting, all, true));
   if (root != meeting->self) TUTTI_TRY(receive_bundle(meeting, root, all));
   for (int i = 0; i < meeting->size; i++)
-    if (!all->pdata[i]) return tutti_makes_no_sense(meeting->peers[meeting->root_of[i]]);
+    if (!all->pdata[i]) return tutti_bad_message(meeting->peers[meeting->root_of[i]]);
   if (out_all) *out_all = g_steal_pointer(&all);
   return NULL;
 }
 
 tutti_error *tutti_read_contribution(const GPtrArray *all, int member, const tutti_peer *peer, void *to, size_t bytes) {
-  if (g_bytes_get_size(all->pdata[member]) != bytes) return tutti_makes_no_sense(peer);
+  if (g_bytes_get_size(all->pdata[member]) != bytes) return tutti_bad_message(peer);
   if (bytes) memcpy(to, g_bytes_get_data(all->pdata[member], NULL), bytes);
   return NULL;
 }
 
-int tutti_crew_root_of(const tutti_crew *crew, int member) {
-  return crew->size <= MOST_WITHOUT_ROOTS ? member : member - member % (int)ceil(sqrt(crew->size));
+int tutti_process_group_root_of(const tutti_process_group *process_group, int member) {
+  return process_group->size <= MOST_WITHOUT_ROOTS ? member : member - member % (int)ceil(sqrt(process_group->size));
 }
 
-tutti_error *tutti_crew_meet(const tutti_crew *crew, const void *mine, size_t bytes, GPtrArray **out_all) {
-  g_autofree int *root_of = g_new(int, crew->size);
-  for (int i = 0; i < crew->size; i++) root_of[i] = tutti_crew_root_of(crew, i);
-  return tutti_meet(&(tutti_meeting){crew->job, CREW_TAG, crew->size, crew->self, crew->members, root_of}, mine, bytes,
-                    out_all);
+tutti_error *tutti_process_group_meet(const tutti_process_group *process_group, const void *mine, size_t bytes,
+                                      GPtrArray **out_all) {
+  g_autofree int *root_of = g_new(int, process_group->size);
+  for (int i = 0; i < process_group->size; i++) root_of[i] = tutti_process_group_root_of(process_group, i);
+  return tutti_meet(&(tutti_meeting){process_group->job, PROCESS_GROUP_TAG, process_group->size, process_group->self,
+                                     process_group->members, root_of},
+                    mine, bytes, out_all);
 }

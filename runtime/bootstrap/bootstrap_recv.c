@@ -5,22 +5,23 @@
 
 enum { READ_BYTES = 256 << 10 };
 
-static tutti_letter *keep(tutti_job *job, tutti_peer *peer, tutti_letter letter) {
-  g_queue_push_tail(&peer->inbox, g_memdup2(&letter, sizeof letter));
+static tutti_control_message *keep(tutti_job *job, tutti_peer *peer, tutti_control_message control_message) {
+  g_queue_push_tail(&peer->inbox, g_memdup2(&control_message, sizeof control_message));
   pthread_cond_broadcast(&job->changed);
   return peer->inbox.tail->data;
 }
 
 /* An unknown incarnation that has the token is a restarted process, so the one before it is gone. */
-static tutti_peer *recognize(tutti_job *job, const tutti_card *card) {
-  if (card->version != TUTTI_JOB_VERSION ||
-      memcmp(card->settings, job->self->card.settings, sizeof card->settings) != 0 || card->process < 0 ||
-      card->process >= job->exchange.processes || card->process == job->self->card.process)
+static tutti_peer *recognize(tutti_job *job, const tutti_peer_info *peer_info) {
+  if (peer_info->version != TUTTI_JOB_VERSION ||
+      memcmp(peer_info->settings, job->self->peer_info.settings, sizeof peer_info->settings) != 0 ||
+      peer_info->process < 0 || peer_info->process >= job->exchange.processes ||
+      peer_info->process == job->self->peer_info.process)
     return NULL;
-  tutti_peer *peer = tutti_peer_find(job, card->incarnation), *former = job->peers[card->process];
+  tutti_peer *peer = tutti_peer_find(job, peer_info->incarnation), *former = job->peers[peer_info->process];
   if (peer) return peer->why_lost || peer == job->self ? NULL : peer;
   tutti_lose(job, former, g_strdup_printf("%s has been restarted", tutti_peer_label(former).text));
-  return tutti_peer_add(job, card);
+  return tutti_peer_add(job, peer_info);
 }
 
 void tutti_welcome(tutti_job *job, const tutti_hello *hello, int socket) {
@@ -28,14 +29,14 @@ void tutti_welcome(tutti_job *job, const tutti_hello *hello, int socket) {
   if (!peer || (!hello->wire && peer->incoming >= 0)) {
     tutti_close(&socket);
   } else if (hello->wire) {
-    keep(job, peer, (tutti_letter){{TUTTI_FRAME_LETTER, 0, hello->task, hello->wire}, NULL, socket});
+    keep(job, peer, (tutti_control_message){{TUTTI_FRAME_CONTROL_MESSAGE, 0, hello->task, hello->wire}, NULL, socket});
   } else {
     peer->incoming = socket;
     tutti_call_peer(job, peer);
   }
 }
 
-static void hear_alarm(tutti_job *job, tutti_peer *peer, const tutti_letter *alarm) {
+static void hear_alarm(tutti_job *job, tutti_peer *peer, const tutti_control_message *alarm) {
   if (tutti_same_task(alarm->frame.task, job->task.id)) tutti_pass_on_alarm(job, alarm);
   tutti_peer *lost = tutti_peer_find(job, alarm->frame.tag);
   if (!lost) return;
@@ -66,14 +67,16 @@ static void hear_beat(tutti_job *job, tutti_peer *peer, tutti_envelope frame, co
 /* Gives false if the frame makes no sense. */
 static bool handle(tutti_job *job, tutti_peer *peer, tutti_envelope frame, const guint8 *body) {
   switch (frame.kind) {
-    case TUTTI_FRAME_LETTER: keep(job, peer, (tutti_letter){frame, g_bytes_new(body, frame.bytes), -1}); return true;
+    case TUTTI_FRAME_CONTROL_MESSAGE:
+      keep(job, peer, (tutti_control_message){frame, g_bytes_new(body, frame.bytes), -1});
+      return true;
     case TUTTI_FRAME_ASK: tutti_post_beat(job, peer); return true;
     case TUTTI_FRAME_BEAT: hear_beat(job, peer, frame, body); return true;
     case TUTTI_FRAME_ASK_RELAY: tutti_relay_reports(job, peer, frame); return true;
     case TUTTI_FRAME_RELAYED: tutti_keep_relayed_report(job, frame, body); return true;
     case TUTTI_FRAME_ALARM:
       if (frame.bytes)
-        hear_alarm(job, peer, keep(job, peer, (tutti_letter){frame, g_bytes_new(body, frame.bytes), -1}));
+        hear_alarm(job, peer, keep(job, peer, (tutti_control_message){frame, g_bytes_new(body, frame.bytes), -1}));
       return frame.bytes > 0;
     case TUTTI_FRAME_GOODBYE: /* No alarm: it may well have done its part of the task. */
       peer->why_lost = g_strdup_printf("%s has left the job", tutti_peer_label(peer).text);
@@ -91,7 +94,7 @@ static void handle_whole_frames(tutti_job *job, tutti_peer *peer) {
   for (tutti_envelope frame; !peer->why_lost && unread->len - used >= sizeof frame;
        used += (guint)sizeof frame + frame.bytes) {
     memcpy(&frame, unread->data + used, sizeof frame);
-    if (frame.kind == TUTTI_FRAME_LETTER) note_distance(peer, 0);
+    if (frame.kind == TUTTI_FRAME_CONTROL_MESSAGE) note_distance(peer, 0);
     if (frame.bytes <= TUTTI_LONGEST_FRAME && unread->len - used - sizeof frame < frame.bytes) break;
     if (frame.bytes > TUTTI_LONGEST_FRAME || !handle(job, peer, frame, unread->data + used + sizeof frame))
       tutti_lose(job, peer, g_strdup_printf("%s sent a message that makes no sense", tutti_peer_label(peer).text));

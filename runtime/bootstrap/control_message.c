@@ -3,11 +3,11 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-void tutti_letter_free(void *data) {
-  tutti_letter *letter = data;
-  g_clear_pointer(&letter->body, g_bytes_unref);
-  tutti_close(&letter->socket);
-  g_free(letter);
+void tutti_control_message_free(void *data) {
+  tutti_control_message *control_message = data;
+  g_clear_pointer(&control_message->body, g_bytes_unref);
+  tutti_close(&control_message->socket);
+  g_free(control_message);
 }
 
 void tutti_ring_doorbell(const tutti_job *job) { eventfd_write(job->doorbell, 1); }
@@ -45,14 +45,14 @@ bool tutti_flush_post(tutti_peer *peer) {
 
 void tutti_call_peer(tutti_job *job, tutti_peer *peer) {
   if (peer->is_called || peer->why_lost || peer == job->self) return;
-  peer->outgoing = tutti_dial(&peer->card.address);
+  peer->outgoing = tutti_dial(&peer->peer_info.address);
   if (peer->outgoing < 0 && tutti_is_out_of_files(errno)) {
     tutti_raise_resource_alarm(job, "cannot open a connection", errno); /* The peer is not to blame. */
     return;
   }
   peer->is_called = true;
   peer->quiet_since_us = g_get_monotonic_time();
-  const tutti_hello hello = {peer->card.token, .caller = job->self->card};
+  const tutti_hello hello = {peer->peer_info.token, .caller = job->self->peer_info};
   if (peer->outgoing < 0)
     note_unreachable(peer);
   else
@@ -73,7 +73,7 @@ void tutti_post(tutti_job *job, tutti_peer *peer, tutti_frame_kind kind, uint64_
 }
 
 GBytes *tutti_task_report(const tutti_task_state *task) {
-  if (!task->crew) return task->last_report ? g_bytes_ref(task->last_report) : g_bytes_new(NULL, 0);
+  if (!task->process_group) return task->last_report ? g_bytes_ref(task->last_report) : g_bytes_new(NULL, 0);
   uint64_t *words = g_new(uint64_t, task->report_words);
   for (size_t i = 0; i < task->report_words; i++)
     words[i] = atomic_load_explicit(&task->report[i], memory_order_relaxed);
@@ -83,7 +83,7 @@ GBytes *tutti_task_report(const tutti_task_state *task) {
 /* Only a cycle of waits can make it as large as the job. */
 static int distance_from_work(const tutti_job *job) {
   const tutti_task_state *task = &job->task;
-  if (!task->crew) return atomic_load(&job->has_copied_data) ? 0 : TUTTI_FAR_FROM_WORK;
+  if (!task->process_group) return atomic_load(&job->has_copied_data) ? 0 : TUTTI_FAR_FROM_WORK;
   if (!task->awaited) return 0;
   return task->awaited->distance < job->exchange.processes ? task->awaited->distance + 1 : TUTTI_FAR_FROM_WORK;
 }

@@ -10,11 +10,11 @@ typedef struct tutti_hello {
   tutti_token token; /* The callee's. */
   tutti_task_id task;
   uint64_t wire; /* The tag of the letter that the socket becomes; or 0 if frames follow. */
-  tutti_card caller;
+  tutti_peer_info caller;
 } tutti_hello;
 
 typedef enum tutti_frame_kind {
-  TUTTI_FRAME_LETTER = 1,
+  TUTTI_FRAME_CONTROL_MESSAGE = 1,
   TUTTI_FRAME_BEAT,      /* The tag is a distance, and the body a report. */
   TUTTI_FRAME_ASK,       /* For a beat at once. */
   TUTTI_FRAME_ALARM,     /* The tag is the incarnation that was lost, or 0. The body is a byte of code, and a text. */
@@ -32,12 +32,12 @@ typedef struct tutti_envelope {
 } tutti_envelope;
 
 /* A frame that is kept for a task. */
-typedef struct tutti_letter {
+typedef struct tutti_control_message {
   tutti_envelope frame;
   GBytes *body; /* NULL if it is a socket instead. */
   int socket;
-} tutti_letter;
-void tutti_letter_free(void *data);
+} tutti_control_message;
+void tutti_control_message_free(void *data);
 
 /* post.c: sending. Nothing blocks, and a failure shows later, as the loss of the peer. */
 void tutti_call_peer(tutti_job *job, tutti_peer *peer);
@@ -57,7 +57,7 @@ void tutti_raise_alarm(tutti_job *job, tutti_code code, const char *text, const 
 /* For a system call of this process that failed with that errno. */
 void tutti_raise_resource_alarm(tutti_job *job, const char *what, int cause);
 /* Sounds an alarm that was kept in an inbox. */
-void tutti_pass_on_alarm(tutti_job *job, const tutti_letter *alarm);
+void tutti_pass_on_alarm(tutti_job *job, const tutti_control_message *alarm);
 /* Gives the peer up for good, and raises the alarm if the task needs it. Takes `why`. */
 void tutti_lose(tutti_job *job, tutti_peer *peer, char *why);
 bool tutti_task_needs(const tutti_task_state *task, const tutti_peer *peer);

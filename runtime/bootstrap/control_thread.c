@@ -47,7 +47,7 @@ static void hear_caller(tutti_job *job, caller *caller) {
     if (got < 0 && tutti_would_block()) return;
     caller->bytes += (size_t)MAX(got, 0);
     if (got <= 0 ||
-        (caller->bytes == sizeof(tutti_token) && !is_same_token(&caller->hello.token, &job->self->card.token))) {
+        (caller->bytes == sizeof(tutti_token) && !is_same_token(&caller->hello.token, &job->self->peer_info.token))) {
       tutti_close(&caller->socket);
       return;
     }
@@ -137,12 +137,12 @@ static void check_on(tutti_job *job, tutti_peer *peer, int64_t now) {
   if (peer->why_unreachable && peer->incoming < 0 && now - peer->unreachable_since_us > GRACE_US)
     tutti_lose(job, peer,
                g_strdup_printf("%s cannot be reached at %s: %s", tutti_peer_label(peer).text,
-                               tutti_address_label(&peer->card.address).text, g_strerror(peer->why_unreachable)));
+                               tutti_address_label(&peer->peer_info.address).text, g_strerror(peer->why_unreachable)));
   else if ((double)(now - peer->quiet_since_us) > silence_us && tutti_task_needs(&job->task, peer))
     tutti_lose(
         job, peer,
         g_strdup_printf("%s has been silent for %.2g s: it is stopped, or %s is cut off", tutti_peer_label(peer).text,
-                        silence_us / G_USEC_PER_SEC, tutti_address_label(&peer->card.address).text));
+                        silence_us / G_USEC_PER_SEC, tutti_address_label(&peer->peer_info.address).text));
 }
 
 /* On a congested link, data may get through while heartbeats do not. */

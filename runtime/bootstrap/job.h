@@ -19,11 +19,11 @@ typedef struct tutti_network_tuning {
 
 /* One load, run or collection of one crew. Its processes count alike, since they make the same calls. */
 typedef struct tutti_task_id {
-  uint64_t crew, serial;
+  uint64_t process_group, serial;
 } tutti_task_id;
 
 static inline bool tutti_same_task(tutti_task_id a, tutti_task_id b) {
-  return a.crew == b.crew && a.serial == b.serial;
+  return a.process_group == b.process_group && a.serial == b.serial;
 }
 
 /* A process that is working has distance 0; one that waits for another has one more than that other. */
@@ -38,7 +38,7 @@ typedef struct tutti_beat {
 
 /* One incarnation of one process. It lasts as long as the job. The job's lock guards all but the first two fields. */
 typedef struct tutti_peer {
-  tutti_card card;
+  tutti_peer_info peer_info;
   char *heap;     /* Its shared memory, once it is mapped here. */
   char *why_lost; /* A sentence that names it; NULL while it is thought to be alive. */
   tutti_beat beat;
@@ -46,7 +46,7 @@ typedef struct tutti_peer {
   int64_t near_work_us;  /* When that was last less than TUTTI_FAR_FROM_WORK. */
   GQueue traffic;        /* Of tutti_byte_counter. */
   uint64_t traffic_seen; /* The bytes that had come from it by the last heartbeat. */
-  GQueue inbox;          /* Of tutti_letter. */
+  GQueue inbox;          /* Of tutti_control_message. */
 
   /* Each way has a connection of its own, so two processes that call each other at once need not agree on anything. */
   bool is_called;
@@ -68,12 +68,12 @@ typedef struct tutti_byte_counter {
   char padding[64];       /* Keeps that off the cache line of another thread's counter. */
 } tutti_byte_counter;
 
-typedef struct tutti_crew tutti_crew;
+typedef struct tutti_process_group tutti_process_group;
 
 typedef struct tutti_task_state {
-  const tutti_crew *crew; /* NULL between tasks. The id is then that of the last. */
+  const tutti_process_group *process_group; /* NULL between tasks. The id is then that of the last. */
   tutti_task_id id;
-  tutti_watch *watch;
+  tutti_wait_limits *limits;
   const _Atomic uint64_t *report; /* Where this process's devices are. */
   size_t report_words;
   GBytes *last_report; /* A copy, between tasks. */
@@ -139,7 +139,7 @@ typedef struct tutti_peer_text {
 /* "process 2 (pid 4711 on node7)" */
 tutti_peer_text tutti_peer_label(const tutti_peer *peer);
 /* These need the lock. `add` makes the card its process's latest. */
-tutti_peer *tutti_peer_add(tutti_job *job, const tutti_card *card);
+tutti_peer *tutti_peer_add(tutti_job *job, const tutti_peer_info *peer_info);
 tutti_peer *tutti_peer_find(const tutti_job *job, uint64_t incarnation);
 void tutti_peer_free(void *data);
 

@@ -13,7 +13,7 @@
 
 enum { BEATS_IN_A_TIMEOUT = 8, SHORTEST_BEAT_US = 10000, MOST_PROCESSES = 1 << 20 };
 
-G_STATIC_ASSERT(sizeof(tutti_card) / 3 * 4 + 5 < TUTTI_EXCHANGE_VALUE_BYTES);
+G_STATIC_ASSERT(sizeof(tutti_peer_info) / 3 * 4 + 5 < TUTTI_EXCHANGE_VALUE_BYTES);
 
 static tutti_error *read_options(tutti_job *job, const tutti_job_options *options) {
   int transport = TUTTI_ANY_TRANSPORT;
@@ -38,31 +38,32 @@ static tutti_error *read_options(tutti_job *job, const tutti_job_options *option
 /* Containers of one machine are hosts of their own, unless they share what shared memory and loopback need. */
 static uint64_t identify_host(void) {
   g_autofree char *boot = NULL;
-  uint64_t host = tutti_mix(tutti_mix_text(0, g_get_host_name()), geteuid());
-  if (g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL)) host = tutti_mix_text(host, boot);
+  uint64_t host = tutti_hash_int(tutti_hash_text(0, g_get_host_name()), geteuid());
+  if (g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL)) host = tutti_hash_text(host, boot);
   struct stat space;
-  if (stat("/proc/self/ns/net", &space) == 0) host = tutti_mix(host, space.st_ino);
-  return stat("/proc/self/ns/pid", &space) == 0 ? tutti_mix(host, space.st_ino) : host;
+  if (stat("/proc/self/ns/net", &space) == 0) host = tutti_hash_int(host, space.st_ino);
+  return stat("/proc/self/ns/pid", &space) == 0 ? tutti_hash_int(host, space.st_ino) : host;
 }
 
-static tutti_error *write_card(const tutti_job *job, const tutti_runtime_options *options, tutti_card *card) {
-  *card = (tutti_card){TUTTI_JOB_VERSION, .timeout_seconds = job->timeout_seconds, .process = job->exchange.process,
-                       .pid = getpid(), .heap_file = -1};
-  if (getrandom(&card->incarnation, sizeof card->incarnation, 0) < 0 ||
-      getrandom(&card->token, sizeof card->token, 0) < 0)
+static tutti_error *write_peer_info(const tutti_job *job, const tutti_runtime_options *options,
+                                    tutti_peer_info *peer_info) {
+  *peer_info = (tutti_peer_info){TUTTI_JOB_VERSION, .timeout_seconds = job->timeout_seconds,
+                                 .process = job->exchange.process, .pid = getpid(), .heap_file = -1};
+  if (getrandom(&peer_info->incarnation, sizeof peer_info->incarnation, 0) < 0 ||
+      getrandom(&peer_info->token, sizeof peer_info->token, 0) < 0)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot get random bytes: %s", g_strerror(errno));
   if (job->exchange.processes > 1) {
     TUTTI_TRY(tutti_check_spare_files(1)); /* Else this process would take itself for a host of its own. */
-    card->host = identify_host();
+    peer_info->host = identify_host();
   }
-  card->settings[TUTTI_BACKEND_SETTING] = tutti_mix_text(0, options->backend ? options->backend : "host");
+  peer_info->settings[TUTTI_BACKEND_SETTING] = tutti_hash_text(0, options->backend ? options->backend : "host");
   for (const char *const *text = options->backend_options; text && *text; text++)
-    card->settings[TUTTI_BACKEND_OPTIONS_SETTING] =
-        tutti_mix_text(card->settings[TUTTI_BACKEND_OPTIONS_SETTING], *text);
-  card->settings[TUTTI_TRANSPORT_SETTING] = job->transport;
-  card->settings[TUTTI_SLOT_BYTES_SETTING] = (uint64_t)job->tuning.slot_bytes;
-  sched_getaffinity(0, sizeof card->cores, &card->cores);
-  g_strlcpy(card->host_name, g_get_host_name(), sizeof card->host_name);
+    peer_info->settings[TUTTI_BACKEND_OPTIONS_SETTING] =
+        tutti_hash_text(peer_info->settings[TUTTI_BACKEND_OPTIONS_SETTING], *text);
+  peer_info->settings[TUTTI_TRANSPORT_SETTING] = job->transport;
+  peer_info->settings[TUTTI_SLOT_BYTES_SETTING] = (uint64_t)job->tuning.slot_bytes;
+  sched_getaffinity(0, sizeof peer_info->cores, &peer_info->cores);
+  g_strlcpy(peer_info->host_name, g_get_host_name(), sizeof peer_info->host_name);
   return NULL;
 }
 
@@ -89,45 +90,45 @@ static tutti_error *look_up(const tutti_job *job, const char *round, int process
   return NULL;
 }
 
-static tutti_error *look_up_card(const tutti_job *job, int process, double seconds, tutti_card *card) {
+static tutti_error *look_up_peer_info(const tutti_job *job, int process, double seconds, tutti_peer_info *peer_info) {
   static const char *const settings[TUTTI_SHARED_SETTINGS] = {
       "back ends (--backend)", "back ends' options (--backend-option)", "transports (--transport)",
       "slot_bytes (--transport-option)"};
-  TUTTI_TRY(look_up(job, "card", process, seconds, card, sizeof *card));
-  if (card->process != process)
-    return tutti_invalid("the exchange gave process %d's card for %d's", card->process, process);
+  TUTTI_TRY(look_up(job, "card", process, seconds, peer_info, sizeof *peer_info));
+  if (peer_info->process != process)
+    return tutti_invalid("the exchange gave process %d's card for %d's", peer_info->process, process);
   for (int i = 0; i < TUTTI_SHARED_SETTINGS; i++)
-    if (card->settings[i] != job->self->card.settings[i])
+    if (peer_info->settings[i] != job->self->peer_info.settings[i])
       return tutti_invalid("processes %d and %d differ in their %s", MIN(process, job->exchange.process),
                            MAX(process, job->exchange.process), settings[i]);
   return NULL;
 }
 
 static tutti_error *exchange_hosts(tutti_job *job) {
-  const tutti_card *card = &job->self->card;
-  uint64_t theirs[2] = {TUTTI_JOB_VERSION, card->host};
+  const tutti_peer_info *peer_info = &job->self->peer_info;
+  uint64_t theirs[2] = {TUTTI_JOB_VERSION, peer_info->host};
   TUTTI_TRY(publish(job, "host", theirs, sizeof theirs));
   for (int process = 0; process < job->exchange.processes; process++) {
-    if (process == card->process) continue;
+    if (process == peer_info->process) continue;
     TUTTI_TRY(look_up(job, "host", process, job->timeout_seconds, theirs, sizeof theirs));
-    job->processes_on_host += theirs[1] == card->host;
-    if (theirs[1] != card->host && job->transport == TUTTI_SHM)
-      return tutti_invalid("the transport shm needs one host, but processes %d and %d are on two", card->process,
+    job->processes_on_host += theirs[1] == peer_info->host;
+    if (theirs[1] != peer_info->host && job->transport == TUTTI_SHM)
+      return tutti_invalid("the transport shm needs one host, but processes %d and %d are on two", peer_info->process,
                            process);
   }
   return NULL;
 }
 
 /* Beats must suit the most impatient process. */
-static tutti_error *exchange_cards(tutti_job *job, const tutti_card *own) {
+static tutti_error *exchange_cards(tutti_job *job, const tutti_peer_info *own) {
   TUTTI_TRY(publish(job, "card", own, sizeof *own));
   double least_timeout = own->timeout_seconds;
   for (int process = 0; process < job->exchange.processes; process++) {
     if (process == own->process) continue;
-    tutti_card card;
-    TUTTI_TRY(look_up_card(job, process, job->timeout_seconds, &card));
-    tutti_peer_add(job, &card);
-    least_timeout = MIN(least_timeout, card.timeout_seconds);
+    tutti_peer_info peer_info;
+    TUTTI_TRY(look_up_peer_info(job, process, job->timeout_seconds, &peer_info));
+    tutti_peer_add(job, &peer_info);
+    least_timeout = MIN(least_timeout, peer_info.timeout_seconds);
   }
   job->beat_us = (int64_t)CLAMP(least_timeout * G_USEC_PER_SEC / BEATS_IN_A_TIMEOUT, SHORTEST_BEAT_US, G_USEC_PER_SEC);
   return NULL;
@@ -151,21 +152,21 @@ static tutti_error *open_exchange(tutti_job *job, const tutti_job_options *optio
 
 tutti_error *tutti_job_find_hosts(tutti_job *job, const tutti_runtime_options *options) {
   if (options->job) TUTTI_TRY(open_exchange(job, options->job));
-  tutti_card card;
-  TUTTI_TRY(write_card(job, options, &card));
+  tutti_peer_info peer_info;
+  TUTTI_TRY(write_peer_info(job, options, &peer_info));
   job->peers = g_new0(tutti_peer *, job->exchange.processes);
-  job->self = tutti_peer_add(job, &card);
+  job->self = tutti_peer_add(job, &peer_info);
   return job->exchange.processes > 1 ? exchange_hosts(job) : NULL;
 }
 
 /* The launcher is let go at once: nothing more is needed from it, and a later farewell could hang with it. */
 tutti_error *tutti_job_join(tutti_job *job, const char *interfaces) {
-  tutti_card *card = &job->self->card;
+  tutti_peer_info *peer_info = &job->self->peer_info;
   const bool has_company = job->exchange.processes > 1;
   if (has_company) {
-    TUTTI_TRY(tutti_choose_address(interfaces, job->processes_on_host == job->exchange.processes, &card->address));
-    TUTTI_TRY(tutti_listen(&card->address, &job->listener));
-    TUTTI_TRY(exchange_cards(job, card));
+    TUTTI_TRY(tutti_choose_address(interfaces, job->processes_on_host == job->exchange.processes, &peer_info->address));
+    TUTTI_TRY(tutti_listen(&peer_info->address, &job->listener));
+    TUTTI_TRY(exchange_cards(job, peer_info));
   }
   if (job->has_launcher) tutti_launcher_close(&job->exchange);
   return has_company ? tutti_postman_start(job) : NULL;
@@ -194,10 +195,11 @@ void tutti_job_look_for(tutti_job *job, int process) {
   const bool is_lost = job->peers[process]->why_lost != NULL;
   pthread_mutex_unlock(&job->lock);
   if (!is_lost || !job->exchange.get) return;
-  tutti_card card;
-  g_autoptr(tutti_error) error = look_up_card(job, process, (double)job->beat_us / G_USEC_PER_SEC, &card);
+  tutti_peer_info peer_info;
+  g_autoptr(tutti_error) error = look_up_peer_info(job, process, (double)job->beat_us / G_USEC_PER_SEC, &peer_info);
   pthread_mutex_lock(&job->lock);
-  if (!error && job->peers[process]->why_lost && !tutti_peer_find(job, card.incarnation)) tutti_peer_add(job, &card);
+  if (!error && job->peers[process]->why_lost && !tutti_peer_find(job, peer_info.incarnation))
+    tutti_peer_add(job, &peer_info);
   pthread_mutex_unlock(&job->lock);
 }
 

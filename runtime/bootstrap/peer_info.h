@@ -22,7 +22,7 @@ enum {
   TUTTI_SHARED_SETTINGS
 };
 
-typedef struct tutti_card {
+typedef struct tutti_peer_info {
   uint64_t version;
   uint64_t incarnation;                     /* Random: tells this life of the process from any other. */
   tutti_token token;                        /* Random: whoever calls the process must present it. */
@@ -36,6 +36,6 @@ typedef struct tutti_card {
   cpu_set_t cores;
   tutti_address address;
   char host_name[68];
-} tutti_card;
+} tutti_peer_info;
 
 #endif

@@ -9,8 +9,8 @@
 #include "tutti/devices.h"
 
 typedef struct tutti_backend tutti_backend;
-typedef struct tutti_fleet tutti_fleet;         /* This process's devices of one executable. */
-typedef struct tutti_operation tutti_operation; /* One rank's part in one start thunk. It belongs to its device. */
+typedef struct tutti_device_set tutti_device_set; /* This process's devices of one executable. */
+typedef struct tutti_operation tutti_operation;   /* One rank's part in one start thunk. It belongs to its device. */
 
 /* Something that another device's thread brings about. Any thread may ask. */
 typedef struct tutti_condition {
@@ -19,21 +19,21 @@ typedef struct tutti_condition {
 } tutti_condition;
 
 /* The part of a plan that falls to this process. */
-typedef struct tutti_portion {
+typedef struct tutti_local_devices {
   const tutti_plan *plan;
-  const tutti_crew *crew;
+  const tutti_process_group *process_group;
   int first, end;      /* Indices of devices. */
   int devices_on_host; /* With those of the host's other processes. */
-  const tutti_watch *watch;
+  const tutti_wait_limits *limits;
   tutti_proxy *proxy;
-  const tutti_logbook *logbook;
-} tutti_portion;
+  const tutti_progress_table *progress_table;
+} tutti_local_devices;
 
 /* One execution of a start thunk. */
-typedef struct tutti_turn {
+typedef struct tutti_start_instance {
   const tutti_thunk *thunk;
   uint64_t number; /* Among the device's starts on that clique in this run, from 1. */
-} tutti_turn;
+} tutti_start_instance;
 
 typedef struct tutti_backend_ops {
   /* One thread makes these calls, while no plan runs. Those of a load are made alike by every process concerned. */
@@ -42,17 +42,17 @@ typedef struct tutti_backend_ops {
   char *(*topology)(const tutti_backend *backend, int devices);
   /* `parent` is NULL, or a communicator of a superset all of whose ranks are splitting it now. The key and the
    * wiring outlive the communicator. */
-  tutti_error *(*connect)(tutti_backend *backend, const tutti_clique_key *key, tutti_wiring *wiring,
+  tutti_error *(*connect)(tutti_backend *backend, const tutti_clique_key *key, tutti_conn_set *conn_set,
                           tutti_communicator *parent, tutti_communicator **out_communicator);
   void (*disconnect)(tutti_communicator *communicator);
   /* How much memory each of that many devices could have. */
   int64_t (*spare_bytes)(tutti_backend *backend, int devices);
   /* Fails, before anything is allocated, if the plan has too many devices, or if they cannot have `bytes_each`. */
-  tutti_error *(*open_fleet)(tutti_backend *backend, const tutti_portion *share, int64_t bytes_each,
-                             tutti_fleet **out_fleet);
-  void (*close_fleet)(tutti_fleet *fleet);
+  tutti_error *(*open_device_set)(tutti_backend *backend, const tutti_local_devices *share, int64_t bytes_each,
+                                  tutti_device_set **out_device_set);
+  void (*close_device_set)(tutti_device_set *device_set);
   /* Gives each of the plan's allocations zeroed memory, and its address in `out_bases`. The fleet owns the device. */
-  tutti_error *(*open_device)(tutti_fleet *fleet, int index, char **out_bases, tutti_device **out_device);
+  tutti_error *(*open_device)(tutti_device_set *device_set, int index, char **out_bases, tutti_device **out_device);
   /* Makes the operation of each of this process's ranks, and whatever connections they need. */
   tutti_error *(*prepare)(tutti_call *call, tutti_operation **out_operations);
   /* For a thunk that stays on its device. `data` is what a constant or an id writes, and outlives the fleet. */
@@ -63,16 +63,16 @@ typedef struct tutti_backend_ops {
   /* Memory that the one can write and the other, or else the host, can read. The fleet owns it. */
   tutti_error *(*take_staging)(tutti_device *writer, const tutti_device *reader, int64_t bytes, char **out_memory);
   /* These two are NULL if it has no streams. The second waits for the work that callers have put into theirs. */
-  void (*use_stream)(tutti_fleet *fleet, int processor, void *stream);
-  tutti_error *(*await_streams)(tutti_fleet *fleet);
+  void (*use_stream)(tutti_device_set *device_set, int processor, void *stream);
+  tutti_error *(*await_streams)(tutti_device_set *device_set);
   /* After a failure: the collective that the device could not finish. It has no thunk if there is none. */
-  tutti_turn (*stalled_in)(const tutti_device *device);
+  tutti_start_instance (*stalled_in)(const tutti_device *device);
   /* These two are NULL unless a process launches work for all of its devices together. The first is for the thread that
-   * waits for them. It appends a tutti_turn for each collective that the device waits in, and says
+   * waits for them. It appends a tutti_start_instance for each collective that the device waits in, and says
    * whether the device is idle: it has no work on its GPU, and none that could be launched. The second tells launched
    * work, during a run, that the host is still there. */
   bool (*list_pending)(const tutti_device *device, GArray *turns);
-  void (*heartbeat)(tutti_fleet *fleet);
+  void (*heartbeat)(tutti_device_set *device_set);
   /* These have host memory on one side. A device's own thread may also make them, after a `wait`. */
   tutti_error *(*write)(tutti_device *device, char *to, const void *from, int64_t bytes);
   tutti_error *(*read)(tutti_device *device, void *to, const char *from, int64_t bytes);

@@ -16,7 +16,7 @@ struct tutti_clique_cache {
 static void clear_clique(gpointer data) {
   tutti_clique *clique = data;
   if (clique->communicator) clique->backend->ops->disconnect(clique->communicator);
-  tutti_wiring_free(clique->wiring);
+  tutti_conn_set_free(clique->conn_set);
   tutti_arena_free(clique->arena);
 }
 
@@ -58,21 +58,21 @@ static tutti_clique *find_parent(const tutti_clique_cache *cache, const tutti_cl
 
 static void log_clique(const tutti_clique_cache *cache, tutti_log_level level, const char *fate,
                        const tutti_clique *clique) {
-  if (!tutti_is_heard(cache->logger, level)) return;
+  if (!tutti_logger_is_enabled(cache->logger, level)) return;
   g_autofree char *key = tutti_clique_key_to_text(&clique->key);
-  tutti_tell(cache->logger, level, "%s clique %d: %s", fate, clique->number, key);
+  tutti_logger_printf(cache->logger, level, "%s clique %d: %s", fate, clique->number, key);
 }
 
-static tutti_error *create_clique(tutti_clique_cache *cache, const tutti_clique_key *key, tutti_wiring *wiring,
+static tutti_error *create_clique(tutti_clique_cache *cache, const tutti_clique_key *key, tutti_conn_set *conn_set,
                                   const tutti_clique *parent, tutti_clique **out_clique) {
   tutti_clique *clique = g_rc_box_new0(tutti_clique);
   clique->arena = tutti_arena_create();
   clique->backend = cache->backend;
   clique->key = tutti_clique_key_clone(clique->arena, key);
-  clique->wiring = wiring;
+  clique->conn_set = conn_set;
   clique->number = ++cache->created;
   clique->parent = parent ? parent->number : 0;
-  tutti_error *error = cache->backend->ops->connect(cache->backend, &clique->key, wiring,
+  tutti_error *error = cache->backend->ops->connect(cache->backend, &clique->key, conn_set,
                                                     parent ? parent->communicator : NULL, &clique->communicator);
   if (error) {
     release_clique(clique);
@@ -91,12 +91,12 @@ static tutti_error *find_clique(tutti_clique_cache *cache, const tutti_clique_ke
   g_autofree tutti_peer **peers = g_new(tutti_peer *, key->size);
   for (int rank = 0; rank < key->size; rank++) peers[rank] = driver_of[key->devices[rank]];
   tutti_clique *cached = *out_clique = g_hash_table_lookup(cache->by_key, key);
-  const bool fits = cached && memcmp(cached->wiring->peers, peers, (size_t)key->size * sizeof(tutti_peer *)) == 0;
-  uint64_t id = fits ? cached->wiring->id : 0;
+  const bool fits = cached && memcmp(cached->conn_set->peers, peers, (size_t)key->size * sizeof(tutti_peer *)) == 0;
+  uint64_t id = fits ? cached->conn_set->id : 0;
   TUTTI_TRY(tutti_agree_on_clique_id(cache->job, key, peers, &id));
-  if (fits && id == cached->wiring->id) return NULL;
+  if (fits && id == cached->conn_set->id) return NULL;
   if (cached) tutti_clique_break(cache, cached);
-  return create_clique(cache, key, tutti_wiring_create(cache->job, id, key->size, key->devices, peers), parent,
+  return create_clique(cache, key, tutti_conn_set_create(cache->job, id, key->size, key->devices, peers), parent,
                        out_clique);
 }
 
@@ -105,7 +105,7 @@ static tutti_clique_key complete_key(const tutti_clique_cache *cache, tutti_cliq
                                      tutti_peer *const *driver_of, tutti_arena *arena) {
   g_autofree uint64_t *incarnations = g_new(uint64_t, key.size);
   for (int rank = 0; rank < key.size; rank++) {
-    incarnations[rank] = driver_of[key.devices[rank]]->card.incarnation;
+    incarnations[rank] = driver_of[key.devices[rank]]->peer_info.incarnation;
     key.local_count += driver_of[key.devices[rank]] == cache->job->self;
   }
   key.incarnations = incarnations;

@@ -7,7 +7,7 @@
 
 typedef struct tutti_clique {
   tutti_clique_key key;
-  tutti_wiring *wiring;
+  tutti_conn_set *conn_set;
   tutti_communicator *communicator;
   guint agreed_links; /* How many of the wiring's were made by loads that succeeded. */
   int number, parent; /* In order of creation, from 1: its own, and that of the clique it was split from, or 0. */

@@ -57,7 +57,7 @@ tutti_error *tutti_agree_on_clique_id(tutti_job *job, const tutti_clique_key *ke
     offer each;
     TUTTI_TRY(tutti_read_contribution(offers, i, members[i], &each, sizeof each));
     is_kept &= each.cached == own.cached;
-    if (root_of[i] == i) fresh = tutti_mix(fresh, each.fresh);
+    if (root_of[i] == i) fresh = tutti_hash_int(fresh, each.fresh);
   }
   if (!is_kept) *id = fresh | 1;
   return NULL;

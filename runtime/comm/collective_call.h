@@ -14,7 +14,7 @@ typedef struct tutti_call {
   tutti_communicator *communicator;
   tutti_pattern pattern;        /* Its channel and memories are the back end's to set. */
   tutti_device *const *devices; /* By rank. NULL for another process's. */
-  uint32_t mark;                /* From tutti_start_mark(). */
+  uint32_t mark;                /* From tutti_start_signature(). */
   const char *why_simple;       /* A back end sets this if it runs Simple in place of the plan's protocol. */
 } tutti_call;
 
@@ -34,8 +34,8 @@ static inline int tutti_call_operands(const tutti_call *call) {
   return call->collective->is_packed ? 1 : call->thunk->output_count;
 }
 
-static inline tutti_cut tutti_call_cut(const tutti_call *call, int operand, int chunks, int line_bytes) {
-  return tutti_cut_operand(call->collective, call->thunk, operand, chunks, line_bytes);
+static inline tutti_chunking tutti_call_chunking(const tutti_call *call, int operand, int chunks, int line_bytes) {
+  return tutti_chunk_operand(call->collective, call->thunk, operand, chunks, line_bytes);
 }
 
 /* With a mean's share of this group multiplied in. */

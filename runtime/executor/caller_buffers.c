@@ -66,6 +66,6 @@ tutti_error *tutti_executable_use_stream(tutti_executable *executable, int proce
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "the %s back end has no streams", executable->runtime->name);
   if (processor < 0 || processor >= backend->processor_count)
     return tutti_invalid("expected a processor below %d, found %d", backend->processor_count, processor);
-  backend->ops->use_stream(executable->fleet, processor, stream);
+  backend->ops->use_stream(executable->device_set, processor, stream);
   return NULL;
 }

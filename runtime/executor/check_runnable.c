@@ -13,7 +13,7 @@ static void clear_obstacle(gpointer data) { g_free(((obstacle *)data)->reason); 
 static tutti_error *prepare(tutti_executable *executable, int index) {
   const tutti_plan *plan = executable->plan;
   const tutti_thunk *thunk = &plan->thunks[index];
-  if (tutti_thunk_has_term(thunk)) return tutti_compute_prepare(executable, index, &executable->computes[index]);
+  if (tutti_thunk_has_compute_op(thunk)) return tutti_compute_prepare(executable, index, &executable->computes[index]);
   if (thunk->kind == TUTTI_THUNK_CONSTANT && !thunk->data)
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED, TUTTI_VALUES_LEFT_OUT);
   if (thunk->kind != TUTTI_THUNK_START) return NULL;

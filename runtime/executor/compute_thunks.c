@@ -35,9 +35,9 @@ static bool overlaps_an_output(const tutti_thunk *thunk, tutti_slice slice) {
 static void lay_out_workspace(tutti_executable *executable, tutti_compute *compute) {
   const tutti_thunk *thunk = compute->thunk;
   g_autoptr(GPtrArray) shapes = g_ptr_array_new();
-  for (int i = 0; i < thunk->term->operand_count; i++)
-    tutti_shape_collect_leaves(thunk->term->operand_shapes[i], shapes);
-  tutti_shape_collect_leaves(thunk->term->shape, shapes);
+  for (int i = 0; i < thunk->compute_op->operand_count; i++)
+    tutti_shape_collect_leaves(thunk->compute_op->operand_shapes[i], shapes);
+  tutti_shape_collect_leaves(thunk->compute_op->shape, shapes);
   compute->arrays = tutti_arena_new(executable->arena, array, shapes->len);
   int64_t used = 0;
   reserve(&used, (int64_t)(shapes->len * sizeof(char *)));
@@ -57,26 +57,26 @@ static void lay_out_workspace(tutti_executable *executable, tutti_compute *compu
 
 static void describe_task(tutti_arena *arena, tutti_compute *compute, int index) {
   const tutti_thunk *thunk = compute->thunk;
-  const tutti_term *term = thunk->term;
+  const tutti_compute_op *op = thunk->compute_op;
   tutti_array_info *infos =
       tutti_arena_new(arena, tutti_array_info, (size_t)thunk->input_count + (size_t)thunk->output_count);
   for (int i = 0; i < thunk->input_count + thunk->output_count; i++)
     infos[i] = tutti_shape_describe(compute->arrays[i].stored);
-  const char **names = tutti_arena_new(arena, const char *, (size_t)term->attribute_count),
-             **values = tutti_arena_new(arena, const char *, (size_t)term->attribute_count);
-  for (int i = 0; i < term->attribute_count; i++) {
-    g_autofree char *value = tutti_attribute_text(&term->attributes[i].value);
-    names[i] = tutti_arena_strndup(arena, term->attributes[i].name.start, term->attributes[i].name.length);
+  const char **names = tutti_arena_new(arena, const char *, (size_t)op->attribute_count),
+             **values = tutti_arena_new(arena, const char *, (size_t)op->attribute_count);
+  for (int i = 0; i < op->attribute_count; i++) {
+    g_autofree char *value = tutti_attribute_text(&op->attributes[i].value);
+    names[i] = tutti_arena_strndup(arena, op->attributes[i].name.start, op->attributes[i].name.length);
     values[i] = tutti_arena_strdup(arena, value);
   }
   compute->task = (tutti_task){.name = thunk->name,
-                               .opcode = term->opcode,
+                               .opcode = op->opcode,
                                .thunk = index,
                                .input_count = thunk->input_count,
                                .output_count = thunk->output_count,
                                .input_infos = infos,
                                .output_infos = infos + thunk->input_count,
-                               .attribute_count = term->attribute_count,
+                               .attribute_count = op->attribute_count,
                                .attribute_names = names,
                                .attribute_values = values};
   compute->task.target = tutti_task_attribute(&compute->task, "custom_call_target");
@@ -85,10 +85,10 @@ static void describe_task(tutti_arena *arena, tutti_compute *compute, int index)
 tutti_error *tutti_compute_prepare(tutti_executable *executable, int index, const tutti_compute **out_compute) {
   tutti_compute *compute = tutti_arena_new(executable->arena, tutti_compute, 1);
   compute->thunk = &executable->plan->thunks[index];
-  const tutti_term *term = compute->thunk->term;
-  g_autofree char *target = tutti_attribute_text(tutti_term_attribute(term, "custom_call_target"));
-  compute->callback = tutti_handlers_find(&executable->runtime->handlers, term->opcode, target);
-  if (!compute->callback.handler) TUTTI_TRY(tutti_eval_compile(executable->evaluator, term, &compute->routine));
+  const tutti_compute_op *op = compute->thunk->compute_op;
+  g_autofree char *target = tutti_attribute_text(tutti_compute_op_attribute(op, "custom_call_target"));
+  compute->callback = tutti_handlers_find(&executable->runtime->handlers, op->opcode, target);
+  if (!compute->callback.handler) TUTTI_TRY(tutti_eval_compile(executable->evaluator, op, &compute->routine));
   lay_out_workspace(executable, compute);
   if (compute->callback.handler) describe_task(executable->arena, compute, index);
   *out_compute = compute;
@@ -106,9 +106,9 @@ static tutti_error *evaluate(const tutti_loaded_device *device, const tutti_comp
   if (!compute->callback.handler) {
     const tutti_frame frame = {(const char *const *)addresses, outputs, device->workspace + compute->scratch_at,
                                device->replica, device->partition};
-    tutti_log_write(&device->log->is_evaluating, true);
+    tutti_progress_write(&device->log->is_evaluating, true);
     compute->routine.run(&compute->routine, &frame);
-    tutti_log_write(&device->log->is_evaluating, false);
+    tutti_progress_write(&device->log->is_evaluating, false);
     return NULL;
   }
   tutti_task task = compute->task;
@@ -124,7 +124,7 @@ tutti_error *tutti_compute_run(const tutti_executable *executable, const tutti_l
   const tutti_backend_ops *ops = executable->runtime->backend->ops;
   const tutti_thunk *thunk = compute->thunk;
   char **addresses = (char **)device->workspace;
-  TUTTI_TRY(tutti_check_aborted(&executable->watch));
+  TUTTI_TRY(tutti_check_aborted(&executable->limits));
   TUTTI_TRY(ops->wait(device->device, NULL));
   for (int i = 0; i < thunk->input_count + thunk->output_count; i++) {
     const array *each = &compute->arrays[i];

@@ -3,48 +3,49 @@
 #include "runtime/executor/executable.h"
 
 static int block_size(const tutti_executable *executable, int member) {
-  return tutti_block_size(executable->crew->size, tutti_grid_size(executable->plan->grid), member);
+  return tutti_block_size(executable->process_group->size, tutti_grid_size(executable->plan->grid), member);
 }
 
 /* A launcher often binds each process to cores of its own, so both the process and its host can be crowded. */
 void tutti_place_devices(tutti_executable *executable) {
-  const tutti_crew *crew = executable->crew;
+  const tutti_process_group *process_group = executable->process_group;
   const int devices = tutti_grid_size(executable->plan->grid);
-  tutti_portion *share = &executable->share;
-  *share = (tutti_portion){executable->plan,
-                           crew,
-                           tutti_block_start(crew->size, devices, crew->self),
-                           tutti_block_start(crew->size, devices, crew->self + 1),
-                           0,
-                           &executable->watch,
-                           executable->proxy,
-                           &executable->logbook};
+  tutti_local_devices *share = &executable->share;
+  *share = (tutti_local_devices){executable->plan,
+                                 process_group,
+                                 tutti_block_start(process_group->size, devices, process_group->self),
+                                 tutti_block_start(process_group->size, devices, process_group->self + 1),
+                                 0,
+                                 &executable->limits,
+                                 executable->proxy,
+                                 &executable->progress_table};
   cpu_set_t cores;
   CPU_ZERO(&cores);
-  for (int member = 0, next = 0; member < crew->size; member++) {
-    const tutti_card *card = &crew->members[member]->card;
+  for (int member = 0, next = 0; member < process_group->size; member++) {
+    const tutti_peer_info *peer_info = &process_group->members[member]->peer_info;
     for (int i = 0; i < block_size(executable, member); i++) executable->devices[next++].member = member;
-    if (card->host != crew->job->self->card.host) continue;
+    if (peer_info->host != process_group->job->self->peer_info.host) continue;
     share->devices_on_host += block_size(executable, member);
-    CPU_OR(&cores, &cores, &card->cores);
+    CPU_OR(&cores, &cores, &peer_info->cores);
   }
-  executable->watch.is_crowded = share->end - share->first > tutti_machine_cores() ||
-                                 (crew->size > 1 && share->devices_on_host > CPU_COUNT(&cores));
+  executable->limits.is_crowded = share->end - share->first > tutti_machine_cores() ||
+                                  (process_group->size > 1 && share->devices_on_host > CPU_COUNT(&cores));
 }
 
 int tutti_cores_taken(const tutti_executable *executable) {
-  const tutti_card *own = &executable->crew->job->self->card;
+  const tutti_peer_info *own = &executable->process_group->job->self->peer_info;
   int taken = 0;
-  for (int member = 0; member < executable->crew->self; member++) {
-    const tutti_card *card = &executable->crew->members[member]->card;
-    if (card->host == own->host && CPU_EQUAL(&card->cores, &own->cores)) taken += block_size(executable, member);
+  for (int member = 0; member < executable->process_group->self; member++) {
+    const tutti_peer_info *peer_info = &executable->process_group->members[member]->peer_info;
+    if (peer_info->host == own->host && CPU_EQUAL(&peer_info->cores, &own->cores))
+      taken += block_size(executable, member);
   }
   return taken;
 }
 
 int tutti_executable_process_of(const tutti_executable *executable, int device) {
   if (device < 0 || device >= tutti_grid_size(executable->plan->grid)) return -1;
-  return executable->crew->members[executable->devices[device].member]->card.process;
+  return executable->process_group->members[executable->devices[device].member]->peer_info.process;
 }
 
 static void *connection_between(int device, int other_device) {
@@ -52,24 +53,25 @@ static void *connection_between(int device, int other_device) {
 }
 
 /* Only the lower end tells of a link. */
-static void list_connections(const tutti_executable *executable, const tutti_wiring *wiring) {
-  for (guint i = 0; i < wiring->pairs->len; i++) {
-    const int *ids = &g_array_index(wiring->pairs, int, 2 * (size_t)i);
+static void list_connections(const tutti_executable *executable, const tutti_conn_set *conn_set) {
+  for (guint i = 0; i < conn_set->pairs->len; i++) {
+    const int *ids = &g_array_index(conn_set->pairs, int, 2 * (size_t)i);
     const int own = executable->device_of[ids[0]], other = executable->device_of[ids[1]];
     if (own < other) g_hash_table_add(executable->connections, connection_between(own, other));
   }
 }
 
 tutti_error *tutti_share_connections(tutti_executable *executable) {
-  list_connections(executable, executable->pipe_wiring);
+  list_connections(executable, executable->pipe_conn_set);
   for (guint i = 0; i < executable->requests->len; i++) {
     const GPtrArray *cliques = g_array_index(executable->requests, tutti_clique_request, i).cliques;
-    for (guint k = 0; k < cliques->len; k++) list_connections(executable, ((tutti_clique *)cliques->pdata[k])->wiring);
+    for (guint k = 0; k < cliques->len; k++)
+      list_connections(executable, ((tutti_clique *)cliques->pdata[k])->conn_set);
   }
   guint count;
   g_autofree gpointer *own = g_hash_table_get_keys_as_array(executable->connections, &count);
   g_autoptr(GPtrArray) all = NULL;
-  TUTTI_TRY(tutti_crew_meet(executable->crew, own, count * sizeof *own, &all));
+  TUTTI_TRY(tutti_process_group_meet(executable->process_group, own, count * sizeof *own, &all));
   for (guint member = 0; member < all->len; member++) {
     size_t bytes;
     const gpointer *theirs = g_bytes_get_data(all->pdata[member], &bytes);
@@ -82,8 +84,8 @@ const char *tutti_executable_transport(const tutti_executable *executable, int d
   if (MIN(device, other_device) < 0 ||
       !g_hash_table_contains(executable->connections, connection_between(device, other_device)))
     return NULL;
-  tutti_peer *const *members = executable->crew->members;
-  return tutti_transport_names[tutti_transport_between(executable->crew->job,
+  tutti_peer *const *members = executable->process_group->members;
+  return tutti_transport_names[tutti_transport_between(executable->process_group->job,
                                                        members[executable->devices[device].member],
                                                        members[executable->devices[other_device].member])];
 }

@@ -32,15 +32,17 @@ static void carry_recording(parcel *parcel, const tutti_plan *plan, tutti_record
 /* Hosts have clocks of their own, which are lined up by when each began the run. */
 static void carry_member(parcel *parcel, tutti_executable *executable, int member, int64_t own_began_ns) {
   const tutti_plan *plan = executable->plan;
-  const tutti_crew *crew = executable->crew;
+  const tutti_process_group *process_group = executable->process_group;
   int64_t began_ns = own_began_ns;
   carry(parcel, &began_ns, sizeof began_ns);
-  const int64_t shift_ns = crew->members[member]->card.host == crew->job->self->card.host ? 0 : own_began_ns - began_ns;
+  const int64_t shift_ns = process_group->members[member]->peer_info.host == process_group->job->self->peer_info.host
+                               ? 0
+                               : own_began_ns - began_ns;
   const int devices = tutti_grid_size(plan->grid);
-  for (int i = tutti_block_start(crew->size, devices, member); i < tutti_block_start(crew->size, devices, member + 1);
-       i++) {
+  for (int i = tutti_block_start(process_group->size, devices, member);
+       i < tutti_block_start(process_group->size, devices, member + 1); i++) {
     tutti_loaded_device *device = &executable->devices[i];
-    carry(parcel, device->log, sizeof(tutti_log) + executable->requests->len * sizeof(tutti_tally));
+    carry(parcel, device->log, sizeof(tutti_progress) + executable->requests->len * sizeof(tutti_tally));
     if (device->stopwatches)
       carry(parcel, device->stopwatches,
             (size_t)(plan->collective_count + plan->transfer_count) * sizeof(tutti_stopwatch));
@@ -49,19 +51,19 @@ static void carry_member(parcel *parcel, tutti_executable *executable, int membe
 }
 
 tutti_error *tutti_share_results(tutti_executable *executable, int64_t began_ns) {
-  const tutti_crew *crew = executable->crew;
-  if (crew->size == 1) return NULL;
+  const tutti_process_group *process_group = executable->process_group;
+  if (process_group->size == 1) return NULL;
   g_autoptr(GByteArray) own = g_byte_array_new();
-  carry_member(&(parcel){.written = own}, executable, crew->self, began_ns);
+  carry_member(&(parcel){.written = own}, executable, process_group->self, began_ns);
   g_autoptr(GPtrArray) all = NULL;
-  TUTTI_TRY(tutti_crew_meet(crew, own->data, own->len, &all));
-  for (int member = 0; member < crew->size; member++) {
-    if (member == crew->self) continue;
+  TUTTI_TRY(tutti_process_group_meet(process_group, own->data, own->len, &all));
+  for (int member = 0; member < process_group->size; member++) {
+    if (member == process_group->self) continue;
     size_t bytes;
     parcel theirs = {.next = g_bytes_get_data(all->pdata[member], &bytes)};
     theirs.end = theirs.next + bytes;
     carry_member(&theirs, executable, member, began_ns);
-    if (theirs.is_short) return tutti_makes_no_sense(crew->members[member]);
+    if (theirs.is_short) return tutti_bad_message(process_group->members[member]);
   }
   return NULL;
 }

@@ -56,7 +56,7 @@ typedef struct tutti_binding {
 typedef struct tutti_loaded_device {
   int member; /* Of the crew: who drives it. */
   tutti_device *device;
-  tutti_log *log;
+  tutti_progress *log;
   char **bases;            /* Of each allocation. */
   tutti_binding *bindings; /* Likewise; NULL until there is one. */
   int copied_count;
@@ -83,21 +83,21 @@ typedef struct tutti_start_note {
 struct tutti_executable {
   tutti_runtime *runtime;
   const tutti_plan *plan;
-  tutti_crew *crew;
+  tutti_process_group *process_group;
   tutti_task_id id; /* Of its load. */
-  tutti_portion share;
-  tutti_watch watch;
+  tutti_local_devices share;
+  tutti_wait_limits limits;
   tutti_arena *arena;
   tutti_evaluator *evaluator;
   const tutti_compute **computes; /* By thunk index. */
   int64_t workspace_bytes;
   GPtrArray *pipes; /* Those with an end here. */
-  tutti_wiring *pipe_wiring;
+  tutti_conn_set *pipe_conn_set;
   tutti_proxy *proxy;
-  tutti_fleet *fleet;
+  tutti_device_set *device_set;
   tutti_loaded_device *devices;
   int *device_of; /* By global id. */
-  tutti_logbook logbook;
+  tutti_progress_table progress_table;
   tutti_start_note *starts; /* By thunk index. */
   GHashTable *connections;  /* Between the devices of different processes. */
   const char **why_simple;  /* By collective. */
@@ -161,7 +161,8 @@ TUTTI_MUST_USE tutti_error *tutti_share_results(tutti_executable *executable, in
 TUTTI_MUST_USE tutti_error *tutti_explain_stall(tutti_executable *executable, tutti_error *error, int device);
 /* Fails unless all ranks of each clique have started the same collectives. It takes a snapshot of the logbook during a
  * run, and NULL after one. */
-TUTTI_MUST_USE tutti_error *tutti_check_agreement(const tutti_executable *executable, const tutti_logbook *snapshot);
+TUTTI_MUST_USE tutti_error *tutti_check_agreement(const tutti_executable *executable,
+                                                  const tutti_progress_table *snapshot);
 
 /* recording.c: these go around a thunk, and allocate nothing. */
 void tutti_record_begin(tutti_recording *recording, int index);

@@ -13,7 +13,7 @@ static tutti_error *wait_for_all(execution *execution) {
   tutti_wait wait = {0};
   atomic_fetch_add(&execution->arrived, 1);
   while (atomic_load(&execution->arrived) < execution->executable->share.end - execution->executable->share.first)
-    TUTTI_TRY(tutti_within(tutti_wait_more(&wait, &execution->executable->watch), "waiting for all devices to begin"));
+    TUTTI_TRY(tutti_within(tutti_wait_more(&wait, &execution->executable->limits), "waiting for all devices to begin"));
   return NULL;
 }
 
@@ -46,7 +46,7 @@ static void run_device(void *context, int index) {
   if (error) tutti_executable_abort(executable);
   device->error = first_cause(error, ops->end(device->device));
   note_failure(execution, executable->share.first + index, device->error);
-  tutti_log_write(&device->log->elapsed_ns, (uint64_t)(tutti_now_ns() - started));
+  tutti_progress_write(&device->log->elapsed_ns, (uint64_t)(tutti_now_ns() - started));
 }
 
 tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_work *work, int64_t repeat,
@@ -54,7 +54,7 @@ tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_wor
   execution execution = {executable, work, repeat, 0, -1};
   tutti_workers_post(executable->workers, run_device, &execution);
   const tutti_backend_ops *ops = executable->runtime->backend->ops;
-  while (ops->heartbeat && !tutti_workers_await_for(executable->workers, 1)) ops->heartbeat(executable->fleet);
+  while (ops->heartbeat && !tutti_workers_await_for(executable->workers, 1)) ops->heartbeat(executable->device_set);
   tutti_workers_await(executable->workers);
   const int first_to_fail = atomic_load(&execution.first_to_fail);
   tutti_error *cause = NULL;
@@ -94,7 +94,7 @@ static void break_used_cliques(const tutti_executable *executable) {
  * it take a peer's leaving for a failure; that also makes known what was sent and never received. */
 static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat, int *out_device) {
   const tutti_backend_ops *ops = executable->runtime->backend->ops;
-  if (ops->await_streams) TUTTI_TRY(ops->await_streams(executable->fleet));
+  if (ops->await_streams) TUTTI_TRY(ops->await_streams(executable->device_set));
   const int64_t began_ns = tutti_now_ns();
   tutti_proxy_begin(executable->proxy);
   tutti_error *error = tutti_on_all_devices(executable, tutti_run_thunks, repeat, out_device);
@@ -104,7 +104,9 @@ static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat
   TUTTI_TRY(tutti_check_agreement(executable, NULL));
   TUTTI_TRY(tutti_pipes_check_empty(executable));
   const bool may_have_proxy = executable->plan->transfer_count || !executable->runtime->backend->has_host_memory;
-  return may_have_proxy && executable->crew->size > 1 ? tutti_crew_meet(executable->crew, NULL, 0, NULL) : NULL;
+  return may_have_proxy && executable->process_group->size > 1
+             ? tutti_process_group_meet(executable->process_group, NULL, 0, NULL)
+             : NULL;
 }
 
 tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, double *out_time_us) {
@@ -113,7 +115,7 @@ tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, 
   const int32_t extras =
       (first->recording ? 2 * MIN(first->recording->room, INT32_MAX / 2) : 0) + (first->stopwatches != NULL);
   int device = -1;
-  tutti_logbook_reset(&executable->logbook);
+  tutti_progress_table_reset(&executable->progress_table);
   tutti_error *error = tutti_task_begin(executable, (tutti_intent){TUTTI_RUN, extras, repeat, 0});
   if (!error) error = check_usable(executable);
   if (!error) error = run_all_devices(executable, repeat, &device);
@@ -150,4 +152,4 @@ tutti_timing tutti_executable_timing(const tutti_executable *executable, int col
   return timing;
 }
 
-void tutti_executable_abort(tutti_executable *executable) { atomic_store(&executable->watch.aborted, true); }
+void tutti_executable_abort(tutti_executable *executable) { atomic_store(&executable->limits.aborted, true); }

@@ -35,7 +35,7 @@ static tutti_error *begin(const tutti_executable *executable, const tutti_port *
   if (bindings &&
       (bindings[allocation].copied || bindings[allocation].own != executable->devices[device].bases[allocation]))
     return tutti_invalid("%d of device %d is bound to your own memory, so use that", index, device);
-  atomic_store_explicit(&executable->crew->job->has_copied_data, true, memory_order_relaxed);
+  atomic_store_explicit(&executable->process_group->job->has_copied_data, true, memory_order_relaxed);
   transfer->device = executable->devices[device].device;
   transfer->address = executable->devices[device].bases[allocation];
   transfer->arena = tutti_arena_create();

@@ -16,7 +16,7 @@ int tutti_most_devices_on_a_host(tutti_job *job, int devices) {
   int most = 0;
   pthread_mutex_lock(&job->lock);
   for (int process = 0; process < job->exchange.processes; process++) {
-    uint64_t *host = &job->peers[process]->card.host;
+    uint64_t *host = &job->peers[process]->peer_info.host;
     const int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, host)) +
                       tutti_block_size(job->exchange.processes, devices, process);
     g_hash_table_insert(counts, host, GINT_TO_POINTER(count));
@@ -43,8 +43,8 @@ static survey survey_job(tutti_job *job, int devices) {
     const tutti_transport transport = tutti_transport_between(job, first, peer);
     if (process && transport != TUTTI_SHM && found.between_nodes != TUTTI_TCP) found.between_nodes = transport;
     if (!found.between_nodes) found.node_devices += tutti_block_size(job->exchange.processes, devices, process);
-    found.is_one_host &= peer->card.host == first->card.host;
-    if (peer->card.host == first->card.host) CPU_OR(&cores, &cores, &peer->card.cores);
+    found.is_one_host &= peer->peer_info.host == first->peer_info.host;
+    if (peer->peer_info.host == first->peer_info.host) CPU_OR(&cores, &cores, &peer->peer_info.cores);
   }
   pthread_mutex_unlock(&job->lock);
   found.cores = CPU_COUNT(&cores);

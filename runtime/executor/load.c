@@ -36,9 +36,9 @@ static tutti_error *take_workspace(const tutti_executable *executable, tutti_loa
 static tutti_error *open_devices(tutti_executable *executable) {
   const tutti_plan *plan = executable->plan;
   tutti_backend *backend = executable->runtime->backend;
-  TUTTI_TRY(backend->ops->open_fleet(
+  TUTTI_TRY(backend->ops->open_device_set(
       backend, &executable->share,
-      bytes_of_each_device(plan, backend->has_host_memory ? executable->workspace_bytes : 0), &executable->fleet));
+      bytes_of_each_device(plan, backend->has_host_memory ? executable->workspace_bytes : 0), &executable->device_set));
   for (int i = executable->share.first; i < executable->share.end; i++) {
     tutti_loaded_device *device = &executable->devices[i];
     device->bases = g_new0(char *, plan->allocation_count);
@@ -46,7 +46,7 @@ static tutti_error *open_devices(tutti_executable *executable) {
     device->replica = (uint32_t)(i / plan->grid.partitions);
     device->partition = (uint32_t)(i % plan->grid.partitions);
     if (executable->workspace_bytes) TUTTI_TRY(take_workspace(executable, device));
-    TUTTI_TRY(backend->ops->open_device(executable->fleet, i, device->bases, &device->device));
+    TUTTI_TRY(backend->ops->open_device(executable->device_set, i, device->bases, &device->device));
   }
   return NULL;
 }
@@ -132,7 +132,8 @@ static tutti_error *touch_buffers(const tutti_executable *executable, tutti_load
 static tutti_error *acquire_cliques(tutti_executable *executable, int id_count) {
   g_autofree tutti_peer **driver_of = g_new0(tutti_peer *, id_count);
   for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++)
-    driver_of[tutti_plan_global_id(executable->plan, i)] = executable->crew->members[executable->devices[i].member];
+    driver_of[tutti_plan_global_id(executable->plan, i)] =
+        executable->process_group->members[executable->devices[i].member];
   return tutti_cliques_acquire(executable->runtime->cliques, driver_of, (void *)executable->requests->data,
                                (int)executable->requests->len);
 }
@@ -156,38 +157,39 @@ static void clear_request(gpointer request) {
 }
 
 /* Does all that needs neither the back end nor another process. Takes the crew. */
-static tutti_executable *create_executable(tutti_runtime *runtime, const tutti_plan *plan, tutti_crew *crew) {
+static tutti_executable *create_executable(tutti_runtime *runtime, const tutti_plan *plan,
+                                           tutti_process_group *process_group) {
   tutti_executable *executable = g_new0(tutti_executable, 1);
   executable->runtime = runtime;
   executable->plan = plan;
-  executable->crew = crew;
-  executable->watch.timeout_seconds = runtime->timeout_seconds;
-  executable->watch.watchdog = tutti_watchdog_create(executable);
+  executable->process_group = process_group;
+  executable->limits.timeout_seconds = runtime->timeout_seconds;
+  executable->limits.watchdog = tutti_watchdog_create(executable);
   executable->arena = tutti_arena_create();
   executable->evaluator = tutti_evaluator_create();
   executable->computes = tutti_arena_new(executable->arena, const tutti_compute *, (size_t)plan->thunk_count);
   executable->why_simple = tutti_arena_new(executable->arena, const char *, (size_t)plan->collective_count);
   executable->starts = tutti_arena_new(executable->arena, tutti_start_note, (size_t)plan->thunk_count);
   executable->pipes = g_ptr_array_new();
-  executable->proxy = tutti_proxy_create(&executable->watch);
+  executable->proxy = tutti_proxy_create(&executable->limits);
   executable->connections = g_hash_table_new(NULL, NULL);
   executable->requests = g_array_new(FALSE, FALSE, sizeof(tutti_clique_request));
   g_array_set_clear_func(executable->requests, clear_request);
   for (int i = 0; i < plan->thunk_count; i++)
     if (plan->thunks[i].kind == TUTTI_THUNK_START)
-      executable->starts[i] =
-          (tutti_start_note){request_for(executable, &plan->thunks[i].start), tutti_start_mark(plan, &plan->thunks[i])};
+      executable->starts[i] = (tutti_start_note){request_for(executable, &plan->thunks[i].start),
+                                                 tutti_start_signature(plan, &plan->thunks[i])};
   executable->devices = g_new0(tutti_loaded_device, tutti_grid_size(plan->grid));
-  executable->logbook = tutti_logbook_create(tutti_grid_size(plan->grid), (int)executable->requests->len);
+  executable->progress_table = tutti_progress_table_create(tutti_grid_size(plan->grid), (int)executable->requests->len);
   for (int i = 0; i < tutti_grid_size(plan->grid); i++)
-    executable->devices[i].log = tutti_log_of(&executable->logbook, i);
+    executable->devices[i].log = tutti_progress_of(&executable->progress_table, i);
   tutti_place_devices(executable);
   return executable;
 }
 
 static uint64_t digest_of(const tutti_plan *plan) {
   g_autofree char *json = tutti_plan_to_json(plan);
-  return tutti_mix_text(0, json);
+  return tutti_hash_text(0, json);
 }
 
 /* A load that fails may leave links that only one end knows of. */
@@ -196,9 +198,9 @@ static void settle_cliques(const tutti_executable *executable, bool has_failed) 
     const GPtrArray *cliques = g_array_index(executable->requests, tutti_clique_request, i).cliques;
     for (guint k = 0; cliques && k < cliques->len; k++) {
       tutti_clique *clique = cliques->pdata[k];
-      if (has_failed && clique->agreed_links != clique->wiring->pairs->len)
+      if (has_failed && clique->agreed_links != clique->conn_set->pairs->len)
         tutti_clique_break(executable->runtime->cliques, clique);
-      clique->agreed_links = clique->wiring->pairs->len;
+      clique->agreed_links = clique->conn_set->pairs->len;
     }
   }
 }
@@ -211,12 +213,12 @@ static void log_stand_ins(const tutti_executable *executable) {
     const tutti_collective *planned = &executable->plan->collectives[i];
     const bool takes_ring = !tutti_algorithm_is_executable(planned->algorithm);
     if (takes_ring && !has_told_of_ring)
-      tutti_tell(logger, TUTTI_LOG_WARNING,
-                 "ring stands in for %s, first in %s, because tutti cannot reduce in a switch",
-                 tutti_algorithm_name(planned->algorithm), planned->name);
+      tutti_logger_printf(logger, TUTTI_LOG_WARNING,
+                          "ring stands in for %s, first in %s, because tutti cannot reduce in a switch",
+                          tutti_algorithm_name(planned->algorithm), planned->name);
     if (executable->why_simple[i] && !has_told_of_simple)
-      tutti_tell(logger, TUTTI_LOG_WARNING, "simple stands in for %s, first in %s, because %s",
-                 tutti_protocol_name(planned->protocol), planned->name, executable->why_simple[i]);
+      tutti_logger_printf(logger, TUTTI_LOG_WARNING, "simple stands in for %s, first in %s, because %s",
+                          tutti_protocol_name(planned->protocol), planned->name, executable->why_simple[i]);
     has_told_of_ring |= takes_ring;
     has_told_of_simple |= executable->why_simple[i] != NULL;
   }
@@ -226,13 +228,13 @@ tutti_error *tutti_executable_load_on(tutti_runtime *runtime, const tutti_plan *
                                       int process_count, tutti_executable **out_executable) {
   TUTTI_IN_DEFAULT_FLOAT_MODE;
   *out_executable = NULL;
-  tutti_crew *crew;
-  TUTTI_TRY(tutti_crew_create(runtime->job, processes, process_count, &crew));
-  g_autoptr(tutti_executable) executable = create_executable(runtime, plan, crew);
+  tutti_process_group *process_group;
+  TUTTI_TRY(tutti_process_group_create(runtime->job, processes, process_count, &process_group));
+  g_autoptr(tutti_executable) executable = create_executable(runtime, plan, process_group);
   int id_count;
   executable->device_of = tutti_plan_devices_by_id(plan, &id_count);
-  tutti_error *error =
-      tutti_task_begin(executable, (tutti_intent){TUTTI_LOAD, .subject = crew->size > 1 ? digest_of(plan) : 0});
+  tutti_error *error = tutti_task_begin(
+      executable, (tutti_intent){TUTTI_LOAD, .subject = process_group->size > 1 ? digest_of(plan) : 0});
   executable->id = runtime->job->task.id;
   if (!error) error = initialize(executable, id_count);
   settle_cliques(executable, error != NULL);
@@ -257,7 +259,7 @@ void tutti_executable_free(tutti_executable *executable) {
   tutti_workers_free(executable->workers);
   tutti_proxy_free(executable->proxy);
   pthread_mutex_lock(&runtime->lock);
-  if (executable->fleet) runtime->backend->ops->close_fleet(executable->fleet);
+  if (executable->device_set) runtime->backend->ops->close_device_set(executable->device_set);
   for (int i = executable->share.first; i < executable->share.end; i++) {
     g_free(executable->devices[i].bases);
     g_free(executable->devices[i].prepared);
@@ -267,14 +269,14 @@ void tutti_executable_free(tutti_executable *executable) {
     g_clear_pointer(&executable->devices[i].announcements, g_ptr_array_unref);
   }
   g_array_unref(executable->requests);
-  tutti_wiring_free(executable->pipe_wiring);
+  tutti_conn_set_free(executable->pipe_conn_set);
   pthread_mutex_unlock(&runtime->lock);
   g_free(executable->devices);
   g_free(executable->device_of);
-  g_free(executable->crew);
+  g_free(executable->process_group);
   g_hash_table_unref(executable->connections);
-  tutti_watchdog_free(executable->watch.watchdog);
-  tutti_logbook_clear(&executable->logbook);
+  tutti_watchdog_free(executable->limits.watchdog);
+  tutti_progress_table_clear(&executable->progress_table);
   g_ptr_array_unref(executable->pipes);
   tutti_evaluator_free(executable->evaluator);
   tutti_arena_free(executable->arena);

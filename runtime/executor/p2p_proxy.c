@@ -117,8 +117,8 @@ tutti_error *tutti_courier_hire(tutti_executable *executable, tutti_pipe *pipe, 
   self->plan = executable->plan;
   self->pipe = pipe;
   const int64_t slot_bytes =
-      MIN(tutti_round_up(MAX(pipe->most_bytes, 1), SMALLEST_SLOT), executable->crew->job->tuning.slot_bytes);
-  TUTTI_TRY(tutti_wiring_add(executable->pipe_wiring, link, (size_t)slot_bytes, &self->wire));
+      MIN(tutti_round_up(MAX(pipe->most_bytes, 1), SMALLEST_SLOT), executable->process_group->job->tuning.slot_bytes);
+  TUTTI_TRY(tutti_conn_set_add(executable->pipe_conn_set, link, (size_t)slot_bytes, &self->wire));
   return tutti_proxy_add(executable->proxy, self->wire->is_sender ? send_parcels : receive_parcels, self);
 }
 
@@ -128,9 +128,9 @@ tutti_error *tutti_pipes_drain(const tutti_executable *executable) {
     if (!pipe->courier) continue;
     const bool sends = pipe->courier->wire->is_sender;
     const int64_t executions = atomic_load(pipe->executions[sends ? TUTTI_SOURCE : TUTTI_TARGET]);
-    tutti_log *log = executable->devices[sends ? pipe->source : pipe->target].log;
+    tutti_progress *log = executable->devices[sends ? pipe->source : pipe->target].log;
     for (tutti_wait wait = {.log = log}; atomic_load(&pipe->courier->delivered) < executions;)
-      TUTTI_TRY(tutti_within(tutti_wait_more(&wait, &executable->watch), "waiting for the last sends to arrive"));
+      TUTTI_TRY(tutti_within(tutti_wait_more(&wait, &executable->limits), "waiting for the last sends to arrive"));
   }
   return NULL;
 }

@@ -34,25 +34,25 @@ static void attach_ends(tutti_executable *executable, const tutti_matching *matc
 }
 
 /* Its ranks are the indices of devices. */
-static tutti_wiring *create_wiring(const tutti_executable *executable) {
+static tutti_conn_set *create_conn_set(const tutti_executable *executable) {
   const int count = tutti_grid_size(executable->plan->grid);
   g_autofree int *ids = g_new(int, count);
   g_autofree tutti_peer **peers = g_new(tutti_peer *, count);
   for (int i = 0; i < count; i++) {
     ids[i] = tutti_plan_global_id(executable->plan, i);
-    peers[i] = executable->crew->members[executable->devices[i].member];
+    peers[i] = executable->process_group->members[executable->devices[i].member];
   }
-  return tutti_wiring_create(executable->runtime->job, tutti_mix(executable->id.crew, executable->id.serial), count,
-                             ids, peers);
+  return tutti_conn_set_create(executable->runtime->job,
+                               tutti_hash_int(executable->id.process_group, executable->id.serial), count, ids, peers);
 }
 
 static tutti_error *share_board(tutti_executable *executable, tutti_pipe *pipe, tutti_link_name link, size_t bytes) {
-  TUTTI_TRY(tutti_wiring_share(executable->pipe_wiring, link, (int64_t)bytes, (void **)&pipe->board));
+  TUTTI_TRY(tutti_conn_set_share(executable->pipe_conn_set, link, (int64_t)bytes, (void **)&pipe->board));
   const bool sends = tutti_drives(executable, pipe->source);
   tutti_loaded_device *device = &executable->devices[sends ? pipe->source : pipe->target];
   if (!device->announcements) device->announcements = g_ptr_array_new();
   g_ptr_array_add(device->announcements, (void *)&pipe->board->executions[sends ? TUTTI_SOURCE : TUTTI_TARGET]);
-  if (!sends) pipe->shift = tutti_heap_shift(executable->pipe_wiring->peers[pipe->source]);
+  if (!sends) pipe->shift = tutti_heap_shift(executable->pipe_conn_set->peers[pipe->source]);
   return NULL;
 }
 
@@ -63,7 +63,7 @@ static tutti_error *equip(tutti_executable *executable, tutti_pipe *pipe) {
   const size_t bytes = sizeof(tutti_board) + (size_t)pipe->capacity * sizeof(tutti_parcel);
   const bool is_local = source->member == target->member;
   const bool is_shared =
-      !is_local && backend->has_host_memory && tutti_share_memory(executable->pipe_wiring, link.from, link.to);
+      !is_local && backend->has_host_memory && tutti_share_memory(executable->pipe_conn_set, link.from, link.to);
   if (is_shared)
     TUTTI_TRY(share_board(executable, pipe, link, bytes));
   else
@@ -88,7 +88,7 @@ tutti_error *tutti_pipes_connect(tutti_executable *executable) {
     device->ends = tutti_arena_new(executable->arena, tutti_pipe_end, (size_t)plan->transfer_count);
   for (int i = 0; i < matching.channel_count; i++) pipes_of[i] = create_pipes(executable, &matching, i);
   for (int i = 0; i < plan->transfer_count; i++) attach_ends(executable, &matching, pipes_of, i);
-  executable->pipe_wiring = create_wiring(executable);
+  executable->pipe_conn_set = create_conn_set(executable);
   for (guint i = 0; i < executable->pipes->len; i++) TUTTI_TRY(equip(executable, executable->pipes->pdata[i]));
-  return tutti_wiring_settle(executable->pipe_wiring);
+  return tutti_conn_set_settle(executable->pipe_conn_set);
 }

@@ -33,7 +33,7 @@ static tutti_error *run_while(const walker *walker, int index) {
   const tutti_thunk *loop = &walker->thunks[index];
   for (int64_t trip = 0; trip != loop->most_trips; trip++) {
     int32_t goes_on = true;
-    TUTTI_TRY(tutti_check_aborted(&walker->executable->watch));
+    TUTTI_TRY(tutti_check_aborted(&walker->executable->limits));
     TUTTI_TRY(run_held(walker, index, TUTTI_CONDITION));
     if (loop->input_count) TUTTI_TRY(read_selector(walker, loop, &goes_on));
     if (!goes_on) break;
@@ -86,7 +86,7 @@ static tutti_error *run_start(const walker *walker, int index) {
   if (device->group_sizes && device->group_sizes[index]) TUTTI_TRY(read_roots(walker, index));
   const tutti_start_note *note = &walker->executable->starts[index];
   return walker->ops->start(device->prepared[index], device->bases, device->roots,
-                            tutti_log_start(device->log, note->request, index, note->mark));
+                            tutti_progress_start(device->log, note->request, index, note->mark));
 }
 
 static tutti_error *run_done(const walker *walker, int start) {
@@ -109,7 +109,7 @@ static tutti_error *run_thunk(const walker *walker, int index) {
   }
   if (thunk->sequence_count) return run_held(walker, index, 0);
   if (tutti_thunk_is_transfer(thunk)) return tutti_pipe_run(walker->executable, device, index);
-  if (tutti_thunk_has_term(thunk))
+  if (tutti_thunk_has_compute_op(thunk))
     return tutti_compute_run(walker->executable, device, walker->executable->computes[index]);
   return walker->ops->move(device->device, thunk, device->prepared[index], device->bases);
 }
@@ -126,7 +126,7 @@ static tutti_error *end_record(const walker *walker, int index) {
 static tutti_error *run_sequence(const walker *walker, int first, int end) {
   tutti_recording *recording = walker->device->recording;
   for (int i = first; i < end; i = tutti_thunk_after(walker->thunks, i)) {
-    tutti_log_write(&walker->device->log->place, TUTTI_FIRST_THUNK_PLACE + (uint64_t)i);
+    tutti_progress_write(&walker->device->log->place, TUTTI_FIRST_THUNK_PLACE + (uint64_t)i);
     tutti_log_progress(walker->device->log);
     if (recording) tutti_record_begin(recording, i);
     TUTTI_TRY(run_thunk(walker, i));
@@ -140,13 +140,13 @@ tutti_error *tutti_run_thunks(const tutti_executable *executable, tutti_loaded_d
   if (device->recording) device->recording->left_out = device->recording->count = 0;
   TUTTI_TRY(tutti_copy_bound(executable, device, true));
   for (; repeat > 0; repeat--) {
-    TUTTI_TRY(tutti_check_aborted(&executable->watch));
+    TUTTI_TRY(tutti_check_aborted(&executable->limits));
     TUTTI_TRY(run_sequence(&walker, 0, executable->plan->thunk_count));
     atomic_store_explicit(&device->executions, device->executions + 1, memory_order_release);
     for (guint i = 0; device->announcements && i < device->announcements->len; i++)
       atomic_store((_Atomic int64_t *)device->announcements->pdata[i], device->executions);
   }
   TUTTI_TRY(tutti_copy_bound(executable, device, false));
-  tutti_log_write(&device->log->place, TUTTI_FINISHED_PLACE);
+  tutti_progress_write(&device->log->place, TUTTI_FINISHED_PLACE);
   return NULL;
 }

@@ -6,11 +6,12 @@ enum { MOST_NAMED = 8, MOST_PLACES = 6 };
 /* "sum (model.py:42, line 17 of the program)", or less. A done stands for its send or receive. */
 static void append_instruction(GString *text, const tutti_plan *plan, const tutti_thunk *thunk) {
   const bool is_start = thunk->kind == TUTTI_THUNK_START;
-  const tutti_whence whence = tutti_thunk_whence(plan, thunk);
+  const tutti_source_location location = tutti_thunk_location(plan, thunk);
   g_string_append(text, is_start ? thunk->name : plan->transfers[thunk->transfer].name);
-  if (!whence.source && !whence.line) return;
-  g_string_append_printf(text, " (%s", whence.source ? whence.source : "");
-  if (whence.line) g_string_append_printf(text, "%sline %d of the program", whence.source ? ", " : "", whence.line);
+  if (!location.source && !location.line) return;
+  g_string_append_printf(text, " (%s", location.source ? location.source : "");
+  if (location.line)
+    g_string_append_printf(text, "%sline %d of the program", location.source ? ", " : "", location.line);
   g_string_append_c(text, ')');
 }
 
@@ -39,8 +40,9 @@ static void append_places(GString *text, const tutti_executable *executable, GAr
     }
     g_array_set_size(devices, kept);
     if (count > MOST_NAMED) g_string_append_printf(ids, " and %d more", count - MOST_NAMED);
-    if (executable->crew->size > 1)
-      g_string_append_printf(ids, " of process %d", executable->crew->members[first->member]->card.process);
+    if (executable->process_group->size > 1)
+      g_string_append_printf(ids, " of process %d",
+                             executable->process_group->members[first->member]->peer_info.process);
     g_autofree char *place = describe_place(executable->plan, first->log->place);
     g_string_append_printf(text, "%sdevice%s %s, %s", places ? "; " : "", count > 1 ? "s" : "", ids->str, place);
   }
@@ -48,18 +50,18 @@ static void append_places(GString *text, const tutti_executable *executable, GAr
 }
 
 static void fetch_logs(tutti_executable *executable, const GArray *devices) {
-  const tutti_crew *crew = executable->crew;
-  if (crew->size == 1) return;
-  g_autofree bool *is_wanted = g_new0(bool, crew->size);
-  g_autofree GBytes **reports = g_new0(GBytes *, crew->size);
+  const tutti_process_group *process_group = executable->process_group;
+  if (process_group->size == 1) return;
+  g_autofree bool *is_wanted = g_new0(bool, process_group->size);
+  g_autofree GBytes **reports = g_new0(GBytes *, process_group->size);
   for (guint i = 0; i < devices->len; i++) is_wanted[executable->devices[g_array_index(devices, int, i)].member] = true;
-  is_wanted[crew->self] = false;
-  tutti_ask_for_reports(crew, is_wanted, reports);
-  for (int member = 0, count = tutti_grid_size(executable->plan->grid); member < crew->size; member++) {
+  is_wanted[process_group->self] = false;
+  tutti_ask_for_reports(process_group, is_wanted, reports);
+  for (int member = 0, count = tutti_grid_size(executable->plan->grid); member < process_group->size; member++) {
     g_autoptr(GBytes) report = reports[member];
     if (report)
-      tutti_logbook_read(&executable->logbook, tutti_block_start(crew->size, count, member),
-                         tutti_block_start(crew->size, count, member + 1), report);
+      tutti_progress_table_read(&executable->progress_table, tutti_block_start(process_group->size, count, member),
+                                tutti_block_start(process_group->size, count, member + 1), report);
   }
 }
 
@@ -91,7 +93,7 @@ static void append_dissent(GString *text, const tutti_executable *executable, in
 }
 
 /* If all have arrived, one of them is held up inside, so they are all listed. */
-static void explain_collective(GString *text, tutti_executable *executable, int device, tutti_turn turn) {
+static void explain_collective(GString *text, tutti_executable *executable, int device, tutti_start_instance turn) {
   const int request = executable->starts[turn.thunk - executable->plan->thunks].request;
   const tutti_clique_key *key = clique_of(executable, request, device);
   g_autofree char *clique = tutti_clique_key_to_text(key);
@@ -118,16 +120,16 @@ static void explain_transfer(GString *text, tutti_executable *executable, int de
 }
 
 /* What the device waited in: a collective, a transfer that has a partner, or nothing. */
-static tutti_turn stall_of(const tutti_executable *executable, int index) {
+static tutti_start_instance stall_of(const tutti_executable *executable, int index) {
   const tutti_loaded_device *device = &executable->devices[index];
-  const tutti_turn turn = executable->runtime->backend->ops->stalled_in(device->device);
+  const tutti_start_instance turn = executable->runtime->backend->ops->stalled_in(device->device);
   if (turn.thunk || device->log->place < TUTTI_FIRST_THUNK_PLACE) return turn;
   const tutti_thunk *thunk = &executable->plan->thunks[device->log->place - TUTTI_FIRST_THUNK_PLACE];
-  return (tutti_turn){tutti_thunk_is_transfer(thunk) && device->ends[thunk->transfer].pipe ? thunk : NULL, 0};
+  return (tutti_start_instance){tutti_thunk_is_transfer(thunk) && device->ends[thunk->transfer].pipe ? thunk : NULL, 0};
 }
 
 tutti_error *tutti_explain_stall(tutti_executable *executable, tutti_error *error, int device) {
-  tutti_turn turn = stall_of(executable, device);
+  tutti_start_instance turn = stall_of(executable, device);
   for (int i = executable->share.first; !turn.thunk && i < executable->share.end; i++)
     turn = stall_of(executable, device = i);
   if (!turn.thunk) return error;
@@ -146,11 +148,11 @@ tutti_error *tutti_explain_stall(tutti_executable *executable, tutti_error *erro
 static bool is_settled(const tutti_tally *tally) { return (uint16_t)tally->chain == (uint16_t)tally->count; }
 
 /* While they run, ranks can be compared only where their counts are equal. Those that wait are the furthest ahead. */
-static tutti_error *check_group(const tutti_executable *executable, const tutti_logbook *logbook, bool have_finished,
-                                guint request, const int *ids, int size) {
-  const tutti_tally *first = &tutti_log_of(logbook, executable->device_of[ids[0]])->tallies[request];
+static tutti_error *check_group(const tutti_executable *executable, const tutti_progress_table *progress_table,
+                                bool have_finished, guint request, const int *ids, int size) {
+  const tutti_tally *first = &tutti_progress_of(progress_table, executable->device_of[ids[0]])->tallies[request];
   for (int rank = 1, first_id = ids[0]; rank < size; rank++) {
-    const tutti_tally *other = &tutti_log_of(logbook, executable->device_of[ids[rank]])->tallies[request];
+    const tutti_tally *other = &tutti_progress_of(progress_table, executable->device_of[ids[rank]])->tallies[request];
     if (other->count == first->count && other->chain == first->chain) continue;
     if (have_finished || (other->count == first->count && is_settled(first) && is_settled(other)))
       return tutti_invalid("the ranks of a clique disagree, so no result holds: device %d started %" PRIu64
@@ -163,11 +165,11 @@ static tutti_error *check_group(const tutti_executable *executable, const tutti_
   return NULL;
 }
 
-tutti_error *tutti_check_agreement(const tutti_executable *executable, const tutti_logbook *snapshot) {
+tutti_error *tutti_check_agreement(const tutti_executable *executable, const tutti_progress_table *snapshot) {
   for (guint i = 0; i < executable->requests->len; i++) {
     const tutti_groups *groups = g_array_index(executable->requests, tutti_clique_request, i).groups;
     for (int group = 0; group < groups->count; group++)
-      TUTTI_TRY(check_group(executable, snapshot ? snapshot : &executable->logbook, !snapshot, i,
+      TUTTI_TRY(check_group(executable, snapshot ? snapshot : &executable->progress_table, !snapshot, i,
                             tutti_group(groups, group), tutti_group_size(groups, group)));
   }
   return NULL;

@@ -17,8 +17,8 @@ struct tutti_watchdog {
   tutti_executable *executable;
   pthread_mutex_t lock;
   int64_t checked_us;
-  tutti_logbook snapshot; /* Made at the first check, as are the histories. */
-  history *histories;     /* By device. */
+  tutti_progress_table snapshot; /* Made at the first check, as are the histories. */
+  history *histories;            /* By device. */
 };
 
 static bool dispatches_per_process(const tutti_executable *executable) {
@@ -26,7 +26,7 @@ static bool dispatches_per_process(const tutti_executable *executable) {
 }
 
 /* What a tally's `awaited` is for that turn. A permute or a broadcast can end before all ranks have arrived. */
-static uint64_t awaited_for(const tutti_plan *plan, tutti_turn turn) {
+static uint64_t awaited_for(const tutti_plan *plan, tutti_start_instance turn) {
   const bool needs_all = plan->collectives[turn.thunk->start.collective].op <= TUTTI_RAGGED_ALL_TO_ALL;
   return 1 + (needs_all ? turn.number : 0);
 }
@@ -34,49 +34,49 @@ static uint64_t awaited_for(const tutti_plan *plan, tutti_turn turn) {
 /* A GPU lags behind its device's thread, so the thread's place does not tell what it waits for. Says whether it is
  * idle. */
 static bool publish_pending(const tutti_executable *executable, const tutti_loaded_device *device) {
-  g_autoptr(GArray) turns = g_array_new(FALSE, FALSE, sizeof(tutti_turn));
+  g_autoptr(GArray) turns = g_array_new(FALSE, FALSE, sizeof(tutti_start_instance));
   const bool is_idle = executable->runtime->backend->ops->list_pending(device->device, turns);
   for (guint request = 0; request < executable->requests->len; request++) {
     uint64_t awaited = 0;
-    for (const tutti_turn *turn = (tutti_turn *)turns->data; turn && turn < (tutti_turn *)turns->data + turns->len;
-         turn++)
+    for (const tutti_start_instance *turn = (tutti_start_instance *)turns->data;
+         turn && turn < (tutti_start_instance *)turns->data + turns->len; turn++)
       if (executable->starts[turn->thunk - executable->plan->thunks].request == (int)request)
         awaited = awaited_for(executable->plan, *turn);
-    tutti_log_write(&device->log->tallies[request].awaited, awaited);
+    tutti_progress_write(&device->log->tallies[request].awaited, awaited);
   }
-  tutti_log_write(&device->log->awaited_at, device->log->progress);
+  tutti_progress_write(&device->log->awaited_at, device->log->progress);
   return is_idle;
 }
 
 static void take_snapshot(tutti_watchdog *self) {
   const tutti_executable *executable = self->executable;
-  const tutti_crew *crew = executable->crew;
+  const tutti_process_group *process_group = executable->process_group;
   const size_t stride = self->snapshot.stride;
   const int devices = (int)self->snapshot.devices, first = executable->share.first, end = executable->share.end;
-  tutti_logbook_reset(&self->snapshot);
+  tutti_progress_table_reset(&self->snapshot);
   for (int i = first; i < end; i++) {
     const tutti_loaded_device *device = &executable->devices[i];
-    if (crew->size > 1)
-      tutti_log_write(&device->log->traffic,
-                      tutti_device_traffic(crew->job, tutti_plan_global_id(executable->plan, i)));
+    if (process_group->size > 1)
+      tutti_progress_write(&device->log->traffic,
+                           tutti_device_traffic(process_group->job, tutti_plan_global_id(executable->plan, i)));
     if (dispatches_per_process(executable)) self->histories[i].is_idle = publish_pending(executable, device);
   }
   for (size_t word = (size_t)first * stride; word < (size_t)end * stride; word++)
-    tutti_log_write(&self->snapshot.words[word], executable->logbook.words[word]);
-  if (crew->size == 1) return;
-  g_autofree GBytes **reports = g_new0(GBytes *, crew->size);
-  tutti_latest_reports(crew, reports);
-  for (int member = 0; member < crew->size; member++) {
+    tutti_progress_write(&self->snapshot.words[word], executable->progress_table.words[word]);
+  if (process_group->size == 1) return;
+  g_autofree GBytes **reports = g_new0(GBytes *, process_group->size);
+  tutti_latest_reports(process_group, reports);
+  for (int member = 0; member < process_group->size; member++) {
     g_autoptr(GBytes) report = reports[member];
     if (report)
-      tutti_logbook_read(&self->snapshot, tutti_block_start(crew->size, devices, member),
-                         tutti_block_start(crew->size, devices, member + 1), report);
+      tutti_progress_table_read(&self->snapshot, tutti_block_start(process_group->size, devices, member),
+                                tutti_block_start(process_group->size, devices, member + 1), report);
   }
 }
 
 static const tutti_thunk *current_thunk(const tutti_watchdog *self, int device) {
   const tutti_plan *plan = self->executable->plan;
-  const uint64_t index = tutti_log_of(&self->snapshot, device)->place - TUTTI_FIRST_THUNK_PLACE;
+  const uint64_t index = tutti_progress_of(&self->snapshot, device)->place - TUTTI_FIRST_THUNK_PLACE;
   return index < (uint64_t)plan->thunk_count ? &plan->thunks[index] : NULL;
 }
 
@@ -84,19 +84,20 @@ static const tutti_thunk *current_thunk(const tutti_watchdog *self, int device) 
 static bool is_in_finite_work(const tutti_watchdog *self, int device) {
   const tutti_thunk *thunk = current_thunk(self, device);
   const bool is_move = thunk && thunk->kind >= TUTTI_THUNK_COPY && thunk->kind <= TUTTI_THUNK_PARTITION_ID;
-  return tutti_log_of(&self->snapshot, device)->is_evaluating || (is_move && !dispatches_per_process(self->executable));
+  return tutti_progress_of(&self->snapshot, device)->is_evaluating ||
+         (is_move && !dispatches_per_process(self->executable));
 }
 
 /* As a tally's `awaited`. */
 static uint64_t awaited_on(const tutti_watchdog *self, int device, int request) {
   const tutti_executable *executable = self->executable;
-  const tutti_log *log = tutti_log_of(&self->snapshot, device);
+  const tutti_progress *log = tutti_progress_of(&self->snapshot, device);
   const tutti_tally *tally = &log->tallies[request];
   if (dispatches_per_process(executable)) return log->awaited_at == log->progress ? tally->awaited : 0;
   const tutti_thunk *done = current_thunk(self, device);
   if (!done || done->kind != TUTTI_THUNK_DONE || executable->starts[done->start_thunk].request != request) return 0;
   const uint64_t turn = tally->last_thunk == (uint64_t)done->start_thunk ? tally->count : 0;
-  return awaited_for(executable->plan, (tutti_turn){&executable->plan->thunks[done->start_thunk], turn});
+  return awaited_for(executable->plan, (tutti_start_instance){&executable->plan->thunks[done->start_thunk], turn});
 }
 
 static bool inherit(tutti_watchdog *self, int device, int64_t progress_us) {
@@ -112,7 +113,7 @@ static bool inherit_in_group(tutti_watchdog *self, int request, const int *ids, 
   uint64_t fewest_starts = UINT64_MAX;
   int64_t latest_us = 0, straggler_us = 0;
   for (int rank = 0; rank < size; rank++) {
-    const uint64_t starts = tutti_log_of(&self->snapshot, device_of[ids[rank]])->tallies[request].count;
+    const uint64_t starts = tutti_progress_of(&self->snapshot, device_of[ids[rank]])->tallies[request].count;
     const int64_t progress_us = self->histories[device_of[ids[rank]]].progress_us;
     latest_us = MAX(latest_us, progress_us);
     if (starts <= fewest_starts) straggler_us = starts < fewest_starts ? progress_us : MIN(straggler_us, progress_us);
@@ -136,7 +137,7 @@ static bool inherit_from_partner(tutti_watchdog *self, int device) {
 
 /* Nothing is launched for any device of a process until the threads of all have blocked, and launches are shared. */
 static bool inherit_in_process(tutti_watchdog *self, int member) {
-  const int members = self->executable->crew->size, devices = (int)self->snapshot.devices;
+  const int members = self->executable->process_group->size, devices = (int)self->snapshot.devices;
   const int first = tutti_block_start(members, devices, member), end = tutti_block_start(members, devices, member + 1);
   int64_t latest_us = 0;
   bool changed = false;
@@ -155,20 +156,20 @@ static bool propagate(tutti_watchdog *self) {
     for (int group = 0; group < groups->count; group++)
       changed |= inherit_in_group(self, (int)request, tutti_group(groups, group), tutti_group_size(groups, group));
   }
-  for (int member = 0; dispatches_per_process(executable) && member < executable->crew->size; member++)
+  for (int member = 0; dispatches_per_process(executable) && member < executable->process_group->size; member++)
     changed |= inherit_in_process(self, member);
   return changed;
 }
 
 static tutti_error *check(tutti_watchdog *self, int64_t now_us) {
-  const int devices = (int)self->executable->logbook.devices;
+  const int devices = (int)self->executable->progress_table.devices;
   if (!self->histories) {
     self->histories = g_new0(history, devices);
-    self->snapshot = tutti_logbook_create(devices, (int)self->executable->requests->len);
+    self->snapshot = tutti_progress_table_create(devices, (int)self->executable->requests->len);
   }
   take_snapshot(self);
   for (int i = 0; i < devices; i++) {
-    const tutti_log *log = tutti_log_of(&self->snapshot, i);
+    const tutti_progress *log = tutti_progress_of(&self->snapshot, i);
     const uint64_t count = log->progress + log->traffic;
     history *past = &self->histories[i];
     if (count != past->count || is_in_finite_work(self, i)) past->progress_us = now_us;
@@ -183,13 +184,13 @@ static tutti_error *check(tutti_watchdog *self, int64_t now_us) {
 }
 
 /* Devices that wait at the same time share a check. */
-static tutti_error *last_progress_us(tutti_watchdog *self, const tutti_log *log, int64_t checked_since_us,
+static tutti_error *last_progress_us(tutti_watchdog *self, const tutti_progress *log, int64_t checked_since_us,
                                      int64_t *out_us) {
-  const tutti_logbook *logbook = &self->executable->logbook;
+  const tutti_progress_table *progress_table = &self->executable->progress_table;
   pthread_mutex_lock(&self->lock);
   tutti_error *error =
       !self->histories || self->checked_us < checked_since_us ? check(self, g_get_monotonic_time()) : NULL;
-  *out_us = self->histories[(size_t)(&log->place - logbook->words) / logbook->stride].progress_us;
+  *out_us = self->histories[(size_t)(&log->place - progress_table->words) / progress_table->stride].progress_us;
   pthread_mutex_unlock(&self->lock);
   return error;
 }
@@ -198,13 +199,13 @@ tutti_watchdog *tutti_watchdog_create(tutti_executable *executable) {
   tutti_watchdog *self = g_new0(tutti_watchdog, 1);
   self->executable = executable;
   pthread_mutex_init(&self->lock, NULL);
-  executable->watch.last_progress_us = last_progress_us;
+  executable->limits.last_progress_us = last_progress_us;
   return self;
 }
 
 void tutti_watchdog_free(tutti_watchdog *watchdog) {
   pthread_mutex_destroy(&watchdog->lock);
-  tutti_logbook_clear(&watchdog->snapshot);
+  tutti_progress_table_clear(&watchdog->snapshot);
   g_free(watchdog->histories);
   g_free(watchdog);
 }

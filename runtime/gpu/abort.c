@@ -18,15 +18,17 @@ typedef struct whereabouts {
 } whereabouts;
 
 /* Blocks notice the flag within milliseconds, however short or long the timeout is. */
-static void stop_gpus(tutti_gpu_fleet *fleet) {
-  const tutti_watch grace = {.timeout_seconds = CLAMP(fleet->watch->timeout_seconds, 5, 30), .is_crowded = true};
-  tutti_gpu *backend = fleet->backend;
-  __atomic_store_n(&fleet->control->aborted, 1, __ATOMIC_RELAXED);
+static void stop_gpus(tutti_gpu_device_set *device_set) {
+  const tutti_wait_limits grace = {.timeout_seconds = CLAMP(device_set->limits->timeout_seconds, 5, 30),
+                                   .is_crowded = true};
+  tutti_gpu *backend = device_set->backend;
+  __atomic_store_n(&device_set->control->aborted, 1, __ATOMIC_RELAXED);
   for (int gpu = 0; gpu < backend->driver->gpu_count; gpu++)
     for (int stream = 0; stream < TUTTI_KERNEL_STREAMS && !backend->is_stuck; stream++)
-      if (fleet->launchers[gpu][stream].device_count)
-        tutti_error_free(tutti_gpu_drain(backend, gpu, TUTTI_STREAM, fleet->launchers[gpu][stream].stream, &grace));
-  for (int i = 0; i < fleet->device_count; i++) tutti_gpu_drain_dma(&fleet->devices[i], &grace);
+      if (device_set->launchers[gpu][stream].device_count)
+        tutti_error_free(
+            tutti_gpu_drain(backend, gpu, TUTTI_STREAM, device_set->launchers[gpu][stream].stream, &grace));
+  for (int i = 0; i < device_set->device_count; i++) tutti_gpu_drain_dma(&device_set->devices[i], &grace);
 }
 
 static uint64_t latest_entry(const tutti_gpu_device *device, int stream, int channel) {
@@ -107,11 +109,11 @@ static void list_team(GString *text, const tutti_gpu_team *team) {
   }
 }
 
-static void explain_timeout(tutti_gpu_fleet *fleet, tutti_gpu_device *device, const tutti_error *cause) {
+static void explain_timeout(tutti_gpu_device_set *device_set, tutti_gpu_device *device, const tutti_error *cause) {
   whereabouts place = {NOT_ARRIVED, .awaited_rank = NOBODY};
-  for (tutti_gpu_device *each = fleet->devices; each < fleet->devices + fleet->device_count; each++) {
+  for (tutti_gpu_device *each = device_set->devices; each < device_set->devices + device_set->device_count; each++) {
     const whereabouts found = locate(each);
-    if (!tells_more(found, place) || (fleet->stalled && each != fleet->stalled)) continue;
+    if (!tells_more(found, place) || (device_set->stalled && each != device_set->stalled)) continue;
     place = found;
     device = each;
   }
@@ -124,13 +126,13 @@ static void explain_timeout(tutti_gpu_fleet *fleet, tutti_gpu_device *device, co
   if (team) g_string_append_printf(text, "in clique %s: ", clique);
   g_string_append(text, tutti_error_message(cause));
   if (team) list_team(text, team);
-  if (fleet->backend->is_stuck) g_string_append(text, "; the GPU did not stop when told to");
+  if (device_set->backend->is_stuck) g_string_append(text, "; the GPU did not stop when told to");
   device->error = tutti_fail(TUTTI_ERROR_TIMEOUT, "%s", text->str);
 }
 
-tutti_turn tutti_gpu_stalled_in(const tutti_device *opaque) {
+tutti_start_instance tutti_gpu_stalled_in(const tutti_device *opaque) {
   const tutti_gpu_label label = locate((const tutti_gpu_device *)opaque).label;
-  return (tutti_turn){label.team ? label.team->thunk : NULL, label.turn};
+  return (tutti_start_instance){label.team ? label.team->thunk : NULL, label.turn};
 }
 
 bool tutti_gpu_list_pending(const tutti_device *opaque, GArray *turns) {
@@ -139,7 +141,7 @@ bool tutti_gpu_list_pending(const tutti_device *opaque, GArray *turns) {
   for (int stream = 0; stream < (is_idle ? TUTTI_GPU_STREAMS : TUTTI_KERNEL_STREAMS); stream++) {
     if (!device->queues[stream].items) continue;
     const tutti_gpu_label label = (is_idle ? locate_in_queue : locate_on_gpu)(device, stream).label;
-    if (label.team) g_array_append_vals(turns, &(tutti_turn){label.team->thunk, label.turn}, 1);
+    if (label.team) g_array_append_vals(turns, &(tutti_start_instance){label.team->thunk, label.turn}, 1);
   }
   return is_idle;
 }
@@ -169,16 +171,16 @@ static bool explain_bad_operands(tutti_gpu_device *device) {
   return device->error != NULL;
 }
 
-void tutti_gpu_fail(tutti_gpu_fleet *fleet, tutti_gpu_device *finder, tutti_error *cause) {
-  fleet->has_failed = true;
-  stop_gpus(fleet);
+void tutti_gpu_fail(tutti_gpu_device_set *device_set, tutti_gpu_device *finder, tutti_error *cause) {
+  device_set->has_failed = true;
+  stop_gpus(device_set);
   if (tutti_error_code(cause) != TUTTI_ERROR_TIMEOUT) {
     finder->error = cause;
     return;
   }
   bool is_explained = false;
-  for (int i = 0; i < fleet->device_count && !fleet->backend->is_stuck; i++)
-    is_explained |= explain_bad_operands(&fleet->devices[i]);
-  if (!is_explained) explain_timeout(fleet, fleet->stalled ? fleet->stalled : finder, cause);
+  for (int i = 0; i < device_set->device_count && !device_set->backend->is_stuck; i++)
+    is_explained |= explain_bad_operands(&device_set->devices[i]);
+  if (!is_explained) explain_timeout(device_set, device_set->stalled ? device_set->stalled : finder, cause);
   tutti_error_free(cause);
 }

@@ -16,24 +16,25 @@ static void close_backend(tutti_backend *base) {
 
 static bool reaches(const tutti_device *reader, const tutti_device *owner) {
   const tutti_gpu_device *from = (const tutti_gpu_device *)reader, *to = (const tutti_gpu_device *)owner;
-  return from->gpu == to->gpu || tutti_driver_link(from->fleet->backend->driver, from->gpu, to->gpu)->has_direct_access;
+  return from->gpu == to->gpu ||
+         tutti_driver_link(from->device_set->backend->driver, from->gpu, to->gpu)->has_direct_access;
 }
 
 static tutti_error *take_staging(tutti_device *writer, const tutti_device *reader, int64_t bytes, char **out_memory) {
   const tutti_gpu_device *device = (const tutti_gpu_device *)writer;
-  return tutti_gpu_take(&device->fleet->pool, device->gpu,
+  return tutti_gpu_take(&device->device_set->pool, device->gpu,
                         reader && reaches(reader, writer) ? TUTTI_DEVICE_MEMORY : TUTTI_HOST_MEMORY, bytes,
                         (void **)out_memory);
 }
 
 static tutti_error *write_memory(tutti_device *opaque, char *to, const void *from, int64_t bytes) {
   const tutti_gpu_device *device = (const tutti_gpu_device *)opaque;
-  return tutti_gpu_upload(device->fleet->backend, device->gpu, to, from, bytes);
+  return tutti_gpu_upload(device->device_set->backend, device->gpu, to, from, bytes);
 }
 
 static tutti_error *read_memory(tutti_device *opaque, void *to, const char *from, int64_t bytes) {
   const tutti_gpu_device *device = (const tutti_gpu_device *)opaque;
-  return tutti_gpu_download(device->fleet->backend, device->gpu, to, from, bytes);
+  return tutti_gpu_download(device->device_set->backend, device->gpu, to, from, bytes);
 }
 
 static const tutti_backend_ops gpu_ops = {
@@ -42,8 +43,8 @@ static const tutti_backend_ops gpu_ops = {
     .connect = tutti_gpu_connect,
     .disconnect = tutti_gpu_disconnect,
     .spare_bytes = tutti_gpu_spare_bytes,
-    .open_fleet = tutti_gpu_open_fleet,
-    .close_fleet = tutti_gpu_close_fleet,
+    .open_device_set = tutti_gpu_open_device_set,
+    .close_device_set = tutti_gpu_close_device_set,
     .open_device = tutti_gpu_open_device,
     .prepare = tutti_gpu_prepare,
     .prepare_move = tutti_gpu_prepare_move,
@@ -70,10 +71,10 @@ static tutti_error *set_up_cards(tutti_gpu *backend) {
   TUTTI_TRY(
       tutti_gpu_take(&backend->pool, 0, TUTTI_HOST_MEMORY, TUTTI_TRANSFER_BYTES, (void **)&backend->transfer_buffer));
   for (int gpu = 0; gpu < backend->driver->gpu_count; gpu++) {
-    tutti_gpu_card *card = &backend->cards[gpu];
+    tutti_gpu_context *context = &backend->contexts[gpu];
     for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++)
-      TUTTI_TRY(tutti_gpu_create(&backend->pool, gpu, TUTTI_STREAM, &card->streams[stream]));
-    TUTTI_TRY(tutti_gpu_create(&backend->pool, gpu, TUTTI_STREAM, &card->transfer_stream));
+      TUTTI_TRY(tutti_gpu_create(&backend->pool, gpu, TUTTI_STREAM, &context->streams[stream]));
+    TUTTI_TRY(tutti_gpu_create(&backend->pool, gpu, TUTTI_STREAM, &context->transfer_stream));
     TUTTI_TRY(tutti_gpu_make_local_routes(backend, gpu));
   }
   return NULL;

@@ -87,12 +87,12 @@ static bool has_direct_access(const tutti_gpu *backend, int from, int to) {
 }
 
 bool tutti_gpu_is_one_memory(const tutti_gpu_communicator *communicator) {
-  return !communicator->wiring->is_spread && all_links(communicator, has_direct_access);
+  return !communicator->conn_set->is_spread && all_links(communicator, has_direct_access);
 }
 
 static bool needs_proxy(const tutti_gpu_communicator *communicator) {
-  const tutti_wiring *wiring = communicator->wiring;
-  return wiring->has_network || (wiring->is_spread && !all_links(communicator, tutti_gpu_can_import));
+  const tutti_conn_set *conn_set = communicator->conn_set;
+  return conn_set->has_network || (conn_set->is_spread && !all_links(communicator, tutti_gpu_can_import));
 }
 
 /* The flagged protocols are for short messages. Slots are also smaller where a rank has many: a direct algorithm has a
@@ -154,10 +154,10 @@ static tutti_error *build_route(tutti_gpu_communicator *communicator, tutti_patt
   route->classes = tutti_arena_new(communicator->arena, tutti_root_classes, (size_t)pattern.size);
   route->ranks = tutti_arena_new(communicator->arena, const tutti_gpu_channel *, (size_t)pattern.size);
   for (int rank = 0; rank < pattern.size; rank++) {
-    memory_of[rank] = is_one_memory                     ? 0
-                      : communicator->wiring->is_spread ? rank
-                                                        : tutti_gpu_of_rank(communicator, rank);
-    if (!tutti_is_here(communicator->wiring, rank)) continue;
+    memory_of[rank] = is_one_memory                       ? 0
+                      : communicator->conn_set->is_spread ? rank
+                                                          : tutti_gpu_of_rank(communicator, rank);
+    if (!tutti_is_local_rank(communicator->conn_set, rank)) continue;
     route->classes[rank] = tutti_root_classes_find(communicator->arena, &pattern, route->channels, rank);
     const size_t count = (size_t)route->classes[rank].count * (size_t)route->channels;
     TUTTI_TRY(tutti_gpu_draft(communicator, rank, count * sizeof(tutti_gpu_channel), (void **)&route->ranks[rank],
@@ -203,6 +203,6 @@ static tutti_error *make_local_route(tutti_gpu *backend, int gpu, int sources, c
 }
 
 tutti_error *tutti_gpu_make_local_routes(tutti_gpu *backend, int gpu) {
-  TUTTI_TRY(make_local_route(backend, gpu, 1, &backend->cards[gpu].copy_channels));
-  return make_local_route(backend, gpu, 0, &backend->cards[gpu].clear_channels);
+  TUTTI_TRY(make_local_route(backend, gpu, 1, &backend->contexts[gpu].copy_channels));
+  return make_local_route(backend, gpu, 0, &backend->contexts[gpu].clear_channels);
 }

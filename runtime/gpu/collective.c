@@ -37,7 +37,8 @@ static tutti_gpu_work *new_works(tutti_arena *arena, int count) {
   return (tutti_gpu_work *)(room + -(uintptr_t)room % _Alignof(tutti_gpu_work));
 }
 
-static tutti_gpu_work work_on(const tutti_gpu_route *route, int rank, tutti_cut cut, tutti_gpu_arithmetic arithmetic) {
+static tutti_gpu_work work_on(const tutti_gpu_route *route, int rank, tutti_chunking cut,
+                              tutti_gpu_arithmetic arithmetic) {
   tutti_gpu_schedule format = route->format;
   format.channels = route->ranks[rank];
   format.arithmetic = arithmetic;
@@ -53,15 +54,15 @@ static tutti_error *make_ragged_works(const tutti_call *call, const tutti_gpu_ro
                 data_bytes = call->thunk->inputs[TUTTI_RAGGED_DATA].size;
   if (tables.entries > INT32_MAX)
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "a GPU takes tables of at most 2^31 entries");
-  tutti_gpu_pool *pool = &self->device->fleet->pool;
+  tutti_gpu_pool *pool = &self->device->device_set->pool;
   TUTTI_TRY(tutti_gpu_take(pool, self->device->gpu, TUTTI_DEVICE_MEMORY, bytes, (void **)&tables.outgoing));
   TUTTI_TRY(tutti_gpu_take(pool, self->device->gpu, TUTTI_DEVICE_MEMORY, bytes, (void **)&tables.incoming));
   self->works[PACK] = (tutti_gpu_work){TUTTI_GPU_RAGGED_PACK, 1, .ragged = tables};
   self->works[VERIFY] = (tutti_gpu_work){TUTTI_GPU_RAGGED_VERIFY, 1, .ragged = tables};
-  self->works[EXCHANGE] = work_on(route, rank, (tutti_cut){bytes / ranks, bytes}, only_moves);
+  self->works[EXCHANGE] = work_on(route, rank, (tutti_chunking){bytes / ranks, bytes}, only_moves);
   self->works[EXCHANGE].schedule.buffers[TUTTI_INPUT] = (char *)tables.outgoing;
   self->works[EXCHANGE].schedule.buffers[TUTTI_OUTPUT] = (char *)tables.incoming;
-  self->works[DELIVER] = work_on(route, rank, (tutti_cut){data_bytes / ranks, data_bytes}, only_moves);
+  self->works[DELIVER] = work_on(route, rank, (tutti_chunking){data_bytes / ranks, data_bytes}, only_moves);
   tutti_gpu_schedule *deliver = &self->works[DELIVER].schedule;
   deliver->outgoing = tables.outgoing;
   deliver->incoming = tables.incoming;
@@ -76,14 +77,14 @@ static int stream_of(G_GNUC_UNUSED const tutti_plan *plan, const tutti_start *st
 }
 
 static tutti_error *make_packing_works(const tutti_call *call, operation *self) {
-  tutti_gpu_fleet *fleet = self->device->fleet;
+  tutti_gpu_device_set *device_set = self->device->device_set;
   char **staging = &self->device->packing_memory[self->stream];
   const int count = call->thunk->input_count;
   if (!*staging)
-    TUTTI_TRY(tutti_gpu_take(&fleet->pool, self->device->gpu, TUTTI_DEVICE_MEMORY,
-                             tutti_packing_room(fleet->plan, call->thunk, stream_of), (void **)staging));
-  self->packing = tutti_packing_of(fleet->arena, call);
-  self->packing_works = new_works(fleet->arena, 2 * count);
+    TUTTI_TRY(tutti_gpu_take(&device_set->pool, self->device->gpu, TUTTI_DEVICE_MEMORY,
+                             tutti_packing_room(device_set->plan, call->thunk, stream_of), (void **)staging));
+  self->packing = tutti_packing_of(device_set->arena, call);
+  self->packing_works = new_works(device_set->arena, 2 * count);
   for (int i = 0; i < 2 * count; i++) {
     const tutti_packed_place *place = &self->packing->places[i];
     const int64_t size = place->piece_bytes;
@@ -95,13 +96,14 @@ static tutti_error *make_packing_works(const tutti_call *call, operation *self) 
 }
 
 static tutti_error *make_root_works(const tutti_root_check *check, const tutti_gpu_route *route, operation *self) {
-  tutti_gpu_fleet *fleet = self->device->fleet;
-  const tutti_cut cut = tutti_call_cut(&check->call, 0, route->chunks, CACHE_LINE);
-  tutti_gpu_work *works = self->root_works = new_works(fleet->arena, ROOT_WORKS);
+  tutti_gpu_device_set *device_set = self->device->device_set;
+  const tutti_chunking cut = tutti_call_chunking(&check->call, 0, route->chunks, CACHE_LINE);
+  tutti_gpu_work *works = self->root_works = new_works(device_set->arena, ROOT_WORKS);
   works[REDUCE_ROOTS] =
       work_on(route, self->rank, cut, tutti_gpu_arithmetic_for(TUTTI_S32, check->collective.reducer, TUTTI_NO_SCALE));
   char **highest = &works[REDUCE_ROOTS].schedule.buffers[TUTTI_OUTPUT];
-  TUTTI_TRY(tutti_gpu_take(&fleet->pool, self->device->gpu, TUTTI_DEVICE_MEMORY, cut.total_bytes, (void **)highest));
+  TUTTI_TRY(
+      tutti_gpu_take(&device_set->pool, self->device->gpu, TUTTI_DEVICE_MEMORY, cut.total_bytes, (void **)highest));
   works[COMPARE_ROOTS] =
       (tutti_gpu_work){TUTTI_GPU_COMPARE_ROOTS, 1, .roots = {NULL, (const int32_t *)*highest, self->work_count}};
   return NULL;
@@ -110,7 +112,8 @@ static tutti_error *make_root_works(const tutti_root_check *check, const tutti_g
 static tutti_error *make_works(const tutti_call *call, const tutti_gpu_route *route, int rank, operation *self) {
   if (self->is_ragged && route) return make_ragged_works(call, route, rank, self);
   for (int i = 0; i < self->work_count; i++) {
-    const tutti_cut cut = tutti_call_cut(call, i, route ? route->chunks : self->team->copies->chunks, CACHE_LINE);
+    const tutti_chunking cut =
+        tutti_call_chunking(call, i, route ? route->chunks : self->team->copies->chunks, CACHE_LINE);
     self->works[i] =
         route ? work_on(route, rank, cut,
                         tutti_gpu_arithmetic_for(call->thunk->start.types[i], call->collective->reducer,
@@ -123,35 +126,35 @@ static tutti_error *make_works(const tutti_call *call, const tutti_gpu_route *ro
 tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operations) {
   tutti_device *const *first_here = call->devices;
   while (!*first_here) first_here++;
-  tutti_gpu_fleet *fleet = ((tutti_gpu_device *)*first_here)->fleet;
+  tutti_gpu_device_set *device_set = ((tutti_gpu_device *)*first_here)->device_set;
   const int size = call->pattern.size;
-  tutti_gpu_team *team = tutti_arena_new(fleet->arena, tutti_gpu_team, 1);
+  tutti_gpu_team *team = tutti_arena_new(device_set->arena, tutti_gpu_team, 1);
   *team = (tutti_gpu_team){call->thunk,
                            ((tutti_gpu_communicator *)call->communicator)->key,
-                           tutti_arena_copy(fleet->arena, call->devices, (size_t)size, sizeof(void *)),
+                           tutti_arena_copy(device_set->arena, call->devices, (size_t)size, sizeof(void *)),
                            call->mark,
                            NULL,
                            NULL};
   const tutti_gpu_route *route = NULL, *check_route = NULL;
   TUTTI_TRY(tutti_gpu_consider_dma(call, team));
   if (!team->copies)
-    TUTTI_TRY(tutti_gpu_find_route(call, MIN(call->collective->channels, fleet->most_channels), &route));
+    TUTTI_TRY(tutti_gpu_find_route(call, MIN(call->collective->channels, device_set->most_channels), &route));
   tutti_root_check check;
   if (call->pattern.has_dynamic_root) {
     tutti_root_check_init(&check, call);
     TUTTI_TRY(tutti_gpu_find_route(&check.call, 1, &check_route));
   }
-  TUTTI_TRY(tutti_gpu_employ_proxy((tutti_gpu_communicator *)call->communicator, fleet->share->proxy));
+  TUTTI_TRY(tutti_gpu_employ_proxy((tutti_gpu_communicator *)call->communicator, device_set->share->proxy));
   team->steps = route ? (const void *)route : team->copies;
   const bool is_ragged = call->pattern.op == TUTTI_RAGGED_ALL_TO_ALL;
   const int stream = route ? tutti_gpu_kernel_stream(&call->thunk->start) : TUTTI_DMA_STREAM,
             count = is_ragged ? RAGGED_WORKS : tutti_call_operands(call);
   for (int rank = 0; rank < size; rank++) {
     if (!team->members[rank]) continue;
-    operation *self = tutti_arena_new(fleet->arena, operation, 1);
-    *self =
-        (operation){team->members[rank], team,        stream, is_ragged, count, .works = new_works(fleet->arena, count),
-                    .route = route,      .rank = rank};
+    operation *self = tutti_arena_new(device_set->arena, operation, 1);
+    *self = (operation){team->members[rank], team,        stream,
+                        is_ragged,           count,       .works = new_works(device_set->arena, count),
+                        .route = route,      .rank = rank};
     out_operations[rank] = (tutti_operation *)self;
     TUTTI_TRY(make_works(call, route, rank, self));
     if (check_route) TUTTI_TRY(make_root_works(&check, check_route, self));

@@ -15,13 +15,13 @@ static GHashTable *table_by_bytes(void) {
 }
 
 /* The job has made all introductions, so there is nothing to inherit from a parent. */
-tutti_error *tutti_gpu_connect(tutti_backend *base, const tutti_clique_key *key, tutti_wiring *wiring,
+tutti_error *tutti_gpu_connect(tutti_backend *base, const tutti_clique_key *key, tutti_conn_set *conn_set,
                                G_GNUC_UNUSED tutti_communicator *parent, tutti_communicator **out_communicator) {
   tutti_gpu *backend = (tutti_gpu *)base;
   tutti_gpu_communicator *communicator = g_new(tutti_gpu_communicator, 1);
   *communicator = (tutti_gpu_communicator){backend,
                                            key,
-                                           wiring,
+                                           conn_set,
                                            tutti_gpu_pool_create(backend),
                                            tutti_arena_create(),
                                            table_by_bytes(),
@@ -89,8 +89,8 @@ uint32_t *tutti_gpu_flush_between(const tutti_driver *driver, int from, int to) 
 }
 
 static tutti_error *create_link(tutti_gpu_communicator *communicator, tutti_gpu_link_key key, tutti_gpu_port **ports) {
-  if (communicator->wiring->peers[key.from] != communicator->wiring->peers[key.to])
-    return tutti_gpu_open_remote_link(communicator, key, &ports[tutti_is_here(communicator->wiring, key.to)]);
+  if (communicator->conn_set->peers[key.from] != communicator->conn_set->peers[key.to])
+    return tutti_gpu_open_remote_link(communicator, key, &ports[tutti_is_local_rank(communicator->conn_set, key.to)]);
   const tutti_driver *driver = communicator->backend->driver;
   const int from = tutti_gpu_of_rank(communicator, key.from), to = tutti_gpu_of_rank(communicator, key.to);
   const tutti_memory_kind kind = tutti_gpu_memory_between(driver, from, to);

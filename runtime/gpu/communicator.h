@@ -7,7 +7,7 @@
 typedef struct tutti_gpu_communicator {
   tutti_gpu *backend;
   const tutti_clique_key *key;
-  tutti_wiring *wiring;
+  tutti_conn_set *conn_set;
   tutti_gpu_pool pool;
   tutti_arena *arena;
   GHashTable *links, *routes;
@@ -16,8 +16,9 @@ typedef struct tutti_gpu_communicator {
   GArray *relays;
 } tutti_gpu_communicator;
 
-TUTTI_MUST_USE tutti_error *tutti_gpu_connect(tutti_backend *base, const tutti_clique_key *key, tutti_wiring *wiring,
-                                              tutti_communicator *parent, tutti_communicator **out_communicator);
+TUTTI_MUST_USE tutti_error *tutti_gpu_connect(tutti_backend *base, const tutti_clique_key *key,
+                                              tutti_conn_set *conn_set, tutti_communicator *parent,
+                                              tutti_communicator **out_communicator);
 void tutti_gpu_disconnect(tutti_communicator *opaque);
 
 static inline int tutti_gpu_of_rank(const tutti_gpu_communicator *communicator, int rank) {

@@ -32,21 +32,21 @@ typedef struct tutti_gpu_pool {
   GArray *holdings;
 } tutti_gpu_pool;
 
-typedef struct tutti_gpu_card {
+typedef struct tutti_gpu_context {
   void *streams[TUTTI_KERNEL_STREAMS];
   void *transfer_stream;
   const tutti_gpu_channel *copy_channels, *clear_channels; /* One step each, for every channel. */
-} tutti_gpu_card;
+} tutti_gpu_context;
 
 struct tutti_gpu {
   tutti_backend base;
   tutti_driver *driver;
   tutti_gpu_tuning tuning;
   tutti_gpu_pool pool;
-  tutti_gpu_card cards[TUTTI_MOST_GPUS];
+  tutti_gpu_context contexts[TUTTI_MOST_GPUS];
   pthread_mutex_t transfer_lock;
   char *transfer_buffer;
-  tutti_watch transfer_watch;
+  tutti_wait_limits transfer_watch;
   bool shares_gpus; /* The processes of each host, in the latest load, see the same GPUs in the same order. */
   /* Something may still be running that would not stop. Giving back anything would then wait for it, or pull memory
    * from under it. */
@@ -100,6 +100,6 @@ TUTTI_MUST_USE tutti_error *tutti_gpu_is_done(tutti_gpu *backend, int gpu, tutti
                                               bool *out_is_done);
 /* Waits for a stream or an engine. If the watch runs out first, the back end is stuck. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_drain(tutti_gpu *backend, int gpu, tutti_object_kind kind, void *object,
-                                            const tutti_watch *watch);
+                                            const tutti_wait_limits *limits);
 
 #endif

@@ -4,8 +4,8 @@
 #include "tutti/text.h"
 
 /* Should the host stop watching, a waiting block gives up after twice the timeout and a little more. */
-static uint64_t patience_ns(const tutti_watch *watch) {
-  return (uint64_t)MIN((2 * watch->timeout_seconds + 10) * 1e9, 0x1p62);
+static uint64_t patience_ns(const tutti_wait_limits *limits) {
+  return (uint64_t)MIN((2 * limits->timeout_seconds + 10) * 1e9, 0x1p62);
 }
 
 /* What DMA engines cannot do for the memcpy kind, a kernel does on the collective stream. */
@@ -42,10 +42,11 @@ int64_t tutti_gpu_spare_bytes(tutti_backend *base, int devices) {
 }
 
 /* Blocks wait for each other, so all that can be launched together must also fit together. */
-static tutti_error *check_room(tutti_gpu_fleet *fleet, int gpu, int devices, int streams, int64_t bytes_each) {
-  tutti_driver *driver = fleet->backend->driver;
+static tutti_error *check_room(tutti_gpu_device_set *device_set, int gpu, int devices, int streams,
+                               int64_t bytes_each) {
+  tutti_driver *driver = device_set->backend->driver;
   const int resident = driver->traits[gpu].resident_blocks;
-  if (devices > 1 && fleet->share->crew->size > 1)
+  if (devices > 1 && device_set->share->process_group->size > 1)
     return tutti_fail(
         TUTTI_ERROR_RESOURCE,
         "across processes each device needs a GPU of its own, but %d of this process's would share GPU %d of %d",
@@ -54,7 +55,7 @@ static tutti_error *check_room(tutti_gpu_fleet *fleet, int gpu, int devices, int
     return tutti_fail(TUTTI_ERROR_RESOURCE,
                       "GPU %d runs %d blocks at once, too few for %d devices with %d stream%s each", gpu, resident,
                       devices, streams, streams == 1 ? "" : "s");
-  fleet->most_channels = MIN(fleet->most_channels, resident / streams / devices);
+  device_set->most_channels = MIN(device_set->most_channels, resident / streams / devices);
   int64_t free;
   TUTTI_TRY(ask_free_bytes(driver, gpu, &free));
   if (bytes_each <= free / devices) return NULL;
@@ -63,36 +64,37 @@ static tutti_error *check_room(tutti_gpu_fleet *fleet, int gpu, int devices, int
 }
 
 /* The FIFO holds two queues' worth, so that one launch can be filled while another runs. */
-static tutti_error *open_launcher(tutti_gpu_fleet *fleet, int gpu, int stream, int devices) {
-  tutti_gpu_launcher *launcher = &fleet->launchers[gpu][stream];
+static tutti_error *open_launcher(tutti_gpu_device_set *device_set, int gpu, int stream, int devices) {
+  tutti_gpu_launcher *launcher = &device_set->launchers[gpu][stream];
   tutti_gpu_launch *next = &launcher->next;
-  *launcher = (tutti_gpu_launcher){gpu, devices, .stream = fleet->backend->cards[gpu].streams[stream]};
-  *next = (tutti_gpu_launch){.control = fleet->control,
-                             .patience_ns = patience_ns(fleet->watch),
-                             .capacity = 2 * fleet->backend->tuning.queue_length,
-                             .most_channels = fleet->most_channels,
-                             .threads = fleet->backend->driver->threads};
-  TUTTI_TRY(tutti_gpu_take(&fleet->pool, gpu, TUTTI_HOST_MEMORY,
+  *launcher = (tutti_gpu_launcher){gpu, devices, .stream = device_set->backend->cards[gpu].streams[stream]};
+  *next = (tutti_gpu_launch){.control = device_set->control,
+                             .patience_ns = patience_ns(device_set->limits),
+                             .capacity = 2 * device_set->backend->tuning.queue_length,
+                             .most_channels = device_set->most_channels,
+                             .threads = device_set->backend->driver->threads};
+  TUTTI_TRY(tutti_gpu_take(&device_set->pool, gpu, TUTTI_HOST_MEMORY,
                            (int64_t)sizeof *next->works * devices * next->capacity, (void **)&next->works));
-  TUTTI_TRY(tutti_gpu_take(&fleet->pool, gpu, TUTTI_HOST_MEMORY,
+  TUTTI_TRY(tutti_gpu_take(&device_set->pool, gpu, TUTTI_HOST_MEMORY,
                            (int64_t)sizeof *next->reports * devices * next->most_channels, (void **)&next->reports));
-  TUTTI_TRY(tutti_gpu_take(&fleet->pool, gpu, TUTTI_DEVICE_MEMORY, (int64_t)sizeof *next->arrivals * devices,
+  TUTTI_TRY(tutti_gpu_take(&device_set->pool, gpu, TUTTI_DEVICE_MEMORY, (int64_t)sizeof *next->arrivals * devices,
                            (void **)&next->arrivals));
   for (int i = 0; i < TUTTI_LAUNCHES_IN_FLIGHT; i++)
-    TUTTI_TRY(tutti_gpu_create(&fleet->pool, gpu, TUTTI_EVENT, &launcher->in_flight[i].event));
+    TUTTI_TRY(tutti_gpu_create(&device_set->pool, gpu, TUTTI_EVENT, &launcher->in_flight[i].event));
   return NULL;
 }
 
-static void place_devices(tutti_gpu_fleet *fleet, const bool *is_used) {
-  const int length = fleet->backend->tuning.queue_length;
+static void place_devices(tutti_gpu_device_set *device_set, const bool *is_used) {
+  const int length = device_set->backend->tuning.queue_length;
   int rows[TUTTI_MOST_GPUS] = {0};
-  fleet->device_count = fleet->share->end - fleet->share->first;
-  fleet->devices = g_new0(tutti_gpu_device, fleet->device_count);
-  for (int i = 0; i < fleet->device_count; i++) {
-    tutti_gpu_device *device = &fleet->devices[i];
-    const int gpu = tutti_gpu_of(fleet->backend, tutti_plan_global_id(fleet->plan, fleet->share->first + i));
+  device_set->device_count = device_set->share->end - device_set->share->first;
+  device_set->devices = g_new0(tutti_gpu_device, device_set->device_count);
+  for (int i = 0; i < device_set->device_count; i++) {
+    tutti_gpu_device *device = &device_set->devices[i];
+    const int gpu =
+        tutti_gpu_of(device_set->backend, tutti_plan_global_id(device_set->plan, device_set->share->first + i));
     const int row = rows[gpu]++;
-    *device = (tutti_gpu_device){fleet, gpu, .need = TUTTI_NEEDS_NOTHING};
+    *device = (tutti_gpu_device){device_set, gpu, .need = TUTTI_NEEDS_NOTHING};
     for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++)
       if (is_used[stream])
         device->queues[stream] = (tutti_gpu_queue){g_new(tutti_gpu_item, length), g_new0(uint64_t, length), .row = row,
@@ -101,99 +103,100 @@ static void place_devices(tutti_gpu_fleet *fleet, const bool *is_used) {
 }
 
 /* All ranks must cut their data alike, and they can reach each other's GPUs only if they number them alike. */
-static tutti_error *agree_with_crew(tutti_gpu_fleet *fleet) {
-  const tutti_crew *crew = fleet->share->crew;
-  const tutti_driver *driver = fleet->backend->driver;
+static tutti_error *agree_with_process_group(tutti_gpu_device_set *device_set) {
+  const tutti_process_group *process_group = device_set->share->process_group;
+  const tutti_driver *driver = device_set->backend->driver;
   struct {
     uint64_t most_channels, gpus;
-  } own = {(uint64_t)fleet->most_channels, 0}, other;
-  for (int gpu = 0; gpu < driver->gpu_count; gpu++) own.gpus = tutti_mix_text(own.gpus, driver->gpus[gpu].pci_address);
+  } own = {(uint64_t)device_set->most_channels, 0}, other;
+  for (int gpu = 0; gpu < driver->gpu_count; gpu++) own.gpus = tutti_hash_text(own.gpus, driver->gpus[gpu].pci_address);
   g_autoptr(GPtrArray) all = NULL;
-  TUTTI_TRY(tutti_crew_meet(crew, &own, sizeof own, &all));
-  fleet->backend->shares_gpus = true;
-  for (int i = 0; i < crew->size; i++) {
-    TUTTI_TRY(tutti_read_contribution(all, i, crew->members[i], &other, sizeof other));
-    fleet->most_channels = (int)CLAMP(other.most_channels, 1, (uint64_t)fleet->most_channels);
+  TUTTI_TRY(tutti_process_group_meet(process_group, &own, sizeof own, &all));
+  device_set->backend->shares_gpus = true;
+  for (int i = 0; i < process_group->size; i++) {
+    TUTTI_TRY(tutti_read_contribution(all, i, process_group->members[i], &other, sizeof other));
+    device_set->most_channels = (int)CLAMP(other.most_channels, 1, (uint64_t)device_set->most_channels);
     int first = 0;
-    while (crew->members[first]->card.host != crew->members[i]->card.host) first++;
+    while (process_group->members[first]->peer_info.host != process_group->members[i]->peer_info.host) first++;
     const uint64_t gpus = other.gpus;
-    TUTTI_TRY(tutti_read_contribution(all, first, crew->members[first], &other, sizeof other));
-    fleet->backend->shares_gpus &= gpus == other.gpus;
+    TUTTI_TRY(tutti_read_contribution(all, first, process_group->members[first], &other, sizeof other));
+    device_set->backend->shares_gpus &= gpus == other.gpus;
   }
   return NULL;
 }
 
-static tutti_error *set_up(tutti_gpu_fleet *fleet, int64_t bytes_each) {
-  const int gpus = fleet->backend->driver->gpu_count;
+static tutti_error *set_up(tutti_gpu_device_set *device_set, int64_t bytes_each) {
+  const int gpus = device_set->backend->driver->gpu_count;
   bool is_used[TUTTI_KERNEL_STREAMS] = {0};
   int devices[TUTTI_MOST_GPUS] = {0};
-  const int streams = find_streams(fleet->plan, is_used);
-  for (int i = fleet->share->first; i < fleet->share->end; i++)
-    devices[tutti_gpu_of(fleet->backend, tutti_plan_global_id(fleet->plan, i))]++;
+  const int streams = find_streams(device_set->plan, is_used);
+  for (int i = device_set->share->first; i < device_set->share->end; i++)
+    devices[tutti_gpu_of(device_set->backend, tutti_plan_global_id(device_set->plan, i))]++;
   for (int gpu = 0; gpu < gpus; gpu++)
-    if (devices[gpu]) TUTTI_TRY(check_room(fleet, gpu, devices[gpu], streams, bytes_each));
-  TUTTI_TRY(agree_with_crew(fleet));
-  place_devices(fleet, is_used);
-  if (!fleet->device_count) return NULL;
-  TUTTI_TRY(tutti_gpu_take(&fleet->pool, fleet->devices->gpu, TUTTI_HOST_MEMORY, sizeof *fleet->control,
-                           (void **)&fleet->control));
+    if (devices[gpu]) TUTTI_TRY(check_room(device_set, gpu, devices[gpu], streams, bytes_each));
+  TUTTI_TRY(agree_with_process_group(device_set));
+  place_devices(device_set, is_used);
+  if (!device_set->device_count) return NULL;
+  TUTTI_TRY(tutti_gpu_take(&device_set->pool, device_set->devices->gpu, TUTTI_HOST_MEMORY, sizeof *device_set->control,
+                           (void **)&device_set->control));
   for (int gpu = 0; gpu < gpus; gpu++)
     for (int stream = 0; devices[gpu] && stream < TUTTI_KERNEL_STREAMS; stream++)
-      if (is_used[stream]) TUTTI_TRY(open_launcher(fleet, gpu, stream, devices[gpu]));
+      if (is_used[stream]) TUTTI_TRY(open_launcher(device_set, gpu, stream, devices[gpu]));
   return NULL;
 }
 
-tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_portion *share, int64_t bytes_each,
-                                  tutti_fleet **out_fleet) {
+tutti_error *tutti_gpu_open_device_set(tutti_backend *base, const tutti_local_devices *share, int64_t bytes_each,
+                                       tutti_device_set **out_device_set) {
   tutti_gpu *backend = (tutti_gpu *)base;
-  tutti_gpu_fleet *fleet = g_new(tutti_gpu_fleet, 1);
-  *fleet = (tutti_gpu_fleet){backend,
-                             share,
-                             share->plan,
-                             share->watch,
-                             tutti_gpu_pool_create(backend),
-                             tutti_arena_create(),
-                             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
-                                                   (GDestroyNotify)tutti_schedules_free),
-                             .most_channels = backend->tuning.channels,
-                             .launchers = g_malloc0_n((gsize)backend->driver->gpu_count, sizeof *fleet->launchers)};
-  for (int gpu = 0; gpu < backend->driver->gpu_count; gpu++) fleet->constants[gpu] = g_hash_table_new(NULL, NULL);
-  pthread_mutex_init(&fleet->lock, NULL);
-  pthread_cond_init(&fleet->changed, NULL);
-  tutti_error *error = set_up(fleet, bytes_each);
-  if (error) tutti_gpu_close_fleet((tutti_fleet *)fleet);
-  *out_fleet = error ? NULL : (tutti_fleet *)fleet;
+  tutti_gpu_device_set *device_set = g_new(tutti_gpu_device_set, 1);
+  *device_set = (tutti_gpu_device_set){
+      backend,
+      share,
+      share->plan,
+      share->limits,
+      tutti_gpu_pool_create(backend),
+      tutti_arena_create(),
+      g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                            (GDestroyNotify)tutti_schedules_free),
+      .most_channels = backend->tuning.channels,
+      .launchers = g_malloc0_n((gsize)backend->driver->gpu_count, sizeof *device_set->launchers)};
+  for (int gpu = 0; gpu < backend->driver->gpu_count; gpu++) device_set->constants[gpu] = g_hash_table_new(NULL, NULL);
+  pthread_mutex_init(&device_set->lock, NULL);
+  pthread_cond_init(&device_set->changed, NULL);
+  tutti_error *error = set_up(device_set, bytes_each);
+  if (error) tutti_gpu_close_device_set((tutti_device_set *)device_set);
+  *out_device_set = error ? NULL : (tutti_device_set *)device_set;
   return error;
 }
 
-void tutti_gpu_close_fleet(tutti_fleet *opaque) {
-  tutti_gpu_fleet *fleet = (tutti_gpu_fleet *)opaque;
-  for (int i = 0; i < fleet->device_count; i++) {
-    for (tutti_gpu_queue *queue = fleet->devices[i].queues; queue < fleet->devices[i].queues + TUTTI_GPU_STREAMS;
-         queue++) {
+void tutti_gpu_close_device_set(tutti_device_set *opaque) {
+  tutti_gpu_device_set *device_set = (tutti_gpu_device_set *)opaque;
+  for (int i = 0; i < device_set->device_count; i++) {
+    for (tutti_gpu_queue *queue = device_set->devices[i].queues;
+         queue < device_set->devices[i].queues + TUTTI_GPU_STREAMS; queue++) {
       g_free(queue->items);
       g_free(queue->launches);
       g_free(queue->labels);
     }
-    tutti_error_free(fleet->devices[i].error);
+    tutti_error_free(device_set->devices[i].error);
   }
-  for (int gpu = 0; gpu < fleet->backend->driver->gpu_count; gpu++) g_hash_table_unref(fleet->constants[gpu]);
-  tutti_gpu_pool_clear(&fleet->pool);
-  pthread_cond_destroy(&fleet->changed);
-  pthread_mutex_destroy(&fleet->lock);
-  g_hash_table_unref(fleet->schedules);
-  tutti_arena_free(fleet->arena);
-  g_free(fleet->launchers);
-  g_free(fleet->devices);
-  g_free(fleet);
+  for (int gpu = 0; gpu < device_set->backend->driver->gpu_count; gpu++) g_hash_table_unref(device_set->constants[gpu]);
+  tutti_gpu_pool_clear(&device_set->pool);
+  pthread_cond_destroy(&device_set->changed);
+  pthread_mutex_destroy(&device_set->lock);
+  g_hash_table_unref(device_set->schedules);
+  tutti_arena_free(device_set->arena);
+  g_free(device_set->launchers);
+  g_free(device_set->devices);
+  g_free(device_set);
 }
 
-tutti_error *tutti_gpu_open_device(tutti_fleet *opaque, int index, char **out_bases, tutti_device **out_device) {
-  tutti_gpu_fleet *fleet = (tutti_gpu_fleet *)opaque;
-  tutti_gpu_device *device = &fleet->devices[index - fleet->share->first];
+tutti_error *tutti_gpu_open_device(tutti_device_set *opaque, int index, char **out_bases, tutti_device **out_device) {
+  tutti_gpu_device_set *device_set = (tutti_gpu_device_set *)opaque;
+  tutti_gpu_device *device = &device_set->devices[index - device_set->share->first];
   *out_device = (tutti_device *)device;
-  for (int i = 0; i < fleet->plan->allocation_count; i++)
-    TUTTI_TRY(tutti_gpu_take(&fleet->pool, device->gpu, TUTTI_DEVICE_MEMORY, fleet->plan->allocations[i],
+  for (int i = 0; i < device_set->plan->allocation_count; i++)
+    TUTTI_TRY(tutti_gpu_take(&device_set->pool, device->gpu, TUTTI_DEVICE_MEMORY, device_set->plan->allocations[i],
                              (void **)&out_bases[i]));
   return NULL;
 }

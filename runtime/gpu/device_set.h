@@ -10,7 +10,7 @@
 
 #include "runtime/gpu/context.h"
 
-typedef struct tutti_gpu_fleet tutti_gpu_fleet;
+typedef struct tutti_gpu_device_set tutti_gpu_device_set;
 typedef struct tutti_gpu_device tutti_gpu_device;
 typedef struct tutti_gpu_dma tutti_gpu_dma;
 
@@ -76,7 +76,7 @@ typedef struct tutti_gpu_launcher {
 enum { TUTTI_NEEDS_NOTHING = -3, TUTTI_NEEDS_RESULTS, TUTTI_NEEDS_END };
 
 struct tutti_gpu_device {
-  tutti_gpu_fleet *fleet;
+  tutti_gpu_device_set *device_set;
   int gpu;
   tutti_gpu_queue queues[TUTTI_GPU_STREAMS];
   uint64_t joined[TUTTI_GPU_STREAMS];         /* How many items of each queue its dones have waited for. */
@@ -89,11 +89,11 @@ struct tutti_gpu_device {
   tutti_error *error;
 };
 
-struct tutti_gpu_fleet {
+struct tutti_gpu_device_set {
   tutti_gpu *backend;
-  const tutti_portion *share;
+  const tutti_local_devices *share;
   const tutti_plan *plan;
-  const tutti_watch *watch;
+  const tutti_wait_limits *limits;
   tutti_gpu_pool pool;
   tutti_arena *arena;
   GHashTable *schedules;                  /* For DMA, by the identity of the call. */
@@ -114,21 +114,21 @@ struct tutti_gpu_fleet {
 
 /* fleet.c */
 int64_t tutti_gpu_spare_bytes(tutti_backend *base, int devices);
-TUTTI_MUST_USE tutti_error *tutti_gpu_open_fleet(tutti_backend *base, const tutti_portion *share, int64_t bytes_each,
-                                                 tutti_fleet **out_fleet);
-void tutti_gpu_close_fleet(tutti_fleet *opaque);
-TUTTI_MUST_USE tutti_error *tutti_gpu_open_device(tutti_fleet *opaque, int index, char **out_bases,
+TUTTI_MUST_USE tutti_error *tutti_gpu_open_device_set(tutti_backend *base, const tutti_local_devices *share,
+                                                      int64_t bytes_each, tutti_device_set **out_device_set);
+void tutti_gpu_close_device_set(tutti_device_set *opaque);
+TUTTI_MUST_USE tutti_error *tutti_gpu_open_device(tutti_device_set *opaque, int index, char **out_bases,
                                                   tutti_device **out_device);
 /* The stream on which a kernel does the start. */
 int tutti_gpu_kernel_stream(const tutti_start *start);
 
 static inline tutti_gpu_item *tutti_gpu_item_at(const tutti_gpu_device *device, int stream, uint64_t index) {
-  return &device->queues[stream].items[index & (uint64_t)(device->fleet->backend->tuning.queue_length - 1)];
+  return &device->queues[stream].items[index & (uint64_t)(device->device_set->backend->tuning.queue_length - 1)];
 }
 
 /* caller_stream.c */
-void tutti_gpu_use_stream(tutti_fleet *opaque, int gpu, void *stream);
-TUTTI_MUST_USE tutti_error *tutti_gpu_await_streams(tutti_fleet *opaque);
+void tutti_gpu_use_stream(tutti_device_set *opaque, int gpu, void *stream);
+TUTTI_MUST_USE tutti_error *tutti_gpu_await_streams(tutti_device_set *opaque);
 
 /* post.c: for the device's own thread. */
 void tutti_gpu_begin_run(tutti_device *opaque);
@@ -140,7 +140,7 @@ TUTTI_MUST_USE tutti_error *tutti_gpu_end_run(tutti_device *opaque);
 
 /* dispatch.c: launches and watches until some device's need is met. It runs on the dispatcher's thread. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_dispatch(tutti_gpu_device *dispatcher);
-void tutti_gpu_heartbeat(tutti_fleet *opaque);
+void tutti_gpu_heartbeat(tutti_device_set *opaque);
 /* For the dispatcher: whether only another device can help this one on, or it has finished. */
 bool tutti_gpu_is_idle(const tutti_gpu_device *device);
 /* Whether the main stream, and all that it has joined, is known to be complete. */
@@ -152,8 +152,8 @@ int tutti_gpu_missing_rank(const tutti_gpu_item *item, int stream);
 
 /* failure.c */
 /* Stops the GPUs, and gives `cause`, or a better account of it, to the device that it concerns. */
-void tutti_gpu_fail(tutti_gpu_fleet *fleet, tutti_gpu_device *finder, tutti_error *cause);
-tutti_turn tutti_gpu_stalled_in(const tutti_device *opaque);
+void tutti_gpu_fail(tutti_gpu_device_set *device_set, tutti_gpu_device *finder, tutti_error *cause);
+tutti_start_instance tutti_gpu_stalled_in(const tutti_device *opaque);
 bool tutti_gpu_list_pending(const tutti_device *opaque, GArray *turns);
 
 #endif

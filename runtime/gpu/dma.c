@@ -38,12 +38,12 @@ static bool is_possible(const tutti_call *call) {
 }
 
 static tutti_error *equip(tutti_gpu_device *device) {
-  tutti_gpu_fleet *fleet = device->fleet;
+  tutti_gpu_device_set *device_set = device->device_set;
   if (device->dma) return NULL;
-  device->dma = tutti_arena_new(fleet->arena, tutti_gpu_dma, 1);
-  device->queues[TUTTI_DMA_STREAM].items = g_new(tutti_gpu_item, fleet->backend->tuning.queue_length);
+  device->dma = tutti_arena_new(device_set->arena, tutti_gpu_dma, 1);
+  device->queues[TUTTI_DMA_STREAM].items = g_new(tutti_gpu_item, device_set->backend->tuning.queue_length);
   for (int i = 0; i < ENGINES; i++)
-    TUTTI_TRY(tutti_gpu_create(&fleet->pool, device->gpu, TUTTI_DMA_ENGINE, &device->dma->engines[i]));
+    TUTTI_TRY(tutti_gpu_create(&device_set->pool, device->gpu, TUTTI_DMA_ENGINE, &device->dma->engines[i]));
   return NULL;
 }
 
@@ -52,7 +52,7 @@ tutti_error *tutti_gpu_consider_dma(const tutti_call *call, tutti_gpu_team *team
   g_autofree int *one_memory = g_new0(int, call->pattern.size);
   tutti_pattern pattern = call->pattern;
   pattern.memory_of = one_memory;
-  GHashTable *known = team->members[0]->fleet->schedules;
+  GHashTable *known = team->members[0]->device_set->schedules;
   g_autoptr(GBytes) identity = tutti_call_identity(call, TUTTI_SIMPLE, 1);
   if (!g_hash_table_contains(known, identity))
     g_hash_table_insert(known, g_bytes_ref(identity), tutti_schedules_create(&pattern));
@@ -78,7 +78,7 @@ static char *address_of(const tutti_gpu_dma *dma, tutti_end end) {
 
 static tutti_error *start_next_copy(tutti_gpu_device *device, int engine) {
   tutti_gpu_dma *dma = device->dma;
-  tutti_driver *driver = device->fleet->backend->driver;
+  tutti_driver *driver = device->device_set->backend->driver;
   const tutti_gpu_schedule *schedule = schedule_of(device);
   const tutti_step *step = tutti_lane_step(lane_of(dma), dma->step);
   const tutti_end from = tutti_step_ends(lane_of(dma), step)[0],
@@ -102,7 +102,8 @@ static tutti_error *tend_engines(tutti_gpu_device *device, bool *moved, bool *is
   for (int i = 0; i < ENGINES; i++) {
     bool is_done = false;
     if (dma->is_busy[i])
-      TUTTI_TRY(tutti_gpu_is_done(device->fleet->backend, device->gpu, TUTTI_DMA_ENGINE, dma->engines[i], &is_done));
+      TUTTI_TRY(
+          tutti_gpu_is_done(device->device_set->backend, device->gpu, TUTTI_DMA_ENGINE, dma->engines[i], &is_done));
     dma->is_busy[i] &= !is_done;
     *moved |= is_done;
     while (!dma->is_busy[i] && dma->step < lane_of(dma)->steps->len) TUTTI_TRY(start_next_copy(device, i));
@@ -124,8 +125,9 @@ static void try_to_begin(tutti_gpu_device *device, bool *moved) {
   *moved = true;
 }
 
-tutti_error *tutti_gpu_advance_dma(tutti_gpu_fleet *fleet, bool *moved, bool *is_busy) {
-  for (tutti_gpu_device *device = fleet->devices; device < fleet->devices + fleet->device_count; device++) {
+tutti_error *tutti_gpu_advance_dma(tutti_gpu_device_set *device_set, bool *moved, bool *is_busy) {
+  for (tutti_gpu_device *device = device_set->devices; device < device_set->devices + device_set->device_count;
+       device++) {
     if (device->dma && !device->dma->team) try_to_begin(device, moved);
     if (!device->dma || !device->dma->team || device->dma->rank != 0) continue;
     const tutti_gpu_team *team = device->dma->team;
@@ -142,9 +144,9 @@ tutti_error *tutti_gpu_advance_dma(tutti_gpu_fleet *fleet, bool *moved, bool *is
   return NULL;
 }
 
-void tutti_gpu_drain_dma(tutti_gpu_device *device, const tutti_watch *watch) {
-  tutti_gpu *backend = device->fleet->backend;
+void tutti_gpu_drain_dma(tutti_gpu_device *device, const tutti_wait_limits *limits) {
+  tutti_gpu *backend = device->device_set->backend;
   for (int i = 0; device->dma && i < ENGINES && !backend->is_stuck; i++)
     if (device->dma->is_busy[i])
-      tutti_error_free(tutti_gpu_drain(backend, device->gpu, TUTTI_DMA_ENGINE, device->dma->engines[i], watch));
+      tutti_error_free(tutti_gpu_drain(backend, device->gpu, TUTTI_DMA_ENGINE, device->dma->engines[i], limits));
 }

@@ -8,8 +8,8 @@
 
 /* If the call is for the engines, this sets the team's `copies` and gives each member engines. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_consider_dma(const tutti_call *call, tutti_gpu_team *team);
-TUTTI_MUST_USE tutti_error *tutti_gpu_advance_dma(tutti_gpu_fleet *fleet, bool *moved, bool *is_busy);
+TUTTI_MUST_USE tutti_error *tutti_gpu_advance_dma(tutti_gpu_device_set *device_set, bool *moved, bool *is_busy);
 /* Waits for the copies under way, whatever their outcome. */
-void tutti_gpu_drain_dma(tutti_gpu_device *device, const tutti_watch *watch);
+void tutti_gpu_drain_dma(tutti_gpu_device *device, const tutti_wait_limits *limits);
 
 #endif

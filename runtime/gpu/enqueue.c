@@ -4,32 +4,32 @@
 #include "runtime/gpu/device_set.h"
 
 void tutti_gpu_begin_run(tutti_device *opaque) {
-  tutti_gpu_fleet *fleet = ((tutti_gpu_device *)opaque)->fleet;
-  pthread_mutex_lock(&fleet->lock);
-  fleet->running++;
+  tutti_gpu_device_set *device_set = ((tutti_gpu_device *)opaque)->device_set;
+  pthread_mutex_lock(&device_set->lock);
+  device_set->running++;
   ((tutti_gpu_device *)opaque)->idle_since_us = 0;
-  pthread_mutex_unlock(&fleet->lock);
+  pthread_mutex_unlock(&device_set->lock);
 }
 
 /* Those who sleep here are woken, since whoever dispatches watches the deadline and the abort flag for all. */
 static tutti_error *block_until(tutti_gpu_device *device, int need, const tutti_condition *condition) {
-  tutti_gpu_fleet *fleet = device->fleet;
-  pthread_mutex_lock(&fleet->lock);
-  fleet->running--;
+  tutti_gpu_device_set *device_set = device->device_set;
+  pthread_mutex_lock(&device_set->lock);
+  device_set->running--;
   device->need = need;
   device->condition = condition;
-  while (device->need != TUTTI_NEEDS_NOTHING && !fleet->has_failed) {
-    if (fleet->running) {
-      pthread_cond_wait(&fleet->changed, &fleet->lock);
+  while (device->need != TUTTI_NEEDS_NOTHING && !device_set->has_failed) {
+    if (device_set->running) {
+      pthread_cond_wait(&device_set->changed, &device_set->lock);
       continue;
     }
     tutti_error *cause = tutti_gpu_dispatch(device);
-    if (cause) tutti_gpu_fail(fleet, device, cause);
-    pthread_cond_broadcast(&fleet->changed);
+    if (cause) tutti_gpu_fail(device_set, device, cause);
+    pthread_cond_broadcast(&device_set->changed);
   }
-  const bool has_failed = fleet->has_failed;
+  const bool has_failed = device_set->has_failed;
   tutti_error *error = g_steal_pointer(&device->error);
-  pthread_mutex_unlock(&fleet->lock);
+  pthread_mutex_unlock(&device_set->lock);
   return error || !has_failed ? error : tutti_fail(TUTTI_ERROR_ABORTED, "the run was aborted");
 }
 
@@ -50,7 +50,7 @@ tutti_error *tutti_gpu_end_run(tutti_device *opaque) {
  * but on earlier ones of its own only if a done has waited for them. */
 tutti_error *tutti_gpu_post(tutti_gpu_device *device, int stream, tutti_gpu_label label, tutti_gpu_item **out_item) {
   tutti_gpu_queue *queue = &device->queues[stream];
-  if (queue->posted - queue->taken == (uint64_t)device->fleet->backend->tuning.queue_length)
+  if (queue->posted - queue->taken == (uint64_t)device->device_set->backend->tuning.queue_length)
     TUTTI_TRY(block_until(device, stream, NULL));
   const bool is_main = stream == TUTTI_MAIN_STREAM;
   const tutti_gpu_item *previous = queue->posted ? tutti_gpu_item_at(device, stream, queue->posted - 1) : NULL;

@@ -12,14 +12,14 @@ tutti_error *tutti_gpu_is_done(tutti_gpu *backend, int gpu, tutti_object_kind ki
 
 /* After a fault nothing runs any more, and every query fails. One failure alone does not prove that. */
 tutti_error *tutti_gpu_drain(tutti_gpu *backend, int gpu, tutti_object_kind kind, void *object,
-                             const tutti_watch *watch) {
+                             const tutti_wait_limits *limits) {
   g_autoptr(tutti_error) failure = NULL;
   tutti_wait wait = {0};
   for (bool is_done = false; !is_done;) {
     g_autoptr(tutti_error) error = tutti_gpu_is_done(backend, gpu, kind, object, &is_done);
     if (error && failure) break;
     if (error) failure = g_steal_pointer(&error);
-    tutti_error *late = is_done ? NULL : tutti_wait_more(&wait, watch);
+    tutti_error *late = is_done ? NULL : tutti_wait_more(&wait, limits);
     if (!late) continue;
     backend->is_stuck = true;
     return tutti_error_prefix(late, "GPU %d does not respond", gpu);
@@ -30,7 +30,7 @@ tutti_error *tutti_gpu_drain(tutti_gpu *backend, int gpu, tutti_object_kind kind
 /* `from` is NULL for zeros. */
 static tutti_error *copy_and_wait(tutti_gpu *backend, int gpu, void *to, const void *from, int64_t bytes) {
   tutti_driver *driver = backend->driver;
-  void *stream = backend->cards[gpu].transfer_stream;
+  void *stream = backend->contexts[gpu].transfer_stream;
   if (backend->is_stuck)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "a GPU has stopped responding, so this runtime is of no more use");
   g_auto(tutti_visit) visit = {0};

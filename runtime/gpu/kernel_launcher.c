@@ -58,21 +58,22 @@ void tutti_gpu_take_item(tutti_gpu_device *device, int stream) {
 }
 
 /* Devices with fewer works than the rest get empty ones. */
-static void close_rows(tutti_gpu_fleet *fleet, int gpu, int stream) {
-  for (tutti_gpu_device *device = fleet->devices; device < fleet->devices + fleet->device_count; device++) {
+static void close_rows(tutti_gpu_device_set *device_set, int gpu, int stream) {
+  for (tutti_gpu_device *device = device_set->devices; device < device_set->devices + device_set->device_count;
+       device++) {
     if (device->gpu != gpu) continue;
     tutti_gpu_queue *queue = &device->queues[stream];
-    while (queue->count < fleet->launchers[gpu][stream].next.count)
+    while (queue->count < device_set->launchers[gpu][stream].next.count)
       *append_work(device, stream, (tutti_gpu_label){0}) = (tutti_gpu_work){0};
     queue->count = queue->unfenced_channels = 0;
     queue->owes_fence = false;
   }
 }
 
-static tutti_error *await_other_streams(tutti_gpu_fleet *fleet, tutti_gpu_launcher *launcher) {
-  tutti_driver *driver = fleet->backend->driver;
+static tutti_error *await_other_streams(tutti_gpu_device_set *device_set, tutti_gpu_launcher *launcher) {
+  tutti_driver *driver = device_set->backend->driver;
   for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++) {
-    const tutti_gpu_launcher *other = &fleet->launchers[launcher->gpu][stream];
+    const tutti_gpu_launcher *other = &device_set->launchers[launcher->gpu][stream];
     const uint64_t wanted = launcher->wanted[stream];
     if (wanted <= launcher->awaited[stream] || wanted <= other->finished) continue;
     TUTTI_TRY(
@@ -82,16 +83,16 @@ static tutti_error *await_other_streams(tutti_gpu_fleet *fleet, tutti_gpu_launch
   return NULL;
 }
 
-tutti_error *tutti_gpu_launch_taken(tutti_gpu_fleet *fleet, int gpu, int stream) {
-  tutti_driver *driver = fleet->backend->driver;
-  tutti_gpu_launcher *launcher = &fleet->launchers[gpu][stream];
+tutti_error *tutti_gpu_launch_taken(tutti_gpu_device_set *device_set, int gpu, int stream) {
+  tutti_driver *driver = device_set->backend->driver;
+  tutti_gpu_launcher *launcher = &device_set->launchers[gpu][stream];
   tutti_gpu_launch *next = &launcher->next;
   if (!next->count) return NULL;
-  close_rows(fleet, gpu, stream);
+  close_rows(device_set, gpu, stream);
   const int slot = (int)(launcher->launched % TUTTI_LAUNCHES_IN_FLIGHT);
   g_auto(tutti_visit) visit = {0};
   TUTTI_TRY(tutti_visit_gpu(driver, gpu, &visit));
-  TUTTI_TRY(await_other_streams(fleet, launcher));
+  TUTTI_TRY(await_other_streams(device_set, launcher));
   /* An event is the driver's way to a fence at system scope, which drops what caches hold of the engine's target. */
   if (launcher->follows_dma) TUTTI_TRY(driver->ops->record(driver, launcher->stream, launcher->in_flight[slot].event));
   launcher->follows_dma = false;
@@ -105,10 +106,10 @@ tutti_error *tutti_gpu_launch_taken(tutti_gpu_fleet *fleet, int gpu, int stream)
   return NULL;
 }
 
-tutti_error *tutti_gpu_poll_launches(tutti_gpu_fleet *fleet, tutti_gpu_launcher *launcher, bool *moved) {
+tutti_error *tutti_gpu_poll_launches(tutti_gpu_device_set *device_set, tutti_gpu_launcher *launcher, bool *moved) {
   while (launcher->finished < launcher->launched) {
     bool is_done;
-    TUTTI_TRY(tutti_gpu_is_done(fleet->backend, launcher->gpu, TUTTI_EVENT,
+    TUTTI_TRY(tutti_gpu_is_done(device_set->backend, launcher->gpu, TUTTI_EVENT,
                                 launcher->in_flight[launcher->finished % TUTTI_LAUNCHES_IN_FLIGHT].event, &is_done));
     if (!is_done) break;
     launcher->finished++;

@@ -5,7 +5,7 @@
 #include "runtime/gpu/device_set.h"
 
 static inline tutti_gpu_launcher *tutti_gpu_launcher_of(const tutti_gpu_device *device, int stream) {
-  return &device->fleet->launchers[device->gpu][stream];
+  return &device->device_set->launchers[device->gpu][stream];
 }
 
 static inline tutti_gpu_report *tutti_gpu_report_of(const tutti_gpu_launcher *launcher, int row, int channel) {
@@ -29,9 +29,10 @@ bool tutti_gpu_has_room(const tutti_gpu_launcher *launcher);
 /* Moves the device's first item into the next launch. */
 void tutti_gpu_take_item(tutti_gpu_device *device, int stream);
 /* Launches what has been taken, if anything. */
-TUTTI_MUST_USE tutti_error *tutti_gpu_launch_taken(tutti_gpu_fleet *fleet, int gpu, int stream);
+TUTTI_MUST_USE tutti_error *tutti_gpu_launch_taken(tutti_gpu_device_set *device_set, int gpu, int stream);
 /* Notes the launches that have finished. */
-TUTTI_MUST_USE tutti_error *tutti_gpu_poll_launches(tutti_gpu_fleet *fleet, tutti_gpu_launcher *launcher, bool *moved);
+TUTTI_MUST_USE tutti_error *tutti_gpu_poll_launches(tutti_gpu_device_set *device_set, tutti_gpu_launcher *launcher,
+                                                    bool *moved);
 /* Changes whenever a block reports anything. */
 uint64_t tutti_gpu_signs_of_life(const tutti_gpu_launcher *launcher);
 

@@ -47,7 +47,8 @@ tutti_gpu_arithmetic tutti_gpu_arithmetic_for(tutti_type type, tutti_reducer red
                                 .scale_after = scale.after};
 }
 
-tutti_gpu_work tutti_gpu_schedule_work(tutti_gpu_schedule format, tutti_cut cut, int channels, int most_slice_bytes) {
+tutti_gpu_work tutti_gpu_schedule_work(tutti_gpu_schedule format, tutti_chunking cut, int channels,
+                                       int most_slice_bytes) {
   enum { SLICE_STEP = 512 /* What a row of lanes moves at once. */ };
   const int64_t share = tutti_round_up(tutti_divide_up(MAX(cut.chunk_bytes, 1), channels), SLICE_STEP);
   format.chunk_bytes = cut.chunk_bytes;

@@ -9,6 +9,7 @@
 tutti_gpu_arithmetic tutti_gpu_arithmetic_for(tutti_type type, tutti_reducer reducer, tutti_scale scale);
 
 /* Spreads the chunks over up to `channels` blocks. `format` has the channels' steps and the FIFOs' format. */
-tutti_gpu_work tutti_gpu_schedule_work(tutti_gpu_schedule format, tutti_cut cut, int channels, int most_slice_bytes);
+tutti_gpu_work tutti_gpu_schedule_work(tutti_gpu_schedule format, tutti_chunking cut, int channels,
+                                       int most_slice_bytes);
 
 #endif

@@ -6,15 +6,15 @@
 enum { BYTES_PER_CHANNEL = 16 << 10 };
 
 static int channels_for(const tutti_gpu_device *device, int64_t bytes) {
-  return (int)CLAMP(bytes / BYTES_PER_CHANNEL, 1, device->fleet->most_channels);
+  return (int)CLAMP(bytes / BYTES_PER_CHANNEL, 1, device->device_set->most_channels);
 }
 
 /* Devices on one GPU share a constant. */
 static tutti_error *upload_constant(tutti_gpu_device *device, const void *data, int64_t bytes, const void **out_copy) {
-  GHashTable *constants = device->fleet->constants[device->gpu];
+  GHashTable *constants = device->device_set->constants[device->gpu];
   *out_copy = g_hash_table_lookup(constants, data);
   if (*out_copy) return NULL;
-  TUTTI_TRY(tutti_gpu_keep(&device->fleet->pool, device->gpu, data, bytes, out_copy));
+  TUTTI_TRY(tutti_gpu_keep(&device->device_set->pool, device->gpu, data, bytes, out_copy));
   if (bytes) g_hash_table_insert(constants, (void *)data, (void *)*out_copy);
   return NULL;
 }
@@ -42,7 +42,7 @@ static tutti_error *prepare_transpose(tutti_gpu_device *device, const tutti_tran
   }
   multiples |= job->row_bytes;
   job->alignment = multiples & -multiples;
-  return tutti_gpu_keep(&device->fleet->pool, device->gpu, axes, job->axis_count * (int64_t)sizeof *axes,
+  return tutti_gpu_keep(&device->device_set->pool, device->gpu, axes, job->axis_count * (int64_t)sizeof *axes,
                         (const void **)&job->axes);
 }
 
@@ -55,7 +55,7 @@ tutti_error *tutti_gpu_transpose_work(tutti_gpu_device *device, const tutti_tran
 tutti_error *tutti_gpu_prepare_move(tutti_device *opaque, const tutti_thunk *thunk, const void *data,
                                     const void **out_prepared) {
   tutti_gpu_device *device = (tutti_gpu_device *)opaque;
-  tutti_arena *arena = device->fleet->arena;
+  tutti_arena *arena = device->device_set->arena;
   if (data) return upload_constant(device, data, thunk->outputs[0].size, out_prepared);
   if (thunk->kind != TUTTI_THUNK_TRANSPOSE || tutti_transpose_reach(thunk->transpose, false) == 0) return NULL;
   tutti_gpu_transpose *job = tutti_arena_new(arena, tutti_gpu_transpose, 1);
@@ -72,12 +72,12 @@ static tutti_error *post_work(tutti_gpu_device *device, const char *name, tutti_
 
 tutti_error *tutti_gpu_copy(tutti_device *opaque, const char *name, char *to, const char *from, int64_t bytes) {
   tutti_gpu_device *device = (tutti_gpu_device *)opaque;
-  const tutti_gpu *backend = device->fleet->backend;
-  const tutti_gpu_card *card = &backend->cards[device->gpu];
+  const tutti_gpu *backend = device->device_set->backend;
+  const tutti_gpu_context *context = &backend->contexts[device->gpu];
   const tutti_gpu_schedule copy = {
-      from ? card->copy_channels : card->clear_channels, {(char *)from, to}, .arithmetic = {.element_bytes = 1}};
+      from ? context->copy_channels : context->clear_channels, {(char *)from, to}, .arithmetic = {.element_bytes = 1}};
   return bytes ? post_work(device, name,
-                           tutti_gpu_schedule_work(copy, (tutti_cut){bytes, bytes}, channels_for(device, bytes),
+                           tutti_gpu_schedule_work(copy, (tutti_chunking){bytes, bytes}, channels_for(device, bytes),
                                                    tutti_gpu_direct_slice(backend)))
                : NULL;
 }

@@ -11,12 +11,12 @@ bool tutti_gpu_can_import(const tutti_gpu *backend, int from, int to) {
 static tutti_error *offer_memory(tutti_gpu_communicator *communicator, tutti_link_name name, int64_t slots_bytes,
                                  tutti_gpu_port *draft) {
   const tutti_driver *driver = communicator->backend->driver;
-  tutti_job *job = communicator->wiring->job;
-  const bool sends = tutti_is_here(communicator->wiring, name.from);
+  tutti_job *job = communicator->conn_set->job;
+  const bool sends = tutti_is_local_rank(communicator->conn_set, name.from);
   const int from = tutti_gpu_of_rank(communicator, name.from), to = tutti_gpu_of_rank(communicator, name.to);
   tutti_gpu_import import = {
       .gpu = sends ? from : to, .bytes = TUTTI_GPU_PADDING + (sends ? slots_bytes : 0), .draft = draft};
-  import.peer = tutti_wiring_address(communicator->wiring, name, &import.tag);
+  import.peer = tutti_conn_set_address(communicator->conn_set, name, &import.tag);
   TUTTI_TRY(tutti_gpu_take(&communicator->pool, import.gpu, tutti_gpu_memory_between(driver, from, to),
                            TUTTI_GPU_PADDING + (sends ? 0 : slots_bytes), (void **)&draft->polled));
   if (sends)
@@ -24,18 +24,18 @@ static tutti_error *offer_memory(tutti_gpu_communicator *communicator, tutti_lin
   else
     draft->slots = (char *)draft->polled + TUTTI_GPU_PADDING;
   tutti_gpu_export export;
-  TUTTI_TRY(tutti_gpu_export_memory(&communicator->pool, draft->polled, job->self->card.incarnation, &export));
-  tutti_send_letter(job, import.peer, import.tag, &export, sizeof export);
+  TUTTI_TRY(tutti_gpu_export_memory(&communicator->pool, draft->polled, job->self->peer_info.incarnation, &export));
+  tutti_send_control_message(job, import.peer, import.tag, &export, sizeof export);
   g_array_append_val(communicator->imports, import);
   return NULL;
 }
 
 static tutti_error *open_memory(tutti_gpu_communicator *communicator, const tutti_gpu_import *import) {
   tutti_gpu_export export;
-  TUTTI_TRY(tutti_receive_into(communicator->wiring->job, import->peer, import->tag, &export, sizeof export));
+  TUTTI_TRY(tutti_receive_into(communicator->conn_set->job, import->peer, import->tag, &export, sizeof export));
   if (!export.slab || export.offset % TUTTI_GPU_PADDING || export.offset > export.slab_bytes ||
       (uint64_t)import->bytes > export.slab_bytes - export.offset)
-    return tutti_makes_no_sense(import->peer);
+    return tutti_bad_message(import->peer);
   tutti_gpu_port *draft = import->draft;
   TUTTI_TRY(tutti_gpu_import_memory(&communicator->pool, import->gpu, &export, (void **)&draft->posted));
   if (!draft->slots) draft->slots = (char *)draft->posted + TUTTI_GPU_PADDING;
@@ -45,7 +45,7 @@ static tutti_error *open_memory(tutti_gpu_communicator *communicator, const tutt
 /* The sizes share a line with the counter that announces them. */
 static tutti_error *add_relay(tutti_gpu_communicator *communicator, tutti_link_name name, int slot_bytes,
                               tutti_gpu_port *draft) {
-  const bool sends = tutti_is_here(communicator->wiring, name.from);
+  const bool sends = tutti_is_local_rank(communicator->conn_set, name.from);
   char *memory;
   TUTTI_TRY(tutti_gpu_take(&communicator->pool, tutti_gpu_of_rank(communicator, sends ? name.from : name.to),
                            TUTTI_HOST_MEMORY, 2 * (int64_t)TUTTI_GPU_PADDING + (int64_t)TUTTI_FIFO_SLOTS * slot_bytes,
@@ -56,7 +56,7 @@ static tutti_error *add_relay(tutti_gpu_communicator *communicator, tutti_link_n
                             .slots = (char *)posted + TUTTI_GPU_PADDING,
                             .sizes = sends ? (uint32_t *)(posted + 1) : NULL};
   tutti_gpu_relay relay = {.port = *draft};
-  TUTTI_TRY(tutti_wiring_add(communicator->wiring, name, (size_t)slot_bytes, &relay.wire));
+  TUTTI_TRY(tutti_conn_set_add(communicator->conn_set, name, (size_t)slot_bytes, &relay.wire));
   g_array_append_val(communicator->relays, relay);
   return NULL;
 }
@@ -64,11 +64,11 @@ static tutti_error *add_relay(tutti_gpu_communicator *communicator, tutti_link_n
 tutti_error *tutti_gpu_open_remote_link(tutti_gpu_communicator *communicator, tutti_gpu_link_key key,
                                         tutti_gpu_port **out_port) {
   const int kind[] = {key.channel, key.link, (int)key.protocol, key.slot_bytes};
-  const tutti_link_name name = {key.from, key.to, tutti_mix_bytes(0, kind, sizeof kind), key.channel};
+  const tutti_link_name name = {key.from, key.to, tutti_hash_bytes(0, kind, sizeof kind), key.channel};
   tutti_gpu_port *draft;
-  TUTTI_TRY(tutti_gpu_draft(communicator, tutti_is_here(communicator->wiring, key.from) ? key.from : key.to,
+  TUTTI_TRY(tutti_gpu_draft(communicator, tutti_is_local_rank(communicator->conn_set, key.from) ? key.from : key.to,
                             sizeof *draft, (void **)out_port, (void **)&draft));
-  if (tutti_share_memory(communicator->wiring, key.from, key.to) &&
+  if (tutti_share_memory(communicator->conn_set, key.from, key.to) &&
       tutti_gpu_can_import(communicator->backend, tutti_gpu_of_rank(communicator, key.from),
                            tutti_gpu_of_rank(communicator, key.to)))
     return offer_memory(communicator, name, (int64_t)TUTTI_FIFO_SLOTS * key.slot_bytes, draft);
@@ -79,7 +79,7 @@ tutti_error *tutti_gpu_settle_remote_links(tutti_gpu_communicator *communicator)
   for (guint i = 0; i < communicator->imports->len; i++)
     TUTTI_TRY(open_memory(communicator, &g_array_index(communicator->imports, tutti_gpu_import, i)));
   g_array_set_size(communicator->imports, 0);
-  return tutti_wiring_settle(communicator->wiring);
+  return tutti_conn_set_settle(communicator->conn_set);
 }
 
 static bool pass_on(tutti_wire *wire, tutti_gpu_port *port) {

@@ -11,9 +11,9 @@
 
 enum { MOST_DEVICES = 1024 };
 
-struct tutti_fleet {
+struct tutti_device_set {
   tutti_host *host;
-  const tutti_portion *share;
+  const tutti_local_devices *share;
   GPtrArray *devices;
 };
 
@@ -34,8 +34,8 @@ static int64_t spare_bytes(tutti_backend *backend, int devices) {
   return (host->cpu.memory_bytes - host->mapped_bytes) / devices;
 }
 
-static tutti_error *open_fleet(tutti_backend *backend, const tutti_portion *share, int64_t bytes_each,
-                               tutti_fleet **out_fleet) {
+static tutti_error *open_device_set(tutti_backend *backend, const tutti_local_devices *share, int64_t bytes_each,
+                                    tutti_device_set **out_device_set) {
   tutti_host *host = (tutti_host *)backend;
   const int devices = MAX(share->devices_on_host, 1);
   if (share->end - share->first > MOST_DEVICES)
@@ -44,22 +44,23 @@ static tutti_error *open_fleet(tutti_backend *backend, const tutti_portion *shar
   if (bytes_each > spare_bytes(backend, devices))
     return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers of %s on each of %d devices exceed this machine's %s of memory",
                       tutti_bytes_label(bytes_each).text, devices, tutti_bytes_label(host->cpu.memory_bytes).text);
-  *out_fleet = g_new(tutti_fleet, 1);
-  **out_fleet = (tutti_fleet){host, share, g_ptr_array_new_with_free_func(close_device)};
+  *out_device_set = g_new(tutti_device_set, 1);
+  **out_device_set = (tutti_device_set){host, share, g_ptr_array_new_with_free_func(close_device)};
   return NULL;
 }
 
-static void close_fleet(tutti_fleet *fleet) {
-  g_ptr_array_unref(fleet->devices);
-  g_free(fleet);
+static void close_device_set(tutti_device_set *device_set) {
+  g_ptr_array_unref(device_set->devices);
+  g_free(device_set);
 }
 
-static tutti_error *open_device(tutti_fleet *fleet, int index, char **out_bases, tutti_device **out_device) {
+static tutti_error *open_device(tutti_device_set *device_set, int index, char **out_bases, tutti_device **out_device) {
   tutti_arena *arena = tutti_arena_create();
   tutti_device *device = *out_device = tutti_arena_new(arena, tutti_device, 1);
-  *device = (tutti_device){fleet->share->plan, fleet->share->watch, tutti_log_of(fleet->share->logbook, index),
-                           tutti_pool_create(fleet->host), .arena = arena};
-  g_ptr_array_add(fleet->devices, device);
+  *device = (tutti_device){device_set->share->plan, device_set->share->limits,
+                           tutti_progress_of(device_set->share->progress_table, index),
+                           tutti_pool_create(device_set->host), .arena = arena};
+  g_ptr_array_add(device_set->devices, device);
   for (int i = 0; i < device->plan->allocation_count; i++)
     TUTTI_TRY(tutti_pool_take(&device->pool, device->plan->allocations[i], (void **)&out_bases[i]));
   return NULL;
@@ -78,7 +79,7 @@ static tutti_error *take_staging(tutti_device *writer, G_GNUC_UNUSED const tutti
   return tutti_pool_take(&writer->pool, bytes, (void **)out_memory);
 }
 
-static tutti_turn stalled_in(const tutti_device *device) { return device->stalled_in; }
+static tutti_start_instance stalled_in(const tutti_device *device) { return device->stalled_in; }
 
 static tutti_error *write_memory(G_GNUC_UNUSED tutti_device *device, char *to, const void *from, int64_t bytes) {
   if (bytes) memcpy(to, from, (size_t)bytes);
@@ -117,8 +118,8 @@ static const tutti_backend_ops host_ops = {
     .connect = tutti_host_connect,
     .disconnect = tutti_host_disconnect,
     .spare_bytes = spare_bytes,
-    .open_fleet = open_fleet,
-    .close_fleet = close_fleet,
+    .open_device_set = open_device_set,
+    .close_device_set = close_device_set,
     .open_device = open_device,
     .prepare = tutti_host_prepare,
     .prepare_move = prepare_move,

@@ -19,8 +19,8 @@ typedef struct binder {
 /* A rank may have FIFOs to all others, so slots shrink as cliques grow. */
 static tutti_fifo_format format_for(const tutti_communicator *communicator, tutti_protocol protocol) {
   const tutti_host_tuning *tuning = &communicator->host->tuning;
-  const tutti_wiring *wiring = communicator->wiring;
-  size_t slot_bytes = (size_t)(wiring->has_network ? wiring->job->tuning.slot_bytes : tuning->slot_bytes);
+  const tutti_conn_set *conn_set = communicator->conn_set;
+  size_t slot_bytes = (size_t)(conn_set->has_network ? conn_set->job->tuning.slot_bytes : tuning->slot_bytes);
   for (int ranks = FULL_SLOT_RANKS; ranks < communicator->key->size && slot_bytes >= 2 * (size_t)SMALLEST_SLOT;
        ranks *= 2)
     slot_bytes /= 2;
@@ -171,16 +171,16 @@ static tutti_error *build_route(tutti_communicator *communicator, tutti_pattern 
                                 int channels, tutti_host_route *route) {
   const tutti_fifo_format format = format_for(communicator, protocol);
   const bool is_direct = protocol == TUTTI_SIMPLE && tutti_algorithm_is_direct(pattern.algorithm);
-  const tutti_wiring *wiring = communicator->wiring;
-  const int64_t slice_bytes = is_direct && !wiring->has_network
+  const tutti_conn_set *conn_set = communicator->conn_set;
+  const int64_t slice_bytes = is_direct && !conn_set->has_network
                                   ? DIRECT_SLOTS * (int64_t)communicator->host->tuning.slot_bytes
                                   : (int64_t)tutti_fifo_payload(&format);
   g_autofree int *memory_of = g_new0(int, pattern.size);
   route->classes = tutti_arena_new(communicator->arenas[0], tutti_root_classes, (size_t)pattern.size);
   route->cursors = tutti_arena_new(communicator->arenas[0], tutti_cursor *, (size_t)pattern.size);
   for (int rank = 0; rank < pattern.size; rank++) {
-    while (!tutti_share_memory(wiring, rank, memory_of[rank])) memory_of[rank]++;
-    if (!tutti_is_here(wiring, rank)) continue;
+    while (!tutti_share_memory(conn_set, rank, memory_of[rank])) memory_of[rank]++;
+    if (!tutti_is_local_rank(conn_set, rank)) continue;
     route->classes[rank] = tutti_root_classes_find(communicator->arenas[rank], &pattern, channels, rank);
     route->cursors[rank] =
         tutti_arena_new(communicator->arenas[rank], tutti_cursor, (size_t)route->classes[rank].count);
@@ -194,15 +194,15 @@ static tutti_error *build_route(tutti_communicator *communicator, tutti_pattern 
   for (int rank = 0; rank < pattern.size; rank++)
     if (route->cursors[rank])
       TUTTI_TRY(make_room(communicator, rank, route->cursors[rank], route->classes[rank].count));
-  return tutti_wiring_settle(communicator->wiring);
+  return tutti_conn_set_settle(communicator->conn_set);
 }
 
 /* More sockets gain one thread nothing, while more queue pairs can use more adapters. */
 tutti_error *tutti_host_find_route(tutti_call *call, const tutti_host_route **out_route) {
   tutti_communicator *communicator = call->communicator;
   const tutti_collective *collective = call->collective;
-  const int channels = MIN(collective->channels, communicator->wiring->has_tcp ? 1 : MOST_CHANNELS);
-  const tutti_protocol protocol = communicator->wiring->has_network ? TUTTI_SIMPLE : collective->protocol;
+  const int channels = MIN(collective->channels, communicator->conn_set->has_tcp ? 1 : MOST_CHANNELS);
+  const tutti_protocol protocol = communicator->conn_set->has_network ? TUTTI_SIMPLE : collective->protocol;
   if (protocol != collective->protocol) call->why_simple = TUTTI_NETWORK_IS_SIMPLE;
   g_autoptr(GBytes) key = tutti_call_identity(call, protocol, channels);
   *out_route = g_hash_table_lookup(communicator->routes, key);

@@ -49,7 +49,7 @@ static tutti_pass plan_pass(const tutti_call *call, int chunks, int operand) {
   enum { CACHE_LINE = 64 };
   const tutti_host_tuning *tuning = &call->communicator->host->tuning;
   const tutti_thunk *thunk = call->thunk;
-  const tutti_cut cut = tutti_call_cut(call, operand, chunks, CACHE_LINE);
+  const tutti_chunking cut = tutti_call_chunking(call, operand, chunks, CACHE_LINE);
   return (tutti_pass){
       .chunk_bytes = cut.chunk_bytes,
       .total_bytes = cut.total_bytes,
@@ -208,11 +208,12 @@ static tutti_error *begin_pass(tutti_operation *operation) {
 static tutti_error *explain_trouble(const tutti_operation *operation) {
   const tutti_cursor *cursor = operation->cursor;
   const tutti_plan *plan = operation->device->plan;
-  operation->device->stalled_in = (tutti_turn){operation->thunk, operation->turn};
+  operation->device->stalled_in = (tutti_start_instance){operation->thunk, operation->turn};
   if (!cursor->other_mark) return tutti_within(tutti_wire_check(cursor->broken_wire), operation->thunk->name);
   const char *other = "another collective";
   for (int i = plan->thunk_count - 1; i >= 0; i--)
-    if (plan->thunks[i].kind == TUTTI_THUNK_START && tutti_start_mark(plan, &plan->thunks[i]) == cursor->other_mark)
+    if (plan->thunks[i].kind == TUTTI_THUNK_START &&
+        tutti_start_signature(plan, &plan->thunks[i]) == cursor->other_mark)
       other = plan->thunks[i].name;
   g_autofree char *clique = tutti_clique_key_to_text(operation->key);
   return tutti_invalid("%s: the ranks of clique %s disagree: device %d is in %s", operation->thunk->name, clique,
@@ -236,7 +237,7 @@ static inline tutti_error *advance_queue(tutti_queue *queue, int patience, bool 
 
 static tutti_error *explain_wait(const tutti_operation *operation, tutti_error *error) {
   const tutti_operation *first = operation->queue->first;
-  operation->device->stalled_in = (tutti_turn){first->thunk, first->turn};
+  operation->device->stalled_in = (tutti_start_instance){first->thunk, first->turn};
   if (tutti_error_code(error) != TUTTI_ERROR_TIMEOUT) return tutti_error_prefix(error, "%s", operation->thunk->name);
   g_autofree char *clique = tutti_clique_key_to_text(first->key);
   return tutti_error_prefix(error, "%s: waiting for device %d in clique %s", first->thunk->name,
@@ -260,10 +261,10 @@ tutti_error *tutti_host_finish(tutti_operation *operation) {
   tutti_device *device = operation->device;
   tutti_wait wait = {.log = device->log};
   while (!operation->is_done) {
-    const bool can_linger = !wait.turns && !device->busy->next_busy && !device->watch->is_crowded;
+    const bool can_linger = !wait.turns && !device->busy->next_busy && !device->limits->is_crowded;
     bool moved = false;
     TUTTI_TRY(advance_all(device, can_linger ? PATIENCE : 0, &moved));
-    tutti_error *error = moved ? NULL : tutti_wait_more(&wait, device->watch);
+    tutti_error *error = moved ? NULL : tutti_wait_more(&wait, device->limits);
     if (error) return explain_wait(operation, error);
     if (moved) tutti_wait_restart(&wait);
   }
@@ -280,6 +281,6 @@ tutti_error *tutti_host_wait(tutti_device *device, const tutti_condition *condit
     if (moved)
       tutti_wait_restart(&wait);
     else
-      TUTTI_TRY(tutti_wait_more(&wait, device->watch));
+      TUTTI_TRY(tutti_wait_more(&wait, device->limits));
   }
 }

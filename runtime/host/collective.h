@@ -6,12 +6,12 @@
 
 struct tutti_device {
   const tutti_plan *plan;
-  const tutti_watch *watch;
-  tutti_log *log;
+  const tutti_wait_limits *limits;
+  tutti_progress *log;
   tutti_pool pool;    /* For the plan's allocations, and whatever else grows with them. */
   tutti_arena *arena; /* For this struct and its operations. */
   tutti_queue *busy;  /* A list of the queues that are not empty. */
-  tutti_turn stalled_in;
+  tutti_start_instance stalled_in;
   struct tutti_packing_memory *packing_memories; /* A list. */
 };
 

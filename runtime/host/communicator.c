@@ -5,13 +5,13 @@
 #include "runtime/transport/shared_heap.h"
 
 /* The job has made all introductions, so there is nothing to inherit from a parent. */
-tutti_error *tutti_host_connect(tutti_backend *backend, const tutti_clique_key *key, tutti_wiring *wiring,
+tutti_error *tutti_host_connect(tutti_backend *backend, const tutti_clique_key *key, tutti_conn_set *conn_set,
                                 G_GNUC_UNUSED tutti_communicator *parent, tutti_communicator **out_communicator) {
   tutti_communicator *communicator = g_new(tutti_communicator, 1);
   *communicator = (tutti_communicator){
       .host = (tutti_host *)backend,
       .key = key,
-      .wiring = wiring,
+      .conn_set = conn_set,
       .pool = tutti_pool_create((tutti_host *)backend),
       .arenas = g_new(tutti_arena *, key->size),
       .links = g_hash_table_new(NULL, NULL),
@@ -37,11 +37,11 @@ void tutti_host_disconnect(tutti_communicator *communicator) {
 
 /* Ranks that share no memory get a wire, whose slots have `bytes`. */
 static tutti_error *create_link(tutti_communicator *communicator, tutti_link_name name, size_t bytes, void **out_link) {
-  tutti_wiring *wiring = communicator->wiring;
-  if (!tutti_share_memory(wiring, name.from, name.to))
-    return tutti_wiring_add(wiring, name, bytes, (tutti_wire **)out_link);
-  if (wiring->peers[name.from] != wiring->peers[name.to])
-    return tutti_wiring_share(wiring, name, (int64_t)bytes, out_link);
+  tutti_conn_set *conn_set = communicator->conn_set;
+  if (!tutti_share_memory(conn_set, name.from, name.to))
+    return tutti_conn_set_add(conn_set, name, bytes, (tutti_wire **)out_link);
+  if (conn_set->peers[name.from] != conn_set->peers[name.to])
+    return tutti_conn_set_share(conn_set, name, (int64_t)bytes, out_link);
   TUTTI_TRY(tutti_pool_take(&communicator->pool, (int64_t)bytes, out_link));
   memset(*out_link, 0, bytes); /* Takes the page faults now, not inside a collective. */
   return NULL;
@@ -61,7 +61,7 @@ tutti_error *tutti_host_fifo_between(tutti_communicator *communicator, int from,
                                      const tutti_fifo_format *format, tutti_bound_end *bound) {
   const tutti_link_name name = {from, to, (uint64_t)link * TUTTI_NO_PROTOCOL + format->protocol,
                                 link / TUTTI_MAX_LINKS};
-  bound->is_wire = !tutti_share_memory(communicator->wiring, from, to);
+  bound->is_wire = !tutti_share_memory(communicator->conn_set, from, to);
   return bound->is_wire ? find_link(communicator, name, format->slot_bytes, (void **)&bound->wire)
                         : find_link(communicator, name, sizeof(tutti_host_fifo) + TUTTI_FIFO_SLOTS * format->slot_bytes,
                                     (void **)&bound->fifo);
@@ -71,7 +71,7 @@ tutti_error *tutti_host_mailbox_between(tutti_communicator *communicator, int fr
                                         tutti_mailbox **out_mailbox) {
   TUTTI_TRY(find_link(communicator, (tutti_link_name){from, to, TUTTI_PROTOCOL_AUTO, 0}, sizeof(tutti_mailbox),
                       (void **)out_mailbox));
-  if (!tutti_is_here(communicator->wiring, from))
-    (*out_mailbox)->shift = tutti_heap_shift(communicator->wiring->peers[from]);
+  if (!tutti_is_local_rank(communicator->conn_set, from))
+    (*out_mailbox)->shift = tutti_heap_shift(communicator->conn_set->peers[from]);
   return NULL;
 }

@@ -14,7 +14,7 @@ typedef struct tutti_queue {
 struct tutti_communicator {
   tutti_host *host;
   const tutti_clique_key *key;
-  tutti_wiring *wiring;
+  tutti_conn_set *conn_set;
   tutti_queue *queues;  /* By rank. */
   tutti_pool pool;      /* For what ranks share. */
   tutti_arena **arenas; /* By rank, so that no two threads write one cache line. */
@@ -22,7 +22,7 @@ struct tutti_communicator {
 };
 
 TUTTI_MUST_USE tutti_error *tutti_host_connect(tutti_backend *backend, const tutti_clique_key *key,
-                                               tutti_wiring *wiring, tutti_communicator *parent,
+                                               tutti_conn_set *conn_set, tutti_communicator *parent,
                                                tutti_communicator **out_communicator);
 void tutti_host_disconnect(tutti_communicator *communicator);
 

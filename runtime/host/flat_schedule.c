@@ -149,7 +149,7 @@ bool tutti_sprint_advance(tutti_cursor *cursor, const tutti_pass *pass, int pati
     if (try_move(cursor, pass, move))
       move++;
     else if (patience-- > 0 && !cursor->other_mark)
-      tutti_relax();
+      tutti_cpu_relax();
     else
       break;
   }

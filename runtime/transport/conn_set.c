@@ -21,88 +21,92 @@ static void close_socket(void *data) {
 }
 
 /* Each transport joins processes that have something in common, so comparing all with one finds every kind of pair. */
-tutti_wiring *tutti_wiring_create(tutti_job *job, uint64_t id, int size, const int *ids, tutti_peer *const *peers) {
-  tutti_wiring *wiring = g_new(tutti_wiring, 1);
-  *wiring = (tutti_wiring){job,
-                           id,
-                           g_memdup2(ids, (size_t)size * sizeof *ids),
-                           g_memdup2(peers, (size_t)size * sizeof(tutti_peer *)),
-                           .pairs = g_array_new(FALSE, FALSE, sizeof(int[2])),
-                           .wires = g_ptr_array_new_with_free_func(tutti_wire_free),
-                           .sockets = g_hash_table_new_full(g_int64_hash, g_int64_equal, close_socket, NULL),
-                           .blocks = g_array_new(FALSE, FALSE, sizeof(tutti_heap_block))};
+tutti_conn_set *tutti_conn_set_create(tutti_job *job, uint64_t id, int size, const int *ids, tutti_peer *const *peers) {
+  tutti_conn_set *conn_set = g_new(tutti_conn_set, 1);
+  *conn_set = (tutti_conn_set){job,
+                               id,
+                               g_memdup2(ids, (size_t)size * sizeof *ids),
+                               g_memdup2(peers, (size_t)size * sizeof(tutti_peer *)),
+                               .pairs = g_array_new(FALSE, FALSE, sizeof(int[2])),
+                               .wires = g_ptr_array_new_with_free_func(tutti_wire_free),
+                               .sockets = g_hash_table_new_full(g_int64_hash, g_int64_equal, close_socket, NULL),
+                               .blocks = g_array_new(FALSE, FALSE, sizeof(tutti_heap_block))};
   for (int rank = 1; rank < size; rank++) {
     if (peers[rank] == peers[0]) continue;
-    wiring->is_spread = true;
-    wiring->has_network |= !tutti_share_memory(wiring, 0, rank);
-    wiring->has_tcp |= tutti_transport_between(job, peers[0], peers[rank]) == TUTTI_TCP;
+    conn_set->is_spread = true;
+    conn_set->has_network |= !tutti_share_memory(conn_set, 0, rank);
+    conn_set->has_tcp |= tutti_transport_between(job, peers[0], peers[rank]) == TUTTI_TCP;
   }
-  return wiring;
+  return conn_set;
 }
 
-void tutti_wiring_free(tutti_wiring *wiring) {
-  if (!wiring) return;
-  g_ptr_array_unref(wiring->wires);
-  g_hash_table_unref(wiring->sockets);
-  for (guint i = 0; i < wiring->blocks->len; i++)
-    tutti_heap_give_back(wiring->job->heap, g_array_index(wiring->blocks, tutti_heap_block, i));
-  g_array_unref(wiring->blocks);
-  g_array_unref(wiring->pairs);
-  g_free(wiring->peers);
-  g_free(wiring->ids);
-  g_free(wiring);
+void tutti_conn_set_free(tutti_conn_set *conn_set) {
+  if (!conn_set) return;
+  g_ptr_array_unref(conn_set->wires);
+  g_hash_table_unref(conn_set->sockets);
+  for (guint i = 0; i < conn_set->blocks->len; i++)
+    tutti_heap_give_back(conn_set->job->heap, g_array_index(conn_set->blocks, tutti_heap_block, i));
+  g_array_unref(conn_set->blocks);
+  g_array_unref(conn_set->pairs);
+  g_free(conn_set->peers);
+  g_free(conn_set->ids);
+  g_free(conn_set);
 }
 
-bool tutti_share_memory(const tutti_wiring *wiring, int rank, int other_rank) {
-  const tutti_peer *a = wiring->peers[rank], *b = wiring->peers[other_rank];
-  return a == b || tutti_transport_between(wiring->job, a, b) == TUTTI_SHM;
+bool tutti_share_memory(const tutti_conn_set *conn_set, int rank, int other_rank) {
+  const tutti_peer *a = conn_set->peers[rank], *b = conn_set->peers[other_rank];
+  return a == b || tutti_transport_between(conn_set->job, a, b) == TUTTI_SHM;
 }
 
 /* The top bit keeps it apart from the small tags, and from 0. */
-static uint64_t tag_for(const tutti_wiring *wiring, int from, int to, uint64_t kind) {
-  return tutti_mix(tutti_mix(tutti_mix(wiring->id, kind), (uint64_t)from), (uint64_t)to) | UINT64_C(1) << 63;
+static uint64_t tag_for(const tutti_conn_set *conn_set, int from, int to, uint64_t kind) {
+  return tutti_hash_int(tutti_hash_int(tutti_hash_int(conn_set->id, kind), (uint64_t)from), (uint64_t)to) | UINT64_C(1)
+                                                                                                                << 63;
 }
 
 /* Those who exchange data also keep watch on each other. */
-tutti_peer *tutti_wiring_address(tutti_wiring *wiring, tutti_link_name link, uint64_t *out_tag) {
-  const int own = tutti_is_here(wiring, link.from) ? link.from : link.to, other = link.from + link.to - own;
-  g_array_append_vals(wiring->pairs, (int[]){wiring->ids[own], wiring->ids[other]}, 1);
-  pthread_mutex_lock(&wiring->job->lock);
-  tutti_call_peer(wiring->job, wiring->peers[other]);
-  pthread_mutex_unlock(&wiring->job->lock);
-  *out_tag = tag_for(wiring, link.from, link.to, link.kind);
-  return wiring->peers[other];
+tutti_peer *tutti_conn_set_address(tutti_conn_set *conn_set, tutti_link_name link, uint64_t *out_tag) {
+  const int own = tutti_is_local_rank(conn_set, link.from) ? link.from : link.to, other = link.from + link.to - own;
+  g_array_append_vals(conn_set->pairs, (int[]){conn_set->ids[own], conn_set->ids[other]}, 1);
+  pthread_mutex_lock(&conn_set->job->lock);
+  tutti_call_peer(conn_set->job, conn_set->peers[other]);
+  pthread_mutex_unlock(&conn_set->job->lock);
+  *out_tag = tag_for(conn_set, link.from, link.to, link.kind);
+  return conn_set->peers[other];
 }
 
-static bool leads(const tutti_job *job, const tutti_peer *peer) { return job->self->card.process < peer->card.process; }
+static bool leads(const tutti_job *job, const tutti_peer *peer) {
+  return job->self->peer_info.process < peer->peer_info.process;
+}
 
-static tutti_error *take_shared(tutti_wiring *wiring, int64_t bytes, char **out_memory) {
+static tutti_error *take_shared(tutti_conn_set *conn_set, int64_t bytes, char **out_memory) {
   bytes = tutti_round_up(bytes, ALIGNMENT);
-  if (bytes > wiring->spare_bytes) {
+  if (bytes > conn_set->spare_bytes) {
     tutti_heap_block block;
-    TUTTI_TRY(tutti_heap_take(wiring->job->heap, bytes, &block));
-    g_array_append_val(wiring->blocks, block);
-    wiring->spare = block.start;
-    wiring->spare_bytes = block.bytes;
+    TUTTI_TRY(tutti_heap_take(conn_set->job->heap, bytes, &block));
+    g_array_append_val(conn_set->blocks, block);
+    conn_set->spare = block.start;
+    conn_set->spare_bytes = block.bytes;
   }
-  *out_memory = wiring->spare;
-  wiring->spare += bytes;
-  wiring->spare_bytes -= bytes;
+  *out_memory = conn_set->spare;
+  conn_set->spare += bytes;
+  conn_set->spare_bytes -= bytes;
   return NULL;
 }
 
-static tutti_error *share(tutti_wiring *wiring, tutti_peer *peer, uint64_t tag, int64_t bytes, char **out_memory) {
-  tutti_job *job = wiring->job;
+static tutti_error *share(tutti_conn_set *conn_set, tutti_peer *peer, uint64_t tag, int64_t bytes, char **out_memory) {
+  tutti_job *job = conn_set->job;
   TUTTI_TRY(tutti_heap_visit(peer));
   uint64_t offset;
   if (leads(job, peer)) {
-    TUTTI_TRY(take_shared(wiring, bytes, out_memory));
-    offset = (uintptr_t)*out_memory - job->self->card.heap_address;
-    tutti_send_letter(job, peer, tag, &offset, sizeof offset);
+    TUTTI_TRY(take_shared(conn_set, bytes, out_memory));
+    offset = (uintptr_t)*out_memory - job->self->peer_info.heap_address;
+    tutti_send_control_message(job, peer, tag, &offset, sizeof offset);
   } else {
     TUTTI_TRY(tutti_receive_into(job, peer, tag, &offset, sizeof offset));
-    if (offset % ALIGNMENT || offset > peer->card.heap_bytes || (uint64_t)bytes > peer->card.heap_bytes - offset)
-      return tutti_makes_no_sense(peer);
+    if (offset % ALIGNMENT || offset > peer->peer_info.heap_bytes ||
+        (uint64_t)bytes > peer->peer_info.heap_bytes - offset)
+      return tutti_bad_message(peer);
     *out_memory = peer->heap + offset;
   }
   /* Takes the page faults now, not inside a collective. */
@@ -110,53 +114,56 @@ static tutti_error *share(tutti_wiring *wiring, tutti_peer *peer, uint64_t tag, 
   return NULL;
 }
 
-tutti_error *tutti_wiring_share(tutti_wiring *wiring, tutti_link_name link, int64_t bytes, void **out_memory) {
+tutti_error *tutti_conn_set_share(tutti_conn_set *conn_set, tutti_link_name link, int64_t bytes, void **out_memory) {
   uint64_t tag;
-  tutti_peer *peer = tutti_wiring_address(wiring, link, &tag);
-  return share(wiring, peer, tag, bytes, (char **)out_memory);
+  tutti_peer *peer = tutti_conn_set_address(conn_set, link, &tag);
+  return share(conn_set, peer, tag, bytes, (char **)out_memory);
 }
 
 /* Both ways share a socket, so that acknowledgements ride along with data. */
-static tutti_error *find_socket(tutti_wiring *wiring, tutti_link_name link, tutti_peer *peer, int *out_socket) {
-  const uint64_t tag = tag_for(wiring, MIN(link.from, link.to), MAX(link.from, link.to), link.kind);
-  const named_socket *known = g_hash_table_lookup(wiring->sockets, &tag);
+static tutti_error *find_socket(tutti_conn_set *conn_set, tutti_link_name link, tutti_peer *peer, int *out_socket) {
+  const uint64_t tag = tag_for(conn_set, MIN(link.from, link.to), MAX(link.from, link.to), link.kind);
+  const named_socket *known = g_hash_table_lookup(conn_set->sockets, &tag);
   *out_socket = known ? known->socket : -1;
   if (known) return NULL;
-  TUTTI_TRY((leads(wiring->job, peer) ? tutti_send_socket : tutti_receive_socket)(wiring->job, peer, tag, out_socket));
-  g_hash_table_add(wiring->sockets, g_memdup2(&(named_socket){tag, *out_socket}, sizeof(named_socket)));
+  TUTTI_TRY(
+      (leads(conn_set->job, peer) ? tutti_send_socket : tutti_receive_socket)(conn_set->job, peer, tag, out_socket));
+  g_hash_table_add(conn_set->sockets, g_memdup2(&(named_socket){tag, *out_socket}, sizeof(named_socket)));
   return NULL;
 }
 
 /* Where nodes have an adapter for each device, a device's place in its node is its id modulo their number. */
-static tutti_error *open_wire(tutti_wiring *wiring, tutti_link_name link, tutti_wire base, tutti_wire **out_wire) {
-  const tutti_transport transport = tutti_transport_between(wiring->job, wiring->job->self, base.peer);
-  if (transport == TUTTI_VERBS) return tutti_verbs_wire(base, wiring->ids[link.from] + link.channel, out_wire);
+static tutti_error *open_wire(tutti_conn_set *conn_set, tutti_link_name link, tutti_wire base, tutti_wire **out_wire) {
+  const tutti_transport transport = tutti_transport_between(conn_set->job, conn_set->job->self, base.peer);
+  if (transport == TUTTI_VERBS) return tutti_verbs_wire(base, conn_set->ids[link.from] + link.channel, out_wire);
   if (transport == TUTTI_TCP) {
     int socket;
-    TUTTI_TRY(find_socket(wiring, link, base.peer, &socket));
+    TUTTI_TRY(find_socket(conn_set, link, base.peer, &socket));
     return tutti_tcp_wire(base, socket, out_wire);
   }
   char *shared = NULL;
-  TUTTI_TRY(share(wiring, base.peer, base.tag, tutti_shm_wire_bytes(&base), &shared));
+  TUTTI_TRY(share(conn_set, base.peer, base.tag, tutti_shm_wire_bytes(&base), &shared));
   *out_wire = tutti_shm_wire(base, shared);
   return NULL;
 }
 
-tutti_error *tutti_wiring_add(tutti_wiring *wiring, tutti_link_name link, size_t slot_bytes, tutti_wire **out_wire) {
-  tutti_wire base = {.job = wiring->job, .slot_bytes = slot_bytes, .is_sender = tutti_is_here(wiring, link.from)};
-  base.peer = tutti_wiring_address(wiring, link, &base.tag);
+tutti_error *tutti_conn_set_add(tutti_conn_set *conn_set, tutti_link_name link, size_t slot_bytes,
+                                tutti_wire **out_wire) {
+  tutti_wire base = {
+      .job = conn_set->job, .slot_bytes = slot_bytes, .is_sender = tutti_is_local_rank(conn_set, link.from)};
+  base.peer = tutti_conn_set_address(conn_set, link, &base.tag);
   *out_wire = NULL;
-  tutti_error *error = open_wire(wiring, link, base, out_wire);
+  tutti_error *error = open_wire(conn_set, link, base, out_wire);
   if (!*out_wire) return error;
-  (*out_wire)->traffic = tutti_byte_counter_open(wiring->job, base.peer,
-                                                 wiring->ids[base.is_sender ? link.from : link.to], !base.is_sender);
-  g_ptr_array_add(wiring->wires, *out_wire);
+  (*out_wire)->traffic = tutti_byte_counter_open(conn_set->job, base.peer,
+                                                 conn_set->ids[base.is_sender ? link.from : link.to], !base.is_sender);
+  g_ptr_array_add(conn_set->wires, *out_wire);
   return error;
 }
 
-tutti_error *tutti_wiring_settle(tutti_wiring *wiring) {
-  while (wiring->settled < wiring->wires->len) {
-    tutti_wire *wire = wiring->wires->pdata[wiring->settled++];
+tutti_error *tutti_conn_set_settle(tutti_conn_set *conn_set) {
+  while (conn_set->settled < conn_set->wires->len) {
+    tutti_wire *wire = conn_set->wires->pdata[conn_set->settled++];
     if (wire->ops->settle) TUTTI_TRY(wire->ops->settle(wire));
   }
   return NULL;

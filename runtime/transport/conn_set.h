@@ -9,7 +9,7 @@
 
 #define TUTTI_NETWORK_IS_SIMPLE "the transport carries whole messages, so flags in the data would only add bytes"
 
-typedef struct tutti_wiring {
+typedef struct tutti_conn_set {
   tutti_job *job;
   uint64_t id;        /* The same in all of its processes. */
   int *ids;           /* By rank: the device's global id. */
@@ -25,7 +25,7 @@ typedef struct tutti_wiring {
   GArray *blocks;
   char *spare; /* What is left of the last block. */
   int64_t spare_bytes;
-} tutti_wiring;
+} tutti_conn_set;
 
 /* A link between two ranks, one of which is this process's. Links between the same two differ in their kinds. */
 typedef struct tutti_link_name {
@@ -34,24 +34,24 @@ typedef struct tutti_link_name {
   int channel; /* Channels take the rails in turn. */
 } tutti_link_name;
 
-tutti_wiring *tutti_wiring_create(tutti_job *job, uint64_t id, int size, const int *ids, tutti_peer *const *peers);
-void tutti_wiring_free(tutti_wiring *wiring);
+tutti_conn_set *tutti_conn_set_create(tutti_job *job, uint64_t id, int size, const int *ids, tutti_peer *const *peers);
+void tutti_conn_set_free(tutti_conn_set *conn_set);
 
-static inline bool tutti_is_here(const tutti_wiring *wiring, int rank) {
-  return wiring->peers[rank] == wiring->job->self;
+static inline bool tutti_is_local_rank(const tutti_conn_set *conn_set, int rank) {
+  return conn_set->peers[rank] == conn_set->job->self;
 }
 /* Whether the two ranks' processes are one, or can map each other's memory. */
-bool tutti_share_memory(const tutti_wiring *wiring, int rank, int other_rank);
+bool tutti_share_memory(const tutti_conn_set *conn_set, int rank, int other_rank);
 /* The other process, and the tag for letters about the link. It notes that the link exists. */
-tutti_peer *tutti_wiring_address(tutti_wiring *wiring, tutti_link_name link, uint64_t *out_tag);
+tutti_peer *tutti_conn_set_address(tutti_conn_set *conn_set, tutti_link_name link, uint64_t *out_tag);
 
 /* Zeroed memory that both ends have, aligned to 128 bytes. The other process's heap is then visited. */
-TUTTI_MUST_USE tutti_error *tutti_wiring_share(tutti_wiring *wiring, tutti_link_name link, int64_t bytes,
-                                               void **out_memory);
+TUTTI_MUST_USE tutti_error *tutti_conn_set_share(tutti_conn_set *conn_set, tutti_link_name link, int64_t bytes,
+                                                 void **out_memory);
 /* This process's end, on the transport that the two processes have. The wiring owns it. */
-TUTTI_MUST_USE tutti_error *tutti_wiring_add(tutti_wiring *wiring, tutti_link_name link, size_t slot_bytes,
-                                             tutti_wire **out_wire);
+TUTTI_MUST_USE tutti_error *tutti_conn_set_add(tutti_conn_set *conn_set, tutti_link_name link, size_t slot_bytes,
+                                               tutti_wire **out_wire);
 /* Completes the wires added so far. It may wait for higher processes too, so all must call it at the same point. */
-TUTTI_MUST_USE tutti_error *tutti_wiring_settle(tutti_wiring *wiring);
+TUTTI_MUST_USE tutti_error *tutti_conn_set_settle(tutti_conn_set *conn_set);
 
 #endif

@@ -10,17 +10,17 @@ typedef struct duty {
 } duty;
 
 struct tutti_proxy {
-  tutti_watch *watch;
-  tutti_watch patience; /* Others keep the deadlines. Aborting this ends the rounds. */
+  tutti_wait_limits *limits;
+  tutti_wait_limits patience; /* Others keep the deadlines. Aborting this ends the rounds. */
   GArray *duties;
   tutti_workers *thread;
   tutti_error *error;
 };
 
-tutti_proxy *tutti_proxy_create(tutti_watch *watch) {
+tutti_proxy *tutti_proxy_create(tutti_wait_limits *limits) {
   tutti_proxy *proxy = g_new(tutti_proxy, 1);
   *proxy = (tutti_proxy){
-      watch, {.timeout_seconds = INFINITY, .is_crowded = true}, .duties = g_array_new(FALSE, FALSE, sizeof(duty))};
+      limits, {.timeout_seconds = INFINITY, .is_crowded = true}, .duties = g_array_new(FALSE, FALSE, sizeof(duty))};
   return proxy;
 }
 
@@ -40,12 +40,12 @@ tutti_error *tutti_proxy_add(tutti_proxy *proxy, tutti_errand *errand, void *con
 
 static void make_rounds(void *context, G_GNUC_UNUSED int worker) {
   tutti_proxy *proxy = context;
-  for (tutti_wait wait = {0}; !atomic_load(&proxy->patience.aborted) && !atomic_load(&proxy->watch->aborted);) {
+  for (tutti_wait wait = {0}; !atomic_load(&proxy->patience.aborted) && !atomic_load(&proxy->limits->aborted);) {
     bool moved = false;
     for (const duty *each = (duty *)proxy->duties->data;
          each < (duty *)proxy->duties->data + proxy->duties->len && !proxy->error; each++)
       proxy->error = each->errand(each->context, &moved);
-    if (proxy->error) atomic_store(&proxy->watch->aborted, true);
+    if (proxy->error) atomic_store(&proxy->limits->aborted, true);
     if (moved)
       tutti_wait_restart(&wait);
     else

@@ -10,7 +10,7 @@ typedef struct tutti_proxy tutti_proxy;
 typedef tutti_error *tutti_errand(void *context, bool *moved);
 
 /* It aborts the watch if an errand fails. */
-tutti_proxy *tutti_proxy_create(tutti_watch *watch);
+tutti_proxy *tutti_proxy_create(tutti_wait_limits *limits);
 void tutti_proxy_free(tutti_proxy *proxy);
 /* Unless it has one with that context. The first errand starts the thread. */
 TUTTI_MUST_USE tutti_error *tutti_proxy_add(tutti_proxy *proxy, tutti_errand *errand, void *context);

@@ -42,7 +42,7 @@ static char *map_heap(int file, uint64_t bytes) {
 }
 
 /* It is larger than the memory, since gaps and distrusted blocks take up addresses. */
-tutti_error *tutti_heap_create(tutti_card *card, int sharers, tutti_heap **out_heap) {
+tutti_error *tutti_heap_create(tutti_peer_info *peer_info, int sharers, tutti_heap **out_heap) {
   const int64_t bytes =
       MIN(MIN(2 * tutti_machine_memory(), limit_of(RLIMIT_AS) / 2 / sharers), limit_of(RLIMIT_FSIZE)) / GRAIN * GRAIN;
   int file = memfd_create("tutti", MFD_CLOEXEC);
@@ -55,10 +55,10 @@ tutti_error *tutti_heap_create(tutti_card *card, int sharers, tutti_heap **out_h
                       "cannot set up %s of addresses for shared memory: %s; the transport tcp needs none",
                       tutti_bytes_label(bytes).text, g_strerror(errno));
   }
-  *(uint64_t *)start = card->incarnation;
-  card->heap_file = file;
-  card->heap_address = (uintptr_t)start;
-  card->heap_bytes = (uint64_t)bytes;
+  *(uint64_t *)start = peer_info->incarnation;
+  peer_info->heap_file = file;
+  peer_info->heap_address = (uintptr_t)start;
+  peer_info->heap_bytes = (uint64_t)bytes;
   *out_heap = g_new(tutti_heap, 1);
   **out_heap = (tutti_heap){file, 0, start, bytes, g_array_new(FALSE, FALSE, sizeof(gap))};
   g_array_append_vals((*out_heap)->gaps, &(gap){GRAIN, bytes}, 1);
@@ -107,22 +107,22 @@ void tutti_heap_distrust(tutti_heap *heap) {
 }
 
 /* Another process may have come by a dead peer's number, so the file must prove to be the peer's. */
-static char *map_peer(const tutti_card *card) {
-  g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", card->pid, card->heap_file);
+static char *map_peer(const tutti_peer_info *peer_info) {
+  g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", peer_info->pid, peer_info->heap_file);
   int file = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
   if (file < 0) return NULL;
   struct stat status;
   uint64_t owner = 0;
-  const bool is_peers = fstat(file, &status) == 0 && (uint64_t)status.st_size == card->heap_bytes &&
-                        pread(file, &owner, sizeof owner, 0) == sizeof owner && owner == card->incarnation;
+  const bool is_peers = fstat(file, &status) == 0 && (uint64_t)status.st_size == peer_info->heap_bytes &&
+                        pread(file, &owner, sizeof owner, 0) == sizeof owner && owner == peer_info->incarnation;
   errno = ENOENT;
-  char *start = is_peers ? map_heap(file, card->heap_bytes) : NULL;
+  char *start = is_peers ? map_heap(file, peer_info->heap_bytes) : NULL;
   tutti_close(&file);
   return start;
 }
 
 tutti_error *tutti_heap_visit(tutti_peer *peer) {
-  if (!peer->heap) peer->heap = map_peer(&peer->card);
+  if (!peer->heap) peer->heap = map_peer(&peer->peer_info);
   const int cause = errno;
   if (peer->heap) return NULL;
   return tutti_fail(cause == ENOENT ? TUTTI_ERROR_LOST : TUTTI_ERROR_RESOURCE, "cannot map the memory of %s: %s%s",

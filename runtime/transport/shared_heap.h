@@ -14,7 +14,7 @@ typedef struct tutti_heap_block {
 } tutti_heap_block;
 
 /* Notes on the card where it is. That many processes will map each other's. */
-TUTTI_MUST_USE tutti_error *tutti_heap_create(tutti_card *card, int sharers, tutti_heap **out_heap);
+TUTTI_MUST_USE tutti_error *tutti_heap_create(tutti_peer_info *peer_info, int sharers, tutti_heap **out_heap);
 void tutti_heap_free(tutti_heap *heap);
 /* The memory is zeroed, and begins on a page. */
 TUTTI_MUST_USE tutti_error *tutti_heap_take(tutti_heap *heap, int64_t bytes, tutti_heap_block *out_block);
@@ -26,7 +26,7 @@ void tutti_heap_distrust(tutti_heap *heap);
 TUTTI_MUST_USE tutti_error *tutti_heap_visit(tutti_peer *peer);
 /* What turns the addresses of a visited peer into those that hold here. */
 static inline intptr_t tutti_heap_shift(const tutti_peer *peer) {
-  return (intptr_t)((uintptr_t)peer->heap - peer->card.heap_address);
+  return (intptr_t)((uintptr_t)peer->heap - peer->peer_info.heap_address);
 }
 
 #endif

@@ -68,7 +68,7 @@ tutti_error *tutti_verbs_pair_open(const tutti_wire *wire, int rail, tutti_verbs
   TUTTI_TRY(create_queues(wire, pair));
   pair->own.pair = pair->queues->qp_num;
   if (!wire->is_sender) pair->own.slots = (uintptr_t)pair->slots, pair->own.key = pair->region->rkey;
-  tutti_send_letter(wire->job, wire->peer, wire->tag, &pair->own, sizeof pair->own);
+  tutti_send_control_message(wire->job, wire->peer, wire->tag, &pair->own, sizeof pair->own);
   return NULL;
 }
 
@@ -76,7 +76,7 @@ tutti_error *tutti_verbs_pair_connect(const tutti_wire *wire, tutti_verbs_pair *
   const tutti_network_tuning *tuning = &wire->job->tuning;
   const tutti_verbs_address *other = &pair->other;
   TUTTI_TRY(tutti_receive_into(wire->job, wire->peer, wire->tag, &pair->other, sizeof pair->other));
-  if (other->slots_bytes != pair->own.slots_bytes || other->mtu < IBV_MTU_256) return tutti_makes_no_sense(wire->peer);
+  if (other->slots_bytes != pair->own.slots_bytes || other->mtu < IBV_MTU_256) return tutti_bad_message(wire->peer);
   struct ibv_qp_attr wanted = {.qp_state = IBV_QPS_RTR,
                                .path_mtu = (enum ibv_mtu)MIN(pair->own.mtu, other->mtu),
                                .rq_psn = other->first_packet,

@@ -19,7 +19,7 @@ typedef struct tutti_tally {
   _Atomic uint64_t awaited;
 } tutti_tally;
 
-typedef struct tutti_log {
+typedef struct tutti_progress {
   _Atomic uint64_t place, elapsed_ns;
   _Atomic uint64_t progress;      /* Grows with each thunk, and within a long one. */
   _Atomic uint64_t dispatched;    /* Grows while its thread sees the GPUs of its process advance. */
@@ -28,39 +28,39 @@ typedef struct tutti_log {
   _Atomic uint64_t traffic;    /* Bytes to and from other processes. */
   _Atomic uint64_t awaited_at; /* The progress at which the tallies' `awaited` held. */
   tutti_tally tallies[];       /* By clique request. */
-} tutti_log;
+} tutti_progress;
 
-typedef struct tutti_logbook {
+typedef struct tutti_progress_table {
   _Atomic uint64_t *words;
   size_t devices, stride; /* In words. Logs share no cache line. */
-} tutti_logbook;
+} tutti_progress_table;
 
-tutti_logbook tutti_logbook_create(int devices, int requests);
-void tutti_logbook_clear(tutti_logbook *logbook);
+tutti_progress_table tutti_progress_table_create(int devices, int requests);
+void tutti_progress_table_clear(tutti_progress_table *progress_table);
 /* Makes every place unknown, and every count 0. */
-void tutti_logbook_reset(tutti_logbook *logbook);
+void tutti_progress_table_reset(tutti_progress_table *progress_table);
 /* Copies in another process's logs of those devices. It ignores a report of the wrong length. */
-void tutti_logbook_read(tutti_logbook *logbook, int first, int end, GBytes *report);
+void tutti_progress_table_read(tutti_progress_table *progress_table, int first, int end, GBytes *report);
 
-static inline tutti_log *tutti_log_of(const tutti_logbook *logbook, int device) {
-  return (tutti_log *)(logbook->words + (size_t)device * logbook->stride);
+static inline tutti_progress *tutti_progress_of(const tutti_progress_table *progress_table, int device) {
+  return (tutti_progress *)(progress_table->words + (size_t)device * progress_table->stride);
 }
 
-static inline void tutti_log_write(_Atomic uint64_t *word, uint64_t value) {
+static inline void tutti_progress_write(_Atomic uint64_t *word, uint64_t value) {
   atomic_store_explicit(word, value, memory_order_relaxed);
 }
 
-static inline void tutti_log_progress(tutti_log *log) {
-  tutti_log_write(&log->progress, atomic_load_explicit(&log->progress, memory_order_relaxed) + 1);
+static inline void tutti_log_progress(tutti_progress *log) {
+  tutti_progress_write(&log->progress, atomic_load_explicit(&log->progress, memory_order_relaxed) + 1);
 }
 
 /* Gives the start's turn. */
-static inline uint64_t tutti_log_start(tutti_log *log, int request, int thunk, uint32_t mark) {
+static inline uint64_t tutti_progress_start(tutti_progress *log, int request, int thunk, uint32_t mark) {
   tutti_tally *tally = &log->tallies[request];
   const uint64_t turn = tally->count + 1;
-  tutti_log_write(&tally->count, turn);
-  tutti_log_write(&tally->chain, tutti_mix(tally->chain, mark) << 16 | (uint16_t)turn);
-  tutti_log_write(&tally->last_thunk, (uint64_t)thunk);
+  tutti_progress_write(&tally->count, turn);
+  tutti_progress_write(&tally->chain, tutti_hash_int(tally->chain, mark) << 16 | (uint16_t)turn);
+  tutti_progress_write(&tally->last_thunk, (uint64_t)thunk);
   return turn;
 }
 

@@ -8,8 +8,8 @@
 enum { SPINS = 1000, YIELDS = 2000, SLEEP_SHARE = 16, LONGEST_SLEEP_US = 1000 };
 enum { CHECKS_IN_A_TIMEOUT = 16, MOST_SECONDS_BETWEEN_CHECKS = 1 };
 
-tutti_error *tutti_check_aborted(const tutti_watch *watch) {
-  return atomic_load_explicit(&watch->aborted, memory_order_relaxed)
+tutti_error *tutti_check_aborted(const tutti_wait_limits *limits) {
+  return atomic_load_explicit(&limits->aborted, memory_order_relaxed)
              ? tutti_fail(TUTTI_ERROR_ABORTED, "the run was aborted")
              : NULL;
 }
@@ -18,40 +18,41 @@ static bool has_passed(double seconds, int64_t since_us, int64_t now_us) {
   return (double)(now_us - since_us) > seconds * G_USEC_PER_SEC;
 }
 
-bool tutti_check_is_due(const tutti_watch *watch, int64_t checked_us, int64_t now_us) {
-  return has_passed(MIN(watch->timeout_seconds / CHECKS_IN_A_TIMEOUT, MOST_SECONDS_BETWEEN_CHECKS), checked_us, now_us);
+bool tutti_check_is_due(const tutti_wait_limits *limits, int64_t checked_us, int64_t now_us) {
+  return has_passed(MIN(limits->timeout_seconds / CHECKS_IN_A_TIMEOUT, MOST_SECONDS_BETWEEN_CHECKS), checked_us,
+                    now_us);
 }
 
-tutti_error *tutti_check_timeout(const tutti_watch *watch, int64_t progress_us, int64_t now_us) {
-  return has_passed(watch->timeout_seconds, progress_us, now_us)
-             ? tutti_fail(TUTTI_ERROR_TIMEOUT, "no progress in %g s", watch->timeout_seconds)
+tutti_error *tutti_check_timeout(const tutti_wait_limits *limits, int64_t progress_us, int64_t now_us) {
+  return has_passed(limits->timeout_seconds, progress_us, now_us)
+             ? tutti_fail(TUTTI_ERROR_TIMEOUT, "no progress in %g s", limits->timeout_seconds)
              : NULL;
 }
 
 /* Another wait's recent check will do, unless this one is about to fail. */
-static tutti_error *consult_watchdog(tutti_wait *wait, const tutti_watch *watch, int64_t now) {
-  const bool is_late = has_passed(watch->timeout_seconds, wait->progress_us, now);
-  if (!is_late && !tutti_check_is_due(watch, wait->checked_us, now)) return NULL;
+static tutti_error *consult_watchdog(tutti_wait *wait, const tutti_wait_limits *limits, int64_t now) {
+  const bool is_late = has_passed(limits->timeout_seconds, wait->progress_us, now);
+  if (!is_late && !tutti_check_is_due(limits, wait->checked_us, now)) return NULL;
   int64_t progress_us;
-  TUTTI_TRY(watch->last_progress_us(watch->watchdog, wait->log, is_late ? now : now - (now - wait->checked_us) / 2,
-                                    &progress_us));
+  TUTTI_TRY(limits->last_progress_us(limits->watchdog, wait->log, is_late ? now : now - (now - wait->checked_us) / 2,
+                                     &progress_us));
   wait->checked_us = now;
   wait->progress_us = MAX(wait->progress_us, progress_us);
   return NULL;
 }
 
-tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch) {
-  const int spins = watch->is_crowded ? 0 : SPINS;
+tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_wait_limits *limits) {
+  const int spins = limits->is_crowded ? 0 : SPINS;
   if (wait->turns < spins) {
     wait->turns++;
-    tutti_relax();
+    tutti_cpu_relax();
     return NULL;
   }
-  TUTTI_TRY(tutti_check_aborted(watch));
+  TUTTI_TRY(tutti_check_aborted(limits));
   const int64_t now = g_get_monotonic_time();
   if (wait->turns == spins) wait->started_us = wait->checked_us = wait->progress_us = now;
-  if (wait->log && watch->last_progress_us) TUTTI_TRY(consult_watchdog(wait, watch, now));
-  TUTTI_TRY(tutti_check_timeout(watch, wait->progress_us, now));
+  if (wait->log && limits->last_progress_us) TUTTI_TRY(consult_watchdog(wait, limits, now));
+  TUTTI_TRY(tutti_check_timeout(limits, wait->progress_us, now));
   if (wait->turns < spins + YIELDS) {
     wait->turns++;
     sched_yield();

@@ -10,20 +10,20 @@
 typedef struct tutti_watchdog tutti_watchdog;
 
 /* What all waits of one executable watch. */
-typedef struct tutti_watch {
+typedef struct tutti_wait_limits {
   atomic_bool aborted;
   double timeout_seconds;
   bool is_crowded; /* There are more threads than cores, so spinning would only keep the awaited one from running. */
   /* May be NULL. When the log's device, or one that it waits for, last advanced; by a check made since that time.
    * That check fails if the ranks of a clique are seen to disagree. */
-  tutti_error *(*last_progress_us)(tutti_watchdog *watchdog, const tutti_log *log, int64_t checked_since_us,
+  tutti_error *(*last_progress_us)(tutti_watchdog *watchdog, const tutti_progress *log, int64_t checked_since_us,
                                    int64_t *out_us);
   tutti_watchdog *watchdog;
-} tutti_watch;
+} tutti_wait_limits;
 
 /* Starts as zeros, but for the log. */
 typedef struct tutti_wait {
-  tutti_log *log; /* Of the device that waits. With NULL, the progress of others does not prolong the wait. */
+  tutti_progress *log; /* Of the device that waits. With NULL, the progress of others does not prolong the wait. */
   int turns;
   int64_t started_us, checked_us, progress_us;
 } tutti_wait;
@@ -35,7 +35,7 @@ static inline void tutti_wait_restart(tutti_wait *wait) {
 }
 
 /* For each turn of a spin. */
-static inline void tutti_relax(void) {
+static inline void tutti_cpu_relax(void) {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
@@ -44,11 +44,11 @@ static inline void tutti_relax(void) {
 }
 
 /* Lets a little time pass. Fails once the run is aborted, or the timeout has passed with no progress. */
-TUTTI_MUST_USE tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_watch *watch);
-TUTTI_MUST_USE tutti_error *tutti_check_aborted(const tutti_watch *watch);
+TUTTI_MUST_USE tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_wait_limits *limits);
+TUTTI_MUST_USE tutti_error *tutti_check_aborted(const tutti_wait_limits *limits);
 /* For one that keeps a deadline of its own: whether to consult the watchdog again, and whether the time is up. */
-bool tutti_check_is_due(const tutti_watch *watch, int64_t checked_us, int64_t now_us);
-TUTTI_MUST_USE tutti_error *tutti_check_timeout(const tutti_watch *watch, int64_t progress_us, int64_t now_us);
+bool tutti_check_is_due(const tutti_wait_limits *limits, int64_t checked_us, int64_t now_us);
+TUTTI_MUST_USE tutti_error *tutti_check_timeout(const tutti_wait_limits *limits, int64_t progress_us, int64_t now_us);
 
 /* On GLib's monotonic clock. */
 int64_t tutti_deadline_us(double seconds);

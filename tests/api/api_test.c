@@ -61,9 +61,9 @@ static void test_building(void) {
 static void test_names_and_groups_left_out(void) {
   g_autoptr(tutti_builder) builder = tutti_builder_create(NULL, 2, 2), uncounted = tutti_builder_create(NULL, 0, 0);
   const tutti_collective_options flat = {.mode = TUTTI_FLATTENED_ID};
-  const tutti_ref terms[] = {tutti_build(builder, "parameter.2", "parameter", "f32[4]", NULL, 0),
-                             tutti_build(builder, NULL, "parameter", "f32[4]", NULL, 0)};
-  const tutti_ref sum = tutti_build(builder, NULL, "add", NULL, terms, 2);
+  const tutti_ref ops[] = {tutti_build(builder, "parameter.2", "parameter", "f32[4]", NULL, 0),
+                           tutti_build(builder, NULL, "parameter", "f32[4]", NULL, 0)};
+  const tutti_ref sum = tutti_build(builder, NULL, "add", NULL, ops, 2);
   const tutti_ref negated = tutti_build(builder, NULL, "negate", NULL, &sum, 1);
   tutti_build_collective(builder, "add.3", TUTTI_ALL_REDUCE, &negated, 1, &flat);
   g_autoptr(tutti_plan) plan = plan_built(builder);

@@ -91,21 +91,21 @@ static void sum_under_watch(int member, const void *context) {
   g_assert_cmpint(assert_transport(executable), ==, 1);
 }
 
-static void watch(const char *options, errand job) {
+static void limits(const char *options, errand job) {
   memset(&spy, 0, sizeof spy);
   g_autoptr(team) team = team_create(2, "verbs", options);
   team_run(team, sum_under_watch, &job);
 }
 
 static void test_a_long_message_is_split(void) {
-  watch("slot_bytes=10485760", (errand){9 << 18, 1});
+  limits("slot_bytes=10485760", (errand){9 << 18, 1});
   g_assert_cmpuint(spy.longest_write, ==, 8 << 20);
   g_assert_cmpuint(spy.plain_writes, ==, 1);
   g_assert_true(spy.regions[false] == 1 && spy.regions[true] == 1);
 }
 
 static void test_channels_take_rails_in_turn(void) {
-  watch("slot_bytes=4096", (errand){40 << 10, 2});
+  limits("slot_bytes=4096", (errand){40 << 10, 2});
   g_assert_cmpuint(spy.writes_by_adapter[0], ==, 20);
   g_assert_cmpuint(spy.writes_by_adapter[1], ==, 20);
 }

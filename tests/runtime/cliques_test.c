@@ -15,7 +15,7 @@ typedef struct note {
 
 /* "01" is a new clique of devices 0 and 1, and "01<0123" one split from that parent. */
 static tutti_error *connect_on_paper(tutti_backend *backend, const tutti_clique_key *key,
-                                     G_GNUC_UNUSED tutti_wiring *wiring, tutti_communicator *parent,
+                                     G_GNUC_UNUSED tutti_conn_set *conn_set, tutti_communicator *parent,
                                      tutti_communicator **out_communicator) {
   note *made = g_new0(note, 1);
   made->notary = (notary *)backend;

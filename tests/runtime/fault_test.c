@@ -152,7 +152,7 @@ static void outlive(int member, const void *context) {
   if (member < 2) assert_ok(tutti_executable_load_on(runtime, of_two, (int[]){0, 1}, 2, &pair));
   assert_ok(do_round(doomed, 1, 1));
   g_assert_cmpint(assert_transport(doomed), ==, 3);
-  const uint64_t dead = doomed->crew->members[2]->card.incarnation;
+  const uint64_t dead = doomed->process_group->members[2]->peer_info.incarnation;
   team_count(team, LOADED);
   tutti_error *error = do_round(doomed, 2, INT64_MAX);
   g_assert_cmpint(tutti_error_code(error), ==, TUTTI_ERROR_LOST);
@@ -166,7 +166,7 @@ static void outlive(int member, const void *context) {
   team_await_count(team, RECOVERED, 1);
   assert_fails(tutti_executable_run(idle, 1, NULL), ") has died");
   fresh = load_plan(runtime, of_three);
-  g_assert_cmphex(fresh->crew->members[2]->card.incarnation, !=, dead);
+  g_assert_cmphex(fresh->process_group->members[2]->peer_info.incarnation, !=, dead);
   assert_ok(do_round(fresh, 4, 2));
   g_assert_cmpint(count_cliques(runtime), >=, 1);
   assert_ok(do_round(pair, 5, 2));

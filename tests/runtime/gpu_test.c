@@ -10,7 +10,7 @@ typedef struct rig {
   tutti_plan *plan;
   tutti_runtime *runtime;
   tutti_executable *executable;
-  tutti_gpu_fleet *fleet;
+  tutti_gpu_device_set *device_set;
   tutti_driver_ops ops;
   const tutti_driver_ops *real;
   GString *log;
@@ -21,7 +21,7 @@ static rig *rig_of(tutti_driver *driver) { return (rig *)((char *)driver->ops - 
 
 static int stream_id(const rig *rig, void *stream) {
   int id = 0;
-  while (id < TUTTI_KERNEL_STREAMS && rig->fleet->backend->cards->streams[id] != stream) id++;
+  while (id < TUTTI_KERNEL_STREAMS && rig->device_set->backend->cards->streams[id] != stream) id++;
   return id;
 }
 
@@ -49,16 +49,16 @@ static void set_up(rig *rig, const char *options, double timeout, const char *te
   rig->plan = plan_program(text, ranks, 1, &(tutti_plan_options){.algorithm = algorithm, .protocol = protocol});
   assert_ok(open_runtime("simt", options, 60, &rig->runtime));
   rig->executable = load_plan(rig->runtime, rig->plan);
-  rig->executable->watch.timeout_seconds = timeout;
-  rig->fleet = (tutti_gpu_fleet *)rig->executable->fleet;
+  rig->executable->limits.timeout_seconds = timeout;
+  rig->device_set = (tutti_gpu_device_set *)rig->executable->device_set;
   rig->log = g_string_new(NULL);
   rig->silent_gpu = -1;
-  rig->real = rig->fleet->backend->driver->ops;
+  rig->real = rig->device_set->backend->driver->ops;
   rig->ops = *rig->real;
   rig->ops.launch = note_launch;
   rig->ops.await = note_await;
   rig->ops.start_dma = note_dma;
-  rig->fleet->backend->driver->ops = &rig->ops;
+  rig->device_set->backend->driver->ops = &rig->ops;
 }
 
 static void tear_down(rig *rig) {
@@ -114,7 +114,7 @@ static const struct launch_case {
 
 /* An event that has passed needs no wait, so none is seen to pass until the last launch is made. */
 static tutti_error *hold_events(tutti_driver *driver, tutti_object_kind kind, void *object, bool *out_is_done) {
-  const tutti_gpu_queue *main_queue = &rig_of(driver)->fleet->devices->queues[TUTTI_MAIN_STREAM];
+  const tutti_gpu_queue *main_queue = &rig_of(driver)->device_set->devices->queues[TUTTI_MAIN_STREAM];
   TUTTI_TRY(rig_of(driver)->real->is_done(driver, kind, object, out_is_done));
   *out_is_done &= main_queue->taken == main_queue->posted;
   return NULL;
@@ -165,7 +165,8 @@ static void test_timeout_says_where_each_rank_was(gconstpointer data) {
 
 static tutti_error *all_but_the_last(const tutti_executable *executable, tutti_loaded_device *device,
                                      G_GNUC_UNUSED int64_t repeat) {
-  return device->replica == 2 ? NULL : executable->runtime->backend->ops->start(device->prepared[0], device->bases, NULL, 1);
+  return device->replica == 2 ? NULL
+                              : executable->runtime->backend->ops->start(device->prepared[0], device->bases, NULL, 1);
 }
 
 static void test_timeout_names_the_absent_device(void) {
@@ -187,7 +188,7 @@ static tutti_error *block_in_query(tutti_driver *driver, tutti_object_kind kind,
 static void test_kernel_has_its_own_deadline(void) {
   g_auto(rig) rig = {0};
   set_up(&rig, "gpus=2", 60, SUM, 2, TUTTI_RING, TUTTI_SIMPLE);
-  rig.fleet->launchers[0][TUTTI_MAIN_STREAM].next.patience_ns = 50000000;
+  rig.device_set->launchers[0][TUTTI_MAIN_STREAM].next.patience_ns = 50000000;
   rig.silent_gpu = 1;
   rig.ops.is_done = block_in_query;
   assert_fails(tutti_executable_run(rig.executable, 1, NULL),
@@ -199,7 +200,7 @@ static void test_slow_progress_is_no_timeout(void) {
   set_up(&rig, "slot_bytes=256 channels=1 delay_seed=1", 1,
          REDUCERS "e { p = f32[65536] parameter(0) x = all-reduce(p), to_apply=add }", 2, TUTTI_RING, TUTTI_LL);
   assert_ok(tutti_executable_run(rig.executable, 1, NULL));
-  g_assert_cmpuint(tutti_gpu_report_of(&rig.fleet->launchers[0][TUTTI_MAIN_STREAM], 0, 0)->beats, >, 0);
+  g_assert_cmpuint(tutti_gpu_report_of(&rig.device_set->launchers[0][TUTTI_MAIN_STREAM], 0, 0)->beats, >, 0);
 }
 
 static tutti_error *never_done(G_GNUC_UNUSED tutti_driver *driver, G_GNUC_UNUSED tutti_object_kind kind,
@@ -215,7 +216,7 @@ static void test_gpu_that_will_not_stop(void) {
   assert_fails(tutti_executable_run(rig.executable, 1, NULL), "the GPU did not stop when told to");
   tutti_executable *next;
   assert_fails(tutti_executable_load(rig.runtime, rig.plan, &next), "a GPU has stopped responding");
-  rig.fleet->backend->is_stuck = false;
+  rig.device_set->backend->is_stuck = false;
 }
 
 static void test_flush_only_where_needed(void) {
@@ -225,8 +226,8 @@ static void test_flush_only_where_needed(void) {
     set_up(&rig, machines[i], 60, "e { p = f32[9] parameter(0) x = collective-broadcast(p) }", 2, TUTTI_RING,
            TUTTI_SIMPLE);
     assert_ok(tutti_executable_run(rig.executable, 1, NULL));
-    g_assert_cmpuint(*rig.fleet->backend->driver->traits[0].flush_register, ==, 0);
-    g_assert_cmpuint(*rig.fleet->backend->driver->traits[1].flush_register, ==, i == 0);
+    g_assert_cmpuint(*rig.device_set->backend->driver->traits[0].flush_register, ==, 0);
+    g_assert_cmpuint(*rig.device_set->backend->driver->traits[1].flush_register, ==, i == 0);
   }
 }
 
@@ -247,7 +248,7 @@ static void test_ll128(gconstpointer data) {
   const char *why;
   g_assert_cmpint(tutti_executable_protocol(rig.executable, 0, &why), ==, c->why ? TUTTI_SIMPLE : TUTTI_LL128);
   g_assert_cmpstr(why, ==, c->why);
-  const tutti_gpu_launch *next = &rig.fleet->launchers[0][TUTTI_MAIN_STREAM].next;
+  const tutti_gpu_launch *next = &rig.device_set->launchers[0][TUTTI_MAIN_STREAM].next;
   g_assert_cmpint(next->works[next->first - 1].schedule.protocol, ==, c->why ? TUTTI_GPU_SIMPLE : TUTTI_GPU_LL128);
   g_autofree char *text = tutti_runtime_topology(rig.runtime, 2);
   g_autoptr(tutti_topology) topology = NULL;
@@ -260,8 +261,8 @@ static void test_channels_shrink_to_fit(void) {
   set_up(&rig, "channels=32 wave=64 waves=4", 60,
          REDUCERS "e { p = f32[9] parameter(0) s = all-reduce-start(p), to_apply=add\n d = all-reduce-done(s) }", 4,
          TUTTI_RING, TUTTI_LL);
-  g_assert_cmpint(rig.fleet->backend->driver->traits->resident_blocks, ==, 32);
-  g_assert_cmpint(rig.fleet->most_channels, ==, 32 / 4 / 2);
+  g_assert_cmpint(rig.device_set->backend->driver->traits->resident_blocks, ==, 32);
+  g_assert_cmpint(rig.device_set->most_channels, ==, 32 / 4 / 2);
 }
 
 static const struct option_case {

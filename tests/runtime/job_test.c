@@ -215,7 +215,7 @@ static void test_results_reach_all(void) { run_team(3, "tcp", trace_and_time, NU
 
 static int call_as_stranger(const tutti_job *job, const void *words, size_t bytes) {
   const int stranger = socket(AF_INET, SOCK_STREAM, 0);
-  g_assert_cmpint(connect(stranger, &job->self->card.address.any, sizeof(struct sockaddr_in)), ==, 0);
+  g_assert_cmpint(connect(stranger, &job->self->peer_info.address.any, sizeof(struct sockaddr_in)), ==, 0);
   if (bytes) g_assert_cmpint(send(stranger, words, bytes, MSG_NOSIGNAL), ==, bytes);
   return stranger;
 }
@@ -231,13 +231,13 @@ static void meet_strangers(int member, G_GNUC_UNUSED const void *context) {
   enum { LINGERING = 150 };
   g_autoptr(tutti_runtime) runtime = join("host", 60);
   const tutti_job *job = runtime->job;
-  g_assert_cmphex(ntohl(job->self->card.address.v4.sin_addr.s_addr), ==, INADDR_LOOPBACK);
+  g_assert_cmphex(ntohl(job->self->peer_info.address.v4.sin_addr.s_addr), ==, INADDR_LOOPBACK);
   int lingering[LINGERING];
   for (int i = 0; i < LINGERING; i++) lingering[i] = call_as_stranger(job, "GET / HTTP", i % 3 ? 10 : 0);
   char rubbish[4000];
   for (size_t i = 0; i < sizeof rubbish; i++) rubbish[i] = (char)(i * 37);
   assert_hung_up(call_as_stranger(job, rubbish, sizeof rubbish));
-  tutti_hello forged = {job->self->card.token, .caller = job->self->card};
+  tutti_hello forged = {job->self->peer_info.token, .caller = job->self->peer_info};
   forged.token.bytes[15] ^= 1;
   forged.caller.process = !member;
   forged.caller.incarnation++;
@@ -254,27 +254,27 @@ static void test_strangers_change_nothing(void) { run_team(2, "tcp", meet_strang
 static void hear_a_lie(int member, G_GNUC_UNUSED const void *context) {
   g_autoptr(tutti_runtime) runtime = join("host", 60);
   tutti_job *job = runtime->job;
-  g_autofree tutti_crew *crew = NULL;
-  tutti_watch watch = {.timeout_seconds = 60};
-  assert_ok(tutti_crew_create(job, NULL, 0, &crew));
-  assert_ok(tutti_crew_begin(crew, &watch, NULL, 0));
-  tutti_wiring *wiring = tutti_wiring_create(job, 1, 2, (int[]){0, 1}, crew->members);
+  g_autofree tutti_process_group *process_group = NULL;
+  tutti_wait_limits limits = {.timeout_seconds = 60};
+  assert_ok(tutti_process_group_create(job, NULL, 0, &process_group));
+  assert_ok(tutti_process_group_begin(process_group, &limits, NULL, 0));
+  tutti_conn_set *conn_set = tutti_conn_set_create(job, 1, 2, (int[]){0, 1}, process_group->members);
   const tutti_link_name link = {0, 1, 1, 0};
   uint64_t tag;
   tutti_wire *wire;
   if (job->transport == TUTTI_SHM && member == 0) {
-    tutti_peer *peer = tutti_wiring_address(wiring, link, &tag);
-    tutti_send_letter(job, peer, tag, &(uint64_t){job->self->card.heap_bytes - 128}, sizeof(uint64_t));
+    tutti_peer *peer = tutti_conn_set_address(conn_set, link, &tag);
+    tutti_send_control_message(job, peer, tag, &(uint64_t){job->self->peer_info.heap_bytes - 128}, sizeof(uint64_t));
   } else if (job->transport == TUTTI_SHM) {
-    assert_fails(tutti_wiring_add(wiring, link, 256, &wire), "sent a message that makes no sense");
+    assert_fails(tutti_conn_set_add(conn_set, link, 256, &wire), "sent a message that makes no sense");
   } else {
-    assert_ok(tutti_wiring_add(wiring, link, member ? 256 : 512, &wire));
+    assert_ok(tutti_conn_set_add(conn_set, link, member ? 256 : 512, &wire));
     if (member == 0) wire->ops->send(wire, (tutti_message){{512, 0}, wire->ops->claim(wire)});
     while (member && !wire->failure) g_assert_false(wire->ops->receive(wire, 0, NULL, &(tutti_message){0}));
     if (member) assert_fails(tutti_wire_check(wire), "a message is longer than a slot");
   }
-  assert_ok(tutti_crew_end(crew, tutti_crew_meet(crew, NULL, 0, NULL)));
-  tutti_wiring_free(wiring);
+  assert_ok(tutti_process_group_end(process_group, tutti_process_group_meet(process_group, NULL, 0, NULL)));
+  tutti_conn_set_free(conn_set);
 }
 
 static void test_lengths_and_offsets_are_checked(void) {
@@ -285,7 +285,7 @@ static void test_lengths_and_offsets_are_checked(void) {
 static void test_heap_reuses_only_what_it_trusts(void) {
   tutti_heap *heap;
   tutti_heap_block blocks[3], whole;
-  assert_ok(tutti_heap_create(&(tutti_card){.incarnation = 1}, 2, &heap));
+  assert_ok(tutti_heap_create(&(tutti_peer_info){.incarnation = 1}, 2, &heap));
   for (int i = 0; i < 3; i++) assert_ok(tutti_heap_take(heap, 1 << 20, &blocks[i]));
   blocks[1].start[7] = 1;
   for (int i = 0; i < 3; i++) tutti_heap_give_back(heap, blocks[(2 * i) % 3]);

@@ -131,23 +131,24 @@ static void test_writing_inputs_is_progress(void) {
 }
 
 /* Each process waits for a letter from the one before it, and the first is at work meanwhile. */
-static void pass_a_letter(int member, G_GNUC_UNUSED const void *context) {
+static void pass_a_control_message(int member, G_GNUC_UNUSED const void *context) {
   enum { TAG = 9 };
   g_autoptr(tutti_runtime) runtime = NULL;
   assert_ok(open_runtime("host", NULL, timeout_seconds, &runtime));
-  g_autofree tutti_crew *crew = NULL;
-  tutti_watch watch = {.timeout_seconds = timeout_seconds};
-  assert_ok(tutti_crew_create(runtime->job, NULL, 0, &crew));
-  assert_ok(tutti_crew_begin(crew, &watch, NULL, 0));
+  g_autofree tutti_process_group *process_group = NULL;
+  tutti_wait_limits limits = {.timeout_seconds = timeout_seconds};
+  assert_ok(tutti_process_group_create(runtime->job, NULL, 0, &process_group));
+  assert_ok(tutti_process_group_begin(process_group, &limits, NULL, 0));
   if (member == 0) g_usleep((gulong)OUTLASTS_TWO_TIMEOUTS * NAP_US + G_USEC_PER_SEC);
-  if (member > 0) assert_ok(tutti_receive_into(crew->job, crew->members[member - 1], TAG, NULL, 0));
-  if (member + 1 < crew->size) tutti_send_letter(crew->job, crew->members[member + 1], TAG, NULL, 0);
-  assert_ok(tutti_crew_end(crew, tutti_crew_meet(crew, NULL, 0, NULL)));
+  if (member > 0) assert_ok(tutti_receive_into(process_group->job, process_group->members[member - 1], TAG, NULL, 0));
+  if (member + 1 < process_group->size)
+    tutti_send_control_message(process_group->job, process_group->members[member + 1], TAG, NULL, 0);
+  assert_ok(tutti_process_group_end(process_group, tutti_process_group_meet(process_group, NULL, 0, NULL)));
 }
 
 static void test_chain_of_control_messages(void) {
   g_autoptr(team) team = team_create(MOST_MEMBERS, "tcp", NULL);
-  team_run(team, pass_a_letter, NULL);
+  team_run(team, pass_a_control_message, NULL);
 }
 
 int main(int argc, char **argv) {

@@ -38,7 +38,7 @@ tutti_plan *plan_program(const char *text, int replicas, int partitions, const t
   tutti_plan *plan;
   assert_ok(parse_program(text, replicas, partitions, &module));
   assert_ok(tutti_plan_create(module, options ? options : &(tutti_plan_options){.topology = host}, &plan));
-  assert_ok(tutti_plan_check(plan));
+  assert_ok(tutti_plan_verify(plan));
   return plan;
 }
 

@@ -44,7 +44,8 @@ static tutti_plan *plan_with_round_times(const char *program) {
   for (int i = 0; i < plan->collective_count; i++) ((tutti_collective *)plan->collectives)[i].time_us = 10;
   for (int i = 0; i < plan->transfer_count; i++) ((tutti_transfer *)plan->transfers)[i].time_us = 10;
   for (int i = 0; i < plan->thunk_count; i++) /* The copies around loops. */
-    if (!tutti_thunk_has_term(&plan->thunks[i])) ((tutti_thunk *)plan->thunks)[i].effort = (tutti_effort){0};
+    if (!tutti_thunk_has_compute_op(&plan->thunks[i]))
+      ((tutti_thunk *)plan->thunks)[i].compute_cost = (tutti_compute_cost){0};
   plan->step = tutti_simulate_step(plan);
   return plan;
 }

@@ -1,11 +1,11 @@
 #include "thunks/algorithms/chunks.h"
 
-tutti_cut tutti_cut_operand(const tutti_collective *collective, const tutti_thunk *start, int operand, int chunks,
-                            int line_bytes) {
+tutti_chunking tutti_chunk_operand(const tutti_collective *collective, const tutti_thunk *start, int operand,
+                                   int chunks, int line_bytes) {
   const int count = collective->is_packed ? start->input_count : 1;
   const int64_t total =
       MAX(tutti_slices_bytes(start->inputs + operand, count), tutti_slices_bytes(start->outputs + operand, count));
   const int64_t chunk = tutti_divide_up(total, chunks);
-  if (!tutti_op_is_elementwise(collective->op)) return (tutti_cut){chunk, total};
-  return (tutti_cut){tutti_round_up(chunk, chunk < line_bytes ? TUTTI_LARGEST_ELEMENT : line_bytes), total};
+  if (!tutti_op_is_elementwise(collective->op)) return (tutti_chunking){chunk, total};
+  return (tutti_chunking){tutti_round_up(chunk, chunk < line_bytes ? TUTTI_LARGEST_ELEMENT : line_bytes), total};
 }

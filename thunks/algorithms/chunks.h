@@ -7,13 +7,13 @@
 enum { TUTTI_LARGEST_ELEMENT = 16 };
 
 /* Chunks follow each other up to the total, so the last ones may be short or empty. */
-typedef struct tutti_cut {
+typedef struct tutti_chunking {
   int64_t chunk_bytes, total_bytes;
-} tutti_cut;
+} tutti_chunking;
 
 /* Where the chunks are ours to cut, two ranks do not write one line of `line_bytes` unless the data is tiny. */
-tutti_cut tutti_cut_operand(const tutti_collective *collective, const tutti_thunk *start, int operand, int chunks,
-                            int line_bytes);
+tutti_chunking tutti_chunk_operand(const tutti_collective *collective, const tutti_thunk *start, int operand,
+                                   int chunks, int line_bytes);
 
 static inline int64_t tutti_divide_up(int64_t value, int64_t step) { return (value + step - 1) / step; }
 static inline int64_t tutti_round_up(int64_t value, int64_t step) { return tutti_divide_up(value, step) * step; }

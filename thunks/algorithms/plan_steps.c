@@ -42,7 +42,7 @@ tutti_error *tutti_plan_steps(const tutti_plan *plan, int collective, int device
   if (given.channel < 0 || given.channel >= own->channels)
     return tutti_invalid("%s: expected a channel below %d, found %d", own->name, own->channels, given.channel);
   int group, rank;
-  TUTTI_TRY(tutti_plan_find_seat(plan, own, device, &group, &rank));
+  TUTTI_TRY(tutti_plan_find_rank(plan, own, device, &group, &rank));
   const int *ids = tutti_group(plan->group_sets[own->groups], group),
             size = tutti_group_size(plan->group_sets[own->groups], group);
   if (size > MOST_RANKS)
@@ -90,8 +90,8 @@ tutti_step_info tutti_steps_at(const tutti_steps *steps, int lane, int step) {
 
 tutti_chunk tutti_steps_chunk(const tutti_steps *steps, const tutti_plan *plan, int thunk, int operand, int chunk) {
   const tutti_thunk *start = &plan->thunks[thunk];
-  const tutti_cut cut = tutti_cut_operand(&plan->collectives[start->start.collective], start, operand,
-                                          steps->schedules->chunks, steps->line_bytes);
+  const tutti_chunking cut = tutti_chunk_operand(&plan->collectives[start->start.collective], start, operand,
+                                                 steps->schedules->chunks, steps->line_bytes);
   const int64_t offset = MIN(chunk * cut.chunk_bytes, cut.total_bytes);
   return (tutti_chunk){offset, MIN(cut.chunk_bytes, cut.total_bytes - offset)};
 }

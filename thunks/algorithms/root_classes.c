@@ -5,9 +5,9 @@
 
 static uint64_t mix_steps(uint64_t digest, const tutti_schedule *schedule) {
   for (const tutti_lane *lane = schedule->lanes; lane < schedule->lanes + schedule->lane_count; lane++) {
-    digest =
-        tutti_mix_bytes(tutti_mix(digest, lane->steps->len), lane->steps->data, lane->steps->len * sizeof(tutti_step));
-    digest = tutti_mix_bytes(digest, lane->ends->data, lane->ends->len * sizeof(tutti_end));
+    digest = tutti_hash_bytes(tutti_hash_int(digest, lane->steps->len), lane->steps->data,
+                              lane->steps->len * sizeof(tutti_step));
+    digest = tutti_hash_bytes(digest, lane->ends->data, lane->ends->len * sizeof(tutti_end));
   }
   return digest;
 }

@@ -154,33 +154,33 @@ static int64_t size_of(const tutti_shape *shape) {
 }
 
 /* A result of more than 8 bytes is known only if there is `room` for it. */
-static tutti_affine evaluate(const tutti_affine_frame *frame, const tutti_term *term, const tutti_affine *operands,
+static tutti_affine evaluate(const tutti_affine_frame *frame, const tutti_compute_op *op, const tutti_affine *operands,
                              char *room) {
   uint64_t value = 0;
-  if (term->code == TUTTI_OPCODE_CONSTANT) return tutti_affine_invariant(term->data, size_of(term->shape));
-  if (term->operand_count > MOST_OPERANDS || (!room && size_of(term->shape) > (int64_t)sizeof value)) return unknown;
+  if (op->code == TUTTI_OPCODE_CONSTANT) return tutti_affine_invariant(op->data, size_of(op->shape));
+  if (op->operand_count > MOST_OPERANDS || (!room && size_of(op->shape) > (int64_t)sizeof value)) return unknown;
   const char *inputs[MOST_OPERANDS];
-  for (int i = 0; i < term->operand_count; i++) {
-    const int64_t size = size_of(term->operand_shapes[i]);
+  for (int i = 0; i < op->operand_count; i++) {
+    const int64_t size = size_of(op->operand_shapes[i]);
     inputs[i] = size > (int64_t)sizeof value ? operands[i].array
                 : operands[i].has_value      ? (const char *)&operands[i].value
                                              : NULL;
     if (!inputs[i] || size == INT64_MAX) return unknown;
   }
-  tutti_routine *routine = g_hash_table_lookup(frame->evaluator->routines, term);
+  tutti_routine *routine = g_hash_table_lookup(frame->evaluator->routines, op);
   if (!routine) {
-    g_hash_table_insert(frame->evaluator->routines, (void *)term, routine = g_new0(tutti_routine, 1));
-    g_autoptr(tutti_error) error = tutti_eval_compile(frame->evaluator->evaluator, term, routine);
+    g_hash_table_insert(frame->evaluator->routines, (void *)op, routine = g_new0(tutti_routine, 1));
+    g_autoptr(tutti_error) error = tutti_eval_compile(frame->evaluator->evaluator, op, routine);
     if (error || routine->scratch_bytes > SCRATCH_BYTES) routine->run = NULL;
   }
   if (!routine->run) return unknown;
   char *output = room ? room : (char *)&value;
   routine->run(routine, &(tutti_frame){inputs, &output, frame->evaluator->scratch, frame->replica, frame->partition});
-  return room ? tutti_affine_invariant(room, size_of(term->shape)) : (tutti_affine){value, .has_value = true};
+  return room ? tutti_affine_invariant(room, size_of(op->shape)) : (tutti_affine){value, .has_value = true};
 }
 
 /* The evaluator knows what a direction means. */
-static int accepted_by(const tutti_affine_frame *frame, const tutti_term *comparison) {
+static int accepted_by(const tutti_affine_frame *frame, const tutti_compute_op *comparison) {
   int accepted = 0;
   for (uint64_t i = 0; i < 3; i++)
     if (evaluate(frame, comparison, (tutti_affine[]){{i, .has_value = true}, {1, .has_value = true}}, NULL).value)
@@ -190,16 +190,16 @@ static int accepted_by(const tutti_affine_frame *frame, const tutti_term *compar
 
 static tutti_affine stepping(wide step) { return (tutti_affine){.step = (uint64_t)step}; }
 
-static tutti_affine step_of_unary(tutti_affine_frame *frame, const tutti_term *term, line x) {
+static tutti_affine step_of_unary(tutti_affine_frame *frame, const tutti_compute_op *op, line x) {
   const line zero = {0, 0, x.least, x.most};
-  if (term->code == TUTTI_OPCODE_CONVERT && term->shape->type == TUTTI_PRED) {
+  if (op->code == TUTTI_OPCODE_CONVERT && op->shape->type == TUTTI_PRED) {
     compare(frame, x, zero, EQUAL);
     return stepping(0);
   }
-  if (!tutti_type_is_index(term->shape->type)) return irregular;
-  switch (term->code) {
+  if (!tutti_type_is_index(op->shape->type)) return irregular;
+  switch (op->code) {
     case TUTTI_OPCODE_CONVERT:
-      if (tutti_type_size(term->shape->type) > tutti_type_size(term->operand_shapes[0]->type))
+      if (tutti_type_size(op->shape->type) > tutti_type_size(op->operand_shapes[0]->type))
         end_on_leaving(frame, x, x.least, x.most);
       return stepping(x.step);
     case TUTTI_OPCODE_NEGATE:
@@ -217,17 +217,17 @@ static tutti_affine step_of_unary(tutti_affine_frame *frame, const tutti_term *t
 }
 
 /* A shift to the right divides the bits as an unsigned number. If it is arithmetic, their top one is flipped. */
-static tutti_affine step_of_shift(tutti_affine_frame *frame, const tutti_term *term, line x, line bits) {
-  if (bits.step || bits.value < 0 || bits.value >= (wide)8 * tutti_type_size(term->shape->type)) return irregular;
-  if (term->code == TUTTI_OPCODE_SHIFT_LEFT) return stepping((uint64_t)x.step << bits.value);
-  const wide count = x.most - x.least + 1, bias = term->code == TUTTI_OPCODE_SHIFT_RIGHT_ARITHMETIC ? count / 2 : 0;
+static tutti_affine step_of_shift(tutti_affine_frame *frame, const tutti_compute_op *op, line x, line bits) {
+  if (bits.step || bits.value < 0 || bits.value >= (wide)8 * tutti_type_size(op->shape->type)) return irregular;
+  if (op->code == TUTTI_OPCODE_SHIFT_LEFT) return stepping((uint64_t)x.step << bits.value);
+  const wide count = x.most - x.least + 1, bias = op->code == TUTTI_OPCODE_SHIFT_RIGHT_ARITHMETIC ? count / 2 : 0;
   return divide(frame, (line){(x.value + count + bias) % count, x.step, 0, count - 1}, (wide)1 << bits.value, false);
 }
 
-static tutti_affine step_of_binary(tutti_affine_frame *frame, const tutti_term *term, line a, line b) {
+static tutti_affine step_of_binary(tutti_affine_frame *frame, const tutti_compute_op *op, line a, line b) {
   const line varying = a.step ? a : b, other = a.step ? b : a;
-  switch (term->code) {
-    case TUTTI_OPCODE_COMPARE: compare(frame, a, b, accepted_by(frame, term)); return stepping(0);
+  switch (op->code) {
+    case TUTTI_OPCODE_COMPARE: compare(frame, a, b, accepted_by(frame, op)); return stepping(0);
     case TUTTI_OPCODE_ADD: return stepping(a.step + b.step);
     case TUTTI_OPCODE_SUBTRACT: return stepping(a.step - b.step);
     case TUTTI_OPCODE_MINIMUM: return stepping(compare(frame, a, b, LESS) ? a.step : b.step);
@@ -237,63 +237,66 @@ static tutti_affine step_of_binary(tutti_affine_frame *frame, const tutti_term *
       return other.step ? irregular : keep_bits(frame, varying, (uint64_t)(other.value & (a.most - a.least)));
     case TUTTI_OPCODE_DIVIDE:
     case TUTTI_OPCODE_REMAINDER:
-      return b.step ? irregular : divide(frame, a, b.value, term->code == TUTTI_OPCODE_REMAINDER);
+      return b.step ? irregular : divide(frame, a, b.value, op->code == TUTTI_OPCODE_REMAINDER);
     case TUTTI_OPCODE_SHIFT_LEFT:
     case TUTTI_OPCODE_SHIFT_RIGHT_ARITHMETIC:
-    case TUTTI_OPCODE_SHIFT_RIGHT_LOGICAL: return step_of_shift(frame, term, a, b);
+    case TUTTI_OPCODE_SHIFT_RIGHT_LOGICAL: return step_of_shift(frame, op, a, b);
     default: return irregular;
   }
 }
 
-static tutti_affine step_of(tutti_affine_frame *frame, const tutti_term *term, const tutti_affine *operands) {
+static tutti_affine step_of(tutti_affine_frame *frame, const tutti_compute_op *op, const tutti_affine *operands) {
   line lines[MOST_OPERANDS] = {0};
-  if (term->shape->elements != 1) return irregular;
-  for (int i = 0; i < term->operand_count; i++) {
-    const tutti_shape *shape = term->operand_shapes[i];
+  if (op->shape->elements != 1) return irregular;
+  for (int i = 0; i < op->operand_count; i++) {
+    const tutti_shape *shape = op->operand_shapes[i];
     if (operands[i].is_irregular || shape->elements != 1 || !tutti_type_is_index(shape->type)) return irregular;
     lines[i] = line_of(operands[i], shape->type);
   }
-  if (term->operand_count == 1) return step_of_unary(frame, term, lines[0]);
-  if (term->operand_count == 2) return step_of_binary(frame, term, lines[0], lines[1]);
-  if (term->code != TUTTI_OPCODE_CLAMP) return irregular;
+  if (op->operand_count == 1) return step_of_unary(frame, op, lines[0]);
+  if (op->operand_count == 2) return step_of_binary(frame, op, lines[0], lines[1]);
+  if (op->code != TUTTI_OPCODE_CLAMP) return irregular;
   const line raised = lines[compare(frame, lines[0], lines[1], LESS)];
   return stepping(compare(frame, raised, lines[2], LESS) ? raised.step : lines[2].step);
 }
 
-static tutti_affine apply(tutti_affine_frame *frame, const tutti_term *term, const tutti_affine *operands, char *room);
+static tutti_affine apply(tutti_affine_frame *frame, const tutti_compute_op *op, const tutti_affine *operands,
+                          char *room);
 
-static tutti_affine apply_graph(tutti_affine_frame *frame, const tutti_graph *graph, const tutti_affine *arguments) {
-  g_autofree tutti_affine *values = g_new0(tutti_affine, graph->term_count);
+static tutti_affine apply_graph(tutti_affine_frame *frame, const tutti_compute_graph *graph,
+                                const tutti_affine *arguments) {
+  g_autofree tutti_affine *values = g_new0(tutti_affine, graph->op_count);
   g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
   for (int i = 0; i <= graph->root; i++) {
-    const tutti_term *term = &graph->terms[i];
-    g_autofree tutti_affine *operands = g_new0(tutti_affine, term->operand_count + 1);
-    for (int k = 0; k < term->operand_count; k++) operands[k] = values[term->operands[k]];
-    const int64_t size = size_of(term->shape);
+    const tutti_compute_op *op = &graph->ops[i];
+    g_autofree tutti_affine *operands = g_new0(tutti_affine, op->operand_count + 1);
+    for (int k = 0; k < op->operand_count; k++) operands[k] = values[op->operands[k]];
+    const int64_t size = size_of(op->shape);
     char *room = size > (int64_t)sizeof(uint64_t) && size <= LARGEST_TABLE ? g_malloc((gsize)size) : NULL;
     if (room) g_ptr_array_add(tables, room);
-    values[i] = term->code == TUTTI_OPCODE_PARAMETER ? arguments[term->number] : apply(frame, term, operands, room);
+    values[i] = op->code == TUTTI_OPCODE_PARAMETER ? arguments[op->number] : apply(frame, op, operands, room);
   }
   values[graph->root].array = NULL;
   return values[graph->root];
 }
 
-static tutti_affine apply(tutti_affine_frame *frame, const tutti_term *term, const tutti_affine *operands, char *room) {
+static tutti_affine apply(tutti_affine_frame *frame, const tutti_compute_op *op, const tutti_affine *operands,
+                          char *room) {
   bool varies = false;
-  for (int i = 0; i < term->operand_count; i++) varies |= tutti_affine_varies(operands[i]);
-  if (varies && (term->code == TUTTI_OPCODE_FUSION || term->code == TUTTI_OPCODE_CALL))
-    return apply_graph(frame, term->callees[0], operands);
-  if (term->code == TUTTI_OPCODE_SELECT && term->operand_shapes[0]->elements == 1 && operands->has_value &&
+  for (int i = 0; i < op->operand_count; i++) varies |= tutti_affine_varies(operands[i]);
+  if (varies && (op->code == TUTTI_OPCODE_FUSION || op->code == TUTTI_OPCODE_CALL))
+    return apply_graph(frame, op->callees[0], operands);
+  if (op->code == TUTTI_OPCODE_SELECT && op->operand_shapes[0]->elements == 1 && operands->has_value &&
       !tutti_affine_varies(*operands))
     return operands[operands->value ? 1 : 2];
-  tutti_affine result = evaluate(frame, term, operands, room);
+  tutti_affine result = evaluate(frame, op, operands, room);
   if (!varies) return result;
-  const tutti_affine stepped = result.has_value ? step_of(frame, term, operands) : irregular;
+  const tutti_affine stepped = result.has_value ? step_of(frame, op, operands) : irregular;
   if (stepped.is_irregular) return irregular;
-  result.step = stepped.step & mask_of(tutti_type_size(term->shape->type));
+  result.step = stepped.step & mask_of(tutti_type_size(op->shape->type));
   return result;
 }
 
-tutti_affine tutti_affine_apply(tutti_affine_frame *frame, const tutti_term *term, const tutti_affine *operands) {
-  return apply(frame, term, operands, NULL);
+tutti_affine tutti_affine_apply(tutti_affine_frame *frame, const tutti_compute_op *op, const tutti_affine *operands) {
+  return apply(frame, op, operands, NULL);
 }

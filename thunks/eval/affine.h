@@ -44,6 +44,6 @@ typedef struct tutti_affine_frame {
 } tutti_affine_frame;
 
 /* `term` is one that compiles, and must outlive the evaluator. It narrows the frame's range. */
-tutti_affine tutti_affine_apply(tutti_affine_frame *frame, const tutti_term *term, const tutti_affine *operands);
+tutti_affine tutti_affine_apply(tutti_affine_frame *frame, const tutti_compute_op *op, const tutti_affine *operands);
 
 #endif

@@ -13,12 +13,12 @@ static bool is_modest_array(const tutti_shape *shape) {
   return tutti_shape_is_array(shape);
 }
 
-tutti_error *tutti_check_arrays(const tutti_term *term, int count, bool may_give_tuple) {
-  REQUIRE(count < 0 ? term->operand_count > 0 : term->operand_count == count, "%d operand%s%s, found %d",
-          MAX(count, count < 0), tutti_plural(MAX(count, count < 0)), count < 0 ? " or more" : "", term->operand_count);
-  for (int i = 0; i < term->operand_count; i++)
-    REQUIRE(is_modest_array(term->operand_shapes[i]), "operand %d to be an array of at most 2^40 elements", i);
-  REQUIRE(is_modest_array(term->shape) || (may_give_tuple && tutti_shape_is_tuple(term->shape)),
+tutti_error *tutti_check_arrays(const tutti_compute_op *op, int count, bool may_give_tuple) {
+  REQUIRE(count < 0 ? op->operand_count > 0 : op->operand_count == count, "%d operand%s%s, found %d",
+          MAX(count, count < 0), tutti_plural(MAX(count, count < 0)), count < 0 ? " or more" : "", op->operand_count);
+  for (int i = 0; i < op->operand_count; i++)
+    REQUIRE(is_modest_array(op->operand_shapes[i]), "operand %d to be an array of at most 2^40 elements", i);
+  REQUIRE(is_modest_array(op->shape) || (may_give_tuple && tutti_shape_is_tuple(op->shape)),
           "the result to be an array of at most 2^40 elements");
   return NULL;
 }
@@ -37,10 +37,9 @@ bool tutti_same_dims(const tutti_shape *a, const tutti_shape *b) {
   return a->rank == b->rank && (!a->rank || memcmp(a->dims, b->dims, (size_t)a->rank * sizeof *a->dims) == 0);
 }
 
-const tutti_shape *tutti_result_of(const tutti_term *term, int count, int index) {
-  if (!tutti_shape_is_tuple(term->shape)) return count == 1 ? term->shape : NULL;
-  return term->shape->rank == count && is_modest_array(term->shape->members[index]) ? term->shape->members[index]
-                                                                                    : NULL;
+const tutti_shape *tutti_result_of(const tutti_compute_op *op, int count, int index) {
+  if (!tutti_shape_is_tuple(op->shape)) return count == 1 ? op->shape : NULL;
+  return op->shape->rank == count && is_modest_array(op->shape->members[index]) ? op->shape->members[index] : NULL;
 }
 
 tutti_dims tutti_dims_of(const tutti_shape *array) {

@@ -1,29 +1,29 @@
 #include "thunks/eval/compile.h"
 
 /* The operation, if the graph only applies one to its first parameter and its second. */
-static tutti_opcode only_operation(const tutti_graph *graph) {
-  const tutti_term *root = &graph->terms[graph->root];
+static tutti_opcode only_operation(const tutti_compute_graph *graph) {
+  const tutti_compute_op *root = &graph->ops[graph->root];
   if (!tutti_opcode_has(root->code, TUTTI_TRAIT_BINARY)) return TUTTI_OPCODE_UNKNOWN;
   for (int i = 0; i < root->operand_count; i++) {
-    const tutti_term *operand = &graph->terms[root->operands[i]];
-    if (!tutti_term_is(operand, TUTTI_OPCODE_PARAMETER) || operand->number != i) return TUTTI_OPCODE_UNKNOWN;
+    const tutti_compute_op *operand = &graph->ops[root->operands[i]];
+    if (!tutti_compute_op_is(operand, TUTTI_OPCODE_PARAMETER) || operand->number != i) return TUTTI_OPCODE_UNKNOWN;
   }
   return root->code;
 }
 
 tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *routine, int count,
                                     tutti_combiner *out_combiner) {
-  const tutti_term *term = routine->term;
-  REQUIRE(term->callee_count == 1, "the attribute to_apply, found none");
+  const tutti_compute_op *op = routine->op;
+  REQUIRE(op->callee_count == 1, "the attribute to_apply, found none");
   REQUIRE(count <= TUTTI_MOST_COMBINED, "at most %d arrays, found %d", TUTTI_MOST_COMBINED, count);
-  const tutti_graph *graph = term->callees[0];
+  const tutti_compute_graph *graph = op->callees[0];
   const tutti_shape *scalars[2 * TUTTI_MOST_COMBINED];
   out_combiner->count = count;
   for (int i = 0; i < count; i++) {
-    out_combiner->types[i] = term->operand_shapes[i]->type;
+    out_combiner->types[i] = op->operand_shapes[i]->type;
     scalars[i] = scalars[count + i] = tutti_shape_scalar(evaluator->arena, out_combiner->types[i]);
     TUTTI_TRY(tutti_within(
-        tutti_check_result(tutti_result_of(&graph->terms[graph->root], count, i), out_combiner->types[i], 0, NULL),
+        tutti_check_result(tutti_result_of(&graph->ops[graph->root], count, i), out_combiner->types[i], 0, NULL),
         graph->name));
   }
   TUTTI_TRY(tutti_compile_graph(evaluator, graph, scalars, 2 * count, &out_combiner->routine));

@@ -28,7 +28,7 @@ tutti_compiler tutti_compile_call, tutti_compile_map, tutti_compile_id, tutti_co
 bool tutti_only_copies(const tutti_routine *routine);
 
 /* A call of the graph on values of those shapes. The routine has no term. */
-TUTTI_MUST_USE tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, const tutti_graph *graph,
+TUTTI_MUST_USE tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, const tutti_compute_graph *graph,
                                                 const tutti_shape *const *arguments, int count,
                                                 tutti_routine *out_routine);
 
@@ -52,13 +52,13 @@ static inline int64_t tutti_reserve(int64_t *total, int64_t bytes) {
 
 /* That many operands, or one or more if it is negative. They must be arrays, as must the result unless it may be a
  * tuple. */
-TUTTI_MUST_USE tutti_error *tutti_check_arrays(const tutti_term *term, int count, bool may_give_tuple);
+TUTTI_MUST_USE tutti_error *tutti_check_arrays(const tutti_compute_op *op, int count, bool may_give_tuple);
 TUTTI_MUST_USE tutti_error *tutti_check_result(const tutti_shape *result, tutti_type type, int rank,
                                                const int64_t *dims);
 bool tutti_same_dims(const tutti_shape *a, const tutti_shape *b);
 /* Result `index` of an operation that gives `count` arrays, as a tuple unless it is one; NULL if it gives anything
  * else. */
-const tutti_shape *tutti_result_of(const tutti_term *term, int count, int index);
+const tutti_shape *tutti_result_of(const tutti_compute_op *op, int count, int index);
 tutti_dims tutti_dims_of(const tutti_shape *array);
 tutti_dims tutti_plain_strides(const tutti_shape *array);
 

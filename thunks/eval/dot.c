@@ -38,7 +38,7 @@ MULTIPLIER(multiply_c128, double complex, double complex)
 
 static void pack(const tutti_routine *routine, const tutti_frame *frame, int side) {
   const dot *plan = routine->details;
-  const tutti_shape *operand = routine->term->operand_shapes[side];
+  const tutti_shape *operand = routine->op->operand_shapes[side];
   char *packed = frame->scratch + plan->packed[side], *unconverted = frame->scratch + plan->unconverted;
   tutti_eval_transpose(&plan->packing[side], frame->inputs[side],
                        operand->type == plan->working ? packed : unconverted);
@@ -49,7 +49,7 @@ static void pack(const tutti_routine *routine, const tutti_frame *frame, int sid
 /* The columns of one product from `column` on, as far as a tile reaches. */
 static void multiply_panel(const tutti_routine *routine, const tutti_frame *frame, int64_t batch, int64_t column) {
   const dot *plan = routine->details;
-  const tutti_type type = routine->term->shape->type;
+  const tutti_type type = routine->op->shape->type;
   const int64_t size = tutti_type_size(plan->working), width = MIN(plan->columns - column, TILE_BYTES / size);
   const int64_t end = (batch + 1) * plan->rows;
   char *panel = memset(frame->scratch + plan->panel, 0, (size_t)plan->depth * TILE_BYTES);
@@ -71,7 +71,7 @@ static void multiply_panel(const tutti_routine *routine, const tutti_frame *fram
 
 static void run_dot(const tutti_routine *routine, const tutti_frame *frame) {
   const dot *plan = routine->details;
-  if (!routine->term->shape->elements) return;
+  if (!routine->op->shape->elements) return;
   for (int side = 0; side < 2; side++) pack(routine, frame, side);
   for (int64_t batch = 0; batch < plan->batches; batch++)
     for (int64_t column = 0; column < plan->columns; column += TILE_BYTES / tutti_type_size(plan->working))
@@ -83,10 +83,10 @@ typedef struct side {
   tutti_dims batch, contracted, free;
 } side;
 
-static tutti_error *read_side(const tutti_term *term, int index, side *own) {
-  const tutti_shape *shape = own->shape = term->operand_shapes[index];
+static tutti_error *read_side(const tutti_compute_op *op, int index, side *own) {
+  const tutti_shape *shape = own->shape = op->operand_shapes[index];
   tutti_dot_dimensions dims;
-  TUTTI_TRY(tutti_attribute_dot_dimensions(term->attributes, term->attribute_count, NULL, index, shape->rank, &dims));
+  TUTTI_TRY(tutti_attribute_dot_dimensions(op->attributes, op->attribute_count, NULL, index, shape->rank, &dims));
   own->batch = dims.batch;
   own->contracted = dims.contracting;
   for (int i = 0; i < shape->rank; i++)
@@ -119,7 +119,7 @@ static bool sizes_agree(const side *sides, const tutti_dims *left, const tutti_d
   return left->count == right->count;
 }
 
-static tutti_error *check_sides(const tutti_term *term, const side *sides) {
+static tutti_error *check_sides(const tutti_compute_op *op, const side *sides) {
   REQUIRE(sizes_agree(sides, &sides[0].batch, &sides[1].batch) &&
               sizes_agree(sides, &sides[0].contracted, &sides[1].contracted),
           "batched and contracted dimensions of equal sizes on both sides");
@@ -128,15 +128,15 @@ static tutti_error *check_sides(const tutti_term *term, const side *sides) {
   for (int i = 0; i < sides->batch.count; i++) dims[rank++] = sides->shape->dims[sides->batch.at[i]];
   for (const side *each = sides; each < sides + 2; each++)
     for (int i = 0; i < each->free.count; i++) dims[rank++] = each->shape->dims[each->free.at[i]];
-  return tutti_check_result(term->shape, term->shape->type, rank, dims);
+  return tutti_check_result(op->shape, op->shape->type, rank, dims);
 }
 
 tutti_error *tutti_compile_dot(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_term *term = routine->term;
-  TUTTI_TRY(tutti_check_arrays(term, 2, false));
+  const tutti_compute_op *op = routine->op;
+  TUTTI_TRY(tutti_check_arrays(op, 2, false));
   side sides[2] = {0};
-  for (int i = 0; i < 2; i++) TUTTI_TRY(read_side(term, i, &sides[i]));
-  TUTTI_TRY(check_sides(term, sides));
+  for (int i = 0; i < 2; i++) TUTTI_TRY(read_side(op, i, &sides[i]));
+  TUTTI_TRY(check_sides(op, sides));
   dot *plan = NEW_DETAILS(dot);
   const side *left = &sides[0], *right = &sides[1];
   plan->packing[0] = packing(left->shape, (const tutti_dims *[]){&left->batch, &left->free, &left->contracted});
@@ -145,11 +145,11 @@ tutti_error *tutti_compile_dot(tutti_evaluator *evaluator, tutti_routine *routin
   plan->rows = elements_along(left->shape, &left->free);
   plan->depth = elements_along(left->shape, &left->contracted);
   plan->columns = elements_along(right->shape, &right->free);
-  const tutti_type_kind kind = tutti_kind_of(term->shape->type);
-  plan->working = kind < TUTTI_KIND_FLOAT          ? TUTTI_S64
-                  : kind == TUTTI_KIND_COMPLEX     ? TUTTI_C128
-                  : term->shape->type == TUTTI_F64 ? TUTTI_F64
-                                                   : TUTTI_F32;
+  const tutti_type_kind kind = tutti_kind_of(op->shape->type);
+  plan->working = kind < TUTTI_KIND_FLOAT        ? TUTTI_S64
+                  : kind == TUTTI_KIND_COMPLEX   ? TUTTI_C128
+                  : op->shape->type == TUTTI_F64 ? TUTTI_F64
+                                                 : TUTTI_F32;
   plan->multiply = plan->working == TUTTI_S64    ? multiply_u64
                    : plan->working == TUTTI_C128 ? multiply_c128
                    : plan->working == TUTTI_F64  ? multiply_f64
@@ -160,7 +160,7 @@ tutti_error *tutti_compile_dot(tutti_evaluator *evaluator, tutti_routine *routin
     if (sides[i].shape->type != plan->working) unconverted = MAX(unconverted, tutti_plain_bytes(sides[i].shape));
   }
   plan->unconverted = tutti_reserve(&routine->scratch_bytes, unconverted);
-  plan->panel = tutti_reserve(&routine->scratch_bytes, term->shape->elements ? plan->depth * TILE_BYTES : 0);
+  plan->panel = tutti_reserve(&routine->scratch_bytes, op->shape->elements ? plan->depth * TILE_BYTES : 0);
   routine->run = run_dot;
   return NULL;
 }

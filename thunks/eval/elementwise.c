@@ -18,31 +18,31 @@ typedef struct elementwise {
 } elementwise;
 
 static void run_blocks(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_term *term = routine->term;
+  const tutti_compute_op *op = routine->op;
   tutti_number blocks[MOST_OPERANDS][TUTTI_BLOCK];
-  for (int64_t first = 0; first < term->shape->elements; first += TUTTI_BLOCK) {
-    const int64_t count = MIN(term->shape->elements - first, TUTTI_BLOCK);
-    for (int i = 0; i < term->operand_count; i++) {
-      const tutti_shape *operand = term->operand_shapes[i];
+  for (int64_t first = 0; first < op->shape->elements; first += TUTTI_BLOCK) {
+    const int64_t count = MIN(op->shape->elements - first, TUTTI_BLOCK);
+    for (int i = 0; i < op->operand_count; i++) {
+      const tutti_shape *operand = op->operand_shapes[i];
       tutti_numbers_load(operand->type, frame->inputs[i], operand->rank ? first : 0, operand->rank ? count : 1,
                          blocks[i]);
       for (int k = 1; !operand->rank && k < count; k++) blocks[i][k] = blocks[i][0];
     }
     ((const elementwise *)routine->details)->apply(routine, blocks, count);
-    tutti_numbers_store(term->shape->type, blocks[0], frame->outputs[0], first, count);
+    tutti_numbers_store(op->shape->type, blocks[0], frame->outputs[0], first, count);
   }
 }
 
 /* The operands have one type, and the result's dimensions, except that the bounds of a clamp may be scalars. */
 static tutti_error *begin(tutti_evaluator *evaluator, tutti_routine *routine, int operands, block_operation *apply,
                           elementwise **out_details) {
-  const tutti_term *term = routine->term;
-  TUTTI_TRY(tutti_check_arrays(term, operands, false));
+  const tutti_compute_op *op = routine->op;
+  TUTTI_TRY(tutti_check_arrays(op, operands, false));
   for (int i = 0; i < operands; i++) {
-    const tutti_shape *operand = term->operand_shapes[i];
-    REQUIRE(operand->type == term->operand_shapes[0]->type, "operands of one type, found %s and %s",
-            tutti_type_name(term->operand_shapes[0]->type), tutti_type_name(operand->type));
-    REQUIRE(tutti_same_dims(operand, term->shape) || (operands == MOST_OPERANDS && !operand->rank),
+    const tutti_shape *operand = op->operand_shapes[i];
+    REQUIRE(operand->type == op->operand_shapes[0]->type, "operands of one type, found %s and %s",
+            tutti_type_name(op->operand_shapes[0]->type), tutti_type_name(operand->type));
+    REQUIRE(tutti_same_dims(operand, op->shape) || (operands == MOST_OPERANDS && !operand->rank),
             "operand %d to have the result's dimensions", i);
   }
   routine->run = run_blocks;
@@ -51,14 +51,14 @@ static tutti_error *begin(tutti_evaluator *evaluator, tutti_routine *routine, in
   return NULL;
 }
 
-static tutti_type operand_type(const tutti_routine *routine) { return routine->term->operand_shapes[0]->type; }
+static tutti_type operand_type(const tutti_routine *routine) { return routine->op->operand_shapes[0]->type; }
 
-static tutti_error *check_types(const tutti_routine *routine, tutti_opcode op, tutti_type result) {
-  const tutti_term *term = routine->term;
-  if (!tutti_opcode_takes(op, operand_type(routine)))
-    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run %s on %s", term->opcode,
+static tutti_error *check_types(const tutti_routine *routine, tutti_opcode opcode, tutti_type result) {
+  const tutti_compute_op *op = routine->op;
+  if (!tutti_opcode_takes(opcode, operand_type(routine)))
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run %s on %s", op->opcode,
                       tutti_type_name(operand_type(routine)));
-  return tutti_check_result(term->shape, result, term->shape->rank, term->shape->dims);
+  return tutti_check_result(op->shape, result, op->shape->rank, op->shape->dims);
 }
 
 static void apply_op(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
@@ -69,7 +69,7 @@ static void apply_op(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_
 }
 
 tutti_error *tutti_compile_elementwise(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_opcode op = routine->term->code;
+  const tutti_opcode op = routine->op->code;
   elementwise *details;
   TUTTI_TRY(begin(evaluator, routine, tutti_scalar_operands(op), apply_op, &details));
   details->op = op;
@@ -106,19 +106,19 @@ static void apply_compare(const tutti_routine *routine, tutti_number (*blocks)[T
 tutti_error *tutti_compile_compare(tutti_evaluator *evaluator, tutti_routine *routine) {
   elementwise *details;
   TUTTI_TRY(begin(evaluator, routine, 2, apply_compare, &details));
-  g_autofree char *direction = tutti_attribute_text(tutti_term_attribute(routine->term, "direction"));
+  g_autofree char *direction = tutti_attribute_text(tutti_compute_op_attribute(routine->op, "direction"));
   REQUIRE(direction, "the attribute direction, found none");
   TUTTI_TRY(tutti_find_spelling("direction", (const char *[]){"EQ", "NE", "LT", "LE", "GT", "GE", NULL}, direction,
                                 &details->direction));
   details->is_total_order = false;
   for (const char *const *name = (const char *[]){"order", "type", NULL}; *name; name++) /* XLA has renamed it. */
     for (const char *const *word = (const char *[]){"TOTAL", "TOTALORDER", NULL}; *word; word++)
-      details->is_total_order |= tutti_attribute_is(tutti_term_attribute(routine->term, *name), NULL, *word);
-  return tutti_check_result(routine->term->shape, TUTTI_PRED, routine->term->shape->rank, routine->term->shape->dims);
+      details->is_total_order |= tutti_attribute_is(tutti_compute_op_attribute(routine->op, *name), NULL, *word);
+  return tutti_check_result(routine->op->shape, TUTTI_PRED, routine->op->shape->rank, routine->op->shape->dims);
 }
 
 static void apply_convert(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
-  tutti_numbers_convert(operand_type(routine), routine->term->shape->type, blocks[0], count);
+  tutti_numbers_convert(operand_type(routine), routine->op->shape->type, blocks[0], count);
 }
 
 tutti_error *tutti_compile_convert(tutti_evaluator *evaluator, tutti_routine *routine) {
@@ -154,8 +154,8 @@ static void apply_reduce_precision(const tutti_routine *routine, tutti_number (*
 tutti_error *tutti_compile_reduce_precision(tutti_evaluator *evaluator, tutti_routine *routine) {
   elementwise *details;
   TUTTI_TRY(begin(evaluator, routine, 1, apply_reduce_precision, &details));
-  TUTTI_TRY(tutti_term_int(routine->term, "exponent_bits", 24, &details->exponent_bits));
-  TUTTI_TRY(tutti_term_int(routine->term, "mantissa_bits", 128, &details->mantissa_bits));
+  TUTTI_TRY(tutti_compute_op_int(routine->op, "exponent_bits", 24, &details->exponent_bits));
+  TUTTI_TRY(tutti_compute_op_int(routine->op, "mantissa_bits", 128, &details->mantissa_bits));
   REQUIRE(details->exponent_bits > 0, "exponent_bits of 1 or more");
   return check_types(routine, TUTTI_OPCODE_REDUCE_PRECISION, operand_type(routine));
 }
@@ -168,8 +168,8 @@ static inline void select_elements(const tutti_frame *frame, int64_t count, int6
 
 /* It moves bits, so that a NaN keeps its own. */
 static void run_select(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_shape *result = routine->term->shape;
-  const int64_t size = tutti_type_size(result->type), step = routine->term->operand_shapes[0]->rank > 0;
+  const tutti_shape *result = routine->op->shape;
+  const int64_t size = tutti_type_size(result->type), step = routine->op->operand_shapes[0]->rank > 0;
   if (size == 4) /* A constant size turns the memcpy into one load and one store. */
     select_elements(frame, result->elements, step, 4);
   else
@@ -177,20 +177,20 @@ static void run_select(const tutti_routine *routine, const tutti_frame *frame) {
 }
 
 tutti_error *tutti_compile_select(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_term *term = routine->term;
-  TUTTI_TRY(tutti_check_arrays(term, 3, false));
-  const tutti_shape *const *operands = term->operand_shapes;
-  REQUIRE(operands[0]->type == TUTTI_PRED && (!operands[0]->rank || tutti_same_dims(operands[0], term->shape)),
+  const tutti_compute_op *op = routine->op;
+  TUTTI_TRY(tutti_check_arrays(op, 3, false));
+  const tutti_shape *const *operands = op->operand_shapes;
+  REQUIRE(operands[0]->type == TUTTI_PRED && (!operands[0]->rank || tutti_same_dims(operands[0], op->shape)),
           "operand 0 to be pred, of the result's dimensions");
   for (int i = 1; i < 3; i++)
-    TUTTI_TRY(tutti_check_result(term->shape, operands[i]->type, operands[i]->rank, operands[i]->dims));
+    TUTTI_TRY(tutti_check_result(op->shape, operands[i]->type, operands[i]->rank, operands[i]->dims));
   routine->run = run_select;
   return NULL;
 }
 
 /* It counts along the first line, and copies that to the others. */
 static void run_iota(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_shape *result = routine->term->shape;
+  const tutti_shape *result = routine->op->shape;
   if (!result->elements) return;
   const int64_t dimension = *(const int64_t *)routine->details, length = result->dims[dimension],
                 stride = tutti_plain_strides(result).at[dimension];
@@ -204,8 +204,8 @@ static void run_iota(const tutti_routine *routine, const tutti_frame *frame) {
 }
 
 tutti_error *tutti_compile_iota(tutti_evaluator *evaluator, tutti_routine *routine) {
-  TUTTI_TRY(tutti_check_arrays(routine->term, 0, false));
-  REQUIRE(routine->term->shape->rank > 0, "a result with a dimension to count along");
+  TUTTI_TRY(tutti_check_arrays(routine->op, 0, false));
+  REQUIRE(routine->op->shape->rank > 0, "a result with a dimension to count along");
   routine->run = run_iota;
-  return tutti_term_int(routine->term, "iota_dimension", routine->term->shape->rank - 1, NEW_DETAILS(int64_t));
+  return tutti_compute_op_int(routine->op, "iota_dimension", routine->op->shape->rank - 1, NEW_DETAILS(int64_t));
 }

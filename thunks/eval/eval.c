@@ -1,7 +1,7 @@
 #include "thunks/eval/compile.h"
 
 static tutti_error *compile_custom_call(tutti_evaluator *evaluator, tutti_routine *routine) {
-  g_autofree char *target = tutti_attribute_text(tutti_term_attribute(routine->term, "custom_call_target"));
+  g_autofree char *target = tutti_attribute_text(tutti_compute_op_attribute(routine->op, "custom_call_target"));
   if (g_strcmp0(target, "TopK") == 0) return tutti_compile_top_k(evaluator, routine);
   if (g_strcmp0(target, "PadToStatic") == 0 || g_strcmp0(target, "SliceToDynamic") == 0)
     return tutti_compile_resize(evaluator, routine);
@@ -55,11 +55,11 @@ void tutti_evaluator_free(tutti_evaluator *evaluator) {
   g_free(evaluator);
 }
 
-tutti_error *tutti_eval_compile(tutti_evaluator *evaluator, const tutti_term *term, tutti_routine *out_routine) {
-  *out_routine = (tutti_routine){.term = term};
-  if (tutti_scalar_operands(term->code)) return tutti_compile_elementwise(evaluator, out_routine);
-  if (compilers[term->code]) return compilers[term->code](evaluator, out_routine);
+tutti_error *tutti_eval_compile(tutti_evaluator *evaluator, const tutti_compute_op *op, tutti_routine *out_routine) {
+  *out_routine = (tutti_routine){.op = op};
+  if (tutti_scalar_operands(op->code)) return tutti_compile_elementwise(evaluator, out_routine);
+  if (compilers[op->code]) return compilers[op->code](evaluator, out_routine);
   /* A permute is kept as a term only in its in-place form, which the planner does not interpret. */
   return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "there is no handler for %s%s",
-                    term->code == TUTTI_OPCODE_COLLECTIVE_PERMUTE ? "this form of " : "", term->opcode);
+                    op->code == TUTTI_OPCODE_COLLECTIVE_PERMUTE ? "this form of " : "", op->opcode);
 }

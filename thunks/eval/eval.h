@@ -21,7 +21,7 @@ typedef struct tutti_frame {
 typedef struct tutti_routine tutti_routine;
 struct tutti_routine {
   void (*run)(const tutti_routine *routine, const tutti_frame *frame);
-  const tutti_term *term;
+  const tutti_compute_op *op;
   const void *details;
   int64_t scratch_bytes;
   bool differs_by_device; /* Even on equal inputs. */
@@ -35,7 +35,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_evaluator, tutti_evaluator_free)
 
 /* The error is TUTTI_ERROR_UNSUPPORTED for what it does not know, and then the same for all that lack the same thing.
  */
-TUTTI_MUST_USE tutti_error *tutti_eval_compile(tutti_evaluator *evaluator, const tutti_term *term,
+TUTTI_MUST_USE tutti_error *tutti_eval_compile(tutti_evaluator *evaluator, const tutti_compute_op *op,
                                                tutti_routine *out_routine);
 
 #endif

@@ -68,22 +68,22 @@ static place **new_places(const builder *builder, const tutti_shape *shape, plac
   return places;
 }
 
-static GArray *operand_places(const builder *builder, const tutti_term *term) {
+static GArray *operand_places(const builder *builder, const tutti_compute_op *op) {
   GArray *places = g_array_new(FALSE, FALSE, sizeof(place *));
-  for (int i = 0; i < term->operand_count; i++)
-    g_array_append_vals(places, builder->values[term->operands[i]], (guint)term->operand_shapes[i]->leaves);
+  for (int i = 0; i < op->operand_count; i++)
+    g_array_append_vals(places, builder->values[op->operands[i]], (guint)op->operand_shapes[i]->leaves);
   return places;
 }
 
-static tutti_error *add_stage(builder *builder, const tutti_term *term, place *const **out_value) {
-  g_autoptr(GArray) places = operand_places(builder, term);
-  stage added = {.inputs = (int)places->len, .outputs = term->shape->leaves};
-  TUTTI_TRY(tutti_eval_compile(builder->evaluator, term, &added.routine));
+static tutti_error *add_stage(builder *builder, const tutti_compute_op *op, place *const **out_value) {
+  g_autoptr(GArray) places = operand_places(builder, op);
+  stage added = {.inputs = (int)places->len, .outputs = op->shape->leaves};
+  TUTTI_TRY(tutti_eval_compile(builder->evaluator, op, &added.routine));
   if (tutti_only_copies(&added.routine)) {
-    *out_value = builder->values[*term->operands];
+    *out_value = builder->values[*op->operands];
     return NULL;
   }
-  *out_value = new_places(builder, term->shape, (place){.kind = SCRATCH});
+  *out_value = new_places(builder, op->shape, (place){.kind = SCRATCH});
   added.places =
       tutti_arena_keep(builder->evaluator->arena, g_array_append_vals(places, *out_value, (guint)added.outputs));
   for (guint i = 0; i < places->len; i++) added.places[i]->last_stage = (int)builder->stages->len;
@@ -95,47 +95,45 @@ static tutti_error *add_stage(builder *builder, const tutti_term *term, place *c
 }
 
 /* Tuples and copies only rename values. */
-static tutti_error *add_term(builder *builder, const tutti_term *term, place *const **out_value) {
+static tutti_error *add_term(builder *builder, const tutti_compute_op *op, place *const **out_value) {
   enum { PARAMETER, LITERAL, TUPLE, MEMBER };
   const int kind = tutti_name_index(
-      (const char *[]){"parameter", "constant", "tuple", "get-tuple-element", "copy", "opt-barrier", NULL},
-      term->opcode);
-  const tutti_shape *const *operands = term->operand_shapes, *shape = term->shape;
-  if (kind < 0) return add_stage(builder, term, out_value);
+      (const char *[]){"parameter", "constant", "tuple", "get-tuple-element", "copy", "opt-barrier", NULL}, op->opcode);
+  const tutti_shape *const *operands = op->operand_shapes, *shape = op->shape;
+  if (kind < 0) return add_stage(builder, op, out_value);
   if (kind == PARAMETER) {
     int first = 0;
-    for (int i = 0; i < term->number; i++) first += builder->graph->parameters[i]->leaves;
+    for (int i = 0; i < op->number; i++) first += builder->graph->parameters[i]->leaves;
     *out_value = new_places(builder, shape, (place){INPUT, .at = first});
   } else if (kind == LITERAL) {
-    if (!term->data) return tutti_fail(TUTTI_ERROR_UNSUPPORTED, TUTTI_VALUES_LEFT_OUT);
-    *out_value = new_places(builder, shape, (place){CONSTANT, .data = term->data});
+    if (!op->data) return tutti_fail(TUTTI_ERROR_UNSUPPORTED, TUTTI_VALUES_LEFT_OUT);
+    *out_value = new_places(builder, shape, (place){CONSTANT, .data = op->data});
   } else if (kind == TUPLE) {
-    REQUIRE(tutti_shape_is_tuple(shape) && shape->rank == term->operand_count, "a tuple of the operands");
+    REQUIRE(tutti_shape_is_tuple(shape) && shape->rank == op->operand_count, "a tuple of the operands");
     for (int i = 0; i < shape->rank; i++)
       REQUIRE(tutti_shape_compatible(shape->members[i], operands[i]), "a tuple of the operands");
-    g_autoptr(GArray) places = operand_places(builder, term);
+    g_autoptr(GArray) places = operand_places(builder, op);
     *out_value = tutti_arena_keep(builder->evaluator->arena, places);
   } else {
-    REQUIRE(term->operand_count == 1 &&
-                (kind != MEMBER || (tutti_shape_is_tuple(*operands) && term->number < (*operands)->rank)),
+    REQUIRE(op->operand_count == 1 &&
+                (kind != MEMBER || (tutti_shape_is_tuple(*operands) && op->number < (*operands)->rank)),
             "one operand to take the result from");
-    REQUIRE(tutti_shape_compatible(shape, kind == MEMBER ? (*operands)->members[term->number] : *operands),
+    REQUIRE(tutti_shape_compatible(shape, kind == MEMBER ? (*operands)->members[op->number] : *operands),
             "the shape that the operand gives");
-    *out_value = builder->values[*term->operands];
-    for (int i = 0; kind == MEMBER && i < term->number; i++) *out_value += (*operands)->members[i]->leaves;
+    *out_value = builder->values[*op->operands];
+    for (int i = 0; kind == MEMBER && i < op->number; i++) *out_value += (*operands)->members[i]->leaves;
   }
   return NULL;
 }
 
-static tutti_error *find_parameters(tutti_evaluator *evaluator, const tutti_graph *source, compiled *graph) {
-  for (int i = 0; i < source->term_count; i++)
-    graph->parameter_count += source->terms[i].code == TUTTI_OPCODE_PARAMETER;
+static tutti_error *find_parameters(tutti_evaluator *evaluator, const tutti_compute_graph *source, compiled *graph) {
+  for (int i = 0; i < source->op_count; i++) graph->parameter_count += source->ops[i].code == TUTTI_OPCODE_PARAMETER;
   graph->parameters = tutti_arena_new(evaluator->arena, const tutti_shape *, (size_t)graph->parameter_count);
-  for (const tutti_term *term = source->terms; term < source->terms + source->term_count; term++) {
-    if (!tutti_term_is(term, TUTTI_OPCODE_PARAMETER)) continue;
-    REQUIRE(term->number < graph->parameter_count && !graph->parameters[term->number], "each parameter of %s once",
+  for (const tutti_compute_op *op = source->ops; op < source->ops + source->op_count; op++) {
+    if (!tutti_compute_op_is(op, TUTTI_OPCODE_PARAMETER)) continue;
+    REQUIRE(op->number < graph->parameter_count && !graph->parameters[op->number], "each parameter of %s once",
             source->name);
-    graph->parameters[term->number] = term->shape;
+    graph->parameters[op->number] = op->shape;
   }
   return NULL;
 }
@@ -166,20 +164,20 @@ static void lay_out(compiled *graph) {
   }
 }
 
-static tutti_error *build(tutti_evaluator *evaluator, const tutti_graph *source, compiled *graph) {
+static tutti_error *build(tutti_evaluator *evaluator, const tutti_compute_graph *source, compiled *graph) {
   g_autoptr(GArray) stages = g_array_new(FALSE, FALSE, sizeof(stage));
-  builder builder = {evaluator, graph, tutti_arena_new(evaluator->arena, place *const *, (size_t)source->term_count),
+  builder builder = {evaluator, graph, tutti_arena_new(evaluator->arena, place *const *, (size_t)source->op_count),
                      stages,    0,     0};
   graph->routine = (tutti_routine){.run = run_graph, .details = graph};
   TUTTI_TRY(find_parameters(evaluator, source, graph));
-  for (int i = 0; i < source->term_count; i++) {
-    tutti_error *error = add_term(&builder, &source->terms[i], &builder.values[i]);
+  for (int i = 0; i < source->op_count; i++) {
+    tutti_error *error = add_term(&builder, &source->ops[i], &builder.values[i]);
     if (error)
-      return tutti_error_code(error) == TUTTI_ERROR_UNSUPPORTED ? error : tutti_within(error, source->terms[i].name);
+      return tutti_error_code(error) == TUTTI_ERROR_UNSUPPORTED ? error : tutti_within(error, source->ops[i].name);
   }
   graph->stage_count = (int)stages->len;
   graph->stages = tutti_arena_keep(evaluator->arena, stages);
-  graph->result_count = source->terms[source->root].shape->leaves;
+  graph->result_count = source->ops[source->root].shape->leaves;
   graph->results = builder.values[source->root];
   lay_out(graph);
   graph->addresses = tutti_reserve(&graph->routine.scratch_bytes, builder.most_addresses * (int64_t)sizeof(char *));
@@ -187,7 +185,7 @@ static tutti_error *build(tutti_evaluator *evaluator, const tutti_graph *source,
   return NULL;
 }
 
-tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, const tutti_graph *source,
+tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, const tutti_compute_graph *source,
                                  const tutti_shape *const *arguments, int count, tutti_routine *out_routine) {
   compiled *graph = g_hash_table_lookup(evaluator->graphs, source);
   if (!graph) {
@@ -204,12 +202,11 @@ tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, const tutti_graph *
 }
 
 tutti_error *tutti_compile_call(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_term *term = routine->term;
-  REQUIRE(term->callee_count == 1, "one computation to call, found %d", term->callee_count);
-  const tutti_graph *callee = term->callees[0];
-  REQUIRE(tutti_shape_compatible(term->shape, callee->terms[callee->root].shape), "the shape that %s gives",
-          callee->name);
-  TUTTI_TRY(tutti_compile_graph(evaluator, callee, term->operand_shapes, term->operand_count, routine));
-  routine->term = term;
+  const tutti_compute_op *op = routine->op;
+  REQUIRE(op->callee_count == 1, "one computation to call, found %d", op->callee_count);
+  const tutti_compute_graph *callee = op->callees[0];
+  REQUIRE(tutti_shape_compatible(op->shape, callee->ops[callee->root].shape), "the shape that %s gives", callee->name);
+  TUTTI_TRY(tutti_compile_graph(evaluator, callee, op->operand_shapes, op->operand_count, routine));
+  routine->op = op;
   return NULL;
 }

@@ -19,11 +19,11 @@ typedef struct vocabulary {
   const char *window, *collapsed, *targets, *operand_batch, *indices_batch;
 } vocabulary;
 
-static tutti_error *plan_window(const tutti_term *term, const vocabulary *names, const tutti_shape *other,
+static tutti_error *plan_window(const tutti_compute_op *op, const vocabulary *names, const tutti_shape *other,
                                 const tutti_dims *window, const tutti_dims *batched, indexing *plan) {
   const tutti_dims other_strides = tutti_plain_strides(other);
   tutti_dims collapsed;
-  TUTTI_TRY(tutti_term_dimensions(term, names->collapsed, plan->operand->rank, &collapsed));
+  TUTTI_TRY(tutti_compute_op_dimensions(op, names->collapsed, plan->operand->rank, &collapsed));
   for (int i = 0; i < plan->operand->rank; i++) {
     int64_t size = 1;
     if (!tutti_dims_have(&collapsed, i) && !tutti_dims_have(batched, i)) {
@@ -39,18 +39,18 @@ static tutti_error *plan_window(const tutti_term *term, const vocabulary *names,
   return NULL;
 }
 
-static tutti_error *plan_indexing(const tutti_term *term, const vocabulary *names, const tutti_shape *indices,
+static tutti_error *plan_indexing(const tutti_compute_op *op, const vocabulary *names, const tutti_shape *indices,
                                   const tutti_shape *other, indexing *plan) {
-  const tutti_shape *operand = term->operand_shapes[0];
+  const tutti_shape *operand = op->operand_shapes[0];
   const tutti_dims other_strides = tutti_plain_strides(other), index_strides = tutti_plain_strides(indices);
   *plan = (indexing){operand, indices, TUTTI_NO_LOOPS, TUTTI_NO_LOOPS, .strides = tutti_plain_strides(operand)};
   tutti_dims window, operand_batch, indices_batch;
   int64_t along;
-  TUTTI_TRY(tutti_term_dimensions(term, names->window, other->rank, &window));
-  TUTTI_TRY(tutti_term_dimensions(term, names->targets, operand->rank, &plan->targets));
-  TUTTI_TRY(tutti_term_dimensions(term, names->operand_batch, operand->rank, &operand_batch));
-  TUTTI_TRY(tutti_term_dimensions(term, names->indices_batch, indices->rank, &indices_batch));
-  TUTTI_TRY(tutti_term_int(term, "index_vector_dim", indices->rank, &along));
+  TUTTI_TRY(tutti_compute_op_dimensions(op, names->window, other->rank, &window));
+  TUTTI_TRY(tutti_compute_op_dimensions(op, names->targets, operand->rank, &plan->targets));
+  TUTTI_TRY(tutti_compute_op_dimensions(op, names->operand_batch, operand->rank, &operand_batch));
+  TUTTI_TRY(tutti_compute_op_dimensions(op, names->indices_batch, indices->rank, &indices_batch));
+  TUTTI_TRY(tutti_compute_op_int(op, "index_vector_dim", indices->rank, &along));
   REQUIRE(tutti_type_is_index(indices->type), "integer indices, found %s", tutti_type_name(indices->type));
   REQUIRE(plan->targets.count == (along < indices->rank ? indices->dims[along] : 1),
           "%s to be as long as a vector of indices", names->targets);
@@ -73,7 +73,7 @@ static tutti_error *plan_indexing(const tutti_term *term, const vocabulary *name
     }
     tutti_add_loop(&plan->vectors, other->dims[i], operand_stride, other_strides.at[i], index_strides.at[source++]);
   }
-  return plan_window(term, names, other, &window, &operand_batch, plan);
+  return plan_window(op, names, other, &window, &operand_batch, plan);
 }
 
 /* Where the window starts once it is moved inside the operand. *out_fits is false if it had to be moved. */
@@ -104,11 +104,11 @@ static void run_gather(const tutti_routine *routine, const tutti_frame *frame) {
 tutti_error *tutti_compile_gather(tutti_evaluator *evaluator, tutti_routine *routine) {
   static const vocabulary names = {"offset_dims", "collapsed_slice_dims", "start_index_map", "operand_batching_dims",
                                    "start_indices_batching_dims"};
-  const tutti_term *term = routine->term;
-  TUTTI_TRY(tutti_check_arrays(term, 2, false));
-  TUTTI_TRY(tutti_check_result(term->shape, term->operand_shapes[0]->type, term->shape->rank, term->shape->dims));
+  const tutti_compute_op *op = routine->op;
+  TUTTI_TRY(tutti_check_arrays(op, 2, false));
+  TUTTI_TRY(tutti_check_result(op->shape, op->operand_shapes[0]->type, op->shape->rank, op->shape->dims));
   routine->run = run_gather;
-  return plan_indexing(term, &names, term->operand_shapes[1], term->shape, NEW_DETAILS(indexing));
+  return plan_indexing(op, &names, op->operand_shapes[1], op->shape, NEW_DETAILS(indexing));
 }
 
 /* A window that does not fit is left out whole. */
@@ -116,7 +116,7 @@ static void run_scatter(const tutti_routine *routine, const tutti_frame *frame) 
   const indexing *plan = routine->details;
   const int count = plan->combiner.count;
   for (int i = 0; i < count; i++)
-    memcpy(frame->outputs[i], frame->inputs[i], (size_t)tutti_plain_bytes(routine->term->operand_shapes[i]));
+    memcpy(frame->outputs[i], frame->inputs[i], (size_t)tutti_plain_bytes(routine->op->operand_shapes[i]));
   tutti_odometer vector = {0}, within = {0};
   for (int64_t v = 0; plan->window.turns && v < plan->vectors.turns; v++, tutti_turn(&plan->vectors, &vector)) {
     bool fits;
@@ -130,19 +130,19 @@ static void run_scatter(const tutti_routine *routine, const tutti_frame *frame) 
 tutti_error *tutti_compile_scatter(tutti_evaluator *evaluator, tutti_routine *routine) {
   static const vocabulary names = {"update_window_dims", "inserted_window_dims", "scatter_dims_to_operand_dims",
                                    "input_batching_dims", "scatter_indices_batching_dims"};
-  const tutti_term *term = routine->term;
-  const int count = MAX(term->operand_count / 2, 1);
-  TUTTI_TRY(tutti_check_arrays(term, 2 * count + 1, true));
-  const tutti_shape *const *operands = term->operand_shapes, *const *updates = operands + count + 1;
+  const tutti_compute_op *op = routine->op;
+  const int count = MAX(op->operand_count / 2, 1);
+  TUTTI_TRY(tutti_check_arrays(op, 2 * count + 1, true));
+  const tutti_shape *const *operands = op->operand_shapes, *const *updates = operands + count + 1;
   for (int i = 0; i < count; i++) {
     REQUIRE(tutti_same_dims(operands[i], operands[0]) && tutti_same_dims(updates[i], updates[0]) &&
                 updates[i]->type == operands[i]->type,
             "operands of equal dimensions, and updates likewise, each of its operand's type");
     TUTTI_TRY(
-        tutti_check_result(tutti_result_of(term, count, i), operands[i]->type, operands[i]->rank, operands[i]->dims));
+        tutti_check_result(tutti_result_of(op, count, i), operands[i]->type, operands[i]->rank, operands[i]->dims));
   }
   indexing *plan = NEW_DETAILS(indexing);
-  TUTTI_TRY(plan_indexing(term, &names, operands[count], updates[0], plan));
+  TUTTI_TRY(plan_indexing(op, &names, operands[count], updates[0], plan));
   routine->run = run_scatter;
   return tutti_compile_combiner(evaluator, routine, count, &plan->combiner);
 }

@@ -28,8 +28,8 @@ static void run_strided(const tutti_routine *routine, const tutti_frame *frame) 
 /* The result has those dimensions, and steps through the first operand by those strides. */
 static tutti_error *finish_view(tutti_evaluator *evaluator, tutti_routine *routine, const tutti_dims *dims,
                                 const tutti_dims *strides, int64_t first) {
-  const tutti_shape *result = routine->term->shape;
-  TUTTI_TRY(tutti_check_result(result, routine->term->operand_shapes[0]->type, dims->count, dims->at));
+  const tutti_shape *result = routine->op->shape;
+  TUTTI_TRY(tutti_check_result(result, routine->op->operand_shapes[0]->type, dims->count, dims->at));
   const tutti_dims to = tutti_plain_strides(result);
   strided *move = NEW_DETAILS(strided);
   *move = strided_for(result);
@@ -41,11 +41,11 @@ static tutti_error *finish_view(tutti_evaluator *evaluator, tutti_routine *routi
 }
 
 tutti_error *tutti_compile_broadcast(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_term *term = routine->term;
-  TUTTI_TRY(tutti_check_arrays(term, 1, false));
-  const tutti_shape *operand = term->operand_shapes[0];
-  tutti_dims places, dims = tutti_dims_of(term->shape), own = tutti_plain_strides(operand), strides = {0};
-  TUTTI_TRY(tutti_term_dimensions(term, "dimensions", term->shape->rank, &places));
+  const tutti_compute_op *op = routine->op;
+  TUTTI_TRY(tutti_check_arrays(op, 1, false));
+  const tutti_shape *operand = op->operand_shapes[0];
+  tutti_dims places, dims = tutti_dims_of(op->shape), own = tutti_plain_strides(operand), strides = {0};
+  TUTTI_TRY(tutti_compute_op_dimensions(op, "dimensions", op->shape->rank, &places));
   REQUIRE(places.count == operand->rank, "%d dimensions, one for each of the operand's, found %d", operand->rank,
           places.count);
   for (int i = 0; i < places.count; i++) {
@@ -57,10 +57,10 @@ tutti_error *tutti_compile_broadcast(tutti_evaluator *evaluator, tutti_routine *
 }
 
 tutti_error *tutti_compile_transpose(tutti_evaluator *evaluator, tutti_routine *routine) {
-  TUTTI_TRY(tutti_check_arrays(routine->term, 1, false));
-  const tutti_shape *operand = routine->term->operand_shapes[0];
+  TUTTI_TRY(tutti_check_arrays(routine->op, 1, false));
+  const tutti_shape *operand = routine->op->operand_shapes[0];
   tutti_dims order, dims = tutti_dims_of(operand), own = tutti_plain_strides(operand), strides = {0};
-  TUTTI_TRY(tutti_term_dimensions(routine->term, "dimensions", operand->rank, &order));
+  TUTTI_TRY(tutti_compute_op_dimensions(routine->op, "dimensions", operand->rank, &order));
   REQUIRE(order.count == operand->rank, "all %d dimensions, found %d", operand->rank, order.count);
   for (int i = 0; i < order.count; i++) {
     dims.at[i] = operand->dims[order.at[i]];
@@ -70,10 +70,10 @@ tutti_error *tutti_compile_transpose(tutti_evaluator *evaluator, tutti_routine *
 }
 
 tutti_error *tutti_compile_reverse(tutti_evaluator *evaluator, tutti_routine *routine) {
-  TUTTI_TRY(tutti_check_arrays(routine->term, 1, false));
-  const tutti_shape *operand = routine->term->operand_shapes[0];
+  TUTTI_TRY(tutti_check_arrays(routine->op, 1, false));
+  const tutti_shape *operand = routine->op->operand_shapes[0];
   tutti_dims reversed, dims = tutti_dims_of(operand), strides = tutti_plain_strides(operand);
-  TUTTI_TRY(tutti_term_dimensions(routine->term, "dimensions", operand->rank, &reversed));
+  TUTTI_TRY(tutti_compute_op_dimensions(routine->op, "dimensions", operand->rank, &reversed));
   int64_t first = 0;
   for (int i = 0; i < reversed.count; i++) {
     first += (dims.at[reversed.at[i]] - 1) * strides.at[reversed.at[i]];
@@ -93,9 +93,9 @@ static tutti_error *scan_range(tutti_scanner *scanner, int64_t size, int64_t *ra
 }
 
 tutti_error *tutti_compile_slice(tutti_evaluator *evaluator, tutti_routine *routine) {
-  TUTTI_TRY(tutti_check_arrays(routine->term, 1, false));
-  const tutti_shape *operand = routine->term->operand_shapes[0];
-  g_autofree char *text = tutti_attribute_text(tutti_term_attribute(routine->term, "slice"));
+  TUTTI_TRY(tutti_check_arrays(routine->op, 1, false));
+  const tutti_shape *operand = routine->op->operand_shapes[0];
+  g_autofree char *text = tutti_attribute_text(tutti_compute_op_attribute(routine->op, "slice"));
   tutti_scanner scanner = tutti_scan_string(text ? text : "{}");
   tutti_dims dims = tutti_dims_of(operand), strides = tutti_plain_strides(operand);
   int64_t first = 0;
@@ -111,24 +111,23 @@ tutti_error *tutti_compile_slice(tutti_evaluator *evaluator, tutti_routine *rout
 }
 
 /* Starts that would put part of the window outside are moved in. */
-static int64_t window_start(const tutti_term *term, const tutti_frame *frame, int first_index,
+static int64_t window_start(const tutti_compute_op *op, const tutti_frame *frame, int first_index,
                             const tutti_shape *window) {
-  const tutti_shape *whole = term->operand_shapes[0];
+  const tutti_shape *whole = op->operand_shapes[0];
   int64_t offset = 0;
   for (int i = 0; i < whole->rank; i++) {
-    const int64_t start =
-        tutti_index_at(term->operand_shapes[first_index + i]->type, frame->inputs[first_index + i], 0);
+    const int64_t start = tutti_index_at(op->operand_shapes[first_index + i]->type, frame->inputs[first_index + i], 0);
     offset = offset * whole->dims[i] + CLAMP(start, 0, whole->dims[i] - window->dims[i]);
   }
   return offset;
 }
 
-static tutti_error *check_window(const tutti_term *term, int first_index, const tutti_shape *window) {
-  const tutti_shape *whole = term->operand_shapes[0];
-  REQUIRE(term->operand_count == first_index + whole->rank, "a start for each of the %d dimensions", whole->rank);
+static tutti_error *check_window(const tutti_compute_op *op, int first_index, const tutti_shape *window) {
+  const tutti_shape *whole = op->operand_shapes[0];
+  REQUIRE(op->operand_count == first_index + whole->rank, "a start for each of the %d dimensions", whole->rank);
   REQUIRE(window->type == whole->type && window->rank == whole->rank, "a part of the operand's type and rank");
   for (int i = 0; i < whole->rank; i++) {
-    const tutti_shape *start = term->operand_shapes[first_index + i];
+    const tutti_shape *start = op->operand_shapes[first_index + i];
     REQUIRE(tutti_type_is_index(start->type) && start->elements == 1, "operand %d to be one integer", first_index + i);
     REQUIRE(window->dims[i] <= whole->dims[i], "at most %" PRId64 " elements along dimension %d, found %" PRId64,
             whole->dims[i], i, window->dims[i]);
@@ -137,17 +136,17 @@ static tutti_error *check_window(const tutti_term *term, int first_index, const 
 }
 
 static void run_dynamic_slice(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_shape *result = routine->term->shape;
+  const tutti_shape *result = routine->op->shape;
   copy_strided(routine->details,
-               frame->inputs[0] + window_start(routine->term, frame, 1, result) * tutti_type_size(result->type),
+               frame->inputs[0] + window_start(routine->op, frame, 1, result) * tutti_type_size(result->type),
                frame->outputs[0]);
 }
 
 tutti_error *tutti_compile_dynamic_slice(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_term *term = routine->term;
-  TUTTI_TRY(tutti_check_arrays(term, -1, false));
-  TUTTI_TRY(check_window(term, 1, term->shape));
-  const tutti_dims dims = tutti_dims_of(term->shape), strides = tutti_plain_strides(term->operand_shapes[0]);
+  const tutti_compute_op *op = routine->op;
+  TUTTI_TRY(tutti_check_arrays(op, -1, false));
+  TUTTI_TRY(check_window(op, 1, op->shape));
+  const tutti_dims dims = tutti_dims_of(op->shape), strides = tutti_plain_strides(op->operand_shapes[0]);
   TUTTI_TRY(finish_view(evaluator, routine, &dims, &strides, 0));
   routine->run = run_dynamic_slice;
   return NULL;
@@ -162,47 +161,47 @@ static strided placing(const tutti_shape *part, const tutti_shape *whole) {
 }
 
 static void run_dynamic_update_slice(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_term *term = routine->term;
-  memcpy(frame->outputs[0], frame->inputs[0], (size_t)tutti_plain_bytes(term->shape));
+  const tutti_compute_op *op = routine->op;
+  memcpy(frame->outputs[0], frame->inputs[0], (size_t)tutti_plain_bytes(op->shape));
   copy_strided(
       routine->details, frame->inputs[1],
-      frame->outputs[0] + window_start(term, frame, 2, term->operand_shapes[1]) * tutti_type_size(term->shape->type));
+      frame->outputs[0] + window_start(op, frame, 2, op->operand_shapes[1]) * tutti_type_size(op->shape->type));
 }
 
 tutti_error *tutti_compile_dynamic_update_slice(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_term *term = routine->term;
-  TUTTI_TRY(tutti_check_arrays(term, term->operand_count < 2 ? 2 : -1, false));
-  const tutti_shape *whole = term->operand_shapes[0];
-  TUTTI_TRY(check_window(term, 2, term->operand_shapes[1]));
-  *NEW_DETAILS(strided) = placing(term->operand_shapes[1], whole);
+  const tutti_compute_op *op = routine->op;
+  TUTTI_TRY(tutti_check_arrays(op, op->operand_count < 2 ? 2 : -1, false));
+  const tutti_shape *whole = op->operand_shapes[0];
+  TUTTI_TRY(check_window(op, 2, op->operand_shapes[1]));
+  *NEW_DETAILS(strided) = placing(op->operand_shapes[1], whole);
   routine->run = run_dynamic_update_slice;
-  return tutti_check_result(term->shape, whole->type, whole->rank, whole->dims);
+  return tutti_check_result(op->shape, whole->type, whole->rank, whole->dims);
 }
 
 static void run_concatenate(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_term *term = routine->term;
+  const tutti_compute_op *op = routine->op;
   const int64_t rows = *(const int64_t *)routine->details;
   char *to = frame->outputs[0];
   for (int64_t row = 0; row < rows; row++)
-    for (int i = 0; i < term->operand_count; i++) {
-      const int64_t bytes = tutti_plain_bytes(term->operand_shapes[i]) / rows;
+    for (int i = 0; i < op->operand_count; i++) {
+      const int64_t bytes = tutti_plain_bytes(op->operand_shapes[i]) / rows;
       to = (char *)memcpy(to, frame->inputs[i] + row * bytes, (size_t)bytes) + bytes;
     }
 }
 
 tutti_error *tutti_compile_concatenate(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_term *term = routine->term;
-  const tutti_shape *result = term->shape;
-  TUTTI_TRY(tutti_check_arrays(term, -1, false));
+  const tutti_compute_op *op = routine->op;
+  const tutti_shape *result = op->shape;
+  TUTTI_TRY(tutti_check_arrays(op, -1, false));
   tutti_dims along;
-  TUTTI_TRY(tutti_term_dimensions(term, "dimensions", result->rank, &along));
+  TUTTI_TRY(tutti_compute_op_dimensions(op, "dimensions", result->rank, &along));
   REQUIRE(along.count == 1, "one dimension, found %d", along.count);
   int64_t length = 0, *rows = NEW_DETAILS(int64_t);
-  for (int i = 0; i < term->operand_count; i++) {
-    tutti_dims dims = tutti_dims_of(term->operand_shapes[i]);
+  for (int i = 0; i < op->operand_count; i++) {
+    tutti_dims dims = tutti_dims_of(op->operand_shapes[i]);
     length += dims.at[*along.at];
-    dims.at[*along.at] = i + 1 < term->operand_count ? result->dims[*along.at] : length;
-    TUTTI_TRY(tutti_check_result(result, term->operand_shapes[i]->type, dims.count, dims.at));
+    dims.at[*along.at] = i + 1 < op->operand_count ? result->dims[*along.at] : length;
+    TUTTI_TRY(tutti_check_result(result, op->operand_shapes[i]->type, dims.count, dims.at));
   }
   *rows = result->elements > 0;
   for (int i = 0; i < *along.at; i++) *rows *= result->dims[i];
@@ -211,27 +210,27 @@ tutti_error *tutti_compile_concatenate(tutti_evaluator *evaluator, tutti_routine
 }
 
 static void run_pad(const tutti_routine *routine, const tutti_frame *frame) {
-  const int bits = 8 * tutti_type_size(routine->term->shape->type);
-  tutti_eval_transpose(&(tutti_transpose){bits, bits, 1, {{routine->term->shape->elements, 0, 1}}}, frame->inputs[1],
+  const int bits = 8 * tutti_type_size(routine->op->shape->type);
+  tutti_eval_transpose(&(tutti_transpose){bits, bits, 1, {{routine->op->shape->elements, 0, 1}}}, frame->inputs[1],
                        frame->outputs[0]);
   run_strided(routine, frame);
 }
 
 /* Negative padding cuts elements off. */
 tutti_error *tutti_compile_pad(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_term *term = routine->term;
-  TUTTI_TRY(tutti_check_arrays(term, 2, false));
-  const tutti_shape *operand = term->operand_shapes[0];
-  REQUIRE(term->operand_shapes[1]->type == operand->type && !term->operand_shapes[1]->rank,
+  const tutti_compute_op *op = routine->op;
+  TUTTI_TRY(tutti_check_arrays(op, 2, false));
+  const tutti_shape *operand = op->operand_shapes[0];
+  REQUIRE(op->operand_shapes[1]->type == operand->type && !op->operand_shapes[1]->rank,
           "operand 1 to be a scalar of the operand's type");
   tutti_padding rows[TUTTI_MAX_RANK];
-  TUTTI_TRY(tutti_attribute_padding(tutti_term_attribute(term, "padding"), operand->rank, rows));
+  TUTTI_TRY(tutti_attribute_padding(tutti_compute_op_attribute(op, "padding"), operand->rank, rows));
   tutti_dims dims = tutti_dims_of(operand);
   for (int i = 0; i < dims.count; i++)
     dims.at[i] += rows[i].low + rows[i].high + MAX(dims.at[i] - 1, 0) * rows[i].interior;
-  TUTTI_TRY(tutti_check_result(term->shape, operand->type, dims.count, dims.at));
+  TUTTI_TRY(tutti_check_result(op->shape, operand->type, dims.count, dims.at));
   strided *move = NEW_DETAILS(strided);
-  *move = placing(operand, term->shape);
+  *move = placing(operand, op->shape);
   for (int i = 0; i < dims.count; i++) {
     tutti_axis *axis = &move->copy.axes[i];
     const int64_t low = rows[i].low, step = rows[i].interior + 1, first = low < 0 ? (step - 1 - low) / step : 0;
@@ -245,20 +244,20 @@ tutti_error *tutti_compile_pad(tutti_evaluator *evaluator, tutti_routine *routin
 }
 
 static void run_reshape(const tutti_routine *routine, const tutti_frame *frame) {
-  memcpy(frame->outputs[0], frame->inputs[0], (size_t)tutti_plain_bytes(routine->term->shape));
+  memcpy(frame->outputs[0], frame->inputs[0], (size_t)tutti_plain_bytes(routine->op->shape));
 }
 
 bool tutti_only_copies(const tutti_routine *routine) { return routine->run == run_reshape; }
 
 /* It serves bitcast-convert too, where parts of an element are a last dimension. */
 tutti_error *tutti_compile_reshape(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_term *term = routine->term;
-  TUTTI_TRY(tutti_check_arrays(term, 1, false));
-  const tutti_shape *operand = term->operand_shapes[0];
-  if (tutti_type_bits(operand->type) != tutti_type_bits(term->shape->type) &&
-      MIN(tutti_type_bits(operand->type), tutti_type_bits(term->shape->type)) < 8)
-    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run %s between parts of bytes", term->opcode);
-  REQUIRE(tutti_plain_bytes(operand) == tutti_plain_bytes(term->shape), "a result of the operand's size");
+  const tutti_compute_op *op = routine->op;
+  TUTTI_TRY(tutti_check_arrays(op, 1, false));
+  const tutti_shape *operand = op->operand_shapes[0];
+  if (tutti_type_bits(operand->type) != tutti_type_bits(op->shape->type) &&
+      MIN(tutti_type_bits(operand->type), tutti_type_bits(op->shape->type)) < 8)
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run %s between parts of bytes", op->opcode);
+  REQUIRE(tutti_plain_bytes(operand) == tutti_plain_bytes(op->shape), "a result of the operand's size");
   routine->run = run_reshape;
   return NULL;
 }
@@ -272,8 +271,8 @@ static void run_bitcast(const tutti_routine *routine, const tutti_frame *frame) 
 }
 
 tutti_error *tutti_compile_bitcast(tutti_evaluator *evaluator, tutti_routine *routine) {
-  TUTTI_TRY(tutti_check_arrays(routine->term, 1, false));
-  const tutti_shape *from = routine->term->operand_shapes[0], *to = routine->term->shape;
+  TUTTI_TRY(tutti_check_arrays(routine->op, 1, false));
+  const tutti_shape *from = routine->op->operand_shapes[0], *to = routine->op->shape;
   if (from->tiled || to->tiled)
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run a bitcast of tiled memory");
   REQUIRE(from->bytes == to->bytes, "a result of the operand's size");

@@ -67,12 +67,12 @@ static void run_reduce(const tutti_routine *routine, const tutti_frame *frame) {
 }
 
 static tutti_error *begin(tutti_evaluator *evaluator, tutti_routine *routine, reduction **out_plan) {
-  const tutti_term *term = routine->term;
-  const int count = term->operand_count / 2;
-  TUTTI_TRY(tutti_check_arrays(term, MAX(2 * count, 2), true));
+  const tutti_compute_op *op = routine->op;
+  const int count = op->operand_count / 2;
+  TUTTI_TRY(tutti_check_arrays(op, MAX(2 * count, 2), true));
   for (int i = 0; i < count; i++) {
-    const tutti_shape *array = term->operand_shapes[i], *initial = term->operand_shapes[count + i];
-    REQUIRE(tutti_same_dims(array, term->operand_shapes[0]), "arrays of equal dimensions");
+    const tutti_shape *array = op->operand_shapes[i], *initial = op->operand_shapes[count + i];
+    REQUIRE(tutti_same_dims(array, op->operand_shapes[0]), "arrays of equal dimensions");
     REQUIRE(initial->type == array->type && !initial->rank, "operand %d to be a scalar of %s", count + i,
             tutti_type_name(array->type));
   }
@@ -81,9 +81,9 @@ static tutti_error *begin(tutti_evaluator *evaluator, tutti_routine *routine, re
   return tutti_compile_combiner(evaluator, routine, count, &plan->combiner);
 }
 
-static tutti_error *check_results(const tutti_term *term, const reduction *plan, const tutti_dims *dims) {
+static tutti_error *check_results(const tutti_compute_op *op, const reduction *plan, const tutti_dims *dims) {
   for (int i = 0; i < plan->combiner.count; i++)
-    TUTTI_TRY(tutti_check_result(tutti_result_of(term, plan->combiner.count, i), plan->combiner.types[i], dims->count,
+    TUTTI_TRY(tutti_check_result(tutti_result_of(op, plan->combiner.count, i), plan->combiner.types[i], dims->count,
                                  dims->at));
   return NULL;
 }
@@ -91,9 +91,9 @@ static tutti_error *check_results(const tutti_term *term, const reduction *plan,
 tutti_error *tutti_compile_reduce(tutti_evaluator *evaluator, tutti_routine *routine) {
   reduction *plan;
   TUTTI_TRY(begin(evaluator, routine, &plan));
-  const tutti_shape *array = routine->term->operand_shapes[0];
+  const tutti_shape *array = routine->op->operand_shapes[0];
   tutti_dims reduced, kept = {0}, strides = tutti_plain_strides(array);
-  TUTTI_TRY(tutti_term_dimensions(routine->term, "dimensions", array->rank, &reduced));
+  TUTTI_TRY(tutti_compute_op_dimensions(routine->op, "dimensions", array->rank, &reduced));
   for (int i = 0; i < array->rank; i++) {
     tutti_add_loop(tutti_dims_have(&reduced, i) ? &plan->window : &plan->results, array->dims[i], strides.at[i], 0, 0);
     if (!tutti_dims_have(&reduced, i)) kept.at[kept.count++] = array->dims[i];
@@ -104,7 +104,7 @@ tutti_error *tutti_compile_reduce(tutti_evaluator *evaluator, tutti_routine *rou
     plan->window_run = tutti_take_run(&plan->window, 1);
     routine->run = run_commuting_reduce;
   }
-  return check_results(routine->term, plan, &kept);
+  return check_results(routine->op, plan, &kept);
 }
 
 /* Where that place of that result's window is in the array, or -1 if it is padding or a hole. */
@@ -127,18 +127,18 @@ static void run_reduce_window(const tutti_routine *routine, const tutti_frame *f
   for (int64_t result = 0; result < plan->results.turns; result++, tutti_turn(&plan->results, &outer)) {
     start_total(&plan->combiner, frame, result);
     for (int64_t i = 0; i < plan->window.turns; i++, tutti_turn(&plan->window, &inner)) {
-      const int64_t place = place_in_array(plan, routine->term->operand_shapes[0], outer.index, inner.index);
+      const int64_t place = place_in_array(plan, routine->op->operand_shapes[0], outer.index, inner.index);
       if (place >= 0) tutti_combine(&plan->combiner, frame, result, frame->inputs, place, 1);
     }
   }
 }
 
 tutti_error *tutti_compile_reduce_window(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_term *term = routine->term;
+  const tutti_compute_op *op = routine->op;
   reduction *plan;
   TUTTI_TRY(begin(evaluator, routine, &plan));
-  const tutti_shape *array = term->operand_shapes[0];
-  TUTTI_TRY(tutti_attribute_window(tutti_term_attribute(term, "window"), array->rank, plan->steps));
+  const tutti_shape *array = op->operand_shapes[0];
+  TUTTI_TRY(tutti_attribute_window(tutti_compute_op_attribute(op, "window"), array->rank, plan->steps));
   tutti_dims dims = {array->rank, {0}};
   for (int i = 0; i < array->rank; i++) {
     const int64_t spread = (array->dims[i] ? (array->dims[i] - 1) * plan->steps[i].base_dilation + 1 : 0) +
@@ -148,7 +148,7 @@ tutti_error *tutti_compile_reduce_window(tutti_evaluator *evaluator, tutti_routi
     REQUIRE(plan->window.turns <= INT32_MAX, "a window of at most 2^31 elements");
     tutti_add_loop(&plan->window, plan->steps[i].size, 0, 0, 0);
   }
-  TUTTI_TRY(check_results(term, plan, &dims));
+  TUTTI_TRY(check_results(op, plan, &dims));
   for (int i = 0; i < array->rank; i++) tutti_add_loop(&plan->results, dims.at[i], 0, 0, 0);
   routine->run = run_reduce_window;
   return NULL;

@@ -3,14 +3,14 @@
 #include "thunks/eval/compile.h"
 
 static void run_id(const tutti_routine *routine, const tutti_frame *frame) {
-  memcpy(frame->outputs[0], routine->term->code == TUTTI_OPCODE_REPLICA_ID ? &frame->replica : &frame->partition,
+  memcpy(frame->outputs[0], routine->op->code == TUTTI_OPCODE_REPLICA_ID ? &frame->replica : &frame->partition,
          sizeof(uint32_t));
 }
 
 tutti_error *tutti_compile_id(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
   routine->run = run_id;
   routine->differs_by_device = true;
-  return tutti_check_result(routine->term->shape, TUTTI_U32, 0, NULL);
+  return tutti_check_result(routine->op->shape, TUTTI_U32, 0, NULL);
 }
 
 static void add_to_state(const char *state, uint64_t amount, char *out_sum) {
@@ -28,25 +28,25 @@ static void run_rng_state(const tutti_routine *routine, const tutti_frame *frame
 }
 
 tutti_error *tutti_compile_rng_state(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_term *term = routine->term;
-  TUTTI_TRY(tutti_check_arrays(term, 1, true));
-  const tutti_shape *state = term->operand_shapes[0];
+  const tutti_compute_op *op = routine->op;
+  TUTTI_TRY(tutti_check_arrays(op, 1, true));
+  const tutti_shape *state = op->operand_shapes[0];
   REQUIRE(tutti_plain_bytes(state) == 2 * sizeof(uint64_t), "a state of 128 bits");
   for (int i = 0; i < 2; i++)
-    TUTTI_TRY(tutti_check_result(tutti_result_of(term, 2, i), state->type, state->rank, state->dims));
+    TUTTI_TRY(tutti_check_result(tutti_result_of(op, 2, i), state->type, state->rank, state->dims));
   routine->run = run_rng_state;
-  return tutti_term_int(term, "delta", INT64_MAX, NEW_DETAILS(int64_t));
+  return tutti_compute_op_int(op, "delta", INT64_MAX, NEW_DETAILS(int64_t));
 }
 
 /* A dynamic array keeps its bounds, with zeros beyond its sizes. Both operations take the array and its sizes, and give
  * the same. Without sizes it is full. */
 static void run_resize(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_shape *array = routine->term->operand_shapes[0];
+  const tutti_shape *array = routine->op->operand_shapes[0];
   const tutti_dims strides = tutti_plain_strides(array);
   tutti_transpose inside = {8 * tutti_type_size(array->type), 8 * tutti_type_size(array->type), array->rank, {{0}}};
   for (int i = 0; i < array->rank; i++) {
     const int64_t given =
-        routine->term->operand_count > 1 ? tutti_index_at(TUTTI_S32, frame->inputs[1 + i], 0) : array->dims[i];
+        routine->op->operand_count > 1 ? tutti_index_at(TUTTI_S32, frame->inputs[1 + i], 0) : array->dims[i];
     inside.axes[i] = (tutti_axis){CLAMP(given, 0, array->dims[i]), strides.at[i], strides.at[i]};
     memcpy(frame->outputs[1 + i], &(int32_t){(int32_t)inside.axes[i].size}, sizeof(int32_t));
   }
@@ -55,15 +55,15 @@ static void run_resize(const tutti_routine *routine, const tutti_frame *frame) {
 }
 
 tutti_error *tutti_compile_resize(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_term *term = routine->term;
-  TUTTI_TRY(tutti_check_arrays(term, -1, true));
-  const tutti_shape *array = term->operand_shapes[0];
-  REQUIRE(term->operand_count == 1 || term->operand_count == 1 + array->rank, "a size for each of the %d dimensions",
+  const tutti_compute_op *op = routine->op;
+  TUTTI_TRY(tutti_check_arrays(op, -1, true));
+  const tutti_shape *array = op->operand_shapes[0];
+  REQUIRE(op->operand_count == 1 || op->operand_count == 1 + array->rank, "a size for each of the %d dimensions",
           array->rank);
-  for (int i = 1; i < term->operand_count; i++)
-    REQUIRE(term->operand_shapes[i]->type == TUTTI_S32 && !term->operand_shapes[i]->rank, "operand %d to be s32[]", i);
+  for (int i = 1; i < op->operand_count; i++)
+    REQUIRE(op->operand_shapes[i]->type == TUTTI_S32 && !op->operand_shapes[i]->rank, "operand %d to be s32[]", i);
   for (int i = 0; i <= array->rank; i++)
-    TUTTI_TRY(tutti_check_result(tutti_result_of(term, 1 + array->rank, i), i ? TUTTI_S32 : array->type,
+    TUTTI_TRY(tutti_check_result(tutti_result_of(op, 1 + array->rank, i), i ? TUTTI_S32 : array->type,
                                  i ? 0 : array->rank, array->dims));
   routine->run = run_resize;
   return NULL;

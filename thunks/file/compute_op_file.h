@@ -6,20 +6,20 @@
 #include "thunks/compute_op.h"
 
 /* Adds all but the name to `json`. */
-void tutti_term_describe(json_t *json, const tutti_term *term);
-json_t *tutti_graph_to_json(const tutti_graph *graph);
+void tutti_compute_op_describe(json_t *json, const tutti_compute_op *op);
+json_t *tutti_graph_to_json(const tutti_compute_graph *graph);
 
 /* What may be called. */
 typedef struct tutti_graphs {
-  const tutti_graph *const *each;
+  const tutti_compute_graph *const *each;
   int count;
 } tutti_graphs;
 
 /* A thunk's own term. Its name is the caller's to set. */
-TUTTI_MUST_USE tutti_error *tutti_term_read(tutti_node node, tutti_arena *arena, tutti_graphs callable,
-                                            tutti_term *term);
+TUTTI_MUST_USE tutti_error *tutti_compute_op_read(tutti_node node, tutti_arena *arena, tutti_graphs callable,
+                                                  tutti_compute_op *op);
 /* It comes after those that it may call. */
 TUTTI_MUST_USE tutti_error *tutti_graph_read(tutti_node node, tutti_arena *arena, tutti_graphs earlier,
-                                             const tutti_graph **out_graph);
+                                             const tutti_compute_graph **out_graph);
 
 #endif

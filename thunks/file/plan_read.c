@@ -64,9 +64,9 @@ static tutti_error *read_port(tutti_plan *plan, tutti_node node, void *item) {
   const tutti_node replicas = tutti_node_key(&node, "same_on_replicas"),
                    partitions = tutti_node_key(&node, "same_on_partitions"),
                    some = tutti_node_key(&node, "same_on_some_partitions");
-  if (replicas.json) TUTTI_TRY(tutti_node_bool(replicas, &port->sharing.across_replicas));
-  if (partitions.json) TUTTI_TRY(tutti_node_bool(partitions, &port->sharing.across_partitions));
-  if (some.json) TUTTI_TRY(tutti_node_bool(some, &port->sharing.across_some_partitions));
+  if (replicas.json) TUTTI_TRY(tutti_node_bool(replicas, &port->replication.across_replicas));
+  if (partitions.json) TUTTI_TRY(tutti_node_bool(partitions, &port->replication.across_partitions));
+  if (some.json) TUTTI_TRY(tutti_node_bool(some, &port->replication.across_some_partitions));
   if (!tutti_shape_is_array(port->shape)) return tutti_node_expected(node, "an array");
   if (port->allocation >= 0 && port->shape->bytes != plan->allocations[port->allocation])
     return tutti_node_expected(node, "an array that fills its allocation of %" PRId64 " bytes",
@@ -102,12 +102,12 @@ static tutti_error *read_signature(tutti_plan *plan, const tutti_node *node, con
   return signature.json ? tutti_node_text(signature, plan->arena, out_signature) : NULL;
 }
 
-static tutti_error *read_whence(tutti_plan *plan, const tutti_node *node, tutti_whence *whence) {
+static tutti_error *read_location(tutti_plan *plan, const tutti_node *node, tutti_source_location *location) {
   const tutti_node op_name = tutti_node_key(node, "op_name"), source = tutti_node_key(node, "source"),
                    line = tutti_node_key(node, "line");
-  if (op_name.json) TUTTI_TRY(tutti_node_text(op_name, plan->arena, &whence->op_name));
-  if (source.json) TUTTI_TRY(tutti_node_text(source, plan->arena, &whence->source));
-  return line.json ? tutti_node_int32(line, 1, INT32_MAX, &whence->line) : NULL;
+  if (op_name.json) TUTTI_TRY(tutti_node_text(op_name, plan->arena, &location->op_name));
+  if (source.json) TUTTI_TRY(tutti_node_text(source, plan->arena, &location->source));
+  return line.json ? tutti_node_int32(line, 1, INT32_MAX, &location->line) : NULL;
 }
 
 static tutti_error *read_bound(G_GNUC_UNUSED tutti_plan *plan, tutti_node node, void *item) {
@@ -135,8 +135,8 @@ static tutti_error *read_transfer(tutti_plan *plan, tutti_node node, void *item)
   if (tutti_node_key(&node, "carried_with").json)
     TUTTI_TRY(read_index(tutti_node_key(&node, "carried_with"), (int)node.index + 1, &transfer->carried_with));
   TUTTI_TRY(read_signature(plan, &node, &transfer->signature));
-  TUTTI_TRY(read_whence(plan, &node, &transfer->whence));
-  TUTTI_TRY(tutti_reach_read(node, &transfer->reach));
+  TUTTI_TRY(read_location(plan, &node, &transfer->location));
+  TUTTI_TRY(tutti_traffic_bytes_read(node, &transfer->traffic));
   return tutti_node_number(tutti_node_key(&node, "time_us"), &transfer->time_us);
 }
 
@@ -179,8 +179,8 @@ static tutti_error *read_collective(tutti_plan *plan, tutti_node node, void *ite
                         &collective->member_count));
   TUTTI_TRY(read_count(tutti_node_key(&node, "executions"), &collective->executions));
   TUTTI_TRY(read_signature(plan, &node, &collective->signature));
-  TUTTI_TRY(read_whence(plan, &node, &collective->whence));
-  TUTTI_TRY(tutti_reach_read(node, &collective->reach));
+  TUTTI_TRY(read_location(plan, &node, &collective->location));
+  TUTTI_TRY(tutti_traffic_bytes_read(node, &collective->traffic));
   TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "algorithm"), "algorithm", tutti_algorithm_names,
                             (int *)&collective->algorithm));
   TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "protocol"), "protocol", tutti_protocol_names,
@@ -267,12 +267,12 @@ static tutti_error *read_thunk(tutti_plan *plan, tutti_node node, void *item) {
   if (outputs.json)
     TUTTI_TRY(read_list(plan, outputs, sizeof(tutti_slice), read_slice, &thunk->outputs, &thunk->output_count));
   TUTTI_TRY(read_links(plan, &node, thunk));
-  TUTTI_TRY(tutti_effort_read(node, thunk));
-  if (tutti_thunk_has_term(thunk)) {
-    tutti_term *term = tutti_arena_new(plan->arena, tutti_term, 1);
-    term->name = thunk->name;
-    thunk->term = term;
-    return tutti_term_read(node, plan->arena, (tutti_graphs){plan->graphs, plan->graph_count}, term);
+  TUTTI_TRY(tutti_compute_cost_read(node, thunk));
+  if (tutti_thunk_has_compute_op(thunk)) {
+    tutti_compute_op *op = tutti_arena_new(plan->arena, tutti_compute_op, 1);
+    op->name = thunk->name;
+    thunk->compute_op = op;
+    return tutti_compute_op_read(node, plan->arena, (tutti_graphs){plan->graphs, plan->graph_count}, op);
   }
   switch (thunk->kind) {
     case TUTTI_THUNK_START: return read_start(plan, node, thunk);
@@ -348,7 +348,7 @@ static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
   for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
     TUTTI_TRY(read_list(plan, tutti_node_key(root, lists[i].key), lists[i].item_size, lists[i].read, lists[i].items,
                         lists[i].count));
-  TUTTI_TRY(tutti_within(tutti_plan_check(plan), root->key));
+  TUTTI_TRY(tutti_within(tutti_plan_verify(plan), root->key));
   plan->staging_bytes = tutti_plan_count_staging(plan);
   return tutti_step_read(root, plan);
 }

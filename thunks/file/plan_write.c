@@ -26,9 +26,9 @@ static json_t *slices_json(const tutti_slice *slices, int count) {
 static json_t *port_json(const tutti_port *port) {
   g_autofree char *shape = tutti_shape_to_text(port->shape);
   return json_pack("{sssiso*so*so*}", "shape", shape, "allocation", port->allocation, "same_on_replicas",
-                   port->sharing.across_replicas ? json_true() : NULL, "same_on_partitions",
-                   port->sharing.across_partitions ? json_true() : NULL, "same_on_some_partitions",
-                   port->sharing.across_some_partitions ? json_true() : NULL);
+                   port->replication.across_replicas ? json_true() : NULL, "same_on_partitions",
+                   port->replication.across_partitions ? json_true() : NULL, "same_on_some_partitions",
+                   port->replication.across_some_partitions ? json_true() : NULL);
 }
 
 static void describe_start(json_t *json, const tutti_thunk *thunk) {
@@ -68,10 +68,10 @@ static json_t *replica_json(const tutti_plan *plan, int index) {
 
 static json_t *count_json(int64_t count) { return count < 0 ? json_null() : json_integer(count); }
 
-static json_t *with_whence(json_t *json, tutti_whence whence) {
-  if (whence.op_name) json_object_set_new(json, "op_name", tutti_json_text(whence.op_name));
-  if (whence.source) json_object_set_new(json, "source", tutti_json_text(whence.source));
-  if (whence.line) json_object_set_new(json, "line", json_integer(whence.line));
+static json_t *with_location(json_t *json, tutti_source_location location) {
+  if (location.op_name) json_object_set_new(json, "op_name", tutti_json_text(location.op_name));
+  if (location.source) json_object_set_new(json, "source", tutti_json_text(location.source));
+  if (location.line) json_object_set_new(json, "line", json_integer(location.line));
   return json;
 }
 
@@ -87,9 +87,9 @@ static json_t *transfer_json(const tutti_plan *plan, int index) {
     json_array_append_new(json_object_get(json, "bounds"), json_integer(transfer->bounds[i]));
   if (!transfer->is_send && transfer->carried_with >= 0)
     json_object_set_new(json, "carried_with", json_integer(transfer->carried_with));
-  tutti_reach_describe(json, transfer->reach);
+  tutti_traffic_bytes_describe(json, transfer->traffic);
   if (transfer->signature) json_object_set_new(json, "signature", tutti_json_text(transfer->signature));
-  return with_whence(json, transfer->whence);
+  return with_location(json, transfer->location);
 }
 
 static json_t *graph_json(const tutti_plan *plan, int index) { return tutti_graph_to_json(plan->graphs[index]); }
@@ -120,9 +120,9 @@ static json_t *collective_json(const tutti_plan *plan, int index) {
   json_object_set_new(json, "protocol", json_string(tutti_protocol_name(collective->protocol)));
   json_object_set_new(json, "channels", json_integer(collective->channels));
   json_object_set_new(json, "time_us", json_real(collective->time_us));
-  tutti_reach_describe(json, collective->reach);
+  tutti_traffic_bytes_describe(json, collective->traffic);
   if (collective->signature) json_object_set_new(json, "signature", tutti_json_text(collective->signature));
-  return with_whence(json, collective->whence);
+  return with_location(json, collective->location);
 }
 
 static json_t *thunk_json(const tutti_plan *plan, int index) {
@@ -137,8 +137,8 @@ static json_t *thunk_json(const tutti_plan *plan, int index) {
     json_object_set_new(json, "sequence_ends", ints_json(thunk->sequence_ends, thunk->sequence_count));
   if (thunk->kind == TUTTI_THUNK_WHILE) json_object_set_new(json, "most_trips", count_json(thunk->most_trips));
   if (thunk->kind == TUTTI_THUNK_TRANSPOSE) describe_transpose(json, thunk->transpose);
-  tutti_effort_describe(json, thunk->effort);
-  if (tutti_thunk_has_term(thunk)) tutti_term_describe(json, thunk->term);
+  tutti_compute_cost_describe(json, thunk->compute_cost);
+  if (tutti_thunk_has_compute_op(thunk)) tutti_compute_op_describe(json, thunk->compute_op);
   if (thunk->kind == TUTTI_THUNK_CONSTANT) {
     g_autofree char *data = thunk->data ? g_base64_encode(thunk->data, (gsize)thunk->outputs[0].size) : NULL;
     json_object_set_new(json, "data", data ? json_string(data) : json_null());

@@ -164,7 +164,7 @@ static json_t *column_json(const tutti_labelled_plan *labelled) {
                              "bytes", (json_int_t)row->bytes, "executions",
                              row->is_open ? json_null() : json_integer(row->executions), "algorithm", row->algorithm,
                              "protocol", row->protocol, "time_us", row->time_us, "exposed_us", row->exposed_us);
-    tutti_reach_describe(json, row->reach);
+    tutti_traffic_bytes_describe(json, row->traffic);
     json_array_append_new(collectives, json);
   }
   return json_pack("{sosisssfsosIsIsoso}", "topology", tutti_json_text(labelled->label), "nodes",

@@ -43,7 +43,7 @@ static void append_details(GString *text, const tutti_plan *plan, const tutti_th
                              : i == TUTTI_BODY                ? "body"
                                                               : "condition",
                              first, thunk->sequence_ends[i] - 1);
-  if (tutti_thunk_has_term(thunk)) g_string_append(text, thunk->term->opcode);
+  if (tutti_thunk_has_compute_op(thunk)) g_string_append(text, thunk->compute_op->opcode);
   if (thunk->kind == TUTTI_THUNK_CONSTANT && !thunk->data) g_string_append(text, "values left out");
   for (int i = 0; thunk->kind == TUTTI_THUNK_TRANSPOSE && i < thunk->transpose->axis_count; i++)
     g_string_append_printf(text, "%s%" PRId64, i ? " x " : "", thunk->transpose->axes[i].size);

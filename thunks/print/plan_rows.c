@@ -4,14 +4,14 @@
 
 enum { GROUPS_WIDTH = 24, PAIRS_WIDTH = 32 };
 
-static tutti_row totalled(tutti_row one, tutti_reach reach, const tutti_share *share) {
+static tutti_row totalled(tutti_row one, tutti_traffic_bytes reach, const tutti_collective_timing *share) {
   one.count = 1;
   one.is_open = one.executions == TUTTI_UNKNOWN_COUNT;
   one.runs = one.is_open ? 1 : (double)one.executions;
   one.total_bytes = one.runs * (double)one.bytes;
   one.total_us = one.runs * one.time_us;
-  one.reach = reach;
-  one.total_reach = (tutti_reach){one.runs * reach.bytes_inside, one.runs * reach.bytes_between};
+  one.traffic = reach;
+  one.total_reach = (tutti_traffic_bytes){one.runs * reach.bytes_inside, one.runs * reach.bytes_between};
   one.exposed_us = share->exposed_us;
   return one;
 }
@@ -46,17 +46,17 @@ GArray *tutti_list_rows(const tutti_plan *plan, const tutti_simulation *simulati
         (tutti_row){c->name, c->opcode, tutti_group_mode_names[c->mode],
                     c->pairs ? kept(arena, tutti_pairs_to_text(c->pairs, PAIRS_WIDTH)) : groups[c->groups],
                     c->pairs ? "pairs" : shapes[c->groups], tutti_algorithm_name(c->algorithm),
-                    tutti_protocol_name(c->protocol), c->whence, c->bytes, c->executions, .time_us = c->time_us},
-        c->reach, &simulation->shares[i]);
+                    tutti_protocol_name(c->protocol), c->location, c->bytes, c->executions, .time_us = c->time_us},
+        c->traffic, &simulation->shares[i]);
     g_array_append_val(rows, added);
   }
   for (int i = 0; i < plan->transfer_count; i++) {
     const tutti_transfer *t = &plan->transfers[i];
     const tutti_row added = totalled(
         (tutti_row){t->name, "send", tutti_group_mode_names[t->channel ? TUTTI_CROSS_PARTITION : TUTTI_CROSS_REPLICA],
-                    kept(arena, tutti_pairs_to_text(t->pairs, PAIRS_WIDTH)), "pairs", "direct", "", t->whence, t->bytes,
-                    t->executions, .time_us = t->time_us},
-        t->reach, &simulation->shares[plan->collective_count + i]);
+                    kept(arena, tutti_pairs_to_text(t->pairs, PAIRS_WIDTH)), "pairs", "direct", "", t->location,
+                    t->bytes, t->executions, .time_us = t->time_us},
+        t->traffic, &simulation->shares[plan->collective_count + i]);
     if (t->is_send) g_array_append_val(rows, added);
   }
   for (guint i = 0; i < rows->len; i++) g_array_index(rows, tutti_row, i).index = i;

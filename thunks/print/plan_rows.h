@@ -8,14 +8,14 @@
 /* One collective or send, or the sum of several. */
 typedef struct tutti_row {
   const char *name, *op, *mode, *groups, *shape, *algorithm, *protocol;
-  tutti_whence whence;
+  tutti_source_location location;
   int64_t bytes, executions;
   double time_us;
-  tutti_reach reach;
+  tutti_traffic_bytes traffic;
   guint index; /* In the list of all. */
   int count;   /* This and the rest are sums, over all executions. */
   double runs, total_bytes, total_us, exposed_us;
-  tutti_reach total_reach;
+  tutti_traffic_bytes total_reach;
   bool is_open; /* Some of it is in a loop of unknown length, which counts once. */
 } tutti_row;
 

@@ -19,14 +19,14 @@ static void append_heading(GString *text, const tutti_plan *plan) {
 }
 
 /* The end of an op_name says the most. */
-static void add_whence(tutti_table *table, tutti_whence whence) {
-  const char *file = whence.source ? strrchr(whence.source, '/') : NULL,
-             *op_name = whence.op_name ? whence.op_name : "";
+static void add_location(tutti_table *table, tutti_source_location location) {
+  const char *file = location.source ? strrchr(location.source, '/') : NULL,
+             *op_name = location.op_name ? location.op_name : "";
   const size_t length = strlen(op_name);
-  if (whence.source || !whence.line)
-    tutti_table_cell(table, "%s", file ? file + 1 : whence.source ? whence.source : "");
+  if (location.source || !location.line)
+    tutti_table_cell(table, "%s", file ? file + 1 : location.source ? location.source : "");
   else
-    tutti_table_cell(table, "line %d", whence.line);
+    tutti_table_cell(table, "line %d", location.line);
   tutti_table_cell(table, "%s%s", length > OP_NAME_WIDTH ? "..." : "", op_name + length - MIN(length, OP_NAME_WIDTH));
 }
 
@@ -36,8 +36,8 @@ static void append_whole(GString *text, const GArray *rows) {
                                           "algorithm", "protocol", "time", "", "", ""});
   for (const tutti_row *each = (tutti_row *)rows->data; each < (tutti_row *)rows->data + rows->len; each++) {
     const tutti_label bytes = tutti_bytes_label(each->bytes), time = tutti_time_label(each->time_us),
-                      inside = tutti_amount_label(each->reach.bytes_inside),
-                      between = tutti_amount_label(each->reach.bytes_between);
+                      inside = tutti_amount_label(each->traffic.bytes_inside),
+                      between = tutti_amount_label(each->traffic.bytes_between);
     const char *cells[] = {each->name,  each->op,     each->mode,      each->groups,   bytes.text,
                            inside.text, between.text, each->algorithm, each->protocol, time.text};
     for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) tutti_table_cell(table, "%s", cells[i]);
@@ -45,7 +45,7 @@ static void append_whole(GString *text, const GArray *rows) {
       tutti_table_cell(table, "%s", each->is_open ? "x ?" : "");
     else
       tutti_table_cell(table, "x %" PRId64, each->executions);
-    add_whence(table, each->whence);
+    add_location(table, each->location);
   }
   const tutti_row sum = tutti_rows_total(rows, 0);
   g_autofree char *count = g_strdup_printf("%d collective%s", sum.count, tutti_plural(sum.count));
@@ -56,7 +56,7 @@ static void append_whole(GString *text, const GArray *rows) {
   tutti_table_append_to(table, g_string_append_c(text, '\n'));
 }
 
-static void add_reach(tutti_table *table, tutti_reach reach) {
+static void add_reach(tutti_table *table, tutti_traffic_bytes reach) {
   tutti_table_cell(table, "%s", tutti_amount_label(reach.bytes_inside).text);
   tutti_table_cell(table, "%s", tutti_amount_label(reach.bytes_between).text);
 }
@@ -80,12 +80,12 @@ static void append_costliest(GString *text, const GArray *rows, double all_us) {
     tutti_table_cell(table, "%s", sum->op);
     tutti_table_cell(table, "%s", sum->groups);
     tutti_table_cell(table, "%s", tutti_bytes_label(sum->bytes).text);
-    add_reach(table, sum->reach);
+    add_reach(table, sum->traffic);
     tutti_table_cell(table, "%s %s", sum->algorithm, sum->protocol);
     tutti_table_cell(table, "%s", tutti_time_label(sum->time_us).text);
     add_totals(table, sum, all_us);
     tutti_table_cell(table, "%s", sum->name);
-    add_whence(table, sum->whence);
+    add_location(table, sum->location);
   }
   tutti_table_append_to(table, g_string_append_c(text, '\n'));
   if (rest.count)

@@ -9,8 +9,8 @@ static tutti_trace_span span_of(const tutti_plan *plan, const tutti_simulation *
   switch (period->kind) {
     case TUTTI_PERIOD_WAIT: span.prefix = "wait for "; return span;
     case TUTTI_PERIOD_FOLDED: span.prefix = "cut: further trips of "; break;
-    case TUTTI_PERIOD_HOLDER: span.track = TUTTI_TRACK_CONTROL; break;
-    case TUTTI_PERIOD_TALK: span.track = TUTTI_TRACK_COMMUNICATION; break;
+    case TUTTI_PERIOD_CONTROL_FLOW: span.track = TUTTI_TRACK_CONTROL; break;
+    case TUTTI_PERIOD_COMMUNICATION: span.track = TUTTI_TRACK_COMMUNICATION; break;
     case TUTTI_PERIOD_COMPUTE: break;
   }
   if (thunk->kind == TUTTI_THUNK_WHILE)

@@ -13,7 +13,7 @@ static double bounded(double value) { return value < 1e100 ? value : 1e100; }
 
 typedef struct simulator {
   const tutti_plan *plan;
-  tutti_slot *slots;
+  tutti_thunk_timing *slots;
   tutti_moment *ends;      /* By thunk: of starts and sends. */
   const int *component_of; /* By transfer. */
   int *last_send;          /* By component: a thunk's index, plus one. */
@@ -38,7 +38,7 @@ static double part_taken(const tutti_transfer *send, double runs) {
 
 static double time_of(const tutti_plan *plan, const tutti_thunk *thunk, double runs) {
   if (thunk->kind == TUTTI_THUNK_START) return bounded(plan->collectives[thunk->start.collective].time_us);
-  if (thunk->kind != TUTTI_THUNK_SEND) return bounded(thunk->effort.time_us);
+  if (thunk->kind != TUTTI_THUNK_SEND) return bounded(thunk->compute_cost.time_us);
   return bounded(plan->transfers[thunk->transfer].time_us) * part_taken(&plan->transfers[thunk->transfer], runs);
 }
 
@@ -48,14 +48,15 @@ static void occupy(const simulator *simulator, sequence *sequence, int index) {
   const double time_us = time_of(simulator->plan, thunk, sequence->runs);
   const double now = tutti_streams_now_us(&sequence->streams),
                begin = tutti_streams_issue(&sequence->streams, stream, time_us);
-  simulator->slots[index] = (tutti_slot){begin, begin + time_us, .previous = sequence->last[begin > now ? stream : 0]};
+  simulator->slots[index] =
+      (tutti_thunk_timing){begin, begin + time_us, .previous = sequence->last[begin > now ? stream : 0]};
   sequence->last[stream] = index;
-  if (tutti_thunk_talks(thunk)) simulator->ends[index] = sequence->streams.free_at[stream];
+  if (tutti_thunk_is_communication(thunk)) simulator->ends[index] = sequence->streams.free_at[stream];
 }
 
 static void await(const simulator *simulator, sequence *sequence, int done, int start) {
   const double now = tutti_streams_now_us(&sequence->streams), end = MAX(now, simulator->ends[start].after[0]);
-  simulator->slots[done] = (tutti_slot){end, end, end - now, .awaited = start};
+  simulator->slots[done] = (tutti_thunk_timing){end, end, end - now, .awaited = start};
   tutti_streams_await(&sequence->streams, simulator->ends[start]);
   if (end > now) sequence->last[0] = start;
 }
@@ -66,7 +67,7 @@ static sequence follow(const simulator *simulator, int first, int end, double ru
 static tutti_moment follow_held(const simulator *simulator, int index, double runs) {
   const tutti_thunk *thunks = simulator->plan->thunks, *holder = &thunks[index];
   const bool is_loop = holder->kind == TUTTI_THUNK_WHILE;
-  tutti_slot *slot = &simulator->slots[index];
+  tutti_thunk_timing *slot = &simulator->slots[index];
   slot->held.trips = is_loop && holder->most_trips >= 0 ? holder->most_trips : 1;
   tutti_moment dearest = tutti_streams_begin().free_at[0];
   for (int branch = 0; branch < (is_loop ? 1 : holder->sequence_count); branch++) {
@@ -86,7 +87,7 @@ static tutti_moment follow_held(const simulator *simulator, int index, double ru
 /* What the first trip loses to busy streams shows as a wait before it. */
 static void hold(const simulator *simulator, sequence *sequence, int index) {
   const tutti_moment trip = follow_held(simulator, index, sequence->runs);
-  tutti_slot *slot = &simulator->slots[index];
+  tutti_thunk_timing *slot = &simulator->slots[index];
   tutti_moment begin = sequence->streams.free_at[0];
   for (int stream = 1; stream < TUTTI_CLOCKED_STREAMS && slot->held.trips; stream++) {
     const tutti_moment unhindered =
@@ -124,7 +125,7 @@ static sequence follow(const simulator *simulator, int first, int end, double ru
   sequence sequence = {runs, .streams = tutti_streams_begin()};
   for (int stream = 0; stream < TUTTI_CLOCKED_STREAMS; stream++) sequence.last[stream] = NONE;
   for (int i = first; i < end; i = tutti_next_in_trip(thunks, i)) {
-    if (tutti_thunk_chooses(&thunks[i]))
+    if (tutti_thunk_is_loop_or_branch(&thunks[i]))
       hold(simulator, &sequence, i);
     else if (tutti_thunk_is_transfer(&thunks[i]))
       follow_transfer(simulator, &sequence, i, first);
@@ -136,7 +137,7 @@ static sequence follow(const simulator *simulator, int first, int end, double ru
   return sequence;
 }
 
-static tutti_share *share_of(const tutti_plan *plan, const tutti_simulation *simulation, int index) {
+static tutti_collective_timing *share_of(const tutti_plan *plan, const tutti_simulation *simulation, int index) {
   const tutti_thunk *thunk = &plan->thunks[index];
   return &simulation->shares[thunk->kind == TUTTI_THUNK_START ? thunk->start.collective
                                                               : plan->collective_count + thunk->transfer];
@@ -152,8 +153,8 @@ static void count_wait(const tutti_plan *plan, tutti_simulation *simulation, int
 static void count_talk(const tutti_plan *plan, tutti_simulation *simulation, int index, double runs) {
   const tutti_thunk *thunk = &plan->thunks[index];
   const bool sends = thunk->kind == TUTTI_THUNK_SEND;
-  const tutti_reach reach =
-      sends ? plan->transfers[thunk->transfer].reach : plan->collectives[thunk->start.collective].reach;
+  const tutti_traffic_bytes reach =
+      sends ? plan->transfers[thunk->transfer].traffic : plan->collectives[thunk->start.collective].traffic;
   const double taken = sends ? runs * part_taken(&plan->transfers[thunk->transfer], runs) : runs,
                time_us = time_of(plan, thunk, runs);
   add_up(&simulation->step.communication_us, runs, time_us);
@@ -163,32 +164,32 @@ static void count_talk(const tutti_plan *plan, tutti_simulation *simulation, int
   if (tutti_thunk_stream(plan, thunk) == 0) count_wait(plan, simulation, index, runs, time_us);
 }
 
-static void count_effort(tutti_step_time *step, const tutti_effort *effort, double runs) {
-  add_up(&step->compute_us, runs, effort->time_us);
-  add_up(&step->memory_traffic_bytes, runs, effort->bytes);
-  add_up(&step->flops, runs, effort->flops);
-  if (effort->kind == TUTTI_EFFORT_MATMUL) add_up(&step->matmul_flops, runs, effort->flops);
-  if (effort->kind == TUTTI_EFFORT_ATTENTION) add_up(&step->attention_flops, runs, effort->flops);
+static void count_compute_cost(tutti_step_time *step, const tutti_compute_cost *compute_cost, double runs) {
+  add_up(&step->compute_us, runs, compute_cost->time_us);
+  add_up(&step->memory_traffic_bytes, runs, compute_cost->bytes);
+  add_up(&step->flops, runs, compute_cost->flops);
+  if (compute_cost->kind == TUTTI_COMPUTE_COST_MATMUL) add_up(&step->matmul_flops, runs, compute_cost->flops);
+  if (compute_cost->kind == TUTTI_COMPUTE_COST_ATTENTION) add_up(&step->attention_flops, runs, compute_cost->flops);
 }
 
 static void count_sequence(const tutti_plan *plan, tutti_simulation *simulation, int first, int end, double runs) {
   const tutti_thunk *thunks = plan->thunks;
   for (int i = first; i < end; i = tutti_next_in_trip(thunks, i)) {
-    tutti_slot *slot = &simulation->slots[i];
+    tutti_thunk_timing *slot = &simulation->slots[i];
     slot->runs = runs;
     if (slot->wait_us > 0) count_wait(plan, simulation, slot->awaited, runs, slot->wait_us);
-    if (tutti_thunk_chooses(&thunks[i]))
+    if (tutti_thunk_is_loop_or_branch(&thunks[i]))
       count_sequence(plan, simulation, slot->held.first, slot->held.end, bounded(runs * (double)slot->held.trips));
-    else if (tutti_thunk_talks(&thunks[i]))
+    else if (tutti_thunk_is_communication(&thunks[i]))
       count_talk(plan, simulation, i, runs);
     else
-      count_effort(&simulation->step, &thunks[i].effort, runs);
+      count_compute_cost(&simulation->step, &thunks[i].compute_cost, runs);
   }
 }
 
 static void count_critical(const tutti_plan *plan, tutti_simulation *simulation, int index, double each_us) {
-  tutti_slot *slot = &simulation->slots[index];
-  const bool talks = tutti_thunk_talks(&plan->thunks[index]);
+  tutti_thunk_timing *slot = &simulation->slots[index];
+  const bool talks = tutti_thunk_is_communication(&plan->thunks[index]);
   add_up(&slot->critical_us, slot->runs, each_us);
   add_up(talks ? &simulation->step.critical_communication_us : &simulation->step.critical_compute_us, slot->runs,
          each_us);
@@ -196,8 +197,8 @@ static void count_critical(const tutti_plan *plan, tutti_simulation *simulation,
 
 static void trace_path_back(const tutti_plan *plan, tutti_simulation *simulation, int last) {
   for (int i = last; i != NONE; i = simulation->slots[i].previous) {
-    const tutti_slot *slot = &simulation->slots[i];
-    if (!tutti_thunk_chooses(&plan->thunks[i])) {
+    const tutti_thunk_timing *slot = &simulation->slots[i];
+    if (!tutti_thunk_is_loop_or_branch(&plan->thunks[i])) {
       count_critical(plan, simulation, i, time_of(plan, &plan->thunks[i], slot->runs));
       continue;
     }
@@ -207,8 +208,9 @@ static void trace_path_back(const tutti_plan *plan, tutti_simulation *simulation
 }
 
 tutti_simulation tutti_simulate(const tutti_plan *plan) {
-  tutti_simulation simulation = {.slots = g_new0(tutti_slot, plan->thunk_count + 1),
-                                 .shares = g_new0(tutti_share, plan->collective_count + plan->transfer_count + 1)};
+  tutti_simulation simulation = {
+      .slots = g_new0(tutti_thunk_timing, plan->thunk_count + 1),
+      .shares = g_new0(tutti_collective_timing, plan->collective_count + plan->transfer_count + 1)};
   g_autofree tutti_moment *ends = g_new0(tutti_moment, plan->thunk_count + 1);
   g_auto(tutti_matching) matching = tutti_match_transfers(plan);
   g_autofree int *last_send = g_new0(int, plan->transfer_count + 1);
@@ -222,7 +224,7 @@ tutti_simulation tutti_simulate(const tutti_plan *plan) {
   step->serial_us = MAX(step->compute_us + step->communication_us, step->time_us);
   step->is_scheduled = plan->is_scheduled;
   for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++) {
-    step->unpriced_thunks += thunk->effort.kind == TUTTI_EFFORT_UNPRICED;
+    step->unpriced_thunks += thunk->compute_cost.kind == TUTTI_COMPUTE_COST_UNPRICED;
     step->unknown_loops += thunk->kind == TUTTI_THUNK_WHILE && thunk->most_trips < 0;
   }
   return simulation;
@@ -239,7 +241,7 @@ tutti_step_time tutti_simulate_step(const tutti_plan *plan) {
 }
 
 static int longest_first(gconstpointer a, gconstpointer b, gpointer data) {
-  const tutti_slot *slots = data;
+  const tutti_thunk_timing *slots = data;
   return TUTTI_COMPARE(slots[*(const int *)b].critical_us, slots[*(const int *)a].critical_us);
 }
 

@@ -2,21 +2,21 @@
 
 typedef struct writer {
   const tutti_thunk *thunks;
-  const tutti_slot *slots;
+  const tutti_thunk_timing *slots;
   int64_t most_trips;
   GArray *periods;
   bool is_cut;
 } writer;
 
-static bool takes_time(const tutti_slot *slot) { return slot->end_us > slot->begin_us; }
+static bool takes_time(const tutti_thunk_timing *slot) { return slot->end_us > slot->begin_us; }
 
 /* A trip counts too, so that writing is bounded even where it adds nothing. */
 static double count_periods(const writer *writer, int first, int end) {
   double count = 1;
   for (int i = first; i < end; i = tutti_next_in_trip(writer->thunks, i)) {
-    const tutti_slot *slot = &writer->slots[i];
+    const tutti_thunk_timing *slot = &writer->slots[i];
     count += (slot->wait_us > 0) + takes_time(slot);
-    if (tutti_thunk_chooses(&writer->thunks[i]) && takes_time(slot))
+    if (tutti_thunk_is_loop_or_branch(&writer->thunks[i]) && takes_time(slot))
       count +=
           (double)MIN(slot->held.trips, writer->most_trips) * count_periods(writer, slot->held.first, slot->held.end);
   }
@@ -27,18 +27,19 @@ static void add(const writer *writer, tutti_period period) { g_array_append_val(
 
 static void write_sequence(writer *writer, int first, int end, double origin_us) {
   for (int i = first; i < end; i = tutti_next_in_trip(writer->thunks, i)) {
-    const tutti_slot *slot = &writer->slots[i];
+    const tutti_thunk_timing *slot = &writer->slots[i];
     const double begin_us = origin_us + slot->begin_us, end_us = origin_us + slot->end_us;
     if (slot->wait_us > 0)
       add(writer, (tutti_period){TUTTI_PERIOD_WAIT, slot->awaited, begin_us - slot->wait_us, begin_us, 0});
     if (!takes_time(slot)) continue;
-    if (!tutti_thunk_chooses(&writer->thunks[i])) {
-      add(writer, (tutti_period){tutti_thunk_talks(&writer->thunks[i]) ? TUTTI_PERIOD_TALK : TUTTI_PERIOD_COMPUTE, i,
-                                 begin_us, end_us, 0});
+    if (!tutti_thunk_is_loop_or_branch(&writer->thunks[i])) {
+      add(writer, (tutti_period){tutti_thunk_is_communication(&writer->thunks[i]) ? TUTTI_PERIOD_COMMUNICATION
+                                                                                  : TUTTI_PERIOD_COMPUTE,
+                                 i, begin_us, end_us, 0});
       continue;
     }
     const int64_t shown = MIN(slot->held.trips, writer->most_trips);
-    add(writer, (tutti_period){TUTTI_PERIOD_HOLDER, i, begin_us, end_us, slot->held.trips});
+    add(writer, (tutti_period){TUTTI_PERIOD_CONTROL_FLOW, i, begin_us, end_us, slot->held.trips});
     for (int64_t trip = 0; trip < shown; trip++)
       write_sequence(writer, slot->held.first, slot->held.end, begin_us + (double)trip * slot->held.time_us);
     if (shown == slot->held.trips) continue;

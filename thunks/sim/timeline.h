@@ -6,10 +6,10 @@
 
 typedef enum tutti_period_kind {
   TUTTI_PERIOD_COMPUTE,
-  TUTTI_PERIOD_TALK,
-  TUTTI_PERIOD_WAIT,   /* Compute stands idle for `thunk`, which runs on another stream. */
-  TUTTI_PERIOD_HOLDER, /* A whole loop or conditional. */
-  TUTTI_PERIOD_FOLDED, /* The trips of a loop that are not written out. */
+  TUTTI_PERIOD_COMMUNICATION,
+  TUTTI_PERIOD_WAIT,         /* Compute stands idle for `thunk`, which runs on another stream. */
+  TUTTI_PERIOD_CONTROL_FLOW, /* A whole loop or conditional. */
+  TUTTI_PERIOD_FOLDED,       /* The trips of a loop that are not written out. */
 } tutti_period_kind;
 
 typedef struct tutti_period {

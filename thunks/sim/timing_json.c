@@ -2,17 +2,17 @@
 
 #include <math.h>
 
-void tutti_reach_describe(json_t *json, tutti_reach reach) {
+void tutti_traffic_bytes_describe(json_t *json, tutti_traffic_bytes reach) {
   json_object_set_new(json, "bytes_inside", json_real(reach.bytes_inside));
   json_object_set_new(json, "bytes_between", json_real(reach.bytes_between));
 }
 
-void tutti_effort_describe(json_t *json, tutti_effort effort) {
-  if (effort.kind == TUTTI_EFFORT_NONE) return;
-  json_object_set_new(json, "effort", json_string(tutti_effort_kind_names[effort.kind]));
-  json_object_set_new(json, "time_us", json_real(effort.time_us));
-  if (effort.flops > 0) json_object_set_new(json, "flops", json_real(effort.flops));
-  if (effort.bytes > 0) json_object_set_new(json, "bytes", json_real(effort.bytes));
+void tutti_compute_cost_describe(json_t *json, tutti_compute_cost compute_cost) {
+  if (compute_cost.kind == TUTTI_COMPUTE_COST_NONE) return;
+  json_object_set_new(json, "effort", json_string(tutti_compute_cost_kind_names[compute_cost.kind]));
+  json_object_set_new(json, "time_us", json_real(compute_cost.time_us));
+  if (compute_cost.flops > 0) json_object_set_new(json, "flops", json_real(compute_cost.flops));
+  if (compute_cost.bytes > 0) json_object_set_new(json, "bytes", json_real(compute_cost.bytes));
 }
 
 json_t *tutti_step_to_json(const tutti_step_time *step) {
@@ -33,7 +33,7 @@ json_t *tutti_step_to_json(const tutti_step_time *step) {
   json_t *json = json_object();
   for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
     json_object_set_new(json, figures[i].key, json_real(figures[i].value));
-  tutti_reach_describe(json, (tutti_reach){step->bytes_inside, step->bytes_between});
+  tutti_traffic_bytes_describe(json, (tutti_traffic_bytes){step->bytes_inside, step->bytes_between});
   json_object_set_new(json, "unpriced_thunks", json_integer(step->unpriced_thunks));
   json_object_set_new(json, "unknown_loops", json_integer(step->unknown_loops));
   return json;
@@ -56,25 +56,25 @@ json_t *tutti_critical_path_to_json(const tutti_plan *plan, const tutti_simulati
 static tutti_error *read_figure(const tutti_node *object, const char *key, double *value) {
   const tutti_node node = tutti_node_key(object, key);
   if (node.json) TUTTI_TRY(tutti_node_number(node, value));
-  return *value <= TUTTI_MAX_EFFORT ? NULL : tutti_node_expected(node, "at most %g", TUTTI_MAX_EFFORT);
+  return *value <= TUTTI_MAX_COMPUTE_COST ? NULL : tutti_node_expected(node, "at most %g", TUTTI_MAX_COMPUTE_COST);
 }
 
-tutti_error *tutti_reach_read(tutti_node object, tutti_reach *reach) {
+tutti_error *tutti_traffic_bytes_read(tutti_node object, tutti_traffic_bytes *reach) {
   TUTTI_TRY(read_figure(&object, "bytes_inside", &reach->bytes_inside));
   return read_figure(&object, "bytes_between", &reach->bytes_between);
 }
 
-tutti_error *tutti_effort_read(tutti_node object, tutti_thunk *thunk) {
+tutti_error *tutti_compute_cost_read(tutti_node object, tutti_thunk *thunk) {
   const tutti_node kind = tutti_node_key(&object, "effort");
   if (!kind.json) return NULL;
   if (thunk->sequence_count || thunk->kind == TUTTI_THUNK_START || tutti_thunk_is_done(thunk) ||
       tutti_thunk_is_transfer(thunk))
     return tutti_node_expected(kind, "no effort in a %s", tutti_thunk_kind_names[thunk->kind]);
-  TUTTI_TRY(tutti_node_name(kind, "effort", tutti_effort_kind_names, (int *)&thunk->effort.kind));
-  if (thunk->effort.kind == TUTTI_EFFORT_NONE) return NULL;
-  TUTTI_TRY(read_figure(&object, "time_us", &thunk->effort.time_us));
-  TUTTI_TRY(read_figure(&object, "flops", &thunk->effort.flops));
-  return read_figure(&object, "bytes", &thunk->effort.bytes);
+  TUTTI_TRY(tutti_node_name(kind, "effort", tutti_compute_cost_kind_names, (int *)&thunk->compute_cost.kind));
+  if (thunk->compute_cost.kind == TUTTI_COMPUTE_COST_NONE) return NULL;
+  TUTTI_TRY(read_figure(&object, "time_us", &thunk->compute_cost.time_us));
+  TUTTI_TRY(read_figure(&object, "flops", &thunk->compute_cost.flops));
+  return read_figure(&object, "bytes", &thunk->compute_cost.bytes);
 }
 
 tutti_error *tutti_step_read(const tutti_node *root, tutti_plan *plan) {

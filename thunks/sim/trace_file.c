@@ -47,9 +47,9 @@ static int free_row(tutti_trace_file *file, double begin, double end) {
 }
 
 static void describe(json_t *details, const tutti_plan *plan, const tutti_thunk *thunk) {
-  if (thunk->effort.flops > 0) json_object_set_new(details, "flops", json_real(thunk->effort.flops));
-  if (thunk->effort.kind)
-    json_object_set_new(details, "effort", json_string(tutti_effort_kind_names[thunk->effort.kind]));
+  if (thunk->compute_cost.flops > 0) json_object_set_new(details, "flops", json_real(thunk->compute_cost.flops));
+  if (thunk->compute_cost.kind)
+    json_object_set_new(details, "effort", json_string(tutti_compute_cost_kind_names[thunk->compute_cost.kind]));
   if (tutti_thunk_is_transfer(thunk))
     json_object_set_new(details, "bytes", json_integer(plan->transfers[thunk->transfer].bytes));
   if (thunk->kind != TUTTI_THUNK_START) return;
@@ -57,7 +57,7 @@ static void describe(json_t *details, const tutti_plan *plan, const tutti_thunk 
   json_object_update_new(details, json_pack("{sIssss}", "bytes", (json_int_t)collective->bytes, "algorithm",
                                             tutti_algorithm_name(collective->algorithm), "protocol",
                                             tutti_protocol_name(collective->protocol)));
-  if (collective->whence.source) json_object_set_new(details, "source", tutti_json_text(collective->whence.source));
+  if (collective->location.source) json_object_set_new(details, "source", tutti_json_text(collective->location.source));
 }
 
 /* Both ends are rounded to the viewer's nanoseconds, so that neighbours never seem to overlap. */

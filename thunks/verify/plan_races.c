@@ -74,7 +74,7 @@ static tutti_error *report_race(const tracker *tracker, tutti_slice slice, bool 
 /* Operands of terms are staged if they must be. In one-shot, peers still read an input while its owner
  * writes, unless they read a packed copy. */
 static bool may_overwrite(const tutti_plan *plan, const tutti_thunk *thunk, int input) {
-  if (thunk->kind != TUTTI_THUNK_START) return tutti_thunk_has_term(thunk);
+  if (thunk->kind != TUTTI_THUNK_START) return tutti_thunk_has_compute_op(thunk);
   const tutti_collective *collective = &plan->collectives[thunk->start.collective];
   return collective->op == TUTTI_ALL_REDUCE && (collective->algorithm != TUTTI_ONE_SHOT || collective->is_packed) &&
          thunk->inputs[input].allocation == thunk->outputs[input].allocation &&
@@ -106,7 +106,7 @@ tutti_error *tutti_plan_check_races(const tutti_plan *plan) {
     const tutti_thunk *thunk = &plan->thunks[i];
     tutti_error *error = check_thunk(&tracker, thunk);
     if (error) return tutti_error_prefix(error, "thunks[%d]: %s", i, thunk->name);
-    if (tutti_thunk_talks(thunk)) set_running(&tracker, i, true);
+    if (tutti_thunk_is_communication(thunk)) set_running(&tracker, i, true);
     if (thunk->kind == TUTTI_THUNK_DONE || thunk->kind == TUTTI_THUNK_SEND_DONE)
       set_running(&tracker, thunk->start_thunk, false);
   }

@@ -135,9 +135,9 @@ static tutti_error *check_term(const tutti_thunk *thunk) {
   const tutti_slice *input = thunk->inputs, *output = thunk->outputs;
   const tutti_slice *last_input = input ? input + thunk->input_count : NULL,
                     *last_output = output ? output + thunk->output_count : NULL;
-  bool agrees = take_leaves(thunk->term->shape, &output, last_output);
-  for (int i = 0; i < thunk->term->operand_count; i++)
-    agrees &= take_leaves(thunk->term->operand_shapes[i], &input, last_input);
+  bool agrees = take_leaves(thunk->compute_op->shape, &output, last_output);
+  for (int i = 0; i < thunk->compute_op->operand_count; i++)
+    agrees &= take_leaves(thunk->compute_op->operand_shapes[i], &input, last_input);
   return agrees && input == last_input && output == last_output
              ? NULL
              : tutti_invalid(
@@ -165,7 +165,7 @@ static tutti_error *check_holder(const tutti_thunk *thunk) {
 static tutti_error *check_thunk(const tutti_plan *plan, const tutti_thunk *thunk) {
   if (thunk->kind >= TUTTI_THUNK_WHILE && thunk->kind <= TUTTI_THUNK_GROUP) return check_holder(thunk);
   if (thunk->sequence_count) return tutti_invalid("expected no sequences");
-  if (tutti_thunk_has_term(thunk)) return check_term(thunk);
+  if (tutti_thunk_has_compute_op(thunk)) return check_term(thunk);
   if (tutti_thunk_is_transfer(thunk)) return check_transfer(plan, thunk);
   switch (thunk->kind) {
     case TUTTI_THUNK_START: return check_start(plan, thunk);
@@ -186,7 +186,7 @@ static tutti_error *check_thunk(const tutti_plan *plan, const tutti_thunk *thunk
  * `running` has the first index of that sequence, plus one. */
 static tutti_error *check_pairing(const tutti_plan *plan, int index, int scope, int *running) {
   const tutti_thunk *thunk = &plan->thunks[index];
-  if (tutti_thunk_talks(thunk)) running[index] = scope + 1;
+  if (tutti_thunk_is_communication(thunk)) running[index] = scope + 1;
   if (!tutti_thunk_is_done(thunk) || thunk->start_thunk < 0) return NULL;
   const bool is_its_kind = plan->thunks[thunk->start_thunk].kind + 1 == thunk->kind;
   if (!is_its_kind || (thunk->kind != TUTTI_THUNK_RECV_DONE && running[thunk->start_thunk] != scope + 1))
@@ -217,7 +217,7 @@ static tutti_error *check_sequence(const tutti_plan *plan, int first, int end, i
   return NULL;
 }
 
-tutti_error *tutti_plan_check(const tutti_plan *plan) {
+tutti_error *tutti_plan_verify(const tutti_plan *plan) {
   TUTTI_TRY(check_group_sets(plan));
   for (int i = 0; i < plan->collective_count; i++) {
     tutti_error *error = check_collective(plan, &plan->collectives[i]);

@@ -25,7 +25,7 @@ void tutti_cells_begin(tutti_follower *follower) {
       continue;
     }
     const tutti_classes *classes =
-        tutti_classes_by_ids(follower, !port->sharing.across_replicas, !port->sharing.across_partitions);
+        tutti_classes_by_ids(follower, !port->replication.across_replicas, !port->replication.across_partitions);
     follower->trace->shared_inputs += classes != follower->classes->each;
     follower->values[i] = tutti_spread_unknown(follower->spreads, classes);
   }

@@ -44,9 +44,9 @@ static bool compile_reducer(const operand *each, tutti_routine *out_routine) {
   g_autoptr(tutti_error) error = tutti_shape_array(arena, (tutti_array_spec){each->type, 1, .dims = &elements}, shapes);
   if (error) return false;
   shapes[1] = shapes[0];
-  const tutti_term term = {each->collective->name, tutti_opcode_name(opcode), shapes[0], 2, .operand_shapes = shapes,
-                           .code = opcode};
-  error = tutti_eval_compile(each->follower->evaluator, tutti_arena_copy(arena, &term, 1, sizeof term), out_routine);
+  const tutti_compute_op op = {
+      each->collective->name, tutti_opcode_name(opcode), shapes[0], 2, .operand_shapes = shapes, .code = opcode};
+  error = tutti_eval_compile(each->follower->evaluator, tutti_arena_copy(arena, &op, 1, sizeof op), out_routine);
   return !error;
 }
 

@@ -20,14 +20,14 @@ struct tutti_recipe {
   tutti_recipe **parts; /* Of a fusion that can be split: for each output that feeds a predicate. */
 };
 
-static int traits_of(tutti_follower *follower, const tutti_term *term) {
-  int traits = (tutti_term_is(term, TUTTI_OPCODE_REPLICA_ID) ? BY_REPLICA : 0) |
-               (tutti_term_is(term, TUTTI_OPCODE_PARTITION_ID) ? BY_PARTITION : 0) |
-               (tutti_term_only_computes(term) ? 0 : BY_CHANCE);
-  for (int i = 0; i < term->callee_count; i++) {
-    const tutti_graph *graph = term->callees[i];
+static int traits_of(tutti_follower *follower, const tutti_compute_op *op) {
+  int traits = (tutti_compute_op_is(op, TUTTI_OPCODE_REPLICA_ID) ? BY_REPLICA : 0) |
+               (tutti_compute_op_is(op, TUTTI_OPCODE_PARTITION_ID) ? BY_PARTITION : 0) |
+               (tutti_compute_op_is_pure(op) ? 0 : BY_CHANCE);
+  for (int i = 0; i < op->callee_count; i++) {
+    const tutti_compute_graph *graph = op->callees[i];
     int inside = GPOINTER_TO_INT(g_hash_table_lookup(follower->traits, graph));
-    for (int k = 0; !(inside & KNOWN) && k < graph->term_count; k++) inside |= traits_of(follower, &graph->terms[k]);
+    for (int k = 0; !(inside & KNOWN) && k < graph->op_count; k++) inside |= traits_of(follower, &graph->ops[k]);
     g_hash_table_insert(follower->traits, (void *)graph, GINT_TO_POINTER(inside | KNOWN));
     traits |= inside & ~KNOWN;
   }
@@ -71,12 +71,12 @@ static void run_move(const void *context, int device, const char *const *inputs,
 
 static void compile_term(tutti_follower *follower, tutti_recipe *recipe) {
   tutti_arena *arena = follower->classes->arena;
-  const tutti_term *term = recipe->thunk->term;
-  g_autoptr(tutti_error) error = tutti_eval_compile(follower->evaluator, term, &recipe->routine);
+  const tutti_compute_op *op = recipe->thunk->compute_op;
+  g_autoptr(tutti_error) error = tutti_eval_compile(follower->evaluator, op, &recipe->routine);
   if (error || recipe->routine.scratch_bytes > LARGEST_SCRATCH) return;
   g_autoptr(GPtrArray) shapes = g_ptr_array_new();
-  for (int i = 0; i < term->operand_count; i++) tutti_shape_collect_leaves(term->operand_shapes[i], shapes);
-  tutti_shape_collect_leaves(term->shape, shapes);
+  for (int i = 0; i < op->operand_count; i++) tutti_shape_collect_leaves(op->operand_shapes[i], shapes);
+  tutti_shape_collect_leaves(op->shape, shapes);
   recipe->stored = tutti_arena_copy(arena, shapes->pdata, shapes->len, sizeof(void *));
   recipe->plain = tutti_arena_copy(arena, shapes->pdata, shapes->len, sizeof(void *));
   for (guint i = 0; i < shapes->len; i++) {
@@ -85,8 +85,8 @@ static void compile_term(tutti_follower *follower, tutti_recipe *recipe) {
     if (!tutti_transpose_is_identity(&transpose)) recipe->plain[i] = plain;
   }
   /* A slice of a table reads little of it. */
-  const bool picks = term->code == TUTTI_OPCODE_SLICE || term->code == TUTTI_OPCODE_DYNAMIC_SLICE ||
-                     term->code == TUTTI_OPCODE_DYNAMIC_UPDATE_SLICE;
+  const bool picks = op->code == TUTTI_OPCODE_SLICE || op->code == TUTTI_OPCODE_DYNAMIC_SLICE ||
+                     op->code == TUTTI_OPCODE_DYNAMIC_UPDATE_SLICE;
   for (int i = 0; !picks && i < recipe->thunk->input_count; i++)
     recipe->function.work += MIN(recipe->thunk->inputs[i].size, TUTTI_LARGEST_KNOWN) / TUTTI_BYTES_IN_A_UNIT_OF_WORK;
   recipe->function.work += recipe->routine.scratch_bytes / TUTTI_BYTES_IN_A_UNIT_OF_WORK;
@@ -101,7 +101,7 @@ static tutti_recipe *write_recipe(tutti_follower *follower, const tutti_thunk *t
   const int traits = thunk->kind == TUTTI_THUNK_REPLICA_ID     ? BY_REPLICA
                      : thunk->kind == TUTTI_THUNK_PARTITION_ID ? BY_PARTITION
                      : is_unknown                              ? BY_CHANCE
-                     : tutti_thunk_has_term(thunk)             ? traits_of(follower, thunk->term)
+                     : tutti_thunk_has_compute_op(thunk)       ? traits_of(follower, thunk->compute_op)
                                                                : 0;
   int64_t *sizes = tutti_arena_new(arena, int64_t, (size_t)thunk->output_count);
   for (int i = 0; i < thunk->output_count; i++) sizes[i] = thunk->outputs[i].size;
@@ -113,8 +113,8 @@ static tutti_recipe *write_recipe(tutti_follower *follower, const tutti_thunk *t
        .own = tutti_classes_by_ids(follower, traits & (BY_REPLICA | BY_CHANCE), traits & (BY_PARTITION | BY_CHANCE))},
       .last = tutti_arena_alloc(arena, (size_t)thunk->input_count + (size_t)thunk->output_count, sizeof(void *)),
       .is_repeatable = !(traits & BY_CHANCE)};
-  if (tutti_thunk_has_term(thunk) && recipe->is_repeatable) compile_term(follower, recipe);
-  if (!tutti_thunk_has_term(thunk) && (thunk->kind != TUTTI_THUNK_CONSTANT || thunk->data))
+  if (tutti_thunk_has_compute_op(thunk) && recipe->is_repeatable) compile_term(follower, recipe);
+  if (!tutti_thunk_has_compute_op(thunk) && (thunk->kind != TUTTI_THUNK_CONSTANT || thunk->data))
     recipe->function.run = run_move;
   return recipe;
 }
@@ -126,11 +126,11 @@ static const tutti_spread *short_circuit(tutti_spread_store *store, const tutti_
   if (recipe->function.run != run_term || !thunk->input_count || recipe->stored[0]->type != TUTTI_PRED ||
       recipe->stored[0]->rank != 0)
     return NULL;
-  if (tutti_term_is(thunk->term, TUTTI_OPCODE_AND))
+  if (tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_AND))
     return tutti_spread_choose(store, operands[0], operands[1], store->no);
-  if (tutti_term_is(thunk->term, TUTTI_OPCODE_OR))
+  if (tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_OR))
     return tutti_spread_choose(store, operands[0], store->yes, operands[1]);
-  bool selects = tutti_term_is(thunk->term, TUTTI_OPCODE_SELECT);
+  bool selects = tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_SELECT);
   for (int i = 1; selects && i <= thunk->input_count; i++) selects = recipe->stored[i] == recipe->plain[i];
   return selects ? tutti_spread_choose(store, operands[0], operands[1], operands[2]) : NULL;
 }
@@ -162,12 +162,12 @@ static void cook(tutti_follower *follower, tutti_recipe *recipe) {
 
 static void serve(tutti_follower *follower, const tutti_recipe *recipe, bool is_further_part) {
   const tutti_thunk *thunk = recipe->thunk;
-  bool is_plain =
-      recipe->function.run == run_term && thunk->output_count == 1 && thunk->term->operand_count == thunk->input_count;
+  bool is_plain = recipe->function.run == run_term && thunk->output_count == 1 &&
+                  thunk->compute_op->operand_count == thunk->input_count;
   for (int i = 0; is_plain && i < thunk->input_count; i++) is_plain = recipe->stored[i] == recipe->plain[i];
   tutti_tape_add(follower,
                  (tutti_taped){TUTTI_TAPED_COMPUTE, thunk->input_count, thunk->output_count, thunk->inputs,
-                               thunk->outputs, is_plain ? thunk->term : NULL,
+                               thunk->outputs, is_plain ? thunk->compute_op : NULL,
                                recipe->is_repeatable ? recipe->function.own : NULL, .is_further_part = is_further_part},
                  recipe->last);
   for (int i = 0; i < thunk->output_count; i++)

@@ -84,7 +84,7 @@ static void follow_thunk(tutti_follower *follower, int index) {
   const tutti_thunk *thunk = &follower->plan->thunks[index];
   const bool talks = follower->links->link_of[index] != TUTTI_NOBODY;
   if (talks) g_array_append_vals(follower->trace->events, &(tutti_event){index, follower->scope, .times = 1}, 1);
-  const tutti_watch *watch = follower->options.watch;
+  const tutti_thunk_observer *watch = follower->options.watch;
   if (watch && watch->is_watched[index]) watch->sight(watch->context, follower, thunk);
   if (thunk->kind == TUTTI_THUNK_START)
     tutti_follow_collective(follower, index);

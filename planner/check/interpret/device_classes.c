@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-static guint hash_label(gconstpointer label) { return (guint)tutti_mix(0, *(const uint64_t *)label); }
+static guint hash_label(gconstpointer label) { return (guint)tutti_hash_int(0, *(const uint64_t *)label); }
 
 /* In the order in which they first appear. Gives how many there are. */
 static int number_labels(const uint64_t *labels, int count, int *out_numbers) {
@@ -97,7 +97,7 @@ const tutti_classes *tutti_classes_of_groups(tutti_class_store *store, const tut
   g_autofree uint64_t *digests = g_new0(uint64_t, groups->count);
   for (int device = 0; device < store->devices; device++)
     digests[groups->class_of[device]] +=
-        tutti_mix(tutti_mix(0, (uint64_t)rank_of[device]), (uint64_t)classes->class_of[device]);
+        tutti_hash_int(tutti_hash_int(0, (uint64_t)rank_of[device]), (uint64_t)classes->class_of[device]);
   uint64_t *labels = g_new(uint64_t, store->devices);
   for (int device = 0; device < store->devices; device++) labels[device] = digests[groups->class_of[device]];
   return remember(store, key, labels);

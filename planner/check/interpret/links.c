@@ -50,13 +50,13 @@ static int first_with(const layer *layer, uint64_t key, int index) {
 }
 
 static uint64_t digest_of_pairs(uint64_t digest, const tutti_groups *pairs) {
-  return tutti_mix_bytes(digest, pairs->ids, (size_t)tutti_groups_total(pairs) * sizeof(int));
+  return tutti_hash_bytes(digest, pairs->ids, (size_t)tutti_groups_total(pairs) * sizeof(int));
 }
 
 static int add_cliques(const layer *layer, const tutti_start *start) {
   const int set = layer->plan->collectives[start->collective].groups, next = (int)layer->links->len;
   const int parts[] = {set, start->is_async, (int)start->stream_kind};
-  const int index = first_with(layer, tutti_mix_bytes('c', parts, sizeof parts), next);
+  const int index = first_with(layer, tutti_hash_bytes('c', parts, sizeof parts), next);
   if (index < next) return index;
   const tutti_link link = {seating_of(layer, set), tutti_stream_id(start->is_async, start->stream_kind),
                            .first_of_channel = index};
@@ -69,12 +69,12 @@ static int add_route(const layer *layer, int own) {
   const int64_t parts[] = {transfer->channel, transfer->groups, transfer->is_send};
   const int next = (int)layer->links->len;
   const int index =
-      first_with(layer, digest_of_pairs(tutti_mix_bytes('r', parts, sizeof parts), transfer->pairs), next);
+      first_with(layer, digest_of_pairs(tutti_hash_bytes('r', parts, sizeof parts), transfer->pairs), next);
   if (index < next) return index;
   const tutti_link link = {
       seating_of(layer, transfer->groups), .route = transfer,
       .ends = tutti_arena_new(layer->store->arena, tutti_link_end, (size_t)layer->store->devices),
-      .first_of_channel = first_with(layer, tutti_mix('h', (uint64_t)layer->matching->component_of[own]), index)};
+      .first_of_channel = first_with(layer, tutti_hash_int('h', (uint64_t)layer->matching->component_of[own]), index)};
   for (int device = 0; device < layer->store->devices; device++) link.ends[device].partner = TUTTI_NOBODY;
   for (int pair = 0; pair < transfer->pairs->count; pair++) {
     const int channel = layer->matching->channel_of[own][pair], *ranks = tutti_group(transfer->pairs, pair);
@@ -108,7 +108,7 @@ static const int *const *find_sources(const layer *layer, int64_t most_work) {
     const tutti_groups *pairs = plan->collectives[i].pairs;
     if (!pairs) continue;
     const int set = plan->collectives[i].groups;
-    sources[i] = sources[first_with(layer, digest_of_pairs(tutti_mix('p', (uint64_t)set), pairs), i)];
+    sources[i] = sources[first_with(layer, digest_of_pairs(tutti_hash_int('p', (uint64_t)set), pairs), i)];
     if (sources[i]) continue;
     layer->store->work += tutti_group_size(plan->group_sets[set], 0);
     sources[i] = nobodies(layer->store->arena, tutti_group_size(plan->group_sets[set], 0));

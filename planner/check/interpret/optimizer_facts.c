@@ -5,14 +5,15 @@
 #include "planner/check/interpret/interpreter.h"
 
 bool tutti_is_dynamic_slice(const tutti_thunk *thunk) {
-  if (thunk->kind != TUTTI_THUNK_COMPUTE || !tutti_term_is(thunk->term, TUTTI_OPCODE_DYNAMIC_SLICE)) return false;
-  const tutti_term *term = thunk->term;
-  if (!tutti_shape_is_array(term->shape) || term->operand_count != term->shape->rank + 1) return false;
-  for (int i = 0; i < term->operand_count; i++) {
-    const tutti_shape *operand = term->operand_shapes[i];
+  if (thunk->kind != TUTTI_THUNK_COMPUTE || !tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_DYNAMIC_SLICE))
+    return false;
+  const tutti_compute_op *op = thunk->compute_op;
+  if (!tutti_shape_is_array(op->shape) || op->operand_count != op->shape->rank + 1) return false;
+  for (int i = 0; i < op->operand_count; i++) {
+    const tutti_shape *operand = op->operand_shapes[i];
     if (!tutti_shape_is_array(operand) || (i && (operand->rank || !tutti_type_is_index(operand->type)))) return false;
   }
-  return thunk->input_count == term->operand_count && thunk->output_count == 1;
+  return thunk->input_count == op->operand_count && thunk->output_count == 1;
 }
 
 /* NULL unless all are known. */
@@ -24,8 +25,8 @@ static int64_t *read_offsets(tutti_follower *follower, const tutti_thunk *thunk)
     for (int device = 0; device < devices; device++) {
       const tutti_datum datum = tutti_spread_at(offset, device);
       if (!tutti_is_known(datum)) return NULL;
-      offsets[(int64_t)device * rank + i] =
-          tutti_type_load_index(thunk->term->operand_shapes[i + 1]->type, tutti_datum_bytes(follower->spreads, datum));
+      offsets[(int64_t)device * rank + i] = tutti_type_load_index(thunk->compute_op->operand_shapes[i + 1]->type,
+                                                                  tutti_datum_bytes(follower->spreads, datum));
     }
   }
   return g_steal_pointer(&offsets);
@@ -35,10 +36,10 @@ static int64_t *read_offsets(tutti_follower *follower, const tutti_thunk *thunk)
 static void sight_slice(void *table, tutti_follower *follower, const tutti_thunk *thunk) {
   int64_t *offsets = read_offsets(follower, thunk), *before;
   const size_t count = (size_t)follower->classes->devices * (size_t)(thunk->input_count - 1);
-  if (offsets && g_hash_table_lookup_extended(table, thunk->term, NULL, (void **)&before) &&
+  if (offsets && g_hash_table_lookup_extended(table, thunk->compute_op, NULL, (void **)&before) &&
       (!before || memcmp(before, offsets, count * sizeof *offsets) != 0))
     g_clear_pointer(&offsets, g_free);
-  g_hash_table_insert(table, (void *)thunk->term, offsets);
+  g_hash_table_insert(table, (void *)thunk->compute_op, offsets);
   follower->classes->work += (int64_t)count / 16;
 }
 
@@ -55,16 +56,17 @@ static bool *find_slices_of_reductions(const tutti_plan *plan) {
   return is_slice;
 }
 
-tutti_insight tutti_plan_insight(const tutti_plan *plan) {
-  const tutti_insight insight = {g_new0(bool, plan->group_set_count + 1),
-                                 g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                                 tutti_plan_devices_by_id(plan, &(int){0})};
+tutti_optimizer_facts tutti_plan_optimizer_facts(const tutti_plan *plan) {
+  const tutti_optimizer_facts insight = {g_new0(bool, plan->group_set_count + 1),
+                                         g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                         tutti_plan_devices_by_id(plan, &(int){0})};
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
   g_autofree bool *is_watched = find_slices_of_reductions(plan);
   tutti_links links;
   if (!tutti_links_lay(plan, &store, TUTTI_MOST_WORK, &links)) return insight;
-  g_auto(tutti_trace) trace = tutti_follow(
-      &links, &store, (tutti_follow_options){.watch = &(tutti_watch){is_watched, sight_slice, insight.offsets}});
+  g_auto(tutti_trace) trace =
+      tutti_follow(&links, &store,
+                   (tutti_follow_options){.watch = &(tutti_thunk_observer){is_watched, sight_slice, insight.offsets}});
   if (trace.is_cut) return insight;
   memset(insight.may_change, true, (size_t)plan->group_set_count);
   for (int event = 0; event < (int)trace.events->len; event++) {
@@ -77,7 +79,7 @@ tutti_insight tutti_plan_insight(const tutti_plan *plan) {
   return insight;
 }
 
-void tutti_insight_clear(tutti_insight *insight) {
+void tutti_insight_clear(tutti_optimizer_facts *insight) {
   g_free(insight->may_change);
   g_hash_table_unref(insight->offsets);
   g_free(insight->device_of);

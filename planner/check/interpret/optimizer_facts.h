@@ -4,7 +4,7 @@
 
 #include "thunks/plan.h"
 
-typedef struct tutti_insight {
+typedef struct tutti_optimizer_facts {
   /* By group set: each of its groups comes to each of its collectives as a whole, or not at all. Otherwise different
    * instructions may meet, and a change to one would be a change to only some ranks. */
   bool *may_change;
@@ -12,11 +12,11 @@ typedef struct tutti_insight {
    * known and the same in every execution. */
   GHashTable *offsets;
   int *device_of; /* By global id. */
-} tutti_insight;
+} tutti_optimizer_facts;
 
-tutti_insight tutti_plan_insight(const tutti_plan *plan);
-void tutti_insight_clear(tutti_insight *insight);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_insight, tutti_insight_clear)
+tutti_optimizer_facts tutti_plan_optimizer_facts(const tutti_plan *plan);
+void tutti_insight_clear(tutti_optimizer_facts *insight);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_optimizer_facts, tutti_insight_clear)
 
 /* With one integer for each dimension. */
 bool tutti_is_dynamic_slice(const tutti_thunk *thunk);

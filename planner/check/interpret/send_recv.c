@@ -12,7 +12,7 @@ static uint64_t key_of_letter(const tutti_link *link, int device, int number) {
   const int partner = link->ends[device].partner;
   const bool sends = link->route->is_send;
   const int parts[] = {link->ends[device].channel, sends ? device : partner, sends ? partner : device, number};
-  return tutti_mix_bytes(0, parts, sizeof parts);
+  return tutti_hash_bytes(0, parts, sizeof parts);
 }
 
 static void post(tutti_follower *follower, uint64_t key, tutti_datum datum) {
@@ -37,7 +37,7 @@ static tutti_datum follow_on(tutti_follower *follower, int index, int device, co
     return tutti_datum_of(follower->spreads, NULL, thunk->outputs->size);
   if (number < 0) return tutti_spread_at(values, device);
   /* With the size in the key, the bytes of a wrong send are never read. */
-  const uint64_t key = tutti_mix(key_of_letter(link, device, number), (uint64_t)tutti_thunk_slice(thunk, 0)->size);
+  const uint64_t key = tutti_hash_int(key_of_letter(link, device, number), (uint64_t)tutti_thunk_slice(thunk, 0)->size);
   if (thunk->kind == TUTTI_THUNK_RECV_DONE) return collect(follower, key);
   post(follower, key, tutti_spread_at(values, device));
   return TUTTI_FALSE;

@@ -1,6 +1,6 @@
 #include "planner/check/interpret/seq_nums.h"
 
-#include "check/trace.h"
+#include "planner/check/interpret/trace.h"
 
 typedef enum subject { BEGUN_ON_LINK, OPEN_ON_LINK, NUMBER_OF_THUNK, SUBJECTS } subject;
 

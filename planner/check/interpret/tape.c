@@ -119,12 +119,12 @@ static tutti_affine compute(const player *player, tutti_taped *entry, int class,
     is_irregular |= operands[i].is_irregular;
   }
   if (!varies) return invariant;
-  if (!entry->term || !tutti_is_known(datum_in(player, value_of(player, entry, entry->input_count), class)))
+  if (!entry->op || !tutti_is_known(datum_in(player, value_of(player, entry, entry->input_count), class)))
     return result_without_step(player, entry, class, is_irregular);
   const int device = player->induction->classes->first[class], partitions = player->follower->plan->grid.partitions;
   tutti_affine_frame frame = {player->follower->tape->evaluator, (uint32_t)(device / partitions),
                               (uint32_t)(device % partitions), TUTTI_WHOLE_RANGE};
-  const tutti_affine result = tutti_affine_apply(&frame, entry->term, operands);
+  const tutti_affine result = tutti_affine_apply(&frame, entry->op, operands);
   /* What is piecewise in two loops' trips may change in the inner trips that were skipped. */
   if (frame.range.is_piecewise && was_piecewise && player->repeated->len) return irregular;
   entry->is_piecewise |= frame.range.is_piecewise;
@@ -198,18 +198,18 @@ static void tell_apart(const player *player, const tutti_classes *classes) {
 }
 
 static void survey_value(const player *player, const tutti_spread *spread, bool is_guard) {
-  uint64_t digest = tutti_mix(player->induction->digest, (uintptr_t)spread->classes);
+  uint64_t digest = tutti_hash_int(player->induction->digest, (uintptr_t)spread->classes);
   bool has_known = false;
   for (int i = 0; spread->data && i < spread->classes->count; i++) {
     if (!tutti_is_known(spread->data[i])) continue;
-    digest = tutti_mix(tutti_mix(digest, (uint64_t)i), is_guard ? spread->data[i] : 0);
+    digest = tutti_hash_int(tutti_hash_int(digest, (uint64_t)i), is_guard ? spread->data[i] : 0);
     has_known = true;
   }
   if (has_known) tell_apart(player, spread->classes);
   /* Known values may be equal on two devices by chance, so their classes count only beside unknown ones. */
   bool is_all_known = spread->data != NULL;
   for (int i = 0; is_all_known && i < spread->classes->count; i++) is_all_known = tutti_is_known(spread->data[i]);
-  player->induction->digest = is_all_known && !is_guard ? tutti_mix(player->induction->digest, 1) : digest;
+  player->induction->digest = is_all_known && !is_guard ? tutti_hash_int(player->induction->digest, 1) : digest;
 }
 
 /* Finds the classes and the digest. */

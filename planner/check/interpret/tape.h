@@ -22,9 +22,9 @@ typedef struct tutti_taped {
   tutti_taped_kind kind;
   int input_count, output_count;
   const tutti_slice *inputs, *outputs;
-  const tutti_term *term;   /* NULL unless it can be evaluated, and goes from row-major arrays to one array. */
-  const tutti_classes *own; /* The devices whose ids it does not tell apart. NULL is all. */
-  bool is_further_part;     /* Of the fusion before it, whose outputs it does not see. */
+  const tutti_compute_op *op; /* NULL unless it can be evaluated, and goes from row-major arrays to one array. */
+  const tutti_classes *own;   /* The devices whose ids it does not tell apart. NULL is all. */
+  bool is_further_part;       /* Of the fusion before it, whose outputs it does not see. */
   /* The rest is the tape's. */
   bool is_piecewise; /* In the trips of a loop that has played it. */
   const tutti_spread *guard;

@@ -23,8 +23,8 @@ static inline bool tutti_mask_is_certain(tutti_mask mask) {
 }
 /* Within one store. */
 static inline uint64_t tutti_mix_mask(uint64_t digest, tutti_mask mask) {
-  return tutti_mix(tutti_mix(tutti_mix(digest, (uintptr_t)mask.classes), (uint64_t)mask.absent),
-                   (uint64_t)mask.certain);
+  return tutti_hash_int(tutti_hash_int(tutti_hash_int(digest, (uintptr_t)mask.classes), (uint64_t)mask.absent),
+                        (uint64_t)mask.certain);
 }
 
 typedef enum tutti_doubt {
@@ -73,11 +73,11 @@ typedef struct tutti_trace {
 
 /* Compute thunks of which all inputs but the first are wanted, whenever the devices get there. */
 typedef struct tutti_follower tutti_follower;
-typedef struct tutti_watch {
+typedef struct tutti_thunk_observer {
   const bool *is_watched; /* By thunk. */
   void (*sight)(void *context, tutti_follower *follower, const tutti_thunk *thunk);
   void *context;
-} tutti_watch;
+} tutti_thunk_observer;
 
 /* A unit of work takes some tens of nanoseconds. */
 enum { TUTTI_MOST_WORK = 32 << 20 };
@@ -88,7 +88,7 @@ typedef struct tutti_follow_options {
   int64_t allowance;  /* Loops share about this much work to be followed trip by trip. */
   int margin;         /* The trips that are kept before and after skipped ones. With 0, none are skipped. */
   bool has_all_loops; /* Those without a bound are followed even if they do not communicate. */
-  const tutti_watch *watch;
+  const tutti_thunk_observer *watch;
 } tutti_follow_options;
 
 /* It is cut when the store's work passes TUTTI_MOST_WORK. */

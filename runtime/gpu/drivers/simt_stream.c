@@ -83,12 +83,12 @@ static command *next_command(tutti_simt_stream *stream) {
 static void *serve(void *data) {
   tutti_simt_stream *stream = data;
   tutti_reset_float_mode(); /* The crew inherits it. */
-  tutti_simt_crew *crew = tutti_simt_crew_create();
+  tutti_simt_process_group *process_group = tutti_simt_process_group_create();
   int failure = 0; /* Since the last record. */
   for (uint64_t done = 1;; done++) {
     g_autofree command *next = next_command(stream);
     if (next->kind == STOP) break;
-    if (next->kind == LAUNCH && !failure) failure = tutti_simt_run(crew, next->grid, &next->launch);
+    if (next->kind == LAUNCH && !failure) failure = tutti_simt_run(process_group, next->grid, &next->launch);
     if (next->kind == COPY && next->from) memcpy(next->to, next->from, next->bytes);
     if (next->kind == COPY && !next->from) memset(next->to, 0, next->bytes);
     if (next->kind == AWAIT) wait_for(&next->event->records, next->record);
@@ -97,7 +97,7 @@ static void *serve(void *data) {
     if (next->event) tutti_simt_event_free(next->event);
     reach(&stream->commands, done, failure);
   }
-  tutti_simt_crew_free(crew);
+  tutti_simt_process_group_free(process_group);
   return NULL;
 }
 
