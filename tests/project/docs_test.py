@@ -18,7 +18,7 @@ COMMAND = re.compile(r"(\$ |    )((?:\(?cd|build/bin/tutti|tutti|mpirun|srun|pyt
 SYNOPSIS = re.compile(r"tutti \w+ +(\[?[A-Z]{2}|.*\[BACK END)")
 NOT_RUN_HERE = [
     r"scripts/(demo|test|fuzz)",  # .ci/run calls them.
-    r"cmake |\(cd build|cc |scripts/api_baseline",  # The tests of installing do the same in folders of their own.
+    r"cmake |\(cd build|cc |scripts/check-abi",  # The tests of installing do the same in folders of their own.
     r"srun ",  # It needs a cluster with Slurm.
 ]
 LOG = ("# Using devices\n" + "".join(f"#  Rank {rank} Group 0 Pid 7 on a device {rank}\n" for rank in range(8)) +
