@@ -67,7 +67,7 @@ static tutti_error *check_room(tutti_gpu_device_set *device_set, int gpu, int de
 static tutti_error *open_launcher(tutti_gpu_device_set *device_set, int gpu, int stream, int devices) {
   tutti_gpu_launcher *launcher = &device_set->launchers[gpu][stream];
   tutti_gpu_launch *next = &launcher->next;
-  *launcher = (tutti_gpu_launcher){gpu, devices, .stream = device_set->backend->cards[gpu].streams[stream]};
+  *launcher = (tutti_gpu_launcher){gpu, devices, .stream = device_set->backend->contexts[gpu].streams[stream]};
   *next = (tutti_gpu_launch){.control = device_set->control,
                              .patience_ns = patience_ns(device_set->limits),
                              .capacity = 2 * device_set->backend->tuning.queue_length,

@@ -45,7 +45,7 @@ class LauncherTest(JobTest):
         for backend, transport in [("host", "shm"), ("host", "tcp"), ("simt", "shm")]:
             said, found = outputs(backend + transport, "--optimize", "--backend", backend, "--transport", transport,
                                   *["--backend-option", "gpus=4"] * (backend == "simt"))
-            self.assertRegex(said, f"ran 6 collectives .* over {transport}")
+            self.assertRegex(said, f"ran {len(kinds)} collectives .* over {transport}")
             self.assertEqual(found, expected)
 
     def test_only_process_0_speaks(self):

@@ -120,7 +120,7 @@ class SchemaTest(unittest.TestCase):
             *(("instructions", 1, *edit) for edit in of_sum)])
 
     def test_program_keys(self):
-        candidates = words(source("hlo_json/json_*.c") + json.dumps(SCHEMAS["program"]))
+        candidates = words(source("hlo_json/json/*.c") + json.dumps(SCHEMAS["program"]))
 
         def agree(make):
             read = {key for key in candidates if "unknown key" not in refusal("program", make({key: 0}))}
@@ -138,7 +138,7 @@ class SchemaTest(unittest.TestCase):
                 self.assertEqual(*agree(lambda keys: {"instructions": [{**keys, "name": "x", "op": op}]}))
 
     def test_opcodes(self):
-        names = words(source("hlo_json/opcode_spelling.c") + json.dumps(SCHEMAS["program"]["definitions"]["opcode"]))
+        names = words(source("base/hlo/opcode.h") + json.dumps(SCHEMAS["program"]["definitions"]["opcode"]))
         names |= {f"{name}-update" for name in names if not re.search("-(start|update|done)$", name)}
         opcode = Draft7Validator(SCHEMAS["program"]["definitions"]["opcode"])
         read = {name for name in names
@@ -198,9 +198,9 @@ class SchemaTest(unittest.TestCase):
         self.assertEqual(keys_in(SCHEMAS["plan"]) - words(code), set())
 
     def test_plan_names(self):
-        code, definitions = source("thunks/*.c", "base/*.c"), SCHEMAS["plan"]["definitions"]
+        code, definitions = source("thunks/*.c", "base/hlo/*.c"), SCHEMAS["plan"]["definitions"]
         thunk, collective = definitions["thunk"]["properties"], definitions["collective"]["properties"]
-        for table, schema in [("thunk_kind", thunk["kind"]), ("effort_kind", thunk["effort"]),
+        for table, schema in [("thunk_kind", thunk["kind"]), ("compute_cost_kind", thunk["effort"]),
                               ("stream_kind", definitions["stream_kind"]), ("op", collective["op"]),
                               ("library", SCHEMAS["plan"]["properties"]["library"]),
                               *((key, collective[key]) for key in ("group_mode", "reducer", "algorithm", "protocol"))]:

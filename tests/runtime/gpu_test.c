@@ -21,7 +21,7 @@ static rig *rig_of(tutti_driver *driver) { return (rig *)((char *)driver->ops - 
 
 static int stream_id(const rig *rig, void *stream) {
   int id = 0;
-  while (id < TUTTI_KERNEL_STREAMS && rig->device_set->backend->cards->streams[id] != stream) id++;
+  while (id < TUTTI_KERNEL_STREAMS && rig->device_set->backend->contexts->streams[id] != stream) id++;
   return id;
 }
 

@@ -35,7 +35,7 @@ static float *buffer_of(const bench *bench, int device, int allocation) {
 
 static void start(const bench *bench, int device, int thunk) {
   assert_ok(bench->runtime->backend->ops->start(bench->executable->devices[device].prepared[thunk],
-                                                bench->executable->devices[device].bases, 1));
+                                                bench->executable->devices[device].bases, NULL, 1));
 }
 
 static tutti_error *finish(const bench *bench, int device, int thunk) {

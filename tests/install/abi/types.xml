@@ -59,6 +59,7 @@
     <elf-symbol name='tutti_executable_transport_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_executable_use_stream_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_executable_write_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tutti_findings_ambiguity_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_findings_assumption_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_findings_at_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_findings_count_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -93,6 +94,7 @@
     <elf-symbol name='tutti_plan_device_id_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_plan_find_hangs_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_plan_free_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tutti_plan_input_origin_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_plan_input_storage_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_plan_input_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_plan_is_saved_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -109,6 +111,7 @@
     <elf-symbol name='tutti_plan_thunk_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_plan_to_json_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_plan_to_listing_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tutti_plan_to_rank_table_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_plan_to_report_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_plan_to_savings_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_plan_to_summary_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -119,6 +122,7 @@
     <elf-symbol name='tutti_protocol_name_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_protocol_parse_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_reducer_name_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tutti_runtime_all_gather_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_runtime_backend_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_runtime_create_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_runtime_free_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -241,6 +245,7 @@
       <enumerator name='TUTTI_RAGGED_ALL_TO_ALL' value='4'/>
       <enumerator name='TUTTI_PERMUTE' value='5'/>
       <enumerator name='TUTTI_BROADCAST' value='6'/>
+      <enumerator name='TUTTI_REDUCE' value='7'/>
     </enum-decl>
     <enum-decl name='tutti_protocol' is-non-reachable='yes' id='8c5134cf'>
       <underlying-type type-id='9cac1fee'/>
@@ -540,7 +545,10 @@
         <var-decl name='source' type-id='80f4b756' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1152'>
-        <var-decl name='reserved' type-id='c5d13f42' visibility='default'/>
+        <var-decl name='has_dynamic_root' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1216'>
+        <var-decl name='reserved' type-id='c5c8f07d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tutti_collective_options' size-in-bits='704' is-struct='yes' is-non-reachable='yes' visibility='default' id='28428303'>
@@ -557,7 +565,10 @@
         <var-decl name='dimension' type-id='95e97e5e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='reserved' type-id='c5d13f42' visibility='default'/>
+        <var-decl name='has_dynamic_root' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='reserved' type-id='c5c8f07d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tutti_cost_query' size-in-bits='896' is-struct='yes' is-non-reachable='yes' visibility='default' id='b609ebc0'>
@@ -589,7 +600,10 @@
         <var-decl name='reproducible' type-id='c894953d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='384'>
-        <var-decl name='reserved' type-id='c5d13f42' visibility='default'/>
+        <var-decl name='has_dynamic_root' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='reserved' type-id='c5c8f07d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tutti_end' size-in-bits='128' is-struct='yes' is-non-reachable='yes' visibility='default' id='7efd385f'>
@@ -897,7 +911,13 @@
         <var-decl name='transfers' type-id='95e97e5e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='704'>
-        <var-decl name='reserved' type-id='c5d13f42' visibility='default'/>
+        <var-decl name='first_fallback' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='736'>
+        <var-decl name='fallback_count' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='768'>
+        <var-decl name='reserved' type-id='c5c8f07d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tutti_plan_options' size-in-bits='2048' is-struct='yes' is-non-reachable='yes' visibility='default' id='8348e61c'>
@@ -1009,7 +1029,10 @@
         <var-decl name='logger' type-id='1fbd1abf' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='768'>
-        <var-decl name='reserved' type-id='b316cf0d' visibility='default'/>
+        <var-decl name='allow_ambiguous' type-id='c894953d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='832'>
+        <var-decl name='reserved' type-id='f3136236' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tutti_saving' size-in-bits='448' is-struct='yes' is-non-reachable='yes' visibility='default' id='b97634a8'>
@@ -1159,7 +1182,10 @@
         <var-decl name='line_bytes' type-id='95e97e5e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='reserved' type-id='c5d13f42' visibility='default'/>
+        <var-decl name='root' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='reserved' type-id='c5c8f07d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tutti_storage' size-in-bits='512' is-struct='yes' is-non-reachable='yes' visibility='default' id='c57fa4d7'>
@@ -1554,11 +1580,17 @@
     <typedef-decl name='uintmax_t' type-id='04d82f4b' id='f8b828c9'/>
     <typedef-decl name='uintptr_t' type-id='f0981eeb' id='e475ab95'/>
     <typedef-decl name='wchar_t' type-id='95e97e5e' id='928221d2'/>
+    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='960' id='f3136236'>
+      <subrange length='15' type-id='f0981eeb' id='8484ba73'/>
+    </array-type-def>
     <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='1024' id='b316cf0d'>
       <subrange length='16' type-id='f0981eeb' id='848d0938'/>
     </array-type-def>
     <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='256' id='85c64d26'>
       <subrange length='4' type-id='f0981eeb' id='16fe7105'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='448' id='c5c8f07d'>
+      <subrange length='7' type-id='f0981eeb' id='16fc326e'/>
     </array-type-def>
     <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='512' id='c5d13f42'>
       <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
@@ -1702,6 +1734,7 @@
     <pointer-type-def type-id='29aa0d0f' size-in-bits='64' id='bcb6b943'/>
     <pointer-type-def type-id='fd0d9df9' size-in-bits='64' id='e5afc385'/>
     <pointer-type-def type-id='ba8c8ea7' size-in-bits='64' id='ba902063'/>
+    <pointer-type-def type-id='f461fbd0' size-in-bits='64' id='60aa9cca'/>
     <pointer-type-def type-id='7286c735' size-in-bits='64' id='54d874e9'/>
     <pointer-type-def type-id='f6f328e8' size-in-bits='64' id='3275a292'/>
     <pointer-type-def type-id='cc710c2d' size-in-bits='64' id='20f2a489'/>
@@ -1737,6 +1770,7 @@
     <pointer-type-def type-id='ac41705f' size-in-bits='64' id='57004683'/>
     <pointer-type-def type-id='b451465c' size-in-bits='64' id='d5f5ee86'/>
     <pointer-type-def type-id='4cafe813' size-in-bits='64' id='d70610ef'/>
+    <pointer-type-def type-id='c0478f6b' size-in-bits='64' id='d43fd617'/>
     <pointer-type-def type-id='ed41a846' size-in-bits='64' id='0b7b8658'/>
     <pointer-type-def type-id='c6bd0012' size-in-bits='64' id='6bb3e52c'/>
     <pointer-type-def type-id='f9eb33ec' size-in-bits='64' id='57d79c46'/>
@@ -1751,6 +1785,7 @@
     <pointer-type-def type-id='b4b37821' size-in-bits='64' id='ef456d2d'/>
     <pointer-type-def type-id='fce6550d' size-in-bits='64' id='2782de81'/>
     <pointer-type-def type-id='b7149d8e' size-in-bits='64' id='e7074e48'/>
+    <pointer-type-def type-id='78f76a7f' size-in-bits='64' id='31bb1e93'/>
     <pointer-type-def type-id='5a5e9f95' size-in-bits='64' id='42928661'/>
     <pointer-type-def type-id='8dbee45a' size-in-bits='64' id='34c087f4'/>
     <pointer-type-def type-id='5d03dc1f' size-in-bits='64' id='ed301103'/>
@@ -1906,6 +1941,7 @@
     <var-decl name='tutti_executable_transport_type' type-id='e49f92a3' mangled-name='tutti_executable_transport_type' visibility='default' elf-symbol-id='tutti_executable_transport_type'/>
     <var-decl name='tutti_executable_use_stream_type' type-id='2782de81' mangled-name='tutti_executable_use_stream_type' visibility='default' elf-symbol-id='tutti_executable_use_stream_type'/>
     <var-decl name='tutti_executable_write_type' type-id='4ee0fe06' mangled-name='tutti_executable_write_type' visibility='default' elf-symbol-id='tutti_executable_write_type'/>
+    <var-decl name='tutti_findings_ambiguity_type' type-id='1822bbab' mangled-name='tutti_findings_ambiguity_type' visibility='default' elf-symbol-id='tutti_findings_ambiguity_type'/>
     <var-decl name='tutti_findings_assumption_type' type-id='1822bbab' mangled-name='tutti_findings_assumption_type' visibility='default' elf-symbol-id='tutti_findings_assumption_type'/>
     <var-decl name='tutti_findings_at_type' type-id='234ea123' mangled-name='tutti_findings_at_type' visibility='default' elf-symbol-id='tutti_findings_at_type'/>
     <var-decl name='tutti_findings_count_type' type-id='bcb6b943' mangled-name='tutti_findings_count_type' visibility='default' elf-symbol-id='tutti_findings_count_type'/>
@@ -1941,6 +1977,7 @@
     <var-decl name='tutti_plan_find_hangs_type' type-id='ce735584' mangled-name='tutti_plan_find_hangs_type' visibility='default' elf-symbol-id='tutti_plan_find_hangs_type'/>
     <var-decl name='tutti_plan_free_type' type-id='8650f01c' mangled-name='tutti_plan_free_type' visibility='default' elf-symbol-id='tutti_plan_free_type'/>
     <var-decl name='tutti_plan_input_type' type-id='cd1614e1' mangled-name='tutti_plan_input_type' visibility='default' elf-symbol-id='tutti_plan_input_type'/>
+    <var-decl name='tutti_plan_input_origin_type' type-id='60aa9cca' mangled-name='tutti_plan_input_origin_type' visibility='default' elf-symbol-id='tutti_plan_input_origin_type'/>
     <var-decl name='tutti_plan_input_storage_type' type-id='20765c6a' mangled-name='tutti_plan_input_storage_type' visibility='default' elf-symbol-id='tutti_plan_input_storage_type'/>
     <var-decl name='tutti_plan_is_saved_type' type-id='baccc5ef' mangled-name='tutti_plan_is_saved_type' visibility='default' elf-symbol-id='tutti_plan_is_saved_type'/>
     <var-decl name='tutti_plan_optimization_type' type-id='6fcfe786' mangled-name='tutti_plan_optimization_type' visibility='default' elf-symbol-id='tutti_plan_optimization_type'/>
@@ -1956,6 +1993,7 @@
     <var-decl name='tutti_plan_thunk_shape_type' type-id='68ce478b' mangled-name='tutti_plan_thunk_shape_type' visibility='default' elf-symbol-id='tutti_plan_thunk_shape_type'/>
     <var-decl name='tutti_plan_to_json_type' type-id='c3e94165' mangled-name='tutti_plan_to_json_type' visibility='default' elf-symbol-id='tutti_plan_to_json_type'/>
     <var-decl name='tutti_plan_to_listing_type' type-id='c3e94165' mangled-name='tutti_plan_to_listing_type' visibility='default' elf-symbol-id='tutti_plan_to_listing_type'/>
+    <var-decl name='tutti_plan_to_rank_table_type' type-id='d43fd617' mangled-name='tutti_plan_to_rank_table_type' visibility='default' elf-symbol-id='tutti_plan_to_rank_table_type'/>
     <var-decl name='tutti_plan_to_report_type' type-id='423785ce' mangled-name='tutti_plan_to_report_type' visibility='default' elf-symbol-id='tutti_plan_to_report_type'/>
     <var-decl name='tutti_plan_to_savings_type' type-id='c3e94165' mangled-name='tutti_plan_to_savings_type' visibility='default' elf-symbol-id='tutti_plan_to_savings_type'/>
     <var-decl name='tutti_plan_to_summary_type' type-id='c3e94165' mangled-name='tutti_plan_to_summary_type' visibility='default' elf-symbol-id='tutti_plan_to_summary_type'/>
@@ -1966,6 +2004,7 @@
     <var-decl name='tutti_protocol_name_type' type-id='650a8621' mangled-name='tutti_protocol_name_type' visibility='default' elf-symbol-id='tutti_protocol_name_type'/>
     <var-decl name='tutti_protocol_parse_type' type-id='a94d7039' mangled-name='tutti_protocol_parse_type' visibility='default' elf-symbol-id='tutti_protocol_parse_type'/>
     <var-decl name='tutti_reducer_name_type' type-id='bb71aa5d' mangled-name='tutti_reducer_name_type' visibility='default' elf-symbol-id='tutti_reducer_name_type'/>
+    <var-decl name='tutti_runtime_all_gather_type' type-id='31bb1e93' mangled-name='tutti_runtime_all_gather_type' visibility='default' elf-symbol-id='tutti_runtime_all_gather_type'/>
     <var-decl name='tutti_runtime_backend_type' type-id='24cb27b1' mangled-name='tutti_runtime_backend_type' visibility='default' elf-symbol-id='tutti_runtime_backend_type'/>
     <var-decl name='tutti_runtime_create_type' type-id='ccc84041' mangled-name='tutti_runtime_create_type' visibility='default' elf-symbol-id='tutti_runtime_create_type'/>
     <var-decl name='tutti_runtime_free_type' type-id='5323dca1' mangled-name='tutti_runtime_free_type' visibility='default' elf-symbol-id='tutti_runtime_free_type'/>
@@ -2311,6 +2350,12 @@
       <parameter type-id='95e97e5e'/>
       <return type-id='9da381c4'/>
     </function-type>
+    <function-type size-in-bits='64' id='f461fbd0'>
+      <parameter type-id='3f945476'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
     <function-type size-in-bits='64' id='7286c735'>
       <parameter type-id='d3d34781'/>
       <return type-id='95e97e5e'/>
@@ -2475,6 +2520,13 @@
       <parameter type-id='45010ad1'/>
       <return type-id='9d6131f2'/>
     </function-type>
+    <function-type size-in-bits='64' id='c0478f6b'>
+      <parameter type-id='3f945476'/>
+      <parameter type-id='6d60f45d'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='9b23c9ad'/>
+      <return type-id='9d6131f2'/>
+    </function-type>
     <function-type size-in-bits='64' id='ed41a846'>
       <parameter type-id='3f945476'/>
       <parameter type-id='aac58bad'/>
@@ -2574,6 +2626,12 @@
       <parameter type-id='38a9a7d0'/>
       <parameter type-id='95e97e5e'/>
       <parameter type-id='eaa32e2f'/>
+      <return type-id='9d6131f2'/>
+    </function-type>
+    <function-type size-in-bits='64' id='78f76a7f'>
+      <parameter type-id='05897778'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='9b23c9ad'/>
       <return type-id='9d6131f2'/>
     </function-type>
     <function-type size-in-bits='64' id='5a5e9f95'>
