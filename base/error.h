@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdbool.h>
 
+#include "base/printable.h"
 #include "tutti/error.h"
 
 #define TUTTI_MUST_USE __attribute__((warn_unused_result))
@@ -41,13 +42,6 @@ bool tutti_is_from_callback(const tutti_error *error);
 /* Of a caller's struct. A field that a later release has carved from there would otherwise be ignored. */
 #define TUTTI_CHECK_RESERVED(options) tutti_check_reserved((options)->reserved, G_N_ELEMENTS((options)->reserved))
 TUTTI_MUST_USE tutti_error *tutti_check_reserved(const uint64_t *reserved, size_t count);
-
-/* Control codes, and the marks that turn the direction of text. */
-bool tutti_steers_terminal(gunichar character);
-/* A copy that is valid UTF-8 and holds no control code, so that a name from a file cannot steer a terminal. */
-char *tutti_printable(const char *text);
-/* The same of formatted text, whose numbers do not follow the locale. */
-char *tutti_printable_v(const char *format, va_list arguments) G_GNUC_PRINTF(1, 0);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_error, tutti_error_free)
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/error.h"
+#include "base/printable.h"
 
 struct tutti_table {
   const char *alignment;

@@ -3,13 +3,11 @@
 
 #include "bench/gpu_speed.h"
 #include "tests/conformance/conformance.h"
-#include "tools/common/signals.h"
 
 enum { VENDORS = 2 };
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  cli_catch_signals();
   g_autofree char *only = NULL;
   gboolean skips_tests = FALSE, skips_speed = FALSE;
   gint64 most_bytes = 256 << 20;

@@ -6,7 +6,7 @@
 static tutti_error *time_copies(tutti_gpu_pool *pool, int64_t bytes, double *out_gb_per_s) {
   enum { BATCHES = 5, COPIES = 10 };
   tutti_gpu *backend = pool->backend;
-  void *from, *to, *stream = backend->cards->transfer_stream;
+  void *from, *to, *stream = backend->contexts->transfer_stream;
   TUTTI_TRY(tutti_gpu_take(pool, 0, TUTTI_DEVICE_MEMORY, bytes, &from));
   TUTTI_TRY(tutti_gpu_take(pool, 0, TUTTI_DEVICE_MEMORY, bytes, &to));
   g_auto(tutti_visit) visit = {0};

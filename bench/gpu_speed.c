@@ -4,6 +4,7 @@
 
 #include "bench/gpu_copy.h"
 #include "tools/common/bench_case.h"
+#include "tools/common/signals.h"
 
 enum { RANKS = 8, SMALL_BYTES = 1 << 10, LARGE_BYTES = 256 << 20, BATCH_US = 50000 };
 static const double small_target_us = 8, large_target_share = 0.85;
@@ -29,6 +30,7 @@ static cli_status measure_size(tutti_runtime *runtime, const tutti_topology *top
 }
 
 static cli_status measure_all(const char *backend, int64_t most_bytes) {
+  cli_catch_signals();
   g_autoptr(tutti_runtime) runtime = NULL;
   g_autoptr(tutti_topology) topology = NULL;
   CLI_TRY(cli_check(

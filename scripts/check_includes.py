@@ -32,6 +32,8 @@ LAYERS = {
     "runtime": "util bootstrap|gpu/drivers transport comm host|gpu|executor .",
     "tools": "common .",
 }
+# The command uses only the public API, but formats its own output with these two, which need nothing but GLib.
+FOR_TOOLS = {"base/printable.h", "base/table.h"}
 STANDARD_HEADERS = {"stdbool.h", "stddef.h", "stdint.h"}
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])(.+?)[>"]')
 
@@ -51,7 +53,7 @@ def is_allowed(path: PurePath, header: PurePath, is_quoted: bool) -> bool:
     if ".." in header.parts:
         return False
     if top != folder:
-        return top in MAY_INCLUDE[folder] | {PUBLIC}
+        return top in MAY_INCLUDE[folder] | {PUBLIC} or (folder == "tools" and str(header) in FOR_TOOLS)
     return layer_of(header) == layer_of(path) or layer_of(header)[1] < layer_of(path)[1]
 
 

@@ -116,8 +116,8 @@ static cli_status run_sweep(tutti_runtime *runtime, const sweep *sweep, bool as_
       bench_result row;
       CLI_TRY(bench_run(&each, runtime, &sweep->choices, 1000 * sweep->batch_ms, transports, &row));
       if (row.why_other_protocol && !last_elements)
-        cli_say("warning: %s stands in, because %s", tutti_protocol_name(row.collective.protocol),
-                row.why_other_protocol);
+        cli_note("warning: %s stands in, because %s", tutti_protocol_name(row.collective.protocol),
+                 row.why_other_protocol);
       g_autofree char *job = tutti_runtime_process_count(runtime) > 1 ? cli_describe_job(runtime, transports) : NULL;
       report(&each, &row, job, rows, as_text);
       *out_wrong += row.wrong;

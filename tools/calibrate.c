@@ -59,50 +59,59 @@ static bool is_same_configuration(const tutti_cost_query *a, const tutti_cost_qu
          a->groups == b->groups && a->algorithm == b->algorithm;
 }
 
-typedef struct spread {
+typedef struct error_summary {
   int count;
   double median, p90;
-} spread;
+} error_summary;
 
 /* Of the relative errors in one configuration, or in all if `like` is NULL. */
-static spread errors_of(const tutti_topology *topology, const GArray *all, const tutti_cost_query *like) {
+static error_summary errors_of(const tutti_topology *topology, const GArray *all, const tutti_cost_query *like) {
   g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(double));
   for (const tutti_measurement *each = (void *)all->data; each < (tutti_measurement *)all->data + all->len; each++)
     if (!like || is_same_configuration(like, &each->query))
       g_array_append_vals(errors, &(double){fabs(predicted_us(topology, each) / each->time_us - 1)}, 1);
   g_array_sort(errors, cli_compare_doubles);
   const double *sorted = (double *)errors->data;
-  return (spread){(int)errors->len, (sorted[errors->len / 2] + sorted[(errors->len - 1) / 2]) / 2,
-                  sorted[(errors->len * 9 + 9) / 10 - 1]};
+  return (error_summary){(int)errors->len, (sorted[errors->len / 2] + sorted[(errors->len - 1) / 2]) / 2,
+                         sorted[(errors->len * 9 + 9) / 10 - 1]};
 }
 
-static void print_row(const tutti_topology *base, const tutti_topology *fitted, const GArray *all,
-                      const tutti_cost_query *like) {
-  const spread before = errors_of(base, all, like), after = errors_of(fitted, all, like);
-  if (like)
-    printf("%-20s %5d %7d %6d  %-16s", tutti_op_name(like->op), like->nodes, like->devices_per_node, like->groups,
-           tutti_algorithm_name(like->algorithm));
-  else
-    printf("%-59s", "all");
-  printf(" %5d  %7.1f%% %7.1f%%  %7.1f%% %7.1f%%\n", after.count, 100 * before.median, 100 * before.p90,
-         100 * after.median, 100 * after.p90);
+static void add_row(tutti_table *table, const tutti_topology *base, const tutti_topology *fitted, const GArray *all,
+                    const tutti_cost_query *like) {
+  const error_summary errors[] = {errors_of(base, all, like), errors_of(fitted, all, like)};
+  tutti_table_cell(table, "%s", like ? tutti_op_name(like->op) : "all");
+  if (like) {
+    tutti_table_cell(table, "%d", like->nodes);
+    tutti_table_cell(table, "%d", like->devices_per_node);
+    tutti_table_cell(table, "%d", like->groups);
+    tutti_table_cell(table, "%s", tutti_algorithm_name(like->algorithm));
+  }
+  for (int column = 0; !like && column < 4; column++) tutti_table_cell(table, "%s", "");
+  tutti_table_cell(table, "%d", errors->count);
+  for (size_t i = 0; i < G_N_ELEMENTS(errors); i++) {
+    tutti_table_cell(table, "%.1f%%", 100 * errors[i].median);
+    tutti_table_cell(table, "%.1f%%", 100 * errors[i].p90);
+  }
 }
 
 static void print_errors(const tutti_topology *base, const tutti_topology *fitted, const GArray *all) {
   const tutti_measurement *rows = (void *)all->data;
   cli_print_line("%s: %s", tutti_topology_name(fitted), tutti_topology_description(fitted));
-  printf("\n%66s %17s  %17s\n", "", "error before", "error after");
-  printf("%-20s %5s %7s %6s  %-16s %5s  %8s %8s  %8s %8s\n", "op", "nodes", "devices", "groups", "algorithm", "rows",
-         "median", "90%", "median", "90%");
-  int spikes = 0;
+  g_autoptr(tutti_table) table = tutti_table_create("lrrrlrrrrr");
+  tutti_table_row(table, (const char *[]){"", "", "", "", "", "", "error before", "", "error after", ""});
+  tutti_table_row(table, (const char *[]){"op", "nodes", "devices", "groups", "algorithm", "rows", "median", "90%",
+                                          "median", "90%"});
+  int outliers = 0;
   for (guint i = 0; i < all->len; i++) {
     guint first = 0;
     while (!is_same_configuration(&rows[first].query, &rows[i].query)) first++;
-    if (first == i) print_row(base, fitted, all, &rows[i].query);
-    spikes += fabs(log2(predicted_us(fitted, &rows[i]) / rows[i].time_us)) > 1;
+    if (first == i) add_row(table, base, fitted, all, &rows[i].query);
+    outliers += fabs(log2(predicted_us(fitted, &rows[i]) / rows[i].time_us)) > 1;
   }
-  print_row(base, fitted, all, NULL);
-  if (spikes) printf("\nOff by more than a factor of 2, and so nearly ignored: %d of %u.\n", spikes, all->len);
+  add_row(table, base, fitted, all, NULL);
+  putchar('\n');
+  cli_print_table(table);
+  if (outliers) printf("\nOff by more than a factor of 2, and so nearly ignored: %d of %u.\n", outliers, all->len);
 }
 
 static void print_json(const tutti_topology *fitted, const GArray *all) {
@@ -113,7 +122,7 @@ static void print_json(const tutti_topology *fitted, const GArray *all) {
                         "devices_per_node", each->query.devices_per_node, "groups", each->query.groups, "bytes",
                         (json_int_t)each->query.bytes, "algorithm", tutti_algorithm_name(each->query.algorithm),
                         "measured_us", each->time_us, "predicted_us", predicted_us(fitted, each)));
-  const spread errors = errors_of(fitted, all, NULL);
+  const error_summary errors = errors_of(fitted, all, NULL);
   cli_print_json(json_pack("{sssfsfso}", "name", tutti_topology_name(fitted), "median_error", errors.median,
                            "p90_error", errors.p90, "rows", rows));
 }

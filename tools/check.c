@@ -41,7 +41,7 @@ cli_status cli_find_hangs(char **arguments) {
   if (json) fputs(json, stdout);
   if (!json) print_findings(findings, labelled->plan, count);
   if (cli_is_given(options, "trip-count"))
-    cli_say(
+    cli_note(
         "--trip-count overrules a loop's condition, so devices that would leave it at different times go unnoticed");
   return tutti_findings_verdict(findings) == TUTTI_VERDICT_ERROR ? CLI_FAILED : CLI_OK;
 }

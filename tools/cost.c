@@ -48,7 +48,7 @@ static cli_status read_query(const cli_options *options, const tutti_topology *t
   g_autofree char *base = g_strndup(op, strlen(op) - (g_str_has_suffix(op, "-start") ? strlen("-start") : 0));
   if (strcmp(op, "send") != 0 && strcmp(op, "recv") != 0) CLI_TRY(cli_check(tutti_op_parse(base, &query->op), NULL));
   if (is_restricted(query) && query->library == TUTTI_LIBRARY_NCCL) {
-    cli_say("warning: NCCL's reductions are not reproducible, so tutti's stand in for them");
+    cli_note("warning: NCCL's reductions are not reproducible, so tutti's stand in for them");
     query->library = TUTTI_LIBRARY_TUTTI;
   }
   if (!cli_is_given(options, "bytes")) return cli_fail(CLI_BAD_INPUT, "expected --bytes; see tutti cost --help");
@@ -85,7 +85,7 @@ static cli_status cost_by_xla(const cli_options *options, const tutti_topology *
   CLI_TRY(cli_check(
       tutti_cost_xla(topology, query, cli_value(options, "xla-options"), cli_value(options, "xla-mask"), &xla), NULL));
   if (query->algorithm > TUTTI_RING || query->protocol)
-    cli_say("warning: XLA's formula has only the ring, and no protocols");
+    cli_note("warning: XLA's formula has only the ring, and no protocols");
   if (cli_wants_json(options)) {
     print_json(topology, query, "xla", json_pack("[o]", candidate_json("ring", "none", xla.time_us)),
                json_pack("{s{sfsfsfsfsIsIsIsI}}", "xla", "nccl_op_launch_us", xla.nccl_op_launch_us, "nic_speed_gbps",
@@ -129,27 +129,32 @@ static const char *bottleneck(const tutti_candidate *each) {
 
 static void print_candidates(const tutti_estimate *estimate) {
   bool has_remark = false;
-  printf("%-17s %-8s %8s %9s %9s %9s %9s  %-10s %9s %9s\n", "algorithm", "protocol", "channels", "latency", "fill",
-         "bandwidth", "time", "limited by", "inside", "between");
+  g_autoptr(tutti_table) table = tutti_table_create("llrrrrrlrr");
+  tutti_table_row(table, (const char *[]){"algorithm", "protocol", "channels", "latency", "fill", "bandwidth", "time",
+                                          "limited by", "inside", "between"});
   for (const tutti_candidate *each = estimate->candidates; each < estimate->candidates + estimate->count; each++) {
-    g_autofree char *name = g_strconcat(tutti_algorithm_name(each->algorithm),
-                                        tutti_algorithm_is_executable(each->algorithm) ? "" : "*", NULL);
-    has_remark |= !tutti_algorithm_is_executable(each->algorithm);
-    printf("%-17s %-8s %8d %9s %9s %9s %9s  %-10s %9s %9s\n", name, tutti_protocol_name(each->protocol), each->channels,
-           tutti_time_label(each->latency_us).text, tutti_time_label(each->fill_us).text,
-           tutti_time_label(each->transfer_us - each->fill_us).text, tutti_time_label(each->time_us).text,
-           bottleneck(each), tutti_bytes_label((int64_t)MIN(each->bytes_inside, 0x1p62)).text,
-           tutti_bytes_label((int64_t)MIN(each->bytes_between, 0x1p62)).text);
+    const bool is_executable = tutti_algorithm_is_executable(each->algorithm);
+    has_remark |= !is_executable;
+    tutti_table_cell(table, "%s%s", tutti_algorithm_name(each->algorithm), is_executable ? "" : "*");
+    tutti_table_cell(table, "%s", tutti_protocol_name(each->protocol));
+    tutti_table_cell(table, "%d", each->channels);
+    const double times_us[] = {each->latency_us, each->fill_us, each->transfer_us - each->fill_us, each->time_us};
+    for (size_t i = 0; i < G_N_ELEMENTS(times_us); i++)
+      tutti_table_cell(table, "%s", tutti_time_label(times_us[i]).text);
+    tutti_table_cell(table, "%s", bottleneck(each));
+    tutti_table_cell(table, "%s", tutti_bytes_label((int64_t)MIN(each->bytes_inside, 0x1p62)).text);
+    tutti_table_cell(table, "%s", tutti_bytes_label((int64_t)MIN(each->bytes_between, 0x1p62)).text);
   }
+  cli_print_table(table);
   if (has_remark) puts("* reduces in a switch, which tutti can price but not run");
 }
 
-/* What would be chosen with no wish for an algorithm or for reproducible bits. */
+/* What would be chosen without --algorithm and --reproducible. */
 static tutti_candidate unrestricted_choice(const tutti_topology *topology, tutti_cost_query query) {
   tutti_estimate estimate = {0};
   query.reproducible = false;
   query.algorithm = TUTTI_ALGORITHM_AUTO;
-  tutti_error_free(tutti_cost_estimate(topology, &query, &estimate)); /* Only wishes differ from a checked query. */
+  tutti_error_free(tutti_cost_estimate(topology, &query, &estimate)); /* Only those two differ from a checked query. */
   return estimate.candidates[0];
 }
 
@@ -175,12 +180,16 @@ static void print_estimate(const tutti_topology *topology, const tutti_cost_quer
   }
   putchar('\n');
   print_candidates(estimate);
-  printf("\n%9s  the choice is\n", "from");
+  putchar('\n');
+  g_autoptr(tutti_table) table = tutti_table_create("rl");
+  tutti_table_row(table, (const char *[]){"from", "the choice is"});
   for (size_t i = 0; i < json_array_size(flips); i++) {
     const json_t *flip = json_array_get(flips, i);
-    printf("%9s  %s, %s\n", tutti_bytes_label(json_integer_value(json_object_get(flip, "from_bytes"))).text,
-           json_string_value(json_object_get(flip, "algorithm")), json_string_value(json_object_get(flip, "protocol")));
+    tutti_table_cell(table, "%s", tutti_bytes_label(json_integer_value(json_object_get(flip, "from_bytes"))).text);
+    tutti_table_cell(table, "%s, %s", json_string_value(json_object_get(flip, "algorithm")),
+                     json_string_value(json_object_get(flip, "protocol")));
   }
+  cli_print_table(table);
 }
 
 static json_t *terms_json(const tutti_candidate *each) {
@@ -196,11 +205,11 @@ static json_t *terms_json(const tutti_candidate *each) {
 
 static void warn_of_other_algorithm(const tutti_cost_query *query, tutti_algorithm chosen) {
   if (is_restricted(query))
-    cli_say("warning: %s gives no reproducible %s, so the choice fell back to %s",
-            tutti_algorithm_name(query->algorithm), tutti_op_name(query->op), tutti_algorithm_name(chosen));
+    cli_note("warning: %s gives no reproducible %s, so the choice fell back to %s",
+             tutti_algorithm_name(query->algorithm), tutti_op_name(query->op), tutti_algorithm_name(chosen));
   else
-    cli_say("warning: %s does not apply here with --library %s, so the choice was free",
-            tutti_algorithm_name(query->algorithm), tutti_library_name(query->library));
+    cli_note("warning: %s does not apply here with --library %s, so the choice was free",
+             tutti_algorithm_name(query->algorithm), tutti_library_name(query->library));
 }
 
 static cli_status cost_by_own_model(const cli_options *options, const tutti_topology *topology,
@@ -210,8 +219,8 @@ static cli_status cost_by_own_model(const cli_options *options, const tutti_topo
   tutti_estimate estimate;
   CLI_TRY(cli_check(tutti_cost_estimate(topology, query, &estimate), NULL));
   if (query->devices_per_node * query->groups > tutti_topology_devices_per_node(topology))
-    cli_say("warning: that is %d devices a node, and a node of %s has %d", query->devices_per_node * query->groups,
-            tutti_topology_name(topology), tutti_topology_devices_per_node(topology));
+    cli_note("warning: that is %d devices a node, and a node of %s has %d", query->devices_per_node * query->groups,
+             tutti_topology_name(topology), tutti_topology_devices_per_node(topology));
   if (query->algorithm && query->algorithm != estimate.candidates[0].algorithm)
     warn_of_other_algorithm(query, estimate.candidates[0].algorithm);
   g_autoptr(json_t) flips = list_flips(topology, *query);

@@ -37,7 +37,7 @@ static cli_status save(const cli_options *options, const tutti_plan *plan, const
   if (trace) CLI_TRY(cli_transaction_add_text(files, path, trace));
   CLI_TRY(cli_transaction_commit(files));
   if (most_trips)
-    cli_say("%s is cut: each loop shows at most %" PRId64 " of its trips, and the rest as one span", path, most_trips);
+    cli_note("%s is cut: each loop shows at most %" PRId64 " of its trips, and the rest as one span", path, most_trips);
   return CLI_OK;
 }
 
@@ -90,8 +90,8 @@ static cli_status show(const cli_options *options, const tutti_plan *plan) {
   if (ranks) printf("\n%s", ranks);
   if (listing) printf("\n%s", listing);
   g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plan);
-  g_autoptr(cli_text) stories = tutti_findings_to_text(findings);
-  if (*stories) fprintf(table ? stdout : stderr, "%s%s", table ? "\n" : "", stories);
+  g_autoptr(cli_text) messages = tutti_findings_to_text(findings);
+  if (*messages) fprintf(table ? stdout : stderr, "%s%s", table ? "\n" : "", messages);
   return CLI_OK;
 }
 

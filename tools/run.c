@@ -71,7 +71,7 @@ static cli_status save(const cli_options *options, const tutti_runtime *runtime,
       path && tutti_runtime_process(runtime) == 0 ? tutti_executable_trace(executable, &left_out) : NULL;
   if (trace) CLI_TRY(cli_transaction_add_text(files, path, trace));
   CLI_TRY(cli_transaction_commit(files));
-  if (left_out) cli_say("%s is cut: it leaves out the last %" PRId64 " events", path, left_out);
+  if (left_out) cli_note("%s is cut: it leaves out the last %" PRId64 " events", path, left_out);
   return CLI_OK;
 }
 
@@ -79,19 +79,19 @@ static cli_status save(const cli_options *options, const tutti_runtime *runtime,
 static cli_status refuse_hangs(const cli_options *options, const tutti_runtime *runtime, const tutti_plan *plan) {
   if (cli_is_given(options, "force")) return CLI_OK;
   g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plan);
-  g_autoptr(cli_text) stories = tutti_findings_to_text(findings);
-  if (tutti_runtime_process(runtime) == 0) fputs(stories, stderr);
+  g_autoptr(cli_text) messages = tutti_findings_to_text(findings);
+  if (tutti_runtime_process(runtime) == 0) fputs(messages, stderr);
   const bool must_hang = tutti_findings_verdict(findings) == TUTTI_VERDICT_ERROR;
   if (!must_hang && !tutti_findings_ambiguity(findings)) return CLI_OK;
-  cli_say("%s %s, so it is not run; --force runs it anyway", tutti_plan_describe(plan).name,
-          must_hang ? "cannot finish" : "may swap the data of look-alike collectives");
+  cli_note("%s %s, so it is not run; --force runs it anyway", tutti_plan_describe(plan).name,
+           must_hang ? "cannot finish" : "may swap the data of look-alike collectives");
   return CLI_FAILED;
 }
 
 /* What became of --reproducible and --optimize. */
-static void tell_of_planning(const cli_options *options, const tutti_plan *plan) {
+static void report_planning(const cli_options *options, const tutti_plan *plan) {
   const tutti_plan_info info = tutti_plan_describe(plan);
-  for (int i = 0; i < info.fallback_count; i++) cli_say("warning: %s", info.notes[info.first_fallback + i]);
+  for (int i = 0; i < info.fallback_count; i++) cli_note("warning: %s", info.notes[info.first_fallback + i]);
   if (!cli_is_given(options, "optimize")) return;
   g_autoptr(cli_text) savings = tutti_plan_to_savings(plan);
   fputs(savings, cli_wants_json(options) ? stderr : stdout);
@@ -112,7 +112,7 @@ cli_status cli_run(char **arguments) {
   CLI_TRY(cli_plan_file(options, cli_operand(options), runtime, &plan));
   CLI_TRY(cli_check_paths(options, tutti_plan_describe(plan).inputs, tutti_plan_describe(plan).outputs));
   CLI_TRY(refuse_hangs(options, runtime, plan));
-  if (tutti_runtime_process(runtime) == 0) tell_of_planning(options, plan);
+  if (tutti_runtime_process(runtime) == 0) report_planning(options, plan);
   CLI_TRY(is_replay ? cli_load_replay(options, replay, runtime, &plan, &executable)
                     : cli_check(tutti_executable_load(runtime, plan, &executable), NULL));
   const bool is_first = tutti_runtime_process(runtime) == 0;

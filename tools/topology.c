@@ -16,14 +16,18 @@ static const cli_syntax syntax = {
 
 static cli_status list_presets(bool as_json) {
   g_autoptr(json_t) presets = json_array();
+  g_autoptr(tutti_table) table = tutti_table_create("ll");
   for (const char *const *name = tutti_topology_presets(); *name; name++) {
     g_autoptr(tutti_topology) topology = NULL;
     CLI_TRY(cli_check(tutti_topology_load(*name, &topology), NULL));
     json_array_append_new(presets,
                           json_pack("{ssss}", "name", *name, "description", tutti_topology_description(topology)));
-    if (!as_json) printf("%-8s %s\n", *name, tutti_topology_description(topology));
+    tutti_table_row(table, (const char *[]){*name, tutti_topology_description(topology)});
   }
-  if (as_json) cli_print_json(json_pack("{sO}", "presets", presets));
+  if (as_json)
+    cli_print_json(json_pack("{sO}", "presets", presets));
+  else
+    cli_print_table(table);
   return CLI_OK;
 }
 

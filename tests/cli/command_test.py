@@ -39,6 +39,14 @@ class CommandTest(ScratchTest):
     def as_json(self, line):
         return json.loads(self.tutti(line + " --format json"))
 
+    def test_the_source_asks_only_for_options_that_exist(self):
+        """A misspelt name would count as an option that is not given."""
+        code = "".join(path.read_text() for path in (ROOT / "tools").rglob("*.c"))
+        asked = set(re.findall(r'\w+\(options, "([\w-]+)"', code))
+        helps = "".join(self.tutti(f"{name} --help") for name in "plan run cost calibrate bench".split())
+        self.assertGreater(len(asked), 30)
+        self.assertEqual(asked - set(re.findall(r"--([\w-]+)", helps)), set())
+
     def gathered(self, program, data):
         (self.folder / "in" / "0.npy").write_bytes(data)
         self.tutti(f"run {program} --inputs in --outputs out")
@@ -158,7 +166,7 @@ class CommandTest(ScratchTest):
     def test_the_examples_run(self):
         for example in EXAMPLE.parent.glob("*.json"):
             self.assertIn("output 0: ", self.tutti(f"run examples/{example.name}"))
-            self.assertIn("predicted   measured", self.tutti(f"run examples/{example.name} --compute skip"))
+            self.assertRegex(self.tutti(f"run examples/{example.name} --compute skip"), "predicted +measured")
 
     def test_replay(self):
         replay = self.as_json("run examples/fsdp_loop.json --compute skip --scale-bytes 0.5 --max-trips 3")

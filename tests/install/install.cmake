@@ -5,7 +5,7 @@ if(TUTTI_SANITIZE OR TUTTI_STATIC) # The rest look at the libraries as they are 
 endif()
 
 # The command once more, on the shared libraries: it needs only their exports, and plans pass between their two cores.
-add_executable(tutti_on_shared $<TARGET_OBJECTS:tutti>)
+add_executable(tutti_on_shared $<TARGET_OBJECTS:tutti> ../base/printable.c ../base/table.c)
 add_dependencies(tutti_on_shared tutti)
 set_target_properties(tutti_on_shared PROPERTIES LINKER_LANGUAGE C RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tutti_on_shared PRIVATE tutti::planner tutti::runtime ${core_dependencies} Threads::Threads)

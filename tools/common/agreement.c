@@ -90,7 +90,7 @@ cli_status cli_compare_options(const cli_options *options, tutti_runtime *runtim
     if (i == 0 || !(is_among(cli_program_options, entries[i - 1].long_name) ||
                     is_among(cli_choice_options, entries[i - 1].long_name)))
       return cli_fail(CLI_BAD_INPUT, "%s; all processes need the same", text);
-    cli_say("warning: %s", text);
+    cli_note("warning: %s", text);
   }
   return CLI_OK;
 }

@@ -3,26 +3,19 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-static int speaker = -1; /* The process's number, if there are several. */
+#include "base/printable.h"
 
-/* Control codes, and the marks that turn the direction of text. */
-static bool steers_terminal(gunichar character) {
-  return g_unichar_iscntrl(character) || (character >= 0x202A && character <= 0x202E) ||
-         (character >= 0x2066 && character <= 0x2069);
-}
+static int own_process = -1; /* The process's number, if there are several. */
 
 static G_GNUC_PRINTF(3, 0) void put_line(FILE *file, const char *prefix, const char *format, va_list arguments) {
-  g_autofree char *raw = g_strdup_vprintf(format, arguments), *valid = g_utf8_make_valid(raw, -1);
-  g_autoptr(GString) line = g_string_new(prefix);
-  for (const char *at = valid; *at; at = g_utf8_next_char(at))
-    g_string_append_unichar(line, steers_terminal(g_utf8_get_char(at)) ? '?' : g_utf8_get_char(at));
-  fprintf(file, "%s\n", line->str);
+  g_autofree char *line = tutti_printable_v(format, arguments);
+  fprintf(file, "%s%s\n", prefix, line);
 }
 
-void cli_speak_as(int process) { speaker = process; }
+void cli_set_process(int process) { own_process = process; }
 
-void cli_complain(const char *format, ...) {
-  g_autofree char *prefix = speaker < 0 ? g_strdup("tutti: ") : g_strdup_printf("tutti[%d]: ", speaker);
+void cli_error(const char *format, ...) {
+  g_autofree char *prefix = own_process < 0 ? g_strdup("tutti: ") : g_strdup_printf("tutti[%d]: ", own_process);
   va_list arguments;
   va_start(arguments, format);
   fflush(stdout);
@@ -30,8 +23,8 @@ void cli_complain(const char *format, ...) {
   va_end(arguments);
 }
 
-void cli_say(const char *format, ...) {
-  if (speaker > 0) return;
+void cli_note(const char *format, ...) {
+  if (own_process > 0) return;
   va_list arguments;
   va_start(arguments, format);
   fflush(stdout);
@@ -54,6 +47,12 @@ void cli_print_line(const char *format, ...) {
   va_end(arguments);
 }
 
+void cli_print_table(const tutti_table *table) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  tutti_table_append_to(table, text);
+  fputs(text->str, stdout);
+}
+
 json_t *cli_json_text(const char *text) {
   g_autofree char *valid = g_utf8_make_valid(text, -1);
   return json_string(valid);
@@ -61,7 +60,7 @@ json_t *cli_json_text(const char *text) {
 
 cli_status cli_check(tutti_error *error, const char *context) {
   if (!error) return CLI_OK;
-  cli_complain("%s%s%s", context ? context : "", context ? ": " : "", tutti_error_message(error));
+  cli_error("%s%s%s", context ? context : "", context ? ": " : "", tutti_error_message(error));
   const cli_status status = tutti_error_code(error) == TUTTI_ERROR_INVALID ? CLI_BAD_INPUT : CLI_FAILED;
   tutti_error_free(error);
   return status;

@@ -7,6 +7,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "base/table.h"
 #include "tutti/tutti.h"
 
 typedef enum cli_status {
@@ -44,17 +45,18 @@ cli_status cli_bench(char **arguments);
 cli_status cli_devices(char **arguments);
 
 /* "tutti: ..." on standard error. Of several processes only the first says anything, but each complains. */
-void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void cli_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void cli_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* As one of several processes, from now on. */
-void cli_speak_as(int process);
-#define cli_fail(status, ...) (cli_complain(__VA_ARGS__), (cli_status)(status))
+void cli_set_process(int process);
+#define cli_fail(status, ...) (cli_error(__VA_ARGS__), (cli_status)(status))
 /* Reports and releases `error`, after `context` unless that is NULL. */
 cli_status cli_check(tutti_error *error, const char *context);
 /* As strerror(), but a lack of files comes with the limit. The text lasts. */
 const char *cli_strerror(int cause);
 /* For text from a file, which must not steer the terminal. */
 void cli_print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void cli_print_table(const tutti_table *table);
 /* Any bytes, as a JSON string. */
 json_t *cli_json_text(const char *text);
 /* Prints and releases `json`. */

@@ -34,16 +34,20 @@ static json_t *describe(const char *path, const tutti_plan_info *info) {
 static void print_modules(const json_t *modules, guint count) {
   size_t index;
   const json_t *module;
-  if (json_array_size(modules)) puts("devices  collectives  step time  file");
+  g_autoptr(tutti_table) table = tutti_table_create("rrrl");
+  tutti_table_row(table, (const char *[]){"devices", "collectives", "step time", "file"});
   json_array_foreach (modules, index, module) {
     int replicas, partitions, collectives, sends;
     double time_us;
     const char *file;
     json_unpack((json_t *)module, "{sssisisisisf}", "file", &file, "replicas", &replicas, "partitions", &partitions,
                 "collectives", &collectives, "sends", &sends, "step_time_us", &time_us);
-    cli_print_line("%7d  %11d  %9s  %s", replicas * partitions, collectives + sends, tutti_time_label(time_us).text,
-                   file);
+    tutti_table_cell(table, "%d", replicas * partitions);
+    tutti_table_cell(table, "%d", collectives + sends);
+    tutti_table_cell(table, "%s", tutti_time_label(time_us).text);
+    tutti_table_cell(table, "%s", file);
   }
+  if (json_array_size(modules)) cli_print_table(table);
   printf("Modules with collectives: %zu of %u.%s\n", json_array_size(modules), count,
          json_array_size(modules) ? " Name a file to see its plan." : "");
 }

@@ -24,7 +24,7 @@ cli_status cli_notice_launcher(void) {
   guint64 rank;
   const char *text = g_getenv("PMIX_RANK");
   if (!text || !g_ascii_string_to_unsigned(text, 10, 0, INT_MAX, &rank, NULL)) return CLI_OK;
-  cli_speak_as((int)rank);
+  cli_set_process((int)rank);
   /* Every connection is an open file, and the usual soft limit is only 1024. */
   struct rlimit files;
   if (getrlimit(RLIMIT_NOFILE, &files) == 0) setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});

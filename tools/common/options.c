@@ -33,12 +33,14 @@ static void add_entries(cli_options *options, const GOptionEntry *entries) {
 static void print_help(const cli_syntax *syntax, const cli_options *options) {
   printf("Usage: tutti %s %s%s[OPTIONS]\n\n%s\n\nOptions:\n", options->arguments[0],
          syntax->operand ? syntax->operand : "", syntax->operand ? " " : "", syntax->summary);
+  g_autoptr(tutti_table) table = tutti_table_create("ll");
   for (const GOptionEntry *entry = options->entries; entry->long_name; entry++) {
     g_autofree char *brief = entry->short_name ? g_strdup_printf("-%c, ", entry->short_name) : g_strdup("");
-    g_autofree char *form =
-        g_strdup_printf("%s--%s %s", brief, entry->long_name, entry->arg_description ? entry->arg_description : "");
-    printf("  %-28s %s\n", form, entry->description);
+    tutti_table_cell(table, "  %s--%s %s", brief, entry->long_name,
+                     entry->arg_description ? entry->arg_description : "");
+    tutti_table_cell(table, "%s", entry->description);
   }
+  cli_print_table(table);
   printf("\nExamples:\n%s", syntax->examples);
 }
 

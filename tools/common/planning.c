@@ -51,7 +51,7 @@ cli_status cli_topology(const cli_options *options, const tutti_runtime *runtime
     return apply_settings(options, *out_topology);
   }
   if (!cli_is_given(options, "set")) return CLI_OK;
-  cli_say("--set changes the " TUTTI_DEFAULT_TOPOLOGY " preset, since there is no --topology");
+  cli_note("--set changes the " TUTTI_DEFAULT_TOPOLOGY " preset, since there is no --topology");
   return cli_named_topology(options, TUTTI_DEFAULT_TOPOLOGY, out_topology);
 }
 

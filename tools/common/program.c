@@ -65,7 +65,7 @@ static cli_status read_module(const cli_options *options, const char *text, size
 static void warn_of_no_effect(const cli_options *options, const char *name) {
   const bool prices = strcmp(name, "topology") == 0 || strcmp(name, "set") == 0;
   if (cli_is_given(options, name) && !(prices && g_strcmp0(cli_value(options, "compute"), "skip") == 0))
-    cli_say("warning: --%s has no effect on a saved plan", name);
+    cli_note("warning: --%s has no effect on a saved plan", name);
 }
 
 static cli_status load_saved(const cli_options *options, const char *text, size_t size, tutti_module_options given,
@@ -121,7 +121,7 @@ cli_status cli_plan_program(cli_program *program, const tutti_topology *topology
   program->choices.topology = topology;
   if (program->module) CLI_TRY(cli_check(tutti_plan_create(program->module, &program->choices, out_plan), NULL));
   const char *warning = tutti_plan_describe(*out_plan).warning;
-  if (warning && !program->has_warned) cli_say("warning: %s: %s", program->file, warning);
+  if (warning && !program->has_warned) cli_note("warning: %s: %s", program->file, warning);
   program->has_warned |= warning != NULL;
   return CLI_OK;
 }

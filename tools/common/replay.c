@@ -59,13 +59,13 @@ cli_status cli_load_replay(const cli_options *options, tutti_replay_options repl
   replay.topology = topology;
   CLI_TRY(cli_check(tutti_plan_create_replay(source, &replay, plan), NULL));
   const char *warning = tutti_plan_describe(*plan).warning;
-  if (warning && tutti_runtime_process(runtime) == 0) cli_say("warning: %s", warning);
+  if (warning && tutti_runtime_process(runtime) == 0) cli_note("warning: %s", warning);
   tutti_error *error = tutti_executable_load(runtime, *plan, out_executable);
   if (!error) tutti_executable_time_collectives(*out_executable);
   const double scale =
       error && tutti_error_code(error) == TUTTI_ERROR_RESOURCE ? scale_that_fits(runtime, source, replay) : 0;
   if (scale == 0) return cli_check(error, NULL);
-  cli_complain("%s; --scale-bytes %g fits", tutti_error_message(error), scale);
+  cli_error("%s; --scale-bytes %g fits", tutti_error_message(error), scale);
   tutti_error_free(error);
   return CLI_FAILED;
 }
@@ -76,25 +76,24 @@ static const char *op_of(const tutti_plan *plan, int index) {
 
 void cli_print_timings(const tutti_plan *plan, const tutti_executable *executable) {
   const tutti_plan_info info = tutti_plan_describe(plan);
-  int name_width = (int)strlen("collective"), op_width = (int)strlen("op");
   for (int i = 0; i < info.note_count; i++) cli_print_line("note: %s", info.notes[i]);
-  for (int i = 0; i < info.collectives + info.sends; i++) {
-    name_width = MAX(name_width, (int)strlen(tutti_plan_collective(plan, i).name));
-    op_width = MAX(op_width, (int)strlen(op_of(plan, i)));
-  }
-  if (info.collectives + info.sends)
-    printf("\n%-*s  %-*s  %9s  algorithm  %6s  predicted   measured  ratio\n", name_width, "collective", op_width, "op",
-           "bytes", "runs");
+  if (info.collectives + info.sends == 0) return;
+  g_autoptr(tutti_table) table = tutti_table_create("llrlrrrr");
+  tutti_table_row(table,
+                  (const char *[]){"collective", "op", "bytes", "algorithm", "runs", "predicted", "measured", "ratio"});
   for (int i = 0; i < info.collectives + info.sends; i++) {
     const tutti_collective_info each = tutti_plan_collective(plan, i);
     const tutti_timing timing = tutti_executable_timing(executable, i);
+    g_autofree char *runs = g_strdup_printf("%" PRId64, timing.executions);
     g_autofree char *ratio =
         timing.executions && each.time_us > 0 ? g_strdup_printf("%.2f", timing.time_us / each.time_us) : NULL;
-    cli_print_line("%-*s  %-*s  %9s  %-9s  %6" PRId64 "  %9s  %9s  %5s", name_width, each.name, op_width,
-                   op_of(plan, i), tutti_bytes_label(each.bytes).text, tutti_algorithm_name(each.algorithm),
-                   timing.executions, tutti_time_label(each.time_us).text,
-                   timing.executions ? tutti_time_label(timing.time_us).text : "-", ratio ? ratio : "-");
+    tutti_table_row(
+        table, (const char *[]){each.name, op_of(plan, i), tutti_bytes_label(each.bytes).text,
+                                tutti_algorithm_name(each.algorithm), runs, tutti_time_label(each.time_us).text,
+                                timing.executions ? tutti_time_label(timing.time_us).text : "-", ratio ? ratio : "-"});
   }
+  putchar('\n');
+  cli_print_table(table);
 }
 
 void cli_add_timings(const tutti_plan *plan, const tutti_executable *executable, json_t *result) {

@@ -25,7 +25,7 @@ cli_status cli_read_inputs(const tutti_runtime *runtime, const tutti_plan *plan,
   }
   g_autofree char *extra = cli_array_path(folder, count);
   if (g_file_test(extra, G_FILE_TEST_EXISTS))
-    cli_say("warning: %s is not read, since the program has no input %d", extra, count);
+    cli_note("warning: %s is not read, since the program has no input %d", extra, count);
   return CLI_OK;
 }
 
@@ -76,14 +76,14 @@ static void seed(tutti_array_info info, int input, int device, char *data) {
 cli_status cli_seed_inputs(const tutti_runtime *runtime, const tutti_plan *plan, tutti_executable *executable) {
   const bool keeps_integers_zero = has_ragged_collective(plan);
   if (keeps_integers_zero)
-    cli_say(
+    cli_note(
         "warning: integer inputs stay 0, since a ragged-all-to-all needs offsets that agree; --inputs gives real ones");
   g_autofree bool *feeds_root = find_inputs_of_roots(plan);
   bool has_warned = false;
   for (int input = 0; input < tutti_plan_describe(plan).inputs; input++) {
     const tutti_array_info info = tutti_plan_input(plan, input);
     if (feeds_root[input] && !has_warned)
-      cli_say("warning: inputs that decide a dynamic root stay 0, such as input %d; --inputs gives real ones", input);
+      cli_note("warning: inputs that decide a dynamic root stay 0, such as input %d; --inputs gives real ones", input);
     has_warned |= feeds_root[input];
     if (feeds_root[input]) continue;
     if (keeps_integers_zero && info.type >= TUTTI_S8 && info.type <= TUTTI_U64) continue;

@@ -14,7 +14,7 @@ const GOptionEntry cli_runtime_options[] = {
 };
 
 static void pass_on_warning(G_GNUC_UNUSED void *context, G_GNUC_UNUSED tutti_log_level level, const char *message) {
-  cli_say("warning: %s", message);
+  cli_note("warning: %s", message);
 }
 
 /* Tells whether a failure was the back end's or the job's. */

@@ -9,10 +9,10 @@
 #include "tools/common/signals.h"
 
 typedef struct staged_file {
-  char *path;   /* As the user gave it. */
-  char *target; /* With links followed. */
-  char *draft;  /* The new contents, beside the target. */
-  char *backup; /* Where the old contents are during a commit; NULL if there are none. */
+  char *path;      /* As the user gave it. */
+  char *target;    /* With links followed. */
+  char *temporary; /* The new contents, beside the target. */
+  char *backup;    /* Where the old contents are during a commit; NULL if there are none. */
 } staged_file;
 
 struct cli_transaction {
@@ -34,12 +34,12 @@ cli_transaction *cli_transaction_create(void) {
 }
 
 void cli_transaction_free(cli_transaction *transaction) {
-  GPtrArray *temporary = cli_defer_signals();
+  GPtrArray *to_remove = cli_defer_signals();
   for (guint i = 0; i < transaction->files->len; i++) {
     const staged_file *file = file_at(transaction, i);
-    unlink(file->draft); /* It is gone already if it was committed. */
-    g_ptr_array_remove(temporary, file->draft);
-    g_free(file->path), g_free(file->target), g_free(file->draft), g_free(file->backup);
+    unlink(file->temporary); /* It is gone already if it was committed. */
+    g_ptr_array_remove(to_remove, file->temporary);
+    g_free(file->path), g_free(file->target), g_free(file->temporary), g_free(file->backup);
   }
   cli_resume_signals();
   g_array_unref(transaction->files);
@@ -56,16 +56,16 @@ cli_status cli_check_writable(const char *path) {
 }
 
 /* Gives a descriptor, or -1 with errno set. */
-static int create_draft(cli_transaction *transaction, const char *path, const char *target) {
+static int create_temporary(cli_transaction *transaction, const char *path, const char *target) {
   struct stat old;
   const bool replaces = stat(target, &old) == 0;
-  g_autofree char *folder = g_path_get_dirname(target), *draft = g_build_filename(folder, ".tutti-XXXXXX", NULL);
-  GPtrArray *temporary = cli_defer_signals();
-  const int descriptor = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, replaces ? 0600 : 0666);
+  g_autofree char *folder = g_path_get_dirname(target), *temporary = g_build_filename(folder, ".tutti-XXXXXX", NULL);
+  GPtrArray *to_remove = cli_defer_signals();
+  const int descriptor = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, replaces ? 0600 : 0666);
   if (descriptor >= 0) {
-    const staged_file file = {g_strdup(path), g_strdup(target), g_strdup(draft), NULL};
+    const staged_file file = {g_strdup(path), g_strdup(target), g_strdup(temporary), NULL};
     g_array_append_val(transaction->files, file);
-    g_ptr_array_add(temporary, file.draft);
+    g_ptr_array_add(to_remove, file.temporary);
   }
   cli_resume_signals();
   if (descriptor < 0 || !replaces) return descriptor;
@@ -79,7 +79,8 @@ cli_status cli_transaction_add(cli_transaction *transaction, const char *path, c
   CLI_TRY(cli_check_writable(path));
   g_autofree char *target = cli_replaceable_file(path);
   const bool replaces = target && g_file_test(target, G_FILE_TEST_EXISTS);
-  const int descriptor = target ? create_draft(transaction, path, target) : open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+  const int descriptor =
+      target ? create_temporary(transaction, path, target) : open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
   FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
   if (!file) return cannot_save(path);
   const cli_status status = write(context, file);
@@ -102,7 +103,7 @@ static cli_status replace_all(const cli_transaction *transaction, guint *out_rep
   const guint count = transaction->files->len;
   for (guint i = 0; count > 1 && i < count; i++) {
     staged_file *file = file_at(transaction, i);
-    g_autofree char *backup = g_strconcat(file->draft, ".old", NULL);
+    g_autofree char *backup = g_strconcat(file->temporary, ".old", NULL);
     if (rename(file->target, backup) == 0)
       file->backup = g_steal_pointer(&backup);
     else if (errno != ENOENT)
@@ -110,7 +111,7 @@ static cli_status replace_all(const cli_transaction *transaction, guint *out_rep
   }
   for (; *out_replaced < count; ++*out_replaced) {
     const staged_file *file = file_at(transaction, *out_replaced);
-    if (rename(file->draft, file->target) != 0) return cannot_save(file->path);
+    if (rename(file->temporary, file->target) != 0) return cannot_save(file->path);
   }
   return CLI_OK;
 }
@@ -126,7 +127,7 @@ cli_status cli_transaction_commit(cli_transaction *transaction) {
     } else if (status == CLI_OK) {
       unlink(file->backup);
     } else if (rename(file->backup, file->target) != 0) {
-      cli_complain("cannot put %s back: %s; its contents are in %s", file->path, cli_strerror(errno), file->backup);
+      cli_error("cannot put %s back: %s; its contents are in %s", file->path, cli_strerror(errno), file->backup);
     }
   }
   cli_resume_signals();

@@ -76,7 +76,7 @@ cli_guard cli_guard_run(tutti_executable *executable) {
 void cli_end_guard(G_GNUC_UNUSED const cli_guard *guard) {
   atomic_store(&guarded, NULL);
   for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-    if (signals[i].number == atomic_load(&caught)) cli_complain("interrupted by %s", signals[i].name);
+    if (signals[i].number == atomic_load(&caught)) cli_error("interrupted by %s", signals[i].name);
 }
 
 GPtrArray *cli_defer_signals(void) {
