@@ -14,7 +14,7 @@ if(TUTTI_BENCH_PEERS)
 endif()
 
 if(TUTTI_TESTS)
-  add_executable(gpu-check gpu_check.c gpu_copy.c gpu_speed.c ../tools/common/bench_case.c ../tools/common/bench_run.c ../tools/common/cli.c
-                           ../tools/common/signals.c ../tools/common/job.c ../tools/common/options.c ../tools/common/runtime_setup.c)
+  tutti_sources(command_sources ../tools/common)
+  add_executable(gpu-check gpu_check.c gpu_copy.c gpu_speed.c ${command_sources})
   target_link_libraries(gpu-check PRIVATE tutti_test_support)
 endif()

@@ -106,19 +106,19 @@ static cli_status cost_by_xla(const cli_options *options, const tutti_topology *
 }
 
 /* The cheapest candidate from each size on at which that changes. */
-static json_t *list_flips(const tutti_topology *topology, tutti_cost_query query) {
-  json_t *flips = json_array();
+static json_t *list_crossovers(const tutti_topology *topology, tutti_cost_query query) {
+  json_t *crossovers = json_array();
   tutti_estimate estimate;
   query.bytes = 0;
   do {
     tutti_error_free(
         tutti_cost_estimate(topology, &query, &estimate)); /* Only the size differs from a checked query. */
-    json_array_append_new(flips, json_pack("{sIssss}", "from_bytes", (json_int_t)query.bytes, "algorithm",
-                                           tutti_algorithm_name(estimate.candidates->algorithm), "protocol",
-                                           tutti_protocol_name(estimate.candidates->protocol)));
+    json_array_append_new(crossovers, json_pack("{sIssss}", "from_bytes", (json_int_t)query.bytes, "algorithm",
+                                                tutti_algorithm_name(estimate.candidates->algorithm), "protocol",
+                                                tutti_protocol_name(estimate.candidates->protocol)));
     tutti_error_free(tutti_cost_next_flip(topology, &query, &query.bytes));
   } while (query.bytes);
-  return flips;
+  return crossovers;
 }
 
 static const char *bottleneck(const tutti_candidate *each) {
@@ -128,13 +128,13 @@ static const char *bottleneck(const tutti_candidate *each) {
 }
 
 static void print_candidates(const tutti_estimate *estimate) {
-  bool has_remark = false;
+  bool has_footnote = false;
   g_autoptr(tutti_table) table = tutti_table_create("llrrrrrlrr");
   tutti_table_row(table, (const char *[]){"algorithm", "protocol", "channels", "latency", "fill", "bandwidth", "time",
                                           "limited by", "inside", "between"});
   for (const tutti_candidate *each = estimate->candidates; each < estimate->candidates + estimate->count; each++) {
     const bool is_executable = tutti_algorithm_is_executable(each->algorithm);
-    has_remark |= !is_executable;
+    has_footnote |= !is_executable;
     tutti_table_cell(table, "%s%s", tutti_algorithm_name(each->algorithm), is_executable ? "" : "*");
     tutti_table_cell(table, "%s", tutti_protocol_name(each->protocol));
     tutti_table_cell(table, "%d", each->channels);
@@ -146,7 +146,7 @@ static void print_candidates(const tutti_estimate *estimate) {
     tutti_table_cell(table, "%s", tutti_bytes_label((int64_t)MIN(each->bytes_between, 0x1p62)).text);
   }
   cli_print_table(table);
-  if (has_remark) puts("* reduces in a switch, which tutti can price but not run");
+  if (has_footnote) puts("* reduces in a switch, which tutti can price but not run");
 }
 
 /* What would be chosen without --algorithm and --reproducible. */
@@ -159,7 +159,7 @@ static tutti_candidate unrestricted_choice(const tutti_topology *topology, tutti
 }
 
 static void print_estimate(const tutti_topology *topology, const tutti_cost_query *query,
-                           const tutti_estimate *estimate, const json_t *flips) {
+                           const tutti_estimate *estimate, const json_t *crossovers) {
   const tutti_candidate *best = estimate->candidates;
   printf("%s of %s on %d x %d %s devices", tutti_op_name(query->op), tutti_bytes_label(query->bytes).text, query->nodes,
          query->devices_per_node, tutti_topology_name(topology));
@@ -183,11 +183,11 @@ static void print_estimate(const tutti_topology *topology, const tutti_cost_quer
   putchar('\n');
   g_autoptr(tutti_table) table = tutti_table_create("rl");
   tutti_table_row(table, (const char *[]){"from", "the choice is"});
-  for (size_t i = 0; i < json_array_size(flips); i++) {
-    const json_t *flip = json_array_get(flips, i);
-    tutti_table_cell(table, "%s", tutti_bytes_label(json_integer_value(json_object_get(flip, "from_bytes"))).text);
-    tutti_table_cell(table, "%s, %s", json_string_value(json_object_get(flip, "algorithm")),
-                     json_string_value(json_object_get(flip, "protocol")));
+  for (size_t i = 0; i < json_array_size(crossovers); i++) {
+    const json_t *crossover = json_array_get(crossovers, i);
+    tutti_table_cell(table, "%s", tutti_bytes_label(json_integer_value(json_object_get(crossover, "from_bytes"))).text);
+    tutti_table_cell(table, "%s, %s", json_string_value(json_object_get(crossover, "algorithm")),
+                     json_string_value(json_object_get(crossover, "protocol")));
   }
   cli_print_table(table);
 }
@@ -223,14 +223,15 @@ static cli_status cost_by_own_model(const cli_options *options, const tutti_topo
              tutti_topology_name(topology), tutti_topology_devices_per_node(topology));
   if (query->algorithm && query->algorithm != estimate.candidates[0].algorithm)
     warn_of_other_algorithm(query, estimate.candidates[0].algorithm);
-  g_autoptr(json_t) flips = list_flips(topology, *query);
+  g_autoptr(json_t) crossovers = list_crossovers(topology, *query);
   if (!cli_wants_json(options)) {
-    print_estimate(topology, query, &estimate, flips);
+    print_estimate(topology, query, &estimate, crossovers);
     return CLI_OK;
   }
   json_t *candidates = json_array();
   for (int i = 0; i < estimate.count; i++) json_array_append_new(candidates, terms_json(&estimate.candidates[i]));
-  print_json(topology, query, "tuned", candidates, json_pack("{sfsO}", "bound_us", estimate.bound_us, "flips", flips));
+  print_json(topology, query, "tuned", candidates,
+             json_pack("{sfsO}", "bound_us", estimate.bound_us, "flips", crossovers));
   return CLI_OK;
 }
 

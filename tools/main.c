@@ -41,7 +41,7 @@ static const struct command {
 
 static cli_status dispatch(char **arguments) {
   const char *first = arguments[1];
-  CLI_TRY(cli_notice_launcher());
+  CLI_TRY(cli_detect_launcher());
   if (!first) {
     fputs(help, stderr);
     return CLI_BAD_INPUT;
@@ -64,7 +64,8 @@ static volatile sig_atomic_t has_closed_pipe;
 static void note_closed_pipe(G_GNUC_UNUSED int signal) { has_closed_pipe = true; }
 
 int main(G_GNUC_UNUSED int count, char **arguments) {
-  /* Either signal would end the process between two outputs, or with a draft left behind. Now the write fails. */
+  /* Either signal would end the process between two outputs, or with a temporary file left behind. Now the write fails.
+   */
   sigaction(SIGPIPE, &(struct sigaction){.sa_handler = note_closed_pipe, .sa_flags = SA_RESTART}, NULL);
   signal(SIGXFSZ, SIG_IGN);
   cli_catch_signals();

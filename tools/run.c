@@ -36,7 +36,7 @@ static cli_status report(const cli_options *options, const tutti_runtime *runtim
   const tutti_plan_info info = tutti_plan_describe(plan);
   const int devices = cli_device_count(plan);
   g_autoptr(json_t) transports = json_array();
-  cli_note_transports(plan, executable, transports);
+  cli_add_transports(plan, executable, transports);
   if (cli_wants_json(options)) {
     json_t *json = cli_runtime_json(runtime, transports);
     json_object_update_new(json, json_pack("{sisisf}", "devices", devices, "repeat", repeat, "time_us", time_us));

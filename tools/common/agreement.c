@@ -5,8 +5,8 @@
 #include "tools/common/paths.h"
 #include "tools/common/planning.h"
 
-/* These suit one process or its host, and change no result; or else the runtime compares them as it joins. Any option
- * that is not listed here must agree, unless it only steers the planning. */
+/* Options that may differ between processes, or that the runtime compares itself when it joins the job. Every other
+ * option must agree, except those for planning: the plans are compared instead. */
 static const char *const own_options[] = {"timeout", "verbose", "interface",      "adapters",  "max-program-bytes",
                                           "help",    "backend", "backend-option", "transport", "transport-option",
                                           NULL};

@@ -101,7 +101,7 @@ cli_status bench_fill(const bench_case *each, const tutti_runtime *runtime, cons
   g_autofree char *data = NULL;
   CLI_TRY(cli_allocate(info, &data));
   for (int rank = 0; rank < each->ranks; rank++) {
-    if (!cli_drives(runtime, executable, rank)) continue;
+    if (!cli_owns_device(runtime, executable, rank)) continue;
     g_autofree char *pattern = make_pattern(each, limit, rank);
     for (int64_t offset = 0; offset < info.bytes; offset += period_bytes)
       memcpy(data + offset, pattern, (size_t)MIN(period_bytes, info.bytes - offset));

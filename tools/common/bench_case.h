@@ -33,7 +33,7 @@ typedef struct bench_result {
   int64_t wrong;
 } bench_result;
 
-/* Plans, loads, times and checks the case. It adds to `transports`, as cli_note_transports() does. */
+/* Plans, loads, times and checks the case. It adds to `transports`, as cli_add_transports() does. */
 cli_status bench_run(const bench_case *each, tutti_runtime *runtime, const tutti_plan_options *choices, double batch_us,
                      json_t *transports, bench_result *out_result);
 

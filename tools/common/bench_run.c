@@ -37,7 +37,7 @@ cli_status bench_run(const bench_case *each, tutti_runtime *runtime, const tutti
   out_result->collective = tutti_plan_collective(plan, 0);
   out_result->collective.name = NULL;
   out_result->collective.protocol = tutti_executable_protocol(executable, 0, &out_result->why_other_protocol);
-  cli_note_transports(plan, executable, transports);
+  cli_add_transports(plan, executable, transports);
   CLI_TRY(bench_fill(each, runtime, plan, executable));
   G_GNUC_UNUSED g_auto(cli_guard) guard = cli_guard_run(executable);
   CLI_TRY(measure(executable, batch_us, &out_result->time_us));

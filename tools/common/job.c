@@ -20,7 +20,7 @@ tutti_job_options cli_read_job_options(const cli_options *options) {
 }
 
 /* This is known before joining, and to the subcommands that never do. */
-cli_status cli_notice_launcher(void) {
+cli_status cli_detect_launcher(void) {
   guint64 rank;
   const char *text = g_getenv("PMIX_RANK");
   if (!text || !g_ascii_string_to_unsigned(text, 10, 0, INT_MAX, &rank, NULL)) return CLI_OK;
@@ -32,7 +32,7 @@ cli_status cli_notice_launcher(void) {
   return cli_fail(CLI_FAILED, "cannot open /dev/null: %s", cli_strerror(errno));
 }
 
-bool cli_drives(const tutti_runtime *runtime, const tutti_executable *executable, int device) {
+bool cli_owns_device(const tutti_runtime *runtime, const tutti_executable *executable, int device) {
   return tutti_executable_process_of(executable, device) == tutti_runtime_process(runtime);
 }
 
@@ -42,7 +42,7 @@ static bool is_listed(const json_t *transports, const char *name) {
   return false;
 }
 
-void cli_note_transports(const tutti_plan *plan, const tutti_executable *executable, json_t *transports) {
+void cli_add_transports(const tutti_plan *plan, const tutti_executable *executable, json_t *transports) {
   for (size_t i = 0; i < G_N_ELEMENTS(transport_names); i++) {
     bool is_used = false;
     for (int device = 0; device < cli_device_count(plan) && !is_used; device++)

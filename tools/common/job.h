@@ -1,4 +1,4 @@
-/* What the command has to do with other processes. */
+/* The command as one process of a job: its options, its rank and its connections. */
 #ifndef TUTTI_TOOLS_COMMON_JOB_H
 #define TUTTI_TOOLS_COMMON_JOB_H
 
@@ -8,15 +8,15 @@ extern const GOptionEntry cli_job_options[];
 
 /* It borrows the texts of `options`. */
 tutti_job_options cli_read_job_options(const cli_options *options);
-/* Under a launcher every process but the first keeps quiet, except about its errors. */
-cli_status cli_notice_launcher(void);
-bool cli_drives(const tutti_runtime *runtime, const tutti_executable *executable, int device);
+/* Under a launcher every process but the first prints only its errors. */
+cli_status cli_detect_launcher(void);
+bool cli_owns_device(const tutti_runtime *runtime, const tutti_executable *executable, int device);
 
-/* Adds to a JSON array those that carry the executable's data between processes. */
-void cli_note_transports(const tutti_plan *plan, const tutti_executable *executable, json_t *transports);
+/* Adds to a JSON array the transports that carry the executable's data between processes. */
+void cli_add_transports(const tutti_plan *plan, const tutti_executable *executable, json_t *transports);
 /* "2 processes over shm and tcp". The caller frees the text. */
 char *cli_describe_job(const tutti_runtime *runtime, const json_t *transports);
-/* Says on standard error who drives each device, and over what it reaches which others. */
+/* Says on standard error which process owns each device, and the transport to each of its peers. */
 void cli_list_connections(const tutti_runtime *runtime, const tutti_plan *plan, const tutti_executable *executable);
 
 #endif

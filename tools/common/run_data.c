@@ -19,7 +19,7 @@ cli_status cli_read_inputs(const tutti_runtime *runtime, const tutti_plan *plan,
     CLI_TRY(npy_open(path, tutti_plan_input(plan, input), cli_device_count(plan), &file));
     if (file.is_fortran_order) CLI_TRY(cli_allocate(file.info, &spare));
     for (int device = 0; device < file.devices; device++)
-      if (cli_drives(runtime, executable, device))
+      if (cli_owns_device(runtime, executable, device))
         CLI_TRY(
             cli_check(tutti_executable_write(executable, input, device, npy_device_data(&file, device, spare)), NULL));
   }
@@ -90,7 +90,7 @@ cli_status cli_seed_inputs(const tutti_runtime *runtime, const tutti_plan *plan,
     g_autofree char *data = NULL;
     CLI_TRY(cli_allocate(info, &data));
     for (int device = 0; device < cli_device_count(plan); device++) {
-      if (!cli_drives(runtime, executable, device)) continue;
+      if (!cli_owns_device(runtime, executable, device)) continue;
       seed(info, input, tutti_plan_input_origin(plan, input, device), data);
       CLI_TRY(cli_check(tutti_executable_write(executable, input, device, data), NULL));
     }

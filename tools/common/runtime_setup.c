@@ -13,7 +13,7 @@ const GOptionEntry cli_runtime_options[] = {
     {0},
 };
 
-static void pass_on_warning(G_GNUC_UNUSED void *context, G_GNUC_UNUSED tutti_log_level level, const char *message) {
+static void print_warning(G_GNUC_UNUSED void *context, G_GNUC_UNUSED tutti_log_level level, const char *message) {
   cli_note("warning: %s", message);
 }
 
@@ -25,14 +25,14 @@ static bool opens_without_job(tutti_runtime_options options) {
   return runtime != NULL;
 }
 
-/* A benchmark loads many plans, and its table shows what stood in. */
+/* A benchmark loads many plans, and its table shows each fallback protocol, so it logs no warnings. */
 cli_status cli_create_runtime(const cli_options *options, bool is_benchmark, tutti_runtime **out_runtime) {
   const tutti_job_options job = cli_read_job_options(options);
   tutti_runtime_options wanted = {.backend = cli_value(options, "backend"),
                                   .pin_threads = is_benchmark,
                                   .backend_options = (const char *const *)cli_list(options, "backend-option"),
                                   .job = &job,
-                                  .logger = {is_benchmark ? NULL : pass_on_warning, .level = TUTTI_LOG_WARNING},
+                                  .logger = {is_benchmark ? NULL : print_warning, .level = TUTTI_LOG_WARNING},
                                   .allow_ambiguous = !is_benchmark && cli_is_given(options, "force")};
   CLI_TRY(cli_number_above(options, "timeout", 0, &wanted.timeout_seconds));
   tutti_error *error = tutti_runtime_create(&wanted, out_runtime);
