@@ -9,6 +9,7 @@ typedef struct binder {
   tutti_gpu_communicator *communicator;
   tutti_gpu_link_key fifo; /* Its ends and its link are yet to be set. */
   int rank, chunks;
+  const char *advice;
 } binder;
 
 static tutti_error *bind_end(const binder *binder, tutti_end end, bool is_source, tutti_gpu_end *bound) {
@@ -35,10 +36,8 @@ static tutti_error *bind_lane(const binder *binder, const tutti_lane *lane, tutt
   for (guint s = 0; s < lane->steps->len; s++) {
     const tutti_step *step = tutti_lane_step(lane, s);
     if (step->sources + step->targets > TUTTI_GPU_MOST_ENDS)
-      return tutti_fail(
-          TUTTI_ERROR_UNSUPPORTED,
-          "a step on a GPU has at most %d sources and targets, not %d; use ring or tree for so many ranks",
-          TUTTI_GPU_MOST_ENDS, step->sources + step->targets);
+      return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "a step on a GPU has at most %d sources and targets, not %d; %s",
+                        TUTTI_GPU_MOST_ENDS, step->sources + step->targets, binder->advice);
     steps[s] = (tutti_gpu_step){ends_there + step->first_end, step->sources, step->targets,
                                 tutti_step_measure(lane, step), tutti_step_completes(lane, step)};
     for (int i = 0; i < step->sources + step->targets; i++)
@@ -131,6 +130,7 @@ typedef struct route_builder {
   tutti_gpu_route *route;
   tutti_protocol protocol;
   tutti_gpu_channel **drafts; /* Of the route's `ranks`. */
+  const char *advice;
 } route_builder;
 
 static tutti_error *bind_schedule(void *context, const tutti_schedules *schedules, int rank, int root_class,
@@ -141,12 +141,13 @@ static tutti_error *bind_schedule(void *context, const tutti_schedules *schedule
   const binder binder = {builder->communicator,
                          {.channel = channel, .protocol = builder->protocol, .slot_bytes = route->format.slot_bytes},
                          rank,
-                         route->chunks};
+                         route->chunks,
+                         builder->advice};
   return bind_channel(&binder, &schedules->ranks[rank], &builder->drafts[rank][root_class * route->channels + channel]);
 }
 
 static tutti_error *build_route(tutti_gpu_communicator *communicator, tutti_pattern pattern, tutti_protocol protocol,
-                                tutti_gpu_route *route) {
+                                const char *advice, tutti_gpu_route *route) {
   choose_format(communicator, pattern.algorithm, protocol, route);
   const bool is_one_memory = tutti_gpu_is_one_memory(communicator);
   g_autofree int *memory_of = g_new(int, pattern.size);
@@ -165,11 +166,12 @@ static tutti_error *build_route(tutti_gpu_communicator *communicator, tutti_patt
   }
   pattern.memory_of = protocol == TUTTI_SIMPLE ? memory_of : NULL;
   TUTTI_TRY(tutti_bind_schedules(pattern, route->channels, route->classes, bind_schedule,
-                                 &(route_builder){communicator, route, protocol, drafts}));
+                                 &(route_builder){communicator, route, protocol, drafts, advice}));
   return tutti_gpu_publish(communicator);
 }
 
-tutti_error *tutti_gpu_find_route(tutti_call *call, int channels, const tutti_gpu_route **out_route) {
+tutti_error *tutti_gpu_find_route(tutti_call *call, int channels, const char *advice,
+                                  const tutti_gpu_route **out_route) {
   tutti_gpu_communicator *communicator = (tutti_gpu_communicator *)call->communicator;
   tutti_protocol protocol = call->collective->protocol;
   if (protocol != TUTTI_SIMPLE && needs_proxy(communicator)) {
@@ -185,7 +187,7 @@ tutti_error *tutti_gpu_find_route(tutti_call *call, int channels, const tutti_gp
   if (*out_route) return NULL;
   tutti_gpu_route *route = tutti_arena_new(communicator->arena, tutti_gpu_route, 1);
   route->channels = channels;
-  TUTTI_TRY(build_route(communicator, call->pattern, protocol, route));
+  TUTTI_TRY(build_route(communicator, call->pattern, protocol, advice, route));
   g_hash_table_insert(communicator->routes, g_steal_pointer(&identity), route);
   *out_route = route;
   return NULL;

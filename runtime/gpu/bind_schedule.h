@@ -17,8 +17,10 @@ static inline const tutti_gpu_channel *tutti_gpu_channels(const tutti_gpu_route 
   return route->ranks[rank] + (size_t)route->channels * (size_t)tutti_root_class_of(&route->classes[rank], root);
 }
 
-/* Calls that differ only in their data get the same route. It may set the call's `why_simple`. */
-TUTTI_MUST_USE tutti_error *tutti_gpu_find_route(tutti_call *call, int channels, const tutti_gpu_route **out_route);
+/* Calls that differ only in their data get the same route. It may set the call's `why_simple`. If a step has too many
+ * sources and targets, the error ends with `advice`. */
+TUTTI_MUST_USE tutti_error *tutti_gpu_find_route(tutti_call *call, int channels, const char *advice,
+                                                 const tutti_gpu_route **out_route);
 /* Whether every rank can touch every other's buffers. */
 bool tutti_gpu_is_one_memory(const tutti_gpu_communicator *communicator);
 

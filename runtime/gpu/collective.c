@@ -123,6 +123,14 @@ static tutti_error *make_works(const tutti_call *call, const tutti_gpu_route *ro
   return call->collective->is_packed ? make_packing_works(call, self) : NULL;
 }
 
+/* A reproducible reduction must be one-shot or two-shot. A one-shot step has a source for each rank and one target. */
+static const char *advice_for_too_many_ranks(const tutti_plan *plan, const tutti_pattern *pattern) {
+  if (!plan->is_reproducible || !tutti_op_reduces(pattern->op)) return "use ring or tree for so many ranks";
+  return pattern->size < TUTTI_GPU_MOST_ENDS ? "use one-shot, the only reproducible algorithm for so many ranks"
+                                             : "no reproducible algorithm runs so many ranks on GPUs, so use smaller "
+                                               "groups, or ring or tree in a plan that is not reproducible";
+}
+
 tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operations) {
   tutti_device *const *first_here = call->devices;
   while (!*first_here) first_here++;
@@ -136,13 +144,14 @@ tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operation
                            NULL,
                            NULL};
   const tutti_gpu_route *route = NULL, *check_route = NULL;
+  const char *advice = advice_for_too_many_ranks(device_set->plan, &call->pattern);
   TUTTI_TRY(tutti_gpu_consider_dma(call, team));
   if (!team->copies)
-    TUTTI_TRY(tutti_gpu_find_route(call, MIN(call->collective->channels, device_set->most_channels), &route));
+    TUTTI_TRY(tutti_gpu_find_route(call, MIN(call->collective->channels, device_set->most_channels), advice, &route));
   tutti_root_check check;
   if (call->pattern.has_dynamic_root) {
     tutti_root_check_init(&check, call);
-    TUTTI_TRY(tutti_gpu_find_route(&check.call, 1, &check_route));
+    TUTTI_TRY(tutti_gpu_find_route(&check.call, 1, advice, &check_route));
   }
   TUTTI_TRY(tutti_gpu_employ_proxy((tutti_gpu_communicator *)call->communicator, device_set->share->proxy));
   team->steps = route ? (const void *)route : team->copies;

@@ -265,6 +265,33 @@ static void test_channels_shrink_to_fit(void) {
   g_assert_cmpint(rig.device_set->most_channels, ==, 32 / 4 / 2);
 }
 
+#define BROADCAST "e { p = f32[3000] parameter(0) x = collective-broadcast(p) }"
+
+static const struct too_many_ranks_case {
+  const char *path, *text;
+  int ranks;
+  tutti_algorithm algorithm;
+  bool is_reproducible;
+  const char *message;
+} too_many_ranks_cases[] = {
+    {"/too-many-ranks/plain", SUM, 257, TUTTI_TWO_SHOT, false, "not 514; use ring or tree"},
+    {"/too-many-ranks/reproducible", SUM, 257, TUTTI_TWO_SHOT, true, "not 514; use one-shot"},
+    {"/too-many-ranks/even-for-one-shot", SUM, 512, TUTTI_TWO_SHOT, true, "not 1024; no reproducible algorithm"},
+    {"/too-many-ranks/one-shot", SUM, 512, TUTTI_ONE_SHOT, true, "not 513; no reproducible algorithm"},
+    {"/too-many-ranks/no-reduction", BROADCAST, 512, TUTTI_TWO_SHOT, true, "not 513; use ring or tree"},
+};
+
+static void test_too_many_ranks(gconstpointer data) {
+  const struct too_many_ranks_case *c = data;
+  g_autoptr(tutti_plan) plan = plan_program(
+      c->text, c->ranks, 1,
+      &(tutti_plan_options){.algorithm = c->algorithm, .protocol = TUTTI_SIMPLE, .reproducible = c->is_reproducible});
+  g_autoptr(tutti_runtime) runtime = NULL;
+  tutti_executable *executable;
+  assert_ok(open_runtime("simt", "", 60, &runtime));
+  assert_fails(tutti_executable_load(runtime, plan, &executable), c->message);
+}
+
 static const struct option_case {
   const char *path, *backend, *options, *message;
 } option_cases[] = {
@@ -324,6 +351,7 @@ int main(int argc, char **argv) {
   ADD_CASES(launch_cases, test_launches);
   ADD_CASES(silence_cases, test_timeout_says_where_each_rank_was);
   ADD_CASES(ll128_cases, test_ll128);
+  ADD_CASES(too_many_ranks_cases, test_too_many_ranks);
   ADD_CASES(option_cases, test_bad_option);
   g_test_add_func("/dma/memcpy-stream", test_memcpy_stream_takes_dma);
   g_test_add_func("/timeout/absent-device", test_timeout_names_the_absent_device);
