@@ -84,6 +84,17 @@ def limits(rig: Rig) -> None:
     print_ratios("bytes a second of bf16 over f32's", times["threads"], times["bf16"])
 
 
+def flat_schedule(rig: Rig) -> None:
+    """The ranks are threads, so this needs no MPI."""
+    print_sizes("Speed-up from the flat schedule")
+    for op in OPS:
+        sides: Sides = {state: partial(rig.tutti, op, "--backend-option", f"flat_schedule={state}")
+                        for state in ["on", "off"]}
+        times = rig.race(sides)
+        print_times(f"{op}: without it", times["off"])
+        print_ratios("with it", times["off"], times["on"])
+
+
 def run_loop(rig: Rig, trips: int, scratch: str, tracer: Optional[list[str]] = None) -> float:
     """Gives the time of a trip."""
     data = {"name": "x", "op": "parameter", "shape": "f32[16]"}

@@ -10,7 +10,7 @@ import plot
 import runtime_speed
 from launching import Rig
 
-PARTS = ["collectives", "all-reduces", "limits", "dumps", "scaling"]
+PARTS = ["collectives", "all-reduces", "limits", "flat-schedule", "dumps", "scaling"]
 DUMPS = {"Mixtral 8x7B": "dumps/gpu_mixtral_8x7b_bf16_1x8.hlo.gz",
          "Llama 8B, unrolled": "corpus/large/llama8b_unrolled_256/module.hlo.gz",
          "the same as protobuf JSON": "corpus/large/llama8b_unrolled_256/module.json.gz"}
@@ -48,6 +48,8 @@ def main() -> None:
     if "limits" in arguments.only:
         runtime_speed.limits(rig)
         runtime_speed.steady_state(rig)
+    if "flat-schedule" in arguments.only:
+        runtime_speed.flat_schedule(rig)
     with tempfile.TemporaryDirectory() as scratch:
         if "dumps" in arguments.only:
             planner_speed.read_dumps(rig, find_dumps(arguments.dump or []), Path(scratch))

@@ -140,16 +140,19 @@ static const tutti_backend_ops host_ops = {
 static tutti_error *read_tuning(const char *const *texts, tutti_host_tuning *tuning) {
   enum { ASSUMED_CACHE = 32 << 20 };
   const int64_t cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
+  static const char *const off_on[] = {"off", "on", NULL};
   int simd = true;
   /* A processor with several cache domains reports their sum, of which a thread sees one. */
   *tuning = (tutti_host_tuning){.slot_bytes = 32 << 10,
                                 .ll_flag_bits = 32,
-                                .cache_bytes = cache > 0 ? (int)MIN(cache, ASSUMED_CACHE) : ASSUMED_CACHE};
+                                .cache_bytes = cache > 0 ? (int)MIN(cache, ASSUMED_CACHE) : ASSUMED_CACHE,
+                                .flat_schedule = true};
   const tutti_setting settings[] = {
       {"slot_bytes", &tuning->slot_bytes, TUTTI_LINE_PAIR, 16 << 20, TUTTI_LINE_PAIR, NULL},
       {"ll_flag_bits", &tuning->ll_flag_bits, 5, 32, 1, NULL},
       {"cache_bytes", &tuning->cache_bytes, 0, INT32_MAX, 1, NULL},
-      {"simd", &simd, .choices = (const char *const[]){"off", "on", NULL}},
+      {"simd", &simd, .choices = off_on},
+      {"flat_schedule", &tuning->flat_schedule, .choices = off_on},
   };
   TUTTI_TRY(tutti_settings_read(texts, settings, G_N_ELEMENTS(settings)));
   tuning->isa = simd ? tutti_best_isa() : TUTTI_ISA_PORTABLE;

@@ -10,7 +10,8 @@ typedef struct tutti_host_tuning {
   tutti_isa isa;
   int slot_bytes; /* Of a FIFO slot on the wire. Large cliques use less. */
   int ll_flag_bits;
-  int cache_bytes; /* A collective that touches more than this writes past the cache. */
+  int cache_bytes;   /* A collective that touches more than this writes past the cache. */
+  int flat_schedule; /* If 0, short collectives take the general path too. */
 } tutti_host_tuning;
 
 typedef struct tutti_host {

@@ -217,7 +217,7 @@ tutti_error *tutti_host_find_route(tutti_call *call, const tutti_host_route **ou
 
 const tutti_move *tutti_host_sprint(tutti_communicator *communicator, int rank, tutti_cursor *cursor,
                                     const tutti_pass *pass) {
-  if (pass->scaled_sum) return NULL;
+  if (pass->scaled_sum || !communicator->host->tuning.flat_schedule) return NULL;
   const int64_t identity[] = {(intptr_t)cursor, pass->chunk_bytes, pass->total_bytes};
   g_autoptr(GBytes) key = g_bytes_new(identity, sizeof identity);
   const tutti_move *sprint = g_hash_table_lookup(communicator->sprints, key);

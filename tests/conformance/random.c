@@ -53,7 +53,7 @@ static tutti_plan *plan_randomly(GRand *random, const random_program *program) {
 /* Half of the choices are left as they are by default. */
 static tutti_runtime *create_random_runtime(GRand *random, const subject *subject, const char **context,
                                             tutti_arena *arena) {
-  static const char *const for_host[] = {"simd=off", "cache_bytes=0", NULL};
+  static const char *const for_host[] = {"simd=off", "cache_bytes=0", "flat_schedule=off", NULL};
   static const char *const for_gpus[] = {"queue_length=2", "dma=on", NULL};
   static const char *const for_simt[] = {"gpus=3",     "link=pcie", "link=none", "line_bytes=128",
                                          "channels=4", "ll128=on",  NULL};

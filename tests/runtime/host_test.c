@@ -87,11 +87,11 @@ static void test_abort_ends_a_wait(void) {
   tutti_workers_await(bench.executable->workers);
 }
 
-static guint sprints_of_all_reduce(int elements) {
+static guint sprints_of_all_reduce(int elements, const char *options) {
   g_autofree char *program =
       g_strdup_printf(REDUCERS "e { p = f32[%d] parameter(0)\n a = all-reduce(p), to_apply=add }", elements);
   g_auto(bench) bench = {.plan = plan_program(program, 2, 1, NULL)};
-  assert_ok(tutti_runtime_create(NULL, &bench.runtime));
+  assert_ok(open_runtime("host", options, 0, &bench.runtime));
   assert_ok(tutti_executable_load(bench.runtime, bench.plan, &bench.executable));
   const tutti_clique *clique = g_array_index(bench.executable->requests, tutti_clique_request, 0).cliques->pdata[0];
   return g_hash_table_size(clique->communicator->sprints);
@@ -99,8 +99,13 @@ static guint sprints_of_all_reduce(int elements) {
 
 /* Results cannot show this, since a sprint gives the same ones. */
 static void test_only_short_collectives_sprint(void) {
-  g_assert_cmpuint(sprints_of_all_reduce(16), ==, 2);
-  g_assert_cmpuint(sprints_of_all_reduce(1 << 22), ==, 0);
+  g_assert_cmpuint(sprints_of_all_reduce(16, NULL), ==, 2);
+  g_assert_cmpuint(sprints_of_all_reduce(1 << 22, NULL), ==, 0);
+}
+
+static void test_flat_schedule_option(void) {
+  g_assert_cmpuint(sprints_of_all_reduce(16, "flat_schedule=on"), ==, 2);
+  g_assert_cmpuint(sprints_of_all_reduce(16, "flat_schedule=off"), ==, 0);
 }
 
 int main(int argc, char **argv) {
@@ -110,5 +115,6 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/timeout/direct", GINT_TO_POINTER(TUTTI_TWO_SHOT), test_timeout_names_the_absent_device);
   g_test_add_func("/abort-ends-a-wait", test_abort_ends_a_wait);
   g_test_add_func("/only-short-collectives-sprint", test_only_short_collectives_sprint);
+  g_test_add_func("/flat-schedule/option", test_flat_schedule_option);
   return g_test_run();
 }
