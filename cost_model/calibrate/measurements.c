@@ -52,6 +52,13 @@ static tutti_error *leave_out_single_devices(GArray *measurements) {
 static tutti_error *read_any(const char *text, const tutti_measurement_options *options, GArray *measurements) {
   if (tutti_is_timings_json(text)) return tutti_read_timings_json(text, options, measurements);
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+  /* Under MPI its rows have one more cell than its header, so its columns cannot be found by name. */
+  for (int i = 0; lines[i]; i++)
+    if (g_str_has_prefix(lines[i], "numCycle,"))
+      return tutti_invalid(
+          "%s:%d: this is rccl-tests' CSV, whose header does not always match its rows; give its log, "
+          "or its JSON (-Z json)",
+          options->file, i + 1);
   return (tutti_is_timings_csv(lines) ? tutti_read_timings_csv : tutti_read_timings_log)(lines, options, measurements);
 }
 

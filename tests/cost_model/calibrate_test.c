@@ -160,6 +160,8 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
     {"/rccl-json/nodes-unknown", "t", NULL, RCCL_ROW(MPI(1, 16, 16), 1, 8, 0.9375, 0), "!on how many nodes its 16 ranks were; give --nodes"},
     {"/rccl-json/wrong", "t", NULL, RCCL_ROW("`gpus`:4", 1, 9, 0.75, 0) "\n" RCCL_ROW("`gpus`:4", 0, 8, 0.75, 5), "!t:2: wrong: the benchmark failed"},
     {"/rccl-json/alone", "t", NULL, RCCL_ROW("`gpus`:1", 1, 9, 0, 0), "!ran alone"},
+    {"/rccl-csv", "t", NULL, "numCycle,collective,ranks,rankspernode,gpusperrank,size,type,redop,inplace,time,algbw,busbw,#wrong\n"
+     "0,`AllReduce`,1,4,4,1,4096,`float`,`sum`,1,8,0.5,0.75,`0`\n", "!t:1: this is rccl-tests' CSV"},
     {"/json-with-a-comment", "t", NULL, "// ours\n" RCCL_ROW("`gpus`:4", 1, 9, 0.75, 0), "!comment"},
     {"/other-json", "t", NULL, "{`a`: 1}", "!expected the JSON of nccl-tests"},
     {"/other", "t", NULL, "Hello\n", "!t: expected timings"},
