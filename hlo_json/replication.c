@@ -4,69 +4,111 @@
 
 #include "hlo_json/proto/proto.h"
 
-enum { NOWHERE, IN_SUBGROUPS, EVERYWHERE }; /* Where a leaf is replicated. */
+/* The sharding of one array. OTHER covers maximal, manual, unknown and named shardings. */
+typedef enum leaf_sharding { OTHER, TILED, PARTIALLY_REPLICATED, REPLICATED } leaf_sharding;
+
+static void append_leaf(GArray *leaves, leaf_sharding leaf) { g_array_append_val(leaves, leaf); }
 
 /* A sharding by named axes leaves `type` at its default too. */
-static void list_from_proto(const tutti_node *sharding, GArray *flags) {
-  const char *type = json_string_value(tutti_proto_field(sharding, "type").json);
+static void read_proto_sharding(const tutti_node *sharding, GArray *leaves) {
+  const json_t *type = tutti_proto_field(sharding, "type").json;
   const tutti_node members = tutti_proto_field(sharding, "tuple_shardings");
-  const bool is_replicated = json_is_object(sharding->json) && !tutti_proto_field(sharding, "named_sharding").json &&
-                             (!tutti_proto_field(sharding, "type").json || g_strcmp0(type, "REPLICATED") == 0);
-  const bool has_subgroups = json_is_true(tutti_proto_field(sharding, "replicate_on_last_tile_dim").json) ||
-                             json_array_size(tutti_proto_field(sharding, "last_tile_dims").json);
-  const int where = is_replicated ? EVERYWHERE : has_subgroups ? IN_SUBGROUPS : NOWHERE;
-  if (!members.json) g_array_append_val(flags, where);
   for (size_t i = 0; i < json_array_size(members.json); i++)
-    list_from_proto((tutti_node[]){tutti_node_item(&members, i)}, flags);
+    read_proto_sharding((tutti_node[]){tutti_node_item(&members, i)}, leaves);
+  if (members.json) return;
+  if (json_is_object(sharding->json) && !tutti_proto_field(sharding, "named_sharding").json &&
+      (!type || g_strcmp0(json_string_value(type), "REPLICATED") == 0))
+    append_leaf(leaves, REPLICATED);
+  else if (json_is_true(tutti_proto_field(sharding, "replicate_on_last_tile_dim").json) ||
+           json_array_size(tutti_proto_field(sharding, "last_tile_dims").json))
+    append_leaf(leaves, PARTIALLY_REPLICATED);
+  else
+    append_leaf(leaves, g_strcmp0(json_string_value(type), "OTHER") == 0 ? TILED : OTHER);
 }
 
-/* {replicated}, or for a tuple {{replicated}, {devices=[2]0,1}}. */
-static void list_from_text(const char *text, GArray *flags) {
-  const int leaf_depth = *text && text[1 + strspn(text + 1, " ")] == '{' ? 2 : 1;
-  for (int depth = 0; *text; text++) {
-    depth += (*text == '{') - (*text == '}');
-    if (*text != '{' || depth != leaf_depth) continue;
-    const bool is_replicated = g_str_has_prefix(text + 1 + strspn(text + 1, " "), "replicated");
-    const bool has_subgroups = g_strstr_len(text, (gssize)strcspn(text, "}"), "last_tile_dim");
-    const int where = is_replicated ? EVERYWHERE : has_subgroups ? IN_SUBGROUPS : NOWHERE;
-    g_array_append_val(flags, where);
+/* Scans the inside of {replicated} or {devices=[2,2]<=[4] last_tile_dim_replicate}, and the closing brace. */
+static tutti_error *scan_leaf(tutti_scanner *scanner, GArray *leaves) {
+  leaf_sharding leaf = OTHER;
+  while (!tutti_scan_accept(scanner, '}')) {
+    const char next = tutti_scan_peek(scanner);
+    if (!next) return tutti_scan_expected(scanner, "'}'");
+    const tutti_span word = tutti_scan_name(scanner);
+    if (tutti_span_is(word, "replicated") && leaf == OTHER && tutti_scan_peek(scanner) != '=') leaf = REPLICATED;
+    if (tutti_span_is(word, "devices")) leaf = TILED;
+    if (tutti_span_is(word, "last_tile_dim_replicate") || tutti_span_is(word, "last_tile_dims"))
+      leaf = PARTIALLY_REPLICATED;
+    if (word.length) continue;
+    if (strchr("{[(", next))
+      TUTTI_TRY(tutti_scan_brackets(scanner));
+    else
+      scanner->at++;
   }
+  append_leaf(leaves, leaf);
+  return NULL;
 }
 
-static GArray *read_sharding(const tutti_instruction *parameter) {
-  GArray *flags = g_array_new(FALSE, FALSE, sizeof(int));
-  g_autofree char *text = tutti_attribute_text(tutti_instruction_attribute(parameter, "sharding"));
+/* A tuple's sharding is a flat list, such as {{replicated}, {devices=[2]0,1}}. */
+static tutti_error *scan_sharding(tutti_scanner *scanner, GArray *leaves) {
+  TUTTI_TRY(tutti_scan_expect(scanner, '{'));
+  if (tutti_scan_peek(scanner) != '{') return scan_leaf(scanner, leaves);
+  for (int i = 0; tutti_scan_item(scanner, i, '}'); i++) {
+    TUTTI_TRY(tutti_scan_expect(scanner, '{'));
+    TUTTI_TRY(scan_leaf(scanner, leaves));
+  }
+  return tutti_scan_close(scanner, '}');
+}
+
+/* {true,false} in text, and [true,false] in JSON. */
+static tutti_error *scan_replication(tutti_scanner *scanner, GArray *leaves) {
+  const char closer = tutti_scan_accept(scanner, '[') ? ']' : '}';
+  if (closer == '}') TUTTI_TRY(tutti_scan_expect(scanner, '{'));
+  for (int i = 0; tutti_scan_item(scanner, i, closer); i++)
+    append_leaf(leaves, tutti_span_is(tutti_scan_name(scanner), "true") ? REPLICATED : OTHER);
+  return tutti_scan_close(scanner, closer);
+}
+
+static GArray *read_sharding(const tutti_instruction *instruction) {
+  GArray *leaves = g_array_new(FALSE, FALSE, sizeof(leaf_sharding));
+  g_autofree char *text = tutti_attribute_text(tutti_instruction_attribute(instruction, "sharding"));
   g_autoptr(json_t) json = text ? tutti_json_try(text, strlen(text)) : NULL;
-  if (json) list_from_proto((tutti_node[]){tutti_node_root(json, "sharding")}, flags);
-  if (text && !json) list_from_text(text, flags);
-  return flags;
+  if (json) read_proto_sharding((tutti_node[]){tutti_node_root(json, "sharding")}, leaves);
+  g_autoptr(tutti_error) error =
+      text && !json ? scan_sharding((tutti_scanner[]){tutti_scan_string(text)}, leaves) : NULL;
+  return error ? g_array_set_size(leaves, 0) : leaves;
 }
 
-/* In every form, it is a list of true and false. */
 static GArray *read_replication(const tutti_instruction *parameter) {
-  GArray *flags = g_array_new(FALSE, FALSE, sizeof(int));
-  g_autofree char *text = tutti_attribute_text(tutti_instruction_attribute(parameter, "parameter_replication"));
-  for (const char *at = text; at && *at; at++) {
-    const bool is_true = g_str_has_prefix(at, "true");
-    const int where = is_true ? EVERYWHERE : NOWHERE;
-    if (is_true || g_str_has_prefix(at, "false")) g_array_append_val(flags, where);
-  }
-  return flags;
+  GArray *leaves = g_array_new(FALSE, FALSE, sizeof(leaf_sharding));
+  const tutti_span *value = tutti_instruction_attribute(parameter, "parameter_replication");
+  g_autofree char *text = tutti_attribute_member(value, "replicated_at_leaf_buffers");
+  if (!text) text = tutti_attribute_text(value);
+  g_autoptr(tutti_error) error = text ? scan_replication((tutti_scanner[]){tutti_scan_string(text)}, leaves) : NULL;
+  return error ? g_array_set_size(leaves, 0) : leaves;
 }
 
-/* One flag may stand for all leaves. */
-static int flag_of(const GArray *flags, int leaf, int leaves) {
-  if (flags->len != 1 && flags->len != (guint)leaves) return NOWHERE;
-  return g_array_index(flags, int, flags->len == 1 ? 0 : leaf);
+/* A single entry stands for all leaves. */
+static leaf_sharding leaf_at(const GArray *leaves, int index, int count) {
+  if (leaves->len != 1 && leaves->len != (guint)count) return OTHER;
+  return g_array_index(leaves, leaf_sharding, leaves->len == 1 ? 0 : index);
 }
 
 tutti_replication *tutti_parameter_replication(const tutti_instruction *parameter) {
-  const int leaves = parameter->shape->leaves;
+  const int count = parameter->shape->leaves;
   g_autoptr(GArray) replicas = read_replication(parameter), partitions = read_sharding(parameter);
-  tutti_replication *sharing = g_new0(tutti_replication, leaves + 1);
-  for (int i = 0; i < leaves; i++)
-    sharing[i] =
-        (tutti_replication){flag_of(replicas, i, leaves) == EVERYWHERE, flag_of(partitions, i, leaves) == EVERYWHERE,
-                            flag_of(partitions, i, leaves) == IN_SUBGROUPS};
-  return sharing;
+  tutti_replication *replication = g_new0(tutti_replication, count + 1);
+  for (int i = 0; i < count; i++)
+    replication[i] =
+        (tutti_replication){leaf_at(replicas, i, count) == REPLICATED, leaf_at(partitions, i, count) == REPLICATED,
+                            leaf_at(partitions, i, count) == PARTIALLY_REPLICATED};
+  return replication;
+}
+
+bool tutti_has_tiled_sharding(const tutti_instruction *instruction) {
+  if (!tutti_instruction_attribute(instruction, "sharding")) return false;
+  g_autoptr(GArray) leaves = read_sharding(instruction);
+  for (guint i = 0; i < leaves->len; i++) {
+    const leaf_sharding leaf = g_array_index(leaves, leaf_sharding, i);
+    if (leaf == TILED || leaf == PARTIALLY_REPLICATED) return true;
+  }
+  return false;
 }

@@ -1,4 +1,4 @@
-/* What a parameter's sharding and parameter_replication say of where it is equal. */
+/* Reads the attributes sharding and parameter_replication, which say on which devices a value is equal. */
 #ifndef TUTTI_HLO_JSON_REPLICATION_H
 #define TUTTI_HLO_JSON_REPLICATION_H
 
@@ -6,5 +6,7 @@
 
 /* One for each array of its shape. An attribute that cannot be read declares nothing. The caller frees the list. */
 tutti_replication *tutti_parameter_replication(const tutti_instruction *parameter);
+/* Whether its sharding splits any of its arrays among devices. */
+bool tutti_has_tiled_sharding(const tutti_instruction *instruction);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "cost_model/topology/topology.h"
+#include "hlo_json/replication.h"
 
 static bool mentions(const tutti_instruction *instruction, const char *attribute, const char *text) {
   const tutti_span *value = tutti_instruction_attribute(instruction, attribute);
@@ -22,7 +23,7 @@ static bool is_not_partitioned(const tutti_plan *plan, const tutti_module *modul
            mentions(each, "custom_call_target", "xla.sdy.")))
         return true;
       if (may_be_whole &&
-          (mentions(each, "sharding", "devices=") || mentions(each, "sharding", "OTHER") ||
+          (tutti_has_tiled_sharding(each) ||
            tutti_attribute_has(tutti_instruction_attribute(each, "frontend_attributes"), "*xla.sdy.sharding")))
         return true;
     }

@@ -2,42 +2,11 @@
  * compilers write batched products as convolutions in which nearly all taps do. */
 #include <string.h>
 
+#include "base/hlo/conv_dimensions.h"
 #include "cost_model/compute/flops.h"
 
-enum { INPUT, KERNEL, OUTPUT, ARRAYS, MOST_SPATIAL = 10, MOST_TAPS_TRIED = 1 << 16 };
-
-typedef struct labels {
-  tutti_dims spatial[ARRAYS];
-  int64_t kernel_output;
-} labels;
-
-/* Such as b01f_01io->b01f. */
-static labels labels_from_text(const char *text) {
-  labels found = {.kernel_output = -1};
-  for (int array = INPUT, dim = 0; *text && array < ARRAYS; text++, dim++) {
-    if (*text == '_' || *text == '>') array++, dim = -1;
-    if (*text == 'o' && array == KERNEL) found.kernel_output = dim;
-    if (!g_ascii_isdigit(*text)) continue;
-    found.spatial[array].at[*text - '0'] = dim;
-    found.spatial[array].count++;
-  }
-  return found;
-}
-
-static labels labels_of(const tutti_compute_op *op) {
-  static const char *const keys[] = {"input_spatial_dimensions", "kernel_spatial_dimensions",
-                                     "output_spatial_dimensions"};
-  g_autofree char *text = tutti_attribute_text(tutti_compute_op_attribute(op, "dim_labels"));
-  if (text) return labels_from_text(text);
-  const tutti_span *numbers = tutti_compute_op_attribute(op, "convolution_dimension_numbers");
-  labels found = {.kernel_output =
-                      tutti_attribute_int_or(numbers, "kernel_output_feature_dimension", numbers ? 0 : -1)};
-  for (int array = INPUT; array < ARRAYS; array++) {
-    g_autoptr(tutti_error) error = tutti_attribute_list(numbers, keys[array], &found.spatial[array]);
-    if (error) found.kernel_output = -1;
-  }
-  return found;
-}
+enum { INPUT = TUTTI_CONV_INPUT, KERNEL = TUTTI_CONV_KERNEL, OUTPUT = TUTTI_CONV_OUTPUT, ARRAYS = TUTTI_CONV_ARRAYS };
+enum { MOST_TAPS_TRIED = 1 << 16 };
 
 /* The share of one dimension's taps that meet an element of the input. */
 static double share_of_taps(const tutti_window *window, const int64_t *sizes) {
@@ -64,22 +33,19 @@ tutti_flops tutti_convolution_flops(const tutti_compute_op *op, const char *targ
                                        makes_input    ? first
                                        : makes_kernel ? second
                                                       : result};
-  const labels dims = labels_of(op);
-  if (dims.kernel_output < 0 || dims.kernel_output >= arrays[KERNEL]->rank || dims.spatial[KERNEL].count > MOST_SPATIAL)
-    return TUTTI_UNKNOWN_FLOPS;
-  tutti_window window[MOST_SPATIAL];
+  tutti_conv_dimensions dims[ARRAYS];
+  tutti_window window[TUTTI_MAX_RANK];
   g_autoptr(tutti_error) error =
-      tutti_attribute_window(tutti_compute_op_attribute(op, "window"), dims.spatial[KERNEL].count, window);
+      tutti_attribute_conv_dimensions(op->attributes, op->attribute_count,
+                                      (int[]){arrays[INPUT]->rank, arrays[KERNEL]->rank, arrays[OUTPUT]->rank}, dims);
+  if (!error)
+    error = tutti_attribute_window(tutti_compute_op_attribute(op, "window"), dims[KERNEL].spatial.count, window);
   if (error) return TUTTI_UNKNOWN_FLOPS;
   double count = (double)arrays[OUTPUT]->elements * (double)arrays[KERNEL]->elements /
-                 (double)arrays[KERNEL]->dims[dims.kernel_output];
-  for (int dim = 0; dim < dims.spatial[KERNEL].count; dim++) {
+                 (double)arrays[KERNEL]->dims[dims[KERNEL].batch];
+  for (int dim = 0; dim < dims[KERNEL].spatial.count; dim++) {
     int64_t sizes[ARRAYS];
-    for (int array = INPUT; array < ARRAYS; array++) {
-      const int64_t axis = dims.spatial[array].at[dim];
-      if (dim >= dims.spatial[array].count || axis < 0 || axis >= arrays[array]->rank) return TUTTI_UNKNOWN_FLOPS;
-      sizes[array] = arrays[array]->dims[axis];
-    }
+    for (int array = INPUT; array < ARRAYS; array++) sizes[array] = arrays[array]->dims[dims[array].spatial.at[dim]];
     count *= share_of_taps(&window[dim], sizes);
   }
   return tutti_products(count, first, second);

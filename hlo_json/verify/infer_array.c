@@ -2,6 +2,7 @@
  * rest is checked when the operation is to run. */
 #include <string.h>
 
+#include "base/hlo/conv_dimensions.h"
 #include "hlo_json/verify/infer.h"
 
 typedef tutti_error *rule(const tutti_instruction *instruction, const tutti_shape **out_shape);
@@ -220,30 +221,23 @@ static tutti_error *infer_dot(const tutti_instruction *dot, const tutti_shape **
   return make_array(dot, product_type(dot), &dims, out_shape);
 }
 
-/* dim_labels=b01f_01io->b01f names the dimensions of the input, of the kernel and of the result. */
 static tutti_error *infer_convolution(const tutti_instruction *instruction, const tutti_shape **out_shape) {
-  enum { INPUT, KERNEL, RESULT, ARRAYS };
-  const tutti_shape *input = operand(instruction, INPUT), *kernel = operand(instruction, KERNEL);
-  g_autofree char *text = tutti_attribute_text(tutti_instruction_attribute(instruction, "dim_labels"));
-  g_auto(GStrv) labels = g_regex_split_simple("_|->", text ? text : "", G_REGEX_RAW, 0);
-  bool fits = g_strv_length(labels) == ARRAYS && input->rank >= 2 && kernel->rank == input->rank;
-  for (int i = 0; fits && i < ARRAYS; i++) fits = strlen(labels[i]) == (size_t)input->rank;
-  if (!fits) return tutti_invalid("dim_labels: expected a label for each dimension of the operands and the result");
+  const tutti_shape *input = operand(instruction, TUTTI_CONV_INPUT), *kernel = operand(instruction, TUTTI_CONV_KERNEL);
+  tutti_conv_dimensions numbers[TUTTI_CONV_ARRAYS];
+  TUTTI_TRY(tutti_attribute_conv_dimensions(instruction->attributes, instruction->attribute_count,
+                                            (int[]){input->rank, kernel->rank, input->rank}, numbers));
+  const tutti_conv_dimensions *in = &numbers[TUTTI_CONV_INPUT], *out = &numbers[TUTTI_CONV_OUTPUT];
+  if (in->spatial.count != input->rank - 2) return tutti_invalid("dim_labels: found a stray label '?'");
   tutti_window window[TUTTI_MAX_RANK];
-  TUTTI_TRY(tutti_attribute_window(tutti_instruction_attribute(instruction, "window"), input->rank - 2, window));
+  TUTTI_TRY(tutti_attribute_window(tutti_instruction_attribute(instruction, "window"), in->spatial.count, window));
   int64_t batch_groups = 1;
   TUTTI_TRY(tutti_attribute_int(tutti_instruction_attribute(instruction, "batch_group_count"), NULL, 1, INT64_MAX,
                                 &batch_groups));
-  tutti_dims dims = {0};
-  for (const char *label = labels[RESULT]; *label; label++) {
-    const int from = *label == 'f' ? KERNEL : INPUT, spatial = g_ascii_digit_value(*label);
-    const char *place = strchr(labels[from], *label == 'f' ? 'o' : *label);
-    if (!place || spatial >= input->rank - 2) return tutti_invalid("dim_labels: found a stray label '%c'", *label);
-    const int64_t size = operand(instruction, from)->dims[place - labels[from]];
-    dims.at[dims.count++] = spatial >= 0    ? windows_along(size, &window[spatial])
-                            : from == INPUT ? size / batch_groups
-                                            : size;
-  }
+  tutti_dims dims = {input->rank, {0}};
+  dims.at[out->batch] = input->dims[in->batch] / batch_groups;
+  dims.at[out->feature] = kernel->dims[numbers[TUTTI_CONV_KERNEL].batch];
+  for (int i = 0; i < in->spatial.count; i++)
+    dims.at[out->spatial.at[i]] = windows_along(input->dims[in->spatial.at[i]], &window[i]);
   return make_array(instruction, product_type(instruction), &dims, out_shape);
 }
 
