@@ -53,8 +53,7 @@ typedef struct tutti_hlo_collective {
   int dimension;              /* -1 if there is none. */
   const tutti_groups *groups; /* NULL if absent or empty. Equal spellings share one object. */
   const tutti_groups *pairs;
-  const tutti_scale *scale;       /* Only tutti JSON can give one. */
-  const char *unknown_attributes; /* Their names, or NULL. */
+  const tutti_scale *scale; /* Only tutti JSON can give one. */
 } tutti_hlo_collective;
 
 /* The attributes of a send or a receive. */
@@ -77,8 +76,9 @@ struct tutti_instruction {
   tutti_instruction **operands;
   tutti_callee *callees;
   const tutti_attribute *attributes;
-  bool is_read_in_flight;     /* Of a start: something other than its updates and its done uses it. */
-  const char *reducer_opcode; /* From tutti JSON's "reduce". The verifier makes the to_apply computation from it. */
+  bool is_read_in_flight;         /* Of a start: something other than its updates and its done uses it. */
+  const char *reducer_opcode;     /* From tutti JSON's "reduce". The verifier makes the to_apply computation from it. */
+  const char *unknown_attributes; /* Their names, or NULL. See unknown_attributes.h. */
   union {
     int number; /* Of a parameter, or the index of a get-tuple-element. */
     const tutti_literal *literals;

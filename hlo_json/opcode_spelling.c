@@ -52,6 +52,12 @@ tutti_hlo_kind tutti_classify(const char *opcode, tutti_op *out_op) {
   return suffix == UPDATE ? TUTTI_HLO_ASYNC_UPDATE : TUTTI_HLO_DONE;
 }
 
+bool tutti_target_names_collective(const tutti_span *custom_call_target) {
+  g_autofree char *target = tutti_attribute_text(custom_call_target);
+  const tutti_hlo_kind kind = target ? tutti_classify(target, &(tutti_op){0}) : TUTTI_HLO_OTHER;
+  return kind == TUTTI_HLO_COLLECTIVE || kind == TUTTI_HLO_COLLECTIVE_START;
+}
+
 bool tutti_opcode_exists(const char *opcode) {
   const tutti_opcode own = tutti_opcode_named(opcode), code = own ? own : tutti_opcode_stem(opcode);
   return code && !tutti_opcode_has(code, TUTTI_TRAIT_PLAN_ONLY);

@@ -11,6 +11,8 @@ extern const char *const tutti_callee_roles[];
 tutti_opcode tutti_opcode_stem(const char *opcode);
 /* *out_op is set for a collective or its start. */
 tutti_hlo_kind tutti_classify(const char *opcode, tutti_op *out_op);
+/* Before XLA's passes, JAX's explicit starts are custom calls whose target is a collective's opcode. */
+bool tutti_target_names_collective(const tutti_span *custom_call_target);
 /* Whether HLO has the opcode, perhaps as a shorthand for async-start, -update or -done around another. */
 bool tutti_opcode_exists(const char *opcode);
 /* HLO's spelling of all_reduce, ALL-REDUCE or AllReduceStart. An opcode that HLO does not have stays as it is. */

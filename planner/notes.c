@@ -26,16 +26,11 @@ static void note_tally(GPtrArray *notes, tutti_arena *arena, tally *tally, const
     g_ptr_array_add(notes, tutti_arena_printf(arena, format, tally->count, tutti_plural(tally->count), names));
 }
 
-/* Before XLA's passes, JAX's explicit starts are custom calls whose target is the opcode. */
-static bool stands_for_a_collective(const tutti_instruction *instruction) {
-  g_autofree char *target = tutti_attribute_text(tutti_instruction_attribute(instruction, "custom_call_target"));
-  return target && tutti_classify(target, &(tutti_op){0}) == TUTTI_HLO_COLLECTIVE_START;
-}
-
 static bool talks_unseen(const tutti_instruction *instruction) {
   return !tutti_is_collective(instruction) && !tutti_is_transfer(instruction) && !tutti_is_host_transfer(instruction) &&
          (instruction->code == TUTTI_OPCODE_SEND || instruction->code == TUTTI_OPCODE_RECV ||
-          (instruction->code == TUTTI_OPCODE_CUSTOM_CALL && stands_for_a_collective(instruction)) ||
+          (instruction->stem == TUTTI_OPCODE_CUSTOM_CALL &&
+           tutti_target_names_collective(tutti_instruction_attribute(instruction, "custom_call_target"))) ||
           tutti_instruction_attribute(instruction, "replica_groups") ||
           tutti_instruction_attribute(instruction, "source_target_pairs"));
 }

@@ -3,7 +3,7 @@
 #include "base/logger.h"
 #include "base/names.h"
 #include "cost_model/model.h"
-#include "hlo_json/unknown_attributes.h"
+#include "hlo_json/verify/unknown_attributes.h"
 #include "planner/analysis/expansion.h"
 #include "planner/check/ambiguity.h"
 #include "planner/emit/emitter.h"

@@ -1,7 +1,7 @@
 /* The attributes of a collective in XLA's protobuf JSON. */
 #include "hlo_json/group_forms.h"
 #include "hlo_json/proto/proto.h"
-#include "hlo_json/unknown_attributes.h"
+#include "hlo_json/verify/unknown_attributes.h"
 
 bool tutti_proto_is_default(const json_t *value) {
   const char *text = json_string_value(value);
@@ -9,14 +9,15 @@ bool tutti_proto_is_default(const json_t *value) {
               : json_is_false(value) || (json_is_number(value) && json_number_value(value) == 0);
 }
 
-tutti_error *tutti_proto_check_field(tutti_instruction *collective, const char *name, const json_t *value) {
+tutti_error *tutti_proto_check_field(tutti_instruction *instruction, const char *name, const json_t *value) {
   /* clang-format off */
   static const char *const known[] = {
       "collective_device_list", "iota_collective_device_list", "mesh_axes_replica_group_list", "replica_groups",
       "source_target_pairs", "channel_id", "use_global_device_ids", "has_dynamic_root", "dimensions", "slice_sizes",
       "constrain_layout", "collective_op_group_mode", "control_predecessor_ids", "async_execution_thread",
       "output_operand_aliasing", "backend_config", "backend_config_payload", "frontend_attributes", "metadata",
-      "original_value", "outer_dimension_partitions", "parameter_replication", "sharding", "statistics_viz", NULL};
+      "async_group_id", "is_host_transfer", "original_value", "outer_dimension_partitions", "parameter_replication", "sharding",
+      "statistics_viz", NULL};
   /* Enumerations of other instructions. Their defaults are printed by name. */
   static const char *const unrelated[] = {
       "conv_kind", "convolution_kind", "custom_call_api_version", "custom_call_schedule", "distribution", "fft_type",
@@ -24,7 +25,7 @@ tutti_error *tutti_proto_check_field(tutti_instruction *collective, const char *
   /* clang-format on */
   if (tutti_name_index(known, name) >= 0 || tutti_name_index(unrelated, name) >= 0) return NULL;
   if (tutti_proto_is_default(value) && !tutti_nearest_name(known, name)) return NULL;
-  return tutti_add_unknown_attribute(collective, "field", known, name);
+  return tutti_add_unknown_attribute(instruction, "field", known, name);
 }
 
 static tutti_error *read_ids(tutti_node list, tutti_groups_builder *builder) {

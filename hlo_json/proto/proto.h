@@ -21,8 +21,8 @@ TUTTI_MUST_USE tutti_error *tutti_proto_collective(const tutti_node *node, tutti
                                                    GHashTable *known);
 /* Protobuf does not tell such a value from an absent one, and some printers write them all. */
 bool tutti_proto_is_default(const json_t *value);
-/* Refuses a misspelt field of a collective, and records an unknown one. */
-TUTTI_MUST_USE tutti_error *tutti_proto_check_field(tutti_instruction *collective, const char *name,
+/* Refuses a misspelt field, and records an unknown one. See unknown_attributes.h. */
+TUTTI_MUST_USE tutti_error *tutti_proto_check_field(tutti_instruction *instruction, const char *name,
                                                     const json_t *value);
 
 /* Appends the attributes that one field of an instruction stands for. */

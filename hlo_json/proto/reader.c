@@ -5,6 +5,7 @@
 #include "hlo_json/proto/json_stream.h"
 #include "hlo_json/proto/proto.h"
 #include "hlo_json/readers.h"
+#include "hlo_json/verify/unknown_attributes.h"
 
 typedef struct reader {
   tutti_module *module;
@@ -124,7 +125,7 @@ static tutti_error *keep_attributes(const reader *reader, const tutti_node *node
     if (tutti_name_index(structure, name) >= 0 ||
         (instruction->kind == TUTTI_HLO_CONSTANT && strcmp(name, "literal") == 0))
       continue;
-    if (tutti_is_collective(instruction))
+    if (tutti_checks_attribute_names(instruction))
       TUTTI_TRY(tutti_node_locate(*node, tutti_proto_check_field(instruction, name, value)));
     if (name == buffer->str && strcmp(name, key) != 0 && tutti_node_key(node, name).json)
       return tutti_node_locate(*node,

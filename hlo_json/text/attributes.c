@@ -3,7 +3,7 @@
 #include "hlo_json/group_forms.h"
 #include "hlo_json/opcode_spelling.h"
 #include "hlo_json/text/reader.h"
-#include "hlo_json/unknown_attributes.h"
+#include "hlo_json/verify/unknown_attributes.h"
 
 /* Rather than a list of names, which is in braces too. */
 static bool body_is_next(tutti_scanner ahead) {
@@ -64,36 +64,40 @@ static tutti_error *skip_value(tutti_scanner *scanner, tutti_span name) {
   return tutti_scan_value(scanner, &(tutti_span){0});
 }
 
-static tutti_error *scan_collective_attribute(reader *reader, tutti_instruction *instruction, tutti_span name) {
-  enum { GROUPS, PAIRS, CHANNEL, GLOBAL_IDS, DYNAMIC_ROOT, DIMENSIONS };
-  static const char *const names[] = {"replica_groups",
-                                      "source_target_pairs",
-                                      "channel_id",
-                                      "use_global_device_ids",
-                                      "has_dynamic_root",
-                                      "dimensions",
-                                      "to_apply",
-                                      "constrain_layout",
-                                      "mode",
-                                      "slice_sizes",
-                                      "async_execution_thread",
-                                      "output_to_operand_aliasing",
-                                      "backend_config",
-                                      "control-predecessors",
-                                      "frontend_attributes",
-                                      "metadata",
-                                      "origin",
-                                      "outer_dimension_partitions",
-                                      "parameter_replication",
-                                      "sharding",
-                                      "statistics",
-                                      NULL};
-  tutti_hlo_collective *collective = instruction->collective;
+/* clang-format off */
+#define COMMON_NAMES \
+    "async_execution_thread", "output_to_operand_aliasing", "backend_config", "control-predecessors", \
+    "frontend_attributes", "metadata", "origin", "outer_dimension_partitions", "parameter_replication", "sharding", \
+    "statistics"
+#define COLLECTIVE_NAMES \
+    "replica_groups", "source_target_pairs", "channel_id", "use_global_device_ids", "has_dynamic_root", "dimensions", \
+    "to_apply", "constrain_layout", "mode", "slice_sizes"
+#define ASYNC_NAMES "calls", "async_group_id", "async_thread_name", "is_composite", "kind", "trip_count"
+enum { GROUPS, PAIRS, CHANNEL, GLOBAL_IDS, DYNAMIC_ROOT, DIMENSIONS }; /* The first of COLLECTIVE_NAMES. */
+static const char *const collective_names[] = {COLLECTIVE_NAMES, COMMON_NAMES, NULL};
+static const char *const send_recv_names[] = {
+    "channel_id", "is_host_transfer", "source_target_pairs", "validation", COMMON_NAMES, NULL};
+static const char *const start_names[] = {ASYNC_NAMES, COMMON_NAMES, NULL};
+/* Older XLA repeats the start's attributes on its updates and its done. */
+static const char *const done_names[] = {ASYNC_NAMES, COLLECTIVE_NAMES, COMMON_NAMES, NULL};
+/* clang-format on */
+
+static const char *const *known_names(const tutti_instruction *instruction) {
+  if (tutti_is_collective(instruction)) return collective_names;
+  if (instruction->kind == TUTTI_HLO_OTHER) return send_recv_names;
+  return tutti_is_start(instruction) ? start_names : done_names;
+}
+
+/* Scans the value of an attribute of an instruction whose attribute names are checked. */
+static tutti_error *scan_checked_attribute(reader *reader, tutti_instruction *instruction, tutti_span name) {
   tutti_scanner *scanner = &reader->scanner;
+  const char *const *names = known_names(instruction);
   const int index = tutti_name_index(names, word_of(reader, name));
   if (index < 0)
     TUTTI_TRY(tutti_scan_locate(scanner, name.start,
                                 tutti_add_unknown_attribute(instruction, "attribute", names, reader->word->str)));
+  if (!tutti_is_collective(instruction)) return skip_value(scanner, name);
+  tutti_hlo_collective *collective = instruction->collective;
   switch (index) {
     case GROUPS: return scan_groups(reader, &collective->groups);
     case PAIRS: return tutti_lists_scan(scanner, reader->module->arena, &collective->pairs);
@@ -113,7 +117,7 @@ static tutti_error *scan_attribute_value(reader *reader, tutti_instruction *inst
   for (const char *const *role = tutti_callee_roles; *role; role++)
     if (tutti_span_is(name, *role)) return scan_callees(reader, instruction, *role);
   if (tutti_span_is(name, "control-predecessors")) return tutti_text_scan_predecessors(reader, instruction);
-  if (tutti_is_collective(instruction)) return scan_collective_attribute(reader, instruction, name);
+  if (tutti_checks_attribute_names(instruction)) return scan_checked_attribute(reader, instruction, name);
   if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && tutti_span_is(name, "index"))
     return scan_count(scanner, 0, INT32_MAX, &instruction->number);
   return skip_value(scanner, name);

@@ -10,7 +10,7 @@ static void change_opcode(tutti_instruction *instruction, tutti_opcode code) {
   instruction->code = instruction->stem = code;
   instruction->kind = tutti_classify(instruction->opcode, &(tutti_op){0});
   instruction->callee_count = instruction->attribute_count = 0;
-  instruction->reducer_opcode = NULL;
+  instruction->reducer_opcode = instruction->unknown_attributes = NULL;
 }
 
 /* Ordering the module puts it before its first user. */
@@ -24,9 +24,10 @@ static tutti_instruction *add_beside(const tutti_instruction *model, const char 
 }
 
 static bool has_ordering_operand(const tutti_instruction *instruction) {
-  if (instruction->code != TUTTI_OPCODE_ALL_GATHER && instruction->code != TUTTI_OPCODE_REDUCE_SCATTER) return false;
+  if (!tutti_is_collective(instruction)) return false;
+  if (instruction->stem != TUTTI_OPCODE_ALL_GATHER && instruction->stem != TUTTI_OPCODE_REDUCE_SCATTER) return false;
   const int count = instruction->operand_count;
-  const tutti_shape *result = instruction->shape;
+  const tutti_shape *result = tutti_final_shape(instruction);
   if (count < 2 || !result || !tutti_shape_is_tuple(result) || result->rank != count) return false;
   return !tutti_shape_is_tuple(result->members[count - 1]) && result->members[count - 1]->rank == 0;
 }
@@ -84,7 +85,7 @@ static bool has_same_dimensions(const tutti_shape *a, const tutti_shape *b) {
 }
 
 static tutti_error *normalize(tutti_instruction *instruction) {
-  if (has_ordering_operand(instruction)) return split_off_ordering_operand(instruction);
+  if (!tutti_is_start(instruction) && has_ordering_operand(instruction)) return split_off_ordering_operand(instruction);
   /* XLA's parser takes a send's shape from its operand, whatever the text says. */
   if (instruction->code == TUTTI_OPCODE_SEND && !instruction->parent->json_path) instruction->shape = NULL;
   if (!changes_precision(instruction)) return NULL;
@@ -148,6 +149,44 @@ static tutti_error *bind_at_start(const tutti_instruction *done, GHashTable *see
   return tutti_shape_tuple(arena_of(done), members, state->rank, &links[binder]->shape);
 }
 
+/* Only the synchronous forms of these are verified and planned. A custom call's start is planned as it is written. */
+static bool needs_wrapping(const tutti_instruction *start) {
+  if (!tutti_is_start(start) || !tutti_final_shape(start)) return false;
+  return has_ordering_operand(start) ||
+         (tutti_opcode_has(start->stem, TUTTI_TRAIT_OWN_THUNK) && start->stem != TUTTI_OPCODE_CUSTOM_CALL);
+}
+
+/* Expands a shorthand such as while-start into an async-start around the synchronous instruction, as XLA's parser does.
+ * The start keeps its spelling, so that its done still matches it. */
+static tutti_error *wrap_in_async_start(tutti_instruction *start) {
+  const tutti_shape *inputs = start->shape->members[0];
+  if (!tutti_shape_is_tuple(inputs) || inputs->rank != start->operand_count)
+    return tutti_invalid("shape: expected it to begin with a tuple of the %d operands", start->operand_count);
+  tutti_computation *body = tutti_module_add(start->parent->module, start->name);
+  body->json_path = start->parent->json_path;
+  for (int i = 0; i < start->operand_count; i++) {
+    tutti_instruction *parameter = tutti_computation_add(body, start->operands[i]->name, "parameter");
+    parameter->number = i;
+    parameter->shape = inputs->members[i];
+  }
+  tutti_instruction *wrapped = body->root = tutti_computation_add(body, start->name, tutti_opcode_name(start->stem));
+  const tutti_instruction blank = *wrapped;
+  *wrapped = *start;
+  wrapped->opcode = blank.opcode;
+  wrapped->code = blank.code;
+  wrapped->kind = blank.kind;
+  wrapped->parent = body;
+  wrapped->index = blank.index;
+  wrapped->shape = tutti_final_shape(start);
+  wrapped->predecessor_count = 0;
+  tutti_instruction_set_operands(wrapped, body->instructions->pdata, (guint)start->operand_count);
+  const char *spelling = start->opcode;
+  change_opcode(start, TUTTI_OPCODE_ASYNC_START);
+  start->opcode = spelling;
+  tutti_instruction_add_callee(start, "calls", body);
+  return NULL;
+}
+
 tutti_error *tutti_module_normalize(tutti_module *module) {
   g_autoptr(GHashTable) updates = g_hash_table_new(NULL, NULL);
   bool has_grown = false;
@@ -158,6 +197,12 @@ tutti_error *tutti_module_normalize(tutti_module *module) {
       tutti_instruction *each = tutti_instruction_at(computation, i);
       TUTTI_TRY(tutti_instruction_locate(
           each, each->kind == TUTTI_HLO_DONE ? bind_at_start(each, updates) : normalize(each)));
+    }
+    for (guint i = 0; i < written; i++) { /* Late binding has given each start all of its operands by now. */
+      tutti_instruction *each = tutti_instruction_at(computation, i);
+      if (!needs_wrapping(each)) continue;
+      TUTTI_TRY(tutti_instruction_locate(each, wrap_in_async_start(each)));
+      has_grown = true;
     }
     has_grown |= computation->instructions->len > written;
   }

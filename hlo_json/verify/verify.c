@@ -1,9 +1,9 @@
 /* The verifier's walk, and its checks of groups and parameters. infer.h has the rules for shapes. */
 #include "hlo_json/opcode_spelling.h"
 #include "hlo_json/readers.h"
-#include "hlo_json/unknown_attributes.h"
 #include "hlo_json/verify/async_chains.h"
 #include "hlo_json/verify/infer.h"
+#include "hlo_json/verify/unknown_attributes.h"
 
 typedef struct verifier {
   tutti_module *module;
@@ -68,6 +68,23 @@ static const char *misplaced_attribute(const tutti_instruction *instruction) {
   return tutti_instruction_attribute(instruction, "slice_sizes") ? "slice_sizes" : NULL;
 }
 
+/* XLA derives the mode from channel_id and use_global_device_ids, so a stated mode must agree with them. Protobuf does
+ * not tell its default from an absent field, and the enumerators' numbers have changed between versions. */
+static tutti_error *check_stated_mode(const tutti_instruction *instruction, tutti_group_mode mode) {
+  static const char prefix[] = "COLLECTIVE_OP_GROUP_MODE_";
+  g_autofree char *text = tutti_attribute_text(tutti_instruction_attribute(instruction, "mode"));
+  g_autofree char *field = tutti_attribute_text(tutti_instruction_attribute(instruction, "collective_op_group_mode"));
+  const char *name = !field ? text : g_str_has_prefix(field, prefix) ? field + strlen(prefix) : field;
+  if (!name || (field && (g_ascii_isdigit(*name) ||
+                          g_strv_contains((const char *[]){"UNSPECIFIED", "CROSS_REPLICA", NULL}, name))))
+    return NULL;
+  int stated;
+  TUTTI_TRY(tutti_find_spelling("mode", tutti_group_mode_names, name, &stated));
+  if (stated == (int)mode) return NULL;
+  return tutti_invalid("mode: expected %s, which is the mode %s, found %s", tutti_group_mode_name(mode),
+                       why_those_ids(mode), tutti_group_mode_names[stated]);
+}
+
 static tutti_error *check_who_talks(verifier *verifier, const tutti_instruction *instruction) {
   const tutti_hlo_collective *collective = instruction->collective;
   const tutti_groups *groups = collective->groups;
@@ -78,6 +95,7 @@ static tutti_error *check_who_talks(verifier *verifier, const tutti_instruction 
   if (misplaced) return tutti_invalid("%s has no attribute %s", instruction->opcode, misplaced);
   if (collective->use_global_device_ids && !collective->has_channel)
     return tutti_invalid("use_global_device_ids: expected a channel_id beside it, found none");
+  TUTTI_TRY(check_stated_mode(instruction, mode));
   if (op == TUTTI_PERMUTE)
     return collective->pairs ? tutti_pairs_check(collective->pairs, id_count, "source_target_pairs", id_noun(mode))
                              : tutti_invalid("expected the attribute source_target_pairs, found none");

@@ -38,7 +38,9 @@ static tutti_loop count_trips(const tutti_survey *survey, const tutti_plan_optio
 
 static void look_at(tutti_survey *survey, const tutti_plan_options *options, const tutti_instruction *instruction) {
   bool *needs_thunks = &survey->needs_thunks[instruction->parent->index];
-  *needs_thunks |= tutti_is_collective(instruction) || tutti_opcode_has(instruction->code, TUTTI_TRAIT_OWN_THUNK);
+  *needs_thunks |=
+      tutti_is_collective(instruction) ||
+      tutti_opcode_has(tutti_is_start(instruction) ? instruction->stem : instruction->code, TUTTI_TRAIT_OWN_THUNK);
   for (int i = 0; i < instruction->callee_count; i++)
     *needs_thunks |= survey->needs_thunks[instruction->callees[i].computation->index];
   if (!tutti_instruction_is(instruction, TUTTI_OPCODE_WHILE)) return;

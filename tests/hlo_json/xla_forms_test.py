@@ -88,6 +88,17 @@ class Operands(FormsTest):
         self.assertEqual([(each["name"], each["bytes"]) for each in self.plan(text)["collectives"]],
                          [("g", 16), ("s", 24)])
 
+    def test_ordering_operand_of_a_start(self):
+        text = program("""a = ((s32[2], s32[]), (s32[4], s32[])) all-gather-start(x, me), dimensions={0}
+                          b = ((s32[2], s32[]), (s32[1], s32[])) reduce-scatter-start(x, me), dimensions={0},
+                              to_apply=add
+                          ROOT r = tuple(all-gather-done(a), reduce-scatter-done(b))""")
+        self.assert_gives(text, [1, 2, 11, 12] * 2, [0, 1], [12, 14], [0, 1])
+        plan = self.plan(text)
+        self.assertEqual([(each["name"], each["bytes"]) for each in plan["collectives"]], [("a", 16), ("b", 8)])
+        self.assertEqual([each["kind"] for each in plan["thunks"] if each["kind"] in ("start", "done")],
+                         ["start", "start", "done", "done"])
+
 
 class Values(FormsTest):
     def test_changes_of_precision_on_a_tpu(self):
@@ -203,6 +214,24 @@ class AsynchronousState(FormsTest):
                                      second = ((s32[2], s32[2]), (), s32[]) async-update(first, y)
                                      ROOT r = s32[2] async-done(second)""", both), [-110, -134] * 2)
 
+    def test_while_start(self):
+        state = "(s32[], s32[2], s32[2])"
+        step = loop("s32[2]", "value = all-reduce(s#1), to_apply=add  state = negate(s#2)")
+        text = program(f"""s = (({state}), {state}) while-start(tuple(s32[] constant(0), x, x)), condition=more,
+                               body=step
+                           d = while-done(s)  ROOT r = copy(d#1)""", step)
+        self.assert_gives(text, [48, 56] * 2)
+        self.run_tutti("check", "-", input=text.replace(b"tuple(s32[] constant(0),", b"tuple(me,"), status=1)
+        endless = text.replace(b"add(s#0, s32[] constant(1))", b"s#0")
+        self.assertIn(b"never leaves", self.run_tutti("check", "-", input=endless).stdout)
+
+    def test_conditional_start(self):
+        text = program("""s = ((s32[], s32[2], s32[2]), s32[2]) conditional-start(s32[] constant(0), x, x),
+                              branch_computations={total, same}
+                          ROOT r = conditional-done(s)""", SUM + " same { ROOT v = s32[2] parameter(0) }")
+        self.assert_gives(text, [12, 14] * 2)
+        self.run_tutti("check", "-", input=text.replace(b"start(s32[] constant(0),", b"start(me,"), status=1)
+
     def test_a_done_needs_a_start(self):
         step = loop("s32[2]", "value = negate(s#1)  state = negate(s#2)")
         self.assertIn("expected all-reduce-start, found negate",
@@ -248,8 +277,40 @@ class UnknownAttributes(FormsTest):
                          r'expected s32\[4\], found s32\[6\].*unknown attributes: "copies"')
 
     def test_hidden_in_a_custom_call(self):
-        text = program('r = s32[4] custom-call(x), custom_call_target="all-gather-start"')
-        self.assertIn("leaves out 1 communicating instruction", " ".join(self.plan(text)["notes"]))
+        for body in ['hidden = s32[4] custom-call(x), custom_call_target="all-gather-start"',
+                     'hidden = s32[2] custom-call(x), custom_call_target="all-reduce"',
+                     """hidden = ((s32[2]), s32[2]) custom-call-start(x), custom_call_target="all-reduce"
+                        r = custom-call-done(hidden)"""]:
+            self.assertIn("leaves out 1 communicating instruction", " ".join(self.plan(program(body))["notes"]))
+
+    def test_sends_receives_starts_and_dones(self):
+        pairs = 'frontend_attributes={_xla_send_recv_source_target_pairs="{{0,1},{1,0}}"}'
+        lines = {"a": "all-reduce-start(x), to_apply=add", "b": "all-reduce-done(a)",
+                 "c": "async-start(x), calls=total", "d": "async-update(c)", "e": "async-done(d)",
+                 "f": f"(s32[2], u32[], token[]) recv(after-all()), {pairs}", "g": f"send(x, after-all()), {pairs}",
+                 "h": "recv-done(f)", "i": "send-done(g)", "j": "call-start(x), to_apply=total", "k": "call-done(j)"}
+
+        def with_attribute(chosen, attribute):
+            return program("\n".join(f"{name} = {line}{attribute * (name == chosen)}" for name, line in lines.items()),
+                           SUM)
+        for name in lines:
+            text = with_attribute(name, ", staging=1")
+            self.assertIn(f'"staging" on {name}', self.run_tutti("run", "-", input=text, status=1).stderr.decode())
+            self.assertIn('did you mean "metadata"?', self.refusal(with_attribute(name, ", metdata={}")))
+        self.assertIn('did you mean "channel_id"?', self.refusal(with_attribute("g", ", chanel_id=1")))
+        self.assert_only_planned(protobuf({"stagingDepth": "2"}, opcode="collective-permute-done"), '"staging_depth"')
+
+    def test_do_not_matter_without_communication(self):
+        self.assert_gives(program("s = async-start(x), calls=minus, staging=1  r = async-done(s), staging=1",
+                                  "minus { ROOT n = negate(s32[2] parameter(0)) }"), [-1, -2, -11, -12])
+
+    def test_stated_mode(self):
+        self.assert_gives(program("r = all-reduce(x), mode=cross_replica, to_apply=add"), [12, 14] * 2)
+        self.assertIn('unknown mode "bogus"', self.refusal(program("r = all-reduce(x), mode=bogus, to_apply=add")))
+        self.assertIn("mode: expected cross_replica_and_partition",
+                      self.refusal(program("r = all-reduce(x), channel_id=1, mode=cross_replica, to_apply=add")))
+        self.assertIn("found flattened_id",
+                      self.refusal(protobuf({"collectiveOpGroupMode": "COLLECTIVE_OP_GROUP_MODE_FLATTENED_ID"})))
 
     def test_protobuf_json(self):
         self.assert_only_planned(protobuf({"stagingDepth": "2"}), '"staging_depth" on ')
@@ -271,6 +332,15 @@ class UnknownAttributes(FormsTest):
         for sharding, is_same in [({"type": "REPLICATED"}, True), ({"namedSharding": {"dimShardings": [{}]}}, False)]:
             first = self.plan(protobuf({"sharding": sharding}, opcode="parameter"))["inputs"][0]
             self.assertEqual(first.get("same_on_partitions", False), is_same)
+
+    def test_replication_of_each_leaf(self):
+        for attribute, key, wanted in [
+                ('sharding={{replicated metadata={op_name="}{devices="}}, {manual metadata={op_name="replicated"}}}',
+                 "same_on_partitions", [True, False]),
+                ("sharding={{devices=[2]0,1}, /*index=1*/{ replicated }}", "same_on_partitions", [False, True]),
+                ("parameter_replication={false, /*true*/ true}", "same_on_replicas", [False, True])]:
+            inputs = self.plan(program(f"r = (f32[2], f32[2]) parameter(0), {attribute}"))["inputs"]
+            self.assertEqual([each.get(key, False) for each in inputs], wanted, attribute)
 
     def test_near_misses_and_tutti_json(self):
         for text in [program("r = all-reduce(x), chanel_id=1, to_apply=add"), protobuf({"chanelId": "0"})]:

@@ -1,0 +1,94 @@
+#include "hlo_json/verify/unknown_attributes.h"
+
+#include <string.h>
+
+#include "hlo_json/verify/async_chains.h"
+
+enum { LONGEST_LIST = 200 };
+
+static bool is_send_or_recv(const tutti_instruction *instruction) {
+  return instruction->stem == TUTTI_OPCODE_SEND || instruction->stem == TUTTI_OPCODE_RECV;
+}
+
+static bool is_update_or_done(const tutti_instruction *instruction) {
+  return instruction->kind == TUTTI_HLO_ASYNC_UPDATE || instruction->kind == TUTTI_HLO_DONE;
+}
+
+bool tutti_checks_attribute_names(const tutti_instruction *instruction) {
+  if (tutti_is_collective(instruction) || is_send_or_recv(instruction)) return true;
+  if (!tutti_is_start(instruction) && !is_update_or_done(instruction)) return false;
+  switch (instruction->stem) {
+    case TUTTI_OPCODE_UNKNOWN: return instruction->code != TUTTI_OPCODE_UNKNOWN; /* async-start, -update or -done. */
+    case TUTTI_OPCODE_CALL:
+    case TUTTI_OPCODE_CONDITIONAL:
+    case TUTTI_OPCODE_FUSION:
+    case TUTTI_OPCODE_WHILE: return true;
+    default: return tutti_name_index(tutti_op_names, tutti_opcode_name(instruction->stem)) >= 0;
+  }
+}
+
+tutti_error *tutti_add_unknown_attribute(tutti_instruction *instruction, const char *what, const char *const *known,
+                                         const char *name) {
+  if (tutti_nearest_name(known, name)) return tutti_unknown_name(what, known, name);
+  const char **list = &instruction->unknown_attributes;
+  if (!*list || strlen(*list) < LONGEST_LIST)
+    *list = tutti_arena_printf(instruction->parent->module->arena, "%s%s\"%.80s\"", *list ? *list : "",
+                               *list ? " and " : "", name);
+  return NULL;
+}
+
+tutti_error *tutti_mention_unknown_attributes(const tutti_instruction *instruction, tutti_error *error) {
+  if (!error || !instruction->unknown_attributes) return error;
+  g_autoptr(tutti_error) cause = error;
+  return tutti_invalid("%s; it also has unknown attributes: %s", tutti_error_message(cause),
+                       instruction->unknown_attributes);
+}
+
+/* `callee_communicates` has a flag for each computation. */
+static bool communicates(const tutti_instruction *instruction, const bool *callee_communicates) {
+  if (is_update_or_done(instruction)) return false; /* Its start decides. */
+  if (tutti_is_collective(instruction)) return true;
+  if (is_send_or_recv(instruction)) return !tutti_is_host_transfer(instruction);
+  for (int i = 0; i < instruction->callee_count; i++)
+    if (callee_communicates[instruction->callees[i].computation->index]) return true;
+  return false;
+}
+
+static bool *find_communicating_computations(const tutti_module *module) {
+  bool *flags = g_new0(bool, module->computations->len);
+  for (guint c = 0; c < module->computations->len; c++) {
+    const tutti_computation *computation = module->computations->pdata[c];
+    for (guint i = 0; !flags[c] && i < computation->instructions->len; i++)
+      flags[c] = communicates(tutti_instruction_at(computation, i), flags);
+  }
+  return flags;
+}
+
+static const tutti_instruction *start_of(const tutti_instruction *instruction) {
+  while (is_update_or_done(instruction)) instruction = tutti_async_producer(instruction);
+  return instruction;
+}
+
+const char *tutti_list_unknown_attributes(const tutti_module *module, tutti_arena *arena) {
+  g_autofree bool *callee_communicates = NULL;
+  g_autofree bool *is_reached = g_new0(bool, module->computations->len);
+  g_autoptr(GString) list = g_string_new(NULL);
+  int unlisted = 0;
+  is_reached[module->entry->index] = true;
+  for (int c = module->entry->index; c >= 0; c--) {
+    const tutti_computation *computation = module->computations->pdata[c];
+    for (guint i = 0; is_reached[c] && i < computation->instructions->len; i++) {
+      const tutti_instruction *each = tutti_instruction_at(computation, i);
+      for (int k = 0; k < each->callee_count; k++) is_reached[each->callees[k].computation->index] = true;
+      if (!each->unknown_attributes) continue;
+      if (!callee_communicates) callee_communicates = find_communicating_computations(module);
+      if (!communicates(start_of(each), callee_communicates)) continue;
+      if (list->len < LONGEST_LIST)
+        g_string_append_printf(list, "%s%s on %s", list->len ? ", " : "", each->unknown_attributes, each->name);
+      else
+        unlisted++;
+    }
+  }
+  if (unlisted) g_string_append_printf(list, ", and others on %d more", unlisted);
+  return list->len ? tutti_arena_strdup(arena, list->str) : NULL;
+}
