@@ -1,7 +1,7 @@
 /* Which sends match which receives. The runtime, the hang check and the simulation all go by this.
  *
- * XLA:GPU matches the transfers of a pair of devices in order, whatever their channel ids. tutti keeps each id of a
- * pair apart wherever the sends and receives of that id could match each other, so that none queues behind another. */
+ * XLA:GPU matches the transfers of a pair of devices in order, whatever their channel ids. tutti does the same once it
+ * has shown that the ids cannot match. Otherwise each id is a channel, so that none queues behind another. */
 #ifndef TUTTI_THUNKS_MATCHING_H
 #define TUTTI_THUNKS_MATCHING_H
 
@@ -28,10 +28,18 @@ typedef struct tutti_matching {
   const int *queue_of;
 } tutti_matching;
 
-/* It takes time linear in the thunks and the pairs of the plan. */
+/* Takes time linear in the thunks and the pairs of the plan, plus a bounded amount to count transfers. */
 tutti_matching tutti_match_transfers(const tutti_plan *plan);
 void tutti_matching_clear(tutti_matching *matching);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_matching, tutti_matching_clear)
+
+/* For each transfer, how often `device` executes its send or its recv-done, or TUTTI_UNKNOWN_COUNT if data decides.
+ * Takes the thunks that it visits off *budget, and returns NULL if that runs out. It is in eval/transfer_counts.c. */
+const int64_t *tutti_count_transfers(const tutti_plan *plan, int device, tutti_arena *arena, int64_t *budget);
+
+static inline int64_t tutti_add_counts(int64_t a, int64_t b) {
+  return MIN(a, b) >= 0 && a <= INT64_MAX - b ? a + b : TUTTI_UNKNOWN_COUNT;
+}
 
 /* " on channel 3", or nothing if it has several ids. */
 const char *tutti_p2p_channel_suffix(tutti_arena *arena, const tutti_p2p_channel *channel);
