@@ -37,6 +37,8 @@ tutti_python_tests("" hlo_json/compact_dumps hlo_json/xla_forms)
 
 tutti_c_tests("" thunks/algorithms thunks/clique_key thunks/plan_file thunks/prover thunks/step_time)
 tutti_c_tests(runtime thunks/eval)
+tutti_python_tests("" thunks/affine)
+tutti_python_tests(runtime thunks/send_recv)
 add_library(tutti_prover OBJECT thunks/prove.c thunks/symbolic_memory.c)
 target_link_libraries(tutti_prover PRIVATE tutti_core)
 target_link_libraries(algorithms_test PRIVATE tutti_prover)

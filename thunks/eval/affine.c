@@ -139,14 +139,23 @@ static tutti_affine divide(tutti_affine_frame *frame, line x, wide divisor, bool
   return (tutti_affine){.step = gives_remainder ? (uint64_t)x.step : 0};
 }
 
-/* The bits of `x` below the mask's highest repeat with a power of two. */
-static tutti_affine keep_bits(tutti_affine_frame *frame, line x, uint64_t mask) {
-  const wide span = mask ? (wide)2 << (63 - __builtin_clzll(mask)) : 1, count = x.most - x.least + 1;
-  if (x.step % span == 0) return (tutti_affine){0};
-  if (mask == count - 1) return (tutti_affine){.step = (uint64_t)x.step};
-  const line bits = {(x.value + count) % count, x.step, 0, count - 1};
-  const tutti_affine low = divide(frame, bits, MIN(span, count / 2), true);
-  return mask == span - 1 ? low : irregular;
+/* The step of x % modulus, for a power of two that is at most the size of the type's range. */
+static wide step_of_low_bits(tutti_affine_frame *frame, line x, wide modulus) {
+  const wide rest = x.step & (modulus - 1), step = rest > modulus / 2 ? rest - modulus : rest;
+  if (!step || modulus > x.most - x.least) return step;
+  end_on_leaving(frame, (line){x.value & (modulus - 1), .step = step}, 0, modulus - 1);
+  const uint64_t period = (uint64_t)modulus / gcd((uint64_t)modulus, (uint64_t)rest);
+  tutti_affine_range_narrow(&frame->range, (tutti_affine_range){TUTTI_ALL_TRIPS, period, true});
+  return step;
+}
+
+/* The step of x & mask. A run of ones from bit `low` up to `high` contributes x % 2^high - x % 2^low. */
+static wide step_of_mask(tutti_affine_frame *frame, line x, wide mask) {
+  wide step = 0;
+  mask &= x.most - x.least;
+  for (wide bit = 1, edges = mask ^ mask << 1; bit <= edges; bit <<= 1)
+    if (edges & bit) step += (mask & bit ? -1 : 1) * step_of_low_bits(frame, x, bit);
+  return step;
 }
 
 static int64_t size_of(const tutti_shape *shape) {
@@ -233,8 +242,10 @@ static tutti_affine step_of_binary(tutti_affine_frame *frame, const tutti_comput
     case TUTTI_OPCODE_MINIMUM: return stepping(compare(frame, a, b, LESS) ? a.step : b.step);
     case TUTTI_OPCODE_MAXIMUM: return stepping(compare(frame, a, b, LESS) ? b.step : a.step);
     case TUTTI_OPCODE_MULTIPLY: return other.step ? irregular : stepping(varying.step * other.value);
-    case TUTTI_OPCODE_AND:
-      return other.step ? irregular : keep_bits(frame, varying, (uint64_t)(other.value & (a.most - a.least)));
+    case TUTTI_OPCODE_AND: return other.step ? irregular : stepping(step_of_mask(frame, varying, other.value));
+    case TUTTI_OPCODE_OR: return other.step ? irregular : stepping(step_of_mask(frame, varying, ~other.value));
+    case TUTTI_OPCODE_XOR:
+      return other.step ? irregular : stepping(varying.step - 2 * step_of_mask(frame, varying, other.value));
     case TUTTI_OPCODE_DIVIDE:
     case TUTTI_OPCODE_REMAINDER:
       return b.step ? irregular : divide(frame, a, b.value, op->code == TUTTI_OPCODE_REMAINDER);
