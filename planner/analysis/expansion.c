@@ -4,6 +4,9 @@
 
 /* What planning takes for each, as measured and rounded up. The optimizer keeps several versions of the plan. */
 enum { VALUE_BYTES = 96, THUNK_BYTES = 384, GROUP_ID_BYTES = 12, OPTIMIZER_VERSIONS = 4 };
+/* A constant is in the module and in the plan. Saving or loading the plan adds its base64 twice, once in text that
+ * doubles as it grows. */
+enum { CONSTANT_COPIES = 6 };
 
 /* Of a computation and all that it calls. Doubles cannot wrap. */
 typedef struct expansion {
@@ -43,16 +46,18 @@ static void add_instruction(const tutti_instruction *instruction, expansion *sum
   sum->data_bytes += text_bytes(instruction);
   if (tutti_shape_is_array(shape) && !is_row_major(shape)) sum->data_bytes += sizeof(tutti_transpose);
   for (int i = 0; instruction->kind == TUTTI_HLO_CONSTANT && i < shape->leaves; i++)
-    sum->data_bytes += instruction->literals[i].data ? (double)instruction->literals[i].shape->bytes : 0;
+    sum->data_bytes +=
+        instruction->literals[i].data ? CONSTANT_COPIES * (double)instruction->literals[i].shape->bytes : 0;
 }
 
 /* The body of a plain fusion or a reducer becomes one graph, which its callers share. */
 static void add_callee(const tutti_survey *survey, const tutti_instruction *caller, int callee, const expansion *all,
-                       expansion *sum) {
+                       expansion *sum, bool *is_graph) {
   const bool is_inlined = survey->needs_thunks[callee] || caller->kind == TUTTI_HLO_ASYNC_START ||
                           caller->code == TUTTI_OPCODE_CALL || caller->code == TUTTI_OPCODE_WHILE ||
                           caller->code == TUTTI_OPCODE_CONDITIONAL;
   sum->instructions += all[callee].instructions;
+  is_graph[callee] |= !is_inlined;
   if (!is_inlined) return;
   sum->tuple_members += all[callee].tuple_members;
   sum->thunk_bytes += all[callee].thunk_bytes;
@@ -74,6 +79,7 @@ static double devices_in_new_groups(const tutti_instruction *instruction, GHashT
 
 static expansion add_up(const tutti_module *module, const tutti_survey *survey, double *out_group_ids) {
   g_autofree expansion *all = g_new0(expansion, module->computations->len);
+  g_autofree bool *is_graph = g_new0(bool, module->computations->len);
   GHashTable *seen[TUTTI_FLATTENED_ID + 1];
   for (size_t mode = 0; mode < G_N_ELEMENTS(seen); mode++) seen[mode] = g_hash_table_new(NULL, NULL);
   *out_group_ids = 0;
@@ -83,12 +89,14 @@ static expansion add_up(const tutti_module *module, const tutti_survey *survey, 
       const tutti_instruction *instruction = tutti_instruction_at(computation, i);
       add_instruction(instruction, &all[c]);
       for (int k = 0; k < instruction->callee_count; k++)
-        add_callee(survey, instruction, instruction->callees[k].computation->index, all, &all[c]);
+        add_callee(survey, instruction, instruction->callees[k].computation->index, all, &all[c], is_graph);
       *out_group_ids += devices_in_new_groups(instruction, seen);
     }
   }
+  expansion sum = all[module->entry->index];
+  for (int c = 0; c < module->entry->index; c++) sum.data_bytes += is_graph[c] ? all[c].data_bytes : 0;
   for (size_t mode = 0; mode < G_N_ELEMENTS(seen); mode++) g_hash_table_unref(seen[mode]);
-  return all[module->entry->index];
+  return sum;
 }
 
 tutti_error *tutti_check_expansion(const tutti_module *module, const tutti_survey *survey, bool optimizes) {

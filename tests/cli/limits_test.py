@@ -53,6 +53,9 @@ BEYOND_MEMORY = [
     doubling_calls(10, "c = f32[4000,4000]{0,1} constant(1)  r = negate(p)"),
     doubling_calls(12, f"t0 = negate(p)  {doubling_tuples(10)}  c = copy(t10)  r = negate(p)"),
     doubling_calls(16, f'r = f32[4] custom-call(p), custom_call_target="{"x" * 20000}"'),
+    '{"instructions": [{"name": "c", "op": "constant", "shape": "f32[60000000]", "value": 1}]}',
+    "f { c = f32[60000000] constant(1) }  e { r = f32[60000000] fusion(), kind=kLoop, calls=f }",
+    doubling_calls(8, "c = f32[500000] constant(1)  r = negate(p)"),
     f"e {{ t0 = f32[4] parameter(0)  {doubling_tuples(22)} }}",
     '{"instructions": [' + "{}," * 6_000_000 + "{}]}"]
 
