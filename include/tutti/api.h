@@ -1,4 +1,4 @@
-/* Linkage and version, shared by the public headers. */
+/* The export macro and the version query, which every public header includes. */
 #ifndef TUTTI_API_H
 #define TUTTI_API_H
 
@@ -10,7 +10,7 @@
 #define TUTTI_API __attribute__((visibility("default")))
 #endif
 
-/* TUTTI_VERSION of the library that is loaded, which may be later than that of these headers. */
+/* Returns the TUTTI_VERSION of the loaded library, which may be newer than these headers. */
 TUTTI_API const char *tutti_version(void);
 
 #endif

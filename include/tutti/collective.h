@@ -1,4 +1,4 @@
-/* What a collective does, and the ways in which it can be carried out. */
+/* The kinds of collectives, with their reducers, algorithms and protocols. */
 #ifndef TUTTI_COLLECTIVE_H
 #define TUTTI_COLLECTIVE_H
 
@@ -13,9 +13,9 @@ typedef enum tutti_op {
   TUTTI_ALL_TO_ALL,
   TUTTI_RAGGED_ALL_TO_ALL,
   TUTTI_PERMUTE,
-  /* These two have a root: the first rank of each group, or else a rank that the program gives at run time. */
+  /* The next two have a root. It is the first rank of each group, unless the program supplies one at run time. */
   TUTTI_BROADCAST,
-  TUTTI_REDUCE, /* collective-reduce. The root gets the result, and all others get zeros. */
+  TUTTI_REDUCE, /* HLO's collective-reduce. The root gets the result, and the other ranks get zeros. */
 } tutti_op;
 
 typedef enum tutti_reducer {
@@ -27,38 +27,40 @@ typedef enum tutti_reducer {
   TUTTI_AND,
   TUTTI_OR,
   TUTTI_XOR,
-  TUTTI_OTHER_REDUCER, /* Can be priced, not run. */
+  TUTTI_OTHER_REDUCER, /* Any other computation. tutti can predict its time, but cannot run it. */
 } tutti_reducer;
 
 typedef enum tutti_algorithm {
+  /* The planner picks the fastest. */
   TUTTI_ALGORITHM_AUTO,
   TUTTI_RING,
   TUTTI_TREE,             /* Two binary trees, each carrying half of the data. */
-  TUTTI_ONE_SHOT,         /* Every rank reads all that it needs from its peers; in an all-gather, it writes to all. */
-  TUTTI_TWO_SHOT,         /* Every rank makes one share of the result and writes it to all. */
+  TUTTI_ONE_SHOT,         /* Each rank reads all it needs from its peers. In an all-gather, it writes to them. */
+  TUTTI_TWO_SHOT,         /* Each rank computes one part of the result, and writes it to all ranks. */
   TUTTI_DIRECT,           /* All-to-all and permute: each piece goes straight to its target. */
-  TUTTI_HIERARCHICAL,     /* Inside each node, then along the rails between them, then inside again. */
-  TUTTI_HALVING_DOUBLING, /* Ranks pair up at doubling distances. */
-  TUTTI_NVLS,             /* The node's switch reduces. tutti prices this and the next, but cannot run them. */
+  TUTTI_HIERARCHICAL,     /* Within each node, then between nodes along the rails, then within nodes again. */
+  TUTTI_HALVING_DOUBLING, /* Ranks exchange data in pairs, at distances that double. */
+  TUTTI_NVLS,             /* The node's switch reduces. tutti can predict this and CollNet, but not run them. */
   TUTTI_COLLNET,          /* The network's switches reduce. */
-  TUTTI_COPY,             /* Every group is a single device. It cannot be asked for. */
+  TUTTI_COPY,             /* A local copy, chosen when every group is one device. It cannot be requested. */
 } tutti_algorithm;
 
 typedef enum tutti_protocol {
   TUTTI_PROTOCOL_AUTO,
-  TUTTI_SIMPLE,      /* Data, then a counter; or direct access to the peer's buffer. */
-  TUTTI_LL,          /* Every 8 bytes carry their own flag. */
-  TUTTI_LL128,       /* Every line carries its own flag. */
-  TUTTI_NO_PROTOCOL, /* Goes with TUTTI_COPY. */
+  TUTTI_SIMPLE,      /* The sender writes data and then a counter, or accesses the peer's buffer directly. */
+  TUTTI_LL,          /* Low latency: every 8 bytes include a ready flag. */
+  TUTTI_LL128,       /* Every line of memory includes a ready flag. */
+  TUTTI_NO_PROTOCOL, /* Used with TUTTI_COPY. */
 } tutti_protocol;
 
-/* Whose algorithms to choose among. */
+/* The library whose algorithms the planner chooses from. */
 typedef enum tutti_library { TUTTI_LIBRARY_TUTTI, TUTTI_LIBRARY_NCCL } tutti_library;
 
-/* False for those that reduce in a switch. If a plan that has one is run, a ring stands in. */
+/* Returns false for TUTTI_NVLS and TUTTI_COLLNET. The runtime replaces them with a ring. */
 TUTTI_API bool tutti_algorithm_is_executable(tutti_algorithm algorithm);
 
-/* Names are those of HLO and of the command line: "all-reduce", "one-shot", "ll128", "nccl". */
+/* Convert between values and their names in HLO and on the command line, such as "all-reduce", "one-shot", "ll128" and
+ * "nccl". The names are static strings. Parsing an unknown name is an error. */
 TUTTI_API const char *tutti_op_name(tutti_op op);
 TUTTI_API const char *tutti_reducer_name(tutti_reducer reducer);
 TUTTI_API const char *tutti_algorithm_name(tutti_algorithm algorithm);

@@ -1,4 +1,5 @@
-/* The time of one collective, with no program. All calls are thread-safe. A NULL `topology` is the mi300x preset. */
+/* Predicts the time of one collective. No module or plan is needed. All calls are thread-safe. If `topology` is NULL,
+ * they use the mi300x preset. */
 #ifndef TUTTI_COST_H
 #define TUTTI_COST_H
 
@@ -10,44 +11,50 @@
 typedef struct tutti_cost_query {
   tutti_op op;
   int64_t bytes;               /* The larger of one rank's input and output. */
-  int nodes, devices_per_node; /* The shape of one group. 0 nodes is 1; the devices are needed. */
-  int groups;                  /* How many such groups run at once on those nodes. 0 is 1. */
+  int nodes, devices_per_node; /* Where one group runs. 0 nodes means 1. `devices_per_node` is required. */
+  int groups;                  /* How many such groups run at the same time on those nodes. 0 means 1. */
   tutti_library library;
-  tutti_algorithm algorithm; /* Applies if the library has it for `op`; otherwise the choice is free. */
+  tutti_algorithm algorithm; /* Forces an algorithm. Ignored if the library lacks it for `op`. */
   tutti_protocol protocol;
-  bool reproducible; /* As in tutti_plan_options. NCCL has no such reduction, so tutti's are priced in its place. */
+  /* As in tutti_plan_options. NCCL has no reproducible reductions, so the estimate then uses tutti's. */
+  bool reproducible;
   uint64_t has_dynamic_root; /* 1 for a broadcast or a reduce whose root is chosen at run time. */
   uint64_t reserved[7];
 } tutti_cost_query;
 
+/* One way to run the collective, with its predicted time. */
 typedef struct tutti_candidate {
   tutti_algorithm algorithm;
   tutti_protocol protocol;
   int channels;
-  double latency_us, transfer_us, time_us; /* The last is the sum of the others. */
-  /* That the busiest rank sends inside its node, and one group out of its busiest node. In a reduce: receives. */
+  double latency_us, transfer_us, time_us; /* time_us = latency_us + transfer_us. */
+  /* The bytes that the busiest rank sends within its node, and that one group sends out of its busiest node. For a
+   * reduce, they are the bytes received. */
   double bytes_inside, bytes_between;
-  /* The transfer is the filling of the pipeline, and a little more than the largest of the other three. */
+  /* The parts of transfer_us. It is fill_us, the time to fill the pipeline, plus slightly more than the largest of the
+   * other three. */
   double fill_us, link_us, nic_us, copy_us;
   uint64_t reserved[4];
 } tutti_candidate;
 
 typedef struct tutti_estimate {
+  /* The number of candidates. At least 1. */
   int count;
-  tutti_candidate candidates[32]; /* Cheapest first. There is at least one. */
-  double bound_us;                /* What the wires alone need at full speed. Only tutti_cost_estimate() sets it. */
+  tutti_candidate candidates[32]; /* Fastest first. */
+  double bound_us; /* A lower bound: the time at the links' full bandwidth. Only tutti_cost_estimate() sets it. */
   uint64_t reserved[4];
 } tutti_estimate;
 
-/* tutti's own model, which the planner uses. */
+/* Ranks the algorithms and protocols for a query with tutti's cost model, which is the one that the planner uses. */
 TUTTI_API tutti_error *tutti_cost_estimate(const tutti_topology *topology, const tutti_cost_query *query,
                                            tutti_estimate *out_estimate);
 
-/* The next size above the query's at which the cheapest algorithm or protocol changes, or 0 if none does up to 2^40. */
+/* Finds the smallest size above query->bytes at which another algorithm or protocol becomes the fastest. *out_bytes is
+ * 0 if there is none up to 2^40 bytes. */
 TUTTI_API tutti_error *tutti_cost_next_flip(const tutti_topology *topology, const tutti_cost_query *query,
                                             int64_t *out_bytes);
 
-/* The result of XLA's formula, and all that went into it. */
+/* The result of XLA's formula, and the parameters that it used. */
 typedef struct tutti_xla_estimate {
   double time_us;
   double nccl_op_launch_us, nic_speed_gbps, chunk_prep_us, rtt_us;
@@ -55,8 +62,9 @@ typedef struct tutti_xla_estimate {
   uint64_t reserved[4];
 } tutti_xla_estimate;
 
-/* XLA's speed-of-light ring formula. `options` is the value of xla_gpu_analytical_latency_estimator_options, and `mask`
- * a hexadecimal split mask; either may be NULL. The topology only picks XLA's defaults. */
+/* Predicts the time with XLA's speed-of-light ring formula. `options` is the value of the flag
+ * xla_gpu_analytical_latency_estimator_options, and `mask` is a split mask in hexadecimal. Both may be NULL. The
+ * topology only selects XLA's default parameters. */
 TUTTI_API tutti_error *tutti_cost_xla(const tutti_topology *topology, const tutti_cost_query *query,
                                       const char *options, const char *mask, tutti_xla_estimate *out_estimate);
 

@@ -1,4 +1,5 @@
-/* A call that can fail returns a tutti_error, or NULL on success. The library never prints or exits. */
+/* A call that can fail returns NULL on success, or else a tutti_error that the caller releases with tutti_error_free().
+ * The library never prints or exits. */
 #ifndef TUTTI_ERROR_H
 #define TUTTI_ERROR_H
 
@@ -17,13 +18,13 @@ typedef enum tutti_code {
   TUTTI_ERROR_LOST,        /* Another process died, stopped or cannot be reached. */
 } tutti_code;
 
-/* For a callback to return; the library then owns it. The message is copied, with U+FFFD for bytes that are not UTF-8
- * and ? for control codes. A `code` that is none of the above becomes TUTTI_ERROR_INVALID. */
+/* Makes an error for a callback to return to the library, which then owns it. The message is copied; invalid UTF-8
+ * becomes U+FFFD, and control characters become '?'. An unknown `code` becomes TUTTI_ERROR_INVALID. */
 TUTTI_API tutti_error *tutti_error_create(tutti_code code, const char *message);
 TUTTI_API tutti_code tutti_error_code(const tutti_error *error);
-/* One line of UTF-8 that names the place and the cause. It lives as long as `error`. */
+/* Returns one line of UTF-8 that names the place and the cause. It lives as long as `error`. */
 TUTTI_API const char *tutti_error_message(const tutti_error *error);
-/* Like every tutti_*_free(), accepts NULL. */
+/* Accepts NULL, as every tutti_*_free() does. */
 TUTTI_API void tutti_error_free(tutti_error *error);
 
 #endif

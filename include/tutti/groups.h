@@ -1,4 +1,5 @@
-/* Replica groups, and the devices that they stand for. It needs no program. All calls are thread-safe. */
+/* Replica groups and device assignments, and how groups resolve to devices. No module or plan is needed. All calls are
+ * thread-safe. */
 #ifndef TUTTI_GROUPS_H
 #define TUTTI_GROUPS_H
 
@@ -6,10 +7,11 @@
 
 #include "tutti/collective.h"
 
-/* Lists of ids, each in rank order; or source-target pairs. It is a view, so you may make one over your own arrays. */
+/* A list of groups, each with its ids in rank order, or a list of source-target pairs. The struct does not own its
+ * arrays, so you may point it at your own. */
 typedef struct tutti_groups {
   int count;
-  const int *starts; /* Group g is ids[starts[g]] up to ids[starts[g + 1]], and starts[0] is 0. */
+  const int *starts; /* Group g is ids[starts[g]] to ids[starts[g + 1] - 1]. starts[0] is 0. */
   const int *ids;
 } tutti_groups;
 
@@ -20,52 +22,57 @@ static inline const int *tutti_group(const tutti_groups *groups, int group) {
   return groups->ids + groups->starts[group];
 }
 
-/* What the ids in replica_groups and source_target_pairs stand for. */
+/* What the ids in replica_groups and source_target_pairs mean. */
 typedef enum tutti_group_mode {
-  TUTTI_CROSS_REPLICA,               /* Replicas; each partition has its own groups. */
-  TUTTI_CROSS_PARTITION,             /* Partitions; each replica has its own groups. */
-  TUTTI_CROSS_REPLICA_AND_PARTITION, /* Replicas, each bringing all of its partitions. */
+  TUTTI_CROSS_REPLICA,               /* Replica ids. The groups are repeated for each partition. */
+  TUTTI_CROSS_PARTITION,             /* Partition ids. The groups are repeated for each replica. */
+  TUTTI_CROSS_REPLICA_AND_PARTITION, /* Replica ids. A group has all partitions of its replicas. */
   TUTTI_FLATTENED_ID,                /* replica * partitions + partition. */
 } tutti_group_mode;
 
-/* "cross_replica", as in the plan file. */
+/* Returns the mode's name in the plan file, such as "cross_replica". */
 TUTTI_API const char *tutti_group_mode_name(tutti_group_mode mode);
-/* The mode that XLA gives a collective with these attributes. */
+/* Returns the mode that XLA gives a collective with these attributes. */
 TUTTI_API tutti_group_mode tutti_group_mode_of(tutti_op op, bool has_channel_id, bool use_global_device_ids);
 
-typedef struct tutti_assignment tutti_assignment; /* The global id of each replica's partitions. Immutable. */
+typedef struct tutti_assignment tutti_assignment; /* Maps (replica, partition) to a global id. Immutable. */
 
-/* `global_ids` has one for each device, by replica and then by partition, and is copied. NULL gives device d the id d.
- * Release *out_assignment with tutti_assignment_free(); on failure it is NULL. */
+/* Makes a device assignment. global_ids[replica * partitions + partition] is the global id of that device; the array is
+ * copied. If it is NULL, device d gets the id d. Release *out_assignment with tutti_assignment_free(); on failure it is
+ * NULL. */
 TUTTI_API tutti_error *tutti_assignment_create(int replicas, int partitions, const int *global_ids,
                                                tutti_assignment **out_assignment);
-/* The same from JSON such as [[0,2],[1,3]], which has a list for each replica. `file` is for errors. */
+/* Like tutti_assignment_create(), but reads JSON with a list of global ids for each replica, such as [[0,2],[1,3]].
+ * `file` names the text in error messages. */
 TUTTI_API tutti_error *tutti_assignment_parse(const char *text, size_t size, const char *file,
                                               tutti_assignment **out_assignment);
 TUTTI_API int tutti_assignment_replicas(const tutti_assignment *assignment);
 TUTTI_API int tutti_assignment_partitions(const tutti_assignment *assignment);
 TUTTI_API void tutti_assignment_free(tutti_assignment *assignment);
 
-/* The next three borrow their arguments for the call. Release *out_groups with tutti_groups_free(); on failure it is
- * NULL. */
+/* The next three calls keep no reference to their arguments. Release *out_groups with tutti_groups_free(); on failure
+ * it is NULL. */
 
-/* Reads any of HLO's spellings, such as {{0,2},{1,3}} or [2,2]<=[2,2]T(1,0). */
+/* Parses replica groups in any HLO syntax, such as {{0,2},{1,3}} or [2,2]<=[2,2]T(1,0). */
 TUTTI_API tutti_error *tutti_groups_parse(const char *text, tutti_groups **out_groups);
-/* The groups of global ids that `written` stands for. If that is NULL or has no groups, it means all ids. It may leave
- * ids out, as a broadcast does. It fails without an `assignment`, which has the counts. */
+/* Converts replica groups, as a program writes them, to groups of global ids. If `written` is NULL or empty, it means
+ * one group of all ids. It may omit ids, as a broadcast may. `assignment` is required, because it has the device
+ * counts. */
 TUTTI_API tutti_error *tutti_groups_resolve(const tutti_groups *written, tutti_group_mode mode,
                                             const tutti_assignment *assignment, tutti_groups **out_groups);
-/* Only the group of one device, without expanding the others. The count is 0 if it is in none. */
+/* Like tutti_groups_resolve(), but gives only the group that contains `global_id`, without expanding the others. The
+ * result has 0 groups if the device is in none. */
 TUTTI_API tutti_error *tutti_groups_resolve_one(const tutti_groups *written, tutti_group_mode mode,
                                                 const tutti_assignment *assignment, int global_id,
                                                 tutti_groups **out_groups);
 TUTTI_API void tutti_groups_free(tutti_groups *groups);
 
-/* Whether one set is the other's transpose, as the rows and the columns of a mesh are: rank j of group i in one is rank
- * i of group j in the other. This is XLA's definition. */
+/* Returns whether `a` is the transpose of `b`, as the rows of a mesh are of its columns: rank j of group i in `a` is
+ * rank i of group j in `b`. This is XLA's definition. */
 TUTTI_API bool tutti_groups_orthogonal(const tutti_groups *a, const tutti_groups *b);
-/* HLO's iota spelling, such as [4,2]<=[2,4]T(1,0), where there is one and the list is longer than `width`. Otherwise
- * the list, cut short near `width` characters. Release the text with tutti_text_free(). */
+/* Formats groups as a list. If the list is longer than `width` characters, it uses HLO's iota syntax where that is
+ * possible, such as [4,2]<=[2,4]T(1,0), and otherwise truncates the list near `width`. Release the text with
+ * tutti_text_free(). */
 TUTTI_API char *tutti_groups_to_text(const tutti_groups *groups, size_t width);
 
 #endif

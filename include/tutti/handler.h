@@ -1,45 +1,52 @@
-/* Running compute thunks and host transfers with your own code. */
+/* Handlers: callbacks that run compute thunks and host transfers with your own code. */
 #ifndef TUTTI_HANDLER_H
 #define TUTTI_HANDLER_H
 
 #include "tutti/runtime.h"
 
-/* One execution of one thunk on one device. All of it is valid for the call only. */
+/* The arguments of a handler: one execution of one thunk on one device. Everything in it is valid only during the
+ * call. */
 typedef struct tutti_task {
   const char *name, *opcode;
-  const char *target; /* Of a custom call; else NULL. */
-  int thunk;          /* Its index in the plan file's `thunks`, which has its body. */
+  const char *target; /* The target of a custom call, or NULL. */
+  int thunk;          /* The thunk's index in `thunks` of the plan file, where its body is. */
   int replica, partition;
-  /* The arrays among the operands and in the result, depth first. They are in host memory on every back end, and no
-   * output overlaps an input. */
+  /* The arrays in the operands and in the result, with tuples flattened depth first. They are in host memory on every
+   * back end. No output overlaps an input. */
   int input_count, output_count;
   const tutti_array_info *input_infos, *output_infos;
   const void *const *inputs;
   void *const *outputs;
-  /* As HLO text spells them, with a string's quotes taken off. */
+  /* The instruction's attributes in HLO syntax, without the quotes around strings. */
   int attribute_count;
   const char *const *attribute_names, *const *attribute_values;
   uint64_t reserved[4];
 } tutti_task;
 
-/* Each device's own thread calls it, so calls may overlap. It must fill the outputs, and must not call the runtime,
- * except to abort, nor throw or longjmp. To fail the run, it returns an error from tutti_error_create(), which the
- * runtime takes over. The run gives the code and the message of the first device that failed of its own accord.
+/* A handler must fill all outputs and return NULL. To fail the run, it returns an error from tutti_error_create(),
+ * which the runtime then owns. The run reports the code and message of the first device that failed by itself, rather
+ * than because another did.
  *
- * The thread has the default floating-point mode, which a handler must leave as it is, and a stack of 8 MiB. Under
- * `ulimit -v`, an executable's stacks shrink to fit an eighth of the limit, but not below 1 MiB each. */
+ * Each device calls the handler on its own thread, so calls may be concurrent. A handler must not throw or longjmp, and
+ * must not call the runtime, except for tutti_executable_abort().
+ *
+ * The thread is in the default floating-point mode, which the handler must not change. Its stack is 8 MiB. Under
+ * `ulimit -v`, the stacks of an executable shrink to fit an eighth of the limit, but not below 1 MiB each. */
 typedef tutti_error *tutti_handler(void *context, const tutti_task *task);
 
-/* These hold for plans that are loaded from now on, and come before the built-in handlers. A NULL `handler` takes one
- * back. A target comes before the opcode "custom-call". The opcodes "infeed", "outfeed", "send" and "recv" get the
- * transfers with the host. What is inside a fusion is no thunk, and so is not offered. The name is copied.
- * `context` must last until every executable that was loaded with the handler has finished its last run. */
+/* Register a handler for an opcode, or for a custom call target. It applies to plans that are loaded afterwards. A NULL
+ * `handler` removes the registration. The name is copied. `context` must stay valid until every executable that was
+ * loaded with the handler has finished its last run.
+ *
+ * Your handlers override the built-in ones, and a target's handler overrides one for the opcode "custom-call". Handlers
+ * for "infeed", "outfeed", "send" and "recv" get the transfers to and from the host. Instructions inside a fusion are
+ * not thunks, so they never reach a handler. */
 TUTTI_API void tutti_runtime_handle_opcode(tutti_runtime *runtime, const char *opcode, tutti_handler *handler,
                                            void *context);
 TUTTI_API void tutti_runtime_handle_target(tutti_runtime *runtime, const char *target, tutti_handler *handler,
                                            void *context);
 
-/* The value of an attribute, such as "channel_id"; or NULL. */
+/* Returns the value of an attribute, such as "channel_id", or NULL if the instruction lacks it. */
 TUTTI_API const char *tutti_task_attribute(const tutti_task *task, const char *name);
 
 #endif

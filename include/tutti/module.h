@@ -1,4 +1,4 @@
-/* A program of collectives, read and verified. */
+/* A module: a parsed and verified HLO program, and the input to the planner. */
 #ifndef TUTTI_MODULE_H
 #define TUTTI_MODULE_H
 
@@ -9,17 +9,19 @@
 typedef struct tutti_module tutti_module; /* Immutable, so threads may share one. */
 
 typedef struct tutti_module_options {
-  const char *file;                         /* What errors call the text. NULL is "program". */
-  int replicas, partitions;                 /* 0 takes the count from the program, or infers it from the groups. */
-  int default_replicas, default_partitions; /* Unless 0, these stand in for inferring. */
+  const char *file; /* The name of the text in error messages. NULL means "program". */
+  /* Override the program's device counts. 0 uses the program's count, or else infers it from the replica groups. */
+  int replicas, partitions;
+  int default_replicas, default_partitions; /* If not 0, used where a count would otherwise be inferred. */
   uint64_t reserved[8];
 } tutti_module_options;
 
-/* Reads tutti JSON, XLA's protobuf JSON or HLO text, telling which from the content. `text` is borrowed for this call
- * only, and `options` may be NULL. The caller releases *out_module with tutti_module_free(); on failure it is NULL. */
+/* Parses and verifies tutti JSON, XLA's protobuf JSON or HLO text. The format is detected from the content. The module
+ * keeps no reference to `text`. `options` may be NULL. Release *out_module with tutti_module_free(); on failure it is
+ * NULL. */
 TUTTI_API tutti_error *tutti_module_parse(const char *text, size_t size, const tutti_module_options *options,
                                           tutti_module **out_module);
-/* Replicas times partitions. */
+/* Returns replicas * partitions. */
 TUTTI_API int tutti_module_device_count(const tutti_module *module);
 TUTTI_API void tutti_module_free(tutti_module *module);
 

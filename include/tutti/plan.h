@@ -1,4 +1,5 @@
-/* A plan: who talks to whom, by which algorithm, and the thunks that do it. */
+/* Creates, saves and describes plans. A plan has the groups and the algorithm of each collective, and the thunks that
+ * every device executes. */
 #ifndef TUTTI_PLAN_H
 #define TUTTI_PLAN_H
 
@@ -13,86 +14,98 @@
 
 typedef struct tutti_plan tutti_plan; /* Immutable, so threads may share one. */
 
-/* It overrules what the program says, and the loop's condition never runs. */
+/* Sets the trip count of a loop. It overrides the program, and the loop's condition is then never evaluated. */
 typedef struct tutti_trip_count {
-  const char *loop; /* The name of a while; NULL for all whose count can be neither read nor derived. */
+  /* The name of a while instruction. NULL means every loop whose count is neither stated nor derivable. */
+  const char *loop;
   int64_t trips;
   uint64_t reserved[4];
 } tutti_trip_count;
 
-/* It overrules the general wish for one collective, and likewise applies only if the collective has that algorithm. */
+/* Forces the algorithm of one collective, overriding tutti_plan_options.algorithm. It has no effect if the algorithm
+ * does not exist for that kind of collective. */
 typedef struct tutti_forced_algorithm {
-  const char *collective; /* Its name in the plan. Needed. */
+  const char *collective; /* The collective's name in the plan. Required. */
   tutti_algorithm algorithm;
   uint64_t reserved[4];
 } tutti_forced_algorithm;
 
 typedef struct tutti_plan_options {
-  const tutti_topology *topology;     /* NULL is the mi300x preset. */
+  const tutti_topology *topology;     /* NULL means the mi300x preset. */
   const tutti_assignment *assignment; /* NULL gives device d the global id d. */
   tutti_library library;
-  tutti_algorithm algorithm; /* Applies to the collectives that have it; the rest choose freely. */
+  tutti_algorithm algorithm; /* Forced on every collective that supports it. The others get the fastest. */
   tutti_protocol protocol;
   const tutti_trip_count *trip_counts;
   int trip_count_count;
-  const tutti_forced_algorithm *forced; /* Of several for one name, the last counts. */
+  const tutti_forced_algorithm *forced; /* If several name the same collective, the last applies. */
   int forced_count;
-  bool reproducible; /* Reductions fold unreduced inputs in rank order, whatever algorithm or library is asked for. */
-  bool optimize;     /* Runs the passes of tutti/optimize.h. Without it, the program's own order is kept. */
-  int64_t memory_limit; /* On the optimized peak, in bytes. 0 is the unoptimized peak; combining may add 1 MiB. */
+  /* Makes every reduction combine the ranks' original inputs in rank order, so that its result does not depend on the
+   * algorithm. It overrides `algorithm` and `library` where they cannot do that. */
+  bool reproducible;
+  bool optimize; /* Runs the optimizer (tutti/optimize.h). Otherwise the plan keeps the program's order. */
+  /* The limit on the peak memory of the optimized plan, in bytes. 0 means the unoptimized peak, which combining
+   * collectives may exceed by 1 MiB. */
+  int64_t memory_limit;
   tutti_logger logger;
   uint64_t reserved[16];
 } tutti_plan_options;
 
-/* Plans `module`. All arguments are borrowed for this call only, and `options` may be NULL. Thread-safe; touches no
- * device. The caller releases *out_plan with tutti_plan_free(); on failure it is NULL. */
+/* Plans `module`. The arguments may be freed after the call, and `options` may be NULL. Thread-safe, and uses no
+ * device. Release *out_plan with tutti_plan_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_options *options,
                                          tutti_plan **out_plan);
 TUTTI_API void tutti_plan_free(tutti_plan *plan);
 
 typedef struct tutti_replay_options {
-  const tutti_topology *topology; /* To predict times for. NULL is the source's, if a preset, or else mi300x. */
-  double scale;                   /* Of all sizes: at most 1. 0 is 1. */
-  int64_t most_trips;             /* Of any loop. 0 limits only those that may not end. */
+  /* The topology to predict times for. NULL means that of the source plan if it is a preset, and otherwise mi300x. */
+  const tutti_topology *topology;
+  double scale;       /* A factor for all sizes, at most 1. 0 means 1. */
+  int64_t most_trips; /* A limit on the trips of every loop. 0 limits only loops that may not end. */
   uint64_t reserved[8];
 } tutti_replay_options;
 
-/* A plan of the communication alone, in its order and with its loops. It still computes what feeds predicates and
- * offsets, reads only the inputs that those need, and has no outputs. Unless `most_trips` is given, a loop that is not
- * shown to end stops after 1,000 trips, and the plan's warning names it. Release it with tutti_plan_free(). */
+/* Makes a replay: a plan with only the communication of `source`, in the same order and the same loops. It keeps the
+ * compute that predicates and offsets depend on, reads only the inputs that this needs, and has no outputs.
+ *
+ * Unless `most_trips` is set, a loop that is not proved to end stops after 1,000 trips, and the plan's warning names
+ * it. Release *out_plan with tutti_plan_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_replay_options *options,
                                                 tutti_plan **out_plan);
 
-/* The plan file. Equal plans give equal bytes. Release the text with tutti_text_free(). */
+/* Serializes the plan as a plan file. Equal plans give identical text. Release it with tutti_text_free(). */
 TUTTI_API char *tutti_plan_to_json(const tutti_plan *plan);
-/* Whether `text` is a plan file rather than a program. */
+/* Returns whether `text` is a plan file rather than a program. */
 TUTTI_API bool tutti_plan_is_saved(const char *text, size_t size);
-/* Reads a plan file, and checks that running it stays within its own buffers. `file` is for errors. */
+/* Parses a plan file, and verifies that a run would stay within the plan's buffers. `file` names the text in error
+ * messages. Release *out_plan with tutti_plan_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_plan_parse(const char *text, size_t size, const char *file, tutti_plan **out_plan);
-/* For people: a table of all collectives; the same, or a summary if it is long; and the list of buffers and thunks.
- * Release the text with tutti_text_free(). */
+/* Format the plan for people. The table lists every collective. The summary is that table, or a digest of it if it is
+ * long. The listing shows the buffers and thunks. Release the text with tutti_text_free(). */
 TUTTI_API char *tutti_plan_to_table(const tutti_plan *plan);
 TUTTI_API char *tutti_plan_to_summary(const tutti_plan *plan);
 TUTTI_API char *tutti_plan_to_listing(const tutti_plan *plan);
-/* For people: the replica and the partition of each of these global ids, and its group and rank in each set of groups.
- * NULL `ids` lists all devices, or the first and the last few if that would be long. Release *out_text with
- * tutti_text_free(); on failure it is NULL. */
+/* Formats a table with a row for each of the global ids in `ids`: its replica, its partition, and its group and rank in
+ * each set of groups. If `ids` is NULL, it lists all devices, or the first and last few if there are many. Release
+ * *out_text with tutti_text_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_plan_to_rank_table(const tutti_plan *plan, const int *ids, int count, char **out_text);
 
-/* Strings and arrays below live as long as the plan. */
+/* The strings and arrays in the structs below live as long as the plan. */
 typedef struct tutti_plan_info {
   const char *name;
   int replicas, partitions;
-  int inputs, outputs; /* Array leaves of the entry's parameters and of its result, depth first. */
+  /* The number of arrays in the entry's parameters and result, with tuples flattened depth first. */
+  int inputs, outputs;
   int collectives, sends;
-  double step_time_us; /* tutti_plan_step_time() has its parts. */
-  int64_t peak_bytes;  /* Of each device. */
-  const char *warning; /* That the plan is probably not what was wanted, or NULL. */
+  double step_time_us; /* The predicted time of one execution. tutti_plan_step_time() breaks it down. */
+  int64_t peak_bytes;  /* The peak memory of each device. */
+  const char *warning; /* Why the plan is probably not the intended one, or NULL. */
   int note_count;
-  const char *const *notes; /* What was assumed, inferred or left out. */
+  const char *const *notes; /* What the planner assumed, inferred or left out. */
   bool is_reproducible;
-  int thunks, allocations, transfers; /* For tutti/thunks.h. The last counts sends and receives. */
-  /* The notes that say which forced algorithms gave way to reproducible ones. A saved plan does not mark them. */
+  int thunks, allocations, transfers; /* Counts for tutti/thunks.h. Transfers are sends and receives. */
+  /* The range of `notes` that says which forced algorithms were replaced by reproducible ones. It is empty in a plan
+   * that was read from a file. */
   int first_fallback, fallback_count;
   uint64_t reserved[7];
 } tutti_plan_info;
@@ -100,36 +113,40 @@ typedef struct tutti_plan_info {
 typedef struct tutti_collective_info {
   const char *name;
   tutti_op op;
+  /* The larger of one rank's input and output. */
   int64_t bytes;
   tutti_algorithm algorithm;
   tutti_protocol protocol;
+  /* The predicted time of one execution of the collective. */
   double time_us;
   double bytes_inside, bytes_between; /* As in tutti_candidate. */
   int channels;
-  int64_t executions; /* With loops' trips multiplied in; -1 if that is unknown. */
+  int64_t executions; /* How often it runs, including the trips of enclosing loops. -1 if unknown. */
   tutti_group_mode mode;
-  const tutti_groups *groups; /* Of global ids. */
-  const tutti_groups *pairs;  /* Of a permute: source and target, as ranks within each group. Else NULL. */
+  const tutti_groups *groups; /* The groups, as global ids. */
+  const tutti_groups *pairs;  /* For a permute, the sources and targets as ranks within each group. Else NULL. */
   tutti_reducer reducer;
-  double prescale, postscale;   /* For each input, and for the total. They are 1 unless it scales. */
-  bool is_mean;                 /* The total is also divided by the size of the group. */
-  bool is_packed;               /* The operands of its start are priced as one, copied side by side. */
-  const char *op_name, *source; /* From its metadata, or NULL. */
-  bool has_dynamic_root;        /* The last input of its start has an s32 for each output: the root's rank. */
+  double prescale, postscale; /* Factors applied to each input, and to the reduced result. 1 if there is no scaling. */
+  bool is_mean;               /* The result is also divided by the group size. */
+  bool is_packed;             /* The operands are copied into one contiguous buffer, and priced as one. */
+  const char *op_name, *source; /* From the instruction's metadata, or NULL. */
+  bool has_dynamic_root;        /* The start thunk's last input has the root's rank for each output, as an s32. */
   uint64_t reserved[7];
 } tutti_collective_info;
 
+/* Returns the plan's counts, totals and notes. */
 TUTTI_API tutti_plan_info tutti_plan_describe(const tutti_plan *plan);
-/* The global id, which groups and messages use, of device number replica * partitions + partition. */
+/* Returns the global id of `device`, which is replica * partitions + partition. Groups and messages use global ids. */
 TUTTI_API int tutti_plan_device_id(const tutti_plan *plan, int device);
-/* `index` must be below the count that tutti_plan_describe() gives. */
+/* Return the type and dimensions of an input or output. `index` must be below the count in tutti_plan_describe(). */
 TUTTI_API tutti_array_info tutti_plan_input(const tutti_plan *plan, int index);
 TUTTI_API tutti_array_info tutti_plan_output(const tutti_plan *plan, int index);
-/* For making up inputs that agree with `sharding` and `parameter_replication`: give `device` the same data as the
- * device returned, which may be itself. Both are numbered replica * partitions + partition. An input that is replicated
- * over only some partitions gets the same data on all. */
+/* Helps to generate inputs that agree with the `sharding` and `parameter_replication` attributes. Returns the device
+ * whose data `device` must have for input `index`, which may be `device` itself. Both are numbered replica * partitions
+ * + partition. An input that is replicated over only some partitions gets the same data on all partitions. */
 TUTTI_API int tutti_plan_input_origin(const tutti_plan *plan, int index, int device);
-/* The sends come after the collectives, each as the permute that it is priced as. */
+/* Describes a collective or a send. The first indices are the plan's `collectives`. Its `sends` follow, each described
+ * as the permute that predicts its time. */
 TUTTI_API tutti_collective_info tutti_plan_collective(const tutti_plan *plan, int index);
 
 #endif

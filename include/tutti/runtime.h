@@ -1,80 +1,93 @@
-/* Running plans. */
+/* Loads and runs plans. */
 #ifndef TUTTI_RUNTIME_H
 #define TUTTI_RUNTIME_H
 
 #include "tutti/plan.h"
 
-/* A back end and the cliques made on it so far, which keep their memory for later plans until it is freed. Thread-safe:
- * loads and runs take turns. */
+/* A back end, and a cache of the cliques created on it. Cliques keep their memory for later plans until the runtime is
+ * freed. Thread-safe: concurrent loads and runs execute one at a time. */
 typedef struct tutti_runtime tutti_runtime;
-/* A plan with its memory, cliques and threads in place. One thread at a time, except for tutti_executable_abort(). */
+/* A loaded plan, with its memory, cliques and threads. Use it from one thread at a time, except for
+ * tutti_executable_abort(). */
 typedef struct tutti_executable tutti_executable;
 
 typedef struct tutti_job_options tutti_job_options; /* See job.h. */
 
 typedef struct tutti_runtime_options {
-  const char *backend;                /* "host", "hip", "cuda" or "simt". NULL is "host". */
-  double timeout_seconds;             /* Bounds a wait with no progress. 0 is 300. */
-  bool pin_threads;                   /* Keep each device on a core of its own, if there are enough. For benchmarks. */
-  const char *const *backend_options; /* NULL, or "KEY=VALUE" texts and then NULL. docs/backends.md lists the keys. */
-  const tutti_job_options *job;       /* NULL keeps to this process, even under a launcher. */
-  tutti_logger logger;                /* Its context must outlive the runtime. */
-  bool allow_ambiguous;               /* Load plans whose look-alike collectives could pair in more than one way. */
+  const char *backend;    /* "host", "hip", "cuda" or "simt". NULL means "host". */
+  double timeout_seconds; /* How long a wait may make no progress before it fails. 0 means 300. */
+  bool pin_threads;       /* Pins each device to its own core, if there are enough. For benchmarks. */
+  /* A NULL-terminated list of "KEY=VALUE", or NULL. docs/backends.md lists the keys. */
+  const char *const *backend_options;
+  const tutti_job_options *job; /* NULL runs in this process alone, even under a launcher. */
+  tutti_logger logger;          /* Its context must outlive the runtime. */
+  bool allow_ambiguous;         /* Loads even plans whose collectives could be matched in more than one way. */
   uint64_t reserved[15];
 } tutti_runtime_options;
 
-/* `options` may be NULL. They are borrowed for this call only, with `backend_options`, `job` and all their strings.
- * Release *out_runtime with tutti_runtime_free(), after all of its executables; on failure it is NULL. */
+/* Opens a back end, and joins the job if `options` has one. `options` may be NULL. It and what it points to need to be
+ * valid only during the call, apart from the contexts of callbacks. Release *out_runtime with tutti_runtime_free(),
+ * after freeing all its executables; on failure it is NULL. */
 TUTTI_API tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_runtime **out_runtime);
+/* Returns the name of the back end. */
 TUTTI_API const char *tutti_runtime_backend(const tutti_runtime *runtime);
-/* A line for each cached clique, in order of acquisition: its key and how it was made. Release with
- * tutti_text_free(). */
+/* Lists the cached cliques in the order in which they were acquired. Each line has a key, and says how the clique was
+ * made. Release the text with tutti_text_free(). */
 TUTTI_API char *tutti_runtime_list_cliques(tutti_runtime *runtime);
 TUTTI_API void tutti_runtime_free(tutti_runtime *runtime);
 
-/* About how many times the plan's buffers would fit into the memory that is free. Below 1, it is a scale for
- * tutti_plan_create_replay(). */
+/* Estimates the free memory divided by the size of the plan's buffers. If that is below 1, the plan does not fit, and
+ * the value can serve as the `scale` of tutti_plan_create_replay(). */
 TUTTI_API double tutti_runtime_room_for(tutti_runtime *runtime, const tutti_plan *plan);
 
-/* Does all that can be done before the first thunk. Fails, listing them, if the plan has thunks that cannot run.
- * Fails if its look-alike collectives could swap their data (docs/hangs.md).
- * `plan` must outlive *out_executable. Inputs start as zeros. Release *out_executable with
- * tutti_executable_free(); on failure it is NULL. */
+/* Prepares a plan for running: allocates its memory, acquires its cliques and starts its threads. Inputs start as
+ * zeros.
+ *
+ * Fails if the plan has thunks that cannot run, and lists them. Unless `allow_ambiguous` is set, it also fails if
+ * collectives that look alike could swap their data (docs/hangs.md).
+ *
+ * `plan` must outlive *out_executable. Release that with tutti_executable_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti_plan *plan,
                                              tutti_executable **out_executable);
-/* The protocol by which one of the plan's collectives runs here. If the back end had to replace the plan's, *out_why,
- * if wanted, says why, in a text that is never freed; otherwise it is NULL. */
+/* Returns the protocol that a collective really uses in this executable. `out_why` is optional. If the back end
+ * replaced the plan's protocol, *out_why is a static string with the reason; otherwise it is NULL. */
 TUTTI_API tutti_protocol tutti_executable_protocol(const tutti_executable *executable, int collective,
                                                    const char **out_why);
-/* Copy one device's input in, or its output out. `device` is replica * partitions + partition, and `data` is laid out
- * as tutti_plan_input() or tutti_plan_output() says. memory.h saves these copies; they refuse an input or an output
- * that is bound to your own memory on that device. */
+/* Copy `data` into an input of one device, or an output into `data`. `device` is replica * partitions + partition.
+ * `data` is laid out as tutti_plan_input() or tutti_plan_output() describes. To avoid the copy, bind your own memory
+ * (memory.h); these calls fail for an input or output that is bound on that device. */
 TUTTI_API tutti_error *tutti_executable_write(tutti_executable *executable, int input, int device, const void *data);
 TUTTI_API tutti_error *tutti_executable_read(tutti_executable *executable, int output, int device, void *data);
-/* Executes the plan `repeat` times and waits. *out_time_us, if wanted, is the slowest device's mean. After a failure or
- * an abort, neither this executable nor any other that shares a clique that it had used can run again, but their plans
- * can be loaded anew. */
+/* Executes the plan `repeat` times, and blocks until that is complete. *out_time_us, which is optional, is the mean
+ * time of one execution on the slowest device.
+ *
+ * After a failure or an abort, this executable cannot run again. Nor can any other that shares a clique that it had
+ * used. Load their plans again to continue. */
 TUTTI_API tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, double *out_time_us);
-/* Has later runs time each collective from its start to its done, and each send by how long its receivers' dones take.
- * On a GPU that takes a wait at both ends, which keeps collectives from sharing a launch. */
+/* Turns on timing for later runs; tutti_executable_timing() has the results. A collective is timed from its start to
+ * its done, and a send by how long its receivers' dones take. On a GPU this adds a wait at both ends, so collectives
+ * cannot share a kernel launch. */
 TUTTI_API void tutti_executable_time_collectives(tutti_executable *executable);
 typedef struct tutti_timing {
-  int64_t executions; /* On the device that had the most. */
+  int64_t executions; /* The highest count on any device. */
   double time_us;     /* The mean over all executions on all devices. */
   uint64_t reserved[4];
 } tutti_timing;
-/* Over all timed runs so far, which must have succeeded. The index is as for tutti_plan_collective(). */
+/* Returns the timing of a collective over all timed runs so far, which must have succeeded. `collective` is an index as
+ * for tutti_plan_collective(). */
 TUTTI_API tutti_timing tutti_executable_timing(const tutti_executable *executable, int collective);
-/* Has each later run note when every device begins and ends every thunk. The room for that is taken now: `most_events`
- * among all devices, or 100,000 if it is 0. On a GPU it takes a wait after each thunk. */
+/* Turns on tracing: each later run records when every device begins and ends every thunk. This call allocates room for
+ * `most_events` events over all devices, or 100,000 if that is 0. On a GPU, tracing adds a wait after each thunk. */
 TUTTI_API void tutti_executable_record(tutti_executable *executable, int most_events);
-/* The last run, which must have succeeded, as Chrome trace JSON. *out_left_out, if wanted, counts the later events that
- * found no room. Release the text with tutti_text_free(). */
+/* Returns the trace of the last run, which must have succeeded, as Chrome trace JSON. *out_left_out, which is optional,
+ * is the number of later events that did not fit. Release the text with tutti_text_free(). */
 TUTTI_API char *tutti_executable_trace(const tutti_executable *executable, int64_t *out_left_out);
-/* Makes the current or next run fail soon. Any thread, or a signal handler, may call it. A run that waits for another
- * executable's to finish ends too, unless other processes share it: they can be told only in its turn. */
+/* Makes the current run, or else the next, fail promptly. Safe to call from any thread and from a signal handler.
+ *
+ * It also ends a run that is queued behind another executable's run. The exception is an executable shared with other
+ * processes, which can be told of the abort only when its run reaches the front of the queue. */
 TUTTI_API void tutti_executable_abort(tutti_executable *executable);
-/* Like a run, it waits for its turn on the runtime. */
+/* Blocks while another load or run is using the runtime. */
 TUTTI_API void tutti_executable_free(tutti_executable *executable);
 
 #endif

@@ -1,22 +1,24 @@
-/* How long one execution of a plan takes, and ways to show it. docs/step-time.md has the model. All are thread-safe. */
+/* The predicted time of a training step, which is one execution of a plan, and its traces, reports and comparisons.
+ * docs/step-time.md describes the model. All calls are thread-safe. */
 #ifndef TUTTI_STEP_TIME_H
 #define TUTTI_STEP_TIME_H
 
 #include "tutti/plan.h"
 
-/* Of one device, with each loop's trips multiplied in, and the dearest branch of each conditional. */
+/* The totals for one device. Loop bodies count once per trip, and each conditional counts its slowest branch. */
 typedef struct tutti_step_time {
-  double time_us; /* In the plan's order: compute_us + exposed_us. */
+  double time_us; /* The step time in the plan's order: compute_us + exposed_us. */
   double compute_us, communication_us;
-  double exposed_us;                                     /* In which compute waits for communication. */
-  double overlapped_us, serial_us;                       /* If the two overlapped fully, and if they never did. */
+  double exposed_us;                                     /* The time that compute waits for communication. */
+  double overlapped_us, serial_us;                       /* The step time with full overlap, and with none. */
   double critical_compute_us, critical_communication_us; /* The parts of the critical path. */
-  double flops, matmul_flops, attention_flops;           /* The first includes what a program states itself. */
+  double flops, matmul_flops, attention_flops;           /* `flops` includes counts that the program states itself. */
   double memory_traffic_bytes;
-  double bytes_inside, bytes_between; /* The sums of those of tutti_candidate. */
-  int unpriced_thunks;                /* They count with their memory traffic alone. */
-  int unknown_loops;                  /* They count with one trip. */
-  bool is_scheduled; /* If not, XLA has yet to choose the order, and the step lies between overlapped and serial. */
+  double bytes_inside, bytes_between; /* The sums of the tutti_candidate fields of the same names. */
+  int unpriced_thunks;                /* Thunks with no cost model. Only their memory traffic counts. */
+  int unknown_loops;                  /* Loops with an unknown trip count. They count as one trip. */
+  /* If false, XLA has not chosen the order yet, and the step time is between overlapped_us and serial_us. */
+  bool is_scheduled;
   uint64_t reserved[8];
 } tutti_step_time;
 
@@ -24,21 +26,23 @@ TUTTI_API tutti_step_time tutti_plan_step_time(const tutti_plan *plan);
 
 /* Release the texts below with tutti_text_free(). */
 
-/* The predicted timeline as Chrome trace JSON, which Perfetto opens. If that would be too long, each loop shows only
- * its first trips; *out_most_trips, if wanted, says how many, and is 0 if nothing is cut. */
+/* Returns the predicted timeline as Chrome trace JSON, for Perfetto. If the trace would be too long, it shows only the
+ * first trips of each loop. *out_most_trips, which is optional, is how many, or 0 if nothing was cut. */
 TUTTI_API char *tutti_plan_to_trace(const tutti_plan *plan, int64_t *out_most_trips);
 
-/* One HTML page that needs no other file. `topology` is the one that was planned for, and gives the curves. If it is
- * NULL, the preset that the plan names stands in; if there is none, the curves are left out. */
+/* Returns a report as one self-contained HTML page. `topology` is the one that the plan was created for, and is used to
+ * draw the time-by-size curves. If it is NULL, the preset that the plan names is used. If there is no such preset, the
+ * curves are left out. */
 TUTTI_API char *tutti_plan_to_report(const tutti_plan *plan, const tutti_topology *topology);
 
-/* Plans of one module side by side, each under its label. They fail if the plans' collectives differ, other than by
- * optimizing. */
+/* A plan, with its name in a comparison. */
 typedef struct tutti_labelled_plan {
-  const char *label; /* Needed, as is the plan. */
+  const char *label; /* `label` and `plan` are both required. */
   const tutti_plan *plan;
   uint64_t reserved[4];
 } tutti_labelled_plan;
+/* Compare plans of one module side by side, as a table or as JSON. They fail if the plans' collectives differ for any
+ * reason but the optimizer. */
 TUTTI_API tutti_error *tutti_comparison_to_table(const tutti_labelled_plan *plans, int count, char **out_text);
 TUTTI_API tutti_error *tutti_comparison_to_json(const tutti_labelled_plan *plans, int count, char **out_text);
 

@@ -1,26 +1,28 @@
-/* Walking a plan: its buffers, its thunks and its transfers. All calls are thread-safe. Indices must be below the
- * counts of tutti_plan_describe(), and pointers live as long as the plan unless a call says otherwise. */
+/* Inspects a plan's allocations, thunks and transfers, for example to lower them in your own compiler. All calls are
+ * thread-safe. Indices must be below the counts in tutti_plan_describe(). Returned pointers live as long as the plan,
+ * unless a comment says otherwise. */
 #ifndef TUTTI_THUNKS_H
 #define TUTTI_THUNKS_H
 
 #include "tutti/clique_key.h"
 #include "tutti/plan.h"
 
-/* Part of one of a device's allocations. Every device has the same ones. */
+/* A byte range of an allocation. Every device has the same allocations. */
 typedef struct tutti_slice {
   int allocation;
   int64_t offset, size;
-  int buffer; /* Tells apart values that have the same place at different times. */
+  int buffer; /* Distinguishes values that use the same bytes at different times. */
 } tutti_slice;
 
 TUTTI_API int64_t tutti_plan_allocation_bytes(const tutti_plan *plan, int allocation);
 
-/* How an input or an output lies in a device's memory. */
+/* The allocation and layout of an input or output in device memory. */
 typedef struct tutti_storage {
-  int allocation; /* It fills that, and only an aliased pair shares one. -1 for an input that a replay does not read. */
+  /* It fills this allocation, and shares it only with its alias. -1 for an input that a replay does not read. */
+  int allocation;
   int64_t bytes;
-  const int64_t *minor_to_major; /* Dimensions, the fastest first. */
-  int element_bits;              /* Below 8 if the layout packs elements, each byte from its low bits. */
+  const int64_t *minor_to_major; /* The dimensions, with the fastest-varying first. */
+  int element_bits;              /* Below 8 if the layout packs elements. Each byte then fills from its low bits. */
   uint64_t reserved[4];
 } tutti_storage;
 
@@ -28,25 +30,25 @@ TUTTI_API tutti_storage tutti_plan_input_storage(const tutti_plan *plan, int inp
 TUTTI_API tutti_storage tutti_plan_output_storage(const tutti_plan *plan, int output);
 
 typedef enum tutti_thunk_kind {
-  TUTTI_THUNK_START,        /* Begins a collective from each input to the output of the same index. */
-  TUTTI_THUNK_DONE,         /* Waits for it. */
-  TUTTI_THUNK_COPY,         /* One input to one output. */
-  TUTTI_THUNK_TRANSPOSE,    /* Likewise, reordering the elements. */
-  TUTTI_THUNK_ZERO,         /* One output. */
-  TUTTI_THUNK_CONSTANT,     /* One output. */
-  TUTTI_THUNK_REPLICA_ID,   /* One u32 output. */
-  TUTTI_THUNK_PARTITION_ID, /* Likewise. */
-  TUTTI_THUNK_SEND,         /* Offers its one input. */
-  TUTTI_THUNK_SEND_DONE,    /* Waits until that is taken, or staged. */
-  TUTTI_THUNK_RECV,         /* Takes a place in line. */
-  TUTTI_THUNK_RECV_DONE,    /* Waits, and fills its one output. */
-  /* These hold sequences. */
-  TUTTI_THUNK_WHILE,       /* A condition and a body. Its input, if it has one, is the condition's result. */
-  TUTTI_THUNK_CONDITIONAL, /* Its input is a pred, where true takes the first sequence, or an s32. */
+  TUTTI_THUNK_START,        /* Starts a collective. Each input goes to the output with the same index. */
+  TUTTI_THUNK_DONE,         /* Waits for a started collective. */
+  TUTTI_THUNK_COPY,         /* Copies its input to its output. */
+  TUTTI_THUNK_TRANSPOSE,    /* Copies its input to its output, and reorders the elements. */
+  TUTTI_THUNK_ZERO,         /* Fills its output with zeros. */
+  TUTTI_THUNK_CONSTANT,     /* Fills its output with constant data. */
+  TUTTI_THUNK_REPLICA_ID,   /* Writes the replica id to its u32 output. */
+  TUTTI_THUNK_PARTITION_ID, /* Writes the partition id to its u32 output. */
+  TUTTI_THUNK_SEND,         /* Posts a send of its input. */
+  TUTTI_THUNK_SEND_DONE,    /* Waits until the sent data is received or staged. */
+  TUTTI_THUNK_RECV,         /* Posts a receive, which fixes its order among the receives. */
+  TUTTI_THUNK_RECV_DONE,    /* Waits for the data, and writes it to its output. */
+  /* The next five contain sequences of thunks. */
+  TUTTI_THUNK_WHILE,       /* Has a condition and a body. Its input, if any, is the condition's result. */
+  TUTTI_THUNK_CONDITIONAL, /* Its input selects a sequence: an s32 index, or a pred with true for the first. */
   TUTTI_THUNK_CALL,
-  TUTTI_THUNK_COMMAND_BUFFER, /* A call that keeps to one stream. */
-  TUTTI_THUNK_GROUP,          /* Starts that are issued together. Their dones come after it. */
-  /* These have an opcode, and the arrays among its operands and in its result. */
+  TUTTI_THUNK_COMMAND_BUFFER, /* A call whose thunks all run on one stream. */
+  TUTTI_THUNK_GROUP,          /* Start thunks that are issued together. Their dones follow the group. */
+  /* The rest have an opcode. Their inputs and outputs are the arrays in its operands and result. */
   TUTTI_THUNK_COMPUTE,
   TUTTI_THUNK_HOST, /* Infeed, outfeed, or a send or receive with the host. */
   TUTTI_THUNK_PAD_TO_STATIC,
@@ -54,61 +56,63 @@ typedef enum tutti_thunk_kind {
   TUTTI_THUNK_RNG_STATE,
 } tutti_thunk_kind;
 
-/* One loop of a transpose. Strides are in elements. */
+/* One loop of the loop nest that performs a transpose. Strides count elements. */
 typedef struct tutti_axis {
   int64_t size, from_stride, to_stride;
 } tutti_axis;
 
-/* Thunks are one list, in which the sequences that a thunk holds come right after it. */
+/* A plan's thunks form one flat list. The sequences of a loop, branch or call directly follow that thunk. */
 typedef struct tutti_thunk_info {
   tutti_thunk_kind kind;
-  const char *name; /* Of the instruction that it comes from. */
+  const char *name; /* The name of the instruction that it was emitted for. */
   int input_count, output_count;
-  const tutti_slice *inputs, *outputs; /* An all-reduce that runs in place has the same slice in both. */
+  const tutti_slice *inputs, *outputs; /* An in-place all-reduce has the same slice in both. */
   int sequence_count;
-  const int *sequence_ends; /* The index after each. */
-  int next;                 /* The index after it and all that it holds. */
-  double time_us;           /* Predicted, for one execution of what keeps its own device busy. */
+  const int *sequence_ends; /* For each sequence, the index after its last thunk. */
+  int next;                 /* The index after this thunk and all its sequences. */
+  double time_us;           /* The predicted time that one execution keeps its own device busy. */
 
-  /* Where these do not apply, indices are -1 and the rest is zero. */
-  int collective; /* Of a start or its done, for tutti_plan_collective(). */
-  int transfer;   /* Of a send, a receive or their dones, for tutti_plan_transfer(). */
-  int start;      /* Of any done. A receive's is -1 if it finishes the oldest that its place may hold. */
-  bool is_async;  /* Of a start, as are the next three. */
+  /* The remaining fields apply to some kinds only. For other kinds, indices are -1 and the rest is zero. */
+  int collective; /* Start and done: the index for tutti_plan_collective(). */
+  int transfer;   /* Send, receive and their dones: the index for tutti_plan_transfer(). */
+  /* Any done: the thunk that it completes. A receive's done may have -1; it then completes the oldest pending receive
+   * that can reach it. */
+  int start;
+  bool is_async; /* Start: this field and the next three. */
   tutti_stream_kind stream_kind;
-  const tutti_type *types; /* Of each input. */
-  int64_t row_bytes;       /* If it is ragged. */
-  int64_t most_trips;      /* Of a while; -1 leaves it to the condition. */
-  const void *data;        /* Of a constant: the output's bytes, or NULL if the program left them out. */
-  const char *opcode;      /* Of the kinds from compute on. */
-  int axis_count;          /* Of a transpose, as are the next three. */
-  const tutti_axis *axes;  /* The slowest first. */
-  int from_bits, to_bits;  /* Of an element. */
+  const tutti_type *types; /* The element type of each input. */
+  int64_t row_bytes;       /* The size of a row in a ragged all-to-all. */
+  int64_t most_trips;      /* While: the limit on its trips. With -1, only the condition ends it. */
+  const void *data;        /* Constant: the output's bytes, or NULL if the program elided them. */
+  const char *opcode;      /* TUTTI_THUNK_COMPUTE and the later kinds. */
+  int axis_count;          /* Transpose: this field and the next three. */
+  const tutti_axis *axes;  /* The outermost loop first. */
+  int from_bits, to_bits;  /* The size of an element in the input, and in the output. */
   uint64_t reserved[8];
 } tutti_thunk_info;
 
-/* "start", as in the plan file. */
+/* Returns the kind's name in the plan file, such as "start". */
 TUTTI_API const char *tutti_thunk_kind_name(tutti_thunk_kind kind);
 TUTTI_API tutti_thunk_info tutti_plan_thunk(const tutti_plan *plan, int thunk);
-/* These are for a thunk with an opcode, and give NULL for what it does not have. They use HLO's spelling. `operand` is
- * -1 for the result. Release the text with tutti_text_free(). */
+/* Return an operand's shape or an attribute's value in HLO syntax, for a thunk that has an opcode. `operand` -1 means
+ * the result. They return NULL if there is no such operand or attribute. Release the text with tutti_text_free(). */
 TUTTI_API char *tutti_plan_thunk_shape(const tutti_plan *plan, int thunk, int operand);
 TUTTI_API char *tutti_plan_thunk_attribute(const tutti_plan *plan, int thunk, const char *name);
-/* To list the attributes, count `index` up from 0 until it gives NULL. */
+/* Returns the name of attribute number `index`, or NULL after the last one. Release it with tutti_text_free(). */
 TUTTI_API char *tutti_plan_thunk_attribute_name(const tutti_plan *plan, int thunk, int index);
-/* The key of the clique on which device replica * partitions + partition does a start thunk. It has no root, and lacks
- * what only a runtime knows: the local count and the incarnations. It fails if the device is in none of the groups.
- * Release *out_key with tutti_clique_key_free(); on failure it is NULL. */
+/* Makes the key of the clique that a device uses for a start thunk. `device` is replica * partitions + partition. The
+ * key has no root, local count or incarnations, because only a runtime knows those. Fails if the device is in none of
+ * the groups. Release *out_key with tutti_clique_key_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_plan_clique_key(const tutti_plan *plan, int thunk, int device, tutti_clique_key **out_key);
 
-/* A send or a receive. They match by pair of devices and in order, as docs/programs.md says. */
+/* A send or a receive. Sends match receives in order, for each pair of devices (docs/programs.md). */
 typedef struct tutti_transfer_info {
   const char *name;
   bool is_send;
   int64_t channel, bytes;
-  const tutti_groups *groups; /* Of global ids. */
-  const tutti_groups *pairs;  /* Source and target, as ranks within each group. */
-  const int64_t *bounds;      /* NULL, or for each pair the first and the last execution in which it takes place. */
+  const tutti_groups *groups; /* The groups, as global ids. */
+  const tutti_groups *pairs;  /* The sources and targets, as ranks within each group. */
+  const int64_t *bounds;      /* For each pair, the first and last execution in which it transfers. May be NULL. */
   uint64_t reserved[4];
 } tutti_transfer_info;
 

@@ -1,13 +1,15 @@
-/* The whole public API. docs/api.md is its guide.
+/* Includes the whole public API. docs/api.md is the guide. These rules apply to every header:
  *
- * Begin each struct that you fill with {0}: zero is the default of every field that is not marked as needed. Later
- * releases carve new fields out of `reserved`, and keep the sizes of all structs. Enums may gain values, so give each
- * switch a default. A tutti_*_name() of a value that the library does not know is "unknown".
+ * Initialize each struct that you fill with {0}. Zero is the default of every field that is not marked as required.
+ * Later releases take new fields out of `reserved`, so the size of a struct never changes.
  *
- * A pointer may be NULL where its comment says so or "if wanted", and always for `options`, for `file`, for an array
- * of no elements and in a tutti_*_free(). Any other NULL is a bug in the caller, which the library need not catch.
+ * Enums may gain values, so give each switch a default. tutti_*_name() returns "unknown" for a value that the library
+ * does not know.
  *
- * Callbacks must return: they must not throw or longjmp. The library takes over an error that one returns. */
+ * A pointer may be NULL if its comment allows that or calls it optional. So may `options`, `file`, an empty array, and
+ * the argument of tutti_*_free(). Any other NULL is a bug in the caller, which the library need not detect.
+ *
+ * Callbacks must not throw or longjmp. The library owns any error that a callback returns. */
 #ifndef TUTTI_TUTTI_H
 #define TUTTI_TUTTI_H
 

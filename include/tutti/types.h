@@ -47,17 +47,20 @@ typedef enum tutti_type {
 } tutti_type;
 
 /* HLO's spelling, such as "bf16". */
+/* Convert between a type and its name in HLO, such as "bf16". */
 TUTTI_API const char *tutti_type_name(tutti_type type);
 TUTTI_API tutti_error *tutti_type_parse(const char *name, tutti_type *out_type);
-/* Bytes of one element outside a device, where a type of fewer than 8 bits takes the low bits of a whole byte.
- * 0 for tuple, token and opaque. */
+/* Returns the bytes per element in the caller's arrays. There, a type of fewer than 8 bits takes the low bits of a
+ * whole byte. Returns 0 for tuple, token and opaque. */
 TUTTI_API int tutti_type_size(tutti_type type);
-/* Stores `value` as one element. Floats round to nearest even; integers wrap, and must fit an int64_t. */
+/* Writes `value` to `element` in the given type. Floats round to nearest even. Integers wrap around, and `value` must
+ * then fit an int64_t. */
 TUTTI_API void tutti_type_store(tutti_type type, double value, void *element);
-/* The value of one element; of a complex one, the real part. */
+/* Reads one element as a double. For a complex type, it returns the real part. */
 TUTTI_API double tutti_type_load(tutti_type type, const void *element);
 
-/* One device's share of a parameter or result, as a caller sees it: dense, row-major, tutti_type_size() an element. */
+/* One device's input or output array, in the caller's layout: dense and row-major, with tutti_type_size() bytes per
+ * element. */
 typedef struct tutti_array_info {
   tutti_type type;
   int rank;

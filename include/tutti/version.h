@@ -1,4 +1,4 @@
-/* The version of these headers. The major number is the libraries' soname, and changes only if the API breaks. */
+/* The version of these headers. The major number is the soname version, and changes only if the API breaks. */
 #ifndef TUTTI_VERSION_H
 #define TUTTI_VERSION_H
 
