@@ -42,7 +42,7 @@ endfunction()
 
 install(TARGETS tutti EXPORT tutti-targets)
 install(DIRECTORY docs/schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/tutti)
-install(FILES README.md DESTINATION ${doc_dir})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${doc_dir})
 install(DIRECTORY docs examples DESTINATION ${doc_dir} PATTERN build EXCLUDE)
 tutti_install_man_page()
 if(TUTTI_STATIC) # Such a build is for carrying the command to another machine.

@@ -12,12 +12,18 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README, JAX_GUIDE = ROOT / "README.md", ROOT / "docs" / "guides" / "jax.md"
+PAGES = [README, ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+CHANGELOG = ROOT / "CHANGELOG.md"  # It may name what is gone, so only its links are checked.
+SOURCE_FOLDERS = "base cost_model hlo_json include kernels planner runtime thunks tools".split()
+OTHER_FOLDERS = ".ci bench cmake docs examples scripts tests".split()
 COMMAND = re.compile(r"(\$ |    )((?:\(?cd|build/bin/tutti|tutti|mpirun|srun|python|XLA_FLAGS=\S+|cmake|cc) .*"
                      r"|(?:scripts|bench)/.*)")
 SYNOPSIS = re.compile(r"tutti \w+ +(\[?[A-Z]{2}|.*\[BACK END)")
 NOT_RUN_HERE = [
-    r"scripts/(demo|test|fuzz)",  # .ci/run calls them.
+    r"scripts/(demo|test|fuzz|lint)",  # .ci/run calls them.
+    r"bench/run",  # It takes minutes.
+    r"\(cd tests",  # It needs a build of its own.
     r"cmake |\(cd build|cc |scripts/check-abi",  # The tests of installing do the same in folders of their own.
     r"srun ",  # It needs a cluster with Slurm.
 ]
@@ -66,7 +72,7 @@ class PageTest(unittest.TestCase):
         return folder
 
     def follow(self, page, path):
-        folder, count = self.make_folder(page.name != "jax.md"), 0
+        folder, count = self.make_folder(page != JAX_GUIDE), 0
         environment = {**os.environ, "PATH": f"{folder}/build/bin:{path}", "OMPI_MCA_orte_tmpdir_base": str(folder),
                        "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
                        "OMPI_MCA_rmaps_base_oversubscribe": "1"}
@@ -77,8 +83,9 @@ class PageTest(unittest.TestCase):
             elif not re.match("|".join(NOT_RUN_HERE), command) and (shutil.which("mpirun") or "mpirun" not in command):
                 done = subprocess.run(command, shell=True, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
                                       capture_output=True, text=True, timeout=300)
-                self.assertEqual(done.returncode, "hangs/" in command, f"{page.name}: {command}: {done.stderr}")
-                is_repeatable = re.search("tutti (plan|check|cost)", command)
+                hangs = "hangs/" in command and "mended" not in command
+                self.assertEqual(done.returncode, hangs, f"{page.name}: {command}: {done.stderr}")
+                is_repeatable = re.search("tutti (plan|check|cost|calibrate)", command)
                 for line in shown if is_repeatable else []:
                     self.assertIn(line, done.stdout.splitlines(), f"{page.name}: {command}")
                 count += 1
@@ -87,26 +94,47 @@ class PageTest(unittest.TestCase):
 
 class Manual(PageTest):
     def test_the_commands_work_and_print_what_is_shown(self):
-        self.assertGreater(sum(self.follow(page, os.environ["PATH"]) for page in PAGES if page.name != "jax.md"), 20)
+        self.assertGreater(sum(self.follow(page, os.environ["PATH"]) for page in PAGES if page != JAX_GUIDE), 40)
 
-    def test_links_and_paths_lead_somewhere(self):
-        for page in PAGES:
+    def test_links_lead_somewhere(self):
+        for page in PAGES + [CHANGELOG]:
             for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
                 path = page.parent / target if target else page
-                self.assertTrue(path.exists() and (not anchor or anchor in anchors(path)), (page.name, target, anchor))
-            for path in re.findall(r"`((?:scripts|bench|tests|examples|fuzz|planner|check|thunks)/[\w./*-]*)",
-                                   page.read_text()):
-                self.assertTrue(list(ROOT.glob(path)), (page.name, path))
+                with self.subTest(page=page.name, link=f"{target}#{anchor}"):
+                    self.assertTrue(path.exists() and (not anchor or anchor in anchors(path)))
+
+    def test_source_paths_exist(self):
+        folders = "|".join(map(re.escape, SOURCE_FOLDERS + OTHER_FOLDERS))
+        for page in PAGES:
+            for path in re.findall(rf"`((?:{folders})/[\w./*-]*)", page.read_text()):
+                is_test_name = any((ROOT / "tests").glob(path + "_test.*"))
+                with self.subTest(page=page.name, path=path):
+                    self.assertTrue(any(ROOT.glob(path)) or is_test_name)
+
+    def test_named_functions_exist(self):
+        headers = "".join(path.read_text() for folder in SOURCE_FOLDERS for path in (ROOT / folder).rglob("*.h"))
+        named = {name for page in PAGES for name in re.findall(r"`(tutti_\w+)\(\)`", page.read_text())}
+        self.assertEqual(named - set(re.findall(r"\w+", headers)), set())
+
+    def test_the_guide_quotes_the_examples(self):
+        examples = {line.strip() for path in (ROOT / "examples").glob("*.c") for line in path.read_text().splitlines()}
+        blocks = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / "guides" / "embed.md").read_text(), re.S)
+        self.assertEqual({line.strip() for block in blocks for line in block.splitlines()} - examples, {"..."})
 
     def test_the_readme_lists_every_page(self):
         for page in PAGES[1:]:
-            self.assertRegex(PAGES[0].read_text(), rf"\| \[.*\]\(docs/{page.name}\) \|")
+            self.assertRegex(README.read_text(), rf"\| \[.*\]\({page.relative_to(ROOT)}\) \|")
+
+    def test_the_architecture_lists_every_folder(self):
+        folders = {path.parent for folder in SOURCE_FOLDERS for path in (ROOT / folder).rglob("*.[ch]")}
+        listed = re.findall(r"`([\w/]+)/`", (ROOT / "docs" / "architecture.md").read_text())
+        self.assertEqual(folders - {ROOT / folder for folder in listed}, set())
 
 
 class JaxGuide(PageTest):
     def test_the_commands_work_and_print_what_is_shown(self):
         path = f"{Path(os.environ['JAX_PYTHON']).parent}:{os.environ['PATH']}"
-        self.assertGreater(self.follow(ROOT / "docs" / "jax.md", path), 5)
+        self.assertGreater(self.follow(JAX_GUIDE, path), 5)
 
 
 if __name__ == "__main__":
