@@ -202,6 +202,7 @@ uint32_t tutti_start_signature(const tutti_plan *plan, const tutti_thunk *thunk)
   uint64_t mark = tutti_hash_bytes((uint64_t)collective->channel_id, choices, sizeof choices);
   if (collective->pairs)
     mark = tutti_hash_bytes(mark, collective->pairs->ids, (size_t)tutti_groups_total(collective->pairs) * sizeof(int));
+  if (collective->signature) mark = tutti_hash_text(mark, collective->signature);
   if (collective->has_dynamic_root) mark = tutti_hash_int(mark, 'r');
   if (collective->is_packed) mark = tutti_hash_int(mark, true);
   for (int i = 0; i < thunk->input_count; i++) mark = tutti_hash_int(mark, (uint64_t)thunk->inputs[i].size);
