@@ -1,8 +1,10 @@
 #include "planner/check/ambiguity.h"
 
+#include "planner/check/dependence.h"
+
 enum { UNBALANCED = -1 };
 
-/* Starts with one key, of at least two instructions. */
+/* Starts with one key, of at least two call sites. */
 typedef struct look_alikes {
   const tutti_hearing *hearing;
   const tutti_link *link;
@@ -12,62 +14,67 @@ typedef struct look_alikes {
   GHashTable *orders; /* From two thunks to what is_ordered() says of them, plus one. */
 } look_alikes;
 
-/* By thunk: equal for starts that can meet, and 0 unless another instruction has it too. The caller frees the list. */
+/* By thunk: equal for look-alikes, and 0 for all others. Each call of a computation has thunks of its own, so thunks
+ * stand for call sites. The stream is no part of the key, since a scheduler may make either of two look-alikes async.
+ * The caller frees the list. */
 static uint64_t *find_keys(const tutti_plan *plan) {
   uint64_t *keys = g_new0(uint64_t, plan->thunk_count + 1);
-  g_autoptr(GHashTable) first_with = g_hash_table_new(g_int64_hash, g_int64_equal);
+  g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
   g_autoptr(GHashTable) shared = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
   for (int i = 0; i < plan->thunk_count; i++) {
-    if (plan->thunks[i].kind != TUTTI_THUNK_START) continue;
-    const tutti_start *start = &plan->thunks[i].start;
-    const int clique[] = {plan->collectives[start->collective].groups, start->is_async, (int)start->stream_kind};
-    keys[i] = tutti_hash_bytes(tutti_start_signature(plan, &plan->thunks[i]), clique, sizeof clique) | 1;
-    const tutti_start *first = g_hash_table_lookup(first_with, &keys[i]);
-    if (!first) g_hash_table_insert(first_with, &keys[i], (void *)start);
-    if (first && first->collective != start->collective) g_hash_table_add(shared, g_memdup2(&keys[i], sizeof *keys));
+    const tutti_thunk *thunk = &plan->thunks[i];
+    if (thunk->kind != TUTTI_THUNK_START) continue;
+    const uint64_t groups = (uint64_t)plan->collectives[thunk->start.collective].groups;
+    keys[i] = tutti_hash_int(tutti_hash_int(0, groups), tutti_start_signature(plan, thunk)) | 1;
+    if (!g_hash_table_add(seen, &keys[i])) g_hash_table_add(shared, g_memdup2(&keys[i], sizeof *keys));
   }
   for (int i = 0; i < plan->thunk_count; i++)
     if (keys[i] && !g_hash_table_contains(shared, &keys[i])) keys[i] = 0;
   return keys;
 }
 
-bool tutti_may_be_ambiguous(const tutti_plan *plan) {
+/* Finds the first look-alike that is under a predicate, and another with its key. Gives false if there is none. */
+static bool find_predicated_pair(const tutti_plan *plan, int *out_first, int *out_second) {
   g_autofree uint64_t *keys = NULL;
-  for (int i = 0, undecided_until = 0; i < plan->thunk_count; i++) {
+  for (int i = 0, predicated_until = 0; i < plan->thunk_count; i++) {
     const tutti_thunk *thunk = &plan->thunks[i];
     if (thunk->sequence_count && thunk->input_count)
-      undecided_until = MAX(undecided_until, tutti_thunk_after(plan->thunks, i));
-    if (thunk->kind != TUTTI_THUNK_START || i >= undecided_until) continue;
+      predicated_until = MAX(predicated_until, tutti_thunk_after(plan->thunks, i));
+    if (thunk->kind != TUTTI_THUNK_START || i >= predicated_until) continue;
     if (!keys) keys = find_keys(plan);
-    if (keys[i]) return true;
+    if (!keys[i]) continue;
+    int other = 0;
+    while (other == i || keys[other] != keys[i]) other++;
+    *out_first = i, *out_second = other;
+    return true;
   }
   return false;
+}
+
+bool tutti_may_be_ambiguous(const tutti_plan *plan) { return find_predicated_pair(plan, &(int){0}, &(int){0}); }
+
+static void report(tutti_findings *findings, const tutti_plan *plan, int first, int second, const char *why) {
+  tutti_arena *arena = findings->arena;
+  const char *name = tutti_name_thunk(arena, plan, first);
+  const char *both = plan->thunks[first].start.collective == plan->thunks[second].start.collective
+                         ? tutti_arena_printf(arena, "two calls of %s", name)
+                         : tutti_arena_printf(arena, "%s and %s", name, tutti_name_thunk(arena, plan, second));
+  const char *message = tutti_arena_printf(arena, "%s look alike, and could pair in more than one way: %s", both, why);
+  tutti_findings_note_ambiguity(findings, message);
+  tutti_findings_blame(findings, plan, first,
+                       (tutti_finding){TUTTI_VERDICT_WARNING, "look-alikes", .message = message,
+                                       .advice = "Their data may be swapped. Give those that belong together a "
+                                                 "channel_id of their own, or move them out of the branches."});
+}
+
+void tutti_presume_ambiguous(const tutti_plan *plan, tutti_findings *findings) {
+  int first, second;
+  if (find_predicated_pair(plan, &first, &second))
+    report(findings, plan, first, second, "the program is too large to show that the devices reach them in one order");
 }
 
 static int event_at(const GArray *events, guint place) { return g_array_index(events, int, place); }
 static int thunk_of(const look_alikes *set, int event) { return tutti_event_at(set->hearing->trace, event).thunk; }
-
-static bool differ(const look_alikes *set, int a, int b) {
-  return set->hearing->plan->thunks[a].start.collective != set->hearing->plan->thunks[b].start.collective;
-}
-
-static bool depends_on(const tutti_plan *plan, int later, int earlier) {
-  g_autoptr(GHashTable) derived = g_hash_table_new(NULL, NULL); /* Buffers. */
-  for (int i = earlier; i <= later; i++) {
-    const tutti_thunk *thunk = &plan->thunks[i];
-    bool is_derived = i == earlier;
-    for (int k = 0; k < thunk->input_count; k++)
-      is_derived |= g_hash_table_contains(derived, GINT_TO_POINTER(thunk->inputs[k].buffer));
-    if (is_derived && later < tutti_thunk_after(plan->thunks, i)) return true;
-    for (int k = 0; k < thunk->output_count; k++) {
-      if (is_derived)
-        g_hash_table_add(derived, GINT_TO_POINTER(thunk->outputs[k].buffer));
-      else
-        g_hash_table_remove(derived, GINT_TO_POINTER(thunk->outputs[k].buffer));
-    }
-  }
-  return false;
-}
 
 static bool are_in_different_branches(const tutti_thunk *thunks, int earlier, int later) {
   for (int i = earlier - 1; i >= 0; i--)
@@ -82,27 +89,20 @@ static bool are_in_different_branches(const tutti_thunk *thunks, int earlier, in
  * belongs to a later trip. */
 static bool is_ordered(const look_alikes *set, int first, int second) {
   const tutti_plan *plan = set->hearing->plan;
-  if (second <= first || !differ(set, first, second)) return true;
+  if (second <= first) return true;
   const int64_t key = (int64_t)first * plan->thunk_count + second;
   const int known = GPOINTER_TO_INT(g_hash_table_lookup(set->orders, &key));
   if (known) return known - 1;
-  set->hearing->store->work += second - first + first / 64;
-  const bool answer = depends_on(plan, second, first) || are_in_different_branches(plan->thunks, first, second);
+  set->hearing->store->work += first / 16;
+  const bool answer = are_in_different_branches(plan->thunks, first, second) ||
+                      tutti_must_depend_on(plan, second, first, &set->hearing->store->work, set->hearing->most_work);
   g_hash_table_insert(set->orders, g_memdup2(&key, sizeof key), GINT_TO_POINTER(answer + 1));
   return answer;
 }
 
 /* Gives true, for its callers to pass on. */
 static bool warn(const look_alikes *set, int first, int second, const char *why) {
-  const tutti_hearing *hearing = set->hearing;
-  const char *message = tutti_phrase(hearing, "%s and %s look alike, and could pair in more than one way: %s",
-                                     tutti_name_thunk(hearing->store->arena, hearing->plan, first),
-                                     tutti_name_thunk(hearing->store->arena, hearing->plan, second), why);
-  tutti_findings_note_ambiguity(hearing->findings, message);
-  tutti_findings_blame(hearing->findings, hearing->plan, first,
-                       (tutti_finding){TUTTI_VERDICT_WARNING, "look-alikes", .message = message,
-                                       .advice = "Their data may be swapped. Give those that belong together a "
-                                                 "channel_id of their own, or move them out of the branches."});
+  report(set->hearing->findings, set->hearing->plan, first, second, why);
   return true;
 }
 
@@ -117,14 +117,14 @@ static GArray *events_of(const look_alikes *set, int device) {
   return own;
 }
 
-/* Two meetings of different instructions leave no choice if both devices are through with one before the program gets
+/* Two meetings of different call sites leave no choice if both devices are through with one before the program gets
  * to the other, or if neither device could start the second first. */
 static bool judge_devices(const look_alikes *set, int a, int b) {
   g_autoptr(GArray) ours = events_of(set, a), theirs = events_of(set, b);
   int before[2] = {TUTTI_NOBODY, TUTTI_NOBODY};
   for (guint i = 0; i < MIN(ours->len, theirs->len); i++) {
     const int now[2] = {event_at(ours, i), event_at(theirs, i)};
-    if (!differ(set, thunk_of(set, now[0]), thunk_of(set, now[1]))) continue;
+    if (thunk_of(set, now[0]) == thunk_of(set, now[1])) continue;
     for (int side = 0; side < 2 && MAX(before[0], before[1]) >= MIN(now[0], now[1]); side++) {
       const int first = thunk_of(set, before[side]), second = thunk_of(set, now[side]);
       if (is_ordered(set, first, second)) continue;
@@ -190,20 +190,18 @@ static int64_t count_starts(const look_alikes *set, int first, int end) {
 static bool judge_branches(const look_alikes *set, int conditional) {
   const tutti_thunk *thunks = set->hearing->plan->thunks;
   int unordered[2] = {TUTTI_NOBODY, TUTTI_NOBODY};
-  uint64_t others = 0;
-  bool branches_differ = false;
+  int branches = 0; /* Those with look-alikes. */
   for (int k = 0; k < thunks[conditional].sequence_count; k++) {
-    uint64_t own = 0;
-    for (int i = tutti_sequence_start(thunks, conditional, k), last = i; i < thunks[conditional].sequence_ends[k];
-         i++) {
+    int last = TUTTI_NOBODY;
+    for (int i = tutti_sequence_start(thunks, conditional, k); i < thunks[conditional].sequence_ends[k]; i++) {
       if (set->keys[i] != set->key) continue;
-      if (own && unordered[0] == TUTTI_NOBODY && !is_ordered(set, last, i)) unordered[0] = last, unordered[1] = i;
-      own = tutti_hash_int(own, (uint64_t)thunks[last = i].start.collective) | 1;
+      if (last != TUTTI_NOBODY && unordered[0] == TUTTI_NOBODY && !is_ordered(set, last, i))
+        unordered[0] = last, unordered[1] = i;
+      last = i;
     }
-    branches_differ |= own && others && own != others;
-    if (own) others = own;
+    branches += last != TUTTI_NOBODY;
   }
-  return branches_differ && unordered[0] != TUTTI_NOBODY &&
+  return branches > 1 && unordered[0] != TUTTI_NOBODY &&
          warn(set, unordered[0], unordered[1],
               tutti_phrase(set->hearing, "another branch of %s has more of them, and data may part the devices there",
                            thunks[conditional].name));
@@ -239,7 +237,7 @@ static void judge_unknown_ways(const look_alikes *set) {
     const int thunk = thunk_of(set, event_at(set->events, i));
     int holder;
     if (judge_holders(set, event_at(set->events, i), unbalanced, &holder)) return;
-    if (optional != TUTTI_NOBODY && holder != its_holder && differ(set, optional, thunk)) between = thunk;
+    if (optional != TUTTI_NOBODY && holder != its_holder && optional != thunk) between = thunk;
     if (holder == TUTTI_NOBODY) continue;
     if (between != TUTTI_NOBODY) {
       warn(set, optional, between,

@@ -102,6 +102,7 @@ static tutti_findings *give_up(const tutti_plan *plan) {
                                                .message = "the program is too large to follow, so it is not known "
                                                           "whether it can hang",
                                                .advice = "Check it on fewer devices, or in parts."});
+  tutti_presume_ambiguous(plan, findings);
   return findings;
 }
 
@@ -163,7 +164,7 @@ tutti_error *tutti_plans_find_hangs(const tutti_labelled_plan *plans, int count,
   *out_findings = NULL;
   TUTTI_TRY(tutti_check_labelled_plans(plans, count));
   tutti_findings *findings = *out_findings = tutti_findings_create();
-  for (int i = 1; i < count; i++) tutti_compare_plans(plans[0], plans[i], findings);
+  tutti_compare_plans(plans, count, findings);
   for (int i = 0; i < count; i++) {
     g_autoptr(tutti_findings) own = tutti_plan_find_hangs(plans[i].plan);
     for (int k = 0; k < tutti_findings_count(own); k++) {

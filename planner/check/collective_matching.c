@@ -117,6 +117,17 @@ static const char *name_id(const tutti_hearing *hearing, int64_t id) {
   return id ? tutti_phrase(hearing, "%" PRId64, id) : "none";
 }
 
+/* Names the differences that are easy to overlook. */
+static const char *explain_mismatch(const tutti_hearing *hearing, const tutti_collective *a,
+                                    const tutti_collective *b) {
+  if (a->channel_id != b->channel_id)
+    return tutti_phrase(hearing, " Only those with the same channel_id meet, and these have %s and %s.",
+                        name_id(hearing, a->channel_id), name_id(hearing, b->channel_id));
+  if (a->op != b->op || !a->signature || !b->signature || g_str_equal(a->signature, b->signature)) return "";
+  return tutti_phrase(hearing, " Only those with the same shapes and layouts meet, and these are %s and %s.",
+                      a->signature, b->signature);
+}
+
 static void report_meeting(const group *group, member a, member b, int place) {
   const tutti_hearing *hearing = group->hearing;
   const int event = a.starts.all[place].event;
@@ -124,18 +135,13 @@ static void report_meeting(const group *group, member a, member b, int place) {
       hearing, "device %d waits in %s for device %d, which is in %s instead%s", tutti_id_of(hearing, a.device),
       tutti_name_event(hearing, event), tutti_id_of(hearing, b.device),
       tutti_name_event(hearing, b.starts.all[place].event), tutti_explain_absence(hearing, event, b.device));
-  const tutti_collective *collectives = hearing->plan->collectives;
-  const int64_t ours = collectives[collective_at(group, a, place)].channel_id,
-                theirs = collectives[collective_at(group, b, place)].channel_id;
-  const char *ids = ours == theirs
-                        ? ""
-                        : tutti_phrase(hearing, " Only those with the same channel_id meet, and these have %s and %s.",
-                                       name_id(hearing, ours), name_id(hearing, theirs));
+  const char *detail = explain_mismatch(hearing, &hearing->plan->collectives[collective_at(group, a, place)],
+                                        &hearing->plan->collectives[collective_at(group, b, place)]);
   tutti_accuse(
       hearing, event,
       (tutti_finding){TUTTI_VERDICT_ERROR, "different-collectives", .message = message,
                       .advice = tutti_phrase(
-                          hearing, "Let all devices of a group do the same collectives in the same order.%s", ids)});
+                          hearing, "Let all devices of a group do the same collectives in the same order.%s", detail)});
 }
 
 /* Blames the first collective from `place` on that `eager` does more often. Gives false if there is none. */

@@ -1,4 +1,4 @@
-/* Each send must be taken by a receive of its size, and each receive must get one. */
+/* Each send must be taken by a receive of its shape, and each receive must get one. */
 #include "planner/check/checks.h"
 
 /* The way of one channel from one device to another. */
@@ -49,6 +49,20 @@ static void report_unmatched(const passage *passage, int event, bool is_send) {
              : "Give the send and the receive the same pairs, and let both ends get there equally often.");
 }
 
+/* Only bytes travel, so another type, shape or layout would change the values. */
+static bool judge_shapes(const passage *passage, int send, int done) {
+  const tutti_hearing *hearing = passage->hearing;
+  const char *sent = hearing->plan->transfers[tutti_event_thunk(hearing->trace, send)->transfer].signature,
+             *expected = hearing->plan->transfers[tutti_event_thunk(hearing->trace, done)->transfer].signature;
+  if (!sent || !expected || g_str_equal(sent, expected)) return true;
+  accuse(passage, done, TUTTI_VERDICT_ERROR, "unequal-sizes",
+         tutti_phrase(hearing, "device %d waits in %s for %s, but device %d sends %s in %s",
+                      tutti_id_of(hearing, passage->target), tutti_name_event(hearing, done), expected,
+                      tutti_id_of(hearing, passage->source), sent, tutti_name_event(hearing, send)),
+         "The bytes would be read as other values. Give the send and the receive the same type, shape and layout.");
+  return false;
+}
+
 static bool judge_number(const passage *passage, int number, const tutti_cue *done) {
   const tutti_hearing *hearing = passage->hearing;
   const tutti_cue *send = number < passage->sends.count ? &passage->sends.all[number] : NULL;
@@ -64,7 +78,7 @@ static bool judge_number(const passage *passage, int number, const tutti_cue *do
   if (!send || !done) return false;
   const int64_t sent = tutti_event_thunk(hearing->trace, send->event)->inputs->size,
                 expected = tutti_event_thunk(hearing->trace, done->event)->outputs->size;
-  if (sent == expected) return true;
+  if (sent == expected) return judge_shapes(passage, send->event, done->event);
   accuse(passage, done->event, TUTTI_VERDICT_ERROR, "unequal-sizes",
          tutti_phrase(hearing, "device %d waits in %s for %" PRId64 " bytes, but device %d sends %" PRId64 " in %s",
                       tutti_id_of(hearing, passage->target), tutti_name_event(hearing, done->event), expected,

@@ -1,7 +1,6 @@
 #include "planner/check/termination.h"
 
 #include "planner/check/interpret/control_slice.h"
-#include "planner/check/interpret/trace.h"
 
 static void follow_loops(const tutti_plan *plan, tutti_termination *loops) {
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
@@ -10,9 +9,9 @@ static void follow_loops(const tutti_plan *plan, tutti_termination *loops) {
   g_auto(tutti_trace) trace = tutti_follow(
       &links, &store, (tutti_follow_options){TUTTI_WORK_FOR_LOOPS, TUTTI_USUAL_MARGIN, .has_all_loops = true});
   for (int i = 0; !trace.is_cut && i < plan->thunk_count; i++) {
-    void *device;
-    if (g_hash_table_lookup_extended(trace.endless_loops, GINT_TO_POINTER(i), NULL, &device))
-      loops[i] = (tutti_termination){TUTTI_NEVER_ENDS, GPOINTER_TO_INT(device)};
+    const tutti_endless_loop *endless = g_hash_table_lookup(trace.endless_loops, GINT_TO_POINTER(i));
+    if (endless)
+      loops[i] = (tutti_termination){TUTTI_NEVER_ENDS, *endless};
     else if (!g_hash_table_contains(trace.open_loops, GINT_TO_POINTER(i)))
       loops[i].ending = TUTTI_ENDS;
   }
@@ -30,21 +29,31 @@ tutti_termination *tutti_plan_termination(const tutti_plan *plan) {
   return loops;
 }
 
-static void warn(const tutti_plan *plan, int loop, int device, tutti_findings *findings) {
-  g_autofree char *message = g_strdup_printf("once device %d enters %s, it never leaves it",
-                                             tutti_plan_global_id(plan, device), plan->thunks[loop].name);
+/* No timeout ends such a loop, so it is an error unless data may keep the devices out of it. */
+static void report(const tutti_plan *plan, int loop, tutti_endless_loop endless, tutti_findings *findings) {
+  const char *name = plan->thunks[loop].name;
+  g_autofree char *message = g_strdup_printf("%sdevice %d enters %s and never leaves it",
+                                             endless.is_certain ? "" : "if the data leads there, ",
+                                             tutti_plan_global_id(plan, endless.device), name);
+  g_autofree char *advice = g_strdup_printf(
+      "Its condition stays true. Look for a counter that does not move, or that steps over its bound. To run a fixed "
+      "number of trips, give --trip-count %s=N.",
+      name);
   tutti_findings_blame(findings, plan, loop,
-                       (tutti_finding){TUTTI_VERDICT_WARNING, "endless-loop", .message = message,
-                                       .advice = "Its condition stays true. Look for a counter that does not move, or "
-                                                 "that steps over its bound."});
+                       (tutti_finding){endless.is_certain ? TUTTI_VERDICT_ERROR : TUTTI_VERDICT_WARNING, "endless-loop",
+                                       .message = message, .advice = advice});
 }
 
 void tutti_check_termination(const tutti_plan *plan, tutti_findings *findings) {
   g_autofree tutti_termination *loops = tutti_plan_termination(plan);
   g_autoptr(GPtrArray) names = g_ptr_array_new();
   g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal); /* Each call of a loop has a thunk. */
+  /* Only the first finding of an instruction is kept, so the certain ones go first. */
+  for (int i = 0; i < plan->thunk_count; i++)
+    if (loops[i].endless.is_certain) report(plan, i, loops[i].endless, findings);
   for (int i = 0; i < plan->thunk_count; i++) {
-    if (loops[i].ending == TUTTI_NEVER_ENDS) warn(plan, i, loops[i].device, findings);
+    if (loops[i].ending == TUTTI_NEVER_ENDS && !loops[i].endless.is_certain)
+      report(plan, i, loops[i].endless, findings);
     if (loops[i].ending == TUTTI_MAY_NOT_END && g_hash_table_add(seen, (void *)plan->thunks[i].name))
       g_ptr_array_add(names, (void *)plan->thunks[i].name);
   }

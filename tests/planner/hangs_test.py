@@ -197,7 +197,7 @@ class HangsTest(ScratchTest):
         self.assert_finds(loop("n = u32[] constant(5000)  s = add(n, id)", reduce()), "error", "unequal-counts",
                           "total", "5000 times, not 5001 times")
         self.assert_finds(loop("s = add(one, one)", reduce(), step="zero").replace("tuple(next, x)", "tuple(i, x)"),
-                          "warning", "endless-loop", "loop")
+                          "error", "endless-loop", "loop")
 
     def test_long_loops_with_predicates_on_the_counter(self):
         def guarded(test, trips="s = copy(n)"):
@@ -259,16 +259,28 @@ class HangsTest(ScratchTest):
             self.assertEqual(self.assert_clean(loop(reduce("s"), body))["assumption"], "the loop loop ends")
             self.assertIn("cannot hang on 4 devices\nnote: this assumes that the loop loop ends\n",
                           self.tutti("check", "host0", "--replicas", "4").stdout)
-            self.assert_finds(loop("s = copy(one)", body, step="zero"), "warning", "endless-loop", "loop")
+            self.assert_finds(loop("s = copy(one)", body, step="zero"), "error", "endless-loop", "loop")
         self.assertNotIn("assumption", self.assert_clean(loop(BILLION + "s = add(n, id)", "")))
         in_twos = loop(BILLION + "s = add(n, id)", "two = add(one, one)", step="two").replace("=LT", "=NE")
         in_twos = in_twos.replace("next = add(i, two)\ntwo = add(one, one)", "two = add(one, one)  next = add(i, two)")
-        self.assert_finds(in_twos, "warning", "endless-loop", "loop", "once device 1 enters loop, it never leaves")
-        self.assert_finds(loop("s = not(zero)", "").replace("=LT", "=LE"), "warning", "endless-loop", "loop")
+        self.assert_finds(in_twos, "error", "endless-loop", "loop", "device 1 enters loop and never leaves")
+        self.assert_finds(loop("s = not(zero)", "").replace("=LT", "=LE"), "error", "endless-loop", "loop")
         stuck = loop("s = copy(one)", reduce(), step="id").replace("next = add", "id = replica-id()  next = add")
-        error, warning = self.check([stuck], 1)["findings"]
-        self.assertIn("once, not for ever", error["message"])
-        self.assertEqual(warning["cause"], "endless-loop")
+        counts, endless = self.check([stuck], 1)["findings"]
+        self.assertIn("once, not for ever", counts["message"])
+        self.assertEqual(endless["cause"], "endless-loop")
+
+    def test_an_endless_loop_is_not_run(self):
+        text = loop("s = copy(one)", reduce(), step="zero")
+        (self.folder / "program").write_text(text)
+        self.assertIn("cannot finish", self.tutti("run", "program", "--replicas", "2", status=1).stderr)
+        self.tutti("run", "program", "--replicas", "2", "--trip-count", "loop=3")
+        callees = text[text.index("more {"):text.index("ENTRY")]
+        body = "first = tuple(zero, one)  loop = (u32[], u32[]) while(first), condition=more, body=step\n"
+        by_id, by_data = (branch(each, body).replace("yes {", callees.replace(reduce(), "") + "yes {")
+                          for each in ("s = xor(id, one)", "s = copy(x)"))
+        self.assert_finds(by_id, "error", "endless-loop", "loop", "device 1 enters")
+        self.assert_finds(by_data, "warning", "endless-loop", "loop", "if the data leads there")
 
     def test_the_outputs_of_a_fusion_are_followed_apart(self):
         body = "both { a = u32[] parameter(0)  b = u32[] parameter(1)  c = negate(a)  d = not(b)  t = tuple(c, d) }\n"
@@ -307,9 +319,9 @@ class HangsTest(ScratchTest):
                   for each in (gather, deal, scatter)]
         cases.append(([host(square, f"{total}, channel_id={each}") for each in (1, 2)], "c", "channel id 2"))
         for other in others + ("f32[4,4]",):
-            hosts = [program(f"v = {shape} iota(), iota_dimension=0\n" + exchange("rsRS", "{{0,1}}", "v", square))
+            hosts = [program(f"v = {shape} iota(), iota_dimension=0\n" + exchange("rsRS", "{{0,1}}", "v", shape))
                      .replace("give = (u32[],", f"give = ({shape},") for shape in (square, other)]
-            cases.append((hosts, "give", other))
+            cases.append((hosts, "take", other))
         for hosts, name, phrase in cases:
             self.assert_clean(hosts[1])
             self.tutti("plan", "host0", "--replicas", "4", "-o", "saved")
@@ -317,6 +329,17 @@ class HangsTest(ScratchTest):
             self.assertEqual(self.check([hosts[1], saved], 0)["findings"], [])
             for second in (hosts[1], saved):
                 self.assert_finds([hosts[0], second], "error", "different-programs", name, phrase)
+
+    def test_what_a_plan_does_not_record_is_assumed(self):
+        def host(shape, reducer):
+            text = program(f"v = {shape} broadcast(x), dimensions={{}}  c = {shape} all-reduce(v), to_apply=sum\n")
+            return text.replace("add(a, b)", f"{reducer}(a, b)")
+        for shapes in (("u32[4]{0:T(2)}", "u32[4]{0:T(8)}"), ("u32[4]", "u32[<=4]")):
+            result = self.check([host(shape, "add") for shape in shapes], 0)
+            self.assertIn("equal tiles and dynamic dimensions", result["assumption"])
+            self.assertNotIn("reducers", result["assumption"])
+        result = self.check([host("u32[4]", reducer) for reducer in ("subtract", "divide")], 0)
+        self.assertIn("such as that of c, are equal", result["assumption"])
 
     def test_combined_collectives_keep_their_shapes(self):
         def plan(shape):

@@ -189,6 +189,91 @@ class MatchingTest(ScratchTest):
         self.findings(self.swapped("first"))
         self.assertEqual(self.results("m.hlo", "--force"), [101, 101])
 
+    def test_look_alikes_are_told_apart_by_call_site(self):
+        for predicate in ("first", "data"):
+            program = Program()
+            shared = program.callee("p = s32[] parameter(0)\n" + reduce("r", "p"))
+            u, v = (f"{name} = s32[] call({value}), to_apply={shared}\n"
+                    for name, value in (("u", "one"), ("v", "big")))
+            self.assert_ambiguous(program.text(program.branch("out", predicate, u + v, v + u), "out"))
+
+    def test_async_and_sync_collectives_look_alike(self):
+        def way(early, late):
+            start = reduce("s", early[1]).replace("all-reduce", "all-reduce-start")
+            return start + reduce(*late) + f"{early[0]} = s32[] all-reduce-done(s)\n"
+        u, v = ("u", "one"), ("v", "big")
+        for predicate in ("first", "data"):
+            program = Program()
+            self.assert_ambiguous(program.text(program.branch("out", predicate, way(u, v), way(v, u)), "out"))
+
+    def test_only_a_real_dependence_orders_look_alikes(self):
+        pair, arguments = "(s32[], s32[])", "a = s32[] parameter(0)  b = s32[] parameter(1)\n"
+
+        def fusion(program):
+            body = program.callee(arguments + "c = abs(a)  d = abs(b)  ROOT t = tuple(c, d)")
+            return f"o = {pair} fusion(u, big), kind=kLoop, calls={body}\n"
+
+        def combined(program):
+            return f"o = {pair} all-reduce(u, big), replica_groups={{{{0,1}}}}, to_apply=sum\n"
+
+        def conditional(program):
+            ways = [program.callee(f"p = {pair} parameter(0)  a = get-tuple-element(p), index=0\n"
+                                   f"b = get-tuple-element(p), index=1  ROOT t = tuple(a, {second})")
+                    for second in "ba"]
+            return (f"both = tuple(u, big)  yes = pred[] constant(true)\n o = {pair} conditional(yes, both, both), "
+                    f"true_computation={ways[0]}, false_computation={ways[1]}\n")
+
+        def loop(program):
+            state = "p = (s32[], s32[], s32[]) parameter(0)\n" + "".join(
+                f"{name} = get-tuple-element(p), index={i}\n" for i, name in enumerate("abi"))
+            test = program.callee(state + "n = s32[] constant(2)  ROOT go = pred[] compare(i, n), direction=LT")
+            step = program.callee(f"{state}{VALUES} next = add(i, one)  c = abs(a)  ROOT t = tuple(c, b, next)")
+            return f"init = tuple(u, big, zero)  o = while(init), condition={test}, body={step}\n"
+
+        def text(carrier, index):
+            """Member 0 of what the carrier gives comes from the first sum, and member 1 does not."""
+            program = Program()
+            ways = [reduce("u", "one") + carrier(program) + f"w = get-tuple-element(o), index={index}\n"
+                    + reduce("v", "w") for _ in range(2)]
+            return program.text(program.branch("out", "first", *ways), "out")
+
+        for carrier, total in ((fusion, 4), (combined, 8), (conditional, 4), (loop, 4)):
+            with self.subTest(carrier=carrier.__name__):
+                self.assert_gives(text(carrier, 0), [2, total])
+                self.assert_ambiguous(text(carrier, 1))
+
+    def test_only_equal_shapes_and_layouts_meet(self):
+        def text(use, shapes):
+            program = Program("num_partitions=2")
+            ways = [f"i = {shape} iota(), iota_dimension=0\n{use(shape, side)}{NOTHING}"
+                    for side, shape in enumerate(shapes)]
+            return program.text(program.branch("out", "first", *ways), "out")
+
+        def total(shape, side):
+            return reduce("r", "i", SAME + ", use_global_device_ids=true").replace("s32[]", shape)
+
+        def transfer(shape, side):
+            return (receive("r", 1) if side else send("s", "i", 1)).replace("s32[]", shape)
+
+        for use, cause in ((transfer, "unequal-sizes"), (total, "different-collectives")):
+            self.assertEqual(self.findings(text(use, ["s32[2,2]{0,1}"] * 2)), [])
+            for other in ("s32[2,2]{1,0}", "s32[4]"):
+                self.assertEqual(self.findings(text(use, ["s32[2,2]{0,1}", other]), status=1), [("error", cause)])
+                self.assertIn("s32[2,2]{0,1}", self.tutti("run", "m.hlo", status=1).stderr)
+        self.assertIn("disagree", self.tutti("run", "m.hlo", "--force", "--timeout", "3600", status=1).stderr)
+
+    def test_look_alikes_in_a_program_too_large_to_check_are_refused(self):
+        def text(u, v):
+            program, body = Program(), ""
+            for depth in range(30):  # Each of these loops is interpreted at least twice.
+                body = program.loop(f"l{depth}", 'custom-call(), custom_call_target="f"',
+                                    body or reduce("r", "one", channel(7)))
+            return program.text(body + program.branch("out", "first", reduce("u", "one", u) + ONLY_U,
+                                                      reduce("u", "big", v) + ONLY_U), "out")
+        self.assertEqual(self.findings(text(channel(1), channel(2))), [("warning", "too-large")])
+        self.assertEqual(self.findings(text("", "")), [("warning", "too-large"), ("warning", "look-alikes")])
+        self.assertIn("too large to show", self.tutti("run", "m.hlo", status=1).stderr)
+
     def test_look_alikes_in_several_branches_are_refused(self):
         for early, late in (("first", "second"), ("data", "data")):
             program = Program()

@@ -23,7 +23,7 @@ static bool make_pass(tutti_follower follower, tutti_trace *out_trace) {
                              g_array_new(FALSE, FALSE, sizeof(tutti_event)),
                              g_array_new(FALSE, FALSE, sizeof(tutti_scope)),
                              .root_faults = g_array_new(FALSE, FALSE, sizeof(tutti_root_fault)),
-                             .endless_loops = g_hash_table_new(NULL, NULL),
+                             .endless_loops = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .open_loops = g_hash_table_new(NULL, NULL)};
   follower.trace = out_trace;
   follower.work_before = tutti_work_of_following(&follower);

@@ -35,15 +35,21 @@ static bool widen(tutti_follower *follower, const tutti_spread **head, bool *is_
   return has_grown;
 }
 
-/* `holds` will not change. */
-static void note_if_endless(const loop *loop, const tutti_spread *holds) {
+/* `holds` will not change. `entered` is the guard from before any trip was uncertain. */
+static void note_if_endless(const loop *loop, const tutti_spread *holds, const tutti_spread *entered) {
   tutti_follower *follower = loop->follower;
-  const tutti_classes *classes = tutti_classes_meet(follower->classes, holds->classes, follower->guard->classes);
-  for (const int *device = classes->first; device < classes->first + classes->count; device++)
-    if (tutti_spread_at(follower->guard, *device) != TUTTI_FALSE && tutti_spread_at(holds, *device) == TUTTI_TRUE) {
-      g_hash_table_insert(follower->trace->endless_loops, GINT_TO_POINTER(loop->index), GINT_TO_POINTER(*device));
-      return;
-    }
+  GHashTable *loops = follower->trace->endless_loops;
+  const tutti_classes *classes =
+      tutti_classes_meet(follower->classes, holds->classes,
+                         tutti_classes_meet(follower->classes, follower->guard->classes, entered->classes));
+  for (const int *device = classes->first; device < classes->first + classes->count; device++) {
+    if (tutti_spread_at(follower->guard, *device) == TUTTI_FALSE || tutti_spread_at(holds, *device) != TUTTI_TRUE)
+      continue;
+    const tutti_endless_loop found = {*device, tutti_spread_at(entered, *device) == TUTTI_TRUE},
+                             *known = g_hash_table_lookup(loops, GINT_TO_POINTER(loop->index));
+    if (!known || known->is_certain < found.is_certain)
+      g_hash_table_insert(loops, GINT_TO_POINTER(loop->index), g_memdup2(&found, sizeof found));
+  }
 }
 
 /* It begins after a condition. Two trips at least show what one leaves to the next. */
@@ -65,7 +71,7 @@ static void follow_remaining_trips(loop *loop, const tutti_spread *holds, tutti_
     holds = tutti_who_takes(follower, loop->index, 0);
     alike = tutti_classes_meet(follower->classes, alike, follower->guard->classes);
   }
-  if (is_unbounded) note_if_endless(loop, holds);
+  if (is_unbounded) note_if_endless(loop, holds, entered);
   for (int i = 0; i < follower->relevance.cell_count; i++)
     if (is_widened[i])
       follower->values[i] =
@@ -85,7 +91,7 @@ void tutti_follow_loop(tutti_follower *follower, int index) {
        trips -= trips > 0) {
     const uint64_t skipped = tutti_accelerate(accelerator, trips, until - tutti_work_of_following(follower));
     if (skipped == TUTTI_ALL_TRIPS) {
-      note_if_endless(&loop, follower->spreads->yes);
+      note_if_endless(&loop, follower->spreads->yes, follower->guard);
       break;
     }
     if (trips > 0) trips -= (int64_t)skipped;

@@ -59,12 +59,17 @@ typedef struct tutti_root_fault {
   bool is_certain; /* The device certainly gets there. */
 } tutti_root_fault;
 
+typedef struct tutti_endless_loop {
+  int device;      /* One that never leaves it. */
+  bool is_certain; /* That device certainly enters it. */
+} tutti_endless_loop;
+
 typedef struct tutti_trace {
   const tutti_links *links;
   GArray *events, *scopes;
   GArray *root_faults;       /* The first of each start, and its first certain one. */
   const char *unknown_roots; /* The name of the first start whose roots are not all known, or NULL. */
-  GHashTable *endless_loops; /* From a thunk to a device that never leaves it. */
+  GHashTable *endless_loops; /* From a thunk to its tutti_endless_loop. */
   GHashTable *open_loops;    /* The thunks that were not followed to their end, and have no bound. */
   int margin;                /* That of the options, or 0 if no trips were skipped. */
   int shared_inputs;         /* How many that feed predicates are equal across devices by declaration alone. */
