@@ -1,4 +1,5 @@
 /* tutti check */
+#include "tools/common/paths.h"
 #include "tools/common/program.h"
 
 static const cli_syntax syntax = {
@@ -25,6 +26,7 @@ static void print_findings(const tutti_findings *findings, const tutti_plan *pla
 cli_status cli_find_hangs(char **arguments) {
   g_autoptr(cli_options) options = NULL;
   CLI_TRY(cli_parse(&syntax, arguments, &options));
+  CLI_TRY(cli_check_paths(options, 0, 0));
   char *const *paths = cli_operands(options);
   const int count = (int)g_strv_length((char **)paths);
   g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func((GDestroyNotify)tutti_plan_free);

@@ -42,6 +42,7 @@ class OutputsTest(ScratchTest):
                      "plan one --device-assignment devices -o devices", "run one --trace one",
                      "run one --inputs out --outputs alias", "run one --inputs out --trace alias/0.npy",
                      "run one --outputs new --trace new/0.npy", "run two --outputs twins",
+                     "run one --outputs out/new --trace alias/new/0.npy", "run one --inputs out --outputs out/new/..",
                      "calibrate timings --topology h100 -o timings", "calibrate timings --topology machine -o machine"]:
             with self.subTest(line=line):
                 self.assertIn("would overwrite", self.tutti(line, status=2))
@@ -49,7 +50,11 @@ class OutputsTest(ScratchTest):
         with open(self.folder / "one") as program:
             self.assertIn("would overwrite standard input", self.tutti("plan - -o one", status=2, stdin=program))
         with open(self.folder / "table", "w") as table:
-            self.assertIn("would overwrite standard output", self.tutti("plan one -o table", status=2, stdout=table))
+            self.assertIn("would overwrite each other", self.tutti("plan one -o table", status=2, stdout=table))
+        os.link(self.folder / "one", self.folder / "hard")
+        with open(self.folder / "hard", "a") as program:
+            for command in ["plan", "check", "run"]:
+                self.assertIn("would overwrite each other", self.tutti(f"{command} one", status=2, stdout=program))
 
     def test_what_only_looks_alike_is_saved(self):
         self.tutti("plan one -o /dev/null --trace /dev/null")
