@@ -4,7 +4,8 @@
 
 #include "hlo_json/proto/proto.h"
 
-/* The sharding of one array. OTHER covers maximal, manual, unknown and named shardings. */
+/* The sharding of one array. OTHER covers maximal, manual and unknown shardings. A sharding by named axes may leave
+ * some axes unused, so it counts as partially replicated unless it says "replicated". */
 typedef enum leaf_sharding { OTHER, TILED, PARTIALLY_REPLICATED, REPLICATED } leaf_sharding;
 
 static void append_leaf(GArray *leaves, leaf_sharding leaf) { g_array_append_val(leaves, leaf); }
@@ -19,7 +20,8 @@ static void read_proto_sharding(const tutti_node *sharding, GArray *leaves) {
   if (json_is_object(sharding->json) && !tutti_proto_field(sharding, "named_sharding").json &&
       (!type || g_strcmp0(json_string_value(type), "REPLICATED") == 0))
     append_leaf(leaves, REPLICATED);
-  else if (json_is_true(tutti_proto_field(sharding, "replicate_on_last_tile_dim").json) ||
+  else if (tutti_proto_field(sharding, "named_sharding").json ||
+           json_is_true(tutti_proto_field(sharding, "replicate_on_last_tile_dim").json) ||
            json_array_size(tutti_proto_field(sharding, "last_tile_dims").json))
     append_leaf(leaves, PARTIALLY_REPLICATED);
   else
@@ -33,9 +35,10 @@ static tutti_error *scan_leaf(tutti_scanner *scanner, GArray *leaves) {
     const char next = tutti_scan_peek(scanner);
     if (!next) return tutti_scan_expected(scanner, "'}'");
     const tutti_span word = tutti_scan_name(scanner);
-    if (tutti_span_is(word, "replicated") && leaf == OTHER && tutti_scan_peek(scanner) != '=') leaf = REPLICATED;
+    if (tutti_span_is(word, "replicated") && leaf != TILED && tutti_scan_peek(scanner) != '=') leaf = REPLICATED;
     if (tutti_span_is(word, "devices")) leaf = TILED;
-    if (tutti_span_is(word, "last_tile_dim_replicate") || tutti_span_is(word, "last_tile_dims"))
+    if (tutti_span_is(word, "mesh") || tutti_span_is(word, "last_tile_dim_replicate") ||
+        tutti_span_is(word, "last_tile_dims"))
       leaf = PARTIALLY_REPLICATED;
     if (word.length) continue;
     if (strchr("{[(", next))

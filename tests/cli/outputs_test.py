@@ -141,7 +141,8 @@ class OutputsTest(ScratchTest):
             return [rows.index(row) for row in rows]
         self.assertEqual(origins(""), [0, 1, 2, 3])
         self.assertEqual(origins(", sharding={devices=[2]0,1}"), [0, 1, 2, 3])
-        self.assertEqual(origins(", sharding={replicated}"), [0, 0, 2, 2])
+        for sharding in ["replicated", "mesh[], replicated", "mesh['x'=2], replicated", "mesh['x'=2], [{}]"]:
+            self.assertEqual(origins(f", sharding={{{sharding}}}"), [0, 0, 2, 2])
         self.assertEqual(origins(", sharding={devices=[1,2]<=[2] last_tile_dim_replicate}"), [0, 0, 2, 2])
         self.assertEqual(origins(", parameter_replication={true}"), [0, 1, 0, 1])
         self.assertEqual(origins(", parameter_replication={true}, sharding={replicated}"), [0, 0, 0, 0])

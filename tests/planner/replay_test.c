@@ -78,6 +78,19 @@ static void test_skipped_counter_is_bounded(void) {
   g_assert_cmpint(time_of("host", plan, 0).executions, ==, 1000);
 }
 
+static void test_nested_loops_share_the_bound(void) {
+  g_autoptr(tutti_plan) plan =
+      replay_of(REDUCERS
+                "test { x = f32[] parameter(0) n = f32[] constant(3) c = compare(x, n), direction=LT }"
+                "inner { x = f32[] parameter(0) y = all-reduce(x), to_apply=add }"
+                "middle { x = f32[] parameter(0) u = while(x), condition=test, body=inner }"
+                "outer { x = f32[] parameter(0) v = while(x), condition=test, body=middle }"
+                "e { x = f32[] parameter(0) w = while(x), condition=test, body=outer }",
+                1, 0);
+  assert_contains(tutti_plan_describe(plan).warning, "stops after 10 trips (w, v, u)");
+  g_assert_cmpint(time_of("host", plan, 0).executions, ==, 1000);
+}
+
 static void test_ragged_offsets_are_evaluated(void) {
   g_autoptr(tutti_plan) plan = replay_of(
       "e { a = f32[4,256] custom-call(), custom_call_target=`gemm`\n i = s32[2] iota(), iota_dimension=0\n"
@@ -109,6 +122,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/shrinking", test_shrinking);
   g_test_add_func("/skipped-predicate-is-noted", test_skipped_predicate_is_noted);
   g_test_add_func("/skipped-counter-is-bounded", test_skipped_counter_is_bounded);
+  g_test_add_func("/nested-loops-share-the-bound", test_nested_loops_share_the_bound);
   g_test_add_func("/ragged-offsets-are-evaluated", test_ragged_offsets_are_evaluated);
   g_test_add_func("/sends-are-timed", test_sends_are_timed);
   return g_test_run();
