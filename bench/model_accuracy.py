@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How far the cost model is from published NCCL and RCCL timings, by system.
 
-Everything goes through tutti calibrate and tutti cost. docs/cost-model.md explains the columns.
+Everything goes through tutti calibrate and tutti cost. docs/reference/cost-model.md explains the columns.
 """
 
 import argparse

@@ -1,5 +1,5 @@
 /* Builds a module in memory, without writing text. Opcodes, attributes and shapes are the same as in tutti JSON
- * (docs/formats.md). */
+ * (docs/reference/formats.md). */
 #ifndef TUTTI_BUILDER_H
 #define TUTTI_BUILDER_H
 

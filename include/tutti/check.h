@@ -16,7 +16,7 @@ typedef enum tutti_verdict {
 /* One problem that the check found. Its strings live as long as the findings. */
 typedef struct tutti_finding {
   tutti_verdict severity;
-  const char *cause;       /* An identifier from the list in docs/hangs.md, such as "wait-cycle". */
+  const char *cause;       /* An identifier from the list in docs/reference/hang-check.md, such as "wait-cycle". */
   const char *instruction; /* The name of the instruction to look at first. */
   const char *source;      /* The source location in its metadata, or NULL. */
   int line;                /* Its line in the HLO text, or 0. */

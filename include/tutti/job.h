@@ -1,4 +1,4 @@
-/* Runs a plan on several processes, which together are called a job. See docs/clusters.md.
+/* Runs a plan on several processes, which together are called a job. See docs/reference/transports.md.
  *
  * Every process creates a runtime with the same options. It then makes the same load, run and collect calls in the same
  * order. Each of those calls returns when all processes that share the executable have done their part. */

@@ -1,5 +1,5 @@
-/* The results of the optimizer, for a plan that was created with the `optimize` option. docs/optimize.md describes the
- * passes. */
+/* The results of the optimizer, for a plan that was created with the `optimize` option.
+ * docs/reference/optimizer.md describes the passes. */
 #ifndef TUTTI_OPTIMIZE_H
 #define TUTTI_OPTIMIZE_H
 

@@ -17,7 +17,7 @@ typedef struct tutti_runtime_options {
   const char *backend;    /* "host", "hip", "cuda" or "simt". NULL means "host". */
   double timeout_seconds; /* How long a wait may make no progress before it fails. 0 means 300. */
   bool pin_threads;       /* Pins each device to its own core, if there are enough. For benchmarks. */
-  /* A NULL-terminated list of "KEY=VALUE", or NULL. docs/backends.md lists the keys. */
+  /* A NULL-terminated list of "KEY=VALUE", or NULL. docs/reference/backends.md lists the keys. */
   const char *const *backend_options;
   const tutti_job_options *job; /* NULL runs in this process alone, even under a launcher. */
   tutti_logger logger;          /* Its context must outlive the runtime. */
@@ -44,7 +44,7 @@ TUTTI_API double tutti_runtime_room_for(tutti_runtime *runtime, const tutti_plan
  * zeros.
  *
  * Fails if the plan has thunks that cannot run, and lists them. Unless `allow_ambiguous` is set, it also fails if
- * collectives that look alike could swap their data (docs/hangs.md).
+ * collectives that look alike could swap their data (docs/reference/hang-check.md).
  *
  * `plan` must outlive *out_executable. Release that with tutti_executable_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_executable_load(tutti_runtime *runtime, const tutti_plan *plan,

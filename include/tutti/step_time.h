@@ -1,5 +1,5 @@
 /* The predicted time of a training step, which is one execution of a plan, and its traces, reports and comparisons.
- * docs/step-time.md describes the model. All calls are thread-safe. */
+ * docs/reference/step-time.md describes the model. All calls are thread-safe. */
 #ifndef TUTTI_STEP_TIME_H
 #define TUTTI_STEP_TIME_H
 

@@ -105,7 +105,7 @@ TUTTI_API char *tutti_plan_thunk_attribute_name(const tutti_plan *plan, int thun
  * the groups. Release *out_key with tutti_clique_key_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_plan_clique_key(const tutti_plan *plan, int thunk, int device, tutti_clique_key **out_key);
 
-/* A send or a receive. Sends match receives in order, for each pair of devices (docs/programs.md). */
+/* A send or a receive. Sends match receives in order, for each pair of devices (docs/reference/programs.md). */
 typedef struct tutti_transfer_info {
   const char *name;
   bool is_send;

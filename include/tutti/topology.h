@@ -1,4 +1,4 @@
-/* A topology describes the cluster that times are predicted for. docs/cost-model.md lists its keys. */
+/* A topology describes the cluster that times are predicted for. docs/reference/topologies.md lists its keys. */
 #ifndef TUTTI_TOPOLOGY_H
 #define TUTTI_TOPOLOGY_H
 

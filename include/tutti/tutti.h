@@ -1,4 +1,4 @@
-/* Includes the whole public API. docs/api.md is the guide. These rules apply to every header:
+/* Includes the whole public API. docs/reference/api.md is the guide. These rules apply to every header:
  *
  * Initialize each struct that you fill with {0}. Zero is the default of every field that is not marked as required.
  * Later releases take new fields out of `reserved`, so the size of a struct never changes.

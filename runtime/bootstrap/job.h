@@ -11,7 +11,7 @@
 typedef enum tutti_transport { TUTTI_ANY_TRANSPORT, TUTTI_SHM, TUTTI_TCP, TUTTI_VERBS } tutti_transport;
 extern const char *const tutti_transport_names[];
 
-/* docs/clusters.md lists these. */
+/* docs/reference/transports.md lists these. */
 typedef struct tutti_network_tuning {
   int slot_bytes;
   int gid_index, service_level, traffic_class, ack_timeout, retries, largest_write;

@@ -1,4 +1,4 @@
-/* A symbolic checker of schedules. docs/algorithms.md says why one symbolic run is a proof. */
+/* A symbolic checker of schedules. docs/reference/algorithms.md says why one symbolic run is a proof. */
 #ifndef TUTTI_TESTS_THUNKS_PROVE_H
 #define TUTTI_TESTS_THUNKS_PROVE_H
 
