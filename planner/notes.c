@@ -1,3 +1,4 @@
+/* Each kind of note has a function here. tutti_write_notes() sets their order. */
 #include "planner/notes.h"
 
 #include "base/names.h"
@@ -5,28 +6,28 @@
 #include "planner/select/select_algorithm.h"
 #include "thunks/algorithms/algorithm.h"
 
-/* A count of things, and the first few distinct names among them. */
+/* Counts occurrences, and keeps the first few distinct names for a note. */
 enum { MOST_NAMED = 4 };
-typedef struct tally {
+typedef struct name_counter {
   int count, named;
   const char *names[MOST_NAMED + 2];
-} tally;
+} name_counter;
 
-static void count_in(tally *tally, const char *name) {
-  tally->count++;
-  if (tally->named > MOST_NAMED || tutti_name_index(tally->names, name) >= 0) return;
-  tally->names[tally->named] = tally->named < MOST_NAMED ? name : "...";
-  tally->named++;
+static void count_name(name_counter *counter, const char *name) {
+  counter->count++;
+  if (counter->named > MOST_NAMED || tutti_name_index(counter->names, name) >= 0) return;
+  counter->names[counter->named] = counter->named < MOST_NAMED ? name : "...";
+  counter->named++;
 }
 
-/* `format` takes the count, a plural s and the names. */
-static void note_tally(GPtrArray *notes, tutti_arena *arena, tally *tally, const char *format) {
-  g_autofree char *names = g_strjoinv(", ", (char **)tally->names);
-  if (tally->count)
-    g_ptr_array_add(notes, tutti_arena_printf(arena, format, tally->count, tutti_plural(tally->count), names));
+/* Adds a note unless the count is 0. `format` takes the count, a plural s and the names. */
+static void add_count_note(GPtrArray *notes, tutti_arena *arena, name_counter *counter, const char *format) {
+  g_autofree char *names = g_strjoinv(", ", (char **)counter->names);
+  if (counter->count)
+    g_ptr_array_add(notes, tutti_arena_printf(arena, format, counter->count, tutti_plural(counter->count), names));
 }
 
-static bool talks_unseen(const tutti_instruction *instruction) {
+static bool is_unplanned_communication(const tutti_instruction *instruction) {
   return !tutti_is_collective(instruction) && !tutti_is_transfer(instruction) && !tutti_is_host_transfer(instruction) &&
          (instruction->code == TUTTI_OPCODE_SEND || instruction->code == TUTTI_OPCODE_RECV ||
           (instruction->stem == TUTTI_OPCODE_CUSTOM_CALL &&
@@ -36,46 +37,48 @@ static bool talks_unseen(const tutti_instruction *instruction) {
 }
 
 static void note_what_is_left_out(GPtrArray *notes, const tutti_plan *plan, const tutti_module *module) {
-  tally unpriced = {0}, talking = {0};
+  name_counter unpriced = {0}, unplanned = {0};
   for (int i = 0; i < plan->thunk_count; i++) {
     if (plan->thunks[i].compute_cost.kind != TUTTI_COMPUTE_COST_UNPRICED) continue;
     g_autofree char *operation = tutti_thunk_operation(plan, &plan->thunks[i]);
-    count_in(&unpriced, tutti_arena_strdup(plan->arena, operation));
+    count_name(&unpriced, tutti_arena_strdup(plan->arena, operation));
   }
   for (guint c = 0; c < module->computations->len; c++) {
     const tutti_computation *computation = module->computations->pdata[c];
     for (guint i = 0; i < computation->instructions->len; i++)
-      if (talks_unseen(tutti_instruction_at(computation, i)))
-        count_in(&talking, tutti_instruction_at(computation, i)->opcode);
+      if (is_unplanned_communication(tutti_instruction_at(computation, i)))
+        count_name(&unplanned, tutti_instruction_at(computation, i)->opcode);
   }
-  note_tally(notes, plan->arena, &unpriced, "the step time counts only the memory traffic of %d unpriced thunk%s: %s");
-  note_tally(notes, plan->arena, &talking, "the total leaves out %d communicating instruction%s: %s");
+  add_count_note(notes, plan->arena, &unpriced,
+                 "the step time counts only the memory traffic of %d unpriced thunk%s: %s");
+  add_count_note(notes, plan->arena, &unplanned, "the total leaves out %d communicating instruction%s: %s");
 }
 
-static void note_loops(GPtrArray *notes, tutti_arena *arena, const tutti_survey *survey) {
-  tally by_source[TUTTI_TRIPS_UNKNOWN + 1] = {0};
-  for (guint i = 0; i < survey->loops->len; i++) {
-    const tutti_loop *loop = &g_array_index(survey->loops, tutti_loop, i);
+static void note_loops(GPtrArray *notes, tutti_arena *arena, const tutti_call_graph_info *call_graph) {
+  name_counter by_source[TUTTI_TRIPS_UNKNOWN + 1] = {0};
+  for (guint i = 0; i < call_graph->loops->len; i++) {
+    const tutti_loop *loop = &g_array_index(call_graph->loops, tutti_loop, i);
     const char *name = loop->instruction->name;
-    if (survey->executions[loop->instruction->parent->index])
-      count_in(&by_source[loop->source],
-               loop->trips < 0 ? name : tutti_arena_printf(arena, "%s x %" PRId64, name, loop->trips));
+    if (call_graph->executions[loop->instruction->parent->index])
+      count_name(&by_source[loop->source],
+                 loop->trips < 0 ? name : tutti_arena_printf(arena, "%s x %" PRId64, name, loop->trips));
   }
-  note_tally(notes, arena, &by_source[TUTTI_TRIPS_DERIVED],
-             "trip counts are derived from the counters of %d loop%s: %s");
-  note_tally(notes, arena, &by_source[TUTTI_TRIPS_GIVEN], "trip counts are as given for %d loop%s: %s");
-  note_tally(notes, arena, &by_source[TUTTI_TRIPS_UNKNOWN],
-             "the total counts one trip of %d loop%s of unknown length, which --trip-count supplies: %s");
+  add_count_note(notes, arena, &by_source[TUTTI_TRIPS_DERIVED],
+                 "trip counts are derived from the counters of %d loop%s: %s");
+  add_count_note(notes, arena, &by_source[TUTTI_TRIPS_GIVEN], "trip counts are as given for %d loop%s: %s");
+  add_count_note(notes, arena, &by_source[TUTTI_TRIPS_UNKNOWN],
+                 "the total counts one trip of %d loop%s of unknown length, which --trip-count supplies: %s");
 }
 
-static void note_early_waits(GPtrArray *notes, tutti_arena *arena, const tutti_survey *survey) {
-  tally starts = {0};
-  for (guint i = 0; i < survey->early_waits->len; i++) count_in(&starts, survey->early_waits->pdata[i]);
-  note_tally(notes, arena, &starts,
-             "the plan waits for %d asynchronous start%s at the edge of a loop's body, so XLA may overlap more: %s");
+static void note_early_waits(GPtrArray *notes, tutti_arena *arena, const tutti_call_graph_info *call_graph) {
+  name_counter starts = {0};
+  for (guint i = 0; i < call_graph->early_waits->len; i++) count_name(&starts, call_graph->early_waits->pdata[i]);
+  add_count_note(
+      notes, arena, &starts,
+      "the plan waits for %d asynchronous start%s at the edge of a loop's body, so XLA may overlap more: %s");
 }
 
-static bool is_refused(const tutti_plan *plan, const tutti_collective *collective, tutti_algorithm wanted) {
+static bool falls_back(const tutti_plan *plan, const tutti_collective *collective, tutti_algorithm wanted) {
   return plan->is_reproducible && wanted && collective->algorithm != TUTTI_COPY &&
          !tutti_algorithm_is_reproducible(wanted, collective->op);
 }
@@ -86,18 +89,18 @@ static void note_reproducible(GPtrArray *notes, tutti_plan *plan, const tutti_pl
                   plan->library == TUTTI_LIBRARY_NCCL
                       ? "reductions are reproducible: NCCL's are not, so tutti's stand in for them"
                       : "reductions are reproducible: each folds unreduced inputs in rank order and rounds once");
-  tally by_wish[TUTTI_COPY] = {0};
+  name_counter by_forced[TUTTI_COPY] = {0};
   for (const tutti_collective *each = plan->collectives; each < plan->collectives + plan->collective_count; each++) {
-    const tutti_algorithm wanted = tutti_wanted_algorithm(options, each->name);
-    if (is_refused(plan, each, wanted))
-      count_in(&by_wish[wanted],
-               tutti_arena_printf(plan->arena, "%s to %s", each->name, tutti_algorithm_name(each->algorithm)));
+    const tutti_algorithm wanted = tutti_requested_algorithm(options, each->name);
+    if (falls_back(plan, each, wanted))
+      count_name(&by_forced[wanted],
+                 tutti_arena_printf(plan->arena, "%s to %s", each->name, tutti_algorithm_name(each->algorithm)));
   }
   plan->first_fallback = (int)notes->len;
   for (tutti_algorithm wanted = TUTTI_RING; wanted < TUTTI_COPY; wanted++) {
     g_autofree char *format =
         g_strconcat(tutti_algorithm_name(wanted), " is not reproducible, so %d reduction%s fell back: %s", NULL);
-    note_tally(notes, plan->arena, &by_wish[wanted], format);
+    add_count_note(notes, plan->arena, &by_forced[wanted], format);
   }
   plan->fallback_count = (int)notes->len - plan->first_fallback;
 }
@@ -105,8 +108,8 @@ static void note_reproducible(GPtrArray *notes, tutti_plan *plan, const tutti_pl
 static void note_free_choices(GPtrArray *notes, const tutti_plan *plan, const tutti_plan_options *options) {
   int free_choices = 0;
   for (const tutti_collective *each = plan->collectives; each < plan->collectives + plan->collective_count; each++) {
-    const tutti_algorithm wanted = tutti_wanted_algorithm(options, each->name);
-    if (!wanted || each->algorithm == wanted || each->algorithm == TUTTI_COPY || is_refused(plan, each, wanted))
+    const tutti_algorithm wanted = tutti_requested_algorithm(options, each->name);
+    if (!wanted || each->algorithm == wanted || each->algorithm == TUTTI_COPY || falls_back(plan, each, wanted))
       continue;
     free_choices += wanted == options->algorithm;
     if (wanted != options->algorithm)
@@ -120,15 +123,15 @@ static void note_free_choices(GPtrArray *notes, const tutti_plan *plan, const tu
 }
 
 static void note_switches(GPtrArray *notes, const tutti_plan *plan) {
-  tally in_switch = {0};
+  name_counter in_switch = {0};
   for (int i = 0; i < plan->collective_count; i++)
     if (!tutti_algorithm_is_executable(plan->collectives[i].algorithm))
-      count_in(&in_switch, tutti_algorithm_name(plan->collectives[i].algorithm));
-  note_tally(notes, plan->arena, &in_switch,
-             "tutti can price but not run the in-switch reduction of %d collective%s: %s");
+      count_name(&in_switch, tutti_algorithm_name(plan->collectives[i].algorithm));
+  add_count_note(notes, plan->arena, &in_switch,
+                 "tutti can price but not run the in-switch reduction of %d collective%s: %s");
 }
 
-void tutti_write_notes(tutti_plan *plan, const tutti_module *module, const tutti_survey *survey,
+void tutti_write_notes(tutti_plan *plan, const tutti_module *module, const tutti_call_graph_info *call_graph,
                        bool topology_is_assumed, const tutti_plan_options *options) {
   tutti_arena *arena = plan->arena;
   g_autoptr(GPtrArray) notes = g_ptr_array_new();
@@ -148,8 +151,8 @@ void tutti_write_notes(tutti_plan *plan, const tutti_module *module, const tutti
   note_reproducible(notes, plan, options);
   note_free_choices(notes, plan, options);
   note_switches(notes, plan);
-  note_loops(notes, arena, survey);
-  note_early_waits(notes, arena, survey);
+  note_loops(notes, arena, call_graph);
+  note_early_waits(notes, arena, call_graph);
   note_what_is_left_out(notes, plan, module);
   plan->note_count = (int)notes->len;
   plan->notes = tutti_arena_copy(arena, notes->pdata, notes->len, sizeof(char *));

@@ -1,4 +1,4 @@
-/* From module to plan: the passes in order. */
+/* tutti_plan_create(): runs the planner's passes in order, from a module to a plan. */
 #include "base/float_mode.h"
 #include "base/logger.h"
 #include "base/names.h"
@@ -14,7 +14,7 @@
 #include "planner/select/select_algorithm.h"
 #include "planner/warnings.h"
 
-static tutti_error *adopt_devices(tutti_plan *plan, const tutti_module *module, const tutti_assignment *assignment) {
+static tutti_error *set_devices(tutti_plan *plan, const tutti_module *module, const tutti_assignment *assignment) {
   const tutti_grid grid = module->grid;
   if (assignment->grid.replicas != grid.replicas || assignment->grid.partitions != grid.partitions)
     return tutti_invalid("%s: expected a device assignment of %d replicas x %d partitions, found %d x %d", module->file,
@@ -40,20 +40,20 @@ static tutti_error *check_options(const tutti_plan_options *options) {
   return tutti_invalid("expected a memory limit of 0 or more bytes, found %" PRId64, options->memory_limit);
 }
 
-/* `*plan` is the draft's, and may be replaced. */
-static tutti_error *finish(tutti_draft *draft, const tutti_plan_options *options, tutti_plan **plan) {
+/* Assigns buffers and predicts times. `*plan` is the builder's plan, which the optimizer replaces. */
+static tutti_error *finish(tutti_draft *builder, const tutti_plan_options *options, tutti_plan **plan) {
   if (!options->optimize) {
-    TUTTI_TRY(tutti_draft_finish(draft, NULL));
+    TUTTI_TRY(tutti_assign_buffers(builder, NULL));
     return tutti_price_step(*plan, options->topology);
   }
-  tutti_plan *better;
-  TUTTI_TRY(tutti_optimize(draft, options, &better));
+  tutti_plan *optimized;
+  TUTTI_TRY(tutti_optimize(builder, options, &optimized));
   tutti_plan_free(*plan);
-  *plan = better;
+  *plan = optimized;
   return NULL;
 }
 
-/* The runtime cannot follow a plan, so it is told. */
+/* The runtime library has no hang check, so the plan records the ambiguity for it. */
 static void note_ambiguity(tutti_plan *plan) {
   if (!tutti_may_be_ambiguous(plan)) return;
   g_autoptr(tutti_findings) findings = tutti_plan_find_hangs(plan);
@@ -80,7 +80,7 @@ tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_opti
   TUTTI_TRY(tutti_topology_or_default(&complete.topology, &assumed));
   const tutti_assignment in_order = {module->grid, NULL};
   if (!complete.assignment) complete.assignment = &in_order;
-  TUTTI_TRY(adopt_devices(plan, module, complete.assignment));
+  TUTTI_TRY(set_devices(plan, module, complete.assignment));
   plan->name = tutti_arena_strdup(plan->arena, module->name);
   plan->topology = tutti_arena_strdup(plan->arena, complete.topology->name);
   plan->devices_per_node = complete.topology->devices_per_node;
@@ -88,16 +88,16 @@ tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_opti
   plan->is_reproducible = complete.reproducible;
   plan->is_scheduled = module->is_scheduled;
   tutti_arena_retain(plan->arena, module->arena); /* Names, shapes and attributes are not copied. */
-  g_auto(tutti_survey) survey = {0};
-  TUTTI_TRY(tutti_survey_module(module, &complete, &survey));
-  TUTTI_TRY(tutti_within(tutti_check_expansion(module, &survey, complete.optimize), module->file));
-  TUTTI_TRY(tutti_choose_collectives(module, &complete, &survey, plan));
-  g_auto(tutti_draft) draft = tutti_draft_begin(plan);
-  tutti_emit_thunks(module, &survey, &draft);
+  g_auto(tutti_call_graph_info) call_graph = {0};
+  TUTTI_TRY(tutti_analyze_call_graph(module, &complete, &call_graph));
+  TUTTI_TRY(tutti_within(tutti_check_expansion(module, &call_graph, complete.optimize), module->file));
+  TUTTI_TRY(tutti_select_algorithms(module, &complete, &call_graph, plan));
+  g_auto(tutti_draft) builder = tutti_draft_begin(plan);
+  tutti_emit_thunks(module, &call_graph, &builder);
   plan->unknown_attributes = tutti_list_unknown_attributes(module, plan->arena);
-  plan->warning = tutti_warn_of_module(plan, module);
-  TUTTI_TRY(tutti_within(finish(&draft, &complete, &plan), module->file));
-  tutti_write_notes(plan, module, &survey, assumed != NULL, &complete);
+  plan->warning = tutti_module_warning(plan, module);
+  TUTTI_TRY(tutti_within(finish(&builder, &complete, &plan), module->file));
+  tutti_write_notes(plan, module, &call_graph, assumed != NULL, &complete);
   note_ambiguity(plan);
   log_decisions(plan, &complete.logger);
   *out_plan = g_steal_pointer(&plan);

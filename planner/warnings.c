@@ -1,3 +1,4 @@
+/* Detects modules that are not partitioned yet, or were compiled for other hardware. */
 #include "planner/warnings.h"
 
 #include <string.h>
@@ -11,9 +12,9 @@ static bool mentions(const tutti_instruction *instruction, const char *attribute
   return value && g_strstr_len(value->start, (gssize)value->length, text);
 }
 
-/* The partitioner removes the calls that ask for a sharding, and renames the entry. */
+/* XLA's SPMD partitioner removes the sharding custom calls, and adds "_spmd" to the entry's name. */
 static bool is_not_partitioned(const tutti_plan *plan, const tutti_module *module) {
-  const bool may_be_whole = !plan->collective_count && !strstr(module->entry->name, "_spmd");
+  const bool may_be_unpartitioned = !plan->collective_count && !strstr(module->entry->name, "_spmd");
   for (guint c = 0; c < module->computations->len; c++) {
     const tutti_computation *computation = module->computations->pdata[c];
     for (guint i = 0; i < computation->instructions->len; i++) {
@@ -22,7 +23,7 @@ static bool is_not_partitioned(const tutti_plan *plan, const tutti_module *modul
           (mentions(each, "custom_call_target", "Sharding") || mentions(each, "custom_call_target", "SPMDFull") ||
            mentions(each, "custom_call_target", "xla.sdy.")))
         return true;
-      if (may_be_whole &&
+      if (may_be_unpartitioned &&
           (tutti_has_tiled_sharding(each) ||
            tutti_attribute_has(tutti_instruction_attribute(each, "frontend_attributes"), "*xla.sdy.sharding")))
         return true;
@@ -31,8 +32,9 @@ static bool is_not_partitioned(const tutti_plan *plan, const tutti_module *modul
   return false;
 }
 
-/* A module does not name its target. But each compiler has custom calls of its own, and TPUs tile their arrays. */
-static const char *foreign_target(const tutti_module *module) {
+/* A module does not name its target hardware. But each compiler has its own custom calls, and TPUs use tiled
+ * layouts. */
+static const char *other_hardware(const tutti_module *module) {
   for (guint c = 0; c < module->computations->len; c++) {
     const tutti_computation *computation = module->computations->pdata[c];
     for (guint i = 0; i < computation->instructions->len; i++) {
@@ -46,15 +48,17 @@ static const char *foreign_target(const tutti_module *module) {
   return NULL;
 }
 
-const char *tutti_warn_of_module(const tutti_plan *plan, const tutti_module *module) {
-  const char *whole = is_not_partitioned(plan, module)
-                          ? "the module is not partitioned yet, so it lacks the collectives that its shardings imply; "
-                            "use the dump's *after_optimizations.txt file, or compile().as_text() in JAX"
-                          : NULL;
-  const char *target = tutti_name_index(tutti_preset_names, plan->topology) >= 0 ? foreign_target(module) : NULL;
-  if (!target) return whole;
+const char *tutti_module_warning(const tutti_plan *plan, const tutti_module *module) {
+  const char *unpartitioned =
+      is_not_partitioned(plan, module)
+          ? "the module is not partitioned yet, so it lacks the collectives that its shardings imply; "
+            "use the dump's *after_optimizations.txt file, or compile().as_text() in JAX"
+          : NULL;
+  const char *target = tutti_name_index(tutti_preset_names, plan->topology) >= 0 ? other_hardware(module) : NULL;
+  if (!target) return unpartitioned;
   return tutti_arena_printf(plan->arena,
                             "%s%sthe module was compiled for %s, which no preset fits: its groups and bytes hold, but "
                             "the times are those of %s",
-                            whole ? whole : "", whole ? "; also, " : "", target, plan->topology);
+                            unpartitioned ? unpartitioned : "", unpartitioned ? "; also, " : "", target,
+                            plan->topology);
 }

@@ -1,3 +1,4 @@
+/* Copies what the evaluator and the cost model need from instructions and their callees. */
 #include "planner/analysis/compute_ops.h"
 
 #include "hlo_json/opcode_spelling.h"
@@ -12,8 +13,8 @@ void tutti_op_converter_clear(tutti_op_converter *ops) {
   g_free(ops->graph_of);
 }
 
-/* Those that say nothing of what is computed are most of a dump's text. */
-static bool matters(tutti_span name) {
+/* Attributes that do not affect the result are dropped. They are most of a dump's text. */
+static bool affects_result(tutti_span name) {
   static const char *const others[] = {
       "metadata", "sharding", "control-predecessors", "control_predecessor_ids", "statistics", "origin", "index", NULL};
   for (const char *const *other = others; *other; other++)
@@ -23,11 +24,11 @@ static bool matters(tutti_span name) {
   return true;
 }
 
-/* Mostly those that matter come first, and need no copy. */
+/* The attributes to keep usually come first, and then need no copy. */
 static void keep_attributes(tutti_arena *arena, const tutti_instruction *instruction, tutti_compute_op *op) {
   tutti_attribute *copy = NULL;
   for (int i = 0; i < instruction->attribute_count; i++) {
-    if (!matters(instruction->attributes[i].name)) continue;
+    if (!affects_result(instruction->attributes[i].name)) continue;
     if (!copy && i > op->attribute_count)
       copy = tutti_arena_copy(arena, instruction->attributes, (size_t)instruction->attribute_count, sizeof *copy);
     if (copy) copy[op->attribute_count] = instruction->attributes[i];
@@ -38,7 +39,7 @@ static void keep_attributes(tutti_arena *arena, const tutti_instruction *instruc
 
 static const tutti_compute_graph *graph_of(tutti_op_converter *ops, const tutti_computation *computation);
 
-static void fill_term(tutti_op_converter *ops, const tutti_instruction *instruction, tutti_compute_op *op) {
+static void fill_op(tutti_op_converter *ops, const tutti_instruction *instruction, tutti_compute_op *op) {
   const tutti_shape **shapes = tutti_arena_new(ops->arena, const tutti_shape *, (size_t)instruction->operand_count);
   const tutti_compute_graph **callees =
       tutti_arena_new(ops->arena, const tutti_compute_graph *, (size_t)instruction->callee_count);
@@ -55,7 +56,7 @@ static void fill_term(tutti_op_converter *ops, const tutti_instruction *instruct
   for (int i = 0; i < instruction->callee_count; i++) callees[i] = graph_of(ops, instruction->callees[i].computation);
   if (instruction->kind == TUTTI_HLO_PARAMETER || instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT)
     op->number = instruction->number;
-  if (tutti_is_tiled_bitcast(instruction)) { /* A saved shape has no tiles to tell by. */
+  if (tutti_is_tiled_bitcast(instruction)) { /* A saved shape has no tiles, so the opcode records this. */
     op->code = TUTTI_OPCODE_BITCAST_OF_TILES;
     op->opcode = tutti_opcode_name(op->code);
   }
@@ -74,7 +75,7 @@ static const tutti_compute_graph *graph_of(tutti_op_converter *ops, const tutti_
   for (guint i = 0; i < computation->instructions->len; i++) {
     const tutti_instruction *instruction = tutti_instruction_at(computation, i);
     int *operands = tutti_arena_new(ops->arena, int, (size_t)instruction->operand_count);
-    fill_term(ops, instruction, &list[i]);
+    fill_op(ops, instruction, &list[i]);
     for (int k = 0; k < instruction->operand_count; k++) operands[k] = instruction->operands[k]->index;
     list[i].operands = operands;
   }
@@ -86,6 +87,6 @@ static const tutti_compute_graph *graph_of(tutti_op_converter *ops, const tutti_
 
 tutti_compute_op *tutti_compute_op_of(tutti_op_converter *ops, const tutti_instruction *instruction) {
   tutti_compute_op *op = tutti_arena_new(ops->arena, tutti_compute_op, 1);
-  fill_term(ops, instruction, op);
+  fill_op(ops, instruction, op);
   return op;
 }

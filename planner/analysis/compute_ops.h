@@ -1,4 +1,5 @@
-/* From instructions to terms. These share the module's shapes and text, so their arena must retain the module's. */
+/* Converts instructions to compute ops. These share the module's shapes and text, so their arena must retain the
+ * module's. */
 #ifndef TUTTI_PLANNER_ANALYSIS_COMPUTE_OPS_H
 #define TUTTI_PLANNER_ANALYSIS_COMPUTE_OPS_H
 
@@ -7,7 +8,7 @@
 
 typedef struct tutti_op_converter {
   tutti_arena *arena;
-  GPtrArray *graphs;                    /* Those that were called so far, callees first. */
+  GPtrArray *graphs;                    /* The graphs converted so far, callees first. */
   const tutti_compute_graph **graph_of; /* By computation index. */
 } tutti_op_converter;
 

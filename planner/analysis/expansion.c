@@ -1,14 +1,16 @@
+/* Estimates the instructions, tuple members, group ids and memory that planning would need. */
 #include "planner/analysis/expansion.h"
 
 #include "base/machine.h"
 
-/* What planning takes for each, as measured and rounded up. The optimizer keeps several versions of the plan. */
+/* The memory that planning takes for each, as measured and rounded up. The optimizer keeps several versions of the
+ * plan. */
 enum { VALUE_BYTES = 96, THUNK_BYTES = 384, GROUP_ID_BYTES = 12, OPTIMIZER_VERSIONS = 4 };
 /* A constant is in the module and in the plan. Saving or loading the plan adds its base64 twice, once in text that
  * doubles as it grows. */
 enum { CONSTANT_COPIES = 6 };
 
-/* Of a computation and all that it calls. Doubles cannot wrap. */
+/* The totals for a computation and its callees. They are doubles so that they cannot overflow. */
 typedef struct expansion {
   double instructions, tuple_members;
   double thunk_bytes, data_bytes;
@@ -22,7 +24,7 @@ static bool is_row_major(const tutti_shape *array) {
   return true;
 }
 
-/* A saved plan repeats these for each thunk, in text that doubles as it grows. */
+/* A saved plan repeats the name and attributes for each thunk, in a string whose capacity doubles as it grows. */
 static double text_bytes(const tutti_instruction *instruction) {
   size_t length = strlen(instruction->name);
   for (int i = 0; i < instruction->attribute_count; i++) length += instruction->attributes[i].value.length;
@@ -50,10 +52,10 @@ static void add_instruction(const tutti_instruction *instruction, expansion *sum
         instruction->literals[i].data ? CONSTANT_COPIES * (double)instruction->literals[i].shape->bytes : 0;
 }
 
-/* The body of a plain fusion or a reducer becomes one graph, which its callers share. */
-static void add_callee(const tutti_survey *survey, const tutti_instruction *caller, int callee, const expansion *all,
-                       expansion *sum, bool *is_graph) {
-  const bool is_inlined = survey->needs_thunks[callee] || caller->kind == TUTTI_HLO_ASYNC_START ||
+/* The body of a plain fusion or a reducer is not inlined. It becomes one graph, which its callers share. */
+static void add_callee(const tutti_call_graph_info *call_graph, const tutti_instruction *caller, int callee,
+                       const expansion *all, expansion *sum, bool *is_graph) {
+  const bool is_inlined = call_graph->needs_thunks[callee] || caller->kind == TUTTI_HLO_ASYNC_START ||
                           caller->code == TUTTI_OPCODE_CALL || caller->code == TUTTI_OPCODE_WHILE ||
                           caller->code == TUTTI_OPCODE_CONDITIONAL;
   sum->instructions += all[callee].instructions;
@@ -64,7 +66,7 @@ static void add_callee(const tutti_survey *survey, const tutti_instruction *call
   sum->data_bytes += all[callee].data_bytes;
 }
 
-/* Groups of replicas stand for a group in each partition, and the reverse. `seen` has a set for each mode. */
+/* A group of replicas expands to one group per partition, and vice versa. `seen` has a set for each mode. */
 static double devices_in_new_groups(const tutti_instruction *instruction, GHashTable **seen) {
   const tutti_hlo_collective *collective = tutti_is_collective(instruction) ? instruction->collective
                                            : tutti_is_transfer(instruction) ? &instruction->transfer->route
@@ -77,7 +79,7 @@ static double devices_in_new_groups(const tutti_instruction *instruction, GHashT
   return (double)(collective->groups ? tutti_groups_total(collective->groups) : ids) * devices_per_id;
 }
 
-static expansion add_up(const tutti_module *module, const tutti_survey *survey, double *out_group_ids) {
+static expansion add_up(const tutti_module *module, const tutti_call_graph_info *call_graph, double *out_group_ids) {
   g_autofree expansion *all = g_new0(expansion, module->computations->len);
   g_autofree bool *is_graph = g_new0(bool, module->computations->len);
   GHashTable *seen[TUTTI_FLATTENED_ID + 1];
@@ -89,7 +91,7 @@ static expansion add_up(const tutti_module *module, const tutti_survey *survey, 
       const tutti_instruction *instruction = tutti_instruction_at(computation, i);
       add_instruction(instruction, &all[c]);
       for (int k = 0; k < instruction->callee_count; k++)
-        add_callee(survey, instruction, instruction->callees[k].computation->index, all, &all[c], is_graph);
+        add_callee(call_graph, instruction, instruction->callees[k].computation->index, all, &all[c], is_graph);
       *out_group_ids += devices_in_new_groups(instruction, seen);
     }
   }
@@ -99,9 +101,10 @@ static expansion add_up(const tutti_module *module, const tutti_survey *survey, 
   return sum;
 }
 
-tutti_error *tutti_check_expansion(const tutti_module *module, const tutti_survey *survey, bool optimizes) {
+tutti_error *tutti_check_expansion(const tutti_module *module, const tutti_call_graph_info *call_graph,
+                                   bool optimizes) {
   double group_ids;
-  const expansion sum = add_up(module, survey, &group_ids);
+  const expansion sum = add_up(module, call_graph, &group_ids);
   if (sum.instructions > TUTTI_MAX_INSTRUCTIONS)
     return tutti_invalid("with its calls written out, the program has more than the limit of 2^24 instructions");
   if (sum.tuple_members > TUTTI_MAX_MOVED_MEMBERS)

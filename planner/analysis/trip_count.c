@@ -1,5 +1,5 @@
-/* It follows the condition back to the loop's state, and that state back through the body and to its first value. Then
- * it runs those few scalar operations, and leaps over the trips in which they are affine. */
+/* It slices the condition back to the loop's state, and that state back through the body to its initial value. Then it
+ * evaluates those few scalar operations, and skips over the trips in which they are affine. */
 #include "planner/analysis/trip_count.h"
 
 #include <string.h>
@@ -10,16 +10,16 @@
 enum { MOST_TRIPS_RUN = 1 << 20, MOST_CELLS = 256, MOST_OPERANDS = 8, SCALAR_BYTES = 16, SCRATCH_BYTES = 64 << 10 };
 typedef enum part { BEFORE, CONDITION, BODY, PARTS } part;
 
-/* One scalar. Without a routine it is a constant, or part of the state. */
+/* One scalar. If it has no routine, it is a constant or a member of the state. */
 typedef struct cell {
   char value[SCALAR_BYTES];
   int64_t size;
   tutti_routine routine;
   const struct cell *operands[MOST_OPERANDS];
-  const char *inputs[MOST_OPERANDS]; /* Their values. */
+  const char *inputs[MOST_OPERANDS]; /* The operands' values. */
   tutti_affine affine;
-  int member;                /* Of the state. */
-  struct cell *first, *next; /* Likewise: where its values come from. */
+  int member;                /* For a member of the state: its index. */
+  struct cell *first, *next; /* For a member of the state: its initial and its next value. */
 } cell;
 
 typedef struct tracer {
@@ -65,7 +65,8 @@ static cell *trace_operation(tracer *tracer, part where, const tutti_instruction
   return made;
 }
 
-/* The cell of an instruction's value, or of that member of it. NULL if it is no scalar that can be known. */
+/* Returns the cell for an instruction's value, or for one `member` of it. Returns NULL unless that is a scalar that can
+ * be evaluated. */
 static cell *trace(tracer *tracer, part where, const tutti_instruction *instruction, int member) {
   const tutti_shape *shape = member < 0 ? instruction->shape : instruction->shape->members[member];
   if (!tutti_shape_is_array(shape) || shape->elements != 1 || ++tracer->cells > MOST_CELLS) return NULL;
@@ -90,9 +91,9 @@ static void run_steps(const GPtrArray *steps, char *scratch) {
   }
 }
 
-/* After the condition and the body have run: for how many trips, from this one on, the condition stays true and the
- * state keeps its steps. */
-static uint64_t count_affine_trips(const tracer *tracer, tutti_affine_evaluator *evaluator, const cell *goes_on) {
+/* Returns for how many trips, starting with this one, the condition stays true and the state keeps its strides. The
+ * condition and the body must have run. */
+static uint64_t count_affine_trips(const tracer *tracer, tutti_affine_evaluator *evaluator, const cell *predicate) {
   tutti_affine_frame frame = {evaluator, .range = TUTTI_WHOLE_RANGE};
   cell *const *state = (cell **)tracer->state->pdata;
   for (guint i = 0; i < tracer->state->len; i++)
@@ -108,7 +109,7 @@ static uint64_t count_affine_trips(const tracer *tracer, tutti_affine_evaluator 
     const tutti_affine now = state[i]->affine, next = state[i]->next->affine;
     if (now.is_irregular || next.is_irregular || now.step != next.step) return 1;
   }
-  return tutti_affine_varies(goes_on->affine) ? 1 : frame.range.trips;
+  return tutti_affine_varies(predicate->affine) ? 1 : frame.range.trips;
 }
 
 static void pass_state_on(const tracer *tracer, bool is_first) {
@@ -120,26 +121,26 @@ static void pass_state_on(const tracer *tracer, bool is_first) {
 }
 
 static int64_t count_trips(tracer *tracer, const tutti_instruction *loop) {
-  const cell *goes_on = trace(tracer, CONDITION, tutti_instruction_callee(loop, "condition")->root, -1);
-  for (guint i = 0; goes_on && i < tracer->state->len; i++) {
+  const cell *predicate = trace(tracer, CONDITION, tutti_instruction_callee(loop, "condition")->root, -1);
+  for (guint i = 0; predicate && i < tracer->state->len; i++) {
     cell *each = tracer->state->pdata[i];
     each->first = trace(tracer, BEFORE, loop->operands[0], each->member);
     each->next = trace(tracer, BODY, tutti_instruction_callee(loop, "body")->root, each->member);
     if (!each->first || !each->next) return -1;
   }
-  if (!goes_on) return -1;
+  if (!predicate) return -1;
   g_autofree char *scratch = g_malloc(SCRATCH_BYTES);
   g_autoptr(tutti_affine_evaluator) evaluator = tutti_affine_evaluator_create();
   run_steps(tracer->steps[BEFORE], scratch);
   pass_state_on(tracer, true);
   for (int64_t trips = 0, run = 0, next_try = 0; run <= MOST_TRIPS_RUN; run++) {
     run_steps(tracer->steps[CONDITION], scratch);
-    if (!*goes_on->value) return trips;
+    if (!*predicate->value) return trips;
     run_steps(tracer->steps[BODY], scratch);
     uint64_t alike = 1;
     if (run == next_try) {
-      alike = count_affine_trips(tracer, evaluator, goes_on);
-      next_try += 1 + run / 64; /* Tries get rarer, so that they add little where they do not help. */
+      alike = count_affine_trips(tracer, evaluator, predicate);
+      next_try += 1 + run / 64; /* Back off, so that failed attempts cost little. */
     }
     if (__builtin_add_overflow(trips, alike, &trips)) return -1;
     pass_state_on(tracer, false);

@@ -1,4 +1,4 @@
-/* Gives buffers their places. Temporaries share one allocation, each taking memory that the dead have left. */
+/* Buffer assignment. All temporaries share one allocation, in which buffers with disjoint live ranges may overlap. */
 #include <string.h>
 
 #include "planner/buffers/free_list.h"
@@ -7,58 +7,61 @@
 #include "planner/buffers/plan_builder.h"
 #include "thunks/staging.h"
 
-enum { ALIGNMENT = 64, MOST_STOWINGS = 64 };
-/* Gaps of less than this part of the bytes in use are worth no search. */
+enum { ALIGNMENT = 64, MOST_PACKINGS = 64 };
+/* Fragmentation below 1 / NEGLIGIBLE_SHARE of the live bytes is not worth repacking. */
 enum { NEGLIGIBLE_SHARE = 4096 };
 
-static GArray *list_temporaries(const tutti_draft *draft) {
-  const int buffers = (int)draft->buffers->len;
-  g_autofree tutti_life *lives =
-      tutti_find_lives((tutti_thunk *)draft->thunks->data, (int)draft->thunks->len, buffers, NULL);
-  GArray *parcels = g_array_new(FALSE, FALSE, sizeof(tutti_live_interval));
+static GArray *list_temporaries(const tutti_draft *builder) {
+  const int buffers = (int)builder->buffers->len;
+  g_autofree tutti_life *live_ranges =
+      tutti_find_lives((tutti_thunk *)builder->thunks->data, (int)builder->thunks->len, buffers, NULL);
+  GArray *intervals = g_array_new(FALSE, FALSE, sizeof(tutti_live_interval));
   for (int i = 0; i < buffers; i++) {
-    const tutti_draft_buffer *buffer = tutti_draft_buffer_at(draft, i);
-    const tutti_live_interval parcel = {i, lives[i].first, lives[i].end,
-                                        (buffer->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, 0};
-    if (parcel.first >= 0 && parcel.size && buffer->allocation == TUTTI_TEMPORARY) g_array_append_val(parcels, parcel);
+    const tutti_logical_buffer *buffer = tutti_plan_builder_buffer(builder, i);
+    const tutti_live_interval interval = {i, live_ranges[i].first, live_ranges[i].end,
+                                          (buffer->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, 0};
+    if (interval.first >= 0 && interval.size && buffer->allocation == TUTTI_TEMPORARY)
+      g_array_append_val(intervals, interval);
   }
-  return parcels;
+  return intervals;
 }
 
-/* In one sweep through the thunks. Gives false if that takes more than the limit. */
-static bool place_in_order(const GArray *list, int thunks, int64_t *offsets) {
-  const tutti_live_interval *parcels = (const tutti_live_interval *)list->data;
-  /* Linked lists of indices plus one. */
-  g_autofree int *born_at = g_new0(int, thunks + 1), *dying_at = g_new0(int, thunks + 1);
-  g_autofree int *next_born = g_new0(int, list->len + 1), *next_dying = g_new0(int, list->len + 1);
+/* Assigns offsets by best fit, in one sweep over the thunks. Returns false if the allocation would exceed the size
+ * limit. */
+static bool assign_in_order(const GArray *list, int thunks, int64_t *offsets) {
+  const tutti_live_interval *intervals = (const tutti_live_interval *)list->data;
+  /* Linked lists of the intervals that begin and end at each thunk. Links are indices plus one. */
+  g_autofree int *begins_at = g_new0(int, thunks + 1), *ends_at = g_new0(int, thunks + 1);
+  g_autofree int *next_begin = g_new0(int, list->len + 1), *next_end = g_new0(int, list->len + 1);
   for (int i = (int)list->len; i > 0; i--) {
-    next_born[i] = born_at[parcels[i - 1].first];
-    next_dying[i] = dying_at[parcels[i - 1].last];
-    born_at[parcels[i - 1].first] = dying_at[parcels[i - 1].last] = i;
+    next_begin[i] = begins_at[intervals[i - 1].first];
+    next_end[i] = ends_at[intervals[i - 1].last];
+    begins_at[intervals[i - 1].first] = ends_at[intervals[i - 1].last] = i;
   }
   g_auto(tutti_free_list) free_list = tutti_free_list_create();
   for (int thunk = 0; thunk < thunks; thunk++) {
-    for (int i = born_at[thunk]; i; i = next_born[i]) {
-      if (parcels[i - 1].size > TUTTI_MAX_SHAPE_BYTES - free_list.top) return false;
-      offsets[parcels[i - 1].buffer] = tutti_free_list_take(&free_list, parcels[i - 1].size);
+    for (int i = begins_at[thunk]; i; i = next_begin[i]) {
+      if (intervals[i - 1].size > TUTTI_MAX_SHAPE_BYTES - free_list.top) return false;
+      offsets[intervals[i - 1].buffer] = tutti_free_list_alloc(&free_list, intervals[i - 1].size);
     }
-    for (int i = dying_at[thunk]; i; i = next_dying[i])
-      tutti_free_list_give_back(&free_list, offsets[parcels[i - 1].buffer], parcels[i - 1].size);
+    for (int i = ends_at[thunk]; i; i = next_end[i])
+      tutti_free_list_release(&free_list, offsets[intervals[i - 1].buffer], intervals[i - 1].size);
   }
   return true;
 }
 
-static int64_t peak_of(const tutti_draft *draft, const GArray *parcels, const int64_t *offsets) {
+static int64_t peak_of(const tutti_draft *builder, const GArray *intervals, const int64_t *offsets) {
   int64_t peak = 0;
-  for (guint i = 0; i < parcels->len; i++) {
-    const int buffer = g_array_index(parcels, tutti_live_interval, i).buffer;
-    peak = MAX(peak, offsets[buffer] + tutti_draft_buffer_at(draft, buffer)->size);
+  for (guint i = 0; i < intervals->len; i++) {
+    const int buffer = g_array_index(intervals, tutti_live_interval, i).buffer;
+    peak = MAX(peak, offsets[buffer] + tutti_plan_builder_buffer(builder, buffer)->size);
   }
   return peak;
 }
 
-/* What the parcels would take if there were no gaps between them. place_in_order() has shown that it is in range. */
-static int64_t most_in_use(const GArray *list, int thunks) {
+/* Returns the peak of the live bytes, a lower bound for any packing. assign_in_order() has shown that it cannot
+ * overflow. */
+static int64_t peak_live_bytes(const GArray *list, int thunks) {
   g_autofree int64_t *growth = g_new0(int64_t, thunks + 1);
   for (const tutti_live_interval *each = (tutti_live_interval *)list->data;
        each < (tutti_live_interval *)list->data + list->len; each++) {
@@ -73,57 +76,57 @@ static int64_t most_in_use(const GArray *list, int thunks) {
   return most;
 }
 
-/* Gives the size of the allocation, or -1 if that is beyond the limit. */
-static int64_t place_temporaries(const tutti_draft *draft, tutti_peak_goal *goal, int64_t *offsets) {
-  const int thunks = (int)draft->thunks->len;
-  g_autoptr(GArray) parcels = list_temporaries(draft);
-  if (!place_in_order(parcels, thunks, offsets)) return -1;
-  int64_t peak = peak_of(draft, parcels, offsets);
+/* Returns the size of the shared allocation, or -1 if it exceeds the size limit. */
+static int64_t assign_temporaries(const tutti_draft *builder, tutti_peak_goal *goal, int64_t *offsets) {
+  const int thunks = (int)builder->thunks->len;
+  g_autoptr(GArray) intervals = list_temporaries(builder);
+  if (!assign_in_order(intervals, thunks, offsets)) return -1;
+  int64_t peak = peak_of(builder, intervals, offsets);
   if (!goal) return peak;
-  int64_t wanted_bytes = MAX(goal->bytes - draft->plan->staging_bytes, 0);
-  for (guint i = 0; i < draft->allocations->len; i++)
-    wanted_bytes = MAX(wanted_bytes - g_array_index(draft->allocations, int64_t, i), 0);
-  const int64_t least = most_in_use(parcels, thunks), steps_kept = goal->spare_steps / 2;
-  g_autofree int64_t *others = g_new0(int64_t, draft->buffers->len + 1);
-  for (int i = 0; i < MOST_STOWINGS; i++) {
+  int64_t wanted_bytes = MAX(goal->bytes - builder->plan->staging_bytes, 0);
+  for (guint i = 0; i < builder->allocations->len; i++)
+    wanted_bytes = MAX(wanted_bytes - g_array_index(builder->allocations, int64_t, i), 0);
+  const int64_t least = peak_live_bytes(intervals, thunks), steps_kept = goal->spare_steps / 2;
+  g_autofree int64_t *others = g_new0(int64_t, builder->buffers->len + 1);
+  for (int i = 0; i < MOST_PACKINGS; i++) {
     const bool gaps_decide = least <= wanted_bytes && wanted_bytes < peak;
     const bool may_retry = gaps_decide && goal->spare_steps > steps_kept;
     if (i ? !may_retry : !gaps_decide && peak - least <= least / NEGLIGIBLE_SHARE) break;
-    /* A try that does no better may stop at once, unless the next needs its misfits. */
+    /* A packing may stop as soon as it is no better, unless a retry needs its overflow counts. */
     const int64_t most_bytes = may_retry ? TUTTI_MAX_SHAPE_BYTES : MIN(peak + ALIGNMENT, TUTTI_MAX_SHAPE_BYTES);
     int64_t steps;
-    const bool fits = tutti_stow(parcels, thunks, wanted_bytes, most_bytes, others, &steps);
+    const bool fits = tutti_pack_intervals(intervals, thunks, wanted_bytes, most_bytes, others, &steps);
     if (i) goal->spare_steps -= steps;
-    if (!fits || peak_of(draft, parcels, others) >= peak) continue;
-    peak = peak_of(draft, parcels, others);
-    memcpy(offsets, others, draft->buffers->len * sizeof *offsets);
+    if (!fits || peak_of(builder, intervals, others) >= peak) continue;
+    peak = peak_of(builder, intervals, others);
+    memcpy(offsets, others, builder->buffers->len * sizeof *offsets);
   }
   return peak;
 }
 
-tutti_error *tutti_draft_finish(tutti_draft *draft, tutti_peak_goal *goal) {
-  tutti_plan *plan = draft->plan;
-  tutti_draft_merge(draft);
-  plan->thunk_count = (int)draft->thunks->len;
-  plan->thunks = (const tutti_thunk *)draft->thunks->data;
+tutti_error *tutti_assign_buffers(tutti_draft *builder, tutti_peak_goal *goal) {
+  tutti_plan *plan = builder->plan;
+  tutti_coalesce_buffers(builder);
+  plan->thunk_count = (int)builder->thunks->len;
+  plan->thunks = (const tutti_thunk *)builder->thunks->data;
   plan->staging_bytes = tutti_plan_count_staging(plan);
-  g_autofree int64_t *offsets = g_new0(int64_t, draft->buffers->len + 1);
-  const int64_t peak = place_temporaries(draft, goal, offsets);
+  g_autofree int64_t *offsets = g_new0(int64_t, builder->buffers->len + 1);
+  const int64_t peak = assign_temporaries(builder, goal, offsets);
   if (peak < 0) return tutti_invalid("the temporaries of one device are larger than the limit of 2^62 bytes");
-  const int shared = (int)draft->allocations->len;
-  for (guint i = 0; i < draft->thunks->len; i++) {
-    const tutti_thunk *thunk = tutti_draft_thunk(draft, (int)i);
+  const int shared = (int)builder->allocations->len;
+  for (guint i = 0; i < builder->thunks->len; i++) {
+    const tutti_thunk *thunk = tutti_draft_thunk(builder, (int)i);
     for (int k = 0; k < thunk->input_count + thunk->output_count; k++) {
       tutti_slice *slice = tutti_thunk_slice(thunk, k);
-      slice->allocation = tutti_draft_buffer_at(draft, slice->buffer)->allocation;
+      slice->allocation = tutti_plan_builder_buffer(builder, slice->buffer)->allocation;
       slice->offset += offsets[slice->buffer];
       if (slice->allocation == TUTTI_TEMPORARY) slice->allocation = shared;
-      if (slice->allocation == (int)draft->allocations->len) g_array_append_val(draft->allocations, peak);
+      if (slice->allocation == (int)builder->allocations->len) g_array_append_val(builder->allocations, peak);
     }
   }
-  plan->buffer_count = (int)draft->buffers->len;
-  plan->allocation_count = (int)draft->allocations->len;
-  plan->allocations = tutti_arena_keep(plan->arena, draft->allocations);
-  plan->thunks = tutti_arena_adopt(plan->arena, g_array_steal(draft->thunks, NULL));
+  plan->buffer_count = (int)builder->buffers->len;
+  plan->allocation_count = (int)builder->allocations->len;
+  plan->allocations = tutti_arena_keep(plan->arena, builder->allocations);
+  plan->thunks = tutti_arena_adopt(plan->arena, g_array_steal(builder->thunks, NULL));
   return NULL;
 }

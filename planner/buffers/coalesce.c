@@ -1,96 +1,100 @@
-/* Merges the buffers that can be one, so that a result is made where it is wanted and an all-reduce runs in place. */
+/* Buffer coalescing. It merges buffers to elide copies, and to let all-reduces run in place. */
 #include "planner/buffers/liveness.h"
 #include "planner/buffers/plan_builder.h"
 
 enum { NONE = -1 };
 
-typedef struct merger {
-  tutti_draft *draft;
-  tutti_life *lives;
+typedef struct coalescer {
+  tutti_draft *builder;
+  tutti_life *live_ranges;
   int *scopes;      /* By thunk. */
-  int *done_of;     /* Likewise. */
-  int *merged_into; /* By buffer, as is the next. */
-  int *busy_until;  /* The last thunk so far that touches it, or a later done that it awaits. */
-  int *touched_at;  /* The last thunk so far that touches it. */
-  int *may_replace; /* Of an all-reduce's result: its operand, if nothing else was using that. */
-} merger;
+  int *done_of;     /* By thunk. */
+  int *merged_into; /* By buffer, as are the rest. */
+  int *busy_until;  /* The last thunk so far that accesses it, or that thunk's done. */
+  int *touched_at;  /* The last thunk so far that accesses it. */
+  int *may_replace; /* For an all-reduce's result: its operand, if nothing else was using that. */
+} coalescer;
 
-static int root_of(const merger *merger, int buffer) {
-  while (merger->merged_into[buffer] != NONE) {
-    const int parent = merger->merged_into[buffer];
-    if (merger->merged_into[parent] != NONE) merger->merged_into[buffer] = merger->merged_into[parent];
+static int root_of(const coalescer *coalescer, int buffer) {
+  while (coalescer->merged_into[buffer] != NONE) {
+    const int parent = coalescer->merged_into[buffer];
+    if (coalescer->merged_into[parent] != NONE) coalescer->merged_into[buffer] = coalescer->merged_into[parent];
     buffer = parent;
   }
   return buffer;
 }
 
-static void merge(const merger *merger, int from, int to) {
-  merger->merged_into[from] = to;
-  if (merger->lives[from].first >= merger->lives[to].first) return;
-  merger->lives[to].first = merger->lives[from].first;
-  merger->lives[to].scope = merger->lives[from].scope;
+static void merge(const coalescer *coalescer, int from, int to) {
+  coalescer->merged_into[from] = to;
+  if (coalescer->live_ranges[from].first >= coalescer->live_ranges[to].first) return;
+  coalescer->live_ranges[to].first = coalescer->live_ranges[from].first;
+  coalescer->live_ranges[to].scope = coalescer->live_ranges[from].scope;
 }
 
-/* Whether `from` is all of a temporary that began in this scope and is not needed after `end`, and `to` all of
+/* Returns whether `from` is a whole temporary, defined in this scope and dead after `end`, and `to` is the whole of
  * another buffer. */
-static bool can_hand_over(const merger *merger, tutti_slice from, tutti_slice to, int at, int end) {
-  const int source = root_of(merger, from.buffer), target = root_of(merger, to.buffer);
-  const tutti_draft_buffer *given = tutti_draft_buffer_at(merger->draft, source);
+static bool can_merge(const coalescer *coalescer, tutti_slice from, tutti_slice to, int at, int end) {
+  const int source = root_of(coalescer, from.buffer), target = root_of(coalescer, to.buffer);
+  const tutti_logical_buffer *given = tutti_plan_builder_buffer(coalescer->builder, source);
   return source != target && given->allocation == TUTTI_TEMPORARY && given->size == from.size &&
-         tutti_draft_buffer_at(merger->draft, target)->size == from.size && merger->lives[source].end == end &&
-         merger->lives[source].scope == merger->scopes[at] && merger->lives[source].first < at;
+         tutti_plan_builder_buffer(coalescer->builder, target)->size == from.size &&
+         coalescer->live_ranges[source].end == end && coalescer->live_ranges[source].scope == coalescer->scopes[at] &&
+         coalescer->live_ranges[source].first < at;
 }
 
-/* The target must be idle from when the source is first written. A compute thunk may overwrite its own input, and so
- * may an all-reduce, as that of a loop's state does, if nothing else has touched that input since its start. */
-static bool absorbs_copy(const merger *merger, int at) {
-  const tutti_thunk *copy = tutti_draft_thunk(merger->draft, at);
-  if (copy->kind != TUTTI_THUNK_COPY || !can_hand_over(merger, *copy->inputs, *copy->outputs, at, at)) return false;
-  const int source = root_of(merger, copy->inputs->buffer), target = root_of(merger, copy->outputs->buffer),
-            first = merger->lives[source].first;
-  const bool replaces = merger->may_replace[source] == target && merger->touched_at[target] == first;
-  if (!replaces &&
-      merger->busy_until[target] > first - (tutti_draft_thunk(merger->draft, first)->kind != TUTTI_THUNK_COMPUTE))
+/* Removes a copy by merging its source into its target. The target must be unused from the source's first write on,
+ * with two exceptions. A compute thunk may overwrite its own input. So may an all-reduce, such as that of a loop's
+ * state, if nothing else has accessed that input since its start. */
+static bool elide_copy(const coalescer *coalescer, int at) {
+  const tutti_thunk *copy = tutti_draft_thunk(coalescer->builder, at);
+  if (copy->kind != TUTTI_THUNK_COPY || !can_merge(coalescer, *copy->inputs, *copy->outputs, at, at)) return false;
+  const int source = root_of(coalescer, copy->inputs->buffer), target = root_of(coalescer, copy->outputs->buffer),
+            first = coalescer->live_ranges[source].first;
+  const bool replaces = coalescer->may_replace[source] == target && coalescer->touched_at[target] == first;
+  if (!replaces && coalescer->busy_until[target] >
+                       first - (tutti_draft_thunk(coalescer->builder, first)->kind != TUTTI_THUNK_COMPUTE))
     return false;
-  merge(merger, source, target);
+  merge(coalescer, source, target);
   return true;
 }
 
-static bool is_whole(const merger *merger, tutti_slice slice) {
-  return tutti_draft_buffer_at(merger->draft, root_of(merger, slice.buffer))->size == slice.size;
+static bool is_whole(const coalescer *coalescer, tutti_slice slice) {
+  return tutti_plan_builder_buffer(coalescer->builder, root_of(coalescer, slice.buffer))->size == slice.size;
 }
 
-static bool has_distinct_operands(const merger *merger, const tutti_thunk *start) {
+static bool has_distinct_operands(const coalescer *coalescer, const tutti_thunk *start) {
   g_autoptr(GHashTable) seen = start->input_count > 1 ? g_hash_table_new(NULL, NULL) : NULL;
   for (int i = 0; seen && i < start->input_count; i++)
-    if (!g_hash_table_add(seen, GINT_TO_POINTER(root_of(merger, start->inputs[i].buffer)))) return false;
+    if (!g_hash_table_add(seen, GINT_TO_POINTER(root_of(coalescer, start->inputs[i].buffer)))) return false;
   return true;
 }
 
-/* An operand that is needed no more becomes the result. So may another, if absorbs_copy() finds the result copied back
- * into it. In one-shot, peers still read an input while its owner writes the sum, unless they read a packed copy. */
-static void run_in_place(const merger *merger, int at) {
-  const tutti_thunk *start = tutti_draft_thunk(merger->draft, at);
-  const tutti_collective *collective = &merger->draft->plan->collectives[start->start.collective];
+/* Reuses an operand for the result if the operand is dead afterwards. If it is not, elide_copy() may still merge them,
+ * when the result is copied back into the operand. One-shot cannot run in place unless it is packed, because peers
+ * still read an input while its owner writes the sum. */
+static void run_in_place(const coalescer *coalescer, int at) {
+  const tutti_thunk *start = tutti_draft_thunk(coalescer->builder, at);
+  const tutti_collective *collective = &coalescer->builder->plan->collectives[start->start.collective];
   if (collective->op != TUTTI_ALL_REDUCE || (collective->algorithm == TUTTI_ONE_SHOT && !collective->is_packed)) return;
-  const bool are_distinct = has_distinct_operands(merger, start);
+  const bool are_distinct = has_distinct_operands(coalescer, start);
   for (int i = 0; i < start->input_count; i++) {
-    const int source = root_of(merger, start->inputs[i].buffer), target = root_of(merger, start->outputs[i].buffer);
-    const tutti_life *life = &merger->lives[source];
-    if (are_distinct && merger->busy_until[source] < at && is_whole(merger, start->inputs[i]) &&
-        is_whole(merger, start->outputs[i]))
-      merger->may_replace[target] = source;
-    if (can_hand_over(merger, start->inputs[i], start->outputs[i], at, merger->done_of[at]) && life->last_use == at &&
-        life->last_uses == 1 && merger->busy_until[source] < at && merger->busy_until[target] == NONE)
-      merge(merger, source, target);
+    const int source = root_of(coalescer, start->inputs[i].buffer),
+              target = root_of(coalescer, start->outputs[i].buffer);
+    const tutti_life *live = &coalescer->live_ranges[source];
+    if (are_distinct && coalescer->busy_until[source] < at && is_whole(coalescer, start->inputs[i]) &&
+        is_whole(coalescer, start->outputs[i]))
+      coalescer->may_replace[target] = source;
+    if (can_merge(coalescer, start->inputs[i], start->outputs[i], at, coalescer->done_of[at]) && live->last_use == at &&
+        live->last_uses == 1 && coalescer->busy_until[source] < at && coalescer->busy_until[target] == NONE)
+      merge(coalescer, source, target);
   }
 }
 
-static void mark_busy(const merger *merger, const tutti_slice *slices, int count, int at, int until) {
+static void mark_busy(const coalescer *coalescer, const tutti_slice *slices, int count, int at, int until) {
   for (int i = 0; i < count; i++) {
-    const int buffer = root_of(merger, slices[i].buffer);
-    merger->busy_until[buffer] = MAX(merger->busy_until[buffer], until);
-    merger->touched_at[buffer] = at;
+    const int buffer = root_of(coalescer, slices[i].buffer);
+    coalescer->busy_until[buffer] = MAX(coalescer->busy_until[buffer], until);
+    coalescer->touched_at[buffer] = at;
   }
 }
 
@@ -100,36 +104,37 @@ static int *filled(int count, int value) {
   return list;
 }
 
-void tutti_draft_merge(tutti_draft *draft) {
-  if (draft->is_merged) return;
-  draft->is_merged = true;
-  const int count = (int)draft->thunks->len, buffers = (int)draft->buffers->len;
+void tutti_coalesce_buffers(tutti_draft *builder) {
+  if (builder->is_coalesced) return;
+  builder->is_coalesced = true;
+  const int count = (int)builder->thunks->len, buffers = (int)builder->buffers->len;
   g_autofree int *scopes = filled(count, 0), *done_of = filled(count, NONE), *new_index = filled(count, 0);
   g_autofree int *merged_into = filled(buffers, NONE), *busy_until = filled(buffers, NONE);
   g_autofree int *touched_at = filled(buffers, NONE), *may_replace = filled(buffers, NONE);
-  g_autofree tutti_life *lives = tutti_find_lives((tutti_thunk *)draft->thunks->data, count, buffers, scopes);
-  const merger merger = {draft, lives, scopes, done_of, merged_into, busy_until, touched_at, may_replace};
+  g_autofree tutti_life *live_ranges = tutti_find_lives((tutti_thunk *)builder->thunks->data, count, buffers, scopes);
+  const coalescer coalescer = {builder, live_ranges, scopes, done_of, merged_into, busy_until, touched_at, may_replace};
   for (int i = 0; i < count; i++)
-    if (tutti_thunk_is_done(tutti_draft_thunk(draft, i)) && tutti_draft_thunk(draft, i)->start_thunk >= 0)
-      done_of[tutti_draft_thunk(draft, i)->start_thunk] = i;
+    if (tutti_thunk_is_done(tutti_draft_thunk(builder, i)) && tutti_draft_thunk(builder, i)->start_thunk >= 0)
+      done_of[tutti_draft_thunk(builder, i)->start_thunk] = i;
   for (int i = 0; i < count; i++) {
-    const tutti_thunk *thunk = tutti_draft_thunk(draft, i);
-    new_index[i + 1] = new_index[i] + !absorbs_copy(&merger, i);
-    if (thunk->kind == TUTTI_THUNK_START) run_in_place(&merger, i);
+    const tutti_thunk *thunk = tutti_draft_thunk(builder, i);
+    new_index[i + 1] = new_index[i] + !elide_copy(&coalescer, i);
+    if (thunk->kind == TUTTI_THUNK_START) run_in_place(&coalescer, i);
     const int until = MAX(done_of[i], thunk->kind == TUTTI_THUNK_WHILE ? thunk->sequence_ends[TUTTI_CONDITION] - 1 : i);
-    mark_busy(&merger, thunk->inputs, thunk->input_count, i, until);
-    mark_busy(&merger, thunk->outputs, thunk->output_count, i, until);
+    mark_busy(&coalescer, thunk->inputs, thunk->input_count, i, until);
+    mark_busy(&coalescer, thunk->outputs, thunk->output_count, i, until);
   }
   for (int i = 0; i < count; i++) {
-    const tutti_thunk thunk = *tutti_draft_thunk(draft, i);
+    const tutti_thunk thunk = *tutti_draft_thunk(builder, i);
     for (int k = 0; k < thunk.input_count + thunk.output_count; k++)
-      tutti_thunk_slice(&thunk, k)->buffer = root_of(&merger, tutti_thunk_slice(&thunk, k)->buffer);
-    if (new_index[i + 1] > new_index[i]) *tutti_draft_thunk(draft, new_index[i]) = thunk;
+      tutti_thunk_slice(&thunk, k)->buffer = root_of(&coalescer, tutti_thunk_slice(&thunk, k)->buffer);
+    if (new_index[i + 1] > new_index[i]) *tutti_draft_thunk(builder, new_index[i]) = thunk;
   }
-  for (int i = 0; i < (int)draft->fences->len; i++) {
-    const tutti_fence *fence = tutti_draft_fence(draft, i);
-    for (int k = 0; k < fence->count; k++) fence->slices[k].buffer = root_of(&merger, fence->slices[k].buffer);
+  for (int i = 0; i < (int)builder->control_deps->len; i++) {
+    const tutti_control_dep *control_dep = tutti_plan_builder_control_dep(builder, i);
+    for (int k = 0; k < control_dep->count; k++)
+      control_dep->slices[k].buffer = root_of(&coalescer, control_dep->slices[k].buffer);
   }
-  g_array_set_size(draft->thunks, (guint)new_index[count]);
-  tutti_draft_renumber(draft, new_index);
+  g_array_set_size(builder->thunks, (guint)new_index[count]);
+  tutti_plan_builder_renumber(builder, new_index);
 }

@@ -1,3 +1,4 @@
+/* Two balanced trees index the free ranges, by size and by offset. */
 #include "planner/buffers/free_list.h"
 
 #include "base/hlo/groups.h"
@@ -39,15 +40,15 @@ static gap remove_gap(const tutti_free_list *list, const gap *own) {
 
 static const gap *gap_at(GTreeNode *node) { return node ? g_tree_node_key(node) : NULL; }
 
-int64_t tutti_free_list_take(tutti_free_list *list, int64_t size) {
-  const gap *tightest = gap_at(g_tree_lower_bound(list->by_size, &(gap){0, size}));
-  if (!tightest) return (list->top += size) - size;
-  const gap chosen = remove_gap(list, tightest);
+int64_t tutti_free_list_alloc(tutti_free_list *list, int64_t size) {
+  const gap *best_fit = gap_at(g_tree_lower_bound(list->by_size, &(gap){0, size}));
+  if (!best_fit) return (list->top += size) - size;
+  const gap chosen = remove_gap(list, best_fit);
   if (chosen.size > size) add_gap(list, (gap){chosen.offset + size, chosen.size - size});
   return chosen.offset;
 }
 
-void tutti_free_list_give_back(tutti_free_list *list, int64_t offset, int64_t size) {
+void tutti_free_list_release(tutti_free_list *list, int64_t offset, int64_t size) {
   GTreeNode *next = g_tree_lower_bound(list->by_offset, &(gap){offset, 0});
   const gap *above = gap_at(next),
             *below = gap_at(next ? g_tree_node_previous(next) : g_tree_node_last(list->by_offset));

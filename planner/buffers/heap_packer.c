@@ -1,36 +1,37 @@
-/* Each parcel takes the lowest offset that is free throughout its life. A segment tree over the thunks knows which
- * bytes are taken when, so a search reads a few short lists, and never the parcels themselves. */
+/* Each interval takes the lowest offset that is free throughout its live range. A segment tree over the thunks records
+ * which bytes are taken when, so a search reads a few short lists instead of all intervals. */
 #include "planner/buffers/heap_packer.h"
 
 #include "base/hlo/groups.h"
 
 enum { MOST_NODES = 2 * 32 };
-/* Where many long lives interleave, a search steps over each of them. Each parcel brings some steps that the largest
- * may use up, and some of its own. When they run out, it goes on top. */
+/* Where many long live ranges interleave, a search must step over each, so searches have a budget. Each interval adds
+ * SHARED_STEPS to a pool that the largest use first, and has OWN_STEPS for itself. An interval that runs out goes on
+ * top. */
 enum { SHARED_STEPS = 96, OWN_STEPS = 32 };
 
 typedef struct range {
   int64_t begin, end;
 } range;
 
-/* Lists of ranges, in order and with gaps between, or NULL. */
+/* Sorted lists of disjoint byte ranges, or NULL. */
 typedef struct node {
-  GArray *always, *sometimes; /* Taken during all of its thunks, and during any. */
+  GArray *always, *sometimes; /* Taken during all of the node's thunks, and during any of them. */
 } node;
 
-/* The nodes that make up a life, and those over its two ends. */
+/* The tree nodes that tile a live range (inner), and the ancestors of its two ends (outer). */
 typedef struct cover {
   int inner_count, outer_count;
   int inner[MOST_NODES], outer[MOST_NODES];
 } cover;
 
-static cover cover_of(const tutti_live_interval *parcel, int leaves) {
+static cover cover_of(const tutti_live_interval *interval, int leaves) {
   cover cover = {0};
-  for (int low = leaves + parcel->first, end = leaves + parcel->last + 1; low < end; low /= 2, end /= 2) {
+  for (int low = leaves + interval->first, end = leaves + interval->last + 1; low < end; low /= 2, end /= 2) {
     if (low % 2) cover.inner[cover.inner_count++] = low++;
     if (end % 2) cover.inner[cover.inner_count++] = --end;
   }
-  for (int low = (leaves + parcel->first) / 2, high = (leaves + parcel->last) / 2; low; low /= 2, high /= 2) {
+  for (int low = (leaves + interval->first) / 2, high = (leaves + interval->last) / 2; low; low /= 2, high /= 2) {
     cover.outer[cover.outer_count++] = low;
     if (high != low) cover.outer[cover.outer_count++] = high;
   }
@@ -62,7 +63,8 @@ static void take(GArray **taken, range bytes) {
   g_array_index(*taken, range, first) = bytes;
 }
 
-/* Once the steps have run out, it is the gap after the last range. */
+/* Returns the first offset from `offset` on with `size` free bytes. If the steps run out, it skips past the last
+ * range. */
 static int64_t next_gap(const GArray *taken, int64_t offset, int64_t size, int64_t *steps) {
   if (!taken) return offset;
   guint i = first_reaching(taken, offset);
@@ -84,27 +86,27 @@ static int64_t lowest_gap(const node *nodes, const cover *cover, int64_t size, i
 
 static int largest_first(gconstpointer left, gconstpointer right) {
   const tutti_live_interval *a = left, *b = right;
-  if (a->misfits != b->misfits) return TUTTI_COMPARE(b->misfits, a->misfits);
+  if (a->overflows != b->overflows) return TUTTI_COMPARE(b->overflows, a->overflows);
   return a->size != b->size ? TUTTI_COMPARE(b->size, a->size) : TUTTI_COMPARE(b->last - b->first, a->last - a->first);
 }
 
-bool tutti_stow(GArray *parcels, int thunks, int64_t wanted_bytes, int64_t most_bytes, int64_t *offsets,
-                int64_t *out_steps) {
+bool tutti_pack_intervals(GArray *intervals, int thunks, int64_t wanted_bytes, int64_t most_bytes, int64_t *offsets,
+                          int64_t *out_steps) {
   const int leaves = 1 << g_bit_storage((gulong)thunks);
   g_autofree node *nodes = g_new0(node, 2 * (gsize)leaves);
-  g_array_sort(parcels, largest_first);
-  int64_t steps = SHARED_STEPS * (int64_t)parcels->len;
+  g_array_sort(intervals, largest_first);
+  int64_t steps = SHARED_STEPS * (int64_t)intervals->len;
   *out_steps = 0;
-  guint stowed = 0;
-  for (; stowed < parcels->len; stowed++) {
-    tutti_live_interval *parcel = &g_array_index(parcels, tutti_live_interval, stowed);
-    const cover cover = cover_of(parcel, leaves);
+  guint packed = 0;
+  for (; packed < intervals->len; packed++) {
+    tutti_live_interval *interval = &g_array_index(intervals, tutti_live_interval, packed);
+    const cover cover = cover_of(interval, leaves);
     const int64_t allowed = steps = MAX(steps, 0) + OWN_STEPS;
-    const int64_t offset = offsets[parcel->buffer] = lowest_gap(nodes, &cover, parcel->size, &steps);
+    const int64_t offset = offsets[interval->buffer] = lowest_gap(nodes, &cover, interval->size, &steps);
     *out_steps += allowed - steps;
-    if (parcel->size > most_bytes - offset) break;
-    parcel->misfits += offset + parcel->size > wanted_bytes;
-    const range bytes = {offset, offset + parcel->size};
+    if (interval->size > most_bytes - offset) break;
+    interval->overflows += offset + interval->size > wanted_bytes;
+    const range bytes = {offset, offset + interval->size};
     for (int i = 0; i < cover.inner_count; i++) {
       take(&nodes[cover.inner[i]].always, bytes);
       take(&nodes[cover.inner[i]].sometimes, bytes);
@@ -115,5 +117,5 @@ bool tutti_stow(GArray *parcels, int thunks, int64_t wanted_bytes, int64_t most_
     g_clear_pointer(&nodes[i].always, g_array_unref);
     g_clear_pointer(&nodes[i].sometimes, g_array_unref);
   }
-  return stowed == parcels->len;
+  return packed == intervals->len;
 }

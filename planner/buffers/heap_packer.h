@@ -1,4 +1,4 @@
-/* Packs buffers with known lives into one allocation, the largest first. */
+/* Packs buffers with known live ranges into one allocation, largest first, as XLA's heap simulator does. */
 #ifndef TUTTI_PLANNER_BUFFERS_HEAP_PACKER_H
 #define TUTTI_PLANNER_BUFFERS_HEAP_PACKER_H
 
@@ -8,15 +8,15 @@
 
 typedef struct tutti_live_interval {
   int buffer;
-  int first, last; /* The thunks through which it lives. */
-  int64_t size;    /* Above 0. */
-  int misfits;     /* How often it has reached too far. Those with most go first. */
+  int first, last; /* The first and last thunk at which it is live. */
+  int64_t size;    /* Must be positive. */
+  int overflows;   /* In how many packings it ended beyond the goal. Those with the most are placed first. */
 } tutti_live_interval;
 
-/* Sorts `parcels`, and fills `offsets`, by buffer. Those that reach beyond `wanted_bytes` count a misfit, so another
- * try may do better. Gives false if one reaches beyond `most_bytes`. *out_steps is the work of its searches,
- * which is linear in the parcels. */
-bool tutti_stow(GArray *parcels, int thunks, int64_t wanted_bytes, int64_t most_bytes, int64_t *offsets,
-                int64_t *out_steps);
+/* Sorts `intervals`, and fills `offsets`, which is indexed by buffer. An interval that ends beyond `wanted_bytes`
+ * counts an overflow, so that a retry may do better. Returns false if one ends beyond `most_bytes`. *out_steps is the
+ * search work done, which is linear in the number of intervals. */
+bool tutti_pack_intervals(GArray *intervals, int thunks, int64_t wanted_bytes, int64_t most_bytes, int64_t *offsets,
+                          int64_t *out_steps);
 
 #endif

@@ -1,23 +1,24 @@
+/* Finds live ranges in one pass over the thunks. */
 #include "planner/buffers/liveness.h"
 
 typedef struct tracker {
   const tutti_thunk *thunks;
-  tutti_life *lives;
+  tutti_life *live_ranges;
   int *scopes;
-  GArray *loop_ends; /* The last thunk of each loop that we are in, outermost first. */
+  GArray *loop_ends; /* The last thunk of each enclosing loop, outermost first. */
   int scope_count;
 } tracker;
 
-/* What comes into a loop is needed on every trip. */
-static void touch(const tracker *tracker, const tutti_slice *slices, int count, int at, int scope, bool is_named) {
+/* A buffer that is defined outside a loop and used inside stays live until the loop ends. */
+static void touch(const tracker *tracker, const tutti_slice *slices, int count, int at, int scope, bool is_direct_use) {
   const int loops = (int)tracker->loop_ends->len;
   for (int i = 0; i < count; i++) {
-    tutti_life *life = &tracker->lives[slices[i].buffer];
-    if (life->first < 0) *life = (tutti_life){at, at, -1, 0, scope, loops};
-    life->end = MAX(life->end, life->loops < loops ? g_array_index(tracker->loop_ends, int, life->loops) : at);
-    if (!is_named) continue;
-    life->last_uses = life->last_use == at ? life->last_uses + 1 : 1;
-    life->last_use = at;
+    tutti_life *live = &tracker->live_ranges[slices[i].buffer];
+    if (live->first < 0) *live = (tutti_life){at, at, -1, 0, scope, loops};
+    live->end = MAX(live->end, live->loops < loops ? g_array_index(tracker->loop_ends, int, live->loops) : at);
+    if (!is_direct_use) continue;
+    live->last_uses = live->last_use == at ? live->last_uses + 1 : 1;
+    live->last_use = at;
   }
 }
 
@@ -45,8 +46,8 @@ static void track(tracker *tracker, int first, int end, int scope) {
 
 tutti_life *tutti_find_lives(const tutti_thunk *thunks, int thunk_count, int buffer_count, int *out_scopes) {
   g_autoptr(GArray) loop_ends = g_array_new(FALSE, FALSE, sizeof(int));
-  tutti_life *lives = g_new0(tutti_life, buffer_count + 1);
-  for (int i = 0; i < buffer_count; i++) lives[i].first = -1;
-  track(&(tracker){thunks, lives, out_scopes, loop_ends, 0}, 0, thunk_count, 0);
-  return lives;
+  tutti_life *live_ranges = g_new0(tutti_life, buffer_count + 1);
+  for (int i = 0; i < buffer_count; i++) live_ranges[i].first = -1;
+  track(&(tracker){thunks, live_ranges, out_scopes, loop_ends, 0}, 0, thunk_count, 0);
+  return live_ranges;
 }

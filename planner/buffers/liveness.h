@@ -1,19 +1,20 @@
-/* From when to when each buffer is needed, in thunk indices. */
+/* Liveness analysis: the range of thunk indices in which each buffer is live. */
 #ifndef TUTTI_PLANNER_BUFFERS_LIVENESS_H
 #define TUTTI_PLANNER_BUFFERS_LIVENESS_H
 
 #include "thunks/plan.h"
 
 typedef struct tutti_life {
-  int first;     /* -1 if nothing touches it. */
-  int end;       /* It lasts through this thunk, which covers a done, and the end of a loop that it comes into. */
-  int last_use;  /* The last thunk that names it. */
-  int last_uses; /* How often that one does. */
-  int scope;     /* The branch, or the part of a loop, in which it begins. */
-  int loops;     /* How many loops are around that. */
+  int first;     /* The first thunk that accesses it, or -1 if none does. */
+  int end;       /* The last thunk at which it is live. That may be a done, or the end of a loop that uses it. */
+  int last_use;  /* The last thunk that has it as an input or output. */
+  int last_uses; /* How many times that thunk has it. */
+  int scope;     /* The branch, loop condition or loop body in which it is defined. */
+  int loops;     /* The loop depth of that scope. */
 } tutti_life;
 
-/* `out_scopes`, unless NULL, gets each thunk's scope. The caller frees the list. */
+/* Returns the live range of each buffer, which the caller frees. `out_scopes` may be NULL, and gets each thunk's
+ * scope. */
 tutti_life *tutti_find_lives(const tutti_thunk *thunks, int thunk_count, int buffer_count, int *out_scopes);
 
 #endif

@@ -1,4 +1,4 @@
-/* Thunks whose buffers have no places yet. A slice's offset is within its buffer. */
+/* A plan's thunks before buffer assignment. Here a slice's offset is relative to its buffer, not to an allocation. */
 #ifndef TUTTI_PLANNER_BUFFERS_PLAN_BUILDER_H
 #define TUTTI_PLANNER_BUFFERS_PLAN_BUILDER_H
 
@@ -6,61 +6,63 @@
 
 enum { TUTTI_TEMPORARY = -1 };
 
-typedef struct tutti_draft_buffer {
+typedef struct tutti_logical_buffer {
   int64_t size;
-  int allocation; /* Of a port, or of what must last from one execution to the next. Else TUTTI_TEMPORARY. */
-} tutti_draft_buffer;
+  int allocation; /* Its own allocation, if it is a port or must persist between executions. Else TUTTI_TEMPORARY. */
+} tutti_logical_buffer;
 
-/* An order that the program asks for, and that no data implies. It is no thunk, but to the optimizer it reads all its
- * slices, and writes the first of them. */
-typedef struct tutti_fence {
-  int before; /* A thunk. */
+/* A control dependency: an order that the program requires, though no data flow implies it. It is not a thunk, but the
+ * optimizer treats it as one that reads all its slices and writes the first `written_count`. */
+typedef struct tutti_control_dep {
+  int before; /* The index of the thunk that it precedes. */
   int count, written_count;
   tutti_slice *slices;
-} tutti_fence;
+} tutti_control_dep;
 
 typedef struct tutti_draft {
   tutti_plan *plan;
-  GArray *thunks, *buffers, *allocations, *fences;
-  bool is_merged;
+  GArray *thunks, *buffers, *allocations, *control_deps;
+  bool is_coalesced;
 } tutti_draft;
 
 tutti_draft tutti_draft_begin(tutti_plan *plan);
-/* A draft of `plan`, which must be derived from that of `source`. */
-tutti_draft tutti_draft_copy(const tutti_draft *source, tutti_plan *plan);
-void tutti_draft_clear(tutti_draft *draft);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_draft, tutti_draft_clear)
+/* Copies `source` into a builder for `plan`, which must be derived from the plan of `source`. */
+tutti_draft tutti_plan_builder_copy(const tutti_draft *source, tutti_plan *plan);
+void tutti_plan_builder_clear(tutti_draft *builder);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_draft, tutti_plan_builder_clear)
 
-static inline tutti_thunk *tutti_draft_thunk(const tutti_draft *draft, int index) {
-  return &g_array_index(draft->thunks, tutti_thunk, index);
+static inline tutti_thunk *tutti_draft_thunk(const tutti_draft *builder, int index) {
+  return &g_array_index(builder->thunks, tutti_thunk, index);
 }
-static inline tutti_draft_buffer *tutti_draft_buffer_at(const tutti_draft *draft, int index) {
-  return &g_array_index(draft->buffers, tutti_draft_buffer, index);
-}
-
-static inline tutti_fence *tutti_draft_fence(const tutti_draft *draft, int index) {
-  return &g_array_index(draft->fences, tutti_fence, index);
+static inline tutti_logical_buffer *tutti_plan_builder_buffer(const tutti_draft *builder, int index) {
+  return &g_array_index(builder->buffers, tutti_logical_buffer, index);
 }
 
-/* All of a new temporary. */
-tutti_slice tutti_draft_add_buffer(tutti_draft *draft, int64_t size);
-/* Gives a buffer an allocation of its own. */
-int tutti_draft_pin(tutti_draft *draft, int buffer);
-/* The thunk is valid until the next one is added. `name` must live as long as the plan. */
-tutti_thunk *tutti_draft_add(tutti_draft *draft, tutti_thunk_kind kind, const char *name, const tutti_slice *inputs,
+static inline tutti_control_dep *tutti_plan_builder_control_dep(const tutti_draft *builder, int index) {
+  return &g_array_index(builder->control_deps, tutti_control_dep, index);
+}
+
+/* Adds a temporary, and returns a slice that covers it. */
+tutti_slice tutti_plan_builder_add_buffer(tutti_draft *builder, int64_t size);
+/* Gives a buffer its own allocation, and returns that. */
+int tutti_plan_builder_pin(tutti_draft *builder, int buffer);
+/* Appends a thunk. The pointer is valid until the next one is added. `name` must live as long as the plan. */
+tutti_thunk *tutti_draft_add(tutti_draft *builder, tutti_thunk_kind kind, const char *name, const tutti_slice *inputs,
                              int input_count, const tutti_slice *outputs, int output_count);
-/* Mends the thunks' references to each other, once what was at index i, or came next, has moved to new_index[i]. */
-void tutti_draft_renumber(tutti_draft *draft, const int *new_index);
+/* Updates the references between thunks after they have moved. new_index[i] is the new index of thunk i, or of its
+ * successor if it was removed. */
+void tutti_plan_builder_renumber(tutti_draft *builder, const int *new_index);
 
-/* A peak to aim for. A packing that misses it is tried again, with up to half of the search steps that are left. */
+/* A target for the peak memory. A packing that exceeds it is retried, using up to half of the remaining search
+ * steps. */
 typedef struct tutti_peak_goal {
   int64_t bytes, spare_steps;
 } tutti_peak_goal;
 
-/* buffers.c: drops the copies that need not be. Then a buffer may stand for several values, one after another. */
-void tutti_draft_merge(tutti_draft *draft);
-/* places.c: merges unless that is done, places the temporaries, and hands the plan its thunks and allocations. With a
- * goal it takes several times as long, and leaves fewer gaps. */
-TUTTI_MUST_USE tutti_error *tutti_draft_finish(tutti_draft *draft, tutti_peak_goal *goal);
+/* coalesce.c: removes unnecessary copies. Afterwards a buffer may hold several values, one after another. */
+void tutti_coalesce_buffers(tutti_draft *builder);
+/* buffer_assignment.c: coalesces if that is not done yet, assigns offsets to the temporaries, and moves the thunks and
+ * allocations into the plan. With a goal it takes several times as long, and leaves less fragmentation. */
+TUTTI_MUST_USE tutti_error *tutti_assign_buffers(tutti_draft *builder, tutti_peak_goal *goal);
 
 #endif

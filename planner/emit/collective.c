@@ -1,18 +1,18 @@
-/* Start and done thunks. A collective sees flat buffers with one piece for each rank, one after another, so pieces
- * that lie along another dimension are packed before the start or unpacked after the done. */
+/* Emits start and done thunks. A collective works on flat buffers with one contiguous piece per rank. Pieces along any
+ * other dimension are packed before the start, or unpacked after the done. */
 #include "planner/emit/emitter.h"
 
-typedef struct arrival {
+typedef struct result_buffer {
   tutti_value value;             /* Its slice is where the collective writes. */
-  const tutti_transpose *unpack; /* From there to the value's shape, or NULL. */
-} arrival;
+  const tutti_transpose *unpack; /* The transpose from there to the value's shape, or NULL. */
+} result_buffer;
 
 struct tutti_in_flight {
-  tutti_thunk start; /* Until it is issued. It has no name if the collective became copies. */
+  tutti_thunk start; /* Kept here until it is issued. Its name is NULL if the collective became copies. */
   int start_thunk;
   int count;
-  arrival *arrivals;
-  const tutti_shape *const *results; /* As declared. A reduction may work in a wider type. */
+  result_buffer *result_buffers;
+  const tutti_shape *const *results; /* The declared shapes. A reduction may work in a wider type. */
 };
 
 typedef struct staging {
@@ -23,7 +23,7 @@ typedef struct staging {
   tutti_type *types;
 } staging;
 
-/* A piece must start on a whole byte, so an odd count of 4-bit elements travels unpacked. */
+/* A piece must start on a byte boundary, so an odd number of 4-bit elements is sent unpacked. */
 static const tutti_shape *whole_bytes(const staging *staging, const tutti_shape *piece) {
   return piece->elements % 8 * piece->element_bits % 8 ? tutti_shape_plain(staging->emitter->scratch, piece) : piece;
 }
@@ -33,14 +33,14 @@ static tutti_slice pack(const staging *staging, tutti_value whole, const tutti_s
   return tutti_emit_reordered(staging->emitter, &transpose, whole.slice, staging->ranks * piece->bytes);
 }
 
-static arrival arrive_in_pieces(const staging *staging, const tutti_shape *piece, const tutti_shape *whole) {
+static result_buffer result_in_pieces(const staging *staging, const tutti_shape *piece, const tutti_shape *whole) {
   const tutti_transpose transpose = tutti_transpose_from_pieces(piece, whole, staging->dimension, staging->ranks);
-  return (arrival){{whole, .slice = tutti_emit_buffer(staging->emitter, staging->ranks * piece->bytes)},
-                   tutti_arena_copy(staging->emitter->scratch, &transpose, 1, sizeof transpose)};
+  return (result_buffer){{whole, .slice = tutti_emit_buffer(staging->emitter, staging->ranks * piece->bytes)},
+                         tutti_arena_copy(staging->emitter->scratch, &transpose, 1, sizeof transpose)};
 }
 
-static arrival arrive_whole(const staging *staging, const tutti_shape *shape) {
-  return (arrival){{shape, .slice = tutti_emit_buffer(staging->emitter, shape->bytes)}, NULL};
+static result_buffer result_whole(const staging *staging, const tutti_shape *shape) {
+  return (result_buffer){{shape, .slice = tutti_emit_buffer(staging->emitter, shape->bytes)}, NULL};
 }
 
 static void add_input(staging *staging, tutti_type type, tutti_slice slice) {
@@ -48,7 +48,7 @@ static void add_input(staging *staging, tutti_type type, tutti_slice slice) {
   staging->inputs[staging->input_count++] = slice;
 }
 
-static arrival stage_operand(staging *staging, tutti_op op, tutti_value operand, const tutti_shape *result) {
+static result_buffer stage_operand(staging *staging, tutti_op op, tutti_value operand, const tutti_shape *result) {
   const tutti_shape *piece = operand.shape;
   if (op == TUTTI_REDUCE_SCATTER) piece = result;
   if (op == TUTTI_ALL_TO_ALL)
@@ -57,16 +57,16 @@ static arrival stage_operand(staging *staging, tutti_op op, tutti_value operand,
              joins = op == TUTTI_ALL_GATHER || op == TUTTI_ALL_TO_ALL;
   if (splits || joins) piece = whole_bytes(staging, piece);
   if (tutti_op_reduces(op) && piece->element_bits < 8)
-    piece = tutti_shape_plain(staging->emitter->scratch, piece); /* Kernels take whole bytes. */
+    piece = tutti_shape_plain(staging->emitter->scratch, piece); /* The reduction kernels need whole bytes. */
   add_input(staging, piece->type,
             splits ? pack(staging, operand, piece) : tutti_emit_in_layout(staging->emitter, operand, piece).slice);
-  const arrival arrival = joins ? arrive_in_pieces(staging, piece, result) : arrive_whole(staging, piece);
-  staging->outputs[staging->output_count++] = arrival.value.slice;
-  return arrival;
+  const result_buffer result_buffer = joins ? result_in_pieces(staging, piece, result) : result_whole(staging, piece);
+  staging->outputs[staging->output_count++] = result_buffer.value.slice;
+  return result_buffer;
 }
 
-/* The operands are packed side by side, and the results are read where they land. */
-static void stage_tuple_all_to_all(staging *staging, const tutti_value *operands, arrival *arrivals) {
+/* The operands are packed contiguously. The results are slices of the output, so they need no copy. */
+static void stage_tuple_all_to_all(staging *staging, const tutti_value *operands, result_buffer *result_buffers) {
   const tutti_shape *piece = whole_bytes(staging, operands[0].shape);
   const int64_t size = piece->bytes;
   const tutti_slice input = tutti_emit_buffer(staging->emitter, staging->ranks * size);
@@ -75,24 +75,24 @@ static void stage_tuple_all_to_all(staging *staging, const tutti_value *operands
     const tutti_transpose transpose = tutti_transpose_between(piece, operands[rank].shape, piece);
     tutti_emit_move(staging->emitter, &transpose, operands[rank].slice,
                     (tutti_slice){0, rank * size, size, input.buffer});
-    arrivals[rank] = (arrival){{piece, .slice = {0, rank * size, size, output.buffer}}, NULL};
+    result_buffers[rank] = (result_buffer){{piece, .slice = {0, rank * size, size, output.buffer}}, NULL};
   }
   add_input(staging, piece->type, input);
   staging->outputs[staging->output_count++] = output;
 }
 
-/* Rows that nobody sends keep the values of the second operand. Gives the size of a row. */
-static int64_t stage_ragged(staging *staging, const tutti_value *operands, arrival *arrival) {
+/* Output rows that no rank sends keep the values of the second operand. Returns the bytes per row. */
+static int64_t stage_ragged(staging *staging, const tutti_value *operands, result_buffer *result_buffer) {
   tutti_emitter *emitter = staging->emitter;
   for (int i = 0; i <= TUTTI_RAGGED_INPUTS; i++) {
     const tutti_shape *plain = tutti_shape_plain(emitter->scratch, operands[i].shape);
     if (i == 1)
-      arrival->value = tutti_emit_copy(emitter, operands[i], plain);
+      result_buffer->value = tutti_emit_copy(emitter, operands[i], plain);
     else
       add_input(staging, plain->type, tutti_emit_in_layout(emitter, operands[i], plain).slice);
   }
-  staging->outputs[staging->output_count++] = arrival->value.slice;
-  const tutti_shape *rows = arrival->value.shape;
+  staging->outputs[staging->output_count++] = result_buffer->value.slice;
+  const tutti_shape *rows = result_buffer->value.shape;
   int64_t row_bytes = tutti_type_size(rows->type);
   for (int i = 1; i < rows->rank; i++) row_bytes *= rows->dims[i];
   return row_bytes;
@@ -112,10 +112,10 @@ tutti_in_flight *tutti_stage_start(tutti_emitter *emitter, const tutti_instructi
   }
   tutti_in_flight *in_flight = tutti_arena_new(emitter->scratch, tutti_in_flight, 1);
   *in_flight = (tutti_in_flight){
-      {0}, -1, result->leaves, tutti_arena_new(emitter->scratch, arrival, (size_t)result->leaves), declared};
+      {0}, -1, result->leaves, tutti_arena_new(emitter->scratch, result_buffer, (size_t)result->leaves), declared};
   if (chosen->algorithm == TUTTI_COPY) {
     for (int i = 0; i < in_flight->count; i++)
-      in_flight->arrivals[i].value = tutti_emit_copy(emitter, operands[i], results[i]);
+      in_flight->result_buffers[i].value = tutti_emit_copy(emitter, operands[i], results[i]);
     return in_flight;
   }
   const size_t most = (size_t)collective->operand_count;
@@ -126,12 +126,12 @@ tutti_in_flight *tutti_stage_start(tutti_emitter *emitter, const tutti_instructi
                      .outputs = tutti_arena_new(emitter->scratch, tutti_slice, most),
                      .types = tutti_arena_new(emitter->plan->arena, tutti_type, most)};
   if (chosen->op == TUTTI_RAGGED_ALL_TO_ALL)
-    start.row_bytes = stage_ragged(&staging, operands, in_flight->arrivals);
+    start.row_bytes = stage_ragged(&staging, operands, in_flight->result_buffers);
   else if (chosen->op == TUTTI_ALL_TO_ALL && staging.dimension < 0)
-    stage_tuple_all_to_all(&staging, operands, in_flight->arrivals);
+    stage_tuple_all_to_all(&staging, operands, in_flight->result_buffers);
   else
     for (int i = 0; i < in_flight->count; i++)
-      in_flight->arrivals[i] = stage_operand(&staging, chosen->op, operands[i], results[i]);
+      in_flight->result_buffers[i] = stage_operand(&staging, chosen->op, operands[i], results[i]);
   if (chosen->has_dynamic_root) {
     const tutti_value roots = operands[in_flight->count];
     add_input(&staging, roots.shape->type,
@@ -146,8 +146,8 @@ tutti_in_flight *tutti_stage_start(tutti_emitter *emitter, const tutti_instructi
 const tutti_in_flight *tutti_issue_start(tutti_emitter *emitter, tutti_in_flight *in_flight) {
   const tutti_thunk *start = &in_flight->start;
   if (!start->name) return in_flight;
-  in_flight->start_thunk = (int)emitter->draft->thunks->len;
-  tutti_draft_add(emitter->draft, start->kind, start->name, start->inputs, start->input_count, start->outputs,
+  in_flight->start_thunk = (int)emitter->builder->thunks->len;
+  tutti_draft_add(emitter->builder, start->kind, start->name, start->inputs, start->input_count, start->outputs,
                   start->output_count)
       ->start = start->start;
   return in_flight;
@@ -158,10 +158,10 @@ const tutti_value *tutti_emit_done(tutti_emitter *emitter, const tutti_in_flight
     tutti_emit(emitter, TUTTI_THUNK_DONE, NULL, 0, NULL, 0)->start_thunk = in_flight->start_thunk;
   tutti_value *values = tutti_arena_new(emitter->scratch, tutti_value, (size_t)in_flight->count);
   for (int i = 0; i < in_flight->count; i++) {
-    const arrival *arrival = &in_flight->arrivals[i];
-    values[i] = arrival->value;
-    if (arrival->unpack)
-      values[i].slice = tutti_emit_reordered(emitter, arrival->unpack, values[i].slice, values[i].shape->bytes);
+    const result_buffer *result_buffer = &in_flight->result_buffers[i];
+    values[i] = result_buffer->value;
+    if (result_buffer->unpack)
+      values[i].slice = tutti_emit_reordered(emitter, result_buffer->unpack, values[i].slice, values[i].shape->bytes);
     values[i] = tutti_emit_in_type(emitter, values[i], in_flight->results[i]->type);
   }
   return values;

@@ -1,5 +1,6 @@
-/* The sizes of dynamic arrays. SliceToDynamic sets them and PadToStatic reads them. In between they are values of their
- * own, and the plan is refused wherever they would be lost. An array that has none is full. */
+/* Tracks the sizes of dynamic arrays. SliceToDynamic sets them, and PadToStatic reads them. In between they are
+ * separate values, and the plan is marked as unable to run if an instruction would lose them. An array without sizes
+ * has its full, static size. */
 #include <string.h>
 
 #include "planner/emit/visitor.h"
@@ -10,24 +11,24 @@ static void refuse(tutti_emitter *emitter, const char *name, const char *cause) 
     plan->refusal = tutti_arena_printf(plan->arena, "%s: %s would lose the size of a dynamic array", name, cause);
 }
 
-static tutti_value *fresh_sizes(tutti_emitter *emitter, int rank) {
+static tutti_value *allocate_sizes(tutti_emitter *emitter, int rank) {
   tutti_value *sizes = tutti_new_values(emitter, (size_t)rank);
   for (int i = 0; i < rank; i++)
-    sizes[i] = *tutti_fresh_leaves(emitter, tutti_shape_scalar(emitter->plan->arena, TUTTI_S32));
+    sizes[i] = *tutti_allocate_leaves(emitter, tutti_shape_scalar(emitter->plan->arena, TUTTI_S32));
   return sizes;
 }
 
 static const tutti_value *emit_bounds(tutti_emitter *emitter, const tutti_shape *array) {
-  const tutti_value *sizes = fresh_sizes(emitter, array->rank);
+  const tutti_value *sizes = allocate_sizes(emitter, array->rank);
   for (int i = 0; i < array->rank; i++)
     tutti_emit(emitter, TUTTI_THUNK_CONSTANT, NULL, 0, &sizes[i].slice, 1)->data =
         tutti_arena_copy(emitter->plan->arena, &(int32_t){(int32_t)array->dims[i]}, 1, sizeof(int32_t));
   return sizes;
 }
 
-void tutti_make_room_for_sizes(tutti_emitter *emitter, const tutti_value *sources, tutti_value *targets, int count) {
+void tutti_allocate_sizes(tutti_emitter *emitter, const tutti_value *sources, tutti_value *targets, int count) {
   for (int i = 0; emitter->has_sizes && i < count; i++)
-    if (sources[i].sizes && !targets[i].sizes) targets[i].sizes = fresh_sizes(emitter, targets[i].shape->rank);
+    if (sources[i].sizes && !targets[i].sizes) targets[i].sizes = allocate_sizes(emitter, targets[i].shape->rank);
 }
 
 int tutti_append_sizes(tutti_emitter *emitter, const tutti_value **sources, const tutti_value **targets, int count) {
@@ -48,8 +49,9 @@ int tutti_append_sizes(tutti_emitter *emitter, const tutti_value **sources, cons
   return (int)to->len;
 }
 
-/* Those of its dynamic operands, if they are all the same and the result has their dimensions; else NULL. */
-static const tutti_value *elementwise_sizes(const tutti_walk *walk, const tutti_instruction *instruction) {
+/* For an elementwise instruction, returns the sizes of its dynamic operands, if they all agree and the result has the
+ * same dimensions. Otherwise returns NULL. */
+static const tutti_value *elementwise_sizes(const tutti_visitor *visitor, const tutti_instruction *instruction) {
   const tutti_opcode code = instruction->code;
   const tutti_shape *result = instruction->shape;
   const bool is_elementwise = tutti_opcode_has(code, TUTTI_TRAIT_UNARY | TUTTI_TRAIT_BINARY) ||
@@ -60,7 +62,7 @@ static const tutti_value *elementwise_sizes(const tutti_walk *walk, const tutti_
   for (int i = 0; is_elementwise && tutti_shape_is_array(result) && i < instruction->operand_count; i++) {
     const tutti_shape *shape = instruction->operands[i]->shape;
     if (!tutti_shape_is_array(shape)) return NULL;
-    const tutti_value *own = tutti_operand_leaves(walk, instruction, i)->sizes;
+    const tutti_value *own = tutti_operand_leaves(visitor, instruction, i)->sizes;
     if (own && ((sizes && sizes != own) || shape->rank != result->rank ||
                 memcmp(shape->dims, result->dims, (size_t)shape->rank * sizeof *shape->dims) != 0))
       return NULL;
@@ -69,17 +71,17 @@ static const tutti_value *elementwise_sizes(const tutti_walk *walk, const tutti_
   return sizes;
 }
 
-void tutti_carry_sizes(tutti_walk *walk, const tutti_instruction *instruction) {
-  const tutti_value *sizes = elementwise_sizes(walk, instruction);
+void tutti_carry_sizes(tutti_visitor *visitor, const tutti_instruction *instruction) {
+  const tutti_value *sizes = elementwise_sizes(visitor, instruction);
   if (!sizes) return;
-  tutti_outcome *own = &walk->outcomes[instruction->index];
-  tutti_value *result = tutti_arena_copy(walk->emitter->scratch, own->leaves, 1, sizeof *result);
+  tutti_emitted *own = &visitor->emitted[instruction->index];
+  tutti_value *result = tutti_arena_copy(visitor->emitter->scratch, own->leaves, 1, sizeof *result);
   result->sizes = sizes;
   own->leaves = result;
 }
 
-/* What these call is walked too, and checked there. */
-static bool keeps_sizes(const tutti_walk *walk, const tutti_instruction *instruction) {
+/* Instructions with callees pass here, because the callees are checked when they are visited. */
+static bool keeps_sizes(const tutti_visitor *visitor, const tutti_instruction *instruction) {
   if (instruction->kind == TUTTI_HLO_DONE || instruction->kind == TUTTI_HLO_ASYNC_UPDATE) return true;
   switch (tutti_calls_in_shorthand(instruction) ? instruction->stem : instruction->code) {
     case TUTTI_OPCODE_ADD_DEPENDENCY:
@@ -94,29 +96,30 @@ static bool keeps_sizes(const tutti_walk *walk, const tutti_instruction *instruc
     case TUTTI_OPCODE_OPT_BARRIER:
     case TUTTI_OPCODE_TUPLE:
     case TUTTI_OPCODE_WHILE: return true;
-    case TUTTI_OPCODE_FUSION: return walk->emitter->survey->needs_thunks[instruction->callees->computation->index];
+    case TUTTI_OPCODE_FUSION:
+      return visitor->emitter->call_graph->needs_thunks[instruction->callees->computation->index];
     case TUTTI_OPCODE_CUSTOM_CALL:
       return instruction->operand_count == 1 && tutti_shape_is_array(instruction->operands[0]->shape) &&
              tutti_attribute_is(tutti_instruction_attribute(instruction, "custom_call_target"), NULL, "PadToStatic");
-    default: return elementwise_sizes(walk, instruction) != NULL;
+    default: return elementwise_sizes(visitor, instruction) != NULL;
   }
 }
 
-static bool has_dynamic_operand(const tutti_walk *walk, const tutti_instruction *instruction) {
+static bool has_dynamic_operand(const tutti_visitor *visitor, const tutti_instruction *instruction) {
   for (int i = 0; i < instruction->operand_count; i++) {
-    const tutti_value *leaves = tutti_operand_leaves(walk, instruction, i);
+    const tutti_value *leaves = tutti_operand_leaves(visitor, instruction, i);
     for (int k = 0; leaves && k < instruction->operands[i]->shape->leaves; k++)
       if (leaves[k].sizes) return true;
   }
   return false;
 }
 
-void tutti_check_sizes(const tutti_walk *walk) {
-  for (guint i = 0; i < walk->computation->instructions->len; i++) {
-    const tutti_instruction *each = tutti_instruction_at(walk->computation, i);
-    /* A handler has no way to give back the sizes that these set. */
+void tutti_check_sizes(const tutti_visitor *visitor) {
+  for (guint i = 0; i < visitor->computation->instructions->len; i++) {
+    const tutti_instruction *each = tutti_instruction_at(visitor->computation, i);
+    /* A handler cannot return the sizes that these opcodes set. */
     const bool sets = each->stem == TUTTI_OPCODE_SET_DIMENSION_SIZE || each->stem == TUTTI_OPCODE_DYNAMIC_RESHAPE;
-    if (sets || (!keeps_sizes(walk, each) && has_dynamic_operand(walk, each)))
-      refuse(walk->emitter, each->name, each->opcode);
+    if (sets || (!keeps_sizes(visitor, each) && has_dynamic_operand(visitor, each)))
+      refuse(visitor->emitter, each->name, each->opcode);
   }
 }

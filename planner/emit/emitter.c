@@ -1,4 +1,4 @@
-/* The emitter's small steps: buffers, thunks and changes of layout. */
+/* The emitter's helpers for buffers, thunks and layout changes. */
 #include "planner/emit/emitter.h"
 
 tutti_value *tutti_new_values(tutti_emitter *emitter, size_t count) {
@@ -17,45 +17,45 @@ const tutti_shape **tutti_leaf_shapes(tutti_emitter *emitter, const tutti_shape 
   return leaves;
 }
 
-static tutti_value *give_buffers(tutti_emitter *emitter, const tutti_shape *shape, tutti_value *next) {
+static tutti_value *allocate_buffers(tutti_emitter *emitter, const tutti_shape *shape, tutti_value *next) {
   if (tutti_shape_is_array(shape)) *next++ = (tutti_value){shape, .slice = tutti_emit_buffer(emitter, shape->bytes)};
   for (int i = 0; tutti_shape_is_tuple(shape) && i < shape->rank; i++)
-    next = give_buffers(emitter, shape->members[i], next);
+    next = allocate_buffers(emitter, shape->members[i], next);
   return next;
 }
 
-tutti_value *tutti_fresh_leaves(tutti_emitter *emitter, const tutti_shape *shape) {
+tutti_value *tutti_allocate_leaves(tutti_emitter *emitter, const tutti_shape *shape) {
   tutti_value *leaves = tutti_new_values(emitter, (size_t)shape->leaves);
-  give_buffers(emitter, shape, leaves);
+  allocate_buffers(emitter, shape, leaves);
   return leaves;
 }
 
-tutti_value tutti_solid(tutti_emitter *emitter, tutti_value value) {
-  if (!value.origin) return value;
-  value = *tutti_fresh_leaves(emitter, value.shape);
+tutti_value tutti_materialize(tutti_emitter *emitter, tutti_value value) {
+  if (!value.pending) return value;
+  value = *tutti_allocate_leaves(emitter, value.shape);
   tutti_emit(emitter, TUTTI_THUNK_ZERO, NULL, 0, &value.slice, 1);
   return value;
 }
 
 tutti_slice tutti_emit_buffer(tutti_emitter *emitter, int64_t size) {
-  return tutti_draft_add_buffer(emitter->draft, size);
+  return tutti_plan_builder_add_buffer(emitter->builder, size);
 }
 
 tutti_thunk *tutti_emit(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_slice *inputs, int input_count,
                         const tutti_slice *outputs, int output_count) {
-  return tutti_draft_add(emitter->draft, kind, emitter->name, inputs, input_count, outputs, output_count);
+  return tutti_draft_add(emitter->builder, kind, emitter->name, inputs, input_count, outputs, output_count);
 }
 
-int tutti_emit_holder(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_slice *inputs, int input_count,
+int tutti_emit_parent(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_slice *inputs, int input_count,
                       int sequences) {
-  tutti_thunk *holder = tutti_emit(emitter, kind, inputs, input_count, NULL, 0);
-  holder->sequence_count = sequences;
-  holder->sequence_ends = tutti_arena_new(emitter->plan->arena, int, (size_t)sequences);
-  return (int)emitter->draft->thunks->len - 1;
+  tutti_thunk *parent = tutti_emit(emitter, kind, inputs, input_count, NULL, 0);
+  parent->sequence_count = sequences;
+  parent->sequence_ends = tutti_arena_new(emitter->plan->arena, int, (size_t)sequences);
+  return (int)emitter->builder->thunks->len - 1;
 }
 
-void tutti_end_sequence(tutti_emitter *emitter, int holder, int sequence) {
-  tutti_draft_thunk(emitter->draft, holder)->sequence_ends[sequence] = (int)emitter->draft->thunks->len;
+void tutti_end_sequence(tutti_emitter *emitter, int parent, int sequence) {
+  tutti_draft_thunk(emitter->builder, parent)->sequence_ends[sequence] = (int)emitter->builder->thunks->len;
 }
 
 static void lay_out(tutti_emitter *emitter, const tutti_shape *shape, const tutti_value *leaves,
@@ -74,13 +74,13 @@ void tutti_emit_compute_op(tutti_emitter *emitter, tutti_thunk_kind kind, const 
     lay_out(emitter, op->operand_shapes[i], operands + first, slices + first);
   for (int i = 0; i < op->shape->leaves; i++) slices[inputs + i] = results[i].slice;
   const tutti_thunk thunk = {kind, emitter->name, inputs, op->shape->leaves, slices, slices + inputs, .compute_op = op};
-  g_array_append_val(emitter->draft->thunks, thunk);
+  g_array_append_val(emitter->builder->thunks, thunk);
 }
 
 static bool is_in_place(tutti_value source, tutti_value target) {
-  if (target.origin) return true;
+  if (target.pending) return true;
   const tutti_transpose transpose = tutti_transpose_between(target.shape, source.shape, target.shape);
-  return !source.origin && source.slice.buffer == target.slice.buffer && source.slice.offset == target.slice.offset &&
+  return !source.pending && source.slice.buffer == target.slice.buffer && source.slice.offset == target.slice.offset &&
          tutti_transpose_is_identity(&transpose);
 }
 
@@ -92,7 +92,7 @@ void tutti_emit_assignments(tutti_emitter *emitter, const tutti_value *sources, 
     if (!is_in_place(sources[i], targets[i])) g_hash_table_add(overwritten, GINT_TO_POINTER(targets[i].slice.buffer));
   for (int i = 0; i < count; i++) {
     if (is_in_place(sources[i], targets[i])) continue;
-    safe[i] = tutti_solid(emitter, sources[i]);
+    safe[i] = tutti_materialize(emitter, sources[i]);
     if (g_hash_table_contains(overwritten, GINT_TO_POINTER(safe[i].slice.buffer)))
       safe[i] = tutti_emit_copy(emitter, safe[i], targets[i].shape);
   }
@@ -119,13 +119,13 @@ tutti_slice tutti_emit_reordered(tutti_emitter *emitter, const tutti_transpose *
 
 tutti_value tutti_emit_copy(tutti_emitter *emitter, tutti_value value, const tutti_shape *shape) {
   const tutti_transpose transpose = tutti_transpose_between(shape, value.shape, shape);
-  const tutti_value copy = *tutti_fresh_leaves(emitter, shape);
-  tutti_emit_move(emitter, &transpose, tutti_solid(emitter, value).slice, copy.slice);
+  const tutti_value copy = *tutti_allocate_leaves(emitter, shape);
+  tutti_emit_move(emitter, &transpose, tutti_materialize(emitter, value).slice, copy.slice);
   return copy;
 }
 
 tutti_value tutti_emit_in_layout(tutti_emitter *emitter, tutti_value value, const tutti_shape *shape) {
-  value = tutti_solid(emitter, value);
+  value = tutti_materialize(emitter, value);
   if (value.shape == shape) return value;
   const tutti_transpose transpose = tutti_transpose_between(shape, value.shape, shape);
   return (tutti_value){shape, .slice = tutti_emit_reordered(emitter, &transpose, value.slice, shape->bytes)};
@@ -141,7 +141,7 @@ tutti_value tutti_emit_in_type(tutti_emitter *emitter, tutti_value value, tutti_
                                1,
                                .operand_shapes = tutti_arena_copy(arena, &operand, 1, sizeof(void *)),
                                .code = TUTTI_OPCODE_CONVERT};
-  const tutti_value *converted = tutti_fresh_leaves(emitter, op.shape);
+  const tutti_value *converted = tutti_allocate_leaves(emitter, op.shape);
   tutti_emit_compute_op(emitter, TUTTI_THUNK_COMPUTE, tutti_arena_copy(arena, &op, 1, sizeof op), &value, converted);
   return *converted;
 }

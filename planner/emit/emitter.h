@@ -1,8 +1,8 @@
-/* The pass that turns the entry computation, and all that it calls, into thunks over buffers.
+/* The thunk emitter. It lowers the entry computation and its callees to thunks over buffers.
  *
- * Values never change, so tuples, reshapes and bitcasts only rename memory. A value remembers the layout that it is
- * really in, and is transposed only when something needs another. It copies freely into ports and the state of loops,
- * and buffers.c drops the copies that need not be. */
+ * Values are immutable, so tuples, reshapes and bitcasts only alias memory. A value records its actual layout, and is
+ * transposed only when a user needs another. The emitter always copies into ports and loop state, and
+ * planner/buffers/coalesce.c removes the unnecessary copies. */
 #ifndef TUTTI_PLANNER_EMIT_EMITTER_H
 #define TUTTI_PLANNER_EMIT_EMITTER_H
 
@@ -10,90 +10,91 @@
 #include "planner/analysis/compute_ops.h"
 #include "planner/buffers/plan_builder.h"
 
-/* Fills an empty draft, and its plan's graphs and ports. The plan's collectives must be chosen. */
-void tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey, tutti_draft *draft);
+/* Fills an empty builder, and its plan's compute graphs and ports. The plan's algorithms must already be selected. */
+void tutti_emit_thunks(const tutti_module *module, const tutti_call_graph_info *call_graph, tutti_draft *builder);
 
-/* The rest is shared by the files of this pass. */
+/* The rest of this header is internal to the emitter. */
 
-/* A send or a receive that has begun. */
-typedef struct tutti_origin {
+/* A send or receive that has been posted. */
+typedef struct tutti_pending_transfer {
   int transfer;
-  const void *walk; /* Only there is `thunk` sure to be the one that a done finishes. */
+  const void *visitor; /* The visitor that posted it. Only there is a done sure to complete `thunk`. */
   int thunk;
-  bool is_open; /* It has had no done. */
-  struct tutti_origin *next;
-} tutti_origin;
+  bool is_open; /* No done has been emitted for it. */
+  struct tutti_pending_transfer *next;
+} tutti_pending_transfer;
 
-/* An asynchronous operation whose state passes through other instructions. */
+/* An async operation whose state passes through other instructions. */
 typedef struct tutti_carried tutti_carried;
 
+/* One array of an instruction's result. */
 typedef struct tutti_value {
-  const tutti_shape *shape; /* An array. */
+  const tutti_shape *shape; /* Never a tuple. */
   tutti_slice slice;
-  tutti_origin *origin;            /* If it is part of a transfer under way, which has no memory. */
-  const struct tutti_value *sizes; /* If it is a dynamic array: one for each dimension. */
-  bool is_received;                /* By an async-done, which leaves nothing for a recv-done to do. */
+  tutti_pending_transfer *pending; /* Set if it is part of a pending transfer. It then has no buffer. */
+  const struct tutti_value *sizes; /* For a dynamic array, the size of each dimension. */
+  bool is_received;                /* An async-done has received it, so a recv-done has nothing left to do. */
   int carried_leaf;
-  tutti_carried *carried; /* If it is a placeholder for that leaf of the operation's result. */
+  tutti_carried *carried; /* Set if it is a placeholder for leaf `carried_leaf` of that operation's result. */
 } tutti_value;
 
 typedef struct tutti_emitter {
   tutti_plan *plan;
-  tutti_draft *draft;
-  const tutti_survey *survey;
+  tutti_draft *builder;
+  const tutti_call_graph_info *call_graph;
   tutti_op_converter *ops;
   tutti_arena *scratch;
-  GArray *operands;    /* Room for the values of one term. */
-  const char *name;    /* Of the instruction being emitted. */
-  int command_buffers; /* How many are around it. */
+  GArray *operands;    /* Scratch space for the operands of one compute op. */
+  const char *name;    /* The name of the instruction being emitted. */
+  int command_buffers; /* How many command buffers enclose it. */
   tutti_slice rng_state;
-  bool has_sizes; /* Some array so far is dynamic. Until then emit_dynamic.c has nothing to do. */
+  bool has_sizes; /* A dynamic array has been seen. Until then dynamic_sizes.c has nothing to do. */
 } tutti_emitter;
 
 tutti_value *tutti_new_values(tutti_emitter *emitter, size_t count);
 const tutti_shape **tutti_leaf_shapes(tutti_emitter *emitter, const tutti_shape *shape);
-/* Each with a new buffer. */
-tutti_value *tutti_fresh_leaves(tutti_emitter *emitter, const tutti_shape *shape);
-/* The value, with memory even if it is part of a transfer. */
-tutti_value tutti_solid(tutti_emitter *emitter, tutti_value value);
+/* Returns a value with a new buffer for each leaf of `shape`. */
+tutti_value *tutti_allocate_leaves(tutti_emitter *emitter, const tutti_shape *shape);
+/* Returns the value itself, or a buffer of zeros if it is a pending transfer, which has no buffer. */
+tutti_value tutti_materialize(tutti_emitter *emitter, tutti_value value);
 
 tutti_slice tutti_emit_buffer(tutti_emitter *emitter, int64_t size);
-/* The thunk is valid until the next one is emitted. */
+/* Appends a thunk. The pointer is valid until the next one is emitted. */
 tutti_thunk *tutti_emit(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_slice *inputs, int input_count,
                         const tutti_slice *outputs, int output_count);
-/* A thunk that holds what is emitted next, until its last sequence is ended. Gives its index. */
-int tutti_emit_holder(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_slice *inputs, int input_count,
+/* Appends a thunk that contains the following ones, until its last sequence is ended. Returns its index. */
+int tutti_emit_parent(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_slice *inputs, int input_count,
                       int sequences);
-void tutti_end_sequence(tutti_emitter *emitter, int holder, int sequence);
-/* `operands` and `results` are the leaves that the term's shapes call for. */
+void tutti_end_sequence(tutti_emitter *emitter, int parent, int sequence);
+/* `operands` and `results` have one value for each leaf of the op's shapes. */
 void tutti_emit_compute_op(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_compute_op *op,
                            const tutti_value *operands, const tutti_value *results);
-/* Gives each target the value of its source, as if all at once. */
+/* Emits a parallel copy: each target gets the value that its source had before any was written. */
 void tutti_emit_assignments(tutti_emitter *emitter, const tutti_value *sources, const tutti_value *targets, int count);
-/* emit_dynamic.c. The first gives new buffers for sizes to the targets whose sources are dynamic. The second makes both
- * lists longer by the sizes to assign, and gives the new count. */
-void tutti_make_room_for_sizes(tutti_emitter *emitter, const tutti_value *sources, tutti_value *targets, int count);
+/* dynamic_sizes.c. The first allocates size buffers for the targets whose sources are dynamic. The second appends the
+ * sizes to both lists, and returns the new count. */
+void tutti_allocate_sizes(tutti_emitter *emitter, const tutti_value *sources, tutti_value *targets, int count);
 int tutti_append_sizes(tutti_emitter *emitter, const tutti_value **sources, const tutti_value **targets, int count);
-/* A copy thunk if the elements keep their order, else a transpose. */
+/* Emits a copy if the elements keep their order, and otherwise a transpose. */
 void tutti_emit_move(tutti_emitter *emitter, const tutti_transpose *transpose, tutti_slice from, tutti_slice to);
-/* The same into a new buffer of `size` bytes, or nothing at all if the elements keep their order. */
+/* Transposes into a new buffer of `size` bytes. Returns `from` if the elements keep their order. */
 tutti_slice tutti_emit_reordered(tutti_emitter *emitter, const tutti_transpose *transpose, tutti_slice from,
                                  int64_t size);
-/* The value in the layout of `shape`: in a new buffer, or only if it is not so already. */
+/* Return the value in the layout of `shape`. The first always copies, and the second only if the layout differs. */
 tutti_value tutti_emit_copy(tutti_emitter *emitter, tutti_value value, const tutti_shape *shape);
 tutti_value tutti_emit_in_layout(tutti_emitter *emitter, tutti_value value, const tutti_shape *shape);
 
-/* The value as another float type, if it is not of that type already. */
+/* Converts the value to another float type, unless it has that type already. */
 tutti_value tutti_emit_in_type(tutti_emitter *emitter, tutti_value value, tutti_type type);
 
 /* A collective between its start and its done. */
 typedef struct tutti_in_flight tutti_in_flight;
-/* Packs the operands. `start` has the collective's index and its stream. `operands` has a value for each of the
- * instruction's, and may be overwritten. */
+/* Packs the operands, and prepares the start thunk for tutti_issue_start(). `start` has the collective's index and
+ * stream. `operands` has a value for each operand, and may be overwritten. */
 tutti_in_flight *tutti_stage_start(tutti_emitter *emitter, const tutti_instruction *collective, tutti_value *operands,
                                    tutti_start start);
 const tutti_in_flight *tutti_issue_start(tutti_emitter *emitter, tutti_in_flight *in_flight);
-/* Gives the leaves of the result. */
+/* Emits the done, and returns the leaves of the result. */
 const tutti_value *tutti_emit_done(tutti_emitter *emitter, const tutti_in_flight *in_flight);
 
 #endif

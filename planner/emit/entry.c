@@ -1,4 +1,4 @@
-/* The entry computation and its ports. */
+/* Emits the entry computation, and creates the plan's input and output ports. */
 #include "hlo_json/replication.h"
 #include "planner/emit/visitor.h"
 
@@ -8,13 +8,13 @@ static tutti_value *add_inputs(tutti_emitter *emitter, const tutti_computation *
   for (int i = 0; i < entry->parameter_count; i++) {
     const tutti_shape *shape = entry->parameters[i]->shape;
     g_autofree tutti_replication *declared = tutti_parameter_replication(entry->parameters[i]);
-    g_array_append_vals(values, tutti_fresh_leaves(emitter, shape), (guint)shape->leaves);
+    g_array_append_vals(values, tutti_allocate_leaves(emitter, shape), (guint)shape->leaves);
     g_array_append_vals(sharing, declared, (guint)shape->leaves);
   }
   tutti_value *inputs = tutti_arena_keep(emitter->scratch, values);
   tutti_port *ports = tutti_arena_new(emitter->plan->arena, tutti_port, values->len);
   for (guint i = 0; i < values->len; i++)
-    ports[i] = (tutti_port){inputs[i].shape, tutti_draft_pin(emitter->draft, inputs[i].slice.buffer),
+    ports[i] = (tutti_port){inputs[i].shape, tutti_plan_builder_pin(emitter->builder, inputs[i].slice.buffer),
                             g_array_index(sharing, tutti_replication, i)};
   emitter->plan->input_count = (int)values->len;
   emitter->plan->inputs = ports;
@@ -30,9 +30,9 @@ static void add_outputs(tutti_emitter *emitter, const tutti_module *module, cons
     const int input = module->aliased_inputs[i];
     outputs[i] = (tutti_value){shapes[i],
                                .slice = input < 0 ? tutti_emit_buffer(emitter, shapes[i]->bytes) : inputs[input].slice};
-    ports[i] =
-        (tutti_port){shapes[i], .allocation = input < 0 ? tutti_draft_pin(emitter->draft, outputs[i].slice.buffer)
-                                                        : emitter->plan->inputs[input].allocation};
+    ports[i] = (tutti_port){shapes[i],
+                            .allocation = input < 0 ? tutti_plan_builder_pin(emitter->builder, outputs[i].slice.buffer)
+                                                    : emitter->plan->inputs[input].allocation};
   }
   emitter->name = module->entry->root->name;
   tutti_emit_assignments(emitter, results, outputs, shape->leaves);
@@ -46,14 +46,14 @@ static void add_outputs(tutti_emitter *emitter, const tutti_module *module, cons
   emitter->plan->outputs = ports;
 }
 
-void tutti_emit_thunks(const tutti_module *module, const tutti_survey *survey, tutti_draft *draft) {
+void tutti_emit_thunks(const tutti_module *module, const tutti_call_graph_info *call_graph, tutti_draft *builder) {
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
-  tutti_plan *plan = draft->plan;
+  tutti_plan *plan = builder->plan;
   g_auto(tutti_op_converter) ops = tutti_op_converter_init(module, plan->arena);
   g_autoptr(GArray) operands = g_array_sized_new(FALSE, FALSE, sizeof(tutti_value), 1);
-  tutti_emitter emitter = {plan, draft, survey, &ops, scratch, .operands = operands};
+  tutti_emitter emitter = {plan, builder, call_graph, &ops, scratch, .operands = operands};
   const tutti_value *inputs = add_inputs(&emitter, module->entry);
-  add_outputs(&emitter, module, inputs, tutti_walk_finish(tutti_walk_begin(&emitter, module->entry, inputs)));
+  add_outputs(&emitter, module, inputs, tutti_visitor_finish(tutti_visitor_begin(&emitter, module->entry, inputs)));
   plan->graph_count = (int)ops.graphs->len;
   plan->graphs = tutti_arena_copy(plan->arena, ops.graphs->pdata, ops.graphs->len, sizeof(void *));
 }

@@ -1,3 +1,4 @@
+/* Formats the operand and result shapes of an instruction. */
 #include "planner/emit/signature.h"
 
 static GString *append_shape(GString *text, const tutti_shape *shape) {

@@ -1,103 +1,107 @@
-/* Drops the collectives whose results are there already, or are not used. Values are numbered by a digest of how they
- * come about, so operands may be equal without being the same buffer. */
+/* Common subexpression elimination for collectives, by value numbering. A value's number is a hash of how it is
+ * computed, so two operands can be equal without being the same buffer. The pass also removes dead collectives. */
 #include "base/hash.h"
 #include "planner/optimize/passes.h"
 
-typedef struct numberer {
-  const tutti_workbench *bench;
-  uint64_t *graph_digests;
-  GHashTable *values; /* By buffer, if this sequence has written it. */
-  uint64_t digest;    /* Of the item at hand. */
-} numberer;
+typedef struct value_numbering {
+  const tutti_pass_context *pass;
+  uint64_t *callee_hashes;
+  GHashTable *values; /* The value number of each buffer that this sequence has written. */
+  uint64_t hash;      /* The hash of the current node. */
+} value_numbering;
 
-static uint64_t value_of(const numberer *numberer, tutti_slice slice) {
-  const uint64_t *known = g_hash_table_lookup(numberer->values, GINT_TO_POINTER(slice.buffer));
+static uint64_t value_of(const value_numbering *value_numbering, tutti_slice slice) {
+  const uint64_t *known = g_hash_table_lookup(value_numbering->values, GINT_TO_POINTER(slice.buffer));
   const uint64_t whole = known ? *known : tutti_hash_int('b', (uint64_t)slice.buffer);
   return tutti_hash_int(tutti_hash_int(whole, (uint64_t)slice.offset), (uint64_t)slice.size);
 }
 
-static uint64_t digest_of_transpose(const tutti_transpose *transpose) {
+static uint64_t hash_transpose(const tutti_transpose *transpose) {
   return tutti_hash_bytes(tutti_hash_int((uint64_t)transpose->from_bits << 8, (uint64_t)transpose->to_bits),
                           transpose->axes, (size_t)transpose->axis_count * sizeof *transpose->axes);
 }
 
-static uint64_t digest_of_operation(const numberer *numberer, const tutti_item *item) {
-  const tutti_outline *outline = numberer->bench->outline;
-  const tutti_thunk *thunk = &item->thunk;
-  const uint64_t unique = (uintptr_t)item;
-  if (item->liberty != TUTTI_PURE) return unique;
-  if (tutti_thunk_has_compute_op(thunk)) return tutti_compute_op_digest(thunk->compute_op, numberer->graph_digests);
+static uint64_t hash_operation(const value_numbering *value_numbering, const tutti_dep_node *node) {
+  const tutti_dep_graph *graph = value_numbering->pass->graph;
+  const tutti_thunk *thunk = &node->thunk;
+  const uint64_t unique = (uintptr_t)node;
+  if (node->mobility != TUTTI_PURE) return unique;
+  if (tutti_thunk_has_compute_op(thunk))
+    return tutti_compute_op_digest(thunk->compute_op, value_numbering->callee_hashes);
   switch (thunk->kind) {
-    case TUTTI_THUNK_TRANSPOSE: return digest_of_transpose(thunk->transpose);
+    case TUTTI_THUNK_TRANSPOSE: return hash_transpose(thunk->transpose);
     case TUTTI_THUNK_CONSTANT:
       return thunk->data ? tutti_hash_bytes(0, thunk->data, (size_t)thunk->outputs->size) : unique;
     case TUTTI_THUNK_START:
-      if (tutti_collective_of(outline, item)->op == TUTTI_RAGGED_ALL_TO_ALL) return unique;
-      return tutti_hash_bytes(tutti_manner_of(outline, item), thunk->start.types,
+      if (tutti_collective_of(graph, node)->op == TUTTI_RAGGED_ALL_TO_ALL) return unique;
+      return tutti_hash_bytes(tutti_op_key(graph, node), thunk->start.types,
                               (size_t)thunk->input_count * sizeof(tutti_type));
     default: return 0;
   }
 }
 
-/* A part of a buffer leaves the rest as it was. */
+/* A write to part of a buffer keeps the rest, so the new number also depends on the old one. */
 static void number_output(void *context, tutti_slice slice, bool writes) {
-  numberer *numberer = context;
+  value_numbering *value_numbering = context;
   if (!writes) return;
-  const bool is_whole = slice.size == tutti_draft_buffer_at(numberer->bench->outline->draft, slice.buffer)->size;
-  const bool is_fresh = !g_hash_table_contains(numberer->values, GINT_TO_POINTER(slice.buffer));
-  numberer->digest = tutti_hash_int(tutti_hash_int(numberer->digest, (uint64_t)slice.offset), (uint64_t)slice.size);
-  const uint64_t value =
-      is_whole || is_fresh ? numberer->digest : tutti_hash_int(numberer->digest, value_of(numberer, slice));
-  g_hash_table_insert(numberer->values, GINT_TO_POINTER(slice.buffer), g_memdup2(&value, sizeof value));
+  const bool is_whole =
+      slice.size == tutti_plan_builder_buffer(value_numbering->pass->graph->builder, slice.buffer)->size;
+  const bool is_fresh = !g_hash_table_contains(value_numbering->values, GINT_TO_POINTER(slice.buffer));
+  value_numbering->hash =
+      tutti_hash_int(tutti_hash_int(value_numbering->hash, (uint64_t)slice.offset), (uint64_t)slice.size);
+  const uint64_t value = is_whole || is_fresh ? value_numbering->hash
+                                              : tutti_hash_int(value_numbering->hash, value_of(value_numbering, slice));
+  g_hash_table_insert(value_numbering->values, GINT_TO_POINTER(slice.buffer), g_memdup2(&value, sizeof value));
 }
 
-/* The first one's results must then last until the second's would have. */
-static bool stand_in(const tutti_workbench *bench, const tutti_item *first, tutti_item *second) {
-  tutti_life *lives = bench->headroom->lives;
+/* Replaces `second` with `first`, if the budget allows the results of `first` to stay live as long as those of
+ * `second`. */
+static bool replace_with(const tutti_pass_context *pass, const tutti_dep_node *first, tutti_dep_node *second) {
+  tutti_life *live_ranges = pass->budget->live_ranges;
   const tutti_slice *kept = first->thunk.outputs, *dropped = second->thunk.outputs;
   int from = second->first;
   double bytes = 0;
   for (int i = 0; i < first->thunk.output_count; i++) {
-    from = MIN(from, lives[kept[i].buffer].end + 1);
+    from = MIN(from, live_ranges[kept[i].buffer].end + 1);
     bytes += (double)kept[i].size;
   }
-  if (!tutti_headroom_allows(bench->headroom, from, second->first, bytes)) return false;
-  tutti_headroom_take(bench->headroom, from, second->first, bytes);
+  if (!tutti_memory_budget_allows(pass->budget, from, second->first, bytes)) return false;
+  tutti_memory_budget_reserve(pass->budget, from, second->first, bytes);
   for (int i = 0; i < first->thunk.output_count; i++) {
-    bench->outline->buffer_for[dropped[i].buffer] = kept[i].buffer;
-    lives[kept[i].buffer].end = MAX(lives[kept[i].buffer].end, lives[dropped[i].buffer].end);
+    pass->graph->buffer_for[dropped[i].buffer] = kept[i].buffer;
+    live_ranges[kept[i].buffer].end = MAX(live_ranges[kept[i].buffer].end, live_ranges[dropped[i].buffer].end);
   }
   return second->is_dropped = second->done->is_dropped = true;
 }
 
-static int drop_duplicates(const tutti_workbench *bench, const GPtrArray *sequence, uint64_t *graph_digests) {
+static int drop_duplicates(const tutti_pass_context *pass, const GPtrArray *sequence, uint64_t *callee_hashes) {
   g_autoptr(GHashTable) values = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   g_autoptr(GHashTable) last_with = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-  numberer numberer = {bench, graph_digests, values, 0};
+  value_numbering value_numbering = {pass, callee_hashes, values, 0};
   int dropped = 0;
   for (guint i = 0; i < sequence->len; i++) {
-    tutti_item *item = sequence->pdata[i];
-    if (item->thunk.kind == TUTTI_THUNK_DONE) continue;
-    uint64_t digest = tutti_hash_int(digest_of_operation(&numberer, item), item->thunk.kind);
-    for (int k = 0; k < item->thunk.input_count; k++)
-      digest = tutti_hash_int(digest, value_of(&numberer, item->thunk.inputs[k]));
-    numberer.digest = digest;
-    tutti_visit_slices(item, number_output, &numberer);
-    if (!tutti_is_free_start(item)) continue;
-    const tutti_item *equal = g_hash_table_lookup(last_with, &digest);
-    if (equal && equal->done->first < item->done->first && stand_in(bench, equal, item))
+    tutti_dep_node *node = sequence->pdata[i];
+    if (node->thunk.kind == TUTTI_THUNK_DONE) continue;
+    uint64_t hash = tutti_hash_int(hash_operation(&value_numbering, node), node->thunk.kind);
+    for (int k = 0; k < node->thunk.input_count; k++)
+      hash = tutti_hash_int(hash, value_of(&value_numbering, node->thunk.inputs[k]));
+    value_numbering.hash = hash;
+    tutti_visit_slices(node, number_output, &value_numbering);
+    if (!tutti_is_movable_start(node)) continue;
+    const tutti_dep_node *equal = g_hash_table_lookup(last_with, &hash);
+    if (equal && equal->done->first < node->done->first && replace_with(pass, equal, node))
       dropped++;
     else
-      g_hash_table_replace(last_with, g_memdup2(&digest, sizeof digest), item);
+      g_hash_table_replace(last_with, g_memdup2(&hash, sizeof hash), node);
   }
   return dropped;
 }
 
-/* The dead go first, lest one of them be kept to stand for a living one. */
-int tutti_drop_collectives(const tutti_workbench *bench) {
-  g_autofree uint64_t *graph_digests = g_new0(uint64_t, bench->before->graph_count + 1);
-  int dropped = tutti_drop_dead(bench->outline);
-  for (guint i = 0; i < bench->outline->sequences->len; i++)
-    dropped += drop_duplicates(bench, bench->outline->sequences->pdata[i], graph_digests);
-  return dropped + tutti_drop_dead(bench->outline);
+/* Dead collectives are removed first, so that none is kept as the replacement for a live one. */
+int tutti_eliminate_redundant_collectives(const tutti_pass_context *pass) {
+  g_autofree uint64_t *callee_hashes = g_new0(uint64_t, pass->before->graph_count + 1);
+  int dropped = tutti_eliminate_dead_code(pass->graph);
+  for (guint i = 0; i < pass->graph->sequences->len; i++)
+    dropped += drop_duplicates(pass, pass->graph->sequences->pdata[i], callee_hashes);
+  return dropped + tutti_eliminate_dead_code(pass->graph);
 }

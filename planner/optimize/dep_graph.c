@@ -1,150 +1,151 @@
+/* Builds the dependency graph from a plan builder's thunks. */
 #include "planner/optimize/dep_graph.h"
 
 #include "base/hash.h"
 
 typedef struct reader {
-  tutti_outline *outline;
+  tutti_dep_graph *graph;
   const bool *may_change;
-  tutti_item *items; /* By thunk. */
-  tutti_liberty *of_graphs;
-  int *fences_read;
+  tutti_dep_node *nodes; /* By thunk. */
+  tutti_mobility *callee_mobility;
+  int *control_deps_read;
 } reader;
 
-/* The least that it, or anything that it calls, has. */
-static tutti_liberty liberty_of_term(const reader *reader, const tutti_compute_op *op) {
+/* Returns the most restrictive mobility of the op and of everything that it calls. */
+static tutti_mobility mobility_of_op(const reader *reader, const tutti_compute_op *op) {
   const tutti_span *effect = tutti_compute_op_attribute(op, "custom_call_has_side_effect");
   if (effect && !tutti_span_is(*effect, "false")) return TUTTI_BARRIER;
-  const bool stands_for_work = tutti_compute_op_is(op, TUTTI_OPCODE_COMPUTE);
-  tutti_liberty liberty = tutti_compute_op_is_pure(op) && !stands_for_work ? TUTTI_PURE : TUTTI_MOVABLE;
-  for (int i = 0; i < op->callee_count; i++) liberty = MAX(liberty, reader->of_graphs[op->callees[i]->index]);
-  return liberty;
+  const bool is_placeholder = tutti_compute_op_is(op, TUTTI_OPCODE_COMPUTE);
+  tutti_mobility mobility = tutti_compute_op_is_pure(op) && !is_placeholder ? TUTTI_PURE : TUTTI_MOVABLE;
+  for (int i = 0; i < op->callee_count; i++) mobility = MAX(mobility, reader->callee_mobility[op->callees[i]->index]);
+  return mobility;
 }
 
-/* Callees come first. */
-static void find_liberties_of_graphs(const reader *reader) {
-  const tutti_plan *plan = reader->outline->draft->plan;
+/* The plan lists callees before their callers, so one pass is enough. */
+static void find_callee_mobility(const reader *reader) {
+  const tutti_plan *plan = reader->graph->builder->plan;
   for (int i = 0; i < plan->graph_count; i++)
     for (int k = 0; k < plan->graphs[i]->op_count; k++) {
-      const tutti_liberty liberty = liberty_of_term(reader, &plan->graphs[i]->ops[k]);
-      reader->of_graphs[i] = MAX(reader->of_graphs[i], liberty);
+      const tutti_mobility mobility = mobility_of_op(reader, &plan->graphs[i]->ops[k]);
+      reader->callee_mobility[i] = MAX(reader->callee_mobility[i], mobility);
     }
 }
 
-static tutti_liberty liberty_of(const reader *reader, const tutti_item *item, bool is_fixed) {
-  const tutti_thunk *thunk = &item->thunk;
+static tutti_mobility mobility_of(const reader *reader, const tutti_dep_node *node, bool is_fixed) {
+  const tutti_thunk *thunk = &node->thunk;
   if (tutti_thunk_is_transfer(thunk) || thunk->kind == TUTTI_THUNK_HOST) return TUTTI_BARRIER;
-  if (thunk->kind == TUTTI_THUNK_DONE) return item->start->liberty;
+  if (thunk->kind == TUTTI_THUNK_DONE) return node->start->mobility;
   if (thunk->kind == TUTTI_THUNK_START)
-    return !is_fixed && reader->may_change[tutti_collective_of(reader->outline, item)->groups] ? TUTTI_PURE
-                                                                                               : TUTTI_BARRIER;
-  if (tutti_thunk_has_compute_op(thunk)) return liberty_of_term(reader, thunk->compute_op);
-  for (const tutti_item *inner = item + 1; inner < reader->items + item->end; inner++)
-    if (inner->liberty == TUTTI_BARRIER || inner->thunk.kind == TUTTI_THUNK_START) return TUTTI_BARRIER;
+    return !is_fixed && reader->may_change[tutti_collective_of(reader->graph, node)->groups] ? TUTTI_PURE
+                                                                                             : TUTTI_BARRIER;
+  if (tutti_thunk_has_compute_op(thunk)) return mobility_of_op(reader, thunk->compute_op);
+  for (const tutti_dep_node *inner = node + 1; inner < reader->nodes + node->end; inner++)
+    if (inner->mobility == TUTTI_BARRIER || inner->thunk.kind == TUTTI_THUNK_START) return TUTTI_BARRIER;
   return thunk->sequence_count ? TUTTI_MOVABLE : TUTTI_PURE;
 }
 
-static void read_fences(const reader *reader, int before, GPtrArray *list) {
-  const tutti_draft *draft = reader->outline->draft;
-  while (*reader->fences_read < (int)draft->fences->len &&
-         tutti_draft_fence(draft, *reader->fences_read)->before <= before) {
-    const tutti_fence *fence = tutti_draft_fence(draft, (*reader->fences_read)++);
-    const tutti_item item = {
-        {TUTTI_THUNK_CALL, NULL, fence->count, fence->written_count, fence->slices, .outputs = fence->slices},
-        TUTTI_MOVABLE,
-        before,
-        before,
-        .is_fence = true};
-    g_ptr_array_add(list, tutti_arena_copy(reader->outline->arena, &item, 1, sizeof item));
+static void read_control_deps(const reader *reader, int before, GPtrArray *list) {
+  const tutti_draft *builder = reader->graph->builder;
+  while (*reader->control_deps_read < (int)builder->control_deps->len &&
+         tutti_plan_builder_control_dep(builder, *reader->control_deps_read)->before <= before) {
+    const tutti_control_dep *control_dep = tutti_plan_builder_control_dep(builder, (*reader->control_deps_read)++);
+    const tutti_dep_node node = {{TUTTI_THUNK_CALL, NULL, control_dep->count, control_dep->written_count,
+                                  control_dep->slices, .outputs = control_dep->slices},
+                                 TUTTI_MOVABLE,
+                                 before,
+                                 before,
+                                 .is_control_dep = true};
+    g_ptr_array_add(list, tutti_arena_copy(reader->graph->arena, &node, 1, sizeof node));
   }
 }
 
-/* What is issued together, or on one stream, is fixed. */
+/* `is_fixed` is true inside a group or a command buffer, whose thunks must not be reordered. */
 static GPtrArray *read_list(const reader *reader, int first, int end, bool is_fixed) {
-  const tutti_thunk *thunks = (const tutti_thunk *)reader->outline->draft->thunks->data;
+  const tutti_thunk *thunks = (const tutti_thunk *)reader->graph->builder->thunks->data;
   GPtrArray *list = g_ptr_array_new();
-  g_ptr_array_add(reader->outline->lists, list);
-  if (!is_fixed) g_ptr_array_add(reader->outline->sequences, list);
+  g_ptr_array_add(reader->graph->lists, list);
+  if (!is_fixed) g_ptr_array_add(reader->graph->sequences, list);
   for (int i = first; i < end; i = thunks[i].kind == TUTTI_THUNK_CALL ? i + 1 : tutti_thunk_after(thunks, i)) {
-    read_fences(reader, i, list);
+    read_control_deps(reader, i, list);
     if (thunks[i].kind == TUTTI_THUNK_CALL) continue;
-    tutti_item *item = &reader->items[i];
-    *item = (tutti_item){
+    tutti_dep_node *node = &reader->nodes[i];
+    *node = (tutti_dep_node){
         thunks[i], .first = i, .end = tutti_thunk_after(thunks, i),
-        .held = tutti_arena_alloc(reader->outline->arena, (size_t)thunks[i].sequence_count, sizeof(void *))};
+        .bodies = tutti_arena_alloc(reader->graph->arena, (size_t)thunks[i].sequence_count, sizeof(void *))};
     if (tutti_thunk_is_done(&thunks[i]) && thunks[i].start_thunk >= 0) {
-      item->start = &reader->items[thunks[i].start_thunk];
-      item->start->done = item;
+      node->start = &reader->nodes[thunks[i].start_thunk];
+      node->start->done = node;
     }
     const bool fixes = thunks[i].kind == TUTTI_THUNK_GROUP || thunks[i].kind == TUTTI_THUNK_COMMAND_BUFFER;
     for (int k = 0; k < thunks[i].sequence_count; k++)
-      item->held[k] =
+      node->bodies[k] =
           read_list(reader, tutti_sequence_start(thunks, i, k), thunks[i].sequence_ends[k], is_fixed || fixes);
-    item->liberty = liberty_of(reader, item, is_fixed);
-    g_ptr_array_add(list, item);
+    node->mobility = mobility_of(reader, node, is_fixed);
+    g_ptr_array_add(list, node);
   }
   return list;
 }
 
 static int by_thunk(gconstpointer a, gconstpointer b) {
-  return TUTTI_COMPARE(((const tutti_fence *)a)->before, ((const tutti_fence *)b)->before);
+  return TUTTI_COMPARE(((const tutti_control_dep *)a)->before, ((const tutti_control_dep *)b)->before);
 }
 
-tutti_outline tutti_outline_read(tutti_draft *draft, const bool *may_change) {
+tutti_dep_graph tutti_dep_graph_read(tutti_draft *builder, const bool *may_change) {
   tutti_arena *arena = tutti_arena_create();
-  tutti_outline outline = {draft,
+  tutti_dep_graph graph = {builder,
                            arena,
                            g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
                            g_ptr_array_new(),
                            g_array_new(FALSE, FALSE, sizeof(tutti_collective)),
                            g_array_new(FALSE, FALSE, sizeof(int)),
-                           tutti_arena_new(arena, int, draft->buffers->len),
-                           (int)draft->buffers->len};
-  g_array_append_vals(outline.collectives, draft->plan->collectives, (guint)draft->plan->collective_count);
-  for (int i = 0; i < draft->plan->collective_count; i++) g_array_append_val(outline.origins, i);
-  for (int i = 0; i < outline.old_buffer_count; i++) outline.buffer_for[i] = i;
-  /* A call's own item stays zeroed, which would pass for a start. */
-  tutti_item *items = tutti_arena_new(arena, tutti_item, draft->thunks->len);
-  for (guint i = 0; i < draft->thunks->len; i++) items[i].thunk.kind = TUTTI_THUNK_CALL;
-  g_array_sort(draft->fences, by_thunk);
-  const reader reader = {&outline, may_change, items,
-                         tutti_arena_new(arena, tutti_liberty, (size_t)draft->plan->graph_count), &(int){0}};
-  find_liberties_of_graphs(&reader);
-  read_list(&reader, 0, (int)draft->thunks->len, false);
-  return outline;
+                           tutti_arena_new(arena, int, builder->buffers->len),
+                           (int)builder->buffers->len};
+  g_array_append_vals(graph.collectives, builder->plan->collectives, (guint)builder->plan->collective_count);
+  for (int i = 0; i < builder->plan->collective_count; i++) g_array_append_val(graph.originals, i);
+  for (int i = 0; i < graph.old_buffer_count; i++) graph.buffer_for[i] = i;
+  /* A call gets no node. Its zeroed entry would look like a start, because TUTTI_THUNK_START is 0. */
+  tutti_dep_node *nodes = tutti_arena_new(arena, tutti_dep_node, builder->thunks->len);
+  for (guint i = 0; i < builder->thunks->len; i++) nodes[i].thunk.kind = TUTTI_THUNK_CALL;
+  g_array_sort(builder->control_deps, by_thunk);
+  const reader reader = {&graph, may_change, nodes,
+                         tutti_arena_new(arena, tutti_mobility, (size_t)builder->plan->graph_count), &(int){0}};
+  find_callee_mobility(&reader);
+  read_list(&reader, 0, (int)builder->thunks->len, false);
+  return graph;
 }
 
-void tutti_outline_clear(tutti_outline *outline) {
-  g_ptr_array_unref(outline->lists);
-  g_ptr_array_unref(outline->sequences);
-  g_array_unref(outline->collectives);
-  g_array_unref(outline->origins);
-  tutti_arena_free(outline->arena);
+void tutti_dep_graph_clear(tutti_dep_graph *graph) {
+  g_ptr_array_unref(graph->lists);
+  g_ptr_array_unref(graph->sequences);
+  g_array_unref(graph->collectives);
+  g_array_unref(graph->originals);
+  tutti_arena_free(graph->arena);
 }
 
-void tutti_outline_recast(const tutti_outline *outline, tutti_item *start, tutti_collective collective) {
-  const int origin = g_array_index(outline->origins, int, start->thunk.start.collective);
-  start->thunk.start.collective = (int)outline->collectives->len;
-  g_array_append_val(outline->collectives, collective);
-  g_array_append_val(outline->origins, origin);
+void tutti_dep_graph_set_collective(const tutti_dep_graph *graph, tutti_dep_node *start, tutti_collective collective) {
+  const int original = g_array_index(graph->originals, int, start->thunk.start.collective);
+  start->thunk.start.collective = (int)graph->collectives->len;
+  g_array_append_val(graph->collectives, collective);
+  g_array_append_val(graph->originals, original);
 }
 
-uint64_t tutti_manner_of(const tutti_outline *outline, const tutti_item *start) {
-  const tutti_collective *collective = tutti_collective_of(outline, start);
+uint64_t tutti_op_key(const tutti_dep_graph *graph, const tutti_dep_node *start) {
+  const tutti_collective *collective = tutti_collective_of(graph, start);
   const tutti_scale scale = collective->scale ? *collective->scale : TUTTI_NO_SCALE;
-  /* Nothing says that two unknown reducers are the same. */
+  /* Two unrecognised reducers may differ, so each gets its own key. */
   const int unknown = collective->reducer == TUTTI_OTHER_REDUCER ? start->thunk.start.collective : 0;
-  const double choices[] = {collective->op, collective->groups, collective->reducer, unknown,
-                            scale.before,   scale.after,        scale.is_mean,       collective->has_dynamic_root};
-  const uint64_t manner = tutti_hash_bytes(0, choices, sizeof choices);
+  const double fields[] = {collective->op, collective->groups, collective->reducer, unknown,
+                           scale.before,   scale.after,        scale.is_mean,       collective->has_dynamic_root};
+  const uint64_t key = tutti_hash_bytes(0, fields, sizeof fields);
   const tutti_groups *pairs = collective->pairs;
-  return pairs ? tutti_hash_bytes(manner, pairs->ids, (size_t)tutti_groups_total(pairs) * sizeof(int)) : manner;
+  return pairs ? tutti_hash_bytes(key, pairs->ids, (size_t)tutti_groups_total(pairs) * sizeof(int)) : key;
 }
 
-void tutti_visit_slices(const tutti_item *item, tutti_slice_visitor *visit, void *context) {
-  const tutti_thunk *thunk = &item->thunk;
-  if (item->start) tutti_visit_slices(item->start, visit, context);
+void tutti_visit_slices(const tutti_dep_node *node, tutti_slice_visitor *visit, void *context) {
+  const tutti_thunk *thunk = &node->thunk;
+  if (node->start) tutti_visit_slices(node->start, visit, context);
   for (int i = 0; i < thunk->input_count + thunk->output_count; i++)
     visit(context, *tutti_thunk_slice(thunk, i), i >= thunk->input_count);
   for (int k = 0; k < thunk->sequence_count; k++)
-    for (guint i = 0; i < item->held[k]->len; i++) tutti_visit_slices(item->held[k]->pdata[i], visit, context);
+    for (guint i = 0; i < node->bodies[k]->len; i++) tutti_visit_slices(node->bodies[k]->pdata[i], visit, context);
 }

@@ -1,70 +1,72 @@
-/* A draft as a tree of lists, which the passes can reorder freely. Plain calls are written out in place. */
+/* The optimizer's form of a program: a tree of lists of nodes, which passes can reorder within their dependencies.
+ * Plain calls are inlined. */
 #ifndef TUTTI_PLANNER_OPTIMIZE_DEP_GRAPH_H
 #define TUTTI_PLANNER_OPTIMIZE_DEP_GRAPH_H
 
 #include "planner/buffers/plan_builder.h"
 
-typedef enum tutti_liberty {
-  TUTTI_PURE,    /* It may move, go, or stand for its equal. */
-  TUTTI_MOVABLE, /* It may only move. */
-  TUTTI_BARRIER, /* It stays where it is, and no collective passes it. */
-} tutti_liberty;
+typedef enum tutti_mobility {
+  TUTTI_PURE,    /* May be moved, removed, or replaced by an equal node. */
+  TUTTI_MOVABLE, /* May only be moved. */
+  TUTTI_BARRIER, /* Stays in place, and no collective moves across it. */
+} tutti_mobility;
 
-typedef struct tutti_item tutti_item;
-struct tutti_item {
+typedef struct tutti_dep_node tutti_dep_node;
+struct tutti_dep_node {
   tutti_thunk thunk;
-  tutti_liberty liberty;
-  int first, end;            /* Its thunks in the draft. A new item has those of what it replaces. */
-  tutti_item *start, *done;  /* The other half, if it has one. */
-  GPtrArray **held;          /* Lists of items. */
-  bool is_dropped, is_fence; /* A fence has the slices of a thunk, but nothing else. */
-  int place;                 /* In its list, as of the last tutti_link_items(); then in the new draft. */
-  int need_count;
-  tutti_item **needs; /* What must come before it. */
+  tutti_mobility mobility;
+  int first, end;               /* Its range of thunks in the builder. A new node has the range of what it replaces. */
+  tutti_dep_node *start, *done; /* The start of a done, and the done of a start. */
+  GPtrArray **bodies;           /* For each sequence of the thunk, its list of nodes. */
+  bool is_dropped, is_control_dep; /* A control dependency uses only the slices of `thunk`. */
+  /* Its index in its list, set by tutti_find_deps(). tutti_dep_graph_write() sets it to its new thunk index. */
+  int position;
+  int dep_count;
+  tutti_dep_node **deps; /* The nodes that must come before it. */
 };
 
-typedef struct tutti_outline {
-  tutti_draft *draft; /* Its buffers may be added to. */
+typedef struct tutti_dep_graph {
+  tutti_draft *builder; /* Passes may add buffers to it. */
   tutti_arena *arena;
-  GPtrArray *lists;     /* All of them. The first is the entry's. */
-  GPtrArray *sequences; /* Those that passes may change. */
-  GArray *collectives;  /* The plan's, then new ones. */
-  GArray *origins;      /* For each, the one whose place it takes in the plan. */
-  int *buffer_for;      /* By old buffer: the one that stands for it. */
+  GPtrArray *lists;     /* All lists. The first is the entry computation. */
+  GPtrArray *sequences; /* The lists that passes may change. */
+  GArray *collectives;  /* The plan's collectives, followed by new ones. */
+  GArray *originals;    /* For each collective, the original whose position it takes in the plan. */
+  int *buffer_for;      /* For each original buffer, the buffer that replaces it, or itself. */
   int old_buffer_count;
-} tutti_outline;
+} tutti_dep_graph;
 
-/* Collectives on the group sets that are not `may_change` are barriers. */
-tutti_outline tutti_outline_read(tutti_draft *draft, const bool *may_change);
-/* Gives the draft its new thunks, and its plan the collectives that they use. */
-void tutti_outline_write(const tutti_outline *outline);
-void tutti_outline_clear(tutti_outline *outline);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_outline, tutti_outline_clear)
+/* `may_change` is indexed by group set. Collectives on a set for which it is false become barriers. */
+tutti_dep_graph tutti_dep_graph_read(tutti_draft *builder, const bool *may_change);
+/* Replaces the builder's thunks with the graph's, and the plan's collectives with those that they use. */
+void tutti_dep_graph_write(const tutti_dep_graph *graph);
+void tutti_dep_graph_clear(tutti_dep_graph *graph);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_dep_graph, tutti_dep_graph_clear)
 
-static inline tutti_item *tutti_item_at(const GPtrArray *list, int place) { return list->pdata[place]; }
-static inline const tutti_collective *tutti_collective_of(const tutti_outline *outline, const tutti_item *start) {
-  return &g_array_index(outline->collectives, tutti_collective, start->thunk.start.collective);
+static inline tutti_dep_node *tutti_dep_node_at(const GPtrArray *list, int position) { return list->pdata[position]; }
+static inline const tutti_collective *tutti_collective_of(const tutti_dep_graph *graph, const tutti_dep_node *start) {
+  return &g_array_index(graph->collectives, tutti_collective, start->thunk.start.collective);
 }
-static inline bool tutti_is_free_start(const tutti_item *item) {
-  return item->thunk.kind == TUTTI_THUNK_START && item->liberty != TUTTI_BARRIER && !item->is_dropped;
+static inline bool tutti_is_movable_start(const tutti_dep_node *node) {
+  return node->thunk.kind == TUTTI_THUNK_START && node->mobility != TUTTI_BARRIER && !node->is_dropped;
 }
-static inline bool tutti_is_free_done(const tutti_item *item) {
-  return item->thunk.kind == TUTTI_THUNK_DONE && item->liberty != TUTTI_BARRIER;
+static inline bool tutti_is_movable_done(const tutti_dep_node *node) {
+  return node->thunk.kind == TUTTI_THUNK_DONE && node->mobility != TUTTI_BARRIER;
 }
-static inline int tutti_buffer_for(const tutti_outline *outline, int buffer) {
-  return buffer < outline->old_buffer_count ? outline->buffer_for[buffer] : buffer;
+static inline int tutti_buffer_for(const tutti_dep_graph *graph, int buffer) {
+  return buffer < graph->old_buffer_count ? graph->buffer_for[buffer] : buffer;
 }
-/* Makes the start one of a new collective. */
-void tutti_outline_recast(const tutti_outline *outline, tutti_item *start, tutti_collective collective);
-/* Equal for starts that do the same to operands of the same types and sizes. */
-uint64_t tutti_manner_of(const tutti_outline *outline, const tutti_item *start);
+/* Adds `collective` to the graph, and makes `start` use it. */
+void tutti_dep_graph_set_collective(const tutti_dep_graph *graph, tutti_dep_node *start, tutti_collective collective);
+/* Returns a hash that is equal for starts that would compute the same result from the same operands. */
+uint64_t tutti_op_key(const tutti_dep_graph *graph, const tutti_dep_node *start);
 
-/* Calls `visit` for each slice that the item reads, then for each that it writes, with those of what it holds. A done
- * has those of its start too. */
+/* Calls `visit` for each slice that the node reads, then for each that it writes, then for those of its bodies. A done
+ * also has the slices of its start. */
 typedef void tutti_slice_visitor(void *context, tutti_slice slice, bool writes);
-void tutti_visit_slices(const tutti_item *item, tutti_slice_visitor *visit, void *context);
+void tutti_visit_slices(const tutti_dep_node *node, tutti_slice_visitor *visit, void *context);
 
-/* needs.c: removes the dropped items of a list, and finds the places and needs of the others. */
-void tutti_link_items(const tutti_outline *outline, GPtrArray *list);
+/* dependencies.c: removes the dropped nodes from a list, and sets the position and deps of the others. */
+void tutti_find_deps(const tutti_dep_graph *graph, GPtrArray *list);
 
 #endif

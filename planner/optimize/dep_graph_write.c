@@ -1,84 +1,79 @@
-/* From an outline back to a draft. */
+/* Writes a dependency graph back to its plan builder. */
+#include "planner/analysis/call_graph_info.h"
 #include "planner/optimize/dep_graph.h"
 
-typedef struct tally {
+typedef struct usage {
   bool was_used, is_used;
   int64_t executions;
-} tally;
+} usage;
 
-static int64_t times(int64_t a, int64_t b) {
-  int64_t product;
-  if (!a || !b) return 0;
-  return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &product) ? TUTTI_UNKNOWN_COUNT : product;
+static void count_start(usage *usage, int64_t runs) {
+  usage->is_used = true;
+  usage->executions = tutti_add_executions(usage->executions, runs, 1);
 }
 
-static void count_start(tally *tally, int64_t runs) {
-  tally->is_used = true;
-  if (runs < 0 || tally->executions < 0 || __builtin_add_overflow(tally->executions, runs, &tally->executions))
-    tally->executions = TUTTI_UNKNOWN_COUNT;
-}
-
-static void write_list(const tutti_outline *outline, const GPtrArray *list, int64_t runs, tally *tallies) {
-  GArray *thunks = outline->draft->thunks;
+static void write_list(const tutti_dep_graph *graph, const GPtrArray *list, int64_t runs, usage *usages) {
+  GArray *thunks = graph->builder->thunks;
   for (guint i = 0; i < list->len; i++) {
-    tutti_item *item = list->pdata[i];
-    tutti_thunk *thunk = &item->thunk;
-    if (item->is_dropped) continue;
-    item->place = (int)thunks->len;
-    if (item->start) thunk->start_thunk = item->start->place;
-    if (thunk->kind == TUTTI_THUNK_START) count_start(&tallies[thunk->start.collective], runs);
+    tutti_dep_node *node = list->pdata[i];
+    tutti_thunk *thunk = &node->thunk;
+    if (node->is_dropped) continue;
+    node->position = (int)thunks->len;
+    if (node->start) thunk->start_thunk = node->start->position;
+    if (thunk->kind == TUTTI_THUNK_START) count_start(&usages[thunk->start.collective], runs);
     for (int k = 0; k < thunk->input_count + thunk->output_count; k++) {
       int *buffer = &tutti_thunk_slice(thunk, k)->buffer;
-      *buffer = tutti_buffer_for(outline, *buffer);
+      *buffer = tutti_buffer_for(graph, *buffer);
     }
-    const tutti_fence fence = {item->place, thunk->input_count, thunk->output_count, thunk->inputs};
-    if (item->is_fence)
-      g_array_append_val(outline->draft->fences, fence);
+    const tutti_control_dep control_dep = {node->position, thunk->input_count, thunk->output_count, thunk->inputs};
+    if (node->is_control_dep)
+      g_array_append_val(graph->builder->control_deps, control_dep);
     else
       g_array_append_vals(thunks, thunk, 1);
     for (int k = 0; k < thunk->sequence_count; k++) {
-      write_list(outline, item->held[k], thunk->kind == TUTTI_THUNK_WHILE ? times(runs, thunk->most_trips) : runs,
-                 tallies);
+      write_list(graph, node->bodies[k],
+                 thunk->kind == TUTTI_THUNK_WHILE ? tutti_add_executions(0, runs, thunk->most_trips) : runs, usages);
       thunk->sequence_ends[k] = (int)thunks->len;
     }
   }
 }
 
-static int by_origin(gconstpointer a, gconstpointer b, gpointer origins) {
-  return TUTTI_COMPARE(((const int *)origins)[*(const int *)a], ((const int *)origins)[*(const int *)b]);
+static int by_original(gconstpointer a, gconstpointer b, gpointer originals) {
+  return TUTTI_COMPARE(((const int *)originals)[*(const int *)a], ((const int *)originals)[*(const int *)b]);
 }
 
-/* Those that never had a start stay, such as the ones that became copies. */
-static void write_collectives(const tutti_outline *outline, const tally *tallies) {
-  tutti_plan *plan = outline->draft->plan;
+/* Keeps the collectives that are still used. It also keeps those that never had a start, such as ones that became
+ * copies. */
+static void write_collectives(const tutti_dep_graph *graph, const usage *usages) {
+  tutti_plan *plan = graph->builder->plan;
   g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(int));
-  g_autofree int *new_index = g_new0(int, outline->collectives->len + 1);
-  for (int i = 0; i < (int)outline->collectives->len; i++)
-    if (tallies[i].is_used || (i < plan->collective_count && !tallies[i].was_used)) g_array_append_val(kept, i);
-  g_array_sort_with_data(kept, by_origin, outline->origins->data);
+  g_autofree int *new_index = g_new0(int, graph->collectives->len + 1);
+  for (int i = 0; i < (int)graph->collectives->len; i++)
+    if (usages[i].is_used || (i < plan->collective_count && !usages[i].was_used)) g_array_append_val(kept, i);
+  g_array_sort_with_data(kept, by_original, graph->originals->data);
   tutti_collective *collectives = tutti_arena_new(plan->arena, tutti_collective, kept->len);
   for (guint i = 0; i < kept->len; i++) {
     const int old = g_array_index(kept, int, i);
     new_index[old] = (int)i;
-    collectives[i] = g_array_index(outline->collectives, tutti_collective, old);
-    if (tallies[old].is_used) collectives[i].executions = tallies[old].executions;
+    collectives[i] = g_array_index(graph->collectives, tutti_collective, old);
+    if (usages[old].is_used) collectives[i].executions = usages[old].executions;
   }
   plan->collectives = collectives;
   plan->collective_count = (int)kept->len;
-  for (int i = 0; i < (int)outline->draft->thunks->len; i++) {
-    tutti_thunk *thunk = tutti_draft_thunk(outline->draft, i);
+  for (int i = 0; i < (int)graph->builder->thunks->len; i++) {
+    tutti_thunk *thunk = tutti_draft_thunk(graph->builder, i);
     if (thunk->kind == TUTTI_THUNK_START) thunk->start.collective = new_index[thunk->start.collective];
   }
 }
 
-void tutti_outline_write(const tutti_outline *outline) {
-  g_autofree tally *tallies = g_new0(tally, outline->collectives->len + 1);
-  for (int i = 0; i < (int)outline->draft->thunks->len; i++) {
-    const tutti_thunk *thunk = tutti_draft_thunk(outline->draft, i);
-    if (thunk->kind == TUTTI_THUNK_START) tallies[thunk->start.collective].was_used = true;
+void tutti_dep_graph_write(const tutti_dep_graph *graph) {
+  g_autofree usage *usages = g_new0(usage, graph->collectives->len + 1);
+  for (int i = 0; i < (int)graph->builder->thunks->len; i++) {
+    const tutti_thunk *thunk = tutti_draft_thunk(graph->builder, i);
+    if (thunk->kind == TUTTI_THUNK_START) usages[thunk->start.collective].was_used = true;
   }
-  g_array_set_size(outline->draft->thunks, 0);
-  g_array_set_size(outline->draft->fences, 0);
-  write_list(outline, outline->lists->pdata[0], 1, tallies);
-  write_collectives(outline, tallies);
+  g_array_set_size(graph->builder->thunks, 0);
+  g_array_set_size(graph->builder->control_deps, 0);
+  write_list(graph, graph->lists->pdata[0], 1, usages);
+  write_collectives(graph, usages);
 }

@@ -1,56 +1,56 @@
-/* An item needs the last writer of what it touches, and the readers since then of what it writes. A collective also
- * needs the last barrier. */
+/* Finds the dependencies within a list. A node depends on the last writer of every buffer that it accesses, and on the
+ * later readers of every buffer that it writes. A collective also depends on the last barrier. */
 #include "planner/optimize/dep_graph.h"
 
 typedef struct history {
-  tutti_item *writer;
+  tutti_dep_node *writer;
   GSList *readers;
 } history;
 
-typedef struct linker {
+typedef struct dep_finder {
   tutti_arena *arena;
   GHashTable *histories; /* By buffer. */
-  GPtrArray *needs;
-  tutti_item *item;
-} linker;
+  GPtrArray *deps;
+  tutti_dep_node *node;
+} dep_finder;
 
-static void need(const linker *linker, tutti_item *other) {
-  const GPtrArray *needs = linker->needs;
-  if (other && other != linker->item && (!needs->len || needs->pdata[needs->len - 1] != other))
-    g_ptr_array_add(linker->needs, other);
+static void add_dep(const dep_finder *dep_finder, tutti_dep_node *other) {
+  const GPtrArray *deps = dep_finder->deps;
+  if (other && other != dep_finder->node && (!deps->len || deps->pdata[deps->len - 1] != other))
+    g_ptr_array_add(dep_finder->deps, other);
 }
 
-static void touch(void *context, tutti_slice slice, bool writes) {
-  const linker *linker = context;
-  history *past = g_hash_table_lookup(linker->histories, GINT_TO_POINTER(slice.buffer));
+static void record_access(void *context, tutti_slice slice, bool writes) {
+  const dep_finder *dep_finder = context;
+  history *past = g_hash_table_lookup(dep_finder->histories, GINT_TO_POINTER(slice.buffer));
   if (!past)
-    g_hash_table_insert(linker->histories, GINT_TO_POINTER(slice.buffer),
-                        past = tutti_arena_new(linker->arena, history, 1));
-  need(linker, past->writer);
-  for (const GSList *reader = past->readers; writes && reader; reader = reader->next) need(linker, reader->data);
+    g_hash_table_insert(dep_finder->histories, GINT_TO_POINTER(slice.buffer),
+                        past = tutti_arena_new(dep_finder->arena, history, 1));
+  add_dep(dep_finder, past->writer);
+  for (const GSList *reader = past->readers; writes && reader; reader = reader->next) add_dep(dep_finder, reader->data);
   if (writes)
-    *past = (history){linker->item, NULL};
+    *past = (history){dep_finder->node, NULL};
   else
-    past->readers = tutti_arena_copy(linker->arena, &(GSList){linker->item, past->readers}, 1, sizeof(GSList));
+    past->readers = tutti_arena_copy(dep_finder->arena, &(GSList){dep_finder->node, past->readers}, 1, sizeof(GSList));
 }
 
-void tutti_link_items(const tutti_outline *outline, GPtrArray *list) {
+void tutti_find_deps(const tutti_dep_graph *graph, GPtrArray *list) {
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
   g_autoptr(GHashTable) histories = g_hash_table_new(NULL, NULL);
-  g_autoptr(GPtrArray) needs = g_ptr_array_new();
-  tutti_item *barrier = NULL;
+  g_autoptr(GPtrArray) deps = g_ptr_array_new();
+  tutti_dep_node *barrier = NULL;
   int count = 0;
   for (guint i = 0; i < list->len; i++) {
-    tutti_item *item = list->pdata[i];
-    if (item->is_dropped) continue;
-    linker linker = {scratch, histories, needs, item};
-    g_ptr_array_set_size(needs, 0);
-    tutti_visit_slices(item, touch, &linker);
-    if (tutti_is_free_start(item) || tutti_is_free_done(item)) need(&linker, barrier);
-    if (item->liberty == TUTTI_BARRIER) barrier = item;
-    item->needs = tutti_arena_copy(outline->arena, needs->pdata, needs->len, sizeof(void *));
-    item->need_count = (int)needs->len;
-    list->pdata[item->place = count++] = item;
+    tutti_dep_node *node = list->pdata[i];
+    if (node->is_dropped) continue;
+    dep_finder dep_finder = {scratch, histories, deps, node};
+    g_ptr_array_set_size(deps, 0);
+    tutti_visit_slices(node, record_access, &dep_finder);
+    if (tutti_is_movable_start(node) || tutti_is_movable_done(node)) add_dep(&dep_finder, barrier);
+    if (node->mobility == TUTTI_BARRIER) barrier = node;
+    node->deps = tutti_arena_copy(graph->arena, deps->pdata, deps->len, sizeof(void *));
+    node->dep_count = (int)deps->len;
+    list->pdata[node->position = count++] = node;
   }
   g_ptr_array_set_size(list, count);
 }

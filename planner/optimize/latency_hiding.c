@@ -1,107 +1,111 @@
-/* Hides collectives behind compute. It goes through a sequence with a clock. A start comes forward when it would
- * otherwise end too late, and where a done would wait, later work that does not need it comes forward instead. */
-#include "planner/optimize/hoist.h"
+/* The latency-hiding scheduler, which overlaps collectives with compute. It goes through a sequence with a simulated
+ * clock. It moves a start earlier if the collective would otherwise end too late. Where a done would block, it moves
+ * later independent work in front of it. */
 #include "planner/optimize/passes.h"
+#include "planner/optimize/reorder.h"
 #include "thunks/sim/simulation.h"
 #include "thunks/sim/streams.h"
 
-/* These bound the search, and so the time that it takes. */
-enum { LARGEST_CONE = 32, STARTS_AHEAD = 32, ITEMS_AHEAD = 8192 };
-/* The steps of all searches in a sequence grow only with its length. Starts may go on after fill_wait() has stopped. */
+/* Limits on one search, which bound its time. */
+enum { LARGEST_CLOSURE = 32, STARTS_AHEAD = 32, NODES_AHEAD = 8192 };
+/* The search budget of a sequence is linear in its length. Starts get more, so they can still move after fill_wait()
+ * has used up its part. */
 enum { STEPS_TO_FILL_WAITS = 128, STEPS_TO_ISSUE_STARTS = 192, FREE_STEPS = 1 << 16 };
-/* A start is due this much earlier than its predicted time calls for. */
+/* A start is scheduled as if it took this many times its predicted time. */
 #define MARGIN 1.25
 
 typedef struct entry {
   double time_us;
-  double due_us; /* Of a start: how much work may be done before it. */
+  double due_us; /* For a start: the compute time that may pass before it must be issued. */
   tutti_moment end;
-  int refused_in, seen_in; /* The last round in which it could not come forward, and the last search that took it. */
+  int failed_round; /* The last round in which it could not move up. */
+  int last_search;  /* The last search that visited it. */
 } entry;
 
 typedef struct scheduler {
-  const tutti_workbench *bench;
-  tutti_hoist hoist;
-  entry *entries; /* By place. */
-  GQueue starts;  /* The free ones, by place. Some may be placed already. */
-  GPtrArray *cone;
-  guint clocked; /* How many of the placed items the times below count. */
+  const tutti_pass_context *pass;
+  tutti_reorder reorder;
+  entry *entries; /* By position. */
+  GQueue starts;  /* The movable starts, in order. Some may be scheduled already. */
+  GPtrArray *closure;
+  guint clocked; /* How many of the scheduled nodes the times below include. */
   int round, search;
   double worked_us, all_work_us;
   tutti_streams streams;
 } scheduler;
 
-static bool is_start(const tutti_item *item) { return item->thunk.kind == TUTTI_THUNK_START; }
+static bool is_start(const tutti_dep_node *node) { return node->thunk.kind == TUTTI_THUNK_START; }
 
-/* Half of the steps are there from the beginning, and half come as items are placed, so that late ones have some. */
-static bool may_search(const scheduler *scheduler, int64_t steps_of_an_item) {
-  const tutti_hoist *hoist = &scheduler->hoist;
-  return hoist->steps < FREE_STEPS + steps_of_an_item * ((int64_t)hoist->list->len + hoist->placed->len);
+/* Half of the search budget is available at once. The rest accrues as nodes are scheduled, so that late nodes get
+ * some. */
+static bool may_search(const scheduler *scheduler, int64_t steps_per_node) {
+  const tutti_reorder *reorder = &scheduler->reorder;
+  return reorder->steps < FREE_STEPS + steps_per_node * ((int64_t)reorder->list->len + reorder->scheduled->len);
 }
 
-static double work_us(const scheduler *scheduler, const tutti_item *item) {
-  return is_start(item) ? 0 : scheduler->entries[item->place].time_us;
+static double work_us(const scheduler *scheduler, const tutti_dep_node *node) {
+  return is_start(node) ? 0 : scheduler->entries[node->position].time_us;
 }
 
-static bool would_wait(const scheduler *scheduler, const tutti_item *item) {
-  return item->thunk.kind == TUTTI_THUNK_DONE &&
-         (!scheduler->hoist.is_placed[item->start->place] ||
-          scheduler->entries[item->start->place].end.after[0] > tutti_streams_now_us(&scheduler->streams));
+static bool would_wait(const scheduler *scheduler, const tutti_dep_node *node) {
+  return node->thunk.kind == TUTTI_THUNK_DONE &&
+         (!scheduler->reorder.is_scheduled[node->start->position] ||
+          scheduler->entries[node->start->position].end.after[0] > tutti_streams_now_us(&scheduler->streams));
 }
 
-/* Every start counts as asynchronous, since choose_streams() makes it so if anything overlaps it. */
+/* Every start counts as asynchronous, because choose_streams() makes it so if anything overlaps it. */
 static void advance_clock(scheduler *scheduler) {
-  while (scheduler->clocked < scheduler->hoist.placed->len) {
-    const tutti_item *item = scheduler->hoist.placed->pdata[scheduler->clocked++];
-    entry *own = &scheduler->entries[item->place];
-    const int stream = is_start(item) ? tutti_stream_id(true, item->thunk.start.stream_kind) : 0;
-    if (would_wait(scheduler, item))
-      tutti_streams_await(&scheduler->streams, scheduler->entries[item->start->place].end);
+  while (scheduler->clocked < scheduler->reorder.scheduled->len) {
+    const tutti_dep_node *node = scheduler->reorder.scheduled->pdata[scheduler->clocked++];
+    entry *own = &scheduler->entries[node->position];
+    const int stream = is_start(node) ? tutti_stream_id(true, node->thunk.start.stream_kind) : 0;
+    if (would_wait(scheduler, node))
+      tutti_streams_await(&scheduler->streams, scheduler->entries[node->start->position].end);
     tutti_streams_issue(&scheduler->streams, stream, own->time_us);
     own->end = scheduler->streams.free_at[stream];
-    scheduler->worked_us += work_us(scheduler, item);
+    scheduler->worked_us += work_us(scheduler, node);
   }
 }
 
-/* Lists the item after all that it needs and that has no place yet. Gives false if any of it cannot come forward. */
-static bool gather_cone(scheduler *scheduler, tutti_item *item, int *allowed) {
-  entry *own = &scheduler->entries[item->place];
-  scheduler->hoist.steps++;
-  if (scheduler->hoist.is_placed[item->place] || own->seen_in == scheduler->search) return true;
-  if (own->refused_in == scheduler->round || item->liberty == TUTTI_BARRIER || would_wait(scheduler, item) ||
+/* Appends the node to the closure, after its unscheduled dependencies. Returns false if any of them cannot move up. */
+static bool collect_closure(scheduler *scheduler, tutti_dep_node *node, int *allowed) {
+  entry *own = &scheduler->entries[node->position];
+  scheduler->reorder.steps++;
+  if (scheduler->reorder.is_scheduled[node->position] || own->last_search == scheduler->search) return true;
+  if (own->failed_round == scheduler->round || node->mobility == TUTTI_BARRIER || would_wait(scheduler, node) ||
       --*allowed < 0)
     return false;
-  own->seen_in = scheduler->search;
-  for (int i = 0; i < item->need_count; i++)
-    if (!gather_cone(scheduler, item->needs[i], allowed)) return false;
-  g_ptr_array_add(scheduler->cone, item);
+  own->last_search = scheduler->search;
+  for (int i = 0; i < node->dep_count; i++)
+    if (!collect_closure(scheduler, node->deps[i], allowed)) return false;
+  g_ptr_array_add(scheduler->closure, node);
   return true;
 }
 
-static bool find_cone(scheduler *scheduler, tutti_item *item) {
+static bool find_closure(scheduler *scheduler, tutti_dep_node *node) {
   scheduler->search++;
-  g_ptr_array_set_size(scheduler->cone, 0);
-  if (gather_cone(scheduler, item, &(int){LARGEST_CONE})) return true;
-  scheduler->entries[item->place].refused_in = scheduler->round;
+  g_ptr_array_set_size(scheduler->closure, 0);
+  if (collect_closure(scheduler, node, &(int){LARGEST_CLOSURE})) return true;
+  scheduler->entries[node->position].failed_round = scheduler->round;
   return false;
 }
 
-static void bring_forward(scheduler *scheduler, tutti_item *item) {
-  if (scheduler->hoist.is_placed[item->place] || !find_cone(scheduler, item)) return;
-  if (!tutti_place_early(&scheduler->hoist, scheduler->cone))
-    scheduler->entries[item->place].refused_in = scheduler->round;
+static void move_up(scheduler *scheduler, tutti_dep_node *node) {
+  if (scheduler->reorder.is_scheduled[node->position] || !find_closure(scheduler, node)) return;
+  if (!tutti_schedule_early(&scheduler->reorder, scheduler->closure))
+    scheduler->entries[node->position].failed_round = scheduler->round;
   advance_clock(scheduler);
 }
 
-/* Before work that takes `time_us`. */
+/* Issues the starts that would be late if they came after the next `time_us` of compute. */
 static void issue_due_starts(scheduler *scheduler, double time_us) {
   GList *link = scheduler->starts.head;
   for (int seen = 0; link && seen < STARTS_AHEAD && may_search(scheduler, STEPS_TO_ISSUE_STARTS);) {
     GList *next = link->next;
-    tutti_item *start = link->data;
-    if (scheduler->entries[start->place].due_us >= scheduler->worked_us + time_us) return;
-    bring_forward(scheduler, start);
-    if (scheduler->hoist.is_placed[start->place])
+    tutti_dep_node *start = link->data;
+    if (scheduler->entries[start->position].due_us >= scheduler->worked_us + time_us) return;
+    move_up(scheduler, start);
+    if (scheduler->reorder.is_scheduled[start->position])
       g_queue_delete_link(&scheduler->starts, link);
     else
       seen++;
@@ -109,104 +113,108 @@ static void issue_due_starts(scheduler *scheduler, double time_us) {
   }
 }
 
-static void fill_wait(scheduler *scheduler, const tutti_item *done) {
-  const GPtrArray *list = scheduler->hoist.list;
-  const int end = MIN(done->place + ITEMS_AHEAD, (int)list->len);
-  for (int place = done->place + 1;
-       place < end && would_wait(scheduler, done) && scheduler->worked_us < scheduler->all_work_us; place++) {
-    tutti_item *item = tutti_item_at(list, place);
+static void fill_wait(scheduler *scheduler, const tutti_dep_node *done) {
+  const GPtrArray *list = scheduler->reorder.list;
+  const int end = MIN(done->position + NODES_AHEAD, (int)list->len);
+  for (int position = done->position + 1;
+       position < end && would_wait(scheduler, done) && scheduler->worked_us < scheduler->all_work_us; position++) {
+    tutti_dep_node *node = tutti_dep_node_at(list, position);
     if (!may_search(scheduler, STEPS_TO_FILL_WAITS)) return;
-    scheduler->hoist.steps++;
-    if (scheduler->hoist.is_placed[place] || work_us(scheduler, item) <= 0 || !find_cone(scheduler, item)) continue;
-    issue_due_starts(scheduler, work_us(scheduler, item));
-    bring_forward(scheduler, item);
+    scheduler->reorder.steps++;
+    if (scheduler->reorder.is_scheduled[position] || work_us(scheduler, node) <= 0 || !find_closure(scheduler, node))
+      continue;
+    issue_due_starts(scheduler, work_us(scheduler, node));
+    move_up(scheduler, node);
   }
 }
 
-/* The draft's thunks have no efforts, but those of the plan that it came to have the same indices. */
-static double time_of(const tutti_workbench *bench, const tutti_simulation *before, const tutti_item *item) {
-  const tutti_thunk_timing *slot = &before->slots[item->first];
-  if (item->is_fence) return 0;
-  if (is_start(item)) return tutti_collective_of(bench->outline, item)->time_us;
-  return item->thunk.sequence_count ? slot->end_us - slot->begin_us
-                                    : bench->before->thunks[item->first].compute_cost.time_us;
+/* The builder's thunks have no compute costs. Those of the plan before this pass do, and have the same indices. */
+static double time_of(const tutti_pass_context *pass, const tutti_simulation *before, const tutti_dep_node *node) {
+  const tutti_thunk_timing *timing = &before->slots[node->first];
+  if (node->is_control_dep) return 0;
+  if (is_start(node)) return tutti_collective_of(pass->graph, node)->time_us;
+  return node->thunk.sequence_count ? timing->end_us - timing->begin_us
+                                    : pass->before->thunks[node->first].compute_cost.time_us;
 }
 
-/* A start must leave time for itself, and for those after it on the stream. */
+/* A start's deadline leaves time for itself, and for the starts after it on the stream. */
 static void find_times(scheduler *scheduler, const tutti_simulation *before) {
-  const GPtrArray *list = scheduler->hoist.list;
-  for (int place = 0; place < (int)list->len; place++) {
-    tutti_item *item = tutti_item_at(list, place);
-    scheduler->entries[place].time_us = time_of(scheduler->bench, before, item);
-    if (tutti_is_free_done(item)) scheduler->entries[item->start->place].due_us = scheduler->all_work_us;
-    if (tutti_is_free_start(item)) g_queue_push_tail(&scheduler->starts, item);
-    scheduler->all_work_us += work_us(scheduler, item);
+  const GPtrArray *list = scheduler->reorder.list;
+  for (int position = 0; position < (int)list->len; position++) {
+    tutti_dep_node *node = tutti_dep_node_at(list, position);
+    scheduler->entries[position].time_us = time_of(scheduler->pass, before, node);
+    if (tutti_is_movable_done(node)) scheduler->entries[node->start->position].due_us = scheduler->all_work_us;
+    if (tutti_is_movable_start(node)) g_queue_push_tail(&scheduler->starts, node);
+    scheduler->all_work_us += work_us(scheduler, node);
   }
   double next_due_us = scheduler->all_work_us;
   for (const GList *link = scheduler->starts.tail; link; link = link->prev) {
-    entry *own = &scheduler->entries[((const tutti_item *)link->data)->place];
+    entry *own = &scheduler->entries[((const tutti_dep_node *)link->data)->position];
     own->due_us = next_due_us = MIN(own->due_us, next_due_us) - MARGIN * own->time_us;
   }
 }
 
-/* By the old place of each start: the work between it and its done, in some order. The caller frees the list. */
-static double *find_cover(const scheduler *scheduler, const GPtrArray *order) {
-  double *cover_us = g_new0(double, order->len + 1), worked_us = 0;
+/* Returns the compute time between each start and its done in `order`, by the start's original position. The caller
+ * frees the array. */
+static double *find_overlap(const scheduler *scheduler, const GPtrArray *order) {
+  double *overlap_us = g_new0(double, order->len + 1), worked_us = 0;
   for (guint i = 0; i < order->len; i++) {
-    const tutti_item *item = order->pdata[i];
-    if (tutti_is_free_start(item)) cover_us[item->place] = worked_us;
-    if (tutti_is_free_done(item)) cover_us[item->start->place] = worked_us - cover_us[item->start->place];
-    worked_us += work_us(scheduler, item);
+    const tutti_dep_node *node = order->pdata[i];
+    if (tutti_is_movable_start(node)) overlap_us[node->position] = worked_us;
+    if (tutti_is_movable_done(node)) overlap_us[node->start->position] = worked_us - overlap_us[node->start->position];
+    worked_us += work_us(scheduler, node);
   }
-  return cover_us;
+  return overlap_us;
 }
 
-/* The model lets streams share a link for free. So as not to count on that, a start stays on the compute stream only
- * if it is alone. A packed one never does, since each stream would need a staging. Gives the count of those that are
- * hidden better than before. */
+/* The cost model lets streams share a link at no cost. To avoid relying on that, a start stays on the compute stream
+ * only if nothing overlaps it. A packed start never stays, because each stream would need its own staging memory.
+ * Returns how many collectives are better hidden than before. */
 static int choose_streams(const scheduler *scheduler) {
-  const GPtrArray *order = scheduler->hoist.placed;
-  g_autofree double *old_cover_us = find_cover(scheduler, scheduler->hoist.list),
-                    *cover_us = find_cover(scheduler, order);
+  const GPtrArray *order = scheduler->reorder.scheduled;
+  g_autofree double *old_overlap_us = find_overlap(scheduler, scheduler->reorder.list),
+                    *overlap_us = find_overlap(scheduler, order);
   int hidden = 0, running = 0;
   for (int i = 0; i < (int)order->len; i++) {
-    tutti_item *item = tutti_item_at(order, i);
-    running += tutti_is_free_start(item) - tutti_is_free_done(item);
-    if (!tutti_is_free_start(item)) continue;
-    hidden += cover_us[item->place] > (item->thunk.start.is_async ? old_cover_us[item->place] * (1 + 1e-6) : 0);
-    item->thunk.start.is_async |= tutti_collective_of(scheduler->bench->outline, item)->is_packed || running > 1 ||
-                                  tutti_item_at(order, i + 1) != item->done;
+    tutti_dep_node *node = tutti_dep_node_at(order, i);
+    running += tutti_is_movable_start(node) - tutti_is_movable_done(node);
+    if (!tutti_is_movable_start(node)) continue;
+    hidden +=
+        overlap_us[node->position] > (node->thunk.start.is_async ? old_overlap_us[node->position] * (1 + 1e-6) : 0);
+    node->thunk.start.is_async |= tutti_collective_of(scheduler->pass->graph, node)->is_packed || running > 1 ||
+                                  tutti_dep_node_at(order, i + 1) != node->done;
   }
   return hidden;
 }
 
-static int overlap_in(const tutti_workbench *bench, const tutti_simulation *before, GPtrArray *sequence, int *touches) {
-  tutti_link_items(bench->outline, sequence);
+static int schedule_sequence(const tutti_pass_context *pass, const tutti_simulation *before, GPtrArray *sequence,
+                             int *pending_uses) {
+  tutti_find_deps(pass->graph, sequence);
   g_autofree entry *entries = g_new0(entry, sequence->len + 1);
-  g_autoptr(GPtrArray) cone = g_ptr_array_new();
-  scheduler scheduler = {bench, tutti_hoist_begin(bench->headroom, sequence, touches), entries, .cone = cone,
+  g_autoptr(GPtrArray) closure = g_ptr_array_new();
+  scheduler scheduler = {pass, tutti_reorder_begin(pass->budget, sequence, pending_uses), entries, .closure = closure,
                          .streams = tutti_streams_begin()};
   find_times(&scheduler, before);
-  while (scheduler.hoist.frontier < (int)sequence->len) {
-    const tutti_item *item = tutti_item_at(sequence, scheduler.hoist.frontier);
+  while (scheduler.reorder.frontier < (int)sequence->len) {
+    const tutti_dep_node *node = tutti_dep_node_at(sequence, scheduler.reorder.frontier);
     scheduler.round++;
-    if (work_us(&scheduler, item) > 0) issue_due_starts(&scheduler, work_us(&scheduler, item));
-    if (tutti_is_free_done(item)) fill_wait(&scheduler, item);
-    if (!scheduler.hoist.is_placed[item->place]) tutti_place_frontier(&scheduler.hoist);
+    if (work_us(&scheduler, node) > 0) issue_due_starts(&scheduler, work_us(&scheduler, node));
+    if (tutti_is_movable_done(node)) fill_wait(&scheduler, node);
+    if (!scheduler.reorder.is_scheduled[node->position]) tutti_schedule_frontier(&scheduler.reorder);
     advance_clock(&scheduler);
   }
   const int hidden = choose_streams(&scheduler);
-  for (guint i = 0; i < sequence->len; i++) sequence->pdata[i] = scheduler.hoist.placed->pdata[i];
+  for (guint i = 0; i < sequence->len; i++) sequence->pdata[i] = scheduler.reorder.scheduled->pdata[i];
   g_queue_clear(&scheduler.starts);
-  tutti_hoist_clear(&scheduler.hoist);
+  tutti_reorder_clear(&scheduler.reorder);
   return hidden;
 }
 
-int tutti_overlap_collectives(const tutti_workbench *bench) {
-  g_auto(tutti_simulation) before = tutti_simulate(bench->before);
-  g_autofree int *touches = g_new0(int, bench->outline->draft->buffers->len + 1);
+int tutti_hide_latency(const tutti_pass_context *pass) {
+  g_auto(tutti_simulation) before = tutti_simulate(pass->before);
+  g_autofree int *pending_uses = g_new0(int, pass->graph->builder->buffers->len + 1);
   int hidden = 0;
-  for (guint i = 0; i < bench->outline->sequences->len; i++)
-    hidden += overlap_in(bench, &before, bench->outline->sequences->pdata[i], touches);
+  for (guint i = 0; i < pass->graph->sequences->len; i++)
+    hidden += schedule_sequence(pass, &before, pass->graph->sequences->pdata[i], pending_uses);
   return hidden;
 }

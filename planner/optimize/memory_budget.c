@@ -1,3 +1,4 @@
+/* A segment tree over the thunks, with range addition and range maximum. */
 #include "planner/optimize/memory_budget.h"
 
 #include <math.h>
@@ -11,70 +12,70 @@ static span half_of(span whole, bool is_upper) {
   return (span){2 * whole.node + is_upper, is_upper ? middle : whole.first, is_upper ? whole.end : middle};
 }
 
-static void add(const tutti_headroom *headroom, span at, int first, int end, double bytes) {
+static void add(const tutti_memory_budget *budget, span at, int first, int end, double bytes) {
   if (end <= at.first || at.end <= first) return;
   if (first <= at.first && at.end <= end) {
-    headroom->added[at.node] += bytes;
-    headroom->most[at.node] += bytes;
+    budget->added[at.node] += bytes;
+    budget->most[at.node] += bytes;
     return;
   }
   const span lower = half_of(at, false), upper = half_of(at, true);
-  add(headroom, lower, first, end, bytes);
-  add(headroom, upper, first, end, bytes);
-  headroom->most[at.node] = headroom->added[at.node] + MAX(headroom->most[lower.node], headroom->most[upper.node]);
+  add(budget, lower, first, end, bytes);
+  add(budget, upper, first, end, bytes);
+  budget->most[at.node] = budget->added[at.node] + MAX(budget->most[lower.node], budget->most[upper.node]);
 }
 
-static double most_in(const tutti_headroom *headroom, span at, int first, int end) {
+static double most_in(const tutti_memory_budget *budget, span at, int first, int end) {
   if (end <= at.first || at.end <= first) return -INFINITY;
-  if (first <= at.first && at.end <= end) return headroom->most[at.node];
-  return headroom->added[at.node] +
-         fmax(most_in(headroom, half_of(at, false), first, end), most_in(headroom, half_of(at, true), first, end));
+  if (first <= at.first && at.end <= end) return budget->most[at.node];
+  return budget->added[at.node] +
+         fmax(most_in(budget, half_of(at, false), first, end), most_in(budget, half_of(at, true), first, end));
 }
 
-double tutti_temporary_bytes(const tutti_headroom *headroom, int buffer) {
-  const tutti_draft_buffer *each = tutti_draft_buffer_at(headroom->draft, buffer);
+double tutti_temporary_bytes(const tutti_memory_budget *budget, int buffer) {
+  const tutti_logical_buffer *each = tutti_plan_builder_buffer(budget->builder, buffer);
   return each->allocation == TUTTI_TEMPORARY ? (double)each->size : 0;
 }
 
-double tutti_headroom_at(const tutti_headroom *headroom, int first, int end) {
-  if (isinf(headroom->limit)) return headroom->limit;
-  return headroom->limit - most_in(headroom, (span){1, 0, headroom->leaves}, first, end);
+double tutti_memory_budget_available(const tutti_memory_budget *budget, int first, int end) {
+  if (isinf(budget->limit)) return budget->limit;
+  return budget->limit - most_in(budget, (span){1, 0, budget->leaves}, first, end);
 }
 
-bool tutti_headroom_allows(const tutti_headroom *headroom, int first, int end, double bytes) {
-  return bytes <= 0 || first >= end || bytes <= tutti_headroom_at(headroom, first, end);
+bool tutti_memory_budget_allows(const tutti_memory_budget *budget, int first, int end, double bytes) {
+  return bytes <= 0 || first >= end || bytes <= tutti_memory_budget_available(budget, first, end);
 }
 
-void tutti_headroom_take(const tutti_headroom *headroom, int first, int end, double bytes) {
-  if (first < end && isfinite(headroom->limit)) add(headroom, (span){1, 0, headroom->leaves}, first, end, bytes);
+void tutti_memory_budget_reserve(const tutti_memory_budget *budget, int first, int end, double bytes) {
+  if (first < end && isfinite(budget->limit)) add(budget, (span){1, 0, budget->leaves}, first, end, bytes);
 }
 
-tutti_headroom tutti_headroom_create(const tutti_draft *draft, double room) {
-  const int count = (int)draft->thunks->len, leaves = 1 << g_bit_storage((gulong)count);
-  tutti_headroom headroom = {
-      draft,
-      tutti_find_lives((tutti_thunk *)draft->thunks->data, count, (int)draft->buffers->len, NULL),
+tutti_memory_budget tutti_memory_budget_create(const tutti_draft *builder, double room) {
+  const int count = (int)builder->thunks->len, leaves = 1 << g_bit_storage((gulong)count);
+  tutti_memory_budget budget = {
+      builder,
+      tutti_find_lives((tutti_thunk *)builder->thunks->data, count, (int)builder->buffers->len, NULL),
       .limit = room,
       .leaves = leaves,
       .most = g_new0(double, 2 * (gsize)leaves),
       .added = g_new0(double, 2 * (gsize)leaves)};
-  if (isinf(room)) return headroom;
-  double *in_use = headroom.most + leaves; /* At first, by how much it grows at each thunk. */
-  for (int buffer = 0; buffer < (int)draft->buffers->len; buffer++) {
-    const tutti_life life = headroom.lives[buffer];
-    if (life.first < 0) continue;
-    in_use[life.first] += tutti_temporary_bytes(&headroom, buffer);
-    in_use[life.end + 1] -= tutti_temporary_bytes(&headroom, buffer);
+  if (isinf(room)) return budget;
+  double *in_use = budget.most + leaves; /* At first this holds the change at each thunk. The prefix sum follows. */
+  for (int buffer = 0; buffer < (int)builder->buffers->len; buffer++) {
+    const tutti_life live = budget.live_ranges[buffer];
+    if (live.first < 0) continue;
+    in_use[live.first] += tutti_temporary_bytes(&budget, buffer);
+    in_use[live.end + 1] -= tutti_temporary_bytes(&budget, buffer);
   }
   for (int thunk = 1; thunk < leaves; thunk++) in_use[thunk] += in_use[thunk - 1];
   for (size_t node = (size_t)leaves - 1; node > 0; node--)
-    headroom.most[node] = MAX(headroom.most[2 * node], headroom.most[2 * node + 1]);
-  headroom.limit = headroom.most[1] + room;
-  return headroom;
+    budget.most[node] = MAX(budget.most[2 * node], budget.most[2 * node + 1]);
+  budget.limit = budget.most[1] + room;
+  return budget;
 }
 
-void tutti_headroom_clear(tutti_headroom *headroom) {
-  g_free(headroom->lives);
-  g_free(headroom->most);
-  g_free(headroom->added);
+void tutti_memory_budget_clear(tutti_memory_budget *budget) {
+  g_free(budget->live_ranges);
+  g_free(budget->most);
+  g_free(budget->added);
 }

@@ -1,29 +1,31 @@
-/* How much more memory there is room for at each thunk of a draft. It knows nothing of the gaps between buffers, so
- * the plan that comes of a pass is measured again. */
+/* Tracks how many more bytes a pass may keep live at each thunk. It ignores fragmentation, so the optimizer measures
+ * the resulting plan again. */
 #ifndef TUTTI_PLANNER_OPTIMIZE_MEMORY_BUDGET_H
 #define TUTTI_PLANNER_OPTIMIZE_MEMORY_BUDGET_H
 
 #include "planner/buffers/liveness.h"
 #include "planner/buffers/plan_builder.h"
 
-typedef struct tutti_headroom {
-  const tutti_draft *draft;
-  tutti_life *lives;
+typedef struct tutti_memory_budget {
+  const tutti_draft *builder;
+  tutti_life *live_ranges;
   double limit;
   int leaves;
-  double *most, *added; /* A segment tree of the bytes in use: the most below each node, and what all below share. */
-} tutti_headroom;
+  /* A segment tree of the live bytes: the maximum within each node's range, and the amount added to that whole
+   * range. */
+  double *most, *added;
+} tutti_memory_budget;
 
-/* `room` is what there is at the peak. It may be negative, or infinite. */
-tutti_headroom tutti_headroom_create(const tutti_draft *draft, double room);
-void tutti_headroom_clear(tutti_headroom *headroom);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_headroom, tutti_headroom_clear)
+/* `room` is the number of spare bytes at the peak. It may be negative or infinite. */
+tutti_memory_budget tutti_memory_budget_create(const tutti_draft *builder, double room);
+void tutti_memory_budget_clear(tutti_memory_budget *budget);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_memory_budget, tutti_memory_budget_clear)
 
-/* 0 for a buffer that is always there. */
-double tutti_temporary_bytes(const tutti_headroom *headroom, int buffer);
-/* These go from thunk `first` up to `end`. */
-double tutti_headroom_at(const tutti_headroom *headroom, int first, int end);
-bool tutti_headroom_allows(const tutti_headroom *headroom, int first, int end, double bytes);
-void tutti_headroom_take(const tutti_headroom *headroom, int first, int end, double bytes);
+/* Returns the size of a temporary, or 0 for a buffer with its own allocation. */
+double tutti_temporary_bytes(const tutti_memory_budget *budget, int buffer);
+/* These apply to the thunks from `first` up to, but not including, `end`. */
+double tutti_memory_budget_available(const tutti_memory_budget *budget, int first, int end);
+bool tutti_memory_budget_allows(const tutti_memory_budget *budget, int first, int end, double bytes);
+void tutti_memory_budget_reserve(const tutti_memory_budget *budget, int first, int end, double bytes);
 
 #endif

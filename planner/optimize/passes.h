@@ -1,4 +1,4 @@
-/* The passes. Each has a file of its own, and gives the count of the collectives that it has changed. */
+/* The optimizer's passes. Each returns the number of collectives that it changed. */
 #ifndef TUTTI_PLANNER_OPTIMIZE_PASSES_H
 #define TUTTI_PLANNER_OPTIMIZE_PASSES_H
 
@@ -7,23 +7,23 @@
 #include "planner/optimize/memory_budget.h"
 #include "planner/select/cost_cache.h"
 
-typedef struct tutti_workbench {
-  const tutti_outline *outline;
-  const tutti_headroom *headroom;
+typedef struct tutti_pass_context {
+  const tutti_dep_graph *graph;
+  const tutti_memory_budget *budget;
   const tutti_plan_options *options;
-  tutti_quotes *quotes;
-  const tutti_optimizer_facts *insight;
-  const tutti_plan *before; /* What the draft comes to unchanged. */
-} tutti_workbench;
+  tutti_cost_cache *cost_cache;
+  const tutti_optimizer_facts *facts;
+  const tutti_plan *before; /* The finished plan as it is before this pass. */
+} tutti_pass_context;
 
-/* In these three's drafts, only ports and the state of loops are written more than once. */
-int tutti_drop_collectives(const tutti_workbench *bench);
-int tutti_scatter_reductions(const tutti_workbench *bench);
-int tutti_combine_collectives(const tutti_workbench *bench);
-/* Its draft has merged buffers, and so the very thunks of `before`. */
-int tutti_overlap_collectives(const tutti_workbench *bench);
+/* These run before buffers are coalesced, so only ports and loop state are written more than once. */
+int tutti_eliminate_redundant_collectives(const tutti_pass_context *pass);
+int tutti_create_reduce_scatters(const tutti_pass_context *pass);
+int tutti_combine_collectives(const tutti_pass_context *pass);
+/* This runs after coalescing, so its thunks correspond one to one to those of `before`. */
+int tutti_hide_latency(const tutti_pass_context *pass);
 
-/* dead.c: drops all that is pure and leads to no result. Gives the count of the collectives among it. */
-int tutti_drop_dead(const tutti_outline *outline);
+/* dce.c: drops the pure nodes that no result depends on. Returns how many of them were collectives. */
+int tutti_eliminate_dead_code(const tutti_dep_graph *graph);
 
 #endif

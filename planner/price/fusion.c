@@ -1,6 +1,6 @@
-/* An elementwise result stays out of memory unless something that cannot fuse needs it, or storing it moves fewer bytes
- * than computing it again in each of its users. A kernel reads each stored value once, however many paths lead to it.
- */
+/* A model of XLA's loop fusion. An elementwise result is written to memory only if a user cannot fuse with it, or if
+ * storing it moves fewer bytes than recomputing it in each user. A kernel reads each stored value once, however many
+ * paths lead to it. */
 #include "planner/price/fusion.h"
 
 #include "cost_model/compute/flops.h"
@@ -9,14 +9,14 @@
 
 enum { MOST_SOURCES = 6, SCALAR_BYTES = 16 };
 
-typedef enum nature {
-  OPAQUE,   /* Needs its operands in memory. */
-  LOOP,     /* Fuses with operands and users. */
-  ENDING,   /* Fuses with operands. */
-  RENAMING, /* A copy or a transpose that XLA has yet to remove, by its choice of buffers and layouts. */
-} nature;
+typedef enum fusibility {
+  OPAQUE,    /* Needs its operands in memory. */
+  LOOP,      /* Fuses with its operands and its users. */
+  ROOT_ONLY, /* Fuses only with its operands. */
+  ELIDED,    /* A copy or transpose that XLA will remove when it assigns buffers and layouts. */
+} fusibility;
 
-/* The stored values that computing one value reads. Those beyond the list are only summed. */
+/* The stored values that are read to compute one value. Those that do not fit the list count only in `total`. */
 typedef struct sources {
   int count, values[MOST_SOURCES];
   double bytes[MOST_SOURCES], total;
@@ -26,28 +26,28 @@ typedef struct sources {
 typedef struct result {
   int sequence, users, last_user;
   bool is_stored;
-  tutti_type widened_from; /* An 8-bit float, if it is only that times a scale. */
+  tutti_type widened_from; /* The 8-bit float type that it was converted and scaled from, or 0. */
   sources sources;
 } result;
 
-/* A value is the index of a LOOP thunk, or else -1 less the buffer that it lies in. */
+/* A value is identified by the index of the LOOP thunk that computes it, or else by -1 minus its buffer. */
 typedef struct fuser {
   const tutti_plan *plan;
-  nature *natures;
+  fusibility *fusibilities;
   result *results;
   int *value_in, *first_touch; /* By buffer. */
   bool *is_output;             /* By allocation. */
 } fuser;
 
-static nature nature_of(const tutti_plan *plan, const tutti_thunk *thunk) {
+static fusibility fusibility_of(const tutti_plan *plan, const tutti_thunk *thunk) {
   if (thunk->kind == TUTTI_THUNK_COPY || thunk->kind == TUTTI_THUNK_TRANSPOSE)
-    return plan->is_scheduled ? LOOP : RENAMING;
+    return plan->is_scheduled ? LOOP : ELIDED;
   if (thunk->kind != TUTTI_THUNK_COMPUTE || thunk->input_count != thunk->compute_op->operand_count) return OPAQUE;
   if (thunk->output_count != 1 || !tutti_opcode_has(thunk->compute_op->code, TUTTI_TRAIT_FUSIBLE))
-    return tutti_opcode_has(thunk->compute_op->code, TUTTI_TRAIT_ENDS_FUSION) ? ENDING : OPAQUE;
+    return tutti_opcode_has(thunk->compute_op->code, TUTTI_TRAIT_ENDS_FUSION) ? ROOT_ONLY : OPAQUE;
   return !plan->is_scheduled && thunk->input_count == 1 &&
                  tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_TRANSPOSE)
-             ? RENAMING
+             ? ELIDED
              : LOOP;
 }
 
@@ -58,22 +58,23 @@ static void forget_values(const fuser *fuser) {
 static void write_values(const fuser *fuser, int index) {
   const tutti_thunk *thunk = &fuser->plan->thunks[index];
   for (const tutti_slice *output = thunk->outputs; output < thunk->outputs + thunk->output_count; output++)
-    fuser->value_in[output->buffer] = fuser->natures[index] == LOOP       ? index
-                                      : fuser->natures[index] == RENAMING ? fuser->value_in[thunk->inputs->buffer]
-                                                                          : -1 - output->buffer;
+    fuser->value_in[output->buffer] = fuser->fusibilities[index] == LOOP     ? index
+                                      : fuser->fusibilities[index] == ELIDED ? fuser->value_in[thunk->inputs->buffer]
+                                                                             : -1 - output->buffer;
 }
 
-/* `sequence` is the first thunk of the trip or branch. What outlives that, or enters another, is stored. */
+/* `sequence` is the first thunk of the enclosing loop body or branch. A value that is used outside it must be
+ * stored. */
 static void count_uses(const fuser *fuser, int index, int sequence) {
   const tutti_thunk *thunk = &fuser->plan->thunks[index];
   fuser->results[index].sequence = sequence;
-  for (int i = 0; i < thunk->input_count && fuser->natures[index] != RENAMING; i++) {
+  for (int i = 0; i < thunk->input_count && fuser->fusibilities[index] != ELIDED; i++) {
     const int value = fuser->value_in[thunk->inputs[i].buffer];
     if (value < 0) continue;
     result *used = &fuser->results[value];
     used->users += used->last_user != index;
     used->last_user = index;
-    used->is_stored |= fuser->natures[index] == OPAQUE || used->sequence != sequence;
+    used->is_stored |= fuser->fusibilities[index] == OPAQUE || used->sequence != sequence;
   }
   write_values(fuser, index);
   for (int i = 0; i < thunk->input_count + thunk->output_count; i++) {
@@ -133,12 +134,12 @@ static tutti_type narrow_type(const fuser *fuser, const tutti_thunk *thunk, int 
   return value < 0 ? 0 : fuser->results[value].widened_from;
 }
 
-static bool is_one_number(const fuser *fuser, tutti_slice slice) {
+static bool is_scalar(const fuser *fuser, tutti_slice slice) {
   const int value = fuser->value_in[slice.buffer];
   return value >= 0 && fuser->results[value].sources.total <= SCALAR_BYTES;
 }
 
-/* XLA turns a dot of two widened and scaled 8-bit floats into one 8-bit product. */
+/* XLA turns a dot of two widened and scaled 8-bit floats into one 8-bit matmul. */
 static tutti_type widened_from(const fuser *fuser, const tutti_thunk *thunk) {
   if (thunk->kind != TUTTI_THUNK_COMPUTE) return 0;
   if (thunk->input_count == 1)
@@ -149,14 +150,14 @@ static tutti_type widened_from(const fuser *fuser, const tutti_thunk *thunk) {
   if (thunk->input_count != 2 || (!tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_MULTIPLY) &&
                                   !tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_DIVIDE)))
     return 0;
-  if (is_one_number(fuser, thunk->inputs[1])) return narrow_type(fuser, thunk, 0);
-  return is_one_number(fuser, thunk->inputs[0]) ? narrow_type(fuser, thunk, 1) : 0;
+  if (is_scalar(fuser, thunk->inputs[1])) return narrow_type(fuser, thunk, 0);
+  return is_scalar(fuser, thunk->inputs[0]) ? narrow_type(fuser, thunk, 1) : 0;
 }
 
 static tutti_fused fuse(const fuser *fuser, int index) {
   const tutti_thunk *thunk = &fuser->plan->thunks[index];
-  if (fuser->natures[index] == RENAMING) return (tutti_fused){.role = TUTTI_FUSED_AWAY};
-  if (fuser->natures[index] == OPAQUE) {
+  if (fuser->fusibilities[index] == ELIDED) return (tutti_fused){.role = TUTTI_FUSED_AWAY};
+  if (fuser->fusibilities[index] == OPAQUE) {
     const bool is_dot = thunk->kind == TUTTI_THUNK_COMPUTE && thunk->input_count == 2 &&
                         thunk->compute_op->operand_count == 2 &&
                         tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_DOT);
@@ -173,12 +174,12 @@ static tutti_fused fuse(const fuser *fuser, int index) {
 }
 
 tutti_fused *tutti_fuse_thunks(const tutti_plan *plan) {
-  g_autofree nature *natures = g_new(nature, plan->thunk_count + 1);
+  g_autofree fusibility *fusibilities = g_new(fusibility, plan->thunk_count + 1);
   g_autofree result *results = g_new0(result, plan->thunk_count + 1);
   g_autofree int *value_in = g_new(int, plan->buffer_count + 1), *first_touch = g_new0(int, plan->buffer_count + 1);
   g_autofree bool *is_output = g_new0(bool, plan->allocation_count + 1);
-  const fuser fuser = {plan, natures, results, value_in, first_touch, is_output};
-  for (int i = 0; i < plan->thunk_count; i++) natures[i] = nature_of(plan, &plan->thunks[i]);
+  const fuser fuser = {plan, fusibilities, results, value_in, first_touch, is_output};
+  for (int i = 0; i < plan->thunk_count; i++) fusibilities[i] = fusibility_of(plan, &plan->thunks[i]);
   for (int i = 0; i < plan->output_count; i++) is_output[plan->outputs[i].allocation] = true;
   forget_values(&fuser);
   count_all_uses(&fuser, 0, plan->thunk_count);

@@ -1,4 +1,5 @@
-/* The kernels that a compiler would make of an unfused plan. They are only priced; the thunks stay as they are. */
+/* Estimates how a compiler would fuse the thunks of an unfused plan. This affects only the predicted times, not the
+ * thunks. */
 #ifndef TUTTI_PLANNER_PRICE_FUSION_H
 #define TUTTI_PLANNER_PRICE_FUSION_H
 
@@ -7,14 +8,14 @@
 typedef struct tutti_fused {
   enum {
     TUTTI_NOT_FUSED,
-    TUTTI_FUSED_AWAY, /* Its users compute it as they go. */
-    TUTTI_FUSED_ROOT, /* It ends a kernel that moves `bytes`. */
+    TUTTI_FUSED_AWAY, /* Its users recompute it. */
+    TUTTI_FUSED_ROOT, /* The root of a kernel that moves `bytes`. */
   } role;
   double bytes;
-  tutti_type operand_type; /* Of a dot whose operands are only widened for it: their 8-bit type. Else 0. */
+  tutti_type operand_type; /* For a dot whose operands are only widened for it, their 8-bit type. Else 0. */
 } tutti_fused;
 
-/* One for each thunk. The caller frees the list. */
+/* Returns one entry per thunk. The caller frees the array. */
 tutti_fused *tutti_fuse_thunks(const tutti_plan *plan);
 
 #endif

@@ -1,10 +1,11 @@
+/* Prices each thunk with the roofline model, and simulates the step. */
 #include "planner/price/price.h"
 
 #include "cost_model/compute/roofline.h"
 #include "planner/price/fusion.h"
 #include "thunks/sim/simulation.h"
 
-/* Once XLA has fused and scheduled a module, each instruction that is left is a kernel. */
+/* Once XLA has fused and scheduled a module, each remaining instruction is one kernel. */
 static bool is_compiled(const tutti_plan *plan) {
   for (int i = 0; plan->is_scheduled && i < plan->thunk_count; i++)
     if (plan->thunks[i].kind == TUTTI_THUNK_COMPUTE &&
@@ -13,11 +14,11 @@ static bool is_compiled(const tutti_plan *plan) {
   return false;
 }
 
-static tutti_compute_cost moving(const tutti_topology *topology, double bytes) {
+static tutti_compute_cost memory_bound_cost(const tutti_topology *topology, double bytes) {
   return tutti_roofline(topology, (tutti_compute_cost){TUTTI_COMPUTE_COST_MEMORY, .bytes = bytes}, TUTTI_F32);
 }
 
-static double all_slices(const tutti_thunk *thunk) {
+static double bytes_accessed(const tutti_thunk *thunk) {
   double bytes = 0;
   for (int i = 0; i < thunk->input_count + thunk->output_count; i++) bytes += (double)tutti_thunk_slice(thunk, i)->size;
   return bytes;
@@ -27,11 +28,11 @@ static tutti_error *price_thunk(const tutti_topology *topology, tutti_fused fuse
   thunk->compute_cost = (tutti_compute_cost){0};
   if (fused.role == TUTTI_FUSED_AWAY) return NULL;
   if (fused.role == TUTTI_FUSED_ROOT)
-    thunk->compute_cost = moving(topology, fused.bytes);
+    thunk->compute_cost = memory_bound_cost(topology, fused.bytes);
   else if (tutti_thunk_has_compute_op(thunk))
     return tutti_price_compute_op(topology, thunk->compute_op, fused.operand_type, &thunk->compute_cost);
   else if (thunk->kind == TUTTI_THUNK_COPY || thunk->kind == TUTTI_THUNK_TRANSPOSE || thunk->kind == TUTTI_THUNK_ZERO)
-    thunk->compute_cost = moving(topology, all_slices(thunk));
+    thunk->compute_cost = memory_bound_cost(topology, bytes_accessed(thunk));
   return NULL;
 }
 

@@ -1,3 +1,4 @@
+/* Uses the hang check's termination analysis to find the loops that need a bound. */
 #include "planner/replay/loop_bounds.h"
 
 #include <math.h>
@@ -7,8 +8,8 @@
 
 enum { MOST_TRIPS = 1000 };
 
-/* By thunk: whether it is a loop that needs a bound. It must be shown to end in both plans. On zeros it may end only
- * after its counter wraps around, and a counter that is fused with the model's work may be skipped with it. */
+/* Marks the loops that need a bound, by thunk. A loop must be proved to end in both plans. With zeros for data, it may
+ * end only after its counter wraps around. And a counter that is fused with the model's compute may be skipped too. */
 static bool *find_open_loops(const tutti_plan *replay, const tutti_plan *source) {
   g_autofree tutti_termination *with_zeros = tutti_plan_termination(replay),
                                *with_data = tutti_plan_termination(source);
@@ -23,7 +24,7 @@ static bool *find_open_loops(const tutti_plan *replay, const tutti_plan *source)
   return is_open;
 }
 
-/* How many open loops lie within each other at most, among the thunks from `first` to `end`. */
+/* Returns the deepest nesting of open loops among the thunks from `first` to `end`. */
 static int nesting_depth(const tutti_thunk *thunks, const bool *is_open, int first, int end) {
   int depth = 0;
   for (int i = first; i < end; i = tutti_thunk_after(thunks, i)) {

@@ -1,6 +1,6 @@
-/* A plan's communication alone. Control flow stays, and so does whatever computes a predicate, a dynamic root or a
- * ragged collective's tables. Every other collective gets buffers of its own, which live only from its start to its
- * done. */
+/* Makes a replay: a plan with only the communication of another. It keeps the control flow, and the backward slice of
+ * the predicates, dynamic roots and ragged tables. Every other collective gets its own buffers, which are live only
+ * from its start to its done. */
 #include <math.h>
 
 #include "base/float_mode.h"
@@ -14,20 +14,20 @@
 #include "thunks/eval/eval.h"
 #include "thunks/matching.h"
 
-/* Beyond this a value is the model's own work, not bookkeeping. */
+/* A larger value is taken to be model data rather than control data, and is not computed. */
 enum { LARGEST_EVALUATED = 4 << 20 };
 
-typedef enum fate { DROPPED, KEPT, ZEROED } fate;
+typedef enum action { DROPPED, KEPT, ZEROED } action;
 
 typedef struct replayer {
   const tutti_plan *source;
   tutti_replay_options options;
-  tutti_draft *draft;
+  tutti_draft *builder;
   tutti_evaluator *evaluator;
   const tutti_matching *matching;
-  tutti_def_use *slice; /* That of the predicates, roots and tables. */
-  fate *fates;          /* By thunk. One that talks is there in any case; this is about its data. */
-  int64_t *starts;      /* Of each buffer, in its allocation. */
+  tutti_def_use *slice; /* The backward slice of the predicates, roots and tables. */
+  action *actions;      /* By thunk. Communication thunks are always emitted; for them this applies to the data. */
+  int64_t *starts;      /* The offset of each buffer in its allocation. */
 } replayer;
 
 static bool can_evaluate(const replayer *replayer, const tutti_thunk *thunk) {
@@ -43,14 +43,14 @@ static bool is_ragged(const tutti_plan *plan, const tutti_thunk *thunk) {
   return thunk->kind == TUTTI_THUNK_START && plan->collectives[thunk->start.collective].op == TUTTI_RAGGED_ALL_TO_ALL;
 }
 
-/* Both ends of a channel are kept or neither, so it counts as a buffer that each of them writes and reads. Gives -1 for
- * a thunk that carries no data over one. */
+/* Both ends of a channel must be kept together, so the slice treats the channel as a buffer that both write and read.
+ * Returns -1 for a thunk that moves no data over a channel. */
 static int buffer_of_channel(const replayer *replayer, const tutti_thunk *thunk) {
   if (thunk->kind != TUTTI_THUNK_SEND && thunk->kind != TUTTI_THUNK_RECV_DONE) return -1;
   return replayer->source->buffer_count + replayer->matching->component_of[thunk->transfer];
 }
 
-static void decide_fates(const replayer *replayer) {
+static void decide_actions(const replayer *replayer) {
   const tutti_plan *plan = replayer->source;
   tutti_def_use *slice = replayer->slice;
   for (int i = 0; i < plan->thunk_count; i++) {
@@ -67,15 +67,15 @@ static void decide_fates(const replayer *replayer) {
   for (int i; (i = tutti_def_use_next(slice)) >= 0;) {
     const tutti_thunk *thunk = &plan->thunks[i];
     const int channel = buffer_of_channel(replayer, thunk);
-    replayer->fates[i] = channel >= 0 || can_evaluate(replayer, thunk) ? KEPT : ZEROED;
+    replayer->actions[i] = channel >= 0 || can_evaluate(replayer, thunk) ? KEPT : ZEROED;
     if (channel >= 0) tutti_def_use_need(slice, channel);
-    if (replayer->fates[i] == KEPT) tutti_def_use_need_slices(slice, thunk->inputs, thunk->input_count);
+    if (replayer->actions[i] == KEPT) tutti_def_use_need_slices(slice, thunk->inputs, thunk->input_count);
   }
 }
 
 static bool evaluates_dynamic_sizes(const replayer *replayer) {
   for (int i = 0; i < replayer->source->thunk_count; i++)
-    if (replayer->fates[i] == KEPT && replayer->source->thunks[i].kind == TUTTI_THUNK_SLICE_TO_DYNAMIC) return true;
+    if (replayer->actions[i] == KEPT && replayer->source->thunks[i].kind == TUTTI_THUNK_SLICE_TO_DYNAMIC) return true;
   return false;
 }
 
@@ -84,12 +84,12 @@ static int64_t scaled(const replayer *replayer, int64_t count) {
 }
 
 static tutti_slice *rebased(const replayer *replayer, const tutti_slice *slices, int count) {
-  tutti_slice *copies = tutti_arena_copy(replayer->draft->plan->arena, slices, (size_t)count, sizeof *slices);
+  tutti_slice *copies = tutti_arena_copy(replayer->builder->plan->arena, slices, (size_t)count, sizeof *slices);
   for (int i = 0; i < count; i++) copies[i].offset -= replayer->starts[copies[i].buffer];
   return copies;
 }
 
-static void give_own_buffers(const replayer *replayer, tutti_thunk *start) {
+static void assign_new_buffers(const replayer *replayer, tutti_thunk *start) {
   const tutti_collective *collective = &replayer->source->collectives[start->start.collective];
   const tutti_op op = collective->op;
   const int64_t ranks = op == TUTTI_ALL_GATHER || op == TUTTI_REDUCE_SCATTER || op == TUTTI_ALL_TO_ALL
@@ -103,43 +103,45 @@ static void give_own_buffers(const replayer *replayer, tutti_thunk *start) {
     const int64_t piece = scaled(replayer, whole / ranks / size) * size;
     for (int side = 0; side < 2; side++) {
       tutti_slice *slice = side ? &start->outputs[i] : &start->inputs[i];
-      *slice = tutti_draft_add_buffer(replayer->draft, row ? slice->size / row * start->start.row_bytes
-                                                       : slice->size == whole ? piece * ranks
-                                                                              : piece);
+      *slice = tutti_plan_builder_add_buffer(replayer->builder, row ? slice->size / row * start->start.row_bytes
+                                                                : slice->size == whole ? piece * ranks
+                                                                                       : piece);
     }
   }
 }
 
 static void add_thunk(const replayer *replayer, int index) {
   const tutti_thunk *old = &replayer->source->thunks[index];
-  const bool talks = old->kind == TUTTI_THUNK_START || old->kind == TUTTI_THUNK_SEND || old->kind == TUTTI_THUNK_RECV ||
-                     tutti_thunk_is_done(old);
+  const bool communicates = old->kind == TUTTI_THUNK_START || old->kind == TUTTI_THUNK_SEND ||
+                            old->kind == TUTTI_THUNK_RECV || tutti_thunk_is_done(old);
   tutti_thunk thunk = *old;
   thunk.inputs = rebased(replayer, old->inputs, old->input_count);
   thunk.outputs = rebased(replayer, old->outputs, old->output_count);
   thunk.sequence_ends =
-      tutti_arena_copy(replayer->draft->plan->arena, old->sequence_ends, (size_t)old->sequence_count, sizeof(int));
-  if (replayer->fates[index] != KEPT && thunk.kind == TUTTI_THUNK_START) give_own_buffers(replayer, &thunk);
-  for (int i = 0; replayer->fates[index] != KEPT && talks && thunk.kind != TUTTI_THUNK_START &&
+      tutti_arena_copy(replayer->builder->plan->arena, old->sequence_ends, (size_t)old->sequence_count, sizeof(int));
+  if (replayer->actions[index] != KEPT && thunk.kind == TUTTI_THUNK_START) assign_new_buffers(replayer, &thunk);
+  for (int i = 0; replayer->actions[index] != KEPT && communicates && thunk.kind != TUTTI_THUNK_START &&
                   i < thunk.input_count + thunk.output_count;
        i++)
     *tutti_thunk_slice(&thunk, i) =
-        tutti_draft_add_buffer(replayer->draft, scaled(replayer, tutti_thunk_slice(&thunk, i)->size));
+        tutti_plan_builder_add_buffer(replayer->builder, scaled(replayer, tutti_thunk_slice(&thunk, i)->size));
   const int64_t most = replayer->options.most_trips;
   if (thunk.kind == TUTTI_THUNK_WHILE && most)
     thunk.most_trips = thunk.most_trips < 0 ? most : MIN(thunk.most_trips, most);
-  if (talks || replayer->fates[index] == KEPT) g_array_append_val(replayer->draft->thunks, thunk);
-  for (int i = 0; replayer->fates[index] == ZEROED && i < old->output_count; i++)
+  if (communicates || replayer->actions[index] == KEPT) g_array_append_val(replayer->builder->thunks, thunk);
+  for (int i = 0; replayer->actions[index] == ZEROED && i < old->output_count; i++)
     if (replayer->slice->is_needed[old->outputs[i].buffer])
-      tutti_draft_add(replayer->draft, TUTTI_THUNK_ZERO, old->name, NULL, 0, rebased(replayer, &old->outputs[i], 1), 1);
+      tutti_draft_add(replayer->builder, TUTTI_THUNK_ZERO, old->name, NULL, 0, rebased(replayer, &old->outputs[i], 1),
+                      1);
 }
 
-/* A buffer reaches from the first to the last byte of its slices. One that is an input stays so. */
-static void adopt_buffers(const replayer *replayer) {
+/* Recreates the source's buffers. Each spans from the first to the last byte of its slices. Needed inputs remain
+ * inputs. */
+static void copy_buffers(const replayer *replayer) {
   const tutti_plan *source = replayer->source;
-  tutti_plan *plan = replayer->draft->plan;
+  tutti_plan *plan = replayer->builder->plan;
   g_autofree int64_t *ends = g_new0(int64_t, source->buffer_count + 1);
-  g_autofree int *needed_in = g_new0(int, source->allocation_count + 1); /* Plus one. */
+  g_autofree int *needed_in = g_new0(int, source->allocation_count + 1); /* By allocation: a needed buffer, plus one. */
   for (int i = 0; i < source->buffer_count; i++) replayer->starts[i] = INT64_MAX;
   for (const tutti_thunk *thunk = source->thunks; thunk < source->thunks + source->thunk_count; thunk++)
     for (int i = 0; i < thunk->input_count + thunk->output_count; i++) {
@@ -149,25 +151,25 @@ static void adopt_buffers(const replayer *replayer) {
       if (replayer->slice->is_needed[slice->buffer]) needed_in[slice->allocation] = slice->buffer + 1;
     }
   for (int i = 0; i < source->buffer_count; i++)
-    tutti_draft_add_buffer(replayer->draft, MAX(ends[i] - replayer->starts[i], 0));
+    tutti_plan_builder_add_buffer(replayer->builder, MAX(ends[i] - replayer->starts[i], 0));
   tutti_port *ports = tutti_arena_copy(plan->arena, source->inputs, (size_t)source->input_count, sizeof *ports);
   for (tutti_port *port = ports; port < ports + source->input_count; port++) {
     const int buffer = port->allocation == TUTTI_UNUSED_PORT ? -1 : needed_in[port->allocation] - 1;
     if (buffer >= 0) replayer->starts[buffer] = 0;
-    if (buffer >= 0) tutti_draft_buffer_at(replayer->draft, buffer)->size = MAX(ends[buffer], port->shape->bytes);
-    port->allocation = buffer < 0 ? TUTTI_UNUSED_PORT : tutti_draft_pin(replayer->draft, buffer);
+    if (buffer >= 0) tutti_plan_builder_buffer(replayer->builder, buffer)->size = MAX(ends[buffer], port->shape->bytes);
+    port->allocation = buffer < 0 ? TUTTI_UNUSED_PORT : tutti_plan_builder_pin(replayer->builder, buffer);
   }
   plan->inputs = ports;
   plan->output_count = 0;
 }
 
-/* Each collective keeps its algorithm and protocol. */
-static void price_again(tutti_plan *plan, const tutti_topology *topology) {
+/* Predicts the times for the new sizes. Each collective keeps its algorithm and protocol. */
+static void reprice(tutti_plan *plan, const tutti_topology *topology) {
   tutti_collective *collectives =
       tutti_arena_copy(plan->arena, plan->collectives, (size_t)plan->collective_count, sizeof *collectives);
   tutti_transfer *transfers =
       tutti_arena_copy(plan->arena, plan->transfers, (size_t)plan->transfer_count, sizeof *transfers);
-  g_autoptr(tutti_quotes) quotes = tutti_quotes_create(topology);
+  g_autoptr(tutti_cost_cache) cost_cache = tutti_cost_cache_create(topology);
   plan->collectives = collectives;
   plan->transfers = transfers;
   plan->topology = tutti_arena_strdup(plan->arena, topology->name);
@@ -175,8 +177,9 @@ static void price_again(tutti_plan *plan, const tutti_topology *topology) {
     if (thunk->kind == TUTTI_THUNK_SEND) {
       tutti_transfer *send = &transfers[thunk->transfer];
       send->bytes = thunk->inputs->size;
-      const tutti_candidate priced = tutti_quote(quotes, plan->group_sets[send->groups], send->pairs,
-                                                 (tutti_cost_query){.op = TUTTI_PERMUTE, .bytes = send->bytes});
+      const tutti_candidate priced =
+          tutti_fastest_candidate(cost_cache, plan->group_sets[send->groups], send->pairs,
+                                  (tutti_cost_query){.op = TUTTI_PERMUTE, .bytes = send->bytes});
       send->time_us = priced.time_us;
       send->traffic = (tutti_traffic_bytes){priced.bytes_inside, priced.bytes_between};
     }
@@ -184,12 +187,13 @@ static void price_again(tutti_plan *plan, const tutti_topology *topology) {
     tutti_collective *each = &collectives[thunk->start.collective];
     each->bytes = 0;
     for (int i = 0; i < thunk->output_count; i++) each->bytes += MAX(thunk->inputs[i].size, thunk->outputs[i].size);
-    const tutti_candidate priced = tutti_quote(quotes, plan->group_sets[each->groups], each->pairs,
-                                               (tutti_cost_query){.op = each->op,
-                                                                  .bytes = each->bytes,
-                                                                  .algorithm = each->algorithm,
-                                                                  .protocol = each->protocol,
-                                                                  .has_dynamic_root = each->has_dynamic_root});
+    const tutti_candidate priced =
+        tutti_fastest_candidate(cost_cache, plan->group_sets[each->groups], each->pairs,
+                                (tutti_cost_query){.op = each->op,
+                                                   .bytes = each->bytes,
+                                                   .algorithm = each->algorithm,
+                                                   .protocol = each->protocol,
+                                                   .has_dynamic_root = each->has_dynamic_root});
     each->channels = priced.channels;
     each->time_us = priced.time_us + (each->is_packed ? tutti_packing_us(topology, each->bytes) : 0);
     each->traffic = (tutti_traffic_bytes){priced.bytes_inside, priced.bytes_between};
@@ -197,11 +201,11 @@ static void price_again(tutti_plan *plan, const tutti_topology *topology) {
 }
 
 static void write_notes(const replayer *replayer) {
-  tutti_plan *plan = replayer->draft->plan;
+  tutti_plan *plan = replayer->builder->plan;
   const char **notes = tutti_arena_new(plan->arena, const char *, 3), *first = NULL;
   int zeroed = 0;
   for (int i = replayer->source->thunk_count - 1; i >= 0; i--)
-    if (replayer->fates[i] == ZEROED) first = replayer->source->thunks[i].name, zeroed++;
+    if (replayer->actions[i] == ZEROED) first = replayer->source->thunks[i].name, zeroed++;
   plan->notes = notes;
   plan->first_fallback = plan->fallback_count = 0;
   plan->note_count = 0;
@@ -239,22 +243,22 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
   TUTTI_TRY(complete_options(source, &given, &assumed));
   g_autoptr(tutti_plan) plan = tutti_plan_derive(source);
   plan->optimization = NULL;
-  g_auto(tutti_draft) draft = tutti_draft_begin(plan);
+  g_auto(tutti_draft) builder = tutti_draft_begin(plan);
   g_autoptr(tutti_evaluator) evaluator = tutti_evaluator_create();
   g_auto(tutti_matching) matching = tutti_match_transfers(source);
   g_auto(tutti_def_use) slice =
       tutti_def_use_create(source->thunk_count, source->buffer_count + source->transfer_count);
-  g_autofree fate *fates = g_new0(fate, source->thunk_count + 1);
+  g_autofree action *actions = g_new0(action, source->thunk_count + 1);
   g_autofree int64_t *starts = g_new0(int64_t, source->buffer_count + 1);
   g_autofree int *new_index = g_new0(int, source->thunk_count + 1);
-  const replayer replayer = {source, given, &draft, evaluator, &matching, &slice, fates, starts};
-  decide_fates(&replayer);
-  adopt_buffers(&replayer);
-  if (!evaluates_dynamic_sizes(&replayer)) plan->refusal = NULL; /* A replay has no results to get wrong. */
-  for (int i = 0; i < source->thunk_count; new_index[++i] = (int)draft.thunks->len) add_thunk(&replayer, i);
-  tutti_draft_renumber(&draft, new_index);
-  TUTTI_TRY(tutti_draft_finish(&draft, NULL));
-  price_again(plan, given.topology);
+  const replayer replayer = {source, given, &builder, evaluator, &matching, &slice, actions, starts};
+  decide_actions(&replayer);
+  copy_buffers(&replayer);
+  if (!evaluates_dynamic_sizes(&replayer)) plan->refusal = NULL; /* A replay has no outputs that could be wrong. */
+  for (int i = 0; i < source->thunk_count; new_index[++i] = (int)builder.thunks->len) add_thunk(&replayer, i);
+  tutti_plan_builder_renumber(&builder, new_index);
+  TUTTI_TRY(tutti_assign_buffers(&builder, NULL));
+  reprice(plan, given.topology);
   write_notes(&replayer);
   TUTTI_TRY(tutti_plan_verify(plan));
   tutti_bound_replayed_loops(plan, source);

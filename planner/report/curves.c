@@ -1,4 +1,5 @@
-/* Ring against tree: an all-reduce's time by its size, for the groups in which the program spends the most. */
+/* The report's ring-against-tree charts: all-reduce time by size, for the groups on which the program spends the most
+ * time. */
 #include <math.h>
 
 #include "base/names.h"
@@ -14,26 +15,27 @@ static const struct {
   const char *style, *name;
 } curves[CURVES] = {{TUTTI_RING, "matmul", "ring"},
                     {TUTTI_TREE, "wait", "tree"},
-                    {TUTTI_ALGORITHM_AUTO, "talk dashed", "best of all algorithms"}};
+                    {TUTTI_ALGORITHM_AUTO, "comm dashed", "best of all algorithms"}};
 
 typedef struct chart {
-  double time_us[CURVES][SIZES]; /* 0 where the algorithm is not offered. */
-  int lowest, highest;           /* Powers of ten. */
+  double time_us[CURVES][SIZES]; /* 0 where the algorithm is not available. */
+  int lowest, highest;           /* The range of the time axis, in powers of ten. */
   int height;
 } chart;
 
-/* The largest group stands for all. */
+/* Builds the query for the largest group, which represents the whole set. */
 static tutti_cost_query query_for(const tutti_plan *plan, const tutti_groups *groups) {
   int largest = 0, sharing = 0;
   while (tutti_group_size(groups, largest) != tutti_groups_largest(groups)) largest++;
-  const int size = tutti_group_size(groups, largest), home = tutti_group(groups, largest)[0] / plan->devices_per_node;
+  const int size = tutti_group_size(groups, largest),
+            first_node = tutti_group(groups, largest)[0] / plan->devices_per_node;
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   for (int i = 0; i < size; i++)
     g_hash_table_add(seen, GINT_TO_POINTER(tutti_group(groups, largest)[i] / plan->devices_per_node));
   for (int group = 0; group < groups->count; group++) {
     bool is_there = false;
     for (int i = 0; i < tutti_group_size(groups, group); i++)
-      is_there |= tutti_group(groups, group)[i] / plan->devices_per_node == home;
+      is_there |= tutti_group(groups, group)[i] / plan->devices_per_node == first_node;
     sharing += is_there;
   }
   const int nodes = (int)g_hash_table_size(seen), per_node = (size + nodes - 1) / nodes;
@@ -128,7 +130,7 @@ static void put_chart(const tutti_page *page, int set, int height) {
   tutti_put(page, "</svg>\n");
 }
 
-/* Gives their count. */
+/* Fills `sets` with the group sets that take the most time, and returns how many there are. */
 static int costliest_sets(const tutti_page *page, int *sets) {
   const tutti_plan *plan = page->plan;
   g_autofree double *time_us = g_new0(double, plan->group_set_count);
@@ -154,7 +156,7 @@ void tutti_put_curves(const tutti_page *page) {
     tutti_put(page, "<p>%s</p></section>\n",
               count
                   ? "The curves need the topology, which a saved plan does not hold. Report on the program to get them."
-                  : "Only pairs of devices talk here, so there is no such choice.");
+                  : "Only pairs of devices communicate here, so there is no such choice.");
     return;
   }
   tutti_put(page,
@@ -162,7 +164,7 @@ void tutti_put_curves(const tutti_page *page) {
   for (int curve = 0; curve < CURVES; curve++)
     tutti_put(page, "<span class=\"key %s\">%s</span> ", curves[curve].style,
               curve == BEST && page->plan->is_reproducible ? "best reproducible algorithm" : curves[curve].name);
-  if (page->topology_stands_in)
+  if (page->topology_is_preset)
     tutti_put(page, "<small>The curves are those of the %s preset.</small>", page->topology->name);
   for (int i = 0; i < count; i++) put_chart(page, sets[i], HEIGHT / count - (count - 1) * BELOW / 2);
   tutti_put(page, "</section>\n");

@@ -1,3 +1,4 @@
+/* HTML escaping, and the report's style sheet. */
 #include "planner/report/page.h"
 
 #include "base/error.h"
@@ -22,9 +23,9 @@ tutti_label tutti_decimal(double value) {
 
 const char tutti_page_style[] =
     ":root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1b2330;--dim:#5d6878;--line:#dfe3ea;"
-    "--matmul:#2f6fdb;--attention:#8a5cd6;--other:#9dbcec;--talk:#14957f;--wait:#e8743b;--loop:#cfd6e1;--note:#fff6df}"
+    "--matmul:#2f6fdb;--attention:#8a5cd6;--other:#9dbcec;--comm:#14957f;--wait:#e8743b;--loop:#cfd6e1;--note:#fff6df}"
     "@media(prefers-color-scheme:dark){:root{--page:#11151c;--card:#1a202a;--ink:#e6eaf0;--dim:#9aa5b5;--line:#2d3644;"
-    "--matmul:#5590f0;--attention:#a985e8;--other:#3a5580;--talk:#2bb8a0;--wait:#f08a55;--loop:#3a4556;--note:#332c18}}"
+    "--matmul:#5590f0;--attention:#a985e8;--other:#3a5580;--comm:#2bb8a0;--wait:#f08a55;--loop:#3a4556;--note:#332c18}}"
     "\n"
     "*{box-sizing:border-box}body{margin:0 auto;max-width:1240px;padding:24px;background:var(--page);color:var(--ink);"
     "font:14px/1.45 system-ui,sans-serif}h1{margin:0;font-size:26px;overflow-wrap:anywhere}h2{margin:0;font-size:17px}"
@@ -51,7 +52,7 @@ const char tutti_page_style[] =
     ".on{fill:#fff;pointer-events:none}.fill{fill:var(--c)}.curve{fill:none;stroke:var(--c);stroke-width:2}.dashed{"
     "stroke-dasharray:4 3}"
     ".tip{fill:transparent;stroke:var(--card);stroke-width:.6}.tip:hover{stroke:var(--ink);stroke-width:1.5}"
-    ".matmul{--c:var(--matmul)}.attention{--c:var(--attention)}.other{--c:var(--other)}.talk{--c:var(--talk)}"
+    ".matmul{--c:var(--matmul)}.attention{--c:var(--attention)}.other{--c:var(--other)}.comm{--c:var(--comm)}"
     ".wait{--c:var(--wait)}.loop{--c:var(--loop)}.key{margin-right:14px;font-size:12.5px;white-space:nowrap}"
     ".key:before{content:'';display:inline-block;width:10px;height:10px;margin-right:5px;border-radius:2px;"
     "background:var(--c)}footer{margin-top:14px;color:var(--dim);font-size:12px}";

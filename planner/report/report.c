@@ -1,4 +1,4 @@
-/* The report's frame, headline numbers and tables. */
+/* The HTML report: its heading, headline numbers and tables. */
 #include <string.h>
 
 #include "base/names.h"
@@ -63,7 +63,7 @@ static void put_share(const tutti_page *page, const char *colour, double part_us
             tutti_time_label(part_us).text, share.text, colour, share.text);
 }
 
-/* The end of an op_name says the most. The whole shows on hovering. */
+/* Shows the end of the op_name, which is the most specific part. The tooltip has all of it. */
 static void put_source(const tutti_page *page, tutti_source_location location) {
   g_autofree char *op_name = tutti_printable(location.op_name ? location.op_name : "");
   const char *file = location.source ? strrchr(location.source, '/') : NULL;
@@ -93,7 +93,7 @@ static void put_costliest(const tutti_page *page, const GArray *rows) {
               tutti_amount_label(sum->traffic.bytes_inside).text, tutti_amount_label(sum->traffic.bytes_between).text);
     tutti_put(page, "<td class=\"l\">%s<small>%s</small></td><td>%s</td><td>%.0f%s</td>", sum->algorithm, sum->protocol,
               tutti_time_label(sum->time_us).text, sum->runs, sum->is_open ? "?" : "");
-    put_share(page, "talk", sum->total_us, all.total_us);
+    put_share(page, "comm", sum->total_us, all.total_us);
     tutti_put(page, "<td>%s</td>", tutti_time_label(sum->exposed_us).text);
     put_source(page, sum->location);
     tutti_put(page, "</tr>\n");
@@ -104,10 +104,10 @@ static void put_costliest(const tutti_page *page, const GArray *rows) {
   tutti_put(page, "</section>\n");
 }
 
-/* The critical thunks of one operation. */
+/* The thunks on the critical path that have the same operation. */
 typedef struct path_part {
   const char *operation;
-  int longest; /* A thunk. */
+  int longest; /* The index of the longest of them. */
   double runs, time_us;
 } path_part;
 
@@ -149,7 +149,7 @@ static void put_critical_path(const tutti_page *page, tutti_arena *arena) {
     const tutti_thunk *thunk = &page->plan->thunks[part->longest];
     tutti_put(page, "<tr><td class=\"name\">%s</td><td class=\"name\">%s (%s)</td><td>%.0f</td>", part->operation,
               thunk->name, tutti_time_label(page->simulation->slots[part->longest].critical_us).text, part->runs);
-    put_share(page, tutti_thunk_is_communication(thunk) ? "talk" : "matmul", part->time_us, step->time_us);
+    put_share(page, tutti_thunk_is_communication(thunk) ? "comm" : "matmul", part->time_us, step->time_us);
     tutti_put(page, "</tr>\n");
   }
   tutti_put(page, "</table></section>\n");

@@ -1,5 +1,5 @@
-/* The timelines. A step may have thousands of kernels for each pixel, so a column shows how its time is shared, and
- * only periods wide enough to point at get a shape of their own. */
+/* The report's timelines. A step may have thousands of kernels per pixel, so each column shows how its time is divided.
+ * Only periods that are wide enough to hover over get their own shape. */
 #include "thunks/sim/timeline.h"
 
 #include <math.h>
@@ -7,10 +7,10 @@
 #include "base/names.h"
 #include "planner/report/page.h"
 
-enum { LEFT = 96, COLUMNS = 1000, LANE = 24, PITCH = 28, LETTER = 7, NARROWEST = 4, NARROWEST_TRIP = 12 };
+enum { LEFT = 96, COLUMNS = 1000, LANE = 24, PITCH = 28, CHARACTER_WIDTH = 7, NARROWEST = 4, NARROWEST_TRIP = 12 };
 enum { MOST_PERIODS = 400000, MOST_LOOPS = 2, ZOOM = 32, BUSY_TIMELINE = 1000 };
-enum { LOOP_LANE, COMPUTE_LANE, TALK_LANE, WAIT_LANE, LANES };
-enum { MATMUL, ATTENTION, OTHER, TALK, WAIT, COLOURS };
+enum { LOOP_LANE, COMPUTE_LANE, COMMUNICATION_LANE, WAIT_LANE, LANES };
+enum { MATMUL, ATTENTION, OTHER, COMMUNICATION, WAIT, COLOURS };
 
 static const struct {
   const char *name, *meaning;
@@ -18,7 +18,7 @@ static const struct {
 } colours[COLOURS] = {{"matmul", "matmuls", COMPUTE_LANE},
                       {"attention", "attention", COMPUTE_LANE},
                       {"other", "other compute", COMPUTE_LANE},
-                      {"talk", "communication", TALK_LANE},
+                      {"comm", "communication", COMMUNICATION_LANE},
                       {"wait", "compute waits for it", WAIT_LANE}};
 
 typedef struct strip {
@@ -34,7 +34,7 @@ static double column_at(const strip *strip, double time_us) {
 static int top_of(const strip *strip, int lane) { return (lane - strip->first_lane) * PITCH; }
 
 static int colour_of(const tutti_thunk *thunk, const tutti_period *period) {
-  if (period->kind != TUTTI_PERIOD_COMPUTE) return period->kind == TUTTI_PERIOD_COMMUNICATION ? TALK : WAIT;
+  if (period->kind != TUTTI_PERIOD_COMPUTE) return period->kind == TUTTI_PERIOD_COMMUNICATION ? COMMUNICATION : WAIT;
   if (thunk->compute_cost.kind == TUTTI_COMPUTE_COST_ATTENTION) return ATTENTION;
   return thunk->compute_cost.kind == TUTTI_COMPUTE_COST_MATMUL ? MATMUL : OTHER;
 }
@@ -46,7 +46,7 @@ static bool is_activity(const tutti_period *period) {
 static void cover(strip *strip, const tutti_period *period) {
   const tutti_thunk *thunk = &strip->page->plan->thunks[period->thunk];
   const int colour = colour_of(thunk, period);
-  const bool is_synchronous = colour == TALK && tutti_thunk_stream(strip->page->plan, thunk) == 0;
+  const bool is_synchronous = colour == COMMUNICATION && tutti_thunk_stream(strip->page->plan, thunk) == 0;
   const double left = column_at(strip, period->begin_us), right = column_at(strip, period->end_us);
   for (int column = (int)left; column < right; column++) {
     const double part = MIN(right, column + 1) - MAX(left, column);
@@ -55,8 +55,8 @@ static void cover(strip *strip, const tutti_period *period) {
   }
 }
 
-/* Trips of a few columns would beat against the columns, so such a loop shows its mean. */
-static void level(strip *strip, const tutti_period *loop) {
+/* Trips that are only a few columns wide would alias with the columns, so such a loop shows its mean. */
+static void average_columns(strip *strip, const tutti_period *loop) {
   const int left = (int)ceil(column_at(strip, loop->begin_us)), right = (int)column_at(strip, loop->end_us);
   if (loop->trips < 2 || (right - left) / loop->trips >= NARROWEST_TRIP) return;
   for (int colour = 0; colour < COLOURS; colour++) {
@@ -66,7 +66,7 @@ static void level(strip *strip, const tutti_period *loop) {
   }
 }
 
-/* Each colour is drawn on top of those before it in its lane, so the last is painted first. */
+/* The colours of a lane are stacked, so the last and tallest is painted first. */
 static void put_cover(const strip *strip) {
   for (int colour = COLOURS - 1; colour >= 0; colour--) {
     const int bottom = top_of(strip, colours[colour].lane) + LANE;
@@ -105,7 +105,7 @@ static void put_period(const strip *strip, const tutti_period *period) {
   const char *label = !is_activity(period)                         ? name
                       : period->kind == TUTTI_PERIOD_COMMUNICATION ? operation
                                                                    : thunk->name;
-  if (period->kind != TUTTI_PERIOD_WAIT && width > (double)(LETTER * (g_utf8_strlen(label, -1) + 1)))
+  if (period->kind != TUTTI_PERIOD_WAIT && width > (double)(CHARACTER_WIDTH * (g_utf8_strlen(label, -1) + 1)))
     tutti_put(page, "<text class=\"%s\" x=\"%s\" y=\"%d\">%s</text>",
               is_activity(period) && colour_of(thunk, period) != OTHER ? "on" : "ink",
               tutti_decimal(LEFT + left + 5).text, top + 16, label);
@@ -144,10 +144,10 @@ static void put_strip(const tutti_page *page, const GArray *periods, double from
   tutti_put(page, "<svg role=\"img\" aria-label=\"timeline\" viewBox=\"0 0 %d %d\">", LEFT + COLUMNS + 24,
             top_of(strip, LANES) + 15);
   for (const tutti_period *period = first; period < end; period++)
-    if (period->kind == TUTTI_PERIOD_CONTROL_FLOW) level(strip, period);
+    if (period->kind == TUTTI_PERIOD_CONTROL_FLOW) average_columns(strip, period);
   put_axes(strip);
   put_cover(strip);
-  double covered_us = -INFINITY; /* By a loop, which hides those inside it. */
+  double covered_us = -INFINITY; /* The end of the last loop drawn, which hides the loops inside it. */
   for (const tutti_period *period = first; period < end; period++) {
     const bool is_loop =
         period->kind == TUTTI_PERIOD_CONTROL_FLOW && page->plan->thunks[period->thunk].kind == TUTTI_THUNK_WHILE;
@@ -158,9 +158,9 @@ static void put_strip(const tutti_page *page, const GArray *periods, double from
   tutti_put(page, "</svg>\n");
 }
 
-static double total_us(const tutti_thunk_timing *slot) { return slot->runs * (slot->end_us - slot->begin_us); }
+static double total_us(const tutti_thunk_timing *timing) { return timing->runs * (timing->end_us - timing->begin_us); }
 
-/* The loop of several trips that takes the most time and is not yet shown, or -1. */
+/* Returns the slowest loop that has several trips and is not shown yet, or -1. */
 static int longest_loop(const tutti_page *page, const int *shown) {
   const tutti_thunk_timing *slots = page->simulation->slots;
   int longest = -1;
@@ -172,15 +172,15 @@ static int longest_loop(const tutti_page *page, const int *shown) {
   return longest;
 }
 
-/* Says whether there were any. */
+/* Draws one trip of each of the slowest loops. Returns whether there were any. */
 static bool put_trips(const tutti_page *page) {
   int shown[MOST_LOOPS] = {-1, -1};
   for (int i = 0; i < MOST_LOOPS && (shown[i] = longest_loop(page, shown)) >= 0; i++) {
-    const tutti_thunk_timing *slot = &page->simulation->slots[shown[i]];
+    const tutti_thunk_timing *timing = &page->simulation->slots[shown[i]];
     g_autoptr(GArray) periods = tutti_timeline(page->plan, page->simulation, shown[i], MOST_PERIODS, &(int64_t){0});
-    tutti_put(page, "<h3>One of the %" PRId64 " trips of %s: %s</h3>", slot->held.trips,
-              page->plan->thunks[shown[i]].name, tutti_time_label(slot->held.time_us).text);
-    put_strip(page, periods, 0, slot->held.time_us);
+    tutti_put(page, "<h3>One of the %" PRId64 " trips of %s: %s</h3>", timing->held.trips,
+              page->plan->thunks[shown[i]].name, tutti_time_label(timing->held.time_us).text);
+    put_strip(page, periods, 0, timing->held.time_us);
   }
   return shown[0] >= 0;
 }

@@ -1,19 +1,19 @@
-/* The map of who sends how much to whom. The model says how much leaves a group's busiest node; this spreads it over
- * the group's nodes in the pattern of the algorithm. */
+/* The report's traffic matrix. The cost model gives the bytes that leave a group's busiest node. This file distributes
+ * them over the group's nodes, in the communication pattern of the algorithm. */
 #include <math.h>
 
 #include "planner/report/page.h"
 
 enum { MOST_CELLS = 64, MOST_NUMBERED = 6, SIDE = 384, MARGIN = 44 };
-typedef enum pattern { RING, TREES, DOUBLING, EVERYONE, PATTERNS } pattern;
+typedef enum pattern { RING, TREES, DOUBLING, ALL_TO_ALL, PATTERNS } pattern;
 
 typedef struct map {
-  bool is_of_devices; /* Where there is one node, each device is shown as if it were one. */
+  bool is_of_devices; /* With only one node, the matrix shows devices instead of nodes. */
   int devices_per_node, nodes_per_cell, cells;
   double bytes[MOST_CELLS][MOST_CELLS], inside[MOST_CELLS];
 } map;
 
-/* A collective whose switch reduces sends to no other node in particular. */
+/* A collective that the network's switches reduce has no particular target node, so it counts as all-to-all. */
 static pattern pattern_of(const tutti_collective *collective) {
   switch (collective->algorithm) {
     case TUTTI_RING:
@@ -21,7 +21,7 @@ static pattern pattern_of(const tutti_collective *collective) {
     case TUTTI_TREE:
     case TUTTI_NVLS: return TREES;
     case TUTTI_HALVING_DOUBLING: return DOUBLING;
-    default: return EVERYONE;
+    default: return ALL_TO_ALL;
   }
 }
 
@@ -29,7 +29,7 @@ static void add(map *map, int from, int to, double bytes) {
   map->bytes[from / map->nodes_per_cell][to / map->nodes_per_cell] += bytes;
 }
 
-/* In a binary tree whose places are numbered in order, with 0 above all. */
+/* Returns the parent in a binary tree that is numbered in order, with 0 above the root. */
 static int parent_of(int place, int count) {
   const int bit = place & -place, above = (place ^ bit) | bit << 1;
   return above < count ? above : place ^ bit;
@@ -53,7 +53,7 @@ static void spread_by_doubling(map *map, const int *nodes, int count, double byt
       if ((i ^ distance) < count) add(map, nodes[i], nodes[i ^ distance], bytes / distance / whole);
 }
 
-/* `nodes` are in order, so those of one cell are neighbours. */
+/* `nodes` is sorted, so the nodes of one cell are adjacent. */
 static void spread_evenly(map *map, const int *nodes, int count, double bytes) {
   int firsts[MOST_CELLS], sizes[MOST_CELLS] = {0}, cells = 0;
   for (int i = 0; i < count; sizes[cells - 1]++, i++)
@@ -79,7 +79,7 @@ static void add_group(map *map, const int *ids, int size, const tutti_traffic_by
   for (int i = 0; i < count; i++) add(map, nodes[i], nodes[(i + 1) % count], by_pattern[RING].bytes_between);
   spread_over_trees(map, nodes, count, by_pattern[TREES].bytes_between);
   spread_by_doubling(map, nodes, count, by_pattern[DOUBLING].bytes_between);
-  spread_evenly(map, nodes, count, by_pattern[EVERYONE].bytes_between);
+  spread_evenly(map, nodes, count, by_pattern[ALL_TO_ALL].bytes_between);
 }
 
 static void add_pairs(map *map, const tutti_groups *groups, const tutti_groups *pairs, double bytes) {
@@ -93,21 +93,21 @@ static void add_pairs(map *map, const tutti_groups *groups, const tutti_groups *
     }
 }
 
-static void fill_map(map *map, const tutti_plan *plan, const tutti_collective_timing *shares) {
+static void fill_map(map *map, const tutti_plan *plan, const tutti_collective_timing *timings) {
   g_autofree tutti_traffic_bytes *sums = g_new0(tutti_traffic_bytes, (size_t)plan->group_set_count * PATTERNS);
   for (int i = 0; i < plan->collective_count; i++) {
     const tutti_collective *each = &plan->collectives[i];
     tutti_traffic_bytes *sum = &sums[each->groups * PATTERNS + pattern_of(each)];
     if (each->pairs) {
-      add_pairs(map, plan->group_sets[each->groups], each->pairs, shares[i].runs * (double)each->bytes);
+      add_pairs(map, plan->group_sets[each->groups], each->pairs, timings[i].runs * (double)each->bytes);
       continue;
     }
-    *(map->is_of_devices ? &sum->bytes_between : &sum->bytes_inside) += shares[i].runs * each->traffic.bytes_inside;
-    sum->bytes_between += shares[i].runs * each->traffic.bytes_between;
+    *(map->is_of_devices ? &sum->bytes_between : &sum->bytes_inside) += timings[i].runs * each->traffic.bytes_inside;
+    sum->bytes_between += timings[i].runs * each->traffic.bytes_between;
   }
   for (int i = 0; i < plan->transfer_count; i++)
     add_pairs(map, plan->group_sets[plan->transfers[i].groups], plan->transfers[i].pairs,
-              shares[plan->collective_count + i].runs * (double)plan->transfers[i].bytes);
+              timings[plan->collective_count + i].runs * (double)plan->transfers[i].bytes);
   for (int set = 0; set < plan->group_set_count; set++)
     for (int group = 0; group < plan->group_sets[set]->count; group++)
       add_group(map, tutti_group(plan->group_sets[set], group), tutti_group_size(plan->group_sets[set], group),
@@ -120,7 +120,7 @@ static void put_cell(const tutti_page *page, const map *map, int from, int to, d
   if (bytes <= 0) return;
   const tutti_label amount = tutti_amount_label(bytes), width = tutti_decimal(side - (map->cells <= 16));
   tutti_put(page, "<rect class=\"fill %s\" x=\"%s\" y=\"%s\" width=\"%s\" height=\"%s\" opacity=\"%.0f%%\"><title>",
-            is_inside ? "other" : "talk", tutti_decimal(MARGIN + to * side).text,
+            is_inside ? "other" : "comm", tutti_decimal(MARGIN + to * side).text,
             tutti_decimal(MARGIN + from * side).text, width.text, width.text,
             is_inside ? 70 : 12 + 73 * sqrt(bytes / most));
   tutti_put(page, "%d → %d: %s</title></rect>", from * map->nodes_per_cell, to * map->nodes_per_cell, amount.text);
@@ -169,7 +169,7 @@ void tutti_put_traffic_map(const tutti_page *page) {
       "<section><h2>Traffic between %ss</h2><p>%sWhat each %s sends in one step, spread by each algorithm's pattern.",
       unit, map->is_of_devices ? "There is one node, so nothing crosses the network. " : "", unit);
   if (map->nodes_per_cell > 1) tutti_put(page, " A cell stands for %d %ss.", map->nodes_per_cell, unit);
-  tutti_put(page, "</p><span class=\"key talk\">between %ss, up to %s</span> ", unit, tutti_amount_label(most).text);
+  tutti_put(page, "</p><span class=\"key comm\">between %ss, up to %s</span> ", unit, tutti_amount_label(most).text);
   if (most_inside > 0)
     tutti_put(page, "<span class=\"key other\">inside a node, up to %s</span>", tutti_amount_label(most_inside).text);
   put_grid(page, map, unit, most);

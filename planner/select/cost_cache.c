@@ -1,3 +1,4 @@
+/* Two hash tables: the placements of each set of groups, and the fastest candidate for each query. */
 #include "planner/select/cost_cache.h"
 
 #include <string.h>
@@ -5,82 +6,84 @@
 #include "base/hash.h"
 #include "planner/select/group_placement.h"
 
-/* Who talks, and on which nodes they are. */
-typedef struct party {
+/* The devices that communicate, and their placements on the nodes. */
+typedef struct participants {
   const tutti_groups *groups, *pairs;
-  GArray *sites;
-} party;
+  GArray *placements;
+} participants;
 
-typedef struct quote {
-  const party *party;
-  int64_t ops[7]; /* Every field of a query but its placement. */
-  tutti_candidate cheapest;
-} quote;
+typedef struct entry {
+  const participants *participants;
+  int64_t fields[7]; /* Every field of the query except its placement. */
+  tutti_candidate fastest;
+} entry;
 
-struct tutti_quotes {
+struct tutti_cost_cache {
   const tutti_topology *topology;
   tutti_arena *arena;
-  GHashTable *parties, *quotes;
+  GHashTable *participant_sets, *entries;
 };
 
-static guint hash_party(gconstpointer data) {
-  const party *each = data;
+static guint hash_participants(gconstpointer data) {
+  const participants *each = data;
   return (guint)tutti_hash_int((uintptr_t)each->groups, each->pairs ? tutti_groups_hash(each->pairs) : 0);
 }
 
-static gboolean same_party(gconstpointer left, gconstpointer right) {
-  const party *a = left, *b = right;
+static gboolean same_participants(gconstpointer left, gconstpointer right) {
+  const participants *a = left, *b = right;
   return a->groups == b->groups &&
          (a->pairs && b->pairs ? tutti_groups_compare(a->pairs, b->pairs) == 0 : a->pairs == b->pairs);
 }
 
-static void clear_party(gpointer data) { g_array_unref(((party *)data)->sites); }
+static void clear_participants(gpointer data) { g_array_unref(((participants *)data)->placements); }
 
-static guint hash_quote(gconstpointer data) {
-  const quote *each = data;
-  return (guint)tutti_hash_bytes((uintptr_t)each->party, each->ops, sizeof each->ops);
+static guint hash_entry(gconstpointer data) {
+  const entry *each = data;
+  return (guint)tutti_hash_bytes((uintptr_t)each->participants, each->fields, sizeof each->fields);
 }
 
-static gboolean same_quote(gconstpointer left, gconstpointer right) {
-  const quote *a = left, *b = right;
-  return a->party == b->party && memcmp(a->ops, b->ops, sizeof a->ops) == 0;
+static gboolean same_entry(gconstpointer left, gconstpointer right) {
+  const entry *a = left, *b = right;
+  return a->participants == b->participants && memcmp(a->fields, b->fields, sizeof a->fields) == 0;
 }
 
-tutti_quotes *tutti_quotes_create(const tutti_topology *topology) {
-  const tutti_quotes quotes = {topology, tutti_arena_create(),
-                               g_hash_table_new_full(hash_party, same_party, clear_party, NULL),
-                               g_hash_table_new(hash_quote, same_quote)};
-  return g_memdup2(&quotes, sizeof quotes);
+tutti_cost_cache *tutti_cost_cache_create(const tutti_topology *topology) {
+  const tutti_cost_cache cache = {topology, tutti_arena_create(),
+                                  g_hash_table_new_full(hash_participants, same_participants, clear_participants, NULL),
+                                  g_hash_table_new(hash_entry, same_entry)};
+  return g_memdup2(&cache, sizeof cache);
 }
 
-void tutti_quotes_free(tutti_quotes *quotes) {
-  g_hash_table_unref(quotes->parties);
-  g_hash_table_unref(quotes->quotes);
-  tutti_arena_free(quotes->arena);
-  g_free(quotes);
+void tutti_cost_cache_free(tutti_cost_cache *cache) {
+  g_hash_table_unref(cache->participant_sets);
+  g_hash_table_unref(cache->entries);
+  tutti_arena_free(cache->arena);
+  g_free(cache);
 }
 
-static const party *find_party(tutti_quotes *quotes, const tutti_groups *groups, const tutti_groups *pairs) {
-  party *found = g_hash_table_lookup(quotes->parties, &(party){groups, pairs, NULL});
+static const participants *find_participants(tutti_cost_cache *cache, const tutti_groups *groups,
+                                             const tutti_groups *pairs) {
+  participants *found = g_hash_table_lookup(cache->participant_sets, &(participants){groups, pairs, NULL});
   if (found) return found;
-  const int devices_per_node = quotes->topology->devices_per_node;
-  found = tutti_arena_new(quotes->arena, party, 1);
-  *found = pairs ? (party){groups, tutti_groups_clone(quotes->arena, pairs),
-                           tutti_pair_sites(groups, pairs, devices_per_node)}
-                 : (party){groups, NULL, tutti_group_sites(groups, devices_per_node)};
-  g_hash_table_add(quotes->parties, found);
+  const int devices_per_node = cache->topology->devices_per_node;
+  found = tutti_arena_new(cache->arena, participants, 1);
+  *found = pairs ? (participants){groups, tutti_groups_clone(cache->arena, pairs),
+                                  tutti_pair_placements(groups, pairs, devices_per_node)}
+                 : (participants){groups, NULL, tutti_group_placements(groups, devices_per_node)};
+  g_hash_table_add(cache->participant_sets, found);
   return found;
 }
 
-tutti_candidate tutti_quote(tutti_quotes *quotes, const tutti_groups *groups, const tutti_groups *pairs,
-                            tutti_cost_query query) {
-  quote asked = {find_party(quotes, groups, pairs),
-                 .ops = {query.op, query.bytes, query.library, query.algorithm, query.protocol, query.reproducible,
-                         (int64_t)query.has_dynamic_root}};
-  const quote *known = g_hash_table_lookup(quotes->quotes, &asked);
-  if (known) return known->cheapest;
-  const GArray *sites = asked.party->sites;
-  asked.cheapest = tutti_rank_candidates(quotes->topology, &query, (void *)sites->data, (int)sites->len).candidates[0];
-  g_hash_table_add(quotes->quotes, tutti_arena_copy(quotes->arena, &asked, 1, sizeof asked));
-  return asked.cheapest;
+tutti_candidate tutti_fastest_candidate(tutti_cost_cache *cache, const tutti_groups *groups, const tutti_groups *pairs,
+                                        tutti_cost_query query) {
+  entry wanted = {find_participants(cache, groups, pairs),
+                  .fields = {query.op, query.bytes, query.library, query.algorithm, query.protocol, query.reproducible,
+                             (int64_t)query.has_dynamic_root}};
+  const entry *known = g_hash_table_lookup(cache->entries, &wanted);
+  if (known) return known->fastest;
+  const GArray *placements = wanted.participants->placements;
+  wanted.fastest =
+      tutti_rank_candidates(cache->topology, &query, (void *)placements->data, (int)placements->len).candidates[0];
+  g_hash_table_add(cache->entries, tutti_arena_copy(cache->arena, &wanted, 1, sizeof wanted));
+  return wanted.fastest;
 }

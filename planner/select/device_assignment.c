@@ -1,3 +1,4 @@
+/* Creates, parses and validates device assignments. */
 #include "planner/select/device_assignment.h"
 
 #include "base/json/json.h"

@@ -1,4 +1,4 @@
-/* Which global id each device has. */
+/* The device assignment: the global id of each device. */
 #ifndef TUTTI_PLANNER_SELECT_DEVICE_ASSIGNMENT_H
 #define TUTTI_PLANNER_SELECT_DEVICE_ASSIGNMENT_H
 
@@ -8,7 +8,7 @@
 
 struct tutti_assignment {
   tutti_grid grid;
-  int *global_ids; /* Of device replica * partitions + partition. NULL gives device d the id d. */
+  int *global_ids; /* Indexed by replica * partitions + partition. NULL gives device d the id d. */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_assignment, tutti_assignment_free)
@@ -16,7 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_assignment, tutti_assignment_free)
 static inline int tutti_global_id(const tutti_assignment *assignment, int device) {
   return assignment->global_ids ? assignment->global_ids[device] : device;
 }
-/* The device that has this id, or -1. */
+/* Returns the device that has this global id, or -1. */
 int tutti_device_of(const tutti_assignment *assignment, int global_id);
 
 #endif

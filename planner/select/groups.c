@@ -1,3 +1,4 @@
+/* Expands replica groups to devices, under each group mode. */
 #include "planner/select/groups.h"
 
 typedef struct resolver {
@@ -7,7 +8,7 @@ typedef struct resolver {
   tutti_groups_builder *builder;
 } resolver;
 
-/* Two modes repeat each written group: for every partition, or for every replica. */
+/* Two modes repeat each written group: once per partition, or once per replica. */
 static int copies_of(tutti_group_mode mode, tutti_grid grid) {
   return mode == TUTTI_CROSS_REPLICA ? grid.partitions : mode == TUTTI_CROSS_PARTITION ? grid.replicas : 1;
 }

@@ -1,5 +1,5 @@
-/* From replica groups as a program writes them to groups of global ids, in rank order, under each of the four modes.
- * `written` must be verified for the mode and the grid; NULL means one group of all ids. */
+/* Converts replica groups, as a program writes them, to groups of global ids in rank order. `written` must already be
+ * verified for the mode and the grid. NULL means one group of all ids. */
 #ifndef TUTTI_PLANNER_SELECT_GROUPS_H
 #define TUTTI_PLANNER_SELECT_GROUPS_H
 
@@ -8,7 +8,7 @@
 
 const tutti_groups *tutti_resolve_groups(tutti_arena *arena, const tutti_groups *written, tutti_group_mode mode,
                                          const tutti_assignment *assignment);
-/* Only the group of one device, without expanding the others. It has no group if the device is in none. */
+/* Returns only the group that contains `global_id`, without expanding the others, or no group if there is none. */
 const tutti_groups *tutti_resolve_group_of(tutti_arena *arena, const tutti_groups *written, tutti_group_mode mode,
                                            const tutti_assignment *assignment, int global_id);
 

@@ -1,3 +1,4 @@
+/* Pattern-matches a to_apply computation against the reducers that the kernels have. */
 #include "planner/select/reducer.h"
 
 static bool is_float_conversion(const tutti_instruction *instruction) {
@@ -6,7 +7,8 @@ static bool is_float_conversion(const tutti_instruction *instruction) {
          tutti_kind_of(instruction->operands[0]->shape->type) == TUTTI_KIND_FLOAT;
 }
 
-/* XLA rewrites arithmetic on a narrow float as widen, operate, narrow, which is what the kernels do anyway. */
+/* XLA rewrites arithmetic on a narrow float as widen, operate, narrow. The kernels do that anyway, so conversions are
+ * skipped. */
 static const tutti_instruction *through_conversion(const tutti_instruction *instruction) {
   return is_float_conversion(instruction) ? instruction->operands[0] : instruction;
 }

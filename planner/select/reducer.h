@@ -1,10 +1,10 @@
-/* What a to_apply computation does. */
+/* Recognises the reduction that a to_apply computation performs. */
 #ifndef TUTTI_PLANNER_SELECT_REDUCER_H
 #define TUTTI_PLANNER_SELECT_REDUCER_H
 
 #include "hlo_json/module.h"
 
-/* `computation` has two scalar parameters. On pred, and is min and or is max. */
+/* `computation` must have two scalar parameters. On pred, `and` becomes TUTTI_MIN and `or` becomes TUTTI_MAX. */
 tutti_reducer tutti_recognise_reducer(const tutti_computation *computation);
 
 #endif

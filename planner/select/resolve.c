@@ -1,12 +1,12 @@
-/* Group resolution for callers who have no program. */
+/* The public calls of tutti/groups.h that parse and resolve groups without a module. */
 #include <string.h>
 
 #include "hlo_json/group_forms.h"
 #include "hlo_json/readers.h"
 #include "planner/select/groups.h"
 
-/* One block, so that one free() releases it. */
-static tutti_groups *hand_over(const tutti_groups *groups) {
+/* Copies the groups into one block, so that one g_free() releases them. */
+static tutti_groups *copy_for_caller(const tutti_groups *groups) {
   const size_t starts = (size_t)groups->count + 1, ids = (size_t)tutti_groups_total(groups);
   tutti_groups *copy = g_malloc(sizeof *copy + (starts + ids) * sizeof(int));
   int *room = memcpy(copy + 1, groups->starts, starts * sizeof(int));
@@ -24,7 +24,7 @@ tutti_error *tutti_groups_parse(const char *text, tutti_groups **out_groups) {
   const tutti_groups *groups;
   TUTTI_TRY(tutti_groups_scan(&scanner, arena, &groups));
   TUTTI_TRY(tutti_scan_end(&scanner));
-  *out_groups = hand_over(groups);
+  *out_groups = copy_for_caller(groups);
   return NULL;
 }
 
@@ -42,7 +42,7 @@ tutti_error *tutti_groups_resolve(const tutti_groups *written, tutti_group_mode 
   *out_groups = NULL;
   TUTTI_TRY(check(&written, mode, assignment));
   g_autoptr(tutti_arena) arena = tutti_arena_create();
-  *out_groups = hand_over(tutti_resolve_groups(arena, written, mode, assignment));
+  *out_groups = copy_for_caller(tutti_resolve_groups(arena, written, mode, assignment));
   return NULL;
 }
 
@@ -51,6 +51,6 @@ tutti_error *tutti_groups_resolve_one(const tutti_groups *written, tutti_group_m
   *out_groups = NULL;
   TUTTI_TRY(check(&written, mode, assignment));
   g_autoptr(tutti_arena) arena = tutti_arena_create();
-  *out_groups = hand_over(tutti_resolve_group_of(arena, written, mode, assignment, global_id));
+  *out_groups = copy_for_caller(tutti_resolve_group_of(arena, written, mode, assignment, global_id));
   return NULL;
 }

@@ -1,3 +1,5 @@
+/* Visits the module in program order, and adds each collective, send and receive to the plan. cost_model/ ranks the
+ * algorithms. */
 #include "planner/select/select_algorithm.h"
 
 #include "base/names.h"
@@ -8,43 +10,43 @@
 #include "planner/select/groups.h"
 #include "planner/select/reducer.h"
 
-/* Groups are resolved once, however many collectives use them. */
+/* Each distinct set of groups is resolved once, however many collectives use it. */
 typedef struct group_set {
   int index;
   const tutti_groups *groups;
 } group_set;
 
-typedef struct chooser {
+typedef struct selector {
   const tutti_plan_options *options;
-  tutti_quotes *quotes;
+  tutti_cost_cache *cost_cache;
   tutti_plan *plan;
-  GHashTable *by_spelling[TUTTI_FLATTENED_ID + 1], *by_content;
+  GHashTable *by_written_groups[TUTTI_FLATTENED_ID + 1], *by_content;
   GPtrArray *group_lists;
   GArray *collectives, *transfers;
-  const tutti_survey *survey;
+  const tutti_call_graph_info *call_graph;
   bool *visited;
-} chooser;
+} selector;
 
 static guint hash_groups(gconstpointer groups) { return tutti_groups_hash(groups); }
 static gboolean same_groups(gconstpointer a, gconstpointer b) { return tutti_groups_compare(a, b) == 0; }
 
-static const group_set *intern_groups(chooser *chooser, const tutti_groups *written, tutti_group_mode mode) {
-  group_set *set = g_hash_table_lookup(chooser->by_spelling[mode], written);
+static const group_set *intern_groups(selector *selector, const tutti_groups *written, tutti_group_mode mode) {
+  group_set *set = g_hash_table_lookup(selector->by_written_groups[mode], written);
   if (set) return set;
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
-  const tutti_groups *groups = tutti_resolve_groups(scratch, written, mode, chooser->options->assignment);
-  set = g_hash_table_lookup(chooser->by_content, groups);
+  const tutti_groups *groups = tutti_resolve_groups(scratch, written, mode, selector->options->assignment);
+  set = g_hash_table_lookup(selector->by_content, groups);
   if (!set) {
     set = g_new(group_set, 1);
-    *set = (group_set){(int)chooser->group_lists->len, tutti_groups_clone(chooser->plan->arena, groups)};
-    g_ptr_array_add(chooser->group_lists, (void *)set->groups);
-    g_hash_table_insert(chooser->by_content, (void *)set->groups, set);
+    *set = (group_set){(int)selector->group_lists->len, tutti_groups_clone(selector->plan->arena, groups)};
+    g_ptr_array_add(selector->group_lists, (void *)set->groups);
+    g_hash_table_insert(selector->by_content, (void *)set->groups, set);
   }
-  g_hash_table_insert(chooser->by_spelling[mode], (void *)written, set);
+  g_hash_table_insert(selector->by_written_groups[mode], (void *)written, set);
   return set;
 }
 
-/* The larger of one rank's input and output. */
+/* Counts the larger of one rank's input and output. */
 static tutti_error *count_bytes(const tutti_instruction *instruction, int64_t *out_bytes) {
   const tutti_shape *result = tutti_final_shape(instruction);
   const int count = tutti_shape_is_tuple(result) ? result->rank : 1;
@@ -53,7 +55,7 @@ static tutti_error *count_bytes(const tutti_instruction *instruction, int64_t *o
   for (int i = 0; i < count; i++) {
     const tutti_shape *input = instruction->operands[i]->shape,
                       *output = tutti_shape_is_tuple(result) ? result->members[i] : result;
-    /* It may travel unpacked, and in the wider of two types. */
+    /* The data may be sent unpacked, and in the wider of the two types. */
     const int64_t elements = MAX(input->elements, output->elements),
                   size = MAX(tutti_type_size(input->type), tutti_type_size(output->type));
     if (elements > room / size) return tutti_invalid("the operands are larger than the limit of 2^62 bytes");
@@ -63,7 +65,7 @@ static tutti_error *count_bytes(const tutti_instruction *instruction, int64_t *o
   return NULL;
 }
 
-/* Every device ends with its own input. */
+/* Returns whether every device's result is its own input. */
 static bool is_copy(const tutti_collective *collective, const tutti_groups *groups, tutti_grid grid) {
   if (collective->scale || collective->has_dynamic_root) return false;
   if (!collective->pairs) return collective->op != TUTTI_RAGGED_ALL_TO_ALL && groups->count == tutti_grid_size(grid);
@@ -72,8 +74,8 @@ static bool is_copy(const tutti_collective *collective, const tutti_groups *grou
   return collective->pairs->count == tutti_group_size(groups, 0);
 }
 
-static tutti_candidate cheapest(tutti_quotes *quotes, const tutti_plan_options *options,
-                                const tutti_collective *collective, const tutti_groups *groups) {
+static tutti_candidate fastest(tutti_cost_cache *cost_cache, const tutti_plan_options *options,
+                               const tutti_collective *collective, const tutti_groups *groups) {
   if (is_copy(collective, groups, options->assignment->grid))
     return tutti_price_copy(options->topology, collective->bytes);
   const tutti_cost_query query = {.op = collective->op,
@@ -83,10 +85,10 @@ static tutti_candidate cheapest(tutti_quotes *quotes, const tutti_plan_options *
                                   .protocol = options->protocol,
                                   .reproducible = options->reproducible,
                                   .has_dynamic_root = collective->has_dynamic_root};
-  return tutti_quote(quotes, groups, collective->pairs, query);
+  return tutti_fastest_candidate(cost_cache, groups, collective->pairs, query);
 }
 
-static void adopt(tutti_collective *collective, tutti_candidate choice) {
+static void apply_candidate(tutti_collective *collective, tutti_candidate choice) {
   collective->algorithm = choice.algorithm;
   collective->protocol = choice.protocol;
   collective->channels = choice.channels;
@@ -94,9 +96,9 @@ static void adopt(tutti_collective *collective, tutti_candidate choice) {
   collective->traffic = (tutti_traffic_bytes){choice.bytes_inside, choice.bytes_between};
 }
 
-void tutti_choose_again(const tutti_plan *plan, const tutti_plan_options *options, tutti_quotes *quotes,
-                        tutti_collective *collective) {
-  adopt(collective, cheapest(quotes, options, collective, plan->group_sets[collective->groups]));
+void tutti_reselect_algorithm(const tutti_plan *plan, const tutti_plan_options *options, tutti_cost_cache *cost_cache,
+                              tutti_collective *collective) {
+  apply_candidate(collective, fastest(cost_cache, options, collective, plan->group_sets[collective->groups]));
   if (collective->is_packed) collective->time_us += tutti_packing_us(options->topology, collective->bytes);
 }
 
@@ -106,7 +108,7 @@ static const tutti_forced_algorithm *find_forced(const tutti_plan_options *optio
   return NULL;
 }
 
-tutti_algorithm tutti_wanted_algorithm(const tutti_plan_options *options, const char *name) {
+tutti_algorithm tutti_requested_algorithm(const tutti_plan_options *options, const char *name) {
   const tutti_forced_algorithm *forced = find_forced(options, name);
   return forced ? forced->algorithm : options->algorithm;
 }
@@ -124,16 +126,18 @@ static bool asks_for_nvshmem(const tutti_instruction *instruction) {
                             "collective_backend_config/backend", "NVSHMEM");
 }
 
-/* XLA's NVSHMEM back end writes straight into peers' memory, as the direct algorithms do. */
-static tutti_candidate choose(const chooser *chooser, const tutti_instruction *instruction,
-                              const tutti_collective *collective, const group_set *set) {
-  tutti_plan_options own = *chooser->options;
-  own.algorithm = tutti_wanted_algorithm(chooser->options, collective->name);
-  if (!asks_for_nvshmem(instruction) || own.algorithm) return cheapest(chooser->quotes, &own, collective, set->groups);
-  tutti_plan_options wishes = {own.topology, own.assignment, .protocol = TUTTI_SIMPLE, .algorithm = TUTTI_ONE_SHOT};
-  const tutti_candidate one_shot = cheapest(chooser->quotes, &wishes, collective, set->groups);
-  if (!tutti_algorithm_serves(wishes.algorithm = TUTTI_TWO_SHOT, collective->op)) return one_shot;
-  const tutti_candidate two_shot = cheapest(chooser->quotes, &wishes, collective, set->groups);
+/* XLA's NVSHMEM back end writes directly to peers' memory, so a collective that asks for it gets one-shot or
+ * two-shot. */
+static tutti_candidate select_candidate(const selector *selector, const tutti_instruction *instruction,
+                                        const tutti_collective *collective, const group_set *set) {
+  tutti_plan_options own = *selector->options;
+  own.algorithm = tutti_requested_algorithm(selector->options, collective->name);
+  if (!asks_for_nvshmem(instruction) || own.algorithm)
+    return fastest(selector->cost_cache, &own, collective, set->groups);
+  tutti_plan_options overrides = {own.topology, own.assignment, .protocol = TUTTI_SIMPLE, .algorithm = TUTTI_ONE_SHOT};
+  const tutti_candidate one_shot = fastest(selector->cost_cache, &overrides, collective, set->groups);
+  if (!tutti_algorithm_serves(overrides.algorithm = TUTTI_TWO_SHOT, collective->op)) return one_shot;
+  const tutti_candidate two_shot = fastest(selector->cost_cache, &overrides, collective, set->groups);
   return two_shot.time_us < one_shot.time_us ? two_shot : one_shot;
 }
 
@@ -148,7 +152,7 @@ static tutti_source_location location_of(tutti_arena *arena, const tutti_instruc
                                  instruction->parent->json_path ? 0 : instruction->line};
 }
 
-/* From the first execution in which any pair takes part to the last. */
+/* Counts the executions from the first in which any pair transfers to the last. */
 static int64_t executions_within_bounds(const tutti_hlo_transfer *transfer, int64_t executions) {
   if (!transfer->bounds || executions == TUTTI_UNKNOWN_COUNT) return executions;
   int64_t first = executions, last = -1;
@@ -161,15 +165,15 @@ static int64_t executions_within_bounds(const tutti_hlo_transfer *transfer, int6
   return MAX(last - first + 1, 0);
 }
 
-static void add_transfer(chooser *chooser, const tutti_instruction *instruction) {
+static void add_transfer(selector *selector, const tutti_instruction *instruction) {
   const tutti_hlo_transfer *hlo = instruction->transfer;
-  const group_set *set = intern_groups(chooser, NULL, tutti_collective_mode(&hlo->route));
+  const group_set *set = intern_groups(selector, NULL, tutti_collective_mode(&hlo->route));
   const tutti_shape *data = tutti_transferred_shape(instruction);
   const tutti_collective permute = {
       .op = TUTTI_PERMUTE, .pairs = hlo->route.pairs, .bytes = data->elements * tutti_type_size(data->type)};
   const bool is_send = instruction->kind == TUTTI_HLO_SEND;
   const tutti_candidate priced =
-      is_send ? cheapest(chooser->quotes, chooser->options, &permute, set->groups) : (tutti_candidate){0};
+      is_send ? fastest(selector->cost_cache, selector->options, &permute, set->groups) : (tutti_candidate){0};
   const tutti_transfer transfer = {
       instruction->name,
       is_send,
@@ -179,21 +183,21 @@ static void add_transfer(chooser *chooser, const tutti_instruction *instruction)
       permute.pairs,
       hlo->bounds,
       permute.bytes,
-      executions_within_bounds(hlo, chooser->survey->executions[instruction->parent->index]),
+      executions_within_bounds(hlo, selector->call_graph->executions[instruction->parent->index]),
       priced.time_us,
-      location_of(chooser->plan->arena, instruction),
+      location_of(selector->plan->arena, instruction),
       {priced.bytes_inside, priced.bytes_between},
-      (int)chooser->transfers->len,
-      .signature = tutti_signature_of(chooser->plan->arena, instruction)};
-  g_hash_table_insert(chooser->survey->index_of, (void *)instruction,
-                      GUINT_TO_POINTER(g_array_append_val(chooser->transfers, transfer)->len));
+      (int)selector->transfers->len,
+      .signature = tutti_signature_of(selector->plan->arena, instruction)};
+  g_hash_table_insert(selector->call_graph->index_of, (void *)instruction,
+                      GUINT_TO_POINTER(g_array_append_val(selector->transfers, transfer)->len));
 }
 
-static tutti_error *add_collective(chooser *chooser, const tutti_instruction *instruction, const char *name) {
+static tutti_error *add_collective(selector *selector, const tutti_instruction *instruction, const char *name) {
   const tutti_hlo_collective *hlo = instruction->collective;
-  tutti_arena *arena = chooser->plan->arena;
+  tutti_arena *arena = selector->plan->arena;
   const tutti_group_mode mode = tutti_collective_mode(hlo);
-  const group_set *set = intern_groups(chooser, hlo->groups, mode);
+  const group_set *set = intern_groups(selector, hlo->groups, mode);
   tutti_collective collective = {.name = tutti_arena_strdup(arena, name),
                                  .opcode = tutti_has_own_async_form(hlo->op)
                                                ? tutti_arena_strdup(arena, instruction->opcode)
@@ -203,7 +207,7 @@ static tutti_error *add_collective(chooser *chooser, const tutti_instruction *in
                                  .groups = set->index,
                                  .has_dynamic_root = hlo->has_dynamic_root,
                                  .pairs = hlo->pairs ? tutti_groups_clone(arena, hlo->pairs) : NULL,
-                                 .executions = chooser->survey->executions[instruction->parent->index],
+                                 .executions = selector->call_graph->executions[instruction->parent->index],
                                  .channel_id = hlo->channel_id};
   if (tutti_op_reduces(hlo->op))
     collective.reducer = tutti_recognise_reducer(tutti_instruction_callee(instruction, "to_apply"));
@@ -212,44 +216,47 @@ static tutti_error *add_collective(chooser *chooser, const tutti_instruction *in
     TUTTI_TRY(tutti_instruction_locate(
         instruction, tutti_check_scalable(collective.reducer, instruction->operands[i]->shape->type)));
   TUTTI_TRY(tutti_instruction_locate(instruction, count_bytes(instruction, &collective.bytes)));
-  adopt(&collective, choose(chooser, instruction, &collective, set));
-  collective.has_own_algorithm = asks_for_nvshmem(instruction) || find_forced(chooser->options, name);
+  apply_candidate(&collective, select_candidate(selector, instruction, &collective, set));
+  collective.has_own_algorithm = asks_for_nvshmem(instruction) || find_forced(selector->options, name);
   collective.signature = tutti_signature_of(arena, instruction);
   collective.location = location_of(arena, instruction);
-  g_array_append_val(chooser->collectives, collective);
-  g_hash_table_insert(chooser->survey->index_of, (void *)instruction, GUINT_TO_POINTER(chooser->collectives->len));
+  g_array_append_val(selector->collectives, collective);
+  g_hash_table_insert(selector->call_graph->index_of, (void *)instruction,
+                      GUINT_TO_POINTER(selector->collectives->len));
   return NULL;
 }
 
-/* In program order. A collective that is all that an async-start does goes by the start's name. */
-static tutti_error *visit(chooser *chooser, const tutti_computation *computation, const tutti_instruction *caller) {
-  if (chooser->visited[computation->index]) return NULL;
-  chooser->visited[computation->index] = true;
+/* A collective that is the only work of an async-start takes the start's name. */
+static tutti_error *visit(selector *selector, const tutti_computation *computation, const tutti_instruction *caller) {
+  if (selector->visited[computation->index]) return NULL;
+  selector->visited[computation->index] = true;
   for (guint i = 0; i < computation->instructions->len; i++) {
     const tutti_instruction *instruction = tutti_instruction_at(computation, i);
     const bool is_wrapped = caller && tutti_wrapped_collective(caller) == instruction;
     if (tutti_is_collective(instruction))
-      TUTTI_TRY(add_collective(chooser, instruction, is_wrapped ? caller->name : instruction->name));
-    if (tutti_is_transfer(instruction)) add_transfer(chooser, instruction);
+      TUTTI_TRY(add_collective(selector, instruction, is_wrapped ? caller->name : instruction->name));
+    if (tutti_is_transfer(instruction)) add_transfer(selector, instruction);
     for (int k = 0; k < instruction->callee_count; k++)
-      TUTTI_TRY(visit(chooser, instruction->callees[k].computation, instruction));
+      TUTTI_TRY(visit(selector, instruction->callees[k].computation, instruction));
   }
   return NULL;
 }
 
-tutti_error *tutti_choose_collectives(const tutti_module *module, const tutti_plan_options *options,
-                                      const tutti_survey *survey, tutti_plan *plan) {
+tutti_error *tutti_select_algorithms(const tutti_module *module, const tutti_plan_options *options,
+                                     const tutti_call_graph_info *call_graph, tutti_plan *plan) {
   g_autoptr(GHashTable) by_content = g_hash_table_new_full(hash_groups, same_groups, NULL, g_free);
   g_autoptr(GPtrArray) group_lists = g_ptr_array_new();
   g_autoptr(GArray) collectives = g_array_new(FALSE, FALSE, sizeof(tutti_collective));
   g_autoptr(GArray) transfers = g_array_new(FALSE, FALSE, sizeof(tutti_transfer));
   g_autofree bool *visited = g_new0(bool, module->computations->len);
-  g_autoptr(tutti_quotes) quotes = tutti_quotes_create(options->topology);
-  chooser chooser = {options, quotes, plan, {0}, by_content, group_lists, collectives, transfers, survey, visited};
-  for (size_t mode = 0; mode < G_N_ELEMENTS(chooser.by_spelling); mode++)
-    chooser.by_spelling[mode] = g_hash_table_new(NULL, NULL);
-  tutti_error *error = visit(&chooser, module->entry, NULL);
-  for (size_t mode = 0; mode < G_N_ELEMENTS(chooser.by_spelling); mode++) g_hash_table_unref(chooser.by_spelling[mode]);
+  g_autoptr(tutti_cost_cache) cost_cache = tutti_cost_cache_create(options->topology);
+  selector selector = {options,     cost_cache,  plan,      {0},        by_content,
+                       group_lists, collectives, transfers, call_graph, visited};
+  for (size_t mode = 0; mode < G_N_ELEMENTS(selector.by_written_groups); mode++)
+    selector.by_written_groups[mode] = g_hash_table_new(NULL, NULL);
+  tutti_error *error = visit(&selector, module->entry, NULL);
+  for (size_t mode = 0; mode < G_N_ELEMENTS(selector.by_written_groups); mode++)
+    g_hash_table_unref(selector.by_written_groups[mode]);
   plan->group_set_count = (int)group_lists->len;
   plan->group_sets = tutti_arena_copy(plan->arena, group_lists->pdata, group_lists->len, sizeof(void *));
   plan->collective_count = (int)collectives->len;
