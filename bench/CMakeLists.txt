@@ -1,4 +1,5 @@
-# The peers are built only on request, so that nothing else needs MPI. bench/run builds the other MPIs' copies.
+# The peers, which are the baseline programs, are built only on request, so that nothing else needs MPI.
+# bench/run builds the copies for the other MPIs.
 option(TUTTI_BENCH_PEERS "Build the benchmark's peers" OFF)
 if(TUTTI_BENCH_PEERS)
   find_package(MPI REQUIRED COMPONENTS C)

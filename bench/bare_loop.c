@@ -1,9 +1,9 @@
-/* The least that an f32 all-reduce on two threads can do: each sums one half with AVX2 and writes it to both outputs,
- * between two meetings. It is timed with plain stores and with streaming ones, and the quicker counts.
+/* A lower bound for an f32 all-reduce on two threads. Between two barriers, each thread sums one half with AVX2 and
+ * writes it to both outputs. It is timed with plain and with streaming stores, and reports the faster.
  *
- *     bare_loop BATCH_MS BYTES...
+ * Usage: bare_loop BATCH_MS BYTES...
  *
- * Sizes are multiples of 64 bytes. It prints what mpi_collective does. */
+ * Sizes must be multiples of 64 bytes. The output has the same format as that of mpi_collective. */
 #include <immintrin.h>
 #include <pthread.h>
 #include <sched.h>
@@ -17,7 +17,7 @@
 enum { RANKS = 2, LANES = 8 };
 
 typedef struct rank {
-  alignas(128) atomic_long meetings;
+  alignas(128) atomic_long barrier_count;
   alignas(128) struct job *job;
   int index;
   float *input, *output;
@@ -31,10 +31,11 @@ typedef struct job {
   bool streams;
 } job;
 
-static void meet(rank *self) {
-  const long turn = atomic_load_explicit(&self->meetings, memory_order_relaxed) + 1;
-  atomic_store_explicit(&self->meetings, turn, memory_order_release);
-  while (atomic_load_explicit(&self->job->ranks[1 - self->index].meetings, memory_order_acquire) < turn) _mm_pause();
+static void barrier(rank *self) {
+  const long generation = atomic_load_explicit(&self->barrier_count, memory_order_relaxed) + 1;
+  atomic_store_explicit(&self->barrier_count, generation, memory_order_release);
+  while (atomic_load_explicit(&self->job->ranks[1 - self->index].barrier_count, memory_order_acquire) < generation)
+    _mm_pause();
 }
 
 static void sum_half(const job *job, int index) {
@@ -76,12 +77,12 @@ static void *run_rank(void *data) {
   rank *self = data;
   const long repeat = self->job->repeat;
   pin_to_allowed_core(self->index);
-  meet(self);
+  barrier(self);
   const double started = now_us();
   for (long i = 0; i < repeat; i++) {
-    meet(self);
+    barrier(self);
     sum_half(self->job, self->index);
-    meet(self);
+    barrier(self);
   }
   self->mean_us = (now_us() - started) / (double)repeat;
   return NULL;

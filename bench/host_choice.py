@@ -28,24 +28,24 @@ def forced(choice: Choice) -> list[str]:
     return ["--algorithm", choice[0], "--protocol", choice[1]]
 
 
-def duel(arguments: argparse.Namespace, op: str, size: int, chosen: Choice, rival: Choice) -> float:
-    """A virtual machine's speed shifts from second to second, so only launches that follow each other are compared."""
+def paired_ratio(arguments: argparse.Namespace, op: str, size: int, chosen: Choice, other: Choice) -> float:
+    """A virtual machine's speed varies from second to second, so only consecutive launches are compared."""
     def time(choice: Choice) -> float:
         return bench(arguments, op, "--min-bytes", str(size), "--max-bytes", str(size), *forced(choice))[size][1]
-    return statistics.median(time(chosen) / time(rival) for _ in range(arguments.pairs))
+    return statistics.median(time(chosen) / time(other) for _ in range(arguments.pairs))
 
 
 def compare(arguments: argparse.Namespace, op: str) -> float:
-    """Sweeps of all choices find the rivals of the automatic one."""
+    """Sweeps all choices to find the closest alternatives, and times each against the automatic one."""
     times: dict[int, dict[Choice, float]] = defaultdict(dict)
     for choice in 2 * [(algorithm, protocol) for algorithm in ALGORITHMS[op] for protocol in PROTOCOLS]:
         for size, (_, time) in bench(arguments, op, *forced(choice)).items():
             times[size][choice] = min(time, times[size].get(choice, time))
     worst = 1.0
     for size, (chosen, _) in bench(arguments, op).items():
-        rivals = sorted(times[size].keys() - {chosen}, key=times[size].__getitem__)[:3]
-        ratio, best = max([(1.0, chosen)] + [(duel(arguments, op, size, chosen, rival), rival) for rival in rivals
-                                             if times[size][rival] < 2 * times[size][chosen]])
+        alternatives = sorted(times[size].keys() - {chosen}, key=times[size].__getitem__)[:3]
+        ratio, best = max([(1.0, chosen)] + [(paired_ratio(arguments, op, size, chosen, other), other)
+                                             for other in alternatives if times[size][other] < 2 * times[size][chosen]])
         worst = max(worst, ratio)
         print(f"{op:<15} {size:>9} {' '.join(chosen):>24} {' '.join(best):>24} {ratio:>6.2f}", flush=True)
     return worst

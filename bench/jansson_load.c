@@ -1,4 +1,4 @@
-/* The peer of reading protobuf JSON: prints the seconds that jansson alone takes to load a file. */
+/* The baseline for reading protobuf JSON. It prints the seconds that jansson alone takes to load a file. */
 #include <glib.h>
 #include <jansson.h>
 #include <stdio.h>

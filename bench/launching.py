@@ -1,4 +1,4 @@
-"""Launches tutti and its peers in turn, and keeps each side's best."""
+"""Launches tutti and the baselines alternately, and keeps the best times of each."""
 
 import json
 import os
@@ -78,10 +78,10 @@ class Rig:
         return self.peer(*mpi.start(ranks), *options, mpi.program, op)
 
     def race(self, sides: dict[Key, Callable[[], list[float]]]) -> dict[Key, list[float]]:
-        """The least of each of a side's figures."""
+        """Runs each side several times, and returns the minimum of each of its figures."""
         rounds = [{name: launch() for name, launch in sides.items()} for _ in range(self.launches)]
         return {name: least(*(each[name] for each in rounds)) for name in sides}
 
 
 def least(*figures: list[float]) -> list[float]:
-    return [min(same_place) for same_place in zip(*figures)]
+    return [min(same_index) for same_index in zip(*figures)]

@@ -1,14 +1,14 @@
-/* The peer of `tutti bench`: a collective of f32 under MPI.
+/* The baseline for `tutti bench`: an f32 collective under MPI.
  *
- *     mpirun -n 2 mpi_collective OP BATCH_MS BYTES...
+ * Usage: mpirun -n 2 mpi_collective OP BATCH_MS BYTES...
  *
- * It prints a JSON object a line, with `bytes`, `time_us` and `wrong`. */
+ * It prints one JSON object per line, with `bytes`, `time_us` and `wrong`. */
 #include <mpi.h>
 #include <string.h>
 
 #include "bench/timing.h"
 
-/* In the last two, an all-reduce's output is its next input: in one buffer, or in two that change roles. */
+/* In the last two, an all-reduce's output is its next input: either in place, or in two buffers that swap roles. */
 typedef enum op { ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER, ALL_TO_ALL, IN_PLACE, SWAPPING, OPS } op;
 static const char *const op_names[OPS] = {"all-reduce", "all-gather", "reduce-scatter",
                                           "all-to-all", "in-place",   "swapping"};
@@ -16,7 +16,7 @@ static const char *const op_names[OPS] = {"all-reduce", "all-gather", "reduce-sc
 typedef struct job {
   op op;
   int rank, ranks;
-  size_t count; /* Of the larger of the input and the output. */
+  size_t count; /* The elements in the larger of the input and the output. */
   float *input, *output;
 } job;
 

@@ -37,16 +37,16 @@ def reduce(i: int, size: int) -> Iterator[str]:
     yield f"kept{i} = f32[{size}] all-reduce(shard{i}), replica_groups={{}}, to_apply=sum"
 
 
-def use(i: int, turn: int) -> Iterator[str]:
+def use(i: int, index: int) -> Iterator[str]:
     yield f"part{i} = f32[64] slice(kept{i}), slice={{[0:64]}}"
-    yield f"total{turn + 1} = f32[64] add(total{turn}, part{i})"
+    yield f"total{index + 1} = f32[64] add(total{index}, part{i})"
 
 
 def in_two_phases(sizes: list[int], produce: Callable[[int, int], Iterator[str]], order: list[int]) -> Iterator[str]:
     for i, size in enumerate(sizes):
         yield from produce(i, size)
-    for turn, i in enumerate(order):
-        yield from use(i, turn)
+    for index, i in enumerate(order):
+        yield from use(i, index)
 
 
 def stack(sizes: list[int]) -> Iterator[str]:
@@ -62,27 +62,27 @@ def shuffled(sizes: list[int]) -> Iterator[str]:
 
 
 def churn(sizes: list[int]) -> Iterator[str]:
-    """Once half are there, each new buffer is followed by the last use of any other."""
-    generator, live, turn = random.Random(1), [], 0
+    """Once half of the buffers are live, each new one is followed by the last use of a random one."""
+    generator, live, index = random.Random(1), [], 0
     for i, size in enumerate(sizes):
         yield from gather(i, size)
         live.append(i)
         while len(live) > (len(sizes) // 2 if i + 1 < len(sizes) else 0):
-            yield from use(live.pop(generator.randrange(len(live))), turn)
-            turn += 1
+            yield from use(live.pop(generator.randrange(len(live))), index)
+            index += 1
 
 
 def backward(sizes: list[int]) -> Iterator[str]:
     """Activations are kept for a backward pass, in which each gradient is summed and used at once."""
     for i, size in enumerate(sizes):
         yield from make(i, size)
-    for turn, (i, size) in enumerate(reversed(list(enumerate(sizes)))):
-        yield f"first{i} = f32[1] slice(total{turn}), slice={{[0:1]}}"
+    for index, (i, size) in enumerate(reversed(list(enumerate(sizes)))):
+        yield f"first{i} = f32[1] slice(total{index}), slice={{[0:1]}}"
         yield f"factor{i} = f32[] reshape(first{i})"
         yield f"spread{i} = f32[{size}] broadcast(factor{i}), dimensions={{}}"
         yield f"gradient{i} = f32[{size}] multiply(shard{i}, spread{i})"
         yield f"kept{i} = f32[{size}] all-reduce(gradient{i}), replica_groups={{}}, to_apply=sum"
-        yield from use(i, turn)
+        yield from use(i, index)
 
 
 def program(shape: Callable[[list[int]], Iterator[str]], count: int, is_mixed: bool) -> str:

@@ -1,4 +1,4 @@
-"""The planner beside XLA's parser and jansson, and beside itself on larger programs."""
+"""Compares the planner's speed with XLA's parser and jansson, and measures how it scales."""
 
 import gzip
 import os
@@ -24,7 +24,7 @@ Sides = dict[str, Callable[[], list[float]]]
 
 
 def cost_of(rig: Rig, command: str, program: Path) -> list[float]:
-    """The seconds and the peak bytes of a whole process. GNU time is between, or the peak would begin at our own."""
+    """The seconds and peak bytes of a process. It runs under GNU time, since a direct child inherits our peak."""
     peak = program.with_suffix(".peak")
     began = time.perf_counter()
     subprocess.run(["time", "-f", "%M", "-o", peak, rig.binaries / "tutti", *command.split(), program],

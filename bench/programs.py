@@ -1,4 +1,4 @@
-"""HLO text of any size, in the forms that large programs take."""
+"""Generates HLO text of any size, with the structures that large programs have."""
 
 from typing import Callable, Iterator
 
@@ -14,8 +14,8 @@ WHOLE, PART = "f32[64,64]", "f32[8,64]"
 DOT = "lhs_contracting_dims={1}, rhs_contracting_dims={0}"
 
 
-def talking(channel: int, groups: str = "[8,8]<=[64]") -> str:
-    return f"channel_id={channel + 1}, replica_groups={groups}, use_global_device_ids=true"
+def channel(index: int, groups: str = "[8,8]<=[64]") -> str:
+    return f"channel_id={index + 1}, replica_groups={groups}, use_global_device_ids=true"
 
 
 def module(lines: Iterator[str], devices: int = 64) -> str:
@@ -27,12 +27,12 @@ def tuple_of(shape: str, count: int) -> str:
 
 
 def layers(instructions: int) -> Iterator[str]:
-    """An unrolled training step. Each layer's activations live until its gradient is made, on the way back."""
+    """An unrolled training step. Each layer's activations are live until the backward pass uses them."""
     count = instructions // 10
     yield f"ENTRY main {{\n  x0 = {WHOLE} parameter(0)\n  zero = s32[] constant(0)"
     for i in range(count):
         yield (f"  w{i} = {PART} parameter({i + 1})\n"
-               f"  full{i} = {WHOLE} all-gather(w{i}), dimensions={{0}}, {talking(2 * i)}\n"
+               f"  full{i} = {WHOLE} all-gather(w{i}), dimensions={{0}}, {channel(2 * i)}\n"
                f"  y{i} = {WHOLE} dot(x{i}, full{i}), {DOT}\n"
                f"  x{i + 1} = {WHOLE} tanh(y{i})")
     yield f"  d{count} = {WHOLE} negate(x{count})"
@@ -40,26 +40,26 @@ def layers(instructions: int) -> Iterator[str]:
         yield (f"  e{i} = {WHOLE} multiply(d{i + 1}, y{i})\n"
                f"  d{i} = {WHOLE} dot(e{i}, full{i}), {DOT}\n"
                f"  g{i} = {WHOLE} dot(x{i}, e{i}), {DOT}\n"
-               f"  s{i} = {WHOLE} all-reduce(g{i}), to_apply=sum, {talking(2 * i + 1, '[8,8]<=[8,8]T(1,0)')}\n"
+               f"  s{i} = {WHOLE} all-reduce(g{i}), to_apply=sum, {channel(2 * i + 1, '[8,8]<=[8,8]T(1,0)')}\n"
                f"  p{i} = {PART} dynamic-slice(s{i}, zero, zero), dynamic_slice_sizes={{8,64}}\n"
                f"  n{i} = {PART} subtract(w{i}, p{i})")
     yield f"  ROOT new = {tuple_of(PART, count)} tuple({', '.join(f'n{i}' for i in range(count))})\n}}"
 
 
 def chain(instructions: int) -> Iterator[str]:
-    """Collectives and fusions, each of which needs the one before."""
+    """Collectives and fusions, each of which depends on the previous one."""
     count = instructions // 4
     for i in range(count):
         yield f"fused{i} {{\n  p = {WHOLE} parameter(0)\n  ROOT n = {WHOLE} negate(p)\n}}"
     yield f"ENTRY main {{\n  x0 = {WHOLE} parameter(0)"
     for i in range(count):
-        yield (f"  s{i} = {WHOLE} all-reduce(x{i}), to_apply=sum, {talking(i)}\n"
+        yield (f"  s{i} = {WHOLE} all-reduce(x{i}), to_apply=sum, {channel(i)}\n"
                f"  x{i + 1} = {WHOLE} fusion(s{i}), kind=kLoop, calls=fused{i}")
     yield "}"
 
 
 def wide_loop(instructions: int) -> Iterator[str]:
-    """A loop whose state is many arrays of several sizes, which are reduced apart."""
+    """A loop whose state is many arrays of several sizes, which are reduced separately."""
     shapes = [f"f32[{16 * (1 + i * 7 % 61)}]" for i in range(instructions // 4)]
     state = f"(s32[], {', '.join(shapes)})"
     counter = f"  state = {state} parameter(0)\n  i = s32[] get-tuple-element(state), index=0"
@@ -67,7 +67,7 @@ def wide_loop(instructions: int) -> Iterator[str]:
     yield f"body {{\n{counter}\n  one = s32[] constant(1)\n  next = s32[] add(i, one)"
     for i, shape in enumerate(shapes):
         yield (f"  x{i} = {shape} get-tuple-element(state), index={i + 1}\n  y{i} = {shape} tanh(x{i})\n"
-               f"  s{i} = {shape} all-reduce(y{i}), to_apply=sum, {talking(i)}")
+               f"  s{i} = {shape} all-reduce(y{i}), to_apply=sum, {channel(i)}")
     yield f"  ROOT new = {state} tuple(next, {', '.join(f's{i}' for i in range(len(shapes)))})\n}}"
     yield "ENTRY main {\n  zero = s32[] constant(0)"
     yield from (f"  p{i} = {shape} parameter({i})" for i, shape in enumerate(shapes))
@@ -86,12 +86,12 @@ def over_a_mesh(collectives: int, devices: int) -> Iterator[str]:
     ring = ",".join(f"{{{i},{(i + 1) % 16}}}" for i in range(16))
     yield "ENTRY main {\n  x0 = f32[64,1024] parameter(0)"
     for i in range(collectives // 5):
-        yield (f"  a{i} = f32[1024,1024] all-gather(x{i}), dimensions={{0}}, {talking(5 * i, fsdp)}\n"
+        yield (f"  a{i} = f32[1024,1024] all-gather(x{i}), dimensions={{0}}, {channel(5 * i, fsdp)}\n"
                f"  b{i} = f32[1024,1024] all-to-all(a{i}), dimensions={{0}}, channel_id={5 * i + 2}, "
                f"replica_groups=[2,8]<=[16]\n"
                f"  c{i} = f32[64,1024] reduce-scatter(b{i}), dimensions={{0}}, to_apply=sum, "
-               f"{talking(5 * i + 2, fsdp)}\n"
+               f"{channel(5 * i + 2, fsdp)}\n"
                f"  d{i} = f32[64,1024] collective-permute(c{i}), channel_id={5 * i + 4}, "
                f"source_target_pairs={{{ring}}}\n"
-               f"  x{i + 1} = f32[64,1024] all-reduce(d{i}), to_apply=sum, {talking(5 * i + 4, across)}")
+               f"  x{i + 1} = f32[64,1024] all-reduce(d{i}), to_apply=sum, {channel(5 * i + 4, across)}")
     yield "}"

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What a reproducible all-reduce costs, and how far it is from the exact sum, beside ring and tree."""
+"""Compares the time and the rounding error of a reproducible all-reduce with those of ring and tree."""
 
 import argparse
 import json
@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-WAYS = {"ring": ["--algorithm", "ring"], "tree": ["--algorithm", "tree"], "reproducible": ["--reproducible"]}
+VARIANTS = {"ring": ["--algorithm", "ring"], "tree": ["--algorithm", "tree"], "reproducible": ["--reproducible"]}
 FREE_CHOICE = ["--algorithm", "auto"]
 RANKS = [8, 64]
 PER_NODE = 8
@@ -67,13 +67,13 @@ def relative_error(values: list[float], exact: list[float]) -> str:
 
 
 def print_errors(tutti: str, count: int) -> None:
-    print_heading("Error against the f64 sum:", "type", "ranks", *WAYS, "f64 sum, rounded once")
+    print_heading("Error against the f64 sum:", "type", "ranks", *VARIANTS, "f64 sum, rounded once")
     for element in NPY_TYPES:
         for ranks in RANKS:
             draw = random.Random(ranks)
             inputs = [encode([draw.gauss(0, 1) for _ in range(count)], element) for _ in range(ranks)]
             exact = [math.fsum(column) for column in zip(*(decode(each, element) for each in inputs))]
-            results = [all_reduce(tutti, element, inputs, count, options) for options in WAYS.values()]
+            results = [all_reduce(tutti, element, inputs, count, options) for options in VARIANTS.values()]
             results.append(decode(encode(exact, element), element))
             print_row(element, ranks, *(relative_error(result, exact) for result in results))
 
@@ -83,23 +83,23 @@ def microseconds(time_us: float) -> str:
 
 
 def print_predictions(tutti: str) -> None:
-    print_heading("Predicted time (µs):", "topology", "ranks", "size", *WAYS, "free choice", "reproducible / free")
+    print_heading("Predicted time (µs):", "topology", "ranks", "size", *VARIANTS, "free choice", "reproducible / free")
     for topology in ["h100", "mi300x"]:
         for ranks in RANKS:
             for label, size in SIZES.items():
                 times = [ask(tutti, "cost", "all-reduce", "--bytes", size, "--topology", topology, "--nodes",
                              str(ranks // PER_NODE), "--devices-per-node", str(PER_NODE), "--library", "tutti",
-                             *options)["time_us"] for options in [*WAYS.values(), FREE_CHOICE]]
+                             *options)["time_us"] for options in [*VARIANTS.values(), FREE_CHOICE]]
                 print_row(f"`{topology}`", ranks, label, *map(microseconds, times), f"{times[-2] / times[-1]:.1f}×")
 
 
 def print_host_times(tutti: str, launches: int) -> None:
-    print_heading("Measured time on the host (µs):", "ranks", "size", *WAYS)
+    print_heading("Measured time on the host (µs):", "ranks", "size", *VARIANTS)
     for ranks in RANKS:
         for label in HOST_SIZES:
             rounds = [[ask(tutti, "bench", "all-reduce", "--ranks", str(ranks), "--type", "bf16", "--min-bytes",
                            SIZES[label], "--max-bytes", SIZES[label], *options)["rows"][0]["time_us"]
-                       for options in WAYS.values()] for _ in range(launches)]
+                       for options in VARIANTS.values()] for _ in range(launches)]
             print_row(ranks, label, *(microseconds(min(times)) for times in zip(*rounds)))
 
 

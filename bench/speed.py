@@ -1,4 +1,4 @@
-"""Times tutti beside its peers, and prints the tables of docs/performance.md. bench/run sets it up."""
+"""Times tutti against the baselines, and prints the tables of docs/performance.md. bench/run sets it up."""
 
 import argparse
 import sys

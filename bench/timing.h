@@ -1,4 +1,4 @@
-/* How the peers are timed, which is how `tutti bench` times itself. */
+/* The timing method of the baseline programs, which is the same as that of `tutti bench`. */
 #ifndef TUTTI_BENCH_TIMING_H
 #define TUTTI_BENCH_TIMING_H
 
@@ -29,14 +29,14 @@ static inline float peer_sum(int ranks, size_t index) {
   return sum;
 }
 
-/* Gives the slowest rank's mean, in microseconds. */
+/* Runs `repeat` iterations, and returns the slowest rank's mean time in microseconds. */
 typedef double peer_batch(void *context, long repeat);
 
 static inline int peer_ascending(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* The median of the batches. */
+/* Returns the median over the batches. Each batch takes about `batch_us`. */
 static inline double peer_measure(peer_batch *batch, void *context, double batch_us) {
   double times[PEER_BATCHES], each_us;
   batch(context, 1);

@@ -1,4 +1,4 @@
-# A project of its own, which makes a program of each C file here with an installed tutti:
+# A standalone project that builds each C file here against an installed tutti:
 #     cmake -S . -B build -DCMAKE_PREFIX_PATH=PREFIX && cmake --build build
 cmake_minimum_required(VERSION 3.21)
 project(tutti_examples LANGUAGES C)
@@ -11,5 +11,5 @@ foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE tutti::planner tutti::runtime m)
-  target_link_options(${name} PRIVATE LINKER:--as-needed) # One that only plans does not load the runtime.
+  target_link_options(${name} PRIVATE LINKER:--as-needed) # An example that only plans does not load the runtime.
 endforeach()

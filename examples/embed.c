@@ -1,4 +1,4 @@
-/* Reads, plans and runs a program through the C API: four devices add up their numbers. */
+/* Parses, plans and runs a program through the C API. Four devices all-reduce one number each. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
-/* A tiny compiler. It builds one data-parallel training step, has tutti plan it, and lowers the thunks to an assembly
- * of its own for one device. It needs only the planner. */
+/* A tiny compiler. It builds one data-parallel training step, plans it with tutti, and lowers one device's thunks to
+ * its own assembly language. It links only the planner. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ static void check(tutti_error *error) {
   exit(1);
 }
 
-/* "compute" stands for a kernel of ours. Its figures let tutti hide communication behind it. */
+/* The opcode "compute" represents one of our kernels. Its FLOP count lets tutti overlap communication with it. */
 static tutti_ref kernel(tutti_builder *builder, const char *name, int layer, tutti_ref a, tutti_ref b, double flops) {
   char numbered[32];
   snprintf(numbered, sizeof numbered, "%s%d", name, layer);
@@ -58,7 +58,7 @@ static void emit_ends(const char *before, const tutti_end *ends, int count, cons
       printf("%s%s[%d]", end == ends ? before : ", ", buffers[end->buffer], end->chunk);
 }
 
-/* Our machine has links but no shared memory, so every step is between our own buffers and FIFOs. */
+/* Our machine has links but no shared memory, so every step uses only local buffers and FIFOs. */
 static void emit_collective(const tutti_plan *plan, int thunk) {
   tutti_clique_key *key;
   tutti_steps *steps;

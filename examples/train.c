@@ -1,5 +1,5 @@
-/* Trains a linear model on 4 devices, each with its own share of the samples. Our handler computes the gradients, and
- * tutti averages them and updates the weights, right in our own arrays. */
+/* Trains a linear model on 4 devices, each with its own shard of the samples. Our handler computes the gradients. tutti
+ * averages them, and updates the weights in place in our arrays. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,9 +7,9 @@
 #include "tutti/tutti.h"
 
 enum { DEVICES = 4, SAMPLES = 32, FEATURES = 4, STEPS = 60 };
-enum { WEIGHTS, INPUTS, TARGETS }; /* The parameters. */
+enum { WEIGHTS, INPUTS, TARGETS }; /* The indices of the parameters. */
 
-static const float truth[FEATURES] = {2, -3, 0.5F, 1};
+static const float true_weights[FEATURES] = {2, -3, 0.5F, 1};
 
 typedef struct device {
   _Alignas(16) float weights[FEATURES];
@@ -22,7 +22,8 @@ static void check(tutti_error *error) {
   exit(1);
 }
 
-/* The mean squared error, and the change of the weights that lessens it. Each device's thread calls this. */
+/* Computes the mean squared error, and one step of gradient descent for the weights. Each device's thread calls
+ * this. */
 static tutti_error *descend(void *context, const tutti_task *task) {
   const float rate = *(const float *)context, *weights = task->inputs[WEIGHTS], *inputs = task->inputs[INPUTS],
               *targets = task->inputs[TARGETS];
@@ -58,7 +59,7 @@ static tutti_plan *plan_step(void) {
   const tutti_ref updated =
       tutti_build(builder, "updated", "add", NULL, (tutti_ref[]){parameters[WEIGHTS], member(builder, mean, 0)}, 2);
   tutti_build(builder, "results", "tuple", NULL, (tutti_ref[]){updated, member(builder, mean, 1)}, 2);
-  /* The new weights take the place of the old. */
+  /* Alias output 0 to parameter 0, so that the new weights overwrite the old. */
   tutti_builder_set_text(builder, 0, "input_output_alias", "{ {0}: (0, {}) }");
 
   tutti_module *module;
@@ -73,11 +74,11 @@ static tutti_plan *plan_step(void) {
   return plan;
 }
 
-static void give_data(tutti_executable *executable, int index, device *own) {
+static void bind_data(tutti_executable *executable, int index, device *own) {
   for (int i = 0; i < SAMPLES; i++)
     for (int k = 0; k < FEATURES; k++) {
       own->inputs[i][k] = sinf((float)((index * SAMPLES + i) * (k + 1)));
-      own->targets[i] += truth[k] * own->inputs[i][k];
+      own->targets[i] += true_weights[k] * own->inputs[i][k];
     }
   check(tutti_executable_bind_input(executable, WEIGHTS, index, own->weights, TUTTI_ON_HOST, NULL));
   check(tutti_executable_bind_input(executable, INPUTS, index, own->inputs, TUTTI_ON_HOST, NULL));
@@ -99,14 +100,14 @@ int main(void) {
       tutti_runtime_create(&(tutti_runtime_options){.logger = {show_log, stderr, .level = TUTTI_LOG_INFO}}, &runtime));
   tutti_runtime_handle_target(runtime, "descend", descend, &rate);
   check(tutti_executable_load(runtime, plan, &executable));
-  for (int i = 0; i < DEVICES; i++) give_data(executable, i, &devices[i]);
+  for (int i = 0; i < DEVICES; i++) bind_data(executable, i, &devices[i]);
   for (int step = 0; step <= STEPS; step++) {
     check(tutti_executable_run(executable, 1, NULL));
     if (step == 0) first_loss = devices->loss;
     if (step % 10 == 0) printf("step %2d: loss %g\n", step, devices->loss);
   }
   for (int k = 0; k < FEATURES; k++)
-    printf("weight %d is %.3f, and should be %g\n", k, devices[DEVICES - 1].weights[k], truth[k]);
+    printf("weight %d is %.3f, and should be %g\n", k, devices[DEVICES - 1].weights[k], true_weights[k]);
   tutti_executable_free(executable);
   tutti_runtime_free(runtime);
   tutti_plan_free(plan);

@@ -69,7 +69,9 @@ typedef struct tutti_replay_options {
  * compute that predicates and offsets depend on, reads only the inputs that this needs, and has no outputs.
  *
  * Unless `most_trips` is set, a loop that is not proved to end stops after 1,000 trips, and the plan's warning names
- * it. Release *out_plan with tutti_plan_free(); on failure it is NULL. */
+ * it. Nested loops of that kind share the 1,000 trips.
+ *
+ * Release *out_plan with tutti_plan_free(); on failure it is NULL. */
 TUTTI_API tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_replay_options *options,
                                                 tutti_plan **out_plan);
 

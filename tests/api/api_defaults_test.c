@@ -1,21 +1,21 @@
-/* What the API makes of zeros, of NULL and of values from a later release. */
+/* How the API treats zeroed fields, NULL pointers, and values from a later release. */
 #include "tests/support/support.h"
 
 #define NEWER "needs a newer tutti"
 
 static const char program[] = REDUCERS "e { p = f32[4096] parameter(0) a = all-reduce(p), to_apply=add }";
-static const tutti_cost_query terse = {.bytes = 1024, .devices_per_node = 8};
+static const tutti_cost_query minimal = {.bytes = 1024, .devices_per_node = 8};
 
 static void test_cost(void) {
   g_autoptr(tutti_topology) preset = load_topology(TUTTI_DEFAULT_TOPOLOGY), fitted = NULL;
   const tutti_cost_query full = {.bytes = 1024, .nodes = 1, .devices_per_node = 8, .groups = 1};
   tutti_estimate found, wanted;
-  assert_ok(tutti_cost_estimate(NULL, &terse, &found));
+  assert_ok(tutti_cost_estimate(NULL, &minimal, &found));
   assert_ok(tutti_cost_estimate(preset, &full, &wanted));
   g_assert_cmpfloat(found.candidates->time_us, ==, wanted.candidates->time_us);
-  assert_ok(tutti_cost_next_flip(NULL, &terse, &(int64_t){0}));
-  assert_ok(tutti_cost_xla(NULL, &terse, NULL, NULL, &(tutti_xla_estimate){0}));
-  assert_ok(tutti_calibrate(NULL, NULL, &(tutti_measurement){terse, .time_us = 9}, 1, &fitted));
+  assert_ok(tutti_cost_next_flip(NULL, &minimal, &(int64_t){0}));
+  assert_ok(tutti_cost_xla(NULL, &minimal, NULL, NULL, &(tutti_xla_estimate){0}));
+  assert_ok(tutti_calibrate(NULL, NULL, &(tutti_measurement){minimal, .time_us = 9}, 1, &fitted));
   g_assert_cmpstr(tutti_topology_name(fitted), ==, TUTTI_DEFAULT_TOPOLOGY);
 }
 
@@ -29,7 +29,7 @@ static void test_replay(void) {
   g_assert_cmpstr(one, ==, other);
 }
 
-static void test_root_of_a_key(void) {
+static void test_clique_key_root(void) {
   tutti_clique_key parts = {2, .devices = (int[]){4, 5}}, *key;
   assert_ok(tutti_clique_key_create(&parts, &key));
   g_autofree char *text = tutti_clique_key_to_text(key);
@@ -67,7 +67,7 @@ static void assert_comparing_fails(tutti_labelled_plan labelled, const char *mes
   assert_fails(tutti_plans_find_hangs(&labelled, 1, &(tutti_findings *){NULL}), message);
 }
 
-static void test_what_is_needed(void) {
+static void test_required_fields(void) {
   assert_fails(tutti_groups_resolve(NULL, 0, NULL, &(tutti_groups *){NULL}), "expected a device assignment");
   assert_planning_fails((tutti_plan_options){.forced = &(tutti_forced_algorithm){0}, .forced_count = 1},
                         "forced[0]: expected");
@@ -92,7 +92,7 @@ static void test_reserved_fields(void) {
                NEWER);
   assert_fails(tutti_runtime_create(&(tutti_runtime_options){.logger.reserved[0] = 1}, &(tutti_runtime *){NULL}),
                NEWER);
-  assert_fails(tutti_calibrate(NULL, NULL, &(tutti_measurement){terse, 9, {1}}, 1, &(tutti_topology *){NULL}), NEWER);
+  assert_fails(tutti_calibrate(NULL, NULL, &(tutti_measurement){minimal, 9, {1}}, 1, &(tutti_topology *){NULL}), NEWER);
 }
 
 static void test_ambiguous_plans(void) {
@@ -104,10 +104,10 @@ static void test_ambiguous_plans(void) {
       "e { x = f32[] parameter(0) me = replica-id() i = s32[] convert(me)\n"
       "  c = conditional(i, x, x), branch_computations={ab, ba} }";
   g_autoptr(tutti_plan) plan = plan_program(text, 2, 1, NULL);
-  g_autoptr(tutti_runtime) careful = NULL, forced = NULL;
+  g_autoptr(tutti_runtime) strict = NULL, forced = NULL;
   g_autoptr(tutti_executable) executable = NULL;
-  assert_ok(tutti_runtime_create(NULL, &careful));
-  assert_fails(tutti_executable_load(careful, plan, &executable), "could pair in more than one way");
+  assert_ok(tutti_runtime_create(NULL, &strict));
+  assert_fails(tutti_executable_load(strict, plan, &executable), "could pair in more than one way");
   assert_ok(tutti_runtime_create(&(tutti_runtime_options){.allow_ambiguous = true}, &forced));
   assert_ok(tutti_executable_load(forced, plan, &executable));
   assert_ok(tutti_executable_run(executable, 1, NULL));
@@ -117,9 +117,9 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/cost", test_cost);
   g_test_add_func("/replay", test_replay);
-  g_test_add_func("/root-of-a-key", test_root_of_a_key);
+  g_test_add_func("/clique-key-root", test_clique_key_root);
   g_test_add_func("/unknown-values", test_unknown_values);
-  g_test_add_func("/what-is-needed", test_what_is_needed);
+  g_test_add_func("/required-fields", test_required_fields);
   g_test_add_func("/reserved-fields", test_reserved_fields);
   g_test_add_func("/ambiguous-plans", test_ambiguous_plans);
   return g_test_run();

@@ -115,7 +115,7 @@ static void make_mistake(tutti_builder *builder, int which) {
   }
 }
 
-static void test_mistakes_in_building(void) {
+static void test_builder_errors(void) {
   static const char *const messages[] = {"y: operands[0]: expected an earlier instruction",
                                          "did you mean \"negate\"",
                                          "m: instructions[1]: y: ",
@@ -137,7 +137,7 @@ static void test_mistakes_in_building(void) {
   }
 }
 
-static void test_groups_alone(void) {
+static void test_groups_without_module(void) {
   g_autoptr(tutti_assignment) assignment = NULL;
   g_autoptr(tutti_groups) written = NULL, resolved = NULL, own = NULL, across = NULL;
   assert_ok(tutti_assignment_create(2, 2, (int[]){4, 5, 7, 6}, &assignment));
@@ -155,7 +155,7 @@ static void test_groups_alone(void) {
   assert_fails(tutti_assignment_create(1, 2, (int[]){3, 3}, &(tutti_assignment *){NULL}), "global_ids[1]: expected");
 }
 
-static tutti_plan *plan_to_walk(tutti_algorithm algorithm) {
+static tutti_plan *plan_to_inspect(tutti_algorithm algorithm) {
   return plan_program(REDUCERS
                       "e { p = f32[2,4]{0,1} parameter(0) n = f32[2,4]{0,1} reverse(p), dimensions={1}\n"
                       "s = all-reduce-start(n), replica_groups={{0,1},{3,2}}, to_apply=add\n d = all-reduce-done(s)\n"
@@ -164,8 +164,8 @@ static tutti_plan *plan_to_walk(tutti_algorithm algorithm) {
                       4, 1, &(tutti_plan_options){.algorithm = algorithm, .protocol = TUTTI_SIMPLE});
 }
 
-static void test_walking(void) {
-  g_autoptr(tutti_plan) plan = plan_to_walk(TUTTI_RING);
+static void test_thunk_inspection(void) {
+  g_autoptr(tutti_plan) plan = plan_to_inspect(TUTTI_RING);
   g_autoptr(GString) kinds = g_string_new(NULL);
   for (int i = 0; i < tutti_plan_describe(plan).thunks; i = tutti_plan_thunk(plan, i).next)
     g_string_append_printf(kinds, "%s ", tutti_thunk_kind_name(tutti_plan_thunk(plan, i).kind));
@@ -191,7 +191,7 @@ static void test_walking(void) {
 }
 
 static void test_clique_keys(void) {
-  g_autoptr(tutti_plan) plan = plan_to_walk(TUTTI_RING);
+  g_autoptr(tutti_plan) plan = plan_to_inspect(TUTTI_RING);
   g_autoptr(tutti_clique_key) planned = NULL, made = NULL, other = NULL;
   const tutti_groups shuffled = {2, rows.starts, (int[]){2, 3, 1, 0}};
   tutti_clique_key parts = {2, (int[]){3, 2}, .stream_id = 1, .participants = &shuffled};
@@ -219,7 +219,7 @@ static int count_ends(const tutti_steps *steps, tutti_end_kind kind) {
 }
 
 static void test_steps(void) {
-  g_autoptr(tutti_plan) ring = plan_to_walk(TUTTI_RING), one_shot = plan_to_walk(TUTTI_ONE_SHOT);
+  g_autoptr(tutti_plan) ring = plan_to_inspect(TUTTI_RING), one_shot = plan_to_inspect(TUTTI_ONE_SHOT);
   g_autoptr(tutti_steps) hops = NULL, reads = NULL, messages = NULL;
   assert_ok(tutti_plan_steps(ring, 0, 2, NULL, &hops));
   const tutti_steps_info info = tutti_steps_describe(hops);
@@ -360,9 +360,9 @@ int main(int argc, char **argv) {
   g_test_add_func("/builder/program", test_building);
   g_test_add_func("/builder/left-out", test_names_and_groups_left_out);
   g_test_add_func("/builder/constants", test_constants_keep_their_bits);
-  g_test_add_func("/builder/mistakes", test_mistakes_in_building);
-  g_test_add_func("/groups", test_groups_alone);
-  g_test_add_func("/walking", test_walking);
+  g_test_add_func("/builder/errors", test_builder_errors);
+  g_test_add_func("/groups", test_groups_without_module);
+  g_test_add_func("/thunks", test_thunk_inspection);
   g_test_add_func("/clique-keys", test_clique_keys);
   g_test_add_func("/steps/pair", test_steps);
   g_test_add_func("/steps/one-rank", test_steps_of_one_rank_are_the_proved_ones);

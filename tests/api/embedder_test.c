@@ -1,4 +1,4 @@
-/* The library as a guest in another's process: its floating-point mode, its handlers' stacks and its threads. */
+/* The library inside another program: the floating-point mode, the handlers' stack size, and the caller's threads. */
 #include <fenv.h>
 #include <semaphore.h>
 #ifdef __x86_64__
@@ -9,7 +9,7 @@
 
 #define COMPUTE "{`replicas`: 1, `instructions`: [{`name`: `k`, `op`: `compute`, `shape`: `f32[]`}]}"
 
-static void enter_odd_float_mode(void) {
+static void enter_nondefault_float_mode(void) {
   fesetround(FE_UPWARD);
 #ifdef __x86_64__
   enum { FLUSH_TO_ZERO = 0x8000, DENORMALS_ARE_ZERO = 0x40 };
@@ -27,7 +27,7 @@ static tutti_plan *plan_sum(void) {
 static void test_float_mode(gconstpointer backend) {
   g_autoptr(tutti_plan) usual = plan_sum();
   g_autofree char *wanted = tutti_plan_to_json(usual);
-  enter_odd_float_mode();
+  enter_nondefault_float_mode();
   g_autoptr(tutti_plan) plan = plan_sum();
   g_autofree char *found = tutti_plan_to_json(plan);
   g_assert_cmpstr(found, ==, wanted);
@@ -78,7 +78,7 @@ static void test_abort_while_queued(void) {
   assert_ok(tutti_runtime_create(NULL, &runtime));
   tutti_runtime_handle_opcode(runtime, "compute", wait_at_gate, &gate);
   g_autoptr(tutti_executable) first = load_plan(runtime, held), queued = load_plan(runtime, sum),
-                              sharer = load_plan(runtime, sum);
+                              same_clique = load_plan(runtime, sum);
   assert_ok(run_once(queued));
   pthread_t threads[2];
   void *error;
@@ -92,7 +92,7 @@ static void test_abort_while_queued(void) {
   sem_post(&gate.opened);
   pthread_join(threads[0], &error);
   assert_ok(error);
-  assert_ok(run_once(sharer));
+  assert_ok(run_once(same_clique));
 }
 
 int main(int argc, char **argv) {

@@ -1,4 +1,4 @@
-/* Where buffers lie, and how much memory a device needs. */
+/* Buffer assignment and coalescing, checked through the peak memory of a device. */
 #include "tests/support/support.h"
 
 #define ENTRY(instructions) REDUCERS "ENTRY e { p = f32[256] parameter(0)\n" instructions "}"
@@ -7,20 +7,20 @@
 
 /* clang-format off */
 static const struct peak_case { const char *path, *program; tutti_algorithm algorithm; int kibibytes; } peak_cases[] = {
-    {"/peak/result-is-made-in-its-port", ENTRY("a = negate(p)"), TUTTI_RING, 2},
+    {"/peak/result-is-written-to-its-output", ENTRY("a = negate(p)"), TUTTI_RING, 2},
     {"/peak/dead-memory-is-reused", ENTRY(CHAIN), TUTTI_RING, 4},
-    {"/peak/live-memory-is-not", ENTRY(CHAIN "h = add(g, a)"), TUTTI_RING, 5},
+    {"/peak/live-memory-is-not-reused", ENTRY(CHAIN "h = add(g, a)"), TUTTI_RING, 5},
     {"/peak/all-reduce-in-place", ENTRY("a = negate(p) x = all-reduce(a), to_apply=add"), TUTTI_RING, 2},
-    {"/peak/one-shot-is-not", ENTRY("a = negate(p) x = all-reduce(a), to_apply=add"), TUTTI_ONE_SHOT, 3},
-    {"/peak/nor-if-the-input-lives-on", ENTRY("a = negate(p) x = all-reduce(a), to_apply=add\n y = add(x, a)"), TUTTI_RING, 4},
+    {"/peak/not-in-place/one-shot", ENTRY("a = negate(p) x = all-reduce(a), to_apply=add"), TUTTI_ONE_SHOT, 3},
+    {"/peak/not-in-place/input-is-live", ENTRY("a = negate(p) x = all-reduce(a), to_apply=add\n y = add(x, a)"), TUTTI_RING, 4},
     {"/peak/start-keeps-its-buffers", ENTRY("o = negate(p) s = collective-permute-start(o), source_target_pairs={{0,1}}\n"
                                             CHAIN "x = collective-permute-done(s) y = add(x, g)"), TUTTI_RING, 6},
     {"/peak/alias", "HloModule m, input_output_alias={ {}: (0, {}, must-alias) }\n" ENTRY("a = negate(p)"), TUTTI_RING, 1},
     {"/peak/alias-is-reduced-in-place", ALIASED("x = all-reduce(p), to_apply=add"), TUTTI_RING, 1},
-    {"/peak/but-not-by-one-shot", ALIASED("x = all-reduce(p), to_apply=add"), TUTTI_ONE_SHOT, 2},
-    {"/peak/nor-if-it-is-read-later", ALIASED("ROOT x = all-reduce(p), to_apply=add\n y = negate(p)"), TUTTI_RING, 3},
-    {"/peak/nor-if-it-is-read-meanwhile", ALIASED("s = all-reduce-start(p), to_apply=add\n y = negate(p) x = all-reduce-done(s)"), TUTTI_RING, 3},
-    {"/peak/nor-if-it-is-being-sent", ALIASED("s = collective-permute-start(p), source_target_pairs={{0,1}}\n"
+    {"/peak/alias-not-in-place/one-shot", ALIASED("x = all-reduce(p), to_apply=add"), TUTTI_ONE_SHOT, 2},
+    {"/peak/alias-not-in-place/read-later", ALIASED("ROOT x = all-reduce(p), to_apply=add\n y = negate(p)"), TUTTI_RING, 3},
+    {"/peak/alias-not-in-place/read-in-flight", ALIASED("s = all-reduce-start(p), to_apply=add\n y = negate(p) x = all-reduce-done(s)"), TUTTI_RING, 3},
+    {"/peak/alias-not-in-place/being-sent", ALIASED("s = collective-permute-start(p), source_target_pairs={{0,1}}\n"
                                               "ROOT x = all-reduce(p), to_apply=add\n y = collective-permute-done(s)"), TUTTI_RING, 3},
     {"/peak/loop-state-is-not-copied",
      "b { s = f32[256] parameter(0) x = all-reduce(s), to_apply=add y = negate(x) }"

@@ -54,7 +54,7 @@ class OptimizeTest(ScratchTest):
         (self.folder / "m.hlo").write_text(text)
         common = ["plan", "m.hlo", "--replicas", "4", "--topology", topology]
         self.tutti(*common, "-o", "plain.json")
-        self.said = self.tutti(*common, "-o", "better.json", "--optimize", *options)
+        self.printed = self.tutti(*common, "-o", "better.json", "--optimize", *options)
         self.tutti("plan", "better.json", "-o", "again.json")
         self.plain, better, again = (json.loads((self.folder / f"{name}.json").read_text())
                                      for name in ("plain", "better", "again"))
@@ -79,12 +79,12 @@ class OptimizeTest(ScratchTest):
     def order(self, plan):
         return [f"{each['name']}.{each['kind']}" for each in plan["thunks"] if each["kind"] != "copy"]
 
-    def test_dead_and_duplicate_collectives_go(self):
+    def test_dead_and_duplicate_collectives_are_removed(self):
         body = parameters(SMALL, "x") + "y = negate(x)  z = negate(x)\n" + reduce("a", "y") + reduce("b", "z")
         self.expect(program(body + reduce("unused", "x") + "ROOT all = tuple(a, b)"), ["a all-reduce"])
         self.assertEqual(self.passes["drop"]["collectives"], 2)
 
-    def test_what_only_looks_like_a_duplicate_stays(self):
+    def test_near_duplicates_are_kept(self):
         first = parameters(SMALL, "x") + reduce("a", "x", ROWS)
         for second in (reduce("b", "x", COLUMNS), reduce("b", "x", ROWS, "maximum"),
                        "y = opt-barrier(x)\n" + reduce("b", "y", ROWS)):
@@ -117,13 +117,13 @@ class OptimizeTest(ScratchTest):
             self.assertNotIn("dynamic-slice", [each.get("opcode") for each in better["thunks"]])
         self.expect(sliced("{0,128,256,384}").replace("ROOT", "unused = negate(total)  ROOT"), ["total reduce-scatter"])
 
-    def test_other_slices_do_not(self):
+    def test_other_slices_keep_the_all_reduce(self):
         for text in (sliced("{0,128,384,256}"), sliced("{0,0,0,0}"), sliced("{0,128,256,384}", sizes="64,512"),
                      sliced("{0,128,256,384}", sizes="128,256"), sliced("{0,256,0,256}", "{{1,0},{2,3}}", "256,512"),
                      sliced("{0,128,256,384}", result="piece, total")):
             self.expect(text, ["total all-reduce"])
 
-    def test_offsets_that_change_from_trip_to_trip_do_not(self):
+    def test_loop_varying_offsets_keep_the_all_reduce(self):
         state = f"p = (u32[], {WHOLE}, s32[128,512]) parameter(0)  i = get-tuple-element(p), index=0\n"
         for step, op in ((0, "reduce-scatter"), (1, "all-reduce")):
             callees = (f"more {{ {state} n = u32[] constant(2)  ROOT go = pred[] compare(i, n), direction=LT }}\n"
@@ -173,7 +173,7 @@ class OptimizeTest(ScratchTest):
             self.assertEqual(better["step"]["exposed_us"], 0)
             self.assertFalse(any(each.get("async") for each in self.plain["thunks"]))
 
-    def test_combining_gives_way_to_overlap(self):
+    def test_overlap_is_preferred_to_combining(self):
         body = (parameters("s32[1048576]", "x") + parameters(WORK, "m", 1) + reduce("a", "x") + square("work", "m") +
                 "flat = s32[16777216] reshape(work)  y = s32[1048576] slice(flat), slice={[0:1048576]}\n" +
                 reduce("b", "y") + "ROOT all = tuple(a, b)")
@@ -181,7 +181,7 @@ class OptimizeTest(ScratchTest):
         idle = parameters("s32[1048576]", "xy") + reduce("a", "x") + reduce("b", "y") + "ROOT all = tuple(a, b)"
         self.assertEqual(len(self.plan(program(idle), *AMPLE)["collectives"]), 1)
 
-    def test_nothing_passes_a_predecessor_a_barrier_or_a_side_effect(self):
+    def test_nothing_moves_across_a_predecessor_a_barrier_or_a_side_effect(self):
         head = parameters(LARGE, "x") + parameters(WORK, "m", 1) + square("work", "m")
         for body in (reduce("a", "x", more=", control-predecessors={work}"),
                      "both = tuple(x, work)  held = opt-barrier(both)  y = get-tuple-element(held), index=0\n" +
@@ -191,7 +191,7 @@ class OptimizeTest(ScratchTest):
             better = self.plan(program(head + body + "ROOT all = tuple(a, work)"))
             self.assertEqual(self.order(better), self.order(self.plain), body)
 
-    def test_the_memory_limit_holds_a_start_back(self):
+    def test_the_memory_limit_delays_a_start(self):
         text = program(parameters(LARGE, "x") + parameters(WORK, "m", 1) + square("work", "m") +
                        "few = s32[1,1] slice(work), slice={[0:1], [0:1]}\n"
                        "wide = s32[16777216] all-gather(x), dimensions={0}\n"
@@ -200,16 +200,16 @@ class OptimizeTest(ScratchTest):
         self.assertLessEqual(held["peak_bytes"], self.plain["peak_bytes"])
         wanted = held["optimization"]["unlimited_peak_bytes"]
         self.assertGreater(wanted, self.plain["peak_bytes"])
-        self.assertRegex(self.said, r"--memory-limit \d+M would save \d+ us more")
+        self.assertRegex(self.printed, r"--memory-limit \d+M would save \d+ us more")
         self.assertGreater(self.plan(text, "--memory-limit", str(wanted - 1))["step"]["exposed_us"], 100)
         free = self.plan(text, "--memory-limit", str(wanted))
         self.assertEqual((free["peak_bytes"], free["step_time_us"]),
                          (wanted, held["optimization"]["unlimited_time_us"]))
         self.assertGreater(self.passes["overlap"]["saved_us"], 100)
         self.plan(text, "--memory-limit", "1K")
-        self.assertIn("over the memory limit of 1 KiB", self.said)
+        self.assertIn("over the memory limit of 1 KiB", self.printed)
 
-    def test_the_limit_counts_the_staging_of_bundles(self):
+    def test_the_limit_counts_the_staging_of_combined_collectives(self):
         names = [f"x{i}" for i in range(64)]
         text = program(parameters("s32[16384]", names) + "".join(reduce(f"sum_{x}", x) for x in names) +
                        f"ROOT all = tuple({', '.join('sum_' + x for x in names)})")
@@ -222,7 +222,7 @@ class OptimizeTest(ScratchTest):
             self.assertEqual(better["peak_bytes"], 8 * MIB + largest[-1] * 128 * KIB)
             self.assertLessEqual(better["peak_bytes"], limit)
         self.assertEqual(largest, [4, 0, 2, 16, 64])
-        self.assertIn("staging takes 8 MiB", self.said)
+        self.assertIn("staging takes 8 MiB", self.printed)
 
     def test_each_set_of_groups_has_a_staging_of_its_own_size(self):
         body = (parameters(SMALL, "xy") + parameters("s32[1024]", "zw", 2) + reduce("a", "x", ROWS) +
@@ -248,7 +248,7 @@ class OptimizeTest(ScratchTest):
                          2 * 8 * 24)
 
     def test_results_survive_searches_that_run_out_of_steps(self):
-        """Hundreds of buffers of mixed sizes live at once, and die in any order."""
+        """Hundreds of buffers of mixed sizes are live at once, and their live ranges end in random order."""
         count, generator, live = 1200, random.Random(1), []
         lines, total = ["total = s32[4] parameter(0)\n"], "total"
         for i in range(count):
@@ -266,7 +266,7 @@ class OptimizeTest(ScratchTest):
             self.tutti("run", f"{name}.json", "--outputs", name)
         self.assertEqual((self.folder / "plain/0.npy").read_bytes(), (self.folder / "better/0.npy").read_bytes())
 
-    def test_collectives_that_meet_across_branches_are_left_alone(self):
+    def test_collectives_that_match_across_branches_are_unchanged(self):
         head = f"x = {SMALL} parameter(0)\n"
         callees = (f"yes {{ {head}{reduce('unused', 'x')} ROOT y = negate(x) }}\n"
                    f"no {{ {head} ROOT {reduce('used', 'x')} }}\n")
@@ -274,7 +274,7 @@ class OptimizeTest(ScratchTest):
                             f"ROOT out = {SMALL} conditional(go, x, x), true_computation=yes, false_computation=no",
                             callees), ["unused all-reduce", "used all-reduce"])
 
-    def test_no_new_order_closes_a_cycle(self):
+    def test_reordering_never_creates_a_deadlock(self):
         """The odd devices begin `slow` only once the even ones are past `quick`, which must not queue behind it."""
         pairs = "frontend_attributes={_xla_send_recv_source_target_pairs={{0,1},{2,3}}}\n"
         head, tail = "x = u32[] parameter(0)  begin = token[] after-all()\n", "ROOT y = copy(x) }\n"
@@ -298,7 +298,7 @@ class OptimizeTest(ScratchTest):
 
     def test_options_and_what_is_printed(self):
         self.plan(program(parameters(SMALL, "xy") + reduce("a", "x") + reduce("b", "y") + "ROOT all = tuple(a, b)"))
-        self.assertRegex(self.said, r"combine +2 +[\d.]+ us")
+        self.assertRegex(self.printed, r"combine +2 +[\d.]+ us")
         self.assertRegex(self.tutti("run", "m.hlo", "--replicas", "2", "--optimize"), r"(?s)combine +2 .*ran 1 coll")
         self.assertIn("--optimize has no effect on a saved plan", self.tutti("run", "plain.json", "--optimize"))
         self.assertIn("--memory-limit needs --optimize", self.tutti("plan", "m.hlo", "--memory-limit", "1G", status=2))

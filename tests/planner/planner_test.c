@@ -1,4 +1,4 @@
-/* Which thunks a program gets, and what the plan says of its collectives. */
+/* The thunks that a program is lowered to, and how the plan describes its collectives. */
 #include "tests/support/support.h"
 
 #define ENTRY(instructions) REDUCERS "e { p = f32[4,6] parameter(0)\n" instructions "}"
@@ -12,7 +12,7 @@ static const struct thunk_case { const char *path, *program, *kinds; } thunk_cas
     {"/thunks/pack", ENTRY("x = reduce-scatter(p), dimensions={1}, to_apply=add"), "transpose start done"},
     {"/thunks/pack-and-unpack", ENTRY("x = all-to-all(p), dimensions={1}"), "transpose start done transpose"},
     {"/thunks/major-by-layout", ENTRY("c = f32[4,6]{0,1} copy(p) x = all-to-all(c), dimensions={1}"), "transpose start done"},
-    {"/thunks/major-but-for-ones", ENTRY("r = f32[1,24] reshape(p) x = all-gather(r), dimensions={1}"), "start done"},
+    {"/thunks/major-after-unit-dimensions", ENTRY("r = f32[1,24] reshape(p) x = all-gather(r), dimensions={1}"), "start done"},
     {"/thunks/tuple-all-to-all", ENTRY("t = all-to-all(p, p) x = get-tuple-element(t), index=1"), "copy copy start done copy"},
     {"/thunks/overlap", ENTRY("a = all-reduce-start(p), to_apply=add  b = all-gather-start(p), dimensions={1} "
                               "c = all-gather-done(b) d = all-reduce-done(a) x = tuple(c, d)"), "start start done transpose done"},
@@ -20,7 +20,7 @@ static const struct thunk_case { const char *path, *program, *kinds; } thunk_cas
     {"/thunks/permute-to-self", ENTRY("x = collective-permute(p), source_target_pairs={{0,0},{1,1}}"), "copy"},
     {"/thunks/permute-with-a-gap", ENTRY("x = collective-permute(p), source_target_pairs={{0,0}}"), "start done"},
     {"/thunks/broadcast-with-a-gap", ENTRY("x = collective-broadcast(p), replica_groups={{0}}"), "start done"},
-    {"/thunks/renaming-is-free", ENTRY("c = copy(p) r = f32[24] reshape(c) b = s32[2,12] bitcast(r) t = tuple(b)"), "copy"},
+    {"/thunks/aliasing-ops-are-free", ENTRY("c = copy(p) r = f32[24] reshape(c) b = s32[2,12] bitcast(r) t = tuple(b)"), "copy"},
     {"/thunks/result-twice", ENTRY("i = replica-id() x = tuple(i, i, p)"), "replica-id copy copy"},
     {"/thunks/uninterpreted", ENTRY("s = ((f32[4,6]), f32[]) custom-call-start(p) x = custom-call-done(s)"), "compute"},
     {"/thunks/narrower-result", ENTRY("x = bf16[4,6] all-reduce(p), to_apply=add"), "start done compute"},
@@ -85,7 +85,7 @@ static double time_of(const char *collective, const char *assignment_text) {
   return plan->collectives[0].time_us;
 }
 
-static void test_groups_are_priced_where_they_sit(void) {
+static void test_placement_affects_time(void) {
   const char *pairs = "all-reduce(p), replica_groups={{0,1},{2,3}}, to_apply=add",
              *shift = "collective-permute(p), source_target_pairs={{0,1}}";
   g_assert_cmpfloat(time_of(pairs, "[[0],[1],[8],[9]]"), ==, time_of(pairs, NULL));
@@ -131,7 +131,7 @@ int main(int argc, char **argv) {
   ADD_CASES(thunk_cases, test_thunks);
   g_test_add_func("/streams", test_streams);
   g_test_add_func("/collectives-in-loops", test_collectives_in_loops);
-  g_test_add_func("/groups-are-priced-where-they-sit", test_groups_are_priced_where_they_sit);
+  g_test_add_func("/placement-affects-time", test_placement_affects_time);
   g_test_add_func("/sizes-cannot-overflow", test_sizes_cannot_overflow);
   g_test_add_func("/unpriced-communication-is-noted", test_unpriced_communication_is_noted);
   g_test_add_func("/table", test_table);

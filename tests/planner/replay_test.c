@@ -1,7 +1,8 @@
-/* A plan's communication alone. */
+/* Replays: plans that keep only the communication of another. */
 #include "tests/support/support.h"
 
-/* The loop runs until a sum over all devices reaches 20, which takes 3 trips on 2 devices. Nothing can run its work. */
+/* The loop runs until a sum over all devices reaches 20, which takes 3 trips on 2 devices. Its custom calls have no
+ * handler. */
 static const char program[] = REDUCERS
     "test { s = (f32[], f32[262144]) parameter(0) n = get-tuple-element(s), index=0 k = f32[] constant(20)\n"
     "c = compare(n, k), direction=LT }"
@@ -42,7 +43,7 @@ static void test_predicates_are_evaluated(gconstpointer backend) {
   g_assert_cmpint(tutti_plan_device_bytes(plan), <, (3 << 20) + 1024);
 }
 
-static void test_shrinking(void) {
+static void test_scaling(void) {
   g_autoptr(tutti_plan) whole = replay_of(program, 1, 0), plan = replay_of(program, 0.25, 2);
   g_assert_cmpint(time_of("host", plan, 1).executions, ==, 2);
   g_assert_cmpint(plan->collectives[0].bytes, ==, 4);
@@ -119,7 +120,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_data_func("/predicates-are-evaluated/host", "host", test_predicates_are_evaluated);
   g_test_add_data_func("/predicates-are-evaluated/simt", "simt", test_predicates_are_evaluated);
-  g_test_add_func("/shrinking", test_shrinking);
+  g_test_add_func("/scaling", test_scaling);
   g_test_add_func("/skipped-predicate-is-noted", test_skipped_predicate_is_noted);
   g_test_add_func("/skipped-counter-is-bounded", test_skipped_counter_is_bounded);
   g_test_add_func("/nested-loops-share-the-bound", test_nested_loops_share_the_bound);

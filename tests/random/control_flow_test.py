@@ -1,6 +1,6 @@
-"""Random programs of nested loops, branches, calls and overlapping transfers, against their plain meaning.
+"""Random programs of nested loops, branches, calls and overlapping transfers, against a reference in Python.
 
-Values are used long after they are made, and states are shuffled, so a buffer that is reused too soon shows.
+Values are used long after they are defined, and loop states are shuffled, to expose buffers that are reused too soon.
 TUTTI names the binary. The arguments are the first seed, the count of seeds, and options for tutti run.
 """
 
@@ -20,8 +20,8 @@ SHAPE = "u32[3]"
 RING = [[device, (device + 1) % DEVICES] for device in range(DEVICES)]
 SIZE = DEVICES * 3
 
-# A value is the elements of all devices in a row.
-MEANINGS = {
+# A value is the elements of all devices, concatenated.
+REFERENCES = {
     "add": lambda a, b: [(x + y) % 2**32 for x, y in zip(a, b)],
     "xor": lambda a, b: [x ^ y for x, y in zip(a, b)],
     "reverse": lambda a: [a[i // 3 * 3 + 2 - i % 3] for i in range(SIZE)],
@@ -39,7 +39,7 @@ def tuple_shape(count, extra=()):
 
 
 class Computation:
-    """Writes instructions, and beside them the steps that give their values."""
+    """Generates instructions, along with the reference steps that compute their values."""
 
     def __init__(self, generator, computations, depth):
         self.random, self.computations, self.depth = generator, computations, depth
@@ -55,8 +55,8 @@ class Computation:
         self.computations[name] = self.instructions
         return name
 
-    def define(self, names, operands, meaning):
-        self.steps.append((names, operands, meaning))
+    def define(self, names, operands, reference):
+        self.steps.append((names, operands, reference))
         self.values += names
 
     def members(self, source, count):
@@ -67,17 +67,17 @@ class Computation:
 
     def evaluate(self, arguments):
         known = dict(zip(self.values, arguments))
-        for names, operands, meaning in self.steps:
-            known.update(zip(names, meaning([known[operand] for operand in operands])))
+        for names, operands, reference in self.steps:
+            known.update(zip(names, reference([known[operand] for operand in operands])))
         return [known[name] for name in self.results]
 
     def fill(self, inputs, outputs, counts=False):
         state = self.emit("parameter", shape=tuple_shape(inputs, ["s32[]"] * counts))
         self.values = self.members(state, inputs)
-        moves = [self.operation] * 4 + [self.start, self.send, self.finish]
-        moves += [self.loop, self.branch, self.call] * (self.depth < 3)
+        choices = [self.operation] * 4 + [self.start, self.send, self.finish]
+        choices += [self.loop, self.branch, self.call] * (self.depth < 3)
         for _ in range(self.random.randrange(14 if self.depth == 0 else 6)):
-            self.random.choice(moves)()
+            self.random.choice(choices)()
         while self.pending:
             self.finish()
         self.results = self.pick(outputs)
@@ -90,9 +90,9 @@ class Computation:
         return Computation(self.random, self.computations, self.depth + 1).fill(inputs, outputs, counts)
 
     def operation(self):
-        op = self.random.choice(list(MEANINGS))
-        operands = self.pick(MEANINGS[op].__code__.co_argcount)
-        self.define([self.emit(op, operands, **ATTRIBUTES.get(op, {}))], operands, lambda a: [MEANINGS[op](*a)])
+        op = self.random.choice(list(REFERENCES))
+        operands = self.pick(REFERENCES[op].__code__.co_argcount)
+        self.define([self.emit(op, operands, **ATTRIBUTES.get(op, {}))], operands, lambda a: [REFERENCES[op](*a)])
 
     def start(self):
         op, operands = self.random.choice(["all-reduce", "collective-permute"]), self.pick(1)
@@ -109,10 +109,10 @@ class Computation:
             done, start, operands, op = self.pending.pop(self.random.randrange(len(self.pending)))
             name = self.emit(done, [start])
             if op:
-                self.define([name], operands, lambda a: [MEANINGS[op](*a)])
+                self.define([name], operands, lambda a: [REFERENCES[op](*a)])
 
     def hidden_constant(self, value):
-        """Known only when the program runs."""
+        """A constant that the planner cannot fold, since it depends on replica-id."""
         device = self.emit("convert", [self.emit("replica-id")], shape="s32[]")
         return self.emit("add", [self.emit("subtract", [device, device]),
                                  self.emit("constant", shape="s32[]", value=value)])
@@ -128,11 +128,11 @@ class Computation:
         loop = self.emit("while", [self.emit("tuple", operands + [zero])], body=body.register(),
                          condition=test.register())
 
-        def meaning(state):
+        def reference(state):
             for _ in range(trips):
                 state = body.evaluate(state)
             return state
-        self.define(self.members(loop, count), operands, meaning)
+        self.define(self.members(loop, count), operands, reference)
 
     def branch(self):
         operands, outputs, taken = self.pick(2), self.random.randint(1, 3), self.random.randrange(2)

@@ -1,5 +1,5 @@
 """Edits saved plans at random. Each must be refused with a message, or be checked and run without a crash. Under the
-address sanitizer, that shows that it kept to its own memory.
+address sanitizer, this shows that it stays within its own buffers.
 
 TUTTI names the binary. The arguments are the first seed, the count of seeds, and options for tutti run.
 """
@@ -18,7 +18,7 @@ from optimize_test import DEVICES, Writer
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 SECTIONS = ["thunks"] * 6 + ["collectives", "transfers", "allocations", "group_sets", "inputs", "outputs", "graphs"]
-REMARKS = {"name", "time_us", "flops", "effort", "line", "source", "op_name", "bytes_inside", "bytes_between"}
+INFORMATIVE_KEYS = {"name", "time_us", "flops", "effort", "line", "source", "op_name", "bytes_inside", "bytes_between"}
 SMALL = 1 << 20
 INTERRUPTED = 124  # An edit may make a loop endless.
 
@@ -43,27 +43,27 @@ def saved_plans(scratch):
                 yield planned.stdout
 
 
-def places(holder):
-    """Every value under a list or an object, as its holder and its key."""
-    for key in holder if isinstance(holder, dict) else range(len(holder)):
-        if key not in REMARKS:
-            yield holder, key
-            if isinstance(holder[key], (dict, list)):
-                yield from places(holder[key])
+def locations(parent):
+    """Every value under a list or an object, as its parent and its key."""
+    for key in parent if isinstance(parent, dict) else range(len(parent)):
+        if key not in INFORMATIVE_KEYS:
+            yield parent, key
+            if isinstance(parent[key], (dict, list)):
+                yield from locations(parent[key])
 
 
 def edit(plan, generator):
-    found = list(places(plan[generator.choice([name for name in SECTIONS if plan.get(name)])]))
-    holder, key = generator.choice(found)
-    value = holder[key]
+    found = list(locations(plan[generator.choice([name for name in SECTIONS if plan.get(name)])]))
+    parent, key = generator.choice(found)
+    value = parent[key]
     others = [other[name] for other, name in found if type(other[name]) is type(value) and
               (name == key or isinstance(key, int))]
     if type(value) is int and generator.random() < 0.7:
-        holder[key] = generator.choice([0, value + 1, value - 1, value * 2, value // 2, value + 64, SMALL])
+        parent[key] = generator.choice([0, value + 1, value - 1, value * 2, value // 2, value + 64, SMALL])
     elif generator.random() < 0.2:
-        del holder[key]
+        del parent[key]
     else:
-        holder[key] = json.loads(json.dumps(generator.choice(others)))
+        parent[key] = json.loads(json.dumps(generator.choice(others)))
 
 
 def try_seed(seed, plans, options, path):

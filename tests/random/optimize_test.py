@@ -1,4 +1,4 @@
-"""Random programs of every collective, on integers: --optimize must change no result, and keep its promises.
+"""Random programs of every collective, on integers: --optimize must change no result, and keep to its memory limit.
 
 TUTTI names the binary. The arguments are the first seed, the count of seeds, and options for tutti run.
 """
@@ -18,18 +18,18 @@ PAIRS = [[[0, 1], [1, 2], [2, 3], [3, 0]], [[0, 2], [3, 1]]]
 
 
 class Writer:
-    """Values are two-dimensional. Few kinds of collective come up in one program, so that many are alike."""
+    """Values are two-dimensional. A program uses few kinds of collective, so that many can combine."""
 
     def __init__(self, generator):
         self.random, self.instructions, self.shapes = generator, [], {}
-        self.groups, self.moves = generator.sample(GROUPS, 2), [self.work, self.work, self.fence]
-        self.moves += generator.choices([self.reduce, self.slice, self.gather, self.scatter, self.exchange,
-                                         self.permute, self.broadcast, self.reduce_to_root, self.again], k=4)
+        self.groups, self.actions = generator.sample(GROUPS, 2), [self.work, self.work, self.control_dependency]
+        self.actions += generator.choices([self.reduce, self.slice, self.gather, self.scatter, self.exchange,
+                                           self.permute, self.broadcast, self.reduce_to_root, self.duplicate], k=4)
         for _ in range(4):
             self.value("parameter", [], generator.choice(["s32", "s32", "u8"]),
                        [generator.choice([1, 3, 4, 16, 96]), generator.choice([4, 20, 64])])
         for _ in range(generator.randrange(5, 60)):
-            generator.choice(self.moves)(generator.choice(list(self.shapes)[-generator.choice([2, 99]):]))
+            generator.choice(self.actions)(generator.choice(list(self.shapes)[-generator.choice([2, 99]):]))
         self.emit("tuple", [name for name in self.shapes if generator.random() < 0.4] + list(self.shapes)[-1:])
 
     def emit(self, op, operands=(), **attributes):
@@ -45,20 +45,20 @@ class Writer:
     def resized(self, x, factor):
         """A dimension and the new shape, or None if there is none."""
         element, dims = self.shapes[x]
-        cut = self.random.randrange(2)
-        size = dims[cut] * factor
-        return (cut, element, [*dims[:cut], int(size), *dims[cut + 1:]]) if size == int(size) <= 512 else None
+        axis = self.random.randrange(2)
+        size = dims[axis] * factor
+        return (axis, element, [*dims[:axis], int(size), *dims[axis + 1:]]) if size == int(size) <= 512 else None
 
     def work(self, x):
         other = self.random.choice([name for name in self.shapes if self.shapes[name] == self.shapes[x]])
         self.value(self.random.choice(["add", "xor", "multiply"]), [x, other], *self.shapes[x])
 
-    def fence(self, x):
+    def control_dependency(self, x):
         if self.random.random() < 0.3:
             earlier = self.random.choice(list(self.shapes))
             self.value("copy", [x], *self.shapes[x], **{"control-predecessors": [earlier]})
 
-    def again(self, _):
+    def duplicate(self, _):
         name = self.random.choice(list(self.shapes))
         old = self.instructions[int(name[1:])]
         if old["op"] != "parameter":
@@ -72,18 +72,18 @@ class Writer:
         groups = self.random.choice(self.groups)
         if not (piece := self.resized(x, 1 / len(groups[0]))):
             return
-        cut, element, dims = piece
+        axis, element, dims = piece
         total = self.reduce(x, groups)
         if self.random.random() < 0.9:
             del self.shapes[total]
-        offsets = [next(group.index(device) for group in groups if device in group) * dims[cut]
+        offsets = [next(group.index(device) for group in groups if device in group) * dims[axis]
                    for device in range(DEVICES)]
         if self.random.random() < 0.2:
             self.random.shuffle(offsets)
         table = self.emit("constant", shape="s32[4]", value=offsets)
         entry = self.emit("dynamic-slice", [table, self.emit("replica-id")], shape="s32[1]", dynamic_slice_sizes=[1])
         at = [self.emit("constant", shape="s32[]", value=0)] * 2
-        at[cut] = self.emit("reshape", [entry], shape="s32[]")
+        at[axis] = self.emit("reshape", [entry], shape="s32[]")
         self.value("dynamic-slice", [total, *at], element, dims, dynamic_slice_sizes=dims)
 
     def along(self, op, x, power, **attributes):
@@ -114,7 +114,7 @@ class Writer:
 
 
 def check(seed, run_options, folder):
-    """Gives the passes that changed something."""
+    """Returns the passes that changed something."""
     def tutti(*arguments):
         done = subprocess.run([os.environ["TUTTI"], *arguments], cwd=folder, capture_output=True, text=True,
                               timeout=300)
