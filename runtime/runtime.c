@@ -38,6 +38,12 @@ static void leave_job(tutti_job *job) {
   tutti_heap_free(heap);
 }
 
+static tutti_error *open_backend(int index, const tutti_runtime_options *options, tutti_job *job,
+                                 tutti_backend **out_backend) {
+  tutti_error *error = openers[index](options, job, out_backend);
+  return error ? tutti_error_prefix(error, "back end %s", backend_names[index]) : NULL;
+}
+
 tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_runtime **out_runtime) {
   *out_runtime = NULL;
   tutti_runtime_options given = options ? *options : (tutti_runtime_options){0};
@@ -53,7 +59,7 @@ tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_ru
   tutti_job *job = tutti_job_create(given.timeout_seconds);
   tutti_backend *backend = NULL;
   tutti_error *error = tutti_within(join_job(job, &given), "joining the job");
-  if (!error) error = openers[index](&given, job, &backend);
+  if (!error) error = open_backend(index, &given, job, &backend);
   if (error) {
     leave_job(job);
     return error;

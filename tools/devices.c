@@ -85,7 +85,7 @@ static cli_status list_backend(const cli_options *options, const char *name, jso
   const tutti_runtime_options wanted = {name,
                                         .backend_options = (const char *const *)cli_list(options, "backend-option")};
   tutti_error *why_not = tutti_runtime_create(&wanted, &runtime);
-  if (why_not && cli_is_given(options, "backend")) return cli_backend_failed(name, why_not);
+  if (why_not && cli_is_given(options, "backend")) return cli_check(why_not, NULL);
   if (cli_wants_json(options))
     json_array_append_new(list, backend_json(name, runtime, why_not));
   else

@@ -231,7 +231,8 @@ class CommandTest(ScratchTest):
             if not backend["available"]:
                 self.assertIn(f"{name}: unavailable: {backend['reason']}\n", self.tutti("devices"))
                 self.assertEqual(self.tutti(f"run gather.hlo --backend {name}", 1),
-                                 f"tutti: --backend {name}: {backend['reason']}\n")
+                                 f"tutti: {backend['reason']}\n")
+                self.assertTrue(backend["reason"].startswith(f"back end {name}: "))
         listing = self.tutti("devices --backend simt --backend-option gpus=3 --backend-option link=pcie")
         self.assertIn("to 1-2: pcie, 1 hop, FIFOs only, HDP flush, no LL128", listing)
 
@@ -264,7 +265,7 @@ class CommandTest(ScratchTest):
             ("plan gather.hlo --format xml", "expected text or json"),
             ("run gather.hlo --backend abacus", 'unknown back end "abacus"'),
             ("run gather.hlo --inputs in", "in/0.npy: No such file"),
-            ("run gather.hlo --backend-option wave=64", '--backend host: unknown option "wave"'),
+            ("run gather.hlo --backend-option wave=64", 'back end host: unknown option "wave"'),
             ("devices simt", "expected only options"),
             ("devices --backend-option gpus=2", "needs --backend"),
             ("cost all-reduce", "expected --bytes"),

@@ -17,14 +17,6 @@ static void print_warning(G_GNUC_UNUSED void *context, G_GNUC_UNUSED tutti_log_l
   cli_note("warning: %s", message);
 }
 
-/* Tells whether a failure was the back end's or the job's. */
-static bool opens_without_job(tutti_runtime_options options) {
-  g_autoptr(tutti_runtime) runtime = NULL;
-  options.job = NULL;
-  tutti_error_free(tutti_runtime_create(&options, &runtime));
-  return runtime != NULL;
-}
-
 /* A benchmark loads many plans, and its table shows each fallback protocol, so it logs no warnings. */
 cli_status cli_create_runtime(const cli_options *options, bool is_benchmark, tutti_runtime **out_runtime) {
   const tutti_job_options job = cli_read_job_options(options);
@@ -35,14 +27,8 @@ cli_status cli_create_runtime(const cli_options *options, bool is_benchmark, tut
                                   .logger = {is_benchmark ? NULL : print_warning, .level = TUTTI_LOG_WARNING},
                                   .allow_ambiguous = !is_benchmark && cli_is_given(options, "force")};
   CLI_TRY(cli_number_above(options, "timeout", 0, &wanted.timeout_seconds));
-  tutti_error *error = tutti_runtime_create(&wanted, out_runtime);
-  if (!error) return cli_compare_options(options, *out_runtime);
-  return opens_without_job(wanted) ? cli_check(error, NULL) : cli_backend_failed(wanted.backend, error);
-}
-
-cli_status cli_backend_failed(const char *name, tutti_error *error) {
-  g_autofree char *context = g_strdup_printf("--backend %s", name ? name : "host");
-  return cli_check(error, context);
+  CLI_TRY(cli_check(tutti_runtime_create(&wanted, out_runtime), NULL));
+  return cli_compare_options(options, *out_runtime);
 }
 
 json_t *cli_runtime_json(const tutti_runtime *runtime, json_t *transports) {

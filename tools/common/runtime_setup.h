@@ -8,8 +8,6 @@ extern const GOptionEntry cli_backend_options[], cli_runtime_options[];
 
 /* Under a launcher it joins the job, and compares the options with those of the other processes. */
 cli_status cli_create_runtime(const cli_options *options, bool is_benchmark, tutti_runtime **out_runtime);
-/* Reports and releases the error of tutti_runtime_create(). `name` may be NULL. */
-cli_status cli_backend_failed(const char *name, tutti_error *error);
 /* The fields of a result that say where it ran. */
 json_t *cli_runtime_json(const tutti_runtime *runtime, json_t *transports);
 /* Room for one device's array. The caller frees it. */
