@@ -76,7 +76,7 @@ GBytes *tutti_task_report(const tutti_task_state *task) {
   if (!task->process_group) return task->last_report ? g_bytes_ref(task->last_report) : g_bytes_new(NULL, 0);
   uint64_t *words = g_new(uint64_t, task->report_words);
   for (size_t i = 0; i < task->report_words; i++)
-    words[i] = atomic_load_explicit(&task->report[i], memory_order_relaxed);
+    words[i] = atomic_load_explicit(&task->report[i], memory_order_acquire);
   return g_bytes_new_take(words, task->report_words * sizeof *words);
 }
 

@@ -147,6 +147,7 @@ tutti_error *tutti_run_thunks(const tutti_executable *executable, tutti_loaded_d
       atomic_store((_Atomic int64_t *)device->announcements->pdata[i], device->executions);
   }
   TUTTI_TRY(tutti_copy_bound(executable, device, false));
-  tutti_progress_write(&device->log->place, TUTTI_FINISHED_PLACE);
+  /* Readers load the pc first, so one that sees this value also sees the final counts. */
+  atomic_store_explicit(&device->log->place, TUTTI_FINISHED_PLACE, memory_order_release);
   return NULL;
 }

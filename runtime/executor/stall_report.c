@@ -165,12 +165,33 @@ static tutti_error *check_group(const tutti_executable *executable, const tutti_
   return NULL;
 }
 
+/* A device that is past its last thunk starts nothing more, so its count is final. If another rank has started more,
+ * the run is certain to fail, whatever is still queued or in flight. */
+static tutti_error *check_finished_ranks(const tutti_executable *executable, const tutti_progress_table *snapshot,
+                                         guint request, const int *ids, int size) {
+  uint64_t fewest = UINT64_MAX, most = 0;
+  int finished_id = -1, waiting_id = -1;
+  for (int rank = 0; rank < size; rank++) {
+    const tutti_progress *log = tutti_progress_of(snapshot, executable->device_of[ids[rank]]);
+    const uint64_t count = log->tallies[request].count;
+    if (log->place == TUTTI_FINISHED_PLACE && count < fewest) fewest = count, finished_id = ids[rank];
+    if (count > most) most = count, waiting_id = ids[rank];
+  }
+  if (most <= fewest) return NULL;
+  return tutti_fail(TUTTI_ERROR_TIMEOUT,
+                    "device %d has finished its run without joining device %d in collective number %" PRIu64
+                    " of their clique",
+                    finished_id, waiting_id, fewest + 1);
+}
+
 tutti_error *tutti_check_agreement(const tutti_executable *executable, const tutti_progress_table *snapshot) {
   for (guint i = 0; i < executable->requests->len; i++) {
     const tutti_groups *groups = g_array_index(executable->requests, tutti_clique_request, i).groups;
-    for (int group = 0; group < groups->count; group++)
-      TUTTI_TRY(check_group(executable, snapshot ? snapshot : &executable->progress_table, !snapshot, i,
-                            tutti_group(groups, group), tutti_group_size(groups, group)));
+    for (int group = 0; group < groups->count; group++) {
+      const int *ids = tutti_group(groups, group), size = tutti_group_size(groups, group);
+      TUTTI_TRY(check_group(executable, snapshot ? snapshot : &executable->progress_table, !snapshot, i, ids, size));
+      if (snapshot) TUTTI_TRY(check_finished_ranks(executable, snapshot, i, ids, size));
+    }
   }
   return NULL;
 }

@@ -6,7 +6,8 @@
 /* Sleepers are never woken, since that would put a fence and a check into every send. They sleep for a small share of
  * the time already waited instead, which bounds the delay that sleeping adds. */
 enum { SPINS = 1000, YIELDS = 2000, SLEEP_SHARE = 16, LONGEST_SLEEP_US = 1000 };
-enum { CHECKS_IN_A_TIMEOUT = 16, MOST_SECONDS_BETWEEN_CHECKS = 1 };
+enum { CHECKS_IN_A_TIMEOUT = 16 };
+static const double most_seconds_between_checks = 0.25;
 
 tutti_error *tutti_check_aborted(const tutti_wait_limits *limits) {
   return atomic_load_explicit(&limits->aborted, memory_order_relaxed)
@@ -19,7 +20,7 @@ static bool has_passed(double seconds, int64_t since_us, int64_t now_us) {
 }
 
 bool tutti_check_is_due(const tutti_wait_limits *limits, int64_t checked_us, int64_t now_us) {
-  return has_passed(MIN(limits->timeout_seconds / CHECKS_IN_A_TIMEOUT, MOST_SECONDS_BETWEEN_CHECKS), checked_us,
+  return has_passed(MIN(limits->timeout_seconds / CHECKS_IN_A_TIMEOUT, most_seconds_between_checks), checked_us,
                     now_us);
 }
 

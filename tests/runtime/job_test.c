@@ -107,6 +107,13 @@ static void join_with_other_options(int member, G_GNUC_UNUSED const void *contex
 
 static void test_options_must_match(void) { run_team(2, "shm", join_with_other_options, NULL); }
 
+static void open_with_bad_option(G_GNUC_UNUSED int member, G_GNUC_UNUSED const void *context) {
+  tutti_runtime *runtime;
+  assert_fails(open_runtime("simt", "colour=red", 60, &runtime), "back end simt: unknown option");
+}
+
+static void test_errors_name_the_backend(void) { run_team(2, "tcp", open_with_bad_option, NULL); }
+
 static void stay_away(int member, const void *context) {
   g_autoptr(tutti_runtime) runtime = join("host", 1);
   g_autoptr(tutti_plan) plan = plan_program(TOTAL, 3, 1, NULL);
@@ -172,21 +179,39 @@ static const struct quarrel {
     {"/disagree/wire-length", SIZES_DIFFER, "host", "tcp", TUTTI_ONE_SHOT, TUTTI_SIMPLE, " disagree: device "},
     {"/disagree/gpu", REDUCERS_DIFFER, "simt", "shm", TUTTI_RING, TUTTI_SIMPLE, "disagree, so no result holds"},
     {"/disagree/proxy", REDUCERS_DIFFER, "simt", "tcp", TUTTI_RING, TUTTI_SIMPLE, "disagree, so no result holds"},
+#define BLOCKED \
+  BRANCHES(ADDS, "blocks = s32[] custom-call(), custom_call_target=`block`, custom_call_has_side_effect=true")
+#define LATE                                                                                                         \
+  "no progress in 2 s; device 0 was in adds (model.py:42, line 4 of the program); not arrived: device 1 of process " \
+  "1, last seen at thunk "
+    {"/timeout/shm", BLOCKED, "host", "shm", TUTTI_TWO_SHOT, TUTTI_SIMPLE, LATE},
+    {"/timeout/tcp", BLOCKED, "host", "tcp", TUTTI_TREE, TUTTI_SIMPLE, LATE},
+    {"/timeout/gpu", BLOCKED, "simt", "tcp", TUTTI_RING, TUTTI_SIMPLE,
+     "not arrived: device 1 of process 1, last seen at thunk "},
 #define ABSENT                                                                                                         \
   "device 0 was in adds (model.py:42, line 4 of the program); not arrived: device 1 of process 1, last seen past the " \
   "last thunk; device 2 of process 2, last seen past the last thunk"
-    {"/timeout/shm", BRANCHES(ADDS, ""), "host", "shm", TUTTI_TWO_SHOT, TUTTI_SIMPLE, ABSENT},
-    {"/timeout/tcp", BRANCHES(ADDS, ""), "host", "tcp", TUTTI_TREE, TUTTI_SIMPLE, ABSENT},
-    {"/timeout/gpu", BRANCHES(ADDS, ""), "simt", "tcp", TUTTI_RING, TUTTI_SIMPLE, ABSENT},
+    {"/finished/shm", BRANCHES(ADDS, ""), "host", "shm", TUTTI_TWO_SHOT, TUTTI_SIMPLE, ABSENT},
+    {"/finished/tcp", BRANCHES(ADDS, ""), "host", "tcp", TUTTI_TREE, TUTTI_SIMPLE, ABSENT},
+    {"/finished/gpu", BRANCHES(ADDS, ""), "simt", "tcp", TUTTI_RING, TUTTI_SIMPLE, ABSENT},
 };
+
+static atomic_bool has_first_run_ended;
+
+static tutti_error *block(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const tutti_task *task) {
+  while (!atomic_load(&has_first_run_ended)) g_usleep(1000);
+  return NULL;
+}
 
 static void quarrel(int member, const void *data) {
   const struct quarrel *c = data;
   g_autoptr(tutti_runtime) runtime = join(c->backend, 2);
+  tutti_runtime_handle_target(runtime, "block", block, NULL);
   g_autoptr(tutti_plan) plan = plan_by(c->text, 3, c->algorithm, c->protocol, 1);
   g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
   g_assert_cmpint(assert_transport(executable), >, 0);
   tutti_error *error = tutti_executable_run(executable, 1, NULL);
+  atomic_store(&has_first_run_ended, true);
   if (error) assert_contains(tutti_error_message(error), "clique");
   assert_fails(error, c->message);
   assert_fails(tutti_executable_collect(executable, 0, NULL, NULL), "");
@@ -195,7 +220,10 @@ static void quarrel(int member, const void *data) {
   if (member == 0) g_assert_cmpstr(results, ==, "3 | 3 | 3");
 }
 
-static void test_quarrel(gconstpointer data) { run_team(3, ((const struct quarrel *)data)->transport, quarrel, data); }
+static void test_quarrel(gconstpointer data) {
+  atomic_store(&has_first_run_ended, false);
+  run_team(3, ((const struct quarrel *)data)->transport, quarrel, data);
+}
 
 static void trace_and_time(int member, G_GNUC_UNUSED const void *context) {
   g_autoptr(tutti_runtime) runtime = join("host", 60);
@@ -307,6 +335,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/the-odd-plan-is-named", test_the_odd_plan_is_named);
   g_test_add_func("/calls-must-match", test_calls_must_match);
   g_test_add_func("/options-must-match", test_options_must_match);
+  g_test_add_func("/errors-name-the-backend", test_errors_name_the_backend);
   g_test_add_func("/a-latecomer-is-named", test_a_latecomer_is_named);
   g_test_add_func("/work-is-no-hang", test_work_is_no_hang);
   ADD_CASES(quarrels, test_quarrel);

@@ -48,6 +48,13 @@ static tutti_plan *plan_relay(int devices) {
   return plan_by(text, devices, TUTTI_RING, TUTTI_SIMPLE, 1);
 }
 
+/* The others start a broadcast that needs no answer, and finish long before device 0 joins it. */
+static tutti_plan *plan_late_receiver(int devices) {
+  g_autofree char *text = g_strdup_printf(NAPPING, OUTLASTS_TWO_TIMEOUTS,
+                                          "x = add(after, me) a = collective-broadcast(x), replica_groups={{2,0,1}}");
+  return plan_program(text, devices, 1, NULL);
+}
+
 /* Device 0 never ends its naps. Device 1 waits in an all-reduce for device 2, which waits for it to send. */
 static tutti_plan *plan_deadlock(const char *groups) {
 #define FROM_1_TO_2 "channel_id=0, source_target_pairs={{1,2}}\n"
@@ -72,6 +79,8 @@ static const struct scenario {
 } scenarios[] = {
     {"/advancing/threads", plan_meeting, 3, 1, "host", NULL, "3 | 3 | 3"},
     {"/advancing/gpus", plan_meeting, 3, 3, "simt", "shm", "3 | 3 | 3"},
+    {"/advancing/root-has-finished", plan_late_receiver, 3, 3, "host", "tcp", "2 | 2 | 2"},
+    {"/advancing/gpu-has-queued-all", plan_late_receiver, 3, 1, "simt", NULL, "2 | 2 | 2"},
     {"/chain/threads", plan_pipeline, 4, 1, "host", NULL, "1 | 2 | 3 | 4"},
     {"/chain/sends", plan_pipeline, 9, 9, "host", "tcp", "1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9"},
     {"/chain/collectives", plan_relay, 6, 6, "host", "shm", "2 | 3 | 4 | 5 | 6 | 6"},
@@ -110,6 +119,50 @@ static void test_scenario(gconstpointer data) {
   const struct scenario *c = data;
   g_autoptr(team) team = team_create(c->processes, c->transport, NULL);
   team_run(team, play, c);
+}
+
+/* The last device leaves a loop of collectives one trip before the others. */
+#define UNEVEN_LOOP                                                                                   \
+  SUM "more { n = s32[] parameter(0) z = s32[] constant(0) c = compare(n, z), direction=GT }\n"       \
+      "trip { n = s32[] parameter(0) one = s32[] constant(1) a = %s\nROOT m = subtract(n, one) }\n"   \
+      "e { " ME                                                                                       \
+      "two = s32[] constant(2) last = s32[] constant(%d) is_last = compare(me, last), direction=EQ\n" \
+      "trips = select(is_last, one, two) after = while(trips), condition=more, body=trip }"
+#define ALL_REDUCE "all-reduce(n), to_apply=sum"
+
+static const struct early_finish {
+  const char *path, *collective;
+  int devices, processes, repeat;
+  const char *backend, *transport;
+} early_finishes[] = {
+    {"/finished/threads", ALL_REDUCE, 3, 1, 1, "host", NULL},
+    {"/finished/repeated", ALL_REDUCE, 3, 1, 3, "host", NULL},
+    {"/finished/permute", "collective-permute(n), source_target_pairs={{2,0}}", 3, 1, 1, "host", NULL},
+    {"/finished/processes", ALL_REDUCE, 4, 2, 1, "host", "shm"},
+    {"/finished/many-processes", ALL_REDUCE, 9, 9, 2, "host", "tcp"},
+    {"/finished/gpus-of-one-process", ALL_REDUCE, 3, 1, 2, "simt", NULL},
+    {"/finished/gpus", ALL_REDUCE, 3, 3, 1, "simt", "tcp"},
+};
+
+/* The timeout is never reached, so only noticing the finished device ends the run. */
+static void finish_early(G_GNUC_UNUSED int member, const void *data) {
+  const struct early_finish *c = data;
+  g_autoptr(tutti_runtime) runtime = NULL;
+  assert_ok(open_runtime(c->backend, g_str_equal(c->backend, "simt") ? "gpus=8" : NULL, 1e6, &runtime));
+  g_autofree char *text = g_strdup_printf(UNEVEN_LOOP, c->collective, c->devices - 1);
+  g_autoptr(tutti_plan) plan = plan_program(text, c->devices, 1, NULL);
+  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+  g_autofree char *message = g_strdup_printf("device %d has finished its run without joining device ", c->devices - 1),
+                  *number = g_strdup_printf(" in collective number %d of their clique", c->repeat + 1);
+  tutti_error *error = tutti_executable_run(executable, c->repeat, NULL);
+  if (error) assert_contains(tutti_error_message(error), number);
+  assert_fails(error, message);
+}
+
+static void test_early_finish(gconstpointer data) {
+  const struct early_finish *c = data;
+  g_autoptr(team) team = team_create(c->processes, c->transport, NULL);
+  team_run(team, finish_early, c);
 }
 
 /* Process 1 goes on writing its input, between the load and the run. */
@@ -154,6 +207,7 @@ static void test_chain_of_control_messages(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   ADD_CASES(scenarios, test_scenario);
+  ADD_CASES(early_finishes, test_early_finish);
   g_test_add_func("/advancing/inputs", test_writing_inputs_is_progress);
   g_test_add_func("/chain/control-messages", test_chain_of_control_messages);
   return g_test_run();
