@@ -1,3 +1,4 @@
+/* Decides which algorithms and protocols are candidates for a query, and implements the public cost API. */
 #include "cost_model/model.h"
 
 #include "base/float_mode.h"
@@ -11,10 +12,11 @@ static bool library_has(tutti_library library, tutti_algorithm algorithm, tutti_
          (algorithm == TUTTI_TREE && op == TUTTI_ALL_REDUCE);
 }
 
-/* Where an algorithm is of no use, it runs only on request. `widest` has the most of each over all sites. */
-static bool suits(tutti_algorithm algorithm, tutti_placement widest, bool has_rails) {
+/* Whether the algorithm is useful here. If not, it runs only when forced. `widest` has the maximum of each count over
+ * all placements. */
+static bool is_useful(tutti_algorithm algorithm, tutti_placement widest, bool has_rails) {
   switch (algorithm) {
-    case TUTTI_ONE_SHOT: /* A pair just swaps its data, wherever it is. */
+    case TUTTI_ONE_SHOT: /* Two ranks just exchange their data, on one node or two. */
       return widest.nodes <= 1 || (widest.nodes == 2 && widest.ranks_per_node == 1);
     case TUTTI_TWO_SHOT: return widest.nodes <= 1;
     case TUTTI_HIERARCHICAL: return has_rails && widest.nodes > 1 && widest.ranks_per_node > 1;
@@ -24,41 +26,41 @@ static bool suits(tutti_algorithm algorithm, tutti_placement widest, bool has_ra
   }
 }
 
-static bool is_reproducible_way(tutti_algorithm algorithm, tutti_op op) {
+static bool is_reproducible_for(tutti_algorithm algorithm, tutti_op op) {
   return tutti_algorithm_serves(algorithm, op) && tutti_algorithm_is_reproducible(algorithm, op);
 }
 
-/* With a dynamic root, two-shot takes a schedule for each root, and each names all ranks. */
+/* With a dynamic root, two-shot needs a schedule for each root, and each schedule names all ranks. */
 static bool needs_too_many_steps(const tutti_cost_query *query, tutti_algorithm algorithm, tutti_placement widest) {
-  enum { MOST_RANKS = 72 };
-  return query->has_dynamic_root && algorithm == TUTTI_TWO_SHOT && widest.ranks > MOST_RANKS;
+  enum { MAX_RANKS = 72 };
+  return query->has_dynamic_root && algorithm == TUTTI_TWO_SHOT && widest.ranks > MAX_RANKS;
 }
 
-/* These must do on any number of nodes, and even where the topology lists none of them. */
+/* A reproducible algorithm must be available on any number of nodes, even if the topology lists none. */
 static bool is_offered_as_reproducible(const tutti_topology *topology, const tutti_cost_query *query,
                                        tutti_algorithm algorithm, tutti_placement widest) {
-  if (is_reproducible_way(query->algorithm, query->op)) return algorithm == query->algorithm;
+  if (is_reproducible_for(query->algorithm, query->op)) return algorithm == query->algorithm;
   if (needs_too_many_steps(query, TUTTI_TWO_SHOT, widest)) return algorithm == TUTTI_ONE_SHOT;
   bool lists_one = false;
   for (tutti_algorithm other = TUTTI_RING; other < TUTTI_COPY; other++)
-    lists_one |= is_reproducible_way(other, query->op) && topology->algorithms >> other & 1;
-  return is_reproducible_way(algorithm, query->op) && (topology->algorithms >> algorithm & 1 || !lists_one);
+    lists_one |= is_reproducible_for(other, query->op) && topology->algorithms >> other & 1;
+  return is_reproducible_for(algorithm, query->op) && (topology->algorithms >> algorithm & 1 || !lists_one);
 }
 
-/* tutti can run its own algorithms anywhere, but a switch cannot be made to reduce. */
+/* tutti's own algorithms can be forced anywhere. In-switch reduction can be forced only where the topology has it. */
 static bool is_offered(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
                        tutti_placement widest, bool has_rails) {
-  if (tutti_query_is_restricted(query)) return is_offered_as_reproducible(topology, query, algorithm, widest);
+  if (tutti_query_needs_reproducible(query)) return is_offered_as_reproducible(topology, query, algorithm, widest);
   const bool is_forced = library_has(query->library, query->algorithm, query->op) &&
                          (tutti_algorithm_is_executable(query->algorithm) ||
                           (topology->algorithms >> query->algorithm & 1 && query->protocol <= TUTTI_SIMPLE));
   if (is_forced) return algorithm == query->algorithm;
   return library_has(query->library, algorithm, query->op) && topology->algorithms >> algorithm & 1 &&
-         suits(algorithm, widest, has_rails) && !needs_too_many_steps(query, algorithm, widest);
+         is_useful(algorithm, widest, has_rails) && !needs_too_many_steps(query, algorithm, widest);
 }
 
-static bool is_wanted(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
-                      tutti_protocol protocol, tutti_placement widest) {
+static bool is_protocol_offered(const tutti_topology *topology, const tutti_cost_query *query,
+                                tutti_algorithm algorithm, tutti_protocol protocol, tutti_placement widest) {
   if (!tutti_algorithm_is_executable(algorithm) && protocol != TUTTI_SIMPLE) return false;
   if (query->protocol) return protocol == query->protocol;
   if (widest.nodes > 1 && !(topology->network_protocols >> protocol & 1)) return false;
@@ -70,27 +72,28 @@ static int by_time(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer unus
 }
 
 tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti_cost_query *query,
-                                     const tutti_group_placement *sites, int site_count) {
+                                     const tutti_group_placement *placements, int placement_count) {
   tutti_placement widest = {0};
   bool has_rails = true;
-  for (int i = 0; i < site_count; i++) {
-    has_rails &= sites[i].placement.nodes * sites[i].placement.ranks_per_node == sites[i].placement.ranks;
-    widest.ranks = MAX(widest.ranks, sites[i].placement.ranks);
-    widest.nodes = MAX(widest.nodes, sites[i].placement.nodes);
-    widest.ranks_per_node = MAX(widest.ranks_per_node, sites[i].placement.ranks_per_node);
+  for (int i = 0; i < placement_count; i++) {
+    has_rails &=
+        placements[i].placement.nodes * placements[i].placement.ranks_per_node == placements[i].placement.ranks;
+    widest.ranks = MAX(widest.ranks, placements[i].placement.ranks);
+    widest.nodes = MAX(widest.nodes, placements[i].placement.nodes);
+    widest.ranks_per_node = MAX(widest.ranks_per_node, placements[i].placement.ranks_per_node);
   }
   tutti_estimate estimate = {0};
   for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
     for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
       if (!is_offered(topology, query, algorithm, widest, has_rails) ||
-          !is_wanted(topology, query, algorithm, protocol, widest))
+          !is_protocol_offered(topology, query, algorithm, protocol, widest))
         continue;
       tutti_candidate slowest = tutti_price_copy(topology, query->bytes);
       slowest.algorithm = algorithm;
       slowest.protocol = protocol;
-      for (int i = 0; i < site_count; i++) {
-        const tutti_way way = tutti_way_of(topology, query, algorithm, protocol, sites[i]);
-        const tutti_candidate here = tutti_price(topology, &way, query->bytes);
+      for (int i = 0; i < placement_count; i++) {
+        const tutti_variant variant = tutti_variant_of(topology, query, algorithm, protocol, placements[i]);
+        const tutti_candidate here = tutti_price(topology, &variant, query->bytes);
         if (i == 0 || here.time_us > slowest.time_us) slowest = here;
       }
       estimate.candidates[estimate.count++] = slowest;
@@ -132,25 +135,25 @@ tutti_error *tutti_cost_estimate(const tutti_topology *topology, const tutti_cos
   const tutti_cost_query complete = tutti_cost_query_complete(*query);
   query = &complete;
   TUTTI_TRY(tutti_cost_query_check(query));
-  const tutti_group_placement site = tutti_group_placement_of(query);
+  const tutti_group_placement group = tutti_group_placement_of(query);
   *out_estimate = (tutti_estimate){1, {tutti_price_copy(topology, query->bytes)}, .bound_us = 0};
-  if (site.placement.ranks == 1) return NULL;
-  *out_estimate = tutti_rank_candidates(topology, query, &site, 1);
-  bool switches_reduce = false;
+  if (group.placement.ranks == 1) return NULL;
+  *out_estimate = tutti_rank_candidates(topology, query, &group, 1);
+  bool has_in_switch_reduction = false;
   for (int i = 0; i < out_estimate->count; i++)
-    switches_reduce |= !tutti_algorithm_is_executable(out_estimate->candidates[i].algorithm);
-  out_estimate->bound_us = tutti_speed_of_light_us(topology, query->op, site, query->bytes, switches_reduce);
+    has_in_switch_reduction |= !tutti_algorithm_is_executable(out_estimate->candidates[i].algorithm);
+  out_estimate->bound_us = tutti_speed_of_light_us(topology, query->op, group, query->bytes, has_in_switch_reduction);
   return NULL;
 }
 
 static int choice_at(const tutti_topology *topology, tutti_cost_query query, int64_t bytes) {
-  const tutti_group_placement site = tutti_group_placement_of(&query);
+  const tutti_group_placement group = tutti_group_placement_of(&query);
   query.bytes = bytes;
-  const tutti_candidate best = tutti_rank_candidates(topology, &query, &site, site.placement.ranks > 1).candidates[0];
+  const tutti_candidate best = tutti_rank_candidates(topology, &query, &group, group.placement.ranks > 1).candidates[0];
   return (int)best.algorithm * TUTTI_NO_PROTOCOL + (int)best.protocol;
 }
 
-/* It looks in steps of an eighth, and then halves the step that has the change. */
+/* Grows the size by an eighth until the choice changes, and then bisects that interval. */
 tutti_error *tutti_cost_next_flip(const tutti_topology *topology, const tutti_cost_query *query, int64_t *out_bytes) {
   TUTTI_IN_DEFAULT_FLOAT_MODE;
   g_autoptr(tutti_topology) assumed = NULL;

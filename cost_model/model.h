@@ -1,20 +1,20 @@
-/* Choosing among the algorithms and protocols that a library has and a topology offers. */
+/* Ranks the algorithms and protocols that a library implements and a topology offers, by predicted time. */
 #ifndef TUTTI_COST_MODEL_MODEL_H
 #define TUTTI_COST_MODEL_MODEL_H
 
 #include "cost_model/price.h"
 
-/* Ranks all candidates for the query's operation, bytes and wishes. The slowest of the sites decides the time of each;
- * with no site, nothing talks. */
+/* Ranks all candidates for the query's operation, size and overrides. A candidate's time is that of its slowest
+ * placement. With no placements, each costs a local copy. */
 tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti_cost_query *query,
-                                     const tutti_group_placement *sites, int site_count);
+                                     const tutti_group_placement *placements, int placement_count);
 
 static inline tutti_group_placement tutti_group_placement_of(const tutti_cost_query *query) {
   return (tutti_group_placement){{query->nodes * query->devices_per_node, query->nodes, query->devices_per_node},
                                  query->groups};
 }
 
-/* These check what a caller of the API passed in. */
+/* These validate arguments of the public API. */
 TUTTI_MUST_USE tutti_error *tutti_overrides_check(tutti_library library, tutti_algorithm algorithm,
                                                   tutti_protocol protocol);
 TUTTI_MUST_USE tutti_error *tutti_cost_query_check(const tutti_cost_query *query);

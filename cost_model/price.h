@@ -1,4 +1,4 @@
-/* The time of one way of doing one collective: latency, filling the pipeline, and bytes over bandwidth. */
+/* Predicts a collective's time for one algorithm and protocol: latency, pipeline fill, and bytes over bandwidth. */
 #ifndef TUTTI_COST_MODEL_PRICE_H
 #define TUTTI_COST_MODEL_PRICE_H
 
@@ -7,38 +7,39 @@
 #include "thunks/algorithms/algorithm.h"
 #include "tutti/cost.h"
 
-/* Where a group sits, and how many groups, itself included, run at once on its nodes. */
+/* How a group is placed on nodes, and how many groups, including this one, run concurrently on those nodes. */
 typedef struct tutti_group_placement {
   tutti_placement placement;
   int groups;
 } tutti_group_placement;
 
-/* All of an algorithm on a site that depends neither on the bytes nor on a fitted constant. */
-typedef struct tutti_way {
+/* An algorithm and a protocol on a placement. It holds everything that depends on neither the size nor a fitted
+ * constant. */
+typedef struct tutti_variant {
   tutti_op op;
   tutti_algorithm algorithm;
   tutti_protocol protocol;
-  tutti_group_placement site;
+  tutti_group_placement group;
   tutti_traffic traffic;
-  bool is_mapped;     /* It reaches into peers' buffers. */
-  double links, nics; /* The share of a device's links that it uses, and how many of a node's NICs it gets. */
-  double doublings;   /* Of the nodes, from two on. */
-  bool reads_root;    /* The host waits for a dynamic root, and launches anew. */
-  bool checks_root;   /* The ranks then compare their roots, which NCCL's do not. */
-} tutti_way;
+  bool is_mapped;     /* It accesses peers' buffers directly. */
+  double links, nics; /* Its fraction of a device's links, and its number of a node's NICs. */
+  double doublings;   /* log2(nodes / 2), or 0 below two nodes. */
+  bool reads_root;    /* The host reads a dynamic root, which costs another launch. */
+  bool checks_root;   /* The ranks also compare their roots. NCCL does not. */
+} tutti_variant;
 
-/* Whether only reproducible reductions will do, which are tutti's whatever the library. */
-static inline bool tutti_query_is_restricted(const tutti_cost_query *query) {
+/* Whether the query needs a reproducible reduction. Those use tutti's algorithms, whatever the library. */
+static inline bool tutti_query_needs_reproducible(const tutti_cost_query *query) {
   return query->reproducible && tutti_op_reduces(query->op);
 }
 
-tutti_way tutti_way_of(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
-                       tutti_protocol protocol, tutti_group_placement site);
-tutti_candidate tutti_price(const tutti_topology *topology, const tutti_way *way, int64_t bytes);
-/* What a collective costs when every group is a single device. */
+tutti_variant tutti_variant_of(const tutti_topology *topology, const tutti_cost_query *query, tutti_algorithm algorithm,
+                               tutti_protocol protocol, tutti_group_placement group);
+tutti_candidate tutti_price(const tutti_topology *topology, const tutti_variant *variant, int64_t bytes);
+/* The cost of a collective whose groups each have a single device. */
 tutti_candidate tutti_price_copy(const tutti_topology *topology, int64_t bytes);
-/* The time that the wires alone need at their full speed, whatever the algorithm. Nodes must be evenly filled. */
-double tutti_speed_of_light_us(const tutti_topology *topology, tutti_op op, tutti_group_placement site, int64_t bytes,
-                               bool switches_reduce);
+/* The lower bound for any algorithm: the links and NICs at full bandwidth. Each node must hold equally many ranks. */
+double tutti_speed_of_light_us(const tutti_topology *topology, tutti_op op, tutti_group_placement group, int64_t bytes,
+                               bool has_in_switch_reduction);
 
 #endif

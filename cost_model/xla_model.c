@@ -22,7 +22,7 @@ static tutti_xla_estimate defaults_of(int generation) {
                               .chunk_size_bytes = DEFAULT_CHUNK_BYTES};
 }
 
-/* XLA ignores a value that it cannot use; here that is an error, so that no figure rests on a typo. */
+/* XLA ignores a value that it cannot use; here that is an error, so that no result rests on a typo. */
 static tutti_error *apply_option(const char *option, tutti_xla_estimate *estimate) {
   enum { LAUNCH, NIC, PREPARATION, ROUND_TRIP, GPUS, CHUNK };
   static const char *const keys[] = {"nccl_op_launch_us", "nic_speed_gbps",   "chunk_prep_us",  "rtt_us",
@@ -96,7 +96,7 @@ tutti_error *tutti_cost_xla(const tutti_topology *topology, const tutti_cost_que
   TUTTI_TRY(tutti_cost_query_check(query));
   tutti_xla_estimate estimate = defaults_of(topology->xla_defaults);
   TUTTI_TRY(count_communicators(query, mask, &estimate.communicators));
-  /* Beside a mask, the query's devices a node may be one communicator's share of XLA's default node, or the whole. */
+  /* With a mask, devices_per_node may count one communicator's part of XLA's default node, or the whole node. */
   const bool is_share = query->devices_per_node * estimate.communicators == DEFAULT_GPUS_PER_NODE;
   estimate.gpus_per_node = is_share ? DEFAULT_GPUS_PER_NODE : query->devices_per_node * query->groups;
   g_auto(GStrv) list = g_strsplit(options ? options : "", ",", -1);

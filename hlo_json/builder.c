@@ -1,4 +1,5 @@
-/* It builds the tree of a tutti JSON program, so that one reader infers and checks for both. */
+/* The builder API. It builds the JSON tree of a tutti JSON program, so that the JSON reader infers and verifies for
+ * both. */
 #include "tutti/builder.h"
 
 #include <math.h>
@@ -10,21 +11,21 @@
 
 struct tutti_builder {
   json_t *root;
-  GPtrArray *instructions; /* By reference, after the root. The tree owns them, and these lists: */
-  GPtrArray *open;         /* The entry's instructions, then those of each computation that has begun. */
-  GPtrArray *lists;        /* By reference: the one that it is in. */
-  GHashTable *names;       /* Of all instructions. One that is made up has its JSON string, which its users share. */
-  tutti_error *mistake;
+  GPtrArray *instructions; /* By tutti_ref; 0 is the root. `root` owns them. */
+  GPtrArray *open_lists;   /* A stack of instruction lists: the entry's, then each open computation's. */
+  GPtrArray *lists;        /* By tutti_ref: the list that holds the instruction. */
+  GHashTable *names;       /* All instruction names. A generated one maps to the JSON string that its users share. */
+  tutti_error *error;
 };
 
 static const char *name_of(const json_t *object) { return json_string_value(json_object_get(object, "name")); }
 
-/* Takes the error. */
-static void note_mistake(tutti_builder *builder, const json_t *object, tutti_error *error) {
-  if (builder->mistake)
+/* Keeps the first error for tutti_builder_finish(). Takes ownership of `error`. */
+static void record_error(tutti_builder *builder, const json_t *object, tutti_error *error) {
+  if (builder->error)
     tutti_error_free(error);
   else
-    builder->mistake = tutti_within(error, name_of(object));
+    builder->error = tutti_within(error, name_of(object));
 }
 
 tutti_builder *tutti_builder_create(const char *name, int replicas, int partitions) {
@@ -37,7 +38,7 @@ tutti_builder *tutti_builder_create(const char *name, int replicas, int partitio
   json_object_update_new(builder->root, json_pack("{s{}s[]}", "computations", "instructions"));
   g_ptr_array_add(builder->instructions, builder->root);
   g_ptr_array_add(builder->lists, NULL);
-  g_ptr_array_add(builder->open, json_object_get(builder->root, "instructions"));
+  g_ptr_array_add(builder->open_lists, json_object_get(builder->root, "instructions"));
   return builder;
 }
 
@@ -45,70 +46,71 @@ void tutti_builder_free(tutti_builder *builder) {
   if (!builder) return;
   json_decref(builder->root);
   g_ptr_array_unref(builder->instructions);
-  g_ptr_array_unref(builder->open);
+  g_ptr_array_unref(builder->open_lists);
   g_ptr_array_unref(builder->lists);
   g_hash_table_unref(builder->names);
-  tutti_error_free(builder->mistake);
+  tutti_error_free(builder->error);
   g_free(builder);
 }
 
-static void make_unique(tutti_builder *builder, json_t *made_up) {
-  GString *text = g_string_new(json_string_value(made_up));
+static void make_unique(tutti_builder *builder, json_t *generated) {
+  GString *text = g_string_new(json_string_value(generated));
   while (g_hash_table_contains(builder->names, text->str)) g_string_append_c(text, '_');
-  json_string_set(made_up, text->str);
-  g_hash_table_insert(builder->names, g_string_free(text, FALSE), made_up);
+  json_string_set(generated, text->str);
+  g_hash_table_insert(builder->names, g_string_free(text, FALSE), generated);
 }
 
-/* A made-up name gives way to the caller's, even to one that comes later. */
-static json_t *enter_name(tutti_builder *builder, const char *name, const char *opcode, tutti_ref own) {
-  g_autofree char *suggestion = g_strdup_printf("%s.%d", opcode ? opcode : "", own);
+/* A generated name is changed if the caller uses the same one, even later. */
+static json_t *register_name(tutti_builder *builder, const char *name, const char *opcode, tutti_ref ref) {
+  g_autofree char *suggestion = g_strdup_printf("%s.%d", opcode ? opcode : "", ref);
   json_t *text = tutti_json_text(name ? name : suggestion);
-  json_t *made_up = name ? g_hash_table_lookup(builder->names, name) : text;
+  json_t *generated = name ? g_hash_table_lookup(builder->names, name) : text;
   if (name) g_hash_table_insert(builder->names, g_strdup(name), NULL);
-  if (made_up) make_unique(builder, made_up);
+  if (generated) make_unique(builder, generated);
   return text;
 }
 
 tutti_ref tutti_build(tutti_builder *builder, const char *name, const char *opcode, const char *shape,
                       const tutti_ref *operands, int operand_count) {
-  const tutti_ref own = (tutti_ref)builder->instructions->len;
-  json_t *list = builder->open->pdata[builder->open->len - 1], *names = operand_count > 0 ? json_array() : NULL;
-  json_t *object = json_pack("{soso*so*so*}", "name", enter_name(builder, name, opcode, own), "op",
+  const tutti_ref ref = (tutti_ref)builder->instructions->len;
+  json_t *list = builder->open_lists->pdata[builder->open_lists->len - 1],
+         *names = operand_count > 0 ? json_array() : NULL;
+  json_t *object = json_pack("{soso*so*so*}", "name", register_name(builder, name, opcode, ref), "op",
                              opcode ? tutti_json_text(opcode) : NULL, "shape", shape ? tutti_json_text(shape) : NULL,
                              "operands", names);
   for (int i = 0; i < operand_count; i++)
-    if (operands[i] > 0 && operands[i] < own && builder->lists->pdata[operands[i]] == list)
+    if (operands[i] > 0 && operands[i] < ref && builder->lists->pdata[operands[i]] == list)
       json_array_append(names, json_object_get(builder->instructions->pdata[operands[i]], "name"));
     else
-      note_mistake(builder, object,
+      record_error(builder, object,
                    tutti_invalid("operands[%d]: expected an earlier instruction of the same computation", i));
   json_array_append_new(list, object);
   g_ptr_array_add(builder->instructions, object);
   g_ptr_array_add(builder->lists, list);
-  return own;
+  return ref;
 }
 
 static bool is_given(tutti_builder *builder, const char *what, const char *text) {
-  if (!text) note_mistake(builder, builder->root, tutti_invalid("expected an attribute's %s, found NULL", what));
+  if (!text) record_error(builder, builder->root, tutti_invalid("expected an attribute's %s, found NULL", what));
   return text;
 }
 
-/* Takes the value. The builder's own lists cannot be replaced, since it points into them. */
+/* Takes ownership of `value`. The builder points into its lists, so they cannot be replaced. */
 static void set(tutti_builder *builder, tutti_ref instruction, const char *key, json_t *value) {
   g_autoptr(json_t) given = value;
   if (!is_given(builder, "key", key)) return;
   if (instruction < 0 || instruction >= (int)builder->instructions->len) {
-    note_mistake(builder, builder->root, tutti_invalid("%s: there is no instruction %d", key, instruction));
+    record_error(builder, builder->root, tutti_invalid("%s: there is no instruction %d", key, instruction));
     return;
   }
   json_t *object = builder->instructions->pdata[instruction];
   if (g_strv_contains((const char *[]){"name", "instructions", "computations", NULL}, key))
-    note_mistake(builder, object, tutti_invalid("%s is no attribute", key));
+    record_error(builder, object, tutti_invalid("%s is no attribute", key));
   else if (json_object_set(object, key, given) != 0)
-    note_mistake(builder, object, tutti_invalid("%s: expected a key in UTF-8, and a finite value", key));
+    record_error(builder, object, tutti_invalid("%s: expected a key in UTF-8, and a finite value", key));
 }
 
-/* JSON has no other spelling for these, nor for a u64 beyond 2^63. */
+/* JSON can hold NaN and infinity only as strings. The same goes for a u64 above 2^63. */
 static json_t *real_json(double value) {
   return isfinite(value) ? json_real(value) : json_string(isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
 }
@@ -136,17 +138,17 @@ static json_t *values_json(const tutti_shape *shape, int dimension, const char *
 
 tutti_ref tutti_build_constant(tutti_builder *builder, const char *name, const char *shape, const void *data) {
   TUTTI_IN_DEFAULT_FLOAT_MODE;
-  const tutti_ref own = tutti_build(builder, name, "constant", shape, NULL, 0);
+  const tutti_ref ref = tutti_build(builder, name, "constant", shape, NULL, 0);
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   const tutti_shape *array;
   tutti_error *error = tutti_within(tutti_shape_parse(shape ? shape : "", arena, &array), "shape");
   if (!error && (!tutti_shape_is_array(array) || (!data && array->elements)))
     error = tutti_invalid("expected the shape and the data of one array");
   if (error)
-    note_mistake(builder, builder->instructions->pdata[own], error);
+    record_error(builder, builder->instructions->pdata[ref], error);
   else
-    set(builder, own, "value", array->elements ? values_json(array, 0, &(const char *){data}) : json_integer(0));
-  return own;
+    set(builder, ref, "value", array->elements ? values_json(array, 0, &(const char *){data}) : json_integer(0));
+  return ref;
 }
 
 static tutti_error *check_collective(tutti_op op, const tutti_collective_options *options) {
@@ -161,12 +163,12 @@ static tutti_error *check_collective(tutti_op op, const tutti_collective_options
   return options->groups ? tutti_groups_check_view(options->groups) : NULL;
 }
 
-/* HLO has no way to leave out groups of flattened ids. */
+/* HLO requires explicit groups in the flattened-id mode. */
 static void set_group_of_all(tutti_builder *builder, tutti_ref collective) {
   const double devices = json_number_value(json_object_get(builder->root, "replicas")) *
                          json_number_value(json_object_get(builder->root, "partitions"));
   if (devices == 0)
-    note_mistake(builder, builder->instructions->pdata[collective],
+    record_error(builder, builder->instructions->pdata[collective],
                  tutti_invalid("expected groups, or a builder with both of its counts, for the mode flattened_id"));
   else
     set(builder, collective, "replica_groups", json_sprintf("[1,%.0f]<=[%.0f]", devices, devices));
@@ -176,25 +178,25 @@ tutti_ref tutti_build_collective(tutti_builder *builder, const char *name, tutti
                                  int operand_count, const tutti_collective_options *options) {
   const tutti_collective_options given = options ? *options : (tutti_collective_options){0};
   tutti_error *error = check_collective(op, &given);
-  const tutti_ref own =
+  const tutti_ref ref =
       tutti_build(builder, name, error ? "collective" : tutti_op_name(op), NULL, operands, operand_count);
   if (error) {
-    note_mistake(builder, builder->instructions->pdata[own], error);
-    return own;
+    record_error(builder, builder->instructions->pdata[ref], error);
+    return ref;
   }
   if (given.groups)
-    set(builder, own, op == TUTTI_PERMUTE ? "source_target_pairs" : "replica_groups",
+    set(builder, ref, op == TUTTI_PERMUTE ? "source_target_pairs" : "replica_groups",
         tutti_groups_to_json(given.groups));
-  if (given.mode == TUTTI_FLATTENED_ID && !(given.groups && given.groups->count)) set_group_of_all(builder, own);
-  /* The id only selects the mode. It is the same for all, so that collectives in different branches can meet. */
-  if (given.mode != TUTTI_CROSS_REPLICA) set(builder, own, "channel_id", json_integer(1));
-  if (given.mode == TUTTI_FLATTENED_ID) set(builder, own, "use_global_device_ids", json_true());
-  if (given.has_dynamic_root) set(builder, own, "has_dynamic_root", json_true());
+  if (given.mode == TUTTI_FLATTENED_ID && !(given.groups && given.groups->count)) set_group_of_all(builder, ref);
+  /* The id only selects the mode. All collectives share it, so that those in different branches can match. */
+  if (given.mode != TUTTI_CROSS_REPLICA) set(builder, ref, "channel_id", json_integer(1));
+  if (given.mode == TUTTI_FLATTENED_ID) set(builder, ref, "use_global_device_ids", json_true());
+  if (given.has_dynamic_root) set(builder, ref, "has_dynamic_root", json_true());
   if (tutti_op_reduces(op))
-    set(builder, own, "reduce", json_string(tutti_reducer_name(given.reducer ? given.reducer : TUTTI_SUM)));
+    set(builder, ref, "reduce", json_string(tutti_reducer_name(given.reducer ? given.reducer : TUTTI_SUM)));
   if (op == TUTTI_ALL_GATHER || op == TUTTI_REDUCE_SCATTER || (op == TUTTI_ALL_TO_ALL && operand_count == 1))
-    set(builder, own, "dimensions", json_pack("[i]", given.dimension));
-  return own;
+    set(builder, ref, "dimensions", json_pack("[i]", given.dimension));
+  return ref;
 }
 
 void tutti_builder_set_text(tutti_builder *builder, tutti_ref instruction, const char *key, const char *text) {
@@ -223,31 +225,30 @@ void tutti_builder_set_json(tutti_builder *builder, tutti_ref instruction, const
   if (value)
     set(builder, instruction, key, value);
   else
-    note_mistake(builder, builder->root, tutti_invalid("%s: column %d: %s", key, failure.column, failure.text));
+    record_error(builder, builder->root, tutti_invalid("%s: column %d: %s", key, failure.column, failure.text));
 }
 
 void tutti_builder_begin(tutti_builder *builder, const char *computation) {
   json_t *named = json_object_get(builder->root, "computations");
   if (!computation || json_object_get(named, computation) || json_object_set_new(named, computation, json_array()) != 0)
-    note_mistake(builder, builder->root,
+    record_error(builder, builder->root,
                  tutti_invalid("expected a new name for a computation, found \"%s\"", computation ? computation : ""));
   json_t *list = computation ? json_object_get(named, computation) : NULL;
-  g_ptr_array_add(builder->open, list ? list : builder->open->pdata[0]);
+  g_ptr_array_add(builder->open_lists, list ? list : builder->open_lists->pdata[0]);
 }
 
 void tutti_builder_end(tutti_builder *builder) {
-  if (builder->open->len > 1)
-    g_ptr_array_set_size(builder->open, (int)builder->open->len - 1);
+  if (builder->open_lists->len > 1)
+    g_ptr_array_set_size(builder->open_lists, (int)builder->open_lists->len - 1);
   else
-    note_mistake(builder, builder->root, tutti_invalid("tutti_builder_end() has no tutti_builder_begin()"));
+    record_error(builder, builder->root, tutti_invalid("tutti_builder_end() has no tutti_builder_begin()"));
 }
 
 tutti_error *tutti_builder_finish(const tutti_builder *builder, tutti_module **out_module) {
   TUTTI_IN_DEFAULT_FLOAT_MODE;
   *out_module = NULL;
-  if (builder->mistake)
-    return tutti_error_create(tutti_error_code(builder->mistake), tutti_error_message(builder->mistake));
-  if (builder->open->len > 1)
+  if (builder->error) return tutti_error_create(tutti_error_code(builder->error), tutti_error_message(builder->error));
+  if (builder->open_lists->len > 1)
     return tutti_invalid("%s: a tutti_builder_begin() has no tutti_builder_end()", name_of(builder->root));
   g_autoptr(tutti_module) module = tutti_module_create(name_of(builder->root));
   TUTTI_TRY(tutti_read_tutti_json(module, builder->root));

@@ -1,3 +1,4 @@
+/* Expands iota and mesh-axes replica groups. */
 #include "hlo_json/group_forms.h"
 
 /* One digit of a mixed-radix counter. */
@@ -5,8 +6,8 @@ typedef struct digit {
   int size, stride;
 } digit;
 
-/* Writes the sum of digit times stride for every value of the counter, the first digit slowest. */
-static void count_through(const digit *digits, int digit_count, int *out_values) {
+/* For every value of the counter, writes the sum of digit times stride. The first digit is the most significant. */
+static void enumerate_offsets(const digit *digits, int digit_count, int *out_values) {
   int block = 1;
   out_values[0] = 0;
   for (int d = digit_count - 1; d >= 0; block *= digits[d--].size)
@@ -45,7 +46,7 @@ tutti_error *tutti_iota_ids(tutti_arena *arena, const tutti_iota *iota, const in
     digits[i] = (digit){(int)iota->dims[axis], stride_of(iota->dims, iota->rank, axis)};
   }
   int *ids = tutti_arena_new(arena, int, (size_t)*out_count);
-  count_through(digits, iota->rank, ids);
+  enumerate_offsets(digits, iota->rank, ids);
   *out_ids = ids;
   return NULL;
 }
@@ -70,36 +71,36 @@ static tutti_error *digit_of(const tutti_mesh *mesh, tutti_mesh_axis listed, dig
     return tutti_invalid("expected a sub-axis larger than 1 and smaller than its axis of %" PRId64 ", found %" PRId64,
                          whole, listed.size);
   if (listed.size == 0) listed = (tutti_mesh_axis){listed.axis, 1, whole};
-  if (listed.before < 1 || listed.size < 1 || whole % listed.before || whole / listed.before % listed.size)
+  if (listed.pre_size < 1 || listed.size < 1 || whole % listed.pre_size || whole / listed.pre_size % listed.size)
     return tutti_invalid("expected factors of the axis's size %" PRId64 ", found (%" PRId64 ")%" PRId64, whole,
-                         listed.before, listed.size);
+                         listed.pre_size, listed.size);
   *out_digit = (digit){(int)listed.size,
-                       stride_of(mesh->sizes, mesh->rank, listed.axis) * (int)(whole / listed.before / listed.size)};
+                       stride_of(mesh->sizes, mesh->rank, listed.axis) * (int)(whole / listed.pre_size / listed.size)};
   return NULL;
 }
 
-static bool lies_above(digit upper, digit lower) { return upper.stride % (lower.size * lower.stride) == 0; }
+static bool is_major_to(digit upper, digit lower) { return upper.stride % (lower.size * lower.stride) == 0; }
 
 tutti_error *tutti_mesh_groups(tutti_arena *arena, const tutti_mesh *mesh, const tutti_groups **out_groups) {
   int total = 0, size = 1;
   TUTTI_TRY(count_devices(mesh->sizes, mesh->rank, &total));
-  if (mesh->listed_count == 0) return tutti_invalid("expected at least one axis after the mesh, found none");
+  if (mesh->group_axis_count == 0) return tutti_invalid("expected at least one axis after the mesh, found none");
   if (mesh->ids && mesh->id_count != total)
     return tutti_invalid("expected %d device_ids, found %d", total, mesh->id_count);
   digit digits[TUTTI_MAX_RANK] = {0};
-  for (int i = 0; i < mesh->listed_count; size *= digits[i++].size) {
-    TUTTI_TRY(digit_of(mesh, mesh->listed[i], &digits[i]));
+  for (int i = 0; i < mesh->group_axis_count; size *= digits[i++].size) {
+    TUTTI_TRY(digit_of(mesh, mesh->group_axes[i], &digits[i]));
     for (int j = 0; j < i; j++)
-      if (digits[i].size > 1 && digits[j].size > 1 && !lies_above(digits[i], digits[j]) &&
-          !lies_above(digits[j], digits[i]))
+      if (digits[i].size > 1 && digits[j].size > 1 && !is_major_to(digits[i], digits[j]) &&
+          !is_major_to(digits[j], digits[i]))
         return tutti_invalid("expected axes that do not overlap, found that axes %d and %d of the list do", j, i);
   }
   g_autofree int *offsets = g_new0(int, size);
-  count_through(digits, mesh->listed_count, offsets);
+  enumerate_offsets(digits, mesh->group_axis_count, offsets);
   int *ids = tutti_arena_new(arena, int, (size_t)total), *next = ids;
   for (int point = 0; point < total; point++) {
     bool leads_group = true;
-    for (int i = 0; i < mesh->listed_count; i++) leads_group &= point / digits[i].stride % digits[i].size == 0;
+    for (int i = 0; i < mesh->group_axis_count; i++) leads_group &= point / digits[i].stride % digits[i].size == 0;
     for (int rank = 0; leads_group && rank < size; rank++)
       *next++ = mesh->ids ? mesh->ids[point + offsets[rank]] : point + offsets[rank];
   }

@@ -1,4 +1,4 @@
-/* The three spellings of replica groups, each expanded to explicit lists. */
+/* Expands XLA's three forms of replica groups (explicit, iota and mesh axes) to explicit lists. */
 #ifndef TUTTI_HLO_JSON_GROUP_FORMS_H
 #define TUTTI_HLO_JSON_GROUP_FORMS_H
 
@@ -8,13 +8,13 @@
 
 /* 0, 1, 2... reshaped to `dims`, transposed and flattened again. */
 typedef struct tutti_iota {
-  int rank, permutation_rank; /* The latter is 0 if there is no transpose. */
+  int rank, permutation_rank; /* `permutation_rank` is 0 if there is no transpose. */
   int64_t dims[TUTTI_MAX_RANK], permutation[TUTTI_MAX_RANK];
 } tutti_iota;
 
-/* An axis that varies within a group, or the factor of `size` after a leading factor of `before` in it. */
+/* A mesh axis that varies within a group, or its sub-axis (pre_size)size. */
 typedef struct tutti_mesh_axis {
-  int64_t axis, before, size; /* `size` is 0 for the whole axis. */
+  int64_t axis, pre_size, size; /* `size` is 0 for the whole axis. */
 } tutti_mesh_axis;
 
 typedef struct tutti_mesh {
@@ -22,8 +22,8 @@ typedef struct tutti_mesh {
   int64_t sizes[TUTTI_MAX_RANK];
   const int *ids; /* The device at each point, row-major; NULL counts up from 0. */
   int id_count;
-  int listed_count;
-  tutti_mesh_axis listed[TUTTI_MAX_RANK]; /* Slowest first. */
+  int group_axis_count;
+  tutti_mesh_axis group_axes[TUTTI_MAX_RANK]; /* From major to minor. */
 } tutti_mesh;
 
 TUTTI_MUST_USE tutti_error *tutti_iota_ids(tutti_arena *arena, const tutti_iota *iota, const int **out_ids,
@@ -36,10 +36,10 @@ TUTTI_MUST_USE tutti_error *tutti_mesh_groups(tutti_arena *arena, const tutti_me
 /* Reads {{0,1},{2,3}} or [2,2]<=[4] or mesh['x'=2,'y'=2] {'y'}. */
 TUTTI_MUST_USE tutti_error *tutti_groups_scan(tutti_scanner *scanner, tutti_arena *arena,
                                               const tutti_groups **out_groups);
-/* Reads only the first of those, as source-target pairs are written. */
-TUTTI_MUST_USE tutti_error *tutti_lists_scan(tutti_scanner *scanner, tutti_arena *arena,
-                                             const tutti_groups **out_groups);
-/* Steps over groups of any spelling without expanding them. */
+/* Reads only the explicit form, which source-target pairs also use. */
+TUTTI_MUST_USE tutti_error *tutti_explicit_groups_scan(tutti_scanner *scanner, tutti_arena *arena,
+                                                       const tutti_groups **out_groups);
+/* Skips groups of any form without expanding them. */
 TUTTI_MUST_USE tutti_error *tutti_groups_skip(tutti_scanner *scanner, tutti_span *out_text);
 
 #endif

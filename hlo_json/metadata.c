@@ -1,10 +1,11 @@
+/* Resolves op_name and the source location, through the module's stack frame tables where it has them. */
 #include "hlo_json/metadata.h"
 
 char *tutti_instruction_op_name(const tutti_instruction *instruction) {
   return tutti_attribute_member(tutti_instruction_attribute(instruction, "metadata"), "op_name");
 }
 
-/* The row of a table that a member of `referrer` names, counting from 1; or NULL. */
+/* Returns the table row whose 1-based id is the member `key` of `referrer`, or NULL. */
 static const tutti_span *row_of(const tutti_module *module, int table, const tutti_span *referrer, const char *key) {
   const GArray *rows = module->source_tables[table];
   const int64_t id = rows->len ? tutti_attribute_int_or(referrer, key, 0) : 0;

@@ -1,3 +1,4 @@
+/* Creates a module, adds computations and instructions to it, and answers queries about them. */
 #include "hlo_json/module.h"
 
 #include <string.h>
@@ -44,23 +45,23 @@ static bool is_in_kebab_case(const char *word) {
   return !*word;
 }
 
-typedef struct meaning {
+typedef struct opcode_info {
   const char *opcode;
   tutti_opcode code, stem;
   tutti_hlo_kind kind;
   tutti_op op;
-} meaning;
+} opcode_info;
 
-static const meaning *meaning_of(tutti_module *module, const char *spelling) {
-  meaning *found = g_hash_table_lookup(module->opcodes, spelling);
+static const opcode_info *lookup_opcode(tutti_module *module, const char *spelling) {
+  opcode_info *found = g_hash_table_lookup(module->opcodes, spelling);
   if (found) return found;
-  char *kept = tutti_arena_strdup(module->arena, spelling);
-  found = tutti_arena_new(module->arena, meaning, 1);
-  found->opcode = is_in_kebab_case(kept) ? kept : tutti_opcode_respell(module->arena, kept);
+  char *key = tutti_arena_strdup(module->arena, spelling);
+  found = tutti_arena_new(module->arena, opcode_info, 1);
+  found->opcode = is_in_kebab_case(key) ? key : tutti_opcode_canonicalize(module->arena, key);
   found->code = tutti_opcode_named(found->opcode);
   found->stem = tutti_opcode_stem(found->opcode);
-  found->kind = tutti_classify(found->opcode, &found->op);
-  g_hash_table_insert(module->opcodes, kept, found);
+  found->kind = tutti_opcode_classify(found->opcode, &found->op);
+  g_hash_table_insert(module->opcodes, key, found);
   return found;
 }
 
@@ -68,18 +69,18 @@ tutti_instruction *tutti_computation_add(tutti_computation *computation, const c
   tutti_arena *arena = computation->module->arena;
   tutti_instruction *instruction = tutti_arena_new(arena, tutti_instruction, 1);
   const int index = (int)computation->instructions->len;
-  const meaning *meant = meaning_of(computation->module, opcode);
+  const opcode_info *info = lookup_opcode(computation->module, opcode);
   *instruction = (tutti_instruction){.name = name,
-                                     .opcode = meant->opcode,
-                                     .code = meant->code,
-                                     .stem = meant->stem,
-                                     .kind = meant->kind,
+                                     .opcode = info->opcode,
+                                     .code = info->code,
+                                     .stem = info->stem,
+                                     .kind = info->kind,
                                      .parent = computation,
                                      .index = index,
                                      .line = index};
   if (tutti_is_collective(instruction)) {
     instruction->collective = tutti_arena_new(arena, tutti_hlo_collective, 1);
-    *instruction->collective = (tutti_hlo_collective){.op = meant->op, .dimension = -1};
+    *instruction->collective = (tutti_hlo_collective){.op = info->op, .dimension = -1};
   }
   g_ptr_array_add(computation->instructions, instruction);
   return instruction;
@@ -87,13 +88,13 @@ tutti_instruction *tutti_computation_add(tutti_computation *computation, const c
 
 void tutti_instruction_set_operands(tutti_instruction *instruction, void *const *operands, guint count) {
   instruction->operand_count = (int)count;
-  instruction->operands = tutti_arena_copy(instruction->parent->module->arena, operands, count, sizeof(void *));
+  instruction->operands = tutti_arena_copy(tutti_arena_of(instruction), operands, count, sizeof(void *));
 }
 
 void tutti_instruction_add_callee(tutti_instruction *instruction, const char *role, tutti_computation *callee) {
   const size_t count = (size_t)instruction->callee_count++;
   if ((count & (count - 1)) == 0) { /* The capacity doubles at each power of two. */
-    tutti_callee *callees = tutti_arena_new(instruction->parent->module->arena, tutti_callee, MAX(2 * count, 1));
+    tutti_callee *callees = tutti_arena_new(tutti_arena_of(instruction), tutti_callee, MAX(2 * count, 1));
     instruction->callees = count ? memcpy(callees, instruction->callees, count * sizeof *callees) : callees;
   }
   instruction->callees[count] = (tutti_callee){role, callee};
@@ -109,7 +110,7 @@ tutti_error *tutti_literal_allocate(tutti_module *module, const tutti_shape *sha
   return NULL;
 }
 
-tutti_error *tutti_module_admit_groups(tutti_module *module, const tutti_groups *groups) {
+tutti_error *tutti_module_count_group_ids(tutti_module *module, const tutti_groups *groups) {
   module->group_ids += groups ? tutti_groups_total(groups) : 0;
   if (module->group_ids <= TUTTI_MAX_GROUP_IDS) return NULL;
   return tutti_invalid("the distinct groups hold more than the limit of 2^26 ids in all");

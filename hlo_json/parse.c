@@ -1,4 +1,4 @@
-/* From bytes to a verified module. */
+/* Detects the input's format, calls its reader, and runs the passes that give a verified module. */
 #include <string.h>
 
 #include "base/float_mode.h"
@@ -15,7 +15,7 @@ static bool is_proto(const json_t *json) {
              : json_object_get(json, "hloModule") || json_object_get(json, "hlo_module");
 }
 
-/* NUL if there is none. Comments are passed over, so that one before JSON is refused as that and not as bad HLO. */
+/* Returns the first character outside comments, or NUL. So JSON after a comment gets a JSON error, not an HLO one. */
 static char first_character(const char *at, const char *end) {
   for (; at < end; at++) {
     const bool is_block = end - at >= 2 && at[0] == '/' && at[1] == '*';
@@ -28,26 +28,26 @@ static char first_character(const char *at, const char *end) {
   return '\0';
 }
 
-/* As a tree, XLA's JSON takes ten times its size, and longer to free than to read. So each instruction is parsed, read
- * and freed in turn. It gives no module unless that has covered the whole text. */
-static tutti_error *read_proto_in_pieces(const char *text, size_t size, const char *file, tutti_module **out_module) {
+/* A full tree of XLA's JSON takes ten times the file's size, and is slower to free than to read. So each instruction is
+ * parsed, read and freed in turn. Sets no module unless the whole text was parsed. */
+static tutti_error *read_proto_streaming(const char *text, size_t size, const char *file, tutti_module **out_module) {
   enum { DEPTH_OF_A_COMPUTATION = 3 };
-  g_autoptr(json_t) frame = NULL;
-  g_autoptr(tutti_json_stream) pieces =
-      tutti_pieces_cut(text, size, file, (tutti_cutting){DEPTH_OF_A_COMPUTATION, "instructions", "shape"}, &frame);
-  if (!is_proto(frame)) return NULL;
+  g_autoptr(json_t) skeleton = NULL;
+  g_autoptr(tutti_json_stream) stream = tutti_json_stream_create(
+      text, size, file, (tutti_json_stream_options){DEPTH_OF_A_COMPUTATION, "instructions", "shape"}, &skeleton);
+  if (!is_proto(skeleton)) return NULL;
   g_autoptr(tutti_module) module = tutti_module_create(file);
-  TUTTI_TRY(tutti_read_proto(module, frame, pieces));
-  if (tutti_pieces_are_all_parsed(pieces)) *out_module = g_steal_pointer(&module);
+  TUTTI_TRY(tutti_read_proto(module, skeleton, stream));
+  if (tutti_json_stream_is_complete(stream)) *out_module = g_steal_pointer(&module);
   return NULL;
 }
 
-static tutti_error *read_any_form(const char *text, size_t size, const char *file, tutti_module **out_module) {
+static tutti_error *read_any_format(const char *text, size_t size, const char *file, tutti_module **out_module) {
   g_autoptr(tutti_module) module = tutti_module_create(file);
   g_autoptr(json_t) json = NULL;
   const char first = first_character(text, text + size);
   if (!first) return tutti_invalid("%s: expected a program, found nothing", file);
-  if (first == '{') TUTTI_TRY(read_proto_in_pieces(text, size, file, out_module));
+  if (first == '{') TUTTI_TRY(read_proto_streaming(text, size, file, out_module));
   if (*out_module) return NULL;
   if (first == '{' || first == '[') TUTTI_TRY(tutti_json_parse(text, size, file, NULL, &json));
   TUTTI_TRY(!json            ? tutti_read_text(module, text, size)
@@ -57,23 +57,23 @@ static tutti_error *read_any_form(const char *text, size_t size, const char *fil
   return NULL;
 }
 
-/* Only text that fails as it stands is searched for a program, so a clean file pays nothing. */
+/* Searches the text for an embedded module only if reading it fails, so a clean file costs nothing extra. */
 static tutti_error *read_bytes(const char *bytes, size_t size, const char *file, tutti_module **out_module) {
   g_auto(tutti_decoded) decoded = {0};
   TUTTI_TRY(tutti_decode(bytes, size, file, &decoded));
-  TUTTI_TRY(tutti_within(tutti_refuse_foreign(decoded.text, decoded.size), file));
-  g_autoptr(tutti_error) as_it_stands = read_any_form(decoded.text, decoded.size, file, out_module);
-  g_autofree char *copy = as_it_stands ? g_try_malloc0(decoded.size + 1) : NULL;
+  TUTTI_TRY(tutti_within(tutti_refuse_unsupported_format(decoded.text, decoded.size), file));
+  g_autoptr(tutti_error) first_error = read_any_format(decoded.text, decoded.size, file, out_module);
+  g_autofree char *copy = first_error ? g_try_malloc0(decoded.size + 1) : NULL;
   bool changed = false;
   if (copy) {
     tutti_tidy(memcpy(copy, decoded.text, decoded.size));
-    TUTTI_TRY(tutti_blank_surroundings(copy, file, &changed));
+    TUTTI_TRY(tutti_extract_module(copy, file, &changed));
   }
-  return changed ? read_any_form(copy, strlen(copy), file, out_module) : g_steal_pointer(&as_it_stands);
+  return changed ? read_any_format(copy, strlen(copy), file, out_module) : g_steal_pointer(&first_error);
 }
 
 tutti_error *tutti_module_finish(tutti_module *module) {
-  TUTTI_TRY(tutti_module_order(module));
+  TUTTI_TRY(tutti_module_sort(module));
   TUTTI_TRY(tutti_module_normalize(module));
   TUTTI_TRY(tutti_module_find_transfers(module));
   TUTTI_TRY(tutti_module_count_devices(module));
@@ -91,8 +91,8 @@ tutti_error *tutti_module_parse(const char *text, size_t size, const tutti_modul
     return tutti_invalid("expected device counts of 0 or more, found a negative one");
   g_autoptr(tutti_module) module = NULL;
   TUTTI_TRY(read_bytes(text, size, given.file ? given.file : "program", &module));
-  module->grid_is_overruled = (given.replicas && given.replicas != module->grid.replicas) ||
-                              (given.partitions && given.partitions != module->grid.partitions);
+  module->grid_is_overridden = (given.replicas && given.replicas != module->grid.replicas) ||
+                               (given.partitions && given.partitions != module->grid.partitions);
   if (given.replicas) module->grid.replicas = given.replicas;
   if (given.partitions) module->grid.partitions = given.partitions;
   if (!module->grid.replicas) module->grid.replicas = given.default_replicas;

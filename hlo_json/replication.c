@@ -1,3 +1,4 @@
+/* Parses shardings, in HLO text and in protobuf JSON, as far as needed to tell replicated arrays from tiled ones. */
 #include "hlo_json/replication.h"
 
 #include <string.h>

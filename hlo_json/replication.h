@@ -4,7 +4,7 @@
 
 #include "hlo_json/module.h"
 
-/* One for each array of its shape. An attribute that cannot be read declares nothing. The caller frees the list. */
+/* Returns one item for each leaf, which the caller frees. An unreadable attribute declares nothing. */
 tutti_replication *tutti_parameter_replication(const tutti_instruction *parameter);
 /* Whether its sharding splits any of its arrays among devices. */
 bool tutti_has_tiled_sharding(const tutti_instruction *instruction);

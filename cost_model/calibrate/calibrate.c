@@ -1,5 +1,6 @@
-/* The unknowns are the logarithms of a topology's constants. A residual is the logarithm of predicted over measured
- * time, or else how far a constant has moved from the base, which settles all that the measurements leave open. */
+/* Fits a topology's constants to measured times. The unknowns are the logarithms of the constants. Each measurement has
+ * the residual log(predicted / measured). Each constant has a prior on its distance from the base, which decides
+ * whatever the measurements leave open. */
 #include "tutti/calibrate.h"
 
 #include <math.h>
@@ -11,11 +12,12 @@
 #include "cost_model/model.h"
 #include "cost_model/topology/keys.h"
 
-enum { STARTS = 8, MOST_STEPS = 40, MOST_MEASUREMENTS = 20000 };
+enum { STARTS = 8, MAX_STEPS = 40, MAX_MEASUREMENTS = 20000 };
 
-/* The loss has many hollows, since the cheapest candidate changes. So each start first sees the data from afar. */
+/* The loss has many local minima, since the cheapest candidate changes. So each start runs with a loose tolerance
+ * first. */
 static const double tolerances[] = {0.5, 0.1};
-/* Disturbances only ever slow a run, so a measurement above the model says less than one below it. */
+/* Noise only ever slows a run, so a measurement above the prediction gets less weight than one below it. */
 static const double slow_weight = 0.7;
 static const double prior_weight = 0.55;
 
@@ -23,67 +25,69 @@ typedef struct problem {
   tutti_topology topology;
   const tutti_measurement *measurements;
   int count;
-  GArray *ways;    /* The candidates of all measurements in a row. */
-  int *way_ends;   /* By measurement. */
-  GPtrArray *keys; /* The unknowns. */
-  double *base;    /* Their values in the base topology. */
+  GArray *variants;  /* The candidates of all measurements, concatenated. */
+  int *variant_ends; /* Where each measurement's candidates end. */
+  GPtrArray *keys;   /* The unknowns. */
+  double *base;      /* Their values in the base topology. */
   double tolerance;
 } problem;
 
-static void adopt(problem *problem, const double *values) {
+static void set_constants(problem *problem, const double *values) {
   for (guint i = 0; i < problem->keys->len; i++)
     *tutti_key_real(problem->keys->pdata[i], &problem->topology) = exp(values[i]);
 }
 
-/* Its square soon grows only in proportion, so one constant that moves far is preferred to many that move a little. */
-static double prior(double spreads) { return spreads * sqrt(prior_weight / (0.2 + hypot(spreads, 0.2))); }
+/* The square of this residual grows linearly far from 0. So the fit prefers one large change to many small ones. */
+static double prior(double sigmas) { return sigmas * sqrt(prior_weight / (0.2 + hypot(sigmas, 0.2))); }
 
 static void evaluate(void *context, const double *values, double *out_residuals) {
   problem *problem = context;
-  const tutti_way *ways = (tutti_way *)problem->ways->data;
-  adopt(problem, values);
-  for (int row = 0, way = 0; row < problem->count; row++) {
+  const tutti_variant *variants = (tutti_variant *)problem->variants->data;
+  set_constants(problem, values);
+  for (int row = 0, variant = 0; row < problem->count; row++) {
     double best = INFINITY;
-    for (; way < problem->way_ends[row]; way++)
-      best = fmin(best, tutti_price(&problem->topology, &ways[way], problem->measurements[row].query.bytes).time_us);
+    for (; variant < problem->variant_ends[row]; variant++)
+      best = fmin(best,
+                  tutti_price(&problem->topology, &variants[variant], problem->measurements[row].query.bytes).time_us);
     const double off = log(MAX(best, 1e-9) / problem->measurements[row].time_us);
     *out_residuals++ = off * (off < 0 ? slow_weight : 1) / problem->tolerance;
   }
   for (guint i = 0; i < problem->keys->len; i++)
-    *out_residuals++ = prior((values[i] - problem->base[i]) / ((const tutti_key *)problem->keys->pdata[i])->spread);
+    *out_residuals++ =
+        prior((values[i] - problem->base[i]) / ((const tutti_key *)problem->keys->pdata[i])->prior_sigma);
 }
 
-static void list_ways(problem *problem) {
-  g_array_set_size(problem->ways, 0);
+static void list_variants(problem *problem) {
+  g_array_set_size(problem->variants, 0);
   for (int row = 0; row < problem->count; row++) {
     const tutti_cost_query *query = &problem->measurements[row].query;
-    const tutti_group_placement site = tutti_group_placement_of(query);
-    const tutti_estimate estimate = tutti_rank_candidates(&problem->topology, query, &site, 1);
+    const tutti_group_placement group = tutti_group_placement_of(query);
+    const tutti_estimate estimate = tutti_rank_candidates(&problem->topology, query, &group, 1);
     for (const tutti_candidate *each = estimate.candidates; each < estimate.candidates + estimate.count; each++) {
-      const tutti_way way = tutti_way_of(&problem->topology, query, each->algorithm, each->protocol, site);
-      g_array_append_val(problem->ways, way);
+      const tutti_variant variant = tutti_variant_of(&problem->topology, query, each->algorithm, each->protocol, group);
+      g_array_append_val(problem->variants, variant);
     }
-    problem->way_ends[row] = (int)problem->ways->len;
+    problem->variant_ends[row] = (int)problem->variants->len;
   }
 }
 
 /* A constant is an unknown if making it much larger or smaller changes the price of some candidate. */
-static bool matters(problem *problem, const tutti_key *key) {
+static bool affects_prediction(problem *problem, const tutti_key *key) {
   double *value = tutti_key_real(key, &problem->topology);
   const double own = *value;
   bool changes = false;
-  for (int row = 0, way = 0; key->spread > 0 && own > 0 && row < problem->count; row++)
-    for (; way < problem->way_ends[row] && !changes; way++) {
+  for (int row = 0, variant = 0; key->prior_sigma > 0 && own > 0 && row < problem->count; row++)
+    for (; variant < problem->variant_ends[row] && !changes; variant++) {
       double times[2];
       for (int side = 0; side < 2; side++) {
         *value = side ? own * 8 : own / 8;
-        times[side] = tutti_price(&problem->topology, &g_array_index(problem->ways, tutti_way, way),
+        times[side] = tutti_price(&problem->topology, &g_array_index(problem->variants, tutti_variant, variant),
                                   problem->measurements[row].query.bytes)
                           .time_us;
       }
       changes = times[0] != times[1];
     }
-  if (key->spread > 0) *value = own;
+  if (key->prior_sigma > 0) *value = own;
   return changes;
 }
 
@@ -91,43 +95,43 @@ static double fit_from_several_starts(problem *problem, const tutti_fit *fit) {
   const size_t size = (size_t)fit->unknowns;
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   g_autofree double *values = g_new0(double, size), *best = g_memdup2(problem->base, size * sizeof *best);
-  double least_loss = INFINITY;
+  double min_loss = INFINITY;
   for (int start = 0; start < STARTS; start++) {
     double loss = 0;
     for (size_t i = 0; i < size; i++) {
-      const double jolt =
-          start ? g_rand_double_range(random, -1, 1) * ((const tutti_key *)problem->keys->pdata[i])->spread : 0;
-      values[i] = CLAMP(best[i] + jolt, fit->least[i], fit->most[i]);
+      const double perturbation =
+          start ? g_rand_double_range(random, -1, 1) * ((const tutti_key *)problem->keys->pdata[i])->prior_sigma : 0;
+      values[i] = CLAMP(best[i] + perturbation, fit->min[i], fit->max[i]);
     }
     for (size_t stage = 0; stage < G_N_ELEMENTS(tolerances); stage++) {
       problem->tolerance = tolerances[stage];
-      loss = tutti_fit_run(fit, values, MOST_STEPS);
+      loss = tutti_fit_run(fit, values, MAX_STEPS);
     }
-    if (loss >= least_loss) continue;
-    least_loss = loss;
+    if (loss >= min_loss) continue;
+    min_loss = loss;
     memcpy(best, values, size * sizeof *best);
   }
-  adopt(problem, best);
-  return least_loss;
+  set_constants(problem, best);
+  return min_loss;
 }
 
-/* Fits *topology in place, and gives the loss. */
+/* Fits *topology in place, and returns the loss. */
 static double fit_constants(tutti_topology *topology, const tutti_measurement *measurements, int count) {
-  g_autoptr(GArray) ways = g_array_new(FALSE, FALSE, sizeof(tutti_way));
+  g_autoptr(GArray) variants = g_array_new(FALSE, FALSE, sizeof(tutti_variant));
   g_autoptr(GPtrArray) keys = g_ptr_array_new();
-  g_autofree int *way_ends = g_new0(int, count);
-  g_autofree double *base = g_new0(double, tutti_key_count), *least = g_new0(double, tutti_key_count),
-                    *most = g_new0(double, tutti_key_count);
-  problem problem = {*topology, measurements, count, ways, way_ends, keys, base, 0};
-  list_ways(&problem);
+  g_autofree int *variant_ends = g_new0(int, count);
+  g_autofree double *base = g_new0(double, tutti_key_count), *min = g_new0(double, tutti_key_count),
+                    *max = g_new0(double, tutti_key_count);
+  problem problem = {*topology, measurements, count, variants, variant_ends, keys, base, 0};
+  list_variants(&problem);
   for (const tutti_key *key = tutti_keys; key < tutti_keys + tutti_key_count; key++) {
-    if (key->spread == 0 || !matters(&problem, key)) continue;
+    if (key->prior_sigma == 0 || !affects_prediction(&problem, key)) continue;
     base[keys->len] = log(*tutti_key_real(key, topology));
-    least[keys->len] = log(2e-6);
-    most[keys->len] = log(tutti_key_most(key));
+    min[keys->len] = log(2e-6);
+    max[keys->len] = log(tutti_key_max(key));
     g_ptr_array_add(keys, (void *)key);
   }
-  const tutti_fit fit = {(int)keys->len, count + (int)keys->len, evaluate, &problem, count, least, most};
+  const tutti_fit fit = {(int)keys->len, count + (int)keys->len, evaluate, &problem, count, min, max};
   const double loss = fit_from_several_starts(&problem, &fit);
   *topology = problem.topology;
   for (guint i = 0; i < keys->len; i++) { /* More digits would only be noise in the file. */
@@ -138,8 +142,8 @@ static double fit_constants(tutti_topology *topology, const tutti_measurement *m
   return loss;
 }
 
-/* A smaller node keeps the NICs of each device, and as a mesh the speed of each link. A larger one keeps the totals,
- * as when GPUs are split into partitions. Threads have no node to fill. */
+/* A smaller node keeps the NICs for each device and, in a mesh, the bandwidth of each link. A larger node keeps the
+ * totals, as when GPUs are partitioned. A host topology is not resized. */
 static void resize_node(tutti_topology *topology, const tutti_measurement *measurements, int count) {
   const int before = topology->devices_per_node;
   int devices = 1;
@@ -155,8 +159,8 @@ static void resize_node(tutti_topology *topology, const tutti_measurement *measu
 /* The caller frees *out_copies, also on failure. */
 static tutti_error *complete_measurements(const tutti_measurement *measurements, int count,
                                           tutti_measurement **out_copies) {
-  if (count < 1 || count > MOST_MEASUREMENTS)
-    return tutti_invalid("expected from 1 measurement to the limit of %d, found %d", MOST_MEASUREMENTS, count);
+  if (count < 1 || count > MAX_MEASUREMENTS)
+    return tutti_invalid("expected from 1 measurement to the limit of %d, found %d", MAX_MEASUREMENTS, count);
   *out_copies = g_memdup2(measurements, (gsize)count * sizeof *measurements);
   for (int i = 0; i < count; i++) {
     tutti_measurement *each = &(*out_copies)[i];

@@ -1,28 +1,28 @@
-/* One row of an nccl-tests table. It is printed in three pieces, as the work goes on, so other output may cut it up. */
+/* Parses one row of an nccl-tests table. The benchmark prints it in three writes, so other output may split it. */
 #ifndef TUTTI_COST_MODEL_CALIBRATE_LOG_ROW_H
 #define TUTTI_COST_MODEL_CALIBRATE_LOG_ROW_H
 
 #include "cost_model/calibrate/benchmark_run.h"
 
-/* What a table's header says of its rows. */
+/* The row layout that a table's header implies. */
 typedef struct tutti_log_columns {
   bool has_root, has_algorithm, counts_wrong;
-  int to_in_place; /* From the first time to the one that counts. */
+  int to_in_place; /* Columns from the out-of-place time to the in-place time. */
 } tutti_log_columns;
 
 typedef struct tutti_log_row {
-  tutti_benchmark_row figures;
-  double wrong; /* Elements, out of place or in place. */
-  int numbers;  /* Read so far, from the root on. */
+  tutti_benchmark_row values;
+  double wrong; /* Wrong elements, out of place plus in place. */
+  int numbers;  /* The numbers read so far, from the root column on. */
 } tutti_log_row;
 
-/* `words` are those of a line, and then NULL. Each of these says whether the line has a piece of a row. */
+/* `words` is a NULL-terminated list of a line's words. Both return whether the line has a part of a row. */
 bool tutti_log_row_begin(tutti_log_columns columns, const char *const *words, tutti_log_row *out_row);
 bool tutti_log_row_continue(tutti_log_columns columns, const char *const *words, tutti_log_row *row);
-/* Whether the line has the figures of a row, even if not its beginning. */
-bool tutti_log_row_has_figures(const char *const *words);
-bool tutti_log_row_is_whole(tutti_log_columns columns, const tutti_log_row *row);
-/* Whether the bytes and the time give the bandwidth, which shows that the pieces belong together. */
-bool tutti_log_row_adds_up(const tutti_log_row *row);
+/* Whether the line has a row's times and bandwidths, even without the row's beginning. */
+bool tutti_log_row_has_timings(const char *const *words);
+bool tutti_log_row_is_complete(tutti_log_columns columns, const tutti_log_row *row);
+/* Whether size over time matches the bandwidth, which shows that the parts belong to one row. */
+bool tutti_log_row_is_consistent(const tutti_log_row *row);
 
 #endif

@@ -1,4 +1,4 @@
-/* Tells the form of measured times from their content. */
+/* Detects the format of a timings file, and calls its reader. */
 #include "cost_model/calibrate/measurements.h"
 
 #include <math.h>
@@ -38,8 +38,8 @@ tutti_error *tutti_add_measurement(GArray *measurements, tutti_measurement measu
   return NULL;
 }
 
-/* They say nothing of links. A sweep over job sizes may begin with some. */
-static tutti_error *leave_out_single_devices(GArray *measurements) {
+/* Single-device runs do not measure any link. A sweep over job sizes may begin with some. */
+static tutti_error *drop_single_devices(GArray *measurements) {
   tutti_measurement *all = (tutti_measurement *)measurements->data;
   guint kept = 0;
   for (guint i = 0; i < measurements->len; i++)
@@ -62,7 +62,7 @@ static tutti_error *read_any(const char *text, const tutti_measurement_options *
   return (tutti_is_timings_csv(lines) ? tutti_read_timings_csv : tutti_read_timings_log)(lines, options, measurements);
 }
 
-/* Spreadsheets on Windows save in its code page 1252, whose bytes from 0xA0 on, such as that of µ, are Unicode's. */
+/* Spreadsheets on Windows save in code page 1252. Its bytes from 0xA0 on, such as µ, match Unicode. */
 static char *as_utf8(const char *bytes, size_t size) {
   enum { FIRST_SHARED = 0xA0, REPLACEMENT = 0xFFFD };
   GString *text = g_string_sized_new(size);
@@ -87,7 +87,7 @@ tutti_error *tutti_measurements_parse(const char *text, size_t size, const tutti
   tutti_tidy(valid);
   g_autoptr(GArray) measurements = g_array_new(FALSE, FALSE, sizeof(tutti_measurement));
   TUTTI_TRY(read_any(valid, &given, measurements));
-  TUTTI_TRY(tutti_within(leave_out_single_devices(measurements), given.file));
+  TUTTI_TRY(tutti_within(drop_single_devices(measurements), given.file));
   if (!measurements->len)
     return tutti_invalid(
         "%s: expected timings of two devices or more, as a CSV with a column time_us, a log or the JSON of nccl-tests "

@@ -12,9 +12,9 @@ bool tutti_is_timings_json(const char *text);
 TUTTI_MUST_USE tutti_error *tutti_read_timings_json(const char *text, const tutti_measurement_options *options,
                                                     GArray *measurements);
 
-/* Takes nccl-tests' spellings too, such as all_reduce, alltoall and sendrecv. */
+/* Also accepts nccl-tests' names, such as all_reduce, alltoall and sendrecv. */
 TUTTI_MUST_USE tutti_error *tutti_measured_op_parse(const char *name, tutti_op *out_op);
-/* Checks it. One of no bytes says nothing and is left out. */
+/* Validates and appends a measurement. It drops one of zero bytes. */
 TUTTI_MUST_USE tutti_error *tutti_add_measurement(GArray *measurements, tutti_measurement measurement);
 
 #endif

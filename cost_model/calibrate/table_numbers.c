@@ -1,9 +1,10 @@
+/* Parses numbers with either decimal mark and with thousands separators. */
 #include "cost_model/calibrate/table_numbers.h"
 
 #include <math.h>
 #include <string.h>
 
-/* The length of what stands before the next group of three digits, or 0. */
+/* The length of the thousands separator at `at`, or 0 if there is none before three digits. */
 static size_t grouping_length(const char *at, char decimal) {
   const size_t length = g_str_has_prefix(at, "\xE2\x80\x99") ? 3 : *at && *at != decimal && strchr(".,' ", *at);
   return length && strspn(at + length, G_CSET_DIGITS) == 3 ? length : 0;

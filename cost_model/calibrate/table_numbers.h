@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 
-/* A set of these says which decimal marks a number, or a whole table, may have. */
+/* A bit set of the decimal marks that a number, or a whole table, may have. */
 enum { TUTTI_DECIMAL_POINT = 1, TUTTI_DECIMAL_COMMA = 2, TUTTI_EITHER_MARK = 3 };
 
-/* The marks under which the cell is a number: both for 1,234 and for 12, and none for a word. */
+/* Returns the marks with which the cell is a number: both for 1,234 and for 12, and none for a word. */
 int tutti_marks_of(const char *cell);
-/* NaN unless the cell is a number with this one mark. */
+/* Returns NaN unless the cell is a number with this decimal mark. */
 double tutti_table_number(const char *cell, int mark);
 
 #endif

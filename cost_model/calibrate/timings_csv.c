@@ -1,4 +1,4 @@
-/* A table with a header that names its columns, in any order. */
+/* Reads timings from a CSV or similar table. Its header names the columns, in any order. */
 #include <math.h>
 #include <string.h>
 
@@ -7,7 +7,7 @@
 #include "cost_model/calibrate/measurements.h"
 #include "cost_model/calibrate/table_numbers.h"
 
-/* From the system on, they may be left out. */
+/* The columns from SYSTEM on are optional. */
 typedef enum column {
   OP,
   NODES,
@@ -20,7 +20,7 @@ typedef enum column {
   PROTOCOL,
   WRONG,
   BUSBW,
-  WRONG_IN_PLACE, /* A second of that name. */
+  WRONG_IN_PLACE, /* A second column named "wrong". */
   COLUMNS
 } column;
 static const char *const column_names[] = {"op",     "nodes",     "devices_per_node", "bytes", "time_us", "system",
@@ -31,7 +31,7 @@ enum { ABSENT = -1 };
 typedef struct header {
   char separator;
   guint width;
-  int places[COLUMNS];
+  int indices[COLUMNS];
   int repeated; /* A column that is named twice, or ABSENT. */
 } header;
 
@@ -46,7 +46,7 @@ static void clear_row(void *data) {
   for (column each = 0; each < COLUMNS; each++) g_free(((row *)data)->cells[each]);
 }
 
-/* A quoted cell may go on over several lines. *out_count gets the lines taken, or 0 if a quote is never closed. */
+/* A quoted cell may span lines. *out_count is the number of lines consumed, or 0 if a quote is never closed. */
 static GPtrArray *split_cells(char *const *lines, char separator, int *out_count) {
   GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
   *out_count = 1;
@@ -88,13 +88,13 @@ static bool read_header(char *line, header *out_header) {
     if (!strchr(line, *separator)) continue;
     g_autoptr(GPtrArray) cells = split_cells((char *[]){line, NULL}, *separator, &(int){0});
     header found = {*separator, cells->len, {0}, ABSENT};
-    for (column each = 0; each < COLUMNS; each++) found.places[each] = ABSENT;
+    for (column each = 0; each < COLUMNS; each++) found.indices[each] = ABSENT;
     int named = 0;
     for (guint i = 0; i < cells->len; i++) {
       const int which = column_named(cells->pdata[i]);
       if (which < 0) continue;
-      if (found.places[which] != ABSENT && which < WRONG) found.repeated = which;
-      found.places[which == WRONG && found.places[WRONG] != ABSENT ? WRONG_IN_PLACE : which] = (int)i;
+      if (found.indices[which] != ABSENT && which < WRONG) found.repeated = which;
+      found.indices[which == WRONG && found.indices[WRONG] != ABSENT ? WRONG_IN_PLACE : which] = (int)i;
       named += which < WRONG;
     }
     if (named < 3) continue; /* A title may mention a column or two. */
@@ -113,14 +113,14 @@ static tutti_error *check_header(const header *header) {
   if (header->repeated != ABSENT)
     return tutti_invalid("expected one column %s, found two", column_names[header->repeated]);
   for (column each = 0; each < SYSTEM; each++)
-    if (header->places[each] == ABSENT) return tutti_invalid("expected a column %s, found none", column_names[each]);
+    if (header->indices[each] == ABSENT) return tutti_invalid("expected a column %s, found none", column_names[each]);
   return NULL;
 }
 
-/* A spreadsheet's row of units has no digit, and its row of totals says so. */
+/* Detects a spreadsheet's row of units, which has no digit, and its row of totals. */
 static bool is_no_measurement(const GPtrArray *cells, const header *header, bool follows_header) {
   static const char *const summaries[] = {"total", "totals", "grand total", "sum", "mean", "average", NULL};
-  const char *op = (guint)header->places[OP] < cells->len ? cells->pdata[header->places[OP]] : "";
+  const char *op = (guint)header->indices[OP] < cells->len ? cells->pdata[header->indices[OP]] : "";
   bool has_digit = false;
   for (guint i = 0; i < cells->len; i++) has_digit |= strpbrk(cells->pdata[i], G_CSET_DIGITS) != NULL;
   return (follows_header && !has_digit) || tutti_spelling_index(summaries, *op ? op : cells->pdata[0]) >= 0;
@@ -136,7 +136,7 @@ static tutti_error *add_row(GPtrArray *cells, const header *header, int line, GA
   row row = {line, header->separator, false, {0}};
   for (guint i = 0; i < cells->len; i++) row.says_failed |= tutti_spelling_index(failures, cells->pdata[i]) >= 0;
   for (column each = 0; each < COLUMNS; each++)
-    row.cells[each] = g_strdup((guint)header->places[each] < cells->len ? cells->pdata[header->places[each]] : "");
+    row.cells[each] = g_strdup((guint)header->indices[each] < cells->len ? cells->pdata[header->indices[each]] : "");
   g_array_append_val(rows, row);
   return NULL;
 }
@@ -177,7 +177,7 @@ static tutti_error *split_rows(char **lines, const char *file, GArray *rows) {
   return NULL;
 }
 
-/* One number such as 5,5 or 1.234.567 settles what 1,234 means in the rest of the table. */
+/* One number such as 5,5 or 1.234.567 decides what 1,234 means in the rest of the table. */
 static int marks_in(const GArray *rows) {
   int shown = 0;
   for (const row *each = (row *)rows->data; each < (row *)rows->data + rows->len; each++)
@@ -188,8 +188,8 @@ static int marks_in(const GArray *rows) {
   return shown;
 }
 
-/* Where no number tells, the separator does: semicolons are there because commas are decimal. */
-static int customary_mark(const row *row, column which) {
+/* If no number decides, the separator does: tables use semicolons when the comma is the decimal mark. */
+static int default_mark(const row *row, column which) {
   const bool has_comma = strchr(row->cells[which], ',');
   if (row->separator == ',' && !has_comma) return TUTTI_DECIMAL_POINT;
   if (which != TIME_US) return TUTTI_EITHER_MARK;
@@ -201,20 +201,20 @@ static tutti_error *read_number(const row *row, column which, int table_marks, d
   const double with_point = tutti_table_number(cell, TUTTI_DECIMAL_POINT),
                with_comma = tutti_table_number(cell, TUTTI_DECIMAL_COMMA);
   int mark = isnan(with_point) ? TUTTI_DECIMAL_COMMA : TUTTI_DECIMAL_POINT;
-  if (with_point < with_comma || with_point > with_comma) mark = table_marks ? table_marks : customary_mark(row, which);
+  if (with_point < with_comma || with_point > with_comma) mark = table_marks ? table_marks : default_mark(row, which);
   if (mark == TUTTI_EITHER_MARK)
     return tutti_invalid(
         "%s: \"%.40s\" could be %.15g or %.15g; write it with no mark between thousands, and with other "
         "than three decimals",
         column_names[which], cell, with_point, with_comma);
   *out_value = mark == TUTTI_DECIMAL_POINT ? with_point : with_comma;
-  const double most = which == BYTES || which == TIME_US ? 0x1p62 : INT32_MAX;
-  if (*out_value >= 0 && *out_value <= most && (which == TIME_US || *out_value == floor(*out_value))) return NULL;
+  const double max = which == BYTES || which == TIME_US ? 0x1p62 : INT32_MAX;
+  if (*out_value >= 0 && *out_value <= max && (which == TIME_US || *out_value == floor(*out_value))) return NULL;
   return tutti_invalid("%s: expected a %s with no unit, found \"%.40s\"", column_names[which],
                        which == TIME_US ? "number" : "whole number", cell);
 }
 
-/* NaN for a word, such as N/A. Only whether it is 0 decides anything. */
+/* Returns NaN for a word such as N/A. Callers only compare the result with 0, so either decimal mark will do. */
 static double rough_number(const char *cell) {
   const double with_point = tutti_table_number(cell, TUTTI_DECIMAL_POINT);
   return isnan(with_point) ? tutti_table_number(cell, TUTTI_DECIMAL_COMMA) : with_point;
@@ -241,15 +241,15 @@ static tutti_error *read_row(const row *row, int table_marks, GArray *measuremen
   query.devices_per_node = (int)numbers[DEVICES_PER_NODE];
   query.groups = (int)numbers[GROUPS];
   if (numbers[NODES] * numbers[DEVICES_PER_NODE] > 1 && numbers[TIME_US] > 0)
-    TUTTI_TRY(tutti_benchmark_check_bus(numbers[BYTES] / numbers[TIME_US] / 1000, rough_number(row->cells[BUSBW])));
+    TUTTI_TRY(tutti_benchmark_check_busbw(numbers[BYTES] / numbers[TIME_US] / 1000, rough_number(row->cells[BUSBW])));
   return tutti_add_measurement(measurements, (tutti_measurement){query, .time_us = numbers[TIME_US]});
 }
 
 static gboolean is_same_system(gconstpointer a, gconstpointer b) { return g_ascii_strcasecmp(a, b) == 0; }
 
-/* A column with no name in it says as little as none. */
+/* A system column whose cells are all empty counts as absent. */
 static tutti_error *check_systems(const GArray *rows, const tutti_measurement_options *options) {
-  enum { MOST_LISTED = 64 };
+  enum { MAX_LISTED = 64 };
   g_autoptr(GPtrArray) systems = g_ptr_array_new();
   const row *unnamed = NULL;
   bool has_wanted = false;
@@ -257,7 +257,7 @@ static tutti_error *check_systems(const GArray *rows, const tutti_measurement_op
     char *system = each->cells[SYSTEM];
     has_wanted |= options->system && is_same_system(options->system, system);
     if (!*system && !unnamed) unnamed = each;
-    if (*system && systems->len < MOST_LISTED &&
+    if (*system && systems->len < MAX_LISTED &&
         !g_ptr_array_find_with_equal_func(systems, system, is_same_system, NULL))
       g_ptr_array_add(systems, system);
   }

@@ -1,4 +1,4 @@
-/* The JSON of tutti bench, of nccl-tests (-J) and of rccl-tests (-Z json). Runs may have been appended to one file. */
+/* Reads the JSON of tutti bench, nccl-tests (-J) and rccl-tests (-Z json). A file may hold several runs. */
 #include <math.h>
 #include <string.h>
 
@@ -9,7 +9,7 @@
 typedef struct reader {
   const tutti_measurement_options *options;
   GArray *measurements;
-  GArray *out_of_place; /* rccl-tests' other rows. They count only in a file that has none in place. */
+  GArray *out_of_place; /* rccl-tests' out-of-place rows. Used only if there are no in-place rows. */
   bool has_in_place;
 } reader;
 
@@ -34,7 +34,7 @@ static tutti_error *read_bytes(tutti_node node, tutti_benchmark_row *row) {
   return tutti_node_int(node, 0, TUTTI_MAX_SHAPE_BYTES, &row->measurement.query.bytes);
 }
 
-/* A row of no bytes has "nan". */
+/* A row of zero bytes has "nan". */
 static tutti_error *read_bandwidths(tutti_node algbw, tutti_node busbw, tutti_benchmark_row *row) {
   if (!algbw.json || !busbw.json || says(algbw, "nan") || says(busbw, "nan")) return NULL;
   TUTTI_TRY(tutti_node_number(algbw, &row->algbw));
@@ -56,7 +56,7 @@ static tutti_error *read_bench_row(const tutti_node *node, GArray *rows) {
   TUTTI_TRY(read_bytes(tutti_node_key(node, "bytes"), &row));
   TUTTI_TRY(tutti_node_number(tutti_node_key(node, "time_us"), &row.measurement.time_us));
   TUTTI_TRY(tutti_node_string(algorithm, &name));
-  if (strcmp(name, "copy") != 0) { /* That of a single rank. */
+  if (strcmp(name, "copy") != 0) { /* A single rank only copies. */
     TUTTI_TRY(tutti_node_locate(algorithm, tutti_algorithm_parse(name, &row.measurement.query.algorithm)));
     TUTTI_TRY(tutti_node_string(protocol, &name));
     TUTTI_TRY(tutti_node_locate(protocol, tutti_protocol_parse(name, &row.measurement.query.protocol)));
@@ -99,7 +99,7 @@ static tutti_error *check_nccl_verdicts(const tutti_node *root) {
   if (count.json) TUTTI_TRY(tutti_node_int(count, 0, INT64_MAX, &errors));
   if (errors) return tutti_node_locate(bounds, tutti_benchmark_failed("values are out of bounds"));
   TUTTI_TRY(check_okay(bounds, "values are out of bounds"));
-  TUTTI_TRY(check_okay(tutti_node_key(root, "average_bus_bandwidith"), too_slow)); /* So spelled at first. */
+  TUTTI_TRY(check_okay(tutti_node_key(root, "average_bus_bandwidith"), too_slow)); /* Early versions' typo. */
   return check_okay(tutti_node_key(root, "average_bus_bandwidth"), too_slow);
 }
 
@@ -120,15 +120,15 @@ static tutti_error *read_nccl_process(const tutti_benchmark_run *run, const tutt
 }
 
 static tutti_error *read_nccl_ranks(const tutti_benchmark_run *run, tutti_node config) {
-  enum { MOST_RANKS_OF_A_PROCESS = 256 };
+  enum { MAX_RANKS_OF_A_PROCESS = 256 };
   const tutti_node devices = tutti_node_key(&config, "devices");
   int threads, gpus;
   size_t count = 0;
   TUTTI_TRY(read_count(tutti_node_key(&config, "nthreads"), &threads));
   TUTTI_TRY(read_count(tutti_node_key(&config, "ngpus"), &gpus));
-  if ((int64_t)threads * gpus > MOST_RANKS_OF_A_PROCESS)
+  if ((int64_t)threads * gpus > MAX_RANKS_OF_A_PROCESS)
     return tutti_node_locate(config, tutti_invalid("%d threads x %d GPUs is more than the limit of %d for a process",
-                                                   threads, gpus, MOST_RANKS_OF_A_PROCESS));
+                                                   threads, gpus, MAX_RANKS_OF_A_PROCESS));
   if (devices.json) TUTTI_TRY(tutti_node_list(devices, &count));
   for (size_t i = 0; i < count; i++) {
     const tutti_node device = tutti_node_item(&devices, i);
@@ -175,31 +175,32 @@ static tutti_error *read_nccl(const reader *reader, const tutti_node *root) {
   return tutti_node_locate(*root, tutti_benchmark_finish(&run, reader->options, reader->measurements));
 }
 
-/* Whether the bandwidths fit a collective of this many ranks better than one of that many. */
-static bool bus_favours(const tutti_benchmark_row *row, tutti_op op, double these, double those) {
+/* Whether the ratio of busbw to algbw fits `ranks` ranks better than `other_ranks`. */
+static bool busbw_fits_better(const tutti_benchmark_row *row, tutti_op op, double ranks, double other_ranks) {
   if (row->algbw <= 0 || op == TUTTI_PERMUTE || op == TUTTI_BROADCAST || op == TUTTI_REDUCE) return false;
   const double share = row->busbw / row->algbw / (op == TUTTI_ALL_REDUCE ? 2 : 1);
-  return fabs(share - (these - 1) / these) < fabs(share - (those - 1) / those);
+  return fabs(share - (ranks - 1) / ranks) < fabs(share - (other_ranks - 1) / other_ranks);
 }
 
-/* Under MPI, rccl-tests gives the processes of a communicator as "ranksPerNode", wherever they are. So "nodes" is 1 for
- * a job of any size, or else the count of the groups of a split. Neither may be believed where that would matter. */
-static tutti_error *read_rccl_shape(const tutti_node *node, const tutti_measurement_options *options,
-                                    const tutti_benchmark_row *row, tutti_benchmark_setup *setup) {
+/* Under MPI, rccl-tests' "ranksPerNode" counts a communicator's processes on all nodes. So "nodes" is 1 for a job of
+ * any size, or the number of groups in a split job. Both cases are refused where they would change the result. */
+static tutti_error *read_rccl_placement(const tutti_node *node, const tutti_measurement_options *options,
+                                        const tutti_benchmark_row *row, tutti_benchmark_setup *setup) {
   enum { USUAL_NODE = 8 };
   const tutti_node all = tutti_node_key(node, "ranks"), per_node = tutti_node_key(node, "ranksPerNode");
   if (!all.json) return tutti_node_int32(tutti_node_key(node, "gpus"), 1, TUTTI_MAX_DEVICES, &setup->ranks);
-  int processes, neighbours, gpus;
+  int processes, processes_per_node, gpus;
   TUTTI_TRY(read_count(all, &processes));
-  TUTTI_TRY(read_count(per_node.json ? per_node : all, &neighbours));
+  TUTTI_TRY(read_count(per_node.json ? per_node : all, &processes_per_node));
   TUTTI_TRY(read_count(tutti_node_key(node, "gpusPerRank"), &gpus));
-  if ((int64_t)processes * gpus > TUTTI_MAX_DEVICES || processes % neighbours)
+  if ((int64_t)processes * gpus > TUTTI_MAX_DEVICES || processes % processes_per_node)
     return tutti_node_expected(all, "a multiple of ranksPerNode, with at most 2^20 devices in all");
   setup->ranks = processes * gpus;
-  setup->nodes = processes / neighbours;
+  setup->nodes = processes / processes_per_node;
   tutti_op op;
   TUTTI_TRY(tutti_measured_op_parse(setup->op, &op));
-  if (setup->nodes > 1 && neighbours * gpus > 1 && bus_favours(row, op, neighbours * gpus, setup->ranks))
+  if (setup->nodes > 1 && processes_per_node * gpus > 1 &&
+      busbw_fits_better(row, op, processes_per_node * gpus, setup->ranks))
     return tutti_node_locate(
         *node, tutti_invalid("the job was split into groups, which only its log shows; give that instead"));
   if (!options->nodes && options->devices_per_node) setup->nodes = MAX(setup->ranks / options->devices_per_node, 1);
@@ -226,7 +227,7 @@ static tutti_error *read_rccl_row(reader *reader, const tutti_node *node) {
   TUTTI_TRY(read_bytes(tutti_node_key(node, "size"), &row));
   TUTTI_TRY(tutti_node_number(tutti_node_key(node, "time"), &row.measurement.time_us));
   TUTTI_TRY(read_bandwidths(tutti_node_key(node, "algBw"), tutti_node_key(node, "busBw"), &row));
-  TUTTI_TRY(read_rccl_shape(node, reader->options, &row, &run.setup));
+  TUTTI_TRY(read_rccl_placement(node, reader->options, &row, &run.setup));
   g_array_append_val(run.rows, row);
   reader->has_in_place |= is_in_place;
   tutti_measurement_options options = *reader->options;
@@ -256,7 +257,7 @@ static tutti_error *read_value(reader *reader, json_t *json, const char *place) 
 
 static const char *skip_spaces(const char *text) { return text + strspn(text, " \t\n"); }
 
-/* A log may begin with a launcher's [0]. JSON has no comments, but its parser is the one to say so. */
+/* A log may begin with a launcher's label, [0]. Comments are skipped so that the JSON parser reports them. */
 bool tutti_is_timings_json(const char *text) {
   for (text = skip_spaces(text); strncmp(text, "//", 2) == 0;) text = skip_spaces(text + strcspn(text, "\n"));
   return *(*text == '[' ? skip_spaces(text + 1) : text) == '{';

@@ -1,4 +1,5 @@
-/* What nccl-tests, rccl-tests and tutti bench print: any number of runs, among any other lines. */
+/* Reads the text output of nccl-tests, rccl-tests and tutti bench. A log may hold any number of runs, among other
+ * lines. */
 #include <string.h>
 
 #include "base/names.h"
@@ -11,10 +12,10 @@ typedef struct reader {
   GArray *measurements;
   tutti_log_labels labels;
   tutti_benchmark_run run;
-  tutti_benchmark_setup next; /* What was said since the last row. It is chatter if another row follows. */
+  tutti_benchmark_setup next; /* Settings seen since the last row. Discarded if another row follows. */
   tutti_log_columns columns;
   tutti_log_row row;
-  int line, row_line; /* Of the header, and of a row that lacks a piece; 0 if there is none. */
+  int line, row_line; /* The lines of the header and of an incomplete row; 0 if none. */
 } reader;
 
 static tutti_error *at_line(const reader *reader, int line, tutti_error *error) {
@@ -33,11 +34,11 @@ static GPtrArray *split_words(const char *line) {
 static const char *const *words_of(const GPtrArray *list) { return (const char *const *)list->pdata; }
 
 static const char *word_after(const char *const *words, const char *word) {
-  const int place = tutti_name_index(words, word);
-  return place < 0 ? NULL : words[place + 1];
+  const int column = tutti_name_index(words, word);
+  return column < 0 ? NULL : words[column + 1];
 }
 
-/* What is said between a table's header and its first row still belongs to it. */
+/* Ends the current run if it has rows. Lines between a header and its first row still belong to that run. */
 static tutti_error *close_table(reader *reader) {
   reader->row_line = 0; /* The run was stopped in its last row. */
   if (!reader->run.rows->len) return NULL;
@@ -62,33 +63,33 @@ static tutti_error *read_row(reader *reader, const char *const *words, int line,
     if (reader->row_line) return refuse_row(reader, reader->row_line);
     reader->row_line = line;
   } else if (!reader->row_line || !tutti_log_row_continue(reader->columns, words, row)) {
-    return tutti_log_row_has_figures(words) ? refuse_row(reader, line) : NULL;
+    return tutti_log_row_has_timings(words) ? refuse_row(reader, line) : NULL;
   }
-  if (!tutti_log_row_is_whole(reader->columns, row))
+  if (!tutti_log_row_is_complete(reader->columns, row))
     return reader->row_line == line ? at_line(reader, line, tutti_benchmark_check_wrong(row->wrong)) : NULL;
-  if ((reader->row_line != line || had_label_inside) && !tutti_log_row_adds_up(row))
+  if ((reader->row_line != line || had_label_inside) && !tutti_log_row_is_consistent(row))
     return refuse_row(reader, reader->row_line);
   TUTTI_TRY(at_line(reader, reader->row_line, tutti_benchmark_check_wrong(row->wrong)));
   reader->row_line = 0;
-  g_array_append_val(reader->run.rows, row->figures);
+  g_array_append_val(reader->run.rows, row->values);
   tutti_benchmark_setup_clear(&reader->next);
   return NULL;
 }
 
-static bool is_sound_row(const reader *reader, const char *const *words) {
+static bool is_valid_row(const reader *reader, const char *const *words) {
   tutti_log_row row;
-  return tutti_log_row_begin(reader->columns, words, &row) && tutti_log_row_is_whole(reader->columns, &row) &&
-         tutti_log_row_adds_up(&row);
+  return tutti_log_row_begin(reader->columns, words, &row) && tutti_log_row_is_complete(reader->columns, &row) &&
+         tutti_log_row_is_consistent(&row);
 }
 
-/* A label comes wherever the launcher's read ended, which may be inside a number. So it is first taken out without a
- * trace. */
+/* A label appears wherever the launcher's read ended, even inside a number. So this first tries the row with labels
+ * deleted, and then with spaces in their place. */
 static tutti_error *read_labelled_row(reader *reader, const char *line, const char *const *words, int number) {
   g_autofree char *joined = tutti_replace_labels(&reader->labels, line, "");
   if (strcmp(joined, line) == 0) return read_row(reader, words, number, false);
   g_autofree char *parted = tutti_replace_labels(&reader->labels, line, " ");
   g_autoptr(GPtrArray) joined_words = split_words(joined), parted_words = split_words(parted);
-  return read_row(reader, words_of(is_sound_row(reader, words_of(joined_words)) ? joined_words : parted_words), number,
+  return read_row(reader, words_of(is_valid_row(reader, words_of(joined_words)) ? joined_words : parted_words), number,
                   true);
 }
 
@@ -104,7 +105,7 @@ static int64_t number_after(const char *const *words, const char *word) {
   return word_after(words, word) ? g_ascii_strtoll(word_after(words, word), NULL, 10) : 0;
 }
 
-/* A rank begins the next run. */
+/* A line that lists a rank begins the next run. */
 static tutti_error *read_rank(reader *reader, const char *const *words, int line) {
   const int64_t rank = number_after(words, "Rank");
   TUTTI_TRY(close_table(reader));
@@ -113,25 +114,25 @@ static tutti_error *read_rank(reader *reader, const char *const *words, int line
                                           word_after(words, "on"), number_after(words, "Pid")));
 }
 
-static void read_bench_title(tutti_benchmark_setup *setup, const char *remark) {
-  if (!strstr(remark, " ranks, out of place") && !strstr(remark, " ranks, in place")) return;
-  char *op = tutti_capture("^# (\\S+) on \\d+ ranks", remark);
+static void read_bench_title(tutti_benchmark_setup *setup, const char *comment) {
+  if (!strstr(comment, " ranks, out of place") && !strstr(comment, " ranks, in place")) return;
+  char *op = tutti_regex_capture("^# (\\S+) on \\d+ ranks", comment);
   if (!op) return;
-  g_autofree char *ranks = tutti_capture(" on (\\d+) ranks", remark);
+  g_autofree char *ranks = tutti_regex_capture(" on (\\d+) ranks", comment);
   g_free(setup->op);
   setup->op = op;
   setup->library = TUTTI_LIBRARY_TUTTI;
   setup->ranks = (int)MIN(g_ascii_strtoull(ranks, NULL, 10), INT32_MAX);
-  setup->has_dynamic_root = strstr(remark, ", dynamic root") != NULL;
+  setup->has_dynamic_root = strstr(comment, ", dynamic root") != NULL;
 }
 
-/* The name of a test may begin the next run, but a launcher also mentions it in the middle of a table. */
-static void read_remark(reader *reader, const char *line) {
-  const char *remark = strchr(line, '#');
+/* A test's name may begin the next run, but a launcher may also print it in the middle of a table. */
+static void read_settings(reader *reader, const char *line) {
+  const char *comment = strchr(line, '#');
   const bool has_rows = reader->run.rows->len;
   tutti_benchmark_setup *setup = has_rows ? &reader->next : &reader->run.setup;
-  const bool is_named = !has_rows && setup->op && g_hash_table_size(reader->run.ranks) && !remark;
-  if (remark) read_bench_title(setup, remark);
+  const bool is_named = !has_rows && setup->op && g_hash_table_size(reader->run.ranks) && !comment;
+  if (comment) read_bench_title(setup, comment);
   if (!is_named && !strstr(line, "concluded")) tutti_benchmark_read_name(setup, line);
   tutti_benchmark_read_environment(setup, line);
 }
@@ -140,8 +141,8 @@ static tutti_error *read_line(reader *reader, const char *labelled, int number) 
   const char *line = tutti_skip_label(&reader->labels, labelled);
   g_autoptr(GPtrArray) list = split_words(line);
   const char *const *words = words_of(list);
-  const bool has_remark = strchr(line, '#'),
-             is_header = has_remark && g_strcmp0(word_after(words, "size"), "count") == 0;
+  const bool has_comment = strchr(line, '#'),
+             is_header = has_comment && g_strcmp0(word_after(words, "size"), "count") == 0;
   TUTTI_TRY(at_line(reader, number, tutti_benchmark_check_line(line)));
   if (is_header && word_after(words, "cputime")) return at_line(reader, number, tutti_benchmark_has_cpu_times());
   if (is_header && word_after(words, "time")) {
@@ -150,9 +151,9 @@ static tutti_error *read_line(reader *reader, const char *labelled, int number) 
     tutti_log_labels_learn(&reader->labels, labelled);
   }
   if (reader->line && *line != '#') TUTTI_TRY(read_labelled_row(reader, line, words, number));
-  if (has_remark && word_after(words, "Rank") && word_after(words, "Pid") && word_after(words, "on"))
+  if (has_comment && word_after(words, "Rank") && word_after(words, "Pid") && word_after(words, "on"))
     TUTTI_TRY(read_rank(reader, words, number));
-  read_remark(reader, line);
+  read_settings(reader, line);
   return NULL;
 }
 

@@ -1,22 +1,22 @@
-/* Fused attention, by TransformerEngine or cuDNN. Both take queries, keys and values as their first operands. */
+/* Counts the FLOPs of TransformerEngine's and cuDNN's fused attention. Both take queries, keys and values as their
+ * first operands. */
 #include <string.h>
 
 #include "cost_model/compute/flops.h"
 
 typedef struct attention {
-  double rows;          /* Of scores: batch x heads x queries. */
+  double rows;          /* Rows of scores: batch x heads x queries. */
   double queries, keys; /* The lengths of the two sequences. */
   double key_size, value_size;
 } attention;
 
 static double from_end(const tutti_shape *array, int place) { return (double)array->dims[array->rank - place]; }
 
-/* Another operand stands where a packed one is left out, but it has no heads of the same rank and size. */
+/* When keys or values are packed, a placeholder takes their operand's position. It is empty or has another rank. */
 static bool has_heads(const tutti_shape *array, int rank) { return array && array->elements && array->rank == rank; }
 
-/* Arrays are [batch..., sequence, heads, size]. One that packs keys with values, or all three, has a 2 or a 3 before
- * its heads. */
-static bool measure(const tutti_compute_op *op, attention *out) {
+/* Arrays are [batch..., sequence, heads, size]. A packed KV or QKV array has a dimension of 2 or 3 before its heads. */
+static bool read_sizes(const tutti_compute_op *op, attention *out) {
   const tutti_shape *query = tutti_array_operand(op, 0), *key = tutti_array_operand(op, 1),
                     *value = tutti_array_operand(op, 2);
   if (!query || query->rank < 3 || !query->elements) return false;
@@ -32,8 +32,8 @@ static bool measure(const tutti_compute_op *op, attention *out) {
   return true;
 }
 
-/* cuDNN may have heads before the sequence, so its own shape of the scores decides: [batch, heads, queries, keys]. */
-static void adopt_scores(const tutti_span *config, attention *sizes) {
+/* cuDNN may put heads before the sequence, so its shape of the scores decides: [batch, heads, queries, keys]. */
+static void use_cudnn_scores_shape(const tutti_span *config, attention *sizes) {
   tutti_dims dims;
   g_autoptr(tutti_error) error = tutti_attribute_list(config, "*intermediate_tensor_shape/dimensions", &dims);
   if (error || dims.count != 4 || dims.at[2] < 1 || dims.at[3] < 1) return;
@@ -43,7 +43,7 @@ static void adopt_scores(const tutti_span *config, attention *sizes) {
 
 /* Kernels skip the blocks that a causal mask or a sliding window hides. TransformerEngine numbers its masks, and those
  * from 2 up are causal. */
-static double mean_keys_seen(const tutti_span *config, const attention *sizes) {
+static double mean_unmasked_keys(const tutti_span *config, const attention *sizes) {
   const bool is_causal = tutti_attribute_is(config, "*mask_type", "CAUSAL") ||
                          tutti_attribute_int_or(config, "*mask_type", 0) >= 2 ||
                          tutti_attribute_is(config, "*mask_type", "PADDING_CAUSAL");
@@ -54,15 +54,15 @@ static double mean_keys_seen(const tutti_span *config, const attention *sizes) {
   return window > 0 && window < sizes->keys ? MIN(seen, window - window * window / (2 * sizes->keys)) : seen;
 }
 
-/* Forward, there is a product for the scores and one for the result. Backward, the scores are made again, and each of
- * the two products has two gradients. */
+/* The forward pass has two matmuls: for the scores and for the result. The backward pass recomputes the scores, and
+ * computes two gradients for each matmul. */
 tutti_flops tutti_attention_flops(const tutti_compute_op *op, const char *target) {
   attention sizes;
-  if (!measure(op, &sizes)) return TUTTI_UNKNOWN_FLOPS;
+  if (!read_sizes(op, &sizes)) return TUTTI_UNKNOWN_FLOPS;
   const tutti_span *config = tutti_compute_op_attribute(op, "backend_config");
-  adopt_scores(config, &sizes);
+  use_cudnn_scores_shape(config, &sizes);
   const bool is_backward = strstr(target, "backward") || strstr(target, "Backward");
   const double per_score = is_backward ? 3 * sizes.key_size + 2 * sizes.value_size : sizes.key_size + sizes.value_size;
-  return (tutti_flops){TUTTI_COMPUTE_COST_ATTENTION, 2 * sizes.rows * mean_keys_seen(config, &sizes) * per_score,
+  return (tutti_flops){TUTTI_COMPUTE_COST_ATTENTION, 2 * sizes.rows * mean_unmasked_keys(config, &sizes) * per_score,
                        op->operand_shapes[0]->type};
 }

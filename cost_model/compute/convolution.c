@@ -1,17 +1,17 @@
-/* The FLOPs of a convolution, leaving out the taps that fall on padding or between dilated elements. That matters: TPU
- * compilers write batched products as convolutions in which nearly all taps do. */
+/* Counts the FLOPs of a convolution, without the taps that fall on padding or between dilated elements. This matters
+ * because TPU compilers write batched matmuls as convolutions in which nearly all taps do. */
 #include <string.h>
 
 #include "base/hlo/conv_dimensions.h"
 #include "cost_model/compute/flops.h"
 
 enum { INPUT = TUTTI_CONV_INPUT, KERNEL = TUTTI_CONV_KERNEL, OUTPUT = TUTTI_CONV_OUTPUT, ARRAYS = TUTTI_CONV_ARRAYS };
-enum { MOST_TAPS_TRIED = 1 << 16 };
+enum { MAX_TAPS_TRIED = 1 << 16 };
 
-/* The share of one dimension's taps that meet an element of the input. */
-static double share_of_taps(const tutti_window *window, const int64_t *sizes) {
+/* The fraction of one dimension's taps that fall on an input element. */
+static double fraction_of_valid_taps(const tutti_window *window, const int64_t *sizes) {
   const double taps = (double)sizes[OUTPUT] * (double)sizes[KERNEL];
-  if (taps > MOST_TAPS_TRIED) /* An input meets each output and each weight at most once. */
+  if (taps > MAX_TAPS_TRIED) /* An input element pairs with each output and each weight at most once. */
     return MIN(1, (double)sizes[INPUT] / (double)MAX(sizes[OUTPUT], sizes[KERNEL]));
   int met = 0;
   for (int64_t out = 0; out < sizes[OUTPUT]; out++)
@@ -26,7 +26,7 @@ tutti_flops tutti_convolution_flops(const tutti_compute_op *op, const char *targ
   const tutti_shape *first = tutti_array_operand(op, 0), *second = tutti_array_operand(op, 1),
                     *result = tutti_first_array(op->shape);
   if (!first || !second || !result) return TUTTI_UNKNOWN_FLOPS;
-  if (!first->elements || !second->elements || !result->elements) return tutti_products(0, first, second);
+  if (!first->elements || !second->elements || !result->elements) return tutti_matmul_flops(0, first, second);
   /* cuDNN describes a gradient by the forward convolution, whose output is then an operand. */
   const bool makes_input = strstr(target, "BackwardInput"), makes_kernel = strstr(target, "BackwardFilter");
   const tutti_shape *arrays[ARRAYS] = {makes_input ? result : first, makes_kernel ? result : second,
@@ -46,7 +46,7 @@ tutti_flops tutti_convolution_flops(const tutti_compute_op *op, const char *targ
   for (int dim = 0; dim < dims[KERNEL].spatial.count; dim++) {
     int64_t sizes[ARRAYS];
     for (int array = INPUT; array < ARRAYS; array++) sizes[array] = arrays[array]->dims[dims[array].spatial.at[dim]];
-    count *= share_of_taps(&window[dim], sizes);
+    count *= fraction_of_valid_taps(&window[dim], sizes);
   }
-  return tutti_products(count, first, second);
+  return tutti_matmul_flops(count, first, second);
 }

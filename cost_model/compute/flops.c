@@ -1,3 +1,4 @@
+/* Counts the FLOPs of dots, and dispatches custom calls by their target. */
 #include "cost_model/compute/flops.h"
 
 #include <string.h>
@@ -10,13 +11,13 @@ static const char *const memory_targets[] = {
     "hip_threefry2x32_ffi", "PadToStatic", "SliceToDynamic", NULL};
 /* clang-format on */
 
-tutti_flops tutti_products(double count, const tutti_shape *left, const tutti_shape *right) {
+tutti_flops tutti_matmul_flops(double count, const tutti_shape *left, const tutti_shape *right) {
   const tutti_type type = tutti_type_bits(right->type) > tutti_type_bits(left->type) ? right->type : left->type;
   return (tutti_flops){TUTTI_COMPUTE_COST_MATMUL, count * (tutti_kind_of(type) == TUTTI_KIND_COMPLEX ? 8 : 2), type};
 }
 
-/* Each element of the left operand meets one row of the right: all of it but its contracting and batch dimensions, and
- * in a ragged dot its groups. `numbers` has the dimensions where the term's own attributes do not. */
+/* Each element of the left operand is multiplied by one slice of the right: all dimensions but the contracting, batch
+ * and group ones. `numbers` has the dimension numbers if the op's attributes do not. */
 static tutti_flops dot_flops(const tutti_compute_op *op, const tutti_span *numbers) {
   const tutti_shape *left = tutti_array_operand(op, 0), *right = tutti_array_operand(op, 1);
   if (!left || !right) return TUTTI_UNKNOWN_FLOPS;
@@ -31,7 +32,7 @@ static tutti_flops dot_flops(const tutti_compute_op *op, const tutti_span *numbe
   double count = (double)left->elements;
   for (int dim = 0; dim < right->rank && count > 0; dim++)
     count = right->elements ? count * (is_shared[dim] ? 1 : (double)right->dims[dim]) : 0;
-  return tutti_products(count, left, right);
+  return tutti_matmul_flops(count, left, right);
 }
 
 static tutti_flops custom_call_flops(const tutti_compute_op *op) {

@@ -1,3 +1,4 @@
+/* Counts the bytes that an op or a fusion reads and writes. */
 #include "cost_model/compute/memory_traffic.h"
 
 #include "cost_model/compute/flops.h"
@@ -21,7 +22,7 @@ double tutti_bytes_read(const tutti_compute_op *op, int operand) {
   return updates_slice(op) ? 0 : whole;
 }
 
-/* Libraries get their workspace as a last result of plain bytes, and seldom touch much of it. */
+/* A library call's workspace is its last result, a byte array. It seldom touches much of it. */
 static double workspace_bytes(const tutti_compute_op *op) {
   if (!tutti_shape_is_tuple(op->shape) || op->shape->rank < 2 || !tutti_compute_op_is(op, TUTTI_OPCODE_CUSTOM_CALL))
     return 0;
@@ -33,21 +34,21 @@ double tutti_bytes_written(const tutti_compute_op *op) {
   return updates_slice(op) ? bytes_of(op->operand_shapes[1]) : bytes_of(op->shape) - workspace_bytes(op);
 }
 
-static const tutti_compute_op *behind_bitcasts(const tutti_compute_graph *graph, int index) {
+static const tutti_compute_op *skip_bitcasts(const tutti_compute_graph *graph, int index) {
   while (graph->ops[index].operand_count && tutti_compute_op_is_bitcast(&graph->ops[index]))
     index = graph->ops[index].operands[0];
   return &graph->ops[index];
 }
 
 static double fusion_writes(const tutti_compute_graph *graph) {
-  const tutti_compute_op *root = behind_bitcasts(graph, graph->root);
+  const tutti_compute_op *root = skip_bitcasts(graph, graph->root);
   if (!tutti_compute_op_is(root, TUTTI_OPCODE_TUPLE)) return tutti_bytes_written(root);
   double bytes = 0;
-  for (int i = 0; i < root->operand_count; i++) bytes += tutti_bytes_written(behind_bitcasts(graph, root->operands[i]));
+  for (int i = 0; i < root->operand_count; i++) bytes += tutti_bytes_written(skip_bitcasts(graph, root->operands[i]));
   return bytes;
 }
 
-/* From the root back, each term asks its operands for the share of them that it needs. */
+/* Walks back from the root, and propagates the fraction of each operand that is read. */
 static double fusion_reads(const tutti_compute_graph *graph) {
   g_autofree double *shares = g_new0(double, graph->op_count);
   double bytes = 0;

@@ -1,3 +1,4 @@
+/* Converts FLOPs and bytes to time with a topology's peak rates. */
 #include "cost_model/compute/roofline.h"
 
 #include "base/names.h"
@@ -35,7 +36,7 @@ double tutti_packing_us(const tutti_topology *topology, int64_t bytes) {
   return kernel_us(topology, 0, 4 * (double)bytes) - kernel_us(topology, 0, 0);
 }
 
-/* Leaves *value as it is if the term has no such attribute. */
+/* Leaves *value unchanged if the op has no such attribute. */
 static tutti_error *read_stated(const tutti_compute_op *op, const char *name, double *value) {
   return tutti_within(
       tutti_within(tutti_attribute_real(tutti_compute_op_attribute(op, name), NULL, TUTTI_MAX_COMPUTE_COST, value),
@@ -43,7 +44,7 @@ static tutti_error *read_stated(const tutti_compute_op *op, const char *name, do
       op->name);
 }
 
-/* tutti JSON's own opcode. */
+/* Prices tutti JSON's `compute` op, which states its own cost. */
 static tutti_error *price_stated(const tutti_topology *topology, const tutti_compute_op *op,
                                  tutti_compute_cost *out_compute_cost) {
   const bool is_timed = tutti_compute_op_attribute(op, "time_us"),
@@ -58,7 +59,7 @@ static tutti_error *price_stated(const tutti_topology *topology, const tutti_com
   return read_stated(op, "time_us", &out_compute_cost->time_us);
 }
 
-/* Marks for the compiler, which launch nothing. */
+/* Annotations for the compiler launch no kernel. */
 static bool is_annotation(const tutti_compute_op *op) {
   static const char *const targets[] = {"Sharding",
                                         "SPMDFullToShardShape",
@@ -78,9 +79,9 @@ static bool is_annotation(const tutti_compute_op *op) {
   return target && (tutti_name_index(targets, target) >= 0 || g_str_has_prefix(target, "xla.sdy."));
 }
 
-/* The effort's time is that of the arithmetic alone. Fusions may share graphs, so each is added up once. */
+/* The result's time covers only the arithmetic. Fusions may share a graph, so `cache` keeps each graph's sum. */
 static tutti_compute_cost add_arithmetic(const tutti_topology *topology, const tutti_compute_op *op,
-                                         tutti_type operand_type, GHashTable *known) {
+                                         tutti_type operand_type, GHashTable *cache) {
   if (!tutti_compute_op_is(op, TUTTI_OPCODE_FUSION) && !tutti_compute_op_is(op, TUTTI_OPCODE_CALL)) {
     const tutti_flops own = tutti_compute_op_flops(op);
     return (tutti_compute_cost){own.kind, arithmetic_us(topology, own.count, operand_type ? operand_type : own.type),
@@ -88,14 +89,14 @@ static tutti_compute_cost add_arithmetic(const tutti_topology *topology, const t
   }
   const tutti_compute_graph *graph = op->callee_count ? op->callees[0] : NULL;
   if (!graph) return (tutti_compute_cost){.kind = TUTTI_COMPUTE_COST_UNPRICED};
-  const tutti_compute_cost *earlier = g_hash_table_lookup(known, graph);
+  const tutti_compute_cost *earlier = g_hash_table_lookup(cache, graph);
   if (earlier) return *earlier;
   tutti_compute_cost sum = {.kind = TUTTI_COMPUTE_COST_MEMORY};
   for (int i = 0; i < graph->op_count; i++) {
-    const tutti_compute_cost part = add_arithmetic(topology, &graph->ops[i], 0, known);
+    const tutti_compute_cost part = add_arithmetic(topology, &graph->ops[i], 0, cache);
     sum = (tutti_compute_cost){MAX(sum.kind, part.kind), sum.time_us + part.time_us, .flops = sum.flops + part.flops};
   }
-  g_hash_table_insert(known, (void *)graph, g_memdup2(&sum, sizeof sum));
+  g_hash_table_insert(cache, (void *)graph, g_memdup2(&sum, sizeof sum));
   return sum;
 }
 
@@ -104,8 +105,8 @@ tutti_error *tutti_price_compute_op(const tutti_topology *topology, const tutti_
   *out_compute_cost = (tutti_compute_cost){0};
   if (tutti_compute_op_is(op, TUTTI_OPCODE_COMPUTE)) return price_stated(topology, op, out_compute_cost);
   if (is_annotation(op)) return NULL;
-  g_autoptr(GHashTable) known = op->callee_count ? g_hash_table_new_full(NULL, NULL, NULL, g_free) : NULL;
-  tutti_compute_cost compute_cost = add_arithmetic(topology, op, operand_type, known);
+  g_autoptr(GHashTable) cache = op->callee_count ? g_hash_table_new_full(NULL, NULL, NULL, g_free) : NULL;
+  tutti_compute_cost compute_cost = add_arithmetic(topology, op, operand_type, cache);
   compute_cost.flops = MIN(compute_cost.flops, TUTTI_MAX_COMPUTE_COST);
   compute_cost.bytes = tutti_compute_op_traffic(op);
   compute_cost.time_us = kernel_us(topology, compute_cost.time_us, compute_cost.bytes);

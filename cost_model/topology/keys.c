@@ -1,12 +1,13 @@
+/* The table of topology keys, and how each kind of value is read and written. */
 #include "cost_model/topology/keys.h"
 
 #include "base/machine.h"
 #include "base/names.h"
 
 /* clang-format off */
-#define KEY(member, kind, ...) {#member, offsetof(tutti_topology, member), TUTTI_KEY_##kind, .spread = __VA_ARGS__}
+#define KEY(member, kind, ...) {#member, offsetof(tutti_topology, member), TUTTI_KEY_##kind, .prior_sigma = __VA_ARGS__}
 #define PROTOCOL_KEY(prefix, protocol, member, kind, fitted) \
-    {prefix #member, offsetof(tutti_topology, protocols[protocol].member), TUTTI_KEY_##kind, .spread = (fitted)}
+    {prefix #member, offsetof(tutti_topology, protocols[protocol].member), TUTTI_KEY_##kind, .prior_sigma = (fitted)}
 #define PROTOCOL_KEYS(prefix, protocol) \
     PROTOCOL_KEY(prefix, protocol, launch_us, AMOUNT, 0.7), \
     PROTOCOL_KEY(prefix, protocol, hop_inside_us, AMOUNT, 0.7), \
@@ -20,7 +21,7 @@
     PROTOCOL_KEY(prefix, protocol, slice_bytes, RATE, 1.5)
 #define FAMILY_KEY(family, member, kind, fitted) \
     {#family "." #member, offsetof(tutti_topology, family) + offsetof(tutti_family_costs, member), TUTTI_KEY_##kind, \
-     .spread = (fitted)}
+     .prior_sigma = (fitted)}
 #define FAMILY_KEYS(family) \
     FAMILY_KEY(family, launch_us, AMOUNT, 1), \
     FAMILY_KEY(family, hop_inside_factor, RATE, 0.5), \
@@ -32,10 +33,10 @@
     FAMILY_KEY(family, one_node_efficiency, FRACTION, 0.5)
 
 const tutti_key tutti_keys[] = {
-    KEY(devices_per_node, COUNT, 0, .most = TUTTI_MAX_DEVICES),
+    KEY(devices_per_node, COUNT, 0, .max = TUTTI_MAX_DEVICES),
     KEY(fabric, CHOICE, 0, .choices = (const char *const[]){"switch", "mesh", NULL}),
     KEY(link_gb_per_s, RATE, 0.3),
-    KEY(nics_per_node, COUNT, 0, .most = TUTTI_MAX_DEVICES),
+    KEY(nics_per_node, COUNT, 0, .max = TUTTI_MAX_DEVICES),
     KEY(nic_gb_per_s, RATE, 1),
     KEY(memory_gib, RATE, 0),
     KEY(memory_gb_per_s, RATE, 0),
@@ -44,10 +45,10 @@ const tutti_key tutti_keys[] = {
     KEY(offers_ll128, FLAG, 0),
     KEY(network_protocols, PROTOCOLS, 0),
     KEY(launch_us, AMOUNT, 2),
-    KEY(max_channels, COUNT, 0, .most = TUTTI_MAX_CHANNELS),
+    KEY(max_channels, COUNT, 0, .max = TUTTI_MAX_CHANNELS),
     KEY(channel_gb_per_s, RATE, 0.5),
     KEY(reduce_factor, RATE, 0.2),
-    KEY(cores, CORES, 0, .most = TUTTI_MAX_DEVICES),
+    KEY(cores, CORES, 0, .max = TUTTI_MAX_DEVICES),
     KEY(context_switch_us, AMOUNT, 1),
     KEY(cold_line_us, AMOUNT, 1),
     KEY(xla_defaults, CHOICE, 0, .choices = (const char *const[]){"seed", "h100", "b200", "other", NULL}),
@@ -84,8 +85,8 @@ tutti_error *tutti_key_find(const char *name, int *out_index) {
 static tutti_error *read_real(const tutti_key *key, tutti_node node, double *out_value) {
   double value;
   g_autoptr(tutti_error) not_a_number = tutti_node_number(node, &value);
-  if (not_a_number || value < tutti_key_least(key) || value > tutti_key_most(key))
-    return tutti_node_expected(node, "a number from %g to %g", tutti_key_least(key), tutti_key_most(key));
+  if (not_a_number || value < tutti_key_min(key) || value > tutti_key_max(key))
+    return tutti_node_expected(node, "a number from %g to %g", tutti_key_min(key), tutti_key_max(key));
   *out_value = value;
   return NULL;
 }
@@ -99,8 +100,8 @@ static tutti_error *parse_member(const tutti_key *key, const char *name, int *ou
   return NULL;
 }
 
-/* A list, or names with commas between. Without the ring, the direct form and Simple, some collectives would have
- * nothing. */
+/* Reads a list, or comma-separated names. Ring, direct and Simple are required, or some collectives would have no
+ * candidate. */
 static tutti_error *read_set(const tutti_key *key, tutti_node node, int *out_set) {
   g_autoptr(json_t) split = json_is_string(node.json) ? json_array() : NULL;
   g_auto(GStrv) words = g_strsplit(split ? json_string_value(node.json) : "", ",", -1);
@@ -134,7 +135,7 @@ tutti_error *tutti_key_read(const tutti_key *key, tutti_node node, tutti_topolog
   else if (key->kind == TUTTI_KEY_CORES && g_strcmp0(json_string_value(node.json), "this_machine") == 0)
     value = tutti_machine_cores();
   else
-    TUTTI_TRY(tutti_node_int32(node, key->kind == TUTTI_KEY_COUNT, key->most, &value));
+    TUTTI_TRY(tutti_node_int32(node, key->kind == TUTTI_KEY_COUNT, key->max, &value));
   *(int *)field = value;
   return NULL;
 }

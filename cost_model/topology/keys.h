@@ -19,11 +19,11 @@ typedef enum tutti_key_kind {
 } tutti_key_kind;
 
 typedef struct tutti_key {
-  const char *name; /* With a dot if it is inside an object. */
+  const char *name; /* Dotted if the key is in a nested object. */
   size_t offset;
   tutti_key_kind kind;
-  double spread; /* By how much its logarithm may be expected to differ between like machines; 0 if it is not fitted. */
-  int most;
+  double prior_sigma; /* The expected variation of its logarithm between similar machines; 0 if not fitted. */
+  int max;
   const char *const *choices;
 } tutti_key;
 
@@ -34,13 +34,13 @@ static inline double *tutti_key_real(const tutti_key *key, tutti_topology *topol
   return (double *)((char *)topology + key->offset);
 }
 /* The bounds keep every predicted time finite. */
-static inline double tutti_key_least(const tutti_key *key) { return key->kind == TUTTI_KEY_AMOUNT ? 0 : 1e-6; }
-static inline double tutti_key_most(const tutti_key *key) { return key->kind == TUTTI_KEY_FRACTION ? 1 : 1e9; }
+static inline double tutti_key_min(const tutti_key *key) { return key->kind == TUTTI_KEY_AMOUNT ? 0 : 1e-6; }
+static inline double tutti_key_max(const tutti_key *key) { return key->kind == TUTTI_KEY_FRACTION ? 1 : 1e9; }
 
 TUTTI_MUST_USE tutti_error *tutti_key_find(const char *name, int *out_index);
 /* On failure nothing is changed. */
 TUTTI_MUST_USE tutti_error *tutti_key_read(const tutti_key *key, tutti_node node, tutti_topology *topology);
-/* The value as JSON. */
+/* Appends the value as JSON. */
 void tutti_key_append(const tutti_key *key, const tutti_topology *topology, GString *text);
 
 #endif

@@ -1,3 +1,4 @@
+/* Loads, edits and writes topologies and presets. */
 #include "cost_model/topology/topology.h"
 
 #include <string.h>
@@ -33,7 +34,7 @@ static tutti_error *read_object(tutti_topology *topology, const tutti_node *obje
   return NULL;
 }
 
-static tutti_error *read_words(tutti_node node, const char *otherwise, char **field) {
+static tutti_error *read_string(tutti_node node, const char *otherwise, char **field) {
   if (node.json) TUTTI_TRY(tutti_node_string(node, &otherwise));
   g_free(*field);
   *field = tutti_printable(otherwise);
@@ -52,8 +53,8 @@ static tutti_error *read_text(tutti_topology *topology, const char *text, size_t
     TUTTI_TRY(read_text(topology, tutti_preset_texts[preset], strlen(tutti_preset_texts[preset]),
                         tutti_preset_names[preset]));
   }
-  TUTTI_TRY(read_words(tutti_node_key(&root, "name"), file, &topology->name));
-  TUTTI_TRY(read_words(tutti_node_key(&root, "description"), "", &topology->description));
+  TUTTI_TRY(read_string(tutti_node_key(&root, "name"), file, &topology->name));
+  TUTTI_TRY(read_string(tutti_node_key(&root, "description"), "", &topology->description));
   g_autofree bool *given = g_new0(bool, tutti_key_count);
   TUTTI_TRY(read_object(topology, &root, "", given));
   for (int i = 0; i < tutti_key_count && !base.json; i++)
@@ -104,17 +105,17 @@ tutti_error *tutti_topology_set(tutti_topology *topology, const char *key, const
   return tutti_key_read(&tutti_keys[index], tutti_node_root(json, key), topology);
 }
 
-static void append_words(GString *text, const char *before, const char *words) {
+static void append_string(GString *text, const char *before, const char *words) {
   g_autoptr(json_t) json = tutti_json_text(words);
   tutti_json_append(g_string_append(text, before), json, JSON_ENCODE_ANY);
 }
 
-/* The keys of one object follow each other in the table, and all objects come last. */
+/* The table lists the keys of each nested object together, after all top-level keys. */
 char *tutti_topology_to_json(const tutti_topology *topology) {
   TUTTI_IN_DEFAULT_FLOAT_MODE;
   GString *text = g_string_new(NULL);
-  append_words(text, "{\n  \"name\": ", topology->name);
-  append_words(text, ",\n  \"description\": ", topology->description);
+  append_string(text, "{\n  \"name\": ", topology->name);
+  append_string(text, ",\n  \"description\": ", topology->description);
   for (const tutti_key *key = tutti_keys; key < tutti_keys + tutti_key_count; key++) {
     const char *dot = strchr(key->name, '.');
     const bool opens = dot && strncmp(key[-1].name, key->name, (size_t)(dot - key->name) + 1) != 0;

@@ -1,4 +1,5 @@
-/* The figures of a machine. Bandwidths are in 10^9 bytes a second, one way. docs/cost-model.md explains each key. */
+/* The constants that describe a machine. Bandwidths are in 10^9 bytes a second, in one direction. docs/cost-model.md
+ * explains each key. */
 #ifndef TUTTI_COST_MODEL_TOPOLOGY_TOPOLOGY_H
 #define TUTTI_COST_MODEL_TOPOLOGY_TOPOLOGY_H
 
@@ -11,7 +12,7 @@ enum { TUTTI_XLA_SEED, TUTTI_XLA_H100, TUTTI_XLA_B200, TUTTI_XLA_OTHER };
 
 typedef struct tutti_protocol_costs {
   double launch_us, hop_inside_us, hop_between_us, message_us;
-  double hop_inside_gb_per_s, hop_between_gb_per_s; /* At which one slice crosses one hop. */
+  double hop_inside_gb_per_s, hop_between_gb_per_s; /* The rate of one slice over one hop. */
   double link_efficiency, nic_efficiency;
   double channel_bytes, slice_bytes;
 } tutti_protocol_costs;
@@ -22,21 +23,21 @@ typedef struct tutti_family_costs {
   double link_efficiency, nic_efficiency, one_node_efficiency;
 } tutti_family_costs;
 
-/* What a device computes. */
+/* The compute rates of one device. */
 typedef struct tutti_compute_costs {
   double f64_tflop_per_s, f32_tflop_per_s, f16_tflop_per_s, bf16_tflop_per_s, f8_tflop_per_s, f4_tflop_per_s,
       s8_tflop_per_s;
-  double flop_efficiency, memory_efficiency; /* The shares of the peaks that real kernels reach. */
+  double flop_efficiency, memory_efficiency; /* The fractions of peak that real kernels reach. */
   double launch_us;
 } tutti_compute_costs;
 
 struct tutti_topology {
   char *name, *description;
   int devices_per_node, fabric, nics_per_node, max_channels, xla_defaults;
-  int algorithms;        /* A bit for each that may be chosen. */
-  int network_protocols; /* Likewise, for a group that spans nodes. */
-  int cores;             /* That the devices of a node take turns on; 0 if each is a processor of its own. */
-  bool direct_access;    /* The devices of a node can touch each other's buffers. */
+  int algorithms;        /* A bit for each algorithm that may be chosen. */
+  int network_protocols; /* A bit for each protocol that may cross nodes. */
+  int cores;             /* The cores that a node's devices share; 0 if each has its own processor. */
+  bool direct_access;    /* The devices of a node can access each other's buffers. */
   bool offers_ll128;
   double link_gb_per_s, nic_gb_per_s, memory_gb_per_s, memory_gib, channel_gb_per_s, reduce_factor;
   double launch_us, context_switch_us, cold_line_us;

@@ -1,3 +1,4 @@
+/* Tables of the valid keys for each opcode. */
 #include "hlo_json/json/keys.h"
 
 /* clang-format off */
@@ -18,7 +19,7 @@ static const char *const *const collective_keys[] = {
     [TUTTI_REDUCE] = (const char *const[]){REDUCING, "has_dynamic_root", NULL},
 };
 
-/* The attributes of every opcode that tutti keeps without interpreting, and tutti JSON's own for loops and compute. */
+/* The attributes of all opcodes that the reader does not interpret, and tutti JSON's keys for loops and compute. */
 static const char *const uninterpreted_keys[] = {
     COMMON, "algorithm", "api_version", "async_execution_thread", "batch_group_count", "body", "branch_computations",
     "bytes", "called_computations", "calls", "channel_id", "collapsed_slice_dims", "condition",

@@ -1,4 +1,4 @@
-/* tutti JSON: HLO's opcodes and attribute names, with shapes and reducers left to be inferred. */
+/* Reads tutti JSON. It uses HLO's opcodes and attribute names, and may leave shapes and reducers to be inferred. */
 #include <string.h>
 
 #include "base/names.h"
@@ -9,7 +9,7 @@
 
 typedef struct reader {
   tutti_module *module;
-  GHashTable *computations, *instructions, *groups; /* By name, by name in this computation, and by spelling. */
+  GHashTable *computations, *instructions, *groups; /* Keyed by name, name and JSON text. */
   int parameters;                                   /* Seen so far in this computation. */
 } reader;
 
@@ -37,7 +37,7 @@ static tutti_error *read_groups(const reader *reader, tutti_node node, const tut
     TUTTI_TRY(tutti_node_groups(node, reader->module->arena, out_groups));
   }
   g_hash_table_insert(reader->groups, g_steal_pointer(&spelling), (void *)*out_groups);
-  return tutti_node_locate(node, tutti_module_admit_groups(reader->module, *out_groups));
+  return tutti_node_locate(node, tutti_module_count_group_ids(reader->module, *out_groups));
 }
 
 static tutti_error *read_collective(const reader *reader, const tutti_node *node, tutti_hlo_collective *collective) {
@@ -109,8 +109,8 @@ static int by_name(const void *a, const void *b) {
   return strcmp(((const tutti_attribute *)a)->name.start, ((const tutti_attribute *)b)->name.start);
 }
 
-/* They are sorted, since the order of keys means nothing and must not show in the plan. */
-static void keep_attributes(tutti_arena *arena, json_t *json, tutti_instruction *instruction) {
+/* Sorts the attributes, because the order of JSON keys must not affect the plan. */
+static void store_attributes(tutti_arena *arena, json_t *json, tutti_instruction *instruction) {
   static const char *const structure[] = {"name", "op", "shape", "operands", "value", NULL};
   tutti_attribute *attributes = tutti_arena_new(arena, tutti_attribute, json_object_size(json));
   instruction->attributes = attributes;
@@ -123,7 +123,7 @@ static void keep_attributes(tutti_arena *arena, json_t *json, tutti_instruction 
   qsort(attributes, (size_t)instruction->attribute_count, sizeof *attributes, by_name);
 }
 
-static tutti_error *read_details(reader *reader, const tutti_node *item, tutti_instruction *instruction) {
+static tutti_error *read_instruction_fields(reader *reader, const tutti_node *item, tutti_instruction *instruction) {
   const tutti_node node = tutti_node_label(item, instruction->name);
   TUTTI_TRY(tutti_check_instruction_keys(node, instruction));
   const tutti_node shape = tutti_node_key(&node, "shape"), number = tutti_node_key(&node, "parameter_number");
@@ -136,7 +136,7 @@ static tutti_error *read_details(reader *reader, const tutti_node *item, tutti_i
   TUTTI_TRY(read_reducer(&node, instruction, &is_mean));
   if (tutti_is_collective(instruction))
     TUTTI_TRY(tutti_node_scale(node, is_mean, reader->module->arena, &instruction->collective->scale));
-  keep_attributes(reader->module->arena, node.json, instruction);
+  store_attributes(reader->module->arena, node.json, instruction);
   if (tutti_is_collective(instruction)) return read_collective(reader, &node, instruction->collective);
   switch (instruction->kind) {
     case TUTTI_HLO_CONSTANT: return tutti_literal_from_json(tutti_node_key(&node, "value"), instruction);
@@ -159,19 +159,21 @@ static tutti_error *declare(const reader *reader, const tutti_node *item, tutti_
   if (!op.json) return tutti_node_expected(op, "an opcode such as \"all-reduce\"");
   TUTTI_TRY(tutti_node_text(op, arena, &opcode));
   if (!tutti_opcode_exists(opcode)) {
-    opcode = tutti_opcode_respell(arena, opcode);
+    opcode = tutti_opcode_canonicalize(arena, opcode);
     if (!tutti_opcode_exists(opcode))
       return tutti_node_locate(op, tutti_unknown_name("opcode", tutti_opcode_names, opcode));
   }
-  const tutti_instruction *namesake = g_hash_table_lookup(reader->instructions, name);
-  if (namesake)
-    return tutti_node_locate(node, tutti_invalid("expected a new name, found that of instruction %d", namesake->index));
+  const tutti_instruction *duplicate = g_hash_table_lookup(reader->instructions, name);
+  if (duplicate)
+    return tutti_node_locate(node,
+                             tutti_invalid("expected a new name, found that of instruction %d", duplicate->index));
   computation->root = tutti_computation_add(computation, name, opcode);
   g_hash_table_insert(reader->instructions, (void *)name, computation->root);
   return NULL;
 }
 
-/* The last instruction is the root. If another uses it, the list is out of order, and the root is what none uses. */
+/* The last instruction is the root. If it has a user, the list is unordered, and the root is the instruction without
+ * users. */
 static tutti_error *find_root(tutti_node list, tutti_computation *computation) {
   const guint count = computation->instructions->len;
   g_autofree bool *is_used = g_new0(bool, count);
@@ -205,7 +207,7 @@ static tutti_error *read_computation(reader *reader, tutti_node list, tutti_comp
   }
   for (size_t i = 0; i < count; i++) {
     const tutti_node item = tutti_node_item(&list, i);
-    TUTTI_TRY(read_details(reader, &item, tutti_instruction_at(computation, (guint)i)));
+    TUTTI_TRY(read_instruction_fields(reader, &item, tutti_instruction_at(computation, (guint)i)));
   }
   return find_root(list, computation);
 }

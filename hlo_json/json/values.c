@@ -1,4 +1,4 @@
-/* Constants and attributes given as JSON. */
+/* Converts JSON values to literals and to attribute text. */
 #include <string.h>
 
 #include "hlo_json/readers.h"
@@ -31,7 +31,7 @@ static tutti_error *read_element(tutti_node node, tutti_type type, char *element
   return tutti_number_from_json(tutti_node_item(&node, 1), type, element + tutti_type_size(type) / 2);
 }
 
-/* `bytes` is the size of this part of the array. One number in place of a list fills it. */
+/* `bytes` is the size of this part of the array. A single number in place of a list is a splat. */
 static tutti_error *read_dimension(tutti_node node, const tutti_shape *shape, int dimension, char *data, size_t bytes) {
   const size_t size = (size_t)tutti_type_size(shape->type);
   if (dimension == shape->rank || !json_is_array(node.json)) {
@@ -65,13 +65,13 @@ static tutti_error *read_value(tutti_node node, tutti_module *module, const tutt
 }
 
 tutti_error *tutti_literal_from_json(tutti_node value, tutti_instruction *constant) {
-  tutti_arena *arena = constant->parent->module->arena;
+  tutti_arena *arena = tutti_arena_of(constant);
   tutti_literal *leaves = tutti_arena_new(arena, tutti_literal, (size_t)constant->shape->leaves);
   constant->literals = leaves;
   return read_value(value, constant->parent->module, constant->shape, leaves);
 }
 
-/* An integer, or lists of them at any depth. Returns whether `value` is that. */
+/* Appends an integer, or nested lists of integers. Returns false if `value` is anything else. */
 static bool append_integers(GString *text, const json_t *value) {
   int64_t number;
   if (tutti_json_integer(value, &number)) return g_string_append_printf(text, "%" PRId64, number), true;
@@ -82,7 +82,7 @@ static bool append_integers(GString *text, const json_t *value) {
   return g_string_append_c(text, '}'), true;
 }
 
-/* 0.1, where jansson would write 0.10000000000000001. */
+/* Writes 0.1 where jansson would write 0.10000000000000001. */
 static char *real_text(double value) {
   char text[G_ASCII_DTOSTR_BUF_SIZE];
   if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", value), NULL) != value)
@@ -90,7 +90,7 @@ static char *real_text(double value) {
   return g_strdup(text);
 }
 
-/* Of strings, only one such as "4.0" is rewritten: "1e3" might be a name. */
+/* A string is rewritten as an integer only if it has a point, as in "4.0". "1e3" might be a name. */
 static char *attribute_text(const json_t *value) {
   const char *string = json_string_value(value);
   bool flag;
@@ -102,11 +102,11 @@ static char *attribute_text(const json_t *value) {
                                : tutti_json_to_text(value);
 }
 
-static tutti_span keep(tutti_arena *arena, const char *text) {
+static tutti_span copy_text(tutti_arena *arena, const char *text) {
   return (tutti_span){tutti_arena_strdup(arena, text), strlen(text)};
 }
 
 tutti_attribute tutti_attribute_from_json(tutti_arena *arena, const char *name, const json_t *value) {
   g_autofree char *text = attribute_text(value);
-  return (tutti_attribute){keep(arena, name), keep(arena, text)};
+  return (tutti_attribute){copy_text(arena, name), copy_text(arena, text)};
 }

@@ -1,4 +1,4 @@
-/* Where the protobuf has a message and HLO text has a spelling of its own, this gives the latter. */
+/* Converts protobuf messages to the attribute syntax of HLO text, so that later code reads only one syntax. */
 #include <string.h>
 
 #include "hlo_json/proto/proto.h"
@@ -26,7 +26,7 @@ static const struct {
     {"scatter_dimension_numbers", "scatter_indices_batching_dims", NULL},
 };
 
-/* What is no number stays as it is, for whoever reads the attribute to refuse. */
+/* Appends a non-number unchanged, so that the attribute's reader reports it. */
 static void append_number(GString *text, const json_t *value) {
   if (json_is_string(value))
     g_string_append(text, json_string_value(value));
@@ -36,8 +36,7 @@ static void append_number(GString *text, const json_t *value) {
     g_string_append_c(text, '0');
 }
 
-/* For each message of the list, its fields of those names. The three marks go between messages, between fields, and
- * around each message. */
+/* Appends the fields `names` of each message in the list, with separators, and `brackets` around each message. */
 static void append_rows(GString *text, tutti_node list, const char *const *names, const char *between_rows,
                         const char *between_fields, const char *brackets) {
   for (size_t i = 0; i < json_array_size(list.json); i++) {
@@ -60,8 +59,8 @@ static void append_window(GString *text, tutti_node dimensions) {
   g_string_append_c(text, '}');
 }
 
-/* The attribute's name, or NULL if the field needs no new spelling. */
-static const char *respell(tutti_opcode opcode, const char *name, const tutti_node *value, GString *text) {
+/* Writes the field in HLO syntax and returns the attribute's name. Returns NULL if the field needs no conversion. */
+static const char *to_hlo_syntax(tutti_opcode opcode, const char *name, const tutti_node *value, GString *text) {
   if (strcmp(name, "slice_dimensions") == 0) {
     append_rows(g_string_append_c(text, '{'), *value, (const char *[]){"start", "limit", "stride", NULL}, ", ", ":",
                 "[]");
@@ -97,7 +96,7 @@ void tutti_proto_add_attributes(tutti_arena *arena, tutti_opcode opcode, const c
   }
   if (is_message) return;
   g_autoptr(GString) text = g_string_new(NULL);
-  const char *other_name = respell(opcode, name, &value, text);
+  const char *other_name = to_hlo_syntax(opcode, name, &value, text);
   g_autoptr(json_t) spelled = other_name ? json_string(text->str) : json_incref(value.json);
   g_array_append_vals(
       attributes, (tutti_attribute[]){tutti_attribute_from_json(arena, other_name ? other_name : name, spelled)}, 1);

@@ -1,4 +1,4 @@
-/* The attributes of a collective in XLA's protobuf JSON. */
+/* Reads the attributes of a collective from protobuf JSON, and checks the names of fields. */
 #include "hlo_json/group_forms.h"
 #include "hlo_json/proto/proto.h"
 #include "hlo_json/verify/unknown_attributes.h"
@@ -18,7 +18,7 @@ tutti_error *tutti_proto_check_field(tutti_instruction *instruction, const char 
       "output_operand_aliasing", "backend_config", "backend_config_payload", "frontend_attributes", "metadata",
       "async_group_id", "is_host_transfer", "original_value", "outer_dimension_partitions", "parameter_replication", "sharding",
       "statistics_viz", NULL};
-  /* Enumerations of other instructions. Their defaults are printed by name. */
+  /* Enum fields of other opcodes. Their defaults are printed by name. */
   static const char *const unrelated[] = {
       "conv_kind", "convolution_kind", "custom_call_api_version", "custom_call_schedule", "distribution", "fft_type",
       "is_associative", "padding_type", "rng_algorithm", NULL};
@@ -109,12 +109,12 @@ static tutti_error *read_mesh_groups(tutti_node node, tutti_arena *arena, const 
   tutti_mesh mesh = {0};
   const tutti_node axes = tutti_proto_field(&node, "axes");
   TUTTI_TRY(read_mesh(tutti_proto_field(&node, "mesh"), arena, &mesh));
-  TUTTI_TRY(read_axis_count(axes, &mesh.listed_count));
-  for (int i = 0; i < mesh.listed_count; i++) {
+  TUTTI_TRY(read_axis_count(axes, &mesh.group_axis_count));
+  for (int i = 0; i < mesh.group_axis_count; i++) {
     const tutti_node axis = tutti_node_item(&axes, (size_t)i), part = tutti_proto_field(&axis, "sub_axis_info");
-    TUTTI_TRY(tutti_proto_int(&axis, "mesh_axis_index", INT64_MAX, &mesh.listed[i].axis));
-    TUTTI_TRY(tutti_proto_int(&part, "pre_size", TUTTI_MAX_DEVICES, &mesh.listed[i].before));
-    TUTTI_TRY(tutti_proto_int(&part, "size", TUTTI_MAX_DEVICES, &mesh.listed[i].size));
+    TUTTI_TRY(tutti_proto_int(&axis, "mesh_axis_index", INT64_MAX, &mesh.group_axes[i].axis));
+    TUTTI_TRY(tutti_proto_int(&part, "pre_size", TUTTI_MAX_DEVICES, &mesh.group_axes[i].pre_size));
+    TUTTI_TRY(tutti_proto_int(&part, "size", TUTTI_MAX_DEVICES, &mesh.group_axes[i].size));
   }
   return tutti_node_locate(node, tutti_mesh_groups(arena, &mesh, out_groups));
 }
@@ -123,7 +123,7 @@ static tutti_error *read_explicit_groups(tutti_node list, tutti_arena *arena, co
   return read_lists(list, add_group, arena, out_groups);
 }
 
-static tutti_error *read_groups(const tutti_node *node, tutti_module *module, GHashTable *known,
+static tutti_error *read_groups(const tutti_node *node, tutti_module *module, GHashTable *group_cache,
                                 const tutti_groups **out_groups) {
   const tutti_node device_list = tutti_proto_field(node, "collective_device_list");
   TUTTI_TRY(tutti_proto_message(device_list));
@@ -138,18 +138,18 @@ static tutti_error *read_groups(const tutti_node *node, tutti_module *module, GH
   for (size_t i = 0; !*out_groups && i < G_N_ELEMENTS(forms); i++) {
     if (!forms[i].node.json) continue;
     g_autofree char *spelling = tutti_json_to_text(forms[i].node.json);
-    if (g_hash_table_lookup_extended(known, spelling, NULL, (void **)out_groups)) continue;
+    if (g_hash_table_lookup_extended(group_cache, spelling, NULL, (void **)out_groups)) continue;
     TUTTI_TRY(forms[i].read(forms[i].node, module->arena, out_groups));
-    TUTTI_TRY(tutti_node_locate(forms[i].node, tutti_module_admit_groups(module, *out_groups)));
+    TUTTI_TRY(tutti_node_locate(forms[i].node, tutti_module_count_group_ids(module, *out_groups)));
     if ((*out_groups)->count == 0) *out_groups = NULL;
-    g_hash_table_insert(known, g_steal_pointer(&spelling), (void *)*out_groups);
+    g_hash_table_insert(group_cache, g_steal_pointer(&spelling), (void *)*out_groups);
   }
   return NULL;
 }
 
-tutti_error *tutti_proto_collective(const tutti_node *node, tutti_instruction *instruction, GHashTable *known) {
+tutti_error *tutti_proto_collective(const tutti_node *node, tutti_instruction *instruction, GHashTable *group_cache) {
   tutti_hlo_collective *collective = instruction->collective;
-  tutti_arena *arena = instruction->parent->module->arena;
+  tutti_arena *arena = tutti_arena_of(instruction);
   int64_t dimensions[TUTTI_MAX_RANK];
   int dimension_count;
   TUTTI_TRY(tutti_proto_int(node, "channel_id", INT64_MAX, &collective->channel_id));
@@ -164,5 +164,5 @@ tutti_error *tutti_proto_collective(const tutti_node *node, tutti_instruction *i
   if (dimension_count) collective->dimension = (int)dimensions[0];
   if (collective->op == TUTTI_PERMUTE)
     return read_lists(tutti_proto_field(node, "source_target_pairs"), add_pair, arena, &collective->pairs);
-  return read_groups(node, instruction->parent->module, known, &collective->groups);
+  return read_groups(node, instruction->parent->module, group_cache, &collective->groups);
 }

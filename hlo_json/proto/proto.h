@@ -1,4 +1,4 @@
-/* Protobuf's JSON: keys in either spelling, and zeros, empty lists and empty messages left out. */
+/* Helpers for protobuf JSON. Its keys are in snake or camel case, and it omits zeros and empty values. */
 #ifndef TUTTI_HLO_JSON_PROTO_PROTO_H
 #define TUTTI_HLO_JSON_PROTO_PROTO_H
 
@@ -8,27 +8,27 @@
 tutti_node tutti_proto_field(const tutti_node *message, const char *name);
 TUTTI_MUST_USE tutti_error *tutti_proto_message(tutti_node node);
 TUTTI_MUST_USE tutti_error *tutti_proto_list(tutti_node node, size_t *out_count);
-TUTTI_MUST_USE tutti_error *tutti_proto_int(const tutti_node *message, const char *name, int64_t most,
+TUTTI_MUST_USE tutti_error *tutti_proto_int(const tutti_node *message, const char *name, int64_t max,
                                             int64_t *out_value);
-/* At most TUTTI_MAX_RANK numbers, none negative. */
+/* Reads at most TUTTI_MAX_RANK non-negative numbers. */
 TUTTI_MUST_USE tutti_error *tutti_proto_ints(const tutti_node *message, const char *name, int64_t *out_values,
                                              int *out_count);
 
 TUTTI_MUST_USE tutti_error *tutti_proto_shape(tutti_node node, tutti_arena *arena, const tutti_shape **out_shape);
 TUTTI_MUST_USE tutti_error *tutti_proto_literal(tutti_node node, tutti_instruction *constant);
-/* The groups, pairs and other attributes of a collective. `known` shares groups among instructions, by their JSON. */
+/* Reads a collective's groups, pairs and other attributes. `group_cache` maps JSON text to groups already expanded. */
 TUTTI_MUST_USE tutti_error *tutti_proto_collective(const tutti_node *node, tutti_instruction *instruction,
-                                                   GHashTable *known);
-/* Protobuf does not tell such a value from an absent one, and some printers write them all. */
+                                                   GHashTable *group_cache);
+/* Whether it is a field's default. Protobuf treats that as absent, and some printers write every default. */
 bool tutti_proto_is_default(const json_t *value);
 /* Refuses a misspelt field, and records an unknown one. See unknown_attributes.h. */
 TUTTI_MUST_USE tutti_error *tutti_proto_check_field(tutti_instruction *instruction, const char *name,
                                                     const json_t *value);
 
-/* Appends the attributes that one field of an instruction stands for. */
+/* Appends the HLO attributes that correspond to one field of an instruction. */
 void tutti_proto_add_attributes(tutti_arena *arena, tutti_opcode opcode, const char *name, tutti_node value,
                                 GArray *attributes);
-/* The module's source tables and aliases. */
+/* Reads the module's stack frame tables and input-output aliases. */
 void tutti_proto_read_tables(tutti_module *module, const tutti_node *node);
 
 #endif

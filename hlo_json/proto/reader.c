@@ -1,4 +1,4 @@
-/* XLA's HloModuleProto as protobuf JSON, alone or inside an HloProto. */
+/* Reads XLA's HloModuleProto from protobuf JSON, alone or inside an HloProto. */
 #include <string.h>
 
 #include "base/names.h"
@@ -9,15 +9,15 @@
 
 typedef struct reader {
   tutti_module *module;
-  GHashTable *computations, *instructions; /* By id; the latter within one computation. */
+  GHashTable *computations, *instructions; /* By id. `instructions` covers one computation. */
   GHashTable *groups;
   tutti_node sequences;
-  tutti_json_stream *pieces;
+  tutti_json_stream *stream;
   tutti_span *payloads;
   int64_t payload_count;
 } reader;
 
-/* The high half of an instruction's id is its computation's, and references may leave it out. */
+/* The high 32 bits of an instruction's id are its computation's id, and references may omit them. */
 static void *id_key(int64_t id) { return GUINT_TO_POINTER((guint)(id & UINT32_MAX)); }
 
 static tutti_error *find_by_id(GHashTable *table, tutti_node node, const char *what, void **out_found) {
@@ -62,8 +62,7 @@ static tutti_error *read_references(const reader *reader, const tutti_node *node
     TUTTI_TRY(find_by_id(reader->instructions,
                          i < count ? tutti_node_item(&operand_ids, i) : tutti_node_item(&predecessors, i - count),
                          "an instruction", (void **)&instruction->operands[i]));
-  if (instruction->kind == TUTTI_HLO_DONE || instruction->kind == TUTTI_HLO_ASYNC_UPDATE)
-    return NULL; /* Older XLA repeats the start's callee. */
+  if (tutti_is_update_or_done(instruction)) return NULL; /* Older XLA repeats the start's callee. */
   TUTTI_TRY(tutti_proto_list(callee_ids, &count));
   for (size_t i = 0; i < count; i++) {
     void *callee;
@@ -73,7 +72,7 @@ static tutti_error *read_references(const reader *reader, const tutti_node *node
   return NULL;
 }
 
-/* Valid until `buffer` changes. Where HLO text has another name for the same value, it gives that. */
+/* Returns HLO text's name for a field. The result is valid until `buffer` changes. */
 static const char *attribute_name(const char *key, const tutti_instruction *instruction, GString *buffer) {
   static const char *const renamed[][2] = {{"tuple_index", "index"},    {"comparison_direction", "direction"},
                                            {"comparison_type", "type"}, {"comparison_order", "order"},
@@ -88,7 +87,7 @@ static const char *attribute_name(const char *key, const tutti_instruction *inst
 }
 
 /* Newer XLA may keep the configuration in a payload, which holds either the bytes or an index into the module's. */
-static tutti_error *keep_backend_config(const reader *reader, const tutti_node *node, GArray *attributes) {
+static tutti_error *store_backend_config(const reader *reader, const tutti_node *node, GArray *attributes) {
   const tutti_node payload = tutti_proto_field(node, "backend_config_payload");
   tutti_node bytes = tutti_proto_field(node, "backend_config");
   if (tutti_proto_field(&payload, "value").json) bytes = tutti_proto_field(&payload, "value");
@@ -109,7 +108,7 @@ static tutti_error *keep_backend_config(const reader *reader, const tutti_node *
   return NULL;
 }
 
-static tutti_error *keep_attributes(const reader *reader, const tutti_node *node, tutti_instruction *instruction) {
+static tutti_error *store_attributes(const reader *reader, const tutti_node *node, tutti_instruction *instruction) {
   static const char *const structure[] = {
       "name", "opcode", "shape", "id", "operand_ids", "called_computation_ids", "parameter_number", NULL};
   tutti_arena *arena = reader->module->arena;
@@ -135,17 +134,18 @@ static tutti_error *keep_attributes(const reader *reader, const tutti_node *node
       continue;
     tutti_proto_add_attributes(arena, instruction->code, name, tutti_node_key(node, key), attributes);
   }
-  TUTTI_TRY(keep_backend_config(reader, node, attributes));
+  TUTTI_TRY(store_backend_config(reader, node, attributes));
   instruction->attribute_count = (int)attributes->len;
   instruction->attributes = tutti_arena_keep(arena, attributes);
   return NULL;
 }
 
-static tutti_error *read_details(const reader *reader, const tutti_node *item, tutti_instruction *instruction) {
+static tutti_error *read_instruction_fields(const reader *reader, const tutti_node *item,
+                                            tutti_instruction *instruction) {
   const tutti_node node = tutti_node_label(item, instruction->name);
   TUTTI_TRY(tutti_proto_shape(tutti_proto_field(&node, "shape"), reader->module->arena, &instruction->shape));
   TUTTI_TRY(read_references(reader, &node, instruction));
-  TUTTI_TRY(keep_attributes(reader, &node, instruction));
+  TUTTI_TRY(store_attributes(reader, &node, instruction));
   if (tutti_is_collective(instruction)) return tutti_proto_collective(&node, instruction, reader->groups);
   if (instruction->kind == TUTTI_HLO_CONSTANT)
     return tutti_proto_literal(tutti_proto_field(&node, "literal"), instruction);
@@ -156,7 +156,7 @@ static tutti_error *read_details(const reader *reader, const tutti_node *item, t
   return NULL;
 }
 
-/* Text lists instructions in their scheduled order; the proto has the schedule on the side. */
+/* HLO text lists instructions in schedule order, but the proto stores the schedule separately. */
 static tutti_error *apply_schedule(const reader *reader, const tutti_node *node, tutti_computation *computation) {
   int64_t id;
   TUTTI_TRY(tutti_proto_int(node, "id", INT64_MAX, &id));
@@ -186,11 +186,11 @@ static bool are_known(const reader *reader, const json_t *ids) {
   return true;
 }
 
-/* `waiting` gets its JSON if it names an instruction that comes later. */
+/* If the instruction refers to a later one, stores its JSON in *deferred for a second pass. */
 static tutti_error *read_instruction(const reader *reader, tutti_node item, tutti_computation *computation,
-                                     json_t **waiting) {
+                                     json_t **deferred) {
   g_autoptr(json_t) parsed = NULL;
-  TUTTI_TRY(tutti_pieces_parse(reader->pieces, item.json, &parsed));
+  TUTTI_TRY(tutti_json_stream_parse(reader->stream, item.json, &parsed));
   item.json = parsed;
   const char *name, *opcode;
   TUTTI_TRY(tutti_node_text(tutti_proto_field(&item, "name"), reader->module->arena, &name));
@@ -199,8 +199,8 @@ static tutti_error *read_instruction(const reader *reader, tutti_node item, tutt
   TUTTI_TRY(add_by_id(reader->instructions, &item, instruction));
   if (are_known(reader, tutti_proto_field(&item, "operand_ids").json) &&
       are_known(reader, tutti_proto_field(&item, "control_predecessor_ids").json))
-    return read_details(reader, &item, instruction);
-  *waiting = json_incref(item.json);
+    return read_instruction_fields(reader, &item, instruction);
+  *deferred = json_incref(item.json);
   return NULL;
 }
 
@@ -209,14 +209,14 @@ static tutti_error *read_computation(const reader *reader, const tutti_node *nod
   const size_t count = json_array_size(list.json);
   if (count == 0) return tutti_node_expected(list, "a list of instructions");
   g_hash_table_remove_all(reader->instructions);
-  g_autoptr(GPtrArray) waiting = g_ptr_array_new_with_free_func(tutti_json_release);
-  g_ptr_array_set_size(waiting, (gint)count);
+  g_autoptr(GPtrArray) deferred = g_ptr_array_new_with_free_func(tutti_json_release);
+  g_ptr_array_set_size(deferred, (gint)count);
   for (size_t i = 0; i < count; i++)
-    TUTTI_TRY(read_instruction(reader, tutti_node_item(&list, i), computation, (json_t **)&waiting->pdata[i]));
+    TUTTI_TRY(read_instruction(reader, tutti_node_item(&list, i), computation, (json_t **)&deferred->pdata[i]));
   for (size_t i = 0; i < count; i++) {
     tutti_node item = tutti_node_item(&list, i);
-    item.json = waiting->pdata[i];
-    if (item.json) TUTTI_TRY(read_details(reader, &item, tutti_instruction_at(computation, (guint)i)));
+    item.json = deferred->pdata[i];
+    if (item.json) TUTTI_TRY(read_instruction_fields(reader, &item, tutti_instruction_at(computation, (guint)i)));
   }
   TUTTI_TRY(find_by_id(reader->instructions, tutti_proto_field(node, "root_id"), "an instruction",
                        (void **)&computation->root));
@@ -243,7 +243,7 @@ static tutti_error *read_payloads(reader *reader, tutti_node list) {
   return NULL;
 }
 
-tutti_error *tutti_read_proto(tutti_module *module, json_t *json, tutti_json_stream *pieces) {
+tutti_error *tutti_read_proto(tutti_module *module, json_t *json, tutti_json_stream *stream) {
   const tutti_node root = tutti_node_root(json, module->file), inner = tutti_proto_field(&root, "hlo_module");
   const tutti_node *node = inner.json ? &inner : &root;
   const tutti_node list = tutti_proto_field(node, "computations"), schedule = tutti_proto_field(node, "schedule");
@@ -251,7 +251,7 @@ tutti_error *tutti_read_proto(tutti_module *module, json_t *json, tutti_json_str
   g_autoptr(GHashTable) instructions = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   reader reader = {module,          computations, instructions, groups, tutti_proto_field(&schedule, "sequences"),
-                   .pieces = pieces};
+                   .stream = stream};
   size_t count;
   module->is_scheduled = json_object_size(reader.sequences.json) > 0;
   TUTTI_TRY(read_header(module, node));

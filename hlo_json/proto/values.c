@@ -1,4 +1,4 @@
-/* Fields, shapes and literals of XLA's protobuf JSON. */
+/* Reads fields, shapes and literals from protobuf JSON. */
 #include <string.h>
 
 #include "hlo_json/proto/proto.h"
@@ -24,10 +24,10 @@ tutti_error *tutti_proto_list(tutti_node node, size_t *out_count) {
   return node.json ? tutti_node_list(node, out_count) : NULL;
 }
 
-tutti_error *tutti_proto_int(const tutti_node *message, const char *name, int64_t most, int64_t *out_value) {
+tutti_error *tutti_proto_int(const tutti_node *message, const char *name, int64_t max, int64_t *out_value) {
   const tutti_node node = tutti_proto_field(message, name);
   *out_value = 0;
-  return node.json ? tutti_node_int(node, 0, most, out_value) : tutti_proto_message(*message);
+  return node.json ? tutti_node_int(node, 0, max, out_value) : tutti_proto_message(*message);
 }
 
 tutti_error *tutti_proto_ints(const tutti_node *message, const char *name, int64_t *out_values, int *out_count) {
@@ -83,7 +83,7 @@ tutti_error *tutti_proto_shape(tutti_node node, tutti_arena *arena, const tutti_
   return read_shape(node, arena, 0, out_shape);
 }
 
-/* Types of one or two bytes come as base64, a byte at least to each element. The others come as lists. */
+/* Types of one or two bytes are in base64, with at least one byte for each element. The others are lists. */
 static tutti_error *read_elements(tutti_node field, tutti_arena *arena, tutti_literal *leaf) {
   const tutti_type type = leaf->shape->type;
   const size_t bytes = (size_t)leaf->shape->bytes;
@@ -128,7 +128,7 @@ static tutti_error *read_literal(tutti_node node, tutti_arena *arena, const tutt
 }
 
 tutti_error *tutti_proto_literal(tutti_node node, tutti_instruction *constant) {
-  tutti_arena *arena = constant->parent->module->arena;
+  tutti_arena *arena = tutti_arena_of(constant);
   tutti_literal *leaves = tutti_arena_new(arena, tutti_literal, (size_t)constant->shape->leaves);
   constant->literals = leaves;
   return read_literal(node, arena, constant->shape, leaves);

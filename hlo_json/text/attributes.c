@@ -1,11 +1,11 @@
-/* The attributes of an instruction in HLO text. All are kept as written; those that tutti acts on are read too. */
+/* Scans an instruction's attributes in HLO text. It stores all as written, and also parses those that tutti acts on. */
 #include "base/names.h"
 #include "hlo_json/group_forms.h"
 #include "hlo_json/opcode_spelling.h"
 #include "hlo_json/text/reader.h"
 #include "hlo_json/verify/unknown_attributes.h"
 
-/* Rather than a list of names, which is in braces too. */
+/* Tells an inline computation from a list of names. Both are in braces. */
 static bool body_is_next(tutti_scanner ahead) {
   if (!tutti_scan_accept(&ahead, '{')) return false;
   return tutti_scan_keyword(&ahead, "ROOT") || (tutti_scan_name(&ahead).length && tutti_scan_peek(&ahead) == '=');
@@ -31,21 +31,22 @@ static tutti_error *scan_callees(reader *reader, tutti_instruction *instruction,
   return tutti_scan_close(&reader->scanner, '}');
 }
 
-/* A dump repeats a few spellings thousands of times, so each is expanded once. */
+/* A dump repeats a few groups thousands of times, so each distinct text is expanded once. */
 static tutti_error *scan_groups(reader *reader, const tutti_groups **out_groups) {
   tutti_scanner ahead = reader->scanner;
   tutti_span text;
-  g_autoptr(tutti_error) malformed = tutti_groups_skip(&ahead, &text); /* Reading them gives the better message. */
-  if (!malformed && g_hash_table_lookup_extended(reader->groups, word_of(reader, text), NULL, (void **)out_groups)) {
+  g_autoptr(tutti_error) malformed = tutti_groups_skip(&ahead, &text); /* Parsing gives a better message. */
+  if (!malformed &&
+      g_hash_table_lookup_extended(reader->groups, span_string(reader, text), NULL, (void **)out_groups)) {
     reader->scanner = ahead;
     return NULL;
   }
   TUTTI_TRY(tutti_groups_scan(&reader->scanner, reader->module->arena, out_groups));
   if ((*out_groups)->count == 0) *out_groups = NULL;
   if (!malformed && ahead.at == reader->scanner.at)
-    g_hash_table_insert(reader->groups, (void *)keep(reader, text), (void *)*out_groups);
+    g_hash_table_insert(reader->groups, (void *)copy_span(reader, text), (void *)*out_groups);
   return tutti_scan_locate(&reader->scanner, reader->scanner.at,
-                           tutti_module_admit_groups(reader->module, *out_groups));
+                           tutti_module_count_group_ids(reader->module, *out_groups));
 }
 
 static tutti_error *scan_bool(tutti_scanner *scanner, bool *out_value) {
@@ -53,7 +54,7 @@ static tutti_error *scan_bool(tutti_scanner *scanner, bool *out_value) {
   return *out_value || tutti_scan_keyword(scanner, "false") ? NULL : tutti_scan_expected(scanner, "true or false");
 }
 
-/* Two kinds of value have a space in them: groups on a mesh, and a literal with its shape. */
+/* Two kinds of value contain a space: mesh-axes groups, and a literal with its shape. */
 static tutti_error *skip_value(tutti_scanner *scanner, tutti_span name) {
   if (tutti_span_is(name, "replica_groups") || strncmp(scanner->at, "mesh[", strlen("mesh[")) == 0)
     return tutti_groups_skip(scanner, &(tutti_span){0});
@@ -92,7 +93,7 @@ static const char *const *known_names(const tutti_instruction *instruction) {
 static tutti_error *scan_checked_attribute(reader *reader, tutti_instruction *instruction, tutti_span name) {
   tutti_scanner *scanner = &reader->scanner;
   const char *const *names = known_names(instruction);
-  const int index = tutti_name_index(names, word_of(reader, name));
+  const int index = tutti_name_index(names, span_string(reader, name));
   if (index < 0)
     TUTTI_TRY(tutti_scan_locate(scanner, name.start,
                                 tutti_add_unknown_attribute(instruction, "attribute", names, reader->word->str)));
@@ -100,7 +101,7 @@ static tutti_error *scan_checked_attribute(reader *reader, tutti_instruction *in
   tutti_hlo_collective *collective = instruction->collective;
   switch (index) {
     case GROUPS: return scan_groups(reader, &collective->groups);
-    case PAIRS: return tutti_lists_scan(scanner, reader->module->arena, &collective->pairs);
+    case PAIRS: return tutti_explicit_groups_scan(scanner, reader->module->arena, &collective->pairs);
     case CHANNEL: collective->has_channel = true; return tutti_scan_int(scanner, 0, INT64_MAX, &collective->channel_id);
     case GLOBAL_IDS: return scan_bool(scanner, &collective->use_global_device_ids);
     case DYNAMIC_ROOT: return scan_bool(scanner, &collective->has_dynamic_root);
@@ -124,18 +125,18 @@ static tutti_error *scan_attribute_value(reader *reader, tutti_instruction *inst
 }
 
 tutti_error *tutti_text_scan_attributes(reader *reader, tutti_instruction *instruction) {
-  enum { MOST_ATTRIBUTES = 256 };
+  enum { MAX_ATTRIBUTES = 256 };
   tutti_scanner *scanner = &reader->scanner;
   g_array_set_size(reader->scope.attributes, 0);
   while (tutti_scan_accept(scanner, ',')) {
     tutti_attribute attribute;
     TUTTI_TRY(scan_name(reader, "the name of an attribute", &attribute.name));
-    if (tutti_instruction_attribute(instruction, word_of(reader, attribute.name)))
+    if (tutti_instruction_attribute(instruction, span_string(reader, attribute.name)))
       return tutti_scan_fail(scanner, attribute.name.start, "expected each attribute once, found %.80s again",
                              reader->word->str);
-    if (instruction->attribute_count == MOST_ATTRIBUTES)
+    if (instruction->attribute_count == MAX_ATTRIBUTES)
       return tutti_scan_fail(scanner, attribute.name.start, "expected at most %d attributes, found more",
-                             MOST_ATTRIBUTES);
+                             MAX_ATTRIBUTES);
     TUTTI_TRY(tutti_scan_expect(scanner, '='));
     tutti_scan_peek(scanner);
     const char *start = scanner->at;

@@ -1,3 +1,4 @@
+/* Recognizes binary protobuf, text protobuf, MLIR bytecode and other binary data by their first bytes. */
 #include "hlo_json/text/detect_format.h"
 
 #include <string.h>
@@ -5,9 +6,10 @@
 #define HOW_TO_GET_TEXT \
   "for the text, dump with --xla_dump_hlo_as_text, use compile().as_text() in JAX, or convert it with XLA's hlo-opt"
 
-enum { FIRST_FIELD = 0x0A, SECOND_FIELD = 0x12, THIRD_FIELD = 0x1A }; /* Tags of fields that have a length. */
+enum { FIRST_FIELD = 0x0A, SECOND_FIELD = 0x12, THIRD_FIELD = 0x1A }; /* Length-delimited field tags. */
 
-/* An HloModuleProto begins with its name, and is the first field of an HloProto, which is that of an HloSnapshot. */
+/* An HloModuleProto begins with its name. It is the first field of an HloProto, which is the first field of an
+ * HloSnapshot. */
 static bool is_binary_proto(const guchar *at, const guchar *end) {
   for (int depth = 0; depth < 3 && at < end && *at++ == FIRST_FIELD; depth++) {
     uint64_t length = 0;
@@ -27,7 +29,7 @@ static bool starts_with(const char *bytes, size_t size, const char *start) {
   return size >= strlen(start) && memcmp(bytes, start, strlen(start)) == 0;
 }
 
-tutti_error *tutti_refuse_foreign(const char *bytes, size_t size) {
+tutti_error *tutti_refuse_unsupported_format(const char *bytes, size_t size) {
   if (is_binary_proto((const guchar *)bytes, (const guchar *)bytes + size))
     return tutti_invalid("expected HLO text or JSON, found XLA's binary protobuf (.hlo.pb); " HOW_TO_GET_TEXT);
   if (starts_with(bytes, size, "name: \"") || starts_with(bytes, size, "hlo_module {\n  name: "))

@@ -1,4 +1,4 @@
-/* Replica groups as HLO text writes them. tutti JSON takes the same spellings in a string. */
+/* Parses replica groups in HLO text. tutti JSON accepts the same syntax in a string. */
 #include <string.h>
 
 #include "hlo_json/group_forms.h"
@@ -13,7 +13,7 @@ static tutti_error *scan_ids(tutti_scanner *scanner, const char *brackets, tutti
   return tutti_scan_close(scanner, brackets[1]);
 }
 
-tutti_error *tutti_lists_scan(tutti_scanner *scanner, tutti_arena *arena, const tutti_groups **out_groups) {
+tutti_error *tutti_explicit_groups_scan(tutti_scanner *scanner, tutti_arena *arena, const tutti_groups **out_groups) {
   g_auto(tutti_groups_builder) builder = tutti_groups_begin();
   TUTTI_TRY(tutti_scan_expect(scanner, '{'));
   for (int64_t i = 0; tutti_scan_item(scanner, i, '}'); i++) TUTTI_TRY(scan_ids(scanner, "{}", &builder));
@@ -91,8 +91,8 @@ static tutti_error *scan_mesh_ids(tutti_scanner *scanner, tutti_arena *arena, tu
 }
 
 /* 'y' or 'y':(2)3 */
-static tutti_error *scan_listed_axis(tutti_scanner *scanner, const tutti_span *names, int rank,
-                                     tutti_mesh_axis *listed) {
+static tutti_error *scan_group_axis(tutti_scanner *scanner, const tutti_span *names, int rank,
+                                    tutti_mesh_axis *listed) {
   tutti_span name;
   TUTTI_TRY(scan_axis_name(scanner, &name));
   listed->axis = find_axis(names, rank, name);
@@ -101,7 +101,7 @@ static tutti_error *scan_listed_axis(tutti_scanner *scanner, const tutti_span *n
                            name.start);
   if (!tutti_scan_accept(scanner, ':')) return NULL;
   TUTTI_TRY(tutti_scan_expect(scanner, '('));
-  TUTTI_TRY(tutti_scan_int(scanner, 1, TUTTI_MAX_DEVICES, &listed->before));
+  TUTTI_TRY(tutti_scan_int(scanner, 1, TUTTI_MAX_DEVICES, &listed->pre_size));
   TUTTI_TRY(tutti_scan_expect(scanner, ')'));
   return tutti_scan_int(scanner, 1, TUTTI_MAX_DEVICES, &listed->size);
 }
@@ -113,8 +113,9 @@ static tutti_error *scan_mesh_groups(tutti_scanner *scanner, tutti_arena *arena,
   TUTTI_TRY(scan_mesh_shape(scanner, &mesh, names));
   if (tutti_scan_accept(scanner, ',')) TUTTI_TRY(scan_mesh_ids(scanner, arena, &mesh));
   TUTTI_TRY(tutti_scan_expect(scanner, '{'));
-  for (; mesh.listed_count < TUTTI_MAX_RANK && tutti_scan_item(scanner, mesh.listed_count, '}'); mesh.listed_count++)
-    TUTTI_TRY(scan_listed_axis(scanner, names, mesh.rank, &mesh.listed[mesh.listed_count]));
+  for (; mesh.group_axis_count < TUTTI_MAX_RANK && tutti_scan_item(scanner, mesh.group_axis_count, '}');
+       mesh.group_axis_count++)
+    TUTTI_TRY(scan_group_axis(scanner, names, mesh.rank, &mesh.group_axes[mesh.group_axis_count]));
   TUTTI_TRY(tutti_scan_close(scanner, '}'));
   return tutti_scan_locate(scanner, start, tutti_mesh_groups(arena, &mesh, out_groups));
 }
@@ -122,7 +123,7 @@ static tutti_error *scan_mesh_groups(tutti_scanner *scanner, tutti_arena *arena,
 tutti_error *tutti_groups_scan(tutti_scanner *scanner, tutti_arena *arena, const tutti_groups **out_groups) {
   if (tutti_scan_keyword(scanner, "mesh")) return scan_mesh_groups(scanner, arena, out_groups);
   if (tutti_scan_peek(scanner) == '[') return scan_iota_groups(scanner, arena, out_groups);
-  if (tutti_scan_peek(scanner) == '{') return tutti_lists_scan(scanner, arena, out_groups);
+  if (tutti_scan_peek(scanner) == '{') return tutti_explicit_groups_scan(scanner, arena, out_groups);
   return tutti_scan_expected(scanner, "groups such as {{0,1},{2,3}}, [2,2]<=[4] or mesh['x'=2,'y'=2] {'y'}");
 }
 

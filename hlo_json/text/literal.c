@@ -1,4 +1,4 @@
-/* Constants in HLO text: {{1, 2}, {3, 4}}, (1, -2) for a complex number, ({1}, 2) for a tuple, {...} if left out. */
+/* Parses literals in HLO text: {{1, 2}, {3, 4}}, the complex (1, -2), the tuple ({1}, 2), and the elided {...}. */
 #include <string.h>
 
 #include "hlo_json/readers.h"
@@ -15,7 +15,7 @@ static tutti_error *scan_number(tutti_scanner *scanner, tutti_type type, void *e
   word[length] = '\0';
   if (start[length] == '(') length += strspn(start + length, "(x0123456789abcdefABCDEF") + 1; /* A NaN's payload. */
   scanner->at += strnlen(start, length);
-  const bool wraps = type == TUTTI_U64 && word[0] == '-'; /* XLA reads every integer as 64 bits with a sign. */
+  const bool wraps = type == TUTTI_U64 && word[0] == '-'; /* XLA reads every integer as an s64. */
   return tutti_scan_locate(scanner, start, tutti_type_store_text(wraps ? TUTTI_S64 : type, word, element));
 }
 
@@ -55,9 +55,9 @@ static bool accept_elision(tutti_scanner *scanner) {
   return true;
 }
 
-/* One number in place of the braces fills the array. */
-static tutti_error *scan_filler(tutti_scanner *scanner, tutti_module *module, const tutti_shape *shape,
-                                tutti_literal *leaf) {
+/* A splat: one number in place of the braces fills the array. */
+static tutti_error *scan_splat(tutti_scanner *scanner, tutti_module *module, const tutti_shape *shape,
+                               tutti_literal *leaf) {
   char element[16] = {0}, *data;
   TUTTI_TRY(scan_element(scanner, shape->type, element));
   TUTTI_TRY(tutti_scan_locate(scanner, scanner->at, tutti_literal_allocate(module, shape, leaf, &data)));
@@ -80,7 +80,7 @@ static tutti_error *scan_value(tutti_scanner *scanner, tutti_module *module, con
   }
   if (!tutti_shape_is_array(shape))
     return tutti_scan_fail(scanner, scanner->at, "a constant cannot be a %s", tutti_type_name(shape->type));
-  if (shape->rank && tutti_scan_peek(scanner) != '{') return scan_filler(scanner, module, shape, leaves);
+  if (shape->rank && tutti_scan_peek(scanner) != '{') return scan_splat(scanner, module, shape, leaves);
   g_autoptr(GByteArray) data = g_byte_array_new();
   TUTTI_TRY(scan_dimension(scanner, shape, 0, data));
   *leaves = (tutti_literal){tutti_shape_plain(arena, shape), tutti_arena_copy(arena, data->data, data->len, 1)};
@@ -88,7 +88,7 @@ static tutti_error *scan_value(tutti_scanner *scanner, tutti_module *module, con
 }
 
 tutti_error *tutti_literal_scan(tutti_scanner *scanner, tutti_instruction *constant) {
-  tutti_arena *arena = constant->parent->module->arena;
+  tutti_arena *arena = tutti_arena_of(constant);
   tutti_literal *leaves = tutti_arena_new(arena, tutti_literal, (size_t)constant->shape->leaves);
   constant->literals = leaves;
   return scan_value(scanner, constant->parent->module, constant->shape, leaves);

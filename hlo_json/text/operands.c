@@ -1,5 +1,5 @@
-/* The operands and control predecessors of an instruction in HLO text. Each is a name, an element of a tuple such as
- * %state#1#0, or for an operand an instruction written in place. */
+/* Parses operands and control predecessors in HLO text. Each is a name or a tuple element such as %state#1#0. An
+ * operand may also be a nested instruction. */
 #include "hlo_json/readers.h"
 #include "hlo_json/text/reader.h"
 #include "hlo_json/verify/infer.h"
@@ -14,7 +14,7 @@ static gboolean same_element(gconstpointer a, gconstpointer b) {
   return one->operands[0] == other->operands[0] && one->number == other->number;
 }
 
-/* All uses of an element share one get-tuple-element, which comes before the first. */
+/* All uses of a tuple element share one get-tuple-element, which precedes the first use. */
 static tutti_instruction *element_of(reader *reader, const tutti_instruction *user, tutti_instruction *tuple,
                                      int index) {
   GHashTable **known = &reader->scope.elements;
@@ -52,27 +52,27 @@ static tutti_error *refuse_name(reader *reader, tutti_span name) {
   tutti_scanner *scanner = &reader->scanner;
   if (!tutti_scan_peek(scanner)) return tutti_scan_expected(scanner, "more");
   return tutti_scan_fail(scanner, name.start, "expected the name of an earlier instruction, found \"%.80s\"",
-                         word_of(reader, name));
+                         span_string(reader, name));
 }
 
-/* It has no attributes, since a comma would not tell them from the next operand. */
+/* A nested instruction has no attributes, since a comma could not separate them from the next operand. */
 static tutti_error *scan_nested(reader *reader, const tutti_instruction *user, tutti_span opcode,
                                 const tutti_shape *shape, tutti_instruction **out_nested) {
   if (reader->scope.depth == TUTTI_MAX_NESTING)
     return tutti_scan_fail(&reader->scanner, opcode.start, "operands nest deeper than the limit of %d levels",
                            TUTTI_MAX_NESTING);
-  const char *word = word_of(reader, opcode);
+  const char *word = span_string(reader, opcode);
   tutti_instruction *nested = *out_nested = tutti_computation_add(
       user->parent, tutti_arena_printf(reader->module->arena, "%.80s.anon.%d", word, ++reader->nested_count), word);
   nested->shape = shape;
-  tutti_text_note_position(reader, opcode.start, nested);
+  tutti_text_set_position(reader, opcode.start, nested);
   if (nested->kind == TUTTI_HLO_GET_TUPLE_ELEMENT)
     return tutti_scan_fail(&reader->scanner, opcode.start,
                            "a nested get-tuple-element cannot have its index; write the element as tuple#index");
   reader->scope.depth++;
   TUTTI_TRY(tutti_text_scan_arguments(reader, nested));
   reader->scope.depth--;
-  tutti_text_follow_operands(nested);
+  tutti_text_move_after_operands(nested);
   return NULL;
 }
 
@@ -84,7 +84,7 @@ static tutti_error *scan_operand(reader *reader, const tutti_instruction *user, 
   tutti_span name;
   TUTTI_TRY(scan_name(reader, "the name of an instruction", &name));
   if (tutti_scan_peek(scanner) == '(') return scan_nested(reader, user, name, stated, out_operand);
-  *out_operand = g_hash_table_lookup(reader->scope.instructions, word_of(reader, name));
+  *out_operand = g_hash_table_lookup(reader->scope.instructions, span_string(reader, name));
   if (!*out_operand) return refuse_name(reader, name);
   TUTTI_TRY(scan_indices(reader, user, out_operand));
   if (!stated || !(*out_operand)->shape) return NULL;
@@ -111,7 +111,7 @@ tutti_error *tutti_text_scan_arguments(reader *reader, tutti_instruction *instru
   return tutti_scan_close(scanner, ')');
 }
 
-void tutti_text_follow_operands(tutti_instruction *instruction) {
+void tutti_text_move_after_operands(tutti_instruction *instruction) {
   GPtrArray *list = instruction->parent->instructions;
   for (; instruction->index + 1 < (int)list->len; instruction->index++) {
     tutti_instruction *next = list->pdata[instruction->index + 1];
@@ -121,26 +121,27 @@ void tutti_text_follow_operands(tutti_instruction *instruction) {
 }
 
 static bool may_be_compact(reader *reader, tutti_span name) {
-  if (g_str_has_prefix(word_of(reader, name), "get-tuple-element")) return true;
+  if (g_str_has_prefix(span_string(reader, name), "get-tuple-element")) return true;
   for (const char *at = reader->scanner.text; !reader->is_compact && (at = strchr(at, '#')); at++)
     reader->is_compact = g_ascii_isdigit(at[1]);
   return reader->is_compact;
 }
 
-/* The compact form has no line for a get-tuple-element, yet XLA prints its name if it is a control predecessor. Nothing
- * says which tuple it read, so the user follows them all: directly, or by way of the last such user. */
-static tutti_error *follow_every_tuple(reader *reader, tutti_instruction *user, tutti_span name, GArray *list) {
-  tutti_instruction *earlier_user = reader->scope.follows_tuples;
+/* The compact form elides get-tuple-elements, yet XLA still prints their names as control predecessors. The text does
+ * not say which tuple such a name reads. So `user` depends on all earlier tuples, directly or through the previous such
+ * user. */
+static tutti_error *depend_on_all_tuples(reader *reader, tutti_instruction *user, tutti_span name, GArray *list) {
+  tutti_instruction *earlier_user = reader->scope.last_elided_user;
   const guint before = list->len;
   if (!may_be_compact(reader, name)) return refuse_name(reader, name);
-  g_array_append_val(reader->scope.unprinted, name);
+  g_array_append_val(reader->scope.elided_predecessors, name);
   if (earlier_user == user) return NULL;
   for (int i = earlier_user ? earlier_user->index : 0; i < user->index; i++) {
     tutti_instruction *each = tutti_instruction_at(user->parent, (guint)i);
     if (each == earlier_user || (each->shape && tutti_shape_is_tuple(each->shape) && !tutti_is_start(each)))
       g_array_append_vals(list, &each, 1);
   }
-  reader->scope.follows_tuples = user;
+  reader->scope.last_elided_user = user;
   return list->len > before ? NULL : refuse_name(reader, name);
 }
 
@@ -152,9 +153,9 @@ tutti_error *tutti_text_scan_predecessors(reader *reader, tutti_instruction *ins
   for (int i = 0; tutti_scan_item(scanner, i, '}'); i++) {
     tutti_span name;
     TUTTI_TRY(scan_name(reader, "the name of an instruction", &name));
-    tutti_instruction *predecessor = g_hash_table_lookup(reader->scope.instructions, word_of(reader, name));
+    tutti_instruction *predecessor = g_hash_table_lookup(reader->scope.instructions, span_string(reader, name));
     if (!predecessor) {
-      TUTTI_TRY(follow_every_tuple(reader, instruction, name, all));
+      TUTTI_TRY(depend_on_all_tuples(reader, instruction, name, all));
       continue;
     }
     TUTTI_TRY(scan_indices(reader, instruction, &predecessor));
@@ -165,8 +166,8 @@ tutti_error *tutti_text_scan_predecessors(reader *reader, tutti_instruction *ins
   return tutti_scan_close(scanner, '}');
 }
 
-tutti_error *tutti_text_check_unprinted(reader *reader, const tutti_computation *computation) {
-  const GArray *names = reader->scope.unprinted;
+tutti_error *tutti_text_check_elided_predecessors(reader *reader, const tutti_computation *computation) {
+  const GArray *names = reader->scope.elided_predecessors;
   bool prints_elements = false;
   for (guint i = 0; names->len && i < computation->instructions->len; i++) {
     const tutti_instruction *each = tutti_instruction_at(computation, i);
@@ -174,10 +175,10 @@ tutti_error *tutti_text_check_unprinted(reader *reader, const tutti_computation 
   }
   for (guint i = 0; i < names->len; i++) {
     const tutti_span name = g_array_index(names, tutti_span, i);
-    if (prints_elements || g_hash_table_contains(reader->scope.instructions, word_of(reader, name)))
+    if (prints_elements || g_hash_table_contains(reader->scope.instructions, span_string(reader, name)))
       return tutti_scan_fail(&reader->scanner, name.start,
                              "control-predecessors: expected the name of an earlier instruction, found \"%.80s\"",
-                             word_of(reader, name));
+                             span_string(reader, name));
   }
   return NULL;
 }

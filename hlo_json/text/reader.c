@@ -1,4 +1,4 @@
-/* HLO text, as XLA prints it and as people type it for XLA's parser. */
+/* Reads HLO text, both as XLA prints it and as people write it for XLA's parser. */
 #include "hlo_json/text/reader.h"
 
 #include <string.h>
@@ -7,7 +7,7 @@
 #include "base/io/encoding.h"
 #include "hlo_json/readers.h"
 
-void tutti_text_note_position(reader *reader, const char *at, tutti_instruction *instruction) {
+void tutti_text_set_position(reader *reader, const char *at, tutti_instruction *instruction) {
   for (const char *end; (end = memchr(reader->counted_to, '\n', (size_t)(at - reader->counted_to))); reader->line++)
     reader->counted_to = reader->line_start = end + 1;
   reader->counted_to = at;
@@ -15,7 +15,7 @@ void tutti_text_note_position(reader *reader, const char *at, tutti_instruction 
   instruction->column = (int)(at - reader->line_start) + 1;
 }
 
-/* The end of the text passes, to be reported as such. */
+/* Also true at the end of the text, so that the error reports the end. */
 static bool opcode_is_next(tutti_scanner ahead) {
   tutti_scan_name(&ahead);
   return tutti_scan_peek(&ahead) == '(' || !*ahead.at;
@@ -32,7 +32,7 @@ static tutti_error *scan_instruction(reader *reader, tutti_computation *computat
   const bool is_root = tutti_scan_keyword(scanner, "ROOT");
   tutti_span name, opcode;
   TUTTI_TRY(scan_name(reader, "an instruction or '}'", &name));
-  scanner->subject = keep(reader, name);
+  scanner->subject = copy_span(reader, name);
   TUTTI_TRY(tutti_scan_expect(scanner, '='));
   const bool has_shape = tutti_shape_is_next(scanner);
   if (!has_shape && !opcode_is_next(*scanner) && computation->instructions->len)
@@ -41,12 +41,12 @@ static tutti_error *scan_instruction(reader *reader, tutti_computation *computat
   const tutti_shape *shape = NULL;
   if (has_shape) TUTTI_TRY(tutti_shape_scan(scanner, &reader->shapes, &shape));
   TUTTI_TRY(scan_name(reader, "an opcode", &opcode));
-  tutti_instruction *instruction = tutti_computation_add(computation, scanner->subject, word_of(reader, opcode));
+  tutti_instruction *instruction = tutti_computation_add(computation, scanner->subject, span_string(reader, opcode));
   instruction->shape = shape;
-  tutti_text_note_position(reader, name.start - (name.start[-1] == '%'), instruction);
+  tutti_text_set_position(reader, name.start - (name.start[-1] == '%'), instruction);
   TUTTI_TRY(tutti_text_scan_arguments(reader, instruction));
   TUTTI_TRY(tutti_text_scan_attributes(reader, instruction));
-  tutti_text_follow_operands(instruction);
+  tutti_text_move_after_operands(instruction);
   if (!g_hash_table_insert(reader->scope.instructions, (void *)instruction->name, instruction))
     return tutti_scan_fail(scanner, name.start, "expected a new name, found that of line %d",
                            first_named(computation, instruction->name)->line);
@@ -70,21 +70,21 @@ tutti_error *tutti_text_scan_body(reader *reader, tutti_computation *computation
                            TUTTI_MAX_NESTING);
   g_autoptr(GHashTable) instructions = g_hash_table_new(hash_name, g_str_equal);
   g_autoptr(GArray) attributes = g_array_new(FALSE, FALSE, sizeof(tutti_attribute));
-  g_autoptr(GArray) unprinted = g_array_new(FALSE, FALSE, sizeof(tutti_span));
-  reader->scope = (scope){outer.depth + 1, instructions, attributes, .unprinted = unprinted};
+  g_autoptr(GArray) elided_predecessors = g_array_new(FALSE, FALSE, sizeof(tutti_span));
+  reader->scope = (scope){outer.depth + 1, instructions, attributes, .elided_predecessors = elided_predecessors};
   tutti_error *error;
   do error = scan_instruction(reader, computation);
   while (!error && !tutti_scan_accept(scanner, '}'));
   if (!error && !computation->root)
     computation->root = tutti_instruction_at(computation, computation->instructions->len - 1);
-  if (!error) error = tutti_text_check_unprinted(reader, computation);
+  if (!error) error = tutti_text_check_elided_predecessors(reader, computation);
   g_clear_pointer(&reader->scope.elements, g_hash_table_unref);
   reader->scope = outer;
   scanner->subject = subject;
   return error;
 }
 
-/* ", key=value" after the module's name or a computation's body. Few of them matter. */
+/* Scans the ", key=value" pairs after the module's name or a computation's body. Most are ignored. */
 static tutti_error *scan_outer_attributes(reader *reader) {
   tutti_scanner *scanner = &reader->scanner;
   while (tutti_scan_accept(scanner, ',')) {
@@ -99,7 +99,7 @@ static tutti_error *scan_outer_attributes(reader *reader) {
       TUTTI_TRY(tutti_scan_value(scanner, &value));
     if (tutti_span_is(name, "is_scheduled")) reader->module->is_scheduled = tutti_span_is(value, "true");
     if (tutti_span_is(name, "entry_computation_layout")) reader->entry_layout = value.start;
-    if (tutti_span_is(name, "input_output_alias")) reader->module->alias_text = keep(reader, value);
+    if (tutti_span_is(name, "input_output_alias")) reader->module->alias_text = copy_span(reader, value);
   }
   return NULL;
 }
@@ -120,7 +120,7 @@ static tutti_error *scan_computation(reader *reader) {
   const bool is_entry = tutti_scan_keyword(scanner, "ENTRY");
   tutti_span name;
   TUTTI_TRY(scan_name(reader, "the name of a computation", &name));
-  tutti_computation *computation = tutti_module_add(reader->module, keep(reader, name));
+  tutti_computation *computation = tutti_module_add(reader->module, copy_span(reader, name));
   if (!g_hash_table_insert(reader->computations, (void *)computation->name, computation))
     return tutti_scan_fail(scanner, name.start, "expected a new name for the computation, found %s again",
                            computation->name);
@@ -135,7 +135,7 @@ static tutti_error *scan_computation(reader *reader) {
   return scan_outer_attributes(reader);
 }
 
-/* Numbered rows of file names, functions and stack frames, which metadata refers to. */
+/* Scans the numbered rows of file names, functions and stack frames, which metadata refers to. */
 static tutti_error *scan_source_tables(reader *reader) {
   static const char *const names[] = {"FileNames", "FunctionNames", "FileLocations", "StackFrames"};
   tutti_scanner *scanner = &reader->scanner;
@@ -155,7 +155,7 @@ static tutti_error *resolve_references(reader *reader) {
   for (guint i = 0; i < reader->references->len; i++) {
     const reference *reference = &g_array_index(reader->references, struct reference, i);
     tutti_callee *callee = &reference->user->callees[reference->callee];
-    callee->computation = g_hash_table_lookup(reader->computations, word_of(reader, reference->name));
+    callee->computation = g_hash_table_lookup(reader->computations, span_string(reader, reference->name));
     reader->scanner.subject = reference->user->name;
     if (!callee->computation)
       return tutti_scan_fail(&reader->scanner, reference->name.start,
@@ -175,8 +175,8 @@ static tutti_error *scan_to_end(reader *reader) {
   if (reader->has_header) {
     tutti_span name;
     TUTTI_TRY(scan_name(reader, "the name of the module", &name));
-    module->name = keep(reader, name);
-    tutti_scan_accept(&reader->scanner, ':'); /* As the oldest dumps have. */
+    module->name = copy_span(reader, name);
+    tutti_scan_accept(&reader->scanner, ':'); /* The oldest dumps have a colon here. */
     TUTTI_TRY(scan_outer_attributes(reader));
   }
   TUTTI_TRY(scan_source_tables(reader));
@@ -187,7 +187,7 @@ static tutti_error *scan_to_end(reader *reader) {
 
 static tutti_error *scan_module(reader *reader) {
   tutti_module *module = reader->module;
-  TUTTI_TRY(tutti_text_explain_end(reader, scan_to_end(reader)));
+  TUTTI_TRY(tutti_text_report_truncation(reader, scan_to_end(reader)));
   if (!module->entry) TUTTI_TRY(tutti_text_check_unmarked_entry(reader));
   if (!module->entry) module->entry = reader->last;
   if (!reader->has_header) module->name = module->entry->name;

@@ -1,7 +1,7 @@
-/* Tells HLO text that was cut off from text that is whole. */
+/* Detects HLO text that was cut off. */
 #include "hlo_json/text/reader.h"
 
-tutti_error *tutti_text_explain_end(reader *reader, tutti_error *error) {
+tutti_error *tutti_text_report_truncation(reader *reader, tutti_error *error) {
   const tutti_scanner *scanner = &reader->scanner;
   if (!error || scanner->has_reported_end || reader->has_whole_entry || strchr(scanner->at, '}')) return error;
   const char *after_line = scanner->at + strcspn(scanner->at, "\n");
@@ -58,7 +58,7 @@ static bool has_numbered_names(const tutti_module *module) {
   return false;
 }
 
-/* People seldom write these things, and XLA's printer always writes some of them. */
+/* XLA's printer always writes some of these things, and people seldom do. */
 static bool was_printed_by_xla(const reader *reader) {
   const bool has_tables = reader->module->source_tables[TUTTI_FILE_NAMES]->len > 0;
   return reader->has_header && (has_tables || reader->entry_layout || reader->has_signatures) &&

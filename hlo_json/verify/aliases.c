@@ -1,8 +1,8 @@
-/* input_output_alias={ {0}: (1, {}, may-alias) } says that a result is to take the place of a parameter. */
+/* Parses input_output_alias={ {0}: (1, {}, may-alias) }, which says that a result reuses a parameter's buffer. */
 #include "hlo_json/readers.h"
 
-/* Follows a path such as {1,0} to an array, and adds the number of arrays before it to *leaf. */
-static tutti_error *scan_path(tutti_scanner *scanner, const tutti_shape **shape, int *leaf) {
+/* Follows a shape index such as {1,0} to an array, and adds the number of leaves before it to *leaf. */
+static tutti_error *scan_shape_index(tutti_scanner *scanner, const tutti_shape **shape, int *leaf) {
   TUTTI_TRY(tutti_scan_expect(scanner, '{'));
   for (int i = 0; tutti_scan_item(scanner, i, '}'); i++) {
     int64_t member;
@@ -14,8 +14,8 @@ static tutti_error *scan_path(tutti_scanner *scanner, const tutti_shape **shape,
   return tutti_scan_close(scanner, '}');
 }
 
-/* Otherwise the tiles, which tutti does not keep, decide which element of the one is which of the other. */
-static bool is_laid_out_alike(const tutti_shape *a, const tutti_shape *b) {
+/* If the layouts differ, the tile sizes decide which elements coincide, and tutti does not store those. */
+static bool has_same_layout(const tutti_shape *a, const tutti_shape *b) {
   bool is_alike = a->rank == b->rank && a->element_bits == b->element_bits;
   for (int i = 0; is_alike && i < a->rank; i++)
     is_alike = a->dims[i] == b->dims[i] && a->minor_to_major[i] == b->minor_to_major[i];
@@ -28,21 +28,21 @@ static tutti_error *scan_alias(tutti_scanner *scanner, tutti_module *module, con
   const tutti_shape *result = entry->root->shape, *parameter;
   int output = 0;
   int64_t number;
-  TUTTI_TRY(scan_path(scanner, &result, &output));
+  TUTTI_TRY(scan_shape_index(scanner, &result, &output));
   TUTTI_TRY(tutti_scan_expect(scanner, ':'));
   TUTTI_TRY(tutti_scan_expect(scanner, '('));
   TUTTI_TRY(tutti_scan_int(scanner, 0, entry->parameter_count - 1, &number));
   TUTTI_TRY(tutti_scan_expect(scanner, ','));
   int input = leaves_before[number];
   parameter = entry->parameters[number]->shape;
-  TUTTI_TRY(scan_path(scanner, &parameter, &input));
+  TUTTI_TRY(scan_shape_index(scanner, &parameter, &input));
   if (tutti_scan_accept(scanner, ',')) tutti_scan_name(scanner);
   TUTTI_TRY(tutti_scan_expect(scanner, ')'));
   if (!tutti_shape_is_array(result) || !tutti_shape_is_array(parameter))
     return NULL; /* Tuples and tokens take no memory. */
-  if ((result->tiled || parameter->tiled) && !is_laid_out_alike(result, parameter)) {
+  if ((result->tiled || parameter->tiled) && !has_same_layout(result, parameter)) {
     module->tiled_alias = entry->parameters[number];
-    if (result->bytes != parameter->bytes) return NULL; /* Only the padding of tiles made them equal. */
+    if (result->bytes != parameter->bytes) return NULL; /* The sizes are equal only with tile padding. */
   }
   if (result->bytes != parameter->bytes || !g_hash_table_add(taken, GINT_TO_POINTER(input)))
     return tutti_invalid("expected result %d to take the place of a parameter of its own size, which no other takes",

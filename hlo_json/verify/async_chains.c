@@ -1,3 +1,4 @@
+/* Traces asynchronous state back to its start, and checks that each start has exactly one done. */
 #include "hlo_json/verify/async_chains.h"
 
 bool tutti_is_control_dependency(const tutti_instruction *instruction) {
@@ -36,7 +37,7 @@ static bool may_carry_state(const tutti_instruction *instruction) {
 }
 
 const tutti_instruction *tutti_async_producer(const tutti_instruction *continuation) {
-  int path[TUTTI_MAX_NESTING], depth = 0; /* To the state within `at`, innermost index first. */
+  int path[TUTTI_MAX_NESTING], depth = 0; /* The shape index of the state in `at`, innermost first. */
   const tutti_instruction *at = continuation->operands[0];
   for (;;) {
     if (at->kind == TUTTI_HLO_PARAMETER && at->parent->loop) at = at->parent->loop;
@@ -50,20 +51,16 @@ const tutti_instruction *tutti_async_producer(const tutti_instruction *continuat
   }
 }
 
-static bool continues(const tutti_instruction *instruction) {
-  return instruction->kind == TUTTI_HLO_DONE || instruction->kind == TUTTI_HLO_ASYNC_UPDATE;
-}
-
 static bool is_in_flight(const tutti_instruction *instruction) {
   return tutti_is_start(instruction) || instruction->kind == TUTTI_HLO_ASYNC_UPDATE;
 }
 
-static bool has_distant_done(const tutti_module *module) {
+static bool has_indirect_done(const tutti_module *module) {
   for (guint c = 0; c < module->computations->len; c++) {
     const tutti_computation *computation = module->computations->pdata[c];
     for (guint i = 0; i < computation->instructions->len; i++) {
       const tutti_instruction *each = tutti_instruction_at(computation, i);
-      if (continues(each) && !is_in_flight(each->operands[0])) return true;
+      if (tutti_is_update_or_done(each) && !is_in_flight(each->operands[0])) return true;
     }
   }
   return false;
@@ -75,9 +72,10 @@ typedef struct chain_link {
   bool is_carried;
 } chain_link;
 
-/* `user` reads `value` as an operand, or is the root that returns it. A collective has no value before its done. */
-static tutti_error *note_read(const tutti_instruction *user, const tutti_instruction *value, bool may_carry,
-                              chain_link *links) {
+/* Records that `user` reads `value`, as an operand or as the root. A collective's result cannot be read before its
+ * done. */
+static tutti_error *record_use(const tutti_instruction *user, const tutti_instruction *value, bool may_carry,
+                               chain_link *links) {
   chain_link *link = &links[value->index];
   if (!is_in_flight(value)) return NULL;
   link->is_carried |= may_carry && !link->continuations;
@@ -90,23 +88,23 @@ static tutti_error *note_read(const tutti_instruction *user, const tutti_instruc
                                   tutti_invalid("expected the done of %s, found the start itself", link->start->name));
 }
 
-static tutti_error *check_computation(const tutti_computation *computation, bool has_distant_dones) {
+static tutti_error *check_computation(const tutti_computation *computation, bool has_indirect_dones) {
   const guint count = computation->instructions->len;
   g_autofree chain_link *links = g_new0(chain_link, count);
   for (guint i = 0; i < count; i++) {
     tutti_instruction *each = tutti_instruction_at(computation, i);
     if (tutti_is_start(each)) links[i].start = each;
-    if (!continues(each)) continue;
+    if (!tutti_is_update_or_done(each)) continue;
     links[i].start = links[each->operands[0]->index].start;
     links[each->operands[0]->index].continuations++;
   }
   for (guint i = 0; i < count; i++) {
     const tutti_instruction *user = tutti_instruction_at(computation, i);
-    for (int k = 0; !continues(user) && k < user->operand_count; k++)
-      TUTTI_TRY(note_read(user, user->operands[k], has_distant_dones && may_carry_state(user), links));
+    for (int k = 0; !tutti_is_update_or_done(user) && k < user->operand_count; k++)
+      TUTTI_TRY(record_use(user, user->operands[k], has_indirect_dones && may_carry_state(user), links));
   }
   const tutti_instruction *root = computation->root;
-  g_autoptr(tutti_error) returned = note_read(root, root, has_distant_dones && computation->loop, links);
+  g_autoptr(tutti_error) returned = record_use(root, root, has_indirect_dones && computation->loop, links);
   for (guint i = 0; i < count; i++) {
     const tutti_instruction *each = tutti_instruction_at(computation, i);
     if (is_in_flight(each) && links[i].continuations != 1 && !links[i].is_carried)
@@ -117,8 +115,8 @@ static tutti_error *check_computation(const tutti_computation *computation, bool
 }
 
 tutti_error *tutti_check_async_chains(const tutti_module *module) {
-  const bool has_distant_dones = has_distant_done(module);
+  const bool has_indirect_dones = has_indirect_done(module);
   for (guint c = 0; c < module->computations->len; c++)
-    TUTTI_TRY(check_computation(module->computations->pdata[c], has_distant_dones));
+    TUTTI_TRY(check_computation(module->computations->pdata[c], has_indirect_dones));
   return NULL;
 }

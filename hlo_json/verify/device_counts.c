@@ -1,11 +1,11 @@
-/* Most dumps do not say how many devices they are for, but their collectives do. */
+/* Infers the replica and partition counts from the collectives, since most dumps do not state them. */
 #include "hlo_json/readers.h"
 
-/* The least counts that the collectives need; 0 where they say nothing. */
-typedef struct evidence {
+/* Lower bounds on the device counts; 0 where the collectives imply none. */
+typedef struct lower_bounds {
   int64_t replicas, partitions, devices;
   const tutti_instruction *first_collective;
-} evidence;
+} lower_bounds;
 
 static int64_t ids_used(const tutti_groups *lists) {
   int64_t count = 0;
@@ -13,7 +13,7 @@ static int64_t ids_used(const tutti_groups *lists) {
   return count;
 }
 
-/* The size of a group as the shapes tell it, or 0. The instruction is not verified yet. */
+/* The group size that the shapes imply, or 0. The instruction is not verified yet. */
 static int64_t size_from_shapes(const tutti_instruction *instruction) {
   if (tutti_is_transfer(instruction)) return 0;
   const tutti_op op = instruction->collective->op;
@@ -26,29 +26,29 @@ static int64_t size_from_shapes(const tutti_instruction *instruction) {
   return op == TUTTI_REDUCE_SCATTER ? operand->elements / result->elements : 0;
 }
 
-static void raise_to(int64_t *count, int64_t least) { *count = MAX(*count, least); }
+static void raise_to(int64_t *count, int64_t min) { *count = MAX(*count, min); }
 
-static void gather_evidence(const tutti_instruction *instruction, GHashTable **seen, evidence *evidence) {
+static void update_bounds(const tutti_instruction *instruction, GHashTable **seen, lower_bounds *lower_bounds) {
   const tutti_hlo_collective *collective =
       tutti_is_transfer(instruction) ? &instruction->transfer->route : instruction->collective;
   const tutti_group_mode mode = tutti_collective_mode(collective);
   const tutti_groups *lists = collective->op == TUTTI_PERMUTE ? collective->pairs : collective->groups;
   const int64_t size = size_from_shapes(instruction);
-  int64_t *counted = mode == TUTTI_FLATTENED_ID      ? &evidence->devices
-                     : mode == TUTTI_CROSS_PARTITION ? &evidence->partitions
-                                                     : &evidence->replicas;
-  if (!evidence->first_collective) evidence->first_collective = instruction;
+  int64_t *counted = mode == TUTTI_FLATTENED_ID      ? &lower_bounds->devices
+                     : mode == TUTTI_CROSS_PARTITION ? &lower_bounds->partitions
+                                                     : &lower_bounds->replicas;
+  if (!lower_bounds->first_collective) lower_bounds->first_collective = instruction;
   if (!lists) {
-    raise_to(mode == TUTTI_CROSS_REPLICA_AND_PARTITION ? &evidence->devices : counted, size);
+    raise_to(mode == TUTTI_CROSS_REPLICA_AND_PARTITION ? &lower_bounds->devices : counted, size);
     return;
   }
   if (g_hash_table_add(seen[mode], (void *)lists)) raise_to(counted, ids_used(lists));
   if (mode == TUTTI_CROSS_REPLICA_AND_PARTITION && tutti_group_size(lists, 0))
-    raise_to(&evidence->partitions, size / tutti_group_size(lists, 0));
+    raise_to(&lower_bounds->partitions, size / tutti_group_size(lists, 0));
 }
 
-static evidence find_evidence(const tutti_module *module) {
-  evidence evidence = {0};
+static lower_bounds find_bounds(const tutti_module *module) {
+  lower_bounds lower_bounds = {0};
   GHashTable *seen[TUTTI_FLATTENED_ID + 1];
   for (size_t mode = 0; mode < G_N_ELEMENTS(seen); mode++) seen[mode] = g_hash_table_new(NULL, NULL);
   for (guint c = 0; c < module->computations->len; c++) {
@@ -56,22 +56,22 @@ static evidence find_evidence(const tutti_module *module) {
     for (guint i = 0; i < computation->instructions->len; i++)
       if (tutti_is_collective(tutti_instruction_at(computation, i)) ||
           tutti_is_transfer(tutti_instruction_at(computation, i)))
-        gather_evidence(tutti_instruction_at(computation, i), seen, &evidence);
+        update_bounds(tutti_instruction_at(computation, i), seen, &lower_bounds);
   }
   for (size_t mode = 0; mode < G_N_ELEMENTS(seen); mode++) g_hash_table_unref(seen[mode]);
-  return evidence;
+  return lower_bounds;
 }
 
 tutti_error *tutti_module_count_devices(tutti_module *module) {
   const tutti_grid stated = module->grid;
-  const evidence found = stated.replicas && stated.partitions ? (evidence){0} : find_evidence(module);
+  const lower_bounds found = stated.replicas && stated.partitions ? (lower_bounds){0} : find_bounds(module);
   int64_t replicas = stated.replicas ? stated.replicas : found.replicas;
   int64_t partitions = stated.partitions ? stated.partitions : found.partitions;
   if (!replicas && !partitions && !found.devices && found.first_collective)
     return tutti_instruction_locate(
         found.first_collective, tutti_invalid("the program does not say how many devices it is for, and neither its "
                                               "groups nor its shapes tell; give --replicas and --partitions"));
-  /* Global ids are what the SPMD partitioner writes, so they imply partitions unless those are known. */
+  /* The SPMD partitioner writes global ids, so they count as partitions unless the partition count is known. */
   if (!replicas) replicas = stated.partitions ? MAX(found.devices / partitions, 1) : 1;
   if (!stated.partitions) partitions = MAX(MAX(partitions, found.devices / replicas), 1);
   if (replicas > TUTTI_MAX_DEVICES / partitions)

@@ -1,4 +1,4 @@
-/* The rules of everything but collectives, control flow and arithmetic. */
+/* Shape inference for tuples, reshapes and asynchronous operations, and the dispatch to the other rules. */
 #include "hlo_json/verify/infer.h"
 
 #include <string.h>
@@ -6,8 +6,6 @@
 #include "base/names.h"
 #include "hlo_json/opcode_spelling.h"
 #include "hlo_json/verify/async_chains.h"
-
-static tutti_arena *arena_of(const tutti_instruction *instruction) { return instruction->parent->module->arena; }
 
 tutti_error *tutti_expect_operands(const tutti_instruction *instruction, int count) {
   if (instruction->operand_count == count) return NULL;
@@ -34,20 +32,21 @@ tutti_error *tutti_bad_operand(const tutti_instruction *instruction, int index, 
 static tutti_error *tuple_of_operands(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   g_autofree const tutti_shape **members = g_new(const tutti_shape *, instruction->operand_count);
   for (int i = 0; i < instruction->operand_count; i++) members[i] = instruction->operands[i]->shape;
-  return tutti_shape_tuple(arena_of(instruction), members, instruction->operand_count, out_shape);
+  return tutti_shape_tuple(tutti_arena_of(instruction), members, instruction->operand_count, out_shape);
 }
 
 tutti_error *tutti_wrap_start_shape(const tutti_instruction *start, const tutti_shape *result,
                                     const tutti_shape **out_shape) {
-  const bool is_own_form = start->kind == TUTTI_HLO_COLLECTIVE_START && tutti_has_own_async_form(start->collective->op);
+  const bool is_dedicated_opcode =
+      start->kind == TUTTI_HLO_COLLECTIVE_START && tutti_has_own_async_form(start->collective->op);
   *out_shape = result;
-  if (is_own_form && start->collective->op == TUTTI_ALL_REDUCE) return NULL;
+  if (is_dedicated_opcode && start->collective->op == TUTTI_ALL_REDUCE) return NULL;
   const tutti_shape *members[] = {NULL, result};
-  if (is_own_form && start->operand_count == 1)
+  if (is_dedicated_opcode && start->operand_count == 1)
     members[0] = start->operands[0]->shape;
   else
     TUTTI_TRY(tuple_of_operands(start, &members[0]));
-  return tutti_shape_tuple(arena_of(start), members, 2, out_shape);
+  return tutti_shape_tuple(tutti_arena_of(start), members, 2, out_shape);
 }
 
 static tutti_error *infer_tuple_element(const tutti_instruction *instruction, const tutti_shape **out_shape) {
@@ -68,7 +67,7 @@ static tutti_error *check_reshape(const tutti_instruction *instruction) {
   if (instruction->kind == TUTTI_HLO_RESHAPE && (from->type != to->type || from->elements != to->elements))
     return tutti_invalid("shape: expected the operand's %" PRId64 " elements of %s, found %" PRId64 " of %s",
                          from->elements, tutti_type_name(from->type), to->elements, tutti_type_name(to->type));
-  /* Tiles pad, so with them a bitcast may change the size. */
+  /* Tiling adds padding, so a tiled bitcast may change the size. */
   if (instruction->kind == TUTTI_HLO_BITCAST && from->bytes != to->bytes && !from->tiled && !to->tiled)
     return tutti_invalid("shape: expected the operand's %" PRId64 " bytes, found %" PRId64, from->bytes, to->bytes);
   return NULL;
@@ -95,20 +94,21 @@ static tutti_error *infer_async_start(const tutti_instruction *instruction, cons
                                                   : tutti_invalid("expected the attribute calls, found none");
 }
 
-/* An update or a done follows the start of the same name. The generic ones follow any shorthand too. */
-static tutti_error *infer_continuation(const tutti_instruction *instruction, const tutti_shape **out_shape) {
+/* An update or done continues the start of the same name. async-update and async-done also continue any shorthand. */
+static tutti_error *infer_update_or_done(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   TUTTI_TRY(tutti_expect_operands(instruction, 1));
   const tutti_instruction *start = tutti_async_producer(instruction);
   const int stem = (int)(strrchr(instruction->opcode, '-') - instruction->opcode);
   const bool is_async = tutti_is_start(start) || start->kind == TUTTI_HLO_ASYNC_UPDATE;
-  const bool is_own_form = start->kind == TUTTI_HLO_COLLECTIVE_START && tutti_has_own_async_form(start->collective->op);
+  const bool is_dedicated_opcode =
+      start->kind == TUTTI_HLO_COLLECTIVE_START && tutti_has_own_async_form(start->collective->op);
   const bool same_stem = is_async && strrchr(start->opcode, '-') - start->opcode == stem &&
                          strncmp(start->opcode, instruction->opcode, (size_t)stem) == 0;
-  if (!same_stem && !(is_async && !is_own_form &&
+  if (!same_stem && !(is_async && !is_dedicated_opcode &&
                       (instruction->code == TUTTI_OPCODE_ASYNC_UPDATE || instruction->code == TUTTI_OPCODE_ASYNC_DONE)))
     return tutti_invalid("operand 0 (%s): expected %.*s-start, found %s", instruction->operands[0]->name, stem,
                          instruction->opcode, start->opcode);
-  if (is_own_form && instruction->kind != TUTTI_HLO_DONE)
+  if (is_dedicated_opcode && instruction->kind != TUTTI_HLO_DONE)
     return tutti_invalid("expected the done of %s, which has no updates", start->name);
   const tutti_shape *state = *out_shape = instruction->operands[0]->shape;
   if (start->code == TUTTI_OPCODE_ALL_REDUCE_START) return NULL;
@@ -133,13 +133,13 @@ tutti_error *tutti_infer_shape(const tutti_instruction *instruction, const tutti
     case TUTTI_HLO_BITCAST: return check_reshape(instruction);
     case TUTTI_HLO_REPLICA_ID:
     case TUTTI_HLO_PARTITION_ID:
-      *out_shape = tutti_shape_scalar(arena_of(instruction), TUTTI_U32);
+      *out_shape = tutti_shape_scalar(tutti_arena_of(instruction), TUTTI_U32);
       return tutti_expect_operands(instruction, 0);
     case TUTTI_HLO_COLLECTIVE:
     case TUTTI_HLO_COLLECTIVE_START: return tutti_infer_collective(instruction, out_shape);
     case TUTTI_HLO_ASYNC_START: return infer_async_start(instruction, out_shape);
     case TUTTI_HLO_ASYNC_UPDATE:
-    case TUTTI_HLO_DONE: return infer_continuation(instruction, out_shape);
+    case TUTTI_HLO_DONE: return infer_update_or_done(instruction, out_shape);
     case TUTTI_HLO_SEND:
     case TUTTI_HLO_RECV:
     case TUTTI_HLO_OTHER: break;

@@ -1,5 +1,5 @@
-/* The shapes that XLA's parser infers for operations on arrays. Only what the shape depends on is checked here; the
- * rest is checked when the operation is to run. */
+/* Shape inference for array operations, as in XLA's parser. It checks only what the shape depends on. The evaluator
+ * checks the rest. */
 #include <string.h>
 
 #include "base/hlo/conv_dimensions.h"
@@ -29,15 +29,15 @@ static tutti_error *append(tutti_dims *dims, int64_t size) { return insert(dims,
 
 static tutti_error *make_array(const tutti_instruction *instruction, tutti_type type, const tutti_dims *dims,
                                const tutti_shape **out_shape) {
-  return tutti_shape_array(instruction->parent->module->arena,
+  return tutti_shape_array(tutti_arena_of(instruction),
                            (tutti_array_spec){.type = type, .rank = dims->count, .dims = dims->at}, out_shape);
 }
 
-/* One result stands alone. */
+/* A single result is not wrapped in a tuple. */
 static tutti_error *make_results(const tutti_instruction *instruction, const tutti_shape *const *results, int count,
                                  const tutti_shape **out_shape) {
   *out_shape = results[0];
-  return count == 1 ? NULL : tutti_shape_tuple(instruction->parent->module->arena, results, count, out_shape);
+  return count == 1 ? NULL : tutti_shape_tuple(tutti_arena_of(instruction), results, count, out_shape);
 }
 
 static tutti_error *read_dimensions(const tutti_instruction *instruction, const char *name, int rank,
@@ -59,7 +59,7 @@ static tutti_error *find_result_of_callee(const tutti_instruction *instruction, 
   return NULL;
 }
 
-static tutti_type part_of(tutti_type type) {
+static tutti_type component_type(tutti_type type) {
   return type == TUTTI_C64 ? TUTTI_F32 : type == TUTTI_C128 ? TUTTI_F64 : type;
 }
 
@@ -67,7 +67,7 @@ static tutti_type complex_of(tutti_type part) { return part == TUTTI_F64 ? TUTTI
 
 static tutti_error *infer_retyped(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   const tutti_shape *first = operand(instruction, 0), *scalar;
-  tutti_type type = part_of(first->type);
+  tutti_type type = component_type(first->type);
   if (instruction->code == TUTTI_OPCODE_COMPARE || instruction->code == TUTTI_OPCODE_IS_FINITE) type = TUTTI_PRED;
   if (instruction->code == TUTTI_OPCODE_COMPLEX) type = complex_of(type);
   if (instruction->code == TUTTI_OPCODE_MAP) {
@@ -98,7 +98,7 @@ static tutti_error *infer_batch_norm(const tutti_instruction *instruction, const
   return make_results(instruction, (const tutti_shape *[]){operand(instruction, 0), features, features}, 3, out_shape);
 }
 
-/* A sort gives all of its operands, and a scatter those before its indices. */
+/* A sort returns all of its operands' shapes, and a scatter those before its indices. */
 static tutti_error *infer_as_operands(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   const int count = instruction->operand_count / (instruction->code == TUTTI_OPCODE_SORT ? 1 : 2);
   g_autofree const tutti_shape **results = g_new0(const tutti_shape *, count);
@@ -106,7 +106,7 @@ static tutti_error *infer_as_operands(const tutti_instruction *instruction, cons
   return make_results(instruction, results, count, out_shape);
 }
 
-/* Nothing says what new dimensions there are, so XLA's rule gives a valid shape only for a scalar. */
+/* The sizes of new dimensions are unknown, so XLA's rule gives a valid shape only for a scalar. */
 static tutti_error *infer_broadcast(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   const tutti_shape *from = operand(instruction, 0);
   *out_shape = from->rank ? NULL : from;
@@ -122,11 +122,11 @@ static tutti_error *infer_transpose(const tutti_instruction *instruction, const 
   return make_array(instruction, from->type, &dims, out_shape);
 }
 
-/* What overflows stays beyond the limit of a shape. */
+/* Saturates, so that an overflow still exceeds the limit on shapes. */
 static int64_t add_sizes(int64_t a, int64_t b) { return __builtin_add_overflow(a, b, &a) ? INT64_MAX : a; }
 
-/* Of `size` elements that lie `step` apart, with padding on both sides. */
-static int64_t spread_size(int64_t size, int64_t step, int64_t padding) {
+/* The extent of `size` elements that are `step` apart, plus the padding of both sides. */
+static int64_t dilated_size(int64_t size, int64_t step, int64_t padding) {
   if (size && __builtin_mul_overflow(size - 1, step, &step)) return INT64_MAX;
   return add_sizes(size ? add_sizes(step, 1) : 0, padding);
 }
@@ -147,19 +147,20 @@ static tutti_error *infer_pad(const tutti_instruction *instruction, const tutti_
   tutti_padding padding[TUTTI_MAX_RANK];
   TUTTI_TRY(tutti_attribute_padding(tutti_instruction_attribute(instruction, "padding"), dims.count, padding));
   for (int i = 0; i < dims.count; i++) {
-    dims.at[i] = spread_size(dims.at[i], padding[i].interior + 1, padding[i].low + padding[i].high);
+    dims.at[i] = dilated_size(dims.at[i], padding[i].interior + 1, padding[i].low + padding[i].high);
     if (dims.at[i] < 0) return tutti_invalid("padding: expected to leave dimension %d a size of 0 or more", i);
   }
   return make_array(instruction, operand(instruction, 0)->type, &dims, out_shape);
 }
 
-static int64_t windows_along(int64_t size, const tutti_window *window) {
-  const int64_t padded = spread_size(size, window->base_dilation, window->low + window->high),
-                extent = spread_size(window->size, window->window_dilation, 0);
+static int64_t window_count(int64_t size, const tutti_window *window) {
+  const int64_t padded = dilated_size(size, window->base_dilation, window->low + window->high),
+                extent = dilated_size(window->size, window->window_dilation, 0);
   return padded < extent ? 0 : (padded - extent) / window->stride + 1;
 }
 
-/* That of the reducer's result. The initial values, which are the second half of the operands, may be less precise. */
+/* The reducer's result type decides. The initial values, which are the second half of the operands, may be less
+ * precise. */
 static tutti_type reduced_type(const tutti_instruction *instruction, int index) {
   const tutti_computation *reducer = tutti_instruction_callee(instruction, "to_apply");
   const tutti_shape *result = reducer ? reducer->root->shape : NULL;
@@ -177,15 +178,15 @@ static tutti_error *infer_reduction(const tutti_instruction *instruction, const 
                        : read_dimensions(instruction, "dimensions", from->rank, &reduced));
   for (int i = 0; i < from->rank; i++)
     if (!tutti_dims_have(&reduced, i))
-      dims.at[dims.count++] = has_window ? windows_along(from->dims[i], &window[i]) : from->dims[i];
+      dims.at[dims.count++] = has_window ? window_count(from->dims[i], &window[i]) : from->dims[i];
   const int count = instruction->operand_count / 2;
   g_autofree const tutti_shape **results = g_new0(const tutti_shape *, count);
   for (int i = 0; i < count; i++) TUTTI_TRY(make_array(instruction, reduced_type(instruction, i), &dims, &results[i]));
   return make_results(instruction, results, count, out_shape);
 }
 
-/* A product has the more precise of its operands' types. */
-static tutti_type product_type(const tutti_instruction *instruction) {
+/* A dot or convolution has the more precise of its operands' types. */
+static tutti_type matmul_result_type(const tutti_instruction *instruction) {
   const tutti_type left = operand(instruction, 0)->type, right = operand(instruction, 1)->type;
   if (tutti_kind_of(left) != tutti_kind_of(right) && MAX(tutti_kind_of(left), tutti_kind_of(right)) >= TUTTI_KIND_FLOAT)
     return tutti_kind_of(left) > tutti_kind_of(right) ? left : right;
@@ -205,7 +206,7 @@ static tutti_error *append_groups(const tutti_instruction *dot, const tutti_dot_
 }
 
 static tutti_error *infer_dot(const tutti_instruction *dot, const tutti_shape **out_shape) {
-  /* In tutti JSON a forgotten attribute must not pass for an outer product. */
+  /* In tutti JSON, a forgotten attribute must not be read as an outer product. */
   if (dot->parent->json_path && !tutti_instruction_attribute(dot, "lhs_contracting_dims")) return NULL;
   tutti_dims dims = {0};
   for (int side = 0; side < 2; side++) {
@@ -218,7 +219,7 @@ static tutti_error *infer_dot(const tutti_instruction *dot, const tutti_shape **
       if (!tutti_dims_have(&own.batch, i) && !tutti_dims_have(&own.contracting, i) && !tutti_dims_have(&own.group, i))
         TUTTI_TRY(append(&dims, array->dims[i]));
   }
-  return make_array(dot, product_type(dot), &dims, out_shape);
+  return make_array(dot, matmul_result_type(dot), &dims, out_shape);
 }
 
 static tutti_error *infer_convolution(const tutti_instruction *instruction, const tutti_shape **out_shape) {
@@ -237,8 +238,8 @@ static tutti_error *infer_convolution(const tutti_instruction *instruction, cons
   dims.at[out->batch] = input->dims[in->batch] / batch_groups;
   dims.at[out->feature] = kernel->dims[numbers[TUTTI_CONV_KERNEL].batch];
   for (int i = 0; i < in->spatial.count; i++)
-    dims.at[out->spatial.at[i]] = windows_along(input->dims[in->spatial.at[i]], &window[i]);
-  return make_array(instruction, product_type(instruction), &dims, out_shape);
+    dims.at[out->spatial.at[i]] = window_count(input->dims[in->spatial.at[i]], &window[i]);
+  return make_array(instruction, matmul_result_type(instruction), &dims, out_shape);
 }
 
 static tutti_error *infer_gather(const tutti_instruction *instruction, const tutti_shape **out_shape) {
@@ -286,7 +287,7 @@ static tutti_error *infer_fft(const tutti_instruction *instruction, const tutti_
     return tutti_invalid("fft_length: expected 1 to %d lengths, found %d", dims.count, lengths.count);
   const int64_t length = lengths.at[lengths.count - 1];
   dims.at[dims.count - 1] = is_forward && length ? length / 2 + 1 : length;
-  return make_array(instruction, is_forward ? complex_of(from->type) : part_of(from->type), &dims, out_shape);
+  return make_array(instruction, is_forward ? complex_of(from->type) : component_type(from->type), &dims, out_shape);
 }
 
 /* The body gives one step of each output, and then the carries. */
@@ -297,7 +298,7 @@ static tutti_error *infer_scan(const tutti_instruction *instruction, const tutti
   TUTTI_TRY(find_result_of_callee(instruction, &step));
   TUTTI_TRY(read_dimension(instruction, &along));
   TUTTI_TRY(tutti_attribute_int(tutti_instruction_attribute(instruction, "num_carries"), NULL, 0, INT32_MAX, &carries));
-  tutti_arena *arena = instruction->parent->module->arena;
+  tutti_arena *arena = tutti_arena_of(instruction);
   const bool is_tuple = tutti_shape_is_tuple(step);
   const int count = is_tuple ? step->rank : 1;
   const tutti_shape **results =
@@ -315,7 +316,7 @@ static tutti_error *infer_scan(const tutti_instruction *instruction, const tutti
 
 static const struct {
   rule *infer;
-  int least_operands;
+  int min_operands;
 } rules[TUTTI_OPCODE_COUNT] = {
     [TUTTI_OPCODE_ABS] = {infer_retyped, 1},
     [TUTTI_OPCODE_BATCH_NORM_GRAD] = {infer_batch_norm, 5},
@@ -354,13 +355,13 @@ static const struct {
 };
 
 tutti_error *tutti_infer_array(const tutti_instruction *instruction, const tutti_shape **out_shape) {
-  const int count = instruction->operand_count, least = rules[instruction->code].least_operands;
+  const int count = instruction->operand_count, min = rules[instruction->code].min_operands;
   if (!rules[instruction->code].infer) {
     if (count && tutti_opcode_has(instruction->code, TUTTI_TRAIT_SAME_SHAPE))
       *out_shape = operand(instruction, count - 1);
     return NULL;
   }
-  if (count < least) return tutti_expect_operands(instruction, least);
+  if (count < min) return tutti_expect_operands(instruction, min);
   for (int i = 0; i < count; i++)
     if (!tutti_shape_is_array(operand(instruction, i))) return tutti_bad_operand(instruction, i, "an array");
   return rules[instruction->code].infer(instruction, out_shape);

@@ -1,9 +1,9 @@
-/* The operands and shapes of collectives. Their groups are verified before. */
+/* Shape inference for collectives. Their groups are already verified. */
 #include "base/names.h"
 #include "hlo_json/verify/infer.h"
 
-/* How many devices each group has. */
-static int64_t ranks_of(const tutti_instruction *instruction) {
+/* The number of devices in each group. */
+static int64_t group_size_of(const tutti_instruction *instruction) {
   const tutti_hlo_collective *collective = instruction->collective;
   const tutti_grid grid = instruction->parent->module->grid;
   const tutti_group_mode mode = tutti_collective_mode(collective);
@@ -11,7 +11,7 @@ static int64_t ranks_of(const tutti_instruction *instruction) {
   return mode == TUTTI_CROSS_REPLICA_AND_PARTITION ? ids * grid.partitions : ids;
 }
 
-/* Arithmetic is not checked elsewhere, but in a reducer it is what tutti runs. Floats may differ in precision. */
+/* Checks the arithmetic of a reducer, since tutti runs it. Floats may differ in precision. */
 static tutti_error *check_reducing_operation(const tutti_instruction *operation) {
   const tutti_reducer reducer = tutti_reducer_of_opcode(operation->code);
   if (reducer == TUTTI_OTHER_REDUCER) return NULL;
@@ -57,7 +57,7 @@ static tutti_error *infer_ragged(const tutti_instruction *instruction, const tut
   bool same_rows = output->type == data->type && output->rank == data->rank;
   for (int i = 1; same_rows && i < data->rank; i++) same_rows = data->dims[i] == output->dims[i];
   if (!same_rows) return tutti_bad_operand(instruction, OUTPUT, "rows like those of operand 0");
-  const int64_t ranks = ranks_of(instruction), entries = instruction->operands[FIRST_TABLE]->shape->elements;
+  const int64_t ranks = group_size_of(instruction), entries = instruction->operands[FIRST_TABLE]->shape->elements;
   for (int i = FIRST_TABLE; i < OPERANDS; i++) {
     const tutti_shape *table = instruction->operands[i]->shape;
     if (!tutti_type_is_index(table->type) || table->type != instruction->operands[FIRST_TABLE]->shape->type ||
@@ -71,18 +71,18 @@ static tutti_error *infer_ragged(const tutti_instruction *instruction, const tut
 }
 
 static tutti_error *check_tuple_all_to_all(const tutti_instruction *instruction) {
-  if (instruction->operand_count != ranks_of(instruction))
+  if (instruction->operand_count != group_size_of(instruction))
     return tutti_invalid("expected an operand for each of the group's %" PRId64
                          " devices, or one operand and dimensions; "
                          "found %d",
-                         ranks_of(instruction), instruction->operand_count);
+                         group_size_of(instruction), instruction->operand_count);
   for (int i = 1; i < instruction->operand_count; i++)
     if (!tutti_shape_compatible(instruction->operands[0]->shape, instruction->operands[i]->shape))
       return tutti_bad_operand(instruction, i, "the shape of operand 0");
   return NULL;
 }
 
-/* The result for one operand of a collective that works along a dimension. */
+/* Infers the result for one operand of a collective that works along a dimension. */
 static tutti_error *infer_along_dimension(const tutti_instruction *instruction, int index,
                                           const tutti_shape **out_shape) {
   const tutti_op op = instruction->collective->op;
@@ -91,29 +91,29 @@ static tutti_error *infer_along_dimension(const tutti_instruction *instruction, 
   if (dimension < 0) return tutti_invalid("expected the attribute dimensions, found none");
   if (dimension >= operand->rank)
     return tutti_bad_operand(instruction, index, "an array with a dimension %d", dimension);
-  const int64_t ranks = ranks_of(instruction);
+  const int64_t ranks = group_size_of(instruction);
   int64_t size = operand->dims[dimension];
   if (op != TUTTI_ALL_GATHER && size % ranks != 0)
     return tutti_bad_operand(instruction, index, "dimension %d to split evenly among %" PRId64 " devices", dimension,
                              ranks);
   if (op == TUTTI_REDUCE_SCATTER) size /= ranks;
   if (op == TUTTI_ALL_GATHER && __builtin_mul_overflow(size, ranks, &size)) size = INT64_MAX;
-  return tutti_shape_resize(instruction->parent->module->arena, operand, dimension, size, out_shape);
+  return tutti_shape_resize(tutti_arena_of(instruction), operand, dimension, size, out_shape);
 }
 
 /* XLA's mixed precision lets a reduction of one float type give another. */
-static tutti_error *take_declared_precision(const tutti_instruction *instruction, int index,
-                                            const tutti_shape **result) {
+static tutti_error *use_declared_precision(const tutti_instruction *instruction, int index,
+                                           const tutti_shape **result) {
   const tutti_shape *declared = tutti_final_shape(instruction);
   if (declared && tutti_shape_is_tuple(declared)) declared = index < declared->rank ? declared->members[index] : NULL;
   if (!declared || tutti_kind_of(declared->type) != TUTTI_KIND_FLOAT ||
       tutti_kind_of((*result)->type) != TUTTI_KIND_FLOAT)
     return NULL;
   const tutti_array_spec spec = {.type = declared->type, .rank = (*result)->rank, .dims = (*result)->dims};
-  return tutti_shape_array(instruction->parent->module->arena, spec, result);
+  return tutti_shape_array(tutti_arena_of(instruction), spec, result);
 }
 
-/* XLA's verifier does not look at the type of a broadcast's roots, so only running refuses any but s32. */
+/* XLA's verifier ignores the type of a broadcast's roots. So other types than s32 are refused only at run time. */
 static tutti_error *check_roots(const tutti_instruction *instruction, int count) {
   const tutti_shape *roots = instruction->operands[count]->shape;
   if (roots->elements == count && (roots->type == TUTTI_S32 || instruction->collective->op == TUTTI_BROADCAST))
@@ -143,10 +143,9 @@ tutti_error *tutti_infer_collective(const tutti_instruction *instruction, const 
     results[i] = instruction->operands[i]->shape;
     if (op == TUTTI_ALL_GATHER || op == TUTTI_REDUCE_SCATTER || (op == TUTTI_ALL_TO_ALL && !is_tuple_form))
       TUTTI_TRY(infer_along_dimension(instruction, i, &results[i]));
-    if (tutti_op_reduces(op)) TUTTI_TRY(take_declared_precision(instruction, i, &results[i]));
+    if (tutti_op_reduces(op)) TUTTI_TRY(use_declared_precision(instruction, i, &results[i]));
   }
   *out_shape = results[0];
-  return count == 1 && !is_tuple_form
-             ? NULL
-             : tutti_shape_tuple(instruction->parent->module->arena, results, count, out_shape);
+  return count == 1 && !is_tuple_form ? NULL
+                                      : tutti_shape_tuple(tutti_arena_of(instruction), results, count, out_shape);
 }

@@ -1,7 +1,5 @@
-/* The rules of loops, branches, calls, sends and receives. */
+/* Shape inference for loops, conditionals, calls, sends and receives. */
 #include "hlo_json/verify/infer.h"
-
-static tutti_arena *arena_of(const tutti_instruction *instruction) { return instruction->parent->module->arena; }
 
 static tutti_error *check_callee(const char *role, const tutti_computation *callee, const tutti_shape *argument,
                                  const tutti_shape *result) {
@@ -20,7 +18,7 @@ static tutti_error *infer_while(const tutti_instruction *loop, const tutti_shape
   const tutti_span *trips = tutti_instruction_attribute(loop, "trip_count");
   TUTTI_TRY(tutti_within(tutti_attribute_int(trips, NULL, 0, INT64_MAX, &(int64_t){0}), "trip_count"));
   if (condition || !trips)
-    TUTTI_TRY(check_callee("condition", condition, *out_shape, tutti_shape_scalar(arena_of(loop), TUTTI_PRED)));
+    TUTTI_TRY(check_callee("condition", condition, *out_shape, tutti_shape_scalar(tutti_arena_of(loop), TUTTI_PRED)));
   return check_callee("body", tutti_instruction_callee(loop, "body"), *out_shape, *out_shape);
 }
 
@@ -39,9 +37,9 @@ static tutti_error *infer_conditional(const tutti_instruction *instruction, cons
   return NULL;
 }
 
-/* With tokens left out, a receive and its done are simply of the data's shape. */
+/* If the program omits tokens, a receive and its done have the data's shape. */
 static tutti_error *infer_transfer(const tutti_instruction *instruction, const tutti_shape **out_shape) {
-  tutti_arena *arena = arena_of(instruction);
+  tutti_arena *arena = tutti_arena_of(instruction);
   const bool sends = instruction->stem == TUTTI_OPCODE_SEND;
   if (instruction->operand_count != sends) TUTTI_TRY(tutti_expect_operands(instruction, sends + 1));
   if (!sends && !instruction->shape) return NULL;
@@ -57,19 +55,19 @@ static tutti_error *infer_transfer(const tutti_instruction *instruction, const t
 
 static tutti_error *infer_transfer_done(const tutti_instruction *done, const tutti_shape **out_shape) {
   TUTTI_TRY(tutti_expect_operands(done, 1));
-  const tutti_shape *start = done->operands[0]->shape, *token = tutti_shape_scalar(arena_of(done), TUTTI_TOKEN);
+  const tutti_shape *start = done->operands[0]->shape, *token = tutti_shape_scalar(tutti_arena_of(done), TUTTI_TOKEN);
   *out_shape = done->stem == TUTTI_OPCODE_SEND ? token : start;
   if (done->stem == TUTTI_OPCODE_SEND || !tutti_shape_is_tuple(start)) return NULL;
   if (!start->rank) return tutti_bad_operand(done, 0, "a recv");
-  return tutti_shape_tuple(arena_of(done), (const tutti_shape *[]){start->members[0], token}, 2, out_shape);
+  return tutti_shape_tuple(tutti_arena_of(done), (const tutti_shape *[]){start->members[0], token}, 2, out_shape);
 }
 
 static tutti_error *infer_copy_start(const tutti_instruction *start, const tutti_shape **out_shape) {
   TUTTI_TRY(tutti_expect_operands(start, 1));
   const tutti_shape *operand = start->operands[0]->shape;
-  return tutti_shape_tuple(arena_of(start),
-                           (const tutti_shape *[]){operand, operand, tutti_shape_scalar(arena_of(start), TUTTI_U32)}, 3,
-                           out_shape);
+  return tutti_shape_tuple(
+      tutti_arena_of(start),
+      (const tutti_shape *[]){operand, operand, tutti_shape_scalar(tutti_arena_of(start), TUTTI_U32)}, 3, out_shape);
 }
 
 static tutti_error *infer_copy_done(const tutti_instruction *done, const tutti_shape **out_shape) {
@@ -93,7 +91,7 @@ static tutti_error *infer_barrier(const tutti_instruction *barrier, const tutti_
 }
 
 static tutti_error *infer_token(const tutti_instruction *instruction, const tutti_shape **out_shape) {
-  *out_shape = tutti_shape_scalar(arena_of(instruction), TUTTI_TOKEN);
+  *out_shape = tutti_shape_scalar(tutti_arena_of(instruction), TUTTI_TOKEN);
   return NULL;
 }
 

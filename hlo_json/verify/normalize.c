@@ -2,20 +2,18 @@
 #include "hlo_json/opcode_spelling.h"
 #include "hlo_json/readers.h"
 
-static tutti_arena *arena_of(const tutti_instruction *instruction) { return instruction->parent->module->arena; }
-
-/* It keeps its name, its place, its operands and its users. */
+/* The instruction keeps its name, position, operands and users. */
 static void change_opcode(tutti_instruction *instruction, tutti_opcode code) {
   instruction->opcode = tutti_opcode_name(code);
   instruction->code = instruction->stem = code;
-  instruction->kind = tutti_classify(instruction->opcode, &(tutti_op){0});
+  instruction->kind = tutti_opcode_classify(instruction->opcode, &(tutti_op){0});
   instruction->callee_count = instruction->attribute_count = 0;
   instruction->reducer_opcode = instruction->unknown_attributes = NULL;
 }
 
-/* Ordering the module puts it before its first user. */
-static tutti_instruction *add_beside(const tutti_instruction *model, const char *name, tutti_opcode code,
-                                     void *const *operands, guint count) {
+/* Appends an instruction. tutti_module_sort() later moves it before its first user. */
+static tutti_instruction *append_instruction(const tutti_instruction *model, const char *name, tutti_opcode code,
+                                             void *const *operands, guint count) {
   tutti_instruction *added = tutti_computation_add(model->parent, name, tutti_opcode_name(code));
   added->line = model->line;
   added->column = model->column;
@@ -32,12 +30,12 @@ static bool has_ordering_operand(const tutti_instruction *instruction) {
   return !tutti_shape_is_tuple(result->members[count - 1]) && result->members[count - 1]->rank == 0;
 }
 
-/* PyTorch/XLA chains its collectives through a last scalar, which has no dimension to gather or scatter. It becomes a
- * control predecessor, and passes a barrier beside the results. */
+/* PyTorch/XLA orders its collectives through a last scalar operand, which has no dimension to gather or scatter. The
+ * scalar becomes a control predecessor, and passes through an opt-barrier together with the results. */
 static tutti_error *split_off_ordering_operand(tutti_instruction *written) {
-  tutti_arena *arena = arena_of(written);
+  tutti_arena *arena = tutti_arena_of(written);
   const int count = written->operand_count - 1;
-  tutti_instruction *collective = add_beside(written, written->name, written->code, NULL, 0);
+  tutti_instruction *collective = append_instruction(written, written->name, written->code, NULL, 0);
   const int index = collective->index;
   *collective = *written;
   collective->index = index;
@@ -47,21 +45,21 @@ static tutti_error *split_off_ordering_operand(tutti_instruction *written) {
   if (count > 1) TUTTI_TRY(tutti_shape_tuple(arena, written->shape->members, count, &collective->shape));
   g_autoptr(GPtrArray) members = g_ptr_array_new();
   for (int i = 0; count > 1 && i < count; i++) {
-    tutti_instruction *element = add_beside(written, tutti_arena_printf(arena, "%.200s#%d", written->name, i),
-                                            TUTTI_OPCODE_GET_TUPLE_ELEMENT, (void **)&collective, 1);
+    tutti_instruction *element = append_instruction(written, tutti_arena_printf(arena, "%.200s#%d", written->name, i),
+                                                    TUTTI_OPCODE_GET_TUPLE_ELEMENT, (void **)&collective, 1);
     element->number = i;
     g_ptr_array_add(members, element);
   }
   if (count == 1) g_ptr_array_add(members, collective);
   g_ptr_array_add(members, written->operands[count]);
-  void *tuple = add_beside(written, written->name, TUTTI_OPCODE_TUPLE, members->pdata, members->len);
+  void *tuple = append_instruction(written, written->name, TUTTI_OPCODE_TUPLE, members->pdata, members->len);
   change_opcode(written, TUTTI_OPCODE_OPT_BARRIER);
   tutti_instruction_set_operands(written, &tuple, 1);
   written->predecessor_count = 0;
   return NULL;
 }
 
-/* XLA's mixed precision lets an instruction change one float type to another on the way, as TPU programs do. */
+/* XLA's mixed precision lets an instruction also convert between float types. TPU programs do that. */
 static bool changes_precision(const tutti_instruction *instruction) {
   const tutti_shape *from = instruction->operand_count == 1 ? instruction->operands[0]->shape : NULL,
                     *to = instruction->shape;
@@ -70,9 +68,9 @@ static bool changes_precision(const tutti_instruction *instruction) {
 }
 
 static tutti_error *convert_before(tutti_instruction *instruction) {
-  tutti_arena *arena = arena_of(instruction);
+  tutti_arena *arena = tutti_arena_of(instruction);
   tutti_instruction *convert =
-      add_beside(instruction, instruction->name, TUTTI_OPCODE_CONVERT, (void **)instruction->operands, 1);
+      append_instruction(instruction, instruction->name, TUTTI_OPCODE_CONVERT, (void **)instruction->operands, 1);
   tutti_array_spec spec = tutti_shape_spec(instruction->operands[0]->shape);
   spec.type = instruction->shape->type;
   spec.element_bits = 0;
@@ -91,7 +89,7 @@ static tutti_error *normalize(tutti_instruction *instruction) {
   if (!changes_precision(instruction)) return NULL;
   if (instruction->kind == TUTTI_HLO_COPY && has_same_dimensions(instruction->shape, instruction->operands[0]->shape))
     change_opcode(instruction, TUTTI_OPCODE_CONVERT);
-  /* Without a TPU's tiles, another type here is more likely a slip. */
+  /* Without a TPU's tiled layout, a different type here is more likely a mistake. */
   const bool only_moves = instruction->kind == TUTTI_HLO_RESHAPE || instruction->code == TUTTI_OPCODE_ALL_GATHER ||
                           instruction->code == TUTTI_OPCODE_ALL_TO_ALL ||
                           instruction->code == TUTTI_OPCODE_COLLECTIVE_PERMUTE;
@@ -100,8 +98,8 @@ static tutti_error *normalize(tutti_instruction *instruction) {
 
 static bool is_empty_tuple(const tutti_shape *shape) { return shape && tutti_shape_is_tuple(shape) && !shape->rank; }
 
-/* The start takes the place of `binder`, the last update that binds operands, since it cannot begin sooner. `chain`
- * runs back from there. */
+/* Moves the start to the last update that binds operands, since it cannot begin earlier. `chain` runs from that update
+ * back to the start. */
 static void start_at_last_binding(tutti_instruction *const *chain, guint length) {
   tutti_instruction *binder = chain[0], *start = chain[length - 1];
   g_autoptr(GPtrArray) operands = g_ptr_array_new();
@@ -144,9 +142,10 @@ static tutti_error *bind_at_start(const tutti_instruction *done, GHashTable *see
   binder = MIN(binder, chain->len - 1);
   if (binder < chain->len - 1) start_at_last_binding(links + binder, chain->len - binder);
   for (guint i = 0; i < binder; i++) links[i]->shape = NULL;
-  const tutti_shape **members = tutti_arena_copy(arena_of(done), state->members, (size_t)state->rank, sizeof(void *));
+  const tutti_shape **members =
+      tutti_arena_copy(tutti_arena_of(done), state->members, (size_t)state->rank, sizeof(void *));
   members[1] = done->shape;
-  return tutti_shape_tuple(arena_of(done), members, state->rank, &links[binder]->shape);
+  return tutti_shape_tuple(tutti_arena_of(done), members, state->rank, &links[binder]->shape);
 }
 
 /* Only the synchronous forms of these are verified and planned. A custom call's start is planned as it is written. */
@@ -206,5 +205,5 @@ tutti_error *tutti_module_normalize(tutti_module *module) {
     }
     has_grown |= computation->instructions->len > written;
   }
-  return has_grown ? tutti_module_order(module) : NULL;
+  return has_grown ? tutti_module_sort(module) : NULL;
 }

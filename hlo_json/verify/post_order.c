@@ -1,11 +1,11 @@
-/* Depth-first orders of instructions and of computations. There is no recursion, so long chains need no stack. */
+/* Sorts instructions and computations into post order, without recursion, which a long chain would overflow. */
 #include "hlo_json/readers.h"
 
-typedef enum mark { UNSEEN, OPEN, PLACED } mark;
+typedef enum visit_state { UNVISITED, VISITING, VISITED } visit_state;
 
 typedef struct graph {
-  /* The node that `node` needs at *position, which it advances; NULL after the last. */
-  void *(*next_need)(void *node, int64_t *position);
+  /* Returns the dependency of `node` at *position and advances it. Returns NULL after the last. */
+  void *(*next_dependency)(void *node, int64_t *position);
   int *(*index_of)(void *node);
 } graph;
 
@@ -14,26 +14,26 @@ typedef struct frame {
   int64_t position;
 } frame;
 
-/* Reorders `nodes` so that each follows all that it needs. Returns a node on a cycle instead, if there is one. */
+/* Sorts `nodes` so that each follows its dependencies. If there is a cycle, returns a node on it instead. */
 static void *sort_nodes(GPtrArray *nodes, graph graph) {
-  g_autofree mark *marks = g_new0(mark, nodes->len);
+  g_autofree visit_state *states = g_new0(visit_state, nodes->len);
   g_autofree void **sorted = g_new0(void *, nodes->len);
   g_autofree frame *stack = g_new(frame, nodes->len);
   guint placed = 0;
   for (guint first = 0; first < nodes->len; first++) {
-    if (marks[first] != UNSEEN) continue;
-    marks[first] = OPEN;
+    if (states[first] != UNVISITED) continue;
+    states[first] = VISITING;
     stack[0] = (frame){nodes->pdata[first], 0};
     for (int top = 0; top >= 0;) {
-      void *need = graph.next_need(stack[top].node, &stack[top].position);
-      if (!need) {
-        marks[*graph.index_of(stack[top].node)] = PLACED;
+      void *dependency = graph.next_dependency(stack[top].node, &stack[top].position);
+      if (!dependency) {
+        states[*graph.index_of(stack[top].node)] = VISITED;
         sorted[placed++] = stack[top--].node;
-      } else if (marks[*graph.index_of(need)] == OPEN) {
-        return need;
-      } else if (marks[*graph.index_of(need)] == UNSEEN) {
-        marks[*graph.index_of(need)] = OPEN;
-        stack[++top] = (frame){need, 0};
+      } else if (states[*graph.index_of(dependency)] == VISITING) {
+        return dependency;
+      } else if (states[*graph.index_of(dependency)] == UNVISITED) {
+        states[*graph.index_of(dependency)] = VISITING;
+        stack[++top] = (frame){dependency, 0};
       }
     }
   }
@@ -79,7 +79,7 @@ static tutti_error *check_call_depth(const tutti_module *module) {
   return NULL;
 }
 
-/* As HLO text always is. */
+/* HLO text is always in order. */
 static bool is_in_order(const tutti_computation *computation) {
   for (guint i = 0; i < computation->instructions->len; i++) {
     const tutti_instruction *each = tutti_instruction_at(computation, i);
@@ -89,7 +89,7 @@ static bool is_in_order(const tutti_computation *computation) {
   return true;
 }
 
-tutti_error *tutti_module_order(tutti_module *module) {
+tutti_error *tutti_module_sort(tutti_module *module) {
   for (guint i = 0; i < module->computations->len; i++) {
     const tutti_computation *computation = module->computations->pdata[i];
     if (is_in_order(computation)) continue;

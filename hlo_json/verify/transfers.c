@@ -1,21 +1,23 @@
-/* Finds who talks in each send and receive. XLA says so in frontend attributes, and tutti JSON in plain ones. */
+/* Reads the source-target pairs of each send and receive. XLA puts them in frontend attributes, and tutti JSON in plain
+ * ones. */
 #include <string.h>
 
 #include "hlo_json/readers.h"
 
-static char *setting(const tutti_instruction *instruction, const char *plain, const char *frontend) {
+static char *plain_or_frontend_attribute(const tutti_instruction *instruction, const char *plain,
+                                         const char *frontend) {
   const tutti_span *own = tutti_instruction_attribute(instruction, plain);
   return own ? tutti_attribute_text(own) : tutti_instruction_frontend(instruction, frontend);
 }
 
-/* {{0,1},{1,2}}, in either kind of brackets, as a flat list. */
-static tutti_error *scan_pairs(char *text, int64_t most, GArray *numbers) {
+/* Scans {{0,1},{1,2}} or [[0,1],[1,2]] into a flat list. */
+static tutti_error *scan_pairs(char *text, int64_t max, GArray *numbers) {
   tutti_scanner scanner = tutti_scan_string(g_strdelimit(g_strdelimit(text, "[", '{'), "]", '}'));
   TUTTI_TRY(tutti_scan_expect(&scanner, '{'));
   for (int i = 0; tutti_scan_item(&scanner, i, '}'); i++) {
     int64_t pair[2];
     int count;
-    TUTTI_TRY(tutti_scan_ints(&scanner, "{}", 0, most, 2, pair, &count));
+    TUTTI_TRY(tutti_scan_ints(&scanner, "{}", 0, max, 2, pair, &count));
     if (count != 2) return tutti_invalid("expected two numbers in each pair, found %d", count);
     g_array_append_vals(numbers, pair, 2);
   }
@@ -23,10 +25,10 @@ static tutti_error *scan_pairs(char *text, int64_t most, GArray *numbers) {
   return tutti_scan_end(&scanner);
 }
 
-/* XLA takes a list that it cannot read for no pairs at all, which would silently send nothing. */
+/* An unreadable list is an error. XLA treats it as empty, which would silently send nothing. */
 static tutti_error *read_bounds(const tutti_instruction *instruction, tutti_hlo_transfer *transfer) {
-  tutti_arena *arena = instruction->parent->module->arena;
-  g_autofree char *text = setting(instruction, "validation", "_xla_send_recv_validation");
+  tutti_arena *arena = tutti_arena_of(instruction);
+  g_autofree char *text = plain_or_frontend_attribute(instruction, "validation", "_xla_send_recv_validation");
   g_autoptr(GArray) bounds = g_array_new(FALSE, FALSE, sizeof(int64_t));
   const guint wanted = 2 * (guint)transfer->route.pairs->count;
   if (!text) return NULL;
@@ -39,8 +41,9 @@ static tutti_error *read_bounds(const tutti_instruction *instruction, tutti_hlo_
 }
 
 static tutti_error *read_transfer(tutti_instruction *instruction) {
-  tutti_arena *arena = instruction->parent->module->arena;
-  g_autofree char *text = setting(instruction, "source_target_pairs", "_xla_send_recv_source_target_pairs");
+  tutti_arena *arena = tutti_arena_of(instruction);
+  g_autofree char *text =
+      plain_or_frontend_attribute(instruction, "source_target_pairs", "_xla_send_recv_source_target_pairs");
   g_autofree char *channel = tutti_attribute_text(tutti_instruction_attribute(instruction, "channel_id"));
   if (!text || tutti_is_host_transfer(instruction)) return NULL;
   g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(int64_t));

@@ -1,22 +1,19 @@
+/* Records unknown attributes, and lists those that could affect communication. */
 #include "hlo_json/verify/unknown_attributes.h"
 
 #include <string.h>
 
 #include "hlo_json/verify/async_chains.h"
 
-enum { LONGEST_LIST = 200 };
+enum { MAX_LIST_LENGTH = 200 };
 
 static bool is_send_or_recv(const tutti_instruction *instruction) {
   return instruction->stem == TUTTI_OPCODE_SEND || instruction->stem == TUTTI_OPCODE_RECV;
 }
 
-static bool is_update_or_done(const tutti_instruction *instruction) {
-  return instruction->kind == TUTTI_HLO_ASYNC_UPDATE || instruction->kind == TUTTI_HLO_DONE;
-}
-
 bool tutti_checks_attribute_names(const tutti_instruction *instruction) {
   if (tutti_is_collective(instruction) || is_send_or_recv(instruction)) return true;
-  if (!tutti_is_start(instruction) && !is_update_or_done(instruction)) return false;
+  if (!tutti_is_start(instruction) && !tutti_is_update_or_done(instruction)) return false;
   switch (instruction->stem) {
     case TUTTI_OPCODE_UNKNOWN: return instruction->code != TUTTI_OPCODE_UNKNOWN; /* async-start, -update or -done. */
     case TUTTI_OPCODE_CALL:
@@ -31,13 +28,13 @@ tutti_error *tutti_add_unknown_attribute(tutti_instruction *instruction, const c
                                          const char *name) {
   if (tutti_nearest_name(known, name)) return tutti_unknown_name(what, known, name);
   const char **list = &instruction->unknown_attributes;
-  if (!*list || strlen(*list) < LONGEST_LIST)
-    *list = tutti_arena_printf(instruction->parent->module->arena, "%s%s\"%.80s\"", *list ? *list : "",
-                               *list ? " and " : "", name);
+  if (!*list || strlen(*list) < MAX_LIST_LENGTH)
+    *list = tutti_arena_printf(tutti_arena_of(instruction), "%s%s\"%.80s\"", *list ? *list : "", *list ? " and " : "",
+                               name);
   return NULL;
 }
 
-tutti_error *tutti_mention_unknown_attributes(const tutti_instruction *instruction, tutti_error *error) {
+tutti_error *tutti_append_unknown_attributes(const tutti_instruction *instruction, tutti_error *error) {
   if (!error || !instruction->unknown_attributes) return error;
   g_autoptr(tutti_error) cause = error;
   return tutti_invalid("%s; it also has unknown attributes: %s", tutti_error_message(cause),
@@ -46,7 +43,7 @@ tutti_error *tutti_mention_unknown_attributes(const tutti_instruction *instructi
 
 /* `callee_communicates` has a flag for each computation. */
 static bool communicates(const tutti_instruction *instruction, const bool *callee_communicates) {
-  if (is_update_or_done(instruction)) return false; /* Its start decides. */
+  if (tutti_is_update_or_done(instruction)) return false; /* Its start decides. */
   if (tutti_is_collective(instruction)) return true;
   if (is_send_or_recv(instruction)) return !tutti_is_host_transfer(instruction);
   for (int i = 0; i < instruction->callee_count; i++)
@@ -65,7 +62,7 @@ static bool *find_communicating_computations(const tutti_module *module) {
 }
 
 static const tutti_instruction *start_of(const tutti_instruction *instruction) {
-  while (is_update_or_done(instruction)) instruction = tutti_async_producer(instruction);
+  while (tutti_is_update_or_done(instruction)) instruction = tutti_async_producer(instruction);
   return instruction;
 }
 
@@ -83,7 +80,7 @@ const char *tutti_list_unknown_attributes(const tutti_module *module, tutti_aren
       if (!each->unknown_attributes) continue;
       if (!callee_communicates) callee_communicates = find_communicating_computations(module);
       if (!communicates(start_of(each), callee_communicates)) continue;
-      if (list->len < LONGEST_LIST)
+      if (list->len < MAX_LIST_LENGTH)
         g_string_append_printf(list, "%s%s on %s", list->len ? ", " : "", each->unknown_attributes, each->name);
       else
         unlisted++;

@@ -8,12 +8,13 @@
 /* Whether the readers check its attribute names: a collective, a send, a receive, or a start, update or done that may
  * wrap one. */
 bool tutti_checks_attribute_names(const tutti_instruction *instruction);
-/* Adds `name` to the instruction's unknown attributes. A near miss of one of `known` is an error about `what`. */
+/* Records `name` as an unknown attribute. A near miss of a name in `known` is an error, which calls it `what`. */
 TUTTI_MUST_USE tutti_error *tutti_add_unknown_attribute(tutti_instruction *instruction, const char *what,
                                                         const char *const *known, const char *name);
-/* Adds them to an error about the instruction, since they might be its cause. Success passes through. */
-TUTTI_MUST_USE tutti_error *tutti_mention_unknown_attributes(const tutti_instruction *instruction, tutti_error *error);
-/* "stride on ar.1, phase on ag.2", of the communicating instructions that the entry can reach; or NULL. */
+/* Adds the unknown attributes to an error about the instruction, since they might be its cause. NULL passes through. */
+TUTTI_MUST_USE tutti_error *tutti_append_unknown_attributes(const tutti_instruction *instruction, tutti_error *error);
+/* Lists them as "stride on ar.1, phase on ag.2", for the communicating instructions that the entry can reach. Returns
+ * NULL if there are none. */
 const char *tutti_list_unknown_attributes(const tutti_module *module, tutti_arena *arena);
 
 #endif

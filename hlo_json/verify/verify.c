@@ -1,4 +1,4 @@
-/* The verifier's walk, and its checks of groups and parameters. infer.h has the rules for shapes. */
+/* The verifier's main loop, and its checks of groups and parameters. Shape inference is in infer.h. */
 #include "hlo_json/opcode_spelling.h"
 #include "hlo_json/readers.h"
 #include "hlo_json/verify/async_chains.h"
@@ -7,22 +7,22 @@
 
 typedef struct verifier {
   tutti_module *module;
-  GHashTable *opcodes;                               /* Already found to be no slips. */
-  GHashTable *partitions_of[TUTTI_FLATTENED_ID + 1]; /* Groups already found to hold each id of that mode once. */
+  GHashTable *opcodes;                                 /* Already checked for typos. */
+  GHashTable *verified_groups[TUTTI_FLATTENED_ID + 1]; /* By mode: groups known to hold each id once. */
 } verifier;
 
 static const char *id_noun(tutti_group_mode mode) {
   return mode == TUTTI_FLATTENED_ID ? "device" : mode == TUTTI_CROSS_PARTITION ? "partition" : "replica";
 }
 
-static const char *why_those_ids(tutti_group_mode mode) {
+static const char *mode_reason(tutti_group_mode mode) {
   static const char *const reasons[] = {"without a channel_id", "with a channel_id", "without use_global_device_ids",
                                         "with use_global_device_ids"};
   return reasons[mode];
 }
 
 tutti_error *tutti_check_group_ids(const tutti_groups *groups, tutti_group_mode mode, int id_count, bool must_cover) {
-  g_autofree int *group_of = g_new0(int, id_count); /* Plus one. */
+  g_autofree int *group_of = g_new0(int, id_count); /* Each id's group plus one, or 0. */
   for (int group = 0; group < groups->count; group++) {
     if (tutti_group_size(groups, group) == 0)
       return tutti_invalid("replica_groups[%d]: expected at least one id, found none", group);
@@ -30,7 +30,7 @@ tutti_error *tutti_check_group_ids(const tutti_groups *groups, tutti_group_mode 
       const int id = tutti_group(groups, group)[rank];
       if (id >= id_count)
         return tutti_invalid("replica_groups[%d][%d]: expected 0..%d, found %d (%s these are %s ids)", group, rank,
-                             id_count - 1, id, why_those_ids(mode), id_noun(mode));
+                             id_count - 1, id, mode_reason(mode), id_noun(mode));
       if (group_of[id])
         return tutti_invalid("replica_groups[%d][%d]: expected each id once, found %d here and in group %d", group,
                              rank, id, group_of[id] - 1);
@@ -44,16 +44,16 @@ tutti_error *tutti_check_group_ids(const tutti_groups *groups, tutti_group_mode 
   return NULL;
 }
 
-/* The compiler fixes the groups and the shapes, so tutti cannot make a program fit other counts. */
+/* XLA fixes the groups and shapes at compile time, so tutti cannot adapt a program to other device counts. */
 static tutti_error *explain_counts(const tutti_module *module, const tutti_groups *groups, int id_count,
                                    tutti_error *error) {
-  if (!error || !module->grid_is_overruled || tutti_groups_total(groups) == id_count) return error;
+  if (!error || !module->grid_is_overridden || tutti_groups_total(groups) == id_count) return error;
   g_autoptr(tutti_error) cause = error;
   return tutti_invalid("%s; the groups are fixed when XLA compiles, so another device count needs a new dump",
                        tutti_error_message(cause));
 }
 
-/* One that belongs to another collective, or NULL. */
+/* Returns the name of an attribute that this collective cannot have, or NULL. */
 static const char *misplaced_attribute(const tutti_instruction *instruction) {
   const tutti_hlo_collective *collective = instruction->collective;
   const tutti_op op = collective->op;
@@ -82,10 +82,10 @@ static tutti_error *check_stated_mode(const tutti_instruction *instruction, tutt
   TUTTI_TRY(tutti_find_spelling("mode", tutti_group_mode_names, name, &stated));
   if (stated == (int)mode) return NULL;
   return tutti_invalid("mode: expected %s, which is the mode %s, found %s", tutti_group_mode_name(mode),
-                       why_those_ids(mode), tutti_group_mode_names[stated]);
+                       mode_reason(mode), tutti_group_mode_names[stated]);
 }
 
-static tutti_error *check_who_talks(verifier *verifier, const tutti_instruction *instruction) {
+static tutti_error *check_participants(verifier *verifier, const tutti_instruction *instruction) {
   const tutti_hlo_collective *collective = instruction->collective;
   const tutti_groups *groups = collective->groups;
   const tutti_op op = collective->op;
@@ -104,7 +104,7 @@ static tutti_error *check_who_talks(verifier *verifier, const tutti_instruction 
                ? tutti_invalid("replica_groups: expected explicit groups with use_global_device_ids, found none")
                : NULL;
   if (tutti_op_has_root(op)) return tutti_check_group_ids(groups, mode, id_count, false);
-  if (g_hash_table_add(verifier->partitions_of[mode], (void *)groups))
+  if (g_hash_table_add(verifier->verified_groups[mode], (void *)groups))
     TUTTI_TRY(explain_counts(verifier->module, groups, id_count, tutti_check_group_ids(groups, mode, id_count, true)));
   if (op == TUTTI_ALL_REDUCE || tutti_groups_are_even(groups)) return NULL;
   int other = 1;
@@ -116,7 +116,7 @@ static tutti_error *check_who_talks(verifier *verifier, const tutti_instruction 
       other, tutti_group_size(groups, 0), tutti_group_size(groups, other));
 }
 
-/* A reducer of pred suits no other operand, so any other type goes first. */
+/* A pred reducer can reduce only pred operands, so any other operand type is preferred. */
 static tutti_type reducer_type(const tutti_instruction *user) {
   const bool has_roots = tutti_is_collective(user) && user->collective->has_dynamic_root;
   for (int i = 0; i < user->operand_count - has_roots; i++) {
@@ -155,11 +155,11 @@ static tutti_error *check_instruction(verifier *verifier, tutti_instruction *ins
   if (g_hash_table_add(verifier->opcodes, (void *)instruction->opcode))
     TUTTI_TRY(tutti_check_opcode_spelling(instruction));
   if (instruction->reducer_opcode) add_reducer(verifier->module, instruction);
-  /* The in-place permute writes slices of an operand at run-time offsets. It is kept as any other instruction. */
+  /* The in-place permute writes slices of an operand at run-time offsets. tutti does not plan it as a collective. */
   if (tutti_is_collective(instruction) && instruction->collective->op == TUTTI_PERMUTE &&
       tutti_instruction_attribute(instruction, "slice_sizes"))
     instruction->kind = tutti_is_start(instruction) ? TUTTI_HLO_ASYNC_START : TUTTI_HLO_OTHER;
-  if (tutti_is_collective(instruction)) TUTTI_TRY(check_who_talks(verifier, instruction));
+  if (tutti_is_collective(instruction)) TUTTI_TRY(check_participants(verifier, instruction));
   if (tutti_is_transfer(instruction)) {
     const tutti_group_mode mode = tutti_collective_mode(&instruction->transfer->route);
     TUTTI_TRY(tutti_pairs_check(instruction->transfer->route.pairs, tutti_mode_id_count(mode, verifier->module->grid),
@@ -204,7 +204,7 @@ static tutti_error *check_computation(verifier *verifier, tutti_computation *com
   for (guint i = 0; i < computation->instructions->len; i++) {
     tutti_instruction *instruction = tutti_instruction_at(computation, i);
     TUTTI_TRY(tutti_instruction_locate(
-        instruction, tutti_mention_unknown_attributes(instruction, check_instruction(verifier, instruction))));
+        instruction, tutti_append_unknown_attributes(instruction, check_instruction(verifier, instruction))));
   }
   return NULL;
 }
@@ -212,15 +212,16 @@ static tutti_error *check_computation(verifier *verifier, tutti_computation *com
 tutti_error *tutti_module_verify(tutti_module *module) {
   g_autoptr(GHashTable) opcodes = g_hash_table_new(NULL, NULL);
   verifier verifier = {.module = module, .opcodes = opcodes};
-  for (size_t mode = 0; mode < G_N_ELEMENTS(verifier.partitions_of); mode++)
-    verifier.partitions_of[mode] = g_hash_table_new(NULL, NULL);
+  for (size_t mode = 0; mode < G_N_ELEMENTS(verifier.verified_groups); mode++)
+    verifier.verified_groups[mode] = g_hash_table_new(NULL, NULL);
   tutti_module_find_loops(module);
   tutti_error *error = NULL;
   const guint written = module->computations->len;
   for (guint i = 0; !error && i < written; i++) error = check_computation(&verifier, module->computations->pdata[i]);
-  for (size_t mode = 0; mode < G_N_ELEMENTS(verifier.partitions_of); mode++)
-    g_hash_table_unref(verifier.partitions_of[mode]);
+  for (size_t mode = 0; mode < G_N_ELEMENTS(verifier.verified_groups); mode++)
+    g_hash_table_unref(verifier.verified_groups[mode]);
   if (!error) error = tutti_check_async_chains(module);
-  return error || written == module->computations->len ? error
-                                                       : tutti_module_order(module); /* Added reducers go first. */
+  return error || written == module->computations->len
+             ? error
+             : tutti_module_sort(module); /* Sorts the added reducers first. */
 }

@@ -1,4 +1,4 @@
-/* Reading measured times, and finding a machine's constants from them. */
+/* Reading measured times, and fitting a machine's constants to them. */
 #include <math.h>
 
 #include "tests/support/support.h"
@@ -77,12 +77,12 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
     {"/log/named", "t", NULL, "# Collective test starting: alltoall_perf_mpi\n" FOUR_RANKS HEADER
      "a:1:2 [0] NCCL INFO Channel 00/02 : 0 1 2 3\n 0 0 float none -1 0.1 0 0 0 0.1 0 0 0\n" MOVE_ROW "# Collective test concluded: alltoall_perf_mpi\n",
      "all-to-all 2x2x1 1048576 auto auto 52.43;"},
-    {"/log/told-by-its-file", "runs/AllGather.2.log", NULL, FOUR_RANKS HEADER MOVE_ROW, "all-gather 2x2x1 1048576 auto auto 52.43;"},
-    {"/log/told-by-its-bandwidths", "t", NULL, FOUR_RANKS HEADER SUM_ROW, "all-reduce 2x2x1 1048576 auto auto 52.43;"},
+    {"/log/inferred-from-its-file", "runs/AllGather.2.log", NULL, FOUR_RANKS HEADER MOVE_ROW, "all-gather 2x2x1 1048576 auto auto 52.43;"},
+    {"/log/inferred-from-its-bandwidths", "t", NULL, FOUR_RANKS HEADER SUM_ROW, "all-reduce 2x2x1 1048576 auto auto 52.43;"},
     {"/log/reduce", "t", NULL, "# Collective test starting: reduce_perf\n" FOUR_RANKS HEADER ROOTED_ROW, REDUCE_READ},
     {"/log/reduce-by-its-file", "reduce_perf.txt", NULL, FOUR_RANKS HEADER ROOTED_ROW, REDUCE_READ},
     {"/log/reduce-by-its-root", "t", NULL, FOUR_RANKS HEADER ROOTED_ROW, REDUCE_READ},
-    {"/log/untold", "t", NULL, FOUR_RANKS HEADER MOVE_ROW, "!t:6: the log does not say which collective it timed; give --op"},
+    {"/log/op-unknown", "t", NULL, FOUR_RANKS HEADER MOVE_ROW, "!t:6: the log does not say which collective it timed; give --op"},
     {"/log/no-ranks", "t", NULL, HEADER SUM_ROW, "!give --nodes and --devices-per-node"},
     {"/log/several-runs", "t", NULL,
      "$ NCCL_ALGO=Tree mpirun ./all_reduce_perf -b 1M\n" FOUR_RANKS HEADER SUM_ROW
@@ -92,15 +92,15 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
      "0: #   Rank  0 Pid 7 on a device 0\n0: #   Rank  1 Pid 8 on a device 1\n"
      "[1,0]<stdout>:#  size  count  type  time  algbw  busbw  error  time  algbw  busbw  error\n"
      "0:  64  8  float  9.1  0.01  0.00  0e+00  8.5  0.01  0.00  0e+00\n0:  128  16  float  9.1  0.01", "all-gather 1x2x1 64 auto auto 8.5;"},
-    {"/log/chatter-between-rows", "t", NULL,
+    {"/log/other-output-between-rows", "t", NULL,
      SUM_RUN SUM_ROW "[a:7] 3 more processes have sent help message\n3 total processes\n[a:7] in ./all_gather_perf \n"
      "\x1B[33m[17.5] [a:7] UCX WARN no newline\x1B[0m" SUM_ROW, SUM_READ SUM_READ},
-    {"/log/chatter-inside-a-row", "t", NULL,
+    {"/log/other-output-inside-a-row", "t", NULL,
      SUM_RUN "  1048576  262144  float  sum  -1a:1:2 [0] NCCL INFO Channel 00/02 : 0 1 2 3\n3 total processes\n"
      "  99.0  10.59  15.89  0[a:7] WARNING: 2 ports\n-----\n  52.43  20.00  30.00  0\n" SUM_ROW, SUM_READ SUM_READ},
     {"/log/row-without-its-end", "t", NULL, SUM_RUN "  1048576  262144  float  sum  -1[a:7] lost\n" SUM_ROW, "!t:9: this row is cut up"},
     {"/log/row-without-its-beginning", "t", NULL, SUM_RUN "  1048[a:7] lost\n576 262144[b:7] lost\n float  sum  -1  99.0  10.59  15.89  0  52.43  20.00  30.00  0\n", "!t:11: this row is cut up"},
-    {"/log/pieces-that-do-not-fit", "t", NULL, SUM_RUN "  1048576  262144  float  sum  -1\n1 2 3 4 5 6 7\n", "!t:9: this row is cut up"},
+    {"/log/parts-that-do-not-fit", "t", NULL, SUM_RUN "  1048576  262144  float  sum  -1\n1 2 3 4 5 6 7\n", "!t:9: this row is cut up"},
     {"/bench/text", "t", NULL, "# all-reduce on 2 ranks, out of place\n#  size count type algorithm protocol time algbw busbw #wrong\n"
      "  64  16  f32  one-shot  ll  0.25  0.26  0.26  0\n", "all-reduce 1x2x1 64 one-shot ll 0.25;"},
     {"/bench/json", "t", NULL,
@@ -130,7 +130,7 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
     {"/failed/in-nccl", "t", NULL, SUM_RUN SUM_ROW "a: Test NCCL failure common.cu:401 'remote process exited'\n", "!it says \"a: Test NCCL failure"},
     {"/failed/timeout", "t", NULL, SUM_RUN SUM_ROW "a: Test timeout (60s) common.cu:401\n", "!it says \"a: Test timeout"},
     {"/failed/before-its-first-row", "t", NULL, RANK(0, 0, c) RANK(1, 0, d) SUM_RUN SUM_ROW, "!t:5: the benchmark failed, so its times cannot be trusted: the run before this one was aborted"},
-    {"/failed/not-by-chatter", "t", NULL, SUM_RUN "a:1:2 [0] NCCL INFO Failed to open libibverbs\n" SUM_ROW "# Out of bounds values : 0 OK\n", SUM_READ},
+    {"/failed/not-by-other-output", "t", NULL, SUM_RUN "a:1:2 [0] NCCL INFO Failed to open libibverbs\n" SUM_ROW "# Out of bounds values : 0 OK\n", SUM_READ},
     {"/failed/not-by-rounding-errors", "t", NULL, FOUR_RANKS "#  size  count  type  redop  time  algbw  busbw  error  time  algbw  busbw  error\n"
      "  1048576  262144  float  sum  99.0  10.59  15.89  2e-07  52.43  20.00  30.00  2e-07\n", SUM_READ},
     {"/failed/csv-count", "t", NULL, "op,nodes,devices_per_node,bytes,time_us,#wrong,#wrong\nall_reduce,1,8,64,5,0,N/A\nall_reduce,1,8,64,5,0,4\n", "!t:3: the benchmark failed"},

@@ -12,19 +12,19 @@ static tutti_error *xla(tutti_cost_query query, const char *options, const char 
   return tutti_cost_xla(h100, &query, options, mask, out_estimate);
 }
 
-static const struct figure {
+static const struct xla_case {
   const char *path;
   int gpus_per_node, mebibytes, nodes;
   int gather, reduce, send, all_to_all; /* Whole microseconds; 0 where XLA has no figure. */
-} figures[] = {
+} xla_cases[] = {
     {"/xla/seed", 100, 10, 1, 299, 498, 353, 0},
     {"/xla/today/1-node", 8, 8, 1, 284, 468, 292, 100},
     {"/xla/today/2-nodes", 8, 8, 2, 485, 870, 485, 1745},
     {"/xla/today/4-nodes", 8, 8, 4, 885, 1670, 0, 4966},
 };
 
-static void test_figure(gconstpointer data) {
-  const struct figure *f = data;
+static void test_xla_case(gconstpointer data) {
+  const struct xla_case *f = data;
   const int wanted[] = {[TUTTI_ALL_REDUCE] = f->reduce,
                         [TUTTI_ALL_GATHER] = f->gather,
                         [TUTTI_REDUCE_SCATTER] = f->gather,
@@ -48,11 +48,12 @@ static void test_split_mask(void) {
   const struct {
     int devices_per_node, groups;
     const char *mask;
-  } ways[] = {{8, 1, "0x7"}, {1, 1, "0x7"}, {1, 8, NULL}, {1, 8, "70"}};
-  for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+  } masks[] = {{8, 1, "0x7"}, {1, 1, "0x7"}, {1, 8, NULL}, {1, 8, "70"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(masks); i++) {
     tutti_xla_estimate estimate;
-    assert_ok(xla((tutti_cost_query){TUTTI_ALL_GATHER, 8 * MIB, 4, ways[i].devices_per_node, .groups = ways[i].groups},
-                  NULL, ways[i].mask, &estimate));
+    assert_ok(
+        xla((tutti_cost_query){TUTTI_ALL_GATHER, 8 * MIB, 4, masks[i].devices_per_node, .groups = masks[i].groups},
+            NULL, masks[i].mask, &estimate));
     g_assert_cmpint(estimate.ranks, ==, 4);
     g_assert_cmpfloat_with_epsilon(estimate.time_us, wanted, 1e-9);
   }
@@ -145,18 +146,18 @@ static void check_properties(const tutti_topology *topology, tutti_cost_query qu
   }
 }
 
-/* Calibration may give any constants, so they are jolted. With no losses at all, only the wires are left. */
+/* Calibration may give any constants, so the test perturbs them. In ideal trials, only the bandwidths remain. */
 static void test_time_never_falls_and_never_beats_the_bound(void) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   for (int trial = 0; trial < 4000; trial++) {
     g_autoptr(tutti_topology) topology =
         load_topology(tutti_preset_names[trial % g_strv_length((char **)tutti_preset_names)]);
     for (const tutti_key *key = tutti_keys; trial % 3 && key < tutti_keys + tutti_key_count; key++) {
-      if (key->spread == 0) continue;
+      if (key->prior_sigma == 0) continue;
       double *value = tutti_key_real(key, topology);
       const bool is_ideal = trial % 3 == 2 && key->kind != TUTTI_KEY_RATE;
       *value = is_ideal ? key->kind == TUTTI_KEY_FRACTION
-                        : fmin(*value * exp(g_rand_double_range(random, -2, 2)), tutti_key_most(key));
+                        : fmin(*value * exp(g_rand_double_range(random, -2, 2)), tutti_key_max(key));
     }
     topology->algorithms |= trial % 5 ? 0 : 1 << TUTTI_COLLNET;
     check_properties(topology,
@@ -202,7 +203,7 @@ static void test_what_slows_a_collective(void) {
   g_assert_cmpfloat_with_epsilon(shared.candidates[0].nic_us / alone.candidates[0].nic_us, 8, 1e-9);
 }
 
-static void test_a_crowded_host_needs_no_fifo_for_each_pair(void) {
+static void test_oversubscribed_host_chooses_simple(void) {
   g_autoptr(tutti_topology) host = load_topology("host");
   assert_ok(tutti_topology_set(host, "cores", "2"));
   tutti_estimate estimate;
@@ -229,7 +230,7 @@ static void test_topology_values(void) {
   assert_fails(tutti_topology_load("H100", &(tutti_topology *){NULL}), "did you mean \"h100\"?");
 }
 
-static void test_topologies_come_back_whole(void) {
+static void test_topology_round_trip(void) {
   for (const char *const *name = tutti_topology_presets(); *name; name++) {
     g_autoptr(tutti_topology) preset = load_topology(*name);
     g_autofree char *text = tutti_topology_to_json(preset);
@@ -241,7 +242,7 @@ static void test_topologies_come_back_whole(void) {
   }
 }
 
-static void test_a_ring_stands_in_for_the_switch(void) {
+static void test_in_switch_plan_runs_as_ring(void) {
   g_autoptr(tutti_topology) h100 = load_topology("h100");
   g_autoptr(tutti_plan) plan =
       plan_program(REDUCERS "e { p = f32[] constant(2) x = all-reduce(p), to_apply=add }", 4, 1,
@@ -260,17 +261,17 @@ static void test_a_ring_stands_in_for_the_switch(void) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  ADD_CASES(figures, test_figure);
+  ADD_CASES(xla_cases, test_xla_case);
   ADD_CASES(choices, test_choice);
   g_test_add_func("/xla/split-mask", test_split_mask);
   g_test_add_func("/xla/refusals", test_xla_refusals);
   g_test_add_func("/model/terms", test_terms);
   g_test_add_func("/model/what-slows-a-collective", test_what_slows_a_collective);
-  g_test_add_func("/model/crowded-host", test_a_crowded_host_needs_no_fifo_for_each_pair);
+  g_test_add_func("/model/oversubscribed-host", test_oversubscribed_host_chooses_simple);
   g_test_add_func("/topology/values", test_topology_values);
-  g_test_add_func("/topology/comes-back-whole", test_topologies_come_back_whole);
+  g_test_add_func("/topology/round-trip", test_topology_round_trip);
   g_test_add_func("/model/properties", test_time_never_falls_and_never_beats_the_bound);
   g_test_add_func("/model/flips", test_flips);
-  g_test_add_func("/model/a-ring-stands-in-for-the-switch", test_a_ring_stands_in_for_the_switch);
+  g_test_add_func("/model/in-switch-plan-runs-as-ring", test_in_switch_plan_runs_as_ring);
   return g_test_run();
 }

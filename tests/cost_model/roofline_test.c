@@ -1,8 +1,7 @@
-/* FLOPs, bytes and times of compute thunks, on a device with round figures. */
+/* FLOPs, bytes and times of compute thunks, on a device with round numbers. */
 #include "tests/support/support.h"
 
-/* In a microsecond it moves 1,000 bytes, or does 1,000 FLOPs of f32, 2,000 of bf16 or 4,000 of fp8. A launch takes 1.
- */
+/* In 1 us it moves 1,000 bytes, or does 1,000 FLOPs of f32, 2,000 of bf16 or 4,000 of fp8. A launch takes 1 us. */
 static tutti_topology *round_device(void) {
   tutti_topology *topology = load_topology("h100");
   topology->memory_gb_per_s = 2;

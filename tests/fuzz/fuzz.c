@@ -1,3 +1,4 @@
+/* Helpers that the fuzz targets share. */
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -14,10 +15,10 @@ bool succeeds(tutti_error *error) {
 }
 
 void exercise_plan(const tutti_plan *plan) {
-  /* Beyond this, the work is long for a good reason, and the fuzzer would spend its time there. */
-  enum { MOST_DEVICES = 512, MOST_THUNKS = 2000 };
+  /* Larger plans are legitimately slow, and would waste the fuzzer's time. */
+  enum { MAX_DEVICES = 512, MAX_THUNKS = 2000 };
   const tutti_plan_info info = tutti_plan_describe(plan);
-  if (info.replicas * info.partitions > MOST_DEVICES || info.thunks > MOST_THUNKS) return;
+  if (info.replicas * info.partitions > MAX_DEVICES || info.thunks > MAX_THUNKS) return;
   tutti_text_free(tutti_plan_to_summary(plan));
   tutti_text_free(tutti_plan_to_listing(plan));
   tutti_findings *findings = tutti_plan_find_hangs(plan);

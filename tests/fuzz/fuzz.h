@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Releases the error, whose message must be one printable line. */
 bool succeeds(tutti_error *error);
-/* Everything that the command does with a plan, short of running it. What it saves must load, and save the same. */
+/* Does all that the command does with a plan, except running it. The saved plan must load and save identically. */
 void exercise_plan(const tutti_plan *plan);
 /* The path of a file with those bytes, which lasts until the next call. */
 const char *as_file(const uint8_t *data, size_t size);

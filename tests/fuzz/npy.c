@@ -1,4 +1,4 @@
-/* A .npy file, read as arrays of a few types and shapes; and the same bytes as a file that may be gzipped. */
+/* Fuzzes the .npy reader with a few types and shapes, and the reader of possibly gzipped files. */
 #include "tools/common/npy.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* A saved plan. */
+/* Fuzzes the reader of saved plans. */
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,4 +1,4 @@
-/* Stands in for libFuzzer, so that any compiler can make tests of a target's past findings: TARGET FILE... */
+/* Replaces libFuzzer's main(), so that any compiler can replay a target's inputs as a test. Usage: TARGET FILE... */
 #include "tests/fuzz/fuzz.h"
 
 int main(int argc, char **argv) {
@@ -7,7 +7,7 @@ int main(int argc, char **argv) {
     gsize size;
     g_assert_true(g_file_get_contents(argv[i], &data, &size, NULL));
     g_print("%s\n", argv[i]);
-    /* With no room to spare, so that a sanitizer sees a read beyond its end. */
+    /* An exact-size copy, so that a sanitizer catches a read past its end. */
     g_autofree uint8_t *exact = g_memdup2(data, size);
     LLVMFuzzerTestOneInput(exact ? exact : (const uint8_t *)"", size);
   }

@@ -1,4 +1,4 @@
-/* Timings: a CSV, a log or the JSON of nccl-tests or rccl-tests, or what tutti bench prints. */
+/* Fuzzes the readers of timings: CSV, and the logs and JSON of nccl-tests, rccl-tests and tutti bench. */
 #include <math.h>
 
 #include "tests/fuzz/fuzz.h"

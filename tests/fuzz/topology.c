@@ -1,4 +1,4 @@
-/* A topology, which must then price anything in finite time. */
+/* Fuzzes the topology reader. An accepted topology must predict a finite time for every query. */
 #include <math.h>
 #include <string.h>
 

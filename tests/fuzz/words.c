@@ -1,4 +1,4 @@
-/* The small parsers, of what stands on a command line. Each gets the same text. */
+/* Fuzzes the parsers of command-line values. Each gets the same text. */
 #include <string.h>
 
 #include "tests/fuzz/fuzz.h"

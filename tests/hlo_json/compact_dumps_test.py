@@ -13,7 +13,7 @@ DUMPS = {name: (DATA / f"scan_step_{name}.hlo").read_text() for name in ["partit
 
 
 def without_lines(tree):
-    """The compact form has fewer lines, and so fewer terms in a fusion and other line numbers."""
+    """The compact form has fewer lines, and so fewer ops in a fusion and other line numbers."""
     if isinstance(tree, dict):
         return {key: without_lines(value) for key, value in tree.items() if key not in ("line", "graphs")}
     return [without_lines(each) for each in tree] if isinstance(tree, list) else tree

@@ -1,4 +1,4 @@
-/* What real dumps leave unsaid, and how their plans read. */
+/* Facts that real dumps leave implicit, such as trip counts and source locations, and how plans print them. */
 #include "tests/support/support.h"
 
 #define STATE "s = (s32[], f32[4]) parameter(0) i = get-tuple-element(s), index=0 x = get-tuple-element(s), index=1\n"

@@ -1,4 +1,4 @@
-/* Bad programs, each beside what it must be told. All are read for 2 replicas x 2 partitions. */
+/* Invalid programs, each with its expected error. All are read for 2 replicas x 2 partitions. */
 #include "tests/support/support.h"
 
 /* The instruction is on line 5. */

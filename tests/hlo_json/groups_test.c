@@ -1,4 +1,4 @@
-/* The spellings of groups, the four modes, and reducers. */
+/* The forms of replica groups, the four group modes, and reducers. */
 #include "planner/select/groups.h"
 
 #include "hlo_json/group_forms.h"

@@ -1,5 +1,5 @@
-/* Programs, topologies and plans as people have them. Each gives what its clean form gives, or names place and cause.
- */
+/* Untidy programs, topologies and plans. Each must read as its clean form does, or fail with the position and the
+ * cause. */
 #include <zlib.h>
 
 #include "tests/support/support.h"
@@ -23,36 +23,36 @@
 
 /* In these ' stands for ". `wanted` is the clean form, or ! and a part of the message. */
 /* clang-format off */
-static const struct mess { const char *path, *text, *wanted; } programs[] = {
-    {"/paste/fence", "```hlo\n" HLO "```\n", "\n" HLO},
-    {"/paste/fence-around-json", "```json\n" JSON(PARAMETER "," SUM) "\n```", JSON(PARAMETER "," SUM)},
-    {"/paste/chat", "I ran\n```sh\npython f.py\n```\nand got this HloModule dump\n~~~\n" HLO "~~~\nWhy?", "\n\n\n\n\n\n" HLO},
-    {"/paste/closing-fence-alone", HLO "```\nThanks", HLO},
-    {"/paste/json-in-chat", "Here:\n```\n" JSON(PARAMETER "," SUM) "\n```\nOK?", JSON(PARAMETER "," SUM)},
-    {"/paste/log", GLOG "Compiling HloModule m\n[rank0] {step: 1}\n" HLO "loss = tensor(0.5)\nDone: f32[4] add(x)\n", "\n\n" HLO},
-    {"/paste/log-that-looks-like-json", "[1,0] ready\n" HLO, "\n" HLO},
-    {"/paste/log-inside", HEADER ADD GLOG "still here\n" ENTRY, HEADER ADD "\n" ENTRY},
-    {"/paste/nccl-inside", HEADER ADD "gpu-1.lan:12:34 [0] NCCL INFO Bootstrap\n" ENTRY, HEADER ADD "\n" ENTRY},
-    {"/paste/shape-in-log", HLO "loss = f32[] 0.25\n", HLO},
-    {"/paste/braces-in-log", HLO "metrics: {\n 'a': '}'\n}\nEpoch 1\n{\n  'loss': 1\n}\n} done\nconfig {\n  a = 1\n}\n", HLO},
-    {"/paste/entry-first", HEADER ENTRY ADD "{\n}\n", HEADER ENTRY ADD},
-    {"/paste/cut-off-before-log", HEADER ADD "ENTRY e {\n  p = f32[4] parameter(0)\nmetrics: {\n}\n", "!t:9:"},
-    {"/paste/cut-off-after-entry", HLO "more {\n", "!t:"},
-    {"/paste/cut-off-after-early-brace", HLO "  n = f32[4] neg", "!t:11:"},
-    {"/paste/damage-after-early-brace", HLO "n = negate(s)\n}\n", "!t:11:"},
-    {"/paste/label-before-header", GLOG "after fusion: " HLO, HLO},
-    {"/paste/label-on-each-line",
+static const struct messy_case { const char *path, *text, *wanted; } programs[] = {
+    {"/extract/fence", "```hlo\n" HLO "```\n", "\n" HLO},
+    {"/extract/fence-around-json", "```json\n" JSON(PARAMETER "," SUM) "\n```", JSON(PARAMETER "," SUM)},
+    {"/extract/chat", "I ran\n```sh\npython f.py\n```\nand got this HloModule dump\n~~~\n" HLO "~~~\nWhy?", "\n\n\n\n\n\n" HLO},
+    {"/extract/closing-fence-alone", HLO "```\nThanks", HLO},
+    {"/extract/json-in-chat", "Here:\n```\n" JSON(PARAMETER "," SUM) "\n```\nOK?", JSON(PARAMETER "," SUM)},
+    {"/extract/log", GLOG "Compiling HloModule m\n[rank0] {step: 1}\n" HLO "loss = tensor(0.5)\nDone: f32[4] add(x)\n", "\n\n" HLO},
+    {"/extract/log-that-looks-like-json", "[1,0] ready\n" HLO, "\n" HLO},
+    {"/extract/log-inside", HEADER ADD GLOG "still here\n" ENTRY, HEADER ADD "\n" ENTRY},
+    {"/extract/nccl-inside", HEADER ADD "gpu-1.lan:12:34 [0] NCCL INFO Bootstrap\n" ENTRY, HEADER ADD "\n" ENTRY},
+    {"/extract/shape-in-log", HLO "loss = f32[] 0.25\n", HLO},
+    {"/extract/braces-in-log", HLO "metrics: {\n 'a': '}'\n}\nEpoch 1\n{\n  'loss': 1\n}\n} done\nconfig {\n  a = 1\n}\n", HLO},
+    {"/extract/entry-first", HEADER ENTRY ADD "{\n}\n", HEADER ENTRY ADD},
+    {"/extract/cut-off-before-log", HEADER ADD "ENTRY e {\n  p = f32[4] parameter(0)\nmetrics: {\n}\n", "!t:9:"},
+    {"/extract/cut-off-after-entry", HLO "more {\n", "!t:"},
+    {"/extract/cut-off-after-early-brace", HLO "  n = f32[4] neg", "!t:11:"},
+    {"/extract/damage-after-early-brace", HLO "n = negate(s)\n}\n", "!t:11:"},
+    {"/extract/label-before-header", GLOG "after fusion: " HLO, HLO},
+    {"/extract/label-on-each-line",
      "I01 9 a.cc:7] Before: " HEADER "I01 10 a.cc:7] e {\nI01 11 a.cc:7]\nI01 12 a.cc:7]   1p = f32[4] parameter(0)\nI02 13 a.cc:7] }",
      HEADER "e {\n\n1p = f32[4] parameter(0)\n}"},
-    {"/paste/no-header", "$ cat m.hlo\n" ADD ENTRY "$ exit\n", "\n" ADD ENTRY},
-    {"/paste/colours-and-spaces", "\x1B[1mHloModule\x1B[0m m,\xC2\xA0replica_count=4\n" ADD ENTRY, HLO},
-    {"/paste/line-ends", "// old\r" HEADER "\r\n\r\r\n" ADD ENTRY, "\n" HEADER "\n\n" ADD ENTRY},
-    {"/paste/error-keeps-its-place", "Look:\n```\n" GLOG HEADER GLOG "e { p = f33[4] parameter(0) }\n```\n", "!t:4:55: p: unknown element type"},
-    {"/paste/two-modules", "log\n" HLO "log\n" HLO, "!t:13: expected one program, found a second after that of line 2"},
-    {"/paste/two-fences", "```\n" HLO "```\n```\n" HLO "```\n", "!t:14: expected one program"},
-    {"/paste/cut-off-is-no-log", "log\n" HEADER ADD "ENTR", "!looks cut off"},
-    {"/paste/early-brace-is-no-log", HEADER ADD "ENTRY e {\n  p = f32[4] parameter(0)\n}\n" SUM_IS("all-reduce") "}\n", "!t:10:"},
-    {"/paste/broken-header-is-no-log", "HloModul m, replica_count=8\n" ADD ENTRY, "!t:1:"},
+    {"/extract/no-header", "$ cat m.hlo\n" ADD ENTRY "$ exit\n", "\n" ADD ENTRY},
+    {"/extract/colours-and-spaces", "\x1B[1mHloModule\x1B[0m m,\xC2\xA0replica_count=4\n" ADD ENTRY, HLO},
+    {"/extract/line-ends", "// old\r" HEADER "\r\n\r\r\n" ADD ENTRY, "\n" HEADER "\n\n" ADD ENTRY},
+    {"/extract/error-keeps-its-place", "Look:\n```\n" GLOG HEADER GLOG "e { p = f33[4] parameter(0) }\n```\n", "!t:4:55: p: unknown element type"},
+    {"/extract/two-modules", "log\n" HLO "log\n" HLO, "!t:13: expected one program, found a second after that of line 2"},
+    {"/extract/two-fences", "```\n" HLO "```\n```\n" HLO "```\n", "!t:14: expected one program"},
+    {"/extract/cut-off-is-no-log", "log\n" HEADER ADD "ENTR", "!looks cut off"},
+    {"/extract/early-brace-is-no-log", HEADER ADD "ENTRY e {\n  p = f32[4] parameter(0)\n}\n" SUM_IS("all-reduce") "}\n", "!t:10:"},
+    {"/extract/broken-header-is-no-log", "HloModul m, replica_count=8\n" ADD ENTRY, "!t:1:"},
     {"/spelling/text", HEADER ADD "ENTRY e {\n  p = f32[4] Parameter(0)\n" SUM_IS("ALL_REDUCE") "}\n", HLO},
     {"/spelling/opcode", JSON(PARAMETER ", {'name': 's', 'op': 'AllReduce', 'operands': ['p'], 'reduce': 'SUM', 'replica_groups': [[0,1],[2,3]]}"), JSON(PARAMETER "," SUM)},
     {"/spelling/shorthand", JSON(PARAMETER ", {'name': 's', 'op': 'ALL_TO_ALL_START', 'operands': ['p'], 'dimensions': [0]}, {'name': 'd', 'op': 'allToAllDone', 'operands': ['s']}"),
@@ -76,9 +76,9 @@ static const struct mess { const char *path, *text, *wanted; } programs[] = {
     {"/syntax/duplicate", JSON(PARAMETER "," SUM_WITH("'use_global_device_ids': true,\n'use_global_device_ids': true")), "!t:2:1: duplicate key \"use_global_device_ids\""},
     {"/syntax/python", "{'name': None}", "!t:1:10: not valid JSON: found Python's spelling"},
     {"/syntax/latin-1", "{\n'name': 'caf\xE9'}", "!t:2:13: expected UTF-8, found the byte 0xE9"},
-    {"/foreign/module-proto", "\x0A\x05jit_f\x12\x04main", "!t: expected HLO text or JSON, found XLA's binary protobuf (.hlo.pb); for the text, dump with --xla_dump_hlo_as_text"},
-    {"/foreign/hlo-proto", "\x0A\x85\x01\x0A\x0Ajit_update\x12\x04main", "!binary protobuf"},
-    {"/foreign/text-format", "hlo_module {\n  name: 'jit_f'\n}", "!protobuf's text format"},
+    {"/unsupported-format/module-proto", "\x0A\x05jit_f\x12\x04main", "!t: expected HLO text or JSON, found XLA's binary protobuf (.hlo.pb); for the text, dump with --xla_dump_hlo_as_text"},
+    {"/unsupported-format/hlo-proto", "\x0A\x85\x01\x0A\x0Ajit_update\x12\x04main", "!binary protobuf"},
+    {"/unsupported-format/text-format", "hlo_module {\n  name: 'jit_f'\n}", "!protobuf's text format"},
 }, topologies[] = {
     {"/topology/spelling", "{'Extends': 'H100', 'nicGbPerS': '12.5', 'nics-per-node': 2.0, 'fabric': 'Mesh', 'offersLl128': 'false', 'peerAccess': {'launchUs': 3}, 'cores': null}",
      "{'extends': 'h100', 'nic_gb_per_s': 12.5, 'nics_per_node': 2, 'fabric': 'mesh', 'offers_ll128': false, 'peer_access': {'launch_us': 3}}"},
@@ -87,7 +87,7 @@ static const struct mess { const char *path, *text, *wanted; } programs[] = {
 };
 /* clang-format on */
 
-/* Reads some kind of file, and gives all that was read as text. */
+/* Reads one kind of file, and returns the result as text. */
 typedef tutti_error *reading(const char *bytes, size_t size, char **out_result);
 
 static tutti_error *read_program(const char *bytes, size_t size, char **out_result) {
@@ -136,8 +136,8 @@ static void assert_reads_as(reading *read, const char *bytes, size_t size, const
   g_assert_cmpstr(found, ==, wanted);
 }
 
-static void test_mess(gconstpointer data) {
-  const struct mess *c = data;
+static void test_messy_input(gconstpointer data) {
+  const struct messy_case *c = data;
   reading *read = g_str_has_prefix(c->path, "/topology") ? read_topology : read_program;
   g_autofree char *text = quoted(c->text), *clean = quoted(c->wanted);
   if (*c->wanted == '!')
@@ -146,7 +146,7 @@ static void test_mess(gconstpointer data) {
     assert_reads_as(read, text, strlen(text), clean);
 }
 
-static void append_zipped(GString *zipped, char *bytes, size_t size) {
+static void append_gzipped(GString *zipped, char *bytes, size_t size) {
   z_stream stream = {.next_in = (Bytef *)bytes, .avail_in = (uInt)size};
   g_assert_cmpint(deflateInit2(&stream, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY), ==, Z_OK);
   stream.avail_out = (uInt)deflateBound(&stream, size);
@@ -164,8 +164,8 @@ static void assert_any_encoding(reading *read, const char *source) {
     gsize size;
     g_autofree char *bytes = g_convert(windows->str, -1, encodings[i], "UTF-8", NULL, &size, NULL);
     g_autoptr(GString) zipped = g_string_new(NULL);
-    append_zipped(zipped, bytes, size / 2);
-    append_zipped(zipped, bytes + size / 2, size - size / 2);
+    append_gzipped(zipped, bytes, size / 2);
+    append_gzipped(zipped, bytes + size / 2, size - size / 2);
     assert_reads_as(read, bytes, size, source);
     assert_reads_as(read, zipped->str, zipped->len, source);
     assert_fails(read(zipped->str, zipped->len - 4, &(char *){NULL}), "the gzip data is cut off");
@@ -189,8 +189,8 @@ static void test_encodings(void) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  ADD_CASES(programs, test_mess);
-  ADD_CASES(topologies, test_mess);
+  ADD_CASES(programs, test_messy_input);
+  ADD_CASES(topologies, test_messy_input);
   g_test_add_func("/encodings", test_encodings);
   return g_test_run();
 }

@@ -1,7 +1,7 @@
-/* The three input forms give one module. */
+/* The three input formats give the same module. */
 #include "tests/support/support.h"
 
-/* Without the lines, which only text has. */
+/* Clears the line numbers, which only HLO text has. */
 static char *plan_json(const char *text, int replicas, int partitions) {
   g_autoptr(tutti_plan) plan = plan_program(text, replicas, partitions, &(tutti_plan_options){0});
   for (int i = 0; i < plan->collective_count; i++) ((tutti_collective *)plan->collectives)[i].location.line = 0;
@@ -54,7 +54,7 @@ static void test_tutti_json_equals_text(void) {
                    "{`name`: `m`, `replicas`: 2, `partitions`: `2`, `instructions`: ["
                    "{`name`: `p`, `op`: `parameter`, `shape`: `f32[4,2]`},"
                    "{`name`: `c`, `op`: `constant`, `shape`: `(s8[2], c64[])`, `value`: [[-1, 2], [1, `-inf`]]},"
-                   "{`name`: `d`, `op`: `all-gather-done`, `operands`: [`g`]}," /* Before what it needs. */
+                   "{`name`: `d`, `op`: `all-gather-done`, `operands`: [`g`]}," /* Before its operand. */
                    "{`name`: `s`, `op`: `reduce-scatter`, `operands`: [`p`], `replica_groups`: [[0,1]], `dimensions`: "
                    "[0], `reduce`: `max`, `channel_id`: null},"
                    "{`name`: `g`, `op`: `all-gather-start`, `operands`: [`s`], `channel_id`: 1.0, `dimensions`: [1]},"
@@ -124,8 +124,8 @@ static void test_proto_schedule(void) {
   g_assert_cmpstr(kinds, ==, "partition-id replica-id");
 }
 
-/* Its instructions are parsed apart from the rest, and a shape that repeats is parsed once. */
-static void test_proto_in_pieces(void) {
+/* The reader streams instructions, and parses a repeated shape once. */
+static void test_proto_streaming(void) {
   static const char format[] =
       "{`computations`: [{`name`: `f`, `id`: 1, `programShape`: {`a`: 1}, `instructions`: [{`name`: `i`, `opcode`: "
       "`replica-id`, `shape`: {`elementType`: `U32`}}]},\n"
@@ -161,7 +161,7 @@ static void test_text_keeps_what_it_does_not_interpret(void) {
   assert_ok(parse_program(
       "\xEF\xBB\xBFHloModule m, input_output_alias={ {}: (0, {}, may-alias) }\r\n"
       "FileNames\n1 `a }.py`\nStackFrames\n1 {file_location_id=1 parent_frame_id=1}\n"
-      "ENTRY %e (p: f32[2]) -> f32[2] {\r\n  %p = f32[2]{0} parameter(0), sharding={replicated} // remark\n"
+      "ENTRY %e (p: f32[2]) -> f32[2] {\r\n  %p = f32[2]{0} parameter(0), sharding={replicated} // comment\n"
       "  ROOT %c = f32[2]{0} from-the-future(f32[2]{0} %p, /*index=1*/%p), dim_labels=b01f_01io->b01f,\n"
       "    backend_config={`text`:`a\\`}, )`}, literal=s32[2]{0} {1, 2}, calls=%later\n}\n"
       "later { x = f32[] constant(nan(0x1)) }, execution_thread=`side`\n",
@@ -237,7 +237,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/proto/older-fields", test_older_proto_fields);
   g_test_add_func("/proto/schedule", test_proto_schedule);
   g_test_add_func("/dynamic-root/every-form", test_dynamic_root_in_every_form);
-  g_test_add_func("/proto/in-pieces", test_proto_in_pieces);
+  g_test_add_func("/proto/streaming", test_proto_streaming);
   g_test_add_func("/tutti-json/equals-text", test_tutti_json_equals_text);
   g_test_add_func("/text/short-forms", test_short_forms_of_text);
   g_test_add_func("/kept/text", test_text_keeps_what_it_does_not_interpret);
