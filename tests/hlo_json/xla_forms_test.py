@@ -223,7 +223,7 @@ class AsynchronousState(FormsTest):
         self.assert_gives(text, [48, 56] * 2)
         self.run_tutti("check", "-", input=text.replace(b"tuple(s32[] constant(0),", b"tuple(me,"), status=1)
         endless = text.replace(b"add(s#0, s32[] constant(1))", b"s#0")
-        self.assertIn(b"never leaves", self.run_tutti("check", "-", input=endless).stdout)
+        self.assertIn(b"never leaves", self.run_tutti("check", "-", input=endless, status=1).stdout)
 
     def test_conditional_start(self):
         text = program("""s = ((s32[], s32[2], s32[2]), s32[2]) conditional-start(s32[] constant(0), x, x),
