@@ -1,4 +1,4 @@
-/* The terms of the cost model. docs/cost-model.md explains them. */
+/* The terms of the cost model. docs/reference/cost-model.md explains them. */
 #include "cost_model/price.h"
 
 #include <math.h>

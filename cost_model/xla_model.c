@@ -1,4 +1,5 @@
-/* XLA's speed-of-light formula (xla/service/gpu/model/sol_gpu_cost_model.cc). docs/cost-model.md states it. */
+/* XLA's speed-of-light formula (xla/service/gpu/model/sol_gpu_cost_model.cc). docs/reference/cost-model.md states it.
+ */
 #include <math.h>
 
 #include "base/float_mode.h"

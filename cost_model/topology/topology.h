@@ -1,5 +1,5 @@
-/* The constants that describe a machine. Bandwidths are in 10^9 bytes a second, in one direction. docs/cost-model.md
- * explains each key. */
+/* The constants that describe a machine. Bandwidths are in 10^9 bytes a second, in one direction.
+ * docs/reference/topologies.md explains each key. */
 #ifndef TUTTI_COST_MODEL_TOPOLOGY_TOPOLOGY_H
 #define TUTTI_COST_MODEL_TOPOLOGY_TOPOLOGY_H
 
