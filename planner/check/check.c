@@ -1,4 +1,4 @@
-/* From a plan to its findings. */
+/* The entry points of the hang check. They interpret a plan into a trace, and run the checks on that. */
 #include "base/float_mode.h"
 #include "planner/check/ambiguity.h"
 #include "planner/check/checks.h"
@@ -7,18 +7,18 @@
 #include "planner/check/termination.h"
 #include "thunks/print/comparison.h"
 
-static tutti_findings *judge_scripts(tutti_hearing hearing, const tutti_classes *kinds, bool with_possible_events,
-                                     bool *is_decided) {
-  g_autofree bool *is_settled = g_memdup2(hearing.is_settled, (gsize)hearing.links->count + 1);
-  hearing.is_settled = is_settled;
-  hearing.findings = tutti_findings_create();
-  g_auto(tutti_cast) cast = tutti_cast_create(&hearing, kinds, with_possible_events);
-  if (!cast.scripts) return hearing.findings;
-  *is_decided &= tutti_judge_skips(&hearing, &cast);
-  tutti_judge_cliques(&hearing, &cast);
-  tutti_judge_pipes(&hearing, &cast);
-  *is_decided &= tutti_judge_order(&hearing, &cast);
-  return hearing.findings;
+static tutti_findings *check_rank_traces(tutti_check_context context, const tutti_classes *symmetry,
+                                         bool with_possible_events, bool *is_decided) {
+  g_autofree bool *is_reported = g_memdup2(context.is_reported, (gsize)context.links->count + 1);
+  context.is_reported = is_reported;
+  context.findings = tutti_findings_create();
+  g_auto(tutti_rank_traces) ranks = tutti_rank_traces_create(&context, symmetry, with_possible_events);
+  if (!ranks.by_class) return context.findings;
+  *is_decided &= tutti_check_skipped_trips(&context, &ranks);
+  tutti_check_collective_matching(&context, &ranks);
+  tutti_check_p2p_matching(&context, &ranks);
+  *is_decided &= tutti_check_wait_cycles(&context, &ranks);
+  return context.findings;
 }
 
 static bool has_possible_events(const tutti_trace *trace) {
@@ -27,59 +27,60 @@ static bool has_possible_events(const tutti_trace *trace) {
   return false;
 }
 
-/* A fault is certain if it is there whether none of the possible events happen, or all. */
-static void weigh(const tutti_hearing *hearing, const tutti_findings *found, const tutti_findings *otherwise) {
+/* A fault is certain if it shows both when no possible event happens and when all of them do. */
+static void merge_findings(const tutti_check_context *context, const tutti_findings *found,
+                           const tutti_findings *otherwise) {
   for (int i = 0; i < tutti_findings_count(found); i++) {
     tutti_finding finding = tutti_findings_at(found, i);
     if (otherwise && !tutti_findings_match(otherwise, finding)) {
       finding.severity = TUTTI_VERDICT_WARNING;
-      finding.message = tutti_phrase(hearing, "if the data leads there, %s", finding.message);
+      finding.message = tutti_format(context, "for some inputs, %s", finding.message);
     }
-    tutti_findings_add(hearing->findings, finding);
+    tutti_findings_add(context->findings, finding);
   }
 }
 
-/* Gives false if the trips that were skipped leave a channel undecided. */
-static bool judge(const tutti_hearing *hearing) {
+/* Returns false if skipped trips leave a channel undecided. */
+static bool run_checks(const tutti_check_context *context) {
   bool is_decided = true;
-  const tutti_classes *kinds = tutti_find_kinds(hearing->trace, hearing->store);
-  tutti_judge_doubts(hearing);
-  tutti_judge_roots(hearing);
-  g_autoptr(tutti_findings) least = judge_scripts(*hearing, kinds, false, &is_decided);
-  g_autoptr(tutti_findings) most =
-      has_possible_events(hearing->trace) ? judge_scripts(*hearing, kinds, true, &is_decided) : NULL;
-  weigh(hearing, least, most);
-  if (most) weigh(hearing, most, least);
-  if (tutti_findings_verdict(hearing->findings) != TUTTI_VERDICT_ERROR) tutti_judge_look_alikes(hearing);
-  if (hearing->trace->shared_inputs)
-    tutti_findings_assume(hearing->findings,
+  const tutti_classes *symmetry = tutti_find_symmetry_classes(context->trace, context->store);
+  tutti_check_uncertain_scopes(context);
+  tutti_check_dynamic_roots(context);
+  g_autoptr(tutti_findings) without_possible = check_rank_traces(*context, symmetry, false, &is_decided);
+  g_autoptr(tutti_findings) with_possible =
+      has_possible_events(context->trace) ? check_rank_traces(*context, symmetry, true, &is_decided) : NULL;
+  merge_findings(context, without_possible, with_possible);
+  if (with_possible) merge_findings(context, with_possible, without_possible);
+  if (tutti_findings_verdict(context->findings) != TUTTI_VERDICT_ERROR) tutti_check_look_alikes(context);
+  if (context->trace->replicated_inputs)
+    tutti_findings_assume(context->findings,
                           "the inputs that the program declares replicated are equal across devices");
   return is_decided;
 }
 
-/* NULL if it is too much work, or if other options may decide more. */
-static tutti_findings *attempt(const tutti_plan *plan, tutti_follow_options options, bool *out_is_too_much) {
-  *out_is_too_much = true;
+/* Returns NULL if the work limit is exceeded, or if other options may decide more. */
+static tutti_findings *attempt(const tutti_plan *plan, tutti_interpret_options options, bool *out_is_over_limit) {
+  *out_is_over_limit = true;
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
   tutti_links links;
-  if (!tutti_links_lay(plan, &store, TUTTI_MOST_WORK, &links)) return NULL;
-  g_auto(tutti_trace) trace = tutti_follow(&links, &store, options);
-  if (trace.is_cut) return NULL;
-  g_autofree bool *is_settled = g_new0(bool, links.count + 1);
+  if (!tutti_links_build(plan, &store, TUTTI_MAX_WORK, &links)) return NULL;
+  g_auto(tutti_trace) trace = tutti_interpret(&links, &store, options);
+  if (trace.is_truncated) return NULL;
+  g_autofree bool *is_reported = g_new0(bool, links.count + 1);
   g_autoptr(tutti_findings) findings = tutti_findings_create();
-  const tutti_hearing hearing = {plan, &links, &trace, &store, TUTTI_MOST_WORK, is_settled, findings};
-  const bool is_decided = judge(&hearing) || tutti_findings_verdict(findings) == TUTTI_VERDICT_ERROR;
-  *out_is_too_much = !tutti_has_work_left(&hearing);
-  return is_decided && !*out_is_too_much ? g_steal_pointer(&findings) : NULL;
+  const tutti_check_context context = {plan, &links, &trace, &store, TUTTI_MAX_WORK, is_reported, findings};
+  const bool is_decided = run_checks(&context) || tutti_findings_verdict(findings) == TUTTI_VERDICT_ERROR;
+  *out_is_over_limit = !tutti_has_work_left(&context);
+  return is_decided && !*out_is_over_limit ? g_steal_pointer(&findings) : NULL;
 }
 
-/* Then all devices begin the same collectives in the same order. */
-static bool keeps_step(const tutti_plan *plan) {
-  for (int i = 0, undecided_until = 0; i < plan->thunk_count; i++) {
+/* Whether all devices start the same collectives in the same order, and none sends or receives. */
+static bool runs_in_lockstep(const tutti_plan *plan) {
+  for (int i = 0, predicated_until = 0; i < plan->thunk_count; i++) {
     const tutti_thunk *thunk = &plan->thunks[i];
-    if (tutti_thunk_is_transfer(thunk) || (thunk->kind == TUTTI_THUNK_START && i < undecided_until)) return false;
+    if (tutti_thunk_is_transfer(thunk) || (thunk->kind == TUTTI_THUNK_START && i < predicated_until)) return false;
     if (thunk->sequence_count && thunk->input_count)
-      undecided_until = MAX(undecided_until, tutti_thunk_after(plan->thunks, i));
+      predicated_until = MAX(predicated_until, tutti_thunk_after(plan->thunks, i));
   }
   return true;
 }
@@ -96,39 +97,39 @@ static bool has_bounds(const tutti_plan *plan) {
   return false;
 }
 
-static tutti_findings *give_up(const tutti_plan *plan) {
+static tutti_findings *report_too_large(const tutti_plan *plan) {
   tutti_findings *findings = tutti_findings_create();
   tutti_findings_add(findings, (tutti_finding){TUTTI_VERDICT_WARNING, "too-large", plan->name,
-                                               .message = "the program is too large to follow, so it is not known "
+                                               .message = "the program is too large to check, so it is not known "
                                                           "whether it can hang",
                                                .advice = "Check it on fewer devices, or in parts."});
   tutti_presume_ambiguous(plan, findings);
   return findings;
 }
 
-/* Most loops are safe for any number of trips, which shows without following one. Validation bounds single out trips,
- * and a dynamic root may change with each, so they need following. Wider margins bring the skips of partners together
- * whose loops are some trips apart. */
-static tutti_findings *follow_and_judge(const tutti_plan *plan) {
-  static const tutti_follow_options attempts[] = {{TUTTI_WORK_FOR_LOOPS, .margin = TUTTI_USUAL_MARGIN},
-                                                  {TUTTI_WORK_FOR_LOOPS, .margin = 23},
-                                                  {TUTTI_WORK_FOR_LOOPS, .margin = 251},
-                                                  {TUTTI_WORK_FOR_LOOPS, .margin = 1021},
-                                                  {.allowance = TUTTI_WORK_FOR_LOOPS},
-                                                  {.allowance = TUTTI_WORK_FOR_LOOPS / 256}};
-  if (keeps_step(plan) && !has_dynamic_roots(plan)) return tutti_findings_create();
-  g_autoptr(tutti_findings) quick = attempt(plan, (tutti_follow_options){0}, &(bool){false});
-  if (!quick) return give_up(plan);
+/* Most loops are safe for any number of trips, and the first attempt shows that without unrolling them. Validation
+ * bounds and dynamic roots may differ from trip to trip, so they need unrolling. A wider margin aligns the skipped
+ * trips of partners whose loops are offset by a few trips. */
+static tutti_findings *check_communication(const tutti_plan *plan) {
+  static const tutti_interpret_options attempts[] = {{TUTTI_LOOP_BUDGET, .margin = TUTTI_DEFAULT_MARGIN},
+                                                     {TUTTI_LOOP_BUDGET, .margin = 23},
+                                                     {TUTTI_LOOP_BUDGET, .margin = 251},
+                                                     {TUTTI_LOOP_BUDGET, .margin = 1021},
+                                                     {.budget = TUTTI_LOOP_BUDGET},
+                                                     {.budget = TUTTI_LOOP_BUDGET / 256}};
+  if (runs_in_lockstep(plan) && !has_dynamic_roots(plan)) return tutti_findings_create();
+  g_autoptr(tutti_findings) quick = attempt(plan, (tutti_interpret_options){0}, &(bool){false});
+  if (!quick) return report_too_large(plan);
   if (!tutti_findings_count(quick) && !has_bounds(plan) && !has_dynamic_roots(plan)) return g_steal_pointer(&quick);
   tutti_findings *findings = NULL;
-  bool is_too_much = false;
+  bool is_over_limit = false;
   for (size_t i = 0; !findings && i < G_N_ELEMENTS(attempts); i++)
-    if (!is_too_much || i + 1 == G_N_ELEMENTS(attempts)) findings = attempt(plan, attempts[i], &is_too_much);
+    if (!is_over_limit || i + 1 == G_N_ELEMENTS(attempts)) findings = attempt(plan, attempts[i], &is_over_limit);
   return findings ? findings : g_steal_pointer(&quick);
 }
 
-/* The planner leaves these to a handler: a send with no pairs, an infeed, or a callback to the host. */
-static bool may_wait_unseen(const tutti_thunk *thunk) {
+/* Whether a thunk may block in a handler: a send with no pairs, an infeed, or a callback to the host. */
+static bool may_block_in_handler(const tutti_thunk *thunk) {
   if (thunk->kind != TUTTI_THUNK_COMPUTE) return thunk->kind == TUTTI_THUNK_HOST;
   const tutti_compute_op *op = thunk->compute_op;
   return tutti_compute_op_is(op, TUTTI_OPCODE_SEND) || tutti_compute_op_is(op, TUTTI_OPCODE_RECV) ||
@@ -138,10 +139,10 @@ static bool may_wait_unseen(const tutti_thunk *thunk) {
 
 static void assume_that_handlers_finish(const tutti_plan *plan, tutti_findings *findings) {
   for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++) {
-    if (!may_wait_unseen(thunk)) continue;
+    if (!may_block_in_handler(thunk)) continue;
     tutti_findings_assume(
         findings, tutti_arena_printf(findings->arena,
-                                     "%s, whose communication tutti cannot follow, finishes, as do any others like it",
+                                     "%s, whose communication tutti cannot analyze, finishes, as do any others like it",
                                      thunk->name));
     return;
   }
@@ -149,13 +150,13 @@ static void assume_that_handlers_finish(const tutti_plan *plan, tutti_findings *
 
 tutti_findings *tutti_plan_find_hangs(const tutti_plan *plan) {
   TUTTI_IN_DEFAULT_FLOAT_MODE;
-  tutti_findings *findings = follow_and_judge(plan);
+  tutti_findings *findings = check_communication(plan);
   tutti_check_termination(plan, findings);
   assume_that_handlers_finish(plan, findings);
   if (plan->unknown_attributes)
-    tutti_findings_assume(findings,
-                          tutti_arena_printf(findings->arena, "unknown attributes do not change who talks (%s)",
-                                             plan->unknown_attributes));
+    tutti_findings_assume(
+        findings, tutti_arena_printf(findings->arena, "unknown attributes do not change which devices communicate (%s)",
+                                     plan->unknown_attributes));
   return findings;
 }
 

@@ -1,22 +1,22 @@
-/* The judges of a trace, in the order in which they sit. Each has a file of its own. */
+/* The checks that run on a communication trace, in order. Each has its own file. */
 #ifndef TUTTI_PLANNER_CHECK_CHECKS_H
 #define TUTTI_PLANNER_CHECK_CHECKS_H
 
 #include "planner/check/rank_traces.h"
 
-/* Warns of communication that may or may not happen, unless it does so for all who take part, and is whole in itself.
- */
-void tutti_judge_doubts(const tutti_hearing *hearing);
-/* Warns where partners skip different trips, which leaves their channel undecided. Then it gives false. */
-bool tutti_judge_skips(const tutti_hearing *hearing, const tutti_cast *cast);
-/* Finds the collectives that a group does not do alike. */
-void tutti_judge_cliques(const tutti_hearing *hearing, const tutti_cast *cast);
-/* Reports the dynamic roots that are out of range or that differ, and assumes that unknown ones are neither. */
-void tutti_judge_roots(const tutti_hearing *hearing);
-/* Finds the sends and receives that have no partner. */
-void tutti_judge_pipes(const tutti_hearing *hearing, const tutti_cast *cast);
-/* Plays the scripts, and finds who waits for whom if they stall. Gives false if skipped trips might fill staging
- * buffers that the kept ones do not. */
-bool tutti_judge_order(const tutti_hearing *hearing, const tutti_cast *cast);
+/* Warns of communication under a data-dependent predicate, unless all participants take the same path and the exchange
+ * completes there. */
+void tutti_check_uncertain_scopes(const tutti_check_context *context);
+/* Warns and returns false if partners skip different trips, which leaves their channel undecided. */
+bool tutti_check_skipped_trips(const tutti_check_context *context, const tutti_rank_traces *ranks);
+/* Reports groups whose devices do not start the same collectives in the same order. */
+void tutti_check_collective_matching(const tutti_check_context *context, const tutti_rank_traces *ranks);
+/* Reports dynamic roots that are out of range or differ within a group. Unknown ones are assumed to be valid. */
+void tutti_check_dynamic_roots(const tutti_check_context *context);
+/* Reports sends and receives that have no matching partner. */
+void tutti_check_p2p_matching(const tutti_check_context *context, const tutti_rank_traces *ranks);
+/* Simulates the rank traces, and reports a cycle of waits. Returns false if skipped trips might fill staging buffers
+ * that the kept trips do not. */
+bool tutti_check_wait_cycles(const tutti_check_context *context, const tutti_rank_traces *ranks);
 
 #endif

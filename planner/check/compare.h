@@ -1,4 +1,4 @@
-/* Whether several plans communicate alike. Names and local work do not count. */
+/* Checks that several plans communicate alike. Names and local computation are ignored. */
 #ifndef TUTTI_PLANNER_CHECK_COMPARE_H
 #define TUTTI_PLANNER_CHECK_COMPARE_H
 

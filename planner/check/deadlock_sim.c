@@ -1,208 +1,210 @@
+/* The deadlock simulation. A work queue holds the symmetry classes that may be able to advance. */
 #include "planner/check/deadlock_sim.h"
 
-/* How many of one link's collectives, sends or receives have got how far on one device. */
-typedef struct progress {
-  int begun;
-  int running, finished; /* On their stream. A receive is finished by its done. */
-} progress;
+/* How many of one link's operations have reached each state on one device. */
+typedef struct link_progress {
+  int started;
+  int running, finished; /* On their stream. A receive finishes at its done. */
+} link_progress;
 
-typedef struct player {
-  int places[TUTTI_LANES]; /* In the script. */
-  progress *on;            /* By link. */
-  GArray *sleepers;        /* The kinds that wait for this one. */
+typedef struct class_state {
+  int positions[TUTTI_SIM_STREAMS]; /* In the rank trace. */
+  link_progress *progress;          /* By link. */
+  GArray *waiters;                  /* The classes that wait for this one. */
   bool is_queued;
-} player;
+} class_state;
 
-/* A device of each kind in one group, and how many of them are known to have got to which collective. */
-typedef struct party {
+/* One device of each symmetry class in a group, and how many of them have reached collective `seq_num`. */
+typedef struct arrivals {
   GArray *devices;
-  int number;
+  int seq_num;
   guint arrived;
-} party;
+} arrivals;
 
-struct tutti_rehearsal {
-  const tutti_hearing *hearing;
-  const tutti_cast *cast;
-  tutti_rigour rigour;
+struct tutti_deadlock_sim {
+  const tutti_check_context *context;
+  const tutti_rank_traces *ranks;
+  tutti_sim_mode mode;
   tutti_arena *arena;
-  player *players;  /* By kind. */
-  party **parties;  /* By link and group, once they are needed. */
-  GPtrArray *lists; /* Owns all the arrays. */
+  class_state *states; /* By symmetry class. */
+  arrivals **arrivals; /* By link and group, once they are needed. */
+  GPtrArray *lists;    /* Owns all the arrays. */
 };
 
-static const tutti_actor nobody = {TUTTI_NOBODY, TUTTI_PROGRAM_LANE};
+static const tutti_sim_agent no_agent = {TUTTI_NONE, TUTTI_SIM_MAIN_STREAM};
 
-static GArray *create_list(const tutti_rehearsal *rehearsal) {
+static GArray *create_list(const tutti_deadlock_sim *sim) {
   GArray *list = g_array_new(FALSE, FALSE, sizeof(int));
-  g_ptr_array_add(rehearsal->lists, list);
+  g_ptr_array_add(sim->lists, list);
   return list;
 }
 
-static player *player_of(const tutti_rehearsal *rehearsal, int device) {
-  return &rehearsal->players[rehearsal->cast->kinds->class_of[device]];
+static class_state *state_of(const tutti_deadlock_sim *sim, int device) {
+  return &sim->states[sim->ranks->symmetry->class_of[device]];
 }
 
-static const tutti_thunk *thunk_of(const tutti_rehearsal *rehearsal, const tutti_cue *cue) {
-  return tutti_event_thunk(rehearsal->hearing->trace, cue->event);
+static const tutti_thunk *thunk_of(const tutti_deadlock_sim *sim, const tutti_rank_event *entry) {
+  return tutti_event_thunk(sim->context->trace, entry->event);
 }
 
-static const tutti_link *link_of(const tutti_rehearsal *rehearsal, const tutti_cue *cue) {
-  return &rehearsal->hearing->links->all[cue->link];
+static const tutti_link *link_of(const tutti_deadlock_sim *sim, const tutti_rank_event *entry) {
+  return &sim->context->links->all[entry->link];
 }
 
-static int lane_of(const tutti_link *link) { return TUTTI_FIRST_STREAM_LANE + link->stream; }
+static int stream_of(const tutti_link *link) { return TUTTI_SIM_FIRST_COMM_STREAM + link->stream; }
 
-static bool is_settled(const tutti_rehearsal *rehearsal, const tutti_cue *cue) {
-  return rehearsal->hearing->is_settled[link_of(rehearsal, cue)->first_of_channel];
+static bool is_reported(const tutti_deadlock_sim *sim, const tutti_rank_event *entry) {
+  return sim->context->is_reported[link_of(sim, entry)->first_of_channel];
 }
 
-const tutti_cue *tutti_cue_of(const tutti_rehearsal *rehearsal, tutti_actor actor) {
-  const tutti_cues cues = tutti_script_of(rehearsal->cast, actor.device)->in_order;
-  int *places = player_of(rehearsal, actor.device)->places;
-  /* A stream has only what the program has begun. */
-  const int end = actor.lane == TUTTI_PROGRAM_LANE ? cues.count : places[TUTTI_PROGRAM_LANE];
-  for (; places[actor.lane] < end; places[actor.lane]++) {
-    const tutti_cue *cue = &cues.all[places[actor.lane]];
-    if (is_settled(rehearsal, cue)) continue;
-    if (actor.lane == TUTTI_PROGRAM_LANE ||
-        (thunk_of(rehearsal, cue)->kind == TUTTI_THUNK_START && lane_of(link_of(rehearsal, cue)) == actor.lane))
-      return cue;
+const tutti_rank_event *tutti_current_event(const tutti_deadlock_sim *sim, tutti_sim_agent agent) {
+  const tutti_rank_events entries = tutti_rank_trace_of(sim->ranks, agent.device)->in_order;
+  int *positions = state_of(sim, agent.device)->positions;
+  /* A communication stream sees only what the main stream has started. */
+  const int end = agent.stream == TUTTI_SIM_MAIN_STREAM ? entries.count : positions[TUTTI_SIM_MAIN_STREAM];
+  for (; positions[agent.stream] < end; positions[agent.stream]++) {
+    const tutti_rank_event *entry = &entries.all[positions[agent.stream]];
+    if (is_reported(sim, entry)) continue;
+    if (agent.stream == TUTTI_SIM_MAIN_STREAM ||
+        (thunk_of(sim, entry)->kind == TUTTI_THUNK_START && stream_of(link_of(sim, entry)) == agent.stream))
+      return entry;
   }
   return NULL;
 }
 
-static party *party_of(const tutti_rehearsal *rehearsal, int link, int device) {
-  const tutti_seating *seating = rehearsal->hearing->links->all[link].seating;
-  const int group = seating->group_of[device], *members = tutti_group(&seating->groups, group);
-  if (!rehearsal->parties[link])
-    rehearsal->parties[link] = tutti_arena_new(rehearsal->arena, party, (size_t)seating->groups.count);
-  party *party = &rehearsal->parties[link][group];
-  if (party->devices) return party;
-  party->devices = create_list(rehearsal);
+static arrivals *arrivals_of(const tutti_deadlock_sim *sim, int link, int device) {
+  const tutti_rank_map *rank_map = sim->context->links->all[link].rank_map;
+  const int group = rank_map->group_of[device], *members = tutti_group(&rank_map->groups, group);
+  if (!sim->arrivals[link]) sim->arrivals[link] = tutti_arena_new(sim->arena, arrivals, (size_t)rank_map->groups.count);
+  arrivals *arrivals = &sim->arrivals[link][group];
+  if (arrivals->devices) return arrivals;
+  arrivals->devices = create_list(sim);
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  for (int rank = 0; rank < tutti_group_size(&seating->groups, group); rank++)
-    if (g_hash_table_add(seen, player_of(rehearsal, members[rank]))) g_array_append_val(party->devices, members[rank]);
-  return party;
+  for (int rank = 0; rank < tutti_group_size(&rank_map->groups, group); rank++)
+    if (g_hash_table_add(seen, state_of(sim, members[rank]))) g_array_append_val(arrivals->devices, members[rank]);
+  return arrivals;
 }
 
-static tutti_actor await_group(const tutti_rehearsal *rehearsal, const tutti_cue *cue, int device) {
-  party *party = party_of(rehearsal, cue->link, device);
-  if (party->number != cue->number) *party = (struct party){party->devices, cue->number, 0};
-  for (; party->arrived < party->devices->len; party->arrived++) {
-    const int other = g_array_index(party->devices, int, party->arrived);
-    const progress theirs = player_of(rehearsal, other)->on[cue->link];
-    rehearsal->hearing->store->work += party->arrived % 16 == 15;
-    if (theirs.begun <= cue->number) return (tutti_actor){other, TUTTI_PROGRAM_LANE};
-    if (rehearsal->rigour == TUTTI_STRICT && theirs.running <= cue->number)
-      return (tutti_actor){other, lane_of(link_of(rehearsal, cue))};
+static tutti_sim_agent await_group(const tutti_deadlock_sim *sim, const tutti_rank_event *entry, int device) {
+  arrivals *arrivals = arrivals_of(sim, entry->link, device);
+  if (arrivals->seq_num != entry->seq_num) *arrivals = (struct arrivals){arrivals->devices, entry->seq_num, 0};
+  for (; arrivals->arrived < arrivals->devices->len; arrivals->arrived++) {
+    const int other = g_array_index(arrivals->devices, int, arrivals->arrived);
+    const link_progress theirs = state_of(sim, other)->progress[entry->link];
+    sim->context->store->work += arrivals->arrived % 16 == 15;
+    if (theirs.started <= entry->seq_num) return (tutti_sim_agent){other, TUTTI_SIM_MAIN_STREAM};
+    if (sim->mode == TUTTI_SIM_STRICT && theirs.running <= entry->seq_num)
+      return (tutti_sim_agent){other, stream_of(link_of(sim, entry))};
   }
-  return nobody;
+  return no_agent;
 }
 
-static tutti_actor await_result(const tutti_rehearsal *rehearsal, const tutti_cue *cue, int device) {
-  const tutti_plan *plan = rehearsal->hearing->plan;
-  const int start = thunk_of(rehearsal, cue)->start_thunk;
-  if (rehearsal->rigour == TUTTI_STRICT)
-    return player_of(rehearsal, device)->on[cue->link].finished > cue->number
-               ? nobody
-               : (tutti_actor){device, lane_of(link_of(rehearsal, cue))};
-  if (!plan->collectives[plan->thunks[start].start.collective].bytes) return nobody;
-  if (!tutti_is_directed(plan, start)) return await_group(rehearsal, cue, device);
-  const int source = tutti_source_in(rehearsal->hearing->links, start, device);
-  return source == TUTTI_NOBODY || player_of(rehearsal, source)->on[cue->link].begun > cue->number
-             ? nobody
-             : (tutti_actor){source, TUTTI_PROGRAM_LANE};
+static tutti_sim_agent await_result(const tutti_deadlock_sim *sim, const tutti_rank_event *entry, int device) {
+  const tutti_plan *plan = sim->context->plan;
+  const int start = thunk_of(sim, entry)->start_thunk;
+  if (sim->mode == TUTTI_SIM_STRICT)
+    return state_of(sim, device)->progress[entry->link].finished > entry->seq_num
+               ? no_agent
+               : (tutti_sim_agent){device, stream_of(link_of(sim, entry))};
+  if (!plan->collectives[plan->thunks[start].start.collective].bytes) return no_agent;
+  if (!tutti_is_directed(plan, start)) return await_group(sim, entry, device);
+  const int source = tutti_source_in(sim->context->links, start, device);
+  return source == TUTTI_NONE || state_of(sim, source)->progress[entry->link].started > entry->seq_num
+             ? no_agent
+             : (tutti_sim_agent){source, TUTTI_SIM_MAIN_STREAM};
 }
 
-static tutti_actor await_partner(const tutti_rehearsal *rehearsal, const tutti_cue *cue, int device) {
-  const tutti_thunk_kind kind = thunk_of(rehearsal, cue)->kind;
-  const tutti_link_end end = link_of(rehearsal, cue)->ends[device];
-  if (kind == TUTTI_THUNK_RECV || (kind == TUTTI_THUNK_SEND && rehearsal->rigour == TUTTI_LENIENT) ||
-      (kind == TUTTI_THUNK_SEND_DONE && rehearsal->rigour != TUTTI_STRICT))
-    return nobody;
-  const progress theirs = player_of(rehearsal, end.partner)->on[end.other];
-  const bool may_go_on =
-      kind == TUTTI_THUNK_SEND ? theirs.finished + end.capacity > cue->number : theirs.begun > cue->number;
-  return may_go_on ? nobody : (tutti_actor){end.partner, TUTTI_PROGRAM_LANE};
+static tutti_sim_agent await_partner(const tutti_deadlock_sim *sim, const tutti_rank_event *entry, int device) {
+  const tutti_thunk_kind kind = thunk_of(sim, entry)->kind;
+  const tutti_link_end end = link_of(sim, entry)->ends[device];
+  if (kind == TUTTI_THUNK_RECV || (kind == TUTTI_THUNK_SEND && sim->mode == TUTTI_SIM_BUFFERED) ||
+      (kind == TUTTI_THUNK_SEND_DONE && sim->mode != TUTTI_SIM_STRICT))
+    return no_agent;
+  const link_progress theirs = state_of(sim, end.partner)->progress[end.other];
+  const bool can_advance =
+      kind == TUTTI_THUNK_SEND ? theirs.finished + end.capacity > entry->seq_num : theirs.started > entry->seq_num;
+  return can_advance ? no_agent : (tutti_sim_agent){end.partner, TUTTI_SIM_MAIN_STREAM};
 }
 
-tutti_actor tutti_awaited_by(tutti_rehearsal *rehearsal, tutti_actor actor) {
-  const tutti_cue *cue = tutti_cue_of(rehearsal, actor);
-  if (actor.lane != TUTTI_PROGRAM_LANE) return await_group(rehearsal, cue, actor.device);
-  switch (thunk_of(rehearsal, cue)->kind) {
-    case TUTTI_THUNK_START: return nobody;
-    case TUTTI_THUNK_DONE: return await_result(rehearsal, cue, actor.device);
-    default: return await_partner(rehearsal, cue, actor.device);
+tutti_sim_agent tutti_awaited_by(tutti_deadlock_sim *sim, tutti_sim_agent agent) {
+  const tutti_rank_event *entry = tutti_current_event(sim, agent);
+  if (agent.stream != TUTTI_SIM_MAIN_STREAM) return await_group(sim, entry, agent.device);
+  switch (thunk_of(sim, entry)->kind) {
+    case TUTTI_THUNK_START: return no_agent;
+    case TUTTI_THUNK_DONE: return await_result(sim, entry, agent.device);
+    default: return await_partner(sim, entry, agent.device);
   }
 }
 
-/* Says whether it got anywhere. */
-static bool advance(tutti_rehearsal *rehearsal, tutti_actor actor, int *out_awaited) {
-  player *own = player_of(rehearsal, actor.device);
+/* Returns whether the agent made progress. */
+static bool advance(tutti_deadlock_sim *sim, tutti_sim_agent agent, int *out_awaited) {
+  class_state *own = state_of(sim, agent.device);
   bool has_moved = false;
-  *out_awaited = TUTTI_NOBODY;
-  for (const tutti_cue *cue; (cue = tutti_cue_of(rehearsal, actor)); own->places[actor.lane]++, has_moved = true) {
-    progress *on = &own->on[cue->link];
-    const tutti_thunk *thunk = thunk_of(rehearsal, cue);
-    const bool is_stream = actor.lane != TUTTI_PROGRAM_LANE;
-    has_moved |= is_stream && on->running <= cue->number;
-    if (is_stream) on->running = cue->number + 1;
-    *out_awaited = tutti_awaited_by(rehearsal, actor).device;
-    if (*out_awaited != TUTTI_NOBODY) break;
-    on->begun += !is_stream && !tutti_thunk_is_done(thunk);
-    on->finished += is_stream || thunk->kind == TUTTI_THUNK_RECV_DONE;
+  *out_awaited = TUTTI_NONE;
+  for (const tutti_rank_event *entry; (entry = tutti_current_event(sim, agent));
+       own->positions[agent.stream]++, has_moved = true) {
+    link_progress *progress = &own->progress[entry->link];
+    const tutti_thunk *thunk = thunk_of(sim, entry);
+    const bool is_comm_stream = agent.stream != TUTTI_SIM_MAIN_STREAM;
+    has_moved |= is_comm_stream && progress->running <= entry->seq_num;
+    if (is_comm_stream) progress->running = entry->seq_num + 1;
+    *out_awaited = tutti_awaited_by(sim, agent).device;
+    if (*out_awaited != TUTTI_NONE) break;
+    progress->started += !is_comm_stream && !tutti_thunk_is_done(thunk);
+    progress->finished += is_comm_stream || thunk->kind == TUTTI_THUNK_RECV_DONE;
   }
   return has_moved;
 }
 
-static void play(tutti_rehearsal *rehearsal, int kind, GQueue *queue) {
-  const int lanes = rehearsal->rigour == TUTTI_STRICT ? TUTTI_LANES : TUTTI_FIRST_STREAM_LANE;
-  int awaited[TUTTI_LANES], rounds = 0;
+static void run_class(tutti_deadlock_sim *sim, int cls, GQueue *queue) {
+  const int streams = sim->mode == TUTTI_SIM_STRICT ? TUTTI_SIM_STREAMS : TUTTI_SIM_FIRST_COMM_STREAM;
+  int awaited[TUTTI_SIM_STREAMS], rounds = 0;
   for (bool has_moved = true; has_moved; rounds++) {
     has_moved = false;
-    for (int lane = 0; lane < lanes; lane++)
-      has_moved |= advance(rehearsal, (tutti_actor){rehearsal->cast->kinds->first[kind], lane}, &awaited[lane]);
+    for (int stream = 0; stream < streams; stream++)
+      has_moved |= advance(sim, (tutti_sim_agent){sim->ranks->symmetry->first[cls], stream}, &awaited[stream]);
   }
-  rehearsal->hearing->store->work++;
-  GArray *sleepers = rehearsal->players[kind].sleepers;
-  for (guint i = 0; rounds > 1 && i < sleepers->len; i++) {
-    const int sleeper = g_array_index(sleepers, int, i);
-    if (!rehearsal->players[sleeper].is_queued) g_queue_push_tail(queue, GINT_TO_POINTER(sleeper));
-    rehearsal->players[sleeper].is_queued = true;
+  sim->context->store->work++;
+  GArray *waiters = sim->states[cls].waiters;
+  for (guint i = 0; rounds > 1 && i < waiters->len; i++) {
+    const int waiter = g_array_index(waiters, int, i);
+    if (!sim->states[waiter].is_queued) g_queue_push_tail(queue, GINT_TO_POINTER(waiter));
+    sim->states[waiter].is_queued = true;
   }
-  if (rounds > 1) g_array_set_size(sleepers, 0);
-  for (int lane = 0; lane < lanes; lane++)
-    if (awaited[lane] != TUTTI_NOBODY && player_of(rehearsal, awaited[lane]) != &rehearsal->players[kind])
-      g_array_append_val(player_of(rehearsal, awaited[lane])->sleepers, kind);
+  if (rounds > 1) g_array_set_size(waiters, 0);
+  for (int stream = 0; stream < streams; stream++)
+    if (awaited[stream] != TUTTI_NONE && state_of(sim, awaited[stream]) != &sim->states[cls])
+      g_array_append_val(state_of(sim, awaited[stream])->waiters, cls);
 }
 
-tutti_rehearsal *tutti_rehearse(const tutti_hearing *hearing, const tutti_cast *cast, tutti_rigour rigour) {
+tutti_deadlock_sim *tutti_deadlock_sim_run(const tutti_check_context *context, const tutti_rank_traces *ranks,
+                                           tutti_sim_mode mode) {
   tutti_arena *arena = tutti_arena_create();
-  tutti_rehearsal *rehearsal = g_new(tutti_rehearsal, 1);
-  *rehearsal = (tutti_rehearsal){hearing,
-                                 cast,
-                                 rigour,
-                                 arena,
-                                 tutti_arena_new(arena, player, (size_t)cast->kinds->count),
-                                 tutti_arena_alloc(arena, (size_t)hearing->links->count, sizeof(void *)),
-                                 g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+  tutti_deadlock_sim *sim = g_new(tutti_deadlock_sim, 1);
+  *sim = (tutti_deadlock_sim){context,
+                              ranks,
+                              mode,
+                              arena,
+                              tutti_arena_new(arena, class_state, (size_t)ranks->symmetry->count),
+                              tutti_arena_alloc(arena, (size_t)context->links->count, sizeof(void *)),
+                              g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
   g_autoptr(GQueue) queue = g_queue_new();
-  for (int kind = 0; kind < cast->kinds->count; kind++) {
-    rehearsal->players[kind] = (player){.on = tutti_arena_new(arena, progress, (size_t)hearing->links->count),
-                                        .sleepers = create_list(rehearsal),
-                                        .is_queued = true};
-    g_queue_push_tail(queue, GINT_TO_POINTER(kind));
+  for (int cls = 0; cls < ranks->symmetry->count; cls++) {
+    sim->states[cls] = (class_state){.progress = tutti_arena_new(arena, link_progress, (size_t)context->links->count),
+                                     .waiters = create_list(sim),
+                                     .is_queued = true};
+    g_queue_push_tail(queue, GINT_TO_POINTER(cls));
   }
-  while (!g_queue_is_empty(queue) && tutti_has_work_left(hearing)) {
-    const int kind = GPOINTER_TO_INT(g_queue_pop_head(queue));
-    rehearsal->players[kind].is_queued = false;
-    play(rehearsal, kind, queue);
+  while (!g_queue_is_empty(queue) && tutti_has_work_left(context)) {
+    const int cls = GPOINTER_TO_INT(g_queue_pop_head(queue));
+    sim->states[cls].is_queued = false;
+    run_class(sim, cls, queue);
   }
-  return rehearsal;
+  return sim;
 }
 
-void tutti_rehearsal_free(tutti_rehearsal *rehearsal) {
-  g_ptr_array_unref(rehearsal->lists);
-  tutti_arena_free(rehearsal->arena);
-  g_free(rehearsal);
+void tutti_deadlock_sim_free(tutti_deadlock_sim *sim) {
+  g_ptr_array_unref(sim->lists);
+  tutti_arena_free(sim->arena);
+  g_free(sim);
 }

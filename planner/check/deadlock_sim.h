@@ -1,29 +1,34 @@
-/* Plays the scripts of all kinds until none can go on.
- *
- * A lenient rehearsal waits only for data that cannot be done without, so its stall is any runtime's. A staged one
- * buffers only as many sends as tutti does. In a strict one nothing is buffered and each stream keeps its order, so
- * what finishes there finishes anywhere. */
+/* Simulates the rank traces of all symmetry classes until none can advance. */
 #ifndef TUTTI_PLANNER_CHECK_DEADLOCK_SIM_H
 #define TUTTI_PLANNER_CHECK_DEADLOCK_SIM_H
 
 #include "planner/check/rank_traces.h"
 
-typedef struct tutti_rehearsal tutti_rehearsal;
-typedef enum tutti_rigour { TUTTI_LENIENT, TUTTI_STAGED_SENDS, TUTTI_STRICT } tutti_rigour;
+typedef struct tutti_deadlock_sim tutti_deadlock_sim;
+typedef enum tutti_sim_mode {
+  TUTTI_SIM_BUFFERED, /* Waits only for data that is needed, so a stall here is a stall on any runtime. */
+  TUTTI_SIM_STAGED,   /* Buffers only as many sends as tutti does. */
+  TUTTI_SIM_STRICT,   /* Buffers nothing and keeps each stream in order, so what finishes here finishes anywhere. */
+} tutti_sim_mode;
 
-/* A device has a lane for its program, and one for each stream of collectives. */
-enum { TUTTI_PROGRAM_LANE, TUTTI_FIRST_STREAM_LANE, TUTTI_LANES = TUTTI_FIRST_STREAM_LANE + 1 + TUTTI_STREAM_KINDS };
-typedef struct tutti_actor {
-  int device, lane;
-} tutti_actor;
+/* A device has a main stream that runs its program, and one stream for each kind of collective. */
+enum {
+  TUTTI_SIM_MAIN_STREAM,
+  TUTTI_SIM_FIRST_COMM_STREAM,
+  TUTTI_SIM_STREAMS = TUTTI_SIM_FIRST_COMM_STREAM + 1 + TUTTI_STREAM_KINDS
+};
+typedef struct tutti_sim_agent {
+  int device, stream;
+} tutti_sim_agent;
 
-tutti_rehearsal *tutti_rehearse(const tutti_hearing *hearing, const tutti_cast *cast, tutti_rigour rigour);
-void tutti_rehearsal_free(tutti_rehearsal *rehearsal);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_rehearsal, tutti_rehearsal_free)
+tutti_deadlock_sim *tutti_deadlock_sim_run(const tutti_check_context *context, const tutti_rank_traces *ranks,
+                                           tutti_sim_mode mode);
+void tutti_deadlock_sim_free(tutti_deadlock_sim *sim);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_deadlock_sim, tutti_deadlock_sim_free)
 
-/* The cue that the actor is at, or NULL if it has finished. */
-const tutti_cue *tutti_cue_of(const tutti_rehearsal *rehearsal, tutti_actor actor);
-/* Whom it waits for there. The device is TUTTI_NOBODY if it can go on. */
-tutti_actor tutti_awaited_by(tutti_rehearsal *rehearsal, tutti_actor actor);
+/* The event that the agent has reached, or NULL if it has finished. */
+const tutti_rank_event *tutti_current_event(const tutti_deadlock_sim *sim, tutti_sim_agent agent);
+/* The agent that it waits for there. The device is TUTTI_NONE if it can advance. */
+tutti_sim_agent tutti_awaited_by(tutti_deadlock_sim *sim, tutti_sim_agent agent);
 
 #endif

@@ -26,7 +26,7 @@ static bool is_derived(const tutti_compute_op *op, int derived_operands, int ope
   return derived_operands && (derived_operands == operands || !op || !bundles_values(op));
 }
 
-/* Gives false unless the thunk is a fusion of arrays. */
+/* Returns false unless the thunk is a fusion of arrays. */
 static bool propagate_fusion(const query *query, const tutti_thunk *thunk, GHashTable *derived, bool *out_outputs) {
   const tutti_compute_op *fusion = thunk->compute_op;
   if (fusion->code != TUTTI_OPCODE_FUSION || fusion->callee_count != 1 || fusion->operand_count != thunk->input_count)

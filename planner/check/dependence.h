@@ -4,7 +4,7 @@
 
 #include "thunks/plan.h"
 
-/* Whether `later` needs a result of `earlier` on every path between them. It adds to *work, and gives false once that
+/* Whether `later` needs a result of `earlier` on every path between them. It adds to *work, and returns false once that
  * exceeds `max_work`. */
 bool tutti_must_depend_on(const tutti_plan *plan, int later, int earlier, int64_t *work, int64_t max_work);
 

@@ -1,3 +1,4 @@
+/* Collects findings, and prints them as text or JSON. */
 #include "planner/check/findings.h"
 
 #include <string.h>
@@ -46,25 +47,25 @@ static int count_from(const tutti_findings *findings, tutti_verdict severity) {
   return count;
 }
 
-/* More would only repeat them. */
-static bool are_plenty(const tutti_findings *findings, tutti_verdict severity) {
-  enum { PLENTY = 20 };
-  return count_from(findings, severity) >= PLENTY;
+/* Further findings would only repeat these. */
+static bool is_full(const tutti_findings *findings, tutti_verdict severity) {
+  enum { MAX_FINDINGS = 20 };
+  return count_from(findings, severity) >= MAX_FINDINGS;
 }
 
 void tutti_findings_add(tutti_findings *findings, tutti_finding finding) {
-  if (tutti_findings_match(findings, finding) || are_plenty(findings, finding.severity)) return;
+  if (tutti_findings_match(findings, finding) || is_full(findings, finding.severity)) return;
   const char **texts[] = {&finding.instruction, &finding.source, &finding.message, &finding.advice};
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
     if (*texts[i]) *texts[i] = tutti_arena_strdup(findings->arena, *texts[i]);
   g_array_insert_val(findings->list, (guint)count_from(findings, finding.severity), finding);
 }
 
-void tutti_findings_blame(tutti_findings *findings, const tutti_plan *plan, int thunk, tutti_finding finding) {
-  const tutti_thunk *blamed = &plan->thunks[thunk];
-  const tutti_source_location location = tutti_thunk_location(plan, blamed);
-  if (blamed->kind == TUTTI_THUNK_DONE) blamed = &plan->thunks[blamed->start_thunk];
-  finding.instruction = tutti_thunk_is_transfer(blamed) ? plan->transfers[blamed->transfer].name : blamed->name;
+void tutti_findings_add_at(tutti_findings *findings, const tutti_plan *plan, int thunk, tutti_finding finding) {
+  const tutti_thunk *culprit = &plan->thunks[thunk];
+  const tutti_source_location location = tutti_thunk_location(plan, culprit);
+  if (culprit->kind == TUTTI_THUNK_DONE) culprit = &plan->thunks[culprit->start_thunk];
+  finding.instruction = tutti_thunk_is_transfer(culprit) ? plan->transfers[culprit->transfer].name : culprit->name;
   finding.source = location.source;
   finding.line = location.line;
   tutti_findings_add(findings, finding);

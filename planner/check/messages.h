@@ -1,40 +1,39 @@
-/* The phrases that findings are told in. They live in the store. */
+/* The context that the checks share, and the parts of their messages. The strings live in the store's arena. */
 #ifndef TUTTI_PLANNER_CHECK_MESSAGES_H
 #define TUTTI_PLANNER_CHECK_MESSAGES_H
 
 #include "planner/check/findings.h"
 #include "planner/check/interpret/trace.h"
 
-/* What the judges of one trace share. */
-typedef struct tutti_hearing {
+typedef struct tutti_check_context {
   const tutti_plan *plan;
   const tutti_links *links;
   const tutti_trace *trace;
   tutti_class_store *store;
-  int64_t most_work;
-  bool *is_settled; /* By the first link of a channel: it has a finding, and is left out of what follows. */
+  int64_t max_work;
+  bool *is_reported; /* By a channel's first link: it has a finding, so later checks skip it. */
   tutti_findings *findings;
-} tutti_hearing;
+} tutti_check_context;
 
-static inline bool tutti_has_work_left(const tutti_hearing *hearing) {
-  return hearing->store->work <= hearing->most_work;
+static inline bool tutti_has_work_left(const tutti_check_context *context) {
+  return context->store->work <= context->max_work;
 }
-static inline int tutti_id_of(const tutti_hearing *hearing, int device) {
-  return tutti_plan_global_id(hearing->plan, device);
+static inline int tutti_id_of(const tutti_check_context *context, int device) {
+  return tutti_plan_global_id(context->plan, device);
 }
-#define tutti_phrase(hearing, ...) tutti_arena_printf((hearing)->store->arena, __VA_ARGS__)
+#define tutti_format(context, ...) tutti_arena_printf((context)->store->arena, __VA_ARGS__)
 
-/* "sum (model.py:42)", or less. */
-const char *tutti_name_thunk(tutti_arena *arena, const tutti_plan *plan, int thunk);
-const char *tutti_name_event(const tutti_hearing *hearing, int event);
+/* "sum (model.py:42)", or only the name if the location is unknown. */
+const char *tutti_format_thunk(tutti_arena *arena, const tutti_plan *plan, int thunk);
+const char *tutti_format_event(const tutti_check_context *context, int event);
 /* "devices 1 to 3, 8 and 20 more" */
-const char *tutti_name_devices(const tutti_hearing *hearing, const GArray *devices);
-/* "once", "3 times", "for ever" */
-const char *tutti_name_count(const tutti_hearing *hearing, int64_t count);
+const char *tutti_format_devices(const tutti_check_context *context, const GArray *devices);
+/* "once", "3 times", "forever" */
+const char *tutti_format_count(const tutti_check_context *context, int64_t count);
 /* ": device 1 takes another branch of out", or nothing if the device may get to the event. */
-const char *tutti_explain_absence(const tutti_hearing *hearing, int event, int device);
+const char *tutti_explain_absence(const tutti_check_context *context, int event, int device);
 
-/* Blames the event's thunk, and settles its channel. */
-void tutti_accuse(const tutti_hearing *hearing, int event, tutti_finding finding);
+/* Adds a finding for the event's thunk, and marks its channel as reported. */
+void tutti_report_finding(const tutti_check_context *context, int event, tutti_finding finding);
 
 #endif

@@ -1,45 +1,46 @@
-/* What each kind of device does in a trace. */
+/* Rank traces: the events of a trace that one device of each symmetry class executes, with their sequence numbers. */
 #ifndef TUTTI_PLANNER_CHECK_RANK_TRACES_H
 #define TUTTI_PLANNER_CHECK_RANK_TRACES_H
 
 #include "planner/check/interpret/seq_nums.h"
 #include "planner/check/messages.h"
 
-typedef struct tutti_cue {
+typedef struct tutti_rank_event {
   int event;
-  int link; /* For a transfer, the one that stands for its end of the pipe. */
-  int number;
-} tutti_cue;
+  int link; /* For a transfer, the first link at its end of the channel. */
+  int seq_num;
+} tutti_rank_event;
 
-typedef struct tutti_cues {
-  const tutti_cue *all;
+typedef struct tutti_rank_events {
+  const tutti_rank_event *all;
   int count;
-} tutti_cues;
+} tutti_rank_events;
 
-static inline int64_t tutti_times_of_cue(const tutti_hearing *hearing, tutti_cues cues, int place) {
-  return tutti_event_at(hearing->trace, cues.all[place].event).times;
+static inline int64_t tutti_times_at(const tutti_check_context *context, tutti_rank_events entries, int position) {
+  return tutti_event_at(context->trace, entries.all[position].event).times;
 }
-/* With those in skipped trips. */
-int64_t tutti_count_executions(const tutti_hearing *hearing, tutti_cues cues);
+/* Includes the executions in skipped trips. */
+int64_t tutti_count_executions(const tutti_check_context *context, tutti_rank_events entries);
 
-typedef struct tutti_script {
-  tutti_cues in_order;
-  const tutti_cues *begun, *finished; /* By link. The first are in the order of their numbers. */
-} tutti_script;
+typedef struct tutti_rank_trace {
+  tutti_rank_events in_order;
+  const tutti_rank_events *started, *finished; /* By link. `started` is ordered by sequence number. */
+} tutti_rank_trace;
 
-typedef struct tutti_cast {
+typedef struct tutti_rank_traces {
   tutti_arena *arena;
-  const tutti_classes *kinds;
-  const tutti_script *scripts; /* By kind. */
-} tutti_cast;
+  const tutti_classes *symmetry;
+  const tutti_rank_trace *by_class; /* By symmetry class. */
+} tutti_rank_traces;
 
-/* They leave out the settled channels. `scripts` is NULL if they would be too much work. */
-tutti_cast tutti_cast_create(const tutti_hearing *hearing, const tutti_classes *kinds, bool with_possible_events);
-void tutti_cast_clear(tutti_cast *cast);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_cast, tutti_cast_clear)
+/* Leaves out the channels that have a finding. `by_class` is NULL if the work limit is exceeded. */
+tutti_rank_traces tutti_rank_traces_create(const tutti_check_context *context, const tutti_classes *symmetry,
+                                           bool with_possible_events);
+void tutti_rank_traces_clear(tutti_rank_traces *ranks);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_rank_traces, tutti_rank_traces_clear)
 
-static inline const tutti_script *tutti_script_of(const tutti_cast *cast, int device) {
-  return &cast->scripts[cast->kinds->class_of[device]];
+static inline const tutti_rank_trace *tutti_rank_trace_of(const tutti_rank_traces *ranks, int device) {
+  return &ranks->by_class[ranks->symmetry->class_of[device]];
 }
 
 #endif

@@ -1,26 +1,26 @@
-/* Colour refinement: devices are told apart by what they do, then by the colours of their partners, until that tells
- * no more. */
+/* Colour refinement: devices are coloured by their events, and then by their partners' colours until no class splits.
+ */
 #include "planner/check/symmetry_classes.h"
 
-/* A chain takes a round for each of its devices, and by then little is left to save. */
-enum { MOST_ROUNDS = 64 };
+/* A chain needs one round for each of its devices, and then has little symmetry left to use. */
+enum { MAX_ROUNDS = 64 };
 
-static void mix_presences(const tutti_trace *trace, tutti_class_store *store, uint64_t *colours) {
-  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+static void hash_presences(const tutti_trace *trace, tutti_class_store *store, uint64_t *colours) {
+  g_autoptr(GHashTable) seen = tutti_int64_table_new();
   for (guint i = 0; i < trace->scopes->len; i++) {
     const tutti_mask mask = tutti_scope_at(trace, (int)i)->mask;
-    if (!g_hash_table_add(seen, g_memdup2(&(uint64_t){tutti_mix_mask(0, mask)}, sizeof(uint64_t)))) continue;
+    if (!tutti_int64_set_add(seen, tutti_hash_mask(0, mask))) continue;
     for (int device = 0; device < store->devices; device++)
       colours[device] = tutti_hash_int(colours[device], tutti_presence_in(mask, device));
     store->work += store->devices / 8;
   }
 }
 
-static void mix_ends(const tutti_links *links, int devices, uint64_t *colours) {
+static void hash_ends(const tutti_links *links, int devices, uint64_t *colours) {
   for (const tutti_link *link = links->all; link < links->all + links->count; link++)
     for (int device = 0; device < devices; device++) {
       const bool is_on = tutti_is_on_link(link, device);
-      const tutti_link_end end = is_on && link->route ? link->ends[device] : (tutti_link_end){0};
+      const tutti_link_end end = is_on && link->p2p ? link->ends[device] : (tutti_link_end){0};
       colours[device] =
           tutti_hash_bytes(colours[device], (int[]){is_on, end.own, end.other, end.capacity}, 4 * sizeof(int));
     }
@@ -43,45 +43,45 @@ static GArray *list_directed_starts(const tutti_links *links) {
   for (int i = 0; i < links->plan->thunk_count; i++) {
     if (links->plan->thunks[i].kind != TUTTI_THUNK_START || !tutti_is_directed(links->plan, i)) continue;
     const void *sources = links->sources_of[links->plan->thunks[i].start.collective];
-    if (g_hash_table_add(seen, (void *)(sources ? sources : tutti_link_of(links, i)->seating)))
+    if (g_hash_table_add(seen, (void *)(sources ? sources : tutti_link_of(links, i)->rank_map)))
       g_array_append_val(starts, i);
   }
   return starts;
 }
 
-static uint64_t colour_of(const tutti_classes *kinds, int device) {
-  return device == TUTTI_NOBODY ? 0 : tutti_hash_int(0, (uint64_t)kinds->class_of[device]);
+static uint64_t colour_of(const tutti_classes *symmetry, int device) {
+  return device == TUTTI_NONE ? 0 : tutti_hash_int(0, (uint64_t)symmetry->class_of[device]);
 }
 
-static void mix_partners(const tutti_link *link, const tutti_classes *kinds, int devices, uint64_t *colours) {
-  for (int device = 0; link->route && device < devices; device++)
-    colours[device] = tutti_hash_int(colours[device], colour_of(kinds, link->ends[device].partner));
-  for (int group = 0; !link->route && group < link->seating->groups.count; group++) {
-    const int *members = tutti_group(&link->seating->groups, group),
-              size = tutti_group_size(&link->seating->groups, group);
+static void hash_partners(const tutti_link *link, const tutti_classes *symmetry, int devices, uint64_t *colours) {
+  for (int device = 0; link->p2p && device < devices; device++)
+    colours[device] = tutti_hash_int(colours[device], colour_of(symmetry, link->ends[device].partner));
+  for (int group = 0; !link->p2p && group < link->rank_map->groups.count; group++) {
+    const int *members = tutti_group(&link->rank_map->groups, group),
+              size = tutti_group_size(&link->rank_map->groups, group);
     uint64_t sum = 0;
-    for (int rank = 0; rank < size; rank++) sum += colour_of(kinds, members[rank]);
+    for (int rank = 0; rank < size; rank++) sum += colour_of(symmetry, members[rank]);
     for (int rank = 0; rank < size; rank++) colours[members[rank]] = tutti_hash_int(colours[members[rank]], sum);
   }
 }
 
-const tutti_classes *tutti_find_kinds(const tutti_trace *trace, tutti_class_store *store) {
+const tutti_classes *tutti_find_symmetry_classes(const tutti_trace *trace, tutti_class_store *store) {
   const tutti_links *links = trace->links;
   g_autofree uint64_t *colours = g_new0(uint64_t, store->devices);
   g_autoptr(GArray) directed = list_directed_starts(links);
-  mix_presences(trace, store, colours);
-  mix_ends(links, store->devices, colours);
-  const tutti_classes *kinds = tutti_classes_by(store, colours);
-  for (int round = 0; round < MOST_ROUNDS; round++) {
-    for (int i = 0; i < links->count; i++) mix_partners(&links->all[i], kinds, store->devices, colours);
+  hash_presences(trace, store, colours);
+  hash_ends(links, store->devices, colours);
+  const tutti_classes *symmetry = tutti_classes_by(store, colours);
+  for (int round = 0; round < MAX_ROUNDS; round++) {
+    for (int i = 0; i < links->count; i++) hash_partners(&links->all[i], symmetry, store->devices, colours);
     for (guint i = 0; i < directed->len; i++)
       for (int device = 0; device < store->devices; device++)
         colours[device] = tutti_hash_int(
-            colours[device], colour_of(kinds, tutti_source_in(links, g_array_index(directed, int, i), device)));
+            colours[device], colour_of(symmetry, tutti_source_in(links, g_array_index(directed, int, i), device)));
     store->work += (int64_t)(links->count + directed->len) * store->devices / 16;
     const tutti_classes *finer = tutti_classes_by(store, colours);
-    if (finer == kinds) return kinds;
-    kinds = finer;
+    if (finer == symmetry) return symmetry;
+    symmetry = finer;
   }
   return store->each;
 }

@@ -1,18 +1,19 @@
+/* Interprets all unbounded loops, including those that do not communicate, and reports those that never end. */
 #include "planner/check/termination.h"
 
 #include "planner/check/interpret/control_slice.h"
 
-static void follow_loops(const tutti_plan *plan, tutti_termination *loops) {
+static void interpret_loops(const tutti_plan *plan, tutti_termination *loops) {
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
   tutti_links links;
-  if (!tutti_links_lay(plan, &store, TUTTI_MOST_WORK, &links)) return;
-  g_auto(tutti_trace) trace = tutti_follow(
-      &links, &store, (tutti_follow_options){TUTTI_WORK_FOR_LOOPS, TUTTI_USUAL_MARGIN, .has_all_loops = true});
-  for (int i = 0; !trace.is_cut && i < plan->thunk_count; i++) {
+  if (!tutti_links_build(plan, &store, TUTTI_MAX_WORK, &links)) return;
+  g_auto(tutti_trace) trace = tutti_interpret(
+      &links, &store, (tutti_interpret_options){TUTTI_LOOP_BUDGET, TUTTI_DEFAULT_MARGIN, .has_all_loops = true});
+  for (int i = 0; !trace.is_truncated && i < plan->thunk_count; i++) {
     const tutti_endless_loop *endless = g_hash_table_lookup(trace.endless_loops, GINT_TO_POINTER(i));
     if (endless)
       loops[i] = (tutti_termination){TUTTI_NEVER_ENDS, *endless};
-    else if (!g_hash_table_contains(trace.open_loops, GINT_TO_POINTER(i)))
+    else if (!g_hash_table_contains(trace.undecided_loops, GINT_TO_POINTER(i)))
       loops[i].ending = TUTTI_ENDS;
   }
 }
@@ -25,23 +26,23 @@ tutti_termination *tutti_plan_termination(const tutti_plan *plan) {
     loops[i].ending = TUTTI_MAY_NOT_END;
     has_any = true;
   }
-  if (has_any) follow_loops(plan, loops);
+  if (has_any) interpret_loops(plan, loops);
   return loops;
 }
 
 /* No timeout ends such a loop, so it is an error unless data may keep the devices out of it. */
 static void report(const tutti_plan *plan, int loop, tutti_endless_loop endless, tutti_findings *findings) {
   const char *name = plan->thunks[loop].name;
-  g_autofree char *message = g_strdup_printf("%sdevice %d enters %s and never leaves it",
-                                             endless.is_certain ? "" : "if the data leads there, ",
-                                             tutti_plan_global_id(plan, endless.device), name);
+  g_autofree char *message =
+      g_strdup_printf("%sdevice %d enters %s and never leaves it", endless.is_certain ? "" : "for some inputs, ",
+                      tutti_plan_global_id(plan, endless.device), name);
   g_autofree char *advice = g_strdup_printf(
       "Its condition stays true. Look for a counter that does not move, or that steps over its bound. To run a fixed "
       "number of trips, give --trip-count %s=N.",
       name);
-  tutti_findings_blame(findings, plan, loop,
-                       (tutti_finding){endless.is_certain ? TUTTI_VERDICT_ERROR : TUTTI_VERDICT_WARNING, "endless-loop",
-                                       .message = message, .advice = advice});
+  tutti_findings_add_at(findings, plan, loop,
+                        (tutti_finding){endless.is_certain ? TUTTI_VERDICT_ERROR : TUTTI_VERDICT_WARNING,
+                                        "endless-loop", .message = message, .advice = advice});
 }
 
 void tutti_check_termination(const tutti_plan *plan, tutti_findings *findings) {

@@ -1,4 +1,4 @@
-/* Whether the loops of a plan end. */
+/* Decides whether the loops of a plan terminate. */
 #ifndef TUTTI_PLANNER_CHECK_TERMINATION_H
 #define TUTTI_PLANNER_CHECK_TERMINATION_H
 
@@ -13,7 +13,7 @@ typedef struct tutti_termination {
 
 /* By thunk. The caller frees the list. */
 tutti_termination *tutti_plan_termination(const tutti_plan *plan);
-/* Reports each loop that never ends, and assumes by name that the undecided ones do. */
+/* Reports each loop that never ends, and names the undecided ones in the assumption. */
 void tutti_check_termination(const tutti_plan *plan, tutti_findings *findings);
 
 #endif

@@ -1,4 +1,4 @@
-"""tutti check, on one small program for each thing that it knows. TUTTI names the binary."""
+"""tutti check, on one small program for each case that it detects. TUTTI names the binary."""
 
 import json
 import unittest
@@ -36,21 +36,21 @@ def program(body, callees=""):
     return f"HloModule m, is_scheduled=true\n{SUM}{callees}ENTRY e {{ {PRELUDE}{body} ROOT end = u32[] copy(x) }}"
 
 
-def branch(steering, if_zero, otherwise=""):
-    """`steering` defines s."""
+def branch(setup, if_zero, otherwise=""):
+    """`setup` defines s."""
     callees = "".join(f"{name} {{ {PRELUDE}{body} ROOT end = u32[] copy(x) }}\n"
                       for name, body in (("yes", if_zero), ("no", otherwise)))
-    return program(f"{steering}\n go = pred[] compare(s, zero), direction=EQ\n"
+    return program(f"{setup}\n go = pred[] compare(s, zero), direction=EQ\n"
                    "out = u32[] conditional(go, x, x), true_computation=yes, false_computation=no\n", callees)
 
 
-def loop(steering, body, step="one"):
-    """`steering` defines s, the count of trips. The body may use the counter i."""
+def loop(setup, body, step="one"):
+    """`setup` defines s, the count of trips. The body may use the counter i."""
     state = "p = (u32[], u32[]) parameter(0)  i = get-tuple-element(p), index=0  x = get-tuple-element(p), index=1\n"
     callees = (f"more {{ {state} ROOT go = pred[] compare(i, x), direction=LT }}\n"
                f"step {{ {state} zero = u32[] constant(0)  one = u32[] constant(1)  next = add(i, {step})\n"
                f"{body} ROOT new = tuple(next, x) }}\n")
-    return program(f"{steering}\n first = tuple(zero, s)\n"
+    return program(f"{setup}\n first = tuple(zero, s)\n"
                    "loop = (u32[], u32[]) while(first), condition=more, body=step\n", callees)
 
 
@@ -75,10 +75,10 @@ class HangsTest(ScratchTest):
         for phrase in phrases:
             self.assertIn(phrase, finding["message"] + finding["advice"])
 
-    def test_a_cycle_is_told_as_a_story(self):
-        story = self.tutti("check", RING, status=1).stdout
-        self.assertIn("error: device 0 waits in take.done (model.py:41) for device 3, which waits in take.done", story)
-        self.assertIn("(model.py:41) for device 0.\n  Begin each send", story)
+    def test_a_wait_cycle_names_each_wait(self):
+        report = self.tutti("check", RING, status=1).stdout
+        self.assertIn("error: device 0 waits in take.done (model.py:41) for device 3, which waits in take.done", report)
+        self.assertIn("(model.py:41) for device 0.\n  Begin each send", report)
         self.assert_finds(program(exchange("rRsS", pairs(512, True))), "error", "wait-cycle", "take",
                           "for device 509, and so on through 507 more to device 1, which", replicas=512)
 
@@ -105,7 +105,7 @@ class HangsTest(ScratchTest):
         self.assert_finds(program(exchange("rR", "{{0,0}}") + exchange("sS", "{{0,0}}").partition("\n")[2]), "error",
                           "wait-cycle", "take")
 
-    def test_partners(self):
+    def test_unmatched_transfers(self):
         self.assert_finds(program(exchange("sS", "{{2,1}}")), "error", "unmatched-send", "give",
                           "device 2 waits in give (line 5) for device 1, which never receives")
         self.assert_finds(program(exchange("rR", "{{2,1}}")), "error", "unmatched-receive", "take")
@@ -117,7 +117,7 @@ class HangsTest(ScratchTest):
         self.assert_finds(loop("s = add(id, one)", exchange("rsRS", "{{0,1}}")), "error", "unmatched-receive", "take",
                           "once, not twice: device 0 makes fewer trips of loop")
 
-    def test_who_reaches_a_collective(self):
+    def test_partial_groups(self):
         self.assert_finds(branch("s = copy(id)", reduce()), "error", "partial-group", "total",
                           "for devices 1 to 511, which never get there", replicas=512)
         self.assert_clean(branch("s = and(id, one)", reduce(groups=COLUMNS)))
@@ -127,7 +127,7 @@ class HangsTest(ScratchTest):
         self.assert_finds(loop("s = add(id, one)", reduce()), "error", "unequal-counts", "total", "once, not twice")
         self.assert_clean(loop("s = and(id, one)", reduce(groups=COLUMNS)))
 
-    def test_different_collectives_meet(self):
+    def test_different_collectives(self):
         gather = "v = u32[1] reshape(x)  all = u32[4] all-gather(v), dimensions={0}, replica_groups={}\n"
         self.assert_finds(branch("s = copy(id)", reduce(), gather), "error", "different-collectives", "total",
                           "which is in all")
@@ -145,7 +145,7 @@ class HangsTest(ScratchTest):
         self.assert_finds(branch(diagonal, both(ROWS, COLUMNS, "-start"), both(COLUMNS, ROWS, "-start")), "warning",
                           "needs-overtaking", "a")
 
-    def test_where_data_is_equal(self):
+    def test_equality_of_unknown_data(self):
         self.assert_finds(branch("s = copy(x)", reduce()), "warning", "depends-on-data", "total", "branch of out")
         self.assert_finds(loop("s = copy(x)", reduce()), "warning", "depends-on-data", "total", "length of loop")
         for make in (branch, loop):
@@ -157,9 +157,9 @@ class HangsTest(ScratchTest):
             self.assert_finds(make(reduce("s", ROWS), reduce(groups=COLUMNS)), "warning", "depends-on-data", "total")
             self.assert_finds(make(reduce("r") + "s = add(r, id)", reduce()), "warning", "depends-on-data", "total")
             self.assert_finds(make(reduce("s"), exchange("rRsS", pairs(4, True))), "warning", "wait-cycle", "take",
-                              "if the data leads there")
+                              "for some inputs")
 
-    def test_known_values_travel(self):
+    def test_known_values_pass_through_communication(self):
         shifted = "n = add(id, one)  s = u32[] collective-permute(n), source_target_pairs={{0,2},{1,3}}"
         self.assert_clean(branch(shifted, reduce(groups=ROWS)))
         self.assert_finds(branch(shifted, reduce(groups=COLUMNS)), "error", "partial-group", "total")
@@ -267,7 +267,7 @@ class HangsTest(ScratchTest):
         self.assert_finds(loop("s = not(zero)", "").replace("=LT", "=LE"), "error", "endless-loop", "loop")
         stuck = loop("s = copy(one)", reduce(), step="id").replace("next = add", "id = replica-id()  next = add")
         counts, endless = self.check([stuck], 1)["findings"]
-        self.assertIn("once, not for ever", counts["message"])
+        self.assertIn("once, not forever", counts["message"])
         self.assertEqual(endless["cause"], "endless-loop")
 
     def test_an_endless_loop_is_not_run(self):
@@ -280,43 +280,43 @@ class HangsTest(ScratchTest):
         by_id, by_data = (branch(each, body).replace("yes {", callees.replace(reduce(), "") + "yes {")
                           for each in ("s = xor(id, one)", "s = copy(x)"))
         self.assert_finds(by_id, "error", "endless-loop", "loop", "device 1 enters")
-        self.assert_finds(by_data, "warning", "endless-loop", "loop", "if the data leads there")
+        self.assert_finds(by_data, "warning", "endless-loop", "loop", "for some inputs")
 
-    def test_the_outputs_of_a_fusion_are_followed_apart(self):
+    def test_the_outputs_of_a_fusion_are_tracked_separately(self):
         body = "both { a = u32[] parameter(0)  b = u32[] parameter(1)  c = negate(a)  d = not(b)  t = tuple(c, d) }\n"
-        steering = "f = (u32[], u32[]) fusion(OPERANDS), kind=kLoop, calls=both\n s = get-tuple-element(f), index=0"
-        text = branch(steering, reduce()).replace("yes {", body + "yes {")
+        setup = "f = (u32[], u32[]) fusion(OPERANDS), kind=kLoop, calls=both\n s = get-tuple-element(f), index=0"
+        text = branch(setup, reduce()).replace("yes {", body + "yes {")
         self.assert_clean(text.replace("OPERANDS", "zero, x"))
         self.assert_finds(text.replace("OPERANDS", "id, x"), "error", "partial-group", "total")
         self.assert_finds(text.replace("OPERANDS", "x, zero"), "warning", "depends-on-data", "total")
 
-    def test_what_cannot_be_followed_is_said(self):
+    def test_opaque_communication_is_named_in_the_assumption(self):
         text = program("t = token[] after-all()  r = (u32[], u32[], token[]) recv(t), channel_id=1\n")
         result = self.assert_clean(text)
-        self.assertIn("r, whose communication tutti cannot follow", result["assumption"])
+        self.assertIn("r, whose communication tutti cannot analyze", result["assumption"])
         for waiting in ("(u32[], token[]) infeed(t)",
                         'u32[] custom-call(x), custom_call_target="callback", custom_call_has_side_effect=true'):
             result = self.assert_clean(program(f"t = token[] after-all()  r = {waiting}\n"))
-            self.assertIn("r, whose communication tutti cannot follow", result["assumption"])
+            self.assertIn("r, whose communication tutti cannot analyze", result["assumption"])
 
     def test_lost_dynamic_size_is_not_taken_for_full(self):
         # Only device 0 has no elements, and so a sum of zero. With the sizes lost, all would have the same sum.
-        steering = ("n = s32[] convert(id)  full = u32[4] constant({0,0,0,0})  ones = u32[4] constant({1,1,1,1})\n"
-                    'd = u32[<=4] custom-call(full, n), custom_call_target="SliceToDynamic"  e = add(d, ones)\n'
-                    "s = u32[] reduce(e, zero), dimensions={0}, to_apply=sum")
-        findings = self.check([branch(steering, reduce())], 0)["findings"]
+        setup = ("n = s32[] convert(id)  full = u32[4] constant({0,0,0,0})  ones = u32[4] constant({1,1,1,1})\n"
+                 'd = u32[<=4] custom-call(full, n), custom_call_target="SliceToDynamic"  e = add(d, ones)\n'
+                 "s = u32[] reduce(e, zero), dimensions={0}, to_apply=sum")
+        findings = self.check([branch(setup, reduce())], 0)["findings"]
         self.assertEqual([each["severity"] for each in findings], ["warning"])
 
     def test_several_programs_differ_in_shapes(self):
         def host(shape, instruction):
             return program(f"v = {shape} broadcast(x), dimensions={{}}\n{instruction}\n")
-        gather, deal = "c = all-gather(v), dimensions={%d}", "c = all-to-all(v), dimensions={%d}"
+        gather, all_to_all = "c = all-gather(v), dimensions={%d}", "c = all-to-all(v), dimensions={%d}"
         scatter = "c = reduce-scatter(v), to_apply=sum, dimensions={%d}"
         total, shift = "c = all-reduce(v), to_apply=sum", "c = collective-permute(v), source_target_pairs={{0,1}}"
         square, others = "u32[4,4]", ("u32[4,4]{0,1}", "u32[2,8]", "u32[16]")
         cases = [([host(square, each), host(other, each)], "c", other) for each in (total, shift) for other in others]
         cases += [([host(square, each % 0), host(square, each % 1)], "c", "dimensions={1}")
-                  for each in (gather, deal, scatter)]
+                  for each in (gather, all_to_all, scatter)]
         cases.append(([host(square, f"{total}, channel_id={each}") for each in (1, 2)], "c", "channel id 2"))
         for other in others + ("f32[4,4]",):
             hosts = [program(f"v = {shape} iota(), iota_dimension=0\n" + exchange("rsRS", "{{0,1}}", "v", shape))
@@ -367,9 +367,9 @@ class HangsTest(ScratchTest):
             self.assertEqual("warning" in result, "stops after 1000 trips (loop)" in done.stderr)
             return result["collectives"][0]["executions"], "warning" in result
         skipped = 's = u32[] custom-call(), custom_call_target="oracle"'
-        for steering in (skipped, "s = copy(x)"):
-            self.assertEqual(runs(loop(steering, reduce(), step="zero").replace("=LT", "=LE")), (1000, True))
-            from_one = loop(steering, reduce()).replace("=LT", "=NE").replace("tuple(zero, s)", "tuple(one, s)")
+        for setup in (skipped, "s = copy(x)"):
+            self.assertEqual(runs(loop(setup, reduce(), step="zero").replace("=LT", "=LE")), (1000, True))
+            from_one = loop(setup, reduce()).replace("=LT", "=NE").replace("tuple(zero, s)", "tuple(one, s)")
             self.assertEqual(runs(from_one), (1000, True))
             self.assertEqual(runs(from_one, "--max-trips", "1500"), (1500, False))
         self.assertEqual(runs(loop("k = u32[] constant(1200)  z = multiply(id, zero)  s = add(k, z)", reduce())),
@@ -384,7 +384,7 @@ class HangsTest(ScratchTest):
         self.assert_finds([loop(f"s = u32[] constant({trips})", reduce()) for trips in (3, 4)], "error",
                           "different-programs", "total", "runs 3 times", "runs 4 times")
         self.assert_finds([branch(each, reduce(groups=COLUMNS)) for each in ("s = and(id, one)", "s = copy(zero)")],
-                          "error", "different-programs", "total", "device 1 does not go on to")
+                          "error", "different-programs", "total", "device 1 does not reach")
         self.assert_finds([program(exchange(order, pairs(4, True))) for order in ("rsRS", "rRsS")], "error",
                           "wait-cycle", "take", "in host1, device 0 waits")
         hosts = [loop(BILLION + f"p = and(id, one)  s = {each}(n, p)", reduce(groups=COLUMNS))
@@ -395,7 +395,7 @@ class HangsTest(ScratchTest):
         agreed = reduce("all") + "s = and(all, MASK)"
         hosts = [branch(agreed.replace("MASK", mask), reduce()) for mask in ("one", "one", "all")]
         self.assertEqual(self.check(hosts[:2], 0)["findings"], [])
-        self.assert_finds(hosts, "warning", "different-predicates", "total", "host0 and host2 may part")
+        self.assert_finds(hosts, "warning", "different-predicates", "total", "host0 and host2 may diverge")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Which sends, receives and collectives meet, in the check and in a run. TUTTI names the binary."""
+"""Which sends, receives and collectives match, in the check and in a run. TUTTI names the binary."""
 
 import json
 import struct
@@ -50,11 +50,11 @@ class Program:
         return f"f{len(self.callees) - 1}"
 
     def branch(self, name, predicate, yes, no):
-        """Each way defines u and v."""
-        ways = [self.callee(f"p = s32[] parameter(0)  {VALUES}{way} ROOT t = (s32[], s32[]) tuple(u, v)")
-                for way in (yes, no)]
-        return (f"{name} = (s32[], s32[]) conditional({predicate}, one, one), true_computation={ways[0]}, "
-                f"false_computation={ways[1]}\n")
+        """Each branch defines u and v."""
+        branches = [self.callee(f"p = s32[] parameter(0)  {VALUES}{arm} ROOT t = (s32[], s32[]) tuple(u, v)")
+                    for arm in (yes, no)]
+        return (f"{name} = (s32[], s32[]) conditional({predicate}, one, one), true_computation={branches[0]}, "
+                f"false_computation={branches[1]}\n")
 
     def loop(self, name, trips, body):
         state = ("p = (s32[], s32[]) parameter(0)\n"
@@ -86,7 +86,7 @@ class MatchingTest(ScratchTest):
         return [(each["severity"], each["cause"]) for each in found]
 
     def results(self, *arguments):
-        """Those of device 1."""
+        """Runs the program, and returns the results of device 1."""
         out = self.folder / f"out{len(list(self.folder.iterdir()))}"
         self.tutti("run", *arguments, "--timeout", "60", "--outputs", out)
         return [struct.unpack("<i", path.read_bytes()[-4:])[0] for path in sorted(out.glob("*.npy"))]
@@ -121,7 +121,7 @@ class MatchingTest(ScratchTest):
             with self.subTest(sends=sends, receives=receives):
                 self.assert_gives(self.exchange(sends, receives), [1, 100])
 
-    def test_ids_that_match_keep_apart(self):
+    def test_ids_that_match_are_separate_channels(self):
         buffered = [("warning", "needs-buffering")]
         self.assert_gives(self.exchange((1, 2), (2, 1)), [100, 1], buffered)
         self.assert_gives(self.exchange((1, 2), (2, 1), unreached=send("s", "one", 7)), [100, 1], buffered)
@@ -171,16 +171,16 @@ class MatchingTest(ScratchTest):
         return program.text(program.branch("out", predicate, reduce("u", "one", u) + reduce("v", "big", v),
                                            reduce("v", "big", v) + reduce("u", "one", u)), "out")
 
-    def test_different_ids_never_meet(self):
+    def test_different_ids_never_match(self):
         for ids in ((channel(1), channel(2)), (channel(1), "")):
             self.assertEqual(self.findings(self.swapped("first", *ids), status=1), [("error", "different-collectives")])
             self.tutti("plan", "m.hlo", "-o", "saved.json")
             self.assertIn("same channel_id", self.tutti("run", "saved.json", status=1).stderr)
             for backend in ("host", "simt"):
                 for protocol in ("simple", "ll", "ll128"):
-                    said = self.tutti("run", "m.hlo", "--force", "--backend", backend, "--protocol", protocol,
-                                      "--algorithm", "ring", "--timeout", "3600", status=1).stderr
-                    self.assertIn("disagree", said)
+                    stderr = self.tutti("run", "m.hlo", "--force", "--backend", backend, "--protocol", protocol,
+                                        "--algorithm", "ring", "--timeout", "3600", status=1).stderr
+                    self.assertIn("disagree", stderr)
 
     def test_look_alikes_in_no_fixed_order_are_refused(self):
         for predicate in ("first", "data"):
@@ -198,13 +198,16 @@ class MatchingTest(ScratchTest):
             self.assert_ambiguous(program.text(program.branch("out", predicate, u + v, v + u), "out"))
 
     def test_async_and_sync_collectives_look_alike(self):
-        def way(early, late):
+        def arm(early, late):
             start = reduce("s", early[1]).replace("all-reduce", "all-reduce-start")
             return start + reduce(*late) + f"{early[0]} = s32[] all-reduce-done(s)\n"
         u, v = ("u", "one"), ("v", "big")
         for predicate in ("first", "data"):
             program = Program()
-            self.assert_ambiguous(program.text(program.branch("out", predicate, way(u, v), way(v, u)), "out"))
+            self.assert_ambiguous(program.text(program.branch("out", predicate, arm(u, v), arm(v, u)), "out"))
+        chain = arm(u, ("w", "big", channel(1))) + reduce("v", "u")
+        program = Program()
+        self.assert_gives(program.text(program.branch("out", "first", chain, chain), "out"), [2, 4])
 
     def test_only_a_real_dependence_orders_look_alikes(self):
         pair, arguments = "(s32[], s32[])", "a = s32[] parameter(0)  b = s32[] parameter(1)\n"
@@ -217,11 +220,11 @@ class MatchingTest(ScratchTest):
             return f"o = {pair} all-reduce(u, big), replica_groups={{{{0,1}}}}, to_apply=sum\n"
 
         def conditional(program):
-            ways = [program.callee(f"p = {pair} parameter(0)  a = get-tuple-element(p), index=0\n"
-                                   f"b = get-tuple-element(p), index=1  ROOT t = tuple(a, {second})")
-                    for second in "ba"]
+            branches = [program.callee(f"p = {pair} parameter(0)  a = get-tuple-element(p), index=0\n"
+                                       f"b = get-tuple-element(p), index=1  ROOT t = tuple(a, {second})")
+                        for second in "ba"]
             return (f"both = tuple(u, big)  yes = pred[] constant(true)\n o = {pair} conditional(yes, both, both), "
-                    f"true_computation={ways[0]}, false_computation={ways[1]}\n")
+                    f"true_computation={branches[0]}, false_computation={branches[1]}\n")
 
         def loop(program):
             state = "p = (s32[], s32[], s32[]) parameter(0)\n" + "".join(
@@ -233,21 +236,21 @@ class MatchingTest(ScratchTest):
         def text(carrier, index):
             """Member 0 of what the carrier gives comes from the first sum, and member 1 does not."""
             program = Program()
-            ways = [reduce("u", "one") + carrier(program) + f"w = get-tuple-element(o), index={index}\n"
-                    + reduce("v", "w") for _ in range(2)]
-            return program.text(program.branch("out", "first", *ways), "out")
+            branches = [reduce("u", "one") + carrier(program) + f"w = get-tuple-element(o), index={index}\n"
+                        + reduce("v", "w") for _ in range(2)]
+            return program.text(program.branch("out", "first", *branches), "out")
 
         for carrier, total in ((fusion, 4), (combined, 8), (conditional, 4), (loop, 4)):
             with self.subTest(carrier=carrier.__name__):
                 self.assert_gives(text(carrier, 0), [2, total])
                 self.assert_ambiguous(text(carrier, 1))
 
-    def test_only_equal_shapes_and_layouts_meet(self):
+    def test_only_equal_shapes_and_layouts_match(self):
         def text(use, shapes):
             program = Program("num_partitions=2")
-            ways = [f"i = {shape} iota(), iota_dimension=0\n{use(shape, side)}{NOTHING}"
-                    for side, shape in enumerate(shapes)]
-            return program.text(program.branch("out", "first", *ways), "out")
+            branches = [f"i = {shape} iota(), iota_dimension=0\n{use(shape, side)}{NOTHING}"
+                        for side, shape in enumerate(shapes)]
+            return program.text(program.branch("out", "first", *branches), "out")
 
         def total(shape, side):
             return reduce("r", "i", SAME + ", use_global_device_ids=true").replace("s32[]", shape)
@@ -291,10 +294,10 @@ class MatchingTest(ScratchTest):
             body = (reduce("before", "one") + program.branch("a", predicate, single[0], single[0])
                     + program.branch("b", predicate, single[1], single[1]) + reduce("after", "big"))
             self.assert_gives(program.text(body, "before, a, b, after"), [2, 2, 0, 200, 0, 200], findings)
-            for way in (reduce("u", "one") + "w = add(u, big)\n" + reduce("v", "w"),
+            for arm in (reduce("u", "one") + "w = add(u, big)\n" + reduce("v", "w"),
                         reduce("u", "one", channel(1)) + "w = s32[] constant(102)\n" + reduce("v", "w", channel(2))):
                 program = Program()
-                self.assert_gives(program.text(program.branch("out", predicate, way, way), "out"), [2, 204], findings)
+                self.assert_gives(program.text(program.branch("out", predicate, arm, arm), "out"), [2, 204], findings)
         program = Program()
         self.assert_gives(program.text(program.branch("a", "first", single[0], NOTHING)
                                        + program.branch("b", "second", single[1], NOTHING), "b"), [101, 0])

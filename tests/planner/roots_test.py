@@ -8,7 +8,7 @@ from hangs_test import ROWS, branch, loop, program, reduce
 from support import ScratchTest, npy_file
 
 
-def rooted(op, root, groups="{}", name="told", operand="x"):
+def rooted(op, root, groups="{}", name="result", operand="x"):
     reducer = ", to_apply=sum" if op == "reduce" else ""
     return (f"{name}.root = s32[] convert({root})  {name}.roots = s32[1] reshape({name}.root)\n"
             f"{name} = u32[] collective-{op}({operand}, {name}.roots), replica_groups={groups}, "
@@ -57,11 +57,11 @@ class RootsTest(ScratchTest):
             self.assert_finds(program(row + rooted(op, "row")), "error", "different-roots", "device 2 gives")
             two = "two = add(one, one)\n"
             self.assert_finds(program(two + rooted(op, "two", ROWS)), "error", "root-out-of-range", "are 0 to 1")
-            self.assert_finds(branch(reduce("s"), rooted(op, "id")), "warning", "different-roots", "if the data")
+            self.assert_finds(branch(reduce("s"), rooted(op, "id")), "warning", "different-roots", "for some inputs")
             self.assert_clean(program(rooted(op, "id", "{{0}}")))
             self.assert_clean(program(rooted(op, "x")), assumes_roots=True)
 
-    def test_check_follows_a_root_through_a_loop(self):
+    def test_check_tracks_a_root_through_a_loop(self):
         self.assert_clean(loop("s = u32[] constant(4)", rooted("reduce", "i")))
         self.assert_finds(loop("s = u32[] constant(5)", rooted("reduce", "i")), "error", "root-out-of-range", "root 4")
         late = "k = u32[] constant(9000000)  r = divide(i, k)\n" + rooted("reduce", "r")
@@ -72,8 +72,8 @@ class RootsTest(ScratchTest):
     def test_check_knows_the_results(self):
         self.assert_clean(branch(rooted("broadcast", "x", name="s"), reduce()), assumes_roots=True)
         for root in ("zero", "one"):  # The branch is taken where the result is 0.
-            steering = rooted("broadcast", root, name="s", operand="id")
-            findings = self.check(branch(steering, rooted("reduce", "id")), root == "zero")["findings"]
+            setup = rooted("broadcast", root, name="s", operand="id")
+            findings = self.check(branch(setup, rooted("reduce", "id")), root == "zero")["findings"]
             self.assertEqual(len(findings), root == "zero")
         self.assert_finds(branch(rooted("reduce", "one", name="s", operand="id"), reduce()), "error", "partial-group",
                           "for device 1, which never")
@@ -84,7 +84,7 @@ class RootsTest(ScratchTest):
     def test_check_compares_the_roots_of_programs(self):
         for name, root in (("a", "zero"), ("b", "one")):
             (self.folder / name).write_text(program(rooted("broadcast", root)))
-        self.assertNotIn("told", self.run_tutti("check", "a", "a", "--replicas", "4", text=True).stdout)
+        self.assertNotIn("result", self.run_tutti("check", "a", "a", "--replicas", "4", text=True).stdout)
         self.assertIn("root", self.run_tutti("check", "a", "b", "--replicas", "4", status=1, text=True).stdout)
         (self.folder / "b").write_text(program(rooted("broadcast", "x")))
         self.assertIn("or roots differently", self.run_tutti("check", "a", "b", "--replicas", "4", text=True).stdout)

@@ -1,7 +1,7 @@
 """Random programs of sends, receives, collectives, branches and loops: what tutti check calls clean must finish, and
 what it calls an error must fail when forced to run.
 
-Any value may steer a branch or a loop: ids, counters, inputs, and what collectives and receives make of them.
+Any value may control a branch or a loop: ids, counters, inputs, and what collectives and receives make of them.
 TUTTI names the binary. The arguments are the first seed, the count of seeds, and options for tutti run.
 """
 
@@ -50,19 +50,19 @@ class Computation:
         return list(self.values)
 
     def fill(self):
-        moves = [self.compute, self.collective, self.collective, self.exchange, self.exchange, self.go_on, self.go_on]
-        moves += [self.loop, self.branch, self.handover] * (self.depth < 2)
+        actions = [self.compute] + [self.collective] * 2 + [self.exchange] * 2 + [self.advance_pending] * 2
+        actions += [self.loop, self.branch, self.transfer_across_branches] * (self.depth < 2)
         for _ in range(self.random.randrange(2, 7) if self.depth == 0 else self.random.randrange(4)):
-            self.random.choice(moves)()
+            self.random.choice(actions)()
         while self.pending:
-            self.go_on()
+            self.advance_pending()
         return self.emit("add", self.pick(), self.constant(1))
 
     def compute(self):
         other = self.random.choice([self.pick(), self.constant(self.random.randint(1, 2)), self.emit("replica-id")])
         self.values.append(self.emit(self.random.choice(["add", "and", "xor", "minimum"]), self.pick(), other))
 
-    def steering(self, bound):
+    def selector(self, bound):
         """A value below `bound`."""
         source = self.random.choice([self.pick(), self.pick(), self.emit("replica-id"), self.constant(3)])
         shifted = self.emit("shift-right-logical", source, self.constant(self.random.randrange(2)))
@@ -107,7 +107,7 @@ class Computation:
             if self.random.random() < 0.98 or len(steps) == 1:
                 self.pending.append(steps)
 
-    def go_on(self):
+    def advance_pending(self):
         if self.pending:
             steps = self.random.choice(self.pending)
             steps.pop(0)()
@@ -126,9 +126,9 @@ class Computation:
                                      branch_computations=names))
 
     def branch(self):
-        self.choose(self.steering(2), lambda branch, index: None)
+        self.choose(self.selector(2), lambda branch, index: None)
 
-    def handover(self):
+    def transfer_across_branches(self):
         """Even devices send in one branch what odd ones receive in the other."""
         route = {"source_target_pairs": PAIRS[3], "channel_id": self.random.choice([4, 9])}
         self.choose(self.emit("and", self.emit("replica-id"), self.constant(1)),
@@ -140,7 +140,7 @@ class Computation:
         result = body.fill()
         body.emit("tuple", body.emit("add", counter, body.constant(1)), bound, result)
         test.emit("compare", *test.unpack(3)[:2], direction="LT")
-        trips = self.steering(self.random.choice([2, 4, 7]))
+        trips = self.selector(self.random.choice([2, 4, 7]))
         if self.random.random() < 0.3 / (1 + 2 * self.depth):  # Enough for the check to skip some.
             trips = self.emit("add", trips, self.constant(self.random.randrange(20, 60)))
         state = self.emit("tuple", self.constant(0), trips, self.pick())

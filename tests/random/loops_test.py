@@ -1,4 +1,4 @@
-"""Random counted loops: the trips that tutti works out must be those that walking the loop gives.
+"""Random counted loops: the trip counts that tutti derives must equal those from executing the loop.
 
 A counter has any integer type, start, step, bound and comparison, and may differ by device. Its loop may be nested and
 its condition fused, and a predicate on the counter may guard the collective.
@@ -18,7 +18,7 @@ from pathlib import Path
 
 DIRECTIONS = {"EQ": operator.eq, "NE": operator.ne, "LT": operator.lt, "LE": operator.le, "GT": operator.gt,
               "GE": operator.ge}
-LONGEST_WALK = 70000
+MAX_TRIPS = 70000
 ENDLESS = float("inf")
 
 
@@ -67,30 +67,30 @@ class Predicate:
 class Loop:
     def __init__(self, generator):
         kind = self.kind = Integers(generator.choice("su") + generator.choice(["8", "16", "16", "32", "64"]))
-        self.goes_on = Predicate(generator, kind, ["NE", "LT", "LE", "GT", "GE"], ["add"] * 12 + list(OPERATIONS))
+        self.condition = Predicate(generator, kind, ["NE", "LT", "LE", "GT", "GE"], ["add"] * 12 + list(OPERATIONS))
         self.guard = generator.random() < 0.5 and Predicate(generator, kind, list(DIRECTIONS), list(OPERATIONS))
         self.is_fused, self.repeats = generator.random() < 0.5, generator.choice([1, 1, 1, 77, 10**9])
         start = generator.choice([0, kind.least - 50, generator.getrandbits(64)])
         step = generator.choice([1, 1, -1, 2, -3, 6, 0, generator.getrandbits(64)])
-        bound = self.goes_on.value(kind.wrap(start + step * generator.randrange(20000))) + (generator.random() < 0.1)
-        mark = self.guard.value(kind.wrap(start + step * generator.randrange(5000))) if self.guard else 0
-        first = [start, step, bound, generator.choice([0] * 5 + [-1, 2]), mark]
+        bound = self.condition.value(kind.wrap(start + step * generator.randrange(20000))) + (generator.random() < 0.1)
+        guard_bound = self.guard.value(kind.wrap(start + step * generator.randrange(5000))) if self.guard else 0
+        first = [start, step, bound, generator.choice([0] * 5 + [-1, 2]), guard_bound]
         second = list(first)
         if generator.random() < 0.7:
             second[generator.choice([0, 1, 2, 2, 4])] += generator.choice([1, -1, step, 1000])
         self.devices = [[kind.wrap(value) for value in each] for each in (first, second)]
         for _ in range(3):  # Most loops should make a trip.
-            if not self.goes_on(self.devices[0][0], self.devices[0][2]):
-                self.goes_on.direction = generator.choice(list(DIRECTIONS))
+            if not self.condition(self.devices[0][0], self.devices[0][2]):
+                self.condition.direction = generator.choice(list(DIRECTIONS))
 
-    def walk(self, i, step, n, drift, mark):
+    def execute(self, i, step, n, bound_step, guard_bound):
         """The trips, and those that reach the collective. None if it is too long to tell."""
         first, reached = (i, n), 0
-        for trips in range(LONGEST_WALK):
-            if not self.goes_on(i, n):
+        for trips in range(MAX_TRIPS):
+            if not self.condition(i, n):
                 return trips, reached
-            reached += not self.guard or self.guard(i, mark)
-            i, n = self.kind.wrap(i + step), self.kind.wrap(n + drift)
+            reached += not self.guard or self.guard(i, guard_bound)
+            i, n = self.kind.wrap(i + step), self.kind.wrap(n + bound_step)
             if (i, n) == first:
                 return ENDLESS, None
         return None
@@ -98,26 +98,26 @@ class Loop:
     def text(self):
         scalar = self.kind.name + "[]"
         state = "(" + ", ".join([scalar] * 5) + ")"
-        names = ["i", "step", "n", "drift", "mark"]
+        names = ["i", "step", "n", "bound_step", "guard_bound"]
         unpack = f"p = {state} parameter(0)\n" + "".join(
             f"{name} = get-tuple-element(p), index={index}\n" for index, name in enumerate(names))
         reduce = "total = u32[] all-reduce(x), replica_groups={}, to_apply=sum\n"
-        work = ("go = pred[] fusion(i, mark), kind=kLoop, calls=guard\n"
+        work = ("go = pred[] fusion(i, guard_bound), kind=kLoop, calls=guard\n"
                 "out = u32[] conditional(go, x, x), true_computation=yes, false_computation=no\n")
         first = "id = replica-id()  zero = u32[] constant(0)  is_first = pred[] compare(id, zero), direction=EQ\n"
         for name, a, b in zip(names, *self.devices):
             first += (f"{name} = {scalar} constant({a})\n" if a == b else
                       f"{name}.0 = {scalar} constant({a})  {name}.1 = {scalar} constant({b})\n"
                       f"{name} = select(is_first, {name}.0, {name}.1)\n")
-        test = "holds = pred[] fusion(i, n), kind=kLoop, calls=test" if self.is_fused else self.goes_on.text()
+        test = "holds = pred[] fusion(i, n), kind=kLoop, calls=test" if self.is_fused else self.condition.text()
         return ("HloModule m, replica_count=2, is_scheduled=true\n"
                 "sum { a = u32[] parameter(0)  b = u32[] parameter(1)  c = add(a, b) }\n"
-                + (self.goes_on.computation("test") if self.is_fused else "")
+                + (self.condition.computation("test") if self.is_fused else "")
                 + (self.guard.computation("guard") + f"yes {{ x = u32[] parameter(0)  {reduce} }}\n"
                    "no { x = u32[] parameter(0) }\n" if self.guard else "")
                 + f"more {{ {unpack}{test} }}\n"
                 f"body {{ {unpack} x = u32[] constant(1)\n{work if self.guard else reduce}"
-                "j = add(i, step)  m = add(n, drift)  t = tuple(j, step, m, drift, mark) }\n"
+                "j = add(i, step)  m = add(n, bound_step)  t = tuple(j, step, m, bound_step, guard_bound) }\n"
                 f"again {{ r = s32[] parameter(0)  most = s32[] constant({self.repeats})\n"
                 "c = pred[] compare(r, most), direction=LT }\n"
                 f"round {{ r = s32[] parameter(0)\n{first} t = tuple({', '.join(names)})\n"
@@ -141,14 +141,14 @@ def counts_in(message):
 
 def try_seed(seed, path):
     loop = Loop(random.Random(seed))
-    walks = [loop.walk(*device) for device in loop.devices]
-    if None in walks:
-        return "too long to walk"
+    executed = [loop.execute(*device) for device in loop.devices]
+    if None in executed:
+        return "too long to execute"
     path.write_text(loop.text())
     result = tutti("check", path)
     findings = {finding["cause"]: finding for finding in result["findings"]}
-    context = f"seed {seed}: walking gives {walks} x {loop.repeats}, and tutti {result}"
-    trips, reached = zip(*walks)
+    context = f"seed {seed}: executing gives {executed} x {loop.repeats}, and tutti {result}"
+    trips, reached = zip(*executed)
     if ENDLESS in trips:
         assert "endless-loop" in findings or "loop" in result.get("assumption", ""), context
         return "endless" if "endless-loop" in findings else "undecided"

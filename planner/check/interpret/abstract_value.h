@@ -1,68 +1,70 @@
-/* What is known of one value on all devices: its bytes where they follow from constants and ids, and elsewhere only on
- * which devices it is equal. */
+/* The abstract value of a buffer on all devices. Its bytes are known where they follow from constants and device ids.
+ * Elsewhere it tells only which devices have equal bytes. */
 #ifndef TUTTI_PLANNER_CHECK_INTERPRET_ABSTRACT_VALUE_H
 #define TUTTI_PLANNER_CHECK_INTERPRET_ABSTRACT_VALUE_H
 
 #include "planner/check/interpret/device_classes.h"
 
-/* Beyond this a value is the model's own work, not bookkeeping. */
-enum { TUTTI_LARGEST_KNOWN = 64 << 10 };
-enum { TUTTI_BYTES_IN_A_UNIT_OF_WORK = 16 };
+/* A larger value is the model's data, and is not computed. */
+enum { TUTTI_MAX_KNOWN_BYTES = 64 << 10 };
+enum { TUTTI_BYTES_PER_WORK_UNIT = 16 };
 
-/* One device's value. Equal data mean equal bytes. An odd one is a symbol, whose bytes are unknown. */
-typedef uint64_t tutti_datum;
+/* A value number: equal ids mean equal bytes. An odd id is a symbol, whose bytes are unknown. */
+typedef uint64_t tutti_value_id;
 enum { TUTTI_FALSE = 0, TUTTI_TRUE = 2 };
-static inline bool tutti_is_known(tutti_datum datum) { return datum % 2 == 0; }
+static inline bool tutti_is_known(tutti_value_id id) { return id % 2 == 0; }
 
-typedef struct tutti_spread {
+typedef struct tutti_abstract_value {
   const tutti_classes *classes;
-  const tutti_datum *data; /* Each class has another. NULL stands for the symbols from the next one on. */
-  tutti_datum first_symbol;
-} tutti_spread;
+  const tutti_value_id *ids; /* By class, all different. NULL means consecutive symbols from `first_symbol`. */
+  tutti_value_id first_symbol;
+} tutti_abstract_value;
 
-typedef struct tutti_spread_store {
+typedef struct tutti_value_store {
   tutti_class_store *classes;
-  GPtrArray *known;     /* Of GBytes, by half the datum. */
-  GHashTable *place_of; /* In that list, plus one. */
-  tutti_datum next_symbol;
-  const tutti_spread *yes, *no;
-} tutti_spread_store;
+  GPtrArray *known;     /* Of GBytes, indexed by id / 2. */
+  GHashTable *index_of; /* From bytes to their index in that list, plus one. */
+  tutti_value_id next_symbol;
+  const tutti_abstract_value *yes, *no;
+} tutti_value_store;
 
-tutti_spread_store tutti_spread_store_create(tutti_class_store *classes);
-void tutti_spread_store_clear(tutti_spread_store *store);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_spread_store, tutti_spread_store_clear)
+tutti_value_store tutti_value_store_create(tutti_class_store *classes);
+void tutti_value_store_clear(tutti_value_store *store);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_value_store, tutti_value_store_clear)
 
-tutti_datum tutti_new_symbol(tutti_spread_store *store);
-/* NULL stands for zeros. What is too large gets a symbol. */
-tutti_datum tutti_datum_of(tutti_spread_store *store, const void *bytes, int64_t size);
-const char *tutti_datum_bytes(const tutti_spread_store *store, tutti_datum known);
+tutti_value_id tutti_new_symbol(tutti_value_store *store);
+/* NULL means zeros. A value that is too large gets a new symbol. */
+tutti_value_id tutti_intern_bytes(tutti_value_store *store, const void *bytes, int64_t size);
+const char *tutti_interned_bytes(const tutti_value_store *store, tutti_value_id known);
 
-static inline tutti_datum tutti_spread_at(const tutti_spread *spread, int device) {
-  const int class = spread->classes->class_of[device];
-  return spread->data ? spread->data[class] : spread->first_symbol + 2 * (tutti_datum) class;
+static inline tutti_value_id tutti_value_at(const tutti_abstract_value *value, int device) {
+  const int cls = value->classes->class_of[device];
+  return value->ids ? value->ids[cls] : value->first_symbol + 2 * (tutti_value_id)cls;
 }
-/* `data` has one for each class. */
-const tutti_spread *tutti_spread_of(tutti_spread_store *store, const tutti_classes *classes, const tutti_datum *data);
-const tutti_spread *tutti_spread_uniform(tutti_spread_store *store, tutti_datum datum);
-const tutti_spread *tutti_spread_unknown(tutti_spread_store *store, const tutti_classes *classes);
-bool tutti_spread_equal(const tutti_spread *a, const tutti_spread *b);
+/* `ids` has one entry for each class. */
+const tutti_abstract_value *tutti_value_from_ids(tutti_value_store *store, const tutti_classes *classes,
+                                                 const tutti_value_id *ids);
+const tutti_abstract_value *tutti_value_uniform(tutti_value_store *store, tutti_value_id id);
+const tutti_abstract_value *tutti_value_unknown(tutti_value_store *store, const tutti_classes *classes);
+bool tutti_value_equal(const tutti_abstract_value *a, const tutti_abstract_value *b);
 /* `condition` has TUTTI_TRUE, TUTTI_FALSE or symbols. */
-const tutti_spread *tutti_spread_choose(tutti_spread_store *store, const tutti_spread *condition,
-                                        const tutti_spread *if_true, const tutti_spread *if_false);
+const tutti_abstract_value *tutti_value_select(tutti_value_store *store, const tutti_abstract_value *condition,
+                                               const tutti_abstract_value *if_true,
+                                               const tutti_abstract_value *if_false);
 
 /* A function of known bytes. */
 typedef struct tutti_function {
-  /* The outputs begin as zeros. NULL if it cannot be evaluated. */
+  /* The outputs are zeroed beforehand. NULL if the function cannot be evaluated. */
   void (*run)(const void *context, int device, const char *const *inputs, char *const *outputs);
   const void *context;
   int input_count, output_count;
   const int64_t *output_sizes;
-  const tutti_classes *own; /* The devices on which equal inputs give equal outputs. NULL is all. */
-  int64_t work;             /* Of one run, beside that of its outputs. */
+  const tutti_classes *own; /* The classes within which equal inputs give equal outputs. NULL is one class. */
+  int64_t work;             /* Of one run, not counting its outputs. */
 } tutti_function;
 
-/* Runs it once for each class of devices with equal inputs. */
-void tutti_spread_apply(tutti_spread_store *store, const tutti_function *function, const tutti_spread *const *inputs,
-                        const tutti_spread **out_outputs);
+/* Runs the function once for each class of devices with equal inputs. */
+void tutti_value_apply(tutti_value_store *store, const tutti_function *function,
+                       const tutti_abstract_value *const *inputs, const tutti_abstract_value **out_outputs);
 
 #endif

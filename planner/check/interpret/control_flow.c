@@ -1,4 +1,5 @@
-/* Sequences and branches. Devices that part are followed down each way in turn, and their values are merged after. */
+/* Interprets sequences and conditionals. Where devices diverge, it interprets each branch in turn and merges the
+ * values. */
 #include <string.h>
 
 #include "planner/check/interpret/interpreter.h"
@@ -17,94 +18,95 @@ static void takes_branch(const void *context, G_GNUC_UNUSED int device, const ch
       (char)((branch >= 0 && branch < choice->branch_count ? branch : choice->branch_count - 1) == choice->branch);
 }
 
-const tutti_spread *tutti_who_takes(tutti_follower *follower, int holder, int branch) {
-  const tutti_thunk *thunk = &follower->plan->thunks[holder];
-  if (!thunk->input_count || thunk->sequence_count == 1) return follower->spreads->yes;
+const tutti_abstract_value *tutti_branch_condition(tutti_interpreter *interp, int parent, int branch) {
+  const tutti_thunk *thunk = &interp->plan->thunks[parent];
+  if (!thunk->input_count || thunk->sequence_count == 1) return interp->value_store->yes;
   const choice choice = {branch, thunk->sequence_count, thunk->inputs->size == 1};
-  const tutti_spread *selector = tutti_cell_read(follower, *thunk->inputs), *takes;
-  tutti_tape_add(follower, (tutti_taped){TUTTI_TAPED_PREDICATE, 1, .inputs = thunk->inputs}, &selector);
-  tutti_spread_apply(follower->spreads, &(tutti_function){takes_branch, &choice, 1, 1, .output_sizes = &(int64_t){1}},
-                     &selector, &takes);
+  const tutti_abstract_value *selector = tutti_cell_read(interp, *thunk->inputs), *takes;
+  tutti_op_log_add(interp, (tutti_logged_op){TUTTI_LOGGED_PREDICATE, 1, .inputs = thunk->inputs}, &selector);
+  tutti_value_apply(interp->value_store, &(tutti_function){takes_branch, &choice, 1, 1, .output_sizes = &(int64_t){1}},
+                    &selector, &takes);
   return takes;
 }
 
-bool tutti_is_known_here(tutti_follower *follower, const tutti_spread *pred) {
-  if (!pred->data) return false;
-  const tutti_classes *classes = tutti_classes_meet(follower->classes, pred->classes, follower->guard->classes);
+bool tutti_is_known_here(tutti_interpreter *interp, const tutti_abstract_value *pred) {
+  if (!pred->ids) return false;
+  const tutti_classes *classes = tutti_classes_meet(interp->classes, pred->classes, interp->guard->classes);
   for (const int *device = classes->first; device < classes->first + classes->count; device++)
-    if (tutti_spread_at(follower->guard, *device) != TUTTI_FALSE && !tutti_is_known(tutti_spread_at(pred, *device)))
+    if (tutti_value_at(interp->guard, *device) != TUTTI_FALSE && !tutti_is_known(tutti_value_at(pred, *device)))
       return false;
   return true;
 }
 
-void tutti_enter_scope(tutti_follower *follower, tutti_scope scope, const tutti_spread *guard) {
-  scope.mask = (tutti_mask){guard->classes, TUTTI_NOBODY, TUTTI_NOBODY};
-  for (int i = 0; guard->data && i < guard->classes->count; i++) {
-    if (guard->data[i] == TUTTI_FALSE) scope.mask.absent = i;
-    if (guard->data[i] == TUTTI_TRUE) scope.mask.certain = i;
+void tutti_enter_scope(tutti_interpreter *interp, tutti_scope scope, const tutti_abstract_value *guard) {
+  scope.mask = (tutti_mask){guard->classes, TUTTI_NONE, TUTTI_NONE};
+  for (int i = 0; guard->ids && i < guard->classes->count; i++) {
+    if (guard->ids[i] == TUTTI_FALSE) scope.mask.absent = i;
+    if (guard->ids[i] == TUTTI_TRUE) scope.mask.certain = i;
   }
-  follower->guard = guard;
-  follower->scope = (int)follower->trace->scopes->len;
-  g_array_append_val(follower->trace->scopes, scope);
-  follower->classes->work += sizeof scope / sizeof(tutti_event); /* So the limit on work bounds the trace's memory. */
+  interp->guard = guard;
+  interp->scope = (int)interp->trace->scopes->len;
+  g_array_append_val(interp->trace->scopes, scope);
+  interp->classes->work += sizeof scope / sizeof(tutti_event); /* So the work limit also bounds the trace's memory. */
 }
 
-void tutti_follow_held(tutti_follower *follower, int holder, int sequence) {
-  const tutti_thunk *thunks = follower->plan->thunks;
-  tutti_follow_sequence(follower, tutti_sequence_start(thunks, holder, sequence),
-                        thunks[holder].sequence_ends[sequence]);
+void tutti_interpret_nested(tutti_interpreter *interp, int parent, int sequence) {
+  const tutti_thunk *thunks = interp->plan->thunks;
+  tutti_interpret_sequence(interp, tutti_sequence_start(thunks, parent, sequence),
+                           thunks[parent].sequence_ends[sequence]);
 }
 
-static void follow_conditional(tutti_follower *follower, int index) {
-  tutti_spread_store *spreads = follower->spreads;
-  const tutti_spread *outer_guard = follower->guard;
-  const int outer = follower->scope;
-  g_autofree const tutti_spread **before = NULL, **after = NULL;
-  for (int branch = 0; branch < follower->plan->thunks[index].sequence_count; branch++) {
-    const tutti_spread *takes = tutti_who_takes(follower, index, branch);
-    const tutti_spread *guard = tutti_spread_choose(spreads, takes, outer_guard, spreads->no);
-    if (tutti_spread_equal(guard, spreads->no)) continue;
-    if (tutti_spread_equal(guard, outer_guard)) {
-      tutti_follow_held(follower, index, branch);
+static void interpret_conditional(tutti_interpreter *interp, int index) {
+  tutti_value_store *value_store = interp->value_store;
+  const tutti_abstract_value *outer_guard = interp->guard;
+  const int outer = interp->scope;
+  g_autofree const tutti_abstract_value **before = NULL, **after = NULL;
+  for (int branch = 0; branch < interp->plan->thunks[index].sequence_count; branch++) {
+    const tutti_abstract_value *takes = tutti_branch_condition(interp, index, branch);
+    const tutti_abstract_value *guard = tutti_value_select(value_store, takes, outer_guard, value_store->no);
+    if (tutti_value_equal(guard, value_store->no)) continue;
+    if (tutti_value_equal(guard, outer_guard)) {
+      tutti_interpret_nested(interp, index, branch);
       return;
     }
-    if (!before) before = tutti_cells_copy(follower);
-    const tutti_doubt doubt = tutti_is_known_here(follower, takes) ? TUTTI_NO_DOUBT : TUTTI_DOUBT_OF_DATA;
-    tutti_enter_scope(follower, (tutti_scope){index, outer, .doubt = doubt}, guard);
-    tutti_follow_held(follower, index, branch);
-    tutti_cells_save(follower, takes, &after);
-    tutti_cells_restore(follower, before);
-    follower->guard = outer_guard;
-    follower->scope = outer;
+    if (!before) before = tutti_cells_copy(interp);
+    const tutti_uncertainty uncertainty =
+        tutti_is_known_here(interp, takes) ? TUTTI_KNOWN_PREDICATE : TUTTI_DATA_DEPENDENT;
+    tutti_enter_scope(interp, (tutti_scope){index, outer, .uncertainty = uncertainty}, guard);
+    tutti_interpret_nested(interp, index, branch);
+    tutti_cells_save(interp, takes, &after);
+    tutti_cells_restore(interp, before);
+    interp->guard = outer_guard;
+    interp->scope = outer;
   }
-  if (after) tutti_cells_restore(follower, after);
+  if (after) tutti_cells_restore(interp, after);
 }
 
-static void follow_thunk(tutti_follower *follower, int index) {
-  const tutti_thunk *thunk = &follower->plan->thunks[index];
-  const bool talks = follower->links->link_of[index] != TUTTI_NOBODY;
-  if (talks) g_array_append_vals(follower->trace->events, &(tutti_event){index, follower->scope, .times = 1}, 1);
-  const tutti_thunk_observer *watch = follower->options.watch;
-  if (watch && watch->is_watched[index]) watch->sight(watch->context, follower, thunk);
+static void interpret_thunk(tutti_interpreter *interp, int index) {
+  const tutti_thunk *thunk = &interp->plan->thunks[index];
+  const bool communicates = interp->links->link_of[index] != TUTTI_NONE;
+  if (communicates) g_array_append_vals(interp->trace->events, &(tutti_event){index, interp->scope, .times = 1}, 1);
+  const tutti_thunk_observer *observer = interp->options.observer;
+  if (observer && observer->is_observed[index]) observer->observe(observer->context, interp, thunk);
   if (thunk->kind == TUTTI_THUNK_START)
-    tutti_follow_collective(follower, index);
+    tutti_interpret_collective(interp, index);
   else if (tutti_thunk_is_transfer(thunk))
-    tutti_follow_transfer(follower, index);
+    tutti_interpret_transfer(interp, index);
   else if (thunk->kind == TUTTI_THUNK_WHILE)
-    tutti_follow_loop(follower, index);
+    tutti_interpret_loop(interp, index);
   else if (thunk->kind == TUTTI_THUNK_CONDITIONAL)
-    follow_conditional(follower, index);
+    interpret_conditional(interp, index);
   else if (thunk->sequence_count)
-    tutti_follow_held(follower, index, 0);
-  else if (follower->relevance.feeds[index])
-    tutti_follow_compute(follower, index);
+    tutti_interpret_nested(interp, index, 0);
+  else if (interp->control_slice.feeds[index])
+    tutti_interpret_compute(interp, index);
 }
 
-void tutti_follow_sequence(tutti_follower *follower, int first, int end) {
-  const int *next = follower->relevance.next_to_visit;
-  for (int i = next[first]; i < end; i = next[tutti_thunk_after(follower->plan->thunks, i)]) {
-    follower->trace->is_cut |= ++follower->classes->work > TUTTI_MOST_WORK;
-    if (follower->trace->is_cut) return;
-    follow_thunk(follower, i);
+void tutti_interpret_sequence(tutti_interpreter *interp, int first, int end) {
+  const int *next = interp->control_slice.next_to_visit;
+  for (int i = next[first]; i < end; i = next[tutti_thunk_after(interp->plan->thunks, i)]) {
+    interp->trace->is_truncated |= ++interp->classes->work > TUTTI_MAX_WORK;
+    if (interp->trace->is_truncated) return;
+    interpret_thunk(interp, i);
   }
 }

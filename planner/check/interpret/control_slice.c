@@ -1,14 +1,14 @@
+/* Computes the backward slice of the predicates and the dynamic roots. */
 #include "planner/check/interpret/control_slice.h"
 
 #include "thunks/def_use.h"
 
-/* The backward slice of the predicates and the dynamic roots. */
 typedef struct search {
   const tutti_links *links;
   tutti_def_use *slice;
-  bool *matters;
+  bool *is_needed;
   int *cell_of, cell_count;
-  int *holder_of; /* By thunk, or TUTTI_NOBODY. */
+  int *parent_of; /* By thunk, or TUTTI_NONE. */
 } search;
 
 /* A channel counts as a buffer that sends write and receives read. */
@@ -25,20 +25,20 @@ static void need_inputs(search *search, int index, int first) {
   }
 }
 
-static void mark_with_holders(search *search, int index) {
-  for (int i = index; i != TUTTI_NOBODY && !search->matters[i]; i = search->holder_of[i]) {
-    search->matters[i] = true;
+static void mark_with_parents(search *search, int index) {
+  for (int i = index; i != TUTTI_NONE && !search->is_needed[i]; i = search->parent_of[i]) {
+    search->is_needed[i] = true;
     if (i != index) need_inputs(search, i, 0);
   }
 }
 
 static void index_thunks(const search *search) {
   const tutti_plan *plan = search->links->plan;
-  for (int i = 0, holder = TUTTI_NOBODY; i < plan->thunk_count; i++) {
+  for (int i = 0, parent = TUTTI_NONE; i < plan->thunk_count; i++) {
     const tutti_thunk *thunk = &plan->thunks[i];
-    while (holder != TUTTI_NOBODY && i >= tutti_thunk_after(plan->thunks, holder)) holder = search->holder_of[holder];
-    search->holder_of[i] = holder;
-    if (thunk->sequence_count) holder = i;
+    while (parent != TUTTI_NONE && i >= tutti_thunk_after(plan->thunks, parent)) parent = search->parent_of[parent];
+    search->parent_of[i] = parent;
+    if (thunk->sequence_count) parent = i;
     if (thunk->kind == TUTTI_THUNK_SEND) tutti_def_use_add_writer(search->slice, buffer_of_channel(search, i), i);
     tutti_def_use_add_outputs(search->slice, thunk, i);
   }
@@ -47,13 +47,13 @@ static void index_thunks(const search *search) {
 static const tutti_cell *measure_cells(const search *search, tutti_arena *arena) {
   const tutti_plan *plan = search->links->plan;
   tutti_cell *cells = tutti_arena_new(arena, tutti_cell, (size_t)search->cell_count);
-  for (int i = 0; i < search->cell_count; i++) cells[i].allocation = TUTTI_NOBODY;
+  for (int i = 0; i < search->cell_count; i++) cells[i].allocation = TUTTI_NONE;
   for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++)
     for (int i = 0; i < thunk->input_count + thunk->output_count; i++) {
       const tutti_slice slice = *tutti_thunk_slice(thunk, i);
       if (!search->cell_of[slice.buffer]) continue;
       tutti_cell *cell = &cells[search->cell_of[slice.buffer] - 1];
-      if (cell->allocation == TUTTI_NOBODY) *cell = (tutti_cell){slice.allocation, slice.offset, slice.size};
+      if (cell->allocation == TUTTI_NONE) *cell = (tutti_cell){slice.allocation, slice.offset, slice.size};
       const int64_t end = MAX(cell->offset + cell->size, slice.offset + slice.size);
       cell->offset = MIN(cell->offset, slice.offset);
       cell->size = end - cell->offset;
@@ -61,38 +61,38 @@ static const tutti_cell *measure_cells(const search *search, tutti_arena *arena)
   return cells;
 }
 
-tutti_relevance tutti_find_relevance(const tutti_links *links, const bool *is_watched, bool has_all_loops,
-                                     tutti_arena *arena) {
+tutti_control_slice tutti_find_control_slice(const tutti_links *links, const bool *is_observed, bool has_all_loops,
+                                             tutti_arena *arena) {
   const tutti_plan *plan = links->plan;
   const size_t count = (size_t)plan->thunk_count;
-  g_autofree int *holder_of = g_new0(int, count + 1);
+  g_autofree int *parent_of = g_new0(int, count + 1);
   g_auto(tutti_def_use) slice = tutti_def_use_create(plan->thunk_count, plan->buffer_count + links->count);
   search search = {links, &slice, tutti_arena_new(arena, bool, count),
-                   tutti_arena_new(arena, int, (size_t)plan->buffer_count), .holder_of = holder_of};
+                   tutti_arena_new(arena, int, (size_t)plan->buffer_count), .parent_of = parent_of};
   index_thunks(&search);
   for (int i = 0; i < plan->thunk_count; i++) {
-    const bool watches = is_watched && is_watched[i];
+    const bool observes = is_observed && is_observed[i];
     const bool is_open = has_all_loops && tutti_is_unbounded_loop(&plan->thunks[i]);
-    if (watches || is_open) need_inputs(&search, i, watches);
+    if (observes || is_open) need_inputs(&search, i, observes);
     if (tutti_thunk_has_roots(&plan->thunks[i], plan->collectives))
       need_inputs(&search, i, plan->thunks[i].output_count);
-    if (watches || is_open || links->link_of[i] != TUTTI_NOBODY) mark_with_holders(&search, i);
+    if (observes || is_open || links->link_of[i] != TUTTI_NONE) mark_with_parents(&search, i);
   }
   for (int i; (i = tutti_def_use_next(&slice)) >= 0;) {
     need_inputs(&search, i, 0);
-    mark_with_holders(&search, i);
+    mark_with_parents(&search, i);
   }
   int *next = tutti_arena_new(arena, int, count + 1);
   next[count] = plan->thunk_count;
-  for (int i = plan->thunk_count - 1; i >= 0; i--) next[i] = search.matters[i] ? i : next[i + 1];
+  for (int i = plan->thunk_count - 1; i >= 0; i--) next[i] = search.is_needed[i] ? i : next[i + 1];
   bool *channel_feeds = tutti_arena_new(arena, bool, (size_t)links->count);
   for (int i = 0; i < plan->thunk_count; i++)
     if (slice.is_reached[i] && tutti_thunk_is_transfer(&plan->thunks[i]))
       channel_feeds[tutti_link_of(links, i)->first_of_channel] = true;
-  return (tutti_relevance){tutti_arena_copy(arena, slice.is_reached, count, sizeof(bool)),
-                           channel_feeds,
-                           next,
-                           search.cell_of,
-                           search.cell_count,
-                           measure_cells(&search, arena)};
+  return (tutti_control_slice){tutti_arena_copy(arena, slice.is_reached, count, sizeof(bool)),
+                               channel_feeds,
+                               next,
+                               search.cell_of,
+                               search.cell_count,
+                               measure_cells(&search, arena)};
 }

@@ -1,5 +1,5 @@
-/* Divisions of the devices into classes that are alike in some way. They are interned and their operations are
- * remembered, so a step that is taken again costs nothing for each device. */
+/* Partitions of the devices into equivalence classes. They are interned and operations on them are memoized, so the
+ * cost of repeating an operation does not grow with the number of devices. */
 #ifndef TUTTI_PLANNER_CHECK_INTERPRET_DEVICE_CLASSES_H
 #define TUTTI_PLANNER_CHECK_INTERPRET_DEVICE_CLASSES_H
 
@@ -17,9 +17,9 @@ typedef struct tutti_classes {
 typedef struct tutti_class_store {
   tutti_arena *arena;
   int devices;
-  int64_t work; /* Done so far by the whole check. It stands in for time, so that verdicts are repeatable. */
-  GHashTable *interned, *remembered;
-  const tutti_classes *one, *each; /* All devices together, and each by itself. */
+  int64_t work; /* Done by the whole check. It replaces a time limit, so that verdicts are repeatable. */
+  GHashTable *interned, *memoized;
+  const tutti_classes *one, *each; /* All devices in one class, and each in its own. */
 } tutti_class_store;
 
 tutti_class_store tutti_class_store_create(int devices);
@@ -32,7 +32,7 @@ const tutti_classes *tutti_classes_by(tutti_class_store *store, const uint64_t *
 const tutti_classes *tutti_classes_meet(tutti_class_store *store, const tutti_classes *a, const tutti_classes *b);
 /* Joins the classes that have equal labels. */
 const tutti_classes *tutti_classes_join(tutti_class_store *store, const tutti_classes *classes, const uint64_t *labels);
-/* Two of `groups` are alike if their devices, in order of rank, are alike in `classes`. `rank_of` is by device. */
+/* Two of `groups` share a class if their devices, rank by rank, do so in `classes`. `rank_of` is by device. */
 const tutti_classes *tutti_classes_of_groups(tutti_class_store *store, const tutti_classes *groups, const int *rank_of,
                                              const tutti_classes *classes);
 

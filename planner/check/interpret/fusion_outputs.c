@@ -1,3 +1,4 @@
+/* Builds a fusion for one output by removing the ops that the output does not need. */
 #include "planner/check/interpret/fusion_outputs.h"
 
 static bool is_parameter(const tutti_compute_op *op) { return tutti_compute_op_is(op, TUTTI_OPCODE_PARAMETER); }
@@ -20,7 +21,7 @@ bool tutti_can_split(const tutti_thunk *thunk) {
   return tutti_compute_op_is(root, TUTTI_OPCODE_TUPLE) && root->operand_count == thunk->output_count;
 }
 
-/* The terms that `root` needs. Their parameters keep their numbers. */
+/* The ops that `root` needs. Parameters keep their numbers. */
 static GArray *prune(tutti_arena *arena, const tutti_compute_graph *graph, int root) {
   g_autofree bool *is_needed = g_new0(bool, root + 1);
   g_autofree int *new_index = g_new0(int, root + 1);

@@ -1,101 +1,101 @@
-/* Takes all devices through a plan in step, to make its trace. A thunk is visited once for all of them, and a value is
- * computed once for each class of devices that have equal operands. */
+/* The abstract interpreter, which runs a plan for all devices in lockstep to make its trace. It visits a thunk once for
+ * all devices, and computes a value once for each class of devices with equal operands. */
 #ifndef TUTTI_PLANNER_CHECK_INTERPRET_INTERPRETER_H
 #define TUTTI_PLANNER_CHECK_INTERPRET_INTERPRETER_H
 
 #include "planner/check/interpret/abstract_value.h"
 #include "planner/check/interpret/control_slice.h"
+#include "planner/check/interpret/induction.h"
 #include "planner/check/interpret/seq_nums.h"
-#include "planner/check/interpret/tape.h"
 #include "planner/check/interpret/trace.h"
 #include "thunks/eval/affine.h"
 
-typedef struct tutti_recipe tutti_recipe;
+typedef struct tutti_compiled_thunk tutti_compiled_thunk;
 
-/* How far the ranks of a link's cliques are from being in step. */
-typedef struct tutti_drift {
-  int64_t *extra; /* By device: the collectives that it began without all of its group. NULL until there is one. */
-  bool is_apart, is_blurred; /* The latter is for good: nobody knows what will meet what. Channels have it too. */
-} tutti_drift;
+/* How far apart the ranks of a link's cliques are in their sequence numbers. */
+typedef struct tutti_skew {
+  int64_t *extra;             /* By device: collectives started without the whole group. NULL until there is one. */
+  bool is_skewed, is_unknown; /* Once the skew is unknown, it stays so. Channels use that flag too. */
+} tutti_skew;
 
-struct tutti_follower {
+struct tutti_interpreter {
   const tutti_plan *plan;
   const tutti_links *links;
   tutti_class_store *classes;
-  tutti_spread_store *spreads;
+  tutti_value_store *value_store;
   tutti_evaluator *evaluator;
-  tutti_relevance relevance;
-  tutti_follow_options options;
-  tutti_recipe **recipes; /* By thunk. */
-  GHashTable *traits;     /* Of graphs. */
-  tutti_tape *tape;
-  GHashTable *mail; /* The known data of sends, by pipe and number. It lasts from one pass to the next. */
+  tutti_control_slice control_slice;
+  tutti_interpret_options options;
+  tutti_compiled_thunk **compiled; /* By thunk. */
+  GHashTable *traits;              /* Cached by graph. */
+  tutti_op_log *op_log;
+  GHashTable *sent_values; /* Known values, by channel and sequence number. Kept across passes. */
 
   /* The rest belongs to one pass. */
   tutti_trace *trace;
   int64_t work_before;
-  const tutti_spread **values; /* By cell. */
-  const tutti_spread *guard;   /* Whether a device is here. The values of those that are not do not count. */
+  const tutti_abstract_value **values; /* By cell. */
+  const tutti_abstract_value *guard;   /* Whether each device gets here. The values of the others are ignored. */
   int scope;
-  tutti_drift *drifts;     /* By link. */
-  tutti_tickets *tickets;  /* By device. */
-  GHashTable *sealed_mail; /* The symbols of sends. */
-  GHashTable *awaited;     /* The mail that was asked for before it was sent. */
-  bool has_learned_late;   /* Some of that has come, so another pass would know more. */
+  tutti_skew *skews;        /* By link. */
+  tutti_seq_nums *seq_nums; /* By device. */
+  GHashTable *sent_symbols; /* Unknown values, with the same keys. */
+  GHashTable *awaited;      /* The keys that were received before they were sent. */
+  bool has_learned_late;    /* One of those was sent later, so another pass would know more. */
 };
 
-/* What the loops' allowance counts. */
-static inline int64_t tutti_work_of_following(const tutti_follower *follower) {
-  return follower->classes->work - follower->tape->work;
+/* The work that counts against the loop budget. */
+static inline int64_t tutti_unrolling_work(const tutti_interpreter *interp) {
+  return interp->classes->work - interp->op_log->work;
 }
-static inline tutti_mask tutti_current_mask(const tutti_follower *follower) {
-  return tutti_scope_at(follower->trace, follower->scope)->mask;
+static inline tutti_mask tutti_current_mask(const tutti_interpreter *interp) {
+  return tutti_scope_at(interp->trace, interp->scope)->mask;
 }
 
-/* cells.c */
-void tutti_cells_begin(tutti_follower *follower);
-const tutti_spread *tutti_cell_read(tutti_follower *follower, tutti_slice slice);
+/* buffer_values.c */
+void tutti_cells_init(tutti_interpreter *interp);
+const tutti_abstract_value *tutti_cell_read(tutti_interpreter *interp, tutti_slice slice);
 /* Does nothing to a buffer that feeds no predicate. */
-void tutti_cell_write(tutti_follower *follower, tutti_slice slice, const tutti_spread *value);
-/* The caller frees the list. */
-const tutti_spread **tutti_cells_copy(const tutti_follower *follower);
-void tutti_cells_restore(tutti_follower *follower, const tutti_spread *const *values);
-/* Puts the values of the devices `where` into a list, which is made with those of all if it is NULL. */
-void tutti_cells_save(tutti_follower *follower, const tutti_spread *where, const tutti_spread ***saved);
-/* The devices that agree in the ids asked for. */
-const tutti_classes *tutti_classes_by_ids(tutti_follower *follower, bool by_replica, bool by_partition);
+void tutti_cell_write(tutti_interpreter *interp, tutti_slice slice, const tutti_abstract_value *value);
+/* Copies the values of all cells. The caller frees the list. */
+const tutti_abstract_value **tutti_cells_copy(const tutti_interpreter *interp);
+void tutti_cells_restore(tutti_interpreter *interp, const tutti_abstract_value *const *values);
+/* Merges the values of the devices `where` into *saved. If that is NULL, it becomes a copy of all values. */
+void tutti_cells_save(tutti_interpreter *interp, const tutti_abstract_value *where,
+                      const tutti_abstract_value ***saved);
+/* Classes of devices that agree in the given ids. */
+const tutti_classes *tutti_classes_by_ids(tutti_interpreter *interp, bool by_replica, bool by_partition);
 
-/* follow_control.c */
-void tutti_follow_sequence(tutti_follower *follower, int first, int end);
-void tutti_follow_held(tutti_follower *follower, int holder, int sequence);
-/* A loop goes on where it takes its first sequence. */
-const tutti_spread *tutti_who_takes(tutti_follower *follower, int holder, int branch);
-/* On every device that may be here. */
-bool tutti_is_known_here(tutti_follower *follower, const tutti_spread *pred);
-/* Its mask comes from `guard`. */
-void tutti_enter_scope(tutti_follower *follower, tutti_scope scope, const tutti_spread *guard);
+/* control_flow.c */
+void tutti_interpret_sequence(tutti_interpreter *interp, int first, int end);
+void tutti_interpret_nested(tutti_interpreter *interp, int parent, int sequence);
+/* Which devices take the branch. For a loop, branch 0 means that it continues. */
+const tutti_abstract_value *tutti_branch_condition(tutti_interpreter *interp, int parent, int branch);
+/* Whether `pred` is known on every device that may get here. */
+bool tutti_is_known_here(tutti_interpreter *interp, const tutti_abstract_value *pred);
+/* The scope's mask comes from `guard`. */
+void tutti_enter_scope(tutti_interpreter *interp, tutti_scope scope, const tutti_abstract_value *guard);
 
-/* accelerate.c */
+/* loop_acceleration.c */
 typedef struct tutti_accelerator tutti_accelerator; /* For one execution of a loop. */
-tutti_accelerator *tutti_accelerator_create(tutti_follower *follower);
+tutti_accelerator *tutti_accelerator_create(tutti_interpreter *interp);
 void tutti_accelerator_free(tutti_accelerator *accelerator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_accelerator, tutti_accelerator_free)
-/* To be called before each trip. Gives how many trips it has skipped, or TUTTI_ALL_TRIPS if the loop never ends.
- * `trips_left` is negative without a bound, and `work_left` is what the loop has for following trips. */
+/* Call it before each trip. Returns how many trips it skipped, or TUTTI_ALL_TRIPS if the loop never ends. `trips_left`
+ * is negative for an unbounded loop, and `work_left` is the rest of the loop's budget. */
 uint64_t tutti_accelerate(tutti_accelerator *accelerator, int64_t trips_left, int64_t work_left);
 
-/* Each has a file of its name. */
-void tutti_follow_loop(tutti_follower *follower, int index);
-void tutti_follow_compute(tutti_follower *follower, int index);
-void tutti_follow_collective(tutti_follower *follower, int index);
-void tutti_follow_transfer(tutti_follower *follower, int index);
+/* loop.c, compute.c, collective.c and send_recv.c */
+void tutti_interpret_loop(tutti_interpreter *interp, int index);
+void tutti_interpret_compute(tutti_interpreter *interp, int index);
+void tutti_interpret_collective(tutti_interpreter *interp, int index);
+void tutti_interpret_transfer(tutti_interpreter *interp, int index);
 
 /* roots.c */
-/* For the start of the last event: notes the faults of its dynamic roots. Ranks are compared only if it `meets_itself`.
- */
-void tutti_follow_roots(tutti_follower *follower, int index, bool meets_itself);
-/* The root that the device gives one operand of a broadcast or a reduce. TUTTI_NOBODY unless it is known and in range.
- */
-int tutti_known_root(tutti_follower *follower, int index, int operand, int device);
+/* Records the faults in the dynamic roots of the last event, a start. Ranks are compared only if `is_aligned`, which
+ * says that they are all in this same start. */
+void tutti_interpret_roots(tutti_interpreter *interp, int index, bool is_aligned);
+/* The device's root for one operand of a broadcast or a reduce, or TUTTI_NONE if unknown or out of range. */
+int tutti_known_root(tutti_interpreter *interp, int index, int operand, int device);
 
 #endif

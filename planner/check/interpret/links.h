@@ -1,48 +1,49 @@
-/* Who talks to whom in a plan: its cliques and its pipes, as the runtime would lay them. */
+/* Which devices communicate in a plan: its cliques and its channels, as the runtime would set them up. */
 #ifndef TUTTI_PLANNER_CHECK_INTERPRET_LINKS_H
 #define TUTTI_PLANNER_CHECK_INTERPRET_LINKS_H
 
 #include "planner/check/interpret/device_classes.h"
+#include "planner/check/interpret/int64_table.h"
 #include "thunks/matching.h"
 
-enum { TUTTI_NOBODY = -1 };
+enum { TUTTI_NONE = -1 };
 
-/* A group set, with the indices of devices for their global ids. */
-typedef struct tutti_seating {
+/* A group set, with device indices in place of global ids. */
+typedef struct tutti_rank_map {
   tutti_groups groups;
-  const int *group_of, *rank_of; /* By device; TUTTI_NOBODY outside all groups. */
+  const int *group_of, *rank_of; /* By device; TUTTI_NONE outside all groups. */
   const tutti_classes *classes;  /* One for each group, and for each device outside. */
   const tutti_classes *ranks;    /* One for each rank. */
-} tutti_seating;
+} tutti_rank_map;
 
-/* A device's end of a pipe. Routes share a pipe where the matching gives them one channel. */
+/* A device's end of a channel. Several links may share a channel. */
 typedef struct tutti_link_end {
   int partner, pair, channel;
-  int own, other; /* The first link that reaches this end of the pipe, and the other end. The latter may be missing. */
+  int own, other; /* The first link at this end of the channel, and at the other end if it has one. */
   int capacity;   /* How many sends, or receives, can be under way. */
 } tutti_link_end;
 
-/* Everything on a link happens in order. It is the cliques of one group set and stream, or else a route: the sends,
- * or the receives, that have one channel id and the same pairs. */
+/* A link is a set of operations that happen in order: the collectives of one group set and stream, or the sends or the
+ * receives with one channel id and the same pairs. */
 typedef struct tutti_link {
-  const tutti_seating *seating;
+  const tutti_rank_map *rank_map;
   int stream;
-  const tutti_transfer *route; /* NULL for cliques. */
-  tutti_link_end *ends;        /* Of a route, by device. */
-  int first_of_channel;        /* The first route that shared pipes connect it to. Cliques give their own index. */
+  const tutti_transfer *p2p; /* NULL for collectives. */
+  tutti_link_end *ends;      /* By device, for sends and receives. */
+  int first_of_channel;      /* The first link that shared channels connect it to. For collectives, itself. */
 } tutti_link;
 
 typedef struct tutti_links {
   const tutti_plan *plan;
   int count;
   const tutti_link *all;
-  const int *link_of;           /* By thunk; TUTTI_NOBODY for those that do not talk. */
-  const int *const *sources_of; /* By collective: for a permute, each rank's source or TUTTI_NOBODY. */
+  const int *link_of;           /* By thunk; TUTTI_NONE for those that do not communicate. */
+  const int *const *sources_of; /* By collective: for a permute, each rank's source or TUTTI_NONE. */
   tutti_matching matching;
 } tutti_links;
 
-/* They live in the store. Gives false if that is more work than `most_work`. */
-bool tutti_links_lay(const tutti_plan *plan, tutti_class_store *store, int64_t most_work, tutti_links *out_links);
+/* The links live in the store's arena. Returns false if the work exceeds `max_work`. */
+bool tutti_links_build(const tutti_plan *plan, tutti_class_store *store, int64_t max_work, tutti_links *out_links);
 
 static inline const tutti_link *tutti_link_of(const tutti_links *links, int thunk) {
   return &links->all[links->link_of[thunk]];
@@ -52,9 +53,9 @@ static inline bool tutti_is_directed(const tutti_plan *plan, int start) {
   const tutti_collective *collective = &plan->collectives[plan->thunks[start].start.collective];
   return collective->op == TUTTI_PERMUTE || (collective->op == TUTTI_BROADCAST && !collective->has_dynamic_root);
 }
-/* The device whose data `device` gets in a permute or a broadcast, or TUTTI_NOBODY. */
+/* The device whose data `device` gets in a permute or a broadcast, or TUTTI_NONE. */
 int tutti_source_in(const tutti_links *links, int start, int device);
-/* Whether the device talks to anybody on the link. */
+/* Whether the device has a partner on the link. */
 bool tutti_is_on_link(const tutti_link *link, int device);
 
 #endif

@@ -1,36 +1,34 @@
-/* Loop acceleration. It records a period of one or more trips, and the tape tells how many periods go the same way.
- * All but a margin at each end are skipped: the counters advance, and the recorded events count for the skipped ones.
- */
+/* Loop acceleration. It records a period of one or more trips, and induction.c proves how many periods behave the same.
+ * It skips all but a margin at each end: counters advance, and the recorded events count for the skipped ones too. */
 #include "planner/check/interpret/interpreter.h"
 
-enum { FIRST_RECORDED_TRIP = 2, LONGEST_PERIOD = 2048, LEAST_MARGIN = 2 };
+enum { FIRST_RECORDED_TRIP = 2, LONGEST_PERIOD = 2048, MIN_MARGIN = 2 };
 
-/* An earlier trip of a loop without a bound, as in Brent's search for a cycle. */
+/* The state at an earlier trip of an unbounded loop, for Brent's cycle detection. */
 typedef struct checkpoint {
-  const tutti_spread **values, *guard;
+  const tutti_abstract_value **values, *guard;
   guint first_event;
-  int64_t transfers, trips; /* The latter counts all that were followed. */
+  int64_t transfers, trips; /* The latter counts all unrolled trips. */
 } checkpoint;
 
 struct tutti_accelerator {
-  tutti_follower *follower;
+  tutti_interpreter *interp;
   int64_t period, wait; /* The latter counts the trips until the recording starts, or ends. */
-  int failures,
-      streak;      /* Of recordings since the last skip, and of those in a row that were alike and far from an end. */
-  uint64_t digest; /* Of those. */
+  int failures, streak; /* Failed recordings since the last skip, and equal ones in a row far from an end. */
+  uint64_t digest;      /* Of the recordings in that streak. */
   /* From the start of the recording. */
-  const tutti_spread **head, *guard; /* NULL if there is none. */
+  const tutti_abstract_value **head, *guard; /* NULL if there is none. */
   guint first_entry, first_event;
   int64_t work;
   checkpoint checkpoint;
 };
 
-tutti_accelerator *tutti_accelerator_create(tutti_follower *follower) {
-  return g_memdup2(&(tutti_accelerator){follower, 1, .wait = FIRST_RECORDED_TRIP}, sizeof(tutti_accelerator));
+tutti_accelerator *tutti_accelerator_create(tutti_interpreter *interp) {
+  return g_memdup2(&(tutti_accelerator){interp, 1, .wait = FIRST_RECORDED_TRIP}, sizeof(tutti_accelerator));
 }
 
 static void stop_recording(tutti_accelerator *accelerator, bool is_repeated) {
-  if (accelerator->head) tutti_tape_stop(accelerator->follower, accelerator->first_entry, is_repeated);
+  if (accelerator->head) tutti_op_log_stop(accelerator->interp, accelerator->first_entry, is_repeated);
   g_clear_pointer(&accelerator->head, g_free);
 }
 
@@ -41,31 +39,32 @@ void tutti_accelerator_free(tutti_accelerator *accelerator) {
 }
 
 static void start_recording(tutti_accelerator *accelerator) {
-  tutti_follower *follower = accelerator->follower;
-  accelerator->head = tutti_cells_copy(follower);
-  accelerator->guard = follower->guard;
-  accelerator->first_entry = tutti_tape_start(follower);
-  accelerator->first_event = follower->trace->events->len;
-  accelerator->work = tutti_work_of_following(follower);
+  tutti_interpreter *interp = accelerator->interp;
+  accelerator->head = tutti_cells_copy(interp);
+  accelerator->guard = interp->guard;
+  accelerator->first_entry = tutti_op_log_start(interp);
+  accelerator->first_event = interp->trace->events->len;
+  accelerator->work = tutti_unrolling_work(interp);
   accelerator->wait = accelerator->period;
 }
 
-/* In periods. Skips are multiples of it, so that partners whose loops differ by a trip mostly skip equally many. */
+/* The margin in periods. Skips are multiples of it, so that partners whose loops differ by a trip usually skip equally
+ * many. */
 static uint64_t margin_of(const tutti_accelerator *accelerator) {
-  return (uint64_t)MAX(accelerator->follower->options.margin / accelerator->period, LEAST_MARGIN);
+  return (uint64_t)MAX(accelerator->interp->options.margin / accelerator->period, MIN_MARGIN);
 }
 
-/* The periods after the recorded one in which a send or receive stays on its side of each validation bound. It must
- * have been there for a margin, too. */
+/* For how many more periods a send or receive stays on the same side of each validation bound. It is 0 if a bound was
+ * crossed within the last margin. */
 static uint64_t periods_within_bounds_on(const tutti_accelerator *accelerator, int thunk, int device) {
-  const tutti_trace *trace = accelerator->follower->trace;
+  const tutti_trace *trace = accelerator->interp->trace;
   const tutti_thunk *thunks = trace->links->plan->thunks;
   const int transfer = thunks[thunk].transfer;
   int64_t done = 0, each = 0;
   for (int i = 0; i < (int)trace->events->len; i++) {
     const tutti_event event = tutti_event_at(trace, i);
     if (thunks[event.thunk].kind != thunks[thunk].kind || thunks[event.thunk].transfer != transfer) continue;
-    const tutti_presence presence = tutti_presence_in(tutti_event_mask(trace, i), device);
+    const tutti_presence presence = tutti_event_presence(trace, i, device);
     if (presence == TUTTI_POSSIBLE) return 0;
     if (presence == TUTTI_ABSENT) continue;
     done = tutti_add_times(done, event.times);
@@ -83,44 +82,44 @@ static uint64_t periods_within_bounds_on(const tutti_accelerator *accelerator, i
 }
 
 static uint64_t periods_within_bounds(const tutti_accelerator *accelerator) {
-  tutti_follower *follower = accelerator->follower;
+  tutti_interpreter *interp = accelerator->interp;
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   uint64_t periods = TUTTI_ALL_TRIPS;
-  for (int i = (int)accelerator->first_event; i < (int)follower->trace->events->len; i++) {
-    const int index = tutti_event_at(follower->trace, i).thunk;
-    const tutti_thunk *thunk = &follower->plan->thunks[index];
+  for (int i = (int)accelerator->first_event; i < (int)interp->trace->events->len; i++) {
+    const int index = tutti_event_at(interp->trace, i).thunk;
+    const tutti_thunk *thunk = &interp->plan->thunks[index];
     if ((thunk->kind != TUTTI_THUNK_SEND && thunk->kind != TUTTI_THUNK_RECV) ||
-        !follower->plan->transfers[thunk->transfer].bounds || !g_hash_table_add(seen, (void *)thunk))
+        !interp->plan->transfers[thunk->transfer].bounds || !g_hash_table_add(seen, (void *)thunk))
       continue;
-    for (int device = 0; periods && device < follower->classes->devices; device++) {
-      if (!tutti_is_on_link(tutti_link_of(follower->links, index), device)) continue;
+    for (int device = 0; periods && device < interp->classes->devices; device++) {
+      if (!tutti_is_on_link(tutti_link_of(interp->links, index), device)) continue;
       const uint64_t own = periods_within_bounds_on(accelerator, index, device);
-      const int64_t work = 1 + follower->trace->events->len / 16;
-      follower->classes->work += work;
-      follower->tape->work += work;
-      periods = follower->tape->work > 2 * follower->options.allowance ? 0 : MIN(periods, own);
+      const int64_t work = 1 + interp->trace->events->len / 16;
+      interp->classes->work += work;
+      interp->op_log->work += work;
+      periods = interp->op_log->work > 2 * interp->options.budget ? 0 : MIN(periods, own);
     }
   }
   return periods;
 }
 
-static void repeat_events(tutti_follower *follower, guint first, uint64_t periods) {
-  for (guint i = first; i < follower->trace->events->len; i++) {
-    tutti_event *event = &g_array_index(follower->trace->events, tutti_event, i);
-    if (periods >= TUTTI_FOR_EVER || __builtin_mul_overflow(event->times, periods + 1, &event->times))
-      event->times = TUTTI_FOR_EVER;
-    follower->trace->margin = follower->options.margin;
-    if (follower->plan->thunks[event->thunk].kind == TUTTI_THUNK_START &&
-        !tutti_keeps_groups(follower->classes, tutti_event_mask(follower->trace, (int)i),
-                            tutti_link_of(follower->links, event->thunk)))
-      follower->drifts[follower->links->link_of[event->thunk]].is_blurred = true;
+static void repeat_events(tutti_interpreter *interp, guint first, uint64_t periods) {
+  for (guint i = first; i < interp->trace->events->len; i++) {
+    tutti_event *event = &g_array_index(interp->trace->events, tutti_event, i);
+    if (periods >= TUTTI_INFINITE_COUNT || __builtin_mul_overflow(event->times, periods + 1, &event->times))
+      event->times = TUTTI_INFINITE_COUNT;
+    interp->trace->margin = interp->options.margin;
+    if (interp->plan->thunks[event->thunk].kind == TUTTI_THUNK_START &&
+        !tutti_keeps_groups(interp->classes, tutti_event_mask(interp->trace, (int)i),
+                            tutti_link_of(interp->links, event->thunk)))
+      interp->skews[interp->links->link_of[event->thunk]].is_unknown = true;
   }
 }
 
-/* An irregular value becomes unknown. The margin computes again those that no trip leaves to the next. */
-static void advance_cell(tutti_follower *follower, const tutti_induction *induction, int cell, uint64_t periods) {
+/* An irregular value becomes unknown. The trips of the margin recompute it, unless it is loop-carried. */
+static void advance_cell(tutti_interpreter *interp, const tutti_induction *induction, int cell, uint64_t periods) {
   const tutti_affine *changes = induction->changes + (ptrdiff_t)cell * induction->classes->count;
-  const tutti_spread *old = follower->values[cell];
+  const tutti_abstract_value *old = interp->values[cell];
   bool varies = false, is_irregular = false;
   for (int i = 0; i < induction->classes->count; i++) {
     varies |= tutti_affine_varies(changes[i]);
@@ -128,22 +127,23 @@ static void advance_cell(tutti_follower *follower, const tutti_induction *induct
   }
   if (!varies) return;
   const tutti_classes *classes = is_irregular && induction->classes->count > 1
-                                     ? follower->classes->each
-                                     : tutti_classes_meet(follower->classes, induction->classes, old->classes);
-  const int64_t size = follower->relevance.cells[cell].size;
-  g_autofree tutti_datum *data = g_new(tutti_datum, classes->count);
+                                     ? interp->classes->each
+                                     : tutti_classes_meet(interp->classes, induction->classes, old->classes);
+  const int64_t size = interp->control_slice.cells[cell].size;
+  g_autofree tutti_value_id *ids = g_new(tutti_value_id, classes->count);
   for (int i = 0; i < classes->count; i++) {
     const tutti_affine change = changes[induction->classes->class_of[classes->first[i]]];
-    data[i] = change.is_irregular ? tutti_new_symbol(follower->spreads) : tutti_spread_at(old, classes->first[i]);
+    ids[i] = change.is_irregular ? tutti_new_symbol(interp->value_store) : tutti_value_at(old, classes->first[i]);
     if (!change.step) continue;
-    uint64_t value = tutti_affine_invariant(tutti_datum_bytes(follower->spreads, data[i]), size).value;
+    uint64_t value = tutti_affine_invariant(tutti_interned_bytes(interp->value_store, ids[i]), size).value;
     tutti_affine_advance(&value, size, change.step, periods);
-    data[i] = tutti_datum_of(follower->spreads, &value, size);
+    ids[i] = tutti_intern_bytes(interp->value_store, &value, size);
   }
-  follower->values[cell] = tutti_spread_of(follower->spreads, classes, data);
+  interp->values[cell] = tutti_value_from_ids(interp->value_store, classes, ids);
 }
 
-/* A remainder names its period. For a flag that toggles, or a counter that is set back, some are tried in turn. */
+/* A remainder tells its own period. For a flag that toggles or a counter that is reset, common periods are tried in
+ * turn. */
 static void try_another_period(tutti_accelerator *accelerator, int64_t trips_alike) {
   static const int periods[] = {1, 1, 2, 12, 12, 60, 840};
   const int failures = ++accelerator->failures;
@@ -152,10 +152,10 @@ static void try_another_period(tutti_accelerator *accelerator, int64_t trips_ali
   accelerator->streak = 0;
 }
 
-/* Gives the periods to skip. */
-static uint64_t decide(tutti_accelerator *accelerator, const tutti_induction *induction, int64_t trips_left,
-                       int64_t work_left) {
-  const tutti_follower *follower = accelerator->follower;
+/* Returns the number of periods to skip. */
+static uint64_t periods_to_skip(tutti_accelerator *accelerator, const tutti_induction *induction, int64_t trips_left,
+                                int64_t work_left) {
+  const tutti_interpreter *interp = accelerator->interp;
   const uint64_t period = (uint64_t)accelerator->period, margin = margin_of(accelerator);
   if (induction->range.period > 1 && induction->range.period <= LONGEST_PERIOD / period) {
     accelerator->period *= (int64_t)induction->range.period;
@@ -164,13 +164,13 @@ static uint64_t decide(tutti_accelerator *accelerator, const tutti_induction *in
   }
   const uint64_t ahead =
       MIN(induction->range.trips - 1, (trips_left < 0 ? TUTTI_ALL_TRIPS - 1 : (uint64_t)trips_left) / period);
-  const uint64_t work_of_a_period = (uint64_t)MAX(tutti_work_of_following(follower) - accelerator->work, 1);
-  if (ahead < 2 * margin || !tutti_spread_equal(accelerator->guard, follower->guard)) {
+  const uint64_t work_per_period = (uint64_t)MAX(tutti_unrolling_work(interp) - accelerator->work, 1);
+  if (ahead < 2 * margin || !tutti_value_equal(accelerator->guard, interp->guard)) {
     try_another_period(accelerator, ahead < 2 * margin ? (int64_t)(ahead * period) : 0);
     return 0;
   }
-  if (induction->carries_irregular && ahead < (uint64_t)MAX(work_left, 0) / work_of_a_period) {
-    accelerator->wait = (int64_t)(ahead * period); /* Following keeps the values that skipping would lose. */
+  if (induction->carries_irregular && ahead < (uint64_t)MAX(work_left, 0) / work_per_period) {
+    accelerator->wait = (int64_t)(ahead * period); /* Unrolling keeps the values that skipping would lose. */
     accelerator->streak = 0;
     return 0;
   }
@@ -187,56 +187,56 @@ static uint64_t decide(tutti_accelerator *accelerator, const tutti_induction *in
 }
 
 static uint64_t finish_recording(tutti_accelerator *accelerator, int64_t trips_left, int64_t work_left) {
-  tutti_follower *follower = accelerator->follower;
-  g_auto(tutti_induction) induction = tutti_tape_play(follower, accelerator->first_entry, accelerator->head);
-  const uint64_t periods = decide(accelerator, &induction, trips_left, work_left);
+  tutti_interpreter *interp = accelerator->interp;
+  g_auto(tutti_induction) induction = tutti_find_induction(interp, accelerator->first_entry, accelerator->head);
+  const uint64_t periods = periods_to_skip(accelerator, &induction, trips_left, work_left);
   stop_recording(accelerator, periods);
-  if (periods) repeat_events(follower, accelerator->first_event, periods);
+  if (periods) repeat_events(interp, accelerator->first_event, periods);
   if (!periods || periods == TUTTI_ALL_TRIPS) return periods;
-  for (int cell = 0; cell < follower->relevance.cell_count; cell++) advance_cell(follower, &induction, cell, periods);
+  for (int cell = 0; cell < interp->control_slice.cell_count; cell++) advance_cell(interp, &induction, cell, periods);
   const uint64_t trips = periods * (uint64_t)accelerator->period;
   accelerator->period = 1;
   accelerator->failures = 0;
   return trips;
 }
 
-static bool is_equal_here(tutti_follower *follower, const tutti_spread *a, const tutti_spread *b) {
-  if (tutti_spread_equal(a, b)) return true;
-  if (follower->guard->classes->count == 1) return false;
-  const tutti_classes *classes = tutti_classes_meet(follower->classes, follower->guard->classes,
-                                                    tutti_classes_meet(follower->classes, a->classes, b->classes));
+static bool is_equal_here(tutti_interpreter *interp, const tutti_abstract_value *a, const tutti_abstract_value *b) {
+  if (tutti_value_equal(a, b)) return true;
+  if (interp->guard->classes->count == 1) return false;
+  const tutti_classes *classes = tutti_classes_meet(interp->classes, interp->guard->classes,
+                                                    tutti_classes_meet(interp->classes, a->classes, b->classes));
   for (const int *device = classes->first; device < classes->first + classes->count; device++)
-    if (tutti_spread_at(follower->guard, *device) != TUTTI_FALSE &&
-        tutti_spread_at(a, *device) != tutti_spread_at(b, *device))
+    if (tutti_value_at(interp->guard, *device) != TUTTI_FALSE &&
+        tutti_value_at(a, *device) != tutti_value_at(b, *device))
       return false;
   return true;
 }
 
-/* Whether all is as it was at the checkpoint, which moves on at each power of two. */
-static bool has_come_round(tutti_follower *follower, checkpoint *earlier) {
-  bool is_same = earlier->values && earlier->transfers == follower->tape->transfers &&
-                 tutti_spread_equal(earlier->guard, follower->guard);
-  for (int i = 0; is_same && i < follower->relevance.cell_count; i++)
-    is_same = is_equal_here(follower, earlier->values[i], follower->values[i]);
+/* Whether the state equals the checkpoint, which moves forward at each power of two. */
+static bool has_cycled(tutti_interpreter *interp, checkpoint *earlier) {
+  bool is_same = earlier->values && earlier->transfers == interp->op_log->transfers &&
+                 tutti_value_equal(earlier->guard, interp->guard);
+  for (int i = 0; is_same && i < interp->control_slice.cell_count; i++)
+    is_same = is_equal_here(interp, earlier->values[i], interp->values[i]);
   const int64_t trips = ++earlier->trips;
   if (is_same || trips <= FIRST_RECORDED_TRIP || trips & (trips - 1)) return is_same;
   g_free(earlier->values);
-  *earlier = (checkpoint){tutti_cells_copy(follower), follower->guard, follower->trace->events->len,
-                          follower->tape->transfers, trips};
+  *earlier = (checkpoint){tutti_cells_copy(interp), interp->guard, interp->trace->events->len,
+                          interp->op_log->transfers, trips};
   return false;
 }
 
 uint64_t tutti_accelerate(tutti_accelerator *accelerator, int64_t trips_left, int64_t work_left) {
-  tutti_follower *follower = accelerator->follower;
-  if (!follower->options.margin) return 0;
-  if (trips_left < 0 && has_come_round(follower, &accelerator->checkpoint)) {
-    repeat_events(follower, accelerator->checkpoint.first_event, TUTTI_ALL_TRIPS);
+  tutti_interpreter *interp = accelerator->interp;
+  if (!interp->options.margin) return 0;
+  if (trips_left < 0 && has_cycled(interp, &accelerator->checkpoint)) {
+    repeat_events(interp, accelerator->checkpoint.first_event, TUTTI_ALL_TRIPS);
     return TUTTI_ALL_TRIPS;
   }
   const uint64_t skipped =
       !accelerator->wait && accelerator->head ? finish_recording(accelerator, trips_left, work_left) : 0;
-  const bool is_short = trips_left >= 0 && trips_left < 2 * (int64_t)follower->options.margin;
-  if (!accelerator->wait && !is_short && follower->tape->work < 2 * follower->options.allowance)
+  const bool is_short = trips_left >= 0 && trips_left < 2 * (int64_t)interp->options.margin;
+  if (!accelerator->wait && !is_short && interp->op_log->work < 2 * interp->options.budget)
     start_recording(accelerator);
   accelerator->wait -= accelerator->wait > 0;
   return skipped;

@@ -1,3 +1,4 @@
+/* Interprets a plan to find which groups stay in lockstep, and the offsets of dynamic slices. */
 #include "planner/check/interpret/optimizer_facts.h"
 
 #include <string.h>
@@ -16,31 +17,31 @@ bool tutti_is_dynamic_slice(const tutti_thunk *thunk) {
   return thunk->input_count == op->operand_count && thunk->output_count == 1;
 }
 
-/* NULL unless all are known. */
-static int64_t *read_offsets(tutti_follower *follower, const tutti_thunk *thunk) {
-  const int devices = follower->classes->devices, rank = thunk->input_count - 1;
+/* Returns NULL unless all offsets are known. */
+static int64_t *read_offsets(tutti_interpreter *interp, const tutti_thunk *thunk) {
+  const int devices = interp->classes->devices, rank = thunk->input_count - 1;
   g_autofree int64_t *offsets = g_new0(int64_t, (gsize)devices * (gsize)rank + 1);
   for (int i = 0; i < rank; i++) {
-    const tutti_spread *offset = tutti_cell_read(follower, thunk->inputs[i + 1]);
+    const tutti_abstract_value *offset = tutti_cell_read(interp, thunk->inputs[i + 1]);
     for (int device = 0; device < devices; device++) {
-      const tutti_datum datum = tutti_spread_at(offset, device);
-      if (!tutti_is_known(datum)) return NULL;
+      const tutti_value_id id = tutti_value_at(offset, device);
+      if (!tutti_is_known(id)) return NULL;
       offsets[(int64_t)device * rank + i] = tutti_type_load_index(thunk->compute_op->operand_shapes[i + 1]->type,
-                                                                  tutti_datum_bytes(follower->spreads, datum));
+                                                                  tutti_interned_bytes(interp->value_store, id));
     }
   }
   return g_steal_pointer(&offsets);
 }
 
-/* A term that has once had other offsets keeps NULL. */
-static void sight_slice(void *table, tutti_follower *follower, const tutti_thunk *thunk) {
-  int64_t *offsets = read_offsets(follower, thunk), *before;
-  const size_t count = (size_t)follower->classes->devices * (size_t)(thunk->input_count - 1);
+/* An op whose offsets have ever changed keeps NULL. */
+static void observe_slice(void *table, tutti_interpreter *interp, const tutti_thunk *thunk) {
+  int64_t *offsets = read_offsets(interp, thunk), *before;
+  const size_t count = (size_t)interp->classes->devices * (size_t)(thunk->input_count - 1);
   if (offsets && g_hash_table_lookup_extended(table, thunk->compute_op, NULL, (void **)&before) &&
       (!before || memcmp(before, offsets, count * sizeof *offsets) != 0))
     g_clear_pointer(&offsets, g_free);
   g_hash_table_insert(table, (void *)thunk->compute_op, offsets);
-  follower->classes->work += (int64_t)count / 16;
+  interp->classes->work += (int64_t)count / 16;
 }
 
 static bool *find_slices_of_reductions(const tutti_plan *plan) {
@@ -57,30 +58,29 @@ static bool *find_slices_of_reductions(const tutti_plan *plan) {
 }
 
 tutti_optimizer_facts tutti_plan_optimizer_facts(const tutti_plan *plan) {
-  const tutti_optimizer_facts insight = {g_new0(bool, plan->group_set_count + 1),
-                                         g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                                         tutti_plan_devices_by_id(plan, &(int){0})};
+  const tutti_optimizer_facts facts = {g_new0(bool, plan->group_set_count + 1),
+                                       g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                       tutti_plan_devices_by_id(plan, &(int){0})};
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
-  g_autofree bool *is_watched = find_slices_of_reductions(plan);
+  g_autofree bool *is_observed = find_slices_of_reductions(plan);
   tutti_links links;
-  if (!tutti_links_lay(plan, &store, TUTTI_MOST_WORK, &links)) return insight;
-  g_auto(tutti_trace) trace =
-      tutti_follow(&links, &store,
-                   (tutti_follow_options){.watch = &(tutti_thunk_observer){is_watched, sight_slice, insight.offsets}});
-  if (trace.is_cut) return insight;
-  memset(insight.may_change, true, (size_t)plan->group_set_count);
+  if (!tutti_links_build(plan, &store, TUTTI_MAX_WORK, &links)) return facts;
+  g_auto(tutti_trace) trace = tutti_interpret(
+      &links, &store,
+      (tutti_interpret_options){.observer = &(tutti_thunk_observer){is_observed, observe_slice, facts.offsets}});
+  if (trace.is_truncated) return facts;
+  memset(facts.may_change, true, (size_t)plan->group_set_count);
   for (int event = 0; event < (int)trace.events->len; event++) {
     const tutti_thunk *thunk = tutti_event_thunk(&trace, event);
     if (thunk->kind == TUTTI_THUNK_START &&
-        !tutti_keeps_groups(&store, tutti_event_mask(&trace, event),
-                            tutti_link_of(&links, tutti_event_at(&trace, event).thunk)))
-      insight.may_change[plan->collectives[thunk->start.collective].groups] = false;
+        !tutti_keeps_groups(&store, tutti_event_mask(&trace, event), tutti_event_link(&trace, event)))
+      facts.may_change[plan->collectives[thunk->start.collective].groups] = false;
   }
-  return insight;
+  return facts;
 }
 
-void tutti_insight_clear(tutti_optimizer_facts *insight) {
-  g_free(insight->may_change);
-  g_hash_table_unref(insight->offsets);
-  g_free(insight->device_of);
+void tutti_optimizer_facts_clear(tutti_optimizer_facts *facts) {
+  g_free(facts->may_change);
+  g_hash_table_unref(facts->offsets);
+  g_free(facts->device_of);
 }
