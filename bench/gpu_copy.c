@@ -1,3 +1,4 @@
+/* Times the driver's own device-to-device copy. */
 #include "bench/gpu_copy.h"
 
 #include "runtime/executor/executable.h"
@@ -7,16 +8,17 @@ static tutti_error *time_copies(tutti_gpu_pool *pool, int64_t bytes, double *out
   enum { BATCHES = 5, COPIES = 10 };
   tutti_gpu *backend = pool->backend;
   void *from, *to, *stream = backend->contexts->transfer_stream;
-  TUTTI_TRY(tutti_gpu_take(pool, 0, TUTTI_DEVICE_MEMORY, bytes, &from));
-  TUTTI_TRY(tutti_gpu_take(pool, 0, TUTTI_DEVICE_MEMORY, bytes, &to));
-  g_auto(tutti_visit) visit = {0};
-  TUTTI_TRY(tutti_visit_gpu(backend->driver, 0, &visit));
+  TUTTI_TRY(tutti_gpu_alloc(pool, 0, TUTTI_DEVICE_MEMORY, bytes, &from));
+  TUTTI_TRY(tutti_gpu_alloc(pool, 0, TUTTI_DEVICE_MEMORY, bytes, &to));
+  g_auto(tutti_device_guard) guard = {0};
+  TUTTI_TRY(tutti_device_guard_enter(backend->driver, 0, &guard));
   *out_gb_per_s = 0;
   for (int batch = 0; batch < BATCHES; batch++) {
     const int64_t started = g_get_monotonic_time();
     for (int i = 0; i < COPIES; i++) TUTTI_TRY(backend->driver->ops->copy(backend->driver, stream, to, from, bytes));
     for (bool is_done = false; !is_done;) {
-      TUTTI_TRY(tutti_gpu_is_done(backend, 0, TUTTI_STREAM, stream, &is_done)); /* Sleeping would flatter the ratio. */
+      TUTTI_TRY(tutti_gpu_is_done(backend, 0, TUTTI_STREAM, stream,
+                                  &is_done)); /* Sleeping would understate the copy's speed. */
       if (g_get_monotonic_time() - started > 60 * (int64_t)G_USEC_PER_SEC)
         return tutti_fail(TUTTI_ERROR_TIMEOUT, "the driver's copies do not end");
     }

@@ -1,4 +1,4 @@
-/* The peer of the GPU benchmark: the driver's own copy within the first GPU. */
+/* The baseline of the GPU benchmark: the driver's own copy within the first GPU. */
 #ifndef TUTTI_BENCH_GPU_COPY_H
 #define TUTTI_BENCH_GPU_COPY_H
 

@@ -1,3 +1,4 @@
+/* Times all-reduces of several sizes on one GPU, and prints them beside its copy bandwidth. */
 #include "bench/gpu_speed.h"
 
 #include <string.h>

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Prints a table up to that size. Gives false, having said why, if a run failed or was wrong. */
+/* Prints a table up to that size. If a run fails or is wrong, it prints why and returns false. */
 bool measure_gpu_speed(const char *backend, int64_t most_bytes);
 
 #endif

@@ -8,8 +8,8 @@ enum { TUTTI_FIFO_SLOTS = 8 };
 
 TUTTI_INLINE uint32_t tutti_ll_flag(uint64_t step, uint32_t mask) { return (uint32_t)(step + 1) & mask; }
 
-/* A word that short messages leave alone would match again once the flag has wrapped. So twice in each cycle of flags,
- * every slot is flagged to its end. */
-TUTTI_INLINE bool tutti_ll_cleans(uint64_t step, uint32_t mask) { return (~step & mask / 2) < TUTTI_FIFO_SLOTS; }
+/* Short messages leave old words at the end of a slot, and their flags would match again after a wrap. So twice in each
+ * cycle of flags, the sender writes the current flag to the whole of every slot. */
+TUTTI_INLINE bool tutti_ll_needs_cleanup(uint64_t step, uint32_t mask) { return (~step & mask / 2) < TUTTI_FIFO_SLOTS; }
 
 #endif

@@ -1,4 +1,5 @@
-/* For functions that the host's compiler and the GPU compilers all build, in what C11 and C++ have in common. */
+/* The qualifiers for functions that both the host and GPU compilers build. Such code must be valid as C11 and as
+ * C++. */
 #ifndef TUTTI_KERNELS_INLINE_H
 #define TUTTI_KERNELS_INLINE_H
 

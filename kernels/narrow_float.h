@@ -1,5 +1,5 @@
 /* Conversions between f32 and the narrow floats that can be reduced. They only select, never branch, so that loops
- * over them vectorise. Narrowing rounds to nearest even, and gives one NaN for all. */
+ * over them vectorise. Narrowing rounds to nearest even, and makes every NaN canonical. */
 #ifndef TUTTI_KERNELS_NARROW_FLOAT_H
 #define TUTTI_KERNELS_NARROW_FLOAT_H
 

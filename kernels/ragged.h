@@ -1,7 +1,8 @@
 /* The tables of a ragged all-to-all, on the host and on GPUs.
  *
- * Each rank packs and checks its offsets and sizes. One plain all-to-all of those tells every receiver what is coming,
- * which it checks in turn. Then there is a pass for each slice that a rank sends to each peer. */
+ * Each rank packs and checks its offsets and sizes. A plain all-to-all sends those to the receivers, which check them
+ * against their own sizes. A rank may send several updates (ranges of rows) to each peer, and the schedule then runs
+ * once for each update. */
 #ifndef TUTTI_KERNELS_RAGGED_H
 #define TUTTI_KERNELS_RAGGED_H
 
@@ -19,11 +20,11 @@ typedef struct tutti_ragged_tables {
   uint8_t entry_bytes[TUTTI_TABLE_COUNT];
   bool is_signed[TUTTI_TABLE_COUNT];
   int64_t entries, input_rows, output_rows;
-  tutti_ragged_transfer *outgoing, *incoming; /* Each rank's slices in turn. */
+  tutti_ragged_transfer *outgoing, *incoming; /* By rank, then by update. */
 } tutti_ragged_tables;
 
 typedef enum tutti_ragged_flaw {
-  TUTTI_RAGGED_SOUND,
+  TUTTI_RAGGED_VALID,
   TUTTI_RAGGED_BEYOND_INPUT,
   TUTTI_RAGGED_BEYOND_OUTPUT,
   TUTTI_RAGGED_OTHER_SIZE,
@@ -54,21 +55,21 @@ TUTTI_INLINE tutti_ragged_verdict tutti_ragged_pack(const tutti_ragged_tables *t
   const int64_t to = size ? tutti_ragged_entry(tables, TUTTI_OUTPUT_OFFSETS, entry) : 0;
   const tutti_ragged_transfer transfer = {from, size, to};
   tables->outgoing[entry] = transfer;
-  const bool leaves = tutti_rows_fit(from, size, tables->input_rows);
-  const bool lands = tutti_rows_fit(to, size, tables->output_rows);
-  const tutti_ragged_verdict verdict = {!leaves ? TUTTI_RAGGED_BEYOND_INPUT
-                                        : lands ? TUTTI_RAGGED_SOUND
-                                                : TUTTI_RAGGED_BEYOND_OUTPUT,
-                                        entry, size, leaves ? to : from};
-  return verdict;
+  const bool fits_input = tutti_rows_fit(from, size, tables->input_rows);
+  const bool fits_output = tutti_rows_fit(to, size, tables->output_rows);
+  const tutti_ragged_verdict result = {!fits_input   ? TUTTI_RAGGED_BEYOND_INPUT
+                                       : fits_output ? TUTTI_RAGGED_VALID
+                                                     : TUTTI_RAGGED_BEYOND_OUTPUT,
+                                       entry, size, fits_input ? to : from};
+  return result;
 }
 
-/* Holds an entry of `incoming` against the receiver's own table. */
+/* Checks an entry of `incoming` against the receiver's own table. */
 TUTTI_INLINE tutti_ragged_verdict tutti_ragged_verify(const tutti_ragged_tables *tables, int64_t entry) {
   const int64_t size = tables->incoming[entry].size, expected = tutti_ragged_entry(tables, TUTTI_RECEIVE_SIZES, entry);
-  const tutti_ragged_verdict verdict = {size == expected ? TUTTI_RAGGED_SOUND : TUTTI_RAGGED_OTHER_SIZE, entry, size,
-                                        expected};
-  return verdict;
+  const tutti_ragged_verdict result = {size == expected ? TUTTI_RAGGED_VALID : TUTTI_RAGGED_OTHER_SIZE, entry, size,
+                                       expected};
+  return result;
 }
 
 #endif

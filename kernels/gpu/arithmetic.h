@@ -1,4 +1,4 @@
-/* Arithmetic on the first `count` words of a tile, with the bits that kernels/host/reduce_copy.h promises.
+/* Arithmetic on the first `count` words of a tile, with the results that kernels/host/reduce_copy.h promises.
  *
  * `widening` is how many words each stored word becomes: 2 or 4 for the narrow floats, which work as f32. */
 #ifndef TUTTI_KERNELS_GPU_ARITHMETIC_H
@@ -57,17 +57,17 @@ TUTTI_INLINE void widen(tile *data, int count, int widening, int format) {
   if (widening == 4 && format != TUTTI_GPU_F8E5M2) widen_as(data, count, TUTTI_GPU_F8E4M3FN);
 }
 
-/* Rounds to the stored type, and makes all NaNs one. */
+/* Rounds to the stored type, and makes NaNs canonical. */
 TUTTI_INLINE void narrow(tile *data, int count, int widening, int format) {
   if (widening == 2 && format == TUTTI_GPU_F16) narrow_as(data, count, TUTTI_GPU_F16);
   if (widening == 2 && format != TUTTI_GPU_F16) narrow_to_bf16(data, count);
   if (widening == 4 && format == TUTTI_GPU_F8E5M2) narrow_as(data, count, TUTTI_GPU_F8E5M2);
   if (widening == 4 && format != TUTTI_GPU_F8E5M2) narrow_as(data, count, TUTTI_GPU_F8E4M3FN);
   if (widening == 1 && format == TUTTI_GPU_F32) {
-    GPU_UNROLL for (int i = 0; i < count; i++) data->words[i] = tutti_one_nan_f32(data->words[i]);
+    GPU_UNROLL for (int i = 0; i < count; i++) data->words[i] = tutti_canonical_nan_f32(data->words[i]);
   }
   if (widening == 1 && format == TUTTI_GPU_F64) {
-    GPU_UNROLL for (int i = 0; i < count; i += 2) set_pair(data, i, tutti_one_nan_f64(pair_at(data, i)));
+    GPU_UNROLL for (int i = 0; i < count; i += 2) set_pair(data, i, tutti_canonical_nan_f64(pair_at(data, i)));
   }
 }
 
@@ -105,7 +105,7 @@ TUTTI_INLINE uint32_t combine_word(uint32_t a, uint32_t b, int format, int opera
   const float x = tutti_float_of(a), y = tutti_float_of(b);
   return tutti_bits_of(operation == TUTTI_GPU_SUM       ? x + y
                        : operation == TUTTI_GPU_PRODUCT ? x * y
-                                                        : tutti_least_f32(x, y));
+                                                        : tutti_min_f32(x, y));
 }
 
 TUTTI_INLINE uint64_t combine_pair(uint64_t a, uint64_t b, int format, int operation) {
@@ -114,7 +114,7 @@ TUTTI_INLINE uint64_t combine_pair(uint64_t a, uint64_t b, int format, int opera
   const double x = tutti_double_of(a), y = tutti_double_of(b);
   return tutti_bits_of_double(operation == TUTTI_GPU_SUM       ? x + y
                               : operation == TUTTI_GPU_PRODUCT ? x * y
-                                                               : tutti_least_f64(x, y));
+                                                               : tutti_min_f64(x, y));
 }
 
 TUTTI_INLINE void combine_as(tile *total, const tile *next, int count, int format, int operation, uint64_t flip) {
@@ -155,12 +155,13 @@ TUTTI_INLINE void combine_numbers(tile *total, const tile *next, int count, int 
   else if (operation == TUTTI_GPU_PRODUCT)
     combine_as(total, next, count, format, TUTTI_GPU_PRODUCT, 0);
   else
-    combine_as(total, next, count, format, TUTTI_GPU_LEAST, flip);
+    combine_as(total, next, count, format, TUTTI_GPU_MIN, flip);
 }
 
-TUTTI_INLINE void combine(tile *total, const tile *next, int count, int widening, const tutti_gpu_arithmetic *how) {
-  const int format = gpu_uniform(how->format), operation = gpu_uniform(how->operation);
-  const uint64_t flip = how->flip;
+TUTTI_INLINE void combine(tile *total, const tile *next, int count, int widening,
+                          const tutti_gpu_arithmetic *arithmetic) {
+  const int format = gpu_uniform(arithmetic->format), operation = gpu_uniform(arithmetic->operation);
+  const uint64_t flip = arithmetic->flip;
   if (widening > 1 || (format == TUTTI_GPU_F32 && operation != TUTTI_GPU_COMPLEX_PRODUCT)) {
     combine_numbers(total, next, count, TUTTI_GPU_F32, operation, flip);
     return;

@@ -1,6 +1,6 @@
 /* The one GPU kernel. It is compiled as HIP, as CUDA, and as C for CPU threads.
  *
- * A launch has the same number of blocks for each device on the GPU. Each block walks a stretch of its device's work
+ * A launch has the same number of blocks for each device on the GPU. Each block runs a range of its device's work
  * FIFO, so any number of consecutive collectives and copies share the launch. */
 #include "kernels/gpu/steps.h"
 #include "kernels/gpu/transpose.h"
@@ -14,55 +14,56 @@ TUTTI_INLINE bool fetch_works(thread *self, int done) {
   const uint64_t position = launch->first + done;
   const int count = smaller(launch->count - done, TUTTI_GPU_WORK_BATCH);
   const tutti_gpu_work *ring = launch->works + (int64_t)shared->device * launch->capacity;
-  if (gpu_thread() == thread_count(self) - 1) heed_abort(self);
+  if (gpu_thread() == thread_count(self) - 1) check_abort(self);
   GPU_ROLLED for (int i = gpu_thread(); i < count * VECTORS; i += thread_count(self)) {
     const char *work = (const char *)&ring[(position + i / VECTORS) & (launch->capacity - 1)];
     const gpu_vector vector = gpu_load_words(work + (size_t)(i % VECTORS) * VECTOR_BYTES);
     __builtin_memcpy((char *)shared->works + (size_t)i * VECTOR_BYTES, &vector, sizeof vector);
   }
-  if (!all_go_on(self)) return false;
-  if (leads()) gpu_release(&shared->report->fetched, position + count);
+  if (!vote_to_continue(self)) return false;
+  if (is_leader()) gpu_store_release(&shared->report->fetched, position + count);
   return true;
 }
 
-/* Each meeting adds ROUND to the counter in all, however many blocks this launch has, so it needs no reset. */
-TUTTI_INLINE bool meet_other_blocks(thread *self) {
+/* A barrier among a device's blocks. Together they add ROUND to the counter, however many there are, so it needs no
+ * reset. */
+TUTTI_INLINE bool sync_device_blocks(thread *self) {
   enum { ROUND = 1 << 8 };
-  if (leads()) {
+  if (is_leader()) {
     const tutti_gpu_launch *launch = &self->shared->launch;
     uint32_t *arrivals = launch->arrivals + self->shared->device;
     const uint32_t round = gpu_arrive(arrivals, self->shared->channel ? 1 : ROUND - (launch->channels - 1)) / ROUND;
     spin wait = {0, 0, 0};
-    while (gpu_peek32(arrivals) / ROUND == round && keep_waiting(self, &wait, NULL)) continue;
+    while (gpu_load_relaxed32(arrivals) / ROUND == round && keep_waiting(self, &wait, NULL)) continue;
     gpu_acquire_arrivals(arrivals);
   }
-  return all_go_on(self);
+  return vote_to_continue(self);
 }
 
-/* Of several flaws the first is reported, as on the host. */
+/* If several entries are invalid, the first is reported, as on the host. */
 TUTTI_INLINE void check_ragged(thread *self, const tutti_ragged_tables *tables, bool packs) {
   GPU_ROLLED for (int64_t i = gpu_thread(); i < tables->entries; i += thread_count(self)) {
-    if ((packs ? tutti_ragged_pack(tables, i) : tutti_ragged_verify(tables, i)).flaw) self->excuse = QUIT;
+    if ((packs ? tutti_ragged_pack(tables, i) : tutti_ragged_verify(tables, i)).flaw) self->abort_reason = ABORTED;
   }
-  if (all_go_on(self) || !leads()) return;
+  if (vote_to_continue(self) || !is_leader()) return;
   GPU_ROLLED for (int64_t i = 0; i < tables->entries; i++) {
-    const tutti_ragged_verdict verdict = packs ? tutti_ragged_pack(tables, i) : tutti_ragged_verify(tables, i);
-    if (!verdict.flaw) continue;
-    self->shared->report->verdict = verdict;
+    const tutti_ragged_verdict ragged_result = packs ? tutti_ragged_pack(tables, i) : tutti_ragged_verify(tables, i);
+    if (!ragged_result.flaw) continue;
+    self->shared->report->ragged_result = ragged_result;
     break;
   }
   abort_all(self);
 }
 
 TUTTI_INLINE void compare_roots(thread *self, const tutti_gpu_roots *roots) {
-  GPU_ROLLED for (int i = 0; leads() && i < roots->count; i++) {
+  GPU_ROLLED for (int i = 0; is_leader() && i < roots->count; i++) {
     const tutti_gpu_root_mismatch found = {i, roots->own[i], roots->highest[i]};
     if (found.own == found.highest) continue;
     self->shared->report->root_mismatch = found;
-    self->excuse = QUIT;
+    self->abort_reason = ABORTED;
     break;
   }
-  if (!all_go_on(self) && leads()) abort_all(self);
+  if (!vote_to_continue(self) && is_leader()) abort_all(self);
 }
 
 /* Every kind of work ends with a barrier after its last access to data. */
@@ -82,22 +83,22 @@ TUTTI_INLINE void set_up(block_memory *shared, tutti_gpu_launch launch) {
   shared->launch = launch;
   shared->device = gpu_block() / launch.channels;
   shared->channel = gpu_block() % launch.channels;
-  shared->report = launch.reports + (int64_t)shared->device * launch.most_channels + shared->channel;
-  shared->steps = shared->excuses[0] = shared->excuses[1] = 0;
+  shared->report = launch.reports + (int64_t)shared->device * launch.max_channels + shared->channel;
+  shared->steps = shared->abort_reasons[0] = shared->abort_reasons[1] = 0;
   shared->chosen_lane = 0;
 }
 
 GPU_KERNEL void tutti_collectives(tutti_gpu_launch launch) {
   GPU_SHARED(block_memory, shared);
   thread self = {shared, 0, 0};
-  if (leads()) set_up(shared, launch);
-  GPU_ROLLED for (int done = 0; done < launch.count && !has_stopped(&self); done++) {
+  if (is_leader()) set_up(shared, launch);
+  GPU_ROLLED for (int done = 0; done < launch.count && !has_aborted(&self); done++) {
     if (done % TUTTI_GPU_WORK_BATCH == 0 && !fetch_works(&self, done)) return;
     const tutti_gpu_work *work = &shared->works[done % TUTTI_GPU_WORK_BATCH];
-    if (gpu_uniform(work->is_fenced) && !meet_other_blocks(&self)) return;
+    if (gpu_uniform(work->is_fenced) && !sync_device_blocks(&self)) return;
     if (gpu_uniform(shared->channel >= work->channels)) continue;
     trace(&self, done, TUTTI_GPU_STARTED);
     run_work(&self, work);
-    trace(&self, done, self.excuse ? TUTTI_GPU_ABORTED : TUTTI_GPU_ENDED);
+    trace(&self, done, self.abort_reason ? TUTTI_GPU_ABORTED : TUTTI_GPU_ENDED);
   }
 }

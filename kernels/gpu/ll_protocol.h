@@ -1,5 +1,5 @@
-/* Tiles in the wire formats in which data carries its own flag. Neither depends on how many vectors a thread takes,
- * nor on the size of a wave or a block, so the two ends of a FIFO need not agree on those.
+/* Sends and receives tiles in LL and LL128, where data carries its own flag. Neither depends on the size of a tile,
+ * a wave or a block, so the two ends of a FIFO need not agree on those.
  *
  * LL     A vector becomes four 8-byte words, each with 4 bytes of data and then the flag.
  * LL128  A line is 16 bytes from each of L neighbouring lanes, and ends in an 8-byte flag. The last lane splits one
@@ -21,14 +21,14 @@ TUTTI_INLINE void send_ll_vector(char *to, gpu_vector data, uint32_t flag) {
   gpu_store_words(to + VECTOR_BYTES, vector_of(join_words(data.words[2], flag), join_words(data.words[3], flag)));
 }
 
-TUTTI_INLINE void send_ll(const tile *data, char *slot, footprint place, uint32_t flag) {
+TUTTI_INLINE void send_ll(const tile *data, char *slot, tile_layout layout, uint32_t flag) {
   GPU_UNROLL for (int i = 0; i < LL_UNROLL; i++) {
-    if (offset_of(place, i) < place.end)
-      send_ll_vector(slot + 2 * (int64_t)offset_of(place, i), vector_at(data, i), flag);
+    if (offset_of(layout, i) < layout.end)
+      send_ll_vector(slot + 2 * (int64_t)offset_of(layout, i), vector_at(data, i), flag);
   }
 }
 
-/* Flags the part of a slot that a message of `bytes` leaves alone. */
+/* Writes the flag to the rest of a slot, after a message of `bytes`. */
 TUTTI_INLINE void clean_ll(const thread *self, char *slot, int slot_bytes, int bytes, uint32_t flag) {
   const int first = ((bytes + VECTOR_BYTES - 1) / VECTOR_BYTES + gpu_thread()) * 2 * VECTOR_BYTES;
   GPU_ROLLED for (int offset = first; offset < slot_bytes; offset += thread_count(self) * 2 * VECTOR_BYTES) {
@@ -36,13 +36,13 @@ TUTTI_INLINE void clean_ll(const thread *self, char *slot, int slot_bytes, int b
   }
 }
 
-TUTTI_INLINE bool try_receive_ll(tile *data, const char *slot, footprint place, uint32_t flag) {
+TUTTI_INLINE bool try_receive_ll(tile *data, const char *slot, tile_layout layout, uint32_t flag) {
   uint32_t differences = 0;
   GPU_UNROLL for (int i = 0; i < LL_UNROLL; i++) {
     gpu_vector first = vector_of(join_words(0, flag), join_words(0, flag)), second = first;
-    if (offset_of(place, i) < place.end) {
-      first = gpu_load_words(slot + 2 * (int64_t)offset_of(place, i));
-      second = gpu_load_words(slot + 2 * (int64_t)offset_of(place, i) + VECTOR_BYTES);
+    if (offset_of(layout, i) < layout.end) {
+      first = gpu_load_words(slot + 2 * (int64_t)offset_of(layout, i));
+      second = gpu_load_words(slot + 2 * (int64_t)offset_of(layout, i) + VECTOR_BYTES);
     }
     differences |=
         (first.words[1] ^ flag) | (first.words[3] ^ flag) | (second.words[1] ^ flag) | (second.words[3] ^ flag);
@@ -54,21 +54,22 @@ TUTTI_INLINE bool try_receive_ll(tile *data, const char *slot, footprint place, 
 
 /* One lane's part in LL128, for one tile. */
 typedef struct line_part {
-  int wire, to_next_pair; /* In the slot, in bytes. */
+  int slot_offset, to_next_pair; /* In the slot, in bytes. */
   int line_bytes;
-  int pair_start; /* In the data: all lanes of a pair of lines take part, if any has something to carry. */
+  int pair_start; /* In the data. All lanes of a pair of lines take part if any has data. */
   bool has_flag;
 } line_part;
 
-TUTTI_INLINE bool carries(line_part line, footprint place, int pair) {
-  return line.pair_start + pair * place.to_next_pair < place.end;
+TUTTI_INLINE bool carries(line_part line, tile_layout layout, int pair) {
+  return line.pair_start + pair * layout.to_next_pair < layout.end;
 }
 
-TUTTI_INLINE void send_ll128(const tile *data, int unroll, char *slot, footprint place, line_part line, uint64_t flag) {
+TUTTI_INLINE void send_ll128(const tile *data, int unroll, char *slot, tile_layout layout, line_part line,
+                             uint64_t flag) {
   GPU_UNROLL for (int pair = 0; pair < unroll / 2; pair++) {
     const gpu_vector first = vector_at(data, 2 * pair), second = vector_at(data, 2 * pair + 1);
-    const bool is_active = carries(line, place, pair);
-    char *to = slot + (line.wire + pair * line.to_next_pair);
+    const bool is_active = carries(line, layout, pair);
+    char *to = slot + (line.slot_offset + pair * line.to_next_pair);
     gpu_store_line(to, vector_of(low_half(first), line.has_flag ? flag : high_half(first)), is_active, line.has_flag);
     gpu_store_line(
         to + line.line_bytes,
@@ -77,14 +78,14 @@ TUTTI_INLINE void send_ll128(const tile *data, int unroll, char *slot, footprint
   }
 }
 
-/* The whole wave gets the same answer, since a lane cannot tell whether its own part of a line is new. A lane with
- * nothing to carry reads the start of the slot, to no effect, since a branch would make each load wait for the last. */
-TUTTI_INLINE bool try_receive_ll128(tile *data, int unroll, const char *slot, footprint place, line_part line,
+/* The whole wave gets the same answer, because a lane cannot tell whether its own part of a line is new. A lane without
+ * data does a dummy read of the slot's start, because a branch would serialize the loads. */
+TUTTI_INLINE bool try_receive_ll128(tile *data, int unroll, const char *slot, tile_layout layout, line_part line,
                                     uint64_t flag) {
   const char *from[LL128_UNROLL];
   gpu_vector lines[LL128_UNROLL];
   GPU_UNROLL for (int i = 0; i < unroll; i++) {
-    const uint32_t pair = carries(line, place, i / 2) ? line.wire + i / 2 * line.to_next_pair : 0;
+    const uint32_t pair = carries(line, layout, i / 2) ? line.slot_offset + i / 2 * line.to_next_pair : 0;
     from[i] = slot + (pair + i % 2 * line.line_bytes);
   }
   gpu_load_lines(lines, from, unroll, line.has_flag);
@@ -92,7 +93,7 @@ TUTTI_INLINE bool try_receive_ll128(tile *data, int unroll, const char *slot, fo
   GPU_UNROLL for (int pair = 0; pair < unroll / 2; pair++) {
     const gpu_vector first = lines[(size_t)2 * pair], second = lines[2 * pair + 1];
     const bool differs = high_half(first) != flag || high_half(second) != flag;
-    const bool checks = line.has_flag && carries(line, place, pair);
+    const bool checks = line.has_flag && carries(line, layout, pair);
     is_stale |= checks & differs;
     set_vector(data, 2 * pair, vector_of(low_half(first), line.has_flag ? low_half(second) : high_half(first)));
     set_vector(data, 2 * pair + 1, second);
@@ -100,11 +101,12 @@ TUTTI_INLINE bool try_receive_ll128(tile *data, int unroll, const char *slot, fo
   return !gpu_wave_any(is_stale);
 }
 
-/* Whether the sender has begun the slot. It then finishes it without waiting for anyone who has not begun too. */
-TUTTI_INLINE bool wire_has_begun(const tutti_gpu_schedule *schedule, const char *slot, uint64_t step) {
+/* Whether the sender has started to write the slot. It can then finish without waiting for any rank that has not
+ * started. */
+TUTTI_INLINE bool ll_slot_has_begun(const tutti_gpu_schedule *schedule, const char *slot, uint64_t step) {
   if (schedule->protocol == TUTTI_GPU_LL)
-    return gpu_peek((const uint64_t *)slot) >> 32 == tutti_ll_flag(step, schedule->ll_flag_mask);
-  return gpu_peek((const uint64_t *)(slot + (int64_t)schedule->line_lanes * VECTOR_BYTES) - 1) == step + 1;
+    return gpu_load_relaxed((const uint64_t *)slot) >> 32 == tutti_ll_flag(step, schedule->ll_flag_mask);
+  return gpu_load_relaxed((const uint64_t *)(slot + (int64_t)schedule->line_lanes * VECTOR_BYTES) - 1) == step + 1;
 }
 
 #endif

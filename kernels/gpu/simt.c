@@ -1,3 +1,4 @@
+/* A thread pool that runs the GPU kernel, and the barriers and votes of its emulated blocks and waves. */
 #include "kernels/gpu/simt.h"
 
 #include <glib.h>
@@ -19,7 +20,7 @@ enum {
 
 typedef struct wave {
   pthread_barrier_t barrier;
-  _Atomic uint64_t last_aye[2]; /* The latest vote in which a lane said yes. Votes alternate between the two. */
+  _Atomic uint64_t last_true_vote[2]; /* The latest vote in which a lane voted true. Votes alternate between the two. */
 } wave;
 
 typedef struct block {
@@ -35,17 +36,17 @@ typedef struct lane {
   uint64_t votes;
 } lane;
 
-typedef struct member {
-  tutti_simt_process_group *process_group;
+typedef struct worker {
+  tutti_simt_pool *pool;
   pthread_t thread;
-  sem_t called;
+  sem_t start;
   lane lane;
-} member;
+} worker;
 
-struct tutti_simt_process_group {
-  GPtrArray *members;
-  const tutti_gpu_launch *launch; /* NULL tells those who are called to end. */
-  sem_t returned;
+struct tutti_simt_pool {
+  GPtrArray *workers;
+  const tutti_gpu_launch *launch; /* NULL tells a woken worker to exit. */
+  sem_t finished;
 };
 
 static _Thread_local lane *self;
@@ -55,8 +56,8 @@ int tutti_simt_block(void) { return self->block_id; }
 void *tutti_simt_shared(void) { return self->block->shared; }
 uint64_t tutti_simt_nanoseconds(void) { return (uint64_t)g_get_monotonic_time() * 1000; }
 
-/* A generator of its own for each thread, since a shared one's lock would order them and hide races. */
-void tutti_simt_dawdle(void) {
+/* Each thread has its own generator, because the lock of a shared one would order the threads and hide races. */
+void tutti_simt_random_delay(void) {
   if (!self->random) return;
   self->random ^= self->random << 13;
   self->random ^= self->random >> 17;
@@ -67,18 +68,18 @@ void tutti_simt_dawdle(void) {
 void tutti_simt_barrier(void) {
   pthread_barrier_wait(&self->block->barrier);
   self->pauses = 0;
-  tutti_simt_dawdle();
+  tutti_simt_random_delay();
 }
 
 bool tutti_simt_wave_any(bool vote) {
   const uint64_t number = ++self->votes;
-  _Atomic uint64_t *last_aye = &self->wave->last_aye[number % 2];
-  if (vote) atomic_store_explicit(last_aye, number, memory_order_relaxed);
+  _Atomic uint64_t *last_true_vote = &self->wave->last_true_vote[number % 2];
+  if (vote) atomic_store_explicit(last_true_vote, number, memory_order_relaxed);
   pthread_barrier_wait(&self->wave->barrier);
-  return atomic_load_explicit(last_aye, memory_order_relaxed) == number;
+  return atomic_load_explicit(last_true_vote, memory_order_relaxed) == number;
 }
 
-/* Hundreds of threads may wait for the few that have work, so the longer they wait, the less often they look. */
+/* Hundreds of threads may wait for the few that have work, so they back off. */
 void tutti_simt_pause(void) {
   if (++self->pauses <= YIELDS)
     sched_yield();
@@ -86,77 +87,77 @@ void tutti_simt_pause(void) {
     g_usleep(MIN((self->pauses - YIELDS) * SLEEP_STEP_US, LONGEST_SLEEP_US));
 }
 
-static void take(sem_t *semaphore) {
-  while (sem_wait(semaphore) != 0) continue; /* A signal came. */
+static void wait_on(sem_t *semaphore) {
+  while (sem_wait(semaphore) != 0) continue; /* Interrupted by a signal. */
 }
 
-static void *serve(void *data) {
-  member *me = data;
+static void *run_worker(void *data) {
+  worker *me = data;
   self = &me->lane;
-  for (take(&me->called); me->process_group->launch; take(&me->called)) {
-    tutti_collectives(*me->process_group->launch);
-    sem_post(&me->process_group->returned);
+  for (wait_on(&me->start); me->pool->launch; wait_on(&me->start)) {
+    tutti_collectives(*me->pool->launch);
+    sem_post(&me->pool->finished);
   }
   return NULL;
 }
 
-static int hire(tutti_simt_process_group *process_group, int count) {
+static int grow_pool(tutti_simt_pool *pool, int count) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, STACK_BYTES);
   int failure = 0;
-  while ((int)process_group->members->len < count && !failure) {
-    g_autofree member *hired = g_new0(member, 1);
-    hired->process_group = process_group;
-    sem_init(&hired->called, 0, 0);
-    failure = pthread_create(&hired->thread, &attributes, serve, hired);
-    if (!failure) g_ptr_array_add(process_group->members, g_steal_pointer(&hired));
+  while ((int)pool->workers->len < count && !failure) {
+    g_autofree worker *added = g_new0(worker, 1);
+    added->pool = pool;
+    sem_init(&added->start, 0, 0);
+    failure = pthread_create(&added->thread, &attributes, run_worker, added);
+    if (!failure) g_ptr_array_add(pool->workers, g_steal_pointer(&added));
   }
   pthread_attr_destroy(&attributes);
   return failure;
 }
 
-static void dismiss(gpointer data) {
-  member *leaving = data;
-  sem_post(&leaving->called);
-  pthread_join(leaving->thread, NULL);
-  sem_destroy(&leaving->called);
-  g_free(leaving);
+static void stop_worker(gpointer data) {
+  worker *stopped = data;
+  sem_post(&stopped->start);
+  pthread_join(stopped->thread, NULL);
+  sem_destroy(&stopped->start);
+  g_free(stopped);
 }
 
-tutti_simt_process_group *tutti_simt_process_group_create(void) {
-  tutti_simt_process_group *process_group = g_new0(tutti_simt_process_group, 1);
-  process_group->members = g_ptr_array_new_with_free_func(dismiss);
-  sem_init(&process_group->returned, 0, 0);
-  return process_group;
+tutti_simt_pool *tutti_simt_pool_create(void) {
+  tutti_simt_pool *pool = g_new0(tutti_simt_pool, 1);
+  pool->workers = g_ptr_array_new_with_free_func(stop_worker);
+  sem_init(&pool->finished, 0, 0);
+  return pool;
 }
 
-void tutti_simt_process_group_free(tutti_simt_process_group *process_group) {
-  g_ptr_array_unref(process_group->members);
-  sem_destroy(&process_group->returned);
-  g_free(process_group);
+void tutti_simt_pool_free(tutti_simt_pool *pool) {
+  g_ptr_array_unref(pool->workers);
+  sem_destroy(&pool->finished);
+  g_free(pool);
 }
 
-static void run_lanes(tutti_simt_process_group *process_group, tutti_simt_grid grid, const tutti_gpu_launch *launch,
-                      block *blocks, wave *waves) {
+static void run_lanes(tutti_simt_pool *pool, tutti_simt_grid grid, const tutti_gpu_launch *launch, block *blocks,
+                      wave *waves) {
   const int count = grid.blocks * grid.threads;
-  process_group->launch = launch;
+  pool->launch = launch;
   for (int i = 0; i < count; i++) {
-    member *each = process_group->members->pdata[i];
+    worker *each = pool->workers->pdata[i];
     const uint32_t mixed = (grid.delay_seed + (uint32_t)launch->first * 40503U + (uint32_t)i) * 2654435761U;
     each->lane = (lane){&blocks[i / grid.threads], &waves[i / grid.wave], i % grid.threads, i / grid.threads,
                         .random = grid.delay_seed ? mixed | 1 : 0};
-    sem_post(&each->called);
+    sem_post(&each->start);
   }
-  for (int i = 0; i < count; i++) take(&process_group->returned);
-  process_group->launch = NULL;
+  for (int i = 0; i < count; i++) wait_on(&pool->finished);
+  pool->launch = NULL;
 }
 
-int tutti_simt_run(tutti_simt_process_group *process_group, tutti_simt_grid grid, const tutti_gpu_launch *launch) {
+int tutti_simt_run(tutti_simt_pool *pool, tutti_simt_grid grid, const tutti_gpu_launch *launch) {
   const int count = grid.blocks * grid.threads, wave_count = count / grid.wave;
-  const int failure = hire(process_group, count);
+  const int failure = grow_pool(pool, count);
   if (failure) {
-    g_ptr_array_set_size(process_group->members, 0); /* The rest of the process may need threads too. */
+    g_ptr_array_set_size(pool->workers, 0); /* The rest of the process may need threads too. */
     return failure;
   }
   g_autofree block *blocks = g_new(block, grid.blocks);
@@ -167,7 +168,7 @@ int tutti_simt_run(tutti_simt_process_group *process_group, tutti_simt_grid grid
     memset(blocks[i].shared, 0xA5, sizeof blocks[i].shared); /* A GPU does not clear it either. */
   }
   for (int i = 0; i < wave_count; i++) pthread_barrier_init(&waves[i].barrier, NULL, (unsigned)grid.wave);
-  run_lanes(process_group, grid, launch, blocks, waves);
+  run_lanes(pool, grid, launch, blocks, waves);
   for (int i = 0; i < grid.blocks; i++) pthread_barrier_destroy(&blocks[i].barrier);
   for (int i = 0; i < wave_count; i++) pthread_barrier_destroy(&waves[i].barrier);
   return 0;

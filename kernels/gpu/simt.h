@@ -13,14 +13,14 @@ typedef struct tutti_simt_grid {
 } tutti_simt_grid;
 
 /* Threads that are kept from one launch to the next. One launch at a time. */
-typedef struct tutti_simt_process_group tutti_simt_process_group;
-tutti_simt_process_group *tutti_simt_process_group_create(void);
-void tutti_simt_process_group_free(tutti_simt_process_group *process_group);
+typedef struct tutti_simt_pool tutti_simt_pool;
+tutti_simt_pool *tutti_simt_pool_create(void);
+void tutti_simt_pool_free(tutti_simt_pool *pool);
 
-/* Returns when all threads have: 0, or the errno that kept one from starting, in which case none has run. */
-int tutti_simt_run(tutti_simt_process_group *process_group, tutti_simt_grid grid, const tutti_gpu_launch *launch);
+/* Runs the kernel to completion and returns 0. If a thread cannot be created, it runs nothing and returns the errno. */
+int tutti_simt_run(tutti_simt_pool *pool, tutti_simt_grid grid, const tutti_gpu_launch *launch);
 
-/* The kernel, and what it asks of the thread that runs it. */
+/* The kernel, and the intrinsics that it calls. */
 void tutti_collectives(tutti_gpu_launch launch);
 int tutti_simt_thread(void);
 int tutti_simt_block(void);
@@ -28,7 +28,7 @@ void *tutti_simt_shared(void);
 void tutti_simt_barrier(void);
 bool tutti_simt_wave_any(bool vote);
 void tutti_simt_pause(void);
-void tutti_simt_dawdle(void);
+void tutti_simt_random_delay(void);
 uint64_t tutti_simt_nanoseconds(void);
 
 #endif

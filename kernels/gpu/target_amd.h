@@ -2,15 +2,15 @@
 #ifndef TUTTI_KERNELS_GPU_TARGET_AMD_H
 #define TUTTI_KERNELS_GPU_TARGET_AMD_H
 
-#define GPU_KERNEL extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, TUTTI_GPU_MOST_THREADS)))
+#define GPU_KERNEL extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, TUTTI_GPU_MAX_THREADS)))
 #define GPU_SHARED(type, name)                 \
   __attribute__((shared)) type name##_storage; \
   type *const name = &name##_storage
 #define GPU_UNROLL _Pragma("unroll")
 #define GPU_ROLLED _Pragma("nounroll")
-enum { GPU_TURNS_PER_LOOK = 4096, GPU_ROW_LANES = 32 };
+enum { GPU_SPINS_PER_ABORT_CHECK = 4096, GPU_ROW_LANES = 32 };
 
-/* A pointer read from memory could be to anywhere, which would make for slower flat accesses. */
+/* A pointer read from memory could be in any address space, which would force slower flat accesses. */
 #define GPU_GLOBAL(type, pointer) ((__attribute__((address_space(1))) type *)(pointer))
 #define SYSTEM __HIP_MEMORY_SCOPE_SYSTEM
 
@@ -44,8 +44,8 @@ TUTTI_INLINE void gpu_barrier(void) {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
-/* Or the compiler would wait inside the loop for loads from before it, and so for each trip's stores. */
-TUTTI_INLINE void gpu_settle(void) { __builtin_amdgcn_s_waitcnt(0); }
+/* Otherwise the compiler would wait inside the loop for earlier loads, and so also for each iteration's stores. */
+TUTTI_INLINE void gpu_drain_accesses(void) { __builtin_amdgcn_s_waitcnt(0); }
 
 #ifdef __GFX9__
 TUTTI_INLINE bool gpu_wave_any(bool vote) { return __builtin_amdgcn_ballot_w64(vote) != 0; }
@@ -72,19 +72,19 @@ TUTTI_INLINE void gpu_store(char *to, gpu_vector vector) {
   __builtin_nontemporal_store(to_native(vector), GPU_GLOBAL(native_vector, to));
 }
 
-TUTTI_INLINE uint64_t gpu_peek(const uint64_t *word) {
+TUTTI_INLINE uint64_t gpu_load_relaxed(const uint64_t *word) {
   return __hip_atomic_load(GPU_GLOBAL(const uint64_t, word), __ATOMIC_RELAXED, SYSTEM);
 }
-TUTTI_INLINE uint32_t gpu_peek32(const uint32_t *word) {
+TUTTI_INLINE uint32_t gpu_load_relaxed32(const uint32_t *word) {
   return __hip_atomic_load(GPU_GLOBAL(const uint32_t, word), __ATOMIC_RELAXED, SYSTEM);
 }
-TUTTI_INLINE uint64_t gpu_acquire(const uint64_t *word) {
+TUTTI_INLINE uint64_t gpu_load_acquire(const uint64_t *word) {
   return __hip_atomic_load(GPU_GLOBAL(const uint64_t, word), __ATOMIC_ACQUIRE, SYSTEM);
 }
-TUTTI_INLINE void gpu_poke(uint64_t *word, uint64_t value) {
+TUTTI_INLINE void gpu_store_relaxed(uint64_t *word, uint64_t value) {
   __hip_atomic_store(GPU_GLOBAL(uint64_t, word), value, __ATOMIC_RELAXED, SYSTEM);
 }
-TUTTI_INLINE void gpu_poke32(uint32_t *word, uint32_t value) {
+TUTTI_INLINE void gpu_store_relaxed32(uint32_t *word, uint32_t value) {
   __hip_atomic_store(GPU_GLOBAL(uint32_t, word), value, __ATOMIC_RELAXED, SYSTEM);
 }
 
@@ -92,22 +92,22 @@ TUTTI_INLINE void gpu_poke32(uint32_t *word, uint32_t value) {
 #define RELEASE_TO(scope) (__builtin_amdgcn_fence(__ATOMIC_RELEASE, scope), __builtin_amdgcn_s_waitcnt(0))
 #define WHOLE_SYSTEM ""
 
-TUTTI_INLINE void gpu_release(uint64_t *word, uint64_t value) {
+TUTTI_INLINE void gpu_store_release(uint64_t *word, uint64_t value) {
   RELEASE_TO(WHOLE_SYSTEM);
-  gpu_poke(word, value);
+  gpu_store_relaxed(word, value);
 }
 TUTTI_INLINE void gpu_flush(uint32_t *hdp) {
   RELEASE_TO(WHOLE_SYSTEM);
-  gpu_poke32(hdp, 1);
+  gpu_store_relaxed32(hdp, 1);
 }
 
 /* Two atomics rather than one volatile access, after each of which the compiler would wait. */
 TUTTI_INLINE gpu_vector gpu_load_words(const char *from) {
-  return vector_of(gpu_peek((const uint64_t *)from), gpu_peek((const uint64_t *)from + 1));
+  return vector_of(gpu_load_relaxed((const uint64_t *)from), gpu_load_relaxed((const uint64_t *)from + 1));
 }
 TUTTI_INLINE void gpu_store_words(char *to, gpu_vector vector) {
-  gpu_poke((uint64_t *)to, low_half(vector));
-  gpu_poke((uint64_t *)to + 1, high_half(vector));
+  gpu_store_relaxed((uint64_t *)to, low_half(vector));
+  gpu_store_relaxed((uint64_t *)to + 1, high_half(vector));
 }
 
 #if defined(__gfx942__) || defined(__gfx90a__)
@@ -159,7 +159,7 @@ TUTTI_INLINE void gpu_acquire_arrivals(const uint32_t *counter) {
   (void)__hip_atomic_load(GPU_GLOBAL(const uint32_t, counter), __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT);
 }
 
-TUTTI_INLINE void gpu_note(uint32_t *word, uint32_t value) { *word = value; }
+TUTTI_INLINE void gpu_store_shared(uint32_t *word, uint32_t value) { *word = value; }
 
 TUTTI_INLINE void gpu_merge_bits(char *byte, uint32_t mask, uint32_t bits) {
   const uintptr_t place = (uintptr_t)byte % 4;

@@ -2,16 +2,16 @@
 #ifndef TUTTI_KERNELS_GPU_TARGET_NVIDIA_H
 #define TUTTI_KERNELS_GPU_TARGET_NVIDIA_H
 
-/* Two blocks must fit a multiprocessor, for 8 devices of 32 channels to share one card. */
-#define GPU_KERNEL extern "C" __global__ __launch_bounds__(TUTTI_GPU_MOST_THREADS, 2)
+/* Two blocks must fit a multiprocessor, for 8 devices of 32 channels to share one GPU. */
+#define GPU_KERNEL extern "C" __global__ __launch_bounds__(TUTTI_GPU_MAX_THREADS, 2)
 #define GPU_SHARED(type, name)    \
   __shared__ type name##_storage; \
   type *const name = &name##_storage
 #define GPU_UNROLL _Pragma("unroll")
 #define GPU_ROLLED _Pragma("unroll 1")
-enum { GPU_TURNS_PER_LOOK = 4096, GPU_ROW_LANES = 32 };
+enum { GPU_SPINS_PER_ABORT_CHECK = 4096, GPU_ROW_LANES = 32 };
 
-/* A pointer read from memory could be to anywhere, which would make for generic accesses. */
+/* A pointer read from memory could be in any address space, which would force generic accesses. */
 #define GPU_GLOBAL(type, pointer) ((type *)__cvta_global_to_generic((size_t)(pointer)))
 
 TUTTI_INLINE int gpu_thread(void) {
@@ -28,7 +28,7 @@ TUTTI_INLINE int gpu_uniform(int value) {
 }
 
 TUTTI_INLINE void gpu_barrier(void) { __syncthreads(); }
-TUTTI_INLINE void gpu_settle(void) {}
+TUTTI_INLINE void gpu_drain_accesses(void) {}
 TUTTI_INLINE bool gpu_wave_any(bool vote) { return __any_sync(UINT32_MAX, vote); }
 
 /* Each poll already waits for memory. */
@@ -50,28 +50,28 @@ TUTTI_INLINE void gpu_store(char *to, gpu_vector vector) {
   asm volatile("st.global.v2.u64 [%0], {%1, %2};" ::"l"(to), "l"(low_half(vector)), "l"(high_half(vector)) : "memory");
 }
 
-TUTTI_INLINE uint64_t gpu_peek(const uint64_t *word) {
+TUTTI_INLINE uint64_t gpu_load_relaxed(const uint64_t *word) {
   uint64_t value;
   asm volatile("ld.relaxed.sys.global.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
   return value;
 }
-TUTTI_INLINE uint32_t gpu_peek32(const uint32_t *word) {
+TUTTI_INLINE uint32_t gpu_load_relaxed32(const uint32_t *word) {
   uint32_t value;
   asm volatile("ld.relaxed.sys.global.u32 %0, [%1];" : "=r"(value) : "l"(word) : "memory");
   return value;
 }
-TUTTI_INLINE uint64_t gpu_acquire(const uint64_t *word) {
+TUTTI_INLINE uint64_t gpu_load_acquire(const uint64_t *word) {
   uint64_t value;
   asm volatile("ld.acquire.sys.global.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
   return value;
 }
-TUTTI_INLINE void gpu_poke(uint64_t *word, uint64_t value) {
+TUTTI_INLINE void gpu_store_relaxed(uint64_t *word, uint64_t value) {
   asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
 }
-TUTTI_INLINE void gpu_poke32(uint32_t *word, uint32_t value) {
+TUTTI_INLINE void gpu_store_relaxed32(uint32_t *word, uint32_t value) {
   asm volatile("st.relaxed.sys.global.u32 [%0], %1;" ::"l"(word), "r"(value) : "memory");
 }
-TUTTI_INLINE void gpu_release(uint64_t *word, uint64_t value) {
+TUTTI_INLINE void gpu_store_release(uint64_t *word, uint64_t value) {
   asm volatile("st.release.sys.global.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
 }
 
@@ -109,7 +109,7 @@ TUTTI_INLINE void gpu_acquire_arrivals(const uint32_t *counter) {
   asm volatile("{ .reg .u32 seen; ld.acquire.gpu.global.u32 seen, [%0]; }" ::"l"(counter) : "memory");
 }
 
-TUTTI_INLINE void gpu_note(uint32_t *word, uint32_t value) { *word = value; }
+TUTTI_INLINE void gpu_store_shared(uint32_t *word, uint32_t value) { *word = value; }
 
 TUTTI_INLINE void gpu_merge_bits(char *byte, uint32_t mask, uint32_t bits) {
   const uintptr_t place = (uintptr_t)byte % 4;

@@ -1,4 +1,4 @@
-/* CPU threads. Each ordering is on the atomic that carries it, never on a fence, so the thread sanitizer sees it. */
+/* The intrinsics for CPU threads. Ordering is on atomics, never on fences, so that the thread sanitizer sees it. */
 #ifndef TUTTI_KERNELS_GPU_TARGET_SIMT_H
 #define TUTTI_KERNELS_GPU_TARGET_SIMT_H
 
@@ -13,13 +13,13 @@
 #define GPU_GLOBAL(type, pointer) ((type *)(pointer))
 #define GPU_UNROLL
 #define GPU_ROLLED
-enum { GPU_TURNS_PER_LOOK = 1, GPU_ROW_LANES = 8 };
+enum { GPU_SPINS_PER_ABORT_CHECK = 1, GPU_ROW_LANES = 8 };
 
 TUTTI_INLINE int gpu_thread(void) { return tutti_simt_thread(); }
 TUTTI_INLINE int gpu_block(void) { return tutti_simt_block(); }
 TUTTI_INLINE int gpu_uniform(int value) { return value; }
 TUTTI_INLINE void gpu_barrier(void) { tutti_simt_barrier(); }
-TUTTI_INLINE void gpu_settle(void) {}
+TUTTI_INLINE void gpu_drain_accesses(void) {}
 TUTTI_INLINE bool gpu_wave_any(bool vote) { return tutti_simt_wave_any(vote); }
 TUTTI_INLINE void gpu_pause(void) { tutti_simt_pause(); }
 TUTTI_INLINE uint64_t gpu_nanoseconds(void) { return tutti_simt_nanoseconds(); }
@@ -37,44 +37,46 @@ static inline gpu_vector gpu_load(const char *from) {
 }
 static inline void gpu_store(char *to, gpu_vector vector) { memcpy(aligned_or_trap(to), &vector, sizeof vector); }
 
-static inline uint64_t gpu_peek(const uint64_t *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
-static inline uint32_t gpu_peek32(const uint32_t *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
-static inline uint64_t gpu_acquire(const uint64_t *word) { return __atomic_load_n(word, __ATOMIC_ACQUIRE); }
-static inline void gpu_poke(uint64_t *word, uint64_t value) {
-  tutti_simt_dawdle();
+static inline uint64_t gpu_load_relaxed(const uint64_t *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
+static inline uint32_t gpu_load_relaxed32(const uint32_t *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
+static inline uint64_t gpu_load_acquire(const uint64_t *word) { return __atomic_load_n(word, __ATOMIC_ACQUIRE); }
+static inline void gpu_store_relaxed(uint64_t *word, uint64_t value) {
+  tutti_simt_random_delay();
   __atomic_store_n(word, value, __ATOMIC_RELAXED);
 }
-static inline void gpu_poke32(uint32_t *word, uint32_t value) { __atomic_store_n(word, value, __ATOMIC_RELAXED); }
-static inline void gpu_release(uint64_t *word, uint64_t value) {
-  tutti_simt_dawdle();
+static inline void gpu_store_relaxed32(uint32_t *word, uint32_t value) {
+  __atomic_store_n(word, value, __ATOMIC_RELAXED);
+}
+static inline void gpu_store_release(uint64_t *word, uint64_t value) {
+  tutti_simt_random_delay();
   __atomic_store_n(word, value, __ATOMIC_RELEASE);
 }
-static inline void gpu_flush(uint32_t *hdp) { gpu_poke32(hdp, 1); }
+static inline void gpu_flush(uint32_t *hdp) { gpu_store_relaxed32(hdp, 1); }
 
 static inline gpu_vector gpu_load_words(const char *from) {
   const uint64_t *words = (const uint64_t *)aligned_or_trap(from);
-  return vector_of(gpu_peek(words), gpu_peek(words + 1));
+  return vector_of(gpu_load_relaxed(words), gpu_load_relaxed(words + 1));
 }
 static inline void gpu_store_words(char *to, gpu_vector vector) {
   uint64_t *words = (uint64_t *)aligned_or_trap(to);
-  gpu_poke(words, low_half(vector));
-  gpu_poke(words + 1, high_half(vector));
+  gpu_store_relaxed(words, low_half(vector));
+  gpu_store_relaxed(words + 1, high_half(vector));
 }
 
 /* A CPU cannot move a line at once. To the same effect, the flag is stored last and loaded first. */
 static inline void gpu_load_lines(gpu_vector *lines, const char *const *from, int count, bool has_flag) {
   for (int i = 0; i < count; i++) {
-    const uint64_t flag = has_flag ? gpu_acquire((const uint64_t *)from[i] + 1) : 0;
+    const uint64_t flag = has_flag ? gpu_load_acquire((const uint64_t *)from[i] + 1) : 0;
     gpu_wave_any(false);
     const gpu_vector vector = gpu_load_words(from[i]);
     lines[i] = has_flag ? vector_of(low_half(vector), flag) : vector;
   }
 }
 static inline void gpu_store_line(char *to, gpu_vector vector, bool is_active, bool has_flag) {
-  if (is_active && has_flag) gpu_poke((uint64_t *)to, low_half(vector));
+  if (is_active && has_flag) gpu_store_relaxed((uint64_t *)to, low_half(vector));
   if (is_active && !has_flag) gpu_store_words(to, vector);
   gpu_wave_any(false);
-  if (is_active && has_flag) gpu_release((uint64_t *)to + 1, high_half(vector));
+  if (is_active && has_flag) gpu_store_release((uint64_t *)to + 1, high_half(vector));
 }
 
 static inline uint32_t gpu_arrive(uint32_t *counter, uint32_t amount) {
@@ -82,7 +84,7 @@ static inline uint32_t gpu_arrive(uint32_t *counter, uint32_t amount) {
 }
 static inline void gpu_acquire_arrivals(const uint32_t *counter) { (void)__atomic_load_n(counter, __ATOMIC_ACQUIRE); }
 
-static inline void gpu_note(uint32_t *word, uint32_t value) { gpu_poke32(word, value); }
+static inline void gpu_store_shared(uint32_t *word, uint32_t value) { gpu_store_relaxed32(word, value); }
 
 static inline void gpu_merge_bits(char *byte, uint32_t mask, uint32_t bits) {
   __atomic_fetch_and(byte, (char)~mask, __ATOMIC_RELAXED);

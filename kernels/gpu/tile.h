@@ -1,8 +1,7 @@
-/* A tile is what one thread holds at a time: a few vectors, in registers. Here it is read from memory and written to
- * it.
+/* Loads and stores tiles. A tile is the few vectors that one thread holds in registers at a time.
  *
- * Every index into a tile must be a constant once loops are unrolled, or the tile would move to scratch memory. So all
- * functions are inlined, and `unroll` and the like are constants of their callers. */
+ * Every index into a tile must be a constant once loops are unrolled, or the tile would spill to scratch memory. So all
+ * functions are inlined, and callers pass constants for `unroll` and similar parameters. */
 #ifndef TUTTI_KERNELS_GPU_TILE_H
 #define TUTTI_KERNELS_GPU_TILE_H
 
@@ -15,16 +14,16 @@ typedef struct tile {
 } tile;
 
 /* Where a thread's vectors lie in a slice. They come in pairs, because of LL128. */
-typedef struct footprint {
+typedef struct tile_layout {
   int first, to_second, to_next_pair; /* In bytes. */
   int end;                            /* Of the data. */
-} footprint;
+} tile_layout;
 
-TUTTI_INLINE int distance_to(footprint place, int vector) {
-  return vector / 2 * place.to_next_pair + vector % 2 * place.to_second;
+TUTTI_INLINE int distance_to(tile_layout layout, int vector) {
+  return vector / 2 * layout.to_next_pair + vector % 2 * layout.to_second;
 }
 
-TUTTI_INLINE int offset_of(footprint place, int vector) { return place.first + distance_to(place, vector); }
+TUTTI_INLINE int offset_of(tile_layout layout, int vector) { return layout.first + distance_to(layout, vector); }
 
 TUTTI_INLINE gpu_vector vector_at(const tile *data, int vector) {
   const uint32_t *words = &data->words[(size_t)vector * VECTOR_WORDS];
@@ -38,7 +37,7 @@ TUTTI_INLINE void set_vector(tile *data, int vector, gpu_vector value) {
 
 TUTTI_INLINE bool is_aligned(const char *address, int bytes) { return (uintptr_t)address % (uintptr_t)bytes == 0; }
 
-/* A type that may stand for any data. */
+/* A word that may alias any data. */
 typedef uint32_t __attribute__((may_alias)) any_word;
 
 /* Reads up to 16 bytes at any address, from the last to the first, shifting them in at the bottom. */
@@ -78,41 +77,41 @@ TUTTI_INLINE void store_some(char *to, int left, gpu_vector vector) {
     scatter(to, left < VECTOR_BYTES ? left : VECTOR_BYTES, vector);
 }
 
-TUTTI_INLINE bool is_whole(const char *slice, footprint place, int unroll) {
-  return offset_of(place, unroll - 1) + VECTOR_BYTES <= place.end && is_aligned(slice + place.first, VECTOR_BYTES);
+TUTTI_INLINE bool is_whole(const char *slice, tile_layout layout, int unroll) {
+  return offset_of(layout, unroll - 1) + VECTOR_BYTES <= layout.end && is_aligned(slice + layout.first, VECTOR_BYTES);
 }
 
 /* The usual case has no branch between its accesses, so that all are in flight together. Their distances from the
  * first are added to its address, not to its offset, so that constant ones cost no instruction. */
-TUTTI_INLINE void load_whole_tile(tile *data, const char *slice, footprint place, int unroll) {
-  const char *first = slice + place.first;
-  GPU_UNROLL for (int i = 0; i < unroll; i++) set_vector(data, i, gpu_load(first + (uint32_t)distance_to(place, i)));
+TUTTI_INLINE void load_whole_tile(tile *data, const char *slice, tile_layout layout, int unroll) {
+  const char *first = slice + layout.first;
+  GPU_UNROLL for (int i = 0; i < unroll; i++) set_vector(data, i, gpu_load(first + (uint32_t)distance_to(layout, i)));
 }
 
-TUTTI_INLINE void store_whole_tile(const tile *data, char *slice, footprint place, int unroll) {
-  char *first = slice + place.first;
-  GPU_UNROLL for (int i = 0; i < unroll; i++) gpu_store(first + (uint32_t)distance_to(place, i), vector_at(data, i));
+TUTTI_INLINE void store_whole_tile(const tile *data, char *slice, tile_layout layout, int unroll) {
+  char *first = slice + layout.first;
+  GPU_UNROLL for (int i = 0; i < unroll; i++) gpu_store(first + (uint32_t)distance_to(layout, i), vector_at(data, i));
 }
 
-TUTTI_INLINE void load_tile(tile *data, const char *slice, footprint place, int unroll) {
-  if (is_whole(slice, place, unroll)) {
-    load_whole_tile(data, slice, place, unroll);
+TUTTI_INLINE void load_tile(tile *data, const char *slice, tile_layout layout, int unroll) {
+  if (is_whole(slice, layout, unroll)) {
+    load_whole_tile(data, slice, layout, unroll);
     return;
   }
   GPU_UNROLL for (int i = 0; i < unroll; i++) {
-    const int offset = offset_of(place, i);
-    set_vector(data, i, offset < place.end ? load_some(slice + offset, place.end - offset) : vector_of(0, 0));
+    const int offset = offset_of(layout, i);
+    set_vector(data, i, offset < layout.end ? load_some(slice + offset, layout.end - offset) : vector_of(0, 0));
   }
 }
 
-TUTTI_INLINE void store_tile(const tile *data, char *slice, footprint place, int unroll) {
-  if (is_whole(slice, place, unroll)) {
-    store_whole_tile(data, slice, place, unroll);
+TUTTI_INLINE void store_tile(const tile *data, char *slice, tile_layout layout, int unroll) {
+  if (is_whole(slice, layout, unroll)) {
+    store_whole_tile(data, slice, layout, unroll);
     return;
   }
   GPU_UNROLL for (int i = 0; i < unroll; i++) {
-    const int offset = offset_of(place, i);
-    if (offset < place.end) store_some(slice + offset, place.end - offset, vector_at(data, i));
+    const int offset = offset_of(layout, i);
+    if (offset < layout.end) store_some(slice + offset, layout.end - offset, vector_at(data, i));
   }
 }
 

@@ -1,4 +1,4 @@
-/* All that the host and the GPU kernel say to each other. Both sides compile these same structs. */
+/* The interface between the host and the GPU kernel. Both sides compile these same structs. */
 #ifndef TUTTI_KERNELS_GPU_WORK_H
 #define TUTTI_KERNELS_GPU_WORK_H
 
@@ -10,33 +10,34 @@
 
 enum {
   TUTTI_GPU_VECTOR_BYTES = 16,
-  TUTTI_GPU_MOST_THREADS = 256, /* Of a block. */
-  TUTTI_GPU_MOST_ENDS = 512,    /* Of a step. */
-  TUTTI_GPU_WORK_BATCH = 16,    /* How many works a block fetches at once. */
+  TUTTI_GPU_MAX_THREADS = 256, /* Of a block. */
+  TUTTI_GPU_MAX_ENDS = 512,    /* Of a step. */
+  TUTTI_GPU_WORK_BATCH = 16,   /* How many works a block fetches at once. */
   TUTTI_GPU_TRACE_LENGTH = 8,
 };
 
-/* One rank's end of a link, in its own memory. Slots and the tail lie at the receiver and the head at the sender, so
- * polls are local. A mailbox is a link whose one slot holds the addresses of the sender's two buffers. */
-typedef struct tutti_gpu_port {
+/* One rank's end of a link, in its own memory, like NCCL's connector. The slots and the tail are at the receiver and
+ * the head is at the sender, so polls are local. A mailbox is a link whose one slot holds the addresses of the sender's
+ * two buffers. */
+typedef struct tutti_gpu_connector {
   uint64_t step; /* Slots sent, or received. */
-  uint64_t seen; /* What `polled` held at the last look. */
+  uint64_t seen; /* The last value read from `polled`. */
   uint64_t *polled, *posted;
   char *slots;
   uint32_t *flush; /* The receiver's HDP register, if data reaches its memory only when that is written. */
-  uint32_t *sizes; /* Of each slot's data, if the proxy takes it from there. */
-} tutti_gpu_port;
+  uint32_t *sizes; /* Of each slot's data, if the proxy forwards it. */
+} tutti_gpu_connector;
 
 typedef struct tutti_gpu_end {
-  tutti_gpu_port *port; /* Of the FIFO, or of the mailbox that tells where the peer's buffers are. */
+  tutti_gpu_connector *connector; /* Of the FIFO, or of the mailbox that tells where the peer's buffers are. */
   tutti_end end;
 } tutti_gpu_end;
 
 typedef struct tutti_gpu_step {
   const tutti_gpu_end *ends;
   int sources, targets;
-  tutti_end measure; /* The local end that gives the step its length. */
-  bool completes;    /* Its result is final. */
+  tutti_end length_from; /* The local end that gives the step its length. */
+  bool completes;        /* Its result is final. */
 } tutti_gpu_step;
 
 typedef struct tutti_gpu_lane {
@@ -48,8 +49,8 @@ typedef struct tutti_gpu_lane {
 typedef struct tutti_gpu_channel {
   int lane_count;
   tutti_gpu_lane lanes[TUTTI_MAX_LANES];
-  tutti_gpu_step visits; /* Its sources are the ranks whose buffers we touch, and its targets those who touch ours. */
-  char *scratch;         /* A slot's bytes for each chunk, if a lane needs them. */
+  tutti_gpu_step handshake; /* Its sources own buffers that this rank accesses. Its targets access this rank's. */
+  char *scratch;            /* A slot's bytes for each chunk, if a lane needs them. */
 } tutti_gpu_channel;
 
 typedef enum tutti_gpu_protocol { TUTTI_GPU_SIMPLE, TUTTI_GPU_LL, TUTTI_GPU_LL128 } tutti_gpu_protocol;
@@ -71,7 +72,7 @@ typedef enum tutti_gpu_format {
 typedef enum tutti_gpu_operation {
   TUTTI_GPU_SUM,
   TUTTI_GPU_PRODUCT,
-  TUTTI_GPU_LEAST, /* Of the elements with the bits of `flip` inverted, which gives min and max, signed or not. */
+  TUTTI_GPU_MIN, /* Of the elements XORed with `flip`. That gives min and max, signed or unsigned. */
   TUTTI_GPU_COMPLEX_PRODUCT,
   TUTTI_GPU_AND,
   TUTTI_GPU_OR,
@@ -85,19 +86,19 @@ typedef struct tutti_gpu_arithmetic {
   double scale_before, scale_after;
 } tutti_gpu_arithmetic;
 
-/* One run of a schedule. Copying and clearing are schedules of one step. */
+/* One execution of a schedule. Copying and clearing are schedules of one step. */
 typedef struct tutti_gpu_schedule {
   const tutti_gpu_channel *channels;
   char *buffers[2];
-  int64_t chunk_bytes, total_bytes; /* Chunks follow each other up to the total, so the last may be short or empty. */
+  int64_t chunk_bytes, total_bytes; /* Chunks are contiguous up to the total, so the last may be short or empty. */
   int32_t slice_bytes, slot_bytes;
   uint32_t ll_flag_mask;
   uint8_t protocol, line_lanes; /* An LL128 line is a vector from each of that many neighbouring lanes. */
   tutti_gpu_arithmetic arithmetic;
-  /* Of a ragged all-to-all, whose transfers say where the chunks are. Otherwise they are NULL, with one pass. */
+  /* The transfers locate the chunks of a ragged all-to-all. Otherwise they are NULL, and there is one update. */
   const tutti_ragged_transfer *outgoing, *incoming;
   int64_t row_bytes;
-  int passes, ranks;
+  int updates, ranks;
 } tutti_gpu_schedule;
 
 /* Strides are in units: bytes, or elements where either side packs several into a byte. */
@@ -136,7 +137,7 @@ typedef enum tutti_gpu_work_kind {
 /* An entry of the work FIFO. */
 typedef struct __attribute__((aligned(TUTTI_GPU_VECTOR_BYTES))) tutti_gpu_work {
   uint8_t kind;
-  uint8_t channels; /* The first so many blocks of the device do it. With none, it only pads the FIFO. */
+  uint8_t channels; /* How many of the device's blocks run it. With 0 it only pads the FIFO. */
   bool is_fenced;   /* All blocks of the device must first finish all earlier work. */
   union {
     tutti_gpu_schedule schedule;
@@ -148,34 +149,34 @@ typedef struct __attribute__((aligned(TUTTI_GPU_VECTOR_BYTES))) tutti_gpu_work {
 
 typedef enum tutti_gpu_event { TUTTI_GPU_STARTED = 1, TUTTI_GPU_ENDED, TUTTI_GPU_ABORTED } tutti_gpu_event;
 
-/* An entry of a trace ring is one word, so that it is never seen in part: from the top, the low bits of the work's
+/* A trace entry is one word, so that it is read atomically. From the top bit down it holds the low bits of the work's
  * position, the event, and 1 + the rank that an aborted block was waiting for. */
 enum { TUTTI_GPU_TRACE_EVENT_SHIFT = 22, TUTTI_GPU_TRACE_POSITION_SHIFT = 24 };
 
 /* What one block tells the host, in the host's memory. */
 typedef struct __attribute__((aligned(128))) tutti_gpu_report {
-  uint64_t fetched; /* The acknowledgement: it has no more need of the FIFO below this position. */
-  uint64_t beats;   /* Changes now and then during a long work. */
+  uint64_t fetched;   /* The block has read the FIFO up to this position. */
+  uint64_t heartbeat; /* Changes periodically during a long work. */
   uint64_t trace[TUTTI_GPU_TRACE_LENGTH];
-  tutti_ragged_verdict verdict;          /* Why it failed, if the fault was its own. */
+  tutti_ragged_verdict ragged_result;    /* Set if the block found invalid operands. */
   tutti_gpu_root_mismatch root_mismatch; /* Likewise. */
 } tutti_gpu_report;
 
 /* What the host tells all blocks, in its own memory. */
 typedef struct tutti_gpu_control {
-  uint32_t aborted; /* Blocks set it too. */
-  uint32_t pulse;   /* Changes while the host keeps watch. Without that, a waiting block gives up by itself. */
+  uint32_t aborted;        /* Blocks set it too. */
+  uint32_t host_heartbeat; /* Changes while the host is responsive. If it stops, a waiting block aborts. */
 } tutti_gpu_control;
 
 /* The kernel's one argument. Block b is channel b % channels of device b / channels. */
 typedef struct tutti_gpu_launch {
   const tutti_gpu_work *works; /* A ring of `capacity` for each device. */
-  tutti_gpu_report *reports;   /* `most_channels` for each device. */
-  uint32_t *arrivals;          /* A counter for each device, at which its blocks meet. */
+  tutti_gpu_report *reports;   /* `max_channels` for each device. */
+  uint32_t *arrivals;          /* A barrier counter for each device's blocks. */
   tutti_gpu_control *control;
-  uint64_t patience_ns;
-  uint64_t first; /* It does `count` works from this position of the rings on. */
-  int count, capacity, channels, most_channels, threads;
+  uint64_t timeout_ns;
+  uint64_t first; /* The launch runs `count` works from this position of the rings. */
+  int count, capacity, channels, max_channels, threads;
 } tutti_gpu_launch;
 
 #endif

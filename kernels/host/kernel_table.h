@@ -1,4 +1,4 @@
-/* The kernels that each instruction set defines. Types and reducers that act alike share one. */
+/* The kernels that each instruction set defines. Types and reducers that compute the same bits share one. */
 #ifndef TUTTI_KERNELS_HOST_KERNEL_TABLE_H
 #define TUTTI_KERNELS_HOST_KERNEL_TABLE_H
 
@@ -20,12 +20,12 @@
 #define TUTTI_ALL_KERNELS(X) \
   TUTTI_FLOAT_KERNELS(X) TUTTI_INTEGER_KERNELS(X) X(c64, product) X(c128, product) X(any, copy)
 
-#define TUTTI_KERNEL_FIELD(type, operation) tutti_fold_kernel *type##_##operation;
-typedef struct tutti_fold_table {
+#define TUTTI_KERNEL_FIELD(type, operation) tutti_reduce_copy_fn *type##_##operation;
+typedef struct tutti_kernel_table {
   TUTTI_ALL_KERNELS(TUTTI_KERNEL_FIELD)
-} tutti_fold_table;
+} tutti_kernel_table;
 
-extern const tutti_fold_table tutti_portable_kernels, tutti_avx2_kernels;
-tutti_fold_kernel tutti_avx512_bf16_sum;
+extern const tutti_kernel_table tutti_portable_kernels, tutti_avx2_kernels;
+tutti_reduce_copy_fn tutti_avx512_bf16_sum;
 
 #endif

@@ -1,3 +1,4 @@
+/* Packs and unpacks LL words and LL128 lines on the host. */
 #include "kernels/host/ll_protocol.h"
 
 #include <string.h>

@@ -17,16 +17,16 @@ tutti_isa tutti_best_isa(void) {
              : TUTTI_ISA_AVX2;
 }
 
-static const tutti_fold_table *table_of(tutti_isa isa) {
+static const tutti_kernel_table *table_of(tutti_isa isa) {
   return isa >= TUTTI_ISA_AVX2 ? &tutti_avx2_kernels : &tutti_portable_kernels;
 }
 #else
 tutti_isa tutti_best_isa(void) { return TUTTI_ISA_PORTABLE; }
 
-static const tutti_fold_table *table_of(G_GNUC_UNUSED tutti_isa isa) { return &tutti_portable_kernels; }
+static const tutti_kernel_table *table_of(G_GNUC_UNUSED tutti_isa isa) { return &tutti_portable_kernels; }
 #endif
 
-tutti_fold_kernel *tutti_copy_kernel(tutti_isa isa) { return table_of(isa)->any_copy; }
+tutti_reduce_copy_fn *tutti_copy_kernel(tutti_isa isa) { return table_of(isa)->any_copy; }
 
 /* Rows are in the order of tutti_reducer. Sums and products of signed integers wrap as those of unsigned ones do. */
 #define FLOAT_ROW(type) \
@@ -37,12 +37,12 @@ tutti_fold_kernel *tutti_copy_kernel(tutti_isa isa) { return table_of(isa)->any_
         all->u8_bit_or, all->u8_bit_xor                                                                              \
   }
 
-tutti_fold_kernel *tutti_reduce_kernel(tutti_isa isa, tutti_type type, tutti_reducer reducer) {
+tutti_reduce_copy_fn *tutti_reduce_kernel(tutti_isa isa, tutti_type type, tutti_reducer reducer) {
 #ifdef TUTTI_HAVE_AVX2
   if (isa == TUTTI_ISA_AVX512_BF16 && type == TUTTI_BF16 && reducer == TUTTI_SUM) return tutti_avx512_bf16_sum;
 #endif
-  const tutti_fold_table *all = table_of(isa);
-  tutti_fold_kernel *const kernels[TUTTI_TYPE_COUNT][TUTTI_OTHER_REDUCER + 1] = {
+  const tutti_kernel_table *all = table_of(isa);
+  tutti_reduce_copy_fn *const kernels[TUTTI_TYPE_COUNT][TUTTI_OTHER_REDUCER + 1] = {
       [TUTTI_PRED] = {NULL, all->u8_max, all->u8_min, all->u8_min, all->u8_max, all->u8_min, all->u8_max,
                       all->u8_bit_xor},
       [TUTTI_S8] = INTEGER_ROW(s, 8),

@@ -32,8 +32,8 @@ TUTTI_INLINE void store(char *to, vector value, size_t bytes, bool streaming) {
     _mm_storel_epi64((__m128i *)to, _mm256_castsi256_si128(value));
 }
 
-TUTTI_INLINE void take(vector *totals, const char *block, codec codec, operation *combine, int registers,
-                       bool streaming) {
+TUTTI_INLINE void accumulate(vector *totals, const char *block, codec codec, operation *combine, int registers,
+                             bool streaming) {
   enum { AHEAD_BYTES = 2048, LINE_BYTES = 64 };
   for (size_t at = 0; streaming && at < (size_t)registers * codec.bytes; at += LINE_BYTES)
     _mm_prefetch((const char *)((uintptr_t)block + AHEAD_BYTES + at), _MM_HINT_T0);
@@ -44,60 +44,60 @@ TUTTI_INLINE void take(vector *totals, const char *block, codec codec, operation
   }
 }
 
-TUTTI_INLINE void give(char *block, const vector *totals, size_t each, size_t bytes, bool streaming) {
+TUTTI_INLINE void store_block(char *block, const vector *totals, size_t each, size_t bytes, bool streaming) {
   for (size_t r = 0; r < bytes / each; r++) store(block + r * each, totals[r], each, streaming);
 }
 
-/* Does `registers` at a time for as long as that many are left, and returns where it stopped. The first two sources and
- * targets, which are mostly all, stay in registers. */
-TUTTI_INLINE size_t fold_blocks(tutti_fold fold, size_t offset, codec codec, operation *combine, int registers,
-                                bool streaming) {
+/* Processes `registers` at a time while that many are left, and returns where it stopped. The addresses of the first
+ * two sources and targets stay in registers, since most steps have no more. */
+TUTTI_INLINE size_t reduce_copy_blocks(tutti_reduce_copy_args args, size_t offset, codec codec, operation *combine,
+                                       int registers, bool streaming) {
   const size_t block = (size_t)registers * codec.bytes;
   const bool narrows_all = registers == UNROLL && codec.narrow_all;
   const size_t each = narrows_all ? VECTOR_BYTES : codec.bytes;
-  const char *first = fold.sources[0], *second = fold.sources[fold.source_count > 1];
-  char *target = fold.targets[0], *second_target = fold.targets[fold.target_count > 1];
-  for (; offset + block <= fold.bytes; offset += block) {
+  const char *first = args.sources[0], *second = args.sources[args.source_count > 1];
+  char *target = args.targets[0], *second_target = args.targets[args.target_count > 1];
+  for (; offset + block <= args.bytes; offset += block) {
     vector totals[UNROLL];
-    take(totals, first + offset, codec, NULL, registers, streaming);
-    if (combine && fold.source_count > 1) take(totals, second + offset, codec, combine, registers, streaming);
-    for (int s = 2; combine && s < fold.source_count; s++)
-      take(totals, fold.sources[s] + offset, codec, combine, registers, streaming);
+    accumulate(totals, first + offset, codec, NULL, registers, streaming);
+    if (combine && args.source_count > 1) accumulate(totals, second + offset, codec, combine, registers, streaming);
+    for (int s = 2; combine && s < args.source_count; s++)
+      accumulate(totals, args.sources[s] + offset, codec, combine, registers, streaming);
     if (narrows_all) codec.narrow_all(totals);
     for (int r = 0; !narrows_all && r < registers; r++) totals[r] = codec.narrow(totals[r]);
-    give(target + offset, totals, each, block, streaming);
-    if (fold.target_count > 1) give(second_target + offset, totals, each, block, streaming);
-    for (int t = 2; t < fold.target_count; t++) give(fold.targets[t] + offset, totals, each, block, streaming);
+    store_block(target + offset, totals, each, block, streaming);
+    if (args.target_count > 1) store_block(second_target + offset, totals, each, block, streaming);
+    for (int t = 2; t < args.target_count; t++) store_block(args.targets[t] + offset, totals, each, block, streaming);
   }
   return offset;
 }
 
-static bool can_stream(const tutti_fold *fold, size_t offset) {
+static bool can_stream(const tutti_reduce_copy_args *args, size_t offset) {
   uintptr_t addresses = offset;
-  for (int t = 0; t < fold->target_count; t++) addresses |= (uintptr_t)fold->targets[t];
+  for (int t = 0; t < args->target_count; t++) addresses |= (uintptr_t)args->targets[t];
   return addresses % VECTOR_BYTES == 0;
 }
 
-TUTTI_INLINE tutti_fold two_into(const tutti_fold *fold, int targets) {
-  return (tutti_fold){fold->sources, fold->targets, 2, targets, fold->bytes, false};
+TUTTI_INLINE tutti_reduce_copy_args two_into(const tutti_reduce_copy_args *args, int targets) {
+  return (tutti_reduce_copy_args){args->sources, args->targets, 2, targets, args->bytes, false};
 }
 
-TUTTI_INLINE void fold_all(const tutti_fold *fold, size_t offset, codec codec, operation *combine,
-                           tutti_fold_kernel *tail) {
-  if (fold->bypass_cache && can_stream(fold, offset)) {
-    offset = fold_blocks(*fold, offset, codec, combine, UNROLL, true);
+TUTTI_INLINE void reduce_copy(const tutti_reduce_copy_args *args, size_t offset, codec codec, operation *combine,
+                              tutti_reduce_copy_fn *tail) {
+  if (args->bypass_cache && can_stream(args, offset)) {
+    offset = reduce_copy_blocks(*args, offset, codec, combine, UNROLL, true);
     _mm_sfence(); /* Streaming stores are not ordered by the release that will announce them. */
   }
   /* Constant counts make a loop with no other branch, for the commonest steps of the commonest types. */
-  if (codec.narrow_all && fold->source_count == 2 && fold->target_count == 1)
-    offset = fold_blocks(two_into(fold, 1), offset, codec, combine, UNROLL, false);
-  if (codec.narrow_all && fold->source_count == 2 && fold->target_count == 2)
-    offset = fold_blocks(two_into(fold, 2), offset, codec, combine, UNROLL, false);
-  if (combine || fold->target_count > 1) {
-    offset = fold_blocks(*fold, offset, codec, combine, UNROLL, false);
-    offset = fold_blocks(*fold, offset, codec, combine, 1, false);
+  if (codec.narrow_all && args->source_count == 2 && args->target_count == 1)
+    offset = reduce_copy_blocks(two_into(args, 1), offset, codec, combine, UNROLL, false);
+  if (codec.narrow_all && args->source_count == 2 && args->target_count == 2)
+    offset = reduce_copy_blocks(two_into(args, 2), offset, codec, combine, UNROLL, false);
+  if (combine || args->target_count > 1) {
+    offset = reduce_copy_blocks(*args, offset, codec, combine, UNROLL, false);
+    offset = reduce_copy_blocks(*args, offset, codec, combine, 1, false);
   }
-  if (offset < fold->bytes) tail(fold, offset);
+  if (offset < args->bytes) tail(args, offset);
 }
 
 TUTTI_INLINE __m256 as_f32(vector value) { return _mm256_castsi256_ps(value); }
@@ -164,16 +164,17 @@ TUTTI_INLINE vector narrow_bf16(vector value) {
   return _mm256_castsi128_si256(pack_words(round_off(narrow_f32(value), 16)));
 }
 
-/* Rounds 16 at a time: the halves that go carry into those that stay. An average gives that carry as its top bit. */
+/* Rounds 16 at a time: the dropped low halves carry into the kept high halves. The top bit of an average gives that
+ * carry. */
 TUTTI_INLINE void narrow_all_bf16(vector *totals) {
   enum { ODD_WORDS = 0xAA };
   narrow_all_f32(totals);
   for (size_t r = 0; r < UNROLL / 2; r++) {
     const vector even = totals[2 * r], odd = totals[2 * r + 1];
-    const vector staying = _mm256_blend_epi16(_mm256_srli_epi32(even, 16), odd, ODD_WORDS);
-    const vector going = _mm256_blend_epi16(even, _mm256_slli_epi32(odd, 16), ODD_WORDS);
-    const vector half = (staying & _mm256_set1_epi16(1)) | _mm256_set1_epi16(0x7FFE);
-    totals[r] = _mm256_add_epi16(staying, _mm256_srli_epi16(_mm256_avg_epu16(going, half), 15));
+    const vector kept = _mm256_blend_epi16(_mm256_srli_epi32(even, 16), odd, ODD_WORDS);
+    const vector dropped = _mm256_blend_epi16(even, _mm256_slli_epi32(odd, 16), ODD_WORDS);
+    const vector half = (kept & _mm256_set1_epi16(1)) | _mm256_set1_epi16(0x7FFE);
+    totals[r] = _mm256_add_epi16(kept, _mm256_srli_epi16(_mm256_avg_epu16(dropped, half), 15));
   }
 }
 
@@ -242,25 +243,26 @@ OPERATION(c128, product,
           _mm256_addsub_pd(_mm256_movedup_pd(as_f64(a)) * as_f64(b),
                            _mm256_permute_pd(as_f64(a), 0xF) * _mm256_permute_pd(as_f64(b), 0x5)))
 
-#define KERNEL(type, name)                                                                            \
-  static void type##_##name(const tutti_fold *fold, size_t offset) {                                  \
-    fold_all(fold, offset, type##_codec(), type##_##name##_of, tutti_portable_kernels.type##_##name); \
+#define KERNEL(type, name)                                                                               \
+  static void type##_##name(const tutti_reduce_copy_args *args, size_t offset) {                         \
+    reduce_copy(args, offset, type##_codec(), type##_##name##_of, tutti_portable_kernels.type##_##name); \
   }
 TUTTI_FLOAT_KERNELS(KERNEL)
 TUTTI_INTEGER_KERNELS(KERNEL)
 KERNEL(c64, product)
 KERNEL(c128, product)
 
-/* On Skylake's servers, a core streams no quicker than it stores, but it can do both at once on different pages. */
-static size_t copy_both_ways(tutti_fold fold, size_t offset) {
+/* On Skylake servers, streaming stores are no faster than ordinary ones, but a core can do both at once on different
+ * pages. */
+static size_t copy_both_ways(tutti_reduce_copy_args args, size_t offset) {
   const size_t page_bytes = 4096, pages = 4, block_bytes = (size_t)UNROLL * VECTOR_BYTES;
-  for (; offset + pages * page_bytes <= fold.bytes; offset += pages * page_bytes)
+  for (; offset + pages * page_bytes <= args.bytes; offset += pages * page_bytes)
     for (size_t at = offset; at < offset + page_bytes; at += block_bytes)
       for (size_t page = 0; page < pages; page++) {
         vector block[UNROLL];
-        take(block, fold.sources[0] + at + page * page_bytes, u8_codec(), NULL, UNROLL, false);
-        for (int t = 0; t < fold.target_count; t++)
-          give(fold.targets[t] + at + page * page_bytes, block, VECTOR_BYTES, block_bytes, page % 2);
+        accumulate(block, args.sources[0] + at + page * page_bytes, u8_codec(), NULL, UNROLL, false);
+        for (int t = 0; t < args.target_count; t++)
+          store_block(args.targets[t] + at + page * page_bytes, block, VECTOR_BYTES, block_bytes, page % 2);
       }
   return offset;
 }
@@ -269,11 +271,12 @@ static bool is_skylake_server(void) {
   return __builtin_cpu_is("skylake-avx512") || __builtin_cpu_is("cascadelake") || __builtin_cpu_is("cooperlake");
 }
 
-/* To one target the C library's copy is as fast as any, except that it sees one slice and so never streams. */
-static void any_copy(const tutti_fold *fold, size_t offset) {
-  if (fold->bypass_cache && can_stream(fold, offset) && is_skylake_server()) offset = copy_both_ways(*fold, offset);
-  fold_all(fold, offset, u8_codec(), NULL, tutti_portable_kernels.any_copy);
+/* For one target the C library's copy is as fast as any. But it sees only one slice, so it never uses streaming
+ * stores. */
+static void any_copy(const tutti_reduce_copy_args *args, size_t offset) {
+  if (args->bypass_cache && can_stream(args, offset) && is_skylake_server()) offset = copy_both_ways(*args, offset);
+  reduce_copy(args, offset, u8_codec(), NULL, tutti_portable_kernels.any_copy);
 }
 
 #define ENTRY(type, name) .type##_##name = type##_##name,
-const tutti_fold_table tutti_avx2_kernels = {TUTTI_ALL_KERNELS(ENTRY)};
+const tutti_kernel_table tutti_avx2_kernels = {TUTTI_ALL_KERNELS(ENTRY)};

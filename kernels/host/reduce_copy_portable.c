@@ -49,15 +49,15 @@ OPERATION(u8, bit_xor, (a ^ b))
   OPERATION(type, product, (a * b))                          \
   OPERATION(type, min, least(a, b))                          \
   OPERATION(type, max, -least(-a, -b))
-FLOAT(f64, double, double, x, isnan(x) ? (double)NAN : x, tutti_least_f64)
-FLOAT(f32, float, float, x, isnan(x) ? NAN : x, tutti_least_f32)
-FLOAT(bf16, uint16_t, float, tutti_float_of((uint32_t)x << 16), (uint16_t)tutti_narrow_bf16(x), tutti_least_f32)
+FLOAT(f64, double, double, x, isnan(x) ? (double)NAN : x, tutti_min_f64)
+FLOAT(f32, float, float, x, isnan(x) ? NAN : x, tutti_min_f32)
+FLOAT(bf16, uint16_t, float, tutti_float_of((uint32_t)x << 16), (uint16_t)tutti_narrow_bf16(x), tutti_min_f32)
 FLOAT(f16, uint16_t, float, tutti_widen(x, tutti_format_f16()), (uint16_t)tutti_narrow(x, tutti_format_f16()),
-      tutti_least_f32)
+      tutti_min_f32)
 FLOAT(f8e5m2, uint8_t, float, tutti_widen(x, tutti_format_f8e5m2()), (uint8_t)tutti_narrow(x, tutti_format_f8e5m2()),
-      tutti_least_f32)
+      tutti_min_f32)
 FLOAT(f8e4m3fn, uint8_t, float, tutti_widen(x, tutti_format_f8e4m3fn()),
-      (uint8_t)tutti_narrow(x, tutti_format_f8e4m3fn()), tutti_least_f32)
+      (uint8_t)tutti_narrow(x, tutti_format_f8e4m3fn()), tutti_min_f32)
 
 #define COMPLEX(type, part)                                                                             \
   typedef struct type {                                                                                 \
@@ -69,20 +69,20 @@ COMPLEX(c64, f32)
 COMPLEX(c128, f64)
 
 #define KERNEL(type, operation)                                                                            \
-  static void type##_##operation(const tutti_fold *fold, size_t offset) {                                  \
+  static void type##_##operation(const tutti_reduce_copy_args *args, size_t offset) {                      \
     const size_t size = sizeof(type##_stored);                                                             \
     type##_wide totals[BLOCK_ELEMENTS];                                                                    \
-    for (size_t count; offset < fold->bytes; offset += count * size) {                                     \
-      count = smaller((fold->bytes - offset) / size, BLOCK_ELEMENTS);                                      \
-      for (size_t i = 0; i < count; i++) totals[i] = type##_load(fold->sources[0] + offset + i * size);    \
-      for (int s = 1; s < fold->source_count; s++) {                                                       \
-        const char *source = fold->sources[s] + offset;                                                    \
+    for (size_t count; offset < args->bytes; offset += count * size) {                                     \
+      count = smaller((args->bytes - offset) / size, BLOCK_ELEMENTS);                                      \
+      for (size_t i = 0; i < count; i++) totals[i] = type##_load(args->sources[0] + offset + i * size);    \
+      for (int s = 1; s < args->source_count; s++) {                                                       \
+        const char *source = args->sources[s] + offset;                                                    \
         for (size_t i = 0; i < count; i++)                                                                 \
           totals[i] = type##_##operation##_of(totals[i], type##_load(source + i * size));                  \
       }                                                                                                    \
-      char *first = fold->targets[0] + offset;                                                             \
+      char *first = args->targets[0] + offset;                                                             \
       for (size_t i = 0; i < count; i++) type##_store(first + i * size, totals[i]);                        \
-      for (int t = 1; t < fold->target_count; t++) memcpy(fold->targets[t] + offset, first, count * size); \
+      for (int t = 1; t < args->target_count; t++) memcpy(args->targets[t] + offset, first, count * size); \
     }                                                                                                      \
   }
 TUTTI_FLOAT_KERNELS(KERNEL)
@@ -91,26 +91,26 @@ KERNEL(c64, product)
 KERNEL(c128, product)
 
 /* With several targets, a block at a time keeps the source in the nearest cache. */
-static void any_copy(const tutti_fold *fold, size_t offset) {
-  const size_t block = fold->target_count == 1 ? fold->bytes : COPY_BLOCK_BYTES;
-  for (; offset < fold->bytes; offset += block)
-    for (int t = 0; t < fold->target_count; t++)
-      memmove(fold->targets[t] + offset, fold->sources[0] + offset, smaller(fold->bytes - offset, block));
+static void any_copy(const tutti_reduce_copy_args *args, size_t offset) {
+  const size_t block = args->target_count == 1 ? args->bytes : COPY_BLOCK_BYTES;
+  for (; offset < args->bytes; offset += block)
+    for (int t = 0; t < args->target_count; t++)
+      memmove(args->targets[t] + offset, args->sources[0] + offset, smaller(args->bytes - offset, block));
 }
 
 #define ENTRY(type, operation) .type##_##operation = type##_##operation,
-const tutti_fold_table tutti_portable_kernels = {TUTTI_ALL_KERNELS(ENTRY)};
+const tutti_kernel_table tutti_portable_kernels = {TUTTI_ALL_KERNELS(ENTRY)};
 
 #define SCALED_SUM(type)                                                                                               \
-  static void type##_scaled_sum(const tutti_fold *fold, const tutti_fold_scale *scale) {                               \
+  static void type##_scaled_sum(const tutti_reduce_copy_args *args, const tutti_reduce_scale *scale) {                 \
     const size_t size = sizeof(type##_stored);                                                                         \
     const type##_wide before = (type##_wide)scale->before, after = (type##_wide)scale->after;                          \
     type##_wide totals[BLOCK_ELEMENTS] = {0};                                                                          \
     char scaled[BLOCK_ELEMENTS * sizeof(type##_stored)];                                                               \
-    for (size_t offset = 0, count; offset < fold->bytes; offset += count * size) {                                     \
-      count = smaller((fold->bytes - offset) / size, BLOCK_ELEMENTS);                                                  \
-      for (int s = 0; s < fold->source_count; s++) {                                                                   \
-        const char *source = fold->sources[s] + offset;                                                                \
+    for (size_t offset = 0, count; offset < args->bytes; offset += count * size) {                                     \
+      count = smaller((args->bytes - offset) / size, BLOCK_ELEMENTS);                                                  \
+      for (int s = 0; s < args->source_count; s++) {                                                                   \
+        const char *source = args->sources[s] + offset;                                                                \
         if (scale->is_input[s] && before != 1) {                                                                       \
           for (size_t i = 0; i < count; i++) type##_store(scaled + i * size, type##_load(source + i * size) * before); \
           source = scaled;                                                                                             \
@@ -118,7 +118,7 @@ const tutti_fold_table tutti_portable_kernels = {TUTTI_ALL_KERNELS(ENTRY)};
         for (size_t i = 0; i < count; i++) totals[i] = (s ? totals[i] : -0.0F) + type##_load(source + i * size);       \
       }                                                                                                                \
       for (size_t i = 0; i < count; i++) type##_store(scaled + i * size, totals[i] * after);                           \
-      for (int t = 0; t < fold->target_count; t++) memcpy(fold->targets[t] + offset, scaled, count * size);            \
+      for (int t = 0; t < args->target_count; t++) memcpy(args->targets[t] + offset, scaled, count * size);            \
     }                                                                                                                  \
   }
 SCALED_SUM(f64)
@@ -128,8 +128,8 @@ SCALED_SUM(bf16)
 SCALED_SUM(f8e4m3fn)
 SCALED_SUM(f8e5m2)
 
-tutti_scaling_kernel *tutti_scaled_sum_kernel(tutti_type type) {
-  static tutti_scaling_kernel *const kernels[TUTTI_TYPE_COUNT] = {
+tutti_scaled_sum_fn *tutti_scaled_sum_kernel(tutti_type type) {
+  static tutti_scaled_sum_fn *const kernels[TUTTI_TYPE_COUNT] = {
       [TUTTI_F64] = f64_scaled_sum,           [TUTTI_C128] = f64_scaled_sum,     [TUTTI_F32] = f32_scaled_sum,
       [TUTTI_C64] = f32_scaled_sum,           [TUTTI_F16] = f16_scaled_sum,      [TUTTI_BF16] = bf16_scaled_sum,
       [TUTTI_F8E4M3FN] = f8e4m3fn_scaled_sum, [TUTTI_F8E5M2] = f8e5m2_scaled_sum};

@@ -1,9 +1,10 @@
+/* Opens the HIP, CUDA and simt back ends: their options, their streams and their table of operations. */
 #include "runtime/gpu/backend.h"
 
 #include "runtime/gpu/bind_schedule.h"
 #include "runtime/gpu/collective.h"
-#include "runtime/gpu/device_set.h"
 #include "runtime/gpu/drivers/simt.h"
+#include "runtime/gpu/local_thunks.h"
 #include "runtime/util/key_value_options.h"
 
 static void close_backend(tutti_backend *base) {
@@ -22,9 +23,9 @@ static bool reaches(const tutti_device *reader, const tutti_device *owner) {
 
 static tutti_error *take_staging(tutti_device *writer, const tutti_device *reader, int64_t bytes, char **out_memory) {
   const tutti_gpu_device *device = (const tutti_gpu_device *)writer;
-  return tutti_gpu_take(&device->device_set->pool, device->gpu,
-                        reader && reaches(reader, writer) ? TUTTI_DEVICE_MEMORY : TUTTI_HOST_MEMORY, bytes,
-                        (void **)out_memory);
+  return tutti_gpu_alloc(&device->device_set->pool, device->gpu,
+                         reader && reaches(reader, writer) ? TUTTI_DEVICE_MEMORY : TUTTI_HOST_MEMORY, bytes,
+                         (void **)out_memory);
 }
 
 static tutti_error *write_memory(tutti_device *opaque, char *to, const void *from, int64_t bytes) {
@@ -47,7 +48,7 @@ static const tutti_backend_ops gpu_ops = {
     .close_device_set = tutti_gpu_close_device_set,
     .open_device = tutti_gpu_open_device,
     .prepare = tutti_gpu_prepare,
-    .prepare_move = tutti_gpu_prepare_move,
+    .prepare_move = tutti_gpu_prepare_local_thunk,
     .reaches = reaches,
     .take_staging = take_staging,
     .use_stream = tutti_gpu_use_stream,
@@ -60,27 +61,27 @@ static const tutti_backend_ops gpu_ops = {
     .begin = tutti_gpu_begin_run,
     .start = tutti_gpu_start,
     .finish = tutti_gpu_finish,
-    .move = tutti_gpu_move,
+    .move = tutti_gpu_run_local_thunk,
     .copy = tutti_gpu_copy,
     .wait = tutti_gpu_wait,
     .end = tutti_gpu_end_run,
 };
 
-/* Making a stream can wait for running kernels, so all are made before the first launch. */
-static tutti_error *set_up_cards(tutti_gpu *backend) {
+/* Creating a stream can wait for running kernels, so all streams are created before the first launch. */
+static tutti_error *set_up_contexts(tutti_gpu *backend) {
   TUTTI_TRY(
-      tutti_gpu_take(&backend->pool, 0, TUTTI_HOST_MEMORY, TUTTI_TRANSFER_BYTES, (void **)&backend->transfer_buffer));
+      tutti_gpu_alloc(&backend->pool, 0, TUTTI_HOST_MEMORY, TUTTI_TRANSFER_BYTES, (void **)&backend->transfer_buffer));
   for (int gpu = 0; gpu < backend->driver->gpu_count; gpu++) {
     tutti_gpu_context *context = &backend->contexts[gpu];
     for (int stream = 0; stream < TUTTI_KERNEL_STREAMS; stream++)
       TUTTI_TRY(tutti_gpu_create(&backend->pool, gpu, TUTTI_STREAM, &context->streams[stream]));
     TUTTI_TRY(tutti_gpu_create(&backend->pool, gpu, TUTTI_STREAM, &context->transfer_stream));
-    TUTTI_TRY(tutti_gpu_make_local_routes(backend, gpu));
+    TUTTI_TRY(tutti_gpu_make_local_schedules(backend, gpu));
   }
   return NULL;
 }
 
-/* Takes over the driver. */
+/* Takes ownership of the driver. */
 static tutti_error *open_on(tutti_driver *driver, tutti_gpu_tuning tuning, const tutti_runtime_options *options,
                             tutti_backend **out_backend) {
   tutti_gpu *backend = g_new0(tutti_gpu, 1);
@@ -88,17 +89,17 @@ static tutti_error *open_on(tutti_driver *driver, tutti_gpu_tuning tuning, const
   backend->driver = driver;
   backend->tuning = tuning;
   backend->pool = tutti_gpu_pool_create(backend);
-  /* A transfer that times out makes the back end useless, so a short timeout is not held against it. */
-  backend->transfer_watch.timeout_seconds = MAX(options->timeout_seconds, 30);
-  backend->transfer_watch.is_crowded = true;
+  /* A transfer that times out makes the back end unusable, so transfers ignore a short timeout. */
+  backend->transfer_limits.timeout_seconds = MAX(options->timeout_seconds, 30);
+  backend->transfer_limits.is_crowded = true;
   pthread_mutex_init(&backend->transfer_lock, NULL);
-  tutti_error *error = set_up_cards(backend);
+  tutti_error *error = set_up_contexts(backend);
   if (error) close_backend(&backend->base);
   *out_backend = error ? NULL : &backend->base;
   return error;
 }
 
-static const tutti_gpu_tuning default_tuning = {.gpus = TUTTI_MOST_GPUS,
+static const tutti_gpu_tuning default_tuning = {.gpus = TUTTI_MAX_GPUS,
                                                 .channels = TUTTI_MAX_CHANNELS,
                                                 .slot_bytes = 256 << 10,
                                                 .ll_flag_bits = 32,
@@ -111,7 +112,7 @@ static tutti_error *read_settings(const char *const *texts, tutti_gpu_tuning *tu
   static const char *const choices[] = {"auto", "on", "off", NULL};
   tutti_simt_machine *emulated = machine ? machine : &(tutti_simt_machine){0};
   const tutti_setting settings[] = {
-      {"gpus", &tuning->gpus, 1, TUTTI_MOST_GPUS, 1, NULL},
+      {"gpus", &tuning->gpus, 1, TUTTI_MAX_GPUS, 1, NULL},
       {"channels", &tuning->channels, 1, TUTTI_MAX_CHANNELS, 1, NULL},
       {"slot_bytes", &tuning->slot_bytes, 256, 16 << 20, 256, NULL},
       {"ll_flag_bits", &tuning->ll_flag_bits, 5, 32, 1, NULL},
@@ -147,7 +148,7 @@ tutti_error *tutti_cuda_open(const tutti_runtime_options *options, G_GNUC_UNUSED
   return open_vendor(tutti_cuda_driver_open, options, out_backend);
 }
 
-/* Every GPU thread costs a CPU thread, so the emulated GPU is a small one unless asked otherwise. */
+/* Every GPU thread costs a CPU thread, so the emulated GPU is small by default. */
 tutti_error *tutti_simt_open(const tutti_runtime_options *options, tutti_job *job, tutti_backend **out_backend) {
   tutti_gpu_tuning tuning = default_tuning;
   tutti_simt_machine machine = {.wave = 8, .waves = 1, .line_bytes = 64};

@@ -1,14 +1,14 @@
-/* A caller's stream in place of the main one. */
+/* Runs an executable on the caller's stream instead of the back end's main stream. */
 #include "runtime/gpu/device_set.h"
 
-/* Between runs every launch is complete, so none has to be ordered before the new stream's. */
+/* All launches are complete between runs, so the new stream need not wait for the old one. */
 void tutti_gpu_use_stream(tutti_device_set *opaque, int gpu, void *stream) {
   tutti_gpu_device_set *device_set = (tutti_gpu_device_set *)opaque;
   device_set->launchers[gpu][TUTTI_MAIN_STREAM].stream =
       stream ? stream : device_set->backend->contexts[gpu].streams[TUTTI_MAIN_STREAM];
 }
 
-/* The host waits, rather than the other streams, since compute thunks and DMA engines read the inputs too. */
+/* The host waits, rather than the other streams, because compute thunks and DMA engines also read the inputs. */
 tutti_error *tutti_gpu_await_streams(tutti_device_set *opaque) {
   tutti_gpu_device_set *device_set = (tutti_gpu_device_set *)opaque;
   for (int gpu = 0; gpu < device_set->backend->driver->gpu_count; gpu++) {

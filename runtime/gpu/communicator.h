@@ -1,4 +1,4 @@
-/* A clique on GPUs: links between its ranks, made when a route first needs them, and the routes. */
+/* A clique on GPUs: the links between its ranks, which are created on first use, and its bound schedules. */
 #ifndef TUTTI_RUNTIME_GPU_COMMUNICATOR_H
 #define TUTTI_RUNTIME_GPU_COMMUNICATOR_H
 
@@ -10,10 +10,10 @@ typedef struct tutti_gpu_communicator {
   tutti_conn_set *conn_set;
   tutti_gpu_pool pool;
   tutti_arena *arena;
-  GHashTable *links, *routes;
-  GArray *drafts;
-  GArray *imports; /* Links whose other end's memory is yet to be opened. */
-  GArray *relays;
+  GHashTable *links, *bound_schedules;
+  GArray *staged_uploads;
+  GArray *imports; /* Links whose peer's IPC handle has not been opened yet. */
+  GArray *proxy_links;
 } tutti_gpu_communicator;
 
 TUTTI_MUST_USE tutti_error *tutti_gpu_connect(tutti_backend *base, const tutti_clique_key *key,
@@ -25,26 +25,27 @@ static inline int tutti_gpu_of_rank(const tutti_gpu_communicator *communicator, 
   return tutti_gpu_of(communicator->backend, communicator->key->devices[rank]);
 }
 
-/* Memory on a rank's GPU, and a zeroed draft of it to fill in. Publishing uploads all drafts, in few transfers. */
-TUTTI_MUST_USE tutti_error *tutti_gpu_draft(tutti_gpu_communicator *communicator, int rank, size_t bytes,
-                                            void **out_address, void **out_draft);
-TUTTI_MUST_USE tutti_error *tutti_gpu_publish(tutti_gpu_communicator *communicator);
+/* Allocates memory on a rank's GPU, and a zeroed host copy for the caller to fill in. The flush uploads all such copies
+ * in few transfers. */
+TUTTI_MUST_USE tutti_error *tutti_gpu_stage_upload(tutti_gpu_communicator *communicator, int rank, size_t bytes,
+                                                   void **out_address, void **out_host_copy);
+TUTTI_MUST_USE tutti_error *tutti_gpu_flush_uploads(tutti_gpu_communicator *communicator);
 
-/* For the counters and slots of a link between two GPUs. */
+/* The kind of memory for the counters and slots of a link between two GPUs. */
 tutti_memory_kind tutti_gpu_memory_between(const tutti_driver *driver, int from, int to);
-/* What a port's `flush` must be. */
+/* The HDP flush register that the sender's connector needs, or NULL. */
 uint32_t *tutti_gpu_flush_between(const tutti_driver *driver, int from, int to);
-/* Counters have lines to themselves, and slots begin on one. It is also what the pool rounds up to. */
+/* Gives each counter its own cache line, and aligns the slots. The pool rounds sizes up to this too. */
 enum { TUTTI_GPU_PADDING = 256 };
 
-/* Links that differ in any of this are different links. A mailbox has no protocol. */
+/* Identifies a link. A mailbox has no protocol. */
 typedef struct tutti_gpu_link_key {
   int from, to, channel, link;
   tutti_protocol protocol;
   int slot_bytes;
 } tutti_gpu_link_key;
 
-TUTTI_MUST_USE tutti_error *tutti_gpu_port_of(tutti_gpu_communicator *communicator, tutti_gpu_link_key key,
-                                              bool of_receiver, tutti_gpu_port **out_port);
+TUTTI_MUST_USE tutti_error *tutti_gpu_get_connector(tutti_gpu_communicator *communicator, tutti_gpu_link_key key,
+                                                    bool of_receiver, tutti_gpu_connector **out_connector);
 
 #endif

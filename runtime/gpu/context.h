@@ -1,4 +1,4 @@
-/* The state of a GPU back end, and the memory and objects that it gets from its driver. */
+/* The state of a GPU back end and of each GPU, with the functions that allocate and copy GPU memory. */
 #ifndef TUTTI_RUNTIME_GPU_CONTEXT_H
 #define TUTTI_RUNTIME_GPU_CONTEXT_H
 
@@ -9,14 +9,14 @@
 
 typedef enum tutti_gpu_choice { TUTTI_GPU_AUTO, TUTTI_GPU_ON, TUTTI_GPU_OFF } tutti_gpu_choice;
 
-/* docs/backends.md lists these. */
+/* The back end's options. */
 typedef struct tutti_gpu_tuning {
   int gpus, channels, slot_bytes, ll_flag_bits, dma_bytes;
   int queue_length; /* A power of two. */
   int ll128, dma;   /* Each is a tutti_gpu_choice. */
 } tutti_gpu_tuning;
 
-/* Kernels run on the streams whose ids tutti_stream_id() gives. That of the memcpy kind is the DMA engines'. */
+/* Kernels run on the streams that tutti_stream_id() numbers. The memcpy kind's number stands for the DMA engines. */
 enum {
   TUTTI_MAIN_STREAM,
   TUTTI_KERNEL_STREAMS = TUTTI_STREAM_MEMCPY + 1,
@@ -26,10 +26,10 @@ enum {
 
 typedef struct tutti_gpu tutti_gpu;
 
-/* Whatever was taken from the driver for one owner, to be given back together. */
+/* The memory, streams and events that one owner got from the driver. They are released together. */
 typedef struct tutti_gpu_pool {
   tutti_gpu *backend;
-  GArray *holdings;
+  GArray *resources;
 } tutti_gpu_pool;
 
 typedef struct tutti_gpu_context {
@@ -43,13 +43,12 @@ struct tutti_gpu {
   tutti_driver *driver;
   tutti_gpu_tuning tuning;
   tutti_gpu_pool pool;
-  tutti_gpu_context contexts[TUTTI_MOST_GPUS];
+  tutti_gpu_context contexts[TUTTI_MAX_GPUS];
   pthread_mutex_t transfer_lock;
   char *transfer_buffer;
-  tutti_wait_limits transfer_watch;
-  bool shares_gpus; /* The processes of each host, in the latest load, see the same GPUs in the same order. */
-  /* Something may still be running that would not stop. Giving back anything would then wait for it, or pull memory
-   * from under it. */
+  tutti_wait_limits transfer_limits;
+  bool shares_gpus; /* In the latest load, each host's processes saw the same GPUs in the same order. */
+  /* A kernel or copy did not stop and may still run. Releasing a resource would then block, or free memory in use. */
   atomic_bool is_stuck;
 };
 
@@ -65,18 +64,18 @@ static inline bool tutti_gpu_allows_ll128(const tutti_gpu *backend, int from, in
 
 char *tutti_gpu_topology(const tutti_backend *base, int devices);
 
-/* pool.c */
+/* memory_pool.c */
 tutti_gpu_pool tutti_gpu_pool_create(tutti_gpu *backend);
 /* The memory is zeroed, and aligned to 256 bytes. */
-TUTTI_MUST_USE tutti_error *tutti_gpu_take(tutti_gpu_pool *pool, int gpu, tutti_memory_kind kind, int64_t bytes,
-                                           void **out_memory);
-/* Where the allocation ends that `memory` was taken from. */
+TUTTI_MUST_USE tutti_error *tutti_gpu_alloc(tutti_gpu_pool *pool, int gpu, tutti_memory_kind kind, int64_t bytes,
+                                            void **out_memory);
+/* The end of the driver's allocation that contains `memory`. */
 const char *tutti_gpu_slab_end(const tutti_gpu_pool *pool, const void *memory);
 
-/* Names memory from a pool to another process on this host. */
+/* Identifies a pool's memory to another process on this host. */
 typedef struct tutti_gpu_export {
   tutti_memory_handle handle;
-  uint64_t owner, slab; /* An incarnation, and an address there. */
+  uint64_t owner, slab; /* The owner's incarnation, and the slab's address in that process. */
   uint64_t slab_bytes, offset;
 } tutti_gpu_export;
 TUTTI_MUST_USE tutti_error *tutti_gpu_export_memory(const tutti_gpu_pool *pool, const void *memory, uint64_t owner,
@@ -85,20 +84,20 @@ TUTTI_MUST_USE tutti_error *tutti_gpu_export_memory(const tutti_gpu_pool *pool, 
 TUTTI_MUST_USE tutti_error *tutti_gpu_import_memory(tutti_gpu_pool *pool, int gpu, const tutti_gpu_export *export,
                                                     void **out_memory);
 /* Device memory with a copy of `data`. */
-TUTTI_MUST_USE tutti_error *tutti_gpu_keep(tutti_gpu_pool *pool, int gpu, const void *data, int64_t bytes,
-                                           const void **out_copy);
+TUTTI_MUST_USE tutti_error *tutti_gpu_alloc_copy(tutti_gpu_pool *pool, int gpu, const void *data, int64_t bytes,
+                                                 const void **out_copy);
 TUTTI_MUST_USE tutti_error *tutti_gpu_create(tutti_gpu_pool *pool, int gpu, tutti_object_kind kind, void **out_object);
 void tutti_gpu_pool_clear(tutti_gpu_pool *pool);
 
-/* transfer.c: these are complete on return, and any thread may call them. */
+/* host_copy.c: these are synchronous, and any thread may call them. */
 enum { TUTTI_TRANSFER_BYTES = 4 << 20 };
 TUTTI_MUST_USE tutti_error *tutti_gpu_upload(tutti_gpu *backend, int gpu, void *to, const void *from, int64_t bytes);
 TUTTI_MUST_USE tutti_error *tutti_gpu_download(tutti_gpu *backend, int gpu, void *to, const void *from, int64_t bytes);
 TUTTI_MUST_USE tutti_error *tutti_gpu_zero(tutti_gpu *backend, int gpu, void *to, int64_t bytes);
-/* Asks the driver, on that GPU. */
+/* Queries a stream, event or DMA engine of that GPU. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_is_done(tutti_gpu *backend, int gpu, tutti_object_kind kind, void *object,
                                               bool *out_is_done);
-/* Waits for a stream or an engine. If the watch runs out first, the back end is stuck. */
+/* Waits for a stream or a DMA engine. If the wait times out, it marks the back end as stuck. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_drain(tutti_gpu *backend, int gpu, tutti_object_kind kind, void *object,
                                             const tutti_wait_limits *limits);
 

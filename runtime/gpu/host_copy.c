@@ -1,16 +1,17 @@
-/* Copies between the host and a GPU. They go through pinned memory, since with any other the driver would block for as
- * long as it pleased. */
+/* Copies between the host and a GPU. They go through pinned memory, because with pageable memory the driver may block
+ * without a limit. */
 #include <string.h>
 
 #include "runtime/gpu/context.h"
 
 tutti_error *tutti_gpu_is_done(tutti_gpu *backend, int gpu, tutti_object_kind kind, void *object, bool *out_is_done) {
-  g_auto(tutti_visit) visit = {0};
-  TUTTI_TRY(tutti_visit_gpu(backend->driver, gpu, &visit));
+  g_auto(tutti_device_guard) guard = {0};
+  TUTTI_TRY(tutti_device_guard_enter(backend->driver, gpu, &guard));
   return backend->driver->ops->is_done(backend->driver, kind, object, out_is_done);
 }
 
-/* After a fault nothing runs any more, and every query fails. One failure alone does not prove that. */
+/* After a GPU fault nothing runs and every query fails. One failed query does not prove a fault, so this stops at the
+ * second. */
 tutti_error *tutti_gpu_drain(tutti_gpu *backend, int gpu, tutti_object_kind kind, void *object,
                              const tutti_wait_limits *limits) {
   g_autoptr(tutti_error) failure = NULL;
@@ -32,22 +33,22 @@ static tutti_error *copy_and_wait(tutti_gpu *backend, int gpu, void *to, const v
   tutti_driver *driver = backend->driver;
   void *stream = backend->contexts[gpu].transfer_stream;
   if (backend->is_stuck)
-    return tutti_fail(TUTTI_ERROR_RESOURCE, "a GPU has stopped responding, so this runtime is of no more use");
-  g_auto(tutti_visit) visit = {0};
-  TUTTI_TRY(tutti_visit_gpu(driver, gpu, &visit));
+    return tutti_fail(TUTTI_ERROR_RESOURCE, "a GPU has stopped responding, so this runtime can no longer be used");
+  g_auto(tutti_device_guard) guard = {0};
+  TUTTI_TRY(tutti_device_guard_enter(driver, gpu, &guard));
   TUTTI_TRY(from ? driver->ops->copy(driver, stream, to, from, bytes) : driver->ops->zero(driver, stream, to, bytes));
-  return tutti_gpu_drain(backend, gpu, TUTTI_STREAM, stream, &backend->transfer_watch);
+  return tutti_gpu_drain(backend, gpu, TUTTI_STREAM, stream, &backend->transfer_limits);
 }
 
-static tutti_error *transfer(tutti_gpu *backend, int gpu, char *to, const char *from, int64_t bytes, bool goes_up) {
+static tutti_error *transfer(tutti_gpu *backend, int gpu, char *to, const char *from, int64_t bytes, bool is_upload) {
   char *buffer = backend->transfer_buffer;
   tutti_error *error = NULL;
   pthread_mutex_lock(&backend->transfer_lock);
   for (int64_t done = 0; done < bytes && !error; done += TUTTI_TRANSFER_BYTES) {
     const int64_t count = MIN(bytes - done, TUTTI_TRANSFER_BYTES);
-    if (goes_up && !backend->is_stuck) memcpy(buffer, from + done, (size_t)count);
-    error = copy_and_wait(backend, gpu, goes_up ? to + done : buffer, goes_up ? buffer : from + done, count);
-    if (!goes_up && !error) memcpy(to + done, buffer, (size_t)count);
+    if (is_upload && !backend->is_stuck) memcpy(buffer, from + done, (size_t)count);
+    error = copy_and_wait(backend, gpu, is_upload ? to + done : buffer, is_upload ? buffer : from + done, count);
+    if (!is_upload && !error) memcpy(to + done, buffer, (size_t)count);
   }
   pthread_mutex_unlock(&backend->transfer_lock);
   return error;

@@ -9,16 +9,15 @@ static inline tutti_gpu_launcher *tutti_gpu_launcher_of(const tutti_gpu_device *
 }
 
 static inline tutti_gpu_report *tutti_gpu_report_of(const tutti_gpu_launcher *launcher, int row, int channel) {
-  return &launcher->next.reports[row * launcher->next.most_channels + channel];
+  return &launcher->next.reports[row * launcher->next.max_channels + channel];
 }
 
-static inline tutti_gpu_label *tutti_gpu_label_at(const tutti_gpu_device *device, int stream, uint64_t position) {
-  return &device->queues[stream]
-              .labels[position % (2 * (uint64_t)tutti_gpu_launcher_of(device, stream)->next.capacity)];
+static inline tutti_gpu_work_tag *tutti_gpu_tag_at(const tutti_gpu_device *device, int stream, uint64_t position) {
+  return &device->queues[stream].tags[position % (2 * (uint64_t)tutti_gpu_launcher_of(device, stream)->next.capacity)];
 }
 
-/* How many launches of the stream cover the device's first `items`, which have been taken. If a later item has had the
- * last one's place, it is more than need be. */
+/* How many launches of the stream cover the device's first `items`, which must be dispatched. The answer is too high,
+ * which is safe, if a later item has reused the ring's entry. */
 static inline uint64_t tutti_gpu_launches_for(const tutti_gpu_device *device, int stream, uint64_t items) {
   const tutti_gpu_queue *queue = &device->queues[stream];
   return items ? queue->launches[tutti_gpu_item_at(device, stream, items - 1) - queue->items] : 0;
@@ -27,13 +26,13 @@ static inline uint64_t tutti_gpu_launches_for(const tutti_gpu_device *device, in
 /* Whether one more launch, of up to a queue's length, would fit. */
 bool tutti_gpu_has_room(const tutti_gpu_launcher *launcher);
 /* Moves the device's first item into the next launch. */
-void tutti_gpu_take_item(tutti_gpu_device *device, int stream);
-/* Launches what has been taken, if anything. */
-TUTTI_MUST_USE tutti_error *tutti_gpu_launch_taken(tutti_gpu_device_set *device_set, int gpu, int stream);
-/* Notes the launches that have finished. */
+void tutti_gpu_dispatch_item(tutti_gpu_device *device, int stream);
+/* Launches the dispatched items, if there are any. */
+TUTTI_MUST_USE tutti_error *tutti_gpu_launch_dispatched(tutti_gpu_device_set *device_set, int gpu, int stream);
+/* Counts the launches that have finished. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_poll_launches(tutti_gpu_device_set *device_set, tutti_gpu_launcher *launcher,
-                                                    bool *moved);
-/* Changes whenever a block reports anything. */
-uint64_t tutti_gpu_signs_of_life(const tutti_gpu_launcher *launcher);
+                                                    bool *progressed);
+/* A sum that changes whenever a block reports anything. */
+uint64_t tutti_gpu_report_checksum(const tutti_gpu_launcher *launcher);
 
 #endif

@@ -1,12 +1,13 @@
+/* Turns copies, constants and transposes into kernel works on the main stream. */
+#include "runtime/gpu/local_thunks.h"
+
 #include "runtime/gpu/bind_schedule.h"
-#include "runtime/gpu/collective.h"
-#include "runtime/gpu/device_set.h"
 #include "runtime/gpu/kernel_work.h"
 
 enum { BYTES_PER_CHANNEL = 16 << 10 };
 
 static int channels_for(const tutti_gpu_device *device, int64_t bytes) {
-  return (int)CLAMP(bytes / BYTES_PER_CHANNEL, 1, device->device_set->most_channels);
+  return (int)CLAMP(bytes / BYTES_PER_CHANNEL, 1, device->device_set->max_channels);
 }
 
 /* Devices on one GPU share a constant. */
@@ -14,36 +15,36 @@ static tutti_error *upload_constant(tutti_gpu_device *device, const void *data, 
   GHashTable *constants = device->device_set->constants[device->gpu];
   *out_copy = g_hash_table_lookup(constants, data);
   if (*out_copy) return NULL;
-  TUTTI_TRY(tutti_gpu_keep(&device->device_set->pool, device->gpu, data, bytes, out_copy));
+  TUTTI_TRY(tutti_gpu_alloc_copy(&device->device_set->pool, device->gpu, data, bytes, out_copy));
   if (bytes) g_hash_table_insert(constants, (void *)data, (void *)*out_copy);
   return NULL;
 }
 
-/* An innermost loop that is contiguous on both sides becomes the row. Otherwise an element is. */
+/* If the innermost axis is contiguous on both sides, it becomes the row. Otherwise a row is one element. */
 static tutti_error *prepare_transpose(tutti_gpu_device *device, const tutti_transpose *transpose,
-                                      tutti_gpu_transpose *job) {
+                                      tutti_gpu_transpose *args) {
   const bool is_packed = transpose->from_bits < 8 || transpose->to_bits < 8;
   const int64_t unit = is_packed ? 1 : transpose->to_bits / 8;
-  *job = (tutti_gpu_transpose){.from_bits = is_packed ? transpose->from_bits : 0,
-                               .to_bits = is_packed ? transpose->to_bits : 0,
-                               .rows = 1,
-                               .row_bytes = unit};
+  *args = (tutti_gpu_transpose){.from_bits = is_packed ? transpose->from_bits : 0,
+                                .to_bits = is_packed ? transpose->to_bits : 0,
+                                .rows = 1,
+                                .row_bytes = unit};
   tutti_gpu_axis axes[G_N_ELEMENTS(transpose->axes)];
   int64_t multiples = 0;
   for (int i = transpose->axis_count - 1; i >= 0; i--) {
     const tutti_axis axis = transpose->axes[i];
     if (!is_packed && i == transpose->axis_count - 1 && axis.from_stride == 1 && axis.to_stride == 1) {
-      job->row_bytes *= axis.size;
+      args->row_bytes *= axis.size;
     } else if (axis.size > 1) {
-      axes[job->axis_count++] = (tutti_gpu_axis){axis.size, axis.from_stride * unit, axis.to_stride * unit};
+      axes[args->axis_count++] = (tutti_gpu_axis){axis.size, axis.from_stride * unit, axis.to_stride * unit};
       multiples |= axis.from_stride * unit | axis.to_stride * unit;
-      job->rows *= axis.size;
+      args->rows *= axis.size;
     }
   }
-  multiples |= job->row_bytes;
-  job->alignment = multiples & -multiples;
-  return tutti_gpu_keep(&device->device_set->pool, device->gpu, axes, job->axis_count * (int64_t)sizeof *axes,
-                        (const void **)&job->axes);
+  multiples |= args->row_bytes;
+  args->alignment = multiples & -multiples;
+  return tutti_gpu_alloc_copy(&device->device_set->pool, device->gpu, axes, args->axis_count * (int64_t)sizeof *axes,
+                              (const void **)&args->axes);
 }
 
 tutti_error *tutti_gpu_transpose_work(tutti_gpu_device *device, const tutti_transpose *transpose, int64_t bytes,
@@ -52,20 +53,20 @@ tutti_error *tutti_gpu_transpose_work(tutti_gpu_device *device, const tutti_tran
   return prepare_transpose(device, transpose, &out_work->transpose);
 }
 
-tutti_error *tutti_gpu_prepare_move(tutti_device *opaque, const tutti_thunk *thunk, const void *data,
-                                    const void **out_prepared) {
+tutti_error *tutti_gpu_prepare_local_thunk(tutti_device *opaque, const tutti_thunk *thunk, const void *data,
+                                           const void **out_prepared) {
   tutti_gpu_device *device = (tutti_gpu_device *)opaque;
   tutti_arena *arena = device->device_set->arena;
   if (data) return upload_constant(device, data, thunk->outputs[0].size, out_prepared);
   if (thunk->kind != TUTTI_THUNK_TRANSPOSE || tutti_transpose_reach(thunk->transpose, false) == 0) return NULL;
-  tutti_gpu_transpose *job = tutti_arena_new(arena, tutti_gpu_transpose, 1);
-  *out_prepared = job;
-  return prepare_transpose(device, thunk->transpose, job);
+  tutti_gpu_transpose *args = tutti_arena_new(arena, tutti_gpu_transpose, 1);
+  *out_prepared = args;
+  return prepare_transpose(device, thunk->transpose, args);
 }
 
-static tutti_error *post_work(tutti_gpu_device *device, const char *name, tutti_gpu_work work) {
-  tutti_gpu_item *item;
-  TUTTI_TRY(tutti_gpu_post(device, TUTTI_MAIN_STREAM, (tutti_gpu_label){.name = name}, &item));
+static tutti_error *enqueue_work(tutti_gpu_device *device, const char *name, tutti_gpu_work work) {
+  tutti_gpu_work_item *item;
+  TUTTI_TRY(tutti_gpu_enqueue(device, TUTTI_MAIN_STREAM, (tutti_gpu_work_tag){.name = name}, &item));
   item->work = work;
   return NULL;
 }
@@ -76,13 +77,14 @@ tutti_error *tutti_gpu_copy(tutti_device *opaque, const char *name, char *to, co
   const tutti_gpu_context *context = &backend->contexts[device->gpu];
   const tutti_gpu_schedule copy = {
       from ? context->copy_channels : context->clear_channels, {(char *)from, to}, .arithmetic = {.element_bytes = 1}};
-  return bytes ? post_work(device, name,
-                           tutti_gpu_schedule_work(copy, (tutti_chunking){bytes, bytes}, channels_for(device, bytes),
-                                                   tutti_gpu_direct_slice(backend)))
+  return bytes ? enqueue_work(device, name,
+                              tutti_gpu_schedule_work(copy, (tutti_chunking){bytes, bytes}, channels_for(device, bytes),
+                                                      tutti_gpu_direct_slice(backend)))
                : NULL;
 }
 
-tutti_error *tutti_gpu_move(tutti_device *opaque, const tutti_thunk *thunk, const void *prepared, char *const *bases) {
+tutti_error *tutti_gpu_run_local_thunk(tutti_device *opaque, const tutti_thunk *thunk, const void *prepared,
+                                       char *const *bases) {
   tutti_gpu_device *device = (tutti_gpu_device *)opaque;
   const int64_t bytes = thunk->outputs[0].size;
   char *to = tutti_slice_address(bases, thunk->outputs[0]);
@@ -93,5 +95,5 @@ tutti_error *tutti_gpu_move(tutti_device *opaque, const tutti_thunk *thunk, cons
                          .transpose = *(const tutti_gpu_transpose *)prepared};
   work.transpose.from = from;
   work.transpose.to = to;
-  return post_work(device, thunk->name, work);
+  return enqueue_work(device, thunk->name, work);
 }

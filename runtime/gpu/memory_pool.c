@@ -1,37 +1,39 @@
+/* A pool of GPU resources: memory, which is carved out of slabs, and streams, events and IPC imports. */
 #include <string.h>
 
 #include "runtime/gpu/context.h"
 #include "tutti/text.h"
 
-enum { ALIGNMENT = 256, SMALLEST_SLAB = 64 << 10, LARGEST_SLAB = 64 << 20 };
+enum { ALIGNMENT = 256, MIN_SLAB_BYTES = 64 << 10, MAX_SLAB_BYTES = 64 << 20 };
 
-typedef struct holding {
+typedef struct resource {
   int gpu;
   bool is_memory;
   int kind; /* Of memory, or of object. */
   void *handle;
   int64_t bytes, used;
   uint64_t owner, slab; /* Not 0 if it is imported. */
-} holding;
+} resource;
 
 tutti_gpu_pool tutti_gpu_pool_create(tutti_gpu *backend) {
-  return (tutti_gpu_pool){backend, g_array_new(FALSE, FALSE, sizeof(holding))};
+  return (tutti_gpu_pool){backend, g_array_new(FALSE, FALSE, sizeof(resource))};
 }
 
-static tutti_error *acquire(tutti_gpu_pool *pool, holding wanted, holding **out_holding) {
+static tutti_error *acquire(tutti_gpu_pool *pool, resource wanted, resource **out_resource) {
   tutti_driver *driver = pool->backend->driver;
-  g_auto(tutti_visit) visit = {0};
-  TUTTI_TRY(tutti_visit_gpu(driver, wanted.gpu, &visit));
+  g_auto(tutti_device_guard) guard = {0};
+  TUTTI_TRY(tutti_device_guard_enter(driver, wanted.gpu, &guard));
   TUTTI_TRY(wanted.is_memory ? driver->ops->allocate(driver, wanted.kind, wanted.bytes, &wanted.handle)
                              : driver->ops->create(driver, wanted.kind, &wanted.handle));
-  g_array_append_val(pool->holdings, wanted);
-  *out_holding = &g_array_index(pool->holdings, holding, pool->holdings->len - 1);
+  g_array_append_val(pool->resources, wanted);
+  *out_resource = &g_array_index(pool->resources, resource, pool->resources->len - 1);
   return NULL;
 }
 
-/* A slab counts as full until it is zeroed. */
-static tutti_error *add_slab(tutti_gpu_pool *pool, int gpu, tutti_memory_kind kind, int64_t bytes, holding **out_slab) {
-  tutti_error *error = acquire(pool, (holding){gpu, true, kind, .bytes = bytes, .used = bytes}, out_slab);
+/* A slab counts as full until it is zeroed, so that a failure leaves no dirty memory to hand out. */
+static tutti_error *add_slab(tutti_gpu_pool *pool, int gpu, tutti_memory_kind kind, int64_t bytes,
+                             resource **out_slab) {
+  tutti_error *error = acquire(pool, (resource){gpu, true, kind, .bytes = bytes, .used = bytes}, out_slab);
   if (error)
     return tutti_surely(tutti_error_prefix(error, "allocating %s %s GPU %d", tutti_bytes_label(bytes).text,
                                            kind == TUTTI_HOST_MEMORY ? "of pinned memory for" : "on", gpu));
@@ -43,81 +45,82 @@ static tutti_error *add_slab(tutti_gpu_pool *pool, int gpu, tutti_memory_kind ki
   return NULL;
 }
 
-/* Drivers allocate slowly, so small requests share slabs, each as large as all before it. */
-tutti_error *tutti_gpu_take(tutti_gpu_pool *pool, int gpu, tutti_memory_kind kind, int64_t bytes, void **out_memory) {
+/* Drivers allocate slowly, so small requests share slabs. Each new slab is as large as all earlier ones together. */
+tutti_error *tutti_gpu_alloc(tutti_gpu_pool *pool, int gpu, tutti_memory_kind kind, int64_t bytes, void **out_memory) {
   bytes = tutti_round_up(MAX(bytes, 1), ALIGNMENT);
-  holding *slab = NULL;
+  resource *slab = NULL;
   int64_t held = 0;
-  for (guint i = 0; i < pool->holdings->len && !slab; i++) {
-    holding *each = &g_array_index(pool->holdings, holding, i);
+  for (guint i = 0; i < pool->resources->len && !slab; i++) {
+    resource *each = &g_array_index(pool->resources, resource, i);
     if (!each->is_memory || each->gpu != gpu || each->kind != (int)kind) continue;
     held += each->bytes;
     if (bytes <= each->bytes - each->used) slab = each;
   }
-  if (!slab) TUTTI_TRY(add_slab(pool, gpu, kind, MAX(bytes, CLAMP(held, SMALLEST_SLAB, LARGEST_SLAB)), &slab));
+  if (!slab) TUTTI_TRY(add_slab(pool, gpu, kind, MAX(bytes, CLAMP(held, MIN_SLAB_BYTES, MAX_SLAB_BYTES)), &slab));
   *out_memory = (char *)slab->handle + slab->used;
   slab->used += bytes;
   return NULL;
 }
 
-static const holding *slab_of(const tutti_gpu_pool *pool, const void *memory) {
-  const holding *slab = (const holding *)pool->holdings->data;
+static const resource *slab_of(const tutti_gpu_pool *pool, const void *memory) {
+  const resource *slab = (const resource *)pool->resources->data;
   while ((uintptr_t)memory - (uintptr_t)slab->handle >= (uintptr_t)slab->bytes) slab++;
   return slab;
 }
 
 const char *tutti_gpu_slab_end(const tutti_gpu_pool *pool, const void *memory) {
-  const holding *slab = slab_of(pool, memory);
+  const resource *slab = slab_of(pool, memory);
   return (const char *)slab->handle + slab->bytes;
 }
 
 tutti_error *tutti_gpu_export_memory(const tutti_gpu_pool *pool, const void *memory, uint64_t owner,
                                      tutti_gpu_export *out_export) {
   tutti_driver *driver = pool->backend->driver;
-  const holding *slab = slab_of(pool, memory);
+  const resource *slab = slab_of(pool, memory);
   *out_export = (tutti_gpu_export){
       .owner = owner, (uintptr_t)slab->handle, (uint64_t)slab->bytes, (uintptr_t)memory - (uintptr_t)slab->handle};
-  g_auto(tutti_visit) visit = {0};
-  TUTTI_TRY(tutti_visit_gpu(driver, slab->gpu, &visit));
+  g_auto(tutti_device_guard) guard = {0};
+  TUTTI_TRY(tutti_device_guard_enter(driver, slab->gpu, &guard));
   return driver->ops->export_memory(driver, slab->handle, &out_export->handle);
 }
 
 tutti_error *tutti_gpu_import_memory(tutti_gpu_pool *pool, int gpu, const tutti_gpu_export *export, void **out_memory) {
   tutti_driver *driver = pool->backend->driver;
-  holding import = {gpu, .owner = export->owner, .slab = export->slab};
-  for (guint i = 0; i < pool->holdings->len; i++) {
-    const holding *each = &g_array_index(pool->holdings, holding, i);
+  resource import = {gpu, .owner = export->owner, .slab = export->slab};
+  for (guint i = 0; i < pool->resources->len; i++) {
+    const resource *each = &g_array_index(pool->resources, resource, i);
     if (each->gpu == gpu && each->owner == import.owner && each->slab == import.slab) import.handle = each->handle;
   }
   if (!import.handle) {
-    g_auto(tutti_visit) visit = {0};
-    TUTTI_TRY(tutti_visit_gpu(driver, gpu, &visit));
+    g_auto(tutti_device_guard) guard = {0};
+    TUTTI_TRY(tutti_device_guard_enter(driver, gpu, &guard));
     TUTTI_TRY(driver->ops->import_memory(driver, &export->handle, &import.handle));
-    g_array_append_val(pool->holdings, import);
+    g_array_append_val(pool->resources, import);
   }
   *out_memory = (char *)import.handle + export->offset;
   return NULL;
 }
 
-tutti_error *tutti_gpu_keep(tutti_gpu_pool *pool, int gpu, const void *data, int64_t bytes, const void **out_copy) {
+tutti_error *tutti_gpu_alloc_copy(tutti_gpu_pool *pool, int gpu, const void *data, int64_t bytes,
+                                  const void **out_copy) {
   void *copy;
-  TUTTI_TRY(tutti_gpu_take(pool, gpu, TUTTI_DEVICE_MEMORY, bytes, &copy));
+  TUTTI_TRY(tutti_gpu_alloc(pool, gpu, TUTTI_DEVICE_MEMORY, bytes, &copy));
   TUTTI_TRY(tutti_gpu_upload(pool->backend, gpu, copy, data, bytes));
   *out_copy = copy;
   return NULL;
 }
 
 tutti_error *tutti_gpu_create(tutti_gpu_pool *pool, int gpu, tutti_object_kind kind, void **out_object) {
-  holding *made;
-  TUTTI_TRY(acquire(pool, (holding){gpu, false, .kind = kind}, &made));
+  resource *made;
+  TUTTI_TRY(acquire(pool, (resource){gpu, false, .kind = kind}, &made));
   *out_object = made->handle;
   return NULL;
 }
 
-static void give_back(tutti_driver *driver, const holding *each) {
-  g_auto(tutti_visit) visit = {0};
-  tutti_error_free(
-      tutti_visit_gpu(driver, each->gpu, &visit)); /* A handle names its GPU, so it is worth trying anyway. */
+static void release_resource(tutti_driver *driver, const resource *each) {
+  g_auto(tutti_device_guard) guard = {0};
+  tutti_error_free(tutti_device_guard_enter(
+      driver, each->gpu, &guard)); /* The handle identifies its GPU, so the release may work anyway. */
   if (each->slab)
     driver->ops->release_import(driver, each->handle);
   else if (each->is_memory)
@@ -127,7 +130,7 @@ static void give_back(tutti_driver *driver, const holding *each) {
 }
 
 void tutti_gpu_pool_clear(tutti_gpu_pool *pool) {
-  for (guint i = pool->holdings->len; i > 0 && !pool->backend->is_stuck; i--)
-    give_back(pool->backend->driver, &g_array_index(pool->holdings, holding, i - 1));
-  g_array_unref(pool->holdings);
+  for (guint i = pool->resources->len; i > 0 && !pool->backend->is_stuck; i--)
+    release_resource(pool->backend->driver, &g_array_index(pool->resources, resource, i - 1));
+  g_array_unref(pool->resources);
 }

@@ -1,3 +1,4 @@
+/* Opens the host back end: its options, its devices' memory, and the thunks that stay on one device. */
 #include "runtime/host/backend.h"
 
 #include <string.h>
@@ -9,11 +10,11 @@
 #include "thunks/eval/transpose.h"
 #include "tutti/text.h"
 
-enum { MOST_DEVICES = 1024 };
+enum { MAX_DEVICES = 1024 };
 
 struct tutti_device_set {
   tutti_host *host;
-  const tutti_local_devices *share;
+  const tutti_local_devices *local;
   GPtrArray *devices;
 };
 
@@ -25,7 +26,7 @@ static char *topology(G_GNUC_UNUSED const tutti_backend *backend, G_GNUC_UNUSED 
 
 static void close_device(gpointer data) {
   tutti_device *device = data;
-  tutti_pool_clear(&device->pool);
+  tutti_host_pool_clear(&device->pool);
   tutti_arena_free(device->arena);
 }
 
@@ -34,18 +35,18 @@ static int64_t spare_bytes(tutti_backend *backend, int devices) {
   return (host->cpu.memory_bytes - host->mapped_bytes) / devices;
 }
 
-static tutti_error *open_device_set(tutti_backend *backend, const tutti_local_devices *share, int64_t bytes_each,
+static tutti_error *open_device_set(tutti_backend *backend, const tutti_local_devices *local, int64_t bytes_each,
                                     tutti_device_set **out_device_set) {
   tutti_host *host = (tutti_host *)backend;
-  const int devices = MAX(share->devices_on_host, 1);
-  if (share->end - share->first > MOST_DEVICES)
+  const int devices = MAX(local->devices_on_host, 1);
+  if (local->end - local->first > MAX_DEVICES)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "the host back end runs at most %d devices, a thread each, not %d",
-                      MOST_DEVICES, share->end - share->first);
+                      MAX_DEVICES, local->end - local->first);
   if (bytes_each > spare_bytes(backend, devices))
     return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers of %s on each of %d devices exceed this machine's %s of memory",
                       tutti_bytes_label(bytes_each).text, devices, tutti_bytes_label(host->cpu.memory_bytes).text);
   *out_device_set = g_new(tutti_device_set, 1);
-  **out_device_set = (tutti_device_set){host, share, g_ptr_array_new_with_free_func(close_device)};
+  **out_device_set = (tutti_device_set){host, local, g_ptr_array_new_with_free_func(close_device)};
   return NULL;
 }
 
@@ -57,17 +58,17 @@ static void close_device_set(tutti_device_set *device_set) {
 static tutti_error *open_device(tutti_device_set *device_set, int index, char **out_bases, tutti_device **out_device) {
   tutti_arena *arena = tutti_arena_create();
   tutti_device *device = *out_device = tutti_arena_new(arena, tutti_device, 1);
-  *device = (tutti_device){device_set->share->plan, device_set->share->limits,
-                           tutti_progress_of(device_set->share->progress_table, index),
-                           tutti_pool_create(device_set->host), .arena = arena};
+  *device = (tutti_device){device_set->local->plan, device_set->local->limits,
+                           tutti_progress_of(device_set->local->progress_table, index),
+                           tutti_host_pool_create(device_set->host), .arena = arena};
   g_ptr_array_add(device_set->devices, device);
   for (int i = 0; i < device->plan->allocation_count; i++)
-    TUTTI_TRY(tutti_pool_take(&device->pool, device->plan->allocations[i], (void **)&out_bases[i]));
+    TUTTI_TRY(tutti_host_alloc(&device->pool, device->plan->allocations[i], (void **)&out_bases[i]));
   return NULL;
 }
 
-static tutti_error *prepare_move(G_GNUC_UNUSED tutti_device *device, G_GNUC_UNUSED const tutti_thunk *thunk,
-                                 const void *data, const void **out_prepared) {
+static tutti_error *prepare_local_thunk(G_GNUC_UNUSED tutti_device *device, G_GNUC_UNUSED const tutti_thunk *thunk,
+                                        const void *data, const void **out_prepared) {
   *out_prepared = data;
   return NULL;
 }
@@ -76,7 +77,7 @@ static bool reaches(G_GNUC_UNUSED const tutti_device *reader, G_GNUC_UNUSED cons
 
 static tutti_error *take_staging(tutti_device *writer, G_GNUC_UNUSED const tutti_device *reader, int64_t bytes,
                                  char **out_memory) {
-  return tutti_pool_take(&writer->pool, bytes, (void **)out_memory);
+  return tutti_host_alloc(&writer->pool, bytes, (void **)out_memory);
 }
 
 static tutti_start_instance stalled_in(const tutti_device *device) { return device->stalled_in; }
@@ -90,8 +91,8 @@ static tutti_error *read_memory(tutti_device *device, void *to, const char *from
   return write_memory(device, to, from, bytes);
 }
 
-static tutti_error *move(G_GNUC_UNUSED tutti_device *device, const tutti_thunk *thunk, const void *prepared,
-                         char *const *bases) {
+static tutti_error *run_local_thunk(G_GNUC_UNUSED tutti_device *device, const tutti_thunk *thunk, const void *prepared,
+                                    char *const *bases) {
   char *to = tutti_slice_address(bases, thunk->outputs[0]);
   const char *from = prepared ? prepared : tutti_slice_address(bases, thunk->inputs[0]);
   if (thunk->kind == TUTTI_THUNK_TRANSPOSE)
@@ -108,7 +109,7 @@ static tutti_error *copy(tutti_device *device, G_GNUC_UNUSED const char *name, c
   return NULL;
 }
 
-/* Nothing is ever only queued. */
+/* The host queues no work, so a run needs no setup and no final wait. */
 static void begin(G_GNUC_UNUSED tutti_device *device) {}
 static tutti_error *end(G_GNUC_UNUSED tutti_device *device) { return NULL; }
 
@@ -122,7 +123,7 @@ static const tutti_backend_ops host_ops = {
     .close_device_set = close_device_set,
     .open_device = open_device,
     .prepare = tutti_host_prepare,
-    .prepare_move = prepare_move,
+    .prepare_move = prepare_local_thunk,
     .reaches = reaches,
     .take_staging = take_staging,
     .stalled_in = stalled_in,
@@ -131,7 +132,7 @@ static const tutti_backend_ops host_ops = {
     .begin = begin,
     .start = tutti_host_start,
     .finish = tutti_host_finish,
-    .move = move,
+    .move = run_local_thunk,
     .copy = copy,
     .wait = tutti_host_wait,
     .end = end,
@@ -142,13 +143,13 @@ static tutti_error *read_tuning(const char *const *texts, tutti_host_tuning *tun
   const int64_t cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
   static const char *const off_on[] = {"off", "on", NULL};
   int simd = true;
-  /* A processor with several cache domains reports their sum, of which a thread sees one. */
+  /* A processor with several cache domains reports their total size, but a thread sees only one of them. */
   *tuning = (tutti_host_tuning){.slot_bytes = 32 << 10,
                                 .ll_flag_bits = 32,
                                 .cache_bytes = cache > 0 ? (int)MIN(cache, ASSUMED_CACHE) : ASSUMED_CACHE,
                                 .flat_schedule = true};
   const tutti_setting settings[] = {
-      {"slot_bytes", &tuning->slot_bytes, TUTTI_LINE_PAIR, 16 << 20, TUTTI_LINE_PAIR, NULL},
+      {"slot_bytes", &tuning->slot_bytes, TUTTI_CACHE_LINE_PAIR, 16 << 20, TUTTI_CACHE_LINE_PAIR, NULL},
       {"ll_flag_bits", &tuning->ll_flag_bits, 5, 32, 1, NULL},
       {"cache_bytes", &tuning->cache_bytes, 0, INT32_MAX, 1, NULL},
       {"simd", &simd, .choices = off_on},

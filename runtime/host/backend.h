@@ -5,12 +5,12 @@
 #include "kernels/host/reduce_copy.h"
 #include "runtime/comm/backend.h"
 
-/* docs/backends.md lists these. Tests shrink them, so that small data takes many slices and flags wrap soon. */
+/* The back end's options. Tests shrink them, so that small data takes many slices and flags wrap soon. */
 typedef struct tutti_host_tuning {
   tutti_isa isa;
-  int slot_bytes; /* Of a FIFO slot on the wire. Large cliques use less. */
+  int slot_bytes; /* Of a FIFO slot, with its flags. Large cliques use less. */
   int ll_flag_bits;
-  int cache_bytes;   /* A collective that touches more than this writes past the cache. */
+  int cache_bytes;   /* A collective that touches more than this bypasses the cache. */
   int flat_schedule; /* If 0, short collectives take the general path too. */
 } tutti_host_tuning;
 

@@ -1,19 +1,19 @@
-/* Binds an algorithm's steps to a communicator's links. */
+/* Binds an algorithm's steps to a host communicator's links, and caches the result. */
 #include "runtime/host/communicator.h"
 #include "runtime/host/flat_schedule.h"
 #include "thunks/algorithms/algorithm.h"
 
 /* One thread serves all of a rank's channels, so more than a few would only spread the data over more FIFOs. */
-enum { MOST_CHANNELS = 4, FULL_SLOT_RANKS = 8, SMALLEST_SLOT = 1024 };
+enum { MAX_CHANNELS = 4, FULL_SLOT_RANKS = 8, MIN_SLOT_BYTES = 1024 };
 
-/* A direct step does as much as this many slots hold before other collectives get a turn. */
+/* A step with direct access handles this many slots' worth of data, and then lets other collectives progress. */
 enum { DIRECT_SLOTS = 8 };
 
 typedef struct binder {
   tutti_communicator *communicator;
   tutti_arena *arena;
   int rank;
-  tutti_cursor *cursor;
+  tutti_coll_task *task;
 } binder;
 
 /* A rank may have FIFOs to all others, so slots shrink as cliques grow. */
@@ -21,11 +21,11 @@ static tutti_fifo_format format_for(const tutti_communicator *communicator, tutt
   const tutti_host_tuning *tuning = &communicator->host->tuning;
   const tutti_conn_set *conn_set = communicator->conn_set;
   size_t slot_bytes = (size_t)(conn_set->has_network ? conn_set->job->tuning.slot_bytes : tuning->slot_bytes);
-  for (int ranks = FULL_SLOT_RANKS; ranks < communicator->key->size && slot_bytes >= 2 * (size_t)SMALLEST_SLOT;
+  for (int ranks = FULL_SLOT_RANKS; ranks < communicator->key->size && slot_bytes >= 2 * (size_t)MIN_SLOT_BYTES;
        ranks *= 2)
     slot_bytes /= 2;
   return (tutti_fifo_format){protocol, UINT32_MAX >> (32 - tuning->ll_flag_bits),
-                             slot_bytes / TUTTI_LINE_PAIR * TUTTI_LINE_PAIR};
+                             slot_bytes / TUTTI_CACHE_LINE_PAIR * TUTTI_CACHE_LINE_PAIR};
 }
 
 static tutti_error *bind_end(const binder *binder, tutti_end end, bool is_source, int channel, tutti_bound_end *bound) {
@@ -35,10 +35,11 @@ static tutti_error *bind_end(const binder *binder, tutti_end end, bool is_source
     return tutti_host_mailbox_between(binder->communicator, end.peer, binder->rank, &bound->mailbox);
   return tutti_host_fifo_between(binder->communicator, is_source ? end.peer : binder->rank,
                                  is_source ? binder->rank : end.peer, channel * TUTTI_MAX_LINKS + end.link,
-                                 &binder->cursor->format, bound);
+                                 &binder->task->format, bound);
 }
 
-/* Stores that bypass the cache are correct anywhere, but slow the next reader. */
+/* Stores that bypass the cache are always correct, but slow down the next reader. So a step keeps its results cached if
+ * a peer or a later step will read them. */
 static void mark_cached_steps(const tutti_lane *lane, int chunks, tutti_bound_step *steps) {
   g_autofree bool *output_is_read = g_new0(bool, chunks);
   for (guint s = lane->steps->len; s-- > 0;)
@@ -55,11 +56,11 @@ static void mark_cached_steps(const tutti_lane *lane, int chunks, tutti_bound_st
 
 static tutti_error *bind_scratch(const binder *binder, const tutti_lane *lane, tutti_bound_end *bound) {
   if (!tutti_lane_uses_scratch(lane)) return NULL;
-  const int64_t place_bytes = (int64_t)binder->cursor->format.slot_bytes;
+  const int64_t slot_bytes = (int64_t)binder->task->format.slot_bytes;
   char *scratch;
-  TUTTI_TRY(tutti_pool_take(&binder->communicator->pool, binder->cursor->chunks * place_bytes, (void **)&scratch));
+  TUTTI_TRY(tutti_host_alloc(&binder->communicator->pool, binder->task->chunks * slot_bytes, (void **)&scratch));
   for (guint i = 0; i < lane->ends->len; i++)
-    if (bound[i].end.buffer == TUTTI_SCRATCH) bound[i].scratch = scratch + bound[i].end.chunk * place_bytes;
+    if (bound[i].end.buffer == TUTTI_SCRATCH) bound[i].scratch = scratch + bound[i].end.chunk * slot_bytes;
   return NULL;
 }
 
@@ -82,10 +83,10 @@ static tutti_error *bind_lane(const binder *binder, const tutti_lane *lane, int 
       TUTTI_TRY(bind_end(binder, ends[i], i < step->sources, channel, &bound[step->first_end + i]));
     }
   }
-  tutti_cursor *cursor = binder->cursor;
-  mark_cached_steps(lane, cursor->chunks, steps);
-  cursor->lanes[cursor->lane_count++] =
-      (tutti_bound_lane){steps, steps + lane->steps->len, steps, channel * cursor->slice_bytes, 0};
+  tutti_coll_task *task = binder->task;
+  mark_cached_steps(lane, task->chunks, steps);
+  task->lanes[task->lane_count++] =
+      (tutti_bound_lane){steps, steps + lane->steps->len, steps, channel * task->slice_bytes, 0};
   return bind_scratch(binder, lane, bound);
 }
 
@@ -101,11 +102,11 @@ static tutti_error *bind_mailboxes(const binder *binder, const GArray *peers, bo
   return NULL;
 }
 
-/* All channels reach the same peers, so one pair of handshakes serves them all. */
+/* All channels have the same peers, so they share one pair of handshakes. */
 static tutti_error *bind_channel(const binder *binder, const tutti_schedule *schedule, int channel) {
   for (int phase = TUTTI_BEFORE; channel == 0 && phase <= TUTTI_AFTER; phase++) {
     const tutti_handshake *handshake = phase == TUTTI_BEFORE ? &schedule->before : &schedule->after;
-    tutti_bound_handshake *bound = &binder->cursor->handshakes[phase];
+    tutti_bound_handshake *bound = &binder->task->handshakes[phase];
     TUTTI_TRY(bind_mailboxes(binder, handshake->signal, false, &bound->signal, &bound->signal_count));
     TUTTI_TRY(bind_mailboxes(binder, handshake->await, true, &bound->await, &bound->await_count));
   }
@@ -113,62 +114,62 @@ static tutti_error *bind_channel(const binder *binder, const tutti_schedule *sch
   return NULL;
 }
 
-static void list_wires(const binder *binder) {
-  tutti_cursor *cursor = binder->cursor;
-  g_autoptr(GHashTable) wires = g_hash_table_new(NULL, NULL);
-  for (const tutti_bound_lane *lane = cursor->lanes; lane < cursor->lanes + cursor->lane_count; lane++)
+static void list_conns(const binder *binder) {
+  tutti_coll_task *task = binder->task;
+  g_autoptr(GHashTable) conns = g_hash_table_new(NULL, NULL);
+  for (const tutti_bound_lane *lane = task->lanes; lane < task->lanes + task->lane_count; lane++)
     for (const tutti_bound_step *step = lane->steps; step < lane->end; step++)
       for (const tutti_bound_end *bound = step->ends; bound < step->ends + step->sources + step->targets; bound++)
-        if (bound->is_wire) g_hash_table_add(wires, bound->wire);
-  g_autofree gpointer *listed = g_hash_table_get_keys_as_array(wires, (guint *)&cursor->wire_count);
-  cursor->wires = tutti_arena_copy(binder->arena, listed, (size_t)cursor->wire_count, sizeof *listed);
+        if (bound->is_conn) g_hash_table_add(conns, bound->conn);
+  g_autofree gpointer *listed = g_hash_table_get_keys_as_array(conns, (guint *)&task->conn_count);
+  task->conns = tutti_arena_copy(binder->arena, listed, (size_t)task->conn_count, sizeof *listed);
 }
 
-/* Only one of a rank's cursors runs at a time, so they share the room. */
-static tutti_error *make_room(tutti_communicator *communicator, int rank, tutti_cursor *cursors, int count) {
+/* A rank runs one task at a time, so its tasks share their temporary arrays. */
+static tutti_error *alloc_temporaries(tutti_communicator *communicator, int rank, tutti_coll_task *tasks, int count) {
   int sources = 1, targets = 1;
-  for (const tutti_cursor *cursor = cursors; cursor < cursors + count; cursor++)
-    for (const tutti_bound_lane *lane = cursor->lanes; lane < cursor->lanes + cursor->lane_count; lane++)
+  for (const tutti_coll_task *task = tasks; task < tasks + count; task++)
+    for (const tutti_bound_lane *lane = task->lanes; lane < task->lanes + task->lane_count; lane++)
       for (const tutti_bound_step *step = lane->steps; step < lane->end; step++) {
         sources = MAX(sources, step->sources);
         targets = MAX(targets, step->targets);
       }
-  cursors->sources = tutti_arena_new(communicator->arenas[rank], const char *, (size_t)sources);
-  cursors->targets = tutti_arena_new(communicator->arenas[rank], char *, (size_t)targets);
-  if (cursors->format.protocol != TUTTI_SIMPLE)
-    TUTTI_TRY(tutti_pool_take(&communicator->pool, sources * cursors->slice_bytes, (void **)&cursors->spare));
-  for (tutti_cursor *cursor = cursors + 1; cursor < cursors + count; cursor++) {
-    cursor->sources = cursors->sources;
-    cursor->targets = cursors->targets;
-    cursor->spare = cursors->spare;
+  tasks->sources = tutti_arena_new(communicator->arenas[rank], const char *, (size_t)sources);
+  tasks->targets = tutti_arena_new(communicator->arenas[rank], char *, (size_t)targets);
+  if (tasks->format.protocol != TUTTI_SIMPLE)
+    TUTTI_TRY(tutti_host_alloc(&communicator->pool, sources * tasks->slice_bytes, (void **)&tasks->bounce));
+  for (tutti_coll_task *task = tasks + 1; task < tasks + count; task++) {
+    task->sources = tasks->sources;
+    task->targets = tasks->targets;
+    task->bounce = tasks->bounce;
   }
   return NULL;
 }
 
-typedef struct route_builder {
+typedef struct bind_context {
   tutti_communicator *communicator;
-  const tutti_host_route *route;
+  const tutti_host_bound_schedule *bound_schedule;
   int channels;
-  tutti_cursor unbound; /* What all cursors begin as. */
-} route_builder;
+  tutti_coll_task unbound; /* The initial value of every task. */
+} bind_context;
 
 static tutti_error *bind_schedule(void *context, const tutti_schedules *schedules, int rank, int root_class,
                                   int channel) {
-  const route_builder *builder = context;
+  const bind_context *builder = context;
   const binder binder = {builder->communicator, builder->communicator->arenas[rank], rank,
-                         builder->route->cursors[rank] + root_class};
+                         builder->bound_schedule->tasks[rank] + root_class};
   if (channel == 0) {
-    *binder.cursor = builder->unbound;
-    binder.cursor->chunks = schedules->chunks;
-    binder.cursor->lanes = tutti_arena_new(binder.arena, tutti_bound_lane, (size_t)builder->channels * TUTTI_MAX_LANES);
+    *binder.task = builder->unbound;
+    binder.task->chunks = schedules->chunks;
+    binder.task->lanes = tutti_arena_new(binder.arena, tutti_bound_lane, (size_t)builder->channels * TUTTI_MAX_LANES);
   }
   TUTTI_TRY(bind_channel(&binder, &schedules->ranks[rank], channel));
-  if (channel == builder->channels - 1) list_wires(&binder);
+  if (channel == builder->channels - 1) list_conns(&binder);
   return NULL;
 }
 
-static tutti_error *build_route(tutti_communicator *communicator, tutti_pattern pattern, tutti_protocol protocol,
-                                int channels, tutti_host_route *route) {
+static tutti_error *bind_local_ranks(tutti_communicator *communicator, tutti_pattern pattern, tutti_protocol protocol,
+                                     int channels, tutti_host_bound_schedule *bound_schedule) {
   const tutti_fifo_format format = format_for(communicator, protocol);
   const bool is_direct = protocol == TUTTI_SIMPLE && tutti_algorithm_is_direct(pattern.algorithm);
   const tutti_conn_set *conn_set = communicator->conn_set;
@@ -176,53 +177,54 @@ static tutti_error *build_route(tutti_communicator *communicator, tutti_pattern 
                                   ? DIRECT_SLOTS * (int64_t)communicator->host->tuning.slot_bytes
                                   : (int64_t)tutti_fifo_payload(&format);
   g_autofree int *memory_of = g_new0(int, pattern.size);
-  route->classes = tutti_arena_new(communicator->arenas[0], tutti_root_classes, (size_t)pattern.size);
-  route->cursors = tutti_arena_new(communicator->arenas[0], tutti_cursor *, (size_t)pattern.size);
+  bound_schedule->classes = tutti_arena_new(communicator->arenas[0], tutti_root_classes, (size_t)pattern.size);
+  bound_schedule->tasks = tutti_arena_new(communicator->arenas[0], tutti_coll_task *, (size_t)pattern.size);
   for (int rank = 0; rank < pattern.size; rank++) {
     while (!tutti_share_memory(conn_set, rank, memory_of[rank])) memory_of[rank]++;
     if (!tutti_is_local_rank(conn_set, rank)) continue;
-    route->classes[rank] = tutti_root_classes_find(communicator->arenas[rank], &pattern, channels, rank);
-    route->cursors[rank] =
-        tutti_arena_new(communicator->arenas[rank], tutti_cursor, (size_t)route->classes[rank].count);
+    bound_schedule->classes[rank] = tutti_root_classes_find(communicator->arenas[rank], &pattern, channels, rank);
+    bound_schedule->tasks[rank] =
+        tutti_arena_new(communicator->arenas[rank], tutti_coll_task, (size_t)bound_schedule->classes[rank].count);
   }
   pattern.memory_of = is_direct ? memory_of : NULL;
-  route_builder builder = {communicator,
-                           route,
-                           channels,
-                           {.format = format, .slice_bytes = slice_bytes, .stride_bytes = channels * slice_bytes}};
-  TUTTI_TRY(tutti_bind_schedules(pattern, channels, route->classes, bind_schedule, &builder));
+  bind_context builder = {communicator,
+                          bound_schedule,
+                          channels,
+                          {.format = format, .slice_bytes = slice_bytes, .stride_bytes = channels * slice_bytes}};
+  TUTTI_TRY(tutti_bind_schedules(pattern, channels, bound_schedule->classes, bind_schedule, &builder));
   for (int rank = 0; rank < pattern.size; rank++)
-    if (route->cursors[rank])
-      TUTTI_TRY(make_room(communicator, rank, route->cursors[rank], route->classes[rank].count));
+    if (bound_schedule->tasks[rank])
+      TUTTI_TRY(
+          alloc_temporaries(communicator, rank, bound_schedule->tasks[rank], bound_schedule->classes[rank].count));
   return tutti_conn_set_settle(communicator->conn_set);
 }
 
-/* More sockets gain one thread nothing, while more queue pairs can use more adapters. */
-tutti_error *tutti_host_find_route(tutti_call *call, const tutti_host_route **out_route) {
+/* One thread gains nothing from more TCP sockets, but more queue pairs can use more adapters. */
+tutti_error *tutti_host_get_bound_schedule(tutti_call *call, const tutti_host_bound_schedule **out_schedule) {
   tutti_communicator *communicator = call->communicator;
   const tutti_collective *collective = call->collective;
-  const int channels = MIN(collective->channels, communicator->conn_set->has_tcp ? 1 : MOST_CHANNELS);
+  const int channels = MIN(collective->channels, communicator->conn_set->has_tcp ? 1 : MAX_CHANNELS);
   const tutti_protocol protocol = communicator->conn_set->has_network ? TUTTI_SIMPLE : collective->protocol;
   if (protocol != collective->protocol) call->why_simple = TUTTI_NETWORK_IS_SIMPLE;
   g_autoptr(GBytes) key = tutti_call_identity(call, protocol, channels);
-  *out_route = g_hash_table_lookup(communicator->routes, key);
-  if (*out_route) return NULL;
+  *out_schedule = g_hash_table_lookup(communicator->bound_schedules, key);
+  if (*out_schedule) return NULL;
 
-  tutti_host_route *route = tutti_arena_new(communicator->arenas[0], tutti_host_route, 1);
-  TUTTI_TRY(build_route(communicator, call->pattern, protocol, channels, route));
-  g_hash_table_insert(communicator->routes, g_steal_pointer(&key), route);
-  *out_route = route;
+  tutti_host_bound_schedule *bound_schedule = tutti_arena_new(communicator->arenas[0], tutti_host_bound_schedule, 1);
+  TUTTI_TRY(bind_local_ranks(communicator, call->pattern, protocol, channels, bound_schedule));
+  g_hash_table_insert(communicator->bound_schedules, g_steal_pointer(&key), bound_schedule);
+  *out_schedule = bound_schedule;
   return NULL;
 }
 
-const tutti_move *tutti_host_sprint(tutti_communicator *communicator, int rank, tutti_cursor *cursor,
-                                    const tutti_pass *pass) {
-  if (pass->scaled_sum || !communicator->host->tuning.flat_schedule) return NULL;
-  const int64_t identity[] = {(intptr_t)cursor, pass->chunk_bytes, pass->total_bytes};
+const tutti_flat_op *tutti_host_get_flat_schedule(tutti_communicator *communicator, int rank, tutti_coll_task *task,
+                                                  const tutti_coll_args *args) {
+  if (args->scaled_sum || !communicator->host->tuning.flat_schedule) return NULL;
+  const int64_t identity[] = {(intptr_t)task, args->chunk_bytes, args->total_bytes};
   g_autoptr(GBytes) key = g_bytes_new(identity, sizeof identity);
-  const tutti_move *sprint = g_hash_table_lookup(communicator->sprints, key);
-  if (sprint) return sprint;
-  sprint = tutti_sprint_create(communicator->arenas[rank], cursor, pass);
-  if (sprint) g_hash_table_insert(communicator->sprints, g_steal_pointer(&key), (void *)sprint);
-  return sprint;
+  const tutti_flat_op *flat_schedule = g_hash_table_lookup(communicator->flat_schedules, key);
+  if (flat_schedule) return flat_schedule;
+  flat_schedule = tutti_flat_schedule_create(communicator->arenas[rank], task, args);
+  if (flat_schedule) g_hash_table_insert(communicator->flat_schedules, g_steal_pointer(&key), (void *)flat_schedule);
+  return flat_schedule;
 }

@@ -1,8 +1,8 @@
-/* One rank's schedule, bound to real links, and how far it has come. A cursor never blocks. */
+/* A collective task, as in UCC: one rank's steps, bound to links, and its position in them. No call blocks. */
 #ifndef TUTTI_RUNTIME_HOST_COLL_TASK_H
 #define TUTTI_RUNTIME_HOST_COLL_TASK_H
 
-#include "runtime/host/link.h"
+#include "runtime/host/fifo_and_mailbox.h"
 #include "runtime/transport/conn.h"
 #include "thunks/algorithms/steps.h"
 
@@ -10,51 +10,51 @@ typedef struct tutti_extent {
   int64_t offset, bytes;
 } tutti_extent;
 
-/* Where a ragged all-to-all's chunks lie. Each has an entry for each rank. */
+/* The chunks of a ragged all-to-all. Each array has an entry for each rank. */
 typedef struct tutti_chunk_table {
   tutti_extent *own[2];       /* By buffer. */
-  int64_t *peer_input_offset; /* Of our chunk in that rank's input. */
+  int64_t *peer_input_offset; /* Of this rank's chunk in that rank's input. */
 } tutti_chunk_table;
 
-typedef struct tutti_move tutti_move;
+typedef struct tutti_flat_op tutti_flat_op;
 
-/* The data of one run of a schedule. */
-typedef struct tutti_pass {
+/* The arguments of one execution of a task. */
+typedef struct tutti_coll_args {
   char *buffers[2];
   int64_t chunk_bytes;            /* Of the longest chunk. */
-  int64_t total_bytes;            /* Chunks follow each other up to here, so the last ones may be short or empty. */
-  const tutti_chunk_table *table; /* If not NULL, it says where they are instead. */
-  tutti_fold_kernel *reduce, *copy;
-  tutti_scaling_kernel *scaled_sum; /* NULL if nothing is scaled. */
+  int64_t total_bytes;            /* Chunks are contiguous and end here, so the last may be short or empty. */
+  const tutti_chunk_table *table; /* If not NULL, it locates the chunks instead. */
+  tutti_reduce_copy_fn *reduce, *copy;
+  tutti_scaled_sum_fn *scaled_sum; /* NULL if nothing is scaled. */
   tutti_scale scale;
-  uint32_t mark;
+  uint32_t signature;
   bool bypass_cache;
-  const tutti_move *sprint; /* NULL, or moves to make in place of the steps. */
-} tutti_pass;
+  const tutti_flat_op *flat_schedule; /* If not NULL, it runs instead of the steps. */
+} tutti_coll_args;
 
 typedef struct tutti_bound_end {
   tutti_end end;
-  bool is_wire;
+  bool is_conn;
   union {
     tutti_host_fifo *fifo;
-    tutti_wire *wire;       /* In place of a FIFO. */
-    tutti_mailbox *mailbox; /* The peer's, which tells where its buffers are. */
-    char *scratch;          /* The place of every slice of the chunk. */
+    tutti_wire *conn;       /* To a rank that shares no memory. */
+    tutti_mailbox *mailbox; /* Gives the addresses of the peer's buffers. */
+    char *scratch;          /* Every slice of the chunk reuses it. */
   };
 } tutti_bound_end;
 
 typedef struct tutti_bound_step {
   const tutti_bound_end *ends;
   int sources, targets;
-  tutti_end measure; /* The local end that gives the step its length. */
+  tutti_end length_from; /* The local end that gives the step its length. */
   bool completes;
-  bool stays_cached;    /* What it writes will soon be read, by a peer or by a later step. */
+  bool stays_cached;    /* A peer or a later step will soon read what it writes. */
   const bool *is_input; /* For each source. */
 } tutti_bound_step;
 
 typedef struct tutti_bound_lane {
   const tutti_bound_step *steps, *end, *next;
-  int64_t first_offset, offset; /* Of the slice within each chunk. Channels take slices in turn. */
+  int64_t first_offset, offset; /* Of the slice within each chunk. Channels interleave their slices. */
 } tutti_bound_lane;
 
 typedef struct tutti_bound_handshake {
@@ -62,42 +62,44 @@ typedef struct tutti_bound_handshake {
   tutti_bound_end *signal, *await;
 } tutti_bound_handshake;
 
-typedef struct tutti_cursor {
+typedef struct tutti_coll_task {
   tutti_fifo_format format;
   int chunks;
   int64_t slice_bytes, stride_bytes;
   tutti_bound_handshake handshakes[2];
   int lane_count;
   tutti_bound_lane *lanes;
-  const char **sources; /* These three are room for the widest step. */
+  const char **sources; /* These three are large enough for the widest step. */
   char **targets;
-  char *spare; /* For data that has no other place: unpacked lines, or a result that only goes on a wire. */
-  int wire_count;
-  tutti_wire **wires;
+  char *bounce; /* For unpacked LL data, or a result that is only sent on a connection. */
+  int conn_count;
+  tutti_wire **conns;
 
-  enum { TUTTI_CURSOR_OPENING, TUTTI_CURSOR_STEPPING, TUTTI_CURSOR_CLOSING, TUTTI_CURSOR_DONE } stage;
-  int signals_taken;
-  const tutti_move *next_move; /* Of a sprint. */
-  char *buffers[2];            /* The pass's, where a sprint's moves find them. */
-  int awaited_rank;            /* Whom it last found itself waiting for. */
-  uint32_t other_mark;         /* Not 0 once that rank has proved to be in another collective. */
-  const tutti_wire *broken_wire;
-} tutti_cursor;
+  enum { TUTTI_COLL_HANDSHAKE_BEFORE, TUTTI_COLL_STEPS, TUTTI_COLL_HANDSHAKE_AFTER, TUTTI_COLL_DONE } stage;
+  int signals_received;
+  const tutti_flat_op *next_op; /* Of a flat schedule. */
+  char *buffers[2];             /* A copy of the arguments' buffers, for a flat schedule. */
+  int awaited_rank;             /* The rank that it last waited for. */
+  uint32_t other_signature;     /* Not 0 if that rank is in a different collective. */
+  const tutti_wire *failed_conn;
+} tutti_coll_task;
 
 static inline bool tutti_is_fifo(const tutti_bound_end *bound) { return bound->end.kind == TUTTI_END_FIFO; }
 
-static inline int64_t tutti_chunk_length(const tutti_pass *pass, tutti_end end) {
-  if (pass->table) return pass->table->own[end.buffer][end.chunk].bytes;
-  return MIN(pass->chunk_bytes, pass->total_bytes - end.chunk * pass->chunk_bytes);
+static inline int64_t tutti_chunk_length(const tutti_coll_args *args, tutti_end end) {
+  if (args->table) return args->table->own[end.buffer][end.chunk].bytes;
+  return MIN(args->chunk_bytes, args->total_bytes - end.chunk * args->chunk_bytes);
 }
 
-static inline bool tutti_cursor_agrees(tutti_cursor *cursor, const tutti_pass *pass, uint32_t mark) {
-  if (mark != pass->mark) cursor->other_mark = mark | 1;
-  return mark == pass->mark;
+/* Returns whether a peer's signature is this collective's. The task keeps one that is not, for the error message. */
+static inline bool tutti_coll_task_check_signature(tutti_coll_task *task, const tutti_coll_args *args,
+                                                   uint32_t signature) {
+  if (signature != args->signature) task->other_signature = signature | 1;
+  return signature == args->signature;
 }
 
-void tutti_cursor_begin(tutti_cursor *cursor, const tutti_pass *pass);
-/* Does what can be done now, up to a slice in each lane, and says whether that was anything. */
-bool tutti_cursor_advance(tutti_cursor *cursor, const tutti_pass *pass);
+void tutti_coll_task_post(tutti_coll_task *task, const tutti_coll_args *args);
+/* Runs the steps that are ready, up to one slice in each lane. Returns whether it made progress. */
+bool tutti_coll_task_progress(tutti_coll_task *task, const tutti_coll_args *args);
 
 #endif

@@ -1,18 +1,20 @@
-/* A short pass, worked out beforehand as a flat list of moves. The cursor decides anew at each step how long it is and
- * where its ends are, which takes longer than a cache line does to reach a peer. Both do the same to the links, so
- * each rank chooses for itself. */
+/* The fast path for short collectives: a task's steps, precompiled into a flat list of operations.
+ *
+ * The general path computes each step's length and addresses as it goes, which takes longer than sending a cache line
+ * to a peer. Both paths use the links in the same way, so each rank chooses independently. */
 #ifndef TUTTI_RUNTIME_HOST_FLAT_SCHEDULE_H
 #define TUTTI_RUNTIME_HOST_FLAT_SCHEDULE_H
 
 #include "base/arena.h"
 #include "runtime/host/coll_task.h"
 
-/* NULL unless the pass is one slice of one lane, has few steps, writes no zeros, and uses direct access or LL128.
- * The list serves all passes of this cursor that are cut alike, scale nothing and have no chunk table. */
-const tutti_move *tutti_sprint_create(tutti_arena *arena, tutti_cursor *cursor, const tutti_pass *pass);
+/* Returns NULL unless the task has one lane with few steps, the data fits one slice, no step writes zeros, and all
+ * links use direct access or LL128. The list is valid for all arguments with the same chunk sizes, no scaling and no
+ * chunk table. */
+const tutti_flat_op *tutti_flat_schedule_create(tutti_arena *arena, tutti_coll_task *task, const tutti_coll_args *args);
 
-void tutti_sprint_begin(tutti_cursor *cursor, const tutti_pass *pass);
-/* As tutti_cursor_advance(), but it looks that many more times for a peer before it gives up. */
-bool tutti_sprint_advance(tutti_cursor *cursor, const tutti_pass *pass, int patience);
+void tutti_flat_schedule_post(tutti_coll_task *task, const tutti_coll_args *args);
+/* Like tutti_coll_task_progress(), but polls a peer up to `spin_count` more times before it returns. */
+bool tutti_flat_schedule_progress(tutti_coll_task *task, const tutti_coll_args *args, int spin_count);
 
 #endif

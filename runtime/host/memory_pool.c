@@ -1,3 +1,4 @@
+/* A bump allocator over anonymous mappings, or over the heap that a host's processes share. */
 #include "runtime/host/memory_pool.h"
 
 #include <errno.h>
@@ -7,10 +8,10 @@
 #include "runtime/transport/shared_heap.h"
 #include "tutti/text.h"
 
-enum { SMALLEST_MAPPING = 64 << 10 };
+enum { MIN_MAPPING_BYTES = 64 << 10 };
 
-tutti_pool tutti_pool_create(tutti_host *host) {
-  return (tutti_pool){.host = host, .mappings = g_array_new(FALSE, FALSE, sizeof(tutti_heap_block))};
+tutti_host_pool tutti_host_pool_create(tutti_host *host) {
+  return (tutti_host_pool){.host = host, .mappings = g_array_new(FALSE, FALSE, sizeof(tutti_heap_block))};
 }
 
 static tutti_error *map(const tutti_host *host, int64_t bytes, tutti_heap_block *out_block) {
@@ -21,8 +22,8 @@ static tutti_error *map(const tutti_host *host, int64_t bytes, tutti_heap_block 
   return tutti_fail(TUTTI_ERROR_RESOURCE, "cannot map %s: %s", tutti_bytes_label(bytes).text, g_strerror(errno));
 }
 
-/* Both calls are only hints. For shared memory most systems ignore the first, but will collapse a page that has begun
- * to be used. That takes the memory at once, and near this thread rather than the device's. */
+/* Both calls are only hints. For shared memory most systems ignore MADV_HUGEPAGE, but will collapse a page that has
+ * been touched. That commits the memory at once, on this thread's NUMA node rather than the device's. */
 static void ask_for_huge_pages(const tutti_host *host, char *start, int64_t bytes) {
   enum { COLLAPSE = 25 }; /* MADV_COLLAPSE, of Linux 6.1. */
   madvise(start, (size_t)bytes, MADV_HUGEPAGE);
@@ -32,12 +33,12 @@ static void ask_for_huge_pages(const tutti_host *host, char *start, int64_t byte
   }
 }
 
-static tutti_error *grow(tutti_pool *pool, int64_t needed) {
+static tutti_error *grow(tutti_host_pool *pool, int64_t needed) {
   tutti_host *host = pool->host;
   const bool is_huge = needed >= TUTTI_HUGE_PAGE;
   /* Mappings double at first, which keeps their number low without wasting much on a small clique. */
   const int64_t bytes = is_huge ? tutti_round_up(needed, TUTTI_HUGE_PAGE) + TUTTI_HUGE_PAGE
-                                : MAX(needed, (int64_t)SMALLEST_MAPPING << MIN(pool->mappings->len, 10));
+                                : MAX(needed, (int64_t)MIN_MAPPING_BYTES << MIN(pool->mappings->len, 10));
   if (bytes > host->cpu.memory_bytes - host->mapped_bytes)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "buffers and FIFOs need more than this machine's %s of memory",
                       tutti_bytes_label(host->cpu.memory_bytes).text);
@@ -52,8 +53,8 @@ static tutti_error *grow(tutti_pool *pool, int64_t needed) {
   return NULL;
 }
 
-tutti_error *tutti_pool_take(tutti_pool *pool, int64_t bytes, void **out_memory) {
-  bytes = tutti_round_up(MAX(bytes, 1), TUTTI_LINE_PAIR);
+tutti_error *tutti_host_alloc(tutti_host_pool *pool, int64_t bytes, void **out_memory) {
+  bytes = tutti_round_up(MAX(bytes, 1), TUTTI_CACHE_LINE_PAIR);
   if (bytes > pool->left) TUTTI_TRY(grow(pool, bytes));
   *out_memory = pool->next;
   pool->next += bytes;
@@ -61,7 +62,7 @@ tutti_error *tutti_pool_take(tutti_pool *pool, int64_t bytes, void **out_memory)
   return NULL;
 }
 
-void tutti_pool_clear(tutti_pool *pool) {
+void tutti_host_pool_clear(tutti_host_pool *pool) {
   for (guint i = 0; i < pool->mappings->len; i++) {
     const tutti_heap_block each = g_array_index(pool->mappings, tutti_heap_block, i);
     if (pool->host->heap)

@@ -1,4 +1,5 @@
-/* The passes of a ragged all-to-all, as kernels/ragged.h describes them. */
+/* The tasks of a ragged all-to-all on the host: one exchanges the tables, and then one moves each update.
+ * kernels/ragged.h describes the method. */
 #ifndef TUTTI_RUNTIME_HOST_RAGGED_ALL_TO_ALL_H
 #define TUTTI_RUNTIME_HOST_RAGGED_ALL_TO_ALL_H
 
@@ -6,11 +7,11 @@
 
 typedef struct tutti_ragged tutti_ragged;
 
-/* It lives in `pool`, since its tables grow with the program's. */
-TUTTI_MUST_USE tutti_error *tutti_ragged_create(tutti_pool *pool, const tutti_thunk *thunk, int ranks,
-                                                tutti_ragged **out_ragged, int64_t *out_passes);
-/* Sets the buffers and chunks of pass `index`, once those before it are done. Fails if the tables are wrong. */
-TUTTI_MUST_USE tutti_error *tutti_ragged_pass(tutti_ragged *ragged, char *const *bases, int64_t index,
-                                              tutti_pass *pass);
+/* It is allocated from `pool`, because the size of its tables depends on the program. */
+TUTTI_MUST_USE tutti_error *tutti_ragged_create(tutti_host_pool *pool, const tutti_thunk *thunk, int ranks,
+                                                tutti_ragged **out_ragged, int64_t *out_task_count);
+/* Sets the buffers and chunks of task `index`, once the earlier tasks are done. Fails if the tables are invalid. */
+TUTTI_MUST_USE tutti_error *tutti_ragged_task_args(tutti_ragged *ragged, char *const *bases, int64_t index,
+                                                   tutti_coll_args *args);
 
 #endif

@@ -39,7 +39,7 @@ static tutti_plan *plan_every_type(tutti_reducer reducer, int64_t bytes, tutti_p
   return plan_by(text->str, RANKS, TUTTI_ONE_SHOT, protocol, 2);
 }
 
-/* kernels_test holds the portable kernels against exact arithmetic. */
+/* kernels_test checks the portable kernels against exact arithmetic. */
 static void check_reducer(tutti_runtime *runtime, tutti_reducer reducer, int64_t bytes, tutti_protocol protocol) {
   g_autoptr(tutti_plan) plan = plan_every_type(reducer, bytes, protocol);
   g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
@@ -55,7 +55,7 @@ static void check_reducer(tutti_runtime *runtime, tutti_reducer reducer, int64_t
     }
     wanted[i] = tutti_arena_alloc(arena, (size_t)info.bytes, 1);
     tutti_reduce_kernel(TUTTI_ISA_PORTABLE, info.type, reducer)(
-        &(tutti_fold){inputs, &wanted[i], RANKS, 1, (size_t)info.bytes, false}, 0);
+        &(tutti_reduce_copy_args){inputs, &wanted[i], RANKS, 1, (size_t)info.bytes, false}, 0);
   }
   assert_ok(tutti_executable_run(executable, 1, NULL));
   for (int i = 0; i < plan->output_count; i++) assert_output(executable, i, i % RANKS, wanted[i]);
@@ -157,7 +157,7 @@ static void test_scales_round_as_promised(const subject *subject) {
       check_rounding_of_scales(runtime, types[i], protocol);
 }
 
-/* Rank r has (r + 1) * i at index i. `factors` has what each rank's result is to its index in the whole. */
+/* Rank r has (r + 1) * i at index i. Its result at index i of the whole array must be factors[r] * i. */
 static void check_scaled_once(tutti_runtime *runtime, const char *attributes, const float *factors,
                               tutti_algorithm algorithm, tutti_protocol protocol) {
   enum { FOUR_AND_ONE = 5, COUNT = FOUR_AND_ONE * 90 };

@@ -72,21 +72,22 @@ static void test_aliases_and_mistakes(const subject *subject) {
     assert_fails(tutti_executable_bind_input(executable, 0, 0, own + 1, TUTTI_ON_DEVICE, NULL), "aligned to 16 bytes");
 }
 
-/* The inputs arrive behind slow work in the streams, and nothing here waits for that. Taking memory could. */
+/* Copies the inputs behind slow work in the streams, without waiting. It allocates first, because allocating could
+ * wait. */
 static void feed_late(tutti_gpu_pool *pool, void *const *streams, void *memory[][4]) {
   enum { SLOW_BYTES = 32 << 20 };
   tutti_driver *driver = pool->backend->driver;
   void *slow[DEVICES], *pinned[DEVICES];
   for (int device = 0; device < DEVICES; device++) {
     const int gpu = tutti_gpu_of(pool->backend, device);
-    assert_ok(tutti_gpu_take(pool, gpu, TUTTI_DEVICE_MEMORY, SLOW_BYTES, &slow[device]));
-    assert_ok(tutti_gpu_take(pool, gpu, TUTTI_HOST_MEMORY, BYTES, &pinned[device]));
+    assert_ok(tutti_gpu_alloc(pool, gpu, TUTTI_DEVICE_MEMORY, SLOW_BYTES, &slow[device]));
+    assert_ok(tutti_gpu_alloc(pool, gpu, TUTTI_HOST_MEMORY, BYTES, &pinned[device]));
     fill(pinned[device], device, 1);
   }
   for (int device = 0; device < DEVICES; device++) {
     const int gpu = tutti_gpu_of(pool->backend, device);
-    g_auto(tutti_visit) visit = {0};
-    assert_ok(tutti_visit_gpu(driver, gpu, &visit));
+    g_auto(tutti_device_guard) guard = {0};
+    assert_ok(tutti_device_guard_enter(driver, gpu, &guard));
     for (int i = 0; i < 4; i++) assert_ok(driver->ops->zero(driver, streams[gpu], slow[device], SLOW_BYTES));
     assert_ok(driver->ops->copy(driver, streams[gpu], memory[device][3], pinned[device], BYTES));
   }
@@ -98,14 +99,14 @@ static void test_device_memory_and_streams(const subject *subject) {
   g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
   tutti_gpu *backend = (tutti_gpu *)runtime->backend;
   tutti_gpu_pool pool = tutti_gpu_pool_create(backend);
-  void *streams[TUTTI_MOST_GPUS] = {0}, *memory[DEVICES][4];
+  void *streams[TUTTI_MAX_GPUS] = {0}, *memory[DEVICES][4];
   for (int device = 0; device < DEVICES; device++) {
     const int gpu = tutti_gpu_of(backend, device);
     if (!streams[gpu]) assert_ok(tutti_gpu_create(&pool, gpu, TUTTI_STREAM, &streams[gpu]));
     assert_ok(tutti_executable_use_stream(executable, gpu, streams[gpu]));
     for (int i = 0; i < 4; i++) {
       bool is_copied;
-      assert_ok(tutti_gpu_take(&pool, gpu, TUTTI_DEVICE_MEMORY, BYTES, &memory[device][i]));
+      assert_ok(tutti_gpu_alloc(&pool, gpu, TUTTI_DEVICE_MEMORY, BYTES, &memory[device][i]));
       assert_ok((i < 3 ? tutti_executable_bind_output : tutti_executable_bind_input)(
           executable, i % 3, device, memory[device][i], TUTTI_ON_DEVICE, &is_copied));
       g_assert_false(is_copied);

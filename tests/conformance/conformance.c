@@ -1,3 +1,4 @@
+/* Registers the conformance cases, and runs each in one process or across a job. */
 #include "tests/conformance/conformance.h"
 
 typedef struct bound_case {

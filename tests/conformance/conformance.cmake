@@ -2,12 +2,12 @@
 tutti_test_program(conformance/conformance)
 tutti_seed_count(seeds 600 200 80)
 tutti_add_test(conformance/host runtime conformance_test host --seeds ${seeds})
-set(effort --seeds 100 --most-ranks 16 --large-bytes 1000000)
+set(sizes --seeds 100 --most-ranks 16 --large-bytes 1000000)
 if(TUTTI_SANITIZE) # There each of the emulation's many threads is costly.
-  set(effort --seeds 20 --most-ranks 8 --large-bytes 200000)
+  set(sizes --seeds 20 --most-ranks 8 --large-bytes 200000)
   set(only -p /simt/random-programs -p /simt/rounds-outgrow-fifos -p /simt/ll-flags-wrap)
 endif()
-tutti_add_test(conformance/simt runtime conformance_test simt ${effort})
+tutti_add_test(conformance/simt runtime conformance_test simt ${sizes})
 foreach(machine "wave=32 waves=2 line_bytes=128" "wave=64 line_bytes=64 gpus=2")
   string(REGEX MATCH "[0-9]+" wave ${machine})
   tutti_add_test(conformance/simt-wave${wave} "runtime;long" conformance_test simt ${only} --first-seed ${wave}000 --seeds 5

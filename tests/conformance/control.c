@@ -117,7 +117,7 @@ static const program_case cases[] = {
 };
 /* clang-format on */
 
-static void test_poison_shows_a_life_cut_short(const subject *subject) {
+static void test_poison_detects_a_short_live_range(const subject *subject) {
   g_autoptr(tutti_plan) plan = plan_program("e { " ME "a = add(me, one) b = negate(a) }", 2, 1, NULL);
   g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
   g_autofree char *right = results_of(runtime, plan);
@@ -142,6 +142,6 @@ static void test_endless_loop_can_be_aborted(const subject *subject) {
 
 void add_control_tests(const subject *subject) {
   add_program_cases(subject, "control", cases, G_N_ELEMENTS(cases));
-  add_case(subject, "control/poison-shows-a-life-cut-short", test_poison_shows_a_life_cut_short);
+  add_case(subject, "control/poison-detects-a-short-live-range", test_poison_detects_a_short_live_range);
   add_case(subject, "control/endless-loop-can-be-aborted", test_endless_loop_can_be_aborted);
 }

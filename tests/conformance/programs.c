@@ -1,3 +1,4 @@
+/* Runs a table of small programs, and compares their results as text. */
 #include "tests/conformance/programs.h"
 
 #include "tests/support/poison.h"

@@ -82,7 +82,7 @@ static void compare(const random_collective *c, const random_array *wanted, int 
               tutti_type_load(wanted->type, wanted->data[device] + i * size), context);
 }
 
-/* Gives how many pairs of devices a transport joined. */
+/* Returns how many pairs of devices a transport connected. */
 static int try_seed(const subject *subject, guint32 seed) {
   g_autoptr(GRand) random = g_rand_new_with_seed(seed);
   g_autoptr(tutti_arena) arena = tutti_arena_create();

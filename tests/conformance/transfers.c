@@ -56,7 +56,7 @@ static const program_case cases[] = {
      "x = get-tuple-element(w), index=1 }", "recv send", "0 | 2 | 3"},
     {"never-valid", 2, "e { " ME "k = after-all() s = send(one, k)" XLA("{0,1}", ", _xla_send_recv_validation=`invalid`")
      "f = send-done(s) ROOT x = copy(me) }", "send", "0 | 1"},
-    {"more-sends-than-parcels", 2,
+    {"more-sends-than-slots", 2,
      "give { x = s32[] parameter(0) s = send(x)" ON(0, "{0,1}") "f = send-done(s) one = s32[] constant(1) y = add(x, one) }"
      "take { x = s32[] parameter(0) r = s32[] recv()" ON(0, "{0,1}") "d = recv-done(r) t = add(x, x) y = add(t, d) }"
      "never { x = s32[] parameter(0) n = pred[] constant(false) }"

@@ -89,7 +89,7 @@ static void test_bulk_on_every_channel(const subject *subject) {
     }
 }
 
-/* Takes the plan. */
+/* Takes ownership of the plan. */
 static void check_on_small_nodes(tutti_runtime *runtime, tutti_plan *given) {
   g_autoptr(tutti_plan) plan = given;
   plan->devices_per_node = 2;
@@ -115,7 +115,7 @@ static void test_rounds_outgrow_fifos(const subject *subject) {
     }
 }
 
-/* A long message meets the words of the last one under the same flag, once there have been 31 short ones between. */
+/* After 31 short messages, a long one has the same flag as the stale words of the previous long one. */
 static void test_ll_flags_wrap(const subject *subject) {
   enum { FLAGS = 32, ROUNDS = 6 };
   g_autoptr(tutti_runtime) runtime = open_subject(subject, "slot_bytes=65536 ll_flag_bits=5");

@@ -1,4 +1,4 @@
-/* A double of libcuda. As in the real one, a call that gives something back does so even if it reports a failure. */
+/* A double of libcuda. As in the real one, a call that releases a resource does so even if it reports a failure. */
 #include <cuda.h>
 #include <elf.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 
 enum { MULTIPROCESSORS = 132, BLOCKS_EACH = 2, DEEPEST = 4, FIRST_DEVICE = 50 /* So that an ordinal is no device. */ };
 
-static thing *contexts[DOUBLE_MOST_GPUS];
+static resource *contexts[DOUBLE_MAX_GPUS];
 static _Thread_local int stack[DEEPEST], depth;
 static bool is_started;
 
@@ -25,8 +25,8 @@ static int current(void) {
   return stack[depth - 1];
 }
 
-static thing *own(thing_kind kind, const void *handle) {
-  thing *found = double_find(kind, handle);
+static resource *own(resource_kind kind, const void *handle) {
+  resource *found = double_find(kind, handle);
   REQUIRE(found->gpu == current());
   return found;
 }
@@ -87,7 +87,7 @@ CUresult cuDeviceCanAccessPeer(int *canAccessPeer, CUdevice dev, CUdevice peerDe
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
-  thing **context = &contexts[dev - FIRST_DEVICE];
+  resource **context = &contexts[dev - FIRST_DEVICE];
   MAY_FAIL();
   if (*context)
     (*context)->references++;
@@ -98,7 +98,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice dev) {
-  thing **context = &contexts[dev - FIRST_DEVICE];
+  resource **context = &contexts[dev - FIRST_DEVICE];
   REQUIRE(*context && depth == 0);
   if (--(*context)->references == 0) g_clear_pointer(context, double_destroy);
   return OUTCOME();
@@ -134,15 +134,15 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
   const size_t bytes = is_ptx ? strlen(image) : header->e_shoff;
   REQUIRE(memmem(image, bytes, target, strlen(target)));
   MAY_FAIL();
-  thing *made = double_create(MODULE, current(), bytes);
-  made->inside = (void *)image;
+  resource *made = double_create(MODULE, current(), bytes);
+  made->payload = (void *)image;
   *module = (CUmodule)made;
   return CUDA_SUCCESS;
 }
 
 CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name) {
-  thing *found = own(MODULE, hmod);
-  REQUIRE(memmem(found->inside, found->bytes, name, strlen(name)));
+  resource *found = own(MODULE, hmod);
+  REQUIRE(memmem(found->payload, found->bytes, name, strlen(name)));
   found->is_used = true;
   *hfunc = (CUfunction)found;
   return OUTCOME();
@@ -155,7 +155,7 @@ CUresult cuModuleUnload(CUmodule hmod) {
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, CUfunction func, int blockSize,
                                                      size_t dynamicSMemSize) {
-  REQUIRE(own(MODULE, func) && blockSize == TUTTI_GPU_MOST_THREADS && dynamicSMemSize == 0);
+  REQUIRE(own(MODULE, func) && blockSize == TUTTI_GPU_MAX_THREADS && dynamicSMemSize == 0);
   *numBlocks = BLOCKS_EACH;
   return OUTCOME();
 }
@@ -178,14 +178,14 @@ CUresult cuMemGetInfo(size_t *free, size_t *total) {
 
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
   MAY_FAIL();
-  *dptr = (CUdeviceptr)double_create(COARSE_MEMORY, current(), bytesize)->inside;
+  *dptr = (CUdeviceptr)double_create(COARSE_MEMORY, current(), bytesize)->payload;
   return CUDA_SUCCESS;
 }
 
 CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags) {
   REQUIRE(Flags == (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
   MAY_FAIL();
-  *pp = double_create(PINNED_MEMORY, current(), bytesize)->inside;
+  *pp = double_create(PINNED_MEMORY, current(), bytesize)->payload;
   return CUDA_SUCCESS;
 }
 
@@ -214,8 +214,8 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
 }
 
 CUresult cuIpcGetMemHandle(CUipcMemHandle *pHandle, CUdeviceptr dptr) {
-  const thing *memory = double_memory_at((void *)dptr, 0);
-  REQUIRE(memory->inside == (void *)dptr && memory->kind == COARSE_MEMORY && memory->gpu == current());
+  const resource *memory = double_memory_at((void *)dptr, 0);
+  REQUIRE(memory->payload == (void *)dptr && memory->kind == COARSE_MEMORY && memory->gpu == current());
   memcpy(pHandle->reserved + sizeof pHandle->reserved - sizeof dptr, &dptr, sizeof dptr);
   return OUTCOME();
 }

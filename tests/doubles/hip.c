@@ -1,5 +1,4 @@
-/* A double of libamdhip64. As in the real one, a call that gives something back does so even if it reports a failure.
- */
+/* A double of libamdhip64. As in the real one, a call that releases a resource does so even if it reports a failure. */
 #include <elf.h>
 #include <glib.h> /* First, since HIP defines __noinline__ as nothing. */
 #include <hip/hip_runtime_api.h>
@@ -9,7 +8,7 @@
 
 static _Thread_local int current;
 static _Thread_local hipError_t last_error;
-static uint32_t flush_registers[DOUBLE_MOST_GPUS];
+static uint32_t flush_registers[DOUBLE_MAX_GPUS];
 
 static hipError_t report(hipError_t status) { return status == hipSuccess ? status : (last_error = status); }
 #define OUTCOME() report(FAILS() ? hipErrorUnknown : hipSuccess)
@@ -20,8 +19,8 @@ static bool is(int gpu, const char *architecture) {
   return strcmp(double_architecture(gpu, "gfx942"), architecture) == 0;
 }
 
-static thing *own(thing_kind kind, const void *handle) {
-  thing *found = double_find(kind, handle);
+static resource *own(resource_kind kind, const void *handle) {
+  resource *found = double_find(kind, handle);
   REQUIRE(found->gpu == current);
   return found;
 }
@@ -95,16 +94,16 @@ hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
   REQUIRE(header->e_ident[EI_ABIVERSION] == CODE_OBJECT_V4 &&
           (header->e_flags & 0xFF) == (is(current, "gfx942") ? GFX942 : GFX906));
   MAY_FAIL();
-  thing *made = double_create(MODULE, current, header->e_shoff);
-  made->inside = (void *)image;
+  resource *made = double_create(MODULE, current, header->e_shoff);
+  made->payload = (void *)image;
   *module = (hipModule_t)made;
   return hipSuccess;
 }
 
 hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, const char *kname) {
-  thing *found = own(MODULE, module);
+  resource *found = own(MODULE, module);
   g_autofree char *descriptor = g_strconcat(kname, ".kd", NULL);
-  REQUIRE(memmem(found->inside, found->bytes, descriptor, strlen(descriptor) + 1));
+  REQUIRE(memmem(found->payload, found->bytes, descriptor, strlen(descriptor) + 1));
   found->is_used = true;
   *function = (hipFunction_t)found;
   return OUTCOME();
@@ -134,7 +133,7 @@ hipError_t hipMemGetInfo(size_t *free, size_t *total) {
 
 hipError_t hipMalloc(void **ptr, size_t size) {
   MAY_FAIL();
-  *ptr = double_create(COARSE_MEMORY, current, size)->inside;
+  *ptr = double_create(COARSE_MEMORY, current, size)->payload;
   return hipSuccess;
 }
 
@@ -143,14 +142,14 @@ hipError_t hipExtMallocWithFlags(void **ptr, size_t sizeBytes, unsigned flags) {
   enum { UNCACHED = 3 };
   REQUIRE(flags == (double_setup()->rocm >= 6 ? UNCACHED : hipDeviceMallocFinegrained));
   MAY_FAIL();
-  *ptr = double_setup()->lacks_fine_grain ? NULL : double_create(FINE_MEMORY, current, sizeBytes)->inside;
+  *ptr = double_setup()->lacks_fine_grain ? NULL : double_create(FINE_MEMORY, current, sizeBytes)->payload;
   return hipSuccess;
 }
 
 hipError_t hipHostMalloc(void **ptr, size_t size, unsigned flags) {
   REQUIRE(flags == (hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent));
   MAY_FAIL();
-  *ptr = double_create(PINNED_MEMORY, current, size)->inside;
+  *ptr = double_create(PINNED_MEMORY, current, size)->payload;
   return hipSuccess;
 }
 
@@ -179,8 +178,8 @@ hipError_t hipMemsetAsync(void *dst, int value, size_t sizeBytes, hipStream_t st
 }
 
 hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t *handle, void *devPtr) {
-  const thing *memory = double_memory_at(devPtr, 0);
-  REQUIRE(memory->inside == devPtr && memory->kind != PINNED_MEMORY);
+  const resource *memory = double_memory_at(devPtr, 0);
+  REQUIRE(memory->payload == devPtr && memory->kind != PINNED_MEMORY);
   memcpy(handle->reserved + sizeof handle->reserved - sizeof devPtr, &devPtr, sizeof devPtr);
   return OUTCOME();
 }

@@ -9,7 +9,7 @@ enum { CPU = 1, FIRST_GPU = 100, GROUP_POOL = 200, FIRST_GLOBAL_POOL = 300 };
 /* The header declares these with empty parentheses, which in C is no prototype. */
 hsa_status_t hsa_init(void), hsa_shut_down(void); /* NOLINT(readability-redundant-declaration) */
 
-static thing *runtime;
+static resource *runtime;
 
 static bool fails(const char *function) {
   REQUIRE(runtime);
@@ -24,7 +24,7 @@ static int gpu_of(hsa_agent_t agent) {
   return (int)(agent.handle - FIRST_GPU);
 }
 
-static thing *signal_of(hsa_signal_t signal) { return double_find(SIGNAL, (void *)(uintptr_t)signal.handle); }
+static resource *signal_of(hsa_signal_t signal) { return double_find(SIGNAL, (void *)(uintptr_t)signal.handle); }
 
 hsa_status_t hsa_init(void) {
   if (FAILS()) return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
@@ -128,7 +128,7 @@ hsa_signal_value_t hsa_signal_load_scacquire(hsa_signal_t signal) {
 hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const void *src, hsa_agent_t src_agent,
                                        size_t size, uint32_t num_dep_signals, const hsa_signal_t *dep_signals,
                                        hsa_signal_t completion_signal) {
-  thing *signal = signal_of(completion_signal);
+  resource *signal = signal_of(completion_signal);
   REQUIRE(double_memory_at(dst, size)->gpu == gpu_of(dst_agent) &&
           double_memory_at(src, size)->gpu == gpu_of(src_agent));
   REQUIRE(double_reaches(gpu_of(src_agent), double_memory_at(dst, size)));

@@ -1,3 +1,4 @@
+/* The emulated machine behind the doubles: it tracks every resource, and checks every copy and launch. */
 #include "tests/doubles/machine.h"
 
 #include <pthread.h>
@@ -9,8 +10,8 @@
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static double_machine setup = {{"", ""}, .has_fabric = true, .rocm = 6};
-static GHashTable *calls, *things;
-static bool has_failed, peers[DOUBLE_MOST_GPUS][DOUBLE_MOST_GPUS];
+static GHashTable *calls, *resources;
+static bool has_failed, peers[DOUBLE_MAX_GPUS][DOUBLE_MAX_GPUS];
 
 typedef pthread_mutex_t guard;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(guard, pthread_mutex_unlock)
@@ -18,7 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(guard, pthread_mutex_unlock)
 
 __attribute__((constructor)) static void start(void) {
   calls = g_hash_table_new(g_str_hash, g_str_equal);
-  things = g_hash_table_new(NULL, NULL);
+  resources = g_hash_table_new(NULL, NULL);
 }
 
 void double_misuse(const char *function, const char *condition) {
@@ -50,9 +51,9 @@ bool double_fails(const char *function) {
   return is_the_one || (has_failed && setup.fails_for_good);
 }
 
-static thing *first_thing(GHRFunc matches, gpointer data) {
+static resource *find_resource(GHRFunc matches, gpointer data) {
   LOCKED;
-  return g_hash_table_find(things, matches, data);
+  return g_hash_table_find(resources, matches, data);
 }
 
 static gboolean is_anything(G_GNUC_UNUSED gpointer key, G_GNUC_UNUSED gpointer each, G_GNUC_UNUSED gpointer data) {
@@ -65,17 +66,17 @@ const char *double_leak(void) {
                                       "a stream",      "an event",
                                       "a signal",      "a module",
                                       "a context",     "HSA"};
-  const thing *left = first_thing(is_anything, NULL);
+  const resource *left = find_resource(is_anything, NULL);
   return left ? names[left->kind] : NULL;
 }
 
-static bool has_stream(const thing *each) { return each->kind == STREAM || each->kind == SIGNAL; }
+static bool has_stream(const resource *each) { return each->kind == STREAM || each->kind == SIGNAL; }
 
-bool double_is_done(thing *each) {
+bool double_is_done(resource *each) {
   bool is_done = false;
   REQUIRE(each->kind != EVENT || each->is_used);
-  tutti_error *error = each->kind == EVENT ? tutti_simt_event_is_done(each->inside, &is_done)
-                                           : tutti_simt_stream_is_done(each->inside, &is_done);
+  tutti_error *error = each->kind == EVENT ? tutti_simt_event_is_done(each->payload, &is_done)
+                                           : tutti_simt_stream_is_done(each->payload, &is_done);
   REQUIRE(!error);
   return is_done;
 }
@@ -85,53 +86,53 @@ static gboolean is_busy(G_GNUC_UNUSED gpointer key, gpointer each, G_GNUC_UNUSED
 }
 
 /* The real ones can wait for running kernels here, and so hang if those wait for a later launch. */
-thing *double_create(thing_kind kind, int gpu, size_t bytes) {
+resource *double_create(resource_kind kind, int gpu, size_t bytes) {
   LOCKED;
-  REQUIRE(!first_thing(is_busy, NULL));
-  thing *made = g_new(thing, 1);
-  *made = (thing){kind, gpu, NULL, bytes, false, 1};
+  REQUIRE(!find_resource(is_busy, NULL));
+  resource *made = g_new(resource, 1);
+  *made = (resource){kind, gpu, NULL, bytes, false, 1};
   if (kind <= PINNED_MEMORY) {
-    REQUIRE(bytes > 0 && posix_memalign(&made->inside, 256, bytes) == 0);
-    memset(made->inside, 0xCD, MIN(bytes, (size_t)1 << 20));
+    REQUIRE(bytes > 0 && posix_memalign(&made->payload, 256, bytes) == 0);
+    memset(made->payload, 0xCD, MIN(bytes, (size_t)1 << 20));
   }
-  if (has_stream(made)) REQUIRE(!tutti_simt_stream_create((tutti_simt_stream **)&made->inside));
-  if (kind == EVENT) made->inside = tutti_simt_event_create();
-  g_hash_table_add(things, made);
+  if (has_stream(made)) REQUIRE(!tutti_simt_stream_create((tutti_simt_stream **)&made->payload));
+  if (kind == EVENT) made->payload = tutti_simt_event_create();
+  g_hash_table_add(resources, made);
   return made;
 }
 
-thing *double_find(thing_kind kind, const void *handle) {
+resource *double_find(resource_kind kind, const void *handle) {
   LOCKED;
-  REQUIRE(g_hash_table_contains(things, handle) && ((const thing *)handle)->kind == kind);
-  return (thing *)handle;
+  REQUIRE(g_hash_table_contains(resources, handle) && ((const resource *)handle)->kind == kind);
+  return (resource *)handle;
 }
 
-/* A driver that has faulted has ended its kernels. These take a moment to. */
-void double_destroy(thing *gone) {
+/* A real driver ends its kernels when it faults. The emulated ones take a moment to end. */
+void double_destroy(resource *gone) {
   LOCKED;
-  while (has_failed && setup.fails_for_good && first_thing(is_busy, NULL)) g_usleep(100);
-  REQUIRE(!first_thing(is_busy, NULL));
-  g_hash_table_remove(things, gone);
-  if (gone->kind <= PINNED_MEMORY) free(gone->inside);
-  if (has_stream(gone)) tutti_simt_stream_free(gone->inside);
-  if (gone->kind == EVENT) tutti_simt_event_free(gone->inside);
+  while (has_failed && setup.fails_for_good && find_resource(is_busy, NULL)) g_usleep(100);
+  REQUIRE(!find_resource(is_busy, NULL));
+  g_hash_table_remove(resources, gone);
+  if (gone->kind <= PINNED_MEMORY) free(gone->payload);
+  if (has_stream(gone)) tutti_simt_stream_free(gone->payload);
+  if (gone->kind == EVENT) tutti_simt_event_free(gone->payload);
   g_free(gone);
 }
 
 static gboolean holds(G_GNUC_UNUSED gpointer key, gpointer each, gpointer address) {
-  const thing *memory = each;
-  return memory->kind <= PINNED_MEMORY && (uintptr_t)address - (uintptr_t)memory->inside < memory->bytes;
+  const resource *memory = each;
+  return memory->kind <= PINNED_MEMORY && (uintptr_t)address - (uintptr_t)memory->payload < memory->bytes;
 }
 
-thing *double_memory_at(const void *address, size_t bytes) {
-  thing *memory = first_thing(holds, (void *)address);
-  REQUIRE(memory && bytes <= memory->bytes - (size_t)((const char *)address - (const char *)memory->inside));
+resource *double_memory_at(const void *address, size_t bytes) {
+  resource *memory = find_resource(holds, (void *)address);
+  REQUIRE(memory && bytes <= memory->bytes - (size_t)((const char *)address - (const char *)memory->payload));
   return memory;
 }
 
 void double_free(void *address, bool is_pinned) {
-  thing *memory = double_memory_at(address, 0);
-  REQUIRE(memory->inside == address && (memory->kind == PINNED_MEMORY) == is_pinned);
+  resource *memory = double_memory_at(address, 0);
+  REQUIRE(memory->payload == address && (memory->kind == PINNED_MEMORY) == is_pinned);
   double_destroy(memory);
 }
 
@@ -142,39 +143,40 @@ bool double_enable_peer(int from, int to) {
   return is_new;
 }
 
-bool double_reaches(int gpu, const thing *memory) {
+bool double_reaches(int gpu, const resource *memory) {
   return memory->kind == PINNED_MEMORY || memory->gpu == gpu || peers[gpu][memory->gpu];
 }
 
-void double_copy(thing *stream, void *to, const void *from, size_t bytes) {
+void double_copy(resource *stream, void *to, const void *from, size_t bytes) {
   REQUIRE(bytes > 0 && double_reaches(stream->gpu, double_memory_at(to, bytes)));
   REQUIRE(!from || double_reaches(stream->gpu, double_memory_at(from, bytes)));
-  tutti_simt_copy(stream->inside, to, from, (int64_t)bytes);
+  tutti_simt_copy(stream->payload, to, from, (int64_t)bytes);
 }
 
-void double_record(thing *stream, thing *event) {
+void double_record(resource *stream, resource *event) {
   REQUIRE(stream->gpu == event->gpu);
   event->is_used = true;
-  tutti_simt_record(stream->inside, event->inside);
+  tutti_simt_record(stream->payload, event->payload);
 }
 
-void double_await(thing *stream, thing *event) {
+void double_await(resource *stream, resource *event) {
   REQUIRE(event->is_used);
-  tutti_simt_await(stream->inside, event->inside);
+  tutti_simt_await(stream->payload, event->payload);
 }
 
-static void check_port(int gpu, const tutti_gpu_port *port, size_t slot_bytes, bool is_source, bool needs_fine_grain) {
-  REQUIRE(double_memory_at(port, sizeof *port)->gpu == gpu);
-  const thing *polled = double_memory_at(port->polled, sizeof(uint64_t)),
-              *posted = double_memory_at(port->posted, sizeof(uint64_t));
-  const thing *slots = double_memory_at(port->slots, TUTTI_FIFO_SLOTS * slot_bytes);
+static void check_connector(int gpu, const tutti_gpu_connector *connector, size_t slot_bytes, bool is_source,
+                            bool needs_fine_grain) {
+  REQUIRE(double_memory_at(connector, sizeof *connector)->gpu == gpu);
+  const resource *polled = double_memory_at(connector->polled, sizeof(uint64_t)),
+                 *posted = double_memory_at(connector->posted, sizeof(uint64_t));
+  const resource *slots = double_memory_at(connector->slots, TUTTI_FIFO_SLOTS * slot_bytes);
   REQUIRE(polled->gpu == gpu || polled->kind == PINNED_MEMORY);
   REQUIRE(slots == (is_source ? polled : posted) && double_reaches(gpu, posted));
   if (needs_fine_grain && (posted->gpu != gpu || !setup.lacks_fine_grain))
     REQUIRE(polled->kind != COARSE_MEMORY && posted->kind != COARSE_MEMORY);
   const bool crosses_hdp = needs_fine_grain && !is_source && posted->kind == FINE_MEMORY && posted->gpu != gpu &&
                            !setup.has_fabric && strcmp(double_architecture(posted->gpu, "gfx942"), "gfx942") != 0;
-  REQUIRE((port->flush != NULL) == crosses_hdp);
+  REQUIRE((connector->flush != NULL) == crosses_hdp);
 }
 
 static void check_links(int gpu, const tutti_gpu_work *work, bool needs_fine_grain) {
@@ -185,20 +187,21 @@ static void check_links(int gpu, const tutti_gpu_work *work, bool needs_fine_gra
       for (const tutti_gpu_step *step = lane->steps; step < lane->steps + lane->step_count; step++)
         for (int i = 0; i < step->sources + step->targets; i++)
           if (step->ends[i].end.kind == TUTTI_END_FIFO)
-            check_port(gpu, step->ends[i].port, (size_t)work->schedule.slot_bytes, i < step->sources, needs_fine_grain);
+            check_connector(gpu, step->ends[i].connector, (size_t)work->schedule.slot_bytes, i < step->sources,
+                            needs_fine_grain);
   }
 }
 
 /* The kernel takes any size of block, so a small one stands in. */
-void double_launch(thing *stream, const thing *module, unsigned blocks, unsigned threads,
+void double_launch(resource *stream, const resource *module, unsigned blocks, unsigned threads,
                    const tutti_gpu_launch *launch, bool needs_fine_grain) {
   enum { THREADS = 8 };
   REQUIRE(module->gpu == stream->gpu && module->is_used);
-  REQUIRE(threads == TUTTI_GPU_MOST_THREADS && launch->threads == TUTTI_GPU_MOST_THREADS);
+  REQUIRE(threads == TUTTI_GPU_MAX_THREADS && launch->threads == TUTTI_GPU_MAX_THREADS);
   REQUIRE(launch->count > 0 && launch->channels > 0 && blocks % (unsigned)launch->channels == 0);
   const size_t devices = blocks / (unsigned)launch->channels;
   REQUIRE(double_memory_at(launch->works, devices * launch->capacity * sizeof *launch->works)->kind == PINNED_MEMORY);
-  REQUIRE(double_memory_at(launch->reports, devices * launch->most_channels * sizeof *launch->reports)->kind ==
+  REQUIRE(double_memory_at(launch->reports, devices * launch->max_channels * sizeof *launch->reports)->kind ==
           PINNED_MEMORY);
   REQUIRE(double_memory_at(launch->control, sizeof *launch->control)->kind == PINNED_MEMORY);
   REQUIRE(double_memory_at(launch->arrivals, devices * sizeof *launch->arrivals)->gpu == stream->gpu);
@@ -207,5 +210,5 @@ void double_launch(thing *stream, const thing *module, unsigned blocks, unsigned
                 needs_fine_grain);
   tutti_gpu_launch small = *launch;
   small.threads = THREADS;
-  tutti_simt_launch(stream->inside, (tutti_simt_grid){(int)blocks, THREADS, THREADS, 0}, &small);
+  tutti_simt_launch(stream->payload, (tutti_simt_grid){(int)blocks, THREADS, THREADS, 0}, &small);
 }

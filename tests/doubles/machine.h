@@ -5,11 +5,11 @@
 
 #include "runtime/gpu/drivers/driver.h"
 
-enum { DOUBLE_MOST_GPUS = 4, DOUBLE_NO_GPU = -1 };
+enum { DOUBLE_MAX_GPUS = 4, DOUBLE_NO_GPU = -1 };
 
 typedef struct double_machine {
-  const char *architectures[DOUBLE_MOST_GPUS + 1]; /* Of each GPU, then NULL. */
-  bool has_fabric;                                 /* xGMI or NVLink. */
+  const char *architectures[DOUBLE_MAX_GPUS + 1]; /* Of each GPU, then NULL. */
+  bool has_fabric;                                /* xGMI or NVLink. */
   bool lacks_peers, is_short_of_peers /* GPU 1 can have none. */, lacks_fine_grain, has_peers_enabled;
   int rocm;
   const char *failing; /* The function whose call number `failing_call` fails, from 1. */
@@ -20,7 +20,7 @@ typedef struct double_machine {
 /* For tests. Without a reset there are two GPUs on a fabric: gfx942 to HIP, and sm_90 to CUDA. */
 void double_reset(const double_machine *machine);
 bool double_has_failed(void);
-/* The first thing that was not given back, or NULL. */
+/* Names the first leaked resource, or returns NULL. */
 const char *double_leak(void);
 
 /* For the doubles. */
@@ -35,7 +35,7 @@ const char *double_architecture(int gpu, const char *by_default);
 #define FAILS() double_fails(G_STRFUNC)
 bool double_fails(const char *function);
 
-typedef enum thing_kind {
+typedef enum resource_kind {
   COARSE_MEMORY,
   FINE_MEMORY,
   PINNED_MEMORY,
@@ -46,35 +46,35 @@ typedef enum thing_kind {
   MODULE,
   CONTEXT,
   RUNTIME
-} thing_kind;
+} resource_kind;
 
-typedef struct thing {
-  thing_kind kind;
+typedef struct resource {
+  resource_kind kind;
   int gpu;
-  void *inside; /* The memory, or the emulated stream or event. */
+  void *payload; /* The memory, or the emulated stream or event. */
   size_t bytes;
   bool is_used;
   int references; /* Of a context, or of HSA itself. */
-} thing;
+} resource;
 
-/* A handle is the thing's address. Memory goes by its own. */
-thing *double_create(thing_kind kind, int gpu, size_t bytes);
-thing *double_find(thing_kind kind, const void *handle);
-void double_destroy(thing *gone);
+/* A handle is the resource's address. Memory is identified by its own address. */
+resource *double_create(resource_kind kind, int gpu, size_t bytes);
+resource *double_find(resource_kind kind, const void *handle);
+void double_destroy(resource *gone);
 /* The one allocation that has all of those bytes. */
-thing *double_memory_at(const void *address, size_t bytes);
+resource *double_memory_at(const void *address, size_t bytes);
 void double_free(void *address, bool is_pinned);
 
-/* Gives false if it was enabled already. */
+/* Returns false if it was enabled already. */
 bool double_enable_peer(int from, int to);
-bool double_reaches(int gpu, const thing *memory);
+bool double_reaches(int gpu, const resource *memory);
 
-bool double_is_done(thing *stream_or_event);
-void double_copy(thing *stream, void *to, const void *from, size_t bytes);
-void double_record(thing *stream, thing *event);
-void double_await(thing *stream, thing *event);
+bool double_is_done(resource *stream_or_event);
+void double_copy(resource *stream, void *to, const void *from, size_t bytes);
+void double_record(resource *stream, resource *event);
+void double_await(resource *stream, resource *event);
 /* `needs_fine_grain` says that what peers poll must not be ordinary device memory. */
-void double_launch(thing *stream, const thing *module, unsigned blocks, unsigned threads,
+void double_launch(resource *stream, const resource *module, unsigned blocks, unsigned threads,
                    const tutti_gpu_launch *launch, bool needs_fine_grain);
 
 #endif

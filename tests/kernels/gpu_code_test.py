@@ -2,7 +2,7 @@
 
     gpu_code_test.py gfx942.co | sm_90.cubin
 
-Each claim is then tried on a copy that has been spoiled, where it must fail.
+Each claim is then tried on a mutated copy, where it must fail.
 """
 
 import re
@@ -134,11 +134,11 @@ def nvidia_claims(path):
 def main(path):
     code, claims = (amd_claims if path.endswith(".co") else nvidia_claims)(path)
     failures = []
-    for claim, (holds, spoiler) in claims.items():
+    for claim, (holds, mutation) in claims.items():
         if not holds(code):
             failures.append(f"{path}: not true: {claim}")
-        if holds(re.sub(*spoiler, code)):
-            failures.append(f"{path}: true even of spoiled code: {claim}")
+        if holds(re.sub(*mutation, code)):
+            failures.append(f"{path}: true even of mutated code: {claim}")
     return "\n".join(failures) or None
 
 

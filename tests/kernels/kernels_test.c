@@ -5,9 +5,10 @@
 
 static const tutti_type narrow_types[] = {TUTTI_F8E4M3FN, TUTTI_F8E5M2, TUTTI_F16, TUTTI_BF16};
 
-static void fold_into(tutti_isa isa, tutti_type type, tutti_reducer reducer, const char *const *sources, int count,
-                      void *target, size_t bytes) {
-  tutti_reduce_kernel(isa, type, reducer)(&(tutti_fold){sources, (char *[]){target}, count, 1, bytes, false}, 0);
+static void reduce_into(tutti_isa isa, tutti_type type, tutti_reducer reducer, const char *const *sources, int count,
+                        void *target, size_t bytes) {
+  tutti_reduce_kernel(isa, type, reducer)(
+      &(tutti_reduce_copy_args){sources, (char *[]){target}, count, 1, bytes, false}, 0);
 }
 
 static float exactly(tutti_reducer reducer, float a, float b) {
@@ -37,7 +38,7 @@ static void check_every_code(tutti_type type, tutti_reducer reducer) {
     for (tutti_isa isa = TUTTI_ISA_PORTABLE; isa <= tutti_best_isa(); isa++) {
       enum { PIECE = 128 }; /* A kernel may leave all that follows an unusual value to another. */
       for (size_t at = 0; at < MOST_CODES * size; at += PIECE)
-        fold_into(isa, type, reducer, (const char *[]){a + at, b + at}, 2, got + at, PIECE);
+        reduce_into(isa, type, reducer, (const char *[]){a + at, b + at}, 2, got + at, PIECE);
       assert_same_bytes(got, MOST_CODES * size, wanted, MOST_CODES * size);
     }
   }
@@ -57,7 +58,7 @@ static void test_narrow_floats_round_once(void) {
     char first[2 * COUNT], ones[2 * COUNT], sums[2 * COUNT];
     for (size_t k = 0; k < COUNT; k++)
       tutti_type_store(type, large[i], first + k * size), tutti_type_store(type, 1, ones + k * size);
-    fold_into(tutti_best_isa(), type, TUTTI_SUM, (const char *[]){first, ones, ones}, 3, sums, COUNT * size);
+    reduce_into(tutti_best_isa(), type, TUTTI_SUM, (const char *[]){first, ones, ones}, 3, sums, COUNT * size);
     for (size_t k = 0; k < COUNT; k++) g_assert_cmpfloat(tutti_type_load(type, sums + k * size), ==, large[i] + 2);
   }
 }
@@ -65,22 +66,22 @@ static void test_narrow_floats_round_once(void) {
 static void test_complex_product(void) {
   const float a[] = {1, 2}, b[] = {-3, 5}, wanted[] = {-13, -1};
   float got[2];
-  fold_into(TUTTI_ISA_PORTABLE, TUTTI_C64, TUTTI_PRODUCT, (const char *[]){(const char *)a, (const char *)b}, 2, got,
-            sizeof got);
+  reduce_into(TUTTI_ISA_PORTABLE, TUTTI_C64, TUTTI_PRODUCT, (const char *[]){(const char *)a, (const char *)b}, 2, got,
+              sizeof got);
   assert_same_bytes(got, sizeof got, wanted, sizeof wanted);
 }
 
-enum { MOST_ENDS = 5, ROOM = 2560 };
+enum { MAX_ENDS = 5, ROOM = 2560 };
 
 /* Many bytes are 0, 0x7F, 0x80 or 0xFF, which makes zeros, infinities and NaNs common. Half the rounds have none. */
-static void compare_once(GRand *random, tutti_fold_kernel *portable, tutti_fold_kernel *best, size_t size,
+static void compare_once(GRand *random, tutti_reduce_copy_fn *portable, tutti_reduce_copy_fn *best, size_t size,
                          int sources) {
-  _Alignas(64) static char inputs[MOST_ENDS][ROOM], outputs[2][MOST_ENDS][ROOM];
-  const char *from[MOST_ENDS];
-  char *to[2][MOST_ENDS];
+  _Alignas(64) static char inputs[MAX_ENDS][ROOM], outputs[2][MAX_ENDS][ROOM];
+  const char *from[MAX_ENDS];
+  char *to[2][MAX_ENDS];
   const bool streams = g_rand_boolean(random), is_finite = g_rand_boolean(random);
   const size_t bytes = size * (size_t)g_rand_int_range(random, 0, 150);
-  for (int i = 0; i < MOST_ENDS; i++) {
+  for (int i = 0; i < MAX_ENDS; i++) {
     for (size_t k = 0; k < bytes + 32; k++)
       inputs[i][k] =
           g_rand_boolean(random) ? (char)g_rand_int(random) : "\0\0\0\x7F\x80\xFF\xF0\x3F"[g_rand_int(random) % 8];
@@ -90,9 +91,9 @@ static void compare_once(GRand *random, tutti_fold_kernel *portable, tutti_fold_
     for (int side = 0; side < 2; side++) to[side][i] = outputs[side][i] + offset;
   }
   memset(outputs, 0x5A, sizeof outputs);
-  const int targets = g_rand_int_range(random, 1, MOST_ENDS);
-  portable(&(tutti_fold){from, to[0], sources, targets, bytes, false}, 0);
-  best(&(tutti_fold){from, to[1], sources, targets, bytes, streams}, 0);
+  const int targets = g_rand_int_range(random, 1, MAX_ENDS);
+  portable(&(tutti_reduce_copy_args){from, to[0], sources, targets, bytes, false}, 0);
+  best(&(tutti_reduce_copy_args){from, to[1], sources, targets, bytes, streams}, 0);
   assert_same_bytes(outputs[0], sizeof outputs[0], outputs[1], sizeof outputs[1]);
   assert_same_bytes(to[1][targets - 1], bytes, sources == 1 ? from[0] : to[1][0], bytes);
   g_assert_cmpint(to[1][0][-1], ==, 0x5A);
@@ -105,11 +106,11 @@ static void compare_with_portable(tutti_isa best) {
   int kernels = 0;
   for (tutti_type type = TUTTI_PRED; (int)type < TUTTI_TYPE_COUNT; type++)
     for (tutti_reducer reducer = TUTTI_SUM; reducer <= TUTTI_OTHER_REDUCER; reducer++) {
-      tutti_fold_kernel *portable = tutti_reduce_kernel(TUTTI_ISA_PORTABLE, type, reducer);
+      tutti_reduce_copy_fn *portable = tutti_reduce_kernel(TUTTI_ISA_PORTABLE, type, reducer);
       kernels += portable != NULL;
       for (int round = 0; portable && round < ROUNDS; round++)
         compare_once(random, portable, tutti_reduce_kernel(best, type, reducer), (size_t)tutti_type_size(type),
-                     2 + round % (MOST_ENDS - 1));
+                     2 + round % (MAX_ENDS - 1));
     }
   g_assert_cmpint(kernels, ==, 9 * 7 + 6 * 4 + 2 * 2); /* pred and integers, floats, complex. */
   for (int round = 0; round < ROUNDS; round++)
@@ -128,8 +129,8 @@ static void test_long_copies_past_the_cache(void) {
   for (int i = 0; i < ROOM; i++) from[i] = (char)(i % 251 + 1);
   for (int targets = 1; targets <= 2; targets++) {
     memset(to, 0, sizeof to);
-    const tutti_fold fold = {(const char *[]){from + 3}, (char *[]){to[0], to[1]}, 1, targets, BYTES, true};
-    tutti_copy_kernel(tutti_best_isa())(&fold, 0);
+    const tutti_reduce_copy_args args = {(const char *[]){from + 3}, (char *[]){to[0], to[1]}, 1, targets, BYTES, true};
+    tutti_copy_kernel(tutti_best_isa())(&args, 0);
     for (int t = 0; t < targets; t++) {
       assert_same_bytes(to[t], BYTES, from + 3, BYTES);
       g_assert_cmpint(to[t][BYTES], ==, 0);

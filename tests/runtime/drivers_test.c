@@ -19,9 +19,9 @@ static tutti_error *share_memory(tutti_gpu *backend) {
   tutti_driver *driver = backend->driver;
   void *memory, *imported;
   tutti_memory_handle handle;
-  TUTTI_TRY(tutti_gpu_take(&backend->pool, 0, TUTTI_DEVICE_MEMORY, 1 << 17, &memory));
-  g_auto(tutti_visit) visit = {0};
-  TUTTI_TRY(tutti_visit_gpu(driver, 0, &visit));
+  TUTTI_TRY(tutti_gpu_alloc(&backend->pool, 0, TUTTI_DEVICE_MEMORY, 1 << 17, &memory));
+  g_auto(tutti_device_guard) guard = {0};
+  TUTTI_TRY(tutti_device_guard_enter(driver, 0, &guard));
   TUTTI_TRY(driver->ops->export_memory(driver, memory, &handle));
   TUTTI_TRY(driver->ops->import_memory(driver, &handle, &imported));
   driver->ops->release_import(driver, imported);
@@ -82,7 +82,7 @@ static const struct machine_case {
      {{"gfx942", "gfx942"}, true, .has_peers_enabled = true, .rocm = 6},
      "xgmi 1 64 1110",
      "2 x gfx942"},
-    {"/hip/one-card", "hip", {{"gfx906"}, .lacks_fine_grain = true, .rocm = 5}, "local 0 0 1100", "\"cores\":1"},
+    {"/hip/one-gpu", "hip", {{"gfx906"}, .lacks_fine_grain = true, .rocm = 5}, "local 0 0 1100", "\"cores\":1"},
     {"/hip/unknown-one-is-skipped", "hip", {{"gfx1036", "gfx942"}, .rocm = 6}, "local 0 0 1110", "1 x gfx942"},
 #endif
 #ifdef TUTTI_HAS_CUDA
@@ -90,7 +90,7 @@ static const struct machine_case {
     {"/cuda/pcie", "cuda", {{"sm_90", "sm_90"}, .has_peers_enabled = true}, "pcie 1 0 1000", "\"link_gb_per_s\":24"},
     {"/cuda/no-peers", "cuda", {{"sm_90", "sm_90"}, .lacks_peers = true}, "pcie 1 0 0000", "\"offers_ll128\":false"},
     {"/cuda/too-many-peers", "cuda", {{"sm_90", "sm_90"}, .is_short_of_peers = true}, "pcie 1 0 0000", "2 x sm_90"},
-    {"/cuda/newer-card", "cuda", {{"sm_100"}, .has_fabric = false}, "local 0 0 1110", "\"max_channels\":32"},
+    {"/cuda/newer-gpu", "cuda", {{"sm_100"}, .has_fabric = false}, "local 0 0 1110", "\"max_channels\":32"},
 #endif
 };
 
@@ -170,14 +170,14 @@ static const struct failure_case {
 
 #define SWITCHES_GPUS "[GS]etDevice$|Current"
 
-/* Nothing can be done if giving back fails. Entering and leaving a GPU are part of that, and a GPU may lack fine grain.
- */
+/* A failed release cannot be handled, and switching GPUs is part of releasing. A GPU may also lack fine-grained
+ * memory. */
 static bool may_go_unreported(const char *function) {
   return g_regex_match_simple("Free|[Dd]estroy|Unload|Close|Release|shut_down|ExtMalloc|" SWITCHES_GPUS, function, 0,
                               0);
 }
 
-/* Gives false once the function is not called that often. */
+/* Returns false if the function is not called that often. */
 static bool fail_call(const struct failure_case *c, const tutti_plan *plan, const char *function, int call,
                       bool for_good) {
   double_reset(&(double_machine){
@@ -185,7 +185,7 @@ static bool fail_call(const struct failure_case *c, const tutti_plan *plan, cons
   g_autoptr(tutti_error) error = use_everything(c->backend, plan);
   const char *message = error ? tutti_error_message(error) : "success";
   g_autofree char *plain = g_strndup(function, strlen(function) - (g_str_has_suffix(function, "_v2") ? 3 : 0));
-  if (double_leak()) g_error("call %d of %s failed, and %s was not given back", call, function, double_leak());
+  if (double_leak()) g_error("call %d of %s failed, and %s was leaked", call, function, double_leak());
   if (!double_has_failed()) assert_ok(g_steal_pointer(&error));
   if (!double_has_failed() || (!error && may_go_unreported(function))) return double_has_failed();
   assert_contains(message, for_good                                        ? "failed"

@@ -1,12 +1,12 @@
-/* How the GPU back end goes about its work, seen from inside on emulated GPUs. */
+/* White-box tests of the GPU back end's launches, timeouts and options, on emulated GPUs. */
 #include "runtime/gpu/kernel_launcher.h"
 #include "tests/support/support.h"
 
 #define SUM REDUCERS "e { p = f32[3000] parameter(0) sum = all-reduce(p), to_apply=add }"
 #define SWAP "e { p = f32[3000] parameter(0) x = collective-permute(p), source_target_pairs={{0,1},{1,0}} }"
 
-/* A loaded plan, on a driver whose calls are noted and can be changed. */
-typedef struct rig {
+/* A loaded plan, on a driver whose calls are logged and can be replaced. */
+typedef struct fixture {
   tutti_plan *plan;
   tutti_runtime *runtime;
   tutti_executable *executable;
@@ -15,59 +15,59 @@ typedef struct rig {
   const tutti_driver_ops *real;
   GString *log;
   int silent_gpu; /* Its launches do nothing. */
-} rig;
+} fixture;
 
-static rig *rig_of(tutti_driver *driver) { return (rig *)((char *)driver->ops - offsetof(rig, ops)); }
+static fixture *fixture_of(tutti_driver *driver) { return (fixture *)((char *)driver->ops - offsetof(fixture, ops)); }
 
-static int stream_id(const rig *rig, void *stream) {
+static int stream_id(const fixture *fixture, void *stream) {
   int id = 0;
-  while (id < TUTTI_KERNEL_STREAMS && rig->device_set->backend->contexts->streams[id] != stream) id++;
+  while (id < TUTTI_KERNEL_STREAMS && fixture->device_set->backend->contexts->streams[id] != stream) id++;
   return id;
 }
 
 /* "0:4x2" is a launch on stream 0 of 4 blocks and 2 works. */
-static tutti_error *note_launch(tutti_driver *driver, int gpu, void *stream, int blocks,
-                                const tutti_gpu_launch *launch) {
-  const rig *rig = rig_of(driver);
-  if (gpu == 0) g_string_append_printf(rig->log, "%d:%dx%d ", stream_id(rig, stream), blocks, launch->count);
-  return gpu == rig->silent_gpu ? NULL : rig->real->launch(driver, gpu, stream, blocks, launch);
+static tutti_error *log_launch(tutti_driver *driver, int gpu, void *stream, int blocks,
+                               const tutti_gpu_launch *launch) {
+  const fixture *fixture = fixture_of(driver);
+  if (gpu == 0) g_string_append_printf(fixture->log, "%d:%dx%d ", stream_id(fixture, stream), blocks, launch->count);
+  return gpu == fixture->silent_gpu ? NULL : fixture->real->launch(driver, gpu, stream, blocks, launch);
 }
 
-static tutti_error *note_await(tutti_driver *driver, void *stream, void *event) {
-  g_string_append(rig_of(driver)->log, "await ");
-  return rig_of(driver)->real->await(driver, stream, event);
+static tutti_error *log_await(tutti_driver *driver, void *stream, void *event) {
+  g_string_append(fixture_of(driver)->log, "await ");
+  return fixture_of(driver)->real->await(driver, stream, event);
 }
 
-static tutti_error *note_dma(tutti_driver *driver, void *engine, void *to, int to_gpu, const void *from, int from_gpu,
-                             int64_t bytes) {
-  g_string_append_printf(rig_of(driver)->log, "dma:%d>%d ", from_gpu, to_gpu);
-  return rig_of(driver)->real->start_dma(driver, engine, to, to_gpu, from, from_gpu, bytes);
+static tutti_error *log_dma(tutti_driver *driver, void *engine, void *to, int to_gpu, const void *from, int from_gpu,
+                            int64_t bytes) {
+  g_string_append_printf(fixture_of(driver)->log, "dma:%d>%d ", from_gpu, to_gpu);
+  return fixture_of(driver)->real->start_dma(driver, engine, to, to_gpu, from, from_gpu, bytes);
 }
 
-static void set_up(rig *rig, const char *options, double timeout, const char *text, int ranks,
+static void set_up(fixture *fixture, const char *options, double timeout, const char *text, int ranks,
                    tutti_algorithm algorithm, tutti_protocol protocol) {
-  rig->plan = plan_program(text, ranks, 1, &(tutti_plan_options){.algorithm = algorithm, .protocol = protocol});
-  assert_ok(open_runtime("simt", options, 60, &rig->runtime));
-  rig->executable = load_plan(rig->runtime, rig->plan);
-  rig->executable->limits.timeout_seconds = timeout;
-  rig->device_set = (tutti_gpu_device_set *)rig->executable->device_set;
-  rig->log = g_string_new(NULL);
-  rig->silent_gpu = -1;
-  rig->real = rig->device_set->backend->driver->ops;
-  rig->ops = *rig->real;
-  rig->ops.launch = note_launch;
-  rig->ops.await = note_await;
-  rig->ops.start_dma = note_dma;
-  rig->device_set->backend->driver->ops = &rig->ops;
+  fixture->plan = plan_program(text, ranks, 1, &(tutti_plan_options){.algorithm = algorithm, .protocol = protocol});
+  assert_ok(open_runtime("simt", options, 60, &fixture->runtime));
+  fixture->executable = load_plan(fixture->runtime, fixture->plan);
+  fixture->executable->limits.timeout_seconds = timeout;
+  fixture->device_set = (tutti_gpu_device_set *)fixture->executable->device_set;
+  fixture->log = g_string_new(NULL);
+  fixture->silent_gpu = -1;
+  fixture->real = fixture->device_set->backend->driver->ops;
+  fixture->ops = *fixture->real;
+  fixture->ops.launch = log_launch;
+  fixture->ops.await = log_await;
+  fixture->ops.start_dma = log_dma;
+  fixture->device_set->backend->driver->ops = &fixture->ops;
 }
 
-static void tear_down(rig *rig) {
-  tutti_executable_free(rig->executable);
-  tutti_runtime_free(rig->runtime);
-  tutti_plan_free(rig->plan);
-  g_string_free(rig->log, TRUE);
+static void tear_down(fixture *fixture) {
+  tutti_executable_free(fixture->executable);
+  tutti_runtime_free(fixture->runtime);
+  tutti_plan_free(fixture->plan);
+  g_string_free(fixture->log, TRUE);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rig, tear_down)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fixture, tear_down)
 
 static const struct launch_case {
   const char *path, *options, *text;
@@ -112,31 +112,31 @@ static const struct launch_case {
     {"/dma/not-without-direct-access", "gpus=2 link=pcie dma=on", SWAP, 2, 1, "0:1x1 "},
 };
 
-/* An event that has passed needs no wait, so none is seen to pass until the last launch is made. */
+/* A completed event needs no wait, so this reports none as complete until the last launch is made. */
 static tutti_error *hold_events(tutti_driver *driver, tutti_object_kind kind, void *object, bool *out_is_done) {
-  const tutti_gpu_queue *main_queue = &rig_of(driver)->device_set->devices->queues[TUTTI_MAIN_STREAM];
-  TUTTI_TRY(rig_of(driver)->real->is_done(driver, kind, object, out_is_done));
-  *out_is_done &= main_queue->taken == main_queue->posted;
+  const tutti_gpu_queue *main_queue = &fixture_of(driver)->device_set->devices->queues[TUTTI_MAIN_STREAM];
+  TUTTI_TRY(fixture_of(driver)->real->is_done(driver, kind, object, out_is_done));
+  *out_is_done &= main_queue->dispatched == main_queue->enqueued;
   return NULL;
 }
 
 static void test_launches(gconstpointer data) {
   const struct launch_case *c = data;
-  g_auto(rig) rig = {0};
-  set_up(&rig, c->options, 60, c->text, c->ranks, TUTTI_ONE_SHOT, TUTTI_SIMPLE);
-  rig.ops.is_done = hold_events; /* Which leaves only acknowledgements to make room in the FIFO. */
-  assert_ok(tutti_executable_run(rig.executable, c->repeat, NULL));
-  g_assert_cmpstr(rig.log->str, ==, c->log);
+  g_auto(fixture) fixture = {0};
+  set_up(&fixture, c->options, 60, c->text, c->ranks, TUTTI_ONE_SHOT, TUTTI_SIMPLE);
+  fixture.ops.is_done = hold_events; /* Then only acknowledgements make room in the FIFO. */
+  assert_ok(tutti_executable_run(fixture.executable, c->repeat, NULL));
+  g_assert_cmpstr(fixture.log->str, ==, c->log);
 }
 
 static void test_memcpy_stream_takes_dma(void) {
-  g_auto(rig) rig = {0};
-  set_up(&rig, "", 60, SWAP, 2, TUTTI_DIRECT, TUTTI_SIMPLE);
-  ((tutti_thunk *)rig.plan->thunks)->start.stream_kind = TUTTI_STREAM_MEMCPY;
-  g_autoptr(tutti_executable) marked = load_plan(rig.runtime, rig.plan);
-  g_string_truncate(rig.log, 0);
+  g_auto(fixture) fixture = {0};
+  set_up(&fixture, "", 60, SWAP, 2, TUTTI_DIRECT, TUTTI_SIMPLE);
+  ((tutti_thunk *)fixture.plan->thunks)->start.stream_kind = TUTTI_STREAM_MEMCPY;
+  g_autoptr(tutti_executable) marked = load_plan(fixture.runtime, fixture.plan);
+  g_string_truncate(fixture.log, 0);
   assert_ok(tutti_executable_run(marked, 1, NULL));
-  g_assert_cmpstr(rig.log->str, ==, "dma:0>0 dma:0>0 ");
+  g_assert_cmpstr(fixture.log->str, ==, "dma:0>0 dma:0>0 ");
 }
 
 static const struct silence_case {
@@ -151,15 +151,15 @@ static const struct silence_case {
 
 static void test_timeout_says_where_each_rank_was(gconstpointer data) {
   const struct silence_case *c = data;
-  g_auto(rig) rig = {0};
-  set_up(&rig, "gpus=2", 0.5, SUM, 2, c->algorithm, c->protocol);
-  rig.silent_gpu = 1;
-  tutti_error *error = tutti_executable_run(rig.executable, 3, NULL);
+  g_auto(fixture) fixture = {0};
+  set_up(&fixture, "gpus=2", 0.5, SUM, 2, c->algorithm, c->protocol);
+  fixture.silent_gpu = 1;
+  tutti_error *error = tutti_executable_run(fixture.executable, 3, NULL);
   g_assert_cmpint(tutti_error_code(error), ==, TUTTI_ERROR_TIMEOUT);
   assert_contains(tutti_error_message(error), "device 0: sum: waiting for device 1 in clique devices=[0,1]");
-  assert_fails(error, "no progress in 0.5 s; device 0: inside sum; device 1: launched, but not begun with sum");
-  rig.silent_gpu = -1;
-  g_autoptr(tutti_executable) fresh = load_plan(rig.runtime, rig.plan);
+  assert_fails(error, "no progress in 0.5 s; device 0: inside sum; device 1: launched but has not started sum");
+  fixture.silent_gpu = -1;
+  g_autoptr(tutti_executable) fresh = load_plan(fixture.runtime, fixture.plan);
   assert_ok(tutti_executable_run(fresh, 1, NULL));
 }
 
@@ -170,37 +170,37 @@ static tutti_error *all_but_the_last(const tutti_executable *executable, tutti_l
 }
 
 static void test_timeout_names_the_absent_device(void) {
-  g_auto(rig) rig = {0};
-  set_up(&rig, "", 0.5, SUM, 3, TUTTI_RING, TUTTI_SIMPLE);
-  tutti_error *error = tutti_on_all_devices(rig.executable, all_but_the_last, 1, &(int){0});
+  g_auto(fixture) fixture = {0};
+  set_up(&fixture, "", 0.5, SUM, 3, TUTTI_RING, TUTTI_SIMPLE);
+  tutti_error *error = tutti_on_all_devices(fixture.executable, all_but_the_last, 1, &(int){0});
   assert_contains(tutti_error_message(error), "device 0: sum: waiting for device 2 in clique");
-  assert_fails(error, "; devices 0, 1: waiting to launch sum; device 2: nothing under way");
-  g_assert_cmpstr(rig.log->str, ==, "");
+  assert_fails(error, "; devices 0, 1: waiting to launch sum; device 2: no work pending");
+  g_assert_cmpstr(fixture.log->str, ==, "");
 }
 
-/* The host is held up in a driver call for as long as the kernel runs. */
+/* Blocks the host in a driver call for as long as the kernel runs. */
 static tutti_error *block_in_query(tutti_driver *driver, tutti_object_kind kind, void *object, bool *out_is_done) {
   for (*out_is_done = false; !*out_is_done; g_usleep(1000))
-    TUTTI_TRY(rig_of(driver)->real->is_done(driver, kind, object, out_is_done));
+    TUTTI_TRY(fixture_of(driver)->real->is_done(driver, kind, object, out_is_done));
   return NULL;
 }
 
 static void test_kernel_has_its_own_deadline(void) {
-  g_auto(rig) rig = {0};
-  set_up(&rig, "gpus=2", 60, SUM, 2, TUTTI_RING, TUTTI_SIMPLE);
-  rig.device_set->launchers[0][TUTTI_MAIN_STREAM].next.patience_ns = 50000000;
-  rig.silent_gpu = 1;
-  rig.ops.is_done = block_in_query;
-  assert_fails(tutti_executable_run(rig.executable, 1, NULL),
-               "a kernel gave up, as the host was not keeping watch; device 0: inside sum");
+  g_auto(fixture) fixture = {0};
+  set_up(&fixture, "gpus=2", 60, SUM, 2, TUTTI_RING, TUTTI_SIMPLE);
+  fixture.device_set->launchers[0][TUTTI_MAIN_STREAM].next.timeout_ns = 50000000;
+  fixture.silent_gpu = 1;
+  fixture.ops.is_done = block_in_query;
+  assert_fails(tutti_executable_run(fixture.executable, 1, NULL),
+               "a kernel timed out, because the host's heartbeat stopped; device 0: inside sum");
 }
 
 static void test_slow_progress_is_no_timeout(void) {
-  g_auto(rig) rig = {0};
-  set_up(&rig, "slot_bytes=256 channels=1 delay_seed=1", 1,
+  g_auto(fixture) fixture = {0};
+  set_up(&fixture, "slot_bytes=256 channels=1 delay_seed=1", 1,
          REDUCERS "e { p = f32[65536] parameter(0) x = all-reduce(p), to_apply=add }", 2, TUTTI_RING, TUTTI_LL);
-  assert_ok(tutti_executable_run(rig.executable, 1, NULL));
-  g_assert_cmpuint(tutti_gpu_report_of(&rig.device_set->launchers[0][TUTTI_MAIN_STREAM], 0, 0)->beats, >, 0);
+  assert_ok(tutti_executable_run(fixture.executable, 1, NULL));
+  g_assert_cmpuint(tutti_gpu_report_of(&fixture.device_set->launchers[0][TUTTI_MAIN_STREAM], 0, 0)->heartbeat, >, 0);
 }
 
 static tutti_error *never_done(G_GNUC_UNUSED tutti_driver *driver, G_GNUC_UNUSED tutti_object_kind kind,
@@ -210,24 +210,24 @@ static tutti_error *never_done(G_GNUC_UNUSED tutti_driver *driver, G_GNUC_UNUSED
 }
 
 static void test_gpu_that_will_not_stop(void) {
-  g_auto(rig) rig = {0};
-  set_up(&rig, "", 0.2, SUM, 2, TUTTI_RING, TUTTI_SIMPLE);
-  rig.ops.is_done = never_done;
-  assert_fails(tutti_executable_run(rig.executable, 1, NULL), "the GPU did not stop when told to");
+  g_auto(fixture) fixture = {0};
+  set_up(&fixture, "", 0.2, SUM, 2, TUTTI_RING, TUTTI_SIMPLE);
+  fixture.ops.is_done = never_done;
+  assert_fails(tutti_executable_run(fixture.executable, 1, NULL), "the GPU did not stop after the abort");
   tutti_executable *next;
-  assert_fails(tutti_executable_load(rig.runtime, rig.plan, &next), "a GPU has stopped responding");
-  rig.device_set->backend->is_stuck = false;
+  assert_fails(tutti_executable_load(fixture.runtime, fixture.plan, &next), "a GPU has stopped responding");
+  fixture.device_set->backend->is_stuck = false;
 }
 
 static void test_flush_only_where_needed(void) {
   static const char *const machines[] = {"gpus=2 link=pcie", "gpus=2 link=xgmi", "gpus=2 link=none"};
   for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
-    g_auto(rig) rig = {0};
-    set_up(&rig, machines[i], 60, "e { p = f32[9] parameter(0) x = collective-broadcast(p) }", 2, TUTTI_RING,
+    g_auto(fixture) fixture = {0};
+    set_up(&fixture, machines[i], 60, "e { p = f32[9] parameter(0) x = collective-broadcast(p) }", 2, TUTTI_RING,
            TUTTI_SIMPLE);
-    assert_ok(tutti_executable_run(rig.executable, 1, NULL));
-    g_assert_cmpuint(*rig.device_set->backend->driver->traits[0].flush_register, ==, 0);
-    g_assert_cmpuint(*rig.device_set->backend->driver->traits[1].flush_register, ==, i == 0);
+    assert_ok(tutti_executable_run(fixture.executable, 1, NULL));
+    g_assert_cmpuint(*fixture.device_set->backend->driver->traits[0].flush_register, ==, 0);
+    g_assert_cmpuint(*fixture.device_set->backend->driver->traits[1].flush_register, ==, i == 0);
   }
 }
 
@@ -242,27 +242,27 @@ static const struct ll128_case {
 
 static void test_ll128(gconstpointer data) {
   const struct ll128_case *c = data;
-  g_auto(rig) rig = {0};
-  set_up(&rig, c->options, 60, SUM, 2, TUTTI_RING, TUTTI_LL128);
-  assert_ok(tutti_executable_run(rig.executable, 1, NULL));
+  g_auto(fixture) fixture = {0};
+  set_up(&fixture, c->options, 60, SUM, 2, TUTTI_RING, TUTTI_LL128);
+  assert_ok(tutti_executable_run(fixture.executable, 1, NULL));
   const char *why;
-  g_assert_cmpint(tutti_executable_protocol(rig.executable, 0, &why), ==, c->why ? TUTTI_SIMPLE : TUTTI_LL128);
+  g_assert_cmpint(tutti_executable_protocol(fixture.executable, 0, &why), ==, c->why ? TUTTI_SIMPLE : TUTTI_LL128);
   g_assert_cmpstr(why, ==, c->why);
-  const tutti_gpu_launch *next = &rig.device_set->launchers[0][TUTTI_MAIN_STREAM].next;
+  const tutti_gpu_launch *next = &fixture.device_set->launchers[0][TUTTI_MAIN_STREAM].next;
   g_assert_cmpint(next->works[next->first - 1].schedule.protocol, ==, c->why ? TUTTI_GPU_SIMPLE : TUTTI_GPU_LL128);
-  g_autofree char *text = tutti_runtime_topology(rig.runtime, 2);
+  g_autofree char *text = tutti_runtime_topology(fixture.runtime, 2);
   g_autoptr(tutti_topology) topology = NULL;
   assert_ok(tutti_topology_parse(text, strlen(text), NULL, &topology));
   g_assert_cmpint(topology->offers_ll128, ==, !c->why);
 }
 
 static void test_channels_shrink_to_fit(void) {
-  g_auto(rig) rig = {0};
-  set_up(&rig, "channels=32 wave=64 waves=4", 60,
+  g_auto(fixture) fixture = {0};
+  set_up(&fixture, "channels=32 wave=64 waves=4", 60,
          REDUCERS "e { p = f32[9] parameter(0) s = all-reduce-start(p), to_apply=add\n d = all-reduce-done(s) }", 4,
          TUTTI_RING, TUTTI_LL);
-  g_assert_cmpint(rig.device_set->backend->driver->traits->resident_blocks, ==, 32);
-  g_assert_cmpint(rig.device_set->most_channels, ==, 32 / 4 / 2);
+  g_assert_cmpint(fixture.device_set->backend->driver->traits->resident_blocks, ==, 32);
+  g_assert_cmpint(fixture.device_set->max_channels, ==, 32 / 4 / 2);
 }
 
 #define BROADCAST "e { p = f32[3000] parameter(0) x = collective-broadcast(p) }"
@@ -311,7 +311,7 @@ static void test_bad_option(gconstpointer data) {
   g_assert_null(runtime);
 }
 
-/* In a process of its own: opens the memory that the handle names, and answers what it finds there. */
+/* Runs in a child process: imports the memory, and adds 1 to the number in it. */
 static int answer_through_handle(const char *encoded) {
   g_autofree tutti_memory_handle *handle = (void *)g_base64_decode(encoded, &(gsize){0});
   g_autoptr(tutti_runtime) runtime = NULL;
@@ -333,7 +333,7 @@ static void test_memory_between_processes(void) {
   void *memory;
   tutti_memory_handle handle;
   int number = 41, status;
-  assert_ok(tutti_gpu_take(&backend->pool, 0, TUTTI_LINK_MEMORY, 1 << 20, &memory));
+  assert_ok(tutti_gpu_alloc(&backend->pool, 0, TUTTI_LINK_MEMORY, 1 << 20, &memory));
   assert_ok(tutti_gpu_upload(backend, 0, memory, &number, sizeof number));
   assert_ok(backend->driver->ops->export_memory(backend->driver, memory, &handle));
   g_autofree char *encoded = g_base64_encode((const guchar *)&handle, sizeof handle),

@@ -1,111 +1,111 @@
-/* The host back end from inside, as with devices out of step, which no program without branches can arrange. */
+/* White-box tests of the host back end. They drive devices out of step, which a program without branches cannot do. */
 #include "runtime/host/communicator.h"
 #include "tests/support/support.h"
 
 enum { ELEMENTS = 300000 }; /* More than a FIFO holds, so that no side can finish alone. */
 
-typedef struct bench {
+typedef struct fixture {
   tutti_plan *plan;
   tutti_runtime *runtime;
   tutti_executable *executable;
-} bench;
+} fixture;
 
 /* Thunks 0 and 1 are the starts, on two streams. */
-static bench set_up(tutti_algorithm algorithm, double timeout_seconds) {
-  bench bench = {.plan =
-                     plan_program(REDUCERS "e { p = f32[300000] parameter(0)\n a = all-reduce-start(p), to_apply=add\n"
-                                           "b = collective-permute-start(p), source_target_pairs={{0,1},{1,0}}\n"
-                                           "x = all-reduce-done(a) y = collective-permute-done(b) r = tuple(x, y) }",
-                                  2, 1, &(tutti_plan_options){.algorithm = algorithm, .protocol = TUTTI_SIMPLE})};
-  assert_ok(tutti_runtime_create(&(tutti_runtime_options){.timeout_seconds = timeout_seconds}, &bench.runtime));
-  assert_ok(tutti_executable_load(bench.runtime, bench.plan, &bench.executable));
-  return bench;
+static fixture set_up(tutti_algorithm algorithm, double timeout_seconds) {
+  fixture fixture = {
+      .plan = plan_program(REDUCERS "e { p = f32[300000] parameter(0)\n a = all-reduce-start(p), to_apply=add\n"
+                                    "b = collective-permute-start(p), source_target_pairs={{0,1},{1,0}}\n"
+                                    "x = all-reduce-done(a) y = collective-permute-done(b) r = tuple(x, y) }",
+                           2, 1, &(tutti_plan_options){.algorithm = algorithm, .protocol = TUTTI_SIMPLE})};
+  assert_ok(tutti_runtime_create(&(tutti_runtime_options){.timeout_seconds = timeout_seconds}, &fixture.runtime));
+  assert_ok(tutti_executable_load(fixture.runtime, fixture.plan, &fixture.executable));
+  return fixture;
 }
 
-static void tear_down(bench *bench) {
-  tutti_executable_free(bench->executable);
-  tutti_runtime_free(bench->runtime);
-  tutti_plan_free(bench->plan);
+static void tear_down(fixture *fixture) {
+  tutti_executable_free(fixture->executable);
+  tutti_runtime_free(fixture->runtime);
+  tutti_plan_free(fixture->plan);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bench, tear_down)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fixture, tear_down)
 
-static float *buffer_of(const bench *bench, int device, int allocation) {
-  return (float *)bench->executable->devices[device].bases[allocation];
-}
-
-static void start(const bench *bench, int device, int thunk) {
-  assert_ok(bench->runtime->backend->ops->start(bench->executable->devices[device].prepared[thunk],
-                                                bench->executable->devices[device].bases, NULL, 1));
+static float *buffer_of(const fixture *fixture, int device, int allocation) {
+  return (float *)fixture->executable->devices[device].bases[allocation];
 }
 
-static tutti_error *finish(const bench *bench, int device, int thunk) {
-  return bench->runtime->backend->ops->finish(bench->executable->devices[device].prepared[thunk]);
+static void start(const fixture *fixture, int device, int thunk) {
+  assert_ok(fixture->runtime->backend->ops->start(fixture->executable->devices[device].prepared[thunk],
+                                                  fixture->executable->devices[device].bases, NULL, 1));
+}
+
+static tutti_error *finish(const fixture *fixture, int device, int thunk) {
+  return fixture->runtime->backend->ops->finish(fixture->executable->devices[device].prepared[thunk]);
 }
 
 static void finish_in_opposite_orders(void *context, int device) {
-  const bench *bench = context;
-  buffer_of(bench, device, 0)[ELEMENTS - 1] = (float)device + 1;
-  start(bench, device, device);
-  start(bench, device, !device);
-  assert_ok(finish(bench, device, device));
-  assert_ok(finish(bench, device, !device));
+  const fixture *fixture = context;
+  buffer_of(fixture, device, 0)[ELEMENTS - 1] = (float)device + 1;
+  start(fixture, device, device);
+  start(fixture, device, !device);
+  assert_ok(finish(fixture, device, device));
+  assert_ok(finish(fixture, device, !device));
 }
 
 static void test_async_collectives_progress_together(void) {
-  g_auto(bench) bench = set_up(TUTTI_RING, 60);
-  tutti_workers_post(bench.executable->workers, finish_in_opposite_orders, &bench);
-  tutti_workers_await(bench.executable->workers);
+  g_auto(fixture) fixture = set_up(TUTTI_RING, 60);
+  tutti_workers_post(fixture.executable->workers, finish_in_opposite_orders, &fixture);
+  tutti_workers_await(fixture.executable->workers);
   for (int device = 0; device < 2; device++) {
-    g_assert_cmpfloat(buffer_of(&bench, device, 1)[ELEMENTS - 1], ==, 3);
-    g_assert_cmpfloat(buffer_of(&bench, device, 2)[ELEMENTS - 1], ==, 2 - device);
+    g_assert_cmpfloat(buffer_of(&fixture, device, 1)[ELEMENTS - 1], ==, 3);
+    g_assert_cmpfloat(buffer_of(&fixture, device, 2)[ELEMENTS - 1], ==, 2 - device);
   }
 }
 
 static void test_timeout_names_the_absent_device(gconstpointer algorithm) {
-  g_auto(bench) bench = set_up((tutti_algorithm)GPOINTER_TO_INT(algorithm), 0.05);
-  start(&bench, 0, 0);
-  tutti_error *error = finish(&bench, 0, 0);
+  g_auto(fixture) fixture = set_up((tutti_algorithm)GPOINTER_TO_INT(algorithm), 0.05);
+  start(&fixture, 0, 0);
+  tutti_error *error = finish(&fixture, 0, 0);
   g_assert_cmpint(tutti_error_code(error), ==, TUTTI_ERROR_TIMEOUT);
   assert_contains(tutti_error_message(error), "no progress in 0.05 s");
   assert_fails(error, "a: waiting for device 1 in clique devices=[0,1] local=2 stream=1:collective");
 }
 
 static void wait_or_abort(void *context, int device) {
-  const bench *bench = context;
+  const fixture *fixture = context;
   if (device == 0) {
-    start(bench, 0, 0);
-    assert_fails(finish(bench, 0, 0), "a: the run was aborted");
+    start(fixture, 0, 0);
+    assert_fails(finish(fixture, 0, 0), "a: the run was aborted");
   } else {
     g_usleep(50000); /* Long enough for the other to have gone to sleep. */
-    tutti_executable_abort(bench->executable);
+    tutti_executable_abort(fixture->executable);
   }
 }
 
 static void test_abort_ends_a_wait(void) {
-  g_auto(bench) bench = set_up(TUTTI_RING, 60);
-  tutti_workers_post(bench.executable->workers, wait_or_abort, &bench);
-  tutti_workers_await(bench.executable->workers);
+  g_auto(fixture) fixture = set_up(TUTTI_RING, 60);
+  tutti_workers_post(fixture.executable->workers, wait_or_abort, &fixture);
+  tutti_workers_await(fixture.executable->workers);
 }
 
-static guint sprints_of_all_reduce(int elements, const char *options) {
+static guint count_flat_schedules(int elements, const char *options) {
   g_autofree char *program =
       g_strdup_printf(REDUCERS "e { p = f32[%d] parameter(0)\n a = all-reduce(p), to_apply=add }", elements);
-  g_auto(bench) bench = {.plan = plan_program(program, 2, 1, NULL)};
-  assert_ok(open_runtime("host", options, 0, &bench.runtime));
-  assert_ok(tutti_executable_load(bench.runtime, bench.plan, &bench.executable));
-  const tutti_clique *clique = g_array_index(bench.executable->requests, tutti_clique_request, 0).cliques->pdata[0];
-  return g_hash_table_size(clique->communicator->sprints);
+  g_auto(fixture) fixture = {.plan = plan_program(program, 2, 1, NULL)};
+  assert_ok(open_runtime("host", options, 0, &fixture.runtime));
+  assert_ok(tutti_executable_load(fixture.runtime, fixture.plan, &fixture.executable));
+  const tutti_clique *clique = g_array_index(fixture.executable->requests, tutti_clique_request, 0).cliques->pdata[0];
+  return g_hash_table_size(clique->communicator->flat_schedules);
 }
 
-/* Results cannot show this, since a sprint gives the same ones. */
-static void test_only_short_collectives_sprint(void) {
-  g_assert_cmpuint(sprints_of_all_reduce(16, NULL), ==, 2);
-  g_assert_cmpuint(sprints_of_all_reduce(1 << 22, NULL), ==, 0);
+/* Results cannot show this, since both paths give the same ones. */
+static void test_flat_schedule_only_when_short(void) {
+  g_assert_cmpuint(count_flat_schedules(16, NULL), ==, 2);
+  g_assert_cmpuint(count_flat_schedules(1 << 22, NULL), ==, 0);
 }
 
 static void test_flat_schedule_option(void) {
-  g_assert_cmpuint(sprints_of_all_reduce(16, "flat_schedule=on"), ==, 2);
-  g_assert_cmpuint(sprints_of_all_reduce(16, "flat_schedule=off"), ==, 0);
+  g_assert_cmpuint(count_flat_schedules(16, "flat_schedule=on"), ==, 2);
+  g_assert_cmpuint(count_flat_schedules(16, "flat_schedule=off"), ==, 0);
 }
 
 int main(int argc, char **argv) {
@@ -114,7 +114,7 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/timeout/fifo", GINT_TO_POINTER(TUTTI_RING), test_timeout_names_the_absent_device);
   g_test_add_data_func("/timeout/direct", GINT_TO_POINTER(TUTTI_TWO_SHOT), test_timeout_names_the_absent_device);
   g_test_add_func("/abort-ends-a-wait", test_abort_ends_a_wait);
-  g_test_add_func("/only-short-collectives-sprint", test_only_short_collectives_sprint);
+  g_test_add_func("/flat-schedule/only-when-short", test_flat_schedule_only_when_short);
   g_test_add_func("/flat-schedule/option", test_flat_schedule_option);
   return g_test_run();
 }

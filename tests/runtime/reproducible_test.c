@@ -14,8 +14,8 @@ static const struct sum { const char *attributes; double before, after; bool is_
 static const tutti_type types[] = {TUTTI_BF16, TUTTI_F32, TUTTI_F16, TUTTI_F64, TUTTI_F8E5M2, TUTTI_F8E4M3FN};
 
 /* Slots are small, so that the data takes several slices. Without direct access, every source comes through a FIFO.
- * Emulation is slow, so only one in `thinning` of the ways runs, unless the test is given `-m thorough`. */
-static const struct machine { const char *path, *backend, *options; int ranks, type_count, most_channels, thinning; } machines[] = {
+ * Emulation is slow, so only one in `thinning` variants runs, unless the test is given `-m thorough`. */
+static const struct machine { const char *path, *backend, *options; int ranks, type_count, max_channels, thinning; } machines[] = {
     {"/bits/host", "host", "slot_bytes=256", 7, 6, 4, 1},
     {"/bits/host-portable", "host", "slot_bytes=256 simd=off", 7, 6, 4, 1},
     {"/bits/host-64-ranks", "host", "slot_bytes=256", 64, 1, 1, 5},
@@ -44,7 +44,7 @@ static part part_of(int index, int ranks) {
 /* Rank order is neither the order of the devices nor that of the nodes. The ranks must not be a multiple of 11. */
 static int device_of(int rank, int ranks) { return (11 * rank + 1) % ranks; }
 
-/* Of one type: an array for each rank, and then their fold. */
+/* Of one type: an array for each rank, and then their reduction. */
 typedef struct data {
   tutti_type type;
   int ranks;
@@ -149,15 +149,15 @@ static int count_wrong(tutti_runtime *runtime, const tutti_plan *plan, const dat
   return wrong;
 }
 
-static void check_sum(const struct machine *machine, tutti_runtime *runtime, int which, int *way) {
+static void check_sum(const struct machine *machine, tutti_runtime *runtime, int which, int *variant) {
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   g_autofree char *text = program_for(machine, &sums[which]);
   data all[G_N_ELEMENTS(types)] = {0};
   for (int i = 0; i < machine->type_count; i++) all[i] = draw(arena, types[i], machine->ranks, &sums[which]);
-  for (int channels = 1; channels <= machine->most_channels; channels++)
+  for (int channels = 1; channels <= machine->max_channels; channels++)
     for (tutti_algorithm algorithm = TUTTI_ONE_SHOT; algorithm <= TUTTI_TWO_SHOT; algorithm++)
       for (tutti_protocol protocol = TUTTI_SIMPLE; protocol < TUTTI_NO_PROTOCOL; protocol++) {
-        if ((*way)++ % machine->thinning && !g_test_thorough()) continue;
+        if ((*variant)++ % machine->thinning && !g_test_thorough()) continue;
         const tutti_plan_options options = {.algorithm = algorithm, .protocol = protocol, .reproducible = true};
         g_autoptr(tutti_plan) plan = plan_on_nodes(text, machine->ranks, options, channels);
         g_test_message("%s by %s, %s, %d channels", sums[which].attributes, tutti_algorithm_name(algorithm),
@@ -172,7 +172,8 @@ static void test_bits(gconstpointer row) {
   const struct machine *machine = row;
   g_autoptr(tutti_runtime) runtime = NULL;
   assert_ok(open_runtime(machine->backend, machine->options, 0, &runtime));
-  for (int which = 0, way = 0; which < (int)G_N_ELEMENTS(sums); which++) check_sum(machine, runtime, which, &way);
+  for (int which = 0, variant = 0; which < (int)G_N_ELEMENTS(sums); which++)
+    check_sum(machine, runtime, which, &variant);
 }
 
 /* Without the option each of these gives other bits, so the comparison can fail. */

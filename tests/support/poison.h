@@ -1,11 +1,11 @@
-/* Shows that no thunk counts on memory that the plan takes for dead. */
+/* Checks that no thunk reads memory that the plan considers dead. */
 #ifndef TUTTI_TESTS_SUPPORT_POISON_H
 #define TUTTI_TESTS_SUPPORT_POISON_H
 
 #include "thunks/plan.h"
 
-/* Before every thunk, has all temporaries that are not alive overwritten. `cut_short` takes the last thunk off each
- * life, which a test must then notice. */
+/* Makes the plan overwrite all dead temporaries before every thunk. `cut_short` ends each live range one thunk early,
+ * which a test must then detect. */
 void poison_dead_buffers(tutti_plan *plan, bool cut_short);
 
 #endif

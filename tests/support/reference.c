@@ -1,3 +1,4 @@
+/* A naive reference for each collective, which computes one element at a time. */
 #include "tests/support/random_program.h"
 
 static int id_of(const random_collective *c, tutti_grid grid, int device) {
@@ -19,17 +20,17 @@ int reference_group(const random_collective *c, tutti_grid grid, int device, int
   return count;
 }
 
-static uint64_t fold_integers(tutti_reducer reducer, tutti_type type, uint64_t a, uint64_t b) {
+static uint64_t reduce_integers(tutti_reducer reducer, tutti_type type, uint64_t a, uint64_t b) {
   const bool a_is_less = tutti_kind_of(type) == TUTTI_KIND_SIGNED ? (int64_t)a < (int64_t)b : a < b;
   const uint64_t results[] = {
       0, type == TUTTI_PRED ? a | b : a + b, a * b, a_is_less ? a : b, a_is_less ? b : a, a & b, a | b, a ^ b};
   return results[reducer];
 }
 
-static void fold(tutti_reducer reducer, tutti_type type, char *total, const char *more) {
+static void reduce(tutti_reducer reducer, tutti_type type, char *total, const char *more) {
   if (tutti_kind_of(type) < TUTTI_KIND_FLOAT) {
-    const uint64_t result = fold_integers(reducer, type, (uint64_t)tutti_type_load_index(type, total),
-                                          (uint64_t)tutti_type_load_index(type, more));
+    const uint64_t result = reduce_integers(reducer, type, (uint64_t)tutti_type_load_index(type, total),
+                                            (uint64_t)tutti_type_load_index(type, more));
     memcpy(total, &result, (size_t)tutti_type_size(type));
     return;
   }
@@ -53,7 +54,7 @@ static int64_t entry_of(const random_collective *c, int table, int device, int64
   return tutti_type_load_index(array->type, array->data[device] + index * tutti_type_size(array->type));
 }
 
-/* Gives the rank and the operand that a result's element comes from, and moves `index` to its place there. */
+/* Returns the rank and the operand that a result's element comes from, and changes `index` to its position there. */
 static int trace_back(const view *view, int64_t *index, int *operand) {
   const random_collective *c = view->collective;
   if (c->op == TUTTI_PERMUTE) return view->source;
@@ -85,7 +86,7 @@ static void compute_element(const view *view, int result, int64_t flat, char *el
   offset *= tutti_type_size(from->type);
   memcpy(element, from->data[view->members[sender]] + offset, (size_t)tutti_type_size(from->type));
   for (int rank = 1; c->reducer && rank < view->size; rank++)
-    fold(c->reducer, from->type, element, from->data[view->members[rank]] + offset);
+    reduce(c->reducer, from->type, element, from->data[view->members[rank]] + offset);
 }
 
 static void receive_ragged(const view *view, int device) {

@@ -1,3 +1,4 @@
+/* Assertions, and helpers that parse, plan and load the tests' programs. */
 #include "tests/support/support.h"
 
 #include "tests/support/team.h"

@@ -1,3 +1,4 @@
+/* The driver operations for NVIDIA GPUs, on the CUDA driver API. */
 #include "runtime/gpu/drivers/cuda.h"
 
 #include <string.h>
@@ -24,8 +25,8 @@ static void leave(tutti_driver *driver, G_GNUC_UNUSED int token) {
 }
 
 static void unload(tutti_cuda *cuda, int gpu) {
-  g_auto(tutti_visit) visit = {0};
-  tutti_error_free(tutti_visit_gpu(&cuda->base, gpu, &visit));
+  g_auto(tutti_device_guard) guard = {0};
+  tutti_error_free(tutti_device_guard_enter(&cuda->base, gpu, &guard));
   cuda->api.cuModuleUnload(cuda->gpus[gpu].module);
 }
 
@@ -47,7 +48,7 @@ static tutti_error *free_bytes(tutti_driver *driver, int64_t *out_bytes) {
   return NULL;
 }
 
-/* Peers reach a GPU's memory through its own cache, so all of it is fit for links. */
+/* Peers access a GPU's memory through its L2 cache, so ordinary device memory is coherent enough for links. */
 static tutti_error *allocate(tutti_driver *driver, tutti_memory_kind kind, int64_t bytes, void **out_memory) {
   const tutti_cuda *cuda = cuda_of(driver);
   if (kind == TUTTI_HOST_MEMORY)
@@ -87,7 +88,7 @@ static void release_import(tutti_driver *driver, void *memory) {
   cuda_of(driver)->api.cuIpcCloseMemHandle((CUdeviceptr)memory);
 }
 
-/* A copy engine is reached through a stream of its own. */
+/* CUDA has no handle for a copy engine, so a separate stream stands for one. */
 static tutti_error *create(tutti_driver *driver, tutti_object_kind kind, void **out_object) {
   const tutti_cuda *cuda = cuda_of(driver);
   if (kind == TUTTI_EVENT) return CUDA(cuEventCreate, (CUevent *)out_object, CU_EVENT_DISABLE_TIMING);

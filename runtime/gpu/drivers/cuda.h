@@ -1,5 +1,5 @@
-/* The CUDA driver's insides: cuda_open.c finds the GPUs, and cuda.c uses them. It works in each GPU's primary context,
- * as the CUDA runtime does, so the two can share memory. */
+/* The CUDA driver's private state: cuda_init.c finds the GPUs, and cuda.c uses them. It works in each GPU's primary
+ * context, as the CUDA runtime does, so the two can share memory. */
 #ifndef TUTTI_RUNTIME_GPU_DRIVERS_CUDA_H
 #define TUTTI_RUNTIME_GPU_DRIVERS_CUDA_H
 
@@ -33,7 +33,7 @@ typedef struct tutti_cuda {
   struct {
     TUTTI_CUDA_FUNCTIONS(TUTTI_FUNCTION_POINTER)
   } api;
-  tutti_cuda_gpu gpus[TUTTI_MOST_GPUS];
+  tutti_cuda_gpu gpus[TUTTI_MAX_GPUS];
 } tutti_cuda;
 
 extern const tutti_driver_ops tutti_cuda_ops;

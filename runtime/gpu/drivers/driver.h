@@ -1,4 +1,4 @@
-/* All that the GPU back end asks of HIP, CUDA or the emulation. Nothing else knows a vendor. */
+/* The interface between the GPU back end and HIP, CUDA or the emulation. No code above it depends on a vendor. */
 #ifndef TUTTI_RUNTIME_GPU_DRIVERS_DRIVER_H
 #define TUTTI_RUNTIME_GPU_DRIVERS_DRIVER_H
 
@@ -15,20 +15,21 @@ typedef enum tutti_memory_kind {
 typedef enum tutti_object_kind {
   TUTTI_STREAM,
   TUTTI_EVENT,
-  TUTTI_DMA_ENGINE, /* It does one copy at a time, and no stream waits for it. */
+  TUTTI_DMA_ENGINE, /* Runs one copy at a time. No stream can wait for it. */
 } tutti_object_kind;
 
-/* Names an allocation to another process on this machine. */
+/* An IPC handle: identifies an allocation to another process on this machine. */
 typedef struct tutti_memory_handle {
   char bytes[64];
 } tutti_memory_handle;
 
 typedef struct tutti_driver tutti_driver;
 
-/* All but `close` and `enter` act on the GPU that the calling thread has entered. Only `release` and `destroy` wait. */
+/* All but `close` and `enter` act on the calling thread's current GPU, which `enter` sets. Only `release` and `destroy`
+ * block. */
 typedef struct tutti_driver_ops {
   void (*close)(tutti_driver *driver);
-  /* `leave` takes *out_token, and makes current again whatever was before. */
+  /* `leave` takes *out_token, and restores the previous current GPU. */
   tutti_error *(*enter)(tutti_driver *driver, int gpu, int *out_token);
   void (*leave)(tutti_driver *driver, int token);
 
@@ -54,48 +55,49 @@ typedef struct tutti_driver_ops {
                             int64_t bytes);
 } tutti_driver_ops;
 
-/* What only the back end needs to know of a GPU. */
+/* The properties of a GPU that the public API does not show. */
 typedef struct tutti_gpu_traits {
-  int resident_blocks; /* That can run at once. */
+  int resident_blocks; /* How many blocks can run at once. */
   bool has_link_memory;
   uint32_t *flush_register;
 } tutti_gpu_traits;
 
-enum { TUTTI_MOST_GPUS = 64 };
+enum { TUTTI_MAX_GPUS = 64 };
 
-/* Each driver's own struct begins with this. Its kernel is loaded, and peers can reach each other, once it is open. */
+/* Each driver's own struct begins with this. An open driver has loaded the kernel and enabled peer access. */
 struct tutti_driver {
   const tutti_driver_ops *ops;
   const char *preset;      /* The topology whose constants fit best. */
   int threads, line_bytes; /* Of a block, and of an LL128 line. */
   int gpu_count;
-  tutti_processor_info gpus[TUTTI_MOST_GPUS];
-  tutti_gpu_traits traits[TUTTI_MOST_GPUS];
+  tutti_processor_info gpus[TUTTI_MAX_GPUS];
+  tutti_gpu_traits traits[TUTTI_MAX_GPUS];
   tutti_link_info *links; /* From each GPU to each. The driver frees them. */
 };
 
-/* These use the first `most_gpus` that the kernel is built for. If there is none, the error is one sentence on why. */
-TUTTI_MUST_USE tutti_error *tutti_hip_driver_open(int most_gpus, tutti_driver **out_driver);
-TUTTI_MUST_USE tutti_error *tutti_cuda_driver_open(int most_gpus, tutti_driver **out_driver);
+/* These open the first `max_gpus` GPUs that the kernel is built for. If there is none, the error says why. */
+TUTTI_MUST_USE tutti_error *tutti_hip_driver_open(int max_gpus, tutti_driver **out_driver);
+TUTTI_MUST_USE tutti_error *tutti_cuda_driver_open(int max_gpus, tutti_driver **out_driver);
 
 static inline tutti_link_info *tutti_driver_link(const tutti_driver *driver, int from, int to) {
   return &driver->links[from * driver->gpu_count + to];
 }
 
-/* A stay on one GPU, which ends with its scope: g_auto(tutti_visit) visit = {0}; */
-typedef struct tutti_visit {
+/* Makes a GPU current until the end of a scope: g_auto(tutti_device_guard) guard = {0}; */
+typedef struct tutti_device_guard {
   tutti_driver *driver;
   int token;
-} tutti_visit;
+} tutti_device_guard;
 
-TUTTI_MUST_USE static inline tutti_error *tutti_visit_gpu(tutti_driver *driver, int gpu, tutti_visit *visit) {
-  TUTTI_TRY(driver->ops->enter(driver, gpu, &visit->token));
-  visit->driver = driver;
+TUTTI_MUST_USE static inline tutti_error *tutti_device_guard_enter(tutti_driver *driver, int gpu,
+                                                                   tutti_device_guard *guard) {
+  TUTTI_TRY(driver->ops->enter(driver, gpu, &guard->token));
+  guard->driver = driver;
   return NULL;
 }
-static inline void tutti_visit_end(tutti_visit *visit) {
-  if (visit->driver) visit->driver->ops->leave(visit->driver, visit->token);
+static inline void tutti_device_guard_leave(tutti_device_guard *guard) {
+  if (guard->driver) guard->driver->ops->leave(guard->driver, guard->token);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_visit, tutti_visit_end)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_device_guard, tutti_device_guard_leave)
 
 #endif

@@ -1,3 +1,4 @@
+/* The driver operations for AMD GPUs, on HIP, with HSA for the DMA engines. */
 #include "runtime/gpu/drivers/hip.h"
 
 #include <string.h>
@@ -6,7 +7,7 @@ G_STATIC_ASSERT(sizeof(hipIpcMemHandle_t) == sizeof(tutti_memory_handle));
 
 static tutti_hip *hip_of(tutti_driver *driver) { return (tutti_hip *)driver; }
 
-/* HIP keeps a thread's last error, which the program around us would take for its own. */
+/* Clears HIP's last error for this thread, which the embedding program would otherwise see as its own. */
 tutti_error *tutti_hip_check(const tutti_hip *hip, const char *function, hipError_t status) {
   if (status == hipSuccess) return NULL;
   hip->api.hipGetLastError();
@@ -69,7 +70,7 @@ static tutti_error *import_memory(tutti_driver *driver, const tutti_memory_handl
 
 static void release_import(tutti_driver *driver, void *memory) { hip_of(driver)->api.hipIpcCloseMemHandle(memory); }
 
-/* A DMA engine sees only what has been released to the whole system, which an event then does. */
+/* A DMA engine sees only data released at system scope, so events do that release. */
 static tutti_error *create(tutti_driver *driver, tutti_object_kind kind, void **out_object) {
   const tutti_hip *hip = hip_of(driver);
   if (kind == TUTTI_STREAM) return HIP(hipStreamCreateWithFlags, (hipStream_t *)out_object, hipStreamNonBlocking);

@@ -1,5 +1,5 @@
-/* The HIP driver's insides: hip_open.c finds the GPUs, and hip.c uses them. It needs only what ROCm 5, 6 and 7 have in
- * common, which leaves out hipDeviceProp_t. */
+/* The HIP driver's private state: hip_init.c finds the GPUs, and hip.c uses them. It uses only what ROCm 5, 6 and 7
+ * have in common, which excludes hipDeviceProp_t. */
 #ifndef TUTTI_RUNTIME_GPU_DRIVERS_HIP_H
 #define TUTTI_RUNTIME_GPU_DRIVERS_HIP_H
 
@@ -35,7 +35,7 @@ typedef struct tutti_hip {
   } api;
   tutti_hsa *hsa;
   unsigned link_memory_flags;
-  tutti_hip_gpu gpus[TUTTI_MOST_GPUS];
+  tutti_hip_gpu gpus[TUTTI_MAX_GPUS];
 } tutti_hip;
 
 extern const tutti_driver_ops tutti_hip_ops;

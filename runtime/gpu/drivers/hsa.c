@@ -1,3 +1,4 @@
+/* Loads the HSA runtime, matches its agents to HIP's GPUs, and runs DMA copies. */
 #include "runtime/gpu/drivers/hsa.h"
 
 #include <hsa/hsa.h>
@@ -10,7 +11,7 @@ typedef struct agent {
   hsa_agent_t handle;
   hsa_amd_memory_pool_t memory;
   char architecture[64];
-  uint32_t pci_domain, pci_place; /* The latter is the bus, device and function, in 8, 5 and 3 bits. */
+  uint32_t pci_domain, pci_bdf; /* The BDF is the bus, device and function, in 8, 5 and 3 bits. */
   bool is_claimed;
 } agent;
 
@@ -51,7 +52,7 @@ static tutti_error *find_memory(const tutti_hsa *hsa, agent *gpu) {
     TUTTI_TRY(HSA(hsa_amd_memory_pool_get_info, gpu->memory, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &segment));
     if (segment == HSA_AMD_SEGMENT_GLOBAL) return NULL;
   }
-  gpu->memory.handle = 0; /* It uses the host's. */
+  gpu->memory.handle = 0; /* The GPU uses the host's memory. */
   return NULL;
 }
 
@@ -62,7 +63,7 @@ static tutti_error *add_if_gpu(tutti_hsa *hsa, hsa_agent_t handle) {
   if (type != HSA_DEVICE_TYPE_GPU) return NULL;
   TUTTI_TRY(HSA(hsa_agent_get_info, handle, HSA_AGENT_INFO_NAME, gpu.architecture));
   TUTTI_TRY(HSA(hsa_agent_get_info, handle, (hsa_agent_info_t)HSA_AMD_AGENT_INFO_DOMAIN, &gpu.pci_domain));
-  TUTTI_TRY(HSA(hsa_agent_get_info, handle, (hsa_agent_info_t)HSA_AMD_AGENT_INFO_BDFID, &gpu.pci_place));
+  TUTTI_TRY(HSA(hsa_agent_get_info, handle, (hsa_agent_info_t)HSA_AMD_AGENT_INFO_BDFID, &gpu.pci_bdf));
   TUTTI_TRY(find_memory(hsa, &gpu));
   g_array_append_val(hsa->agents, gpu);
   return NULL;
@@ -94,7 +95,7 @@ void tutti_hsa_close(tutti_hsa *hsa) {
   g_free(hsa);
 }
 
-/* Some releases of HIP leave the function out of the address, so an agent in the same slot is second best. */
+/* Some releases of HIP omit the PCI function from the address, so this falls back to an agent in the same slot. */
 tutti_error *tutti_hsa_claim_agent(tutti_hsa *hsa, const char *pci_address, int *out_agent) {
   enum { DOMAIN, BUS, DEVICE, FUNCTION, PARTS, FUNCTION_BITS = 3 };
   g_auto(GStrv) texts = g_strsplit_set(pci_address, ":.", PARTS);
@@ -104,7 +105,7 @@ tutti_error *tutti_hsa_claim_agent(tutti_hsa *hsa, const char *pci_address, int 
   for (int ignored_bits = 0; ignored_bits <= FUNCTION_BITS; ignored_bits += FUNCTION_BITS)
     for (*out_agent = 0; *out_agent < (int)hsa->agents->len; ++*out_agent) {
       agent *gpu = agent_at(hsa, *out_agent);
-      if (gpu->is_claimed || gpu->pci_domain != parts[DOMAIN] || (gpu->pci_place ^ place) >> ignored_bits) continue;
+      if (gpu->is_claimed || gpu->pci_domain != parts[DOMAIN] || (gpu->pci_bdf ^ place) >> ignored_bits) continue;
       gpu->is_claimed = true;
       return NULL;
     }
@@ -113,7 +114,7 @@ tutti_error *tutti_hsa_claim_agent(tutti_hsa *hsa, const char *pci_address, int 
 
 const char *tutti_hsa_architecture(const tutti_hsa *hsa, int index) { return agent_at(hsa, index)->architecture; }
 
-/* ROCm reports any route as one link, and counts its xGMI hops in the NUMA distance. */
+/* ROCm reports any path as one link, and counts its xGMI hops in the NUMA distance. */
 tutti_error *tutti_hsa_describe_link(const tutti_hsa *hsa, int from, int to, tutti_link_info *link) {
   enum { DISTANCE_PER_XGMI_HOP = 15 };
   const hsa_agent_t source = agent_at(hsa, from)->handle;
@@ -137,7 +138,7 @@ tutti_error *tutti_hsa_describe_link(const tutti_hsa *hsa, int from, int to, tut
   return NULL;
 }
 
-/* An engine is the signal that its copy counts down to 0, or to less if it fails. */
+/* An engine is an HSA signal. Its copy lowers it to 0, or below 0 on failure. */
 static hsa_signal_t signal_of(void *engine) { return (hsa_signal_t){(uintptr_t)engine}; }
 
 tutti_error *tutti_hsa_create_engine(const tutti_hsa *hsa, void **out_engine) {
@@ -161,5 +162,5 @@ tutti_error *tutti_hsa_start_copy(const tutti_hsa *hsa, void *engine, void *to, 
 tutti_error *tutti_hsa_copy_is_done(const tutti_hsa *hsa, void *engine, bool *out_is_done) {
   const hsa_signal_value_t left = hsa->api.hsa_signal_load_scacquire(signal_of(engine));
   *out_is_done = left <= 0;
-  return left < 0 ? tutti_fail(TUTTI_ERROR_RESOURCE, "a copy by hsa_amd_memory_async_copy failed on its way") : NULL;
+  return left < 0 ? tutti_fail(TUTTI_ERROR_RESOURCE, "a copy by hsa_amd_memory_async_copy failed in flight") : NULL;
 }

@@ -19,7 +19,8 @@ typedef struct tutti_hsa tutti_hsa;
 TUTTI_MUST_USE tutti_error *tutti_hsa_open(const char *folder, tutti_hsa **out_hsa);
 void tutti_hsa_close(tutti_hsa *hsa);
 
-/* `pci_address` is as HIP writes it. No agent is given out twice, since the partitions of one card share an address. */
+/* `pci_address` is in HIP's format. Each agent is claimed only once, because the partitions of a GPU share an
+ * address. */
 TUTTI_MUST_USE tutti_error *tutti_hsa_claim_agent(tutti_hsa *hsa, const char *pci_address, int *out_agent);
 const char *tutti_hsa_architecture(const tutti_hsa *hsa, int index);
 /* Sets the kind, the hops and the bandwidth. */

@@ -1,3 +1,4 @@
+/* Lists the architectures that the kernel was built for. */
 #include "runtime/gpu/drivers/kernel_images.h"
 
 #include <glib.h>

@@ -1,3 +1,4 @@
+/* The driver operations for emulated GPUs, whose memory is the host's. */
 #include "runtime/gpu/drivers/simt.h"
 
 #include <errno.h>
@@ -20,7 +21,7 @@ typedef struct mapping {
 typedef struct simt {
   tutti_driver base;
   tutti_simt_machine machine;
-  uint32_t flush_registers[TUTTI_MOST_GPUS];
+  uint32_t flush_registers[TUTTI_MAX_GPUS];
   pthread_mutex_t lock;
   GHashTable *mappings; /* By address. */
   int64_t mapped_bytes;
@@ -102,7 +103,7 @@ static tutti_error *allocate(tutti_driver *driver, G_GNUC_UNUSED tutti_memory_ki
 
 static void release(tutti_driver *driver, G_GNUC_UNUSED tutti_memory_kind kind, void *memory) { unmap(driver, memory); }
 
-/* Memory moves into a file only now, so that the rest costs no descriptor. No kernel may be using it. */
+/* Memory moves into a file only when it is exported, which saves file descriptors. No kernel may be using it. */
 static tutti_error *move_into_file(void *memory, mapping *place) {
   const int file = memfd_create("tutti-simt", MFD_CLOEXEC);
   if (file < 0) return system_error("share memory");
@@ -157,7 +158,7 @@ static tutti_error *is_done(G_GNUC_UNUSED tutti_driver *driver, tutti_object_kin
                              : tutti_simt_stream_is_done(object, out_is_done);
 }
 
-/* A real GPU would hang on more blocks than fit. */
+/* A real GPU would hang if the blocks could not all be resident. */
 static tutti_error *launch_kernel(tutti_driver *driver, int gpu, void *stream, int blocks,
                                   const tutti_gpu_launch *launch) {
   const tutti_simt_machine *machine = &simt_of(driver)->machine;

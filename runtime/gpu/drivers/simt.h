@@ -1,4 +1,4 @@
-/* The driver of GPUs that are made of CPU threads. */
+/* A driver that emulates GPUs with CPU threads. */
 #ifndef TUTTI_RUNTIME_GPU_DRIVERS_SIMT_H
 #define TUTTI_RUNTIME_GPU_DRIVERS_SIMT_H
 

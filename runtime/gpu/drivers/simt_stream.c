@@ -1,3 +1,4 @@
+/* Emulates a GPU stream with a thread and a queue of commands. */
 #include "runtime/gpu/drivers/simt_stream.h"
 
 #include <pthread.h>
@@ -5,12 +6,12 @@
 
 #include "base/float_mode.h"
 
-/* A count of things done, which threads can wait for. Each has a lock of its own, so that streams are ordered only as
- * their events order them, and the thread sanitizer sees an event that is missing. */
+/* A completion counter that threads can wait for. Each has its own lock, so that only events order the streams, and the
+ * thread sanitizer detects a missing event. */
 typedef struct progress {
   pthread_mutex_t lock;
   pthread_cond_t changed;
-  uint64_t given, done;
+  uint64_t enqueued, done;
   int failure; /* An errno. */
 } progress;
 
@@ -46,7 +47,7 @@ static void clear_progress(progress *progress) {
   pthread_cond_destroy(&progress->changed);
 }
 
-static void reach(progress *progress, uint64_t count, int failure) {
+static void complete(progress *progress, uint64_t count, int failure) {
   pthread_mutex_lock(&progress->lock);
   progress->done = MAX(progress->done, count);
   progress->failure = failure;
@@ -60,10 +61,10 @@ static void wait_for(progress *progress, uint64_t count) {
   pthread_mutex_unlock(&progress->lock);
 }
 
-/* A failure is told once, so that a later plan with fewer threads can still run. */
+/* A failure is reported once, so that a later plan with fewer threads can still run. */
 static tutti_error *is_done(progress *progress, bool *out_is_done) {
   pthread_mutex_lock(&progress->lock);
-  *out_is_done = progress->done == progress->given;
+  *out_is_done = progress->done == progress->enqueued;
   const int failure = progress->failure;
   progress->failure = 0;
   pthread_mutex_unlock(&progress->lock);
@@ -80,47 +81,47 @@ static command *next_command(tutti_simt_stream *stream) {
   return next;
 }
 
-static void *serve(void *data) {
+static void *run_stream(void *data) {
   tutti_simt_stream *stream = data;
-  tutti_reset_float_mode(); /* The crew inherits it. */
-  tutti_simt_process_group *process_group = tutti_simt_process_group_create();
+  tutti_reset_float_mode(); /* The pool's threads inherit it. */
+  tutti_simt_pool *pool = tutti_simt_pool_create();
   int failure = 0; /* Since the last record. */
   for (uint64_t done = 1;; done++) {
     g_autofree command *next = next_command(stream);
     if (next->kind == STOP) break;
-    if (next->kind == LAUNCH && !failure) failure = tutti_simt_run(process_group, next->grid, &next->launch);
+    if (next->kind == LAUNCH && !failure) failure = tutti_simt_run(pool, next->grid, &next->launch);
     if (next->kind == COPY && next->from) memcpy(next->to, next->from, next->bytes);
     if (next->kind == COPY && !next->from) memset(next->to, 0, next->bytes);
     if (next->kind == AWAIT) wait_for(&next->event->records, next->record);
-    if (next->kind == RECORD) reach(&next->event->records, next->record, failure);
+    if (next->kind == RECORD) complete(&next->event->records, next->record, failure);
     if (next->kind == RECORD) failure = 0;
     if (next->event) tutti_simt_event_free(next->event);
-    reach(&stream->commands, done, failure);
+    complete(&stream->commands, done, failure);
   }
-  tutti_simt_process_group_free(process_group);
+  tutti_simt_pool_free(pool);
   return NULL;
 }
 
-static void give(tutti_simt_stream *stream, command next) {
+static void enqueue(tutti_simt_stream *stream, command next) {
   pthread_mutex_lock(&stream->commands.lock);
   g_queue_push_tail(&stream->queue, g_memdup2(&next, sizeof next));
-  stream->commands.given++;
+  stream->commands.enqueued++;
   pthread_cond_broadcast(&stream->commands.changed);
   pthread_mutex_unlock(&stream->commands.lock);
 }
 
-static void give_event(tutti_simt_stream *stream, tutti_simt_event *event, bool records) {
+static void enqueue_event(tutti_simt_stream *stream, tutti_simt_event *event, bool records) {
   pthread_mutex_lock(&event->records.lock);
-  const uint64_t record = event->records.given += records;
+  const uint64_t record = event->records.enqueued += records;
   event->references++;
   pthread_mutex_unlock(&event->records.lock);
-  give(stream, (command){records ? RECORD : AWAIT, .event = event, .record = record});
+  enqueue(stream, (command){records ? RECORD : AWAIT, .event = event, .record = record});
 }
 
 tutti_error *tutti_simt_stream_create(tutti_simt_stream **out_stream) {
   g_autofree tutti_simt_stream *stream = g_new0(tutti_simt_stream, 1);
   init_progress(&stream->commands);
-  const int failure = pthread_create(&stream->thread, NULL, serve, stream);
+  const int failure = pthread_create(&stream->thread, NULL, run_stream, stream);
   if (failure)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "simt cannot start a thread for a stream: %s", g_strerror(failure));
   *out_stream = g_steal_pointer(&stream);
@@ -128,7 +129,7 @@ tutti_error *tutti_simt_stream_create(tutti_simt_stream **out_stream) {
 }
 
 void tutti_simt_stream_free(tutti_simt_stream *stream) {
-  give(stream, (command){.kind = STOP});
+  enqueue(stream, (command){.kind = STOP});
   pthread_join(stream->thread, NULL);
   clear_progress(&stream->commands);
   g_free(stream);
@@ -151,15 +152,15 @@ void tutti_simt_event_free(tutti_simt_event *event) {
 }
 
 void tutti_simt_launch(tutti_simt_stream *stream, tutti_simt_grid grid, const tutti_gpu_launch *launch) {
-  give(stream, (command){LAUNCH, grid, .launch = *launch});
+  enqueue(stream, (command){LAUNCH, grid, .launch = *launch});
 }
 
 void tutti_simt_copy(tutti_simt_stream *stream, void *to, const void *from, int64_t bytes) {
-  give(stream, (command){COPY, .to = to, .from = from, .bytes = (size_t)bytes});
+  enqueue(stream, (command){COPY, .to = to, .from = from, .bytes = (size_t)bytes});
 }
 
-void tutti_simt_record(tutti_simt_stream *stream, tutti_simt_event *event) { give_event(stream, event, true); }
-void tutti_simt_await(tutti_simt_stream *stream, tutti_simt_event *event) { give_event(stream, event, false); }
+void tutti_simt_record(tutti_simt_stream *stream, tutti_simt_event *event) { enqueue_event(stream, event, true); }
+void tutti_simt_await(tutti_simt_stream *stream, tutti_simt_event *event) { enqueue_event(stream, event, false); }
 
 tutti_error *tutti_simt_stream_is_done(tutti_simt_stream *stream, bool *out_is_done) {
   return is_done(&stream->commands, out_is_done);

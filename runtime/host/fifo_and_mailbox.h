@@ -1,7 +1,7 @@
-/* What joins two ranks: FIFOs with credits, and mailboxes for the handshakes of direct access. Each has one writer and
- * one reader, and no call blocks. */
-#ifndef TUTTI_RUNTIME_HOST_LINK_H
-#define TUTTI_RUNTIME_HOST_LINK_H
+/* The shared-memory links between two ranks: FIFOs with credits, and mailboxes for the handshakes of direct access.
+ * Each has one writer and one reader, and no call blocks. */
+#ifndef TUTTI_RUNTIME_HOST_FIFO_AND_MAILBOX_H
+#define TUTTI_RUNTIME_HOST_FIFO_AND_MAILBOX_H
 
 #include <stdalign.h>
 
@@ -15,16 +15,16 @@ typedef struct tutti_fifo_format {
   size_t slot_bytes;
 } tutti_fifo_format;
 
-/* A field that a thread writes shares its cache lines with nothing that the other thread reads for another reason. */
+/* The fields are grouped into cache lines to avoid false sharing. */
 typedef struct tutti_host_fifo {
-  alignas(TUTTI_LINE_PAIR) _Atomic uint64_t tail; /* Slots filled. Only Simple uses these two. */
-  uint32_t marks[TUTTI_FIFO_SLOTS];
-  alignas(TUTTI_LINE_PAIR) _Atomic uint64_t head; /* Slots emptied: the sender's credit. */
-  alignas(TUTTI_LINE_PAIR) uint64_t sent;
+  alignas(TUTTI_CACHE_LINE_PAIR) _Atomic uint64_t tail; /* Slots filled. Only Simple uses these two. */
+  uint32_t signatures[TUTTI_FIFO_SLOTS];
+  alignas(TUTTI_CACHE_LINE_PAIR) _Atomic uint64_t head; /* Slots emptied: the sender's credit. */
+  alignas(TUTTI_CACHE_LINE_PAIR) uint64_t sent;
   uint64_t known_head;
-  alignas(TUTTI_LINE_PAIR) uint64_t received;
+  alignas(TUTTI_CACHE_LINE_PAIR) uint64_t received;
   uint64_t known_tail;
-  alignas(TUTTI_LINE_PAIR) char slots[];
+  alignas(TUTTI_CACHE_LINE_PAIR) char slots[];
 } tutti_host_fifo;
 
 /* How much data one slot carries. */
@@ -46,37 +46,37 @@ static inline bool tutti_fifo_has_room(tutti_host_fifo *fifo) {
 
 /* Under Simple the data must be in the slot already; the other protocols pack `data` into it. */
 static inline void tutti_fifo_send(tutti_host_fifo *fifo, const tutti_fifo_format *format, const char *data,
-                                   size_t bytes, uint32_t mark) {
+                                   size_t bytes, uint32_t signature) {
   const uint64_t step = fifo->sent++;
   void *slot = tutti_fifo_slot(fifo, format, step);
   if (format->protocol == TUTTI_SIMPLE) {
-    fifo->marks[step % TUTTI_FIFO_SLOTS] = mark;
+    fifo->signatures[step % TUTTI_FIFO_SLOTS] = signature;
     atomic_store_explicit(&fifo->tail, step + 1, memory_order_release);
   } else if (format->protocol == TUTTI_LL128) {
     tutti_ll128_pack(slot, data, bytes, step + 1);
   } else {
     tutti_ll_pack(slot, data, bytes, tutti_ll_flag(step, format->ll_flag_mask),
-                  tutti_ll_cleans(step, format->ll_flag_mask) ? format->slot_bytes / sizeof(tutti_ll_word) : 0);
+                  tutti_ll_needs_cleanup(step, format->ll_flag_mask) ? format->slot_bytes / sizeof(tutti_ll_word) : 0);
   }
 }
 
 static inline bool tutti_fifo_has_message(tutti_host_fifo *fifo, const tutti_fifo_format *format, size_t bytes) {
   const uint64_t step = fifo->received;
   const void *slot = tutti_fifo_slot(fifo, format, step);
-  if (format->protocol == TUTTI_LL128) return tutti_ll128_has_ended(slot, bytes, step + 1);
-  if (format->protocol == TUTTI_LL) return tutti_ll_has_ended(slot, bytes, tutti_ll_flag(step, format->ll_flag_mask));
+  if (format->protocol == TUTTI_LL128) return tutti_ll128_end_arrived(slot, bytes, step + 1);
+  if (format->protocol == TUTTI_LL) return tutti_ll_end_arrived(slot, bytes, tutti_ll_flag(step, format->ll_flag_mask));
   if (fifo->known_tail == step) fifo->known_tail = atomic_load_explicit(&fifo->tail, memory_order_acquire);
   return fifo->known_tail > step;
 }
 
-/* Where the next message can be read: in its slot, or unpacked into `spare`. NULL if part of it is still on its way. */
-static inline const char *tutti_fifo_peek(tutti_host_fifo *fifo, const tutti_fifo_format *format, char *spare,
+/* Returns the next message, in its slot or unpacked into `bounce`. Returns NULL if part of it has not arrived. */
+static inline const char *tutti_fifo_peek(tutti_host_fifo *fifo, const tutti_fifo_format *format, char *bounce,
                                           size_t bytes) {
   const uint64_t step = fifo->received;
   const void *slot = tutti_fifo_slot(fifo, format, step);
   if (format->protocol == TUTTI_SIMPLE) return slot;
-  if (format->protocol == TUTTI_LL128) return tutti_ll128_unpack(slot, spare, bytes, step + 1) ? spare : NULL;
-  return tutti_ll_unpack(slot, spare, bytes, tutti_ll_flag(step, format->ll_flag_mask)) ? spare : NULL;
+  if (format->protocol == TUTTI_LL128) return tutti_ll128_unpack(slot, bounce, bytes, step + 1) ? bounce : NULL;
+  return tutti_ll_unpack(slot, bounce, bytes, tutti_ll_flag(step, format->ll_flag_mask)) ? bounce : NULL;
 }
 
 static inline void tutti_fifo_release(tutti_host_fifo *fifo) {
@@ -85,28 +85,29 @@ static inline void tutti_fifo_release(tutti_host_fifo *fifo) {
 
 enum { TUTTI_BEFORE, TUTTI_AFTER };
 
-/* From one rank to another. The writer changes `buffers` and `mark` only after the reader's signal that it is done with
- * them. */
+/* Carries signals from one rank to another. The writer changes `buffers` and `signature` only after the reader has
+ * signalled that it is done with them. */
 typedef struct tutti_mailbox {
-  alignas(TUTTI_LINE_PAIR) _Atomic uint64_t signals[2];
+  alignas(TUTTI_CACHE_LINE_PAIR) _Atomic uint64_t signals[2];
   char *buffers[2];
-  uint32_t mark;
-  alignas(TUTTI_LINE_PAIR) uint64_t signalled[2];
-  alignas(TUTTI_LINE_PAIR) uint64_t awaited[2];
+  uint32_t signature;
+  alignas(TUTTI_CACHE_LINE_PAIR) uint64_t signalled[2];
+  alignas(TUTTI_CACHE_LINE_PAIR) uint64_t awaited[2];
   char *known_buffers[2];
-  intptr_t shift; /* From the writer's addresses to the reader's. */
+  intptr_t address_offset; /* Turns the writer's addresses into the reader's. */
 } tutti_mailbox;
 
-static inline void tutti_mailbox_signal(tutti_mailbox *mailbox, int phase, char *const *buffers, uint32_t mark) {
-  if (phase == TUTTI_BEFORE) mailbox->mark = mark;
+static inline void tutti_mailbox_signal(tutti_mailbox *mailbox, int phase, char *const *buffers, uint32_t signature) {
+  if (phase == TUTTI_BEFORE) mailbox->signature = signature;
   for (int i = 0; phase == TUTTI_BEFORE && i < 2; i++) mailbox->buffers[i] = buffers[i];
   atomic_store_explicit(&mailbox->signals[phase], ++mailbox->signalled[phase], memory_order_release);
 }
 
-static inline bool tutti_mailbox_take(tutti_mailbox *mailbox, int phase) {
+static inline bool tutti_mailbox_poll(tutti_mailbox *mailbox, int phase) {
   if (atomic_load_explicit(&mailbox->signals[phase], memory_order_acquire) == mailbox->awaited[phase]) return false;
   mailbox->awaited[phase]++;
-  for (int i = 0; phase == TUTTI_BEFORE && i < 2; i++) mailbox->known_buffers[i] = mailbox->buffers[i] + mailbox->shift;
+  for (int i = 0; phase == TUTTI_BEFORE && i < 2; i++)
+    mailbox->known_buffers[i] = mailbox->buffers[i] + mailbox->address_offset;
   return true;
 }
 

@@ -5,7 +5,7 @@
 #include "runtime/gpu/drivers/cuda.h"
 #include "runtime/gpu/drivers/kernel_images.h"
 
-/* Machine code runs on later minor versions, and PTX on all later ones. The list has the PTX last. */
+/* A cubin runs on later minor versions, and PTX on all later versions. The PTX comes last in the list. */
 static const char *image_for(int major, int minor) {
   const char *best = NULL;
   for (const tutti_image *image = tutti_nvidia_images; image->target; image++) {
@@ -28,8 +28,8 @@ static tutti_error *describe_gpu(const tutti_cuda *cuda, int ordinal, tutti_cuda
   return NULL;
 }
 
-static tutti_error *choose_gpus(tutti_cuda *cuda, int count, int most_gpus) {
-  for (int ordinal = 0; ordinal < count && cuda->base.gpu_count < most_gpus; ordinal++) {
+static tutti_error *choose_gpus(tutti_cuda *cuda, int count, int max_gpus) {
+  for (int ordinal = 0; ordinal < count && cuda->base.gpu_count < max_gpus; ordinal++) {
     tutti_cuda_gpu *gpu = &cuda->gpus[cuda->base.gpu_count];
     TUTTI_TRY(describe_gpu(cuda, ordinal, gpu));
     if (gpu->image)
@@ -43,16 +43,15 @@ static tutti_error *choose_gpus(tutti_cuda *cuda, int count, int most_gpus) {
                     cuda->gpus->architecture, targets);
 }
 
-/* Asking for the function loads it now. Loading it lazily would wait for running kernels, which may be waiting for it.
- */
+/* Getting the function loads it now. Lazy loading would wait for running kernels, which may be waiting for this one. */
 static tutti_error *set_up_gpu(tutti_cuda *cuda, int index) {
   tutti_cuda_gpu *gpu = &cuda->gpus[index];
   tutti_processor_info *info = &cuda->base.gpus[index];
   size_t free, total;
   int blocks_each;
   TUTTI_TRY(CUDA(cuDevicePrimaryCtxRetain, &gpu->context, gpu->device));
-  g_auto(tutti_visit) visit = {0};
-  TUTTI_TRY(tutti_visit_gpu(&cuda->base, index, &visit));
+  g_auto(tutti_device_guard) guard = {0};
+  TUTTI_TRY(tutti_device_guard_enter(&cuda->base, index, &guard));
   TUTTI_TRY(CUDA(cuMemGetInfo, &free, &total));
   TUTTI_TRY(CUDA(cuDeviceGetAttribute, &info->cores, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu->device));
   TUTTI_TRY(CUDA(cuDeviceGetAttribute, &info->wave, CU_DEVICE_ATTRIBUTE_WARP_SIZE, gpu->device));
@@ -79,8 +78,8 @@ static tutti_error *set_up_link(tutti_cuda *cuda, int from, int to) {
   *link = (tutti_link_info){is_nvlink ? "nvlink" : "pcie", 1, .has_peer_memory = there && back,
                             .has_direct_access = is_nvlink, .keeps_lines = is_nvlink};
   if (!link->has_peer_memory) return NULL;
-  g_auto(tutti_visit) visit = {0};
-  TUTTI_TRY(tutti_visit_gpu(&cuda->base, from, &visit));
+  g_auto(tutti_device_guard) guard = {0};
+  TUTTI_TRY(tutti_device_guard_enter(&cuda->base, from, &guard));
   const CUresult status = cuda->api.cuCtxEnablePeerAccess(cuda->gpus[to].context, 0);
   if (status == CUDA_ERROR_TOO_MANY_PEERS) link->has_peer_memory = false;
   return status == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED || !link->has_peer_memory
@@ -88,7 +87,7 @@ static tutti_error *set_up_link(tutti_cuda *cuda, int from, int to) {
              : tutti_cuda_check(cuda, "cuCtxEnablePeerAccess", status);
 }
 
-static tutti_error *start(tutti_cuda *cuda, int most_gpus) {
+static tutti_error *start(tutti_cuda *cuda, int max_gpus) {
   TUTTI_TRY(tutti_library_load("NVIDIA's driver", (const char *[]){"libcuda.so.1", NULL}, NULL,
                                (const char *[]){TUTTI_CUDA_FUNCTIONS(TUTTI_FUNCTION_NAME) NULL}, &cuda->api));
   int count = 0;
@@ -96,7 +95,7 @@ static tutti_error *start(tutti_cuda *cuda, int most_gpus) {
   if (status != CUDA_ERROR_NO_DEVICE) TUTTI_TRY(tutti_cuda_check(cuda, "cuInit", status));
   if (status == CUDA_SUCCESS) TUTTI_TRY(CUDA(cuDeviceGetCount, &count));
   if (!count) return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "NVIDIA's driver finds no GPU");
-  TUTTI_TRY(choose_gpus(cuda, count, most_gpus));
+  TUTTI_TRY(choose_gpus(cuda, count, max_gpus));
   count = cuda->base.gpu_count;
   cuda->base.links = g_new0(tutti_link_info, count * count);
   for (int gpu = 0; gpu < count; gpu++) TUTTI_TRY(set_up_gpu(cuda, gpu));
@@ -109,10 +108,10 @@ static tutti_error *start(tutti_cuda *cuda, int most_gpus) {
   return NULL;
 }
 
-tutti_error *tutti_cuda_driver_open(int most_gpus, tutti_driver **out_driver) {
+tutti_error *tutti_cuda_driver_open(int max_gpus, tutti_driver **out_driver) {
   tutti_cuda *cuda = g_new0(tutti_cuda, 1);
-  cuda->base = (tutti_driver){&tutti_cuda_ops, "h100", TUTTI_GPU_MOST_THREADS, .line_bytes = 128};
-  tutti_error *error = start(cuda, most_gpus);
+  cuda->base = (tutti_driver){&tutti_cuda_ops, "h100", TUTTI_GPU_MAX_THREADS, .line_bytes = 128};
+  tutti_error *error = start(cuda, max_gpus);
   if (error) tutti_cuda_ops.close(&cuda->base);
   *out_driver = error ? NULL : &cuda->base;
   return error;

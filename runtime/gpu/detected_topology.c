@@ -1,21 +1,22 @@
-/* Tells the cost model what the driver found. Latencies are those of the driver's preset. */
+/* Describes the GPUs and links that the driver found as a topology for the cost model. Latencies come from the driver's
+ * preset. */
 #include <string.h>
 
 #include "base/json/json.h"
 #include "runtime/gpu/context.h"
 
-/* Where the driver tells no bandwidth. Within a GPU it only needs to be far above any link's. */
+/* Defaults for when the driver reports no bandwidth. The one within a GPU only needs to be far above any link's. */
 static const double xgmi_gb_per_s = 48, pcie_gb_per_s = 24, local_gb_per_s = 1000;
 
 enum { CHANNEL_BYTES = 16 << 10 /* About what a block has in flight. */ };
 
-typedef struct survey {
+typedef struct link_summary {
   bool is_direct, allows_ll128, is_mesh;
-  double slowest_gb_per_s; /* 0 if the preset knows better. */
-} survey;
+  double slowest_gb_per_s; /* 0 keeps the preset's value. */
+} link_summary;
 
-static survey survey_links(const tutti_gpu *backend, int gpus) {
-  survey found = {true, true, gpus > 1, gpus > 1 ? 0 : local_gb_per_s};
+static link_summary summarize_links(const tutti_gpu *backend, int gpus) {
+  link_summary found = {true, true, gpus > 1, gpus > 1 ? 0 : local_gb_per_s};
   for (int from = 0; from < gpus; from++)
     for (int to = 0; to < gpus; to++) {
       const tutti_link_info *link = tutti_driver_link(backend->driver, from, to);
@@ -26,18 +27,18 @@ static survey survey_links(const tutti_gpu *backend, int gpus) {
       found.is_mesh &= is_xgmi;
       const double assumed = is_xgmi ? xgmi_gb_per_s : strcmp(link->kind, "pcie") == 0 ? pcie_gb_per_s : 0;
       const double each = (link->gb_per_s > 0 ? link->gb_per_s : assumed) /
-                          (is_xgmi ? MAX(link->hops, 1) : 1); /* A relayed route shares its links. */
+                          (is_xgmi ? MAX(link->hops, 1) : 1); /* A path of several hops shares its links. */
       if (each > 0 && (found.slowest_gb_per_s == 0 || each < found.slowest_gb_per_s)) found.slowest_gb_per_s = each;
     }
   return found;
 }
 
-/* Devices that share GPUs take turns on them, as threads do on cores. */
+/* Devices that share a GPU are modelled as threads that share a core. */
 char *tutti_gpu_topology(const tutti_backend *base, int devices) {
   const tutti_gpu *backend = (const tutti_gpu *)base;
   const tutti_driver *driver = backend->driver;
   const int gpus = driver->gpu_count, sharing = (int)tutti_divide_up(devices, gpus);
-  const survey links = survey_links(backend, gpus);
+  const link_summary links = summarize_links(backend, gpus);
   g_autofree char *name = g_strdup_printf("%d x %s", gpus, driver->gpus->architecture);
   g_autoptr(json_t) json =
       json_pack("{sssssisssbsbsisi}", "extends", driver->preset, "name", name, "devices_per_node",

@@ -1,4 +1,5 @@
-/* A device's own thread: it posts items without a lock, since nobody dispatches while any thread runs. */
+/* A device thread's side of its work queues. It enqueues without a lock, because no thread dispatches while any
+ * runs. */
 #include <string.h>
 
 #include "runtime/gpu/device_set.h"
@@ -11,7 +12,7 @@ void tutti_gpu_begin_run(tutti_device *opaque) {
   pthread_mutex_unlock(&device_set->lock);
 }
 
-/* Those who sleep here are woken, since whoever dispatches watches the deadline and the abort flag for all. */
+/* The sleep needs no timeout, because the dispatcher checks the deadline and the abort flag for all threads. */
 static tutti_error *block_until(tutti_gpu_device *device, int need, const tutti_condition *condition) {
   tutti_gpu_device_set *device_set = device->device_set;
   pthread_mutex_lock(&device_set->lock);
@@ -38,7 +39,7 @@ tutti_error *tutti_gpu_wait(tutti_device *opaque, const tutti_condition *conditi
   tutti_gpu_device *device = (tutti_gpu_device *)opaque;
   bool must_block = !tutti_gpu_has_results(device) || (condition && !condition->holds(condition->context));
   for (int stream = 0; stream < TUTTI_GPU_STREAMS; stream++)
-    must_block |= device->queues[stream].taken < device->queues[stream].posted;
+    must_block |= device->queues[stream].dispatched < device->queues[stream].enqueued;
   return must_block ? block_until(device, TUTTI_NEEDS_RESULTS, condition) : NULL;
 }
 
@@ -46,24 +47,25 @@ tutti_error *tutti_gpu_end_run(tutti_device *opaque) {
   return block_until((tutti_gpu_device *)opaque, TUTTI_NEEDS_END, NULL);
 }
 
-/* An item of the main stream depends on the one before. One of another stream depends on all of the main stream so far,
- * but on earlier ones of its own only if a done has waited for them. */
-tutti_error *tutti_gpu_post(tutti_gpu_device *device, int stream, tutti_gpu_label label, tutti_gpu_item **out_item) {
+/* An item of the main stream depends on the previous one. An item of another stream depends on all earlier items of the
+ * main stream, but on those of its own stream only if a done has waited for them. */
+tutti_error *tutti_gpu_enqueue(tutti_gpu_device *device, int stream, tutti_gpu_work_tag tag,
+                               tutti_gpu_work_item **out_item) {
   tutti_gpu_queue *queue = &device->queues[stream];
-  if (queue->posted - queue->taken == (uint64_t)device->device_set->backend->tuning.queue_length)
+  if (queue->enqueued - queue->dispatched == (uint64_t)device->device_set->backend->tuning.queue_length)
     TUTTI_TRY(block_until(device, stream, NULL));
   const bool is_main = stream == TUTTI_MAIN_STREAM;
-  const tutti_gpu_item *previous = queue->posted ? tutti_gpu_item_at(device, stream, queue->posted - 1) : NULL;
-  tutti_gpu_item *item = *out_item = tutti_gpu_item_at(device, stream, queue->posted);
-  item->label = label;
-  item->needs_team = false;
+  const tutti_gpu_work_item *previous = queue->enqueued ? tutti_gpu_item_at(device, stream, queue->enqueued - 1) : NULL;
+  tutti_gpu_work_item *item = *out_item = tutti_gpu_item_at(device, stream, queue->enqueued);
+  item->tag = tag;
+  item->needs_group = false;
   item->starts_launch = is_main && device->has_forked;
-  memcpy(item->needs, device->joined, sizeof item->needs);
-  item->needs[TUTTI_MAIN_STREAM] = device->queues[TUTTI_MAIN_STREAM].posted;
-  item->is_independent = previous && item->needs[stream] == previous->needs[stream];
+  memcpy(item->deps, device->joined, sizeof item->deps);
+  item->deps[TUTTI_MAIN_STREAM] = device->queues[TUTTI_MAIN_STREAM].enqueued;
+  item->is_independent = previous && item->deps[stream] == previous->deps[stream];
   for (int other = 0; previous && other < TUTTI_GPU_STREAMS; other++)
-    item->starts_launch |= other != stream && item->needs[other] != previous->needs[other];
+    item->starts_launch |= other != stream && item->deps[other] != previous->deps[other];
   device->has_forked = !is_main;
-  queue->posted++;
+  queue->enqueued++;
   return NULL;
 }

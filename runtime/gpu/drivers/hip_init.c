@@ -25,9 +25,9 @@ static tutti_error *no_gpu(const tutti_hip *hip, hipError_t status) {
   return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "HIP finds no AMD GPU%s (%s)", hint, hip->api.hipGetErrorName(status));
 }
 
-static tutti_error *choose_gpus(tutti_hip *hip, int count, int most_gpus) {
+static tutti_error *choose_gpus(tutti_hip *hip, int count, int max_gpus) {
   const char *unknown = NULL;
-  for (int ordinal = 0; ordinal < count && hip->base.gpu_count < most_gpus; ordinal++) {
+  for (int ordinal = 0; ordinal < count && hip->base.gpu_count < max_gpus; ordinal++) {
     tutti_hip_gpu *gpu = &hip->gpus[hip->base.gpu_count];
     gpu->ordinal = ordinal;
     TUTTI_TRY(HIP(hipDeviceGetName, gpu->name, sizeof gpu->name, ordinal));
@@ -47,7 +47,7 @@ static tutti_error *choose_gpus(tutti_hip *hip, int count, int most_gpus) {
                     unknown, targets);
 }
 
-/* Behind PCIe, ROCm 5 has such memory only with HSA_FORCE_FINE_GRAIN_PCIE=1. */
+/* Probes for fine-grained memory. Over PCIe, ROCm 5 has it only with HSA_FORCE_FINE_GRAIN_PCIE=1. */
 static bool has_link_memory(tutti_hip *hip) {
   enum { PROBE_BYTES = 4096 };
   void *probe = NULL;
@@ -62,8 +62,8 @@ static tutti_error *set_up_gpu(tutti_hip *hip, int index) {
   tutti_processor_info *info = &hip->base.gpus[index];
   tutti_gpu_traits *traits = &hip->base.traits[index];
   size_t free, total;
-  g_auto(tutti_visit) visit = {0};
-  TUTTI_TRY(tutti_visit_gpu(&hip->base, index, &visit));
+  g_auto(tutti_device_guard) guard = {0};
+  TUTTI_TRY(tutti_device_guard_enter(&hip->base, index, &guard));
   TUTTI_TRY(HIP(hipMemGetInfo, &free, &total));
   TUTTI_TRY(HIP(hipDeviceGetAttribute, &info->cores, hipDeviceAttributeMultiprocessorCount, gpu->ordinal));
   TUTTI_TRY(HIP(hipDeviceGetAttribute, &info->wave, hipDeviceAttributeWarpSize, gpu->ordinal));
@@ -77,8 +77,8 @@ static tutti_error *set_up_gpu(tutti_hip *hip, int index) {
 }
 
 static tutti_error *enable_peer(tutti_hip *hip, int from, int to) {
-  g_auto(tutti_visit) visit = {0};
-  TUTTI_TRY(tutti_visit_gpu(&hip->base, from, &visit));
+  g_auto(tutti_device_guard) guard = {0};
+  TUTTI_TRY(tutti_device_guard_enter(&hip->base, from, &guard));
   const hipError_t status = hip->api.hipDeviceEnablePeerAccess(hip->gpus[to].ordinal, 0);
   if (status != hipErrorPeerAccessAlreadyEnabled) return tutti_hip_check(hip, "hipDeviceEnablePeerAccess", status);
   hip->api.hipGetLastError();
@@ -106,7 +106,7 @@ static tutti_error *set_up_link(tutti_hip *hip, int from, int to) {
   return there && back ? enable_peer(hip, from, to) : NULL;
 }
 
-static tutti_error *start(tutti_hip *hip, int most_gpus) {
+static tutti_error *start(tutti_hip *hip, int max_gpus) {
   enum { ROCM_6 = 60000000, UNCACHED = 3 /* Older headers lack hipDeviceMallocUncached. */ };
   const char *root = g_getenv("ROCM_PATH");
   g_autofree char *folder = g_build_filename(root ? root : "/opt/rocm", "lib", NULL);
@@ -120,7 +120,7 @@ static tutti_error *start(tutti_hip *hip, int most_gpus) {
   TUTTI_TRY(HIP(hipRuntimeGetVersion, &version));
   hip->link_memory_flags = version >= ROCM_6 ? UNCACHED : hipDeviceMallocFinegrained;
   TUTTI_TRY(tutti_hsa_open(folder, &hip->hsa));
-  TUTTI_TRY(choose_gpus(hip, count, most_gpus));
+  TUTTI_TRY(choose_gpus(hip, count, max_gpus));
   count = hip->base.gpu_count;
   hip->base.links = g_new0(tutti_link_info, count * count);
   for (int gpu = 0; gpu < count; gpu++) TUTTI_TRY(set_up_gpu(hip, gpu));
@@ -128,10 +128,10 @@ static tutti_error *start(tutti_hip *hip, int most_gpus) {
   return NULL;
 }
 
-tutti_error *tutti_hip_driver_open(int most_gpus, tutti_driver **out_driver) {
+tutti_error *tutti_hip_driver_open(int max_gpus, tutti_driver **out_driver) {
   tutti_hip *hip = g_new0(tutti_hip, 1);
-  hip->base = (tutti_driver){&tutti_hip_ops, "mi300x", TUTTI_GPU_MOST_THREADS, .line_bytes = 64};
-  tutti_error *error = start(hip, most_gpus);
+  hip->base = (tutti_driver){&tutti_hip_ops, "mi300x", TUTTI_GPU_MAX_THREADS, .line_bytes = 64};
+  tutti_error *error = start(hip, max_gpus);
   if (error) tutti_hip_ops.close(&hip->base);
   *out_driver = error ? NULL : &hip->base;
   return error;

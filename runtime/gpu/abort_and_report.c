@@ -1,0 +1,189 @@
+/* Aborts the GPUs' kernels after a failure, then reads the blocks' traces to report where each device was. */
+#include <string.h>
+
+#include "runtime/comm/dynamic_root.h"
+#include "runtime/comm/ragged_all_to_all.h"
+#include "runtime/gpu/dma_collective.h"
+#include "runtime/gpu/kernel_launcher.h"
+
+enum { NO_RANK = -1, MAX_NAMED = 8 };
+
+/* From least to most specific. */
+typedef enum stage { NOT_ARRIVED, QUEUED, LAUNCHED, INSIDE } stage;
+
+typedef struct location {
+  stage stage;
+  tutti_gpu_work_tag tag;
+  int awaited_rank;
+} location;
+
+/* Blocks notice the flag within milliseconds, however short or long the timeout is. */
+static void stop_gpus(tutti_gpu_device_set *device_set) {
+  const tutti_wait_limits grace = {.timeout_seconds = CLAMP(device_set->limits->timeout_seconds, 5, 30),
+                                   .is_crowded = true};
+  tutti_gpu *backend = device_set->backend;
+  __atomic_store_n(&device_set->control->aborted, 1, __ATOMIC_RELAXED);
+  for (int gpu = 0; gpu < backend->driver->gpu_count; gpu++)
+    for (int stream = 0; stream < TUTTI_KERNEL_STREAMS && !backend->is_stuck; stream++)
+      if (device_set->launchers[gpu][stream].device_count)
+        tutti_error_free(
+            tutti_gpu_drain(backend, gpu, TUTTI_STREAM, device_set->launchers[gpu][stream].stream, &grace));
+  for (int i = 0; i < device_set->device_count; i++) tutti_gpu_drain_dma(&device_set->devices[i], &grace);
+}
+
+static uint64_t latest_entry(const tutti_gpu_device *device, int stream, int channel) {
+  const tutti_gpu_report *report =
+      tutti_gpu_report_of(tutti_gpu_launcher_of(device, stream), device->queues[stream].row, channel);
+  uint64_t latest = 0;
+  for (int i = 0; i < TUTTI_GPU_TRACE_LENGTH; i++)
+    latest = MAX(latest, __atomic_load_n(&report->trace[i], __ATOMIC_RELAXED));
+  return latest;
+}
+
+static uint64_t position_in(uint64_t entry) { return entry >> TUTTI_GPU_TRACE_POSITION_SHIFT; }
+
+/* Finds the earliest work that a block started and did not end, or else the first launched work that no block
+ * started. */
+static location locate_on_gpu(const tutti_gpu_device *device, int stream) {
+  const tutti_gpu_launcher *launcher = tutti_gpu_launcher_of(device, stream);
+  uint64_t earliest_open = UINT64_MAX, next = 0;
+  for (int channel = 0; channel < launcher->next.max_channels; channel++) {
+    const uint64_t entry = latest_entry(device, stream, channel);
+    if (entry) next = MAX(next, position_in(entry) + 1);
+    if (entry && (entry >> TUTTI_GPU_TRACE_EVENT_SHIFT & 3) != TUTTI_GPU_ENDED)
+      earliest_open = MIN(earliest_open, entry);
+  }
+  if (earliest_open != UINT64_MAX)
+    return (location){INSIDE, *tutti_gpu_tag_at(device, stream, position_in(earliest_open)),
+                      (int)(earliest_open & ((1U << TUTTI_GPU_TRACE_EVENT_SHIFT) - 1)) - 1};
+  for (next = MAX(next, launcher->next.first - MIN(launcher->next.first, (uint64_t)launcher->next.capacity));
+       next < launcher->next.first; next++)
+    if (tutti_gpu_tag_at(device, stream, next)->name)
+      return (location){LAUNCHED, *tutti_gpu_tag_at(device, stream, next), NO_RANK};
+  return (location){NOT_ARRIVED, .awaited_rank = NO_RANK};
+}
+
+static location locate_in_queue(const tutti_gpu_device *device, int stream) {
+  const tutti_gpu_work_item *item = tutti_gpu_ready_item(device, stream);
+  if (!item) return (location){NOT_ARRIVED, .awaited_rank = NO_RANK};
+  return (location){QUEUED, item->tag, item->needs_group ? tutti_gpu_missing_rank(item, stream) : NO_RANK};
+}
+
+static bool is_more_specific(location a, location b) {
+  return a.stage > b.stage || (a.stage == b.stage && a.awaited_rank != NO_RANK && b.awaited_rank == NO_RANK);
+}
+
+static location locate(const tutti_gpu_device *device) {
+  location best = {NOT_ARRIVED, .awaited_rank = NO_RANK};
+  for (int stream = 0; stream < TUTTI_GPU_STREAMS; stream++) {
+    if (!device->queues[stream].items) continue;
+    const location queued = locate_in_queue(device, stream),
+                   launched = stream == TUTTI_DMA_STREAM ? queued : locate_on_gpu(device, stream);
+    if (is_more_specific(queued, best)) best = queued;
+    if (is_more_specific(launched, best)) best = launched;
+  }
+  return best;
+}
+
+static char *describe(location where) {
+  static const char *const phrases[] = {
+      [QUEUED] = "waiting to launch", [LAUNCHED] = "launched but has not started", [INSIDE] = "inside"};
+  return where.stage ? g_strdup_printf("%s %s", phrases[where.stage], where.tag.name) : g_strdup("no work pending");
+}
+
+/* Appends "; devices 0, 2: inside sum; device 1: no work pending". */
+static void list_group(GString *text, const tutti_gpu_launch_group *group) {
+  g_autoptr(GPtrArray) descriptions = g_ptr_array_new_with_free_func(g_free);
+  for (int rank = 0; rank < group->key->size; rank++)
+    g_ptr_array_add(descriptions,
+                    group->devices[rank] ? describe(locate(group->devices[rank])) : g_strdup("in another process"));
+  for (guint first = 0, earlier; first < descriptions->len; first++) {
+    if (g_ptr_array_find_with_equal_func(descriptions, descriptions->pdata[first], g_str_equal, &earlier) &&
+        earlier < first)
+      continue;
+    g_autoptr(GString) ids = g_string_new(NULL);
+    int count = 0;
+    for (guint rank = first; rank < descriptions->len; rank++)
+      if (strcmp(descriptions->pdata[rank], descriptions->pdata[first]) == 0 && ++count <= MAX_NAMED)
+        g_string_append_printf(ids, "%s%d", count > 1 ? ", " : "", group->key->devices[rank]);
+    if (count > MAX_NAMED) g_string_append_printf(ids, " and %d more", count - MAX_NAMED);
+    g_string_append_printf(text, "; device%s %s: %s", count > 1 ? "s" : "", ids->str,
+                           (char *)descriptions->pdata[first]);
+  }
+}
+
+static void explain_timeout(tutti_gpu_device_set *device_set, tutti_gpu_device *device, const tutti_error *cause) {
+  location where = {NOT_ARRIVED, .awaited_rank = NO_RANK};
+  for (tutti_gpu_device *each = device_set->devices; each < device_set->devices + device_set->device_count; each++) {
+    const location found = locate(each);
+    if (!is_more_specific(found, where) || (device_set->stalled && each != device_set->stalled)) continue;
+    where = found;
+    device = each;
+  }
+  const tutti_gpu_launch_group *group = where.tag.group;
+  g_autoptr(GString) text = g_string_new(NULL);
+  g_autofree char *clique = group ? tutti_clique_key_to_text(group->key) : NULL;
+  if (where.stage) g_string_append_printf(text, "%s: ", where.tag.name);
+  if (group && where.awaited_rank != NO_RANK)
+    g_string_append_printf(text, "waiting for device %d ", group->key->devices[where.awaited_rank]);
+  if (group) g_string_append_printf(text, "in clique %s: ", clique);
+  g_string_append(text, tutti_error_message(cause));
+  if (group) list_group(text, group);
+  if (device_set->backend->is_stuck) g_string_append(text, "; the GPU did not stop after the abort");
+  device->error = tutti_fail(TUTTI_ERROR_TIMEOUT, "%s", text->str);
+}
+
+tutti_start_instance tutti_gpu_stalled_in(const tutti_device *opaque) {
+  const tutti_gpu_work_tag tag = locate((const tutti_gpu_device *)opaque).tag;
+  return (tutti_start_instance){tag.group ? tag.group->thunk : NULL, tag.seq_num};
+}
+
+bool tutti_gpu_list_pending(const tutti_device *opaque, GArray *pending) {
+  const tutti_gpu_device *device = (const tutti_gpu_device *)opaque;
+  const bool is_idle = tutti_gpu_is_idle(device);
+  for (int stream = 0; stream < (is_idle ? TUTTI_GPU_STREAMS : TUTTI_KERNEL_STREAMS); stream++) {
+    if (!device->queues[stream].items) continue;
+    const tutti_gpu_work_tag tag = (is_idle ? locate_in_queue : locate_on_gpu)(device, stream).tag;
+    if (tag.group) g_array_append_vals(pending, &(tutti_start_instance){tag.group->thunk, tag.seq_num}, 1);
+  }
+  return is_idle;
+}
+
+static tutti_error *explain_report(const tutti_gpu_device *device, const tutti_gpu_launch_group *group,
+                                   const tutti_gpu_report *report) {
+  if (report->ragged_result.flaw) {
+    const tutti_ragged_tables tables = tutti_ragged_describe(group->thunk);
+    return tutti_ragged_explain(report->ragged_result, &tables, group->key->size);
+  }
+  int rank = 0;
+  while (group->devices[rank] != device) rank++;
+  const tutti_gpu_root_mismatch found = report->root_mismatch;
+  return tutti_roots_differ(group->key, rank, found.operand, found.own, found.highest);
+}
+
+/* Only a device's first block checks ragged tables and roots. */
+static bool explain_bad_operands(tutti_gpu_device *device) {
+  for (int stream = 0; stream < TUTTI_KERNEL_STREAMS && !device->error; stream++) {
+    if (!device->queues[stream].items) continue;
+    const tutti_gpu_report *report =
+        tutti_gpu_report_of(tutti_gpu_launcher_of(device, stream), device->queues[stream].row, 0);
+    if (!report->ragged_result.flaw && report->root_mismatch.own == report->root_mismatch.highest) continue;
+    const tutti_gpu_work_tag *tag = tutti_gpu_tag_at(device, stream, position_in(latest_entry(device, stream, 0)));
+    device->error = tutti_within(explain_report(device, tag->group, report), tag->name);
+  }
+  return device->error != NULL;
+}
+
+void tutti_gpu_fail(tutti_gpu_device_set *device_set, tutti_gpu_device *detected_by, tutti_error *cause) {
+  device_set->has_failed = true;
+  stop_gpus(device_set);
+  if (tutti_error_code(cause) != TUTTI_ERROR_TIMEOUT) {
+    detected_by->error = cause;
+    return;
+  }
+  bool is_explained = false;
+  for (int i = 0; i < device_set->device_count && !device_set->backend->is_stuck; i++)
+    is_explained |= explain_bad_operands(&device_set->devices[i]);
+  if (!is_explained) explain_timeout(device_set, device_set->stalled ? device_set->stalled : detected_by, cause);
+  tutti_error_free(cause);
+}
