@@ -1,5 +1,4 @@
-/* XLA's speed-of-light formula (xla/service/gpu/model/sol_gpu_cost_model.cc). docs/reference/cost-model.md states it.
- */
+/* XLA's speed-of-light formula, from its sol_gpu_cost_model.cc. docs/reference/cost-model.md states it. */
 #include <math.h>
 
 #include "base/float_mode.h"
