@@ -1,5 +1,6 @@
 /* The entry points of the hang check. They interpret a plan into a trace, and run the checks on that. */
 #include "base/float_mode.h"
+#include "hlo_json/opcode_spelling.h"
 #include "planner/check/ambiguity.h"
 #include "planner/check/checks.h"
 #include "planner/check/compare.h"
@@ -134,6 +135,7 @@ static bool may_block_in_handler(const tutti_thunk *thunk) {
   const tutti_compute_op *op = thunk->compute_op;
   return tutti_compute_op_is(op, TUTTI_OPCODE_SEND) || tutti_compute_op_is(op, TUTTI_OPCODE_RECV) ||
          tutti_compute_op_attribute(op, "replica_groups") || tutti_compute_op_attribute(op, "source_target_pairs") ||
+         tutti_target_names_collective(tutti_compute_op_attribute(op, "custom_call_target")) ||
          tutti_attribute_is(tutti_compute_op_attribute(op, "custom_call_has_side_effect"), NULL, "true");
 }
 

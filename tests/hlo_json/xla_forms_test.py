@@ -282,6 +282,7 @@ class UnknownAttributes(FormsTest):
                      """hidden = ((s32[2]), s32[2]) custom-call-start(x), custom_call_target="all-reduce"
                         r = custom-call-done(hidden)"""]:
             self.assertIn("leaves out 1 communicating instruction", " ".join(self.plan(program(body))["notes"]))
+            self.assertIn(b"hidden, whose communication", self.run_tutti("check", "-", input=program(body)).stdout)
 
     def test_sends_receives_starts_and_dones(self):
         pairs = 'frontend_attributes={_xla_send_recv_source_target_pairs="{{0,1},{1,0}}"}'
