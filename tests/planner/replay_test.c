@@ -82,7 +82,7 @@ static void test_skipped_counter_is_bounded(void) {
 static void test_nested_loops_share_the_bound(void) {
   g_autoptr(tutti_plan) plan =
       replay_of(REDUCERS
-                "test { x = f32[] parameter(0) n = f32[] constant(3) c = compare(x, n), direction=LT }"
+                "test { x = f32[] parameter(0) n = f32[] constant(3) c = compare(x, n), direction=GE }"
                 "inner { x = f32[] parameter(0) y = all-reduce(x), to_apply=add }"
                 "middle { x = f32[] parameter(0) u = while(x), condition=test, body=inner }"
                 "outer { x = f32[] parameter(0) v = while(x), condition=test, body=middle }"
