@@ -1,3 +1,4 @@
+/* Creates and frees a runtime: joins the job, then opens the transports and the back end. */
 #include "base/names.h"
 #include "runtime/executor/executable.h"
 #include "runtime/gpu/backend.h"
@@ -12,7 +13,7 @@ static tutti_backend_opener *const openers[] = {tutti_host_open, tutti_hip_open,
 
 const char *const *tutti_backend_names(void) { return backend_names; }
 
-/* Adapters that nobody asked for may be missing, and TCP then stands in. */
+/* Unless the caller asked for verbs or named adapters, TCP is the fallback when there are none. */
 static tutti_error *open_transports(tutti_job *job, const char *adapters) {
   tutti_peer_info *peer_info = &job->self->peer_info;
   if (job->processes_on_host > 1 && job->transport <= TUTTI_SHM)

@@ -1,4 +1,4 @@
-/* tutti devices */
+/* tutti devices: lists the back ends, their processors and their links. */
 #include <string.h>
 
 #include "tools/common/runtime_setup.h"

@@ -1,79 +1,89 @@
-/* What processes say to each other besides data: letters, signs of life and alarms. All of this needs the job's lock.
- */
+/* The control protocol between processes: bootstrap data, heartbeats and abort notices. Unless stated otherwise, the
+ * caller holds the job's lock. */
 #ifndef TUTTI_RUNTIME_BOOTSTRAP_CONTROL_MESSAGE_H
 #define TUTTI_RUNTIME_BOOTSTRAP_CONTROL_MESSAGE_H
 
 #include "runtime/bootstrap/job.h"
 
-/* What every connection begins with. */
-typedef struct tutti_hello {
-  tutti_token token; /* The callee's. */
-  tutti_task_id task;
-  uint64_t wire; /* The tag of the letter that the socket becomes; or 0 if frames follow. */
-  tutti_peer_info caller;
-} tutti_hello;
+/* The handshake that opens every connection. */
+typedef struct tutti_control_handshake {
+  tutti_token token; /* That of the listening process. */
+  tutti_epoch_id epoch;
+  uint64_t data_tag; /* For a data socket, the tag under which it is received. 0 for a control connection. */
+  tutti_peer_info sender;
+} tutti_control_handshake;
 
-typedef enum tutti_frame_kind {
-  TUTTI_FRAME_CONTROL_MESSAGE = 1,
-  TUTTI_FRAME_BEAT,      /* The tag is a distance, and the body a report. */
-  TUTTI_FRAME_ASK,       /* For a beat at once. */
-  TUTTI_FRAME_ALARM,     /* The tag is the incarnation that was lost, or 0. The body is a byte of code, and a text. */
-  TUTTI_FRAME_GOODBYE,   /* The end of the connection is no accident. */
-  TUTTI_FRAME_ASK_RELAY, /* To a root, for the reports that it has. The tag is the member that asks. */
-  TUTTI_FRAME_RELAYED,   /* The tag is a member, and the body its report. */
-} tutti_frame_kind;
+typedef enum tutti_control_kind {
+  TUTTI_CONTROL_DATA = 1,
+  TUTTI_CONTROL_HEARTBEAT,      /* The tag is a wait depth, and the body a progress report. */
+  TUTTI_CONTROL_PING,           /* Asks for a heartbeat at once. */
+  TUTTI_CONTROL_ABORT,          /* The tag is the lost incarnation, or 0. The body is a code byte and a text. */
+  TUTTI_CONTROL_GOODBYE,        /* The sender is about to close the connection on purpose. */
+  TUTTI_CONTROL_RELAY_REQUEST,  /* Asks a leader for its reports. The tag is the sender's group rank. */
+  TUTTI_CONTROL_RELAYED_REPORT, /* The tag is a group rank, and the body that process's report. */
+} tutti_control_kind;
 
-enum { TUTTI_LONGEST_FRAME = 1 << 30 };
+enum { TUTTI_MAX_CONTROL_BYTES = 1 << 30 };
 
-typedef struct tutti_envelope {
+typedef struct tutti_control_header {
   uint32_t kind, bytes;
-  tutti_task_id task;
+  tutti_epoch_id epoch;
   uint64_t tag;
-} tutti_envelope;
+} tutti_control_header;
 
-/* A frame that is kept for a task. */
+/* A received message, queued until its epoch asks for it. */
 typedef struct tutti_control_message {
-  tutti_envelope frame;
+  tutti_control_header header;
   GBytes *body; /* NULL if it is a socket instead. */
   int socket;
 } tutti_control_message;
 void tutti_control_message_free(void *data);
 
-/* post.c: sending. Nothing blocks, and a failure shows later, as the loss of the peer. */
-void tutti_call_peer(tutti_job *job, tutti_peer *peer);
-/* For the current task. */
-void tutti_post(tutti_job *job, tutti_peer *peer, tutti_frame_kind kind, uint64_t tag, const void *body, size_t bytes);
-void tutti_post_beat(tutti_job *job, tutti_peer *peer);
-/* Says whether any bytes left. */
-bool tutti_flush_post(tutti_peer *peer);
-void tutti_hang_up(tutti_peer *peer);
-void tutti_ring_doorbell(const tutti_job *job);
-/* The caller unrefs it. */
-GBytes *tutti_task_report(const tutti_task_state *task);
+/* control_send.c. Nothing blocks; a failure to send shows later, as the loss of the peer. */
+void tutti_control_connect(tutti_job *job, tutti_peer *peer);
+/* Stamps the message with the current epoch. */
+void tutti_control_send(tutti_job *job, tutti_peer *peer, tutti_control_kind kind, uint64_t tag, const void *body,
+                        size_t bytes);
+void tutti_send_heartbeat(tutti_job *job, tutti_peer *peer);
+/* Returns whether any bytes were sent. */
+bool tutti_control_flush(tutti_peer *peer);
+void tutti_control_close(tutti_peer *peer);
+void tutti_control_thread_wake(const tutti_job *job);
+/* This process's progress report. The caller unrefs it. */
+GBytes *tutti_epoch_report(const tutti_epoch *epoch);
 
-/* alarm.c */
-/* Unless the task has failed already: stops it here, and tells the connected members, who tell theirs. */
-void tutti_raise_alarm(tutti_job *job, tutti_code code, const char *text, const tutti_peer *lost);
+/* abort_notice.c */
+/* Aborts the epoch in this process and notifies the connected peers, which forward the notice. Only the first
+ * failure of an epoch counts. */
+void tutti_abort_epoch(tutti_job *job, tutti_code code, const char *text, const tutti_peer *lost);
 /* For a system call of this process that failed with that errno. */
-void tutti_raise_resource_alarm(tutti_job *job, const char *what, int cause);
-/* Sounds an alarm that was kept in an inbox. */
-void tutti_pass_on_alarm(tutti_job *job, const tutti_control_message *alarm);
-/* Gives the peer up for good, and raises the alarm if the task needs it. Takes `why`. */
-void tutti_lose(tutti_job *job, tutti_peer *peer, char *why);
-bool tutti_task_needs(const tutti_task_state *task, const tutti_peer *peer);
+void tutti_abort_epoch_with_errno(tutti_job *job, const char *what, int cause);
+/* Aborts the epoch for a notice that has been received. */
+void tutti_forward_abort_notice(tutti_job *job, const tutti_control_message *notice);
+bool tutti_epoch_has_peer(const tutti_epoch *epoch, const tutti_peer *peer);
 
-/* reports.c */
-void tutti_relay_reports(tutti_job *job, tutti_peer *asker, tutti_envelope request);
-void tutti_keep_relayed_report(tutti_job *job, tutti_envelope frame, const void *body);
+/* failure_detector.c */
+/* Marks the peer as lost for good, and aborts the epoch if the peer is part of it. Takes `why`. */
+void tutti_mark_peer_lost(tutti_job *job, tutti_peer *peer, char *why);
+/* For a control connection that closed without a goodbye. */
+void tutti_peer_disconnected(tutti_job *job, tutti_peer *peer);
+/* Marks the peer as lost if it is unreachable, or has been silent for too long. */
+void tutti_check_peer_alive(tutti_job *job, tutti_peer *peer, int64_t now);
+/* Whether data has arrived from it since the last call. */
+bool tutti_peer_has_sent_data(tutti_peer *peer);
 
-/* inbox.c: receiving. */
-/* Takes the socket, whose hello had the right token. */
-void tutti_welcome(tutti_job *job, const tutti_hello *hello, int socket);
-/* Reads what has come. */
-void tutti_read_post(tutti_job *job, tutti_peer *peer);
+/* progress_reports.c */
+void tutti_relay_reports(tutti_job *job, tutti_peer *requester, tutti_control_header request);
+void tutti_keep_relayed_report(tutti_job *job, tutti_control_header header, const void *body);
 
-/* postman.c: the thread that accepts calls, moves frames and notices silence. These take the lock themselves. */
-TUTTI_MUST_USE tutti_error *tutti_postman_start(tutti_job *job);
-void tutti_postman_stop(tutti_job *job);
+/* control_recv.c */
+/* Takes the socket, whose handshake had the right token. */
+void tutti_control_accept(tutti_job *job, const tutti_control_handshake *handshake, int socket);
+/* Reads and dispatches what has arrived from the peer. */
+void tutti_control_recv(tutti_job *job, tutti_peer *peer);
+
+/* control_thread.c. These take the lock themselves. */
+TUTTI_MUST_USE tutti_error *tutti_control_thread_start(tutti_job *job);
+void tutti_control_thread_stop(tutti_job *job);
 
 #endif

@@ -1,4 +1,4 @@
-/* The processes that run plans together, as one of them knows them. */
+/* A job: the processes that run plans together, and this process's connections to them. */
 #ifndef TUTTI_RUNTIME_BOOTSTRAP_JOB_H
 #define TUTTI_RUNTIME_BOOTSTRAP_JOB_H
 
@@ -17,85 +17,88 @@ typedef struct tutti_network_tuning {
   int gid_index, service_level, traffic_class, ack_timeout, retries, largest_write;
 } tutti_network_tuning;
 
-/* One load, run or collection of one crew. Its processes count alike, since they make the same calls. */
-typedef struct tutti_task_id {
-  uint64_t process_group, serial;
-} tutti_task_id;
+/* An epoch is one load, run or collect call of one process group. All processes of the group make the same calls, so
+ * they number their epochs alike. */
+typedef struct tutti_epoch_id {
+  uint64_t group, serial;
+} tutti_epoch_id;
 
-static inline bool tutti_same_task(tutti_task_id a, tutti_task_id b) {
-  return a.process_group == b.process_group && a.serial == b.serial;
+static inline bool tutti_same_epoch(tutti_epoch_id a, tutti_epoch_id b) {
+  return a.group == b.group && a.serial == b.serial;
 }
 
-/* A process that is working has distance 0; one that waits for another has one more than that other. */
-enum { TUTTI_FAR_FROM_WORK = INT32_MAX };
+/* Wait depth: 0 for a process that is working, and 1 + the awaited peer's depth for one that waits. This value means
+ * that no chain of waits leads to a working process. */
+enum { TUTTI_NOT_WORKING = INT32_MAX };
 
-/* What a process last said of itself. */
-typedef struct tutti_beat {
-  tutti_task_id task;
+/* A peer's latest heartbeat. */
+typedef struct tutti_heartbeat {
+  tutti_epoch_id epoch;
   GBytes *report; /* May be NULL. */
-  int64_t heard_us;
-} tutti_beat;
+  int64_t received_us;
+} tutti_heartbeat;
 
-/* One incarnation of one process. It lasts as long as the job. The job's lock guards all but the first two fields. */
+/* One incarnation of one process; a restart makes a new one. It is kept until the job is left. The job's lock guards
+ * all but the first two fields. */
 typedef struct tutti_peer {
   tutti_peer_info peer_info;
   char *heap;     /* Its shared memory, once it is mapped here. */
-  char *why_lost; /* A sentence that names it; NULL while it is thought to be alive. */
-  tutti_beat beat;
-  int distance;          /* From work, as its last heartbeat or letter showed. */
-  int64_t near_work_us;  /* When that was last less than TUTTI_FAR_FROM_WORK. */
-  GQueue traffic;        /* Of tutti_byte_counter. */
-  uint64_t traffic_seen; /* The bytes that had come from it by the last heartbeat. */
-  GQueue inbox;          /* Of tutti_control_message. */
+  char *why_lost; /* An error message that names the peer; NULL while it is alive. */
+  tutti_heartbeat heartbeat;
+  int wait_depth;       /* As of its last heartbeat or control message. */
+  int64_t working_us;   /* When its wait depth was last below TUTTI_NOT_WORKING. */
+  GQueue byte_counters; /* Of tutti_byte_counter. */
+  uint64_t bytes_seen;  /* The data bytes received from it, as of the last heartbeat. */
+  GQueue recv_queue;    /* Of tutti_control_message. */
 
-  /* Each way has a connection of its own, so two processes that call each other at once need not agree on anything. */
-  bool is_called;
-  int outgoing, incoming;
-  GQueue outbox;      /* Of GBytes. */
-  size_t sent_bytes;  /* Of the first in the outbox. */
-  GByteArray *unread; /* Less than a frame. */
+  /* Each direction has its own control connection, so two processes can connect to each other at the same time. */
+  bool is_connected;
+  int send_socket, recv_socket;
+  GQueue send_queue;       /* Of GBytes. */
+  size_t sent_bytes;       /* Of the first in `send_queue`. */
+  GByteArray *recv_buffer; /* The start of an incomplete message. */
   int64_t quiet_since_us, unreachable_since_us;
-  int why_unreachable; /* An errno. */
+  int connect_errno; /* Why it is unreachable, or 0. */
 } tutti_peer;
 
-/* Counts what passes through one end of a connection for data. Only the thread that uses that end writes it. */
+/* Counts the bytes at one end of a data connection. Only the thread that uses that end writes it. */
 typedef struct tutti_byte_counter {
   GList link; /* In the peer's queue. */
   tutti_peer *peer;
   int device; /* The global id at this end. */
   bool is_incoming;
   _Atomic uint64_t bytes; /* Where a transport sees only whole messages, each counts as a full slot. */
-  char padding[64];       /* Keeps that off the cache line of another thread's counter. */
+  char padding[64];       /* Avoids false sharing with another thread's counter. */
 } tutti_byte_counter;
 
 typedef struct tutti_process_group tutti_process_group;
 
-typedef struct tutti_task_state {
-  const tutti_process_group *process_group; /* NULL between tasks. The id is then that of the last. */
-  tutti_task_id id;
+typedef struct tutti_epoch {
+  const tutti_process_group *group; /* NULL between epochs. The id is then that of the last epoch. */
+  tutti_epoch_id id;
   tutti_wait_limits *limits;
-  const _Atomic uint64_t *report; /* Where this process's devices are. */
+  const _Atomic uint64_t *report; /* This process's part of the progress table. */
   size_t report_words;
-  GBytes *last_report; /* A copy, between tasks. */
+  GBytes *last_report; /* A copy, between epochs. */
   const tutti_peer *awaited;
-  int64_t next_relay_us; /* Until then the roots are not asked for reports again. */
-  tutti_error *alarm;    /* The first failure of any process. */
-  bool is_about_loss;    /* The alarm only says who is gone. */
-} tutti_task_state;
+  int64_t next_relay_us; /* The leaders are not asked for reports again before this time. */
+  tutti_error *failure;  /* The first failure of any process. */
+  bool is_peer_loss;     /* The failure only names a lost peer, and does not say where the run stalled. */
+} tutti_epoch;
 
 typedef struct tutti_job {
-  tutti_exchange exchange; /* It has no `get` once the launcher has been let go. */
+  tutti_exchange exchange; /* Its `get` is NULL once the launcher is closed. */
   bool has_launcher;       /* The exchange is the launcher's, not the caller's. */
   int processes_on_host;
   tutti_transport transport;
   tutti_network_tuning tuning;
   double timeout_seconds;
-  int64_t beat_us;
+  int64_t heartbeat_us;
   tutti_peer *self;
   /* The runtime opens and closes these two, and the transports use them. */
   struct tutti_heap *heap;   /* NULL if no process would map it. */
   struct tutti_verbs *verbs; /* NULL if no adapter is used. */
-  int listener, doorbell;
+  int listener, wakeup_fd;
   pthread_t thread;
   bool has_thread;
 
@@ -103,42 +106,43 @@ typedef struct tutti_job {
   pthread_cond_t changed;
   tutti_peer **peers;      /* By process: its latest incarnation. */
   GPtrArray *incarnations; /* All that have been known. */
-  GHashTable *serials;     /* From the name of a crew to how many tasks it has begun. */
-  tutti_task_state task;
-  int64_t next_beat_us;
-  atomic_bool has_copied_data; /* Since the last heartbeat, to or from a device. That is work, also between tasks. */
-  int64_t leave_by_us;         /* 0 until it is leaving. */
+  GHashTable *last_epochs; /* Of tutti_epoch_id: the last epoch of each process group. */
+  tutti_epoch epoch;
+  int64_t next_heartbeat_us;
+  /* Inputs or outputs were copied since the last heartbeat. That counts as work, also between epochs. */
+  atomic_bool has_copied_data;
+  int64_t leave_by_us; /* 0 until it is leaving. */
 } tutti_job;
 
 /* join.c. The timeout is above 0. The job must be left, even if a later step fails. */
 tutti_job *tutti_job_create(double timeout_seconds);
-/* The first step. Without job options, the job is this process alone. */
+/* Step 1 of joining: finds out which processes share a host. Without job options, the job is this process alone. */
 TUTTI_MUST_USE tutti_error *tutti_job_find_hosts(tutti_job *job, const tutti_runtime_options *options);
-/* The second, once the transports have noted their addresses on this process's card. `interfaces` may be NULL. */
+/* Step 2, after the transports have put their addresses into this process's peer info. `interfaces` may be NULL. */
 TUTTI_MUST_USE tutti_error *tutti_job_join(tutti_job *job, const char *interfaces);
-/* Asks the exchange whether a lost process has come back. */
-void tutti_job_look_for(tutti_job *job, int process);
+/* If the process is lost, asks the exchange whether it has been restarted. */
+void tutti_job_check_restarted(tutti_job *job, int process);
 void tutti_job_leave(tutti_job *job);
 
-/* traffic.c. All but the last take the lock themselves. */
+/* byte_counters.c. All but tutti_bytes_received_from() take the lock themselves. */
 tutti_byte_counter *tutti_byte_counter_open(tutti_job *job, tutti_peer *peer, int device, bool is_incoming);
-void tutti_byte_counter_close(tutti_job *job, tutti_byte_counter *traffic);
+void tutti_byte_counter_close(tutti_job *job, tutti_byte_counter *counter);
 uint64_t tutti_device_traffic(tutti_job *job, int device);
-uint64_t tutti_traffic_from(const tutti_peer *peer);
-static inline void tutti_count_bytes(tutti_byte_counter *traffic, size_t bytes) {
-  atomic_store_explicit(&traffic->bytes, atomic_load_explicit(&traffic->bytes, memory_order_relaxed) + bytes,
+uint64_t tutti_bytes_received_from(const tutti_peer *peer);
+static inline void tutti_count_bytes(tutti_byte_counter *counter, size_t bytes) {
+  atomic_store_explicit(&counter->bytes, atomic_load_explicit(&counter->bytes, memory_order_relaxed) + bytes,
                         memory_order_relaxed);
 }
 
 /* peer.c */
-/* How two other processes, or this one and another, are joined. */
+/* The transport that connects two processes. */
 tutti_transport tutti_transport_between(const tutti_job *job, const tutti_peer *a, const tutti_peer *b);
 typedef struct tutti_peer_text {
   char text[128];
 } tutti_peer_text;
 /* "process 2 (pid 4711 on node7)" */
 tutti_peer_text tutti_peer_label(const tutti_peer *peer);
-/* These need the lock. `add` makes the card its process's latest. */
+/* The caller holds the lock. `add` makes the peer the latest incarnation of its process. */
 tutti_peer *tutti_peer_add(tutti_job *job, const tutti_peer_info *peer_info);
 tutti_peer *tutti_peer_find(const tutti_job *job, uint64_t incarnation);
 void tutti_peer_free(void *data);

@@ -1,5 +1,5 @@
-/* Joining a job takes two rounds through the exchange. The first tells who shares a host, which decides what each
- * process opens and where it listens. The second hands out the cards. */
+/* Joining and leaving a job. Joining takes two rounds through the key-value exchange. The first finds out who shares
+ * a host, which decides what each process opens and where it listens. The second exchanges the peer infos. */
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -11,7 +11,7 @@
 #include "runtime/bootstrap/launcher.h"
 #include "runtime/util/key_value_options.h"
 
-enum { BEATS_IN_A_TIMEOUT = 8, SHORTEST_BEAT_US = 10000, MOST_PROCESSES = 1 << 20 };
+enum { HEARTBEATS_PER_TIMEOUT = 8, SHORTEST_HEARTBEAT_US = 10000, MOST_PROCESSES = 1 << 20 };
 
 G_STATIC_ASSERT(sizeof(tutti_peer_info) / 3 * 4 + 5 < TUTTI_EXCHANGE_VALUE_BYTES);
 
@@ -35,7 +35,8 @@ static tutti_error *read_options(tutti_job *job, const tutti_job_options *option
   return tutti_within(tutti_settings_read(options->transport_options, settings, G_N_ELEMENTS(settings)), "transport");
 }
 
-/* Containers of one machine are hosts of their own, unless they share what shared memory and loopback need. */
+/* Containers on one machine count as separate hosts, unless they share the namespaces that shared memory and
+ * loopback need. */
 static uint64_t identify_host(void) {
   g_autofree char *boot = NULL;
   uint64_t host = tutti_hash_int(tutti_hash_text(0, g_get_host_name()), geteuid());
@@ -45,8 +46,8 @@ static uint64_t identify_host(void) {
   return stat("/proc/self/ns/pid", &space) == 0 ? tutti_hash_int(host, space.st_ino) : host;
 }
 
-static tutti_error *write_peer_info(const tutti_job *job, const tutti_runtime_options *options,
-                                    tutti_peer_info *peer_info) {
+static tutti_error *fill_peer_info(const tutti_job *job, const tutti_runtime_options *options,
+                                   tutti_peer_info *peer_info) {
   *peer_info = (tutti_peer_info){TUTTI_JOB_VERSION, .timeout_seconds = job->timeout_seconds,
                                  .process = job->exchange.process, .pid = getpid(), .heap_file = -1};
   if (getrandom(&peer_info->incarnation, sizeof peer_info->incarnation, 0) < 0 ||
@@ -67,6 +68,9 @@ static tutti_error *write_peer_info(const tutti_job *job, const tutti_runtime_op
   return NULL;
 }
 
+/* The name is part of the keys in the exchange, so it changes only with TUTTI_JOB_VERSION. */
+static const char peer_info_round[] = "card";
+
 static char *key_for(const char *round, int process) { return g_strdup_printf("tutti.%s.%d", round, process); }
 
 static tutti_error *publish(const tutti_job *job, const char *round, const void *data, size_t bytes) {
@@ -81,7 +85,7 @@ static tutti_error *look_up(const tutti_job *job, const char *round, int process
   g_autofree char *key = key_for(round, process);
   char value[TUTTI_EXCHANGE_VALUE_BYTES + 1] = "";
   tutti_error *error = job->exchange.get(job->exchange.context, process, key, seconds, value);
-  if (error) return tutti_surely(tutti_error_prefix(error, "no word from process %d", process));
+  if (error) return tutti_surely(tutti_error_prefix(error, "cannot get the address of process %d", process));
   gsize length;
   g_autofree guchar *decoded = g_base64_decode(value, &length);
   if (length != bytes || memcmp(decoded, &(uint64_t){TUTTI_JOB_VERSION}, sizeof(uint64_t)) != 0)
@@ -94,9 +98,9 @@ static tutti_error *look_up_peer_info(const tutti_job *job, int process, double 
   static const char *const settings[TUTTI_SHARED_SETTINGS] = {
       "back ends (--backend)", "back ends' options (--backend-option)", "transports (--transport)",
       "slot_bytes (--transport-option)"};
-  TUTTI_TRY(look_up(job, "card", process, seconds, peer_info, sizeof *peer_info));
+  TUTTI_TRY(look_up(job, peer_info_round, process, seconds, peer_info, sizeof *peer_info));
   if (peer_info->process != process)
-    return tutti_invalid("the exchange gave process %d's card for %d's", peer_info->process, process);
+    return tutti_invalid("the exchange gave process %d's peer info for %d's", peer_info->process, process);
   for (int i = 0; i < TUTTI_SHARED_SETTINGS; i++)
     if (peer_info->settings[i] != job->self->peer_info.settings[i])
       return tutti_invalid("processes %d and %d differ in their %s", MIN(process, job->exchange.process),
@@ -119,9 +123,9 @@ static tutti_error *exchange_hosts(tutti_job *job) {
   return NULL;
 }
 
-/* Beats must suit the most impatient process. */
-static tutti_error *exchange_cards(tutti_job *job, const tutti_peer_info *own) {
-  TUTTI_TRY(publish(job, "card", own, sizeof *own));
+/* The heartbeat interval must suit the shortest timeout of any process. */
+static tutti_error *exchange_peer_infos(tutti_job *job, const tutti_peer_info *own) {
+  TUTTI_TRY(publish(job, peer_info_round, own, sizeof *own));
   double least_timeout = own->timeout_seconds;
   for (int process = 0; process < job->exchange.processes; process++) {
     if (process == own->process) continue;
@@ -130,7 +134,8 @@ static tutti_error *exchange_cards(tutti_job *job, const tutti_peer_info *own) {
     tutti_peer_add(job, &peer_info);
     least_timeout = MIN(least_timeout, peer_info.timeout_seconds);
   }
-  job->beat_us = (int64_t)CLAMP(least_timeout * G_USEC_PER_SEC / BEATS_IN_A_TIMEOUT, SHORTEST_BEAT_US, G_USEC_PER_SEC);
+  job->heartbeat_us =
+      (int64_t)CLAMP(least_timeout * G_USEC_PER_SEC / HEARTBEATS_PER_TIMEOUT, SHORTEST_HEARTBEAT_US, G_USEC_PER_SEC);
   return NULL;
 }
 
@@ -153,23 +158,23 @@ static tutti_error *open_exchange(tutti_job *job, const tutti_job_options *optio
 tutti_error *tutti_job_find_hosts(tutti_job *job, const tutti_runtime_options *options) {
   if (options->job) TUTTI_TRY(open_exchange(job, options->job));
   tutti_peer_info peer_info;
-  TUTTI_TRY(write_peer_info(job, options, &peer_info));
+  TUTTI_TRY(fill_peer_info(job, options, &peer_info));
   job->peers = g_new0(tutti_peer *, job->exchange.processes);
   job->self = tutti_peer_add(job, &peer_info);
   return job->exchange.processes > 1 ? exchange_hosts(job) : NULL;
 }
 
-/* The launcher is let go at once: nothing more is needed from it, and a later farewell could hang with it. */
+/* The launcher is closed at once: nothing more is needed from it, and finalizing it later could hang. */
 tutti_error *tutti_job_join(tutti_job *job, const char *interfaces) {
   tutti_peer_info *peer_info = &job->self->peer_info;
-  const bool has_company = job->exchange.processes > 1;
-  if (has_company) {
+  const bool has_peers = job->exchange.processes > 1;
+  if (has_peers) {
     TUTTI_TRY(tutti_choose_address(interfaces, job->processes_on_host == job->exchange.processes, &peer_info->address));
     TUTTI_TRY(tutti_listen(&peer_info->address, &job->listener));
-    TUTTI_TRY(exchange_cards(job, peer_info));
+    TUTTI_TRY(exchange_peer_infos(job, peer_info));
   }
   if (job->has_launcher) tutti_launcher_close(&job->exchange);
-  return has_company ? tutti_postman_start(job) : NULL;
+  return has_peers ? tutti_control_thread_start(job) : NULL;
 }
 
 tutti_job *tutti_job_create(double timeout_seconds) {
@@ -178,9 +183,9 @@ tutti_job *tutti_job_create(double timeout_seconds) {
                      .timeout_seconds = timeout_seconds,
                      .processes_on_host = 1,
                      .listener = -1,
-                     .doorbell = -1,
+                     .wakeup_fd = -1,
                      .incarnations = g_ptr_array_new_with_free_func(tutti_peer_free),
-                     .serials = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+                     .last_epochs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
   pthread_condattr_t monotonic;
   pthread_condattr_init(&monotonic);
   pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -190,13 +195,14 @@ tutti_job *tutti_job_create(double timeout_seconds) {
   return job;
 }
 
-void tutti_job_look_for(tutti_job *job, int process) {
+void tutti_job_check_restarted(tutti_job *job, int process) {
   pthread_mutex_lock(&job->lock);
   const bool is_lost = job->peers[process]->why_lost != NULL;
   pthread_mutex_unlock(&job->lock);
   if (!is_lost || !job->exchange.get) return;
   tutti_peer_info peer_info;
-  g_autoptr(tutti_error) error = look_up_peer_info(job, process, (double)job->beat_us / G_USEC_PER_SEC, &peer_info);
+  g_autoptr(tutti_error) error =
+      look_up_peer_info(job, process, (double)job->heartbeat_us / G_USEC_PER_SEC, &peer_info);
   pthread_mutex_lock(&job->lock);
   if (!error && job->peers[process]->why_lost && !tutti_peer_find(job, peer_info.incarnation))
     tutti_peer_add(job, &peer_info);
@@ -205,12 +211,12 @@ void tutti_job_look_for(tutti_job *job, int process) {
 
 void tutti_job_leave(tutti_job *job) {
   if (job->has_launcher) tutti_launcher_close(&job->exchange);
-  tutti_postman_stop(job);
+  tutti_control_thread_stop(job);
   tutti_close(&job->listener);
-  tutti_close(&job->doorbell);
-  tutti_error_free(job->task.alarm);
-  g_clear_pointer(&job->task.last_report, g_bytes_unref);
-  g_hash_table_unref(job->serials);
+  tutti_close(&job->wakeup_fd);
+  tutti_error_free(job->epoch.failure);
+  g_clear_pointer(&job->epoch.last_report, g_bytes_unref);
+  g_hash_table_unref(job->last_epochs);
   g_ptr_array_unref(job->incarnations);
   g_free(job->peers);
   pthread_cond_destroy(&job->changed);

@@ -1,3 +1,4 @@
+/* Detects which launcher started this process, if any. */
 #include "runtime/bootstrap/launcher.h"
 
 #include <stdlib.h>

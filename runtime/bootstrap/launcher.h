@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "tutti/job.h"
 
-/* Gives the exchange of one process, with no callbacks, if no launcher started this one. */
+/* If no launcher started this process, returns a one-process exchange with no callbacks. */
 TUTTI_MUST_USE tutti_error *tutti_launcher_open(tutti_exchange *out_exchange);
 /* Leaves the exchange without `get`. */
 void tutti_launcher_close(tutti_exchange *exchange);

@@ -1,3 +1,4 @@
+/* The job's list of peers, their names in messages, and the choice of transport between two of them. */
 #include <sys/mman.h>
 
 #include "runtime/bootstrap/control_message.h"
@@ -19,8 +20,8 @@ tutti_peer_text tutti_peer_label(const tutti_peer *peer) {
 
 tutti_peer *tutti_peer_add(tutti_job *job, const tutti_peer_info *peer_info) {
   tutti_peer *peer = job->peers[peer_info->process] = g_new(tutti_peer, 1);
-  *peer = (tutti_peer){*peer_info, .distance = TUTTI_FAR_FROM_WORK, .outgoing = -1, .incoming = -1,
-                       .unread = g_byte_array_new()};
+  *peer = (tutti_peer){*peer_info, .wait_depth = TUTTI_NOT_WORKING, .send_socket = -1, .recv_socket = -1,
+                       .recv_buffer = g_byte_array_new()};
   peer->peer_info.host_name[sizeof peer_info->host_name - 1] = '\0';
   g_ptr_array_add(job->incarnations, peer);
   return peer;
@@ -35,11 +36,11 @@ tutti_peer *tutti_peer_find(const tutti_job *job, uint64_t incarnation) {
 
 void tutti_peer_free(void *data) {
   tutti_peer *peer = data;
-  tutti_hang_up(peer);
-  g_queue_clear_full(&peer->inbox, tutti_control_message_free);
+  tutti_control_close(peer);
+  g_queue_clear_full(&peer->recv_queue, tutti_control_message_free);
   if (peer->heap) munmap(peer->heap, peer->peer_info.heap_bytes);
-  g_clear_pointer(&peer->beat.report, g_bytes_unref);
-  g_byte_array_unref(peer->unread);
+  g_clear_pointer(&peer->heartbeat.report, g_bytes_unref);
+  g_byte_array_unref(peer->recv_buffer);
   g_free(peer->why_lost);
   g_free(peer);
 }

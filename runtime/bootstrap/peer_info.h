@@ -1,4 +1,4 @@
-/* What a process tells the others about itself when it joins. */
+/* What a process publishes about itself when it joins, like NCCL's ncclPeerInfo. */
 #ifndef TUTTI_RUNTIME_BOOTSTRAP_PEER_INFO_H
 #define TUTTI_RUNTIME_BOOTSTRAP_PEER_INFO_H
 
@@ -6,7 +6,7 @@
 
 #include "runtime/bootstrap/sockets.h"
 
-/* Changes with whatever processes say to each other. It also tells byte orders apart. */
+/* The protocol version. It also detects a difference in byte order. */
 #define TUTTI_JOB_VERSION UINT64_C(0x7475747469000002)
 
 typedef struct tutti_token {
@@ -24,8 +24,8 @@ enum {
 
 typedef struct tutti_peer_info {
   uint64_t version;
-  uint64_t incarnation;                     /* Random: tells this life of the process from any other. */
-  tutti_token token;                        /* Random: whoever calls the process must present it. */
+  uint64_t incarnation;                     /* Random: differs each time the process starts. */
+  tutti_token token;                        /* Random: every connection to the process must present it. */
   uint64_t host;                            /* Equal for processes that can reach each other's files and loopback. */
   uint64_t settings[TUTTI_SHARED_SETTINGS]; /* A digest of each. */
   double timeout_seconds;

@@ -1,4 +1,5 @@
-/* PMIx's own macros call into its library, which is only opened at run time, so its structs are filled in here. */
+/* The PMIx client. PMIx's macros call into its library, which is only loaded at run time, so its structs are filled
+ * in by hand. */
 #include "runtime/bootstrap/pmix.h"
 
 #include <pmix.h>
@@ -10,7 +11,7 @@
 #define PMIX_FUNCTIONS(X) \
   X(PMIx_Init) X(PMIx_Finalize) X(PMIx_Put) X(PMIx_Commit) X(PMIx_Fence_nb) X(PMIx_Get) X(PMIx_Error_string)
 
-enum { FENCE_UNDER_WAY = INT32_MAX };
+enum { FENCE_PENDING = INT32_MAX };
 /* PMIx 4 needs this many. With fewer, it or libevent prints, and may end the process. */
 enum { FILES_TO_START = 6 };
 
@@ -19,7 +20,7 @@ typedef struct client {
     PMIX_FUNCTIONS(TUTTI_FUNCTION_POINTER)
   } call;
   pmix_proc_t self;
-  pmix_info_t collects; /* It must outlast a fence that is given up. */
+  pmix_info_t collects; /* It must outlive a fence that timed out. */
   atomic_int fence_status;
 } client;
 
@@ -51,11 +52,11 @@ static void end_fence(pmix_status_t status, void *context) { atomic_store(&((cli
 /* Not every launcher honours PMIX_TIMEOUT, so the deadline is kept here. */
 static tutti_error *fence(void *context, double timeout_seconds) {
   client *self = context;
-  atomic_store(&self->fence_status, FENCE_UNDER_WAY);
+  atomic_store(&self->fence_status, FENCE_PENDING);
   const pmix_status_t status = self->call.PMIx_Fence_nb(NULL, 0, &self->collects, 1, end_fence, self);
   if (status != PMIX_SUCCESS) end_fence(status == PMIX_OPERATION_SUCCEEDED ? PMIX_SUCCESS : status, self);
   const int64_t deadline = tutti_deadline_us(timeout_seconds);
-  while (atomic_load(&self->fence_status) == FENCE_UNDER_WAY) {
+  while (atomic_load(&self->fence_status) == FENCE_PENDING) {
     if (g_get_monotonic_time() > deadline)
       return tutti_fail(TUTTI_ERROR_TIMEOUT, "not all processes have started after %g s", timeout_seconds);
     g_usleep(500);
@@ -77,7 +78,7 @@ static tutti_error *get_value(const client *self, pmix_rank_t rank, const char *
   return out_value->type == type ? NULL : check(self, "PMIx_Get", PMIX_ERR_TYPE_MISMATCH);
 }
 
-/* The fence has brought all values here, but for those of a process that died before it. */
+/* The fence has collected all values, except those of a process that died before it. */
 static tutti_error *get(void *context, int process, const char *key, G_GNUC_UNUSED double timeout_seconds,
                         char *out_value) {
   pmix_value_t value;
@@ -102,9 +103,9 @@ tutti_error *tutti_pmix_open(tutti_exchange *out_exchange) {
   return NULL;
 }
 
-/* A fence that was given up may still call back, so its client is left. */
+/* A fence that timed out may still call back, so its client is not freed. */
 void tutti_pmix_close(void *context) {
   client *self = context;
   self->call.PMIx_Finalize(NULL, 0);
-  if (atomic_load(&self->fence_status) != FENCE_UNDER_WAY) g_free(self);
+  if (atomic_load(&self->fence_status) != FENCE_PENDING) g_free(self);
 }

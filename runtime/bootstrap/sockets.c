@@ -1,3 +1,4 @@
+/* Chooses the network interface, and listens and connects on it. */
 #include "runtime/bootstrap/sockets.h"
 
 #include <arpa/inet.h>
@@ -38,8 +39,8 @@ static bool is_usable(const struct ifaddrs *each) {
          (address->any.sa_family == AF_INET6 && !IN6_IS_ADDR_LINKLOCAL(&address->v6.sin6_addr));
 }
 
-/* Higher is better, and 0 will not do. The bridges of containers and guests seldom lead to other hosts. */
-static int merit_of(const struct ifaddrs *each, const char *interfaces) {
+/* Higher is better, and 0 is unusable. The bridges of containers and virtual machines seldom lead to other hosts. */
+static int score_of(const struct ifaddrs *each, const char *interfaces) {
   if (interfaces ? !tutti_name_is_listed(interfaces, each->ifa_name) : each->ifa_flags & IFF_LOOPBACK) return 0;
   return 1 + (each->ifa_addr->sa_family == AF_INET) + 2 * !tutti_name_is_listed("docker*,virbr*", each->ifa_name) +
          4 * !!(each->ifa_flags & IFF_RUNNING);
@@ -57,8 +58,8 @@ tutti_error *tutti_choose_address(const char *interfaces, bool is_one_host, tutt
     if (!is_usable(each)) continue;
     g_string_append_printf(names, "%s%s (%s)", names->len ? ", " : "", each->ifa_name,
                            each->ifa_addr->sa_family == AF_INET ? "IPv4" : "IPv6");
-    if (merit_of(each, interfaces) <= best) continue;
-    best = merit_of(each, interfaces);
+    if (score_of(each, interfaces) <= best) continue;
+    best = score_of(each, interfaces);
     if (!is_one_host) memcpy(out_address, each->ifa_addr, length_of(each->ifa_addr));
   }
   freeifaddrs(all);
@@ -74,7 +75,7 @@ void tutti_close(int *file) {
   errno = cause;
 }
 
-/* A caller that says nothing waits in the kernel, where it costs no file. */
+/* With TCP_DEFER_ACCEPT, a connection that sends nothing stays in the kernel and costs no file descriptor. */
 tutti_error *tutti_listen(tutti_address *address, int *out_socket) {
   socklen_t length = length_of(&address->any);
   *out_socket = socket(address->any.sa_family, SOCK_STREAM | SOCKET_FLAGS, 0);
@@ -93,11 +94,11 @@ static int without_delay(int socket) {
   return socket;
 }
 
-int tutti_dial(const tutti_address *address) {
-  int dialled = without_delay(socket(address->any.sa_family, SOCK_STREAM | SOCKET_FLAGS, 0));
-  if (dialled >= 0 && connect(dialled, &address->any, length_of(&address->any)) != 0 && errno != EINPROGRESS)
-    tutti_close(&dialled);
-  return dialled;
+int tutti_connect(const tutti_address *address) {
+  int connected = without_delay(socket(address->any.sa_family, SOCK_STREAM | SOCKET_FLAGS, 0));
+  if (connected >= 0 && connect(connected, &address->any, length_of(&address->any)) != 0 && errno != EINPROGRESS)
+    tutti_close(&connected);
+  return connected;
 }
 
 int tutti_accept(int listener) { return without_delay(accept4(listener, NULL, NULL, SOCKET_FLAGS)); }

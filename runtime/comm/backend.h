@@ -12,18 +12,18 @@ typedef struct tutti_backend tutti_backend;
 typedef struct tutti_device_set tutti_device_set; /* This process's devices of one executable. */
 typedef struct tutti_operation tutti_operation;   /* One rank's part in one start thunk. It belongs to its device. */
 
-/* Something that another device's thread brings about. Any thread may ask. */
+/* A condition that another device's thread makes true. Any thread may test it. */
 typedef struct tutti_condition {
   bool (*holds)(const void *context);
   const void *context;
 } tutti_condition;
 
-/* The part of a plan that falls to this process. */
+/* The devices of a plan that belong to this process. */
 typedef struct tutti_local_devices {
   const tutti_plan *plan;
   const tutti_process_group *process_group;
   int first, end;      /* Indices of devices. */
-  int devices_on_host; /* With those of the host's other processes. */
+  int devices_on_host; /* Including those of the host's other processes. */
   const tutti_wait_limits *limits;
   tutti_proxy *proxy;
   const tutti_progress_table *progress_table;
@@ -32,65 +32,66 @@ typedef struct tutti_local_devices {
 /* One execution of a start thunk. */
 typedef struct tutti_start_instance {
   const tutti_thunk *thunk;
-  uint64_t number; /* Among the device's starts on that clique in this run, from 1. */
+  uint64_t number; /* The sequence number: counts the device's starts on that clique in this run, from 1. */
 } tutti_start_instance;
 
 typedef struct tutti_backend_ops {
-  /* One thread makes these calls, while no plan runs. Those of a load are made alike by every process concerned. */
+  /* One thread makes these calls, while no plan runs. During a load, every process makes the same calls. */
 
   void (*close)(tutti_backend *backend);
   char *(*topology)(const tutti_backend *backend, int devices);
-  /* `parent` is NULL, or a communicator of a superset all of whose ranks are splitting it now. The key and the
-   * wiring outlive the communicator. */
+  /* `parent` is NULL, or a communicator of a superset whose ranks are all splitting it now. The key and the conn set
+   * outlive the communicator. */
   tutti_error *(*connect)(tutti_backend *backend, const tutti_clique_key *key, tutti_conn_set *conn_set,
                           tutti_communicator *parent, tutti_communicator **out_communicator);
   void (*disconnect)(tutti_communicator *communicator);
   /* How much memory each of that many devices could have. */
   int64_t (*spare_bytes)(tutti_backend *backend, int devices);
   /* Fails, before anything is allocated, if the plan has too many devices, or if they cannot have `bytes_each`. */
-  tutti_error *(*open_device_set)(tutti_backend *backend, const tutti_local_devices *share, int64_t bytes_each,
+  tutti_error *(*open_device_set)(tutti_backend *backend, const tutti_local_devices *local, int64_t bytes_each,
                                   tutti_device_set **out_device_set);
   void (*close_device_set)(tutti_device_set *device_set);
-  /* Gives each of the plan's allocations zeroed memory, and its address in `out_bases`. The fleet owns the device. */
+  /* Gives each of the plan's allocations zeroed memory, and puts its address in `out_bases`. The device set owns the
+   * device. */
   tutti_error *(*open_device)(tutti_device_set *device_set, int index, char **out_bases, tutti_device **out_device);
   /* Makes the operation of each of this process's ranks, and whatever connections they need. */
   tutti_error *(*prepare)(tutti_call *call, tutti_operation **out_operations);
-  /* For a thunk that stays on its device. `data` is what a constant or an id writes, and outlives the fleet. */
+  /* For a thunk that does not communicate. `data` is what a constant or an id writes, and outlives the device set. */
   tutti_error *(*prepare_move)(tutti_device *device, const tutti_thunk *thunk, const void *data,
                                const void **out_prepared);
   /* Whether one device can read the other's buffers. */
   bool (*reaches)(const tutti_device *reader, const tutti_device *owner);
-  /* Memory that the one can write and the other, or else the host, can read. The fleet owns it. */
+  /* Memory that `writer` can write and `reader` can read, or the host if `reader` is NULL. The device set owns it. */
   tutti_error *(*take_staging)(tutti_device *writer, const tutti_device *reader, int64_t bytes, char **out_memory);
-  /* These two are NULL if it has no streams. The second waits for the work that callers have put into theirs. */
+  /* These two are NULL if the back end has no streams. The second waits for the work in the callers' streams. */
   void (*use_stream)(tutti_device_set *device_set, int processor, void *stream);
   tutti_error *(*await_streams)(tutti_device_set *device_set);
   /* After a failure: the collective that the device could not finish. It has no thunk if there is none. */
   tutti_start_instance (*stalled_in)(const tutti_device *device);
-  /* These two are NULL unless a process launches work for all of its devices together. The first is for the thread that
-   * waits for them. It appends a tutti_start_instance for each collective that the device waits in, and says
-   * whether the device is idle: it has no work on its GPU, and none that could be launched. The second tells launched
-   * work, during a run, that the host is still there. */
-  bool (*list_pending)(const tutti_device *device, GArray *turns);
+  /* These two are NULL unless a process launches work for all of its devices together. The thread that waits for the
+   * devices calls list_pending(). It appends a tutti_start_instance for each collective that the device waits in,
+   * and returns whether the device is idle: it has no work on its GPU, and none that could be launched. heartbeat()
+   * tells running kernels that the host is alive. */
+  bool (*list_pending)(const tutti_device *device, GArray *pending);
   void (*heartbeat)(tutti_device_set *device_set);
-  /* These have host memory on one side. A device's own thread may also make them, after a `wait`. */
+  /* These copy from and to host memory. A device's own thread may also call them, after a `wait`. */
   tutti_error *(*write)(tutti_device *device, char *to, const void *from, int64_t bytes);
   tutti_error *(*read)(tutti_device *device, void *to, const char *from, int64_t bytes);
 
-  /* Each device's own thread makes these, from `begin` to `end`. They allocate nothing. Their effects are as if each
-   * were complete on return, but a back end may only queue them: `end` waits for all, even after a failure. */
+  /* Each device's own thread makes these calls, from `begin` to `end`. They allocate nothing. They take effect in
+   * order, but a back end may only queue them: `end` waits for all, even after a failure. */
 
   void (*begin)(tutti_device *device);
   /* A communicator runs operations in the order of their starts, and all started operations make progress while one is
    * being finished. `bases` stays valid until `end`. With a dynamic root, `roots` has a rank of the group for each
    * operand, as the last input does; it is borrowed for this call only. */
-  tutti_error *(*start)(tutti_operation *operation, char *const *bases, const int32_t *roots, uint64_t turn);
+  tutti_error *(*start)(tutti_operation *operation, char *const *bases, const int32_t *roots, uint64_t seq_num);
   tutti_error *(*finish)(tutti_operation *operation);
   tutti_error *(*move)(tutti_device *device, const tutti_thunk *thunk, const void *prepared, char *const *bases);
   /* `from` is NULL for zeros. */
   tutti_error *(*copy)(tutti_device *device, const char *name, char *to, const char *from, int64_t bytes);
-  /* Returns once all is complete but the starts that have had no finish, and `condition` holds unless it is NULL. Those
-   * starts make progress meanwhile. */
+  /* Returns once all work is complete, except starts that have had no `finish`, and `condition` holds unless it is
+   * NULL. Those starts make progress meanwhile. */
   tutti_error *(*wait)(tutti_device *device, const tutti_condition *condition);
   tutti_error *(*end)(tutti_device *device);
 } tutti_backend_ops;

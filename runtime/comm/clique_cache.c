@@ -1,3 +1,4 @@
+/* Acquires cliques: from the cache, by splitting a larger one, or by connecting a new one. */
 #include "runtime/comm/clique_cache.h"
 
 #include <string.h>
@@ -37,9 +38,9 @@ void tutti_clique_cache_free(tutti_clique_cache *cache) {
   g_free(cache);
 }
 
-/* A split is a collective of the parent: each of its ranks must join in, and all must pick the same parent. So the
- * parent has exactly the devices of the new cliques, which gives every rank the same candidates, and none of the new
- * cliques may exist already, since its ranks would stay away. Of several candidates the least key wins. */
+/* A split is a collective of the parent: all of its ranks must take part, and must pick the same parent. So the
+ * parent has exactly the devices of the new cliques, which gives every rank the same candidates. None of the new
+ * cliques may exist already, since its ranks would not take part. Of several candidates the least key wins. */
 static tutti_clique *find_parent(const tutti_clique_cache *cache, const tutti_clique_key *keys, int count,
                                  const tutti_groups *groups) {
   for (int i = 0; i < count; i++)
@@ -56,11 +57,11 @@ static tutti_clique *find_parent(const tutti_clique_cache *cache, const tutti_cl
   return parent;
 }
 
-static void log_clique(const tutti_clique_cache *cache, tutti_log_level level, const char *fate,
+static void log_clique(const tutti_clique_cache *cache, tutti_log_level level, const char *event,
                        const tutti_clique *clique) {
   if (!tutti_logger_is_enabled(cache->logger, level)) return;
   g_autofree char *key = tutti_clique_key_to_text(&clique->key);
-  tutti_logger_printf(cache->logger, level, "%s clique %d: %s", fate, clique->number, key);
+  tutti_logger_printf(cache->logger, level, "%s clique %d: %s", event, clique->number, key);
 }
 
 static tutti_error *create_clique(tutti_clique_cache *cache, const tutti_clique_key *key, tutti_conn_set *conn_set,
@@ -85,11 +86,11 @@ static tutti_error *create_clique(tutti_clique_cache *cache, const tutti_clique_
   return NULL;
 }
 
-/* A cached clique serves only if every process still has it, and drives the same ranks of it. */
-static tutti_error *find_clique(tutti_clique_cache *cache, const tutti_clique_key *key, tutti_peer *const *driver_of,
+/* A cached clique is reused only if every process still has it, and owns the same ranks of it. */
+static tutti_error *find_clique(tutti_clique_cache *cache, const tutti_clique_key *key, tutti_peer *const *owner_of,
                                 const tutti_clique *parent, tutti_clique **out_clique) {
   g_autofree tutti_peer **peers = g_new(tutti_peer *, key->size);
-  for (int rank = 0; rank < key->size; rank++) peers[rank] = driver_of[key->devices[rank]];
+  for (int rank = 0; rank < key->size; rank++) peers[rank] = owner_of[key->devices[rank]];
   tutti_clique *cached = *out_clique = g_hash_table_lookup(cache->by_key, key);
   const bool fits = cached && memcmp(cached->conn_set->peers, peers, (size_t)key->size * sizeof(tutti_peer *)) == 0;
   uint64_t id = fits ? cached->conn_set->id : 0;
@@ -100,13 +101,13 @@ static tutti_error *find_clique(tutti_clique_cache *cache, const tutti_clique_ke
                        out_clique);
 }
 
-/* Adds the facts that only a runtime has. */
-static tutti_clique_key complete_key(const tutti_clique_cache *cache, tutti_clique_key key,
-                                     tutti_peer *const *driver_of, tutti_arena *arena) {
+/* Adds the parts of the key that only a runtime knows. */
+static tutti_clique_key complete_key(const tutti_clique_cache *cache, tutti_clique_key key, tutti_peer *const *owner_of,
+                                     tutti_arena *arena) {
   g_autofree uint64_t *incarnations = g_new(uint64_t, key.size);
   for (int rank = 0; rank < key.size; rank++) {
-    incarnations[rank] = driver_of[key.devices[rank]]->peer_info.incarnation;
-    key.local_count += driver_of[key.devices[rank]] == cache->job->self;
+    incarnations[rank] = owner_of[key.devices[rank]]->peer_info.incarnation;
+    key.local_count += owner_of[key.devices[rank]] == cache->job->self;
   }
   key.incarnations = incarnations;
   key.incarnation_count = key.size;
@@ -116,7 +117,7 @@ static tutti_clique_key complete_key(const tutti_clique_cache *cache, tutti_cliq
   return complete;
 }
 
-static tutti_error *acquire(tutti_clique_cache *cache, tutti_peer *const *driver_of, tutti_clique_request *request) {
+static tutti_error *acquire(tutti_clique_cache *cache, tutti_peer *const *owner_of, tutti_clique_request *request) {
   const tutti_groups *groups = request->groups;
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
   tutti_clique_key *keys = tutti_arena_new(scratch, tutti_clique_key, (size_t)groups->count);
@@ -127,14 +128,14 @@ static tutti_error *acquire(tutti_clique_cache *cache, tutti_peer *const *driver
   for (int group = 0; group < groups->count; group++) {
     key.size = tutti_group_size(groups, group);
     key.devices = tutti_group(groups, group);
-    keys[count] = complete_key(cache, key, driver_of, scratch);
+    keys[count] = complete_key(cache, key, owner_of, scratch);
     count += keys[count].local_count > 0;
   }
   const tutti_clique *parent = count ? find_parent(cache, keys, count, groups) : NULL;
   request->cliques = g_ptr_array_new_with_free_func(release_clique);
   for (int i = 0; i < count; i++) {
     tutti_clique *clique;
-    TUTTI_TRY(find_clique(cache, &keys[i], driver_of, parent, &clique));
+    TUTTI_TRY(find_clique(cache, &keys[i], owner_of, parent, &clique));
     g_ptr_array_add(request->cliques, g_rc_box_acquire(clique));
   }
   return NULL;
@@ -146,12 +147,12 @@ static int in_agreed_order(gconstpointer a, gconstpointer b) {
   return by_size ? by_size : first->stream_id - second->stream_id;
 }
 
-tutti_error *tutti_cliques_acquire(tutti_clique_cache *cache, tutti_peer *const *driver_of,
+tutti_error *tutti_cliques_acquire(tutti_clique_cache *cache, tutti_peer *const *owner_of,
                                    tutti_clique_request *requests, int count) {
   g_autoptr(GPtrArray) order = g_ptr_array_new();
   for (int i = 0; i < count; i++) g_ptr_array_add(order, &requests[i]);
   g_ptr_array_sort(order, in_agreed_order); /* Stable. */
-  for (int i = 0; i < count; i++) TUTTI_TRY(acquire(cache, driver_of, order->pdata[i]));
+  for (int i = 0; i < count; i++) TUTTI_TRY(acquire(cache, owner_of, order->pdata[i]));
   return NULL;
 }
 
@@ -163,7 +164,7 @@ void tutti_clique_break(tutti_clique_cache *cache, tutti_clique *clique) {
   g_ptr_array_remove(cache->cliques, clique);
 }
 
-static bool has_lost_member(tutti_job *job, const tutti_clique_key *key) {
+static bool has_lost_process(tutti_job *job, const tutti_clique_key *key) {
   for (int i = 0; i < key->incarnation_count; i++)
     if (tutti_is_lost(job, key->incarnations[i])) return true;
   return false;
@@ -172,7 +173,7 @@ static bool has_lost_member(tutti_job *job, const tutti_clique_key *key) {
 void tutti_cliques_drop_lost(tutti_clique_cache *cache) {
   for (guint i = cache->cliques->len; i-- > 0;) {
     tutti_clique *clique = cache->cliques->pdata[i];
-    if (has_lost_member(cache->job, &clique->key)) tutti_clique_break(cache, clique);
+    if (has_lost_process(cache->job, &clique->key)) tutti_clique_break(cache, clique);
   }
 }
 

@@ -1,3 +1,4 @@
+/* Agrees on a clique's id with one bootstrap all-gather among its processes. */
 #include "runtime/comm/clique_id.h"
 
 #include <math.h>
@@ -7,57 +8,57 @@
 
 enum { CLIQUE_TAG = 2 };
 
-typedef struct offer {
-  uint64_t cached, fresh; /* Only a root's fresh part counts. */
-} offer;
+typedef struct proposal {
+  uint64_t cached, fresh; /* Only a leader's `fresh` counts. */
+} proposal;
 
 /* The processes of a clique, in order of their first ranks. */
-typedef struct roll {
+typedef struct process_list {
   int count;
   tutti_peer **peers;
-  int *root_of;
-} roll;
+  int *leader_of;
+} process_list;
 
-static int enter(roll *roll, tutti_peer *peer, int root) {
-  for (int i = roll->count - 1; i >= 0; i--)
-    if (roll->peers[i] == peer) return i;
-  roll->peers[roll->count] = peer;
-  roll->root_of[roll->count] = root;
-  return roll->count++;
+static int find_or_add(process_list *list, tutti_peer *peer, int leader) {
+  for (int i = list->count - 1; i >= 0; i--)
+    if (list->peers[i] == peer) return i;
+  list->peers[list->count] = peer;
+  list->leader_of[list->count] = leader;
+  return list->count++;
 }
 
-/* A sub-key's root serves the ranks from its own up to the next root's. With as many sub-keys as each has processes, no
- * process hears from many. */
-static void call_roll(const tutti_clique_key *key, tutti_peer *const *peers, roll *roll) {
+/* The root of a sub-key is the leader of the ranks from its own up to the next root. There are about sqrt(n)
+ * sub-keys, so no process receives from many others. */
+static void list_processes(const tutti_clique_key *key, tutti_peer *const *peers, process_list *list) {
   const int sub_keys = (int)sqrt(key->incarnation_count);
-  for (int rank = 0, next = 0, root = 0; rank < key->size; rank++) {
-    const int member = enter(roll, peers[rank], root);
+  for (int rank = 0, next = 0, leader = 0; rank < key->size; rank++) {
+    const int index = find_or_add(list, peers[rank], leader);
     if (next == sub_keys || tutti_clique_key_sub_key(key, next, sub_keys).root != key->devices[rank]) continue;
-    root = roll->root_of[member] = member;
+    leader = list->leader_of[index] = index;
     next++;
   }
 }
 
-/* Processes meet over their cliques in one order, so all meetings can have the same tag. */
+/* All processes acquire their cliques in the same order, so every all-gather can use the same tag. */
 tutti_error *tutti_agree_on_clique_id(tutti_job *job, const tutti_clique_key *key, tutti_peer *const *peers,
                                       uint64_t *id) {
   if (key->local_count == key->size) return NULL;
-  g_autofree tutti_peer **members = g_new(tutti_peer *, key->size);
-  g_autofree int *root_of = g_new(int, key->size);
-  roll roll = {0, members, root_of};
-  call_roll(key, peers, &roll);
-  const offer own = {*id, (uint64_t)g_random_int() << 32 | g_random_int()};
-  g_autoptr(GPtrArray) offers = NULL;
-  const int self = enter(&roll, job->self, 0);
-  TUTTI_TRY(
-      tutti_meet(&(tutti_meeting){job, CLIQUE_TAG, roll.count, self, members, root_of}, &own, sizeof own, &offers));
+  g_autofree tutti_peer **processes = g_new(tutti_peer *, key->size);
+  g_autofree int *leader_of = g_new(int, key->size);
+  process_list list = {0, processes, leader_of};
+  list_processes(key, peers, &list);
+  const proposal own = {*id, (uint64_t)g_random_int() << 32 | g_random_int()};
+  g_autoptr(GPtrArray) proposals = NULL;
+  const int self = find_or_add(&list, job->self, 0);
+  TUTTI_TRY(tutti_bootstrap_allgather(&(tutti_allgather_args){job, CLIQUE_TAG, list.count, self, processes, leader_of},
+                                      &own, sizeof own, &proposals));
   uint64_t fresh = 0;
   bool is_kept = own.cached != 0;
-  for (int i = 0; i < roll.count; i++) {
-    offer each;
-    TUTTI_TRY(tutti_read_contribution(offers, i, members[i], &each, sizeof each));
+  for (int i = 0; i < list.count; i++) {
+    proposal each;
+    TUTTI_TRY(tutti_read_contribution(proposals, i, processes[i], &each, sizeof each));
     is_kept &= each.cached == own.cached;
-    if (root_of[i] == i) fresh = tutti_hash_int(fresh, each.fresh);
+    if (leader_of[i] == i) fresh = tutti_hash_int(fresh, each.fresh);
   }
   if (!is_kept) *id = fresh | 1;
   return NULL;

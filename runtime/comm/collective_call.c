@@ -1,3 +1,4 @@
+/* Derives the cache key, the schedules and the scale factors of a collective call. */
 #include "runtime/comm/collective_call.h"
 
 GBytes *tutti_call_identity(const tutti_call *call, tutti_protocol protocol, int channels) {

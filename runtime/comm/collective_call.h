@@ -1,4 +1,4 @@
-/* One start thunk on one group, and what every back end derives from it. */
+/* A collective call: one start thunk on one group, as the executor hands it to a back end. */
 #ifndef TUTTI_RUNTIME_COMM_COLLECTIVE_CALL_H
 #define TUTTI_RUNTIME_COMM_COLLECTIVE_CALL_H
 
@@ -12,7 +12,7 @@ typedef struct tutti_call {
   const tutti_thunk *thunk;
   const tutti_collective *collective;
   tutti_communicator *communicator;
-  tutti_pattern pattern;        /* Its channel and memories are the back end's to set. */
+  tutti_pattern pattern;        /* The back end sets its channel and memories. */
   tutti_device *const *devices; /* By rank. NULL for another process's. */
   uint32_t mark;                /* From tutti_start_signature(). */
   const char *why_simple;       /* A back end sets this if it runs Simple in place of the plan's protocol. */
@@ -29,7 +29,7 @@ typedef tutti_error *tutti_schedule_binder(void *context, const tutti_schedules 
 TUTTI_MUST_USE tutti_error *tutti_bind_schedules(tutti_pattern pattern, int channels, const tutti_root_classes *classes,
                                                  tutti_schedule_binder *bind, void *context);
 
-/* Those of a packed collective count as one. */
+/* The operands of a packed collective count as one. */
 static inline int tutti_call_operands(const tutti_call *call) {
   return call->collective->is_packed ? 1 : call->thunk->output_count;
 }
@@ -38,7 +38,7 @@ static inline tutti_chunking tutti_call_chunking(const tutti_call *call, int ope
   return tutti_chunk_operand(call->collective, call->thunk, operand, chunks, line_bytes);
 }
 
-/* With a mean's share of this group multiplied in. */
+/* For a mean, includes the division by this group's size. */
 tutti_scale tutti_call_scale(const tutti_call *call);
 
 #endif

@@ -1,3 +1,4 @@
+/* Checks that dynamic roots are in range, and that all ranks have the same ones. */
 #include "runtime/comm/dynamic_root.h"
 
 void tutti_root_check_init(tutti_root_check *check, const tutti_call *call) {

@@ -1,3 +1,4 @@
+/* Lays out the staging buffer of a packed collective. */
 #include "runtime/comm/packing.h"
 
 #include "thunks/staging.h"

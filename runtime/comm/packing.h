@@ -17,9 +17,11 @@ typedef struct tutti_packing {
 } tutti_packing;
 
 const tutti_packing *tutti_packing_of(tutti_arena *arena, const tutti_call *call);
-/* Equal for starts that a back end runs one after another. It must not part what tutti_packing_queue() joins. */
+/* Returns equal values for starts that a back end runs one after another. Starts in the same tutti_packing_queue()
+ * must get the same value. */
 typedef int tutti_queue_finder(const tutti_plan *plan, const tutti_start *start);
-/* Enough for any one packed collective in the queue of `start`, so they can share it. */
+/* The staging bytes of the largest packed collective in the queue of `start`. All in that queue can share one
+ * buffer. */
 int64_t tutti_packing_room(const tutti_plan *plan, const tutti_thunk *start, tutti_queue_finder *queue_of);
 
 #endif

@@ -1,3 +1,4 @@
+/* Describes the offset and size tables of a ragged all-to-all, and words the errors found in them. */
 #include "runtime/comm/ragged_all_to_all.h"
 
 #include "thunks/staging.h"

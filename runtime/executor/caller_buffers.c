@@ -1,4 +1,4 @@
-/* A caller's own buffers and streams, in place of an executable's. */
+/* Binds a caller's own buffers and streams to an executable. */
 #include "runtime/executor/executable.h"
 #include "tutti/memory.h"
 
@@ -6,7 +6,7 @@ enum { ALIGNMENT = 16 };
 
 static tutti_error *bind_port(tutti_executable *executable, const tutti_port *port, int index, void *memory,
                               tutti_memory_space space, bool *out_is_copied) {
-  TUTTI_TRY(tutti_check_driven(executable, index));
+  TUTTI_TRY(tutti_check_local(executable, index));
   if ((unsigned)space > TUTTI_ON_DEVICE) return tutti_invalid("expected a memory space, found %d", (int)space);
   const bool is_on_cpu = executable->runtime->backend->has_host_memory, is_aligned = (uintptr_t)memory % ALIGNMENT == 0;
   if (!is_on_cpu && space == TUTTI_ON_DEVICE && !is_aligned)

@@ -1,14 +1,14 @@
-/* Finds, before anything runs, all that cannot. */
+/* Checks at load that every thunk can run, and lists all that cannot in one error. */
 #include "kernels/host/reduce_copy.h"
 #include "runtime/executor/compute_thunks.h"
 
-typedef struct obstacle {
+typedef struct unsupported {
   char *reason;
   const char *first_name;
   int count;
-} obstacle;
+} unsupported;
 
-static void clear_obstacle(gpointer data) { g_free(((obstacle *)data)->reason); }
+static void clear_unsupported(gpointer data) { g_free(((unsupported *)data)->reason); }
 
 static tutti_error *prepare(tutti_executable *executable, int index) {
   const tutti_plan *plan = executable->plan;
@@ -41,9 +41,9 @@ tutti_error *tutti_make_runnable(tutti_executable *executable) {
   if (plan->ambiguity && !executable->runtime->allow_ambiguous)
     return tutti_invalid("%s: %s; give those that belong together a channel_id of their own, or set allow_ambiguous",
                          plan->name, plan->ambiguity);
-  g_autoptr(GArray) obstacles = g_array_new(FALSE, FALSE, sizeof(obstacle));
+  g_autoptr(GArray) reasons = g_array_new(FALSE, FALSE, sizeof(unsupported));
   g_autoptr(GHashTable) index_of = g_hash_table_new(g_str_hash, g_str_equal);
-  g_array_set_clear_func(obstacles, clear_obstacle);
+  g_array_set_clear_func(reasons, clear_unsupported);
   for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++) {
     g_autoptr(tutti_error) error = prepare(executable, (int)(thunk - plan->thunks));
     if (!error) continue;
@@ -52,16 +52,16 @@ tutti_error *tutti_make_runnable(tutti_executable *executable) {
     const char *reason = tutti_error_message(error);
     const guint known = GPOINTER_TO_UINT(g_hash_table_lookup(index_of, reason));
     if (known) {
-      g_array_index(obstacles, obstacle, known - 1).count++;
+      g_array_index(reasons, unsupported, known - 1).count++;
       continue;
     }
-    const obstacle first = {g_strdup(reason), thunk->name, 1};
-    g_hash_table_insert(index_of, first.reason, GUINT_TO_POINTER(g_array_append_val(obstacles, first)->len));
+    const unsupported first = {g_strdup(reason), thunk->name, 1};
+    g_hash_table_insert(index_of, first.reason, GUINT_TO_POINTER(g_array_append_val(reasons, first)->len));
   }
-  if (obstacles->len == 0 && !plan->refusal) return NULL;
+  if (reasons->len == 0 && !plan->refusal) return NULL;
   g_autoptr(GString) list = g_string_new(plan->refusal);
-  for (guint i = 0; i < obstacles->len; i++) {
-    const obstacle *each = &g_array_index(obstacles, obstacle, i);
+  for (guint i = 0; i < reasons->len; i++) {
+    const unsupported *each = &g_array_index(reasons, unsupported, i);
     g_string_append_printf(list, "%s%s", list->len ? "; " : "", each->first_name);
     if (each->count > 1) g_string_append_printf(list, " and %d more", each->count - 1);
     g_string_append_printf(list, ": %s", each->reason);

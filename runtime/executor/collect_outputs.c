@@ -1,4 +1,5 @@
-/* Brings an output to the first process. That calls for one device's at a time, so it need not hold them all. */
+/* Gathers an output to the first process. That process requests one device's array at a time, so it need not hold
+ * them all. */
 #include "runtime/executor/executable.h"
 #include "tutti/text.h"
 
@@ -6,7 +7,7 @@ enum { COLLECT_TAG = 3, PIECE_BYTES = 4 << 20 };
 
 static tutti_error *fetch_row(const tutti_executable *executable, int device, char *row, int64_t bytes) {
   tutti_job *job = executable->process_group->job;
-  tutti_peer *owner = executable->process_group->members[executable->devices[device].member];
+  tutti_peer *owner = executable->process_group->members[executable->devices[device].group_rank];
   tutti_send_control_message(job, owner, COLLECT_TAG, NULL, 0);
   for (int64_t done = 0; done < bytes; done += PIECE_BYTES)
     TUTTI_TRY(tutti_receive_into(job, owner, COLLECT_TAG, row + done, (size_t)MIN(bytes - done, PIECE_BYTES)));
@@ -44,6 +45,6 @@ static tutti_error *collect(tutti_executable *executable, int output, tutti_coll
 
 tutti_error *tutti_executable_collect(tutti_executable *executable, int output, tutti_collector *collector,
                                       void *context) {
-  tutti_error *error = tutti_task_begin(executable, (tutti_intent){TUTTI_COLLECT, .detail = output});
-  return tutti_task_end(executable, error ? error : collect(executable, output, collector, context), -1);
+  tutti_error *error = tutti_epoch_begin(executable, (tutti_call_signature){TUTTI_COLLECT, .detail = output});
+  return tutti_epoch_end(executable, error ? error : collect(executable, output, collector, context), -1);
 }

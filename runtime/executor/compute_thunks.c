@@ -1,3 +1,4 @@
+/* Prepares and runs compute thunks, with the built-in evaluator or a handler. */
 #include "runtime/executor/compute_thunks.h"
 
 #include "thunks/eval/transpose.h"
@@ -13,13 +14,13 @@ typedef struct array {
 struct tutti_compute {
   const tutti_thunk *thunk;
   tutti_routine routine;
-  tutti_callback callback; /* Instead, if it has a handler. */
+  tutti_callback callback; /* Used instead of the routine if it has a handler. */
   tutti_task task;
   array *arrays; /* The inputs, then the outputs. The workspace begins with their addresses. */
   int64_t scratch_at;
 };
 
-/* It stops at the limit, where no machine has the memory anyway. */
+/* Saturates at the size limit, which is more memory than any machine has. */
 static int64_t reserve(int64_t *used, int64_t bytes) {
   const int64_t offset = *used;
   *used = bytes > TUTTI_MAX_SHAPE_BYTES - offset ? TUTTI_MAX_SHAPE_BYTES : tutti_round_up(offset + bytes, ALIGNMENT);
@@ -106,9 +107,9 @@ static tutti_error *evaluate(const tutti_loaded_device *device, const tutti_comp
   if (!compute->callback.handler) {
     const tutti_frame frame = {(const char *const *)addresses, outputs, device->workspace + compute->scratch_at,
                                device->replica, device->partition};
-    tutti_progress_write(&device->log->is_evaluating, true);
+    tutti_progress_write(&device->progress->is_evaluating, true);
     compute->routine.run(&compute->routine, &frame);
-    tutti_progress_write(&device->log->is_evaluating, false);
+    tutti_progress_write(&device->progress->is_evaluating, false);
     return NULL;
   }
   tutti_task task = compute->task;

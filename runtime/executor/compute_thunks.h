@@ -1,5 +1,5 @@
-/* Thunks that carry a term. They run on the host, on plain arrays: an array that is in another layout, is on a GPU, or
- * overlaps an output, goes through the device's workspace. */
+/* Compute thunks run on the host, on row-major arrays. An array that has another layout, is on a GPU or overlaps an
+ * output is copied through the device's workspace. */
 #ifndef TUTTI_RUNTIME_EXECUTOR_COMPUTE_THUNKS_H
 #define TUTTI_RUNTIME_EXECUTOR_COMPUTE_THUNKS_H
 

@@ -1,4 +1,4 @@
-/* The insides of a runtime and of an executable. */
+/* The private structs of a runtime and an executable, and the functions that the executor's files share. */
 #ifndef TUTTI_RUNTIME_EXECUTOR_EXECUTABLE_H
 #define TUTTI_RUNTIME_EXECUTOR_EXECUTABLE_H
 
@@ -12,7 +12,7 @@
 #include "thunks/eval/eval.h"
 
 struct tutti_runtime {
-  pthread_mutex_t lock; /* Executables share cliques, so they take turns. */
+  pthread_mutex_t lock; /* Executables share cliques, so only one is in use at a time. */
   const char *name;
   tutti_job *job;
   tutti_backend *backend;
@@ -25,11 +25,11 @@ struct tutti_runtime {
 };
 
 typedef struct tutti_compute tutti_compute;
-typedef struct tutti_pipe_end tutti_pipe_end;
+typedef struct tutti_p2p_end tutti_p2p_end;
 
-typedef struct tutti_stopwatch {
+typedef struct tutti_timer {
   int64_t total_ns, executions;
-} tutti_stopwatch;
+} tutti_timer;
 
 /* One execution of one thunk. A collective's lasts from its start to its done. */
 typedef struct tutti_record {
@@ -43,67 +43,67 @@ typedef struct tutti_recording {
   int *record_of; /* By thunk: that of its last execution, or -1 if it found no room. */
   int count, room;
   int64_t left_out;
-  char padding[64]; /* Devices' threads write their own. */
+  char padding[64]; /* Avoids false sharing between the devices' threads. */
 } tutti_recording;
 
 /* One allocation of a device on which a caller has bound memory. */
 typedef struct tutti_binding {
   char *own;
-  void *copied; /* The caller's, if runs copy it to and from our own; else NULL. */
+  void *copied; /* The caller's memory, if runs copy it to and from `own`; else NULL. */
 } tutti_binding;
 
-/* Of another process's device there are only the ends, the log, the stopwatches and the recording. */
+/* For another process's device, only `group_rank`, `progress`, `ends`, `timers` and `recording` are set. */
 typedef struct tutti_loaded_device {
-  int member; /* Of the crew: who drives it. */
+  int group_rank; /* Of the process that owns it. */
   tutti_device *device;
-  tutti_progress *log;
+  tutti_progress *progress;
   char **bases;            /* Of each allocation. */
   tutti_binding *bindings; /* Likewise; NULL until there is one. */
   int copied_count;
-  void **prepared;      /* By thunk index. A start has its operation, or NULL if the device is in none of its groups. */
-  tutti_pipe_end *ends; /* By transfer. */
-  tutti_stopwatch *stopwatches; /* By collective, then by transfer; NULL unless they are timed. */
-  tutti_recording *recording;   /* NULL unless runs are recorded. */
-  char *workspace;              /* Host memory for compute thunks. */
-  int32_t *roots;               /* Room for those of any start with a dynamic root. */
-  int *group_sizes;             /* By thunk index, for such starts. NULL if there are none. */
+  void **prepared;     /* By thunk index. A start has its operation, or NULL if the device is in none of its groups. */
+  tutti_p2p_end *ends; /* By transfer. */
+  tutti_timer *timers; /* By collective, then by transfer; NULL unless they are timed. */
+  tutti_recording *recording; /* NULL unless runs are recorded. */
+  char *workspace;            /* Host memory for compute thunks. */
+  int32_t *roots;             /* Room for the roots of any start with a dynamic root. */
+  int *group_sizes;           /* By thunk index, for such starts. NULL if there are none. */
   uint32_t replica, partition;
-  _Atomic int64_t executions; /* Of the plan, that it has finished. */
-  GPtrArray *announcements;   /* NULL, or where other processes read that count. */
-  tutti_error *error;         /* From the last run. */
-  char padding[64];           /* Keeps the count of executions off the next device's cache line. */
+  _Atomic int64_t executions;   /* How many executions of the plan it has finished. */
+  GPtrArray *shared_executions; /* NULL, or the copies of that count in shared memory. */
+  tutti_error *error;           /* From the last run. */
+  char padding[64];             /* Keeps the count of executions off the next device's cache line. */
 } tutti_loaded_device;
 
 /* What the executor needs of a start thunk. */
-typedef struct tutti_start_note {
+typedef struct tutti_start_info {
   int request;
-  uint32_t mark;
-} tutti_start_note;
+  uint32_t signature;
+} tutti_start_info;
 
 struct tutti_executable {
   tutti_runtime *runtime;
   const tutti_plan *plan;
   tutti_process_group *process_group;
-  tutti_task_id id; /* Of its load. */
+  tutti_epoch_id id; /* Of its load. */
   tutti_local_devices share;
   tutti_wait_limits limits;
   tutti_arena *arena;
   tutti_evaluator *evaluator;
   const tutti_compute **computes; /* By thunk index. */
   int64_t workspace_bytes;
-  GPtrArray *pipes; /* Those with an end here. */
-  tutti_conn_set *pipe_conn_set;
+  GPtrArray *p2p_fifos; /* Of tutti_p2p_fifo: those with a local end. */
+  tutti_conn_set *p2p_conn_set;
   tutti_proxy *proxy;
   tutti_device_set *device_set;
   tutti_loaded_device *devices;
   int *device_of; /* By global id. */
   tutti_progress_table progress_table;
-  tutti_start_note *starts; /* By thunk index. */
+  tutti_start_info *starts; /* By thunk index. */
   GHashTable *connections;  /* Between the devices of different processes. */
   const char **why_simple;  /* By collective. */
   GArray *requests;         /* Of tutti_clique_request. */
   tutti_workers *workers;
-  bool has_turn; /* It holds the runtime's lock. */
+  bool holds_lock; /* It holds the runtime's lock. */
   bool has_failed;
 };
 
@@ -111,64 +111,68 @@ static inline bool tutti_drives(const tutti_executable *executable, int device) 
   return executable->share.first <= device && device < executable->share.end;
 }
 
-/* execute.c: has the thread of each device here do the work between the back end's `begin` and `end`, all starting
- * together. Gives the first cause of failure, and in *out_device whose it is. */
+/* execute.c: runs `work` on the thread of each local device, between the back end's `begin` and `end`, after a
+ * barrier. Returns the root cause of a failure, and its device in *out_device. */
 typedef tutti_error *tutti_device_work(const tutti_executable *executable, tutti_loaded_device *device, int64_t repeat);
 TUTTI_MUST_USE tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_work *work, int64_t repeat,
                                                  int *out_device);
 
-/* sequence.c: executes the plan. */
+/* run_thunks.c: executes the plan. */
 tutti_device_work tutti_run_thunks;
 
-/* ports.c: fails unless the device is one of this process's. */
-TUTTI_MUST_USE tutti_error *tutti_check_driven(const tutti_executable *executable, int device);
-/* bindings.c: for the device's own thread, before and after its executions. */
+/* input_output.c: fails unless the device is local. */
+TUTTI_MUST_USE tutti_error *tutti_check_local(const tutti_executable *executable, int device);
+/* caller_buffers.c: the device's thread calls it before and after its executions. */
 TUTTI_MUST_USE tutti_error *tutti_copy_bound(const tutti_executable *executable, const tutti_loaded_device *device,
                                              bool are_inputs);
 
-/* placement.c */
-/* Fills in the executable's share, whether it is crowded, and each device's member. */
+/* device_placement.c */
+/* Sets the executable's local devices, whether they oversubscribe the cores, and each device's group rank. */
 void tutti_place_devices(tutti_executable *executable);
 /* How many of this process's cores go to the devices of the processes before it. */
 int tutti_cores_taken(const tutti_executable *executable);
 /* Tells all processes which devices are connected. */
 TUTTI_MUST_USE tutti_error *tutti_share_connections(tutti_executable *executable);
 /* job_topology.c */
-/* When all processes share a plan of that many devices. */
+/* For a plan of that many devices, loaded on all processes. */
 int tutti_most_devices_on_a_host(tutti_job *job, int devices);
 /* The back end's topology, with the job's nodes and network. Every process gets the same. */
 char *tutti_job_topology(tutti_job *job, const tutti_backend *backend, int devices);
 
-/* task.c: what goes around a load, a run or a collection. */
-typedef struct tutti_intent {
-  enum tutti_deed { TUTTI_LOAD, TUTTI_RUN, TUTTI_COLLECT, TUTTI_GATHER_TEXTS } deed;
+/* epoch.c. A call signature is what the processes of an epoch compare. */
+typedef struct tutti_call_signature {
+  enum tutti_call_kind { TUTTI_LOAD, TUTTI_RUN, TUTTI_COLLECT, TUTTI_GATHER_TEXTS } kind;
   int32_t detail; /* Such as which output. */
   int64_t repeat;
   uint64_t subject; /* A digest of the plan, or of the executable's id. */
-} tutti_intent;
-/* Takes the runtime's lock unless it is aborted first, and meets the other processes, which must have the same intent.
- */
-TUTTI_MUST_USE tutti_error *tutti_task_begin(tutti_executable *executable, tutti_intent intent);
-/* It must follow, even if the beginning failed. `device` is the one that had the error, or -1. Gives the error to
- * report. */
-TUTTI_MUST_USE tutti_error *tutti_task_end(tutti_executable *executable, tutti_error *error, int device);
+} tutti_call_signature;
+/* Takes the runtime's lock, unless aborted first, and checks that all processes have the same signature. */
+TUTTI_MUST_USE tutti_error *tutti_epoch_begin(tutti_executable *executable, tutti_call_signature signature);
+/* Must be called even if tutti_epoch_begin() failed. `device` is the one that had the error, or -1. Returns the
+ * error to report. */
+TUTTI_MUST_USE tutti_error *tutti_epoch_end(tutti_executable *executable, tutti_error *error, int device);
 
-/* results.c: after a run, gives all processes each device's log, stopwatches and recording. */
+/* end_of_run.c: after a run, gives all processes each device's progress, timers and recording. */
 TUTTI_MUST_USE tutti_error *tutti_share_results(tutti_executable *executable, int64_t began_ns);
 
-/* stall.c */
-/* Adds to the error where a device was stuck, who had not arrived there and where those were. */
+/* stall_report.c */
+/* Copies the other processes' reports, which are by group rank and may be NULL, into the table. Unrefs them. */
+void tutti_apply_reports(const tutti_process_group *process_group, GBytes **reports, tutti_progress_table *table);
+/* Adds to the error where a device was stuck, which ranks had not arrived there, and where those were. */
 TUTTI_MUST_USE tutti_error *tutti_explain_stall(tutti_executable *executable, tutti_error *error, int device);
-/* Fails unless all ranks of each clique have started the same collectives. It takes a snapshot of the logbook during a
- * run, and NULL after one. */
+/* rank_agreement.c: fails unless all ranks of each clique have started the same collectives. During a run, pass a
+ * snapshot of the progress table; after a run, NULL. */
 TUTTI_MUST_USE tutti_error *tutti_check_agreement(const tutti_executable *executable,
                                                   const tutti_progress_table *snapshot);
 
-/* recording.c: these go around a thunk, and allocate nothing. */
+/* The name of the last collective that was counted, or "none". */
+const char *tutti_last_start_name(const tutti_plan *plan, const tutti_op_count *op_count);
+
+/* trace_recorder.c: called before and after a thunk. They allocate nothing. */
 void tutti_record_begin(tutti_recording *recording, int index);
 void tutti_record_end(tutti_recording *recording, const tutti_thunk *thunks, int index);
 
-/* runnable.c: finds each compute thunk its handler, or fails with one message that lists all that cannot run. */
+/* check_runnable.c: prepares each compute thunk, or fails with one message that lists all thunks that cannot run. */
 TUTTI_MUST_USE tutti_error *tutti_make_runnable(tutti_executable *executable);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_runtime, tutti_runtime_free)

@@ -1,4 +1,4 @@
-/* Executing a loaded plan, with a thread for each device. */
+/* Runs a loaded plan, with one thread for each device. */
 #include "runtime/executor/p2p_channel.h"
 
 typedef struct execution {
@@ -6,10 +6,10 @@ typedef struct execution {
   tutti_device_work *work;
   int64_t repeat;
   atomic_int arrived;
-  atomic_int first_to_fail; /* The device that did so of its own accord, or -1. */
+  atomic_int first_to_fail; /* The first device whose failure was not caused by an abort, or -1. */
 } execution;
 
-static tutti_error *wait_for_all(execution *execution) {
+static tutti_error *barrier(execution *execution) {
   tutti_wait wait = {0};
   atomic_fetch_add(&execution->arrived, 1);
   while (atomic_load(&execution->arrived) < execution->executable->share.end - execution->executable->share.first)
@@ -17,18 +17,18 @@ static tutti_error *wait_for_all(execution *execution) {
   return NULL;
 }
 
-/* One failure aborts all else, so an abort is only its echo, unless a handler chose that code. */
-static bool is_echo(const tutti_error *error) {
+/* One failure aborts all other devices, so an abort is a secondary error, unless a handler chose that code. */
+static bool is_secondary(const tutti_error *error) {
   return tutti_error_code(error) == TUTTI_ERROR_ABORTED && !tutti_is_from_callback(error);
 }
 
 static void note_failure(execution *execution, int device, const tutti_error *error) {
-  if (error && !is_echo(error)) atomic_compare_exchange_strong(&execution->first_to_fail, &(int){-1}, device);
+  if (error && !is_secondary(error)) atomic_compare_exchange_strong(&execution->first_to_fail, &(int){-1}, device);
 }
 
 /* Takes both errors. */
-static tutti_error *first_cause(tutti_error *earlier, tutti_error *later) {
-  const bool is_later = !earlier || (later && is_echo(earlier) && !is_echo(later));
+static tutti_error *root_cause(tutti_error *earlier, tutti_error *later) {
+  const bool is_later = !earlier || (later && is_secondary(earlier) && !is_secondary(later));
   tutti_error_free(is_later ? earlier : later);
   return is_later ? later : earlier;
 }
@@ -39,14 +39,14 @@ static void run_device(void *context, int index) {
   tutti_loaded_device *device = &executable->devices[executable->share.first + index];
   const tutti_backend_ops *ops = executable->runtime->backend->ops;
   ops->begin(device->device);
-  tutti_error *error = wait_for_all(execution);
+  tutti_error *error = barrier(execution);
   const int64_t started = tutti_now_ns();
   if (!error) error = execution->work(executable, device, execution->repeat);
   note_failure(execution, executable->share.first + index, error);
   if (error) tutti_executable_abort(executable);
-  device->error = first_cause(error, ops->end(device->device));
+  device->error = root_cause(error, ops->end(device->device));
   note_failure(execution, executable->share.first + index, device->error);
-  tutti_progress_write(&device->log->elapsed_ns, (uint64_t)(tutti_now_ns() - started));
+  tutti_progress_write(&device->progress->elapsed_ns, (uint64_t)(tutti_now_ns() - started));
 }
 
 tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_work *work, int64_t repeat,
@@ -77,21 +77,22 @@ static tutti_error *check_usable(tutti_executable *executable) {
              : NULL;
 }
 
-/* The links of a clique on which nothing was started are as they were. */
+/* A clique on which nothing was started is still intact. */
 static void break_used_cliques(const tutti_executable *executable) {
   for (guint i = 0; i < executable->requests->len; i++) {
     const GPtrArray *cliques = g_array_index(executable->requests, tutti_clique_request, i).cliques;
     for (guint group = 0; group < cliques->len; group++) {
       tutti_clique *clique = cliques->pdata[group];
       for (int rank = 0; rank < clique->key.size; rank++)
-        if (executable->devices[executable->device_of[clique->key.devices[rank]]].log->tallies[i].count)
+        if (executable->devices[executable->device_of[clique->key.devices[rank]]].progress->op_counts[i].count)
           tutti_clique_break(executable->runtime->cliques, clique);
     }
   }
 }
 
-/* The proxy works on until all processes have finished. If there can be one, they meet again once it has stopped, lest
- * it take a peer's leaving for a failure; that also makes known what was sent and never received. */
+/* The proxy runs until all processes have finished. If there may be one, a barrier follows after it has stopped, so
+ * that no proxy mistakes a peer's exit for a failure. The barrier also spreads the error for data that was sent and
+ * never received. */
 static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat, int *out_device) {
   const tutti_backend_ops *ops = executable->runtime->backend->ops;
   if (ops->await_streams) TUTTI_TRY(ops->await_streams(executable->device_set));
@@ -99,10 +100,10 @@ static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat
   tutti_proxy_begin(executable->proxy);
   tutti_error *error = tutti_on_all_devices(executable, tutti_run_thunks, repeat, out_device);
   if (!error) error = tutti_share_results(executable, began_ns);
-  if (!error) error = tutti_pipes_drain(executable);
-  TUTTI_TRY(first_cause(error, tutti_proxy_end(executable->proxy)));
+  if (!error) error = tutti_p2p_drain(executable);
+  TUTTI_TRY(root_cause(error, tutti_proxy_end(executable->proxy)));
   TUTTI_TRY(tutti_check_agreement(executable, NULL));
-  TUTTI_TRY(tutti_pipes_check_empty(executable));
+  TUTTI_TRY(tutti_p2p_check_empty(executable));
   const bool may_have_proxy = executable->plan->transfer_count || !executable->runtime->backend->has_host_memory;
   return may_have_proxy && executable->process_group->size > 1
              ? tutti_process_group_meet(executable->process_group, NULL, 0, NULL)
@@ -113,27 +114,27 @@ tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, 
   if (repeat < 1) return tutti_invalid("expected to repeat 1 time or more, found %" PRId64, repeat);
   const tutti_loaded_device *first = executable->devices;
   const int32_t extras =
-      (first->recording ? 2 * MIN(first->recording->room, INT32_MAX / 2) : 0) + (first->stopwatches != NULL);
+      (first->recording ? 2 * MIN(first->recording->room, INT32_MAX / 2) : 0) + (first->timers != NULL);
   int device = -1;
   tutti_progress_table_reset(&executable->progress_table);
-  tutti_error *error = tutti_task_begin(executable, (tutti_intent){TUTTI_RUN, extras, repeat, 0});
+  tutti_error *error = tutti_epoch_begin(executable, (tutti_call_signature){TUTTI_RUN, extras, repeat, 0});
   if (!error) error = check_usable(executable);
   if (!error) error = run_all_devices(executable, repeat, &device);
   executable->has_failed = error != NULL;
-  if (error && executable->has_turn) break_used_cliques(executable);
-  error = tutti_task_end(executable, error, device);
+  if (error && executable->holds_lock) break_used_cliques(executable);
+  error = tutti_epoch_end(executable, error, device);
   uint64_t slowest_ns = 0;
   for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++)
-    slowest_ns = MAX(slowest_ns, first[i].log->elapsed_ns);
+    slowest_ns = MAX(slowest_ns, first[i].progress->elapsed_ns);
   if (out_time_us) *out_time_us = error ? 0 : (double)slowest_ns / 1e3 / (double)repeat;
   return tutti_within(error, executable->plan->name);
 }
 
 void tutti_executable_time_collectives(tutti_executable *executable) {
   for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++)
-    if (!executable->devices[i].stopwatches)
-      executable->devices[i].stopwatches =
-          tutti_arena_new(executable->arena, tutti_stopwatch,
+    if (!executable->devices[i].timers)
+      executable->devices[i].timers =
+          tutti_arena_new(executable->arena, tutti_timer,
                           (size_t)executable->plan->collective_count + (size_t)executable->plan->transfer_count);
 }
 
@@ -142,11 +143,11 @@ tutti_timing tutti_executable_timing(const tutti_executable *executable, int col
   const int index = collective < count ? collective : count + tutti_plan_nth_send(executable->plan, collective - count);
   tutti_timing timing = {0};
   int64_t executions = 0;
-  for (int i = 0; executable->devices->stopwatches && i < tutti_grid_size(executable->plan->grid); i++) {
-    const tutti_stopwatch stopwatch = executable->devices[i].stopwatches[index];
-    timing.executions = MAX(timing.executions, stopwatch.executions);
-    timing.time_us += (double)stopwatch.total_ns / 1e3;
-    executions += stopwatch.executions;
+  for (int i = 0; executable->devices->timers && i < tutti_grid_size(executable->plan->grid); i++) {
+    const tutti_timer timer = executable->devices[i].timers[index];
+    timing.executions = MAX(timing.executions, timer.executions);
+    timing.time_us += (double)timer.total_ns / 1e3;
+    executions += timer.executions;
   }
   timing.time_us /= (double)MAX(executions, 1);
   return timing;

@@ -1,3 +1,4 @@
+/* Registers and looks up the handlers of opcodes and custom-call targets. */
 #include "runtime/executor/handlers.h"
 
 #include <string.h>
@@ -20,7 +21,7 @@ tutti_callback tutti_handlers_find(const tutti_handlers *handlers, const char *o
   return found ? *found : (tutti_callback){0};
 }
 
-static void enter(tutti_runtime *runtime, GHashTable *table, const char *key, tutti_callback callback) {
+static void set_handler(tutti_runtime *runtime, GHashTable *table, const char *key, tutti_callback callback) {
   pthread_mutex_lock(&runtime->lock);
   if (callback.handler)
     g_hash_table_insert(table, g_strdup(key), g_memdup2(&callback, sizeof callback));
@@ -30,11 +31,11 @@ static void enter(tutti_runtime *runtime, GHashTable *table, const char *key, tu
 }
 
 void tutti_runtime_handle_opcode(tutti_runtime *runtime, const char *opcode, tutti_handler *handler, void *context) {
-  enter(runtime, runtime->handlers.by_opcode, opcode, (tutti_callback){handler, context});
+  set_handler(runtime, runtime->handlers.by_opcode, opcode, (tutti_callback){handler, context});
 }
 
 void tutti_runtime_handle_target(tutti_runtime *runtime, const char *target, tutti_handler *handler, void *context) {
-  enter(runtime, runtime->handlers.by_target, target, (tutti_callback){handler, context});
+  set_handler(runtime, runtime->handlers.by_target, target, (tutti_callback){handler, context});
 }
 
 const char *tutti_task_attribute(const tutti_task *task, const char *name) {

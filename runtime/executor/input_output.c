@@ -1,4 +1,4 @@
-/* Moving a caller's row-major arrays into and out of the devices' own layouts. */
+/* Writes inputs and reads outputs, converting between the caller's row-major arrays and the devices' layouts. */
 #include "runtime/executor/executable.h"
 #include "thunks/eval/transpose.h"
 #include "tutti/text.h"
@@ -17,7 +17,7 @@ static void clear_transfer(transfer *transfer) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(transfer, clear_transfer)
 
-tutti_error *tutti_check_driven(const tutti_executable *executable, int device) {
+tutti_error *tutti_check_local(const tutti_executable *executable, int device) {
   const int devices = tutti_grid_size(executable->plan->grid);
   if (device < 0 || device >= devices)
     return tutti_invalid("expected a device in 0..%d, found %d", devices - 1, device);
@@ -29,7 +29,7 @@ tutti_error *tutti_check_driven(const tutti_executable *executable, int device) 
 static tutti_error *begin(const tutti_executable *executable, const tutti_port *ports, int count, int index, int device,
                           transfer *transfer) {
   if (index < 0 || index >= count) return tutti_invalid("expected an index below %d, found %d", count, index);
-  TUTTI_TRY(tutti_check_driven(executable, device));
+  TUTTI_TRY(tutti_check_local(executable, device));
   const tutti_binding *bindings = executable->devices[device].bindings;
   const int allocation = ports[index].allocation;
   if (bindings &&

@@ -1,4 +1,5 @@
-/* What the planner should know of a job. It comes from the cards alone, so that all processes plan alike. */
+/* Describes a job's hosts and network as a topology for the planner. It uses only the peer infos, so all processes
+ * plan alike. */
 #include <string.h>
 
 #include "base/json/json.h"
@@ -26,15 +27,15 @@ int tutti_most_devices_on_a_host(tutti_job *job, int devices) {
   return most;
 }
 
-/* The first node stands for all: it is the processes from 0 on that share memory. */
-typedef struct survey {
+/* The first node represents all nodes. It consists of the processes from 0 on that share memory. */
+typedef struct job_layout {
   int node_devices, cores;
   tutti_transport between_nodes; /* TUTTI_ANY_TRANSPORT if there is only one. */
   bool is_one_host;
-} survey;
+} job_layout;
 
-static survey survey_job(tutti_job *job, int devices) {
-  survey found = {.is_one_host = true};
+static job_layout find_layout(tutti_job *job, int devices) {
+  job_layout found = {.is_one_host = true};
   cpu_set_t cores;
   CPU_ZERO(&cores);
   pthread_mutex_lock(&job->lock);
@@ -56,7 +57,7 @@ static void set_in(json_t *topology, const char *name, const char *key, double v
   json_object_set_new(json_object_get(topology, name), key, json_real(value));
 }
 
-static void add_network(json_t *topology, survey job, bool is_host) {
+static void add_network(json_t *topology, job_layout job, bool is_host) {
   json_object_set_new(topology, "devices_per_node", json_integer(job.node_devices));
   json_object_set_new(topology, "network_protocols", json_pack("[s]", tutti_protocol_name(TUTTI_SIMPLE)));
   if (job.between_nodes == TUTTI_VERBS && !is_host) return;
@@ -71,7 +72,7 @@ char *tutti_job_topology(tutti_job *job, const tutti_backend *backend, int devic
   /* No two devices share a GPU here, and only the host back end touches another process's buffers. */
   g_autofree char *alone = backend->ops->topology(backend, 1);
   g_autoptr(json_t) topology = tutti_json_try(alone, strlen(alone));
-  const survey found = survey_job(job, devices);
+  const job_layout found = find_layout(job, devices);
   if (backend->has_host_memory) {
     json_object_set_new(topology, "cores", json_integer(found.cores));
   } else {

@@ -1,4 +1,4 @@
-/* Loading a plan: memory, cliques, operations and threads exist on every device before the first thunk runs. */
+/* Loads a plan: creates the memory, cliques, operations and threads of every device before the first thunk runs. */
 #include "base/float_mode.h"
 #include "base/hash.h"
 #include "base/machine.h"
@@ -12,7 +12,7 @@ static int64_t bytes_of_each_device(const tutti_plan *plan, int64_t more) {
   return (int64_t)MIN(sum, (double)TUTTI_MAX_SHAPE_BYTES);
 }
 
-/* A share is left for FIFOs, and for the rest of the process. */
+/* Part of the memory is left for FIFOs and for the rest of the process. */
 double tutti_runtime_room_for(tutti_runtime *runtime, const tutti_plan *plan) {
   const double share = 0.75;
   pthread_mutex_lock(&runtime->lock);
@@ -22,7 +22,7 @@ double tutti_runtime_room_for(tutti_runtime *runtime, const tutti_plan *plan) {
   return share * (double)spare / (double)MAX(bytes_of_each_device(plan, 0), 1);
 }
 
-static tutti_error *take_workspace(const tutti_executable *executable, tutti_loaded_device *device) {
+static tutti_error *allocate_workspace(const tutti_executable *executable, tutti_loaded_device *device) {
   const int64_t bytes = executable->workspace_bytes;
   if (bytes <= tutti_machine_memory() / executable->share.devices_on_host)
     device->workspace = g_try_malloc0((gsize)bytes + 1);
@@ -45,7 +45,7 @@ static tutti_error *open_devices(tutti_executable *executable) {
     device->prepared = g_new0(void *, plan->thunk_count);
     device->replica = (uint32_t)(i / plan->grid.partitions);
     device->partition = (uint32_t)(i % plan->grid.partitions);
-    if (executable->workspace_bytes) TUTTI_TRY(take_workspace(executable, device));
+    if (executable->workspace_bytes) TUTTI_TRY(allocate_workspace(executable, device));
     TUTTI_TRY(backend->ops->open_device(executable->device_set, i, device->bases, &device->device));
   }
   return NULL;
@@ -65,7 +65,7 @@ static int request_for(tutti_executable *executable, const tutti_start *start) {
   return (int)g_array_append_val(executable->requests, wanted)->len - 1;
 }
 
-static void make_room_for_roots(const tutti_plan *plan, tutti_loaded_device *device) {
+static void allocate_roots(const tutti_plan *plan, tutti_loaded_device *device) {
   int most = 0;
   for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++)
     if (thunk->kind == TUTTI_THUNK_START) most = MAX(most, thunk->output_count);
@@ -84,7 +84,8 @@ static tutti_error *prepare_group(tutti_executable *executable, int index, const
   for (int rank = 0; rank < size; rank++) devices[rank] = executable->devices[device_of[ids[rank]]].device;
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
   const tutti_pattern pattern = tutti_plan_pattern(plan, collective, ids, size, scratch);
-  tutti_call call = {thunk, collective, clique->communicator, pattern, devices, executable->starts[index].mark, NULL};
+  tutti_call call = {thunk, collective, clique->communicator, pattern, devices, executable->starts[index].signature,
+                     NULL};
   TUTTI_TRY(executable->runtime->backend->ops->prepare(&call, operations));
   if (call.why_simple) executable->why_simple[thunk->start.collective] = call.why_simple;
   for (int rank = 0; rank < size; rank++) {
@@ -92,7 +93,7 @@ static tutti_error *prepare_group(tutti_executable *executable, int index, const
     tutti_loaded_device *device = &executable->devices[device_of[ids[rank]]];
     device->prepared[index] = operations[rank];
     if (!collective->has_dynamic_root) continue;
-    if (!device->roots) make_room_for_roots(plan, device);
+    if (!device->roots) allocate_roots(plan, device);
     device->group_sizes[index] = size;
   }
   return NULL;
@@ -119,8 +120,8 @@ static tutti_error *prepare_thunk(tutti_executable *executable, int index) {
   return NULL;
 }
 
-/* On the device's own thread, so that pages not yet in use come to lie near it. No execution then pays for faulting
- * them in, or for a GPU's first launch. */
+/* Runs on the device's own thread, so that first touch puts the pages on its NUMA node. No execution then pays for
+ * page faults or for a GPU's first launch. */
 static tutti_error *touch_buffers(const tutti_executable *executable, tutti_loaded_device *device,
                                   G_GNUC_UNUSED int64_t repeat) {
   for (int i = 0; i < executable->plan->allocation_count; i++)
@@ -130,11 +131,11 @@ static tutti_error *touch_buffers(const tutti_executable *executable, tutti_load
 }
 
 static tutti_error *acquire_cliques(tutti_executable *executable, int id_count) {
-  g_autofree tutti_peer **driver_of = g_new0(tutti_peer *, id_count);
+  g_autofree tutti_peer **owner_of = g_new0(tutti_peer *, id_count);
   for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++)
-    driver_of[tutti_plan_global_id(executable->plan, i)] =
-        executable->process_group->members[executable->devices[i].member];
-  return tutti_cliques_acquire(executable->runtime->cliques, driver_of, (void *)executable->requests->data,
+    owner_of[tutti_plan_global_id(executable->plan, i)] =
+        executable->process_group->members[executable->devices[i].group_rank];
+  return tutti_cliques_acquire(executable->runtime->cliques, owner_of, (void *)executable->requests->data,
                                (int)executable->requests->len);
 }
 
@@ -145,7 +146,7 @@ static tutti_error *initialize(tutti_executable *executable, int id_count) {
   TUTTI_TRY(acquire_cliques(executable, id_count));
   for (int i = 0; i < plan->thunk_count; i++)
     TUTTI_TRY(tutti_within(prepare_thunk(executable, i), plan->thunks[i].name));
-  TUTTI_TRY(tutti_within(tutti_pipes_connect(executable), plan->name));
+  TUTTI_TRY(tutti_within(tutti_p2p_connect(executable), plan->name));
   TUTTI_TRY(tutti_workers_create(executable->share.end - executable->share.first, &executable->workers));
   if (executable->runtime->pin_threads) tutti_workers_pin(executable->workers, tutti_cores_taken(executable));
   TUTTI_TRY(tutti_on_all_devices(executable, touch_buffers, 1, &(int){0}));
@@ -156,7 +157,7 @@ static void clear_request(gpointer request) {
   g_clear_pointer(&((tutti_clique_request *)request)->cliques, g_ptr_array_unref);
 }
 
-/* Does all that needs neither the back end nor another process. Takes the crew. */
+/* Does the part of loading that needs neither the back end nor another process. Takes the process group. */
 static tutti_executable *create_executable(tutti_runtime *runtime, const tutti_plan *plan,
                                            tutti_process_group *process_group) {
   tutti_executable *executable = g_new0(tutti_executable, 1);
@@ -169,20 +170,20 @@ static tutti_executable *create_executable(tutti_runtime *runtime, const tutti_p
   executable->evaluator = tutti_evaluator_create();
   executable->computes = tutti_arena_new(executable->arena, const tutti_compute *, (size_t)plan->thunk_count);
   executable->why_simple = tutti_arena_new(executable->arena, const char *, (size_t)plan->collective_count);
-  executable->starts = tutti_arena_new(executable->arena, tutti_start_note, (size_t)plan->thunk_count);
-  executable->pipes = g_ptr_array_new();
+  executable->starts = tutti_arena_new(executable->arena, tutti_start_info, (size_t)plan->thunk_count);
+  executable->p2p_fifos = g_ptr_array_new();
   executable->proxy = tutti_proxy_create(&executable->limits);
   executable->connections = g_hash_table_new(NULL, NULL);
   executable->requests = g_array_new(FALSE, FALSE, sizeof(tutti_clique_request));
   g_array_set_clear_func(executable->requests, clear_request);
   for (int i = 0; i < plan->thunk_count; i++)
     if (plan->thunks[i].kind == TUTTI_THUNK_START)
-      executable->starts[i] = (tutti_start_note){request_for(executable, &plan->thunks[i].start),
+      executable->starts[i] = (tutti_start_info){request_for(executable, &plan->thunks[i].start),
                                                  tutti_start_signature(plan, &plan->thunks[i])};
   executable->devices = g_new0(tutti_loaded_device, tutti_grid_size(plan->grid));
   executable->progress_table = tutti_progress_table_create(tutti_grid_size(plan->grid), (int)executable->requests->len);
   for (int i = 0; i < tutti_grid_size(plan->grid); i++)
-    executable->devices[i].log = tutti_progress_of(&executable->progress_table, i);
+    executable->devices[i].progress = tutti_progress_of(&executable->progress_table, i);
   tutti_place_devices(executable);
   return executable;
 }
@@ -193,7 +194,7 @@ static uint64_t digest_of(const tutti_plan *plan) {
 }
 
 /* A load that fails may leave links that only one end knows of. */
-static void settle_cliques(const tutti_executable *executable, bool has_failed) {
+static void commit_cliques(const tutti_executable *executable, bool has_failed) {
   for (guint i = 0; i < executable->requests->len; i++) {
     const GPtrArray *cliques = g_array_index(executable->requests, tutti_clique_request, i).cliques;
     for (guint k = 0; cliques && k < cliques->len; k++) {
@@ -205,22 +206,22 @@ static void settle_cliques(const tutti_executable *executable, bool has_failed) 
   }
 }
 
-/* Only the first of each kind, since a plan may have thousands. */
-static void log_stand_ins(const tutti_executable *executable) {
+/* Logs only the first fallback of each kind, since a plan may have thousands. */
+static void log_fallbacks(const tutti_executable *executable) {
   const tutti_logger *logger = &executable->runtime->logger;
-  bool has_told_of_ring = false, has_told_of_simple = false;
+  bool has_logged_ring = false, has_logged_simple = false;
   for (int i = 0; i < executable->plan->collective_count; i++) {
     const tutti_collective *planned = &executable->plan->collectives[i];
     const bool takes_ring = !tutti_algorithm_is_executable(planned->algorithm);
-    if (takes_ring && !has_told_of_ring)
+    if (takes_ring && !has_logged_ring)
       tutti_logger_printf(logger, TUTTI_LOG_WARNING,
                           "ring stands in for %s, first in %s, because tutti cannot reduce in a switch",
                           tutti_algorithm_name(planned->algorithm), planned->name);
-    if (executable->why_simple[i] && !has_told_of_simple)
+    if (executable->why_simple[i] && !has_logged_simple)
       tutti_logger_printf(logger, TUTTI_LOG_WARNING, "simple stands in for %s, first in %s, because %s",
                           tutti_protocol_name(planned->protocol), planned->name, executable->why_simple[i]);
-    has_told_of_ring |= takes_ring;
-    has_told_of_simple |= executable->why_simple[i] != NULL;
+    has_logged_ring |= takes_ring;
+    has_logged_simple |= executable->why_simple[i] != NULL;
   }
 }
 
@@ -233,13 +234,13 @@ tutti_error *tutti_executable_load_on(tutti_runtime *runtime, const tutti_plan *
   g_autoptr(tutti_executable) executable = create_executable(runtime, plan, process_group);
   int id_count;
   executable->device_of = tutti_plan_devices_by_id(plan, &id_count);
-  tutti_error *error = tutti_task_begin(
-      executable, (tutti_intent){TUTTI_LOAD, .subject = process_group->size > 1 ? digest_of(plan) : 0});
-  executable->id = runtime->job->task.id;
+  tutti_error *error = tutti_epoch_begin(
+      executable, (tutti_call_signature){TUTTI_LOAD, .subject = process_group->size > 1 ? digest_of(plan) : 0});
+  executable->id = runtime->job->epoch.id;
   if (!error) error = initialize(executable, id_count);
-  settle_cliques(executable, error != NULL);
-  TUTTI_TRY(tutti_task_end(executable, error, -1));
-  log_stand_ins(executable);
+  commit_cliques(executable, error != NULL);
+  TUTTI_TRY(tutti_epoch_end(executable, error, -1));
+  log_fallbacks(executable);
   *out_executable = g_steal_pointer(&executable);
   return NULL;
 }
@@ -266,10 +267,10 @@ void tutti_executable_free(tutti_executable *executable) {
     g_free(executable->devices[i].roots);
     g_free(executable->devices[i].group_sizes);
     g_free(executable->devices[i].workspace);
-    g_clear_pointer(&executable->devices[i].announcements, g_ptr_array_unref);
+    g_clear_pointer(&executable->devices[i].shared_executions, g_ptr_array_unref);
   }
   g_array_unref(executable->requests);
-  tutti_conn_set_free(executable->pipe_conn_set);
+  tutti_conn_set_free(executable->p2p_conn_set);
   pthread_mutex_unlock(&runtime->lock);
   g_free(executable->devices);
   g_free(executable->device_of);
@@ -277,7 +278,7 @@ void tutti_executable_free(tutti_executable *executable) {
   g_hash_table_unref(executable->connections);
   tutti_watchdog_free(executable->limits.watchdog);
   tutti_progress_table_clear(&executable->progress_table);
-  g_ptr_array_unref(executable->pipes);
+  g_ptr_array_unref(executable->p2p_fifos);
   tutti_evaluator_free(executable->evaluator);
   tutti_arena_free(executable->arena);
   g_free(executable);

@@ -1,135 +1,137 @@
-/* The proxy's errand for a pipe between two processes. At the sender it takes parcels as a receiver would, and at the
- * receiver it stages them as a sender would. On the wire each parcel is a label, and then its data. */
+/* The proxy operation for sends and receives between processes. At the sender it forwards posted sends over a
+ * connection. At the receiver it copies arriving data into staging buffers. Each send travels as a header followed
+ * by its data. */
 #include "runtime/executor/p2p_channel.h"
 
-enum { NO_PARCEL = -1, SMALLEST_SLOT = 256 };
+enum { NO_SEND = -1, SMALLEST_SLOT = 256 };
 
-/* With no parcel, it tells how many executions the sender has finished. */
-typedef struct label {
+/* If `send` is NO_SEND, it only says how many executions the sender has finished. */
+typedef struct send_header {
   int64_t send, bytes, execution;
-} label;
+} send_header;
 
-typedef struct tutti_courier {
+typedef struct tutti_p2p_proxy_op {
   const tutti_plan *plan;
-  tutti_pipe *pipe;
-  tutti_wire *wire;
-  int64_t number;       /* Of the parcel that is under way, or next. */
-  tutti_parcel *parcel; /* NULL between two. */
+  tutti_p2p_fifo *fifo;
+  tutti_wire *conn;
+  int64_t number;       /* Of the current send, or the next. */
+  tutti_p2p_slot *slot; /* NULL between two sends. */
   char *data;
   int64_t done;
   int64_t announced;
-  _Atomic int64_t delivered; /* The sender's executions of which nothing is left to do at this end. */
-} courier;
+  _Atomic int64_t delivered; /* How many of the sender's executions are complete at this end. */
+} proxy_op;
 
-static uint32_t next_piece(const courier *self) {
-  return (uint32_t)MIN(self->parcel->bytes - self->done, (int64_t)self->wire->slot_bytes);
+static uint32_t next_chunk_bytes(const proxy_op *self) {
+  return (uint32_t)MIN(self->slot->bytes - self->done, (int64_t)self->conn->slot_bytes);
 }
 
-static void let_go_if_whole(courier *self, uint64_t state) {
-  if (!self->parcel || self->done < self->parcel->bytes) return;
-  atomic_store(&self->parcel->state, state);
-  self->parcel = NULL;
+static void release_if_complete(proxy_op *self, uint64_t state) {
+  if (!self->slot || self->done < self->slot->bytes) return;
+  atomic_store(&self->slot->state, state);
+  self->slot = NULL;
   self->number++;
 }
 
-/* The count is read first: the sender's parcels of those executions are then all in place, and none is being staged. */
-static bool find_news(courier *self, label *out_label) {
-  const int64_t executions = atomic_load(self->pipe->executions[TUTTI_SOURCE]);
-  tutti_parcel *offered = tutti_seize_offer(self->pipe, self->number, TUTTI_BEING_TAKEN);
-  self->parcel = offered ? offered : tutti_find_parcel(self->pipe, tutti_parcel_state(self->number, TUTTI_STAGED));
-  if (self->parcel) {
-    self->data = offered ? (char *)offered->data : self->parcel->staging;
+/* The count is read first: all sends of those executions are then in their slots, and none is being staged. */
+static bool next_header(proxy_op *self, send_header *out_header) {
+  const int64_t executions = atomic_load(self->fifo->executions[TUTTI_SOURCE]);
+  tutti_p2p_slot *posted = tutti_p2p_claim_posted(self->fifo, self->number, TUTTI_SLOT_READING);
+  self->slot = posted ? posted : tutti_p2p_find_slot(self->fifo, tutti_p2p_slot_state(self->number, TUTTI_SLOT_STAGED));
+  if (self->slot) {
+    self->data = posted ? (char *)posted->data : self->slot->staging;
     self->done = 0;
-    *out_label = (label){self->parcel->send, self->parcel->bytes, self->parcel->execution};
+    *out_header = (send_header){self->slot->send, self->slot->bytes, self->slot->execution};
     return true;
   }
   if (executions == self->announced) return false;
-  *out_label = (label){NO_PARCEL, 0, self->announced = executions};
+  *out_header = (send_header){NO_SEND, 0, self->announced = executions};
   return true;
 }
 
-static tutti_error *send_parcels(void *context, bool *moved) {
-  courier *self = context;
-  tutti_wire *wire = self->wire;
-  if (wire->owes) wire->ops->flush(wire);
-  for (int turn = 0; turn < TUTTI_FIFO_SLOTS && wire->ops->claim(wire); turn++) {
-    label news;
-    if (self->parcel) {
-      const uint32_t bytes = next_piece(self);
-      wire->ops->send(wire, (tutti_message){{bytes, 0}, self->data + self->done});
+static tutti_error *progress_send(void *context, bool *moved) {
+  proxy_op *self = context;
+  tutti_wire *conn = self->conn;
+  if (conn->owes) conn->ops->flush(conn);
+  for (int i = 0; i < TUTTI_FIFO_SLOTS && conn->ops->claim(conn); i++) {
+    send_header header;
+    if (self->slot) {
+      const uint32_t bytes = next_chunk_bytes(self);
+      conn->ops->send(conn, (tutti_message){{bytes, 0}, self->data + self->done});
       self->done += bytes;
-    } else if (find_news(self, &news)) {
-      wire->ops->send(wire, (tutti_message){{sizeof news, 0}, (const char *)&news});
+    } else if (next_header(self, &header)) {
+      conn->ops->send(conn, (tutti_message){{sizeof header, 0}, (const char *)&header});
     } else {
       break;
     }
-    let_go_if_whole(self, TUTTI_EMPTY);
+    release_if_complete(self, TUTTI_SLOT_EMPTY);
     *moved = true;
   }
-  if (!wire->owes) atomic_store(&self->delivered, self->announced);
-  return tutti_wire_check(wire);
+  if (!conn->owes) atomic_store(&self->delivered, self->announced);
+  return tutti_wire_check(conn);
 }
 
-/* Says whether the label is dealt with. */
-static bool take_label(courier *self, const char *data) {
-  label news;
-  memcpy(&news, data, sizeof news);
-  if (news.send == NO_PARCEL) {
-    atomic_store(self->pipe->executions[TUTTI_SOURCE], news.execution);
-    atomic_store(&self->delivered, news.execution);
+/* Returns whether the header was consumed. */
+static bool accept_header(proxy_op *self, const char *data) {
+  send_header header;
+  memcpy(&header, data, sizeof header);
+  if (header.send == NO_SEND) {
+    atomic_store(self->fifo->executions[TUTTI_SOURCE], header.execution);
+    atomic_store(&self->delivered, header.execution);
     return true;
   }
-  if (news.send < 0 || news.send >= self->plan->thunk_count || self->plan->thunks[news.send].kind != TUTTI_THUNK_SEND ||
-      news.bytes < 0 || news.bytes > self->pipe->most_bytes)
-    return tutti_wire_fail(self->wire, TUTTI_ERROR_INVALID, "a parcel fits no send of the plan");
-  tutti_parcel *parcel = self->parcel = tutti_find_parcel(self->pipe, TUTTI_EMPTY);
-  if (!parcel) return false;
-  parcel->send = (int)news.send;
-  parcel->bytes = news.bytes;
-  parcel->execution = news.execution;
+  if (header.send < 0 || header.send >= self->plan->thunk_count ||
+      self->plan->thunks[header.send].kind != TUTTI_THUNK_SEND || header.bytes < 0 ||
+      header.bytes > self->fifo->most_bytes)
+    return tutti_conn_fail(self->conn, TUTTI_ERROR_INVALID, "a message matches no send of the plan");
+  tutti_p2p_slot *slot = self->slot = tutti_p2p_find_slot(self->fifo, TUTTI_SLOT_EMPTY);
+  if (!slot) return false;
+  slot->send = (int)header.send;
+  slot->bytes = header.bytes;
+  slot->execution = header.execution;
   self->done = 0;
   return true;
 }
 
-static tutti_error *receive_parcels(void *context, bool *moved) {
-  courier *self = context;
-  tutti_wire *wire = self->wire;
-  if (wire->owes) wire->ops->flush(wire);
-  for (int turn = 0; turn < TUTTI_FIFO_SLOTS; turn++) {
-    const uint32_t bytes = self->parcel ? next_piece(self) : sizeof(label);
-    char *place = self->parcel ? self->parcel->staging + self->done : NULL;
+static tutti_error *progress_recv(void *context, bool *moved) {
+  proxy_op *self = context;
+  tutti_wire *conn = self->conn;
+  if (conn->owes) conn->ops->flush(conn);
+  for (int i = 0; i < TUTTI_FIFO_SLOTS; i++) {
+    const uint32_t bytes = self->slot ? next_chunk_bytes(self) : sizeof(send_header);
+    char *dest = self->slot ? self->slot->staging + self->done : NULL;
     tutti_message message;
-    if (!wire->ops->receive(wire, bytes, place, &message) || !tutti_wire_has_length(wire, message, bytes)) break;
-    if (place && message.data != place) memcpy(place, message.data, bytes);
-    if (place)
+    if (!conn->ops->receive(conn, bytes, dest, &message) || !tutti_wire_has_length(conn, message, bytes)) break;
+    if (dest && message.data != dest) memcpy(dest, message.data, bytes);
+    if (dest)
       self->done += bytes;
-    else if (!take_label(self, message.data))
-      return wire->failure ? tutti_wire_check(wire) : tutti_pipe_check_received(self->plan, self->pipe);
-    wire->ops->release(wire);
-    let_go_if_whole(self, tutti_parcel_state(self->number, TUTTI_STAGED));
+    else if (!accept_header(self, message.data))
+      return conn->failure ? tutti_wire_check(conn) : tutti_p2p_check_received(self->plan, self->fifo);
+    conn->ops->release(conn);
+    release_if_complete(self, tutti_p2p_slot_state(self->number, TUTTI_SLOT_STAGED));
     *moved = true;
   }
-  return tutti_wire_check(wire);
+  return tutti_wire_check(conn);
 }
 
-tutti_error *tutti_courier_hire(tutti_executable *executable, tutti_pipe *pipe, tutti_link_name link) {
-  courier *self = pipe->courier = tutti_arena_new(executable->arena, courier, 1);
+tutti_error *tutti_p2p_add_proxy_op(tutti_executable *executable, tutti_p2p_fifo *fifo, tutti_link_name link) {
+  proxy_op *self = fifo->proxy_op = tutti_arena_new(executable->arena, proxy_op, 1);
   self->plan = executable->plan;
-  self->pipe = pipe;
+  self->fifo = fifo;
   const int64_t slot_bytes =
-      MIN(tutti_round_up(MAX(pipe->most_bytes, 1), SMALLEST_SLOT), executable->process_group->job->tuning.slot_bytes);
-  TUTTI_TRY(tutti_conn_set_add(executable->pipe_conn_set, link, (size_t)slot_bytes, &self->wire));
-  return tutti_proxy_add(executable->proxy, self->wire->is_sender ? send_parcels : receive_parcels, self);
+      MIN(tutti_round_up(MAX(fifo->most_bytes, 1), SMALLEST_SLOT), executable->process_group->job->tuning.slot_bytes);
+  TUTTI_TRY(tutti_conn_set_add(executable->p2p_conn_set, link, (size_t)slot_bytes, &self->conn));
+  return tutti_proxy_add(executable->proxy, self->conn->is_sender ? progress_send : progress_recv, self);
 }
 
-tutti_error *tutti_pipes_drain(const tutti_executable *executable) {
-  for (guint i = 0; i < executable->pipes->len; i++) {
-    const tutti_pipe *pipe = executable->pipes->pdata[i];
-    if (!pipe->courier) continue;
-    const bool sends = pipe->courier->wire->is_sender;
-    const int64_t executions = atomic_load(pipe->executions[sends ? TUTTI_SOURCE : TUTTI_TARGET]);
-    tutti_progress *log = executable->devices[sends ? pipe->source : pipe->target].log;
-    for (tutti_wait wait = {.log = log}; atomic_load(&pipe->courier->delivered) < executions;)
+tutti_error *tutti_p2p_drain(const tutti_executable *executable) {
+  for (guint i = 0; i < executable->p2p_fifos->len; i++) {
+    const tutti_p2p_fifo *fifo = executable->p2p_fifos->pdata[i];
+    if (!fifo->proxy_op) continue;
+    const bool sends = fifo->proxy_op->conn->is_sender;
+    const int64_t executions = atomic_load(fifo->executions[sends ? TUTTI_SOURCE : TUTTI_TARGET]);
+    tutti_progress *progress = executable->devices[sends ? fifo->source : fifo->target].progress;
+    for (tutti_wait wait = {.log = progress}; atomic_load(&fifo->proxy_op->delivered) < executions;)
       TUTTI_TRY(tutti_within(tutti_wait_more(&wait, &executable->limits), "waiting for the last sends to arrive"));
   }
   return NULL;

@@ -1,4 +1,5 @@
-/* The measured timeline: each device fills a list of its own while it runs, and the lists become a trace afterwards. */
+/* Records the measured timeline. Each device fills its own list during a run, and the lists become a trace
+ * afterwards. */
 #include "runtime/executor/executable.h"
 #include "thunks/sim/trace_file.h"
 
@@ -33,10 +34,10 @@ void tutti_record_end(tutti_recording *recording, const tutti_thunk *thunks, int
 
 static tutti_trace_span span_of(const tutti_thunk *thunks, const tutti_record *record, int64_t origin_ns) {
   const tutti_thunk *thunk = &thunks[record->thunk];
-  const bool talks =
+  const bool is_communication =
                  thunk->kind == TUTTI_THUNK_START || thunk->kind == TUTTI_THUNK_SEND || thunk->kind == TUTTI_THUNK_RECV,
              waits = tutti_thunk_is_done(thunk);
-  return (tutti_trace_span){talks                   ? TUTTI_TRACK_COMMUNICATION
+  return (tutti_trace_span){is_communication        ? TUTTI_TRACK_COMMUNICATION
                             : thunk->sequence_count ? TUTTI_TRACK_CONTROL
                                                     : TUTTI_TRACK_COMPUTE,
                             waits && thunk->start_thunk >= 0 ? thunk->start_thunk : record->thunk,

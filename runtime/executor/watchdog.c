@@ -1,11 +1,12 @@
-/* Each device has a time of last progress. It is when the device's log last changed, or else it is inherited from those
- * that the device waits for. Times are only ever copied, so a cycle of waits cannot keep itself alive. */
+/* The watchdog gives each device a time of last progress: when its entry in the progress table last changed, or else
+ * a time inherited from the devices that it waits for. Times are only copied, never advanced, so a cycle of waits
+ * times out. */
 #include "runtime/executor/watchdog.h"
 
 #include "runtime/executor/p2p_channel.h"
 
 typedef struct history {
-  uint64_t count; /* Of its progress and its traffic, at the last check. */
+  uint64_t count; /* Its ticks plus its traffic, at the last check. */
   int64_t progress_us;
   /* For a GPU. */
   uint64_t dispatched;
@@ -25,26 +26,27 @@ static bool dispatches_per_process(const tutti_executable *executable) {
   return executable->runtime->backend->ops->list_pending != NULL;
 }
 
-/* What a tally's `awaited` is for that turn. A permute or a broadcast can end before all ranks have arrived. */
-static uint64_t awaited_for(const tutti_plan *plan, tutti_start_instance turn) {
-  const bool needs_all = plan->collectives[turn.thunk->start.collective].op <= TUTTI_RAGGED_ALL_TO_ALL;
-  return 1 + (needs_all ? turn.number : 0);
+/* The value of tutti_op_count.awaited for that start. A permute or a broadcast can end before all ranks have
+ * arrived. */
+static uint64_t awaited_for(const tutti_plan *plan, tutti_start_instance start) {
+  const bool needs_all = plan->collectives[start.thunk->start.collective].op <= TUTTI_RAGGED_ALL_TO_ALL;
+  return 1 + (needs_all ? start.number : 0);
 }
 
-/* A GPU lags behind its device's thread, so the thread's place does not tell what it waits for. Says whether it is
+/* A GPU lags behind its device's thread, so the thread's pc does not tell what it waits for. Returns whether it is
  * idle. */
 static bool publish_pending(const tutti_executable *executable, const tutti_loaded_device *device) {
-  g_autoptr(GArray) turns = g_array_new(FALSE, FALSE, sizeof(tutti_start_instance));
-  const bool is_idle = executable->runtime->backend->ops->list_pending(device->device, turns);
+  g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(tutti_start_instance));
+  const bool is_idle = executable->runtime->backend->ops->list_pending(device->device, pending);
   for (guint request = 0; request < executable->requests->len; request++) {
     uint64_t awaited = 0;
-    for (const tutti_start_instance *turn = (tutti_start_instance *)turns->data;
-         turn && turn < (tutti_start_instance *)turns->data + turns->len; turn++)
-      if (executable->starts[turn->thunk - executable->plan->thunks].request == (int)request)
-        awaited = awaited_for(executable->plan, *turn);
-    tutti_progress_write(&device->log->tallies[request].awaited, awaited);
+    for (const tutti_start_instance *start = (tutti_start_instance *)pending->data;
+         start && start < (tutti_start_instance *)pending->data + pending->len; start++)
+      if (executable->starts[start->thunk - executable->plan->thunks].request == (int)request)
+        awaited = awaited_for(executable->plan, *start);
+    tutti_progress_write(&device->progress->op_counts[request].awaited, awaited);
   }
-  tutti_progress_write(&device->log->awaited_at, device->log->progress);
+  tutti_progress_write(&device->progress->awaited_at, device->progress->ticks);
   return is_idle;
 }
 
@@ -52,12 +54,12 @@ static void take_snapshot(tutti_watchdog *self) {
   const tutti_executable *executable = self->executable;
   const tutti_process_group *process_group = executable->process_group;
   const size_t stride = self->snapshot.stride;
-  const int devices = (int)self->snapshot.devices, first = executable->share.first, end = executable->share.end;
+  const int first = executable->share.first, end = executable->share.end;
   tutti_progress_table_reset(&self->snapshot);
   for (int i = first; i < end; i++) {
     const tutti_loaded_device *device = &executable->devices[i];
     if (process_group->size > 1)
-      tutti_progress_write(&device->log->traffic,
+      tutti_progress_write(&device->progress->traffic,
                            tutti_device_traffic(process_group->job, tutti_plan_global_id(executable->plan, i)));
     if (dispatches_per_process(executable)) self->histories[i].is_idle = publish_pending(executable, device);
   }
@@ -66,21 +68,16 @@ static void take_snapshot(tutti_watchdog *self) {
   if (process_group->size == 1) return;
   g_autofree GBytes **reports = g_new0(GBytes *, process_group->size);
   tutti_latest_reports(process_group, reports);
-  for (int member = 0; member < process_group->size; member++) {
-    g_autoptr(GBytes) report = reports[member];
-    if (report)
-      tutti_progress_table_read(&self->snapshot, tutti_block_start(process_group->size, devices, member),
-                                tutti_block_start(process_group->size, devices, member + 1), report);
-  }
+  tutti_apply_reports(process_group, reports, &self->snapshot);
 }
 
 static const tutti_thunk *current_thunk(const tutti_watchdog *self, int device) {
   const tutti_plan *plan = self->executable->plan;
-  const uint64_t index = tutti_progress_of(&self->snapshot, device)->place - TUTTI_FIRST_THUNK_PLACE;
+  const uint64_t index = tutti_progress_of(&self->snapshot, device)->pc - TUTTI_PC_FIRST_THUNK;
   return index < (uint64_t)plan->thunk_count ? &plan->thunks[index] : NULL;
 }
 
-/* Work that has an end, however long it takes. A GPU's moves show their progress themselves. */
+/* Work that always ends, however long it takes. A GPU's copies report their own progress. */
 static bool is_in_finite_work(const tutti_watchdog *self, int device) {
   const tutti_thunk *thunk = current_thunk(self, device);
   const bool is_move = thunk && thunk->kind >= TUTTI_THUNK_COPY && thunk->kind <= TUTTI_THUNK_PARTITION_ID;
@@ -88,16 +85,16 @@ static bool is_in_finite_work(const tutti_watchdog *self, int device) {
          (is_move && !dispatches_per_process(self->executable));
 }
 
-/* As a tally's `awaited`. */
+/* Encoded like tutti_op_count.awaited. */
 static uint64_t awaited_on(const tutti_watchdog *self, int device, int request) {
   const tutti_executable *executable = self->executable;
-  const tutti_progress *log = tutti_progress_of(&self->snapshot, device);
-  const tutti_tally *tally = &log->tallies[request];
-  if (dispatches_per_process(executable)) return log->awaited_at == log->progress ? tally->awaited : 0;
+  const tutti_progress *progress = tutti_progress_of(&self->snapshot, device);
+  const tutti_op_count *op_count = &progress->op_counts[request];
+  if (dispatches_per_process(executable)) return progress->awaited_at == progress->ticks ? op_count->awaited : 0;
   const tutti_thunk *done = current_thunk(self, device);
   if (!done || done->kind != TUTTI_THUNK_DONE || executable->starts[done->start_thunk].request != request) return 0;
-  const uint64_t turn = tally->last_thunk == (uint64_t)done->start_thunk ? tally->count : 0;
-  return awaited_for(executable->plan, (tutti_start_instance){&executable->plan->thunks[done->start_thunk], turn});
+  const uint64_t seq_num = op_count->last_thunk == (uint64_t)done->start_thunk ? op_count->count : 0;
+  return awaited_for(executable->plan, (tutti_start_instance){&executable->plan->thunks[done->start_thunk], seq_num});
 }
 
 static bool inherit(tutti_watchdog *self, int device, int64_t progress_us) {
@@ -113,7 +110,7 @@ static bool inherit_in_group(tutti_watchdog *self, int request, const int *ids, 
   uint64_t fewest_starts = UINT64_MAX;
   int64_t latest_us = 0, straggler_us = 0;
   for (int rank = 0; rank < size; rank++) {
-    const uint64_t starts = tutti_progress_of(&self->snapshot, device_of[ids[rank]])->tallies[request].count;
+    const uint64_t starts = tutti_progress_of(&self->snapshot, device_of[ids[rank]])->op_counts[request].count;
     const int64_t progress_us = self->histories[device_of[ids[rank]]].progress_us;
     latest_us = MAX(latest_us, progress_us);
     if (starts <= fewest_starts) straggler_us = starts < fewest_starts ? progress_us : MIN(straggler_us, progress_us);
@@ -129,16 +126,17 @@ static bool inherit_in_group(tutti_watchdog *self, int request, const int *ids, 
 
 static bool inherit_from_partner(tutti_watchdog *self, int device) {
   const tutti_thunk *thunk = current_thunk(self, device);
-  const tutti_pipe *pipe =
-      thunk && tutti_thunk_is_transfer(thunk) ? self->executable->devices[device].ends[thunk->transfer].pipe : NULL;
-  return pipe &&
-         inherit(self, device, self->histories[pipe->source == device ? pipe->target : pipe->source].progress_us);
+  const tutti_p2p_fifo *fifo =
+      thunk && tutti_thunk_is_transfer(thunk) ? self->executable->devices[device].ends[thunk->transfer].fifo : NULL;
+  return fifo &&
+         inherit(self, device, self->histories[fifo->source == device ? fifo->target : fifo->source].progress_us);
 }
 
 /* Nothing is launched for any device of a process until the threads of all have blocked, and launches are shared. */
-static bool inherit_in_process(tutti_watchdog *self, int member) {
-  const int members = self->executable->process_group->size, devices = (int)self->snapshot.devices;
-  const int first = tutti_block_start(members, devices, member), end = tutti_block_start(members, devices, member + 1);
+static bool inherit_in_process(tutti_watchdog *self, int group_rank) {
+  const int processes = self->executable->process_group->size, devices = (int)self->snapshot.devices;
+  const int first = tutti_block_start(processes, devices, group_rank),
+            end = tutti_block_start(processes, devices, group_rank + 1);
   int64_t latest_us = 0;
   bool changed = false;
   for (int i = first; i < end; i++)
@@ -156,8 +154,9 @@ static bool propagate(tutti_watchdog *self) {
     for (int group = 0; group < groups->count; group++)
       changed |= inherit_in_group(self, (int)request, tutti_group(groups, group), tutti_group_size(groups, group));
   }
-  for (int member = 0; dispatches_per_process(executable) && member < executable->process_group->size; member++)
-    changed |= inherit_in_process(self, member);
+  for (int group_rank = 0; dispatches_per_process(executable) && group_rank < executable->process_group->size;
+       group_rank++)
+    changed |= inherit_in_process(self, group_rank);
   return changed;
 }
 
@@ -169,13 +168,13 @@ static tutti_error *check(tutti_watchdog *self, int64_t now_us) {
   }
   take_snapshot(self);
   for (int i = 0; i < devices; i++) {
-    const tutti_progress *log = tutti_progress_of(&self->snapshot, i);
-    const uint64_t count = log->progress + log->traffic;
+    const tutti_progress *progress = tutti_progress_of(&self->snapshot, i);
+    const uint64_t count = progress->ticks + progress->traffic;
     history *past = &self->histories[i];
     if (count != past->count || is_in_finite_work(self, i)) past->progress_us = now_us;
-    if (log->dispatched != past->dispatched) past->dispatched_us = now_us;
+    if (progress->dispatched != past->dispatched) past->dispatched_us = now_us;
     past->count = count;
-    past->dispatched = log->dispatched;
+    past->dispatched = progress->dispatched;
   }
   while (propagate(self)) {
   }
@@ -184,13 +183,13 @@ static tutti_error *check(tutti_watchdog *self, int64_t now_us) {
 }
 
 /* Devices that wait at the same time share a check. */
-static tutti_error *last_progress_us(tutti_watchdog *self, const tutti_progress *log, int64_t checked_since_us,
+static tutti_error *last_progress_us(tutti_watchdog *self, const tutti_progress *progress, int64_t checked_since_us,
                                      int64_t *out_us) {
   const tutti_progress_table *progress_table = &self->executable->progress_table;
   pthread_mutex_lock(&self->lock);
   tutti_error *error =
       !self->histories || self->checked_us < checked_since_us ? check(self, g_get_monotonic_time()) : NULL;
-  *out_us = self->histories[(size_t)(&log->place - progress_table->words) / progress_table->stride].progress_us;
+  *out_us = self->histories[(size_t)(&progress->pc - progress_table->words) / progress_table->stride].progress_us;
   pthread_mutex_unlock(&self->lock);
   return error;
 }

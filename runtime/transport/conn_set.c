@@ -1,3 +1,4 @@
+/* Opens the conns of a conn set, each on the transport that its two processes have. */
 #include "runtime/transport/conn_set.h"
 
 #include <unistd.h>
@@ -20,7 +21,8 @@ static void close_socket(void *data) {
   g_free(data);
 }
 
-/* Each transport joins processes that have something in common, so comparing all with one finds every kind of pair. */
+/* A transport connects processes that share a host or a fabric, so comparing every rank with rank 0 finds every kind
+ * of pair. */
 tutti_conn_set *tutti_conn_set_create(tutti_job *job, uint64_t id, int size, const int *ids, tutti_peer *const *peers) {
   tutti_conn_set *conn_set = g_new(tutti_conn_set, 1);
   *conn_set = (tutti_conn_set){job,
@@ -28,7 +30,7 @@ tutti_conn_set *tutti_conn_set_create(tutti_job *job, uint64_t id, int size, con
                                g_memdup2(ids, (size_t)size * sizeof *ids),
                                g_memdup2(peers, (size_t)size * sizeof(tutti_peer *)),
                                .pairs = g_array_new(FALSE, FALSE, sizeof(int[2])),
-                               .wires = g_ptr_array_new_with_free_func(tutti_wire_free),
+                               .conns = g_ptr_array_new_with_free_func(tutti_conn_free),
                                .sockets = g_hash_table_new_full(g_int64_hash, g_int64_equal, close_socket, NULL),
                                .blocks = g_array_new(FALSE, FALSE, sizeof(tutti_heap_block))};
   for (int rank = 1; rank < size; rank++) {
@@ -42,7 +44,7 @@ tutti_conn_set *tutti_conn_set_create(tutti_job *job, uint64_t id, int size, con
 
 void tutti_conn_set_free(tutti_conn_set *conn_set) {
   if (!conn_set) return;
-  g_ptr_array_unref(conn_set->wires);
+  g_ptr_array_unref(conn_set->conns);
   g_hash_table_unref(conn_set->sockets);
   for (guint i = 0; i < conn_set->blocks->len; i++)
     tutti_heap_give_back(conn_set->job->heap, g_array_index(conn_set->blocks, tutti_heap_block, i));
@@ -64,18 +66,18 @@ static uint64_t tag_for(const tutti_conn_set *conn_set, int from, int to, uint64
                                                                                                                 << 63;
 }
 
-/* Those who exchange data also keep watch on each other. */
+/* Processes that exchange data also open a control connection, so each notices if the other dies. */
 tutti_peer *tutti_conn_set_address(tutti_conn_set *conn_set, tutti_link_name link, uint64_t *out_tag) {
   const int own = tutti_is_local_rank(conn_set, link.from) ? link.from : link.to, other = link.from + link.to - own;
   g_array_append_vals(conn_set->pairs, (int[]){conn_set->ids[own], conn_set->ids[other]}, 1);
   pthread_mutex_lock(&conn_set->job->lock);
-  tutti_call_peer(conn_set->job, conn_set->peers[other]);
+  tutti_control_connect(conn_set->job, conn_set->peers[other]);
   pthread_mutex_unlock(&conn_set->job->lock);
   *out_tag = tag_for(conn_set, link.from, link.to, link.kind);
   return conn_set->peers[other];
 }
 
-static bool leads(const tutti_job *job, const tutti_peer *peer) {
+static bool is_lower_process(const tutti_job *job, const tutti_peer *peer) {
   return job->self->peer_info.process < peer->peer_info.process;
 }
 
@@ -96,9 +98,9 @@ static tutti_error *take_shared(tutti_conn_set *conn_set, int64_t bytes, char **
 
 static tutti_error *share(tutti_conn_set *conn_set, tutti_peer *peer, uint64_t tag, int64_t bytes, char **out_memory) {
   tutti_job *job = conn_set->job;
-  TUTTI_TRY(tutti_heap_visit(peer));
+  TUTTI_TRY(tutti_heap_map_peer(peer));
   uint64_t offset;
-  if (leads(job, peer)) {
+  if (is_lower_process(job, peer)) {
     TUTTI_TRY(take_shared(conn_set, bytes, out_memory));
     offset = (uintptr_t)*out_memory - job->self->peer_info.heap_address;
     tutti_send_control_message(job, peer, tag, &offset, sizeof offset);
@@ -120,51 +122,51 @@ tutti_error *tutti_conn_set_share(tutti_conn_set *conn_set, tutti_link_name link
   return share(conn_set, peer, tag, bytes, (char **)out_memory);
 }
 
-/* Both ways share a socket, so that acknowledgements ride along with data. */
+/* Both directions share a socket, so that acknowledgements are piggybacked on data. */
 static tutti_error *find_socket(tutti_conn_set *conn_set, tutti_link_name link, tutti_peer *peer, int *out_socket) {
   const uint64_t tag = tag_for(conn_set, MIN(link.from, link.to), MAX(link.from, link.to), link.kind);
   const named_socket *known = g_hash_table_lookup(conn_set->sockets, &tag);
   *out_socket = known ? known->socket : -1;
   if (known) return NULL;
-  TUTTI_TRY(
-      (leads(conn_set->job, peer) ? tutti_send_socket : tutti_receive_socket)(conn_set->job, peer, tag, out_socket));
+  TUTTI_TRY((is_lower_process(conn_set->job, peer) ? tutti_send_socket : tutti_receive_socket)(conn_set->job, peer, tag,
+                                                                                               out_socket));
   g_hash_table_add(conn_set->sockets, g_memdup2(&(named_socket){tag, *out_socket}, sizeof(named_socket)));
   return NULL;
 }
 
-/* Where nodes have an adapter for each device, a device's place in its node is its id modulo their number. */
-static tutti_error *open_wire(tutti_conn_set *conn_set, tutti_link_name link, tutti_wire base, tutti_wire **out_wire) {
+/* Where nodes have an adapter for each device, a device's rail is its id modulo the number of adapters. */
+static tutti_error *open_conn(tutti_conn_set *conn_set, tutti_link_name link, tutti_wire base, tutti_wire **out_conn) {
   const tutti_transport transport = tutti_transport_between(conn_set->job, conn_set->job->self, base.peer);
-  if (transport == TUTTI_VERBS) return tutti_verbs_wire(base, conn_set->ids[link.from] + link.channel, out_wire);
+  if (transport == TUTTI_VERBS) return tutti_verbs_conn(base, conn_set->ids[link.from] + link.channel, out_conn);
   if (transport == TUTTI_TCP) {
     int socket;
     TUTTI_TRY(find_socket(conn_set, link, base.peer, &socket));
-    return tutti_tcp_wire(base, socket, out_wire);
+    return tutti_tcp_conn(base, socket, out_conn);
   }
   char *shared = NULL;
-  TUTTI_TRY(share(conn_set, base.peer, base.tag, tutti_shm_wire_bytes(&base), &shared));
-  *out_wire = tutti_shm_wire(base, shared);
+  TUTTI_TRY(share(conn_set, base.peer, base.tag, tutti_shm_conn_bytes(&base), &shared));
+  *out_conn = tutti_shm_conn(base, shared);
   return NULL;
 }
 
 tutti_error *tutti_conn_set_add(tutti_conn_set *conn_set, tutti_link_name link, size_t slot_bytes,
-                                tutti_wire **out_wire) {
+                                tutti_wire **out_conn) {
   tutti_wire base = {
       .job = conn_set->job, .slot_bytes = slot_bytes, .is_sender = tutti_is_local_rank(conn_set, link.from)};
   base.peer = tutti_conn_set_address(conn_set, link, &base.tag);
-  *out_wire = NULL;
-  tutti_error *error = open_wire(conn_set, link, base, out_wire);
-  if (!*out_wire) return error;
-  (*out_wire)->traffic = tutti_byte_counter_open(conn_set->job, base.peer,
+  *out_conn = NULL;
+  tutti_error *error = open_conn(conn_set, link, base, out_conn);
+  if (!*out_conn) return error;
+  (*out_conn)->traffic = tutti_byte_counter_open(conn_set->job, base.peer,
                                                  conn_set->ids[base.is_sender ? link.from : link.to], !base.is_sender);
-  g_ptr_array_add(conn_set->wires, *out_wire);
+  g_ptr_array_add(conn_set->conns, *out_conn);
   return error;
 }
 
 tutti_error *tutti_conn_set_settle(tutti_conn_set *conn_set) {
-  while (conn_set->settled < conn_set->wires->len) {
-    tutti_wire *wire = conn_set->wires->pdata[conn_set->settled++];
-    if (wire->ops->settle) TUTTI_TRY(wire->ops->settle(wire));
+  while (conn_set->settled < conn_set->conns->len) {
+    tutti_wire *conn = conn_set->conns->pdata[conn_set->settled++];
+    if (conn->ops->settle) TUTTI_TRY(conn->ops->settle(conn));
   }
   return NULL;
 }

@@ -1,7 +1,7 @@
-/* The connections that one clique, or the pipes of one executable, have to other processes.
+/* The connections to other processes of one clique, or of one executable's sends and receives.
  *
- * Both ends of a link ask for it in the same task. The lower process never waits while asking, and the higher waits
- * only for the lower, so the order in which they ask does not matter. */
+ * Both ends of a link request it in the same epoch. The lower process never waits while it does so, and the higher
+ * waits only for the lower, so the order of requests does not matter. */
 #ifndef TUTTI_RUNTIME_TRANSPORT_CONN_SET_H
 #define TUTTI_RUNTIME_TRANSPORT_CONN_SET_H
 
@@ -19,7 +19,7 @@ typedef struct tutti_conn_set {
   bool has_tcp;
   GArray *pairs; /* Of int[2]: the global ids at the ends of each link, this process's first. */
 
-  GPtrArray *wires;
+  GPtrArray *conns;
   guint settled;
   GHashTable *sockets;
   GArray *blocks;
@@ -31,7 +31,7 @@ typedef struct tutti_conn_set {
 typedef struct tutti_link_name {
   int from, to;
   uint64_t kind;
-  int channel; /* Channels take the rails in turn. */
+  int channel; /* Channels are assigned to rails round-robin. */
 } tutti_link_name;
 
 tutti_conn_set *tutti_conn_set_create(tutti_job *job, uint64_t id, int size, const int *ids, tutti_peer *const *peers);
@@ -42,16 +42,16 @@ static inline bool tutti_is_local_rank(const tutti_conn_set *conn_set, int rank)
 }
 /* Whether the two ranks' processes are one, or can map each other's memory. */
 bool tutti_share_memory(const tutti_conn_set *conn_set, int rank, int other_rank);
-/* The other process, and the tag for letters about the link. It notes that the link exists. */
+/* Registers the link. Returns the other process, and the tag for control messages about the link. */
 tutti_peer *tutti_conn_set_address(tutti_conn_set *conn_set, tutti_link_name link, uint64_t *out_tag);
 
-/* Zeroed memory that both ends have, aligned to 128 bytes. The other process's heap is then visited. */
+/* Zeroed memory that both ends map, aligned to 128 bytes. It maps the other process's heap. */
 TUTTI_MUST_USE tutti_error *tutti_conn_set_share(tutti_conn_set *conn_set, tutti_link_name link, int64_t bytes,
                                                  void **out_memory);
-/* This process's end, on the transport that the two processes have. The wiring owns it. */
+/* Opens this process's end, on the transport between the two processes. The set owns it. */
 TUTTI_MUST_USE tutti_error *tutti_conn_set_add(tutti_conn_set *conn_set, tutti_link_name link, size_t slot_bytes,
-                                               tutti_wire **out_wire);
-/* Completes the wires added so far. It may wait for higher processes too, so all must call it at the same point. */
+                                               tutti_wire **out_conn);
+/* Completes the conns added so far. It may wait for higher processes too, so all must call it at the same point. */
 TUTTI_MUST_USE tutti_error *tutti_conn_set_settle(tutti_conn_set *conn_set);
 
 #endif

@@ -1,4 +1,4 @@
-/* A thread that serves wires for those who cannot: for GPUs, and for sends, whose devices go on with other work. */
+/* The proxy thread, as in NCCL. It drives conns for GPUs, and for sends whose devices go on with other work. */
 #ifndef TUTTI_RUNTIME_TRANSPORT_PROXY_H
 #define TUTTI_RUNTIME_TRANSPORT_PROXY_H
 
@@ -6,16 +6,16 @@
 
 typedef struct tutti_proxy tutti_proxy;
 
-/* Does what can be done without waiting, and sets `moved` if that was anything. */
-typedef tutti_error *tutti_errand(void *context, bool *moved);
+/* A proxy operation's progress function. It never blocks, and sets `moved` if it did anything. */
+typedef tutti_error *tutti_proxy_progress_fn(void *context, bool *moved);
 
-/* It aborts the watch if an errand fails. */
+/* If an operation fails, the proxy sets the abort flag of `limits`. */
 tutti_proxy *tutti_proxy_create(tutti_wait_limits *limits);
 void tutti_proxy_free(tutti_proxy *proxy);
-/* Unless it has one with that context. The first errand starts the thread. */
-TUTTI_MUST_USE tutti_error *tutti_proxy_add(tutti_proxy *proxy, tutti_errand *errand, void *context);
+/* Adds an operation, unless one with that context exists. The first operation starts the thread. */
+TUTTI_MUST_USE tutti_error *tutti_proxy_add(tutti_proxy *proxy, tutti_proxy_progress_fn *progress, void *context);
 
-/* Between these two it runs its errands, over and over. */
+/* Between these two calls the thread polls its operations. */
 void tutti_proxy_begin(tutti_proxy *proxy);
 TUTTI_MUST_USE tutti_error *tutti_proxy_end(tutti_proxy *proxy);
 

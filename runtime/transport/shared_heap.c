@@ -1,3 +1,4 @@
+/* A first-fit allocator over a memfd, and the mapping of peers' heaps. */
 #include "runtime/transport/shared_heap.h"
 
 #include <fcntl.h>
@@ -10,14 +11,14 @@
 #include "thunks/algorithms/chunks.h"
 #include "tutti/text.h"
 
-enum { GRAIN = 64 << 10 /* The largest of the usual pages. */ };
+enum { GRANULE = 64 << 10 /* The largest of the usual pages. */ };
 
 typedef struct gap {
   int64_t start, end;
 } gap;
 
 struct tutti_heap {
-  int file, era;
+  int file, generation;
   char *start; /* It begins with the owner's incarnation. */
   int64_t bytes;
   GArray *gaps; /* Ascending, and never touching. */
@@ -28,7 +29,8 @@ static int64_t limit_of(int resource) {
   return getrlimit(resource, &limit) == 0 ? (int64_t)MIN(limit.rlim_cur, (rlim_t)1 << 46) : INT64_MAX;
 }
 
-/* It begins at a huge page, or none of it could be on one. A core dump would fill in every page of it. */
+/* The mapping is aligned so that it can use huge pages. It is left out of core dumps, which would fill in every
+ * page. */
 static char *map_heap(int file, uint64_t bytes) {
   char *room = mmap(NULL, bytes + TUTTI_HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (room == MAP_FAILED) return NULL;
@@ -41,10 +43,11 @@ static char *map_heap(int file, uint64_t bytes) {
   return start;
 }
 
-/* It is larger than the memory, since gaps and distrusted blocks take up addresses. */
+/* The heap is larger than the memory, since gaps and quarantined blocks use up addresses. */
 tutti_error *tutti_heap_create(tutti_peer_info *peer_info, int sharers, tutti_heap **out_heap) {
   const int64_t bytes =
-      MIN(MIN(2 * tutti_machine_memory(), limit_of(RLIMIT_AS) / 2 / sharers), limit_of(RLIMIT_FSIZE)) / GRAIN * GRAIN;
+      MIN(MIN(2 * tutti_machine_memory(), limit_of(RLIMIT_AS) / 2 / sharers), limit_of(RLIMIT_FSIZE)) / GRANULE *
+      GRANULE;
   int file = memfd_create("tutti", MFD_CLOEXEC);
   char *start = file >= 0 && ftruncate(file, bytes) == 0 ? map_heap(file, (uint64_t)bytes) : NULL;
   if (!start) {
@@ -61,7 +64,7 @@ tutti_error *tutti_heap_create(tutti_peer_info *peer_info, int sharers, tutti_he
   peer_info->heap_bytes = (uint64_t)bytes;
   *out_heap = g_new(tutti_heap, 1);
   **out_heap = (tutti_heap){file, 0, start, bytes, g_array_new(FALSE, FALSE, sizeof(gap))};
-  g_array_append_vals((*out_heap)->gaps, &(gap){GRAIN, bytes}, 1);
+  g_array_append_vals((*out_heap)->gaps, &(gap){GRANULE, bytes}, 1);
   return NULL;
 }
 
@@ -74,11 +77,11 @@ void tutti_heap_free(tutti_heap *heap) {
 }
 
 tutti_error *tutti_heap_take(tutti_heap *heap, int64_t bytes, tutti_heap_block *out_block) {
-  bytes = tutti_round_up(bytes, GRAIN);
+  bytes = tutti_round_up(bytes, GRANULE);
   for (guint i = 0; i < heap->gaps->len; i++) {
     gap *each = &g_array_index(heap->gaps, gap, i);
     if (each->end - each->start < bytes) continue;
-    *out_block = (tutti_heap_block){heap->start + each->start, bytes, heap->era};
+    *out_block = (tutti_heap_block){heap->start + each->start, bytes, heap->generation};
     each->start += bytes;
     if (each->start == each->end) g_array_remove_index(heap->gaps, i);
     return NULL;
@@ -90,23 +93,23 @@ tutti_error *tutti_heap_take(tutti_heap *heap, int64_t bytes, tutti_heap_block *
 void tutti_heap_give_back(tutti_heap *heap, tutti_heap_block block) {
   gap freed = {block.start - heap->start, block.start - heap->start + block.bytes};
   if (fallocate(heap->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, freed.start, block.bytes) != 0 ||
-      block.era != heap->era)
+      block.generation != heap->generation)
     return;
-  guint place = 0;
-  while (place < heap->gaps->len && g_array_index(heap->gaps, gap, place).end < freed.start) place++;
-  while (place < heap->gaps->len && g_array_index(heap->gaps, gap, place).start <= freed.end) {
-    const gap neighbour = g_array_index(heap->gaps, gap, place);
+  guint index = 0;
+  while (index < heap->gaps->len && g_array_index(heap->gaps, gap, index).end < freed.start) index++;
+  while (index < heap->gaps->len && g_array_index(heap->gaps, gap, index).start <= freed.end) {
+    const gap neighbour = g_array_index(heap->gaps, gap, index);
     freed = (gap){MIN(freed.start, neighbour.start), MAX(freed.end, neighbour.end)};
-    g_array_remove_index(heap->gaps, place);
+    g_array_remove_index(heap->gaps, index);
   }
-  g_array_insert_val(heap->gaps, place, freed);
+  g_array_insert_val(heap->gaps, index, freed);
 }
 
-void tutti_heap_distrust(tutti_heap *heap) {
-  if (heap) heap->era++;
+void tutti_heap_quarantine(tutti_heap *heap) {
+  if (heap) heap->generation++;
 }
 
-/* Another process may have come by a dead peer's number, so the file must prove to be the peer's. */
+/* Another process may have reused a dead peer's pid, so the file is verified to be the peer's. */
 static char *map_peer(const tutti_peer_info *peer_info) {
   g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", peer_info->pid, peer_info->heap_file);
   int file = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
@@ -121,7 +124,7 @@ static char *map_peer(const tutti_peer_info *peer_info) {
   return start;
 }
 
-tutti_error *tutti_heap_visit(tutti_peer *peer) {
+tutti_error *tutti_heap_map_peer(tutti_peer *peer) {
   if (!peer->heap) peer->heap = map_peer(&peer->peer_info);
   const int cause = errno;
   if (peer->heap) return NULL;

@@ -10,21 +10,21 @@ typedef struct tutti_heap tutti_heap;
 typedef struct tutti_heap_block {
   char *start;
   int64_t bytes;
-  int era; /* How many failures there had been when it was taken. */
+  int generation; /* How many failures there had been when it was allocated. */
 } tutti_heap_block;
 
-/* Notes on the card where it is. That many processes will map each other's. */
+/* Records the heap's address in the peer info. `sharers` processes will map each other's heaps. */
 TUTTI_MUST_USE tutti_error *tutti_heap_create(tutti_peer_info *peer_info, int sharers, tutti_heap **out_heap);
 void tutti_heap_free(tutti_heap *heap);
 /* The memory is zeroed, and begins on a page. */
 TUTTI_MUST_USE tutti_error *tutti_heap_take(tutti_heap *heap, int64_t bytes, tutti_heap_block *out_block);
 void tutti_heap_give_back(tutti_heap *heap, tutti_heap_block block);
-/* After a failure a stopped peer may wake up and write. So the addresses now in use are never handed out again. */
-void tutti_heap_distrust(tutti_heap *heap);
+/* After a failure, a stopped peer may resume and write. So the addresses now in use are never allocated again. */
+void tutti_heap_quarantine(tutti_heap *heap);
 
-/* Maps the peer's, if that is yet to do. */
-TUTTI_MUST_USE tutti_error *tutti_heap_visit(tutti_peer *peer);
-/* What turns the addresses of a visited peer into those that hold here. */
+/* Maps the peer's heap, unless it is mapped already. */
+TUTTI_MUST_USE tutti_error *tutti_heap_map_peer(tutti_peer *peer);
+/* The offset from a mapped peer's own addresses to this process's. */
 static inline intptr_t tutti_heap_shift(const tutti_peer *peer) {
   return (intptr_t)((uintptr_t)peer->heap - peer->peer_info.heap_address);
 }

@@ -1,4 +1,5 @@
-/* A wire in shared memory, for the proxy. Host threads need none: they use their own FIFOs and each other's buffers. */
+/* The shared-memory transport, for the proxy. Host threads do not need it: they use their own FIFOs and each other's
+ * buffers. */
 #include <stdalign.h>
 #include <string.h>
 
@@ -10,48 +11,48 @@ typedef struct ring {
   alignas(128) char slots[];
 } ring;
 
-typedef struct shm_wire {
+typedef struct shm_conn {
   tutti_wire base;
   ring *ring;
   uint64_t step;
-} shm_wire;
+} shm_conn;
 
-static char *claim(tutti_wire *wire) {
-  shm_wire *self = (shm_wire *)wire;
+static char *claim(tutti_wire *conn) {
+  shm_conn *self = (shm_conn *)conn;
   const bool is_full = self->step - atomic_load_explicit(&self->ring->head, memory_order_acquire) >= TUTTI_FIFO_SLOTS;
-  return is_full ? NULL : tutti_slot_at(wire, self->ring->slots, self->step);
+  return is_full ? NULL : tutti_slot_at(conn, self->ring->slots, self->step);
 }
 
-static void send_message(tutti_wire *wire, tutti_message message) {
-  shm_wire *self = (shm_wire *)wire;
-  char *slot = tutti_slot_at(wire, self->ring->slots, self->step);
+static void send_message(tutti_wire *conn, tutti_message message) {
+  shm_conn *self = (shm_conn *)conn;
+  char *slot = tutti_slot_at(conn, self->ring->slots, self->step);
   if (message.data != slot && message.header.bytes) memcpy(slot, message.data, message.header.bytes);
   *tutti_slot_header(slot) = message.header;
-  tutti_count_bytes(wire->traffic, wire->slot_bytes);
+  tutti_count_bytes(conn->traffic, conn->slot_bytes);
   atomic_store_explicit(&self->ring->tail, ++self->step, memory_order_release);
 }
 
-static bool receive(tutti_wire *wire, G_GNUC_UNUSED uint32_t expected, G_GNUC_UNUSED char *place,
+static bool receive(tutti_wire *conn, G_GNUC_UNUSED uint32_t expected, G_GNUC_UNUSED char *dest,
                     tutti_message *out_message) {
-  shm_wire *self = (shm_wire *)wire;
+  shm_conn *self = (shm_conn *)conn;
   if (atomic_load_explicit(&self->ring->tail, memory_order_acquire) == self->step) return false;
-  char *slot = tutti_slot_at(wire, self->ring->slots, self->step);
+  char *slot = tutti_slot_at(conn, self->ring->slots, self->step);
   *out_message = (tutti_message){*tutti_slot_header(slot), slot};
-  return tutti_wire_accepts(wire, out_message->header);
+  return tutti_conn_accepts(conn, out_message->header);
 }
 
-static void release(tutti_wire *wire) {
-  shm_wire *self = (shm_wire *)wire;
-  tutti_count_bytes(wire->traffic, wire->slot_bytes);
+static void release(tutti_wire *conn) {
+  shm_conn *self = (shm_conn *)conn;
+  tutti_count_bytes(conn->traffic, conn->slot_bytes);
   atomic_store_explicit(&self->ring->head, ++self->step, memory_order_release);
 }
 
-int64_t tutti_shm_wire_bytes(const tutti_wire *base) {
+int64_t tutti_shm_conn_bytes(const tutti_wire *base) {
   return (int64_t)(sizeof(ring) + TUTTI_FIFO_SLOTS * tutti_slot_stride(base));
 }
 
-tutti_wire *tutti_shm_wire(tutti_wire base, void *shared) {
-  static const tutti_wire_ops ops = {.claim = claim, .send = send_message, .receive = receive, .release = release};
+tutti_wire *tutti_shm_conn(tutti_wire base, void *shared) {
+  static const tutti_conn_ops ops = {.claim = claim, .send = send_message, .receive = receive, .release = release};
   base.ops = &ops;
-  return g_memdup2(&(shm_wire){base, shared, 0}, sizeof(shm_wire));
+  return g_memdup2(&(shm_conn){base, shared, 0}, sizeof(shm_conn));
 }

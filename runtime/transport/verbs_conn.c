@@ -1,64 +1,64 @@
-/* A wire on a queue pair. The sender writes into the receiver's slots, and the immediate of a message's last write
- * announces it: memory is never polled, since adapters need not place bytes in order. Credits come back as the
- * immediates of empty sends. Each is a count since the beginning. */
+/* The verbs transport. The sender writes into the receiver's slots, and the immediate of a message's last write
+ * announces it. Memory is never polled, since adapters need not place bytes in order. Credits come back as the
+ * immediates of empty sends. Each immediate is a running count. */
 #include <string.h>
 
 #include "runtime/transport/verbs_queue_pair.h"
 
-typedef struct verbs_wire {
+typedef struct verbs_conn {
   tutti_wire base;
   tutti_verbs_pair pair;
   uint64_t step;              /* Messages sent, or released. */
-  uint64_t heard;             /* Messages that the other end has released, or sent. */
+  uint64_t peer_step;         /* Messages that the other end has released, or sent. */
   uint64_t posted, completed; /* Of this end's messages, or of its credits. */
-} verbs_wire;
+} verbs_conn;
 
-static void note_refusal(verbs_wire *self, int failure) {
-  if (failure) tutti_wire_fail(&self->base, TUTTI_ERROR_RESOURCE, g_strerror(failure));
+static void check_errno(verbs_conn *self, int failure) {
+  if (failure) tutti_conn_fail(&self->base, TUTTI_ERROR_RESOURCE, g_strerror(failure));
 }
 
 /* A receive is posted again before anything is done that could make the other end need it. */
-static void hear(verbs_wire *self, uint32_t count) {
-  const uint64_t heard = self->heard + (uint32_t)(count - (uint32_t)self->heard);
-  if (heard > self->step + (self->base.is_sender ? 0 : TUTTI_FIFO_SLOTS))
-    tutti_wire_fail(&self->base, TUTTI_ERROR_INVALID, "the other end has lost count");
-  self->heard = heard;
+static void handle_immediate(verbs_conn *self, uint32_t count) {
+  const uint64_t latest = self->peer_step + (uint32_t)(count - (uint32_t)self->peer_step);
+  if (latest > self->step + (self->base.is_sender ? 0 : TUTTI_FIFO_SLOTS))
+    tutti_conn_fail(&self->base, TUTTI_ERROR_INVALID, "the other end's message count is out of range");
+  self->peer_step = latest;
   tutti_count_bytes(self->base.traffic, self->base.slot_bytes);
-  note_refusal(self, tutti_verbs_post_receive(&self->pair));
+  check_errno(self, tutti_verbs_post_receive(&self->pair));
 }
 
-static void reap(verbs_wire *self) {
+static void poll_completions(verbs_conn *self) {
   struct ibv_wc all[2 * TUTTI_FIFO_SLOTS];
   const int count = ibv_poll_cq(self->pair.completions, G_N_ELEMENTS(all), all);
-  if (count < 0) note_refusal(self, EIO);
+  if (count < 0) check_errno(self, EIO);
   for (const struct ibv_wc *each = all; each < all + MAX(count, 0) && !self->base.failure; each++)
     if (each->status != IBV_WC_SUCCESS)
-      tutti_wire_fail(&self->base, TUTTI_ERROR_LOST, self->pair.verbs->call.ibv_wc_status_str(each->status));
+      tutti_conn_fail(&self->base, TUTTI_ERROR_LOST, self->pair.verbs->call.ibv_wc_status_str(each->status));
     else if (each->opcode & IBV_WC_RECV)
-      hear(self, GUINT32_FROM_BE(each->imm_data));
+      handle_immediate(self, GUINT32_FROM_BE(each->imm_data));
     else
       self->completed++;
 }
 
-static void post(verbs_wire *self, struct ibv_send_wr request) {
+static void post(verbs_conn *self, struct ibv_send_wr request) {
   struct ibv_send_wr *bad;
-  note_refusal(self, ibv_post_send(self->pair.queues, &request, &bad));
+  check_errno(self, ibv_post_send(self->pair.queues, &request, &bad));
 }
 
-static bool has_room(const verbs_wire *self) {
-  return self->step - MIN(self->heard, self->completed) < TUTTI_FIFO_SLOTS;
+static bool has_room(const verbs_conn *self) {
+  return self->step - MIN(self->peer_step, self->completed) < TUTTI_FIFO_SLOTS;
 }
 
-static char *claim(tutti_wire *wire) {
-  verbs_wire *self = (verbs_wire *)wire;
-  if (!has_room(self)) reap(self);
-  return has_room(self) && !wire->failure ? tutti_slot_at(wire, self->pair.slots, self->step) : NULL;
+static char *claim(tutti_wire *conn) {
+  verbs_conn *self = (verbs_conn *)conn;
+  if (!has_room(self)) poll_completions(self);
+  return has_room(self) && !conn->failure ? tutti_slot_at(conn, self->pair.slots, self->step) : NULL;
 }
 
-static void send_message(tutti_wire *wire, tutti_message message) {
-  verbs_wire *self = (verbs_wire *)wire;
+static void send_message(tutti_wire *conn, tutti_message message) {
+  verbs_conn *self = (verbs_conn *)conn;
   const tutti_verbs_pair *pair = &self->pair;
-  char *slot = tutti_slot_at(wire, pair->slots, self->step++);
+  char *slot = tutti_slot_at(conn, pair->slots, self->step++);
   if (message.data != slot && message.header.bytes) memcpy(slot, message.data, message.header.bytes);
   *tutti_slot_header(slot) = message.header;
   for (const char *next = (char *)tutti_slot_header(slot), *end = slot + message.header.bytes; next < end;) {
@@ -75,40 +75,40 @@ static void send_message(tutti_wire *wire, tutti_message message) {
   }
 }
 
-static bool receive(tutti_wire *wire, G_GNUC_UNUSED uint32_t expected, G_GNUC_UNUSED char *place,
+static bool receive(tutti_wire *conn, G_GNUC_UNUSED uint32_t expected, G_GNUC_UNUSED char *dest,
                     tutti_message *out_message) {
-  verbs_wire *self = (verbs_wire *)wire;
-  if (self->heard == self->step) reap(self);
-  if (self->heard == self->step || wire->failure) return false;
-  char *slot = tutti_slot_at(wire, self->pair.slots, self->step);
+  verbs_conn *self = (verbs_conn *)conn;
+  if (self->peer_step == self->step) poll_completions(self);
+  if (self->peer_step == self->step || conn->failure) return false;
+  char *slot = tutti_slot_at(conn, self->pair.slots, self->step);
   *out_message = (tutti_message){*tutti_slot_header(slot), slot};
-  return tutti_wire_accepts(wire, out_message->header);
+  return tutti_conn_accepts(conn, out_message->header);
 }
 
-static void send_credit(tutti_wire *wire) {
-  verbs_wire *self = (verbs_wire *)wire;
-  if (self->posted - self->completed == TUTTI_FIFO_SLOTS) reap(self);
-  wire->owes = self->posted - self->completed == TUTTI_FIFO_SLOTS;
-  if (wire->owes) return;
+static void send_credit(tutti_wire *conn) {
+  verbs_conn *self = (verbs_conn *)conn;
+  if (self->posted - self->completed == TUTTI_FIFO_SLOTS) poll_completions(self);
+  conn->owes = self->posted - self->completed == TUTTI_FIFO_SLOTS;
+  if (conn->owes) return;
   self->posted++;
   post(self, (struct ibv_send_wr){.opcode = IBV_WR_SEND_WITH_IMM,
                                   .send_flags = IBV_SEND_SIGNALED,
                                   .imm_data = GUINT32_TO_BE((uint32_t)self->step)});
 }
 
-static void release(tutti_wire *wire) {
-  ((verbs_wire *)wire)->step++;
-  send_credit(wire);
+static void release(tutti_wire *conn) {
+  ((verbs_conn *)conn)->step++;
+  send_credit(conn);
 }
 
-static tutti_error *settle(tutti_wire *wire) { return tutti_verbs_pair_connect(wire, &((verbs_wire *)wire)->pair); }
-static void close_wire(tutti_wire *wire) { tutti_verbs_pair_close(wire, &((verbs_wire *)wire)->pair); }
+static tutti_error *settle(tutti_wire *conn) { return tutti_verbs_pair_connect(conn, &((verbs_conn *)conn)->pair); }
+static void close_conn(tutti_wire *conn) { tutti_verbs_pair_close(conn, &((verbs_conn *)conn)->pair); }
 
-tutti_error *tutti_verbs_wire(tutti_wire base, int rail, tutti_wire **out_wire) {
-  static const tutti_wire_ops ops = {claim, send_message, receive, release, send_credit, settle, close_wire};
-  verbs_wire *self = g_new0(verbs_wire, 1);
+tutti_error *tutti_verbs_conn(tutti_wire base, int rail, tutti_wire **out_conn) {
+  static const tutti_conn_ops ops = {claim, send_message, receive, release, send_credit, settle, close_conn};
+  verbs_conn *self = g_new0(verbs_conn, 1);
   self->base = base;
   self->base.ops = &ops;
-  *out_wire = &self->base;
+  *out_conn = &self->base;
   return tutti_verbs_pair_open(&self->base, rail, &self->pair);
 }

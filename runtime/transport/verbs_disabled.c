@@ -1,4 +1,4 @@
-/* For a build without infiniband/verbs.h. */
+/* Stubs of the verbs transport, for a build without infiniband/verbs.h. */
 #include "runtime/transport/conn.h"
 #include "runtime/transport/verbs.h"
 
@@ -13,7 +13,7 @@ tutti_error *tutti_verbs_open(G_GNUC_UNUSED const char *names, G_GNUC_UNUSED con
 
 void tutti_verbs_close(G_GNUC_UNUSED tutti_verbs *verbs) {}
 
-tutti_error *tutti_verbs_wire(G_GNUC_UNUSED tutti_wire base, G_GNUC_UNUSED int rail,
-                              G_GNUC_UNUSED tutti_wire **out_wire) {
+tutti_error *tutti_verbs_conn(G_GNUC_UNUSED tutti_wire base, G_GNUC_UNUSED int rail,
+                              G_GNUC_UNUSED tutti_wire **out_conn) {
   return refuse();
 }

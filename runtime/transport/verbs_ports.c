@@ -1,3 +1,4 @@
+/* Finds and opens the usable RDMA ports, and chooses a GID for each. */
 #include "runtime/transport/verbs_ports.h"
 
 #include <string.h>
@@ -6,8 +7,9 @@ static bool is_infiniband(const tutti_verbs_port *port) {
   return port->attributes.link_layer != IBV_LINK_LAYER_ETHERNET;
 }
 
-/* On RoCE, version 2 can be routed, an IPv4 address is the one that sites set up, and a link-local one stays put. */
-int tutti_gid_merit(const struct ibv_gid_entry *entry) {
+/* On RoCE, prefers version 2, which is routable, then addresses that are not link-local, then IPv4, which sites
+ * usually configure. */
+int tutti_gid_score(const struct ibv_gid_entry *entry) {
   struct in6_addr address;
   memcpy(&address, entry->gid.raw, sizeof address);
   if (IN6_IS_ADDR_UNSPECIFIED(&address)) return 0;
@@ -18,7 +20,7 @@ int tutti_gid_merit(const struct ibv_gid_entry *entry) {
   return 1 + is_v4 + 2 * !is_link_local + 4 * (entry->gid_type == IBV_GID_TYPE_ROCE_V2);
 }
 
-/* InfiniBand goes by the LID within a subnet. */
+/* InfiniBand routes by LID within a subnet. */
 struct ibv_ah_attr tutti_verbs_path(const tutti_verbs_port *port, const tutti_network_tuning *tuning, uint16_t lid,
                                     union ibv_gid gid) {
   return (struct ibv_ah_attr){.grh = {gid, .sgid_index = (uint8_t)port->gid.gid_index, .hop_limit = 255,
@@ -36,13 +38,13 @@ static bool choose_gid(const tutti_verbs *verbs, struct ibv_context *context, in
     struct ibv_gid_entry entry;
     if ((wanted < 0 || index == wanted) &&
         verbs->call._ibv_query_gid_ex(context, port->number, (uint32_t)index, &entry, 0, sizeof entry) == 0 &&
-        tutti_gid_merit(&entry) > tutti_gid_merit(&port->gid))
+        tutti_gid_score(&entry) > tutti_gid_score(&port->gid))
       port->gid = entry;
   }
-  return tutti_gid_merit(&port->gid) > 0;
+  return tutti_gid_score(&port->gid) > 0;
 }
 
-/* Gives why the port will not do, or NULL. */
+/* Returns why the port is unusable, or NULL. */
 static const char *try_port(const tutti_verbs *verbs, struct ibv_context *context, int gid_index,
                             tutti_verbs_port *port) {
   if (verbs->call.ibv_query_port(context, port->number, (struct _compat_ibv_port_attr *)&port->attributes) != 0)

@@ -32,8 +32,8 @@ struct tutti_verbs {
   GArray *ports; /* By rail: in order of name, which is the same on hosts that are built alike. */
 };
 
-/* Higher is better, and 0 will not do. */
-int tutti_gid_merit(const struct ibv_gid_entry *entry);
+/* Higher is better, and 0 is unusable. */
+int tutti_gid_score(const struct ibv_gid_entry *entry);
 /* How to reach a port that has this address. */
 struct ibv_ah_attr tutti_verbs_path(const tutti_verbs_port *port, const tutti_network_tuning *tuning, uint16_t lid,
                                     union ibv_gid gid);

@@ -1,3 +1,4 @@
+/* Creates a queue pair, registers its slots, and takes it through INIT, RTR and RTS. */
 #include "runtime/transport/verbs_queue_pair.h"
 
 #include <sys/resource.h>
@@ -25,10 +26,10 @@ static tutti_error *refused_memory(const tutti_verbs_pair *pair, const char *wha
 }
 
 /* No attribute says how much an adapter takes inline, so it is asked for some, and then for none. */
-static tutti_error *create_queues(const tutti_wire *wire, tutti_verbs_pair *pair) {
+static tutti_error *create_queues(const tutti_wire *conn, tutti_verbs_pair *pair) {
   const tutti_verbs *verbs = pair->verbs;
   const int64_t pieces =
-      wire->is_sender ? tutti_divide_up((int64_t)tutti_slot_stride(wire), pair->own.largest_write) : 1;
+      conn->is_sender ? tutti_divide_up((int64_t)tutti_slot_stride(conn), pair->own.largest_write) : 1;
   pair->completions =
       verbs->call.ibv_create_cq(pair->port->domain->context, TUTTI_FIFO_SLOTS * (int)(pieces + 1), NULL, NULL, 0);
   if (!pair->completions) return refused_memory(pair, "create a completion queue", errno);
@@ -45,38 +46,38 @@ static tutti_error *create_queues(const tutti_wire *wire, tutti_verbs_pair *pair
   int failure =
       verbs->call.ibv_modify_qp(pair->queues,
                                 &(struct ibv_qp_attr){.qp_state = IBV_QPS_INIT,
-                                                      .qp_access_flags = wire->is_sender ? 0 : IBV_ACCESS_REMOTE_WRITE,
+                                                      .qp_access_flags = conn->is_sender ? 0 : IBV_ACCESS_REMOTE_WRITE,
                                                       .port_num = pair->port->number},
                                 IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
   for (int i = 0; i < TUTTI_FIFO_SLOTS && !failure; i++) failure = tutti_verbs_post_receive(pair);
   return failure ? refused(pair, "initialize a queue pair", failure) : NULL;
 }
 
-tutti_error *tutti_verbs_pair_open(const tutti_wire *wire, int rail, tutti_verbs_pair *pair) {
-  const tutti_verbs *verbs = wire->job->verbs;
+tutti_error *tutti_verbs_pair_open(const tutti_wire *conn, int rail, tutti_verbs_pair *pair) {
+  const tutti_verbs *verbs = conn->job->verbs;
   const tutti_verbs_port *port = &g_array_index(verbs->ports, tutti_verbs_port, (guint)rail % verbs->ports->len);
   *pair = (tutti_verbs_pair){
       verbs, port,
-      .own = {port->gid.gid, .slots_bytes = TUTTI_FIFO_SLOTS * tutti_slot_stride(wire),
+      .own = {port->gid.gid, .slots_bytes = TUTTI_FIFO_SLOTS * tutti_slot_stride(conn),
               .first_packet = g_random_int() % PACKET_NUMBERS, .mtu = port->attributes.active_mtu,
-              .largest_write = MIN(port->attributes.max_msg_sz, (uint32_t)wire->job->tuning.largest_write),
+              .largest_write = MIN(port->attributes.max_msg_sz, (uint32_t)conn->job->tuning.largest_write),
               .lid = port->attributes.lid}};
-  TUTTI_TRY(tutti_slots_map(wire, &pair->slots));
+  TUTTI_TRY(tutti_slots_map(conn, &pair->slots));
   pair->region = verbs->call.ibv_reg_mr(port->domain, pair->slots, pair->own.slots_bytes,
-                                        wire->is_sender ? 0 : IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
+                                        conn->is_sender ? 0 : IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
   if (!pair->region) return refused_memory(pair, "register memory", errno);
-  TUTTI_TRY(create_queues(wire, pair));
+  TUTTI_TRY(create_queues(conn, pair));
   pair->own.pair = pair->queues->qp_num;
-  if (!wire->is_sender) pair->own.slots = (uintptr_t)pair->slots, pair->own.key = pair->region->rkey;
-  tutti_send_control_message(wire->job, wire->peer, wire->tag, &pair->own, sizeof pair->own);
+  if (!conn->is_sender) pair->own.slots = (uintptr_t)pair->slots, pair->own.key = pair->region->rkey;
+  tutti_send_control_message(conn->job, conn->peer, conn->tag, &pair->own, sizeof pair->own);
   return NULL;
 }
 
-tutti_error *tutti_verbs_pair_connect(const tutti_wire *wire, tutti_verbs_pair *pair) {
-  const tutti_network_tuning *tuning = &wire->job->tuning;
+tutti_error *tutti_verbs_pair_connect(const tutti_wire *conn, tutti_verbs_pair *pair) {
+  const tutti_network_tuning *tuning = &conn->job->tuning;
   const tutti_verbs_address *other = &pair->other;
-  TUTTI_TRY(tutti_receive_into(wire->job, wire->peer, wire->tag, &pair->other, sizeof pair->other));
-  if (other->slots_bytes != pair->own.slots_bytes || other->mtu < IBV_MTU_256) return tutti_bad_message(wire->peer);
+  TUTTI_TRY(tutti_receive_into(conn->job, conn->peer, conn->tag, &pair->other, sizeof pair->other));
+  if (other->slots_bytes != pair->own.slots_bytes || other->mtu < IBV_MTU_256) return tutti_bad_message(conn->peer);
   struct ibv_qp_attr wanted = {.qp_state = IBV_QPS_RTR,
                                .path_mtu = (enum ibv_mtu)MIN(pair->own.mtu, other->mtu),
                                .rq_psn = other->first_packet,
@@ -97,13 +98,13 @@ tutti_error *tutti_verbs_pair_connect(const tutti_wire *wire, tutti_verbs_pair *
         IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC);
   if (!failure) return NULL;
   g_autofree char *what =
-      g_strdup_printf("reach %s from GID %u", tutti_peer_label(wire->peer).text, pair->port->gid.gid_index);
+      g_strdup_printf("reach %s from GID %u", tutti_peer_label(conn->peer).text, pair->port->gid.gid_index);
   return refused(pair, what, failure);
 }
 
-void tutti_verbs_pair_close(const tutti_wire *wire, tutti_verbs_pair *pair) {
+void tutti_verbs_pair_close(const tutti_wire *conn, tutti_verbs_pair *pair) {
   if (pair->queues) pair->verbs->call.ibv_destroy_qp(pair->queues);
   if (pair->completions) pair->verbs->call.ibv_destroy_cq(pair->completions);
   if (pair->region) pair->verbs->call.ibv_dereg_mr(pair->region);
-  tutti_slots_unmap(wire, pair->slots);
+  tutti_slots_unmap(conn, pair->slots);
 }

@@ -1,4 +1,4 @@
-/* One end of a reliable connection, with the slots of a wire. Only a receiver's can be written from afar. */
+/* One end of a reliable connection, with the slots of a conn. Only a receiver's slots allow remote writes. */
 #ifndef TUTTI_RUNTIME_TRANSPORT_VERBS_QUEUE_PAIR_H
 #define TUTTI_RUNTIME_TRANSPORT_VERBS_QUEUE_PAIR_H
 
@@ -24,12 +24,12 @@ typedef struct tutti_verbs_pair {
 } tutti_verbs_pair;
 
 /* Sends the other end this one's address. The pair must be closed, even if this fails. */
-TUTTI_MUST_USE tutti_error *tutti_verbs_pair_open(const tutti_wire *wire, int rail, tutti_verbs_pair *pair);
-/* Waits for the other end's address. The other end is ready once the task's next meeting is over. */
-TUTTI_MUST_USE tutti_error *tutti_verbs_pair_connect(const tutti_wire *wire, tutti_verbs_pair *pair);
-void tutti_verbs_pair_close(const tutti_wire *wire, tutti_verbs_pair *pair);
+TUTTI_MUST_USE tutti_error *tutti_verbs_pair_open(const tutti_wire *conn, int rail, tutti_verbs_pair *pair);
+/* Waits for the other end's address. The other end is ready after the epoch's next all-gather. */
+TUTTI_MUST_USE tutti_error *tutti_verbs_pair_connect(const tutti_wire *conn, tutti_verbs_pair *pair);
+void tutti_verbs_pair_close(const tutti_wire *conn, tutti_verbs_pair *pair);
 
-/* Every message and every credit uses up one of these. It gives an errno, or 0. */
+/* Every message and every credit consumes one posted receive. Returns an errno, or 0. */
 static inline int tutti_verbs_post_receive(const tutti_verbs_pair *pair) {
   struct ibv_recv_wr *bad;
   return ibv_post_recv(pair->queues, &(struct ibv_recv_wr){0}, &bad);

@@ -1,3 +1,4 @@
+/* Loads a shared library and resolves its functions with dlopen() and dlsym(). */
 #include "runtime/util/dynamic_library.h"
 
 #include <dlfcn.h>
@@ -11,7 +12,7 @@ static void *try_to_open(const char *path, GString *reasons) {
   return library;
 }
 
-/* Only the loader's own words tell a library that is missing from one that will not load, so they are all given. */
+/* Only dlerror() can tell a missing library from one that fails to load, so every such message is reported. */
 static tutti_error *open_first(const char *title, const char *const *sonames, const char *folder, void **out_library) {
   g_autoptr(GString) reasons = g_string_new(NULL);
   for (const char *const *soname = sonames; *soname && !*out_library; soname++)

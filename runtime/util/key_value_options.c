@@ -1,3 +1,4 @@
+/* Parses KEY=VALUE texts against a table of options. */
 #include "runtime/util/key_value_options.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* A back end's own options, given as KEY=VALUE. */
+/* The options of a back end or a transport, given as KEY=VALUE. */
 #ifndef TUTTI_RUNTIME_UTIL_KEY_VALUE_OPTIONS_H
 #define TUTTI_RUNTIME_UTIL_KEY_VALUE_OPTIONS_H
 
@@ -6,7 +6,7 @@
 
 enum { TUTTI_POWERS_OF_TWO = 0 }; /* In place of a step. */
 
-/* It fills an int: with a number in the range that is a multiple of `step`, or with the index of a choice. */
+/* Sets an int to a multiple of `step` within the range, or to the index of one of the choices. */
 typedef struct tutti_setting {
   const char *key;
   int *value;

@@ -1,5 +1,5 @@
-/* POSIX threads rather than GLib's, which can be neither pinned nor given a stack size, and whose locks the thread
- * sanitizer cannot see. */
+/* A thread pool on POSIX threads. GLib's threads cannot be pinned or given a stack size, and the thread sanitizer
+ * cannot see their locks. */
 #include "runtime/util/thread_pool.h"
 
 #include <pthread.h>
@@ -16,9 +16,9 @@ typedef struct worker {
 struct tutti_workers {
   pthread_mutex_t lock;
   pthread_cond_t posted, finished;
-  tutti_chore *chore; /* NULL tells the threads to end. */
+  tutti_worker_fn *function; /* NULL tells the threads to end. */
   void *context;
-  uint64_t chores_posted;
+  uint64_t generation;
   int count, busy;
   worker each[];
 };
@@ -27,11 +27,11 @@ static void *work(void *data) {
   tutti_workers *workers = ((worker *)data)->workers;
   tutti_reset_float_mode();
   pthread_mutex_lock(&workers->lock);
-  for (uint64_t chores_done = 0;; chores_done++) {
-    while (workers->chores_posted == chores_done) pthread_cond_wait(&workers->posted, &workers->lock);
-    if (!workers->chore) break;
+  for (uint64_t seen = 0;; seen++) {
+    while (workers->generation == seen) pthread_cond_wait(&workers->posted, &workers->lock);
+    if (!workers->function) break;
     pthread_mutex_unlock(&workers->lock);
-    workers->chore(workers->context, (int)((worker *)data - workers->each));
+    workers->function(workers->context, (int)((worker *)data - workers->each));
     pthread_mutex_lock(&workers->lock);
     if (--workers->busy == 0) pthread_cond_signal(&workers->finished);
   }
@@ -84,12 +84,12 @@ tutti_error *tutti_workers_create(int count, tutti_workers **out_workers) {
   return NULL;
 }
 
-void tutti_workers_post(tutti_workers *workers, tutti_chore *chore, void *context) {
+void tutti_workers_post(tutti_workers *workers, tutti_worker_fn *function, void *context) {
   pthread_mutex_lock(&workers->lock);
-  workers->chore = chore;
+  workers->function = function;
   workers->context = context;
-  workers->busy = chore ? workers->count : 0;
-  workers->chores_posted++;
+  workers->busy = function ? workers->count : 0;
+  workers->generation++;
   pthread_cond_broadcast(&workers->posted);
   pthread_mutex_unlock(&workers->lock);
 }

@@ -1,3 +1,4 @@
+/* The backoff of a polling wait, and its checks for aborts and timeouts. */
 #include "runtime/util/wait.h"
 
 #include <sched.h>
@@ -30,7 +31,7 @@ tutti_error *tutti_check_timeout(const tutti_wait_limits *limits, int64_t progre
              : NULL;
 }
 
-/* Another wait's recent check will do, unless this one is about to fail. */
+/* Another wait's recent check is good enough, unless this wait is about to time out. */
 static tutti_error *consult_watchdog(tutti_wait *wait, const tutti_wait_limits *limits, int64_t now) {
   const bool is_late = has_passed(limits->timeout_seconds, wait->progress_us, now);
   if (!is_late && !tutti_check_is_due(limits, wait->checked_us, now)) return NULL;

@@ -10,7 +10,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from launching import FOREVER, PATIENCE, TUTTI, JobTest, need
+from launching import FOREVER, TIMEOUT_SECONDS, TUTTI, JobTest, need
 
 
 def listeners_of(pid):
@@ -43,12 +43,12 @@ class LauncherTest(JobTest):
             return done.stdout, [(self.folder / name / f"{i}.npy").read_bytes() for i in range(len(results))]
         expected = outputs("plain")[1]
         for backend, transport in [("host", "shm"), ("host", "tcp"), ("simt", "shm")]:
-            said, found = outputs(backend + transport, "--optimize", "--backend", backend, "--transport", transport,
-                                  *["--backend-option", "gpus=4"] * (backend == "simt"))
-            self.assertRegex(said, f"ran {len(kinds)} collectives .* over {transport}")
+            printed, found = outputs(backend + transport, "--optimize", "--backend", backend, "--transport", transport,
+                                     *["--backend-option", "gpus=4"] * (backend == "simt"))
+            self.assertRegex(printed, f"ran {len(kinds)} collectives .* over {transport}")
             self.assertEqual(found, expected)
 
-    def test_only_process_0_speaks(self):
+    def test_only_process_0_prints(self):
         done = self.launch("-n", 3, TUTTI, *self.write_ring(4, 4)[:-2], "--transport", "tcp", "--algorithm", "ring",
                            "--protocol", "ll", "--verbose", "--trace", "trace.json")
         self.assertRegex(done.stdout,
@@ -126,7 +126,7 @@ class LauncherTest(JobTest):
                 done = subprocess.run(
                     [*self.launcher, "-n", "3", "sh", "-c", f'ulimit -n {limit}; exec "$@"', "sh", TUTTI,
                      *map(str, self.write_ring(3, 1)), "--transport", transport],
-                    cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE)
+                    cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
                 if done.returncode == 0 or limit == 48:
                     self.check_ring(3, 1)
                 else:
@@ -140,12 +140,12 @@ class LauncherTest(JobTest):
 
     def test_other_launchers_are_refused(self):
         done = subprocess.run([TUTTI, *map(str, self.write_ring(2, 1))], cwd=self.folder, capture_output=True,
-                              text=True, env=os.environ | {"SLURM_STEP_NUM_TASKS": "2"}, timeout=PATIENCE)
+                              text=True, env=os.environ | {"SLURM_STEP_NUM_TASKS": "2"}, timeout=TIMEOUT_SECONDS)
         self.assertEqual(done.returncode, 1)
         self.assertIn("srun --mpi=pmix", done.stderr)
 
     def test_a_killed_process(self):
-        self.assertIn("shm to", self.start_kept(3, *self.write_ring(3, 1000), *FOREVER))
+        self.assertIn("shm to", self.start_wrapped(3, *self.write_ring(3, 1000), *FOREVER))
         pid = self.await_text("pid1").strip()
         self.assertNotIn("/dev/shm", Path(f"/proc/{pid}/maps").read_text())
         self.signal_rank(1, signal.SIGKILL)
@@ -153,8 +153,8 @@ class LauncherTest(JobTest):
             self.assert_fails(rank, rf"process 1 \(pid {pid} on \S+\) has died")
 
     def test_a_stopped_process(self):
-        said = self.start_kept(3, *self.write_ring(3, 1000), *FOREVER, "--timeout", 3, "--transport", "tcp")
-        self.assertIn("tcp to", said)
+        printed = self.start_wrapped(3, *self.write_ring(3, 1000), *FOREVER, "--timeout", 3, "--transport", "tcp")
+        self.assertIn("tcp to", printed)
         self.signal_rank(2, signal.SIGSTOP)
         try:
             for rank in 0, 1:
@@ -162,27 +162,27 @@ class LauncherTest(JobTest):
                                         r".* was in \w+ \(.*line \d+ of")
         finally:
             self.signal_rank(2, signal.SIGCONT)
-        self.assert_fails(2, "given this process up|no progress")
+        self.assert_fails(2, "declared this one lost|no progress")
 
     def test_sigint_ends_all(self):
-        self.assertIn("shm to", self.start_kept(3, *self.write_ring(3, 1000), *FOREVER))
+        self.assertIn("shm to", self.start_wrapped(3, *self.write_ring(3, 1000), *FOREVER))
         self.signal_rank(1, signal.SIGINT)
         self.assert_fails(1, "interrupted by SIGINT")
         for rank in 0, 2:
             self.assert_fails(rank, r"process 1 \(pid .*the run was aborted")
 
     def test_strangers_do_not_disturb_a_run(self):
-        self.assertIn("tcp to", self.start_kept(2, *self.write_ring(2, 1000), *FOREVER, "--transport", "tcp"))
+        self.assertIn("tcp to", self.start_wrapped(2, *self.write_ring(2, 1000), *FOREVER, "--transport", "tcp"))
         (address,) = listeners_of(self.await_text("pid0").strip())
         self.assertRegex(address, "^0100007F:")
-        door = ("127.0.0.1", int(address[9:], 16))
-        with socket.create_connection(door), socket.create_connection(door, PATIENCE) as noisy:
+        endpoint = ("127.0.0.1", int(address[9:], 16))
+        with socket.create_connection(endpoint), socket.create_connection(endpoint, TIMEOUT_SECONDS) as noisy:
             noisy.sendall(bytes(range(16)))
             self.assertEqual(noisy.recv(1), b"")
             self.assertEqual(list(self.folder.glob("status*")), [])
             self.signal_rank(0, signal.SIGINT)
             self.assert_fails(0, "interrupted by SIGINT")
-        self.assertEqual(re.findall("has died|no sense|broke", self.await_text("err0")), [])
+        self.assertEqual(re.findall("has died|malformed|broke", self.await_text("err0")), [])
 
 
 if __name__ == "__main__":

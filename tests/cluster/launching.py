@@ -15,13 +15,13 @@ TUTTI = os.environ["TUTTI"]
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 # Two mpiruns that share this folder race to make and remove the same subfolder.
 LAUNCHER_FOLDER = "OMPI_MCA_orte_tmpdir_base"
-PATIENCE = 200
+TIMEOUT_SECONDS = 200
 SUM = "sum { x = s32[] parameter(0)  y = s32[] parameter(1)  z = s32[] add(x, y) }\n"
 FOREVER = ["--repeat", "2000000000"]
 
 # Each rank keeps its pid, its standard error and its status in files, and mpirun sees no failure: it would end the
 # other ranks before they could show what they do by themselves.
-KEEPER = 'r=$PMIX_RANK; "$@" 2>err$r & echo $! >pid$r; wait $!; echo $? >draft$r; mv draft$r status$r'
+WRAPPER = 'r=$PMIX_RANK; "$@" 2>err$r & echo $! >pid$r; wait $!; echo $? >draft$r; mv draft$r status$r'
 
 
 def ring_program(devices, elements):
@@ -49,7 +49,7 @@ class JobTest(ScratchTest):
 
     def launch(self, *words, status=0):
         done = subprocess.run([*self.launcher, *map(str, words)], cwd=self.folder, stdin=subprocess.DEVNULL,
-                              capture_output=True, text=True, timeout=PATIENCE)
+                              capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
         self.assertEqual(done.returncode, status, done.stderr)
         return done
 
@@ -76,22 +76,22 @@ class JobTest(ScratchTest):
         shutil.rmtree(self.folder / "out")
 
     def await_text(self, name, part=""):
-        path, deadline = self.folder / name, time.monotonic() + PATIENCE
+        path, deadline = self.folder / name, time.monotonic() + TIMEOUT_SECONDS
         while not (path.exists() and part in path.read_text()):
             self.assertLess(time.monotonic(), deadline, f"{name} never got '{part}'")
             time.sleep(0.01)
         return path.read_text()
 
-    def start_kept(self, processes, *arguments):
-        """Returns once the run is under way, with what --verbose said."""
-        job = subprocess.Popen([*self.launcher, "-n", str(processes), "sh", "-c", KEEPER, "keeper", TUTTI,
+    def start_wrapped(self, processes, *arguments):
+        """Returns once the run is under way, with what --verbose printed."""
+        job = subprocess.Popen([*self.launcher, "-n", str(processes), "sh", "-c", WRAPPER, "wrapper", TUTTI,
                                 *map(str, arguments), "--verbose"], cwd=self.folder, stdin=subprocess.DEVNULL,
                                stdout=subprocess.DEVNULL)
-        self.addCleanup(job.wait, PATIENCE)
+        self.addCleanup(job.wait, TIMEOUT_SECONDS)
         self.addCleanup(job.terminate)
-        said = self.await_text("err0", f"of process {processes - 1}")
+        printed = self.await_text("err0", f"of process {processes - 1}")
         time.sleep(0.5)
-        return said
+        return printed
 
     def signal_rank(self, rank, signal):
         os.kill(int(self.await_text(f"pid{rank}", "\n")), signal)

@@ -24,8 +24,8 @@ class ReproducibleTest(JobTest):
 
     def test_equal_bits(self):
         (self.folder / "p.json").write_text(json.dumps(PROGRAM))
-        dice = random.Random(0)
-        values = (dice.gauss(0, 1) * 2**dice.randrange(-12, 12) for _ in range(DEVICES * ELEMENTS))
+        rng = random.Random(0)
+        values = (rng.gauss(0, 1) * 2**rng.randrange(-12, 12) for _ in range(DEVICES * ELEMENTS))
         self.write_input("<u2", (DEVICES, ELEMENTS), b"".join(struct.pack("<f", value)[2:] for value in values))
         on_threads = self.sums(1, "auto", "--reproducible")
         for processes, transport in (2, "shm"), (3, "tcp"):

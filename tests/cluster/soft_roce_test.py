@@ -7,7 +7,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from launching import PATIENCE, ROOT, TUTTI, JobTest, need, skip
+from launching import ROOT, TIMEOUT_SECONDS, TUTTI, JobTest, need, skip
 
 VERBS = ["--transport", "verbs"]
 SECOND_ADAPTER = """
@@ -20,7 +20,7 @@ rdma link add rxe1 type rxe netdev dummy1
 class SoftRoceTest(JobTest):
     def run_program(self, name, *arguments):
         done = subprocess.run([Path(os.environ["TUTTI_TESTS"], name), *map(str, arguments)], capture_output=True,
-                              text=True, timeout=PATIENCE)
+                              text=True, timeout=TIMEOUT_SECONDS)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         self.assertRegex(done.stdout, r"\nok 1 ")
 

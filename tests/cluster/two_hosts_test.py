@@ -11,7 +11,7 @@ import unittest
 
 from launching import FOREVER, MPIRUN, TUTTI, JobTest, need, skip
 
-WIRING = """
+NETWORK_SETUP = """
 mount -t tmpfs run /run
 ip link set lo up
 ip link add bridge0 up type bridge
@@ -19,8 +19,8 @@ ip address add 10.1.0.9/24 dev bridge0
 ip netns add a
 ip netns add b
 ip link add cable netns a type veth peer cable netns b
-for place in a:1 b:2; do
-  host=${place%:*} number=${place#*:}
+for entry in a:1 b:2; do
+  host=${entry%:*} number=${entry#*:}
   ip link add to-$host up master bridge0 type veth peer uplink netns $host
   ip -n $host address add 10.1.0.$number/24 dev uplink
   ip -n $host address add 10.2.0.$number/24 dev cable
@@ -68,8 +68,8 @@ class TwoHostsTest(JobTest):
         self.check_ring(2, 200000)
 
     def test_a_cut_link(self):
-        said = self.start_kept(4, *self.write_ring(4, 100000), *FOREVER, "--timeout", 3, "--interface", "cab*")
-        self.assertIn("shm to 0; tcp to 2", said)
+        printed = self.start_wrapped(4, *self.write_ring(4, 100000), *FOREVER, "--timeout", 3, "--interface", "cab*")
+        self.assertIn("shm to 0; tcp to 2", printed)
         set_cable("down")
         self.addCleanup(set_cable, "up")
         for rank, others, address in (0, "23", 2), (1, "23", 2), (2, "01", 1), (3, "01", 1):
@@ -79,7 +79,7 @@ class TwoHostsTest(JobTest):
 if __name__ == "__main__":
     os.environ["PATH"] += ":/usr/sbin:/sbin"
     if os.environ.get("TUTTI_HAS_NAMESPACE"):
-        subprocess.run(["sh", "-ec", WIRING], check=True)
+        subprocess.run(["sh", "-ec", NETWORK_SETUP], check=True)
         unittest.main()
     need("mpirun", "ip", "unshare", "hostname")
     unshare = ["unshare", "--net", "--mount", *(["--map-root-user"] if os.geteuid() else [])]

@@ -12,7 +12,7 @@ static struct ibv_gid_entry gid_of(const char *address, enum ibv_gid_type type) 
   return entry;
 }
 
-static void test_gids_in_order_of_merit(void) {
+static void test_gids_in_order_of_score(void) {
   const struct ibv_gid_entry ascending[] = {gid_of("::", IBV_GID_TYPE_ROCE_V2),
                                             gid_of("fe80::1", IBV_GID_TYPE_ROCE_V1),
                                             gid_of("::ffff:10.0.0.1", IBV_GID_TYPE_ROCE_V1),
@@ -20,9 +20,9 @@ static void test_gids_in_order_of_merit(void) {
                                             gid_of("::ffff:169.254.0.1", IBV_GID_TYPE_ROCE_V2),
                                             gid_of("fd00::1", IBV_GID_TYPE_ROCE_V2),
                                             gid_of("::ffff:10.0.0.1", IBV_GID_TYPE_ROCE_V2)};
-  g_assert_cmpint(tutti_gid_merit(ascending), ==, 0);
+  g_assert_cmpint(tutti_gid_score(ascending), ==, 0);
   for (size_t i = 1; i < G_N_ELEMENTS(ascending); i++)
-    g_assert_cmpint(tutti_gid_merit(&ascending[i - 1]), <, tutti_gid_merit(&ascending[i]));
+    g_assert_cmpint(tutti_gid_score(&ascending[i - 1]), <, tutti_gid_score(&ascending[i]));
 }
 
 static void test_infiniband_goes_by_lid_within_a_subnet(void) {
@@ -31,20 +31,20 @@ static void test_infiniband_goes_by_lid_within_a_subnet(void) {
   const tutti_network_tuning tuning = {.service_level = 3};
   const union ibv_gid near = gid_of("fe80::2", IBV_GID_TYPE_IB).gid, far = gid_of("fec0::2", IBV_GID_TYPE_IB).gid;
   const struct ibv_ah_attr path = tutti_verbs_path(&port, &tuning, 7, near);
-  g_assert_true(tutti_gid_merit(&port.gid) && !path.is_global && path.dlid == 7 && path.sl == 3 && path.port_num == 2);
+  g_assert_true(tutti_gid_score(&port.gid) && !path.is_global && path.dlid == 7 && path.sl == 3 && path.port_num == 2);
   g_assert_true(tutti_verbs_path(&port, &tuning, 7, far).is_global);
   port.attributes.link_layer = IBV_LINK_LAYER_ETHERNET;
   g_assert_true(tutti_verbs_path(&port, &tuning, 0, near).is_global);
 }
 
-/* Soft-RoCE takes a write of any length, so only watching them shows that they are split. */
+/* Soft-RoCE accepts a write of any length, so only intercepting the writes shows that they are split. */
 static struct {
   int (*post_send)(struct ibv_qp *, struct ibv_send_wr *, struct ibv_send_wr **);
   struct ibv_mr *(*reg_mr)(struct ibv_pd *, void *, size_t, int);
   atomic_uint longest_write, plain_writes, writes_by_adapter[2], regions[2];
 } spy;
 
-static int watch_send(struct ibv_qp *queues, struct ibv_send_wr *request, struct ibv_send_wr **bad) {
+static int spy_post_send(struct ibv_qp *queues, struct ibv_send_wr *request, struct ibv_send_wr **bad) {
   if (request->num_sge) {
     spy.longest_write = MAX(spy.longest_write, request->sg_list->length);
     spy.plain_writes += request->opcode == IBV_WR_RDMA_WRITE;
@@ -53,19 +53,19 @@ static int watch_send(struct ibv_qp *queues, struct ibv_send_wr *request, struct
   return spy.post_send(queues, request, bad);
 }
 
-static struct ibv_mr *watch_registration(struct ibv_pd *domain, void *start, size_t bytes, int access) {
+static struct ibv_mr *spy_reg_mr(struct ibv_pd *domain, void *start, size_t bytes, int access) {
   g_assert_cmphex(access & ~(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE), ==, 0);
   spy.regions[(access & IBV_ACCESS_REMOTE_WRITE) != 0]++;
   return spy.reg_mr(domain, start, bytes, access);
 }
 
-typedef struct errand {
+typedef struct workload {
   int elements, channels;
-} errand;
+} workload;
 
-/* Process 0 is watched, and process 1's ports have a smaller MTU. */
-static void sum_under_watch(int member, const void *context) {
-  const errand *job = context;
+/* Process 0's calls are intercepted, and process 1's ports have a smaller MTU. */
+static void sum_with_spy(int process, const void *context) {
+  const workload *work = context;
   g_autoptr(tutti_runtime) runtime = NULL;
   assert_ok(open_runtime("host", NULL, 100, &runtime));
   tutti_verbs *verbs = runtime->job->verbs;
@@ -73,45 +73,45 @@ static void sum_under_watch(int member, const void *context) {
   for (tutti_verbs_port *port = (void *)verbs->ports->data; port < (tutti_verbs_port *)verbs->ports->data + 2; port++) {
     g_assert_true(port->gid.gid_type == IBV_GID_TYPE_ROCE_V2 && port->gid.gid.raw[12] == 10 &&
                   port->attributes.active_mtu == IBV_MTU_4096);
-    if (member) port->attributes.active_mtu = IBV_MTU_1024;
-    if (!member)
-      spy.post_send = port->domain->context->ops.post_send, port->domain->context->ops.post_send = watch_send;
+    if (process) port->attributes.active_mtu = IBV_MTU_1024;
+    if (!process)
+      spy.post_send = port->domain->context->ops.post_send, port->domain->context->ops.post_send = spy_post_send;
   }
-  if (!member) spy.reg_mr = verbs->call.ibv_reg_mr, verbs->call.ibv_reg_mr = watch_registration;
+  if (!process) spy.reg_mr = verbs->call.ibv_reg_mr, verbs->call.ibv_reg_mr = spy_reg_mr;
   g_autofree char *text =
-      g_strdup_printf(SUM "e { p = s32[%d] parameter(0) a = all-reduce(p), to_apply=sum }", job->elements);
-  g_autoptr(tutti_plan) plan = plan_by(text, 2, TUTTI_ONE_SHOT, TUTTI_SIMPLE, job->channels);
+      g_strdup_printf(SUM "e { p = s32[%d] parameter(0) a = all-reduce(p), to_apply=sum }", work->elements);
+  g_autoptr(tutti_plan) plan = plan_by(text, 2, TUTTI_ONE_SHOT, TUTTI_SIMPLE, work->channels);
   g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
-  g_autofree int32_t *data = g_new(int32_t, job->elements);
-  for (int i = 0; i < job->elements; i++) data[i] = i << member;
-  assert_ok(tutti_executable_write(executable, 0, member, data));
+  g_autofree int32_t *data = g_new(int32_t, work->elements);
+  for (int i = 0; i < work->elements; i++) data[i] = i << process;
+  assert_ok(tutti_executable_write(executable, 0, process, data));
   assert_ok(tutti_executable_run(executable, 1, NULL));
-  for (int i = 0; i < job->elements; i++) data[i] = 3 * i;
-  assert_output(executable, 0, member, data);
+  for (int i = 0; i < work->elements; i++) data[i] = 3 * i;
+  assert_output(executable, 0, process, data);
   g_assert_cmpint(assert_transport(executable), ==, 1);
 }
 
-static void limits(const char *options, errand job) {
+static void run_sum(const char *options, workload work) {
   memset(&spy, 0, sizeof spy);
   g_autoptr(team) team = team_create(2, "verbs", options);
-  team_run(team, sum_under_watch, &job);
+  team_run(team, sum_with_spy, &work);
 }
 
 static void test_a_long_message_is_split(void) {
-  limits("slot_bytes=10485760", (errand){9 << 18, 1});
+  run_sum("slot_bytes=10485760", (workload){9 << 18, 1});
   g_assert_cmpuint(spy.longest_write, ==, 8 << 20);
   g_assert_cmpuint(spy.plain_writes, ==, 1);
   g_assert_true(spy.regions[false] == 1 && spy.regions[true] == 1);
 }
 
 static void test_channels_take_rails_in_turn(void) {
-  limits("slot_bytes=4096", (errand){40 << 10, 2});
+  run_sum("slot_bytes=4096", (workload){40 << 10, 2});
   g_assert_cmpuint(spy.writes_by_adapter[0], ==, 20);
   g_assert_cmpuint(spy.writes_by_adapter[1], ==, 20);
 }
 
 /* Root may lock any amount. */
-static void load_with_little_memlock(G_GNUC_UNUSED int member, G_GNUC_UNUSED const void *context) {
+static void load_with_little_memlock(G_GNUC_UNUSED int process, G_GNUC_UNUSED const void *context) {
   g_autoptr(tutti_runtime) runtime = NULL;
   assert_ok(open_runtime("host", NULL, 100, &runtime));
   g_assert_true(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){65536, 65536}) == 0 && setuid(65534) == 0);
@@ -122,8 +122,8 @@ static void load_with_little_memlock(G_GNUC_UNUSED int member, G_GNUC_UNUSED con
 
 static void test_memlock_is_explained(void) {
   g_autoptr(team) team = team_create(2, "verbs", NULL);
-  for (int member = 0; member < 2; member++) team_fork(team, member, load_with_little_memlock, NULL);
-  for (int member = 0; member < 2; member++) g_assert_cmphex(team_await(team, member, 120), ==, 0);
+  for (int process = 0; process < 2; process++) team_fork(team, process, load_with_little_memlock, NULL);
+  for (int process = 0; process < 2; process++) g_assert_cmphex(team_await(team, process, 120), ==, 0);
 }
 
 static void test_refusals_name_the_adapters(void) {
@@ -136,7 +136,7 @@ static void test_refusals_name_the_adapters(void) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  g_test_add_func("/choice/gids-in-order-of-merit", test_gids_in_order_of_merit);
+  g_test_add_func("/choice/gids-in-order-of-score", test_gids_in_order_of_score);
   g_test_add_func("/choice/infiniband-goes-by-lid-within-a-subnet", test_infiniband_goes_by_lid_within_a_subnet);
   g_test_add_func("/adapter/memlock-is-explained", test_memlock_is_explained);
   g_test_add_func("/adapter/a-long-message-is-split", test_a_long_message_is_split);

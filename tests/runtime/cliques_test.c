@@ -1,34 +1,34 @@
-/* The order, caching and splitting of cliques, seen from a back end that only takes notes. */
+/* The order, caching and splitting of cliques, seen from a mock back end that logs each connect. */
 #include "hlo_json/group_forms.h"
 #include "tests/support/support.h"
 
-typedef struct notary {
+typedef struct mock_backend {
   tutti_backend base;
-  GString *notes;
+  GString *calls;
   int alive;
-} notary;
+} mock_backend;
 
-typedef struct note {
-  notary *notary;
+typedef struct mock_communicator {
+  mock_backend *backend;
   char name[16];
-} note;
+} mock_communicator;
 
 /* "01" is a new clique of devices 0 and 1, and "01<0123" one split from that parent. */
-static tutti_error *connect_on_paper(tutti_backend *backend, const tutti_clique_key *key,
-                                     G_GNUC_UNUSED tutti_conn_set *conn_set, tutti_communicator *parent,
-                                     tutti_communicator **out_communicator) {
-  note *made = g_new0(note, 1);
-  made->notary = (notary *)backend;
-  made->notary->alive++;
+static tutti_error *mock_connect(tutti_backend *backend, const tutti_clique_key *key,
+                                 G_GNUC_UNUSED tutti_conn_set *conn_set, tutti_communicator *parent,
+                                 tutti_communicator **out_communicator) {
+  mock_communicator *made = g_new0(mock_communicator, 1);
+  made->backend = (mock_backend *)backend;
+  made->backend->alive++;
   for (int rank = 0; rank < key->size; rank++) made->name[rank] = (char)('0' + key->devices[rank]);
-  g_string_append_printf(made->notary->notes, "%s%s%s ", made->name, parent ? "<" : "",
-                         parent ? ((note *)parent)->name : "");
+  g_string_append_printf(made->backend->calls, "%s%s%s ", made->name, parent ? "<" : "",
+                         parent ? ((mock_communicator *)parent)->name : "");
   *out_communicator = (tutti_communicator *)made;
   return NULL;
 }
 
-static void disconnect_on_paper(tutti_communicator *communicator) {
-  ((note *)communicator)->notary->alive--;
+static void mock_disconnect(tutti_communicator *communicator) {
+  ((mock_communicator *)communicator)->backend->alive--;
   g_free(communicator);
 }
 
@@ -43,8 +43,8 @@ static void load(tutti_clique_cache *cache, const tutti_job *job, const char *pl
     assert_ok(tutti_groups_scan(&scanner, arena, &requests[count].groups));
     if (tutti_scan_accept(&scanner, '@')) requests[count].stream_id = *scanner.at++ - '0';
   }
-  tutti_peer *const driver_of[] = {job->self, job->self, job->self, job->self, job->self, job->self};
-  assert_ok(tutti_cliques_acquire(cache, driver_of, requests, count));
+  tutti_peer *const owner_of[] = {job->self, job->self, job->self, job->self, job->self, job->self};
+  assert_ok(tutti_cliques_acquire(cache, owner_of, requests, count));
   for (int i = 0; i < count; i++) {
     g_assert_cmpint(requests[i].cliques->len, ==, requests[i].groups->count);
     for (guint k = 0; fails && k < requests[i].cliques->len; k++)
@@ -53,9 +53,9 @@ static void load(tutti_clique_cache *cache, const tutti_job *job, const char *pl
   }
 }
 
-static const struct story {
-  const char *path, *plans[3], *notes;
-} stories[] = {
+static const struct clique_case {
+  const char *path, *plans[3], *calls;
+} cases[] = {
     {"/largest-first", {"{{0,1},{2,3}} {{0,1,2,3}}"}, "0123 01<0123 23<0123 "},
     {"/lower-stream-first", {"{{1,0}}@2 {{0,1}}@1"}, "01 10 "},
     {"/cached", {"{{0,1},{2,3}}", "{{0,1},{2,3}}"}, "01 23 "},
@@ -68,25 +68,25 @@ static const struct story {
     {"/broken-is-dropped", {"! {{0,1,2,3}}", "{{0,1},{2,3}}", "{{0,1,2,3}}"}, "0123 01 23 0123 "},
 };
 
-static void test_story(gconstpointer data) {
-  const struct story *story = data;
-  static const tutti_backend_ops ops = {.connect = connect_on_paper, .disconnect = disconnect_on_paper};
-  g_autoptr(GString) notes = g_string_new(NULL);
-  notary notary = {{.ops = &ops}, notes, 0};
+static void test_case(gconstpointer data) {
+  const struct clique_case *c = data;
+  static const tutti_backend_ops ops = {.connect = mock_connect, .disconnect = mock_disconnect};
+  g_autoptr(GString) calls = g_string_new(NULL);
+  mock_backend backend = {{.ops = &ops}, calls, 0};
   tutti_job *job = tutti_job_create(1);
   assert_ok(tutti_job_find_hosts(job, &(tutti_runtime_options){0}));
   assert_ok(tutti_job_join(job, NULL));
-  static const tutti_logger silence = {0};
-  tutti_clique_cache *cache = tutti_clique_cache_create(&notary.base, job, &silence);
-  for (size_t i = 0; i < G_N_ELEMENTS(story->plans) && story->plans[i]; i++) load(cache, job, story->plans[i]);
-  g_assert_cmpstr(notes->str, ==, story->notes);
+  static const tutti_logger no_logger = {0};
+  tutti_clique_cache *cache = tutti_clique_cache_create(&backend.base, job, &no_logger);
+  for (size_t i = 0; i < G_N_ELEMENTS(c->plans) && c->plans[i]; i++) load(cache, job, c->plans[i]);
+  g_assert_cmpstr(calls->str, ==, c->calls);
   tutti_clique_cache_free(cache);
   tutti_job_leave(job);
-  g_assert_cmpint(notary.alive, ==, 0);
+  g_assert_cmpint(backend.alive, ==, 0);
 }
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  ADD_CASES(stories, test_story);
+  ADD_CASES(cases, test_case);
   return g_test_run();
 }

@@ -6,7 +6,7 @@
 
 #include "tests/conformance/programs.h"
 
-enum { JOINED, LOADED, STRUCK, RECOVERED };
+enum { JOINED, LOADED, FAILED, RECOVERED };
 static const double timeout_seconds = 1.5;
 
 static guint32 first_seed, seed_count = 12;
@@ -58,7 +58,7 @@ typedef struct trial {
   int last_round;
 } trial;
 
-static tutti_error *work_on(const trial *trial, tutti_runtime *runtime, const tutti_plan *plan) {
+static tutti_error *run_rounds(const trial *trial, tutti_runtime *runtime, const tutti_plan *plan) {
   for (int round = 0; round <= trial->last_round;) {
     g_autoptr(tutti_executable) executable = NULL;
     TUTTI_TRY(tutti_executable_load(runtime, plan, &executable));
@@ -68,22 +68,22 @@ static tutti_error *work_on(const trial *trial, tutti_runtime *runtime, const tu
   return NULL;
 }
 
-/* After a stop the victim wakes up among processes that have given it up, and must not believe its results either. */
-static void suffer(int member, const void *context) {
+/* After a stop the victim resumes among processes that have declared it lost, so it must fail too. */
+static void run_trial(int process, const void *context) {
   const trial *trial = context;
   g_autoptr(tutti_plan) plan = plan_round(trial->devices, trial->elements, trial->algorithm, trial->protocol);
   g_autoptr(tutti_runtime) runtime = NULL;
   assert_ok(open_runtime(trial->backend, NULL, trial->fault == DELAY ? 60 : timeout_seconds, &runtime));
   team_count(trial->team, JOINED);
-  tutti_error *error = work_on(trial, runtime, plan);
+  tutti_error *error = run_rounds(trial, runtime, plan);
   g_autofree char *culprit = g_strdup_printf("process %d (pid ", trial->victim);
   if (trial->fault == DELAY)
     assert_ok(error);
   else
-    assert_fails(error, member == trial->victim ? "" : culprit);
+    assert_fails(error, process == trial->victim ? "" : culprit);
 }
 
-/* Gives how many seconds the last survivor took to end after a kill or a stop. */
+/* Returns how many seconds the last survivor took to end after a kill or a stop. */
 static double try_seed(guint32 seed) {
   static const tutti_algorithm algorithms[] = {TUTTI_RING, TUTTI_TREE, TUTTI_ONE_SHOT, TUTTI_TWO_SHOT};
   g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -100,19 +100,19 @@ static double try_seed(guint32 seed) {
   trial.last_round = trial.fault == DELAY ? 40 : INT_MAX;
   g_test_message("seed %u: fault %d of process %d of %d, on %s over %s", seed, trial.fault, trial.victim, size,
                  trial.backend, transport);
-  pid_t pids[MOST_MEMBERS];
-  for (int member = 0; member < size; member++) pids[member] = team_fork(team, member, suffer, &trial);
+  pid_t pids[MOST_PROCESSES];
+  for (int process = 0; process < size; process++) pids[process] = team_fork(team, process, run_trial, &trial);
   team_await_count(team, JOINED, size);
   g_usleep(1UL << g_rand_int_range(random, 0, 17) | (gulong)g_rand_int_range(random, 0, 256));
-  const int64_t struck_us = g_get_monotonic_time();
+  const int64_t fault_us = g_get_monotonic_time();
   kill(pids[trial.victim], trial.fault == KILL ? SIGKILL : SIGSTOP);
   if (trial.fault == DELAY) {
     g_usleep((gulong)g_rand_int_range(random, 1000, 400000));
     kill(pids[trial.victim], SIGCONT);
   }
-  for (int member = 0; member < size; member++)
-    if (member != trial.victim) g_assert_cmphex(team_await(team, member, 120), ==, 0);
-  const double seconds = (double)(g_get_monotonic_time() - struck_us) / G_USEC_PER_SEC;
+  for (int process = 0; process < size; process++)
+    if (process != trial.victim) g_assert_cmphex(team_await(team, process, 120), ==, 0);
+  const double seconds = (double)(g_get_monotonic_time() - fault_us) / G_USEC_PER_SEC;
   kill(pids[trial.victim], SIGCONT);
   g_assert_cmphex(team_await(team, trial.victim, 120), ==, trial.fault == KILL ? SIGKILL : 0);
   return trial.fault == DELAY ? 0 : seconds;
@@ -131,7 +131,7 @@ static int count_cliques(tutti_runtime *runtime) {
   return lines;
 }
 
-static void rejoin(G_GNUC_UNUSED int member, const void *context) {
+static void rejoin(G_GNUC_UNUSED int process, const void *context) {
   g_autoptr(tutti_runtime) runtime = NULL;
   assert_ok(open_runtime("host", NULL, 60, &runtime));
   team_count((team *)context, RECOVERED);
@@ -141,20 +141,20 @@ static void rejoin(G_GNUC_UNUSED int member, const void *context) {
 }
 
 /* Process 2 is killed in the middle of a run, and later started again. */
-static void outlive(int member, const void *context) {
+static void survive_a_kill(int process, const void *context) {
   team *team = (struct team *)context;
   g_autoptr(tutti_runtime) runtime = NULL;
   assert_ok(open_runtime("host", NULL, 60, &runtime));
   g_autoptr(tutti_plan) of_three = plan_round(3, 1000, TUTTI_RING, TUTTI_SIMPLE),
                         of_two = plan_round(2, 1000, TUTTI_RING, TUTTI_SIMPLE);
-  g_autoptr(tutti_executable) doomed = load_plan(runtime, of_three), idle = load_plan(runtime, of_three), pair = NULL,
-                              fresh = NULL;
-  if (member < 2) assert_ok(tutti_executable_load_on(runtime, of_two, (int[]){0, 1}, 2, &pair));
-  assert_ok(do_round(doomed, 1, 1));
-  g_assert_cmpint(assert_transport(doomed), ==, 3);
-  const uint64_t dead = doomed->process_group->members[2]->peer_info.incarnation;
+  g_autoptr(tutti_executable) interrupted = load_plan(runtime, of_three), idle = load_plan(runtime, of_three),
+                              pair = NULL, fresh = NULL;
+  if (process < 2) assert_ok(tutti_executable_load_on(runtime, of_two, (int[]){0, 1}, 2, &pair));
+  assert_ok(do_round(interrupted, 1, 1));
+  g_assert_cmpint(assert_transport(interrupted), ==, 3);
+  const uint64_t dead = interrupted->process_group->members[2]->peer_info.incarnation;
   team_count(team, LOADED);
-  tutti_error *error = do_round(doomed, 2, INT64_MAX);
+  tutti_error *error = do_round(interrupted, 2, INT64_MAX);
   g_assert_cmpint(tutti_error_code(error), ==, TUTTI_ERROR_LOST);
   assert_fails(error, ") has died");
   g_autofree char *why = tutti_runtime_why_lost(runtime, 2);
@@ -162,7 +162,7 @@ static void outlive(int member, const void *context) {
   g_assert_cmpint(count_cliques(runtime), ==, 1);
   assert_ok(do_round(pair, 3, 2));
   assert_fails(tutti_executable_load(runtime, of_three, &fresh), ") has died");
-  team_count(team, STRUCK);
+  team_count(team, FAILED);
   team_await_count(team, RECOVERED, 1);
   assert_fails(tutti_executable_run(idle, 1, NULL), ") has died");
   fresh = load_plan(runtime, of_three);
@@ -174,16 +174,16 @@ static void outlive(int member, const void *context) {
 
 static void test_survivors_go_on(gconstpointer transport) {
   g_autoptr(team) team = team_create(3, transport, options_for(transport));
-  team_fork(team, 0, outlive, team);
-  team_fork(team, 1, outlive, team);
-  const pid_t victim = team_fork(team, 2, outlive, team);
+  team_fork(team, 0, survive_a_kill, team);
+  team_fork(team, 1, survive_a_kill, team);
+  const pid_t victim = team_fork(team, 2, survive_a_kill, team);
   team_await_count(team, LOADED, 3);
   g_usleep(100000);
   kill(victim, SIGKILL);
   g_assert_cmphex(team_await(team, 2, 120), ==, SIGKILL);
-  team_await_count(team, STRUCK, 2);
+  team_await_count(team, FAILED, 2);
   team_fork(team, 2, rejoin, team);
-  for (int member = 0; member < 3; member++) g_assert_cmphex(team_await(team, member, 120), ==, 0);
+  for (int process = 0; process < 3; process++) g_assert_cmphex(team_await(team, process, 120), ==, 0);
 }
 
 int main(int argc, char **argv) {

@@ -1,4 +1,4 @@
-/* What processes of a job tell each other, when nobody dies. Each member is a thread. */
+/* The bootstrap and the error reports of a job in which no process dies. Each process is a thread. */
 #include <netinet/in.h>
 #include <poll.h>
 #include <unistd.h>
@@ -15,27 +15,27 @@ static tutti_runtime *join(const char *backend, double timeout_seconds) {
   return runtime;
 }
 
-static void run_team(int size, const char *transport, team_work *work, const void *context) {
+static void run_job(int size, const char *transport, team_work *work, const void *context) {
   g_autoptr(team) team = team_create(size, transport, NULL);
   team_run(team, work, context);
 }
 
-static void own_blocks(int member, G_GNUC_UNUSED const void *context) {
+static void own_blocks(int process, G_GNUC_UNUSED const void *context) {
   g_autoptr(tutti_runtime) runtime = join("host", 60);
   g_autoptr(tutti_plan) plan = plan_program(TOTAL, 8, 1, NULL);
   g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
-  g_assert_cmpint(tutti_runtime_process(runtime), ==, member);
+  g_assert_cmpint(tutti_runtime_process(runtime), ==, process);
   for (int device = 0; device < 8; device++)
     g_assert_cmpint(tutti_executable_process_of(executable, device), ==, "00011122"[device] - '0');
   assert_ok(tutti_executable_run(executable, 1, NULL));
-  assert_output(executable, 0, 3 * member, &(int32_t){28});
-  if (member != 1)
+  assert_output(executable, 0, 3 * process, &(int32_t){28});
+  if (process != 1)
     assert_fails(tutti_executable_read(executable, 0, 4, &(int32_t){0}), "device 4 belongs to process 1");
 }
 
-static void test_blocks_are_even(void) { run_team(3, "shm", own_blocks, NULL); }
+static void test_blocks_are_even(void) { run_job(3, "shm", own_blocks, NULL); }
 
-static void connect_a_ring(G_GNUC_UNUSED int member, G_GNUC_UNUSED const void *context) {
+static void connect_a_ring(G_GNUC_UNUSED int process, G_GNUC_UNUSED const void *context) {
   g_autoptr(tutti_runtime) runtime = join("host", 60);
   g_autoptr(tutti_plan) plan = plan_by(TOTAL, 9, TUTTI_RING, TUTTI_LL, 1);
   g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
@@ -44,16 +44,16 @@ static void connect_a_ring(G_GNUC_UNUSED int member, G_GNUC_UNUSED const void *c
   const char *why;
   g_assert_cmpint(tutti_executable_protocol(executable, 0, &why), ==, TUTTI_SIMPLE);
   assert_contains(why, "whole messages");
-  /* Process 1 has ring neighbours 0 and 2, and 0 is its root. */
+  /* Process 1 has ring neighbours 0 and 2, and 0 is its leader. */
   pthread_mutex_lock(&runtime->job->lock);
-  for (int other = 3; member == 1 && other < 9; other++) g_assert_false(runtime->job->peers[other]->is_called);
+  for (int other = 3; process == 1 && other < 9; other++) g_assert_false(runtime->job->peers[other]->is_connected);
   pthread_mutex_unlock(&runtime->job->lock);
 }
 
-static void test_only_partners_connect(void) { run_team(9, "tcp", connect_a_ring, NULL); }
+static void test_only_partners_connect(void) { run_job(9, "tcp", connect_a_ring, NULL); }
 
 /* Even a network that LL would cross at once is not given it, since the runtime would replace it. */
-static void plan_for_the_network(G_GNUC_UNUSED int member, G_GNUC_UNUSED const void *context) {
+static void plan_for_the_network(G_GNUC_UNUSED int process, G_GNUC_UNUSED const void *context) {
   g_autoptr(tutti_runtime) runtime = join("host", 60);
   g_autofree char *text = tutti_runtime_topology(runtime, 4);
   g_autoptr(tutti_topology) topology = NULL;
@@ -68,12 +68,12 @@ static void plan_for_the_network(G_GNUC_UNUSED int member, G_GNUC_UNUSED const v
   g_assert_cmpint(with_ll->collectives->protocol, ==, TUTTI_LL);
 }
 
-static void test_a_network_offers_only_simple(void) { run_team(2, "tcp", plan_for_the_network, NULL); }
+static void test_a_network_offers_only_simple(void) { run_job(2, "tcp", plan_for_the_network, NULL); }
 
-static void load_another_plan(int member, const void *odd) {
+static void load_another_plan(int process, const void *odd) {
   g_autoptr(tutti_runtime) runtime = join("host", 60);
   g_autoptr(tutti_plan) plan =
-      plan_by(TOTAL, 4, member == GPOINTER_TO_INT(odd) ? TUTTI_TREE : TUTTI_RING, TUTTI_SIMPLE, 1);
+      plan_by(TOTAL, 4, process == GPOINTER_TO_INT(odd) ? TUTTI_TREE : TUTTI_RING, TUTTI_SIMPLE, 1);
   tutti_executable *executable;
   tutti_error *error = tutti_executable_load(runtime, plan, &executable);
   g_autofree char *name =
@@ -81,73 +81,73 @@ static void load_another_plan(int member, const void *odd) {
   assert_fails(error, name);
   g_autoptr(tutti_plan) common = plan_program(TOTAL, 4, 1, NULL);
   g_autofree char *results = results_of(runtime, common);
-  if (member == 0) g_assert_cmpstr(results, ==, "6 | 6 | 6 | 6");
+  if (process == 0) g_assert_cmpstr(results, ==, "6 | 6 | 6 | 6");
 }
 
 static void test_the_odd_plan_is_named(void) {
-  for (int odd = 0; odd < 5; odd += 2) run_team(5, "tcp", load_another_plan, GINT_TO_POINTER(odd));
+  for (int odd = 0; odd < 5; odd += 2) run_job(5, "tcp", load_another_plan, GINT_TO_POINTER(odd));
 }
 
-static void make_other_calls(int member, G_GNUC_UNUSED const void *context) {
+static void make_other_calls(int process, G_GNUC_UNUSED const void *context) {
   g_autoptr(tutti_runtime) runtime = join("host", 60);
   g_autoptr(tutti_plan) plan = plan_program(TOTAL, 2, 1, NULL);
   g_autoptr(tutti_executable) first = load_plan(runtime, plan), second = load_plan(runtime, plan),
                               third = load_plan(runtime, plan);
-  assert_fails(tutti_executable_run(member ? first : second, 1, NULL), "uses another executable than process 0");
-  assert_fails(tutti_executable_run(third, 1 + member, NULL), "is to repeat 2 times, and process 0 1 times");
+  assert_fails(tutti_executable_run(process ? first : second, 1, NULL), "uses another executable than process 0");
+  assert_fails(tutti_executable_run(third, 1 + process, NULL), "is to repeat 2 times, and process 0 1 times");
 }
 
-static void test_calls_must_match(void) { run_team(2, "shm", make_other_calls, NULL); }
+static void test_calls_must_match(void) { run_job(2, "shm", make_other_calls, NULL); }
 
-static void join_with_other_options(int member, G_GNUC_UNUSED const void *context) {
+static void join_with_other_options(int process, G_GNUC_UNUSED const void *context) {
   tutti_runtime *runtime;
-  assert_fails(open_runtime("host", member ? "slot_bytes=256" : NULL, 60, &runtime),
+  assert_fails(open_runtime("host", process ? "slot_bytes=256" : NULL, 60, &runtime),
                "processes 0 and 1 differ in their back ends");
 }
 
-static void test_options_must_match(void) { run_team(2, "shm", join_with_other_options, NULL); }
+static void test_options_must_match(void) { run_job(2, "shm", join_with_other_options, NULL); }
 
-static void open_with_bad_option(G_GNUC_UNUSED int member, G_GNUC_UNUSED const void *context) {
+static void open_with_bad_option(G_GNUC_UNUSED int process, G_GNUC_UNUSED const void *context) {
   tutti_runtime *runtime;
   assert_fails(open_runtime("simt", "colour=red", 60, &runtime), "back end simt: unknown option");
 }
 
-static void test_errors_name_the_backend(void) { run_team(2, "tcp", open_with_bad_option, NULL); }
+static void test_errors_name_the_backend(void) { run_job(2, "tcp", open_with_bad_option, NULL); }
 
-static void stay_away(int member, const void *context) {
+static void load_late(int process, const void *context) {
   g_autoptr(tutti_runtime) runtime = join("host", 1);
   g_autoptr(tutti_plan) plan = plan_program(TOTAL, 3, 1, NULL);
   tutti_executable *executable;
-  if (member == 2) team_await_count((team *)context, 0, 2);
+  if (process == 2) team_await_count((team *)context, 0, 2);
   assert_fails(tutti_executable_load(runtime, plan, &executable), "is alive, but has not joined in after 1 s");
   team_count((team *)context, 0);
   team_await_count((team *)context, 0, 3);
   g_autofree char *results = results_of(runtime, plan);
-  if (member == 0) g_assert_cmpstr(results, ==, "3 | 3 | 3");
+  if (process == 0) g_assert_cmpstr(results, ==, "3 | 3 | 3");
 }
 
-static void test_a_latecomer_is_named(void) {
+static void test_a_late_process_is_named(void) {
   g_autoptr(team) team = team_create(3, "tcp", NULL);
-  team_run(team, stay_away, team);
+  team_run(team, load_late, team);
 }
 
-static tutti_error *dawdle(G_GNUC_UNUSED void *context, const tutti_task *task) {
+static tutti_error *sleep_on_device_5(G_GNUC_UNUSED void *context, const tutti_task *task) {
   if (task->replica == 5) g_usleep(2500000);
   return NULL;
 }
 
-/* Process 1 waits for 0, which waits for the root 3, which waits for 5. */
-static void finish_late(G_GNUC_UNUSED int member, G_GNUC_UNUSED const void *context) {
+/* Process 1 waits for 0, which waits for the leader 3, which waits for 5. */
+static void finish_late(G_GNUC_UNUSED int process, G_GNUC_UNUSED const void *context) {
   g_autoptr(tutti_runtime) runtime = join("host", 1);
-  tutti_runtime_handle_target(runtime, "dawdle", dawdle, NULL);
-  g_autoptr(tutti_plan) plan = plan_program("e { c = s32[] custom-call(), custom_call_target=`dawdle` }", 6, 1, NULL);
+  tutti_runtime_handle_target(runtime, "sleep", sleep_on_device_5, NULL);
+  g_autoptr(tutti_plan) plan = plan_program("e { c = s32[] custom-call(), custom_call_target=`sleep` }", 6, 1, NULL);
   g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
   double time_us;
   assert_ok(tutti_executable_run(executable, 1, &time_us));
   g_assert_cmpfloat(time_us, >=, 2500000);
 }
 
-static void test_work_is_no_hang(void) { run_team(6, "shm", finish_late, NULL); }
+static void test_work_is_no_hang(void) { run_job(6, "shm", finish_late, NULL); }
 
 /* Device 0 takes the first branch, and the others the second. */
 #define BRANCHES(first, second)                                                                                \
@@ -157,26 +157,26 @@ static void test_work_is_no_hang(void) { run_team(6, "shm", finish_late, NULL); 
       "\nROOT y = copy(x) }\ne { " ME "c = conditional(me, one, one), branch_computations={first, second} }"
 #define ADDS "adds = all-reduce(v), to_apply=sum, metadata={source_file=`model.py` source_line=42}"
 
-static const struct quarrel {
+static const struct failure_case {
   const char *path, *text, *backend, *transport;
   tutti_algorithm algorithm;
   tutti_protocol protocol;
   const char *message;
-} quarrels[] = {
+} failure_cases[] = {
 #define REDUCERS_DIFFER BRANCHES(ADDS, "picks = all-reduce(v), to_apply=most")
 #define SIZES_DIFFER BRANCHES(ADDS, "small = all-reduce(x), to_apply=sum")
     {"/disagree/direct", SIZES_DIFFER, "host", "shm", TUTTI_TWO_SHOT, TUTTI_SIMPLE, " disagree: device "},
     {"/disagree/fifo", REDUCERS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_SIMPLE, " disagree: device "},
-    {"/disagree/lines", REDUCERS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_LL,
+    {"/disagree/ll", REDUCERS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_LL,
      "device 0 started 1 collectives on it, lastly adds, but device 1 started 1 that are not all the same, lastly "
      "picks"},
-    {"/disagree/lines-stall", SIZES_DIFFER, "host", "shm", TUTTI_ONE_SHOT, TUTTI_LL128, "disagree"},
+    {"/disagree/ll-stall", SIZES_DIFFER, "host", "shm", TUTTI_ONE_SHOT, TUTTI_LL128, "disagree"},
 #define IDS_DIFFER BRANCHES(ADDS ", channel_id=1", "others = all-reduce(v), to_apply=sum, channel_id=2")
     {"/disagree/ids", IDS_DIFFER, "host", "tcp", TUTTI_RING, TUTTI_SIMPLE, " disagree: device "},
-    {"/disagree/ids-lines", IDS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_LL128, "disagree, so no result holds"},
+    {"/disagree/ids-ll128", IDS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_LL128, "disagree, so no result holds"},
     {"/disagree/ids-gpu", IDS_DIFFER, "simt", "shm", TUTTI_RING, TUTTI_LL, "disagree, so no result holds"},
-    {"/disagree/wire", REDUCERS_DIFFER, "host", "tcp", TUTTI_RING, TUTTI_SIMPLE, " disagree: device "},
-    {"/disagree/wire-length", SIZES_DIFFER, "host", "tcp", TUTTI_ONE_SHOT, TUTTI_SIMPLE, " disagree: device "},
+    {"/disagree/tcp", REDUCERS_DIFFER, "host", "tcp", TUTTI_RING, TUTTI_SIMPLE, " disagree: device "},
+    {"/disagree/tcp-length", SIZES_DIFFER, "host", "tcp", TUTTI_ONE_SHOT, TUTTI_SIMPLE, " disagree: device "},
     {"/disagree/gpu", REDUCERS_DIFFER, "simt", "shm", TUTTI_RING, TUTTI_SIMPLE, "disagree, so no result holds"},
     {"/disagree/proxy", REDUCERS_DIFFER, "simt", "tcp", TUTTI_RING, TUTTI_SIMPLE, "disagree, so no result holds"},
 #define BLOCKED \
@@ -203,8 +203,8 @@ static tutti_error *block(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const tutti
   return NULL;
 }
 
-static void quarrel(int member, const void *data) {
-  const struct quarrel *c = data;
+static void run_failure_case(int process, const void *data) {
+  const struct failure_case *c = data;
   g_autoptr(tutti_runtime) runtime = join(c->backend, 2);
   tutti_runtime_handle_target(runtime, "block", block, NULL);
   g_autoptr(tutti_plan) plan = plan_by(c->text, 3, c->algorithm, c->protocol, 1);
@@ -217,15 +217,15 @@ static void quarrel(int member, const void *data) {
   assert_fails(tutti_executable_collect(executable, 0, NULL, NULL), "");
   g_autoptr(tutti_plan) sound = plan_by(TOTAL, 3, c->algorithm, c->protocol, 1);
   g_autofree char *results = results_of(runtime, sound);
-  if (member == 0) g_assert_cmpstr(results, ==, "3 | 3 | 3");
+  if (process == 0) g_assert_cmpstr(results, ==, "3 | 3 | 3");
 }
 
-static void test_quarrel(gconstpointer data) {
+static void test_failure(gconstpointer data) {
   atomic_store(&has_first_run_ended, false);
-  run_team(3, ((const struct quarrel *)data)->transport, quarrel, data);
+  run_job(3, ((const struct failure_case *)data)->transport, run_failure_case, data);
 }
 
-static void trace_and_time(int member, G_GNUC_UNUSED const void *context) {
+static void trace_and_time(int process, G_GNUC_UNUSED const void *context) {
   g_autoptr(tutti_runtime) runtime = join("host", 60);
   g_autoptr(tutti_plan) plan =
       plan_program(SUM "e { " ME "a = all-reduce(me), replica_groups={{0},{1,2}}, to_apply=sum }", 3, 1, NULL);
@@ -234,83 +234,84 @@ static void trace_and_time(int member, G_GNUC_UNUSED const void *context) {
   tutti_executable_time_collectives(executable);
   assert_ok(tutti_executable_run(executable, 3, NULL));
   for (int device = 0; device < 3; device++) {
-    g_assert_cmpint(executable->devices[device].stopwatches[0].executions, ==, 3);
-    g_assert_cmpint(executable->devices[device].recording->count, ==, executable->devices[member].recording->count);
+    g_assert_cmpint(executable->devices[device].timers[0].executions, ==, 3);
+    g_assert_cmpint(executable->devices[device].recording->count, ==, executable->devices[process].recording->count);
   }
 }
 
-static void test_results_reach_all(void) { run_team(3, "tcp", trace_and_time, NULL); }
+static void test_results_reach_all(void) { run_job(3, "tcp", trace_and_time, NULL); }
 
-static int call_as_stranger(const tutti_job *job, const void *words, size_t bytes) {
-  const int stranger = socket(AF_INET, SOCK_STREAM, 0);
-  g_assert_cmpint(connect(stranger, &job->self->peer_info.address.any, sizeof(struct sockaddr_in)), ==, 0);
-  if (bytes) g_assert_cmpint(send(stranger, words, bytes, MSG_NOSIGNAL), ==, bytes);
-  return stranger;
+static int connect_from_outside(const tutti_job *job, const void *words, size_t bytes) {
+  const int client = socket(AF_INET, SOCK_STREAM, 0);
+  g_assert_cmpint(connect(client, &job->self->peer_info.address.any, sizeof(struct sockaddr_in)), ==, 0);
+  if (bytes) g_assert_cmpint(send(client, words, bytes, MSG_NOSIGNAL), ==, bytes);
+  return client;
 }
 
-static void assert_hung_up(int stranger) {
-  g_assert_cmpint(poll(&(struct pollfd){stranger, POLLIN, 0}, 1, 60000), ==, 1);
-  g_assert_cmpint(recv(stranger, &(char){0}, 1, 0), <=, 0);
-  close(stranger);
+static void assert_closed(int client) {
+  g_assert_cmpint(poll(&(struct pollfd){client, POLLIN, 0}, 1, 60000), ==, 1);
+  g_assert_cmpint(recv(client, &(char){0}, 1, 0), <=, 0);
+  close(client);
 }
 
-/* The forged hello is right but for one bit of its token; believed, it would say that the peer was restarted. */
-static void meet_strangers(int member, G_GNUC_UNUSED const void *context) {
+/* The forged handshake is right but for one bit of its token. If accepted, it would mean that the peer was
+ * restarted. */
+static void reject_bad_handshakes(int process, G_GNUC_UNUSED const void *context) {
   enum { LINGERING = 150 };
   g_autoptr(tutti_runtime) runtime = join("host", 60);
   const tutti_job *job = runtime->job;
   g_assert_cmphex(ntohl(job->self->peer_info.address.v4.sin_addr.s_addr), ==, INADDR_LOOPBACK);
   int lingering[LINGERING];
-  for (int i = 0; i < LINGERING; i++) lingering[i] = call_as_stranger(job, "GET / HTTP", i % 3 ? 10 : 0);
+  for (int i = 0; i < LINGERING; i++) lingering[i] = connect_from_outside(job, "GET / HTTP", i % 3 ? 10 : 0);
   char rubbish[4000];
   for (size_t i = 0; i < sizeof rubbish; i++) rubbish[i] = (char)(i * 37);
-  assert_hung_up(call_as_stranger(job, rubbish, sizeof rubbish));
-  tutti_hello forged = {job->self->peer_info.token, .caller = job->self->peer_info};
+  assert_closed(connect_from_outside(job, rubbish, sizeof rubbish));
+  tutti_control_handshake forged = {job->self->peer_info.token, .sender = job->self->peer_info};
   forged.token.bytes[15] ^= 1;
-  forged.caller.process = !member;
-  forged.caller.incarnation++;
-  assert_hung_up(call_as_stranger(job, &forged, sizeof forged));
+  forged.sender.process = !process;
+  forged.sender.incarnation++;
+  assert_closed(connect_from_outside(job, &forged, sizeof forged));
   g_autoptr(tutti_plan) plan = plan_program(TOTAL, 4, 1, NULL);
   g_autofree char *results = results_of(runtime, plan);
-  if (member == 0) g_assert_cmpstr(results, ==, "6 | 6 | 6 | 6");
+  if (process == 0) g_assert_cmpstr(results, ==, "6 | 6 | 6 | 6");
   for (int i = 0; i < LINGERING; i++) close(lingering[i]);
 }
 
-static void test_strangers_change_nothing(void) { run_team(2, "tcp", meet_strangers, NULL); }
+static void test_bad_handshakes_are_rejected(void) { run_job(2, "tcp", reject_bad_handshakes, NULL); }
 
-/* Process 1 lies: about where shared memory is, or how long a message is. */
-static void hear_a_lie(int member, G_GNUC_UNUSED const void *context) {
+/* Process 0 sends a wrong offset into shared memory, or a message that is too long. */
+static void send_bad_lengths(int process, G_GNUC_UNUSED const void *context) {
   g_autoptr(tutti_runtime) runtime = join("host", 60);
   tutti_job *job = runtime->job;
   g_autofree tutti_process_group *process_group = NULL;
   tutti_wait_limits limits = {.timeout_seconds = 60};
   assert_ok(tutti_process_group_create(job, NULL, 0, &process_group));
-  assert_ok(tutti_process_group_begin(process_group, &limits, NULL, 0));
+  assert_ok(tutti_process_group_begin_epoch(process_group, &limits, NULL, 0));
   tutti_conn_set *conn_set = tutti_conn_set_create(job, 1, 2, (int[]){0, 1}, process_group->members);
   const tutti_link_name link = {0, 1, 1, 0};
   uint64_t tag;
-  tutti_wire *wire;
-  if (job->transport == TUTTI_SHM && member == 0) {
+  tutti_wire *conn;
+  if (job->transport == TUTTI_SHM && process == 0) {
     tutti_peer *peer = tutti_conn_set_address(conn_set, link, &tag);
     tutti_send_control_message(job, peer, tag, &(uint64_t){job->self->peer_info.heap_bytes - 128}, sizeof(uint64_t));
   } else if (job->transport == TUTTI_SHM) {
-    assert_fails(tutti_conn_set_add(conn_set, link, 256, &wire), "sent a message that makes no sense");
+    assert_fails(tutti_conn_set_add(conn_set, link, 256, &conn), "sent a malformed message");
   } else {
-    assert_ok(tutti_conn_set_add(conn_set, link, member ? 256 : 512, &wire));
-    if (member == 0) wire->ops->send(wire, (tutti_message){{512, 0}, wire->ops->claim(wire)});
-    while (member && !wire->failure) g_assert_false(wire->ops->receive(wire, 0, NULL, &(tutti_message){0}));
-    if (member) assert_fails(tutti_wire_check(wire), "a message is longer than a slot");
+    assert_ok(tutti_conn_set_add(conn_set, link, process ? 256 : 512, &conn));
+    if (process == 0) conn->ops->send(conn, (tutti_message){{512, 0}, conn->ops->claim(conn)});
+    while (process && !conn->failure) g_assert_false(conn->ops->receive(conn, 0, NULL, &(tutti_message){0}));
+    if (process) assert_fails(tutti_wire_check(conn), "a message is longer than a slot");
   }
-  assert_ok(tutti_process_group_end(process_group, tutti_process_group_meet(process_group, NULL, 0, NULL)));
+  assert_ok(tutti_process_group_end_epoch(process_group, tutti_process_group_meet(process_group, NULL, 0, NULL)));
   tutti_conn_set_free(conn_set);
 }
 
 static void test_lengths_and_offsets_are_checked(void) {
-  run_team(2, "shm", hear_a_lie, NULL);
-  run_team(2, "tcp", hear_a_lie, NULL);
+  run_job(2, "shm", send_bad_lengths, NULL);
+  run_job(2, "tcp", send_bad_lengths, NULL);
 }
 
-static void test_heap_reuses_only_what_it_trusts(void) {
+static void test_heap_never_reuses_quarantined_blocks(void) {
   tutti_heap *heap;
   tutti_heap_block blocks[3], whole;
   assert_ok(tutti_heap_create(&(tutti_peer_info){.incarnation = 1}, 2, &heap));
@@ -319,7 +320,7 @@ static void test_heap_reuses_only_what_it_trusts(void) {
   for (int i = 0; i < 3; i++) tutti_heap_give_back(heap, blocks[(2 * i) % 3]);
   assert_ok(tutti_heap_take(heap, 4 << 20, &whole));
   g_assert_true(whole.start == blocks[0].start && blocks[1].start[7] == 0);
-  tutti_heap_distrust(heap);
+  tutti_heap_quarantine(heap);
   tutti_heap_give_back(heap, whole);
   assert_ok(tutti_heap_take(heap, 1, &blocks[0]));
   g_assert_true(blocks[0].start >= whole.start + whole.bytes);
@@ -336,12 +337,12 @@ int main(int argc, char **argv) {
   g_test_add_func("/calls-must-match", test_calls_must_match);
   g_test_add_func("/options-must-match", test_options_must_match);
   g_test_add_func("/errors-name-the-backend", test_errors_name_the_backend);
-  g_test_add_func("/a-latecomer-is-named", test_a_latecomer_is_named);
+  g_test_add_func("/a-late-process-is-named", test_a_late_process_is_named);
   g_test_add_func("/work-is-no-hang", test_work_is_no_hang);
-  ADD_CASES(quarrels, test_quarrel);
+  ADD_CASES(failure_cases, test_failure);
   g_test_add_func("/results-reach-all", test_results_reach_all);
-  g_test_add_func("/strangers-change-nothing", test_strangers_change_nothing);
+  g_test_add_func("/bad-handshakes-are-rejected", test_bad_handshakes_are_rejected);
   g_test_add_func("/lengths-and-offsets-are-checked", test_lengths_and_offsets_are_checked);
-  g_test_add_func("/heap-reuses-only-what-it-trusts", test_heap_reuses_only_what_it_trusts);
+  g_test_add_func("/heap-never-reuses-quarantined-blocks", test_heap_never_reuses_quarantined_blocks);
   return g_test_run();
 }

@@ -1,3 +1,4 @@
+/* Runs the processes of a test job, and implements their key-value exchange. */
 #include "tests/support/team.h"
 
 #include <signal.h>
@@ -6,29 +7,29 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_KEYS = 2, PATIENCE_SECONDS = 120 };
+enum { MOST_KEYS = 2, TIMEOUT_SECONDS = 120 };
 
 typedef struct entry {
   atomic_bool is_put;
   char key[32], value[TUTTI_EXCHANGE_VALUE_BYTES];
 } entry;
 
-typedef struct seat {
+typedef struct process_state {
   team *team;
-  int member, fences;
+  int process, fences;
   team_work *work;
   const void *context;
   pid_t pid;
   bool is_restarted;
   entry entries[MOST_KEYS];
-} seat;
+} process_state;
 
 struct team {
   int size;
   const char *transport;
   char **options;
   atomic_int fenced, counters[4];
-  seat seats[MOST_MEMBERS];
+  process_state processes[MOST_PROCESSES];
 };
 
 static _Thread_local const tutti_job_options *job;
@@ -41,29 +42,29 @@ static bool reaches(const atomic_int *counter, int count, double seconds) {
   return true;
 }
 
-static entry *entry_for(seat *owner, const char *key) {
+static entry *entry_for(process_state *owner, const char *key) {
   entry *each = owner->entries;
   while (atomic_load(&each->is_put) && strcmp(each->key, key) != 0) each++;
   return each;
 }
 
 static tutti_error *put(void *context, const char *key, const char *value) {
-  entry *place = entry_for(context, key);
-  if (!place->is_put) g_strlcpy(place->key, key, sizeof place->key);
-  g_strlcpy(place->value, value, sizeof place->value);
-  atomic_store(&place->is_put, true);
+  entry *found = entry_for(context, key);
+  if (!found->is_put) g_strlcpy(found->key, key, sizeof found->key);
+  g_strlcpy(found->value, value, sizeof found->value);
+  atomic_store(&found->is_put, true);
   return NULL;
 }
 
 static tutti_error *get(void *context, int process, const char *key, G_GNUC_UNUSED double seconds, char *out_value) {
-  const entry *place = entry_for(&((seat *)context)->team->seats[process], key);
-  g_assert_true(place->is_put);
-  g_strlcpy(out_value, place->value, TUTTI_EXCHANGE_VALUE_BYTES);
+  const entry *found = entry_for(&((process_state *)context)->team->processes[process], key);
+  g_assert_true(found->is_put);
+  g_strlcpy(out_value, found->value, TUTTI_EXCHANGE_VALUE_BYTES);
   return NULL;
 }
 
 static tutti_error *fence(void *context, double seconds) {
-  seat *self = context;
+  process_state *self = context;
   if (self->is_restarted) return NULL;
   atomic_fetch_add(&self->team->fenced, 1);
   return reaches(&self->team->fenced, ++self->fences * self->team->size, seconds)
@@ -73,74 +74,75 @@ static tutti_error *fence(void *context, double seconds) {
 
 team *team_create(int size, const char *transport, const char *options) {
   team *self = mmap(NULL, sizeof *self, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  g_assert_true(self != MAP_FAILED && size <= MOST_MEMBERS);
+  g_assert_true(self != MAP_FAILED && size <= MOST_PROCESSES);
   self->size = size;
   self->transport = transport;
   self->options = options ? g_strsplit(options, " ", -1) : NULL;
-  for (int member = 0; member < size; member++) self->seats[member].team = self, self->seats[member].member = member;
+  for (int process = 0; process < size; process++)
+    self->processes[process].team = self, self->processes[process].process = process;
   return self;
 }
 
 void team_free(team *team) {
-  for (int member = 0; member < team->size; member++)
-    if (team->seats[member].pid && kill(team->seats[member].pid, SIGKILL) == 0)
-      team_await(team, member, PATIENCE_SECONDS);
+  for (int process = 0; process < team->size; process++)
+    if (team->processes[process].pid && kill(team->processes[process].pid, SIGKILL) == 0)
+      team_await(team, process, TIMEOUT_SECONDS);
   g_strfreev(team->options);
   munmap(team, sizeof *team);
 }
 
-static void *sit(void *data) {
-  seat *self = data;
-  const tutti_exchange exchange = {self->member, self->team->size, self, put, get, .fence = fence};
+static void *run_process(void *data) {
+  process_state *self = data;
+  const tutti_exchange exchange = {self->process, self->team->size, self, put, get, .fence = fence};
   const tutti_job_options options = {&exchange, self->team->transport,
                                      .transport_options = (const char **)self->team->options};
   job = &options;
-  self->work(self->member, self->context);
+  self->work(self->process, self->context);
   job = NULL;
   return NULL;
 }
 
-static seat *assign(team *team, int member, team_work *work, const void *context) {
-  seat *place = &team->seats[member];
-  place->work = work;
-  place->context = context;
-  return place;
+static process_state *assign(team *team, int process, team_work *work, const void *context) {
+  process_state *state = &team->processes[process];
+  state->work = work;
+  state->context = context;
+  return state;
 }
 
 /* GLib sets some things up at their first use, with locks that the thread sanitizer cannot see. */
 void team_run(team *team, team_work *work, const void *context) {
   g_get_host_name();
-  pthread_t threads[MOST_MEMBERS];
+  pthread_t threads[MOST_PROCESSES];
   const int size = team->size;
-  for (int member = 0; member < size; member++)
-    g_assert_cmpint(pthread_create(&threads[member], NULL, sit, assign(team, member, work, context)), ==, 0);
-  for (int member = 0; member < size; member++) pthread_join(threads[member], NULL);
+  for (int process = 0; process < size; process++)
+    g_assert_cmpint(pthread_create(&threads[process], NULL, run_process, assign(team, process, work, context)), ==, 0);
+  for (int process = 0; process < size; process++) pthread_join(threads[process], NULL);
 }
 
-pid_t team_fork(team *team, int member, team_work *work, const void *context) {
-  team->seats[member].is_restarted = team->seats[member].work != NULL;
-  seat *place = assign(team, member, work, context);
+pid_t team_fork(team *team, int process, team_work *work, const void *context) {
+  team->processes[process].is_restarted = team->processes[process].work != NULL;
+  process_state *state = assign(team, process, work, context);
   const pid_t pid = fork();
   g_assert_cmpint(pid, >=, 0);
-  if (pid) return place->pid = pid;
+  if (pid) return state->pid = pid;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  sit(place);
+  run_process(state);
   _exit(0);
 }
 
-int team_await(team *team, int member, double seconds) {
+int team_await(team *team, int process, double seconds) {
   int status;
-  for (const int64_t deadline = tutti_deadline_us(seconds); !waitpid(team->seats[member].pid, &status, WNOHANG);
+  for (const int64_t deadline = tutti_deadline_us(seconds); !waitpid(team->processes[process].pid, &status, WNOHANG);
        g_usleep(500))
-    if (g_get_monotonic_time() > deadline) g_error("member %d hangs", member);
-  team->seats[member].pid = 0;
+    if (g_get_monotonic_time() > deadline) g_error("process %d hangs", process);
+  team->processes[process].pid = 0;
   return status;
 }
 
 void team_count(team *team, int counter) { atomic_fetch_add(&team->counters[counter], 1); }
 
 void team_await_count(team *team, int counter, int count) {
-  g_assert_true(reaches(&team->counters[counter], count, PATIENCE_SECONDS));
+  g_assert_true(reaches(&team->counters[counter], count, TIMEOUT_SECONDS));
 }
 
 int assert_transport(const tutti_executable *executable) {

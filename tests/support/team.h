@@ -1,35 +1,36 @@
-/* A job without a launcher. Its members are threads or forked processes, and their exchange is shared memory. */
+/* A job without a launcher, for tests. Its processes are threads or forked processes, and their key-value exchange
+ * is shared memory. */
 #ifndef TUTTI_TESTS_SUPPORT_TEAM_H
 #define TUTTI_TESTS_SUPPORT_TEAM_H
 
 #include "tests/support/support.h"
 
-enum { MOST_MEMBERS = 9 };
+enum { MOST_PROCESSES = 9 };
 
 typedef struct team team;
 
 /* `options` are the transport's, separated by spaces, or NULL. */
 team *team_create(int size, const char *transport, const char *options);
-/* Ends the members that are still there. */
+/* Kills the forked processes that are still running. */
 void team_free(team *team);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(team, team_free)
 
-/* Within one of these, open_runtime() joins the team's job. */
-typedef void team_work(int member, const void *context);
-/* On a thread each, until all have returned. */
+/* Within such a function, open_runtime() joins the test job. */
+typedef void team_work(int process, const void *context);
+/* Runs each process as a thread, until all have returned. */
 void team_run(team *team, team_work *work, const void *context);
-/* In a process that ends with status 0 if the work returns. A member that is started again waits for nobody to join. */
-pid_t team_fork(team *team, int member, team_work *work, const void *context);
-/* Asserts that the member ends within that time, and gives its status from waitpid(). */
-int team_await(team *team, int member, double seconds);
+/* Runs one process in a fork, which exits with 0 if the work returns. A restarted process skips the fences. */
+pid_t team_fork(team *team, int process, team_work *work, const void *context);
+/* Asserts that the process ends within that time, and returns its status from waitpid(). */
+int team_await(team *team, int process, double seconds);
 
-/* For the members and their parent to tell each other how far they are. There are 4 counters. */
+/* Counters with which the processes and their parent synchronize. There are 4. */
 void team_count(team *team, int counter);
 void team_await_count(team *team, int counter, int count);
 
-/* For the calling thread; NULL outside of a team. */
+/* The calling thread's options; NULL outside a test job. */
 const tutti_job_options *current_job(void);
-/* That the executable uses the current job's transport, and no other. Gives how many pairs of devices do. */
+/* Asserts that the executable uses only the current job's transport. Returns how many pairs of devices use it. */
 int assert_transport(const tutti_executable *executable);
 
 #endif

@@ -1,3 +1,4 @@
+/* Creates a runtime from the command's options. */
 #include "tools/common/runtime_setup.h"
 
 #include "tools/common/agreement.h"

@@ -1,4 +1,4 @@
-/* What the subcommands that execute share. */
+/* The options and helpers of the subcommands that run plans. */
 #ifndef TUTTI_TOOLS_COMMON_RUNTIME_SETUP_H
 #define TUTTI_TOOLS_COMMON_RUNTIME_SETUP_H
 

@@ -1,0 +1,48 @@
+/* Decides that a peer is dead: its control connection has closed, it cannot be reached, or its heartbeats have stopped.
+ * The control thread calls these functions, and abort_notice.c tells the other processes. */
+#include "base/c_locale.h"
+#include "runtime/bootstrap/control_message.h"
+
+/* A process that has just exited may refuse a connection while its last messages still wait to be accepted. */
+enum { GRACE_US = 100000 };
+enum { LEAST_SILENCE_US = 250000 };
+/* The share of the timeout for which a peer may be silent. The rest is for finding out where each device was. */
+static const double silent_share = 0.75;
+
+void tutti_mark_peer_lost(tutti_job *job, tutti_peer *peer, char *why) {
+  if (peer->why_lost) {
+    g_free(why);
+    return;
+  }
+  if (tutti_epoch_has_peer(&job->epoch, peer)) tutti_abort_epoch(job, TUTTI_ERROR_LOST, why, peer);
+  peer->why_lost = why;
+  tutti_control_close(peer);
+  pthread_cond_broadcast(&job->changed);
+}
+
+void tutti_peer_disconnected(tutti_job *job, tutti_peer *peer) {
+  tutti_mark_peer_lost(job, peer, g_strdup_printf("%s has died", tutti_peer_label(peer).text));
+}
+
+/* Silence counts only during an epoch, so a process may sit in a debugger between two. */
+void tutti_check_peer_alive(tutti_job *job, tutti_peer *peer, int64_t now) {
+  TUTTI_IN_C_LOCALE;
+  const double silence_us = MAX(silent_share * job->timeout_seconds * G_USEC_PER_SEC, LEAST_SILENCE_US);
+  if (peer->connect_errno && peer->recv_socket < 0 && now - peer->unreachable_since_us > GRACE_US)
+    tutti_mark_peer_lost(
+        job, peer,
+        g_strdup_printf("%s cannot be reached at %s: %s", tutti_peer_label(peer).text,
+                        tutti_address_label(&peer->peer_info.address).text, g_strerror(peer->connect_errno)));
+  else if ((double)(now - peer->quiet_since_us) > silence_us && tutti_epoch_has_peer(&job->epoch, peer))
+    tutti_mark_peer_lost(
+        job, peer,
+        g_strdup_printf("%s has been silent for %.2g s: it is stopped, or %s is cut off", tutti_peer_label(peer).text,
+                        silence_us / G_USEC_PER_SEC, tutti_address_label(&peer->peer_info.address).text));
+}
+
+/* On a congested link, data may get through while heartbeats do not. */
+bool tutti_peer_has_sent_data(tutti_peer *peer) {
+  const uint64_t before = peer->bytes_seen;
+  peer->bytes_seen = tutti_bytes_received_from(peer);
+  return peer->bytes_seen > before;
+}
