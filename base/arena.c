@@ -1,3 +1,4 @@
+/* A bump allocator over a list of blocks, with a reference count. */
 #include "base/arena.h"
 
 #include <string.h>
@@ -6,7 +7,7 @@
 #include "base/c_locale.h"
 #include "base/machine.h"
 
-/* Once an arena has outgrown this many small blocks, page faults would be much of its cost, so it maps huge pages. */
+/* After this many small blocks, page faults would dominate an arena's cost, so it maps huge pages. */
 enum { BLOCK_BYTES = 64 << 10, SMALL_BLOCKS = 16, ALIGNMENT = 8 };
 
 typedef struct block {

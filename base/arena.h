@@ -1,4 +1,4 @@
-/* Memory for many small objects that die together. */
+/* Arena allocation, for many small objects that are freed together. */
 #ifndef TUTTI_BASE_ARENA_H
 #define TUTTI_BASE_ARENA_H
 
@@ -7,7 +7,7 @@
 typedef struct tutti_arena tutti_arena;
 
 tutti_arena *tutti_arena_create(void);
-/* Its memory lasts while another arena retains it. */
+/* Drops a reference. The memory stays valid while another arena retains it. */
 void tutti_arena_free(tutti_arena *arena);
 /* Keeps the memory of `other` for as long as that of `arena`. Threads may retain one arena at once. */
 void tutti_arena_retain(tutti_arena *arena, tutti_arena *other);
@@ -16,10 +16,10 @@ void tutti_arena_retain(tutti_arena *arena, tutti_arena *other);
 __attribute__((returns_nonnull)) void *tutti_arena_alloc(tutti_arena *arena, size_t count, size_t size);
 #define tutti_arena_new(arena, type, count) ((type *)tutti_arena_alloc(arena, count, sizeof(type)))
 
-/* Takes over what g_free() would release, and gives it back. */
+/* Takes ownership of memory from g_malloc(), and returns it. */
 void *tutti_arena_adopt(tutti_arena *arena, void *memory);
 void *tutti_arena_copy(tutti_arena *arena, const void *data, size_t count, size_t size);
-/* The elements of `array`. */
+/* Copies the elements of `array` into the arena. */
 void *tutti_arena_keep(tutti_arena *arena, GArray *array);
 char *tutti_arena_strndup(tutti_arena *arena, const char *text, size_t length);
 char *tutti_arena_strdup(tutti_arena *arena, const char *text);

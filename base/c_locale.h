@@ -1,11 +1,12 @@
-/* printf and jansson follow the locale, and an embedder may have chosen one with a decimal comma. */
+/* A scope that uses the C locale. printf and jansson follow the locale, and an embedder may have chosen one with a
+ * decimal comma. */
 #ifndef TUTTI_BASE_C_LOCALE_H
 #define TUTTI_BASE_C_LOCALE_H
 
 #include <locale.h>
 
 typedef struct tutti_c_locale {
-  locale_t own, former;
+  locale_t own, saved;
 } tutti_c_locale;
 
 static inline tutti_c_locale tutti_enter_c_locale(void) {
@@ -14,11 +15,11 @@ static inline tutti_c_locale tutti_enter_c_locale(void) {
 }
 
 static inline void tutti_leave_c_locale(const tutti_c_locale *scope) {
-  uselocale(scope->former);
+  uselocale(scope->saved);
   if (scope->own) freelocale(scope->own);
 }
 
-/* Until the end of the block, and for this thread alone. */
+/* Applies to the calling thread until the end of the block. */
 #define TUTTI_IN_C_LOCALE \
   __attribute__((cleanup(tutti_leave_c_locale), unused)) const tutti_c_locale c_locale = tutti_enter_c_locale()
 

@@ -1,3 +1,4 @@
+/* Error objects, and the sanitizing of their messages. */
 #include "base/error.h"
 
 struct tutti_error {

@@ -1,4 +1,4 @@
-/* Making errors and passing them up. */
+/* Creating and propagating errors. */
 #ifndef TUTTI_BASE_ERROR_H
 #define TUTTI_BASE_ERROR_H
 
@@ -22,7 +22,7 @@ TUTTI_ALWAYS_FAILS tutti_error *tutti_fail(tutti_code code, const char *format, 
 TUTTI_ALWAYS_FAILS tutti_error *tutti_fail_v(tutti_code code, const char *format, va_list arguments)
     G_GNUC_PRINTF(2, 0);
 #define tutti_invalid(...) tutti_surely(tutti_fail(TUTTI_ERROR_INVALID, __VA_ARGS__))
-/* Tells the static analyzer, which ignores returns_nonnull, that a failure is no success. */
+/* Tells the static analyzer, which ignores returns_nonnull, that the error is not NULL. */
 TUTTI_ALWAYS_FAILS static inline tutti_error *tutti_surely(tutti_error *error) {
   if (!error) __builtin_unreachable();
   return error;
@@ -30,16 +30,18 @@ TUTTI_ALWAYS_FAILS static inline tutti_error *tutti_surely(tutti_error *error) {
 
 /* Puts "context: " before the message of `error`, which is not NULL. */
 TUTTI_ALWAYS_FAILS tutti_error *tutti_error_prefix(tutti_error *error, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* The same, but success passes through. Use it as: TUTTI_TRY(tutti_within(call(), name)). */
+/* Like tutti_error_prefix(), but NULL passes through. Use it as: TUTTI_TRY(tutti_within(call(), name)). */
 static inline tutti_error *tutti_within(tutti_error *error, const char *context) {
   return error ? tutti_surely(tutti_error_prefix(error, "%s", context)) : NULL;
 }
 
-/* Marks what a caller's callback returned, which is a cause of its own whatever its code. Success passes through. */
+/* Marks an error that a caller's callback returned. It counts as a root cause whatever its code. NULL passes
+ * through. */
 tutti_error *tutti_from_callback(tutti_error *error);
 bool tutti_is_from_callback(const tutti_error *error);
 
-/* Of a caller's struct. A field that a later release has carved from there would otherwise be ignored. */
+/* Checks that the reserved fields of a caller's struct are zero. An option from a later release would otherwise be
+ * ignored. */
 #define TUTTI_CHECK_RESERVED(options) tutti_check_reserved((options)->reserved, G_N_ELEMENTS((options)->reserved))
 TUTTI_MUST_USE tutti_error *tutti_check_reserved(const uint64_t *reserved, size_t count);
 

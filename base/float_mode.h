@@ -1,4 +1,5 @@
-/* An embedder may round otherwise or flush subnormals to zero, as -ffast-math does, and new threads inherit that. */
+/* A scope that uses the default floating-point environment. An embedder may have changed the rounding mode or enabled
+ * flush-to-zero, as -ffast-math does, and new threads inherit that. */
 #ifndef TUTTI_BASE_FLOAT_MODE_H
 #define TUTTI_BASE_FLOAT_MODE_H
 
@@ -8,15 +9,15 @@
 static inline void tutti_reset_float_mode(void) { fesetenv(FE_DFL_ENV); }
 
 static inline fenv_t tutti_enter_default_float_mode(void) {
-  fenv_t former;
-  fegetenv(&former);
+  fenv_t saved;
+  fegetenv(&saved);
   tutti_reset_float_mode();
-  return former;
+  return saved;
 }
 
-static inline void tutti_restore_float_mode(const fenv_t *former) { fesetenv(former); }
+static inline void tutti_restore_float_mode(const fenv_t *saved) { fesetenv(saved); }
 
-/* Until the end of the block, and for this thread alone. */
+/* Applies to the calling thread until the end of the block. */
 #define TUTTI_IN_DEFAULT_FLOAT_MODE \
   __attribute__((cleanup(tutti_restore_float_mode), unused)) const fenv_t float_mode = tutti_enter_default_float_mode()
 

@@ -1,4 +1,4 @@
-/* Digests by which things are named, and noticed to differ. They are no defence against a forger. */
+/* Non-cryptographic hashes, used to identify things and to detect differences. */
 #ifndef TUTTI_BASE_HASH_H
 #define TUTTI_BASE_HASH_H
 
@@ -19,7 +19,7 @@ static inline uint64_t tutti_hash_bytes(uint64_t hash, const void *data, size_t 
     hash = tutti_hash_int(hash, word);
   }
   if (at == end) return tutti_hash_int(hash, bytes);
-  if (bytes > sizeof word) { /* A whole word that ends there, rather than a byte at a time. */
+  if (bytes > sizeof word) { /* Load the tail as one overlapping word. */
     memcpy(&word, end - sizeof word, sizeof word);
     word >>= 8 * (sizeof word - (size_t)(end - at));
   } else {

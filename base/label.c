@@ -1,4 +1,4 @@
-/* Sizes and times with three significant digits, whatever the locale. */
+/* Formats sizes and times with three significant digits, in any locale. */
 #include <glib.h>
 #include <math.h>
 

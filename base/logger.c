@@ -1,3 +1,4 @@
+/* Formats log messages for a caller's logger. */
 #include "base/logger.h"
 
 void tutti_logger_printf(const tutti_logger *logger, tutti_log_level level, const char *format, ...) {

@@ -1,3 +1,4 @@
+/* Reads the CPU affinity and the memory limits of this process. */
 #include "base/machine.h"
 
 #include <glib.h>
@@ -26,8 +27,8 @@ int64_t tutti_machine_memory(void) {
 }
 
 tutti_error *tutti_check_memory(const char *what, double bytes) {
-  enum { NOT_WORTH_ASKING = 32 << 20 };
-  const int64_t memory = bytes > NOT_WORTH_ASKING ? tutti_machine_memory() : INT64_MAX;
+  enum { UNCHECKED_BYTES = 32 << 20 };
+  const int64_t memory = bytes > UNCHECKED_BYTES ? tutti_machine_memory() : INT64_MAX;
   if (bytes <= (double)memory) return NULL;
   return tutti_fail(TUTTI_ERROR_RESOURCE, "%s needs about %s, which is more than this process's limit of %s of memory",
                     what, tutti_bytes_label((int64_t)MIN(bytes, 0x1p62)).text, tutti_bytes_label(memory).text);

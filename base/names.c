@@ -1,8 +1,9 @@
+/* Name lookup: exact, ignoring case and separators, or by edit distance. */
 #include "base/names.h"
 
 #include <string.h>
 
-enum { LONGEST_COMPARED = 63, MOST_LISTED = 16 };
+enum { MAX_COMPARED_LENGTH = 63, MAX_LISTED = 16 };
 
 int tutti_name_index(const char *const *names, const char *word) {
   for (int i = 0; names[i]; i++)
@@ -12,7 +13,7 @@ int tutti_name_index(const char *const *names, const char *word) {
 
 static bool separates_words(char character) { return character == '-' || character == '_' || character == ' '; }
 
-static bool spells(const char *word, const char *name) {
+static bool is_spelling_of(const char *word, const char *name) {
   for (;; word++, name++) {
     while (separates_words(*word)) word++;
     while (separates_words(*name)) name++;
@@ -24,23 +25,23 @@ static bool spells(const char *word, const char *name) {
 int tutti_spelling_index(const char *const *names, const char *word) {
   int index = tutti_name_index(names, word);
   for (int i = 0; index < 0 && names[i]; i++)
-    if (spells(word, names[i])) index = i;
+    if (is_spelling_of(word, names[i])) index = i;
   return index;
 }
 
-static bool alike(char a, char b) {
+static bool is_same_character(char a, char b) {
   return g_ascii_tolower(a) == g_ascii_tolower(b) || (!g_ascii_isalnum(a) && !g_ascii_isalnum(b));
 }
 
-/* Levenshtein's, blind to case and to the kind of punctuation. */
+/* Levenshtein distance. It ignores case, and treats all punctuation as equal. */
 static int edit_distance(const char *a, const char *b) {
-  const int length = (int)strnlen(b, LONGEST_COMPARED);
-  int row[LONGEST_COMPARED + 1];
+  const int length = (int)strnlen(b, MAX_COMPARED_LENGTH);
+  int row[MAX_COMPARED_LENGTH + 1];
   for (int j = 0; j <= length; j++) row[j] = j;
-  for (int i = 0; a[i] && i < LONGEST_COMPARED; i++) {
+  for (int i = 0; a[i] && i < MAX_COMPARED_LENGTH; i++) {
     int diagonal = row[0]++;
     for (int j = 1; j <= length; j++) {
-      const int replace = diagonal + !alike(a[i], b[j - 1]);
+      const int replace = diagonal + !is_same_character(a[i], b[j - 1]);
       diagonal = row[j];
       row[j] = MIN(replace, MIN(row[j], row[j - 1]) + 1);
     }
@@ -50,12 +51,12 @@ static int edit_distance(const char *a, const char *b) {
 
 const char *tutti_nearest_name(const char *const *names, const char *word) {
   const size_t length = strlen(word);
-  int least = length < 4 ? 2 : length < 12 ? 3 : 4;
+  int min = length < 4 ? 2 : length < 12 ? 3 : 4;
   const char *nearest = NULL;
   for (; *names; names++) {
     const int distance = edit_distance(word, *names);
-    if (distance >= least) continue;
-    least = distance;
+    if (distance >= min) continue;
+    min = distance;
     nearest = *names;
   }
   return nearest;
@@ -65,7 +66,7 @@ tutti_error *tutti_unknown_name(const char *what, const char *const *names, cons
   const char *nearest = tutti_nearest_name(names, word);
   if (nearest) return tutti_invalid("unknown %s \"%.80s\"; did you mean \"%s\"?", what, word, nearest);
   const guint count = g_strv_length((char **)names);
-  if (count == 0 || count > MOST_LISTED) return tutti_invalid("unknown %s \"%.80s\"", what, word);
+  if (count == 0 || count > MAX_LISTED) return tutti_invalid("unknown %s \"%.80s\"", what, word);
   g_autofree char *all = g_strjoinv(", ", (char **)names);
   return tutti_invalid("unknown %s \"%.80s\"; expected %s%s", what, word, count > 1 ? "one of " : "", all);
 }

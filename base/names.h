@@ -1,4 +1,4 @@
-/* Looking a word up in a list, and helping when it is not there. Every list ends with NULL. */
+/* Looking up a word in a list of names, with suggestions for typos. Every list ends with NULL. */
 #ifndef TUTTI_BASE_NAMES_H
 #define TUTTI_BASE_NAMES_H
 
@@ -8,15 +8,15 @@
 
 /* The position of `word`, or -1. */
 int tutti_name_index(const char *const *names, const char *word);
-/* The same, but case and what stands between words do not count: allReduce and ALL_REDUCE are all-reduce. */
+/* The same, but ignores case and separators: allReduce and ALL_REDUCE match all-reduce. */
 int tutti_spelling_index(const char *const *names, const char *word);
-/* The name of which `word` is likely a slip of the hand, or NULL. */
+/* The name that `word` is probably a typo of, or NULL. */
 const char *tutti_nearest_name(const char *const *names, const char *word);
 /* 'unknown WHAT "word"', with the nearest name or else, if they are few, all of them. */
 TUTTI_ALWAYS_FAILS tutti_error *tutti_unknown_name(const char *what, const char *const *names, const char *word);
 TUTTI_MUST_USE tutti_error *tutti_find_name(const char *what, const char *const *names, const char *word,
                                             int *out_index);
-/* The same in any spelling, for tutti's and HLO's own words. Names from a program must be exact. */
+/* Like tutti_find_name(), but in any spelling. It is for keywords; names from a program must match exactly. */
 TUTTI_MUST_USE tutti_error *tutti_find_spelling(const char *what, const char *const *names, const char *word,
                                                 int *out_index);
 

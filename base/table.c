@@ -1,3 +1,4 @@
+/* Prints tables with aligned columns. */
 #include "base/table.h"
 
 #include <string.h>

@@ -15,7 +15,7 @@ void tutti_table_row(tutti_table *table, const char *const *cells);
 void tutti_table_append_to(const tutti_table *table, GString *text);
 void tutti_table_free(tutti_table *table);
 
-/* One line of prose beside a table. Control codes in it are replaced too. */
+/* Appends one line of text, with control codes replaced. */
 void tutti_append_line(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_table, tutti_table_free)

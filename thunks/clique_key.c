@@ -1,3 +1,4 @@
+/* Creating, comparing, hashing and printing clique keys. */
 #include "thunks/clique_key.h"
 
 #include <inttypes.h>
@@ -129,11 +130,11 @@ tutti_clique_key tutti_clique_key_sub_key(const tutti_clique_key *key, int index
 }
 
 char *tutti_clique_key_to_text(const tutti_clique_key *key) {
-  enum { MOST_DEVICES = 16, GROUPS_WIDTH = 48 };
+  enum { MAX_DEVICES = 16, GROUPS_WIDTH = 48 };
   GString *text = g_string_new("devices=[");
-  for (int rank = 0; rank < MIN(key->size, MOST_DEVICES); rank++)
+  for (int rank = 0; rank < MIN(key->size, MAX_DEVICES); rank++)
     g_string_append_printf(text, "%s%d", rank ? "," : "", key->devices[rank]);
-  if (key->size > MOST_DEVICES) g_string_append_printf(text, ",... %d in all", key->size);
+  if (key->size > MAX_DEVICES) g_string_append_printf(text, ",... %d in all", key->size);
   g_string_append_printf(text, "] local=%d stream=%d:%s", key->local_count, key->stream_id,
                          tutti_stream_kind_names[key->stream_kind]);
   if (key->participants) {

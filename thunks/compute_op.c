@@ -1,8 +1,9 @@
+/* Purity and structural hashing of compute ops. */
 #include "thunks/compute_op.h"
 
 #include "base/hash.h"
 
-/* Nothing says what a custom call does, but those of the vendors' libraries and XLA's annotations only compute. */
+/* A custom call may have side effects. Those of vendor libraries and XLA's annotations are known not to. */
 bool tutti_compute_op_is_pure(const tutti_compute_op *op) {
   static const char *const libraries[] = {"__cublas", "__cudnn", "cusolver",    "hipsolver",      "lapack",
                                           "Sharding", "TopK",    "PadToStatic", "SliceToDynamic", NULL};

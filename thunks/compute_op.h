@@ -9,17 +9,17 @@
 
 typedef struct tutti_compute_graph tutti_compute_graph;
 
-/* One operation. Nothing says that it is well formed until something compiles it. */
+/* One operation. It is validated only when the evaluator compiles it. */
 typedef struct tutti_compute_op {
   const char *name, *opcode;
   const tutti_shape *shape;
   int operand_count, attribute_count, callee_count;
-  int number; /* Of a parameter, or the index of a get-tuple-element. */
+  int number; /* A parameter's number, or a get-tuple-element's index. */
   const tutti_shape *const *operand_shapes;
-  const int *operands; /* Earlier terms of its graph. Those of a thunk's own term are the thunk's inputs. */
+  const int *operands; /* Indices of earlier ops in its graph. A thunk's own op reads the thunk's inputs. */
   const tutti_attribute *attributes;
   const tutti_compute_graph *const *callees;
-  const void *data; /* Of a constant array: row-major, or NULL if the program left the values out. */
+  const void *data; /* A constant's row-major values, or NULL if the dump elided them. */
   tutti_opcode code;
 } tutti_compute_op;
 
@@ -27,7 +27,7 @@ typedef struct tutti_compute_op {
 struct tutti_compute_graph {
   const char *name;
   int index; /* In the plan's graphs, where callees come first. */
-  int depth; /* Of the calls below it. */
+  int depth; /* The nesting depth of its calls. */
   int op_count, root;
   const tutti_compute_op *ops;
 };
@@ -38,19 +38,18 @@ static inline const tutti_span *tutti_compute_op_attribute(const tutti_compute_o
 }
 /* An absent number is 0. */
 TUTTI_MUST_USE static inline tutti_error *tutti_compute_op_int(const tutti_compute_op *op, const char *name,
-                                                               int64_t most, int64_t *out_number) {
+                                                               int64_t max, int64_t *out_number) {
   *out_number = 0;
-  return tutti_within(tutti_attribute_int(tutti_compute_op_attribute(op, name), NULL, 0, most, out_number), name);
+  return tutti_within(tutti_attribute_int(tutti_compute_op_attribute(op, name), NULL, 0, max, out_number), name);
 }
 TUTTI_MUST_USE static inline tutti_error *tutti_compute_op_dimensions(const tutti_compute_op *op, const char *name,
                                                                       int rank, tutti_dims *out_list) {
   return tutti_attribute_dimensions(tutti_compute_op_attribute(op, name), NULL, name, rank, out_list);
 }
 
-/* Whether equal operands give equal results, and nothing else comes of it. Its callees are not looked at. */
+/* Whether it is deterministic and free of side effects. Its callees are not examined. */
 bool tutti_compute_op_is_pure(const tutti_compute_op *op);
-/* Equal for terms that compute the same, whatever they are called. `of_graphs` remembers, by index, and begins as
- * zeros. */
+/* A structural hash that ignores names. `of_graphs` caches graph hashes by index, and starts as zeros. */
 uint64_t tutti_compute_op_digest(const tutti_compute_op *op, uint64_t *of_graphs);
 
 #endif

@@ -1,3 +1,4 @@
+/* The worklist search behind a backward slice. */
 #include "thunks/def_use.h"
 
 tutti_def_use tutti_def_use_create(int thunk_count, int buffer_count) {

@@ -1,4 +1,4 @@
-/* Which sends match which receives. The runtime, the hang check and the simulation all go by this.
+/* Which sends match which receives. The runtime, the hang check and the simulation all use this.
  *
  * XLA:GPU matches the transfers of a pair of devices in order, whatever their channel ids. tutti does the same once it
  * has shown that the ids cannot match. Otherwise each id is a channel, so that none queues behind another. */
@@ -13,18 +13,18 @@ enum { TUTTI_SEVERAL_IDS = -1 };
 typedef struct tutti_p2p_channel {
   int groups, source, target;
   int64_t id;         /* The channel id of its transfers, or TUTTI_SEVERAL_IDS. */
-  int capacity;       /* How many sends, or receives, can be under way: one for each send and receive thunk. */
-  int64_t most_bytes; /* Of one send. */
+  int capacity;       /* The limit on sends, or receives, in flight: one per send and recv thunk. */
+  int64_t most_bytes; /* The size of the largest send. */
 } tutti_p2p_channel;
 
 typedef struct tutti_matching {
-  tutti_arena *arena; /* Holds the rest. */
+  tutti_arena *arena; /* Owns the arrays below. */
   int channel_count;
   const tutti_p2p_channel *channels;
   const int *const *channel_of; /* By transfer and pair. */
-  /* By transfer: the first of those that it is connected to by shared channels. */
+  /* By transfer: the first transfer of its connected component, where shared channels connect transfers. */
   const int *component_of;
-  /* By transfer. A receive's done that names no start finishes the oldest open receive of its own queue. */
+  /* By transfer. A recv-done that names no start completes the oldest pending receive of its queue. */
   const int *queue_of;
 } tutti_matching;
 

@@ -1,4 +1,4 @@
-/* The plan as plain data. All of it lives in the plan's arena, and nothing changes once it is made. */
+/* The plan as plain data. It lives in the plan's arena, and is immutable once it is built. */
 #ifndef TUTTI_THUNKS_PLAN_H
 #define TUTTI_THUNKS_PLAN_H
 
@@ -10,7 +10,7 @@
 #include "tutti/step_time.h"
 
 #define TUTTI_PLAN_FORMAT "tutti-plan"
-#define TUTTI_MAX_PACKED_BYTES (INT64_C(1) << 30) /* Of all inputs, and of all outputs, of one collective. */
+#define TUTTI_MAX_PACKED_BYTES (INT64_C(1) << 30) /* For the inputs of one collective, and for its outputs. */
 enum { TUTTI_PLAN_VERSION = 1, TUTTI_UNKNOWN_COUNT = -1, TUTTI_UNUSED_PORT = -1 };
 
 /* `bases` has the address of each allocation. */
@@ -35,38 +35,38 @@ typedef struct tutti_port {
   tutti_replication replication;
 } tutti_port;
 
-/* How a user finds an instruction. */
+/* Where an instruction is in the user's program. */
 typedef struct tutti_source_location {
   const char *op_name, *source; /* From its metadata, or NULL. */
   int line;                     /* In HLO text, or 0. */
 } tutti_source_location;
 
-/* Where the bytes of one execution go, as tutti_candidate counts them. */
+/* The bytes of one execution inside and between nodes, as in tutti_candidate. */
 typedef struct tutti_traffic_bytes {
   double bytes_inside, bytes_between;
 } tutti_traffic_bytes;
 
-/* One collective of the program: who talks, how, and for how long. */
+/* One collective of the program: its participants, its algorithm and its predicted time. */
 typedef struct tutti_collective {
   const char *name;
   const char *opcode; /* As the program spells it, such as all-gather-start. */
   tutti_op op;
   tutti_group_mode mode;
   int groups;                /* An index into the plan's group sets. */
-  const tutti_groups *pairs; /* Of a permute: source and target, as ranks within each group. */
+  const tutti_groups *pairs; /* A permute's sources and targets, as ranks within each group. */
   tutti_reducer reducer;
   const tutti_scale *scale;  /* NULL if there is none. */
-  int64_t bytes, executions; /* The latter may be TUTTI_UNKNOWN_COUNT. */
+  int64_t bytes, executions; /* `executions` may be TUTTI_UNKNOWN_COUNT. */
   tutti_algorithm algorithm;
   tutti_protocol protocol;
   int channels;
   double time_us;
   tutti_source_location location;
   tutti_traffic_bytes traffic;
-  int64_t channel_id;     /* The program's, or 0 if it gives none. Only collectives with equal ids meet. */
+  int64_t channel_id;     /* 0 if the program gives none. Only collectives with equal ids match. */
   bool has_dynamic_root;  /* The last input of its start has the root of each output, as a rank. */
-  bool is_packed;         /* Its operands, all of one type, are copied side by side and travel as one. */
-  bool has_own_algorithm; /* By name or by a mark, so the optimizer must keep it. The plan file leaves this out. */
+  bool is_packed;         /* Its operands, all of one type, are copied into one buffer and sent together. */
+  bool has_own_algorithm; /* The user forced it, so the optimizer must keep it. Not saved in the plan file. */
   int member_count;
   const char *const *members; /* The names of the program's collectives that it combines. */
   const char *signature;      /* Its shapes and dimension in the program, as text. Older plan files have none. */
@@ -86,16 +86,16 @@ typedef struct tutti_transfer {
   const tutti_groups *pairs; /* As ranks within each group. */
   const int64_t *bounds;     /* NULL, or for each pair the first and the last execution in which it takes place. */
   int64_t bytes, executions;
-  double time_us; /* It is the send that is priced. */
+  double time_us; /* The cost is assigned to the send. */
   tutti_source_location location;
   tutti_traffic_bytes traffic;
-  /* Its own index, or that of an earlier receive with which it shares a place in a loop's state or a branch's result.
-   * If a plan file does not say, it is -1, and all such receives count as sharing one. */
+  /* Its own index, or that of an earlier receive that occupies the same element of a loop's state or a branch's result.
+   * It is -1 if a plan file omits it, and all such receives then share one queue. */
   int carried_with;
-  const char *signature; /* The shape of its data, likewise. */
+  const char *signature; /* The shape of its data, as text. Older plan files have none. */
 } tutti_transfer;
 
-/* NULL if it has none. */
+/* The validation bounds of one pair, or NULL. */
 static inline const int64_t *tutti_bounds_of(const tutti_transfer *transfer, int pair) {
   return transfer->bounds ? transfer->bounds + 2 * (size_t)pair : NULL;
 }
@@ -119,11 +119,11 @@ typedef struct tutti_start {
   int collective; /* An index into the plan's collectives. */
   bool is_async;
   tutti_stream_kind stream_kind;
-  const tutti_type *types; /* Of each input. */
-  int64_t row_bytes;       /* Of a ragged all-to-all, whose offsets and sizes count rows. */
+  const tutti_type *types; /* The element type of each input. */
+  int64_t row_bytes;       /* For a ragged all-to-all, whose offsets and sizes count rows. */
 } tutti_start;
 
-/* What a thunk's time rests on. Of its terms' kinds, a fusion has the one that comes last here. */
+/* How a thunk's time is estimated. A fusion has the highest kind among its ops. */
 typedef enum tutti_compute_cost_kind {
   TUTTI_COMPUTE_COST_NONE, /* It launches nothing, or is priced with the thunk that it would be fused into. */
   TUTTI_COMPUTE_COST_MEMORY,
@@ -135,7 +135,7 @@ typedef enum tutti_compute_cost_kind {
 extern const char *const tutti_compute_cost_kind_names[];
 #define TUTTI_MAX_COMPUTE_COST 1e30
 
-/* What one execution of a thunk asks of its own device. */
+/* The cost of one execution of a thunk on its own device. */
 typedef struct tutti_compute_cost {
   tutti_compute_cost_kind kind;
   double time_us, flops, bytes;
@@ -143,23 +143,23 @@ typedef struct tutti_compute_cost {
 
 enum { TUTTI_CONDITION, TUTTI_BODY };
 
-/* Thunks are one list, in which the sequences that a thunk holds come right after it. */
+/* Thunks form one list in preorder: the nested sequences of a control-flow thunk directly follow it. */
 typedef struct tutti_thunk {
   tutti_thunk_kind kind;
-  const char *name; /* Of the instruction that it comes from. */
+  const char *name; /* The name of its HLO instruction. */
   int input_count, output_count;
   tutti_slice *inputs, *outputs;
   int sequence_count;
-  int *sequence_ends; /* The index after each. */
+  int *sequence_ends; /* The end index of each nested sequence. */
   union {
     tutti_start start;
     struct {
-      int start_thunk; /* Of any done. A receive's is -1 if it finishes the oldest carried with its own. */
-      int transfer;    /* Of a send, a receive or their dones: an index into the plan's. */
+      int start_thunk; /* For any done. A recv-done has -1 if it completes the oldest receive of its queue. */
+      int transfer;    /* For a send, a recv or their dones: an index into the plan's transfers. */
     };
     const tutti_transpose *transpose;
-    const void *data;   /* Of a constant: the output's bytes, or NULL if the program left them out. */
-    int64_t most_trips; /* Of a while; -1 leaves it to the condition. */
+    const void *data;   /* For a constant: the output's bytes, or NULL if the dump elided them. */
+    int64_t most_trips; /* For a while: the trip limit, or -1 if only the condition ends the loop. */
     const tutti_compute_op *compute_op;
   };
   tutti_compute_cost compute_cost;
@@ -176,16 +176,16 @@ static inline bool tutti_thunk_is_done(const tutti_thunk *thunk) {
   return thunk->kind == TUTTI_THUNK_DONE || thunk->kind == TUTTI_THUNK_SEND_DONE ||
          thunk->kind == TUTTI_THUNK_RECV_DONE;
 }
-/* The inputs, then the outputs. */
+/* Indexes the inputs, and then the outputs. */
 static inline tutti_slice *tutti_thunk_slice(const tutti_thunk *thunk, int index) {
   return index < thunk->input_count ? &thunk->inputs[index] : &thunk->outputs[index - thunk->input_count];
 }
 static inline bool tutti_thunk_has_roots(const tutti_thunk *thunk, const tutti_collective *collectives) {
   return thunk->kind == TUTTI_THUNK_START && collectives[thunk->start.collective].has_dynamic_root;
 }
-/* Of a start that has. */
+/* The roots operand of a start with a dynamic root. */
 static inline tutti_slice tutti_start_roots(const tutti_thunk *start) { return start->inputs[start->output_count]; }
-/* `sequence` may be the count, which gives the next thunk of the same sequence as this. */
+/* The first index of a nested sequence. With `sequence` equal to the count, it is the thunk's next sibling. */
 static inline int tutti_sequence_start(const tutti_thunk *thunks, int index, int sequence) {
   return sequence ? thunks[index].sequence_ends[sequence - 1] : index + 1;
 }
@@ -197,23 +197,23 @@ struct tutti_plan {
   tutti_arena *arena;
   const char *name;
   tutti_grid grid;
-  const int *global_ids; /* Of each device; NULL if device d has id d. */
-  const char *topology;  /* The name of what it was priced for. */
+  const int *global_ids; /* By device; NULL if device d has id d. */
+  const char *topology;  /* The name of the topology that the costs are for. */
   int devices_per_node;
   tutti_library library;
-  int64_t memory_bytes;                   /* Of one device of that topology; 0 if unknown. */
-  int64_t staging_bytes;                  /* What tutti_plan_count_staging() makes of the rest. */
+  int64_t memory_bytes;                   /* Device memory in that topology; 0 if unknown. */
+  int64_t staging_bytes;                  /* The result of tutti_plan_count_staging(). */
   bool is_scheduled;                      /* The order of the thunks is final. */
-  bool is_reproducible;                   /* Every reduction has an algorithm that is. */
-  tutti_step_time step;                   /* What tutti_simulate() makes of the rest. */
+  bool is_reproducible;                   /* Every reduction uses a reproducible algorithm. */
+  tutti_step_time step;                   /* The result of tutti_simulate(). */
   const tutti_optimization *optimization; /* NULL unless the passes were run. */
-  const tutti_saving *savings;            /* One for each of those. */
+  const tutti_saving *savings;            /* One for each pass. */
   int note_count, group_set_count, collective_count, allocation_count, input_count, output_count, thunk_count;
   int transfer_count, graph_count, buffer_count;
-  const char *warning;                /* That the plan is probably not what was wanted, or NULL. */
+  const char *warning;                /* Why the plan is probably not what the user meant, or NULL. */
   const char *ambiguity;              /* Which look-alike collectives could pair in more than one way, or NULL. */
-  const char *unknown_attributes;     /* Of collectives, in words, or NULL. A plan with any cannot run. */
-  int first_fallback, fallback_count; /* Of the notes, as in tutti_plan_info. */
+  const char *unknown_attributes;     /* Lists those of collectives, or NULL. A plan with any cannot run. */
+  int first_fallback, fallback_count; /* A range of the notes, as in tutti_plan_info. */
   const char *const *notes;           /* What was inferred or left out. */
   const tutti_groups *const *group_sets;
   const tutti_collective *collectives;
@@ -226,7 +226,7 @@ struct tutti_plan {
 };
 
 tutti_plan *tutti_plan_create_empty(void);
-/* A plan that shares all the parts of `source`, until they are replaced. It may outlive that. */
+/* A shallow copy of `source`, whose parts the caller may replace. It may outlive `source`. */
 tutti_plan *tutti_plan_derive(const tutti_plan *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_plan, tutti_plan_free)
 
@@ -241,24 +241,24 @@ int tutti_plan_node_count(const tutti_plan *plan);
 /* Its opcode, custom-call target, collective operation or else its kind. The caller frees the text. */
 char *tutti_thunk_operation(const tutti_plan *plan, const tutti_thunk *thunk);
 
-/* Not 0, and equal for starts that have one channel id and do the same to data of the same sizes. Only those may meet,
- * as they do when devices take different branches. */
+/* A nonzero hash of a start's channel id, operation and sizes. Two starts may match only if their signatures are equal.
+ * Different starts match when devices take different branches. */
 uint32_t tutti_start_signature(const tutti_plan *plan, const tutti_thunk *thunk);
-/* Of a start, a send, a receive or their dones. Other thunks have none. */
+/* Only starts, sends, recvs and their dones have a location. */
 tutti_source_location tutti_thunk_location(const tutti_plan *plan, const tutti_thunk *thunk);
 
 /* Fails unless the device is in one of the collective's groups. */
 TUTTI_MUST_USE tutti_error *tutti_plan_find_rank(const tutti_plan *plan, const tutti_collective *collective, int device,
                                                  int *out_group, int *out_rank);
 
-/* Its index among the transfers. */
+/* The index of the nth send among the transfers. */
 int tutti_plan_nth_send(const tutti_plan *plan, int nth);
 
-/* The peak: all allocations and the staging together, or 2^62 if that is less. */
+/* Peak device memory: all allocations plus staging, capped at 2^62. */
 int64_t tutti_plan_device_bytes(const tutti_plan *plan);
 
-/* Checks that the parts agree, so that running the plan stays within its own buffers and has no race on them. Indices
- * must be in range. */
+/* Checks that the plan is consistent, so that a run stays within its buffers and has no data race. All indices must
+ * already be in range. */
 TUTTI_MUST_USE tutti_error *tutti_plan_verify(const tutti_plan *plan);
 
 #endif

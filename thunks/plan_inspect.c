@@ -1,4 +1,4 @@
-/* The plan's buffers, thunks and transfers, as callers see them. */
+/* The public accessors for a plan's buffers, thunks, transfers and savings. */
 #include "thunks/plan.h"
 
 int64_t tutti_plan_allocation_bytes(const tutti_plan *plan, int allocation) { return plan->allocations[allocation]; }

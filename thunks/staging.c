@@ -1,3 +1,4 @@
+/* Counts the staging memory of packed collectives, sends and ragged all-to-alls. */
 #include "thunks/staging.h"
 
 #include "thunks/matching.h"
@@ -22,20 +23,20 @@ size_t tutti_packing_queue_count(const tutti_plan *plan) {
 
 /* These sums are doubles, which cannot overflow, and are exact for any memory that exists. */
 static double count_packing(const tutti_plan *plan) {
-  g_autofree int64_t *most = g_new0(int64_t, tutti_packing_queue_count(plan) + 1);
+  g_autofree int64_t *max = g_new0(int64_t, tutti_packing_queue_count(plan) + 1);
   double bytes = 0;
   for (int i = 0; i < plan->thunk_count; i++) {
     const tutti_thunk *thunk = &plan->thunks[i];
     const int64_t own = tutti_packing_bytes(plan, thunk);
     if (!own) continue;
-    int64_t *shared = &most[tutti_packing_queue(&plan->collectives[thunk->start.collective], &thunk->start)];
+    int64_t *shared = &max[tutti_packing_queue(&plan->collectives[thunk->start.collective], &thunk->start)];
     bytes += (double)MAX(own - *shared, 0);
     *shared = MAX(*shared, own);
   }
   return bytes;
 }
 
-/* Each start has a table of what goes out, and one of what comes in. */
+/* Each start has one table of sends and one of receives. */
 static double count_ragged_tables(const tutti_plan *plan) {
   double bytes = 0;
   for (int i = 0; i < plan->thunk_count; i++) {
@@ -49,7 +50,7 @@ static double count_ragged_tables(const tutti_plan *plan) {
   return bytes;
 }
 
-/* A receiver has buffers of its own only if it cannot reach the sender's. A plan does not know that, so both count. */
+/* A receiver needs its own buffers only if it cannot map the sender's. The plan does not know which, so both count. */
 static double count_sends(const tutti_plan *plan) {
   if (!plan->transfer_count) return 0;
   g_auto(tutti_matching) matching = tutti_match_transfers(plan);
@@ -65,15 +66,15 @@ static double count_sends(const tutti_plan *plan) {
   }
   int id_count;
   g_free(tutti_plan_devices_by_id(plan, &id_count));
-  double *by_id = tutti_arena_new(matching.arena, double, (size_t)id_count), most = 0;
+  double *by_id = tutti_arena_new(matching.arena, double, (size_t)id_count), max = 0;
   for (int set = 0; set < plan->group_set_count; set++)
     for (int group = 0; by_rank[set] && group < plan->group_sets[set]->count; group++)
       for (int rank = 0; rank < tutti_group_size(plan->group_sets[set], group); rank++) {
         double *own = &by_id[tutti_group(plan->group_sets[set], group)[rank]];
         *own += by_rank[set][rank];
-        most = MAX(most, *own);
+        max = MAX(max, *own);
       }
-  return most;
+  return max;
 }
 
 int64_t tutti_plan_count_staging(const tutti_plan *plan) {

@@ -1,17 +1,18 @@
+/* Builds and simplifies strided copies. */
 #include "thunks/transpose.h"
 
 #include <stdlib.h>
 
 #include "base/hlo/groups.h"
 
-static int slowest_first(const void *a, const void *b) {
+static int major_first(const void *a, const void *b) {
   return TUTTI_COMPARE(((const tutti_axis *)b)->to_stride, ((const tutti_axis *)a)->to_stride);
 }
 
-/* Drops loops of one turn and joins loops that walk memory as one, so that equal copies look equal. */
+/* Drops axes of size 1 and merges contiguous axes, so that equivalent copies compare equal. */
 static void simplify(tutti_transpose *transpose) {
   tutti_axis *axes = transpose->axes;
-  qsort(axes, (size_t)transpose->axis_count, sizeof *axes, slowest_first);
+  qsort(axes, (size_t)transpose->axis_count, sizeof *axes, major_first);
   int count = 0;
   for (int i = 0; i < transpose->axis_count; i++) {
     const tutti_axis axis = axes[i];
@@ -47,7 +48,7 @@ void tutti_transpose_repeat(tutti_transpose *transpose, tutti_axis axis) {
   simplify(transpose);
 }
 
-/* How far apart the pieces lie in the array that they are cut from. */
+/* The stride between pieces in the array that they are cut from. */
 static int64_t piece_stride(const tutti_shape *whole, const tutti_shape *piece, int dimension) {
   int64_t strides[TUTTI_MAX_RANK];
   tutti_shape_strides(whole, strides);

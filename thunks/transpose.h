@@ -6,16 +6,16 @@
 #include "tutti/thunks.h"
 
 typedef struct tutti_transpose {
-  int from_bits, to_bits; /* Of an element. They differ only where one side packs elements of less than a byte. */
+  int from_bits, to_bits; /* Bits per element. They differ only if one side packs sub-byte elements. */
   int axis_count;
-  tutti_axis axes[TUTTI_MAX_RANK + 1]; /* Slowest first. */
+  tutti_axis axes[TUTTI_MAX_RANK + 1]; /* Major to minor. */
 } tutti_transpose;
 
-/* Moves an array of `dims_of`'s dimensions from the strides of one shape to those of another. */
+/* Copies an array with the dimensions of `dims_of` from the strides of one shape to those of another. */
 tutti_transpose tutti_transpose_between(const tutti_shape *dims_of, const tutti_shape *from, const tutti_shape *to);
-/* Adds one more loop. */
+/* Adds an axis. */
 void tutti_transpose_repeat(tutti_transpose *transpose, tutti_axis axis);
-/* Cuts an array along a dimension into `count` pieces, which come to lie one after another. */
+/* Splits an array along a dimension into `count` pieces, and stores them one after another. */
 tutti_transpose tutti_transpose_to_pieces(const tutti_shape *whole, const tutti_shape *piece, int dimension, int count);
 /* The reverse. */
 tutti_transpose tutti_transpose_from_pieces(const tutti_shape *piece, const tutti_shape *whole, int dimension,

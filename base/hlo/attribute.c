@@ -1,10 +1,11 @@
+/* Parses attribute text into integers, lists, paddings and windows. */
 #include "base/hlo/attribute.h"
 
 #include <math.h>
 #include <string.h>
 
 /* Small enough that offsets with padding and strides cannot overflow. */
-static const int64_t largest_amount = INT64_C(1) << 40, largest_step = 1 << 20;
+static const int64_t max_amount = INT64_C(1) << 40, max_stride = 1 << 20;
 
 bool tutti_dims_have(const tutti_dims *dims, int64_t value) {
   for (int i = 0; i < dims->count; i++)
@@ -13,7 +14,7 @@ bool tutti_dims_have(const tutti_dims *dims, int64_t value) {
 }
 
 const tutti_span *tutti_attribute_find(const tutti_attribute *attributes, int count, const char *name) {
-  const size_t length = count ? strlen(name) : 0; /* It mostly spares a look at the text, which has left the caches. */
+  const size_t length = count ? strlen(name) : 0; /* Comparing lengths first avoids most cache misses. */
   for (int i = 0; i < count; i++)
     if (attributes[i].name.length == length && tutti_span_is(attributes[i].name, name)) return &attributes[i].value;
   return NULL;
@@ -59,8 +60,8 @@ static const char *after_word(const char *at, const char *end) {
   return at;
 }
 
-/* Whether the word is the first key of the path, taking opName for op_name. */
-static bool spells(const char *word, const char *end, const char *key) {
+/* Whether the word is the first key of the path. Camel case matches too: opName is op_name. */
+static bool matches_key(const char *word, const char *end, const char *key) {
   for (; word < end && *key && *key != '/'; word++, key++) {
     const bool is_upper = *word >= 'A' && *word <= 'Z';
     key += is_upper && *key == '_';
@@ -79,7 +80,7 @@ static tutti_span find_member(tutti_span value, const char *path) {
     if (word_end == at || sign == end || (*sign != '=' && *sign != ':')) continue;
     /* HLO writes nothing around its '=', so there a space ends an empty value. */
     after = *sign == '=' && sign == word_end ? sign + 1 : after_spaces(sign + 1, end);
-    if (spells(at + (*at == '"'), word_end - (*at == '"'), path + is_deep))
+    if (matches_key(at + (*at == '"'), word_end - (*at == '"'), path + is_deep))
       return (tutti_span){after, (size_t)(after_value(after, end) - after)};
     if (!is_deep) after = after_value(after, end);
   }
@@ -111,14 +112,13 @@ static bool parse_real(const char *text, double *out_number) {
   return end > text && !*end;
 }
 
-tutti_error *tutti_attribute_int(const tutti_span *value, const char *path, int64_t least, int64_t most,
-                                 int64_t *number) {
+tutti_error *tutti_attribute_int(const tutti_span *value, const char *path, int64_t min, int64_t max, int64_t *number) {
   g_autofree char *text = tutti_attribute_member(value, path);
-  if (!text || g_ascii_string_to_signed(text, 10, least, most, number, NULL)) return NULL;
+  if (!text || g_ascii_string_to_signed(text, 10, min, max, number, NULL)) return NULL;
   double real; /* JSON may write 4.0 or 4e3. */
-  if (!parse_real(text, &real) || fabs(real) > 0x1p53 || real != floor(real) || (int64_t)real < least ||
-      (int64_t)real > most)
-    return tutti_invalid("expected %" PRId64 "..%" PRId64 ", found %.40s", least, most, text);
+  if (!parse_real(text, &real) || fabs(real) > 0x1p53 || real != floor(real) || (int64_t)real < min ||
+      (int64_t)real > max)
+    return tutti_invalid("expected %" PRId64 "..%" PRId64 ", found %.40s", min, max, text);
   *number = (int64_t)real;
   return NULL;
 }
@@ -128,12 +128,12 @@ int64_t tutti_attribute_int_or(const tutti_span *value, const char *path, int64_
   return otherwise;
 }
 
-tutti_error *tutti_attribute_real(const tutti_span *value, const char *path, double most, double *number) {
+tutti_error *tutti_attribute_real(const tutti_span *value, const char *path, double max, double *number) {
   g_autofree char *text = tutti_attribute_member(value, path);
   double real;
   if (!text) return NULL;
-  if (!parse_real(text, &real) || !(real >= 0 && real <= most))
-    return tutti_invalid("expected a number from 0 to %g, found %.40s", most, text);
+  if (!parse_real(text, &real) || !(real >= 0 && real <= max))
+    return tutti_invalid("expected a number from 0 to %g, found %.40s", max, text);
   *number = real;
   return NULL;
 }
@@ -143,7 +143,7 @@ tutti_error *tutti_attribute_list(const tutti_span *value, const char *path, tut
   out_list->count = 0;
   if (!text) return NULL;
   tutti_scanner scanner = tutti_scan_string(*text == '[' ? g_strdelimit(text, "\"", ' ') : text);
-  return tutti_scan_ints(&scanner, *text == '[' ? "[]" : "{}", 0, largest_amount, TUTTI_MAX_RANK, out_list->at,
+  return tutti_scan_ints(&scanner, *text == '[' ? "[]" : "{}", 0, max_amount, TUTTI_MAX_RANK, out_list->at,
                          &out_list->count);
 }
 
@@ -177,8 +177,8 @@ tutti_error *tutti_attribute_dot_dimensions(const tutti_attribute *attributes, i
   return NULL;
 }
 
-/* A row for each dimension, such as 1_2x0_0_3: low and high padding and perhaps an interior one, or else a step. Rows
- * that are absent stay as they are. */
+/* Reads one row per dimension, as in 1_2x0_0_3. A row is low, high and optional interior padding, or else one stride or
+ * size. An absent attribute leaves `rows` unchanged. */
 static tutti_error *read_rows(const tutti_span *value, const char *path, bool is_padding, int rank,
                               int64_t (*rows)[3]) {
   g_autofree char *text = tutti_attribute_member(value, path);
@@ -193,8 +193,8 @@ static tutti_error *read_rows(const tutti_span *value, const char *path, bool is
       return tutti_invalid("expected %d numbers for each dimension in %s, found \"%.80s\"", 1 + is_padding, name, text);
     for (int k = 0; words[k]; k++) {
       const bool is_amount = is_padding && k < 2;
-      if (!g_ascii_string_to_signed(words[k], 10, is_amount ? -largest_amount : !is_padding,
-                                    is_amount ? largest_amount : largest_step, &rows[i][k], NULL))
+      if (!g_ascii_string_to_signed(words[k], 10, is_amount ? -max_amount : !is_padding,
+                                    is_amount ? max_amount : max_stride, &rows[i][k], NULL))
         return tutti_invalid("expected numbers within range in %s, found \"%.80s\"", name, text);
     }
   }

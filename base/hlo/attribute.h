@@ -9,7 +9,7 @@
 #include "base/hlo/scanner.h"
 #include "base/limits.h"
 
-/* One that HLO text has no spelling for here, such as a protobuf's metadata, is JSON. */
+/* The value is JSON if it has no HLO text form here, as with a protobuf's metadata. */
 typedef struct tutti_attribute {
   tutti_span name, value;
 } tutti_attribute;
@@ -20,7 +20,7 @@ typedef struct tutti_dims {
 } tutti_dims;
 bool tutti_dims_have(const tutti_dims *dims, int64_t value);
 
-/* These two are of one dimension. */
+/* These two describe one dimension. */
 typedef struct tutti_padding {
   int64_t low, high, interior;
 } tutti_padding;
@@ -28,7 +28,7 @@ typedef struct tutti_window {
   int64_t size, stride, low, high, base_dilation, window_dilation;
 } tutti_window;
 
-/* Of one operand of a dot. Only the right one of a ragged dot has a group. */
+/* The dimension numbers of one dot operand. Only the rhs of a ragged dot has group dimensions. */
 typedef struct tutti_dot_dimensions {
   tutti_dims batch, contracting, group;
 } tutti_dot_dimensions;
@@ -36,30 +36,29 @@ typedef struct tutti_dot_dimensions {
 /* NULL if there is none. */
 const tutti_span *tutti_attribute_find(const tutti_attribute *attributes, int count, const char *name);
 
-/* These two give text without its quotes, or NULL if it is absent. The caller frees the text. */
+/* These two return the text without quotes, or NULL if it is absent. The caller frees it. */
 char *tutti_attribute_text(const tutti_span *value);
 char *tutti_attribute_member(const tutti_span *value, const char *path);
 bool tutti_attribute_has(const tutti_span *value, const char *path);
 bool tutti_attribute_is(const tutti_span *value, const char *path, const char *word);
 
-/* These two leave *number as it is unless they read one. Protobuf quotes its numbers, so quotes do not count. */
-TUTTI_MUST_USE tutti_error *tutti_attribute_int(const tutti_span *value, const char *path, int64_t least, int64_t most,
+/* These two leave *number unchanged if the value is absent. They accept quoted numbers, which protobuf writes. */
+TUTTI_MUST_USE tutti_error *tutti_attribute_int(const tutti_span *value, const char *path, int64_t min, int64_t max,
                                                 int64_t *number);
-TUTTI_MUST_USE tutti_error *tutti_attribute_real(const tutti_span *value, const char *path, double most,
-                                                 double *number);
-/* For a hint that the program can do without: `otherwise` if it is absent or no integer. */
+TUTTI_MUST_USE tutti_error *tutti_attribute_real(const tutti_span *value, const char *path, double max, double *number);
+/* For optional hints: returns `otherwise` if the value is absent or not an integer. */
 int64_t tutti_attribute_int_or(const tutti_span *value, const char *path, int64_t otherwise);
 
-/* {1,2} or [1,2], of numbers from 0. An absent list is empty. */
+/* Reads {1,2} or [1,2], with no negative numbers. An absent list is empty. */
 TUTTI_MUST_USE tutti_error *tutti_attribute_list(const tutti_span *value, const char *path, tutti_dims *out_list);
-/* The same, of distinct dimensions of an array of that rank. Errors call it `name`. */
+/* The same, but requires distinct dimensions below `rank`. Errors call the list `name`. */
 TUTTI_MUST_USE tutti_error *tutti_attribute_dimensions(const tutti_span *value, const char *path, const char *name,
                                                        int rank, tutti_dims *out_list);
-/* Of operand 0 or 1, from HLO's attributes or else from the DotDimensionNumbers somewhere in `message`. */
+/* Reads those of operand 0 or 1 from the HLO attributes, or else from the DotDimensionNumbers inside `message`. */
 TUTTI_MUST_USE tutti_error *tutti_attribute_dot_dimensions(const tutti_attribute *attributes, int count,
                                                            const tutti_span *message, int operand, int rank,
                                                            tutti_dot_dimensions *out_dimensions);
-/* 1_2x0_0_3, and {size=3x3 stride=2x2 pad=1_1x1_1}. Each fills `rank` items. */
+/* These read 1_2x0_0_3 and {size=3x3 stride=2x2 pad=1_1x1_1}. Each fills `rank` items. */
 TUTTI_MUST_USE tutti_error *tutti_attribute_padding(const tutti_span *value, int rank, tutti_padding *out_padding);
 TUTTI_MUST_USE tutti_error *tutti_attribute_window(const tutti_span *value, int rank, tutti_window *out_window);
 

@@ -1,3 +1,4 @@
+/* Names and properties of collectives, algorithms, protocols, reducers and group modes. */
 #include "base/hlo/collective.h"
 
 #include "base/names.h"
@@ -25,7 +26,7 @@ const char *tutti_algorithm_name(tutti_algorithm algorithm) {
 const char *tutti_protocol_name(tutti_protocol protocol) { return tutti_enum_name(tutti_protocol_names, protocol); }
 const char *tutti_library_name(tutti_library library) { return tutti_enum_name(tutti_library_names, library); }
 
-/* Only the first `count` names can be asked for. */
+/* Accepts only the first `count` names. */
 static tutti_error *parse(const char *what, const char *const *names, int count, const char *word, int *out_index) {
   const char *offered[16] = {0};
   for (int i = 0; i < count; i++) offered[i] = names[i];

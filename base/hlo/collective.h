@@ -1,4 +1,4 @@
-/* The words that modules, plans and the runtime share. Each list of names ends with NULL. */
+/* Definitions about collectives that modules, plans and the runtime share. Each list of names ends with NULL. */
 #ifndef TUTTI_BASE_HLO_COLLECTIVE_H
 #define TUTTI_BASE_HLO_COLLECTIVE_H
 
@@ -7,10 +7,10 @@
 #include "base/hlo/type.h"
 #include "tutti/groups.h"
 
-/* Factors around a sum of floats. */
+/* The prescale and postscale factors of a floating-point sum. */
 typedef struct tutti_scale {
-  double before; /* For each input, which is rounded to its type again. */
-  double after;  /* For the total, before it is rounded. */
+  double before; /* Multiplies each input, which is then rounded to its type. */
+  double after;  /* Multiplies the total, before it is rounded. */
   bool is_mean;  /* `after` is also divided by the size of the group. */
 } tutti_scale;
 #define TUTTI_NO_SCALE ((tutti_scale){1, 1, false})
@@ -20,10 +20,10 @@ typedef struct tutti_grid {
   int replicas, partitions;
 } tutti_grid;
 
-/* Where the program declares an input to be equal. */
+/* The devices across which the program declares an input to be replicated. */
 typedef struct tutti_replication {
   bool across_replicas, across_partitions;
-  bool across_some_partitions; /* As last_tile_dim_replicate says. Which ones is not kept. */
+  bool across_some_partitions; /* From last_tile_dim_replicate. The subgroups are not kept. */
 } tutti_replication;
 
 extern const char *const tutti_op_names[], *const tutti_algorithm_names[], *const tutti_protocol_names[];
@@ -35,20 +35,20 @@ static inline int tutti_grid_size(tutti_grid grid) { return grid.replicas * grid
 static inline bool tutti_op_reduces(tutti_op op) {
   return op == TUTTI_ALL_REDUCE || op == TUTTI_REDUCE_SCATTER || op == TUTTI_REDUCE;
 }
-/* These may also leave devices out of their groups. */
+/* The groups of a rooted collective need not cover all devices. */
 static inline bool tutti_op_has_root(tutti_op op) { return op == TUTTI_BROADCAST || op == TUTTI_REDUCE; }
 /* Whether no shape depends on the size of a group. Then groups may differ in size, and chunks may end anywhere. */
 static inline bool tutti_op_is_elementwise(tutti_op op) { return op == TUTTI_ALL_REDUCE || tutti_op_has_root(op); }
 
-/* Fails unless elements of the type can be scaled around that reducer. */
+/* Fails unless a reduction with this reducer and type can be scaled. */
 TUTTI_MUST_USE tutti_error *tutti_check_scalable(tutti_reducer reducer, tutti_type type);
 
 /* Whether a channel id makes it span partitions, and use_global_device_ids applies. */
 static inline bool tutti_takes_global_ids(tutti_op op) { return tutti_op_reduces(op) || op == TUTTI_ALL_GATHER; }
-/* How many ids there are to list under `mode`. */
+/* The number of ids that replica groups range over in `mode`. */
 int tutti_mode_id_count(tutti_group_mode mode, tutti_grid grid);
 
-/* "unknown" if the list, which ends with NULL, is shorter: a caller's enum may hold anything. */
+/* Returns names[value], or "unknown" if that is out of range, since a caller's enum may hold anything. */
 const char *tutti_enum_name(const char *const *names, unsigned value);
 
 #endif

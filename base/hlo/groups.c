@@ -1,3 +1,4 @@
+/* Building, comparing and validating groups of ids. */
 #include "base/hlo/groups.h"
 
 #include "base/limits.h"

@@ -13,7 +13,7 @@ const tutti_groups *tutti_groups_even(tutti_arena *arena, int count, int size, c
 const tutti_groups *tutti_groups_clone(tutti_arena *arena, const tutti_groups *groups);
 int tutti_groups_largest(const tutti_groups *groups);
 bool tutti_groups_are_even(const tutti_groups *groups);
-/* Of groups that a caller has made: none is empty, and the ids are those that a device may have. */
+/* Validates a caller's groups: none is empty, and every id is a possible device id. */
 TUTTI_MUST_USE tutti_error *tutti_groups_check_view(const tutti_groups *groups);
 /* A total order; 0 means equal lists in equal order. */
 int tutti_groups_compare(const tutti_groups *a, const tutti_groups *b);
@@ -21,12 +21,12 @@ guint tutti_groups_hash(const tutti_groups *groups);
 
 /* Source-target pairs, as "0->1 1->2", cut short near `width` characters. The caller frees the text. */
 char *tutti_pairs_to_text(const tutti_groups *pairs, size_t width);
-/* Each must be two ids below `id_count`, and no id may be a source twice or a target twice. Errors call the list
- * `attribute`, and an id a `noun`. */
+/* Checks that each pair is two ids below `id_count`, and that no id is a source twice or a target twice. Errors call
+ * the list `attribute`, and an id a `noun`. */
 TUTTI_MUST_USE tutti_error *tutti_pairs_check(const tutti_groups *pairs, int id_count, const char *attribute,
                                               const char *noun);
 
-/* Gathers groups one id at a time. */
+/* Builds groups one id at a time. */
 typedef struct tutti_groups_builder {
   GArray *starts, *ids;
 } tutti_groups_builder;

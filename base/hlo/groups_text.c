@@ -1,13 +1,13 @@
-/* Groups in the shortest form that a person can read. */
+/* Prints groups as a list, or in iota form if the list is too long. */
 #include "base/hlo/groups.h"
 
-enum { MOST_AXES = 32 };
+enum { MAX_AXES = 32 };
 
 typedef struct axis {
   int size, stride;
 } axis;
 
-/* Writes `ids` as a walk over axes, fastest first. Returns their number, or 0 if `ids` is no transposed iota. */
+/* Decomposes `ids` into axes, minor first. Returns their number, or 0 if `ids` is not a transposed iota. */
 static int find_axes(const int *ids, int total, axis *axes) {
   int count = 0;
   if (ids[0] != 0) return 0;
@@ -24,9 +24,9 @@ static int find_axes(const int *ids, int total, axis *axes) {
 }
 
 static bool append_iota(GString *text, const tutti_groups *groups) {
-  axis axes[MOST_AXES];
+  axis axes[MAX_AXES];
   const int count = tutti_groups_are_even(groups) ? find_axes(groups->ids, tutti_groups_total(groups), axes) : 0;
-  int dimension_of[MOST_AXES] = {0}, dims[MOST_AXES] = {0};
+  int dimension_of[MAX_AXES] = {0}, dims[MAX_AXES] = {0};
   for (int dimension = count - 1, stride = 1; dimension >= 0; stride *= dims[dimension--]) {
     int i = 0;
     while (i < count && axes[i].stride != stride) i++;

@@ -1,3 +1,4 @@
+/* Encodes and decodes floats narrower than f32. */
 #include "base/hlo/minifloat.h"
 
 #include <math.h>
@@ -13,12 +14,12 @@ static uint32_t encode_power_of_two(const tutti_float_format *format, double val
   return (uint32_t)fmin(fmax(exponent - (fraction < 0.75) + format->bias, 0), nan);
 }
 
-/* The code of a magnitude if the exponent had no upper end. Rounding up carries into the exponent by itself. */
+/* The encoding of a magnitude with an unbounded exponent. Rounding up carries into the exponent by itself. */
 static double unbounded_code(const tutti_float_format *format, double magnitude) {
   if (magnitude == 0 || isinf(magnitude)) return magnitude;
-  const int least = 1 - format->bias;
-  const int exponent = ilogb(magnitude) > least ? ilogb(magnitude) : least;
-  return ldexp(exponent - least, format->mantissa_bits) + nearbyint(ldexp(magnitude, format->mantissa_bits - exponent));
+  const int min = 1 - format->bias;
+  const int exponent = ilogb(magnitude) > min ? ilogb(magnitude) : min;
+  return ldexp(exponent - min, format->mantissa_bits) + nearbyint(ldexp(magnitude, format->mantissa_bits - exponent));
 }
 
 uint32_t tutti_float_encode(const tutti_float_format *format, double value) {

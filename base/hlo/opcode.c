@@ -1,3 +1,4 @@
+/* The tables of opcode names and traits, and the mapping between opcodes and reducers. */
 #include "base/hlo/opcode.h"
 
 #include <stdlib.h>
@@ -23,7 +24,7 @@ enum {
 
 #define TRAITS(code, name, traits) traits,
 #define NAME(code, name, traits) name,
-/* An unknown opcode may well be a new collective. */
+/* An unknown opcode is impure, because it may be a new collective. */
 const unsigned tutti_opcode_traits[] = {IMPURE, TUTTI_OPCODES(TRAITS)};
 const char *const tutti_opcode_names[] = {TUTTI_OPCODES(NAME) NULL};
 

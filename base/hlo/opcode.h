@@ -1,4 +1,4 @@
-/* HLO's opcodes, and what tutti knows of each. */
+/* HLO's opcodes and their traits. */
 #ifndef TUTTI_BASE_HLO_OPCODE_H
 #define TUTTI_BASE_HLO_OPCODE_H
 
@@ -153,7 +153,7 @@
 
 #define TUTTI_OPCODE_ENUMERATOR(code, name, traits) TUTTI_OPCODE_##code,
 typedef enum tutti_opcode {
-  TUTTI_OPCODE_UNKNOWN, /* Also a shorthand such as fusion-start. Whatever holds an opcode keeps its name too. */
+  TUTTI_OPCODE_UNKNOWN, /* Also sugar such as fusion-start. Instructions keep the name beside the code. */
   TUTTI_OPCODES(TUTTI_OPCODE_ENUMERATOR) TUTTI_OPCODE_COUNT
 } tutti_opcode;
 
@@ -161,18 +161,18 @@ typedef enum tutti_trait {
   TUTTI_TRAIT_UNARY = 1 << 0,
   TUTTI_TRAIT_BINARY = 1 << 1,
   TUTTI_TRAIT_SAME_SHAPE = 1 << 2,   /* The result has the shape of the last operand. */
-  TUTTI_TRAIT_FUSIBLE = 1 << 3,      /* Each element comes from a few of the operands', so a loop fusion can hold it. */
-  TUTTI_TRAIT_ENDS_FUSION = 1 << 4,  /* It can be the last of such a fusion. */
-  TUTTI_TRAIT_MEMORY_BOUND = 1 << 5, /* It is neither, but its arithmetic takes no time beside its memory traffic. */
+  TUTTI_TRAIT_FUSIBLE = 1 << 3,      /* Each element depends on few operand elements, as in a loop fusion. */
+  TUTTI_TRAIT_ENDS_FUSION = 1 << 4,  /* It can be the root of such a fusion. */
+  TUTTI_TRAIT_MEMORY_BOUND = 1 << 5, /* It is neither, but memory traffic dominates its time. */
   TUTTI_TRAIT_MATMUL = 1 << 6,
   TUTTI_TRAIT_IMPURE = 1 << 7,     /* The result may depend on more than the operands. */
   TUTTI_TRAIT_OWN_THUNK = 1 << 8,  /* It cannot be part of a compute thunk. */
-  TUTTI_TRAIT_PLAN_ONLY = 1 << 9,  /* The planner makes it, and no program has it. */
-  TUTTI_TRAIT_FIRST_KIND = 1 << 16 /* From here on, a bit for each tutti_type_kind that the arithmetic takes. */
+  TUTTI_TRAIT_PLAN_ONLY = 1 << 9,  /* Only the planner creates it. */
+  TUTTI_TRAIT_FIRST_KIND = 1 << 16 /* From here on, one bit for each supported tutti_type_kind. */
 } tutti_trait;
 
 extern const unsigned tutti_opcode_traits[TUTTI_OPCODE_COUNT];
-/* From the first known opcode on. It ends with NULL. */
+/* Starts at the first known opcode, and ends with NULL. */
 extern const char *const tutti_opcode_names[];
 
 /* Whether it has any of the traits. */
@@ -180,7 +180,7 @@ static inline bool tutti_opcode_has(tutti_opcode code, unsigned traits) { return
 static inline bool tutti_opcode_takes(tutti_opcode code, tutti_type type) {
   return tutti_opcode_has(code, (unsigned)TUTTI_TRAIT_FIRST_KIND << tutti_kind_of(type));
 }
-/* Of a known opcode. */
+/* The opcode must be known. */
 static inline const char *tutti_opcode_name(tutti_opcode code) { return tutti_opcode_names[code - 1]; }
 
 tutti_opcode tutti_opcode_named(const char *name);

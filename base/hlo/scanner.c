@@ -1,3 +1,4 @@
+/* The lexer for HLO text, and errors with a line and column. */
 #include "base/hlo/scanner.h"
 
 #include <string.h>
@@ -5,10 +6,10 @@
 #include "base/limits.h"
 
 static bool is_name_character(char character) {
-  __extension__ static const bool is_one[UCHAR_MAX + 1] = {
+  __extension__ static const bool table[UCHAR_MAX + 1] = {
       ['a' ... 'z'] = true, ['A' ... 'Z'] = true, ['0' ... '9'] = true,  ['_'] = true,
       ['.'] = true,         ['-'] = true,         [0x80 ... 0xFF] = true};
-  return is_one[(unsigned char)character];
+  return table[(unsigned char)character];
 }
 
 static const char *after_comment(const char *at) {
@@ -54,8 +55,8 @@ tutti_error *tutti_scan_end(tutti_scanner *scanner) {
   return tutti_scan_peek(scanner) ? tutti_scan_expected(scanner, "nothing more") : NULL;
 }
 
-tutti_error *tutti_scan_int(tutti_scanner *scanner, int64_t least, int64_t most, int64_t *out_value) {
-  *out_value = least;
+tutti_error *tutti_scan_int(tutti_scanner *scanner, int64_t min, int64_t max, int64_t *out_value) {
+  *out_value = min;
   const bool negative = tutti_scan_peek(scanner) == '-';
   const char *start = scanner->at, *at = start + negative;
   if (!g_ascii_isdigit(*at)) return tutti_scan_expected(scanner, "an integer");
@@ -64,9 +65,9 @@ tutti_error *tutti_scan_int(tutti_scanner *scanner, int64_t least, int64_t most,
   for (; g_ascii_isdigit(*at); at++)
     overflow |= __builtin_mul_overflow(value, 10, &value) || __builtin_add_overflow(value, *at - '0', &value);
   if (negative && !overflow) value = -value;
-  if (overflow || value < least || value > most)
-    return tutti_scan_fail(scanner, start, "expected %" PRId64 "..%" PRId64 ", found %.*s%s", least, most,
-                           (int)MIN(at - start, 40), start, !negative && value ? tutti_limit_note(most) : "");
+  if (overflow || value < min || value > max)
+    return tutti_scan_fail(scanner, start, "expected %" PRId64 "..%" PRId64 ", found %.*s%s", min, max,
+                           (int)MIN(at - start, 40), start, !negative && value ? tutti_limit_note(max) : "");
   scanner->at = at;
   *out_value = value;
   return NULL;
@@ -83,14 +84,14 @@ tutti_error *tutti_scan_close(tutti_scanner *scanner, char closer) {
   return tutti_scan_expected(scanner, what);
 }
 
-tutti_error *tutti_scan_ints(tutti_scanner *scanner, const char *brackets, int64_t least, int64_t most, int capacity,
+tutti_error *tutti_scan_ints(tutti_scanner *scanner, const char *brackets, int64_t min, int64_t max, int capacity,
                              int64_t *out_values, int *out_count) {
   *out_count = 0;
   TUTTI_TRY(tutti_scan_expect(scanner, brackets[0]));
   for (; tutti_scan_item(scanner, *out_count, brackets[1]); ++*out_count) {
     if (*out_count == capacity)
       return tutti_scan_fail(scanner, scanner->at, "expected at most %d numbers, found more", capacity);
-    TUTTI_TRY(tutti_scan_int(scanner, least, most, &out_values[*out_count]));
+    TUTTI_TRY(tutti_scan_int(scanner, min, max, &out_values[*out_count]));
   }
   return tutti_scan_close(scanner, brackets[1]);
 }
@@ -104,7 +105,7 @@ static tutti_error *skip_string(tutti_scanner *scanner) {
 
 tutti_error *tutti_scan_brackets(tutti_scanner *scanner) {
   static const char openers[] = "{[(", closers[] = "}])";
-  char awaited[TUTTI_MAX_NESTING];
+  char open_brackets[TUTTI_MAX_NESTING];
   int depth = 0;
   do {
     scanner->at += strcspn(scanner->at, "{}[]()\"/");
@@ -116,10 +117,10 @@ tutti_error *tutti_scan_brackets(tutti_scanner *scanner) {
     } else if (opener) {
       if (depth == TUTTI_MAX_NESTING)
         return tutti_scan_fail(scanner, scanner->at, "brackets nest deeper than the limit of %d levels", depth);
-      awaited[depth++] = closers[opener - openers];
+      open_brackets[depth++] = closers[opener - openers];
       scanner->at++;
     } else if (depth > 0) {
-      TUTTI_TRY(tutti_scan_expect(scanner, awaited[--depth]));
+      TUTTI_TRY(tutti_scan_expect(scanner, open_brackets[--depth]));
     }
   } while (depth > 0);
   return NULL;

@@ -1,4 +1,4 @@
-/* A cursor over HLO's syntax. Every call first skips white space and comments. */
+/* A scanner for HLO text. Every call first skips white space and comments. */
 #ifndef TUTTI_BASE_HLO_SCANNER_H
 #define TUTTI_BASE_HLO_SCANNER_H
 
@@ -14,7 +14,7 @@ typedef struct tutti_scanner {
   const char *at;        /* The next character. */
   const char *file;      /* NULL for a string inside JSON, whose errors give only a column. */
   const char *subject;   /* The instruction being read, or NULL. */
-  bool has_reported_end; /* An error has said that the text ends too soon. */
+  bool has_reported_end; /* An error has reported an unexpected end of the text. */
 } tutti_scanner;
 
 static inline tutti_scanner tutti_scan_string(const char *text) { return (tutti_scanner){.text = text, .at = text}; }
@@ -25,7 +25,7 @@ static inline bool tutti_span_is(tutti_span span, const char *word) {
 }
 
 void tutti_scan_blanks(tutti_scanner *scanner);
-/* The next character, which stays unread. NUL at the end. */
+/* Returns the next character without consuming it, or NUL at the end. */
 static inline char tutti_scan_peek(tutti_scanner *scanner) {
   if (*scanner->at == ' ') scanner->at++;
   if ((unsigned char)*scanner->at <= ' ' || *scanner->at == '/') tutti_scan_blanks(scanner);
@@ -43,13 +43,13 @@ tutti_span tutti_scan_name(tutti_scanner *scanner);
 
 TUTTI_MUST_USE tutti_error *tutti_scan_expect(tutti_scanner *scanner, char character);
 TUTTI_MUST_USE tutti_error *tutti_scan_end(tutti_scanner *scanner);
-TUTTI_MUST_USE tutti_error *tutti_scan_int(tutti_scanner *scanner, int64_t least, int64_t most, int64_t *out_value);
+TUTTI_MUST_USE tutti_error *tutti_scan_int(tutti_scanner *scanner, int64_t min, int64_t max, int64_t *out_value);
 /* A list such as [2,4] of at most `capacity` integers; `brackets` is "[]", "{}" or "()". */
-TUTTI_MUST_USE tutti_error *tutti_scan_ints(tutti_scanner *scanner, const char *brackets, int64_t least, int64_t most,
+TUTTI_MUST_USE tutti_error *tutti_scan_ints(tutti_scanner *scanner, const char *brackets, int64_t min, int64_t max,
                                             int capacity, int64_t *out_values, int *out_count);
-/* Steps from an opening bracket to just after its partner. */
+/* Skips from an opening bracket to just after the matching closing bracket. */
 TUTTI_MUST_USE tutti_error *tutti_scan_brackets(tutti_scanner *scanner);
-/* An attribute's value, unread: up to a comma or space that is outside all brackets and strings. */
+/* Scans an attribute's raw value, up to a comma or space outside all brackets and strings. */
 TUTTI_MUST_USE tutti_error *tutti_scan_value(tutti_scanner *scanner, tutti_span *out_value);
 
 /* Drives a comma-separated list whose opening bracket is read. Call it before each item:
@@ -60,7 +60,7 @@ TUTTI_MUST_USE tutti_error *tutti_scan_close(tutti_scanner *scanner, char closer
 
 /* "net.hlo:3:14: ar.1: expected WHAT, found ...", at the next token. */
 TUTTI_ALWAYS_FAILS tutti_error *tutti_scan_expected(tutti_scanner *scanner, const char *what);
-/* Gives `error` the position `at`. Success passes through. */
+/* Prefixes `error` with the position `at`. NULL passes through. */
 TUTTI_MUST_USE tutti_error *tutti_scan_locate(const tutti_scanner *scanner, const char *at, tutti_error *error);
 TUTTI_ALWAYS_FAILS tutti_error *tutti_scan_fail(const tutti_scanner *scanner, const char *at, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

@@ -1,3 +1,4 @@
+/* Creating, validating and deriving shapes. */
 #include "base/hlo/shape.h"
 
 #include <string.h>

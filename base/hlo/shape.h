@@ -10,19 +10,19 @@
 typedef struct tutti_shape tutti_shape;
 struct tutti_shape {
   tutti_type type;
-  int rank;                      /* Of a tuple: how many members it has. */
+  int rank;                      /* For a tuple, the number of members. */
   const int64_t *dims;           /* A dynamic dimension counts as its bound. */
   const int64_t *minor_to_major; /* Dimension numbers, fastest first. */
   const tutti_shape *const *members;
-  const int *leaves_before; /* Each member. */
+  const int *leaves_before; /* For each member, the index of its first leaf. */
   int element_bits;         /* As stored: below 8 only if the layout packs elements, as E(4) does. */
   bool tiled;               /* The layout names tiles. tutti stores the array without them. */
-  int depth;                /* Of nested tuples. */
+  int depth;                /* The nesting depth of tuples. */
   int leaves;               /* Arrays inside, at any depth; an array is its own leaf, and a token has none. */
-  int64_t elements, bytes;  /* Of an array. For a tuple, `elements` counts its members at all depths. */
+  int64_t elements, bytes;  /* For a tuple, `elements` counts the members at all depths. */
 };
 
-/* What an array shape is made from. */
+/* The arguments for creating an array shape. */
 typedef struct tutti_array_spec {
   tutti_type type;
   int rank;
@@ -53,7 +53,7 @@ const tutti_shape *tutti_shape_row_major(tutti_arena *arena, const tutti_shape *
 const tutti_shape *tutti_shape_retyped(tutti_arena *arena, const tutti_shape *array, tutti_type type);
 /* One of `count` equal parts along a dimension. */
 const tutti_shape *tutti_shape_part(tutti_arena *arena, const tutti_shape *array, int dimension, int count);
-/* Row-major, with whole bytes an element: how callers and .npy files hold an array. */
+/* The plain layout, which callers and .npy files use: row-major, with no sub-byte packing. */
 const tutti_shape *tutti_shape_plain(tutti_arena *arena, const tutti_shape *array);
 TUTTI_MUST_USE tutti_error *tutti_shape_resize(tutti_arena *arena, const tutti_shape *array, int dimension,
                                                int64_t size, const tutti_shape **out_shape);
@@ -67,14 +67,14 @@ void tutti_shape_collect_leaves(const tutti_shape *shape, GPtrArray *leaves);
 
 /* HLO's spelling, with the layout only where it is not row-major. The caller frees the text. */
 char *tutti_shape_to_text(const tutti_shape *shape);
-/* A program repeats a few spellings of arrays, so the latest are remembered. It must not outlive the text. */
+/* Caches recently parsed array shapes by their text, since programs repeat a few. It must not outlive the text. */
 typedef struct tutti_shape_reader {
   tutti_arena *arena;
   struct tutti_spelled_shape {
     tutti_span spelling;
     const tutti_shape *shape;
   } * recent;
-  size_t recent_count; /* A power of two, or 0 to remember nothing. */
+  size_t recent_count; /* A power of two, or 0 to disable the cache. */
 } tutti_shape_reader;
 TUTTI_MUST_USE tutti_error *tutti_shape_scan(tutti_scanner *scanner, const tutti_shape_reader *reader,
                                              const tutti_shape **out_shape);

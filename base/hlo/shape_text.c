@@ -1,4 +1,4 @@
-/* Shapes as HLO writes them: (f32[2,<=3]{0,1:T(8,128)E(4)}, token[]). */
+/* Parses and prints shapes in HLO syntax: (f32[2,<=3]{0,1:T(8,128)E(4)}, token[]). */
 #include <string.h>
 
 #include "base/hash.h"
@@ -105,44 +105,44 @@ static tutti_error *scan_array(tutti_scanner *scanner, tutti_arena *arena, const
   return tutti_scan_locate(scanner, name.start, tutti_shape_array(arena, spec, out_shape));
 }
 
-/* Up to where an array would end if it were spelled as XLA does. The result is empty if that seems not to be so. */
-static tutti_span usual_spelling(const char *start) {
-  enum { LONGEST = 128 };
+/* The cache key: the text of an array shape as XLA prints it. It is empty if the text has another form. */
+static tutti_span cache_key(const char *start) {
+  enum { MAX_LENGTH = 128 };
   const char *at = start;
-  while (*at > ' ' && *at != ']' && at - start < LONGEST) at++;
+  while (*at > ' ' && *at != ']' && at - start < MAX_LENGTH) at++;
   if (at[0] == ']' && at[1] == '{')
-    while (*at > ' ' && *at != '}' && at - start < LONGEST) at++;
+    while (*at > ' ' && *at != '}' && at - start < MAX_LENGTH) at++;
   return (tutti_span){start, *at == ']' || *at == '}' ? (size_t)(at + 1 - start) : 0};
 }
 
-static tutti_error *recall_array(tutti_scanner *scanner, const tutti_shape_reader *reader,
-                                 const tutti_shape **out_shape) {
-  const tutti_span spelling = usual_spelling(scanner->at);
+static tutti_error *scan_array_cached(tutti_scanner *scanner, const tutti_shape_reader *reader,
+                                      const tutti_shape **out_shape) {
+  const tutti_span spelling = cache_key(scanner->at);
   if (!spelling.length || !reader->recent_count) return scan_array(scanner, reader->arena, out_shape);
-  struct tutti_spelled_shape *known =
+  struct tutti_spelled_shape *cached =
       &reader->recent[tutti_hash_bytes(0, spelling.start, spelling.length) & (reader->recent_count - 1)];
   tutti_scanner after = *scanner;
   after.at += spelling.length;
   const bool is_whole = after.at[-1] == '}' || !layout_is_next(&after);
-  if (is_whole && known->spelling.length == spelling.length &&
-      memcmp(known->spelling.start, spelling.start, spelling.length) == 0) {
+  if (is_whole && cached->spelling.length == spelling.length &&
+      memcmp(cached->spelling.start, spelling.start, spelling.length) == 0) {
     *scanner = after;
-    *out_shape = known->shape;
+    *out_shape = cached->shape;
     return NULL;
   }
   TUTTI_TRY(scan_array(scanner, reader->arena, out_shape));
-  if (scanner->at == after.at) *known = (struct tutti_spelled_shape){spelling, *out_shape};
+  if (scanner->at == after.at) *cached = (struct tutti_spelled_shape){spelling, *out_shape};
   return NULL;
 }
 
 static tutti_error *scan_shape(tutti_scanner *scanner, const tutti_shape_reader *reader, int depth,
                                const tutti_shape **out_shape) {
-  if (tutti_scan_keyword(scanner, "b")) { /* A mutable buffer, b(f32[8]), holds what the array would. */
+  if (tutti_scan_keyword(scanner, "b")) { /* A buffer type, b(f32[8]), is read as its array. */
     TUTTI_TRY(tutti_scan_expect(scanner, '('));
     TUTTI_TRY(scan_array(scanner, reader->arena, out_shape));
     return tutti_scan_expect(scanner, ')');
   }
-  if (!tutti_scan_accept(scanner, '(')) return recall_array(scanner, reader, out_shape);
+  if (!tutti_scan_accept(scanner, '(')) return scan_array_cached(scanner, reader, out_shape);
   const char *start = scanner->at - 1;
   if (depth == TUTTI_MAX_NESTING)
     return tutti_scan_fail(scanner, start, "tuples nest deeper than the limit of %d levels", TUTTI_MAX_NESTING);

@@ -1,3 +1,4 @@
+/* The table of element types, and loading, storing and parsing single elements. */
 #include "base/hlo/type.h"
 
 #include <math.h>
@@ -15,7 +16,7 @@ static const struct type_row {
   const char *name;
   int bits;
   tutti_type_kind kind;
-  tutti_float_format format; /* Of floats narrower than f32. */
+  tutti_float_format format; /* For floats narrower than f32. */
 } types[TUTTI_TYPE_COUNT] = {
     [TUTTI_PRED] = {.name = "pred", 8, TUTTI_KIND_PRED},
     [TUTTI_S1] = {.name = "s1", 1, TUTTI_KIND_SIGNED},
@@ -80,7 +81,7 @@ tutti_error *tutti_type_parse(const char *name, tutti_type *out_type) {
   return tutti_unknown_name("element type", names, name);
 }
 
-G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN); /* Low bytes come first, here as in .npy files and plans. */
+G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN); /* .npy files and plans are little-endian too. */
 
 static uint64_t low_bits(uint64_t value, int bits) {
   return (unsigned)bits < 64 ? value & ((UINT64_C(1) << bits) - 1) : value;
@@ -132,12 +133,12 @@ double tutti_type_load(tutti_type type, const void *element) {
 
 static tutti_error *store_integer_text(tutti_type type, const char *text, void *element) {
   const bool is_signed = types[type].kind == TUTTI_KIND_SIGNED;
-  const uint64_t most = low_bits(UINT64_MAX, types[type].bits - is_signed);
-  const gint64 least = is_signed ? -(gint64)most - 1 : 0;
+  const uint64_t max = low_bits(UINT64_MAX, types[type].bits - is_signed);
+  const gint64 min = is_signed ? -(gint64)max - 1 : 0;
   guint64 bits;
-  if (is_signed ? !g_ascii_string_to_signed(text, 10, least, (gint64)most, (gint64 *)&bits, NULL)
-                : !g_ascii_string_to_unsigned(text, 10, 0, most, &bits, NULL))
-    return tutti_invalid("expected an integer in %" PRId64 "..%" PRIu64 " for %s, found \"%.40s\"", least, most,
+  if (is_signed ? !g_ascii_string_to_signed(text, 10, min, (gint64)max, (gint64 *)&bits, NULL)
+                : !g_ascii_string_to_unsigned(text, 10, 0, max, &bits, NULL))
+    return tutti_invalid("expected an integer in %" PRId64 "..%" PRIu64 " for %s, found \"%.40s\"", min, max,
                          types[type].name, text);
   store_bits(type, bits, element);
   return NULL;

@@ -1,4 +1,4 @@
-/* What each element type is made of. */
+/* Properties of element types. */
 #ifndef TUTTI_BASE_HLO_TYPE_H
 #define TUTTI_BASE_HLO_TYPE_H
 
@@ -18,18 +18,17 @@ typedef enum tutti_type_kind {
 
 tutti_type_kind tutti_kind_of(tutti_type type);
 int tutti_type_bits(tutti_type type);
-/* An integer of whole bytes, as offsets and sizes are. */
+/* Whether it is an integer type of 8 bits or more, as offsets and sizes must be. */
 bool tutti_type_is_index(tutti_type type);
-/* The value of such an element. Those above INT64_MAX come out negative. */
+/* Loads an integer element. Values above INT64_MAX become negative. */
 int64_t tutti_type_load_index(tutti_type type, const void *element);
 /* The type with this name, in any case, or 0. */
 tutti_type tutti_type_named(const char *name, size_t length);
 
-/* Stores one number written as HLO writes it: "true", "-7", "1e-3", "-inf", "nan". For a complex type it is one part.
- */
+/* Parses and stores an HLO literal: "true", "-7", "1e-3", "-inf", "nan". For a complex type it stores one component. */
 TUTTI_MUST_USE tutti_error *tutti_type_store_text(tutti_type type, const char *text, void *element);
 
-/* Whether a number is that of a type. */
+/* Whether the enum value is valid. */
 bool tutti_type_is_known(tutti_type type);
 
 #endif

@@ -1,33 +1,34 @@
+/* A growing byte buffer with a size limit. */
 #include "base/io/bounded_buffer.h"
 
 #include "tutti/text.h"
 
-enum { FIRST_CAPACITY = 1 << 16, MOST_ROOM = 1 << 30 };
+enum { FIRST_CAPACITY = 1 << 16, MAX_ROOM = 1 << 30 };
 
-tutti_error *tutti_intake_check(const tutti_intake *intake, uint64_t size) {
-  if (size <= intake->max_bytes) return NULL;
-  return tutti_invalid("larger than the limit of %s", tutti_bytes_label((int64_t)intake->max_bytes).text);
+tutti_error *tutti_bounded_buffer_check(const tutti_bounded_buffer *buffer, uint64_t size) {
+  if (size <= buffer->max_bytes) return NULL;
+  return tutti_invalid("larger than the limit of %s", tutti_bytes_label((int64_t)buffer->max_bytes).text);
 }
 
-tutti_error *tutti_intake_reserve(tutti_intake *intake, size_t *out_room) {
+tutti_error *tutti_bounded_buffer_reserve(tutti_bounded_buffer *buffer, size_t *out_room) {
   *out_room = 0;
-  TUTTI_TRY(tutti_intake_check(intake, intake->size));
-  if (intake->size == intake->capacity) {
-    const size_t capacity = MIN(MAX(2 * intake->capacity, FIRST_CAPACITY), intake->max_bytes + 1);
-    char *larger = g_try_realloc(intake->text, capacity);
+  TUTTI_TRY(tutti_bounded_buffer_check(buffer, buffer->size));
+  if (buffer->size == buffer->capacity) {
+    const size_t capacity = MIN(MAX(2 * buffer->capacity, FIRST_CAPACITY), buffer->max_bytes + 1);
+    char *larger = g_try_realloc(buffer->text, capacity);
     if (!larger)
-      return tutti_fail(TUTTI_ERROR_RESOURCE, "out of memory after %s", tutti_bytes_label((int64_t)intake->size).text);
-    intake->text = larger;
-    intake->capacity = capacity;
+      return tutti_fail(TUTTI_ERROR_RESOURCE, "out of memory after %s", tutti_bytes_label((int64_t)buffer->size).text);
+    buffer->text = larger;
+    buffer->capacity = capacity;
   }
-  *out_room = MIN(intake->capacity - intake->size, MOST_ROOM);
+  *out_room = MIN(buffer->capacity - buffer->size, MAX_ROOM);
   return NULL;
 }
 
-tutti_error *tutti_intake_finish(tutti_intake *intake, char **out_text, size_t *out_size) {
-  TUTTI_TRY(tutti_intake_reserve(intake, &(size_t){0}));
-  intake->text[intake->size] = '\0';
-  *out_text = g_steal_pointer(&intake->text);
-  *out_size = intake->size;
+tutti_error *tutti_bounded_buffer_finish(tutti_bounded_buffer *buffer, char **out_text, size_t *out_size) {
+  TUTTI_TRY(tutti_bounded_buffer_reserve(buffer, &(size_t){0}));
+  buffer->text[buffer->size] = '\0';
+  *out_text = g_steal_pointer(&buffer->text);
+  *out_size = buffer->size;
   return NULL;
 }

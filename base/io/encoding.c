@@ -1,3 +1,4 @@
+/* Decodes input files to UTF-8, and normalizes pasted text. */
 #include "base/io/encoding.h"
 
 #include <string.h>
@@ -30,7 +31,7 @@ static tutti_error *convert_from(tutti_decoded *decoded, const char *encoding) {
   return tutti_invalid("it begins as %s, but is damaged or cut off at offset %zu", encoding, read);
 }
 
-static tutti_error *follow_byte_order_mark(tutti_decoded *decoded) {
+static tutti_error *apply_byte_order_mark(tutti_decoded *decoded) {
   if (starts_with(decoded, "\xFF\xFE\0\0", 4) || starts_with(decoded, "\0\0\xFE\xFF", 4))
     TUTTI_TRY(convert_from(decoded, "UTF-32"));
   else if (starts_with(decoded, "\xFF\xFE", 2) || starts_with(decoded, "\xFE\xFF", 2))
@@ -39,8 +40,8 @@ static tutti_error *follow_byte_order_mark(tutti_decoded *decoded) {
   return NULL;
 }
 
-/* The end of the first line stays, so that the others keep their numbers. */
-static void drop_fence(tutti_decoded *decoded) {
+/* Removes a Markdown code fence. The first newline stays, so that line numbers do not change. */
+static void strip_code_fence(tutti_decoded *decoded) {
   const char *end = decoded->text + decoded->size;
   const char *body = starts_with(decoded, "```", 3) ? memchr(decoded->text, '\n', decoded->size) : NULL;
   const char *closer = body ? memmem(body, (size_t)(end - body), "\n```", 4) : NULL;
@@ -54,22 +55,22 @@ static void drop_fence(tutti_decoded *decoded) {
 tutti_error *tutti_decode(const char *bytes, size_t size, const char *file, tutti_decoded *out_decoded) {
   *out_decoded = (tutti_decoded){size ? bytes : "", size, NULL};
   if (tutti_is_gzip(bytes, size)) TUTTI_TRY(tutti_within(unzip(out_decoded), file));
-  TUTTI_TRY(tutti_within(follow_byte_order_mark(out_decoded), file));
-  drop_fence(out_decoded);
+  TUTTI_TRY(tutti_within(apply_byte_order_mark(out_decoded), file));
+  strip_code_fence(out_decoded);
   return NULL;
 }
 
-/* How many bytes at `at` are untidy, and what stands for them: NUL for nothing. */
-static size_t untidy_length(const char *at, char *out_instead) {
+/* Returns how many bytes at `at` to replace. *out_replacement is NUL if they are to be deleted. */
+static size_t length_to_replace(const char *at, char *out_replacement) {
   static const struct {
     const char *bytes;
-    char instead;
+    char replacement;
   } forms[] = {{"\r\r\n", '\n'},      {"\r\n", '\n'},         {"\r", '\n'},          {"\xC2\xA0", ' '},
                {"\xE2\x80\xAF", ' '}, {"\xE2\x80\x8B", '\0'}, {"\xEF\xBB\xBF", '\0'}};
   for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
     if (strncmp(at, forms[i].bytes, strlen(forms[i].bytes)) == 0)
-      return *out_instead = forms[i].instead, strlen(forms[i].bytes);
-  *out_instead = '\0';
+      return *out_replacement = forms[i].replacement, strlen(forms[i].bytes);
+  *out_replacement = '\0';
   if (at[0] != '\x1B' || at[1] != '[') return 0;
   const size_t length = 2 + strspn(at + 2, G_CSET_DIGITS ";");
   return g_ascii_isalpha(at[length]) ? length + 1 : 0;
@@ -78,12 +79,12 @@ static size_t untidy_length(const char *at, char *out_instead) {
 void tutti_tidy(char *text) {
   char *to = text;
   for (const char *from = text; *from;) {
-    char instead;
-    const size_t untidy = untidy_length(from, &instead);
-    const size_t length = untidy ? untidy : 1 + strcspn(from + 1, "\r\x1B\xC2\xE2\xEF");
-    if (instead) *to++ = instead;
-    if (!untidy && to != from) memmove(to, from, length);
-    if (!untidy) to += length;
+    char replacement;
+    const size_t replaced = length_to_replace(from, &replacement);
+    const size_t length = replaced ? replaced : 1 + strcspn(from + 1, "\r\x1B\xC2\xE2\xEF");
+    if (replacement) *to++ = replacement;
+    if (!replaced && to != from) memmove(to, from, length);
+    if (!replaced) to += length;
     from += length;
   }
   *to = '\0';

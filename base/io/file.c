@@ -1,4 +1,4 @@
-/* Whole files, gzipped or not. */
+/* Reads a whole file, and decompresses it if it is gzipped. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -11,25 +11,25 @@
 #include "base/limits.h"
 #include "tutti/text.h"
 
-static tutti_error *read_all(int descriptor, tutti_intake *intake) {
+static tutti_error *read_all(int descriptor, tutti_bounded_buffer *buffer) {
   struct stat status;
   if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
-    TUTTI_TRY(tutti_intake_check(intake, (uint64_t)status.st_size));
+    TUTTI_TRY(tutti_bounded_buffer_check(buffer, (uint64_t)status.st_size));
   for (;;) {
     size_t room;
-    TUTTI_TRY(tutti_intake_reserve(intake, &room));
-    const ssize_t got = read(descriptor, intake->text + intake->size, room);
+    TUTTI_TRY(tutti_bounded_buffer_reserve(buffer, &room));
+    const ssize_t got = read(descriptor, buffer->text + buffer->size, room);
     if (got == 0) return NULL;
     if (got < 0 && errno != EINTR) return tutti_invalid("%s", g_strerror(errno));
-    intake->size += (size_t)MAX(got, 0);
+    buffer->size += (size_t)MAX(got, 0);
   }
 }
 
 static tutti_error *read_and_unzip(int descriptor, uint64_t max_bytes, char **out_text, size_t *out_size) {
-  g_auto(tutti_intake) intake = {.max_bytes = max_bytes};
-  TUTTI_TRY(read_all(descriptor, &intake));
-  return tutti_is_gzip(intake.text, intake.size) ? tutti_gunzip(intake.text, intake.size, max_bytes, out_text, out_size)
-                                                 : tutti_intake_finish(&intake, out_text, out_size);
+  g_auto(tutti_bounded_buffer) buffer = {.max_bytes = max_bytes};
+  TUTTI_TRY(read_all(descriptor, &buffer));
+  return tutti_is_gzip(buffer.text, buffer.size) ? tutti_gunzip(buffer.text, buffer.size, max_bytes, out_text, out_size)
+                                                 : tutti_bounded_buffer_finish(&buffer, out_text, out_size);
 }
 
 tutti_error *tutti_text_read(const char *path, uint64_t max_bytes, char **out_text, size_t *out_size) {

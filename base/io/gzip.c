@@ -1,3 +1,4 @@
+/* Decompresses gzip data with zlib. */
 #include "base/io/gzip.h"
 
 #define ZLIB_CONST
@@ -11,31 +12,31 @@ enum { WITH_GZIP_HEADER = 16 };
 
 bool tutti_is_gzip(const char *bytes, size_t size) { return size >= 2 && bytes[0] == '\x1F' && bytes[1] == '\x8B'; }
 
-/* Dumps shrink to about a twentieth. Text that shrinks far more may be a bomb, and reading it takes many times its
- * size. */
-static tutti_error *check_ratio(const tutti_intake *intake, size_t zipped) {
-  enum { MOST_RATIO = 128, ALWAYS_TAKEN = 1 << 20, MEMORY_SHARE = 64 };
-  if (intake->size <= ALWAYS_TAKEN || intake->size / MOST_RATIO <= zipped) return NULL;
-  const int64_t most = tutti_machine_memory() / MEMORY_SHARE;
-  if (intake->size <= (uint64_t)most) return NULL;
+/* Dumps compress about 20 to 1. A far higher ratio suggests a decompression bomb, and parsing takes many times the size
+ * of the text. */
+static tutti_error *check_ratio(const tutti_bounded_buffer *buffer, size_t zipped) {
+  enum { MAX_RATIO = 128, UNCHECKED_BYTES = 1 << 20, MEMORY_DIVISOR = 64 };
+  if (buffer->size <= UNCHECKED_BYTES || buffer->size / MAX_RATIO <= zipped) return NULL;
+  const int64_t max = tutti_machine_memory() / MEMORY_DIVISOR;
+  if (buffer->size <= (uint64_t)max) return NULL;
   return tutti_invalid(
       "it unzips to over %d times its size, so in place of the limit of %s it has one of %s, a %dth of the memory; "
       "unzip it first",
-      MOST_RATIO, tutti_bytes_label((int64_t)intake->max_bytes).text, tutti_bytes_label(most).text, MEMORY_SHARE);
+      MAX_RATIO, tutti_bytes_label((int64_t)buffer->max_bytes).text, tutti_bytes_label(max).text, MEMORY_DIVISOR);
 }
 
 /* As with gzip itself, members may follow each other, and other bytes after the last are ignored. */
-static tutti_error *inflate_members(z_stream *stream, const char *end, tutti_intake *intake) {
+static tutti_error *inflate_members(z_stream *stream, const char *end, tutti_bounded_buffer *buffer) {
   for (const Bytef *first = stream->next_in;;) {
-    const bool is_full = intake->size == intake->capacity;
+    const bool is_full = buffer->size == buffer->capacity;
     size_t room;
-    TUTTI_TRY(tutti_intake_reserve(intake, &room));
-    if (is_full) TUTTI_TRY(check_ratio(intake, (size_t)(stream->next_in - first)));
+    TUTTI_TRY(tutti_bounded_buffer_reserve(buffer, &room));
+    if (is_full) TUTTI_TRY(check_ratio(buffer, (size_t)(stream->next_in - first)));
     stream->avail_in = (uInt)MIN(end - (const char *)stream->next_in, G_MAXINT);
-    stream->next_out = (Bytef *)intake->text + intake->size;
+    stream->next_out = (Bytef *)buffer->text + buffer->size;
     stream->avail_out = (uInt)room;
     const int status = inflate(stream, Z_NO_FLUSH);
-    intake->size += room - stream->avail_out;
+    buffer->size += room - stream->avail_out;
     if (status == Z_OK) continue;
     if (status != Z_STREAM_END)
       return tutti_invalid("the gzip data is %s", status == Z_BUF_ERROR ? "cut off" : "damaged");
@@ -51,8 +52,8 @@ tutti_error *tutti_gunzip(const char *bytes, size_t size, uint64_t max_bytes, ch
   z_stream stream = {.next_in = (const Bytef *)bytes};
   if (inflateInit2(&stream, WITH_GZIP_HEADER + MAX_WBITS) != Z_OK)
     return tutti_fail(TUTTI_ERROR_RESOURCE, "out of memory");
-  g_auto(tutti_intake) intake = {.max_bytes = max_bytes};
-  tutti_error *error = inflate_members(&stream, bytes + size, &intake);
+  g_auto(tutti_bounded_buffer) buffer = {.max_bytes = max_bytes};
+  tutti_error *error = inflate_members(&stream, bytes + size, &buffer);
   inflateEnd(&stream);
-  return error ? error : tutti_intake_finish(&intake, out_text, out_size);
+  return error ? error : tutti_bounded_buffer_finish(&buffer, out_text, out_size);
 }

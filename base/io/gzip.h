@@ -1,4 +1,4 @@
-/* Unzipping in memory, within a limit. */
+/* In-memory gzip decompression with a size limit. */
 #ifndef TUTTI_BASE_IO_GZIP_H
 #define TUTTI_BASE_IO_GZIP_H
 

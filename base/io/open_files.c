@@ -1,3 +1,4 @@
+/* Detects and explains running out of file descriptors. */
 #include "base/io/open_files.h"
 
 #include <sys/eventfd.h>

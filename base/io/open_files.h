@@ -11,10 +11,10 @@ static inline bool tutti_is_out_of_files(int cause) { return cause == EMFILE || 
 typedef struct tutti_errno_text {
   char text[128];
 } tutti_errno_text;
-/* As strerror(), but a lack of files comes with the limit and the way to raise it. */
+/* Like strerror(), but EMFILE and ENFILE also say how to raise the limit. */
 tutti_errno_text tutti_errno_label(int cause);
 
-/* Fails unless that many more files can be opened. It is for libraries that do not say when they run out. */
+/* Fails unless `count` more files can be opened. Call it before libraries that do not report running out. */
 TUTTI_MUST_USE tutti_error *tutti_check_spare_files(int count);
 
 #endif

@@ -1,3 +1,4 @@
+/* Typed access to JSON values, and JSON output. */
 #include "base/json/json.h"
 
 #include <math.h>
@@ -68,7 +69,7 @@ static __attribute__((returns_nonnull)) tutti_error *add_path(const tutti_node *
 tutti_error *tutti_node_locate(tutti_node node, tutti_error *error) { return error ? add_path(&node, error) : NULL; }
 
 tutti_error *tutti_node_expected(tutti_node node, const char *format, ...) {
-  enum { MOST_SHOWN = 60 };
+  enum { MAX_SHOWN = 60 };
   TUTTI_IN_C_LOCALE;
   va_list arguments;
   va_start(arguments, format);
@@ -76,8 +77,8 @@ tutti_error *tutti_node_expected(tutti_node node, const char *format, ...) {
   va_end(arguments);
   g_autoptr(GString) found = g_string_new(node.json ? "" : "nothing");
   if (node.json) tutti_json_append(found, node.json, JSON_COMPACT | JSON_REAL_PRECISION(15));
-  return add_path(&node, tutti_invalid("expected %s, found %.*s%s", what, MOST_SHOWN, found->str,
-                                       found->len > MOST_SHOWN ? "..." : ""));
+  return add_path(&node, tutti_invalid("expected %s, found %.*s%s", what, MAX_SHOWN, found->str,
+                                       found->len > MAX_SHOWN ? "..." : ""));
 }
 
 static bool as_real(const json_t *json, double *out_value) {
@@ -87,11 +88,11 @@ static bool as_real(const json_t *json, double *out_value) {
   return text ? end != text && !end[strspn(end, " ")] : json_is_number(json);
 }
 
-/* Protobuf writes every 64-bit number as a string, and the C library takes long over each. */
+/* A fast path: protobuf writes every 64-bit number as a string, and strtoll is slow. */
 static bool read_digits(const char *text, int64_t *out_value) {
-  enum { SURE_TO_FIT = 18 };
+  enum { MAX_SAFE_DIGITS = 18 };
   int length = 0;
-  for (*out_value = 0; length < SURE_TO_FIT && g_ascii_isdigit(text[length]); length++)
+  for (*out_value = 0; length < MAX_SAFE_DIGITS && g_ascii_isdigit(text[length]); length++)
     *out_value = *out_value * 10 + (text[length] - '0');
   return length && !text[length];
 }
@@ -116,17 +117,17 @@ bool tutti_json_flag(const json_t *json, bool *out_value) {
   return *out_value || json_is_false(json) || g_ascii_strcasecmp(text, "false") == 0;
 }
 
-tutti_error *tutti_node_int(tutti_node node, int64_t least, int64_t most, int64_t *out_value) {
+tutti_error *tutti_node_int(tutti_node node, int64_t min, int64_t max, int64_t *out_value) {
   if (!tutti_json_integer(node.json, out_value)) return tutti_node_expected(node, "an integer");
-  if (*out_value >= least && *out_value <= most) return NULL;
-  if (most == INT64_MAX) return tutti_node_expected(node, "%" PRId64 " or more", least);
-  return tutti_node_expected(node, "%" PRId64 "..%" PRId64 "%s", least, most,
-                             *out_value > most ? tutti_limit_note(most) : "");
+  if (*out_value >= min && *out_value <= max) return NULL;
+  if (max == INT64_MAX) return tutti_node_expected(node, "%" PRId64 " or more", min);
+  return tutti_node_expected(node, "%" PRId64 "..%" PRId64 "%s", min, max,
+                             *out_value > max ? tutti_limit_note(max) : "");
 }
 
-tutti_error *tutti_node_int32(tutti_node node, int least, int most, int *out_value) {
+tutti_error *tutti_node_int32(tutti_node node, int min, int max, int *out_value) {
   int64_t value = 0;
-  TUTTI_TRY(tutti_node_int(node, least, most, &value));
+  TUTTI_TRY(tutti_node_int(node, min, max, &value));
   *out_value = (int)value;
   return NULL;
 }
@@ -179,12 +180,12 @@ tutti_error *tutti_node_list(tutti_node node, size_t *out_count) {
   return json_is_array(node.json) ? NULL : tutti_node_expected(node, "a list");
 }
 
-tutti_error *tutti_node_ints(tutti_node node, int64_t least, int64_t most, int capacity, int64_t *out_values,
+tutti_error *tutti_node_ints(tutti_node node, int64_t min, int64_t max, int capacity, int64_t *out_values,
                              int *out_count) {
   size_t count;
   TUTTI_TRY(tutti_node_list(node, &count));
   if (count > (size_t)capacity) return tutti_node_expected(node, "at most %d numbers", capacity);
-  for (size_t i = 0; i < count; i++) TUTTI_TRY(tutti_node_int(tutti_node_item(&node, i), least, most, &out_values[i]));
+  for (size_t i = 0; i < count; i++) TUTTI_TRY(tutti_node_int(tutti_node_item(&node, i), min, max, &out_values[i]));
   *out_count = (int)count;
   return NULL;
 }

@@ -7,7 +7,7 @@
 #include "base/hlo/shape.h"
 #include "base/json/syntax.h"
 
-/* A value and the way to it. Nodes live on the stack, and become text only when something is wrong. */
+/* A JSON value and its path. Nodes live on the stack, and the path is formatted only for an error. */
 typedef struct tutti_node tutti_node;
 struct tutti_node {
   json_t *json; /* NULL if absent or null. */
@@ -20,9 +20,9 @@ struct tutti_node {
 /* Compact JSON. The caller frees the text. */
 char *tutti_json_to_text(const json_t *json);
 void tutti_json_append(GString *text, const json_t *json, size_t flags);
-/* A string, whatever bytes the text has. */
+/* A JSON string. Invalid UTF-8 is replaced. */
 json_t *tutti_json_text(const char *text);
-/* Whether the value is 4, "4", 4.0 or their like; and whether it is true, "True" or their like. */
+/* Lenient conversions, which accept 4, "4" and 4.0, and true and "True". They return false on failure. */
 bool tutti_json_integer(const json_t *json, int64_t *out_value);
 bool tutti_json_flag(const json_t *json, bool *out_value);
 
@@ -35,13 +35,13 @@ static inline tutti_node tutti_node_label(const tutti_node *node, const char *la
 tutti_node tutti_node_key(const tutti_node *object, const char *key);
 tutti_node tutti_node_item(const tutti_node *list, size_t index);
 
-/* Gives `error` the node's path. Success passes through. */
+/* Prefixes `error` with the node's path. NULL passes through. */
 TUTTI_MUST_USE tutti_error *tutti_node_locate(tutti_node node, tutti_error *error);
 TUTTI_ALWAYS_FAILS tutti_error *tutti_node_expected(tutti_node node, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Each of these fails if the value is absent or of another kind. A number may be written as a string, or as 4.0. */
-TUTTI_MUST_USE tutti_error *tutti_node_int(tutti_node node, int64_t least, int64_t most, int64_t *out_value);
-TUTTI_MUST_USE tutti_error *tutti_node_int32(tutti_node node, int least, int most, int *out_value);
+TUTTI_MUST_USE tutti_error *tutti_node_int(tutti_node node, int64_t min, int64_t max, int64_t *out_value);
+TUTTI_MUST_USE tutti_error *tutti_node_int32(tutti_node node, int min, int max, int *out_value);
 TUTTI_MUST_USE tutti_error *tutti_node_number(tutti_node node, double *out_value); /* Finite, and not negative. */
 TUTTI_MUST_USE tutti_error *tutti_node_bool(tutti_node node, bool *out_value);
 TUTTI_MUST_USE tutti_error *tutti_node_string(tutti_node node, const char **out_value); /* Borrowed from the JSON. */
@@ -52,11 +52,11 @@ TUTTI_MUST_USE tutti_error *tutti_node_shape(tutti_node node, tutti_arena *arena
 TUTTI_MUST_USE tutti_error *tutti_node_base64(tutti_node node, tutti_arena *arena, const void **out_data,
                                               size_t *out_size);
 TUTTI_MUST_USE tutti_error *tutti_node_list(tutti_node node, size_t *out_count);
-TUTTI_MUST_USE tutti_error *tutti_node_ints(tutti_node node, int64_t least, int64_t most, int capacity,
+TUTTI_MUST_USE tutti_error *tutti_node_ints(tutti_node node, int64_t min, int64_t max, int capacity,
                                             int64_t *out_values, int *out_count);
 /* A list of lists of ids. */
 TUTTI_MUST_USE tutti_error *tutti_node_groups(tutti_node node, tutti_arena *arena, const tutti_groups **out_groups);
-/* The members "prescale" and "postscale" of an object. Gives NULL if they change nothing. */
+/* Reads the members "prescale" and "postscale". *out_scale is NULL if they have no effect. */
 TUTTI_MUST_USE tutti_error *tutti_node_scale(tutti_node object, bool is_mean, tutti_arena *arena,
                                              const tutti_scale **out_scale);
 TUTTI_MUST_USE tutti_error *tutti_node_object(tutti_node node);

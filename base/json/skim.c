@@ -1,3 +1,4 @@
+/* Skips over JSON tokens and finds keys without building a tree. */
 #include "base/json/skim.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* Looks over JSON without parsing it, which is tens of times quicker. The text need not be valid. */
+/* Scans JSON without parsing it, which is tens of times faster. The text need not be valid. */
 #ifndef TUTTI_BASE_JSON_SKIM_H
 #define TUTTI_BASE_JSON_SKIM_H
 
@@ -16,7 +16,7 @@ static inline int tutti_json_nesting_change(char mark) {
 /* Just after the list or object that opens at `bracket`, or else `end`. */
 const char *tutti_json_after_brackets(const char *bracket, const char *end);
 
-/* Where the value begins if the token is this key and one follows, else NULL. */
+/* If the token is `key`, returns the start of its value. Otherwise returns NULL. */
 const char *tutti_json_value_of(const char *token, const char *end, const char *key);
 /* The same for any key of the object that opens at `brace`. */
 const char *tutti_json_member(const char *brace, const char *end, const char *key);

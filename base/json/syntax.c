@@ -1,3 +1,4 @@
+/* Parses JSON with jansson, and explains syntax errors. */
 #include "base/json/syntax.h"
 
 #include <string.h>
@@ -8,42 +9,42 @@
 #include "base/limits.h"
 #include "base/machine.h"
 
-typedef struct fault {
+typedef struct syntax_hint {
   const char *at, *cause;
-} fault;
+} syntax_hint;
 
-static const char *habit_at(const char *at, const char *end) {
+static const char *hint_at(const char *at, const char *end) {
   static const char comment[] = "a comment, which JSON does not allow; remove it",
                     python[] = "Python's spelling; write true, false or null",
                     not_finite[] = "a number that is not finite; where one is allowed, write it as a string",
                     curly[] = "a curly quote; write \"";
-  static const char *const habits[][2] = {{"//", comment},
-                                          {"/*", comment},
-                                          {"#", comment},
-                                          {"True", python},
-                                          {"False", python},
-                                          {"None", python},
-                                          {"NaN", not_finite},
-                                          {"Infinity", not_finite},
-                                          {"-Infinity", not_finite},
-                                          {"'", "a single quote; write \""},
-                                          {"\xE2\x80\x9C", curly},
-                                          {"\xE2\x80\x9D", curly},
-                                          {"\xC2\xA0", "a no-break space; write a plain one"}};
-  for (size_t i = 0; i < G_N_ELEMENTS(habits); i++)
-    if ((size_t)(end - at) >= strlen(habits[i][0]) && memcmp(at, habits[i][0], strlen(habits[i][0])) == 0)
-      return habits[i][1];
+  static const char *const hints[][2] = {{"//", comment},
+                                         {"/*", comment},
+                                         {"#", comment},
+                                         {"True", python},
+                                         {"False", python},
+                                         {"None", python},
+                                         {"NaN", not_finite},
+                                         {"Infinity", not_finite},
+                                         {"-Infinity", not_finite},
+                                         {"'", "a single quote; write \""},
+                                         {"\xE2\x80\x9C", curly},
+                                         {"\xE2\x80\x9D", curly},
+                                         {"\xC2\xA0", "a no-break space; write a plain one"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
+    if ((size_t)(end - at) >= strlen(hints[i][0]) && memcmp(at, hints[i][0], strlen(hints[i][0])) == 0)
+      return hints[i][1];
   const char *next = *at == ',' ? tutti_json_after_spaces(at + 1, end) : end;
   return next < end && (*next == ']' || *next == '}') ? "a trailing comma; remove it" : NULL;
 }
 
-/* jansson names the token at which it stopped, but a habit from another language is better told by its own name. */
-static fault find_habit(const char *at, const char *stop, const char *end) {
+/* jansson only names the token at which it stopped. A hint names syntax from another language, such as a comment. */
+static syntax_hint find_hint(const char *at, const char *stop, const char *end) {
   for (; at < stop; at = *at == '"' ? tutti_json_after_string(at, end) : at + 1) {
-    const char *cause = *at == '"' || g_ascii_isspace(*at) || g_ascii_isdigit(*at) ? NULL : habit_at(at, end);
-    if (cause) return (fault){at, cause};
+    const char *cause = *at == '"' || g_ascii_isspace(*at) || g_ascii_isdigit(*at) ? NULL : hint_at(at, end);
+    if (cause) return (syntax_hint){at, cause};
   }
-  return (fault){stop, NULL};
+  return (syntax_hint){stop, NULL};
 }
 
 static const char *last_string(const char *at, const char *stop) {
@@ -62,7 +63,7 @@ static tutti_error *locate(const char *file, const char *text, const char *at, t
   return tutti_error_prefix(error, "%s:%" PRId64 ":%" PRId64, file, line, column);
 }
 
-/* *out_at gets the place. */
+/* *out_at receives the position of the error. */
 static tutti_error *explain(const char *start, const char *end, const json_error_t *problem, const char **out_at) {
   const char *stop = start + CLAMP(problem->position, 0, end - start);
   const enum json_error_code code = json_error_code(problem);
@@ -77,8 +78,8 @@ static tutti_error *explain(const char *start, const char *end, const json_error
     *out_at = last_string(start, stop);
     return tutti_invalid("duplicate key %.*s; keep one", (int)MIN(stop - *out_at, 80), *out_at);
   }
-  const fault habit = find_habit(start, stop, end);
-  if (habit.cause) return *out_at = habit.at, tutti_invalid("not valid JSON: found %s", habit.cause);
+  const syntax_hint hint = find_hint(start, stop, end);
+  if (hint.cause) return *out_at = hint.at, tutti_invalid("not valid JSON: found %s", hint.cause);
   if (tutti_json_after_spaces(start, end) == end) return tutti_invalid("expected JSON, found nothing");
   if (memchr(start, '\0', (size_t)MIN(stop + 1 - start, end - start)))
     return tutti_invalid("expected JSON, found a zero byte; if this is UTF-16, it needs a byte-order mark");
@@ -87,7 +88,7 @@ static tutti_error *explain(const char *start, const char *end, const json_error
                        code == json_error_premature_end_of_input || ends_in_token ? "; it looks cut off" : "");
 }
 
-/* A little less than jansson takes for a document. Two bytes of text can make an object of hundreds. */
+/* A slight underestimate of jansson's memory for a document. Two bytes of text can allocate hundreds. */
 static double tree_bytes(const char *at, const char *end) {
   enum { OBJECT = 200, LIST = 100, STRING = 64, NEXT_VALUE = 16 };
   int64_t bytes = 0;
@@ -112,7 +113,8 @@ tutti_error *tutti_json_parse(const char *text, size_t size, const char *file, s
                          &problem);
   if (*out_json && offset) *offset += (size_t)problem.position;
   if (*out_json) return NULL;
-  if (!*problem.text) return tutti_fail(TUTTI_ERROR_RESOURCE, "%s: out of memory", file); /* jansson says nothing. */
+  if (!*problem.text)
+    return tutti_fail(TUTTI_ERROR_RESOURCE, "%s: out of memory", file); /* jansson sets no text then. */
   tutti_error *error = explain(start, end, &problem, &at);
   return locate(file, text, at, error);
 }

@@ -34,7 +34,7 @@ static void test_float(gconstpointer data) {
   g_assert_cmphex(code, ==, c->code);
 }
 
-static void test_every_code_survives(void) {
+static void test_every_code_round_trips(void) {
   for (tutti_type type = TUTTI_S8; (int)type < TUTTI_TYPE_COUNT; type++) {
     if (!tutti_type_is_known(type) || tutti_type_bits(type) == 0 || tutti_type_bits(type) > 16) continue;
     for (unsigned code = 0; code < 1U << tutti_type_bits(type); code++) {
@@ -80,7 +80,7 @@ static void test_labels(void) {
   for (size_t i = 0; i < G_N_ELEMENTS(labels); i++) g_assert_cmpstr(labels[i].text, ==, wanted[i]);
 }
 
-/* The search relies on their order. */
+/* The binary search needs the names to be sorted. */
 static void test_opcodes_are_found(void) {
   for (int code = TUTTI_OPCODE_UNKNOWN + 1; code < TUTTI_OPCODE_COUNT; code++)
     g_assert_cmpint(tutti_opcode_named(tutti_opcode_name((tutti_opcode)code)), ==, code);
@@ -91,7 +91,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   ADD_CASES(float_cases, test_float);
   ADD_CASES(shape_cases, test_shape);
-  g_test_add_func("/float/every-code-survives", test_every_code_survives);
+  g_test_add_func("/float/every-code-round-trips", test_every_code_round_trips);
   g_test_add_func("/labels", test_labels);
   g_test_add_func("/opcodes/found", test_opcodes_are_found);
   return g_test_run();

@@ -1,18 +1,18 @@
-/* Proves every algorithm for 1 to 65 ranks, and holds its closed form against its steps. */
+/* Proves every algorithm for 1 to 65 ranks, and compares its closed form with its steps. */
 #include "tests/support/support.h"
 #include "tests/thunks/prove.h"
 #include "thunks/algorithms/root_classes.h"
 
-enum { MOST_RANKS = 65, LEAST_SLOTS = 2 };
+enum { MAX_RANKS = 65, MIN_SLOTS = 2 };
 
-typedef struct subject {
+typedef struct algorithm_case {
   tutti_algorithm algorithm;
   tutti_op op;
-} subject;
+} algorithm_case;
 
 static tutti_path prove(const tutti_pattern *pattern, const tutti_schedules *schedules, bool in_place) {
   tutti_path path;
-  tutti_error *error = tutti_prove(pattern, schedules, (tutti_proof_options){LEAST_SLOTS, in_place}, &path);
+  tutti_error *error = tutti_prove(pattern, schedules, (tutti_proof_options){MIN_SLOTS, in_place}, &path);
   assert_ok(error ? tutti_error_prefix(error, "%d ranks%s", pattern->size, in_place ? " in place" : "") : NULL);
   return path;
 }
@@ -44,10 +44,10 @@ static void fill_nodes_evenly(GRand *random, int size, int *node_of) {
 }
 
 static void test_proof(gconstpointer data) {
-  const subject *s = data;
+  const algorithm_case *s = data;
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
-  for (int size = 1; size <= MOST_RANKS; size++) {
-    int one_memory[MOST_RANKS] = {0}, scattered[MOST_RANKS], even[MOST_RANKS] = {0}, source_of[MOST_RANKS];
+  for (int size = 1; size <= MAX_RANKS; size++) {
+    int one_memory[MAX_RANKS] = {0}, scattered[MAX_RANKS], even[MAX_RANKS] = {0}, source_of[MAX_RANKS];
     const int nodes = g_rand_int_range(random, 1, size + 1);
     for (int rank = 0; rank < size; rank++) {
       scattered[rank] = g_rand_int_range(random, 0, nodes);
@@ -86,10 +86,10 @@ static void prove_by_classes(tutti_pattern pattern, int channels, int root) {
 /* Every root of a small group, and one of a large one. */
 static void test_dynamic_root(gconstpointer data) {
   enum { SMALL = 12, CHANNELS = 3 };
-  const subject *s = data;
+  const algorithm_case *s = data;
   g_autoptr(GRand) random = g_rand_new_with_seed(2);
-  for (int size = 1; size <= MOST_RANKS; size++) {
-    int one_memory[MOST_RANKS] = {0}, scattered[MOST_RANKS];
+  for (int size = 1; size <= MAX_RANKS; size++) {
+    int one_memory[MAX_RANKS] = {0}, scattered[MAX_RANKS];
     const int nodes = g_rand_int_range(random, 1, size + 1),
               first = size > SMALL ? g_rand_int_range(random, 0, size) : 0;
     for (int rank = 0; rank < size; rank++) scattered[rank] = g_rand_int_range(random, 0, nodes);
@@ -123,12 +123,13 @@ static void test_few_root_classes(gconstpointer algorithm) {
   }
 }
 
-typedef struct tally {
+typedef struct traffic_counts {
   int64_t sent, sent_inside, sent_between, touched;
-} tally;
+} traffic_counts;
 
 /* A reduce counts a message for its receiver. */
-static void tally_lane(const tutti_lane *lane, tutti_op op, int rank, const int *node_of, tally *ranks, tally *nodes) {
+static void count_lane(const tutti_lane *lane, tutti_op op, int rank, const int *node_of, traffic_counts *ranks,
+                       traffic_counts *nodes) {
   ranks[rank].touched += lane->ends->len;
   for (guint s = 0; s < lane->steps->len; s++) {
     const tutti_step *step = tutti_lane_step(lane, s);
@@ -157,74 +158,74 @@ static void check_hops(const tutti_pattern *pattern, tutti_placement placement, 
     g_assert_cmpint(form.hops_inside, ==, path.hops_inside);
 }
 
-/* Raises `most` to the work of the busiest rank and node. */
-static void tally_busiest(const tutti_pattern *pattern, const tutti_schedules *schedules, tally *most) {
-  tally by_rank[MOST_RANKS] = {0}, by_node[MOST_RANKS] = {0};
+/* Raises `max` to the traffic of the busiest rank and node. */
+static void count_busiest(const tutti_pattern *pattern, const tutti_schedules *schedules, traffic_counts *max) {
+  traffic_counts by_rank[MAX_RANKS] = {0}, by_node[MAX_RANKS] = {0};
   for (int rank = 0; rank < pattern->size; rank++)
     for (int i = 0; i < schedules->ranks[rank].lane_count; i++)
-      tally_lane(&schedules->ranks[rank].lanes[i], pattern->op, rank, pattern->node_of, by_rank, by_node);
+      count_lane(&schedules->ranks[rank].lanes[i], pattern->op, rank, pattern->node_of, by_rank, by_node);
   for (int i = 0; i < pattern->size; i++)
-    *most = (tally){MAX(most->sent, by_rank[i].sent), MAX(most->sent_inside, by_rank[i].sent_inside),
-                    MAX(most->sent_between, by_node[i].sent_between), MAX(most->touched, by_rank[i].touched)};
+    *max = (traffic_counts){MAX(max->sent, by_rank[i].sent), MAX(max->sent_inside, by_rank[i].sent_inside),
+                            MAX(max->sent_between, by_node[i].sent_between), MAX(max->touched, by_rank[i].touched)};
 }
 
-static void check_amounts(tutti_traffic form, tally most) {
-  g_assert_cmpint(form.sent, ==, most.sent);
-  g_assert_cmpint(form.sent_inside, ==, most.sent_inside);
-  g_assert_cmpint(form.sent_between, ==, most.sent_between);
-  g_assert_cmpint(form.touched, ==, most.touched);
+static void check_amounts(tutti_traffic form, traffic_counts max) {
+  g_assert_cmpint(form.sent, ==, max.sent);
+  g_assert_cmpint(form.sent_inside, ==, max.sent_inside);
+  g_assert_cmpint(form.sent_between, ==, max.sent_between);
+  g_assert_cmpint(form.touched, ==, max.touched);
 }
 
-/* A direct algorithm's roots are all alike, so the last stands for them. */
+/* All roots of a direct algorithm are equivalent, so only the last is checked. */
 static void check_dynamic_root_form(tutti_pattern pattern, tutti_placement placement) {
   const tutti_traffic form = tutti_dynamic_root_traffic(pattern.algorithm, pattern.op, placement, pattern.memory_of);
-  tally most = {0};
+  traffic_counts max = {0};
   tutti_path longest = {0};
   pattern.has_dynamic_root = true;
   for (pattern.root = tutti_algorithm_is_direct(pattern.algorithm) ? pattern.size - 1 : 0; pattern.root < pattern.size;
        pattern.root++) {
     g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
-    tally_busiest(&pattern, schedules, &most);
+    count_busiest(&pattern, schedules, &max);
     const tutti_path path = prove(&pattern, schedules, false);
     if (path.hops_between > longest.hops_between ||
         (path.hops_between == longest.hops_between && path.hops_inside > longest.hops_inside))
       longest = path;
   }
-  check_amounts(form, most);
+  check_amounts(form, max);
   check_hops(&pattern, placement, form, longest);
 }
 
-static void check_closed_form(const subject *s, int nodes, int per_node, bool mapped) {
+static void check_closed_form(const algorithm_case *s, int nodes, int per_node, bool mapped) {
   const int size = nodes * per_node;
-  int node_of[MOST_RANKS] = {0}, source_of[MOST_RANKS];
+  int node_of[MAX_RANKS] = {0}, source_of[MAX_RANKS];
   for (int rank = 0; rank < size; rank++) node_of[rank] = rank / per_node, source_of[rank] = (rank + size - 1) % size;
   const tutti_pattern pattern = {
       s->op, s->algorithm, size, 0, node_of, mapped ? node_of : NULL, .source_of = source_of};
   g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
-  tally most = {0};
-  tally_busiest(&pattern, schedules, &most);
+  traffic_counts max = {0};
+  count_busiest(&pattern, schedules, &max);
   const tutti_placement placement = {size, nodes, per_node};
   const tutti_traffic form = tutti_algorithm_traffic(s->algorithm, s->op, placement, mapped);
   g_test_message("%d x %d%s", nodes, per_node, mapped ? ", mapped" : "");
-  check_amounts(form, most);
+  check_amounts(form, max);
   check_hops(&pattern, placement, form, prove(&pattern, schedules, false));
   if (tutti_op_has_root(s->op)) check_dynamic_root_form(pattern, placement);
 }
 
 static void test_closed_form(gconstpointer data) {
-  const subject *s = data;
+  const algorithm_case *s = data;
   const int counts[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 17};
   for (size_t n = 0; n < G_N_ELEMENTS(counts); n++)
-    for (size_t g = n == 0; g < G_N_ELEMENTS(counts) && counts[n] * counts[g] <= MOST_RANKS; g++)
+    for (size_t g = n == 0; g < G_N_ELEMENTS(counts) && counts[n] * counts[g] <= MAX_RANKS; g++)
       for (int mapped = 0; mapped <= tutti_algorithm_is_direct(s->algorithm); mapped++)
         check_closed_form(s, counts[n], counts[g], mapped);
 }
 
-/* Odd sets burden their members in many different ways. */
+/* Sets of odd size load their members unevenly, in many different ways. */
 static void test_halving_any_count(void) {
-  for (int nodes = 2; nodes <= MOST_RANKS; nodes++)
-    check_closed_form(&(subject){TUTTI_HALVING_DOUBLING, nodes % 3 ? TUTTI_ALL_REDUCE : TUTTI_ALL_GATHER}, nodes, 1,
-                      false);
+  for (int nodes = 2; nodes <= MAX_RANKS; nodes++)
+    check_closed_form(&(algorithm_case){TUTTI_HALVING_DOUBLING, nodes % 3 ? TUTTI_ALL_REDUCE : TUTTI_ALL_GATHER}, nodes,
+                      1, false);
 }
 
 /* However the group is numbered, only a rail's share of the data leaves a rank's node. */
@@ -233,10 +234,10 @@ static void test_rails_are_found(gconstpointer algorithm) {
   const int node_of[SIZE] = {2, 0, 0, 3, 1, 2, 3, 3, 1, 0, 2, 1, 1, 3, 0, 2};
   g_autoptr(tutti_schedules) schedules = tutti_schedules_create(
       &(tutti_pattern){TUTTI_ALL_REDUCE, GPOINTER_TO_INT(algorithm), SIZE, 1, .node_of = node_of});
-  tally by_rank[SIZE] = {0}, by_node[NODES] = {0};
+  traffic_counts by_rank[SIZE] = {0}, by_node[NODES] = {0};
   for (int rank = 0; rank < SIZE; rank++)
     for (int i = 0; i < schedules->ranks[rank].lane_count; i++)
-      tally_lane(&schedules->ranks[rank].lanes[i], TUTTI_ALL_REDUCE, rank, node_of, by_rank, by_node);
+      count_lane(&schedules->ranks[rank].lanes[i], TUTTI_ALL_REDUCE, rank, node_of, by_rank, by_node);
   for (int rank = 0; rank < SIZE; rank++)
     g_assert_cmpint(by_rank[rank].sent - by_rank[rank].sent_inside, ==, 2L * (NODES - 1));
 }
@@ -277,18 +278,18 @@ static void test_channels_use_different_links(void) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  static subject subjects[TUTTI_COPY][TUTTI_OP_COUNT];
+  static algorithm_case cases[TUTTI_COPY][TUTTI_OP_COUNT];
   for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
     for (tutti_op op = 0; op < TUTTI_OP_COUNT; op++) {
       if (!tutti_algorithm_serves(algorithm, op)) continue;
-      subjects[algorithm][op] = (subject){algorithm, op};
+      cases[algorithm][op] = (algorithm_case){algorithm, op};
       g_autofree char *proof = g_strdup_printf("/%s/%s/proof", tutti_algorithm_name(algorithm), tutti_op_name(op));
       g_autofree char *form = g_strdup_printf("/%s/%s/closed-form", tutti_algorithm_name(algorithm), tutti_op_name(op));
-      g_test_add_data_func(proof, &subjects[algorithm][op], test_proof);
-      g_test_add_data_func(form, &subjects[algorithm][op], test_closed_form);
+      g_test_add_data_func(proof, &cases[algorithm][op], test_proof);
+      g_test_add_data_func(form, &cases[algorithm][op], test_closed_form);
       g_autofree char *roots =
           g_strdup_printf("/%s/%s/dynamic-root", tutti_algorithm_name(algorithm), tutti_op_name(op));
-      if (tutti_op_has_root(op)) g_test_add_data_func(roots, &subjects[algorithm][op], test_dynamic_root);
+      if (tutti_op_has_root(op)) g_test_add_data_func(roots, &cases[algorithm][op], test_dynamic_root);
     }
   g_test_add_data_func("/ring/few-root-classes", GINT_TO_POINTER(TUTTI_RING), test_few_root_classes);
   g_test_add_data_func("/tree/few-root-classes", GINT_TO_POINTER(TUTTI_TREE), test_few_root_classes);

@@ -1,3 +1,4 @@
+/* Ordering, canonical forms, subsets and sub-keys of clique keys. */
 #include "thunks/clique_key.h"
 
 #include "tests/support/support.h"
@@ -73,7 +74,7 @@ static void test_subset(void) {
 static void test_sub_keys(void) {
   tutti_clique_key key = base;
   key.size = 7;
-  const int roots[] = {devices[0], devices[3], devices[5]}; /* Shares of 3, 2 and 2 ranks. */
+  const int roots[] = {devices[0], devices[3], devices[5]}; /* Parts of 3, 2 and 2 ranks. */
   for (int i = 0; i < 3; i++) {
     tutti_clique_key sub_key = tutti_clique_key_sub_key(&key, i, 3);
     g_assert_cmpint(sub_key.root, ==, roots[i]);

@@ -1,4 +1,4 @@
-/* What ordinary operations give, and what is said of malformed ones. The values are those that XLA:CPU gives. */
+/* The results of compute ops, and the errors for malformed ones. The expected values are those of XLA:CPU. */
 #include <math.h>
 
 #include "tests/support/support.h"
@@ -235,7 +235,7 @@ static const struct eval_case error_cases[] = {
     {"/errors/top-k", "r = (f32[2,4], s32[2,4]) custom-call(m), custom_call_target=`TopK`",
      "a result of f32[2,3], found f32[2,4]"},
     {"/errors/map", "r = f32[2,3] map(m), to_apply=add", "add to have 1 parameters, found 2"},
-    {"/errors/left-out", "r = f32[20] constant({...})", "leaves out a constant's values"},
+    {"/errors/elided-constant", "r = f32[20] constant({...})", "leaves out a constant's values"},
 };
 /* clang-format on */
 

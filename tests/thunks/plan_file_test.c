@@ -1,4 +1,4 @@
-/* A saved plan comes back whole, and an edited one cannot reach outside its buffers. */
+/* A saved plan round-trips, and an edited one cannot access memory outside its buffers. */
 #include "tests/support/support.h"
 
 static char *saved_plan(void) {

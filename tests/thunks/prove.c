@@ -6,8 +6,8 @@
 #include "base/hlo/collective.h"
 #include "tests/thunks/symbolic_memory.h"
 
-/* What an actor knows to be over. It travels with every message and signal, but not with credits, so that no
- * conclusion depends on how many slots a FIFO has. */
+/* An actor's vector clock and longest path. Messages and signals carry it, but credits do not, so that no conclusion
+ * depends on how many slots a FIFO has. */
 typedef struct history {
   int *clock;
   tutti_path path;
@@ -44,7 +44,7 @@ typedef struct run {
   rank_state *ranks;
   fifo *fifos;
   message *spare_messages; /* Received ones, whose clocks can be used again. */
-  bool moved;
+  bool made_progress;
 } run;
 
 static history copy_history(const run *run, history from) {
@@ -56,7 +56,7 @@ static tutti_path longer(tutti_path a, tutti_path b) {
   return a.hops_inside > b.hops_inside ? a : b;
 }
 
-static void learn(const run *run, history *own, int rank, history other, int other_rank) {
+static void merge_history(const run *run, history *own, int rank, history other, int other_rank) {
   int *clock = own->clock;
   for (int actor = 0, count = run->actor_count; actor < count; actor++) {
     const int time = other.clock[actor];
@@ -71,10 +71,10 @@ static void learn(const run *run, history *own, int rank, history other, int oth
 }
 
 /* Starts a new action of the rank's caller (0) or of a lane (1 and up). */
-static tutti_actor act(run *run, int rank, int which) {
+static tutti_actor begin_action(run *run, int rank, int which) {
   const tutti_actor actor = {which * run->pattern->size + rank, rank, run->ranks[rank].actors[which].clock};
   actor.clock[actor.id]++;
-  run->moved = true;
+  run->made_progress = true;
   return actor;
 }
 
@@ -102,7 +102,7 @@ static bool take_signals(run *run, int rank, enum phase phase) {
   for (guint i = 0; i < peers->len; i++) {
     const int peer = g_array_index(peers, int, i);
     run->ranks[rank].signals[phase][peer]--;
-    learn(run, &run->ranks[rank].actors[0], rank, run->ranks[peer].signalled[phase], peer);
+    merge_history(run, &run->ranks[rank].actors[0], rank, run->ranks[peer].signalled[phase], peer);
   }
   return true;
 }
@@ -161,7 +161,7 @@ static tutti_symbol receive(run *run, fifo *fifo, history *own, int rank, int se
   message *first = fifo->first;
   fifo->first = first->next;
   fifo->length--;
-  learn(run, own, rank, first->sent, sender);
+  merge_history(run, own, rank, first->sent, sender);
   first->next = run->spare_messages;
   run->spare_messages = first;
   return first->value;
@@ -198,7 +198,7 @@ static tutti_error *check_lengths(const run *run, const tutti_end *ends, const t
 static tutti_error *take_step(run *run, int rank, int lane_index, const tutti_step *step) {
   const tutti_lane *lane = &run->schedules->ranks[rank].lanes[lane_index];
   const tutti_end *ends = tutti_step_ends(lane, step);
-  const tutti_actor actor = act(run, rank, 1 + lane_index);
+  const tutti_actor actor = begin_action(run, rank, 1 + lane_index);
   history *own = &run->ranks[rank].actors[1 + lane_index];
   tutti_symbol total = {0}, value = {0};
   for (int i = 0; i < step->sources; i++) {
@@ -206,10 +206,10 @@ static tutti_error *take_step(run *run, int rank, int lane_index, const tutti_st
       value = receive(run, fifo_of(run, rank, ends[i], true), own, rank, ends[i].peer);
     else
       TUTTI_TRY(tutti_symbolic_read(run->memory, actor, ends[i], &value));
-    if (value.completions && step->sources > 1) return tutti_invalid("folds a result that would be scaled already");
+    if (value.completions && step->sources > 1) return tutti_invalid("reduces a result that would be scaled already");
     if (i == 0) total.chunk = value.chunk;
     total.is_out_of_order |= step->sources > 1 && !tutti_symbol_is_input_of(value, i);
-    TUTTI_TRY(tutti_symbol_fold(&total, value));
+    TUTTI_TRY(tutti_symbol_reduce(&total, value));
   }
   TUTTI_TRY(check_lengths(run, ends, step, total));
   total.completions += tutti_step_completes(lane, step);
@@ -247,14 +247,14 @@ static tutti_error *advance_rank(run *run, int rank) {
   bool finished = false;
   if (state->stage == IN_LANES) TUTTI_TRY(advance_lanes(run, rank, &finished));
   if (finished) {
-    for (int i = 1; i <= lanes; i++) learn(run, &state->actors[0], rank, state->actors[i], rank);
-    act(run, rank, 0);
+    for (int i = 1; i <= lanes; i++) merge_history(run, &state->actors[0], rank, state->actors[i], rank);
+    begin_action(run, rank, 0);
     send_signals(run, rank, AFTER);
     state->stage = AWAITING_AFTER;
   }
   if (state->stage != AWAITING_AFTER || !take_signals(run, rank, AFTER)) return NULL;
   state->stage = RETURNED;
-  tutti_error *error = tutti_symbolic_leave(run->memory, act(run, rank, 0));
+  tutti_error *error = tutti_symbolic_leave(run->memory, begin_action(run, rank, 0));
   return error ? tutti_error_prefix(error, "rank %d, on return", rank) : NULL;
 }
 
@@ -282,10 +282,10 @@ static tutti_error *check_nothing_left(const run *run, int from, int to) {
   return NULL;
 }
 
-static int most_lanes(const tutti_schedules *schedules) {
-  int most = 0;
-  for (int rank = 0; rank < schedules->size; rank++) most = MAX(most, schedules->ranks[rank].lane_count);
-  return most;
+static int max_lanes(const tutti_schedules *schedules) {
+  int max = 0;
+  for (int rank = 0; rank < schedules->size; rank++) max = MAX(max, schedules->ranks[rank].lane_count);
+  return max;
 }
 
 tutti_error *tutti_prove(const tutti_pattern *pattern, const tutti_schedules *schedules, tutti_proof_options options,
@@ -297,18 +297,18 @@ tutti_error *tutti_prove(const tutti_pattern *pattern, const tutti_schedules *sc
              .pattern = pattern,
              .schedules = schedules,
              .fifo_slots = options.fifo_slots,
-             .actor_count = size * (1 + most_lanes(schedules)),
+             .actor_count = size * (1 + max_lanes(schedules)),
              .memory = tutti_symbolic_memory_create(arena, pattern, schedules->chunks, options.in_place),
              .ranks = tutti_arena_new(arena, rank_state, (size_t)size),
              .fifos = tutti_arena_new(arena, fifo, (size_t)size * (size_t)size * TUTTI_MAX_LINKS)};
   for (int rank = 0; rank < size; rank++) {
     TUTTI_TRY(check_forms(&run, rank));
     run.ranks[rank].actors[0].clock = tutti_arena_new(arena, int, (size_t)run.actor_count);
-    tutti_symbolic_enter(run.memory, act(&run, rank, 0));
+    tutti_symbolic_enter(run.memory, begin_action(&run, rank, 0));
     send_signals(&run, rank, BEFORE);
   }
-  while (run.moved) {
-    run.moved = false;
+  while (run.made_progress) {
+    run.made_progress = false;
     for (int rank = 0; rank < size; rank++) TUTTI_TRY(advance_rank(&run, rank));
   }
   for (int rank = 0; rank < size; rank++) TUTTI_TRY(check_returned(&run, rank));

@@ -19,11 +19,11 @@ typedef struct tutti_path {
 
 /* Proves, for every interleaving and any number of slices, that
  * - each output chunk gets exactly the right inputs, once each, and a total is scaled once, when it is whole;
- * - if the pattern's algorithm counts as reproducible, each total is one step's fold of unreduced inputs in rank order;
+ * - if the pattern's algorithm counts as reproducible, each total is one step's reduction of the inputs in rank order;
  * - no rank waits forever, and no message or signal is left over;
  * - no chunk is written while another rank or lane may read or write it, counting the caller, who owns the buffers up
  *   to the start and from the return on.
- * The error tells the first breach. `out_path` may be NULL. */
+ * The error describes the first violation. `out_path` may be NULL. */
 TUTTI_MUST_USE tutti_error *tutti_prove(const tutti_pattern *pattern, const tutti_schedules *schedules,
                                         tutti_proof_options options, tutti_path *out_path);
 

@@ -16,7 +16,7 @@ static void change_nothing(G_GNUC_UNUSED tutti_schedules *s) {}
 static void add_wrong_chunk(tutti_schedules *s) { ends_of(s, 1, 1)[1].chunk = 0; }
 static void add_own_input_twice(tutti_schedules *s) { ends_of(s, 0, 0)[1] = tutti_input(0); }
 static void store_in_wrong_chunk(tutti_schedules *s) { ends_of(s, 2, 3)[1].chunk = 0; }
-static void park_in_another_chunk(tutti_schedules *s) { ends_of(s, 2, 3)[2].chunk = 0; }
+static void store_in_other_length_chunk(tutti_schedules *s) { ends_of(s, 2, 3)[2].chunk = 0; }
 static void skip_last_receive(tutti_schedules *s) { g_array_set_size(lane_of(s, 3)->steps, 2); }
 static void write_to_input(tutti_schedules *s) { ends_of(s, 0, 0)[RANKS].buffer = TUTTI_INPUT; }
 static void share_a_fifo(tutti_schedules *s) {
@@ -57,8 +57,8 @@ static void swap_two_sources(tutti_schedules *s) {
   ends_of(s, 1, 0)[3] = third;
 }
 
-/* The order is right, but the first half of the sum is rounded on its way through the scratch. */
-static void fold_in_two_steps(tutti_schedules *s) {
+/* The order is right, but the first half of the sum is rounded when it is stored in the scratch. */
+static void reduce_in_two_steps(tutti_schedules *s) {
   const tutti_end half = tutti_local(TUTTI_SCRATCH, 0), *ends = ends_of(s, 0, 0);
   const tutti_end inputs[RANKS] = {ends[0], ends[1], ends[2], ends[3]};
   g_array_set_size(lane_of(s, 0)->steps, 0);
@@ -79,26 +79,26 @@ static void begin_without_waiting(tutti_schedules *s) { g_array_set_size(s->rank
 static void never_signal(tutti_schedules *s) { g_array_set_size(s->ranks[1].after.signal, 0); }
 
 /* clang-format off */
-static const struct breakage {
+static const struct mutation {
   const char *path;
   tutti_algorithm algorithm;
   tutti_op op;
-  void (*damage)(tutti_schedules *);
+  void (*mutate)(tutti_schedules *);
   tutti_proof_options options;
   const char *message;
-} breakages[] = {
-    {"/data/wrong-chunk", TUTTI_RING, TUTTI_ALL_REDUCE, add_wrong_chunk, {8, false}, "rank 1, lane 0, step 1: folds chunk 3 with chunk 0"},
-    {"/data/twice", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, add_own_input_twice, {8, false}, "folds the input of rank 0 twice"},
+} mutations[] = {
+    {"/data/wrong-chunk", TUTTI_RING, TUTTI_ALL_REDUCE, add_wrong_chunk, {8, false}, "rank 1, lane 0, step 1: reduces chunk 3 with chunk 0"},
+    {"/data/twice", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, add_own_input_twice, {8, false}, "reduces the input of rank 0 twice"},
     {"/data/missing", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, leave_out_a_source, {8, false}, "output chunk 0 lacks the input of rank 0"},
     {"/data/misplaced", TUTTI_RING, TUTTI_ALL_GATHER, store_in_wrong_chunk, {8, false}, "output chunk 0 lacks the input of rank 0"},
-    {"/data/other-length", TUTTI_RING, TUTTI_ALL_REDUCE, park_in_another_chunk, {8, false}, "keeps chunk 2 in the place of chunk 0"},
+    {"/data/other-length", TUTTI_RING, TUTTI_ALL_REDUCE, store_in_other_length_chunk, {8, false}, "keeps chunk 2 in the place of chunk 0"},
     {"/data/unwritten", TUTTI_RING, TUTTI_ALL_GATHER, skip_last_receive, {8, false}, "which nobody has written"},
     {"/data/input-written", TUTTI_ONE_SHOT, TUTTI_ALL_REDUCE, write_to_input, {8, false}, "which is the caller's"},
     {"/data/stale-scratch", TUTTI_HALVING_DOUBLING, TUTTI_REDUCE_SCATTER, read_scratch_first, {8, false}, "of rank 0's scratch, which nobody has written"},
-    {"/scale/early", TUTTI_HALVING_DOUBLING, TUTTI_ALL_REDUCE, keep_partial_sums_in_output, {8, false}, "folds a result that would be scaled already"},
+    {"/scale/early", TUTTI_HALVING_DOUBLING, TUTTI_ALL_REDUCE, keep_partial_sums_in_output, {8, false}, "reduces a result that would be scaled already"},
     {"/scale/twice", TUTTI_RING, TUTTI_ALL_REDUCE, pass_total_through_scratch, {8, false}, "output chunk 0 would be scaled 2 times"},
-    {"/order/swapped", TUTTI_TWO_SHOT, TUTTI_ALL_REDUCE, swap_two_sources, {8, false}, "output chunk 1 is not one fold of unreduced inputs in rank order"},
-    {"/order/two-steps", TUTTI_ONE_SHOT, TUTTI_REDUCE_SCATTER, fold_in_two_steps, {8, false}, "rank 0, on return: output chunk 0 is not one fold"},
+    {"/order/swapped", TUTTI_TWO_SHOT, TUTTI_ALL_REDUCE, swap_two_sources, {8, false}, "output chunk 1 is not one reduction of the inputs in rank order"},
+    {"/order/two-steps", TUTTI_ONE_SHOT, TUTTI_REDUCE_SCATTER, reduce_in_two_steps, {8, false}, "rank 0, on return: output chunk 0 is not one reduction"},
     {"/hang/order", TUTTI_RING, TUTTI_ALL_REDUCE, receive_before_sending, {8, false}, "waits forever to receive from rank 3"},
     {"/hang/one-slot", TUTTI_RING, TUTTI_ALL_REDUCE, change_nothing, {1, false}, "waits forever to send to rank 1"},
     {"/hang/no-signal", TUTTI_TWO_SHOT, TUTTI_ALL_REDUCE, never_signal, {8, false}, "waits forever for a signal from rank 1"},
@@ -114,12 +114,12 @@ static const struct breakage {
 };
 /* clang-format on */
 
-static void test_breakage(gconstpointer data) {
-  const struct breakage *b = data;
+static void test_mutation(gconstpointer data) {
+  const struct mutation *b = data;
   const tutti_pattern pattern = {b->op, b->algorithm, RANKS, .memory_of = (int[RANKS]){0}};
   g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
   assert_ok(tutti_prove(&pattern, schedules, (tutti_proof_options){8, false}, NULL));
-  b->damage(schedules);
+  b->mutate(schedules);
   assert_fails(tutti_prove(&pattern, schedules, b->options, NULL), b->message);
 }
 
@@ -142,7 +142,7 @@ static void test_swapped_fifos(void) {
   assert_fails(tutti_prove(&pattern, schedules, (tutti_proof_options){8, false}, NULL), "in rank order");
 }
 
-/* Each algorithm's steps are held to the claim of one-shot, so none is left out that could be let in. */
+/* Checks every algorithm against one-shot's guarantee, so that no reproducible algorithm goes unlisted. */
 static void test_which_are_reproducible(void) {
   const int node_of[RANKS] = {0, 0, 1, 1};
   for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
@@ -161,7 +161,7 @@ static void test_which_are_reproducible(void) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  ADD_CASES(breakages, test_breakage);
+  ADD_CASES(mutations, test_mutation);
   g_test_add_func("/hang/unreceived-message", test_unreceived_message);
   g_test_add_func("/order/swapped-fifos", test_swapped_fifos);
   g_test_add_func("/order/which-are-reproducible", test_which_are_reproducible);

@@ -24,13 +24,13 @@ static const struct step { const char *path, *program; double time_us, compute_u
     {"/two-streams-overlap", PROGRAM("", START("x") SHIFT("y") DONE("x") "z = f32[4] collective-permute-done(y)\n"), 10, 0, 10, 10},
     {"/loop", PROGRAM(BODY("b", START("x") WORK("a", 4) DONE("x") WORK("c", 1)), LOOP("b", 5)), 55, 25, 30, 50},
     {"/no-trips", PROGRAM(BODY("b", SUM("x")), LOOP("b", 0) WORK("a", 2)), 2, 2, 0, 0},
-    {"/vast-nest", PROGRAM(BODY("b", WORK("a", 2)) BODY("c", LOOP("b", 1000000000)), LOOP("c", 1000000)), 2e15, 2e15, 0, 0},
+    {"/huge-nested-loops", PROGRAM(BODY("b", WORK("a", 2)) BODY("c", LOOP("b", 1000000000)), LOOP("c", 1000000)), 2e15, 2e15, 0, 0},
     {"/hidden-by-a-loop", PROGRAM(BODY("b", WORK("a", 2)), START("x") LOOP("b", 6) DONE("x")), 12, 12, 0, 0},
     /* y runs from 10 to 20, not from 3 to 13, and the second trip takes 13. */
     {"/first-trip-queues", PROGRAM(BODY("b", WORK("a", 3) START("y") DONE("y")), START("x") LOOP("b", 2) DONE("x")), 33, 6, 27, 27},
     {"/inner-trip-queues", PROGRAM(BODY("b", WORK("a", 3) START("y") DONE("y")) BODY("c", LOOP("b", 2)), START("x") LOOP("c", 2) DONE("x")), 59, 12, 47, 47},
     {"/slack-absorbs-the-queue", PROGRAM(BODY("b", START("y") WORK("a", 25) DONE("y")), START("x") LOOP("b", 2) DONE("x")), 50, 50, 0, 0},
-    {"/dearest-branch", PROGRAM(BODY("u", WORK("a", 11)) BODY("v", SUM("x") WORK("b", 2)) BODY("w", ""),
+    {"/longest-branch", PROGRAM(BODY("u", WORK("a", 11)) BODY("v", SUM("x") WORK("b", 2)) BODY("w", ""),
          "i = s32[] parameter(1)  c = f32[4] conditional(i, p, p, p), branch_computations={u, v, w}\n"), 12, 2, 10, 10},
     {"/receive-waits-for-the-send", PROGRAM("", "k = token[] after-all()  take = (f32[4], u32[], token[]) recv(k)" PAIR
          "give = (f32[4], u32[], token[]) send(p, k)" PAIR WORK("a", 4) "taken = (f32[4], token[]) recv-done(take), channel_id=1\n"
@@ -95,8 +95,8 @@ static void test_timeline_is_bounded(void) {
 /* clang-format off */
 static const struct edit { const char *path, *before, *after, *message; } edits[] = {
     {"/edit/negative-time", "\"time_us\": 3.0", "\"time_us\": -3.0", "thunks[0].time_us: expected"},
-    {"/edit/vast-time", "\"time_us\": 3.0", "\"time_us\": 1e300", "thunks[0].time_us: expected at most 1e+30"},
-    {"/edit/other-time", "\"time_us\": 3.0", "\"time_us\": 5.0", "step_time_us: expected 19, which its thunks come to"},
+    {"/edit/huge-time", "\"time_us\": 3.0", "\"time_us\": 1e300", "thunks[0].time_us: expected at most 1e+30"},
+    {"/edit/other-time", "\"time_us\": 3.0", "\"time_us\": 5.0", "step_time_us: expected 19, which the simulation of its thunks gives"},
     {"/edit/effort", "\"stated\"", "\"statd\"", "did you mean \"stated\""},
     {"/edit/effort-of-a-done", "\"done\",", "\"done\", \"effort\": \"memory\",", "expected no effort in a done"},
     {"/edit/scheduled", "\"scheduled\": true", "\"scheduled\": []", "scheduled: expected"},

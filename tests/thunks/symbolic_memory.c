@@ -1,18 +1,19 @@
+/* Tracks the symbolic contents of every chunk, and detects races with vector clocks. */
 #include "tests/thunks/symbolic_memory.h"
 
 #include "base/hlo/collective.h"
 
 enum { BUFFERS = TUTTI_SCRATCH + 1 };
 
-typedef struct touch {
+typedef struct access_record {
   int actor, rank, time;
-  const struct touch *earlier;
-} touch;
+  const struct access_record *earlier;
+} access_record;
 
 typedef struct cell {
   tutti_symbol value;
-  const touch *write; /* The last one, or NULL. */
-  const touch *reads; /* Since that write. */
+  const access_record *write; /* The last one, or NULL. */
+  const access_record *reads; /* Since that write. */
 } cell;
 
 struct tutti_symbolic_memory {
@@ -39,11 +40,11 @@ bool tutti_symbol_is_input_of(tutti_symbol symbol, int rank) {
   return count == 1 && rank < TUTTI_MAX_PROVED_RANKS && holds(&symbol, rank);
 }
 
-tutti_error *tutti_symbol_fold(tutti_symbol *total, tutti_symbol more) {
-  if (total->chunk != more.chunk) return tutti_invalid("folds chunk %d with chunk %d", total->chunk, more.chunk);
+tutti_error *tutti_symbol_reduce(tutti_symbol *total, tutti_symbol more) {
+  if (total->chunk != more.chunk) return tutti_invalid("reduces chunk %d with chunk %d", total->chunk, more.chunk);
   for (size_t word = 0; word < G_N_ELEMENTS(more.ranks); word++) {
     const uint64_t twice = total->ranks[word] & more.ranks[word];
-    if (twice) return tutti_invalid("folds the input of rank %zu twice", 64 * word + (size_t)__builtin_ctzll(twice));
+    if (twice) return tutti_invalid("reduces the input of rank %zu twice", 64 * word + (size_t)__builtin_ctzll(twice));
     total->ranks[word] |= more.ranks[word];
   }
   total->completions += more.completions;
@@ -73,22 +74,23 @@ static cell *cell_at(const tutti_symbolic_memory *memory, int rank, tutti_end en
   return &memory->cells[(BUFFERS * rank + (int)buffer) * memory->chunks + chunk];
 }
 
-static const touch *record(tutti_symbolic_memory *memory, tutti_actor actor, const touch *earlier) {
-  return tutti_arena_copy(memory->arena, &(touch){actor.id, actor.rank, actor.clock[actor.id], earlier}, 1,
-                          sizeof(touch));
+static const access_record *record(tutti_symbolic_memory *memory, tutti_actor actor, const access_record *earlier) {
+  return tutti_arena_copy(memory->arena, &(access_record){actor.id, actor.rank, actor.clock[actor.id], earlier}, 1,
+                          sizeof(access_record));
 }
 
-static TUTTI_ALWAYS_FAILS tutti_error *breach(tutti_actor actor, const char *verb, tutti_end end, const char *problem) {
+static TUTTI_ALWAYS_FAILS tutti_error *violation(tutti_actor actor, const char *verb, tutti_end end,
+                                                 const char *problem) {
   return tutti_invalid("%s chunk %d of rank %d's %s, %s", verb, end.chunk, owner_of(actor, end),
                        buffer_names[end.buffer], problem);
 }
 
-static tutti_error *check_over(const touch *other, const char *doing, tutti_actor actor, const char *verb,
-                               tutti_end end) {
+static tutti_error *check_happened_before(const access_record *other, const char *doing, tutti_actor actor,
+                                          const char *verb, tutti_end end) {
   for (; other; other = other->earlier) {
     if (other->time <= actor.clock[other->actor]) continue;
     g_autofree char *problem = g_strdup_printf("while rank %d may be %s it", other->rank, doing);
-    return breach(actor, verb, end, problem);
+    return violation(actor, verb, end, problem);
   }
   return NULL;
 }
@@ -97,8 +99,8 @@ tutti_error *tutti_symbolic_read(tutti_symbolic_memory *memory, tutti_actor acto
                                  tutti_symbol *out_value) {
   cell *cell = cell_at(memory, owner_of(actor, end), end);
   if (!cell || !cell->write)
-    return breach(actor, "reads", end, cell ? "which nobody has written" : "which does not exist");
-  TUTTI_TRY(check_over(cell->write, "writing", actor, "reads", end));
+    return violation(actor, "reads", end, cell ? "which nobody has written" : "which does not exist");
+  TUTTI_TRY(check_happened_before(cell->write, "writing", actor, "reads", end));
   cell->reads = record(memory, actor, cell->reads);
   *out_value = cell->value;
   return NULL;
@@ -106,15 +108,15 @@ tutti_error *tutti_symbolic_read(tutti_symbolic_memory *memory, tutti_actor acto
 
 static tutti_error *overwrite(tutti_symbolic_memory *memory, tutti_actor actor, tutti_end end, tutti_symbol value) {
   cell *target = cell_at(memory, owner_of(actor, end), end);
-  if (!target) return breach(actor, "writes", end, "which does not exist");
-  TUTTI_TRY(check_over(target->write, "writing", actor, "overwrites", end));
-  TUTTI_TRY(check_over(target->reads, "reading", actor, "overwrites", end));
+  if (!target) return violation(actor, "writes", end, "which does not exist");
+  TUTTI_TRY(check_happened_before(target->write, "writing", actor, "overwrites", end));
+  TUTTI_TRY(check_happened_before(target->reads, "reading", actor, "overwrites", end));
   *target = (cell){value, record(memory, actor, NULL), NULL};
   return NULL;
 }
 
 tutti_error *tutti_symbolic_write(tutti_symbolic_memory *memory, tutti_actor actor, tutti_end end, tutti_symbol value) {
-  if (end.buffer == TUTTI_INPUT) return breach(actor, "writes", end, "which is the caller's");
+  if (end.buffer == TUTTI_INPUT) return violation(actor, "writes", end, "which is the caller's");
   return overwrite(memory, actor, end, value);
 }
 
@@ -156,7 +158,7 @@ static tutti_error *check_output(tutti_symbolic_memory *memory, tutti_actor call
   if (tutti_op_reduces(memory->pattern->op) && !is_zeros && got.completions != 1)
     return tutti_invalid("output chunk %d would be scaled %d times", chunk, got.completions);
   if (got.is_out_of_order && tutti_algorithm_is_reproducible(memory->pattern->algorithm, memory->pattern->op))
-    return tutti_invalid("output chunk %d is not one fold of unreduced inputs in rank order", chunk);
+    return tutti_invalid("output chunk %d is not one reduction of the inputs in rank order", chunk);
   return NULL;
 }
 

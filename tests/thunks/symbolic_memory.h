@@ -5,16 +5,16 @@
 #include "base/arena.h"
 #include "tests/thunks/prove.h"
 
-/* The fold of one input chunk over a set of ranks. Zeros are the fold over none. */
+/* The reduction of one input chunk over a set of ranks. Zeros are the reduction over the empty set. */
 typedef struct tutti_symbol {
   int chunk;
-  int completions;      /* Steps on its way that took it for a total, and so would scale it. */
-  bool is_out_of_order; /* A fold on its way had anything but the bare input of rank i as its source i. */
+  int completions;      /* How many steps treated it as a total, and so would scale it. */
+  bool is_out_of_order; /* Some reduction had a source i that was not the input of rank i. */
   uint64_t ranks[TUTTI_MAX_PROVED_RANKS / 64];
 } tutti_symbol;
 
-/* A rank's caller and each of its lanes act independently. Ids count through the ranks' callers, then through their
- * first lanes, and so on. clock[a] is the last action of actor a that is sure to be over. */
+/* A rank's caller and each of its lanes are independent actors. Ids number all callers, then all first lanes, and so
+ * on. clock[a] is the last action of actor a that is known to have happened before. */
 typedef struct tutti_actor {
   int id, rank;
   int *clock;
@@ -34,6 +34,6 @@ TUTTI_MUST_USE tutti_error *tutti_symbolic_read(tutti_symbolic_memory *memory, t
 TUTTI_MUST_USE tutti_error *tutti_symbolic_write(tutti_symbolic_memory *memory, tutti_actor actor, tutti_end end,
                                                  tutti_symbol value);
 bool tutti_symbol_is_input_of(tutti_symbol symbol, int rank);
-TUTTI_MUST_USE tutti_error *tutti_symbol_fold(tutti_symbol *total, tutti_symbol more);
+TUTTI_MUST_USE tutti_error *tutti_symbol_reduce(tutti_symbol *total, tutti_symbol more);
 
 #endif

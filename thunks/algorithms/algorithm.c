@@ -1,3 +1,4 @@
+/* The table of algorithms, the ordering of a group's ranks, and the generation of schedules. */
 #include "thunks/algorithms/algorithm.h"
 
 #include "base/hlo/collective.h"
@@ -89,7 +90,7 @@ static int stride_of(int channel, int ranks) {
   return stride;
 }
 
-/* Takes nodes in the order of their first ranks, so that rank 0 leads the first. Returns their number. */
+/* Orders nodes by their first ranks, so that rank 0 is in the first node. Returns the number of nodes. */
 static int arrange_by_node(const tutti_pattern *pattern, int *order, int *node_starts) {
   g_autofree bool *placed = g_new0(bool, pattern->size);
   g_autofree int *members = g_new(int, pattern->size);
@@ -104,32 +105,32 @@ static int arrange_by_node(const tutti_pattern *pattern, int *order, int *node_s
       members[count++] = rank;
     }
     const bool keeps_root_first = tutti_op_has_root(pattern->op) && !pattern->has_dynamic_root && first == 0;
-    const int turn = keeps_root_first ? 0 : pattern->channel;
+    const int rotation = keeps_root_first ? 0 : pattern->channel;
     const int64_t stride = stride_of(pattern->channel, count);
-    for (int i = 0; i < count; i++) order[node_starts[nodes] + i] = members[(i * stride + turn) % count];
+    for (int i = 0; i < count; i++) order[node_starts[nodes] + i] = members[(i * stride + rotation) % count];
     node_starts[nodes + 1] = node_starts[nodes] + count;
     nodes++;
   }
   return nodes;
 }
 
-tutti_team tutti_team_arrange(const tutti_pattern *pattern, int *order, int *node_starts) {
-  tutti_team team = {pattern->size,
-                     order,
-                     arrange_by_node(pattern, order, node_starts),
-                     node_starts,
-                     pattern->source_of,
-                     pattern->channel,
-                     pattern->has_dynamic_root,
-                     0};
-  while (order[team.root] != pattern->root) team.root++;
-  return team;
+tutti_ordered_group tutti_order_group(const tutti_pattern *pattern, int *order, int *node_starts) {
+  tutti_ordered_group group = {pattern->size,
+                               order,
+                               arrange_by_node(pattern, order, node_starts),
+                               node_starts,
+                               pattern->source_of,
+                               pattern->channel,
+                               pattern->has_dynamic_root,
+                               0};
+  while (order[group.root] != pattern->root) group.root++;
+  return group;
 }
 
-int tutti_team_rails(const tutti_team *team) {
-  const int rails = team->node_starts[1];
-  for (int node = 2; node <= team->nodes; node++)
-    if (team->node_starts[node] - team->node_starts[node - 1] != rails) return 0;
+int tutti_group_rails(const tutti_ordered_group *group) {
+  const int rails = group->node_starts[1];
+  for (int node = 2; node <= group->nodes; node++)
+    if (group->node_starts[node] - group->node_starts[node - 1] != rails) return 0;
   return rails;
 }
 
@@ -145,15 +146,15 @@ tutti_schedules *tutti_schedules_create_for(const tutti_pattern *pattern, int ra
   }
   const struct algorithm *algorithm = &algorithms[pattern->algorithm];
   g_autofree int *order = g_new0(int, size), *node_starts = g_new(int, size + 1);
-  const tutti_team team = tutti_team_arrange(pattern, order, node_starts);
+  const tutti_ordered_group group = tutti_order_group(pattern, order, node_starts);
   schedules->chunks = (int)algorithm->traffic(pattern->op, (tutti_placement){size, 1, size}, false).chunks;
   tutti_generator *generator = algorithm->generators[pattern->op];
   if (algorithm->is_direct) {
-    tutti_generate_lowered(generator, &team, pattern->memory_of, rank, schedules);
+    tutti_generate_lowered(generator, &group, pattern->memory_of, rank, schedules);
     return schedules;
   }
   for (int position = 0; position < size; position++)
-    if (tutti_is_wanted(order[position], rank)) generator(&team, position, &schedules->ranks[order[position]]);
+    if (tutti_is_wanted(order[position], rank)) generator(&group, position, &schedules->ranks[order[position]]);
   return schedules;
 }
 

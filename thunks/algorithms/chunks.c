@@ -1,3 +1,4 @@
+/* Computes the chunk size of a collective's operand. */
 #include "thunks/algorithms/chunks.h"
 
 tutti_chunking tutti_chunk_operand(const tutti_collective *collective, const tutti_thunk *start, int operand,

@@ -11,7 +11,8 @@ typedef struct tutti_chunking {
   int64_t chunk_bytes, total_bytes;
 } tutti_chunking;
 
-/* Where the chunks are ours to cut, two ranks do not write one line of `line_bytes` unless the data is tiny. */
+/* If the operation leaves the chunk size free, it is rounded so that two ranks do not write the same cache line of
+ * `line_bytes`, unless the data is tiny. */
 tutti_chunking tutti_chunk_operand(const tutti_collective *collective, const tutti_thunk *start, int operand,
                                    int chunks, int line_bytes);
 

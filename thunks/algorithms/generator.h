@@ -1,12 +1,12 @@
-/* What the files that define algorithms share. */
+/* The interface between the table of algorithms and the files that generate their steps. */
 #ifndef TUTTI_THUNKS_ALGORITHMS_GENERATOR_H
 #define TUTTI_THUNKS_ALGORITHMS_GENERATOR_H
 
 #include "base/hlo/collective.h"
 #include "thunks/algorithms/algorithm.h"
 
-/* Ranks in the order in which to link them: node by node. */
-typedef struct tutti_team {
+/* A group's ranks in the order in which rings and trees link them: node by node. */
+typedef struct tutti_ordered_group {
   int size;
   const int *order; /* The rank at each position. */
   int nodes;
@@ -15,19 +15,20 @@ typedef struct tutti_team {
   int channel;
   bool has_dynamic_root;
   int root; /* A position. */
-} tutti_team;
+} tutti_ordered_group;
 
 /* `order` must have room for the ranks, and `node_starts` for one more. */
-tutti_team tutti_team_arrange(const tutti_pattern *pattern, int *order, int *node_starts);
+tutti_ordered_group tutti_order_group(const tutti_pattern *pattern, int *order, int *node_starts);
 
-/* A rail is the ranks with the same index in their nodes. This counts them, or is 0 if nodes are unevenly filled. */
-int tutti_team_rails(const tutti_team *team);
+/* A rail is the set of ranks with the same index in their nodes. Returns the number of rails, or 0 if the nodes are
+ * unevenly filled. */
+int tutti_group_rails(const tutti_ordered_group *group);
 static inline int tutti_placement_rails(tutti_placement placement) {
   return (int64_t)placement.nodes * placement.ranks_per_node == placement.ranks ? placement.ranks_per_node : 0;
 }
 
-/* Each writes the steps of the rank at `position`, in a team of two or more. */
-typedef void tutti_generator(const tutti_team *team, int position, tutti_schedule *schedule);
+/* A generator writes the steps of the rank at `position`, in a group of two or more. */
+typedef void tutti_generator(const tutti_ordered_group *group, int position, tutti_schedule *schedule);
 tutti_generator tutti_ring_all_reduce, tutti_ring_all_gather, tutti_ring_reduce_scatter, tutti_ring_broadcast,
     tutti_ring_reduce;
 tutti_generator tutti_tree_all_reduce, tutti_tree_broadcast, tutti_tree_reduce;
@@ -47,14 +48,14 @@ tutti_closed_form tutti_ring_dynamic_root_traffic, tutti_tree_dynamic_root_traff
 enum { TUTTI_ALL_RANKS = -1 };
 static inline bool tutti_is_wanted(int rank, int wanted) { return wanted == TUTTI_ALL_RANKS || rank == wanted; }
 
-/* Generates the steps of the rank `wanted`, or of all. Turns each access to a buffer that is out of reach into a send
- * and a receive, and adds the handshakes that the remaining accesses need. Every schedule must be one lane, none of
- * whose steps reads what another writes. */
-void tutti_generate_lowered(tutti_generator *generator, const tutti_team *team, const int *memory_of, int wanted,
-                            tutti_schedules *schedules);
+/* Generates the steps of the rank `wanted`, or of all ranks. It turns each access to an unmapped buffer into a send and
+ * a receive, and adds the handshakes that the other accesses need. The generator must produce one lane, in which no
+ * step reads what another writes. */
+void tutti_generate_lowered(tutti_generator *generator, const tutti_ordered_group *group, const int *memory_of,
+                            int wanted, tutti_schedules *schedules);
 
 static inline int tutti_wrap(int value, int size) { return (value % size + size) % size; }
-/* The rounds that halve a set, and the depth of a binary tree. */
+/* The number of halving rounds, and the depth of a binary tree. */
 static inline int tutti_ceil_log2(int64_t count) { return count > 1 ? (int)g_bit_storage((gulong)count - 1) : 0; }
 
 #endif

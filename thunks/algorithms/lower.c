@@ -1,14 +1,14 @@
-/* From "touch any peer's buffer" to what the ranks can really do.
+/* Lowers accesses to peers' buffers into FIFO transfers where a buffer is not mapped, and adds handshakes where it is.
  *
- * A rank first sends all that distant peers would read from it, then does its own steps, then receives all that they
- * would write to it. Sends go first so that no rank's latency adds to another's. */
+ * A rank first sends everything that remote peers would read from it. It then runs its own steps, and last receives
+ * everything that they would write to it. Sends go first so that the latencies of ranks do not add up. */
 #include <string.h>
 
 #include "thunks/algorithms/generator.h"
 
 /* An access to an owner's buffer that the owner must serve through a FIFO. */
 typedef struct request {
-  int distance; /* From the owner on to the peer: serving in this order spreads the load. */
+  int distance; /* From the owner to the peer. Serving in this order spreads the load. */
   int peer;
   tutti_end local;
 } request;
@@ -18,14 +18,14 @@ typedef struct owner {
 } owner;
 
 /* Accesses are visited rank by rank, so a repeat can only be the last entry. */
-static void add_handshakes(tutti_schedules *schedules, int guest, int host) {
-  tutti_schedule *visited = &schedules->ranks[host], *visitor = &schedules->ranks[guest];
-  const GArray *guests = visited->before.signal;
-  if (guests->len && g_array_index(guests, int, guests->len - 1) == guest) return;
-  g_array_append_val(visited->before.signal, guest);
-  g_array_append_val(visitor->before.await, host);
-  g_array_append_val(visitor->after.signal, host);
-  g_array_append_val(visited->after.await, guest);
+static void add_handshakes(tutti_schedules *schedules, int accessor, int owner_rank) {
+  tutti_schedule *of_owner = &schedules->ranks[owner_rank], *of_accessor = &schedules->ranks[accessor];
+  const GArray *accessors = of_owner->before.signal;
+  if (accessors->len && g_array_index(accessors, int, accessors->len - 1) == accessor) return;
+  g_array_append_val(of_owner->before.signal, accessor);
+  g_array_append_val(of_accessor->before.await, owner_rank);
+  g_array_append_val(of_accessor->after.signal, owner_rank);
+  g_array_append_val(of_owner->after.await, accessor);
 }
 
 static void lower_accesses_of(tutti_schedules *schedules, int rank, const int *memory_of, int wanted,
@@ -83,18 +83,19 @@ static void drop_lane(tutti_schedule *schedule) {
   schedule->lane_count = 0;
 }
 
-/* Even one rank's steps depend on what all others ask of it, so each is generated, but kept only if it is wanted. */
-void tutti_generate_lowered(tutti_generator *generator, const tutti_team *team, const int *memory_of, int wanted,
-                            tutti_schedules *schedules) {
+/* One rank's steps depend on the accesses of all others, so every schedule is generated. Only the wanted ones are
+ * kept. */
+void tutti_generate_lowered(tutti_generator *generator, const tutti_ordered_group *group, const int *memory_of,
+                            int wanted, tutti_schedules *schedules) {
   const int size = schedules->size;
   g_autofree owner *owners = g_new0(owner, size);
   g_autofree int *position_of = g_new0(int, size);
   for (int i = 0; i < size; i++) {
     owners[i] = (owner){g_array_new(FALSE, FALSE, sizeof(request)), g_array_new(FALSE, FALSE, sizeof(request))};
-    position_of[team->order[i]] = i;
+    position_of[group->order[i]] = i;
   }
   for (int rank = 0; rank < size; rank++) {
-    generator(team, position_of[rank], &schedules->ranks[rank]);
+    generator(group, position_of[rank], &schedules->ranks[rank]);
     lower_accesses_of(schedules, rank, memory_of, wanted, owners);
     if (!tutti_is_wanted(rank, wanted)) drop_lane(&schedules->ranks[rank]);
   }

@@ -1,3 +1,4 @@
+/* The public API that returns one rank's steps for a collective of a plan. */
 #include "thunks/algorithms/plan_steps.h"
 
 #include "thunks/algorithms/chunks.h"
@@ -29,7 +30,7 @@ tutti_pattern tutti_plan_pattern(const tutti_plan *plan, const tutti_collective 
 tutti_error *tutti_plan_steps(const tutti_plan *plan, int collective, int device, const tutti_steps_options *options,
                               tutti_steps **out_steps) {
   /* A direct algorithm takes time for every pair of ranks. */
-  enum { MOST_RANKS = 4096, USUAL_LINE_BYTES = 64 };
+  enum { MAX_RANKS = 4096, DEFAULT_LINE_BYTES = 64 };
   *out_steps = NULL;
   const tutti_steps_options given = options ? *options : (tutti_steps_options){0};
   TUTTI_TRY(TUTTI_CHECK_RESERVED(&given));
@@ -45,8 +46,8 @@ tutti_error *tutti_plan_steps(const tutti_plan *plan, int collective, int device
   TUTTI_TRY(tutti_plan_find_rank(plan, own, device, &group, &rank));
   const int *ids = tutti_group(plan->group_sets[own->groups], group),
             size = tutti_group_size(plan->group_sets[own->groups], group);
-  if (size > MOST_RANKS)
-    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s: steps are made for at most %d ranks, not %d", own->name, MOST_RANKS,
+  if (size > MAX_RANKS)
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s: steps are made for at most %d ranks, not %d", own->name, MAX_RANKS,
                       size);
   if (given.root < 0 || given.root >= (own->has_dynamic_root ? size : 1))
     return tutti_invalid("%s: expected a root below %d, found %" PRId64, own->name, own->has_dynamic_root ? size : 1,
@@ -58,9 +59,9 @@ tutti_error *tutti_plan_steps(const tutti_plan *plan, int collective, int device
   if (given.has_peer_memory && own->protocol == TUTTI_SIMPLE && tutti_algorithm_is_direct(pattern.algorithm))
     pattern.memory_of = pattern.node_of;
   *out_steps = g_new(tutti_steps, 1);
-  **out_steps =
-      (tutti_steps){tutti_schedules_create_for(&pattern, rank), rank,
-                    given.line_bytes ? given.line_bytes : USUAL_LINE_BYTES, g_memdup2(ids, (gsize)size * sizeof *ids)};
+  **out_steps = (tutti_steps){tutti_schedules_create_for(&pattern, rank), rank,
+                              given.line_bytes ? given.line_bytes : DEFAULT_LINE_BYTES,
+                              g_memdup2(ids, (gsize)size * sizeof *ids)};
   return NULL;
 }
 
@@ -90,10 +91,10 @@ tutti_step_info tutti_steps_at(const tutti_steps *steps, int lane, int step) {
 
 tutti_chunk tutti_steps_chunk(const tutti_steps *steps, const tutti_plan *plan, int thunk, int operand, int chunk) {
   const tutti_thunk *start = &plan->thunks[thunk];
-  const tutti_chunking cut = tutti_chunk_operand(&plan->collectives[start->start.collective], start, operand,
-                                                 steps->schedules->chunks, steps->line_bytes);
-  const int64_t offset = MIN(chunk * cut.chunk_bytes, cut.total_bytes);
-  return (tutti_chunk){offset, MIN(cut.chunk_bytes, cut.total_bytes - offset)};
+  const tutti_chunking chunking = tutti_chunk_operand(&plan->collectives[start->start.collective], start, operand,
+                                                      steps->schedules->chunks, steps->line_bytes);
+  const int64_t offset = MIN(chunk * chunking.chunk_bytes, chunking.total_bytes);
+  return (tutti_chunk){offset, MIN(chunking.chunk_bytes, chunking.total_bytes - offset)};
 }
 
 void tutti_steps_free(tutti_steps *steps) {

@@ -1,85 +1,85 @@
-/* Rings of p ranks over p chunks (Patarasuk and Yuan, 2009). Chunk r is the one that rank r owns, wherever the team's
- * order puts that rank. Each hop receives as it sends, so FIFOs of two slots cannot wedge the ring. */
+/* Ring algorithms for p ranks and p chunks (Patarasuk and Yuan, 2009). Rank r owns chunk r, whatever its position in
+ * the ring. Each hop receives as it sends, so FIFOs of two slots cannot deadlock. */
 #include "thunks/algorithms/generator.h"
 
 typedef struct ring {
-  const tutti_team *team;
+  const tutti_ordered_group *group;
   int position;
   tutti_lane *lane;
   tutti_end previous, next;
 } ring;
 
 /* The rank `hops` places upstream. */
-static int behind(const ring *ring, int hops) {
-  return ring->team->order[tutti_wrap(ring->position - hops, ring->team->size)];
+static int upstream(const ring *ring, int hops) {
+  return ring->group->order[tutti_wrap(ring->position - hops, ring->group->size)];
 }
 
-static ring join_ring(const tutti_team *team, int position, tutti_schedule *schedule) {
-  ring ring = {.team = team, .position = position, .lane = tutti_schedule_add_lane(schedule)};
-  ring.previous = tutti_fifo(behind(&ring, 1));
-  ring.next = tutti_fifo(behind(&ring, -1));
+static ring join_ring(const tutti_ordered_group *group, int position, tutti_schedule *schedule) {
+  ring ring = {.group = group, .position = position, .lane = tutti_schedule_add_lane(schedule)};
+  ring.previous = tutti_fifo(upstream(&ring, 1));
+  ring.next = tutti_fifo(upstream(&ring, -1));
   return ring;
 }
 
-/* Afterwards `previous` holds our own chunk with everyone's share but ours. */
-static void add_and_pass_on(const ring *ring) {
-  tutti_step_add(ring->lane, FROM(tutti_input(behind(ring, 1))), TO(ring->next));
-  for (int hop = 2; hop < ring->team->size; hop++)
-    tutti_step_add(ring->lane, FROM(ring->previous, tutti_input(behind(ring, hop))), TO(ring->next));
+/* The reduce-scatter phase. Afterwards `previous` holds our own chunk, summed over all other ranks. */
+static void reduce_scatter_hops(const ring *ring) {
+  tutti_step_add(ring->lane, FROM(tutti_input(upstream(ring, 1))), TO(ring->next));
+  for (int hop = 2; hop < ring->group->size; hop++)
+    tutti_step_add(ring->lane, FROM(ring->previous, tutti_input(upstream(ring, hop))), TO(ring->next));
 }
 
-/* Our own chunk must be on its way already. */
-static void keep_and_pass_on(const ring *ring) {
-  for (int hop = 1; hop < ring->team->size - 1; hop++)
-    tutti_step_add(ring->lane, FROM(ring->previous), TO(tutti_output(behind(ring, hop)), ring->next));
-  tutti_step_add(ring->lane, FROM(ring->previous), TO(tutti_output(behind(ring, -1))));
+/* The all-gather phase. Our own chunk must already have been sent. */
+static void all_gather_hops(const ring *ring) {
+  for (int hop = 1; hop < ring->group->size - 1; hop++)
+    tutti_step_add(ring->lane, FROM(ring->previous), TO(tutti_output(upstream(ring, hop)), ring->next));
+  tutti_step_add(ring->lane, FROM(ring->previous), TO(tutti_output(upstream(ring, -1))));
 }
 
-void tutti_ring_all_reduce(const tutti_team *team, int position, tutti_schedule *schedule) {
-  const ring ring = join_ring(team, position, schedule);
-  const int own = behind(&ring, 0);
-  add_and_pass_on(&ring);
+void tutti_ring_all_reduce(const tutti_ordered_group *group, int position, tutti_schedule *schedule) {
+  const ring ring = join_ring(group, position, schedule);
+  const int own = upstream(&ring, 0);
+  reduce_scatter_hops(&ring);
   tutti_step_add(ring.lane, FROM(ring.previous, tutti_input(own)), TO(tutti_output(own), ring.next));
-  keep_and_pass_on(&ring);
+  all_gather_hops(&ring);
 }
 
-void tutti_ring_all_gather(const tutti_team *team, int position, tutti_schedule *schedule) {
-  const ring ring = join_ring(team, position, schedule);
-  tutti_step_add(ring.lane, FROM(tutti_input(0)), TO(tutti_output(behind(&ring, 0)), ring.next));
-  keep_and_pass_on(&ring);
+void tutti_ring_all_gather(const tutti_ordered_group *group, int position, tutti_schedule *schedule) {
+  const ring ring = join_ring(group, position, schedule);
+  tutti_step_add(ring.lane, FROM(tutti_input(0)), TO(tutti_output(upstream(&ring, 0)), ring.next));
+  all_gather_hops(&ring);
 }
 
-void tutti_ring_reduce_scatter(const tutti_team *team, int position, tutti_schedule *schedule) {
-  const ring ring = join_ring(team, position, schedule);
-  add_and_pass_on(&ring);
-  tutti_step_add(ring.lane, FROM(ring.previous, tutti_input(behind(&ring, 0))), TO(tutti_output(0)));
+void tutti_ring_reduce_scatter(const tutti_ordered_group *group, int position, tutti_schedule *schedule) {
+  const ring ring = join_ring(group, position, schedule);
+  reduce_scatter_hops(&ring);
+  tutti_step_add(ring.lane, FROM(ring.previous, tutti_input(upstream(&ring, 0))), TO(tutti_output(0)));
 }
 
-static bool is_farthest_from_root(const tutti_team *team, int position) {
-  return tutti_wrap(position + 1, team->size) == team->root;
+static bool is_farthest_from_root(const tutti_ordered_group *group, int position) {
+  return tutti_wrap(position + 1, group->size) == group->root;
 }
 
 /* A chain from the root; slices make it a pipeline. */
-void tutti_ring_broadcast(const tutti_team *team, int position, tutti_schedule *schedule) {
-  const ring ring = join_ring(team, position, schedule);
-  tutti_step_add(ring.lane, FROM(position == team->root ? tutti_input(0) : ring.previous), TO(tutti_output(0)));
-  if (!is_farthest_from_root(team, position)) tutti_step_to(ring.lane, ring.next);
+void tutti_ring_broadcast(const tutti_ordered_group *group, int position, tutti_schedule *schedule) {
+  const ring ring = join_ring(group, position, schedule);
+  tutti_step_add(ring.lane, FROM(position == group->root ? tutti_input(0) : ring.previous), TO(tutti_output(0)));
+  if (!is_farthest_from_root(group, position)) tutti_step_to(ring.lane, ring.next);
 }
 
 /* The same chain, backwards. */
-void tutti_ring_reduce(const tutti_team *team, int position, tutti_schedule *schedule) {
-  const ring ring = join_ring(team, position, schedule);
+void tutti_ring_reduce(const tutti_ordered_group *group, int position, tutti_schedule *schedule) {
+  const ring ring = join_ring(group, position, schedule);
   tutti_step_begin(ring.lane);
-  if (!is_farthest_from_root(team, position)) tutti_step_from(ring.lane, ring.next);
+  if (!is_farthest_from_root(group, position)) tutti_step_from(ring.lane, ring.next);
   tutti_step_from(ring.lane, tutti_input(0));
-  tutti_step_to(ring.lane, position == team->root ? tutti_output(0) : ring.previous);
-  if (position != team->root) tutti_step_zero(ring.lane, tutti_output(0));
+  tutti_step_to(ring.lane, position == group->root ? tutti_output(0) : ring.previous);
+  if (position != group->root) tutti_step_zero(ring.lane, tutti_output(0));
 }
 
 tutti_traffic tutti_ring_traffic(tutti_op op, tutti_placement placement, G_GNUC_UNUSED bool mapped) {
-  const int64_t p = placement.ranks, nodes = placement.nodes, laps = op == TUTTI_ALL_REDUCE ? 2 : 1;
+  const int64_t p = placement.ranks, nodes = placement.nodes, phases = op == TUTTI_ALL_REDUCE ? 2 : 1;
   const bool is_chain = tutti_op_has_root(op);
-  const int64_t hops = laps * (p - 1), sent = is_chain ? 1 : hops;
+  const int64_t hops = phases * (p - 1), sent = is_chain ? 1 : hops;
   const int64_t crossings = is_chain || nodes == 1 ? nodes - 1 : (hops * nodes + p - 1) / p;
   return (tutti_traffic){.chunks = is_chain ? 1 : p,
                          .hops_inside = hops - crossings,

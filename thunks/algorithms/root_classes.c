@@ -1,3 +1,4 @@
+/* Groups the possible roots into classes by hashing the steps that each gives a rank. */
 #include "thunks/algorithms/root_classes.h"
 
 #include "base/hash.h"
@@ -15,14 +16,14 @@ static uint64_t mix_steps(uint64_t digest, const tutti_schedule *schedule) {
 /* Mixes the rank's steps on the pattern's channel into the digest of each root. */
 static void mix_channel(const tutti_pattern *pattern, int rank, uint64_t *digests) {
   g_autofree int *order = g_new0(int, pattern->size), *node_starts = g_new(int, pattern->size + 1);
-  tutti_team team = tutti_team_arrange(pattern, order, node_starts);
+  tutti_ordered_group group = tutti_order_group(pattern, order, node_starts);
   int position = 0;
   while (order[position] != rank) position++;
   tutti_schedule schedule;
   tutti_schedule_init(&schedule);
-  for (team.root = 0; team.root < team.size; team.root++) {
-    tutti_generator_of(pattern->algorithm, pattern->op)(&team, position, &schedule);
-    digests[order[team.root]] = mix_steps(digests[order[team.root]], &schedule);
+  for (group.root = 0; group.root < group.size; group.root++) {
+    tutti_generator_of(pattern->algorithm, pattern->op)(&group, position, &schedule);
+    digests[order[group.root]] = mix_steps(digests[order[group.root]], &schedule);
     while (schedule.lane_count) tutti_lane_clear(&schedule.lanes[--schedule.lane_count]);
   }
   tutti_schedule_clear(&schedule);

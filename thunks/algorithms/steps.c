@@ -1,3 +1,4 @@
+/* Building and querying schedules, lanes and steps. */
 #include "thunks/algorithms/steps.h"
 
 static GArray *rank_list(void) { return g_array_new(FALSE, FALSE, sizeof(int)); }
@@ -57,13 +58,13 @@ tutti_end tutti_step_measure(const tutti_lane *lane, const tutti_step *step) {
 
 bool tutti_step_completes(const tutti_lane *lane, const tutti_step *step) {
   const tutti_end *ends = tutti_step_ends(lane, step);
-  bool takes_in = false, puts_out = false;
+  bool reads_input = false, writes_output = false;
   for (int i = 0; i < step->sources + step->targets; i++) {
     if (ends[i].kind == TUTTI_END_FIFO) continue;
-    takes_in |= i < step->sources && ends[i].buffer != TUTTI_OUTPUT;
-    puts_out |= i >= step->sources && ends[i].buffer == TUTTI_OUTPUT;
+    reads_input |= i < step->sources && ends[i].buffer != TUTTI_OUTPUT;
+    writes_output |= i >= step->sources && ends[i].buffer == TUTTI_OUTPUT;
   }
-  return takes_in && puts_out;
+  return reads_input && writes_output;
 }
 
 bool tutti_lane_uses_scratch(const tutti_lane *lane) {

@@ -1,9 +1,10 @@
-/* What one rank does in one collective, in terms that know no transport.
+/* The steps of one rank in one collective, independent of any transport.
  *
- * Buffers are cut into chunks. A step folds its sources in order and writes the result to all of its targets; with no
- * source it writes zeros. A lane is a list of steps that is repeated for each slice of a chunk that fits a FIFO slot,
- * so a schedule does not grow with the data. Lanes run independently. A step moves as many bytes as the chunk of its
- * first local end has in that slice, and is skipped if there are none. */
+ * Buffers are cut into chunks. An end is a source or a target: a local chunk, a peer's chunk or a FIFO. A step reduces
+ * its sources in order and writes the result to all its targets; with no source it writes zeros. A lane is a list of
+ * steps that is repeated for each slice of a chunk that fits a FIFO slot, so a schedule does not grow with the data.
+ * Lanes run independently. A step moves as many bytes as the chunk of its first local end has in that slice, and is
+ * skipped if there are none. */
 #ifndef TUTTI_THUNKS_ALGORITHMS_STEPS_H
 #define TUTTI_THUNKS_ALGORITHMS_STEPS_H
 
@@ -21,12 +22,12 @@ typedef struct tutti_lane {
   GArray *steps, *ends;
 } tutti_lane;
 
-/* Signal these ranks, then wait for those. */
+/* A rank signals the ranks in `signal`, and then waits for those in `await`. */
 typedef struct tutti_handshake {
   GArray *signal, *await;
 } tutti_handshake;
 
-/* `before` tells those who reach into our buffers that they may, and `after` keeps us until they are finished. */
+/* `before` tells peers that they may access our buffers. `after` waits until they have finished. */
 typedef struct tutti_schedule {
   tutti_handshake before;
   int lane_count;

@@ -1,4 +1,5 @@
-/* Values come from the evaluator. This file adds the steps, and the trip in which a result leaves its line. */
+/* Affine analysis of scalar ops. The evaluator computes the values. This file adds the step per trip, and the first
+ * trip in which a result stops being affine. */
 #include "thunks/eval/affine.h"
 
 #include <string.h>
@@ -7,12 +8,12 @@
 __extension__ typedef __int128 wide;
 __extension__ typedef unsigned __int128 unsigned_wide;
 
-enum { MOST_OPERANDS = 8, SCRATCH_BYTES = 64 << 10, LARGEST_TABLE = 64 << 10 };
+enum { MAX_OPERANDS = 8, SCRATCH_BYTES = 64 << 10, MAX_TABLE_BYTES = 64 << 10 };
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
 
 struct tutti_affine_evaluator {
   tutti_evaluator *evaluator;
-  GHashTable *routines; /* By term. One that cannot run here has no function. */
+  GHashTable *compiled_ops; /* By op. An op that cannot run here has a NULL `run`. */
   char *scratch;
 };
 
@@ -26,7 +27,7 @@ tutti_affine_evaluator *tutti_affine_evaluator_create(void) {
 
 void tutti_affine_evaluator_free(tutti_affine_evaluator *evaluator) {
   tutti_evaluator_free(evaluator->evaluator);
-  g_hash_table_unref(evaluator->routines);
+  g_hash_table_unref(evaluator->compiled_ops);
   g_free(evaluator->scratch);
   g_free(evaluator);
 }
@@ -61,22 +62,22 @@ void tutti_affine_range_narrow(tutti_affine_range *range, tutti_affine_range oth
     range->period = UINT64_MAX;
 }
 
-/* A negative count stands for none. */
+/* Limits the range to `trips`. A negative count means no limit. */
 static void end_range_at(tutti_affine_frame *frame, wide trips) {
   const uint64_t end = trips < 0 ? TUTTI_ALL_TRIPS : (uint64_t)MIN(trips, (wide)TUTTI_ALL_TRIPS - 1);
   tutti_affine_range_narrow(&frame->range, (tutti_affine_range){end, 1, true});
 }
 
-/* An affine integer as numbers. Its step is the shorter way round. */
+/* An affine integer with the bounds of its type. The step is the representative with the smaller magnitude. */
 typedef struct line {
-  wide value, step, least, most;
+  wide value, step, min, max;
 } line;
 
 static line line_of(tutti_affine affine, tutti_type type) {
   const wide count = (wide)mask_of(tutti_type_size(type)) + 1,
-             least = tutti_kind_of(type) == TUTTI_KIND_SIGNED ? -count / 2 : 0;
-  return (line){affine.value - (affine.value >= least + count ? count : 0),
-                affine.step - (affine.step >= count / 2 ? count : 0), least, least + count - 1};
+             min = tutti_kind_of(type) == TUTTI_KIND_SIGNED ? -count / 2 : 0;
+  return (line){affine.value - (affine.value >= min + count ? count : 0),
+                affine.step - (affine.step >= count / 2 ? count : 0), min, min + count - 1};
 }
 
 /* The least t with low <= t * step % modulus <= high, or -1, for 0 < low <= high < modulus. If the first round steps
@@ -90,9 +91,10 @@ static wide first_multiple_in(wide step, wide modulus, wide low, wide high) {
                 (unsigned_wide)step);
 }
 
-/* However often it wraps around before that. The interval may be empty, and does not hold the line's value. */
+/* Ends the range when `x` first enters [low, high], after any number of wraparounds. The interval may be empty, and
+ * must not contain the current value. */
 static void end_on_entering(tutti_affine_frame *frame, line x, wide low, wide high) {
-  const wide count = x.most - x.least + 1;
+  const wide count = x.max - x.min + 1;
   end_range_at(frame, low > high ? -1
                                  : first_multiple_in((x.step + count) % count, count, (low - x.value + count) % count,
                                                      (high - x.value + count) % count));
@@ -104,32 +106,32 @@ static void end_on_leaving(tutti_affine_frame *frame, line x, wide low, wide hig
 
 static int relation_of(wide a, wide b) { return a < b ? LESS : a == b ? EQUAL : GREATER; }
 
-/* Says whether the relation of `a` to `b` is one of `accepted`, and ends the range where that changes. */
+/* Returns whether the relation of `a` to `b` is one of `accepted`, and ends the range where that changes. */
 static bool compare(tutti_affine_frame *frame, line a, line b, int accepted) {
   const bool holds = accepted & relation_of(a.value, b.value);
   const int others = holds ? ~accepted : accepted;
   if (!a.step && !b.step) return holds;
   if (!a.step) return compare(frame, b, a, (accepted & EQUAL) | (accepted & LESS) << 2 | (accepted & GREATER) >> 2);
-  if (!(accepted & LESS) == !(accepted & GREATER)) a.step -= b.step, b.step = 0; /* Equality survives a shift. */
+  if (!(accepted & LESS) == !(accepted & GREATER)) a.step -= b.step, b.step = 0; /* Subtracting keeps equality. */
   if (!b.step) {
-    if (others & LESS) end_on_entering(frame, a, a.least, b.value - 1);
+    if (others & LESS) end_on_entering(frame, a, a.min, b.value - 1);
     if (others & EQUAL) end_on_entering(frame, a, b.value, b.value);
-    if (others & GREATER) end_on_entering(frame, a, b.value + 1, a.most);
+    if (others & GREATER) end_on_entering(frame, a, b.value + 1, a.max);
     return holds;
   }
   const line gap = {a.value - b.value, .step = a.step - b.step};
-  const wide far = a.most - a.least;
-  end_on_leaving(frame, a, a.least, a.most);
-  end_on_leaving(frame, b, b.least, b.most);
+  const wide far = a.max - a.min;
+  end_on_leaving(frame, a, a.min, a.max);
+  end_on_leaving(frame, b, b.min, b.max);
   end_on_leaving(frame, gap, gap.value < 0 ? -far : gap.value > 0, gap.value > 0 ? far : -(gap.value < 0));
   return holds;
 }
 
-/* The step of x / divisor or of x % divisor. Both are linear between two multiples of the divisor, and also across
- * them if the step is one. */
+/* The step of x / divisor or of x % divisor. Both are linear between two multiples of the divisor, and also across them
+ * if the step is a multiple of it. */
 static tutti_affine divide(tutti_affine_frame *frame, line x, wide divisor, bool gives_remainder) {
   if (divisor <= 0) return irregular;
-  end_on_leaving(frame, x, x.value < 0 ? x.least : 0, x.value < 0 ? -1 : x.most);
+  end_on_leaving(frame, x, x.value < 0 ? x.min : 0, x.value < 0 ? -1 : x.max);
   if (x.step % divisor == 0) return (tutti_affine){.step = gives_remainder ? 0 : (uint64_t)(x.step / divisor)};
   const wide multiple = x.value / divisor * divisor;
   end_on_leaving(frame, x, x.value < 0 ? multiple - divisor + 1 : multiple,
@@ -142,7 +144,7 @@ static tutti_affine divide(tutti_affine_frame *frame, line x, wide divisor, bool
 /* The step of x % modulus, for a power of two that is at most the size of the type's range. */
 static wide step_of_low_bits(tutti_affine_frame *frame, line x, wide modulus) {
   const wide rest = x.step & (modulus - 1), step = rest > modulus / 2 ? rest - modulus : rest;
-  if (!step || modulus > x.most - x.least) return step;
+  if (!step || modulus > x.max - x.min) return step;
   end_on_leaving(frame, (line){x.value & (modulus - 1), .step = step}, 0, modulus - 1);
   const uint64_t period = (uint64_t)modulus / gcd((uint64_t)modulus, (uint64_t)rest);
   tutti_affine_range_narrow(&frame->range, (tutti_affine_range){TUTTI_ALL_TRIPS, period, true});
@@ -152,7 +154,7 @@ static wide step_of_low_bits(tutti_affine_frame *frame, line x, wide modulus) {
 /* The step of x & mask. A run of ones from bit `low` up to `high` contributes x % 2^high - x % 2^low. */
 static wide step_of_mask(tutti_affine_frame *frame, line x, wide mask) {
   wide step = 0;
-  mask &= x.most - x.least;
+  mask &= x.max - x.min;
   for (wide bit = 1, edges = mask ^ mask << 1; bit <= edges; bit <<= 1)
     if (edges & bit) step += (mask & bit ? -1 : 1) * step_of_low_bits(frame, x, bit);
   return step;
@@ -162,13 +164,13 @@ static int64_t size_of(const tutti_shape *shape) {
   return tutti_shape_is_array(shape) ? shape->elements * tutti_type_size(shape->type) : INT64_MAX;
 }
 
-/* A result of more than 8 bytes is known only if there is `room` for it. */
+/* A result of more than 8 bytes is known only if the caller gives a `buffer` for it. */
 static tutti_affine evaluate(const tutti_affine_frame *frame, const tutti_compute_op *op, const tutti_affine *operands,
-                             char *room) {
+                             char *buffer) {
   uint64_t value = 0;
   if (op->code == TUTTI_OPCODE_CONSTANT) return tutti_affine_invariant(op->data, size_of(op->shape));
-  if (op->operand_count > MOST_OPERANDS || (!room && size_of(op->shape) > (int64_t)sizeof value)) return unknown;
-  const char *inputs[MOST_OPERANDS];
+  if (op->operand_count > MAX_OPERANDS || (!buffer && size_of(op->shape) > (int64_t)sizeof value)) return unknown;
+  const char *inputs[MAX_OPERANDS];
   for (int i = 0; i < op->operand_count; i++) {
     const int64_t size = size_of(op->operand_shapes[i]);
     inputs[i] = size > (int64_t)sizeof value ? operands[i].array
@@ -176,19 +178,19 @@ static tutti_affine evaluate(const tutti_affine_frame *frame, const tutti_comput
                                              : NULL;
     if (!inputs[i] || size == INT64_MAX) return unknown;
   }
-  tutti_routine *routine = g_hash_table_lookup(frame->evaluator->routines, op);
-  if (!routine) {
-    g_hash_table_insert(frame->evaluator->routines, (void *)op, routine = g_new0(tutti_routine, 1));
-    g_autoptr(tutti_error) error = tutti_eval_compile(frame->evaluator->evaluator, op, routine);
-    if (error || routine->scratch_bytes > SCRATCH_BYTES) routine->run = NULL;
+  tutti_routine *compiled = g_hash_table_lookup(frame->evaluator->compiled_ops, op);
+  if (!compiled) {
+    g_hash_table_insert(frame->evaluator->compiled_ops, (void *)op, compiled = g_new0(tutti_routine, 1));
+    g_autoptr(tutti_error) error = tutti_eval_compile(frame->evaluator->evaluator, op, compiled);
+    if (error || compiled->scratch_bytes > SCRATCH_BYTES) compiled->run = NULL;
   }
-  if (!routine->run) return unknown;
-  char *output = room ? room : (char *)&value;
-  routine->run(routine, &(tutti_frame){inputs, &output, frame->evaluator->scratch, frame->replica, frame->partition});
-  return room ? tutti_affine_invariant(room, size_of(op->shape)) : (tutti_affine){value, .has_value = true};
+  if (!compiled->run) return unknown;
+  char *output = buffer ? buffer : (char *)&value;
+  compiled->run(compiled, &(tutti_frame){inputs, &output, frame->evaluator->scratch, frame->replica, frame->partition});
+  return buffer ? tutti_affine_invariant(buffer, size_of(op->shape)) : (tutti_affine){value, .has_value = true};
 }
 
-/* The evaluator knows what a direction means. */
+/* Finds the relations that a compare accepts by evaluating it on samples. */
 static int accepted_by(const tutti_affine_frame *frame, const tutti_compute_op *comparison) {
   int accepted = 0;
   for (uint64_t i = 0; i < 3; i++)
@@ -200,7 +202,7 @@ static int accepted_by(const tutti_affine_frame *frame, const tutti_compute_op *
 static tutti_affine stepping(wide step) { return (tutti_affine){.step = (uint64_t)step}; }
 
 static tutti_affine step_of_unary(tutti_affine_frame *frame, const tutti_compute_op *op, line x) {
-  const line zero = {0, 0, x.least, x.most};
+  const line zero = {0, 0, x.min, x.max};
   if (op->code == TUTTI_OPCODE_CONVERT && op->shape->type == TUTTI_PRED) {
     compare(frame, x, zero, EQUAL);
     return stepping(0);
@@ -209,7 +211,7 @@ static tutti_affine step_of_unary(tutti_affine_frame *frame, const tutti_compute
   switch (op->code) {
     case TUTTI_OPCODE_CONVERT:
       if (tutti_type_size(op->shape->type) > tutti_type_size(op->operand_shapes[0]->type))
-        end_on_leaving(frame, x, x.least, x.most);
+        end_on_leaving(frame, x, x.min, x.max);
       return stepping(x.step);
     case TUTTI_OPCODE_NEGATE:
     case TUTTI_OPCODE_NOT: return stepping(-x.step);
@@ -229,7 +231,7 @@ static tutti_affine step_of_unary(tutti_affine_frame *frame, const tutti_compute
 static tutti_affine step_of_shift(tutti_affine_frame *frame, const tutti_compute_op *op, line x, line bits) {
   if (bits.step || bits.value < 0 || bits.value >= (wide)8 * tutti_type_size(op->shape->type)) return irregular;
   if (op->code == TUTTI_OPCODE_SHIFT_LEFT) return stepping((uint64_t)x.step << bits.value);
-  const wide count = x.most - x.least + 1, bias = op->code == TUTTI_OPCODE_SHIFT_RIGHT_ARITHMETIC ? count / 2 : 0;
+  const wide count = x.max - x.min + 1, bias = op->code == TUTTI_OPCODE_SHIFT_RIGHT_ARITHMETIC ? count / 2 : 0;
   return divide(frame, (line){(x.value + count + bias) % count, x.step, 0, count - 1}, (wide)1 << bits.value, false);
 }
 
@@ -257,7 +259,7 @@ static tutti_affine step_of_binary(tutti_affine_frame *frame, const tutti_comput
 }
 
 static tutti_affine step_of(tutti_affine_frame *frame, const tutti_compute_op *op, const tutti_affine *operands) {
-  line lines[MOST_OPERANDS] = {0};
+  line lines[MAX_OPERANDS] = {0};
   if (op->shape->elements != 1) return irregular;
   for (int i = 0; i < op->operand_count; i++) {
     const tutti_shape *shape = op->operand_shapes[i];
@@ -272,7 +274,7 @@ static tutti_affine step_of(tutti_affine_frame *frame, const tutti_compute_op *o
 }
 
 static tutti_affine apply(tutti_affine_frame *frame, const tutti_compute_op *op, const tutti_affine *operands,
-                          char *room);
+                          char *buffer);
 
 static tutti_affine apply_graph(tutti_affine_frame *frame, const tutti_compute_graph *graph,
                                 const tutti_affine *arguments) {
@@ -283,16 +285,16 @@ static tutti_affine apply_graph(tutti_affine_frame *frame, const tutti_compute_g
     g_autofree tutti_affine *operands = g_new0(tutti_affine, op->operand_count + 1);
     for (int k = 0; k < op->operand_count; k++) operands[k] = values[op->operands[k]];
     const int64_t size = size_of(op->shape);
-    char *room = size > (int64_t)sizeof(uint64_t) && size <= LARGEST_TABLE ? g_malloc((gsize)size) : NULL;
-    if (room) g_ptr_array_add(tables, room);
-    values[i] = op->code == TUTTI_OPCODE_PARAMETER ? arguments[op->number] : apply(frame, op, operands, room);
+    char *buffer = size > (int64_t)sizeof(uint64_t) && size <= MAX_TABLE_BYTES ? g_malloc((gsize)size) : NULL;
+    if (buffer) g_ptr_array_add(tables, buffer);
+    values[i] = op->code == TUTTI_OPCODE_PARAMETER ? arguments[op->number] : apply(frame, op, operands, buffer);
   }
   values[graph->root].array = NULL;
   return values[graph->root];
 }
 
 static tutti_affine apply(tutti_affine_frame *frame, const tutti_compute_op *op, const tutti_affine *operands,
-                          char *room) {
+                          char *buffer) {
   bool varies = false;
   for (int i = 0; i < op->operand_count; i++) varies |= tutti_affine_varies(operands[i]);
   if (varies && (op->code == TUTTI_OPCODE_FUSION || op->code == TUTTI_OPCODE_CALL))
@@ -300,7 +302,7 @@ static tutti_affine apply(tutti_affine_frame *frame, const tutti_compute_op *op,
   if (op->code == TUTTI_OPCODE_SELECT && op->operand_shapes[0]->elements == 1 && operands->has_value &&
       !tutti_affine_varies(*operands))
     return operands[operands->value ? 1 : 2];
-  tutti_affine result = evaluate(frame, op, operands, room);
+  tutti_affine result = evaluate(frame, op, operands, buffer);
   if (!varies) return result;
   const tutti_affine stepped = result.has_value ? step_of(frame, op, operands) : irregular;
   if (stepped.is_irregular) return irregular;

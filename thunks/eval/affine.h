@@ -17,15 +17,16 @@ typedef struct tutti_affine {
 static inline bool tutti_affine_varies(tutti_affine affine) { return affine.step || affine.is_irregular; }
 /* `bytes` is NULL if they are unknown. It borrows those of a large array. */
 tutti_affine tutti_affine_invariant(const void *bytes, int64_t size);
-/* The one that goes from `first` to `second` in one trip. It is irregular if they differ and are no integers' size. */
+/* The affine value that goes from `first` to `second` in one trip. It is irregular if they differ and exceed 8
+ * bytes. */
 tutti_affine tutti_affine_through(const void *first, const void *second, int64_t size);
 void tutti_affine_advance(void *bytes, int64_t size, uint64_t step, uint64_t trips);
 
 #define TUTTI_ALL_TRIPS UINT64_MAX
 
-/* What the results of some operations rest on. */
+/* The trips for which the affine results of some operations are valid. */
 typedef struct tutti_affine_range {
-  uint64_t trips;    /* They hold in the trips below this, which is 1 or more, or TUTTI_ALL_TRIPS. */
+  uint64_t trips;    /* They are valid below this trip. It is 1 or more, or TUTTI_ALL_TRIPS. */
   uint64_t period;   /* A remainder or a quotient would hold for longer if this many trips were taken as one. */
   bool is_piecewise; /* Something that varies went into a comparison, or into another operation that is not linear. */
 } tutti_affine_range;
@@ -43,7 +44,7 @@ typedef struct tutti_affine_frame {
   tutti_affine_range range;
 } tutti_affine_frame;
 
-/* `term` is one that compiles, and must outlive the evaluator. It narrows the frame's range. */
+/* Applies `op` to affine operands, and narrows the frame's range. `op` must outlive the evaluator. */
 tutti_affine tutti_affine_apply(tutti_affine_frame *frame, const tutti_compute_op *op, const tutti_affine *operands);
 
 #endif

@@ -1,6 +1,7 @@
+/* Applies the to_apply computation of a reduce or a scatter. */
 #include "thunks/eval/compile.h"
 
-/* The operation, if the graph only applies one to its first parameter and its second. */
+/* The opcode, if the graph is one binary op on its first and second parameters. */
 static tutti_opcode only_operation(const tutti_compute_graph *graph) {
   const tutti_compute_op *root = &graph->ops[graph->root];
   if (!tutti_opcode_has(root->code, TUTTI_TRAIT_BINARY)) return TUTTI_OPCODE_UNKNOWN;
@@ -11,13 +12,13 @@ static tutti_opcode only_operation(const tutti_compute_graph *graph) {
   return root->code;
 }
 
-tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *routine, int count,
+tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *compiled, int count,
                                     tutti_combiner *out_combiner) {
-  const tutti_compute_op *op = routine->op;
+  const tutti_compute_op *op = compiled->op;
   REQUIRE(op->callee_count == 1, "the attribute to_apply, found none");
-  REQUIRE(count <= TUTTI_MOST_COMBINED, "at most %d arrays, found %d", TUTTI_MOST_COMBINED, count);
+  REQUIRE(count <= TUTTI_MAX_COMBINED, "at most %d arrays, found %d", TUTTI_MAX_COMBINED, count);
   const tutti_compute_graph *graph = op->callees[0];
-  const tutti_shape *scalars[2 * TUTTI_MOST_COMBINED];
+  const tutti_shape *scalars[2 * TUTTI_MAX_COMBINED];
   out_combiner->count = count;
   for (int i = 0; i < count; i++) {
     out_combiner->types[i] = op->operand_shapes[i]->type;
@@ -26,10 +27,10 @@ tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *r
         tutti_check_result(tutti_result_of(&graph->ops[graph->root], count, i), out_combiner->types[i], 0, NULL),
         graph->name));
   }
-  TUTTI_TRY(tutti_compile_graph(evaluator, graph, scalars, 2 * count, &out_combiner->routine));
+  TUTTI_TRY(tutti_compile_graph(evaluator, graph, scalars, 2 * count, &out_combiner->compiled));
   out_combiner->op = only_operation(graph);
-  routine->scratch_bytes = out_combiner->routine.scratch_bytes;
-  routine->differs_by_device = out_combiner->routine.differs_by_device;
+  compiled->scratch_bytes = out_combiner->compiled.scratch_bytes;
+  compiled->differs_by_device = out_combiner->compiled.differs_by_device;
   return NULL;
 }
 
@@ -44,17 +45,17 @@ static void combine_block(const tutti_combiner *combiner, char *totals, int64_t 
 
 static void combine_one(const tutti_combiner *combiner, const tutti_frame *frame, int64_t to, const char *const *values,
                         int64_t from) {
-  tutti_number before[TUTTI_MOST_COMBINED];
-  const char *inputs[2 * TUTTI_MOST_COMBINED];
-  char *outputs[TUTTI_MOST_COMBINED];
+  tutti_number before[TUTTI_MAX_COMBINED];
+  const char *inputs[2 * TUTTI_MAX_COMBINED];
+  char *outputs[TUTTI_MAX_COMBINED];
   for (int i = 0; i < combiner->count; i++) {
     const int size = tutti_type_size(combiner->types[i]);
     outputs[i] = frame->outputs[i] + to * size;
     inputs[i] = memcpy(&before[i], outputs[i], (size_t)size);
     inputs[combiner->count + i] = values[i] + from * size;
   }
-  combiner->routine.run(&combiner->routine,
-                        &(tutti_frame){inputs, outputs, frame->scratch, frame->replica, frame->partition});
+  combiner->compiled.run(&combiner->compiled,
+                         &(tutti_frame){inputs, outputs, frame->scratch, frame->replica, frame->partition});
 }
 
 void tutti_combine(const tutti_combiner *combiner, const tutti_frame *frame, int64_t to, const char *const *values,

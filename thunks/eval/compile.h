@@ -1,4 +1,4 @@
-/* What the files that define operations share. */
+/* The interface between the evaluator and the files that compile its ops. */
 #ifndef TUTTI_THUNKS_EVAL_COMPILE_H
 #define TUTTI_THUNKS_EVAL_COMPILE_H
 
@@ -10,11 +10,11 @@
 
 struct tutti_evaluator {
   tutti_arena *arena;
-  GHashTable *graphs; /* To their compiled forms. */
+  GHashTable *graphs; /* Maps a graph to its compiled form. */
 };
 
-/* The routine has its term. This checks that, and fills in the rest. */
-typedef tutti_error *tutti_compiler(tutti_evaluator *evaluator, tutti_routine *routine);
+/* On entry `compiled->op` is set. A compiler validates the op, and fills in the other fields. */
+typedef tutti_error *tutti_compiler(tutti_evaluator *evaluator, tutti_routine *compiled);
 tutti_compiler tutti_compile_elementwise, tutti_compile_compare, tutti_compile_convert, tutti_compile_select,
     tutti_compile_clamp, tutti_compile_reduce_precision, tutti_compile_iota;
 tutti_compiler tutti_compile_broadcast, tutti_compile_transpose, tutti_compile_reverse, tutti_compile_slice,
@@ -25,14 +25,14 @@ tutti_compiler tutti_compile_dot, tutti_compile_reduce, tutti_compile_reduce_win
 tutti_compiler tutti_compile_call, tutti_compile_map, tutti_compile_id, tutti_compile_rng_state, tutti_compile_resize;
 
 /* Whether its result has the bytes of its one operand. */
-bool tutti_only_copies(const tutti_routine *routine);
+bool tutti_only_copies(const tutti_routine *compiled);
 
-/* A call of the graph on values of those shapes. The routine has no term. */
+/* Compiles a call of the graph with those argument shapes. The result's `op` is NULL. */
 TUTTI_MUST_USE tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, const tutti_compute_graph *graph,
                                                 const tutti_shape *const *arguments, int count,
-                                                tutti_routine *out_routine);
+                                                tutti_routine *out_compiled);
 
-#define NEW_DETAILS(type) ((type *)(routine->details = tutti_arena_new(evaluator->arena, type, 1)))
+#define NEW_PARAMS(type) ((type *)(compiled->params = tutti_arena_new(evaluator->arena, type, 1)))
 #define REQUIRE(condition, ...)                                      \
   do {                                                               \
     if (!(condition)) return tutti_invalid("expected " __VA_ARGS__); \
@@ -41,7 +41,7 @@ TUTTI_MUST_USE tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, cons
 static inline int64_t tutti_plain_bytes(const tutti_shape *array) {
   return array->elements * tutti_type_size(array->type);
 }
-/* Reserves part of the scratch, and gives its offset. A size beyond all memory stays there, rather than wrap. */
+/* Reserves part of the scratch, and returns its offset. The total saturates instead of overflowing. */
 static inline int64_t tutti_reserve(int64_t *total, int64_t bytes) {
   const int64_t offset = *total;
   *total = MIN(offset + (MIN(bytes, INT64_C(1) << 60) + 15) / 16 * 16, INT64_C(1) << 60);
@@ -50,14 +50,13 @@ static inline int64_t tutti_reserve(int64_t *total, int64_t bytes) {
 
 /* checks.c */
 
-/* That many operands, or one or more if it is negative. They must be arrays, as must the result unless it may be a
- * tuple. */
+/* Checks for `count` operands, or one or more if it is negative. They must be arrays. So must the result, unless
+ * `may_give_tuple` is set. */
 TUTTI_MUST_USE tutti_error *tutti_check_arrays(const tutti_compute_op *op, int count, bool may_give_tuple);
 TUTTI_MUST_USE tutti_error *tutti_check_result(const tutti_shape *result, tutti_type type, int rank,
                                                const int64_t *dims);
 bool tutti_same_dims(const tutti_shape *a, const tutti_shape *b);
-/* Result `index` of an operation that gives `count` arrays, as a tuple unless it is one; NULL if it gives anything
- * else. */
+/* Result `index` of an op that returns `count` arrays, in a tuple if there are several. NULL for any other shape. */
 const tutti_shape *tutti_result_of(const tutti_compute_op *op, int count, int index);
 tutti_dims tutti_dims_of(const tutti_shape *array);
 tutti_dims tutti_plain_strides(const tutti_shape *array);
@@ -66,39 +65,38 @@ tutti_dims tutti_plain_strides(const tutti_shape *array);
 enum { TUTTI_LOOP_ARRAYS = 3 };
 typedef struct tutti_loops {
   int count;
-  int64_t turns; /* In all. */
+  int64_t iterations; /* The product of the sizes. */
   struct {
     int64_t size, strides[TUTTI_LOOP_ARRAYS];
   } each[TUTTI_MAX_RANK];
 } tutti_loops;
-#define TUTTI_NO_LOOPS ((tutti_loops){.turns = 1})
+#define TUTTI_NO_LOOPS ((tutti_loops){.iterations = 1})
 
-/* It starts as zeros, and is zeros again after all turns. */
-typedef struct tutti_odometer {
+/* A position in a loop nest. It starts as zeros, and wraps to zeros after the last iteration. */
+typedef struct tutti_loop_index {
   int64_t at[TUTTI_LOOP_ARRAYS], index[TUTTI_MAX_RANK];
-} tutti_odometer;
+} tutti_loop_index;
 
 static inline void tutti_add_loop(tutti_loops *loops, int64_t size, int64_t first, int64_t second, int64_t third) {
   loops->each[loops->count].size = size;
   memcpy(loops->each[loops->count++].strides, (int64_t[]){first, second, third}, sizeof loops->each->strides);
-  loops->turns *= size;
+  loops->iterations *= size;
 }
 
-/* Takes off the innermost loops, as far as they walk the first `arrays` arrays an element at a time, and gives their
- * turns. */
-int64_t tutti_take_run(tutti_loops *loops, int arrays);
+/* Removes the innermost loops that are contiguous in the first `arrays` arrays, and returns their iteration count. */
+int64_t tutti_take_contiguous(tutti_loops *loops, int arrays);
 
-static inline void tutti_turn(const tutti_loops *loops, tutti_odometer *place) {
+static inline void tutti_next_iteration(const tutti_loops *loops, tutti_loop_index *position) {
   for (int i = loops->count - 1; i >= 0; i--) {
-    const bool wraps = ++place->index[i] == loops->each[i].size;
+    const bool wraps = ++position->index[i] == loops->each[i].size;
     for (int k = 0; k < TUTTI_LOOP_ARRAYS; k++)
-      place->at[k] += loops->each[i].strides[k] * (wraps ? 1 - loops->each[i].size : 1);
+      position->at[k] += loops->each[i].strides[k] * (wraps ? 1 - loops->each[i].size : 1);
     if (!wraps) return;
-    place->index[i] = 0;
+    position->index[i] = 0;
   }
 }
 
-/* The value of an index, of any integer type. One beyond INT64_MAX counts as that. */
+/* Loads an index of any integer type, saturating at INT64_MAX. */
 static inline int64_t tutti_index_at(tutti_type type, const char *array, int64_t element) {
   const int64_t value = tutti_type_load_index(type, array + element * tutti_type_size(type));
   return value < 0 && tutti_kind_of(type) == TUTTI_KIND_UNSIGNED ? INT64_MAX : value;
@@ -106,20 +104,19 @@ static inline int64_t tutti_index_at(tutti_type type, const char *array, int64_t
 
 /* combine.c: the computation of a reduction or a scatter, on one element of each of some arrays. */
 
-enum { TUTTI_MOST_COMBINED = 32 };
+enum { TUTTI_MAX_COMBINED = 32 };
 
 typedef struct tutti_combiner {
   int count;
-  tutti_type types[TUTTI_MOST_COMBINED];
-  tutti_opcode op; /* If that is all that it does; else the routine runs. */
-  tutti_routine routine;
+  tutti_type types[TUTTI_MAX_COMBINED];
+  tutti_opcode op; /* Set if the computation is a single op. Otherwise `compiled` runs. */
+  tutti_routine compiled;
 } tutti_combiner;
 
-/* The arrays are the term's first `count` operands. It adds its own needs to the routine's. */
-TUTTI_MUST_USE tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *routine, int count,
+/* The arrays are the op's first `count` operands. It sets the scratch size and device dependence of `compiled`. */
+TUTTI_MUST_USE tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *compiled, int count,
                                                    tutti_combiner *out_combiner);
-/* Folds `length` elements of each of `values`, from element `from` on, into those from `to` on of the frame's outputs.
- */
+/* Reduces `length` elements of each of `values`, starting at `from`, into the frame's outputs, starting at `to`. */
 void tutti_combine(const tutti_combiner *combiner, const tutti_frame *frame, int64_t to, const char *const *values,
                    int64_t from, int64_t length);
 

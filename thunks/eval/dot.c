@@ -8,15 +8,15 @@ enum { TILE_ROWS = 4, TILE_BYTES = 32 };
 /* The panel is `depth` lines of TILE_BYTES, and the tile is TILE_ROWS of those. */
 typedef void multiplier(const char *const *rows, const char *panel, int64_t depth, char *out_tile);
 
-typedef struct dot {
+typedef struct dot_params {
   tutti_transpose packing[2];
   int64_t batches, rows, depth, columns;
   tutti_type working;
   multiplier *multiply;
   int64_t packed[2], unconverted, panel; /* In the scratch. */
-} dot;
+} dot_params;
 
-/* `half` holds half a line: it is as wide as the vectors that every processor has. */
+/* `half` holds half a line, which is the vector width that every processor has. */
 #define MULTIPLIER(name, type, half)                                                            \
   static void name(const char *const *rows, const char *panel, int64_t depth, char *out_tile) { \
     typedef half lanes;                                                                         \
@@ -36,46 +36,46 @@ MULTIPLIER(multiply_f64, double, double VECTOR)
 MULTIPLIER(multiply_u64, uint64_t, uint64_t VECTOR)
 MULTIPLIER(multiply_c128, double complex, double complex)
 
-static void pack(const tutti_routine *routine, const tutti_frame *frame, int side) {
-  const dot *plan = routine->details;
-  const tutti_shape *operand = routine->op->operand_shapes[side];
-  char *packed = frame->scratch + plan->packed[side], *unconverted = frame->scratch + plan->unconverted;
-  tutti_eval_transpose(&plan->packing[side], frame->inputs[side],
-                       operand->type == plan->working ? packed : unconverted);
-  if (operand->type != plan->working)
-    tutti_elements_convert(operand->type, unconverted, plan->working, packed, operand->elements);
+static void pack(const tutti_routine *compiled, const tutti_frame *frame, int side) {
+  const dot_params *params = compiled->params;
+  const tutti_shape *operand = compiled->op->operand_shapes[side];
+  char *packed = frame->scratch + params->packed[side], *unconverted = frame->scratch + params->unconverted;
+  tutti_eval_transpose(&params->packing[side], frame->inputs[side],
+                       operand->type == params->working ? packed : unconverted);
+  if (operand->type != params->working)
+    tutti_elements_convert(operand->type, unconverted, params->working, packed, operand->elements);
 }
 
 /* The columns of one product from `column` on, as far as a tile reaches. */
-static void multiply_panel(const tutti_routine *routine, const tutti_frame *frame, int64_t batch, int64_t column) {
-  const dot *plan = routine->details;
-  const tutti_type type = routine->op->shape->type;
-  const int64_t size = tutti_type_size(plan->working), width = MIN(plan->columns - column, TILE_BYTES / size);
-  const int64_t end = (batch + 1) * plan->rows;
-  char *panel = memset(frame->scratch + plan->panel, 0, (size_t)plan->depth * TILE_BYTES);
-  for (int64_t k = 0; k < plan->depth; k++)
+static void multiply_panel(const tutti_routine *compiled, const tutti_frame *frame, int64_t batch, int64_t column) {
+  const dot_params *params = compiled->params;
+  const tutti_type type = compiled->op->shape->type;
+  const int64_t size = tutti_type_size(params->working), width = MIN(params->columns - column, TILE_BYTES / size);
+  const int64_t end = (batch + 1) * params->rows;
+  char *panel = memset(frame->scratch + params->panel, 0, (size_t)params->depth * TILE_BYTES);
+  for (int64_t k = 0; k < params->depth; k++)
     memcpy(panel + k * TILE_BYTES,
-           frame->scratch + plan->packed[1] + ((batch * plan->depth + k) * plan->columns + column) * size,
+           frame->scratch + params->packed[1] + ((batch * params->depth + k) * params->columns + column) * size,
            (size_t)(width * size));
-  for (int64_t row = batch * plan->rows; row < end; row += TILE_ROWS) {
+  for (int64_t row = batch * params->rows; row < end; row += TILE_ROWS) {
     const char *rows[TILE_ROWS];
     char tile[TILE_ROWS * TILE_BYTES];
     for (int i = 0; i < TILE_ROWS; i++)
-      rows[i] = frame->scratch + plan->packed[0] + MIN(row + i, end - 1) * plan->depth * size;
-    plan->multiply(rows, panel, plan->depth, tile);
+      rows[i] = frame->scratch + params->packed[0] + MIN(row + i, end - 1) * params->depth * size;
+    params->multiply(rows, panel, params->depth, tile);
     for (int64_t i = 0; i < MIN(end - row, TILE_ROWS); i++)
-      tutti_elements_convert(plan->working, tile + i * TILE_BYTES, type,
-                             frame->outputs[0] + ((row + i) * plan->columns + column) * tutti_type_size(type), width);
+      tutti_elements_convert(params->working, tile + i * TILE_BYTES, type,
+                             frame->outputs[0] + ((row + i) * params->columns + column) * tutti_type_size(type), width);
   }
 }
 
-static void run_dot(const tutti_routine *routine, const tutti_frame *frame) {
-  const dot *plan = routine->details;
-  if (!routine->op->shape->elements) return;
-  for (int side = 0; side < 2; side++) pack(routine, frame, side);
-  for (int64_t batch = 0; batch < plan->batches; batch++)
-    for (int64_t column = 0; column < plan->columns; column += TILE_BYTES / tutti_type_size(plan->working))
-      multiply_panel(routine, frame, batch, column);
+static void run_dot(const tutti_routine *compiled, const tutti_frame *frame) {
+  const dot_params *params = compiled->params;
+  if (!compiled->op->shape->elements) return;
+  for (int side = 0; side < 2; side++) pack(compiled, frame, side);
+  for (int64_t batch = 0; batch < params->batches; batch++)
+    for (int64_t column = 0; column < params->columns; column += TILE_BYTES / tutti_type_size(params->working))
+      multiply_panel(compiled, frame, batch, column);
 }
 
 typedef struct side {
@@ -131,36 +131,37 @@ static tutti_error *check_sides(const tutti_compute_op *op, const side *sides) {
   return tutti_check_result(op->shape, op->shape->type, rank, dims);
 }
 
-tutti_error *tutti_compile_dot(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_compute_op *op = routine->op;
+tutti_error *tutti_compile_dot(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 2, false));
   side sides[2] = {0};
   for (int i = 0; i < 2; i++) TUTTI_TRY(read_side(op, i, &sides[i]));
   TUTTI_TRY(check_sides(op, sides));
-  dot *plan = NEW_DETAILS(dot);
+  dot_params *params = NEW_PARAMS(dot_params);
   const side *left = &sides[0], *right = &sides[1];
-  plan->packing[0] = packing(left->shape, (const tutti_dims *[]){&left->batch, &left->free, &left->contracted});
-  plan->packing[1] = packing(right->shape, (const tutti_dims *[]){&right->batch, &right->contracted, &right->free});
-  plan->batches = elements_along(left->shape, &left->batch);
-  plan->rows = elements_along(left->shape, &left->free);
-  plan->depth = elements_along(left->shape, &left->contracted);
-  plan->columns = elements_along(right->shape, &right->free);
+  params->packing[0] = packing(left->shape, (const tutti_dims *[]){&left->batch, &left->free, &left->contracted});
+  params->packing[1] = packing(right->shape, (const tutti_dims *[]){&right->batch, &right->contracted, &right->free});
+  params->batches = elements_along(left->shape, &left->batch);
+  params->rows = elements_along(left->shape, &left->free);
+  params->depth = elements_along(left->shape, &left->contracted);
+  params->columns = elements_along(right->shape, &right->free);
   const tutti_type_kind kind = tutti_kind_of(op->shape->type);
-  plan->working = kind < TUTTI_KIND_FLOAT        ? TUTTI_S64
-                  : kind == TUTTI_KIND_COMPLEX   ? TUTTI_C128
-                  : op->shape->type == TUTTI_F64 ? TUTTI_F64
-                                                 : TUTTI_F32;
-  plan->multiply = plan->working == TUTTI_S64    ? multiply_u64
-                   : plan->working == TUTTI_C128 ? multiply_c128
-                   : plan->working == TUTTI_F64  ? multiply_f64
-                                                 : multiply_f32;
+  params->working = kind < TUTTI_KIND_FLOAT        ? TUTTI_S64
+                    : kind == TUTTI_KIND_COMPLEX   ? TUTTI_C128
+                    : op->shape->type == TUTTI_F64 ? TUTTI_F64
+                                                   : TUTTI_F32;
+  params->multiply = params->working == TUTTI_S64    ? multiply_u64
+                     : params->working == TUTTI_C128 ? multiply_c128
+                     : params->working == TUTTI_F64  ? multiply_f64
+                                                     : multiply_f32;
   int64_t unconverted = 0;
   for (int i = 0; i < 2; i++) {
-    plan->packed[i] = tutti_reserve(&routine->scratch_bytes, sides[i].shape->elements * tutti_type_size(plan->working));
-    if (sides[i].shape->type != plan->working) unconverted = MAX(unconverted, tutti_plain_bytes(sides[i].shape));
+    params->packed[i] =
+        tutti_reserve(&compiled->scratch_bytes, sides[i].shape->elements * tutti_type_size(params->working));
+    if (sides[i].shape->type != params->working) unconverted = MAX(unconverted, tutti_plain_bytes(sides[i].shape));
   }
-  plan->unconverted = tutti_reserve(&routine->scratch_bytes, unconverted);
-  plan->panel = tutti_reserve(&routine->scratch_bytes, op->shape->elements ? plan->depth * TILE_BYTES : 0);
-  routine->run = run_dot;
+  params->unconverted = tutti_reserve(&compiled->scratch_bytes, unconverted);
+  params->panel = tutti_reserve(&compiled->scratch_bytes, op->shape->elements ? params->depth * TILE_BYTES : 0);
+  compiled->run = run_dot;
   return NULL;
 }

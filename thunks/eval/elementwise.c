@@ -1,13 +1,13 @@
-/* Operations whose every element comes from the same place in their operands. They work on a block at a time. */
+/* Elementwise ops. They process one block of elements at a time. */
 #include <math.h>
 
 #include "base/names.h"
 #include "thunks/eval/compile.h"
 
-enum { MOST_OPERANDS = 3 };
+enum { MAX_OPERANDS = 3 };
 
 /* It leaves its results in the first block. */
-typedef void block_operation(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count);
+typedef void block_operation(const tutti_routine *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count);
 
 typedef struct elementwise {
   block_operation *apply;
@@ -17,9 +17,9 @@ typedef struct elementwise {
   int64_t exponent_bits, mantissa_bits;
 } elementwise;
 
-static void run_blocks(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_compute_op *op = routine->op;
-  tutti_number blocks[MOST_OPERANDS][TUTTI_BLOCK];
+static void run_blocks(const tutti_routine *compiled, const tutti_frame *frame) {
+  const tutti_compute_op *op = compiled->op;
+  tutti_number blocks[MAX_OPERANDS][TUTTI_BLOCK];
   for (int64_t first = 0; first < op->shape->elements; first += TUTTI_BLOCK) {
     const int64_t count = MIN(op->shape->elements - first, TUTTI_BLOCK);
     for (int i = 0; i < op->operand_count; i++) {
@@ -28,60 +28,60 @@ static void run_blocks(const tutti_routine *routine, const tutti_frame *frame) {
                          blocks[i]);
       for (int k = 1; !operand->rank && k < count; k++) blocks[i][k] = blocks[i][0];
     }
-    ((const elementwise *)routine->details)->apply(routine, blocks, count);
+    ((const elementwise *)compiled->params)->apply(compiled, blocks, count);
     tutti_numbers_store(op->shape->type, blocks[0], frame->outputs[0], first, count);
   }
 }
 
 /* The operands have one type, and the result's dimensions, except that the bounds of a clamp may be scalars. */
-static tutti_error *begin(tutti_evaluator *evaluator, tutti_routine *routine, int operands, block_operation *apply,
-                          elementwise **out_details) {
-  const tutti_compute_op *op = routine->op;
+static tutti_error *begin(tutti_evaluator *evaluator, tutti_routine *compiled, int operands, block_operation *apply,
+                          elementwise **out_params) {
+  const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, operands, false));
   for (int i = 0; i < operands; i++) {
     const tutti_shape *operand = op->operand_shapes[i];
     REQUIRE(operand->type == op->operand_shapes[0]->type, "operands of one type, found %s and %s",
             tutti_type_name(op->operand_shapes[0]->type), tutti_type_name(operand->type));
-    REQUIRE(tutti_same_dims(operand, op->shape) || (operands == MOST_OPERANDS && !operand->rank),
+    REQUIRE(tutti_same_dims(operand, op->shape) || (operands == MAX_OPERANDS && !operand->rank),
             "operand %d to have the result's dimensions", i);
   }
-  routine->run = run_blocks;
-  *out_details = NEW_DETAILS(elementwise);
-  (*out_details)->apply = apply;
+  compiled->run = run_blocks;
+  *out_params = NEW_PARAMS(elementwise);
+  (*out_params)->apply = apply;
   return NULL;
 }
 
-static tutti_type operand_type(const tutti_routine *routine) { return routine->op->operand_shapes[0]->type; }
+static tutti_type operand_type(const tutti_routine *compiled) { return compiled->op->operand_shapes[0]->type; }
 
-static tutti_error *check_types(const tutti_routine *routine, tutti_opcode opcode, tutti_type result) {
-  const tutti_compute_op *op = routine->op;
-  if (!tutti_opcode_takes(opcode, operand_type(routine)))
+static tutti_error *check_types(const tutti_routine *compiled, tutti_opcode opcode, tutti_type result) {
+  const tutti_compute_op *op = compiled->op;
+  if (!tutti_opcode_takes(opcode, operand_type(compiled)))
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run %s on %s", op->opcode,
-                      tutti_type_name(operand_type(routine)));
+                      tutti_type_name(operand_type(compiled)));
   return tutti_check_result(op->shape, result, op->shape->rank, op->shape->dims);
 }
 
-static void apply_op(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
-  const elementwise *details = routine->details;
-  tutti_scalar_apply(details->op, operand_type(routine), blocks[0], blocks[tutti_scalar_operands(details->op) - 1],
+static void apply_op(const tutti_routine *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+  const elementwise *params = compiled->params;
+  tutti_scalar_apply(params->op, operand_type(compiled), blocks[0], blocks[tutti_scalar_operands(params->op) - 1],
                      count);
-  if (details->second_op) tutti_scalar_apply(details->second_op, operand_type(routine), blocks[0], blocks[2], count);
+  if (params->second_op) tutti_scalar_apply(params->second_op, operand_type(compiled), blocks[0], blocks[2], count);
 }
 
-tutti_error *tutti_compile_elementwise(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_opcode op = routine->op->code;
-  elementwise *details;
-  TUTTI_TRY(begin(evaluator, routine, tutti_scalar_operands(op), apply_op, &details));
-  details->op = op;
-  return check_types(routine, op, tutti_scalar_result_type(op, operand_type(routine)));
+tutti_error *tutti_compile_elementwise(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  const tutti_opcode op = compiled->op->code;
+  elementwise *params;
+  TUTTI_TRY(begin(evaluator, compiled, tutti_scalar_operands(op), apply_op, &params));
+  params->op = op;
+  return check_types(compiled, op, tutti_scalar_result_type(op, operand_type(compiled)));
 }
 
-tutti_error *tutti_compile_clamp(tutti_evaluator *evaluator, tutti_routine *routine) {
-  elementwise *details;
-  TUTTI_TRY(begin(evaluator, routine, 3, apply_op, &details));
-  details->op = TUTTI_OPCODE_MAXIMUM;
-  details->second_op = TUTTI_OPCODE_MINIMUM;
-  return check_types(routine, details->op, operand_type(routine));
+tutti_error *tutti_compile_clamp(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  elementwise *params;
+  TUTTI_TRY(begin(evaluator, compiled, 3, apply_op, &params));
+  params->op = TUTTI_OPCODE_MAXIMUM;
+  params->second_op = TUTTI_OPCODE_MINIMUM;
+  return check_types(compiled, params->op, operand_type(compiled));
 }
 
 enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };
@@ -94,35 +94,35 @@ static int relation_of(tutti_number a, tutti_number b, tutti_type_kind kind, boo
   return a.u == b.u ? EQUAL : (kind == TUTTI_KIND_UNSIGNED ? a.u < b.u : a.i < b.i) ? LESS : GREATER;
 }
 
-static void apply_compare(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+static void apply_compare(const tutti_routine *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
   static const int accepted[] = {EQUAL, ~EQUAL, LESS, LESS | EQUAL, GREATER, GREATER | EQUAL};
-  const elementwise *details = routine->details;
-  const tutti_type_kind kind = tutti_kind_of(operand_type(routine));
+  const elementwise *params = compiled->params;
+  const tutti_type_kind kind = tutti_kind_of(operand_type(compiled));
   for (int i = 0; i < count; i++)
-    blocks[0][i].u = (uint64_t)(relation_of(blocks[0][i], blocks[1][i], kind, details->is_total_order) &
-                                accepted[details->direction]);
+    blocks[0][i].u =
+        (uint64_t)(relation_of(blocks[0][i], blocks[1][i], kind, params->is_total_order) & accepted[params->direction]);
 }
 
-tutti_error *tutti_compile_compare(tutti_evaluator *evaluator, tutti_routine *routine) {
-  elementwise *details;
-  TUTTI_TRY(begin(evaluator, routine, 2, apply_compare, &details));
-  g_autofree char *direction = tutti_attribute_text(tutti_compute_op_attribute(routine->op, "direction"));
+tutti_error *tutti_compile_compare(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  elementwise *params;
+  TUTTI_TRY(begin(evaluator, compiled, 2, apply_compare, &params));
+  g_autofree char *direction = tutti_attribute_text(tutti_compute_op_attribute(compiled->op, "direction"));
   REQUIRE(direction, "the attribute direction, found none");
   TUTTI_TRY(tutti_find_spelling("direction", (const char *[]){"EQ", "NE", "LT", "LE", "GT", "GE", NULL}, direction,
-                                &details->direction));
-  details->is_total_order = false;
+                                &params->direction));
+  params->is_total_order = false;
   for (const char *const *name = (const char *[]){"order", "type", NULL}; *name; name++) /* XLA has renamed it. */
     for (const char *const *word = (const char *[]){"TOTAL", "TOTALORDER", NULL}; *word; word++)
-      details->is_total_order |= tutti_attribute_is(tutti_compute_op_attribute(routine->op, *name), NULL, *word);
-  return tutti_check_result(routine->op->shape, TUTTI_PRED, routine->op->shape->rank, routine->op->shape->dims);
+      params->is_total_order |= tutti_attribute_is(tutti_compute_op_attribute(compiled->op, *name), NULL, *word);
+  return tutti_check_result(compiled->op->shape, TUTTI_PRED, compiled->op->shape->rank, compiled->op->shape->dims);
 }
 
-static void apply_convert(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
-  tutti_numbers_convert(operand_type(routine), routine->op->shape->type, blocks[0], count);
+static void apply_convert(const tutti_routine *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+  tutti_numbers_convert(operand_type(compiled), compiled->op->shape->type, blocks[0], count);
 }
 
-tutti_error *tutti_compile_convert(tutti_evaluator *evaluator, tutti_routine *routine) {
-  return begin(evaluator, routine, 1, apply_convert, &(elementwise *){NULL});
+tutti_error *tutti_compile_convert(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  return begin(evaluator, compiled, 1, apply_convert, &(elementwise *){NULL});
 }
 
 /* Ties go to the neighbour whose last bit is 0. With no mantissa left, that bit is the exponent's. */
@@ -135,29 +135,29 @@ static double round_mantissa(double value, int bits, int least_exponent) {
 }
 
 /* What the narrower exponent cannot hold becomes infinite or zero. */
-static void apply_reduce_precision(const tutti_routine *routine, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
-  const elementwise *details = routine->details;
-  const tutti_type type = operand_type(routine);
+static void apply_reduce_precision(const tutti_routine *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+  const elementwise *params = compiled->params;
+  const tutti_type type = operand_type(compiled);
   const int own_bias = type == TUTTI_F64   ? 1023
                        : type == TUTTI_F16 ? 15
                                            : 127,
-            bias = (1 << (details->exponent_bits - 1)) - 1;
+            bias = (1 << (params->exponent_bits - 1)) - 1;
   for (tutti_number *x = blocks[0]; x < blocks[0] + count; x++) {
     if (!isfinite(x->f)) continue;
-    x->f = round_mantissa(x->f, (int)details->mantissa_bits, 1 - own_bias);
+    x->f = round_mantissa(x->f, (int)params->mantissa_bits, 1 - own_bias);
     if (bias >= own_bias) continue;
     if (fabs(x->f) >= ldexp(2, bias)) x->f = copysign(INFINITY, x->f);
     if (fabs(x->f) < ldexp(2, -bias)) x->f = copysign(0, x->f);
   }
 }
 
-tutti_error *tutti_compile_reduce_precision(tutti_evaluator *evaluator, tutti_routine *routine) {
-  elementwise *details;
-  TUTTI_TRY(begin(evaluator, routine, 1, apply_reduce_precision, &details));
-  TUTTI_TRY(tutti_compute_op_int(routine->op, "exponent_bits", 24, &details->exponent_bits));
-  TUTTI_TRY(tutti_compute_op_int(routine->op, "mantissa_bits", 128, &details->mantissa_bits));
-  REQUIRE(details->exponent_bits > 0, "exponent_bits of 1 or more");
-  return check_types(routine, TUTTI_OPCODE_REDUCE_PRECISION, operand_type(routine));
+tutti_error *tutti_compile_reduce_precision(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  elementwise *params;
+  TUTTI_TRY(begin(evaluator, compiled, 1, apply_reduce_precision, &params));
+  TUTTI_TRY(tutti_compute_op_int(compiled->op, "exponent_bits", 24, &params->exponent_bits));
+  TUTTI_TRY(tutti_compute_op_int(compiled->op, "mantissa_bits", 128, &params->mantissa_bits));
+  REQUIRE(params->exponent_bits > 0, "exponent_bits of 1 or more");
+  return check_types(compiled, TUTTI_OPCODE_REDUCE_PRECISION, operand_type(compiled));
 }
 
 static inline void select_elements(const tutti_frame *frame, int64_t count, int64_t step, int64_t size) {
@@ -166,33 +166,33 @@ static inline void select_elements(const tutti_frame *frame, int64_t count, int6
   for (int64_t i = 0; i < count; i++) memcpy(to + i * size, sides[choices[i * step] != 0] + i * size, (size_t)size);
 }
 
-/* It moves bits, so that a NaN keeps its own. */
-static void run_select(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_shape *result = routine->op->shape;
-  const int64_t size = tutti_type_size(result->type), step = routine->op->operand_shapes[0]->rank > 0;
+/* Copies bits, so that NaN payloads are preserved. */
+static void run_select(const tutti_routine *compiled, const tutti_frame *frame) {
+  const tutti_shape *result = compiled->op->shape;
+  const int64_t size = tutti_type_size(result->type), step = compiled->op->operand_shapes[0]->rank > 0;
   if (size == 4) /* A constant size turns the memcpy into one load and one store. */
     select_elements(frame, result->elements, step, 4);
   else
     select_elements(frame, result->elements, step, size);
 }
 
-tutti_error *tutti_compile_select(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_compute_op *op = routine->op;
+tutti_error *tutti_compile_select(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *compiled) {
+  const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 3, false));
   const tutti_shape *const *operands = op->operand_shapes;
   REQUIRE(operands[0]->type == TUTTI_PRED && (!operands[0]->rank || tutti_same_dims(operands[0], op->shape)),
           "operand 0 to be pred, of the result's dimensions");
   for (int i = 1; i < 3; i++)
     TUTTI_TRY(tutti_check_result(op->shape, operands[i]->type, operands[i]->rank, operands[i]->dims));
-  routine->run = run_select;
+  compiled->run = run_select;
   return NULL;
 }
 
-/* It counts along the first line, and copies that to the others. */
-static void run_iota(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_shape *result = routine->op->shape;
+/* Fills the first line, and copies it to the others. */
+static void run_iota(const tutti_routine *compiled, const tutti_frame *frame) {
+  const tutti_shape *result = compiled->op->shape;
   if (!result->elements) return;
-  const int64_t dimension = *(const int64_t *)routine->details, length = result->dims[dimension],
+  const int64_t dimension = *(const int64_t *)compiled->params, length = result->dims[dimension],
                 stride = tutti_plain_strides(result).at[dimension];
   const int size = tutti_type_size(result->type);
   for (int64_t i = 0; i < length; i++)
@@ -203,9 +203,9 @@ static void run_iota(const tutti_routine *routine, const tutti_frame *frame) {
   tutti_eval_transpose(&copies, frame->outputs[0], frame->outputs[0]);
 }
 
-tutti_error *tutti_compile_iota(tutti_evaluator *evaluator, tutti_routine *routine) {
-  TUTTI_TRY(tutti_check_arrays(routine->op, 0, false));
-  REQUIRE(routine->op->shape->rank > 0, "a result with a dimension to count along");
-  routine->run = run_iota;
-  return tutti_compute_op_int(routine->op, "iota_dimension", routine->op->shape->rank - 1, NEW_DETAILS(int64_t));
+tutti_error *tutti_compile_iota(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  TUTTI_TRY(tutti_check_arrays(compiled->op, 0, false));
+  REQUIRE(compiled->op->shape->rank > 0, "a result with a dimension to count along");
+  compiled->run = run_iota;
+  return tutti_compute_op_int(compiled->op, "iota_dimension", compiled->op->shape->rank - 1, NEW_PARAMS(int64_t));
 }

@@ -1,10 +1,11 @@
+/* Dispatches each opcode to the function that compiles it. */
 #include "thunks/eval/compile.h"
 
-static tutti_error *compile_custom_call(tutti_evaluator *evaluator, tutti_routine *routine) {
-  g_autofree char *target = tutti_attribute_text(tutti_compute_op_attribute(routine->op, "custom_call_target"));
-  if (g_strcmp0(target, "TopK") == 0) return tutti_compile_top_k(evaluator, routine);
+static tutti_error *compile_custom_call(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  g_autofree char *target = tutti_attribute_text(tutti_compute_op_attribute(compiled->op, "custom_call_target"));
+  if (g_strcmp0(target, "TopK") == 0) return tutti_compile_top_k(evaluator, compiled);
   if (g_strcmp0(target, "PadToStatic") == 0 || g_strcmp0(target, "SliceToDynamic") == 0)
-    return tutti_compile_resize(evaluator, routine);
+    return tutti_compile_resize(evaluator, compiled);
   return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "there is no handler for the custom call %.200s",
                     target ? target : "with no target");
 }
@@ -55,11 +56,11 @@ void tutti_evaluator_free(tutti_evaluator *evaluator) {
   g_free(evaluator);
 }
 
-tutti_error *tutti_eval_compile(tutti_evaluator *evaluator, const tutti_compute_op *op, tutti_routine *out_routine) {
-  *out_routine = (tutti_routine){.op = op};
-  if (tutti_scalar_operands(op->code)) return tutti_compile_elementwise(evaluator, out_routine);
-  if (compilers[op->code]) return compilers[op->code](evaluator, out_routine);
-  /* A permute is kept as a term only in its in-place form, which the planner does not interpret. */
+tutti_error *tutti_eval_compile(tutti_evaluator *evaluator, const tutti_compute_op *op, tutti_routine *out_compiled) {
+  *out_compiled = (tutti_routine){.op = op};
+  if (tutti_scalar_operands(op->code)) return tutti_compile_elementwise(evaluator, out_compiled);
+  if (compilers[op->code]) return compilers[op->code](evaluator, out_compiled);
+  /* Only an in-place permute becomes a compute op, because the planner does not interpret that form. */
   return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "there is no handler for %s%s",
                     op->code == TUTTI_OPCODE_COLLECTIVE_PERMUTE ? "this form of " : "", op->opcode);
 }

@@ -1,10 +1,10 @@
-/* A computation of scalars, applied at each place of some arrays. */
+/* map: applies a scalar computation to each element. */
 #include "thunks/eval/compile.h"
 
-static void run_map(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_compute_op *op = routine->op;
-  const tutti_routine *callee = routine->details;
-  const char *inputs[TUTTI_MOST_COMBINED];
+static void run_map(const tutti_routine *compiled, const tutti_frame *frame) {
+  const tutti_compute_op *op = compiled->op;
+  const tutti_routine *callee = compiled->params;
+  const char *inputs[TUTTI_MAX_COMBINED];
   for (int64_t i = 0; i < op->shape->elements; i++) {
     for (int k = 0; k < op->operand_count; k++)
       inputs[k] = frame->inputs[k] + i * tutti_type_size(op->operand_shapes[k]->type);
@@ -13,20 +13,20 @@ static void run_map(const tutti_routine *routine, const tutti_frame *frame) {
   }
 }
 
-tutti_error *tutti_compile_map(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_compute_op *op = routine->op;
+tutti_error *tutti_compile_map(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, -1, false));
-  REQUIRE(op->callee_count == 1 && op->operand_count <= TUTTI_MOST_COMBINED, "to_apply, and at most %d operands",
-          TUTTI_MOST_COMBINED);
-  const tutti_shape *scalars[TUTTI_MOST_COMBINED];
+  REQUIRE(op->callee_count == 1 && op->operand_count <= TUTTI_MAX_COMBINED, "to_apply, and at most %d operands",
+          TUTTI_MAX_COMBINED);
+  const tutti_shape *scalars[TUTTI_MAX_COMBINED];
   for (int i = 0; i < op->operand_count; i++) {
     REQUIRE(tutti_same_dims(op->operand_shapes[i], op->shape), "operand %d to have the result's dimensions", i);
     scalars[i] = tutti_shape_scalar(evaluator->arena, op->operand_shapes[i]->type);
   }
   const tutti_compute_graph *graph = op->callees[0];
   TUTTI_TRY(tutti_within(tutti_check_result(graph->ops[graph->root].shape, op->shape->type, 0, NULL), graph->name));
-  tutti_routine *callee = NEW_DETAILS(tutti_routine);
+  tutti_routine *callee = NEW_PARAMS(tutti_routine);
   TUTTI_TRY(tutti_compile_graph(evaluator, graph, scalars, op->operand_count, callee));
-  *routine = (tutti_routine){run_map, op, callee, callee->scratch_bytes, callee->differs_by_device};
+  *compiled = (tutti_routine){run_map, op, callee, callee->scratch_bytes, callee->differs_by_device};
   return NULL;
 }

@@ -21,65 +21,65 @@ static void copy_strided(const strided *move, const char *from, char *to) {
     tutti_eval_transpose(&move->copy, from + move->from * size, to + move->to * size);
 }
 
-static void run_strided(const tutti_routine *routine, const tutti_frame *frame) {
-  copy_strided(routine->details, frame->inputs[0], frame->outputs[0]);
+static void run_strided(const tutti_routine *compiled, const tutti_frame *frame) {
+  copy_strided(compiled->params, frame->inputs[0], frame->outputs[0]);
 }
 
 /* The result has those dimensions, and steps through the first operand by those strides. */
-static tutti_error *finish_view(tutti_evaluator *evaluator, tutti_routine *routine, const tutti_dims *dims,
+static tutti_error *finish_view(tutti_evaluator *evaluator, tutti_routine *compiled, const tutti_dims *dims,
                                 const tutti_dims *strides, int64_t first) {
-  const tutti_shape *result = routine->op->shape;
-  TUTTI_TRY(tutti_check_result(result, routine->op->operand_shapes[0]->type, dims->count, dims->at));
+  const tutti_shape *result = compiled->op->shape;
+  TUTTI_TRY(tutti_check_result(result, compiled->op->operand_shapes[0]->type, dims->count, dims->at));
   const tutti_dims to = tutti_plain_strides(result);
-  strided *move = NEW_DETAILS(strided);
+  strided *move = NEW_PARAMS(strided);
   *move = strided_for(result);
   move->from = first;
   for (int i = 0; i < result->rank; i++)
     tutti_transpose_repeat(&move->copy, (tutti_axis){dims->at[i], strides->at[i], to.at[i]});
-  routine->run = run_strided;
+  compiled->run = run_strided;
   return NULL;
 }
 
-tutti_error *tutti_compile_broadcast(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_compute_op *op = routine->op;
+tutti_error *tutti_compile_broadcast(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 1, false));
   const tutti_shape *operand = op->operand_shapes[0];
-  tutti_dims places, dims = tutti_dims_of(op->shape), own = tutti_plain_strides(operand), strides = {0};
-  TUTTI_TRY(tutti_compute_op_dimensions(op, "dimensions", op->shape->rank, &places));
-  REQUIRE(places.count == operand->rank, "%d dimensions, one for each of the operand's, found %d", operand->rank,
-          places.count);
-  for (int i = 0; i < places.count; i++) {
+  tutti_dims mapped_dims, dims = tutti_dims_of(op->shape), own = tutti_plain_strides(operand), strides = {0};
+  TUTTI_TRY(tutti_compute_op_dimensions(op, "dimensions", op->shape->rank, &mapped_dims));
+  REQUIRE(mapped_dims.count == operand->rank, "%d dimensions, one for each of the operand's, found %d", operand->rank,
+          mapped_dims.count);
+  for (int i = 0; i < mapped_dims.count; i++) {
     if (operand->dims[i] == 1) continue;
-    dims.at[places.at[i]] = operand->dims[i];
-    strides.at[places.at[i]] = own.at[i];
+    dims.at[mapped_dims.at[i]] = operand->dims[i];
+    strides.at[mapped_dims.at[i]] = own.at[i];
   }
-  return finish_view(evaluator, routine, &dims, &strides, 0);
+  return finish_view(evaluator, compiled, &dims, &strides, 0);
 }
 
-tutti_error *tutti_compile_transpose(tutti_evaluator *evaluator, tutti_routine *routine) {
-  TUTTI_TRY(tutti_check_arrays(routine->op, 1, false));
-  const tutti_shape *operand = routine->op->operand_shapes[0];
+tutti_error *tutti_compile_transpose(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  TUTTI_TRY(tutti_check_arrays(compiled->op, 1, false));
+  const tutti_shape *operand = compiled->op->operand_shapes[0];
   tutti_dims order, dims = tutti_dims_of(operand), own = tutti_plain_strides(operand), strides = {0};
-  TUTTI_TRY(tutti_compute_op_dimensions(routine->op, "dimensions", operand->rank, &order));
+  TUTTI_TRY(tutti_compute_op_dimensions(compiled->op, "dimensions", operand->rank, &order));
   REQUIRE(order.count == operand->rank, "all %d dimensions, found %d", operand->rank, order.count);
   for (int i = 0; i < order.count; i++) {
     dims.at[i] = operand->dims[order.at[i]];
     strides.at[i] = own.at[order.at[i]];
   }
-  return finish_view(evaluator, routine, &dims, &strides, 0);
+  return finish_view(evaluator, compiled, &dims, &strides, 0);
 }
 
-tutti_error *tutti_compile_reverse(tutti_evaluator *evaluator, tutti_routine *routine) {
-  TUTTI_TRY(tutti_check_arrays(routine->op, 1, false));
-  const tutti_shape *operand = routine->op->operand_shapes[0];
+tutti_error *tutti_compile_reverse(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  TUTTI_TRY(tutti_check_arrays(compiled->op, 1, false));
+  const tutti_shape *operand = compiled->op->operand_shapes[0];
   tutti_dims reversed, dims = tutti_dims_of(operand), strides = tutti_plain_strides(operand);
-  TUTTI_TRY(tutti_compute_op_dimensions(routine->op, "dimensions", operand->rank, &reversed));
+  TUTTI_TRY(tutti_compute_op_dimensions(compiled->op, "dimensions", operand->rank, &reversed));
   int64_t first = 0;
   for (int i = 0; i < reversed.count; i++) {
     first += (dims.at[reversed.at[i]] - 1) * strides.at[reversed.at[i]];
     strides.at[reversed.at[i]] *= -1;
   }
-  return finish_view(evaluator, routine, &dims, &strides, first);
+  return finish_view(evaluator, compiled, &dims, &strides, first);
 }
 
 /* [start:limit] or [start:limit:stride]. */
@@ -92,10 +92,10 @@ static tutti_error *scan_range(tutti_scanner *scanner, int64_t size, int64_t *ra
   return tutti_scan_expect(scanner, ']');
 }
 
-tutti_error *tutti_compile_slice(tutti_evaluator *evaluator, tutti_routine *routine) {
-  TUTTI_TRY(tutti_check_arrays(routine->op, 1, false));
-  const tutti_shape *operand = routine->op->operand_shapes[0];
-  g_autofree char *text = tutti_attribute_text(tutti_compute_op_attribute(routine->op, "slice"));
+tutti_error *tutti_compile_slice(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  TUTTI_TRY(tutti_check_arrays(compiled->op, 1, false));
+  const tutti_shape *operand = compiled->op->operand_shapes[0];
+  g_autofree char *text = tutti_attribute_text(tutti_compute_op_attribute(compiled->op, "slice"));
   tutti_scanner scanner = tutti_scan_string(text ? text : "{}");
   tutti_dims dims = tutti_dims_of(operand), strides = tutti_plain_strides(operand);
   int64_t first = 0;
@@ -107,10 +107,10 @@ tutti_error *tutti_compile_slice(tutti_evaluator *evaluator, tutti_routine *rout
     dims.at[i] = range[1] > range[0] ? (range[1] - range[0] - 1) / range[2] + 1 : 0;
     strides.at[i] *= dims.at[i] > 1 ? range[2] : 1;
   }
-  return finish_view(evaluator, routine, &dims, &strides, first);
+  return finish_view(evaluator, compiled, &dims, &strides, first);
 }
 
-/* Starts that would put part of the window outside are moved in. */
+/* Start indices are clamped so that the window is in bounds. */
 static int64_t window_start(const tutti_compute_op *op, const tutti_frame *frame, int first_index,
                             const tutti_shape *window) {
   const tutti_shape *whole = op->operand_shapes[0];
@@ -135,52 +135,52 @@ static tutti_error *check_window(const tutti_compute_op *op, int first_index, co
   return NULL;
 }
 
-static void run_dynamic_slice(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_shape *result = routine->op->shape;
-  copy_strided(routine->details,
-               frame->inputs[0] + window_start(routine->op, frame, 1, result) * tutti_type_size(result->type),
+static void run_dynamic_slice(const tutti_routine *compiled, const tutti_frame *frame) {
+  const tutti_shape *result = compiled->op->shape;
+  copy_strided(compiled->params,
+               frame->inputs[0] + window_start(compiled->op, frame, 1, result) * tutti_type_size(result->type),
                frame->outputs[0]);
 }
 
-tutti_error *tutti_compile_dynamic_slice(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_compute_op *op = routine->op;
+tutti_error *tutti_compile_dynamic_slice(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, -1, false));
   TUTTI_TRY(check_window(op, 1, op->shape));
   const tutti_dims dims = tutti_dims_of(op->shape), strides = tutti_plain_strides(op->operand_shapes[0]);
-  TUTTI_TRY(finish_view(evaluator, routine, &dims, &strides, 0));
-  routine->run = run_dynamic_slice;
+  TUTTI_TRY(finish_view(evaluator, compiled, &dims, &strides, 0));
+  compiled->run = run_dynamic_slice;
   return NULL;
 }
 
-/* All of `part`, to a place in `whole`. */
-static strided placing(const tutti_shape *part, const tutti_shape *whole) {
+/* Copies all of `part` into a window of `whole`. */
+static strided copy_into(const tutti_shape *part, const tutti_shape *whole) {
   const tutti_dims from = tutti_plain_strides(part), to = tutti_plain_strides(whole);
   strided move = strided_for(part);
   for (int i = 0; i < part->rank; i++) add_axis(&move, part->dims[i], from.at[i], to.at[i]);
   return move;
 }
 
-static void run_dynamic_update_slice(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_compute_op *op = routine->op;
+static void run_dynamic_update_slice(const tutti_routine *compiled, const tutti_frame *frame) {
+  const tutti_compute_op *op = compiled->op;
   memcpy(frame->outputs[0], frame->inputs[0], (size_t)tutti_plain_bytes(op->shape));
   copy_strided(
-      routine->details, frame->inputs[1],
+      compiled->params, frame->inputs[1],
       frame->outputs[0] + window_start(op, frame, 2, op->operand_shapes[1]) * tutti_type_size(op->shape->type));
 }
 
-tutti_error *tutti_compile_dynamic_update_slice(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_compute_op *op = routine->op;
+tutti_error *tutti_compile_dynamic_update_slice(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, op->operand_count < 2 ? 2 : -1, false));
   const tutti_shape *whole = op->operand_shapes[0];
   TUTTI_TRY(check_window(op, 2, op->operand_shapes[1]));
-  *NEW_DETAILS(strided) = placing(op->operand_shapes[1], whole);
-  routine->run = run_dynamic_update_slice;
+  *NEW_PARAMS(strided) = copy_into(op->operand_shapes[1], whole);
+  compiled->run = run_dynamic_update_slice;
   return tutti_check_result(op->shape, whole->type, whole->rank, whole->dims);
 }
 
-static void run_concatenate(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_compute_op *op = routine->op;
-  const int64_t rows = *(const int64_t *)routine->details;
+static void run_concatenate(const tutti_routine *compiled, const tutti_frame *frame) {
+  const tutti_compute_op *op = compiled->op;
+  const int64_t rows = *(const int64_t *)compiled->params;
   char *to = frame->outputs[0];
   for (int64_t row = 0; row < rows; row++)
     for (int i = 0; i < op->operand_count; i++) {
@@ -189,14 +189,14 @@ static void run_concatenate(const tutti_routine *routine, const tutti_frame *fra
     }
 }
 
-tutti_error *tutti_compile_concatenate(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_compute_op *op = routine->op;
+tutti_error *tutti_compile_concatenate(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  const tutti_compute_op *op = compiled->op;
   const tutti_shape *result = op->shape;
   TUTTI_TRY(tutti_check_arrays(op, -1, false));
   tutti_dims along;
   TUTTI_TRY(tutti_compute_op_dimensions(op, "dimensions", result->rank, &along));
   REQUIRE(along.count == 1, "one dimension, found %d", along.count);
-  int64_t length = 0, *rows = NEW_DETAILS(int64_t);
+  int64_t length = 0, *rows = NEW_PARAMS(int64_t);
   for (int i = 0; i < op->operand_count; i++) {
     tutti_dims dims = tutti_dims_of(op->operand_shapes[i]);
     length += dims.at[*along.at];
@@ -205,20 +205,20 @@ tutti_error *tutti_compile_concatenate(tutti_evaluator *evaluator, tutti_routine
   }
   *rows = result->elements > 0;
   for (int i = 0; i < *along.at; i++) *rows *= result->dims[i];
-  routine->run = run_concatenate;
+  compiled->run = run_concatenate;
   return NULL;
 }
 
-static void run_pad(const tutti_routine *routine, const tutti_frame *frame) {
-  const int bits = 8 * tutti_type_size(routine->op->shape->type);
-  tutti_eval_transpose(&(tutti_transpose){bits, bits, 1, {{routine->op->shape->elements, 0, 1}}}, frame->inputs[1],
+static void run_pad(const tutti_routine *compiled, const tutti_frame *frame) {
+  const int bits = 8 * tutti_type_size(compiled->op->shape->type);
+  tutti_eval_transpose(&(tutti_transpose){bits, bits, 1, {{compiled->op->shape->elements, 0, 1}}}, frame->inputs[1],
                        frame->outputs[0]);
-  run_strided(routine, frame);
+  run_strided(compiled, frame);
 }
 
 /* Negative padding cuts elements off. */
-tutti_error *tutti_compile_pad(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_compute_op *op = routine->op;
+tutti_error *tutti_compile_pad(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 2, false));
   const tutti_shape *operand = op->operand_shapes[0];
   REQUIRE(op->operand_shapes[1]->type == operand->type && !op->operand_shapes[1]->rank,
@@ -229,8 +229,8 @@ tutti_error *tutti_compile_pad(tutti_evaluator *evaluator, tutti_routine *routin
   for (int i = 0; i < dims.count; i++)
     dims.at[i] += rows[i].low + rows[i].high + MAX(dims.at[i] - 1, 0) * rows[i].interior;
   TUTTI_TRY(tutti_check_result(op->shape, operand->type, dims.count, dims.at));
-  strided *move = NEW_DETAILS(strided);
-  *move = placing(operand, op->shape);
+  strided *move = NEW_PARAMS(strided);
+  *move = copy_into(operand, op->shape);
   for (int i = 0; i < dims.count; i++) {
     tutti_axis *axis = &move->copy.axes[i];
     const int64_t low = rows[i].low, step = rows[i].interior + 1, first = low < 0 ? (step - 1 - low) / step : 0;
@@ -239,40 +239,40 @@ tutti_error *tutti_compile_pad(tutti_evaluator *evaluator, tutti_routine *routin
     move->to += axis->size ? (low + first * step) * axis->to_stride : 0;
     axis->to_stride *= axis->size > 1 ? step : 1;
   }
-  routine->run = run_pad;
+  compiled->run = run_pad;
   return NULL;
 }
 
-static void run_reshape(const tutti_routine *routine, const tutti_frame *frame) {
-  memcpy(frame->outputs[0], frame->inputs[0], (size_t)tutti_plain_bytes(routine->op->shape));
+static void run_reshape(const tutti_routine *compiled, const tutti_frame *frame) {
+  memcpy(frame->outputs[0], frame->inputs[0], (size_t)tutti_plain_bytes(compiled->op->shape));
 }
 
-bool tutti_only_copies(const tutti_routine *routine) { return routine->run == run_reshape; }
+bool tutti_only_copies(const tutti_routine *compiled) { return compiled->run == run_reshape; }
 
-/* It serves bitcast-convert too, where parts of an element are a last dimension. */
-tutti_error *tutti_compile_reshape(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_compute_op *op = routine->op;
+/* Also compiles copy and bitcast-convert. The latter puts the parts of an element in the last dimension. */
+tutti_error *tutti_compile_reshape(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *compiled) {
+  const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 1, false));
   const tutti_shape *operand = op->operand_shapes[0];
   if (tutti_type_bits(operand->type) != tutti_type_bits(op->shape->type) &&
       MIN(tutti_type_bits(operand->type), tutti_type_bits(op->shape->type)) < 8)
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run %s between parts of bytes", op->opcode);
   REQUIRE(tutti_plain_bytes(operand) == tutti_plain_bytes(op->shape), "a result of the operand's size");
-  routine->run = run_reshape;
+  compiled->run = run_reshape;
   return NULL;
 }
 
-/* Into the operand's layout, and out of the result's. */
-static void run_bitcast(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_transpose *moves = routine->details;
-  if (moves->to_bits < 8) memset(frame->scratch, 0, (size_t)routine->scratch_bytes);
+/* Converts to the operand's layout, and then from the result's layout. */
+static void run_bitcast(const tutti_routine *compiled, const tutti_frame *frame) {
+  const tutti_transpose *moves = compiled->params;
+  if (moves->to_bits < 8) memset(frame->scratch, 0, (size_t)compiled->scratch_bytes);
   tutti_eval_transpose(&moves[0], frame->inputs[0], frame->scratch);
   tutti_eval_transpose(&moves[1], frame->scratch, frame->outputs[0]);
 }
 
-tutti_error *tutti_compile_bitcast(tutti_evaluator *evaluator, tutti_routine *routine) {
-  TUTTI_TRY(tutti_check_arrays(routine->op, 1, false));
-  const tutti_shape *from = routine->op->operand_shapes[0], *to = routine->op->shape;
+tutti_error *tutti_compile_bitcast(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  TUTTI_TRY(tutti_check_arrays(compiled->op, 1, false));
+  const tutti_shape *from = compiled->op->operand_shapes[0], *to = compiled->op->shape;
   if (from->tiled || to->tiled)
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run a bitcast of tiled memory");
   REQUIRE(from->bytes == to->bytes, "a result of the operand's size");
@@ -280,8 +280,8 @@ tutti_error *tutti_compile_bitcast(tutti_evaluator *evaluator, tutti_routine *ro
   moves[0] = tutti_transpose_between(from, tutti_shape_plain(evaluator->arena, from), from);
   moves[1] = tutti_transpose_between(to, to, tutti_shape_plain(evaluator->arena, to));
   const bool moves_nothing = tutti_transpose_is_identity(&moves[0]) && tutti_transpose_is_identity(&moves[1]);
-  routine->details = moves;
-  routine->run = moves_nothing ? run_reshape : run_bitcast;
-  if (!moves_nothing) tutti_reserve(&routine->scratch_bytes, from->bytes);
+  compiled->params = moves;
+  compiled->run = moves_nothing ? run_reshape : run_bitcast;
+  if (!moves_nothing) tutti_reserve(&compiled->scratch_bytes, from->bytes);
   return NULL;
 }

@@ -1,3 +1,4 @@
+/* Loads, stores and converts blocks of elements. */
 #include "thunks/eval/numbers.h"
 
 #include <math.h>
@@ -82,12 +83,12 @@ void tutti_numbers_store(tutti_type type, const tutti_number *numbers, char *arr
 static void saturate(tutti_type type, tutti_number *numbers, int64_t count) {
   const bool is_signed = tutti_kind_of(type) == TUTTI_KIND_SIGNED;
   const int bits = tutti_type_bits(type) - is_signed;
-  const uint64_t most = bits ? UINT64_MAX >> (64 - bits) : 0, least = is_signed ? ~most : 0;
+  const uint64_t max = bits ? UINT64_MAX >> (64 - bits) : 0, min = is_signed ? ~max : 0;
   const double above = ldexp(1, bits), below = is_signed ? -above : 0;
   for (tutti_number *x = numbers; x < numbers + count; x++)
     x->u = isnan(x->f)     ? 0
-           : x->f >= above ? most
-           : x->f <= below ? least
+           : x->f >= above ? max
+           : x->f <= below ? min
            : is_signed     ? (uint64_t)(int64_t)x->f
                            : (uint64_t)x->f;
 }

@@ -14,13 +14,13 @@ typedef union tutti_number {
   double complex c;
 } tutti_number;
 
-/* How many to work on at a time: enough to hide the choice of type and operation, and few enough for the stack. */
+/* The block size: large enough to amortize the dispatch on type and opcode, and small enough for the stack. */
 enum { TUTTI_BLOCK = 128 };
 
 /* These take `count` elements of an array, from element `first` on. Integers wrap. */
 void tutti_numbers_load(tutti_type type, const char *array, int64_t first, int64_t count, tutti_number *out_numbers);
 void tutti_numbers_store(tutti_type type, const tutti_number *numbers, char *array, int64_t first, int64_t count);
-/* As HLO's convert does: floats are cut toward zero and saturate, and NaN becomes 0. */
+/* Follows HLO's convert: floats are truncated toward zero and saturate, and NaN becomes 0. */
 void tutti_numbers_convert(tutti_type from, tutti_type to, tutti_number *numbers, int64_t count);
 /* The same, from one array to another. */
 void tutti_elements_convert(tutti_type from, const char *source, tutti_type to, char *target, int64_t count);
@@ -35,7 +35,7 @@ static inline int tutti_scalar_operands(tutti_opcode op) {
 /* Whether a reduction may apply it in any order. */
 bool tutti_scalar_op_commutes(tutti_opcode op);
 tutti_type tutti_scalar_result_type(tutti_opcode op, tutti_type operands);
-/* Each of `values` becomes the result of it and the same one of `others`. */
+/* Computes values[i] = code(values[i], others[i]). */
 void tutti_scalar_apply(tutti_opcode code, tutti_type type, tutti_number *values, const tutti_number *others,
                         int64_t count);
 

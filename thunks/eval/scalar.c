@@ -76,7 +76,7 @@ static void on_integers(tutti_opcode code, int bits, bool is_signed, tutti_numbe
   }
 }
 
-static double least(double a, double b) { return isnan(a) || a < b || (a == b && signbit(a)) ? a : b; }
+static double float_minimum(double a, double b) { return isnan(a) || a < b || (a == b && signbit(a)) ? a : b; }
 
 static void on_floats(tutti_opcode code, tutti_number *values, const tutti_number *others, int64_t count) {
   static double (*const unary[])(double) = {[TUTTI_OPCODE_ABS] = fabs,
@@ -112,8 +112,8 @@ static void on_floats(tutti_opcode code, tutti_number *values, const tutti_numbe
     case TUTTI_OPCODE_DIVIDE: FLOATS(a / b);
     case TUTTI_OPCODE_REMAINDER: FLOATS(fmod(a, b));
     case TUTTI_OPCODE_POWER: FLOATS(pow(a, b));
-    case TUTTI_OPCODE_MINIMUM: FLOATS(least(a, b));
-    case TUTTI_OPCODE_MAXIMUM: FLOATS(-least(-a, -b));
+    case TUTTI_OPCODE_MINIMUM: FLOATS(float_minimum(a, b));
+    case TUTTI_OPCODE_MAXIMUM: FLOATS(-float_minimum(-a, -b));
     case TUTTI_OPCODE_ATAN2: FLOATS(atan2(a, b));
     case TUTTI_OPCODE_NEGATE: FLOATS(-a);
     case TUTTI_OPCODE_SIGN: FLOATS(a > 0 ? 1 : a < 0 ? -1 : a);

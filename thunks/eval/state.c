@@ -2,15 +2,15 @@
  * the sizes of a dynamic array. The planner makes the last two into operands and results. */
 #include "thunks/eval/compile.h"
 
-static void run_id(const tutti_routine *routine, const tutti_frame *frame) {
-  memcpy(frame->outputs[0], routine->op->code == TUTTI_OPCODE_REPLICA_ID ? &frame->replica : &frame->partition,
+static void run_id(const tutti_routine *compiled, const tutti_frame *frame) {
+  memcpy(frame->outputs[0], compiled->op->code == TUTTI_OPCODE_REPLICA_ID ? &frame->replica : &frame->partition,
          sizeof(uint32_t));
 }
 
-tutti_error *tutti_compile_id(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
-  routine->run = run_id;
-  routine->differs_by_device = true;
-  return tutti_check_result(routine->op->shape, TUTTI_U32, 0, NULL);
+tutti_error *tutti_compile_id(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *compiled) {
+  compiled->run = run_id;
+  compiled->differs_by_device = true;
+  return tutti_check_result(compiled->op->shape, TUTTI_U32, 0, NULL);
 }
 
 static void add_to_state(const char *state, uint64_t amount, char *out_sum) {
@@ -20,33 +20,33 @@ static void add_to_state(const char *state, uint64_t amount, char *out_sum) {
   memcpy(out_sum, halves, sizeof halves);
 }
 
-/* Memory starts as zeros, so what is kept is the distance from XLA's first state. */
-static void run_rng_state(const tutti_routine *routine, const tutti_frame *frame) {
+/* Memory starts as zeros, so the stored value is the offset from XLA's initial state. */
+static void run_rng_state(const tutti_routine *compiled, const tutti_frame *frame) {
   enum { FIRST_STATE = 0x7012395 };
   add_to_state(frame->inputs[0], FIRST_STATE, frame->outputs[0]);
-  add_to_state(frame->inputs[0], (uint64_t) * (const int64_t *)routine->details, frame->outputs[1]);
+  add_to_state(frame->inputs[0], (uint64_t) * (const int64_t *)compiled->params, frame->outputs[1]);
 }
 
-tutti_error *tutti_compile_rng_state(tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_compute_op *op = routine->op;
+tutti_error *tutti_compile_rng_state(tutti_evaluator *evaluator, tutti_routine *compiled) {
+  const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 1, true));
   const tutti_shape *state = op->operand_shapes[0];
   REQUIRE(tutti_plain_bytes(state) == 2 * sizeof(uint64_t), "a state of 128 bits");
   for (int i = 0; i < 2; i++)
     TUTTI_TRY(tutti_check_result(tutti_result_of(op, 2, i), state->type, state->rank, state->dims));
-  routine->run = run_rng_state;
-  return tutti_compute_op_int(op, "delta", INT64_MAX, NEW_DETAILS(int64_t));
+  compiled->run = run_rng_state;
+  return tutti_compute_op_int(op, "delta", INT64_MAX, NEW_PARAMS(int64_t));
 }
 
-/* A dynamic array keeps its bounds, with zeros beyond its sizes. Both operations take the array and its sizes, and give
- * the same. Without sizes it is full. */
-static void run_resize(const tutti_routine *routine, const tutti_frame *frame) {
-  const tutti_shape *array = routine->op->operand_shapes[0];
+/* PadToStatic and SliceToDynamic. A dynamic array is stored at its bounds, with zeros beyond its sizes. Both ops take
+ * and return the array and its sizes. Missing sizes default to the bounds. */
+static void run_resize(const tutti_routine *compiled, const tutti_frame *frame) {
+  const tutti_shape *array = compiled->op->operand_shapes[0];
   const tutti_dims strides = tutti_plain_strides(array);
   tutti_transpose inside = {8 * tutti_type_size(array->type), 8 * tutti_type_size(array->type), array->rank, {{0}}};
   for (int i = 0; i < array->rank; i++) {
     const int64_t given =
-        routine->op->operand_count > 1 ? tutti_index_at(TUTTI_S32, frame->inputs[1 + i], 0) : array->dims[i];
+        compiled->op->operand_count > 1 ? tutti_index_at(TUTTI_S32, frame->inputs[1 + i], 0) : array->dims[i];
     inside.axes[i] = (tutti_axis){CLAMP(given, 0, array->dims[i]), strides.at[i], strides.at[i]};
     memcpy(frame->outputs[1 + i], &(int32_t){(int32_t)inside.axes[i].size}, sizeof(int32_t));
   }
@@ -54,8 +54,8 @@ static void run_resize(const tutti_routine *routine, const tutti_frame *frame) {
   tutti_eval_transpose(&inside, frame->inputs[0], frame->outputs[0]);
 }
 
-tutti_error *tutti_compile_resize(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *routine) {
-  const tutti_compute_op *op = routine->op;
+tutti_error *tutti_compile_resize(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *compiled) {
+  const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, -1, true));
   const tutti_shape *array = op->operand_shapes[0];
   REQUIRE(op->operand_count == 1 || op->operand_count == 1 + array->rank, "a size for each of the %d dimensions",
@@ -65,6 +65,6 @@ tutti_error *tutti_compile_resize(G_GNUC_UNUSED tutti_evaluator *evaluator, tutt
   for (int i = 0; i <= array->rank; i++)
     TUTTI_TRY(tutti_check_result(tutti_result_of(op, 1 + array->rank, i), i ? TUTTI_S32 : array->type,
                                  i ? 0 : array->rank, array->dims));
-  routine->run = run_resize;
+  compiled->run = run_resize;
   return NULL;
 }

@@ -1,3 +1,4 @@
+/* Runs a strided copy in host memory. */
 #include "thunks/eval/transpose.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Writes and reads compute ops and graphs in the plan file. */
 #include "thunks/file/compute_op_file.h"
 
 #include <string.h>
@@ -50,7 +51,7 @@ static tutti_error *optional_list(tutti_node node, int *out_count) {
   return NULL;
 }
 
-/* In a graph they are earlier terms, and otherwise shapes. */
+/* In a graph, operands are indices of earlier ops. For a thunk's own op they are shapes. */
 static tutti_error *read_operands(tutti_node list, tutti_arena *arena, const tutti_compute_op *first,
                                   tutti_compute_op *op) {
   TUTTI_TRY(optional_list(list, &op->operand_count));
@@ -81,8 +82,8 @@ static tutti_error *read_attributes(tutti_node object, tutti_arena *arena, tutti
   return NULL;
 }
 
-static tutti_error *read_term(tutti_node node, tutti_arena *arena, tutti_graphs callable, const tutti_compute_op *first,
-                              tutti_compute_op *op) {
+static tutti_error *read_op(tutti_node node, tutti_arena *arena, tutti_graphs callable, const tutti_compute_op *first,
+                            tutti_compute_op *op) {
   const tutti_node calls = tutti_node_key(&node, "calls"), number = tutti_node_key(&node, "number"),
                    data = tutti_node_key(&node, "data");
   TUTTI_TRY(tutti_node_text(tutti_node_key(&node, "opcode"), arena, &op->opcode));
@@ -107,7 +108,7 @@ static tutti_error *read_term(tutti_node node, tutti_arena *arena, tutti_graphs 
 }
 
 tutti_error *tutti_compute_op_read(tutti_node node, tutti_arena *arena, tutti_graphs callable, tutti_compute_op *op) {
-  return read_term(node, arena, callable, NULL, op);
+  return read_op(node, arena, callable, NULL, op);
 }
 
 tutti_error *tutti_graph_read(tutti_node node, tutti_arena *arena, tutti_graphs earlier,
@@ -121,7 +122,7 @@ tutti_error *tutti_graph_read(tutti_node node, tutti_arena *arena, tutti_graphs 
   for (int i = 0; i < graph->op_count; i++) {
     const tutti_node item = tutti_node_item(&list, (size_t)i);
     TUTTI_TRY(tutti_node_text(tutti_node_key(&item, "name"), arena, &ops[i].name));
-    TUTTI_TRY(read_term(item, arena, earlier, ops, &ops[i]));
+    TUTTI_TRY(read_op(item, arena, earlier, ops, &ops[i]));
     for (int k = 0; k < ops[i].callee_count; k++) graph->depth = MAX(graph->depth, ops[i].callees[k]->depth + 1);
   }
   graph->index = earlier.count;

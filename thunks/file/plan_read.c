@@ -1,4 +1,4 @@
-/* Reads the plan file. Every index is checked here; plan_check.c checks that the parts agree. */
+/* Reads the plan file. It checks every index, and tutti_plan_verify() then checks consistency. */
 #include <string.h>
 
 #include "base/float_mode.h"
@@ -11,7 +11,7 @@
 
 bool tutti_plan_is_saved(const char *text, size_t size) { return tutti_json_has_key(text, size, "thunks"); }
 
-enum { MOST_BUFFERS = 1 << 27 };
+enum { MAX_BUFFERS = 1 << 27 };
 
 /* Each of these fills one item of a list. */
 typedef tutti_error *item_reader(tutti_plan *plan, tutti_node node, void *item);
@@ -80,7 +80,7 @@ static tutti_error *read_slice(tutti_plan *plan, tutti_node node, void *item) {
   int count;
   TUTTI_TRY(tutti_node_ints(node, 0, TUTTI_MAX_SHAPE_BYTES, 4, values, &count));
   if (count != 4) return tutti_node_expected(node, "an allocation, an offset, a size and a buffer");
-  TUTTI_TRY(read_index(tutti_node_item(&node, 3), MOST_BUFFERS, &slice->buffer));
+  TUTTI_TRY(read_index(tutti_node_item(&node, 3), MAX_BUFFERS, &slice->buffer));
   plan->buffer_count = MAX(plan->buffer_count, slice->buffer + 1);
   TUTTI_TRY(read_index(tutti_node_item(&node, 0), plan->allocation_count, &slice->allocation));
   slice->offset = values[1];
@@ -91,7 +91,7 @@ static tutti_error *read_slice(tutti_plan *plan, tutti_node node, void *item) {
   return NULL;
 }
 
-/* It is -1 if absent. */
+/* An absent count is TUTTI_UNKNOWN_COUNT. */
 static tutti_error *read_count(tutti_node node, int64_t *out_count) {
   *out_count = TUTTI_UNKNOWN_COUNT;
   return node.json ? tutti_node_int(node, 0, INT64_MAX, out_count) : NULL;
@@ -241,13 +241,14 @@ static tutti_error *read_constant(tutti_plan *plan, tutti_node data, tutti_thunk
   return tutti_node_expected(data, "as many bytes as the one output has");
 }
 
-static tutti_error *read_end(tutti_plan *plan, tutti_node node, void *item) {
+static tutti_error *read_sequence_end(tutti_plan *plan, tutti_node node, void *item) {
   return read_index(node, plan->thunk_count + 1, item);
 }
 
-static tutti_error *read_links(tutti_plan *plan, const tutti_node *node, tutti_thunk *thunk) {
+static tutti_error *read_references(tutti_plan *plan, const tutti_node *node, tutti_thunk *thunk) {
   const tutti_node ends = tutti_node_key(node, "sequence_ends"), start = tutti_node_key(node, "start");
-  if (ends.json) TUTTI_TRY(read_list(plan, ends, sizeof(int), read_end, &thunk->sequence_ends, &thunk->sequence_count));
+  if (ends.json)
+    TUTTI_TRY(read_list(plan, ends, sizeof(int), read_sequence_end, &thunk->sequence_ends, &thunk->sequence_count));
   if (tutti_thunk_is_transfer(thunk))
     TUTTI_TRY(read_index(tutti_node_key(node, "transfer"), plan->transfer_count, &thunk->transfer));
   if (!tutti_thunk_is_done(thunk)) return NULL;
@@ -266,7 +267,7 @@ static tutti_error *read_thunk(tutti_plan *plan, tutti_node node, void *item) {
     TUTTI_TRY(read_list(plan, inputs, sizeof(tutti_slice), read_slice, &thunk->inputs, &thunk->input_count));
   if (outputs.json)
     TUTTI_TRY(read_list(plan, outputs, sizeof(tutti_slice), read_slice, &thunk->outputs, &thunk->output_count));
-  TUTTI_TRY(read_links(plan, &node, thunk));
+  TUTTI_TRY(read_references(plan, &node, thunk));
   TUTTI_TRY(tutti_compute_cost_read(node, thunk));
   if (tutti_thunk_has_compute_op(thunk)) {
     tutti_compute_op *op = tutti_arena_new(plan->arena, tutti_compute_op, 1);

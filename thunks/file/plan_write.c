@@ -1,4 +1,4 @@
-/* The plan file. Each item of a list has a line to itself, so that two plans diff well. */
+/* Writes the plan file. Each list item has its own line, so that two plans diff well. */
 #include "base/float_mode.h"
 #include "base/json/json.h"
 #include "thunks/file/compute_op_file.h"
@@ -49,7 +49,7 @@ static void describe_transpose(json_t *json, const tutti_transpose *transpose) {
       json, json_pack("{sisiso}", "from_bits", transpose->from_bits, "to_bits", transpose->to_bits, "axes", axes));
 }
 
-/* Each of these gives item `index` of one of the plan's lists. */
+/* Each of these returns item `index` of one of the plan's lists. */
 typedef json_t *item_writer(const tutti_plan *plan, int index);
 
 static json_t *note_json(const tutti_plan *plan, int index) { return tutti_json_text(plan->notes[index]); }

@@ -1,4 +1,4 @@
-/* Plans of one module side by side. */
+/* Prints plans of one module side by side, as a table or as JSON. */
 #include "thunks/print/comparison.h"
 
 #include <string.h>
@@ -9,9 +9,9 @@
 #include "thunks/print/timing_text.h"
 #include "thunks/sim/timing_json.h"
 
-enum { MOST_ROWS = 12 };
+enum { MAX_ROWS = 12 };
 
-static bool talk_alike(const tutti_plan *a, const tutti_plan *b) {
+static bool have_same_collectives(const tutti_plan *a, const tutti_plan *b) {
   if (a->collective_count != b->collective_count || a->transfer_count != b->transfer_count) return false;
   for (int i = 0; i < a->collective_count; i++)
     if (strcmp(a->collectives[i].name, b->collectives[i].name) != 0) return false;
@@ -21,7 +21,7 @@ static bool talk_alike(const tutti_plan *a, const tutti_plan *b) {
 }
 
 /* The optimizer may leave each topology with other collectives. */
-static bool are_optimized_alike(const tutti_plan *a, const tutti_plan *b) {
+static bool may_differ_by_optimization(const tutti_plan *a, const tutti_plan *b) {
   return (a->optimization || b->optimization) && strcmp(a->name, b->name) == 0 &&
          tutti_grid_size(a->grid) == tutti_grid_size(b->grid);
 }
@@ -39,7 +39,7 @@ tutti_error *tutti_check_labelled_plans(const tutti_labelled_plan *plans, int co
 static tutti_error *check_comparable(const tutti_labelled_plan *plans, int count) {
   TUTTI_TRY(tutti_check_labelled_plans(plans, count));
   for (int i = 1; i < count; i++)
-    if (!talk_alike(plans->plan, plans[i].plan) && !are_optimized_alike(plans->plan, plans[i].plan))
+    if (!have_same_collectives(plans->plan, plans[i].plan) && !may_differ_by_optimization(plans->plan, plans[i].plan))
       return tutti_invalid("expected plans of one module, but %s and %s have different collectives", plans->label,
                            plans[i].label);
   return NULL;
@@ -50,17 +50,17 @@ static GArray *rows_of(const tutti_plan *plan, tutti_arena *arena) {
   return tutti_list_rows(plan, &simulation, arena);
 }
 
-/* A note that not all plans have says whose it is. */
+/* A note that only some plans have is prefixed with the plan's label. */
 static void append_notes(GString *text, const tutti_labelled_plan *plans, int count) {
   for (int i = 0; i < count; i++)
     for (int n = 0; n < plans[i].plan->note_count; n++) {
       const char *note = plans[i].plan->notes[n];
-      int holders = 0;
+      int occurrences = 0;
       for (int k = 0; k < count; k++)
         for (int other = 0; other < plans[k].plan->note_count; other++)
-          holders += strcmp(plans[k].plan->notes[other], note) == 0;
-      if (holders < count) tutti_append_line(text, "note: %s: %s", plans[i].label, note);
-      if (holders >= count && i == 0) tutti_append_line(text, "note: %s", note);
+          occurrences += strcmp(plans[k].plan->notes[other], note) == 0;
+      if (occurrences < count) tutti_append_line(text, "note: %s: %s", plans[i].label, note);
+      if (occurrences >= count && i == 0) tutti_append_line(text, "note: %s", note);
     }
 }
 
@@ -73,11 +73,11 @@ static tutti_table *begin_table(tutti_arena *arena, const char *const *headings,
   return table;
 }
 
-enum { NODES, STEP, RATIO, COMPUTE, COMMUNICATION, EXPOSED, INSIDE, BETWEEN, MEMORY, FIGURES };
+enum { NODES, STEP, RATIO, COMPUTE, COMMUNICATION, EXPOSED, INSIDE, BETWEEN, MEMORY, METRICS };
 
-static char *figure_text(int figure, const tutti_plan *plan, const tutti_plan *first) {
+static char *metric_text(int metric, const tutti_plan *plan, const tutti_plan *first) {
   const tutti_step_time *step = &plan->step;
-  switch (figure) {
+  switch (metric) {
     case NODES: return g_strdup_printf("%d", tutti_plan_node_count(plan));
     case STEP: return tutti_step_range_text(step);
     case RATIO:
@@ -94,26 +94,26 @@ static char *figure_text(int figure, const tutti_plan *plan, const tutti_plan *f
   }
 }
 
-static void append_figures(GString *text, const tutti_labelled_plan *plans, int count) {
-  static const char *const names[FIGURES] = {"nodes",        "step time",     "against the first",
+static void append_metrics(GString *text, const tutti_labelled_plan *plans, int count) {
+  static const char *const names[METRICS] = {"nodes",        "step time",     "against the first",
                                              "compute",      "communication", "exposed",
                                              "inside nodes", "between nodes", "peak memory"};
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   g_autoptr(tutti_table) table = begin_table(arena, (const char *[]){""}, "l", plans, count);
-  for (int figure = 0; figure < FIGURES; figure++) {
-    tutti_table_cell(table, "%s", names[figure]);
+  for (int metric = 0; metric < METRICS; metric++) {
+    tutti_table_cell(table, "%s", names[metric]);
     for (int i = 0; i < count; i++) {
-      g_autofree char *cell = figure_text(figure, plans[i].plan, plans->plan);
+      g_autofree char *cell = metric_text(metric, plans[i].plan, plans->plan);
       tutti_table_cell(table, "%s", cell);
     }
   }
   tutti_table_append_to(table, g_string_append_c(text, '\n'));
 }
 
-/* Rows are folded and ranked as the first plan has them. */
+/* Rows are grouped and sorted as in the first plan. */
 static void append_collectives(GString *text, const tutti_labelled_plan *plans, int count) {
   for (int i = 1; i < count; i++) {
-    if (talk_alike(plans->plan, plans[i].plan)) continue;
+    if (have_same_collectives(plans->plan, plans[i].plan)) continue;
     g_string_append(text, "\nOnce optimized, their collectives differ; --format json lists those of each.\n");
     return;
   }
@@ -123,7 +123,7 @@ static void append_collectives(GString *text, const tutti_labelled_plan *plans, 
   g_autoptr(GArray) sums = tutti_fold_rows(lists->pdata[0], TUTTI_ALIKE);
   g_autoptr(tutti_table) table =
       begin_table(arena, (const char *[]){"first", "op", "bytes", "runs"}, "llrr", plans, count);
-  for (guint r = 0; r < MIN(sums->len, MOST_ROWS); r++) {
+  for (guint r = 0; r < MIN(sums->len, MAX_ROWS); r++) {
     const tutti_row *sum = &g_array_index(sums, tutti_row, r);
     tutti_table_cell(table, "%s", sum->name);
     tutti_table_cell(table, "%s", sum->op);
@@ -135,8 +135,8 @@ static void append_collectives(GString *text, const tutti_labelled_plan *plans, 
     }
   }
   if (sums->len) tutti_table_append_to(table, g_string_append_c(text, '\n'));
-  if (sums->len > MOST_ROWS)
-    tutti_append_line(text, "and %d more; --format json lists each", tutti_rows_total(sums, MOST_ROWS).count);
+  if (sums->len > MAX_ROWS)
+    tutti_append_line(text, "and %d more; --format json lists each", tutti_rows_total(sums, MAX_ROWS).count);
 }
 
 tutti_error *tutti_comparison_to_table(const tutti_labelled_plan *plans, int count, char **out_text) {
@@ -147,7 +147,7 @@ tutti_error *tutti_comparison_to_table(const tutti_labelled_plan *plans, int cou
   tutti_append_line(text, "%s: %d device%s, with %s algorithms", plans->plan->name, devices, tutti_plural(devices),
                     plans->plan->library == TUTTI_LIBRARY_NCCL ? "NCCL's" : "tutti's");
   append_notes(text, plans, count);
-  append_figures(text, plans, count);
+  append_metrics(text, plans, count);
   append_collectives(text, plans, count);
   *out_text = g_string_free(text, FALSE);
   return NULL;

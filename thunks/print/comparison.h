@@ -1,4 +1,4 @@
-/* Several plans that a caller hands over together. */
+/* Validates a caller's list of labelled plans. */
 #ifndef TUTTI_THUNKS_PRINT_COMPARISON_H
 #define TUTTI_THUNKS_PRINT_COMPARISON_H
 

@@ -1,4 +1,4 @@
-/* A listing of a plan's buffers and thunks, for people. */
+/* Prints a plan's buffers and thunks, for `plan --thunks`. */
 #include "base/c_locale.h"
 #include "base/names.h"
 #include "base/table.h"

@@ -1,27 +1,23 @@
+/* Builds and aggregates the table rows of a plan's collectives and sends. */
 #include "thunks/print/plan_rows.h"
 
 #include "base/names.h"
 
 enum { GROUPS_WIDTH = 24, PAIRS_WIDTH = 32 };
 
-static tutti_row totalled(tutti_row one, tutti_traffic_bytes reach, const tutti_collective_timing *share) {
-  one.count = 1;
-  one.is_open = one.executions == TUTTI_UNKNOWN_COUNT;
-  one.runs = one.is_open ? 1 : (double)one.executions;
-  one.total_bytes = one.runs * (double)one.bytes;
-  one.total_us = one.runs * one.time_us;
-  one.traffic = reach;
-  one.total_reach = (tutti_traffic_bytes){one.runs * reach.bytes_inside, one.runs * reach.bytes_between};
-  one.exposed_us = share->exposed_us;
-  return one;
+static tutti_row with_totals(tutti_row row, tutti_traffic_bytes traffic, const tutti_collective_timing *timing) {
+  row.count = 1;
+  row.is_open = row.executions == TUTTI_UNKNOWN_COUNT;
+  row.runs = row.is_open ? 1 : (double)row.executions;
+  row.total_bytes = row.runs * (double)row.bytes;
+  row.total_us = row.runs * row.time_us;
+  row.traffic = traffic;
+  row.total_traffic = (tutti_traffic_bytes){row.runs * traffic.bytes_inside, row.runs * traffic.bytes_between};
+  row.exposed_us = timing->exposed_us;
+  return row;
 }
 
-static const char *kept(tutti_arena *arena, char *text) {
-  g_autofree char *given = text;
-  return tutti_arena_strdup(arena, given);
-}
-
-/* The nodes are those of the first group. */
+/* Describes the shape of a group set. The node count is that of the first group. */
 static const char *shape_of(tutti_arena *arena, const tutti_plan *plan, const tutti_groups *groups) {
   g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
   for (int i = 0; i < tutti_group_size(groups, 0); i++)
@@ -37,14 +33,14 @@ GArray *tutti_list_rows(const tutti_plan *plan, const tutti_simulation *simulati
   const char **groups = tutti_arena_new(arena, const char *, (size_t)plan->group_set_count),
              **shapes = tutti_arena_new(arena, const char *, (size_t)plan->group_set_count);
   for (int i = 0; i < plan->group_set_count; i++) {
-    groups[i] = kept(arena, tutti_groups_to_text(plan->group_sets[i], GROUPS_WIDTH));
+    groups[i] = tutti_arena_adopt(arena, tutti_groups_to_text(plan->group_sets[i], GROUPS_WIDTH));
     shapes[i] = shape_of(arena, plan, plan->group_sets[i]);
   }
   for (int i = 0; i < plan->collective_count; i++) {
     const tutti_collective *c = &plan->collectives[i];
-    const tutti_row added = totalled(
+    const tutti_row added = with_totals(
         (tutti_row){c->name, c->opcode, tutti_group_mode_names[c->mode],
-                    c->pairs ? kept(arena, tutti_pairs_to_text(c->pairs, PAIRS_WIDTH)) : groups[c->groups],
+                    c->pairs ? tutti_arena_adopt(arena, tutti_pairs_to_text(c->pairs, PAIRS_WIDTH)) : groups[c->groups],
                     c->pairs ? "pairs" : shapes[c->groups], tutti_algorithm_name(c->algorithm),
                     tutti_protocol_name(c->protocol), c->location, c->bytes, c->executions, .time_us = c->time_us},
         c->traffic, &simulation->shares[i]);
@@ -52,10 +48,10 @@ GArray *tutti_list_rows(const tutti_plan *plan, const tutti_simulation *simulati
   }
   for (int i = 0; i < plan->transfer_count; i++) {
     const tutti_transfer *t = &plan->transfers[i];
-    const tutti_row added = totalled(
+    const tutti_row added = with_totals(
         (tutti_row){t->name, "send", tutti_group_mode_names[t->channel ? TUTTI_CROSS_PARTITION : TUTTI_CROSS_REPLICA],
-                    kept(arena, tutti_pairs_to_text(t->pairs, PAIRS_WIDTH)), "pairs", "direct", "", t->location,
-                    t->bytes, t->executions, .time_us = t->time_us},
+                    tutti_arena_adopt(arena, tutti_pairs_to_text(t->pairs, PAIRS_WIDTH)), "pairs", "direct", "",
+                    t->location, t->bytes, t->executions, .time_us = t->time_us},
         t->traffic, &simulation->shares[plan->collective_count + i]);
     if (t->is_send) g_array_append_val(rows, added);
   }
@@ -69,8 +65,8 @@ static void add_row(tutti_row *sum, const tutti_row *other) {
   sum->total_bytes += other->total_bytes;
   sum->total_us += other->total_us;
   sum->exposed_us += other->exposed_us;
-  sum->total_reach.bytes_inside += other->total_reach.bytes_inside;
-  sum->total_reach.bytes_between += other->total_reach.bytes_between;
+  sum->total_traffic.bytes_inside += other->total_traffic.bytes_inside;
+  sum->total_traffic.bytes_between += other->total_traffic.bytes_between;
   sum->is_open |= other->is_open;
 }
 

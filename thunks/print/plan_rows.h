@@ -1,4 +1,4 @@
-/* A plan's collectives and sends as rows for people, which the tables and the report share. */
+/* A plan's collectives and sends as table rows, shared by the text output and the report. */
 #ifndef TUTTI_THUNKS_PRINT_PLAN_ROWS_H
 #define TUTTI_THUNKS_PRINT_PLAN_ROWS_H
 
@@ -12,19 +12,19 @@ typedef struct tutti_row {
   int64_t bytes, executions;
   double time_us;
   tutti_traffic_bytes traffic;
-  guint index; /* In the list of all. */
+  guint index; /* In the list of all rows. */
   int count;   /* This and the rest are sums, over all executions. */
   double runs, total_bytes, total_us, exposed_us;
-  tutti_traffic_bytes total_reach;
-  bool is_open; /* Some of it is in a loop of unknown length, which counts once. */
+  tutti_traffic_bytes total_traffic;
+  bool is_open; /* Part of it is in a loop of unknown length, which counts as one trip. */
 } tutti_row;
 
 /* The caller releases the arrays. The texts live in `arena`, or in the plan. */
 GArray *tutti_list_rows(const tutti_plan *plan, const tutti_simulation *simulation, tutti_arena *arena);
 typedef enum tutti_grouping { TUTTI_ALIKE, TUTTI_BY_OP, TUTTI_BY_SHAPE } tutti_grouping;
-/* The costliest first. Each sum goes by the first of its rows. */
+/* Sums the rows by key, and sorts by descending time. Each sum takes its labels from its first row. */
 GArray *tutti_fold_rows(const GArray *rows, tutti_grouping by);
-/* Of the rows from `first` on. */
+/* Sums the rows from `first` on. */
 tutti_row tutti_rows_total(const GArray *rows, guint first);
 
 static inline tutti_label tutti_amount_label(double bytes) { return tutti_bytes_label((int64_t)MIN(bytes, 0x1p62)); }

@@ -1,4 +1,4 @@
-/* The plan for people: a table of its collectives and sends, whole or as a summary. */
+/* Prints a plan's collectives and sends as a full table or as a summary. */
 #include <string.h>
 
 #include "base/names.h"
@@ -7,7 +7,7 @@
 #include "thunks/print/savings.h"
 #include "thunks/print/timing_text.h"
 
-enum { OP_NAME_WIDTH = 56, LONGEST_WHOLE = 24, SUMMARY_ROWS = 15 };
+enum { OP_NAME_WIDTH = 56, MAX_FULL_ROWS = 24, SUMMARY_ROWS = 15 };
 
 static void append_heading(GString *text, const tutti_plan *plan) {
   const int devices = tutti_grid_size(plan->grid), nodes = tutti_plan_node_count(plan);
@@ -18,7 +18,7 @@ static void append_heading(GString *text, const tutti_plan *plan) {
   for (int i = 0; i < plan->note_count; i++) tutti_append_line(text, "note: %s", plan->notes[i]);
 }
 
-/* The end of an op_name says the most. */
+/* A long op_name is cut at the front, because its end is the most specific part. */
 static void add_location(tutti_table *table, tutti_source_location location) {
   const char *file = location.source ? strrchr(location.source, '/') : NULL,
              *op_name = location.op_name ? location.op_name : "";
@@ -30,7 +30,7 @@ static void add_location(tutti_table *table, tutti_source_location location) {
   tutti_table_cell(table, "%s%s", length > OP_NAME_WIDTH ? "..." : "", op_name + length - MIN(length, OP_NAME_WIDTH));
 }
 
-static void append_whole(GString *text, const GArray *rows) {
+static void append_full_table(GString *text, const GArray *rows) {
   g_autoptr(tutti_table) table = tutti_table_create("llllrrrllrlll");
   tutti_table_row(table, (const char *[]){"collective", "op", "mode", "groups", "bytes", "inside", "between",
                                           "algorithm", "protocol", "time", "", "", ""});
@@ -50,15 +50,15 @@ static void append_whole(GString *text, const GArray *rows) {
   const tutti_row sum = tutti_rows_total(rows, 0);
   g_autofree char *count = g_strdup_printf("%d collective%s", sum.count, tutti_plural(sum.count));
   tutti_table_row(table, (const char *[]){"total", count, "", "", tutti_amount_label(sum.total_bytes).text,
-                                          tutti_amount_label(sum.total_reach.bytes_inside).text,
-                                          tutti_amount_label(sum.total_reach.bytes_between).text, "", "",
+                                          tutti_amount_label(sum.total_traffic.bytes_inside).text,
+                                          tutti_amount_label(sum.total_traffic.bytes_between).text, "", "",
                                           tutti_time_label(sum.total_us).text, "", "", ""});
   tutti_table_append_to(table, g_string_append_c(text, '\n'));
 }
 
-static void add_reach(tutti_table *table, tutti_traffic_bytes reach) {
-  tutti_table_cell(table, "%s", tutti_amount_label(reach.bytes_inside).text);
-  tutti_table_cell(table, "%s", tutti_amount_label(reach.bytes_between).text);
+static void add_traffic(tutti_table *table, tutti_traffic_bytes traffic) {
+  tutti_table_cell(table, "%s", tutti_amount_label(traffic.bytes_inside).text);
+  tutti_table_cell(table, "%s", tutti_amount_label(traffic.bytes_between).text);
 }
 
 static void add_totals(tutti_table *table, const tutti_row *sum, double all_us) {
@@ -80,7 +80,7 @@ static void append_costliest(GString *text, const GArray *rows, double all_us) {
     tutti_table_cell(table, "%s", sum->op);
     tutti_table_cell(table, "%s", sum->groups);
     tutti_table_cell(table, "%s", tutti_bytes_label(sum->bytes).text);
-    add_reach(table, sum->traffic);
+    add_traffic(table, sum->traffic);
     tutti_table_cell(table, "%s %s", sum->algorithm, sum->protocol);
     tutti_table_cell(table, "%s", tutti_time_label(sum->time_us).text);
     add_totals(table, sum, all_us);
@@ -100,7 +100,7 @@ static void append_totals(GString *text, const GArray *rows, tutti_grouping by, 
   for (const tutti_row *sum = (tutti_row *)sums->data; sum < (tutti_row *)sums->data + sums->len; sum++) {
     tutti_table_cell(table, "%s", by == TUTTI_BY_OP ? sum->op : sum->shape);
     tutti_table_cell(table, "%s", tutti_amount_label(sum->total_bytes).text);
-    add_reach(table, sum->total_reach);
+    add_traffic(table, sum->total_traffic);
     add_totals(table, sum, all_us);
   }
   tutti_table_append_to(table, g_string_append_c(text, '\n'));
@@ -114,8 +114,8 @@ static char *to_text(const tutti_plan *plan, bool may_summarise) {
   append_heading(text, plan);
   if (!rows->len) {
     g_string_append(text, "\nNo collectives.\n");
-  } else if (rows->len <= LONGEST_WHOLE || !may_summarise) {
-    append_whole(text, rows);
+  } else if (rows->len <= MAX_FULL_ROWS || !may_summarise) {
+    append_full_table(text, rows);
   } else {
     const tutti_row all = tutti_rows_total(rows, 0);
     append_costliest(text, rows, all.total_us);

@@ -1,3 +1,4 @@
+/* Prints the step time, the critical path and peak memory. */
 #include "thunks/print/timing_text.h"
 
 #include <string.h>
@@ -6,12 +7,12 @@
 #include "base/table.h"
 #include "thunks/print/plan_rows.h"
 
-enum { CRITICAL_NAMED = 3 };
+enum { MAX_CRITICAL_NAMES = 3 };
 
 char *tutti_step_range_text(const tutti_step_time *step) {
-  const tutti_label least = tutti_time_label(step->overlapped_us), most = tutti_time_label(step->serial_us);
-  if (step->is_scheduled || strcmp(least.text, most.text) == 0) return g_strdup(tutti_time_label(step->time_us).text);
-  return g_strdup_printf("%s to %s", least.text, most.text);
+  const tutti_label min = tutti_time_label(step->overlapped_us), max = tutti_time_label(step->serial_us);
+  if (step->is_scheduled || strcmp(min.text, max.text) == 0) return g_strdup(tutti_time_label(step->time_us).text);
+  return g_strdup_printf("%s to %s", min.text, max.text);
 }
 
 static void append_time(GString *text, const tutti_step_time *step, bool is_optimized) {
@@ -41,7 +42,7 @@ static void append_compute(GString *text, const tutti_step_time *step) {
 static void append_critical_path(GString *text, const tutti_plan *plan, const tutti_simulation *simulation) {
   g_autoptr(GArray) longest = tutti_longest_critical(plan, simulation);
   g_autoptr(GString) names = g_string_new(NULL);
-  for (guint i = 0; i < MIN(longest->len, CRITICAL_NAMED); i++) {
+  for (guint i = 0; i < MIN(longest->len, MAX_CRITICAL_NAMES); i++) {
     const int index = g_array_index(longest, int, i);
     g_string_append_printf(names, "%s%s (%s)", i ? ", " : "; most in ", plan->thunks[index].name,
                            tutti_time_label(simulation->slots[index].critical_us).text);

@@ -1,4 +1,4 @@
-/* The step time in words. */
+/* The predicted step time as text. */
 #ifndef TUTTI_THUNKS_PRINT_TIMING_TEXT_H
 #define TUTTI_THUNKS_PRINT_TIMING_TEXT_H
 
@@ -6,7 +6,7 @@
 
 /* "1.20 s", or "1.20 s to 2.00 s" if the order is not final. The caller frees the text. */
 char *tutti_step_range_text(const tutti_step_time *step);
-/* A few lines: the time, its parts, the critical path, and the memory. */
+/* Appends lines for the step time, its parts, the critical path and peak memory. */
 void tutti_append_step(GString *text, const tutti_plan *plan, const tutti_simulation *simulation);
 
 #endif

@@ -1,4 +1,4 @@
-/* The predicted timeline as a trace. */
+/* Writes the predicted timeline as a Chrome trace. */
 #include "thunks/sim/timeline.h"
 #include "thunks/sim/trace_file.h"
 

@@ -1,27 +1,27 @@
-/* The plan's streams, followed in time. All devices run the same thunks, so one stands for all. It needs nothing but
- * the plan, and visits each thunk a fixed number of times, whatever the trip counts. */
+/* The timing simulation. All devices run the same thunks, so it simulates one device. It needs only the plan, and
+ * visits each thunk a fixed number of times, whatever the trip counts. */
 #ifndef TUTTI_THUNKS_SIM_SIMULATION_H
 #define TUTTI_THUNKS_SIM_SIMULATION_H
 
 #include "thunks/plan.h"
 
-/* Where one thunk lies. Times count from the beginning of the trip or branch around it, or else of the step. */
+/* The timing of one thunk. Times are relative to the start of the enclosing trip or branch, or else of the step. */
 typedef struct tutti_thunk_timing {
   double begin_us, end_us; /* On its own stream. */
-  double wait_us;          /* That the compute stream stands idle just before. */
-  int awaited;             /* The start or send that it is idle for. */
+  double wait_us;          /* How long the compute stream is idle just before it. */
+  int awaited;             /* The start or send that the compute stream waits for. */
   int previous;            /* The thunk whose end let this one begin, or -1. */
   struct {
-    int first, end; /* A trip, or the dearest branch. */
-    int last;       /* Where the longest path through those thunks ends, or -1. */
+    int first, end; /* The thunks of one trip, or of the longest branch. */
+    int last;       /* The last thunk on their critical path, or -1. */
     double time_us;
     int64_t trips;
-  } held;             /* Of a loop or a conditional. */
-  double runs;        /* In the step: 0 in a branch that is not the dearest. */
+  } held;             /* For a loop or a conditional. */
+  double runs;        /* Executions per step. It is 0 outside the longest branch. */
   double critical_us; /* Its part of the critical path, over all runs. */
 } tutti_thunk_timing;
 
-/* What one collective or send comes to in the step. */
+/* The totals of one collective or send over the step. */
 typedef struct tutti_collective_timing {
   double runs, exposed_us;
 } tutti_collective_timing;
@@ -36,20 +36,20 @@ typedef struct tutti_simulation {
 tutti_simulation tutti_simulate(const tutti_plan *plan);
 void tutti_simulation_clear(tutti_simulation *simulation);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_simulation, tutti_simulation_clear)
-/* The totals alone. */
+/* Returns only the totals. */
 tutti_step_time tutti_simulate_step(const tutti_plan *plan);
 
-/* The indices of the thunks that have a part in the critical path, the longest first. The caller releases the array. */
+/* The indices of the thunks on the critical path, by descending time. The caller releases the array. */
 GArray *tutti_longest_critical(const tutti_plan *plan, const tutti_simulation *simulation);
 
 static inline bool tutti_thunk_is_loop_or_branch(const tutti_thunk *thunk) {
   return thunk->kind == TUTTI_THUNK_WHILE || thunk->kind == TUTTI_THUNK_CONDITIONAL;
 }
-/* The next thunk of the same trip or branch: it steps over a loop or a conditional, and into any other holder. */
+/* The next thunk of the same trip or branch. It skips the body of a loop or conditional, and enters any other body. */
 static inline int tutti_next_in_trip(const tutti_thunk *thunks, int index) {
   return tutti_thunk_is_loop_or_branch(&thunks[index]) ? tutti_thunk_after(thunks, index) : index + 1;
 }
-/* As tutti_stream_id() numbers them. */
+/* The thunk's stream, numbered as by tutti_stream_id(). */
 int tutti_thunk_stream(const tutti_plan *plan, const tutti_thunk *thunk);
 
 #endif

@@ -10,8 +10,8 @@
 
 enum { TUTTI_CLOCKED_STREAMS = TUTTI_STREAM_MEMCPY + 2 }; /* As tutti_stream_id() numbers them. */
 
-/* after[0] is the longest path from when the clock began, and so the time. after[s] is that from when stream s ends the
- * work that it had before, or -infinity if there is no such path. */
+/* A time as longest paths. after[0] is measured from the start of the clock, so it is the time itself. after[s] is
+ * measured from when stream s finishes its earlier work, and is -infinity if the time does not depend on that. */
 typedef struct tutti_moment {
   double after[TUTTI_CLOCKED_STREAMS];
 } tutti_moment;
@@ -39,14 +39,14 @@ static inline tutti_streams tutti_streams_begin(void) {
 
 static inline double tutti_streams_now_us(const tutti_streams *streams) { return streams->free_at[0].after[0]; }
 
-/* Issues work to a stream, and gives the time at which it begins. It ends when that stream comes free. */
+/* Issues work to a stream, and returns its start time. Its end is the stream's new `free_at`. */
 static inline double tutti_streams_issue(tutti_streams *streams, int stream, double time_us) {
   const tutti_moment begin = tutti_latest(streams->free_at[0], streams->free_at[stream]);
   streams->free_at[stream] = tutti_later_by(begin, time_us);
   return begin.after[0];
 }
 
-/* The compute stream stands idle until then. */
+/* Makes the compute stream wait until `end`. */
 static inline void tutti_streams_await(tutti_streams *streams, tutti_moment end) {
   streams->free_at[0] = tutti_latest(streams->free_at[0], end);
 }

@@ -1,3 +1,4 @@
+/* Unrolls a simulation into a list of periods, within a size limit. */
 #include "thunks/sim/timeline.h"
 
 typedef struct writer {
@@ -5,20 +6,20 @@ typedef struct writer {
   const tutti_thunk_timing *slots;
   int64_t most_trips;
   GArray *periods;
-  bool is_cut;
+  bool is_truncated;
 } writer;
 
-static bool takes_time(const tutti_thunk_timing *slot) { return slot->end_us > slot->begin_us; }
+static bool takes_time(const tutti_thunk_timing *timing) { return timing->end_us > timing->begin_us; }
 
-/* A trip counts too, so that writing is bounded even where it adds nothing. */
+/* Each trip counts as one, so that the work is bounded even for trips that add no period. */
 static double count_periods(const writer *writer, int first, int end) {
   double count = 1;
   for (int i = first; i < end; i = tutti_next_in_trip(writer->thunks, i)) {
-    const tutti_thunk_timing *slot = &writer->slots[i];
-    count += (slot->wait_us > 0) + takes_time(slot);
-    if (tutti_thunk_is_loop_or_branch(&writer->thunks[i]) && takes_time(slot))
-      count +=
-          (double)MIN(slot->held.trips, writer->most_trips) * count_periods(writer, slot->held.first, slot->held.end);
+    const tutti_thunk_timing *timing = &writer->slots[i];
+    count += (timing->wait_us > 0) + takes_time(timing);
+    if (tutti_thunk_is_loop_or_branch(&writer->thunks[i]) && takes_time(timing))
+      count += (double)MIN(timing->held.trips, writer->most_trips) *
+               count_periods(writer, timing->held.first, timing->held.end);
   }
   return count;
 }
@@ -27,40 +28,40 @@ static void add(const writer *writer, tutti_period period) { g_array_append_val(
 
 static void write_sequence(writer *writer, int first, int end, double origin_us) {
   for (int i = first; i < end; i = tutti_next_in_trip(writer->thunks, i)) {
-    const tutti_thunk_timing *slot = &writer->slots[i];
-    const double begin_us = origin_us + slot->begin_us, end_us = origin_us + slot->end_us;
-    if (slot->wait_us > 0)
-      add(writer, (tutti_period){TUTTI_PERIOD_WAIT, slot->awaited, begin_us - slot->wait_us, begin_us, 0});
-    if (!takes_time(slot)) continue;
+    const tutti_thunk_timing *timing = &writer->slots[i];
+    const double begin_us = origin_us + timing->begin_us, end_us = origin_us + timing->end_us;
+    if (timing->wait_us > 0)
+      add(writer, (tutti_period){TUTTI_PERIOD_WAIT, timing->awaited, begin_us - timing->wait_us, begin_us, 0});
+    if (!takes_time(timing)) continue;
     if (!tutti_thunk_is_loop_or_branch(&writer->thunks[i])) {
       add(writer, (tutti_period){tutti_thunk_is_communication(&writer->thunks[i]) ? TUTTI_PERIOD_COMMUNICATION
                                                                                   : TUTTI_PERIOD_COMPUTE,
                                  i, begin_us, end_us, 0});
       continue;
     }
-    const int64_t shown = MIN(slot->held.trips, writer->most_trips);
-    add(writer, (tutti_period){TUTTI_PERIOD_CONTROL_FLOW, i, begin_us, end_us, slot->held.trips});
+    const int64_t shown = MIN(timing->held.trips, writer->most_trips);
+    add(writer, (tutti_period){TUTTI_PERIOD_CONTROL_FLOW, i, begin_us, end_us, timing->held.trips});
     for (int64_t trip = 0; trip < shown; trip++)
-      write_sequence(writer, slot->held.first, slot->held.end, begin_us + (double)trip * slot->held.time_us);
-    if (shown == slot->held.trips) continue;
-    add(writer, (tutti_period){TUTTI_PERIOD_FOLDED, i, begin_us + (double)shown * slot->held.time_us, end_us,
-                               slot->held.trips - shown});
-    writer->is_cut = true;
+      write_sequence(writer, timing->held.first, timing->held.end, begin_us + (double)trip * timing->held.time_us);
+    if (shown == timing->held.trips) continue;
+    add(writer, (tutti_period){TUTTI_PERIOD_FOLDED, i, begin_us + (double)shown * timing->held.time_us, end_us,
+                               timing->held.trips - shown});
+    writer->is_truncated = true;
   }
 }
 
-GArray *tutti_timeline(const tutti_plan *plan, const tutti_simulation *simulation, int loop, int most_periods,
+GArray *tutti_timeline(const tutti_plan *plan, const tutti_simulation *simulation, int loop, int max_periods,
                        int64_t *out_most_trips) {
   const int first = loop < 0 ? 0 : simulation->slots[loop].held.first,
             end = loop < 0 ? plan->thunk_count : simulation->slots[loop].held.end;
   writer writer = {plan->thunks, simulation->slots, .periods = g_array_new(FALSE, FALSE, sizeof(tutti_period))};
   int64_t fits = 1;
-  for (int64_t too_many = (int64_t)most_periods + 1; fits + 1 < too_many;) {
+  for (int64_t too_many = (int64_t)max_periods + 1; fits + 1 < too_many;) {
     writer.most_trips = (fits + too_many) / 2;
-    *(count_periods(&writer, first, end) <= most_periods ? &fits : &too_many) = writer.most_trips;
+    *(count_periods(&writer, first, end) <= max_periods ? &fits : &too_many) = writer.most_trips;
   }
   writer.most_trips = fits;
   write_sequence(&writer, first, end, 0);
-  *out_most_trips = writer.is_cut ? fits : 0;
+  *out_most_trips = writer.is_truncated ? fits : 0;
   return writer.periods;
 }

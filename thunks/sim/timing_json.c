@@ -1,10 +1,11 @@
+/* Writes and reads costs and simulated times as JSON. */
 #include "thunks/sim/timing_json.h"
 
 #include <math.h>
 
-void tutti_traffic_bytes_describe(json_t *json, tutti_traffic_bytes reach) {
-  json_object_set_new(json, "bytes_inside", json_real(reach.bytes_inside));
-  json_object_set_new(json, "bytes_between", json_real(reach.bytes_between));
+void tutti_traffic_bytes_describe(json_t *json, tutti_traffic_bytes traffic) {
+  json_object_set_new(json, "bytes_inside", json_real(traffic.bytes_inside));
+  json_object_set_new(json, "bytes_between", json_real(traffic.bytes_between));
 }
 
 void tutti_compute_cost_describe(json_t *json, tutti_compute_cost compute_cost) {
@@ -19,20 +20,20 @@ json_t *tutti_step_to_json(const tutti_step_time *step) {
   const struct {
     const char *key;
     double value;
-  } figures[] = {{"compute_us", step->compute_us},
-                 {"communication_us", step->communication_us},
-                 {"exposed_us", step->exposed_us},
-                 {"overlapped_us", step->overlapped_us},
-                 {"serial_us", step->serial_us},
-                 {"critical_compute_us", step->critical_compute_us},
-                 {"critical_communication_us", step->critical_communication_us},
-                 {"flops", step->flops},
-                 {"matmul_flops", step->matmul_flops},
-                 {"attention_flops", step->attention_flops},
-                 {"memory_traffic_bytes", step->memory_traffic_bytes}};
+  } fields[] = {{"compute_us", step->compute_us},
+                {"communication_us", step->communication_us},
+                {"exposed_us", step->exposed_us},
+                {"overlapped_us", step->overlapped_us},
+                {"serial_us", step->serial_us},
+                {"critical_compute_us", step->critical_compute_us},
+                {"critical_communication_us", step->critical_communication_us},
+                {"flops", step->flops},
+                {"matmul_flops", step->matmul_flops},
+                {"attention_flops", step->attention_flops},
+                {"memory_traffic_bytes", step->memory_traffic_bytes}};
   json_t *json = json_object();
-  for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-    json_object_set_new(json, figures[i].key, json_real(figures[i].value));
+  for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+    json_object_set_new(json, fields[i].key, json_real(fields[i].value));
   tutti_traffic_bytes_describe(json, (tutti_traffic_bytes){step->bytes_inside, step->bytes_between});
   json_object_set_new(json, "unpriced_thunks", json_integer(step->unpriced_thunks));
   json_object_set_new(json, "unknown_loops", json_integer(step->unknown_loops));
@@ -53,15 +54,15 @@ json_t *tutti_critical_path_to_json(const tutti_plan *plan, const tutti_simulati
   return list;
 }
 
-static tutti_error *read_figure(const tutti_node *object, const char *key, double *value) {
+static tutti_error *read_cost(const tutti_node *object, const char *key, double *value) {
   const tutti_node node = tutti_node_key(object, key);
   if (node.json) TUTTI_TRY(tutti_node_number(node, value));
   return *value <= TUTTI_MAX_COMPUTE_COST ? NULL : tutti_node_expected(node, "at most %g", TUTTI_MAX_COMPUTE_COST);
 }
 
-tutti_error *tutti_traffic_bytes_read(tutti_node object, tutti_traffic_bytes *reach) {
-  TUTTI_TRY(read_figure(&object, "bytes_inside", &reach->bytes_inside));
-  return read_figure(&object, "bytes_between", &reach->bytes_between);
+tutti_error *tutti_traffic_bytes_read(tutti_node object, tutti_traffic_bytes *traffic) {
+  TUTTI_TRY(read_cost(&object, "bytes_inside", &traffic->bytes_inside));
+  return read_cost(&object, "bytes_between", &traffic->bytes_between);
 }
 
 tutti_error *tutti_compute_cost_read(tutti_node object, tutti_thunk *thunk) {
@@ -72,9 +73,9 @@ tutti_error *tutti_compute_cost_read(tutti_node object, tutti_thunk *thunk) {
     return tutti_node_expected(kind, "no effort in a %s", tutti_thunk_kind_names[thunk->kind]);
   TUTTI_TRY(tutti_node_name(kind, "effort", tutti_compute_cost_kind_names, (int *)&thunk->compute_cost.kind));
   if (thunk->compute_cost.kind == TUTTI_COMPUTE_COST_NONE) return NULL;
-  TUTTI_TRY(read_figure(&object, "time_us", &thunk->compute_cost.time_us));
-  TUTTI_TRY(read_figure(&object, "flops", &thunk->compute_cost.flops));
-  return read_figure(&object, "bytes", &thunk->compute_cost.bytes);
+  TUTTI_TRY(read_cost(&object, "time_us", &thunk->compute_cost.time_us));
+  TUTTI_TRY(read_cost(&object, "flops", &thunk->compute_cost.flops));
+  return read_cost(&object, "bytes", &thunk->compute_cost.bytes);
 }
 
 tutti_error *tutti_step_read(const tutti_node *root, tutti_plan *plan) {
@@ -88,6 +89,7 @@ tutti_error *tutti_step_read(const tutti_node *root, tutti_plan *plan) {
   double claimed_us;
   TUTTI_TRY(tutti_node_number(time, &claimed_us));
   if (fabs(claimed_us - plan->step.time_us) <= 1e-9 * claimed_us) return NULL;
-  return tutti_node_expected(time, "%.12g, which its thunks come to (an edited plan may leave out \"step\")",
+  return tutti_node_expected(time,
+                             "%.12g, which the simulation of its thunks gives (an edited plan may leave out \"step\")",
                              plan->step.time_us);
 }

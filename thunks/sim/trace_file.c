@@ -1,14 +1,15 @@
+/* Writes Chrome's trace JSON. */
 #include "thunks/sim/trace_file.h"
 
 #include <math.h>
 
-enum { MOST_ROWS = 1024 };
+enum { MAX_ROWS = 1024 };
 
 struct tutti_trace_file {
   const tutti_plan *plan;
   GString *text;
   int process, event_count, row_count;
-  double busy_until[MOST_ROWS]; /* Of the rows of communication. */
+  double busy_until[MAX_ROWS]; /* For each communication row. */
 };
 
 static void append_event(tutti_trace_file *file, json_t *event) {
@@ -39,7 +40,7 @@ void tutti_trace_add_device(tutti_trace_file *file, const char *name) {
 
 static int free_row(tutti_trace_file *file, double begin, double end) {
   int row = 0;
-  while (row < MIN(file->row_count, MOST_ROWS - 1) && file->busy_until[row] > begin) row++;
+  while (row < MIN(file->row_count, MAX_ROWS - 1) && file->busy_until[row] > begin) row++;
   if (row == file->row_count)
     append_name(file, "thread_name", TUTTI_TRACK_COMMUNICATION + file->row_count++, "communication");
   file->busy_until[row] = end;
@@ -60,7 +61,7 @@ static void describe(json_t *details, const tutti_plan *plan, const tutti_thunk 
   if (collective->location.source) json_object_set_new(details, "source", tutti_json_text(collective->location.source));
 }
 
-/* Both ends are rounded to the viewer's nanoseconds, so that neighbours never seem to overlap. */
+/* Both ends are rounded to the viewer's nanoseconds, so that adjacent spans never appear to overlap. */
 void tutti_trace_add(tutti_trace_file *file, tutti_trace_span span) {
   const tutti_thunk *thunk = &file->plan->thunks[span.thunk];
   const double begin = round(span.begin_us * 1e3), end = round(span.end_us * 1e3);

@@ -15,7 +15,7 @@ typedef struct tutti_trace_span {
   int thunk;
   double begin_us, end_us;
   const char *prefix; /* Goes before the thunk's name. If there is one, the span stands for a wait or a gap. */
-  json_t *details;    /* An object, which is taken over; or NULL. */
+  json_t *details;    /* An object, whose ownership passes to the trace; or NULL. */
 } tutti_trace_span;
 
 typedef struct tutti_trace_file tutti_trace_file;
@@ -24,7 +24,7 @@ tutti_trace_file *tutti_trace_begin(const tutti_plan *plan);
 /* The spans that follow are this device's. */
 void tutti_trace_add_device(tutti_trace_file *file, const char *name);
 void tutti_trace_add(tutti_trace_file *file, tutti_trace_span span);
-/* Releases the file, and gives its text. `cut` says what is left out, or is NULL. */
+/* Frees the file, and returns its text. `cut` describes what was omitted, or is NULL. */
 char *tutti_trace_finish(tutti_trace_file *file, const char *timeline, const char *cut);
 
 #endif

@@ -1,6 +1,7 @@
+/* Finds data races between thunks and the collectives and sends that are in flight. */
 #include "thunks/verify/plan_races.h"
 
-/* Slices that may overlap each other. Those that meet another are the ones that begin before its end, less the ones
+/* A multiset of slices. The number that overlap a given slice is the number that begin before its end, minus the number
  * that end before its beginning. */
 typedef struct slice_set {
   GSequence *beginnings, *ends;
@@ -15,7 +16,7 @@ typedef struct tracker {
 typedef struct position {
   int allocation;
   int64_t offset;
-  int tie; /* 0 in a set. A probe goes before or after its equals. */
+  int tie; /* 0 for stored positions. A probe has -1 or 1, to sort before or after its equals. */
 } position;
 
 static int compare_positions(gconstpointer left, gconstpointer right, G_GNUC_UNUSED gpointer unused) {
@@ -29,31 +30,31 @@ static int count_before(GSequence *positions, position probe) {
   return g_sequence_iter_get_position(g_sequence_search(positions, &probe, compare_positions, NULL));
 }
 
-static bool meets(slice_set set, tutti_slice slice) {
+static bool overlaps(slice_set set, tutti_slice slice) {
   return slice.size && !g_sequence_is_empty(set.ends) &&
          count_before(set.beginnings, (position){slice.allocation, slice.offset + slice.size, -1}) >
              count_before(set.ends, (position){slice.allocation, slice.offset, 1});
 }
 
-static void change(GSequence *positions, position at, bool adds) {
+static void update_positions(GSequence *positions, position at, bool adds) {
   if (adds)
     g_sequence_insert_sorted(positions, g_memdup2(&at, sizeof at), compare_positions, NULL);
   else
     g_sequence_remove(g_sequence_lookup(positions, &at, compare_positions, NULL));
 }
 
-static void change_set(slice_set set, const tutti_slice *slices, int count, bool adds) {
+static void update_set(slice_set set, const tutti_slice *slices, int count, bool adds) {
   for (int i = 0; i < count; i++) {
     if (!slices[i].size) continue;
-    change(set.beginnings, (position){slices[i].allocation, slices[i].offset, 0}, adds);
-    change(set.ends, (position){slices[i].allocation, slices[i].offset + slices[i].size, 0}, adds);
+    update_positions(set.beginnings, (position){slices[i].allocation, slices[i].offset, 0}, adds);
+    update_positions(set.ends, (position){slices[i].allocation, slices[i].offset + slices[i].size, 0}, adds);
   }
 }
 
 static void set_running(const tracker *tracker, int index, bool is_running) {
   const tutti_thunk *thunk = &tracker->plan->thunks[index];
-  change_set(tracker->read, thunk->inputs, thunk->input_count, is_running);
-  change_set(tracker->written, thunk->outputs, thunk->output_count, is_running);
+  update_set(tracker->read, thunk->inputs, thunk->input_count, is_running);
+  update_set(tracker->written, thunk->outputs, thunk->output_count, is_running);
   tracker->is_running[index] = is_running;
 }
 
@@ -71,8 +72,8 @@ static tutti_error *report_race(const tracker *tracker, tutti_slice slice, bool 
   return tutti_invalid("its outputs overlap");
 }
 
-/* Operands of terms are staged if they must be. In one-shot, peers still read an input while its owner
- * writes, unless they read a packed copy. */
+/* The runtime stages the operands of compute ops if needed. In one-shot, peers still read an input while its owner
+ * writes the output, unless they read a packed copy. */
 static bool may_overwrite(const tutti_plan *plan, const tutti_thunk *thunk, int input) {
   if (thunk->kind != TUTTI_THUNK_START) return tutti_thunk_has_compute_op(thunk);
   const tutti_collective *collective = &plan->collectives[thunk->start.collective];
@@ -81,22 +82,24 @@ static bool may_overwrite(const tutti_plan *plan, const tutti_thunk *thunk, int 
          thunk->inputs[input].offset == thunk->outputs[input].offset;
 }
 
-/* Its own outputs count as written for a moment, so that the same search finds overlaps within it. */
+/* The thunk's outputs are marked as written during the check, so that the same search finds overlaps among its
+ * slices. */
 static tutti_error *check_thunk(const tracker *tracker, const tutti_thunk *thunk) {
   for (int i = 0; i < thunk->input_count; i++)
-    if (meets(tracker->written, thunk->inputs[i])) return report_race(tracker, thunk->inputs[i], false);
+    if (overlaps(tracker->written, thunk->inputs[i])) return report_race(tracker, thunk->inputs[i], false);
   for (const tutti_slice *output = thunk->outputs; output < thunk->outputs + thunk->output_count; output++) {
-    if (meets(tracker->read, *output) || meets(tracker->written, *output)) return report_race(tracker, *output, true);
-    change_set(tracker->written, output, 1, true);
+    if (overlaps(tracker->read, *output) || overlaps(tracker->written, *output))
+      return report_race(tracker, *output, true);
+    update_set(tracker->written, output, 1, true);
   }
   for (int i = 0; i < thunk->input_count; i++)
-    if (!may_overwrite(tracker->plan, thunk, i) && meets(tracker->written, thunk->inputs[i]))
+    if (!may_overwrite(tracker->plan, thunk, i) && overlaps(tracker->written, thunk->inputs[i]))
       return tutti_invalid("it cannot write over its own input %d", i);
-  change_set(tracker->written, thunk->outputs, thunk->output_count, false);
+  update_set(tracker->written, thunk->outputs, thunk->output_count, false);
   return NULL;
 }
 
-/* A start has its done in the same sequence, so the order of the list is as good as that of any execution. */
+/* A start has its done in the same sequence, so checking in list order covers every execution. */
 tutti_error *tutti_plan_check_races(const tutti_plan *plan) {
   g_autoptr(GSequence) first_read = g_sequence_new(g_free), last_read = g_sequence_new(g_free);
   g_autoptr(GSequence) first_written = g_sequence_new(g_free), last_written = g_sequence_new(g_free);

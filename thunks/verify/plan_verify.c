@@ -1,4 +1,4 @@
-/* What the runtime takes for granted about a plan. */
+/* Verifies the invariants that the runtime assumes of a plan. */
 #include "thunks/algorithms/algorithm.h"
 #include "thunks/verify/plan_races.h"
 
@@ -131,7 +131,7 @@ static bool take_leaves(const tutti_shape *shape, const tutti_slice **next, cons
   return true;
 }
 
-static tutti_error *check_term(const tutti_thunk *thunk) {
+static tutti_error *check_compute_op(const tutti_thunk *thunk) {
   const tutti_slice *input = thunk->inputs, *output = thunk->outputs;
   const tutti_slice *last_input = input ? input + thunk->input_count : NULL,
                     *last_output = output ? output + thunk->output_count : NULL;
@@ -151,21 +151,21 @@ static tutti_error *check_transfer(const tutti_plan *plan, const tutti_thunk *th
   return check_counts(thunk, thunk->kind == TUTTI_THUNK_SEND, thunk->kind == TUTTI_THUNK_RECV_DONE);
 }
 
-static tutti_error *check_holder(const tutti_thunk *thunk) {
+static tutti_error *check_control_flow(const tutti_thunk *thunk) {
   const bool is_loop = thunk->kind == TUTTI_THUNK_WHILE, branches = thunk->kind == TUTTI_THUNK_CONDITIONAL;
   if (thunk->sequence_count != (branches ? MAX(thunk->sequence_count, 1) : 1 + is_loop))
-    return tutti_invalid("expected another number of sequences than %d", thunk->sequence_count);
+    return tutti_invalid("a thunk of this kind cannot have %d sequences", thunk->sequence_count);
   TUTTI_TRY(check_counts(thunk, branches || (is_loop && (thunk->input_count || thunk->most_trips < 0)), 0));
   const bool is_pred = !thunk->input_count || (thunk->inputs->size == 1 && thunk->sequence_count == 2);
   return is_pred || (branches && thunk->inputs->size == sizeof(int32_t))
              ? NULL
-             : tutti_invalid("expected a pred to go by, or an s32 for a conditional");
+             : tutti_invalid("expected a pred as the predicate, or an s32 as a branch index");
 }
 
 static tutti_error *check_thunk(const tutti_plan *plan, const tutti_thunk *thunk) {
-  if (thunk->kind >= TUTTI_THUNK_WHILE && thunk->kind <= TUTTI_THUNK_GROUP) return check_holder(thunk);
+  if (thunk->kind >= TUTTI_THUNK_WHILE && thunk->kind <= TUTTI_THUNK_GROUP) return check_control_flow(thunk);
   if (thunk->sequence_count) return tutti_invalid("expected no sequences");
-  if (tutti_thunk_has_compute_op(thunk)) return check_term(thunk);
+  if (tutti_thunk_has_compute_op(thunk)) return check_compute_op(thunk);
   if (tutti_thunk_is_transfer(thunk)) return check_transfer(plan, thunk);
   switch (thunk->kind) {
     case TUTTI_THUNK_START: return check_start(plan, thunk);
@@ -182,14 +182,14 @@ static tutti_error *check_thunk(const tutti_plan *plan, const tutti_thunk *thunk
   }
 }
 
-/* A start or a send must have its done in the same sequence, where a group counts as part of the one that holds it.
- * `running` has the first index of that sequence, plus one. */
+/* A start or a send must have its done in the same sequence. The body of a group counts as part of the enclosing
+ * sequence. For each one in flight, `running` has the first index of that sequence, plus one. */
 static tutti_error *check_pairing(const tutti_plan *plan, int index, int scope, int *running) {
   const tutti_thunk *thunk = &plan->thunks[index];
   if (tutti_thunk_is_communication(thunk)) running[index] = scope + 1;
   if (!tutti_thunk_is_done(thunk) || thunk->start_thunk < 0) return NULL;
-  const bool is_its_kind = plan->thunks[thunk->start_thunk].kind + 1 == thunk->kind;
-  if (!is_its_kind || (thunk->kind != TUTTI_THUNK_RECV_DONE && running[thunk->start_thunk] != scope + 1))
+  const bool kinds_match = plan->thunks[thunk->start_thunk].kind + 1 == thunk->kind;
+  if (!kinds_match || (thunk->kind != TUTTI_THUNK_RECV_DONE && running[thunk->start_thunk] != scope + 1))
     return tutti_invalid("thunk %d is not a start that is still running", thunk->start_thunk);
   if (thunk->kind != TUTTI_THUNK_DONE && plan->thunks[thunk->start_thunk].transfer != thunk->transfer)
     return tutti_invalid("expected the transfer of thunk %d, found %d", thunk->start_thunk, thunk->transfer);
