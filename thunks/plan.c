@@ -1,3 +1,4 @@
+/* The plan's lifetime, its public summary accessors, and queries that several layers share. */
 #include "thunks/plan.h"
 
 #include "base/hash.h"
@@ -109,10 +110,10 @@ tutti_array_info tutti_plan_input(const tutti_plan *plan, int index) {
 }
 
 int tutti_plan_input_origin(const tutti_plan *plan, int index, int device) {
-  const tutti_replication sharing = plan->inputs[index].replication;
+  const tutti_replication replication = plan->inputs[index].replication;
   const int partition = device % plan->grid.partitions;
-  return (sharing.across_replicas ? 0 : device - partition) +
-         (sharing.across_partitions || sharing.across_some_partitions ? 0 : partition);
+  return (replication.across_replicas ? 0 : device - partition) +
+         (replication.across_partitions || replication.across_some_partitions ? 0 : partition);
 }
 
 tutti_array_info tutti_plan_output(const tutti_plan *plan, int index) {
@@ -190,25 +191,25 @@ int64_t tutti_plan_device_bytes(const tutti_plan *plan) {
 uint32_t tutti_start_signature(const tutti_plan *plan, const tutti_thunk *thunk) {
   const tutti_collective *collective = &plan->collectives[thunk->start.collective];
   const tutti_scale scale = collective->scale ? *collective->scale : TUTTI_NO_SCALE;
-  const double choices[] = {collective->op,
-                            tutti_algorithm_to_run(collective),
-                            collective->protocol,
-                            collective->channels,
-                            collective->reducer,
-                            scale.before,
-                            scale.after,
-                            scale.is_mean,
-                            (double)thunk->start.row_bytes};
-  uint64_t mark = tutti_hash_bytes((uint64_t)collective->channel_id, choices, sizeof choices);
+  const double fields[] = {collective->op,
+                           tutti_algorithm_to_run(collective),
+                           collective->protocol,
+                           collective->channels,
+                           collective->reducer,
+                           scale.before,
+                           scale.after,
+                           scale.is_mean,
+                           (double)thunk->start.row_bytes};
+  uint64_t hash = tutti_hash_bytes((uint64_t)collective->channel_id, fields, sizeof fields);
   if (collective->pairs)
-    mark = tutti_hash_bytes(mark, collective->pairs->ids, (size_t)tutti_groups_total(collective->pairs) * sizeof(int));
-  if (collective->signature) mark = tutti_hash_text(mark, collective->signature);
-  if (collective->has_dynamic_root) mark = tutti_hash_int(mark, 'r');
-  if (collective->is_packed) mark = tutti_hash_int(mark, true);
-  for (int i = 0; i < thunk->input_count; i++) mark = tutti_hash_int(mark, (uint64_t)thunk->inputs[i].size);
+    hash = tutti_hash_bytes(hash, collective->pairs->ids, (size_t)tutti_groups_total(collective->pairs) * sizeof(int));
+  if (collective->signature) hash = tutti_hash_text(hash, collective->signature);
+  if (collective->has_dynamic_root) hash = tutti_hash_int(hash, 'r');
+  if (collective->is_packed) hash = tutti_hash_int(hash, true);
+  for (int i = 0; i < thunk->input_count; i++) hash = tutti_hash_int(hash, (uint64_t)thunk->inputs[i].size);
   for (int i = 0; i < thunk->output_count; i++)
-    mark = tutti_hash_int(tutti_hash_int(mark, (uint64_t)thunk->outputs[i].size), thunk->start.types[i]);
-  return (uint32_t)mark | 1;
+    hash = tutti_hash_int(tutti_hash_int(hash, (uint64_t)thunk->outputs[i].size), thunk->start.types[i]);
+  return (uint32_t)hash | 1;
 }
 
 tutti_source_location tutti_thunk_location(const tutti_plan *plan, const tutti_thunk *thunk) {

@@ -127,7 +127,7 @@ typedef struct tutti_start {
 typedef enum tutti_compute_cost_kind {
   TUTTI_COMPUTE_COST_NONE, /* It launches nothing, or is priced with the thunk that it would be fused into. */
   TUTTI_COMPUTE_COST_MEMORY,
-  TUTTI_COMPUTE_COST_STATED, /* The program gives the figures. */
+  TUTTI_COMPUTE_COST_STATED, /* The program states the cost. */
   TUTTI_COMPUTE_COST_MATMUL,
   TUTTI_COMPUTE_COST_ATTENTION,
   TUTTI_COMPUTE_COST_UNPRICED, /* Only its memory traffic is known. */
@@ -241,8 +241,8 @@ int tutti_plan_node_count(const tutti_plan *plan);
 /* Its opcode, custom-call target, collective operation or else its kind. The caller frees the text. */
 char *tutti_thunk_operation(const tutti_plan *plan, const tutti_thunk *thunk);
 
-/* A nonzero hash of a start's channel id, operation and sizes. Two starts may match only if their signatures are equal.
- * Different starts match when devices take different branches. */
+/* A nonzero hash of a start's channel id, operation, shapes and layouts. Two starts may match only if their signatures
+ * are equal. Different starts match when devices take different branches. */
 uint32_t tutti_start_signature(const tutti_plan *plan, const tutti_thunk *thunk);
 /* Only starts, sends, recvs and their dones have a location. */
 tutti_source_location tutti_thunk_location(const tutti_plan *plan, const tutti_thunk *thunk);

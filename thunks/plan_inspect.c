@@ -91,3 +91,7 @@ tutti_transfer_info tutti_plan_transfer(const tutti_plan *plan, int transfer) {
       own->name,  own->is_send,         own->channel, own->bytes, plan->group_sets[own->groups],
       own->pairs, .bounds = own->bounds};
 }
+
+const tutti_optimization *tutti_plan_optimization(const tutti_plan *plan) { return plan->optimization; }
+
+tutti_saving tutti_plan_saving(const tutti_plan *plan, int pass) { return plan->savings[pass]; }

@@ -153,6 +153,5 @@ void tutti_shape_collect_leaves(const tutti_shape *shape, GPtrArray *leaves) {
 }
 
 tutti_array_info tutti_shape_describe(const tutti_shape *array) {
-  return (tutti_array_info){array->type, array->rank, array->dims, array->elements,
-                            .bytes = array->elements * tutti_type_size(array->type)};
+  return (tutti_array_info){array->type, array->rank, array->dims, array->elements, .bytes = tutti_plain_bytes(array)};
 }

@@ -34,6 +34,10 @@ typedef struct tutti_array_spec {
 
 static inline bool tutti_shape_is_tuple(const tutti_shape *shape) { return shape->type == TUTTI_TUPLE; }
 static inline bool tutti_shape_is_array(const tutti_shape *shape) { return shape->element_bits > 0; }
+/* The size of an array without sub-byte packing. */
+static inline int64_t tutti_plain_bytes(const tutti_shape *array) {
+  return array->elements * tutti_type_size(array->type);
+}
 
 /* These copy what they are given into `arena`, and check the layout and the limits. */
 TUTTI_MUST_USE tutti_error *tutti_shape_array(tutti_arena *arena, tutti_array_spec spec, const tutti_shape **out_shape);

@@ -10,8 +10,8 @@ const char *tutti_json_after_spaces(const char *at, const char *end);
 static inline const char *tutti_json_after_token(const char *at, const char *end) {
   return *at == '"' ? tutti_json_after_string(at, end) : at + 1;
 }
-static inline int tutti_json_nesting_change(char mark) {
-  return (mark == '{' || mark == '[') - (mark == '}' || mark == ']');
+static inline int tutti_json_nesting_change(char character) {
+  return (character == '{' || character == '[') - (character == '}' || character == ']');
 }
 /* Just after the list or object that opens at `bracket`, or else `end`. */
 const char *tutti_json_after_brackets(const char *bracket, const char *end);

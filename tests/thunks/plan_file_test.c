@@ -35,7 +35,7 @@ static const struct edit { const char *path, *before, *after, *message; } edits[
     {"/edit/type", "[`u8`]", "[`u16`]", "expected a multiple of 2 bytes, found 3"},
     {"/edit/algorithm", "`ring`", "`tree`", "reduce-scatter cannot run by algorithm tree"},
     {"/edit/reducer", "`sum`", "`none`", "expected a reducer"},
-    {"/edit/axes", "[2, 1, 2]", "[2, 2, 2]", "the axes reach beyond the slices"},
+    {"/edit/axes", "[2, 1, 2]", "[2, 2, 2]", "the axes extend beyond the slices"},
     {"/edit/conversion", "`f16[9]`", "`f64[9]`", "an aligned slice of the right size for each array"},
     {"/edit/constant", "`AQID`", "`AQ==`", "as many bytes as the one output has"},
     {"/edit/done", "`start`: 5", "`start`: 3", "thunk 3 is not a start that is still running"},

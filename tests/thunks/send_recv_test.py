@@ -92,6 +92,12 @@ class SendRecvTest(ScratchTest):
                     program = Program().exchange((1, 2, 3), receives, sender, receiver)
                     self.assertEqual(self.received(program.text(trips)), wanted)
 
+    def test_validation_bounds_are_counted(self):
+        bounded = TO_SECOND + ",_xla_send_recv_validation={{1,2}}"
+        for receives, wanted in ((2, 3, 4), [1, 2, 3]), ((2, 3, 1), [2, 3, 1]):
+            program = Program().exchange((1, 2, 3), (), pairs=bounded).exchange((), receives, receiver="rest_later")
+            self.assertEqual(self.received(program.text(3)), wanted)
+
     def test_branches_that_are_never_taken_do_not_count(self):
         program = Program().exchange((1, 2), (2, 1)).exchange((7, 1), (8,), "never", "never")
         self.assertEqual(self.received(program.text()), [2, 1, 0])

@@ -1,6 +1,6 @@
 /* Which roots give one rank the same steps. A runtime binds a schedule for each class and picks one at each call, so a
  * dynamic root needs no schedule for each root. In a ring or a tree, a rank's steps depend only on which of its
- * neighbours leads to the root, so it has a few classes however large its group is. In a direct algorithm it talks to
+ * neighbours leads to the root, so it has a few classes however large its group is. In a direct algorithm it accesses
  * the root itself, and every root is a class. */
 #ifndef TUTTI_THUNKS_ALGORITHMS_ROOT_CLASSES_H
 #define TUTTI_THUNKS_ALGORITHMS_ROOT_CLASSES_H

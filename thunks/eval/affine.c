@@ -161,7 +161,7 @@ static wide step_of_mask(tutti_affine_frame *frame, line x, wide mask) {
 }
 
 static int64_t size_of(const tutti_shape *shape) {
-  return tutti_shape_is_array(shape) ? shape->elements * tutti_type_size(shape->type) : INT64_MAX;
+  return tutti_shape_is_array(shape) ? tutti_plain_bytes(shape) : INT64_MAX;
 }
 
 /* A result of more than 8 bytes is known only if the caller gives a `buffer` for it. */

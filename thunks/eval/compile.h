@@ -38,9 +38,6 @@ TUTTI_MUST_USE tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, cons
     if (!(condition)) return tutti_invalid("expected " __VA_ARGS__); \
   } while (0)
 
-static inline int64_t tutti_plain_bytes(const tutti_shape *array) {
-  return array->elements * tutti_type_size(array->type);
-}
 /* Reserves part of the scratch, and returns its offset. The total saturates instead of overflowing. */
 static inline int64_t tutti_reserve(int64_t *total, int64_t bytes) {
   const int64_t offset = *total;

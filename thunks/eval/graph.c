@@ -1,7 +1,6 @@
 /* Compiles and runs graphs: fusions, calls and reducers. A graph's scratch holds the intermediate values, then the
  * addresses of one op's arrays, then the largest scratch of any op. A value reuses the buffer of a dead one, so a long
  * fusion needs little more memory than a short one. */
-#include "base/names.h"
 #include "thunks/eval/compile.h"
 
 /* Where an array is stored. Values that alias share one location. */
@@ -96,32 +95,31 @@ static tutti_error *add_stage(builder *builder, const tutti_compute_op *op, loca
 
 /* Tuples and copies only rename values. */
 static tutti_error *add_op(builder *builder, const tutti_compute_op *op, location *const **out_value) {
-  enum { PARAMETER, LITERAL, TUPLE, MEMBER };
-  const int kind = tutti_name_index(
-      (const char *[]){"parameter", "constant", "tuple", "get-tuple-element", "copy", "opt-barrier", NULL}, op->opcode);
   const tutti_shape *const *operands = op->operand_shapes, *shape = op->shape;
-  if (kind < 0) return add_stage(builder, op, out_value);
-  if (kind == PARAMETER) {
+  const bool is_member = op->code == TUTTI_OPCODE_GET_TUPLE_ELEMENT;
+  if (op->code == TUTTI_OPCODE_PARAMETER) {
     int first = 0;
     for (int i = 0; i < op->number; i++) first += builder->graph->parameters[i]->leaves;
     *out_value = new_locations(builder, shape, (location){INPUT, .at = first});
-  } else if (kind == LITERAL) {
+  } else if (op->code == TUTTI_OPCODE_CONSTANT) {
     if (!op->data) return tutti_fail(TUTTI_ERROR_UNSUPPORTED, TUTTI_VALUES_LEFT_OUT);
     *out_value = new_locations(builder, shape, (location){CONSTANT, .data = op->data});
-  } else if (kind == TUPLE) {
+  } else if (op->code == TUTTI_OPCODE_TUPLE) {
     REQUIRE(tutti_shape_is_tuple(shape) && shape->rank == op->operand_count, "a tuple of the operands");
     for (int i = 0; i < shape->rank; i++)
       REQUIRE(tutti_shape_compatible(shape->members[i], operands[i]), "a tuple of the operands");
     g_autoptr(GArray) locations = operand_locations(builder, op);
     *out_value = tutti_arena_keep(builder->evaluator->arena, locations);
-  } else {
-    REQUIRE(op->operand_count == 1 &&
-                (kind != MEMBER || (tutti_shape_is_tuple(*operands) && op->number < (*operands)->rank)),
-            "one operand to take the result from");
-    REQUIRE(tutti_shape_compatible(shape, kind == MEMBER ? (*operands)->members[op->number] : *operands),
+  } else if (is_member || op->code == TUTTI_OPCODE_COPY || op->code == TUTTI_OPCODE_OPT_BARRIER) {
+    REQUIRE(
+        op->operand_count == 1 && (!is_member || (tutti_shape_is_tuple(*operands) && op->number < (*operands)->rank)),
+        "one operand to take the result from");
+    REQUIRE(tutti_shape_compatible(shape, is_member ? (*operands)->members[op->number] : *operands),
             "the shape that the operand gives");
     *out_value = builder->values[*op->operands];
-    for (int i = 0; kind == MEMBER && i < op->number; i++) *out_value += (*operands)->members[i]->leaves;
+    for (int i = 0; is_member && i < op->number; i++) *out_value += (*operands)->members[i]->leaves;
+  } else {
+    return add_stage(builder, op, out_value);
   }
   return NULL;
 }

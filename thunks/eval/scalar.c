@@ -149,7 +149,7 @@ static double complex on_complex(tutti_opcode code, double complex a, double com
   }
 }
 
-/* Those that take or give complex numbers, or give a pred. */
+/* The ops that take or return complex numbers, or return a pred. */
 static tutti_number on_others(tutti_opcode code, tutti_number a, tutti_number b) {
   switch (code) {
     case TUTTI_OPCODE_IS_FINITE: return (tutti_number){.u = isfinite(a.f) != 0};

@@ -44,7 +44,7 @@ static void invalidate(propagation *state, int first, int end) {
 /* The evaluator takes row-major arrays of whole bytes. */
 static bool is_plain_vector(const tutti_shape *shape, tutti_slice slice) {
   return tutti_shape_is_array(shape) && (shape->rank <= 1 || shape->elements == 1) &&
-         slice.size == shape->elements * tutti_type_size(shape->type);
+         slice.size == tutti_plain_bytes(shape);
 }
 
 static tutti_affine compute(propagation *state, const tutti_thunk *thunk) {

@@ -13,10 +13,6 @@ static json_t *member(json_t *object, const char *key, json_t *(*create)(void)) 
   return json_object_get(object, key);
 }
 
-static size_t constant_bytes(const tutti_shape *array) {
-  return (size_t)(array->elements * tutti_type_size(array->type));
-}
-
 void tutti_compute_op_describe(json_t *json, const tutti_compute_op *op) {
   json_object_set_new(json, "opcode", tutti_json_text(op->opcode));
   json_object_set_new(json, "shape", shape_json(op->shape));
@@ -31,7 +27,7 @@ void tutti_compute_op_describe(json_t *json, const tutti_compute_op *op) {
   for (int i = 0; i < op->callee_count; i++)
     json_array_append_new(member(json, "calls", json_array), json_integer(op->callees[i]->index));
   if (op->number) json_object_set_new(json, "number", json_integer(op->number));
-  g_autofree char *data = op->data ? g_base64_encode(op->data, constant_bytes(op->shape)) : NULL;
+  g_autofree char *data = op->data ? g_base64_encode(op->data, (size_t)tutti_plain_bytes(op->shape)) : NULL;
   if (data) json_object_set_new(json, "data", json_string(data));
 }
 
@@ -102,7 +98,7 @@ static tutti_error *read_op(tutti_node node, tutti_arena *arena, tutti_graphs ca
   size_t size;
   if (!data.json) return NULL;
   TUTTI_TRY(tutti_node_base64(data, arena, &op->data, &size));
-  return tutti_shape_is_array(op->shape) && size == constant_bytes(op->shape)
+  return tutti_shape_is_array(op->shape) && size == (size_t)tutti_plain_bytes(op->shape)
              ? NULL
              : tutti_node_expected(data, "as many bytes as the array has");
 }

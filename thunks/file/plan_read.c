@@ -5,7 +5,7 @@
 #include "base/json/json.h"
 #include "base/json/skim.h"
 #include "thunks/file/compute_op_file.h"
-#include "thunks/print/savings.h"
+#include "thunks/file/savings_json.h"
 #include "thunks/sim/timing_json.h"
 #include "thunks/staging.h"
 
@@ -30,6 +30,17 @@ static tutti_error *read_list(tutti_plan *plan, tutti_node node, size_t item_siz
 static tutti_error *read_index(tutti_node node, int count, int *out_index) {
   return count ? tutti_node_int32(node, 0, count - 1, out_index)
                : tutti_node_expected(node, "no index into an empty list");
+}
+
+/* These two leave the value unchanged if the key is absent. */
+static tutti_error *read_optional_text(tutti_plan *plan, const tutti_node *object, const char *key, const char **text) {
+  const tutti_node node = tutti_node_key(object, key);
+  return node.json ? tutti_node_text(node, plan->arena, text) : NULL;
+}
+
+static tutti_error *read_optional_bool(const tutti_node *object, const char *key, bool *value) {
+  const tutti_node node = tutti_node_key(object, key);
+  return node.json ? tutti_node_bool(node, value) : NULL;
 }
 
 static tutti_error *read_triple(tutti_node node, int64_t *values) {
@@ -61,12 +72,9 @@ static tutti_error *read_port(tutti_plan *plan, tutti_node node, void *item) {
   TUTTI_TRY(tutti_node_shape(tutti_node_key(&node, "shape"), plan->arena, &port->shape));
   TUTTI_TRY(tutti_node_int32(tutti_node_key(&node, "allocation"), plan->outputs ? 0 : TUTTI_UNUSED_PORT,
                              plan->allocation_count - 1, &port->allocation));
-  const tutti_node replicas = tutti_node_key(&node, "same_on_replicas"),
-                   partitions = tutti_node_key(&node, "same_on_partitions"),
-                   some = tutti_node_key(&node, "same_on_some_partitions");
-  if (replicas.json) TUTTI_TRY(tutti_node_bool(replicas, &port->replication.across_replicas));
-  if (partitions.json) TUTTI_TRY(tutti_node_bool(partitions, &port->replication.across_partitions));
-  if (some.json) TUTTI_TRY(tutti_node_bool(some, &port->replication.across_some_partitions));
+  TUTTI_TRY(read_optional_bool(&node, "same_on_replicas", &port->replication.across_replicas));
+  TUTTI_TRY(read_optional_bool(&node, "same_on_partitions", &port->replication.across_partitions));
+  TUTTI_TRY(read_optional_bool(&node, "same_on_some_partitions", &port->replication.across_some_partitions));
   if (!tutti_shape_is_array(port->shape)) return tutti_node_expected(node, "an array");
   if (port->allocation >= 0 && port->shape->bytes != plan->allocations[port->allocation])
     return tutti_node_expected(node, "an array that fills its allocation of %" PRId64 " bytes",
@@ -97,16 +105,10 @@ static tutti_error *read_count(tutti_node node, int64_t *out_count) {
   return node.json ? tutti_node_int(node, 0, INT64_MAX, out_count) : NULL;
 }
 
-static tutti_error *read_signature(tutti_plan *plan, const tutti_node *node, const char **out_signature) {
-  const tutti_node signature = tutti_node_key(node, "signature");
-  return signature.json ? tutti_node_text(signature, plan->arena, out_signature) : NULL;
-}
-
 static tutti_error *read_location(tutti_plan *plan, const tutti_node *node, tutti_source_location *location) {
-  const tutti_node op_name = tutti_node_key(node, "op_name"), source = tutti_node_key(node, "source"),
-                   line = tutti_node_key(node, "line");
-  if (op_name.json) TUTTI_TRY(tutti_node_text(op_name, plan->arena, &location->op_name));
-  if (source.json) TUTTI_TRY(tutti_node_text(source, plan->arena, &location->source));
+  const tutti_node line = tutti_node_key(node, "line");
+  TUTTI_TRY(read_optional_text(plan, node, "op_name", &location->op_name));
+  TUTTI_TRY(read_optional_text(plan, node, "source", &location->source));
   return line.json ? tutti_node_int32(line, 1, INT32_MAX, &location->line) : NULL;
 }
 
@@ -134,7 +136,7 @@ static tutti_error *read_transfer(tutti_plan *plan, tutti_node node, void *item)
   transfer->carried_with = -1;
   if (tutti_node_key(&node, "carried_with").json)
     TUTTI_TRY(read_index(tutti_node_key(&node, "carried_with"), (int)node.index + 1, &transfer->carried_with));
-  TUTTI_TRY(read_signature(plan, &node, &transfer->signature));
+  TUTTI_TRY(read_optional_text(plan, &node, "signature", &transfer->signature));
   TUTTI_TRY(read_location(plan, &node, &transfer->location));
   TUTTI_TRY(tutti_traffic_bytes_read(node, &transfer->traffic));
   return tutti_node_number(tutti_node_key(&node, "time_us"), &transfer->time_us);
@@ -165,20 +167,17 @@ static tutti_error *read_collective(tutti_plan *plan, tutti_node node, void *ite
   if (tutti_op_reduces(collective->op))
     TUTTI_TRY(
         tutti_node_name(tutti_node_key(&node, "reducer"), "reducer", tutti_reducer_names, (int *)&collective->reducer));
-  const tutti_node mean = tutti_node_key(&node, "mean");
   bool is_mean = false;
-  if (mean.json) TUTTI_TRY(tutti_node_bool(mean, &is_mean));
+  TUTTI_TRY(read_optional_bool(&node, "mean", &is_mean));
   TUTTI_TRY(tutti_node_scale(node, is_mean, plan->arena, &collective->scale));
   TUTTI_TRY(tutti_node_int(tutti_node_key(&node, "bytes"), 0, INT64_MAX, &collective->bytes));
-  if (tutti_node_key(&node, "has_dynamic_root").json)
-    TUTTI_TRY(tutti_node_bool(tutti_node_key(&node, "has_dynamic_root"), &collective->has_dynamic_root));
-  if (tutti_node_key(&node, "packed").json)
-    TUTTI_TRY(tutti_node_bool(tutti_node_key(&node, "packed"), &collective->is_packed));
+  TUTTI_TRY(read_optional_bool(&node, "has_dynamic_root", &collective->has_dynamic_root));
+  TUTTI_TRY(read_optional_bool(&node, "packed", &collective->is_packed));
   if (tutti_node_key(&node, "members").json)
     TUTTI_TRY(read_list(plan, tutti_node_key(&node, "members"), sizeof(char *), read_text, &collective->members,
                         &collective->member_count));
   TUTTI_TRY(read_count(tutti_node_key(&node, "executions"), &collective->executions));
-  TUTTI_TRY(read_signature(plan, &node, &collective->signature));
+  TUTTI_TRY(read_optional_text(plan, &node, "signature", &collective->signature));
   TUTTI_TRY(read_location(plan, &node, &collective->location));
   TUTTI_TRY(tutti_traffic_bytes_read(node, &collective->traffic));
   TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "algorithm"), "algorithm", tutti_algorithm_names,
@@ -335,16 +334,11 @@ static tutti_error *read_plan(tutti_plan *plan, const tutti_node *root) {
   TUTTI_TRY(tutti_node_text(tutti_node_key(root, "name"), plan->arena, &plan->name));
   TUTTI_TRY(tutti_node_text(tutti_node_key(root, "topology"), plan->arena, &plan->topology));
   TUTTI_TRY(tutti_node_name(tutti_node_key(root, "library"), "library", tutti_library_names, (int *)&plan->library));
-  if (tutti_node_key(root, "reproducible").json)
-    TUTTI_TRY(tutti_node_bool(tutti_node_key(root, "reproducible"), &plan->is_reproducible));
-  if (tutti_node_key(root, "warning").json)
-    TUTTI_TRY(tutti_node_text(tutti_node_key(root, "warning"), plan->arena, &plan->warning));
-  if (tutti_node_key(root, "ambiguity").json)
-    TUTTI_TRY(tutti_node_text(tutti_node_key(root, "ambiguity"), plan->arena, &plan->ambiguity));
-  if (tutti_node_key(root, "refusal").json)
-    TUTTI_TRY(tutti_node_text(tutti_node_key(root, "refusal"), plan->arena, &plan->refusal));
-  if (tutti_node_key(root, "unknown_attributes").json)
-    TUTTI_TRY(tutti_node_text(tutti_node_key(root, "unknown_attributes"), plan->arena, &plan->unknown_attributes));
+  TUTTI_TRY(read_optional_bool(root, "reproducible", &plan->is_reproducible));
+  TUTTI_TRY(read_optional_text(plan, root, "warning", &plan->warning));
+  TUTTI_TRY(read_optional_text(plan, root, "ambiguity", &plan->ambiguity));
+  TUTTI_TRY(read_optional_text(plan, root, "refusal", &plan->refusal));
+  TUTTI_TRY(read_optional_text(plan, root, "unknown_attributes", &plan->unknown_attributes));
   TUTTI_TRY(tutti_savings_read(tutti_node_key(root, "optimization"), plan));
   for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
     TUTTI_TRY(read_list(plan, tutti_node_key(root, lists[i].key), lists[i].item_size, lists[i].read, lists[i].items,

@@ -2,7 +2,7 @@
 #include "base/float_mode.h"
 #include "base/json/json.h"
 #include "thunks/file/compute_op_file.h"
-#include "thunks/print/savings.h"
+#include "thunks/file/savings_json.h"
 #include "thunks/sim/timing_json.h"
 
 static json_t *ints_json(const int *values, int count) {

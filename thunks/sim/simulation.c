@@ -15,7 +15,7 @@ static double capped(double value) { return value < 1e100 ? value : 1e100; }
 
 typedef struct simulator {
   const tutti_plan *plan;
-  tutti_thunk_timing *slots;
+  tutti_thunk_timing *timings;
   tutti_moment *ends;      /* By thunk, for starts and sends. */
   const int *component_of; /* By transfer. */
   int *last_send;          /* By component: a thunk's index, plus one. */
@@ -50,7 +50,7 @@ static void issue(const simulator *simulator, sequence *sequence, int index) {
   const double time_us = time_of(simulator->plan, thunk, sequence->runs);
   const double now = tutti_streams_now_us(&sequence->streams),
                begin = tutti_streams_issue(&sequence->streams, stream, time_us);
-  simulator->slots[index] =
+  simulator->timings[index] =
       (tutti_thunk_timing){begin, begin + time_us, .previous = sequence->last[begin > now ? stream : 0]};
   sequence->last[stream] = index;
   if (tutti_thunk_is_communication(thunk)) simulator->ends[index] = sequence->streams.free_at[stream];
@@ -58,7 +58,7 @@ static void issue(const simulator *simulator, sequence *sequence, int index) {
 
 static void await(const simulator *simulator, sequence *sequence, int done, int start) {
   const double now = tutti_streams_now_us(&sequence->streams), end = MAX(now, simulator->ends[start].after[0]);
-  simulator->slots[done] = (tutti_thunk_timing){end, end, end - now, .awaited = start};
+  simulator->timings[done] = (tutti_thunk_timing){end, end, end - now, .awaited = start};
   tutti_streams_await(&sequence->streams, simulator->ends[start]);
   if (end > now) sequence->last[0] = start;
 }
@@ -69,7 +69,7 @@ static sequence simulate_sequence(const simulator *simulator, int first, int end
 static tutti_moment simulate_body(const simulator *simulator, int index, double runs) {
   const tutti_thunk *thunks = simulator->plan->thunks, *parent = &thunks[index];
   const bool is_loop = parent->kind == TUTTI_THUNK_WHILE;
-  tutti_thunk_timing *timing = &simulator->slots[index];
+  tutti_thunk_timing *timing = &simulator->timings[index];
   timing->held.trips = is_loop && parent->most_trips >= 0 ? parent->most_trips : 1;
   tutti_moment longest = tutti_streams_begin().free_at[0];
   for (int branch = 0; branch < (is_loop ? 1 : parent->sequence_count); branch++) {
@@ -89,7 +89,7 @@ static tutti_moment simulate_body(const simulator *simulator, int index, double 
 /* The delay of the first trip by busy streams is recorded as a wait before the loop. */
 static void simulate_control_flow(const simulator *simulator, sequence *sequence, int index) {
   const tutti_moment trip = simulate_body(simulator, index, sequence->runs);
-  tutti_thunk_timing *timing = &simulator->slots[index];
+  tutti_thunk_timing *timing = &simulator->timings[index];
   tutti_moment begin = sequence->streams.free_at[0];
   for (int stream = 1; stream < TUTTI_CLOCKED_STREAMS && timing->held.trips; stream++) {
     const tutti_moment earliest = tutti_later_by(sequence->streams.free_at[stream], trip.after[stream] - trip.after[0]);
@@ -110,13 +110,13 @@ static void simulate_transfer(const simulator *simulator, sequence *sequence, in
   int *last_send = &simulator->last_send[simulator->component_of[thunk->transfer]];
   if (thunk->kind == TUTTI_THUNK_SEND) {
     issue(simulator, sequence, index);
-    simulator->slots[index].held.first = first;
+    simulator->timings[index].held.first = first;
     *last_send = index + 1;
   } else if (thunk->kind == TUTTI_THUNK_SEND_DONE) {
     await(simulator, sequence, index, thunk->start_thunk);
   } else if (thunk->kind == TUTTI_THUNK_RECV_DONE) {
     const int send = *last_send - 1;
-    if (send != NONE && simulator->slots[send].held.first == first) await(simulator, sequence, index, send);
+    if (send != NONE && simulator->timings[send].held.first == first) await(simulator, sequence, index, send);
   }
 }
 
@@ -243,8 +243,8 @@ tutti_step_time tutti_simulate_step(const tutti_plan *plan) {
 }
 
 static int longest_first(gconstpointer a, gconstpointer b, gpointer data) {
-  const tutti_thunk_timing *slots = data;
-  return TUTTI_COMPARE(slots[*(const int *)b].critical_us, slots[*(const int *)a].critical_us);
+  const tutti_thunk_timing *timings = data;
+  return TUTTI_COMPARE(timings[*(const int *)b].critical_us, timings[*(const int *)a].critical_us);
 }
 
 GArray *tutti_longest_critical(const tutti_plan *plan, const tutti_simulation *simulation) {

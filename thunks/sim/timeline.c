@@ -3,8 +3,8 @@
 
 typedef struct writer {
   const tutti_thunk *thunks;
-  const tutti_thunk_timing *slots;
-  int64_t most_trips;
+  const tutti_thunk_timing *timings;
+  int64_t max_trips;
   GArray *periods;
   bool is_truncated;
 } writer;
@@ -15,10 +15,10 @@ static bool takes_time(const tutti_thunk_timing *timing) { return timing->end_us
 static double count_periods(const writer *writer, int first, int end) {
   double count = 1;
   for (int i = first; i < end; i = tutti_next_in_trip(writer->thunks, i)) {
-    const tutti_thunk_timing *timing = &writer->slots[i];
+    const tutti_thunk_timing *timing = &writer->timings[i];
     count += (timing->wait_us > 0) + takes_time(timing);
     if (tutti_thunk_is_loop_or_branch(&writer->thunks[i]) && takes_time(timing))
-      count += (double)MIN(timing->held.trips, writer->most_trips) *
+      count += (double)MIN(timing->held.trips, writer->max_trips) *
                count_periods(writer, timing->held.first, timing->held.end);
   }
   return count;
@@ -28,7 +28,7 @@ static void add(const writer *writer, tutti_period period) { g_array_append_val(
 
 static void write_sequence(writer *writer, int first, int end, double origin_us) {
   for (int i = first; i < end; i = tutti_next_in_trip(writer->thunks, i)) {
-    const tutti_thunk_timing *timing = &writer->slots[i];
+    const tutti_thunk_timing *timing = &writer->timings[i];
     const double begin_us = origin_us + timing->begin_us, end_us = origin_us + timing->end_us;
     if (timing->wait_us > 0)
       add(writer, (tutti_period){TUTTI_PERIOD_WAIT, timing->awaited, begin_us - timing->wait_us, begin_us, 0});
@@ -39,7 +39,7 @@ static void write_sequence(writer *writer, int first, int end, double origin_us)
                                  i, begin_us, end_us, 0});
       continue;
     }
-    const int64_t shown = MIN(timing->held.trips, writer->most_trips);
+    const int64_t shown = MIN(timing->held.trips, writer->max_trips);
     add(writer, (tutti_period){TUTTI_PERIOD_CONTROL_FLOW, i, begin_us, end_us, timing->held.trips});
     for (int64_t trip = 0; trip < shown; trip++)
       write_sequence(writer, timing->held.first, timing->held.end, begin_us + (double)trip * timing->held.time_us);
@@ -51,17 +51,17 @@ static void write_sequence(writer *writer, int first, int end, double origin_us)
 }
 
 GArray *tutti_timeline(const tutti_plan *plan, const tutti_simulation *simulation, int loop, int max_periods,
-                       int64_t *out_most_trips) {
+                       int64_t *out_max_trips) {
   const int first = loop < 0 ? 0 : simulation->slots[loop].held.first,
             end = loop < 0 ? plan->thunk_count : simulation->slots[loop].held.end;
   writer writer = {plan->thunks, simulation->slots, .periods = g_array_new(FALSE, FALSE, sizeof(tutti_period))};
   int64_t fits = 1;
   for (int64_t too_many = (int64_t)max_periods + 1; fits + 1 < too_many;) {
-    writer.most_trips = (fits + too_many) / 2;
-    *(count_periods(&writer, first, end) <= max_periods ? &fits : &too_many) = writer.most_trips;
+    writer.max_trips = (fits + too_many) / 2;
+    *(count_periods(&writer, first, end) <= max_periods ? &fits : &too_many) = writer.max_trips;
   }
-  writer.most_trips = fits;
+  writer.max_trips = fits;
   write_sequence(&writer, first, end, 0);
-  *out_most_trips = writer.is_truncated ? fits : 0;
+  *out_max_trips = writer.is_truncated ? fits : 0;
   return writer.periods;
 }

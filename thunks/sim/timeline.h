@@ -20,8 +20,8 @@ typedef struct tutti_period {
 } tutti_period;
 
 /* Returns the periods of the step, or of one trip of the thunk `loop` if that is not -1. Loops show as many trips as
- * fit in `max_periods`, and at least one. *out_most_trips is 0 if all are shown. The caller releases the array. */
+ * fit in `max_periods`, and at least one. *out_max_trips is 0 if all are shown. The caller releases the array. */
 GArray *tutti_timeline(const tutti_plan *plan, const tutti_simulation *simulation, int loop, int max_periods,
-                       int64_t *out_most_trips);
+                       int64_t *out_max_trips);
 
 #endif

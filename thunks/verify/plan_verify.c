@@ -119,7 +119,7 @@ static tutti_error *check_transpose(const tutti_thunk *thunk) {
     if (__builtin_mul_overflow(elements, transpose->axes[i].size, &elements)) elements = INT64_MAX;
   if (read < 0 || written < 0 || read > thunk->inputs[0].size || written > thunk->outputs[0].size ||
       elements / 8 > thunk->outputs[0].size)
-    return tutti_invalid("the axes reach beyond the slices");
+    return tutti_invalid("the axes extend beyond the slices");
   return NULL;
 }
 
