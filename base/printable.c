@@ -1,3 +1,4 @@
+/* Replaces invalid UTF-8 and terminal control characters. */
 #include "base/printable.h"
 
 #include "base/c_locale.h"

@@ -5,11 +5,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Control codes, and the marks that turn the direction of text. */
+/* True for control characters and bidirectional overrides. */
 bool tutti_steers_terminal(gunichar character);
-/* A copy that is valid UTF-8 and holds no control code, so that a name from a file cannot steer a terminal. */
+/* Returns a copy in valid UTF-8 without those characters, so that a name from a file cannot control a terminal. */
 char *tutti_printable(const char *text);
-/* The same of formatted text, whose numbers do not follow the locale. */
+/* Formats in the C locale, and then applies tutti_printable(). */
 char *tutti_printable_v(const char *format, va_list arguments) G_GNUC_PRINTF(1, 0);
 
 #endif

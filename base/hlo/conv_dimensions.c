@@ -1,3 +1,4 @@
+/* Parses a convolution's dimension numbers. */
 #include "base/hlo/conv_dimensions.h"
 
 #include <string.h>
