@@ -42,15 +42,19 @@ static const tutti_shape *make_array(tutti_arena *arena, tutti_array_spec spec) 
   }
   const int bits = spec.element_bits ? spec.element_bits : 8 * tutti_type_size(spec.type);
   tutti_shape *shape = tutti_arena_new(arena, tutti_shape, 1);
-  *shape = (tutti_shape){.type = spec.type,
-                         .rank = spec.rank,
-                         .dims = dims,
-                         .minor_to_major = order,
-                         .element_bits = bits,
-                         .tiled = spec.tiled,
-                         .leaves = bits > 0,
-                         .elements = elements,
-                         .bytes = elements / 8 * bits + (elements % 8 * bits + 7) / 8};
+  *shape = (tutti_shape){
+      .type = spec.type,
+      .rank = spec.rank,
+      .dims = dims,
+      .minor_to_major = order,
+      .element_bits = bits,
+      .tiled = spec.tiles.length > 0,
+      .tiles = {spec.tiles.length ? tutti_arena_strndup(arena, spec.tiles.start, spec.tiles.length) : NULL,
+                spec.tiles.length},
+      .dynamic_dims = spec.dynamic_dims,
+      .leaves = bits > 0,
+      .elements = elements,
+      .bytes = elements / 8 * bits + (elements % 8 * bits + 7) / 8};
   return shape;
 }
 
@@ -82,8 +86,8 @@ tutti_error *tutti_shape_tuple(tutti_arena *arena, const tutti_shape *const *mem
 }
 
 tutti_array_spec tutti_shape_spec(const tutti_shape *array) {
-  return (tutti_array_spec){array->type,           array->rank,         array->dims,
-                            array->minor_to_major, array->element_bits, array->tiled};
+  return (tutti_array_spec){array->type,         array->rank,  array->dims,        array->minor_to_major,
+                            array->element_bits, array->tiles, array->dynamic_dims};
 }
 
 const tutti_shape *tutti_shape_clone(tutti_arena *arena, const tutti_shape *array) {
@@ -105,9 +109,10 @@ const tutti_shape *tutti_shape_plain(tutti_arena *arena, const tutti_shape *arra
 }
 
 const tutti_shape *tutti_shape_retyped(tutti_arena *arena, const tutti_shape *array, tutti_type type) {
-  return type == array->type ? array
-                             : make_array(arena, (tutti_array_spec){type, array->rank, array->dims,
-                                                                    array->minor_to_major, 0, array->tiled});
+  return type == array->type
+             ? array
+             : make_array(arena, (tutti_array_spec){type, array->rank, array->dims, array->minor_to_major, 0,
+                                                    array->tiles, array->dynamic_dims});
 }
 
 /* The result points to `dims`. */

@@ -17,6 +17,8 @@ struct tutti_shape {
   const int *leaves_before; /* For each member, the index of its first leaf. */
   int element_bits;         /* As stored: below 8 only if the layout packs elements, as E(4) does. */
   bool tiled;               /* The layout names tiles. tutti stores the array without them. */
+  tutti_span tiles;         /* As HLO writes them, such as T(8,128)(2,1). */
+  uint64_t dynamic_dims;    /* A bit for each dimension whose size is only a bound. */
   int depth;                /* The nesting depth of tuples. */
   int leaves;               /* Arrays inside, at any depth; an array is its own leaf, and a token has none. */
   int64_t elements, bytes;  /* For a tuple, `elements` counts the members at all depths. */
@@ -29,7 +31,8 @@ typedef struct tutti_array_spec {
   const int64_t *dims;
   const int64_t *minor_to_major; /* NULL is row-major. */
   int element_bits;              /* 0 is whole bytes. */
-  bool tiled;
+  tutti_span tiles;
+  uint64_t dynamic_dims;
 } tutti_array_spec;
 
 static inline bool tutti_shape_is_tuple(const tutti_shape *shape) { return shape->type == TUTTI_TUPLE; }
@@ -71,6 +74,8 @@ void tutti_shape_collect_leaves(const tutti_shape *shape, GPtrArray *leaves);
 
 /* HLO's spelling, with the layout only where it is not row-major. The caller frees the text. */
 char *tutti_shape_to_text(const tutti_shape *shape);
+/* The same, with tiles and dynamic dimensions. */
+char *tutti_shape_to_full_text(const tutti_shape *shape);
 /* Caches recently parsed array shapes by their text, since programs repeat a few. It must not outlive the text. */
 typedef struct tutti_shape_reader {
   tutti_arena *arena;

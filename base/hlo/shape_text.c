@@ -8,32 +8,43 @@ static void append_ints(GString *text, const int64_t *values, int count) {
   for (int i = 0; i < count; i++) g_string_append_printf(text, "%s%" PRId64, i ? "," : "", values[i]);
 }
 
-static void append_shape(GString *text, const tutti_shape *shape) {
+static void append_shape(GString *text, const tutti_shape *shape, bool is_full) {
   if (tutti_shape_is_tuple(shape)) {
     g_string_append_c(text, '(');
-    for (int i = 0; i < shape->rank; i++) append_shape(g_string_append(text, i ? ", " : ""), shape->members[i]);
+    for (int i = 0; i < shape->rank; i++)
+      append_shape(g_string_append(text, i ? ", " : ""), shape->members[i], is_full);
     g_string_append_c(text, ')');
     return;
   }
   g_string_append_printf(text, "%s[", tutti_type_name(shape->type));
-  append_ints(text, shape->dims, shape->rank);
+  for (int i = 0; i < shape->rank; i++)
+    g_string_append_printf(text, "%s%s%" PRId64, i ? "," : "", is_full && shape->dynamic_dims >> i & 1 ? "<=" : "",
+                           shape->dims[i]);
   g_string_append_c(text, ']');
-  const bool packed = shape->element_bits % 8 != 0;
+  const bool packed = shape->element_bits % 8 != 0, tiled = is_full && shape->tiled;
   bool row_major = true;
   for (int i = 0; i < shape->rank; i++) row_major &= shape->minor_to_major[i] == shape->rank - 1 - i;
-  if (row_major && !packed) return;
+  if (row_major && !packed && !tiled) return;
   append_ints(g_string_append_c(text, '{'), shape->minor_to_major, shape->rank);
-  if (packed) g_string_append_printf(text, ":E(%d)", shape->element_bits);
+  if (packed || tiled) g_string_append_c(text, ':');
+  if (tiled) g_string_append_len(text, shape->tiles.start, (gssize)shape->tiles.length);
+  if (packed) g_string_append_printf(text, "E(%d)", shape->element_bits);
   g_string_append_c(text, '}');
 }
 
 char *tutti_shape_to_text(const tutti_shape *shape) {
   GString *text = g_string_new(NULL);
-  append_shape(text, shape);
+  append_shape(text, shape, false);
   return g_string_free(text, FALSE);
 }
 
-static tutti_error *scan_dims(tutti_scanner *scanner, int64_t *dims, int *out_rank) {
+char *tutti_shape_to_full_text(const tutti_shape *shape) {
+  GString *text = g_string_new(NULL);
+  append_shape(text, shape, true);
+  return g_string_free(text, FALSE);
+}
+
+static tutti_error *scan_dims(tutti_scanner *scanner, int64_t *dims, int *out_rank, uint64_t *dynamic_dims) {
   TUTTI_TRY(tutti_scan_expect(scanner, '['));
   for (*out_rank = 0; tutti_scan_item(scanner, *out_rank, ']'); ++*out_rank) {
     if (*out_rank == TUTTI_MAX_RANK)
@@ -42,7 +53,10 @@ static tutti_error *scan_dims(tutti_scanner *scanner, int64_t *dims, int *out_ra
     if (tutti_scan_peek(scanner) == '?')
       return tutti_scan_fail(scanner, scanner->at,
                              "expected a size, found a dimension with no bound; compile the program for fixed shapes");
-    if (tutti_scan_accept(scanner, '<')) TUTTI_TRY(tutti_scan_expect(scanner, '='));
+    if (tutti_scan_accept(scanner, '<')) {
+      TUTTI_TRY(tutti_scan_expect(scanner, '='));
+      *dynamic_dims |= UINT64_C(1) << *out_rank;
+    }
     TUTTI_TRY(tutti_scan_int(scanner, 0, INT64_MAX, &dims[*out_rank]));
   }
   return tutti_scan_close(scanner, ']');
@@ -53,7 +67,8 @@ static tutti_error *scan_layout_details(tutti_scanner *scanner, tutti_array_spec
   while (tutti_scan_peek(scanner) != '}') {
     tutti_span details;
     TUTTI_TRY(tutti_scan_value(scanner, &details));
-    spec->tiled |= g_strstr_len(details.start, (gssize)details.length, "T(") != NULL;
+    const char *tiles = g_strstr_len(details.start, (gssize)details.length, "T(");
+    if (tiles) spec->tiles = (tutti_span){tiles, 1 + strspn(tiles + 1, "(0123456789,*)")};
     const char *size = g_strstr_len(details.start, (gssize)details.length, "E(");
     if (!size) continue;
     tutti_scanner inside = *scanner;
@@ -100,7 +115,7 @@ static tutti_error *scan_array(tutti_scanner *scanner, tutti_arena *arena, const
     g_autofree char *word = g_strndup(name.start, name.length);
     return tutti_scan_locate(scanner, name.start, tutti_type_parse(word, &spec.type));
   }
-  TUTTI_TRY(scan_dims(scanner, dims, &spec.rank));
+  TUTTI_TRY(scan_dims(scanner, dims, &spec.rank, &spec.dynamic_dims));
   if (layout_is_next(scanner)) TUTTI_TRY(scan_layout(scanner, order, &spec));
   return tutti_scan_locate(scanner, name.start, tutti_shape_array(arena, spec, out_shape));
 }

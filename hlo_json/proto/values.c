@@ -60,6 +60,29 @@ static tutti_error *read_tuple_shape(const tutti_node *node, tutti_arena *arena,
   return tutti_node_locate(*node, tutti_shape_tuple(arena, members, (int)count, out_shape));
 }
 
+/* Writes them as HLO text does, where * is a combined dimension. */
+static tutti_error *read_tiles(tutti_node list, GString *text) {
+  size_t count;
+  TUTTI_TRY(tutti_proto_list(list, &count));
+  for (size_t i = 0; i < count; i++) {
+    const tutti_node tile = tutti_node_item(&list, i);
+    const json_t *sizes = tutti_proto_field(&tile, "dimensions").json;
+    g_string_append(text, i ? "(" : "T(");
+    for (size_t k = 0; k < json_array_size(sizes); k++) {
+      const json_t *size = json_array_get(sizes, k);
+      const int64_t value =
+          json_is_string(size) ? g_ascii_strtoll(json_string_value(size), NULL, 10) : json_integer_value(size);
+      if (k) g_string_append_c(text, ',');
+      if (value < 0)
+        g_string_append_c(text, '*');
+      else
+        g_string_append_printf(text, "%" PRId64, value);
+    }
+    g_string_append_c(text, ')');
+  }
+  return NULL;
+}
+
 static tutti_error *read_shape(tutti_node node, tutti_arena *arena, int depth, const tutti_shape **out_shape) {
   TUTTI_TRY(tutti_node_object(node));
   int64_t dims[TUTTI_MAX_RANK], order[TUTTI_MAX_RANK], bits;
@@ -75,7 +98,12 @@ static tutti_error *read_shape(tutti_node node, tutti_arena *arena, int depth, c
     return tutti_node_expected(layout, "a layout of %d dimensions", spec.rank);
   spec.minor_to_major = order_count ? order : NULL;
   spec.element_bits = (int)bits;
-  spec.tiled = json_array_size(tutti_proto_field(&layout, "tiles").json) > 0;
+  g_autoptr(GString) tiles = g_string_new(NULL);
+  TUTTI_TRY(read_tiles(tutti_proto_field(&layout, "tiles"), tiles));
+  spec.tiles = (tutti_span){tiles->str, tiles->len};
+  const json_t *is_dynamic = tutti_proto_field(&node, "is_dynamic_dimension").json;
+  for (int i = 0; i < spec.rank; i++)
+    spec.dynamic_dims |= (uint64_t)json_is_true(json_array_get(is_dynamic, (size_t)i)) << i;
   return tutti_node_locate(node, tutti_shape_array(arena, spec, out_shape));
 }
 

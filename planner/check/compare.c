@@ -324,24 +324,6 @@ static void compare_pair(tutti_labelled_plan first, tutti_labelled_plan other, t
                                    first.label, other.label));
 }
 
-/* Plans that differ only in these look equal. */
-static void assume_what_is_not_recorded(const tutti_plan *plan, tutti_findings *findings) {
-  if (plan->collective_count || plan->transfer_count)
-    tutti_findings_assume(findings,
-                          "the programs have equal tiles and dynamic dimensions, which a plan does not record");
-  for (const tutti_collective *each = plan->collectives; each < plan->collectives + plan->collective_count; each++) {
-    if (each->reducer != TUTTI_OTHER_REDUCER) continue;
-    tutti_findings_assume(
-        findings,
-        tutti_arena_printf(findings->arena,
-                           "the reducers that tutti does not recognise, such as that of %s, are equal in all programs",
-                           each->name));
-    return;
-  }
-}
-
 void tutti_compare_plans(const tutti_labelled_plan *plans, int count, tutti_findings *findings) {
   for (int i = 1; i < count; i++) compare_pair(plans[0], plans[i], findings);
-  if (count > 1 && tutti_findings_verdict(findings) != TUTTI_VERDICT_ERROR)
-    assume_what_is_not_recorded(plans->plan, findings);
 }

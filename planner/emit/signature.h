@@ -6,7 +6,7 @@
 #include "hlo_json/module.h"
 
 /* Returns text such as "(f32[2,4]{0,1}) -> f32[4,4]{0,1}, dimensions={0}". For a send or receive, it is the shape of
- * the data. */
-const char *tutti_signature_of(tutti_arena *arena, const tutti_instruction *instruction);
+ * the data. An unrecognised reducer is given as a digest. */
+const char *tutti_signature_of(tutti_arena *arena, const tutti_instruction *instruction, tutti_reducer reducer);
 
 #endif

@@ -188,7 +188,7 @@ static void add_transfer(selector *selector, const tutti_instruction *instructio
       location_of(selector->plan->arena, instruction),
       {priced.bytes_inside, priced.bytes_between},
       (int)selector->transfers->len,
-      .signature = tutti_signature_of(selector->plan->arena, instruction)};
+      .signature = tutti_signature_of(selector->plan->arena, instruction, TUTTI_NO_REDUCER)};
   g_hash_table_insert(selector->call_graph->index_of, (void *)instruction,
                       GUINT_TO_POINTER(g_array_append_val(selector->transfers, transfer)->len));
 }
@@ -218,7 +218,7 @@ static tutti_error *add_collective(selector *selector, const tutti_instruction *
   TUTTI_TRY(tutti_instruction_locate(instruction, count_bytes(instruction, &collective.bytes)));
   apply_candidate(&collective, select_candidate(selector, instruction, &collective, set));
   collective.has_own_algorithm = asks_for_nvshmem(instruction) || find_forced(selector->options, name);
-  collective.signature = tutti_signature_of(arena, instruction);
+  collective.signature = tutti_signature_of(arena, instruction, collective.reducer);
   collective.location = location_of(arena, instruction);
   g_array_append_val(selector->collectives, collective);
   g_hash_table_insert(selector->call_graph->index_of, (void *)instruction,

@@ -330,16 +330,31 @@ class HangsTest(ScratchTest):
             for second in (hosts[1], saved):
                 self.assert_finds([hosts[0], second], "error", "different-programs", name, phrase)
 
-    def test_what_a_plan_does_not_record_is_assumed(self):
-        def host(shape, reducer):
+    def test_several_programs_differ_in_tiles_bounds_or_reducers(self):
+        def host(shape, reducer="add"):
             text = program(f"v = {shape} broadcast(x), dimensions={{}}  c = {shape} all-reduce(v), to_apply=sum\n")
             return text.replace("add(a, b)", f"{reducer}(a, b)")
-        for shapes in (("u32[4]{0:T(2)}", "u32[4]{0:T(8)}"), ("u32[4]", "u32[<=4]")):
-            result = self.check([host(shape, "add") for shape in shapes], 0)
-            self.assertIn("equal tiles and dynamic dimensions", result["assumption"])
-            self.assertNotIn("reducers", result["assumption"])
-        result = self.check([host("u32[4]", reducer) for reducer in ("subtract", "divide")], 0)
-        self.assertIn("such as that of c, are equal", result["assumption"])
+        for first, second in (("u32[4]{0:T(2)}", "u32[4]{0:T(8)(2)}"), ("u32[4]", "u32[4]{0:T(2)}"),
+                              ("u32[4]", "u32[<=4]")):
+            self.assert_finds([host(first), host(second)], "error", "different-programs", "c", second)
+        subtract = host("u32[4]", "subtract")
+        self.assert_finds([subtract, host("u32[4]", "divide")], "error", "different-programs", "c", "to_apply")
+        for hosts in ([subtract, subtract.replace("sum", "renamed")],
+                      [host("u32[4]{0:T(2)}"), host("u32[4]{0:T(2)S(1)}")]):
+            self.assertEqual(self.check(hosts, 0), {"verdict": "clean", "findings": []})
+
+    def test_protobuf_json_has_the_same_tiles_and_bounds_as_text(self):
+        shape = {"element_type": "U32", "dimensions": ["4"], "is_dynamic_dimension": [True],
+                 "layout": {"minor_to_major": ["0"], "tiles": [{"dimensions": ["8"]}, {"dimensions": ["2"]}]}}
+        instructions = [{"name": "x", "opcode": "parameter", "shape": shape, "id": "1"},
+                        {"name": "c", "opcode": "collective-broadcast", "shape": shape, "id": "2",
+                         "operand_ids": ["1"]}]
+        proto = json.dumps({"name": "m", "entry_computation_id": "3", "computations": [
+            {"name": "e", "id": "3", "root_id": "2", "instructions": instructions}]})
+        text = "HloModule m\nENTRY e { x = SHAPE parameter(0)  c = SHAPE collective-broadcast(x) }"
+        self.assertEqual(self.check([proto, text.replace("SHAPE", "u32[<=4]{0:T(8)(2)}")], 0)["findings"], [])
+        self.assert_finds([proto, text.replace("SHAPE", "u32[4]")], "error", "different-programs", "c",
+                          "u32[<=4]{0:T(8)(2)}")
 
     def test_combined_collectives_keep_their_shapes(self):
         def plan(shape):
