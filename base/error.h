@@ -21,9 +21,9 @@
 TUTTI_ALWAYS_FAILS tutti_error *tutti_fail(tutti_code code, const char *format, ...) G_GNUC_PRINTF(2, 3);
 TUTTI_ALWAYS_FAILS tutti_error *tutti_fail_v(tutti_code code, const char *format, va_list arguments)
     G_GNUC_PRINTF(2, 0);
-#define tutti_invalid(...) tutti_surely(tutti_fail(TUTTI_ERROR_INVALID, __VA_ARGS__))
+#define tutti_invalid(...) tutti_assume_error(tutti_fail(TUTTI_ERROR_INVALID, __VA_ARGS__))
 /* Tells the static analyzer, which ignores returns_nonnull, that the error is not NULL. */
-TUTTI_ALWAYS_FAILS static inline tutti_error *tutti_surely(tutti_error *error) {
+TUTTI_ALWAYS_FAILS static inline tutti_error *tutti_assume_error(tutti_error *error) {
   if (!error) __builtin_unreachable();
   return error;
 }
@@ -32,7 +32,7 @@ TUTTI_ALWAYS_FAILS static inline tutti_error *tutti_surely(tutti_error *error) {
 TUTTI_ALWAYS_FAILS tutti_error *tutti_error_prefix(tutti_error *error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Like tutti_error_prefix(), but NULL passes through. Use it as: TUTTI_TRY(tutti_within(call(), name)). */
 static inline tutti_error *tutti_within(tutti_error *error, const char *context) {
-  return error ? tutti_surely(tutti_error_prefix(error, "%s", context)) : NULL;
+  return error ? tutti_assume_error(tutti_error_prefix(error, "%s", context)) : NULL;
 }
 
 /* Marks an error that a caller's callback returned. It counts as a root cause whatever its code. NULL passes

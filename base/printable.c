@@ -3,7 +3,7 @@
 
 #include "base/c_locale.h"
 
-bool tutti_steers_terminal(gunichar character) {
+bool tutti_is_terminal_control(gunichar character) {
   return g_unichar_iscntrl(character) || (character >= 0x202A && character <= 0x202E) ||
          (character >= 0x2066 && character <= 0x2069);
 }
@@ -14,7 +14,7 @@ char *tutti_printable(const char *text) {
   for (const char *from = copy, *next; *from; from = next) {
     next = g_utf8_next_char(from);
     const gunichar character = g_utf8_get_char(from);
-    to += g_unichar_to_utf8(tutti_steers_terminal(character) ? '?' : character, to);
+    to += g_unichar_to_utf8(tutti_is_terminal_control(character) ? '?' : character, to);
   }
   *to = '\0';
   return copy;

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* True for control characters and bidirectional overrides. */
-bool tutti_steers_terminal(gunichar character);
+bool tutti_is_terminal_control(gunichar character);
 /* Returns a copy in valid UTF-8 without those characters, so that a name from a file cannot control a terminal. */
 char *tutti_printable(const char *text);
 /* Formats in the C locale, and then applies tutti_printable(). */

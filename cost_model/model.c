@@ -7,7 +7,7 @@
 
 static bool library_has(tutti_library library, tutti_algorithm algorithm, tutti_op op) {
   if (!tutti_algorithm_is_executable(algorithm)) return library == TUTTI_LIBRARY_NCCL && op == TUTTI_ALL_REDUCE;
-  if (!tutti_algorithm_serves(algorithm, op)) return false;
+  if (!tutti_algorithm_supports(algorithm, op)) return false;
   return library == TUTTI_LIBRARY_TUTTI || algorithm == TUTTI_RING || algorithm == TUTTI_DIRECT ||
          (algorithm == TUTTI_TREE && op == TUTTI_ALL_REDUCE);
 }
@@ -27,7 +27,7 @@ static bool is_useful(tutti_algorithm algorithm, tutti_placement widest, bool ha
 }
 
 static bool is_reproducible_for(tutti_algorithm algorithm, tutti_op op) {
-  return tutti_algorithm_serves(algorithm, op) && tutti_algorithm_is_reproducible(algorithm, op);
+  return tutti_algorithm_supports(algorithm, op) && tutti_algorithm_is_reproducible(algorithm, op);
 }
 
 /* With a dynamic root, two-shot needs a schedule for each root, and each schedule names all ranks. */

@@ -120,7 +120,7 @@ const tutti_span *tutti_instruction_attribute(const tutti_instruction *instructi
   return tutti_attribute_find(instruction->attributes, instruction->attribute_count, name);
 }
 
-char *tutti_instruction_frontend(const tutti_instruction *instruction, const char *key) {
+char *tutti_frontend_attribute(const tutti_instruction *instruction, const char *key) {
   const tutti_span *all = tutti_instruction_attribute(instruction, "frontend_attributes");
   char *value = tutti_attribute_member(all, key);
   if (value || !all) return value;
@@ -132,7 +132,7 @@ bool tutti_is_host_transfer(const tutti_instruction *instruction) {
   return tutti_attribute_is(tutti_instruction_attribute(instruction, "is_host_transfer"), NULL, "true");
 }
 
-bool tutti_calls_in_shorthand(const tutti_instruction *start) {
+bool tutti_is_call_or_fusion_start(const tutti_instruction *start) {
   return start->callee_count == 1 && start->kind == TUTTI_HLO_ASYNC_START &&
          (start->stem == TUTTI_OPCODE_CALL || start->stem == TUTTI_OPCODE_FUSION);
 }
@@ -142,7 +142,7 @@ const tutti_shape *tutti_transferred_shape(const tutti_instruction *instruction)
   return tutti_shape_is_tuple(shape) && shape->rank ? shape->members[0] : shape;
 }
 
-const tutti_computation *tutti_branch_of(const tutti_instruction *conditional, int index) {
+const tutti_computation *tutti_conditional_branch(const tutti_instruction *conditional, int index) {
   if (strcmp(conditional->callees[index].role, "branch_computations") == 0)
     return conditional->callees[index].computation;
   return index < 2 ? tutti_instruction_callee(conditional, index ? "false_computation" : "true_computation") : NULL;
@@ -165,7 +165,7 @@ tutti_group_mode tutti_collective_mode(const tutti_hlo_collective *collective) {
   return tutti_group_mode_of(collective->op, collective->has_channel, collective->use_global_device_ids);
 }
 
-const tutti_shape *tutti_final_shape(const tutti_instruction *instruction) {
+const tutti_shape *tutti_result_shape(const tutti_instruction *instruction) {
   const tutti_shape *shape = instruction->shape;
   if (instruction->kind == TUTTI_HLO_COLLECTIVE || tutti_instruction_is(instruction, TUTTI_OPCODE_ALL_REDUCE_START))
     return shape;

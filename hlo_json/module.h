@@ -58,7 +58,7 @@ typedef struct tutti_hlo_collective {
 
 /* The attributes of a send or a receive. */
 typedef struct tutti_hlo_transfer {
-  tutti_hlo_collective route; /* Its pairs and mode, as a collective-permute has them. */
+  tutti_hlo_collective permute; /* Its pairs and mode, as a collective-permute has them. */
   int64_t channel;
   const int64_t *bounds; /* Validation bounds: each pair's first and last active execution. May be NULL. */
 } tutti_hlo_transfer;
@@ -163,14 +163,14 @@ static inline bool tutti_is_tiled_bitcast(const tutti_instruction *instruction) 
 }
 bool tutti_is_host_transfer(const tutti_instruction *instruction);
 /* Whether it is call-start or fusion-start. */
-bool tutti_calls_in_shorthand(const tutti_instruction *start);
+bool tutti_is_call_or_fusion_start(const tutti_instruction *start);
 /* The shape of the data of a send or a receive. */
 const tutti_shape *tutti_transferred_shape(const tutti_instruction *instruction);
 
 /* These return NULL if the instruction has no such part. The caller frees a frontend attribute's text. */
-char *tutti_instruction_frontend(const tutti_instruction *instruction, const char *key);
+char *tutti_frontend_attribute(const tutti_instruction *instruction, const char *key);
 /* A branch of a conditional. The true branch has index 0. */
-const tutti_computation *tutti_branch_of(const tutti_instruction *conditional, int index);
+const tutti_computation *tutti_conditional_branch(const tutti_instruction *conditional, int index);
 const tutti_span *tutti_instruction_attribute(const tutti_instruction *instruction, const char *name);
 const tutti_computation *tutti_instruction_callee(const tutti_instruction *instruction, const char *role);
 
@@ -178,7 +178,7 @@ const tutti_computation *tutti_instruction_callee(const tutti_instruction *instr
 const tutti_instruction *tutti_wrapped_collective(const tutti_instruction *start);
 tutti_group_mode tutti_collective_mode(const tutti_hlo_collective *collective);
 /* The result shape of a collective, or of a start's done. NULL if the start's shape has no result. */
-const tutti_shape *tutti_final_shape(const tutti_instruction *instruction);
+const tutti_shape *tutti_result_shape(const tutti_instruction *instruction);
 
 /* Prefixes `error` with the instruction's position and name. NULL passes through. */
 TUTTI_MUST_USE tutti_error *tutti_instruction_locate(const tutti_instruction *instruction, tutti_error *error);

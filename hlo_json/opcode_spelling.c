@@ -77,7 +77,7 @@ const char *tutti_opcode_canonicalize(tutti_arena *arena, const char *opcode) {
   return opcode;
 }
 
-bool tutti_has_own_async_form(tutti_op op) {
+bool tutti_has_dedicated_async_opcode(tutti_op op) {
   return op == TUTTI_ALL_REDUCE || op == TUTTI_ALL_GATHER || op == TUTTI_PERMUTE;
 }
 

@@ -19,7 +19,7 @@ bool tutti_opcode_exists(const char *opcode);
 const char *tutti_opcode_canonicalize(tutti_arena *arena, const char *opcode);
 /* Whether HLO has dedicated start and done opcodes for it. For the others they are shorthands for async-start and
  * async-done. */
-bool tutti_has_own_async_form(tutti_op op);
+bool tutti_has_dedicated_async_opcode(tutti_op op);
 
 /* XLA adds opcodes, so an unknown one is accepted. But a likely typo of a collective is an error, since ignoring it
  * would give a plausible but wrong plan. */

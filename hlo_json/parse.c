@@ -66,7 +66,7 @@ static tutti_error *read_bytes(const char *bytes, size_t size, const char *file,
   g_autofree char *copy = first_error ? g_try_malloc0(decoded.size + 1) : NULL;
   bool changed = false;
   if (copy) {
-    tutti_tidy(memcpy(copy, decoded.text, decoded.size));
+    tutti_normalize_text(memcpy(copy, decoded.text, decoded.size));
     TUTTI_TRY(tutti_extract_module(copy, file, &changed));
   }
   return changed ? read_any_format(copy, strlen(copy), file, out_module) : g_steal_pointer(&first_error);

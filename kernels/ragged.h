@@ -23,18 +23,18 @@ typedef struct tutti_ragged_tables {
   tutti_ragged_transfer *outgoing, *incoming; /* By rank, then by update. */
 } tutti_ragged_tables;
 
-typedef enum tutti_ragged_flaw {
+typedef enum tutti_ragged_violation {
   TUTTI_RAGGED_VALID,
   TUTTI_RAGGED_BEYOND_INPUT,
   TUTTI_RAGGED_BEYOND_OUTPUT,
   TUTTI_RAGGED_OTHER_SIZE,
-} tutti_ragged_flaw;
+} tutti_ragged_violation;
 
-typedef struct tutti_ragged_verdict {
-  tutti_ragged_flaw flaw;
+typedef struct tutti_ragged_result {
+  tutti_ragged_violation violation;
   int64_t entry, size;
-  int64_t against; /* The offset that the size goes with, or the size that the receiver expects. */
-} tutti_ragged_verdict;
+  int64_t compared_with; /* The offset that the size goes with, or the size that the receiver expects. */
+} tutti_ragged_result;
 
 TUTTI_INLINE int64_t tutti_ragged_entry(const tutti_ragged_tables *tables, int table, int64_t entry) {
   const int bytes = tables->entry_bytes[table];
@@ -49,7 +49,7 @@ TUTTI_INLINE bool tutti_rows_fit(int64_t offset, int64_t size, int64_t rows) {
 }
 
 /* Fills an entry of `outgoing`. */
-TUTTI_INLINE tutti_ragged_verdict tutti_ragged_pack(const tutti_ragged_tables *tables, int64_t entry) {
+TUTTI_INLINE tutti_ragged_result tutti_ragged_pack(const tutti_ragged_tables *tables, int64_t entry) {
   const int64_t size = tutti_ragged_entry(tables, TUTTI_SEND_SIZES, entry);
   const int64_t from = size ? tutti_ragged_entry(tables, TUTTI_INPUT_OFFSETS, entry) : 0;
   const int64_t to = size ? tutti_ragged_entry(tables, TUTTI_OUTPUT_OFFSETS, entry) : 0;
@@ -57,18 +57,18 @@ TUTTI_INLINE tutti_ragged_verdict tutti_ragged_pack(const tutti_ragged_tables *t
   tables->outgoing[entry] = transfer;
   const bool fits_input = tutti_rows_fit(from, size, tables->input_rows);
   const bool fits_output = tutti_rows_fit(to, size, tables->output_rows);
-  const tutti_ragged_verdict result = {!fits_input   ? TUTTI_RAGGED_BEYOND_INPUT
-                                       : fits_output ? TUTTI_RAGGED_VALID
-                                                     : TUTTI_RAGGED_BEYOND_OUTPUT,
-                                       entry, size, fits_input ? to : from};
+  const tutti_ragged_result result = {!fits_input   ? TUTTI_RAGGED_BEYOND_INPUT
+                                      : fits_output ? TUTTI_RAGGED_VALID
+                                                    : TUTTI_RAGGED_BEYOND_OUTPUT,
+                                      entry, size, fits_input ? to : from};
   return result;
 }
 
 /* Checks an entry of `incoming` against the receiver's own table. */
-TUTTI_INLINE tutti_ragged_verdict tutti_ragged_verify(const tutti_ragged_tables *tables, int64_t entry) {
+TUTTI_INLINE tutti_ragged_result tutti_ragged_verify(const tutti_ragged_tables *tables, int64_t entry) {
   const int64_t size = tables->incoming[entry].size, expected = tutti_ragged_entry(tables, TUTTI_RECEIVE_SIZES, entry);
-  const tutti_ragged_verdict result = {size == expected ? TUTTI_RAGGED_VALID : TUTTI_RAGGED_OTHER_SIZE, entry, size,
-                                       expected};
+  const tutti_ragged_result result = {size == expected ? TUTTI_RAGGED_VALID : TUTTI_RAGGED_OTHER_SIZE, entry, size,
+                                      expected};
   return result;
 }
 

@@ -41,7 +41,7 @@ static tutti_error *check_options(const tutti_plan_options *options) {
 }
 
 /* Assigns buffers and predicts times. `*plan` is the builder's plan, which the optimizer replaces. */
-static tutti_error *finish(tutti_draft *builder, const tutti_plan_options *options, tutti_plan **plan) {
+static tutti_error *finish(tutti_plan_builder *builder, const tutti_plan_options *options, tutti_plan **plan) {
   if (!options->optimize) {
     TUTTI_TRY(tutti_assign_buffers(builder, NULL));
     return tutti_price_step(*plan, options->topology);
@@ -92,7 +92,7 @@ tutti_error *tutti_plan_create(const tutti_module *module, const tutti_plan_opti
   TUTTI_TRY(tutti_analyze_call_graph(module, &complete, &call_graph));
   TUTTI_TRY(tutti_within(tutti_check_expansion(module, &call_graph, complete.optimize), module->file));
   TUTTI_TRY(tutti_select_algorithms(module, &complete, &call_graph, plan));
-  g_auto(tutti_draft) builder = tutti_draft_begin(plan);
+  g_auto(tutti_plan_builder) builder = tutti_plan_builder_begin(plan);
   tutti_emit_thunks(module, &call_graph, &builder);
   plan->unknown_attributes = tutti_list_unknown_attributes(module, plan->arena);
   plan->warning = tutti_module_warning(plan, module);

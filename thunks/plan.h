@@ -76,7 +76,7 @@ static inline tutti_algorithm tutti_algorithm_to_run(const tutti_collective *col
   return tutti_algorithm_is_executable(collective->algorithm) ? collective->algorithm : TUTTI_RING;
 }
 
-/* A send or a receive. thunks/matching.h says which of them match. */
+/* A send or a receive. thunks/comm/matching.h says which of them match. */
 typedef struct tutti_transfer {
   const char *name;
   bool is_send;

@@ -77,7 +77,7 @@ bool tutti_transpose_is_identity(const tutti_transpose *transpose) {
           (transpose->axis_count == 1 && first->from_stride == 1 && first->to_stride == 1));
 }
 
-int64_t tutti_transpose_reach(const tutti_transpose *transpose, bool of_source) {
+int64_t tutti_transpose_extent(const tutti_transpose *transpose, bool of_source) {
   int64_t elements = 1, span, bytes;
   for (int i = 0; i < transpose->axis_count; i++) {
     const tutti_axis *axis = &transpose->axes[i];

@@ -23,6 +23,6 @@ tutti_transpose tutti_transpose_from_pieces(const tutti_shape *piece, const tutt
 /* Whether every element stays where it is. */
 bool tutti_transpose_is_identity(const tutti_transpose *transpose);
 /* Bytes up to the end of the last element read or written; -1 if that overflows. */
-int64_t tutti_transpose_reach(const tutti_transpose *transpose, bool of_source);
+int64_t tutti_transpose_extent(const tutti_transpose *transpose, bool of_source);
 
 #endif

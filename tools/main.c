@@ -11,7 +11,7 @@ static const char help[] =
     "\n"
     "Usage: tutti COMMAND [OPTIONS]\n"
     "\n"
-    "  plan PROGRAM       who talks to whom, by which algorithm, and for how long\n"
+    "  plan PROGRAM       which devices communicate, by which algorithm, and for how long\n"
     "  run PROGRAM|PLAN   execute it, on CPU threads or on GPUs\n"
     "  check PROGRAM...   whether it can hang, and where\n"
     "  report PROGRAM     its step time, timeline and traffic as one HTML page\n"

@@ -17,7 +17,7 @@ static const GOptionEntry own_options[] = {
 
 static const cli_syntax syntax = {
     "PROGRAM",
-    "Says who talks to whom, by which algorithm, and for how long. It assumes the " TUTTI_DEFAULT_TOPOLOGY
+    "Says which devices communicate, by which algorithm, and for how long. It assumes the " TUTTI_DEFAULT_TOPOLOGY
     " topology.\n"
     "PROGRAM is tutti JSON, XLA's protobuf JSON, HLO text or a saved plan; - is standard input.\n"
     "Given the folder of --xla_dump_to, it lists the modules that have collectives.",

@@ -76,7 +76,7 @@ static size_t length_to_replace(const char *at, char *out_replacement) {
   return g_ascii_isalpha(at[length]) ? length + 1 : 0;
 }
 
-void tutti_tidy(char *text) {
+void tutti_normalize_text(char *text) {
   char *to = text;
   for (const char *from = text; *from;) {
     char replacement;

@@ -17,6 +17,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_decoded, tutti_decoded_clear)
  * Clear *out_decoded even on failure. */
 TUTTI_MUST_USE tutti_error *tutti_decode(const char *bytes, size_t size, const char *file, tutti_decoded *out_decoded);
 /* Normalizes text from terminals and web pages in place: line endings, ANSI colour codes and non-ASCII spaces. */
-void tutti_tidy(char *text);
+void tutti_normalize_text(char *text);
 
 #endif

@@ -19,7 +19,7 @@ static void escape_controls(GString *text, size_t from) {
   g_string_truncate(text, from);
   for (const char *at = raw; *at; at = g_utf8_next_char(at)) {
     const gunichar character = g_utf8_get_char(at);
-    if (character > ' ' && tutti_steers_terminal(character))
+    if (character > ' ' && tutti_is_terminal_control(character))
       g_string_append_printf(text, "\\u%04X", character);
     else
       g_string_append_unichar(text, character);

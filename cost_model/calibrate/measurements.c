@@ -84,7 +84,7 @@ tutti_error *tutti_measurements_parse(const char *text, size_t size, const tutti
   g_auto(tutti_decoded) decoded = {0};
   TUTTI_TRY(tutti_decode(text, size, given.file, &decoded));
   g_autofree char *valid = as_utf8(decoded.text, decoded.size);
-  tutti_tidy(valid);
+  tutti_normalize_text(valid);
   g_autoptr(GArray) measurements = g_array_new(FALSE, FALSE, sizeof(tutti_measurement));
   TUTTI_TRY(read_any(valid, &given, measurements));
   TUTTI_TRY(tutti_within(drop_single_devices(measurements), given.file));

@@ -18,7 +18,7 @@ static int64_t size_from_shapes(const tutti_instruction *instruction) {
   if (tutti_is_transfer(instruction)) return 0;
   const tutti_op op = instruction->collective->op;
   if (op == TUTTI_ALL_TO_ALL && instruction->collective->dimension < 0) return instruction->operand_count;
-  const tutti_shape *result = tutti_final_shape(instruction);
+  const tutti_shape *result = tutti_result_shape(instruction);
   const tutti_shape *operand = instruction->operand_count ? instruction->operands[0]->shape : NULL;
   if (result && tutti_shape_is_tuple(result)) result = result->rank ? result->members[0] : NULL;
   if (!result || !operand || !result->elements || !operand->elements) return 0;
@@ -30,7 +30,7 @@ static void raise_to(int64_t *count, int64_t min) { *count = MAX(*count, min); }
 
 static void update_bounds(const tutti_instruction *instruction, GHashTable **seen, lower_bounds *lower_bounds) {
   const tutti_hlo_collective *collective =
-      tutti_is_transfer(instruction) ? &instruction->transfer->route : instruction->collective;
+      tutti_is_transfer(instruction) ? &instruction->transfer->permute : instruction->collective;
   const tutti_group_mode mode = tutti_collective_mode(collective);
   const tutti_groups *lists = collective->op == TUTTI_PERMUTE ? collective->pairs : collective->groups;
   const int64_t size = size_from_shapes(instruction);

@@ -38,7 +38,7 @@ static tutti_error *tuple_of_operands(const tutti_instruction *instruction, cons
 tutti_error *tutti_wrap_start_shape(const tutti_instruction *start, const tutti_shape *result,
                                     const tutti_shape **out_shape) {
   const bool is_dedicated_opcode =
-      start->kind == TUTTI_HLO_COLLECTIVE_START && tutti_has_own_async_form(start->collective->op);
+      start->kind == TUTTI_HLO_COLLECTIVE_START && tutti_has_dedicated_async_opcode(start->collective->op);
   *out_shape = result;
   if (is_dedicated_opcode && start->collective->op == TUTTI_ALL_REDUCE) return NULL;
   const tutti_shape *members[] = {NULL, result};
@@ -86,7 +86,7 @@ tutti_error *tutti_infer_call(const tutti_instruction *instruction, const tutti_
 }
 
 static tutti_error *infer_async_start(const tutti_instruction *instruction, const tutti_shape **out_shape) {
-  if (tutti_calls_in_shorthand(instruction))
+  if (tutti_is_call_or_fusion_start(instruction))
     return tutti_infer_call(instruction, instruction->callees->computation, out_shape);
   if (!tutti_instruction_is(instruction, TUTTI_OPCODE_ASYNC_START)) return NULL;
   const tutti_computation *callee = tutti_instruction_callee(instruction, "calls");
@@ -101,7 +101,7 @@ static tutti_error *infer_update_or_done(const tutti_instruction *instruction, c
   const int stem = (int)(strrchr(instruction->opcode, '-') - instruction->opcode);
   const bool is_async = tutti_is_start(start) || start->kind == TUTTI_HLO_ASYNC_UPDATE;
   const bool is_dedicated_opcode =
-      start->kind == TUTTI_HLO_COLLECTIVE_START && tutti_has_own_async_form(start->collective->op);
+      start->kind == TUTTI_HLO_COLLECTIVE_START && tutti_has_dedicated_async_opcode(start->collective->op);
   const bool same_stem = is_async && strrchr(start->opcode, '-') - start->opcode == stem &&
                          strncmp(start->opcode, instruction->opcode, (size_t)stem) == 0;
   if (!same_stem && !(is_async && !is_dedicated_opcode &&

@@ -104,7 +104,7 @@ static tutti_error *infer_along_dimension(const tutti_instruction *instruction, 
 /* XLA's mixed precision lets a reduction of one float type give another. */
 static tutti_error *use_declared_precision(const tutti_instruction *instruction, int index,
                                            const tutti_shape **result) {
-  const tutti_shape *declared = tutti_final_shape(instruction);
+  const tutti_shape *declared = tutti_result_shape(instruction);
   if (declared && tutti_shape_is_tuple(declared)) declared = index < declared->rank ? declared->members[index] : NULL;
   if (!declared || tutti_kind_of(declared->type) != TUTTI_KIND_FLOAT ||
       tutti_kind_of((*result)->type) != TUTTI_KIND_FLOAT)

@@ -24,16 +24,16 @@ static tutti_error *infer_while(const tutti_instruction *loop, const tutti_shape
 
 static tutti_error *infer_conditional(const tutti_instruction *instruction, const tutti_shape **out_shape) {
   const int count = instruction->callee_count;
-  if (!count || !tutti_branch_of(instruction, 0))
+  if (!count || !tutti_conditional_branch(instruction, 0))
     return tutti_invalid("expected branch_computations, or true_computation and false_computation");
   TUTTI_TRY(tutti_expect_operands(instruction, 1 + count));
   const tutti_shape *selector = instruction->operands[0]->shape;
   if (selector->rank || (selector->type != TUTTI_S32 && (selector->type != TUTTI_PRED || count != 2)))
     return tutti_bad_operand(instruction, 0, "s32[], or pred[] for two branches");
-  *out_shape = tutti_branch_of(instruction, 0)->root->shape;
+  *out_shape = tutti_conditional_branch(instruction, 0)->root->shape;
   for (int i = 0; i < count; i++)
-    TUTTI_TRY(check_callee("false_computation", tutti_branch_of(instruction, i), instruction->operands[1 + i]->shape,
-                           *out_shape));
+    TUTTI_TRY(check_callee("false_computation", tutti_conditional_branch(instruction, i),
+                           instruction->operands[1 + i]->shape, *out_shape));
   return NULL;
 }
 

@@ -25,7 +25,7 @@ static bool has_ordering_operand(const tutti_instruction *instruction) {
   if (!tutti_is_collective(instruction)) return false;
   if (instruction->stem != TUTTI_OPCODE_ALL_GATHER && instruction->stem != TUTTI_OPCODE_REDUCE_SCATTER) return false;
   const int count = instruction->operand_count;
-  const tutti_shape *result = tutti_final_shape(instruction);
+  const tutti_shape *result = tutti_result_shape(instruction);
   if (count < 2 || !result || !tutti_shape_is_tuple(result) || result->rank != count) return false;
   return !tutti_shape_is_tuple(result->members[count - 1]) && result->members[count - 1]->rank == 0;
 }
@@ -137,7 +137,7 @@ static tutti_error *bind_at_start(const tutti_instruction *done, GHashTable *see
   g_ptr_array_add(chain, link);
   const tutti_shape *state = done->operands[0]->shape;
   if (!tutti_is_start(link) || !tutti_shape_is_tuple(state) || state->rank < 2) return NULL;
-  if (binder == G_MAXUINT && (!is_empty_tuple(tutti_final_shape(link)) || is_empty_tuple(done->shape))) return NULL;
+  if (binder == G_MAXUINT && (!is_empty_tuple(tutti_result_shape(link)) || is_empty_tuple(done->shape))) return NULL;
   tutti_instruction **links = (tutti_instruction **)chain->pdata;
   binder = MIN(binder, chain->len - 1);
   if (binder < chain->len - 1) start_at_last_binding(links + binder, chain->len - binder);
@@ -150,7 +150,7 @@ static tutti_error *bind_at_start(const tutti_instruction *done, GHashTable *see
 
 /* Only the synchronous forms of these are verified and planned. A custom call's start is planned as it is written. */
 static bool needs_wrapping(const tutti_instruction *start) {
-  if (!tutti_is_start(start) || !tutti_final_shape(start)) return false;
+  if (!tutti_is_start(start) || !tutti_result_shape(start)) return false;
   return has_ordering_operand(start) ||
          (tutti_opcode_has(start->stem, TUTTI_TRAIT_OWN_THUNK) && start->stem != TUTTI_OPCODE_CUSTOM_CALL);
 }
@@ -176,7 +176,7 @@ static tutti_error *wrap_in_async_start(tutti_instruction *start) {
   wrapped->kind = blank.kind;
   wrapped->parent = body;
   wrapped->index = blank.index;
-  wrapped->shape = tutti_final_shape(start);
+  wrapped->shape = tutti_result_shape(start);
   wrapped->predecessor_count = 0;
   tutti_instruction_set_operands(wrapped, body->instructions->pdata, (guint)start->operand_count);
   const char *spelling = start->opcode;

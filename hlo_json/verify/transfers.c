@@ -7,7 +7,7 @@
 static char *plain_or_frontend_attribute(const tutti_instruction *instruction, const char *plain,
                                          const char *frontend) {
   const tutti_span *own = tutti_instruction_attribute(instruction, plain);
-  return own ? tutti_attribute_text(own) : tutti_instruction_frontend(instruction, frontend);
+  return own ? tutti_attribute_text(own) : tutti_frontend_attribute(instruction, frontend);
 }
 
 /* Scans {{0,1},{1,2}} or [[0,1],[1,2]] into a flat list. */
@@ -30,7 +30,7 @@ static tutti_error *read_bounds(const tutti_instruction *instruction, tutti_hlo_
   tutti_arena *arena = tutti_arena_of(instruction);
   g_autofree char *text = plain_or_frontend_attribute(instruction, "validation", "_xla_send_recv_validation");
   g_autoptr(GArray) bounds = g_array_new(FALSE, FALSE, sizeof(int64_t));
-  const guint wanted = 2 * (guint)transfer->route.pairs->count;
+  const guint wanted = 2 * (guint)transfer->permute.pairs->count;
   if (!text) return NULL;
   if (strcmp(text, "invalid") != 0) TUTTI_TRY(scan_pairs(text, INT64_MAX, bounds));
   while (strcmp(text, "invalid") == 0 && bounds->len < wanted) g_array_append_vals(bounds, ((int64_t[]){1, 0}), 2);
@@ -53,8 +53,8 @@ static tutti_error *read_transfer(tutti_instruction *instruction) {
   tutti_hlo_transfer *transfer = instruction->transfer = tutti_arena_new(arena, tutti_hlo_transfer, 1);
   if (channel && !g_ascii_string_to_signed(channel, 10, 0, INT64_MAX, &transfer->channel, NULL))
     return tutti_invalid("channel_id: expected a whole number, found \"%.40s\"", channel);
-  transfer->route = (tutti_hlo_collective){TUTTI_PERMUTE, transfer->channel > 0, .dimension = -1,
-                                           .pairs = tutti_groups_even(arena, (int)numbers->len / 2, 2, ids)};
+  transfer->permute = (tutti_hlo_collective){TUTTI_PERMUTE, transfer->channel > 0, .dimension = -1,
+                                             .pairs = tutti_groups_even(arena, (int)numbers->len / 2, 2, ids)};
   instruction->kind = tutti_instruction_is(instruction, TUTTI_OPCODE_SEND) ? TUTTI_HLO_SEND : TUTTI_HLO_RECV;
   return tutti_within(read_bounds(instruction, transfer), "validation");
 }

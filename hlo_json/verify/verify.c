@@ -145,7 +145,7 @@ static void add_reducer(tutti_module *module, tutti_instruction *user) {
 /* After its operands and its result, a start's tuple may hold whatever state the back end keeps. */
 static tutti_error *check_start_shape(const tutti_instruction *start, const tutti_shape *expected) {
   const tutti_shape *found = start->shape;
-  if (found == tutti_final_shape(start) || !tutti_final_shape(start))
+  if (found == tutti_result_shape(start) || !tutti_result_shape(start))
     return tutti_expect_shape("shape", expected, found);
   TUTTI_TRY(tutti_expect_shape("the operands in its shape", expected->members[0], found->members[0]));
   return tutti_expect_shape("the result in its shape", expected->members[1], found->members[1]);
@@ -161,8 +161,8 @@ static tutti_error *check_instruction(verifier *verifier, tutti_instruction *ins
     instruction->kind = tutti_is_start(instruction) ? TUTTI_HLO_ASYNC_START : TUTTI_HLO_OTHER;
   if (tutti_is_collective(instruction)) TUTTI_TRY(check_participants(verifier, instruction));
   if (tutti_is_transfer(instruction)) {
-    const tutti_group_mode mode = tutti_collective_mode(&instruction->transfer->route);
-    TUTTI_TRY(tutti_pairs_check(instruction->transfer->route.pairs, tutti_mode_id_count(mode, verifier->module->grid),
+    const tutti_group_mode mode = tutti_collective_mode(&instruction->transfer->permute);
+    TUTTI_TRY(tutti_pairs_check(instruction->transfer->permute.pairs, tutti_mode_id_count(mode, verifier->module->grid),
                                 "source_target_pairs", id_noun(mode)));
   }
   const tutti_shape *expected;
@@ -173,8 +173,8 @@ static tutti_error *check_instruction(verifier *verifier, tutti_instruction *ins
     return tutti_invalid("expected a shape, since that of this %s cannot be inferred; found none", instruction->opcode);
   if (!tutti_is_start(instruction)) return expected ? tutti_expect_shape("shape", expected, instruction->shape) : NULL;
   if (expected) return check_start_shape(instruction, expected);
-  return tutti_final_shape(instruction) ? NULL
-                                        : tutti_invalid("shape: expected a tuple of the operands and the result");
+  return tutti_result_shape(instruction) ? NULL
+                                         : tutti_invalid("shape: expected a tuple of the operands and the result");
 }
 
 static tutti_error *number_parameters(tutti_computation *computation) {

@@ -43,12 +43,12 @@ TUTTI_INLINE bool sync_device_blocks(thread *self) {
 /* If several entries are invalid, the first is reported, as on the host. */
 TUTTI_INLINE void check_ragged(thread *self, const tutti_ragged_tables *tables, bool packs) {
   GPU_ROLLED for (int64_t i = gpu_thread(); i < tables->entries; i += thread_count(self)) {
-    if ((packs ? tutti_ragged_pack(tables, i) : tutti_ragged_verify(tables, i)).flaw) self->abort_reason = ABORTED;
+    if ((packs ? tutti_ragged_pack(tables, i) : tutti_ragged_verify(tables, i)).violation) self->abort_reason = ABORTED;
   }
   if (vote_to_continue(self) || !is_leader()) return;
   GPU_ROLLED for (int64_t i = 0; i < tables->entries; i++) {
-    const tutti_ragged_verdict ragged_result = packs ? tutti_ragged_pack(tables, i) : tutti_ragged_verify(tables, i);
-    if (!ragged_result.flaw) continue;
+    const tutti_ragged_result ragged_result = packs ? tutti_ragged_pack(tables, i) : tutti_ragged_verify(tables, i);
+    if (!ragged_result.violation) continue;
     self->shared->report->ragged_result = ragged_result;
     break;
   }

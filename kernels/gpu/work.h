@@ -158,7 +158,7 @@ typedef struct __attribute__((aligned(128))) tutti_gpu_report {
   uint64_t fetched;   /* The block has read the FIFO up to this position. */
   uint64_t heartbeat; /* Changes periodically during a long work. */
   uint64_t trace[TUTTI_GPU_TRACE_LENGTH];
-  tutti_ragged_verdict ragged_result;    /* Set if the block found invalid operands. */
+  tutti_ragged_result ragged_result;     /* Set if the block found invalid operands. */
   tutti_gpu_root_mismatch root_mismatch; /* Likewise. */
 } tutti_gpu_report;
 

@@ -119,8 +119,8 @@ void tutti_call_graph_info_clear(tutti_call_graph_info *call_graph) {
 }
 
 tutti_stream_kind tutti_stream_kind_of(const tutti_instruction *instruction) {
-  g_autofree char *stream = tutti_instruction_frontend(instruction, "_xla_gpu_collective_stream"),
-                  *pipeline = tutti_instruction_frontend(instruction, "_xla_send_recv_pipeline");
+  g_autofree char *stream = tutti_frontend_attribute(instruction, "_xla_gpu_collective_stream"),
+                  *pipeline = tutti_frontend_attribute(instruction, "_xla_send_recv_pipeline");
   if (g_strcmp0(stream, "p2p") == 0) return TUTTI_STREAM_P2P0;
   if (!tutti_is_transfer(instruction) && instruction->collective->op != TUTTI_PERMUTE) return TUTTI_STREAM_COLLECTIVE;
   return g_strcmp0(pipeline, "1") == 0 ? TUTTI_STREAM_P2P1 : TUTTI_STREAM_P2P0;

@@ -69,7 +69,7 @@ static void add_callee(const tutti_call_graph_info *call_graph, const tutti_inst
 /* A group of replicas expands to one group per partition, and vice versa. `seen` has a set for each mode. */
 static double devices_in_new_groups(const tutti_instruction *instruction, GHashTable **seen) {
   const tutti_hlo_collective *collective = tutti_is_collective(instruction) ? instruction->collective
-                                           : tutti_is_transfer(instruction) ? &instruction->transfer->route
+                                           : tutti_is_transfer(instruction) ? &instruction->transfer->permute
                                                                             : NULL;
   if (!collective) return 0;
   const tutti_grid grid = instruction->parent->module->grid;

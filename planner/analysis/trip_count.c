@@ -14,7 +14,7 @@ typedef enum part { BEFORE, CONDITION, BODY, PARTS } part;
 typedef struct cell {
   char value[SCALAR_BYTES];
   int64_t size;
-  tutti_routine routine;
+  tutti_compiled_op routine;
   const struct cell *operands[MOST_OPERANDS];
   const char *inputs[MOST_OPERANDS]; /* The operands' values. */
   tutti_affine affine;

@@ -5,16 +5,16 @@
 #include "planner/buffers/heap_packer.h"
 #include "planner/buffers/liveness.h"
 #include "planner/buffers/plan_builder.h"
-#include "thunks/staging.h"
+#include "thunks/comm/staging.h"
 
 enum { ALIGNMENT = 64, MOST_PACKINGS = 64 };
 /* Fragmentation below 1 / NEGLIGIBLE_SHARE of the live bytes is not worth repacking. */
 enum { NEGLIGIBLE_SHARE = 4096 };
 
-static GArray *list_temporaries(const tutti_draft *builder) {
+static GArray *list_temporaries(const tutti_plan_builder *builder) {
   const int buffers = (int)builder->buffers->len;
-  g_autofree tutti_life *live_ranges =
-      tutti_find_lives((tutti_thunk *)builder->thunks->data, (int)builder->thunks->len, buffers, NULL);
+  g_autofree tutti_live_range *live_ranges =
+      tutti_find_live_ranges((tutti_thunk *)builder->thunks->data, (int)builder->thunks->len, buffers, NULL);
   GArray *intervals = g_array_new(FALSE, FALSE, sizeof(tutti_live_interval));
   for (int i = 0; i < buffers; i++) {
     const tutti_logical_buffer *buffer = tutti_plan_builder_buffer(builder, i);
@@ -50,7 +50,7 @@ static bool assign_in_order(const GArray *list, int thunks, int64_t *offsets) {
   return true;
 }
 
-static int64_t peak_of(const tutti_draft *builder, const GArray *intervals, const int64_t *offsets) {
+static int64_t peak_of(const tutti_plan_builder *builder, const GArray *intervals, const int64_t *offsets) {
   int64_t peak = 0;
   for (guint i = 0; i < intervals->len; i++) {
     const int buffer = g_array_index(intervals, tutti_live_interval, i).buffer;
@@ -77,7 +77,7 @@ static int64_t peak_live_bytes(const GArray *list, int thunks) {
 }
 
 /* Returns the size of the shared allocation, or -1 if it exceeds the size limit. */
-static int64_t assign_temporaries(const tutti_draft *builder, tutti_peak_goal *goal, int64_t *offsets) {
+static int64_t assign_temporaries(const tutti_plan_builder *builder, tutti_peak_goal *goal, int64_t *offsets) {
   const int thunks = (int)builder->thunks->len;
   g_autoptr(GArray) intervals = list_temporaries(builder);
   if (!assign_in_order(intervals, thunks, offsets)) return -1;
@@ -104,7 +104,7 @@ static int64_t assign_temporaries(const tutti_draft *builder, tutti_peak_goal *g
   return peak;
 }
 
-tutti_error *tutti_assign_buffers(tutti_draft *builder, tutti_peak_goal *goal) {
+tutti_error *tutti_assign_buffers(tutti_plan_builder *builder, tutti_peak_goal *goal) {
   tutti_plan *plan = builder->plan;
   tutti_coalesce_buffers(builder);
   plan->thunk_count = (int)builder->thunks->len;
@@ -115,7 +115,7 @@ tutti_error *tutti_assign_buffers(tutti_draft *builder, tutti_peak_goal *goal) {
   if (peak < 0) return tutti_invalid("the temporaries of one device are larger than the limit of 2^62 bytes");
   const int shared = (int)builder->allocations->len;
   for (guint i = 0; i < builder->thunks->len; i++) {
-    const tutti_thunk *thunk = tutti_draft_thunk(builder, (int)i);
+    const tutti_thunk *thunk = tutti_plan_builder_thunk(builder, (int)i);
     for (int k = 0; k < thunk->input_count + thunk->output_count; k++) {
       tutti_slice *slice = tutti_thunk_slice(thunk, k);
       slice->allocation = tutti_plan_builder_buffer(builder, slice->buffer)->allocation;

@@ -5,8 +5,8 @@
 enum { NONE = -1 };
 
 typedef struct coalescer {
-  tutti_draft *builder;
-  tutti_life *live_ranges;
+  tutti_plan_builder *builder;
+  tutti_live_range *live_ranges;
   int *scopes;      /* By thunk. */
   int *done_of;     /* By thunk. */
   int *merged_into; /* By buffer, as are the rest. */
@@ -46,13 +46,13 @@ static bool can_merge(const coalescer *coalescer, tutti_slice from, tutti_slice 
  * with two exceptions. A compute thunk may overwrite its own input. So may an all-reduce, such as that of a loop's
  * state, if nothing else has accessed that input since its start. */
 static bool elide_copy(const coalescer *coalescer, int at) {
-  const tutti_thunk *copy = tutti_draft_thunk(coalescer->builder, at);
+  const tutti_thunk *copy = tutti_plan_builder_thunk(coalescer->builder, at);
   if (copy->kind != TUTTI_THUNK_COPY || !can_merge(coalescer, *copy->inputs, *copy->outputs, at, at)) return false;
   const int source = root_of(coalescer, copy->inputs->buffer), target = root_of(coalescer, copy->outputs->buffer),
             first = coalescer->live_ranges[source].first;
   const bool replaces = coalescer->may_replace[source] == target && coalescer->touched_at[target] == first;
   if (!replaces && coalescer->busy_until[target] >
-                       first - (tutti_draft_thunk(coalescer->builder, first)->kind != TUTTI_THUNK_COMPUTE))
+                       first - (tutti_plan_builder_thunk(coalescer->builder, first)->kind != TUTTI_THUNK_COMPUTE))
     return false;
   merge(coalescer, source, target);
   return true;
@@ -73,14 +73,14 @@ static bool has_distinct_operands(const coalescer *coalescer, const tutti_thunk 
  * when the result is copied back into the operand. One-shot cannot run in place unless it is packed, because peers
  * still read an input while its owner writes the sum. */
 static void run_in_place(const coalescer *coalescer, int at) {
-  const tutti_thunk *start = tutti_draft_thunk(coalescer->builder, at);
+  const tutti_thunk *start = tutti_plan_builder_thunk(coalescer->builder, at);
   const tutti_collective *collective = &coalescer->builder->plan->collectives[start->start.collective];
   if (collective->op != TUTTI_ALL_REDUCE || (collective->algorithm == TUTTI_ONE_SHOT && !collective->is_packed)) return;
   const bool are_distinct = has_distinct_operands(coalescer, start);
   for (int i = 0; i < start->input_count; i++) {
     const int source = root_of(coalescer, start->inputs[i].buffer),
               target = root_of(coalescer, start->outputs[i].buffer);
-    const tutti_life *live = &coalescer->live_ranges[source];
+    const tutti_live_range *live = &coalescer->live_ranges[source];
     if (are_distinct && coalescer->busy_until[source] < at && is_whole(coalescer, start->inputs[i]) &&
         is_whole(coalescer, start->outputs[i]))
       coalescer->may_replace[target] = source;
@@ -104,20 +104,22 @@ static int *filled(int count, int value) {
   return list;
 }
 
-void tutti_coalesce_buffers(tutti_draft *builder) {
+void tutti_coalesce_buffers(tutti_plan_builder *builder) {
   if (builder->is_coalesced) return;
   builder->is_coalesced = true;
   const int count = (int)builder->thunks->len, buffers = (int)builder->buffers->len;
   g_autofree int *scopes = filled(count, 0), *done_of = filled(count, NONE), *new_index = filled(count, 0);
   g_autofree int *merged_into = filled(buffers, NONE), *busy_until = filled(buffers, NONE);
   g_autofree int *touched_at = filled(buffers, NONE), *may_replace = filled(buffers, NONE);
-  g_autofree tutti_life *live_ranges = tutti_find_lives((tutti_thunk *)builder->thunks->data, count, buffers, scopes);
+  g_autofree tutti_live_range *live_ranges =
+      tutti_find_live_ranges((tutti_thunk *)builder->thunks->data, count, buffers, scopes);
   const coalescer coalescer = {builder, live_ranges, scopes, done_of, merged_into, busy_until, touched_at, may_replace};
   for (int i = 0; i < count; i++)
-    if (tutti_thunk_is_done(tutti_draft_thunk(builder, i)) && tutti_draft_thunk(builder, i)->start_thunk >= 0)
-      done_of[tutti_draft_thunk(builder, i)->start_thunk] = i;
+    if (tutti_thunk_is_done(tutti_plan_builder_thunk(builder, i)) &&
+        tutti_plan_builder_thunk(builder, i)->start_thunk >= 0)
+      done_of[tutti_plan_builder_thunk(builder, i)->start_thunk] = i;
   for (int i = 0; i < count; i++) {
-    const tutti_thunk *thunk = tutti_draft_thunk(builder, i);
+    const tutti_thunk *thunk = tutti_plan_builder_thunk(builder, i);
     new_index[i + 1] = new_index[i] + !elide_copy(&coalescer, i);
     if (thunk->kind == TUTTI_THUNK_START) run_in_place(&coalescer, i);
     const int until = MAX(done_of[i], thunk->kind == TUTTI_THUNK_WHILE ? thunk->sequence_ends[TUTTI_CONDITION] - 1 : i);
@@ -125,10 +127,10 @@ void tutti_coalesce_buffers(tutti_draft *builder) {
     mark_busy(&coalescer, thunk->outputs, thunk->output_count, i, until);
   }
   for (int i = 0; i < count; i++) {
-    const tutti_thunk thunk = *tutti_draft_thunk(builder, i);
+    const tutti_thunk thunk = *tutti_plan_builder_thunk(builder, i);
     for (int k = 0; k < thunk.input_count + thunk.output_count; k++)
       tutti_thunk_slice(&thunk, k)->buffer = root_of(&coalescer, tutti_thunk_slice(&thunk, k)->buffer);
-    if (new_index[i + 1] > new_index[i]) *tutti_draft_thunk(builder, new_index[i]) = thunk;
+    if (new_index[i + 1] > new_index[i]) *tutti_plan_builder_thunk(builder, new_index[i]) = thunk;
   }
   for (int i = 0; i < (int)builder->control_deps->len; i++) {
     const tutti_control_dep *control_dep = tutti_plan_builder_control_dep(builder, i);

@@ -3,7 +3,7 @@
 
 typedef struct tracker {
   const tutti_thunk *thunks;
-  tutti_life *live_ranges;
+  tutti_live_range *live_ranges;
   int *scopes;
   GArray *loop_ends; /* The last thunk of each enclosing loop, outermost first. */
   int scope_count;
@@ -13,8 +13,8 @@ typedef struct tracker {
 static void touch(const tracker *tracker, const tutti_slice *slices, int count, int at, int scope, bool is_direct_use) {
   const int loops = (int)tracker->loop_ends->len;
   for (int i = 0; i < count; i++) {
-    tutti_life *live = &tracker->live_ranges[slices[i].buffer];
-    if (live->first < 0) *live = (tutti_life){at, at, -1, 0, scope, loops};
+    tutti_live_range *live = &tracker->live_ranges[slices[i].buffer];
+    if (live->first < 0) *live = (tutti_live_range){at, at, -1, 0, scope, loops};
     live->end = MAX(live->end, live->loops < loops ? g_array_index(tracker->loop_ends, int, live->loops) : at);
     if (!is_direct_use) continue;
     live->last_uses = live->last_use == at ? live->last_uses + 1 : 1;
@@ -44,9 +44,10 @@ static void track(tracker *tracker, int first, int end, int scope) {
   }
 }
 
-tutti_life *tutti_find_lives(const tutti_thunk *thunks, int thunk_count, int buffer_count, int *out_scopes) {
+tutti_live_range *tutti_find_live_ranges(const tutti_thunk *thunks, int thunk_count, int buffer_count,
+                                         int *out_scopes) {
   g_autoptr(GArray) loop_ends = g_array_new(FALSE, FALSE, sizeof(int));
-  tutti_life *live_ranges = g_new0(tutti_life, buffer_count + 1);
+  tutti_live_range *live_ranges = g_new0(tutti_live_range, buffer_count + 1);
   for (int i = 0; i < buffer_count; i++) live_ranges[i].first = -1;
   track(&(tracker){thunks, live_ranges, out_scopes, loop_ends, 0}, 0, thunk_count, 0);
   return live_ranges;

@@ -1,24 +1,24 @@
 /* Creates, copies and extends plan builders. */
 #include "planner/buffers/plan_builder.h"
 
-tutti_draft tutti_draft_begin(tutti_plan *plan) {
-  return (tutti_draft){plan,
-                       g_array_new(FALSE, FALSE, sizeof(tutti_thunk)),
-                       g_array_new(FALSE, FALSE, sizeof(tutti_logical_buffer)),
-                       g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                       g_array_new(FALSE, FALSE, sizeof(tutti_control_dep)),
-                       false};
+tutti_plan_builder tutti_plan_builder_begin(tutti_plan *plan) {
+  return (tutti_plan_builder){plan,
+                              g_array_new(FALSE, FALSE, sizeof(tutti_thunk)),
+                              g_array_new(FALSE, FALSE, sizeof(tutti_logical_buffer)),
+                              g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                              g_array_new(FALSE, FALSE, sizeof(tutti_control_dep)),
+                              false};
 }
 
-tutti_draft tutti_plan_builder_copy(const tutti_draft *source, tutti_plan *plan) {
-  const tutti_draft builder = {plan,
-                               g_array_copy(source->thunks),
-                               g_array_copy(source->buffers),
-                               g_array_copy(source->allocations),
-                               g_array_copy(source->control_deps),
-                               source->is_coalesced};
+tutti_plan_builder tutti_plan_builder_copy(const tutti_plan_builder *source, tutti_plan *plan) {
+  const tutti_plan_builder builder = {plan,
+                                      g_array_copy(source->thunks),
+                                      g_array_copy(source->buffers),
+                                      g_array_copy(source->allocations),
+                                      g_array_copy(source->control_deps),
+                                      source->is_coalesced};
   for (int i = 0; i < (int)builder.thunks->len; i++) {
-    tutti_thunk *thunk = tutti_draft_thunk(&builder, i);
+    tutti_thunk *thunk = tutti_plan_builder_thunk(&builder, i);
     thunk->inputs = tutti_arena_copy(plan->arena, thunk->inputs, (size_t)thunk->input_count, sizeof(tutti_slice));
     thunk->outputs = tutti_arena_copy(plan->arena, thunk->outputs, (size_t)thunk->output_count, sizeof(tutti_slice));
     thunk->sequence_ends =
@@ -32,25 +32,26 @@ tutti_draft tutti_plan_builder_copy(const tutti_draft *source, tutti_plan *plan)
   return builder;
 }
 
-void tutti_plan_builder_clear(tutti_draft *builder) {
+void tutti_plan_builder_clear(tutti_plan_builder *builder) {
   g_array_unref(builder->thunks);
   g_array_unref(builder->buffers);
   g_array_unref(builder->allocations);
   g_array_unref(builder->control_deps);
 }
 
-tutti_slice tutti_plan_builder_add_buffer(tutti_draft *builder, int64_t size) {
+tutti_slice tutti_plan_builder_add_buffer(tutti_plan_builder *builder, int64_t size) {
   g_array_append_vals(builder->buffers, (&(tutti_logical_buffer){size, TUTTI_TEMPORARY}), 1);
   return (tutti_slice){.size = size, .buffer = (int)builder->buffers->len - 1};
 }
 
-int tutti_plan_builder_pin(tutti_draft *builder, int buffer) {
+int tutti_plan_builder_pin(tutti_plan_builder *builder, int buffer) {
   tutti_logical_buffer *pinned = tutti_plan_builder_buffer(builder, buffer);
   return pinned->allocation = (int)g_array_append_val(builder->allocations, pinned->size)->len - 1;
 }
 
-tutti_thunk *tutti_draft_add(tutti_draft *builder, tutti_thunk_kind kind, const char *name, const tutti_slice *inputs,
-                             int input_count, const tutti_slice *outputs, int output_count) {
+tutti_thunk *tutti_plan_builder_add(tutti_plan_builder *builder, tutti_thunk_kind kind, const char *name,
+                                    const tutti_slice *inputs, int input_count, const tutti_slice *outputs,
+                                    int output_count) {
   tutti_arena *arena = builder->plan->arena;
   const tutti_thunk thunk = {kind,
                              name,
@@ -58,12 +59,12 @@ tutti_thunk *tutti_draft_add(tutti_draft *builder, tutti_thunk_kind kind, const 
                              output_count,
                              tutti_arena_copy(arena, inputs, (size_t)input_count, sizeof *inputs),
                              .outputs = tutti_arena_copy(arena, outputs, (size_t)output_count, sizeof *outputs)};
-  return tutti_draft_thunk(builder, (int)g_array_append_val(builder->thunks, thunk)->len - 1);
+  return tutti_plan_builder_thunk(builder, (int)g_array_append_val(builder->thunks, thunk)->len - 1);
 }
 
-void tutti_plan_builder_renumber(tutti_draft *builder, const int *new_index) {
+void tutti_plan_builder_renumber(tutti_plan_builder *builder, const int *new_index) {
   for (guint i = 0; i < builder->thunks->len; i++) {
-    tutti_thunk *thunk = tutti_draft_thunk(builder, (int)i);
+    tutti_thunk *thunk = tutti_plan_builder_thunk(builder, (int)i);
     for (int k = 0; k < thunk->sequence_count; k++) thunk->sequence_ends[k] = new_index[thunk->sequence_ends[k]];
     if (tutti_thunk_is_done(thunk) && thunk->start_thunk >= 0) thunk->start_thunk = new_index[thunk->start_thunk];
   }

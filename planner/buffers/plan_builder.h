@@ -19,39 +19,40 @@ typedef struct tutti_control_dep {
   tutti_slice *slices;
 } tutti_control_dep;
 
-typedef struct tutti_draft {
+typedef struct tutti_plan_builder {
   tutti_plan *plan;
   GArray *thunks, *buffers, *allocations, *control_deps;
   bool is_coalesced;
-} tutti_draft;
+} tutti_plan_builder;
 
-tutti_draft tutti_draft_begin(tutti_plan *plan);
+tutti_plan_builder tutti_plan_builder_begin(tutti_plan *plan);
 /* Copies `source` into a builder for `plan`, which must be derived from the plan of `source`. */
-tutti_draft tutti_plan_builder_copy(const tutti_draft *source, tutti_plan *plan);
-void tutti_plan_builder_clear(tutti_draft *builder);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_draft, tutti_plan_builder_clear)
+tutti_plan_builder tutti_plan_builder_copy(const tutti_plan_builder *source, tutti_plan *plan);
+void tutti_plan_builder_clear(tutti_plan_builder *builder);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_plan_builder, tutti_plan_builder_clear)
 
-static inline tutti_thunk *tutti_draft_thunk(const tutti_draft *builder, int index) {
+static inline tutti_thunk *tutti_plan_builder_thunk(const tutti_plan_builder *builder, int index) {
   return &g_array_index(builder->thunks, tutti_thunk, index);
 }
-static inline tutti_logical_buffer *tutti_plan_builder_buffer(const tutti_draft *builder, int index) {
+static inline tutti_logical_buffer *tutti_plan_builder_buffer(const tutti_plan_builder *builder, int index) {
   return &g_array_index(builder->buffers, tutti_logical_buffer, index);
 }
 
-static inline tutti_control_dep *tutti_plan_builder_control_dep(const tutti_draft *builder, int index) {
+static inline tutti_control_dep *tutti_plan_builder_control_dep(const tutti_plan_builder *builder, int index) {
   return &g_array_index(builder->control_deps, tutti_control_dep, index);
 }
 
 /* Adds a temporary, and returns a slice that covers it. */
-tutti_slice tutti_plan_builder_add_buffer(tutti_draft *builder, int64_t size);
+tutti_slice tutti_plan_builder_add_buffer(tutti_plan_builder *builder, int64_t size);
 /* Gives a buffer its own allocation, and returns that. */
-int tutti_plan_builder_pin(tutti_draft *builder, int buffer);
+int tutti_plan_builder_pin(tutti_plan_builder *builder, int buffer);
 /* Appends a thunk. The pointer is valid until the next one is added. `name` must live as long as the plan. */
-tutti_thunk *tutti_draft_add(tutti_draft *builder, tutti_thunk_kind kind, const char *name, const tutti_slice *inputs,
-                             int input_count, const tutti_slice *outputs, int output_count);
+tutti_thunk *tutti_plan_builder_add(tutti_plan_builder *builder, tutti_thunk_kind kind, const char *name,
+                                    const tutti_slice *inputs, int input_count, const tutti_slice *outputs,
+                                    int output_count);
 /* Updates the references between thunks after they have moved. new_index[i] is the new index of thunk i, or of its
  * successor if it was removed. */
-void tutti_plan_builder_renumber(tutti_draft *builder, const int *new_index);
+void tutti_plan_builder_renumber(tutti_plan_builder *builder, const int *new_index);
 
 /* A target for the peak memory. A packing that exceeds it is retried, using up to half of the remaining search
  * steps. */
@@ -60,9 +61,9 @@ typedef struct tutti_peak_goal {
 } tutti_peak_goal;
 
 /* coalesce.c: removes unnecessary copies. Afterwards a buffer may hold several values, one after another. */
-void tutti_coalesce_buffers(tutti_draft *builder);
+void tutti_coalesce_buffers(tutti_plan_builder *builder);
 /* buffer_assignment.c: coalesces if that is not done yet, assigns offsets to the temporaries, and moves the thunks and
  * allocations into the plan. With a goal it takes several times as long, and leaves less fragmentation. */
-TUTTI_MUST_USE tutti_error *tutti_assign_buffers(tutti_draft *builder, tutti_peak_goal *goal);
+TUTTI_MUST_USE tutti_error *tutti_assign_buffers(tutti_plan_builder *builder, tutti_peak_goal *goal);
 
 #endif

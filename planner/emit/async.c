@@ -86,9 +86,9 @@ static const tutti_value *emit_shorthand(tutti_visitor *visitor, const tutti_ins
   plain.opcode =
       tutti_arena_strndup(visitor->emitter->plan->arena, start->opcode, strlen(start->opcode) - strlen("-start"));
   plain.code = start->stem;
-  plain.shape = tutti_final_shape(start);
+  plain.shape = tutti_result_shape(start);
   plain.kind = TUTTI_HLO_OTHER;
-  return tutti_calls_in_shorthand(start) ? tutti_emit_call(visitor, &plain) : tutti_emit_compute(visitor, &plain);
+  return tutti_is_call_or_fusion_start(start) ? tutti_emit_call(visitor, &plain) : tutti_emit_compute(visitor, &plain);
 }
 
 /* Builds the value of a start: its operands, its result, and any other members of its shape. */
@@ -101,7 +101,7 @@ static tutti_emitted state_of(tutti_visitor *visitor, const tutti_instruction *s
     are_listed = tutti_shape_compatible(operands->members[i], start->operands[i]->shape);
   if (are_listed || (start->operand_count == 1 && tutti_shape_compatible(operands, start->operands[0]->shape)))
     memcpy(leaves, tutti_all_operand_leaves(visitor, start), (size_t)operands->leaves * sizeof *leaves);
-  memcpy(leaves + operands->leaves, result, (size_t)tutti_final_shape(start)->leaves * sizeof *leaves);
+  memcpy(leaves + operands->leaves, result, (size_t)tutti_result_shape(start)->leaves * sizeof *leaves);
   return (tutti_emitted){.leaves = leaves};
 }
 

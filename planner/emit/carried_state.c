@@ -16,8 +16,8 @@ const tutti_value *tutti_carry(tutti_visitor *visitor, const tutti_instruction *
   tutti_carried *carried = tutti_arena_new(visitor->emitter->scratch, tutti_carried, 1);
   *carried = (tutti_carried){visitor, start, started, .next = visitor->carried};
   visitor->carried = carried;
-  tutti_value *placeholders = tutti_allocate_leaves(visitor->emitter, tutti_final_shape(start));
-  for (int i = 0; i < tutti_final_shape(start)->leaves; i++) {
+  tutti_value *placeholders = tutti_allocate_leaves(visitor->emitter, tutti_result_shape(start));
+  for (int i = 0; i < tutti_result_shape(start)->leaves; i++) {
     placeholders[i].carried = carried;
     placeholders[i].carried_leaf = i;
   }

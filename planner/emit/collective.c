@@ -101,7 +101,7 @@ static int64_t stage_ragged(staging *staging, const tutti_value *operands, resul
 tutti_in_flight *tutti_stage_start(tutti_emitter *emitter, const tutti_instruction *collective, tutti_value *operands,
                                    tutti_start start) {
   const tutti_collective *chosen = &emitter->plan->collectives[start.collective];
-  const tutti_shape *result = tutti_final_shape(collective);
+  const tutti_shape *result = tutti_result_shape(collective);
   const tutti_shape *const *declared =
       tutti_shape_is_tuple(result) ? result->members : tutti_arena_copy(emitter->scratch, &result, 1, sizeof(void *));
   const tutti_shape **results = tutti_arena_new(emitter->scratch, const tutti_shape *, (size_t)result->leaves);
@@ -147,8 +147,8 @@ const tutti_in_flight *tutti_issue_start(tutti_emitter *emitter, tutti_in_flight
   const tutti_thunk *start = &in_flight->start;
   if (!start->name) return in_flight;
   in_flight->start_thunk = (int)emitter->builder->thunks->len;
-  tutti_draft_add(emitter->builder, start->kind, start->name, start->inputs, start->input_count, start->outputs,
-                  start->output_count)
+  tutti_plan_builder_add(emitter->builder, start->kind, start->name, start->inputs, start->input_count, start->outputs,
+                         start->output_count)
       ->start = start->start;
   return in_flight;
 }

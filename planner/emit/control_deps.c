@@ -7,7 +7,7 @@ static void add_written(const tutti_visitor *visitor, const tutti_instruction *i
   for (int i = 0; emitted->leaves && i < instruction->shape->leaves; i++)
     if (emitted->leaves[i].slice.size) g_array_append_val(slices, emitted->leaves[i].slice);
   for (int i = emitted->first_thunk; i < emitted->end_thunk; i++) {
-    const tutti_thunk *thunk = tutti_draft_thunk(visitor->emitter->builder, i);
+    const tutti_thunk *thunk = tutti_plan_builder_thunk(visitor->emitter->builder, i);
     g_array_append_vals(slices, thunk->outputs, (guint)thunk->output_count);
   }
 }

@@ -66,12 +66,12 @@ const tutti_value *tutti_emit_while(tutti_visitor *visitor, const tutti_instruct
     const tutti_computation *condition = tutti_instruction_callee(loop, "condition");
     const tutti_value predicate = tutti_emit_in_layout(emitter, *emit_body(emitter, condition, state),
                                                        tutti_shape_scalar(emitter->scratch, TUTTI_PRED));
-    *tutti_draft_thunk(emitter->builder, index)->inputs = predicate.slice;
+    *tutti_plan_builder_thunk(emitter->builder, index)->inputs = predicate.slice;
   }
   tutti_end_sequence(emitter, index, TUTTI_CONDITION);
   carry(emitter, emit_body(emitter, body, state), state, loop->shape->leaves);
   tutti_end_sequence(emitter, index, TUTTI_BODY);
-  tutti_draft_thunk(emitter->builder, index)->most_trips = trips;
+  tutti_plan_builder_thunk(emitter->builder, index)->most_trips = trips;
   return state;
 }
 
@@ -81,7 +81,7 @@ const tutti_value *tutti_emit_conditional(tutti_visitor *visitor, const tutti_in
   const int index = tutti_emit_parent(emitter, TUTTI_THUNK_CONDITIONAL, &selector.slice, 1, instruction->callee_count);
   tutti_value *results = tutti_allocate_leaves(emitter, instruction->shape);
   for (int branch = 0; branch < instruction->callee_count; branch++) {
-    const tutti_value *own = emit_body(emitter, tutti_branch_of(instruction, branch),
+    const tutti_value *own = emit_body(emitter, tutti_conditional_branch(instruction, branch),
                                        tutti_operand_leaves(visitor, instruction, 1 + branch));
     for (int i = 0; branch == 0 && i < instruction->shape->leaves; i++)
       if (own[i].pending) results[i] = unlinked(emitter, own[i]);
@@ -93,7 +93,7 @@ const tutti_value *tutti_emit_conditional(tutti_visitor *visitor, const tutti_in
 }
 
 static bool has_frontend_attribute(const tutti_instruction *instruction, const char *key) {
-  g_autofree char *value = tutti_instruction_frontend(instruction, key);
+  g_autofree char *value = tutti_frontend_attribute(instruction, key);
   return value != NULL;
 }
 

@@ -83,7 +83,7 @@ void tutti_carry_sizes(tutti_visitor *visitor, const tutti_instruction *instruct
 /* Instructions with callees pass here, because the callees are checked when they are visited. */
 static bool keeps_sizes(const tutti_visitor *visitor, const tutti_instruction *instruction) {
   if (instruction->kind == TUTTI_HLO_DONE || instruction->kind == TUTTI_HLO_ASYNC_UPDATE) return true;
-  switch (tutti_calls_in_shorthand(instruction) ? instruction->stem : instruction->code) {
+  switch (tutti_is_call_or_fusion_start(instruction) ? instruction->stem : instruction->code) {
     case TUTTI_OPCODE_ADD_DEPENDENCY:
     case TUTTI_OPCODE_ASYNC_START:
     case TUTTI_OPCODE_CALL:

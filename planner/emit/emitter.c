@@ -43,7 +43,7 @@ tutti_slice tutti_emit_buffer(tutti_emitter *emitter, int64_t size) {
 
 tutti_thunk *tutti_emit(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_slice *inputs, int input_count,
                         const tutti_slice *outputs, int output_count) {
-  return tutti_draft_add(emitter->builder, kind, emitter->name, inputs, input_count, outputs, output_count);
+  return tutti_plan_builder_add(emitter->builder, kind, emitter->name, inputs, input_count, outputs, output_count);
 }
 
 int tutti_emit_parent(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti_slice *inputs, int input_count,
@@ -55,7 +55,7 @@ int tutti_emit_parent(tutti_emitter *emitter, tutti_thunk_kind kind, const tutti
 }
 
 void tutti_end_sequence(tutti_emitter *emitter, int parent, int sequence) {
-  tutti_draft_thunk(emitter->builder, parent)->sequence_ends[sequence] = (int)emitter->builder->thunks->len;
+  tutti_plan_builder_thunk(emitter->builder, parent)->sequence_ends[sequence] = (int)emitter->builder->thunks->len;
 }
 
 static void lay_out(tutti_emitter *emitter, const tutti_shape *shape, const tutti_value *leaves,

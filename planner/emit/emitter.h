@@ -11,7 +11,8 @@
 #include "planner/buffers/plan_builder.h"
 
 /* Fills an empty builder, and its plan's compute graphs and ports. The plan's algorithms must already be selected. */
-void tutti_emit_thunks(const tutti_module *module, const tutti_call_graph_info *call_graph, tutti_draft *builder);
+void tutti_emit_thunks(const tutti_module *module, const tutti_call_graph_info *call_graph,
+                       tutti_plan_builder *builder);
 
 /* The rest of this header is internal to the emitter. */
 
@@ -40,7 +41,7 @@ typedef struct tutti_value {
 
 typedef struct tutti_emitter {
   tutti_plan *plan;
-  tutti_draft *builder;
+  tutti_plan_builder *builder;
   const tutti_call_graph_info *call_graph;
   tutti_op_converter *ops;
   tutti_arena *scratch;

@@ -46,7 +46,8 @@ static void add_outputs(tutti_emitter *emitter, const tutti_module *module, cons
   emitter->plan->outputs = ports;
 }
 
-void tutti_emit_thunks(const tutti_module *module, const tutti_call_graph_info *call_graph, tutti_draft *builder) {
+void tutti_emit_thunks(const tutti_module *module, const tutti_call_graph_info *call_graph,
+                       tutti_plan_builder *builder) {
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
   tutti_plan *plan = builder->plan;
   g_auto(tutti_op_converter) ops = tutti_op_converter_init(module, plan->arena);

@@ -26,7 +26,7 @@ const char *tutti_signature_of(tutti_arena *arena, const tutti_instruction *inst
     return tutti_arena_strdup(arena, append_shape(text, tutti_transferred_shape(instruction))->str);
   for (int i = 0; i < instruction->operand_count; i++)
     append_shape(g_string_append(text, i ? ", " : "("), instruction->operands[i]->shape);
-  append_shape(g_string_append(text, ") -> "), tutti_final_shape(instruction));
+  append_shape(g_string_append(text, ") -> "), tutti_result_shape(instruction));
   const tutti_hlo_collective *collective = instruction->collective;
   const bool has_dimension = collective->op == TUTTI_ALL_GATHER || collective->op == TUTTI_REDUCE_SCATTER ||
                              (collective->op == TUTTI_ALL_TO_ALL && collective->dimension >= 0);

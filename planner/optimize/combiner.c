@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "planner/optimize/passes.h"
 #include "planner/select/select_algorithm.h"
-#include "thunks/staging.h"
+#include "thunks/comm/staging.h"
 
 /* A combined collective is full once its time is this many latencies, since growing it further gains little. */
 enum { LATENCIES_WHEN_FULL = 32, MOST_DELAYED = 4096 };

@@ -57,7 +57,7 @@ static void number_output(void *context, tutti_slice slice, bool writes) {
 /* Replaces `second` with `first`, if the budget allows the results of `first` to stay live as long as those of
  * `second`. */
 static bool replace_with(const tutti_pass_context *pass, const tutti_dep_node *first, tutti_dep_node *second) {
-  tutti_life *live_ranges = pass->budget->live_ranges;
+  tutti_live_range *live_ranges = pass->budget->live_ranges;
   const tutti_slice *kept = first->thunk.outputs, *dropped = second->thunk.outputs;
   int from = second->first;
   double bytes = 0;

@@ -45,7 +45,7 @@ static tutti_mobility mobility_of(const reader *reader, const tutti_dep_node *no
 }
 
 static void read_control_deps(const reader *reader, int before, GPtrArray *list) {
-  const tutti_draft *builder = reader->graph->builder;
+  const tutti_plan_builder *builder = reader->graph->builder;
   while (*reader->control_deps_read < (int)builder->control_deps->len &&
          tutti_plan_builder_control_dep(builder, *reader->control_deps_read)->before <= before) {
     const tutti_control_dep *control_dep = tutti_plan_builder_control_dep(builder, (*reader->control_deps_read)++);
@@ -90,7 +90,7 @@ static int by_thunk(gconstpointer a, gconstpointer b) {
   return TUTTI_COMPARE(((const tutti_control_dep *)a)->before, ((const tutti_control_dep *)b)->before);
 }
 
-tutti_dep_graph tutti_dep_graph_read(tutti_draft *builder, const bool *may_change) {
+tutti_dep_graph tutti_dep_graph_read(tutti_plan_builder *builder, const bool *may_change) {
   tutti_arena *arena = tutti_arena_create();
   tutti_dep_graph graph = {builder,
                            arena,

@@ -26,7 +26,7 @@ struct tutti_dep_node {
 };
 
 typedef struct tutti_dep_graph {
-  tutti_draft *builder; /* Passes may add buffers to it. */
+  tutti_plan_builder *builder; /* Passes may add buffers to it. */
   tutti_arena *arena;
   GPtrArray *lists;     /* All lists. The first is the entry computation. */
   GPtrArray *sequences; /* The lists that passes may change. */
@@ -37,7 +37,7 @@ typedef struct tutti_dep_graph {
 } tutti_dep_graph;
 
 /* `may_change` is indexed by group set. Collectives on a set for which it is false become barriers. */
-tutti_dep_graph tutti_dep_graph_read(tutti_draft *builder, const bool *may_change);
+tutti_dep_graph tutti_dep_graph_read(tutti_plan_builder *builder, const bool *may_change);
 /* Replaces the builder's thunks with the graph's, and the plan's collectives with those that they use. */
 void tutti_dep_graph_write(const tutti_dep_graph *graph);
 void tutti_dep_graph_clear(tutti_dep_graph *graph);

@@ -61,7 +61,7 @@ static void write_collectives(const tutti_dep_graph *graph, const usage *usages)
   plan->collectives = collectives;
   plan->collective_count = (int)kept->len;
   for (int i = 0; i < (int)graph->builder->thunks->len; i++) {
-    tutti_thunk *thunk = tutti_draft_thunk(graph->builder, i);
+    tutti_thunk *thunk = tutti_plan_builder_thunk(graph->builder, i);
     if (thunk->kind == TUTTI_THUNK_START) thunk->start.collective = new_index[thunk->start.collective];
   }
 }
@@ -69,7 +69,7 @@ static void write_collectives(const tutti_dep_graph *graph, const usage *usages)
 void tutti_dep_graph_write(const tutti_dep_graph *graph) {
   g_autofree usage *usages = g_new0(usage, graph->collectives->len + 1);
   for (int i = 0; i < (int)graph->builder->thunks->len; i++) {
-    const tutti_thunk *thunk = tutti_draft_thunk(graph->builder, i);
+    const tutti_thunk *thunk = tutti_plan_builder_thunk(graph->builder, i);
     if (thunk->kind == TUTTI_THUNK_START) usages[thunk->start.collective].was_used = true;
   }
   g_array_set_size(graph->builder->thunks, 0);

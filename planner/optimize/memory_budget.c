@@ -50,11 +50,11 @@ void tutti_memory_budget_reserve(const tutti_memory_budget *budget, int first, i
   if (first < end && isfinite(budget->limit)) add(budget, (span){1, 0, budget->leaves}, first, end, bytes);
 }
 
-tutti_memory_budget tutti_memory_budget_create(const tutti_draft *builder, double room) {
+tutti_memory_budget tutti_memory_budget_create(const tutti_plan_builder *builder, double room) {
   const int count = (int)builder->thunks->len, leaves = 1 << g_bit_storage((gulong)count);
   tutti_memory_budget budget = {
       builder,
-      tutti_find_lives((tutti_thunk *)builder->thunks->data, count, (int)builder->buffers->len, NULL),
+      tutti_find_live_ranges((tutti_thunk *)builder->thunks->data, count, (int)builder->buffers->len, NULL),
       .limit = room,
       .leaves = leaves,
       .most = g_new0(double, 2 * (gsize)leaves),
@@ -62,7 +62,7 @@ tutti_memory_budget tutti_memory_budget_create(const tutti_draft *builder, doubl
   if (isinf(room)) return budget;
   double *in_use = budget.most + leaves; /* At first this holds the change at each thunk. The prefix sum follows. */
   for (int buffer = 0; buffer < (int)builder->buffers->len; buffer++) {
-    const tutti_life live = budget.live_ranges[buffer];
+    const tutti_live_range live = budget.live_ranges[buffer];
     if (live.first < 0) continue;
     in_use[live.first] += tutti_temporary_bytes(&budget, buffer);
     in_use[live.end + 1] -= tutti_temporary_bytes(&budget, buffer);

@@ -7,8 +7,8 @@
 #include "planner/buffers/plan_builder.h"
 
 typedef struct tutti_memory_budget {
-  const tutti_draft *builder;
-  tutti_life *live_ranges;
+  const tutti_plan_builder *builder;
+  tutti_live_range *live_ranges;
   double limit;
   int leaves;
   /* A segment tree of the live bytes: the maximum within each node's range, and the amount added to that whole
@@ -17,7 +17,7 @@ typedef struct tutti_memory_budget {
 } tutti_memory_budget;
 
 /* `room` is the number of spare bytes at the peak. It may be negative or infinite. */
-tutti_memory_budget tutti_memory_budget_create(const tutti_draft *builder, double room);
+tutti_memory_budget tutti_memory_budget_create(const tutti_plan_builder *builder, double room);
 void tutti_memory_budget_clear(tutti_memory_budget *budget);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_memory_budget, tutti_memory_budget_clear)
 

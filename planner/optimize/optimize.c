@@ -29,7 +29,7 @@ static const struct pass {
 
 /* One version of the program: its builder, and the finished plan made from that. */
 typedef struct version {
-  tutti_draft builder; /* The version owns the builder's plan too. */
+  tutti_plan_builder builder; /* The version owns the builder's plan too. */
   tutti_plan *plan;
   tutti_saving savings[PASSES]; /* What each pass saved to reach this version. */
 } version;
@@ -42,7 +42,7 @@ static void version_free(version *version) {
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(version, version_free)
 
-static version *version_begin(const tutti_draft *source) {
+static version *version_begin(const tutti_plan_builder *source) {
   return g_memdup2(&(version){.builder = tutti_plan_builder_copy(source, tutti_plan_derive(source->plan))},
                    sizeof(version));
 }
@@ -50,7 +50,7 @@ static version *version_begin(const tutti_draft *source) {
 static tutti_error *version_finish(version *version, const tutti_topology *topology, tutti_peak_goal *goal) {
   tutti_plan_free(version->plan);
   version->plan = tutti_plan_derive(version->builder.plan);
-  g_auto(tutti_draft) copy = tutti_plan_builder_copy(&version->builder, version->plan);
+  g_auto(tutti_plan_builder) copy = tutti_plan_builder_copy(&version->builder, version->plan);
   TUTTI_TRY(tutti_assign_buffers(&copy, goal));
   return tutti_price_step(version->plan, topology);
 }
@@ -133,7 +133,7 @@ static version *keep_faster(version *first, version *second) {
 
 /* A combined collective waits for its last member, which may cost more overlap than it saves in latency. So the
  * scheduler runs both with and without combining. */
-static tutti_error *run_passes(optimizer optimizer, const tutti_draft *builder, tutti_plan **out_plan) {
+static tutti_error *run_passes(optimizer optimizer, const tutti_plan_builder *builder, tutti_plan **out_plan) {
   g_autoptr(version) best = version_begin(builder);
   TUTTI_TRY(finish_within(&optimizer, best));
   for (int pass = 0; pass < PASSES; pass++) best->savings[pass].pass = passes[pass].name;
@@ -149,7 +149,8 @@ static tutti_error *run_passes(optimizer optimizer, const tutti_draft *builder, 
 }
 
 /* The first attempt ignores the memory limit. Its result often fits, and otherwise shows what the limit costs. */
-tutti_error *tutti_optimize(const tutti_draft *builder, const tutti_plan_options *options, tutti_plan **out_plan) {
+tutti_error *tutti_optimize(const tutti_plan_builder *builder, const tutti_plan_options *options,
+                            tutti_plan **out_plan) {
   g_autoptr(version) unoptimized = version_begin(builder);
   TUTTI_TRY(version_finish(unoptimized, options->topology, NULL));
   g_autoptr(tutti_cost_cache) cost_cache = tutti_cost_cache_create(options->topology);

@@ -6,7 +6,7 @@
 #include "planner/buffers/plan_builder.h"
 
 /* Makes a finished and priced plan, derived from the builder's. `options` must have a topology. */
-TUTTI_MUST_USE tutti_error *tutti_optimize(const tutti_draft *builder, const tutti_plan_options *options,
+TUTTI_MUST_USE tutti_error *tutti_optimize(const tutti_plan_builder *builder, const tutti_plan_options *options,
                                            tutti_plan **out_plan);
 
 #endif

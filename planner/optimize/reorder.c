@@ -57,7 +57,7 @@ static void add_change(move *move, int buffer, int end, double sign) {
 static void extend_live_range(void *context, tutti_slice slice, G_GNUC_UNUSED bool writes) {
   move *move = context;
   move->reorder->steps++;
-  tutti_life *live = &move->reorder->budget->live_ranges[slice.buffer];
+  tutti_live_range *live = &move->reorder->budget->live_ranges[slice.buffer];
   if (live->first <= move->to) return;
   add_change(move, slice.buffer, live->first, 1);
   live->first = move->to;
@@ -67,7 +67,7 @@ static void extend_live_range(void *context, tutti_slice slice, G_GNUC_UNUSED bo
 static void shorten_live_range(void *context, tutti_slice slice, G_GNUC_UNUSED bool writes) {
   move *move = context;
   const GPtrArray *list = move->reorder->list;
-  const tutti_life *live = &move->reorder->budget->live_ranges[slice.buffer];
+  const tutti_live_range *live = &move->reorder->budget->live_ranges[slice.buffer];
   if (--move->reorder->pending_uses[slice.buffer] == 0 && live->first >= tutti_dep_node_at(list, 0)->first &&
       live->end < tutti_dep_node_at(list, (int)list->len - 1)->end)
     add_change(move, slice.buffer, live->end + 1, -1);

@@ -10,9 +10,9 @@
 #include "planner/price/price.h"
 #include "planner/replay/loop_bounds.h"
 #include "planner/select/cost_cache.h"
+#include "thunks/comm/matching.h"
 #include "thunks/def_use.h"
 #include "thunks/eval/eval.h"
-#include "thunks/matching.h"
 
 /* A larger value is taken to be model data rather than control data, and is not computed. */
 enum { LARGEST_EVALUATED = 4 << 20 };
@@ -22,7 +22,7 @@ typedef enum action { DROPPED, KEPT, ZEROED } action;
 typedef struct replayer {
   const tutti_plan *source;
   tutti_replay_options options;
-  tutti_draft *builder;
+  tutti_plan_builder *builder;
   tutti_evaluator *evaluator;
   const tutti_matching *matching;
   tutti_def_use *slice; /* The backward slice of the predicates, roots and tables. */
@@ -34,7 +34,7 @@ static bool can_evaluate(const replayer *replayer, const tutti_thunk *thunk) {
   for (int i = 0; i < thunk->input_count + thunk->output_count; i++)
     if (tutti_thunk_slice(thunk, i)->size > LARGEST_EVALUATED) return false;
   if (!tutti_thunk_has_compute_op(thunk)) return thunk->kind != TUTTI_THUNK_CONSTANT || thunk->data;
-  tutti_routine routine;
+  tutti_compiled_op routine;
   g_autoptr(tutti_error) error = tutti_eval_compile(replayer->evaluator, thunk->compute_op, &routine);
   return !error && routine.scratch_bytes <= (int64_t)16 * LARGEST_EVALUATED;
 }
@@ -131,8 +131,8 @@ static void add_thunk(const replayer *replayer, int index) {
   if (communicates || replayer->actions[index] == KEPT) g_array_append_val(replayer->builder->thunks, thunk);
   for (int i = 0; replayer->actions[index] == ZEROED && i < old->output_count; i++)
     if (replayer->slice->is_needed[old->outputs[i].buffer])
-      tutti_draft_add(replayer->builder, TUTTI_THUNK_ZERO, old->name, NULL, 0, rebased(replayer, &old->outputs[i], 1),
-                      1);
+      tutti_plan_builder_add(replayer->builder, TUTTI_THUNK_ZERO, old->name, NULL, 0,
+                             rebased(replayer, &old->outputs[i], 1), 1);
 }
 
 /* Recreates the source's buffers. Each spans from the first to the last byte of its slices. Needed inputs remain
@@ -243,7 +243,7 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
   TUTTI_TRY(complete_options(source, &given, &assumed));
   g_autoptr(tutti_plan) plan = tutti_plan_derive(source);
   plan->optimization = NULL;
-  g_auto(tutti_draft) builder = tutti_draft_begin(plan);
+  g_auto(tutti_plan_builder) builder = tutti_plan_builder_begin(plan);
   g_autoptr(tutti_evaluator) evaluator = tutti_evaluator_create();
   g_auto(tutti_matching) matching = tutti_match_transfers(source);
   g_auto(tutti_def_use) slice =

@@ -137,7 +137,7 @@ static int costliest_sets(const tutti_page *page, int *sets) {
   for (int i = 0; i < plan->collective_count; i++) {
     const tutti_collective *each = &plan->collectives[i];
     if (!each->pairs && each->algorithm != TUTTI_COPY)
-      time_us[each->groups] += page->simulation->shares[i].runs * each->time_us;
+      time_us[each->groups] += page->simulation->collective_timings[i].runs * each->time_us;
   }
   for (int count = 0; count < MOST_CHARTS; time_us[sets[count++]] = 0) {
     sets[count] = 0;

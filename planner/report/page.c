@@ -11,7 +11,7 @@ void tutti_put(const tutti_page *page, const char *format, ...) {
   g_autofree char *valid = g_utf8_make_valid(markup, -1);
   for (const char *at = valid; *at; at = g_utf8_next_char(at)) { /* The page may be printed to a terminal. */
     const gunichar character = g_utf8_get_char(at);
-    g_string_append_unichar(page->html, character != '\n' && tutti_steers_terminal(character) ? '?' : character);
+    g_string_append_unichar(page->html, character != '\n' && tutti_is_terminal_control(character) ? '?' : character);
   }
 }
 

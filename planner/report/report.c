@@ -77,7 +77,7 @@ static void put_source(const tutti_page *page, tutti_source_location location) {
 }
 
 static void put_costliest(const tutti_page *page, const GArray *rows) {
-  g_autoptr(GArray) sums = tutti_fold_rows(rows, TUTTI_ALIKE);
+  g_autoptr(GArray) sums = tutti_aggregate_rows(rows, TUTTI_BY_IDENTICAL);
   const tutti_row all = tutti_rows_total(sums, 0), rest = tutti_rows_total(sums, COSTLIEST_ROWS);
   tutti_put(page,
             "<section><h2>Costliest collectives</h2><p>Equal ones share a row. <i>Inside</i> is what the busiest rank "
@@ -92,7 +92,7 @@ static void put_costliest(const tutti_page *page, const GArray *rows) {
               sum->shape, sum->groups, tutti_bytes_label(sum->bytes).text,
               tutti_amount_label(sum->traffic.bytes_inside).text, tutti_amount_label(sum->traffic.bytes_between).text);
     tutti_put(page, "<td class=\"l\">%s<small>%s</small></td><td>%s</td><td>%.0f%s</td>", sum->algorithm, sum->protocol,
-              tutti_time_label(sum->time_us).text, sum->runs, sum->is_open ? "?" : "");
+              tutti_time_label(sum->time_us).text, sum->runs, sum->has_unknown_count ? "?" : "");
     put_share(page, "comm", sum->total_us, all.total_us);
     tutti_put(page, "<td>%s</td>", tutti_time_label(sum->exposed_us).text);
     put_source(page, sum->location);
@@ -128,8 +128,8 @@ static GArray *critical_parts(const tutti_page *page, tutti_arena *arena) {
       g_array_append_val(parts, first);
     }
     path_part *part = &g_array_index(parts, path_part, GPOINTER_TO_UINT(g_hash_table_lookup(index_of, operation)));
-    part->runs += page->simulation->slots[thunk].runs;
-    part->time_us += page->simulation->slots[thunk].critical_us;
+    part->runs += page->simulation->thunk_timings[thunk].runs;
+    part->time_us += page->simulation->thunk_timings[thunk].critical_us;
   }
   g_array_sort(parts, longer_part);
   return parts;
@@ -148,7 +148,8 @@ static void put_critical_path(const tutti_page *page, tutti_arena *arena) {
     const path_part *part = &g_array_index(parts, path_part, i);
     const tutti_thunk *thunk = &page->plan->thunks[part->longest];
     tutti_put(page, "<tr><td class=\"name\">%s</td><td class=\"name\">%s (%s)</td><td>%.0f</td>", part->operation,
-              thunk->name, tutti_time_label(page->simulation->slots[part->longest].critical_us).text, part->runs);
+              thunk->name, tutti_time_label(page->simulation->thunk_timings[part->longest].critical_us).text,
+              part->runs);
     put_share(page, tutti_thunk_is_communication(thunk) ? "comm" : "matmul", part->time_us, step->time_us);
     tutti_put(page, "</tr>\n");
   }

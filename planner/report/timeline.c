@@ -162,12 +162,12 @@ static double total_us(const tutti_thunk_timing *timing) { return timing->runs *
 
 /* Returns the slowest loop that has several trips and is not shown yet, or -1. */
 static int longest_loop(const tutti_page *page, const int *shown) {
-  const tutti_thunk_timing *slots = page->simulation->slots;
+  const tutti_thunk_timing *thunk_timings = page->simulation->thunk_timings;
   int longest = -1;
   for (int i = 0; i < page->plan->thunk_count; i++) {
-    bool is_new = slots[i].held.trips > 1 && total_us(&slots[i]) > page->plan->step.time_us / ZOOM;
+    bool is_new = thunk_timings[i].body.trips > 1 && total_us(&thunk_timings[i]) > page->plan->step.time_us / ZOOM;
     for (int k = 0; k < MOST_LOOPS; k++) is_new &= shown[k] != i;
-    if (is_new && (longest < 0 || total_us(&slots[i]) > total_us(&slots[longest]))) longest = i;
+    if (is_new && (longest < 0 || total_us(&thunk_timings[i]) > total_us(&thunk_timings[longest]))) longest = i;
   }
   return longest;
 }
@@ -176,11 +176,11 @@ static int longest_loop(const tutti_page *page, const int *shown) {
 static bool put_trips(const tutti_page *page) {
   int shown[MOST_LOOPS] = {-1, -1};
   for (int i = 0; i < MOST_LOOPS && (shown[i] = longest_loop(page, shown)) >= 0; i++) {
-    const tutti_thunk_timing *timing = &page->simulation->slots[shown[i]];
+    const tutti_thunk_timing *timing = &page->simulation->thunk_timings[shown[i]];
     g_autoptr(GArray) periods = tutti_timeline(page->plan, page->simulation, shown[i], MOST_PERIODS, &(int64_t){0});
-    tutti_put(page, "<h3>One of the %" PRId64 " trips of %s: %s</h3>", timing->held.trips,
-              page->plan->thunks[shown[i]].name, tutti_time_label(timing->held.time_us).text);
-    put_strip(page, periods, 0, timing->held.time_us);
+    tutti_put(page, "<h3>One of the %" PRId64 " trips of %s: %s</h3>", timing->body.trips,
+              page->plan->thunks[shown[i]].name, tutti_time_label(timing->body.time_us).text);
+    put_strip(page, periods, 0, timing->body.time_us);
   }
   return shown[0] >= 0;
 }

@@ -157,7 +157,7 @@ void tutti_put_traffic_map(const tutti_page *page) {
   map->devices_per_node = map->is_of_devices ? 1 : plan->devices_per_node;
   map->nodes_per_cell = last_id / map->devices_per_node / MOST_CELLS + 1;
   map->cells = last_id / map->devices_per_node / map->nodes_per_cell + 1;
-  fill_map(map, plan, page->simulation->shares);
+  fill_map(map, plan, page->simulation->collective_timings);
   double most = 0, most_inside = 0;
   for (int from = 0; from < map->cells; from++) {
     most_inside = MAX(most_inside, map->inside[from]);

@@ -48,7 +48,7 @@ static const group_set *intern_groups(selector *selector, const tutti_groups *wr
 
 /* Counts the larger of one rank's input and output. */
 static tutti_error *count_bytes(const tutti_instruction *instruction, int64_t *out_bytes) {
-  const tutti_shape *result = tutti_final_shape(instruction);
+  const tutti_shape *result = tutti_result_shape(instruction);
   const int count = tutti_shape_is_tuple(result) ? result->rank : 1;
   int64_t room = TUTTI_MAX_SHAPE_BYTES;
   *out_bytes = 0;
@@ -136,7 +136,7 @@ static tutti_candidate select_candidate(const selector *selector, const tutti_in
     return fastest(selector->cost_cache, &own, collective, set->groups);
   tutti_plan_options overrides = {own.topology, own.assignment, .protocol = TUTTI_SIMPLE, .algorithm = TUTTI_ONE_SHOT};
   const tutti_candidate one_shot = fastest(selector->cost_cache, &overrides, collective, set->groups);
-  if (!tutti_algorithm_serves(overrides.algorithm = TUTTI_TWO_SHOT, collective->op)) return one_shot;
+  if (!tutti_algorithm_supports(overrides.algorithm = TUTTI_TWO_SHOT, collective->op)) return one_shot;
   const tutti_candidate two_shot = fastest(selector->cost_cache, &overrides, collective, set->groups);
   return two_shot.time_us < one_shot.time_us ? two_shot : one_shot;
 }
@@ -156,7 +156,7 @@ static tutti_source_location location_of(tutti_arena *arena, const tutti_instruc
 static int64_t executions_within_bounds(const tutti_hlo_transfer *transfer, int64_t executions) {
   if (!transfer->bounds || executions == TUTTI_UNKNOWN_COUNT) return executions;
   int64_t first = executions, last = -1;
-  for (const int64_t *pair = transfer->bounds; pair < transfer->bounds + 2 * (size_t)transfer->route.pairs->count;
+  for (const int64_t *pair = transfer->bounds; pair < transfer->bounds + 2 * (size_t)transfer->permute.pairs->count;
        pair += 2) {
     if (pair[0] > MIN(pair[1], executions - 1)) continue;
     first = MIN(first, pair[0]);
@@ -167,10 +167,10 @@ static int64_t executions_within_bounds(const tutti_hlo_transfer *transfer, int6
 
 static void add_transfer(selector *selector, const tutti_instruction *instruction) {
   const tutti_hlo_transfer *hlo = instruction->transfer;
-  const group_set *set = intern_groups(selector, NULL, tutti_collective_mode(&hlo->route));
+  const group_set *set = intern_groups(selector, NULL, tutti_collective_mode(&hlo->permute));
   const tutti_shape *data = tutti_transferred_shape(instruction);
   const tutti_collective permute = {
-      .op = TUTTI_PERMUTE, .pairs = hlo->route.pairs, .bytes = data->elements * tutti_type_size(data->type)};
+      .op = TUTTI_PERMUTE, .pairs = hlo->permute.pairs, .bytes = data->elements * tutti_type_size(data->type)};
   const bool is_send = instruction->kind == TUTTI_HLO_SEND;
   const tutti_candidate priced =
       is_send ? fastest(selector->cost_cache, selector->options, &permute, set->groups) : (tutti_candidate){0};
@@ -199,7 +199,7 @@ static tutti_error *add_collective(selector *selector, const tutti_instruction *
   const tutti_group_mode mode = tutti_collective_mode(hlo);
   const group_set *set = intern_groups(selector, hlo->groups, mode);
   tutti_collective collective = {.name = tutti_arena_strdup(arena, name),
-                                 .opcode = tutti_has_own_async_form(hlo->op)
+                                 .opcode = tutti_has_dedicated_async_opcode(hlo->op)
                                                ? tutti_arena_strdup(arena, instruction->opcode)
                                                : tutti_op_name(hlo->op),
                                  .op = hlo->op,

@@ -6,7 +6,7 @@
 
 bool tutti_epoch_has_peer(const tutti_epoch *epoch, const tutti_peer *peer) {
   for (int i = 0; epoch->group && i < epoch->group->size; i++)
-    if (epoch->group->members[i] == peer) return true;
+    if (epoch->group->peers[i] == peer) return true;
   return false;
 }
 
@@ -18,7 +18,7 @@ void tutti_abort_epoch(tutti_job *job, tutti_code code, const char *text, const 
   epoch->is_peer_loss = lost != NULL;
   g_autofree char *body = g_strdup_printf("%c%s", code, text);
   for (int i = 0; i < epoch->group->size; i++) {
-    tutti_peer *peer = epoch->group->members[i];
+    tutti_peer *peer = epoch->group->peers[i];
     if (!peer->is_connected) continue;
     tutti_send_heartbeat(job, peer);
     tutti_control_send(job, peer, TUTTI_CONTROL_ABORT, lost ? lost->peer_info.incarnation : 0, body, strlen(body));

@@ -27,7 +27,7 @@ static tutti_error *send_entries(const tutti_allgather_args *args, const GPtrArr
   const int self = args->self, own_leader = args->leader_of[self];
   for (int i = 0; i < args->size; i++)
     if (i != self && (own_leader != self ? i == own_leader : args->leader_of[i] == (to_leaders ? i : self)))
-      tutti_send_control_message(args->job, args->peers[i], args->tag, message->data, message->len);
+      tutti_bootstrap_send(args->job, args->peers[i], args->tag, message->data, message->len);
   return NULL;
 }
 
@@ -78,11 +78,11 @@ int tutti_process_group_leader_of(const tutti_process_group *group, int group_ra
   return group->size <= MOST_WITHOUT_LEADERS ? group_rank : group_rank - group_rank % (int)ceil(sqrt(group->size));
 }
 
-tutti_error *tutti_process_group_meet(const tutti_process_group *group, const void *own, size_t bytes,
-                                      GPtrArray **out_all) {
+tutti_error *tutti_process_group_allgather(const tutti_process_group *group, const void *own, size_t bytes,
+                                           GPtrArray **out_all) {
   g_autofree int *leader_of = g_new(int, group->size);
   for (int i = 0; i < group->size; i++) leader_of[i] = tutti_process_group_leader_of(group, i);
   return tutti_bootstrap_allgather(
-      &(tutti_allgather_args){group->job, PROCESS_GROUP_TAG, group->size, group->self, group->members, leader_of}, own,
+      &(tutti_allgather_args){group->job, PROCESS_GROUP_TAG, group->size, group->self, group->peers, leader_of}, own,
       bytes, out_all);
 }

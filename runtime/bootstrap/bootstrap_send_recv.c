@@ -19,7 +19,7 @@ tutti_error *tutti_bad_message(const tutti_peer *sender) {
   return tutti_invalid("%s sent a malformed message", tutti_peer_label(sender).text);
 }
 
-void tutti_send_control_message(tutti_job *job, tutti_peer *to, uint64_t tag, const void *body, size_t bytes) {
+void tutti_bootstrap_send(tutti_job *job, tutti_peer *to, uint64_t tag, const void *body, size_t bytes) {
   pthread_mutex_lock(&job->lock);
   tutti_control_send(job, to, TUTTI_CONTROL_DATA, tag, body, bytes);
   pthread_mutex_unlock(&job->lock);
@@ -75,7 +75,7 @@ tutti_error *tutti_bootstrap_recv(tutti_job *job, tutti_peer *from, uint64_t tag
   return message.body ? NULL : tutti_bad_message(from);
 }
 
-tutti_error *tutti_receive_into(tutti_job *job, tutti_peer *from, uint64_t tag, void *to, size_t bytes) {
+tutti_error *tutti_bootstrap_recv_into(tutti_job *job, tutti_peer *from, uint64_t tag, void *to, size_t bytes) {
   g_autoptr(GBytes) body = NULL;
   TUTTI_TRY(tutti_bootstrap_recv(job, from, tag, &body));
   if (g_bytes_get_size(body) != bytes) return tutti_bad_message(from);

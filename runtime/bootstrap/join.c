@@ -85,7 +85,7 @@ static tutti_error *look_up(const tutti_job *job, const char *round, int process
   g_autofree char *key = key_for(round, process);
   char value[TUTTI_EXCHANGE_VALUE_BYTES + 1] = "";
   tutti_error *error = job->exchange.get(job->exchange.context, process, key, seconds, value);
-  if (error) return tutti_surely(tutti_error_prefix(error, "cannot get the address of process %d", process));
+  if (error) return tutti_assume_error(tutti_error_prefix(error, "cannot get the address of process %d", process));
   gsize length;
   g_autofree guchar *decoded = g_base64_decode(value, &length);
   if (length != bytes || memcmp(decoded, &(uint64_t){TUTTI_JOB_VERSION}, sizeof(uint64_t)) != 0)

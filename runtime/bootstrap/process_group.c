@@ -28,10 +28,10 @@ tutti_error *tutti_process_group_create(tutti_job *job, const int *processes, in
     const int process = processes ? processes[i] : i;
     tutti_job_check_restarted(job, process);
     pthread_mutex_lock(&job->lock);
-    group->members[i] = job->peers[process];
+    group->peers[i] = job->peers[process];
     pthread_mutex_unlock(&job->lock);
-    if (group->members[i] == job->self) group->self = i;
-    group->id = tutti_hash_int(group->id, group->members[i]->peer_info.incarnation);
+    if (group->peers[i] == job->self) group->self = i;
+    group->id = tutti_hash_int(group->id, group->peers[i]->peer_info.incarnation);
   }
   return NULL;
 }
@@ -78,13 +78,12 @@ tutti_error *tutti_process_group_begin_epoch(const tutti_process_group *group, t
   for (int i = 0; i < group->size; i++) {
     const int leader = tutti_process_group_leader_of(group, i);
     if (i == own_leader || (own_leader == group->self && (leader == i || leader == group->self)))
-      tutti_control_connect(job, group->members[i]);
-    group->members[i]->quiet_since_us = g_get_monotonic_time();
+      tutti_control_connect(job, group->peers[i]);
+    group->peers[i]->quiet_since_us = g_get_monotonic_time();
   }
-  for (int i = 0; i < group->size; i++) scan_recv_queue(job, group->members[i]);
+  for (int i = 0; i < group->size; i++) scan_recv_queue(job, group->peers[i]);
   for (int i = 0; i < group->size; i++)
-    if (group->members[i]->why_lost)
-      tutti_abort_epoch(job, TUTTI_ERROR_LOST, group->members[i]->why_lost, group->members[i]);
+    if (group->peers[i]->why_lost) tutti_abort_epoch(job, TUTTI_ERROR_LOST, group->peers[i]->why_lost, group->peers[i]);
   const bool has_failed = job->epoch.failure != NULL;
   pthread_mutex_unlock(&job->lock);
   return has_failed ? tutti_check_aborted(limits) : NULL;

@@ -9,7 +9,7 @@ struct tutti_process_group {
   tutti_job *job;
   uint64_t id; /* A hash of its processes' incarnations. */
   int size, self;
-  tutti_peer *members[];
+  tutti_peer *peers[];
 };
 
 /* process_group.c. NULL for `processes` means all. Release *out_group with g_free(). */
@@ -36,10 +36,11 @@ TUTTI_MUST_USE tutti_error *tutti_process_group_end_epoch(const tutti_process_gr
 bool tutti_is_lost(tutti_job *job, uint64_t incarnation);
 
 /* bootstrap_send_recv.c: for use within an epoch. Messages with the same tag arrive in order. Sending never blocks. */
-void tutti_send_control_message(tutti_job *job, tutti_peer *to, uint64_t tag, const void *body, size_t bytes);
+void tutti_bootstrap_send(tutti_job *job, tutti_peer *to, uint64_t tag, const void *body, size_t bytes);
 TUTTI_MUST_USE tutti_error *tutti_bootstrap_recv(tutti_job *job, tutti_peer *from, uint64_t tag, GBytes **out_body);
 /* For a message of known length. */
-TUTTI_MUST_USE tutti_error *tutti_receive_into(tutti_job *job, tutti_peer *from, uint64_t tag, void *to, size_t bytes);
+TUTTI_MUST_USE tutti_error *tutti_bootstrap_recv_into(tutti_job *job, tutti_peer *from, uint64_t tag, void *to,
+                                                      size_t bytes);
 /* These open the two ends of a data socket. */
 TUTTI_MUST_USE tutti_error *tutti_send_socket(tutti_job *job, tutti_peer *to, uint64_t tag, int *out_socket);
 TUTTI_MUST_USE tutti_error *tutti_receive_socket(tutti_job *job, tutti_peer *from, uint64_t tag, int *out_socket);
@@ -65,8 +66,8 @@ typedef struct tutti_allgather_args {
 TUTTI_MUST_USE tutti_error *tutti_bootstrap_allgather(const tutti_allgather_args *args, const void *own, size_t bytes,
                                                       GPtrArray **out_all);
 /* Over the whole group. `out_all` may be NULL. */
-TUTTI_MUST_USE tutti_error *tutti_process_group_meet(const tutti_process_group *group, const void *own, size_t bytes,
-                                                     GPtrArray **out_all);
+TUTTI_MUST_USE tutti_error *tutti_process_group_allgather(const tutti_process_group *group, const void *own,
+                                                          size_t bytes, GPtrArray **out_all);
 /* Copies out one contribution of known length. */
 TUTTI_MUST_USE tutti_error *tutti_read_contribution(const GPtrArray *all, int group_rank, const tutti_peer *peer,
                                                     void *to, size_t bytes);

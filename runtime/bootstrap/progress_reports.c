@@ -14,9 +14,9 @@ void tutti_request_reports(const tutti_process_group *group, const bool *is_want
   const int64_t asked_us = g_get_monotonic_time();
   pthread_mutex_lock(&job->lock);
   for (int i = 0; i < group->size; i++)
-    if (is_wanted[i]) tutti_control_send(job, group->members[i], TUTTI_CONTROL_PING, 0, NULL, 0);
+    if (is_wanted[i]) tutti_control_send(job, group->peers[i], TUTTI_CONTROL_PING, 0, NULL, 0);
   for (int i = 0; i < group->size; i++) {
-    const tutti_peer *peer = group->members[i];
+    const tutti_peer *peer = group->peers[i];
     while (is_wanted[i] && !peer->why_lost && peer->heartbeat.received_us < asked_us &&
            g_get_monotonic_time() < asked_us + job->heartbeat_us)
       tutti_await_change(job);
@@ -35,13 +35,13 @@ static void request_relay(const tutti_process_group *group) {
   for (int i = 0; i < group->size; i++)
     if (i != group->self &&
         (own_leader == group->self ? tutti_process_group_leader_of(group, i) == i : i == own_leader))
-      tutti_control_send(job, group->members[i], TUTTI_CONTROL_RELAY_REQUEST, (uint64_t)group->self, NULL, 0);
+      tutti_control_send(job, group->peers[i], TUTTI_CONTROL_RELAY_REQUEST, (uint64_t)group->self, NULL, 0);
 }
 
 void tutti_latest_reports(const tutti_process_group *group, GBytes **out_reports) {
   pthread_mutex_lock(&group->job->lock);
   request_relay(group);
-  for (int i = 0; i < group->size; i++) out_reports[i] = copy_report(group->job, group->members[i]);
+  for (int i = 0; i < group->size; i++) out_reports[i] = copy_report(group->job, group->peers[i]);
   pthread_mutex_unlock(&group->job->lock);
 }
 
@@ -49,7 +49,7 @@ void tutti_latest_reports(const tutti_process_group *group, GBytes **out_reports
 static tutti_peer *tagged_peer(const tutti_job *job, tutti_control_header header) {
   const tutti_process_group *group = job->epoch.group;
   return group && tutti_same_epoch(header.epoch, job->epoch.id) && header.tag < (uint64_t)group->size
-             ? group->members[header.tag]
+             ? group->peers[header.tag]
              : NULL;
 }
 
@@ -62,9 +62,9 @@ void tutti_relay_reports(tutti_job *job, tutti_peer *requester, tutti_control_he
   if (is_follower) request_relay(group);
   if (requester->send_queue.length) return; /* Earlier messages are still queued. */
   for (int i = 0; i < group->size; i++) {
-    if (group->members[i] == requester || !(is_follower || tutti_process_group_leader_of(group, i) == group->self))
+    if (group->peers[i] == requester || !(is_follower || tutti_process_group_leader_of(group, i) == group->self))
       continue;
-    g_autoptr(GBytes) report = copy_report(job, group->members[i]);
+    g_autoptr(GBytes) report = copy_report(job, group->peers[i]);
     if (report)
       tutti_control_send(job, requester, TUTTI_CONTROL_RELAYED_REPORT, (uint64_t)i, g_bytes_get_data(report, NULL),
                          g_bytes_get_size(report));

@@ -32,7 +32,7 @@ typedef struct tutti_local_devices {
 /* One execution of a start thunk. */
 typedef struct tutti_start_instance {
   const tutti_thunk *thunk;
-  uint64_t number; /* The sequence number: counts the device's starts on that clique in this run, from 1. */
+  uint64_t seq_num; /* The sequence number: counts the device's starts on that clique in this run, from 1. */
 } tutti_start_instance;
 
 typedef struct tutti_backend_ops {

@@ -11,7 +11,7 @@ GBytes *tutti_call_identity(const tutti_call *call, tutti_protocol protocol, int
 }
 
 static bool begins_class(const tutti_root_classes *classes, int root) {
-  return classes->least_roots[tutti_root_class_of(classes, root)] == root;
+  return classes->min_roots[tutti_root_class_of(classes, root)] == root;
 }
 
 tutti_error *tutti_bind_schedules(tutti_pattern pattern, int channels, const tutti_root_classes *classes,

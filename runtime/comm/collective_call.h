@@ -14,7 +14,7 @@ typedef struct tutti_call {
   tutti_communicator *communicator;
   tutti_pattern pattern;        /* The back end sets its channel and memories. */
   tutti_device *const *devices; /* By rank. NULL for another process's. */
-  uint32_t mark;                /* From tutti_start_signature(). */
+  uint32_t signature;           /* From tutti_start_signature(). */
   const char *why_simple;       /* A back end sets this if it runs Simple in place of the plan's protocol. */
 } tutti_call;
 

@@ -1,23 +1,23 @@
 /* Lays out the staging buffer of a packed collective. */
 #include "runtime/comm/packing.h"
 
-#include "thunks/staging.h"
+#include "thunks/comm/staging.h"
 
-static void lay_out(const tutti_slice *slices, int count, int pieces, int64_t offset, tutti_packed_place *places) {
+static void lay_out(const tutti_slice *slices, int count, int pieces, int64_t offset, tutti_packed_layout *layouts) {
   const int64_t stride = tutti_slices_bytes(slices, count) / pieces;
-  for (int i = 0; i < count; offset += places[i++].piece_bytes)
-    places[i] = (tutti_packed_place){pieces, slices[i].size / pieces, offset, stride};
+  for (int i = 0; i < count; offset += layouts[i++].piece_bytes)
+    layouts[i] = (tutti_packed_layout){pieces, slices[i].size / pieces, offset, stride};
 }
 
 const tutti_packing *tutti_packing_of(tutti_arena *arena, const tutti_call *call) {
   const tutti_thunk *thunk = call->thunk;
   const tutti_op op = call->pattern.op;
   const int count = thunk->input_count, ranks = call->pattern.size;
-  tutti_packed_place *places = tutti_arena_new(arena, tutti_packed_place, 2 * (size_t)count);
-  const tutti_packing packing = {tutti_packed_bytes(tutti_slices_bytes(thunk->inputs, count)), places};
-  lay_out(thunk->inputs, count, op == TUTTI_REDUCE_SCATTER || op == TUTTI_ALL_TO_ALL ? ranks : 1, 0, places);
+  tutti_packed_layout *layouts = tutti_arena_new(arena, tutti_packed_layout, 2 * (size_t)count);
+  const tutti_packing packing = {tutti_packed_bytes(tutti_slices_bytes(thunk->inputs, count)), layouts};
+  lay_out(thunk->inputs, count, op == TUTTI_REDUCE_SCATTER || op == TUTTI_ALL_TO_ALL ? ranks : 1, 0, layouts);
   lay_out(thunk->outputs, count, op == TUTTI_ALL_GATHER || op == TUTTI_ALL_TO_ALL ? ranks : 1, packing.output_offset,
-          places + count);
+          layouts + count);
   return tutti_arena_copy(arena, &packing, 1, sizeof packing);
 }
 

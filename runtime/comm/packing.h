@@ -6,14 +6,14 @@
 #include "runtime/comm/collective_call.h"
 
 /* Where one input or output lies in the staging. In its own buffer, its pieces follow each other. */
-typedef struct tutti_packed_place {
+typedef struct tutti_packed_layout {
   int pieces;
   int64_t piece_bytes, offset, stride;
-} tutti_packed_place;
+} tutti_packed_layout;
 
 typedef struct tutti_packing {
-  int64_t output_offset;            /* Where the packed outputs begin. The inputs come first. */
-  const tutti_packed_place *places; /* In the order of tutti_thunk_slice(). */
+  int64_t output_offset;              /* Where the packed outputs begin. The inputs come first. */
+  const tutti_packed_layout *layouts; /* In the order of tutti_thunk_slice(). */
 } tutti_packing;
 
 const tutti_packing *tutti_packing_of(tutti_arena *arena, const tutti_call *call);

@@ -1,7 +1,7 @@
 /* Describes the offset and size tables of a ragged all-to-all, and words the errors found in them. */
 #include "runtime/comm/ragged_all_to_all.h"
 
-#include "thunks/staging.h"
+#include "thunks/comm/staging.h"
 
 _Static_assert(sizeof(tutti_ragged_transfer) == TUTTI_RAGGED_ENTRY_BYTES, "the peak counts the tables");
 
@@ -26,16 +26,16 @@ void tutti_ragged_bind(tutti_ragged_tables *tables, const tutti_thunk *thunk, ch
     tables->tables[i] = tutti_slice_address(bases, thunk->inputs[TUTTI_RAGGED_INPUT_OFFSETS + i]);
 }
 
-tutti_error *tutti_ragged_explain(tutti_ragged_verdict verdict, const tutti_ragged_tables *tables, int ranks) {
-  if (!verdict.flaw) return NULL;
-  if (verdict.flaw == TUTTI_RAGGED_OTHER_SIZE)
+tutti_error *tutti_ragged_explain(tutti_ragged_result verdict, const tutti_ragged_tables *tables, int ranks) {
+  if (!verdict.violation) return NULL;
+  if (verdict.violation == TUTTI_RAGGED_OTHER_SIZE)
     return tutti_invalid("recv_sizes[%" PRId64 "]: expected the %" PRId64 " rows that rank %" PRId64
                          " sends, found %" PRId64,
-                         verdict.entry, verdict.size, verdict.entry / (tables->entries / ranks), verdict.against);
-  const bool is_input = verdict.flaw == TUTTI_RAGGED_BEYOND_INPUT;
+                         verdict.entry, verdict.size, verdict.entry / (tables->entries / ranks), verdict.compared_with);
+  const bool is_input = verdict.violation == TUTTI_RAGGED_BEYOND_INPUT;
   const char *buffer = is_input ? "input" : "output";
   return tutti_invalid("%s_offsets[%" PRId64 "] and send_sizes[%" PRId64 "]: expected rows within the %s's %" PRId64
                        ", found %" PRId64 " from row %" PRId64 " on",
                        buffer, verdict.entry, verdict.entry, buffer,
-                       is_input ? tables->input_rows : tables->output_rows, verdict.size, verdict.against);
+                       is_input ? tables->input_rows : tables->output_rows, verdict.size, verdict.compared_with);
 }

@@ -9,7 +9,7 @@
 tutti_ragged_tables tutti_ragged_describe(const tutti_thunk *thunk);
 void tutti_ragged_bind(tutti_ragged_tables *tables, const tutti_thunk *thunk, char *const *bases);
 /* Returns NULL if the tables are valid. */
-TUTTI_MUST_USE tutti_error *tutti_ragged_explain(tutti_ragged_verdict verdict, const tutti_ragged_tables *tables,
+TUTTI_MUST_USE tutti_error *tutti_ragged_explain(tutti_ragged_result verdict, const tutti_ragged_tables *tables,
                                                  int ranks);
 
 #endif

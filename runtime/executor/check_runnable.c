@@ -15,7 +15,7 @@ static tutti_error *prepare(tutti_executable *executable, int index) {
   const tutti_thunk *thunk = &plan->thunks[index];
   if (tutti_thunk_has_compute_op(thunk)) return tutti_compute_prepare(executable, index, &executable->computes[index]);
   if (thunk->kind == TUTTI_THUNK_CONSTANT && !thunk->data)
-    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, TUTTI_VALUES_LEFT_OUT);
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, TUTTI_ELIDED_CONSTANT_MESSAGE);
   if (thunk->kind != TUTTI_THUNK_START) return NULL;
   const tutti_collective *collective = &plan->collectives[thunk->start.collective];
   if (collective->has_dynamic_root && thunk->start.types[thunk->output_count] != TUTTI_S32)

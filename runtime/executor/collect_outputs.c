@@ -7,18 +7,18 @@ enum { COLLECT_TAG = 3, PIECE_BYTES = 4 << 20 };
 
 static tutti_error *fetch_row(const tutti_executable *executable, int device, char *row, int64_t bytes) {
   tutti_job *job = executable->process_group->job;
-  tutti_peer *owner = executable->process_group->members[executable->devices[device].group_rank];
-  tutti_send_control_message(job, owner, COLLECT_TAG, NULL, 0);
+  tutti_peer *owner = executable->process_group->peers[executable->devices[device].group_rank];
+  tutti_bootstrap_send(job, owner, COLLECT_TAG, NULL, 0);
   for (int64_t done = 0; done < bytes; done += PIECE_BYTES)
-    TUTTI_TRY(tutti_receive_into(job, owner, COLLECT_TAG, row + done, (size_t)MIN(bytes - done, PIECE_BYTES)));
+    TUTTI_TRY(tutti_bootstrap_recv_into(job, owner, COLLECT_TAG, row + done, (size_t)MIN(bytes - done, PIECE_BYTES)));
   return NULL;
 }
 
 static tutti_error *deliver_row(const tutti_process_group *process_group, const char *row, int64_t bytes) {
-  TUTTI_TRY(tutti_receive_into(process_group->job, process_group->members[0], COLLECT_TAG, NULL, 0));
+  TUTTI_TRY(tutti_bootstrap_recv_into(process_group->job, process_group->peers[0], COLLECT_TAG, NULL, 0));
   for (int64_t done = 0; done < bytes; done += PIECE_BYTES)
-    tutti_send_control_message(process_group->job, process_group->members[0], COLLECT_TAG, row + done,
-                               (size_t)MIN(bytes - done, PIECE_BYTES));
+    tutti_bootstrap_send(process_group->job, process_group->peers[0], COLLECT_TAG, row + done,
+                         (size_t)MIN(bytes - done, PIECE_BYTES));
   return NULL;
 }
 
@@ -32,7 +32,7 @@ static tutti_error *collect(tutti_executable *executable, int output, tutti_coll
   if (!row) return tutti_fail(TUTTI_ERROR_RESOURCE, "no memory for an output of %s", tutti_bytes_label(bytes).text);
   const bool is_first = executable->process_group->self == 0;
   for (int device = 0; device < tutti_grid_size(plan->grid); device++) {
-    const bool is_here = tutti_drives(executable, device);
+    const bool is_here = tutti_is_local_device(executable, device);
     if (!is_here && !is_first) continue;
     TUTTI_TRY(tutti_check_aborted(&executable->limits));
     TUTTI_TRY(is_here ? tutti_executable_read(executable, output, device, row)
@@ -40,7 +40,7 @@ static tutti_error *collect(tutti_executable *executable, int output, tutti_coll
     TUTTI_TRY(is_first ? tutti_from_callback(collector(context, device, row))
                        : deliver_row(executable->process_group, row, bytes));
   }
-  return tutti_process_group_meet(executable->process_group, NULL, 0, NULL);
+  return tutti_process_group_allgather(executable->process_group, NULL, 0, NULL);
 }
 
 tutti_error *tutti_executable_collect(tutti_executable *executable, int output, tutti_collector *collector,

@@ -13,7 +13,7 @@ typedef struct array {
 
 struct tutti_compute {
   const tutti_thunk *thunk;
-  tutti_routine routine;
+  tutti_compiled_op routine;
   tutti_callback callback; /* Used instead of the routine if it has a handler. */
   tutti_task task;
   array *arrays; /* The inputs, then the outputs. The workspace begins with their addresses. */

@@ -10,7 +10,7 @@ static int block_size(const tutti_executable *executable, int group_rank) {
 void tutti_place_devices(tutti_executable *executable) {
   const tutti_process_group *process_group = executable->process_group;
   const int devices = tutti_grid_size(executable->plan->grid);
-  tutti_local_devices *local = &executable->share;
+  tutti_local_devices *local = &executable->local;
   *local = (tutti_local_devices){executable->plan,
                                  process_group,
                                  tutti_block_start(process_group->size, devices, process_group->self),
@@ -22,21 +22,21 @@ void tutti_place_devices(tutti_executable *executable) {
   cpu_set_t cores;
   CPU_ZERO(&cores);
   for (int group_rank = 0, next = 0; group_rank < process_group->size; group_rank++) {
-    const tutti_peer_info *peer_info = &process_group->members[group_rank]->peer_info;
+    const tutti_peer_info *peer_info = &process_group->peers[group_rank]->peer_info;
     for (int i = 0; i < block_size(executable, group_rank); i++) executable->devices[next++].group_rank = group_rank;
     if (peer_info->host != process_group->job->self->peer_info.host) continue;
     local->devices_on_host += block_size(executable, group_rank);
     CPU_OR(&cores, &cores, &peer_info->cores);
   }
-  executable->limits.is_crowded = local->end - local->first > tutti_machine_cores() ||
-                                  (process_group->size > 1 && local->devices_on_host > CPU_COUNT(&cores));
+  executable->limits.is_oversubscribed = local->end - local->first > tutti_machine_cores() ||
+                                         (process_group->size > 1 && local->devices_on_host > CPU_COUNT(&cores));
 }
 
 int tutti_cores_taken(const tutti_executable *executable) {
   const tutti_peer_info *own = &executable->process_group->job->self->peer_info;
   int taken = 0;
   for (int group_rank = 0; group_rank < executable->process_group->self; group_rank++) {
-    const tutti_peer_info *peer_info = &executable->process_group->members[group_rank]->peer_info;
+    const tutti_peer_info *peer_info = &executable->process_group->peers[group_rank]->peer_info;
     if (peer_info->host == own->host && CPU_EQUAL(&peer_info->cores, &own->cores))
       taken += block_size(executable, group_rank);
   }
@@ -45,7 +45,7 @@ int tutti_cores_taken(const tutti_executable *executable) {
 
 int tutti_executable_process_of(const tutti_executable *executable, int device) {
   if (device < 0 || device >= tutti_grid_size(executable->plan->grid)) return -1;
-  return executable->process_group->members[executable->devices[device].group_rank]->peer_info.process;
+  return executable->process_group->peers[executable->devices[device].group_rank]->peer_info.process;
 }
 
 static void *connection_between(int device, int other_device) {
@@ -71,7 +71,7 @@ tutti_error *tutti_share_connections(tutti_executable *executable) {
   guint count;
   g_autofree gpointer *own = g_hash_table_get_keys_as_array(executable->connections, &count);
   g_autoptr(GPtrArray) all = NULL;
-  TUTTI_TRY(tutti_process_group_meet(executable->process_group, own, count * sizeof *own, &all));
+  TUTTI_TRY(tutti_process_group_allgather(executable->process_group, own, count * sizeof *own, &all));
   for (guint group_rank = 0; group_rank < all->len; group_rank++) {
     size_t bytes;
     const gpointer *theirs = g_bytes_get_data(all->pdata[group_rank], &bytes);
@@ -84,7 +84,7 @@ const char *tutti_executable_transport(const tutti_executable *executable, int d
   if (MIN(device, other_device) < 0 ||
       !g_hash_table_contains(executable->connections, connection_between(device, other_device)))
     return NULL;
-  tutti_peer *const *processes = executable->process_group->members;
+  tutti_peer *const *processes = executable->process_group->peers;
   return tutti_transport_names[tutti_transport_between(executable->process_group->job,
                                                        processes[executable->devices[device].group_rank],
                                                        processes[executable->devices[other_device].group_rank])];

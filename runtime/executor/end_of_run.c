@@ -36,10 +36,9 @@ static void transfer_results(serializer *io, tutti_executable *executable, int g
   const tutti_process_group *process_group = executable->process_group;
   int64_t began_ns = own_began_ns;
   transfer(io, &began_ns, sizeof began_ns);
-  const int64_t shift_ns =
-      process_group->members[group_rank]->peer_info.host == process_group->job->self->peer_info.host
-          ? 0
-          : own_began_ns - began_ns;
+  const int64_t shift_ns = process_group->peers[group_rank]->peer_info.host == process_group->job->self->peer_info.host
+                               ? 0
+                               : own_began_ns - began_ns;
   const int devices = tutti_grid_size(plan->grid);
   for (int i = tutti_block_start(process_group->size, devices, group_rank);
        i < tutti_block_start(process_group->size, devices, group_rank + 1); i++) {
@@ -57,14 +56,14 @@ tutti_error *tutti_share_results(tutti_executable *executable, int64_t began_ns)
   g_autoptr(GByteArray) own = g_byte_array_new();
   transfer_results(&(serializer){.written = own}, executable, process_group->self, began_ns);
   g_autoptr(GPtrArray) all = NULL;
-  TUTTI_TRY(tutti_process_group_meet(process_group, own->data, own->len, &all));
+  TUTTI_TRY(tutti_process_group_allgather(process_group, own->data, own->len, &all));
   for (int group_rank = 0; group_rank < process_group->size; group_rank++) {
     if (group_rank == process_group->self) continue;
     size_t bytes;
     serializer theirs = {.next = g_bytes_get_data(all->pdata[group_rank], &bytes)};
     theirs.end = theirs.next + bytes;
     transfer_results(&theirs, executable, group_rank, began_ns);
-    if (theirs.is_truncated) return tutti_bad_message(process_group->members[group_rank]);
+    if (theirs.is_truncated) return tutti_bad_message(process_group->peers[group_rank]);
   }
   return NULL;
 }

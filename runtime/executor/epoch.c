@@ -35,15 +35,15 @@ static tutti_error *explain_difference(const tutti_peer *outlier, const tutti_ca
 /* Names the process that differs from the majority, which may be the first. */
 static tutti_error *compare_signatures(const tutti_process_group *process_group, const tutti_call_signature *own) {
   g_autoptr(GPtrArray) all = NULL;
-  TUTTI_TRY(tutti_process_group_meet(process_group, own, sizeof *own, &all));
+  TUTTI_TRY(tutti_process_group_allgather(process_group, own, sizeof *own, &all));
   g_autofree tutti_call_signature *signatures = g_new(tutti_call_signature, process_group->size);
   for (int i = 0; i < process_group->size; i++)
-    TUTTI_TRY(tutti_read_contribution(all, i, process_group->members[i], &signatures[i], sizeof *own));
+    TUTTI_TRY(tutti_read_contribution(all, i, process_group->peers[i], &signatures[i], sizeof *own));
   const int majority = process_group->size > 2 && is_same_signature(&signatures[1], &signatures[2]) &&
                        !is_same_signature(&signatures[0], &signatures[1]);
   for (int i = 0; i < process_group->size; i++)
     if (!is_same_signature(&signatures[i], &signatures[majority]))
-      return explain_difference(process_group->members[i], &signatures[i], process_group->members[majority],
+      return explain_difference(process_group->peers[i], &signatures[i], process_group->peers[majority],
                                 &signatures[majority]);
   return NULL;
 }
@@ -62,7 +62,7 @@ static tutti_error *lock_runtime(tutti_executable *executable) {
 }
 
 tutti_error *tutti_epoch_begin(tutti_executable *executable, tutti_call_signature signature) {
-  const tutti_local_devices *local = &executable->share;
+  const tutti_local_devices *local = &executable->local;
   TUTTI_TRY(lock_runtime(executable));
   for (int i = local->first; signature.kind == TUTTI_RUN && i < local->end; i++)
     tutti_progress_write(&executable->devices[i].progress->pc, TUTTI_PC_BEGINNING);
@@ -97,7 +97,7 @@ static tutti_error *gather_texts(const tutti_process_group *process_group, tutti
                                  GPtrArray **out_all) {
   TUTTI_TRY(tutti_process_group_begin_epoch(process_group, limits, NULL, 0));
   TUTTI_TRY(compare_signatures(process_group, &(tutti_call_signature){.kind = TUTTI_GATHER_TEXTS}));
-  return tutti_process_group_meet(process_group, text, strlen(text), out_all);
+  return tutti_process_group_allgather(process_group, text, strlen(text), out_all);
 }
 
 tutti_error *tutti_runtime_all_gather(tutti_runtime *runtime, const char *text, char **out_texts) {

@@ -85,7 +85,7 @@ struct tutti_executable {
   const tutti_plan *plan;
   tutti_process_group *process_group;
   tutti_epoch_id id; /* Of its load. */
-  tutti_local_devices share;
+  tutti_local_devices local;
   tutti_wait_limits limits;
   tutti_arena *arena;
   tutti_evaluator *evaluator;
@@ -107,8 +107,8 @@ struct tutti_executable {
   bool has_failed;
 };
 
-static inline bool tutti_drives(const tutti_executable *executable, int device) {
-  return executable->share.first <= device && device < executable->share.end;
+static inline bool tutti_is_local_device(const tutti_executable *executable, int device) {
+  return executable->local.first <= device && device < executable->local.end;
 }
 
 /* execute.c: runs `work` on the thread of each local device, between the back end's `begin` and `end`, after a

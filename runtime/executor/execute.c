@@ -12,7 +12,7 @@ typedef struct execution {
 static tutti_error *barrier(execution *execution) {
   tutti_wait wait = {0};
   atomic_fetch_add(&execution->arrived, 1);
-  while (atomic_load(&execution->arrived) < execution->executable->share.end - execution->executable->share.first)
+  while (atomic_load(&execution->arrived) < execution->executable->local.end - execution->executable->local.first)
     TUTTI_TRY(tutti_within(tutti_wait_more(&wait, &execution->executable->limits), "waiting for all devices to begin"));
   return NULL;
 }
@@ -36,16 +36,16 @@ static tutti_error *root_cause(tutti_error *earlier, tutti_error *later) {
 static void run_device(void *context, int index) {
   execution *execution = context;
   tutti_executable *executable = execution->executable;
-  tutti_loaded_device *device = &executable->devices[executable->share.first + index];
+  tutti_loaded_device *device = &executable->devices[executable->local.first + index];
   const tutti_backend_ops *ops = executable->runtime->backend->ops;
   ops->begin(device->device);
   tutti_error *error = barrier(execution);
   const int64_t started = tutti_now_ns();
   if (!error) error = execution->work(executable, device, execution->repeat);
-  note_failure(execution, executable->share.first + index, error);
+  note_failure(execution, executable->local.first + index, error);
   if (error) tutti_executable_abort(executable);
   device->error = root_cause(error, ops->end(device->device));
-  note_failure(execution, executable->share.first + index, device->error);
+  note_failure(execution, executable->local.first + index, device->error);
   tutti_progress_write(&device->progress->elapsed_ns, (uint64_t)(tutti_now_ns() - started));
 }
 
@@ -58,7 +58,7 @@ tutti_error *tutti_on_all_devices(tutti_executable *executable, tutti_device_wor
   tutti_workers_await(executable->workers);
   const int first_to_fail = atomic_load(&execution.first_to_fail);
   tutti_error *cause = NULL;
-  for (int i = executable->share.first; i < executable->share.end; i++) {
+  for (int i = executable->local.first; i < executable->local.end; i++) {
     g_autoptr(tutti_error) error = g_steal_pointer(&executable->devices[i].error);
     if (!error || cause || i < first_to_fail) continue;
     cause = tutti_error_prefix(g_steal_pointer(&error), "device %d", tutti_plan_global_id(executable->plan, i));
@@ -106,7 +106,7 @@ static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat
   TUTTI_TRY(tutti_p2p_check_empty(executable));
   const bool may_have_proxy = executable->plan->transfer_count || !executable->runtime->backend->has_host_memory;
   return may_have_proxy && executable->process_group->size > 1
-             ? tutti_process_group_meet(executable->process_group, NULL, 0, NULL)
+             ? tutti_process_group_allgather(executable->process_group, NULL, 0, NULL)
              : NULL;
 }
 

@@ -21,7 +21,7 @@ tutti_error *tutti_check_local(const tutti_executable *executable, int device) {
   const int devices = tutti_grid_size(executable->plan->grid);
   if (device < 0 || device >= devices)
     return tutti_invalid("expected a device in 0..%d, found %d", devices - 1, device);
-  if (!tutti_drives(executable, device))
+  if (!tutti_is_local_device(executable, device))
     return tutti_invalid("device %d belongs to process %d", device, tutti_executable_process_of(executable, device));
   return NULL;
 }

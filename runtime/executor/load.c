@@ -24,7 +24,7 @@ double tutti_runtime_room_for(tutti_runtime *runtime, const tutti_plan *plan) {
 
 static tutti_error *allocate_workspace(const tutti_executable *executable, tutti_loaded_device *device) {
   const int64_t bytes = executable->workspace_bytes;
-  if (bytes <= tutti_machine_memory() / executable->share.devices_on_host)
+  if (bytes <= tutti_machine_memory() / executable->local.devices_on_host)
     device->workspace = g_try_malloc0((gsize)bytes + 1);
   return device->workspace
              ? NULL
@@ -37,9 +37,9 @@ static tutti_error *open_devices(tutti_executable *executable) {
   const tutti_plan *plan = executable->plan;
   tutti_backend *backend = executable->runtime->backend;
   TUTTI_TRY(backend->ops->open_device_set(
-      backend, &executable->share,
+      backend, &executable->local,
       bytes_of_each_device(plan, backend->has_host_memory ? executable->workspace_bytes : 0), &executable->device_set));
-  for (int i = executable->share.first; i < executable->share.end; i++) {
+  for (int i = executable->local.first; i < executable->local.end; i++) {
     tutti_loaded_device *device = &executable->devices[i];
     device->bases = g_new0(char *, plan->allocation_count);
     device->prepared = g_new0(void *, plan->thunk_count);
@@ -108,7 +108,7 @@ static tutti_error *prepare_thunk(tutti_executable *executable, int index) {
     return NULL;
   }
   const bool is_move = thunk->kind >= TUTTI_THUNK_COPY && thunk->kind <= TUTTI_THUNK_PARTITION_ID;
-  for (int i = executable->share.first; is_move && i < executable->share.end; i++) {
+  for (int i = executable->local.first; is_move && i < executable->local.end; i++) {
     tutti_loaded_device *device = &executable->devices[i];
     const void *data = thunk->kind == TUTTI_THUNK_CONSTANT       ? thunk->data
                        : thunk->kind == TUTTI_THUNK_REPLICA_ID   ? &device->replica
@@ -134,7 +134,7 @@ static tutti_error *acquire_cliques(tutti_executable *executable, int id_count) 
   g_autofree tutti_peer **owner_of = g_new0(tutti_peer *, id_count);
   for (int i = 0; i < tutti_grid_size(executable->plan->grid); i++)
     owner_of[tutti_plan_global_id(executable->plan, i)] =
-        executable->process_group->members[executable->devices[i].group_rank];
+        executable->process_group->peers[executable->devices[i].group_rank];
   return tutti_cliques_acquire(executable->runtime->cliques, owner_of, (void *)executable->requests->data,
                                (int)executable->requests->len);
 }
@@ -147,7 +147,7 @@ static tutti_error *initialize(tutti_executable *executable, int id_count) {
   for (int i = 0; i < plan->thunk_count; i++)
     TUTTI_TRY(tutti_within(prepare_thunk(executable, i), plan->thunks[i].name));
   TUTTI_TRY(tutti_within(tutti_p2p_connect(executable), plan->name));
-  TUTTI_TRY(tutti_workers_create(executable->share.end - executable->share.first, &executable->workers));
+  TUTTI_TRY(tutti_workers_create(executable->local.end - executable->local.first, &executable->workers));
   if (executable->runtime->pin_threads) tutti_workers_pin(executable->workers, tutti_cores_taken(executable));
   TUTTI_TRY(tutti_on_all_devices(executable, touch_buffers, 1, &(int){0}));
   return tutti_share_connections(executable);
@@ -261,7 +261,7 @@ void tutti_executable_free(tutti_executable *executable) {
   tutti_proxy_free(executable->proxy);
   pthread_mutex_lock(&runtime->lock);
   if (executable->device_set) runtime->backend->ops->close_device_set(executable->device_set);
-  for (int i = executable->share.first; i < executable->share.end; i++) {
+  for (int i = executable->local.first; i < executable->local.end; i++) {
     g_free(executable->devices[i].bases);
     g_free(executable->devices[i].prepared);
     g_free(executable->devices[i].roots);

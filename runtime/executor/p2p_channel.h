@@ -1,4 +1,4 @@
-/* Sends and receives. Each channel of thunks/matching.h has a FIFO of its own in each group, so none queues behind
+/* Sends and receives. Each channel of thunks/comm/matching.h has a FIFO of its own in each group, so none queues behind
  * another.
  *
  * A send posts its buffer in a slot. The receiver copies the data out at its done. If the sender's done comes first,
@@ -53,7 +53,7 @@ typedef struct tutti_p2p_fifo {
   const char *on_channel; /* How messages name it. */
   int source, target;     /* Indices of devices. */
   int capacity;
-  int64_t most_bytes;
+  int64_t max_bytes;
   bool is_direct; /* The target can read the source's buffers. */
   intptr_t shift; /* From the sender's addresses to the receiver's. */
   tutti_p2p_shared *shared;

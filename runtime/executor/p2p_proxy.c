@@ -13,7 +13,7 @@ typedef struct send_header {
 typedef struct tutti_p2p_proxy_op {
   const tutti_plan *plan;
   tutti_p2p_fifo *fifo;
-  tutti_wire *conn;
+  tutti_conn *conn;
   int64_t number;       /* Of the current send, or the next. */
   tutti_p2p_slot *slot; /* NULL between two sends. */
   char *data;
@@ -51,8 +51,8 @@ static bool next_header(proxy_op *self, send_header *out_header) {
 
 static tutti_error *progress_send(void *context, bool *moved) {
   proxy_op *self = context;
-  tutti_wire *conn = self->conn;
-  if (conn->owes) conn->ops->flush(conn);
+  tutti_conn *conn = self->conn;
+  if (conn->must_flush) conn->ops->flush(conn);
   for (int i = 0; i < TUTTI_FIFO_SLOTS && conn->ops->claim(conn); i++) {
     send_header header;
     if (self->slot) {
@@ -67,8 +67,8 @@ static tutti_error *progress_send(void *context, bool *moved) {
     release_if_complete(self, TUTTI_SLOT_EMPTY);
     *moved = true;
   }
-  if (!conn->owes) atomic_store(&self->delivered, self->announced);
-  return tutti_wire_check(conn);
+  if (!conn->must_flush) atomic_store(&self->delivered, self->announced);
+  return tutti_conn_check(conn);
 }
 
 /* Returns whether the header was consumed. */
@@ -82,7 +82,7 @@ static bool accept_header(proxy_op *self, const char *data) {
   }
   if (header.send < 0 || header.send >= self->plan->thunk_count ||
       self->plan->thunks[header.send].kind != TUTTI_THUNK_SEND || header.bytes < 0 ||
-      header.bytes > self->fifo->most_bytes)
+      header.bytes > self->fifo->max_bytes)
     return tutti_conn_fail(self->conn, TUTTI_ERROR_INVALID, "a message matches no send of the plan");
   tutti_p2p_slot *slot = self->slot = tutti_p2p_find_slot(self->fifo, TUTTI_SLOT_EMPTY);
   if (!slot) return false;
@@ -95,23 +95,23 @@ static bool accept_header(proxy_op *self, const char *data) {
 
 static tutti_error *progress_recv(void *context, bool *moved) {
   proxy_op *self = context;
-  tutti_wire *conn = self->conn;
-  if (conn->owes) conn->ops->flush(conn);
+  tutti_conn *conn = self->conn;
+  if (conn->must_flush) conn->ops->flush(conn);
   for (int i = 0; i < TUTTI_FIFO_SLOTS; i++) {
     const uint32_t bytes = self->slot ? next_chunk_bytes(self) : sizeof(send_header);
     char *dest = self->slot ? self->slot->staging + self->done : NULL;
     tutti_message message;
-    if (!conn->ops->receive(conn, bytes, dest, &message) || !tutti_wire_has_length(conn, message, bytes)) break;
+    if (!conn->ops->receive(conn, bytes, dest, &message) || !tutti_conn_has_length(conn, message, bytes)) break;
     if (dest && message.data != dest) memcpy(dest, message.data, bytes);
     if (dest)
       self->done += bytes;
     else if (!accept_header(self, message.data))
-      return conn->failure ? tutti_wire_check(conn) : tutti_p2p_check_received(self->plan, self->fifo);
+      return conn->failure ? tutti_conn_check(conn) : tutti_p2p_check_received(self->plan, self->fifo);
     conn->ops->release(conn);
     release_if_complete(self, tutti_p2p_slot_state(self->number, TUTTI_SLOT_STAGED));
     *moved = true;
   }
-  return tutti_wire_check(conn);
+  return tutti_conn_check(conn);
 }
 
 tutti_error *tutti_p2p_add_proxy_op(tutti_executable *executable, tutti_p2p_fifo *fifo, tutti_link_name link) {
@@ -119,7 +119,7 @@ tutti_error *tutti_p2p_add_proxy_op(tutti_executable *executable, tutti_p2p_fifo
   self->plan = executable->plan;
   self->fifo = fifo;
   const int64_t slot_bytes =
-      MIN(tutti_round_up(MAX(fifo->most_bytes, 1), SMALLEST_SLOT), executable->process_group->job->tuning.slot_bytes);
+      MIN(tutti_round_up(MAX(fifo->max_bytes, 1), SMALLEST_SLOT), executable->process_group->job->tuning.slot_bytes);
   TUTTI_TRY(tutti_conn_set_add(executable->p2p_conn_set, link, (size_t)slot_bytes, &self->conn));
   return tutti_proxy_add(executable->proxy, self->conn->is_sender ? progress_send : progress_recv, self);
 }
@@ -131,7 +131,7 @@ tutti_error *tutti_p2p_drain(const tutti_executable *executable) {
     const bool sends = fifo->proxy_op->conn->is_sender;
     const int64_t executions = atomic_load(fifo->executions[sends ? TUTTI_SOURCE : TUTTI_TARGET]);
     tutti_progress *progress = executable->devices[sends ? fifo->source : fifo->target].progress;
-    for (tutti_wait wait = {.log = progress}; atomic_load(&fifo->proxy_op->delivered) < executions;)
+    for (tutti_wait wait = {.progress = progress}; atomic_load(&fifo->proxy_op->delivered) < executions;)
       TUTTI_TRY(tutti_within(tutti_wait_more(&wait, &executable->limits), "waiting for the last sends to arrive"));
   }
   return NULL;

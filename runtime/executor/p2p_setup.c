@@ -2,7 +2,7 @@
 #include "base/hash.h"
 #include "runtime/executor/p2p_channel.h"
 #include "runtime/transport/shared_heap.h"
-#include "thunks/matching.h"
+#include "thunks/comm/matching.h"
 
 /* One for each group. */
 static tutti_p2p_fifo *create_fifos(tutti_executable *executable, const tutti_matching *matching, int index) {
@@ -15,8 +15,8 @@ static tutti_p2p_fifo *create_fifos(tutti_executable *executable, const tutti_ma
     const int source = executable->device_of[ids[channel->source]],
               target = executable->device_of[ids[channel->target]];
     fifos[group] =
-        (tutti_p2p_fifo){index, on_channel, source, target, channel->capacity, .most_bytes = channel->most_bytes};
-    if (tutti_drives(executable, source) || tutti_drives(executable, target))
+        (tutti_p2p_fifo){index, on_channel, source, target, channel->capacity, .max_bytes = channel->max_bytes};
+    if (tutti_is_local_device(executable, source) || tutti_is_local_device(executable, target))
       g_ptr_array_add(executable->p2p_fifos, &fifos[group]);
   }
   return fifos;
@@ -40,7 +40,7 @@ static tutti_conn_set *create_conn_set(const tutti_executable *executable) {
   g_autofree tutti_peer **peers = g_new(tutti_peer *, count);
   for (int i = 0; i < count; i++) {
     ids[i] = tutti_plan_global_id(executable->plan, i);
-    peers[i] = executable->process_group->members[executable->devices[i].group_rank];
+    peers[i] = executable->process_group->peers[executable->devices[i].group_rank];
   }
   return tutti_conn_set_create(executable->runtime->job, tutti_hash_int(executable->id.group, executable->id.serial),
                                count, ids, peers);
@@ -49,7 +49,7 @@ static tutti_conn_set *create_conn_set(const tutti_executable *executable) {
 static tutti_error *map_shared_state(tutti_executable *executable, tutti_p2p_fifo *fifo, tutti_link_name link,
                                      size_t bytes) {
   TUTTI_TRY(tutti_conn_set_share(executable->p2p_conn_set, link, (int64_t)bytes, (void **)&fifo->shared));
-  const bool sends = tutti_drives(executable, fifo->source);
+  const bool sends = tutti_is_local_device(executable, fifo->source);
   tutti_loaded_device *device = &executable->devices[sends ? fifo->source : fifo->target];
   if (!device->shared_executions) device->shared_executions = g_ptr_array_new();
   g_ptr_array_add(device->shared_executions, (void *)&fifo->shared->executions[sends ? TUTTI_SOURCE : TUTTI_TARGET]);
@@ -64,7 +64,7 @@ static tutti_error *connect_fifo(tutti_executable *executable, tutti_p2p_fifo *f
   const size_t bytes = sizeof(tutti_p2p_shared) + (size_t)fifo->capacity * sizeof(tutti_p2p_slot);
   const bool is_local = source->group_rank == target->group_rank;
   const bool is_shared =
-      !is_local && backend->has_host_memory && tutti_share_memory(executable->p2p_conn_set, link.from, link.to);
+      !is_local && backend->has_host_memory && tutti_ranks_share_memory(executable->p2p_conn_set, link.from, link.to);
   if (is_shared)
     TUTTI_TRY(map_shared_state(executable, fifo, link, bytes));
   else
@@ -75,7 +75,7 @@ static tutti_error *connect_fifo(tutti_executable *executable, tutti_p2p_fifo *f
   fifo->open = tutti_arena_new(executable->arena, tutti_p2p_request, (size_t)fifo->capacity);
   for (int i = 0; i < fifo->capacity && (source->device || !is_shared); i++)
     TUTTI_TRY(backend->ops->take_staging(source->device ? source->device : target->device,
-                                         is_local ? target->device : NULL, fifo->most_bytes,
+                                         is_local ? target->device : NULL, fifo->max_bytes,
                                          &fifo->shared->slots[i].staging));
   return is_local || is_shared ? NULL : tutti_p2p_add_proxy_op(executable, fifo, link);
 }
@@ -92,5 +92,5 @@ tutti_error *tutti_p2p_connect(tutti_executable *executable) {
   executable->p2p_conn_set = create_conn_set(executable);
   for (guint i = 0; i < executable->p2p_fifos->len; i++)
     TUTTI_TRY(connect_fifo(executable, executable->p2p_fifos->pdata[i]));
-  return tutti_conn_set_settle(executable->p2p_conn_set);
+  return tutti_conn_set_finish_setup(executable->p2p_conn_set);
 }

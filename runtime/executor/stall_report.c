@@ -42,7 +42,7 @@ static void append_pcs(GString *text, const tutti_executable *executable, GArray
     if (count > MOST_NAMED) g_string_append_printf(ids, " and %d more", count - MOST_NAMED);
     if (executable->process_group->size > 1)
       g_string_append_printf(ids, " of process %d",
-                             executable->process_group->members[first->group_rank]->peer_info.process);
+                             executable->process_group->peers[first->group_rank]->peer_info.process);
     g_autofree char *pc = describe_pc(executable->plan, first->progress->pc);
     g_string_append_printf(text, "%sdevice%s %s, %s", listed ? "; " : "", count > 1 ? "s" : "", ids->str, pc);
   }
@@ -106,7 +106,7 @@ static void explain_collective(GString *text, tutti_executable *executable, int 
       g_array_append_val(others, executable->device_of[key->devices[rank]]);
   fetch_progress(executable, others);
   for (guint i = 0; i < others->len; i++)
-    if (executable->devices[g_array_index(others, int, i)].progress->op_counts[request].count < start.number)
+    if (executable->devices[g_array_index(others, int, i)].progress->op_counts[request].count < start.seq_num)
       g_array_append_val(absent, g_array_index(others, int, i));
   append_disagreement(text, executable, request, device, others);
   g_string_append(text, absent->len ? "; not arrived: " : others->len ? "; all have arrived: " : "");
@@ -132,7 +132,7 @@ static tutti_start_instance stall_of(const tutti_executable *executable, int ind
 
 tutti_error *tutti_explain_stall(tutti_executable *executable, tutti_error *error, int device) {
   tutti_start_instance start = stall_of(executable, device);
-  for (int i = executable->share.first; !start.thunk && i < executable->share.end; i++)
+  for (int i = executable->local.first; !start.thunk && i < executable->local.end; i++)
     start = stall_of(executable, device = i);
   if (!start.thunk) return error;
   g_autoptr(tutti_error) bare = error;

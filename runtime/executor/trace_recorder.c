@@ -5,7 +5,7 @@
 
 void tutti_executable_record(tutti_executable *executable, int most_events) {
   const int devices = tutti_grid_size(executable->plan->grid),
-            room = MAX((most_events > 0 ? most_events : TUTTI_MOST_TRACE_EVENTS) / devices, 1);
+            room = MAX((most_events > 0 ? most_events : TUTTI_MAX_TRACE_EVENTS) / devices, 1);
   for (int i = 0; i < devices; i++) {
     tutti_recording *recording = tutti_arena_new(executable->arena, tutti_recording, 1);
     *recording =

@@ -30,7 +30,7 @@ static bool dispatches_per_process(const tutti_executable *executable) {
  * arrived. */
 static uint64_t awaited_for(const tutti_plan *plan, tutti_start_instance start) {
   const bool needs_all = plan->collectives[start.thunk->start.collective].op <= TUTTI_RAGGED_ALL_TO_ALL;
-  return 1 + (needs_all ? start.number : 0);
+  return 1 + (needs_all ? start.seq_num : 0);
 }
 
 /* A GPU lags behind its device's thread, so the thread's pc does not tell what it waits for. Returns whether it is
@@ -54,7 +54,7 @@ static void take_snapshot(tutti_watchdog *self) {
   const tutti_executable *executable = self->executable;
   const tutti_process_group *process_group = executable->process_group;
   const size_t stride = self->snapshot.stride;
-  const int first = executable->share.first, end = executable->share.end;
+  const int first = executable->local.first, end = executable->local.end;
   tutti_progress_table_reset(&self->snapshot);
   for (int i = first; i < end; i++) {
     const tutti_loaded_device *device = &executable->devices[i];

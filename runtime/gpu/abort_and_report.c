@@ -20,7 +20,7 @@ typedef struct location {
 /* Blocks notice the flag within milliseconds, however short or long the timeout is. */
 static void stop_gpus(tutti_gpu_device_set *device_set) {
   const tutti_wait_limits grace = {.timeout_seconds = CLAMP(device_set->limits->timeout_seconds, 5, 30),
-                                   .is_crowded = true};
+                                   .is_oversubscribed = true};
   tutti_gpu *backend = device_set->backend;
   __atomic_store_n(&device_set->control->aborted, 1, __ATOMIC_RELAXED);
   for (int gpu = 0; gpu < backend->driver->gpu_count; gpu++)
@@ -151,7 +151,7 @@ bool tutti_gpu_list_pending(const tutti_device *opaque, GArray *pending) {
 
 static tutti_error *explain_report(const tutti_gpu_device *device, const tutti_gpu_launch_group *group,
                                    const tutti_gpu_report *report) {
-  if (report->ragged_result.flaw) {
+  if (report->ragged_result.violation) {
     const tutti_ragged_tables tables = tutti_ragged_describe(group->thunk);
     return tutti_ragged_explain(report->ragged_result, &tables, group->key->size);
   }
@@ -167,7 +167,7 @@ static bool explain_bad_operands(tutti_gpu_device *device) {
     if (!device->queues[stream].items) continue;
     const tutti_gpu_report *report =
         tutti_gpu_report_of(tutti_gpu_launcher_of(device, stream), device->queues[stream].row, 0);
-    if (!report->ragged_result.flaw && report->root_mismatch.own == report->root_mismatch.highest) continue;
+    if (!report->ragged_result.violation && report->root_mismatch.own == report->root_mismatch.highest) continue;
     const tutti_gpu_work_tag *tag = tutti_gpu_tag_at(device, stream, position_in(latest_entry(device, stream, 0)));
     device->error = tutti_within(explain_report(device, tag->group, report), tag->name);
   }

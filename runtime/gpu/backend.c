@@ -91,7 +91,7 @@ static tutti_error *open_on(tutti_driver *driver, tutti_gpu_tuning tuning, const
   backend->pool = tutti_gpu_pool_create(backend);
   /* A transfer that times out makes the back end unusable, so transfers ignore a short timeout. */
   backend->transfer_limits.timeout_seconds = MAX(options->timeout_seconds, 30);
-  backend->transfer_limits.is_crowded = true;
+  backend->transfer_limits.is_oversubscribed = true;
   pthread_mutex_init(&backend->transfer_lock, NULL);
   tutti_error *error = set_up_contexts(backend);
   if (error) close_backend(&backend->base);

@@ -41,7 +41,7 @@ static tutti_error *bind_lane(const binder *binder, const tutti_lane *lane, tutt
       return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "a step on a GPU has at most %d sources and targets, not %d; %s",
                         TUTTI_GPU_MAX_ENDS, step->sources + step->targets, binder->advice);
     steps[s] = (tutti_gpu_step){ends_there + step->first_end, step->sources, step->targets,
-                                tutti_step_measure(lane, step), tutti_step_completes(lane, step)};
+                                tutti_step_length_end(lane, step), tutti_step_completes(lane, step)};
     for (int i = 0; i < step->sources + step->targets; i++)
       TUTTI_TRY(bind_end(binder, tutti_step_ends(lane, step)[i], i < step->sources, &ends[step->first_end + i]));
   }
@@ -89,12 +89,12 @@ static bool has_direct_access(const tutti_gpu *backend, int from, int to) {
 }
 
 bool tutti_gpu_all_have_direct_access(const tutti_gpu_communicator *communicator) {
-  return !communicator->conn_set->is_spread && all_links(communicator, has_direct_access);
+  return !communicator->conn_set->is_multi_process && all_links(communicator, has_direct_access);
 }
 
 static bool needs_proxy(const tutti_gpu_communicator *communicator) {
   const tutti_conn_set *conn_set = communicator->conn_set;
-  return conn_set->has_network || (conn_set->is_spread && !all_links(communicator, tutti_gpu_can_import));
+  return conn_set->has_network || (conn_set->is_multi_process && !all_links(communicator, tutti_gpu_can_import));
 }
 
 /* LL and LL128 are for short messages, so their slots are small. Slots also shrink where a rank has many: a direct
@@ -163,7 +163,9 @@ static tutti_error *bind_local_ranks(tutti_gpu_communicator *communicator, tutti
   bound_schedule->classes = tutti_arena_new(communicator->arena, tutti_root_classes, (size_t)pattern.size);
   bound_schedule->ranks = tutti_arena_new(communicator->arena, const tutti_gpu_channel *, (size_t)pattern.size);
   for (int rank = 0; rank < pattern.size; rank++) {
-    memory_of[rank] = all_direct ? 0 : communicator->conn_set->is_spread ? rank : tutti_gpu_of_rank(communicator, rank);
+    memory_of[rank] = all_direct                                 ? 0
+                      : communicator->conn_set->is_multi_process ? rank
+                                                                 : tutti_gpu_of_rank(communicator, rank);
     if (!tutti_is_local_rank(communicator->conn_set, rank)) continue;
     bound_schedule->classes[rank] =
         tutti_root_classes_find(communicator->arena, &pattern, bound_schedule->channels, rank);

@@ -88,7 +88,7 @@ static tutti_error *make_packing_works(const tutti_call *call, operation *self) 
   self->packing = tutti_packing_of(device_set->arena, call);
   self->packing_works = new_works(device_set->arena, 2 * count);
   for (int i = 0; i < 2 * count; i++) {
-    const tutti_packed_place *place = &self->packing->places[i];
+    const tutti_packed_layout *place = &self->packing->layouts[i];
     const int64_t size = place->piece_bytes;
     const tutti_axis pieces = {place->pieces, i < count ? size : place->stride, i < count ? place->stride : size};
     TUTTI_TRY(tutti_gpu_transpose_work(self->device, &(tutti_transpose){8, 8, 2, {pieces, {size, 1, 1}}},
@@ -145,7 +145,7 @@ tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operation
   *group = (tutti_gpu_launch_group){call->thunk,
                                     ((tutti_gpu_communicator *)call->communicator)->key,
                                     tutti_arena_copy(device_set->arena, call->devices, (size_t)size, sizeof(void *)),
-                                    call->mark,
+                                    call->signature,
                                     NULL,
                                     NULL};
   const tutti_gpu_bound_schedule *bound_schedule = NULL, *check_schedule = NULL;
@@ -202,7 +202,7 @@ static tutti_error *enqueue_packing(const operation *self, char *const *bases, b
   const int first = are_inputs ? 0 : thunk->input_count;
   for (int i = first; i < first + thunk->input_count; i++) {
     char *own = tutti_slice_address(bases, *tutti_thunk_slice(thunk, i)),
-         *staged = self->device->packing_memory[self->stream] + self->packing->places[i].offset;
+         *staged = self->device->packing_memory[self->stream] + self->packing->layouts[i].offset;
     tutti_gpu_work_item *item;
     TUTTI_TRY(tutti_gpu_enqueue(self->device, self->stream, (tutti_gpu_work_tag){.name = thunk->name}, &item));
     item->work = self->packing_works[i];

@@ -112,15 +112,15 @@ static tutti_error *agree_with_process_group(tutti_gpu_device_set *device_set) {
   } own = {(uint64_t)device_set->max_channels, 0}, other;
   for (int gpu = 0; gpu < driver->gpu_count; gpu++) own.gpus = tutti_hash_text(own.gpus, driver->gpus[gpu].pci_address);
   g_autoptr(GPtrArray) all = NULL;
-  TUTTI_TRY(tutti_process_group_meet(process_group, &own, sizeof own, &all));
+  TUTTI_TRY(tutti_process_group_allgather(process_group, &own, sizeof own, &all));
   device_set->backend->shares_gpus = true;
   for (int i = 0; i < process_group->size; i++) {
-    TUTTI_TRY(tutti_read_contribution(all, i, process_group->members[i], &other, sizeof other));
+    TUTTI_TRY(tutti_read_contribution(all, i, process_group->peers[i], &other, sizeof other));
     device_set->max_channels = (int)CLAMP(other.max_channels, 1, (uint64_t)device_set->max_channels);
     int first = 0;
-    while (process_group->members[first]->peer_info.host != process_group->members[i]->peer_info.host) first++;
+    while (process_group->peers[first]->peer_info.host != process_group->peers[i]->peer_info.host) first++;
     const uint64_t gpus = other.gpus;
-    TUTTI_TRY(tutti_read_contribution(all, first, process_group->members[first], &other, sizeof other));
+    TUTTI_TRY(tutti_read_contribution(all, first, process_group->peers[first], &other, sizeof other));
     device_set->backend->shares_gpus &= gpus == other.gpus;
   }
   return NULL;

@@ -188,7 +188,7 @@ static bool blocks_made_progress(tutti_gpu_device_set *device_set, report_poll *
 /* Progress here is that of the whole process, so it does not count as progress of the dispatcher's own device. */
 tutti_error *tutti_gpu_dispatch(tutti_gpu_device *dispatcher) {
   tutti_gpu_device_set *device_set = dispatcher->device_set;
-  tutti_wait wait = {.log = progress_of(dispatcher)};
+  tutti_wait wait = {.progress = progress_of(dispatcher)};
   report_poll report_poll = {0};
   for (;;) {
     bool progressed = false, is_busy = false;
@@ -197,8 +197,8 @@ tutti_error *tutti_gpu_dispatch(tutti_gpu_device *dispatcher) {
     TUTTI_TRY(check_idle_devices(device_set, now));
     if (release_devices(device_set, !progressed && !is_busy)) return NULL;
     if (progressed || blocks_made_progress(device_set, &report_poll, now)) {
-      wait.turns = 0;
-      tutti_progress_write(&wait.log->dispatched, wait.log->dispatched + 1);
+      wait.polls = 0;
+      tutti_progress_write(&wait.progress->dispatched, wait.progress->dispatched + 1);
     } else {
       TUTTI_TRY(tutti_wait_more(&wait, device_set->limits));
     }

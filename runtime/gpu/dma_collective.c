@@ -86,7 +86,7 @@ static tutti_error *start_next_copy(tutti_gpu_device *device, int engine) {
                   to = tutti_step_ends(lane_of(dma), step)[1 + dma->target];
   const int64_t bytes =
       MIN(schedule->chunk_bytes,
-          schedule->total_bytes - tutti_step_measure(lane_of(dma), step).chunk * schedule->chunk_bytes);
+          schedule->total_bytes - tutti_step_length_end(lane_of(dma), step).chunk * schedule->chunk_bytes);
   dma->target = (dma->target + 1) % step->targets;
   dma->step += dma->target == 0;
   if (bytes <= 0) return NULL;

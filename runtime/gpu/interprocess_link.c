@@ -27,14 +27,14 @@ static tutti_error *export_to_peer(tutti_gpu_communicator *communicator, tutti_l
     staged->slots = (char *)staged->polled + TUTTI_GPU_PADDING;
   tutti_gpu_export export;
   TUTTI_TRY(tutti_gpu_export_memory(&communicator->pool, staged->polled, job->self->peer_info.incarnation, &export));
-  tutti_send_control_message(job, import.peer, import.tag, &export, sizeof export);
+  tutti_bootstrap_send(job, import.peer, import.tag, &export, sizeof export);
   g_array_append_val(communicator->imports, import);
   return NULL;
 }
 
 static tutti_error *import_from_peer(tutti_gpu_communicator *communicator, const tutti_gpu_import *import) {
   tutti_gpu_export export;
-  TUTTI_TRY(tutti_receive_into(communicator->conn_set->job, import->peer, import->tag, &export, sizeof export));
+  TUTTI_TRY(tutti_bootstrap_recv_into(communicator->conn_set->job, import->peer, import->tag, &export, sizeof export));
   if (!export.slab || export.offset % TUTTI_GPU_PADDING || export.offset > export.slab_bytes ||
       (uint64_t)import->bytes > export.slab_bytes - export.offset)
     return tutti_bad_message(import->peer);
@@ -71,7 +71,7 @@ tutti_error *tutti_gpu_open_interprocess_link(tutti_gpu_communicator *communicat
   TUTTI_TRY(tutti_gpu_stage_upload(communicator,
                                    tutti_is_local_rank(communicator->conn_set, key.from) ? key.from : key.to,
                                    sizeof *staged, (void **)out_connector, (void **)&staged));
-  if (tutti_share_memory(communicator->conn_set, key.from, key.to) &&
+  if (tutti_ranks_share_memory(communicator->conn_set, key.from, key.to) &&
       tutti_gpu_can_import(communicator->backend, tutti_gpu_of_rank(communicator, key.from),
                            tutti_gpu_of_rank(communicator, key.to)))
     return export_to_peer(communicator, name, (int64_t)TUTTI_FIFO_SLOTS * key.slot_bytes, staged);
@@ -82,17 +82,17 @@ tutti_error *tutti_gpu_complete_interprocess_links(tutti_gpu_communicator *commu
   for (guint i = 0; i < communicator->imports->len; i++)
     TUTTI_TRY(import_from_peer(communicator, &g_array_index(communicator->imports, tutti_gpu_import, i)));
   g_array_set_size(communicator->imports, 0);
-  return tutti_conn_set_settle(communicator->conn_set);
+  return tutti_conn_set_finish_setup(communicator->conn_set);
 }
 
-static bool proxy_send(tutti_wire *conn, tutti_gpu_connector *connector) {
+static bool proxy_send(tutti_conn *conn, tutti_gpu_connector *connector) {
   const size_t slot = connector->step % TUTTI_FIFO_SLOTS;
   if (__atomic_load_n(connector->posted, __ATOMIC_ACQUIRE) == connector->step || !conn->ops->claim(conn)) return false;
   conn->ops->send(conn, (tutti_message){{connector->sizes[slot], 0}, connector->slots + slot * conn->slot_bytes});
   return true;
 }
 
-static bool proxy_recv(tutti_wire *conn, tutti_gpu_connector *connector) {
+static bool proxy_recv(tutti_conn *conn, tutti_gpu_connector *connector) {
   char *slot = connector->slots + connector->step % TUTTI_FIFO_SLOTS * conn->slot_bytes;
   tutti_message message;
   if (connector->step - __atomic_load_n(connector->posted, __ATOMIC_ACQUIRE) == TUTTI_FIFO_SLOTS ||
@@ -107,12 +107,12 @@ static tutti_error *proxy_progress(void *context, bool *progressed) {
   const GArray *proxy_links = ((tutti_gpu_communicator *)context)->proxy_links;
   for (guint i = 0; i < proxy_links->len; i++) {
     tutti_gpu_proxy_link *proxy_link = &g_array_index(proxy_links, tutti_gpu_proxy_link, i);
-    if (proxy_link->conn->owes) proxy_link->conn->ops->flush(proxy_link->conn);
+    if (proxy_link->conn->must_flush) proxy_link->conn->ops->flush(proxy_link->conn);
     if ((proxy_link->conn->is_sender ? proxy_send : proxy_recv)(proxy_link->conn, &proxy_link->connector)) {
       __atomic_store_n(proxy_link->connector.polled, ++proxy_link->connector.step, __ATOMIC_RELEASE);
       *progressed = true;
     }
-    TUTTI_TRY(tutti_wire_check(proxy_link->conn));
+    TUTTI_TRY(tutti_conn_check(proxy_link->conn));
   }
   return NULL;
 }

@@ -14,7 +14,7 @@ typedef struct tutti_gpu_import {
 } tutti_gpu_import;
 
 typedef struct tutti_gpu_proxy_link {
-  tutti_wire *conn;
+  tutti_conn *conn;
   tutti_gpu_connector connector; /* A copy of the GPU's, in which `step` is the proxy's. */
 } tutti_gpu_proxy_link;
 

@@ -58,7 +58,7 @@ tutti_error *tutti_gpu_prepare_local_thunk(tutti_device *opaque, const tutti_thu
   tutti_gpu_device *device = (tutti_gpu_device *)opaque;
   tutti_arena *arena = device->device_set->arena;
   if (data) return upload_constant(device, data, thunk->outputs[0].size, out_prepared);
-  if (thunk->kind != TUTTI_THUNK_TRANSPOSE || tutti_transpose_reach(thunk->transpose, false) == 0) return NULL;
+  if (thunk->kind != TUTTI_THUNK_TRANSPOSE || tutti_transpose_extent(thunk->transpose, false) == 0) return NULL;
   tutti_gpu_transpose *args = tutti_arena_new(arena, tutti_gpu_transpose, 1);
   *out_prepared = args;
   return prepare_transpose(device, thunk->transpose, args);

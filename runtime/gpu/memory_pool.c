@@ -35,8 +35,8 @@ static tutti_error *add_slab(tutti_gpu_pool *pool, int gpu, tutti_memory_kind ki
                              resource **out_slab) {
   tutti_error *error = acquire(pool, (resource){gpu, true, kind, .bytes = bytes, .used = bytes}, out_slab);
   if (error)
-    return tutti_surely(tutti_error_prefix(error, "allocating %s %s GPU %d", tutti_bytes_label(bytes).text,
-                                           kind == TUTTI_HOST_MEMORY ? "of pinned memory for" : "on", gpu));
+    return tutti_assume_error(tutti_error_prefix(error, "allocating %s %s GPU %d", tutti_bytes_label(bytes).text,
+                                                 kind == TUTTI_HOST_MEMORY ? "of pinned memory for" : "on", gpu));
   if (kind == TUTTI_HOST_MEMORY)
     memset((*out_slab)->handle, 0, (size_t)bytes);
   else

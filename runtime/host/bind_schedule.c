@@ -74,7 +74,7 @@ static tutti_error *bind_lane(const binder *binder, const tutti_lane *lane, int 
     steps[s] = (tutti_bound_step){bound + step->first_end,
                                   step->sources,
                                   step->targets,
-                                  tutti_step_measure(lane, step),
+                                  tutti_step_length_end(lane, step),
                                   tutti_step_completes(lane, step),
                                   false,
                                   is_input + step->first_end};
@@ -180,7 +180,7 @@ static tutti_error *bind_local_ranks(tutti_communicator *communicator, tutti_pat
   bound_schedule->classes = tutti_arena_new(communicator->arenas[0], tutti_root_classes, (size_t)pattern.size);
   bound_schedule->tasks = tutti_arena_new(communicator->arenas[0], tutti_coll_task *, (size_t)pattern.size);
   for (int rank = 0; rank < pattern.size; rank++) {
-    while (!tutti_share_memory(conn_set, rank, memory_of[rank])) memory_of[rank]++;
+    while (!tutti_ranks_share_memory(conn_set, rank, memory_of[rank])) memory_of[rank]++;
     if (!tutti_is_local_rank(conn_set, rank)) continue;
     bound_schedule->classes[rank] = tutti_root_classes_find(communicator->arenas[rank], &pattern, channels, rank);
     bound_schedule->tasks[rank] =
@@ -196,7 +196,7 @@ static tutti_error *bind_local_ranks(tutti_communicator *communicator, tutti_pat
     if (bound_schedule->tasks[rank])
       TUTTI_TRY(
           alloc_temporaries(communicator, rank, bound_schedule->tasks[rank], bound_schedule->classes[rank].count));
-  return tutti_conn_set_settle(communicator->conn_set);
+  return tutti_conn_set_finish_setup(communicator->conn_set);
 }
 
 /* One thread gains nothing from more TCP sockets, but more queue pairs can use more adapters. */

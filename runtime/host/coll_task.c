@@ -19,17 +19,17 @@ static char *slice_address(const tutti_coll_args *args, const tutti_bound_end *b
 /* A step with one source receives directly into its first target, which saves a copy. */
 static bool conn_has_message(tutti_coll_task *task, const tutti_bound_step *step, int source,
                              const tutti_coll_args *args, int64_t offset, size_t bytes) {
-  tutti_wire *conn = step->ends[source].conn;
+  tutti_conn *conn = step->ends[source].conn;
   const tutti_bound_end *target = &step->ends[1], *end = target + step->targets;
   while (target < end && target->is_conn) target++;
   char *destination =
       step->sources == 1 && target < end && !tutti_is_fifo(target) ? slice_address(args, target, offset) : NULL;
   tutti_message message;
   if (!conn->ops->receive(conn, (uint32_t)bytes, destination, &message) ||
-      !tutti_coll_task_check_signature(task, args, message.header.mark))
+      !tutti_coll_task_check_signature(task, args, message.header.signature))
     return false;
   task->sources[source] = message.data;
-  return tutti_wire_has_length(conn, message, bytes);
+  return tutti_conn_has_length(conn, message, bytes);
 }
 
 static bool fifo_has_message(tutti_coll_task *task, tutti_host_fifo *fifo, const tutti_coll_args *args, size_t bytes) {
@@ -178,13 +178,13 @@ void tutti_coll_task_post(tutti_coll_task *task, const tutti_coll_args *args) {
 
 /* Returns whether the connections have nothing left to flush. */
 static bool flush_conns(tutti_coll_task *task) {
-  bool owes = false;
-  for (tutti_wire **conn = task->conns; conn < task->conns + task->conn_count; conn++) {
-    if ((*conn)->owes) (*conn)->ops->flush(*conn);
+  bool must_flush = false;
+  for (tutti_conn **conn = task->conns; conn < task->conns + task->conn_count; conn++) {
+    if ((*conn)->must_flush) (*conn)->ops->flush(*conn);
     if ((*conn)->failure) task->failed_conn = *conn;
-    owes |= (*conn)->owes;
+    must_flush |= (*conn)->must_flush;
   }
-  return !owes;
+  return !must_flush;
 }
 
 /* A task is not done while a connection still buffers data, because its thread might never flush it. */

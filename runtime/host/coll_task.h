@@ -37,7 +37,7 @@ typedef struct tutti_bound_end {
   bool is_conn;
   union {
     tutti_host_fifo *fifo;
-    tutti_wire *conn;       /* To a rank that shares no memory. */
+    tutti_conn *conn;       /* To a rank that shares no memory. */
     tutti_mailbox *mailbox; /* Gives the addresses of the peer's buffers. */
     char *scratch;          /* Every slice of the chunk reuses it. */
   };
@@ -73,7 +73,7 @@ typedef struct tutti_coll_task {
   char **targets;
   char *bounce; /* For unpacked LL data, or a result that is only sent on a connection. */
   int conn_count;
-  tutti_wire **conns;
+  tutti_conn **conns;
 
   enum { TUTTI_COLL_HANDSHAKE_BEFORE, TUTTI_COLL_STEPS, TUTTI_COLL_HANDSHAKE_AFTER, TUTTI_COLL_DONE } stage;
   int signals_received;
@@ -81,7 +81,7 @@ typedef struct tutti_coll_task {
   char *buffers[2];             /* A copy of the arguments' buffers, for a flat schedule. */
   int awaited_rank;             /* The rank that it last waited for. */
   uint32_t other_signature;     /* Not 0 if that rank is in a different collective. */
-  const tutti_wire *failed_conn;
+  const tutti_conn *failed_conn;
 } tutti_coll_task;
 
 static inline bool tutti_is_fifo(const tutti_bound_end *bound) { return bound->end.kind == TUTTI_END_FIFO; }

@@ -8,7 +8,7 @@
 #include "runtime/comm/packing.h"
 #include "runtime/host/flat_schedule.h"
 #include "runtime/host/ragged_all_to_all.h"
-#include "thunks/staging.h"
+#include "thunks/comm/staging.h"
 
 /* Only the first operation of a queue runs, so its packed operations share one staging buffer. */
 typedef struct tutti_packing_memory {
@@ -60,7 +60,7 @@ static tutti_coll_args make_args(const tutti_call *call, int chunks, int operand
       .copy = tutti_copy_kernel(tuning->isa),
       .scaled_sum = call->collective->scale ? tutti_scaled_sum_kernel(thunk->start.types[operand]) : NULL,
       .scale = tutti_call_scale(call),
-      .signature = call->mark,
+      .signature = call->signature,
       .bypass_cache =
           (thunk->inputs[operand].size + thunk->outputs[operand].size) * call->pattern.size > tuning->cache_bytes};
 }
@@ -159,7 +159,7 @@ tutti_error *tutti_host_start(tutti_operation *operation, char *const *bases, co
 static void copy_packed(const tutti_operation *operation, bool are_inputs) {
   const int count = operation->thunk->input_count;
   const tutti_slice *slices = are_inputs ? operation->thunk->inputs : operation->thunk->outputs;
-  const tutti_packed_place *place = operation->packing->places + (are_inputs ? 0 : count);
+  const tutti_packed_layout *place = operation->packing->layouts + (are_inputs ? 0 : count);
   for (int i = 0; i < count; i++, place++)
     for (int piece = 0; piece < place->pieces && place->piece_bytes; piece++) {
       char *own = tutti_slice_address(operation->bases, slices[i]) + piece * place->piece_bytes,
@@ -213,7 +213,7 @@ static tutti_error *describe_failure(const tutti_operation *operation) {
   const tutti_coll_task *task = operation->task;
   const tutti_plan *plan = operation->device->plan;
   operation->device->stalled_in = (tutti_start_instance){operation->thunk, operation->seq_num};
-  if (!task->other_signature) return tutti_within(tutti_wire_check(task->failed_conn), operation->thunk->name);
+  if (!task->other_signature) return tutti_within(tutti_conn_check(task->failed_conn), operation->thunk->name);
   const char *other = "another collective";
   for (int i = plan->thunk_count - 1; i >= 0; i--)
     if (plan->thunks[i].kind == TUTTI_THUNK_START &&
@@ -263,9 +263,9 @@ static inline tutti_error *progress_all(tutti_device *device, int spin_count, bo
 tutti_error *tutti_host_finish(tutti_operation *operation) {
   enum { SPIN_COUNT = 64 };
   tutti_device *device = operation->device;
-  tutti_wait wait = {.log = device->progress};
+  tutti_wait wait = {.progress = device->progress};
   while (!operation->is_done) {
-    const bool may_spin = !wait.turns && !device->busy->next_busy && !device->limits->is_crowded;
+    const bool may_spin = !wait.polls && !device->busy->next_busy && !device->limits->is_oversubscribed;
     bool progressed = false;
     TUTTI_TRY(progress_all(device, may_spin ? SPIN_COUNT : 0, &progressed));
     tutti_error *error = progressed ? NULL : tutti_wait_more(&wait, device->limits);
@@ -278,7 +278,7 @@ tutti_error *tutti_host_finish(tutti_operation *operation) {
 /* Even without a condition, collectives progress as far as they can, so that peers need not wait for this device's next
  * thunk. */
 tutti_error *tutti_host_wait(tutti_device *device, const tutti_condition *condition) {
-  for (tutti_wait wait = {.log = device->progress};;) {
+  for (tutti_wait wait = {.progress = device->progress};;) {
     bool progressed = false;
     TUTTI_TRY(progress_all(device, 0, &progressed));
     if (condition ? condition->holds(condition->context) : !progressed) return NULL;

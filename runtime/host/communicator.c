@@ -39,8 +39,8 @@ void tutti_host_disconnect(tutti_communicator *communicator) {
 /* `bytes` is the size of the shared memory or, for ranks that share none, of a slot of their connection. */
 static tutti_error *create_link(tutti_communicator *communicator, tutti_link_name name, size_t bytes, void **out_link) {
   tutti_conn_set *conn_set = communicator->conn_set;
-  if (!tutti_share_memory(conn_set, name.from, name.to))
-    return tutti_conn_set_add(conn_set, name, bytes, (tutti_wire **)out_link);
+  if (!tutti_ranks_share_memory(conn_set, name.from, name.to))
+    return tutti_conn_set_add(conn_set, name, bytes, (tutti_conn **)out_link);
   if (conn_set->peers[name.from] != conn_set->peers[name.to])
     return tutti_conn_set_share(conn_set, name, (int64_t)bytes, out_link);
   TUTTI_TRY(tutti_host_alloc(&communicator->pool, (int64_t)bytes, out_link));
@@ -62,7 +62,7 @@ tutti_error *tutti_host_fifo_between(tutti_communicator *communicator, int from,
                                      const tutti_fifo_format *format, tutti_bound_end *bound) {
   const tutti_link_name name = {from, to, (uint64_t)link * TUTTI_NO_PROTOCOL + format->protocol,
                                 link / TUTTI_MAX_LINKS};
-  bound->is_conn = !tutti_share_memory(communicator->conn_set, from, to);
+  bound->is_conn = !tutti_ranks_share_memory(communicator->conn_set, from, to);
   return bound->is_conn ? find_link(communicator, name, format->slot_bytes, (void **)&bound->conn)
                         : find_link(communicator, name, sizeof(tutti_host_fifo) + TUTTI_FIFO_SLOTS * format->slot_bytes,
                                     (void **)&bound->fifo);

@@ -15,7 +15,7 @@ tutti_host_pool tutti_host_pool_create(tutti_host *host) {
 }
 
 static tutti_error *map(const tutti_host *host, int64_t bytes, tutti_heap_block *out_block) {
-  if (host->heap) return tutti_heap_take(host->heap, bytes, out_block);
+  if (host->heap) return tutti_heap_alloc(host->heap, bytes, out_block);
   *out_block = (tutti_heap_block){mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
                                   bytes, 0};
   if (out_block->start != MAP_FAILED) return NULL;
@@ -66,7 +66,7 @@ void tutti_host_pool_clear(tutti_host_pool *pool) {
   for (guint i = 0; i < pool->mappings->len; i++) {
     const tutti_heap_block each = g_array_index(pool->mappings, tutti_heap_block, i);
     if (pool->host->heap)
-      tutti_heap_give_back(pool->host->heap, each);
+      tutti_heap_release(pool->host->heap, each);
     else
       munmap(each.start, (size_t)each.bytes);
     pool->host->mapped_bytes -= each.bytes;

@@ -35,8 +35,8 @@ tutti_conn_set *tutti_conn_set_create(tutti_job *job, uint64_t id, int size, con
                                .blocks = g_array_new(FALSE, FALSE, sizeof(tutti_heap_block))};
   for (int rank = 1; rank < size; rank++) {
     if (peers[rank] == peers[0]) continue;
-    conn_set->is_spread = true;
-    conn_set->has_network |= !tutti_share_memory(conn_set, 0, rank);
+    conn_set->is_multi_process = true;
+    conn_set->has_network |= !tutti_ranks_share_memory(conn_set, 0, rank);
     conn_set->has_tcp |= tutti_transport_between(job, peers[0], peers[rank]) == TUTTI_TCP;
   }
   return conn_set;
@@ -47,7 +47,7 @@ void tutti_conn_set_free(tutti_conn_set *conn_set) {
   g_ptr_array_unref(conn_set->conns);
   g_hash_table_unref(conn_set->sockets);
   for (guint i = 0; i < conn_set->blocks->len; i++)
-    tutti_heap_give_back(conn_set->job->heap, g_array_index(conn_set->blocks, tutti_heap_block, i));
+    tutti_heap_release(conn_set->job->heap, g_array_index(conn_set->blocks, tutti_heap_block, i));
   g_array_unref(conn_set->blocks);
   g_array_unref(conn_set->pairs);
   g_free(conn_set->peers);
@@ -55,7 +55,7 @@ void tutti_conn_set_free(tutti_conn_set *conn_set) {
   g_free(conn_set);
 }
 
-bool tutti_share_memory(const tutti_conn_set *conn_set, int rank, int other_rank) {
+bool tutti_ranks_share_memory(const tutti_conn_set *conn_set, int rank, int other_rank) {
   const tutti_peer *a = conn_set->peers[rank], *b = conn_set->peers[other_rank];
   return a == b || tutti_transport_between(conn_set->job, a, b) == TUTTI_SHM;
 }
@@ -85,7 +85,7 @@ static tutti_error *take_shared(tutti_conn_set *conn_set, int64_t bytes, char **
   bytes = tutti_round_up(bytes, ALIGNMENT);
   if (bytes > conn_set->spare_bytes) {
     tutti_heap_block block;
-    TUTTI_TRY(tutti_heap_take(conn_set->job->heap, bytes, &block));
+    TUTTI_TRY(tutti_heap_alloc(conn_set->job->heap, bytes, &block));
     g_array_append_val(conn_set->blocks, block);
     conn_set->spare = block.start;
     conn_set->spare_bytes = block.bytes;
@@ -103,9 +103,9 @@ static tutti_error *share(tutti_conn_set *conn_set, tutti_peer *peer, uint64_t t
   if (is_lower_process(job, peer)) {
     TUTTI_TRY(take_shared(conn_set, bytes, out_memory));
     offset = (uintptr_t)*out_memory - job->self->peer_info.heap_address;
-    tutti_send_control_message(job, peer, tag, &offset, sizeof offset);
+    tutti_bootstrap_send(job, peer, tag, &offset, sizeof offset);
   } else {
-    TUTTI_TRY(tutti_receive_into(job, peer, tag, &offset, sizeof offset));
+    TUTTI_TRY(tutti_bootstrap_recv_into(job, peer, tag, &offset, sizeof offset));
     if (offset % ALIGNMENT || offset > peer->peer_info.heap_bytes ||
         (uint64_t)bytes > peer->peer_info.heap_bytes - offset)
       return tutti_bad_message(peer);
@@ -135,7 +135,7 @@ static tutti_error *find_socket(tutti_conn_set *conn_set, tutti_link_name link, 
 }
 
 /* Where nodes have an adapter for each device, a device's rail is its id modulo the number of adapters. */
-static tutti_error *open_conn(tutti_conn_set *conn_set, tutti_link_name link, tutti_wire base, tutti_wire **out_conn) {
+static tutti_error *open_conn(tutti_conn_set *conn_set, tutti_link_name link, tutti_conn base, tutti_conn **out_conn) {
   const tutti_transport transport = tutti_transport_between(conn_set->job, conn_set->job->self, base.peer);
   if (transport == TUTTI_VERBS) return tutti_verbs_conn(base, conn_set->ids[link.from] + link.channel, out_conn);
   if (transport == TUTTI_TCP) {
@@ -150,8 +150,8 @@ static tutti_error *open_conn(tutti_conn_set *conn_set, tutti_link_name link, tu
 }
 
 tutti_error *tutti_conn_set_add(tutti_conn_set *conn_set, tutti_link_name link, size_t slot_bytes,
-                                tutti_wire **out_conn) {
-  tutti_wire base = {
+                                tutti_conn **out_conn) {
+  tutti_conn base = {
       .job = conn_set->job, .slot_bytes = slot_bytes, .is_sender = tutti_is_local_rank(conn_set, link.from)};
   base.peer = tutti_conn_set_address(conn_set, link, &base.tag);
   *out_conn = NULL;
@@ -163,9 +163,9 @@ tutti_error *tutti_conn_set_add(tutti_conn_set *conn_set, tutti_link_name link, 
   return error;
 }
 
-tutti_error *tutti_conn_set_settle(tutti_conn_set *conn_set) {
+tutti_error *tutti_conn_set_finish_setup(tutti_conn_set *conn_set) {
   while (conn_set->settled < conn_set->conns->len) {
-    tutti_wire *conn = conn_set->conns->pdata[conn_set->settled++];
+    tutti_conn *conn = conn_set->conns->pdata[conn_set->settled++];
     if (conn->ops->settle) TUTTI_TRY(conn->ops->settle(conn));
   }
   return NULL;

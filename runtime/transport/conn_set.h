@@ -11,11 +11,11 @@
 
 typedef struct tutti_conn_set {
   tutti_job *job;
-  uint64_t id;        /* The same in all of its processes. */
-  int *ids;           /* By rank: the device's global id. */
-  tutti_peer **peers; /* By rank. */
-  bool is_spread;     /* It has ranks in more than one process. */
-  bool has_network;   /* Some two of them share no memory. */
+  uint64_t id;           /* The same in all of its processes. */
+  int *ids;              /* By rank: the device's global id. */
+  tutti_peer **peers;    /* By rank. */
+  bool is_multi_process; /* It has ranks in more than one process. */
+  bool has_network;      /* Some two of them share no memory. */
   bool has_tcp;
   GArray *pairs; /* Of int[2]: the global ids at the ends of each link, this process's first. */
 
@@ -41,7 +41,7 @@ static inline bool tutti_is_local_rank(const tutti_conn_set *conn_set, int rank)
   return conn_set->peers[rank] == conn_set->job->self;
 }
 /* Whether the two ranks' processes are one, or can map each other's memory. */
-bool tutti_share_memory(const tutti_conn_set *conn_set, int rank, int other_rank);
+bool tutti_ranks_share_memory(const tutti_conn_set *conn_set, int rank, int other_rank);
 /* Registers the link. Returns the other process, and the tag for control messages about the link. */
 tutti_peer *tutti_conn_set_address(tutti_conn_set *conn_set, tutti_link_name link, uint64_t *out_tag);
 
@@ -50,8 +50,8 @@ TUTTI_MUST_USE tutti_error *tutti_conn_set_share(tutti_conn_set *conn_set, tutti
                                                  void **out_memory);
 /* Opens this process's end, on the transport between the two processes. The set owns it. */
 TUTTI_MUST_USE tutti_error *tutti_conn_set_add(tutti_conn_set *conn_set, tutti_link_name link, size_t slot_bytes,
-                                               tutti_wire **out_conn);
+                                               tutti_conn **out_conn);
 /* Completes the conns added so far. It may wait for higher processes too, so all must call it at the same point. */
-TUTTI_MUST_USE tutti_error *tutti_conn_set_settle(tutti_conn_set *conn_set);
+TUTTI_MUST_USE tutti_error *tutti_conn_set_finish_setup(tutti_conn_set *conn_set);
 
 #endif

@@ -20,8 +20,9 @@ struct tutti_proxy {
 
 tutti_proxy *tutti_proxy_create(tutti_wait_limits *limits) {
   tutti_proxy *proxy = g_new(tutti_proxy, 1);
-  *proxy = (tutti_proxy){
-      limits, {.timeout_seconds = INFINITY, .is_crowded = true}, .ops = g_array_new(FALSE, FALSE, sizeof(proxy_op))};
+  *proxy = (tutti_proxy){limits,
+                         {.timeout_seconds = INFINITY, .is_oversubscribed = true},
+                         .ops = g_array_new(FALSE, FALSE, sizeof(proxy_op))};
   return proxy;
 }
 

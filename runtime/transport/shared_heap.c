@@ -76,7 +76,7 @@ void tutti_heap_free(tutti_heap *heap) {
   g_free(heap);
 }
 
-tutti_error *tutti_heap_take(tutti_heap *heap, int64_t bytes, tutti_heap_block *out_block) {
+tutti_error *tutti_heap_alloc(tutti_heap *heap, int64_t bytes, tutti_heap_block *out_block) {
   bytes = tutti_round_up(bytes, GRANULE);
   for (guint i = 0; i < heap->gaps->len; i++) {
     gap *each = &g_array_index(heap->gaps, gap, i);
@@ -90,7 +90,7 @@ tutti_error *tutti_heap_take(tutti_heap *heap, int64_t bytes, tutti_heap_block *
                     tutti_bytes_label(heap->bytes).text);
 }
 
-void tutti_heap_give_back(tutti_heap *heap, tutti_heap_block block) {
+void tutti_heap_release(tutti_heap *heap, tutti_heap_block block) {
   gap freed = {block.start - heap->start, block.start - heap->start + block.bytes};
   if (fallocate(heap->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, freed.start, block.bytes) != 0 ||
       block.generation != heap->generation)

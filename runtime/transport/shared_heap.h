@@ -17,8 +17,8 @@ typedef struct tutti_heap_block {
 TUTTI_MUST_USE tutti_error *tutti_heap_create(tutti_peer_info *peer_info, int sharers, tutti_heap **out_heap);
 void tutti_heap_free(tutti_heap *heap);
 /* The memory is zeroed, and begins on a page. */
-TUTTI_MUST_USE tutti_error *tutti_heap_take(tutti_heap *heap, int64_t bytes, tutti_heap_block *out_block);
-void tutti_heap_give_back(tutti_heap *heap, tutti_heap_block block);
+TUTTI_MUST_USE tutti_error *tutti_heap_alloc(tutti_heap *heap, int64_t bytes, tutti_heap_block *out_block);
+void tutti_heap_release(tutti_heap *heap, tutti_heap_block block);
 /* After a failure, a stopped peer may resume and write. So the addresses now in use are never allocated again. */
 void tutti_heap_quarantine(tutti_heap *heap);
 

@@ -11,14 +11,14 @@ enum {
 };
 
 typedef struct tcp_conn {
-  tutti_wire base;
+  tutti_conn base;
   int socket;
   char *slots;
   uint64_t first, end; /* The unsent slots. Both restart at 0, so that one slot stays in the cache. */
   size_t done;         /* Bytes sent or received of the first message, with its header. */
 } tcp_conn;
 
-static size_t check_io(tutti_wire *conn, ssize_t bytes) {
+static size_t check_io(tutti_conn *conn, ssize_t bytes) {
   if (bytes == 0) tutti_conn_fail(conn, TUTTI_ERROR_LOST, "the other end has closed it");
   if (bytes < 0 && !tutti_would_block()) tutti_conn_fail(conn, TUTTI_ERROR_LOST, g_strerror(errno));
   if (bytes <= 0) return 0;
@@ -26,7 +26,7 @@ static size_t check_io(tutti_wire *conn, ssize_t bytes) {
   return (size_t)bytes;
 }
 
-static void flush(tutti_wire *conn) {
+static void flush(tutti_conn *conn) {
   tcp_conn *self = (tcp_conn *)conn;
   for (; self->first < self->end; self->first++, self->done = 0) {
     char *slot = tutti_slot_at(conn, self->slots, self->first);
@@ -35,20 +35,20 @@ static void flush(tutti_wire *conn) {
     if (self->done < bytes) return;
   }
   self->first = self->end = 0;
-  conn->owes = false;
+  conn->must_flush = false;
 }
 
-static char *claim(tutti_wire *conn) {
+static char *claim(tutti_conn *conn) {
   tcp_conn *self = (tcp_conn *)conn;
   return conn->failure || self->end - self->first == TUTTI_FIFO_SLOTS ? NULL
                                                                       : tutti_slot_at(conn, self->slots, self->end);
 }
 
-static void send_message(tutti_wire *conn, tutti_message message) {
+static void send_message(tutti_conn *conn, tutti_message message) {
   tcp_conn *self = (tcp_conn *)conn;
   char *slot = tutti_slot_at(conn, self->slots, self->end);
   const size_t bytes = message.header.bytes;
-  const bool goes_directly = message.data != slot && bytes > SHORT_MESSAGE && !conn->owes;
+  const bool goes_directly = message.data != slot && bytes > SHORT_MESSAGE && !conn->must_flush;
   *tutti_slot_header(slot) = message.header;
   if (goes_directly) {
     struct iovec pieces[] = {{slot - HEADER, HEADER}, {(void *)message.data, bytes}};
@@ -60,7 +60,7 @@ static void send_message(tutti_wire *conn, tutti_message message) {
   const size_t already_sent = goes_directly ? MAX(self->done, HEADER) - HEADER : 0;
   if (message.data != slot && bytes) memcpy(slot + already_sent, message.data + already_sent, bytes - already_sent);
   self->end++;
-  conn->owes = true;
+  conn->must_flush = true;
   if (!goes_directly) flush(conn);
 }
 
@@ -73,7 +73,7 @@ static void read_up_to(tcp_conn *self, char *slot, char *data, size_t bytes) {
 }
 
 /* Knowing the length, one call reads the header and the data. */
-static bool receive(tutti_wire *conn, uint32_t expected, char *dest, tutti_message *out_message) {
+static bool receive(tutti_conn *conn, uint32_t expected, char *dest, tutti_message *out_message) {
   tcp_conn *self = (tcp_conn *)conn;
   char *slot = tutti_slot_at(conn, self->slots, 0),
        *data = dest && (!expected || expected > SHORT_MESSAGE) ? dest : slot;
@@ -88,10 +88,10 @@ static bool receive(tutti_wire *conn, uint32_t expected, char *dest, tutti_messa
   return self->done == HEADER + header->bytes;
 }
 
-static void release(tutti_wire *conn) { ((tcp_conn *)conn)->done = 0; }
-static void close_conn(tutti_wire *conn) { tutti_slots_unmap(conn, ((tcp_conn *)conn)->slots); }
+static void release(tutti_conn *conn) { ((tcp_conn *)conn)->done = 0; }
+static void close_conn(tutti_conn *conn) { tutti_slots_unmap(conn, ((tcp_conn *)conn)->slots); }
 
-tutti_error *tutti_tcp_conn(tutti_wire base, int socket, tutti_wire **out_conn) {
+tutti_error *tutti_tcp_conn(tutti_conn base, int socket, tutti_conn **out_conn) {
   static const tutti_conn_ops ops = {claim, send_message, receive, release, flush, NULL, close_conn};
   base.ops = &ops;
   tcp_conn *self = g_new(tcp_conn, 1);

@@ -6,7 +6,7 @@
 #include "runtime/transport/verbs_queue_pair.h"
 
 typedef struct verbs_conn {
-  tutti_wire base;
+  tutti_conn base;
   tutti_verbs_pair pair;
   uint64_t step;              /* Messages sent, or released. */
   uint64_t peer_step;         /* Messages that the other end has released, or sent. */
@@ -49,13 +49,13 @@ static bool has_room(const verbs_conn *self) {
   return self->step - MIN(self->peer_step, self->completed) < TUTTI_FIFO_SLOTS;
 }
 
-static char *claim(tutti_wire *conn) {
+static char *claim(tutti_conn *conn) {
   verbs_conn *self = (verbs_conn *)conn;
   if (!has_room(self)) poll_completions(self);
   return has_room(self) && !conn->failure ? tutti_slot_at(conn, self->pair.slots, self->step) : NULL;
 }
 
-static void send_message(tutti_wire *conn, tutti_message message) {
+static void send_message(tutti_conn *conn, tutti_message message) {
   verbs_conn *self = (verbs_conn *)conn;
   const tutti_verbs_pair *pair = &self->pair;
   char *slot = tutti_slot_at(conn, pair->slots, self->step++);
@@ -75,7 +75,7 @@ static void send_message(tutti_wire *conn, tutti_message message) {
   }
 }
 
-static bool receive(tutti_wire *conn, G_GNUC_UNUSED uint32_t expected, G_GNUC_UNUSED char *dest,
+static bool receive(tutti_conn *conn, G_GNUC_UNUSED uint32_t expected, G_GNUC_UNUSED char *dest,
                     tutti_message *out_message) {
   verbs_conn *self = (verbs_conn *)conn;
   if (self->peer_step == self->step) poll_completions(self);
@@ -85,26 +85,26 @@ static bool receive(tutti_wire *conn, G_GNUC_UNUSED uint32_t expected, G_GNUC_UN
   return tutti_conn_accepts(conn, out_message->header);
 }
 
-static void send_credit(tutti_wire *conn) {
+static void send_credit(tutti_conn *conn) {
   verbs_conn *self = (verbs_conn *)conn;
   if (self->posted - self->completed == TUTTI_FIFO_SLOTS) poll_completions(self);
-  conn->owes = self->posted - self->completed == TUTTI_FIFO_SLOTS;
-  if (conn->owes) return;
+  conn->must_flush = self->posted - self->completed == TUTTI_FIFO_SLOTS;
+  if (conn->must_flush) return;
   self->posted++;
   post(self, (struct ibv_send_wr){.opcode = IBV_WR_SEND_WITH_IMM,
                                   .send_flags = IBV_SEND_SIGNALED,
                                   .imm_data = GUINT32_TO_BE((uint32_t)self->step)});
 }
 
-static void release(tutti_wire *conn) {
+static void release(tutti_conn *conn) {
   ((verbs_conn *)conn)->step++;
   send_credit(conn);
 }
 
-static tutti_error *settle(tutti_wire *conn) { return tutti_verbs_pair_connect(conn, &((verbs_conn *)conn)->pair); }
-static void close_conn(tutti_wire *conn) { tutti_verbs_pair_close(conn, &((verbs_conn *)conn)->pair); }
+static tutti_error *settle(tutti_conn *conn) { return tutti_verbs_pair_connect(conn, &((verbs_conn *)conn)->pair); }
+static void close_conn(tutti_conn *conn) { tutti_verbs_pair_close(conn, &((verbs_conn *)conn)->pair); }
 
-tutti_error *tutti_verbs_conn(tutti_wire base, int rail, tutti_wire **out_conn) {
+tutti_error *tutti_verbs_conn(tutti_conn base, int rail, tutti_conn **out_conn) {
   static const tutti_conn_ops ops = {claim, send_message, receive, release, send_credit, settle, close_conn};
   verbs_conn *self = g_new0(verbs_conn, 1);
   self->base = base;

@@ -13,7 +13,7 @@ tutti_error *tutti_verbs_open(G_GNUC_UNUSED const char *names, G_GNUC_UNUSED con
 
 void tutti_verbs_close(G_GNUC_UNUSED tutti_verbs *verbs) {}
 
-tutti_error *tutti_verbs_conn(G_GNUC_UNUSED tutti_wire base, G_GNUC_UNUSED int rail,
-                              G_GNUC_UNUSED tutti_wire **out_conn) {
+tutti_error *tutti_verbs_conn(G_GNUC_UNUSED tutti_conn base, G_GNUC_UNUSED int rail,
+                              G_GNUC_UNUSED tutti_conn **out_conn) {
   return refuse();
 }

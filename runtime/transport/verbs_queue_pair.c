@@ -26,7 +26,7 @@ static tutti_error *refused_memory(const tutti_verbs_pair *pair, const char *wha
 }
 
 /* No attribute says how much an adapter takes inline, so it is asked for some, and then for none. */
-static tutti_error *create_queues(const tutti_wire *conn, tutti_verbs_pair *pair) {
+static tutti_error *create_queues(const tutti_conn *conn, tutti_verbs_pair *pair) {
   const tutti_verbs *verbs = pair->verbs;
   const int64_t pieces =
       conn->is_sender ? tutti_divide_up((int64_t)tutti_slot_stride(conn), pair->own.largest_write) : 1;
@@ -53,7 +53,7 @@ static tutti_error *create_queues(const tutti_wire *conn, tutti_verbs_pair *pair
   return failure ? refused(pair, "initialize a queue pair", failure) : NULL;
 }
 
-tutti_error *tutti_verbs_pair_open(const tutti_wire *conn, int rail, tutti_verbs_pair *pair) {
+tutti_error *tutti_verbs_pair_open(const tutti_conn *conn, int rail, tutti_verbs_pair *pair) {
   const tutti_verbs *verbs = conn->job->verbs;
   const tutti_verbs_port *port = &g_array_index(verbs->ports, tutti_verbs_port, (guint)rail % verbs->ports->len);
   *pair = (tutti_verbs_pair){
@@ -69,14 +69,14 @@ tutti_error *tutti_verbs_pair_open(const tutti_wire *conn, int rail, tutti_verbs
   TUTTI_TRY(create_queues(conn, pair));
   pair->own.pair = pair->queues->qp_num;
   if (!conn->is_sender) pair->own.slots = (uintptr_t)pair->slots, pair->own.key = pair->region->rkey;
-  tutti_send_control_message(conn->job, conn->peer, conn->tag, &pair->own, sizeof pair->own);
+  tutti_bootstrap_send(conn->job, conn->peer, conn->tag, &pair->own, sizeof pair->own);
   return NULL;
 }
 
-tutti_error *tutti_verbs_pair_connect(const tutti_wire *conn, tutti_verbs_pair *pair) {
+tutti_error *tutti_verbs_pair_connect(const tutti_conn *conn, tutti_verbs_pair *pair) {
   const tutti_network_tuning *tuning = &conn->job->tuning;
   const tutti_verbs_address *other = &pair->other;
-  TUTTI_TRY(tutti_receive_into(conn->job, conn->peer, conn->tag, &pair->other, sizeof pair->other));
+  TUTTI_TRY(tutti_bootstrap_recv_into(conn->job, conn->peer, conn->tag, &pair->other, sizeof pair->other));
   if (other->slots_bytes != pair->own.slots_bytes || other->mtu < IBV_MTU_256) return tutti_bad_message(conn->peer);
   struct ibv_qp_attr wanted = {.qp_state = IBV_QPS_RTR,
                                .path_mtu = (enum ibv_mtu)MIN(pair->own.mtu, other->mtu),
@@ -102,7 +102,7 @@ tutti_error *tutti_verbs_pair_connect(const tutti_wire *conn, tutti_verbs_pair *
   return refused(pair, what, failure);
 }
 
-void tutti_verbs_pair_close(const tutti_wire *conn, tutti_verbs_pair *pair) {
+void tutti_verbs_pair_close(const tutti_conn *conn, tutti_verbs_pair *pair) {
   if (pair->queues) pair->verbs->call.ibv_destroy_qp(pair->queues);
   if (pair->completions) pair->verbs->call.ibv_destroy_cq(pair->completions);
   if (pair->region) pair->verbs->call.ibv_dereg_mr(pair->region);

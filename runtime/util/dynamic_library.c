@@ -26,9 +26,9 @@ static tutti_error *open_first(const char *title, const char *const *sonames, co
   }
   if (*out_library) return NULL;
   tutti_error *lack = tutti_check_spare_files(1);
-  if (lack) return tutti_surely(tutti_error_prefix(lack, "%s cannot be loaded", title));
+  if (lack) return tutti_assume_error(tutti_error_prefix(lack, "%s cannot be loaded", title));
   if (folder && !is_in_folder) g_string_append_printf(reasons, "; it is not in %s either", folder);
-  return tutti_surely(
+  return tutti_assume_error(
       tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s is not installed, or cannot be loaded: %s", title, reasons->str));
 }
 

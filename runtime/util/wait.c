@@ -36,27 +36,27 @@ static tutti_error *consult_watchdog(tutti_wait *wait, const tutti_wait_limits *
   const bool is_late = has_passed(limits->timeout_seconds, wait->progress_us, now);
   if (!is_late && !tutti_check_is_due(limits, wait->checked_us, now)) return NULL;
   int64_t progress_us;
-  TUTTI_TRY(limits->last_progress_us(limits->watchdog, wait->log, is_late ? now : now - (now - wait->checked_us) / 2,
-                                     &progress_us));
+  TUTTI_TRY(limits->last_progress_us(limits->watchdog, wait->progress,
+                                     is_late ? now : now - (now - wait->checked_us) / 2, &progress_us));
   wait->checked_us = now;
   wait->progress_us = MAX(wait->progress_us, progress_us);
   return NULL;
 }
 
 tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_wait_limits *limits) {
-  const int spins = limits->is_crowded ? 0 : SPINS;
-  if (wait->turns < spins) {
-    wait->turns++;
+  const int spins = limits->is_oversubscribed ? 0 : SPINS;
+  if (wait->polls < spins) {
+    wait->polls++;
     tutti_cpu_relax();
     return NULL;
   }
   TUTTI_TRY(tutti_check_aborted(limits));
   const int64_t now = g_get_monotonic_time();
-  if (wait->turns == spins) wait->started_us = wait->checked_us = wait->progress_us = now;
-  if (wait->log && limits->last_progress_us) TUTTI_TRY(consult_watchdog(wait, limits, now));
+  if (wait->polls == spins) wait->started_us = wait->checked_us = wait->progress_us = now;
+  if (wait->progress && limits->last_progress_us) TUTTI_TRY(consult_watchdog(wait, limits, now));
   TUTTI_TRY(tutti_check_timeout(limits, wait->progress_us, now));
-  if (wait->turns < spins + YIELDS) {
-    wait->turns++;
+  if (wait->polls < spins + YIELDS) {
+    wait->polls++;
     sched_yield();
   } else {
     g_usleep((gulong)MIN((now - wait->started_us) / SLEEP_SHARE, LONGEST_SLEEP_US));

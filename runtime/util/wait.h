@@ -13,7 +13,7 @@ typedef struct tutti_watchdog tutti_watchdog;
 typedef struct tutti_wait_limits {
   atomic_bool aborted;
   double timeout_seconds;
-  bool is_crowded; /* There are more threads than cores, so spinning would only delay the awaited thread. */
+  bool is_oversubscribed; /* There are more threads than cores, so spinning would only delay the awaited thread. */
   /* May be NULL. Returns when the device, or one that it waits for, last advanced, as of a check no older than
    * `checked_since_us`. The check fails if the ranks of a clique disagree, or if one has finished too early. */
   tutti_error *(*last_progress_us)(tutti_watchdog *watchdog, const tutti_progress *progress, int64_t checked_since_us,
@@ -24,15 +24,15 @@ typedef struct tutti_wait_limits {
 /* Initialize `progress`, and zero the rest. */
 typedef struct tutti_wait {
   /* That of the waiting device. If NULL, the progress of other devices does not extend the wait. */
-  tutti_progress *log;
-  int turns;
+  tutti_progress *progress;
+  int polls;
   int64_t started_us, checked_us, progress_us;
 } tutti_wait;
 
 /* The waiting thread calls this whenever it makes progress. */
 static inline void tutti_wait_restart(tutti_wait *wait) {
-  wait->turns = 0;
-  if (wait->log) tutti_progress_tick(wait->log);
+  wait->polls = 0;
+  if (wait->progress) tutti_progress_tick(wait->progress);
 }
 
 /* For each iteration of a spin loop. */

@@ -33,7 +33,7 @@ static void test_host_memory(const subject *subject) {
   for (int round = 1; round <= 3; round++) {
     const int shift = round == 2 ? 1 : 2 * (round - 1);
     for (int device = 0; device < DEVICES; device++) {
-      if (!tutti_drives(executable, device)) continue;
+      if (!tutti_is_local_device(executable, device)) continue;
       bool is_copied;
       fill(room[device][3] + shift, device, round);
       assert_ok(tutti_executable_bind_input(executable, 0, device, room[device][3] + shift, TUTTI_ON_HOST, &is_copied));
@@ -43,7 +43,7 @@ static void test_host_memory(const subject *subject) {
     }
     assert_ok(tutti_executable_run(executable, 2, NULL));
     for (int device = 0; device < DEVICES; device++)
-      for (int i = 0; i < 3 && tutti_drives(executable, device); i++)
+      for (int i = 0; i < 3 && tutti_is_local_device(executable, device); i++)
         assert_result(room[device][i] + shift, i, device, round);
   }
 }

@@ -99,14 +99,14 @@ static int try_seed(const subject *subject, guint32 seed) {
   for (const random_collective *c = first; c < end; c++)
     for (int i = 0; i < c->operand_count; i++, input++)
       for (int device = 0; device < tutti_grid_size(program->grid); device++)
-        if (tutti_drives(executable, device))
+        if (tutti_is_local_device(executable, device))
           assert_ok(tutti_executable_write(executable, input, device, c->operands[i].data[device]));
   assert_ok(tutti_within(tutti_executable_run(executable, g_rand_int_range(random, 1, 4), NULL), context));
   for (random_collective *c = first; c < end; c++) {
     reference_run(c, program->grid);
     for (int i = 0; i < c->result_count; i++, output++) {
       char *got = tutti_arena_alloc(arena, (size_t)tutti_plan_output(plan, output).bytes, 1);
-      for (int device = executable->share.first; device < executable->share.end; device++) {
+      for (int device = executable->local.first; device < executable->local.end; device++) {
         assert_ok(tutti_executable_read(executable, output, device, got));
         compare(c, &c->results[i], device, got, context);
       }

@@ -56,13 +56,13 @@ enum { RANKS = 3, ELEMENTS = 300 };
 static void try_roots(tutti_runtime *runtime, const tutti_plan *plan, const int32_t *roots, const char *message) {
   g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
   int32_t data[ELEMENTS];
-  for (int device = executable->share.first; device < executable->share.end; device++) {
+  for (int device = executable->local.first; device < executable->local.end; device++) {
     for (int i = 0; i < ELEMENTS; i++) data[i] = i << device;
     assert_ok(tutti_executable_write(executable, 0, device, data));
     assert_ok(tutti_executable_write(executable, 1, device, &roots[device]));
   }
   assert_fails(tutti_executable_run(executable, 2, NULL), message);
-  for (int device = executable->share.first; !message && device < executable->share.end; device++) {
+  for (int device = executable->local.first; !message && device < executable->local.end; device++) {
     const int factor = plan->collectives->op == TUTTI_BROADCAST ? 1 << *roots : device == *roots ? (1 << RANKS) - 1 : 0;
     for (int i = 0; i < ELEMENTS; i++) data[i] = i * factor;
     assert_output(executable, 0, device, data);

@@ -35,12 +35,12 @@ static tutti_error *do_round(tutti_executable *executable, int round, int64_t re
   const int devices = tutti_grid_size(executable->plan->grid),
             elements = (int)tutti_plan_input(executable->plan, 0).elements;
   g_autofree int32_t *data = g_new(int32_t, elements);
-  for (int device = executable->share.first; device < executable->share.end; device++) {
+  for (int device = executable->local.first; device < executable->local.end; device++) {
     for (int i = 0; i < elements; i++) data[i] = i + round * device;
     assert_ok(tutti_executable_write(executable, 0, device, data));
   }
   TUTTI_TRY(tutti_executable_run(executable, repeat, NULL));
-  for (int device = executable->share.first; device < executable->share.end; device++) {
+  for (int device = executable->local.first; device < executable->local.end; device++) {
     for (int i = 0; i < elements; i++)
       data[i] = (devices + 1) * i + round * (devices * (devices - 1) / 2 + (device + devices - 1) % devices);
     assert_output(executable, 0, device, data);
@@ -152,7 +152,7 @@ static void survive_a_kill(int process, const void *context) {
   if (process < 2) assert_ok(tutti_executable_load_on(runtime, of_two, (int[]){0, 1}, 2, &pair));
   assert_ok(do_round(interrupted, 1, 1));
   g_assert_cmpint(assert_transport(interrupted), ==, 3);
-  const uint64_t dead = interrupted->process_group->members[2]->peer_info.incarnation;
+  const uint64_t dead = interrupted->process_group->peers[2]->peer_info.incarnation;
   team_count(team, LOADED);
   tutti_error *error = do_round(interrupted, 2, INT64_MAX);
   g_assert_cmpint(tutti_error_code(error), ==, TUTTI_ERROR_LOST);
@@ -166,7 +166,7 @@ static void survive_a_kill(int process, const void *context) {
   team_await_count(team, RECOVERED, 1);
   assert_fails(tutti_executable_run(idle, 1, NULL), ") has died");
   fresh = load_plan(runtime, of_three);
-  g_assert_cmphex(fresh->process_group->members[2]->peer_info.incarnation, !=, dead);
+  g_assert_cmphex(fresh->process_group->peers[2]->peer_info.incarnation, !=, dead);
   assert_ok(do_round(fresh, 4, 2));
   g_assert_cmpint(count_cliques(runtime), >=, 1);
   assert_ok(do_round(pair, 5, 2));

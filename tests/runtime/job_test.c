@@ -287,22 +287,22 @@ static void send_bad_lengths(int process, G_GNUC_UNUSED const void *context) {
   tutti_wait_limits limits = {.timeout_seconds = 60};
   assert_ok(tutti_process_group_create(job, NULL, 0, &process_group));
   assert_ok(tutti_process_group_begin_epoch(process_group, &limits, NULL, 0));
-  tutti_conn_set *conn_set = tutti_conn_set_create(job, 1, 2, (int[]){0, 1}, process_group->members);
+  tutti_conn_set *conn_set = tutti_conn_set_create(job, 1, 2, (int[]){0, 1}, process_group->peers);
   const tutti_link_name link = {0, 1, 1, 0};
   uint64_t tag;
-  tutti_wire *conn;
+  tutti_conn *conn;
   if (job->transport == TUTTI_SHM && process == 0) {
     tutti_peer *peer = tutti_conn_set_address(conn_set, link, &tag);
-    tutti_send_control_message(job, peer, tag, &(uint64_t){job->self->peer_info.heap_bytes - 128}, sizeof(uint64_t));
+    tutti_bootstrap_send(job, peer, tag, &(uint64_t){job->self->peer_info.heap_bytes - 128}, sizeof(uint64_t));
   } else if (job->transport == TUTTI_SHM) {
     assert_fails(tutti_conn_set_add(conn_set, link, 256, &conn), "sent a malformed message");
   } else {
     assert_ok(tutti_conn_set_add(conn_set, link, process ? 256 : 512, &conn));
     if (process == 0) conn->ops->send(conn, (tutti_message){{512, 0}, conn->ops->claim(conn)});
     while (process && !conn->failure) g_assert_false(conn->ops->receive(conn, 0, NULL, &(tutti_message){0}));
-    if (process) assert_fails(tutti_wire_check(conn), "a message is longer than a slot");
+    if (process) assert_fails(tutti_conn_check(conn), "a message is longer than a slot");
   }
-  assert_ok(tutti_process_group_end_epoch(process_group, tutti_process_group_meet(process_group, NULL, 0, NULL)));
+  assert_ok(tutti_process_group_end_epoch(process_group, tutti_process_group_allgather(process_group, NULL, 0, NULL)));
   tutti_conn_set_free(conn_set);
 }
 
@@ -315,16 +315,16 @@ static void test_heap_never_reuses_quarantined_blocks(void) {
   tutti_heap *heap;
   tutti_heap_block blocks[3], whole;
   assert_ok(tutti_heap_create(&(tutti_peer_info){.incarnation = 1}, 2, &heap));
-  for (int i = 0; i < 3; i++) assert_ok(tutti_heap_take(heap, 1 << 20, &blocks[i]));
+  for (int i = 0; i < 3; i++) assert_ok(tutti_heap_alloc(heap, 1 << 20, &blocks[i]));
   blocks[1].start[7] = 1;
-  for (int i = 0; i < 3; i++) tutti_heap_give_back(heap, blocks[(2 * i) % 3]);
-  assert_ok(tutti_heap_take(heap, 4 << 20, &whole));
+  for (int i = 0; i < 3; i++) tutti_heap_release(heap, blocks[(2 * i) % 3]);
+  assert_ok(tutti_heap_alloc(heap, 4 << 20, &whole));
   g_assert_true(whole.start == blocks[0].start && blocks[1].start[7] == 0);
   tutti_heap_quarantine(heap);
-  tutti_heap_give_back(heap, whole);
-  assert_ok(tutti_heap_take(heap, 1, &blocks[0]));
+  tutti_heap_release(heap, whole);
+  assert_ok(tutti_heap_alloc(heap, 1, &blocks[0]));
   g_assert_true(blocks[0].start >= whole.start + whole.bytes);
-  assert_fails(tutti_heap_take(heap, INT64_C(1) << 60, &whole), "no room for");
+  assert_fails(tutti_heap_alloc(heap, INT64_C(1) << 60, &whole), "no room for");
   tutti_heap_free(heap);
 }
 

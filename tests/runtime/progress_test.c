@@ -193,10 +193,11 @@ static void pass_a_control_message(int process, G_GNUC_UNUSED const void *contex
   assert_ok(tutti_process_group_create(runtime->job, NULL, 0, &process_group));
   assert_ok(tutti_process_group_begin_epoch(process_group, &limits, NULL, 0));
   if (process == 0) g_usleep((gulong)OUTLASTS_TWO_TIMEOUTS * SLEEP_US + G_USEC_PER_SEC);
-  if (process > 0) assert_ok(tutti_receive_into(process_group->job, process_group->members[process - 1], TAG, NULL, 0));
+  if (process > 0)
+    assert_ok(tutti_bootstrap_recv_into(process_group->job, process_group->peers[process - 1], TAG, NULL, 0));
   if (process + 1 < process_group->size)
-    tutti_send_control_message(process_group->job, process_group->members[process + 1], TAG, NULL, 0);
-  assert_ok(tutti_process_group_end_epoch(process_group, tutti_process_group_meet(process_group, NULL, 0, NULL)));
+    tutti_bootstrap_send(process_group->job, process_group->peers[process + 1], TAG, NULL, 0);
+  assert_ok(tutti_process_group_end_epoch(process_group, tutti_process_group_allgather(process_group, NULL, 0, NULL)));
 }
 
 static void test_chain_of_control_messages(void) {

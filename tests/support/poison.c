@@ -15,11 +15,11 @@ static bool has_temporaries(const tutti_plan *plan) {
   return plan->allocation_count > 0;
 }
 
-static void mark_alive(const tutti_plan *plan, const tutti_life *ranges, int at, bool cut_short, char *is_alive) {
+static void mark_alive(const tutti_plan *plan, const tutti_live_range *ranges, int at, bool cut_short, char *is_alive) {
   for (const tutti_thunk *thunk = plan->thunks; thunk < plan->thunks + plan->thunk_count; thunk++)
     for (int i = 0; i < thunk->input_count + thunk->output_count; i++) {
       const tutti_slice *slice = tutti_thunk_slice(thunk, i);
-      const tutti_life *range = &ranges[slice->buffer];
+      const tutti_live_range *range = &ranges[slice->buffer];
       if (slice->allocation == plan->allocation_count - 1 && range->first < at && at <= range->end - cut_short)
         memset(is_alive + slice->offset, true, (size_t)slice->size);
     }
@@ -30,9 +30,10 @@ void poison_dead_buffers(tutti_plan *plan, bool cut_short) {
   const int allocation = plan->allocation_count - 1;
   const int64_t bytes = plan->allocations[allocation];
   const void *poison = memset(tutti_arena_alloc(plan->arena, (size_t)bytes, 1), 0xA5, (size_t)bytes);
-  g_autofree tutti_life *ranges = tutti_find_lives(plan->thunks, plan->thunk_count, plan->buffer_count, NULL);
+  g_autofree tutti_live_range *ranges =
+      tutti_find_live_ranges(plan->thunks, plan->thunk_count, plan->buffer_count, NULL);
   g_autofree int *begins_at = g_new(int, plan->thunk_count + 1), *moved_to = g_new(int, plan->thunk_count + 1);
-  g_auto(tutti_draft) builder = tutti_draft_begin(plan);
+  g_auto(tutti_plan_builder) builder = tutti_plan_builder_begin(plan);
   for (int i = 0; i < plan->thunk_count; i++) {
     g_autofree char *is_alive = g_malloc0((size_t)bytes + 1);
     mark_alive(plan, ranges, i, cut_short, is_alive);
@@ -40,14 +41,14 @@ void poison_dead_buffers(tutti_plan *plan, bool cut_short) {
     for (int64_t first = 0, end = 0; first < bytes; first = ++end) {
       while (end < bytes && !is_alive[end]) end++;
       const tutti_slice dead = {allocation, first, end - first, 0};
-      if (dead.size) tutti_draft_add(&builder, TUTTI_THUNK_CONSTANT, "poison", NULL, 0, &dead, 1)->data = poison;
+      if (dead.size) tutti_plan_builder_add(&builder, TUTTI_THUNK_CONSTANT, "poison", NULL, 0, &dead, 1)->data = poison;
     }
     moved_to[i] = (int)g_array_append_vals(builder.thunks, &plan->thunks[i], 1)->len - 1;
   }
   begins_at[plan->thunk_count] = (int)builder.thunks->len;
   plan->thunk_count = (int)builder.thunks->len;
   for (int i = 0; i < plan->thunk_count; i++) {
-    tutti_thunk *thunk = tutti_draft_thunk(&builder, i);
+    tutti_thunk *thunk = tutti_plan_builder_thunk(&builder, i);
     for (int k = 0; k < thunk->sequence_count; k++) thunk->sequence_ends[k] = begins_at[thunk->sequence_ends[k]];
     if (tutti_thunk_is_done(thunk) && thunk->start_thunk >= 0) thunk->start_thunk = moved_to[thunk->start_thunk];
   }

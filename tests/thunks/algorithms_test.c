@@ -72,7 +72,7 @@ static void prove_by_classes(tutti_pattern pattern, int channels, int root) {
   g_autoptr(tutti_schedules) schedules = tutti_schedules_create_for(&pattern, 0);
   for (int rank = 0; rank < pattern.size; rank++) {
     const tutti_root_classes classes = tutti_root_classes_find(arena, &pattern, channels, rank);
-    pattern.root = classes.least_roots[tutti_root_class_of(&classes, root)];
+    pattern.root = classes.min_roots[tutti_root_class_of(&classes, root)];
     g_autoptr(tutti_schedules) own = tutti_schedules_create_for(&pattern, rank);
     const tutti_schedule replaced = schedules->ranks[rank];
     schedules->ranks[rank] = own->ranks[rank];
@@ -281,7 +281,7 @@ int main(int argc, char **argv) {
   static algorithm_case cases[TUTTI_COPY][TUTTI_OP_COUNT];
   for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
     for (tutti_op op = 0; op < TUTTI_OP_COUNT; op++) {
-      if (!tutti_algorithm_serves(algorithm, op)) continue;
+      if (!tutti_algorithm_supports(algorithm, op)) continue;
       cases[algorithm][op] = (algorithm_case){algorithm, op};
       g_autofree char *proof = g_strdup_printf("/%s/%s/proof", tutti_algorithm_name(algorithm), tutti_op_name(op));
       g_autofree char *form = g_strdup_printf("/%s/%s/closed-form", tutti_algorithm_name(algorithm), tutti_op_name(op));

@@ -147,7 +147,7 @@ static void test_which_are_reproducible(void) {
   const int node_of[RANKS] = {0, 0, 1, 1};
   for (tutti_algorithm algorithm = TUTTI_RING; algorithm < TUTTI_COPY; algorithm++)
     for (tutti_op op = 0; op < TUTTI_OP_COUNT; op++) {
-      if (!tutti_op_reduces(op) || !tutti_algorithm_serves(algorithm, op)) continue;
+      if (!tutti_op_reduces(op) || !tutti_algorithm_supports(algorithm, op)) continue;
       tutti_pattern pattern = {op, algorithm, RANKS, .node_of = node_of};
       g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
       pattern.algorithm = TUTTI_ONE_SHOT;

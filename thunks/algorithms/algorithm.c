@@ -58,7 +58,7 @@ tutti_generator *tutti_generator_of(tutti_algorithm algorithm, tutti_op op) {
   return algorithms[algorithm].generators[op];
 }
 
-bool tutti_algorithm_serves(tutti_algorithm algorithm, tutti_op op) { return algorithms[algorithm].generators[op]; }
+bool tutti_algorithm_supports(tutti_algorithm algorithm, tutti_op op) { return algorithms[algorithm].generators[op]; }
 
 bool tutti_algorithm_is_direct(tutti_algorithm algorithm) { return algorithms[algorithm].is_direct; }
 

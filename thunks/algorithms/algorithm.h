@@ -8,7 +8,7 @@
 #include "thunks/algorithms/steps.h"
 #include "tutti/collective.h"
 
-bool tutti_algorithm_serves(tutti_algorithm algorithm, tutti_op op);
+bool tutti_algorithm_supports(tutti_algorithm algorithm, tutti_op op);
 /* Whether its steps access peers' buffers directly. They do under the Simple protocol, and use FIFOs under the
  * others. */
 bool tutti_algorithm_is_direct(tutti_algorithm algorithm);

@@ -39,16 +39,16 @@ tutti_root_classes tutti_root_classes_find(tutti_arena *arena, const tutti_patte
     for (each.channel = 0; each.channel < channels; each.channel++) mix_channel(&each, rank, digests);
   }
   g_autoptr(GHashTable) class_of = g_hash_table_new(g_int64_hash, g_int64_equal); /* Plus one. */
-  g_autoptr(GArray) least_roots = g_array_new(FALSE, FALSE, sizeof(int));
+  g_autoptr(GArray) min_roots = g_array_new(FALSE, FALSE, sizeof(int));
   g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(tutti_root_range));
   for (int root = 0; root < roots; root++) {
     if (root && digests[root] == digests[root - 1]) continue;
     if (!g_hash_table_contains(class_of, &digests[root]))
-      g_hash_table_insert(class_of, &digests[root], GUINT_TO_POINTER(g_array_append_val(least_roots, root)->len));
+      g_hash_table_insert(class_of, &digests[root], GUINT_TO_POINTER(g_array_append_val(min_roots, root)->len));
     const tutti_root_range range = {root, GPOINTER_TO_INT(g_hash_table_lookup(class_of, &digests[root])) - 1};
     g_array_append_val(ranges, range);
   }
-  return (tutti_root_classes){(int)least_roots->len, (int)ranges->len, tutti_arena_keep(arena, least_roots),
+  return (tutti_root_classes){(int)min_roots->len, (int)ranges->len, tutti_arena_keep(arena, min_roots),
                               tutti_arena_keep(arena, ranges)};
 }
 

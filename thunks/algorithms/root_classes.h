@@ -15,7 +15,7 @@ typedef struct tutti_root_range {
 
 typedef struct tutti_root_classes {
   int count, range_count;
-  const int *least_roots; /* Of each class, in ascending order. */
+  const int *min_roots; /* Of each class, in ascending order. */
   const tutti_root_range *ranges;
 } tutti_root_classes;
 

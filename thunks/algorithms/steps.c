@@ -50,7 +50,7 @@ void tutti_step_add(tutti_lane *lane, const tutti_end *sources, int source_count
 
 void tutti_step_zero(tutti_lane *lane, tutti_end target) { tutti_step_add(lane, NULL, 0, TO(target)); }
 
-tutti_end tutti_step_measure(const tutti_lane *lane, const tutti_step *step) {
+tutti_end tutti_step_length_end(const tutti_lane *lane, const tutti_step *step) {
   const tutti_end *end = tutti_step_ends(lane, step);
   while (end->kind != TUTTI_END_LOCAL) end++;
   return *end;

@@ -51,7 +51,7 @@ static inline tutti_end *tutti_step_ends(const tutti_lane *lane, const tutti_ste
 }
 
 /* The local end that gives a step its length. */
-tutti_end tutti_step_measure(const tutti_lane *lane, const tutti_step *step);
+tutti_end tutti_step_length_end(const tutti_lane *lane, const tutti_step *step);
 /* Whether it reads an input or scratch and writes an output, which makes it the last step of a reduction. */
 bool tutti_step_completes(const tutti_lane *lane, const tutti_step *step);
 bool tutti_lane_uses_scratch(const tutti_lane *lane);

@@ -178,9 +178,9 @@ static tutti_affine evaluate(const tutti_affine_frame *frame, const tutti_comput
                                              : NULL;
     if (!inputs[i] || size == INT64_MAX) return unknown;
   }
-  tutti_routine *compiled = g_hash_table_lookup(frame->evaluator->compiled_ops, op);
+  tutti_compiled_op *compiled = g_hash_table_lookup(frame->evaluator->compiled_ops, op);
   if (!compiled) {
-    g_hash_table_insert(frame->evaluator->compiled_ops, (void *)op, compiled = g_new0(tutti_routine, 1));
+    g_hash_table_insert(frame->evaluator->compiled_ops, (void *)op, compiled = g_new0(tutti_compiled_op, 1));
     g_autoptr(tutti_error) error = tutti_eval_compile(frame->evaluator->evaluator, op, compiled);
     if (error || compiled->scratch_bytes > SCRATCH_BYTES) compiled->run = NULL;
   }

@@ -12,7 +12,7 @@ static tutti_opcode only_operation(const tutti_compute_graph *graph) {
   return root->code;
 }
 
-tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *compiled, int count,
+tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_compiled_op *compiled, int count,
                                     tutti_combiner *out_combiner) {
   const tutti_compute_op *op = compiled->op;
   REQUIRE(op->callee_count == 1, "the attribute to_apply, found none");

@@ -14,7 +14,7 @@ struct tutti_evaluator {
 };
 
 /* On entry `compiled->op` is set. A compiler validates the op, and fills in the other fields. */
-typedef tutti_error *tutti_compiler(tutti_evaluator *evaluator, tutti_routine *compiled);
+typedef tutti_error *tutti_compiler(tutti_evaluator *evaluator, tutti_compiled_op *compiled);
 tutti_compiler tutti_compile_elementwise, tutti_compile_compare, tutti_compile_convert, tutti_compile_select,
     tutti_compile_clamp, tutti_compile_reduce_precision, tutti_compile_iota;
 tutti_compiler tutti_compile_broadcast, tutti_compile_transpose, tutti_compile_reverse, tutti_compile_slice,
@@ -25,12 +25,12 @@ tutti_compiler tutti_compile_dot, tutti_compile_reduce, tutti_compile_reduce_win
 tutti_compiler tutti_compile_call, tutti_compile_map, tutti_compile_id, tutti_compile_rng_state, tutti_compile_resize;
 
 /* Whether its result has the bytes of its one operand. */
-bool tutti_only_copies(const tutti_routine *compiled);
+bool tutti_only_copies(const tutti_compiled_op *compiled);
 
 /* Compiles a call of the graph with those argument shapes. The result's `op` is NULL. */
 TUTTI_MUST_USE tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, const tutti_compute_graph *graph,
                                                 const tutti_shape *const *arguments, int count,
-                                                tutti_routine *out_compiled);
+                                                tutti_compiled_op *out_compiled);
 
 #define NEW_PARAMS(type) ((type *)(compiled->params = tutti_arena_new(evaluator->arena, type, 1)))
 #define REQUIRE(condition, ...)                                      \
@@ -107,11 +107,11 @@ typedef struct tutti_combiner {
   int count;
   tutti_type types[TUTTI_MAX_COMBINED];
   tutti_opcode op; /* Set if the computation is a single op. Otherwise `compiled` runs. */
-  tutti_routine compiled;
+  tutti_compiled_op compiled;
 } tutti_combiner;
 
 /* The arrays are the op's first `count` operands. It sets the scratch size and device dependence of `compiled`. */
-TUTTI_MUST_USE tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_routine *compiled, int count,
+TUTTI_MUST_USE tutti_error *tutti_compile_combiner(tutti_evaluator *evaluator, tutti_compiled_op *compiled, int count,
                                                    tutti_combiner *out_combiner);
 /* Reduces `length` elements of each of `values`, starting at `from`, into the frame's outputs, starting at `to`. */
 void tutti_combine(const tutti_combiner *combiner, const tutti_frame *frame, int64_t to, const char *const *values,

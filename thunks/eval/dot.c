@@ -36,7 +36,7 @@ MULTIPLIER(multiply_f64, double, double VECTOR)
 MULTIPLIER(multiply_u64, uint64_t, uint64_t VECTOR)
 MULTIPLIER(multiply_c128, double complex, double complex)
 
-static void pack(const tutti_routine *compiled, const tutti_frame *frame, int side) {
+static void pack(const tutti_compiled_op *compiled, const tutti_frame *frame, int side) {
   const dot_params *params = compiled->params;
   const tutti_shape *operand = compiled->op->operand_shapes[side];
   char *packed = frame->scratch + params->packed[side], *unconverted = frame->scratch + params->unconverted;
@@ -47,7 +47,7 @@ static void pack(const tutti_routine *compiled, const tutti_frame *frame, int si
 }
 
 /* The columns of one product from `column` on, as far as a tile reaches. */
-static void multiply_panel(const tutti_routine *compiled, const tutti_frame *frame, int64_t batch, int64_t column) {
+static void multiply_panel(const tutti_compiled_op *compiled, const tutti_frame *frame, int64_t batch, int64_t column) {
   const dot_params *params = compiled->params;
   const tutti_type type = compiled->op->shape->type;
   const int64_t size = tutti_type_size(params->working), width = MIN(params->columns - column, TILE_BYTES / size);
@@ -69,7 +69,7 @@ static void multiply_panel(const tutti_routine *compiled, const tutti_frame *fra
   }
 }
 
-static void run_dot(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_dot(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const dot_params *params = compiled->params;
   if (!compiled->op->shape->elements) return;
   for (int side = 0; side < 2; side++) pack(compiled, frame, side);
@@ -131,7 +131,7 @@ static tutti_error *check_sides(const tutti_compute_op *op, const side *sides) {
   return tutti_check_result(op->shape, op->shape->type, rank, dims);
 }
 
-tutti_error *tutti_compile_dot(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_dot(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 2, false));
   side sides[2] = {0};

@@ -7,7 +7,7 @@
 enum { MAX_OPERANDS = 3 };
 
 /* It leaves its results in the first block. */
-typedef void block_operation(const tutti_routine *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count);
+typedef void block_operation(const tutti_compiled_op *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count);
 
 typedef struct elementwise {
   block_operation *apply;
@@ -17,7 +17,7 @@ typedef struct elementwise {
   int64_t exponent_bits, mantissa_bits;
 } elementwise;
 
-static void run_blocks(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_blocks(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const tutti_compute_op *op = compiled->op;
   tutti_number blocks[MAX_OPERANDS][TUTTI_BLOCK];
   for (int64_t first = 0; first < op->shape->elements; first += TUTTI_BLOCK) {
@@ -34,7 +34,7 @@ static void run_blocks(const tutti_routine *compiled, const tutti_frame *frame) 
 }
 
 /* The operands have one type, and the result's dimensions, except that the bounds of a clamp may be scalars. */
-static tutti_error *begin(tutti_evaluator *evaluator, tutti_routine *compiled, int operands, block_operation *apply,
+static tutti_error *begin(tutti_evaluator *evaluator, tutti_compiled_op *compiled, int operands, block_operation *apply,
                           elementwise **out_params) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, operands, false));
@@ -51,9 +51,9 @@ static tutti_error *begin(tutti_evaluator *evaluator, tutti_routine *compiled, i
   return NULL;
 }
 
-static tutti_type operand_type(const tutti_routine *compiled) { return compiled->op->operand_shapes[0]->type; }
+static tutti_type operand_type(const tutti_compiled_op *compiled) { return compiled->op->operand_shapes[0]->type; }
 
-static tutti_error *check_types(const tutti_routine *compiled, tutti_opcode opcode, tutti_type result) {
+static tutti_error *check_types(const tutti_compiled_op *compiled, tutti_opcode opcode, tutti_type result) {
   const tutti_compute_op *op = compiled->op;
   if (!tutti_opcode_takes(opcode, operand_type(compiled)))
     return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run %s on %s", op->opcode,
@@ -61,14 +61,14 @@ static tutti_error *check_types(const tutti_routine *compiled, tutti_opcode opco
   return tutti_check_result(op->shape, result, op->shape->rank, op->shape->dims);
 }
 
-static void apply_op(const tutti_routine *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+static void apply_op(const tutti_compiled_op *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
   const elementwise *params = compiled->params;
   tutti_scalar_apply(params->op, operand_type(compiled), blocks[0], blocks[tutti_scalar_operands(params->op) - 1],
                      count);
   if (params->second_op) tutti_scalar_apply(params->second_op, operand_type(compiled), blocks[0], blocks[2], count);
 }
 
-tutti_error *tutti_compile_elementwise(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_elementwise(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_opcode op = compiled->op->code;
   elementwise *params;
   TUTTI_TRY(begin(evaluator, compiled, tutti_scalar_operands(op), apply_op, &params));
@@ -76,7 +76,7 @@ tutti_error *tutti_compile_elementwise(tutti_evaluator *evaluator, tutti_routine
   return check_types(compiled, op, tutti_scalar_result_type(op, operand_type(compiled)));
 }
 
-tutti_error *tutti_compile_clamp(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_clamp(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   elementwise *params;
   TUTTI_TRY(begin(evaluator, compiled, 3, apply_op, &params));
   params->op = TUTTI_OPCODE_MAXIMUM;
@@ -94,7 +94,7 @@ static int relation_of(tutti_number a, tutti_number b, tutti_type_kind kind, boo
   return a.u == b.u ? EQUAL : (kind == TUTTI_KIND_UNSIGNED ? a.u < b.u : a.i < b.i) ? LESS : GREATER;
 }
 
-static void apply_compare(const tutti_routine *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+static void apply_compare(const tutti_compiled_op *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
   static const int accepted[] = {EQUAL, ~EQUAL, LESS, LESS | EQUAL, GREATER, GREATER | EQUAL};
   const elementwise *params = compiled->params;
   const tutti_type_kind kind = tutti_kind_of(operand_type(compiled));
@@ -103,7 +103,7 @@ static void apply_compare(const tutti_routine *compiled, tutti_number (*blocks)[
         (uint64_t)(relation_of(blocks[0][i], blocks[1][i], kind, params->is_total_order) & accepted[params->direction]);
 }
 
-tutti_error *tutti_compile_compare(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_compare(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   elementwise *params;
   TUTTI_TRY(begin(evaluator, compiled, 2, apply_compare, &params));
   g_autofree char *direction = tutti_attribute_text(tutti_compute_op_attribute(compiled->op, "direction"));
@@ -117,11 +117,11 @@ tutti_error *tutti_compile_compare(tutti_evaluator *evaluator, tutti_routine *co
   return tutti_check_result(compiled->op->shape, TUTTI_PRED, compiled->op->shape->rank, compiled->op->shape->dims);
 }
 
-static void apply_convert(const tutti_routine *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+static void apply_convert(const tutti_compiled_op *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
   tutti_numbers_convert(operand_type(compiled), compiled->op->shape->type, blocks[0], count);
 }
 
-tutti_error *tutti_compile_convert(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_convert(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   return begin(evaluator, compiled, 1, apply_convert, &(elementwise *){NULL});
 }
 
@@ -135,7 +135,8 @@ static double round_mantissa(double value, int bits, int least_exponent) {
 }
 
 /* What the narrower exponent cannot hold becomes infinite or zero. */
-static void apply_reduce_precision(const tutti_routine *compiled, tutti_number (*blocks)[TUTTI_BLOCK], int64_t count) {
+static void apply_reduce_precision(const tutti_compiled_op *compiled, tutti_number (*blocks)[TUTTI_BLOCK],
+                                   int64_t count) {
   const elementwise *params = compiled->params;
   const tutti_type type = operand_type(compiled);
   const int own_bias = type == TUTTI_F64   ? 1023
@@ -151,7 +152,7 @@ static void apply_reduce_precision(const tutti_routine *compiled, tutti_number (
   }
 }
 
-tutti_error *tutti_compile_reduce_precision(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_reduce_precision(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   elementwise *params;
   TUTTI_TRY(begin(evaluator, compiled, 1, apply_reduce_precision, &params));
   TUTTI_TRY(tutti_compute_op_int(compiled->op, "exponent_bits", 24, &params->exponent_bits));
@@ -167,7 +168,7 @@ static inline void select_elements(const tutti_frame *frame, int64_t count, int6
 }
 
 /* Copies bits, so that NaN payloads are preserved. */
-static void run_select(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_select(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const tutti_shape *result = compiled->op->shape;
   const int64_t size = tutti_type_size(result->type), step = compiled->op->operand_shapes[0]->rank > 0;
   if (size == 4) /* A constant size turns the memcpy into one load and one store. */
@@ -176,7 +177,7 @@ static void run_select(const tutti_routine *compiled, const tutti_frame *frame) 
     select_elements(frame, result->elements, step, size);
 }
 
-tutti_error *tutti_compile_select(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_select(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 3, false));
   const tutti_shape *const *operands = op->operand_shapes;
@@ -189,7 +190,7 @@ tutti_error *tutti_compile_select(G_GNUC_UNUSED tutti_evaluator *evaluator, tutt
 }
 
 /* Fills the first line, and copies it to the others. */
-static void run_iota(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_iota(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const tutti_shape *result = compiled->op->shape;
   if (!result->elements) return;
   const int64_t dimension = *(const int64_t *)compiled->params, length = result->dims[dimension],
@@ -203,7 +204,7 @@ static void run_iota(const tutti_routine *compiled, const tutti_frame *frame) {
   tutti_eval_transpose(&copies, frame->outputs[0], frame->outputs[0]);
 }
 
-tutti_error *tutti_compile_iota(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_iota(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   TUTTI_TRY(tutti_check_arrays(compiled->op, 0, false));
   REQUIRE(compiled->op->shape->rank > 0, "a result with a dimension to count along");
   compiled->run = run_iota;

@@ -1,7 +1,7 @@
 /* Dispatches each opcode to the function that compiles it. */
 #include "thunks/eval/compile.h"
 
-static tutti_error *compile_custom_call(tutti_evaluator *evaluator, tutti_routine *compiled) {
+static tutti_error *compile_custom_call(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   g_autofree char *target = tutti_attribute_text(tutti_compute_op_attribute(compiled->op, "custom_call_target"));
   if (g_strcmp0(target, "TopK") == 0) return tutti_compile_top_k(evaluator, compiled);
   if (g_strcmp0(target, "PadToStatic") == 0 || g_strcmp0(target, "SliceToDynamic") == 0)
@@ -56,8 +56,9 @@ void tutti_evaluator_free(tutti_evaluator *evaluator) {
   g_free(evaluator);
 }
 
-tutti_error *tutti_eval_compile(tutti_evaluator *evaluator, const tutti_compute_op *op, tutti_routine *out_compiled) {
-  *out_compiled = (tutti_routine){.op = op};
+tutti_error *tutti_eval_compile(tutti_evaluator *evaluator, const tutti_compute_op *op,
+                                tutti_compiled_op *out_compiled) {
+  *out_compiled = (tutti_compiled_op){.op = op};
   if (tutti_scalar_operands(op->code)) return tutti_compile_elementwise(evaluator, out_compiled);
   if (compilers[op->code]) return compilers[op->code](evaluator, out_compiled);
   /* Only an in-place permute becomes a compute op, because the planner does not interpret that form. */

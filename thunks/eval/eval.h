@@ -18,9 +18,9 @@ typedef struct tutti_frame {
 } tutti_frame;
 
 /* A compiled op. Threads may share one. */
-typedef struct tutti_routine tutti_routine;
-struct tutti_routine {
-  void (*run)(const tutti_routine *compiled, const tutti_frame *frame);
+typedef struct tutti_compiled_op tutti_compiled_op;
+struct tutti_compiled_op {
+  void (*run)(const tutti_compiled_op *compiled, const tutti_frame *frame);
   const tutti_compute_op *op;
   const void *params;
   int64_t scratch_bytes;
@@ -31,10 +31,11 @@ tutti_evaluator *tutti_evaluator_create(void);
 void tutti_evaluator_free(tutti_evaluator *evaluator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_evaluator, tutti_evaluator_free)
 
-#define TUTTI_VALUES_LEFT_OUT "the program leaves out a constant's values, which --xla_dump_large_constants would keep"
+#define TUTTI_ELIDED_CONSTANT_MESSAGE \
+  "the program leaves out a constant's values, which --xla_dump_large_constants would keep"
 
 /* An unsupported op gives TUTTI_ERROR_UNSUPPORTED. Ops that lack the same feature get the same message. */
 TUTTI_MUST_USE tutti_error *tutti_eval_compile(tutti_evaluator *evaluator, const tutti_compute_op *op,
-                                               tutti_routine *out_compiled);
+                                               tutti_compiled_op *out_compiled);
 
 #endif

@@ -13,13 +13,13 @@ typedef struct location {
 } location;
 
 typedef struct stage {
-  tutti_routine compiled;
+  tutti_compiled_op compiled;
   int inputs, outputs;
   location *const *locations; /* Its inputs, then its outputs. */
 } stage;
 
 typedef struct compiled_graph {
-  tutti_routine compiled;
+  tutti_compiled_op compiled;
   int stage_count, parameter_count, result_count;
   const stage *stages;
   const tutti_shape **parameters;
@@ -34,7 +34,7 @@ static const char *address_of(const location *where, const tutti_frame *frame) {
                                  : where->data;
 }
 
-static void run_graph(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_graph(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const compiled_graph *graph = compiled->params;
   const char **addresses = (const char **)(frame->scratch + graph->addresses);
   for (const stage *each = graph->stages; each < graph->stages + graph->stage_count; each++) {
@@ -102,7 +102,7 @@ static tutti_error *add_op(builder *builder, const tutti_compute_op *op, locatio
     for (int i = 0; i < op->number; i++) first += builder->graph->parameters[i]->leaves;
     *out_value = new_locations(builder, shape, (location){INPUT, .at = first});
   } else if (op->code == TUTTI_OPCODE_CONSTANT) {
-    if (!op->data) return tutti_fail(TUTTI_ERROR_UNSUPPORTED, TUTTI_VALUES_LEFT_OUT);
+    if (!op->data) return tutti_fail(TUTTI_ERROR_UNSUPPORTED, TUTTI_ELIDED_CONSTANT_MESSAGE);
     *out_value = new_locations(builder, shape, (location){CONSTANT, .data = op->data});
   } else if (op->code == TUTTI_OPCODE_TUPLE) {
     REQUIRE(tutti_shape_is_tuple(shape) && shape->rank == op->operand_count, "a tuple of the operands");
@@ -167,7 +167,7 @@ static tutti_error *build(tutti_evaluator *evaluator, const tutti_compute_graph 
   g_autoptr(GArray) stages = g_array_new(FALSE, FALSE, sizeof(stage));
   builder builder = {evaluator, graph, tutti_arena_new(evaluator->arena, location *const *, (size_t)source->op_count),
                      stages,    0,     0};
-  graph->compiled = (tutti_routine){.run = run_graph, .params = graph};
+  graph->compiled = (tutti_compiled_op){.run = run_graph, .params = graph};
   TUTTI_TRY(find_parameters(evaluator, source, graph));
   for (int i = 0; i < source->op_count; i++) {
     tutti_error *error = add_op(&builder, &source->ops[i], &builder.values[i]);
@@ -185,7 +185,7 @@ static tutti_error *build(tutti_evaluator *evaluator, const tutti_compute_graph 
 }
 
 tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, const tutti_compute_graph *source,
-                                 const tutti_shape *const *arguments, int count, tutti_routine *out_compiled) {
+                                 const tutti_shape *const *arguments, int count, tutti_compiled_op *out_compiled) {
   compiled_graph *graph = g_hash_table_lookup(evaluator->graphs, source);
   if (!graph) {
     TUTTI_TRY(build(evaluator, source, graph = tutti_arena_new(evaluator->arena, compiled_graph, 1)));
@@ -200,7 +200,7 @@ tutti_error *tutti_compile_graph(tutti_evaluator *evaluator, const tutti_compute
   return NULL;
 }
 
-tutti_error *tutti_compile_call(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_call(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   REQUIRE(op->callee_count == 1, "one computation to call, found %d", op->callee_count);
   const tutti_compute_graph *callee = op->callees[0];

@@ -91,7 +91,7 @@ static int64_t start_of(const indexing *params, const char *indices, const tutti
   return offset;
 }
 
-static void run_gather(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_gather(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const indexing *params = compiled->params;
   const int size = tutti_type_size(params->operand->type);
   tutti_loop_index vector = {0}, within = {0};
@@ -104,7 +104,7 @@ static void run_gather(const tutti_routine *compiled, const tutti_frame *frame) 
   }
 }
 
-tutti_error *tutti_compile_gather(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_gather(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   static const attribute_names names = {"offset_dims", "collapsed_slice_dims", "start_index_map",
                                         "operand_batching_dims", "start_indices_batching_dims"};
   const tutti_compute_op *op = compiled->op;
@@ -115,7 +115,7 @@ tutti_error *tutti_compile_gather(tutti_evaluator *evaluator, tutti_routine *com
 }
 
 /* A window that is out of bounds is skipped entirely. */
-static void run_scatter(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_scatter(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const indexing *params = compiled->params;
   const int count = params->combiner.count;
   for (int i = 0; i < count; i++)
@@ -131,7 +131,7 @@ static void run_scatter(const tutti_routine *compiled, const tutti_frame *frame)
   }
 }
 
-tutti_error *tutti_compile_scatter(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_scatter(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   static const attribute_names names = {"update_window_dims", "inserted_window_dims", "scatter_dims_to_operand_dims",
                                         "input_batching_dims", "scatter_indices_batching_dims"};
   const tutti_compute_op *op = compiled->op;

@@ -1,9 +1,9 @@
 /* map: applies a scalar computation to each element. */
 #include "thunks/eval/compile.h"
 
-static void run_map(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_map(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const tutti_compute_op *op = compiled->op;
-  const tutti_routine *callee = compiled->params;
+  const tutti_compiled_op *callee = compiled->params;
   const char *inputs[TUTTI_MAX_COMBINED];
   for (int64_t i = 0; i < op->shape->elements; i++) {
     for (int k = 0; k < op->operand_count; k++)
@@ -13,7 +13,7 @@ static void run_map(const tutti_routine *compiled, const tutti_frame *frame) {
   }
 }
 
-tutti_error *tutti_compile_map(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_map(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, -1, false));
   REQUIRE(op->callee_count == 1 && op->operand_count <= TUTTI_MAX_COMBINED, "to_apply, and at most %d operands",
@@ -25,8 +25,8 @@ tutti_error *tutti_compile_map(tutti_evaluator *evaluator, tutti_routine *compil
   }
   const tutti_compute_graph *graph = op->callees[0];
   TUTTI_TRY(tutti_within(tutti_check_result(graph->ops[graph->root].shape, op->shape->type, 0, NULL), graph->name));
-  tutti_routine *callee = NEW_PARAMS(tutti_routine);
+  tutti_compiled_op *callee = NEW_PARAMS(tutti_compiled_op);
   TUTTI_TRY(tutti_compile_graph(evaluator, graph, scalars, op->operand_count, callee));
-  *compiled = (tutti_routine){run_map, op, callee, callee->scratch_bytes, callee->differs_by_device};
+  *compiled = (tutti_compiled_op){run_map, op, callee, callee->scratch_bytes, callee->differs_by_device};
   return NULL;
 }

@@ -17,16 +17,16 @@ static void add_axis(strided *move, int64_t size, int64_t from_stride, int64_t t
 
 static void copy_strided(const strided *move, const char *from, char *to) {
   const int size = move->copy.to_bits / 8;
-  if (tutti_transpose_reach(&move->copy, false))
+  if (tutti_transpose_extent(&move->copy, false))
     tutti_eval_transpose(&move->copy, from + move->from * size, to + move->to * size);
 }
 
-static void run_strided(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_strided(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   copy_strided(compiled->params, frame->inputs[0], frame->outputs[0]);
 }
 
 /* The result has those dimensions, and steps through the first operand by those strides. */
-static tutti_error *finish_view(tutti_evaluator *evaluator, tutti_routine *compiled, const tutti_dims *dims,
+static tutti_error *finish_view(tutti_evaluator *evaluator, tutti_compiled_op *compiled, const tutti_dims *dims,
                                 const tutti_dims *strides, int64_t first) {
   const tutti_shape *result = compiled->op->shape;
   TUTTI_TRY(tutti_check_result(result, compiled->op->operand_shapes[0]->type, dims->count, dims->at));
@@ -40,7 +40,7 @@ static tutti_error *finish_view(tutti_evaluator *evaluator, tutti_routine *compi
   return NULL;
 }
 
-tutti_error *tutti_compile_broadcast(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_broadcast(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 1, false));
   const tutti_shape *operand = op->operand_shapes[0];
@@ -56,7 +56,7 @@ tutti_error *tutti_compile_broadcast(tutti_evaluator *evaluator, tutti_routine *
   return finish_view(evaluator, compiled, &dims, &strides, 0);
 }
 
-tutti_error *tutti_compile_transpose(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_transpose(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   TUTTI_TRY(tutti_check_arrays(compiled->op, 1, false));
   const tutti_shape *operand = compiled->op->operand_shapes[0];
   tutti_dims order, dims = tutti_dims_of(operand), own = tutti_plain_strides(operand), strides = {0};
@@ -69,7 +69,7 @@ tutti_error *tutti_compile_transpose(tutti_evaluator *evaluator, tutti_routine *
   return finish_view(evaluator, compiled, &dims, &strides, 0);
 }
 
-tutti_error *tutti_compile_reverse(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_reverse(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   TUTTI_TRY(tutti_check_arrays(compiled->op, 1, false));
   const tutti_shape *operand = compiled->op->operand_shapes[0];
   tutti_dims reversed, dims = tutti_dims_of(operand), strides = tutti_plain_strides(operand);
@@ -92,7 +92,7 @@ static tutti_error *scan_range(tutti_scanner *scanner, int64_t size, int64_t *ra
   return tutti_scan_expect(scanner, ']');
 }
 
-tutti_error *tutti_compile_slice(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_slice(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   TUTTI_TRY(tutti_check_arrays(compiled->op, 1, false));
   const tutti_shape *operand = compiled->op->operand_shapes[0];
   g_autofree char *text = tutti_attribute_text(tutti_compute_op_attribute(compiled->op, "slice"));
@@ -135,14 +135,14 @@ static tutti_error *check_window(const tutti_compute_op *op, int first_index, co
   return NULL;
 }
 
-static void run_dynamic_slice(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_dynamic_slice(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const tutti_shape *result = compiled->op->shape;
   copy_strided(compiled->params,
                frame->inputs[0] + window_start(compiled->op, frame, 1, result) * tutti_type_size(result->type),
                frame->outputs[0]);
 }
 
-tutti_error *tutti_compile_dynamic_slice(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_dynamic_slice(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, -1, false));
   TUTTI_TRY(check_window(op, 1, op->shape));
@@ -160,7 +160,7 @@ static strided copy_into(const tutti_shape *part, const tutti_shape *whole) {
   return move;
 }
 
-static void run_dynamic_update_slice(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_dynamic_update_slice(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const tutti_compute_op *op = compiled->op;
   memcpy(frame->outputs[0], frame->inputs[0], (size_t)tutti_plain_bytes(op->shape));
   copy_strided(
@@ -168,7 +168,7 @@ static void run_dynamic_update_slice(const tutti_routine *compiled, const tutti_
       frame->outputs[0] + window_start(op, frame, 2, op->operand_shapes[1]) * tutti_type_size(op->shape->type));
 }
 
-tutti_error *tutti_compile_dynamic_update_slice(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_dynamic_update_slice(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, op->operand_count < 2 ? 2 : -1, false));
   const tutti_shape *whole = op->operand_shapes[0];
@@ -178,7 +178,7 @@ tutti_error *tutti_compile_dynamic_update_slice(tutti_evaluator *evaluator, tutt
   return tutti_check_result(op->shape, whole->type, whole->rank, whole->dims);
 }
 
-static void run_concatenate(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_concatenate(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const tutti_compute_op *op = compiled->op;
   const int64_t rows = *(const int64_t *)compiled->params;
   char *to = frame->outputs[0];
@@ -189,7 +189,7 @@ static void run_concatenate(const tutti_routine *compiled, const tutti_frame *fr
     }
 }
 
-tutti_error *tutti_compile_concatenate(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_concatenate(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   const tutti_shape *result = op->shape;
   TUTTI_TRY(tutti_check_arrays(op, -1, false));
@@ -209,7 +209,7 @@ tutti_error *tutti_compile_concatenate(tutti_evaluator *evaluator, tutti_routine
   return NULL;
 }
 
-static void run_pad(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_pad(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const int bits = 8 * tutti_type_size(compiled->op->shape->type);
   tutti_eval_transpose(&(tutti_transpose){bits, bits, 1, {{compiled->op->shape->elements, 0, 1}}}, frame->inputs[1],
                        frame->outputs[0]);
@@ -217,7 +217,7 @@ static void run_pad(const tutti_routine *compiled, const tutti_frame *frame) {
 }
 
 /* Negative padding cuts elements off. */
-tutti_error *tutti_compile_pad(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_pad(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 2, false));
   const tutti_shape *operand = op->operand_shapes[0];
@@ -243,14 +243,14 @@ tutti_error *tutti_compile_pad(tutti_evaluator *evaluator, tutti_routine *compil
   return NULL;
 }
 
-static void run_reshape(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_reshape(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   memcpy(frame->outputs[0], frame->inputs[0], (size_t)tutti_plain_bytes(compiled->op->shape));
 }
 
-bool tutti_only_copies(const tutti_routine *compiled) { return compiled->run == run_reshape; }
+bool tutti_only_copies(const tutti_compiled_op *compiled) { return compiled->run == run_reshape; }
 
 /* Also compiles copy and bitcast-convert. The latter puts the parts of an element in the last dimension. */
-tutti_error *tutti_compile_reshape(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_reshape(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 1, false));
   const tutti_shape *operand = op->operand_shapes[0];
@@ -263,14 +263,14 @@ tutti_error *tutti_compile_reshape(G_GNUC_UNUSED tutti_evaluator *evaluator, tut
 }
 
 /* Converts to the operand's layout, and then from the result's layout. */
-static void run_bitcast(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_bitcast(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const tutti_transpose *moves = compiled->params;
   if (moves->to_bits < 8) memset(frame->scratch, 0, (size_t)compiled->scratch_bytes);
   tutti_eval_transpose(&moves[0], frame->inputs[0], frame->scratch);
   tutti_eval_transpose(&moves[1], frame->scratch, frame->outputs[0]);
 }
 
-tutti_error *tutti_compile_bitcast(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_bitcast(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   TUTTI_TRY(tutti_check_arrays(compiled->op, 1, false));
   const tutti_shape *from = compiled->op->operand_shapes[0], *to = compiled->op->shape;
   if (from->tiled || to->tiled)

@@ -48,7 +48,7 @@ static void reduce_windows(const reduction *params, const tutti_frame *frame, in
   tutti_numbers_store(type, totals, frame->outputs[0], result, count);
 }
 
-static void run_commuting_reduce(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_commuting_reduce(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const reduction *params = compiled->params;
   tutti_loop_index outer = {0};
   for (int64_t row = 0; row < params->results.iterations; row++, tutti_next_iteration(&params->results, &outer))
@@ -57,7 +57,7 @@ static void run_commuting_reduce(const tutti_routine *compiled, const tutti_fram
                      MIN(params->result_run - i, TUTTI_BLOCK));
 }
 
-static void run_reduce(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_reduce(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const reduction *params = compiled->params;
   tutti_loop_index outer = {0}, inner = {0};
   for (int64_t result = 0; result < params->results.iterations;
@@ -68,7 +68,7 @@ static void run_reduce(const tutti_routine *compiled, const tutti_frame *frame) 
   }
 }
 
-static tutti_error *begin(tutti_evaluator *evaluator, tutti_routine *compiled, reduction **out_params) {
+static tutti_error *begin(tutti_evaluator *evaluator, tutti_compiled_op *compiled, reduction **out_params) {
   const tutti_compute_op *op = compiled->op;
   const int count = op->operand_count / 2;
   TUTTI_TRY(tutti_check_arrays(op, MAX(2 * count, 2), true));
@@ -90,7 +90,7 @@ static tutti_error *check_results(const tutti_compute_op *op, const reduction *p
   return NULL;
 }
 
-tutti_error *tutti_compile_reduce(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_reduce(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   reduction *params;
   TUTTI_TRY(begin(evaluator, compiled, &params));
   const tutti_shape *array = compiled->op->operand_shapes[0];
@@ -124,7 +124,7 @@ static int64_t offset_in_array(const reduction *params, const tutti_shape *array
   return offset;
 }
 
-static void run_reduce_window(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_reduce_window(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const reduction *params = compiled->params;
   tutti_loop_index outer = {0}, inner = {0};
   for (int64_t result = 0; result < params->results.iterations;
@@ -137,7 +137,7 @@ static void run_reduce_window(const tutti_routine *compiled, const tutti_frame *
   }
 }
 
-tutti_error *tutti_compile_reduce_window(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_reduce_window(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   reduction *params;
   TUTTI_TRY(begin(evaluator, compiled, &params));

@@ -2,14 +2,14 @@
 #include "thunks/eval/compile.h"
 
 typedef struct sort_params {
-  bool (*goes_before)(const tutti_routine *compiled, const tutti_frame *frame, int64_t a, int64_t b);
-  tutti_routine comparator;
+  bool (*goes_before)(const tutti_compiled_op *compiled, const tutti_frame *frame, int64_t a, int64_t b);
+  tutti_compiled_op comparator;
   tutti_loops rows;
   int64_t length, stride;
   int64_t indices, spare, keys; /* In the scratch, after the comparator's own. */
 } sort_params;
 
-static bool run_comparator(const tutti_routine *compiled, const tutti_frame *frame, int64_t a, int64_t b) {
+static bool run_comparator(const tutti_compiled_op *compiled, const tutti_frame *frame, int64_t a, int64_t b) {
   const sort_params *params = compiled->params;
   const char *inputs[2 * TUTTI_MAX_COMBINED];
   char answer = 0;
@@ -20,7 +20,7 @@ static bool run_comparator(const tutti_routine *compiled, const tutti_frame *fra
   return answer;
 }
 
-static void sort_indices(const tutti_routine *compiled, const tutti_frame *frame, int64_t *indices, int64_t *spare,
+static void sort_indices(const tutti_compiled_op *compiled, const tutti_frame *frame, int64_t *indices, int64_t *spare,
                          int64_t count) {
   const sort_params *params = compiled->params;
   if (count < 2) return;
@@ -34,7 +34,7 @@ static void sort_indices(const tutti_routine *compiled, const tutti_frame *frame
                         : spare[left++];
 }
 
-static void run_sort(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_sort(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const sort_params *params = compiled->params;
   int64_t *indices = (int64_t *)(frame->scratch + params->indices);
   tutti_loop_index row = {0};
@@ -50,12 +50,12 @@ static void run_sort(const tutti_routine *compiled, const tutti_frame *frame) {
   }
 }
 
-static void reserve_indices(tutti_routine *compiled, sort_params *params) {
+static void reserve_indices(tutti_compiled_op *compiled, sort_params *params) {
   params->indices = tutti_reserve(&compiled->scratch_bytes, params->length * (int64_t)sizeof(int64_t));
   params->spare = tutti_reserve(&compiled->scratch_bytes, params->length * (int64_t)sizeof(int64_t));
 }
 
-tutti_error *tutti_compile_sort(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_sort(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, -1, true));
   REQUIRE(op->callee_count == 1 && op->operand_count <= TUTTI_MAX_COMBINED, "to_apply, and at most %d operands",
@@ -80,18 +80,18 @@ tutti_error *tutti_compile_sort(tutti_evaluator *evaluator, tutti_routine *compi
   TUTTI_TRY(tutti_within(tutti_check_result(graph->ops[graph->root].shape, TUTTI_PRED, 0, NULL), graph->name));
   TUTTI_TRY(tutti_compile_graph(evaluator, graph, scalars, 2 * op->operand_count, &params->comparator));
   *compiled =
-      (tutti_routine){run_sort, op, params, params->comparator.scratch_bytes, params->comparator.differs_by_device};
+      (tutti_compiled_op){run_sort, op, params, params->comparator.scratch_bytes, params->comparator.differs_by_device};
   reserve_indices(compiled, params);
   return NULL;
 }
 
-static bool is_greater(const tutti_routine *compiled, const tutti_frame *frame, int64_t a, int64_t b) {
+static bool is_greater(const tutti_compiled_op *compiled, const tutti_frame *frame, int64_t a, int64_t b) {
   const sort_params *params = compiled->params;
   const int64_t *keys = (const int64_t *)(frame->scratch + params->keys);
   return keys[a] > keys[b];
 }
 
-static void run_top_k(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_top_k(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const sort_params *params = compiled->params;
   const tutti_shape *values = compiled->op->shape->members[0];
   const int64_t k = values->dims[values->rank - 1], size = tutti_type_size(values->type);
@@ -114,7 +114,7 @@ static void run_top_k(const tutti_routine *compiled, const tutti_frame *frame) {
 
 /* Returns the k largest values of each row, and their indices. XLA creates this call only from a descending sort, so
  * the comparator is not run. */
-tutti_error *tutti_compile_top_k(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_top_k(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 1, true));
   const tutti_shape *array = op->operand_shapes[0], *values = tutti_result_of(op, 2, 0);

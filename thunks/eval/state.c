@@ -2,12 +2,12 @@
  * the sizes of a dynamic array. The planner makes the last two into operands and results. */
 #include "thunks/eval/compile.h"
 
-static void run_id(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_id(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   memcpy(frame->outputs[0], compiled->op->code == TUTTI_OPCODE_REPLICA_ID ? &frame->replica : &frame->partition,
          sizeof(uint32_t));
 }
 
-tutti_error *tutti_compile_id(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_id(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   compiled->run = run_id;
   compiled->differs_by_device = true;
   return tutti_check_result(compiled->op->shape, TUTTI_U32, 0, NULL);
@@ -21,13 +21,13 @@ static void add_to_state(const char *state, uint64_t amount, char *out_sum) {
 }
 
 /* Memory starts as zeros, so the stored value is the offset from XLA's initial state. */
-static void run_rng_state(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_rng_state(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   enum { FIRST_STATE = 0x7012395 };
   add_to_state(frame->inputs[0], FIRST_STATE, frame->outputs[0]);
   add_to_state(frame->inputs[0], (uint64_t) * (const int64_t *)compiled->params, frame->outputs[1]);
 }
 
-tutti_error *tutti_compile_rng_state(tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_rng_state(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, 1, true));
   const tutti_shape *state = op->operand_shapes[0];
@@ -40,7 +40,7 @@ tutti_error *tutti_compile_rng_state(tutti_evaluator *evaluator, tutti_routine *
 
 /* PadToStatic and SliceToDynamic. A dynamic array is stored at its bounds, with zeros beyond its sizes. Both ops take
  * and return the array and its sizes. Missing sizes default to the bounds. */
-static void run_resize(const tutti_routine *compiled, const tutti_frame *frame) {
+static void run_resize(const tutti_compiled_op *compiled, const tutti_frame *frame) {
   const tutti_shape *array = compiled->op->operand_shapes[0];
   const tutti_dims strides = tutti_plain_strides(array);
   tutti_transpose inside = {8 * tutti_type_size(array->type), 8 * tutti_type_size(array->type), array->rank, {{0}}};
@@ -54,7 +54,7 @@ static void run_resize(const tutti_routine *compiled, const tutti_frame *frame) 
   tutti_eval_transpose(&inside, frame->inputs[0], frame->outputs[0]);
 }
 
-tutti_error *tutti_compile_resize(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_routine *compiled) {
+tutti_error *tutti_compile_resize(G_GNUC_UNUSED tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, -1, true));
   const tutti_shape *array = op->operand_shapes[0];

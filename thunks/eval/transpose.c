@@ -57,7 +57,7 @@ static void move_from_axis(const copy *copy, int level, int64_t from_index, int6
 
 void tutti_eval_transpose(const tutti_transpose *transpose, const void *from, void *to) {
   const copy copy = {transpose, from, to};
-  if (tutti_transpose_reach(transpose, false) == 0) return;
+  if (tutti_transpose_extent(transpose, false) == 0) return;
   if (transpose->axis_count == 0)
     move_row(&copy, (tutti_axis){1, 1, 1}, 0, 0);
   else

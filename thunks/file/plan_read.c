@@ -4,10 +4,10 @@
 #include "base/float_mode.h"
 #include "base/json/json.h"
 #include "base/json/skim.h"
+#include "thunks/comm/staging.h"
 #include "thunks/file/compute_op_file.h"
 #include "thunks/file/savings_json.h"
 #include "thunks/sim/timing_json.h"
-#include "thunks/staging.h"
 
 bool tutti_plan_is_saved(const char *text, size_t size) { return tutti_json_has_key(text, size, "thunks"); }
 

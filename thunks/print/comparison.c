@@ -120,7 +120,7 @@ static void append_collectives(GString *text, const tutti_labelled_plan *plans, 
   g_autoptr(tutti_arena) arena = tutti_arena_create();
   g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
   for (int i = 0; i < count; i++) g_ptr_array_add(lists, rows_of(plans[i].plan, arena));
-  g_autoptr(GArray) sums = tutti_fold_rows(lists->pdata[0], TUTTI_ALIKE);
+  g_autoptr(GArray) sums = tutti_aggregate_rows(lists->pdata[0], TUTTI_BY_IDENTICAL);
   g_autoptr(tutti_table) table =
       begin_table(arena, (const char *[]){"first", "op", "bytes", "runs"}, "llrr", plans, count);
   for (guint r = 0; r < MIN(sums->len, MAX_ROWS); r++) {
@@ -128,7 +128,7 @@ static void append_collectives(GString *text, const tutti_labelled_plan *plans, 
     tutti_table_cell(table, "%s", sum->name);
     tutti_table_cell(table, "%s", sum->op);
     tutti_table_cell(table, "%s", tutti_bytes_label(sum->bytes).text);
-    tutti_table_cell(table, "%.0f%s", sum->runs, sum->is_open ? "?" : "");
+    tutti_table_cell(table, "%.0f%s", sum->runs, sum->has_unknown_count ? "?" : "");
     for (int i = 0; i < count; i++) {
       const tutti_row *own = &g_array_index((GArray *)lists->pdata[i], tutti_row, sum->index);
       tutti_table_cell(table, "%s %s %9s", own->algorithm, own->protocol, tutti_time_label(own->time_us).text);
@@ -160,10 +160,10 @@ static json_t *column_json(const tutti_labelled_plan *labelled) {
   json_t *notes = json_array(), *collectives = json_array();
   for (int i = 0; i < plan->note_count; i++) json_array_append_new(notes, tutti_json_text(plan->notes[i]));
   for (const tutti_row *row = (tutti_row *)rows->data; row < (tutti_row *)rows->data + rows->len; row++) {
-    json_t *json = json_pack("{sososIsosssssfsf}", "name", tutti_json_text(row->name), "op", tutti_json_text(row->op),
-                             "bytes", (json_int_t)row->bytes, "executions",
-                             row->is_open ? json_null() : json_integer(row->executions), "algorithm", row->algorithm,
-                             "protocol", row->protocol, "time_us", row->time_us, "exposed_us", row->exposed_us);
+    json_t *json = json_pack(
+        "{sososIsosssssfsf}", "name", tutti_json_text(row->name), "op", tutti_json_text(row->op), "bytes",
+        (json_int_t)row->bytes, "executions", row->has_unknown_count ? json_null() : json_integer(row->executions),
+        "algorithm", row->algorithm, "protocol", row->protocol, "time_us", row->time_us, "exposed_us", row->exposed_us);
     tutti_traffic_bytes_describe(json, row->traffic);
     json_array_append_new(collectives, json);
   }

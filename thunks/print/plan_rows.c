@@ -7,8 +7,8 @@ enum { GROUPS_WIDTH = 24, PAIRS_WIDTH = 32 };
 
 static tutti_row with_totals(tutti_row row, tutti_traffic_bytes traffic, const tutti_collective_timing *timing) {
   row.count = 1;
-  row.is_open = row.executions == TUTTI_UNKNOWN_COUNT;
-  row.runs = row.is_open ? 1 : (double)row.executions;
+  row.has_unknown_count = row.executions == TUTTI_UNKNOWN_COUNT;
+  row.runs = row.has_unknown_count ? 1 : (double)row.executions;
   row.total_bytes = row.runs * (double)row.bytes;
   row.total_us = row.runs * row.time_us;
   row.traffic = traffic;
@@ -43,7 +43,7 @@ GArray *tutti_list_rows(const tutti_plan *plan, const tutti_simulation *simulati
                     c->pairs ? tutti_arena_adopt(arena, tutti_pairs_to_text(c->pairs, PAIRS_WIDTH)) : groups[c->groups],
                     c->pairs ? "pairs" : shapes[c->groups], tutti_algorithm_name(c->algorithm),
                     tutti_protocol_name(c->protocol), c->location, c->bytes, c->executions, .time_us = c->time_us},
-        c->traffic, &simulation->shares[i]);
+        c->traffic, &simulation->collective_timings[i]);
     g_array_append_val(rows, added);
   }
   for (int i = 0; i < plan->transfer_count; i++) {
@@ -52,7 +52,7 @@ GArray *tutti_list_rows(const tutti_plan *plan, const tutti_simulation *simulati
         (tutti_row){t->name, "send", tutti_group_mode_names[t->channel ? TUTTI_CROSS_PARTITION : TUTTI_CROSS_REPLICA],
                     tutti_arena_adopt(arena, tutti_pairs_to_text(t->pairs, PAIRS_WIDTH)), "pairs", "direct", "",
                     t->location, t->bytes, t->executions, .time_us = t->time_us},
-        t->traffic, &simulation->shares[plan->collective_count + i]);
+        t->traffic, &simulation->collective_timings[plan->collective_count + i]);
     if (t->is_send) g_array_append_val(rows, added);
   }
   for (guint i = 0; i < rows->len; i++) g_array_index(rows, tutti_row, i).index = i;
@@ -67,18 +67,18 @@ static void add_row(tutti_row *sum, const tutti_row *other) {
   sum->exposed_us += other->exposed_us;
   sum->total_traffic.bytes_inside += other->total_traffic.bytes_inside;
   sum->total_traffic.bytes_between += other->total_traffic.bytes_between;
-  sum->is_open |= other->is_open;
+  sum->has_unknown_count |= other->has_unknown_count;
 }
 
 static int costliest_first(gconstpointer a, gconstpointer b) {
   return TUTTI_COMPARE(((const tutti_row *)b)->total_us, ((const tutti_row *)a)->total_us);
 }
 
-GArray *tutti_fold_rows(const GArray *rows, tutti_grouping by) {
+GArray *tutti_aggregate_rows(const GArray *rows, tutti_grouping by) {
   g_autoptr(GHashTable) index_of = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   GArray *sums = g_array_new(FALSE, FALSE, sizeof(tutti_row));
   for (const tutti_row *each = (tutti_row *)rows->data; each < (tutti_row *)rows->data + rows->len; each++) {
-    g_autofree char *key = by == TUTTI_ALIKE
+    g_autofree char *key = by == TUTTI_BY_IDENTICAL
                                ? g_strdup_printf("%s %s %" PRId64 " %s %s %a", each->op, each->groups, each->bytes,
                                                  each->algorithm, each->protocol, each->time_us)
                                : g_strdup(by == TUTTI_BY_OP ? each->op : each->shape);

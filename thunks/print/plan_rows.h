@@ -16,14 +16,14 @@ typedef struct tutti_row {
   int count;   /* This and the rest are sums, over all executions. */
   double runs, total_bytes, total_us, exposed_us;
   tutti_traffic_bytes total_traffic;
-  bool is_open; /* Part of it is in a loop of unknown length, which counts as one trip. */
+  bool has_unknown_count; /* Part of it is in a loop of unknown length, which counts as one trip. */
 } tutti_row;
 
 /* The caller releases the arrays. The texts live in `arena`, or in the plan. */
 GArray *tutti_list_rows(const tutti_plan *plan, const tutti_simulation *simulation, tutti_arena *arena);
-typedef enum tutti_grouping { TUTTI_ALIKE, TUTTI_BY_OP, TUTTI_BY_SHAPE } tutti_grouping;
+typedef enum tutti_grouping { TUTTI_BY_IDENTICAL, TUTTI_BY_OP, TUTTI_BY_SHAPE } tutti_grouping;
 /* Sums the rows by key, and sorts by descending time. Each sum takes its labels from its first row. */
-GArray *tutti_fold_rows(const GArray *rows, tutti_grouping by);
+GArray *tutti_aggregate_rows(const GArray *rows, tutti_grouping by);
 /* Sums the rows from `first` on. */
 tutti_row tutti_rows_total(const GArray *rows, guint first);
 

@@ -41,8 +41,8 @@ static void append_full_table(GString *text, const GArray *rows) {
     const char *cells[] = {each->name,  each->op,     each->mode,      each->groups,   bytes.text,
                            inside.text, between.text, each->algorithm, each->protocol, time.text};
     for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) tutti_table_cell(table, "%s", cells[i]);
-    if (each->is_open || each->executions == 1)
-      tutti_table_cell(table, "%s", each->is_open ? "x ?" : "");
+    if (each->has_unknown_count || each->executions == 1)
+      tutti_table_cell(table, "%s", each->has_unknown_count ? "x ?" : "");
     else
       tutti_table_cell(table, "x %" PRId64, each->executions);
     add_location(table, each->location);
@@ -63,14 +63,14 @@ static void add_traffic(tutti_table *table, tutti_traffic_bytes traffic) {
 
 static void add_totals(tutti_table *table, const tutti_row *sum, double all_us) {
   tutti_table_cell(table, "%d", sum->count);
-  tutti_table_cell(table, "%.0f%s", sum->runs, sum->is_open ? "?" : "");
+  tutti_table_cell(table, "%.0f%s", sum->runs, sum->has_unknown_count ? "?" : "");
   tutti_table_cell(table, "%s", tutti_time_label(sum->total_us).text);
   tutti_table_cell(table, "%.1f%%", tutti_percent(sum->total_us, all_us));
   tutti_table_cell(table, "%s", tutti_time_label(sum->exposed_us).text);
 }
 
 static void append_costliest(GString *text, const GArray *rows, double all_us) {
-  g_autoptr(GArray) sums = tutti_fold_rows(rows, TUTTI_ALIKE);
+  g_autoptr(GArray) sums = tutti_aggregate_rows(rows, TUTTI_BY_IDENTICAL);
   g_autoptr(tutti_table) table = tutti_table_create("llrrrlrrrrrrlll");
   tutti_table_row(table, (const char *[]){"op", "groups", "bytes", "inside", "between", "algorithm", "each", "count",
                                           "runs", "total", "share", "exposed", "first", "", ""});
@@ -93,7 +93,7 @@ static void append_costliest(GString *text, const GArray *rows, double all_us) {
 }
 
 static void append_totals(GString *text, const GArray *rows, tutti_grouping by, double all_us) {
-  g_autoptr(GArray) sums = tutti_fold_rows(rows, by);
+  g_autoptr(GArray) sums = tutti_aggregate_rows(rows, by);
   g_autoptr(tutti_table) table = tutti_table_create("lrrrrrrrr");
   tutti_table_row(table, (const char *[]){by == TUTTI_BY_OP ? "by operation" : "by group shape", "bytes", "inside",
                                           "between", "count", "runs", "total", "share", "exposed"});

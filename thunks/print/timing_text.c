@@ -45,7 +45,7 @@ static void append_critical_path(GString *text, const tutti_plan *plan, const tu
   for (guint i = 0; i < MIN(longest->len, MAX_CRITICAL_NAMES); i++) {
     const int index = g_array_index(longest, int, i);
     g_string_append_printf(names, "%s%s (%s)", i ? ", " : "; most in ", plan->thunks[index].name,
-                           tutti_time_label(simulation->slots[index].critical_us).text);
+                           tutti_time_label(simulation->thunk_timings[index].critical_us).text);
   }
   tutti_append_line(text, "critical path  %s of compute and %s of communication%s",
                     tutti_time_label(plan->step.critical_compute_us).text,

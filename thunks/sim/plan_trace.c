@@ -16,14 +16,15 @@ static tutti_trace_span span_of(const tutti_plan *plan, const tutti_simulation *
   if (thunk->kind == TUTTI_THUNK_WHILE)
     json_object_set_new(span.details, "trips",
                         thunk->most_trips < 0 ? json_string("unknown") : json_integer(period->trips));
-  if (simulation->slots[period->thunk].critical_us > 0) json_object_set_new(span.details, "critical", json_true());
+  if (simulation->thunk_timings[period->thunk].critical_us > 0)
+    json_object_set_new(span.details, "critical", json_true());
   return span;
 }
 
 char *tutti_plan_to_trace(const tutti_plan *plan, int64_t *out_most_trips) {
   int64_t most_trips;
   g_auto(tutti_simulation) simulation = tutti_simulate(plan);
-  g_autoptr(GArray) periods = tutti_timeline(plan, &simulation, -1, TUTTI_MOST_TRACE_EVENTS, &most_trips);
+  g_autoptr(GArray) periods = tutti_timeline(plan, &simulation, -1, TUTTI_MAX_TRACE_EVENTS, &most_trips);
   tutti_trace_file *file = tutti_trace_begin(plan);
   tutti_trace_add_device(file, "each device, as predicted");
   for (guint i = 0; i < periods->len; i++)

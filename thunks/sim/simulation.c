@@ -5,7 +5,7 @@
  * a sequence is timed both from its own start and from the time at which each stream becomes free. */
 #include "thunks/sim/simulation.h"
 
-#include "thunks/matching.h"
+#include "thunks/comm/matching.h"
 #include "thunks/sim/streams.h"
 
 enum { NONE = -1 };
@@ -70,18 +70,18 @@ static tutti_moment simulate_body(const simulator *simulator, int index, double 
   const tutti_thunk *thunks = simulator->plan->thunks, *parent = &thunks[index];
   const bool is_loop = parent->kind == TUTTI_THUNK_WHILE;
   tutti_thunk_timing *timing = &simulator->timings[index];
-  timing->held.trips = is_loop && parent->most_trips >= 0 ? parent->most_trips : 1;
+  timing->body.trips = is_loop && parent->most_trips >= 0 ? parent->most_trips : 1;
   tutti_moment longest = tutti_streams_begin().free_at[0];
   for (int branch = 0; branch < (is_loop ? 1 : parent->sequence_count); branch++) {
     const int first = tutti_sequence_start(thunks, index, branch),
               end = parent->sequence_ends[is_loop ? TUTTI_BODY : branch];
-    const sequence inner = simulate_sequence(simulator, first, end, capped(runs * (double)timing->held.trips));
+    const sequence inner = simulate_sequence(simulator, first, end, capped(runs * (double)timing->body.trips));
     if (branch && tutti_streams_now_us(&inner.streams) <= longest.after[0]) continue;
     longest = inner.streams.free_at[0];
-    timing->held.first = first;
-    timing->held.end = end;
-    timing->held.last = inner.last[0];
-    timing->held.time_us = longest.after[0];
+    timing->body.first = first;
+    timing->body.end = end;
+    timing->body.last = inner.last[0];
+    timing->body.time_us = longest.after[0];
   }
   return longest;
 }
@@ -91,14 +91,14 @@ static void simulate_control_flow(const simulator *simulator, sequence *sequence
   const tutti_moment trip = simulate_body(simulator, index, sequence->runs);
   tutti_thunk_timing *timing = &simulator->timings[index];
   tutti_moment begin = sequence->streams.free_at[0];
-  for (int stream = 1; stream < TUTTI_CLOCKED_STREAMS && timing->held.trips; stream++) {
+  for (int stream = 1; stream < TUTTI_CLOCKED_STREAMS && timing->body.trips; stream++) {
     const tutti_moment earliest = tutti_later_by(sequence->streams.free_at[stream], trip.after[stream] - trip.after[0]);
     if (earliest.after[0] > begin.after[0]) timing->awaited = sequence->last[stream];
     begin = tutti_latest(begin, earliest);
   }
   timing->wait_us = begin.after[0] - tutti_streams_now_us(&sequence->streams);
   timing->previous = sequence->last[0];
-  sequence->streams.free_at[0] = tutti_later_by(begin, capped((double)timing->held.trips * timing->held.time_us));
+  sequence->streams.free_at[0] = tutti_later_by(begin, capped((double)timing->body.trips * timing->body.time_us));
   sequence->last[0] = index;
   timing->begin_us = begin.after[0];
   timing->end_us = tutti_streams_now_us(&sequence->streams);
@@ -110,13 +110,13 @@ static void simulate_transfer(const simulator *simulator, sequence *sequence, in
   int *last_send = &simulator->last_send[simulator->component_of[thunk->transfer]];
   if (thunk->kind == TUTTI_THUNK_SEND) {
     issue(simulator, sequence, index);
-    simulator->timings[index].held.first = first;
+    simulator->timings[index].body.first = first;
     *last_send = index + 1;
   } else if (thunk->kind == TUTTI_THUNK_SEND_DONE) {
     await(simulator, sequence, index, thunk->start_thunk);
   } else if (thunk->kind == TUTTI_THUNK_RECV_DONE) {
     const int send = *last_send - 1;
-    if (send != NONE && simulator->timings[send].held.first == first) await(simulator, sequence, index, send);
+    if (send != NONE && simulator->timings[send].body.first == first) await(simulator, sequence, index, send);
   }
 }
 
@@ -141,8 +141,8 @@ static sequence simulate_sequence(const simulator *simulator, int first, int end
 static tutti_collective_timing *collective_timing_of(const tutti_plan *plan, const tutti_simulation *simulation,
                                                      int index) {
   const tutti_thunk *thunk = &plan->thunks[index];
-  return &simulation->shares[thunk->kind == TUTTI_THUNK_START ? thunk->start.collective
-                                                              : plan->collective_count + thunk->transfer];
+  return &simulation->collective_timings[thunk->kind == TUTTI_THUNK_START ? thunk->start.collective
+                                                                          : plan->collective_count + thunk->transfer];
 }
 
 static void accumulate(double *total, double runs, double each) { *total = capped(*total + runs * each); }
@@ -177,11 +177,11 @@ static void count_compute_cost(tutti_step_time *step, const tutti_compute_cost *
 static void count_sequence(const tutti_plan *plan, tutti_simulation *simulation, int first, int end, double runs) {
   const tutti_thunk *thunks = plan->thunks;
   for (int i = first; i < end; i = tutti_next_in_trip(thunks, i)) {
-    tutti_thunk_timing *timing = &simulation->slots[i];
+    tutti_thunk_timing *timing = &simulation->thunk_timings[i];
     timing->runs = runs;
     if (timing->wait_us > 0) count_wait(plan, simulation, timing->awaited, runs, timing->wait_us);
     if (tutti_thunk_is_loop_or_branch(&thunks[i]))
-      count_sequence(plan, simulation, timing->held.first, timing->held.end, capped(runs * (double)timing->held.trips));
+      count_sequence(plan, simulation, timing->body.first, timing->body.end, capped(runs * (double)timing->body.trips));
     else if (tutti_thunk_is_communication(&thunks[i]))
       count_communication(plan, simulation, i, runs);
     else
@@ -190,7 +190,7 @@ static void count_sequence(const tutti_plan *plan, tutti_simulation *simulation,
 }
 
 static void count_critical(const tutti_plan *plan, tutti_simulation *simulation, int index, double each_us) {
-  tutti_thunk_timing *timing = &simulation->slots[index];
+  tutti_thunk_timing *timing = &simulation->thunk_timings[index];
   const bool is_communication = tutti_thunk_is_communication(&plan->thunks[index]);
   accumulate(&timing->critical_us, timing->runs, each_us);
   accumulate(is_communication ? &simulation->step.critical_communication_us : &simulation->step.critical_compute_us,
@@ -198,26 +198,26 @@ static void count_critical(const tutti_plan *plan, tutti_simulation *simulation,
 }
 
 static void trace_path_back(const tutti_plan *plan, tutti_simulation *simulation, int last) {
-  for (int i = last; i != NONE; i = simulation->slots[i].previous) {
-    const tutti_thunk_timing *timing = &simulation->slots[i];
+  for (int i = last; i != NONE; i = simulation->thunk_timings[i].previous) {
+    const tutti_thunk_timing *timing = &simulation->thunk_timings[i];
     if (!tutti_thunk_is_loop_or_branch(&plan->thunks[i])) {
       count_critical(plan, simulation, i, time_of(plan, &plan->thunks[i], timing->runs));
       continue;
     }
-    trace_path_back(plan, simulation, timing->held.last);
+    trace_path_back(plan, simulation, timing->body.last);
     if (timing->wait_us > 0) count_critical(plan, simulation, timing->awaited, timing->wait_us);
   }
 }
 
 tutti_simulation tutti_simulate(const tutti_plan *plan) {
   tutti_simulation simulation = {
-      .slots = g_new0(tutti_thunk_timing, plan->thunk_count + 1),
-      .shares = g_new0(tutti_collective_timing, plan->collective_count + plan->transfer_count + 1)};
+      .thunk_timings = g_new0(tutti_thunk_timing, plan->thunk_count + 1),
+      .collective_timings = g_new0(tutti_collective_timing, plan->collective_count + plan->transfer_count + 1)};
   g_autofree tutti_moment *ends = g_new0(tutti_moment, plan->thunk_count + 1);
   g_auto(tutti_matching) matching = tutti_match_transfers(plan);
   g_autofree int *last_send = g_new0(int, plan->transfer_count + 1);
-  const sequence whole = simulate_sequence(&(simulator){plan, simulation.slots, ends, matching.component_of, last_send},
-                                           0, plan->thunk_count, 1);
+  const sequence whole = simulate_sequence(
+      &(simulator){plan, simulation.thunk_timings, ends, matching.component_of, last_send}, 0, plan->thunk_count, 1);
   count_sequence(plan, &simulation, 0, plan->thunk_count, 1);
   trace_path_back(plan, &simulation, whole.last[0]);
   tutti_step_time *step = &simulation.step;
@@ -233,8 +233,8 @@ tutti_simulation tutti_simulate(const tutti_plan *plan) {
 }
 
 void tutti_simulation_clear(tutti_simulation *simulation) {
-  g_free(simulation->slots);
-  g_free(simulation->shares);
+  g_free(simulation->thunk_timings);
+  g_free(simulation->collective_timings);
 }
 
 tutti_step_time tutti_simulate_step(const tutti_plan *plan) {
@@ -250,7 +250,7 @@ static int longest_first(gconstpointer a, gconstpointer b, gpointer data) {
 GArray *tutti_longest_critical(const tutti_plan *plan, const tutti_simulation *simulation) {
   GArray *indices = g_array_new(FALSE, FALSE, sizeof(int));
   for (int i = 0; i < plan->thunk_count; i++)
-    if (simulation->slots[i].critical_us > 0) g_array_append_val(indices, i);
-  g_array_sort_with_data(indices, longest_first, simulation->slots);
+    if (simulation->thunk_timings[i].critical_us > 0) g_array_append_val(indices, i);
+  g_array_sort_with_data(indices, longest_first, simulation->thunk_timings);
   return indices;
 }

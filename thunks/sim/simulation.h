@@ -16,7 +16,7 @@ typedef struct tutti_thunk_timing {
     int last;       /* The last thunk on their critical path, or -1. */
     double time_us;
     int64_t trips;
-  } held;             /* For a loop or a conditional. */
+  } body;             /* For a loop or a conditional. */
   double runs;        /* Executions per step. It is 0 outside the longest branch. */
   double critical_us; /* Its part of the critical path, over all runs. */
 } tutti_thunk_timing;
@@ -28,8 +28,8 @@ typedef struct tutti_collective_timing {
 
 typedef struct tutti_simulation {
   tutti_step_time step;
-  tutti_thunk_timing *slots;       /* By thunk. */
-  tutti_collective_timing *shares; /* By collective, then by transfer. */
+  tutti_thunk_timing *thunk_timings;           /* By thunk. */
+  tutti_collective_timing *collective_timings; /* By collective, then by transfer. */
 } tutti_simulation;
 
 /* The plan must pass tutti_plan_verify(). */

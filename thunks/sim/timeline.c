@@ -18,8 +18,8 @@ static double count_periods(const writer *writer, int first, int end) {
     const tutti_thunk_timing *timing = &writer->timings[i];
     count += (timing->wait_us > 0) + takes_time(timing);
     if (tutti_thunk_is_loop_or_branch(&writer->thunks[i]) && takes_time(timing))
-      count += (double)MIN(timing->held.trips, writer->max_trips) *
-               count_periods(writer, timing->held.first, timing->held.end);
+      count += (double)MIN(timing->body.trips, writer->max_trips) *
+               count_periods(writer, timing->body.first, timing->body.end);
   }
   return count;
 }
@@ -39,22 +39,22 @@ static void write_sequence(writer *writer, int first, int end, double origin_us)
                                  i, begin_us, end_us, 0});
       continue;
     }
-    const int64_t shown = MIN(timing->held.trips, writer->max_trips);
-    add(writer, (tutti_period){TUTTI_PERIOD_CONTROL_FLOW, i, begin_us, end_us, timing->held.trips});
+    const int64_t shown = MIN(timing->body.trips, writer->max_trips);
+    add(writer, (tutti_period){TUTTI_PERIOD_CONTROL_FLOW, i, begin_us, end_us, timing->body.trips});
     for (int64_t trip = 0; trip < shown; trip++)
-      write_sequence(writer, timing->held.first, timing->held.end, begin_us + (double)trip * timing->held.time_us);
-    if (shown == timing->held.trips) continue;
-    add(writer, (tutti_period){TUTTI_PERIOD_FOLDED, i, begin_us + (double)shown * timing->held.time_us, end_us,
-                               timing->held.trips - shown});
+      write_sequence(writer, timing->body.first, timing->body.end, begin_us + (double)trip * timing->body.time_us);
+    if (shown == timing->body.trips) continue;
+    add(writer, (tutti_period){TUTTI_PERIOD_FOLDED, i, begin_us + (double)shown * timing->body.time_us, end_us,
+                               timing->body.trips - shown});
     writer->is_truncated = true;
   }
 }
 
 GArray *tutti_timeline(const tutti_plan *plan, const tutti_simulation *simulation, int loop, int max_periods,
                        int64_t *out_max_trips) {
-  const int first = loop < 0 ? 0 : simulation->slots[loop].held.first,
-            end = loop < 0 ? plan->thunk_count : simulation->slots[loop].held.end;
-  writer writer = {plan->thunks, simulation->slots, .periods = g_array_new(FALSE, FALSE, sizeof(tutti_period))};
+  const int first = loop < 0 ? 0 : simulation->thunk_timings[loop].body.first,
+            end = loop < 0 ? plan->thunk_count : simulation->thunk_timings[loop].body.end;
+  writer writer = {plan->thunks, simulation->thunk_timings, .periods = g_array_new(FALSE, FALSE, sizeof(tutti_period))};
   int64_t fits = 1;
   for (int64_t too_many = (int64_t)max_periods + 1; fits + 1 < too_many;) {
     writer.max_trips = (fits + too_many) / 2;

@@ -43,14 +43,14 @@ json_t *tutti_step_to_json(const tutti_step_time *step) {
 json_t *tutti_exposure_to_json(const tutti_plan *plan, const tutti_simulation *simulation) {
   json_t *lists[] = {json_array(), json_array()};
   for (int i = 0; i < plan->collective_count + plan->transfer_count; i++)
-    json_array_append_new(lists[i >= plan->collective_count], json_real(simulation->shares[i].exposed_us));
+    json_array_append_new(lists[i >= plan->collective_count], json_real(simulation->collective_timings[i].exposed_us));
   return json_pack("{soso}", "collectives", lists[0], "transfers", lists[1]);
 }
 
 json_t *tutti_critical_path_to_json(const tutti_plan *plan, const tutti_simulation *simulation) {
   json_t *list = json_array();
   for (int i = 0; i < plan->thunk_count; i++)
-    if (simulation->slots[i].critical_us > 0) json_array_append_new(list, json_integer(i));
+    if (simulation->thunk_timings[i].critical_us > 0) json_array_append_new(list, json_integer(i));
   return list;
 }
 

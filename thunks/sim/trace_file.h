@@ -5,7 +5,7 @@
 #include "base/json/json.h"
 #include "thunks/plan.h"
 
-enum { TUTTI_MOST_TRACE_EVENTS = 100000 };
+enum { TUTTI_MAX_TRACE_EVENTS = 100000 };
 
 /* Spans on the first two tracks nest. Those of communication may overlap, and then take further rows. */
 typedef enum tutti_track { TUTTI_TRACK_CONTROL, TUTTI_TRACK_COMPUTE, TUTTI_TRACK_COMMUNICATION } tutti_track;

@@ -82,8 +82,8 @@ static tutti_error *check_start(const tutti_plan *plan, const tutti_thunk *thunk
   const tutti_collective *collective = &plan->collectives[thunk->start.collective];
   const tutti_op op = collective->op;
   const int ranks = tutti_group_size(plan->group_sets[collective->groups], 0);
-  if (!tutti_algorithm_serves(tutti_algorithm_to_run(collective), op) || collective->protocol == TUTTI_PROTOCOL_AUTO ||
-      collective->protocol == TUTTI_NO_PROTOCOL)
+  if (!tutti_algorithm_supports(tutti_algorithm_to_run(collective), op) ||
+      collective->protocol == TUTTI_PROTOCOL_AUTO || collective->protocol == TUTTI_NO_PROTOCOL)
     return tutti_invalid("%s cannot run by algorithm %s and protocol %s", tutti_op_name(op),
                          tutti_algorithm_name(collective->algorithm), tutti_protocol_name(collective->protocol));
   if (collective->scale && !tutti_op_reduces(op)) return tutti_invalid("%s cannot scale", tutti_op_name(op));
@@ -113,7 +113,7 @@ static tutti_error *check_transpose(const tutti_thunk *thunk) {
   if (MAX(transpose->from_bits, transpose->to_bits) > 8 &&
       (transpose->from_bits != transpose->to_bits || transpose->to_bits % 8))
     return tutti_invalid("elements of %d bits cannot become %d", transpose->from_bits, transpose->to_bits);
-  const int64_t read = tutti_transpose_reach(transpose, true), written = tutti_transpose_reach(transpose, false);
+  const int64_t read = tutti_transpose_extent(transpose, true), written = tutti_transpose_extent(transpose, false);
   int64_t elements = 1;
   for (int i = 0; i < transpose->axis_count; i++)
     if (__builtin_mul_overflow(elements, transpose->axes[i].size, &elements)) elements = INT64_MAX;

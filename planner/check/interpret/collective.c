@@ -34,7 +34,7 @@ static bool track_skew(tutti_interpreter *interp, int index) {
 }
 
 /* Floats are left unknown, since their sums depend on the algorithm. */
-static bool compile_reducer(const operand *each, tutti_routine *out_routine) {
+static bool compile_reducer(const operand *each, tutti_compiled_op *out_routine) {
   tutti_arena *arena = each->interp->classes->arena;
   const tutti_opcode opcode = tutti_opcode_of_reducer(each->collective->reducer);
   if (!opcode || (!tutti_type_is_index(each->type) && each->type != TUTTI_PRED)) return false;
@@ -50,7 +50,7 @@ static bool compile_reducer(const operand *each, tutti_routine *out_routine) {
 }
 
 /* Concatenates or reduces a group's inputs. Returns NULL unless all are known. The caller frees the bytes. */
-static char *combine_group(const operand *each, int group, const tutti_routine *reducer) {
+static char *combine_group(const operand *each, int group, const tutti_compiled_op *reducer) {
   const int *members = tutti_group(&each->rank_map->groups, group),
             size = tutti_group_size(&each->rank_map->groups, group);
   const size_t bytes = (size_t)each->input_size;
@@ -96,7 +96,7 @@ static const tutti_abstract_value *combine(const operand *each) {
       tutti_classes_of_groups(interp->classes, rank_map->classes, rank_map->rank_of, each->input->classes);
   const bool differs_by_rank = op == TUTTI_REDUCE_SCATTER || op == TUTTI_ALL_TO_ALL;
   if (differs_by_rank) classes = tutti_classes_meet(interp->classes, classes, rank_map->ranks);
-  tutti_routine reducer;
+  tutti_compiled_op reducer;
   if (!is_worth_combining(each) || (tutti_op_reduces(op) && !compile_reducer(each, &reducer)))
     return tutti_value_unknown(interp->value_store, classes);
   g_autofree tutti_value_id *ids = g_new0(tutti_value_id, classes->count);
@@ -127,7 +127,7 @@ static const tutti_abstract_value *permute(const operand *each) {
 }
 
 /* Ranks continue only with equal roots, so a broadcast's result is equal in each group even if its root is unknown. */
-static void fill_rooted_group(const operand *each, int group, const tutti_routine *reducer, tutti_value_id *ids) {
+static void fill_rooted_group(const operand *each, int group, const tutti_compiled_op *reducer, tutti_value_id *ids) {
   tutti_interpreter *interp = each->interp;
   const int *members = tutti_group(&each->rank_map->groups, group),
             size = tutti_group_size(&each->rank_map->groups, group);
@@ -150,7 +150,7 @@ static const tutti_abstract_value *interpret_rooted(const operand *each) {
   const tutti_value_id zeros = tutti_intern_bytes(interp->value_store, NULL, each->output_size);
   g_autofree tutti_value_id *ids = g_new(tutti_value_id, interp->classes->devices);
   for (int device = 0; device < interp->classes->devices; device++) ids[device] = zeros;
-  tutti_routine reducer;
+  tutti_compiled_op reducer;
   const bool can_reduce = is_worth_combining(each) && compile_reducer(each, &reducer);
   for (int group = 0; group < each->rank_map->groups.count; group++)
     fill_rooted_group(each, group, can_reduce ? &reducer : NULL, ids);

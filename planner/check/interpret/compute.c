@@ -13,7 +13,7 @@ struct tutti_compiled_thunk {
   const tutti_thunk *thunk;
   int partitions;
   tutti_function function;
-  tutti_routine routine;
+  tutti_compiled_op routine;
   const tutti_shape **stored, **plain; /* Of the inputs, then the outputs. Equal pointers if the layouts agree. */
   const tutti_abstract_value **last;   /* The last inputs and outputs. They often repeat in a loop. */
   bool is_deterministic, has_last;

@@ -4,7 +4,7 @@
 
 #include "planner/check/interpret/device_classes.h"
 #include "planner/check/interpret/int64_table.h"
-#include "thunks/matching.h"
+#include "thunks/comm/matching.h"
 
 enum { TUTTI_NONE = -1 };
 

@@ -1,7 +1,7 @@
 /* Counts the staging memory of packed collectives, sends and ragged all-to-alls. */
-#include "thunks/staging.h"
+#include "thunks/comm/staging.h"
 
-#include "thunks/matching.h"
+#include "thunks/comm/matching.h"
 
 enum { ALIGNMENT = 128 };
 
@@ -60,7 +60,7 @@ static double count_sends(const tutti_plan *plan) {
     double **ranks = &by_rank[channel->groups];
     if (!*ranks)
       *ranks = tutti_arena_new(matching.arena, double, (size_t)tutti_groups_total(plan->group_sets[channel->groups]));
-    const double bytes = (double)channel->most_bytes * channel->capacity;
+    const double bytes = (double)channel->max_bytes * channel->capacity;
     (*ranks)[channel->source] += bytes;
     if (channel->target != channel->source) (*ranks)[channel->target] += bytes;
   }

@@ -1,7 +1,7 @@
 /* Staging memory: what communication needs beyond a plan's allocations, as far as it grows with the arrays. Peak memory
  * includes it, and the back ends allocate it with these functions. */
-#ifndef TUTTI_THUNKS_STAGING_H
-#define TUTTI_THUNKS_STAGING_H
+#ifndef TUTTI_THUNKS_COMM_STAGING_H
+#define TUTTI_THUNKS_COMM_STAGING_H
 
 #include "thunks/plan.h"
 

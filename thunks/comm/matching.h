@@ -2,8 +2,8 @@
  *
  * XLA:GPU matches the transfers of a pair of devices in order, whatever their channel ids. tutti does the same once it
  * has shown that the ids cannot match. Otherwise each id is a channel, so that none queues behind another. */
-#ifndef TUTTI_THUNKS_MATCHING_H
-#define TUTTI_THUNKS_MATCHING_H
+#ifndef TUTTI_THUNKS_COMM_MATCHING_H
+#define TUTTI_THUNKS_COMM_MATCHING_H
 
 #include "thunks/plan.h"
 
@@ -12,9 +12,9 @@ enum { TUTTI_SEVERAL_IDS = -1 };
 /* Sends and receives that match in order. Each group of the set has one such channel between the two ranks. */
 typedef struct tutti_p2p_channel {
   int groups, source, target;
-  int64_t id;         /* The channel id of its transfers, or TUTTI_SEVERAL_IDS. */
-  int capacity;       /* The limit on sends, or receives, in flight: one per send and recv thunk. */
-  int64_t most_bytes; /* The size of the largest send. */
+  int64_t id;        /* The channel id of its transfers, or TUTTI_SEVERAL_IDS. */
+  int capacity;      /* The limit on sends, or receives, in flight: one per send and recv thunk. */
+  int64_t max_bytes; /* The size of the largest send. */
 } tutti_p2p_channel;
 
 typedef struct tutti_matching {
@@ -34,7 +34,7 @@ void tutti_matching_clear(tutti_matching *matching);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_matching, tutti_matching_clear)
 
 /* For each transfer, how often `device` executes its send or its recv-done, or TUTTI_UNKNOWN_COUNT if data decides.
- * Takes the thunks that it visits off *budget, and returns NULL if that runs out. It is in eval/transfer_counts.c. */
+ * Takes the thunks that it visits off *budget, and returns NULL if that runs out. It is in transfer_counts.c. */
 const int64_t *tutti_count_transfers(const tutti_plan *plan, int device, tutti_arena *arena, int64_t *budget);
 
 static inline int64_t tutti_add_counts(int64_t a, int64_t b) {

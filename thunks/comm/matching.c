@@ -1,5 +1,5 @@
 /* Assigns the sends and receives of a plan to channels. */
-#include "thunks/matching.h"
+#include "thunks/comm/matching.h"
 
 #include "base/hash.h"
 
@@ -212,7 +212,7 @@ static void assign_channels(const matcher *matcher, GArray *channels) {
     each->channel = owner->channel;
     if (channel->id != each->key.id) channel->id = TUTTI_SEVERAL_IDS;
     channel->capacity += each->sides[SENDS].starts + each->sides[RECEIVES].starts;
-    channel->most_bytes = MAX(channel->most_bytes, each->sides[SENDS].max_bytes);
+    channel->max_bytes = MAX(channel->max_bytes, each->sides[SENDS].max_bytes);
   }
 }
 

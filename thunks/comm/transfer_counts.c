@@ -1,6 +1,6 @@
 /* Counts the sends and receives that one device executes, by constant propagation from its replica and partition id. */
+#include "thunks/comm/matching.h"
 #include "thunks/eval/affine.h"
-#include "thunks/matching.h"
 
 enum { MAX_UNROLLED_TRIPS = 1024, MAX_KNOWN_VALUES = 128, MAX_OPERANDS = 8 };
 
