@@ -71,8 +71,8 @@ static int by_time(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer unus
   return TUTTI_COMPARE(((const tutti_candidate *)a)->time_us, ((const tutti_candidate *)b)->time_us);
 }
 
-tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti_cost_query *query,
-                                     const tutti_group_placement *placements, int placement_count) {
+tutti_estimate tutti_price_candidates(const tutti_topology *topology, const tutti_cost_query *query,
+                                      const tutti_group_placement *placements, int placement_count) {
   tutti_placement widest = {0};
   bool has_rails = true;
   for (int i = 0; i < placement_count; i++) {
@@ -138,7 +138,7 @@ tutti_error *tutti_cost_estimate(const tutti_topology *topology, const tutti_cos
   const tutti_group_placement group = tutti_group_placement_of(query);
   *out_estimate = (tutti_estimate){1, {tutti_price_copy(topology, query->bytes)}, .bound_us = 0};
   if (group.placement.ranks == 1) return NULL;
-  *out_estimate = tutti_rank_candidates(topology, query, &group, 1);
+  *out_estimate = tutti_price_candidates(topology, query, &group, 1);
   bool has_in_switch_reduction = false;
   for (int i = 0; i < out_estimate->count; i++)
     has_in_switch_reduction |= !tutti_algorithm_is_executable(out_estimate->candidates[i].algorithm);
@@ -149,7 +149,8 @@ tutti_error *tutti_cost_estimate(const tutti_topology *topology, const tutti_cos
 static int choice_at(const tutti_topology *topology, tutti_cost_query query, int64_t bytes) {
   const tutti_group_placement group = tutti_group_placement_of(&query);
   query.bytes = bytes;
-  const tutti_candidate best = tutti_rank_candidates(topology, &query, &group, group.placement.ranks > 1).candidates[0];
+  const tutti_candidate best =
+      tutti_price_candidates(topology, &query, &group, group.placement.ranks > 1).candidates[0];
   return (int)best.algorithm * TUTTI_NO_PROTOCOL + (int)best.protocol;
 }
 

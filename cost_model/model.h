@@ -6,8 +6,8 @@
 
 /* Ranks all candidates for the query's operation, size and overrides. A candidate's time is that of its slowest
  * placement. With no placements, each costs a local copy. */
-tutti_estimate tutti_rank_candidates(const tutti_topology *topology, const tutti_cost_query *query,
-                                     const tutti_group_placement *placements, int placement_count);
+tutti_estimate tutti_price_candidates(const tutti_topology *topology, const tutti_cost_query *query,
+                                      const tutti_group_placement *placements, int placement_count);
 
 static inline tutti_group_placement tutti_group_placement_of(const tutti_cost_query *query) {
   return (tutti_group_placement){{query->nodes * query->devices_per_node, query->nodes, query->devices_per_node},

@@ -7,16 +7,16 @@
 #include "thunks/algorithms/algorithm.h"
 
 /* Counts occurrences, and keeps the first few distinct names for a note. */
-enum { MOST_NAMED = 4 };
+enum { MAX_NAMED = 4 };
 typedef struct name_counter {
   int count, named;
-  const char *names[MOST_NAMED + 2];
+  const char *names[MAX_NAMED + 2];
 } name_counter;
 
 static void count_name(name_counter *counter, const char *name) {
   counter->count++;
-  if (counter->named > MOST_NAMED || tutti_name_index(counter->names, name) >= 0) return;
-  counter->names[counter->named] = counter->named < MOST_NAMED ? name : "...";
+  if (counter->named > MAX_NAMED || tutti_name_index(counter->names, name) >= 0) return;
+  counter->names[counter->named] = counter->named < MAX_NAMED ? name : "...";
   counter->named++;
 }
 

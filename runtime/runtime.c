@@ -4,7 +4,7 @@
 #include "runtime/gpu/backend.h"
 #include "runtime/host/backend.h"
 #include "runtime/transport/shared_heap.h"
-#include "runtime/transport/verbs.h"
+#include "runtime/transport/verbs_adapters.h"
 
 static const double default_timeout_seconds = 300;
 

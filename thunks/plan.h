@@ -28,7 +28,8 @@ static inline int64_t tutti_slices_bytes(const tutti_slice *slices, int count) {
   return bytes;
 }
 
-/* A leaf of the entry's parameters or result. It fills an allocation, which only an aliased pair shares. */
+/* A port is one input or output of a plan: a leaf of the entry's parameters or result. It fills an allocation, which
+ * only an aliased pair shares. */
 typedef struct tutti_port {
   const tutti_shape *shape;
   int allocation; /* In a replay it may be TUTTI_UNUSED_PORT. */

@@ -62,7 +62,7 @@ static void list_variants(problem *problem) {
   for (int row = 0; row < problem->count; row++) {
     const tutti_cost_query *query = &problem->measurements[row].query;
     const tutti_group_placement group = tutti_group_placement_of(query);
-    const tutti_estimate estimate = tutti_rank_candidates(&problem->topology, query, &group, 1);
+    const tutti_estimate estimate = tutti_price_candidates(&problem->topology, query, &group, 1);
     for (const tutti_candidate *each = estimate.candidates; each < estimate.candidates + estimate.count; each++) {
       const tutti_variant variant = tutti_variant_of(&problem->topology, query, each->algorithm, each->protocol, group);
       g_array_append_val(problem->variants, variant);

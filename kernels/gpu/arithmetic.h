@@ -117,14 +117,15 @@ TUTTI_INLINE uint64_t combine_pair(uint64_t a, uint64_t b, int format, int opera
                                                                : tutti_min_f64(x, y));
 }
 
-TUTTI_INLINE void combine_as(tile *total, const tile *next, int count, int format, int operation, uint64_t flip) {
+TUTTI_INLINE void combine_as(tile *total, const tile *next, int count, int format, int operation, uint64_t xor_mask) {
   if (format == TUTTI_GPU_U64 || format == TUTTI_GPU_F64) {
     GPU_UNROLL for (int i = 0; i < count; i += 2) {
-      set_pair(total, i, combine_pair(pair_at(total, i) ^ flip, pair_at(next, i) ^ flip, format, operation) ^ flip);
+      set_pair(total, i,
+               combine_pair(pair_at(total, i) ^ xor_mask, pair_at(next, i) ^ xor_mask, format, operation) ^ xor_mask);
     }
     return;
   }
-  const uint32_t mask = (uint32_t)flip;
+  const uint32_t mask = (uint32_t)xor_mask;
   GPU_UNROLL for (int i = 0; i < count; i++) {
     total->words[i] = combine_word(total->words[i] ^ mask, next->words[i] ^ mask, format, operation) ^ mask;
   }
@@ -149,21 +150,22 @@ TUTTI_INLINE void multiply_c128(tile *total, const tile *next, int count) {
 }
 
 /* These two turn values into constants, so that no branch is left inside the unrolled loops. */
-TUTTI_INLINE void combine_numbers(tile *total, const tile *next, int count, int format, int operation, uint64_t flip) {
+TUTTI_INLINE void combine_numbers(tile *total, const tile *next, int count, int format, int operation,
+                                  uint64_t xor_mask) {
   if (operation == TUTTI_GPU_SUM)
     combine_as(total, next, count, format, TUTTI_GPU_SUM, 0);
   else if (operation == TUTTI_GPU_PRODUCT)
     combine_as(total, next, count, format, TUTTI_GPU_PRODUCT, 0);
   else
-    combine_as(total, next, count, format, TUTTI_GPU_MIN, flip);
+    combine_as(total, next, count, format, TUTTI_GPU_MIN, xor_mask);
 }
 
 TUTTI_INLINE void combine(tile *total, const tile *next, int count, int widening,
                           const tutti_gpu_arithmetic *arithmetic) {
   const int format = gpu_uniform(arithmetic->format), operation = gpu_uniform(arithmetic->operation);
-  const uint64_t flip = arithmetic->flip;
+  const uint64_t xor_mask = arithmetic->xor_mask;
   if (widening > 1 || (format == TUTTI_GPU_F32 && operation != TUTTI_GPU_COMPLEX_PRODUCT)) {
-    combine_numbers(total, next, count, TUTTI_GPU_F32, operation, flip);
+    combine_numbers(total, next, count, TUTTI_GPU_F32, operation, xor_mask);
     return;
   }
   switch (operation) {
@@ -177,11 +179,11 @@ TUTTI_INLINE void combine(tile *total, const tile *next, int count, int widening
     default: break;
   }
   switch (format) {
-    case TUTTI_GPU_U8: combine_numbers(total, next, count, TUTTI_GPU_U8, operation, flip); return;
-    case TUTTI_GPU_U16: combine_numbers(total, next, count, TUTTI_GPU_U16, operation, flip); return;
-    case TUTTI_GPU_U32: combine_numbers(total, next, count, TUTTI_GPU_U32, operation, flip); return;
-    case TUTTI_GPU_U64: combine_numbers(total, next, count, TUTTI_GPU_U64, operation, flip); return;
-    default: combine_numbers(total, next, count, TUTTI_GPU_F64, operation, flip); return;
+    case TUTTI_GPU_U8: combine_numbers(total, next, count, TUTTI_GPU_U8, operation, xor_mask); return;
+    case TUTTI_GPU_U16: combine_numbers(total, next, count, TUTTI_GPU_U16, operation, xor_mask); return;
+    case TUTTI_GPU_U32: combine_numbers(total, next, count, TUTTI_GPU_U32, operation, xor_mask); return;
+    case TUTTI_GPU_U64: combine_numbers(total, next, count, TUTTI_GPU_U64, operation, xor_mask); return;
+    default: combine_numbers(total, next, count, TUTTI_GPU_F64, operation, xor_mask); return;
   }
 }
 

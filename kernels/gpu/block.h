@@ -23,7 +23,7 @@ typedef struct block_memory {
   tutti_gpu_report *report;
   int device, channel;
   uint32_t steps;
-  tutti_gpu_work works[TUTTI_GPU_WORK_BATCH];
+  tutti_gpu_work descriptors[TUTTI_GPU_WORK_BATCH];
   resolved_end ends[TUTTI_GPU_MAX_ENDS];
   uint8_t end_flags[TUTTI_GPU_MAX_ENDS];
   lane_position positions[TUTTI_MAX_LANES];

@@ -5,20 +5,20 @@
 #include "kernels/gpu/steps.h"
 #include "kernels/gpu/transpose.h"
 
-/* Copies the next works from the host's memory, in one round trip, and acknowledges them. */
-TUTTI_INLINE bool fetch_works(thread *self, int done) {
+/* Copies the next work descriptors from the host's memory, in one round trip, and acknowledges them. */
+TUTTI_INLINE bool fetch_descriptors(thread *self, int done) {
   enum { VECTORS = sizeof(tutti_gpu_work) / VECTOR_BYTES };
   block_memory *shared = self->shared;
   const tutti_gpu_launch *launch = &shared->launch;
   gpu_barrier();
   const uint64_t position = launch->first + done;
   const int count = smaller(launch->count - done, TUTTI_GPU_WORK_BATCH);
-  const tutti_gpu_work *ring = launch->works + (int64_t)shared->device * launch->capacity;
+  const tutti_gpu_work *ring = launch->descriptors + (int64_t)shared->device * launch->capacity;
   if (gpu_thread() == thread_count(self) - 1) check_abort(self);
   GPU_ROLLED for (int i = gpu_thread(); i < count * VECTORS; i += thread_count(self)) {
     const char *work = (const char *)&ring[(position + i / VECTORS) & (launch->capacity - 1)];
     const gpu_vector vector = gpu_load_words(work + (size_t)(i % VECTORS) * VECTOR_BYTES);
-    __builtin_memcpy((char *)shared->works + (size_t)i * VECTOR_BYTES, &vector, sizeof vector);
+    __builtin_memcpy((char *)shared->descriptors + (size_t)i * VECTOR_BYTES, &vector, sizeof vector);
   }
   if (!vote_to_continue(self)) return false;
   if (is_leader()) gpu_store_release(&shared->report->fetched, position + count);
@@ -93,8 +93,8 @@ GPU_KERNEL void tutti_collectives(tutti_gpu_launch launch) {
   thread self = {shared, 0, 0};
   if (is_leader()) set_up(shared, launch);
   GPU_ROLLED for (int done = 0; done < launch.count && !has_aborted(&self); done++) {
-    if (done % TUTTI_GPU_WORK_BATCH == 0 && !fetch_works(&self, done)) return;
-    const tutti_gpu_work *work = &shared->works[done % TUTTI_GPU_WORK_BATCH];
+    if (done % TUTTI_GPU_WORK_BATCH == 0 && !fetch_descriptors(&self, done)) return;
+    const tutti_gpu_work *work = &shared->descriptors[done % TUTTI_GPU_WORK_BATCH];
     if (gpu_uniform(work->is_fenced) && !sync_device_blocks(&self)) return;
     if (gpu_uniform(shared->channel >= work->channels)) continue;
     trace(&self, done, TUTTI_GPU_STARTED);

@@ -13,9 +13,9 @@ enum {
   STACK_BYTES = 256 << 10,
   YIELDS = 8,
   SLEEP_STEP_US = 100,
-  LONGEST_SLEEP_US = 5000,
+  MAX_SLEEP_US = 5000,
   DELAY_ONE_IN = 64,
-  LONGEST_DELAY_US = 200
+  MAX_DELAY_US = 200
 };
 
 typedef struct wave {
@@ -62,7 +62,7 @@ void tutti_simt_random_delay(void) {
   self->random ^= self->random << 13;
   self->random ^= self->random >> 17;
   self->random ^= self->random << 5;
-  if (self->random % DELAY_ONE_IN == 0) g_usleep(self->random / DELAY_ONE_IN % LONGEST_DELAY_US);
+  if (self->random % DELAY_ONE_IN == 0) g_usleep(self->random / DELAY_ONE_IN % MAX_DELAY_US);
 }
 
 void tutti_simt_barrier(void) {
@@ -84,7 +84,7 @@ void tutti_simt_pause(void) {
   if (++self->pauses <= YIELDS)
     sched_yield();
   else
-    g_usleep(MIN((self->pauses - YIELDS) * SLEEP_STEP_US, LONGEST_SLEEP_US));
+    g_usleep(MIN((self->pauses - YIELDS) * SLEEP_STEP_US, MAX_SLEEP_US));
 }
 
 static void wait_on(sem_t *semaphore) {

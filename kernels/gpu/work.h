@@ -12,7 +12,7 @@ enum {
   TUTTI_GPU_VECTOR_BYTES = 16,
   TUTTI_GPU_MAX_THREADS = 256, /* Of a block. */
   TUTTI_GPU_MAX_ENDS = 512,    /* Of a step. */
-  TUTTI_GPU_WORK_BATCH = 16,   /* How many works a block fetches at once. */
+  TUTTI_GPU_WORK_BATCH = 16,   /* How many work descriptors a block fetches at once. */
   TUTTI_GPU_TRACE_LENGTH = 8,
 };
 
@@ -72,7 +72,7 @@ typedef enum tutti_gpu_format {
 typedef enum tutti_gpu_operation {
   TUTTI_GPU_SUM,
   TUTTI_GPU_PRODUCT,
-  TUTTI_GPU_MIN, /* Of the elements XORed with `flip`. That gives min and max, signed or unsigned. */
+  TUTTI_GPU_MIN, /* Of the elements XORed with `xor_mask`. That gives min and max, signed or unsigned. */
   TUTTI_GPU_COMPLEX_PRODUCT,
   TUTTI_GPU_AND,
   TUTTI_GPU_OR,
@@ -82,7 +82,7 @@ typedef enum tutti_gpu_operation {
 typedef struct tutti_gpu_arithmetic {
   uint8_t format, operation, element_bytes;
   bool scales_before, scales_after;
-  uint64_t flip; /* Repeated to fill 64 bits. */
+  uint64_t xor_mask; /* Repeated to fill 64 bits. */
   double scale_before, scale_after;
 } tutti_gpu_arithmetic;
 
@@ -170,12 +170,12 @@ typedef struct tutti_gpu_control {
 
 /* The kernel's one argument. Block b is channel b % channels of device b / channels. */
 typedef struct tutti_gpu_launch {
-  const tutti_gpu_work *works; /* A ring of `capacity` for each device. */
-  tutti_gpu_report *reports;   /* `max_channels` for each device. */
-  uint32_t *arrivals;          /* A barrier counter for each device's blocks. */
+  const tutti_gpu_work *descriptors; /* A ring of `capacity` for each device. */
+  tutti_gpu_report *reports;         /* `max_channels` for each device. */
+  uint32_t *arrivals;                /* A barrier counter for each device's blocks. */
   tutti_gpu_control *control;
   uint64_t timeout_ns;
-  uint64_t first; /* The launch runs `count` works from this position of the rings. */
+  uint64_t first; /* The launch runs `count` work descriptors from this position of the rings. */
   int count, capacity, channels, max_channels, threads;
 } tutti_gpu_launch;
 

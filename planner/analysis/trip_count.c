@@ -7,7 +7,7 @@
 #include "planner/analysis/compute_ops.h"
 #include "thunks/eval/affine.h"
 
-enum { MOST_TRIPS_RUN = 1 << 20, MOST_CELLS = 256, MOST_OPERANDS = 8, SCALAR_BYTES = 16, SCRATCH_BYTES = 64 << 10 };
+enum { MAX_TRIPS_RUN = 1 << 20, MAX_CELLS = 256, MAX_OPERANDS = 8, SCALAR_BYTES = 16, SCRATCH_BYTES = 64 << 10 };
 typedef enum part { BEFORE, CONDITION, BODY, PARTS } part;
 
 /* One scalar. If it has no routine, it is a constant or a member of the state. */
@@ -15,8 +15,8 @@ typedef struct cell {
   char value[SCALAR_BYTES];
   int64_t size;
   tutti_compiled_op routine;
-  const struct cell *operands[MOST_OPERANDS];
-  const char *inputs[MOST_OPERANDS]; /* The operands' values. */
+  const struct cell *operands[MAX_OPERANDS];
+  const char *inputs[MAX_OPERANDS]; /* The operands' values. */
   tutti_affine affine;
   int member;                /* For a member of the state: its index. */
   struct cell *first, *next; /* For a member of the state: its initial and its next value. */
@@ -54,7 +54,7 @@ static cell *trace_operation(tracer *tracer, part where, const tutti_instruction
   }
   g_autoptr(tutti_error) error = tutti_eval_compile(tracer->evaluator, op, &made->routine);
   if (error || made->routine.differs_by_device || made->routine.scratch_bytes > SCRATCH_BYTES ||
-      op->operand_count > MOST_OPERANDS)
+      op->operand_count > MAX_OPERANDS)
     return NULL;
   for (int i = 0; i < op->operand_count; i++) {
     made->operands[i] = trace(tracer, where, instruction->operands[i], -1);
@@ -69,7 +69,7 @@ static cell *trace_operation(tracer *tracer, part where, const tutti_instruction
  * be evaluated. */
 static cell *trace(tracer *tracer, part where, const tutti_instruction *instruction, int member) {
   const tutti_shape *shape = member < 0 ? instruction->shape : instruction->shape->members[member];
-  if (!tutti_shape_is_array(shape) || shape->elements != 1 || ++tracer->cells > MOST_CELLS) return NULL;
+  if (!tutti_shape_is_array(shape) || shape->elements != 1 || ++tracer->cells > MAX_CELLS) return NULL;
   if (instruction->kind == TUTTI_HLO_PARAMETER) return where == BEFORE ? NULL : state_cell(tracer, member, shape);
   if (instruction->kind == TUTTI_HLO_COPY || tutti_instruction_is(instruction, TUTTI_OPCODE_OPT_BARRIER))
     return trace(tracer, where, instruction->operands[0], member);
@@ -101,7 +101,7 @@ static uint64_t count_affine_trips(const tracer *tracer, tutti_affine_evaluator 
   for (part where = CONDITION; where <= BODY; where++)
     for (guint i = 0; i < tracer->steps[where]->len; i++) {
       cell *step = tracer->steps[where]->pdata[i];
-      tutti_affine operands[MOST_OPERANDS];
+      tutti_affine operands[MAX_OPERANDS];
       for (int k = 0; k < step->routine.op->operand_count; k++) operands[k] = step->operands[k]->affine;
       step->affine = tutti_affine_apply(&frame, step->routine.op, operands);
     }
@@ -114,7 +114,7 @@ static uint64_t count_affine_trips(const tracer *tracer, tutti_affine_evaluator 
 
 static void pass_state_on(const tracer *tracer, bool is_first) {
   cell *const *state = (cell **)tracer->state->pdata;
-  char passed[MOST_CELLS][SCALAR_BYTES];
+  char passed[MAX_CELLS][SCALAR_BYTES];
   for (guint i = 0; i < tracer->state->len; i++)
     memcpy(passed[i], (is_first ? state[i]->first : state[i]->next)->value, SCALAR_BYTES);
   for (guint i = 0; i < tracer->state->len; i++) memcpy(state[i]->value, passed[i], SCALAR_BYTES);
@@ -133,7 +133,7 @@ static int64_t count_trips(tracer *tracer, const tutti_instruction *loop) {
   g_autoptr(tutti_affine_evaluator) evaluator = tutti_affine_evaluator_create();
   run_steps(tracer->steps[BEFORE], scratch);
   pass_state_on(tracer, true);
-  for (int64_t trips = 0, run = 0, next_try = 0; run <= MOST_TRIPS_RUN; run++) {
+  for (int64_t trips = 0, run = 0, next_try = 0; run <= MAX_TRIPS_RUN; run++) {
     run_steps(tracer->steps[CONDITION], scratch);
     if (!*predicate->value) return trips;
     run_steps(tracer->steps[BODY], scratch);

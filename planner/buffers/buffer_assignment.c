@@ -7,7 +7,7 @@
 #include "planner/buffers/plan_builder.h"
 #include "thunks/comm/staging.h"
 
-enum { ALIGNMENT = 64, MOST_PACKINGS = 64 };
+enum { ALIGNMENT = 64, MAX_PACKINGS = 64 };
 /* Fragmentation below 1 / NEGLIGIBLE_SHARE of the live bytes is not worth repacking. */
 enum { NEGLIGIBLE_SHARE = 4096 };
 
@@ -88,7 +88,7 @@ static int64_t assign_temporaries(const tutti_plan_builder *builder, tutti_peak_
     wanted_bytes = MAX(wanted_bytes - g_array_index(builder->allocations, int64_t, i), 0);
   const int64_t least = peak_live_bytes(intervals, thunks), steps_kept = goal->spare_steps / 2;
   g_autofree int64_t *others = g_new0(int64_t, builder->buffers->len + 1);
-  for (int i = 0; i < MOST_PACKINGS; i++) {
+  for (int i = 0; i < MAX_PACKINGS; i++) {
     const bool gaps_decide = least <= wanted_bytes && wanted_bytes < peak;
     const bool may_retry = gaps_decide && goal->spare_steps > steps_kept;
     if (i ? !may_retry : !gaps_decide && peak - least <= least / NEGLIGIBLE_SHARE) break;

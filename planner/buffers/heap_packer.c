@@ -4,7 +4,7 @@
 
 #include "base/hlo/groups.h"
 
-enum { MOST_NODES = 2 * 32 };
+enum { MAX_NODES = 2 * 32 };
 /* Where many long live ranges interleave, a search must step over each, so searches have a budget. Each interval adds
  * SHARED_STEPS to a pool that the largest use first, and has OWN_STEPS for itself. An interval that runs out goes on
  * top. */
@@ -22,7 +22,7 @@ typedef struct node {
 /* The tree nodes that tile a live range (inner), and the ancestors of its two ends (outer). */
 typedef struct cover {
   int inner_count, outer_count;
-  int inner[MOST_NODES], outer[MOST_NODES];
+  int inner[MAX_NODES], outer[MAX_NODES];
 } cover;
 
 static cover cover_of(const tutti_live_interval *interval, int leaves) {

@@ -8,7 +8,7 @@ enum { UNBALANCED = -1 };
 /* The starts that share one key. They come from at least two call sites. */
 typedef struct look_alikes {
   const tutti_check_context *context;
-  const tutti_link *link;
+  const tutti_op_seq *op_seq;
   uint64_t key;
   const uint64_t *keys; /* By thunk. */
   const GArray *events;
@@ -142,10 +142,10 @@ static bool check_devices(const look_alikes *set, int a, int b) {
 
 /* Compares each device with the first of its group. `paths` are the classes of devices that take the same path. */
 static void check_known_paths(const look_alikes *set, const tutti_classes *paths) {
-  const tutti_rank_map *rank_map = set->link->rank_map;
+  const tutti_rank_map *rank_map = set->op_seq->rank_map;
   g_autoptr(GHashTable) seen = tutti_int64_table_new();
   for (int device = 0; device < set->context->store->devices && tutti_has_work_left(set->context); device++) {
-    if (!tutti_is_on_link(set->link, device)) continue;
+    if (!tutti_is_on_op_seq(set->op_seq, device)) continue;
     const int first = *tutti_group(&rank_map->groups, rank_map->group_of[device]);
     const int64_t both = (int64_t)paths->class_of[first] * paths->count + paths->class_of[device];
     if (paths->class_of[first] != paths->class_of[device] && tutti_int64_set_add(seen, both) &&
@@ -156,8 +156,8 @@ static void check_known_paths(const look_alikes *set, const tutti_classes *paths
 
 /* The case in which data may send the devices of a group down different paths. */
 
-static bool diverges_by_data(const tutti_link *link, tutti_mask mask) {
-  const tutti_groups *groups = &link->rank_map->groups;
+static bool diverges_by_data(const tutti_op_seq *op_seq, tutti_mask mask) {
+  const tutti_groups *groups = &op_seq->rank_map->groups;
   for (int group = 0; group < groups->count; group++)
     for (int i = groups->starts[group], seen = TUTTI_NONE; i < groups->starts[group + 1]; i++) {
       const int cls = mask.classes->class_of[groups->ids[i]];
@@ -215,7 +215,7 @@ static bool check_parents(const look_alikes *set, int event, GHashTable *unbalan
   const tutti_check_context *context = set->context;
   *out_parent = TUTTI_NONE;
   for (const tutti_scope *scope = tutti_scope_at(context->trace, tutti_event_at(context->trace, event).scope);
-       !tutti_keeps_groups(context->store, scope->mask, set->link);
+       !tutti_keeps_groups(context->store, scope->mask, set->op_seq);
        scope = tutti_scope_at(context->trace, scope->outer)) {
     const tutti_thunk *parent = &context->plan->thunks[scope->parent];
     if (!g_hash_table_contains(unbalanced, parent)) {
@@ -257,9 +257,9 @@ static void check_set(const look_alikes *set) {
   const tutti_classes *paths = store->one;
   for (guint i = 0; i < set->events->len && tutti_has_work_left(set->context); i++) {
     const tutti_mask mask = tutti_event_mask(set->context->trace, event_at(set->events, i));
-    if (tutti_keeps_groups(store, mask, set->link) || !tutti_int64_set_add(seen, tutti_hash_mask(0, mask))) continue;
+    if (tutti_keeps_groups(store, mask, set->op_seq) || !tutti_int64_set_add(seen, tutti_hash_mask(0, mask))) continue;
     store->work += store->devices / 16;
-    if (diverges_by_data(set->link, mask)) {
+    if (diverges_by_data(set->op_seq, mask)) {
       check_unknown_paths(set);
       return;
     }
@@ -286,6 +286,6 @@ void tutti_check_look_alikes(const tutti_check_context *context) {
   for (guint i = 0; i < lists->len; i++) {
     const int first = tutti_event_at(context->trace, event_at(lists->pdata[i], 0)).thunk;
     check_set(
-        &(look_alikes){context, tutti_link_of(context->links, first), keys[first], keys, lists->pdata[i], orders});
+        &(look_alikes){context, tutti_op_seq_of(context->op_seqs, first), keys[first], keys, lists->pdata[i], orders});
   }
 }

@@ -9,11 +9,11 @@ typedef struct member {
 typedef struct group {
   const tutti_check_context *context;
   const tutti_rank_traces *ranks;
-  int link;
+  int op_seq;
 } group;
 
 static member member_at(const group *group, int device) {
-  return (member){device, tutti_rank_trace_of(group->ranks, device)->started[group->link]};
+  return (member){device, tutti_rank_trace_of(group->ranks, device)->started[group->op_seq]};
 }
 
 static int collective_at(const group *group, member member, int position) {
@@ -42,7 +42,7 @@ static int64_t *count_from(const group *group, member member, int position) {
 
 /* The devices of the group that are in the symmetry class of `late`, and so share its fault. */
 static GArray *list_symmetric(const group *group, member late) {
-  const tutti_rank_map *rank_map = group->context->links->all[group->link].rank_map;
+  const tutti_rank_map *rank_map = group->context->op_seqs->all[group->op_seq].rank_map;
   const int *class_of = group->ranks->symmetry->class_of;
   GArray *devices = g_array_new(FALSE, FALSE, sizeof(int));
   for (int device = 0; device < group->context->store->devices; device++)
@@ -60,12 +60,13 @@ static int missed_event(const group *group, member eager, member late, int posit
   return eager.starts.all[position].event;
 }
 
-/* Whether another link has the same operation, which a user may mistake for the partner. */
-static bool has_equal_on_other_link(const tutti_check_context *context, int event) {
+/* Whether another op sequence has the same operation, which a user may mistake for the partner. */
+static bool has_equal_on_other_op_seq(const tutti_check_context *context, int event) {
   const tutti_plan *plan = context->plan;
   const int own = tutti_event_at(context->trace, event).thunk;
   for (int i = 0; i < plan->thunk_count; i++)
-    if (plan->thunks[i].kind == TUTTI_THUNK_START && context->links->link_of[i] != context->links->link_of[own] &&
+    if (plan->thunks[i].kind == TUTTI_THUNK_START &&
+        context->op_seqs->op_seq_of[i] != context->op_seqs->op_seq_of[own] &&
         tutti_start_signature(plan, &plan->thunks[i]) == tutti_start_signature(plan, &plan->thunks[own]))
       return true;
   return false;
@@ -79,7 +80,7 @@ static const char *advise_absent(const tutti_check_context *context, int event, 
   return tutti_format(
       context,
       "Let the whole group take part, or list in replica_groups together only devices that take the same path.%s",
-      has_equal_on_other_link(context, event)
+      has_equal_on_other_op_seq(context, event)
           ? " Two collectives meet only if all their groups are the same, and both or neither are async."
           : "");
 }
@@ -173,25 +174,25 @@ static void compare(const group *group, member a, member b) {
 }
 
 /* Compares each symmetry class with the first class of its group. */
-static void check_link(const group *group) {
-  const tutti_link *link = &group->context->links->all[group->link];
+static void check_op_seq(const group *group) {
+  const tutti_op_seq *op_seq = &group->context->op_seqs->all[group->op_seq];
   const tutti_classes *symmetry = group->ranks->symmetry;
-  g_autofree int *leaders = g_new(int, link->rank_map->groups.count);
-  for (int i = 0; i < link->rank_map->groups.count; i++) {
-    const int *members = tutti_group(&link->rank_map->groups, i);
+  g_autofree int *leaders = g_new(int, op_seq->rank_map->groups.count);
+  for (int i = 0; i < op_seq->rank_map->groups.count; i++) {
+    const int *members = tutti_group(&op_seq->rank_map->groups, i);
     leaders[i] = members[0];
-    for (int rank = 1; rank < tutti_group_size(&link->rank_map->groups, i); rank++)
+    for (int rank = 1; rank < tutti_group_size(&op_seq->rank_map->groups, i); rank++)
       if (symmetry->class_of[members[rank]] < symmetry->class_of[leaders[i]]) leaders[i] = members[rank];
   }
-  for (int cls = 0; cls < symmetry->count && !group->context->is_reported[group->link]; cls++) {
-    if (!tutti_is_on_link(link, symmetry->first[cls])) continue;
-    const int leader = leaders[link->rank_map->group_of[symmetry->first[cls]]];
+  for (int cls = 0; cls < symmetry->count && !group->context->is_reported[group->op_seq]; cls++) {
+    if (!tutti_is_on_op_seq(op_seq, symmetry->first[cls])) continue;
+    const int leader = leaders[op_seq->rank_map->group_of[symmetry->first[cls]]];
     if (symmetry->class_of[leader] != cls)
       compare(group, member_at(group, leader), member_at(group, symmetry->first[cls]));
   }
 }
 
 void tutti_check_collective_matching(const tutti_check_context *context, const tutti_rank_traces *ranks) {
-  for (int link = 0; link < context->links->count; link++)
-    if (!context->links->all[link].p2p) check_link(&(group){context, ranks, link});
+  for (int op_seq = 0; op_seq < context->op_seqs->count; op_seq++)
+    if (!context->op_seqs->all[op_seq].p2p) check_op_seq(&(group){context, ranks, op_seq});
 }

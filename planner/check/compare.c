@@ -180,9 +180,9 @@ static void report_divergence(const side *sides, guint position, int device, int
 
 /* A digest of how the communication is nested, and of all that feeds the predicates. Copies are left out, since they
  * depend only on buffer assignment. */
-static uint64_t digest_of_predicates(const tutti_links *links, tutti_arena *arena) {
-  const tutti_plan *plan = links->plan;
-  const tutti_control_slice control_slice = tutti_find_control_slice(links, NULL, false, arena);
+static uint64_t digest_of_predicates(const tutti_op_seqs *op_seqs, tutti_arena *arena) {
+  const tutti_plan *plan = op_seqs->plan;
+  const tutti_control_slice control_slice = tutti_find_control_slice(op_seqs, NULL, false, arena);
   g_autofree uint64_t *of_graphs = g_new0(uint64_t, plan->graph_count + 1);
   g_autofree int *operations_before = g_new0(int, plan->thunk_count + 1);
   for (int i = 0; i < plan->thunk_count; i++)
@@ -201,7 +201,7 @@ static uint64_t digest_of_predicates(const tutti_links *links, tutti_arena *aren
 }
 
 static void compare_predicates(const side *sides, const tutti_trace *traces, guint position, tutti_findings *findings) {
-  if (digest_of_predicates(traces[0].links, sides->arena) == digest_of_predicates(traces[1].links, sides->arena))
+  if (digest_of_predicates(traces[0].op_seqs, sides->arena) == digest_of_predicates(traces[1].op_seqs, sides->arena))
     return;
   const char *message = tutti_arena_printf(sides->arena,
                                            "%s and %s may diverge at collective %u, %s, or later: they compute their "
@@ -294,11 +294,11 @@ static bool differ_in_counts(const side *sides, const tutti_trace *traces, tutti
 static bool compare_control_flow(const side *sides, tutti_findings *findings) {
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(sides->plan->grid));
   const tutti_interpret_options options = {TUTTI_LOOP_BUDGET, .margin = TUTTI_DEFAULT_MARGIN};
-  tutti_links links[2];
+  tutti_op_seqs op_seqs[2];
   for (int i = 0; i < 2; i++)
-    if (!tutti_links_build(sides[i].plan, &store, TUTTI_MAX_WORK, &links[i])) return false;
-  g_auto(tutti_trace) first = tutti_interpret(&links[0], &store, options);
-  g_auto(tutti_trace) second = tutti_interpret(&links[1], &store, options);
+    if (!tutti_op_seqs_build(sides[i].plan, &store, TUTTI_MAX_WORK, &op_seqs[i])) return false;
+  g_auto(tutti_trace) first = tutti_interpret(&op_seqs[0], &store, options);
+  g_auto(tutti_trace) second = tutti_interpret(&op_seqs[1], &store, options);
   if (first.is_truncated || second.is_truncated) return false;
   const tutti_trace traces[] = {first, second};
   if (!differ_in_counts(sides, traces, &store, findings)) compare_traces(sides, traces, store.devices, findings);

@@ -1,15 +1,15 @@
 /* The deadlock simulation. A work queue holds the symmetry classes that may be able to advance. */
 #include "planner/check/deadlock_sim.h"
 
-/* How many of one link's operations have reached each state on one device. */
-typedef struct link_progress {
+/* How many of one op sequence's operations have reached each state on one device. */
+typedef struct op_seq_progress {
   int started;
   int running, finished; /* On their stream. A receive finishes at its done. */
-} link_progress;
+} op_seq_progress;
 
 typedef struct class_state {
   int positions[TUTTI_SIM_STREAMS]; /* In the rank trace. */
-  link_progress *progress;          /* By link. */
+  op_seq_progress *progress;        /* By op sequence. */
   GArray *waiters;                  /* The classes that wait for this one. */
   bool is_queued;
 } class_state;
@@ -27,7 +27,7 @@ struct tutti_deadlock_sim {
   tutti_sim_mode mode;
   tutti_arena *arena;
   class_state *states; /* By symmetry class. */
-  arrivals **arrivals; /* By link and group, once they are needed. */
+  arrivals **arrivals; /* By op sequence and group, once they are needed. */
   GPtrArray *lists;    /* Owns all the arrays. */
 };
 
@@ -47,14 +47,14 @@ static const tutti_thunk *thunk_of(const tutti_deadlock_sim *sim, const tutti_ra
   return tutti_event_thunk(sim->context->trace, entry->event);
 }
 
-static const tutti_link *link_of(const tutti_deadlock_sim *sim, const tutti_rank_event *entry) {
-  return &sim->context->links->all[entry->link];
+static const tutti_op_seq *op_seq_of(const tutti_deadlock_sim *sim, const tutti_rank_event *entry) {
+  return &sim->context->op_seqs->all[entry->op_seq];
 }
 
-static int stream_of(const tutti_link *link) { return TUTTI_SIM_FIRST_COMM_STREAM + link->stream; }
+static int stream_of(const tutti_op_seq *op_seq) { return TUTTI_SIM_FIRST_COMM_STREAM + op_seq->stream; }
 
 static bool is_reported(const tutti_deadlock_sim *sim, const tutti_rank_event *entry) {
-  return sim->context->is_reported[link_of(sim, entry)->first_of_channel];
+  return sim->context->is_reported[op_seq_of(sim, entry)->first_of_channel];
 }
 
 const tutti_rank_event *tutti_current_event(const tutti_deadlock_sim *sim, tutti_sim_agent agent) {
@@ -66,17 +66,18 @@ const tutti_rank_event *tutti_current_event(const tutti_deadlock_sim *sim, tutti
     const tutti_rank_event *entry = &entries.all[positions[agent.stream]];
     if (is_reported(sim, entry)) continue;
     if (agent.stream == TUTTI_SIM_MAIN_STREAM ||
-        (thunk_of(sim, entry)->kind == TUTTI_THUNK_START && stream_of(link_of(sim, entry)) == agent.stream))
+        (thunk_of(sim, entry)->kind == TUTTI_THUNK_START && stream_of(op_seq_of(sim, entry)) == agent.stream))
       return entry;
   }
   return NULL;
 }
 
-static arrivals *arrivals_of(const tutti_deadlock_sim *sim, int link, int device) {
-  const tutti_rank_map *rank_map = sim->context->links->all[link].rank_map;
+static arrivals *arrivals_of(const tutti_deadlock_sim *sim, int op_seq, int device) {
+  const tutti_rank_map *rank_map = sim->context->op_seqs->all[op_seq].rank_map;
   const int group = rank_map->group_of[device], *members = tutti_group(&rank_map->groups, group);
-  if (!sim->arrivals[link]) sim->arrivals[link] = tutti_arena_new(sim->arena, arrivals, (size_t)rank_map->groups.count);
-  arrivals *arrivals = &sim->arrivals[link][group];
+  if (!sim->arrivals[op_seq])
+    sim->arrivals[op_seq] = tutti_arena_new(sim->arena, arrivals, (size_t)rank_map->groups.count);
+  arrivals *arrivals = &sim->arrivals[op_seq][group];
   if (arrivals->devices) return arrivals;
   arrivals->devices = create_list(sim);
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -86,15 +87,15 @@ static arrivals *arrivals_of(const tutti_deadlock_sim *sim, int link, int device
 }
 
 static tutti_sim_agent await_group(const tutti_deadlock_sim *sim, const tutti_rank_event *entry, int device) {
-  arrivals *arrivals = arrivals_of(sim, entry->link, device);
+  arrivals *arrivals = arrivals_of(sim, entry->op_seq, device);
   if (arrivals->seq_num != entry->seq_num) *arrivals = (struct arrivals){arrivals->devices, entry->seq_num, 0};
   for (; arrivals->arrived < arrivals->devices->len; arrivals->arrived++) {
     const int other = g_array_index(arrivals->devices, int, arrivals->arrived);
-    const link_progress theirs = state_of(sim, other)->progress[entry->link];
+    const op_seq_progress theirs = state_of(sim, other)->progress[entry->op_seq];
     sim->context->store->work += arrivals->arrived % 16 == 15;
     if (theirs.started <= entry->seq_num) return (tutti_sim_agent){other, TUTTI_SIM_MAIN_STREAM};
     if (sim->mode == TUTTI_SIM_STRICT && theirs.running <= entry->seq_num)
-      return (tutti_sim_agent){other, stream_of(link_of(sim, entry))};
+      return (tutti_sim_agent){other, stream_of(op_seq_of(sim, entry))};
   }
   return no_agent;
 }
@@ -103,24 +104,24 @@ static tutti_sim_agent await_result(const tutti_deadlock_sim *sim, const tutti_r
   const tutti_plan *plan = sim->context->plan;
   const int start = thunk_of(sim, entry)->start_thunk;
   if (sim->mode == TUTTI_SIM_STRICT)
-    return state_of(sim, device)->progress[entry->link].finished > entry->seq_num
+    return state_of(sim, device)->progress[entry->op_seq].finished > entry->seq_num
                ? no_agent
-               : (tutti_sim_agent){device, stream_of(link_of(sim, entry))};
+               : (tutti_sim_agent){device, stream_of(op_seq_of(sim, entry))};
   if (!plan->collectives[plan->thunks[start].start.collective].bytes) return no_agent;
   if (!tutti_is_directed(plan, start)) return await_group(sim, entry, device);
-  const int source = tutti_source_in(sim->context->links, start, device);
-  return source == TUTTI_NONE || state_of(sim, source)->progress[entry->link].started > entry->seq_num
+  const int source = tutti_source_in(sim->context->op_seqs, start, device);
+  return source == TUTTI_NONE || state_of(sim, source)->progress[entry->op_seq].started > entry->seq_num
              ? no_agent
              : (tutti_sim_agent){source, TUTTI_SIM_MAIN_STREAM};
 }
 
 static tutti_sim_agent await_partner(const tutti_deadlock_sim *sim, const tutti_rank_event *entry, int device) {
   const tutti_thunk_kind kind = thunk_of(sim, entry)->kind;
-  const tutti_link_end end = link_of(sim, entry)->ends[device];
+  const tutti_op_seq_end end = op_seq_of(sim, entry)->ends[device];
   if (kind == TUTTI_THUNK_RECV || (kind == TUTTI_THUNK_SEND && sim->mode == TUTTI_SIM_BUFFERED) ||
       (kind == TUTTI_THUNK_SEND_DONE && sim->mode != TUTTI_SIM_STRICT))
     return no_agent;
-  const link_progress theirs = state_of(sim, end.partner)->progress[end.other];
+  const op_seq_progress theirs = state_of(sim, end.partner)->progress[end.other];
   const bool can_advance =
       kind == TUTTI_THUNK_SEND ? theirs.finished + end.capacity > entry->seq_num : theirs.started > entry->seq_num;
   return can_advance ? no_agent : (tutti_sim_agent){end.partner, TUTTI_SIM_MAIN_STREAM};
@@ -143,7 +144,7 @@ static bool advance(tutti_deadlock_sim *sim, tutti_sim_agent agent, int *out_awa
   *out_awaited = TUTTI_NONE;
   for (const tutti_rank_event *entry; (entry = tutti_current_event(sim, agent));
        own->positions[agent.stream]++, has_moved = true) {
-    link_progress *progress = &own->progress[entry->link];
+    op_seq_progress *progress = &own->progress[entry->op_seq];
     const tutti_thunk *thunk = thunk_of(sim, entry);
     const bool is_comm_stream = agent.stream != TUTTI_SIM_MAIN_STREAM;
     has_moved |= is_comm_stream && progress->running <= entry->seq_num;
@@ -186,13 +187,14 @@ tutti_deadlock_sim *tutti_deadlock_sim_run(const tutti_check_context *context, c
                               mode,
                               arena,
                               tutti_arena_new(arena, class_state, (size_t)ranks->symmetry->count),
-                              tutti_arena_alloc(arena, (size_t)context->links->count, sizeof(void *)),
+                              tutti_arena_alloc(arena, (size_t)context->op_seqs->count, sizeof(void *)),
                               g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
   g_autoptr(GQueue) queue = g_queue_new();
   for (int cls = 0; cls < ranks->symmetry->count; cls++) {
-    sim->states[cls] = (class_state){.progress = tutti_arena_new(arena, link_progress, (size_t)context->links->count),
-                                     .waiters = create_list(sim),
-                                     .is_queued = true};
+    sim->states[cls] =
+        (class_state){.progress = tutti_arena_new(arena, op_seq_progress, (size_t)context->op_seqs->count),
+                      .waiters = create_list(sim),
+                      .is_queued = true};
     g_queue_push_tail(queue, GINT_TO_POINTER(cls));
   }
   while (!g_queue_is_empty(queue) && tutti_has_work_left(context)) {

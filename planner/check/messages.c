@@ -14,7 +14,7 @@ const char *tutti_format_event(const tutti_check_context *context, int event) {
 }
 
 const char *tutti_format_devices(const tutti_check_context *context, const GArray *devices) {
-  enum { MAX_RUNS = 4, SHORTEST_RUN = 3 };
+  enum { MAX_RUNS = 4, MIN_RUN = 3 };
   g_autoptr(GString) text = g_string_new(devices->len == 1 ? "device " : "devices ");
   guint next = 0;
   for (int runs = 0; next < devices->len && runs < MAX_RUNS; runs++) {
@@ -23,7 +23,7 @@ const char *tutti_format_devices(const tutti_check_context *context, const GArra
     while (next + length < devices->len &&
            tutti_id_of(context, g_array_index(devices, int, next + length)) == first + length)
       length++;
-    if (length < SHORTEST_RUN) length = 1;
+    if (length < MIN_RUN) length = 1;
     next += length;
     g_string_append_printf(text, "%s%d", !runs ? "" : next == devices->len ? " and " : ", ", first);
     if (length > 1) g_string_append_printf(text, " to %d", first + length - 1);
@@ -51,6 +51,6 @@ const char *tutti_explain_absence(const tutti_check_context *context, int event,
 
 void tutti_report_finding(const tutti_check_context *context, int event, tutti_finding finding) {
   const int thunk = tutti_event_at(context->trace, event).thunk;
-  context->is_reported[tutti_link_of(context->links, thunk)->first_of_channel] = true;
+  context->is_reported[tutti_op_seq_of(context->op_seqs, thunk)->first_of_channel] = true;
   tutti_findings_add_at(context->findings, context->plan, thunk, finding);
 }

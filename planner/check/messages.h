@@ -7,11 +7,11 @@
 
 typedef struct tutti_check_context {
   const tutti_plan *plan;
-  const tutti_links *links;
+  const tutti_op_seqs *op_seqs;
   const tutti_trace *trace;
   tutti_class_store *store;
   int64_t max_work;
-  bool *is_reported; /* By a channel's first link: it has a finding, so later checks skip it. */
+  bool *is_reported; /* By a channel's first op sequence: it has a finding, so later checks skip it. */
   tutti_findings *findings;
 } tutti_check_context;
 

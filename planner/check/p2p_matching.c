@@ -5,7 +5,7 @@
 typedef struct conn {
   const tutti_check_context *context;
   int source, target;
-  int send_link, receive_link; /* One of them may be TUTTI_NONE. */
+  int send_op_seq, receive_op_seq; /* One of them may be TUTTI_NONE. */
   int channel;
   tutti_rank_events sends, receives, dones;
 } conn;
@@ -15,13 +15,13 @@ static void report(const conn *conn, int event, tutti_verdict severity, const ch
   tutti_report_finding(conn->context, event, (tutti_finding){severity, cause, .message = message, .advice = advice});
 }
 
-/* Explains why the device does fewer transfers on a link than its partner expects. */
-static const char *explain_shortfall(const conn *conn, int link, int device) {
+/* Explains why the device does fewer transfers on an op sequence than its partner expects. */
+static const char *explain_shortfall(const conn *conn, int op_seq, int device) {
   const tutti_check_context *context = conn->context;
-  if (link == TUTTI_NONE) return ": no instruction matches it";
+  if (op_seq == TUTTI_NONE) return ": no instruction matches it";
   for (int event = 0; event < (int)context->trace->events->len; event++) {
-    const tutti_link *each = tutti_event_link(context->trace, event);
-    if (each->p2p && tutti_is_on_link(each, device) && each->ends[device].own == link &&
+    const tutti_op_seq *each = tutti_event_op_seq(context->trace, event);
+    if (each->p2p && tutti_is_on_op_seq(each, device) && each->ends[device].own == op_seq &&
         tutti_event_presence(context->trace, event, device) == TUTTI_ABSENT)
       return tutti_explain_absence(context, event, device);
   }
@@ -35,14 +35,14 @@ static void report_unmatched(const conn *conn, int event, bool is_send) {
   const int64_t theirs = tutti_count_executions(context, is_send ? conn->dones : conn->sends);
   const char *verb = is_send ? "receives from it" : "sends to it";
   const char *on_channel =
-      tutti_p2p_channel_suffix(context->store->arena, &context->links->matching.channels[conn->channel]);
+      tutti_p2p_channel_suffix(context->store->arena, &context->op_seqs->matching.channels[conn->channel]);
   const char *fault = theirs ? tutti_format(context, "%s%s %s, not %s", verb, on_channel,
                                             tutti_format_count(context, theirs), tutti_format_count(context, own))
                              : tutti_format(context, "never %s%s", verb, on_channel);
   const char *message =
       tutti_format(context, "device %d waits in %s for device %d, which %s%s", tutti_id_of(context, device),
                    tutti_format_event(context, event), tutti_id_of(context, other), fault,
-                   explain_shortfall(conn, is_send ? conn->receive_link : conn->send_link, other));
+                   explain_shortfall(conn, is_send ? conn->receive_op_seq : conn->send_op_seq, other));
   report(conn, event, TUTTI_VERDICT_ERROR, is_send ? "unmatched-send" : "unmatched-receive", message,
          is_send && conn->receives.count > conn->dones.count
              ? "Give each recv a recv-done, also the last of a loop."
@@ -122,27 +122,27 @@ static void check_connection(const conn *conn) {
     if (!check_transfer(conn, seq_num, NULL)) return;
 }
 
-static conn connection_at(const tutti_check_context *context, const tutti_rank_traces *ranks, const tutti_link *link,
-                          int device) {
-  const tutti_link_end end = link->ends[device];
-  conn conn = link->p2p->is_send ? (struct conn){context, device, end.partner, end.own, .receive_link = end.other}
-                                 : (struct conn){context, end.partner, device, end.other, .receive_link = end.own};
+static conn connection_at(const tutti_check_context *context, const tutti_rank_traces *ranks,
+                          const tutti_op_seq *op_seq, int device) {
+  const tutti_op_seq_end end = op_seq->ends[device];
+  conn conn = op_seq->p2p->is_send ? (struct conn){context, device, end.partner, end.own, .receive_op_seq = end.other}
+                                   : (struct conn){context, end.partner, device, end.other, .receive_op_seq = end.own};
   conn.channel = end.channel;
-  if (conn.send_link != TUTTI_NONE) conn.sends = tutti_rank_trace_of(ranks, conn.source)->started[conn.send_link];
-  if (conn.receive_link == TUTTI_NONE) return conn;
-  conn.receives = tutti_rank_trace_of(ranks, conn.target)->started[conn.receive_link];
-  conn.dones = tutti_rank_trace_of(ranks, conn.target)->finished[conn.receive_link];
+  if (conn.send_op_seq != TUTTI_NONE) conn.sends = tutti_rank_trace_of(ranks, conn.source)->started[conn.send_op_seq];
+  if (conn.receive_op_seq == TUTTI_NONE) return conn;
+  conn.receives = tutti_rank_trace_of(ranks, conn.target)->started[conn.receive_op_seq];
+  conn.dones = tutti_rank_trace_of(ranks, conn.target)->finished[conn.receive_op_seq];
   return conn;
 }
 
 void tutti_check_p2p_matching(const tutti_check_context *context, const tutti_rank_traces *ranks) {
-  for (int index = 0; index < context->links->count; index++) {
-    const tutti_link *link = &context->links->all[index];
-    for (int cls = 0; link->p2p && cls < ranks->symmetry->count && !context->is_reported[link->first_of_channel];
+  for (int index = 0; index < context->op_seqs->count; index++) {
+    const tutti_op_seq *op_seq = &context->op_seqs->all[index];
+    for (int cls = 0; op_seq->p2p && cls < ranks->symmetry->count && !context->is_reported[op_seq->first_of_channel];
          cls++) {
       const int device = ranks->symmetry->first[cls];
-      if (!tutti_is_on_link(link, device) || link->ends[device].own != index) continue;
-      const conn conn = connection_at(context, ranks, link, device);
+      if (!tutti_is_on_op_seq(op_seq, device) || op_seq->ends[device].own != index) continue;
+      const conn conn = connection_at(context, ranks, op_seq, device);
       check_connection(&conn);
     }
   }

@@ -7,7 +7,7 @@
 
 typedef struct tutti_rank_event {
   int event;
-  int link; /* For a transfer, the first link at its end of the channel. */
+  int op_seq; /* For a transfer, the first op sequence at its end of the channel. */
   int seq_num;
 } tutti_rank_event;
 
@@ -24,7 +24,7 @@ int64_t tutti_count_executions(const tutti_check_context *context, tutti_rank_ev
 
 typedef struct tutti_rank_trace {
   tutti_rank_events in_order;
-  const tutti_rank_events *started, *finished; /* By link. `started` is ordered by sequence number. */
+  const tutti_rank_events *started, *finished; /* By op sequence. `started` is ordered by sequence number. */
 } tutti_rank_trace;
 
 typedef struct tutti_rank_traces {

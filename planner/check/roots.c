@@ -6,7 +6,7 @@
 
 /* Returns false if the root is unknown. */
 static bool read_root(tutti_interpreter *interp, const tutti_thunk *start, int operand, int device, int32_t *out_root) {
-  const tutti_value_id roots = tutti_value_at(tutti_cell_read(interp, tutti_start_roots(start)), device);
+  const tutti_value_id roots = tutti_value_at(tutti_tracked_read(interp, tutti_start_roots(start)), device);
   if (!tutti_is_known(roots) || start->start.types[start->output_count] != TUTTI_S32) return false;
   memcpy(out_root, tutti_interned_bytes(interp->value_store, roots) + (size_t)operand * sizeof *out_root,
          sizeof *out_root);
@@ -26,7 +26,7 @@ int tutti_known_root(tutti_interpreter *interp, int index, int operand, int devi
   if (!tutti_thunk_has_roots(start, interp->plan->collectives)) return 0;
   int32_t root;
   return read_root(interp, start, operand, device, &root) &&
-                 is_rank(tutti_link_of(interp->links, index)->rank_map, device, root)
+                 is_rank(tutti_op_seq_of(interp->op_seqs, index)->rank_map, device, root)
              ? root
              : TUTTI_NONE;
 }
@@ -49,9 +49,9 @@ static void note_fault(tutti_interpreter *interp, tutti_root_fault fault) {
 
 void tutti_interpret_roots(tutti_interpreter *interp, int index, bool is_aligned) {
   const tutti_thunk *start = &interp->plan->thunks[index];
-  const tutti_rank_map *rank_map = tutti_link_of(interp->links, index)->rank_map;
+  const tutti_rank_map *rank_map = tutti_op_seq_of(interp->op_seqs, index)->rank_map;
   const tutti_mask mask = tutti_current_mask(interp);
-  const tutti_abstract_value *roots = tutti_cell_read(interp, tutti_start_roots(start));
+  const tutti_abstract_value *roots = tutti_tracked_read(interp, tutti_start_roots(start));
   /* As with a predicate, trips may be skipped only while the root stays the same. */
   tutti_op_log_add(
       interp, (tutti_logged_op){TUTTI_LOGGED_PREDICATE, 1, 0, .inputs = start->inputs + start->output_count}, &roots);
@@ -86,7 +86,7 @@ void tutti_interpret_roots(tutti_interpreter *interp, int index, bool is_aligned
 }
 
 static tutti_finding describe(const tutti_check_context *context, const tutti_root_fault *fault) {
-  const tutti_rank_map *rank_map = tutti_event_link(context->trace, fault->event)->rank_map;
+  const tutti_rank_map *rank_map = tutti_event_op_seq(context->trace, fault->event)->rank_map;
   const char *operand = tutti_event_thunk(context->trace, fault->event)->output_count > 1
                             ? tutti_format(context, "operand %d of ", fault->operand)
                             : "";

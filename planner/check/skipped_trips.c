@@ -25,7 +25,8 @@ static bool check_pair(const tutti_check_context *context, tutti_rank_events a, 
   const int event = (a.count ? a : b).all->event, thunk = tutti_event_at(context->trace, event).thunk;
   if (is_endless && g_hash_table_size(context->trace->endless_loops)) {
     /* The endless loop is reported instead, and its kept trips need not agree. */
-    context->is_reported[tutti_link_of(context->links, thunk)->first_of_channel] |= must_be_equal && a.count != b.count;
+    context->is_reported[tutti_op_seq_of(context->op_seqs, thunk)->first_of_channel] |=
+        must_be_equal && a.count != b.count;
     return true;
   }
   tutti_report_finding(
@@ -40,25 +41,25 @@ static bool check_pair(const tutti_check_context *context, tutti_rank_events a, 
 }
 
 static bool check_device(const tutti_check_context *context, const tutti_rank_traces *ranks, int index, int device) {
-  const tutti_link *link = &context->links->all[index];
+  const tutti_op_seq *op_seq = &context->op_seqs->all[index];
   const tutti_rank_trace *own = tutti_rank_trace_of(ranks, device);
-  if (!link->p2p) {
-    const int leader = *tutti_group(&link->rank_map->groups, link->rank_map->group_of[device]);
+  if (!op_seq->p2p) {
+    const int leader = *tutti_group(&op_seq->rank_map->groups, op_seq->rank_map->group_of[device]);
     return check_pair(context, own->started[index], tutti_rank_trace_of(ranks, leader)->started[index], true);
   }
-  const tutti_link_end end = link->ends[device];
+  const tutti_op_seq_end end = op_seq->ends[device];
   if (end.own != index) return true;
-  if (!link->p2p->is_send) return check_pair(context, own->started[index], own->finished[index], false);
+  if (!op_seq->p2p->is_send) return check_pair(context, own->started[index], own->finished[index], false);
   return end.other == TUTTI_NONE ||
          check_pair(context, own->started[index], tutti_rank_trace_of(ranks, end.partner)->finished[end.other], true);
 }
 
 bool tutti_check_skipped_trips(const tutti_check_context *context, const tutti_rank_traces *ranks) {
   bool are_alike = true;
-  for (int index = 0; context->trace->margin && index < context->links->count; index++) {
-    const tutti_link *link = &context->links->all[index];
-    for (int cls = 0; cls < ranks->symmetry->count && !context->is_reported[link->first_of_channel]; cls++)
-      if (tutti_is_on_link(link, ranks->symmetry->first[cls]))
+  for (int index = 0; context->trace->margin && index < context->op_seqs->count; index++) {
+    const tutti_op_seq *op_seq = &context->op_seqs->all[index];
+    for (int cls = 0; cls < ranks->symmetry->count && !context->is_reported[op_seq->first_of_channel]; cls++)
+      if (tutti_is_on_op_seq(op_seq, ranks->symmetry->first[cls]))
         are_alike &= check_device(context, ranks, index, ranks->symmetry->first[cls]);
   }
   return are_alike;

@@ -16,34 +16,34 @@ static void hash_presences(const tutti_trace *trace, tutti_class_store *store, u
   }
 }
 
-static void hash_ends(const tutti_links *links, int devices, uint64_t *colours) {
-  for (const tutti_link *link = links->all; link < links->all + links->count; link++)
+static void hash_ends(const tutti_op_seqs *op_seqs, int devices, uint64_t *colours) {
+  for (const tutti_op_seq *op_seq = op_seqs->all; op_seq < op_seqs->all + op_seqs->count; op_seq++)
     for (int device = 0; device < devices; device++) {
-      const bool is_on = tutti_is_on_link(link, device);
-      const tutti_link_end end = is_on && link->p2p ? link->ends[device] : (tutti_link_end){0};
+      const bool is_on = tutti_is_on_op_seq(op_seq, device);
+      const tutti_op_seq_end end = is_on && op_seq->p2p ? op_seq->ends[device] : (tutti_op_seq_end){0};
       colours[device] =
           tutti_hash_bytes(colours[device], (int[]){is_on, end.own, end.other, end.capacity}, 4 * sizeof(int));
     }
-  for (int i = 0; i < links->plan->thunk_count; i++) {
-    const tutti_thunk *thunk = &links->plan->thunks[i];
-    if (!tutti_thunk_is_transfer(thunk) || !links->plan->transfers[thunk->transfer].bounds) continue;
+  for (int i = 0; i < op_seqs->plan->thunk_count; i++) {
+    const tutti_thunk *thunk = &op_seqs->plan->thunks[i];
+    if (!tutti_thunk_is_transfer(thunk) || !op_seqs->plan->transfers[thunk->transfer].bounds) continue;
     for (int device = 0; device < devices; device++) {
-      const int pair = tutti_link_of(links, i)->ends[device].pair;
-      if (tutti_is_on_link(tutti_link_of(links, i), device))
+      const int pair = tutti_op_seq_of(op_seqs, i)->ends[device].pair;
+      if (tutti_is_on_op_seq(tutti_op_seq_of(op_seqs, i), device))
         colours[device] = tutti_hash_bytes(
-            colours[device], tutti_bounds_of(&links->plan->transfers[thunk->transfer], pair), 2 * sizeof(int64_t));
+            colours[device], tutti_bounds_of(&op_seqs->plan->transfers[thunk->transfer], pair), 2 * sizeof(int64_t));
     }
   }
 }
 
 /* One start for each way in which permutes and broadcasts pick their sources. */
-static GArray *list_directed_starts(const tutti_links *links) {
+static GArray *list_directed_starts(const tutti_op_seqs *op_seqs) {
   GArray *starts = g_array_new(FALSE, FALSE, sizeof(int));
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  for (int i = 0; i < links->plan->thunk_count; i++) {
-    if (links->plan->thunks[i].kind != TUTTI_THUNK_START || !tutti_is_directed(links->plan, i)) continue;
-    const void *sources = links->sources_of[links->plan->thunks[i].start.collective];
-    if (g_hash_table_add(seen, (void *)(sources ? sources : tutti_link_of(links, i)->rank_map)))
+  for (int i = 0; i < op_seqs->plan->thunk_count; i++) {
+    if (op_seqs->plan->thunks[i].kind != TUTTI_THUNK_START || !tutti_is_directed(op_seqs->plan, i)) continue;
+    const void *sources = op_seqs->sources_of[op_seqs->plan->thunks[i].start.collective];
+    if (g_hash_table_add(seen, (void *)(sources ? sources : tutti_op_seq_of(op_seqs, i)->rank_map)))
       g_array_append_val(starts, i);
   }
   return starts;
@@ -53,12 +53,12 @@ static uint64_t colour_of(const tutti_classes *symmetry, int device) {
   return device == TUTTI_NONE ? 0 : tutti_hash_int(0, (uint64_t)symmetry->class_of[device]);
 }
 
-static void hash_partners(const tutti_link *link, const tutti_classes *symmetry, int devices, uint64_t *colours) {
-  for (int device = 0; link->p2p && device < devices; device++)
-    colours[device] = tutti_hash_int(colours[device], colour_of(symmetry, link->ends[device].partner));
-  for (int group = 0; !link->p2p && group < link->rank_map->groups.count; group++) {
-    const int *members = tutti_group(&link->rank_map->groups, group),
-              size = tutti_group_size(&link->rank_map->groups, group);
+static void hash_partners(const tutti_op_seq *op_seq, const tutti_classes *symmetry, int devices, uint64_t *colours) {
+  for (int device = 0; op_seq->p2p && device < devices; device++)
+    colours[device] = tutti_hash_int(colours[device], colour_of(symmetry, op_seq->ends[device].partner));
+  for (int group = 0; !op_seq->p2p && group < op_seq->rank_map->groups.count; group++) {
+    const int *members = tutti_group(&op_seq->rank_map->groups, group),
+              size = tutti_group_size(&op_seq->rank_map->groups, group);
     uint64_t sum = 0;
     for (int rank = 0; rank < size; rank++) sum += colour_of(symmetry, members[rank]);
     for (int rank = 0; rank < size; rank++) colours[members[rank]] = tutti_hash_int(colours[members[rank]], sum);
@@ -66,19 +66,19 @@ static void hash_partners(const tutti_link *link, const tutti_classes *symmetry,
 }
 
 const tutti_classes *tutti_find_symmetry_classes(const tutti_trace *trace, tutti_class_store *store) {
-  const tutti_links *links = trace->links;
+  const tutti_op_seqs *op_seqs = trace->op_seqs;
   g_autofree uint64_t *colours = g_new0(uint64_t, store->devices);
-  g_autoptr(GArray) directed = list_directed_starts(links);
+  g_autoptr(GArray) directed = list_directed_starts(op_seqs);
   hash_presences(trace, store, colours);
-  hash_ends(links, store->devices, colours);
+  hash_ends(op_seqs, store->devices, colours);
   const tutti_classes *symmetry = tutti_classes_by(store, colours);
   for (int round = 0; round < MAX_ROUNDS; round++) {
-    for (int i = 0; i < links->count; i++) hash_partners(&links->all[i], symmetry, store->devices, colours);
+    for (int i = 0; i < op_seqs->count; i++) hash_partners(&op_seqs->all[i], symmetry, store->devices, colours);
     for (guint i = 0; i < directed->len; i++)
       for (int device = 0; device < store->devices; device++)
         colours[device] = tutti_hash_int(
-            colours[device], colour_of(symmetry, tutti_source_in(links, g_array_index(directed, int, i), device)));
-    store->work += (int64_t)(links->count + directed->len) * store->devices / 16;
+            colours[device], colour_of(symmetry, tutti_source_in(op_seqs, g_array_index(directed, int, i), device)));
+    store->work += (int64_t)(op_seqs->count + directed->len) * store->devices / 16;
     const tutti_classes *finer = tutti_classes_by(store, colours);
     if (finer == symmetry) return symmetry;
     symmetry = finer;

@@ -5,10 +5,10 @@
 
 static void interpret_loops(const tutti_plan *plan, tutti_termination *loops) {
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
-  tutti_links links;
-  if (!tutti_links_build(plan, &store, TUTTI_MAX_WORK, &links)) return;
+  tutti_op_seqs op_seqs;
+  if (!tutti_op_seqs_build(plan, &store, TUTTI_MAX_WORK, &op_seqs)) return;
   g_auto(tutti_trace) trace = tutti_interpret(
-      &links, &store, (tutti_interpret_options){TUTTI_LOOP_BUDGET, TUTTI_DEFAULT_MARGIN, .has_all_loops = true});
+      &op_seqs, &store, (tutti_interpret_options){TUTTI_LOOP_BUDGET, TUTTI_DEFAULT_MARGIN, .has_all_loops = true});
   for (int i = 0; !trace.is_truncated && i < plan->thunk_count; i++) {
     const tutti_endless_loop *endless = g_hash_table_lookup(trace.endless_loops, GINT_TO_POINTER(i));
     if (endless)

@@ -5,18 +5,18 @@
 typedef struct region {
   const tutti_check_context *context;
   const tutti_scope *scope;
-  const GArray *visits; /* Of the whole trace, one event for each link and mask. */
-  GHashTable *sums;     /* By link and device: a digest of what it starts, and how many receives stay open. */
+  const GArray *visits; /* Of the whole trace, one event for each op sequence and mask. */
+  GHashTable *sums;     /* By op sequence and device: a digest of what it starts, and how many receives stay open. */
 } region;
 
 typedef struct sum {
   uint64_t started, open;
 } sum;
 
-static sum *sum_of(const region *region, int link, int device) {
-  sum *sums = g_hash_table_lookup(region->sums, GINT_TO_POINTER(link));
+static sum *sum_of(const region *region, int op_seq, int device) {
+  sum *sums = g_hash_table_lookup(region->sums, GINT_TO_POINTER(op_seq));
   if (!sums)
-    g_hash_table_insert(region->sums, GINT_TO_POINTER(link), sums = g_new0(sum, region->context->store->devices));
+    g_hash_table_insert(region->sums, GINT_TO_POINTER(op_seq), sums = g_new0(sum, region->context->store->devices));
   return &sums[device];
 }
 
@@ -24,15 +24,15 @@ static void add_up(const region *region, int event) {
   const tutti_check_context *context = region->context;
   const int index = tutti_event_at(context->trace, event).thunk;
   const tutti_thunk *thunk = &context->plan->thunks[index];
-  const tutti_link *link = tutti_link_of(context->links, index);
+  const tutti_op_seq *op_seq = tutti_op_seq_of(context->op_seqs, index);
   const tutti_mask mask = tutti_event_mask(context->trace, event);
   const uint64_t times = (uint64_t)tutti_event_at(context->trace, event).times;
-  const uint64_t mark = link->p2p ? 1 : tutti_start_signature(context->plan, thunk);
+  const uint64_t mark = op_seq->p2p ? 1 : tutti_start_signature(context->plan, thunk);
   for (int device = 0; device < context->store->devices; device++) {
-    if (tutti_presence_in(mask, device) == TUTTI_ABSENT || !tutti_is_on_link(link, device)) continue;
-    sum *own = sum_of(region, link->p2p ? link->ends[device].own : context->links->link_of[index], device);
+    if (tutti_presence_in(mask, device) == TUTTI_ABSENT || !tutti_is_on_op_seq(op_seq, device)) continue;
+    sum *own = sum_of(region, op_seq->p2p ? op_seq->ends[device].own : context->op_seqs->op_seq_of[index], device);
     const int64_t *bounds =
-        link->p2p ? tutti_bounds_of(&context->plan->transfers[thunk->transfer], link->ends[device].pair) : NULL;
+        op_seq->p2p ? tutti_bounds_of(&context->plan->transfers[thunk->transfer], op_seq->ends[device].pair) : NULL;
     own->open += times * ((thunk->kind == TUTTI_THUNK_RECV) - (thunk->kind == TUTTI_THUNK_RECV_DONE));
     if (thunk->kind != TUTTI_THUNK_RECV_DONE)
       own->started += times * tutti_hash_bytes(mark, bounds, bounds ? 2 * sizeof *bounds : 0);
@@ -88,8 +88,8 @@ static bool is_uncertain(const region *region, int device) {
 
 /* The device that `device` may wait for forever, or TUTTI_NONE. */
 static int unreliable_partner(const region *region, int thunk, int device) {
-  const tutti_link *link = tutti_link_of(region->context->links, thunk);
-  const tutti_link_end end = link->ends[device];
+  const tutti_op_seq *op_seq = tutti_op_seq_of(region->context->op_seqs, thunk);
+  const tutti_op_seq_end end = op_seq->ends[device];
   if (!is_uncertain(region, device) && !is_uncertain(region, end.partner)) return TUTTI_NONE;
   const sum own = *sum_of(region, end.own, device);
   const bool is_sound = enter_together(region->scope, device, end.partner) && !own.open && end.other != TUTTI_NONE &&
@@ -98,43 +98,45 @@ static int unreliable_partner(const region *region, int thunk, int device) {
 }
 
 static int unreliable_member(const region *region, int thunk, int device) {
-  const int link = region->context->links->link_of[thunk];
-  const tutti_rank_map *rank_map = region->context->links->all[link].rank_map;
+  const int op_seq = region->context->op_seqs->op_seq_of[thunk];
+  const tutti_rank_map *rank_map = region->context->op_seqs->all[op_seq].rank_map;
   const int group = rank_map->group_of[device], *members = tutti_group(&rank_map->groups, group);
   for (const int *other = members; other < members + tutti_group_size(&rank_map->groups, group); other++)
     if ((is_uncertain(region, device) || is_uncertain(region, *other)) &&
         (!enter_together(region->scope, device, *other) ||
-         sum_of(region, link, device)->started != sum_of(region, link, *other)->started))
+         sum_of(region, op_seq, device)->started != sum_of(region, op_seq, *other)->started))
       return *other;
   return TUTTI_NONE;
 }
 
-/* Whether `other` never reaches the link, whatever the data. That is certain, so the other checks report it. */
+/* Whether `other` never reaches the op sequence, whatever the data. That is certain, so the other checks report it. */
 static bool never_arrives(const region *region, int thunk, int device, int other) {
-  const tutti_links *links = region->context->links;
-  const tutti_link *link = tutti_link_of(links, thunk);
-  const int wanted = link->p2p ? link->ends[device].other : links->link_of[thunk];
+  const tutti_op_seqs *op_seqs = region->context->op_seqs;
+  const tutti_op_seq *op_seq = tutti_op_seq_of(op_seqs, thunk);
+  const int wanted = op_seq->p2p ? op_seq->ends[device].other : op_seqs->op_seq_of[thunk];
   region->context->store->work += region->visits->len / 4;
   for (guint i = 0; i < region->visits->len; i++) {
     const int event = g_array_index(region->visits, int, i),
-              index = links->link_of[tutti_event_at(region->context->trace, event).thunk];
-    const tutti_link *each = &links->all[index];
-    if (tutti_is_on_link(each, other) && (each->p2p ? each->ends[other].own : index) == wanted &&
+              index = op_seqs->op_seq_of[tutti_event_at(region->context->trace, event).thunk];
+    const tutti_op_seq *each = &op_seqs->all[index];
+    if (tutti_is_on_op_seq(each, other) && (each->p2p ? each->ends[other].own : index) == wanted &&
         tutti_event_presence(region->context->trace, event, other) != TUTTI_ABSENT)
       return false;
   }
   return true;
 }
 
-/* Whether `other` starts fewer collectives on the link than `device` certainly does. The other checks report that too.
+/* Whether `other` starts fewer collectives on the op sequence than `device` certainly does. The other checks report
+ * that too.
  */
-static bool starts_fewer(const tutti_check_context *context, int link, int device, int other) {
+static bool starts_fewer(const tutti_check_context *context, int op_seq, int device, int other) {
   int64_t own = 0, theirs = 0;
   context->store->work += context->trace->events->len / 4;
   for (int i = 0; i < (int)context->trace->events->len; i++) {
     const tutti_event event = tutti_event_at(context->trace, i);
     const tutti_mask mask = tutti_event_mask(context->trace, i);
-    if (context->links->link_of[event.thunk] != link || context->plan->thunks[event.thunk].kind != TUTTI_THUNK_START)
+    if (context->op_seqs->op_seq_of[event.thunk] != op_seq ||
+        context->plan->thunks[event.thunk].kind != TUTTI_THUNK_START)
       continue;
     if (tutti_presence_in(mask, other) == TUTTI_POSSIBLE) return false;
     if (tutti_presence_in(mask, other) == TUTTI_CERTAIN) theirs = tutti_add_times(theirs, event.times);
@@ -146,17 +148,17 @@ static bool starts_fewer(const tutti_check_context *context, int link, int devic
 static void check_event(const region *region, int event) {
   const tutti_check_context *context = region->context;
   const int thunk = tutti_event_at(context->trace, event).thunk;
-  const tutti_link *link = tutti_link_of(context->links, thunk);
-  if (context->is_reported[link->first_of_channel]) return;
-  g_autofree bool *is_seen = g_new0(bool, link->rank_map->groups.count);
+  const tutti_op_seq *op_seq = tutti_op_seq_of(context->op_seqs, thunk);
+  if (context->is_reported[op_seq->first_of_channel]) return;
+  g_autofree bool *is_seen = g_new0(bool, op_seq->rank_map->groups.count);
   for (int device = 0; device < context->store->devices; device++) {
-    if (tutti_event_presence(context->trace, event, device) == TUTTI_ABSENT || !tutti_is_on_link(link, device) ||
-        is_seen[link->rank_map->group_of[device]])
+    if (tutti_event_presence(context->trace, event, device) == TUTTI_ABSENT || !tutti_is_on_op_seq(op_seq, device) ||
+        is_seen[op_seq->rank_map->group_of[device]])
       continue;
-    is_seen[link->rank_map->group_of[device]] = !link->p2p;
-    const int other = (link->p2p ? unreliable_partner : unreliable_member)(region, thunk, device);
+    is_seen[op_seq->rank_map->group_of[device]] = !op_seq->p2p;
+    const int other = (op_seq->p2p ? unreliable_partner : unreliable_member)(region, thunk, device);
     if (other == TUTTI_NONE || never_arrives(region, thunk, device, other)) continue;
-    if (!starts_fewer(context, context->links->link_of[thunk], device, other)) warn(region, event, device, other);
+    if (!starts_fewer(context, context->op_seqs->op_seq_of[thunk], device, other)) warn(region, event, device, other);
     return;
   }
 }
@@ -182,9 +184,9 @@ static void check_region(const tutti_check_context *context, int scope, const GA
 
 static bool needs_check(const tutti_check_context *context, int event) {
   const tutti_thunk_kind kind = tutti_event_thunk(context->trace, event)->kind;
-  const tutti_link *link = tutti_event_link(context->trace, event);
+  const tutti_op_seq *op_seq = tutti_event_op_seq(context->trace, event);
   if (kind == TUTTI_THUNK_START)
-    return !tutti_keeps_groups(context->store, tutti_event_mask(context->trace, event), link);
+    return !tutti_keeps_groups(context->store, tutti_event_mask(context->trace, event), op_seq);
   return kind != TUTTI_THUNK_DONE && kind != TUTTI_THUNK_SEND_DONE;
 }
 
@@ -192,7 +194,7 @@ static GArray *list_visits(const tutti_trace *trace) {
   g_autoptr(GHashTable) seen = tutti_int64_table_new();
   GArray *visits = g_array_new(FALSE, FALSE, sizeof(int));
   for (int event = 0; event < (int)trace->events->len; event++) {
-    const uint64_t digest = tutti_hash_mask((uint64_t)trace->links->link_of[tutti_event_at(trace, event).thunk],
+    const uint64_t digest = tutti_hash_mask((uint64_t)trace->op_seqs->op_seq_of[tutti_event_at(trace, event).thunk],
                                             tutti_event_mask(trace, event));
     if (tutti_int64_set_add(seen, digest)) g_array_append_val(visits, event);
   }

@@ -8,7 +8,8 @@ typedef struct wait {
   int ahead; /* A collective that blocks the awaited one on its stream, or TUTTI_NONE. */
 } wait;
 
-/* Every link has passed the matching checks, so an awaited agent is stalled too, and the walk must reach a cycle. */
+/* Every op sequence has passed the matching checks, so an awaited agent is stalled too, and the walk must reach a
+ * cycle. */
 static tutti_sim_agent find_cycle(const tutti_check_context *context, tutti_deadlock_sim *sim, tutti_sim_agent agent) {
   g_autofree uint8_t *streams_seen = g_new0(uint8_t, context->store->devices);
   while (!(streams_seen[agent.device] >> agent.stream & 1)) {
@@ -28,7 +29,7 @@ static GArray *list_waits(tutti_deadlock_sim *sim, tutti_sim_agent first) {
     const tutti_rank_event *entry = tutti_current_event(sim, agent);
     if (!waits_for_stream)
       g_array_append_vals(waits, &(wait){agent.device, entry->event, TUTTI_NONE}, 1);
-    else if (entry->link != before->link || entry->seq_num != before->seq_num)
+    else if (entry->op_seq != before->op_seq || entry->seq_num != before->seq_num)
       g_array_index(waits, wait, waits->len - 1).ahead = entry->event;
     const tutti_sim_agent next = tutti_awaited_by(sim, agent);
     waits_for_stream =
@@ -99,7 +100,7 @@ static GArray *find_stall(const tutti_check_context *context, const tutti_rank_t
 }
 
 static bool keeps_enough_trips(const tutti_check_context *context) {
-  const tutti_matching *matching = &context->links->matching;
+  const tutti_matching *matching = &context->op_seqs->matching;
   for (int i = 0; context->trace->margin && i < matching->channel_count; i++)
     if (matching->channels[i].capacity >= context->trace->margin) return false;
   return true;

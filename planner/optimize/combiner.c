@@ -7,9 +7,9 @@
 #include "thunks/comm/staging.h"
 
 /* A combined collective is full once its time is this many latencies, since growing it further gains little. */
-enum { LATENCIES_WHEN_FULL = 32, MOST_DELAYED = 4096 };
+enum { LATENCIES_WHEN_FULL = 32, MAX_DELAYED = 4096 };
 /* Each key costs one pass over the sequence, so a long sequence is searched only for its most frequent keys. */
-enum { MOST_NODES_SEARCHED = 1 << 22, FEWEST_KEYS = 64 };
+enum { MAX_NODES_SEARCHED = 1 << 22, MIN_KEYS = 64 };
 
 typedef struct combiner {
   const tutti_pass_context *pass;
@@ -112,7 +112,7 @@ static void select_members(const combiner *combiner, int first, GPtrArray *membe
   delay_cost delay_cost = {budget, 0};
   double taken = 0, staged = *combiner->staged;
   int64_t bytes = 0, inputs = 0, outputs = 0;
-  for (int position = first, delayed = 0; position < (int)combiner->sequence->len && delayed < MOST_DELAYED;
+  for (int position = first, delayed = 0; position < (int)combiner->sequence->len && delayed < MAX_DELAYED;
        position++) {
     tutti_dep_node *node = tutti_dep_node_at(combiner->sequence, position);
     combiner->is_delayed[position] = false;
@@ -211,7 +211,7 @@ static int skip_chain(const combiner *combiner, int first, int *out_end) {
     g_array_append_val(chain, position);
   }
   *out_end = position;
-  const guint near = position == (int)combiner->sequence->len ? 1 : MIN(chain->len, MOST_DELAYED);
+  const guint near = position == (int)combiner->sequence->len ? 1 : MIN(chain->len, MAX_DELAYED);
   return g_array_index(chain, int, chain->len - near);
 }
 
@@ -265,7 +265,7 @@ static int combine_in(const tutti_pass_context *pass, GPtrArray *sequence, doubl
                            .staged = &staged_by_queue[tutti_packing_queue(example, &node->thunk.start)]};
     if (count == 2) g_array_append_val(combiners, each);
   }
-  const guint most_keys = MAX(MOST_NODES_SEARCHED / (sequence->len + 1), FEWEST_KEYS);
+  const guint most_keys = MAX(MAX_NODES_SEARCHED / (sequence->len + 1), MIN_KEYS);
   if (combiners->len > most_keys) g_array_sort_with_data(combiners, most_frequent_first, counts);
   int combined = 0;
   for (guint i = 0; i < MIN(combiners->len, most_keys); i++) {

@@ -7,7 +7,7 @@
 #include "thunks/sim/streams.h"
 
 /* Limits on one search, which bound its time. */
-enum { LARGEST_CLOSURE = 32, STARTS_AHEAD = 32, NODES_AHEAD = 8192 };
+enum { MAX_CLOSURE = 32, STARTS_AHEAD = 32, NODES_AHEAD = 8192 };
 /* The search budget of a sequence is linear in its length. Starts get more, so they can still move after fill_wait()
  * has used up its part. */
 enum { STEPS_TO_FILL_WAITS = 128, STEPS_TO_ISSUE_STARTS = 192, FREE_STEPS = 1 << 16 };
@@ -85,7 +85,7 @@ static bool collect_closure(scheduler *scheduler, tutti_dep_node *node, int *all
 static bool find_closure(scheduler *scheduler, tutti_dep_node *node) {
   scheduler->search++;
   g_ptr_array_set_size(scheduler->closure, 0);
-  if (collect_closure(scheduler, node, &(int){LARGEST_CLOSURE})) return true;
+  if (collect_closure(scheduler, node, &(int){MAX_CLOSURE})) return true;
   scheduler->entries[node->position].failed_round = scheduler->round;
   return false;
 }

@@ -7,7 +7,7 @@
 #include "cost_model/compute/memory_traffic.h"
 #include "thunks/sim/simulation.h"
 
-enum { MOST_SOURCES = 6, SCALAR_BYTES = 16 };
+enum { MAX_SOURCES = 6, SCALAR_BYTES = 16 };
 
 typedef enum fusibility {
   OPAQUE,    /* Needs its operands in memory. */
@@ -18,8 +18,8 @@ typedef enum fusibility {
 
 /* The stored values that are read to compute one value. Those that do not fit the list count only in `total`. */
 typedef struct sources {
-  int count, values[MOST_SOURCES];
-  double bytes[MOST_SOURCES], total;
+  int count, values[MAX_SOURCES];
+  double bytes[MAX_SOURCES], total;
 } sources;
 
 /* The result of a LOOP thunk. */
@@ -101,7 +101,7 @@ static void add_source(sources *all, int value, double bytes) {
   while (place < all->count && all->values[place] != value) place++;
   const double before = place < all->count ? all->bytes[place] : 0;
   all->total += MAX(bytes - before, 0);
-  if (place == MOST_SOURCES) return;
+  if (place == MAX_SOURCES) return;
   all->values[place] = value;
   all->bytes[place] = MAX(bytes, before);
   all->count = MAX(all->count, place + 1);

@@ -6,7 +6,7 @@
 #include "planner/check/interpret/control_slice.h"
 #include "planner/check/termination.h"
 
-enum { MOST_TRIPS = 1000 };
+enum { MAX_TRIPS = 1000 };
 
 /* Marks the loops that need a bound, by thunk. A loop must be proved to end in both plans. With zeros for data, it may
  * end only after its counter wraps around. And a counter that is fused with the model's compute may be skipped too. */
@@ -39,7 +39,7 @@ void tutti_bound_replayed_loops(tutti_plan *replay, const tutti_plan *source) {
   tutti_thunk *thunks = tutti_arena_copy(replay->arena, replay->thunks, (size_t)replay->thunk_count, sizeof *thunks);
   /* The trips of nested loops multiply, so they share the bound. */
   const int depth = nesting_depth(thunks, is_open, 0, replay->thunk_count);
-  const int trips = depth ? (int)pow(MOST_TRIPS + 0.5, 1.0 / depth) : 0;
+  const int trips = depth ? (int)pow(MAX_TRIPS + 0.5, 1.0 / depth) : 0;
   g_autoptr(GString) names = g_string_new(NULL);
   for (int i = 0; i < replay->thunk_count; i++) {
     if (!is_open[i]) continue;

@@ -15,7 +15,7 @@
 #include "thunks/eval/eval.h"
 
 /* A larger value is taken to be model data rather than control data, and is not computed. */
-enum { LARGEST_EVALUATED = 4 << 20 };
+enum { MAX_EVALUATED = 4 << 20 };
 
 typedef enum action { DROPPED, KEPT, ZEROED } action;
 
@@ -32,11 +32,11 @@ typedef struct replayer {
 
 static bool can_evaluate(const replayer *replayer, const tutti_thunk *thunk) {
   for (int i = 0; i < thunk->input_count + thunk->output_count; i++)
-    if (tutti_thunk_slice(thunk, i)->size > LARGEST_EVALUATED) return false;
+    if (tutti_thunk_slice(thunk, i)->size > MAX_EVALUATED) return false;
   if (!tutti_thunk_has_compute_op(thunk)) return thunk->kind != TUTTI_THUNK_CONSTANT || thunk->data;
   tutti_compiled_op routine;
   g_autoptr(tutti_error) error = tutti_eval_compile(replayer->evaluator, thunk->compute_op, &routine);
-  return !error && routine.scratch_bytes <= (int64_t)16 * LARGEST_EVALUATED;
+  return !error && routine.scratch_bytes <= (int64_t)16 * MAX_EVALUATED;
 }
 
 static bool is_ragged(const tutti_plan *plan, const tutti_thunk *thunk) {

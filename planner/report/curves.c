@@ -6,7 +6,7 @@
 #include "planner/report/page.h"
 #include "tutti/cost.h"
 
-enum { MOST_CHARTS = 2, LEAST_POWER = 6, MOST_POWER = 34, SIZES = MOST_POWER - LEAST_POWER + 1 };
+enum { MAX_CHARTS = 2, MIN_POWER = 6, MAX_POWER = 34, SIZES = MAX_POWER - MIN_POWER + 1 };
 enum { LEFT = 56, TOP = 8, WIDTH = 430, HEIGHT = 330, BELOW = 22 };
 enum { RING, TREE, BEST, CURVES };
 
@@ -53,7 +53,7 @@ static bool price(const tutti_page *page, tutti_cost_query query, chart *chart) 
       tutti_estimate estimate;
       query.algorithm = curves[curve].algorithm;
       query.reproducible = page->plan->is_reproducible && curve == BEST;
-      query.bytes = INT64_C(1) << (LEAST_POWER + size);
+      query.bytes = INT64_C(1) << (MIN_POWER + size);
       g_autoptr(tutti_error) error = tutti_cost_estimate(page->topology, &query, &estimate);
       if (error || (query.algorithm && estimate.candidates->algorithm != query.algorithm)) continue;
       chart->time_us[curve][size] = CLAMP(estimate.candidates->time_us, 1e-2, 1e15);
@@ -66,7 +66,7 @@ static bool price(const tutti_page *page, tutti_cost_query query, chart *chart) 
   return true;
 }
 
-static double x_of(double power) { return LEFT + WIDTH * CLAMP((power - LEAST_POWER) / (SIZES - 1), 0, 1); }
+static double x_of(double power) { return LEFT + WIDTH * CLAMP((power - MIN_POWER) / (SIZES - 1), 0, 1); }
 static double y_of(const chart *chart, double time_us) {
   return TOP + chart->height * CLAMP((chart->highest - log10(time_us)) / (chart->highest - chart->lowest), 0, 1);
 }
@@ -77,7 +77,7 @@ static void put_axes(const tutti_page *page, const chart *chart) {
     tutti_put(page, "<path class=\"grid\" d=\"M%d %.0fh%d\"/><text class=\"end\" x=\"%d\" y=\"%.0f\">%s</text>", LEFT,
               y, WIDTH, LEFT - 5, y + 4, tutti_time_label(pow(10, power)).text);
   }
-  for (int power = 10; power < MOST_POWER; power += 5)
+  for (int power = 10; power < MAX_POWER; power += 5)
     tutti_put(page, "<path class=\"grid\" d=\"M%.0f %dv%d\"/><text class=\"mid\" x=\"%.0f\" y=\"%d\">%s</text>",
               x_of(power), TOP, chart->height, x_of(power), TOP + chart->height + 15,
               tutti_bytes_label(INT64_C(1) << power).text);
@@ -87,8 +87,8 @@ static void put_own_all_reduces(const tutti_page *page, const chart *chart, int 
   g_autoptr(GHashTable) sizes = g_hash_table_new(g_int64_hash, g_int64_equal);
   for (const tutti_collective *each = page->plan->collectives;
        each < page->plan->collectives + page->plan->collective_count; each++)
-    if (each->groups == set && each->op == TUTTI_ALL_REDUCE && each->bytes >= INT64_C(1) << LEAST_POWER &&
-        each->bytes <= INT64_C(1) << MOST_POWER && g_hash_table_add(sizes, (void *)&each->bytes))
+    if (each->groups == set && each->op == TUTTI_ALL_REDUCE && each->bytes >= INT64_C(1) << MIN_POWER &&
+        each->bytes <= INT64_C(1) << MAX_POWER && g_hash_table_add(sizes, (void *)&each->bytes))
       tutti_put(
           page, "<circle fill=\"currentColor\" r=\"3\" cx=\"%s\" cy=\"%s\"><title>%s: %s by %s in %s</title></circle>",
           tutti_decimal(x_of(log2((double)each->bytes))).text,
@@ -104,7 +104,7 @@ static void put_verdict(const tutti_page *page, const chart *chart) {
   if (wins == 0 || wins == SIZES)
     tutti_put(page, ": the tree %s", wins ? "wins at every size" : "never wins");
   else if (last_won + 1 < SIZES)
-    tutti_put(page, ": the ring wins from %s", tutti_bytes_label(INT64_C(1) << (LEAST_POWER + last_won + 1)).text);
+    tutti_put(page, ": the ring wins from %s", tutti_bytes_label(INT64_C(1) << (MIN_POWER + last_won + 1)).text);
 }
 
 static void put_chart(const tutti_page *page, int set, int height) {
@@ -122,7 +122,7 @@ static void put_chart(const tutti_page *page, int set, int height) {
     tutti_put(page, "<polyline class=\"curve %s\" points=\"", curves[curve].style);
     for (int size = 0; size < SIZES; size++)
       if (chart.time_us[curve][size] > 0)
-        tutti_put(page, "%s,%s ", tutti_decimal(x_of(LEAST_POWER + size)).text,
+        tutti_put(page, "%s,%s ", tutti_decimal(x_of(MIN_POWER + size)).text,
                   tutti_decimal(y_of(&chart, chart.time_us[curve][size])).text);
     tutti_put(page, "\"/>\n");
   }
@@ -139,17 +139,17 @@ static int costliest_sets(const tutti_page *page, int *sets) {
     if (!each->pairs && each->algorithm != TUTTI_COPY)
       time_us[each->groups] += page->simulation->collective_timings[i].runs * each->time_us;
   }
-  for (int count = 0; count < MOST_CHARTS; time_us[sets[count++]] = 0) {
+  for (int count = 0; count < MAX_CHARTS; time_us[sets[count++]] = 0) {
     sets[count] = 0;
     for (int set = 0; set < plan->group_set_count; set++)
       if (time_us[set] > time_us[sets[count]]) sets[count] = set;
     if (time_us[sets[count]] <= 0) return count;
   }
-  return MOST_CHARTS;
+  return MAX_CHARTS;
 }
 
 void tutti_put_curves(const tutti_page *page) {
-  int sets[MOST_CHARTS];
+  int sets[MAX_CHARTS];
   const int count = costliest_sets(page, sets);
   tutti_put(page, "<section><h2>Ring against tree</h2>");
   if (!page->topology || !count) {

@@ -8,7 +8,7 @@
 #include "planner/report/page.h"
 
 enum { LEFT = 96, COLUMNS = 1000, LANE = 24, PITCH = 28, CHARACTER_WIDTH = 7, NARROWEST = 4, NARROWEST_TRIP = 12 };
-enum { MOST_PERIODS = 400000, MOST_LOOPS = 2, ZOOM = 32, BUSY_TIMELINE = 1000 };
+enum { MAX_PERIODS = 400000, MAX_LOOPS = 2, ZOOM = 32, BUSY_TIMELINE = 1000 };
 enum { LOOP_LANE, COMPUTE_LANE, COMMUNICATION_LANE, WAIT_LANE, LANES };
 enum { MATMUL, ATTENTION, OTHER, COMMUNICATION, WAIT, COLOURS };
 
@@ -166,7 +166,7 @@ static int longest_loop(const tutti_page *page, const int *shown) {
   int longest = -1;
   for (int i = 0; i < page->plan->thunk_count; i++) {
     bool is_new = thunk_timings[i].body.trips > 1 && total_us(&thunk_timings[i]) > page->plan->step.time_us / ZOOM;
-    for (int k = 0; k < MOST_LOOPS; k++) is_new &= shown[k] != i;
+    for (int k = 0; k < MAX_LOOPS; k++) is_new &= shown[k] != i;
     if (is_new && (longest < 0 || total_us(&thunk_timings[i]) > total_us(&thunk_timings[longest]))) longest = i;
   }
   return longest;
@@ -174,10 +174,10 @@ static int longest_loop(const tutti_page *page, const int *shown) {
 
 /* Draws one trip of each of the slowest loops. Returns whether there were any. */
 static bool put_trips(const tutti_page *page) {
-  int shown[MOST_LOOPS] = {-1, -1};
-  for (int i = 0; i < MOST_LOOPS && (shown[i] = longest_loop(page, shown)) >= 0; i++) {
+  int shown[MAX_LOOPS] = {-1, -1};
+  for (int i = 0; i < MAX_LOOPS && (shown[i] = longest_loop(page, shown)) >= 0; i++) {
     const tutti_thunk_timing *timing = &page->simulation->thunk_timings[shown[i]];
-    g_autoptr(GArray) periods = tutti_timeline(page->plan, page->simulation, shown[i], MOST_PERIODS, &(int64_t){0});
+    g_autoptr(GArray) periods = tutti_timeline(page->plan, page->simulation, shown[i], MAX_PERIODS, &(int64_t){0});
     tutti_put(page, "<h3>One of the %" PRId64 " trips of %s: %s</h3>", timing->body.trips,
               page->plan->thunks[shown[i]].name, tutti_time_label(timing->body.time_us).text);
     put_strip(page, periods, 0, timing->body.time_us);
@@ -187,7 +187,7 @@ static bool put_trips(const tutti_page *page) {
 
 void tutti_put_timelines(const tutti_page *page) {
   const double step_us = page->plan->step.time_us;
-  g_autoptr(GArray) periods = tutti_timeline(page->plan, page->simulation, -1, MOST_PERIODS, &(int64_t){0});
+  g_autoptr(GArray) periods = tutti_timeline(page->plan, page->simulation, -1, MAX_PERIODS, &(int64_t){0});
   tutti_put(page, "<section><h2>Timeline</h2><p>One device, in the plan's order. Point at a span for its name.</p>");
   for (int colour = 0; colour < COLOURS; colour++)
     tutti_put(page, "<span class=\"key %s\">%s</span> ", colours[colour].name, colours[colour].meaning);

@@ -4,13 +4,13 @@
 
 #include "planner/report/page.h"
 
-enum { MOST_CELLS = 64, MOST_NUMBERED = 6, SIDE = 384, MARGIN = 44 };
+enum { MAX_CELLS = 64, MAX_NUMBERED = 6, SIDE = 384, MARGIN = 44 };
 typedef enum pattern { RING, TREES, DOUBLING, ALL_TO_ALL, PATTERNS } pattern;
 
 typedef struct map {
   bool is_of_devices; /* With only one node, the matrix shows devices instead of nodes. */
   int devices_per_node, nodes_per_cell, cells;
-  double bytes[MOST_CELLS][MOST_CELLS], inside[MOST_CELLS];
+  double bytes[MAX_CELLS][MAX_CELLS], inside[MAX_CELLS];
 } map;
 
 /* A collective that the network's switches reduce has no particular target node, so it counts as all-to-all. */
@@ -55,7 +55,7 @@ static void spread_by_doubling(map *map, const int *nodes, int count, double byt
 
 /* `nodes` is sorted, so the nodes of one cell are adjacent. */
 static void spread_evenly(map *map, const int *nodes, int count, double bytes) {
-  int firsts[MOST_CELLS], sizes[MOST_CELLS] = {0}, cells = 0;
+  int firsts[MAX_CELLS], sizes[MAX_CELLS] = {0}, cells = 0;
   for (int i = 0; i < count; sizes[cells - 1]++, i++)
     if (!i || nodes[i] / map->nodes_per_cell != nodes[i - 1] / map->nodes_per_cell) firsts[cells++] = nodes[i];
   for (int from = 0; from < cells; from++)
@@ -124,7 +124,7 @@ static void put_cell(const tutti_page *page, const map *map, int from, int to, d
             tutti_decimal(MARGIN + from * side).text, width.text, width.text,
             is_inside ? 70 : 12 + 73 * sqrt(bytes / most));
   tutti_put(page, "%d → %d: %s</title></rect>", from * map->nodes_per_cell, to * map->nodes_per_cell, amount.text);
-  if (map->cells <= MOST_NUMBERED)
+  if (map->cells <= MAX_NUMBERED)
     tutti_put(page, "<text class=\"ink mid\" x=\"%.0f\" y=\"%.0f\">%s</text>", MARGIN + (to + 0.5) * side,
               MARGIN + (from + 0.5) * side + 4, amount.text);
 }
@@ -155,7 +155,7 @@ void tutti_put_traffic_map(const tutti_page *page) {
   g_autofree map *map = g_new0(struct map, 1);
   map->is_of_devices = last_id < plan->devices_per_node;
   map->devices_per_node = map->is_of_devices ? 1 : plan->devices_per_node;
-  map->nodes_per_cell = last_id / map->devices_per_node / MOST_CELLS + 1;
+  map->nodes_per_cell = last_id / map->devices_per_node / MAX_CELLS + 1;
   map->cells = last_id / map->devices_per_node / map->nodes_per_cell + 1;
   fill_map(map, plan, page->simulation->collective_timings);
   double most = 0, most_inside = 0;

@@ -83,7 +83,7 @@ tutti_candidate tutti_fastest_candidate(tutti_cost_cache *cache, const tutti_gro
   if (known) return known->fastest;
   const GArray *placements = wanted.participants->placements;
   wanted.fastest =
-      tutti_rank_candidates(cache->topology, &query, (void *)placements->data, (int)placements->len).candidates[0];
+      tutti_price_candidates(cache->topology, &query, (void *)placements->data, (int)placements->len).candidates[0];
   g_hash_table_add(cache->entries, tutti_arena_copy(cache->arena, &wanted, 1, sizeof wanted));
   return wanted.fastest;
 }

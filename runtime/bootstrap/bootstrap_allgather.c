@@ -7,7 +7,7 @@
 #include "runtime/bootstrap/process_group.h"
 
 /* In a group this small every process is a leader, which takes one hop instead of three. */
-enum { MOST_WITHOUT_LEADERS = 4, PROCESS_GROUP_TAG = 1 };
+enum { MAX_WITHOUT_LEADERS = 4, PROCESS_GROUP_TAG = 1 };
 
 /* A message is a series of entries, each followed by its bytes. */
 typedef struct entry {
@@ -75,7 +75,7 @@ tutti_error *tutti_read_contribution(const GPtrArray *all, int group_rank, const
 }
 
 int tutti_process_group_leader_of(const tutti_process_group *group, int group_rank) {
-  return group->size <= MOST_WITHOUT_LEADERS ? group_rank : group_rank - group_rank % (int)ceil(sqrt(group->size));
+  return group->size <= MAX_WITHOUT_LEADERS ? group_rank : group_rank - group_rank % (int)ceil(sqrt(group->size));
 }
 
 tutti_error *tutti_process_group_allgather(const tutti_process_group *group, const void *own, size_t bytes,

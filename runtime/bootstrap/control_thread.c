@@ -7,7 +7,7 @@
 #include "runtime/bootstrap/control_message.h"
 #include "runtime/bootstrap/process_group.h"
 
-enum { MOST_PENDING = 64, LONGEST_POLL_US = 100000 };
+enum { MAX_PENDING = 64, MAX_POLL_US = 100000 };
 
 /* An accepted connection whose handshake is incomplete. */
 typedef struct pending_socket {
@@ -18,7 +18,7 @@ typedef struct pending_socket {
 
 typedef struct control_thread {
   tutti_job *job;
-  pending_socket pending[MOST_PENDING];
+  pending_socket pending[MAX_PENDING];
   unsigned accepted;
   int accept_failure; /* An errno while a connection cannot be accepted for lack of file descriptors, else 0. */
   /* Of struct pollfd: the wakeup fd, the listener, the pending connections, then two for each of `peers`. */
@@ -27,7 +27,7 @@ typedef struct control_thread {
   GPtrArray *peers; /* The connected ones. */
 } control_thread;
 
-enum { WAKEUP, LISTENER, FIRST_PENDING, FIRST_PEER = FIRST_PENDING + MOST_PENDING };
+enum { WAKEUP, LISTENER, FIRST_PENDING, FIRST_PEER = FIRST_PENDING + MAX_PENDING };
 
 /* Runs in constant time. */
 static bool is_same_token(const tutti_token *a, const tutti_token *b) {
@@ -55,7 +55,7 @@ static void read_handshake(tutti_job *job, pending_socket *pending) {
 
 /* A peer sends its handshake as it connects, so the slow connections that get evicted here are not from the job. */
 static void accept_connections(control_thread *self) {
-  for (int i = 0; i < MOST_PENDING; i++) {
+  for (int i = 0; i < MAX_PENDING; i++) {
     pending_socket new = {.socket = tutti_accept(self->job->listener)};
     if (new.socket < 0) {
       /* Without a free file descriptor, accept() fails even if no connection is waiting. */
@@ -67,7 +67,7 @@ static void accept_connections(control_thread *self) {
     }
     read_handshake(self->job, &new);
     if (new.socket < 0) continue;
-    pending_socket *entry = &self->pending[self->accepted++ % MOST_PENDING];
+    pending_socket *entry = &self->pending[self->accepted++ % MAX_PENDING];
     tutti_close(&entry->socket);
     *entry = new;
   }
@@ -84,7 +84,7 @@ static void list_fds(control_thread *self) {
   g_ptr_array_set_size(self->peers, 0);
   add_fd(self, job->wakeup_fd, POLLIN);
   add_fd(self, self->accept_failure ? -1 : job->listener, POLLIN);
-  for (int i = 0; i < MOST_PENDING; i++) add_fd(self, self->pending[i].socket, POLLIN);
+  for (int i = 0; i < MAX_PENDING; i++) add_fd(self, self->pending[i].socket, POLLIN);
   for (guint i = 0; i < job->incarnations->len; i++) {
     tutti_peer *peer = job->incarnations->pdata[i];
     if (!peer->is_connected || peer->why_lost) continue;
@@ -114,7 +114,7 @@ static int poll_fds(control_thread *self, int milliseconds) {
 static void handle_events(control_thread *self) {
   const struct pollfd *fds = (const struct pollfd *)self->fds->data;
   if (fds[WAKEUP].revents) eventfd_read(self->job->wakeup_fd, &(eventfd_t){0});
-  for (int i = 0; i < MOST_PENDING; i++)
+  for (int i = 0; i < MAX_PENDING; i++)
     if (fds[FIRST_PENDING + i].revents) read_handshake(self->job, &self->pending[i]);
   if (fds[LISTENER].revents || self->accept_failure) accept_connections(self);
   for (guint i = 0; i < self->peers->len; i++) {
@@ -132,7 +132,7 @@ static void run_timers(control_thread *self) {
   tutti_job *job = self->job;
   const int64_t now = g_get_monotonic_time();
   const bool is_due = now >= job->next_heartbeat_us,
-             was_stopped = now > job->next_heartbeat_us + 2 * job->heartbeat_us + LONGEST_POLL_US;
+             was_stopped = now > job->next_heartbeat_us + 2 * job->heartbeat_us + MAX_POLL_US;
   if (is_due) job->next_heartbeat_us = now + job->heartbeat_us;
   for (guint i = 0; i < self->peers->len; i++) {
     tutti_peer *peer = self->peers->pdata[i];
@@ -158,11 +158,11 @@ static void *control_loop(void *data) {
                     open_fds = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
   g_autoptr(GPtrArray) peers = g_ptr_array_new();
   control_thread self = {job, .fds = fds, .open_fds = open_fds, .peers = peers};
-  for (int i = 0; i < MOST_PENDING; i++) self.pending[i].socket = -1;
+  for (int i = 0; i < MAX_PENDING; i++) self.pending[i].socket = -1;
   pthread_mutex_lock(&job->lock);
   while (!may_leave(job)) {
     list_fds(&self);
-    const int64_t sleep_us = CLAMP(job->next_heartbeat_us - g_get_monotonic_time(), 0, LONGEST_POLL_US);
+    const int64_t sleep_us = CLAMP(job->next_heartbeat_us - g_get_monotonic_time(), 0, MAX_POLL_US);
     pthread_mutex_unlock(&job->lock);
     const int failure = poll_fds(&self, (int)(sleep_us / 1000) + 1);
     pthread_mutex_lock(&job->lock);
@@ -171,7 +171,7 @@ static void *control_loop(void *data) {
     run_timers(&self);
   }
   pthread_mutex_unlock(&job->lock);
-  for (int i = 0; i < MOST_PENDING; i++) tutti_close(&self.pending[i].socket);
+  for (int i = 0; i < MAX_PENDING; i++) tutti_close(&self.pending[i].socket);
   return NULL;
 }
 

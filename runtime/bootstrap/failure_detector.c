@@ -5,7 +5,7 @@
 
 /* A process that has just exited may refuse a connection while its last messages still wait to be accepted. */
 enum { GRACE_US = 100000 };
-enum { LEAST_SILENCE_US = 250000 };
+enum { MIN_SILENCE_US = 250000 };
 /* The share of the timeout for which a peer may be silent. The rest is for finding out where each device was. */
 static const double silent_share = 0.75;
 
@@ -27,7 +27,7 @@ void tutti_peer_disconnected(tutti_job *job, tutti_peer *peer) {
 /* Silence counts only during an epoch, so a process may sit in a debugger between two. */
 void tutti_check_peer_alive(tutti_job *job, tutti_peer *peer, int64_t now) {
   TUTTI_IN_C_LOCALE;
-  const double silence_us = MAX(silent_share * job->timeout_seconds * G_USEC_PER_SEC, LEAST_SILENCE_US);
+  const double silence_us = MAX(silent_share * job->timeout_seconds * G_USEC_PER_SEC, MIN_SILENCE_US);
   if (peer->connect_errno && peer->recv_socket < 0 && now - peer->unreachable_since_us > GRACE_US)
     tutti_mark_peer_lost(
         job, peer,

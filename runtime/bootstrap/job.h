@@ -134,7 +134,7 @@ static inline void tutti_count_bytes(tutti_byte_counter *counter, size_t bytes) 
                         memory_order_relaxed);
 }
 
-/* peer.c */
+/* peer_table.c */
 /* The transport that connects two processes. */
 tutti_transport tutti_transport_between(const tutti_job *job, const tutti_peer *a, const tutti_peer *b);
 typedef struct tutti_peer_text {

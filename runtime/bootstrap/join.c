@@ -11,7 +11,7 @@
 #include "runtime/bootstrap/launcher.h"
 #include "runtime/util/key_value_options.h"
 
-enum { HEARTBEATS_PER_TIMEOUT = 8, SHORTEST_HEARTBEAT_US = 10000, MOST_PROCESSES = 1 << 20 };
+enum { HEARTBEATS_PER_TIMEOUT = 8, MIN_HEARTBEAT_US = 10000, MAX_PROCESSES = 1 << 20 };
 
 G_STATIC_ASSERT(sizeof(tutti_peer_info) / 3 * 4 + 5 < TUTTI_EXCHANGE_VALUE_BYTES);
 
@@ -135,7 +135,7 @@ static tutti_error *exchange_peer_infos(tutti_job *job, const tutti_peer_info *o
     least_timeout = MIN(least_timeout, peer_info.timeout_seconds);
   }
   job->heartbeat_us =
-      (int64_t)CLAMP(least_timeout * G_USEC_PER_SEC / HEARTBEATS_PER_TIMEOUT, SHORTEST_HEARTBEAT_US, G_USEC_PER_SEC);
+      (int64_t)CLAMP(least_timeout * G_USEC_PER_SEC / HEARTBEATS_PER_TIMEOUT, MIN_HEARTBEAT_US, G_USEC_PER_SEC);
   return NULL;
 }
 
@@ -147,8 +147,8 @@ static tutti_error *open_exchange(tutti_job *job, const tutti_job_options *optio
     TUTTI_TRY(tutti_launcher_open(&job->exchange));
   else
     job->exchange = *options->exchange;
-  if (exchange->processes > MOST_PROCESSES || exchange->process < 0 || exchange->process >= exchange->processes)
-    return tutti_invalid("expected a process from 0 and below a count of at most %d, found %d of %d", MOST_PROCESSES,
+  if (exchange->processes > MAX_PROCESSES || exchange->process < 0 || exchange->process >= exchange->processes)
+    return tutti_invalid("expected a process from 0 and below a count of at most %d, found %d of %d", MAX_PROCESSES,
                          exchange->process, exchange->processes);
   if (exchange->processes > 1 && (!exchange->put || !exchange->get))
     return tutti_invalid("the exchange lacks put or get");

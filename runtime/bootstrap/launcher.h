@@ -1,4 +1,4 @@
-/* The key-value exchange of mpirun or srun, through PMIx. */
+/* Connects to the launcher that started this process, such as mpirun or srun, to get its key-value exchange. */
 #ifndef TUTTI_RUNTIME_BOOTSTRAP_LAUNCHER_H
 #define TUTTI_RUNTIME_BOOTSTRAP_LAUNCHER_H
 

@@ -139,7 +139,7 @@ int tutti_most_devices_on_a_host(tutti_job *job, int devices);
 /* The back end's topology, with the job's nodes and network. Every process gets the same. */
 char *tutti_job_topology(tutti_job *job, const tutti_backend *backend, int devices);
 
-/* epoch.c. A call signature is what the processes of an epoch compare. */
+/* call_agreement.c. A call signature is what the processes of an epoch compare. */
 typedef struct tutti_call_signature {
   enum tutti_call_kind { TUTTI_LOAD, TUTTI_RUN, TUTTI_COLLECT, TUTTI_GATHER_TEXTS } kind;
   int32_t detail; /* Such as which output. */
@@ -160,7 +160,7 @@ TUTTI_MUST_USE tutti_error *tutti_share_results(tutti_executable *executable, in
 void tutti_apply_reports(const tutti_process_group *process_group, GBytes **reports, tutti_progress_table *table);
 /* Adds to the error where a device was stuck, which ranks had not arrived there, and where those were. */
 TUTTI_MUST_USE tutti_error *tutti_explain_stall(tutti_executable *executable, tutti_error *error, int device);
-/* rank_agreement.c: fails unless all ranks of each clique have started the same collectives. During a run, pass a
+/* collective_mismatch.c: fails unless all ranks of each clique have started the same collectives. During a run, pass a
  * snapshot of the progress table; after a run, NULL. */
 TUTTI_MUST_USE tutti_error *tutti_check_agreement(const tutti_executable *executable,
                                                   const tutti_progress_table *snapshot);

@@ -3,7 +3,7 @@
  * by its data. */
 #include "runtime/executor/p2p_channel.h"
 
-enum { NO_SEND = -1, SMALLEST_SLOT = 256 };
+enum { NO_SEND = -1, MIN_SLOT = 256 };
 
 /* If `send` is NO_SEND, it only says how many executions the sender has finished. */
 typedef struct send_header {
@@ -119,7 +119,7 @@ tutti_error *tutti_p2p_add_proxy_op(tutti_executable *executable, tutti_p2p_fifo
   self->plan = executable->plan;
   self->fifo = fifo;
   const int64_t slot_bytes =
-      MIN(tutti_round_up(MAX(fifo->max_bytes, 1), SMALLEST_SLOT), executable->process_group->job->tuning.slot_bytes);
+      MIN(tutti_round_up(MAX(fifo->max_bytes, 1), MIN_SLOT), executable->process_group->job->tuning.slot_bytes);
   TUTTI_TRY(tutti_conn_set_add(executable->p2p_conn_set, link, (size_t)slot_bytes, &self->conn));
   return tutti_proxy_add(executable->proxy, self->conn->is_sender ? progress_send : progress_recv, self);
 }

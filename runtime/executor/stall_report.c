@@ -1,7 +1,7 @@
 /* Explains a timeout or a lost peer from the progress table: where a device was stuck, and where its peers were. */
 #include "runtime/executor/p2p_channel.h"
 
-enum { MOST_NAMED = 8, MOST_PCS = 6 };
+enum { MAX_NAMED = 8, MAX_PCS = 6 };
 
 /* "sum (model.py:42, line 17 of the program)", or less. A done stands for its send or receive. */
 static void append_instruction(GString *text, const tutti_plan *plan, const tutti_thunk *thunk) {
@@ -25,7 +25,7 @@ static char *describe_pc(const tutti_plan *plan, uint64_t pc) {
 
 /* "devices 2, 3 of process 1, last seen at thunk 4, mul" for each process and pc. Empties `devices`. */
 static void append_pcs(GString *text, const tutti_executable *executable, GArray *devices) {
-  for (int listed = 0; devices->len && listed < MOST_PCS; listed++) {
+  for (int listed = 0; devices->len && listed < MAX_PCS; listed++) {
     const tutti_loaded_device *first = &executable->devices[g_array_index(devices, int, 0)];
     g_autoptr(GString) ids = g_string_new(NULL);
     int count = 0;
@@ -35,11 +35,11 @@ static void append_pcs(GString *text, const tutti_executable *executable, GArray
       if (executable->devices[index].group_rank != first->group_rank ||
           executable->devices[index].progress->pc != first->progress->pc)
         g_array_index(devices, int, kept++) = index;
-      else if (++count <= MOST_NAMED)
+      else if (++count <= MAX_NAMED)
         g_string_append_printf(ids, "%s%d", count > 1 ? ", " : "", tutti_plan_global_id(executable->plan, index));
     }
     g_array_set_size(devices, kept);
-    if (count > MOST_NAMED) g_string_append_printf(ids, " and %d more", count - MOST_NAMED);
+    if (count > MAX_NAMED) g_string_append_printf(ids, " and %d more", count - MAX_NAMED);
     if (executable->process_group->size > 1)
       g_string_append_printf(ids, " of process %d",
                              executable->process_group->peers[first->group_rank]->peer_info.process);

@@ -1,4 +1,4 @@
-/* Turns a collective into kernel works when it is loaded, and enqueues them when it starts. */
+/* Turns a collective into work descriptors when it is loaded, and enqueues them when it starts. */
 #include "runtime/gpu/collective.h"
 
 #include "runtime/comm/dynamic_root.h"
@@ -12,11 +12,12 @@
 
 enum { CACHE_LINE = 128 };
 
-/* The works of a ragged all-to-all, as kernels/ragged.h describes them. */
-enum { PACK, EXCHANGE, VERIFY, DELIVER, RAGGED_WORKS };
+/* The work descriptors of a ragged all-to-all, as kernels/ragged.h describes them. */
+enum { PACK, EXCHANGE, VERIFY, DELIVER, RAGGED_DESCRIPTORS };
 
-/* The works that check a dynamic root before the collective runs, as runtime/comm/dynamic_root.h describes. */
-enum { REDUCE_ROOTS, COMPARE_ROOTS, ROOT_WORKS };
+/* The work descriptors that check a dynamic root before the collective runs, as runtime/comm/dynamic_root.h describes.
+ */
+enum { REDUCE_ROOTS, COMPARE_ROOTS, ROOT_DESCRIPTORS };
 
 typedef struct operation {
   tutti_gpu_device *device;
@@ -24,16 +25,16 @@ typedef struct operation {
   int stream;
   bool is_ragged;
   int work_count; /* One for each operand, unless it is ragged. */
-  tutti_gpu_work *works;
-  uint64_t end;                  /* How many items had been enqueued after its last start. */
-  const tutti_packing *packing;  /* NULL unless the collective is packed. */
-  tutti_gpu_work *packing_works; /* A copy for each input, then for each output. */
-  tutti_gpu_work *root_works;    /* NULL unless it has a dynamic root. */
+  tutti_gpu_work *descriptors;
+  uint64_t end;                        /* How many items had been enqueued after its last start. */
+  const tutti_packing *packing;        /* NULL unless the collective is packed. */
+  tutti_gpu_work *packing_descriptors; /* A copy for each input, then for each output. */
+  tutti_gpu_work *root_descriptors;    /* NULL unless it has a dynamic root. */
   const tutti_gpu_bound_schedule *bound_schedule;
   int rank;
 } operation;
 
-static tutti_gpu_work *new_works(tutti_arena *arena, int count) {
+static tutti_gpu_work *new_descriptors(tutti_arena *arena, int count) {
   char *room = tutti_arena_alloc(arena, (size_t)count + 1, sizeof(tutti_gpu_work));
   return (tutti_gpu_work *)(room + -(uintptr_t)room % _Alignof(tutti_gpu_work));
 }
@@ -47,8 +48,8 @@ static tutti_gpu_work work_on(const tutti_gpu_bound_schedule *bound_schedule, in
 }
 
 /* The sizes are known only at run time, so the slice size assumes that all ranks get equal parts. */
-static tutti_error *make_ragged_works(const tutti_call *call, const tutti_gpu_bound_schedule *bound_schedule, int rank,
-                                      operation *self) {
+static tutti_error *make_ragged_descriptors(const tutti_call *call, const tutti_gpu_bound_schedule *bound_schedule,
+                                            int rank, operation *self) {
   const tutti_gpu_arithmetic copy_only = tutti_gpu_arithmetic_for(TUTTI_U8, TUTTI_NO_REDUCER, TUTTI_NO_SCALE);
   const int ranks = call->pattern.size;
   tutti_ragged_tables tables = tutti_ragged_describe(call->thunk);
@@ -59,13 +60,14 @@ static tutti_error *make_ragged_works(const tutti_call *call, const tutti_gpu_bo
   tutti_gpu_pool *pool = &self->device->device_set->pool;
   TUTTI_TRY(tutti_gpu_alloc(pool, self->device->gpu, TUTTI_DEVICE_MEMORY, bytes, (void **)&tables.outgoing));
   TUTTI_TRY(tutti_gpu_alloc(pool, self->device->gpu, TUTTI_DEVICE_MEMORY, bytes, (void **)&tables.incoming));
-  self->works[PACK] = (tutti_gpu_work){TUTTI_GPU_RAGGED_PACK, 1, .ragged = tables};
-  self->works[VERIFY] = (tutti_gpu_work){TUTTI_GPU_RAGGED_VERIFY, 1, .ragged = tables};
-  self->works[EXCHANGE] = work_on(bound_schedule, rank, (tutti_chunking){bytes / ranks, bytes}, copy_only);
-  self->works[EXCHANGE].schedule.buffers[TUTTI_INPUT] = (char *)tables.outgoing;
-  self->works[EXCHANGE].schedule.buffers[TUTTI_OUTPUT] = (char *)tables.incoming;
-  self->works[DELIVER] = work_on(bound_schedule, rank, (tutti_chunking){data_bytes / ranks, data_bytes}, copy_only);
-  tutti_gpu_schedule *deliver = &self->works[DELIVER].schedule;
+  self->descriptors[PACK] = (tutti_gpu_work){TUTTI_GPU_RAGGED_PACK, 1, .ragged = tables};
+  self->descriptors[VERIFY] = (tutti_gpu_work){TUTTI_GPU_RAGGED_VERIFY, 1, .ragged = tables};
+  self->descriptors[EXCHANGE] = work_on(bound_schedule, rank, (tutti_chunking){bytes / ranks, bytes}, copy_only);
+  self->descriptors[EXCHANGE].schedule.buffers[TUTTI_INPUT] = (char *)tables.outgoing;
+  self->descriptors[EXCHANGE].schedule.buffers[TUTTI_OUTPUT] = (char *)tables.incoming;
+  self->descriptors[DELIVER] =
+      work_on(bound_schedule, rank, (tutti_chunking){data_bytes / ranks, data_bytes}, copy_only);
+  tutti_gpu_schedule *deliver = &self->descriptors[DELIVER].schedule;
   deliver->outgoing = tables.outgoing;
   deliver->incoming = tables.incoming;
   deliver->row_bytes = call->thunk->start.row_bytes;
@@ -78,7 +80,7 @@ static int stream_of(G_GNUC_UNUSED const tutti_plan *plan, const tutti_start *st
   return tutti_gpu_kernel_stream(start);
 }
 
-static tutti_error *make_packing_works(const tutti_call *call, operation *self) {
+static tutti_error *make_packing_descriptors(const tutti_call *call, operation *self) {
   tutti_gpu_device_set *device_set = self->device->device_set;
   char **staging = &self->device->packing_memory[self->stream];
   const int count = call->thunk->input_count;
@@ -86,46 +88,46 @@ static tutti_error *make_packing_works(const tutti_call *call, operation *self) 
     TUTTI_TRY(tutti_gpu_alloc(&device_set->pool, self->device->gpu, TUTTI_DEVICE_MEMORY,
                               tutti_packing_room(device_set->plan, call->thunk, stream_of), (void **)staging));
   self->packing = tutti_packing_of(device_set->arena, call);
-  self->packing_works = new_works(device_set->arena, 2 * count);
+  self->packing_descriptors = new_descriptors(device_set->arena, 2 * count);
   for (int i = 0; i < 2 * count; i++) {
     const tutti_packed_layout *place = &self->packing->layouts[i];
     const int64_t size = place->piece_bytes;
     const tutti_axis pieces = {place->pieces, i < count ? size : place->stride, i < count ? place->stride : size};
     TUTTI_TRY(tutti_gpu_transpose_work(self->device, &(tutti_transpose){8, 8, 2, {pieces, {size, 1, 1}}},
-                                       place->pieces * size, &self->packing_works[i]));
+                                       place->pieces * size, &self->packing_descriptors[i]));
   }
   return NULL;
 }
 
-static tutti_error *make_root_works(const tutti_root_check *check, const tutti_gpu_bound_schedule *bound_schedule,
-                                    operation *self) {
+static tutti_error *make_root_descriptors(const tutti_root_check *check, const tutti_gpu_bound_schedule *bound_schedule,
+                                          operation *self) {
   tutti_gpu_device_set *device_set = self->device->device_set;
   const tutti_chunking chunking = tutti_call_chunking(&check->call, 0, bound_schedule->chunks, CACHE_LINE);
-  tutti_gpu_work *works = self->root_works = new_works(device_set->arena, ROOT_WORKS);
-  works[REDUCE_ROOTS] = work_on(bound_schedule, self->rank, chunking,
-                                tutti_gpu_arithmetic_for(TUTTI_S32, check->collective.reducer, TUTTI_NO_SCALE));
-  char **highest = &works[REDUCE_ROOTS].schedule.buffers[TUTTI_OUTPUT];
+  tutti_gpu_work *descriptors = self->root_descriptors = new_descriptors(device_set->arena, ROOT_DESCRIPTORS);
+  descriptors[REDUCE_ROOTS] = work_on(bound_schedule, self->rank, chunking,
+                                      tutti_gpu_arithmetic_for(TUTTI_S32, check->collective.reducer, TUTTI_NO_SCALE));
+  char **highest = &descriptors[REDUCE_ROOTS].schedule.buffers[TUTTI_OUTPUT];
   TUTTI_TRY(tutti_gpu_alloc(&device_set->pool, self->device->gpu, TUTTI_DEVICE_MEMORY, chunking.total_bytes,
                             (void **)highest));
-  works[COMPARE_ROOTS] =
+  descriptors[COMPARE_ROOTS] =
       (tutti_gpu_work){TUTTI_GPU_COMPARE_ROOTS, 1, .roots = {NULL, (const int32_t *)*highest, self->work_count}};
   return NULL;
 }
 
-static tutti_error *make_works(const tutti_call *call, const tutti_gpu_bound_schedule *bound_schedule, int rank,
-                               operation *self) {
-  if (self->is_ragged && bound_schedule) return make_ragged_works(call, bound_schedule, rank, self);
+static tutti_error *make_descriptors(const tutti_call *call, const tutti_gpu_bound_schedule *bound_schedule, int rank,
+                                     operation *self) {
+  if (self->is_ragged && bound_schedule) return make_ragged_descriptors(call, bound_schedule, rank, self);
   for (int i = 0; i < self->work_count; i++) {
     const tutti_chunking chunking = tutti_call_chunking(
         call, i, bound_schedule ? bound_schedule->chunks : self->group->dma_steps->chunks, CACHE_LINE);
-    self->works[i] =
+    self->descriptors[i] =
         bound_schedule
             ? work_on(bound_schedule, rank, chunking,
                       tutti_gpu_arithmetic_for(call->thunk->start.types[i], call->collective->reducer,
                                                tutti_call_scale(call)))
             : (tutti_gpu_work){.schedule = {.chunk_bytes = chunking.chunk_bytes, .total_bytes = chunking.total_bytes}};
   }
-  return call->collective->is_packed ? make_packing_works(call, self) : NULL;
+  return call->collective->is_packed ? make_packing_descriptors(call, self) : NULL;
 }
 
 /* A reproducible reduction must be one-shot or two-shot. A one-shot step has a source for each rank and one target. */
@@ -163,7 +165,7 @@ tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operation
   group->steps = bound_schedule ? (const void *)bound_schedule : group->dma_steps;
   const bool is_ragged = call->pattern.op == TUTTI_RAGGED_ALL_TO_ALL;
   const int stream = bound_schedule ? tutti_gpu_kernel_stream(&call->thunk->start) : TUTTI_DMA_STREAM,
-            count = is_ragged ? RAGGED_WORKS : tutti_call_operands(call);
+            count = is_ragged ? RAGGED_DESCRIPTORS : tutti_call_operands(call);
   for (int rank = 0; rank < size; rank++) {
     if (!group->devices[rank]) continue;
     operation *self = tutti_arena_new(device_set->arena, operation, 1);
@@ -172,12 +174,12 @@ tutti_error *tutti_gpu_prepare(tutti_call *call, tutti_operation **out_operation
                         stream,
                         is_ragged,
                         count,
-                        .works = new_works(device_set->arena, count),
+                        .descriptors = new_descriptors(device_set->arena, count),
                         .bound_schedule = bound_schedule,
                         .rank = rank};
     out_operations[rank] = (tutti_operation *)self;
-    TUTTI_TRY(make_works(call, bound_schedule, rank, self));
-    if (check_schedule) TUTTI_TRY(make_root_works(&check, check_schedule, self));
+    TUTTI_TRY(make_descriptors(call, bound_schedule, rank, self));
+    if (check_schedule) TUTTI_TRY(make_root_descriptors(&check, check_schedule, self));
   }
   return NULL;
 }
@@ -205,7 +207,7 @@ static tutti_error *enqueue_packing(const operation *self, char *const *bases, b
          *staged = self->device->packing_memory[self->stream] + self->packing->layouts[i].offset;
     tutti_gpu_work_item *item;
     TUTTI_TRY(tutti_gpu_enqueue(self->device, self->stream, (tutti_gpu_work_tag){.name = thunk->name}, &item));
-    item->work = self->packing_works[i];
+    item->work = self->packing_descriptors[i];
     item->work.transpose.from = are_inputs ? own : staged;
     item->work.transpose.to = are_inputs ? staged : own;
     item->is_independent = i > first;
@@ -217,11 +219,11 @@ static tutti_error *enqueue_root_check(const operation *self, char *const *bases
   char *own = tutti_slice_address(bases, tutti_start_roots(self->group->thunk));
   tutti_gpu_work_item *item;
   TUTTI_TRY(tutti_gpu_enqueue(self->device, self->stream, tag, &item));
-  item->work = self->root_works[REDUCE_ROOTS];
+  item->work = self->root_descriptors[REDUCE_ROOTS];
   item->work.schedule.buffers[TUTTI_INPUT] = own;
   item->needs_group = true;
   TUTTI_TRY(tutti_gpu_enqueue(self->device, self->stream, tag, &item));
-  item->work = self->root_works[COMPARE_ROOTS];
+  item->work = self->root_descriptors[COMPARE_ROOTS];
   item->work.roots.own = (const int32_t *)own;
   item->is_independent = false;
   return NULL;
@@ -231,15 +233,15 @@ static tutti_error *enqueue_root_check(const operation *self, char *const *bases
 tutti_error *tutti_gpu_start(tutti_operation *opaque, char *const *bases, const int32_t *roots, uint64_t seq_num) {
   operation *self = (operation *)opaque;
   const tutti_gpu_work_tag tag = {self->group->thunk->name, self->group, seq_num};
-  if (self->root_works) TUTTI_TRY(enqueue_root_check(self, bases, tag));
+  if (self->root_descriptors) TUTTI_TRY(enqueue_root_check(self, bases, tag));
   if (self->packing) TUTTI_TRY(enqueue_packing(self, bases, true));
   for (int i = 0; i < self->work_count; i++) {
     tutti_gpu_work_item *item;
     TUTTI_TRY(tutti_gpu_enqueue(self->device, self->stream, tag, &item));
-    item->work = self->works[i];
+    item->work = self->descriptors[i];
     item->needs_group = item->work.kind == TUTTI_GPU_SCHEDULE;
     if (i > 0 || self->packing) item->is_independent = !self->is_ragged && !self->packing;
-    if (self->root_works) {
+    if (self->root_descriptors) {
       item->work.schedule.channels = tutti_gpu_channels(self->bound_schedule, self->rank, roots[i]);
       item->is_independent = i > 0;
     }

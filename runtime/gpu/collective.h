@@ -1,4 +1,5 @@
-/* Collectives on a GPU device. Preparing one builds its works. Starting it binds them to buffers and enqueues them. */
+/* Collectives on a GPU device. Preparing one builds its work descriptors. Starting it binds them to buffers and
+ * enqueues them. */
 #ifndef TUTTI_RUNTIME_GPU_COLLECTIVE_H
 #define TUTTI_RUNTIME_GPU_COLLECTIVE_H
 

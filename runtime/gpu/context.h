@@ -64,7 +64,7 @@ static inline bool tutti_gpu_allows_ll128(const tutti_gpu *backend, int from, in
 
 char *tutti_gpu_topology(const tutti_backend *base, int devices);
 
-/* memory_pool.c */
+/* resource_pool.c */
 tutti_gpu_pool tutti_gpu_pool_create(tutti_gpu *backend);
 /* The memory is zeroed, and aligned to 256 bytes. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_alloc(tutti_gpu_pool *pool, int gpu, tutti_memory_kind kind, int64_t bytes,

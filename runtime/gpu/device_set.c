@@ -75,7 +75,8 @@ static tutti_error *open_launcher(tutti_gpu_device_set *device_set, int gpu, int
                              .max_channels = device_set->max_channels,
                              .threads = device_set->backend->driver->threads};
   TUTTI_TRY(tutti_gpu_alloc(&device_set->pool, gpu, TUTTI_HOST_MEMORY,
-                            (int64_t)sizeof *next->works * devices * next->capacity, (void **)&next->works));
+                            (int64_t)sizeof *next->descriptors * devices * next->capacity,
+                            (void **)&next->descriptors));
   TUTTI_TRY(tutti_gpu_alloc(&device_set->pool, gpu, TUTTI_HOST_MEMORY,
                             (int64_t)sizeof *next->reports * devices * next->max_channels, (void **)&next->reports));
   TUTTI_TRY(tutti_gpu_alloc(&device_set->pool, gpu, TUTTI_DEVICE_MEMORY, (int64_t)sizeof *next->arrivals * devices,

@@ -25,7 +25,7 @@ typedef struct tutti_gpu_launch_group {
   const tutti_schedules *dma_steps; /* The steps if DMA engines run them, or else NULL. */
 } tutti_gpu_launch_group;
 
-/* Identifies the thunk that a work belongs to. */
+/* Identifies the thunk that a work descriptor belongs to. */
 typedef struct tutti_gpu_work_tag {
   const char *name;
   const tutti_gpu_launch_group *group; /* NULL for a thunk that stays on its device. */
@@ -48,7 +48,7 @@ typedef struct tutti_gpu_queue {
   uint64_t enqueued, dispatched;
   uint64_t dma_seen; /* How many DMA items the last dispatched item depended on. */
   int row;           /* The device's row in its launcher's FIFO and reports. */
-  /* By position in the FIFO. It is twice as long, because blocks acknowledge works before they run them. */
+  /* By position in the FIFO. It is twice as long, because blocks acknowledge work descriptors before they run them. */
   tutti_gpu_work_tag *tags;
   /* Of the launch that is being built: */
   int count, unfenced_channels;

@@ -30,10 +30,11 @@ static tutti_gpu_work *append_work(tutti_gpu_device *device, int stream, tutti_g
   next->count = MAX(next->count, queue->count);
   *tutti_gpu_tag_at(device, stream, position) = tag;
   return (tutti_gpu_work *)&next
-      ->works[(int64_t)queue->row * next->capacity + (int64_t)(position % (uint64_t)next->capacity)];
+      ->descriptors[(int64_t)queue->row * next->capacity + (int64_t)(position % (uint64_t)next->capacity)];
 }
 
-/* No fence is needed while only one block has worked since the last fence, because a block runs its works in order. */
+/* No fence is needed while only one block has worked since the last fence, because a block runs its work descriptors in
+ * order. */
 static bool needs_fence(tutti_gpu_queue *queue, const tutti_gpu_work_item *item) {
   queue->fence_pending |= queue->count > 0 && !item->is_independent;
   queue->unfenced_channels = MAX(queue->unfenced_channels, item->work.channels);
@@ -58,7 +59,7 @@ void tutti_gpu_dispatch_item(tutti_gpu_device *device, int stream) {
       launcher->wanted[other] = MAX(launcher->wanted[other], tutti_gpu_launches_for(device, other, item->deps[other]));
 }
 
-/* Pads the rows of devices that have fewer works than the others. */
+/* Pads the rows of devices that have fewer work descriptors than the others. */
 static void pad_rows(tutti_gpu_device_set *device_set, int gpu, int stream) {
   for (tutti_gpu_device *device = device_set->devices; device < device_set->devices + device_set->device_count;
        device++) {

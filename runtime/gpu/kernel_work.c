@@ -23,7 +23,7 @@ static uint64_t sign_bits(tutti_gpu_format format) {
 
 /* The kernel has only min. The max of floats is the min with their signs flipped. Integers are compared as unsigned:
  * flipping the sign bit orders signed ones, and flipping all bits reverses the order. */
-static uint64_t flip_for(tutti_type type, tutti_reducer reducer) {
+static uint64_t xor_mask_for(tutti_type type, tutti_reducer reducer) {
   const uint64_t checksum = sign_bits(format_of(type));
   if (tutti_kind_of(type) == TUTTI_KIND_FLOAT) return reducer == TUTTI_MAX ? checksum : 0;
   return (tutti_kind_of(type) == TUTTI_KIND_SIGNED ? checksum : 0) ^ (reducer == TUTTI_MAX ? UINT64_MAX : 0);
@@ -43,7 +43,7 @@ tutti_gpu_arithmetic tutti_gpu_arithmetic_for(tutti_type type, tutti_reducer red
                                 .element_bytes = (uint8_t)tutti_type_size(type),
                                 .scales_before = scale.before != 1,
                                 .scales_after = scale.after != 1,
-                                .flip = flip_for(type, reducer),
+                                .xor_mask = xor_mask_for(type, reducer),
                                 .scale_before = scale.before,
                                 .scale_after = scale.after};
 }

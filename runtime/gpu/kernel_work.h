@@ -1,4 +1,4 @@
-/* Builds works. A work is one entry of a work FIFO, and describes a collective or a copy to the GPU kernel. */
+/* Builds work descriptors. Each is one entry of a work FIFO, and describes a collective or a copy to the GPU kernel. */
 #ifndef TUTTI_RUNTIME_GPU_KERNEL_WORK_H
 #define TUTTI_RUNTIME_GPU_KERNEL_WORK_H
 

@@ -1,4 +1,4 @@
-/* Turns copies, constants and transposes into kernel works on the main stream. */
+/* Turns copies, constants and transposes into work descriptors on the main stream. */
 #include "runtime/gpu/local_thunks.h"
 
 #include "runtime/gpu/bind_schedule.h"

@@ -1,6 +1,6 @@
 /* Binds an algorithm's steps to a host communicator's links, and caches the result. */
 #include "runtime/host/communicator.h"
-#include "runtime/host/flat_schedule.h"
+#include "runtime/host/small_fast_path.h"
 #include "thunks/algorithms/algorithm.h"
 
 /* One thread serves all of a rank's channels, so more than a few would only spread the data over more FIFOs. */

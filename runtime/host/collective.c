@@ -6,8 +6,8 @@
 
 #include "runtime/comm/dynamic_root.h"
 #include "runtime/comm/packing.h"
-#include "runtime/host/flat_schedule.h"
 #include "runtime/host/ragged_all_to_all.h"
+#include "runtime/host/small_fast_path.h"
 #include "thunks/comm/staging.h"
 
 /* Only the first operation of a queue runs, so its packed operations share one staging buffer. */

@@ -1,6 +1,6 @@
 /* Stubs of the verbs transport, for a build without infiniband/verbs.h. */
 #include "runtime/transport/conn.h"
-#include "runtime/transport/verbs.h"
+#include "runtime/transport/verbs_adapters.h"
 
 static tutti_error *refuse(void) {
   return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "this build of tutti has no verbs transport, because it lacked verbs.h");

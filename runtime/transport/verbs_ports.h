@@ -4,7 +4,7 @@
 
 #include <infiniband/verbs.h>
 
-#include "runtime/transport/verbs.h"
+#include "runtime/transport/verbs_adapters.h"
 #include "runtime/util/dynamic_library.h"
 
 /* The header's macros of these names would call the library directly. */

@@ -6,7 +6,7 @@
 
 /* Sleepers are never woken, since that would put a fence and a check into every send. They sleep for a small share of
  * the time already waited instead, which bounds the delay that sleeping adds. */
-enum { SPINS = 1000, YIELDS = 2000, SLEEP_SHARE = 16, LONGEST_SLEEP_US = 1000 };
+enum { SPINS = 1000, YIELDS = 2000, SLEEP_SHARE = 16, MAX_SLEEP_US = 1000 };
 enum { CHECKS_IN_A_TIMEOUT = 16 };
 static const double most_seconds_between_checks = 0.25;
 
@@ -59,7 +59,7 @@ tutti_error *tutti_wait_more(tutti_wait *wait, const tutti_wait_limits *limits) 
     wait->polls++;
     sched_yield();
   } else {
-    g_usleep((gulong)MIN((now - wait->started_us) / SLEEP_SHARE, LONGEST_SLEEP_US));
+    g_usleep((gulong)MIN((now - wait->started_us) / SLEEP_SHARE, MAX_SLEEP_US));
   }
   return NULL;
 }

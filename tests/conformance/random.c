@@ -15,7 +15,7 @@ static tutti_algorithm pick_algorithm(GRand *random, tutti_topology *topology) {
                                             TUTTI_HALVING_DOUBLING};
   const tutti_algorithm algorithm = choices[g_rand_int_range(random, 0, G_N_ELEMENTS(choices))];
   const bool follows_rails = algorithm == TUTTI_HIERARCHICAL || algorithm == TUTTI_HALVING_DOUBLING;
-  set_random(random, topology, "devices_per_node", follows_rails ? 4 : 2 * MOST_DEVICES);
+  set_random(random, topology, "devices_per_node", follows_rails ? 4 : 2 * MAX_DEVICES);
   return algorithm;
 }
 
@@ -24,7 +24,7 @@ static tutti_plan *plan_randomly(GRand *random, const random_program *program) {
   const tutti_algorithm algorithm = pick_algorithm(random, topology);
   set_random(random, topology, "max_channels", 5);
   for (int i = 0; i < TUTTI_NO_PROTOCOL; i++) topology->protocols[i].channel_bytes = g_rand_int_range(random, 1, 65);
-  int ids[MOST_DEVICES] = {0};
+  int ids[MAX_DEVICES] = {0};
   for (int i = 0; i < tutti_grid_size(program->grid); i++) {
     const int other = g_rand_int_range(random, 0, i + 1);
     ids[i] = ids[other];
@@ -39,7 +39,7 @@ static tutti_plan *plan_randomly(GRand *random, const random_program *program) {
     const tutti_groups *groups = plan->group_sets[plan->collectives[i].groups];
     g_assert_cmpint(plan->collectives[i].mode, ==, program->collectives[i].mode);
     for (int group = 0; group < groups->count; group++) {
-      int members[MOST_DEVICES];
+      int members[MAX_DEVICES];
       const int size = reference_group(&program->collectives[i], program->grid,
                                        tutti_device_of(&assignment, *tutti_group(groups, group)), members);
       for (int rank = 0; rank < size; rank++) members[rank] = tutti_global_id(&assignment, members[rank]);
@@ -86,7 +86,7 @@ static void compare(const random_collective *c, const random_array *wanted, int 
 static int try_seed(const subject *subject, guint32 seed) {
   g_autoptr(GRand) random = g_rand_new_with_seed(seed);
   g_autoptr(tutti_arena) arena = tutti_arena_create();
-  random_program *program = make_random_program(random, arena, MIN(subject->most_ranks, MOST_DEVICES));
+  random_program *program = make_random_program(random, arena, MIN(subject->most_ranks, MAX_DEVICES));
   random_collective *const first = program->collectives, *const end = first + program->count;
   const char *context = tutti_arena_printf(arena, "seed %u:\n%s", seed, program->text);
   g_autoptr(tutti_plan) plan = plan_randomly(random, program);

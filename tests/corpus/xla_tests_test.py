@@ -11,7 +11,7 @@ from pathlib import Path
 
 from support import TUTTI, skip
 
-MOST_THAT_CANNOT_RUN = 32
+MAX_THAT_CANNOT_RUN = 32
 
 if len(sys.argv) < 3:
     skip("TUTTI_JAX_PYTHON names no Python with NumPy 2")
@@ -24,4 +24,4 @@ with tempfile.TemporaryDirectory() as scratch:
 print(said)
 failures = [line for line in said.splitlines() if line.startswith("FAIL")]
 assert int(said.splitlines()[-1].split()[0]) > 1000
-assert all(": cannot-run: " in line for line in failures) and len(failures) <= MOST_THAT_CANNOT_RUN
+assert all(": cannot-run: " in line for line in failures) and len(failures) <= MAX_THAT_CANNOT_RUN

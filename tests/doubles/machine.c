@@ -200,13 +200,14 @@ void double_launch(resource *stream, const resource *module, unsigned blocks, un
   REQUIRE(threads == TUTTI_GPU_MAX_THREADS && launch->threads == TUTTI_GPU_MAX_THREADS);
   REQUIRE(launch->count > 0 && launch->channels > 0 && blocks % (unsigned)launch->channels == 0);
   const size_t devices = blocks / (unsigned)launch->channels;
-  REQUIRE(double_memory_at(launch->works, devices * launch->capacity * sizeof *launch->works)->kind == PINNED_MEMORY);
+  REQUIRE(double_memory_at(launch->descriptors, devices * launch->capacity * sizeof *launch->descriptors)->kind ==
+          PINNED_MEMORY);
   REQUIRE(double_memory_at(launch->reports, devices * launch->max_channels * sizeof *launch->reports)->kind ==
           PINNED_MEMORY);
   REQUIRE(double_memory_at(launch->control, sizeof *launch->control)->kind == PINNED_MEMORY);
   REQUIRE(double_memory_at(launch->arrivals, devices * sizeof *launch->arrivals)->gpu == stream->gpu);
   for (size_t device = 0; device < devices; device++)
-    check_links(stream->gpu, &launch->works[device * launch->capacity + launch->first % launch->capacity],
+    check_links(stream->gpu, &launch->descriptors[device * launch->capacity + launch->first % launch->capacity],
                 needs_fine_grain);
   tutti_gpu_launch small = *launch;
   small.threads = THREADS;

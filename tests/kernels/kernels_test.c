@@ -21,12 +21,12 @@ static float exactly(tutti_reducer reducer, float a, float b) {
 
 /* Every code of the type meets one other, for many others: all of them if the type has 8 bits. */
 static void check_every_code(tutti_type type, tutti_reducer reducer) {
-  enum { MOST_CODES = 1 << 16 };
+  enum { MAX_CODES = 1 << 16 };
   const size_t size = (size_t)tutti_type_size(type), codes = (size_t)1 << 8 * size;
-  g_autofree char *a = g_malloc(MOST_CODES * size), *b = g_malloc(MOST_CODES * size),
-                  *got = g_malloc(MOST_CODES * size), *wanted = g_malloc(MOST_CODES * size);
+  g_autofree char *a = g_malloc(MAX_CODES * size), *b = g_malloc(MAX_CODES * size), *got = g_malloc(MAX_CODES * size),
+                  *wanted = g_malloc(MAX_CODES * size);
   for (size_t round = 0; round < (size == 1 ? 1 : 6); round++) {
-    for (size_t i = 0; i < MOST_CODES; i++) {
+    for (size_t i = 0; i < MAX_CODES; i++) {
       const size_t other = size == 1 ? i / codes : round < 3 ? i + 0x4001 * round : i * 40503 + round;
       memcpy(a + i * size, &i, size);
       memcpy(b + i * size, &other, size);
@@ -37,9 +37,9 @@ static void check_every_code(tutti_type type, tutti_reducer reducer) {
     }
     for (tutti_isa isa = TUTTI_ISA_PORTABLE; isa <= tutti_best_isa(); isa++) {
       enum { PIECE = 128 }; /* A kernel may leave all that follows an unusual value to another. */
-      for (size_t at = 0; at < MOST_CODES * size; at += PIECE)
+      for (size_t at = 0; at < MAX_CODES * size; at += PIECE)
         reduce_into(isa, type, reducer, (const char *[]){a + at, b + at}, 2, got + at, PIECE);
-      assert_same_bytes(got, MOST_CODES * size, wanted, MOST_CODES * size);
+      assert_same_bytes(got, MAX_CODES * size, wanted, MAX_CODES * size);
     }
   }
 }

@@ -100,7 +100,7 @@ static double try_seed(guint32 seed) {
   trial.last_round = trial.fault == DELAY ? 40 : INT_MAX;
   g_test_message("seed %u: fault %d of process %d of %d, on %s over %s", seed, trial.fault, trial.victim, size,
                  trial.backend, transport);
-  pid_t pids[MOST_PROCESSES];
+  pid_t pids[MAX_PROCESSES];
   for (int process = 0; process < size; process++) pids[process] = team_fork(team, process, run_trial, &trial);
   team_await_count(team, JOINED, size);
   g_usleep(1UL << g_rand_int_range(random, 0, 17) | (gulong)g_rand_int_range(random, 0, 256));

@@ -25,7 +25,7 @@ static int stream_id(const fixture *fixture, void *stream) {
   return id;
 }
 
-/* "0:4x2" is a launch on stream 0 of 4 blocks and 2 works. */
+/* "0:4x2" is a launch on stream 0 of 4 blocks and 2 work descriptors. */
 static tutti_error *log_launch(tutti_driver *driver, int gpu, void *stream, int blocks,
                                const tutti_gpu_launch *launch) {
   const fixture *fixture = fixture_of(driver);
@@ -249,7 +249,8 @@ static void test_ll128(gconstpointer data) {
   g_assert_cmpint(tutti_executable_protocol(fixture.executable, 0, &why), ==, c->why ? TUTTI_SIMPLE : TUTTI_LL128);
   g_assert_cmpstr(why, ==, c->why);
   const tutti_gpu_launch *next = &fixture.device_set->launchers[0][TUTTI_MAIN_STREAM].next;
-  g_assert_cmpint(next->works[next->first - 1].schedule.protocol, ==, c->why ? TUTTI_GPU_SIMPLE : TUTTI_GPU_LL128);
+  g_assert_cmpint(next->descriptors[next->first - 1].schedule.protocol, ==,
+                  c->why ? TUTTI_GPU_SIMPLE : TUTTI_GPU_LL128);
   g_autofree char *text = tutti_runtime_topology(fixture.runtime, 2);
   g_autoptr(tutti_topology) topology = NULL;
   assert_ok(tutti_topology_parse(text, strlen(text), NULL, &topology));

@@ -201,7 +201,7 @@ static void pass_a_control_message(int process, G_GNUC_UNUSED const void *contex
 }
 
 static void test_chain_of_control_messages(void) {
-  g_autoptr(team) team = team_create(MOST_PROCESSES, "tcp", NULL);
+  g_autoptr(team) team = team_create(MAX_PROCESSES, "tcp", NULL);
   team_run(team, pass_a_control_message, NULL);
 }
 

@@ -35,7 +35,7 @@ static void choose_pairs(const generator *generator, random_collective *c, int i
 static void choose_groups(const generator *generator, random_collective *c, int ids, GString *attributes) {
   for (int id = 0; id < ids; id++) c->place_of[id] = id;
   if (c->mode != TUTTI_FLATTENED_ID && below(generator, 4) == 0) return;
-  int order[MOST_DEVICES] = {0}, size = 1 + below(generator, ids);
+  int order[MAX_DEVICES] = {0}, size = 1 + below(generator, ids);
   while (ids % size) size++;
   shuffle(generator, order, ids);
   const bool may_be_uneven = tutti_op_is_elementwise(c->op);
@@ -97,7 +97,7 @@ static void fill(const generator *generator, random_array *array, tutti_reducer 
 }
 
 static void append_shape(const generator *generator, GString *text, const random_array *array, int rank) {
-  int order[MOST_DIMS] = {0};
+  int order[MAX_DIMS] = {0};
   shuffle(generator, order, rank);
   g_string_append_printf(text, "%s[", tutti_type_name(array->type));
   for (int i = 0; i < rank; i++) g_string_append_printf(text, "%s%" PRId64, i ? "," : "", array->dims[i]);
@@ -149,7 +149,7 @@ static void choose_ragged_arrays(const generator *generator, random_collective *
     if (i < 2) fill(generator, &c->operands[i], TUTTI_NO_REDUCER);
   }
   for (int sender = 0; sender < tutti_grid_size(generator->grid); sender++) {
-    int members[MOST_DEVICES], rank = 0;
+    int members[MAX_DEVICES], rank = 0;
     reference_group(c, generator->grid, sender, members);
     while (members[rank] != sender) rank++;
     for (int k = 0; k < entries; k++) {
@@ -173,7 +173,7 @@ static void choose_roots(const generator *generator, random_collective *c, GStri
   allocate(generator, &c->operands[table], 1);
   for (int device = 0; device < tutti_grid_size(generator->grid); device++)
     for (int i = 0; i < c->result_count; i++) {
-      int members[MOST_DEVICES];
+      int members[MAX_DEVICES];
       const int size = reference_group(c, generator->grid, device, members), root = size ? below(generator, size) : -1;
       set_entry(c, table, device, i, root);
       for (int rank = 0; rank < size; rank++) set_entry(c, table, members[rank], i, root);
@@ -225,11 +225,11 @@ static void make_collective(generator *generator, random_collective *c, int inde
   c->op = below(generator, 5) ? (tutti_op)below(generator, TUTTI_OP_COUNT) : TUTTI_ALL_REDUCE;
   choose_participants(generator, c, attributes);
   if (tutti_op_reduces(c->op)) choose_reducer(generator, c, index, attributes);
-  c->rank = 1 + below(generator, MOST_DIMS);
+  c->rank = 1 + below(generator, MAX_DIMS);
   c->dimension = c->op == TUTTI_ALL_TO_ALL && below(generator, 3) == 0 ? -1 : below(generator, c->rank);
   if (c->dimension >= 0 && c->op >= TUTTI_ALL_GATHER && c->op <= TUTTI_ALL_TO_ALL)
     g_string_append_printf(attributes, ", dimensions={%d}", c->dimension);
-  int members[MOST_DEVICES];
+  int members[MAX_DEVICES];
   const int ranks = reference_group(c, generator->grid, 0, members);
   (c->op == TUTTI_RAGGED_ALL_TO_ALL ? choose_ragged_arrays : choose_arrays)(generator, c, ranks);
   if (tutti_op_has_root(c->op)) choose_roots(generator, c, attributes);
@@ -247,7 +247,7 @@ random_program *make_random_program(GRand *random, tutti_arena *arena, int most_
   generator.grid.partitions = 1 + below(&generator, MIN(most_devices / generator.grid.replicas, 7));
   random_program *program = tutti_arena_new(arena, random_program, 1);
   program->grid = generator.grid;
-  program->count = 1 + below(&generator, MOST_COLLECTIVES);
+  program->count = 1 + below(&generator, MAX_COLLECTIVES);
   for (int i = 0; i < program->count; i++) make_collective(&generator, &program->collectives[i], i);
   program->text = tutti_arena_printf(arena, "%sENTRY e {\n%s%sROOT all = (%s) tuple(%.*s)\n}", reducers->str,
                                      starts->str, dones->str, results->str, 4 * program->count - 2, "c0, c1, c2");

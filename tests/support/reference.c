@@ -10,7 +10,7 @@ static int id_of(const random_collective *c, tutti_grid grid, int device) {
 int reference_group(const random_collective *c, tutti_grid grid, int device, int *out_members) {
   const int group = c->group_of[id_of(c, grid, device)];
   int count = 0;
-  for (int place = 0; group >= 0 && place < MOST_DEVICES; place++)
+  for (int place = 0; group >= 0 && place < MAX_DEVICES; place++)
     for (int other = 0; other < tutti_grid_size(grid); other++) {
       if (c->mode == TUTTI_CROSS_REPLICA && other % grid.partitions != device % grid.partitions) continue;
       if (c->mode == TUTTI_CROSS_PARTITION && other / grid.partitions != device / grid.partitions) continue;
@@ -45,7 +45,7 @@ static void reduce(tutti_reducer reducer, tutti_type type, char *total, const ch
 
 typedef struct view {
   const random_collective *collective;
-  int members[MOST_DEVICES], size, rank;
+  int members[MAX_DEVICES], size, rank;
   int source; /* The rank that sends to this one in a permute. */
 } view;
 
@@ -76,7 +76,7 @@ static int trace_back(const view *view, int64_t *index, int *operand) {
 
 static void compute_element(const view *view, int result, int64_t flat, char *element) {
   const random_collective *c = view->collective;
-  int64_t index[MOST_DIMS] = {0}, offset = 0;
+  int64_t index[MAX_DIMS] = {0}, offset = 0;
   for (int d = c->rank - 1; d >= 0; flat /= c->results[result].dims[d--]) index[d] = flat % c->results[result].dims[d];
   int operand = result;
   const int sender = trace_back(view, index, &operand);

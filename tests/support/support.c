@@ -51,7 +51,7 @@ tutti_plan *save_and_load(const tutti_plan *plan) {
 }
 
 double rounded(tutti_type type, double value) {
-  char element[TUTTI_LARGEST_ELEMENT];
+  char element[TUTTI_MAX_ELEMENT_BYTES];
   tutti_type_store(type, value, element);
   return tutti_type_load(type, element);
 }

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_KEYS = 2, TIMEOUT_SECONDS = 120 };
+enum { MAX_KEYS = 2, TIMEOUT_SECONDS = 120 };
 
 typedef struct entry {
   atomic_bool is_put;
@@ -21,7 +21,7 @@ typedef struct process_state {
   const void *context;
   pid_t pid;
   bool is_restarted;
-  entry entries[MOST_KEYS];
+  entry entries[MAX_KEYS];
 } process_state;
 
 struct team {
@@ -29,7 +29,7 @@ struct team {
   const char *transport;
   char **options;
   atomic_int fenced, counters[4];
-  process_state processes[MOST_PROCESSES];
+  process_state processes[MAX_PROCESSES];
 };
 
 static _Thread_local const tutti_job_options *job;
@@ -74,7 +74,7 @@ static tutti_error *fence(void *context, double seconds) {
 
 team *team_create(int size, const char *transport, const char *options) {
   team *self = mmap(NULL, sizeof *self, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  g_assert_true(self != MAP_FAILED && size <= MOST_PROCESSES);
+  g_assert_true(self != MAP_FAILED && size <= MAX_PROCESSES);
   self->size = size;
   self->transport = transport;
   self->options = options ? g_strsplit(options, " ", -1) : NULL;
@@ -112,7 +112,7 @@ static process_state *assign(team *team, int process, team_work *work, const voi
 /* GLib sets some things up at their first use, with locks that the thread sanitizer cannot see. */
 void team_run(team *team, team_work *work, const void *context) {
   g_get_host_name();
-  pthread_t threads[MOST_PROCESSES];
+  pthread_t threads[MAX_PROCESSES];
   const int size = team->size;
   for (int process = 0; process < size; process++)
     g_assert_cmpint(pthread_create(&threads[process], NULL, run_process, assign(team, process, work, context)), ==, 0);

@@ -5,7 +5,7 @@
 
 #include "tests/support/support.h"
 
-enum { MOST_PROCESSES = 9 };
+enum { MAX_PROCESSES = 9 };
 
 typedef struct team team;
 

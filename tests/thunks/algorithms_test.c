@@ -195,18 +195,18 @@ static void check_dynamic_root_form(tutti_pattern pattern, tutti_placement place
   check_hops(&pattern, placement, form, longest);
 }
 
-static void check_closed_form(const algorithm_case *s, int nodes, int per_node, bool mapped) {
+static void check_closed_form(const algorithm_case *s, int nodes, int per_node, bool has_peer_access) {
   const int size = nodes * per_node;
   int node_of[MAX_RANKS] = {0}, source_of[MAX_RANKS];
   for (int rank = 0; rank < size; rank++) node_of[rank] = rank / per_node, source_of[rank] = (rank + size - 1) % size;
   const tutti_pattern pattern = {
-      s->op, s->algorithm, size, 0, node_of, mapped ? node_of : NULL, .source_of = source_of};
+      s->op, s->algorithm, size, 0, node_of, has_peer_access ? node_of : NULL, .source_of = source_of};
   g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
   traffic_counts max = {0};
   count_busiest(&pattern, schedules, &max);
   const tutti_placement placement = {size, nodes, per_node};
-  const tutti_traffic form = tutti_algorithm_traffic(s->algorithm, s->op, placement, mapped);
-  g_test_message("%d x %d%s", nodes, per_node, mapped ? ", mapped" : "");
+  const tutti_traffic form = tutti_algorithm_traffic(s->algorithm, s->op, placement, has_peer_access);
+  g_test_message("%d x %d%s", nodes, per_node, has_peer_access ? ", mapped" : "");
   check_amounts(form, max);
   check_hops(&pattern, placement, form, prove(&pattern, schedules, false));
   if (tutti_op_has_root(s->op)) check_dynamic_root_form(pattern, placement);
@@ -217,8 +217,8 @@ static void test_closed_form(gconstpointer data) {
   const int counts[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 17};
   for (size_t n = 0; n < G_N_ELEMENTS(counts); n++)
     for (size_t g = n == 0; g < G_N_ELEMENTS(counts) && counts[n] * counts[g] <= MAX_RANKS; g++)
-      for (int mapped = 0; mapped <= tutti_algorithm_is_direct(s->algorithm); mapped++)
-        check_closed_form(s, counts[n], counts[g], mapped);
+      for (int has_peer_access = 0; has_peer_access <= tutti_algorithm_is_direct(s->algorithm); has_peer_access++)
+        check_closed_form(s, counts[n], counts[g], has_peer_access);
 }
 
 /* Sets of odd size load their members unevenly, in many different ways. */

@@ -66,14 +66,15 @@ bool tutti_algorithm_is_reproducible(tutti_algorithm algorithm, tutti_op op) {
   return !tutti_op_reduces(op) || algorithm == TUTTI_ONE_SHOT || algorithm == TUTTI_TWO_SHOT || algorithm == TUTTI_COPY;
 }
 
-tutti_traffic tutti_algorithm_traffic(tutti_algorithm algorithm, tutti_op op, tutti_placement placement, bool mapped) {
-  return algorithms[algorithm].traffic(op, placement, mapped);
+tutti_traffic tutti_algorithm_traffic(tutti_algorithm algorithm, tutti_op op, tutti_placement placement,
+                                      bool has_peer_access) {
+  return algorithms[algorithm].traffic(op, placement, has_peer_access);
 }
 
 tutti_traffic tutti_dynamic_root_traffic(tutti_algorithm algorithm, tutti_op op, tutti_placement placement,
-                                         bool mapped) {
+                                         bool has_peer_access) {
   const struct algorithm *own = &algorithms[algorithm];
-  return (own->dynamic_root_traffic ? own->dynamic_root_traffic : own->traffic)(op, placement, mapped);
+  return (own->dynamic_root_traffic ? own->dynamic_root_traffic : own->traffic)(op, placement, has_peer_access);
 }
 
 static bool is_coprime(int a, int b) { return b ? is_coprime(b, a % b) : a == 1; }

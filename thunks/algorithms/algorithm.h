@@ -65,11 +65,12 @@ typedef struct tutti_traffic {
   int64_t touched;                   /* Read or written by a rank's steps. */
 } tutti_traffic;
 
-/* `mapped` says that the ranks of a node can access each other's buffers. There must be two ranks or more. */
-tutti_traffic tutti_algorithm_traffic(tutti_algorithm algorithm, tutti_op op, tutti_placement placement, bool mapped);
+/* `has_peer_access` says that the ranks of a node can access each other's buffers. There must be two ranks or more. */
+tutti_traffic tutti_algorithm_traffic(tutti_algorithm algorithm, tutti_op op, tutti_placement placement,
+                                      bool has_peer_access);
 /* The same with a dynamic root, for the root that makes the most work. */
 tutti_traffic tutti_dynamic_root_traffic(tutti_algorithm algorithm, tutti_op op, tutti_placement placement,
-                                         bool mapped);
+                                         bool has_peer_access);
 
 /* Before a collective with a dynamic root, its ranks compare their roots by an all-reduce with this algorithm. */
 static inline tutti_algorithm tutti_root_check_algorithm(tutti_algorithm algorithm) {

@@ -4,7 +4,7 @@
 
 #include "thunks/plan.h"
 
-enum { TUTTI_LARGEST_ELEMENT = 16 };
+enum { TUTTI_MAX_ELEMENT_BYTES = 16 };
 
 /* Chunks follow each other up to the total, so the last ones may be short or empty. */
 typedef struct tutti_chunking {

@@ -102,27 +102,27 @@ void tutti_direct_permute(const tutti_ordered_group *group, int position, tutti_
 
 /* Every two ranks exchange `shots` chunks. With direct access, the latency is that of the handshakes before and
  * after. */
-static tutti_traffic all_pairs(tutti_placement placement, bool mapped, int64_t shots) {
+static tutti_traffic all_pairs(tutti_placement placement, bool has_peer_access, int64_t shots) {
   const int64_t p = placement.ranks, local = placement.ranks_per_node;
   return (tutti_traffic){.chunks = p,
-                         .hops_inside = mapped && local > 1 ? 2
-                                        : p == local        ? shots
-                                                            : 0,
+                         .hops_inside = has_peer_access && local > 1 ? 2
+                                        : p == local                 ? shots
+                                                                     : 0,
                          .hops_between = p == local ? 0 : shots,
                          .sent = shots * (p - 1),
                          .sent_inside = shots * (local - 1),
                          .sent_between = shots * local * (p - local)};
 }
 
-static int64_t unmapped_peers(tutti_placement placement, bool mapped) {
-  return placement.ranks - (mapped ? placement.ranks_per_node : 1);
+static int64_t peers_without_access(tutti_placement placement, bool has_peer_access) {
+  return placement.ranks - (has_peer_access ? placement.ranks_per_node : 1);
 }
 
-tutti_traffic tutti_one_shot_traffic(tutti_op op, tutti_placement placement, bool mapped) {
-  tutti_traffic traffic = all_pairs(placement, mapped, 1);
-  const int64_t p = placement.ranks, unmapped = unmapped_peers(placement, mapped);
-  const int64_t same_to_all = unmapped ? 1 + unmapped : 0,
-                one_to_each = 2 * unmapped; /* What the lowered sends touch. */
+tutti_traffic tutti_one_shot_traffic(tutti_op op, tutti_placement placement, bool has_peer_access) {
+  tutti_traffic traffic = all_pairs(placement, has_peer_access, 1);
+  const int64_t p = placement.ranks, without_access = peers_without_access(placement, has_peer_access);
+  const int64_t same_to_all = without_access ? 1 + without_access : 0,
+                one_to_each = 2 * without_access; /* What the lowered sends touch. */
   switch (op) {
     case TUTTI_ALL_REDUCE:
       traffic.chunks = 1;
@@ -142,18 +142,19 @@ tutti_traffic tutti_one_shot_traffic(tutti_op op, tutti_placement placement, boo
       traffic.chunks = traffic.sent = 1;
       traffic.sent_inside = placement.ranks_per_node > 1;
       traffic.sent_between = placement.nodes > 1;
-      traffic.touched = unmapped ? 4 : 2;
+      traffic.touched = without_access ? 4 : 2;
       break;
   }
   return traffic;
 }
 
-tutti_traffic tutti_two_shot_traffic(tutti_op op, tutti_placement placement, bool mapped) {
-  tutti_traffic traffic = all_pairs(placement, mapped, 2);
+tutti_traffic tutti_two_shot_traffic(tutti_op op, tutti_placement placement, bool has_peer_access) {
+  tutti_traffic traffic = all_pairs(placement, has_peer_access, 2);
   const int64_t p = placement.ranks, local = placement.ranks_per_node;
-  const int64_t unmapped = unmapped_peers(placement, mapped);
-  traffic.touched = (tutti_op_has_root(op) ? 1 : p) + p + 4 * unmapped;
-  if (op == TUTTI_REDUCE) traffic.touched = MAX(traffic.touched, 2 * (p + 1 + unmapped)); /* The others write zeros. */
+  const int64_t without_access = peers_without_access(placement, has_peer_access);
+  traffic.touched = (tutti_op_has_root(op) ? 1 : p) + p + 4 * without_access;
+  if (op == TUTTI_REDUCE)
+    traffic.touched = MAX(traffic.touched, 2 * (p + 1 + without_access)); /* The others write zeros. */
   if (tutti_op_has_root(op)) traffic.sent_between = (1 + local) * (p - local);
   return traffic;
 }

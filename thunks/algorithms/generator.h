@@ -40,7 +40,7 @@ tutti_generator tutti_hierarchical_all_reduce, tutti_hierarchical_all_gather, tu
 tutti_generator tutti_halving_doubling_all_reduce, tutti_doubling_all_gather, tutti_halving_reduce_scatter;
 tutti_generator *tutti_generator_of(tutti_algorithm algorithm, tutti_op op);
 
-typedef tutti_traffic tutti_closed_form(tutti_op op, tutti_placement placement, bool mapped);
+typedef tutti_traffic tutti_closed_form(tutti_op op, tutti_placement placement, bool has_peer_access);
 tutti_closed_form tutti_ring_traffic, tutti_tree_traffic, tutti_one_shot_traffic, tutti_two_shot_traffic,
     tutti_hierarchical_traffic, tutti_halving_doubling_traffic;
 tutti_closed_form tutti_ring_dynamic_root_traffic, tutti_tree_dynamic_root_traffic;

@@ -199,7 +199,8 @@ static tutti_traffic traffic_on_rails(tutti_op op, int64_t nodes, int64_t rails)
       .touched = nodes * max_touched(op, rails) + max_touched(op, nodes) + (op == TUTTI_ALL_GATHER ? 2 : 0)};
 }
 
-tutti_traffic tutti_halving_doubling_traffic(tutti_op op, tutti_placement placement, G_GNUC_UNUSED bool mapped) {
+tutti_traffic tutti_halving_doubling_traffic(tutti_op op, tutti_placement placement,
+                                             G_GNUC_UNUSED bool has_peer_access) {
   if (tutti_placement_rails(placement)) return traffic_on_rails(op, placement.nodes, placement.ranks_per_node);
   /* Any round may have pairs that straddle a boundary, and in each of the first ones they carry about all the data. */
   tutti_traffic traffic = traffic_on_rails(op, placement.ranks, 1);

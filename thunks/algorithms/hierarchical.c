@@ -113,9 +113,9 @@ void tutti_hierarchical_reduce_scatter(const tutti_ordered_group *group, int pos
   tutti_step_to(rail_rank.ring, tutti_output(0));
 }
 
-tutti_traffic tutti_hierarchical_traffic(tutti_op op, tutti_placement placement, bool mapped) {
+tutti_traffic tutti_hierarchical_traffic(tutti_op op, tutti_placement placement, bool has_peer_access) {
   const int64_t rails = tutti_placement_rails(placement);
-  if (placement.nodes == 1 || !rails) return tutti_ring_traffic(op, placement, mapped);
+  if (placement.nodes == 1 || !rails) return tutti_ring_traffic(op, placement, has_peer_access);
   const int64_t p = placement.ranks, nodes = placement.nodes, phases = op == TUTTI_ALL_REDUCE ? 2 : 1;
   return (tutti_traffic){.chunks = p,
                          .hops_inside = rails > 1 ? phases : 0,

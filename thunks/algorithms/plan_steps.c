@@ -34,8 +34,9 @@ tutti_error *tutti_plan_steps(const tutti_plan *plan, int collective, int device
   *out_steps = NULL;
   const tutti_steps_options given = options ? *options : (tutti_steps_options){0};
   TUTTI_TRY(TUTTI_CHECK_RESERVED(&given));
-  if (given.line_bytes < 0 || given.line_bytes % TUTTI_LARGEST_ELEMENT)
-    return tutti_invalid("expected lines of a multiple of %d bytes, found %d", TUTTI_LARGEST_ELEMENT, given.line_bytes);
+  if (given.line_bytes < 0 || given.line_bytes % TUTTI_MAX_ELEMENT_BYTES)
+    return tutti_invalid("expected lines of a multiple of %d bytes, found %d", TUTTI_MAX_ELEMENT_BYTES,
+                         given.line_bytes);
   if (collective < 0 || collective >= plan->collective_count)
     return tutti_invalid("expected a collective below %d, found %d", plan->collective_count, collective);
   const tutti_collective *own = &plan->collectives[collective];

@@ -76,7 +76,7 @@ void tutti_ring_reduce(const tutti_ordered_group *group, int position, tutti_sch
   if (position != group->root) tutti_step_zero(ring.lane, tutti_output(0));
 }
 
-tutti_traffic tutti_ring_traffic(tutti_op op, tutti_placement placement, G_GNUC_UNUSED bool mapped) {
+tutti_traffic tutti_ring_traffic(tutti_op op, tutti_placement placement, G_GNUC_UNUSED bool has_peer_access) {
   const int64_t p = placement.ranks, nodes = placement.nodes, phases = op == TUTTI_ALL_REDUCE ? 2 : 1;
   const bool is_chain = tutti_op_has_root(op);
   const int64_t hops = phases * (p - 1), sent = is_chain ? 1 : hops;
@@ -91,8 +91,8 @@ tutti_traffic tutti_ring_traffic(tutti_op op, tutti_placement placement, G_GNUC_
 }
 
 /* A chain that begins in the middle of a node comes back to that node at its end. */
-tutti_traffic tutti_ring_dynamic_root_traffic(tutti_op op, tutti_placement placement, bool mapped) {
-  tutti_traffic traffic = tutti_ring_traffic(op, placement, mapped);
+tutti_traffic tutti_ring_dynamic_root_traffic(tutti_op op, tutti_placement placement, bool has_peer_access) {
+  tutti_traffic traffic = tutti_ring_traffic(op, placement, has_peer_access);
   const bool comes_back = placement.nodes > 1 && placement.ranks_per_node > 1;
   traffic.hops_inside -= comes_back;
   traffic.hops_between += comes_back;

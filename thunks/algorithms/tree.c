@@ -157,7 +157,7 @@ void tutti_tree_reduce(const tutti_ordered_group *group, int position, tutti_sch
   }
 }
 
-tutti_traffic tutti_tree_traffic(tutti_op op, tutti_placement placement, G_GNUC_UNUSED bool mapped) {
+tutti_traffic tutti_tree_traffic(tutti_op op, tutti_placement placement, G_GNUC_UNUSED bool has_peer_access) {
   const bool reduces = op == TUTTI_ALL_REDUCE, one_node = placement.nodes == 1;
   const int64_t vertices = one_node ? placement.ranks : placement.nodes;
   const int64_t chain = one_node ? 0 : placement.ranks_per_node - 1;
@@ -185,8 +185,9 @@ static int diameter(int count) {
 }
 
 /* Any rank may be the root, so the busiest rank has as many neighbours as in an all-reduce. */
-tutti_traffic tutti_tree_dynamic_root_traffic(G_GNUC_UNUSED tutti_op op, tutti_placement placement, bool mapped) {
-  tutti_traffic traffic = tutti_tree_traffic(TUTTI_ALL_REDUCE, placement, mapped);
+tutti_traffic tutti_tree_dynamic_root_traffic(G_GNUC_UNUSED tutti_op op, tutti_placement placement,
+                                              bool has_peer_access) {
+  tutti_traffic traffic = tutti_tree_traffic(TUTTI_ALL_REDUCE, placement, has_peer_access);
   if (placement.nodes == 1)
     traffic.hops_inside = diameter(placement.ranks);
   else

@@ -5,7 +5,7 @@
 #include "tools/common/runtime_setup.h"
 
 /* Inputs repeat with a prime period, which makes them quick to fill and check while a misplaced chunk still shows. */
-enum { PERIOD = 1021, LARGEST_ELEMENT = 16, ALL_RANKS = -1, NO_RANK = -2 };
+enum { PERIOD = 1021, MAX_ELEMENT_BYTES = 16, ALL_RANKS = -1, NO_RANK = -2 };
 
 static bool is_reducing(tutti_op op) {
   return op == TUTTI_ALL_REDUCE || op == TUTTI_REDUCE_SCATTER || op == TUTTI_REDUCE;
@@ -50,7 +50,7 @@ char *bench_program(const bench_case *each) {
 /* Every integer up to this is exact in the type. */
 static int exact_limit(tutti_type type) {
   enum { ENOUGH = 1 << 13 };
-  char element[LARGEST_ELEMENT];
+  char element[MAX_ELEMENT_BYTES];
   for (int value = 1; value < ENOUGH; value++) {
     tutti_type_store(type, value, element);
     if (tutti_type_load(type, element) != value) return MAX(value - 1, 1);

@@ -3,17 +3,17 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_OPTIONS = 48 };
+enum { MAX_OPTIONS = 48 };
 
 struct cli_options {
   char **arguments; /* What is left after the options: the subcommand and its operand. */
   int count;
-  GOptionEntry entries[MOST_OPTIONS + 1];
+  GOptionEntry entries[MAX_OPTIONS + 1];
   union slot {
     gboolean flag;
     char *value;
     char **list;
-  } slots[MOST_OPTIONS];
+  } slots[MAX_OPTIONS];
 };
 
 static const GOptionEntry common_options[] = {
@@ -24,7 +24,7 @@ static const GOptionEntry common_options[] = {
 
 static void add_entries(cli_options *options, const GOptionEntry *entries) {
   for (; entries && entries->long_name; entries++, options->count++) {
-    g_assert(options->count < MOST_OPTIONS);
+    g_assert(options->count < MAX_OPTIONS);
     options->entries[options->count] = *entries;
     options->entries[options->count].arg_data = &options->slots[options->count];
   }

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 static char *follow_links(const char *path, bool *out_is_descriptor) {
-  enum { MOST_LINKS = 40 };
+  enum { MAX_LINKS = 40 };
   char *target = g_strdup(path);
   *out_is_descriptor = false;
-  for (int links = 0; links < MOST_LINKS; links++) {
+  for (int links = 0; links < MAX_LINKS; links++) {
     g_autofree char *link = g_file_read_link(target, NULL), *folder = g_path_get_dirname(target);
     char real_folder[PATH_MAX];
     if (!link || !realpath(folder, real_folder)) break;

@@ -181,7 +181,7 @@ static tutti_error *compare_with_first(void *context, int device, const void *da
 }
 
 static cli_status preview(const tutti_plan *plan, tutti_executable *executable, int output) {
-  enum { MOST_VALUES = 6 };
+  enum { MAX_VALUES = 6 };
   const tutti_array_info info = tutti_plan_output(plan, output);
   g_autofree char *shape = cli_array_text(info), *first = NULL;
   CLI_TRY(cli_allocate(info, &first));
@@ -190,14 +190,14 @@ static cli_status preview(const tutti_plan *plan, tutti_executable *executable, 
   const int equal = all.equal;
   if (!equal) return CLI_OK; /* Another process has collected it. */
   printf("output %d: %s; device 0 has {", output, shape);
-  for (int64_t i = 0; i < MIN(info.elements, MOST_VALUES); i++) {
+  for (int64_t i = 0; i < MIN(info.elements, MAX_VALUES); i++) {
     const char *element = first + i * tutti_type_size(info.type);
     printf("%s%.7g", i ? ", " : "", tutti_type_load(info.type, element));
     if (info.type == TUTTI_C64 || info.type == TUTTI_C128)
       printf("%+.7gi",
              tutti_type_load(info.type == TUTTI_C64 ? TUTTI_F32 : TUTTI_F64, element + tutti_type_size(info.type) / 2));
   }
-  fputs(info.elements > MOST_VALUES ? ", ...}" : "}", stdout);
+  fputs(info.elements > MAX_VALUES ? ", ...}" : "}", stdout);
   if (equal == cli_device_count(plan))
     puts(", as every device does");
   else
@@ -207,9 +207,9 @@ static cli_status preview(const tutti_plan *plan, tutti_executable *executable, 
 }
 
 cli_status cli_preview_outputs(const tutti_plan *plan, tutti_executable *executable) {
-  enum { MOST_OUTPUTS = 8 };
+  enum { MAX_OUTPUTS = 8 };
   const int count = tutti_plan_describe(plan).outputs;
-  for (int output = 0; output < MIN(count, MOST_OUTPUTS); output++) CLI_TRY(preview(plan, executable, output));
-  if (count > MOST_OUTPUTS) printf("and %d more; --outputs saves them all\n", count - MOST_OUTPUTS);
+  for (int output = 0; output < MIN(count, MAX_OUTPUTS); output++) CLI_TRY(preview(plan, executable, output));
+  if (count > MAX_OUTPUTS) printf("and %d more; --outputs saves them all\n", count - MAX_OUTPUTS);
   return CLI_OK;
 }

@@ -1,4 +1,4 @@
-/* Reads and writes cells, the buffers that feed predicates. A slice may cover only a part of a cell. */
+/* Reads and writes tracked buffers, which feed predicates. A slice may cover only a part of a tracked buffer. */
 #include <string.h>
 
 #include "planner/check/interpret/interpreter.h"
@@ -12,17 +12,17 @@ const tutti_classes *tutti_classes_by_ids(tutti_interpreter *interp, bool by_rep
   return tutti_classes_by(interp->classes, labels);
 }
 
-void tutti_cells_init(tutti_interpreter *interp) {
+void tutti_tracked_init(tutti_interpreter *interp) {
   const tutti_plan *plan = interp->plan;
   g_autofree const tutti_port **input_in = g_new0(const tutti_port *, plan->allocation_count + 1);
   for (const tutti_port *port = plan->inputs; port < plan->inputs + plan->input_count; port++)
     if (port->allocation != TUTTI_UNUSED_PORT) input_in[port->allocation] = port;
-  for (int i = 0; i < interp->control_slice.cell_count; i++) {
-    const tutti_cell cell = interp->control_slice.cells[i];
-    const tutti_port *port = input_in[cell.allocation];
+  for (int i = 0; i < interp->control_slice.tracked_count; i++) {
+    const tutti_tracked_buffer tracked = interp->control_slice.tracked_buffers[i];
+    const tutti_port *port = input_in[tracked.allocation];
     if (!port) {
       interp->values[i] =
-          tutti_value_uniform(interp->value_store, tutti_intern_bytes(interp->value_store, NULL, cell.size));
+          tutti_value_uniform(interp->value_store, tutti_intern_bytes(interp->value_store, NULL, tracked.size));
       continue;
     }
     const tutti_classes *classes =
@@ -47,44 +47,44 @@ static void splice(const void *context, G_GNUC_UNUSED int device, const char *co
   memcpy(outputs[0] + part->offset, inputs[1], (size_t)part->size);
 }
 
-static part part_of(const tutti_interpreter *interp, int cell, tutti_slice slice) {
-  const tutti_cell whole = interp->control_slice.cells[cell];
+static part part_of(const tutti_interpreter *interp, int tracked, tutti_slice slice) {
+  const tutti_tracked_buffer whole = interp->control_slice.tracked_buffers[tracked];
   return (part){slice.offset - whole.offset, slice.size, whole.size};
 }
 
-const tutti_abstract_value *tutti_cell_read(tutti_interpreter *interp, tutti_slice slice) {
-  const int cell = interp->control_slice.cell_of[slice.buffer] - 1;
-  const part part = part_of(interp, cell, slice);
-  const tutti_abstract_value *value = interp->values[cell];
+const tutti_abstract_value *tutti_tracked_read(tutti_interpreter *interp, tutti_slice slice) {
+  const int tracked = interp->control_slice.tracked_index_of[slice.buffer] - 1;
+  const part part = part_of(interp, tracked, slice);
+  const tutti_abstract_value *value = interp->values[tracked];
   if (part.size < part.whole_size)
     tutti_value_apply(interp->value_store, &(tutti_function){extract, &part, 1, 1, .output_sizes = &part.size},
-                      &interp->values[cell], &value);
+                      &interp->values[tracked], &value);
   return value;
 }
 
-void tutti_cell_write(tutti_interpreter *interp, tutti_slice slice, const tutti_abstract_value *value) {
-  const int cell = interp->control_slice.cell_of[slice.buffer] - 1;
-  if (cell < 0) return;
-  const part part = part_of(interp, cell, slice);
+void tutti_tracked_write(tutti_interpreter *interp, tutti_slice slice, const tutti_abstract_value *value) {
+  const int tracked = interp->control_slice.tracked_index_of[slice.buffer] - 1;
+  if (tracked < 0) return;
+  const part part = part_of(interp, tracked, slice);
   if (part.size < part.whole_size)
     tutti_value_apply(interp->value_store, &(tutti_function){splice, &part, 2, 1, .output_sizes = &part.whole_size},
-                      (const tutti_abstract_value *[]){interp->values[cell], value}, &value);
-  interp->values[cell] = value;
+                      (const tutti_abstract_value *[]){interp->values[tracked], value}, &value);
+  interp->values[tracked] = value;
 }
 
-const tutti_abstract_value **tutti_cells_copy(const tutti_interpreter *interp) {
-  return g_memdup2(interp->values, ((gsize)interp->control_slice.cell_count + 1) * sizeof(void *));
+const tutti_abstract_value **tutti_tracked_copy(const tutti_interpreter *interp) {
+  return g_memdup2(interp->values, ((gsize)interp->control_slice.tracked_count + 1) * sizeof(void *));
 }
 
-void tutti_cells_restore(tutti_interpreter *interp, const tutti_abstract_value *const *values) {
-  memcpy(interp->values, values, (size_t)interp->control_slice.cell_count * sizeof(void *));
-  interp->classes->work += interp->control_slice.cell_count / 4;
+void tutti_tracked_restore(tutti_interpreter *interp, const tutti_abstract_value *const *values) {
+  memcpy(interp->values, values, (size_t)interp->control_slice.tracked_count * sizeof(void *));
+  interp->classes->work += interp->control_slice.tracked_count / 4;
 }
 
-void tutti_cells_save(tutti_interpreter *interp, const tutti_abstract_value *where,
-                      const tutti_abstract_value ***saved) {
-  for (int i = 0; *saved && i < interp->control_slice.cell_count; i++)
+void tutti_tracked_save(tutti_interpreter *interp, const tutti_abstract_value *where,
+                        const tutti_abstract_value ***saved) {
+  for (int i = 0; *saved && i < interp->control_slice.tracked_count; i++)
     (*saved)[i] = tutti_value_select(interp->value_store, where, interp->values[i], (*saved)[i]);
-  if (!*saved) *saved = tutti_cells_copy(interp);
-  interp->classes->work += interp->control_slice.cell_count / 4;
+  if (!*saved) *saved = tutti_tracked_copy(interp);
+  interp->classes->work += interp->control_slice.tracked_count / 4;
 }

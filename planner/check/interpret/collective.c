@@ -16,12 +16,13 @@ typedef struct operand {
 
 /* Returns whether all ranks of each group are in this same start. */
 static bool track_skew(tutti_interpreter *interp, int index) {
-  const tutti_link *link = tutti_link_of(interp->links, index);
-  tutti_skew *skew = &interp->skews[interp->links->link_of[index]];
+  const tutti_op_seq *op_seq = tutti_op_seq_of(interp->op_seqs, index);
+  tutti_skew *skew = &interp->skews[interp->op_seqs->op_seq_of[index]];
   const tutti_mask mask = tutti_current_mask(interp);
-  if (skew->is_unknown || tutti_keeps_groups(interp->classes, mask, link)) return !skew->is_unknown && !skew->is_skewed;
+  if (skew->is_unknown || tutti_keeps_groups(interp->classes, mask, op_seq))
+    return !skew->is_unknown && !skew->is_skewed;
   const int devices = interp->classes->devices;
-  const tutti_classes *groups = link->rank_map->classes;
+  const tutti_classes *groups = op_seq->rank_map->classes;
   if (!skew->extra) skew->extra = tutti_arena_new(interp->classes->arena, int64_t, (size_t)devices);
   skew->is_unknown = !tutti_mask_is_certain(mask);
   skew->is_skewed = false;
@@ -120,7 +121,7 @@ static const tutti_abstract_value *permute(const operand *each) {
   const tutti_value_id zeros = tutti_intern_bytes(interp->value_store, NULL, each->output_size);
   g_autofree tutti_value_id *ids = g_new(tutti_value_id, interp->classes->devices);
   for (int device = 0; device < interp->classes->devices; device++) {
-    const int source = tutti_source_in(interp->links, each->start, device);
+    const int source = tutti_source_in(interp->op_seqs, each->start, device);
     ids[device] = source == TUTTI_NONE ? zeros : tutti_value_at(each->input, source);
   }
   return tutti_value_from_ids(interp->value_store, interp->classes->each, ids);
@@ -163,16 +164,16 @@ void tutti_interpret_collective(tutti_interpreter *interp, int index) {
   const bool is_aligned = track_skew(interp, index) && collective->op != TUTTI_RAGGED_ALL_TO_ALL;
   if (collective->has_dynamic_root) tutti_interpret_roots(interp, index, is_aligned);
   for (int i = 0; interp->control_slice.feeds[index] && i < thunk->output_count; i++) {
-    if (!interp->control_slice.cell_of[thunk->outputs[i].buffer]) continue;
+    if (!interp->control_slice.tracked_index_of[thunk->outputs[i].buffer]) continue;
     const operand each = {interp,
                           index,
                           i,
                           collective,
-                          tutti_link_of(interp->links, index)->rank_map,
+                          tutti_op_seq_of(interp->op_seqs, index)->rank_map,
                           thunk->start.types[i],
                           thunk->inputs[i].size,
                           thunk->outputs[i].size,
-                          tutti_cell_read(interp, thunk->inputs[i])};
+                          tutti_tracked_read(interp, thunk->inputs[i])};
     const tutti_abstract_value *result = !is_aligned ? tutti_value_unknown(interp->value_store, interp->classes->each)
                                          : tutti_op_has_root(collective->op) ? interpret_rooted(&each)
                                          : collective->op == TUTTI_PERMUTE   ? permute(&each)
@@ -180,6 +181,6 @@ void tutti_interpret_collective(tutti_interpreter *interp, int index) {
     tutti_op_log_add(interp,
                      (tutti_logged_op){TUTTI_LOGGED_COLLECTIVE, 1, 1, &thunk->inputs[i], .outputs = &thunk->outputs[i]},
                      (const tutti_abstract_value *[]){each.input, result});
-    tutti_cell_write(interp, thunk->outputs[i], result);
+    tutti_tracked_write(interp, thunk->outputs[i], result);
   }
 }

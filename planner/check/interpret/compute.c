@@ -5,7 +5,7 @@
 #include "planner/check/interpret/interpreter.h"
 #include "thunks/eval/transpose.h"
 
-enum { LARGEST_SCRATCH = 16 * TUTTI_MAX_KNOWN_BYTES };
+enum { MAX_SCRATCH = 16 * TUTTI_MAX_KNOWN_BYTES };
 /* What a result may depend on besides its operands. KNOWN marks the cached entries. */
 enum { BY_REPLICA = 1, BY_PARTITION = 2, NONDETERMINISTIC = 4, KNOWN = 8 };
 
@@ -73,7 +73,7 @@ static void compile_op(tutti_interpreter *interp, tutti_compiled_thunk *compiled
   tutti_arena *arena = interp->classes->arena;
   const tutti_compute_op *op = compiled->thunk->compute_op;
   g_autoptr(tutti_error) error = tutti_eval_compile(interp->evaluator, op, &compiled->routine);
-  if (error || compiled->routine.scratch_bytes > LARGEST_SCRATCH) return;
+  if (error || compiled->routine.scratch_bytes > MAX_SCRATCH) return;
   g_autoptr(GPtrArray) shapes = g_ptr_array_new();
   for (int i = 0; i < op->operand_count; i++) tutti_shape_collect_leaves(op->operand_shapes[i], shapes);
   tutti_shape_collect_leaves(op->shape, shapes);
@@ -141,7 +141,7 @@ static tutti_compiled_thunk *compile_in_parts(tutti_interpreter *interp, const t
   if (!tutti_can_split(thunk)) return compile_thunk(interp, thunk);
   tutti_compiled_thunk **parts = tutti_arena_alloc(arena, (size_t)thunk->output_count, sizeof(void *));
   for (int i = 0; i < thunk->output_count; i++)
-    if (interp->control_slice.cell_of[thunk->outputs[i].buffer])
+    if (interp->control_slice.tracked_index_of[thunk->outputs[i].buffer])
       parts[i] = compile_thunk(interp, tutti_part_of_fusion(arena, thunk, i));
   return tutti_arena_copy(arena, &(tutti_compiled_thunk){.thunk = thunk, .parts = parts}, 1,
                           sizeof(tutti_compiled_thunk));
@@ -153,7 +153,7 @@ static void evaluate(tutti_interpreter *interp, tutti_compiled_thunk *compiled) 
   const tutti_abstract_value **results = compiled->last + thunk->input_count;
   bool has_same_inputs = compiled->has_last && compiled->is_deterministic;
   for (int i = 0; i < thunk->input_count; i++) {
-    const tutti_abstract_value *operand = tutti_cell_read(interp, thunk->inputs[i]);
+    const tutti_abstract_value *operand = tutti_tracked_read(interp, thunk->inputs[i]);
     has_same_inputs = has_same_inputs && tutti_value_equal(operand, compiled->last[i]);
     compiled->last[i] = operand;
   }
@@ -174,16 +174,16 @@ static void store_results(tutti_interpreter *interp, const tutti_compiled_thunk 
                         .is_further_part = is_further_part},
       compiled->last);
   for (int i = 0; i < thunk->output_count; i++)
-    tutti_cell_write(interp, thunk->outputs[i], compiled->last[thunk->input_count + i]);
+    tutti_tracked_write(interp, thunk->outputs[i], compiled->last[thunk->input_count + i]);
 }
 
 void tutti_interpret_compute(tutti_interpreter *interp, int index) {
   const tutti_thunk *thunk = &interp->plan->thunks[index];
   if (thunk->kind == TUTTI_THUNK_COPY) {
-    const tutti_abstract_value *value = tutti_cell_read(interp, *thunk->inputs);
+    const tutti_abstract_value *value = tutti_tracked_read(interp, *thunk->inputs);
     tutti_op_log_add(interp, (tutti_logged_op){TUTTI_LOGGED_COPY, 1, 1, thunk->inputs, .outputs = thunk->outputs},
                      (const tutti_abstract_value *[]){value, value});
-    tutti_cell_write(interp, *thunk->outputs, value);
+    tutti_tracked_write(interp, *thunk->outputs, value);
     return;
   }
   if (!interp->compiled[index]) interp->compiled[index] = compile_in_parts(interp, thunk);

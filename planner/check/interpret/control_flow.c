@@ -22,7 +22,7 @@ const tutti_abstract_value *tutti_branch_condition(tutti_interpreter *interp, in
   const tutti_thunk *thunk = &interp->plan->thunks[parent];
   if (!thunk->input_count || thunk->sequence_count == 1) return interp->value_store->yes;
   const choice choice = {branch, thunk->sequence_count, thunk->inputs->size == 1};
-  const tutti_abstract_value *selector = tutti_cell_read(interp, *thunk->inputs), *takes;
+  const tutti_abstract_value *selector = tutti_tracked_read(interp, *thunk->inputs), *takes;
   tutti_op_log_add(interp, (tutti_logged_op){TUTTI_LOGGED_PREDICATE, 1, .inputs = thunk->inputs}, &selector);
   tutti_value_apply(interp->value_store, &(tutti_function){takes_branch, &choice, 1, 1, .output_sizes = &(int64_t){1}},
                     &selector, &takes);
@@ -69,22 +69,22 @@ static void interpret_conditional(tutti_interpreter *interp, int index) {
       tutti_interpret_nested(interp, index, branch);
       return;
     }
-    if (!before) before = tutti_cells_copy(interp);
+    if (!before) before = tutti_tracked_copy(interp);
     const tutti_uncertainty uncertainty =
         tutti_is_known_here(interp, takes) ? TUTTI_KNOWN_PREDICATE : TUTTI_DATA_DEPENDENT;
     tutti_enter_scope(interp, (tutti_scope){index, outer, .uncertainty = uncertainty}, guard);
     tutti_interpret_nested(interp, index, branch);
-    tutti_cells_save(interp, takes, &after);
-    tutti_cells_restore(interp, before);
+    tutti_tracked_save(interp, takes, &after);
+    tutti_tracked_restore(interp, before);
     interp->guard = outer_guard;
     interp->scope = outer;
   }
-  if (after) tutti_cells_restore(interp, after);
+  if (after) tutti_tracked_restore(interp, after);
 }
 
 static void interpret_thunk(tutti_interpreter *interp, int index) {
   const tutti_thunk *thunk = &interp->plan->thunks[index];
-  const bool communicates = interp->links->link_of[index] != TUTTI_NONE;
+  const bool communicates = interp->op_seqs->op_seq_of[index] != TUTTI_NONE;
   if (communicates) g_array_append_vals(interp->trace->events, &(tutti_event){index, interp->scope, .times = 1}, 1);
   const tutti_thunk_observer *observer = interp->options.observer;
   if (observer && observer->is_observed[index]) observer->observe(observer->context, interp, thunk);

@@ -3,21 +3,21 @@
 #ifndef TUTTI_PLANNER_CHECK_INTERPRET_CONTROL_SLICE_H
 #define TUTTI_PLANNER_CHECK_INTERPRET_CONTROL_SLICE_H
 
-#include "planner/check/interpret/links.h"
+#include "planner/check/interpret/op_seqs.h"
 
 /* A buffer that feeds a predicate. It spans all of the buffer's slices. */
-typedef struct tutti_cell {
+typedef struct tutti_tracked_buffer {
   int allocation;
   int64_t offset, size;
-} tutti_cell;
+} tutti_tracked_buffer;
 
 typedef struct tutti_control_slice {
-  const bool *feeds;         /* By thunk: the data that it makes or sends feeds a predicate. */
-  const bool *channel_feeds; /* By a channel's first link: its data feeds a predicate. */
-  const int *next_to_visit;  /* By thunk: the next that communicates, feeds, or contains one that does. */
-  const int *cell_of;        /* By buffer, plus one. */
-  int cell_count;
-  const tutti_cell *cells;
+  const bool *feeds;           /* By thunk: the data that it makes or sends feeds a predicate. */
+  const bool *channel_feeds;   /* By a channel's first op sequence: its data feeds a predicate. */
+  const int *next_to_visit;    /* By thunk: the next that communicates, feeds, or contains one that does. */
+  const int *tracked_index_of; /* By buffer, plus one. */
+  int tracked_count;
+  const tutti_tracked_buffer *tracked_buffers;
 } tutti_control_slice;
 
 static inline bool tutti_is_unbounded_loop(const tutti_thunk *thunk) {
@@ -26,7 +26,7 @@ static inline bool tutti_is_unbounded_loop(const tutti_thunk *thunk) {
 
 /* All inputs of observed thunks but the first count as predicates. `is_observed` may be NULL. With `has_all_loops`, so
  * do the conditions of all unbounded loops. */
-tutti_control_slice tutti_find_control_slice(const tutti_links *links, const bool *is_observed, bool has_all_loops,
+tutti_control_slice tutti_find_control_slice(const tutti_op_seqs *op_seqs, const bool *is_observed, bool has_all_loops,
                                              tutti_arena *arena);
 
 #endif

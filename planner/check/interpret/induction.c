@@ -1,5 +1,6 @@
-/* Proves the steps of induction variables. It assumes that each cell changes by as much as it did in the recording, and
- * the replay must give that step again. A cell that fails is marked irregular, and the replay is repeated. */
+/* Proves the steps of induction variables. It assumes that each tracked buffer changes by as much as it did in the
+ * recording, and the replay must give that step again. A tracked buffer that fails is marked irregular, and the replay
+ * is repeated. */
 #include <string.h>
 
 #include "planner/check/interpret/interpreter.h"
@@ -8,11 +9,11 @@ typedef struct replay {
   tutti_interpreter *interp;
   tutti_logged_op *first, *end;
   tutti_induction *induction;
-  int width;           /* The number of classes. */
-  size_t size;         /* Of the lists by cell and class. */
-  tutti_affine *cells; /* By cell and class. */
-  bool *is_written;    /* By cell and class. */
-  GPtrArray *repeated; /* Copies of `cells`, from the start of each inner repetition that is under way. */
+  int width;                     /* The number of classes. */
+  size_t size;                   /* Of the lists by tracked buffer and class. */
+  tutti_affine *tracked_buffers; /* By tracked buffer and class. */
+  bool *is_written;              /* By tracked buffer and class. */
+  GPtrArray *repeated; /* Copies of `tracked_buffers`, from the start of each inner repetition that is under way. */
 } replay;
 
 static const tutti_affine invariant = {0}, irregular = {.is_irregular = true};
@@ -65,19 +66,19 @@ static tutti_value_id id_in(const replay *replay, const tutti_abstract_value *va
   return tutti_value_at(value, replay->induction->classes->first[cls]);
 }
 
-static bool is_whole(const replay *replay, int cell, tutti_slice slice) {
-  return slice.size == replay->interp->control_slice.cells[cell].size;
+static bool is_whole(const replay *replay, int tracked, tutti_slice slice) {
+  return slice.size == replay->interp->control_slice.tracked_buffers[tracked].size;
 }
 
 /* An unknown value counts as an invariant, since it is equally unknown in each trip. */
 static tutti_affine read_input(const replay *replay, const tutti_logged_op *entry, int index, int cls) {
   const tutti_slice slice = entry->inputs[index];
-  const int cell = replay->interp->control_slice.cell_of[slice.buffer] - 1;
-  const size_t position = (size_t)cell * (size_t)replay->width + (size_t)cls;
-  const tutti_affine change = replay->cells[position];
+  const int tracked = replay->interp->control_slice.tracked_index_of[slice.buffer] - 1;
+  const size_t position = (size_t)tracked * (size_t)replay->width + (size_t)cls;
+  const tutti_affine change = replay->tracked_buffers[position];
   const tutti_value_id id = id_in(replay, value_of(replay, entry, index), cls);
   replay->induction->carries_irregular |= change.is_irregular && !replay->is_written[position] && tutti_is_known(id);
-  if (change.is_irregular || (change.step && !is_whole(replay, cell, slice))) return irregular;
+  if (change.is_irregular || (change.step && !is_whole(replay, tracked, slice))) return irregular;
   if (!tutti_is_known(id)) return invariant;
   tutti_affine affine = tutti_affine_invariant(tutti_interned_bytes(replay->interp->value_store, id), slice.size);
   affine.step = change.step;
@@ -87,17 +88,17 @@ static tutti_affine read_input(const replay *replay, const tutti_logged_op *entr
 static void write_outputs(const replay *replay, const tutti_logged_op *entry, int cls, tutti_affine result) {
   const tutti_value_id presence = id_in(replay, entry->guard, cls);
   for (int i = 0; presence != TUTTI_FALSE && i < entry->output_count; i++) {
-    const int cell = replay->interp->control_slice.cell_of[entry->outputs[i].buffer] - 1;
-    if (cell < 0) continue;
-    const size_t position = (size_t)cell * (size_t)replay->width + (size_t)cls;
-    const tutti_affine old = replay->cells[position];
-    if (is_whole(replay, cell, entry->outputs[i])) {
+    const int tracked = replay->interp->control_slice.tracked_index_of[entry->outputs[i].buffer] - 1;
+    if (tracked < 0) continue;
+    const size_t position = (size_t)tracked * (size_t)replay->width + (size_t)cls;
+    const tutti_affine old = replay->tracked_buffers[position];
+    if (is_whole(replay, tracked, entry->outputs[i])) {
       /* Where data decides, the other branch's result may be the one that stays. */
       const bool may_stay = presence != TUTTI_TRUE && replay->is_written[position];
-      replay->cells[position] = may_stay && old.is_irregular ? irregular : result;
+      replay->tracked_buffers[position] = may_stay && old.is_irregular ? irregular : result;
       replay->is_written[position] = true;
     } else if (tutti_affine_varies(old) || tutti_affine_varies(result)) {
-      replay->cells[position] = irregular;
+      replay->tracked_buffers[position] = irregular;
     }
   }
 }
@@ -149,12 +150,12 @@ static bool replay_entry(const replay *replay, tutti_logged_op *entry, tutti_aff
   return entry->kind != TUTTI_LOGGED_PREDICATE || !varies;
 }
 
-/* Marks the cells that disagree with `others`. Returns false if there are none. */
-static bool mark_irregular(const replay *replay, tutti_affine *cells, const tutti_affine *others) {
+/* Marks the tracked buffers that disagree with `others`. Returns false if there are none. */
+static bool mark_irregular(const replay *replay, tutti_affine *tracked_buffers, const tutti_affine *others) {
   bool has_marked = false;
   for (size_t i = 0; i < replay->size; i++)
-    if (!cells[i].is_irregular && (others[i].is_irregular || others[i].step != cells[i].step)) {
-      cells[i] = irregular;
+    if (!tracked_buffers[i].is_irregular && (others[i].is_irregular || others[i].step != tracked_buffers[i].step)) {
+      tracked_buffers[i] = irregular;
       has_marked = true;
     }
   return has_marked;
@@ -171,7 +172,7 @@ static bool replay_operation(const replay *replay, tutti_logged_op *entry, int p
 }
 
 static bool replay_once(const replay *replay) {
-  memcpy(replay->cells, replay->induction->changes, replay->size * sizeof *replay->cells);
+  memcpy(replay->tracked_buffers, replay->induction->changes, replay->size * sizeof *replay->tracked_buffers);
   memset(replay->is_written, false, replay->size);
   replay->interp->classes->work += (int64_t)replay->size / 4;
   for (tutti_logged_op *entry = replay->first, *next; entry < replay->end; entry = next) {
@@ -180,11 +181,12 @@ static bool replay_once(const replay *replay) {
       case TUTTI_LOGGED_TRANSFER: return false;
       case TUTTI_LOGGED_START: break;
       case TUTTI_LOGGED_REPEATED:
-        g_ptr_array_add(replay->repeated, g_memdup2(replay->cells, replay->size * sizeof *replay->cells));
+        g_ptr_array_add(replay->repeated,
+                        g_memdup2(replay->tracked_buffers, replay->size * sizeof *replay->tracked_buffers));
         replay->interp->classes->work += (int64_t)replay->size / 4;
         break;
       case TUTTI_LOGGED_SKIP: /* Only steps that the inner repetition preserves stay valid. */
-        mark_irregular(replay, replay->cells, replay->repeated->pdata[replay->repeated->len - 1]);
+        mark_irregular(replay, replay->tracked_buffers, replay->repeated->pdata[replay->repeated->len - 1]);
         g_ptr_array_set_size(replay->repeated, (int)replay->repeated->len - 1);
         break;
       default:
@@ -222,28 +224,28 @@ static void summarize(const replay *replay, const tutti_abstract_value *const *h
     for (int i = 0; i < entry->input_count + entry->output_count; i++)
       summarize_value(replay, value_of(replay, entry, i), false);
   }
-  for (int i = 0; i < interp->control_slice.cell_count; i++) {
+  for (int i = 0; i < interp->control_slice.tracked_count; i++) {
     if (head[i] == interp->values[i]) continue;
     if (head[i]->ids) refine_classes(replay, head[i]->classes);
     if (interp->values[i]->ids) refine_classes(replay, interp->values[i]->classes);
   }
 }
 
-static tutti_affine guess_step(const replay *replay, int cell, int cls, const tutti_abstract_value *head) {
+static tutti_affine guess_step(const replay *replay, int tracked, int cls, const tutti_abstract_value *head) {
   const tutti_interpreter *interp = replay->interp;
-  const tutti_value_id first = id_in(replay, head, cls), second = id_in(replay, interp->values[cell], cls);
+  const tutti_value_id first = id_in(replay, head, cls), second = id_in(replay, interp->values[tracked], cls);
   if (first == second || id_in(replay, interp->guard, cls) == TUTTI_FALSE) return invariant;
   if (!tutti_is_known(first) || !tutti_is_known(second))
     return tutti_is_known(first) || tutti_is_known(second) ? irregular : invariant;
   return tutti_affine_through(tutti_interned_bytes(interp->value_store, first),
                               tutti_interned_bytes(interp->value_store, second),
-                              interp->control_slice.cells[cell].size);
+                              interp->control_slice.tracked_buffers[tracked].size);
 }
 
 static void prove(replay *replay, const tutti_abstract_value *const *head) {
   const tutti_interpreter *interp = replay->interp;
   tutti_induction *induction = replay->induction;
-  g_autofree tutti_affine *cells = replay->cells = g_new(tutti_affine, replay->size + 1);
+  g_autofree tutti_affine *tracked_buffers = replay->tracked_buffers = g_new(tutti_affine, replay->size + 1);
   g_autofree bool *is_written = g_new(bool, replay->size + 1);
   g_autoptr(GPtrArray) repeated = g_ptr_array_new_with_free_func(g_free);
   replay->is_written = is_written;
@@ -265,12 +267,12 @@ static void prove(replay *replay, const tutti_abstract_value *const *head) {
     }
     for (size_t i = 0; i < replay->size; i++)
       if (!tutti_is_known(id_in(replay, interp->values[i / replay->width], (int)(i % replay->width))))
-        cells[i].step = 0;
-  } while (mark_irregular(replay, induction->changes, cells));
+        tracked_buffers[i].step = 0;
+  } while (mark_irregular(replay, induction->changes, tracked_buffers));
 }
 
 tutti_induction tutti_find_induction(tutti_interpreter *interp, guint first, const tutti_abstract_value *const *head) {
-  enum { LARGEST_LIST = 1 << 20 };
+  enum { MAX_LIST = 1 << 20 };
   GArray *entries = interp->op_log->entries;
   const int64_t work_before = interp->classes->work;
   tutti_induction induction = {{1, 1, false}, .classes = interp->classes->one};
@@ -278,8 +280,8 @@ tutti_induction tutti_find_induction(tutti_interpreter *interp, guint first, con
                    &g_array_index(entries, tutti_logged_op, entries->len), .induction = &induction};
   summarize(&replay, head);
   replay.width = induction.classes->count;
-  replay.size = (size_t)interp->control_slice.cell_count * (size_t)replay.width;
-  if (replay.size <= LARGEST_LIST) prove(&replay, head);
+  replay.size = (size_t)interp->control_slice.tracked_count * (size_t)replay.width;
+  if (replay.size <= MAX_LIST) prove(&replay, head);
   interp->op_log->work += interp->classes->work - work_before;
   return induction;
 }

@@ -50,16 +50,16 @@ void tutti_op_log_stop(tutti_interpreter *interp, guint first, bool is_repeated)
 /* Does nothing outside a recording. */
 void tutti_op_log_add(tutti_interpreter *interp, tutti_logged_op entry, const tutti_abstract_value *const *values);
 
-/* How the cells change each time that the recorded trips are repeated. */
+/* How the tracked buffers change each time that the recorded trips are repeated. */
 typedef struct tutti_induction {
   tutti_affine_range range;     /* The repetitions, from the recorded one, in which no predicate changes. */
   const tutti_classes *classes; /* The devices whose known values are equal throughout. */
-  tutti_affine *changes;        /* By cell and class, without values. */
+  tutti_affine *changes;        /* By tracked buffer and class, without values. */
   bool carries_irregular;       /* A known loop-carried value is not affine. */
   uint64_t digest;              /* Of the guards, and of which values were known. */
 } tutti_induction;
 
-/* `head` has the cells' values at the start of the recording. */
+/* `head` has the tracked buffers' values at the start of the recording. */
 tutti_induction tutti_find_induction(tutti_interpreter *interp, guint first, const tutti_abstract_value *const *head);
 void tutti_induction_clear(tutti_induction *induction);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_induction, tutti_induction_clear)

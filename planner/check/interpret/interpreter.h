@@ -12,7 +12,7 @@
 
 typedef struct tutti_compiled_thunk tutti_compiled_thunk;
 
-/* How far apart the ranks of a link's cliques are in their sequence numbers. */
+/* How far apart the ranks of an op sequence's cliques are in their sequence numbers. */
 typedef struct tutti_skew {
   int64_t *extra;             /* By device: collectives started without the whole group. NULL until there is one. */
   bool is_skewed, is_unknown; /* Once the skew is unknown, it stays so. Channels use that flag too. */
@@ -20,7 +20,7 @@ typedef struct tutti_skew {
 
 struct tutti_interpreter {
   const tutti_plan *plan;
-  const tutti_links *links;
+  const tutti_op_seqs *op_seqs;
   tutti_class_store *classes;
   tutti_value_store *value_store;
   tutti_evaluator *evaluator;
@@ -34,10 +34,10 @@ struct tutti_interpreter {
   /* The rest belongs to one pass. */
   tutti_trace *trace;
   int64_t work_before;
-  const tutti_abstract_value **values; /* By cell. */
+  const tutti_abstract_value **values; /* By tracked buffer. */
   const tutti_abstract_value *guard;   /* Whether each device gets here. The values of the others are ignored. */
   int scope;
-  tutti_skew *skews;        /* By link. */
+  tutti_skew *skews;        /* By op sequence. */
   tutti_seq_nums *seq_nums; /* By device. */
   GHashTable *sent_symbols; /* Unknown values, with the same keys. */
   GHashTable *awaited;      /* The keys that were received before they were sent. */
@@ -53,16 +53,16 @@ static inline tutti_mask tutti_current_mask(const tutti_interpreter *interp) {
 }
 
 /* buffer_values.c */
-void tutti_cells_init(tutti_interpreter *interp);
-const tutti_abstract_value *tutti_cell_read(tutti_interpreter *interp, tutti_slice slice);
+void tutti_tracked_init(tutti_interpreter *interp);
+const tutti_abstract_value *tutti_tracked_read(tutti_interpreter *interp, tutti_slice slice);
 /* Does nothing to a buffer that feeds no predicate. */
-void tutti_cell_write(tutti_interpreter *interp, tutti_slice slice, const tutti_abstract_value *value);
-/* Copies the values of all cells. The caller frees the list. */
-const tutti_abstract_value **tutti_cells_copy(const tutti_interpreter *interp);
-void tutti_cells_restore(tutti_interpreter *interp, const tutti_abstract_value *const *values);
+void tutti_tracked_write(tutti_interpreter *interp, tutti_slice slice, const tutti_abstract_value *value);
+/* Copies the values of all tracked buffers. The caller frees the list. */
+const tutti_abstract_value **tutti_tracked_copy(const tutti_interpreter *interp);
+void tutti_tracked_restore(tutti_interpreter *interp, const tutti_abstract_value *const *values);
 /* Merges the values of the devices `where` into *saved. If that is NULL, it becomes a copy of all values. */
-void tutti_cells_save(tutti_interpreter *interp, const tutti_abstract_value *where,
-                      const tutti_abstract_value ***saved);
+void tutti_tracked_save(tutti_interpreter *interp, const tutti_abstract_value *where,
+                        const tutti_abstract_value ***saved);
 /* Classes of devices that agree in the given ids. */
 const tutti_classes *tutti_classes_by_ids(tutti_interpreter *interp, bool by_replica, bool by_partition);
 

@@ -16,7 +16,7 @@ static bool continue_loop(loop *loop, const tutti_abstract_value *condition, tut
       tutti_value_select(interp->value_store, condition, interp->guard, interp->value_store->no);
   if (tutti_value_equal(guard, interp->value_store->no)) return false;
   if (tutti_value_equal(guard, interp->guard)) return true;
-  if (!uncertainty) tutti_cells_save(interp, interp->guard, &loop->exits);
+  if (!uncertainty) tutti_tracked_save(interp, interp->guard, &loop->exits);
   tutti_enter_scope(
       interp, (tutti_scope){loop->index, uncertainty ? interp->scope : loop->outer, .uncertainty = uncertainty}, guard);
   return true;
@@ -25,14 +25,14 @@ static bool continue_loop(loop *loop, const tutti_abstract_value *condition, tut
 /* Widens the values that have changed since `head`. Returns false at the fixed point. */
 static bool widen(tutti_interpreter *interp, const tutti_abstract_value **head, bool *is_widened) {
   bool has_grown = false;
-  for (int i = 0; i < interp->control_slice.cell_count; i++) {
+  for (int i = 0; i < interp->control_slice.tracked_count; i++) {
     if (tutti_value_equal(head[i], interp->values[i])) continue;
     const tutti_classes *classes = tutti_classes_meet(interp->classes, head[i]->classes, interp->values[i]->classes);
     has_grown |= !is_widened[i] || classes != head[i]->classes;
     is_widened[i] = true;
     head[i] = tutti_value_unknown(interp->value_store, classes);
   }
-  tutti_cells_restore(interp, head);
+  tutti_tracked_restore(interp, head);
   return has_grown;
 }
 
@@ -60,8 +60,8 @@ static void interpret_remaining_trips(loop *loop, const tutti_abstract_value *co
   tutti_interpreter *interp = loop->interp;
   tutti_value_store *value_store = interp->value_store;
   const tutti_abstract_value *entered = interp->guard;
-  g_autofree const tutti_abstract_value **head = tutti_cells_copy(interp);
-  g_autofree bool *is_widened = g_new0(bool, interp->control_slice.cell_count + 1);
+  g_autofree const tutti_abstract_value **head = tutti_tracked_copy(interp);
+  g_autofree bool *is_widened = g_new0(bool, interp->control_slice.tracked_count + 1);
   const tutti_classes *equal_trips = interp->classes->one; /* Devices with equal trip counts. */
   const bool is_unbounded = tutti_is_unbounded_loop(&interp->plan->thunks[loop->index]);
   for (int pass = 0, has_grown = true; (has_grown || pass < 2) && !interp->trace->is_truncated; pass++) {
@@ -76,7 +76,7 @@ static void interpret_remaining_trips(loop *loop, const tutti_abstract_value *co
     equal_trips = tutti_classes_meet(interp->classes, equal_trips, interp->guard->classes);
   }
   if (is_unbounded) note_if_endless(loop, condition, entered);
-  for (int i = 0; i < interp->control_slice.cell_count; i++)
+  for (int i = 0; i < interp->control_slice.tracked_count; i++)
     if (is_widened[i])
       interp->values[i] =
           tutti_value_unknown(value_store, tutti_classes_meet(interp->classes, equal_trips, head[i]->classes));
@@ -84,11 +84,11 @@ static void interpret_remaining_trips(loop *loop, const tutti_abstract_value *co
 }
 
 void tutti_interpret_loop(tutti_interpreter *interp, int index) {
-  enum { SMALLEST_SHARE = 64 };
+  enum { MIN_SHARE = 64 };
   const tutti_abstract_value *outer_guard = interp->guard;
   const int64_t budget = interp->options.budget, work_at_entry = tutti_unrolling_work(interp);
   const int64_t left = budget - (work_at_entry - interp->work_before);
-  const int64_t until = work_at_entry + (left > 0 ? MAX(left / 2, budget / SMALLEST_SHARE) : 0);
+  const int64_t until = work_at_entry + (left > 0 ? MAX(left / 2, budget / MIN_SHARE) : 0);
   g_autoptr(tutti_accelerator) accelerator = tutti_accelerator_create(interp);
   loop loop = {interp, index, interp->scope, NULL};
   for (int64_t trips = interp->plan->thunks[index].most_trips; trips && !interp->trace->is_truncated;
@@ -110,8 +110,8 @@ void tutti_interpret_loop(tutti_interpreter *interp, int index) {
     tutti_interpret_nested(interp, index, TUTTI_BODY);
   }
   if (loop.exits) {
-    tutti_cells_save(interp, interp->guard, &loop.exits);
-    tutti_cells_restore(interp, loop.exits);
+    tutti_tracked_save(interp, interp->guard, &loop.exits);
+    tutti_tracked_restore(interp, loop.exits);
     g_free(loop.exits);
   }
   interp->guard = outer_guard;

@@ -2,7 +2,7 @@
  * It skips all but a margin at each end: counters advance, and the recorded events count for the skipped ones too. */
 #include "planner/check/interpret/interpreter.h"
 
-enum { FIRST_RECORDED_TRIP = 2, LONGEST_PERIOD = 2048, MIN_MARGIN = 2 };
+enum { FIRST_RECORDED_TRIP = 2, MAX_PERIOD = 2048, MIN_MARGIN = 2 };
 
 /* The state at an earlier trip of an unbounded loop, for Brent's cycle detection. */
 typedef struct checkpoint {
@@ -40,7 +40,7 @@ void tutti_accelerator_free(tutti_accelerator *accelerator) {
 
 static void start_recording(tutti_accelerator *accelerator) {
   tutti_interpreter *interp = accelerator->interp;
-  accelerator->head = tutti_cells_copy(interp);
+  accelerator->head = tutti_tracked_copy(interp);
   accelerator->guard = interp->guard;
   accelerator->first_entry = tutti_op_log_start(interp);
   accelerator->first_event = interp->trace->events->len;
@@ -58,7 +58,7 @@ static uint64_t margin_of(const tutti_accelerator *accelerator) {
  * crossed within the last margin. */
 static uint64_t periods_within_bounds_on(const tutti_accelerator *accelerator, int thunk, int device) {
   const tutti_trace *trace = accelerator->interp->trace;
-  const tutti_thunk *thunks = trace->links->plan->thunks;
+  const tutti_thunk *thunks = trace->op_seqs->plan->thunks;
   const int transfer = thunks[thunk].transfer;
   int64_t done = 0, each = 0;
   for (int i = 0; i < (int)trace->events->len; i++) {
@@ -70,8 +70,8 @@ static uint64_t periods_within_bounds_on(const tutti_accelerator *accelerator, i
     done = tutti_add_times(done, event.times);
     if (i >= (int)accelerator->first_event) each = tutti_add_times(each, event.times);
   }
-  const int64_t *bounds =
-      tutti_bounds_of(&trace->links->plan->transfers[transfer], tutti_link_of(trace->links, thunk)->ends[device].pair);
+  const int64_t *bounds = tutti_bounds_of(&trace->op_seqs->plan->transfers[transfer],
+                                          tutti_op_seq_of(trace->op_seqs, thunk)->ends[device].pair);
   uint64_t periods = TUTTI_ALL_TRIPS;
   for (int side = 0; each && side < 2; side++) {
     const int64_t change = tutti_add_times(bounds[side], side);
@@ -92,7 +92,7 @@ static uint64_t periods_within_bounds(const tutti_accelerator *accelerator) {
         !interp->plan->transfers[thunk->transfer].bounds || !g_hash_table_add(seen, (void *)thunk))
       continue;
     for (int device = 0; periods && device < interp->classes->devices; device++) {
-      if (!tutti_is_on_link(tutti_link_of(interp->links, index), device)) continue;
+      if (!tutti_is_on_op_seq(tutti_op_seq_of(interp->op_seqs, index), device)) continue;
       const uint64_t own = periods_within_bounds_on(accelerator, index, device);
       const int64_t work = 1 + interp->trace->events->len / 16;
       interp->classes->work += work;
@@ -111,15 +111,15 @@ static void repeat_events(tutti_interpreter *interp, guint first, uint64_t perio
     interp->trace->margin = interp->options.margin;
     if (interp->plan->thunks[event->thunk].kind == TUTTI_THUNK_START &&
         !tutti_keeps_groups(interp->classes, tutti_event_mask(interp->trace, (int)i),
-                            tutti_link_of(interp->links, event->thunk)))
-      interp->skews[interp->links->link_of[event->thunk]].is_unknown = true;
+                            tutti_op_seq_of(interp->op_seqs, event->thunk)))
+      interp->skews[interp->op_seqs->op_seq_of[event->thunk]].is_unknown = true;
   }
 }
 
 /* An irregular value becomes unknown. The trips of the margin recompute it, unless it is loop-carried. */
-static void advance_cell(tutti_interpreter *interp, const tutti_induction *induction, int cell, uint64_t periods) {
-  const tutti_affine *changes = induction->changes + (ptrdiff_t)cell * induction->classes->count;
-  const tutti_abstract_value *old = interp->values[cell];
+static void advance_buffer(tutti_interpreter *interp, const tutti_induction *induction, int tracked, uint64_t periods) {
+  const tutti_affine *changes = induction->changes + (ptrdiff_t)tracked * induction->classes->count;
+  const tutti_abstract_value *old = interp->values[tracked];
   bool varies = false, is_irregular = false;
   for (int i = 0; i < induction->classes->count; i++) {
     varies |= tutti_affine_varies(changes[i]);
@@ -129,7 +129,7 @@ static void advance_cell(tutti_interpreter *interp, const tutti_induction *induc
   const tutti_classes *classes = is_irregular && induction->classes->count > 1
                                      ? interp->classes->each
                                      : tutti_classes_meet(interp->classes, induction->classes, old->classes);
-  const int64_t size = interp->control_slice.cells[cell].size;
+  const int64_t size = interp->control_slice.tracked_buffers[tracked].size;
   g_autofree tutti_value_id *ids = g_new(tutti_value_id, classes->count);
   for (int i = 0; i < classes->count; i++) {
     const tutti_affine change = changes[induction->classes->class_of[classes->first[i]]];
@@ -139,7 +139,7 @@ static void advance_cell(tutti_interpreter *interp, const tutti_induction *induc
     tutti_affine_advance(&value, size, change.step, periods);
     ids[i] = tutti_intern_bytes(interp->value_store, &value, size);
   }
-  interp->values[cell] = tutti_value_from_ids(interp->value_store, classes, ids);
+  interp->values[tracked] = tutti_value_from_ids(interp->value_store, classes, ids);
 }
 
 /* A remainder tells its own period. For a flag that toggles or a counter that is reset, common periods are tried in
@@ -157,7 +157,7 @@ static uint64_t periods_to_skip(tutti_accelerator *accelerator, const tutti_indu
                                 int64_t work_left) {
   const tutti_interpreter *interp = accelerator->interp;
   const uint64_t period = (uint64_t)accelerator->period, margin = margin_of(accelerator);
-  if (induction->range.period > 1 && induction->range.period <= LONGEST_PERIOD / period) {
+  if (induction->range.period > 1 && induction->range.period <= MAX_PERIOD / period) {
     accelerator->period *= (int64_t)induction->range.period;
     accelerator->streak = 0;
     return 0;
@@ -193,7 +193,8 @@ static uint64_t finish_recording(tutti_accelerator *accelerator, int64_t trips_l
   stop_recording(accelerator, periods);
   if (periods) repeat_events(interp, accelerator->first_event, periods);
   if (!periods || periods == TUTTI_ALL_TRIPS) return periods;
-  for (int cell = 0; cell < interp->control_slice.cell_count; cell++) advance_cell(interp, &induction, cell, periods);
+  for (int tracked = 0; tracked < interp->control_slice.tracked_count; tracked++)
+    advance_buffer(interp, &induction, tracked, periods);
   const uint64_t trips = periods * (uint64_t)accelerator->period;
   accelerator->period = 1;
   accelerator->failures = 0;
@@ -216,12 +217,12 @@ static bool is_equal_here(tutti_interpreter *interp, const tutti_abstract_value 
 static bool has_cycled(tutti_interpreter *interp, checkpoint *earlier) {
   bool is_same = earlier->values && earlier->transfers == interp->op_log->transfers &&
                  tutti_value_equal(earlier->guard, interp->guard);
-  for (int i = 0; is_same && i < interp->control_slice.cell_count; i++)
+  for (int i = 0; is_same && i < interp->control_slice.tracked_count; i++)
     is_same = is_equal_here(interp, earlier->values[i], interp->values[i]);
   const int64_t trips = ++earlier->trips;
   if (is_same || trips <= FIRST_RECORDED_TRIP || trips & (trips - 1)) return is_same;
   g_free(earlier->values);
-  *earlier = (checkpoint){tutti_cells_copy(interp), interp->guard, interp->trace->events->len,
+  *earlier = (checkpoint){tutti_tracked_copy(interp), interp->guard, interp->trace->events->len,
                           interp->op_log->transfers, trips};
   return false;
 }

@@ -22,7 +22,7 @@ static int64_t *read_offsets(tutti_interpreter *interp, const tutti_thunk *thunk
   const int devices = interp->classes->devices, rank = thunk->input_count - 1;
   g_autofree int64_t *offsets = g_new0(int64_t, (gsize)devices * (gsize)rank + 1);
   for (int i = 0; i < rank; i++) {
-    const tutti_abstract_value *offset = tutti_cell_read(interp, thunk->inputs[i + 1]);
+    const tutti_abstract_value *offset = tutti_tracked_read(interp, thunk->inputs[i + 1]);
     for (int device = 0; device < devices; device++) {
       const tutti_value_id id = tutti_value_at(offset, device);
       if (!tutti_is_known(id)) return NULL;
@@ -63,17 +63,17 @@ tutti_optimizer_facts tutti_plan_optimizer_facts(const tutti_plan *plan) {
                                        tutti_plan_devices_by_id(plan, &(int){0})};
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
   g_autofree bool *is_observed = find_slices_of_reductions(plan);
-  tutti_links links;
-  if (!tutti_links_build(plan, &store, TUTTI_MAX_WORK, &links)) return facts;
+  tutti_op_seqs op_seqs;
+  if (!tutti_op_seqs_build(plan, &store, TUTTI_MAX_WORK, &op_seqs)) return facts;
   g_auto(tutti_trace) trace = tutti_interpret(
-      &links, &store,
+      &op_seqs, &store,
       (tutti_interpret_options){.observer = &(tutti_thunk_observer){is_observed, observe_slice, facts.offsets}});
   if (trace.is_truncated) return facts;
   memset(facts.may_change, true, (size_t)plan->group_set_count);
   for (int event = 0; event < (int)trace.events->len; event++) {
     const tutti_thunk *thunk = tutti_event_thunk(&trace, event);
     if (thunk->kind == TUTTI_THUNK_START &&
-        !tutti_keeps_groups(&store, tutti_event_mask(&trace, event), tutti_event_link(&trace, event)))
+        !tutti_keeps_groups(&store, tutti_event_mask(&trace, event), tutti_event_op_seq(&trace, event)))
       facts.may_change[plan->collectives[thunk->start.collective].groups] = false;
   }
   return facts;

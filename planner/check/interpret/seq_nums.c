@@ -1,16 +1,16 @@
-/* Counts one device's operations on each link, and tracks its open receives. */
+/* Counts one device's operations on each op sequence, and tracks its open receives. */
 #include "planner/check/interpret/seq_nums.h"
 
 #include "planner/check/interpret/trace.h"
 
-typedef enum counter_kind { STARTED_ON_LINK, OPEN_ON_LINK, NUMBER_OF_THUNK, COUNTER_KINDS } counter_kind;
+typedef enum counter_kind { STARTED_ON_OP_SEQ, OPEN_ON_OP_SEQ, NUMBER_OF_THUNK, COUNTER_KINDS } counter_kind;
 
 typedef struct receive {
-  int thunk, link, seq_num;
+  int thunk, op_seq, seq_num;
 } receive;
 
-tutti_seq_nums tutti_seq_nums_create(const tutti_links *links, int device) {
-  return (tutti_seq_nums){links, device, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
+tutti_seq_nums tutti_seq_nums_create(const tutti_op_seqs *op_seqs, int device) {
+  return (tutti_seq_nums){op_seqs, device, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
                           g_array_new(FALSE, FALSE, sizeof(receive))};
 }
 
@@ -47,47 +47,48 @@ static int64_t add_executions(const tutti_seq_nums *seq_nums, int transfer, int6
   return before;
 }
 
-static int start_transfer(const tutti_seq_nums *seq_nums, int transfer, tutti_link_end end, int64_t times) {
-  const int64_t *bounds = tutti_bounds_of(&seq_nums->links->plan->transfers[transfer], end.pair);
+static int start_transfer(const tutti_seq_nums *seq_nums, int transfer, tutti_op_seq_end end, int64_t times) {
+  const int64_t *bounds = tutti_bounds_of(&seq_nums->op_seqs->plan->transfers[transfer], end.pair);
   if (bounds && !tutti_is_within(bounds, add_executions(seq_nums, transfer, times))) return TUTTI_SKIPPED;
-  return add(seq_nums, STARTED_ON_LINK, end.own, 1);
+  return add(seq_nums, STARTED_ON_OP_SEQ, end.own, 1);
 }
 
-static int start_receive(const tutti_seq_nums *seq_nums, int thunk, tutti_link_end end, int64_t times) {
-  if (add(seq_nums, OPEN_ON_LINK, end.own, 1) >= end.capacity) return TUTTI_CHANNEL_IS_FULL;
+static int start_receive(const tutti_seq_nums *seq_nums, int thunk, tutti_op_seq_end end, int64_t times) {
+  if (add(seq_nums, OPEN_ON_OP_SEQ, end.own, 1) >= end.capacity) return TUTTI_CHANNEL_IS_FULL;
   const receive opened = {thunk, end.own,
-                          start_transfer(seq_nums, seq_nums->links->plan->thunks[thunk].transfer, end, times)};
+                          start_transfer(seq_nums, seq_nums->op_seqs->plan->thunks[thunk].transfer, end, times)};
   g_array_append_val(seq_nums->open, opened);
   return opened.seq_num;
 }
 
 /* A done finishes the newest execution of the receive that it names, or else the oldest receive of its queue. */
-static int finish_receive(const tutti_seq_nums *seq_nums, const tutti_thunk *done, tutti_link_end end) {
-  const int start = done->start_thunk, *queue_of = seq_nums->links->matching.queue_of;
+static int finish_receive(const tutti_seq_nums *seq_nums, const tutti_thunk *done, tutti_op_seq_end end) {
+  const int start = done->start_thunk, *queue_of = seq_nums->op_seqs->matching.queue_of;
   for (guint i = 0; i < seq_nums->open->len; i++) {
     const guint position = start < 0 ? i : seq_nums->open->len - 1 - i;
     const receive each = g_array_index(seq_nums->open, receive, position);
-    const bool is_in_queue = queue_of[seq_nums->links->plan->thunks[each.thunk].transfer] == queue_of[done->transfer];
-    if (each.link != end.own || (start < 0 ? !is_in_queue : each.thunk != start)) continue;
+    const bool is_in_queue = queue_of[seq_nums->op_seqs->plan->thunks[each.thunk].transfer] == queue_of[done->transfer];
+    if (each.op_seq != end.own || (start < 0 ? !is_in_queue : each.thunk != start)) continue;
     g_array_remove_index(seq_nums->open, position);
-    add(seq_nums, OPEN_ON_LINK, end.own, -1);
+    add(seq_nums, OPEN_ON_OP_SEQ, end.own, -1);
     return each.seq_num;
   }
   return TUTTI_NO_RECEIVE;
 }
 
 int tutti_next_seq_num(tutti_seq_nums *seq_nums, int thunk, int64_t times) {
-  const tutti_thunk *each = &seq_nums->links->plan->thunks[thunk];
-  const tutti_link *link = tutti_link_of(seq_nums->links, thunk);
-  if (!tutti_is_on_link(link, seq_nums->device)) return TUTTI_SKIPPED;
+  const tutti_thunk *each = &seq_nums->op_seqs->plan->thunks[thunk];
+  const tutti_op_seq *op_seq = tutti_op_seq_of(seq_nums->op_seqs, thunk);
+  if (!tutti_is_on_op_seq(op_seq, seq_nums->device)) return TUTTI_SKIPPED;
   switch (each->kind) {
     case TUTTI_THUNK_START:
-      return set(seq_nums, NUMBER_OF_THUNK, thunk, add(seq_nums, STARTED_ON_LINK, seq_nums->links->link_of[thunk], 1));
+      return set(seq_nums, NUMBER_OF_THUNK, thunk,
+                 add(seq_nums, STARTED_ON_OP_SEQ, seq_nums->op_seqs->op_seq_of[thunk], 1));
     case TUTTI_THUNK_SEND:
       return set(seq_nums, NUMBER_OF_THUNK, thunk,
-                 start_transfer(seq_nums, each->transfer, link->ends[seq_nums->device], times));
-    case TUTTI_THUNK_RECV: return start_receive(seq_nums, thunk, link->ends[seq_nums->device], times);
-    case TUTTI_THUNK_RECV_DONE: return finish_receive(seq_nums, each, link->ends[seq_nums->device]);
+                 start_transfer(seq_nums, each->transfer, op_seq->ends[seq_nums->device], times));
+    case TUTTI_THUNK_RECV: return start_receive(seq_nums, thunk, op_seq->ends[seq_nums->device], times);
+    case TUTTI_THUNK_RECV_DONE: return finish_receive(seq_nums, each, op_seq->ends[seq_nums->device]);
     default: return get(seq_nums, NUMBER_OF_THUNK, each->start_thunk);
   }
 }

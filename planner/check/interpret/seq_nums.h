@@ -1,8 +1,8 @@
-/* Gives sequence numbers to one device's operations on each link, as the runtime would. Equal numbers match. */
+/* Gives sequence numbers to one device's operations on each op sequence, as the runtime would. Equal numbers match. */
 #ifndef TUTTI_PLANNER_CHECK_INTERPRET_SEQ_NUMS_H
 #define TUTTI_PLANNER_CHECK_INTERPRET_SEQ_NUMS_H
 
-#include "planner/check/interpret/links.h"
+#include "planner/check/interpret/op_seqs.h"
 
 enum {
   TUTTI_SKIPPED = -1,         /* The device has no partner, or is outside the validation bounds. */
@@ -11,19 +11,19 @@ enum {
 };
 
 typedef struct tutti_seq_nums {
-  const tutti_links *links;
+  const tutti_op_seqs *op_seqs;
   int device;
   GHashTable *counts;
   GHashTable *executions; /* By transfer with validation bounds. */
   GArray *open;           /* The receives that are under way, oldest first. */
 } tutti_seq_nums;
 
-tutti_seq_nums tutti_seq_nums_create(const tutti_links *links, int device);
+tutti_seq_nums tutti_seq_nums_create(const tutti_op_seqs *op_seqs, int device);
 void tutti_seq_nums_clear(tutti_seq_nums *seq_nums);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_seq_nums, tutti_seq_nums_clear)
 
-/* The next sequence number on the thunk's link. A done gets that of the operation that it finishes. For validation
- * bounds the thunk counts as `times` executions, which include skipped trips. */
+/* The next sequence number on the thunk's op sequence. A done gets that of the operation that it finishes. For
+ * validation bounds the thunk counts as `times` executions, which include skipped trips. */
 int tutti_next_seq_num(tutti_seq_nums *seq_nums, int thunk, int64_t times);
 
 #endif

@@ -5,7 +5,7 @@
 #define TUTTI_PLANNER_CHECK_INTERPRET_TRACE_H
 
 #include "base/hash.h"
-#include "planner/check/interpret/links.h"
+#include "planner/check/interpret/op_seqs.h"
 
 /* Which devices reach a point. Each class but the two named ones may or may not reach it, but does so as a whole. */
 typedef struct tutti_mask {
@@ -67,7 +67,7 @@ typedef struct tutti_endless_loop {
 } tutti_endless_loop;
 
 typedef struct tutti_trace {
-  const tutti_links *links;
+  const tutti_op_seqs *op_seqs;
   GArray *events, *scopes;
   GArray *root_faults;         /* The first of each start, and its first certain one. */
   const char *unknown_roots;   /* The name of the first start whose roots are not all known, or NULL. */
@@ -99,7 +99,7 @@ typedef struct tutti_interpret_options {
 } tutti_interpret_options;
 
 /* The trace is truncated when the store's work exceeds TUTTI_MAX_WORK. */
-tutti_trace tutti_interpret(const tutti_links *links, tutti_class_store *store, tutti_interpret_options options);
+tutti_trace tutti_interpret(const tutti_op_seqs *op_seqs, tutti_class_store *store, tutti_interpret_options options);
 void tutti_trace_clear(tutti_trace *trace);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_trace, tutti_trace_clear)
 
@@ -113,17 +113,17 @@ static inline tutti_mask tutti_event_mask(const tutti_trace *trace, int event) {
   return tutti_scope_at(trace, tutti_event_at(trace, event).scope)->mask;
 }
 static inline const tutti_thunk *tutti_event_thunk(const tutti_trace *trace, int event) {
-  return &trace->links->plan->thunks[tutti_event_at(trace, event).thunk];
+  return &trace->op_seqs->plan->thunks[tutti_event_at(trace, event).thunk];
 }
 static inline tutti_presence tutti_event_presence(const tutti_trace *trace, int event, int device) {
   return tutti_presence_in(tutti_event_mask(trace, event), device);
 }
-static inline const tutti_link *tutti_event_link(const tutti_trace *trace, int event) {
-  return tutti_link_of(trace->links, tutti_event_at(trace, event).thunk);
+static inline const tutti_op_seq *tutti_event_op_seq(const tutti_trace *trace, int event) {
+  return tutti_op_seq_of(trace->op_seqs, tutti_event_at(trace, event).thunk);
 }
-/* Whether each group of the link gets there as a whole, or not at all. */
-static inline bool tutti_keeps_groups(tutti_class_store *store, tutti_mask mask, const tutti_link *link) {
-  return tutti_classes_meet(store, link->rank_map->classes, mask.classes) == link->rank_map->classes;
+/* Whether each group of the op sequence gets there as a whole, or not at all. */
+static inline bool tutti_keeps_groups(tutti_class_store *store, tutti_mask mask, const tutti_op_seq *op_seq) {
+  return tutti_classes_meet(store, op_seq->rank_map->classes, mask.classes) == op_seq->rank_map->classes;
 }
 
 #endif

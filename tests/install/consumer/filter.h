@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <tutti/tutti.h>
 
-enum { MOST_INPUT_BYTES = 1 << 16 };
+enum { MAX_INPUT_BYTES = 1 << 16 };
 
 static inline void check(tutti_error *error) {
   if (!error) return;

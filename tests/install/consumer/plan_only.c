@@ -2,7 +2,7 @@
 #include "filter.h"
 
 int main(void) {
-  char text[MOST_INPUT_BYTES];
+  char text[MAX_INPUT_BYTES];
   tutti_module *module;
   tutti_topology *topology;
   tutti_plan *plan;

@@ -2,7 +2,7 @@
 #include "filter.h"
 
 int main(void) {
-  char text[MOST_INPUT_BYTES];
+  char text[MAX_INPUT_BYTES];
   tutti_plan *plan;
   tutti_runtime *runtime;
   tutti_executable *executable;

@@ -1,9 +1,9 @@
-/* The fast path for short collectives: a task's steps, precompiled into a flat list of operations.
+/* The fast path for small collectives: a flat schedule, which is the steps of a task as a list of ready operations.
  *
  * The general path computes each step's length and addresses as it goes, which takes longer than sending a cache line
  * to a peer. Both paths use the links in the same way, so each rank chooses independently. */
-#ifndef TUTTI_RUNTIME_HOST_FLAT_SCHEDULE_H
-#define TUTTI_RUNTIME_HOST_FLAT_SCHEDULE_H
+#ifndef TUTTI_RUNTIME_HOST_SMALL_FAST_PATH_H
+#define TUTTI_RUNTIME_HOST_SMALL_FAST_PATH_H
 
 #include "base/arena.h"
 #include "runtime/host/coll_task.h"

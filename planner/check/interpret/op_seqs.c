@@ -1,5 +1,5 @@
-/* Groups the communication thunks of a plan into links. */
-#include "planner/check/interpret/links.h"
+/* Groups the communication thunks of a plan into op sequences. */
+#include "planner/check/interpret/op_seqs.h"
 
 #include "base/hash.h"
 
@@ -8,10 +8,10 @@ typedef struct builder {
   tutti_class_store *store;
   const int *device_of;
   const tutti_rank_map **rank_maps; /* By group set, once they are needed. */
-  GArray *links;
-  GHashTable *index_of; /* By a link's digest, plus one. */
+  GArray *op_seqs;
+  GHashTable *index_of; /* By an op sequence's digest, plus one. */
   const tutti_matching *matching;
-  int *first_link; /* By channel, for its receives and then its sends. */
+  int *first_op_seq; /* By channel, for its receives and then its sends. */
 } builder;
 
 static int *new_none_list(tutti_arena *arena, int count) {
@@ -54,51 +54,51 @@ static uint64_t digest_of_pairs(uint64_t digest, const tutti_groups *pairs) {
   return tutti_hash_bytes(digest, pairs->ids, (size_t)tutti_groups_total(pairs) * sizeof(int));
 }
 
-static int add_collective_link(const builder *builder, const tutti_start *start) {
-  const int set = builder->plan->collectives[start->collective].groups, next = (int)builder->links->len;
+static int add_collective_op_seq(const builder *builder, const tutti_start *start) {
+  const int set = builder->plan->collectives[start->collective].groups, next = (int)builder->op_seqs->len;
   const int parts[] = {set, start->is_async, (int)start->stream_kind};
   const int index = first_with(builder, tutti_hash_bytes('c', parts, sizeof parts), next);
   if (index < next) return index;
-  const tutti_link link = {rank_map_of(builder, set), tutti_stream_id(start->is_async, start->stream_kind),
-                           .first_of_channel = index};
-  g_array_append_val(builder->links, link);
+  const tutti_op_seq op_seq = {rank_map_of(builder, set), tutti_stream_id(start->is_async, start->stream_kind),
+                               .first_of_channel = index};
+  g_array_append_val(builder->op_seqs, op_seq);
   return index;
 }
 
-static int add_p2p_link(const builder *builder, int own) {
+static int add_p2p_op_seq(const builder *builder, int own) {
   const tutti_transfer *transfer = &builder->plan->transfers[own];
   const int64_t parts[] = {transfer->channel, transfer->groups, transfer->is_send};
-  const int next = (int)builder->links->len;
+  const int next = (int)builder->op_seqs->len;
   const int index =
       first_with(builder, digest_of_pairs(tutti_hash_bytes('r', parts, sizeof parts), transfer->pairs), next);
   if (index < next) return index;
-  const tutti_link link = {
+  const tutti_op_seq op_seq = {
       rank_map_of(builder, transfer->groups), .p2p = transfer,
-      .ends = tutti_arena_new(builder->store->arena, tutti_link_end, (size_t)builder->store->devices),
+      .ends = tutti_arena_new(builder->store->arena, tutti_op_seq_end, (size_t)builder->store->devices),
       .first_of_channel =
           first_with(builder, tutti_hash_int('h', (uint64_t)builder->matching->component_of[own]), index)};
-  for (int device = 0; device < builder->store->devices; device++) link.ends[device].partner = TUTTI_NONE;
+  for (int device = 0; device < builder->store->devices; device++) op_seq.ends[device].partner = TUTTI_NONE;
   for (int pair = 0; pair < transfer->pairs->count; pair++) {
     const int channel = builder->matching->channel_of[own][pair], *ranks = tutti_group(transfer->pairs, pair);
-    int *first = &builder->first_link[2 * channel + transfer->is_send];
+    int *first = &builder->first_op_seq[2 * channel + transfer->is_send];
     if (*first == TUTTI_NONE) *first = index;
-    for (int group = 0; group < link.rank_map->groups.count; group++) {
-      const int *members = tutti_group(&link.rank_map->groups, group);
-      link.ends[members[ranks[!transfer->is_send]]] =
-          (tutti_link_end){members[ranks[transfer->is_send]], pair, channel, *first,
-                           .capacity = builder->matching->channels[channel].capacity};
+    for (int group = 0; group < op_seq.rank_map->groups.count; group++) {
+      const int *members = tutti_group(&op_seq.rank_map->groups, group);
+      op_seq.ends[members[ranks[!transfer->is_send]]] =
+          (tutti_op_seq_end){members[ranks[transfer->is_send]], pair, channel, *first,
+                             .capacity = builder->matching->channels[channel].capacity};
     }
   }
   builder->store->work += builder->store->devices;
-  g_array_append_val(builder->links, link);
+  g_array_append_val(builder->op_seqs, op_seq);
   return index;
 }
 
-static void connect_p2p_links(const builder *builder) {
-  for (guint i = 0; i < builder->links->len; i++) {
-    const tutti_link *link = &g_array_index(builder->links, tutti_link, i);
-    for (tutti_link_end *end = link->ends; link->p2p && end < link->ends + builder->store->devices; end++)
-      if (end->partner != TUTTI_NONE) end->other = builder->first_link[2 * end->channel + !link->p2p->is_send];
+static void connect_p2p_op_seqs(const builder *builder) {
+  for (guint i = 0; i < builder->op_seqs->len; i++) {
+    const tutti_op_seq *op_seq = &g_array_index(builder->op_seqs, tutti_op_seq, i);
+    for (tutti_op_seq_end *end = op_seq->ends; op_seq->p2p && end < op_seq->ends + builder->store->devices; end++)
+      if (end->partner != TUTTI_NONE) end->other = builder->first_op_seq[2 * end->channel + !op_seq->p2p->is_send];
   }
 }
 
@@ -119,39 +119,40 @@ static const int *const *find_sources(const builder *builder, int64_t max_work) 
   return (const int *const *)sources;
 }
 
-bool tutti_links_build(const tutti_plan *plan, tutti_class_store *store, int64_t max_work, tutti_links *out_links) {
+bool tutti_op_seqs_build(const tutti_plan *plan, tutti_class_store *store, int64_t max_work,
+                         tutti_op_seqs *out_op_seqs) {
   g_autofree int *device_of = tutti_plan_devices_by_id(plan, &(int){0});
-  g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(tutti_link));
+  g_autoptr(GArray) op_seqs = g_array_new(FALSE, FALSE, sizeof(tutti_op_seq));
   g_autoptr(GHashTable) index_of = tutti_int64_table_new();
   g_auto(tutti_matching) matching = tutti_match_transfers(plan);
   tutti_arena_retain(store->arena, matching.arena);
   const builder builder = {
-      plan,  store,    device_of, tutti_arena_alloc(store->arena, (size_t)plan->group_set_count, sizeof(void *)),
-      links, index_of, &matching, new_none_list(store->arena, 2 * matching.channel_count)};
-  int *link_of = new_none_list(store->arena, plan->thunk_count);
+      plan,    store,    device_of, tutti_arena_alloc(store->arena, (size_t)plan->group_set_count, sizeof(void *)),
+      op_seqs, index_of, &matching, new_none_list(store->arena, 2 * matching.channel_count)};
+  int *op_seq_of = new_none_list(store->arena, plan->thunk_count);
   for (int i = 0; i < plan->thunk_count && store->work < max_work; i++) {
     const tutti_thunk *thunk = &plan->thunks[i];
-    if (thunk->kind == TUTTI_THUNK_START) link_of[i] = add_collective_link(&builder, &thunk->start);
-    if (thunk->kind == TUTTI_THUNK_DONE) link_of[i] = link_of[thunk->start_thunk];
-    if (tutti_thunk_is_transfer(thunk)) link_of[i] = add_p2p_link(&builder, thunk->transfer);
+    if (thunk->kind == TUTTI_THUNK_START) op_seq_of[i] = add_collective_op_seq(&builder, &thunk->start);
+    if (thunk->kind == TUTTI_THUNK_DONE) op_seq_of[i] = op_seq_of[thunk->start_thunk];
+    if (tutti_thunk_is_transfer(thunk)) op_seq_of[i] = add_p2p_op_seq(&builder, thunk->transfer);
   }
-  connect_p2p_links(&builder);
-  *out_links = (tutti_links){
-      plan,    (int)links->len, tutti_arena_keep(store->arena, links), link_of, find_sources(&builder, max_work),
+  connect_p2p_op_seqs(&builder);
+  *out_op_seqs = (tutti_op_seqs){
+      plan,    (int)op_seqs->len, tutti_arena_keep(store->arena, op_seqs), op_seq_of, find_sources(&builder, max_work),
       matching};
   return store->work < max_work;
 }
 
-int tutti_source_in(const tutti_links *links, int start, int device) {
-  const tutti_rank_map *rank_map = tutti_link_of(links, start)->rank_map;
+int tutti_source_in(const tutti_op_seqs *op_seqs, int start, int device) {
+  const tutti_rank_map *rank_map = tutti_op_seq_of(op_seqs, start)->rank_map;
   if (rank_map->group_of[device] == TUTTI_NONE) return TUTTI_NONE;
-  const int *sources = links->sources_of[links->plan->thunks[start].start.collective];
+  const int *sources = op_seqs->sources_of[op_seqs->plan->thunks[start].start.collective];
   const int rank = sources ? sources[rank_map->rank_of[device]] : 0;
   return rank == TUTTI_NONE ? TUTTI_NONE : tutti_group(&rank_map->groups, rank_map->group_of[device])[rank];
 }
 
-bool tutti_is_on_link(const tutti_link *link, int device) {
-  if (link->p2p) return link->ends[device].partner != TUTTI_NONE;
-  const int group = link->rank_map->group_of[device];
-  return group != TUTTI_NONE && tutti_group_size(&link->rank_map->groups, group) > 1;
+bool tutti_is_on_op_seq(const tutti_op_seq *op_seq, int device) {
+  if (op_seq->p2p) return op_seq->ends[device].partner != TUTTI_NONE;
+  const int group = op_seq->rank_map->group_of[device];
+  return group != TUTTI_NONE && tutti_group_size(&op_seq->rank_map->groups, group) > 1;
 }

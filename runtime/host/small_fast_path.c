@@ -1,5 +1,5 @@
 /* Compiles a short collective into a flat list of operations, and runs that list. */
-#include "runtime/host/flat_schedule.h"
+#include "runtime/host/small_fast_path.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* This host's RDMA adapters. */
-#ifndef TUTTI_RUNTIME_TRANSPORT_VERBS_H
-#define TUTTI_RUNTIME_TRANSPORT_VERBS_H
+#ifndef TUTTI_RUNTIME_TRANSPORT_VERBS_ADAPTERS_H
+#define TUTTI_RUNTIME_TRANSPORT_VERBS_ADAPTERS_H
 
 #include "runtime/bootstrap/job.h"
 
