@@ -4,8 +4,14 @@
 #include "base/hash.h"
 #include "base/hlo/shape.h"
 
+/* A plan prints the shapes of each collective, and printf would take most of that time. */
+static void append_size(GString *text, int64_t size) {
+  if (size >= 10) append_size(text, size / 10);
+  g_string_append_c(text, (char)('0' + size % 10));
+}
+
 static void append_ints(GString *text, const int64_t *values, int count) {
-  for (int i = 0; i < count; i++) g_string_append_printf(text, "%s%" PRId64, i ? "," : "", values[i]);
+  for (int i = 0; i < count; i++) append_size(i ? g_string_append_c(text, ',') : text, values[i]);
 }
 
 static void append_shape(GString *text, const tutti_shape *shape, bool is_full) {
@@ -16,10 +22,12 @@ static void append_shape(GString *text, const tutti_shape *shape, bool is_full) 
     g_string_append_c(text, ')');
     return;
   }
-  g_string_append_printf(text, "%s[", tutti_type_name(shape->type));
-  for (int i = 0; i < shape->rank; i++)
-    g_string_append_printf(text, "%s%s%" PRId64, i ? "," : "", is_full && shape->dynamic_dims >> i & 1 ? "<=" : "",
-                           shape->dims[i]);
+  g_string_append_c(g_string_append(text, tutti_type_name(shape->type)), '[');
+  for (int i = 0; i < shape->rank; i++) {
+    if (i) g_string_append_c(text, ',');
+    if (is_full && shape->dynamic_dims >> i & 1) g_string_append(text, "<=");
+    append_size(text, shape->dims[i]);
+  }
   g_string_append_c(text, ']');
   const bool packed = shape->element_bits % 8 != 0, tiled = is_full && shape->tiled;
   bool row_major = true;
@@ -120,14 +128,12 @@ static tutti_error *scan_array(tutti_scanner *scanner, tutti_arena *arena, const
   return tutti_scan_locate(scanner, name.start, tutti_shape_array(arena, spec, out_shape));
 }
 
-/* The cache key: the text of an array shape as XLA prints it. It is empty if the text has another form. */
+/* The cache key: the text up to the end of the sizes, or of a layout that follows at once. It is empty if there is
+ * none. */
 static tutti_span cache_key(const char *start) {
-  enum { MAX_LENGTH = 128 };
-  const char *at = start;
-  while (*at > ' ' && *at != ']' && at - start < MAX_LENGTH) at++;
-  if (at[0] == ']' && at[1] == '{')
-    while (*at > ' ' && *at != '}' && at - start < MAX_LENGTH) at++;
-  return (tutti_span){start, *at == ']' || *at == '}' ? (size_t)(at + 1 - start) : 0};
+  const char *end = strchr(start, ']');
+  if (end && end[1] == '{') end = strchr(end, '}');
+  return (tutti_span){start, end ? (size_t)(end + 1 - start) : 0};
 }
 
 static tutti_error *scan_array_cached(tutti_scanner *scanner, const tutti_shape_reader *reader,

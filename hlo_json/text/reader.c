@@ -197,8 +197,8 @@ static tutti_error *scan_module(reader *reader) {
 tutti_error *tutti_read_text(tutti_module *module, const char *text, size_t size) {
   char *kept = tutti_arena_strndup(module->arena, text, size); /* Attributes point into it. */
   tutti_normalize_text(kept);
-  g_autoptr(GHashTable) computations = g_hash_table_new(g_str_hash, g_str_equal);
-  g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GHashTable) computations = g_hash_table_new(hash_name, g_str_equal);
+  g_autoptr(GHashTable) groups = g_hash_table_new(hash_name, g_str_equal);
   g_autoptr(GArray) references = g_array_new(FALSE, FALSE, sizeof(reference));
   g_autoptr(GPtrArray) operands = g_ptr_array_new();
   enum { RECENT_SHAPES = 2048 };

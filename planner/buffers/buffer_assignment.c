@@ -39,13 +39,14 @@ static bool assign_in_order(const GArray *list, int thunks, int64_t *offsets) {
     begins_at[intervals[i - 1].first] = ends_at[intervals[i - 1].last] = i;
   }
   g_auto(tutti_free_list) free_list = tutti_free_list_create();
+  g_autofree tutti_heap_chunk **chunks = g_new(tutti_heap_chunk *, list->len + 1);
   for (int thunk = 0; thunk < thunks; thunk++) {
     for (int i = begins_at[thunk]; i; i = next_begin[i]) {
-      if (intervals[i - 1].size > TUTTI_MAX_SHAPE_BYTES - free_list.top) return false;
-      offsets[intervals[i - 1].buffer] = tutti_free_list_alloc(&free_list, intervals[i - 1].size);
+      if (intervals[i - 1].size > TUTTI_MAX_SHAPE_BYTES - free_list.top->offset) return false;
+      chunks[i] = tutti_free_list_alloc(&free_list, intervals[i - 1].size);
+      offsets[intervals[i - 1].buffer] = chunks[i]->offset;
     }
-    for (int i = ends_at[thunk]; i; i = next_end[i])
-      tutti_free_list_release(&free_list, offsets[intervals[i - 1].buffer], intervals[i - 1].size);
+    for (int i = ends_at[thunk]; i; i = next_end[i]) tutti_free_list_release(&free_list, chunks[i]);
   }
   return true;
 }

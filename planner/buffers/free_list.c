@@ -1,62 +1,57 @@
-/* Two balanced trees index the free ranges, by size and by offset. */
+/* A balanced tree finds the best fit, and a list in order of offsets finds the neighbours to merge with. */
 #include "planner/buffers/free_list.h"
 
 #include "base/hlo/groups.h"
 
-typedef struct gap {
-  int64_t offset, size;
-} gap;
-
-static int by_offset(gconstpointer left, gconstpointer right, G_GNUC_UNUSED gpointer unused) {
-  return TUTTI_COMPARE(((const gap *)left)->offset, ((const gap *)right)->offset);
-}
-
 static int by_size(gconstpointer left, gconstpointer right) {
-  const gap *a = left, *b = right;
-  return a->size != b->size ? TUTTI_COMPARE(a->size, b->size) : by_offset(a, b, NULL);
+  const tutti_heap_chunk *a = left, *b = right;
+  return a->size != b->size ? TUTTI_COMPARE(a->size, b->size) : TUTTI_COMPARE(a->offset, b->offset);
 }
 
 tutti_free_list tutti_free_list_create(void) {
-  return (tutti_free_list){g_tree_new(by_size), g_tree_new_full(by_offset, NULL, g_free, NULL), 0};
+  tutti_arena *arena = tutti_arena_create();
+  const tutti_heap_chunk top = {.size = INT64_MAX, .is_free = true};
+  return (tutti_free_list){arena, g_tree_new(by_size), tutti_arena_copy(arena, &top, 1, sizeof top)};
 }
 
 void tutti_free_list_clear(tutti_free_list *list) {
   g_tree_unref(list->by_size);
-  g_tree_unref(list->by_offset);
+  tutti_arena_free(list->arena);
 }
 
-static void add_gap(const tutti_free_list *list, gap added) {
-  gap *own = g_memdup2(&added, sizeof added);
-  g_tree_insert(list->by_size, own, NULL);
-  g_tree_insert(list->by_offset, own, NULL);
+tutti_heap_chunk *tutti_free_list_alloc(tutti_free_list *list, int64_t size) {
+  GTreeNode *best_fit = g_tree_lower_bound(list->by_size, &(tutti_heap_chunk){.size = size});
+  tutti_heap_chunk *rest = best_fit ? g_tree_node_key(best_fit) : list->top;
+  if (best_fit) g_tree_remove(list->by_size, rest);
+  if (rest->size == size) {
+    rest->is_free = false;
+    return rest;
+  }
+  tutti_heap_chunk *taken = tutti_arena_copy(
+      list->arena, &(tutti_heap_chunk){rest->offset, size, rest->below, rest, false}, 1, sizeof *taken);
+  if (rest->below) rest->below->above = taken;
+  *rest = (tutti_heap_chunk){rest->offset + size, rest->size - size, taken, rest->above, true};
+  if (best_fit) g_tree_insert(list->by_size, rest, NULL);
+  return taken;
 }
 
-static gap remove_gap(const tutti_free_list *list, const gap *own) {
-  const gap removed = *own;
-  g_tree_remove(list->by_size, &removed);
-  g_tree_remove(list->by_offset, &removed);
-  return removed;
+/* `chunk` takes over the range of the chunk below it. */
+static void merge_down(tutti_heap_chunk *chunk) {
+  const tutti_heap_chunk *lower = chunk->below;
+  *chunk = (tutti_heap_chunk){lower->offset, lower->size + chunk->size, lower->below, chunk->above, true};
+  if (chunk->below) chunk->below->above = chunk;
 }
 
-static const gap *gap_at(GTreeNode *node) { return node ? g_tree_node_key(node) : NULL; }
-
-int64_t tutti_free_list_alloc(tutti_free_list *list, int64_t size) {
-  const gap *best_fit = gap_at(g_tree_lower_bound(list->by_size, &(gap){0, size}));
-  if (!best_fit) return (list->top += size) - size;
-  const gap chosen = remove_gap(list, best_fit);
-  if (chosen.size > size) add_gap(list, (gap){chosen.offset + size, chosen.size - size});
-  return chosen.offset;
-}
-
-void tutti_free_list_release(tutti_free_list *list, int64_t offset, int64_t size) {
-  GTreeNode *next = g_tree_lower_bound(list->by_offset, &(gap){offset, 0});
-  const gap *above = gap_at(next),
-            *below = gap_at(next ? g_tree_node_previous(next) : g_tree_node_last(list->by_offset));
-  int64_t end = offset + size;
-  if (above && above->offset == end) end += remove_gap(list, above).size;
-  if (below && below->offset + below->size == offset) offset = remove_gap(list, below).offset;
-  if (end == list->top)
-    list->top = offset;
-  else
-    add_gap(list, (gap){offset, end - offset});
+void tutti_free_list_release(tutti_free_list *list, tutti_heap_chunk *chunk) {
+  chunk->is_free = true;
+  if (chunk->below && chunk->below->is_free) {
+    g_tree_remove(list->by_size, chunk->below);
+    merge_down(chunk);
+  }
+  if (chunk->above->is_free) {
+    chunk = chunk->above;
+    if (chunk != list->top) g_tree_remove(list->by_size, chunk);
+    merge_down(chunk);
+  }
+  if (chunk != list->top) g_tree_insert(list->by_size, chunk, NULL);
 }

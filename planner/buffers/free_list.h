@@ -2,20 +2,30 @@
 #ifndef TUTTI_PLANNER_BUFFERS_FREE_LIST_H
 #define TUTTI_PLANNER_BUFFERS_FREE_LIST_H
 
-#include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
+#include "base/arena.h"
+
+/* A range of the allocation. The chunks cover it without holes, and no two free ones are adjacent. */
+typedef struct tutti_heap_chunk {
+  int64_t offset, size;
+  struct tutti_heap_chunk *below, *above;
+  bool is_free;
+} tutti_heap_chunk;
+
 typedef struct tutti_free_list {
-  GTree *by_size, *by_offset; /* Both hold the same gaps. No two gaps are adjacent. */
-  int64_t top;                /* Everything from this offset on is free. */
+  tutti_arena *arena;
+  GTree *by_size;        /* The free chunks, except the top one. */
+  tutti_heap_chunk *top; /* Free, and without an end. */
 } tutti_free_list;
 
 tutti_free_list tutti_free_list_create(void);
 void tutti_free_list_clear(tutti_free_list *list);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_free_list, tutti_free_list_clear)
 
-/* Allocates from the smallest gap that fits, preferring low offsets, or else from the top. Returns the offset. */
-int64_t tutti_free_list_alloc(tutti_free_list *list, int64_t size);
-void tutti_free_list_release(tutti_free_list *list, int64_t offset, int64_t size);
+/* Allocates from the smallest free chunk that fits, preferring low offsets, or else from the top. */
+tutti_heap_chunk *tutti_free_list_alloc(tutti_free_list *list, int64_t size);
+void tutti_free_list_release(tutti_free_list *list, tutti_heap_chunk *chunk);
 
 #endif

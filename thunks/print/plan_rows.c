@@ -1,6 +1,7 @@
 /* Builds and aggregates the table rows of a plan's collectives and sends. */
 #include "thunks/print/plan_rows.h"
 
+#include "base/hash.h"
 #include "base/names.h"
 
 enum { GROUPS_WIDTH = 24, PAIRS_WIDTH = 32 };
@@ -74,19 +75,25 @@ static int costliest_first(gconstpointer a, gconstpointer b) {
   return TUTTI_COMPARE(((const tutti_row *)b)->total_us, ((const tutti_row *)a)->total_us);
 }
 
+/* Equal for rows that are added up. */
+static uint64_t digest_of(const tutti_row *row, tutti_grouping by) {
+  if (by != TUTTI_BY_IDENTICAL) return tutti_hash_text(0, by == TUTTI_BY_OP ? row->op : row->shape);
+  uint64_t digest = tutti_hash_bytes((uint64_t)row->bytes, &row->time_us, sizeof row->time_us);
+  const char *const texts[] = {row->op, row->groups, row->algorithm, row->protocol};
+  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) digest = tutti_hash_text(digest, texts[i]);
+  return digest;
+}
+
 GArray *tutti_aggregate_rows(const GArray *rows, tutti_grouping by) {
-  g_autoptr(GHashTable) index_of = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) index_of = g_hash_table_new(NULL, NULL);
   GArray *sums = g_array_new(FALSE, FALSE, sizeof(tutti_row));
   for (const tutti_row *each = (tutti_row *)rows->data; each < (tutti_row *)rows->data + rows->len; each++) {
-    g_autofree char *key = by == TUTTI_BY_IDENTICAL
-                               ? g_strdup_printf("%s %s %" PRId64 " %s %s %a", each->op, each->groups, each->bytes,
-                                                 each->algorithm, each->protocol, each->time_us)
-                               : g_strdup(by == TUTTI_BY_OP ? each->op : each->shape);
+    void *key = (void *)(uintptr_t)digest_of(each, by);
     const guint known = GPOINTER_TO_UINT(g_hash_table_lookup(index_of, key));
     if (known)
       add_row(&g_array_index(sums, tutti_row, known - 1), each);
     else
-      g_hash_table_insert(index_of, g_steal_pointer(&key), GUINT_TO_POINTER(g_array_append_vals(sums, each, 1)->len));
+      g_hash_table_insert(index_of, key, GUINT_TO_POINTER(g_array_append_vals(sums, each, 1)->len));
   }
   g_array_sort(sums, costliest_first);
   return sums;
