@@ -83,7 +83,7 @@ class PageTest(unittest.TestCase):
             elif not re.match("|".join(NOT_RUN_HERE), command) and (shutil.which("mpirun") or "mpirun" not in command):
                 done = subprocess.run(command, shell=True, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
                                       capture_output=True, text=True, timeout=300)
-                hangs = "hangs/" in command and "mended" not in command
+                hangs = "hangs/" in command and "_fixed" not in command
                 self.assertEqual(done.returncode, hangs, f"{page.name}: {command}: {done.stderr}")
                 is_repeatable = re.search("tutti (plan|check|cost|calibrate)", command)
                 for line in shown if is_repeatable else []:
