@@ -106,8 +106,8 @@ tutti_error *tutti_overrides_check(tutti_library library, tutti_algorithm algori
   if ((unsigned)library <= TUTTI_LIBRARY_NCCL && (unsigned)algorithm < TUTTI_COPY &&
       (unsigned)protocol < TUTTI_NO_PROTOCOL)
     return NULL;
-  return tutti_invalid("library %d, algorithm %d and protocol %d are not all ones that can be asked for", library,
-                       algorithm, protocol);
+  return tutti_invalid("expected a library, an algorithm and a protocol that can be requested, found %d, %d and %d",
+                       library, algorithm, protocol);
 }
 
 tutti_error *tutti_cost_query_check(const tutti_cost_query *query) {
@@ -119,7 +119,7 @@ tutti_error *tutti_cost_query_check(const tutti_cost_query *query) {
   if (query->bytes < 0 || query->bytes > TUTTI_MAX_SHAPE_BYTES)
     return tutti_invalid("expected from 0 bytes to the limit of 2^62, found %" PRId64, query->bytes);
   if (query->nodes < 1 || query->devices_per_node < 1 || query->groups < 1)
-    return tutti_invalid("expected at least 1 each of nodes, devices a node and groups, found %d, %d and %d",
+    return tutti_invalid("expected at least 1 each of nodes, devices per node and groups, found %d, %d and %d",
                          query->nodes, query->devices_per_node, query->groups);
   if ((double)query->nodes * query->devices_per_node * query->groups > TUTTI_MAX_DEVICES)
     return tutti_invalid("%d nodes x %d devices x %d groups is more than the limit of 2^20 devices", query->nodes,

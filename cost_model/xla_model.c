@@ -105,7 +105,7 @@ tutti_error *tutti_cost_xla(const tutti_topology *topology, const tutti_cost_que
   if (estimate.gpus_per_node > TUTTI_MAX_DEVICES)
     return tutti_invalid("gpus_per_node is more than the limit of 2^20 devices");
   if (estimate.gpus_per_node % estimate.communicators != 0)
-    return tutti_invalid("%" PRId64 " communicators cannot share %" PRId64 " GPUs a node evenly",
+    return tutti_invalid("%" PRId64 " communicators cannot share %" PRId64 " GPUs per node evenly",
                          estimate.communicators, estimate.gpus_per_node);
   TUTTI_TRY(apply_formula(query, &estimate));
   *out_estimate = estimate;

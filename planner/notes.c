@@ -87,7 +87,7 @@ static void note_reproducible(GPtrArray *notes, tutti_plan *plan, const tutti_pl
   if (!plan->is_reproducible) return;
   g_ptr_array_add(notes,
                   plan->library == TUTTI_LIBRARY_NCCL
-                      ? "reductions are reproducible: NCCL's are not, so tutti's stand in for them"
+                      ? "reductions are reproducible: NCCL's are not, so tutti's are used instead"
                       : "reductions are reproducible: each folds unreduced inputs in rank order and rounds once");
   name_counter by_forced[TUTTI_COPY] = {0};
   for (const tutti_collective *each = plan->collectives; each < plan->collectives + plan->collective_count; each++) {
@@ -113,12 +113,12 @@ static void note_free_choices(GPtrArray *notes, const tutti_plan *plan, const tu
       continue;
     free_choices += wanted == options->algorithm;
     if (wanted != options->algorithm)
-      g_ptr_array_add(notes, tutti_arena_printf(plan->arena, "%s does not apply to %s, which chose freely",
+      g_ptr_array_add(notes, tutti_arena_printf(plan->arena, "%s does not apply to %s, so the choice was automatic",
                                                 tutti_algorithm_name(wanted), each->name));
   }
   if (free_choices)
     g_ptr_array_add(
-        notes, tutti_arena_printf(plan->arena, "%s does not apply to %d collective%s, which chose freely",
+        notes, tutti_arena_printf(plan->arena, "%s does not apply to %d collective%s, so the choice was automatic",
                                   tutti_algorithm_name(options->algorithm), free_choices, tutti_plural(free_choices)));
 }
 

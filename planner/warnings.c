@@ -56,9 +56,9 @@ const char *tutti_module_warning(const tutti_plan *plan, const tutti_module *mod
           : NULL;
   const char *target = tutti_name_index(tutti_preset_names, plan->topology) >= 0 ? other_hardware(module) : NULL;
   if (!target) return unpartitioned;
-  return tutti_arena_printf(plan->arena,
-                            "%s%sthe module was compiled for %s, which no preset fits: its groups and bytes hold, but "
-                            "the times are those of %s",
-                            unpartitioned ? unpartitioned : "", unpartitioned ? "; also, " : "", target,
-                            plan->topology);
+  return tutti_arena_printf(
+      plan->arena,
+      "%s%sthe module was compiled for %s, which no preset fits: its groups and bytes are right, but "
+      "the times are those of %s",
+      unpartitioned ? unpartitioned : "", unpartitioned ? "; also, " : "", target, plan->topology);
 }

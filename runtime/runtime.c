@@ -42,7 +42,9 @@ static void leave_job(tutti_job *job) {
 static tutti_error *open_backend(int index, const tutti_runtime_options *options, tutti_job *job,
                                  tutti_backend **out_backend) {
   tutti_error *error = openers[index](options, job, out_backend);
-  return error ? tutti_error_prefix(error, "back end %s", backend_names[index]) : NULL;
+  /* A back end that is unavailable names itself in the reason. */
+  if (!error || tutti_error_code(error) == TUTTI_ERROR_UNSUPPORTED) return error;
+  return tutti_error_prefix(error, "back end %s", backend_names[index]);
 }
 
 tutti_error *tutti_runtime_create(const tutti_runtime_options *options, tutti_runtime **out_runtime) {

@@ -6,12 +6,12 @@
 #include "tools/common/runtime_setup.h"
 
 static const GOptionEntry own_options[] = {
-    CLI_VALUE("ranks", "N", "Devices in the group (default: one for each process, and at least 2)"),
-    CLI_VALUE("min-bytes", "SIZE", "The first size: the larger of a rank's input and output (default 64)"),
-    CLI_VALUE("max-bytes", "SIZE", "The last size at most (default 64M)"),
-    CLI_VALUE("factor", "F", "From one size to the next (default 4)"),
-    CLI_VALUE("type", "TYPE", "Of the elements (default f32)"),
-    CLI_FLAG("in-place", "Make each result of an all-reduce its next input"),
+    CLI_VALUE("ranks", "N", "Number of devices in the group (default: one for each process, and at least 2)"),
+    CLI_VALUE("min-bytes", "SIZE", "Smallest size, of a rank's input or output, whichever is larger (default 64)"),
+    CLI_VALUE("max-bytes", "SIZE", "Largest size (default 64M)"),
+    CLI_VALUE("factor", "F", "Factor between one size and the next (default 4)"),
+    CLI_VALUE("type", "TYPE", "Element type (default f32)"),
+    CLI_FLAG("in-place", "Run an all-reduce in place, with each result as the next input"),
     CLI_VALUE("root", "RANK", "Give a broadcast or a reduce this root at run time (default: a static root, rank 0)"),
     CLI_VALUE("batch-ms", "MS", "Length of each of the 5 timed batches (default 20)"),
     {0},

@@ -8,19 +8,19 @@
 
 static const GOptionEntry own_options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Save the fitted topology", "FILE"},
-    CLI_VALUE("system", "NAME", "Whose rows to take from a CSV, and the name of the result"),
-    CLI_LIST("topology", "PRESET|FILE", "The nearest known machine, to start from (required)"),
-    CLI_LIST("set", "KEY=VALUE", "Change one of its values first; may be repeated"),
-    CLI_VALUE("op", "OP", "The collective, for a log that does not tell"),
-    CLI_VALUE("nodes", "N", "Likewise, the nodes"),
-    CLI_VALUE("devices-per-node", "D", "Likewise, the ranks on each"),
-    CLI_LIST("algorithm", "NAME", "Likewise, what NCCL_ALGO forced"),
+    CLI_VALUE("system", "NAME", "Name of the fitted topology; also selects the rows of a CSV"),
+    CLI_LIST("topology", "PRESET|FILE", "Topology to start from: the one most like your machine (required)"),
+    CLI_LIST("set", "KEY=VALUE", "Change one value of the topology before the fit; may be repeated"),
+    CLI_VALUE("op", "OP", "Collective that was timed, if the timings do not say"),
+    CLI_VALUE("nodes", "N", "Number of nodes, if the timings do not say"),
+    CLI_VALUE("devices-per-node", "D", "Ranks on each node, if the timings do not say"),
+    CLI_LIST("algorithm", "NAME", "Algorithm that NCCL_ALGO forced, if the timings do not say"),
     {0},
 };
 
 static const cli_syntax syntax = {
     "TIMINGS...",
-    "Fits a topology to measured times, and prints how far it is off. TIMINGS is a CSV, a log or the JSON of\n"
+    "Fits a topology to measured times, and prints the errors of the fit. TIMINGS is a CSV, a log or the JSON of\n"
     "nccl-tests or rccl-tests, or what tutti bench prints; - is standard input.",
     "  tutti calibrate all_reduce.log all_gather.log --topology h100 --system ours -o ours.json\n"
     "  tutti calibrate timings.csv --system ours --topology h100 -o ours.json\n",
@@ -99,8 +99,8 @@ static void print_errors(const tutti_topology *base, const tutti_topology *fitte
   cli_print_line("%s: %s", tutti_topology_name(fitted), tutti_topology_description(fitted));
   g_autoptr(tutti_table) table = tutti_table_create("lrrrlrrrrr");
   tutti_table_row(table, (const char *[]){"", "", "", "", "", "", "error before", "", "error after", ""});
-  tutti_table_row(table, (const char *[]){"op", "nodes", "devices", "groups", "algorithm", "rows", "median", "90%",
-                                          "median", "90%"});
+  tutti_table_row(table, (const char *[]){"op", "nodes", "devices per node", "groups", "algorithm", "rows", "median",
+                                          "90%", "median", "90%"});
   int outliers = 0;
   for (guint i = 0; i < all->len; i++) {
     guint first = 0;
@@ -135,7 +135,8 @@ cli_status cli_calibrate(char **arguments) {
   CLI_TRY(cli_parse(&syntax, arguments, &options));
   const char *system = cli_value(options, "system"), *output = cli_value(options, "output");
   if (!cli_is_given(options, "topology"))
-    return cli_fail(CLI_BAD_INPUT, "expected --topology, with the nearest of those that tutti topology lists");
+    return cli_fail(CLI_BAD_INPUT,
+                    "expected --topology, with the preset most like your machine; tutti topology lists them");
   CLI_TRY(cli_check_paths(options, 0, 0));
   CLI_TRY(cli_topology(options, NULL, 0, &base));
   CLI_TRY(read_measurements(options, all));

@@ -4,9 +4,9 @@
 
 static const cli_syntax syntax = {
     "PROGRAM|PLAN...",
-    "Decides whether a program can hang, with no devices and no data. An error is certain, and gives exit status 1;\n"
-    "a warning is possible. Of several programs, such as one from each host, it names the first collective in which\n"
-    "they differ.",
+    "Checks whether a program can hang, without running it. An error is a certain fault, and gives exit status 1.\n"
+    "A warning is a possible fault. Given several programs, such as one from each host, it names the first\n"
+    "collective in which they differ.",
     "  tutti check examples/hangs/ring.hlo\n"
     "  tutti check module.hlo --replicas 1 --partitions 512 --format json\n"
     "  tutti check host*/module_0007.jit_step.*after_optimizations.txt\n",
@@ -18,7 +18,7 @@ static void print_findings(const tutti_findings *findings, const tutti_plan *pla
   const int devices = cli_device_count(plan);
   g_autoptr(cli_text) text = tutti_findings_to_text(findings);
   fputs(text, stdout);
-  if (!*text && count > 1) printf("the %d programs communicate alike\n", count);
+  if (!*text && count > 1) printf("the %d programs have the same communication\n", count);
   if (!*text) cli_print_line("%s cannot hang on %d device%s", info.name, devices, devices == 1 ? "" : "s");
   if (tutti_findings_assumption(findings)) printf("note: this assumes that %s\n", tutti_findings_assumption(findings));
 }

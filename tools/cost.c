@@ -4,14 +4,16 @@
 #include "tools/common/planning.h"
 
 static const GOptionEntry own_options[] = {
-    CLI_VALUE("bytes", "SIZE", "The larger of one rank's input and output (required)"),
-    CLI_VALUE("nodes", "N", "Nodes that one group spans (default 1)"),
-    CLI_VALUE("devices-per-node", "D", "Its devices on each (default: a node, up to 8, divided among the groups)"),
-    CLI_VALUE("groups", "G", "Groups that run at once on those nodes (default 1)"),
-    CLI_FLAG("dynamic-root", "The root of a broadcast or a reduce is chosen at run time"),
-    CLI_VALUE("model", "tuned|xla", "tutti's own model (default), or XLA's speed-of-light formula"),
-    CLI_VALUE("xla-options", "KEY=VALUE,...", "As in xla_gpu_analytical_latency_estimator_options"),
-    CLI_VALUE("xla-mask", "HEX", "XLA's split mask: 0x0 is the world, 0x7 is rail aligned"),
+    CLI_VALUE("bytes", "SIZE", "Size of one rank's input or output, whichever is larger (required)"),
+    CLI_VALUE("nodes", "N", "Number of nodes that one group spans (default 1)"),
+    CLI_VALUE("devices-per-node", "D",
+              "Devices of one group on each node (default: the node's, up to 8, divided among the groups)"),
+    CLI_VALUE("groups", "G", "Number of groups that run at once on those nodes (default 1)"),
+    CLI_FLAG("dynamic-root", "Price a broadcast or a reduce whose root is chosen at run time"),
+    CLI_VALUE("model", "tuned|xla", "Cost model: tutti's own (default), or XLA's speed-of-light formula"),
+    CLI_VALUE("xla-options", "KEY=VALUE,...",
+              "Constants of XLA's formula, as in xla_gpu_analytical_latency_estimator_options"),
+    CLI_VALUE("xla-mask", "HEX", "XLA's split mask: 0x0 for all devices, 0x7 for rail-aligned groups"),
     {0},
 };
 
@@ -48,7 +50,7 @@ static cli_status read_query(const cli_options *options, const tutti_topology *t
   g_autofree char *base = g_strndup(op, strlen(op) - (g_str_has_suffix(op, "-start") ? strlen("-start") : 0));
   if (strcmp(op, "send") != 0 && strcmp(op, "recv") != 0) CLI_TRY(cli_check(tutti_op_parse(base, &query->op), NULL));
   if (is_restricted(query) && query->library == TUTTI_LIBRARY_NCCL) {
-    cli_note("warning: NCCL's reductions are not reproducible, so tutti's stand in for them");
+    cli_note("warning: NCCL's reductions are not reproducible, so tutti's are used instead");
     query->library = TUTTI_LIBRARY_TUTTI;
   }
   if (!cli_is_given(options, "bytes")) return cli_fail(CLI_BAD_INPUT, "expected --bytes; see tutti cost --help");
@@ -80,7 +82,8 @@ static void print_json(const tutti_topology *topology, const tutti_cost_query *q
 static cli_status cost_by_xla(const cli_options *options, const tutti_topology *topology,
                               const tutti_cost_query *query) {
   if (query->reproducible)
-    return cli_fail(CLI_BAD_INPUT, "--reproducible: XLA's formula has only the ring, which is not; use --model tuned");
+    return cli_fail(CLI_BAD_INPUT,
+                    "--reproducible: XLA's formula has only the ring, which is not reproducible; use --model tuned");
   tutti_xla_estimate xla;
   CLI_TRY(cli_check(
       tutti_cost_xla(topology, query, cli_value(options, "xla-options"), cli_value(options, "xla-mask"), &xla), NULL));
@@ -208,7 +211,7 @@ static void warn_of_other_algorithm(const tutti_cost_query *query, tutti_algorit
     cli_note("warning: %s gives no reproducible %s, so the choice fell back to %s",
              tutti_algorithm_name(query->algorithm), tutti_op_name(query->op), tutti_algorithm_name(chosen));
   else
-    cli_note("warning: %s does not apply here with --library %s, so the choice was free",
+    cli_note("warning: %s does not apply here with --library %s, so the choice was automatic",
              tutti_algorithm_name(query->algorithm), tutti_library_name(query->library));
 }
 
@@ -219,7 +222,7 @@ static cli_status cost_by_own_model(const cli_options *options, const tutti_topo
   tutti_estimate estimate;
   CLI_TRY(cli_check(tutti_cost_estimate(topology, query, &estimate), NULL));
   if (query->devices_per_node * query->groups > tutti_topology_devices_per_node(topology))
-    cli_note("warning: that is %d devices a node, and a node of %s has %d", query->devices_per_node * query->groups,
+    cli_note("warning: that is %d devices per node, and a node of %s has %d", query->devices_per_node * query->groups,
              tutti_topology_name(topology), tutti_topology_devices_per_node(topology));
   if (query->algorithm && query->algorithm != estimate.candidates[0].algorithm)
     warn_of_other_algorithm(query, estimate.candidates[0].algorithm);

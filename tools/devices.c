@@ -5,7 +5,7 @@
 
 static const cli_syntax syntax = {
     NULL,
-    "Lists the back ends, their processors and the links between those, or says why a back end cannot be used here.",
+    "Lists the back ends, their processors and the links between them, or says why a back end cannot be used here.",
     "  tutti devices\n"
     "  tutti devices --backend simt --backend-option gpus=4 --backend-option link=pcie\n",
     {cli_backend_options},

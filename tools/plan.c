@@ -9,7 +9,7 @@
 static const GOptionEntry own_options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Save the plan, for tutti run", "PLAN"},
     CLI_FLAG("all", "List every collective, and each device's ids and ranks"),
-    CLI_VALUE("ranks-of", "IDS", "List the ranks of these global ids, such as 0,8-15; or of all"),
+    CLI_VALUE("ranks-of", "IDS", "List the ranks of the devices with these global ids, such as 0,8-15 or all"),
     CLI_FLAG("thunks", "List the buffers and thunks too"),
     CLI_VALUE("trace", "FILE", "Save the predicted timeline, for Perfetto"),
     {0},
@@ -17,7 +17,7 @@ static const GOptionEntry own_options[] = {
 
 static const cli_syntax syntax = {
     "PROGRAM",
-    "Says which devices communicate, by which algorithm, and for how long. It assumes the " TUTTI_DEFAULT_TOPOLOGY
+    "Says which devices communicate, by which algorithm, and for how long. The default is the " TUTTI_DEFAULT_TOPOLOGY
     " topology.\n"
     "PROGRAM is tutti JSON, XLA's protobuf JSON, HLO text or a saved plan; - is standard input.\n"
     "Given the folder of --xla_dump_to, it lists the modules that have collectives.",
@@ -37,7 +37,8 @@ static cli_status save(const cli_options *options, const tutti_plan *plan, const
   if (trace) CLI_TRY(cli_transaction_add_text(files, path, trace));
   CLI_TRY(cli_transaction_commit(files));
   if (most_trips)
-    cli_note("%s is cut: each loop shows at most %" PRId64 " of its trips, and the rest as one span", path, most_trips);
+    cli_note("%s is truncated: each loop shows at most %" PRId64 " of its trips, and the rest as one span", path,
+             most_trips);
   return CLI_OK;
 }
 

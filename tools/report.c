@@ -6,7 +6,7 @@
 #include "tools/common/save.h"
 
 static const GOptionEntry own_options[] = {
-    {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Where the page goes; - is standard output", "FILE.html"},
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, NULL, "Write the page to this file; - is standard output", "FILE.html"},
     {0},
 };
 

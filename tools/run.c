@@ -10,18 +10,18 @@
 #include "tools/common/signals.h"
 
 static const GOptionEntry own_options[] = {
-    CLI_VALUE("inputs", "DIR", "Has 0.npy, 1.npy, ..., each with a leading axis for the device (default: seeded data)"),
-    CLI_VALUE("outputs", "DIR", "Gets the same for the result"),
+    CLI_VALUE("inputs", "DIR", "Read inputs from 0.npy, 1.npy, ...; axis 0 is the device (default: generated data)"),
+    CLI_VALUE("outputs", "DIR", "Write the results to 0.npy, 1.npy, ...; axis 0 is the device"),
     CLI_VALUE("repeat", "N", "Execute N times, and report the mean time"),
     CLI_VALUE("trace", "FILE", "Save the measured timeline, for Perfetto"),
-    CLI_FLAG("force", "Run it even if tutti check finds an error or ambiguous look-alikes"),
+    CLI_FLAG("force", "Run even if tutti check finds an error, or collectives that could be mismatched"),
     CLI_FLAG("verbose", "List the cliques and the connections on standard error"),
     {0},
 };
 
 static const cli_syntax syntax = {
     "PROGRAM|PLAN",
-    "Executes a program, planned for this machine, or a plan that tutti plan -o saved.",
+    "Plans a program for this machine and runs it, or runs a plan that tutti plan -o saved.",
     "  tutti run examples/grad_sync.json\n"
     "  tutti run module.hlo --replicas 2 --partitions 4 --inputs in --outputs out\n"
     "  tutti run examples/grad_sync.json --algorithm tree --protocol ll128 --repeat 10\n"
@@ -71,7 +71,7 @@ static cli_status save(const cli_options *options, const tutti_runtime *runtime,
       path && tutti_runtime_process(runtime) == 0 ? tutti_executable_trace(executable, &left_out) : NULL;
   if (trace) CLI_TRY(cli_transaction_add_text(files, path, trace));
   CLI_TRY(cli_transaction_commit(files));
-  if (left_out) cli_note("%s is cut: it leaves out the last %" PRId64 " events", path, left_out);
+  if (left_out) cli_note("%s is truncated: it leaves out the last %" PRId64 " events", path, left_out);
   return CLI_OK;
 }
 
@@ -97,6 +97,14 @@ static void report_planning(const cli_options *options, const tutti_plan *plan) 
   fputs(savings, cli_wants_json(options) ? stderr : stdout);
 }
 
+static cli_status load(tutti_runtime *runtime, const tutti_plan *plan, tutti_executable **out_executable) {
+  tutti_error *error = tutti_executable_load(runtime, plan, out_executable);
+  if (!error || tutti_error_code(error) != TUTTI_ERROR_UNSUPPORTED) return cli_check(error, NULL);
+  cli_error("%s; if only compute cannot run, --compute skip times the communication alone", tutti_error_message(error));
+  tutti_error_free(error);
+  return CLI_FAILED;
+}
+
 cli_status cli_run(char **arguments) {
   g_autoptr(cli_options) options = NULL;
   g_autoptr(tutti_plan) plan = NULL;
@@ -113,8 +121,7 @@ cli_status cli_run(char **arguments) {
   CLI_TRY(cli_check_paths(options, tutti_plan_describe(plan).inputs, tutti_plan_describe(plan).outputs));
   CLI_TRY(refuse_hangs(options, runtime, plan));
   if (tutti_runtime_process(runtime) == 0) report_planning(options, plan);
-  CLI_TRY(is_replay ? cli_load_replay(options, replay, runtime, &plan, &executable)
-                    : cli_check(tutti_executable_load(runtime, plan, &executable), NULL));
+  CLI_TRY(is_replay ? cli_load_replay(options, replay, runtime, &plan, &executable) : load(runtime, plan, &executable));
   const bool is_first = tutti_runtime_process(runtime) == 0;
   g_autoptr(cli_text) cliques =
       is_first && cli_is_given(options, "verbose") ? tutti_runtime_list_cliques(runtime) : NULL;

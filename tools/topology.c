@@ -2,7 +2,7 @@
 #include "tools/common/planning.h"
 
 static const GOptionEntry own_options[] = {
-    CLI_LIST("set", "KEY=VALUE", "Change one value; may be repeated"),
+    CLI_LIST("set", "KEY=VALUE", "Change one value of the topology; may be repeated"),
     {0},
 };
 

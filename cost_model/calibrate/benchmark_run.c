@@ -156,8 +156,9 @@ static tutti_error *find_placement(const tutti_benchmark_run *run, const tutti_m
   query->groups = found.groups;
   return options->devices_per_node || found.ranks % query->nodes == 0
              ? NULL
-             : tutti_invalid("expected as many ranks on each node, found %d on %d; --devices-per-node overrules that",
-                             found.ranks, query->nodes);
+             : tutti_invalid(
+                   "expected the same number of ranks on each node, found %d on %d; --devices-per-node overrules that",
+                   found.ranks, query->nodes);
 }
 
 /* The fastest row's bandwidths have the most significant digits. */

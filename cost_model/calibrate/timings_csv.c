@@ -204,8 +204,8 @@ static tutti_error *read_number(const row *row, column which, int table_marks, d
   if (with_point < with_comma || with_point > with_comma) mark = table_marks ? table_marks : default_mark(row, which);
   if (mark == TUTTI_EITHER_MARK)
     return tutti_invalid(
-        "%s: \"%.40s\" could be %.15g or %.15g; write it with no mark between thousands, and with other "
-        "than three decimals",
+        "%s: \"%.40s\" could be %.15g or %.15g; write it without a thousands separator, and not with exactly three "
+        "decimals",
         column_names[which], cell, with_point, with_comma);
   *out_value = mark == TUTTI_DECIMAL_POINT ? with_point : with_comma;
   const double max = which == BYTES || which == TIME_US ? 0x1p62 : INT32_MAX;

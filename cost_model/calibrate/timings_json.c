@@ -91,7 +91,7 @@ static tutti_error *check_okay(tutti_node verdict, const char *cause) {
 }
 
 static tutti_error *check_nccl_verdicts(const tutti_node *root) {
-  static const char too_slow[] = "the bus bandwidth is below what it was told to expect";
+  static const char too_slow[] = "the bus bandwidth is below the benchmark's required minimum";
   const tutti_node bounds = tutti_node_key(root, "out_of_bounds"), count = tutti_node_key(&bounds, "count");
   int64_t errors = 0;
   if (!bounds.json && tutti_node_key(root, "start_time").json && !tutti_node_key(root, "end_time").json)

@@ -54,7 +54,7 @@ static tutti_error *close_table(reader *reader) {
 
 static tutti_error *refuse_row(const reader *reader, int line) {
   return at_line(reader, line,
-                 tutti_invalid("this row is cut up or mixed with other output, and cannot be put together; delete it"));
+                 tutti_invalid("this row is split or mixed with other output, and cannot be read; delete it"));
 }
 
 static tutti_error *read_row(reader *reader, const char *const *words, int line, bool had_label_inside) {

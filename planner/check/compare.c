@@ -313,9 +313,10 @@ static void compare_pair(tutti_labelled_plan first, tutti_labelled_plan other, t
   for (guint position = 0; position < MAX(ours->len, theirs->len); position++)
     if (differ_at(sides, position, findings)) return;
   if (ours->len && !both_have)
-    tutti_findings_assume(findings,
-                          tutti_arena_printf(arena, "%s and %s have equal shapes, which an older plan does not record",
-                                             first.label, other.label));
+    tutti_findings_assume(
+        findings,
+        tutti_arena_printf(arena, "%s and %s have equal shapes, which a plan file without signatures does not record",
+                           first.label, other.label));
   if (!ours->len ||
       (tutti_grid_size(first.plan->grid) == tutti_grid_size(other.plan->grid) && compare_control_flow(sides, findings)))
     return;

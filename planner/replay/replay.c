@@ -217,7 +217,7 @@ static void write_notes(const replayer *replayer) {
                            tutti_plural(replayer->options.most_trips));
   if (zeroed)
     notes[plan->note_count++] = tutti_arena_printf(
-        plan->arena, "predicates or offsets depend on %d skipped result%s, such as %s; zeros stand in", zeroed,
+        plan->arena, "predicates or offsets depend on %d skipped result%s, such as %s; zeros are used instead", zeroed,
         tutti_plural(zeroed), first);
 }
 

@@ -39,7 +39,7 @@ void tutti_forward_abort_notice(tutti_job *job, const tutti_control_message *not
   const tutti_peer *lost = tutti_peer_find(job, notice->header.tag);
   if (lost == job->self) {
     g_autofree char *reason = text;
-    text = g_strconcat("the other processes have declared this one lost: ", reason, NULL);
+    text = g_strconcat("the other processes have declared this process lost: ", reason, NULL);
   }
   tutti_abort_epoch(job, (tutti_code)CLAMP(body[0], TUTTI_ERROR_INVALID, TUTTI_ERROR_LOST), text,
                     lost == job->self ? NULL : lost);

@@ -48,7 +48,8 @@ static tutti_error *check_peer_timeout(tutti_job *job, const tutti_peer *from, i
   if ((double)(g_get_monotonic_time() - *since_us) / G_USEC_PER_SEC < (1 + has_begun) * job->timeout_seconds)
     return NULL;
   return tutti_fail(TUTTI_ERROR_TIMEOUT,
-                    has_begun ? "%s has not answered in twice %g s" : "%s is alive, but has not joined in after %g s",
+                    has_begun ? "%s has not answered in twice the timeout of %g s"
+                              : "%s is alive, but has not made the matching call after %g s",
                     tutti_peer_label(from).text, job->timeout_seconds);
 }
 

@@ -46,7 +46,7 @@ static void handle_abort_notice(tutti_job *job, tutti_peer *peer, const tutti_co
   g_autofree char *text = tutti_printable(raw);
   if (lost == job->self)
     tutti_mark_peer_lost(job, peer,
-                         g_strdup_printf("%s has declared this one lost: %s", tutti_peer_label(peer).text, text));
+                         g_strdup_printf("%s has declared this process lost: %s", tutti_peer_label(peer).text, text));
   else
     tutti_mark_peer_lost(job, lost, g_steal_pointer(&text));
 }

@@ -117,8 +117,8 @@ static tutti_error *exchange_hosts(tutti_job *job) {
     TUTTI_TRY(look_up(job, "host", process, job->timeout_seconds, theirs, sizeof theirs));
     job->processes_on_host += theirs[1] == peer_info->host;
     if (theirs[1] != peer_info->host && job->transport == TUTTI_SHM)
-      return tutti_invalid("the transport shm needs one host, but processes %d and %d are on two", peer_info->process,
-                           process);
+      return tutti_invalid("the transport shm needs one host, but processes %d and %d are on different hosts",
+                           peer_info->process, process);
   }
   return NULL;
 }

@@ -19,16 +19,16 @@ static tutti_error *explain_difference(const tutti_peer *outlier, const tutti_ca
     return tutti_invalid("%s %s while process %d %s", name.text, activities[theirs->kind], process,
                          activities[majority->kind]);
   if (theirs->subject != majority->subject && theirs->kind == TUTTI_LOAD)
-    return tutti_invalid("%s has another plan than process %d: its hash is %016" PRIx64 ", not %016" PRIx64
+    return tutti_invalid("%s has a different plan from process %d: its hash is %016" PRIx64 ", not %016" PRIx64
                          "; all need the same program and planning options",
                          name.text, process, theirs->subject, majority->subject);
   if (theirs->repeat != majority->repeat)
-    return tutti_invalid("%s is to repeat %" PRId64 " times, and process %d %" PRId64 " times", name.text,
-                         theirs->repeat, process, majority->repeat);
-  return tutti_invalid("%s %s than process %d", name.text,
-                       theirs->subject != majority->subject ? "uses another executable"
-                       : theirs->kind == TUTTI_RUN          ? "times or records the run otherwise"
-                                                            : "collects another output",
+    return tutti_invalid("%s has a repeat count of %" PRId64 ", but process %d has %" PRId64, name.text, theirs->repeat,
+                         process, majority->repeat);
+  return tutti_invalid("%s %s from process %d", name.text,
+                       theirs->subject != majority->subject ? "uses a different executable"
+                       : theirs->kind == TUTTI_RUN          ? "has different timing or recording settings"
+                                                            : "collects a different output",
                        process);
 }
 

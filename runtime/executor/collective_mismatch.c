@@ -20,8 +20,8 @@ static tutti_error *check_group(const tutti_executable *executable, const tutti_
         &tutti_progress_of(progress_table, executable->device_of[ids[rank]])->op_counts[request];
     if (other->count == first->count && other->hash == first->hash) continue;
     if (have_finished || (other->count == first->count && is_consistent(first) && is_consistent(other)))
-      return tutti_invalid("the ranks of a clique disagree, so no result holds: device %d started %" PRIu64
-                           " collectives on it, lastly %s, but device %d started %" PRIu64 "%s, lastly %s",
+      return tutti_invalid("the ranks of a clique disagree, so the results are invalid: device %d started %" PRIu64
+                           " collectives on it, ending with %s, but device %d started %" PRIu64 "%s, ending with %s",
                            first_id, first->count, tutti_last_start_name(executable->plan, first), ids[rank],
                            other->count, other->count == first->count ? " that are not all the same" : "",
                            tutti_last_start_name(executable->plan, other));

@@ -111,7 +111,7 @@ static tutti_error *run_all_devices(tutti_executable *executable, int64_t repeat
 }
 
 tutti_error *tutti_executable_run(tutti_executable *executable, int64_t repeat, double *out_time_us) {
-  if (repeat < 1) return tutti_invalid("expected to repeat 1 time or more, found %" PRId64, repeat);
+  if (repeat < 1) return tutti_invalid("expected a repeat count of 1 or more, found %" PRId64, repeat);
   const tutti_loaded_device *first = executable->devices;
   const int32_t extras =
       (first->recording ? 2 * MIN(first->recording->room, INT32_MAX / 2) : 0) + (first->timers != NULL);

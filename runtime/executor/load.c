@@ -215,10 +215,10 @@ static void log_fallbacks(const tutti_executable *executable) {
     const bool takes_ring = !tutti_algorithm_is_executable(planned->algorithm);
     if (takes_ring && !has_logged_ring)
       tutti_logger_printf(logger, TUTTI_LOG_WARNING,
-                          "ring stands in for %s, first in %s, because tutti cannot reduce in a switch",
+                          "ring is used instead of %s, first in %s, because tutti cannot reduce in a switch",
                           tutti_algorithm_name(planned->algorithm), planned->name);
     if (executable->why_simple[i] && !has_logged_simple)
-      tutti_logger_printf(logger, TUTTI_LOG_WARNING, "simple stands in for %s, first in %s, because %s",
+      tutti_logger_printf(logger, TUTTI_LOG_WARNING, "simple is used instead of %s, first in %s, because %s",
                           tutti_protocol_name(planned->protocol), planned->name, executable->why_simple[i]);
     has_logged_ring |= takes_ring;
     has_logged_simple |= executable->why_simple[i] != NULL;

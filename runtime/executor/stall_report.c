@@ -87,7 +87,7 @@ static void append_disagreement(GString *text, const tutti_executable *executabl
     const int other = g_array_index(ranks, int, i);
     const tutti_op_count *theirs = &executable->devices[other].progress->op_counts[request];
     if (theirs->count != own->count || theirs->hash == own->hash) continue;
-    g_string_append_printf(text, "; the ranks disagree: device %d has started other collectives, lastly %s",
+    g_string_append_printf(text, "; the ranks disagree: device %d has started other collectives, ending with %s",
                            tutti_plan_global_id(executable->plan, other),
                            tutti_last_start_name(executable->plan, theirs));
     return;

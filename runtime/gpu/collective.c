@@ -15,8 +15,7 @@ enum { CACHE_LINE = 128 };
 /* The work descriptors of a ragged all-to-all, as kernels/ragged.h describes them. */
 enum { PACK, EXCHANGE, VERIFY, DELIVER, RAGGED_DESCRIPTORS };
 
-/* The work descriptors that check a dynamic root before the collective runs, as runtime/comm/dynamic_root.h describes.
- */
+/* The work descriptors that check a dynamic root first, as runtime/comm/dynamic_root.h describes. */
 enum { REDUCE_ROOTS, COMPARE_ROOTS, ROOT_DESCRIPTORS };
 
 typedef struct operation {

@@ -43,5 +43,5 @@ tutti_error *tutti_library_load(const char *title, const char *const *sonames, c
     if (!function) missing = names[i];
   }
   dlclose(library);
-  return missing ? tutti_fail(TUTTI_ERROR_UNSUPPORTED, "%s is of a release that lacks %s", title, missing) : NULL;
+  return missing ? tutti_fail(TUTTI_ERROR_UNSUPPORTED, "the installed version of %s lacks %s", title, missing) : NULL;
 }

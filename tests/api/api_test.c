@@ -348,7 +348,7 @@ static void test_logging(void) {
     g_autoptr(tutti_runtime) runtime = NULL;
     assert_ok(tutti_runtime_create(&(tutti_runtime_options){.logger = logger}, &runtime));
     tutti_executable_free(load_plan(runtime, plan));
-    assert_contains(text->str, "0 ring stands in for nvls, first in a");
+    assert_contains(text->str, "0 ring is used instead of nvls, first in a");
     g_assert_true(!strstr(text->str, "1 process 0 of 1 has opened the host") == (level < TUTTI_LOG_INFO));
     g_assert_true(!strstr(text->str, "a: all-reduce of 16 bytes takes nvls") == (level < TUTTI_LOG_DEBUG));
     g_assert_true(!strstr(text->str, "2 made clique 1: devices=[0,1,") == (level < TUTTI_LOG_DEBUG));

@@ -232,7 +232,7 @@ class CommandTest(ScratchTest):
                 self.assertIn(f"{name}: unavailable: {backend['reason']}\n", self.tutti("devices"))
                 self.assertEqual(self.tutti(f"run gather.hlo --backend {name}", 1),
                                  f"tutti: {backend['reason']}\n")
-                self.assertTrue(backend["reason"].startswith(f"back end {name}: "))
+                self.assertRegex(backend["reason"], {"hip": "(?i)hip|amd", "cuda": "(?i)cuda|nvidia"}[name])
         listing = self.tutti("devices --backend simt --backend-option gpus=3 --backend-option link=pcie")
         self.assertIn("to 1-2: pcie, 1 hop, FIFOs only, HDP flush, no LL128", listing)
 
@@ -289,7 +289,9 @@ class CommandTest(ScratchTest):
         self.assertEqual({each["algorithm"] for each in cost["candidates"]}, {"one-shot", "two-shot"})
 
     def test_missing_handler(self):
-        self.assertIn("no handler for fft", self.tutti("run -", 1, b"e { p = c64[2] parameter(0) x = c64[2] fft(p) }"))
+        program = b"e { p = c64[2] parameter(0) x = c64[2] fft(p) }"
+        self.assertRegex(self.tutti("run -", 1, program), "no handler for fft; .*--compute skip")
+        self.assertIn("replayed", self.tutti("run - --compute skip", 0, program))
 
 
 if __name__ == "__main__":

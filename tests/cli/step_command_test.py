@@ -109,10 +109,10 @@ class StepCommandTest(ScratchTest):
         plan = self.as_json(f"plan {SYNC} --algorithm summed=tree --algorithm ring --algorithm %whole=tree")
         chosen = {each["name"]: each["algorithm"] for each in plan["collectives"]}
         self.assertEqual([chosen[name] for name in ("shard", "summed", "total_loss")], ["ring", "tree", "ring"])
-        self.assertIn("tree does not apply to whole, which chose freely", plan["notes"])
+        self.assertIn("tree does not apply to whole, so the choice was automatic", plan["notes"])
         self.assertIn('did you mean "summed"', self.tutti(f"plan {SYNC} --algorithm sumed=ring", 2))
         self.assertIn('did you mean "ring"', self.tutti(f"plan {SYNC} --algorithm summed=rng", 2))
-        self.assertIn("only a program", self.tutti("cost all-reduce --bytes 4K --algorithm x=ring", 2))
+        self.assertIn("needs a program", self.tutti("cost all-reduce --bytes 4K --algorithm x=ring", 2))
 
     def test_a_vast_step_is_still_readable(self):
         self.assertRegex(self.tutti("plan -", stdin=looping(2**62)), r"step time +\d\.\d\de\+\d+ s\n")
@@ -127,6 +127,10 @@ class StepCommandTest(ScratchTest):
             self.assertEqual([each["time_us"] for each in column["collectives"]],
                              [each["time_us"] for each in alone["collectives"]])
         self.assertRegex(self.tutti(f"plan {STEP} {both}"), r" h100 +mi300x\nnodes +8 +8\nstep time ")
+        twins = ("HloModule m, replica_count=2  ENTRY e { p = f32[4] parameter(0)"
+                 "  a = f32[4] collective-broadcast(p), replica_groups={{0,1}}"
+                 "  b = f32[4] collective-broadcast(a), replica_groups={{0,1}} }")
+        self.assertRegex(self.tutti(f"plan - {both}", 0, twins), r"\ncollective +op .*\na and 1 more +collective-b")
         self.assertIn("needs one --topology", self.tutti(f"plan {STEP} {both} -o plan.json", 2))
         self.assertIn("only tutti plan compares", self.tutti(f"run {SYNC} {both}", 2))
         self.assertIn("needs the program", self.tutti(f"plan - {both}", 2, self.tutti(f"plan {SYNC} -o -")))
@@ -154,7 +158,7 @@ class StepCommandTest(ScratchTest):
             about, spans = self.traced(f"{command} -", looping(trips))
             self.assertLessEqual(len(spans), 100000)
             self.assertTrue(about["cut"])
-            self.assertIn("trace.json is cut", self.said)
+            self.assertIn("trace.json is truncated", self.said)
 
     def test_report(self):
         self.tutti(f"report {STEP} --topology h100 -o report.html")

@@ -54,7 +54,7 @@ class LauncherTest(JobTest):
         self.assertRegex(done.stdout,
                          r"\Aran 2 collectives on 4 host devices in .*, with 3 processes over tcp\n"
                          r"output 0: s32\[4\]; device 0 has \{28, 28, 28, 28\}, and 3 of the others differ\n\Z")
-        self.assertEqual(done.stderr.count("simple stands in for ll"), 1)
+        self.assertEqual(done.stderr.count("simple is used instead of ll"), 1)
         self.assertIn("device 0, of process 0; tcp to 3\ndevice 1, of process 0; tcp to 2\n"
                       "device 2, of process 1; tcp to 1, 3\n", done.stderr)
         events = json.loads((self.folder / "trace.json").read_text())["traceEvents"]
@@ -76,7 +76,7 @@ class LauncherTest(JobTest):
             done = self.launch("-n", 2, TUTTI, *self.write_ring(4, 500), "--backend", "simt", "--protocol", "ll",
                                "--backend-option", f"link={link}", "--transport", transport, "--format", "json")
             self.assertEqual(json.loads(done.stdout)["transports"], [transport])
-            self.assertEqual("simple stands in for ll" in done.stderr, is_relayed)
+            self.assertEqual("simple is used instead of ll" in done.stderr, is_relayed)
             self.check_ring(4, 500)
         done = self.launch("-n", 2, TUTTI, *self.write_ring(4, 1), "--backend", "simt", "--backend-option", "gpus=1",
                            status=1)
@@ -85,7 +85,7 @@ class LauncherTest(JobTest):
     def test_another_plan_is_named(self):
         same = [TUTTI, *self.write_ring(3, 1), "--algorithm"]
         done = self.launch("-n", 2, *same, "ring", ":", "-n", 1, *same, "tree", status=2)
-        self.assertRegex(done.stderr, r"process 2 \(pid \d+ on \S+\) has another plan than process 0")
+        self.assertRegex(done.stderr, r"process 2 \(pid \d+ on \S+\) has a different plan from process 0")
         self.assertIn("process 2 has --algorithm tree, but process 0 has --algorithm ring", done.stderr)
 
     def test_options_that_differ_are_named(self):
@@ -162,7 +162,7 @@ class LauncherTest(JobTest):
                                         r".* was in \w+ \(.*line \d+ of")
         finally:
             self.signal_rank(2, signal.SIGCONT)
-        self.assert_fails(2, "declared this one lost|no progress")
+        self.assert_fails(2, "declared this process lost|no progress")
 
     def test_sigint_ends_all(self):
         self.assertIn("shm to", self.start_wrapped(3, *self.write_ring(3, 1000), *FOREVER))

@@ -98,9 +98,9 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
     {"/log/other-output-inside-a-row", "t", NULL,
      SUM_RUN "  1048576  262144  float  sum  -1a:1:2 [0] NCCL INFO Channel 00/02 : 0 1 2 3\n3 total processes\n"
      "  99.0  10.59  15.89  0[a:7] WARNING: 2 ports\n-----\n  52.43  20.00  30.00  0\n" SUM_ROW, SUM_READ SUM_READ},
-    {"/log/row-without-its-end", "t", NULL, SUM_RUN "  1048576  262144  float  sum  -1[a:7] lost\n" SUM_ROW, "!t:9: this row is cut up"},
-    {"/log/row-without-its-beginning", "t", NULL, SUM_RUN "  1048[a:7] lost\n576 262144[b:7] lost\n float  sum  -1  99.0  10.59  15.89  0  52.43  20.00  30.00  0\n", "!t:11: this row is cut up"},
-    {"/log/parts-that-do-not-fit", "t", NULL, SUM_RUN "  1048576  262144  float  sum  -1\n1 2 3 4 5 6 7\n", "!t:9: this row is cut up"},
+    {"/log/row-without-its-end", "t", NULL, SUM_RUN "  1048576  262144  float  sum  -1[a:7] lost\n" SUM_ROW, "!t:9: this row is split"},
+    {"/log/row-without-its-beginning", "t", NULL, SUM_RUN "  1048[a:7] lost\n576 262144[b:7] lost\n float  sum  -1  99.0  10.59  15.89  0  52.43  20.00  30.00  0\n", "!t:11: this row is split"},
+    {"/log/parts-that-do-not-fit", "t", NULL, SUM_RUN "  1048576  262144  float  sum  -1\n1 2 3 4 5 6 7\n", "!t:9: this row is split"},
     {"/bench/text", "t", NULL, "# all-reduce on 2 ranks, out of place\n#  size count type algorithm protocol time algbw busbw #wrong\n"
      "  64  16  f32  one-shot  ll  0.25  0.26  0.26  0\n", "all-reduce 1x2x1 64 one-shot ll 0.25;"},
     {"/bench/json", "t", NULL,
@@ -121,7 +121,7 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
     {"/label/with-the-time", "t", NULL, SUM_RUN "Mon Jan  5 10:00:01 2026[1,0]<stdout>:  1048576  262144  float  sum  -1"
      "Mon Jan  5 10:00:02 2026[1,0]<stdout>:  99.0  10.59  15.89  0  52.43  20.00  30.00  0\n", SUM_READ},
     {"/label/in-the-place-of-a-space", "t", NULL, SUM_RUN "1048576 262144 float sum -1[0]99.0 10.59 15.89 0[0]52.43 20.00 30.00 0\n", SUM_READ},
-    {"/label/of-other-output", "t", NULL, SUM_RUN "  1048576  262144  float  sum  -1[3] 1 2 3 0 5 6 7\n", "!t:9: this row is cut up"},
+    {"/label/of-other-output", "t", NULL, SUM_RUN "  1048576  262144  float  sum  -1[3] 1 2 3 0 5 6 7\n", "!t:9: this row is split"},
     {"/failed/wrong-out-of-place", "t", NULL, SUM_RUN SUM_ROW "  64  16  float  sum  -1  9.0  0.01  0.01  1e+06  9.0  0.01  0.01  0\n", "!t:10: the benchmark failed, so its times cannot be trusted: its results have 1000000 wrong"},
     {"/failed/wrong-in-place", "t", NULL, SUM_RUN "  64  16  float  sum  -1  9.0  0.01  0.01  0  9.0  0.01  0.01  16\n", "!16 wrong elements"},
     {"/failed/wrong-in-an-unfinished-row", "t", NULL, SUM_RUN SUM_ROW "  64  16  float  sum  -1  9.0  0.01  0.01  2", "!2 wrong elements"},

@@ -372,7 +372,7 @@ class HangsTest(ScratchTest):
         del plan["collectives"][0]["signature"]
         result = self.check([program(reduce()), json.dumps(plan)], 0)
         self.assertEqual(result["findings"], [])
-        self.assertIn("host0 and host1 have equal shapes, which an older plan", result["assumption"])
+        self.assertIn("host0 and host1 have equal shapes, which a plan file without signatures", result["assumption"])
 
     def test_a_replay_ends(self):
         def runs(text, *options):

@@ -119,7 +119,7 @@ static void test_table(void) {
   g_autofree char *table = tutti_plan_to_table(plan), *listing = tutti_plan_to_listing(plan);
   assert_contains(table, "e: 2 replicas x 16 partitions = 32 devices on 4 mi300x nodes, with tutti's algorithms\n");
   assert_contains(table, "note: times assume the mi300x preset");
-  assert_contains(table, "note: tree does not apply to 1 collective, which chose freely");
+  assert_contains(table, "note: tree does not apply to 1 collective, so the choice was automatic");
   assert_contains(table, "a           all-reduce     flattened_id   [8,4]<=[4,8]T(1,0)     96 B     0 B  ");
   assert_contains(table, " B  tree       ll");
   assert_contains(table, "total       2 collectives                                       288 B");

@@ -61,7 +61,7 @@ static void test_skipped_predicate_is_noted(void) {
                 "c = conditional(p, x, x), true_computation=yes, false_computation=no }",
                 1, 0);
   g_assert_cmpint(time_of("host", plan, 0).executions, ==, 0);
-  assert_contains(plan->notes[0], "1 skipped result, such as p; zeros stand in");
+  assert_contains(plan->notes[0], "1 skipped result, such as p; zeros are used instead");
 }
 
 /* The counter is known to reach its bound, but it shares a fusion with work that is too large to evaluate. */

@@ -76,8 +76,8 @@ static void load_another_plan(int process, const void *odd) {
       plan_by(TOTAL, 4, process == GPOINTER_TO_INT(odd) ? TUTTI_TREE : TUTTI_RING, TUTTI_SIMPLE, 1);
   tutti_executable *executable;
   tutti_error *error = tutti_executable_load(runtime, plan, &executable);
-  g_autofree char *name =
-      g_strdup_printf("process %d (pid %d on %s) has another plan", GPOINTER_TO_INT(odd), getpid(), g_get_host_name());
+  g_autofree char *name = g_strdup_printf("process %d (pid %d on %s) has a different plan", GPOINTER_TO_INT(odd),
+                                          getpid(), g_get_host_name());
   assert_fails(error, name);
   g_autoptr(tutti_plan) common = plan_program(TOTAL, 4, 1, NULL);
   g_autofree char *results = results_of(runtime, common);
@@ -93,8 +93,8 @@ static void make_other_calls(int process, G_GNUC_UNUSED const void *context) {
   g_autoptr(tutti_plan) plan = plan_program(TOTAL, 2, 1, NULL);
   g_autoptr(tutti_executable) first = load_plan(runtime, plan), second = load_plan(runtime, plan),
                               third = load_plan(runtime, plan);
-  assert_fails(tutti_executable_run(process ? first : second, 1, NULL), "uses another executable than process 0");
-  assert_fails(tutti_executable_run(third, 1 + process, NULL), "is to repeat 2 times, and process 0 1 times");
+  assert_fails(tutti_executable_run(process ? first : second, 1, NULL), "uses a different executable from process 0");
+  assert_fails(tutti_executable_run(third, 1 + process, NULL), "has a repeat count of 2, but process 0 has 1");
 }
 
 static void test_calls_must_match(void) { run_job(2, "shm", make_other_calls, NULL); }
@@ -119,7 +119,8 @@ static void load_late(int process, const void *context) {
   g_autoptr(tutti_plan) plan = plan_program(TOTAL, 3, 1, NULL);
   tutti_executable *executable;
   if (process == 2) team_await_count((team *)context, 0, 2);
-  assert_fails(tutti_executable_load(runtime, plan, &executable), "is alive, but has not joined in after 1 s");
+  assert_fails(tutti_executable_load(runtime, plan, &executable),
+               "is alive, but has not made the matching call after 1 s");
   team_count((team *)context, 0);
   team_await_count((team *)context, 0, 3);
   g_autofree char *results = results_of(runtime, plan);
@@ -168,17 +169,18 @@ static const struct failure_case {
     {"/disagree/direct", SIZES_DIFFER, "host", "shm", TUTTI_TWO_SHOT, TUTTI_SIMPLE, " disagree: device "},
     {"/disagree/fifo", REDUCERS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_SIMPLE, " disagree: device "},
     {"/disagree/ll", REDUCERS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_LL,
-     "device 0 started 1 collectives on it, lastly adds, but device 1 started 1 that are not all the same, lastly "
-     "picks"},
+     "device 0 started 1 collectives on it, ending with adds, but device 1 started 1 that are not all the same, ending "
+     "with picks"},
     {"/disagree/ll-stall", SIZES_DIFFER, "host", "shm", TUTTI_ONE_SHOT, TUTTI_LL128, "disagree"},
 #define IDS_DIFFER BRANCHES(ADDS ", channel_id=1", "others = all-reduce(v), to_apply=sum, channel_id=2")
     {"/disagree/ids", IDS_DIFFER, "host", "tcp", TUTTI_RING, TUTTI_SIMPLE, " disagree: device "},
-    {"/disagree/ids-ll128", IDS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_LL128, "disagree, so no result holds"},
-    {"/disagree/ids-gpu", IDS_DIFFER, "simt", "shm", TUTTI_RING, TUTTI_LL, "disagree, so no result holds"},
+    {"/disagree/ids-ll128", IDS_DIFFER, "host", "shm", TUTTI_RING, TUTTI_LL128, "disagree, so the results are invalid"},
+    {"/disagree/ids-gpu", IDS_DIFFER, "simt", "shm", TUTTI_RING, TUTTI_LL, "disagree, so the results are invalid"},
     {"/disagree/tcp", REDUCERS_DIFFER, "host", "tcp", TUTTI_RING, TUTTI_SIMPLE, " disagree: device "},
     {"/disagree/tcp-length", SIZES_DIFFER, "host", "tcp", TUTTI_ONE_SHOT, TUTTI_SIMPLE, " disagree: device "},
-    {"/disagree/gpu", REDUCERS_DIFFER, "simt", "shm", TUTTI_RING, TUTTI_SIMPLE, "disagree, so no result holds"},
-    {"/disagree/proxy", REDUCERS_DIFFER, "simt", "tcp", TUTTI_RING, TUTTI_SIMPLE, "disagree, so no result holds"},
+    {"/disagree/gpu", REDUCERS_DIFFER, "simt", "shm", TUTTI_RING, TUTTI_SIMPLE, "disagree, so the results are invalid"},
+    {"/disagree/proxy", REDUCERS_DIFFER, "simt", "tcp", TUTTI_RING, TUTTI_SIMPLE,
+     "disagree, so the results are invalid"},
 #define BLOCKED \
   BRANCHES(ADDS, "blocks = s32[] custom-call(), custom_call_target=`block`, custom_call_has_side_effect=true")
 #define LATE                                                                                                         \

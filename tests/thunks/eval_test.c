@@ -203,7 +203,7 @@ static const struct eval_case error_cases[] = {
     {"/errors/operand-types", "i = s32[2,3] convert(m)  r = f32[2,3] add(m, i)",
      "operands of one type, found f32 and s32"},
     {"/errors/operand-dimensions", "r = f32[9,9] add(m, m)", "operand 0 to have the result's dimensions"},
-    {"/errors/wrong-kind", "r = f32[2,3] xor(m, m)", "no way to run xor on f32"},
+    {"/errors/wrong-kind", "r = f32[2,3] xor(m, m)", "cannot run xor on f32"},
     {"/errors/direction", "r = pred[2,3] compare(m, m)", "the attribute direction, found none"},
     {"/errors/select", "r = f32[2,3] select(m, m, m)", "operand 0 to be pred"},
     {"/errors/iota", "r = f32[2] iota(), iota_dimension=1", "iota_dimension"},

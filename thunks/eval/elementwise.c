@@ -56,7 +56,7 @@ static tutti_type operand_type(const tutti_compiled_op *compiled) { return compi
 static tutti_error *check_types(const tutti_compiled_op *compiled, tutti_opcode opcode, tutti_type result) {
   const tutti_compute_op *op = compiled->op;
   if (!tutti_opcode_takes(opcode, operand_type(compiled)))
-    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run %s on %s", op->opcode,
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti cannot run %s on %s", op->opcode,
                       tutti_type_name(operand_type(compiled)));
   return tutti_check_result(op->shape, result, op->shape->rank, op->shape->dims);
 }

@@ -256,7 +256,7 @@ tutti_error *tutti_compile_reshape(G_GNUC_UNUSED tutti_evaluator *evaluator, tut
   const tutti_shape *operand = op->operand_shapes[0];
   if (tutti_type_bits(operand->type) != tutti_type_bits(op->shape->type) &&
       MIN(tutti_type_bits(operand->type), tutti_type_bits(op->shape->type)) < 8)
-    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run %s between parts of bytes", op->opcode);
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti cannot run %s between parts of bytes", op->opcode);
   REQUIRE(tutti_plain_bytes(operand) == tutti_plain_bytes(op->shape), "a result of the operand's size");
   compiled->run = run_reshape;
   return NULL;
@@ -274,7 +274,7 @@ tutti_error *tutti_compile_bitcast(tutti_evaluator *evaluator, tutti_compiled_op
   TUTTI_TRY(tutti_check_arrays(compiled->op, 1, false));
   const tutti_shape *from = compiled->op->operand_shapes[0], *to = compiled->op->shape;
   if (from->tiled || to->tiled)
-    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti has no way to run a bitcast of tiled memory");
+    return tutti_fail(TUTTI_ERROR_UNSUPPORTED, "tutti cannot run a bitcast of tiled memory");
   REQUIRE(from->bytes == to->bytes, "a result of the operand's size");
   tutti_transpose *moves = tutti_arena_new(evaluator->arena, tutti_transpose, 2);
   moves[0] = tutti_transpose_between(from, tutti_shape_plain(evaluator->arena, from), from);

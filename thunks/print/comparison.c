@@ -45,6 +45,10 @@ static tutti_error *check_comparable(const tutti_labelled_plan *plans, int count
   return NULL;
 }
 
+static const char *merged_name(const tutti_row *sum, tutti_arena *arena) {
+  return sum->count > 1 ? tutti_arena_printf(arena, "%s and %d more", sum->name, sum->count - 1) : sum->name;
+}
+
 static GArray *rows_of(const tutti_plan *plan, tutti_arena *arena) {
   g_auto(tutti_simulation) simulation = tutti_simulate(plan);
   return tutti_list_rows(plan, &simulation, arena);
@@ -122,10 +126,10 @@ static void append_collectives(GString *text, const tutti_labelled_plan *plans, 
   for (int i = 0; i < count; i++) g_ptr_array_add(lists, rows_of(plans[i].plan, arena));
   g_autoptr(GArray) sums = tutti_aggregate_rows(lists->pdata[0], TUTTI_BY_IDENTICAL);
   g_autoptr(tutti_table) table =
-      begin_table(arena, (const char *[]){"first", "op", "bytes", "runs"}, "llrr", plans, count);
+      begin_table(arena, (const char *[]){"collective", "op", "bytes", "runs"}, "llrr", plans, count);
   for (guint r = 0; r < MIN(sums->len, MAX_ROWS); r++) {
     const tutti_row *sum = &g_array_index(sums, tutti_row, r);
-    tutti_table_cell(table, "%s", sum->name);
+    tutti_table_cell(table, "%s", merged_name(sum, arena));
     tutti_table_cell(table, "%s", sum->op);
     tutti_table_cell(table, "%s", tutti_bytes_label(sum->bytes).text);
     tutti_table_cell(table, "%.0f%s", sum->runs, sum->has_unknown_count ? "?" : "");

@@ -73,7 +73,7 @@ static void append_costliest(GString *text, const GArray *rows, double all_us) {
   g_autoptr(GArray) sums = tutti_aggregate_rows(rows, TUTTI_BY_IDENTICAL);
   g_autoptr(tutti_table) table = tutti_table_create("llrrrlrrrrrrlll");
   tutti_table_row(table, (const char *[]){"op", "groups", "bytes", "inside", "between", "algorithm", "each", "count",
-                                          "runs", "total", "share", "exposed", "first", "", ""});
+                                          "runs", "total", "share", "exposed", "example", "", ""});
   const tutti_row rest = tutti_rows_total(sums, SUMMARY_ROWS);
   for (guint i = 0; i < MIN(sums->len, SUMMARY_ROWS); i++) {
     const tutti_row *sum = &g_array_index(sums, tutti_row, i);

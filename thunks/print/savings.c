@@ -37,7 +37,7 @@ void tutti_append_savings(GString *text, const tutti_plan *plan) {
   if (peak > before->memory_limit)
     tutti_append_line(text, "that is over the memory limit of %s%s", tutti_bytes_label(before->memory_limit).text,
                       before->peak_before_bytes > before->memory_limit
-                          ? ", as the program was already; no pass sets out to save memory"
+                          ? ", as the program was already; no pass tries to reduce memory"
                           : "; optimize the program again");
   append_cost_of_limit(text, plan);
 }

@@ -4,10 +4,10 @@
 #include <sys/resource.h>
 
 const GOptionEntry cli_job_options[] = {
-    CLI_VALUE("transport", "NAME", "Between the processes of mpirun or srun: auto (the default), shm, tcp or verbs"),
+    CLI_VALUE("transport", "NAME", "Transport between processes: auto (the default), shm, tcp or verbs"),
     CLI_VALUE("interface", "NAMES", "Network interfaces for TCP between hosts, such as eth0 or ib*,eth*"),
     CLI_VALUE("adapters", "NAMES", "RDMA adapters for verbs, such as mlx5_0,mlx5_1 (default: all that are active)"),
-    CLI_LIST("transport-option", "KEY=VALUE", "One of the transports' own options; may be repeated"),
+    CLI_LIST("transport-option", "KEY=VALUE", "Set an option of the transports; may be repeated"),
     {0},
 };
 

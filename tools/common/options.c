@@ -17,7 +17,7 @@ struct cli_options {
 };
 
 static const GOptionEntry common_options[] = {
-    CLI_VALUE("format", "text|json", "Print for people or for programs (default text)"),
+    CLI_VALUE("format", "text|json", "Output format (default text)"),
     {"help", 'h', 0, G_OPTION_ARG_NONE, NULL, "Show this help", NULL},
     {0},
 };

@@ -4,23 +4,23 @@
 
 const GOptionEntry cli_program_options[] = {
     CLI_VALUE("replicas", "R", "Number of replicas (default: what the program says or implies)"),
-    CLI_VALUE("partitions", "P", "Number of partitions (likewise)"),
-    CLI_VALUE("device-assignment", "FILE", "JSON with a list for each replica of its partitions' global ids"),
-    CLI_LIST("trip-count", "[LOOP=]N", "Trips of one while, or of all whose count is unknown; may be repeated"),
+    CLI_VALUE("partitions", "P", "Number of partitions (default: what the program says or implies)"),
+    CLI_VALUE("device-assignment", "FILE", "JSON file of global ids, with one list of partitions for each replica"),
+    CLI_LIST("trip-count", "[LOOP=]N", "Trip count of one loop, or of all loops of unknown length; may be repeated"),
     CLI_VALUE("max-program-bytes", "SIZE", "Largest program to read, after unzipping (default 512M)"),
     CLI_FLAG("optimize", "Drop, shrink, combine and overlap collectives, where that shortens the predicted step"),
-    CLI_VALUE("memory-limit", "SIZE", "Peak that --optimize may reach on a device (default: the peak without it)"),
+    CLI_VALUE("memory-limit", "SIZE", "Peak memory per device that --optimize may use (default: the unoptimized peak)"),
     {0},
 };
 
 const GOptionEntry cli_choice_options[] = {
-    CLI_LIST("topology", "PRESET|FILE", "One that tutti topology lists, or a JSON file"),
+    CLI_LIST("topology", "PRESET|FILE", "Machine to plan for: a preset that tutti topology lists, or a JSON file"),
     CLI_LIST("set", "KEY=VALUE", "Change one value of the topology; may be repeated"),
     CLI_LIST("algorithm", "[COLLECTIVE=]NAME",
-             "auto, ring, tree, one-shot, two-shot, hierarchical or halving-doubling"),
+             "auto, ring, tree, one-shot, two-shot, direct, hierarchical, halving-doubling, nvls or collnet"),
     CLI_VALUE("protocol", "NAME", "auto, simple, ll or ll128"),
-    CLI_VALUE("library", "tutti|nccl", "Whose algorithms to choose among"),
-    CLI_FLAG("reproducible", "Reduce in rank order, for bits that depend on neither size, protocol nor back end"),
+    CLI_VALUE("library", "tutti|nccl", "Choose among tutti's algorithms or NCCL's"),
+    CLI_FLAG("reproducible", "Reduce in rank order, so that results are the same for any size, protocol and back end"),
     {0},
 };
 
@@ -61,7 +61,9 @@ static cli_status read_algorithm(const char *text, GArray *forced, tutti_algorit
   const char *equals = strrchr(text, '='), *name = text + (*text == '%');
   if (!equals) return cli_check(tutti_algorithm_parse(text, general), "--algorithm");
   if (!forced)
-    return cli_fail(CLI_BAD_INPUT, "--algorithm: only a program has collectives to name, found \"%s\"", text);
+    return cli_fail(CLI_BAD_INPUT,
+                    "--algorithm: expected an algorithm alone, since COLLECTIVE=NAME needs a program; found \"%s\"",
+                    text);
   tutti_forced_algorithm one = {0};
   CLI_TRY(cli_check(tutti_algorithm_parse(equals + 1, &one.algorithm), "--algorithm"));
   one.collective = g_strndup(name, (gsize)(equals - name));

@@ -4,13 +4,13 @@
 #include "tools/common/agreement.h"
 
 const GOptionEntry cli_backend_options[] = {
-    CLI_VALUE("backend", "NAME", "host (the default), hip, cuda or simt"),
-    CLI_LIST("backend-option", "KEY=VALUE", "One of the back end's own options; may be repeated"),
+    CLI_VALUE("backend", "NAME", "Back end: host (the default), hip, cuda or simt"),
+    CLI_LIST("backend-option", "KEY=VALUE", "Set an option of the back end; may be repeated"),
     {0},
 };
 
 const GOptionEntry cli_runtime_options[] = {
-    CLI_VALUE("timeout", "SECONDS", "Longest wait with no progress (default 300)"),
+    CLI_VALUE("timeout", "SECONDS", "Fail after this long without progress (default 300)"),
     {0},
 };
 

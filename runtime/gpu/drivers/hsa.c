@@ -162,5 +162,5 @@ tutti_error *tutti_hsa_start_copy(const tutti_hsa *hsa, void *engine, void *to, 
 tutti_error *tutti_hsa_copy_is_done(const tutti_hsa *hsa, void *engine, bool *out_is_done) {
   const hsa_signal_value_t left = hsa->api.hsa_signal_load_scacquire(signal_of(engine));
   *out_is_done = left <= 0;
-  return left < 0 ? tutti_fail(TUTTI_ERROR_RESOURCE, "a copy by hsa_amd_memory_async_copy failed in flight") : NULL;
+  return left < 0 ? tutti_fail(TUTTI_ERROR_RESOURCE, "a copy by hsa_amd_memory_async_copy failed") : NULL;
 }

@@ -97,7 +97,7 @@ static tutti_error *allocate(tutti_driver *driver, G_GNUC_UNUSED tutti_memory_ki
   int64_t left;
   TUTTI_TRY(free_bytes(driver, &left));
   if (bytes / driver->gpu_count > left)
-    return tutti_fail(TUTTI_ERROR_RESOURCE, "simt has used up this machine's memory");
+    return tutti_fail(TUTTI_ERROR_RESOURCE, "simt has run out of this machine's memory");
   return map(simt_of(driver), (size_t)bytes, -1, out_memory);
 }
 
