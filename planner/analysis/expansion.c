@@ -106,15 +106,15 @@ tutti_error *tutti_check_expansion(const tutti_module *module, const tutti_call_
   double group_ids;
   const expansion sum = add_up(module, call_graph, &group_ids);
   if (sum.instructions > TUTTI_MAX_INSTRUCTIONS)
-    return tutti_invalid("with its calls written out, the program has more than the limit of 2^24 instructions");
+    return tutti_invalid("with its calls inlined, the program has more than the limit of 2^24 instructions");
   if (sum.tuple_members > TUTTI_MAX_MOVED_MEMBERS)
-    return tutti_invalid("with its calls written out, the program passes on more than the limit of 2^26 tuple members");
+    return tutti_invalid("with its calls inlined, the program passes on more than the limit of 2^26 tuple members");
   if (group_ids > TUTTI_MAX_GROUP_IDS)
     return tutti_invalid("as devices, the distinct groups hold more than the limit of 2^26 ids in all");
   double ports = module->entry->root->shape->leaves;
   for (int i = 0; i < module->entry->parameter_count; i++) ports += module->entry->parameters[i]->shape->leaves;
   const double version = sum.thunk_bytes + THUNK_BYTES * ports + GROUP_ID_BYTES * group_ids;
-  return tutti_check_memory(optimizes ? "with its calls, tuples and groups written out, optimizing the program"
-                                      : "with its calls, tuples and groups written out, the program",
+  return tutti_check_memory(optimizes ? "with its calls, tuples and groups expanded, optimizing the program"
+                                      : "with its calls, tuples and groups expanded, the program",
                             version * (optimizes ? OPTIMIZER_VERSIONS : 1) + sum.data_bytes);
 }

@@ -107,8 +107,9 @@ static void check_connection(const conn *conn) {
   const int64_t lead =
       tutti_count_executions(conn->context, conn->sends) - tutti_count_executions(conn->context, conn->dones);
   const int kept_lead = conn->sends.count - conn->dones.count;
-  if (lead > 0 ? kept_lead <= 0 : lead < 0 && kept_lead >= 0) { /* Only the skipped trips show it. */
-    const tutti_rank_events more = lead > 0 ? conn->sends : conn->dones;
+  const tutti_rank_events more = lead > 0 ? conn->sends : conn->dones;
+  /* Only the skipped trips show it. */
+  if (more.all && (lead > 0 ? kept_lead <= 0 : lead < 0 && kept_lead >= 0)) {
     report_unmatched(conn, more.all[more.count - 1].event, lead > 0);
     return;
   }

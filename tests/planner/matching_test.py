@@ -76,7 +76,7 @@ NOTHING = "u = copy(zero)  v = copy(zero)\n"
 ONLY_U = "v = copy(zero)\n"
 
 
-class MatchingTest(ScratchTest):
+class WithProgram(ScratchTest):
     def tutti(self, *arguments, status=0):
         return self.run_tutti(*arguments, status=status, text=True)
 
@@ -85,6 +85,8 @@ class MatchingTest(ScratchTest):
         found = json.loads(self.tutti("check", "m.hlo", "--format", "json", status=status).stdout)["findings"]
         return [(each["severity"], each["cause"]) for each in found]
 
+
+class Matching(WithProgram):
     def results(self, *arguments):
         """Runs the program, and returns the results of device 1."""
         out = self.folder / f"out{len(list(self.folder.iterdir()))}"
@@ -265,18 +267,6 @@ class MatchingTest(ScratchTest):
                 self.assertIn("s32[2,2]{0,1}", self.tutti("run", "m.hlo", status=1).stderr)
         self.assertIn("disagree", self.tutti("run", "m.hlo", "--force", "--timeout", "3600", status=1).stderr)
 
-    def test_look_alikes_in_a_program_too_large_to_check_are_refused(self):
-        def text(u, v):
-            program, body = Program(), ""
-            for depth in range(30):  # Each of these loops is interpreted at least twice.
-                body = program.loop(f"l{depth}", 'custom-call(), custom_call_target="f"',
-                                    body or reduce("r", "one", channel(7)))
-            return program.text(body + program.branch("out", "first", reduce("u", "one", u) + ONLY_U,
-                                                      reduce("u", "big", v) + ONLY_U), "out")
-        self.assertEqual(self.findings(text(channel(1), channel(2))), [("warning", "too-large")])
-        self.assertEqual(self.findings(text("", "")), [("warning", "too-large"), ("warning", "look-alikes")])
-        self.assertIn("too large to show", self.tutti("run", "m.hlo", status=1).stderr)
-
     def test_look_alikes_in_several_branches_are_refused(self):
         for early, late in (("first", "second"), ("data", "data")):
             program = Program()
@@ -306,6 +296,22 @@ class MatchingTest(ScratchTest):
         text = self.swapped("agreed").replace("out = ", reduce("r", "x", channel(9)) + "sign = multiply(r, zero)\n"
                                               "agreed = pred[] compare(sign, zero), direction=EQ\nout = ")
         self.assert_gives(text, [2, 200])
+
+
+class TooLarge(WithProgram):
+    """It uses up the whole work budget of the check, which takes minutes under a sanitizer."""
+
+    def test_look_alikes_in_a_program_too_large_to_check_are_refused(self):
+        def text(u, v):
+            program, body = Program(), ""
+            for depth in range(30):  # Each of these loops is interpreted at least twice.
+                body = program.loop(f"l{depth}", 'custom-call(), custom_call_target="f"',
+                                    body or reduce("r", "one", channel(7)))
+            return program.text(body + program.branch("out", "first", reduce("u", "one", u) + ONLY_U,
+                                                      reduce("u", "big", v) + ONLY_U), "out")
+        self.assertEqual(self.findings(text(channel(1), channel(2))), [("warning", "too-large")])
+        self.assertEqual(self.findings(text("", "")), [("warning", "too-large"), ("warning", "look-alikes")])
+        self.assertIn("too large to show", self.tutti("run", "m.hlo", status=1).stderr)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ typedef struct known_value {
 } known_value;
 
 typedef struct propagation {
-  const tutti_plan *params;
+  const tutti_plan *plan;
   tutti_affine_frame frame;
   int64_t *counts, budget;
   int known_count;
@@ -37,8 +37,8 @@ static void store(propagation *state, tutti_slice slice, tutti_affine value) {
 /* Forgets whatever the thunks in a range may write. */
 static void invalidate(propagation *state, int first, int end) {
   for (int i = first; i < end && state->budget-- > 0; i++)
-    for (int k = 0; k < state->params->thunks[i].output_count; k++)
-      store(state, state->params->thunks[i].outputs[k], (tutti_affine){0});
+    for (int k = 0; k < state->plan->thunks[i].output_count; k++)
+      store(state, state->plan->thunks[i].outputs[k], (tutti_affine){0});
 }
 
 /* The evaluator takes row-major arrays of whole bytes. */
@@ -74,14 +74,14 @@ static tutti_affine result_of(propagation *state, const tutti_thunk *thunk) {
 static void visit(propagation *state, int first, int end, int64_t times);
 
 static void visit_sequence(propagation *state, int parent, int sequence, int64_t times) {
-  const tutti_thunk *thunks = state->params->thunks;
+  const tutti_thunk *thunks = state->plan->thunks;
   visit(state, tutti_sequence_start(thunks, parent, sequence), thunks[parent].sequence_ends[sequence], times);
 }
 
 /* Visits each sequence once for all its executions, so it may rely only on values that none of them writes. */
 static void summarize(propagation *state, int parent, int64_t times) {
-  const int end = tutti_thunk_after(state->params->thunks, parent);
-  for (int k = 0; k < state->params->thunks[parent].sequence_count; k++) {
+  const int end = tutti_thunk_after(state->plan->thunks, parent);
+  for (int k = 0; k < state->plan->thunks[parent].sequence_count; k++) {
     invalidate(state, parent + 1, end);
     visit_sequence(state, parent, k, times);
   }
@@ -96,7 +96,7 @@ static bool has_transfers(const tutti_thunk *thunks, int parent) {
 
 /* Returns false if the loop must be summarized from here on. */
 static bool unroll(propagation *state, int index, int64_t times) {
-  const tutti_thunk *loop = &state->params->thunks[index];
+  const tutti_thunk *loop = &state->plan->thunks[index];
   for (int trip = 0; trip <= MAX_UNROLLED_TRIPS && state->budget-- > 0; trip++) {
     if (trip == loop->most_trips) return true;
     visit_sequence(state, index, TUTTI_CONDITION, times);
@@ -110,7 +110,7 @@ static bool unroll(propagation *state, int index, int64_t times) {
 }
 
 static void visit_while(propagation *state, int index, int64_t times) {
-  const tutti_thunk *thunks = state->params->thunks, *loop = &thunks[index];
+  const tutti_thunk *thunks = state->plan->thunks, *loop = &thunks[index];
   int64_t total = TUTTI_UNKNOWN_COUNT;
   if (!has_transfers(thunks, index)) {
     invalidate(state, index + 1, tutti_thunk_after(thunks, index));
@@ -124,7 +124,7 @@ static void visit_while(propagation *state, int index, int64_t times) {
 
 /* An index out of range takes the last branch. */
 static void visit_conditional(propagation *state, int index, int64_t times) {
-  const tutti_thunk *thunk = &state->params->thunks[index];
+  const tutti_thunk *thunk = &state->plan->thunks[index];
   const tutti_affine selector = load(state, thunk->inputs[0]);
   const uint64_t branch = thunk->inputs[0].size == 1 ? !selector.value : selector.value;
   if (selector.has_value)
@@ -134,7 +134,7 @@ static void visit_conditional(propagation *state, int index, int64_t times) {
 }
 
 static void visit(propagation *state, int first, int end, int64_t times) {
-  const tutti_thunk *thunks = state->params->thunks;
+  const tutti_thunk *thunks = state->plan->thunks;
   for (int i = first; i < end && state->budget-- > 0; i = tutti_thunk_after(thunks, i)) {
     const tutti_thunk *thunk = &thunks[i];
     if (thunk->kind == TUTTI_THUNK_SEND || thunk->kind == TUTTI_THUNK_RECV_DONE)
@@ -152,14 +152,14 @@ static void visit(propagation *state, int first, int end, int64_t times) {
   }
 }
 
-const int64_t *tutti_count_transfers(const tutti_plan *params, int device, tutti_arena *arena, int64_t *budget) {
+const int64_t *tutti_count_transfers(const tutti_plan *plan, int device, tutti_arena *arena, int64_t *budget) {
   g_autoptr(tutti_affine_evaluator) evaluator = tutti_affine_evaluator_create();
-  const int partitions = params->grid.partitions;
-  propagation state = {params,
+  const int partitions = plan->grid.partitions;
+  propagation state = {plan,
                        {evaluator, (uint32_t)(device / partitions), (uint32_t)(device % partitions), TUTTI_WHOLE_RANGE},
-                       tutti_arena_new(arena, int64_t, (size_t)params->transfer_count),
-                       .budget = *budget - params->transfer_count};
-  visit(&state, 0, params->thunk_count, 1);
+                       tutti_arena_new(arena, int64_t, (size_t)plan->transfer_count),
+                       .budget = *budget - plan->transfer_count};
+  visit(&state, 0, plan->thunk_count, 1);
   *budget = state.budget;
   return state.budget > 0 ? state.counts : NULL;
 }

@@ -15,7 +15,7 @@ typedef struct tutti_optimizer_facts {
 } tutti_optimizer_facts;
 
 tutti_optimizer_facts tutti_plan_optimizer_facts(const tutti_plan *plan);
-void tutti_optimizer_facts_clear(tutti_optimizer_facts *insight);
+void tutti_optimizer_facts_clear(tutti_optimizer_facts *facts);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_optimizer_facts, tutti_optimizer_facts_clear)
 
 /* Whether the thunk is a dynamic slice with one scalar offset for each dimension. */
