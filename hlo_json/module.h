@@ -105,6 +105,7 @@ struct tutti_module {
   tutti_arena *arena;
   const char *file, *name;
   tutti_grid grid;
+  bool has_unknown_attributes; /* Some instruction has. */
   bool grid_is_inferred;
   bool is_scheduled;       /* The instruction order is final: XLA's schedule, or the order of tutti JSON. */
   int64_t constant_bytes;  /* Allocated by tutti_literal_allocate(). */

@@ -28,6 +28,7 @@ tutti_error *tutti_add_unknown_attribute(tutti_instruction *instruction, const c
                                          const char *name) {
   if (tutti_nearest_name(known, name)) return tutti_unknown_name(what, known, name);
   const char **list = &instruction->unknown_attributes;
+  instruction->parent->module->has_unknown_attributes = true;
   if (!*list || strlen(*list) < MAX_LIST_LENGTH)
     *list = tutti_arena_printf(tutti_arena_of(instruction), "%s%s\"%.80s\"", *list ? *list : "", *list ? " and " : "",
                                name);
@@ -67,7 +68,8 @@ static const tutti_instruction *start_of(const tutti_instruction *instruction) {
 }
 
 const char *tutti_list_unknown_attributes(const tutti_module *module, tutti_arena *arena) {
-  g_autofree bool *callee_communicates = NULL;
+  if (!module->has_unknown_attributes) return NULL;
+  g_autofree bool *callee_communicates = find_communicating_computations(module);
   g_autofree bool *is_reached = g_new0(bool, module->computations->len);
   g_autoptr(GString) list = g_string_new(NULL);
   int unlisted = 0;
@@ -77,9 +79,7 @@ const char *tutti_list_unknown_attributes(const tutti_module *module, tutti_aren
     for (guint i = 0; is_reached[c] && i < computation->instructions->len; i++) {
       const tutti_instruction *each = tutti_instruction_at(computation, i);
       for (int k = 0; k < each->callee_count; k++) is_reached[each->callees[k].computation->index] = true;
-      if (!each->unknown_attributes) continue;
-      if (!callee_communicates) callee_communicates = find_communicating_computations(module);
-      if (!communicates(start_of(each), callee_communicates)) continue;
+      if (!each->unknown_attributes || !communicates(start_of(each), callee_communicates)) continue;
       if (list->len < MAX_LIST_LENGTH)
         g_string_append_printf(list, "%s%s on %s", list->len ? ", " : "", each->unknown_attributes, each->name);
       else
