@@ -142,7 +142,8 @@ tutti_error *tutti_key_read(const tutti_key *key, tutti_node node, tutti_topolog
 
 static void append_set(const tutti_key *key, int set, GString *text) {
   const bool are_algorithms = key->kind == TUTTI_KEY_ALGORITHMS;
-  const int first = are_algorithms ? TUTTI_RING : TUTTI_SIMPLE, end = are_algorithms ? TUTTI_COPY : TUTTI_NO_PROTOCOL;
+  const int first = are_algorithms ? (int)TUTTI_RING : (int)TUTTI_SIMPLE,
+            end = are_algorithms ? (int)TUTTI_COPY : (int)TUTTI_NO_PROTOCOL;
   const char *before = "[";
   for (int member = first; member < end; member++) {
     if (!(set >> member & 1)) continue;
