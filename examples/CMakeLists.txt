@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.21)
 project(tutti_examples LANGUAGES C)
 set(CMAKE_C_STANDARD 11)
 
-find_package(tutti 0.1 REQUIRED)
+find_package(tutti 0.2 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 foreach(source IN LISTS sources)

@@ -3,8 +3,8 @@
 #define TUTTI_VERSION_H
 
 #define TUTTI_VERSION_MAJOR 0
-#define TUTTI_VERSION_MINOR 1
+#define TUTTI_VERSION_MINOR 2
 #define TUTTI_VERSION_PATCH 0
-#define TUTTI_VERSION "0.1.0"
+#define TUTTI_VERSION "0.2.0"
 
 #endif
