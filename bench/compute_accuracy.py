@@ -66,17 +66,17 @@ def left_out_errors(measured: Measured) -> dict[str, Array]:
 
 
 def print_tables(measured: Measured, fitted: dict[str, Array], left_out: dict[str, Array]) -> None:
-    print_heading("Relative error: median / 90th percentile", "figure", ["rows", "fitted", "left out"])
+    print_heading("Error of steps, memory and kernels", "figure", ["rows", "fitted", "left out"])
     for name, errors in fitted.items():
         cells = ([summary(errors), summary(left_out[name])] if name in left_out else
                  ["", f"{summary(errors)}, worst {quantiles(errors)[2]:.1%}"])
         print_row(name, f"{len(errors):,}", *cells)
-    print_heading("Matrix products by GPU", "GPU", ["rows", "fitted", "left out"])
+    print_heading("Error of matrix products, by GPU", "GPU", ["rows", "fitted", "left out"])
     gpus = np.array([each["gpu"] for each in measured.products])
     for gpu in sorted(set(gpus)):
         print_row(gpu, f"{sum(gpus == gpu):,}",
                   *(summary(each["matrix products"][gpus == gpu]) for each in (fitted, left_out)))
-    print_heading("Steps", "step", ["source", "fitted", "left out", "peak memory"])
+    print_heading("Error of each step", "step", ["source", "fitted", "left out", "peak memory"])
     for step, *own in zip(measured.steps, fitted["steps"], left_out["steps"], fitted["peak memory"]):
         print_row(step["name"], source_of(step), *(f"{each:+.1%}" for each in own))
 

@@ -120,12 +120,12 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="leave the modules and their inputs in this folder")
     options = parser.parse_args()
     print_heading(f"Training steps on {DEVICES} devices and {len(os.sched_getaffinity(0))} cores", "model",
-                  ["tutti, ms", "XLA:CPU, ms", "ratio"])
+                  ["tutti, ms", "XLA:CPU, ms", "time over XLA's"])
     with tempfile.TemporaryDirectory() as scratch:
         for model in transformer, convolutional_net:
             own, xla = compare(os.path.abspath(options.tutti), model(), options.repeats,
                                (options.keep or Path(scratch)) / model.__name__)
-            print_row(model.__name__.replace("_", " "), figure(own), figure(xla), figure(own / xla))
+            print_row(model.__name__.replace("_", " "), figure(own), figure(xla), f"{own / xla:.2f}×")
 
 
 if __name__ == "__main__":

@@ -67,15 +67,18 @@ def run_job(library: str, processes: int, transport: str = "auto") -> list[float
             each.kill()
 
 
-def print_table(processes: int, transports: list[str]) -> None:
+def print_table(processes: int, transports: list[str]) -> list[list[str]]:
+    """Gives a row of the summary for each transport."""
     gloo = run_job("gloo", processes)
     columns = [run_job("tutti", processes, transport) for transport in transports]
     print_heading(f"JAX's psum of f32, {processes} processes on {len(os.sched_getaffinity(0))} cores", "size",
                   ["Gloo, µs", *(name for each in transports for name in (f"tutti on {each}, µs", "ratio"))])
     for size, theirs, *ours in zip(SIZES, gloo, *columns):
         print_row(size_label(size), figure(theirs), *(figure(cell) for own in ours for cell in (own, theirs / own)))
-    means = [statistics.geometric_mean(theirs / own for theirs, own in zip(gloo, column)) for column in columns]
-    print_row("geometric mean", "", *(cell for mean in means for cell in ("", figure(mean))))
+    ratios = ([theirs / own for theirs, own in zip(gloo, column)] for column in columns)
+    return [[f"{processes} processes over `{transport}`", f"**{statistics.geometric_mean(each):.1f}×**",
+             *(f"{figure(ratio)}×" for ratio in (min(each), each[0], each[-1]))]
+            for transport, each in zip(transports, ratios)]
 
 
 def main() -> None:
@@ -89,8 +92,11 @@ def main() -> None:
         print(json.dumps(measure(library, coordinator, int(processes), int(process))))
         return
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    for processes in arguments.processes:
-        print_table(processes, arguments.transports)
+    summary = [row for processes in arguments.processes for row in print_table(processes, arguments.transports)]
+    print_heading("JAX's psum: Gloo's time over tutti's", "set-up",
+                  ["geometric mean", "least", size_label(SIZES[0]), size_label(SIZES[-1])])
+    for row in summary:
+        print_row(*row)
 
 
 if __name__ == "__main__":

@@ -38,16 +38,16 @@ def time_one_plan() -> None:
 
 
 def print_speed() -> None:
-    print_heading("From a function to a plan", "work", ["measured", "target"])
+    print_heading("From a function to a plan", "work", ["measured"])
     runs = [subprocess.check_output([sys.executable, "-B", __file__, "one"]).split() for _ in range(3)]
     total, own = (statistics.median(map(float, column)) for column in zip(*runs))
-    print_row("Llama 70B on 128 H100, in a new process", f"{figure(total)} s", "5 s")
-    print_row("tutti's share of that", f"{own / total:.1%}", "10%")
+    print_row("Llama 70B on 128 H100, in a new process", f"{figure(total)} s")
+    print_row("tutti's share of that", f"{own / total:.1%}")
     began = time.perf_counter()
     ranking = tutti.jax.Cluster("h100", devices=128).search(module_in(ROOT / "examples", "transformer").make_step,
                                                             progress=False)
     print_row(f"All {len(ranking) + len(ranking.failures)} meshes of three axes, of which {len(ranking)} compile",
-              f"{figure(time.perf_counter() - began)} s", "120 s")
+              f"{figure(time.perf_counter() - began)} s")
 
 
 def plan_row(steps: Any, row: dict[str, str], topology: tutti.Topology) -> tutti.Plan:

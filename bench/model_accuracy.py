@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How far the cost model is from published NCCL and RCCL timings, by system.
 
-Everything goes through tutti calibrate and tutti cost. docs/reference/cost-model.md explains the columns.
+Everything goes through tutti calibrate and tutti cost. docs/performance.md explains the columns.
 """
 
 import argparse
@@ -15,6 +15,8 @@ import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from tables import print_heading, print_row
 
 Row = dict[str, str]
 Shape = tuple[int, int, int]
@@ -81,9 +83,9 @@ def p90(errors: list[float]) -> float:
     return sorted(errors)[math.ceil(0.9 * len(errors)) - 1]
 
 
-def print_row(name: str, columns: list[list[float]]) -> None:
+def print_errors(name: str, columns: list[list[float]]) -> None:
     cells = [f"{statistics.median(errors):.1%} / {p90(errors):.1%}" if errors else "" for errors in columns]
-    print(f"| {name:<14} | {len(columns[0]):>4} | " + " | ".join(f"{cell:>13}" for cell in cells) + " |")
+    print_row(name, f"{len(columns[0]):,}", *cells)
 
 
 def main() -> None:
@@ -99,18 +101,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         study = Study(arguments.tutti, Path(folder))
         results = list(pool.map(study.study, systems, systems.values()))
-        print("Relative error of all-reduce, all-gather and reduce-scatter: median / 90th percentile\n")
-        print(f"| {'system':<14} | rows | " + " | ".join(f"{name:>13}" for name in COLUMNS) + " |")
-        print("| --- |" + " ---: |" * (1 + len(COLUMNS)))
+        print_heading("Error of all-reduce, all-gather and reduce-scatter", "system", ["rows", *COLUMNS])
         for system, columns in zip(systems, results):
-            print_row(system, columns)
+            print_errors(system, columns)
         pooled = [[error for columns in results for error in columns[i]] for i in range(len(COLUMNS))]
-        print_row("pooled", pooled)
+        print_errors("**pooled**", pooled)
         print()
         for system, rows in systems.items():
             right, cases = study.ring_or_tree(system, rows)
             if cases:
-                print(f"{system}: the faster of ring and tree is picked in {right} of {cases} cases")
+                print(f"On {system}, the fit picks the faster of ring and tree in {right} of {cases} cases.")
     for name, errors, (median, high) in zip(COLUMNS, pooled, LIMITS if arguments.check else []):
         if statistics.median(errors) > median or p90(errors) > high:
             raise SystemExit(f"The pooled error of the column '{name}' is above {median:.0%} / {high:.0%}.")

@@ -3,6 +3,7 @@
 
 import argparse
 import functools
+import multiprocessing
 import os
 import statistics
 import sys
@@ -107,7 +108,7 @@ def race(make: Callable[[Any], Step], groups: list[Any], turn_seconds: float) ->
     return [1e6 * statistics.median(sum(times, [])) for times in zip(*turns)]
 
 
-def run_rank(rank: int, table: str, store: str, arguments: argparse.Namespace) -> None:
+def run_rank(rank: int, table: str, store: str, arguments: argparse.Namespace, summaries: Any) -> None:
     title, ranks, transport = TABLES[table]
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     dist.init_process_group("tutti", f"file://{store}", rank=rank, world_size=ranks,
@@ -115,19 +116,22 @@ def run_rank(rank: int, table: str, store: str, arguments: argparse.Namespace) -
     groups = [dist.group.WORLD, dist.new_group(backend="gloo")]
     if rank:
         sys.stdout = open(os.devnull, "w")
-    seconds, ratios = arguments.turn_ms / 1000, []
+    seconds, ratios, summary = arguments.turn_ms / 1000, [], [title, "", ""]
     if arguments.work != "steps":
         print_heading(f"PyTorch, {title}: µs on tutti / on Gloo (ratio)", "collective", map(size_label, SIZES))
         for name in "all-reduce", "all-gather", "reduce-scatter", "all-to-all":
             row = [race(collective(name, size), groups, seconds) for size in SIZES]
             ratios += [gloo / own for own, gloo in row]
             print_row(name, *(f"{figure(own)} / {figure(gloo)} ({gloo / own:.1f})" for own, gloo in row))
-        print(f"\nGeometric mean of the ratios: {statistics.geometric_mean(ratios):.1f}. Least: {min(ratios):.2f}.")
+        summary[1:] = f"**{statistics.geometric_mean(ratios):.1f}×**", f"{min(ratios):.2f}×"
     if arguments.work != "collectives":
         print_heading(f"PyTorch, {title}: a small transformer", "work", ["tutti, µs", "Gloo, µs", "ratio"])
         for name, make in ("DDP training step", ddp_step), ("tensor-parallel decoding, one token", decoding_step):
             own, gloo = race(make, groups, 10 * seconds)
             print_row(name, figure(own), figure(gloo), f"{gloo / own:.2f}")
+            summary.append(f"{gloo / own:.2f}×")
+    if rank == 0:
+        summaries.put(summary)
     dist.destroy_process_group()
 
 
@@ -141,10 +145,15 @@ def main() -> None:
     warnings.simplefilter("ignore", FutureWarning)  # 2.13 deprecates the names that 2.10 has.
     torch.set_num_threads(1)
     torch.optim.SGD([torch.zeros(1)])  # Its imports take seconds, which the ranks then need not repeat.
+    summaries: Any = multiprocessing.SimpleQueue()
     for table in arguments.only:
         with tempfile.TemporaryDirectory() as folder:
-            torch.multiprocessing.start_processes(run_rank, (table, f"{folder}/store", arguments), TABLES[table][1],
-                                                  start_method="fork")
+            torch.multiprocessing.start_processes(run_rank, (table, f"{folder}/store", arguments, summaries),
+                                                  TABLES[table][1], start_method="fork")
+    print_heading("PyTorch: Gloo's time over tutti's", "set-up",
+                  ["collectives, geometric mean", "least", "DDP step", "decoding"])
+    for _ in arguments.only:
+        print_row(*summaries.get())
 
 
 if __name__ == "__main__":
