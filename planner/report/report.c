@@ -54,7 +54,7 @@ static void put_headline(const tutti_page *page) {
   tutti_put(page, "<div>Communication<b>%s</b>%s inside nodes, %s between them</div>",
             tutti_time_label(step->communication_us).text, tutti_amount_label(step->bytes_inside).text,
             tutti_amount_label(step->bytes_between).text);
-  tutti_put(page, "<div>Exposed communication<b>%s</b>%.0f%% of the step, in the plan's order</div>",
+  tutti_put(page, "<div>Exposed comm<b>%s</b>%.0f%% of the step, in the plan's order</div>",
             tutti_time_label(step->exposed_us - step->peer_wait_us).text,
             tutti_percent(step->exposed_us - step->peer_wait_us, step->time_us));
   if (step->peer_wait_us > 0)
