@@ -1,5 +1,5 @@
 # What users install and rely on. The label "fetch" marks the one test that builds tutti again.
-tutti_add_python_test(install/saved_plans runtime install/saved_plans_test.py)
+tutti_add_python_test(install/saved_files runtime install/saved_files_test.py)
 if(TUTTI_SANITIZE OR TUTTI_STATIC) # The rest look at the libraries as they are shipped.
   return()
 endif()

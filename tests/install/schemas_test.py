@@ -17,10 +17,10 @@ except ImportError:
 
 SCHEMAS = {name: json.loads((ROOT / "docs" / "schemas" / f"{name}.schema.json").read_text())
            for name in ("program", "topology", "plan")}
-PROGRAMS = sorted([*(ROOT / "examples").rglob("*.json"), *(HERE / "plans" / "programs").glob("*.json")])
+PROGRAMS = sorted([*(ROOT / "examples").rglob("*.json"), *(HERE / "saved" / "programs").glob("*.json")])
 PRESETS = sorted((ROOT / "cost_model" / "topology" / "presets").glob("*.json"), key=lambda path: path.stem)
 SAVED = {path.stem: json.loads(path.read_text())
-         for path in (HERE / "plans" / f"v{SCHEMAS['plan']['properties']['version']['const']}").glob("*.json")}
+         for path in (HERE / "saved" / "0.1.0").glob("*.json") if path.stem != "topology"}
 GONE = object()
 
 PLANNER = ctypes.CDLL(str(BUILD / "lib" / "libtutti_planner.so"))
@@ -172,7 +172,7 @@ class SchemaTest(unittest.TestCase):
                 self.assertEqual(validator.is_valid(trial), not refusal("topology", trial), (path, trial))
 
     def test_fresh_plans(self):
-        hlo = [*(ROOT / "tests" / "data").glob("*.hlo"), *(HERE / "plans" / "programs").glob("*.hlo")]
+        hlo = [*(ROOT / "tests" / "data").glob("*.hlo"), *(HERE / "saved" / "programs").glob("*.hlo")]
         for path in PROGRAMS + hlo:
             for options in ["--topology=b200", "--library=nccl"], ["--optimize"]:
                 with self.subTest(path.name, options=options):
