@@ -1,5 +1,5 @@
-/* Finds the device assignment that gives a compiled program its least step time. docs/reference/place.md describes the
- * search. All calls are thread-safe. */
+/* Finds the device assignment that gives a compiled program its least step time. docs/reference/command.md describes
+ * the search. All calls are thread-safe. */
 #ifndef TUTTI_PLACE_H
 #define TUTTI_PLACE_H
 

@@ -1,4 +1,12 @@
-/* A symbolic checker of schedules. docs/reference/algorithms.md says why one symbolic run is a proof. */
+/* A symbolic checker of schedules. It runs one slice of all ranks' schedules, with a chunk and a set of ranks in place
+ * of data. Vector clocks order each pair of conflicting accesses. One such run is a proof:
+ *
+ * - For all interleavings, since each FIFO has one sending and one receiving lane, and no lane chooses what to await.
+ * - For any number of slices, since each leaves all FIFOs empty, and different slices touch different memory. Scratch
+ *   is reused, but its one lane writes before it reads.
+ * - For deeper FIFOs, since credits carry no vector clock.
+ * - For chunks of unequal length, since each must stay in its own place. A step with no bytes in a slice is thus
+ *   skipped at both ends, which only removes waits. */
 #ifndef TUTTI_TESTS_THUNKS_PROVE_H
 #define TUTTI_TESTS_THUNKS_PROVE_H
 
