@@ -32,6 +32,10 @@ tutti_error *tutti_error_prefix(tutti_error *error, const char *format, ...) {
   return longer;
 }
 
+tutti_error *tutti_error_copy(const tutti_error *error) {
+  return error ? tutti_fail(error->code, "%s", error->message) : NULL;
+}
+
 tutti_error *tutti_from_callback(tutti_error *error) {
   if (error) error->is_from_callback = true;
   return error;

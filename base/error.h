@@ -35,6 +35,9 @@ static inline tutti_error *tutti_within(tutti_error *error, const char *context)
   return error ? tutti_assume_error(tutti_error_prefix(error, "%s", context)) : NULL;
 }
 
+/* Another error with the same code and message. NULL passes through. */
+TUTTI_MUST_USE tutti_error *tutti_error_copy(const tutti_error *error);
+
 /* Marks an error that a caller's callback returned. It counts as a root cause whatever its code. NULL passes
  * through. */
 tutti_error *tutti_from_callback(tutti_error *error);

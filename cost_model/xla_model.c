@@ -4,6 +4,7 @@
 #include "base/float_mode.h"
 #include "base/limits.h"
 #include "base/names.h"
+#include "base/numeric.h"
 #include "cost_model/model.h"
 
 enum { DEFAULT_GPUS_PER_NODE = 8, DEFAULT_CHUNK_BYTES = 4 << 20 };
@@ -61,7 +62,7 @@ static tutti_error *count_communicators(const tutti_cost_query *query, const cha
 
 static double step_us(const tutti_xla_estimate *estimate, int64_t message_bytes) {
   const double header_overhead = 1.025;
-  const int64_t chunks = (message_bytes + estimate->chunk_size_bytes - 1) / estimate->chunk_size_bytes;
+  const int64_t chunks = tutti_divide_up(message_bytes, estimate->chunk_size_bytes);
   return header_overhead * (double)message_bytes / (1000 * estimate->nic_speed_gbps) +
          (double)chunks * estimate->chunk_prep_us + estimate->rtt_us;
 }

@@ -247,7 +247,7 @@ void tutti_builder_end(tutti_builder *builder) {
 tutti_error *tutti_builder_finish(const tutti_builder *builder, tutti_module **out_module) {
   TUTTI_IN_DEFAULT_FLOAT_MODE;
   *out_module = NULL;
-  if (builder->error) return tutti_error_create(tutti_error_code(builder->error), tutti_error_message(builder->error));
+  if (builder->error) return tutti_error_copy(builder->error);
   if (builder->open_lists->len > 1)
     return tutti_invalid("%s: a tutti_builder_begin() has no tutti_builder_end()", name_of(builder->root));
   g_autoptr(tutti_module) module = tutti_module_create(name_of(builder->root));

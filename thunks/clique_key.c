@@ -6,14 +6,12 @@
 
 const char *const tutti_stream_kind_names[] = {"collective", "p2p0", "p2p1", "memcpy", NULL};
 
-static int compare_ints(const void *a, const void *b) { return TUTTI_COMPARE(*(const int *)a, *(const int *)b); }
-
 static int compare_incarnations(const void *a, const void *b) {
   return TUTTI_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 static int by_first_member(gconstpointer a, gconstpointer b, gpointer groups) {
-  return compare_ints(tutti_group(groups, *(const int *)a), tutti_group(groups, *(const int *)b));
+  return tutti_ascending_ints(tutti_group(groups, *(const int *)a), tutti_group(groups, *(const int *)b));
 }
 
 const tutti_groups *tutti_canonical_groups(tutti_arena *arena, const tutti_groups *groups) {
@@ -21,7 +19,7 @@ const tutti_groups *tutti_canonical_groups(tutti_arena *arena, const tutti_group
   g_autofree int *order = g_new(int, groups->count);
   tutti_groups sorted = {groups->count, groups->starts, ids};
   for (int group = 0; group < groups->count; group++) {
-    qsort(ids + groups->starts[group], (size_t)tutti_group_size(groups, group), sizeof(int), compare_ints);
+    qsort(ids + groups->starts[group], (size_t)tutti_group_size(groups, group), sizeof(int), tutti_ascending_ints);
     order[group] = group;
   }
   g_qsort_with_data(order, groups->count, sizeof(int), by_first_member, &sorted);
@@ -116,9 +114,9 @@ bool tutti_clique_key_is_subset(const tutti_clique_key *key, const tutti_clique_
                                               (size_t)other->incarnation_count, sizeof(uint64_t), compare_incarnations))
       return false;
   g_autofree int *sorted = g_memdup2(other->devices, (size_t)other->size * sizeof(int));
-  qsort(sorted, (size_t)other->size, sizeof(int), compare_ints);
+  qsort(sorted, (size_t)other->size, sizeof(int), tutti_ascending_ints);
   for (int rank = 0; rank < key->size; rank++)
-    if (!bsearch(&key->devices[rank], sorted, (size_t)other->size, sizeof(int), compare_ints)) return false;
+    if (!bsearch(&key->devices[rank], sorted, (size_t)other->size, sizeof(int), tutti_ascending_ints)) return false;
   return true;
 }
 

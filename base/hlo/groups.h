@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/numeric.h"
 #include "tutti/groups.h"
 
 static inline int tutti_groups_total(const tutti_groups *groups) { return groups->starts[groups->count]; }
@@ -41,6 +42,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_groups_builder, tutti_groups_builder_clea
 /* Lexicographic order and hash of plain lists of ints. */
 int tutti_ints_compare(const int *a, const int *b, int count);
 guint tutti_ints_hash(guint seed, const int *values, int count);
-#define TUTTI_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #endif

@@ -66,6 +66,10 @@ tutti_error *tutti_shape_array(tutti_arena *arena, tutti_array_spec spec, const 
   return NULL;
 }
 
+const tutti_shape *tutti_shape_of_dims(tutti_arena *arena, tutti_type type, tutti_dims dims) {
+  return make_array(arena, (tutti_array_spec){type, dims.count, .dims = dims.at});
+}
+
 tutti_error *tutti_shape_tuple(tutti_arena *arena, const tutti_shape *const *members, int count,
                                const tutti_shape **out_shape) {
   tutti_shape *shape = tutti_arena_new(arena, tutti_shape, 1);
@@ -133,6 +137,16 @@ tutti_error *tutti_shape_resize(tutti_arena *arena, const tutti_shape *array, in
                                 const tutti_shape **out_shape) {
   int64_t dims[TUTTI_MAX_RANK];
   return tutti_shape_array(arena, resized(array, dimension, size, dims), out_shape);
+}
+
+bool tutti_same_dims(const tutti_shape *a, const tutti_shape *b) {
+  return a->rank == b->rank && (!a->rank || memcmp(a->dims, b->dims, (size_t)a->rank * sizeof *a->dims) == 0);
+}
+
+tutti_dims tutti_dims_of(const tutti_shape *array) {
+  tutti_dims dims = {array->rank, {0}};
+  for (int i = 0; i < array->rank; i++) dims.at[i] = array->dims[i];
+  return dims;
 }
 
 bool tutti_shape_compatible(const tutti_shape *a, const tutti_shape *b) {

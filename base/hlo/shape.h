@@ -3,7 +3,7 @@
 #define TUTTI_BASE_HLO_SHAPE_H
 
 #include "base/arena.h"
-#include "base/hlo/scanner.h"
+#include "base/hlo/attribute.h"
 #include "base/hlo/type.h"
 #include "base/limits.h"
 
@@ -52,6 +52,8 @@ TUTTI_MUST_USE tutti_error *tutti_shape_tuple(tutti_arena *arena, const tutti_sh
                                               const tutti_shape **out_shape);
 
 const tutti_shape *tutti_shape_scalar(tutti_arena *arena, tutti_type type);
+/* A row-major array. Its size must be known to be within the limits. */
+const tutti_shape *tutti_shape_of_dims(tutti_arena *arena, tutti_type type, tutti_dims dims);
 
 /* These two point into the shape. */
 tutti_array_spec tutti_shape_spec(const tutti_shape *array);
@@ -69,6 +71,8 @@ const tutti_shape *tutti_shape_plain(tutti_arena *arena, const tutti_shape *arra
 TUTTI_MUST_USE tutti_error *tutti_shape_resize(tutti_arena *arena, const tutti_shape *array, int dimension,
                                                int64_t size, const tutti_shape **out_shape);
 
+tutti_dims tutti_dims_of(const tutti_shape *array);
+bool tutti_same_dims(const tutti_shape *a, const tutti_shape *b);
 /* Equal types, dimensions and nesting. Layouts may differ. */
 bool tutti_shape_compatible(const tutti_shape *a, const tutti_shape *b);
 /* The distance in elements between neighbours along each dimension. */

@@ -11,12 +11,6 @@ static const tutti_shape *operand(const tutti_instruction *instruction, int inde
   return instruction->operands[index]->shape;
 }
 
-static tutti_dims dims_of(const tutti_shape *array) {
-  tutti_dims dims = {array->rank, {0}};
-  for (int i = 0; i < array->rank; i++) dims.at[i] = array->dims[i];
-  return dims;
-}
-
 static tutti_error *insert(tutti_dims *dims, int position, int64_t size) {
   if (dims->count == TUTTI_MAX_RANK)
     return tutti_invalid("the shape has more than the limit of %d dimensions", TUTTI_MAX_RANK);
@@ -76,7 +70,7 @@ static tutti_error *infer_retyped(const tutti_instruction *instruction, const tu
     type = scalar->type;
   }
   *out_shape = first;
-  return type == first->type ? NULL : make_array(instruction, type, (tutti_dims[]){dims_of(first)}, out_shape);
+  return type == first->type ? NULL : make_array(instruction, type, (tutti_dims[]){tutti_dims_of(first)}, out_shape);
 }
 
 static tutti_error *infer_as_first(const tutti_instruction *instruction, const tutti_shape **out_shape) {
@@ -132,7 +126,7 @@ static int64_t dilated_size(int64_t size, int64_t step, int64_t padding) {
 }
 
 static tutti_error *infer_concatenate(const tutti_instruction *instruction, const tutti_shape **out_shape) {
-  tutti_dims dims = dims_of(operand(instruction, 0));
+  tutti_dims dims = tutti_dims_of(operand(instruction, 0));
   int along;
   TUTTI_TRY(read_dimension(instruction, &along));
   for (int i = 1; i < instruction->operand_count; i++) {
@@ -143,7 +137,7 @@ static tutti_error *infer_concatenate(const tutti_instruction *instruction, cons
 }
 
 static tutti_error *infer_pad(const tutti_instruction *instruction, const tutti_shape **out_shape) {
-  tutti_dims dims = dims_of(operand(instruction, 0));
+  tutti_dims dims = tutti_dims_of(operand(instruction, 0));
   tutti_padding padding[TUTTI_MAX_RANK];
   TUTTI_TRY(tutti_attribute_padding(tutti_instruction_attribute(instruction, "padding"), dims.count, padding));
   for (int i = 0; i < dims.count; i++) {
@@ -265,7 +259,7 @@ static tutti_error *infer_gather(const tutti_instruction *instruction, const tut
 }
 
 static tutti_error *infer_top_k(const tutti_instruction *instruction, const tutti_shape **out_shape) {
-  tutti_dims dims = dims_of(operand(instruction, 0));
+  tutti_dims dims = tutti_dims_of(operand(instruction, 0));
   const tutti_shape *results[2];
   if (!dims.count) return tutti_bad_operand(instruction, 0, "an array with a dimension");
   int64_t *last = &dims.at[dims.count - 1];
@@ -281,7 +275,7 @@ static tutti_error *infer_fft(const tutti_instruction *instruction, const tutti_
   const tutti_span *kind = tutti_instruction_attribute(instruction, "fft_type");
   const bool is_forward = tutti_attribute_is(kind, NULL, "RFFT");
   if (!is_forward && !tutti_attribute_is(kind, NULL, "IRFFT")) return NULL;
-  tutti_dims dims = dims_of(from), lengths;
+  tutti_dims dims = tutti_dims_of(from), lengths;
   TUTTI_TRY(tutti_attribute_list(tutti_instruction_attribute(instruction, "fft_length"), NULL, &lengths));
   if (!lengths.count || lengths.count > dims.count)
     return tutti_invalid("fft_length: expected 1 to %d lengths, found %d", dims.count, lengths.count);
@@ -306,7 +300,7 @@ static tutti_error *infer_scan(const tutti_instruction *instruction, const tutti
   for (int i = 0; i + carries < count; i++) {
     if (!tutti_shape_is_array(results[i]) || along > results[i]->rank)
       return tutti_invalid("to_apply: expected result %d to be an array of at least %d dimensions", i, along);
-    tutti_dims dims = dims_of(results[i]);
+    tutti_dims dims = tutti_dims_of(results[i]);
     TUTTI_TRY(insert(&dims, along, operand(instruction, 0)->dims[along]));
     TUTTI_TRY(make_array(instruction, results[i]->type, &dims, &results[i]));
   }

@@ -23,7 +23,7 @@ static GArray *list_temporaries(const tutti_colocation *colocation, bool is_on_h
     const tutti_live_interval interval = {i,
                                           tutti_thunk_at(set->segments->begin),
                                           tutti_thunk_at(set->segments[set->count - 1].end),
-                                          (buffer->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT,
+                                          tutti_round_up(buffer->size, ALIGNMENT),
                                           set->count,
                                           .segments = set->segments};
     g_array_append_val(intervals, interval);

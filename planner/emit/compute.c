@@ -151,9 +151,10 @@ const tutti_value *tutti_emit_rng(tutti_visitor *visitor, const tutti_instructio
   if (rng->operand_count != 2 || !tutti_shape_is_array(rng->operands[0]->shape) ||
       !tutti_shape_is_array(rng->operands[1]->shape))
     return tutti_emit_compute(visitor, rng);
-  tutti_compute_op *update = tutti_generate_op(
-      emitter, TUTTI_OPCODE_RNG_GET_AND_UPDATE_STATE, tutti_generated_shape(emitter, TUTTI_U64, TUTTI_DIMS(2)),
-      tutti_arena_printf(emitter->scratch, "delta=%" PRId64, rng->shape->elements), NULL, 0);
+  tutti_compute_op *update =
+      tutti_generate_op(emitter, TUTTI_OPCODE_RNG_GET_AND_UPDATE_STATE,
+                        tutti_shape_of_dims(emitter->plan->arena, TUTTI_U64, TUTTI_DIMS(2)),
+                        tutti_arena_printf(emitter->scratch, "delta=%" PRId64, rng->shape->elements), NULL, 0);
   const tutti_value *given = tutti_all_operand_leaves(visitor, rng),
                     operands[] = {given[0], given[1], *emit_state_update(emitter, update)};
   tutti_compute_op *op = tutti_compute_op_of(emitter->ops, rng);

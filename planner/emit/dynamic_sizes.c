@@ -53,7 +53,8 @@ static tutti_value emit_selected(tutti_emitter *emitter, tutti_value predicates,
   const tutti_dims dims = tutti_dims_of(inside.shape);
   predicates = tutti_emit_broadcast(emitter, predicates, dims, dimension);
   outside = tutti_emit_broadcast(emitter, outside, dims, 0);
-  return tutti_emit_op(emitter, TUTTI_OPCODE_SELECT, tutti_generated_shape(emitter, inside.shape->type, dims), NULL,
+  return tutti_emit_op(emitter, TUTTI_OPCODE_SELECT,
+                       tutti_shape_of_dims(emitter->plan->arena, inside.shape->type, dims), NULL,
                        TUTTI_VALUES(predicates, inside, outside));
 }
 
@@ -79,8 +80,8 @@ tutti_value tutti_emit_taken(tutti_emitter *emitter, tutti_value array, int dime
   g_string_append_printf(text, "} collapsed_slice_dims={%d} start_index_map={%d} index_vector_dim=1", dimension,
                          dimension);
   dims.at[dimension] = indices.shape->elements;
-  return tutti_emit_op(emitter, TUTTI_OPCODE_GATHER, tutti_generated_shape(emitter, array.shape->type, dims), text->str,
-                       TUTTI_VALUES(array, indices));
+  return tutti_emit_op(emitter, TUTTI_OPCODE_GATHER, tutti_shape_of_dims(emitter->plan->arena, array.shape->type, dims),
+                       text->str, TUTTI_VALUES(array, indices));
 }
 
 tutti_value tutti_emit_placed(tutti_emitter *emitter, tutti_value whole, tutti_value part, const tutti_value *starts) {

@@ -21,13 +21,14 @@ static tutti_value emit_rank(tutti_emitter *emitter, const tutti_groups *groups)
     ranks[device] = GPOINTER_TO_INT(
         g_hash_table_lookup(rank_of, GINT_TO_POINTER(plan->global_ids ? plan->global_ids[device] : device)));
   const tutti_value table = tutti_emit_data(
-      emitter, tutti_generated_shape(emitter, TUTTI_S32, TUTTI_DIMS(plan->grid.replicas, plan->grid.partitions)),
+      emitter,
+      tutti_shape_of_dims(emitter->plan->arena, TUTTI_S32, TUTTI_DIMS(plan->grid.replicas, plan->grid.partitions)),
       ranks);
   const tutti_value replica = emit_id(emitter, TUTTI_THUNK_REPLICA_ID),
                     partition = emit_id(emitter, TUTTI_THUNK_PARTITION_ID);
-  const tutti_value rank =
-      tutti_emit_op(emitter, TUTTI_OPCODE_DYNAMIC_SLICE, tutti_generated_shape(emitter, TUTTI_S32, TUTTI_DIMS(1, 1)),
-                    "dynamic_slice_sizes={1,1}", TUTTI_VALUES(table, replica, partition));
+  const tutti_value rank = tutti_emit_op(emitter, TUTTI_OPCODE_DYNAMIC_SLICE,
+                                         tutti_shape_of_dims(emitter->plan->arena, TUTTI_S32, TUTTI_DIMS(1, 1)),
+                                         "dynamic_slice_sizes={1,1}", TUTTI_VALUES(table, replica, partition));
   return tutti_emit_view(emitter, rank, 0, TUTTI_S32, (tutti_dims){0});
 }
 
@@ -36,9 +37,9 @@ static tutti_value emit_own_row(tutti_emitter *emitter, tutti_value operand, con
   const int64_t bytes = tutti_plain_bytes(operand.shape), ranks = tutti_groups_largest(groups);
   const tutti_value data = tutti_emit_view(emitter, operand, 0, TUTTI_U8, TUTTI_DIMS(1, bytes)),
                     one = tutti_emit_scalar(emitter, TUTTI_U8, 1);
-  const tutti_value row =
-      tutti_emit_op(emitter, TUTTI_OPCODE_PAD, tutti_generated_shape(emitter, TUTTI_U8, TUTTI_DIMS(1, bytes + 1)),
-                    "padding=0_0x0_1", TUTTI_VALUES(data, one));
+  const tutti_value row = tutti_emit_op(emitter, TUTTI_OPCODE_PAD,
+                                        tutti_shape_of_dims(emitter->plan->arena, TUTTI_U8, TUTTI_DIMS(1, bytes + 1)),
+                                        "padding=0_0x0_1", TUTTI_VALUES(data, one));
   const tutti_value zeros =
       tutti_emit_broadcast(emitter, tutti_emit_scalar(emitter, TUTTI_U8, 0), TUTTI_DIMS(ranks, bytes + 1), 0);
   const tutti_value rank = emit_rank(emitter, groups), column = tutti_emit_s32(emitter, 0);
@@ -56,7 +57,7 @@ tutti_value tutti_emit_contribution(tutti_emitter *emitter, const tutti_instruct
     *out_gathered = operand.shape;
     return operand;
   }
-  *out_gathered = tutti_generated_shape(emitter, result->type, TUTTI_DIMS(ranks * result->elements));
+  *out_gathered = tutti_shape_of_dims(emitter->plan->arena, result->type, TUTTI_DIMS(ranks * result->elements));
   if (chosen->op == TUTTI_ALL_GATHER)
     return tutti_emit_view(emitter, operand, 0, result->type, TUTTI_DIMS(result->elements));
   const tutti_transpose packing = tutti_transpose_to_pieces(operand.shape, tutti_shape_plain(emitter->scratch, result),
@@ -68,7 +69,8 @@ tutti_value tutti_emit_contribution(tutti_emitter *emitter, const tutti_instruct
 static tutti_value emit_slice(tutti_emitter *emitter, tutti_value matrix, int64_t first_row, int64_t rows,
                               int64_t first_column, int64_t columns) {
   return tutti_emit_op(
-      emitter, TUTTI_OPCODE_SLICE, tutti_generated_shape(emitter, matrix.shape->type, TUTTI_DIMS(rows, columns)),
+      emitter, TUTTI_OPCODE_SLICE,
+      tutti_shape_of_dims(emitter->plan->arena, matrix.shape->type, TUTTI_DIMS(rows, columns)),
       tutti_arena_printf(emitter->scratch, "slice={[%" PRId64 ":%" PRId64 "],[%" PRId64 ":%" PRId64 "]}", first_row,
                          first_row + rows, first_column, first_column + columns),
       &matrix, 1);

@@ -1,13 +1,6 @@
 /* Builds and emits the emitter's own compute ops. */
 #include "planner/emit/generated_ops.h"
 
-const tutti_shape *tutti_generated_shape(tutti_emitter *emitter, tutti_type type, tutti_dims dims) {
-  const tutti_shape *shape;
-  tutti_error_free(
-      tutti_shape_array(emitter->plan->arena, (tutti_array_spec){type, dims.count, .dims = dims.at}, &shape));
-  return shape;
-}
-
 static void set_attributes(tutti_arena *arena, const char *text, tutti_compute_op *op) {
   g_auto(GStrv) pairs = g_strsplit(text, " ", -1);
   tutti_attribute *attributes = tutti_arena_new(arena, tutti_attribute, g_strv_length(pairs));
@@ -66,14 +59,14 @@ tutti_value tutti_emit_scalar(tutti_emitter *emitter, tutti_type type, double nu
 }
 
 tutti_value tutti_emit_iota(tutti_emitter *emitter, tutti_dims dims, int dimension) {
-  return tutti_emit_op(emitter, TUTTI_OPCODE_IOTA, tutti_generated_shape(emitter, TUTTI_S32, dims),
+  return tutti_emit_op(emitter, TUTTI_OPCODE_IOTA, tutti_shape_of_dims(emitter->plan->arena, TUTTI_S32, dims),
                        tutti_arena_printf(emitter->scratch, "iota_dimension=%d", dimension), NULL, 0);
 }
 
 tutti_value tutti_emit_broadcast(tutti_emitter *emitter, tutti_value value, tutti_dims dims, int dimension) {
   if (value.shape->rank == dims.count) return value;
   return tutti_emit_op(
-      emitter, TUTTI_OPCODE_BROADCAST, tutti_generated_shape(emitter, value.shape->type, dims),
+      emitter, TUTTI_OPCODE_BROADCAST, tutti_shape_of_dims(emitter->plan->arena, value.shape->type, dims),
       value.shape->rank ? tutti_arena_printf(emitter->scratch, "dimensions={%d}", dimension) : "dimensions={}", &value,
       1);
 }
@@ -83,14 +76,15 @@ tutti_value tutti_emit_binary(tutti_emitter *emitter, tutti_opcode code, tutti_v
   const bool compares = code == TUTTI_OPCODE_COMPARE;
   a = tutti_emit_broadcast(emitter, a, dims, 0);
   b = tutti_emit_broadcast(emitter, b, dims, 0);
-  return tutti_emit_op(emitter, code, tutti_generated_shape(emitter, compares ? TUTTI_PRED : a.shape->type, dims),
+  return tutti_emit_op(emitter, code,
+                       tutti_shape_of_dims(emitter->plan->arena, compares ? TUTTI_PRED : a.shape->type, dims),
                        compares ? "direction=LT" : NULL, TUTTI_VALUES(a, b));
 }
 
 tutti_value tutti_emit_view(tutti_emitter *emitter, tutti_value value, int64_t first_byte, tutti_type type,
                             tutti_dims dims) {
   value = tutti_emit_in_layout(emitter, value, tutti_shape_plain(emitter->scratch, value.shape));
-  tutti_value view = {tutti_generated_shape(emitter, type, dims), .slice = value.slice};
+  tutti_value view = {tutti_shape_of_dims(emitter->plan->arena, type, dims), .slice = value.slice};
   view.slice.offset += first_byte;
   view.slice.size = view.shape->bytes;
   return view;

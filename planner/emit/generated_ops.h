@@ -11,7 +11,6 @@
 #define TUTTI_VALUES(...) \
   (tutti_value[]){__VA_ARGS__}, (int)(sizeof((tutti_value[]){__VA_ARGS__}) / sizeof(tutti_value))
 
-const tutti_shape *tutti_generated_shape(tutti_emitter *emitter, tutti_type type, tutti_dims dims);
 /* `attributes` is NULL, or has the form "name=value name=value". */
 tutti_compute_op *tutti_generate_op(tutti_emitter *emitter, tutti_opcode code, const tutti_shape *shape,
                                     const char *attributes, const tutti_value *operands, int count);

@@ -3,15 +3,11 @@
 #include "planner/place/axes.h"
 
 #include "base/hash.h"
-
-static int root_of(int *parents, int device) {
-  while (parents[device] != device) device = parents[device] = parents[parents[device]];
-  return device;
-}
+#include "base/union_find.h"
 
 static void connect_devices(int *parents, int a, int b) {
-  a = root_of(parents, a);
-  b = root_of(parents, b);
+  a = tutti_find_root(parents, a);
+  b = tutti_find_root(parents, b);
   parents[MAX(a, b)] = MIN(a, b);
 }
 
@@ -28,7 +24,7 @@ static const int *find_components(const tutti_plan *plan, const int *device_of, 
       connect_devices(parents, device_of[ids[ranks[0]]], device_of[ids[ranks[1]]]);
     }
   }
-  for (int device = 0; device < devices; device++) parents[device] = root_of(parents, device);
+  for (int device = 0; device < devices; device++) parents[device] = tutti_find_root(parents, device);
   return parents;
 }
 

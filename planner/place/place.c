@@ -85,8 +85,6 @@ static bool try_candidate(void *context, const int *device_in, const tutti_digit
   return search->work < MAX_WORK;
 }
 
-static int ascending(const void *a, const void *b) { return TUTTI_COMPARE(*(const int *)a, *(const int *)b); }
-
 static int *ids_of(const tutti_plan *plan, tutti_arena *arena) {
   int *ids = tutti_arena_new(arena, int, (size_t)tutti_grid_size(plan->grid));
   for (int device = 0; device < tutti_grid_size(plan->grid); device++) ids[device] = tutti_plan_global_id(plan, device);
@@ -141,7 +139,7 @@ tutti_error *tutti_place(const tutti_module *module, const tutti_plan_options *o
   g_autofree int *device_of = tutti_plan_devices_by_id(given, &(int){0});
   const int devices = tutti_grid_size(given->grid);
   int *slot_ids = ids_of(given, arena);
-  qsort(slot_ids, (size_t)devices, sizeof *slot_ids, ascending);
+  qsort(slot_ids, (size_t)devices, sizeof *slot_ids, tutti_ascending_ints);
   search search = {given,
                    &complete,
                    participants,

@@ -38,7 +38,7 @@ static tutti_cost_query query_for(const tutti_plan *plan, const tutti_groups *gr
       is_there |= tutti_group(groups, group)[i] / plan->devices_per_node == first_node;
     sharing += is_there;
   }
-  const int nodes = (int)g_hash_table_size(seen), per_node = (size + nodes - 1) / nodes;
+  const int nodes = (int)g_hash_table_size(seen), per_node = (int)tutti_divide_up(size, nodes);
   return (tutti_cost_query){.op = TUTTI_ALL_REDUCE,
                             .nodes = nodes,
                             .devices_per_node = per_node,

@@ -64,13 +64,11 @@ static void spread_evenly(map *map, const int *nodes, int count, double bytes) {
       add(map, firsts[from], firsts[to], bytes / (count - 1) * sizes[from] * (sizes[to] - (from == to)));
 }
 
-static int ascending(const void *a, const void *b) { return TUTTI_COMPARE(*(const int *)a, *(const int *)b); }
-
 static void add_group(map *map, const int *ids, int size, const tutti_traffic_bytes *by_pattern) {
   g_autofree int *nodes = g_new(int, size);
   int count = 0;
   for (int i = 0; i < size; i++) nodes[i] = ids[i] / map->devices_per_node;
-  qsort(nodes, (size_t)size, sizeof *nodes, ascending);
+  qsort(nodes, (size_t)size, sizeof *nodes, tutti_ascending_ints);
   for (int i = 0; i < size; i++) {
     for (int each = 0; each < PATTERNS && size > 1; each++)
       map->inside[nodes[i] / map->nodes_per_cell] += by_pattern[each].bytes_inside;

@@ -34,7 +34,7 @@ enum { TUTTI_NOT_WORKING = INT32_MAX };
 
 /* What a process does in an epoch. All processes of the epoch must have the same. */
 typedef struct tutti_call_signature {
-  enum tutti_call_kind { TUTTI_LOAD, TUTTI_RUN, TUTTI_COLLECT, TUTTI_GATHER_TEXTS } kind;
+  enum { TUTTI_LOAD, TUTTI_RUN, TUTTI_COLLECT, TUTTI_GATHER_TEXTS } kind;
   int32_t detail; /* Such as which output. */
   int64_t repeat;
   uint64_t subject; /* A digest of the plan, or of the executable's id. */

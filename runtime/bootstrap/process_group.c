@@ -129,7 +129,7 @@ tutti_error *tutti_process_group_root_cause(const tutti_process_group *group, tu
   if (epoch->failure && (code == TUTTI_ERROR_ABORTED || code == TUTTI_ERROR_LOST)) {
     *out_is_first_hand = epoch->is_peer_loss;
     tutti_error_free(error);
-    error = tutti_error_create(tutti_error_code(epoch->failure), tutti_error_message(epoch->failure));
+    error = tutti_error_copy(epoch->failure);
   }
   pthread_mutex_unlock(&job->lock);
   return error;

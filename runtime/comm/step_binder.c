@@ -97,7 +97,7 @@ tutti_error *tutti_bind_steps(tutti_pattern pattern, int channels, const tutti_r
     for (int i = 0; i < local_count; i++)
       wants_any |= is_wanted[local[i]] = begins_class(&classes[local[i]], pattern.root);
     for (pattern.channel = 0; wants_any && pattern.channel < channels; pattern.channel++) {
-      g_autoptr(tutti_schedules) schedules = tutti_schedules_create_some(&pattern, is_wanted);
+      g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern, is_wanted);
       for (const int *rank = local; rank < local + local_count; rank++)
         if (is_wanted[*rank])
           TUTTI_TRY(

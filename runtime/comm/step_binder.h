@@ -6,7 +6,6 @@
 #include "thunks/algorithms/root_classes.h"
 
 enum { TUTTI_MAILBOX = -1 }; /* In place of a link's number: it carries a handshake, and the addresses of buffers. */
-enum { TUTTI_BEFORE, TUTTI_AFTER };
 
 typedef struct tutti_link_key {
   int from, to, channel, link;
@@ -57,11 +56,5 @@ typedef struct tutti_step_binder {
 /* `classes` is by rank. The ranks that have none are not bound, and their steps are not built. */
 TUTTI_MUST_USE tutti_error *tutti_bind_steps(tutti_pattern pattern, int channels, const tutti_root_classes *classes,
                                              const tutti_step_binder *binder);
-
-/* The classes that bind one root alone. They borrow it. */
-static inline tutti_root_classes tutti_root_class_only(const int *root) {
-  static const tutti_root_range all = {0, 0};
-  return (tutti_root_classes){1, 1, root, &all};
-}
 
 #endif

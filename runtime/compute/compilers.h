@@ -22,8 +22,6 @@ TUTTI_MUST_USE tutti_error *tutti_option_choice(const tutti_compute_op *op, cons
 
 /* dot_variants.c */
 
-/* A row-major shape in the evaluator's arena. Its size must be known to be within the limits. */
-const tutti_shape *tutti_working_shape(tutti_evaluator *evaluator, tutti_type type, tutti_dims dims);
 /* Compiles the op as a dot of arrays with those shapes. */
 TUTTI_MUST_USE tutti_error *tutti_compile_as_dot(tutti_evaluator *evaluator, tutti_compute_op op,
                                                  const tutti_shape *left, const tutti_shape *right,

@@ -107,7 +107,7 @@ static const tutti_shape *regroup_kernel(tutti_evaluator *evaluator, const geome
   tutti_dims dims = tutti_dims_of(kernel);
   dims.at[outputs] /= forward->groups;
   dims.at[inputs] *= forward->groups;
-  const tutti_shape *regrouped = tutti_working_shape(evaluator, kernel->type, dims);
+  const tutti_shape *regrouped = tutti_shape_of_dims(evaluator->arena, kernel->type, dims);
   const tutti_dims from = tutti_plain_strides(kernel), to = tutti_plain_strides(regrouped);
   *out_copy = (tutti_transpose){.from_bits = regrouped->element_bits, .to_bits = regrouped->element_bits};
   for (int i = 0; i < dims.count; i++)
@@ -193,7 +193,7 @@ tutti_error *tutti_compile_cudnn_call(tutti_evaluator *evaluator, tutti_compiled
   tutti_compute_op *convolution = tutti_arena_copy(evaluator->arena, op, 1, sizeof *op);
   convolution->operand_count = 2;
   convolution->shape =
-      is_plain ? result : tutti_working_shape(evaluator, tutti_matmul_type(result->type), tutti_dims_of(result));
+      is_plain ? result : tutti_shape_of_dims(evaluator->arena, tutti_matmul_type(result->type), tutti_dims_of(result));
   if (computed != OUTPUT) TUTTI_TRY(derive_gradient(evaluator, &forward, computed, convolution, params));
   params->convolution.op = convolution;
   TUTTI_TRY(tutti_compile_convolution(evaluator, &params->convolution));

@@ -1,12 +1,6 @@
 /* scaled-dot and ragged-dot, as plain dots of operands that are prepared in the scratch. */
 #include "runtime/compute/compilers.h"
 
-const tutti_shape *tutti_working_shape(tutti_evaluator *evaluator, tutti_type type, tutti_dims dims) {
-  const tutti_shape *shape;
-  tutti_error_free(tutti_shape_array(evaluator->arena, (tutti_array_spec){type, dims.count, .dims = dims.at}, &shape));
-  return shape;
-}
-
 tutti_error *tutti_compile_as_dot(tutti_evaluator *evaluator, tutti_compute_op op, const tutti_shape *left,
                                   const tutti_shape *right, const tutti_shape *result,
                                   tutti_compiled_op *out_compiled) {
@@ -64,7 +58,7 @@ tutti_error *tutti_compile_scaled_dot(tutti_evaluator *evaluator, tutti_compiled
     for (int i = 0; i < scales->rank; i++)
       REQUIRE(scales->rank == array->rank && scales->dims[i] && array->dims[i] % scales->dims[i] == 0,
               "operand %d to have a scale for each block of operand %d", 2 + side, side);
-    scaled[side] = tutti_working_shape(evaluator, tutti_matmul_type(op->shape->type), tutti_dims_of(array));
+    scaled[side] = tutti_shape_of_dims(evaluator->arena, tutti_matmul_type(op->shape->type), tutti_dims_of(array));
   }
   scaled_dot *params = NEW_PARAMS(scaled_dot);
   TUTTI_TRY(tutti_compile_as_dot(evaluator, *op, scaled[0], scaled[1], op->shape, &params->dot));
@@ -158,8 +152,8 @@ static tutti_error *compile_group(tutti_evaluator *evaluator, const tutti_comput
     REQUIRE(dims[1].group.count == 1 && right->dims[along] == params->groups && op->shape->rank < TUTTI_MAX_RANK,
             "rhs_group_dims to name a dimension of %" PRId64 " groups", params->groups);
     part.at[along] = 1;
-    const tutti_shape *whole = tutti_working_shape(evaluator, right->type, tutti_dims_of(right));
-    right = tutti_working_shape(evaluator, right->type, part);
+    const tutti_shape *whole = tutti_shape_of_dims(evaluator->arena, right->type, tutti_dims_of(right));
+    right = tutti_shape_of_dims(evaluator->arena, right->type, part);
     params->slice = tutti_transpose_between(right, whole, right);
     params->slice_step = tutti_plain_strides(whole).at[along] * tutti_type_size(right->type);
     int place = left->rank - dims[0].contracting.count;
@@ -174,8 +168,8 @@ static tutti_error *compile_group(tutti_evaluator *evaluator, const tutti_comput
             params->groups);
     for (int i = 1; i < op->shape->rank; i++) result.at[result.count++] = op->shape->dims[i];
   }
-  return tutti_compile_as_dot(evaluator, *op, left, right, tutti_working_shape(evaluator, op->shape->type, result),
-                              &params->dot);
+  return tutti_compile_as_dot(evaluator, *op, left, right,
+                              tutti_shape_of_dims(evaluator->arena, op->shape->type, result), &params->dot);
 }
 
 tutti_error *tutti_compile_ragged_dot(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {

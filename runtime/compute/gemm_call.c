@@ -150,7 +150,8 @@ tutti_error *tutti_compile_gemm_call(tutti_evaluator *evaluator, tutti_compiled_
   TUTTI_TRY(check_shapes(op, params));
   const tutti_shape *d = result_shape(op, 0);
   const bool is_plain = op->operand_count == 2 && params->alpha == 1 && !params->activation && !params->gives_amax;
-  const tutti_shape *sums = is_plain ? d : tutti_working_shape(evaluator, tutti_matmul_type(d->type), tutti_dims_of(d));
+  const tutti_shape *sums =
+      is_plain ? d : tutti_shape_of_dims(evaluator->arena, tutti_matmul_type(d->type), tutti_dims_of(d));
   TUTTI_TRY(tutti_compile_as_dot(evaluator, *op, op->operand_shapes[0], op->operand_shapes[1], sums, &params->dot));
   compiled->scratch_bytes = params->dot.scratch_bytes;
   params->sums = is_plain ? -1 : tutti_reserve(&compiled->scratch_bytes, sums->bytes);

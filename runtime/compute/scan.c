@@ -54,7 +54,7 @@ static tutti_error *slice_of(tutti_evaluator *evaluator, const tutti_shape *whol
   tutti_dims dims = {0};
   for (int i = 0; i < whole->rank; i++)
     if (i != dimension) dims.at[dims.count++] = whole->dims[i];
-  *out_slice = (part){tutti_working_shape(evaluator, whole->type, dims),
+  *out_slice = (part){tutti_shape_of_dims(evaluator->arena, whole->type, dims),
                       .run = tutti_plain_strides(whole).at[dimension] * tutti_type_size(whole->type)};
   return NULL;
 }

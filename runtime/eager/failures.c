@@ -50,8 +50,7 @@ tutti_error *tutti_comm_clique_failure(tutti_comm_clique *clique) {
   g_autofree char *on_request = g_strconcat(rank, " has aborted the communicator", NULL);
   pthread_mutex_lock(&job->lock);
   tutti_abort_epoch(&clique->epoch, TUTTI_ERROR_ABORTED, on_request, NULL);
-  tutti_error *error =
-      tutti_error_create(tutti_error_code(clique->epoch.failure), tutti_error_message(clique->epoch.failure));
+  tutti_error *error = tutti_error_copy(clique->epoch.failure);
   pthread_mutex_unlock(&job->lock);
   return clique->options.name ? tutti_error_prefix(error, "communicator %s", clique->options.name) : error;
 }

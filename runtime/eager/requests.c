@@ -245,7 +245,7 @@ tutti_error *tutti_comm_submit(tutti_comm *comm, tutti_comm_call *call, tutti_er
   if (out_request) *out_request = NULL;
   if (error) error = tutti_within(error, tutti_comm_function_name((uint8_t)call->summary.what));
   if (!own) return error ? error : tutti_comm_start(comm, TUTTI_DATA_PLANE, call, 1, stream, out_request);
-  if (error && !own->error) own->error = tutti_error_create(tutti_error_code(error), tutti_error_message(error));
+  if (!own->error) own->error = tutti_error_copy(error);
   if (error) return error;
   tutti_comm_call kept = *call;
   kept.transfers = g_memdup2(call->transfers, (size_t)call->transfer_count * sizeof *call);

@@ -75,10 +75,8 @@ void tutti_add_loop_stage(tutti_fuser *fuser, tutti_expr *const *values, tutti_s
 
 /* stages.c */
 
-tutti_stored *tutti_scratch_array(tutti_fuser *fuser, int64_t bytes);
 /* Appends the stage, and takes the accesses as its own. */
 void tutti_add_stage(tutti_fuser *fuser, const tutti_stage *stage, GArray *accesses, int64_t scratch_bytes);
-void tutti_store_expr(tutti_fuser *fuser, tutti_expr *value, tutti_stored *target);
 /* Computes the whole expression into the scratch, unless it is stored already. */
 tutti_stored *tutti_expr_materialize(tutti_fuser *fuser, tutti_expr *value);
 void tutti_add_routine_stage(tutti_fuser *fuser, const tutti_compiled_op *routine, tutti_expr **operands, int count,

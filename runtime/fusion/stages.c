@@ -16,14 +16,14 @@ int64_t tutti_assign_slots(const GPtrArray *slots) {
       wanted->offset = ((const tutti_slot *)latest->pdata[k])->offset;
       latest->pdata[k] = wanted;
     } else {
-      wanted->offset = tutti_reserve(&bytes, (wanted->bytes + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES);
+      wanted->offset = tutti_reserve(&bytes, tutti_round_up(wanted->bytes, LINE_BYTES));
       g_ptr_array_add(latest, wanted);
     }
   }
   return bytes;
 }
 
-tutti_stored *tutti_scratch_array(tutti_fuser *fuser, int64_t bytes) {
+static tutti_stored *scratch_array(tutti_fuser *fuser, int64_t bytes) {
   const tutti_stored fresh = {TUTTI_STORED_SCRATCH, .slot = {0, bytes, INT_MAX, 0}};
   tutti_stored *array = TUTTI_KEEP(fuser, fresh);
   g_ptr_array_add(fuser->scratch_arrays, &array->slot);
@@ -45,16 +45,16 @@ void tutti_add_stage(tutti_fuser *fuser, const tutti_stage *stage, GArray *acces
 static bool is_update(const tutti_expr *value) { return value->updated && !value->stored; }
 
 /* An update touches only its window. The copy before it costs nothing if the target is the array being updated. */
-void tutti_store_expr(tutti_fuser *fuser, tutti_expr *value, tutti_stored *target) {
+static void store_expr(tutti_fuser *fuser, tutti_expr *value, tutti_stored *target) {
   const bool updates = is_update(value);
-  if (updates) tutti_store_expr(fuser, value->operands[1], target);
+  if (updates) store_expr(fuser, value->operands[1], target);
   tutti_add_loop_stage(fuser, updates ? value->operands : &value, &target, 1, updates ? value->updated : NULL);
 }
 
 tutti_stored *tutti_expr_materialize(tutti_fuser *fuser, tutti_expr *value) {
   if (value->stored) return value->stored;
-  tutti_stored *array = tutti_scratch_array(fuser, value->elements * value->size);
-  tutti_store_expr(fuser, value, array);
+  tutti_stored *array = scratch_array(fuser, value->elements * value->size);
+  store_expr(fuser, value, array);
   return value->stored = array;
 }
 
@@ -67,13 +67,13 @@ void tutti_add_routine_stage(tutti_fuser *fuser, const tutti_compiled_op *routin
   for (int i = updated; i < count; i++) arrays[i] = tutti_expr_materialize(fuser, operands[i]);
   for (int i = 0; i < shape->leaves; i++) {
     const tutti_shape *leaf = tutti_shape_leaf(shape, i);
-    arrays[count + i] = tutti_scratch_array(fuser, tutti_plain_bytes(leaf));
+    arrays[count + i] = scratch_array(fuser, tutti_plain_bytes(leaf));
     out_results[i] =
         tutti_expr_new(fuser,
                        (tutti_expr){TUTTI_EXPR_STORED, tutti_type_size(leaf->type),
                                     tutti_plain_bytes(leaf) ? leaf->elements : 0, .stored = arrays[count + i]},
                        NULL, 0);
-    if (i < updated) tutti_store_expr(fuser, operands[i], arrays[i] = arrays[count + i]);
+    if (i < updated) store_expr(fuser, operands[i], arrays[i] = arrays[count + i]);
   }
   g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(tutti_access));
   for (int i = 0; i < total; i++)
@@ -112,7 +112,7 @@ void tutti_store_outputs(tutti_fuser *fuser, tutti_expr **results, int count) {
     g_ptr_array_add(targets, TUTTI_KEEP(fuser, output));
     if (next && next->elements == value->elements && !value->updated && !next->updated) continue;
     if (values->len == 1)
-      tutti_store_expr(fuser, value, *targets->pdata);
+      store_expr(fuser, value, *targets->pdata);
     else
       tutti_add_loop_stage(fuser, (tutti_expr **)values->pdata, (tutti_stored **)targets->pdata, (int)values->len,
                            NULL);

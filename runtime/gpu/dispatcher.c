@@ -130,8 +130,7 @@ tutti_error *tutti_gpu_poll(tutti_gpu_device_set *device_set, bool *progressed, 
     }
   *progressed |= blocks_made_progress(device_set);
   const bool is_aborted = tutti_gpu_is_aborted(device_set);
-  const tutti_error *error = device_set->proxy_error;
-  if (error) return tutti_fail(tutti_error_code(error), "%s", tutti_error_message(error));
+  TUTTI_TRY(tutti_error_copy(device_set->proxy_error));
   TUTTI_TRY(tutti_check_aborted(device_set->limits));
   return is_aborted ? tutti_fail(TUTTI_ERROR_TIMEOUT, "a kernel timed out, because the host's heartbeat stopped")
                     : NULL;

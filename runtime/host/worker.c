@@ -124,10 +124,7 @@ bool tutti_host_worker_progress(tutti_host_worker *worker, bool may_spin) {
   return progress_all(worker, may_spin);
 }
 
-tutti_error *tutti_host_worker_check(const tutti_host_worker *worker) {
-  return worker->failure ? tutti_error_create(tutti_error_code(worker->failure), tutti_error_message(worker->failure))
-                         : NULL;
-}
+tutti_error *tutti_host_worker_check(const tutti_host_worker *worker) { return tutti_error_copy(worker->failure); }
 
 /* A rank that fails waits for these accesses: in tutti_host_break(), or for other processes in late_writes.c. */
 bool tutti_host_begin_access(tutti_host_rank *rank) {

@@ -22,9 +22,7 @@ bool tutti_conn_has_length(tutti_conn *conn, tutti_message message, size_t bytes
   return message.header.bytes == bytes || tutti_conn_fail(conn, TUTTI_ERROR_INVALID, "a message has the wrong length");
 }
 
-tutti_error *tutti_conn_check(const tutti_conn *conn) {
-  return conn->failure ? tutti_error_create(tutti_error_code(conn->failure), tutti_error_message(conn->failure)) : NULL;
-}
+tutti_error *tutti_conn_check(const tutti_conn *conn) { return tutti_error_copy(conn->failure); }
 
 void tutti_conn_free(void *data) {
   tutti_conn *conn = data;

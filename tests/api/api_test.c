@@ -261,7 +261,7 @@ static void test_steps_of_one_rank_are_the_proved_ones(void) {
     for (tutti_op op = 0; op <= TUTTI_REDUCE; op++) {
       if (!tutti_algorithm_supports(algorithm, op)) continue;
       const tutti_pattern pattern = {op, algorithm, 6, 1, node_of, node_of, .source_of = source_of};
-      g_autoptr(tutti_schedules) all = tutti_schedules_create(&pattern);
+      g_autoptr(tutti_schedules) all = tutti_schedules_create(&pattern, NULL);
       for (int rank = 0; rank < pattern.size; rank++) {
         g_autoptr(tutti_schedules) one = tutti_schedules_create_for(&pattern, rank);
         assert_same_schedule(&one->ranks[rank], &all->ranks[rank]);

@@ -26,7 +26,7 @@ static bool works_in_place(const tutti_pattern *pattern) {
 }
 
 static void prove_pattern(const tutti_pattern *pattern) {
-  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(pattern);
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(pattern, NULL);
   prove(pattern, schedules, false);
   if (works_in_place(pattern)) prove(pattern, schedules, true);
 }
@@ -188,7 +188,7 @@ static void check_dynamic_root_form(tutti_pattern pattern, tutti_placement place
   pattern.has_dynamic_root = true;
   for (pattern.root = tutti_algorithm_is_direct(pattern.algorithm) ? pattern.size - 1 : 0; pattern.root < pattern.size;
        pattern.root++) {
-    g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+    g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern, NULL);
     count_busiest(&pattern, schedules, &max);
     const tutti_path path = prove(&pattern, schedules, false);
     if (path.hops_between > longest.hops_between ||
@@ -205,7 +205,7 @@ static void check_closed_form(const algorithm_case *s, int nodes, int per_node, 
   for (int rank = 0; rank < size; rank++) node_of[rank] = rank / per_node, source_of[rank] = (rank + size - 1) % size;
   const tutti_pattern pattern = {
       s->op, s->algorithm, size, 0, node_of, has_peer_access ? node_of : NULL, .source_of = source_of};
-  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern, NULL);
   traffic_counts max = {0};
   count_busiest(&pattern, schedules, &max);
   const tutti_placement placement = {size, nodes, per_node};
@@ -237,7 +237,7 @@ static void test_rails_are_found(gconstpointer algorithm) {
   enum { NODES = 4, RAILS = 4, SIZE = NODES * RAILS };
   const int node_of[SIZE] = {2, 0, 0, 3, 1, 2, 3, 3, 1, 0, 2, 1, 1, 3, 0, 2};
   g_autoptr(tutti_schedules) schedules = tutti_schedules_create(
-      &(tutti_pattern){TUTTI_ALL_REDUCE, GPOINTER_TO_INT(algorithm), SIZE, 1, .node_of = node_of});
+      &(tutti_pattern){TUTTI_ALL_REDUCE, GPOINTER_TO_INT(algorithm), SIZE, 1, .node_of = node_of}, NULL);
   traffic_counts by_rank[SIZE] = {0}, by_node[NODES] = {0};
   for (int rank = 0; rank < SIZE; rank++)
     for (int i = 0; i < schedules->ranks[rank].lane_count; i++)
@@ -259,7 +259,7 @@ static void test_largest_group(void) {
 static void test_ring_crosses_each_boundary_once(void) {
   const int node_of[] = {0, 1, 2, 0, 1, 2, 0, 1, 2};
   g_autoptr(tutti_schedules) schedules =
-      tutti_schedules_create(&(tutti_pattern){TUTTI_ALL_GATHER, TUTTI_RING, 9, 1, .node_of = node_of});
+      tutti_schedules_create(&(tutti_pattern){TUTTI_ALL_GATHER, TUTTI_RING, 9, 1, .node_of = node_of}, NULL);
   int crossings = 0;
   for (int rank = 0; rank < 9; rank++) {
     const tutti_lane *lane = schedules->ranks[rank].lanes;
@@ -281,7 +281,7 @@ static void test_channels_use_different_links(void) {
     guint successors[16] = {0};
     for (int channel = 0; channel < tutti_ring_count(size); channel++) {
       g_autoptr(tutti_schedules) schedules =
-          tutti_schedules_create(&(tutti_pattern){TUTTI_ALL_GATHER, TUTTI_RING, size, .channel = channel});
+          tutti_schedules_create(&(tutti_pattern){TUTTI_ALL_GATHER, TUTTI_RING, size, .channel = channel}, NULL);
       for (int rank = 0; rank < size; rank++) successors[rank] |= 1U << receiver_of(schedules->ranks[rank].lanes, 0);
     }
     for (int rank = 0; rank < size; rank++)
@@ -294,7 +294,7 @@ static void test_channels_use_different_nics(void) {
   guint crossing = 0;
   for (int channel = 0; channel < 8; channel++) {
     g_autoptr(tutti_schedules) schedules =
-        tutti_schedules_create(&(tutti_pattern){TUTTI_ALL_GATHER, TUTTI_RING, 16, channel, .node_of = node_of});
+        tutti_schedules_create(&(tutti_pattern){TUTTI_ALL_GATHER, TUTTI_RING, 16, channel, .node_of = node_of}, NULL);
     for (int rank = 0; rank < 8; rank++) {
       const int next = receiver_of(schedules->ranks[rank].lanes, 0);
       if (node_of[next]) crossing |= 1U << rank | 1U << next;
@@ -308,7 +308,7 @@ static void test_pivot_uses_only_neighbours(void) {
   int sent[8][8] = {{0}};
   for (int channel = 0; channel < 2; channel++) {
     g_autoptr(tutti_schedules) schedules =
-        tutti_schedules_create(&(tutti_pattern){TUTTI_ALL_TO_ALL, TUTTI_PIVOT, 8, .channel = channel});
+        tutti_schedules_create(&(tutti_pattern){TUTTI_ALL_TO_ALL, TUTTI_PIVOT, 8, .channel = channel}, NULL);
     for (int rank = 0; rank < 8; rank++)
       for (guint s = 0; s < schedules->ranks[rank].lanes->steps->len; s++) {
         const int peer = receiver_of(schedules->ranks[rank].lanes, s);

@@ -117,7 +117,7 @@ static const struct mutation {
 static void test_mutation(gconstpointer data) {
   const struct mutation *b = data;
   const tutti_pattern pattern = {b->op, b->algorithm, RANKS, .memory_of = (int[RANKS]){0}};
-  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern, NULL);
   assert_ok(tutti_prove(&pattern, schedules, (tutti_proof_options){8, false}, NULL));
   b->mutate(schedules);
   assert_fails(tutti_prove(&pattern, schedules, b->options, NULL), b->message);
@@ -125,7 +125,7 @@ static void test_mutation(gconstpointer data) {
 
 static void test_unreceived_message(void) {
   const tutti_pattern pattern = {TUTTI_BROADCAST, TUTTI_RING, .size = RANKS};
-  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern, NULL);
   tutti_step_to(lane_of(schedules, RANKS - 1), tutti_fifo(0));
   assert_fails(tutti_prove(&pattern, schedules, (tutti_proof_options){8, false}, NULL),
                "rank 0 never receives a message from rank 3");
@@ -134,7 +134,7 @@ static void test_unreceived_message(void) {
 /* Lowered to FIFOs, a source is known only by who sent it. */
 static void test_swapped_fifos(void) {
   const tutti_pattern pattern = {TUTTI_ALL_REDUCE, TUTTI_ONE_SHOT, .size = RANKS};
-  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+  g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern, NULL);
   tutti_end *sources = ends_of(schedules, 0, 1);
   g_assert_cmpint(sources[2].kind, ==, TUTTI_END_FIFO);
   sources[2].peer = 3;
@@ -149,7 +149,7 @@ static void test_which_are_reproducible(void) {
     for (tutti_op op = 0; op < TUTTI_OP_COUNT; op++) {
       if (!tutti_op_reduces(op) || !tutti_algorithm_supports(algorithm, op)) continue;
       tutti_pattern pattern = {op, algorithm, RANKS, .node_of = node_of};
-      g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern);
+      g_autoptr(tutti_schedules) schedules = tutti_schedules_create(&pattern, NULL);
       pattern.algorithm = TUTTI_ONE_SHOT;
       tutti_error *error = tutti_prove(&pattern, schedules, (tutti_proof_options){8, false}, NULL);
       if (tutti_algorithm_is_reproducible(algorithm, op))

@@ -148,7 +148,7 @@ int tutti_group_rails(const tutti_ordered_group *group) {
   return rails;
 }
 
-tutti_schedules *tutti_schedules_create_some(const tutti_pattern *pattern, const bool *is_wanted) {
+tutti_schedules *tutti_schedules_create(const tutti_pattern *pattern, const bool *is_wanted) {
   const int size = pattern->size;
   tutti_schedules *schedules = g_malloc0(sizeof *schedules + (size_t)size * sizeof(tutti_schedule));
   schedules->size = size;
@@ -172,14 +172,10 @@ tutti_schedules *tutti_schedules_create_some(const tutti_pattern *pattern, const
   return schedules;
 }
 
-tutti_schedules *tutti_schedules_create(const tutti_pattern *pattern) {
-  return tutti_schedules_create_some(pattern, NULL);
-}
-
 tutti_schedules *tutti_schedules_create_for(const tutti_pattern *pattern, int rank) {
   g_autofree bool *is_wanted = g_new0(bool, pattern->size);
   is_wanted[rank] = true;
-  return tutti_schedules_create_some(pattern, is_wanted);
+  return tutti_schedules_create(pattern, is_wanted);
 }
 
 void tutti_schedules_free(tutti_schedules *schedules) {

@@ -36,10 +36,9 @@ typedef struct tutti_schedules {
   tutti_schedule ranks[];
 } tutti_schedules;
 
-/* The algorithm must serve the operation. */
-tutti_schedules *tutti_schedules_create(const tutti_pattern *pattern);
-/* These complete only the schedules of some ranks, or of one, whose memory is linear in the number of ranks. */
-tutti_schedules *tutti_schedules_create_some(const tutti_pattern *pattern, const bool *is_wanted);
+/* The algorithm must serve the operation. These complete the schedules of the wanted ranks, or of all if `is_wanted` is
+ * NULL, or of one. The memory for one is linear in the number of ranks. */
+tutti_schedules *tutti_schedules_create(const tutti_pattern *pattern, const bool *is_wanted);
 tutti_schedules *tutti_schedules_create_for(const tutti_pattern *pattern, int rank);
 void tutti_schedules_free(tutti_schedules *schedules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_schedules, tutti_schedules_free)

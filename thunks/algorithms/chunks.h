@@ -16,9 +16,6 @@ typedef struct tutti_chunking {
 tutti_chunking tutti_chunk_operand(const tutti_collective *collective, const tutti_thunk *start, int operand,
                                    int chunks, int line_bytes);
 
-static inline int64_t tutti_divide_up(int64_t value, int64_t step) { return (value + step - 1) / step; }
-static inline int64_t tutti_round_up(int64_t value, int64_t step) { return tutti_divide_up(value, step) * step; }
-
 /* The same for `total` bytes. */
 static inline int64_t tutti_chunk_bytes(tutti_op op, int64_t total, int chunks, int line_bytes) {
   const int64_t chunk = chunks == 1 ? total : tutti_divide_up(total, chunks);

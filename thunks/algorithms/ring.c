@@ -1,5 +1,6 @@
 /* Ring algorithms for p ranks and p chunks (Patarasuk and Yuan, 2009). Rank r owns chunk r, whatever its position in
  * the ring. Each hop receives as it sends, so FIFOs of two slots cannot deadlock. */
+#include "base/numeric.h"
 #include "thunks/algorithms/generator.h"
 
 typedef struct ring {
@@ -80,7 +81,7 @@ tutti_traffic tutti_ring_traffic(tutti_op op, tutti_placement placement, G_GNUC_
   const int64_t p = placement.ranks, nodes = placement.nodes, phases = op == TUTTI_ALL_REDUCE ? 2 : 1;
   const bool is_chain = tutti_op_has_root(op);
   const int64_t hops = phases * (p - 1), sent = is_chain ? 1 : hops;
-  const int64_t crossings = is_chain || nodes == 1 ? nodes - 1 : (hops * nodes + p - 1) / p;
+  const int64_t crossings = is_chain || nodes == 1 ? nodes - 1 : tutti_divide_up(hops * nodes, p);
   return (tutti_traffic){.chunks = is_chain ? 1 : p,
                          .hops_inside = hops - crossings,
                          .hops_between = crossings,

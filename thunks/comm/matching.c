@@ -2,6 +2,7 @@
 #include "thunks/comm/matching.h"
 
 #include "base/hash.h"
+#include "base/union_find.h"
 
 enum { NONE = -1, RECEIVES = 0, SENDS = 1, SIDES };
 enum { COUNTING_BUDGET = 1 << 20 }; /* In thunks visited, for all devices together. */
@@ -216,11 +217,6 @@ static void assign_channels(const matcher *matcher, GArray *channels) {
   }
 }
 
-static int find_root(int *parents, int index) {
-  while (parents[index] != index) index = parents[index] = parents[parents[index]];
-  return index;
-}
-
 static const int *find_components(const tutti_plan *plan, const tutti_matching *matching) {
   int *parents = tutti_arena_new(matching->arena, int, (size_t)plan->transfer_count);
   g_autofree int *first_user = g_new0(int, matching->channel_count + 1); /* Plus one. */
@@ -229,7 +225,7 @@ static const int *find_components(const tutti_plan *plan, const tutti_matching *
     for (int pair = 0; pair < plan->transfers[i].pairs->count; pair++) {
       int *first = &first_user[matching->channel_of[i][pair]];
       if (!*first) *first = i + 1;
-      const int own = find_root(parents, i), other = find_root(parents, *first - 1);
+      const int own = tutti_find_root(parents, i), other = tutti_find_root(parents, *first - 1);
       parents[MAX(own, other)] = MIN(own, other);
     }
   }

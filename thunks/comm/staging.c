@@ -5,7 +5,7 @@
 
 enum { ALIGNMENT = 128 };
 
-int64_t tutti_packed_bytes(int64_t bytes) { return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT; }
+int64_t tutti_packed_bytes(int64_t bytes) { return tutti_round_up(bytes, ALIGNMENT); }
 
 int64_t tutti_packing_bytes(const tutti_plan *plan, const tutti_thunk *thunk) {
   if (thunk->kind != TUTTI_THUNK_START || !plan->collectives[thunk->start.collective].is_packed) return 0;

@@ -33,20 +33,10 @@ tutti_error *tutti_check_result(const tutti_shape *result, tutti_type type, int 
   return tutti_invalid("expected a result of %s[%s], found %.200s", tutti_type_name(type), wanted->str, found);
 }
 
-bool tutti_same_dims(const tutti_shape *a, const tutti_shape *b) {
-  return a->rank == b->rank && (!a->rank || memcmp(a->dims, b->dims, (size_t)a->rank * sizeof *a->dims) == 0);
-}
-
 const tutti_shape *tutti_result_of(const tutti_compute_op *op, int count, int index) {
   if (!tutti_shape_is_tuple(op->shape)) return count == 1 ? op->shape : NULL;
   return op->shape->rank == count && is_array_within_limit(op->shape->members[index]) ? op->shape->members[index]
                                                                                       : NULL;
-}
-
-tutti_dims tutti_dims_of(const tutti_shape *array) {
-  tutti_dims dims = {array->rank, {0}};
-  for (int i = 0; i < array->rank; i++) dims.at[i] = array->dims[i];
-  return dims;
 }
 
 tutti_dims tutti_plain_strides(const tutti_shape *array) {

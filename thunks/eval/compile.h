@@ -64,10 +64,8 @@ static inline int64_t tutti_reserve(int64_t *total, int64_t bytes) {
 TUTTI_MUST_USE tutti_error *tutti_check_arrays(const tutti_compute_op *op, int count, bool may_give_tuple);
 TUTTI_MUST_USE tutti_error *tutti_check_result(const tutti_shape *result, tutti_type type, int rank,
                                                const int64_t *dims);
-bool tutti_same_dims(const tutti_shape *a, const tutti_shape *b);
 /* Result `index` of an op that returns `count` arrays, in a tuple if there are several. NULL for any other shape. */
 const tutti_shape *tutti_result_of(const tutti_compute_op *op, int count, int index);
-tutti_dims tutti_dims_of(const tutti_shape *array);
 tutti_dims tutti_plain_strides(const tutti_shape *array);
 
 /* Nested loops that move through up to three arrays at once. */

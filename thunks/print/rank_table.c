@@ -100,7 +100,7 @@ tutti_error *tutti_plan_to_rank_table(const tutti_plan *plan, const int *ids, in
     g_array_append_val(devices, device_of[ids[i]]);
   }
   const int all = tutti_grid_size(plan->grid),
-            tables = MAX((plan->group_set_count + SETS_PER_TABLE - 1) / SETS_PER_TABLE, 1);
+            tables = (int)MAX(tutti_divide_up(plan->group_set_count, SETS_PER_TABLE), 1);
   const bool is_truncated = !ids && all > MAX(MAX_ROWS / tables, 2 * FIRST_ROWS);
   for (int device = 0; !ids && device < all; device++) {
     if (is_truncated && device == FIRST_ROWS) {

@@ -100,8 +100,7 @@ static tutti_error *find_ranks(tutti_gpu_clique *clique, const int *gpus, tutti_
 /* Why the set's kernels are aborted. It needs the set's lock. */
 static tutti_error *explain_abort(const tutti_gpu_endpoint *self) {
   const tutti_gpu_device_set *set = self->device->device_set;
-  const tutti_error *failure = set->proxy_error;
-  if (failure) return tutti_fail(tutti_error_code(failure), "%s", tutti_error_message(failure));
+  TUTTI_TRY(tutti_error_copy(set->proxy_error));
   for (int i = 0; i < set->device_count; i++) TUTTI_TRY(tutti_gpu_explain_unexpected(&set->devices[i]));
   if (self->args.limits->aborted || self->ranks->is_cancelled)
     return tutti_fail(TUTTI_ERROR_ABORTED, "the communicator was aborted");

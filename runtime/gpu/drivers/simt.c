@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
+#include "base/numeric.h"
 #include "runtime/gpu/drivers/simt_stream.h"
 
 enum { RESIDENT_THREADS = 8192 /* Of each GPU. */ };
@@ -112,7 +113,7 @@ static tutti_error *extend_file(simt *self, int64_t bytes, off_t *out_offset) {
   const int64_t page = sysconf(_SC_PAGESIZE);
   pthread_mutex_lock(&self->lock);
   *out_offset = self->file_bytes;
-  self->file_bytes += (bytes + page - 1) / page * page;
+  self->file_bytes += tutti_round_up(bytes, page);
   tutti_error *error = ftruncate(self->file, self->file_bytes) ? system_error("share memory") : NULL;
   pthread_mutex_unlock(&self->lock);
   return error;
