@@ -4,6 +4,20 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# Passes its input on, but turns the lines that begin as "[ 42%]" into one line of tenths.
+show_progress() {
+  local line shown=0
+  while IFS= read -r line; do
+    if [[ ! $line =~ ^\[\ *([0-9]+)%\] ]]; then
+      printf '%s\n' "$line"
+    elif ((BASH_REMATCH[1] / 10 > shown)); then
+      shown=$((BASH_REMATCH[1] / 10))
+      printf ' %d0%%' "$shown" >&2
+    fi
+  done
+  ((shown == 0)) || echo >&2
+}
+
 # Installs those of the named Debian packages that are missing.
 install_packages() {
   if ! command -v apt-get >/dev/null; then
@@ -16,9 +30,14 @@ install_packages() {
   done
   ((${#missing[@]})) || return 0
   ((EUID == 0)) || as_root=(sudo)
+  if ! "${as_root[@]}" true; then
+    echo "Installing packages takes root. Have this run, and try again: apt-get install ${missing[*]}" >&2
+    return 1
+  fi
   echo "Installing ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+  "${as_root[@]}" apt-get update -qq || true # It fails if any source does, even one that has none of these.
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
+    -o APT::Status-Fd=1 "${missing[@]}" | sed -nuE 's/^pmstatus:[^ ]*:([0-9]+)[.,][0-9]+:.*/[\1%]/p' | show_progress
 }
 
 # Without these the build leaves out the HIP back end, so a system that does not offer them is no error.
@@ -45,14 +64,14 @@ configure() {
   install_packages gcc libc6-dev make cmake pkg-config libglib2.0-dev libjansson-dev zlib1g-dev python3 \
     libprotobuf-c-dev protobuf-c-compiler \
     libpmix-dev libibverbs-dev libopenblas0-pthread libkissfft-float131
-  cmake -S . -B "$1" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "${@:2}" >/dev/null
+  cmake -S . -B "$1" -DCMAKE_RULE_MESSAGES=ON -DCMAKE_TARGET_MESSAGES=OFF "${@:2}" >/dev/null
 }
 
 # build FOLDER TARGET [CMAKE_OPTION...]
 build() {
   configure "$1" "${@:3}"
   echo "Building in $1/" >&2
-  cmake --build "$1" --target "$2" --parallel "$(nproc)"
+  cmake --build "$1" --target "$2" --parallel "$(nproc)" | show_progress
 }
 
 # run_tests FOLDER [CTEST_ARGUMENT...]
