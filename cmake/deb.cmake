@@ -1,6 +1,6 @@
 # What cpack makes: one .deb with all that is installed. A packager sets CPACK_PACKAGE_CONTACT.
 set(CPACK_GENERATOR DEB)
-set(CPACK_PACKAGE_CONTACT "tutti <tutti@example.invalid>" CACHE STRING "The Maintainer field of the .deb")
+set(CPACK_PACKAGE_CONTACT "The tutti project" CACHE STRING "The Maintainer field of the .deb")
 set(CPACK_PACKAGE_DESCRIPTION "Given HLO, tutti says which devices talk, by which algorithm, for how long,
 and whether they can hang. Then it runs the plan on CPU threads or GPUs.
 This package has the command, the C libraries and their headers.")

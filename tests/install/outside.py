@@ -1,5 +1,6 @@
 """What the tests that use tutti from outside its checkout share. TUTTI_BUILD names the build folder."""
 
+import array
 import json
 import os
 import re
@@ -50,14 +51,27 @@ class OutsideTest(unittest.TestCase):
         cls.addClassCleanup(scratch.cleanup)
         cls.folder = Path(scratch.name).resolve()
 
-    def check_command(self, prefix):
-        """The main job: plan an example, save the plan, and run that."""
-        tutti = prefix / "bin" / "tutti"
+    def check_main_job(self, tutti):
+        """Plans a dump, reports on it, checks it, and runs its saved plan, which has a product and an FFT."""
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        module = "dump/module_0001.step.gpu_after_optimizations.txt"
+        (folder / "dump").mkdir()
+        shutil.copy(HERE / "step.hlo", folder / module)
         self.assertEqual(run(tutti, "--version"), f"tutti {VERSION}\n")
-        run(tutti, "plan", prefix / "share/doc/tutti/examples/grad_sync.json", "-o", "plan.json", cwd=self.folder)
-        result = json.loads(run(tutti, "run", "plan.json", "--outputs", "out", "--format", "json", cwd=self.folder))
-        self.assertEqual(result["devices"], 8)
-        self.assertEqual(sorted(os.listdir(self.folder / "out")), ["0.npy", "1.npy"])
+        self.assertIn(module, run(tutti, "plan", "dump", cwd=folder))
+        run(tutti, "plan", module, "--topology", "h100", "-o", "plan.json", cwd=folder)
+        run(tutti, "report", "plan.json", "-o", "step.html", cwd=folder)
+        self.assertIn("summed", (folder / "step.html").read_text())
+        self.assertIn("cannot hang on 4 devices", run(tutti, "check", module, cwd=folder))
+        run(tutti, "run", "plan.json", "--outputs", "out", cwd=folder)
+        expected = ([64 * 4 * 64] + [0] * 32) * 64 * 4  # The spectrum of a constant, for each row of each device.
+        found = array.array("f", (folder / "out" / "0.npy").read_bytes()[-4 * len(expected):])
+        self.assertEqual([round(each) for each in found], expected)
+
+    def check_command(self, prefix):
+        tutti, example = prefix / "bin" / "tutti", prefix / "share/doc/tutti/examples/grad_sync.json"
+        self.check_main_job(tutti)
+        self.assertEqual(json.loads(run(tutti, "run", example, "--format", "json", cwd=self.folder))["devices"], 8)
 
     def check_pair(self, plan_only, run_only, libraries):
         """One program plans and the other runs the plan, each with one library, from `libraries` or else static."""

@@ -28,6 +28,7 @@ class WheelTest(OutsideTest):
         run(sys.executable, "-m", "venv", "--without-pip", home)
         run(*PIP, f"--python={home}/bin/python", "install", "--no-index", wheel, PYTHONPATH="")
 
+        self.check_main_job(home / "bin" / "tutti")
         example = ROOT / "examples" / "grad_sync.json"
         table = run(home / "bin" / "tutti", "plan", example, "--topology", "h100")
         self.assertIn("all-reduce", table)

@@ -215,6 +215,12 @@ class Search(unittest.TestCase):
         self.assertIn("XLA crashed (Killed)", ranking.failures[0].reason)
         self.assertIn("custom partitioning: division by zero", ranking.failures[1].reason)
 
+    def test_a_mistake_that_fails_every_candidate_is_shown_once(self):
+        ranking = Cluster("h100", 4).search(lambda mesh: {}["w"], ("dp", "tp"), progress=False, workers=1)
+        self.assertEqual(str(ranking).split("\n\n")[1:], ["did not compile:\ndp=1 tp=4 and 2 more: KeyError: 'w'",
+                                                          "To see a traceback, raise ranking.failures[0].error."])
+        self.assertIsInstance(ranking.failures[0].error, KeyError)
+
     def test_ctrl_c_and_the_timeout_end_the_workers(self):
         def make(mesh):
             if mesh.shape["dp"] == 2:

@@ -7,7 +7,8 @@ from tutti.jax._ranking import Ranking, Row, Sweep, label, value_label
 from tutti.jax._target import JAX_MEMORY_FRACTION, PRODUCTION_MEMORY_FRACTION
 
 Table = list[list[str]]  # The first row has the headings.
-REASON_WIDTH = 160
+REASON_WIDTH = 300
+TRACEBACK_HINT = "To see a traceback, raise ranking.failures[0].error."
 RAISED = f"at {PRODUCTION_MEMORY_FRACTION}"
 RAISED_LEGEND = (f"JAX uses {JAX_MEMORY_FRACTION:.0%} of a device's memory by default. "
                  f'A step that fits "{RAISED}" needs that XLA_PYTHON_CLIENT_MEM_FRACTION.')
@@ -75,9 +76,13 @@ def sweep_legend(sweep: Sweep) -> list[str]:
 
 
 def _failure_lines(ranking: Ranking) -> list[str]:
-    reasons = [" ".join(each.reason.split()) for each in ranking.failures]
-    return [f"{label(each.shape, each.choice)}: {reason[:REASON_WIDTH]}{'...' * (len(reason) > REASON_WIDTH)}"
-            for each, reason in zip(ranking.failures, reasons)]
+    """Has a line for each reason, since one mistake often fails many candidates."""
+    by_reason: dict[str, list[str]] = {}
+    for each in ranking.failures:
+        by_reason.setdefault(" ".join(each.reason.split()), []).append(label(each.shape, each.choice))
+    return [f"{first}{f' and {len(others)} more' * bool(others)}: "
+            f"{reason[:REASON_WIDTH]}{'...' * (len(reason) > REASON_WIDTH)}"
+            for reason, (first, *others) in by_reason.items()]
 
 
 def _aligned(table: Table, left: Sequence[int] = ()) -> list[str]:
@@ -97,7 +102,7 @@ def ranking_text(ranking: Ranking, most_rows: int | None) -> str:
 
     failures = cut(["did not compile:", *_failure_lines(ranking)], 1) if ranking.failures else []
     return _paragraphs([ranking_title(ranking)], cut(_aligned(ranking_table(ranking)), 1), ranking_legend(ranking),
-                       failures)
+                       failures, [TRACEBACK_HINT] * (not ranking))
 
 
 def sweep_text(sweep: Sweep) -> str:
