@@ -3,7 +3,7 @@
  *
  * Usage: bare_loop BATCH_MS BYTES...
  *
- * Sizes must be multiples of 64 bytes. The output has the same format as that of mpi_collective. */
+ * Sizes must be multiples of 64 bytes. The output has the same format as that of collective_loop. */
 #include <immintrin.h>
 #include <pthread.h>
 #include <sched.h>
@@ -58,12 +58,6 @@ static void sum_half(const job *job, int index) {
   }
 }
 
-static double now_us(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
-
 static void pin_to_allowed_core(int nth) {
   cpu_set_t allowed, one;
   CPU_ZERO(&one);
@@ -78,13 +72,13 @@ static void *run_rank(void *data) {
   const long repeat = self->job->repeat;
   pin_to_allowed_core(self->index);
   barrier(self);
-  const double started = now_us();
+  const double started = peer_now_us();
   for (long i = 0; i < repeat; i++) {
     barrier(self);
     sum_half(self->job, self->index);
     barrier(self);
   }
-  self->mean_us = (now_us() - started) / (double)repeat;
+  self->mean_us = (peer_now_us() - started) / (double)repeat;
   return NULL;
 }
 

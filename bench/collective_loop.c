@@ -38,12 +38,6 @@ typedef struct job {
   double slept_us, awake_us; /* In the last batch: the total, and the slowest rank's mean. */
 } job;
 
-static double now_us(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
-
 static void touch_and_execute(job *job) {
   const float change = job->offset == 0 ? 1 : -1;
   float *input = job->call.input;
@@ -61,9 +55,9 @@ static void touch_and_execute(job *job) {
 
 static void overlap(job *job) {
   library_start(&job->call);
-  job->slept_us -= now_us();
+  job->slept_us -= peer_now_us();
   nanosleep(&job->sleep, NULL);
-  job->slept_us += now_us();
+  job->slept_us += peer_now_us();
   library_wait();
 }
 
@@ -80,9 +74,9 @@ static void execute(job *job) {
 static double time_batch(void *context, long repeat) {
   job *job = context;
   job->slept_us = library_max(0); /* As a barrier. */
-  const double started_us = now_us();
+  const double started_us = peer_now_us();
   for (long i = 0; i < repeat; i++) execute(job);
-  const double total_us = now_us() - started_us;
+  const double total_us = peer_now_us() - started_us;
   job->awake_us = library_max((total_us - job->slept_us) / (double)repeat);
   return library_max(total_us / (double)repeat);
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 
 enum { PEER_BATCHES = 5, PEER_HUGE_PAGE = 2 << 20, PEER_PERIOD = 1021 };
 
@@ -27,6 +28,12 @@ static inline float peer_sum(int ranks, size_t index) {
   float sum = 0;
   for (int rank = 0; rank < ranks; rank++) sum += peer_input(rank, index);
   return sum;
+}
+
+static inline double peer_now_us(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
 /* Runs `repeat` iterations, and returns the slowest rank's mean time in microseconds. */

@@ -122,10 +122,8 @@ int tutti_runtime_process_count(const tutti_runtime *runtime) { return runtime->
 char *tutti_runtime_why_lost(tutti_runtime *runtime, int process) {
   tutti_job *job = runtime->job;
   if (process < 0 || process >= job->exchange.processes) return NULL;
-  pthread_mutex_lock(&job->lock);
-  char *why = g_strdup(job->peers[process]->why_lost);
-  pthread_mutex_unlock(&job->lock);
-  return why;
+  TUTTI_LOCK(&job->lock);
+  return g_strdup(job->peers[process]->why_lost);
 }
 
 int tutti_runtime_processor_count(const tutti_runtime *runtime) { return runtime->backend->processor_count; }
@@ -143,11 +141,9 @@ char *tutti_runtime_topology(const tutti_runtime *runtime, int devices) {
 }
 
 char *tutti_runtime_list_cliques(tutti_runtime *runtime) {
-  pthread_mutex_lock(&runtime->lock);
+  TUTTI_LOCK(&runtime->lock);
   tutti_cliques_drop_lost(runtime->cliques);
-  char *text = tutti_cliques_to_text(runtime->cliques);
-  pthread_mutex_unlock(&runtime->lock);
-  return text;
+  return tutti_cliques_to_text(runtime->cliques);
 }
 
 void tutti_runtime_free(tutti_runtime *runtime) {

@@ -161,7 +161,6 @@ static void walk_buffer(analysis *self, tutti_buffer_facts facts, const use *fir
   walk_scope(self, common, first, end, facts.is_live_out);
   if (facts.is_live_in) return;
   /* A buffer that is written in parts holds nothing before the first of them. */
-  /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a segment covers the first use. */
   while (self->bottom->end < first->at) self->bottom++;
   self->bottom->begin = MAX(self->bottom->begin, first->at);
 }
@@ -184,7 +183,7 @@ tutti_liveness tutti_find_liveness(const tutti_thunk *thunks, int thunk_count, c
   list_uses(&self, NONE, NONE, 0, thunk_count);
   /* A buffer's segments do not touch, so it has at most one for every two points. */
   const size_t room = (size_t)thunk_count * TUTTI_PHASES / 2 + 1;
-  g_autofree tutti_live_segment *own = g_new(tutti_live_segment, room);
+  g_autofree tutti_live_segment *own = g_new0(tutti_live_segment, room);
   GArray *segments = g_array_sized_new(FALSE, FALSE, sizeof(tutti_live_segment), (guint)buffer_count + 1);
   int *first_segment = g_new0(int, buffer_count + 1);
   for (int i = 0; i < buffer_count; first_segment[++i] = (int)segments->len) {

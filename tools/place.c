@@ -1,5 +1,4 @@
 /* tutti place */
-#include <string.h>
 
 #include "tools/common/paths.h"
 #include "tools/common/program.h"

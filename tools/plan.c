@@ -46,8 +46,7 @@ static cli_status save(const cli_options *options, const tutti_plan *plan, const
 
 /* "0,8-15" or "all". */
 static cli_status read_ids(const char *list, const tutti_plan *plan, GArray *ids) {
-  const tutti_plan_info info = tutti_plan_describe(plan);
-  const int devices = info.replicas * info.partitions;
+  const int devices = cli_device_count(plan);
   if (strcmp(list, "all") == 0) {
     for (int device = 0; device < devices; device++)
       g_array_append_vals(ids, &(int){tutti_plan_device_id(plan, device)}, 1);

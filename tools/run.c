@@ -1,5 +1,4 @@
 /* tutti run */
-#include <string.h>
 
 #include "tools/common/agreement.h"
 #include "tools/common/paths.h"

@@ -1,8 +1,6 @@
 /* Counts the bytes that an op or a fusion reads and writes. */
 #include "cost_model/compute/memory_traffic.h"
 
-#include "cost_model/compute/flops.h"
-
 static double bytes_of(const tutti_shape *shape) {
   double bytes = tutti_shape_is_array(shape) ? (double)shape->bytes : 0;
   for (int i = 0; tutti_shape_is_tuple(shape) && i < shape->rank; i++) bytes += bytes_of(shape->members[i]);

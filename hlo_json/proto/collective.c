@@ -1,5 +1,4 @@
 /* Converts the groups, the pairs and the other attributes of a collective. */
-#include <string.h>
 
 #include "hlo_json/group_forms.h"
 #include "hlo_json/proto/proto.h"

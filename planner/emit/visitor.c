@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "planner/emit/dynamic_sizes.h"
 #include "thunks/eval/transpose.h"
 
 tutti_value *tutti_all_operand_leaves(const tutti_visitor *visitor, const tutti_instruction *instruction) {

@@ -3,7 +3,6 @@
  * paths lead to it. */
 #include "planner/price/fusion.h"
 
-#include "cost_model/compute/flops.h"
 #include "cost_model/compute/memory_traffic.h"
 #include "thunks/sim/simulation.h"
 

@@ -1,8 +1,6 @@
 /* HTML escaping, and the report's style sheet. */
 #include "planner/report/page.h"
 
-#include "base/error.h"
-
 void tutti_put(const tutti_page *page, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);

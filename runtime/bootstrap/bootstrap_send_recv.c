@@ -10,9 +10,7 @@
 enum { ABORT_POLL_MS = 20 };
 
 void tutti_await_change(tutti_job *job) {
-  const int64_t until_us = g_get_monotonic_time() + (int64_t)ABORT_POLL_MS * 1000;
-  pthread_cond_timedwait(&job->changed, &job->lock,
-                         &(struct timespec){until_us / G_USEC_PER_SEC, until_us % G_USEC_PER_SEC * 1000});
+  tutti_cond_wait_until(&job->changed, &job->lock, g_get_monotonic_time() + (int64_t)ABORT_POLL_MS * 1000);
 }
 
 tutti_error *tutti_bad_message(const tutti_peer *sender) {
@@ -21,9 +19,8 @@ tutti_error *tutti_bad_message(const tutti_peer *sender) {
 
 void tutti_envelope_send(tutti_envelope envelope, const void *body, size_t bytes) {
   tutti_job *job = envelope.epoch->job;
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   tutti_control_send_in(job, envelope.stamp, envelope.peer, TUTTI_CONTROL_DATA, envelope.tag, body, bytes);
-  pthread_mutex_unlock(&job->lock);
 }
 
 static GList *find_message(tutti_envelope envelope) {
@@ -37,10 +34,8 @@ static GList *find_message(tutti_envelope envelope) {
 }
 
 bool tutti_envelope_has_arrived(tutti_envelope envelope) {
-  pthread_mutex_lock(&envelope.epoch->job->lock);
-  const bool has_arrived = find_message(envelope) != NULL;
-  pthread_mutex_unlock(&envelope.epoch->job->lock);
-  return has_arrived;
+  TUTTI_LOCK(&envelope.epoch->job->lock);
+  return find_message(envelope) != NULL;
 }
 
 /* Heartbeats do not tell of lasting epochs, where only the all-gather's leaders wait for others. */
@@ -75,14 +70,13 @@ tutti_error *tutti_check_awaited(tutti_epoch *epoch, tutti_peer *peer, int64_t *
 
 tutti_error *tutti_await_arrival(tutti_epoch *epoch, tutti_peer *peer, uint64_t arrivals, int64_t *since_us) {
   tutti_job *job = epoch->job;
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   tutti_control_connect(job, peer);
   epoch->awaited = peer;
   const bool has_news = atomic_load(&job->arrivals) != arrivals;
   tutti_error *error = has_news ? NULL : tutti_check_awaited(epoch, peer, since_us);
   if (!has_news && !error) tutti_await_change(job);
   epoch->awaited = NULL;
-  pthread_mutex_unlock(&job->lock);
   return error;
 }
 

@@ -4,9 +4,8 @@
 tutti_byte_counter *tutti_byte_counter_open(tutti_job *job, tutti_peer *peer, int device, bool is_incoming) {
   tutti_byte_counter *counter = g_new(tutti_byte_counter, 1);
   *counter = (tutti_byte_counter){.link.data = counter, .peer = peer, .device = device, .is_incoming = is_incoming};
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   g_queue_push_tail_link(&peer->byte_counters, &counter->link);
-  pthread_mutex_unlock(&job->lock);
   return counter;
 }
 
@@ -19,13 +18,12 @@ void tutti_byte_counter_close(tutti_job *job, tutti_byte_counter *counter) {
 
 uint64_t tutti_device_traffic(tutti_job *job, int device) {
   uint64_t bytes = 0;
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   for (int process = 0; process < job->exchange.processes; process++)
     for (const GList *each = job->peers[process]->byte_counters.head; each; each = each->next) {
       const tutti_byte_counter *counter = each->data;
       if (counter->device == device) bytes += counter->bytes;
     }
-  pthread_mutex_unlock(&job->lock);
   return bytes;
 }
 

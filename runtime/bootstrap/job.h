@@ -2,9 +2,8 @@
 #ifndef TUTTI_RUNTIME_BOOTSTRAP_JOB_H
 #define TUTTI_RUNTIME_BOOTSTRAP_JOB_H
 
-#include <pthread.h>
-
 #include "runtime/bootstrap/peer_info.h"
+#include "runtime/util/lock.h"
 #include "runtime/util/wait.h"
 #include "tutti/job.h"
 

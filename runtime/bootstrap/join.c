@@ -74,9 +74,6 @@ static tutti_error *fill_peer_info(const tutti_job *job, const tutti_runtime_opt
   return NULL;
 }
 
-/* The name is part of the keys in the exchange, so it changes only with TUTTI_JOB_VERSION. */
-static const char peer_info_round[] = "card";
-
 static char *key_for(const char *round, int process) { return g_strdup_printf("tutti.%s.%d", round, process); }
 
 tutti_error *tutti_job_publish(const tutti_job *job, const char *round, const void *data, size_t bytes) {
@@ -104,7 +101,7 @@ static tutti_error *look_up_peer_info(const tutti_job *job, int process, double 
   static const char *const settings[TUTTI_SHARED_SETTINGS] = {
       "back ends (--backend)", "back ends' options (--backend-option)", "transports (--transport)",
       "slot_bytes (--transport-option)"};
-  TUTTI_TRY(tutti_job_look_up(job, peer_info_round, process, seconds, peer_info, sizeof *peer_info));
+  TUTTI_TRY(tutti_job_look_up(job, "peer_info", process, seconds, peer_info, sizeof *peer_info));
   if (peer_info->process != process)
     return tutti_invalid("the exchange gave process %d's peer info for %d's", peer_info->process, process);
   for (int i = 0; i < TUTTI_SHARED_SETTINGS; i++)
@@ -134,7 +131,7 @@ static tutti_error *exchange_hosts(tutti_job *job) {
 
 /* The heartbeat interval must suit the shortest timeout of any process. */
 static tutti_error *exchange_peer_infos(tutti_job *job, const tutti_peer_info *own) {
-  TUTTI_TRY(tutti_job_publish(job, peer_info_round, own, sizeof *own));
+  TUTTI_TRY(tutti_job_publish(job, "peer_info", own, sizeof *own));
   double least_timeout = own->timeout_seconds;
   for (int process = 0; process < job->exchange.processes; process++) {
     if (process == own->process) continue;
@@ -198,11 +195,7 @@ tutti_job *tutti_job_create(double timeout_seconds) {
   job->epoch.job = job;
   job->last_report = g_array_new(FALSE, FALSE, sizeof(uint64_t));
   job->lasting_epochs = g_ptr_array_new();
-  pthread_condattr_t monotonic;
-  pthread_condattr_init(&monotonic);
-  pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-  pthread_cond_init(&job->changed, &monotonic);
-  pthread_condattr_destroy(&monotonic);
+  tutti_cond_init_monotonic(&job->changed);
   pthread_mutex_init(&job->lock, NULL);
   job->is_own = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (job->is_own == MAP_FAILED) job->is_own = NULL;

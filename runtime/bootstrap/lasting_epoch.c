@@ -18,12 +18,11 @@ void tutti_lasting_epoch_open(tutti_epoch *epoch, tutti_process_group *group, ui
   *epoch = (tutti_epoch){job, group, {id, 1}, limits, status, .report_words = TUTTI_STATUS_WORDS};
   epoch->statuses = g_new0(tutti_peer_status, group->size);
   group->epoch = epoch;
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   g_ptr_array_add(job->lasting_epochs, epoch);
   tutti_epoch_start(epoch);
   /* A stalled rank asks the next one for its status. If that has left by then, its goodbye must have had a way here. */
   tutti_control_connect(job, group->peers[(group->self + 1) % group->size]);
-  pthread_mutex_unlock(&job->lock);
 }
 
 void tutti_lasting_epoch_close(tutti_epoch *epoch) {

@@ -46,10 +46,8 @@ tutti_process_group *tutti_process_group_of(tutti_job *job, tutti_peer *const *p
 }
 
 bool tutti_is_lost(tutti_job *job, uint64_t incarnation) {
-  pthread_mutex_lock(&job->lock);
-  const bool is_lost = tutti_peer_find(job, incarnation)->why_lost != NULL;
-  pthread_mutex_unlock(&job->lock);
-  return is_lost;
+  TUTTI_LOCK(&job->lock);
+  return tutti_peer_find(job, incarnation)->why_lost != NULL;
 }
 
 static void drop_earlier_messages(tutti_peer *peer, uint64_t group, uint64_t serial) {
@@ -79,10 +77,8 @@ static uint64_t next_serial(tutti_job *job, uint64_t group) {
 }
 
 uint64_t tutti_next_serial(tutti_job *job, uint64_t id) {
-  pthread_mutex_lock(&job->lock);
-  const uint64_t serial = next_serial(job, id);
-  pthread_mutex_unlock(&job->lock);
-  return serial;
+  TUTTI_LOCK(&job->lock);
+  return next_serial(job, id);
 }
 
 /* The all-gather's connections span the group. They are opened here, so that an abort notice reaches every process
@@ -105,14 +101,12 @@ tutti_error *tutti_process_group_begin_epoch(const tutti_process_group *group, t
                                              size_t report_words) {
   tutti_job *job = group->job;
   if (group->size == 1) return NULL;
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   tutti_error_free(job->epoch.failure);
   job->epoch =
       (tutti_epoch){job, group, {group->id, next_serial(job, group->id)}, limits, report, report_words, .call = call};
   tutti_epoch_start(&job->epoch);
-  const bool has_failed = job->epoch.failure != NULL;
-  pthread_mutex_unlock(&job->lock);
-  return has_failed ? tutti_check_aborted(limits) : NULL;
+  return job->epoch.failure ? tutti_check_aborted(limits) : NULL;
 }
 
 /* A data connection may break just before the abort notice that explains why. */
@@ -123,7 +117,7 @@ tutti_error *tutti_process_group_root_cause(const tutti_process_group *group, tu
   if (!error || group->size == 1 || tutti_is_from_callback(error)) return error;
   const tutti_code code = tutti_error_code(error);
   const int64_t deadline = g_get_monotonic_time() + job->heartbeat_us;
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   const tutti_epoch *epoch = group->epoch;
   while (code == TUTTI_ERROR_LOST && !epoch->failure && g_get_monotonic_time() < deadline) tutti_await_change(job);
   if (epoch->failure && (code == TUTTI_ERROR_ABORTED || code == TUTTI_ERROR_LOST)) {
@@ -131,7 +125,6 @@ tutti_error *tutti_process_group_root_cause(const tutti_process_group *group, tu
     tutti_error_free(error);
     error = tutti_error_copy(epoch->failure);
   }
-  pthread_mutex_unlock(&job->lock);
   return error;
 }
 
@@ -145,16 +138,14 @@ static void release_lost_heaps(tutti_job *job) {
 }
 
 void tutti_hold_heaps(tutti_job *job, tutti_peer *const *peers, int count) {
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   for (int i = 0; i < count; i++) peers[i]->heap_users++;
-  pthread_mutex_unlock(&job->lock);
 }
 
 void tutti_release_heaps(tutti_job *job, tutti_peer *const *peers, int count) {
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   for (int i = 0; i < count; i++) peers[i]->heap_users--;
   release_lost_heaps(job);
-  pthread_mutex_unlock(&job->lock);
 }
 
 tutti_error *tutti_process_group_end_epoch(const tutti_process_group *group, tutti_error *error) {
@@ -162,10 +153,9 @@ tutti_error *tutti_process_group_end_epoch(const tutti_process_group *group, tut
   if (group->size == 1) return error;
   g_autofree char *text =
       error ? g_strdup_printf("%s: %s", tutti_peer_label(job->self).text, tutti_error_message(error)) : NULL;
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   if (error) tutti_abort_epoch(&job->epoch, tutti_error_code(error), text, NULL);
   tutti_take_report(job);
   job->epoch.group = NULL;
-  pthread_mutex_unlock(&job->lock);
   return error;
 }

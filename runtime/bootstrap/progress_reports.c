@@ -12,7 +12,7 @@ static GBytes *copy_report(const tutti_job *job, const tutti_peer *peer) {
 void tutti_request_reports(const tutti_process_group *group, const bool *is_wanted, GBytes **out_reports) {
   tutti_job *job = group->job;
   const int64_t asked_us = g_get_monotonic_time();
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   for (int i = 0; i < group->size; i++)
     if (is_wanted[i]) tutti_control_send(job, group->peers[i], TUTTI_CONTROL_PING, 0, NULL, 0);
   for (int i = 0; i < group->size; i++) {
@@ -22,7 +22,6 @@ void tutti_request_reports(const tutti_process_group *group, const bool *is_want
       tutti_await_change(job);
     out_reports[i] = is_wanted[i] ? copy_report(job, peer) : NULL;
   }
-  pthread_mutex_unlock(&job->lock);
 }
 
 /* A process asks its leader, and a leader asks the other leaders. */
@@ -39,10 +38,9 @@ static void request_relay(const tutti_process_group *group) {
 }
 
 void tutti_latest_reports(const tutti_process_group *group, GBytes **out_reports) {
-  pthread_mutex_lock(&group->job->lock);
+  TUTTI_LOCK(&group->job->lock);
   request_relay(group);
   for (int i = 0; i < group->size; i++) out_reports[i] = copy_report(group->job, group->peers[i]);
-  pthread_mutex_unlock(&group->job->lock);
 }
 
 /* The peer whose group rank is in the tag, or NULL if the message is from another epoch. */

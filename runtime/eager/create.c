@@ -101,7 +101,7 @@ static tutti_error *connect_planes(tutti_comm_clique *clique) {
 /* The other members learn of the failure, and all report the first one. */
 static tutti_error *fail_creation(tutti_comm_clique *clique, tutti_error *error) {
   tutti_comm_clique_fail(clique, error, NULL);
-  return tutti_within(tutti_comm_clique_failure(clique), "creating a communicator");
+  return tutti_assume_error(tutti_within(tutti_comm_clique_failure(clique), "creating a communicator"));
 }
 
 tutti_error *tutti_comm_clique_create(tutti_runtime *runtime, uint64_t id, const tutti_comm_options *options,
@@ -172,11 +172,14 @@ static tutti_error *open_endpoints(tutti_comm *comm) {
 tutti_error *tutti_comm_open(tutti_comm_clique *clique, int rank, tutti_comm **out_comm) {
   g_autoptr(tutti_comm) comm = g_new(tutti_comm, 1);
   atomic_fetch_add(&clique->references, 1);
-  *comm = (tutti_comm){clique, rank,
-                       /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it exists unless its creation failed. */
-                       clique->size, .status = &clique->statuses[clique->is_local ? rank : 0],
-                       .timeout_seconds = clique->limits.timeout_seconds, .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .groups = g_ptr_array_new_with_free_func(tutti_comm_group_free), .arena = tutti_arena_create()};
+  *comm = (tutti_comm){clique,
+                       rank,
+                       clique->size,
+                       .status = &clique->statuses[clique->is_local ? rank : 0],
+                       .timeout_seconds = clique->limits.timeout_seconds,
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .groups = g_ptr_array_new_with_free_func(tutti_comm_group_free),
+                       .arena = tutti_arena_create()};
   tutti_error *error = open_endpoints(comm);
   if (error) return fail_creation(clique, error);
   *out_comm = g_steal_pointer(&comm);

@@ -48,10 +48,9 @@ tutti_error *tutti_comm_clique_failure(tutti_comm_clique *clique) {
   tutti_job *job = clique->runtime->job;
   g_autofree char *rank = tutti_comm_rank_label(clique, atomic_load(&clique->aborted_by));
   g_autofree char *on_request = g_strconcat(rank, " has aborted the communicator", NULL);
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   tutti_abort_epoch(&clique->epoch, TUTTI_ERROR_ABORTED, on_request, NULL);
   tutti_error *error = tutti_error_copy(clique->epoch.failure);
-  pthread_mutex_unlock(&job->lock);
   return clique->options.name ? tutti_error_prefix(error, "communicator %s", clique->options.name) : error;
 }
 
@@ -81,7 +80,7 @@ static tutti_error *find_root_cause(const tutti_comm *comm, tutti_error *error, 
   const int awaited = comm->planes->ops->stall(comm->planes->endpoint, NULL).awaited_rank;
   const int64_t deadline_us = g_get_monotonic_time() + job->heartbeat_us / 2;
   int dead = -1, departed = -1;
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   for (int rank = 0; rank < clique->size; rank++)
     if (clique->group->peers[rank]->is_connected) tutti_request_status(&clique->epoch, rank);
   while (!clique->epoch.failure && (dead = tutti_comm_dead_rank(clique)) < 0 &&
@@ -92,7 +91,6 @@ static tutti_error *find_root_cause(const tutti_comm *comm, tutti_error *error, 
     tutti_error_free(error);
     error = tutti_fail(TUTTI_ERROR_LOST, "rank %d is lost: %s", dead, (*out_lost)->why_lost);
   }
-  pthread_mutex_unlock(&job->lock);
   return dead < 0 && departed >= 0 ? tutti_error_prefix(error, "rank %d has freed the communicator", departed) : error;
 }
 

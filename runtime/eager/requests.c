@@ -45,10 +45,9 @@ static tutti_request *keep_request(const tutti_request *request) {
 
 static void release_request(tutti_request *request) {
   tutti_comm *comm = request->comm;
-  pthread_mutex_lock(&comm->lock);
+  TUTTI_LOCK(&comm->lock);
   request->next_spare = comm->spare_requests;
   comm->spare_requests = request;
-  pthread_mutex_unlock(&comm->lock);
 }
 
 /* Returns the last collective, or NULL. */
@@ -197,15 +196,14 @@ static group *find_group(const tutti_comm *comm) {
 }
 
 static group *open_group(tutti_comm *comm) {
-  pthread_mutex_lock(&comm->lock);
+  TUTTI_LOCK(&comm->lock);
   group *found = find_group(comm);
   if (found && !found->depth) found = NULL;
-  pthread_mutex_unlock(&comm->lock);
   return found;
 }
 
 void tutti_comm_group_start(tutti_comm *comm) {
-  pthread_mutex_lock(&comm->lock);
+  TUTTI_LOCK(&comm->lock);
   group *own = find_group(comm);
   if (!own) {
     g_ptr_array_add(comm->groups, own = g_new0(group, 1));
@@ -215,7 +213,6 @@ void tutti_comm_group_start(tutti_comm *comm) {
   own->thread = pthread_self();
   own->depth++;
   atomic_fetch_add(&comm->open_groups, 1);
-  pthread_mutex_unlock(&comm->lock);
 }
 
 tutti_error *tutti_comm_group_end(tutti_comm *comm, void *stream, tutti_request **out_request) {
@@ -230,10 +227,9 @@ tutti_error *tutti_comm_group_end(tutti_comm *comm, void *stream, tutti_request 
                                stream, out_request);
     g_array_set_size(own->calls, 0);
   }
-  pthread_mutex_lock(&comm->lock);
+  TUTTI_LOCK(&comm->lock);
   own->depth--;
   atomic_fetch_sub(&comm->open_groups, 1);
-  pthread_mutex_unlock(&comm->lock);
   return error;
 }
 

@@ -6,7 +6,7 @@ static tutti_error *take_local_child(tutti_comm_clique *parent, uint64_t id, con
                                      tutti_comm_members members, tutti_comm_clique **out_clique) {
   tutti_error *error = NULL;
   guint index = 0;
-  pthread_mutex_lock(&parent->lock);
+  TUTTI_LOCK(&parent->lock);
   while (index < parent->children->len && ((tutti_comm_clique *)parent->children->pdata[index])->id != id) index++;
   if (index == parent->children->len &&
       !(error = tutti_comm_clique_create(parent->runtime, id, options, members, out_clique))) {
@@ -18,7 +18,6 @@ static tutti_error *take_local_child(tutti_comm_clique *parent, uint64_t id, con
     atomic_fetch_add(&(*out_clique)->references, 1);
     if (--(*out_clique)->untaken == 0) g_ptr_array_remove_index_fast(parent->children, index);
   }
-  pthread_mutex_unlock(&parent->lock);
   return error;
 }
 

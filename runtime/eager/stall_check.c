@@ -3,8 +3,6 @@
  * No collective completes unless all ranks have the same signature. So ranks that disagree all stall in the collective
  * of the same number, whatever algorithms they have chosen. Each compares its call with that of the rank that it waits
  * for, and with that of the next rank. If any two differ, then so do two neighbours. */
-#include <string.h>
-
 #include "base/c_locale.h"
 #include "runtime/eager/comm.h"
 

@@ -13,7 +13,6 @@ typedef struct outcome {
 
 /* A process that this one exchanges outcomes with. */
 typedef struct partner {
-  int group_rank;
   bool is_leader;
   outcome theirs;
   tutti_host_op send, receive;
@@ -56,8 +55,7 @@ static tutti_error *connect_partners(tutti_executable *executable, tutti_run_end
     const int leader = tutti_process_group_leader_of(group, i);
     if (i == group->self || !(self->is_leader ? leader == i || leader == group->self : i == own_leader)) continue;
     const partner each = {
-        i, leader == i,
-        .send = {{TUTTI_CALL_SEND, .type = TUTTI_U8, .peer = i, .bytes = sizeof(outcome)}, .rank = rank},
+        leader == i, .send = {{TUTTI_CALL_SEND, .type = TUTTI_U8, .peer = i, .bytes = sizeof(outcome)}, .rank = rank},
         .receive = {{TUTTI_CALL_RECV, .type = TUTTI_U8, .peer = i, .bytes = sizeof(outcome)}, .rank = rank}};
     g_array_append_val(partners, each);
     TUTTI_TRY(tutti_host_connect_peer(rank, i));
@@ -93,12 +91,11 @@ void tutti_run_end_free(tutti_executable *executable) {
 /* A process that has left may have sent its outcome first, on another connection. */
 static tutti_error *check_partner(const tutti_executable *executable, tutti_peer *peer, int64_t *since_us) {
   tutti_job *job = executable->runtime->job;
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   job->epoch.awaited = peer;
   const bool may_be_on_its_way = peer->has_left && g_get_monotonic_time() < peer->quiet_since_us + job->heartbeat_us;
   tutti_error *error = tutti_check_same_call(executable->process_group);
   if (!error && !may_be_on_its_way) error = tutti_check_awaited(&job->epoch, peer, since_us);
-  pthread_mutex_unlock(&job->lock);
   return error;
 }
 

@@ -22,12 +22,11 @@ tutti_callback tutti_handlers_find(const tutti_handlers *handlers, const char *o
 }
 
 static void set_handler(tutti_runtime *runtime, GHashTable *table, const char *key, tutti_callback callback) {
-  pthread_mutex_lock(&runtime->lock);
+  TUTTI_LOCK(&runtime->lock);
   if (callback.handler)
     g_hash_table_insert(table, g_strdup(key), g_memdup2(&callback, sizeof callback));
   else
     g_hash_table_remove(table, key);
-  pthread_mutex_unlock(&runtime->lock);
 }
 
 void tutti_runtime_handle_opcode(tutti_runtime *runtime, const char *opcode, tutti_handler *handler, void *context) {

@@ -17,7 +17,7 @@ static const network proxy = {8, 6};
 int tutti_most_devices_on_a_host(tutti_job *job, int devices) {
   g_autoptr(GHashTable) counts = g_hash_table_new(g_int64_hash, g_int64_equal);
   int most = 0;
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   for (int process = 0; process < job->exchange.processes; process++) {
     uint64_t *host = &job->peers[process]->peer_info.host;
     const int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, host)) +
@@ -25,7 +25,6 @@ int tutti_most_devices_on_a_host(tutti_job *job, int devices) {
     g_hash_table_insert(counts, host, GINT_TO_POINTER(count));
     most = MAX(most, count);
   }
-  pthread_mutex_unlock(&job->lock);
   return most;
 }
 

@@ -15,10 +15,9 @@ static int64_t bytes_of_each_device(const tutti_plan *plan, int64_t more) {
 /* Part of the memory is left for FIFOs and for the rest of the process. */
 double tutti_runtime_room_for(tutti_runtime *runtime, const tutti_plan *plan) {
   const double share = 0.75;
-  pthread_mutex_lock(&runtime->lock);
+  TUTTI_LOCK(&runtime->lock);
   const int64_t spare = runtime->backend->ops->spare_bytes(
       runtime->backend, tutti_most_devices_on_a_host(runtime->job, tutti_grid_size(plan->grid)));
-  pthread_mutex_unlock(&runtime->lock);
   return share * (double)spare / (double)MAX(bytes_of_each_device(plan, 0), 1);
 }
 

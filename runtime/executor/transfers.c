@@ -32,7 +32,6 @@ static void post(const step *self, tutti_host_op *op, tutti_comm_call call, tutt
   call.type = TUTTI_U8;
   call.peer = partner_of(self->end);
   tutti_host_worker_lock(worker);
-  /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): callers have waited for a free operation. */
   op->call = call;
   op->transfer = transfer;
   op->rank = self->device->rank;
@@ -79,13 +78,14 @@ static tutti_error *wait_until(step *self, bool (*holds)(const step *), const ch
 
 static bool is_free(const tutti_transfer_slot *slot) { return slot->op.is_done; }
 
+/* The last slot, if none is free. */
 static tutti_transfer_slot *find_free_slot(const tutti_transfer_end *end) {
-  for (int i = 0; i < end->capacity; i++)
-    if (is_free(end->slots[i])) return end->slots[i];
-  return NULL;
+  int i = 0;
+  while (i + 1 < end->capacity && !is_free(end->slots[i])) i++;
+  return end->slots[i];
 }
 
-static bool has_free_slot(const step *self) { return find_free_slot(self->end) != NULL; }
+static bool has_free_slot(const step *self) { return is_free(find_free_slot(self->end)); }
 
 static bool count_and_check_bounds(const tutti_loaded_device *device, tutti_transfer_state *state) {
   if (state->execution != device->executions) state->count = 0;

@@ -218,11 +218,10 @@ static tutti_error *check(tutti_watchdog *self, int64_t now_us) {
 static tutti_error *last_progress_us(tutti_watchdog *self, const tutti_progress *progress, int64_t checked_since_us,
                                      int64_t *out_us) {
   const tutti_progress_table *progress_table = &self->executable->progress_table;
-  pthread_mutex_lock(&self->lock);
+  TUTTI_LOCK(&self->lock);
   tutti_error *error =
       !self->histories || self->checked_us < checked_since_us ? check(self, g_get_monotonic_time()) : NULL;
   *out_us = self->histories[(size_t)(&progress->pc - progress_table->words) / progress_table->stride].progress_us;
-  pthread_mutex_unlock(&self->lock);
   return error;
 }
 

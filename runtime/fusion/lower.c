@@ -6,13 +6,12 @@ static tutti_expr *view_of(tutti_fuser *fuser, tutti_expr *operand, const tutti_
   return tutti_expr_view(fuser, operand, copy->axes, copy->axis_count, base);
 }
 
-static tutti_expr *apply(tutti_fuser *fuser, tutti_elementwise params, tutti_type result, tutti_expr *const *operands,
-                         int count) {
-  return tutti_expr_new(fuser,
-                        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has an operand. */
-                        (tutti_expr){TUTTI_EXPR_ELEMENTWISE, tutti_type_size(result), operands[0]->elements,
-                                     .params = TUTTI_KEEP(fuser, params)},
-                        operands, count);
+static tutti_expr *apply(tutti_fuser *fuser, tutti_elementwise params, tutti_type result, int64_t elements,
+                         tutti_expr *const *operands, int count) {
+  return tutti_expr_new(
+      fuser,
+      (tutti_expr){TUTTI_EXPR_ELEMENTWISE, tutti_type_size(result), elements, .params = TUTTI_KEEP(fuser, params)},
+      operands, count);
 }
 
 /* NULL if there is no kernel. bf16 and f16 are computed in f32, and rounded after each op. */
@@ -24,7 +23,8 @@ static tutti_expr *apply_kernel(tutti_fuser *fuser, tutti_opcode code, int varia
   if (!params.kernel) return NULL;
   tutti_expr *widened[TUTTI_MAX_COMBINED] = {0};
   for (int i = 0; i < count; i++) widened[i] = tutti_expr_convert(fuser, operands[i], type, working);
-  return tutti_expr_convert(fuser, apply(fuser, params, computed, widened, count), computed, result);
+  return tutti_expr_convert(fuser, apply(fuser, params, computed, operands[0]->elements, widened, count), computed,
+                            result);
 }
 
 static tutti_expr *with_kernels(tutti_fuser *fuser, const tutti_compiled_op *compiled, tutti_expr *const *operands) {
@@ -51,7 +51,8 @@ static tutti_expr *elementwise(tutti_fuser *fuser, const tutti_compiled_op *comp
       operands[i] = tutti_expr_view(fuser, operands[i], &(tutti_axis){op->shape->elements, 0, 0}, 1, 0);
   tutti_expr *result = with_kernels(fuser, compiled, operands);
   return result ? result
-                : apply(fuser, (tutti_elementwise){.routine = *compiled}, op->shape->type, operands, op->operand_count);
+                : apply(fuser, (tutti_elementwise){.routine = *compiled}, op->shape->type, operands[0]->elements,
+                        operands, op->operand_count);
 }
 
 static tutti_expr *positions(tutti_fuser *fuser, tutti_type type, int64_t count) {

@@ -10,7 +10,7 @@ typedef struct layout {
   tutti_gpu_communicator *communicator;
   const tutti_gpu_schedule_args *args;
   tutti_gpu_bound_schedule *bound_schedule;
-  bool greets_all;            /* The handshake joins all ranks. */
+  bool has_full_handshake;    /* It joins all ranks. */
   tutti_gpu_channel **staged; /* By rank: the host's copy of its channels. */
 } layout;
 
@@ -56,9 +56,9 @@ static tutti_error *lay_out_lane(const layout *self, int rank, const tutti_bound
 static tutti_error *lay_out_handshake(layout *self, const tutti_bound_channel *bound, tutti_gpu_step *out_handshake) {
   const int size = self->args->pattern.size, rank = bound->rank;
   tutti_bound_step handshake = bound->handshake;
-  g_autofree tutti_bound_end *to_all = self->greets_all ? g_new(tutti_bound_end, 2 * (size - 1)) : NULL;
-  if (self->greets_all) handshake = (tutti_bound_step){to_all, size - 1, .targets = size - 1};
-  for (int i = 0; self->greets_all && i < 2 * (size - 1); i++) {
+  g_autofree tutti_bound_end *to_all = self->has_full_handshake ? g_new(tutti_bound_end, 2 * (size - 1)) : NULL;
+  if (self->has_full_handshake) handshake = (tutti_bound_step){to_all, size - 1, .targets = size - 1};
+  for (int i = 0; self->has_full_handshake && i < 2 * (size - 1); i++) {
     const int peer = (rank + 1 + i % (size - 1)) % size;
     const bool is_source = i < size - 1;
     to_all[i].end = tutti_fifo_on(TUTTI_MAILBOX, peer);

@@ -119,16 +119,13 @@ tutti_error *tutti_gpu_recv_from_rank(tutti_gpu_communicator *communicator, tutt
 }
 
 static const void *find_in_cache(tutti_gpu_communicator *communicator, GBytes *key) {
-  pthread_mutex_lock(&communicator->cache_lock);
-  const void *found = g_hash_table_lookup(communicator->cache, key);
-  pthread_mutex_unlock(&communicator->cache_lock);
-  return found;
+  TUTTI_LOCK(&communicator->cache_lock);
+  return g_hash_table_lookup(communicator->cache, key);
 }
 
 void tutti_gpu_add_to_cache(tutti_gpu_communicator *communicator, GBytes *key, const void *made) {
-  pthread_mutex_lock(&communicator->cache_lock);
+  TUTTI_LOCK(&communicator->cache_lock);
   g_hash_table_insert(communicator->cache, g_bytes_ref(key), (void *)made);
-  pthread_mutex_unlock(&communicator->cache_lock);
 }
 
 static tutti_error *make_and_cache(tutti_gpu_communicator *communicator, GBytes *key, tutti_gpu_maker *make,

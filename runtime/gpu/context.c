@@ -2,8 +2,9 @@
  * all processes share. */
 #include "runtime/gpu/bind_schedule.h"
 
-static tutti_error *set_up(tutti_gpu *backend, int gpu) {
+tutti_error *tutti_gpu_set_up(tutti_gpu *backend, int gpu) {
   tutti_gpu_context *context = &backend->contexts[gpu];
+  TUTTI_LOCK(&backend->lock);
   if (context->clear_channels) return NULL;
   TUTTI_TRY(backend->driver->ops->set_up(backend->driver, gpu));
   if (!context->transfer_buffer)
@@ -14,18 +15,10 @@ static tutti_error *set_up(tutti_gpu *backend, int gpu) {
   return tutti_gpu_make_local_schedules(backend, gpu);
 }
 
-tutti_error *tutti_gpu_set_up(tutti_gpu *backend, int gpu) {
-  pthread_mutex_lock(&backend->lock);
-  tutti_error *error = set_up(backend, gpu);
-  pthread_mutex_unlock(&backend->lock);
-  return error;
-}
-
 tutti_error *tutti_gpu_get_stream(tutti_gpu *backend, int gpu, int stream, void **out_stream) {
   void **known = &backend->contexts[gpu].streams[stream];
-  pthread_mutex_lock(&backend->lock);
+  TUTTI_LOCK(&backend->lock);
   tutti_error *error = *known ? NULL : tutti_gpu_create(&backend->pool, gpu, TUTTI_STREAM, known);
   *out_stream = *known;
-  pthread_mutex_unlock(&backend->lock);
   return error;
 }

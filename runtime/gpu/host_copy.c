@@ -43,14 +43,13 @@ static tutti_error *copy_and_wait(tutti_gpu *backend, int gpu, void *to, const v
 static tutti_error *transfer(tutti_gpu *backend, int gpu, char *to, const char *from, int64_t bytes, bool is_upload) {
   char *buffer = backend->contexts[gpu].transfer_buffer;
   tutti_error *error = NULL;
-  pthread_mutex_lock(&backend->contexts[gpu].transfer_lock);
+  TUTTI_LOCK(&backend->contexts[gpu].transfer_lock);
   for (int64_t done = 0; done < bytes && !error; done += TUTTI_TRANSFER_BYTES) {
     const int64_t count = MIN(bytes - done, TUTTI_TRANSFER_BYTES);
     if (is_upload && !backend->is_stuck) memcpy(buffer, from + done, (size_t)count);
     error = copy_and_wait(backend, gpu, is_upload ? to + done : buffer, is_upload ? buffer : from + done, count);
     if (!is_upload && !error) memcpy(to + done, buffer, (size_t)count);
   }
-  pthread_mutex_unlock(&backend->contexts[gpu].transfer_lock);
   return error;
 }
 
@@ -63,8 +62,6 @@ tutti_error *tutti_gpu_download(tutti_gpu *backend, int gpu, void *to, const voi
 }
 
 tutti_error *tutti_gpu_zero(tutti_gpu *backend, int gpu, void *to, int64_t bytes) {
-  pthread_mutex_lock(&backend->contexts[gpu].transfer_lock);
-  tutti_error *error = copy_and_wait(backend, gpu, to, NULL, bytes);
-  pthread_mutex_unlock(&backend->contexts[gpu].transfer_lock);
-  return error;
+  TUTTI_LOCK(&backend->contexts[gpu].transfer_lock);
+  return copy_and_wait(backend, gpu, to, NULL, bytes);
 }

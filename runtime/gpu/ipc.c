@@ -48,20 +48,19 @@ import opened = {gpu, 0, * export, NULL };
 
 tutti_error *tutti_gpu_import_memory(tutti_gpu_pool *pool, int gpu, const tutti_gpu_export *export, void **out_memory) {
   import *found = NULL;
-  pthread_mutex_lock(&pool->backend->imports_lock);
-  tutti_error *error = find_or_open(pool->backend, gpu, export, &found);
-  if (!error && !g_ptr_array_find(pool->imports, found, NULL)) {
+  TUTTI_LOCK(&pool->backend->imports_lock);
+  TUTTI_TRY(find_or_open(pool->backend, gpu, export, &found));
+  if (!g_ptr_array_find(pool->imports, found, NULL)) {
     found->references++;
     g_ptr_array_add(pool->imports, found);
   }
-  pthread_mutex_unlock(&pool->backend->imports_lock);
-  if (!error) *out_memory = (char *)found->memory + export->offset;
-  return error;
+  *out_memory = (char *)found->memory + export->offset;
+  return NULL;
 }
 
 static void close_imports(tutti_gpu_pool *pool) {
   tutti_gpu *backend = pool->backend;
-  pthread_mutex_lock(&backend->imports_lock);
+  TUTTI_LOCK(&backend->imports_lock);
   for (guint i = 0; i < pool->imports->len; i++) {
     import *each = pool->imports->pdata[i];
     if (--each->references) continue;
@@ -71,7 +70,6 @@ static void close_imports(tutti_gpu_pool *pool) {
     g_ptr_array_remove_fast(backend->imports, each);
   }
   g_ptr_array_set_size(pool->imports, 0);
-  pthread_mutex_unlock(&backend->imports_lock);
 }
 
 void tutti_gpu_pool_share(tutti_gpu_pool *pool, tutti_peer *peer, uint64_t key) {
@@ -98,14 +96,13 @@ static bool is_mapped_elsewhere(tutti_gpu_pool *pool) {
 /* It has no back end if there is none. */
 static tutti_gpu_pool take_unmapped(tutti_gpu *backend, bool *out_has_more) {
   tutti_gpu_pool found = {0};
-  pthread_mutex_lock(&backend->imports_lock);
+  TUTTI_LOCK(&backend->imports_lock);
   for (guint i = 0; i < backend->retired->len && !found.backend; i++) {
     if (is_mapped_elsewhere(&g_array_index(backend->retired, tutti_gpu_pool, i))) continue;
     found = g_array_index(backend->retired, tutti_gpu_pool, i);
     g_array_remove_index(backend->retired, i);
   }
   *out_has_more = backend->retired->len > 0;
-  pthread_mutex_unlock(&backend->imports_lock);
   return found;
 }
 

@@ -24,9 +24,9 @@ static uint64_t sign_bits(tutti_gpu_format format) {
 /* The kernel has only min. The max of floats is the min with their signs flipped. Integers are compared as unsigned:
  * flipping the sign bit orders signed ones, and flipping all bits reverses the order. */
 static uint64_t xor_mask_for(tutti_type type, tutti_reducer reducer) {
-  const uint64_t checksum = sign_bits(format_of(type));
-  if (tutti_kind_of(type) == TUTTI_KIND_FLOAT) return reducer == TUTTI_MAX ? checksum : 0;
-  return (tutti_kind_of(type) == TUTTI_KIND_SIGNED ? checksum : 0) ^ (reducer == TUTTI_MAX ? UINT64_MAX : 0);
+  const uint64_t signs = sign_bits(format_of(type));
+  if (tutti_kind_of(type) == TUTTI_KIND_FLOAT) return reducer == TUTTI_MAX ? signs : 0;
+  return (tutti_kind_of(type) == TUTTI_KIND_SIGNED ? signs : 0) ^ (reducer == TUTTI_MAX ? UINT64_MAX : 0);
 }
 
 tutti_gpu_arithmetic tutti_gpu_arithmetic_for(tutti_type type, tutti_reducer reducer, tutti_scale scale) {

@@ -2,9 +2,9 @@
 #include "runtime/gpu/proxy.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <sched.h>
 
+#include "runtime/util/lock.h"
 #include "runtime/util/thread_pool.h"
 #include "runtime/util/wait.h"
 
@@ -27,11 +27,7 @@ struct tutti_gpu_proxy {
 
 tutti_gpu_proxy *tutti_gpu_proxy_create(void) {
   tutti_gpu_proxy *proxy = g_new0(tutti_gpu_proxy, 1);
-  pthread_condattr_t attributes;
-  pthread_condattr_init(&attributes);
-  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-  pthread_cond_init(&proxy->woken, &attributes);
-  pthread_condattr_destroy(&attributes);
+  tutti_cond_init_monotonic(&proxy->woken);
   pthread_mutex_init(&proxy->lock, NULL);
   proxy->ops = g_array_new(FALSE, FALSE, sizeof(proxy_op));
   return proxy;
@@ -57,13 +53,10 @@ void tutti_gpu_proxy_wake(tutti_gpu_proxy *proxy) {
 }
 
 static void sleep_until_woken(tutti_gpu_proxy *proxy) {
-  if (!proxy->ops->len) {
+  if (proxy->ops->len)
+    tutti_cond_wait_until(&proxy->woken, &proxy->lock, g_get_monotonic_time() + IDLE_US);
+  else
     pthread_cond_wait(&proxy->woken, &proxy->lock);
-    return;
-  }
-  const int64_t until_us = g_get_monotonic_time() + IDLE_US;
-  pthread_cond_timedwait(&proxy->woken, &proxy->lock,
-                         &(struct timespec){until_us / G_USEC_PER_SEC, until_us % G_USEC_PER_SEC * 1000});
 }
 
 /* It sleeps only after an idle pass that began with `may_sleep` set, so it misses no wake-up. */

@@ -30,10 +30,8 @@ static tutti_error *find_pipe(tutti_gpu_communicator *communicator, pipe_key key
 }
 
 tutti_error *tutti_gpu_open_pipe(tutti_gpu_communicator *communicator, tutti_gpu_pipe_format format, int from, int to) {
-  pthread_mutex_lock(&communicator->setup_lock);
-  tutti_error *error = find_pipe(communicator, (pipe_key){format, from, to}, &(tutti_gpu_pipe *){NULL});
-  pthread_mutex_unlock(&communicator->setup_lock);
-  return error;
+  TUTTI_LOCK(&communicator->setup_lock);
+  return find_pipe(communicator, (pipe_key){format, from, to}, &(tutti_gpu_pipe *){NULL});
 }
 
 /* All that one channel needs, in one piece of memory. */
@@ -81,8 +79,11 @@ tutti_error *tutti_gpu_get_transfer(tutti_gpu_communicator *communicator, tutti_
   return tutti_gpu_find_or_make(communicator, identity, make_transfer, &key, (const void **)out_transfer);
 }
 
-static tutti_error *make_transfers(tutti_gpu_communicator *communicator, transfer_key key, const int *peers,
-                                   int count) {
+/* They are in the cache before they are complete, but only this rank looks for them. */
+tutti_error *tutti_gpu_prepare_transfers(tutti_gpu_communicator *communicator, tutti_gpu_pipe_format format, int rank,
+                                         const int *peers, int count) {
+  TUTTI_LOCK(&communicator->setup_lock);
+  transfer_key key = {format, .rank = rank};
   for (int i = 1; i < (count + 1) * (count + 1); i++) {
     const int target = i / (count + 1), source = i % (count + 1);
     const void *made;
@@ -93,15 +94,6 @@ static tutti_error *make_transfers(tutti_gpu_communicator *communicator, transfe
     tutti_gpu_add_to_cache(communicator, identity, made);
   }
   return tutti_gpu_flush_uploads(communicator);
-}
-
-/* They are in the cache before they are complete, but only this rank looks for them. */
-tutti_error *tutti_gpu_prepare_transfers(tutti_gpu_communicator *communicator, tutti_gpu_pipe_format format, int rank,
-                                         const int *peers, int count) {
-  pthread_mutex_lock(&communicator->setup_lock);
-  tutti_error *error = make_transfers(communicator, (transfer_key){format, .rank = rank}, peers, count);
-  pthread_mutex_unlock(&communicator->setup_lock);
-  return error;
 }
 
 /* Both ends must cut a message alike, whatever else they do. So slices are whole slots, and slice i takes channel i

@@ -11,7 +11,7 @@ enum { BYTES_PER_CHANNEL = 16 << 10 };
 /* The sleep needs no timeout, because the dispatcher checks the deadline and the abort flag for all threads. */
 static tutti_error *block_in_run(tutti_gpu_device *device, int need) {
   tutti_gpu_device_set *device_set = device->device_set;
-  pthread_mutex_lock(&device_set->lock);
+  TUTTI_LOCK(&device_set->lock);
   device_set->running--;
   device->need = need;
   while (device->need != TUTTI_NEEDS_NOTHING && !device_set->has_failed) {
@@ -23,10 +23,8 @@ static tutti_error *block_in_run(tutti_gpu_device *device, int need) {
     if (cause) tutti_gpu_fail(device_set, device, cause);
     pthread_cond_broadcast(&device_set->changed);
   }
-  const bool has_failed = device_set->has_failed;
-  tutti_error *error = g_steal_pointer(&device->error);
-  pthread_mutex_unlock(&device_set->lock);
-  return error || !has_failed ? error : tutti_fail(TUTTI_ERROR_ABORTED, "the run was aborted");
+  TUTTI_TRY(g_steal_pointer(&device->error));
+  return device_set->has_failed ? tutti_fail(TUTTI_ERROR_ABORTED, "the run was aborted") : NULL;
 }
 
 /* It asks the driver about earlier launches only if they leave no room. */

@@ -133,10 +133,11 @@ static tutti_error *next_pass(tutti_host_op *op, bool *out_is_done) {
   *out_is_done = index == operation->pass_count;
   if (operation->packing && index >= 0) copy_packed(operation, !*out_is_done);
   if (*out_is_done) return NULL;
-  if (operation->root || operation->pass_count > 1)
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a dynamic root has a pass -1. */
-    op->call = index < 0 ? operation->root->check : operation->calls[operation->ragged ? 0 : index];
-  if (index < 0) return NULL;
+  if (operation->root && index < 0) {
+    op->call = operation->root->check;
+    return NULL;
+  }
+  if (operation->root || operation->pass_count > 1) op->call = operation->calls[operation->ragged ? 0 : index];
   if (operation->ragged) return tutti_ragged_pass(operation->ragged, operation->bases, index, op);
   if (operation->root && index == 0) TUTTI_TRY(compare_roots(operation));
   if (operation->root) op->call.peer = operation->root->own[index];

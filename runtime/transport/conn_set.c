@@ -45,11 +45,10 @@ static void drop_messages(tutti_peer *peer, const uint64_t *ids, uint64_t count)
 }
 
 void tutti_retire_messages(tutti_job *job, uint64_t id) {
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   job->retired_ids[job->retired_count++ % TUTTI_RETIRED_IDS] = id;
   for (guint i = 0; i < job->incarnations->len; i++)
     drop_messages(job->incarnations->pdata[i], job->retired_ids, MIN(job->retired_count, TUTTI_RETIRED_IDS));
-  pthread_mutex_unlock(&job->lock);
 }
 
 typedef struct named_socket {
@@ -231,10 +230,8 @@ tutti_error *tutti_conn_set_share(tutti_conn_set *conn_set, tutti_link_name link
   *out_memory = NULL;
   if (!is_opener(conn_set, link) && !tutti_envelope_has_arrived(envelope_of(conn_set, link))) return NULL;
   tutti_conn_set_address(conn_set, link, &(uint64_t){0});
-  pthread_mutex_lock(&conn_set->lock);
-  tutti_error *error = share(conn_set, link, bytes, (char **)out_memory);
-  pthread_mutex_unlock(&conn_set->lock);
-  return error;
+  TUTTI_LOCK(&conn_set->lock);
+  return share(conn_set, link, bytes, (char **)out_memory);
 }
 
 tutti_error *tutti_conn_set_share_on_node(tutti_conn_set *conn_set, int64_t bytes, uint32_t first_word,
@@ -305,10 +302,9 @@ static tutti_error *add_conn(tutti_conn_set *conn_set, tutti_link_name link, siz
 
 tutti_error *tutti_conn_set_add(tutti_conn_set *conn_set, tutti_link_name link, size_t slot_bytes,
                                 tutti_conn **out_conn) {
-  pthread_mutex_lock(&conn_set->lock);
+  TUTTI_LOCK(&conn_set->lock);
   tutti_error *error = add_conn(conn_set, link, slot_bytes, out_conn);
   if (!error && *out_conn && (*out_conn)->ops->settle) g_ptr_array_add(conn_set->unsettled, *out_conn);
-  pthread_mutex_unlock(&conn_set->lock);
   return error;
 }
 

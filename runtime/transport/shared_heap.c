@@ -142,31 +142,26 @@ static void release_unused(tutti_heap *heap) {
 }
 
 tutti_error *tutti_heap_alloc(tutti_heap *heap, int64_t bytes, tutti_heap_block *out_block) {
-  pthread_mutex_lock(&heap->lock);
+  TUTTI_LOCK(&heap->lock);
   release_unused(heap);
-  tutti_error *error = allocate(heap, bytes, out_block);
-  pthread_mutex_unlock(&heap->lock);
-  return error;
+  return allocate(heap, bytes, out_block);
 }
 
 void tutti_heap_release(tutti_heap *heap, tutti_heap_block block) {
-  pthread_mutex_lock(&heap->lock);
+  TUTTI_LOCK(&heap->lock);
   release(heap, block);
-  pthread_mutex_unlock(&heap->lock);
 }
 
 void tutti_heap_release_later(tutti_heap *heap, GArray *blocks, GPtrArray *users) {
-  pthread_mutex_lock(&heap->lock);
+  TUTTI_LOCK(&heap->lock);
   g_array_append_vals(heap->retired, &(retired){blocks, users}, 1);
   release_unused(heap);
-  pthread_mutex_unlock(&heap->lock);
 }
 
 void tutti_heap_quarantine(tutti_heap *heap) {
   if (!heap) return;
-  pthread_mutex_lock(&heap->lock);
+  TUTTI_LOCK(&heap->lock);
   heap->generation++;
-  pthread_mutex_unlock(&heap->lock);
 }
 
 /* A write makes the kernel copy the page, so nothing is lost that other threads write meanwhile. The ranges from
@@ -190,12 +185,11 @@ void tutti_heap_detach(tutti_heap *heap, const char *start, int64_t bytes) {
   const int64_t page = sysconf(_SC_PAGESIZE);
   const gap range = {(int64_t)offset / page * page, tutti_round_up((int64_t)offset + bytes, page)};
   _Atomic uint64_t *shared_from = &((tutti_heap_header *)heap->start)->shared_from;
-  pthread_mutex_lock(&heap->lock);
+  TUTTI_LOCK(&heap->lock);
   atomic_store(shared_from, MAX(atomic_load(shared_from), (uintptr_t)heap->start + (uint64_t)range.end));
   heap->generation++;
   detach(heap, range, 0);
   g_array_append_val(heap->detached, range);
-  pthread_mutex_unlock(&heap->lock);
 }
 
 static char *path_of(const tutti_peer_info *peer_info) {
@@ -223,12 +217,10 @@ static char *map_peer(const tutti_peer_info *peer_info) {
 }
 
 tutti_error *tutti_heap_map_peer(tutti_job *job, tutti_peer *peer) {
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   if (!peer->heap) peer->heap = map_peer(&peer->peer_info);
+  if (peer->heap) return NULL;
   const int cause = errno;
-  const bool is_mapped = peer->heap != NULL;
-  pthread_mutex_unlock(&job->lock);
-  if (is_mapped) return NULL;
   return tutti_fail(cause == ENOENT ? TUTTI_ERROR_LOST : TUTTI_ERROR_RESOURCE, "cannot map the memory of %s: %s%s",
                     tutti_peer_label(peer).text, tutti_errno_label(cause).text,
                     tutti_is_out_of_files(cause) ? "" : "; the transport tcp needs none");

@@ -6,7 +6,7 @@
 
 #include "runtime/transport/verbs_datagram.h"
 
-enum { LAYERS = 2, ROUNDS = 16, ROUNDS_BY_NAME = 4, PATIENCE = 4, POLL_US = 200, MAX_IDLE_MS = 50 };
+enum { LAYERS = 2, ROUNDS = 16, ROUNDS_BY_NAME = 4, ROUNDS_WITHOUT_RAIL = 64, POLL_US = 200, MAX_IDLE_MS = 50 };
 
 struct tutti_rail_probe {
   tutti_port_list own;
@@ -127,7 +127,7 @@ static bool has_any_rail(const tutti_verbs *verbs) {
  * no rail at all is costly, so the search then lasts longer. */
 static void ping_references(const tutti_verbs *verbs, search searches[LAYERS]) {
   const int64_t round_us = (int64_t)verbs->tuning.probe_ms * 1000 / ROUNDS;
-  for (int round = 0; round < ROUNDS * (has_any_rail(verbs) ? 1 : PATIENCE); round++) {
+  for (int round = 0; round < (has_any_rail(verbs) ? ROUNDS : ROUNDS_WITHOUT_RAIL); round++) {
     for (int i = 0; i < LAYERS; i++) send_pings(&searches[i], round < ROUNDS_BY_NAME);
     const int64_t deadline = g_get_monotonic_time() + round_us;
     do {

@@ -2,11 +2,11 @@
  * cannot see their locks. */
 #include "runtime/util/thread_pool.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
 
 #include "base/float_mode.h"
+#include "runtime/util/lock.h"
 
 typedef struct worker {
   tutti_workers *workers;
@@ -62,7 +62,7 @@ tutti_error *tutti_workers_create(int count, tutti_workers **out_workers) {
   tutti_workers *workers = g_malloc0(sizeof *workers + (size_t)count * sizeof(worker));
   pthread_mutex_init(&workers->lock, NULL);
   pthread_cond_init(&workers->posted, NULL);
-  pthread_cond_init(&workers->finished, NULL);
+  tutti_cond_init_monotonic(&workers->finished);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes(count));
@@ -85,31 +85,24 @@ tutti_error *tutti_workers_create(int count, tutti_workers **out_workers) {
 }
 
 void tutti_workers_post(tutti_workers *workers, tutti_worker_fn *function, void *context) {
-  pthread_mutex_lock(&workers->lock);
+  TUTTI_LOCK(&workers->lock);
   workers->function = function;
   workers->context = context;
   workers->busy = function ? workers->count : 0;
   workers->generation++;
   pthread_cond_broadcast(&workers->posted);
-  pthread_mutex_unlock(&workers->lock);
 }
 
 void tutti_workers_await(tutti_workers *workers) {
-  pthread_mutex_lock(&workers->lock);
+  TUTTI_LOCK(&workers->lock);
   while (workers->busy) pthread_cond_wait(&workers->finished, &workers->lock);
-  pthread_mutex_unlock(&workers->lock);
 }
 
 bool tutti_workers_await_for(tutti_workers *workers, int seconds) {
-  struct timespec until;
-  clock_gettime(CLOCK_REALTIME, &until);
-  until.tv_sec += seconds;
-  pthread_mutex_lock(&workers->lock);
-  for (int failure = 0; workers->busy && !failure;)
-    failure = pthread_cond_timedwait(&workers->finished, &workers->lock, &until);
-  const bool are_done = !workers->busy;
-  pthread_mutex_unlock(&workers->lock);
-  return are_done;
+  const int64_t deadline_us = g_get_monotonic_time() + (int64_t)seconds * G_USEC_PER_SEC;
+  TUTTI_LOCK(&workers->lock);
+  while (workers->busy && tutti_cond_wait_until(&workers->finished, &workers->lock, deadline_us)) continue;
+  return !workers->busy;
 }
 
 void tutti_workers_free(tutti_workers *workers) {

@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 
 #include "tests/support/support.h"
-#include "thunks/algorithms/plan_steps.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_builder, tutti_builder_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_groups, tutti_groups_free)

@@ -4,7 +4,6 @@
  * must name it, shrink the communicator and go on. scripts/comm-faults runs many seeds. */
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "runtime/eager/comm.h"

@@ -12,13 +12,6 @@ typedef struct usage {
   int64_t threads, descriptors, mappings, allocated_bytes, mapped_bytes, shared_bytes;
 } usage;
 
-static int64_t count_entries(const char *path) {
-  g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-  int64_t count = 0;
-  while (g_dir_read_name(folder)) count++;
-  return count;
-}
-
 static usage measure(const tutti_comm *comm) {
   const tutti_runtime *runtime = comm->clique->runtime;
   const struct mallinfo2 heap = mallinfo2();

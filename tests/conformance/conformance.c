@@ -58,8 +58,17 @@ tutti_plan *plan_by(const char *text, int ranks, tutti_algorithm algorithm, tutt
                       &(tutti_plan_options){.topology = topology, .algorithm = algorithm, .protocol = protocol});
 }
 
-void *abort_soon(void *executable) {
+static void *abort_soon(void *executable) {
   g_usleep(20000);
   tutti_executable_abort(executable);
   return NULL;
+}
+
+void assert_run_can_be_aborted(const subject *subject, const tutti_plan *plan, int64_t repeat) {
+  g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
+  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
+  pthread_t thread;
+  g_assert_cmpint(pthread_create(&thread, NULL, abort_soon, executable), ==, 0);
+  assert_fails(tutti_executable_run(executable, repeat, NULL), "the run was aborted");
+  pthread_join(thread, NULL);
 }

@@ -34,8 +34,8 @@ void add_transport_tests(const subject *subject);
 void add_communicator_tests(const subject *subject);
 
 tutti_runtime *open_subject(const subject *subject, const char *options);
-/* A thread's function. */
-void *abort_soon(void *executable);
+/* Another thread aborts the run. */
+void assert_run_can_be_aborted(const subject *subject, const tutti_plan *plan, int64_t repeat);
 /* With a channel for every 256 bytes, up to `channels`. */
 tutti_plan *plan_by(const char *text, int ranks, tutti_algorithm algorithm, tutti_protocol protocol, int channels);
 

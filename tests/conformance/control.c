@@ -160,12 +160,7 @@ static void test_endless_loop_can_be_aborted(const subject *subject) {
                                             "yes { x = s32[] parameter(0) t = pred[] constant(true) }"
                                             "e { p = s32[] parameter(0) w = while(p), condition=yes, body=same }",
                                             2, 1, NULL);
-  g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
-  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
-  pthread_t thread;
-  g_assert_cmpint(pthread_create(&thread, NULL, abort_soon, executable), ==, 0);
-  assert_fails(tutti_executable_run(executable, 1, NULL), "the run was aborted");
-  pthread_join(thread, NULL);
+  assert_run_can_be_aborted(subject, plan, 1);
 }
 
 void add_control_tests(const subject *subject) {

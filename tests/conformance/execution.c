@@ -116,12 +116,7 @@ static void test_bad_ragged_tables(const subject *subject) {
 static void test_abort_from_another_thread(const subject *subject) {
   g_autoptr(tutti_plan) plan =
       plan_program(REDUCERS "e { p = f32[9] parameter(0) x = all-reduce(p), to_apply=add }", 3, 1, NULL);
-  g_autoptr(tutti_runtime) runtime = open_subject(subject, "");
-  g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
-  pthread_t thread;
-  g_assert_cmpint(pthread_create(&thread, NULL, abort_soon, executable), ==, 0);
-  assert_fails(tutti_executable_run(executable, INT64_MAX, NULL), "the run was aborted");
-  pthread_join(thread, NULL);
+  assert_run_can_be_aborted(subject, plan, INT64_MAX);
 }
 
 void add_execution_tests(const subject *subject) {

@@ -7,15 +7,12 @@
 
 #include "kernels/fifo.h"
 #include "runtime/gpu/drivers/simt_stream.h"
+#include "runtime/util/lock.h"
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static double_machine setup = {{"", ""}, .has_fabric = true, .rocm = 6};
 static GHashTable *calls, *resources, *events; /* There are so many events that searches leave them out. */
 static bool has_failed, peers[DOUBLE_MAX_GPUS][DOUBLE_MAX_GPUS];
-
-typedef pthread_mutex_t guard;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(guard, pthread_mutex_unlock)
-#define LOCKED G_GNUC_UNUSED g_autoptr(guard) held = (pthread_mutex_lock(&lock), &lock)
 
 __attribute__((constructor)) static void start(void) {
   calls = g_hash_table_new(g_str_hash, g_str_equal);
@@ -46,7 +43,7 @@ const char *double_architecture(int gpu, const char *by_default) {
 }
 
 bool double_fails(const char *function) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   const int call = GPOINTER_TO_INT(g_hash_table_lookup(calls, function)) + 1;
   g_hash_table_insert(calls, (void *)function, GINT_TO_POINTER(call));
   const bool is_the_one = g_strcmp0(function, setup.failing) == 0 && call == setup.failing_call;
@@ -55,7 +52,7 @@ bool double_fails(const char *function) {
 }
 
 static resource *find_resource(GHRFunc matches, gpointer data) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   return g_hash_table_find(resources, matches, data);
 }
 
@@ -74,7 +71,7 @@ const char *double_leak(void) {
 }
 
 int double_count_scarce(int gpu) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   GHashTableIter iterator;
   const resource *each;
   int count = 0;
@@ -100,7 +97,7 @@ static gboolean is_busy(G_GNUC_UNUSED gpointer key, gpointer each, G_GNUC_UNUSED
 
 /* The real ones can wait for running kernels here, and so hang if those wait for a later launch. */
 resource *double_create(resource_kind kind, int gpu, size_t bytes) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   REQUIRE(!find_resource(is_busy, NULL));
   resource *made = g_new(resource, 1);
   *made = (resource){kind, gpu, NULL, bytes, false, 1};
@@ -115,14 +112,14 @@ resource *double_create(resource_kind kind, int gpu, size_t bytes) {
 }
 
 resource *double_find(resource_kind kind, const void *handle) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   REQUIRE(g_hash_table_contains(table_of(kind), handle) && ((const resource *)handle)->kind == kind);
   return (resource *)handle;
 }
 
 /* A real driver ends its kernels when it faults. The emulated ones take a moment to end. */
 void double_destroy(resource *gone) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   while (has_failed && setup.fails_for_good && find_resource(is_busy, NULL)) g_usleep(100);
   REQUIRE(!find_resource(is_busy, NULL));
   g_hash_table_remove(table_of(gone->kind), gone);

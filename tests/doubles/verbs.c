@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "runtime/util/lock.h"
+
 #undef ibv_query_port
 
 enum { MAX_PORTS = 256, MAX_PAIRS = 4096, EDR = 32, NDR = 128, FOUR_LANES = 2 };
@@ -33,9 +35,6 @@ typedef struct queue_pair {
 } queue_pair;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-typedef pthread_mutex_t guard;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(guard, pthread_mutex_unlock)
-#define LOCKED G_GNUC_UNUSED g_autoptr(guard) held = (pthread_mutex_lock(&lock), &lock)
 
 static port ports[MAX_PORTS];
 static queue_pair *pairs[MAX_PAIRS];
@@ -48,7 +47,7 @@ static port *port_of(const struct ibv_context *context) { return (port *)context
 void verbs_double_set_ports(const char *text) { own_ports = text; }
 
 char *verbs_double_used_ports(void) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   GString *text = g_string_new(NULL);
   for (const port *each = first_own; each < last_own; each++)
     if (each->is_used)
@@ -57,7 +56,7 @@ char *verbs_double_used_ports(void) {
 }
 
 struct ibv_device **ibv_get_device_list(G_GNUC_UNUSED int *num_devices) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   g_auto(GStrv) texts = g_strsplit(own_ports ? own_ports : g_getenv("VERBS_DOUBLE"), " ", -1);
   struct ibv_device **list = g_new0(struct ibv_device *, g_strv_length(texts) + 1);
   first_own = &ports[port_count];
@@ -77,7 +76,7 @@ static void complete(struct ibv_cq *queue, struct ibv_wc entry) {
 }
 
 static int poll_completions(struct ibv_cq *queue, int most, struct ibv_wc *out_entries) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   GArray *entries = ((completion_queue *)queue)->entries;
   const guint count = MIN((guint)most, entries->len);
   if (count) memcpy(out_entries, entries->data, count * sizeof *out_entries);
@@ -86,7 +85,7 @@ static int poll_completions(struct ibv_cq *queue, int most, struct ibv_wc *out_e
 }
 
 static int post_receive(struct ibv_qp *pair, struct ibv_recv_wr *request, G_GNUC_UNUSED struct ibv_recv_wr **bad) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   const receive posted = {request->wr_id, request->num_sge ? request->sg_list->addr : 0};
   g_array_append_val(((queue_pair *)pair)->receives, posted);
   return 0;
@@ -107,7 +106,7 @@ static void deliver(queue_pair *to, const struct ibv_send_wr *request) {
 }
 
 static int post_send(struct ibv_qp *pair, struct ibv_send_wr *request, G_GNUC_UNUSED struct ibv_send_wr **bad) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   const queue_pair *from = (queue_pair *)pair;
   const bool is_datagram = pair->qp_type == IBV_QPT_UD;
   queue_pair *to = pairs[is_datagram ? request->wr.ud.remote_qpn : from->peer];
@@ -173,7 +172,7 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, G_GNUC_UNUSED int cqe,
 }
 
 struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   g_assert_cmpuint(pair_count, <, MAX_PAIRS);
   const queue_pair made = {{pd->context, .send_cq = qp_init_attr->send_cq, .recv_cq = qp_init_attr->recv_cq,
                             .qp_num = pair_count, .qp_type = qp_init_attr->qp_type},
@@ -183,7 +182,7 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init
 }
 
 int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   if (attr_mask & IBV_QP_DEST_QPN) ((queue_pair *)qp)->peer = attr->dest_qp_num;
   if (attr_mask & IBV_QP_PKEY_INDEX) ((queue_pair *)qp)->pkey_index = attr->pkey_index;
   return 0;
@@ -195,7 +194,7 @@ static int release(void *memory) {
 }
 
 int ibv_destroy_qp(struct ibv_qp *qp) {
-  LOCKED;
+  TUTTI_LOCK(&lock);
   pairs[qp->qp_num] = NULL;
   g_array_unref(((queue_pair *)qp)->receives);
   return release(qp);

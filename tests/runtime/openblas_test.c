@@ -10,13 +10,6 @@
 enum { ORDER = 96, CALLERS = 80, ROUNDS = 20 };
 static const tutti_matmul square = {TUTTI_F32, ORDER, ORDER, ORDER, {{ORDER, 1}, {1, ORDER}}, ORDER};
 
-static int count_threads(void) {
-  g_autoptr(GDir) tasks = g_dir_open("/proc/self/task", 0, NULL);
-  int count = 0;
-  while (g_dir_read_name(tasks)) count++;
-  return count;
-}
-
 /* Each caller has numbers of its own, so a shared buffer would show. */
 static gpointer multiply_often(gpointer caller) {
   const float own = (float)GPOINTER_TO_INT(caller);
@@ -31,10 +24,10 @@ static gpointer multiply_often(gpointer caller) {
 
 static void test_leaves_the_process_alone(void) {
   g_setenv("OPENBLAS_NUM_THREADS", "4", TRUE);
-  const int before = count_threads();
+  const int before = count_entries("/proc/self/task");
   assert_ok(tutti_openblas_load());
   multiply_often(GINT_TO_POINTER(3));
-  g_assert_cmpint(count_threads(), ==, before);
+  g_assert_cmpint(count_entries("/proc/self/task"), ==, before);
   g_assert_cmpstr(g_getenv("OPENBLAS_NUM_THREADS"), ==, "4");
   g_assert_null(dlopen("libopenblas.so.0", RTLD_NOW | RTLD_NOLOAD));
 }

@@ -36,8 +36,9 @@ G_GNUC_PRINTF(2, 3) static const char *text(maker *m, const char *format, ...) {
 }
 
 static const char *list(maker *m, const int *numbers, int count) {
-  /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): callers set `count` numbers. */
-  return count ? text(m, "%d%s%s", *numbers, count > 1 ? "," : "", list(m, numbers + 1, count - 1)) : "";
+  const char *all = "";
+  for (int i = 0; i < count; i++) all = text(m, "%s%s%d", all, i ? "," : "", numbers[i]);
+  return all;
 }
 
 static int elements(array shape) {

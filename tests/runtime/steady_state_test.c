@@ -14,8 +14,7 @@ static void *counted(void *memory) {
   return memory;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-inconsistent-declaration-parameter-name)
- */
+/* NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *memory, size_t size);
@@ -24,8 +23,7 @@ void *__libc_realloc(void *memory, size_t size);
 STANDS_IN void *malloc(size_t size) { return counted(__libc_malloc(size)); }
 STANDS_IN void *calloc(size_t count, size_t size) { return counted(__libc_calloc(count, size)); }
 STANDS_IN void *realloc(void *memory, size_t size) { return counted(__libc_realloc(memory, size)); }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-inconsistent-declaration-parameter-name)
- */
+/* NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
 
 static long allocations_in_run(tutti_executable *executable, int64_t repeat) {
   const long before = allocations;

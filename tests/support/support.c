@@ -90,3 +90,10 @@ void check_output(tutti_executable *executable, int output, int device, const vo
   assert_ok(tutti_executable_read(executable, output, device, got));
   check_bytes(got, (size_t)info.bytes, wanted, (size_t)info.bytes, place, line);
 }
+
+int count_entries(const char *path) {
+  g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+  int count = 0;
+  while (g_dir_read_name(folder)) count++;
+  return count;
+}

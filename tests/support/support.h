@@ -43,6 +43,8 @@ void check_output(tutti_executable *executable, int output, int device, const vo
 char *thunk_kinds(const tutti_plan *plan);
 /* The nearest value that the type has. */
 double rounded(tutti_type type, double value);
+/* In a folder. */
+int count_entries(const char *path);
 
 /* The reducers of f32 that HLO text in tests may name: add, max. */
 #define REDUCERS                                                                  \

@@ -1,7 +1,6 @@
 /* Prints compute time by source line, memory over the step, and the buffers that are live at the peak. */
 #include "thunks/print/breakdown_text.h"
 
-#include "base/names.h"
 #include "thunks/print/plan_rows.h"
 
 enum { SUMMARY_ROWS = 8, FULL_ROWS = 100, TENTHS = 10, SMALLEST_PEAK = 1 << 20 };

@@ -1,5 +1,4 @@
 /* Prints a plan's collectives and sends as a full table or as a summary. */
-#include <string.h>
 
 #include "base/names.h"
 #include "base/table.h"

@@ -1,5 +1,4 @@
 /* Prints each device's replica, partition and global id, with its group and rank in each of the plan's group sets. */
-#include "base/names.h"
 #include "base/table.h"
 #include "thunks/plan.h"
 

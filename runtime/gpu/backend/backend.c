@@ -72,10 +72,9 @@ static const tutti_backend_ops gpu_ops = {
 
 static int place_on_host(tutti_job *job) {
   int place = 0;
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   for (int process = 0; process < job->exchange.process; process++)
     place += job->peers[process]->peer_info.host == job->self->peer_info.host;
-  pthread_mutex_unlock(&job->lock);
   return place;
 }
 

@@ -82,7 +82,7 @@ static tutti_error *set_up_ranks(tutti_gpu_clique *clique, const int *gpus, tutt
 
 /* The first local rank sets up all. */
 static tutti_error *find_ranks(tutti_gpu_clique *clique, const int *gpus, tutti_gpu_ranks **out_ranks) {
-  TUTTI_GPU_LOCK(clique);
+  TUTTI_LOCK(&clique->lock);
   if (!clique->client) {
     tutti_gpu_ranks *ranks = g_new0(tutti_gpu_ranks, 1);
     ranks->sets = g_ptr_array_new_with_free_func(free_set);
@@ -116,7 +116,7 @@ static tutti_error *root_cause(const tutti_gpu_endpoint *self, tutti_error *erro
   tutti_gpu_device_set *set = self->device->device_set;
   if (!error || !tutti_gpu_is_aborted(set)) return error;
   tutti_error_free(error);
-  TUTTI_GPU_LOCK(set);
+  TUTTI_LOCK(&set->lock);
   tutti_gpu_stop(set);
   return explain_abort(self);
 }
@@ -193,7 +193,7 @@ static tutti_error *check_supported(const tutti_gpu_endpoint *self, const tutti_
 static tutti_error *choose_stream(tutti_gpu_endpoint *self, void *stream) {
   if (!stream && !self->own_stream && !self->ranks->share_gpus)
     TUTTI_TRY(tutti_gpu_create(&self->pool, self->device->gpu, TUTTI_STREAM, &self->own_stream));
-  TUTTI_GPU_LOCK(self->device->device_set);
+  TUTTI_LOCK(&self->device->device_set->lock);
   set_of(self)->limits.timeout_seconds = *self->args.timeout_seconds;
   if (self->ranks->share_gpus) return NULL;
   return tutti_gpu_switch_stream(self->communicator->backend->driver,
@@ -204,7 +204,7 @@ static tutti_error *choose_stream(tutti_gpu_endpoint *self, void *stream) {
 /* A ticket is the number of the device's items up to the last of its calls. */
 static tutti_error *launch(const tutti_gpu_endpoint *self, tutti_ticket **out_ticket) {
   tutti_gpu_device *device = self->device;
-  TUTTI_GPU_LOCK(device->device_set);
+  TUTTI_LOCK(&device->device_set->lock);
   if (out_ticket) *out_ticket = (tutti_ticket *)(uintptr_t)device->queues[TUTTI_MAIN_STREAM].enqueued;
   return self->ranks->share_gpus ? tutti_gpu_launch_ready(device->device_set, &(bool){false})
                                  : tutti_gpu_block_until(device, TUTTI_NEEDS_LAUNCHES);
@@ -212,7 +212,7 @@ static tutti_error *launch(const tutti_gpu_endpoint *self, tutti_ticket **out_ti
 
 static tutti_error *enqueue_calls(tutti_gpu_endpoint *self, const tutti_comm_call *calls, int count, void *stream,
                                   tutti_ticket **out_ticket) {
-  TUTTI_GPU_LOCK(self);
+  TUTTI_LOCK(&self->lock);
   TUTTI_TRY(choose_stream(self, stream));
   tutti_gpu_forget_freed_windows(self);
   for (const tutti_comm_call *call = calls; call < calls + count; call++)
@@ -236,7 +236,7 @@ static tutti_error *enqueue(tutti_endpoint *opaque, const tutti_comm_call *calls
 static tutti_error *poll_device(tutti_gpu_endpoint *self, uint64_t items, tutti_poll *out_poll) {
   rank_set *set = set_of(self);
   bool progressed = false;
-  TUTTI_GPU_LOCK(&set->set);
+  TUTTI_LOCK(&set->set.lock);
   TUTTI_TRY(tutti_gpu_poll(&set->set, &progressed, &(bool){false}));
   if (self->ranks->share_gpus) TUTTI_TRY(tutti_gpu_launch_ready(&set->set, &progressed));
   set->progress += progressed;
@@ -255,7 +255,7 @@ static tutti_error *poll_endpoint(tutti_endpoint *opaque, tutti_ticket *ticket, 
 
 static tutti_stall find_stall(tutti_endpoint *opaque, G_GNUC_UNUSED tutti_ticket *ticket) {
   const tutti_gpu_endpoint *self = (tutti_gpu_endpoint *)opaque;
-  TUTTI_GPU_LOCK(self->device->device_set);
+  TUTTI_LOCK(&self->device->device_set->lock);
   const tutti_gpu_location where = tutti_gpu_locate(self->device);
   const tutti_gpu_transfer *transfer = where.tag.transfer;
   if (where.awaited_rank >= 0 || !transfer) return (tutti_stall){where.tag.summary, where.awaited_rank};
@@ -269,7 +269,7 @@ static void cancel(tutti_endpoint *opaque) {
   for (guint i = 0; i < ranks->sets->len; i++) tutti_gpu_set_abort_flag(ranks->sets->pdata[i]);
   for (guint i = 0; i < ranks->sets->len; i++) {
     tutti_gpu_device_set *set = ranks->sets->pdata[i];
-    TUTTI_GPU_LOCK(set);
+    TUTTI_LOCK(&set->lock);
     tutti_gpu_stop(set);
   }
 }

@@ -31,12 +31,6 @@ typedef struct tutti_gpu_endpoint {
 
 extern const tutti_endpoint_ops tutti_gpu_endpoint_ops;
 
-/* Holds a device set's lock until the end of a scope: TUTTI_GPU_LOCK(device_set); */
-typedef pthread_mutex_t tutti_gpu_held_lock;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_gpu_held_lock, pthread_mutex_unlock)
-#define TUTTI_GPU_LOCK(owner) \
-  G_GNUC_UNUSED g_autoptr(tutti_gpu_held_lock) held = (pthread_mutex_lock(&(owner)->lock), &(owner)->lock)
-
 /* endpoint_collectives.c. These need the endpoint's lock, and not the device set's. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_enqueue_collective(tutti_gpu_endpoint *self, const tutti_comm_call *call);
 

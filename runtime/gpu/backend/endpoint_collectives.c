@@ -11,7 +11,7 @@ static const char name[] = "a collective";
 
 static tutti_error *enqueue_steps(tutti_gpu_endpoint *self, const tutti_comm_call *call,
                                   const tutti_gpu_bound_schedule *steps, tutti_gpu_work work, bool uses_dma) {
-  TUTTI_GPU_LOCK(self->device->device_set);
+  TUTTI_LOCK(&self->device->device_set->lock);
   if (uses_dma) TUTTI_TRY(tutti_gpu_get_dma_fifo(self->device, TUTTI_MAIN_STREAM, &work.schedule.dma));
   tutti_gpu_work_item *item;
   TUTTI_TRY(tutti_gpu_enqueue(self->device, TUTTI_MAIN_STREAM,
@@ -62,7 +62,7 @@ static tutti_error *grow_scratch(tutti_gpu_endpoint *self, int64_t bytes) {
 
 static tutti_error *copy_to_scratch(tutti_gpu_endpoint *self, const char *from, int64_t bytes) {
   TUTTI_TRY(grow_scratch(self, bytes));
-  TUTTI_GPU_LOCK(self->device->device_set);
+  TUTTI_LOCK(&self->device->device_set->lock);
   return tutti_gpu_copy((tutti_device *)self->device, NULL, self->scratch, from, bytes);
 }
 
@@ -128,7 +128,7 @@ static tutti_error *enqueue_piece_of_mean(tutti_gpu_endpoint *self, const tutti_
                                size,
                                (int)tutti_type_size(call->type),
                                tutti_kind_of(call->type) == TUTTI_KIND_SIGNED};
-  TUTTI_GPU_LOCK(self->device->device_set);
+  TUTTI_LOCK(&self->device->device_set->lock);
   return tutti_gpu_enqueue_work(
       self->device, NULL,
       (tutti_gpu_work){TUTTI_GPU_INTEGER_MEAN, (uint8_t)tutti_gpu_channels_for(self->device, size * bytes),

@@ -33,7 +33,7 @@ void tutti_gpu_forget_freed_windows(tutti_gpu_endpoint *self) {
 }
 
 static tutti_error *await_earlier_calls(const tutti_gpu_endpoint *self) {
-  TUTTI_GPU_LOCK(self->device->device_set);
+  TUTTI_LOCK(&self->device->device_set->lock);
   return tutti_gpu_block_until(self->device, TUTTI_NEEDS_END);
 }
 
@@ -50,7 +50,7 @@ static tutti_error *map_windows_again(tutti_gpu_endpoint *self) {
 
 tutti_error *tutti_gpu_register_region(tutti_endpoint *opaque, void *address, int64_t bytes, void **out_handle) {
   tutti_gpu_endpoint *self = (tutti_gpu_endpoint *)opaque;
-  TUTTI_GPU_LOCK(self);
+  TUTTI_LOCK(&self->lock);
   region *made = g_atomic_rc_box_new0(region);
   tutti_gpu_forget_freed_windows(self);
   if (bytes) {

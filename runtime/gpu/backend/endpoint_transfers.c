@@ -35,10 +35,10 @@ static tutti_error *enqueue_pair(tutti_gpu_endpoint *self, tutti_gpu_pipe_format
                                    receive ? receive->peer : -1, &transfer));
   if (receive && receive->status)
     *receive->status = (tutti_status){receive->peer, (int)receive->tag, .count = receive->summary.count};
-  const tutti_comm_call *named = receive ? receive : send;
-  /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a pair has at least one of the two. */
-  const tutti_gpu_work_tag tag = {receive ? "a receive" : "a send", self->group, .summary = named->summary};
-  TUTTI_GPU_LOCK(self->device->device_set);
+  tutti_gpu_work_tag tag = {receive ? "a receive" : "a send", .group = self->group};
+  if (send) tag.summary = send->summary;
+  if (receive) tag.summary = receive->summary;
+  TUTTI_LOCK(&self->device->device_set->lock);
   return tutti_gpu_enqueue_transfer(self->device, transfer, message_of(send), message_of(receive), tag, is_independent);
 }
 

@@ -56,7 +56,7 @@ static void find_places(tutti_gpu_plan_devices *self, const tutti_process_group 
   g_autoptr(GHashTable) taken = g_hash_table_new(g_int64_hash, g_int64_equal);
   g_autofree int *rank_of = g_new0(int, job->exchange.processes); /* From 1. */
   for (int i = 0; i < group->size; i++) rank_of[group->peers[i]->peer_info.process] = i + 1;
-  pthread_mutex_lock(&job->lock);
+  TUTTI_LOCK(&job->lock);
   for (int process = 0; process < job->exchange.processes; process++) {
     const int rank = MAX(rank_of[process] - 1, 0), count = tutti_block_size(group->size, devices, rank);
     uint64_t *host = &(rank_of[process] ? group->peers[rank] : job->peers[process])->peer_info.host;
@@ -67,7 +67,6 @@ static void find_places(tutti_gpu_plan_devices *self, const tutti_process_group 
       self->places[id] = job->exchange.processes > 1 ? first + i : id;
     }
   }
-  pthread_mutex_unlock(&job->lock);
 }
 
 static tutti_error *check_room(tutti_gpu *backend, const tutti_gpu_device_set_args *args, int64_t bytes_each) {

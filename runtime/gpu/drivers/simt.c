@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "base/machine.h"
 #include "base/numeric.h"
 #include "runtime/gpu/drivers/simt_stream.h"
+#include "runtime/util/lock.h"
 
 enum { RESIDENT_THREADS = 8192 /* Of each GPU. */ };
 
@@ -72,9 +72,8 @@ static void leave(G_GNUC_UNUSED tutti_driver *driver, int token) { current_gpu =
 /* The GPUs share the machine's memory equally. */
 static tutti_error *free_bytes(tutti_driver *driver, int64_t *out_bytes) {
   simt *self = simt_of(driver);
-  pthread_mutex_lock(&self->lock);
+  TUTTI_LOCK(&self->lock);
   *out_bytes = driver->gpus->memory_bytes - self->mapped_bytes / driver->gpu_count;
-  pthread_mutex_unlock(&self->lock);
   return NULL;
 }
 
@@ -92,31 +91,27 @@ static tutti_error *map(simt *self, size_t bytes, int file, off_t offset, void *
 /* It has no bytes if there is none. */
 static mapping find_mapping(simt *self, const void *memory, bool removes) {
   mapping found = {.offset = -1};
-  pthread_mutex_lock(&self->lock);
+  TUTTI_LOCK(&self->lock);
   for (guint i = 0; i < self->mappings->len && !found.bytes; i++) {
     const mapping *each = &g_array_index(self->mappings, mapping, i);
     if ((uintptr_t)memory - (uintptr_t)each->start >= each->bytes) continue;
     found = *each;
     if (removes) g_array_remove_index_fast(self->mappings, i);
   }
-  pthread_mutex_unlock(&self->lock);
   return found;
 }
 
 static void count_mapped(simt *self, int64_t bytes) {
-  pthread_mutex_lock(&self->lock);
+  TUTTI_LOCK(&self->lock);
   self->mapped_bytes += bytes;
-  pthread_mutex_unlock(&self->lock);
 }
 
 static tutti_error *extend_file(simt *self, int64_t bytes, off_t *out_offset) {
   const int64_t page = sysconf(_SC_PAGESIZE);
-  pthread_mutex_lock(&self->lock);
+  TUTTI_LOCK(&self->lock);
   *out_offset = self->file_bytes;
   self->file_bytes += tutti_round_up(bytes, page);
-  tutti_error *error = ftruncate(self->file, self->file_bytes) ? system_error("share memory") : NULL;
-  pthread_mutex_unlock(&self->lock);
-  return error;
+  return ftruncate(self->file, self->file_bytes) ? system_error("share memory") : NULL;
 }
 
 static tutti_error *allocate(tutti_driver *driver, tutti_memory_kind kind, int64_t bytes, void **out_memory) {
@@ -175,11 +170,10 @@ static void release_import(tutti_driver *driver, void *memory) {
 
 /* As HIP does, this gives new streams the hardware queues in turn. */
 static tutti_error *create_on_shared_queue(simt *self, tutti_simt_stream **out_stream) {
-  pthread_mutex_lock(&self->lock);
+  TUTTI_LOCK(&self->lock);
   tutti_simt_queue **queue = &self->queues[current_gpu][self->streams_made[current_gpu]++ % self->machine.queues];
   tutti_error *error = *queue ? NULL : tutti_simt_queue_create(queue);
   if (!error) *out_stream = tutti_simt_stream_on(*queue);
-  pthread_mutex_unlock(&self->lock);
   return error;
 }
 

@@ -1,10 +1,10 @@
 /* Emulates a GPU stream with a queue of commands, which several streams may share. */
 #include "runtime/gpu/drivers/simt_stream.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "base/float_mode.h"
+#include "runtime/util/lock.h"
 
 /* A completion counter that threads can wait for. Each has its own lock, so that only events order the streams, and the
  * thread sanitizer detects a missing event. */
@@ -65,9 +65,8 @@ static void complete(progress *progress, uint64_t count, int failure) {
 }
 
 static void wait_for(progress *progress, uint64_t count) {
-  pthread_mutex_lock(&progress->lock);
+  TUTTI_LOCK(&progress->lock);
   while (progress->done < count) pthread_cond_wait(&progress->changed, &progress->lock);
-  pthread_mutex_unlock(&progress->lock);
 }
 
 /* A failure is reported once, so that a later plan with fewer threads can still run. */
@@ -83,11 +82,9 @@ static tutti_error *is_done(progress *progress, bool *out_is_done) {
 }
 
 static command *next_command(tutti_simt_queue *queue) {
-  pthread_mutex_lock(&queue->lock);
+  TUTTI_LOCK(&queue->lock);
   while (!queue->commands.length) pthread_cond_wait(&queue->changed, &queue->lock);
-  command *next = g_queue_pop_head(&queue->commands);
-  pthread_mutex_unlock(&queue->lock);
-  return next;
+  return g_queue_pop_head(&queue->commands);
 }
 
 static void run_command(const command *next, tutti_simt_pool *pool) {
@@ -123,17 +120,14 @@ static void *run_queue(void *queue) {
 }
 
 static void push(tutti_simt_queue *queue, command next) {
-  pthread_mutex_lock(&queue->lock);
+  TUTTI_LOCK(&queue->lock);
   g_queue_push_tail(&queue->commands, g_memdup2(&next, sizeof next));
   pthread_cond_signal(&queue->changed);
-  pthread_mutex_unlock(&queue->lock);
 }
 
 static uint64_t count_commands(tutti_simt_stream *stream, int more) {
-  pthread_mutex_lock(&stream->commands.lock);
-  const uint64_t count = stream->commands.enqueued += (uint64_t)more;
-  pthread_mutex_unlock(&stream->commands.lock);
-  return count;
+  TUTTI_LOCK(&stream->commands.lock);
+  return stream->commands.enqueued += (uint64_t)more;
 }
 
 static void enqueue(tutti_simt_stream *stream, command next) {
