@@ -5,6 +5,7 @@
 #include "cost_model/model.h"
 #include "hlo_json/verify/unknown_attributes.h"
 #include "planner/analysis/expansion.h"
+#include "planner/buffers/buffer_assignment.h"
 #include "planner/check/ambiguity.h"
 #include "planner/emit/emitter.h"
 #include "planner/notes.h"
@@ -46,7 +47,7 @@ static tutti_error *check_options(const tutti_plan_options *options) {
 /* Assigns buffers and predicts times. `*plan` is the builder's plan, which the optimizer replaces. */
 static tutti_error *finish(tutti_plan_builder *builder, const tutti_plan_options *options, tutti_plan **plan) {
   if (!options->optimize) {
-    TUTTI_TRY(tutti_assign_buffers(builder, NULL));
+    TUTTI_TRY(tutti_assign_buffers(builder));
     return tutti_price_step(*plan, options->topology);
   }
   tutti_plan *optimized;

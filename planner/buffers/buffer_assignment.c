@@ -1,6 +1,5 @@
-/* Buffer assignment. The temporaries of each memory space share one allocation, in which buffers that are never live at
- * once may overlap. */
-#include <string.h>
+/* Offsets come from one sweep with a best-fit allocator. If that leaves gaps, the heap packer may do better. */
+#include "planner/buffers/buffer_assignment.h"
 
 #include "planner/buffers/free_list.h"
 #include "planner/buffers/heap_packer.h"
@@ -8,9 +7,23 @@
 #include "thunks/comm/staging.h"
 
 enum { ALIGNMENT = 64, MAX_PACKINGS = 64 };
-/* Fragmentation below 1 / NEGLIGIBLE_SHARE of the live bytes is not worth repacking. Without a goal the share is
- * larger, since XLA's own packing leaves about as much. */
+/* Fragmentation below 1 / NEGLIGIBLE_SHARE of the live bytes is not worth repacking. XLA's own packing leaves about
+ * 1 / TOLERABLE_SHARE. */
 enum { NEGLIGIBLE_SHARE = 4096, TOLERABLE_SHARE = 32 };
+
+/* The temporaries of one memory space. */
+typedef struct heap {
+  GArray *intervals;
+  int allocation; /* TUTTI_TEMPORARY if no thunk has any. */
+  bool is_packed;
+} heap;
+
+struct tutti_buffer_assignment {
+  tutti_colocation colocation;
+  heap device, host;
+  int64_t *offsets;     /* By buffer, but only for the roots of sets. */
+  int64_t *allocations; /* The plan's. */
+};
 
 /* Lists one interval for each set of temporaries. */
 static GArray *list_temporaries(const tutti_colocation *colocation, bool is_on_host) {
@@ -84,97 +97,156 @@ static int64_t peak_live_bytes(const GArray *list, int thunks) {
   return most;
 }
 
-/* What the goal leaves for the temporaries. */
-static int64_t bytes_within(const tutti_plan_builder *builder, const tutti_peak_goal *goal) {
-  int64_t bytes = MAX(goal->bytes - builder->plan->staging_bytes, 0);
-  for (int i = 0; i < (int)builder->buffers->len; i++) {
-    const tutti_logical_buffer *buffer = tutti_plan_builder_buffer(builder, i);
-    if (buffer->allocation != TUTTI_TEMPORARY && !buffer->is_on_host) bytes = MAX(bytes - buffer->size, 0);
+static void add_offsets(const tutti_colocation *colocation, const tutti_plan_builder *builder, const int64_t *offsets,
+                        int sign) {
+  for (int i = 0; i < (int)builder->thunks->len; i++) {
+    const tutti_thunk *thunk = tutti_plan_builder_thunk(builder, i);
+    for (int k = 0; k < thunk->input_count + thunk->output_count; k++) {
+      tutti_slice *slice = tutti_thunk_slice(thunk, k);
+      slice->offset += sign * offsets[tutti_colocation_root(colocation, slice->buffer)];
+    }
   }
-  return bytes;
 }
 
-/* Returns the size of the allocation that the intervals share, or -1 if it exceeds the size limit. A compiled module is
- * also packed largest first, as XLA packs it. */
-static int64_t assign_temporaries(const tutti_plan_builder *builder, GArray *intervals, tutti_peak_goal *goal,
-                                  int64_t *offsets) {
-  const int thunks = (int)builder->thunks->len;
-  if (!intervals->len) return 0;
-  if (!assign_in_order(intervals, thunks, offsets)) return -1;
-  int64_t peak = peak_of(builder, intervals, offsets);
-  if (!goal && !builder->is_compiled) return peak;
-  const int64_t wanted_bytes = goal ? bytes_within(builder, goal) : 0, least = peak_live_bytes(intervals, thunks),
-                steps_kept = goal ? goal->spare_steps / 2 : 0;
-  g_autofree int64_t *others = g_memdup2(offsets, builder->buffers->len * sizeof *offsets);
-  for (int i = 0; i < MAX_PACKINGS; i++) {
-    const bool gaps_decide = least <= wanted_bytes && wanted_bytes < peak;
-    const bool may_retry = goal && gaps_decide && goal->spare_steps > steps_kept;
-    if (i ? !may_retry : !gaps_decide && peak - least <= least / (goal ? NEGLIGIBLE_SHARE : TOLERABLE_SHARE)) break;
-    /* A packing may stop as soon as it is no better, unless a retry needs its overflow counts. */
-    const int64_t most_bytes = may_retry ? TUTTI_MAX_SHAPE_BYTES : MIN(peak + ALIGNMENT, TUTTI_MAX_SHAPE_BYTES);
-    int64_t steps;
-    const bool fits = tutti_pack_intervals(intervals, thunks, wanted_bytes, most_bytes, others, &steps);
-    if (i) goal->spare_steps -= steps;
-    if (!fits || peak_of(builder, intervals, others) >= peak) continue;
-    peak = peak_of(builder, intervals, others);
-    memcpy(offsets, others, builder->buffers->len * sizeof *offsets);
-  }
-  return peak;
+void tutti_remove_offsets(const tutti_buffer_assignment *assignment, const tutti_plan_builder *copies) {
+  add_offsets(&assignment->colocation, copies, assignment->offsets, -1);
 }
 
-/* Appends the allocation of one memory space's temporaries, if a thunk has any, and pins them there. */
-static tutti_error *allocate_temporaries(const tutti_colocation *colocation, bool is_on_host, tutti_peak_goal *goal,
-                                         int64_t *offsets) {
-  const tutti_plan_builder *builder = colocation->builder;
-  g_autoptr(GArray) intervals = list_temporaries(colocation, is_on_host);
-  const int64_t bytes = assign_temporaries(builder, intervals, goal, offsets);
-  if (bytes < 0) return tutti_invalid("the temporaries of one device are larger than the limit of 2^62 bytes");
-  const int allocation = (int)builder->allocations->len;
-  for (int i = 0; i < (int)builder->buffers->len; i++) {
-    tutti_logical_buffer *buffer = tutti_plan_builder_buffer(builder, i);
-    if (!colocation->sets[i].count || buffer->allocation != TUTTI_TEMPORARY || buffer->is_on_host != is_on_host)
-      continue;
-    buffer->allocation = allocation;
-    if (allocation == (int)builder->allocations->len) g_array_append_val(builder->allocations, bytes);
+/* Packs largest first, as XLA does, and keeps the result if it is smaller. Returns the search steps taken. It stops as
+ * soon as it is no better, unless a retry needs the overflow counts for `wanted_bytes`. */
+static int64_t pack(tutti_buffer_assignment *assignment, heap *heap, int64_t wanted_bytes, bool may_retry) {
+  const tutti_plan_builder *builder = assignment->colocation.builder;
+  int64_t *peak = &assignment->allocations[heap->allocation], steps;
+  g_autofree int64_t *others = g_memdup2(assignment->offsets, builder->buffers->len * sizeof *others);
+  const int64_t most_bytes = may_retry ? TUTTI_MAX_SHAPE_BYTES : MIN(*peak + ALIGNMENT, TUTTI_MAX_SHAPE_BYTES);
+  heap->is_packed = true;
+  if (!tutti_pack_intervals(heap->intervals, (int)builder->thunks->len, wanted_bytes, most_bytes, others, &steps) ||
+      peak_of(builder, heap->intervals, others) >= *peak)
+    return steps;
+  *peak = peak_of(builder, heap->intervals, others);
+  for (guint i = 0; i < builder->buffers->len; i++) assignment->offsets[i] += others[i] -= assignment->offsets[i];
+  add_offsets(&assignment->colocation, builder, others, 1);
+  return steps;
+}
+
+static void pack_if_fragmented(tutti_buffer_assignment *assignment, heap *heap, int share) {
+  if (heap->is_packed || !heap->intervals->len) return;
+  const int64_t least = peak_live_bytes(heap->intervals, (int)assignment->colocation.builder->thunks->len);
+  if (assignment->allocations[heap->allocation] - least > least / share)
+    pack(assignment, heap, TUTTI_MAX_SHAPE_BYTES, false);
+}
+
+void tutti_pack_as_compiler(tutti_buffer_assignment *assignment) {
+  if (assignment->colocation.builder->is_compiled) pack_if_fragmented(assignment, &assignment->device, TOLERABLE_SHARE);
+}
+
+void tutti_pack_tightly(tutti_buffer_assignment *assignment) {
+  pack_if_fragmented(assignment, &assignment->device, NEGLIGIBLE_SHARE);
+}
+
+bool tutti_pack_within(tutti_buffer_assignment *assignment, int64_t limit, int64_t *spare_steps) {
+  const tutti_plan *plan = assignment->colocation.builder->plan;
+  heap *heap = &assignment->device;
+  const int64_t excess = tutti_plan_device_bytes(plan) - limit, steps_kept = *spare_steps / 2;
+  if (excess <= 0 || !heap->intervals->len) return excess <= 0;
+  const int64_t *peak = &assignment->allocations[heap->allocation], wanted_bytes = *peak - excess;
+  const int64_t least = peak_live_bytes(heap->intervals, plan->thunk_count);
+  if (least - ALIGNMENT >= wanted_bytes) return false; /* The topmost buffer needs no padding. */
+  pack(assignment, heap, wanted_bytes, steps_kept < *spare_steps);
+  for (int i = 1; i < MAX_PACKINGS && least <= wanted_bytes && wanted_bytes < *peak && steps_kept < *spare_steps; i++)
+    *spare_steps -= pack(assignment, heap, wanted_bytes, true);
+  return tutti_plan_device_bytes(plan) <= limit;
+}
+
+static bool has_temporaries(const tutti_colocation *colocation, bool is_on_host) {
+  for (int i = 0; i < (int)colocation->builder->buffers->len; i++) {
+    const tutti_logical_buffer *buffer = tutti_plan_builder_buffer(colocation->builder, i);
+    if (colocation->sets[i].count && buffer->allocation == TUTTI_TEMPORARY && buffer->is_on_host == is_on_host)
+      return true;
   }
+  return false;
+}
+
+/* Appends the allocation of one memory space's temporaries to the plan's, if a thunk has any. */
+static tutti_error *allocate_temporaries(tutti_buffer_assignment *assignment, heap *heap) {
+  const tutti_plan_builder *builder = assignment->colocation.builder;
+  const bool is_on_host = heap == &assignment->host;
+  *heap = (struct heap){list_temporaries(&assignment->colocation, is_on_host), .allocation = TUTTI_TEMPORARY};
+  if (!has_temporaries(&assignment->colocation, is_on_host)) return NULL;
+  if (!assign_in_order(heap->intervals, (int)builder->thunks->len, assignment->offsets))
+    return tutti_invalid("the temporaries of one device are larger than the limit of 2^62 bytes");
+  heap->allocation = builder->plan->allocation_count++;
+  assignment->allocations[heap->allocation] = peak_of(builder, heap->intervals, assignment->offsets);
   return NULL;
 }
 
-static const bool *list_host_allocations(const tutti_plan_builder *builder) {
+static int allocation_of(const tutti_buffer_assignment *assignment, const tutti_logical_buffer *buffer) {
+  if (buffer->allocation != TUTTI_TEMPORARY) return buffer->allocation;
+  return buffer->is_on_host ? assignment->host.allocation : assignment->device.allocation;
+}
+
+static const bool *list_host_allocations(const tutti_buffer_assignment *assignment) {
+  const tutti_plan_builder *builder = assignment->colocation.builder;
   bool *is_on_host = NULL;
   for (int i = 0; i < (int)builder->buffers->len; i++) {
     const tutti_logical_buffer *buffer = tutti_plan_builder_buffer(builder, i);
-    if (!buffer->is_on_host || buffer->allocation == TUTTI_TEMPORARY) continue;
-    if (!is_on_host) is_on_host = tutti_arena_new(builder->plan->arena, bool, builder->allocations->len);
-    is_on_host[buffer->allocation] = true;
+    if (!buffer->is_on_host || allocation_of(assignment, buffer) == TUTTI_TEMPORARY) continue;
+    if (!is_on_host) is_on_host = tutti_arena_new(builder->plan->arena, bool, (size_t)builder->plan->allocation_count);
+    is_on_host[allocation_of(assignment, buffer)] = true;
   }
   return is_on_host;
 }
 
-tutti_error *tutti_assign_buffers(tutti_plan_builder *builder, tutti_peak_goal *goal) {
+static void place_slices(const tutti_buffer_assignment *assignment) {
+  const tutti_plan_builder *builder = assignment->colocation.builder;
+  for (int i = 0; i < (int)builder->thunks->len; i++) {
+    const tutti_thunk *thunk = tutti_plan_builder_thunk(builder, i);
+    for (int k = 0; k < thunk->input_count + thunk->output_count; k++) {
+      tutti_slice *slice = tutti_thunk_slice(thunk, k);
+      const int root = tutti_colocation_root(&assignment->colocation, slice->buffer);
+      slice->allocation = allocation_of(assignment, tutti_plan_builder_buffer(builder, root));
+      slice->offset += assignment->offsets[root];
+    }
+  }
+}
+
+tutti_error *tutti_buffer_assignment_create(tutti_plan_builder *builder, tutti_buffer_assignment **out_assignment) {
   tutti_plan *plan = builder->plan;
   tutti_coalesce_buffers(builder);
   plan->thunk_count = (int)builder->thunks->len;
   plan->thunks = (const tutti_thunk *)builder->thunks->data;
   plan->staging_bytes = tutti_plan_count_staging(plan);
-  g_auto(tutti_colocation) colocation = tutti_colocation_begin(builder, NULL);
-  tutti_share_buffers(&colocation);
-  g_autofree int64_t *offsets = g_new0(int64_t, builder->buffers->len + 1);
-  TUTTI_TRY(allocate_temporaries(&colocation, true, NULL, offsets));
-  TUTTI_TRY(allocate_temporaries(&colocation, false, goal, offsets));
-  for (guint i = 0; i < builder->thunks->len; i++) {
-    const tutti_thunk *thunk = tutti_plan_builder_thunk(builder, (int)i);
-    for (int k = 0; k < thunk->input_count + thunk->output_count; k++) {
-      tutti_slice *slice = tutti_thunk_slice(thunk, k);
-      const int root = tutti_colocation_root(&colocation, slice->buffer);
-      slice->allocation = tutti_plan_builder_buffer(builder, root)->allocation;
-      slice->offset += offsets[root];
-    }
-  }
   plan->buffer_count = (int)builder->buffers->len;
   plan->allocation_count = (int)builder->allocations->len;
-  plan->allocations = tutti_arena_keep(plan->arena, builder->allocations);
-  plan->is_on_host = list_host_allocations(builder);
-  plan->thunks = tutti_arena_adopt(plan->arena, g_array_steal(builder->thunks, NULL));
+  g_autoptr(tutti_buffer_assignment) assignment = g_new0(tutti_buffer_assignment, 1);
+  assignment->colocation = tutti_colocation_begin(builder, NULL);
+  assignment->offsets = g_new0(int64_t, builder->buffers->len + 1);
+  plan->allocations = assignment->allocations = tutti_arena_new(plan->arena, int64_t, builder->allocations->len + 2);
+  for (int i = 0; i < plan->allocation_count; i++)
+    assignment->allocations[i] = g_array_index(builder->allocations, int64_t, i);
+  tutti_share_buffers(&assignment->colocation);
+  TUTTI_TRY(allocate_temporaries(assignment, &assignment->host));
+  TUTTI_TRY(allocate_temporaries(assignment, &assignment->device));
+  place_slices(assignment);
+  plan->is_on_host = list_host_allocations(assignment);
+  if (builder->is_compiled) pack_if_fragmented(assignment, &assignment->host, TOLERABLE_SHARE);
+  *out_assignment = g_steal_pointer(&assignment);
+  return NULL;
+}
+
+void tutti_buffer_assignment_free(tutti_buffer_assignment *assignment) {
+  if (!assignment) return;
+  tutti_colocation_clear(&assignment->colocation);
+  g_clear_pointer(&assignment->device.intervals, g_array_unref);
+  g_clear_pointer(&assignment->host.intervals, g_array_unref);
+  g_free(assignment->offsets);
+  g_free(assignment);
+}
+
+tutti_error *tutti_assign_buffers(tutti_plan_builder *builder) {
+  g_autoptr(tutti_buffer_assignment) assignment = NULL;
+  TUTTI_TRY(tutti_buffer_assignment_create(builder, &assignment));
+  tutti_pack_as_compiler(assignment);
+  tutti_plan_builder_finish(builder);
   return NULL;
 }

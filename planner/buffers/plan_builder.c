@@ -10,27 +10,44 @@ tutti_plan_builder tutti_plan_builder_begin(tutti_plan *plan) {
                               .is_coalesced = false};
 }
 
-tutti_plan_builder tutti_plan_builder_copy(const tutti_plan_builder *source, tutti_plan *plan) {
-  const tutti_plan_builder builder = {plan,
-                                      g_array_copy(source->thunks),
-                                      g_array_copy(source->buffers),
-                                      g_array_copy(source->allocations),
-                                      g_array_copy(source->control_deps),
-                                      source->is_coalesced,
-                                      source->is_compiled};
-  for (int i = 0; i < (int)builder.thunks->len; i++) {
-    tutti_thunk *thunk = tutti_plan_builder_thunk(&builder, i);
-    thunk->inputs = tutti_arena_copy(plan->arena, thunk->inputs, (size_t)thunk->input_count, sizeof(tutti_slice));
-    thunk->outputs = tutti_arena_copy(plan->arena, thunk->outputs, (size_t)thunk->output_count, sizeof(tutti_slice));
-    thunk->sequence_ends =
-        tutti_arena_copy(plan->arena, thunk->sequence_ends, (size_t)thunk->sequence_count, sizeof(int));
-  }
-  for (int i = 0; i < (int)builder.control_deps->len; i++) {
-    tutti_control_dep *control_dep = tutti_plan_builder_control_dep(&builder, i);
-    control_dep->slices =
-        tutti_arena_copy(plan->arena, control_dep->slices, (size_t)control_dep->count, sizeof(tutti_slice));
-  }
+tutti_plan_builder tutti_plan_builder_copy_buffers(const tutti_plan_builder *source) {
+  return (tutti_plan_builder){tutti_plan_derive(source->plan),
+                              g_array_new(FALSE, FALSE, sizeof(tutti_thunk)),
+                              g_array_copy(source->buffers),
+                              g_array_copy(source->allocations),
+                              g_array_new(FALSE, FALSE, sizeof(tutti_control_dep)),
+                              source->is_coalesced,
+                              source->is_compiled};
+}
+
+tutti_thunk *tutti_plan_builder_add_copy(tutti_plan_builder *builder, const tutti_thunk *thunk) {
+  tutti_arena *arena = builder->plan->arena;
+  tutti_thunk *copy = tutti_plan_builder_thunk(builder, (int)g_array_append_vals(builder->thunks, thunk, 1)->len - 1);
+  copy->inputs = tutti_arena_new(arena, tutti_slice, (size_t)thunk->input_count + (size_t)thunk->output_count);
+  copy->outputs = copy->inputs + thunk->input_count;
+  for (int i = 0; i < thunk->input_count + thunk->output_count; i++) copy->inputs[i] = *tutti_thunk_slice(thunk, i);
+  if (thunk->sequence_count)
+    copy->sequence_ends = tutti_arena_copy(arena, thunk->sequence_ends, (size_t)thunk->sequence_count, sizeof(int));
+  return copy;
+}
+
+tutti_control_dep *tutti_plan_builder_add_control_dep(tutti_plan_builder *builder, tutti_control_dep control_dep) {
+  control_dep.slices =
+      tutti_arena_copy(builder->plan->arena, control_dep.slices, (size_t)control_dep.count, sizeof(tutti_slice));
+  return tutti_plan_builder_control_dep(builder, (int)g_array_append_val(builder->control_deps, control_dep)->len - 1);
+}
+
+tutti_plan_builder tutti_plan_builder_copy(const tutti_plan_builder *source) {
+  tutti_plan_builder builder = tutti_plan_builder_copy_buffers(source);
+  for (int i = 0; i < (int)source->thunks->len; i++)
+    tutti_plan_builder_add_copy(&builder, tutti_plan_builder_thunk(source, i));
+  for (int i = 0; i < (int)source->control_deps->len; i++)
+    tutti_plan_builder_add_control_dep(&builder, *tutti_plan_builder_control_dep(source, i));
   return builder;
+}
+
+void tutti_plan_builder_finish(tutti_plan_builder *builder) {
+  builder->plan->thunks = tutti_arena_adopt(builder->plan->arena, g_array_steal(builder->thunks, NULL));
 }
 
 void tutti_plan_builder_clear(tutti_plan_builder *builder) {

@@ -28,8 +28,12 @@ typedef struct tutti_plan_builder {
 } tutti_plan_builder;
 
 tutti_plan_builder tutti_plan_builder_begin(tutti_plan *plan);
-/* Copies `source` into a builder for `plan`, which must be derived from the plan of `source`. */
-tutti_plan_builder tutti_plan_builder_copy(const tutti_plan_builder *source, tutti_plan *plan);
+/* These make a builder with the buffers of `source`, and with its thunks or with none. Its plan is derived from that of
+ * `source`, and the caller frees it. */
+tutti_plan_builder tutti_plan_builder_copy(const tutti_plan_builder *source);
+tutti_plan_builder tutti_plan_builder_copy_buffers(const tutti_plan_builder *source);
+/* Moves the thunks into the plan. */
+void tutti_plan_builder_finish(tutti_plan_builder *builder);
 void tutti_plan_builder_clear(tutti_plan_builder *builder);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_plan_builder, tutti_plan_builder_clear)
 
@@ -52,6 +56,9 @@ int tutti_plan_builder_pin(tutti_plan_builder *builder, int buffer);
 tutti_thunk *tutti_plan_builder_add(tutti_plan_builder *builder, tutti_thunk_kind kind, const char *name,
                                     const tutti_slice *inputs, int input_count, const tutti_slice *outputs,
                                     int output_count);
+/* These append a copy that has its own slices. */
+tutti_thunk *tutti_plan_builder_add_copy(tutti_plan_builder *builder, const tutti_thunk *thunk);
+tutti_control_dep *tutti_plan_builder_add_control_dep(tutti_plan_builder *builder, tutti_control_dep control_dep);
 /* Updates the references between thunks after they have moved. new_index[i] is the new index of thunk i, or of its
  * successor if it was removed. */
 void tutti_plan_builder_renumber(tutti_plan_builder *builder, const int *new_index);
@@ -59,16 +66,7 @@ void tutti_plan_builder_renumber(tutti_plan_builder *builder, const int *new_ind
 /* The plan's ports must be set. An input that no output aliases is never dead, since a run must not write it. */
 tutti_liveness tutti_plan_builder_liveness(const tutti_plan_builder *builder);
 
-/* A target for the peak memory. A packing that exceeds it is retried, using up to half of the remaining search
- * steps. */
-typedef struct tutti_peak_goal {
-  int64_t bytes, spare_steps;
-} tutti_peak_goal;
-
 /* coalesce.c: removes unnecessary copies. Afterwards a buffer may hold several values, one after another. */
 void tutti_coalesce_buffers(tutti_plan_builder *builder);
-/* buffer_assignment.c: coalesces if that is not done yet, assigns offsets to the temporaries, and moves the thunks and
- * allocations into the plan. With a goal it may take several times as long, and leaves less fragmentation. */
-TUTTI_MUST_USE tutti_error *tutti_assign_buffers(tutti_plan_builder *builder, tutti_peak_goal *goal);
 
 #endif

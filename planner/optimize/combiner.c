@@ -15,6 +15,7 @@ typedef struct combiner {
   const tutti_pass_context *pass;
   GPtrArray *sequence;
   uint64_t key;
+  const uint64_t *key_of;   /* By the thunk of a movable start. */
   tutti_collective example; /* Any one collective with this key. */
   int64_t small_bytes, full_bytes;
   bool *is_delayed; /* By position. */
@@ -27,8 +28,8 @@ static uint64_t key_of(const tutti_pass_context *pass, const tutti_dep_node *nod
   const tutti_collective *collective = tutti_collective_of(pass->graph, node);
   if (collective->op == TUTTI_RAGGED_ALL_TO_ALL || collective->has_dynamic_root || collective->has_own_algorithm)
     return 0;
-  const tutti_start *start = &node->thunk.start;
-  for (int i = 1; i < node->thunk.input_count; i++)
+  const tutti_start *start = &node->thunk->start;
+  for (int i = 1; i < node->thunk->input_count; i++)
     if (start->types[i] != start->types[0]) return 0;
   const int parts[] = {(int)start->types[0], start->is_async, (int)start->stream_kind};
   return tutti_hash_bytes(tutti_op_key(pass->graph, node), parts, sizeof parts) | 1;
@@ -57,8 +58,8 @@ static void find_thresholds(combiner *combiner) {
 }
 
 static int64_t bytes_of(const tutti_dep_node *start) {
-  return MAX(tutti_slices_bytes(start->thunk.inputs, start->thunk.input_count),
-             tutti_slices_bytes(start->thunk.outputs, start->thunk.output_count));
+  return MAX(tutti_slices_bytes(start->thunk->inputs, start->thunk->input_count),
+             tutti_slices_bytes(start->thunk->outputs, start->thunk->output_count));
 }
 
 /* A combined collective has only one done. That cannot also wait for a barrier or control dependency that follows a
@@ -70,8 +71,8 @@ static bool can_share_done(const tutti_dep_node *start) {
 }
 
 static bool is_candidate(const combiner *combiner, const tutti_dep_node *node) {
-  return key_of(combiner->pass, node) == combiner->key && bytes_of(node) <= combiner->small_bytes &&
-         can_share_done(node);
+  return tutti_is_movable_start(node) && combiner->key_of[node->first] == combiner->key &&
+         bytes_of(node) <= combiner->small_bytes && can_share_done(node);
 }
 
 static bool depends_on_delayed(const combiner *combiner, const tutti_dep_node *node, int first) {
@@ -121,11 +122,11 @@ static void select_members(const combiner *combiner, int first, GPtrArray *membe
     if (node->mobility == TUTTI_BARRIER || (joins && (bytes += bytes_of(node)) > combiner->full_bytes)) break;
     if (!waits && !joins) continue;
     combiner->is_delayed[position] = true;
-    delayed += node->thunk.kind != TUTTI_THUNK_DONE && !joins;
+    delayed += node->thunk->kind != TUTTI_THUNK_DONE && !joins;
     if (!node->start) tutti_visit_slices(node, add_delay_cost, &delay_cost);
     if (!joins) continue;
-    const double staging = staging_of(node->thunk.inputs, node->thunk.input_count, &inputs) +
-                           staging_of(node->thunk.outputs, node->thunk.output_count, &outputs);
+    const double staging = staging_of(node->thunk->inputs, node->thunk->input_count, &inputs) +
+                           staging_of(node->thunk->outputs, node->thunk->output_count, &outputs);
     const double needed = delay_cost.bytes + MAX(staging - *combiner->staged, 0);
     if (members->len && !(tutti_memory_budget_allows(budget, from, node->end, needed) &&
                           has_room_to_stage(combiner, staging, members->len + 1)))
@@ -142,7 +143,8 @@ static void select_members(const combiner *combiner, int first, GPtrArray *membe
 
 /* Moves all members' operands to the first member. The earliest of their dones completes it. */
 static void merge_members(const combiner *combiner, const GPtrArray *members, tutti_collective collective) {
-  tutti_arena *arena = combiner->pass->graph->builder->plan->arena;
+  const tutti_dep_graph *graph = combiner->pass->graph;
+  tutti_arena *arena = graph->builder->plan->arena;
   g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(tutti_slice)),
                     outputs = g_array_new(FALSE, FALSE, sizeof(tutti_slice));
   g_autoptr(GArray) types = g_array_new(FALSE, FALSE, sizeof(tutti_type));
@@ -151,12 +153,11 @@ static void merge_members(const combiner *combiner, const GPtrArray *members, tu
   g_autoptr(GString) signature = g_string_new(NULL);
   for (guint i = 0; i < members->len; i++) {
     tutti_dep_node *member = members->pdata[i];
-    g_string_append_printf(signature, "%s%s", i ? "; " : "",
-                           tutti_collective_of(combiner->pass->graph, member)->signature);
-    names[i] = tutti_collective_of(combiner->pass->graph, member)->name;
-    g_array_append_vals(inputs, member->thunk.inputs, (guint)member->thunk.input_count);
-    g_array_append_vals(outputs, member->thunk.outputs, (guint)member->thunk.output_count);
-    g_array_append_vals(types, member->thunk.start.types, (guint)member->thunk.input_count);
+    g_string_append_printf(signature, "%s%s", i ? "; " : "", tutti_collective_of(graph, member)->signature);
+    names[i] = tutti_collective_of(graph, member)->name;
+    g_array_append_vals(inputs, member->thunk->inputs, (guint)member->thunk->input_count);
+    g_array_append_vals(outputs, member->thunk->outputs, (guint)member->thunk->output_count);
+    g_array_append_vals(types, member->thunk->start.types, (guint)member->thunk->input_count);
     member->is_dropped = member->done->is_dropped = true;
     if (member->done->position < done->position) done = member->done;
   }
@@ -164,19 +165,20 @@ static void merge_members(const combiner *combiner, const GPtrArray *members, tu
   collective.members = names;
   collective.member_count = (int)members->len;
   collective.name = tutti_arena_printf(arena, "%s+%u", collective.name, members->len - 1);
-  start->thunk = (tutti_thunk){TUTTI_THUNK_START,
-                               collective.name,
-                               (int)inputs->len,
-                               (int)outputs->len,
-                               tutti_arena_keep(arena, inputs),
-                               tutti_arena_keep(arena, outputs),
-                               .start = start->thunk.start};
-  start->thunk.start.types = tutti_arena_keep(arena, types);
-  tutti_dep_graph_set_collective(combiner->pass->graph, start, collective);
+  tutti_thunk *merged = tutti_edit_thunk(graph, start);
+  *merged = (tutti_thunk){.kind = TUTTI_THUNK_START,
+                          .name = collective.name,
+                          .input_count = (int)inputs->len,
+                          .output_count = (int)outputs->len,
+                          .inputs = tutti_arena_keep(graph->arena, inputs),
+                          .outputs = tutti_arena_keep(graph->arena, outputs),
+                          .start = merged->start};
+  merged->start.types = tutti_arena_keep(arena, types);
+  tutti_dep_graph_set_collective(graph, start, collective);
   start->is_dropped = done->is_dropped = false;
   start->done = done;
   done->start = start;
-  done->thunk.name = collective.name;
+  tutti_edit_thunk(graph, done)->name = collective.name;
 }
 
 /* Moves the delayed nodes behind the others. Returns the new position of the first one, which is the combined start. */
@@ -246,40 +248,45 @@ static int most_frequent_first(gconstpointer a, gconstpointer b, gpointer counts
                        GPOINTER_TO_INT(g_hash_table_lookup(counts, &((const combiner *)a)->key)));
 }
 
-static int combine_in(const tutti_pass_context *pass, GPtrArray *sequence, double *staged_by_queue) {
-  g_autoptr(GHashTable) counts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+static int combine_in(const tutti_pass_context *pass, GPtrArray *sequence, uint64_t *keys, double *staged_by_queue) {
+  g_autoptr(GHashTable) counts = g_hash_table_new(g_int64_hash, g_int64_equal);
   g_autoptr(GArray) combiners = g_array_new(FALSE, FALSE, sizeof(combiner));
   g_autofree bool *is_delayed = g_new0(bool, sequence->len + 1);
   for (guint i = 0; i < sequence->len; i++) {
-    const uint64_t key = key_of(pass, sequence->pdata[i]);
-    if (!key) continue;
-    const int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, &key)) + 1;
-    g_hash_table_replace(counts, g_memdup2(&key, sizeof key), GINT_TO_POINTER(count));
     const tutti_dep_node *node = sequence->pdata[i];
+    const uint64_t key = key_of(pass, node);
+    if (!key) continue;
+    keys[node->first] = key;
+    const int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, &key)) + 1;
+    g_hash_table_insert(counts, &keys[node->first], GINT_TO_POINTER(count));
     const tutti_collective *example = tutti_collective_of(pass->graph, node);
     const combiner each = {pass,
                            sequence,
                            key,
+                           keys,
                            *example,
                            .is_delayed = is_delayed,
-                           .staged = &staged_by_queue[tutti_packing_queue(example, &node->thunk.start)]};
+                           .staged = &staged_by_queue[tutti_packing_queue(example, &node->thunk->start)]};
     if (count == 2) g_array_append_val(combiners, each);
   }
   const guint most_keys = MAX(MAX_NODES_SEARCHED / (sequence->len + 1), MIN_KEYS);
   if (combiners->len > most_keys) g_array_sort_with_data(combiners, most_frequent_first, counts);
   int combined = 0;
-  for (guint i = 0; i < MIN(combiners->len, most_keys); i++) {
-    tutti_find_deps(pass->graph, sequence);
+  for (guint i = 0, has_changed = true; i < MIN(combiners->len, most_keys); i++) {
+    if (has_changed) tutti_find_deps(pass->graph, sequence);
     find_thresholds(&g_array_index(combiners, combiner, i));
-    combined += combine_key(&g_array_index(combiners, combiner, i));
+    const int members = combine_key(&g_array_index(combiners, combiner, i));
+    has_changed = members > 0;
+    combined += members;
   }
   return combined;
 }
 
 int tutti_combine_collectives(const tutti_pass_context *pass) {
+  g_autofree uint64_t *keys = g_new0(uint64_t, pass->graph->source->thunks->len + 1);
   g_autofree double *staged_by_queue = g_new0(double, tutti_packing_queue_count(pass->before) + 1);
   int combined = 0;
   for (guint i = 0; i < pass->graph->sequences->len; i++)
-    combined += combine_in(pass, pass->graph->sequences->pdata[i], staged_by_queue);
+    combined += combine_in(pass, pass->graph->sequences->pdata[i], keys, staged_by_queue);
   return combined;
 }

@@ -3,16 +3,23 @@
 #include "base/hash.h"
 #include "planner/optimize/passes.h"
 
+typedef struct value {
+  uint64_t number;
+  const GPtrArray *sequence; /* The number is valid only there. */
+} value;
+
 typedef struct value_numbering {
   const tutti_pass_context *pass;
   uint64_t *callee_hashes;
-  GHashTable *values; /* The value number of each buffer that this sequence has written. */
-  uint64_t hash;      /* The hash of the current node. */
+  value *values; /* By buffer: what was last written to it. */
+  const GPtrArray *sequence;
+  uint64_t hash; /* The hash of the current node. */
 } value_numbering;
 
 static uint64_t value_of(const value_numbering *value_numbering, tutti_slice slice) {
-  const uint64_t *known = g_hash_table_lookup(value_numbering->values, GINT_TO_POINTER(slice.buffer));
-  const uint64_t whole = known ? *known : tutti_hash_int('b', (uint64_t)slice.buffer);
+  const value known = value_numbering->values[slice.buffer];
+  const uint64_t whole =
+      known.sequence == value_numbering->sequence ? known.number : tutti_hash_int('b', (uint64_t)slice.buffer);
   return tutti_hash_int(tutti_hash_int(whole, (uint64_t)slice.offset), (uint64_t)slice.size);
 }
 
@@ -23,7 +30,7 @@ static uint64_t hash_transpose(const tutti_transpose *transpose) {
 
 static uint64_t hash_operation(const value_numbering *value_numbering, const tutti_dep_node *node) {
   const tutti_dep_graph *graph = value_numbering->pass->graph;
-  const tutti_thunk *thunk = &node->thunk;
+  const tutti_thunk *thunk = node->thunk;
   const uint64_t unique = (uintptr_t)node;
   if (node->mobility != TUTTI_PURE) return unique;
   if (tutti_thunk_has_compute_op(thunk))
@@ -46,45 +53,50 @@ static void number_output(void *context, tutti_slice slice, bool writes) {
   if (!writes) return;
   const bool is_whole =
       slice.size == tutti_plan_builder_buffer(value_numbering->pass->graph->builder, slice.buffer)->size;
-  const bool is_fresh = !g_hash_table_contains(value_numbering->values, GINT_TO_POINTER(slice.buffer));
+  const bool is_fresh = value_numbering->values[slice.buffer].sequence != value_numbering->sequence;
   value_numbering->hash =
       tutti_hash_int(tutti_hash_int(value_numbering->hash, (uint64_t)slice.offset), (uint64_t)slice.size);
-  const uint64_t value = is_whole || is_fresh ? value_numbering->hash
-                                              : tutti_hash_int(value_numbering->hash, value_of(value_numbering, slice));
-  g_hash_table_insert(value_numbering->values, GINT_TO_POINTER(slice.buffer), g_memdup2(&value, sizeof value));
+  const uint64_t number = is_whole || is_fresh
+                              ? value_numbering->hash
+                              : tutti_hash_int(value_numbering->hash, value_of(value_numbering, slice));
+  value_numbering->values[slice.buffer] = (value){number, value_numbering->sequence};
 }
 
-/* Replaces `second` with `first`, if the budget allows the results of `first` to stay live as long as those of
- * `second`. */
-static bool replace_with(const tutti_pass_context *pass, const tutti_dep_node *first, tutti_dep_node *second) {
+/* Returns whether the budget allows the results of `first` to stay live as long as those of `second`. */
+static bool extend_results(const tutti_pass_context *pass, const tutti_dep_node *first, const tutti_dep_node *second) {
   tutti_live_range *live_ranges = pass->budget->live_ranges;
-  const tutti_slice *kept = first->thunk.outputs, *dropped = second->thunk.outputs;
+  const tutti_slice *kept = first->thunk->outputs, *dropped = second->thunk->outputs;
   int from = second->first;
   double bytes = 0;
-  for (int i = 0; i < first->thunk.output_count; i++) {
+  for (int i = 0; i < first->thunk->output_count; i++) {
     from = MIN(from, live_ranges[kept[i].buffer].end + 1);
     bytes += (double)kept[i].size;
   }
   if (!tutti_memory_budget_allows(pass->budget, from, second->first, bytes)) return false;
   tutti_memory_budget_reserve(pass->budget, from, second->first, bytes);
-  for (int i = 0; i < first->thunk.output_count; i++) {
-    pass->graph->buffer_for[dropped[i].buffer] = kept[i].buffer;
+  for (int i = 0; i < first->thunk->output_count; i++)
     live_ranges[kept[i].buffer].end = MAX(live_ranges[kept[i].buffer].end, live_ranges[dropped[i].buffer].end);
-  }
+  return true;
+}
+
+static bool replace_with(const tutti_pass_context *pass, const tutti_dep_node *first, tutti_dep_node *second) {
+  if (pass->budget->live_ranges && !extend_results(pass, first, second)) return false;
+  for (int i = 0; i < first->thunk->output_count; i++)
+    pass->graph->buffer_for[second->thunk->outputs[i].buffer] = first->thunk->outputs[i].buffer;
   return second->is_dropped = second->done->is_dropped = true;
 }
 
-static int drop_duplicates(const tutti_pass_context *pass, const GPtrArray *sequence, uint64_t *callee_hashes) {
-  g_autoptr(GHashTable) values = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+static int drop_duplicates(value_numbering value_numbering) {
+  const tutti_pass_context *pass = value_numbering.pass;
+  const GPtrArray *sequence = value_numbering.sequence;
   g_autoptr(GHashTable) last_with = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-  value_numbering value_numbering = {pass, callee_hashes, values, 0};
   int dropped = 0;
   for (guint i = 0; i < sequence->len; i++) {
     tutti_dep_node *node = sequence->pdata[i];
-    if (node->thunk.kind == TUTTI_THUNK_DONE) continue;
-    uint64_t hash = tutti_hash_int(hash_operation(&value_numbering, node), node->thunk.kind);
-    for (int k = 0; k < node->thunk.input_count; k++)
-      hash = tutti_hash_int(hash, value_of(&value_numbering, node->thunk.inputs[k]));
+    if (node->thunk->kind == TUTTI_THUNK_DONE) continue;
+    uint64_t hash = tutti_hash_int(hash_operation(&value_numbering, node), node->thunk->kind);
+    for (int k = 0; k < node->thunk->input_count; k++)
+      hash = tutti_hash_int(hash, value_of(&value_numbering, node->thunk->inputs[k]));
     value_numbering.hash = hash;
     tutti_visit_slices(node, number_output, &value_numbering);
     if (!tutti_is_movable_start(node)) continue;
@@ -100,8 +112,10 @@ static int drop_duplicates(const tutti_pass_context *pass, const GPtrArray *sequ
 /* Dead collectives are removed first, so that none is kept as the replacement for a live one. */
 int tutti_eliminate_redundant_collectives(const tutti_pass_context *pass) {
   g_autofree uint64_t *callee_hashes = g_new0(uint64_t, pass->before->graph_count + 1);
-  int dropped = tutti_eliminate_dead_code(pass->graph);
+  g_autofree value *values = g_new0(value, pass->graph->old_buffer_count + 1);
+  const int dead = tutti_eliminate_dead_code(pass->graph);
+  int duplicates = 0;
   for (guint i = 0; i < pass->graph->sequences->len; i++)
-    dropped += drop_duplicates(pass, pass->graph->sequences->pdata[i], callee_hashes);
-  return dropped + tutti_eliminate_dead_code(pass->graph);
+    duplicates += drop_duplicates((value_numbering){pass, callee_hashes, values, pass->graph->sequences->pdata[i], 0});
+  return dead + duplicates + (duplicates ? tutti_eliminate_dead_code(pass->graph) : 0);
 }

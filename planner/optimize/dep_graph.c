@@ -6,7 +6,7 @@
 typedef struct reader {
   tutti_dep_graph *graph;
   const bool *may_change;
-  tutti_dep_node *nodes; /* By thunk. */
+  tutti_dep_node *nodes; /* By thunk. That of an inlined call is empty. */
   tutti_mobility *callee_mobility;
   int *control_deps_read;
 } reader;
@@ -32,7 +32,7 @@ static void find_callee_mobility(const reader *reader) {
 }
 
 static tutti_mobility mobility_of(const reader *reader, const tutti_dep_node *node, bool is_fixed) {
-  const tutti_thunk *thunk = &node->thunk;
+  const tutti_thunk *thunk = node->thunk;
   if (tutti_thunk_is_transfer(thunk) || thunk->kind == TUTTI_THUNK_HOST || thunk->awaits_event) return TUTTI_BARRIER;
   /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a collective's done has a start. */
   if (thunk->kind == TUTTI_THUNK_DONE) return node->start->mobility;
@@ -41,28 +41,30 @@ static tutti_mobility mobility_of(const reader *reader, const tutti_dep_node *no
                                                                                              : TUTTI_BARRIER;
   if (tutti_thunk_has_compute_op(thunk)) return mobility_of_op(reader, thunk->compute_op);
   for (const tutti_dep_node *inner = node + 1; inner < reader->nodes + node->end; inner++)
-    if (inner->mobility == TUTTI_BARRIER || inner->thunk.kind == TUTTI_THUNK_START) return TUTTI_BARRIER;
+    if (inner->mobility == TUTTI_BARRIER || (inner->thunk && inner->thunk->kind == TUTTI_THUNK_START))
+      return TUTTI_BARRIER;
   return thunk->sequence_count ? TUTTI_MOVABLE : TUTTI_PURE;
 }
 
 static void read_control_deps(const reader *reader, int before, GPtrArray *list) {
-  const tutti_plan_builder *builder = reader->graph->builder;
+  const tutti_plan_builder *builder = reader->graph->source;
   while (*reader->control_deps_read < (int)builder->control_deps->len &&
          tutti_plan_builder_control_dep(builder, *reader->control_deps_read)->before <= before) {
     const tutti_control_dep *control_dep = tutti_plan_builder_control_dep(builder, (*reader->control_deps_read)++);
-    const tutti_dep_node node = {{TUTTI_THUNK_CALL, NULL, control_dep->count, control_dep->written_count,
-                                  control_dep->slices, .outputs = control_dep->slices},
-                                 TUTTI_MOVABLE,
-                                 before,
-                                 before,
-                                 .is_control_dep = true};
+    const tutti_thunk thunk = {.kind = TUTTI_THUNK_CALL,
+                               .input_count = control_dep->count,
+                               .output_count = control_dep->written_count,
+                               .inputs = control_dep->slices,
+                               .outputs = control_dep->slices};
+    const tutti_dep_node node = {tutti_arena_copy(reader->graph->arena, &thunk, 1, sizeof thunk), before, before,
+                                 .mobility = TUTTI_MOVABLE, .is_control_dep = true};
     g_ptr_array_add(list, tutti_arena_copy(reader->graph->arena, &node, 1, sizeof node));
   }
 }
 
 /* `is_fixed` is true inside a group or a command buffer, whose thunks must not be reordered. */
 static GPtrArray *read_list(const reader *reader, int first, int end, bool is_fixed) {
-  const tutti_thunk *thunks = (const tutti_thunk *)reader->graph->builder->thunks->data;
+  const tutti_thunk *thunks = (const tutti_thunk *)reader->graph->source->thunks->data;
   GPtrArray *list = g_ptr_array_new();
   g_ptr_array_add(reader->graph->lists, list);
   if (!is_fixed) g_ptr_array_add(reader->graph->sequences, list);
@@ -70,9 +72,9 @@ static GPtrArray *read_list(const reader *reader, int first, int end, bool is_fi
     read_control_deps(reader, i, list);
     if (thunks[i].kind == TUTTI_THUNK_CALL) continue;
     tutti_dep_node *node = &reader->nodes[i];
-    *node = (tutti_dep_node){
-        thunks[i], .first = i, .end = tutti_thunk_after(thunks, i),
-        .bodies = tutti_arena_alloc(reader->graph->arena, (size_t)thunks[i].sequence_count, sizeof(void *))};
+    *node = (tutti_dep_node){&thunks[i], i, .end = tutti_thunk_after(thunks, i)};
+    if (thunks[i].sequence_count)
+      node->bodies = tutti_arena_alloc(reader->graph->arena, (size_t)thunks[i].sequence_count, sizeof(void *));
     if (tutti_thunk_is_done(&thunks[i]) && thunks[i].start_thunk >= 0) {
       node->start = &reader->nodes[thunks[i].start_thunk];
       node->start->done = node;
@@ -91,27 +93,28 @@ static int by_thunk(gconstpointer a, gconstpointer b) {
   return TUTTI_COMPARE(((const tutti_control_dep *)a)->before, ((const tutti_control_dep *)b)->before);
 }
 
-tutti_dep_graph tutti_dep_graph_read(tutti_plan_builder *builder, const bool *may_change) {
+tutti_dep_graph tutti_dep_graph_read(const tutti_plan_builder *source, tutti_plan_builder *builder,
+                                     const bool *may_change) {
   tutti_arena *arena = tutti_arena_create();
-  tutti_dep_graph graph = {builder,
+  tutti_dep_graph graph = {source,
+                           builder,
                            arena,
                            g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
                            g_ptr_array_new(),
                            g_array_new(FALSE, FALSE, sizeof(tutti_collective)),
                            g_array_new(FALSE, FALSE, sizeof(int)),
                            tutti_arena_new(arena, int, builder->buffers->len),
-                           (int)builder->buffers->len};
+                           (int)builder->buffers->len,
+                           tutti_arena_new(arena, tutti_access_history, builder->buffers->len)};
   g_array_append_vals(graph.collectives, builder->plan->collectives, (guint)builder->plan->collective_count);
   for (int i = 0; i < builder->plan->collective_count; i++) g_array_append_val(graph.originals, i);
   for (int i = 0; i < graph.old_buffer_count; i++) graph.buffer_for[i] = i;
-  /* A call gets no node. Its zeroed entry would look like a start, because TUTTI_THUNK_START is 0. */
-  tutti_dep_node *nodes = tutti_arena_new(arena, tutti_dep_node, builder->thunks->len);
-  for (guint i = 0; i < builder->thunks->len; i++) nodes[i].thunk.kind = TUTTI_THUNK_CALL;
-  g_array_sort(builder->control_deps, by_thunk);
+  tutti_dep_node *nodes = tutti_arena_new(arena, tutti_dep_node, source->thunks->len);
+  g_array_sort(source->control_deps, by_thunk);
   const reader reader = {&graph, may_change, nodes,
                          tutti_arena_new(arena, tutti_mobility, (size_t)builder->plan->graph_count), &(int){0}};
   find_callee_mobility(&reader);
-  read_list(&reader, 0, (int)builder->thunks->len, false);
+  read_list(&reader, 0, (int)source->thunks->len, false);
   return graph;
 }
 
@@ -123,9 +126,17 @@ void tutti_dep_graph_clear(tutti_dep_graph *graph) {
   tutti_arena_free(graph->arena);
 }
 
+tutti_thunk *tutti_edit_thunk(const tutti_dep_graph *graph, tutti_dep_node *node) {
+  tutti_thunk *thunk = tutti_arena_copy(graph->arena, node->thunk, 1, sizeof *thunk);
+  thunk->inputs = tutti_arena_copy(graph->arena, thunk->inputs, (size_t)thunk->input_count, sizeof(tutti_slice));
+  thunk->outputs = tutti_arena_copy(graph->arena, thunk->outputs, (size_t)thunk->output_count, sizeof(tutti_slice));
+  node->thunk = thunk;
+  return thunk;
+}
+
 void tutti_dep_graph_set_collective(const tutti_dep_graph *graph, tutti_dep_node *start, tutti_collective collective) {
-  const int original = g_array_index(graph->originals, int, start->thunk.start.collective);
-  start->thunk.start.collective = (int)graph->collectives->len;
+  const int original = g_array_index(graph->originals, int, start->thunk->start.collective);
+  tutti_edit_thunk(graph, start)->start.collective = (int)graph->collectives->len;
   g_array_append_val(graph->collectives, collective);
   g_array_append_val(graph->originals, original);
 }
@@ -134,7 +145,7 @@ uint64_t tutti_op_key(const tutti_dep_graph *graph, const tutti_dep_node *start)
   const tutti_collective *collective = tutti_collective_of(graph, start);
   const tutti_scale scale = collective->scale ? *collective->scale : TUTTI_NO_SCALE;
   /* Two unrecognised reducers may differ, so each gets its own key. */
-  const int unknown = collective->reducer == TUTTI_OTHER_REDUCER ? start->thunk.start.collective : 0;
+  const int unknown = collective->reducer == TUTTI_OTHER_REDUCER ? start->thunk->start.collective : 0;
   const double fields[] = {collective->op, collective->groups, collective->reducer, unknown,
                            scale.before,   scale.after,        scale.is_mean,       collective->has_dynamic_root};
   const uint64_t key = tutti_hash_bytes(0, fields, sizeof fields);
@@ -143,7 +154,7 @@ uint64_t tutti_op_key(const tutti_dep_graph *graph, const tutti_dep_node *start)
 }
 
 void tutti_visit_slices(const tutti_dep_node *node, tutti_slice_visitor *visit, void *context) {
-  const tutti_thunk *thunk = &node->thunk;
+  const tutti_thunk *thunk = node->thunk;
   if (node->start) tutti_visit_slices(node->start, visit, context);
   for (int i = 0; i < thunk->input_count + thunk->output_count; i++)
     visit(context, *tutti_thunk_slice(thunk, i), i >= thunk->input_count);

@@ -12,28 +12,31 @@ static void count_start(usage *usage, int64_t runs) {
   usage->executions = tutti_add_executions(usage->executions, runs, 1);
 }
 
+static void rename_buffers(const tutti_dep_graph *graph, tutti_slice *slices, int count) {
+  for (int i = 0; i < count; i++) slices[i].buffer = tutti_buffer_for(graph, slices[i].buffer);
+}
+
 static void write_list(const tutti_dep_graph *graph, const GPtrArray *list, int64_t runs, usage *usages) {
-  GArray *thunks = graph->builder->thunks;
+  tutti_plan_builder *builder = graph->builder;
   for (guint i = 0; i < list->len; i++) {
     tutti_dep_node *node = list->pdata[i];
-    tutti_thunk *thunk = &node->thunk;
+    const tutti_thunk *thunk = node->thunk;
     if (node->is_dropped) continue;
-    node->position = (int)thunks->len;
-    if (node->start) thunk->start_thunk = node->start->position;
-    if (thunk->kind == TUTTI_THUNK_START) count_start(&usages[thunk->start.collective], runs);
-    for (int k = 0; k < thunk->input_count + thunk->output_count; k++) {
-      int *buffer = &tutti_thunk_slice(thunk, k)->buffer;
-      *buffer = tutti_buffer_for(graph, *buffer);
+    node->position = (int)builder->thunks->len;
+    if (node->is_control_dep) {
+      const tutti_control_dep control_dep = {node->position, thunk->input_count, thunk->output_count, thunk->inputs};
+      rename_buffers(graph, tutti_plan_builder_add_control_dep(builder, control_dep)->slices, control_dep.count);
+      continue;
     }
-    const tutti_control_dep control_dep = {node->position, thunk->input_count, thunk->output_count, thunk->inputs};
-    if (node->is_control_dep)
-      g_array_append_val(graph->builder->control_deps, control_dep);
-    else
-      g_array_append_vals(thunks, thunk, 1);
+    tutti_thunk *copy = tutti_plan_builder_add_copy(builder, thunk);
+    rename_buffers(graph, copy->inputs, copy->input_count);
+    rename_buffers(graph, copy->outputs, copy->output_count);
+    if (node->start) copy->start_thunk = node->start->position;
+    if (thunk->kind == TUTTI_THUNK_START) count_start(&usages[thunk->start.collective], runs);
     for (int k = 0; k < thunk->sequence_count; k++) {
       write_list(graph, node->bodies[k],
                  thunk->kind == TUTTI_THUNK_WHILE ? tutti_add_executions(0, runs, thunk->most_trips) : runs, usages);
-      thunk->sequence_ends[k] = (int)thunks->len;
+      tutti_plan_builder_thunk(builder, node->position)->sequence_ends[k] = (int)builder->thunks->len;
     }
   }
 }
@@ -68,12 +71,10 @@ static void write_collectives(const tutti_dep_graph *graph, const usage *usages)
 
 void tutti_dep_graph_write(const tutti_dep_graph *graph) {
   g_autofree usage *usages = g_new0(usage, graph->collectives->len + 1);
-  for (int i = 0; i < (int)graph->builder->thunks->len; i++) {
-    const tutti_thunk *thunk = tutti_plan_builder_thunk(graph->builder, i);
+  for (int i = 0; i < (int)graph->source->thunks->len; i++) {
+    const tutti_thunk *thunk = tutti_plan_builder_thunk(graph->source, i);
     if (thunk->kind == TUTTI_THUNK_START) usages[thunk->start.collective].was_used = true;
   }
-  g_array_set_size(graph->builder->thunks, 0);
-  g_array_set_size(graph->builder->control_deps, 0);
   write_list(graph, graph->lists->pdata[0], 1, usages);
   write_collectives(graph, usages);
 }

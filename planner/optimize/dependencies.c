@@ -2,14 +2,10 @@
  * later readers of every buffer that it writes. A collective also depends on the last barrier. */
 #include "planner/optimize/dep_graph.h"
 
-typedef struct history {
-  tutti_dep_node *writer;
-  GSList *readers;
-} history;
-
 typedef struct dep_finder {
   tutti_arena *arena;
-  GHashTable *histories; /* By buffer. */
+  tutti_access_history *histories;
+  GPtrArray *touched; /* The histories that are not empty. */
   GPtrArray *deps;
   tutti_dep_node *node;
 } dep_finder;
@@ -22,28 +18,25 @@ static void add_dep(const dep_finder *dep_finder, tutti_dep_node *other) {
 
 static void record_access(void *context, tutti_slice slice, bool writes) {
   const dep_finder *dep_finder = context;
-  history *past = g_hash_table_lookup(dep_finder->histories, GINT_TO_POINTER(slice.buffer));
-  if (!past)
-    g_hash_table_insert(dep_finder->histories, GINT_TO_POINTER(slice.buffer),
-                        past = tutti_arena_new(dep_finder->arena, history, 1));
+  tutti_access_history *past = &dep_finder->histories[slice.buffer];
+  if (!past->writer && !past->readers) g_ptr_array_add(dep_finder->touched, past);
   add_dep(dep_finder, past->writer);
   for (const GSList *reader = past->readers; writes && reader; reader = reader->next) add_dep(dep_finder, reader->data);
   if (writes)
-    *past = (history){dep_finder->node, NULL};
+    *past = (tutti_access_history){dep_finder->node, NULL};
   else
     past->readers = tutti_arena_copy(dep_finder->arena, &(GSList){dep_finder->node, past->readers}, 1, sizeof(GSList));
 }
 
 void tutti_find_deps(const tutti_dep_graph *graph, GPtrArray *list) {
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
-  g_autoptr(GHashTable) histories = g_hash_table_new(NULL, NULL);
-  g_autoptr(GPtrArray) deps = g_ptr_array_new();
+  g_autoptr(GPtrArray) touched = g_ptr_array_new(), deps = g_ptr_array_new();
   tutti_dep_node *barrier = NULL;
   int count = 0;
   for (guint i = 0; i < list->len; i++) {
     tutti_dep_node *node = list->pdata[i];
     if (node->is_dropped) continue;
-    dep_finder dep_finder = {scratch, histories, deps, node};
+    dep_finder dep_finder = {scratch, graph->histories, touched, deps, node};
     g_ptr_array_set_size(deps, 0);
     tutti_visit_slices(node, record_access, &dep_finder);
     if (tutti_is_movable_start(node) || tutti_is_movable_done(node)) add_dep(&dep_finder, barrier);
@@ -53,4 +46,5 @@ void tutti_find_deps(const tutti_dep_graph *graph, GPtrArray *list) {
     list->pdata[node->position = count++] = node;
   }
   g_ptr_array_set_size(list, count);
+  for (guint i = 0; i < touched->len; i++) *(tutti_access_history *)touched->pdata[i] = (tutti_access_history){0};
 }

@@ -34,7 +34,7 @@ typedef struct scheduler {
   tutti_streams streams;
 } scheduler;
 
-static bool is_start(const tutti_dep_node *node) { return node->thunk.kind == TUTTI_THUNK_START; }
+static bool is_start(const tutti_dep_node *node) { return node->thunk->kind == TUTTI_THUNK_START; }
 
 /* Half of the search budget is available at once. The rest accrues as nodes are scheduled, so that late nodes get
  * some. */
@@ -55,7 +55,7 @@ static bool has_start_here(const scheduler *scheduler, const tutti_dep_node *don
 }
 
 static bool would_wait(const scheduler *scheduler, const tutti_dep_node *node) {
-  return node->thunk.kind == TUTTI_THUNK_DONE && has_start_here(scheduler, node) &&
+  return node->thunk->kind == TUTTI_THUNK_DONE && has_start_here(scheduler, node) &&
          (!scheduler->reorder.is_scheduled[node->start->position] ||
           !tutti_streams_have_finished(&scheduler->streams, scheduler->entries[node->start->position].ticket));
 }
@@ -74,7 +74,7 @@ static void advance_clock(scheduler *scheduler) {
     if (would_wait(scheduler, node))
       tutti_streams_await(&scheduler->streams, scheduler->entries[node->start->position].ticket);
     if (is_start(node))
-      own->ticket = tutti_streams_issue(&scheduler->streams, tutti_stream_id(true, node->thunk.start.stream_kind),
+      own->ticket = tutti_streams_issue(&scheduler->streams, tutti_stream_id(true, node->thunk->start.stream_kind),
                                         work_of(scheduler, node));
     else
       tutti_streams_compute(&scheduler->streams, own->time_us);
@@ -143,13 +143,12 @@ static void fill_wait(scheduler *scheduler, const tutti_dep_node *done) {
   }
 }
 
-/* The builder's thunks have no compute costs. Those of the plan before this pass do, and have the same indices. */
 static double time_of(const tutti_pass_context *pass, const tutti_simulation *before, const tutti_dep_node *node) {
   const tutti_thunk_timing *timing = &before->thunk_timings[node->first];
-  if (node->is_control_dep || node->thunk.records_event) return 0; /* A host copy that records one overlaps compute. */
+  if (node->is_control_dep || node->thunk->records_event) return 0; /* A host copy that records one overlaps compute. */
   if (is_start(node)) return tutti_collective_of(pass->graph, node)->time_us;
-  return node->thunk.sequence_count ? timing->end_us - timing->begin_us - timing->slowdown_us
-                                    : pass->before->thunks[node->first].compute_cost.time_us;
+  return node->thunk->sequence_count ? timing->end_us - timing->begin_us - timing->slowdown_us
+                                     : node->thunk->compute_cost.time_us;
 }
 
 /* A start's deadline leaves time for itself, and for the starts after it on the stream. */
@@ -196,9 +195,10 @@ static int choose_streams(const scheduler *scheduler) {
     running += tutti_is_movable_start(node) - tutti_is_movable_done(node);
     if (!tutti_is_movable_start(node)) continue;
     hidden +=
-        overlap_us[node->position] > (node->thunk.start.is_async ? old_overlap_us[node->position] * (1 + 1e-6) : 0);
-    node->thunk.start.is_async |= tutti_collective_of(scheduler->pass->graph, node)->is_packed || running > 1 ||
-                                  tutti_dep_node_at(order, i + 1) != node->done;
+        overlap_us[node->position] > (node->thunk->start.is_async ? old_overlap_us[node->position] * (1 + 1e-6) : 0);
+    if (tutti_collective_of(scheduler->pass->graph, node)->is_packed || running > 1 ||
+        tutti_dep_node_at(order, i + 1) != node->done)
+      tutti_edit_thunk(scheduler->pass->graph, node)->start.is_async = true;
   }
   return hidden;
 }
@@ -233,4 +233,18 @@ int tutti_hide_latency(const tutti_pass_context *pass) {
   for (guint i = 0; i < pass->graph->sequences->len; i++)
     hidden += schedule_sequence(pass, &before, pass->graph->sequences->pdata[i], pending_uses);
   return hidden;
+}
+
+/* A start that becomes asynchronous shares its stream with all others of its kind that do. */
+double tutti_least_step_us(const tutti_plan *plan) {
+  g_auto(tutti_simulation) simulation = tutti_simulate(plan);
+  double busy_us[2][TUTTI_CLOCKED_STREAMS] = {0}, least_us = 0;
+  for (int i = 0; i < plan->thunk_count; i++) {
+    const tutti_thunk *thunk = &plan->thunks[i];
+    if (thunk->kind != TUTTI_THUNK_START) continue;
+    double *own_us = &busy_us[thunk->start.is_async][tutti_stream_id(true, thunk->start.stream_kind)];
+    *own_us += simulation.thunk_timings[i].runs * tutti_thunk_time_us(plan, thunk);
+    least_us = MAX(least_us, *own_us);
+  }
+  return least_us;
 }

@@ -64,13 +64,13 @@ static tutti_live_range *find_live_ranges(const tutti_plan_builder *builder) {
 
 tutti_memory_budget tutti_memory_budget_create(const tutti_plan_builder *builder, double room) {
   const int count = (int)builder->thunks->len, leaves = 1 << g_bit_storage((gulong)count);
+  if (isinf(room)) return (tutti_memory_budget){builder, .limit = room};
   tutti_memory_budget budget = {builder,
                                 find_live_ranges(builder),
                                 .limit = room,
                                 .leaves = leaves,
                                 .most = g_new0(double, 2 * (gsize)leaves),
                                 .added = g_new0(double, 2 * (gsize)leaves)};
-  if (isinf(room)) return budget;
   double *in_use = budget.most + leaves; /* At first this holds the change at each thunk. The prefix sum follows. */
   for (int buffer = 0; buffer < (int)builder->buffers->len; buffer++) {
     const tutti_live_range live = budget.live_ranges[buffer];

@@ -12,7 +12,7 @@ typedef struct tutti_live_range {
 
 typedef struct tutti_memory_budget {
   const tutti_plan_builder *builder;
-  tutti_live_range *live_ranges;
+  tutti_live_range *live_ranges; /* NULL if there is no limit. */
   double limit;
   int leaves;
   /* A segment tree of the live bytes: the maximum within each node's range, and the amount added to that whole

@@ -20,8 +20,10 @@ typedef struct tutti_pass_context {
 int tutti_eliminate_redundant_collectives(const tutti_pass_context *pass);
 int tutti_create_reduce_scatters(const tutti_pass_context *pass);
 int tutti_combine_collectives(const tutti_pass_context *pass);
-/* This runs after coalescing, so its thunks correspond one to one to those of `before`. */
+/* This runs on the thunks of `before`, which are coalesced and priced. It only reorders them. */
 int tutti_hide_latency(const tutti_pass_context *pass);
+/* A lower bound for the step time after tutti_hide_latency(): the work of the busiest stream of collectives. */
+double tutti_least_step_us(const tutti_plan *plan);
 
 /* dce.c: drops the pure nodes that no result depends on. Returns how many of them were collectives. */
 int tutti_eliminate_dead_code(const tutti_dep_graph *graph);

@@ -16,7 +16,8 @@ static uses *count_uses(const tutti_dep_graph *graph) {
     for (guint i = 0; i < nodes->len; i++) {
       tutti_dep_node *node = nodes->pdata[i];
       if (node->is_dropped) continue;
-      for (const tutti_slice *input = node->thunk.inputs; input < node->thunk.inputs + node->thunk.input_count; input++)
+      for (const tutti_slice *input = node->thunk->inputs; input < node->thunk->inputs + node->thunk->input_count;
+           input++)
         all[input->buffer] = (uses){all[input->buffer].count + 1, node, nodes};
     }
   }
@@ -52,34 +53,39 @@ static bool takes_own_slices(const tutti_pass_context *pass, const tutti_groups 
 static int scatter_dimension(const tutti_pass_context *pass, const tutti_dep_node *start, int operand,
                              const tutti_dep_node *user) {
   const tutti_groups *groups = pass->before->group_sets[tutti_collective_of(pass->graph, start)->groups];
-  const tutti_slice result = start->thunk.outputs[operand];
-  if (!tutti_is_dynamic_slice(&user->thunk) || user->thunk.inputs->buffer != result.buffer ||
-      user->thunk.inputs->size != result.size || !tutti_groups_are_even(groups))
+  const tutti_slice result = start->thunk->outputs[operand];
+  if (!tutti_is_dynamic_slice(user->thunk) || user->thunk->inputs->buffer != result.buffer ||
+      user->thunk->inputs->size != result.size || !tutti_groups_are_even(groups))
     return -1;
-  const tutti_compute_op *slice = user->thunk.compute_op;
+  const tutti_compute_op *slice = user->thunk->compute_op;
   const tutti_shape *whole = slice->operand_shapes[0];
-  if (whole->type != start->thunk.start.types[operand] || tutti_type_bits(whole->type) < 8) return -1;
+  if (whole->type != start->thunk->start.types[operand] || tutti_type_bits(whole->type) < 8) return -1;
   const int dimension = find_split_dimension(whole, slice->shape, tutti_group_size(groups, 0));
   return dimension >= 0 && takes_own_slices(pass, groups, slice, dimension) ? dimension : -1;
 }
 
 /* A reduce-scatter needs the ranks' pieces to be contiguous, each in the slice's layout. A transpose is added if they
- * are not. */
-static void scatter_operand(const tutti_dep_graph *graph, tutti_dep_node *start, int operand, tutti_dep_node *user,
-                            int dimension, GPtrArray *out_list) {
-  const tutti_shape *whole = user->thunk.compute_op->operand_shapes[0], *piece = user->thunk.compute_op->shape;
+ * are not. The start must have its own slices. */
+static void scatter_operand(const tutti_dep_graph *graph, const tutti_dep_node *start, int operand,
+                            tutti_dep_node *user, int dimension, GPtrArray *out_list) {
+  const tutti_shape *whole = user->thunk->compute_op->operand_shapes[0], *piece = user->thunk->compute_op->shape;
   tutti_arena *arena = graph->builder->plan->arena;
-  tutti_slice *input = &start->thunk.inputs[operand];
+  tutti_slice *input = &start->thunk->inputs[operand];
   const tutti_transpose packing =
       tutti_transpose_to_pieces(whole, piece, dimension, (int)(whole->dims[dimension] / piece->dims[dimension]));
-  start->thunk.outputs[operand] = *user->thunk.outputs;
+  start->thunk->outputs[operand] = *user->thunk->outputs;
   user->is_dropped = true;
   if (tutti_transpose_is_identity(&packing)) return;
   tutti_slice *slices = tutti_arena_copy(
       arena, (tutti_slice[]){*input, tutti_plan_builder_add_buffer(graph->builder, input->size)}, 2, sizeof *slices);
-  const tutti_dep_node node = {{TUTTI_THUNK_TRANSPOSE, start->thunk.name, 1, 1, slices, slices + 1,
-                                .transpose = tutti_arena_copy(arena, &packing, 1, sizeof packing)},
-                               .first = start->first,
+  const tutti_thunk thunk = {.kind = TUTTI_THUNK_TRANSPOSE,
+                             .name = start->thunk->name,
+                             .input_count = 1,
+                             .output_count = 1,
+                             .inputs = slices,
+                             .outputs = slices + 1,
+                             .transpose = tutti_arena_copy(arena, &packing, 1, sizeof packing)};
+  const tutti_dep_node node = {tutti_arena_copy(graph->arena, &thunk, 1, sizeof thunk), start->first,
                                .end = start->end};
   g_ptr_array_add(out_list, tutti_arena_copy(graph->arena, &node, 1, sizeof node));
   *input = slices[1];
@@ -89,9 +95,9 @@ static bool scatter(const tutti_pass_context *pass, const uses *uses, const GPtr
                     GPtrArray *out_list) {
   const tutti_collective *old = tutti_collective_of(pass->graph, start);
   if (old->op != TUTTI_ALL_REDUCE || old->has_own_algorithm) return false;
-  g_autofree int *dimensions = g_new(int, start->thunk.output_count);
-  for (int i = 0; i < start->thunk.output_count; i++) {
-    const struct uses own = uses[start->thunk.outputs[i].buffer];
+  g_autofree int *dimensions = g_new(int, start->thunk->output_count);
+  for (int i = 0; i < start->thunk->output_count; i++) {
+    const struct uses own = uses[start->thunk->outputs[i].buffer];
     if (own.count != 1 || own.list != sequence || (dimensions[i] = scatter_dimension(pass, start, i, own.last)) < 0)
       return false;
   }
@@ -100,13 +106,15 @@ static bool scatter(const tutti_pass_context *pass, const uses *uses, const GPtr
   collective.opcode = tutti_op_name(collective.op);
   tutti_reselect_algorithm(pass->before, pass->options, pass->cost_cache, &collective);
   if (collective.time_us > old->time_us) return false;
-  for (int i = 0; i < start->thunk.output_count; i++)
-    scatter_operand(pass->graph, start, i, uses[start->thunk.outputs[i].buffer].last, dimensions[i], out_list);
+  tutti_edit_thunk(pass->graph, start);
+  for (int i = 0; i < start->thunk->output_count; i++)
+    scatter_operand(pass->graph, start, i, uses[start->thunk->outputs[i].buffer].last, dimensions[i], out_list);
   tutti_dep_graph_set_collective(pass->graph, start, collective);
   return true;
 }
 
 int tutti_create_reduce_scatters(const tutti_pass_context *pass) {
+  if (!g_hash_table_size(pass->facts->offsets)) return 0;
   tutti_eliminate_dead_code(pass->graph); /* Dead nodes must not count as users. */
   g_autofree uses *uses = count_uses(pass->graph);
   int scattered = 0;

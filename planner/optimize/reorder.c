@@ -1,8 +1,6 @@
 /* Schedules nodes early, and accounts for the memory that this takes. */
 #include "planner/optimize/reorder.h"
 
-#include <math.h>
-
 enum { STEPS_PER_QUERY = 16 };
 
 /* A change in the live bytes, from the frontier up to thunk `end`. */
@@ -26,7 +24,8 @@ static void remove_use(void *pending_uses, tutti_slice slice, G_GNUC_UNUSED bool
 }
 
 tutti_reorder tutti_reorder_begin(const tutti_memory_budget *budget, const GPtrArray *list, int *pending_uses) {
-  for (guint i = 0; i < list->len; i++) tutti_visit_slices(list->pdata[i], add_use, pending_uses);
+  for (guint i = 0; budget->live_ranges && i < list->len; i++)
+    tutti_visit_slices(list->pdata[i], add_use, pending_uses);
   return (tutti_reorder){budget, list, g_ptr_array_new(), 0, g_new0(bool, list->len + 1), pending_uses, 0};
 }
 
@@ -43,7 +42,7 @@ static void schedule(tutti_reorder *reorder, tutti_dep_node *node) {
 
 void tutti_schedule_frontier(tutti_reorder *reorder) {
   tutti_dep_node *node = tutti_dep_node_at(reorder->list, reorder->frontier);
-  tutti_visit_slices(node, remove_use, reorder->pending_uses);
+  if (reorder->budget->live_ranges) tutti_visit_slices(node, remove_use, reorder->pending_uses);
   schedule(reorder, node);
 }
 
@@ -116,7 +115,7 @@ static bool reserve_memory(tutti_reorder *reorder, const GPtrArray *closure) {
     fits = move.bytes <= room;
     tutti_visit_slices(closure->pdata[visited], shorten_live_range, &move);
   }
-  if (!fits || (isfinite(room) && !has_room_until(&move, tutti_dep_node_at(closure, (int)closure->len - 1)->first))) {
+  if (!fits || !has_room_until(&move, tutti_dep_node_at(closure, (int)closure->len - 1)->first)) {
     undo(&move, closure, visited);
     return false;
   }
@@ -128,7 +127,7 @@ static bool reserve_memory(tutti_reorder *reorder, const GPtrArray *closure) {
 }
 
 bool tutti_schedule_early(tutti_reorder *reorder, const GPtrArray *closure) {
-  if (!reserve_memory(reorder, closure)) return false;
+  if (reorder->budget->live_ranges && !reserve_memory(reorder, closure)) return false;
   for (guint i = 0; i < closure->len; i++) schedule(reorder, closure->pdata[i]);
   return true;
 }

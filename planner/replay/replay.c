@@ -6,7 +6,7 @@
 #include "base/float_mode.h"
 #include "base/names.h"
 #include "cost_model/compute/roofline.h"
-#include "planner/buffers/plan_builder.h"
+#include "planner/buffers/buffer_assignment.h"
 #include "planner/price/price.h"
 #include "planner/replay/loop_bounds.h"
 #include "planner/select/cost_cache.h"
@@ -263,7 +263,7 @@ tutti_error *tutti_plan_create_replay(const tutti_plan *source, const tutti_repl
   if (!evaluates_dynamic_sizes(&replayer)) plan->refusal = NULL; /* A replay has no outputs that could be wrong. */
   for (int i = 0; i < source->thunk_count; new_index[++i] = (int)builder.thunks->len) add_thunk(&replayer, i);
   tutti_plan_builder_renumber(&builder, new_index);
-  TUTTI_TRY(tutti_assign_buffers(&builder, NULL));
+  TUTTI_TRY(tutti_assign_buffers(&builder));
   reprice(plan, given.topology);
   write_notes(&replayer);
   TUTTI_TRY(tutti_plan_verify(plan));
