@@ -15,8 +15,13 @@ bool tutti_compute_op_is_pure(const tutti_compute_op *op) {
 }
 
 static uint64_t mix_shape(uint64_t digest, const tutti_shape *shape) {
-  g_autofree char *text = tutti_shape_to_text(shape);
-  return tutti_hash_text(digest, text);
+  digest =
+      tutti_hash_int(tutti_hash_int(digest, shape->type), (uint64_t)shape->rank << 8 | (uint64_t)shape->element_bits);
+  for (int i = 0; i < shape->rank; i++)
+    digest = tutti_shape_is_tuple(shape)
+                 ? mix_shape(digest, shape->members[i])
+                 : tutti_hash_int(tutti_hash_int(digest, (uint64_t)shape->dims[i]), (uint64_t)shape->minor_to_major[i]);
+  return digest;
 }
 
 static uint64_t digest_of_graph(const tutti_compute_graph *graph, uint64_t *of_graphs) {
