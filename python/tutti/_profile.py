@@ -4,6 +4,7 @@ import os
 from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 
 from tutti import _structs as c
+from tutti._errors import InvalidError
 from tutti._library import Handle, constructor, encode, fallible, function, integer
 from tutti._text import Source, Text, as_path, read
 
@@ -50,7 +51,10 @@ class Profile:
 
 
 def read_any(source: Source, max_bytes: int = 0) -> Text | Profile:
-    if (path := as_path(source)) is not None and _is_folder(encode(path)):
+    if (path := as_path(source)) is not None and os.path.isdir(path):
+        if not _is_folder(encode(path)):
+            raise InvalidError(f"{os.fspath(path)}: expected a file or a profile's folder. If this is a dump, name one "
+                               "of its *after_optimizations.txt files; the command `tutti plan FOLDER` lists them")
         return Profile.load(path, max_bytes)
     text = read(source, max_bytes)
     return Profile(_parse(text.data, len(text.data), text.file)) if _is_profile(text.data, len(text.data)) else text

@@ -41,6 +41,13 @@ class SetupTest(JaxJobTest):
     def test_jax_imported_first_is_explained(self):
         self.run_python("import jax, tutti.jax\nwith refused('jax was imported before tutti.jax'): initialize()")
 
+    def test_another_release_of_jax_is_named(self):
+        self.run_python("""import tutti.jax, jax
+jax.__version__, jax.__version_info__ = "0.9.2", (0, 9, 2)
+with refused("needs JAX 0.10.* this is JAX 0.9.2"): initialize()
+jax.__version__, jax.__version_info__ = "0.11.0", (0, 11, 0)
+with unittest.TestCase().assertWarnsRegex(UserWarning, "this is JAX 0.11.0"): initialize()""")
+
     def test_the_users_own_mpi_is_kept(self):
         self.run_python("import tutti.jax, jax\nwith refused('already opened the MPI in .*mpi.so'): initialize()",
                         MPITRAMPOLINE_LIB=self.copy_of_the_library())

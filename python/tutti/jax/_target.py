@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tutti import InvalidError, Topology, UnsupportedError
+from tutti.jax._release import REQUIREMENT, check_release
 
 
 class Gpu(NamedTuple):
@@ -71,15 +72,17 @@ def _plugin_name() -> str:
         found = []
     if names := sorted(name for name in found if name.startswith("xla_cuda")):
         return f"jax_plugins.{names[-1]}"
-    command = ('CONDA_OVERRIDE_CUDA=12.9 conda install -c conda-forge jax "jaxlib=0.10.*=cuda*"' if _is_conda() else
-               f'{sys.executable} -m pip install "jax[cuda12]==0.10.*"')
-    raise UnsupportedError(f"compiling for GPUs needs the CUDA jaxlib, but no GPU. This installs it:\n    {command}")
+    command = (f'CONDA_OVERRIDE_CUDA=12.9 conda install -c conda-forge jax "jaxlib={REQUIREMENT}=cuda*"'
+               if _is_conda() else f'{sys.executable} -m pip install "jax[cuda12]=={REQUIREMENT}"')
+    raise UnsupportedError("compiling for GPUs needs the CUDA jaxlib, which is missing. It works without a GPU, and "
+                           f"this installs it:\n    {command}")
 
 
 @functools.cache
 def _load_plugin() -> None:
     """The plugin refuses to load without a driver, unless it is told to skip that check."""
     name = _plugin_name()
+    check_release()
     from jax._src import xla_bridge
     former = os.environ.get(SKIP_CHECK)
     os.environ[SKIP_CHECK] = "1"

@@ -12,6 +12,7 @@ from importlib.machinery import PathFinder
 
 from tutti import InvalidError
 from tutti._library import PATH, function
+from tutti.jax._release import check_release
 
 VARIABLE = "MPITRAMPOLINE_LIB"
 # The last two keep the trampoline from opening a second copy of the library, or none.
@@ -56,6 +57,7 @@ def import_jax() -> None:
     """Imports JAX if need be, and fails unless it has opened tutti's library."""
     _finder.replaces_users_mpi = True
     import jax
+    check_release()
     if _is_loaded():
         return
     if _came_late:
