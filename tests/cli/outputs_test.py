@@ -8,7 +8,7 @@ import subprocess
 import time
 import unittest
 
-from support import ScratchTest, npy_file
+from support import TUTTI, ScratchTest, npy_file
 
 ONE = "HloModule m, replica_count=2\nENTRY e { p = s32[] parameter(0)  ROOT t = (s32[]) tuple(p) }"
 TWO = "HloModule m, replica_count=2\nENTRY e { p = s32[] parameter(0)  ROOT t = (s32[], s32[]) tuple(p, p) }"
@@ -93,7 +93,7 @@ class OutputsTest(ScratchTest):
     def held_before_commit(self, **options):
         """A run that has written its results to temporary files, and waits for a reader of its trace."""
         os.mkfifo(self.folder / "trace")
-        with subprocess.Popen([os.environ["TUTTI"], *"run two --outputs out --trace trace".split()], cwd=self.folder,
+        with subprocess.Popen([TUTTI, *"run two --outputs out --trace trace".split()], cwd=self.folder,
                               stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options) as run:
             try:
                 while len([path for path in self.out.glob(".*") if path.stat().st_size]) < 2:

@@ -6,11 +6,10 @@ import shlex
 import unittest
 from collections import defaultdict
 from html.parser import HTMLParser
-from pathlib import Path
 
-from support import ScratchTest
+from support import ROOT, ScratchTest
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 STEP = "examples/cluster/training_step.json"
 SYNC = "examples/grad_sync.json"
 UNSCHEDULED = """add { x = f32[] parameter(0)  y = f32[] parameter(1)  z = f32[] add(x, y) }

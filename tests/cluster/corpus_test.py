@@ -10,7 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from launching import LAUNCHER_FOLDER, MPIRUN, TUTTI, need
+from launching import LAUNCHER_FOLDER, MPIRUN
+from support import TUTTI, need
 
 corpus, processes, transport, backend, *folders = sys.argv[1:]
 need("mpirun")

@@ -10,7 +10,8 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from launching import FOREVER, TIMEOUT_SECONDS, TUTTI, JobTest, need
+from launching import FOREVER, TIMEOUT_SECONDS, JobTest
+from support import TUTTI, need
 
 
 def listeners_of(pid):

@@ -6,12 +6,9 @@ import shutil
 import struct
 import subprocess
 import time
-from pathlib import Path
 
-from support import ScratchTest, need, npy_file, skip  # noqa: F401 (the tests take need and skip from here)
+from support import TUTTI, ScratchTest, npy_file
 
-ROOT = Path(__file__).resolve().parents[2]
-TUTTI = os.environ["TUTTI"]
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 # Two mpiruns that share this folder race to make and remove the same subfolder.
 LAUNCHER_FOLDER = "OMPI_MCA_orte_tmpdir_base"

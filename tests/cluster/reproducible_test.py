@@ -5,7 +5,8 @@ import random
 import struct
 import unittest
 
-from launching import JobTest, need
+from launching import JobTest
+from support import need
 
 DEVICES, ELEMENTS = 7, 7 * 10001
 PROGRAM = {"replicas": DEVICES, "instructions": [

@@ -11,7 +11,8 @@ import time
 import unittest
 from pathlib import Path
 
-from launching import FOREVER, TIMEOUT_SECONDS, TUTTI, JobTest, need, skip
+from launching import FOREVER, TIMEOUT_SECONDS, JobTest
+from support import TUTTI, need, skip
 
 SLURM = Path(os.environ["TUTTI_SLURM"])
 # Slurm resolves no name unless an interface other than loopback has an address.

@@ -7,7 +7,8 @@ import sys
 import unittest
 from pathlib import Path
 
-from launching import ROOT, TIMEOUT_SECONDS, TUTTI, JobTest, need, skip
+from launching import TIMEOUT_SECONDS, JobTest
+from support import ROOT, TUTTI, need, skip
 
 VERBS = ["--transport", "verbs"]
 SECOND_ADAPTER = """

@@ -7,8 +7,9 @@ import os
 import subprocess
 import unittest
 
-from launching import FOREVER, MPIRUN, TUTTI, JobTest, need
+from launching import FOREVER, MPIRUN, JobTest
 from namespaces import MPIRUN_OPTIONS, enter_two_hosts
+from support import TUTTI, need
 
 
 def set_cable(state):

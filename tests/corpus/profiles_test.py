@@ -1,6 +1,5 @@
 """Real GPUs' profiles against the figures that their makers' tools give. PROFILES names their folder."""
 
-import json
 import os
 import re
 import unittest
@@ -13,9 +12,6 @@ PAX, PGLE = PROFILES / "a100_pax_fsdp4.hlo.pb.gz", PROFILES / "a100_pax_fsdp4.pb
 
 
 class Profiles(ScratchTest):
-    def json_of(self, *words):
-        return json.loads(self.run_tutti(*words, "--format", "json").stdout)
-
     def test_attention(self):
         plan = self.json_of("plan", PROFILES / "gfx950_attention.xplane.pb", "--topology", "mi355x")
         self.assertEqual((plan["name"], plan["profile"]["runs"], plan["profile"]["unmatched"]), ("jit_loss_fn", 5, []))

@@ -2,19 +2,19 @@
 
 import json
 import os
-import subprocess
 import unittest
 from pathlib import Path
 
+from support import tutti
 
-def tutti(command, pattern, *options):
+
+def output_of(command, pattern, *options):
     dump, = Path(os.environ["DUMPS"]).glob(pattern)
-    return subprocess.run([os.environ["TUTTI"], command, dump, "--topology", "h100", *options], check=True,
-                          capture_output=True, encoding="utf-8", timeout=300).stdout
+    return tutti(command, dump, "--topology", "h100", *options, check=True).stdout
 
 
 def plan(pattern, *options):
-    return json.loads(tutti("plan", pattern, "--format", "json", *options))
+    return json.loads(output_of("plan", pattern, "--format", "json", *options))
 
 
 def follow(saved, first, end, free_at, ends):
@@ -83,7 +83,7 @@ class StepDumpsTest(unittest.TestCase):
 
     def test_reports_stay_small(self):
         for pattern in ("*405b_bf16*", "gpu_gfx950*", "gpu_mixtral*"):
-            page = tutti("report", pattern, "-o", "-")
+            page = output_of("report", pattern, "-o", "-")
             self.assertIn("Costliest collectives", page)
             self.assertLess(len(page), 1 << 20)
 

@@ -3,14 +3,14 @@ the repository."""
 
 import json
 import os
-import subprocess
 import unittest
 from pathlib import Path
 
+from support import tutti
+
 
 def verdict(path, *options):
-    done = subprocess.run([os.environ["TUTTI"], "check", path, "--format", "json", *options], capture_output=True,
-                          encoding="utf-8", timeout=300)
+    done = tutti("check", path, "--format", "json", *options)
     assert done.stdout, f"{path}: {done.stderr}"
     return json.loads(done.stdout)["verdict"]
 

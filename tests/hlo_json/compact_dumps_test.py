@@ -1,14 +1,12 @@
 """JAX's dumps of a sharded training step with a scan: in XLA's compact form, and cut off."""
 
-import json
 import re
 import unittest
-from pathlib import Path
 
 from dump_forms import compact, with_operand_shapes
-from support import ScratchTest
+from support import ROOT, ScratchTest
 
-DATA = Path(__file__).resolve().parents[1] / "data"
+DATA = ROOT / "tests/data"
 DUMPS = {name: (DATA / f"scan_step_{name}.hlo").read_text() for name in ["partitioned", "optimized"]}
 
 
@@ -32,7 +30,7 @@ class CompactForm(ScratchTest):
                     self.assertEqual(answer(), wanted)
 
     def plan(self, *options):
-        plan = json.loads(self.run_tutti("plan", "step.hlo", "--format", "json", *options).stdout)
+        plan = self.json_of("plan", "step.hlo", *options)
         self.assertIn(3, [each["executions"] for each in plan["collectives"]])
         self.assertGreater(min(plan["step_time_us"], plan["peak_bytes"]), 0)
         return without_lines(plan)

@@ -4,9 +4,8 @@ import base64
 import json
 import struct
 import unittest
-from pathlib import Path
 
-from support import ScratchTest
+from support import ROOT, ScratchTest
 
 ADD = "add { ROOT sum = s32[] add(s32[] parameter(0), s32[] parameter(1)) }"
 X = """me = s32[] convert(replica-id())
@@ -31,7 +30,7 @@ LOOP = "loop = while(tuple(s32[] constant(0), x, begun)), condition=more, body=s
 
 class FormsTest(ScratchTest):
     def plan(self, text):
-        return json.loads(self.run_tutti("plan", "-", "--format", "json", input=text).stdout)
+        return self.json_of("plan", "-", input=text)
 
     def refusal(self, text):
         return self.run_tutti("plan", "-", input=text, status=2).stderr.decode()
@@ -64,7 +63,7 @@ class Operands(FormsTest):
                                u = s32[4] all-gather(x), dimensions={{0}}, control-predecessors={{{name}}}
                                ROOT r = tuple(u, t#1)""")
             self.assert_gives(text, [1, 2, 11, 12] * 2, [1, 1])
-            plan = json.loads(self.run_tutti("plan", "-", "--optimize", "--format", "json", input=text).stdout)
+            plan = self.json_of("plan", "-", "--optimize", input=text)
             order = [(each["kind"], each["name"]) for each in plan["thunks"]]
             self.assertLess(order.index(("done", "t")), order.index(("start", "u")))
 
@@ -240,7 +239,7 @@ class AsynchronousState(FormsTest):
 
 def protobuf(fields, module_fields=None, opcode="collective-permute-start"):
     """XLA's own JSON of an asynchronous permute, with more fields."""
-    tree = json.loads((Path(__file__).resolve().parents[1] / "data" / "async_permute.json").read_text())
+    tree = json.loads((ROOT / "tests/data/async_permute.json").read_text())
     for instruction in tree["computations"][-1]["instructions"]:
         if instruction["opcode"] == opcode:
             instruction.update(fields)

@@ -2,7 +2,8 @@
 
 import unittest
 
-from outside import BUILD, CC, ROOT, OutsideTest, need, run
+from outside import BUILD, CC, OutsideTest, run
+from support import ROOT, need
 
 SCRIPT = ROOT / "scripts" / "check-abi"
 HEADER = """#include <stdint.h>

@@ -4,7 +4,8 @@ import os
 import re
 import unittest
 
-from outside import BUILD, SONAME, VERSION, OutsideTest, need, run
+from outside import BUILD, SONAME, VERSION, OutsideTest, run
+from support import need
 
 
 class DebTest(OutsideTest):

@@ -3,7 +3,8 @@
 import re
 import unittest
 
-from outside import CMAKE, OutsideTest, need, run
+from outside import CMAKE, OutsideTest, run
+from support import need
 
 # tutti's own entries, and those of CMake's modules.
 EXPECTED_IN_CACHE = re.compile(r"(?i).*tutti.*|_?(CMAKE|FETCHCONTENT|FIND_PACKAGE|GIT|PKG_CONFIG|ZLIB|consumer)_.*"

@@ -10,10 +10,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import need, skip  # noqa: F401 (the tests take them from here)
+from support import ROOT
 
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
 BUILD = Path(os.environ["TUTTI_BUILD"])
 CC, CMAKE = os.environ.get("CC", "cc"), os.environ.get("CMAKE", "cmake")
 VERSION = re.search(r'TUTTI_VERSION "(.*)"', (ROOT / "include/tutti/version.h").read_text())[1]

@@ -6,7 +6,8 @@ import shlex
 import shutil
 import unittest
 
-from outside import BUILD, CC, CMAKE, HERE, ROOT, SONAME, VERSION, OutsideTest, build, loaded, need, run
+from outside import BUILD, CC, CMAKE, HERE, SONAME, VERSION, OutsideTest, build, loaded, run
+from support import ROOT, need
 
 
 class PrefixTest(OutsideTest):

@@ -7,7 +7,6 @@ saved/VERSION/ has the files of that release, which are never made again or edit
 
 import json
 import math
-import os
 import struct
 import subprocess
 import sys
@@ -15,7 +14,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import npy_file
+from support import TUTTI, npy_file
 
 SAVED = Path(__file__).resolve().parent / "saved"
 RELEASES = sorted(SAVED.glob("[0-9]*"))
@@ -56,7 +55,7 @@ def elements(rows):
 
 
 def tutti(*arguments):
-    return subprocess.run([os.environ["TUTTI"], *arguments], check=True, stdout=subprocess.PIPE, timeout=300).stdout
+    return subprocess.run([TUTTI, *arguments], check=True, stdout=subprocess.PIPE, timeout=300).stdout
 
 
 def differences(saved, opened, place=""):

@@ -3,12 +3,12 @@
 import copy
 import ctypes
 import json
-import os
 import re
 import sys
 import unittest
 
-from outside import BUILD, HERE, ROOT, run, skip
+from outside import BUILD, HERE, run
+from support import ROOT, TUTTI, skip
 
 try:
     from jsonschema import Draft7Validator
@@ -28,7 +28,7 @@ PLANNER.tutti_error_message.restype = ctypes.c_char_p
 
 
 def tutti(*arguments):
-    return json.loads(run(os.environ["TUTTI"], *arguments, "--format", "json"))
+    return json.loads(run(TUTTI, *arguments, "--format", "json"))
 
 
 def refusal(kind, document):

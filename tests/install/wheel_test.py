@@ -8,7 +8,8 @@ import unittest
 import zipfile
 from pathlib import Path
 
-from outside import CMAKE, ROOT, VERSION, OutsideTest, loaded, need, run
+from outside import CMAKE, VERSION, OutsideTest, loaded, run
+from support import ROOT, need
 
 PIP = [os.environ["BUILDER"], "-m", "pip", "--isolated", "--no-cache-dir", "--disable-pip-version-check"]
 QUICK = ["cmake.build-type=None", "cmake.define.TUTTI_AMD_TARGETS=", "cmake.define.TUTTI_NVIDIA_TARGETS="]

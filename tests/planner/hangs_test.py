@@ -2,11 +2,10 @@
 
 import json
 import unittest
-from pathlib import Path
 
-from support import ScratchTest
+from support import ROOT, ScratchTest
 
-RING = Path(__file__).resolve().parents[2] / "examples" / "hangs" / "ring.hlo"
+RING = ROOT / "examples" / "hangs" / "ring.hlo"
 SUM = "sum { a = u32[] parameter(0)  b = u32[] parameter(1)  c = u32[] add(a, b) }\n"
 PRELUDE = "x = u32[] parameter(0)  id = replica-id()  zero = u32[] constant(0)  one = u32[] constant(1)\n"
 BILLION = "n = u32[] constant(1000000000)\n"
@@ -61,8 +60,8 @@ class HangsTest(ScratchTest):
     def check(self, texts, status, replicas=4):
         for i, text in enumerate(texts):
             (self.folder / f"host{i}").write_text(text)
-        return json.loads(self.tutti("check", *[f"host{i}" for i in range(len(texts))], "--replicas", str(replicas),
-                                     "--format", "json", status=status).stdout)
+        hosts = [f"host{i}" for i in range(len(texts))]
+        return self.json_of("check", *hosts, "--replicas", str(replicas), status=status)
 
     def assert_clean(self, text, replicas=4):
         result = self.check([text], 0, replicas)

@@ -82,7 +82,7 @@ class WithProgram(ScratchTest):
 
     def findings(self, text, status=0):
         (self.folder / "m.hlo").write_text(text)
-        found = json.loads(self.tutti("check", "m.hlo", "--format", "json", status=status).stdout)["findings"]
+        found = self.json_of("check", "m.hlo", status=status)["findings"]
         return [(each["severity"], each["cause"]) for each in found]
 
 

@@ -45,8 +45,7 @@ class PlaceTest(ScratchTest):
         (self.folder / "step.json").write_text(json.dumps({"replicas": devices, "instructions": instructions}))
 
     def ask(self, command, *options):
-        return json.loads(self.run_tutti(command, "step.json", "--topology", "h100", "--format", "json",
-                                         *options).stdout)
+        return self.json_of(command, "step.json", "--topology", "h100", *options)
 
     def place(self, *options):
         """Checks that the file and the JAX code give what is reported."""

@@ -32,9 +32,6 @@ class RootsTest(ScratchTest):
         (self.folder / "p").write_text(text)
         return self.run_tutti(command, "p", *options, status=status, text=True)
 
-    def as_json(self, *words):
-        return json.loads(self.run_tutti(*words, "--format", "json").stdout)
-
     def check(self, text, status=0):
         return json.loads(self.tutti("check", text, "--replicas", "4", "--format", "json", status=status).stdout)
 
@@ -122,7 +119,7 @@ class RootsTest(ScratchTest):
 
     def test_cost(self):
         def cost(*options):
-            return self.as_json("cost", "collective-reduce", "--bytes", "64M", "--nodes", "4", *options)
+            return self.json_of("cost", "collective-reduce", "--bytes", "64M", "--nodes", "4", *options)
         self.assertEqual({each["algorithm"] for each in cost()["candidates"]}, {"ring"})
         for options in ([], ["--library", "tutti"]):
             self.assertLess(cost(*options)["bound_us"], cost(*options)["time_us"])
@@ -134,10 +131,10 @@ class RootsTest(ScratchTest):
     def test_bench_and_calibrate(self):
         sizes = ["--ranks", "3", "--max-bytes", "64K", "--factor", "32", "--batch-ms", "0.1"]
         for op in ("collective-broadcast", "collective-reduce"):
-            result = self.as_json("bench", op, "--root", "2", *sizes)
+            result = self.json_of("bench", op, "--root", "2", *sizes)
             self.assertEqual((result["root"], [row["wrong"] for row in result["rows"]]), (2, [0, 0, 0]))
         (self.folder / "t").write_text(json.dumps(result))
-        rows = self.as_json("calibrate", "t", "--topology", "host")["rows"]
+        rows = self.json_of("calibrate", "t", "--topology", "host")["rows"]
         self.assertEqual([row["op"] for row in rows], ["collective-reduce"] * 3)
         self.assertIn(b"expected a rank in 0..2", self.run_tutti("bench", op, "--root", "3", *sizes, status=2).stderr)
 

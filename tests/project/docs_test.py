@@ -11,7 +11,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from support import ROOT, TUTTI
+
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 CHANGELOG = ROOT / "CHANGELOG.md"  # It may name what is gone, so only its links are checked.
@@ -61,7 +62,7 @@ class PageTest(unittest.TestCase):
         self.addCleanup(scratch.cleanup)
         folder = Path(scratch.name)
         (folder / "build" / "bin").mkdir(parents=True)
-        (folder / "build" / "bin" / "tutti").symlink_to(os.environ["TUTTI"])
+        (folder / "build" / "bin" / "tutti").symlink_to(TUTTI)
         (folder / "examples").symlink_to(ROOT / "examples")
         for name in ["module.hlo"] + [f"{place}/module_0007.jit_step.gpu_after_optimizations.txt"
                                       for place in ("host0", "host1", "dump")]:

@@ -7,10 +7,9 @@ import subprocess
 import sys
 import threading
 import unittest
-from pathlib import Path
 
 import tutti
-from support import TUTTI
+from support import ROOT, TUTTI
 from tutti import _library, _structs
 from tutti.jax._release import REQUIREMENT
 
@@ -40,7 +39,7 @@ class Library(unittest.TestCase):
                            f"sizeof(({each.__name__} *)0)->{name} == {field.size}"]
         self.assertIn("offsetof(tutti_trip_count, trips) == 8", claims)
         source = '#include "tutti/tutti.h"\n' + "".join(f'_Static_assert({claim}, "{claim}");\n' for claim in claims)
-        include = Path(__file__).parents[2] / "include"
+        include = ROOT / "include"
         subprocess.run([os.environ.get("CC", "cc"), "-fsyntax-only", f"-I{include}", "-xc", "-"], input=source,
                        text=True, check=True)
 

@@ -5,17 +5,16 @@ import signal
 import threading
 import time
 import unittest
-from pathlib import Path
 
 import tutti
-from support import skip
+from support import ROOT, skip
 
 try:
     import numpy as np
 except ImportError:
     skip("this Python has no NumPy; scripts/test installs it")
 
-RING = Path(__file__).resolve().parents[2] / "examples" / "hangs" / "ring.hlo"
+RING = ROOT / "examples" / "hangs" / "ring.hlo"
 
 
 def summing(shape):

@@ -21,7 +21,7 @@ import numpy as np  # noqa: E402
 from jax import lax  # noqa: E402
 from jaxlib import _jax, xla_client  # noqa: E402
 
-from support import TUTTI, npy_file  # noqa: E402
+from support import TUTTI, npy_file, seeds  # noqa: E402
 
 TYPES = {"f16": np.float16, "bf16": jnp.bfloat16, "f32": np.float32, "f64": np.float64, "c64": np.complex64,
          "c128": np.complex128, "s8": np.int8, "s16": np.int16, "s32": np.int32, "u8": np.uint8, "u16": np.uint16,
@@ -358,10 +358,10 @@ def joined(cases):
     return jax.jit(lambda operands: [y for case, own in zip(cases, operands) for y in case[-1](*own)], keep_unused=True)
 
 
-def main(first, count):
+def main():
     for family in (dot, convolution, select_and_scatter, fft, cholesky, triangular_solve, rng_bit_generator, batch_norm,
                    topk, gemm_call, cudnn_call, scan, ragged_dot, scaled_dot, rounding, gradients, lapack):
-        cases = [family(random.Random(seed)) for seed in range(first, first + count)]
+        cases = [family(random.Random(seed)) for seed in seeds()]
         operands = [case[0] for case in cases]
         inputs = [x for own in operands for x in own]
         if len(cases[0]) == 2:
@@ -379,4 +379,4 @@ def main(first, count):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), int(sys.argv[2]))
+    main()

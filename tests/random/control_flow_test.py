@@ -6,15 +6,13 @@ TUTTI names the binary. The arguments are the first seed, the count of seeds, an
 """
 
 import json
-import os
 import random
 import struct
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from support import npy_file
+from support import npy_file, seeds, tutti
 
 DEVICES = 3
 SHAPE = "u32[3]"
@@ -204,9 +202,8 @@ def check(seed, options, folder):
     inputs = [[generator.getrandbits(32) for _ in range(SIZE)] for _ in range(3)]
     for i, values in enumerate(inputs):
         (folder / f"{i}.npy").write_bytes(npy_file("<u4", (DEVICES, 3), struct.pack(f"<{SIZE}I", *values)))
-    done = subprocess.run([os.environ["TUTTI"], "run", "program", "--inputs", ".", "--outputs", "out", "--timeout",
-                           "60", "--algorithm", generator.choice(["ring", "one-shot", "two-shot"]), *options],
-                          cwd=folder, capture_output=True, text=True, timeout=300)
+    done = tutti("run", "program", "--inputs", ".", "--outputs", "out", "--timeout", "60",
+                 "--algorithm", generator.choice(["ring", "one-shot", "two-shot"]), *options, cwd=folder)
     assert done.returncode == 0, f"seed {seed}: {done.stderr}"
     results = [list(struct.unpack(f"<{SIZE}I", (folder / "out" / f"{i}.npy").read_bytes()[-4 * SIZE:]))
                for i in range(4)]
@@ -215,5 +212,5 @@ def check(seed, options, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for each in range(int(sys.argv[1]), int(sys.argv[1]) + int(sys.argv[2])):
+        for each in seeds():
             check(each, sys.argv[3:], Path(scratch))

@@ -6,12 +6,10 @@ The dynamic one has larger bounds, and other numbers beyond the sizes.
 
 import random
 import struct
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from support import TUTTI
+from support import seeds, tutti
 
 ROWS, COLUMNS = 6, 7
 HELPERS = """HloModule m
@@ -98,14 +96,14 @@ def results(text, through_file):
             commands = [["plan", source, "--replicas", "2", "--optimize", "-o", saved],
                         ["run", saved, "--outputs", folder]]
         for words in commands:
-            done = subprocess.run([TUTTI, *words], capture_output=True, text=True)
+            done = tutti(*words)
             assert done.returncode == 0, text + done.stderr
         files = [path.read_bytes().split(b"\n", 1)[1] for path in sorted(folder.iterdir())]
         return [struct.unpack(f"<{len(data) // 4}i", data) for data in files]
 
 
-def main(first, count):
-    for seed in range(first, first + count):
+def main():
+    for seed in seeds():
         rng = random.Random(seed)
         for case in CASES:
             m, n = rng.randint(2, ROWS), rng.randint(2, COLUMNS)
@@ -117,4 +115,4 @@ def main(first, count):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), int(sys.argv[2]))
+    main()

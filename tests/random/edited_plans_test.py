@@ -5,7 +5,6 @@ TUTTI names the binary. The arguments are the first seed, the count of seeds, an
 """
 
 import json
-import os
 import random
 import subprocess
 import sys
@@ -15,8 +14,9 @@ from pathlib import Path
 
 from hangs_test import write_program
 from optimize_test import DEVICES, Writer
+from support import ROOT, TUTTI, seeds
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 SECTIONS = ["thunks"] * 6 + ["collectives", "transfers", "allocations", "group_sets", "inputs", "outputs", "graphs"]
 INFORMATIVE_KEYS = {"name", "time_us", "flops", "effort", "line", "source", "op_name", "bytes_inside", "bytes_between"}
 SMALL = 1 << 20
@@ -24,7 +24,7 @@ INTERRUPTED = 124  # An edit may make a loop endless.
 
 
 def tutti(*arguments, seconds=5):
-    return subprocess.run(["timeout", "--signal=INT", "--kill-after=60", str(seconds), os.environ["TUTTI"],
+    return subprocess.run(["timeout", "--signal=INT", "--kill-after=60", str(seconds), TUTTI,
                            *arguments], capture_output=True, text=True, errors="replace")
 
 
@@ -83,10 +83,9 @@ def try_seed(seed, plans, options, path):
 
 
 if __name__ == "__main__":
-    first, count = int(sys.argv[1]), int(sys.argv[2])
+    count = len(seeds())
     with tempfile.TemporaryDirectory() as folder:
         originals = list(saved_plans(Path(folder)))
-        outcomes = Counter(try_seed(each, originals, sys.argv[3:], Path(folder, "plan.json"))
-                           for each in range(first, first + count))
+        outcomes = Counter(try_seed(each, originals, sys.argv[3:], Path(folder, "plan.json")) for each in seeds())
     print(len(originals), "plans:", dict(outcomes))
     assert min(outcomes["refused"], outcomes["ran"]) >= count // 10

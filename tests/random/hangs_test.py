@@ -6,13 +6,13 @@ TUTTI names the binary. The arguments are the first seed, the count of seeds, an
 """
 
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+
+from support import seeds, tutti
 
 SCALAR = "u32[]"
 GROUPS = [[[0, 1, 2, 3]], [[0, 1], [2, 3]], [[0, 2], [1, 3]]]
@@ -157,10 +157,6 @@ def write_program(seed, path):
     path.write_text(json.dumps({"replicas": 4, "computations": computations, "instructions": entry.instructions}))
 
 
-def tutti(*arguments):
-    return subprocess.run([os.environ["TUTTI"], *arguments], capture_output=True, text=True, timeout=300)
-
-
 def try_seed(seed, options, path):
     write_program(seed, path)
     checked = tutti("check", path, "--format", "json")
@@ -176,10 +172,9 @@ def try_seed(seed, options, path):
 
 
 if __name__ == "__main__":
-    first, count = int(sys.argv[1]), int(sys.argv[2])
+    count = len(seeds())
     with tempfile.TemporaryDirectory() as scratch:
-        verdicts = Counter(try_seed(each, sys.argv[3:], Path(scratch, "program.json"))
-                           for each in range(first, first + count))
+        verdicts = Counter(try_seed(each, sys.argv[3:], Path(scratch, "program.json")) for each in seeds())
     print(dict(verdicts))
     # A check that only ever warned would agree with anything.
     assert min(verdicts["clean"], verdicts["error"]) >= count // 5

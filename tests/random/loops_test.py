@@ -7,14 +7,13 @@ TUTTI names the binary. The arguments are the first seed and the count of seeds.
 
 import json
 import operator
-import os
 import random
 import re
-import subprocess
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+
+from support import seeds, tutti
 
 DIRECTIONS = {"EQ": operator.eq, "NE": operator.ne, "LT": operator.lt, "LE": operator.le, "GT": operator.gt,
               "GE": operator.ge}
@@ -125,9 +124,8 @@ class Loop:
                 "ENTRY e { z = s32[] constant(0)  outer = s32[] while(z), condition=again, body=round }\n")
 
 
-def tutti(*arguments):
-    done = subprocess.run([os.environ["TUTTI"], *arguments, "--format", "json"], capture_output=True, text=True,
-                          timeout=300)
+def json_of(*arguments):
+    done = tutti(*arguments, "--format", "json")
     assert done.stdout, done.stderr
     return json.loads(done.stdout)
 
@@ -145,7 +143,7 @@ def try_seed(seed, path):
     if None in executed:
         return "too long to execute"
     path.write_text(loop.text())
-    result = tutti("check", path)
+    result = json_of("check", path)
     findings = {finding["cause"]: finding for finding in result["findings"]}
     context = f"seed {seed}: executing gives {executed} x {loop.repeats}, and tutti {result}"
     trips, reached = zip(*executed)
@@ -154,7 +152,7 @@ def try_seed(seed, path):
         return "endless" if "endless-loop" in findings else "undecided"
     assert "endless-loop" not in findings, context
     if loop.devices[0] == loop.devices[1]:
-        executions = tutti("plan", path)["collectives"][0]["executions"]
+        executions = json_of("plan", path)["collectives"][0]["executions"]
         assert executions == trips[0] * loop.repeats, f"{context}, but the planner {executions}"
     if set(findings) == {"long-loop"}:
         return "undecided"
@@ -168,9 +166,9 @@ def try_seed(seed, path):
 
 
 if __name__ == "__main__":
-    first, count = int(sys.argv[1]), int(sys.argv[2])
+    count = len(seeds())
     with tempfile.TemporaryDirectory() as scratch:
-        outcomes = Counter(try_seed(each, Path(scratch, "program.hlo")) for each in range(first, first + count))
+        outcomes = Counter(try_seed(each, Path(scratch, "program.hlo")) for each in seeds())
     print(dict(outcomes))
     # A check that never decided would agree with anything.
     assert min(outcomes["clean"], outcomes["error"]) >= count // 10 and outcomes["endless"] >= count // 50

@@ -4,13 +4,13 @@ TUTTI names the binary. The arguments are the first seed, the count of seeds, an
 """
 
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+
+from support import seeds, tutti
 
 DEVICES, SLACK = 4, 1 << 20
 GROUPS = [[[0, 1, 2, 3]], [[3, 1, 0, 2]], [[0, 1], [2, 3]], [[2, 0], [1, 3]]]
@@ -115,14 +115,13 @@ class Writer:
 
 def check(seed, run_options, folder):
     """Returns the passes that changed something."""
-    def tutti(*arguments):
-        done = subprocess.run([os.environ["TUTTI"], *arguments], cwd=folder, capture_output=True, text=True,
-                              timeout=300)
+    def succeed(*arguments):
+        done = tutti(*arguments, cwd=folder)
         assert done.returncode == 0, f"seed {seed}: {done.stderr}"
 
     def plan_and_run(name, plan_options, run_options):
-        tutti("plan", "program.json", "-o", "plan.json", *choices, *plan_options)
-        tutti("run", "plan.json", "--outputs", f"{name}{seed}", "--timeout", "60", *run_options)
+        succeed("plan", "program.json", "-o", "plan.json", *choices, *plan_options)
+        succeed("run", "plan.json", "--outputs", f"{name}{seed}", "--timeout", "60", *run_options)
         outputs = sorted((folder / f"{name}{seed}").iterdir())
         return json.loads((folder / "plan.json").read_text()), [path.read_bytes() for path in outputs]
 
@@ -144,7 +143,6 @@ def check(seed, run_options, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        seeds = range(int(sys.argv[1]), int(sys.argv[1]) + int(sys.argv[2]))
-        counts = Counter(name for seed in seeds for name in check(seed, sys.argv[3:], Path(scratch)))
+        counts = Counter(name for seed in seeds() for name in check(seed, sys.argv[3:], Path(scratch)))
     print(dict(counts))
     assert len(counts) == 4, "some pass was never tried"

@@ -8,6 +8,7 @@ import math
 import random
 import sys
 
+from support import seeds
 from timed_programs import If, Loop, Permute, Pipeline, Receive, Reduce, Reference, Send, Work, simulate, to_hlo
 
 OVERLAP = {"channel_share": 0.2, "slowdown": 0.15, "dispatch_us": 8}
@@ -108,6 +109,5 @@ def check(seed):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    for number in range(first, first + count):
+    for number in seeds():
         check(number)

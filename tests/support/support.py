@@ -1,5 +1,6 @@
 """What the tests in Python share."""
 
+import json
 import os
 import shutil
 import struct
@@ -9,6 +10,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[2]
 TUTTI = os.environ["TUTTI"]
 
 
@@ -22,6 +24,17 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             skip(f"there is no {program}; scripts/test installs it")
+
+
+def seeds():
+    """Those that a random test's first two arguments give, as the first seed and a count."""
+    first, count = map(int, sys.argv[1:3])
+    return range(first, first + count)
+
+
+def tutti(*words, **options):
+    """Runs the binary that TUTTI names, and leaves its status to the caller."""
+    return subprocess.run([TUTTI, *words], capture_output=True, encoding="utf-8", timeout=300, **options)
 
 
 def npy_file(descr, shape, data, fortran_order=False, version=1):
@@ -43,3 +56,6 @@ class ScratchTest(unittest.TestCase):
                               **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options})
         self.assertEqual(done.returncode, status, done.stderr or done.stdout)
         return done
+
+    def json_of(self, *words, **options):
+        return json.loads(self.run_tutti(*words, "--format", "json", **options).stdout)

@@ -7,10 +7,9 @@ an HLO opcode or comparison and two expressions.
 import itertools
 import json
 import operator
-import subprocess
 from collections import defaultdict, namedtuple
 
-from support import TUTTI
+from support import tutti
 
 Work = namedtuple("Work", "us")
 Reduce = namedtuple("Reduce", "groups us beside", defaults=[None])  # It is synchronous if nothing is beside it.
@@ -115,15 +114,15 @@ def to_hlo(program, devices):
             + "".join(writer.computations)), writer.times
 
 
-def tutti(text, *words):
-    done = subprocess.run([TUTTI, words[0], "-", *words[1:]], input=text, capture_output=True, text=True, timeout=120)
+def output_of(text, *words):
+    done = tutti(words[0], "-", *words[1:], input=text)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
 def retimed(text, times, overlap=None):
     """The module's plan file, in which only stated compute and the named communication take time."""
-    saved = json.loads(tutti(text, "plan", "--topology", "h100", "--format", "json"))
+    saved = json.loads(output_of(text, "plan", "--topology", "h100", "--format", "json"))
     for each in saved["collectives"] + saved["transfers"]:
         each["time_us"] = times.get(each["name"], 0)
     for each in saved["collectives"]:
@@ -137,7 +136,7 @@ def retimed(text, times, overlap=None):
 
 
 def simulate(program, devices, overlap=None):
-    return json.loads(tutti(retimed(*to_hlo(program, devices), overlap), "plan", "--format", "json"))
+    return json.loads(output_of(retimed(*to_hlo(program, devices), overlap), "plan", "--format", "json"))
 
 
 def flatten(statements):

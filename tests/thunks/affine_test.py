@@ -1,6 +1,5 @@
 """The hang check decides long loops whose predicates apply a bit mask to the counter."""
 
-import json
 import unittest
 
 from support import ScratchTest
@@ -31,7 +30,7 @@ class MaskTest(ScratchTest):
                 with self.subTest(operation=operation, mask=mask, trips=trips):
                     (self.folder / "m.hlo").write_text(
                         PROGRAM.format(operation=operation, mask=mask, bound=bound, trips=trips))
-                    result = json.loads(self.run_tutti("check", "m.hlo", "--format", "json", status=status).stdout)
+                    result = self.json_of("check", "m.hlo", status=status)
                     self.assertEqual({each["severity"] for each in result["findings"]}, {"error"} if status else set())
 
 

@@ -6,7 +6,7 @@ TUTTI names the binary.
 import json
 import unittest
 
-from timed_programs import retimed, tutti
+from timed_programs import output_of, retimed
 
 HEAD = """HloModule m, is_scheduled=true, num_partitions=2
 add { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = f32[] add(a, b) }
@@ -27,13 +27,13 @@ def trips(count):
 
 
 def plan(text, *options):
-    return json.loads(tutti(text, "plan", "--topology", "h100", "--format", "json", *options))
+    return json.loads(output_of(text, "plan", "--topology", "h100", "--format", "json", *options))
 
 
 def step_us(text):
     """Each collective takes 100 us."""
     times = {each["name"]: 100 for each in plan(text)["collectives"]}
-    return json.loads(tutti(retimed(text, times), "plan", "--format", "json"))["step_time_us"]
+    return json.loads(output_of(retimed(text, times), "plan", "--format", "json"))["step_time_us"]
 
 
 class CallsTest(unittest.TestCase):
@@ -157,7 +157,7 @@ class CpuModuleTest(unittest.TestCase):
 
     def test_a_gpus_module_and_a_plan_for_cpus_are_left_alone(self):
         for saved in plan(self.widened("loop_convert_fusion")), json.loads(
-                tutti(self.widened("wrapped_convert"), "plan", "--topology", "host", "--format", "json")):
+                output_of(self.widened("wrapped_convert"), "plan", "--topology", "host", "--format", "json")):
             self.assertTrue(saved["scheduled"])
             self.assertNotIn("XLA:CPU", " ".join(saved["notes"]))
 

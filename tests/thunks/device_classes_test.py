@@ -4,8 +4,8 @@ import json
 import unittest
 
 from support import ScratchTest
-from timed_programs import (If, Loop, Permute, Pipeline, Receive, Reduce, Send, Work, on_stage, retimed, simulate,
-                            to_hlo, tutti)
+from timed_programs import (If, Loop, Permute, Pipeline, Receive, Reduce, Send, Work, on_stage, output_of, retimed,
+                            simulate, to_hlo)
 
 MANY = 100_000_000
 
@@ -76,10 +76,10 @@ class DeviceClassesTest(ScratchTest):
 
     def test_a_saved_plan_gives_the_same_results(self):
         text = to_hlo(Pipeline([100] * 3, [200] * 3, 1, 2).one_forward_one_backward(500), 6)[0]
-        saved = tutti(text, "plan", "--topology", "h100", "--format", "json")
-        self.assertEqual(tutti(saved, "plan", "--format", "json"), saved)
+        saved = output_of(text, "plan", "--topology", "h100", "--format", "json")
+        self.assertEqual(output_of(saved, "plan", "--format", "json"), saved)
         for source, options in (text, ["--topology", "h100"]), (saved, []):
-            table = tutti(source, "plan", *options, "--trace", str(self.folder / f"{len(options)}.json"))
+            table = output_of(source, "plan", *options, "--trace", str(self.folder / f"{len(options)}.json"))
             self.assertRegex(table, r"\n +devices 4-5 +1\d\d ms")
         self.assertEqual((self.folder / "0.json").read_text(), (self.folder / "2.json").read_text())
 
@@ -97,7 +97,7 @@ class DeviceClassesTest(ScratchTest):
 
     def test_the_trace_and_the_report_show_each_class(self):
         saved = retimed(*to_hlo(Pipeline([100] * 3, [200] * 3, 0, 2).gpipe(4), 6))
-        tutti(saved, "plan", "--trace", str(self.folder / "trace.json"))
+        output_of(saved, "plan", "--trace", str(self.folder / "trace.json"))
         events = json.loads((self.folder / "trace.json").read_text())["traceEvents"]
         tracks = {each["args"]["name"]: each["pid"] for each in events if each["name"] == "process_name"}
         self.assertEqual(list(tracks), [f"devices {first}-{first + 1}, as predicted" for first in (0, 2, 4)])
@@ -105,11 +105,12 @@ class DeviceClassesTest(ScratchTest):
         self.assertEqual([each["ts"] for each in last if each["args"].get("effort") == "stated"],
                          [200, 300, 400, 500, 600, 800, 1000, 1200])
         self.assertEqual([(each["ts"], each["dur"]) for each in last if "late device" in each["name"]], [(0, 200)])
-        self.assertRegex(tutti(saved, "report", "-o", "-"), "devices 4-5</td><td>2</td><td>1.20 ms</td>.*600 us · 33%")
+        self.assertRegex(output_of(saved, "report", "-o", "-"),
+                         "devices 4-5</td><td>2</td><td>1.20 ms</td>.*600 us · 33%")
 
     def test_a_trace_of_many_trips_stays_short_and_ends_with_the_step(self):
         saved = retimed(*to_hlo(Pipeline([100] * 2, [200] * 2, 0).one_forward_one_backward(MANY), 2))
-        tutti(saved, "plan", "--trace", str(self.folder / "trace.json"))
+        output_of(saved, "plan", "--trace", str(self.folder / "trace.json"))
         trace = json.loads((self.folder / "trace.json").read_text())
         self.assertLess(len(trace["traceEvents"]), 100_000)
         self.assertEqual(max(each["ts"] + each["dur"] for each in trace["traceEvents"] if "dur" in each),
