@@ -219,10 +219,22 @@ static tutti_error *read_header(reader *reader, const tutti_node *node, const Tu
   return NULL;
 }
 
+/* Binary protobuf that ends between two fields is still valid. The entry's name comes before the computations, and its
+ * id after them. So without the id, which then reads as 0, another computation could pass for the entry. */
+static bool has_lost_entry_id(const Tutti__Module *proto) {
+  if (proto->entry_computation_id || !*proto->entry_computation_name) return false;
+  for (size_t i = 0; i < proto->n_computations; i++)
+    if (!proto->computations[i]->id) return !g_str_equal(proto->computations[i]->name, proto->entry_computation_name);
+  return true;
+}
+
 static tutti_error *read_computations(reader *reader, const tutti_node *node, const Tutti__Module *proto) {
   tutti_module *module = reader->shared.module;
   const tutti_node list = tutti_proto_field(node, "computations");
   if (!proto->n_computations) return tutti_node_expected(list, "the computations of an HloModuleProto");
+  if (!reader->shared.pool->is_json && has_lost_entry_id(proto))
+    return tutti_node_locate(*node, tutti_invalid("the binary protobuf is cut off before the id of its entry, %.80s",
+                                                  proto->entry_computation_name));
   for (size_t i = 0; i < proto->n_computations; i++) {
     const tutti_node item = tutti_proto_item(&list, i);
     TUTTI_TRY(require_text(&item, "name", proto->computations[i]->name));

@@ -55,6 +55,16 @@ class Binary(ScratchTest):
             for size in range(40, len(data) - 1, len(data) // 7):
                 self.assertIn("standard input: the binary protobuf is cut off or damaged", self.refusal(data[:size]))
 
+    def test_cut_off_between_fields(self):
+        def computation(name, number):
+            return message((1, name), (2, message((1, "p"), (2, "parameter"), (3, SCALAR))), (5, number))
+
+        head = [(1, "m"), (2, "main"), (3, computation("add", 0)), (3, computation("main", 1))]
+        self.assertEqual(self.plan(message(*head, (6, 1)))["name"], "m")
+        self.assertEqual(self.plan(message(*head[:2], (3, computation("main", 0))))["name"], "m")
+        for count in 3, 4:
+            self.assertIn("cut off before the id of its entry, main", self.refusal(message(*head[:count])))
+
     def test_other_messages(self):
         self.assertIn("expected the computations of an HloModuleProto", self.refusal(message((1, "a"), (2, "b"))))
         self.assertIn("or an HloProto, found other binary data", self.refusal(message((1, 0), (2, 1.5))))
