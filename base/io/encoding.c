@@ -40,16 +40,21 @@ static tutti_error *apply_byte_order_mark(tutti_decoded *decoded) {
   return NULL;
 }
 
-/* Removes a Markdown code fence. The first newline stays, so that line numbers do not change. */
+/* Removes a Markdown code fence around the whole text. Its first line is blanked, so that line numbers do not change.
+ */
 static void strip_code_fence(tutti_decoded *decoded) {
-  const char *end = decoded->text + decoded->size;
-  const char *body = starts_with(decoded, "```", 3) ? memchr(decoded->text, '\n', decoded->size) : NULL;
-  const char *closer = body ? memmem(body, (size_t)(end - body), "\n```", 4) : NULL;
+  const char *opener = decoded->text, *end = decoded->text + decoded->size;
+  while (opener < end && g_ascii_isspace(*opener)) opener++;
+  if (end - opener < 3 || (memcmp(opener, "```", 3) != 0 && memcmp(opener, "~~~", 3) != 0)) return;
+  const char *body = memchr(opener, '\n', (size_t)(end - opener));
+  const char *closer = body ? memmem(body, (size_t)(end - body), opener, 3) : NULL;
   if (!closer) return;
   for (const char *at = closer; at < end; at++)
-    if (*at != '`' && !g_ascii_isspace(*at)) return;
-  decoded->text = body;
-  decoded->size = (size_t)(closer - body);
+    if (*at != *opener && !g_ascii_isspace(*at)) return;
+  const size_t size = (size_t)(closer - decoded->text);
+  char *text = g_memdup2(decoded->text, size);
+  memset(text + (opener - decoded->text), ' ', (size_t)(body - opener));
+  replace(decoded, text, size);
 }
 
 tutti_error *tutti_decode(const char *bytes, size_t size, const char *file, tutti_decoded *out_decoded) {

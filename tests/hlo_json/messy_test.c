@@ -174,6 +174,25 @@ static void assert_any_encoding(reading *read, const char *source) {
   }
 }
 
+/* As in a Python string, or in an item of a Markdown list. */
+static void test_fences(void) {
+  static const char *const forms[][2] = {
+      {"\n```json\n", "\n```\n"}, {"  ```\n", "\n  ```"}, {"~~~\r\n", "\r\n~~~\r\n"}};
+  static const struct {
+    reading *read;
+    const char *text;
+  } files[] = {{read_topology, "{\"extends\": \"h100\"}"},
+               {read_assignment, "[[0, 2], [1, 3]]"},
+               {read_timings, "op,nodes,devices_per_node,bytes,time_us\nall-reduce,1,8,64,5.5"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
+    for (size_t j = 0; j < G_N_ELEMENTS(files); j++) {
+      g_autofree char *text = g_strconcat(forms[i][0], files[j].text, forms[i][1], NULL);
+      assert_reads_as(files[j].read, text, strlen(text), files[j].text);
+    }
+  static const char faulty[] = "\n\n```\n[[0,]]\n```";
+  assert_fails(read_assignment(faulty, strlen(faulty), &(char *){NULL}), "t:4:4: not valid JSON");
+}
+
 static void test_encodings(void) {
   g_autofree char *json = quoted(JSON(PARAMETER ",\n" SUM ",\n" NEGATE("größe 和 🙂", "s"))), *plan = NULL;
   assert_ok(read_program(json, strlen(json), &plan));
@@ -193,5 +212,6 @@ int main(int argc, char **argv) {
   ADD_CASES(programs, test_messy_input);
   ADD_CASES(topologies, test_messy_input);
   g_test_add_func("/encodings", test_encodings);
+  g_test_add_func("/fences", test_fences);
   return g_test_run();
 }
