@@ -10,9 +10,11 @@
 #define BRACKETED "\\[[A-Za-z_]{0,40}\\d{1,9}\\]:?"
 /* srun, flux and jsrun: 0:. Inside a line it looks like a number's end, so there only the header's label matches. */
 #define NUMBERED "[\\d,]+:"
+/* The time that kubectl logs and docker logs can put first. */
+#define TIMESTAMP "\\d{4}-\\d\\d-\\d\\dT[\\d:.]+Z"
 
 tutti_log_labels tutti_log_labels_create(void) {
-  return (tutti_log_labels){g_regex_new("^\\s*(?:" STREAM "|" BRACKETED "|" NUMBERED ")", 0, 0, NULL),
+  return (tutti_log_labels){g_regex_new("^\\s*(?:" STREAM "|" BRACKETED "|" NUMBERED "|" TIMESTAMP ")", 0, 0, NULL),
                             g_regex_new(STREAM "|" BRACKETED, 0, 0, NULL), NULL};
 }
 

@@ -59,19 +59,17 @@ static tutti_error *read_any(const char *text, const tutti_measurement_options *
           "%s:%d: this is rccl-tests' CSV, whose header does not always match its rows; give its log, "
           "or its JSON (-Z json)",
           options->file, i + 1);
+  if (strstr(text, "\"busbw_gb_per_s\":")) TUTTI_TRY(tutti_read_bench_json_in_log(lines, options, measurements));
   return (tutti_is_timings_csv(lines) ? tutti_read_timings_csv : tutti_read_timings_log)(lines, options, measurements);
 }
 
-/* Spreadsheets on Windows save in code page 1252. Its bytes from 0xA0 on, such as µ, match Unicode. */
+/* Spreadsheets on Windows save in code page 1252. A log may have any stray bytes. */
 static char *as_utf8(const char *bytes, size_t size) {
-  enum { FIRST_SHARED = 0xA0, REPLACEMENT = 0xFFFD };
-  GString *text = g_string_sized_new(size);
-  const char *end = bytes + size;
-  for (const char *odd; !g_utf8_validate_len(bytes, (gsize)(end - bytes), &odd); bytes = odd + 1) {
-    g_string_append_len(text, bytes, odd - bytes);
-    g_string_append_unichar(text, (guchar)*odd >= FIRST_SHARED ? (guchar)*odd : REPLACEMENT);
-  }
-  return g_string_free(g_string_append_len(text, bytes, end - bytes), FALSE);
+  gsize written;
+  g_autofree char *converted = g_utf8_validate_len(bytes, size, NULL)
+                                   ? NULL
+                                   : g_convert(bytes, (gssize)size, "UTF-8", "WINDOWS-1252", NULL, &written, NULL);
+  return converted ? g_utf8_make_valid(converted, (gssize)written) : g_utf8_make_valid(bytes, (gssize)size);
 }
 
 tutti_error *tutti_measurements_parse(const char *text, size_t size, const tutti_measurement_options *options,
@@ -91,8 +89,7 @@ tutti_error *tutti_measurements_parse(const char *text, size_t size, const tutti
   if (!measurements->len)
     return tutti_invalid(
         "%s: expected timings of two devices or more, as a CSV with a column time_us, a log or the JSON of nccl-tests "
-        "or rccl-tests, or what "
-        "tutti bench prints; found none",
+        "or rccl-tests, or what tutti bench prints; found none",
         given.file);
   *out_count = (int)measurements->len;
   *out_measurements = g_array_steal(measurements, NULL);

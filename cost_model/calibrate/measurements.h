@@ -6,7 +6,7 @@
 #include "tutti/calibrate.h"
 
 typedef tutti_error *tutti_line_reader(char **lines, const tutti_measurement_options *options, GArray *measurements);
-tutti_line_reader tutti_read_timings_csv, tutti_read_timings_log;
+tutti_line_reader tutti_read_timings_csv, tutti_read_timings_log, tutti_read_bench_json_in_log;
 bool tutti_is_timings_csv(char **lines);
 bool tutti_is_timings_json(const char *text);
 TUTTI_MUST_USE tutti_error *tutti_read_timings_json(const char *text, const tutti_measurement_options *options,

@@ -117,13 +117,20 @@ static tutti_error *check_header(const header *header) {
   return NULL;
 }
 
-/* Detects a spreadsheet's row of units, which has no digit, and its row of totals. */
+static guint filled_cells(const GPtrArray *cells) {
+  guint count = 0;
+  for (guint i = 0; i < cells->len; i++) count += *(char *)cells->pdata[i] != '\0';
+  return count;
+}
+
+/* Detects a spreadsheet's row of totals, and its row of units and its captions, which have no digit. */
 static bool is_no_measurement(const GPtrArray *cells, const header *header, bool follows_header) {
   static const char *const summaries[] = {"total", "totals", "grand total", "sum", "mean", "average", NULL};
   const char *op = (guint)header->indices[OP] < cells->len ? cells->pdata[header->indices[OP]] : "";
   bool has_digit = false;
   for (guint i = 0; i < cells->len; i++) has_digit |= strpbrk(cells->pdata[i], G_CSET_DIGITS) != NULL;
-  return (follows_header && !has_digit) || tutti_spelling_index(summaries, *op ? op : cells->pdata[0]) >= 0;
+  return ((follows_header || filled_cells(cells) == 1) && !has_digit) ||
+         tutti_spelling_index(summaries, *op ? op : cells->pdata[0]) >= 0;
 }
 
 static tutti_error *add_row(GPtrArray *cells, const header *header, int line, GArray *rows) {
@@ -133,6 +140,9 @@ static tutti_error *add_row(GPtrArray *cells, const header *header, int line, GA
   if (cells->len > header->width)
     return tutti_invalid("expected %u cells, as the header has, found %u%s", header->width, cells->len,
                          header->separator == ',' ? "; a number with a comma needs quotes" : "");
+  if (filled_cells(cells) == 1)
+    return tutti_invalid("expected %u cells, as the header has, found one; if it is a note, begin the line with #",
+                         header->width);
   row row = {line, header->separator, false, {0}};
   for (guint i = 0; i < cells->len; i++) row.says_failed |= tutti_spelling_index(failures, cells->pdata[i]) >= 0;
   for (column each = 0; each < COLUMNS; each++)

@@ -4,6 +4,7 @@
 
 #include "base/json/json.h"
 #include "cost_model/calibrate/benchmark_run.h"
+#include "cost_model/calibrate/log_label.h"
 #include "cost_model/calibrate/measurements.h"
 
 typedef struct reader {
@@ -276,5 +277,24 @@ tutti_error *tutti_read_timings_json(const char *text, const tutti_measurement_o
     TUTTI_TRY(read_value(&reader, json, place));
   }
   if (!reader.has_in_place) g_array_append_vals(measurements, out_of_place->data, out_of_place->len);
+  return NULL;
+}
+
+/* tutti bench prints its JSON on standard output, so a job's log has it among other lines, perhaps behind labels. */
+tutti_error *tutti_read_bench_json_in_log(char **lines, const tutti_measurement_options *options,
+                                          GArray *measurements) {
+  g_auto(tutti_log_labels) labels = tutti_log_labels_create();
+  g_autoptr(GString) bare = g_string_new(NULL);
+  for (char **line = lines; *line; line++) g_string_append_printf(bare, "%s\n", tutti_skip_label(&labels, *line));
+  size_t offset = 0;
+  for (int i = 0; lines[i]; i++, offset += strcspn(bare->str + offset, "\n") + 1) {
+    static const char start[] = "{\n\"backend\":";
+    if (strncmp(bare->str + offset, start, strlen(start)) != 0) continue;
+    g_autofree char *place = g_strdup_printf("%s:%d", options->file, i + 1);
+    g_autoptr(json_t) json = NULL;
+    TUTTI_TRY(tutti_json_parse(bare->str, bare->len, options->file, &(size_t){offset}, &json));
+    const tutti_node root = tutti_node_root(json, place);
+    if (tutti_node_key(&root, "rows").json) TUTTI_TRY(read_bench(&(reader){options, measurements, NULL, false}, &root));
+  }
   return NULL;
 }

@@ -70,6 +70,10 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
     {"/csv/title-that-names-columns", "t", NULL, "Timings by op, nodes, bytes, system\nMay 2025\n" SHEET "all_reduce;1;8;64;5\n", "all-reduce 1x8x1 64 auto auto 5;"},
     {"/csv/faulty-table-is-no-title", "t", NULL, "op,nodes,bytes\nall_reduce,1,64\n" SHEET "all_reduce;1;8;64;5\n", "!t:1: expected a column devices_per_node"},
     {"/csv/windows-1252", "t", NULL, "M\xE4rz \x96;;\nop;nodes;devices_per_node;bytes;Time (\xB5s)\nall_reduce;1;8;64;5,5\n", "all-reduce 1x8x1 64 auto auto 5.5;"},
+    {"/csv/swiss-thousands", "t", NULL, SHEET "all_reduce;1;8;1\x92" "048\x92" "576;1\xA0" "234.5\n", "all-reduce 1x8x1 1048576 auto auto 1234.5;"},
+    {"/csv/captions", "t", NULL, SHEET "all_reduce;1;8;64;5\nLarge sizes;;;;\nall_reduce;1;8;128;6\nSource: our lab\n",
+     "all-reduce 1x8x1 64 auto auto 5;all-reduce 1x8x1 128 auto auto 6;"},
+    {"/csv/other-separator", "t", NULL, SHEET "all_reduce;1;8;64;5\nall_reduce,1,8,128,6\n", "!t:3: expected 5 cells, as the header has, found one"},
     {"/csv/markdown", "t", NULL, "| op | nodes | devices_per_node | bytes | time_us |\n|--|--:|--|--|--|\n| all_reduce | 1 | 8 | 64 | 5.5 |\n", "all-reduce 1x8x1 64 auto auto 5.5;"},
     {"/csv/column-twice", "t", NULL, "op,nodes,devices_per_node,bytes,time_us,Time_us\n", "!t:1: expected one column time_us, found two"},
     {"/csv/open-quote", "t", NULL, SHEET "all_reduce;1;8;64;`5\n\n", "!t:2: expected a closing"},
@@ -107,6 +111,12 @@ static const struct reading { const char *path, *file, *system, *text, *wanted; 
      "{`op`: `all-gather`, `ranks`: 3, `rows`: [{`bytes`: 96, `time_us`: 2, `algorithm`: `ring`, `protocol`: `simple`}]}\n"
      "{`op`: `all-to-all`, `ranks`: 2, `rows`: [{`bytes`: 8, `time_us`: 1, `algorithm`: `direct`, `protocol`: `ll`}]}",
      "all-gather 1x3x1 96 ring simple 2;all-to-all 1x2x1 8 direct ll 1;"},
+    {"/bench/json-in-a-log", "t", NULL, "srun: job 7 queued\n0: {\n0:   `backend`: `host`,\n0:   `op`: `all-gather`, `ranks`: 3, `rows`: [\n"
+     "0: {`bytes`: 96, `time_us`: 2, `busbw_gb_per_s`: 0.03, `algorithm`: `ring`, `protocol`: `ll`}]\n0: }\ndone\n", "all-gather 1x3x1 96 ring ll 2;"},
+    {"/bench/text-from-a-container", "t", NULL, "2026-01-05T10:00:00.5Z # all-reduce on 2 ranks, out of place\n"
+     "2026-01-05T10:00:00.6Z #  size count type algorithm protocol time algbw busbw #wrong\n"
+     "2026-01-05T10:00:01.7Z   64  16  f32  one-shot  ll  0.25  0.26  0.26  0\n", "all-reduce 1x2x1 64 one-shot ll 0.25;"},
+    {"/log/stray-bytes", "t", NULL, "\x81\xFF\n" SUM_RUN "\xE9\n" SUM_ROW, SUM_READ},
     {"/bench/wrong-in-text", "t", NULL, "# all-reduce on 2 ranks, out of place\n#  size count type algorithm protocol time algbw busbw #wrong\n"
      "  64  16  f32  one-shot  ll  0.25  0.26  0.26  3\n", "!t:3: the benchmark failed, so its times cannot be trusted: its results have 3 wrong elements"},
     {"/bench/wrong-in-json", "t", NULL, "{`op`: `all-gather`, `ranks`: 3, `rows`: [{`bytes`: 96, `time_us`: 2, `algorithm`: `ring`, `protocol`: `ll`, `wrong`: 1}]}", "!rows[0].wrong: the benchmark failed"},
