@@ -58,6 +58,13 @@ TUTTI_API tutti_protocol tutti_executable_protocol(const tutti_executable *execu
  * (memory.h); these calls fail for an input or output that is bound on that device. */
 TUTTI_API tutti_error *tutti_executable_write(tutti_executable *executable, int input, int device, const void *data);
 TUTTI_API tutti_error *tutti_executable_read(tutti_executable *executable, int output, int device, void *data);
+/* Stores `count` elements of an input in `data`, from its element `first` on in row-major order. A producer must not
+ * call the runtime, throw or longjmp. If it returns an error, the runtime owns it, and the call fails with it. */
+typedef tutti_error *tutti_producer(void *context, int64_t first, int64_t count, void *data);
+/* Like tutti_executable_write(), but takes the input from `producer` in pieces, so that you need no copy of all of it.
+ */
+TUTTI_API tutti_error *tutti_executable_fill(tutti_executable *executable, int input, int device,
+                                             tutti_producer *producer, void *context);
 /* Executes the plan `repeat` times, and blocks until that is complete. *out_time_us, which is optional, is the mean
  * time of one execution on the slowest device.
  *

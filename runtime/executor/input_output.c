@@ -54,15 +54,61 @@ static tutti_error *begin(const tutti_executable *executable, const tutti_port *
                                         tutti_bytes_label(transfer->stored->bytes).text);
 }
 
+static bool is_unused(const tutti_plan *plan, int input) {
+  return input >= 0 && input < plan->input_count && plan->inputs[input].allocation == TUTTI_UNUSED_PORT;
+}
+
+static tutti_error *store_all(const tutti_backend *backend, const transfer *in, const void *data) {
+  if (!in->is_plain) tutti_eval_relayout(in->plain, data, in->stored, in->staging ? in->staging : in->address);
+  if (!in->is_plain && !in->staging) return NULL;
+  return backend->ops->write(in->device, in->address, in->staging ? in->staging : data, in->stored->bytes);
+}
+
 tutti_error *tutti_executable_write(tutti_executable *executable, int input, int device, const void *data) {
   const tutti_plan *plan = executable->plan;
-  if (input >= 0 && input < plan->input_count && plan->inputs[input].allocation == TUTTI_UNUSED_PORT) return NULL;
+  if (is_unused(plan, input)) return NULL;
   g_auto(transfer) in = {0};
   TUTTI_TRY(tutti_within(begin(executable, plan->inputs, plan->input_count, input, device, &in), "input"));
-  if (!in.is_plain) tutti_eval_relayout(in.plain, data, in.stored, in.staging ? in.staging : in.address);
-  if (!in.is_plain && !in.staging) return NULL;
-  return executable->runtime->backend->ops->write(in.device, in.address, in.staging ? in.staging : data,
-                                                  in.stored->bytes);
+  return store_all(executable->runtime->backend, &in, data);
+}
+
+/* Stores a range of the row-major elements, in a transfer that has no staging. */
+static tutti_error *store_piece(const tutti_backend *backend, const transfer *in, int64_t first, int64_t count,
+                                const char *data) {
+  const int64_t size = tutti_type_size(in->plain->type), *dims = in->plain->dims;
+  if (in->is_plain) return backend->ops->write(in->device, in->address + first * size, data, count * size);
+  const int last = in->plain->rank - 1;
+  int64_t strides[TUTTI_MAX_RANK];
+  tutti_shape_strides(in->stored, strides);
+  tutti_transpose row = {in->plain->element_bits, in->stored->element_bits, 1, {{0, 1, strides[last]}}};
+  for (int64_t at = first; at < first + count; at += row.axes->size) {
+    int64_t offset = 0, rest = at;
+    for (int axis = last; axis >= 0; rest /= dims[axis--]) offset += rest % dims[axis] * strides[axis];
+    row.axes->size = MIN(dims[last] - at % dims[last], first + count - at);
+    tutti_eval_transpose(&row, data + (at - first) * size, in->address + offset * size);
+  }
+  return NULL;
+}
+
+tutti_error *tutti_executable_fill(tutti_executable *executable, int input, int device, tutti_producer *producer,
+                                   void *context) {
+  enum { PIECE_ELEMENTS = 1 << 18 };
+  const tutti_plan *plan = executable->plan;
+  const tutti_backend *backend = executable->runtime->backend;
+  if (is_unused(plan, input)) return NULL;
+  g_auto(transfer) in = {0};
+  TUTTI_TRY(tutti_within(begin(executable, plan->inputs, plan->input_count, input, device, &in), "input"));
+  if (!in.plain->bytes) return NULL;
+  const int64_t elements = in.plain->elements, most = in.staging ? elements : MIN(elements, PIECE_ELEMENTS);
+  g_autofree char *data = g_try_malloc_n((gsize)most, (gsize)tutti_type_size(in.plain->type));
+  if (!data)
+    return tutti_fail(TUTTI_ERROR_RESOURCE, "no memory for an input of %s", tutti_bytes_label(in.plain->bytes).text);
+  for (int64_t first = 0; first < elements; first += most) {
+    const int64_t count = MIN(most, elements - first);
+    TUTTI_TRY(tutti_from_callback(producer(context, first, count, data)));
+    TUTTI_TRY(count == elements ? store_all(backend, &in, data) : store_piece(backend, &in, first, count, data));
+  }
+  return NULL;
 }
 
 tutti_error *tutti_view_output(tutti_executable *executable, int output, int device, void *spare,

@@ -1,6 +1,7 @@
 """The tutti command, as its users and their scripts call it. TUTTI names the binary."""
 
 import gzip
+import array
 import json
 import os
 import re
@@ -93,14 +94,31 @@ class CommandTest(ScratchTest):
         self.assertIn("the plan is for --replicas 3 --partitions 1", self.tutti("run plan.json --replicas 4", 2))
 
     def test_npy_forms(self):
-        for data in npy(range(6), version=3), npy([0, 2, 4, 1, 3, 5], fortran_order=True):
+        for data in (npy(range(6), version=3), npy([0, 2, 4, 1, 3, 5], fortran_order=True),
+                     npy_file(">i2", (3, 1, 2), struct.pack(">6h", *range(6)))):
             self.assertEqual(self.gathered("gather.hlo", data), (4, 5, 0, 1, 2, 3) * 3)
+
+    def test_big_endian_complex_numbers_keep_their_parts(self):
+        (self.folder / "in" / "0.npy").write_bytes(npy_file(">c8", (1,), struct.pack(">2f", 1.5, -2)))
+        self.assertIn("{1.5-2i}", self.tutti("run - --replicas 1 --inputs in", stdin=b"e { p = c64[] parameter(0) }"))
+
+    def test_large_inputs_are_written_in_pieces(self):
+        data = array.array("i", range(2 * 3 * 301 * 293)).tobytes()
+        (self.folder / "in" / "0.npy").write_bytes(npy_file("<i4", (2, 3, 301, 293), data))
+        seeded = set()
+        for layout in "2,1,0", "0,2,1":
+            program = f"e {{ p = s32[3,301,293]{{{layout}}} parameter(0)  c = s32[3,301,293] copy(p) }}".encode()
+            self.tutti("run - --replicas 2 --inputs in --outputs out", stdin=program)
+            self.assertTrue((self.folder / "out" / "0.npy").read_bytes().endswith(data))
+            self.tutti("run - --replicas 2 --outputs out", stdin=program)
+            seeded.add((self.folder / "out" / "0.npy").read_bytes()[-len(data) // 2:])
+        (last,) = seeded
+        self.assertTrue(any(last) and last[4 * 4093:] == last[:-4 * 4093])
 
     def test_bad_npy(self):
         for data, message in [
             (npy(range(6), shape=(3, 2)), "expected the shape (3, 1, 2), which is s16[1,2] for each of 3 devices"),
             (npy(range(6), descr="<f2"), "expected the dtype <i2 for s16[1,2], found <f2"),
-            (npy(range(6), descr=">i2"), "big-endian"),
             (npy(range(5)), "expected 12 bytes of data, found 10"),
             (npy(range(6))[:20], "cut off"),
             (b"", "expected a .npy file"),
@@ -205,6 +223,7 @@ class CommandTest(ScratchTest):
                            ("1.f.cpu_after_optimizations-buffer-assignment", "allocation 0"),
                            ("2.g.cpu_after_optimizations", "e { p = f32[] parameter(0) }")]:
             (self.folder / "in" / f"module_{name}.txt").write_text(text)
+            (self.folder / "in" / f"._module_{name}.txt").write_bytes(b"\0\5\26\7")  # From an archive made on macOS.
         self.assertEqual([(each["file"], each["replicas"]) for each in self.as_json("plan in")["modules"]],
                          [("in/module_1.f.cpu_after_optimizations.txt", 3)])
         self.assertIn("Modules with collectives: 1 of 2.", self.tutti("plan in"))

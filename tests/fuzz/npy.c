@@ -1,8 +1,6 @@
 /* Fuzzes the .npy reader with a few types and shapes, and the reader of possibly gzipped files. */
 #include "tools/common/npy.h"
 
-#include <string.h>
-
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -12,9 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const char *path = as_file(data, size);
   for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++) {
     g_auto(npy_file) file = {0};
-    char spare[24], copy[24];
-    if (npy_open(path, wanted[i], 2, &file) == CLI_OK)
-      memcpy(copy, npy_device_data(&file, 1, spare), (size_t)wanted[i].bytes);
+    char copy[24];
+    if (npy_open(path, wanted[i], 2, &file) == CLI_OK) npy_read(&file, 1, 0, wanted[i].elements, copy);
   }
   g_autoptr(cli_text) text = NULL;
   size_t length;

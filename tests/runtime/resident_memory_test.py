@@ -1,14 +1,11 @@
-"""A run's resident memory stays within 1.3 times the plan's peak on all devices, plus a constant.
-
-The command holds a copy of one input while it fills it, so the programs with a large input run on two devices.
-"""
+"""A run's resident memory stays within 1.3 times the plan's peak, plus a constant."""
 
 import json
 import os
 import subprocess
 import unittest
 
-from support import TUTTI, ScratchTest
+from support import TUTTI, ScratchTest, npy_file
 
 CONSTANT = 24 << 20
 ADD = "add { a = f32[] parameter(0)  b = f32[] parameter(1)  c = f32[] add(a, b) }\n"
@@ -28,7 +25,7 @@ body {{ x = {X} parameter(0)  zero = f32[] constant(0)  e = {X} exponential(x)
   y = {X} divide(e, wide) }}
 ENTRY main {{ x = {X} parameter(0)  y = {X} fusion(x), kind=kLoop, calls=body }}"""
 
-COLUMN_MAJOR = f"ENTRY main {{ x = {X}{{0,1}} parameter(0)  y = {X}{{0,1}} multiply(x, x) }}"
+COLUMN_MAJOR = f"ENTRY main {{ x = {X}{{0,1}} parameter(0)  y = {X} multiply(x, x) }}"
 
 UPDATE = f"""
 ENTRY main {{ i = s32[] parameter(0)  row = f32[1,4096] parameter(1)  x = {X} iota(), iota_dimension=0
@@ -41,23 +38,28 @@ ENTRY main { x = bf16[4,4096] parameter(0)  w = bf16[4096,8192] iota(), iota_dim
 
 
 class ResidentMemory(ScratchTest):
-    def check(self, program, devices=1):
-        (self.folder / "m.hlo").write_text(f"HloModule m, replica_count={devices}\n{program}\n")
+    def check(self, program, *options):
+        (self.folder / "m.hlo").write_text(f"HloModule m, replica_count=1\n{program}\n")
         peak = json.loads(self.run_tutti("plan", "m.hlo", "--topology=host", "--format=json").stdout)["peak_bytes"]
-        with subprocess.Popen([TUTTI, "run", "m.hlo"], cwd=self.folder, stdout=subprocess.DEVNULL) as run:
+        with subprocess.Popen([TUTTI, "run", "m.hlo", *options], cwd=self.folder, stdout=subprocess.DEVNULL) as run:
             _, status, usage = os.wait4(run.pid, 0)
         self.assertEqual(status, 0)
-        self.assertLessEqual(usage.ru_maxrss * 1024, 1.3 * peak * devices + CONSTANT)
+        self.assertLessEqual(usage.ru_maxrss * 1024, 1.3 * peak + CONSTANT)
         return peak
 
     def test_a_fusion_stores_no_inner_array(self):
         self.assertLess(self.check(OUTER_PRODUCT), 80 << 10)
 
     def test_a_reduction_inside_a_fusion(self):
-        self.check(SOFTMAX, devices=2)
+        self.check(SOFTMAX)
+
+    def test_files_are_not_held_beside_the_arrays(self):
+        with open(self.folder / "0.npy", "wb") as file:
+            file.truncate(file.write(npy_file("<f4", (1, 4096, 4096), b"")) + (64 << 20))
+        self.check(SOFTMAX, "--inputs", ".", "--outputs", "out")
 
     def test_a_layout_is_read_in_place(self):
-        self.check(COLUMN_MAJOR, devices=2)
+        self.check(COLUMN_MAJOR)
 
     def test_an_update_copies_nothing(self):
         self.check(UPDATE)

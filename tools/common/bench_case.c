@@ -119,8 +119,8 @@ static cli_status fill_ragged_tables(const bench_case *each, tutti_executable *e
 cli_status bench_fill(const bench_case *each, const tutti_runtime *runtime, const tutti_plan *plan,
                       tutti_executable *executable) {
   const tutti_array_info info = tutti_plan_input(plan, 0);
-  g_autofree char *data = NULL;
-  CLI_TRY(cli_allocate(info, &data));
+  g_autofree char *data = g_try_malloc((gsize)MAX(info.bytes, 1));
+  if (!data) return cli_fail(CLI_FAILED, "no memory for an array of %s", tutti_bytes_label(info.bytes).text);
   for (int rank = 0; rank < each->ranks; rank++) {
     if (!cli_owns_device(runtime, executable, rank)) continue;
     bench_fill_array(each, rank, data, info.elements);

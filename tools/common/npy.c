@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const char magic[] = "\x93NUMPY";
@@ -27,8 +28,7 @@ static char *descr_of(tutti_type type) {
 static bool descr_fits(const char *descr, tutti_type type) {
   const int size = tutti_type_size(type);
   g_autofree char *digits = g_strdup_printf("%d", size);
-  if (!descr[0] || !descr[1] || strcmp(descr + 2, digits) != 0 || !strchr(size == 1 ? "<>|=" : "<|=", descr[0]))
-    return false;
+  if (!descr[0] || !descr[1] || strcmp(descr + 2, digits) != 0 || !strchr("<>|=", descr[0])) return false;
   return descr[1] == kind_of(type) ||
          (kind_of(type) == 'V' && (descr[1] == 'u' || (descr[1] == 'f' && type == TUTTI_F8E5M2)));
 }
@@ -39,11 +39,17 @@ static const char *other_narrow_type(const char *descr, tutti_type type) {
   return g_str_equal(descr, "<f1") ? "float8_e5m2" : NULL;
 }
 
+/* Pages that were read would otherwise stay resident, beside the devices' copy of them. */
+static void release_pages(const npy_file *file) {
+  madvise(g_mapped_file_get_contents(file->mapping), g_mapped_file_get_length(file->mapping), MADV_DONTNEED);
+}
+
 /* A type of fewer than 8 bits leaves the others 0, or repeats its sign in them. */
 static cli_status check_spare_bits(const char *path, const npy_file *file) {
   const char *name = tutti_type_name(file->info.type);
   const int bits = (int)g_ascii_strtoll(name + 1, NULL, 10);
   for (int64_t i = 0; bits > 0 && bits < 8 && i < file->info.bytes * file->devices; i++) {
+    if (i % (1 << 22) == 0) release_pages(file);
     const unsigned byte = (guint8)file->data[i];
     if (byte >> bits && !(name[0] == 's' && byte >> (bits - 1) == 0xFFU >> (bits - 1)))
       return cli_fail(CLI_BAD_INPUT,
@@ -93,17 +99,19 @@ static cli_status check_header(const char *path, const char *header, npy_file *f
                     "array, or save its .view(numpy.uint8) if its type is right",
                     path, array, descr, other);
   if (!descr_fits(descr, file->info.type))
-    return cli_fail(CLI_BAD_INPUT, "%s: expected the dtype %s for %s, found %.20s%s", path, wanted_descr, array, descr,
-                    descr[0] == '>' ? " (big-endian)" : "");
+    return cli_fail(CLI_BAD_INPUT, "%s: expected the dtype %s for %s, found %.20s", path, wanted_descr, array, descr);
   if (!same_numbers(shape, wanted_shape))
     return cli_fail(CLI_BAD_INPUT, "%s: expected the shape %s, which is %s for each of %d devices, found %.200s", path,
                     wanted_shape, array, file->devices, shape);
   file->is_fortran_order = order[0] == 'T';
+  file->is_big_endian = descr[0] == '>';
   return CLI_OK;
 }
 
 cli_status npy_open(const char *path, tutti_array_info info, int devices, npy_file *file) {
   *file = (npy_file){.info = info, .devices = devices};
+  if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    return cli_fail(CLI_BAD_INPUT, "%s: expected a regular file, found a folder, a pipe or a device", path);
   const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   g_autofree char *array = cli_array_text(info);
   if (descriptor < 0)
@@ -133,17 +141,35 @@ cli_status npy_open(const char *path, tutti_array_info info, int devices, npy_fi
                   (size_t)info.bytes * (size_t)devices, size - start - length);
 }
 
-const char *npy_device_data(const npy_file *file, int device, char *spare) {
+static void gather_fortran_order(const npy_file *file, int device, int64_t first, int64_t count, char *data) {
   const tutti_array_info info = file->info;
-  if (!file->is_fortran_order) return file->data + device * info.bytes;
   const int64_t size = tutti_type_size(info.type);
-  for (int64_t i = 0; i < info.elements; i++) {
-    int64_t reversed = 0, rest = i;
+  for (int64_t i = 0; i < count; i++) {
+    int64_t reversed = 0, rest = first + i;
     for (int axis = info.rank - 1; axis >= 0; rest /= info.dims[axis--])
       reversed = reversed * info.dims[axis] + rest % info.dims[axis];
-    memcpy(spare + i * size, file->data + (reversed * file->devices + device) * size, (size_t)size);
+    memcpy(data + i * size, file->data + (reversed * file->devices + device) * size, (size_t)size);
   }
-  return spare;
+}
+
+static void swap_bytes(char *data, int64_t bytes, int64_t word_bytes) {
+  for (char *word = data; word < data + bytes; word += word_bytes)
+    for (char *low = word, *high = word + word_bytes - 1; low < high; low++, high--) {
+      const char kept = *low;
+      *low = *high;
+      *high = kept;
+    }
+}
+
+void npy_read(const npy_file *file, int device, int64_t first, int64_t count, char *data) {
+  const int64_t size = tutti_type_size(file->info.type);
+  if (file->is_fortran_order) {
+    gather_fortran_order(file, device, first, count, data); /* Later pieces need the same pages. */
+  } else {
+    memcpy(data, file->data + device * file->info.bytes + first * size, (size_t)(count * size));
+    release_pages(file);
+  }
+  if (file->is_big_endian) swap_bytes(data, count * size, kind_of(file->info.type) == 'c' ? size / 2 : size);
 }
 
 void npy_close(npy_file *file) { g_clear_pointer(&file->mapping, g_mapped_file_unref); }

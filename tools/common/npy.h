@@ -7,15 +7,15 @@
 typedef struct npy_file {
   GMappedFile *mapping;
   const char *data;
-  bool is_fortran_order;
+  bool is_fortran_order, is_big_endian;
   tutti_array_info info;
   int devices;
 } npy_file;
 
 /* Fails unless the file holds `devices` arrays like `info`. */
 cli_status npy_open(const char *path, tutti_array_info info, int devices, npy_file *file);
-/* One device's array in row-major order: inside the file, or else gathered into `spare`. */
-const char *npy_device_data(const npy_file *file, int device, char *spare);
+/* Copies `count` elements of one device's array, from the element `first` on in row-major order. */
+void npy_read(const npy_file *file, int device, int64_t first, int64_t count, char *data);
 void npy_close(npy_file *file);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(npy_file, npy_close)
 

@@ -9,19 +9,29 @@
 #include "tools/common/paths.h"
 #include "tools/common/runtime_setup.h"
 
+typedef struct device_file {
+  const npy_file *file;
+  int device;
+} device_file;
+
+static tutti_error *read_piece(void *context, int64_t first, int64_t count, void *data) {
+  const device_file *from = context;
+  npy_read(from->file, from->device, first, count, data);
+  return NULL;
+}
+
 cli_status cli_read_inputs(const tutti_runtime *runtime, const tutti_plan *plan, tutti_executable *executable,
                            const char *folder) {
   const int count = tutti_plan_describe(plan).inputs;
   if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) return cli_fail(CLI_BAD_INPUT, "--inputs: %s is not a folder", folder);
   for (int input = 0; input < count; input++) {
-    g_autofree char *path = cli_array_path(folder, input), *spare = NULL;
+    g_autofree char *path = cli_array_path(folder, input);
     g_auto(npy_file) file = {0};
     CLI_TRY(npy_open(path, tutti_plan_input(plan, input), cli_device_count(plan), &file));
-    if (file.is_fortran_order) CLI_TRY(cli_allocate(file.info, &spare));
     for (int device = 0; device < file.devices; device++)
       if (cli_owns_device(runtime, executable, device))
-        CLI_TRY(
-            cli_check(tutti_executable_write(executable, input, device, npy_device_data(&file, device, spare)), NULL));
+        CLI_TRY(cli_check(tutti_executable_fill(executable, input, device, read_piece, &(device_file){&file, device}),
+                          NULL));
   }
   g_autofree char *extra = cli_array_path(folder, count);
   if (g_file_test(extra, G_FILE_TEST_EXISTS))
@@ -63,14 +73,31 @@ static bool *find_inputs_of_roots(const tutti_plan *plan) {
   return feeds_root;
 }
 
-static void seed(tutti_array_info info, int input, int device, char *data) {
-  enum { PERIOD = 4093 };
-  const int64_t size = tutti_type_size(info.type);
+enum { PERIOD = 4093, MAX_ELEMENT_BYTES = 16 };
+
+/* Seeded data repeats these elements. */
+typedef struct pattern {
+  int64_t element_bytes;
+  char bytes[PERIOD * MAX_ELEMENT_BYTES];
+} pattern;
+
+static void seed(tutti_array_info info, int input, int device, pattern *out_pattern) {
+  const int64_t size = out_pattern->element_bytes = tutti_type_size(info.type);
   g_autoptr(GRand) random = g_rand_new_with_seed_array((guint32[]){(guint32)input, (guint32)device}, 2);
   for (int64_t i = 0; i < MIN(info.elements, PERIOD); i++)
-    tutti_type_store(info.type, g_rand_int_range(random, 0, info.type == TUTTI_PRED ? 2 : 8), data + i * size);
-  for (int64_t offset = PERIOD * size; offset < info.bytes; offset += PERIOD * size)
-    memcpy(data + offset, data, (size_t)MIN(PERIOD * size, info.bytes - offset));
+    tutti_type_store(info.type, g_rand_int_range(random, 0, info.type == TUTTI_PRED ? 2 : 8),
+                     out_pattern->bytes + i * size);
+}
+
+static tutti_error *repeat_pattern(void *context, int64_t first, int64_t count, void *data) {
+  const pattern *from = context;
+  const int64_t size = from->element_bytes;
+  for (int64_t done = 0, length; done < count; done += length) {
+    const int64_t phase = (first + done) % PERIOD;
+    length = MIN(PERIOD - phase, count - done);
+    memcpy((char *)data + done * size, from->bytes + phase * size, (size_t)(length * size));
+  }
+  return NULL;
 }
 
 cli_status cli_seed_inputs(const tutti_runtime *runtime, const tutti_plan *plan, tutti_executable *executable) {
@@ -87,12 +114,11 @@ cli_status cli_seed_inputs(const tutti_runtime *runtime, const tutti_plan *plan,
     has_warned |= feeds_root[input];
     if (feeds_root[input]) continue;
     if (keeps_integers_zero && info.type >= TUTTI_S8 && info.type <= TUTTI_U64) continue;
-    g_autofree char *data = NULL;
-    CLI_TRY(cli_allocate(info, &data));
     for (int device = 0; device < cli_device_count(plan); device++) {
       if (!cli_owns_device(runtime, executable, device)) continue;
-      seed(info, input, tutti_plan_input_origin(plan, input, device), data);
-      CLI_TRY(cli_check(tutti_executable_write(executable, input, device, data), NULL));
+      pattern data;
+      seed(info, input, tutti_plan_input_origin(plan, input, device), &data);
+      CLI_TRY(cli_check(tutti_executable_fill(executable, input, device, repeat_pattern, &data), NULL));
     }
   }
   return CLI_OK;
@@ -167,7 +193,7 @@ cli_status cli_claim_outputs(const tutti_plan *plan, const char *folder) {
   return CLI_OK;
 }
 
-enum { MAX_VALUES = 6, MAX_ELEMENT_BYTES = 16 };
+enum { MAX_VALUES = 6 };
 
 /* Devices are compared by a hash, so that the command holds no second copy of a result. */
 typedef struct comparison {

@@ -36,8 +36,3 @@ json_t *cli_runtime_json(const tutti_runtime *runtime, json_t *transports) {
   return json_pack("{sssisO}", "backend", tutti_runtime_backend(runtime), "processes",
                    tutti_runtime_process_count(runtime), "transports", transports);
 }
-
-cli_status cli_allocate(tutti_array_info info, char **out_data) {
-  *out_data = g_try_malloc((gsize)MAX(info.bytes, 1));
-  return *out_data ? CLI_OK : cli_fail(CLI_FAILED, "no memory for an array of %s", tutti_bytes_label(info.bytes).text);
-}

@@ -10,7 +10,5 @@ extern const GOptionEntry cli_backend_options[], cli_runtime_options[];
 cli_status cli_create_runtime(const cli_options *options, bool is_benchmark, tutti_runtime **out_runtime);
 /* The fields of a result that say where it ran. */
 json_t *cli_runtime_json(const tutti_runtime *runtime, json_t *transports);
-/* Room for one device's array. The caller frees it. */
-cli_status cli_allocate(tutti_array_info info, char **out_data);
 
 #endif
