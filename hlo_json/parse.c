@@ -82,6 +82,18 @@ static tutti_error *read_bytes(const char *bytes, size_t size, const char *file,
   return changed ? read_any_format(copy, strlen(copy), file, out_module) : g_steal_pointer(&first_error);
 }
 
+bool tutti_is_program(const char *bytes, size_t size) {
+  static const char *const marks[] = {"HloModule", "ENTRY ", "parameter(0)", "constant(", "\"instructions\""};
+  g_auto(tutti_decoded) decoded = {0};
+  g_autoptr(tutti_error) error = tutti_decode(bytes, size, "", &decoded);
+  if (error) return false;
+  const tutti_binary_format format = tutti_binary_format_of(decoded.text, decoded.size);
+  if (format) return format != TUTTI_BINARY_XSPACE && format != TUTTI_BINARY_PGLE;
+  for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+    if (memmem(decoded.text, decoded.size, marks[i], strlen(marks[i]))) return true;
+  return false;
+}
+
 tutti_error *tutti_module_finish(tutti_module *module) {
   TUTTI_TRY(tutti_module_sort(module));
   TUTTI_TRY(tutti_module_normalize(module));

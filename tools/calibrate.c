@@ -1,6 +1,5 @@
 /* tutti calibrate */
 #include <math.h>
-#include <string.h>
 
 #include "tools/common/paths.h"
 #include "tools/common/planning.h"
@@ -51,7 +50,7 @@ static cli_status read_file(const char *path, uint64_t max_bytes, bool is_profil
     CLI_TRY(cli_check(tutti_profile_load(path, max_bytes, &profile), NULL));
     return cli_profiled_add_profile(profiled, profile), CLI_OK;
   }
-  other_file file = {.name = strcmp(path, "-") == 0 ? "standard input" : path};
+  other_file file = {.name = cli_file_name(path)};
   CLI_TRY(cli_check(tutti_text_read(path, max_bytes, &file.text, &file.size), NULL));
   g_array_append_val(others, file);
   if (!tutti_is_profile(file.text, file.size)) return CLI_OK;
@@ -61,8 +60,7 @@ static cli_status read_file(const char *path, uint64_t max_bytes, bool is_profil
   return CLI_OK;
 }
 
-/* While a profile waits for its program, a file that holds no timings is taken for that. */
-static cli_status read_other(const cli_options *options, const other_file *file, cli_profiled *profiled, GArray *all) {
+static cli_status read_timings(const cli_options *options, const other_file *file, GArray *all) {
   tutti_plan_options choices = {0};
   CLI_TRY(cli_choices(options, &choices));
   tutti_measurement_options reading = {file->name, cli_value(options, "system"), cli_value(options, "op"),
@@ -71,11 +69,13 @@ static cli_status read_other(const cli_options *options, const other_file *file,
   CLI_TRY(cli_count(options, "devices-per-node", &reading.devices_per_node));
   tutti_measurement *measurements;
   int count;
-  tutti_error *error = tutti_measurements_parse(file->text, file->size, &reading, &measurements, &count);
-  if (!error) g_array_append_vals(all, measurements, (guint)count);
+  CLI_TRY(cli_check(tutti_measurements_parse(file->text, file->size, &reading, &measurements, &count), NULL));
+  g_array_append_vals(all, measurements, (guint)count);
   tutti_measurements_free(measurements);
-  if (!error || !cli_profiled_needs_program(profiled)) return cli_check(error, NULL);
-  tutti_error_free(error);
+  return CLI_OK;
+}
+
+static cli_status read_program(const cli_options *options, const other_file *file, cli_profiled *profiled) {
   tutti_module_options counts = {.file = file->name};
   CLI_TRY(cli_count(options, "replicas", &counts.replicas));
   CLI_TRY(cli_count(options, "partitions", &counts.partitions));
@@ -94,8 +94,12 @@ static cli_status read_operands(const cli_options *options, cli_profiled *profil
     CLI_TRY(read_file(*path, (uint64_t)max_bytes, false, profiled, others));
   if (cli_is_given(options, "profile"))
     CLI_TRY(read_file(cli_value(options, "profile"), (uint64_t)max_bytes, true, profiled, others));
-  for (guint i = 0; i < others->len; i++)
-    CLI_TRY(read_other(options, &g_array_index(others, other_file, i), profiled, all));
+  for (guint i = 0; i < others->len; i++) {
+    const other_file *file = &g_array_index(others, other_file, i);
+    CLI_TRY(cli_profiled_needs_program(profiled) && tutti_is_program(file->text, file->size)
+                ? read_program(options, file, profiled)
+                : read_timings(options, file, all));
+  }
   return CLI_OK;
 }
 

@@ -2,6 +2,7 @@
 #ifndef TUTTI_MODULE_H
 #define TUTTI_MODULE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "tutti/error.h"
@@ -16,6 +17,8 @@ typedef struct tutti_module_options {
   uint64_t reserved[8];
 } tutti_module_options;
 
+/* Returns whether the bytes look like a program, without parsing them. */
+TUTTI_API bool tutti_is_program(const char *bytes, size_t size);
 /* Parses and verifies tutti JSON, HLO text, or XLA's HloProto or HloModuleProto as binary protobuf or as JSON. The
  * format is detected from the content. The module keeps no reference to `text`. `options` may be NULL. Release
  * *out_module with tutti_module_free(); on failure it is NULL. */

@@ -271,6 +271,9 @@ class Calibration(ProfileTest):
         self.write("timings.csv", "op,nodes,devices_per_node,bytes,time_us\nall-reduce,2,8,1073741824,30000\n")
         table = self.run_tutti("calibrate", "timings.csv", "pgle", TEXT, "--topology", "h100").stdout.decode()
         self.assertRegex(table, r"(?s)jit_step +4 kernels.*all-reduce +2 +8")
+        self.write("faulty.csv", "op,nodes,bytes,time_us\n")
+        self.assertIn("faulty.csv:1: expected a column devices_per_node",
+                      self.refusal("calibrate", "faulty.csv", "pgle", TEXT, "--topology", "h100"))
 
 
 if __name__ == "__main__":

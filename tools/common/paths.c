@@ -30,6 +30,8 @@ char *cli_replaceable_file(const char *path) {
   return !is_descriptor && is_regular_or_missing(path) ? g_steal_pointer(&target) : NULL;
 }
 
+const char *cli_file_name(const char *path) { return g_str_equal(path, "-") ? "standard input" : path; }
+
 char *cli_array_path(const char *folder, int index) {
   g_autofree char *name = g_strdup_printf("%d.npy", index);
   return g_build_filename(folder, name, NULL);

@@ -13,5 +13,7 @@ char *cli_array_path(const char *folder, int index);
 /* Fails if a file that the command writes is also one that it reads, or is written twice. The operands must be files.
  * `inputs` and `outputs` count the arrays in the folders of --inputs and --outputs. */
 cli_status cli_check_paths(const cli_options *options, int inputs, int outputs);
+/* The name of an input in messages. */
+const char *cli_file_name(const char *path);
 
 #endif
