@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import re
 import zlib
 from collections.abc import Mapping
 from ctypes import POINTER, byref, c_char_p, c_double, c_int64, c_size_t, c_uint64, c_void_p
@@ -18,6 +19,7 @@ _time_label = function("tutti_time_label", tutti_label, c_double)
 _bytes_label = function("tutti_bytes_label", tutti_label, c_int64)
 
 MAX_BYTES = 512 << 20  # As in tutti_text_read().
+_TEXT_START = re.compile(r"\ufeff?\s*(\{|\[\s*[\[{]|HloModule |ENTRY )")
 
 
 class Compiled(Protocol):
@@ -38,7 +40,7 @@ class Text(NamedTuple):
 def as_path(source: Source) -> FilePath | None:
     """A string is a path unless it has several lines, or starts as JSON or HLO does."""
     if isinstance(source, str):
-        return None if "\n" in source or source.lstrip().startswith(("{", "HloModule ", "ENTRY ")) else source
+        return None if "\n" in source or _TEXT_START.match(source) else source
     return source if isinstance(source, os.PathLike) else None
 
 

@@ -33,6 +33,9 @@ class Mesh(ScratchTest):
     def plan(self, *words):
         return json.loads(self.run_tutti("plan", *words, "--format", "json").stdout)
 
+    def test_spaces_are_no_part_of_a_name(self):
+        self.assertEqual(self.plan("m.hlo", "--mesh", "dp = 2, fsdp =4, tp= 2"), self.plan("m.hlo", *MESH))
+
     def test_groups_are_named_by_their_axes_wherever_the_devices_are(self):
         (self.folder / "ids").write_text(json.dumps([[5 * device % 16 + 8 for device in range(16)]]))
         for placing in (), ("--device-assignment", "ids"):

@@ -33,6 +33,7 @@ class Planning(ScratchTest):
             (SYNC, {"reproducible": True}, "--reproducible"),
             (SYNC, {"device_assignment": [[0, 8, 1, 9], [2, 10, 3, 11]]}, "--device-assignment ids"),
             (SYNC, {"device_assignment": self.folder / "ids"}, "--device-assignment ids"),
+            (SYNC, {"device_assignment": "\ufeff[[0, 8, 1, 9], [2, 10, 3, 11]]"}, "--device-assignment ids"),
             (SYNC, {"mesh": {"dp": 2, "tp": 4}}, "--mesh dp=2,tp=4"),
             (SYNC, {"topology": tutti.Topology("a100", link_gb_per_s=99, ll={"launch_us": 1}, offers_ll128=False)},
              "--topology a100 --set link_gb_per_s=99 --set ll.launch_us=1 --set offers_ll128=false"),

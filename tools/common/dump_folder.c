@@ -10,6 +10,7 @@ static GPtrArray *files_matching(GDir *folder, const char *pattern) {
   GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
   g_dir_rewind(folder);
   for (const char *name; (name = g_dir_read_name(folder));) {
+    if (name[0] == '.') continue; /* Such as macOS's copies of attributes. */
     g_autofree char *valid = g_utf8_make_valid(name, -1);
     if (g_regex_match_simple(pattern, valid, 0, 0)) g_ptr_array_add(names, g_strdup(name));
   }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tools/common/dump_folder.h"
+#include "tools/common/paths.h"
 
 struct cli_program {
   const char *file;
@@ -22,7 +23,7 @@ static cli_status read_assignment(const char *path, tutti_assignment **out_assig
   g_autoptr(cli_text) text = NULL;
   size_t size;
   CLI_TRY(cli_check(tutti_text_read(path, 0, &text, &size), "--device-assignment"));
-  return cli_check(tutti_assignment_parse(text, size, path, out_assignment), NULL);
+  return cli_check(tutti_assignment_parse(text, size, cli_file_name(path), out_assignment), NULL);
 }
 
 static void clear_trip_count(gpointer count) { g_free((char *)((tutti_trip_count *)count)->loop); }
@@ -46,11 +47,11 @@ static cli_status read_mesh(const char *text, cli_program *program) {
   g_array_set_clear_func(program->axes, clear_axis);
   g_auto(GStrv) items = g_strsplit(text, ",", -1);
   for (char **item = items; *item; item++) {
-    const char *equals = strrchr(g_strstrip(*item), '=');
+    char *equals = strrchr(g_strstrip(*item), '=');
     gint64 size;
-    if (!equals || !g_ascii_string_to_signed(equals + 1, 10, 1, INT32_MAX, &size, NULL))
+    if (!equals || !g_ascii_string_to_signed(g_strchug(equals + 1), 10, 1, INT32_MAX, &size, NULL))
       return cli_fail(CLI_BAD_INPUT, "--mesh: expected NAME=SIZE with a size of 1 or more, found \"%s\"", *item);
-    const tutti_named_axis axis = {g_strndup(*item, (gsize)(equals - *item)), .size = (int)size};
+    const tutti_named_axis axis = {g_strchomp(g_strndup(*item, (gsize)(equals - *item))), .size = (int)size};
     g_array_append_val(program->axes, axis);
   }
   program->mesh = (tutti_device_mesh){(void *)program->axes->data, .axis_count = (int)program->axes->len};
@@ -153,7 +154,7 @@ static cli_status read_profile(const cli_options *options, uint64_t max_bytes, c
 
 cli_status cli_read_program(const cli_options *options, const char *path, cli_program **out_program) {
   cli_program *program = *out_program = g_new0(cli_program, 1);
-  program->file = strcmp(path, "-") == 0 ? "standard input" : path;
+  program->file = cli_file_name(path);
   program->trip_counts = g_array_new(FALSE, FALSE, sizeof(tutti_trip_count));
   program->forced = g_array_new(FALSE, FALSE, sizeof(tutti_forced_algorithm));
   program->axes = g_array_new(FALSE, FALSE, sizeof(tutti_named_axis));
