@@ -51,17 +51,12 @@ static tutti_error *scan_replication(tutti_scanner *scanner, GArray *leaves) {
   return tutti_scan_close(scanner, closer);
 }
 
-static GArray *read_sharding(const tutti_instruction *instruction) {
+/* It has no leaves if the attribute is absent or malformed. */
+static GArray *read_leaves(const tutti_instruction *instruction, const char *name,
+                           tutti_error *(*scan)(tutti_scanner *, GArray *)) {
   GArray *leaves = g_array_new(FALSE, FALSE, sizeof(leaf_sharding));
-  g_autofree char *text = tutti_attribute_text(tutti_instruction_attribute(instruction, "sharding"));
-  g_autoptr(tutti_error) error = text ? scan_sharding((tutti_scanner[]){tutti_scan_string(text)}, leaves) : NULL;
-  return error ? g_array_set_size(leaves, 0) : leaves;
-}
-
-static GArray *read_replication(const tutti_instruction *parameter) {
-  GArray *leaves = g_array_new(FALSE, FALSE, sizeof(leaf_sharding));
-  g_autofree char *text = tutti_attribute_text(tutti_instruction_attribute(parameter, "parameter_replication"));
-  g_autoptr(tutti_error) error = text ? scan_replication((tutti_scanner[]){tutti_scan_string(text)}, leaves) : NULL;
+  g_autofree char *text = tutti_attribute_text(tutti_instruction_attribute(instruction, name));
+  g_autoptr(tutti_error) error = text ? scan((tutti_scanner[]){tutti_scan_string(text)}, leaves) : NULL;
   return error ? g_array_set_size(leaves, 0) : leaves;
 }
 
@@ -73,7 +68,8 @@ static leaf_sharding leaf_at(const GArray *leaves, int index, int count) {
 
 tutti_replication *tutti_parameter_replication(const tutti_instruction *parameter) {
   const int count = parameter->shape->leaves;
-  g_autoptr(GArray) replicas = read_replication(parameter), partitions = read_sharding(parameter);
+  g_autoptr(GArray) replicas = read_leaves(parameter, "parameter_replication", scan_replication),
+                    partitions = read_leaves(parameter, "sharding", scan_sharding);
   tutti_replication *replication = g_new0(tutti_replication, count + 1);
   for (int i = 0; i < count; i++)
     replication[i] =
@@ -84,7 +80,7 @@ tutti_replication *tutti_parameter_replication(const tutti_instruction *paramete
 
 bool tutti_has_tiled_sharding(const tutti_instruction *instruction) {
   if (!tutti_instruction_attribute(instruction, "sharding")) return false;
-  g_autoptr(GArray) leaves = read_sharding(instruction);
+  g_autoptr(GArray) leaves = read_leaves(instruction, "sharding", scan_sharding);
   for (guint i = 0; i < leaves->len; i++) {
     const leaf_sharding leaf = g_array_index(leaves, leaf_sharding, i);
     if (leaf == TILED || leaf == PARTIALLY_REPLICATED) return true;

@@ -96,7 +96,7 @@ static bool is_ordered(const look_alikes *set, int first, int second) {
   if (known) return known - 1;
   set->context->store->work += first / 16;
   const bool answer = are_in_different_branches(plan->thunks, first, second) ||
-                      tutti_must_depend_on(plan, second, first, &set->context->store->work, set->context->max_work);
+                      tutti_must_depend_on(plan, second, first, &set->context->store->work, TUTTI_MAX_WORK);
   g_hash_table_insert(set->orders, g_memdup2(&key, sizeof key), GINT_TO_POINTER(answer + 1));
   return answer;
 }

@@ -64,12 +64,12 @@ static tutti_findings *attempt(const tutti_plan *plan, tutti_interpret_options o
   *out_is_over_limit = true;
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
   tutti_op_seqs op_seqs;
-  if (!tutti_op_seqs_build(plan, &store, TUTTI_MAX_WORK, &op_seqs)) return NULL;
+  if (!tutti_op_seqs_build(plan, &store, &op_seqs)) return NULL;
   g_auto(tutti_trace) trace = tutti_interpret(&op_seqs, &store, options);
   if (trace.is_truncated) return NULL;
   g_autofree bool *is_reported = g_new0(bool, op_seqs.count + 1);
   g_autoptr(tutti_findings) findings = tutti_findings_create();
-  const tutti_check_context context = {plan, &op_seqs, &trace, &store, TUTTI_MAX_WORK, is_reported, findings};
+  const tutti_check_context context = {plan, &op_seqs, &trace, &store, is_reported, findings};
   const bool is_decided = run_checks(&context) || tutti_findings_verdict(findings) == TUTTI_VERDICT_ERROR;
   *out_is_over_limit = !tutti_has_work_left(&context);
   return is_decided && !*out_is_over_limit ? g_steal_pointer(&findings) : NULL;

@@ -296,7 +296,7 @@ static bool compare_control_flow(const side *sides, tutti_findings *findings) {
   const tutti_interpret_options options = {TUTTI_LOOP_BUDGET, .margin = TUTTI_DEFAULT_MARGIN};
   tutti_op_seqs op_seqs[2];
   for (int i = 0; i < 2; i++)
-    if (!tutti_op_seqs_build(sides[i].plan, &store, TUTTI_MAX_WORK, &op_seqs[i])) return false;
+    if (!tutti_op_seqs_build(sides[i].plan, &store, &op_seqs[i])) return false;
   g_auto(tutti_trace) first = tutti_interpret(&op_seqs[0], &store, options);
   g_auto(tutti_trace) second = tutti_interpret(&op_seqs[1], &store, options);
   if (first.is_truncated || second.is_truncated) return false;

@@ -62,10 +62,10 @@ void tutti_findings_add(tutti_findings *findings, tutti_finding finding) {
 }
 
 void tutti_findings_add_at(tutti_findings *findings, const tutti_plan *plan, int thunk, tutti_finding finding) {
-  const tutti_thunk *culprit = &plan->thunks[thunk];
-  const tutti_source_location location = tutti_thunk_location(plan, culprit);
-  if (culprit->kind == TUTTI_THUNK_DONE) culprit = &plan->thunks[culprit->start_thunk];
-  finding.instruction = tutti_thunk_is_transfer(culprit) ? plan->transfers[culprit->transfer].name : culprit->name;
+  const tutti_thunk *named = &plan->thunks[thunk];
+  const tutti_source_location location = tutti_thunk_location(plan, named);
+  if (named->kind == TUTTI_THUNK_DONE) named = &plan->thunks[named->start_thunk];
+  finding.instruction = tutti_thunk_is_transfer(named) ? plan->transfers[named->transfer].name : named->name;
   finding.source = location.source;
   finding.line = location.line;
   tutti_findings_add(findings, finding);

@@ -10,13 +10,12 @@ typedef struct tutti_check_context {
   const tutti_op_seqs *op_seqs;
   const tutti_trace *trace;
   tutti_class_store *store;
-  int64_t max_work;
   bool *is_reported; /* By a channel's first op sequence: it has a finding, so later checks skip it. */
   tutti_findings *findings;
 } tutti_check_context;
 
 static inline bool tutti_has_work_left(const tutti_check_context *context) {
-  return context->store->work <= context->max_work;
+  return context->store->work <= TUTTI_MAX_WORK;
 }
 static inline int tutti_id_of(const tutti_check_context *context, int device) {
   return tutti_plan_global_id(context->plan, device);

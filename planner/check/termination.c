@@ -6,7 +6,7 @@
 static void interpret_loops(const tutti_plan *plan, tutti_termination *loops) {
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
   tutti_op_seqs op_seqs;
-  if (!tutti_op_seqs_build(plan, &store, TUTTI_MAX_WORK, &op_seqs)) return;
+  if (!tutti_op_seqs_build(plan, &store, &op_seqs)) return;
   g_auto(tutti_trace) trace = tutti_interpret(
       &op_seqs, &store, (tutti_interpret_options){TUTTI_LOOP_BUDGET, TUTTI_DEFAULT_MARGIN, .has_all_loops = true});
   for (int i = 0; !trace.is_truncated && i < plan->thunk_count; i++) {

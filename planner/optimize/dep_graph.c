@@ -34,8 +34,7 @@ static void find_callee_mobility(const reader *reader) {
 static tutti_mobility mobility_of(const reader *reader, const tutti_dep_node *node, bool is_fixed) {
   const tutti_thunk *thunk = node->thunk;
   if (tutti_thunk_is_transfer(thunk) || thunk->kind == TUTTI_THUNK_HOST || thunk->awaits_event) return TUTTI_BARRIER;
-  /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a collective's done has a start. */
-  if (thunk->kind == TUTTI_THUNK_DONE) return node->start->mobility;
+  if (node->start) return node->start->mobility;
   if (thunk->kind == TUTTI_THUNK_START)
     return !is_fixed && reader->may_change[tutti_collective_of(reader->graph, node)->groups] ? TUTTI_PURE
                                                                                              : TUTTI_BARRIER;

@@ -163,7 +163,7 @@ static bool find_paths(const tutti_plan *plan, const int *next_traced, tutti_pat
   projector projector = {plan, .entries = entries, .unknown_loops = unknown_loops};
   if (*next_traced == plan->thunk_count) return project_classes(&projector, store.one, 0, out_paths);
   tutti_op_seqs op_seqs;
-  if (!tutti_op_seqs_build(plan, &store, TUTTI_MAX_WORK, &op_seqs)) return false;
+  if (!tutti_op_seqs_build(plan, &store, &op_seqs)) return false;
   g_auto(tutti_trace) trace = tutti_interpret(
       &op_seqs, &store, (tutti_interpret_options){TUTTI_LOOP_BUDGET, TUTTI_DEFAULT_MARGIN, .next_traced = next_traced});
   if (trace.is_truncated) return false;

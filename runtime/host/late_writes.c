@@ -4,7 +4,7 @@
 
 #include "runtime/transport/shared_heap.h"
 
-enum { PATIENCE_US = 100000, PAUSE_US = 100 };
+enum { MAX_WAIT_US = 100000, PAUSE_US = 100 };
 
 static bool may_write(const tutti_host_rank *rank, int other, int64_t deadline_us) {
   const tutti_conn_set *conn_set = rank->communicator->conn_set;
@@ -20,7 +20,7 @@ void tutti_host_prevent_late_writes(const tutti_host_rank *rank) {
   const tutti_communicator *communicator = rank->communicator;
   const tutti_job *job = communicator->conn_set->job;
   const tutti_host_op *op = rank->first;
-  const int64_t deadline_us = g_get_monotonic_time() + PATIENCE_US;
+  const int64_t deadline_us = g_get_monotonic_time() + MAX_WAIT_US;
   const bool has_posted_output = op && op->stage != TUTTI_STAGE_BEGIN && op->has_posted && !op->needs_fifos &&
                                  op->call.kind == TUTTI_CALL_STEPS && op->call.output;
   for (int other = 0; communicator->spans_heaps && other < communicator->size; other++) {

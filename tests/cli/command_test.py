@@ -8,11 +8,9 @@ import re
 import shlex
 import struct
 import unittest
-from pathlib import Path
 
-from support import ScratchTest, npy_file
+from support import ROOT, ScratchTest, npy_file
 
-ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "examples" / "grad_sync.json"
 GATHER = "e { p = s16[1,2] parameter(0)  ROOT x = s16[3,2] all-gather(p), replica_groups={{2,0,1}}, dimensions={0} }"
 OPS = ["all-reduce", "all-gather", "reduce-scatter", "all-to-all", "ragged-all-to-all", "collective-permute",

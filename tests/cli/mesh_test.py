@@ -31,7 +31,7 @@ class Mesh(ScratchTest):
         (self.folder / "m.hlo").write_text(PROGRAM)
 
     def plan(self, *words):
-        return json.loads(self.run_tutti("plan", *words, "--format", "json").stdout)
+        return self.json_of("plan", *words)
 
     def test_spaces_are_no_part_of_a_name(self):
         self.assertEqual(self.plan("m.hlo", "--mesh", "dp = 2, fsdp =4, tp= 2"), self.plan("m.hlo", *MESH))

@@ -1,14 +1,12 @@
 """Binary HloProto and HloModuleProto, as XLA wrote them and as they may arrive. TUTTI names the binary."""
 
 import gzip
-import json
 import unittest
-from pathlib import Path
 
 from protobuf import field, message
-from support import ScratchTest
+from support import ROOT, ScratchTest
 
-DATA = Path(__file__).resolve().parents[1] / "data"
+DATA = ROOT / "tests/data"
 STEP = (DATA / "binary" / "gpu_step.hlo.pb").read_bytes()
 F32, TUPLE = 11, 13
 SCALAR = message((2, F32))
@@ -29,7 +27,7 @@ def module(opcode, *fields, shape=SCALAR):
 
 class Binary(ScratchTest):
     def plan(self, data, *options):
-        return json.loads(self.run_tutti("plan", "-", "--format", "json", *options, input=data).stdout)
+        return self.json_of("plan", "-", *options, input=data)
 
     def refusal(self, data, *options):
         return self.run_tutti("plan", "-", *options, input=data, status=2).stderr.decode()

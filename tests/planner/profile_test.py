@@ -4,14 +4,11 @@ The GPUs' profiles are made up, in the layout of XLA's profiler. The CPU's is re
 """
 
 import gzip
-import json
 import unittest
-from pathlib import Path
 
 from protobuf import field, message, plane
-from support import ScratchTest
+from support import ROOT, ScratchTest
 
-ROOT = Path(__file__).resolve().parents[2]
 CPU_TRACE = ROOT / "examples" / "profile" / "trace"
 TEXT, BINARY = (ROOT / "tests" / "data" / "binary" / name for name in ("gpu_step.hlo", "gpu_step.hlo.pb"))
 HLO = field(1, BINARY.read_bytes())
@@ -59,7 +56,7 @@ class ProfileTest(ScratchTest):
         return name
 
     def plan(self, *words, topology="h100"):
-        return json.loads(self.run_tutti("plan", *words, "--topology", topology, "--format", "json").stdout)
+        return self.json_of("plan", *words, "--topology", topology)
 
     def plan_of(self, *planes, **options):
         return self.plan(self.write("a.xplane.pb", xspace(*planes, **options)))
@@ -250,8 +247,7 @@ class Calibration(ProfileTest):
         return gpu(ordinal, [(op, [(op, predicted[op])]) for op, _ in STEP], delays=waits)
 
     def assert_recovers(self, *operands):
-        fit = json.loads(self.run_tutti("calibrate", *operands, "--topology", "h100", "-o", "ours.json", "--format",
-                                        "json").stdout)["profiles"][0]
+        fit = self.json_of("calibrate", *operands, "--topology", "h100", "-o", "ours.json")["profiles"][0]
         self.assertGreater(fit["before"]["collective_median_error"], 0.3)
         truth, fitted = self.plan(TEXT, *self.SLOWER), self.plan(TEXT, topology="ours.json")
         for items, name in [("thunks", "loop_tanh_fusion"), ("thunks", "custom-call.1"),

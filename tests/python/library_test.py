@@ -19,11 +19,11 @@ class Library(unittest.TestCase):
         self.assertIn(tutti.__version__, subprocess.check_output([TUTTI, "--version"], text=True).split())
 
     def test_the_jax_extra_installs_the_release_that_the_package_needs(self):
-        self.assertIn(f'"jax[cuda12]=={REQUIREMENT}"', (Path(__file__).parents[2] / "pyproject.toml").read_text())
+        self.assertIn(f'"jax[cuda12]=={REQUIREMENT}"', (ROOT / "pyproject.toml").read_text())
 
     def test_a_folder_that_is_no_profile_is_explained(self):
         with self.assertRaisesRegex(tutti.InvalidError, "python: expected a file or a profile's folder"):
-            tutti.plan(Path(__file__).parent, "h100")
+            tutti.plan(ROOT / "tests/python", "h100")
 
     def test_importing_brings_in_no_framework(self):
         code = "import sys, tutti, tutti.jax; print(sorted({'jax', 'torch', 'numpy'} & set(sys.modules)))"

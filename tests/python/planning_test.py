@@ -4,12 +4,11 @@ import gzip
 import json
 import pickle
 import unittest
-from pathlib import Path
 
 import tutti
-from support import ScratchTest
+from support import ROOT, ScratchTest
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 SYNC, LOOP, RING = EXAMPLES / "grad_sync.json", EXAMPLES / "fsdp_loop.json", EXAMPLES / "hangs" / "ring.hlo"
 TIMINGS, TRACE = EXAMPLES / "cluster" / "timings.csv", EXAMPLES / "profile" / "trace"
 

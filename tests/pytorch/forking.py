@@ -18,7 +18,7 @@ import torch.distributed.tensor
 from support import ScratchTest
 
 FORK = multiprocessing.get_context("fork")
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 torch.set_num_threads(1)  # OpenMP's threads do not survive a fork.
 os.environ["GLOO_SOCKET_IFNAME"] = "lo"
 
@@ -27,7 +27,7 @@ def on_ranks(size, statuses=None, backend="tutti", **options):
     """Runs the case in each process of a new default group. `statuses` are their expected exit statuses."""
     def decorate(case):
         def run_rank(self, rank):
-            faulthandler.dump_traceback_later(PATIENCE_SECONDS, exit=True)
+            faulthandler.dump_traceback_later(TIMEOUT_SECONDS, exit=True)
             warnings.simplefilter("ignore", FutureWarning)  # 2.13 deprecates the names that 2.10 has.
             self.rank, self.size = rank, size
             if backend:
@@ -59,7 +59,7 @@ def labelled(*labels):
 
 
 class RanksTest(ScratchTest):
-    def join(self, backend="tutti", seconds=PATIENCE_SECONDS, **options):
+    def join(self, backend="tutti", seconds=TIMEOUT_SECONDS, **options):
         store = dist.FileStore(str(self.folder / "store"), -1)
         dist.init_process_group(backend, store=store, rank=self.rank, world_size=self.size,
                                 timeout=timedelta(seconds=seconds), **options)

@@ -1,6 +1,5 @@
 """A run's resident memory stays within 1.3 times the plan's peak, plus a constant."""
 
-import json
 import os
 import subprocess
 import unittest
@@ -40,7 +39,7 @@ ENTRY main { x = bf16[4,4096] parameter(0)  w = bf16[4096,8192] iota(), iota_dim
 class ResidentMemory(ScratchTest):
     def check(self, program, *options):
         (self.folder / "m.hlo").write_text(f"HloModule m, replica_count=1\n{program}\n")
-        peak = json.loads(self.run_tutti("plan", "m.hlo", "--topology=host", "--format=json").stdout)["peak_bytes"]
+        peak = self.json_of("plan", "m.hlo", "--topology=host")["peak_bytes"]
         with subprocess.Popen([TUTTI, "run", "m.hlo", *options], cwd=self.folder, stdout=subprocess.DEVNULL) as run:
             _, status, usage = os.wait4(run.pid, 0)
         self.assertEqual(status, 0)

@@ -3,7 +3,7 @@
 
 enum { NONE = -1 };
 /* A unit of work is one step of one class, and makes about one span. */
-enum { PATIENCE = 1 << 19, PATIENCE_PER_THUNK = 4, WORK_LIMIT_IN_PATIENCES = 4 };
+enum { BASE_BUDGET = 1 << 19, BUDGET_PER_THUNK = 4, WORK_LIMIT_IN_BUDGETS = 4 };
 
 static bool is_compute(const tutti_thunk *thunk) {
   return !tutti_thunk_is_loop_or_branch(thunk) && !tutti_thunk_moves_data(thunk) && !tutti_thunk_is_done(thunk) &&
@@ -111,7 +111,7 @@ static void end_trip(tutti_class_simulator *simulator, tutti_sim_class *cls) {
 }
 
 static bool has_work_left(const tutti_class_simulator *simulator) {
-  return simulator->work < WORK_LIMIT_IN_PATIENCES * simulator->patience;
+  return simulator->work < WORK_LIMIT_IN_BUDGETS * simulator->work_budget;
 }
 
 static void run_until_blocked(tutti_class_simulator *simulator, tutti_sim_class *cls) {
@@ -215,7 +215,7 @@ tutti_class_run *tutti_run_classes(const tutti_plan *plan, const tutti_thunk_tim
       bounds,
       by_key,
       detail / count,
-      .patience = PATIENCE + PATIENCE_PER_THUNK * (int64_t)plan->thunk_count + 2 * (int64_t)detail,
+      .work_budget = BASE_BUDGET + BUDGET_PER_THUNK * (int64_t)plan->thunk_count + 2 * (int64_t)detail,
       .margins = margins,
       .histories = histories};
   for (int i = 0; i < count; i++) begin_class(&simulator, i);

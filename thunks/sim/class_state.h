@@ -76,7 +76,7 @@ typedef struct tutti_class_simulator {
   GHashTable *by_key; /* Finds the items of those lists. */
   int64_t detail;     /* For each class. */
   int64_t work, serial;
-  int64_t patience; /* Beyond this much work, loops are extrapolated as they are. */
+  int64_t work_budget; /* Beyond this much work, loops are extrapolated as they are. */
   /* For steady_state.c. */
   GArray *margins;
   GPtrArray *histories;

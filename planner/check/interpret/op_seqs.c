@@ -103,10 +103,10 @@ static void connect_p2p_op_seqs(const builder *builder) {
 }
 
 /* Permutes with equal pairs share one list. */
-static const int *const *find_sources(const builder *builder, int64_t max_work) {
+static const int *const *find_sources(const builder *builder) {
   const tutti_plan *plan = builder->plan;
   int **sources = tutti_arena_new(builder->store->arena, int *, (size_t)plan->collective_count);
-  for (int i = 0; i < plan->collective_count && builder->store->work < max_work; i++) {
+  for (int i = 0; i < plan->collective_count && builder->store->work < TUTTI_MAX_WORK; i++) {
     const tutti_groups *pairs = plan->collectives[i].pairs;
     if (!pairs) continue;
     const int set = plan->collectives[i].groups;
@@ -119,8 +119,7 @@ static const int *const *find_sources(const builder *builder, int64_t max_work) 
   return (const int *const *)sources;
 }
 
-bool tutti_op_seqs_build(const tutti_plan *plan, tutti_class_store *store, int64_t max_work,
-                         tutti_op_seqs *out_op_seqs) {
+bool tutti_op_seqs_build(const tutti_plan *plan, tutti_class_store *store, tutti_op_seqs *out_op_seqs) {
   g_autofree int *device_of = tutti_plan_devices_by_id(plan, &(int){0});
   g_autoptr(GArray) op_seqs = g_array_new(FALSE, FALSE, sizeof(tutti_op_seq));
   g_autoptr(GHashTable) index_of = tutti_int64_table_new();
@@ -130,17 +129,16 @@ bool tutti_op_seqs_build(const tutti_plan *plan, tutti_class_store *store, int64
       plan,    store,    device_of, tutti_arena_alloc(store->arena, (size_t)plan->group_set_count, sizeof(void *)),
       op_seqs, index_of, &matching, new_none_list(store->arena, 2 * matching.channel_count)};
   int *op_seq_of = new_none_list(store->arena, plan->thunk_count);
-  for (int i = 0; i < plan->thunk_count && store->work < max_work; i++) {
+  for (int i = 0; i < plan->thunk_count && store->work < TUTTI_MAX_WORK; i++) {
     const tutti_thunk *thunk = &plan->thunks[i];
     if (thunk->kind == TUTTI_THUNK_START) op_seq_of[i] = add_collective_op_seq(&builder, &thunk->start);
     if (thunk->kind == TUTTI_THUNK_DONE) op_seq_of[i] = op_seq_of[thunk->start_thunk];
     if (tutti_thunk_is_transfer(thunk)) op_seq_of[i] = add_p2p_op_seq(&builder, thunk->transfer);
   }
   connect_p2p_op_seqs(&builder);
-  *out_op_seqs = (tutti_op_seqs){
-      plan,    (int)op_seqs->len, tutti_arena_keep(store->arena, op_seqs), op_seq_of, find_sources(&builder, max_work),
-      matching};
-  return store->work < max_work;
+  *out_op_seqs = (tutti_op_seqs){plan,      (int)op_seqs->len,      tutti_arena_keep(store->arena, op_seqs),
+                                 op_seq_of, find_sources(&builder), matching};
+  return store->work < TUTTI_MAX_WORK;
 }
 
 int tutti_source_in(const tutti_op_seqs *op_seqs, int start, int device) {

@@ -42,9 +42,11 @@ typedef struct tutti_op_seqs {
   tutti_matching matching;
 } tutti_op_seqs;
 
-/* The op sequences live in the store's arena. Returns false if the work exceeds `max_work`. */
-bool tutti_op_seqs_build(const tutti_plan *plan, tutti_class_store *store, int64_t max_work,
-                         tutti_op_seqs *out_op_seqs);
+/* A unit of work takes some tens of nanoseconds. */
+enum { TUTTI_MAX_WORK = 32 << 20 };
+
+/* The op sequences live in the store's arena. Returns false if the work exceeds TUTTI_MAX_WORK. */
+bool tutti_op_seqs_build(const tutti_plan *plan, tutti_class_store *store, tutti_op_seqs *out_op_seqs);
 
 static inline const tutti_op_seq *tutti_op_seq_of(const tutti_op_seqs *op_seqs, int thunk) {
   return &op_seqs->all[op_seqs->op_seq_of[thunk]];

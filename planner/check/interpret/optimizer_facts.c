@@ -64,7 +64,7 @@ tutti_optimizer_facts tutti_plan_optimizer_facts(const tutti_plan *plan) {
   g_auto(tutti_class_store) store = tutti_class_store_create(tutti_grid_size(plan->grid));
   g_autofree bool *is_observed = find_slices_of_reductions(plan);
   tutti_op_seqs op_seqs;
-  if (!tutti_op_seqs_build(plan, &store, TUTTI_MAX_WORK, &op_seqs)) return facts;
+  if (!tutti_op_seqs_build(plan, &store, &op_seqs)) return facts;
   g_auto(tutti_trace) trace = tutti_interpret(
       &op_seqs, &store,
       (tutti_interpret_options){.observer = &(tutti_thunk_observer){is_observed, observe_slice, facts.offsets}});

@@ -104,9 +104,6 @@ typedef struct tutti_thunk_observer {
   void *context;
 } tutti_thunk_observer;
 
-/* A unit of work takes some tens of nanoseconds. */
-enum { TUTTI_MAX_WORK = 32 << 20 };
-
 enum { TUTTI_LOOP_BUDGET = TUTTI_MAX_WORK / 8, TUTTI_DEFAULT_MARGIN = 4 };
 
 typedef struct tutti_interpret_options {
