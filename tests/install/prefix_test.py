@@ -48,9 +48,14 @@ class PrefixTest(OutsideTest):
         build(source, folder, f"-DCMAKE_PREFIX_PATH={self.prefix}", "-DCMAKE_C_FLAGS=-Wall -Wextra -Werror")
         examples = sorted(path.stem for path in (ROOT / "examples").glob("*.c"))
         self.assertIn("embed", examples)
+        guide = (ROOT / "docs/guides/embed.md").read_text()
+        shown = dict(re.findall(r"^\$ build-examples/(\w+)\n(.*?)```", guide, re.MULTILINE | re.DOTALL))
+        self.assertEqual(sorted(shown), ["embed", "tiny_compiler"])
         for name in examples:
             with self.subTest(name):
-                run(folder / name, cwd=folder)
+                printed = run(folder / name, cwd=folder)
+                for part in shown.get(name, "").split("...\n"):
+                    self.assertIn(part, printed)
                 self.assertIn(str(self.prefix), loaded(folder / name)["libtutti_planner"])
 
     def test_find_package(self):
