@@ -232,11 +232,10 @@ tutti_error *tutti_comm_create(tutti_runtime *runtime, const tutti_comm_options 
   TUTTI_TRY(tutti_process_group_create(runtime->job, given.processes, given.process_count, &group));
   g_autofree int *processors = given.processors ? g_new0(int, group->size) : NULL;
   if (processors) processors[group->self] = *given.processors;
-  const uint64_t namesakes = tutti_hash_text(group->id + 1, given.name ? given.name : "");
+  const uint64_t name_id = tutti_hash_text(group->id + 1, given.name ? given.name : "");
   g_autoptr(tutti_comm_clique) clique = NULL;
-  TUTTI_TRY(tutti_comm_clique_create(runtime, tutti_hash_int(namesakes, tutti_next_serial(runtime->job, namesakes)),
-                                     &given, (tutti_comm_members){group->size, group->peers, processors, NULL},
-                                     &clique));
+  TUTTI_TRY(tutti_comm_clique_create(runtime, tutti_hash_int(name_id, tutti_next_serial(runtime->job, name_id)), &given,
+                                     (tutti_comm_members){group->size, group->peers, processors, NULL}, &clique));
   return tutti_comm_open(clique, group->self, out_comm);
 }
 

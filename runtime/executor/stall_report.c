@@ -1,4 +1,5 @@
 /* Explains a timeout or a lost peer from the progress table: where a device was stuck, and where its peers were. */
+#include "base/names.h"
 #include "runtime/executor/transfers.h"
 
 enum { MAX_NAMED = 8, MAX_PCS = 6 };
@@ -48,7 +49,7 @@ static void append_pcs(GString *text, const tutti_executable *executable, GArray
       g_string_append_printf(ids, " of process %d",
                              executable->process_group->peers[first->group_rank]->peer_info.process);
     g_autofree char *pc = describe_pc(executable->plan, pc_of(first));
-    g_string_append_printf(text, "%sdevice%s %s, %s", listed ? "; " : "", count > 1 ? "s" : "", ids->str, pc);
+    g_string_append_printf(text, "%sdevice%s %s, %s", listed ? "; " : "", tutti_plural(count), ids->str, pc);
   }
   if (devices->len) g_string_append_printf(text, "; and %u more", devices->len);
 }

@@ -1,6 +1,7 @@
 /* Aborts the GPUs' kernels after a failure, then reads the blocks' traces to report where each device was. */
 #include <string.h>
 
+#include "base/names.h"
 #include "runtime/comm/dynamic_root.h"
 #include "runtime/comm/ragged_all_to_all.h"
 #include "runtime/gpu/kernel_launcher.h"
@@ -105,7 +106,7 @@ static void list_group(GString *text, const tutti_gpu_launch_group *group) {
       if (strcmp(descriptions->pdata[rank], descriptions->pdata[first]) == 0 && ++count <= MAX_NAMED)
         g_string_append_printf(ids, "%s%d", count > 1 ? ", " : "", group->key->devices[rank]);
     if (count > MAX_NAMED) g_string_append_printf(ids, " and %d more", count - MAX_NAMED);
-    g_string_append_printf(text, "; device%s %s: %s", count > 1 ? "s" : "", ids->str,
+    g_string_append_printf(text, "; device%s %s: %s", tutti_plural(count), ids->str,
                            (char *)descriptions->pdata[first]);
   }
 }

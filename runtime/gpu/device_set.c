@@ -1,6 +1,8 @@
 /* Checks that a device set fits its GPUs, and allocates its queues and work FIFOs. */
 #include "runtime/gpu/device_set.h"
 
+#include "base/names.h"
+
 static int devices_on(const tutti_gpu_device_set_args *args, int gpu) {
   int count = 0;
   for (int i = 0; i < args->count; i++) count += args->gpus[i] == gpu;
@@ -18,7 +20,7 @@ tutti_error *tutti_gpu_fit_channels(tutti_gpu *backend, const tutti_gpu_device_s
     if (devices > resident / streams)
       return tutti_fail(TUTTI_ERROR_RESOURCE,
                         "GPU %d runs %d blocks at once, too few for %d devices with %d stream%s each", gpu, resident,
-                        devices, streams, streams == 1 ? "" : "s");
+                        devices, streams, tutti_plural(streams));
     *max_channels = MIN(*max_channels, resident / streams / devices);
   }
   return NULL;

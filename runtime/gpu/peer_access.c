@@ -4,15 +4,15 @@
 
 enum { NETWORK_CHANNELS = 8 /* Every GPU has room for so many, and one proxy thread cannot feed more. */ };
 
-typedef struct introduction {
+typedef struct gpu_info {
   uint64_t gpu_id;
   tutti_gpu_export probe; /* It has no slab if the export failed. */
-} introduction;
+} gpu_info;
 
 /* Other processes send these, so they hold no bool. */
-typedef struct verdict {
+typedef struct access_info {
   int32_t use_ipc, max_channels, has_direct_access, allows_ll128, needs_no_proxy;
-} verdict;
+} access_info;
 
 tutti_error *tutti_gpu_shared_by(const tutti_gpu *backend, int gpu, const tutti_peer *own, const tutti_peer *other) {
   const char *address = backend->driver->gpus[gpu].pci_address;
@@ -39,10 +39,10 @@ static void warn_of_ipc(tutti_gpu *backend, tutti_error *error) {
   tutti_error_free(error);
 }
 
-static tutti_error *introduce(tutti_gpu_communicator *communicator, int rank) {
+static tutti_error *send_gpu_info(tutti_gpu_communicator *communicator, int rank) {
   tutti_gpu *backend = communicator->backend;
   const int gpu = communicator->gpus[rank];
-  introduction own = {.gpu_id = backend->driver->traits[gpu].id};
+  gpu_info own = {.gpu_id = backend->driver->traits[gpu].id};
   void *memory = NULL;
   for (int peer = 0; peer < communicator->key->size; peer++) {
     if (!is_neighbour(communicator, peer)) continue;
@@ -65,11 +65,11 @@ static void narrow_reach(tutti_gpu_communicator *communicator, int from, int to)
   communicator->reach.allows_ll128 &= tutti_gpu_allows_ll128(communicator->backend, from, to);
 }
 
-static tutti_error *meet(tutti_gpu_communicator *communicator, int rank, int peer) {
+static tutti_error *receive_gpu_info(tutti_gpu_communicator *communicator, int rank, int peer) {
   tutti_gpu *backend = communicator->backend;
   const tutti_driver *driver = backend->driver;
   const int gpu = communicator->gpus[rank];
-  introduction other;
+  gpu_info other;
   TUTTI_TRY(tutti_gpu_recv_from_rank(communicator, TUTTI_GPU_ABOUT_ACCESS, peer, rank, &other, sizeof other));
   int theirs = driver->gpu_count - 1;
   while (theirs >= 0 && driver->traits[theirs].id != other.gpu_id) theirs--;
@@ -89,17 +89,17 @@ static tutti_error *meet(tutti_gpu_communicator *communicator, int rank, int pee
   return NULL;
 }
 
-static tutti_error *send_verdict(tutti_gpu_communicator *communicator, int rank, int peer) {
+static tutti_error *send_access(tutti_gpu_communicator *communicator, int rank, int peer) {
   const tutti_gpu_reach *reach = &communicator->reach;
-  const verdict own = {communicator->use_ipc[rank][peer], reach->max_channels, reach->has_direct_access,
-                       reach->allows_ll128, reach->needs_no_proxy};
+  const access_info own = {communicator->use_ipc[rank][peer], reach->max_channels, reach->has_direct_access,
+                           reach->allows_ll128, reach->needs_no_proxy};
   tutti_gpu_send_to_rank(communicator, TUTTI_GPU_ABOUT_ACCESS, rank, peer, &own, sizeof own);
   return NULL;
 }
 
-static tutti_error *take_verdict(tutti_gpu_communicator *communicator, int rank, int peer) {
+static tutti_error *receive_access(tutti_gpu_communicator *communicator, int rank, int peer) {
   tutti_gpu_reach *reach = &communicator->reach;
-  verdict other;
+  access_info other;
   TUTTI_TRY(tutti_gpu_recv_from_rank(communicator, TUTTI_GPU_ABOUT_ACCESS, peer, rank, &other, sizeof other));
   communicator->use_ipc[rank][peer] &= other.use_ipc != 0;
   *reach = (tutti_gpu_reach){CLAMP(other.max_channels, 1, reach->max_channels),
@@ -117,7 +117,7 @@ static tutti_error *for_each_neighbour(tutti_gpu_communicator *communicator,
   return NULL;
 }
 
-static void survey_own_gpus(tutti_gpu_communicator *communicator) {
+static void find_own_reach(tutti_gpu_communicator *communicator) {
   const tutti_gpu *backend = communicator->backend;
   const bool has_network = communicator->conn_set->has_network;
   bool is_used[TUTTI_MAX_GPUS] = {0};
@@ -142,16 +142,16 @@ static void survey_own_gpus(tutti_gpu_communicator *communicator) {
 /* Without a network every rank hears from every other. With one, no rank has direct access or LL128 anyway. */
 tutti_error *tutti_gpu_find_peer_access(tutti_gpu_communicator *communicator) {
   const size_t size = (size_t)communicator->key->size;
-  survey_own_gpus(communicator);
+  find_own_reach(communicator);
   communicator->use_ipc = tutti_arena_new(communicator->arena, bool *, size);
   for (int rank = 0; communicator->conn_set->is_multi_process && rank < (int)size; rank++) {
     if (!tutti_gpu_is_local(communicator, rank)) continue;
     communicator->use_ipc[rank] = tutti_arena_new(communicator->arena, bool, size);
-    TUTTI_TRY(introduce(communicator, rank));
+    TUTTI_TRY(send_gpu_info(communicator, rank));
   }
-  TUTTI_TRY(for_each_neighbour(communicator, meet));
-  TUTTI_TRY(for_each_neighbour(communicator, send_verdict));
-  TUTTI_TRY(for_each_neighbour(communicator, take_verdict));
+  TUTTI_TRY(for_each_neighbour(communicator, receive_gpu_info));
+  TUTTI_TRY(for_each_neighbour(communicator, send_access));
+  TUTTI_TRY(for_each_neighbour(communicator, receive_access));
   communicator->reach.has_direct_access &= communicator->reach.needs_no_proxy;
   return NULL;
 }

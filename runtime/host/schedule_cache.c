@@ -114,7 +114,7 @@ static tutti_error *take_channel(void *context, const tutti_bound_channel *chann
   return NULL;
 }
 
-static void survey_task(tutti_arena *arena, tutti_coll_task *task, int *most_sources, int *most_targets) {
+static void analyze_task(tutti_arena *arena, tutti_coll_task *task, int *most_sources, int *most_targets) {
   g_autoptr(GHashTable) links = g_hash_table_new(NULL, NULL);
   for (const tutti_host_lane *lane = task->lanes; lane < task->lanes + task->lane_count; lane++)
     for (const tutti_bound_step *step = lane->steps; step < lane->end; step++) {
@@ -132,7 +132,7 @@ static void survey_task(tutti_arena *arena, tutti_coll_task *task, int *most_sou
 static tutti_error *complete_schedule(tutti_host_rank *rank, tutti_host_schedule *schedule) {
   tutti_coll_task *tasks = schedule->tasks, *end = tasks + schedule->classes.count;
   int sources = 1, targets = 1;
-  for (tutti_coll_task *task = tasks; task < end; task++) survey_task(rank->arena, task, &sources, &targets);
+  for (tutti_coll_task *task = tasks; task < end; task++) analyze_task(rank->arena, task, &sources, &targets);
   tasks->sources = tutti_arena_new(rank->arena, const char *, (size_t)sources);
   tasks->targets = tutti_arena_new(rank->arena, char *, (size_t)targets);
   if (tasks->format.protocol != TUTTI_SIMPLE)

@@ -163,20 +163,20 @@ int64_t bench_count_wrong_in(const bench_case *each, int rank, const char *outpu
   return wrong;
 }
 
-typedef struct audit {
+typedef struct wrong_count {
   const bench_case *each;
   int64_t wrong;
-} audit;
+} wrong_count;
 
-static tutti_error *audit_rank(void *context, int rank, const void *data) {
-  audit *all = context;
+static tutti_error *count_wrong_of_rank(void *context, int rank, const void *data) {
+  wrong_count *all = context;
   all->wrong += bench_count_wrong_in(all->each, rank, data);
   return NULL;
 }
 
 cli_status bench_count_wrong(const bench_case *each, tutti_executable *executable, int64_t *out_wrong) {
-  audit all = {each, 0};
-  CLI_TRY(cli_check(tutti_executable_collect(executable, 0, audit_rank, &all), NULL));
+  wrong_count all = {each, 0};
+  CLI_TRY(cli_check(tutti_executable_collect(executable, 0, count_wrong_of_rank, &all), NULL));
   *out_wrong = all.wrong;
   return CLI_OK;
 }
