@@ -208,7 +208,7 @@ bool tutti_lower_op(tutti_fuser *fuser, const tutti_compiled_op *compiled, tutti
                     tutti_expr **out_results) {
   const tutti_compute_op *op = compiled->op;
   if (op->code == TUTTI_OPCODE_REDUCE || op->code == TUTTI_OPCODE_REDUCE_WINDOW)
-    return tutti_lower_reduce(fuser, op, operands, out_results);
+    return !tutti_is_prefix_scan(compiled) && tutti_lower_reduce(fuser, op, operands, out_results);
   if (!tutti_shape_is_array(op->shape)) return false;
   /* Nothing reads an empty array. */
   *out_results = op->shape->elements ? lower(fuser, compiled, operands)

@@ -151,7 +151,7 @@ class CpuModuleTest(unittest.TestCase):
         mark = ', backend_config={"outer_dimension_partitions":[]}'
         for text in self.widened("wrapped_convert"), self.widened("w", mark):
             saved = plan(text)
-            self.assertIn("XLA:CPU", saved["notes"][0])
+            self.assertRegex(saved["notes"][0], "XLA:CPU compiled.*collectives and memory count f32")
             self.assertFalse(saved["scheduled"])
             self.assertEqual(saved["step_time_us"], native["step_time_us"])
 

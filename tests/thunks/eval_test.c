@@ -82,6 +82,11 @@ static const struct eval_case { const char *path, *program, *wanted; } value_cas
      "a = f32[5] constant({1.5,3,1.3,1000,0.001})  b = f32[5] reduce-precision(a), exponent_bits=4, "
      "mantissa_bits=2  c = f32[5] reduce-precision(a), exponent_bits=8, mantissa_bits=0  r = tuple(b, c)",
      "1.5 3 1.25 inf 0 | 2 2 1 1024 0.00097656"},
+    {"/values/complex-near-zero",
+     "x = f32[2] constant({1e-20,0.25})  y = f32[2] constant({0,0.25})  z = c64[2] complex(x, y)  l = log-plus-one(z)"
+     " e = exponential-minus-one(z)  a = f32[2] real(l)  b = f32[2] imag(l)  c = f32[2] real(e)  d = f32[2] imag(e)"
+     " r = tuple(a, b, c, d)",
+     "1e-20 0.24275 | 0 0.1974 | 1e-20 0.24411 | 0 0.31767"},
     {"/values/complex",
      "x = f32[1] constant({3})  y = f32[1] constant({4})  z = c64[1] complex(x, y)  s = multiply(z, z)  "
      "a = f32[1] abs(z)  b = f32[1] real(s)  c = f32[1] imag(s)  r = tuple(a, b, c)",
@@ -140,6 +145,13 @@ static const struct eval_case { const char *path, *program, *wanted; } value_cas
      "i = s32[2,3] iota(), iota_dimension=1  z = s32[] constant(0)  r = (f32[2], s32[2]) reduce(m, i, zero, z), "
      "dimensions={1}, to_apply=argmax",
      "3 6 | 2 2"},
+    {"/values/window/prefix-scans",
+     "x = f32[2,100000,2] iota(), iota_dimension=2"
+     " up = f32[2,100000,2] reduce-window(x, zero), window={size=1x100000x1 pad=0_0x99999_0x0_0}, to_apply=add"
+     " down = f32[2,100000,2] reduce-window(x, zero), window={size=1x100000x1 pad=0_0x0_99999x0_0}, to_apply=add"
+     " a = f32[1,2,2] slice(up), slice={[1:2], [0:100000:99999], [0:2]}"
+     " b = f32[1,2,2] slice(down), slice={[1:2], [0:100000:99999], [0:2]}  r = tuple(a, b)",
+     "0 1 0 1e+05 | 0 1e+05 0 1"},
     {"/values/window/running-sum", "r = f32[2,3] reduce-window(m, zero), window={size=1x3 pad=0_0x2_0}, to_apply=add",
      "1 3 6 4 9 15"},
     {"/values/window/dilated",
@@ -301,16 +313,20 @@ static void append_output(GString *text, tutti_executable *executable, int outpu
   }
 }
 
-static void test_values(gconstpointer data) {
-  const struct eval_case *c = data;
-  g_autoptr(tutti_plan) plan = plan_case(c);
+static void assert_values(const tutti_plan *plan, const char *wanted) {
   g_autoptr(tutti_runtime) runtime = NULL;
   assert_ok(open_runtime("host", NULL, 60, &runtime));
   g_autoptr(tutti_executable) executable = load_plan(runtime, plan);
   assert_ok(tutti_executable_run(executable, 1, &(double){0}));
   g_autoptr(GString) text = g_string_new(NULL);
   for (int i = 0; i < tutti_plan_describe(plan).outputs; i++) append_output(text, executable, i);
-  g_assert_cmpstr(text->str, ==, c->wanted);
+  g_assert_cmpstr(text->str, ==, wanted);
+}
+
+static void test_values(gconstpointer data) {
+  const struct eval_case *c = data;
+  g_autoptr(tutti_plan) plan = plan_case(c);
+  assert_values(plan, c->wanted);
 }
 
 static void test_error(gconstpointer data) {
@@ -322,9 +338,23 @@ static void test_error(gconstpointer data) {
   assert_fails(tutti_executable_load(runtime, plan, &executable), c->wanted);
 }
 
+/* As jnp.lexsort makes of many keys. */
+static void test_sort_of_many_operands(void) {
+  enum { OPERANDS = 40 };
+  g_autoptr(GString) text = g_string_new("by_last {");
+  for (int i = 0; i < 2 * OPERANDS; i++) g_string_append_printf(text, " p%d = s32[] parameter(%d)", i, i);
+  g_string_append_printf(text, " z = pred[] compare(p%d, p%d), direction=LT }", 2 * OPERANDS - 2, 2 * OPERANDS - 1);
+  g_string_append(text, "ENTRY main { i = s32[3] iota(), iota_dimension=0  keys = s32[3] constant({5,9,2})  s = sort(");
+  for (int i = 1; i < OPERANDS; i++) g_string_append(text, "i, ");
+  g_string_append(text, "keys), dimensions={0}, to_apply=by_last  r = s32[3] get-tuple-element(s), index=0 }");
+  g_autoptr(tutti_plan) plan = plan_program(text->str, 1, 1, NULL);
+  assert_values(plan, "2 0 1");
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   ADD_CASES(value_cases, test_values);
+  g_test_add_func("/values/sort/many-operands", test_sort_of_many_operands);
   ADD_CASES(error_cases, test_error);
   return g_test_run();
 }

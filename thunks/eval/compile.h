@@ -141,6 +141,8 @@ static inline int64_t tutti_window_index(const tutti_window *window, int64_t siz
 /* The same along all dimensions, as an offset into the array. */
 int64_t tutti_window_offset(const tutti_window *windows, const tutti_shape *array, const int64_t *position,
                             const int64_t *within);
+/* Whether the op is a reduce-window that runs in linear time, as a prefix scan. */
+bool tutti_is_prefix_scan(const tutti_compiled_op *compiled);
 
 /* combine.c: the computation of a reduction or a scatter, on one element of each of some arrays. */
 

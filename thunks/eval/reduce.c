@@ -6,6 +6,7 @@ typedef struct reduction {
   tutti_loops results, window;
   int64_t result_run, window_run;     /* Contiguous runs, which those loops exclude. One of the two is 1. */
   tutti_window steps[TUTTI_MAX_RANK]; /* For a reduce-window. */
+  int scanned;                        /* The dimension of a prefix scan. */
 } reduction;
 
 static void start_total(const tutti_combiner *combiner, const tutti_frame *frame, int64_t result) {
@@ -141,6 +142,44 @@ static void run_reduce_window(const tutti_compiled_op *compiled, const tutti_fra
   }
 }
 
+/* JAX writes cumsum, cumprod, cummin and cummax as windows that span a whole dimension, which would take quadratic
+ * time. Returns that dimension, or -1. Short windows are faster in a fusion's blocks. */
+static int scanned_dimension(const reduction *params, const tutti_shape *array) {
+  enum { MIN_LENGTH = 64 };
+  int scanned = -1;
+  for (int i = 0; i < array->rank; i++) {
+    const tutti_window *window = &params->steps[i];
+    if (window->stride != 1 || window->base_dilation != 1 || window->window_dilation != 1 ||
+        MIN(window->low, window->high) != 0 || MAX(window->low, window->high) != window->size - 1)
+      return -1;
+    if (window->size == 1) continue;
+    if (scanned >= 0 || window->size != array->dims[i] || window->size < MIN_LENGTH) return -1;
+    scanned = i;
+  }
+  return params->combiner.op && tutti_scalar_op_commutes(params->combiner.op) ? scanned : -1;
+}
+
+static void run_prefix_scan(const tutti_compiled_op *compiled, const tutti_frame *frame) {
+  const reduction *params = compiled->params;
+  const tutti_shape *array = compiled->op->operand_shapes[0];
+  const int64_t length = array->dims[params->scanned], stride = tutti_plain_strides(array).at[params->scanned];
+  const bool is_reversed = params->steps[params->scanned].high > 0;
+  tutti_number totals[TUTTI_BLOCK], next[TUTTI_BLOCK];
+  for (int64_t outer = 0; outer < array->elements; outer += length * stride)
+    for (int64_t inner = 0; inner < stride; inner += TUTTI_BLOCK) {
+      const int64_t count = MIN(stride - inner, TUTTI_BLOCK);
+      for (int i = 0; i < count; i++) tutti_numbers_load(array->type, frame->inputs[1], 0, 1, &totals[i]);
+      for (int64_t step = 0; step < length; step++) {
+        const int64_t first = outer + (is_reversed ? length - 1 - step : step) * stride + inner;
+        tutti_numbers_load(array->type, frame->inputs[0], first, count, next);
+        tutti_scalar_apply(params->combiner.op, array->type, totals, next, count);
+        tutti_numbers_store(array->type, totals, frame->outputs[0], first, count);
+      }
+    }
+}
+
+bool tutti_is_prefix_scan(const tutti_compiled_op *compiled) { return compiled->run == run_prefix_scan; }
+
 tutti_error *tutti_compile_reduce_window(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   reduction *params;
@@ -155,6 +194,7 @@ tutti_error *tutti_compile_reduce_window(tutti_evaluator *evaluator, tutti_compi
   }
   TUTTI_TRY(check_results(op, params, &dims));
   for (int i = 0; i < array->rank; i++) tutti_add_loop(&params->results, dims.at[i], 0, 0, 0);
-  compiled->run = run_reduce_window;
+  params->scanned = scanned_dimension(params, array);
+  compiled->run = params->scanned < 0 ? run_reduce_window : run_prefix_scan;
   return NULL;
 }

@@ -125,6 +125,18 @@ static void on_floats(tutti_opcode code, tutti_number *values, const tutti_numbe
   }
 }
 
+/* Near 0, cexp(a) - 1 and clog(1 + a) would lose the digits of the real part. */
+static double complex complex_expm1(double complex a) {
+  const double x = creal(a), y = cimag(a);
+  return cabs(a) < 0.5 ? __builtin_complex(expm1(x) * cos(y) - 2 * sin(y / 2) * sin(y / 2), exp(x) * sin(y))
+                       : cexp(a) - 1;
+}
+
+static double complex complex_log1p(double complex a) {
+  const double x = creal(a), y = cimag(a);
+  return cabs(a) < 0.5 ? __builtin_complex(log1p(x * (2 + x) + y * y) / 2, atan2(y, 1 + x)) : clog(1 + a);
+}
+
 static double complex on_complex(tutti_opcode code, double complex a, double complex b) {
   switch (code) {
     case TUTTI_OPCODE_ADD: return a + b;
@@ -138,9 +150,9 @@ static double complex on_complex(tutti_opcode code, double complex a, double com
     case TUTTI_OPCODE_SQRT: return csqrt(a);
     case TUTTI_OPCODE_RSQRT: return 1 / csqrt(a);
     case TUTTI_OPCODE_EXPONENTIAL: return cexp(a);
-    case TUTTI_OPCODE_EXPONENTIAL_MINUS_ONE: return cexp(a) - 1;
+    case TUTTI_OPCODE_EXPONENTIAL_MINUS_ONE: return complex_expm1(a);
     case TUTTI_OPCODE_LOG: return clog(a);
-    case TUTTI_OPCODE_LOG_PLUS_ONE: return clog(1 + a);
+    case TUTTI_OPCODE_LOG_PLUS_ONE: return complex_log1p(a);
     case TUTTI_OPCODE_LOGISTIC: return 1 / (1 + cexp(-a));
     case TUTTI_OPCODE_SINE: return csin(a);
     case TUTTI_OPCODE_COSINE: return ccos(a);

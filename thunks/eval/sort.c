@@ -8,12 +8,12 @@ typedef struct sort_params {
   tutti_loops rows;
   int64_t length, stride;
   bool wants_smallest;
-  int64_t indices, spare, keys; /* In the scratch, after the comparator's own. */
+  int64_t indices, spare, keys, arguments; /* In the scratch, after the comparator's own. */
 } sort_params;
 
 static bool run_comparator(const tutti_compiled_op *compiled, const tutti_frame *frame, int64_t a, int64_t b) {
   const sort_params *params = compiled->params;
-  const char *inputs[2 * TUTTI_MAX_COMBINED];
+  const char **inputs = (const char **)(frame->scratch + params->arguments);
   char answer = 0;
   for (int i = 0; i < 2 * compiled->op->operand_count; i++)
     inputs[i] = frame->inputs[i / 2] + (i % 2 ? b : a) * tutti_type_size(compiled->op->operand_shapes[i / 2]->type);
@@ -60,9 +60,9 @@ static void reserve_indices(tutti_compiled_op *compiled, sort_params *params) {
 tutti_error *tutti_compile_sort(tutti_evaluator *evaluator, tutti_compiled_op *compiled) {
   const tutti_compute_op *op = compiled->op;
   TUTTI_TRY(tutti_check_arrays(op, -1, true));
-  REQUIRE(op->callee_count == 1 && op->operand_count <= TUTTI_MAX_COMBINED, "to_apply, and at most %d operands",
-          TUTTI_MAX_COMBINED);
-  const tutti_shape *first = op->operand_shapes[0], *scalars[2 * TUTTI_MAX_COMBINED];
+  REQUIRE(op->callee_count == 1, "the attribute to_apply, found none");
+  const tutti_shape *first = op->operand_shapes[0];
+  const tutti_shape **scalars = tutti_arena_new(evaluator->arena, const tutti_shape *, 2 * (size_t)op->operand_count);
   for (int i = 0; i < 2 * op->operand_count; i++) {
     const tutti_shape *operand = op->operand_shapes[i / 2];
     REQUIRE(tutti_same_dims(operand, first), "operands of equal dimensions");
@@ -84,6 +84,7 @@ tutti_error *tutti_compile_sort(tutti_evaluator *evaluator, tutti_compiled_op *c
   *compiled =
       (tutti_compiled_op){run_sort, op, params, params->comparator.scratch_bytes, params->comparator.differs_by_device};
   reserve_indices(compiled, params);
+  params->arguments = tutti_reserve(&compiled->scratch_bytes, 2 * (int64_t)sizeof(char *) * op->operand_count);
   return NULL;
 }
 
