@@ -72,5 +72,11 @@ typedef tutti_error *tutti_collector(void *context, int device, const void *data
  * process that shares the executable must make this call, but the others' collectors are not called. */
 TUTTI_API tutti_error *tutti_executable_collect(tutti_executable *executable, int output, tutti_collector *collector,
                                                 void *context);
+/* Receives `count` elements of one device's output, from its element `first` on. The rules of a collector apply. */
+typedef tutti_error *tutti_piece_collector(void *context, int device, int64_t first, int64_t count, const void *data);
+/* Like tutti_executable_collect(), but gives each device's output in consecutive pieces, so that no process needs a
+ * copy of all of it. An empty output is one empty piece. */
+TUTTI_API tutti_error *tutti_executable_collect_pieces(tutti_executable *executable, int output,
+                                                       tutti_piece_collector *collector, void *context);
 
 #endif

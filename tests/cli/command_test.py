@@ -100,18 +100,24 @@ class CommandTest(ScratchTest):
         (self.folder / "in" / "0.npy").write_bytes(npy_file(">c8", (1,), struct.pack(">2f", 1.5, -2)))
         self.assertIn("{1.5-2i}", self.tutti("run - --replicas 1 --inputs in", stdin=b"e { p = c64[] parameter(0) }"))
 
-    def test_large_inputs_are_written_in_pieces(self):
+    def test_large_arrays_are_moved_in_pieces(self):
         data = array.array("i", range(2 * 3 * 301 * 293)).tobytes()
         (self.folder / "in" / "0.npy").write_bytes(npy_file("<i4", (2, 3, 301, 293), data))
-        seeded = set()
-        for layout in "2,1,0", "0,2,1":
-            program = f"e {{ p = s32[3,301,293]{{{layout}}} parameter(0)  c = s32[3,301,293] copy(p) }}".encode()
+        shape, seeded = "s32[3,301,293]", set()
+        for given, made in ("2,1,0", "1,0,2"), ("0,2,1", "2,1,0"):
+            program = f"e {{ p = {shape}{{{given}}} parameter(0)  c = {shape}{{{made}}} copy(p) }}".encode()
             self.tutti("run - --replicas 2 --inputs in --outputs out", stdin=program)
             self.assertTrue((self.folder / "out" / "0.npy").read_bytes().endswith(data))
             self.tutti("run - --replicas 2 --outputs out", stdin=program)
             seeded.add((self.folder / "out" / "0.npy").read_bytes()[-len(data) // 2:])
         (last,) = seeded
         self.assertTrue(any(last) and last[4 * 4093:] == last[:-4 * 4093])
+        for middle, verdict in (0, "as every device does"), (1, "1 of the others differs"):
+            values = bytearray(2 << 20)
+            values[-(1 << 19)] = middle
+            (self.folder / "in" / "0.npy").write_bytes(npy_file("|u1", (2, 1 << 20), values))
+            program = b"e { p = u8[1048576] parameter(0) }"
+            self.assertIn(verdict, self.tutti("run - --replicas 2 --inputs in", stdin=program))
 
     def test_bad_npy(self):
         for data, message in [

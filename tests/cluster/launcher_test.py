@@ -24,9 +24,9 @@ def listeners_of(pid):
 class LauncherTest(JobTest):
     def test_process_0_writes_all_rows(self):
         for transport, processes, devices in [("shm", 2, 5), ("tcp", 3, 7), ("tcp", 4, 2)]:
-            report = self.report(processes, *self.write_ring(devices, 100000), "--transport", transport)
+            report = self.report(processes, *self.write_ring(devices, 300000), "--transport", transport)
             self.assertEqual(report["transports"], [transport])
-            self.check_ring(devices, 100000)
+            self.check_ring(devices, 300000)
 
     def test_the_example_of_a_communicator(self):
         done = self.launch("-n", 4, Path(os.environ["TUTTI_TESTS"], "communicator"))

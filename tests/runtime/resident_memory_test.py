@@ -24,7 +24,7 @@ body {{ x = {X} parameter(0)  zero = f32[] constant(0)  e = {X} exponential(x)
   y = {X} divide(e, wide) }}
 ENTRY main {{ x = {X} parameter(0)  y = {X} fusion(x), kind=kLoop, calls=body }}"""
 
-COLUMN_MAJOR = f"ENTRY main {{ x = {X}{{0,1}} parameter(0)  y = {X} multiply(x, x) }}"
+COLUMN_MAJOR = f"ENTRY main {{ x = {X}{{0,1}} parameter(0)  y = {X}{{0,1}} multiply(x, x) }}"
 
 UPDATE = f"""
 ENTRY main {{ i = s32[] parameter(0)  row = f32[1,4096] parameter(1)  x = {X} iota(), iota_dimension=0

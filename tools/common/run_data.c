@@ -126,12 +126,13 @@ cli_status cli_seed_inputs(const tutti_runtime *runtime, const tutti_plan *plan,
 
 typedef struct array_file {
   FILE *file;
-  size_t bytes;
+  size_t element_bytes;
 } array_file;
 
-static tutti_error *append_array(void *context, G_GNUC_UNUSED int device, const void *data) {
+static tutti_error *append_piece(void *context, G_GNUC_UNUSED int device, G_GNUC_UNUSED int64_t first, int64_t count,
+                                 const void *data) {
   const array_file *to = context;
-  if (!ferror(to->file)) fwrite(data, 1, to->bytes, to->file);
+  if (!ferror(to->file)) fwrite(data, to->element_bytes, (size_t)count, to->file);
   return NULL;
 }
 
@@ -146,8 +147,8 @@ static cli_status write_arrays(const void *context, FILE *file) {
   const tutti_array_info info = tutti_plan_output(from->plan, from->output);
   g_autoptr(GString) header = npy_header(info, cli_device_count(from->plan));
   fwrite(header->str, 1, header->len, file);
-  array_file to = {file, (size_t)info.bytes};
-  return cli_check(tutti_executable_collect(from->executable, from->output, append_array, &to), NULL);
+  array_file to = {file, (size_t)tutti_type_size(info.type)};
+  return cli_check(tutti_executable_collect_pieces(from->executable, from->output, append_piece, &to), NULL);
 }
 
 cli_status cli_write_outputs(const tutti_runtime *runtime, const tutti_plan *plan, tutti_executable *executable,
@@ -156,7 +157,7 @@ cli_status cli_write_outputs(const tutti_runtime *runtime, const tutti_plan *pla
   for (int output = 0; output < tutti_plan_describe(plan).outputs; output++) {
     g_autofree char *path = cli_array_path(folder, output);
     CLI_TRY(writes ? cli_transaction_add(files, path, write_arrays, &(result){plan, executable, output})
-                   : cli_check(tutti_executable_collect(executable, output, NULL, NULL), NULL));
+                   : cli_check(tutti_executable_collect_pieces(executable, output, NULL, NULL), NULL));
   }
   return CLI_OK;
 }
@@ -198,13 +199,12 @@ enum { MAX_VALUES = 6 };
 /* Devices are compared by a hash, so that the command holds no second copy of a result. */
 typedef struct comparison {
   char first[MAX_VALUES * MAX_ELEMENT_BYTES];
-  size_t bytes;
-  uint64_t hash;
+  tutti_array_info info;
+  uint64_t first_hash, hash;
   int equal;
 } comparison;
 
-static uint64_t hash_of(const char *data, size_t bytes) {
-  uint64_t hash = 0;
+static uint64_t add_to_hash(uint64_t hash, const char *data, size_t bytes) {
   for (size_t at = 0; at < bytes; at += sizeof hash) {
     uint64_t word = 0;
     memcpy(&word, data + at, MIN(bytes - at, sizeof word));
@@ -214,19 +214,22 @@ static uint64_t hash_of(const char *data, size_t bytes) {
   return hash;
 }
 
-static tutti_error *compare_with_first(void *context, int device, const void *data) {
+static tutti_error *compare_with_first(void *context, int device, int64_t first, int64_t count, const void *data) {
   comparison *so_far = context;
-  const uint64_t hash = hash_of(data, so_far->bytes);
-  if (device == 0) memcpy(so_far->first, data, MIN(so_far->bytes, sizeof so_far->first)), so_far->hash = hash;
-  so_far->equal += hash == so_far->hash;
+  const size_t bytes = (size_t)(count * tutti_type_size(so_far->info.type));
+  if (device == 0 && first == 0) memcpy(so_far->first, data, MIN(bytes, sizeof so_far->first));
+  so_far->hash = add_to_hash(first ? so_far->hash : 0, data, bytes);
+  if (first + count < so_far->info.elements) return NULL;
+  if (device == 0) so_far->first_hash = so_far->hash;
+  so_far->equal += so_far->hash == so_far->first_hash;
   return NULL;
 }
 
 static cli_status preview(const tutti_plan *plan, tutti_executable *executable, int output) {
   const tutti_array_info info = tutti_plan_output(plan, output);
   g_autofree char *shape = cli_array_text(info);
-  comparison all = {.bytes = (size_t)info.bytes};
-  CLI_TRY(cli_check(tutti_executable_collect(executable, output, compare_with_first, &all), NULL));
+  comparison all = {.info = info};
+  CLI_TRY(cli_check(tutti_executable_collect_pieces(executable, output, compare_with_first, &all), NULL));
   const int equal = all.equal;
   if (!equal) return CLI_OK; /* Another process has collected it. */
   printf("output %d: %s; device 0 has {", output, shape);
