@@ -82,7 +82,9 @@
     <elf-symbol name='tutti_executable_abort_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_executable_bind_input_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_executable_bind_output_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tutti_executable_collect_pieces_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_executable_collect_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tutti_executable_fill_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_executable_free_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_executable_load_on_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_executable_load_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -116,6 +118,7 @@
     <elf-symbol name='tutti_groups_to_text_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_is_profile_folder_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_is_profile_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tutti_is_program_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_library_name_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_library_parse_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tutti_measurements_free_type' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -2027,10 +2030,12 @@
     <typedef-decl name='tutti_op' type-id='34bfa9b4' id='aae56770'/>
     <typedef-decl name='tutti_optimization' type-id='fc95600f' id='f030c47e'/>
     <typedef-decl name='tutti_peer_access' type-id='829c27e6' id='51e8f742'/>
+    <typedef-decl name='tutti_piece_collector' type-id='74a810ee' id='17ee3a97'/>
     <typedef-decl name='tutti_plan' type-id='dc04e339' id='f7f40748'/>
     <typedef-decl name='tutti_plan_info' type-id='fe99d18a' id='44ca6935'/>
     <typedef-decl name='tutti_plan_options' type-id='8348e61c' id='178ee9d5'/>
     <typedef-decl name='tutti_processor_info' type-id='be9733ff' id='ed78a5c2'/>
+    <typedef-decl name='tutti_producer' type-id='f096f2e7' id='2640f329'/>
     <typedef-decl name='tutti_profile' type-id='f5dd2ecf' id='f0f4a3a0'/>
     <typedef-decl name='tutti_profile_module_info' type-id='635fe745' id='19e8e75e'/>
     <typedef-decl name='tutti_profile_summary' type-id='0282dda8' id='13ef32db'/>
@@ -2345,9 +2350,11 @@
     <pointer-type-def type-id='acab90e2' size-in-bits='64' id='9176b02c'/>
     <pointer-type-def type-id='d804d405' size-in-bits='64' id='f7148df1'/>
     <pointer-type-def type-id='fb422ba1' size-in-bits='64' id='a2ac66f5'/>
+    <pointer-type-def type-id='347b597b' size-in-bits='64' id='1d40e9d7'/>
     <pointer-type-def type-id='797cc5d4' size-in-bits='64' id='4ee0fe06'/>
     <pointer-type-def type-id='a28ef630' size-in-bits='64' id='3c1b08ea'/>
     <pointer-type-def type-id='b4b37821' size-in-bits='64' id='ef456d2d'/>
+    <pointer-type-def type-id='1232976e' size-in-bits='64' id='7d41fd90'/>
     <pointer-type-def type-id='fce6550d' size-in-bits='64' id='2782de81'/>
     <pointer-type-def type-id='b7149d8e' size-in-bits='64' id='e7074e48'/>
     <pointer-type-def type-id='8ac0fccb' size-in-bits='64' id='31d0c61f'/>
@@ -2381,8 +2388,10 @@
     <pointer-type-def type-id='d724b1bb' size-in-bits='64' id='46371454'/>
     <pointer-type-def type-id='46371454' size-in-bits='64' id='06b5425a'/>
     <pointer-type-def type-id='aae56770' size-in-bits='64' id='58399895'/>
+    <pointer-type-def type-id='17ee3a97' size-in-bits='64' id='bfef8712'/>
     <pointer-type-def type-id='f7f40748' size-in-bits='64' id='eadd10a1'/>
     <pointer-type-def type-id='eadd10a1' size-in-bits='64' id='45010ad1'/>
+    <pointer-type-def type-id='2640f329' size-in-bits='64' id='7402bf62'/>
     <pointer-type-def type-id='f0f4a3a0' size-in-bits='64' id='cd777517'/>
     <pointer-type-def type-id='cd777517' size-in-bits='64' id='b00d8f07'/>
     <pointer-type-def type-id='e5b6470b' size-in-bits='64' id='e581bc80'/>
@@ -2573,6 +2582,8 @@
     <var-decl name='tutti_executable_bind_input_type' type-id='3c1b08ea' mangled-name='tutti_executable_bind_input_type' visibility='default' elf-symbol-id='tutti_executable_bind_input_type'/>
     <var-decl name='tutti_executable_bind_output_type' type-id='3c1b08ea' mangled-name='tutti_executable_bind_output_type' visibility='default' elf-symbol-id='tutti_executable_bind_output_type'/>
     <var-decl name='tutti_executable_collect_type' type-id='ef456d2d' mangled-name='tutti_executable_collect_type' visibility='default' elf-symbol-id='tutti_executable_collect_type'/>
+    <var-decl name='tutti_executable_collect_pieces_type' type-id='7d41fd90' mangled-name='tutti_executable_collect_pieces_type' visibility='default' elf-symbol-id='tutti_executable_collect_pieces_type'/>
+    <var-decl name='tutti_executable_fill_type' type-id='1d40e9d7' mangled-name='tutti_executable_fill_type' visibility='default' elf-symbol-id='tutti_executable_fill_type'/>
     <var-decl name='tutti_executable_free_type' type-id='2a67268d' mangled-name='tutti_executable_free_type' visibility='default' elf-symbol-id='tutti_executable_free_type'/>
     <var-decl name='tutti_executable_load_type' type-id='34c087f4' mangled-name='tutti_executable_load_type' visibility='default' elf-symbol-id='tutti_executable_load_type'/>
     <var-decl name='tutti_executable_load_on_type' type-id='42928661' mangled-name='tutti_executable_load_on_type' visibility='default' elf-symbol-id='tutti_executable_load_on_type'/>
@@ -2606,6 +2617,7 @@
     <var-decl name='tutti_groups_to_text_type' type-id='b7cda33a' mangled-name='tutti_groups_to_text_type' visibility='default' elf-symbol-id='tutti_groups_to_text_type'/>
     <var-decl name='tutti_is_profile_type' type-id='baccc5ef' mangled-name='tutti_is_profile_type' visibility='default' elf-symbol-id='tutti_is_profile_type'/>
     <var-decl name='tutti_is_profile_folder_type' type-id='af3b614d' mangled-name='tutti_is_profile_folder_type' visibility='default' elf-symbol-id='tutti_is_profile_folder_type'/>
+    <var-decl name='tutti_is_program_type' type-id='baccc5ef' mangled-name='tutti_is_program_type' visibility='default' elf-symbol-id='tutti_is_program_type'/>
     <var-decl name='tutti_library_name_type' type-id='3cbb0a0a' mangled-name='tutti_library_name_type' visibility='default' elf-symbol-id='tutti_library_name_type'/>
     <var-decl name='tutti_library_parse_type' type-id='9755901c' mangled-name='tutti_library_parse_type' visibility='default' elf-symbol-id='tutti_library_parse_type'/>
     <var-decl name='tutti_measurements_free_type' type-id='b54cda51' mangled-name='tutti_measurements_free_type' visibility='default' elf-symbol-id='tutti_measurements_free_type'/>
@@ -3534,6 +3546,14 @@
       <parameter type-id='7408d286'/>
       <return type-id='9d6131f2'/>
     </function-type>
+    <function-type size-in-bits='64' id='347b597b'>
+      <parameter type-id='38a9a7d0'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='7402bf62'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='9d6131f2'/>
+    </function-type>
     <function-type size-in-bits='64' id='797cc5d4'>
       <parameter type-id='38a9a7d0'/>
       <parameter type-id='95e97e5e'/>
@@ -3554,6 +3574,13 @@
       <parameter type-id='38a9a7d0'/>
       <parameter type-id='95e97e5e'/>
       <parameter type-id='a0a9ba01'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='9d6131f2'/>
+    </function-type>
+    <function-type size-in-bits='64' id='1232976e'>
+      <parameter type-id='38a9a7d0'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='bfef8712'/>
       <parameter type-id='eaa32e2f'/>
       <return type-id='9d6131f2'/>
     </function-type>
@@ -3643,6 +3670,21 @@
       <parameter type-id='80f4b756'/>
       <parameter type-id='a0eb0f08'/>
       <parameter type-id='26a90f95'/>
+      <return type-id='9d6131f2'/>
+    </function-type>
+    <function-type size-in-bits='64' id='74a810ee'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='9d6131f2'/>
+    </function-type>
+    <function-type size-in-bits='64' id='f096f2e7'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='eaa32e2f'/>
       <return type-id='9d6131f2'/>
     </function-type>
     <function-type size-in-bits='64' id='8779feb0'>
