@@ -1,14 +1,16 @@
 /* A bump allocator over a list of blocks, with a reference count. */
 #include "base/arena.h"
 
+#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "base/c_locale.h"
 #include "base/machine.h"
 
-/* After this many small blocks, page faults would dominate an arena's cost, so it maps huge pages. */
-enum { BLOCK_BYTES = 64 << 10, SMALL_BLOCKS = 16, ALIGNMENT = 8 };
+/* Small blocks fill the gaps that others have left in the heap. A large arena maps huge pages instead, which saves page
+ * faults, once the unused end of the last one matters little. */
+enum { FIRST_BLOCK_BYTES = 4 << 10, BLOCK_BYTES = 64 << 10, SMALL_BLOCKS = 128, ALIGNMENT = 8 };
 
 typedef struct block {
   char *start;
@@ -19,7 +21,7 @@ struct tutti_arena {
   GArray *blocks;
   GSList *retained;
   char *next;
-  size_t left;
+  size_t left, block_count; /* The count leaves out the blocks that hold only one object. */
 };
 
 static void clear_block(gpointer data) {
@@ -56,9 +58,9 @@ void *tutti_arena_adopt(tutti_arena *arena, void *memory) {
 }
 
 /* Recent kernels align a mapping whose length is a multiple of the huge page. Its tail stays on small pages. */
-static char *add_block(tutti_arena *arena, size_t bytes) {
+static char *add_block(tutti_arena *arena, size_t bytes, bool is_huge) {
   const size_t mapped_bytes = (bytes + TUTTI_HUGE_PAGE - 1) / TUTTI_HUGE_PAGE * TUTTI_HUGE_PAGE;
-  char *start = bytes < TUTTI_HUGE_PAGE
+  char *start = bytes < TUTTI_HUGE_PAGE || !is_huge
                     ? MAP_FAILED
                     : mmap(NULL, mapped_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) return tutti_arena_adopt(arena, g_malloc0(bytes));
@@ -67,20 +69,33 @@ static char *add_block(tutti_arena *arena, size_t bytes) {
   return start;
 }
 
+static char *take(tutti_arena *arena, size_t bytes) {
+  bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  arena->left -= bytes;
+  return (arena->next += bytes) - bytes;
+}
+
+__attribute__((noinline)) static void *take_from_new_block(tutti_arena *arena, size_t bytes) {
+  if (bytes > BLOCK_BYTES / 4) return add_block(arena, bytes, true);
+  arena->left = !arena->block_count && bytes <= FIRST_BLOCK_BYTES ? FIRST_BLOCK_BYTES
+                : arena->block_count < SMALL_BLOCKS               ? BLOCK_BYTES
+                                                                  : TUTTI_HUGE_PAGE;
+  arena->next = add_block(arena, arena->left, true);
+  arena->block_count++;
+  return take(arena, bytes);
+}
+
 void *tutti_arena_alloc(tutti_arena *arena, size_t count, size_t size) {
   size_t bytes;
   if (__builtin_mul_overflow(count, size, &bytes)) bytes = G_MAXSIZE;
-  if (bytes > BLOCK_BYTES / 4) return add_block(arena, bytes);
   if (bytes == 0) return arena; /* Any address will do. */
-  bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-  if (bytes > arena->left) {
-    arena->left = arena->blocks->len < SMALL_BLOCKS ? BLOCK_BYTES : TUTTI_HUGE_PAGE;
-    arena->next = add_block(arena, arena->left);
-  }
-  void *memory = arena->next;
-  arena->next += bytes;
-  arena->left -= bytes;
-  return memory;
+  return bytes <= arena->left ? take(arena, bytes) : take_from_new_block(arena, bytes);
+}
+
+void tutti_arena_reserve(tutti_arena *arena, size_t bytes) {
+  if (bytes <= MAX(arena->left, BLOCK_BYTES)) return;
+  arena->left = bytes / ALIGNMENT * ALIGNMENT;
+  arena->next = add_block(arena, arena->left, bytes > (size_t)SMALL_BLOCKS * BLOCK_BYTES);
 }
 
 void *tutti_arena_copy(tutti_arena *arena, const void *data, size_t count, size_t size) {

@@ -16,6 +16,9 @@ void tutti_arena_retain(tutti_arena *arena, tutti_arena *other);
 __attribute__((returns_nonnull)) void *tutti_arena_alloc(tutti_arena *arena, size_t count, size_t size);
 #define tutti_arena_new(arena, type, count) ((type *)tutti_arena_alloc(arena, count, sizeof(type)))
 
+/* Puts the next objects, up to that many bytes, in one block. The heap can then reuse it for one large object. */
+void tutti_arena_reserve(tutti_arena *arena, size_t bytes);
+
 /* Takes ownership of memory from g_malloc(), and returns it. */
 void *tutti_arena_adopt(tutti_arena *arena, void *memory);
 void *tutti_arena_copy(tutti_arena *arena, const void *data, size_t count, size_t size);

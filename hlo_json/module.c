@@ -6,7 +6,18 @@
 #include "hlo_json/opcode_spelling.h"
 
 static void clear_computation(void *computation) {
-  g_ptr_array_unref(((tutti_computation *)computation)->instructions);
+  tutti_instruction_list *list = ((tutti_computation *)computation)->instructions;
+  if (list->items != list->first) g_free(list->items);
+}
+
+static void append(tutti_instruction_list *list, tutti_instruction *instruction) {
+  if (list->len >= G_N_ELEMENTS(list->first) &&
+      (list->len & (list->len - 1)) == 0) { /* It is full at each power of two. */
+    const bool is_first = list->items == list->first;
+    list->items = g_renew(void *, is_first ? NULL : list->items, 2 * (size_t)list->len);
+    if (is_first) memcpy(list->items, list->first, sizeof list->first);
+  }
+  list->items[list->len++] = instruction;
 }
 
 tutti_module *tutti_module_create(const char *file) {
@@ -15,7 +26,6 @@ tutti_module *tutti_module_create(const char *file) {
   *module = (tutti_module){.arena = arena,
                            .file = tutti_arena_strdup(arena, file),
                            .name = "program",
-                           .opcodes = g_hash_table_new(g_str_hash, g_str_equal),
                            .computations = g_ptr_array_new_with_free_func(clear_computation)};
   for (int i = 0; i < TUTTI_SOURCE_TABLES; i++)
     module->source_tables[i] = g_array_new(FALSE, FALSE, sizeof(tutti_span));
@@ -26,7 +36,9 @@ int tutti_module_device_count(const tutti_module *module) { return tutti_grid_si
 
 void tutti_module_free(tutti_module *module) {
   if (!module) return;
-  g_hash_table_unref(module->opcodes);
+  tutti_hash_set_clear(&module->opcodes);
+  tutti_hash_set_clear(&module->interned);
+  g_clear_pointer(&module->unknown_attributes, g_hash_table_unref);
   g_ptr_array_unref(module->computations);
   for (int i = 0; i < TUTTI_SOURCE_TABLES; i++) g_array_unref(module->source_tables[i]);
   tutti_arena_free(module->arena);
@@ -34,8 +46,11 @@ void tutti_module_free(tutti_module *module) {
 
 tutti_computation *tutti_module_add(tutti_module *module, const char *name) {
   tutti_computation *computation = tutti_arena_new(module->arena, tutti_computation, 1);
-  *computation = (tutti_computation){
-      .name = name, .module = module, .index = (int)module->computations->len, .instructions = g_ptr_array_new()};
+  *computation = (tutti_computation){.name = name,
+                                     .module = module,
+                                     .index = (int)module->computations->len,
+                                     .instructions = tutti_arena_new(module->arena, tutti_instruction_list, 1)};
+  computation->instructions->items = computation->instructions->first;
   g_ptr_array_add(module->computations, computation);
   return computation;
 }
@@ -46,26 +61,37 @@ static bool is_in_kebab_case(const char *word) {
 }
 
 typedef struct opcode_info {
+  tutti_span spelling;
   const char *opcode;
   tutti_opcode code, stem;
   tutti_hlo_kind kind;
   tutti_op op;
 } opcode_info;
 
-static const opcode_info *lookup_opcode(tutti_module *module, const char *spelling) {
-  opcode_info *found = g_hash_table_lookup(module->opcodes, spelling);
+static bool is_spelled(const void *info, const void *spelling) {
+  return tutti_spans_equal(((const opcode_info *)info)->spelling, *(const tutti_span *)spelling);
+}
+
+static const opcode_info *lookup_opcode(tutti_module *module, tutti_span spelling) {
+  const uint64_t hash = tutti_hash_bytes(0, spelling.start, spelling.length);
+  opcode_info *found = tutti_hash_set_find(&module->opcodes, hash, is_spelled, &spelling);
   if (found) return found;
-  char *key = tutti_arena_strdup(module->arena, spelling);
+  char *key = tutti_arena_strndup(module->arena, spelling.start, spelling.length);
   found = tutti_arena_new(module->arena, opcode_info, 1);
+  found->spelling = (tutti_span){key, spelling.length};
   found->opcode = is_in_kebab_case(key) ? key : tutti_opcode_canonicalize(module->arena, key);
   found->code = tutti_opcode_named(found->opcode);
   found->stem = tutti_opcode_stem(found->opcode);
   found->kind = tutti_opcode_classify(found->opcode, &found->op);
-  g_hash_table_insert(module->opcodes, key, found);
+  tutti_hash_set_add(&module->opcodes, hash, found);
   return found;
 }
 
 tutti_instruction *tutti_computation_add(tutti_computation *computation, const char *name, const char *opcode) {
+  return tutti_computation_add_spelled(computation, name, (tutti_span){opcode, strlen(opcode)});
+}
+
+tutti_instruction *tutti_computation_add_spelled(tutti_computation *computation, const char *name, tutti_span opcode) {
   tutti_arena *arena = computation->module->arena;
   tutti_instruction *instruction = tutti_arena_new(arena, tutti_instruction, 1);
   const int index = (int)computation->instructions->len;
@@ -82,8 +108,35 @@ tutti_instruction *tutti_computation_add(tutti_computation *computation, const c
     instruction->collective = tutti_arena_new(arena, tutti_hlo_collective, 1);
     *instruction->collective = (tutti_hlo_collective){.op = info->op, .dimension = -1};
   }
-  g_ptr_array_add(computation->instructions, instruction);
+  append(computation->instructions, instruction);
   return instruction;
+}
+
+typedef struct interned {
+  size_t length;
+  char bytes[];
+} interned;
+
+static tutti_span bytes_of(const interned *copy) { return (tutti_span){copy->bytes, copy->length}; }
+
+static bool is_copy_of(const void *copy, const void *bytes) {
+  return tutti_spans_equal(bytes_of(copy), *(const tutti_span *)bytes);
+}
+
+tutti_span tutti_module_intern(tutti_module *module, tutti_span bytes) {
+  const uint64_t hash = tutti_hash_bytes(0, bytes.start, bytes.length);
+  interned *copy = tutti_hash_set_find(&module->interned, hash, is_copy_of, &bytes);
+  if (copy) return bytes_of(copy);
+  copy = tutti_arena_alloc(module->arena, sizeof *copy + bytes.length + 1, 1);
+  memcpy(copy->bytes, bytes.start, copy->length = bytes.length);
+  tutti_hash_set_add(&module->interned, hash, copy);
+  return bytes_of(copy);
+}
+
+void tutti_instruction_set_attributes(tutti_instruction *instruction, const tutti_attribute *attributes, guint count) {
+  const tutti_span list = {(const char *)attributes, count * sizeof *attributes};
+  instruction->attribute_count = (int)count;
+  instruction->attributes = count ? (const void *)tutti_module_intern(instruction->parent->module, list).start : NULL;
 }
 
 void tutti_instruction_set_operands(tutti_instruction *instruction, void *const *operands, guint count) {
@@ -114,10 +167,6 @@ tutti_error *tutti_module_count_group_ids(tutti_module *module, const tutti_grou
   module->group_ids += groups ? tutti_groups_total(groups) : 0;
   if (module->group_ids <= TUTTI_MAX_GROUP_IDS) return NULL;
   return tutti_invalid("the distinct groups hold more than the limit of 2^26 ids in all");
-}
-
-const tutti_span *tutti_instruction_attribute(const tutti_instruction *instruction, const char *name) {
-  return tutti_attribute_find(instruction->attributes, instruction->attribute_count, name);
 }
 
 char *tutti_frontend_attribute(const tutti_instruction *instruction, const char *key) {

@@ -2,6 +2,7 @@
 #ifndef TUTTI_HLO_JSON_MODULE_H
 #define TUTTI_HLO_JSON_MODULE_H
 
+#include "base/hash_set.h"
 #include "base/hlo/attribute.h"
 #include "base/hlo/collective.h"
 #include "base/hlo/opcode.h"
@@ -63,22 +64,23 @@ typedef struct tutti_hlo_transfer {
   const int64_t *bounds; /* Validation bounds: each pair's first and last active execution. May be NULL. */
 } tutti_hlo_transfer;
 
+/* A module's memory is mostly these, so the fields are narrow and leave no gaps. */
 struct tutti_instruction {
   const char *name, *opcode;
-  tutti_opcode code, stem; /* `stem` is the opcode without -start, -update or -done. */
-  tutti_hlo_kind kind;
-  const tutti_shape *shape; /* NULL until the verifier infers it, if the input gave none. */
-  tutti_computation *parent;
-  int index;        /* Its position in parent->instructions. */
-  int line, column; /* In JSON, `line` is the index in the list as written. */
+  tutti_opcode code : 8, stem : 8; /* `stem` is the opcode without -start, -update or -done. */
+  tutti_opcode reducer : 8;        /* tutti JSON's "reduce", or 0. The verifier builds to_apply from it. */
+  tutti_hlo_kind kind : 6;
+  bool has_unknown_attributes : 1; /* See unknown_attributes.h. */
+  bool is_read_in_flight : 1;      /* A start that has users other than its updates and its done. */
   int operand_count, callee_count, attribute_count;
   int predecessor_count; /* Control predecessors. They follow the operands in `operands`. */
+  int index;             /* Its position in parent->instructions. */
+  int line, column;      /* In JSON, `line` is the index in the list as written. */
   tutti_instruction **operands;
+  const tutti_shape *shape; /* NULL until the verifier infers it, if the input gave none. */
+  tutti_computation *parent;
   tutti_callee *callees;
-  const tutti_attribute *attributes;
-  bool is_read_in_flight;         /* A start that has users other than its updates and its done. */
-  const char *reducer_opcode;     /* tutti JSON's "reduce". The verifier builds to_apply from it. */
-  const char *unknown_attributes; /* Their names, or NULL. See unknown_attributes.h. */
+  const tutti_attribute *attributes; /* Instructions may share the list, and its texts. */
   union {
     int number; /* A parameter's number, or a get-tuple-element's index. */
     const tutti_literal *literals;
@@ -87,14 +89,23 @@ struct tutti_instruction {
   };
 };
 
+_Static_assert(TUTTI_OPCODE_COUNT <= 1 << 8, "An opcode fits its field.");
+
+/* Most computations are reducers and small fusions, whose instructions fit in `first`. */
+typedef struct tutti_instruction_list {
+  void **items;
+  guint len;
+  void *first[4];
+} tutti_instruction_list;
+
 struct tutti_computation {
   const char *name;
   const char *json_path; /* The path of its instruction list; NULL in HLO text. */
   tutti_module *module;
-  int index;               /* Its position in module->computations. */
-  GPtrArray *instructions; /* In execution order, so operands precede their users. */
-  tutti_instruction *root;
+  int index; /* Its position in module->computations. */
   int parameter_count;
+  tutti_instruction_list *instructions; /* In execution order, so operands precede their users. */
+  tutti_instruction *root;
   tutti_instruction **parameters; /* By number. */
   const tutti_instruction *loop;  /* A while whose body this is, or NULL. Set by the verifier. */
 };
@@ -105,13 +116,14 @@ struct tutti_module {
   tutti_arena *arena;
   const char *file, *name;
   tutti_grid grid;
-  bool has_unknown_attributes; /* Some instruction has. */
+  GHashTable *unknown_attributes; /* Their names, by the address of the instruction's name. NULL if there are none. */
   bool grid_is_inferred;
   bool is_tutti_json;      /* Otherwise it is one of XLA's modules. */
   bool is_scheduled;       /* The instruction order is final: XLA's schedule, or the order of tutti JSON. */
   int64_t constant_bytes;  /* Allocated by tutti_literal_allocate(). */
   int64_t group_ids;       /* Counted by tutti_module_count_group_ids(). */
-  GHashTable *opcodes;     /* Caches the classification of each opcode string. */
+  tutti_hash_set opcodes;  /* Caches the classification of each opcode string. */
+  tutti_hash_set interned; /* What tutti_module_intern() has copied. */
   GPtrArray *computations; /* Callees come before their callers. */
   tutti_computation *entry;
   bool grid_is_overridden;                    /* The caller's device counts differ from those that the input states. */
@@ -127,6 +139,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_module, tutti_module_free)
 tutti_module *tutti_module_create(const char *file);
 tutti_computation *tutti_module_add(tutti_module *module, const char *name);
 tutti_instruction *tutti_computation_add(tutti_computation *computation, const char *name, const char *opcode);
+/* The same, for an opcode that is part of a longer text. */
+tutti_instruction *tutti_computation_add_spelled(tutti_computation *computation, const char *name, tutti_span opcode);
+/* Returns a copy that ends with NUL and lives as long as the module. Equal bytes share one, since a program repeats
+ * most of its attributes in every layer. */
+tutti_span tutti_module_intern(tutti_module *module, tutti_span bytes);
+/* Interns the list, whose texts must live as long as the module. */
+void tutti_instruction_set_attributes(tutti_instruction *instruction, const tutti_attribute *attributes, guint count);
 void tutti_instruction_set_operands(tutti_instruction *instruction, void *const *operands, guint count);
 void tutti_instruction_add_callee(tutti_instruction *instruction, const char *role, tutti_computation *callee);
 
@@ -138,7 +157,7 @@ TUTTI_MUST_USE tutti_error *tutti_literal_allocate(tutti_module *module, const t
 TUTTI_MUST_USE tutti_error *tutti_module_count_group_ids(tutti_module *module, const tutti_groups *groups);
 
 static inline tutti_instruction *tutti_instruction_at(const tutti_computation *computation, guint index) {
-  return computation->instructions->pdata[index];
+  return computation->instructions->items[index];
 }
 static inline tutti_arena *tutti_arena_of(const tutti_instruction *instruction) {
   return instruction->parent->module->arena;
@@ -173,7 +192,9 @@ const tutti_shape *tutti_transferred_shape(const tutti_instruction *instruction)
 char *tutti_frontend_attribute(const tutti_instruction *instruction, const char *key);
 /* A branch of a conditional. The true branch has index 0. */
 const tutti_computation *tutti_conditional_branch(const tutti_instruction *conditional, int index);
-const tutti_span *tutti_instruction_attribute(const tutti_instruction *instruction, const char *name);
+static inline const tutti_span *tutti_instruction_attribute(const tutti_instruction *instruction, const char *name) {
+  return tutti_attribute_find(instruction->attributes, instruction->attribute_count, name);
+}
 const tutti_computation *tutti_instruction_callee(const tutti_instruction *instruction, const char *role);
 
 /* Returns the collective if `start` is an async-start around exactly one collective, else NULL. */

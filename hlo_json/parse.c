@@ -95,6 +95,7 @@ bool tutti_is_program(const char *bytes, size_t size) {
 }
 
 tutti_error *tutti_module_finish(tutti_module *module) {
+  tutti_hash_set_clear(&module->interned); /* Only the readers look in it. */
   TUTTI_TRY(tutti_module_sort(module));
   TUTTI_TRY(tutti_module_normalize(module));
   TUTTI_TRY(tutti_module_find_transfers(module));

@@ -11,7 +11,8 @@ typedef struct tutti_compute_graph tutti_compute_graph;
 
 /* One operation. It is validated only when the evaluator compiles it. */
 typedef struct tutti_compute_op {
-  const char *name, *opcode;
+  const char *name; /* Alike thunks may share one op, so call a thunk by its own name. */
+  const char *opcode;
   const tutti_shape *shape;
   int operand_count, attribute_count, callee_count;
   int number; /* A parameter's number, or a get-tuple-element's index. */

@@ -1,7 +1,8 @@
-/* Lists the accesses of each buffer, and walks them backwards through the loops and conditionals around them. */
+/* Most buffers are written once and then only read, all in one scope, and one forward pass finds their segment. The
+ * accesses of the others are listed, and walked backwards through the loops and conditionals around them. */
 #include "thunks/liveness.h"
 
-enum { NONE = -1 };
+enum { NONE = -1, LISTED = -2 };
 
 /* The whole list, a branch, or a loop's condition or body. */
 typedef struct scope {
@@ -14,14 +15,21 @@ typedef struct use {
   int scope;
   int input;  /* Its index among the thunk's inputs, or NONE. */
   bool kills; /* It overwrites the whole buffer. */
+  int buffer;
 } use;
+
+/* The uses of a buffer so far, while they are one write and reads in the same scope. */
+typedef struct summary {
+  tutti_live_segment segment;
+  int scope; /* NONE before the first use, and LISTED once the uses are of any other form. */
+} summary;
 
 typedef struct analysis {
   const tutti_thunk *thunks;
   const tutti_buffer_facts *buffers;
-  int *done_of;  /* By thunk; 0 if it has none. */
-  int *next_use; /* By buffer: where its next use goes in `uses`. */
-  use *uses;     /* Ordered by buffer, and then by time. */
+  int *done_of;       /* By thunk; 0 if it has none. */
+  summary *summaries; /* By buffer. */
+  GArray *uses;       /* The listed ones. Those of each buffer are in order of time. */
   scope *scopes;
   int scope_count;
   const use *first_use; /* Of the buffer being walked. NULL if it is live in. */
@@ -29,8 +37,28 @@ typedef struct analysis {
   tutti_live_segment *bottom, *top;
 } analysis;
 
-static void add_use(const analysis *self, tutti_slice slice, use use) {
-  self->uses[self->next_use[slice.buffer]++] = use;
+/* Lists the summary first, as a write and at most one read that keep the buffer live in the same way. */
+static void list_use(const analysis *self, use next) {
+  summary *earlier = &self->summaries[next.buffer];
+  const tutti_live_segment live = earlier->segment;
+  const bool has_reader = live.last_reader != NONE;
+  const use summed[] = {
+      {live.begin, has_reader ? live.begin : live.end, earlier->scope, NONE, true, next.buffer},
+      {tutti_point(live.last_reader, TUTTI_AT_READ), live.end, earlier->scope, live.input, false, next.buffer}};
+  if (earlier->scope >= 0) g_array_append_vals(self->uses, summed, 1 + has_reader);
+  g_array_append_val(self->uses, next);
+  earlier->scope = LISTED;
+}
+
+static inline void add_use(const analysis *self, use use) {
+  summary *own = &self->summaries[use.buffer];
+  if (own->scope == NONE && use.kills)
+    *own = (summary){{use.at, use.until, NONE, NONE}, use.scope};
+  else if (own->scope == use.scope && use.input != NONE)
+    own->segment = (tutti_live_segment){own->segment.begin, MAX(own->segment.end, use.until),
+                                        own->segment.end < use.at ? tutti_thunk_at(use.at) : NONE, use.input};
+  else
+    list_use(self, use);
 }
 
 static void add_uses(const analysis *self, int index, int scope) {
@@ -40,10 +68,11 @@ static void add_uses(const analysis *self, int index, int scope) {
   /* A ragged all-to-all keeps the rows that no rank sends. */
   const bool keeps_rows = thunk->kind == TUTTI_THUNK_START && thunk->start.row_bytes;
   for (int i = 0; i < thunk->input_count; i++)
-    add_use(self, thunk->inputs[i], (use){read, thunk->kind == TUTTI_THUNK_COMPUTE ? read : until, scope, i, false});
+    add_use(self,
+            (use){read, thunk->kind == TUTTI_THUNK_COMPUTE ? read : until, scope, i, false, thunk->inputs[i].buffer});
   for (const tutti_slice *output = thunk->outputs; output < thunk->outputs + thunk->output_count; output++)
-    add_use(self, *output,
-            (use){write, until, scope, NONE, !keeps_rows && output->size == self->buffers[output->buffer].size});
+    add_use(self, (use){write, until, scope, NONE, !keeps_rows && output->size == self->buffers[output->buffer].size,
+                        output->buffer});
 }
 
 static void list_uses(analysis *self, int parent, int owner, int first, int end) {
@@ -59,7 +88,7 @@ static void list_uses(analysis *self, int parent, int owner, int first, int end)
       list_uses(self, own, i, tutti_sequence_start(self->thunks, i, k), thunk->sequence_ends[k]);
       const int exit = self->scopes[inner].exit;
       if (is_loop && k == TUTTI_CONDITION && thunk->input_count)
-        add_use(self, *thunk->inputs, (use){exit, exit, inner, NONE, false});
+        add_use(self, (use){exit, exit, inner, NONE, false, thunk->inputs->buffer});
     }
     i = has_scopes ? tutti_thunk_after(self->thunks, i) : i + 1;
   }
@@ -148,7 +177,6 @@ static bool walk_scope(analysis *self, int index, const use *first, const use *e
 }
 
 static void walk_buffer(analysis *self, tutti_buffer_facts facts, const use *first, const use *end) {
-  self->top = self->bottom;
   cover_if(self, facts.is_never_dead, 0, self->scopes->exit);
   if (facts.is_never_dead || (first == end && !facts.is_live_in)) return;
   /* Scopes are numbered in preorder, so the later of two is not the one that encloses both. */
@@ -165,33 +193,54 @@ static void walk_buffer(analysis *self, tutti_buffer_facts facts, const use *fir
   self->bottom->begin = MAX(self->bottom->begin, first->at);
 }
 
+/* Returns the listed uses ordered by buffer, and sets where those of each end. The caller frees the list. */
+static use *sort_by_buffer(const GArray *uses, int buffer_count, int *ends) {
+  const use *listed = (const use *)uses->data;
+  use *sorted = g_new(use, uses->len + 1);
+  for (guint i = 0; i < uses->len; i++) ends[listed[i].buffer + 1]++;
+  for (int i = 0; i < buffer_count; i++) ends[i + 1] += ends[i];
+  for (guint i = 0; i < uses->len; i++) sorted[ends[listed[i].buffer]++] = listed[i];
+  return sorted;
+}
+
+static tutti_liveness find_segments(analysis *self, int buffer_count) {
+  enum { BOUNDARIES_PER_SCOPE = 8 };
+  int *first_segment = g_new0(int, buffer_count + 1); /* It begins as the ends of the uses. */
+  g_autofree use *uses = sort_by_buffer(self->uses, buffer_count, first_segment);
+  /* A segment begins at a use, or at a boundary of a scope or of its owner. */
+  const size_t room = self->uses->len + BOUNDARIES_PER_SCOPE * (size_t)self->scope_count;
+  g_clear_pointer(&self->uses, g_array_unref);
+  g_autofree tutti_live_segment *own = g_new(tutti_live_segment, room);
+  GArray *segments = g_array_sized_new(FALSE, FALSE, sizeof(tutti_live_segment), (guint)buffer_count + 1);
+  for (int i = 0, first_use = 0; i < buffer_count; i++) {
+    self->bottom = self->top = own + room;
+    if (self->summaries[i].scope >= 0) *--self->bottom = self->summaries[i].segment;
+    if (self->summaries[i].scope == LISTED)
+      walk_buffer(self, self->buffers[i], uses + first_use, uses + first_segment[i]);
+    first_use = first_segment[i];
+    first_segment[i] = (int)segments->len;
+    g_array_append_vals(segments, self->bottom, (guint)(self->top - self->bottom));
+  }
+  first_segment[buffer_count] = (int)segments->len;
+  return (tutti_liveness){first_segment, (void *)g_array_free(segments, FALSE)};
+}
+
 tutti_liveness tutti_find_liveness(const tutti_thunk *thunks, int thunk_count, const tutti_buffer_facts *buffers,
                                    int buffer_count) {
-  g_autofree int *done_of = g_new0(int, thunk_count + 1), *next_use = g_new0(int, buffer_count + 2);
+  g_autofree int *done_of = g_new0(int, thunk_count + 1);
   int sequences = 0;
   for (int i = 0; i < thunk_count; i++) {
-    const tutti_thunk *thunk = &thunks[i];
-    sequences += thunk->sequence_count;
-    if (tutti_thunk_is_done(thunk) && thunk->start_thunk >= 0) done_of[thunk->start_thunk] = i;
-    for (int k = 0; k < thunk->input_count; k++) next_use[thunk->inputs[k].buffer + 1]++;
-    for (int k = 0; k < thunk->output_count; k++) next_use[thunk->outputs[k].buffer + 1]++;
+    sequences += thunks[i].sequence_count;
+    if (tutti_thunk_is_done(&thunks[i]) && thunks[i].start_thunk >= 0) done_of[thunks[i].start_thunk] = i;
   }
-  for (int i = 0; i < buffer_count; i++) next_use[i + 1] += next_use[i];
-  g_autofree use *uses = g_new(use, next_use[buffer_count] + 1);
+  g_autofree summary *summaries = g_new(summary, buffer_count + 1);
+  for (int i = 0; i < buffer_count; i++)
+    summaries[i] =
+        (summary){.scope = buffers[i].is_live_in || buffers[i].is_live_out || buffers[i].is_never_dead ? LISTED : NONE};
   g_autofree scope *scopes = g_new(scope, sequences + 1);
-  analysis self = {thunks, buffers, done_of, next_use, uses, .scopes = scopes};
+  analysis self = {thunks, buffers, done_of, summaries, g_array_new(FALSE, FALSE, sizeof(use)), .scopes = scopes};
   list_uses(&self, NONE, NONE, 0, thunk_count);
-  /* A buffer's segments do not touch, so it has at most one for every two points. */
-  const size_t room = (size_t)thunk_count * TUTTI_PHASES / 2 + 1;
-  g_autofree tutti_live_segment *own = g_new0(tutti_live_segment, room);
-  GArray *segments = g_array_sized_new(FALSE, FALSE, sizeof(tutti_live_segment), (guint)buffer_count + 1);
-  int *first_segment = g_new0(int, buffer_count + 1);
-  for (int i = 0; i < buffer_count; first_segment[++i] = (int)segments->len) {
-    self.bottom = own + room;
-    walk_buffer(&self, buffers[i], uses + (i ? next_use[i - 1] : 0), uses + next_use[i]);
-    if (self.bottom < self.top) g_array_append_vals(segments, self.bottom, (guint)(self.top - self.bottom));
-  }
-  return (tutti_liveness){first_segment, (void *)g_array_free(segments, FALSE)};
+  return find_segments(&self, buffer_count);
 }
 
 void tutti_liveness_clear(tutti_liveness *liveness) {

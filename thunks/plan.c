@@ -223,5 +223,5 @@ tutti_source_location tutti_thunk_location(const tutti_plan *plan, const tutti_t
   if (thunk->kind == TUTTI_THUNK_DONE) thunk = &plan->thunks[thunk->start_thunk];
   if (thunk->kind == TUTTI_THUNK_START) return plan->collectives[thunk->start.collective].location;
   if (tutti_thunk_is_transfer(thunk)) return plan->transfers[thunk->transfer].location;
-  return thunk->location ? *thunk->location : (tutti_source_location){0};
+  return tutti_own_location(thunk);
 }

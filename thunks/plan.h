@@ -34,6 +34,11 @@ typedef struct tutti_source_location {
   int line;                     /* In HLO text, or 0. */
 } tutti_source_location;
 
+/* The part of a location that instructions may share. */
+typedef struct tutti_op_metadata {
+  const char *op_name, *source;
+} tutti_op_metadata;
+
 /* A port is one input or output of a plan: a leaf of the entry's parameters or result. It fills an allocation, which
  * only an aliased pair shares. */
 typedef struct tutti_port {
@@ -123,9 +128,9 @@ enum {
 typedef struct tutti_start {
   int collective; /* An index into the plan's collectives. */
   bool is_async;
-  tutti_stream_kind stream_kind;
-  const tutti_type *types; /* The element type of each input. */
-  int64_t row_bytes;       /* For a ragged all-to-all, whose offsets and sizes count rows. */
+  tutti_stream_kind stream_kind : 8; /* Narrow, because a start is the largest part of every thunk. */
+  const tutti_type *types;           /* The element type of each input. */
+  int64_t row_bytes;                 /* For a ragged all-to-all, whose offsets and sizes count rows. */
 } tutti_start;
 
 /* How a thunk's time is estimated. A fusion has the highest kind among its ops. */
@@ -164,6 +169,7 @@ typedef struct tutti_thunk {
   const char *name; /* The name of its HLO instruction. */
   int input_count, output_count;
   tutti_slice *inputs, *outputs;
+  int line; /* With `metadata`, its location. Read that with tutti_thunk_location(). */
   int sequence_count;
   int *sequence_ends; /* The end index of each nested sequence. */
   union {
@@ -182,7 +188,7 @@ typedef struct tutti_thunk {
   /* For the simulation, where XLA would wait later than the plan does. A done or a host copy that records an event
    * holds nothing up. An empty call that awaits it does, for the oldest record. Events count from 1. */
   int records_event, awaits_event;
-  const tutti_source_location *location; /* May be NULL. Read it with tutti_thunk_location(). */
+  const tutti_op_metadata *metadata; /* May be NULL. */
 } tutti_thunk;
 
 static inline bool tutti_thunk_has_compute_op(const tutti_thunk *thunk) { return thunk->kind >= TUTTI_THUNK_COMPUTE; }
@@ -276,6 +282,11 @@ char *tutti_thunk_operation(const tutti_plan *plan, const tutti_thunk *thunk);
 /* A nonzero hash of a start's channel id, operation, shapes and layouts. Two starts may match only if their signatures
  * are equal. Different starts match when devices take different branches. */
 uint32_t tutti_start_signature(const tutti_plan *plan, const tutti_thunk *thunk);
+/* What the thunk itself records. Communication has its location in the plan's lists instead. */
+static inline tutti_source_location tutti_own_location(const tutti_thunk *thunk) {
+  const tutti_op_metadata metadata = thunk->metadata ? *thunk->metadata : (tutti_op_metadata){0};
+  return (tutti_source_location){metadata.op_name, metadata.source, thunk->line};
+}
 /* In older plan files, only starts, sends, recvs and their dones have a location. */
 tutti_source_location tutti_thunk_location(const tutti_plan *plan, const tutti_thunk *thunk);
 

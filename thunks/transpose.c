@@ -1,18 +1,20 @@
 /* Builds and simplifies strided copies. */
 #include "thunks/transpose.h"
 
-#include <stdlib.h>
-
-#include "base/hlo/groups.h"
-
-static int major_first(const void *a, const void *b) {
-  return TUTTI_COMPARE(((const tutti_axis *)b)->to_stride, ((const tutti_axis *)a)->to_stride);
+/* An insertion sort, since there are few axes. */
+static void sort_major_first(tutti_axis *axes, int count) {
+  for (int i = 1; i < count; i++) {
+    const tutti_axis axis = axes[i];
+    int at = i;
+    for (; at > 0 && axes[at - 1].to_stride < axis.to_stride; at--) axes[at] = axes[at - 1];
+    axes[at] = axis;
+  }
 }
 
 /* Drops axes of size 1 and merges contiguous axes, so that equivalent copies compare equal. */
 static void simplify(tutti_transpose *transpose) {
   tutti_axis *axes = transpose->axes;
-  qsort(axes, (size_t)transpose->axis_count, sizeof *axes, major_first);
+  sort_major_first(axes, transpose->axis_count);
   int count = 0;
   for (int i = 0; i < transpose->axis_count; i++) {
     const tutti_axis axis = axes[i];
@@ -35,12 +37,19 @@ tutti_transpose tutti_transpose_between(const tutti_shape *dims_of, const tutti_
   int64_t from_strides[TUTTI_MAX_RANK], to_strides[TUTTI_MAX_RANK];
   tutti_shape_strides(from, from_strides);
   tutti_shape_strides(to, to_strides);
-  tutti_transpose transpose = {
-      .from_bits = from->element_bits, .to_bits = to->element_bits, .axis_count = dims_of->rank};
+  tutti_transpose transpose; /* The unused axes are most of it, and stay unset. */
+  transpose.from_bits = from->element_bits;
+  transpose.to_bits = to->element_bits;
+  transpose.axis_count = dims_of->rank;
   for (int i = 0; i < dims_of->rank; i++)
     transpose.axes[i] = (tutti_axis){dims_of->dims[i], from_strides[i], to_strides[i]};
   simplify(&transpose);
   return transpose;
+}
+
+const tutti_transpose *tutti_transpose_keep(tutti_arena *arena, const tutti_transpose *transpose) {
+  return tutti_arena_copy(arena, transpose, 1,
+                          offsetof(tutti_transpose, axes) + (size_t)transpose->axis_count * sizeof(tutti_axis));
 }
 
 void tutti_transpose_repeat(tutti_transpose *transpose, tutti_axis axis) {

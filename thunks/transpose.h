@@ -13,6 +13,8 @@ typedef struct tutti_transpose {
 
 /* Copies an array with the dimensions of `dims_of` from the strides of one shape to those of another. */
 tutti_transpose tutti_transpose_between(const tutti_shape *dims_of, const tutti_shape *from, const tutti_shape *to);
+/* Copies it without the unused axes, so the copy must not be assigned as a whole. */
+const tutti_transpose *tutti_transpose_keep(tutti_arena *arena, const tutti_transpose *transpose);
 /* Adds an axis. */
 void tutti_transpose_repeat(tutti_transpose *transpose, tutti_axis axis);
 /* Splits an array along a dimension into `count` pieces, and stores them one after another. */

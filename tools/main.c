@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "tools/common/heap.h"
 #include "tools/common/job.h"
 #include "tools/common/signals.h"
 #include "tutti/version.h"
@@ -36,10 +37,17 @@ static const char help[] =
 static const struct command {
   const char *name;
   cli_status (*run)(char **arguments);
-} commands[] = {
-    {"plan", cli_plan},   {"run", cli_run},        {"check", cli_find_hangs},       {"report", cli_report},
-    {"place", cli_place}, {"cost", cli_cost},      {"topology", cli_show_topology}, {"calibrate", cli_calibrate},
-    {"bench", cli_bench}, {"devices", cli_devices}};
+  bool only_plans;
+} commands[] = {{"plan", cli_plan, true},
+                {"run", cli_run, false},
+                {"check", cli_find_hangs, true},
+                {"report", cli_report, true},
+                {"place", cli_place, true},
+                {"cost", cli_cost, false},
+                {"topology", cli_show_topology, false},
+                {"calibrate", cli_calibrate, false},
+                {"bench", cli_bench, false},
+                {"devices", cli_devices, false}};
 
 static cli_status dispatch(char **arguments) {
   const char *first = arguments[1];
@@ -56,8 +64,11 @@ static cli_status dispatch(char **arguments) {
     puts("tutti " TUTTI_VERSION);
     return CLI_OK;
   }
-  for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-    if (strcmp(first, commands[i].name) == 0) return commands[i].run(arguments + 1);
+  for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+    if (strcmp(first, commands[i].name) != 0) continue;
+    if (commands[i].only_plans) cli_prepare_heap();
+    return commands[i].run(arguments + 1);
+  }
   return cli_fail(CLI_BAD_INPUT, "expected a command such as plan or run first, found \"%s\"; see tutti --help", first);
 }
 

@@ -13,13 +13,6 @@ bool tutti_dims_have(const tutti_dims *dims, int64_t value) {
   return false;
 }
 
-const tutti_span *tutti_attribute_find(const tutti_attribute *attributes, int count, const char *name) {
-  const size_t length = count ? strlen(name) : 0; /* Comparing lengths first avoids most cache misses. */
-  for (int i = 0; i < count; i++)
-    if (attributes[i].name.length == length && tutti_span_is(attributes[i].name, name)) return &attributes[i].value;
-  return NULL;
-}
-
 static bool is_quoted(tutti_span text) {
   return text.length >= 2 && text.start[0] == '"' && text.start[text.length - 1] == '"';
 }

@@ -34,7 +34,11 @@ typedef struct tutti_dot_dimensions {
 } tutti_dot_dimensions;
 
 /* NULL if there is none. */
-const tutti_span *tutti_attribute_find(const tutti_attribute *attributes, int count, const char *name);
+static inline const tutti_span *tutti_attribute_find(const tutti_attribute *attributes, int count, const char *name) {
+  for (int i = 0; i < count; i++)
+    if (tutti_spans_equal(attributes[i].name, (tutti_span){name, strlen(name)})) return &attributes[i].value;
+  return NULL;
+}
 
 /* These two return the text without quotes, or NULL if it is absent. The caller frees it. */
 char *tutti_attribute_text(const tutti_span *value);

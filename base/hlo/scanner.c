@@ -5,12 +5,9 @@
 
 #include "base/limits.h"
 
-static bool is_name_character(char character) {
-  __extension__ static const bool table[UCHAR_MAX + 1] = {
-      ['a' ... 'z'] = true, ['A' ... 'Z'] = true, ['0' ... '9'] = true,  ['_'] = true,
-      ['.'] = true,         ['-'] = true,         [0x80 ... 0xFF] = true};
-  return table[(unsigned char)character];
-}
+__extension__ const bool tutti_name_characters[UCHAR_MAX + 1] = {
+    ['a' ... 'z'] = true, ['A' ... 'Z'] = true, ['0' ... '9'] = true,  ['_'] = true,
+    ['.'] = true,         ['-'] = true,         [0x80 ... 0xFF] = true};
 
 static const char *after_comment(const char *at) {
   if (at[1] == '/') return at + strcspn(at, "\n");
@@ -28,22 +25,6 @@ void tutti_scan_blanks(tutti_scanner *scanner) {
     at = after_comment(at);
   }
   scanner->at = at;
-}
-
-bool tutti_scan_keyword(tutti_scanner *scanner, const char *word) {
-  if (tutti_scan_peek(scanner) != word[0]) return false;
-  const size_t length = strlen(word);
-  if (strncmp(scanner->at, word, length) != 0 || is_name_character(scanner->at[length])) return false;
-  scanner->at += length;
-  return true;
-}
-
-tutti_span tutti_scan_name(tutti_scanner *scanner) {
-  const bool marked = tutti_scan_peek(scanner) == '%';
-  const char *start = scanner->at + marked, *end = start;
-  while (is_name_character(*end)) end++;
-  if (end > start) scanner->at = end;
-  return (tutti_span){start, (size_t)(end - start)};
 }
 
 tutti_error *tutti_scan_expect(tutti_scanner *scanner, char character) {
@@ -71,10 +52,6 @@ tutti_error *tutti_scan_int(tutti_scanner *scanner, int64_t min, int64_t max, in
   scanner->at = at;
   *out_value = value;
   return NULL;
-}
-
-bool tutti_scan_item(tutti_scanner *scanner, int64_t index, char closer) {
-  return index == 0 ? tutti_scan_peek(scanner) != closer : tutti_scan_accept(scanner, ',');
 }
 
 tutti_error *tutti_scan_close(tutti_scanner *scanner, char closer) {
@@ -170,6 +147,7 @@ tutti_error *tutti_scan_expected(tutti_scanner *scanner, const char *what) {
     return tutti_scan_fail(scanner, scanner->at, "expected %s, found %s", what,
                            scanner->file ? "the end of the file; it looks cut off" : "the end");
   int length = 1;
-  while (length < 40 && is_name_character(scanner->at[0]) && is_name_character(scanner->at[length])) length++;
+  while (length < 40 && tutti_is_name_character(scanner->at[0]) && tutti_is_name_character(scanner->at[length]))
+    length++;
   return tutti_scan_fail(scanner, scanner->at, "expected %s, found \"%.*s\"", what, length, scanner->at);
 }

@@ -2,6 +2,8 @@
 #ifndef TUTTI_BASE_HLO_SCANNER_H
 #define TUTTI_BASE_HLO_SCANNER_H
 
+#include <string.h>
+
 #include "base/error.h"
 
 typedef struct tutti_span {
@@ -23,6 +25,12 @@ static inline bool tutti_span_is(tutti_span span, const char *word) {
   while (same < span.length && word[same] && word[same] == span.start[same]) same++;
   return same == span.length && !word[same];
 }
+static inline bool tutti_spans_equal(tutti_span a, tutti_span b) {
+  return a.length == b.length && memcmp(a.start, b.start, b.length) == 0;
+}
+
+extern const bool tutti_name_characters[];
+static inline bool tutti_is_name_character(char character) { return tutti_name_characters[(unsigned char)character]; }
 
 void tutti_scan_blanks(tutti_scanner *scanner);
 /* Returns the next character without consuming it, or NUL at the end. */
@@ -37,9 +45,22 @@ static inline bool tutti_scan_accept(tutti_scanner *scanner, char character) {
   scanner->at += matches;
   return matches;
 }
-bool tutti_scan_keyword(tutti_scanner *scanner, const char *word);
+static inline bool tutti_scan_keyword(tutti_scanner *scanner, const char *word) {
+  tutti_scan_peek(scanner);
+  const char *at = scanner->at;
+  while (*word && *word == *at) word++, at++;
+  if (*word || tutti_is_name_character(*at)) return false;
+  scanner->at = at;
+  return true;
+}
 /* A name without its leading %. Its length is 0 if there is none. */
-tutti_span tutti_scan_name(tutti_scanner *scanner);
+static inline tutti_span tutti_scan_name(tutti_scanner *scanner) {
+  const bool marked = tutti_scan_peek(scanner) == '%';
+  const char *start = scanner->at + marked, *end = start;
+  while (tutti_is_name_character(*end)) end++;
+  if (end > start) scanner->at = end;
+  return (tutti_span){start, (size_t)(end - start)};
+}
 
 TUTTI_MUST_USE tutti_error *tutti_scan_expect(tutti_scanner *scanner, char character);
 TUTTI_MUST_USE tutti_error *tutti_scan_end(tutti_scanner *scanner);
@@ -55,7 +76,9 @@ TUTTI_MUST_USE tutti_error *tutti_scan_value(tutti_scanner *scanner, tutti_span 
 /* Drives a comma-separated list whose opening bracket is read. Call it before each item:
  *   for (int i = 0; tutti_scan_item(scanner, i, '}'); i++) read_item();
  *   TUTTI_TRY(tutti_scan_close(scanner, '}')); */
-bool tutti_scan_item(tutti_scanner *scanner, int64_t index, char closer);
+static inline bool tutti_scan_item(tutti_scanner *scanner, int64_t index, char closer) {
+  return index == 0 ? tutti_scan_peek(scanner) != closer : tutti_scan_accept(scanner, ',');
+}
 TUTTI_MUST_USE tutti_error *tutti_scan_close(tutti_scanner *scanner, char closer);
 
 /* "net.hlo:3:14: ar.1: expected WHAT, found ...", at the next token. */

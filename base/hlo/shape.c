@@ -158,6 +158,12 @@ bool tutti_shape_compatible(const tutti_shape *a, const tutti_shape *b) {
   return true;
 }
 
+bool tutti_shape_is_row_major(const tutti_shape *array) {
+  for (int i = 0; i < array->rank; i++)
+    if (array->minor_to_major[i] != array->rank - 1 - i) return false;
+  return true;
+}
+
 void tutti_shape_strides(const tutti_shape *array, int64_t *out_strides) {
   int64_t stride = 1;
   for (int i = 0; i < array->rank; i++) {

@@ -75,6 +75,7 @@ tutti_dims tutti_dims_of(const tutti_shape *array);
 bool tutti_same_dims(const tutti_shape *a, const tutti_shape *b);
 /* Equal types, dimensions and nesting. Layouts may differ. */
 bool tutti_shape_compatible(const tutti_shape *a, const tutti_shape *b);
+bool tutti_shape_is_row_major(const tutti_shape *array);
 /* The distance in elements between neighbours along each dimension. */
 void tutti_shape_strides(const tutti_shape *array, int64_t *out_strides);
 /* The member of a tuple that has the array of this number, counting depth first. */
@@ -88,7 +89,8 @@ void tutti_shape_collect_leaves(const tutti_shape *shape, GPtrArray *leaves);
 char *tutti_shape_to_text(const tutti_shape *shape);
 /* The same, with tiles and dynamic dimensions. */
 char *tutti_shape_to_full_text(const tutti_shape *shape);
-/* Caches recently parsed array shapes by their text, since programs repeat a few. It must not outlive the text. */
+GString *tutti_append_full_shape(GString *text, const tutti_shape *shape);
+/* Caches recently parsed shapes by their text, since programs repeat a few. It must not outlive the text. */
 typedef struct tutti_shape_reader {
   tutti_arena *arena;
   struct tutti_spelled_shape {

@@ -30,9 +30,7 @@ static void append_shape(GString *text, const tutti_shape *shape, bool is_full) 
   }
   g_string_append_c(text, ']');
   const bool packed = shape->element_bits % 8 != 0, tiled = is_full && shape->tiled;
-  bool row_major = true;
-  for (int i = 0; i < shape->rank; i++) row_major &= shape->minor_to_major[i] == shape->rank - 1 - i;
-  if (row_major && !packed && !tiled) return;
+  if (tutti_shape_is_row_major(shape) && !packed && !tiled) return;
   append_ints(g_string_append_c(text, '{'), shape->minor_to_major, shape->rank);
   if (packed || tiled) g_string_append_c(text, ':');
   if (tiled) g_string_append_len(text, shape->tiles.start, (gssize)shape->tiles.length);
@@ -46,10 +44,13 @@ char *tutti_shape_to_text(const tutti_shape *shape) {
   return g_string_free(text, FALSE);
 }
 
-char *tutti_shape_to_full_text(const tutti_shape *shape) {
-  GString *text = g_string_new(NULL);
+GString *tutti_append_full_shape(GString *text, const tutti_shape *shape) {
   append_shape(text, shape, true);
-  return g_string_free(text, FALSE);
+  return text;
+}
+
+char *tutti_shape_to_full_text(const tutti_shape *shape) {
+  return g_string_free(tutti_append_full_shape(g_string_new(NULL), shape), FALSE);
 }
 
 static tutti_error *scan_dims(tutti_scanner *scanner, int64_t *dims, int *out_rank, uint64_t *dynamic_dims) {
@@ -137,23 +138,37 @@ static tutti_span cache_key(const char *start) {
   return (tutti_span){start, end ? (size_t)(end + 1 - start) : 0};
 }
 
+static struct tutti_spelled_shape *cache_entry(const tutti_shape_reader *reader, tutti_span spelling) {
+  return &reader->recent[tutti_hash_bytes(0, spelling.start, spelling.length) & (reader->recent_count - 1)];
+}
+
 static tutti_error *scan_array_cached(tutti_scanner *scanner, const tutti_shape_reader *reader,
                                       const tutti_shape **out_shape) {
   const tutti_span spelling = cache_key(scanner->at);
   if (!spelling.length || !reader->recent_count) return scan_array(scanner, reader->arena, out_shape);
-  struct tutti_spelled_shape *cached =
-      &reader->recent[tutti_hash_bytes(0, spelling.start, spelling.length) & (reader->recent_count - 1)];
+  struct tutti_spelled_shape *cached = cache_entry(reader, spelling);
   tutti_scanner after = *scanner;
   after.at += spelling.length;
   const bool is_whole = after.at[-1] == '}' || !layout_is_next(&after);
-  if (is_whole && cached->spelling.length == spelling.length &&
-      memcmp(cached->spelling.start, spelling.start, spelling.length) == 0) {
+  if (is_whole && tutti_spans_equal(cached->spelling, spelling)) {
     *scanner = after;
     *out_shape = cached->shape;
     return NULL;
   }
   TUTTI_TRY(scan_array(scanner, reader->arena, out_shape));
   if (scanner->at == after.at) *cached = (struct tutti_spelled_shape){spelling, *out_shape};
+  return NULL;
+}
+
+static tutti_error *make_tuple(const tutti_shape_reader *reader, tutti_span spelling, const GPtrArray *members,
+                               const tutti_shape **out_shape) {
+  struct tutti_spelled_shape *cached = reader->recent_count ? cache_entry(reader, spelling) : NULL;
+  if (cached && tutti_spans_equal(cached->spelling, spelling)) {
+    *out_shape = cached->shape;
+    return NULL;
+  }
+  TUTTI_TRY(tutti_shape_tuple(reader->arena, (const tutti_shape **)members->pdata, (int)members->len, out_shape));
+  if (cached) *cached = (struct tutti_spelled_shape){spelling, *out_shape};
   return NULL;
 }
 
@@ -175,9 +190,8 @@ static tutti_error *scan_shape(tutti_scanner *scanner, const tutti_shape_reader 
     g_ptr_array_add(members, (void *)member);
   }
   TUTTI_TRY(tutti_scan_close(scanner, ')'));
-  return tutti_scan_locate(
-      scanner, start,
-      tutti_shape_tuple(reader->arena, (const tutti_shape **)members->pdata, (int)members->len, out_shape));
+  return tutti_scan_locate(scanner, start,
+                           make_tuple(reader, (tutti_span){start, (size_t)(scanner->at - start)}, members, out_shape));
 }
 
 tutti_error *tutti_shape_scan(tutti_scanner *scanner, const tutti_shape_reader *reader, const tutti_shape **out_shape) {

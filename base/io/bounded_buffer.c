@@ -14,7 +14,8 @@ tutti_error *tutti_bounded_buffer_reserve(tutti_bounded_buffer *buffer, size_t *
   *out_room = 0;
   TUTTI_TRY(tutti_bounded_buffer_check(buffer, buffer->size));
   if (buffer->size == buffer->capacity) {
-    const size_t capacity = MIN(MAX(2 * buffer->capacity, FIRST_CAPACITY), buffer->max_bytes + 1);
+    const size_t least = MAX(buffer->expected_size + 1, FIRST_CAPACITY),
+                 capacity = MIN(MAX(2 * buffer->capacity, least), buffer->max_bytes + 1);
     char *larger = g_try_realloc(buffer->text, capacity);
     if (!larger)
       return tutti_fail(TUTTI_ERROR_RESOURCE, "out of memory after %s", tutti_bytes_label((int64_t)buffer->size).text);

@@ -8,6 +8,7 @@ typedef struct tutti_bounded_buffer {
   uint64_t max_bytes;
   char *text;
   size_t size, capacity;
+  size_t expected_size; /* 0 if it is unknown. The buffer grows beyond it if need be. */
 } tutti_bounded_buffer;
 
 static inline void tutti_bounded_buffer_clear(tutti_bounded_buffer *buffer) { g_clear_pointer(&buffer->text, g_free); }

@@ -13,8 +13,10 @@
 
 static tutti_error *read_all(int descriptor, tutti_bounded_buffer *buffer) {
   struct stat status;
-  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
+  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
     TUTTI_TRY(tutti_bounded_buffer_check(buffer, (uint64_t)status.st_size));
+    buffer->expected_size = (size_t)status.st_size;
+  }
   for (;;) {
     size_t room;
     TUTTI_TRY(tutti_bounded_buffer_reserve(buffer, &room));

@@ -6,10 +6,8 @@
 
 /* Leaves *value unchanged if the op has no such attribute. */
 static tutti_error *read_stated(const tutti_compute_op *op, const char *name, double *value) {
-  return tutti_within(
-      tutti_within(tutti_attribute_real(tutti_compute_op_attribute(op, name), NULL, TUTTI_MAX_COMPUTE_COST, value),
-                   name),
-      op->name);
+  return tutti_within(tutti_attribute_real(tutti_compute_op_attribute(op, name), NULL, TUTTI_MAX_COMPUTE_COST, value),
+                      name);
 }
 
 /* tutti JSON's `compute` op states its own cost. */
@@ -97,7 +95,8 @@ tutti_error *tutti_kernel_of(const tutti_thunk *thunk, tutti_type operand_type, 
   if (thunk->kind == TUTTI_THUNK_COPY || thunk->kind == TUTTI_THUNK_TRANSPOSE || thunk->kind == TUTTI_THUNK_ZERO)
     *out_kernel = tutti_memory_bound_kernel(bytes_accessed(thunk));
   if (!tutti_thunk_has_compute_op(thunk) || is_annotation(thunk->compute_op)) return NULL;
-  if (tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_COMPUTE)) return stated_kernel(thunk->compute_op, out_kernel);
+  if (tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_COMPUTE))
+    return tutti_within(stated_kernel(thunk->compute_op, out_kernel), thunk->name);
   *out_kernel = op_kernel(thunk->compute_op, operand_type);
   return NULL;
 }

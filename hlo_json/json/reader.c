@@ -72,8 +72,7 @@ static tutti_error *read_reducer(const tutti_node *node, tutti_instruction *inst
   const bool is_mean = strcmp(names[index], "mean") == 0;
   if (is_mean && !tutti_is_collective(instruction))
     return tutti_node_expected(reduce, "a reducer other than mean, which is for collectives");
-  instruction->reducer_opcode =
-      tutti_opcode_name(tutti_opcode_of_reducer((tutti_reducer)(TUTTI_SUM + (is_mean ? 0 : index))));
+  instruction->reducer = tutti_opcode_of_reducer((tutti_reducer)(TUTTI_SUM + (is_mean ? 0 : index)));
   *out_is_mean = is_mean;
   return NULL;
 }

@@ -44,8 +44,7 @@ static inline void put_enum(writer *writer, const ProtobufCEnumDescriptor *type,
 }
 
 static inline tutti_span take_text(writer *writer) {
-  const tutti_span text = {tutti_arena_strndup(writer->module->arena, writer->text->str, writer->text->len),
-                           writer->text->len};
+  const tutti_span text = tutti_module_intern(writer->module, (tutti_span){writer->text->str, writer->text->len});
   g_string_truncate(writer->text, 0);
   return text;
 }

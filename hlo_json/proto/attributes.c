@@ -131,9 +131,11 @@ static void add_metadata(writer *writer, const Tutti__Metadata *metadata) {
 }
 
 static tutti_error *add_bytes(writer *writer, tutti_node field, const char *name, ProtobufCBinaryData bytes) {
-  tutti_span value;
-  TUTTI_TRY(tutti_proto_bytes(writer->pool, field, bytes, writer->module->arena, &value));
-  if (value.length) add_span(writer, name, value);
+  if (!bytes.len) return NULL;
+  g_autoptr(tutti_arena) decoded = writer->pool->is_json ? tutti_arena_create() : NULL;
+  tutti_span value = {(const char *)bytes.data, bytes.len};
+  if (decoded) TUTTI_TRY(tutti_proto_bytes(writer->pool, field, bytes, decoded, &value));
+  if (value.length) add_span(writer, name, tutti_module_intern(writer->module, value));
   return NULL;
 }
 

@@ -112,8 +112,7 @@ static tutti_error *read_fields(reader *reader, const tutti_node *node, const Tu
   g_array_set_size(shared->attributes, 0);
   TUTTI_TRY(tutti_proto_add_attributes(shared, node, proto, instruction));
   TUTTI_TRY(tutti_node_locate(*node, tutti_proto_check_fields(shared, node, proto, reader->unknown_keys, instruction)));
-  instruction->attribute_count = (int)shared->attributes->len;
-  instruction->attributes = tutti_arena_keep(shared->module->arena, shared->attributes);
+  tutti_instruction_set_attributes(instruction, (void *)shared->attributes->data, shared->attributes->len);
   if (tutti_is_collective(instruction)) return tutti_proto_collective(shared, node, proto, instruction);
   if (instruction->kind == TUTTI_HLO_CONSTANT)
     return tutti_proto_literal(shared, tutti_proto_field(node, "literal"), proto->literal, instruction);
@@ -175,8 +174,8 @@ static tutti_error *apply_schedule(const reader *reader, const tutti_node *node,
       return tutti_node_locate(tutti_proto_item(&ids, i),
                                tutti_invalid("expected each instruction once, found %s again", next->name));
     tutti_instruction *displaced = tutti_instruction_at(computation, i);
-    computation->instructions->pdata[displaced->index = next->index] = displaced;
-    computation->instructions->pdata[next->index = (int)i] = next;
+    computation->instructions->items[displaced->index = next->index] = displaced;
+    computation->instructions->items[next->index = (int)i] = next;
   }
   return NULL;
 }

@@ -124,29 +124,43 @@ static tutti_error *scan_attribute_value(reader *reader, tutti_instruction *inst
   return skip_value(scanner, name);
 }
 
-tutti_error *tutti_text_scan_attributes(reader *reader, tutti_instruction *instruction) {
+/* The attributes from `first` on are those of the instruction. Interned names are equal only if their addresses are. */
+static tutti_error *check_new_attribute(reader *reader, guint first, const char *at, tutti_span name) {
   enum { MAX_ATTRIBUTES = 256 };
+  for (guint i = first; i < reader->attributes->len; i++)
+    if (g_array_index(reader->attributes, tutti_attribute, i).name.start == name.start)
+      return tutti_scan_fail(&reader->scanner, at, "expected each attribute once, found %.80s again", name.start);
+  if (reader->attributes->len - first < MAX_ATTRIBUTES) return NULL;
+  return tutti_scan_fail(&reader->scanner, at, "expected at most %d attributes, found more", MAX_ATTRIBUTES);
+}
+
+static tutti_error *scan_attribute(reader *reader, tutti_instruction *instruction, guint first) {
   tutti_scanner *scanner = &reader->scanner;
-  g_array_set_size(reader->scope.attributes, 0);
-  while (tutti_scan_accept(scanner, ',')) {
-    tutti_attribute attribute;
-    TUTTI_TRY(scan_name(reader, "the name of an attribute", &attribute.name));
-    if (tutti_instruction_attribute(instruction, span_string(reader, attribute.name)))
-      return tutti_scan_fail(scanner, attribute.name.start, "expected each attribute once, found %.80s again",
-                             reader->word->str);
-    if (instruction->attribute_count == MAX_ATTRIBUTES)
-      return tutti_scan_fail(scanner, attribute.name.start, "expected at most %d attributes, found more",
-                             MAX_ATTRIBUTES);
-    TUTTI_TRY(tutti_scan_expect(scanner, '='));
-    tutti_scan_peek(scanner);
-    const char *start = scanner->at;
-    TUTTI_TRY(scan_attribute_value(reader, instruction, attribute.name));
-    attribute.value = (tutti_span){start, (size_t)(scanner->at - start)};
-    instruction->attributes = (void *)g_array_append_val(reader->scope.attributes, attribute)->data;
-    instruction->attribute_count++;
+  tutti_module *module = reader->module;
+  tutti_span name;
+  TUTTI_TRY(scan_name(reader, "the name of an attribute", &name));
+  tutti_attribute attribute = {tutti_module_intern(module, name), {"", 0}};
+  TUTTI_TRY(check_new_attribute(reader, first, name.start, attribute.name));
+  TUTTI_TRY(tutti_scan_expect(scanner, '='));
+  tutti_scan_peek(scanner);
+  const char *start = scanner->at;
+  const guint computations = module->computations->len;
+  TUTTI_TRY(scan_attribute_value(reader, instruction, name));
+  if (module->computations->len == computations) /* An inline computation would be copied at each level around it. */
+    attribute.value = tutti_module_intern(module, (tutti_span){start, (size_t)(scanner->at - start)});
+  g_array_append_val(reader->attributes, attribute);
+  return NULL;
+}
+
+tutti_error *tutti_text_scan_attributes(reader *reader, tutti_instruction *instruction) {
+  GArray *stack = reader->attributes;
+  const guint first = stack->len;
+  while (tutti_scan_accept(&reader->scanner, ',')) TUTTI_TRY(scan_attribute(reader, instruction, first));
+  if (stack->len > first) {
+    tutti_instruction_set_attributes(instruction, &g_array_index(stack, tutti_attribute, first), stack->len - first);
+    g_array_set_size(stack, first);
   }
-  instruction->attributes = tutti_arena_keep(reader->module->arena, reader->scope.attributes);
   if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && !tutti_instruction_attribute(instruction, "index"))
-    return tutti_scan_expected(scanner, "the attribute index");
+    return tutti_scan_expected(&reader->scanner, "the attribute index");
   return NULL;
 }

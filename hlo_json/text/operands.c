@@ -84,7 +84,7 @@ static tutti_error *scan_operand(reader *reader, const tutti_instruction *user, 
   tutti_span name;
   TUTTI_TRY(scan_name(reader, "the name of an instruction", &name));
   if (tutti_scan_peek(scanner) == '(') return scan_nested(reader, user, name, stated, out_operand);
-  *out_operand = g_hash_table_lookup(reader->scope.instructions, span_string(reader, name));
+  *out_operand = find_instruction(reader, name);
   if (!*out_operand) return refuse_name(reader, name);
   TUTTI_TRY(scan_indices(reader, user, out_operand));
   if (!stated || !(*out_operand)->shape) return NULL;
@@ -107,17 +107,17 @@ tutti_error *tutti_text_scan_arguments(reader *reader, tutti_instruction *instru
          g_ptr_array_add(stack, operand))
       TUTTI_TRY(scan_operand(reader, instruction, &operand));
   tutti_instruction_set_operands(instruction, stack->len ? stack->pdata + first : NULL, stack->len - first);
-  g_ptr_array_set_size(stack, (gint)first);
+  if (stack->len > first) g_ptr_array_set_size(stack, (gint)first);
   return tutti_scan_close(scanner, ')');
 }
 
 void tutti_text_move_after_operands(tutti_instruction *instruction) {
-  GPtrArray *list = instruction->parent->instructions;
+  const tutti_instruction_list *list = instruction->parent->instructions;
   for (; instruction->index + 1 < (int)list->len; instruction->index++) {
-    tutti_instruction *next = list->pdata[instruction->index + 1];
-    list->pdata[next->index = instruction->index] = next;
+    tutti_instruction *next = list->items[instruction->index + 1];
+    list->items[next->index = instruction->index] = next;
   }
-  list->pdata[instruction->index] = instruction;
+  list->items[instruction->index] = instruction;
 }
 
 static bool may_be_compact(reader *reader, tutti_span name) {
@@ -134,7 +134,9 @@ static tutti_error *depend_on_all_tuples(reader *reader, tutti_instruction *user
   tutti_instruction *earlier_user = reader->scope.last_elided_user;
   const guint before = list->len;
   if (!may_be_compact(reader, name)) return refuse_name(reader, name);
-  g_array_append_val(reader->scope.elided_predecessors, name);
+  GArray **names = &reader->scope.elided_predecessors;
+  if (!*names) *names = g_array_new(FALSE, FALSE, sizeof name);
+  g_array_append_val(*names, name);
   if (earlier_user == user) return NULL;
   for (int i = earlier_user ? earlier_user->index : 0; i < user->index; i++) {
     tutti_instruction *each = tutti_instruction_at(user->parent, (guint)i);
@@ -153,7 +155,7 @@ tutti_error *tutti_text_scan_predecessors(reader *reader, tutti_instruction *ins
   for (int i = 0; tutti_scan_item(scanner, i, '}'); i++) {
     tutti_span name;
     TUTTI_TRY(scan_name(reader, "the name of an instruction", &name));
-    tutti_instruction *predecessor = g_hash_table_lookup(reader->scope.instructions, span_string(reader, name));
+    tutti_instruction *predecessor = find_instruction(reader, name);
     if (!predecessor) {
       TUTTI_TRY(depend_on_all_tuples(reader, instruction, name, all));
       continue;
@@ -168,14 +170,15 @@ tutti_error *tutti_text_scan_predecessors(reader *reader, tutti_instruction *ins
 
 tutti_error *tutti_text_check_elided_predecessors(reader *reader, const tutti_computation *computation) {
   const GArray *names = reader->scope.elided_predecessors;
+  if (!names) return NULL;
   bool prints_elements = false;
-  for (guint i = 0; names->len && i < computation->instructions->len; i++) {
+  for (guint i = 0; i < computation->instructions->len; i++) {
     const tutti_instruction *each = tutti_instruction_at(computation, i);
     prints_elements |= each->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && each->attribute_count && each != computation->root;
   }
   for (guint i = 0; i < names->len; i++) {
     const tutti_span name = g_array_index(names, tutti_span, i);
-    if (prints_elements || g_hash_table_contains(reader->scope.instructions, span_string(reader, name)))
+    if (prints_elements || find_instruction(reader, name))
       return tutti_scan_fail(&reader->scanner, name.start,
                              "control-predecessors: expected the name of an earlier instruction, found \"%.80s\"",
                              span_string(reader, name));

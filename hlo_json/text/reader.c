@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "base/hash.h"
 #include "base/io/encoding.h"
 #include "hlo_json/readers.h"
 
@@ -21,10 +20,13 @@ static bool opcode_is_next(tutti_scanner ahead) {
   return tutti_scan_peek(&ahead) == '(' || !*ahead.at;
 }
 
-static const tutti_instruction *first_named(const tutti_computation *computation, const char *name) {
-  guint index = 0;
-  while (strcmp(tutti_instruction_at(computation, index)->name, name) != 0) index++;
-  return tutti_instruction_at(computation, index);
+static tutti_error *define_name(reader *reader, tutti_span name, const tutti_instruction *instruction) {
+  const uint64_t hash = hash_span(name);
+  const tutti_instruction *earlier = tutti_hash_set_find(&reader->scope.instructions, hash, is_named, &name);
+  if (earlier)
+    return tutti_scan_fail(&reader->scanner, name.start, "expected a new name, found that of line %d", earlier->line);
+  tutti_hash_set_add(&reader->scope.instructions, hash, instruction);
+  return NULL;
 }
 
 static tutti_error *scan_instruction(reader *reader, tutti_computation *computation) {
@@ -41,15 +43,13 @@ static tutti_error *scan_instruction(reader *reader, tutti_computation *computat
   const tutti_shape *shape = NULL;
   if (has_shape) TUTTI_TRY(tutti_shape_scan(scanner, &reader->shapes, &shape));
   TUTTI_TRY(scan_name(reader, "an opcode", &opcode));
-  tutti_instruction *instruction = tutti_computation_add(computation, scanner->subject, span_string(reader, opcode));
+  tutti_instruction *instruction = tutti_computation_add_spelled(computation, scanner->subject, opcode);
   instruction->shape = shape;
   tutti_text_set_position(reader, name.start - (name.start[-1] == '%'), instruction);
   TUTTI_TRY(tutti_text_scan_arguments(reader, instruction));
   TUTTI_TRY(tutti_text_scan_attributes(reader, instruction));
   tutti_text_move_after_operands(instruction);
-  if (!g_hash_table_insert(reader->scope.instructions, (void *)instruction->name, instruction))
-    return tutti_scan_fail(scanner, name.start, "expected a new name, found that of line %d",
-                           first_named(computation, instruction->name)->line);
+  TUTTI_TRY(define_name(reader, name, instruction));
   if (is_root && computation->root)
     return tutti_scan_fail(scanner, name.start, "expected one ROOT, found this and %s", computation->root->name);
   if (is_root) computation->root = instruction;
@@ -68,17 +68,16 @@ tutti_error *tutti_text_scan_body(reader *reader, tutti_computation *computation
   if (outer.depth == TUTTI_MAX_NESTING)
     return tutti_scan_fail(scanner, scanner->at, "computations nest deeper than the limit of %d levels",
                            TUTTI_MAX_NESTING);
-  g_autoptr(GHashTable) instructions = g_hash_table_new(hash_name, g_str_equal);
-  g_autoptr(GArray) attributes = g_array_new(FALSE, FALSE, sizeof(tutti_attribute));
-  g_autoptr(GArray) elided_predecessors = g_array_new(FALSE, FALSE, sizeof(tutti_span));
-  reader->scope = (scope){outer.depth + 1, instructions, attributes, .elided_predecessors = elided_predecessors};
+  reader->scope = (scope){.depth = outer.depth + 1};
   tutti_error *error;
   do error = scan_instruction(reader, computation);
   while (!error && !tutti_scan_accept(scanner, '}'));
   if (!error && !computation->root)
     computation->root = tutti_instruction_at(computation, computation->instructions->len - 1);
   if (!error) error = tutti_text_check_elided_predecessors(reader, computation);
+  tutti_hash_set_clear(&reader->scope.instructions);
   g_clear_pointer(&reader->scope.elements, g_hash_table_unref);
+  g_clear_pointer(&reader->scope.elided_predecessors, g_array_unref);
   reader->scope = outer;
   scanner->subject = subject;
   return error;
@@ -145,6 +144,7 @@ static tutti_error *scan_source_tables(reader *reader) {
       tutti_span row;
       TUTTI_TRY(tutti_scan_int(scanner, 0, INT64_MAX, &(int64_t){0}));
       TUTTI_TRY(tutti_scan_value(scanner, &row));
+      row.start = copy_span(reader, row);
       g_array_append_val(reader->module->source_tables[table], row);
     }
   }
@@ -195,24 +195,28 @@ static tutti_error *scan_module(reader *reader) {
 }
 
 tutti_error *tutti_read_text(tutti_module *module, const char *text, size_t size) {
-  char *kept = tutti_arena_strndup(module->arena, text, size); /* Attributes point into it. */
-  tutti_normalize_text(kept);
+  g_autofree char *copy = g_malloc(size + 1); /* The scanner needs a NUL at the end. */
+  memcpy(copy, text, size);
+  copy[size] = '\0';
+  tutti_normalize_text(copy);
   g_autoptr(GHashTable) computations = g_hash_table_new(hash_name, g_str_equal);
   g_autoptr(GHashTable) groups = g_hash_table_new(hash_name, g_str_equal);
   g_autoptr(GArray) references = g_array_new(FALSE, FALSE, sizeof(reference));
   g_autoptr(GPtrArray) operands = g_ptr_array_new();
+  g_autoptr(GArray) attributes = g_array_sized_new(FALSE, FALSE, sizeof(tutti_attribute), 1);
   enum { RECENT_SHAPES = 2048 };
   g_autofree struct tutti_spelled_shape *shapes = g_new0(struct tutti_spelled_shape, RECENT_SHAPES);
   g_autoptr(GString) word = g_string_new(NULL);
   return scan_module(&(reader){.module = module,
-                               .scanner = {.text = kept, .at = kept, .file = module->file},
+                               .scanner = {.text = copy, .at = copy, .file = module->file},
                                .shapes = {module->arena, shapes, RECENT_SHAPES},
                                .computations = computations,
                                .groups = groups,
                                .references = references,
                                .operands = operands,
+                               .attributes = attributes,
                                .word = word,
-                               .counted_to = kept,
-                               .line_start = kept,
+                               .counted_to = copy,
+                               .line_start = copy,
                                .line = 1});
 }

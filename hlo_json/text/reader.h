@@ -16,10 +16,9 @@ typedef struct reference {
 /* The computation being read. Another may be written inline in one of its attributes. */
 typedef struct scope {
   int depth;
-  GHashTable *instructions;            /* By name. */
-  GArray *attributes;                  /* Of the current instruction. */
+  tutti_hash_set instructions;         /* By name. */
   GHashTable *elements;                /* The get-tuple-elements made for tuple#index; NULL until the first. */
-  GArray *elided_predecessors;         /* Spans: control predecessors that the text does not define. */
+  GArray *elided_predecessors;         /* Spans: control predecessors that the text does not define; or NULL. */
   tutti_instruction *last_elided_user; /* The last instruction that had such a predecessor. */
 } scope;
 
@@ -32,6 +31,7 @@ typedef struct reader {
   scope scope;
   tutti_computation *last; /* The last named one. It is the entry unless one is marked. */
   GPtrArray *operands;     /* A stack, since operands nest. */
+  GArray *attributes;      /* Likewise. */
   int nested_count;
   const char *entry_layout; /* The value of the header's entry_computation_layout, or NULL. */
   bool has_header, has_signatures, has_whole_entry;
@@ -50,6 +50,19 @@ static inline const char *span_string(reader *reader, tutti_span span) {
 
 static inline const char *copy_span(const reader *reader, tutti_span span) {
   return tutti_arena_strndup(reader->module->arena, span.start, span.length);
+}
+
+static inline uint64_t hash_span(tutti_span span) { return tutti_hash_bytes(0, span.start, span.length); }
+
+static inline bool is_named(const void *instruction, const void *name) {
+  const char *own = ((const tutti_instruction *)instruction)->name;
+  const tutti_span *wanted = name;
+  return strncmp(own, wanted->start, wanted->length) == 0 && !own[wanted->length];
+}
+
+/* Returns NULL if the computation that is being read has no such instruction yet. */
+static inline tutti_instruction *find_instruction(const reader *reader, tutti_span name) {
+  return tutti_hash_set_find(&reader->scope.instructions, hash_span(name), is_named, &name);
 }
 
 static inline tutti_error *scan_name(reader *reader, const char *what, tutti_span *out_name) {

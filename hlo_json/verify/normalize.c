@@ -8,7 +8,8 @@ static void change_opcode(tutti_instruction *instruction, tutti_opcode code) {
   instruction->code = instruction->stem = code;
   instruction->kind = tutti_opcode_classify(instruction->opcode, &(tutti_op){0});
   instruction->callee_count = instruction->attribute_count = 0;
-  instruction->reducer_opcode = instruction->unknown_attributes = NULL;
+  instruction->reducer = TUTTI_OPCODE_UNKNOWN;
+  instruction->has_unknown_attributes = false;
 }
 
 /* Appends an instruction. tutti_module_sort() later moves it before its first user. */
@@ -178,7 +179,7 @@ static tutti_error *wrap_in_async_start(tutti_instruction *start) {
   wrapped->index = blank.index;
   wrapped->shape = tutti_result_shape(start);
   wrapped->predecessor_count = 0;
-  tutti_instruction_set_operands(wrapped, body->instructions->pdata, (guint)start->operand_count);
+  tutti_instruction_set_operands(wrapped, body->instructions->items, (guint)start->operand_count);
   const char *spelling = start->opcode;
   change_opcode(start, TUTTI_OPCODE_ASYNC_START);
   start->opcode = spelling;

@@ -15,15 +15,15 @@ typedef struct frame {
 } frame;
 
 /* Sorts `nodes` so that each follows its dependencies. If there is a cycle, returns a node on it instead. */
-static void *sort_nodes(GPtrArray *nodes, graph graph) {
-  g_autofree visit_state *states = g_new0(visit_state, nodes->len);
-  g_autofree void **sorted = g_new0(void *, nodes->len);
-  g_autofree frame *stack = g_new(frame, nodes->len);
+static void *sort_nodes(void **nodes, guint count, graph graph) {
+  g_autofree visit_state *states = g_new0(visit_state, count);
+  g_autofree void **sorted = g_new0(void *, count);
+  g_autofree frame *stack = g_new(frame, count);
   guint placed = 0;
-  for (guint first = 0; first < nodes->len; first++) {
+  for (guint first = 0; first < count; first++) {
     if (states[first] != UNVISITED) continue;
     states[first] = VISITING;
-    stack[0] = (frame){nodes->pdata[first], 0};
+    stack[0] = (frame){nodes[first], 0};
     for (int top = 0; top >= 0;) {
       void *dependency = graph.next_dependency(stack[top].node, &stack[top].position);
       if (!dependency) {
@@ -38,7 +38,7 @@ static void *sort_nodes(GPtrArray *nodes, graph graph) {
     }
   }
   for (guint i = 0; i < placed; i++) {
-    nodes->pdata[i] = sorted[i];
+    nodes[i] = sorted[i];
     *graph.index_of(sorted[i]) = (int)i;
   }
   return NULL;
@@ -93,10 +93,12 @@ tutti_error *tutti_module_sort(tutti_module *module) {
   for (guint i = 0; i < module->computations->len; i++) {
     const tutti_computation *computation = module->computations->pdata[i];
     if (is_in_order(computation)) continue;
-    const tutti_instruction *cyclic = sort_nodes(computation->instructions, (graph){next_operand, instruction_index});
+    const tutti_instruction *cyclic = sort_nodes(computation->instructions->items, computation->instructions->len,
+                                                 (graph){next_operand, instruction_index});
     if (cyclic) return tutti_instruction_locate(cyclic, tutti_invalid("the instruction depends on its own result"));
   }
-  const tutti_computation *recursive = sort_nodes(module->computations, (graph){next_callee, computation_index});
+  const tutti_computation *recursive =
+      sort_nodes(module->computations->pdata, module->computations->len, (graph){next_callee, computation_index});
   if (recursive)
     return tutti_invalid("%s: %s: the computation calls itself, directly or through others", module->file,
                          recursive->name);

@@ -24,22 +24,31 @@ bool tutti_checks_attribute_names(const tutti_instruction *instruction) {
   }
 }
 
+/* An instruction that is rewritten may move, but its name does not. */
+static const char *unknown_names(const tutti_instruction *instruction) {
+  return instruction->has_unknown_attributes
+             ? g_hash_table_lookup(instruction->parent->module->unknown_attributes, instruction->name)
+             : NULL;
+}
+
 tutti_error *tutti_add_unknown_attribute(tutti_instruction *instruction, const char *what, const char *const *known,
                                          const char *name) {
   if (tutti_nearest_name(known, name)) return tutti_unknown_name(what, known, name);
-  const char **list = &instruction->unknown_attributes;
-  instruction->parent->module->has_unknown_attributes = true;
-  if (!*list || strlen(*list) < MAX_LIST_LENGTH)
-    *list = tutti_arena_printf(tutti_arena_of(instruction), "%s%s\"%.80s\"", *list ? *list : "", *list ? " and " : "",
-                               name);
+  tutti_module *module = instruction->parent->module;
+  const char *list = unknown_names(instruction);
+  if (list && strlen(list) >= MAX_LIST_LENGTH) return NULL;
+  if (!module->unknown_attributes) module->unknown_attributes = g_hash_table_new(NULL, NULL);
+  instruction->has_unknown_attributes = true;
+  g_hash_table_insert(module->unknown_attributes, (void *)instruction->name,
+                      tutti_arena_printf(module->arena, "%s%s\"%.80s\"", list ? list : "", list ? " and " : "", name));
   return NULL;
 }
 
 tutti_error *tutti_append_unknown_attributes(const tutti_instruction *instruction, tutti_error *error) {
-  if (!error || !instruction->unknown_attributes) return error;
+  if (!error || !instruction->has_unknown_attributes) return error;
   g_autoptr(tutti_error) cause = error;
   return tutti_invalid("%s; it also has unknown attributes: %s", tutti_error_message(cause),
-                       instruction->unknown_attributes);
+                       unknown_names(instruction));
 }
 
 /* `callee_communicates` has a flag for each computation. */
@@ -68,7 +77,7 @@ static const tutti_instruction *start_of(const tutti_instruction *instruction) {
 }
 
 const char *tutti_list_unknown_attributes(const tutti_module *module, tutti_arena *arena) {
-  if (!module->has_unknown_attributes) return NULL;
+  if (!module->unknown_attributes) return NULL;
   g_autofree bool *callee_communicates = find_communicating_computations(module);
   g_autofree bool *is_reached = g_new0(bool, module->computations->len);
   g_autoptr(GString) list = g_string_new(NULL);
@@ -79,9 +88,9 @@ const char *tutti_list_unknown_attributes(const tutti_module *module, tutti_aren
     for (guint i = 0; is_reached[c] && i < computation->instructions->len; i++) {
       const tutti_instruction *each = tutti_instruction_at(computation, i);
       for (int k = 0; k < each->callee_count; k++) is_reached[each->callees[k].computation->index] = true;
-      if (!each->unknown_attributes || !communicates(start_of(each), callee_communicates)) continue;
+      if (!each->has_unknown_attributes || !communicates(start_of(each), callee_communicates)) continue;
       if (list->len < MAX_LIST_LENGTH)
-        g_string_append_printf(list, "%s%s on %s", list->len ? ", " : "", each->unknown_attributes, each->name);
+        g_string_append_printf(list, "%s%s on %s", list->len ? ", " : "", unknown_names(each), each->name);
       else
         unlisted++;
     }

@@ -128,7 +128,7 @@ static tutti_type reducer_type(const tutti_instruction *user) {
 
 static void add_reducer(tutti_module *module, tutti_instruction *user) {
   const tutti_shape *scalar = tutti_shape_scalar(module->arena, reducer_type(user));
-  tutti_computation *reducer = tutti_module_add(module, user->reducer_opcode);
+  tutti_computation *reducer = tutti_module_add(module, tutti_opcode_name(user->reducer));
   reducer->parameter_count = 2;
   reducer->parameters = tutti_arena_new(module->arena, tutti_instruction *, 2);
   for (int i = 0; i < 2; i++) {
@@ -136,7 +136,7 @@ static void add_reducer(tutti_module *module, tutti_instruction *user) {
     reducer->parameters[i]->number = i;
     reducer->parameters[i]->shape = scalar;
   }
-  reducer->root = tutti_computation_add(reducer, "z", user->reducer_opcode);
+  reducer->root = tutti_computation_add(reducer, "z", reducer->name);
   reducer->root->shape = scalar;
   tutti_instruction_set_operands(reducer->root, (void **)reducer->parameters, 2);
   tutti_instruction_add_callee(user, "to_apply", reducer);
@@ -152,9 +152,9 @@ static tutti_error *check_start_shape(const tutti_instruction *start, const tutt
 }
 
 static tutti_error *check_instruction(verifier *verifier, tutti_instruction *instruction) {
-  if (g_hash_table_add(verifier->opcodes, (void *)instruction->opcode))
+  if (!instruction->code && g_hash_table_add(verifier->opcodes, (void *)instruction->opcode))
     TUTTI_TRY(tutti_check_opcode_spelling(instruction));
-  if (instruction->reducer_opcode) add_reducer(verifier->module, instruction);
+  if (instruction->reducer) add_reducer(verifier->module, instruction);
   /* The in-place permute writes slices of an operand at run-time offsets. tutti does not plan it as a collective. */
   if (tutti_is_collective(instruction) && instruction->collective->op == TUTTI_PERMUTE &&
       tutti_instruction_attribute(instruction, "slice_sizes"))

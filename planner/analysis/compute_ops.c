@@ -5,12 +5,14 @@
 #include "thunks/eval/transpose.h"
 
 tutti_op_converter tutti_op_converter_init(const tutti_module *module, tutti_arena *arena) {
-  return (tutti_op_converter){arena, g_ptr_array_new(), g_new0(const tutti_compute_graph *, module->computations->len)};
+  return (tutti_op_converter){arena, g_ptr_array_new(),
+                              .graph_of = g_new0(const tutti_compute_graph *, module->computations->len)};
 }
 
 void tutti_op_converter_clear(tutti_op_converter *ops) {
   g_ptr_array_unref(ops->graphs);
   g_free(ops->graph_of);
+  tutti_hash_set_clear(&ops->shared);
 }
 
 /* Attributes that do not affect the result are dropped. They are most of a dump's text. */
@@ -95,5 +97,45 @@ static const tutti_compute_graph *graph_of(tutti_op_converter *ops, const tutti_
 tutti_compute_op *tutti_compute_op_of(tutti_op_converter *ops, const tutti_instruction *instruction) {
   tutti_compute_op *op = tutti_arena_new(ops->arena, tutti_compute_op, 1);
   fill_op(ops, instruction, op);
+  return op;
+}
+
+/* The readers share equal shapes and texts, so these two compare only addresses. */
+static uint64_t hash_as_op(const tutti_instruction *instruction) {
+  uint64_t hash = tutti_hash_int((uintptr_t)instruction->opcode, (uintptr_t)instruction->shape);
+  for (int i = 0; i < instruction->operand_count; i++)
+    hash = tutti_hash_int(hash, (uintptr_t)instruction->operands[i]->shape);
+  for (int i = 0; i < instruction->attribute_count; i++)
+    if (affects_result(instruction->attributes[i].name))
+      hash = tutti_hash_int(tutti_hash_int(hash, (uintptr_t)instruction->attributes[i].name.start),
+                            (uintptr_t)instruction->attributes[i].value.start);
+  return hash;
+}
+
+static bool is_op_of(const void *item, const void *key) {
+  const tutti_compute_op *op = item;
+  const tutti_instruction *instruction = key;
+  if (op->opcode != instruction->opcode || op->shape != instruction->shape ||
+      op->operand_count != instruction->operand_count)
+    return false;
+  for (int i = 0; i < op->operand_count; i++)
+    if (op->operand_shapes[i] != instruction->operands[i]->shape) return false;
+  int kept = 0;
+  for (int i = 0; i < instruction->attribute_count; i++) {
+    const tutti_attribute *each = &instruction->attributes[i];
+    if (affects_result(each->name) &&
+        (kept == op->attribute_count || memcmp(each, &op->attributes[kept++], sizeof *each) != 0))
+      return false;
+  }
+  return kept == op->attribute_count;
+}
+
+const tutti_compute_op *tutti_shared_op_of(tutti_op_converter *ops, const tutti_instruction *instruction) {
+  /* A callee seldom has two callers, and the other kinds and constants are more than their attributes. */
+  if (instruction->kind != TUTTI_HLO_OTHER || instruction->code == TUTTI_OPCODE_CONSTANT || instruction->callee_count)
+    return tutti_compute_op_of(ops, instruction);
+  const uint64_t hash = hash_as_op(instruction);
+  const tutti_compute_op *op = tutti_hash_set_find(&ops->shared, hash, is_op_of, instruction);
+  if (!op) tutti_hash_set_add(&ops->shared, hash, op = tutti_compute_op_of(ops, instruction));
   return op;
 }

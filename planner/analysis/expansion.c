@@ -18,12 +18,6 @@ typedef struct expansion {
 
 static double members_of(const tutti_shape *shape) { return tutti_shape_is_tuple(shape) ? (double)shape->elements : 0; }
 
-static bool is_row_major(const tutti_shape *array) {
-  for (int i = 0; i < array->rank; i++)
-    if (array->minor_to_major[i] != array->rank - 1 - i) return false;
-  return true;
-}
-
 /* A saved plan repeats the name and attributes for each thunk, in a string whose capacity doubles as it grows. */
 static double text_bytes(const tutti_instruction *instruction) {
   size_t length = strlen(instruction->name);
@@ -46,7 +40,7 @@ static void add_instruction(const tutti_instruction *instruction, expansion *sum
   sum->tuple_members += members_of(shape);
   sum->thunk_bytes += THUNK_BYTES * (instruction->code == TUTTI_OPCODE_CALL ? 0.5 : MAX(shape->leaves, 1));
   sum->data_bytes += text_bytes(instruction);
-  if (tutti_shape_is_array(shape) && !is_row_major(shape)) sum->data_bytes += sizeof(tutti_transpose);
+  if (tutti_shape_is_array(shape) && !tutti_shape_is_row_major(shape)) sum->data_bytes += sizeof(tutti_transpose);
   for (int i = 0; instruction->kind == TUTTI_HLO_CONSTANT && i < shape->leaves; i++)
     sum->data_bytes +=
         instruction->literals[i].data ? CONSTANT_COPIES * (double)instruction->literals[i].shape->bytes : 0;

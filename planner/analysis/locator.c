@@ -9,10 +9,13 @@ enum { MAX_FUSED_SEARCH = 16, MAX_ID_DIGITS = 9 };
 
 tutti_locator tutti_locator_init(const tutti_module *module, tutti_arena *arena) {
   const guint frames = module->source_tables[TUTTI_STACK_FRAMES]->len;
-  return (tutti_locator){arena, frames, g_new0(const char *, frames + 1)};
+  return (tutti_locator){arena, frames, .source_of_frame = g_new0(const char *, frames + 1)};
 }
 
-void tutti_locator_clear(tutti_locator *locator) { g_free(locator->source_of_frame); }
+void tutti_locator_clear(tutti_locator *locator) {
+  g_free(locator->source_of_frame);
+  tutti_hash_set_clear(&locator->known);
+}
 
 static const char *keep(const tutti_locator *locator, char *text) {
   g_autofree char *given = text;
@@ -50,21 +53,40 @@ static const char *source_of(const tutti_locator *locator, const tutti_instructi
   return may_have_one ? keep(locator, tutti_instruction_source(instruction)) : NULL;
 }
 
-/* Leaves the location unchanged if the instruction has no source and `needs_source` is set. */
-static void read_metadata(const tutti_locator *locator, const tutti_instruction *instruction, bool needs_source,
-                          tutti_source_location *location) {
-  const tutti_span *metadata = tutti_instruction_attribute(instruction, "metadata");
-  if (!metadata) return;
-  location->source = source_of(locator, instruction, *metadata);
-  if (location->source || !needs_source) location->op_name = op_name_of(locator, instruction, *metadata);
+typedef struct known_metadata {
+  const char *text;
+  tutti_op_metadata metadata;
+} known_metadata;
+
+static bool is_read_from(const void *known, const void *text) { return ((const known_metadata *)known)->text == text; }
+
+static const tutti_op_metadata *own_metadata(tutti_locator *locator, const tutti_instruction *instruction) {
+  static const tutti_op_metadata none;
+  const tutti_span *text = tutti_instruction_attribute(instruction, "metadata");
+  if (!text) return &none;
+  const uint64_t hash = tutti_hash_int(0, (uintptr_t)text->start);
+  known_metadata *known = tutti_hash_set_find(&locator->known, hash, is_read_from, text->start);
+  if (known) return &known->metadata;
+  known = tutti_arena_new(locator->arena, known_metadata, 1);
+  *known =
+      (known_metadata){text->start, {op_name_of(locator, instruction, *text), source_of(locator, instruction, *text)}};
+  tutti_hash_set_add(&locator->known, hash, known);
+  return &known->metadata;
 }
 
-tutti_source_location tutti_locate(const tutti_locator *locator, const tutti_instruction *instruction) {
-  tutti_source_location location = {.line = instruction->parent->json_path ? 0 : instruction->line};
-  read_metadata(locator, instruction, false, &location);
-  if (instruction->stem != TUTTI_OPCODE_FUSION || !instruction->callee_count) return location;
+const tutti_op_metadata *tutti_metadata_of(tutti_locator *locator, const tutti_instruction *instruction) {
+  const tutti_op_metadata *own = own_metadata(locator, instruction);
+  if (own->source || instruction->stem != TUTTI_OPCODE_FUSION || !instruction->callee_count) return own;
   const tutti_computation *fused = instruction->callees->computation;
-  for (guint i = 1; !location.source && i <= MIN(fused->instructions->len, MAX_FUSED_SEARCH); i++)
-    read_metadata(locator, tutti_instruction_at(fused, fused->instructions->len - i), true, &location);
-  return location;
+  for (guint i = 1; i <= MIN(fused->instructions->len, MAX_FUSED_SEARCH); i++) {
+    const tutti_instruction *inner = tutti_instruction_at(fused, fused->instructions->len - i);
+    const tutti_span *text = tutti_instruction_attribute(inner, "metadata");
+    if (text && source_of(locator, inner, *text)) return own_metadata(locator, inner);
+  }
+  return own;
+}
+
+tutti_source_location tutti_locate(tutti_locator *locator, const tutti_instruction *instruction) {
+  const tutti_op_metadata *metadata = tutti_metadata_of(locator, instruction);
+  return (tutti_source_location){metadata->op_name, metadata->source, tutti_line_of(instruction)};
 }

@@ -1,57 +1,108 @@
-/* A balanced tree finds the best fit, and a list in order of offsets finds the neighbours to merge with. */
+/* A treap finds the best fit, and a list in order of offsets finds the neighbours to merge with. */
 #include "planner/buffers/free_list.h"
 
-#include "base/hlo/groups.h"
+#include "base/hash.h"
 
-static int by_size(gconstpointer left, gconstpointer right) {
-  const tutti_heap_chunk *a = left, *b = right;
-  return a->size != b->size ? TUTTI_COMPARE(a->size, b->size) : TUTTI_COMPARE(a->offset, b->offset);
-}
+typedef tutti_heap_chunk chunk;
 
 tutti_free_list tutti_free_list_create(void) {
   tutti_arena *arena = tutti_arena_create();
-  const tutti_heap_chunk top = {.size = INT64_MAX, .is_free = true};
-  return (tutti_free_list){arena, g_tree_new(by_size), tutti_arena_copy(arena, &top, 1, sizeof top)};
+  const chunk top = {.size = INT64_MAX, .is_free = true};
+  return (tutti_free_list){arena, .top = tutti_arena_copy(arena, &top, 1, sizeof top)};
 }
 
-void tutti_free_list_clear(tutti_free_list *list) {
-  g_tree_unref(list->by_size);
-  tutti_arena_free(list->arena);
+void tutti_free_list_clear(tutti_free_list *list) { tutti_arena_free(list->arena); }
+
+static bool precedes(const chunk *a, const chunk *b) {
+  return a->size != b->size ? a->size < b->size : a->offset < b->offset;
 }
 
-tutti_heap_chunk *tutti_free_list_alloc(tutti_free_list *list, int64_t size) {
-  GTreeNode *best_fit = g_tree_lower_bound(list->by_size, &(tutti_heap_chunk){.size = size});
-  tutti_heap_chunk *rest = best_fit ? g_tree_node_key(best_fit) : list->top;
-  if (best_fit) g_tree_remove(list->by_size, rest);
+static chunk **child_towards(chunk *parent, const chunk *wanted) {
+  return precedes(wanted, parent) ? &parent->smaller : &parent->larger;
+}
+
+/* The chunk goes below all of a higher priority, and the subtree that was there is split into its two children. */
+static void insert(tutti_free_list *list, chunk *added) {
+  added->priority = (uint32_t)tutti_hash_int(0, list->insertions++);
+  chunk **link = &list->by_size, **smaller = &added->smaller, **larger = &added->larger;
+  while (*link && (*link)->priority > added->priority) link = child_towards(*link, added);
+  for (chunk *rest = *link; rest;)
+    if (precedes(rest, added)) {
+      *smaller = rest;
+      rest = *(smaller = &rest->larger);
+    } else {
+      *larger = rest;
+      rest = *(larger = &rest->smaller);
+    }
+  *smaller = *larger = NULL;
+  *link = added;
+}
+
+/* Joins the chunk's two children in its place. */
+static void remove_at(chunk **link) {
+  chunk *smaller = (*link)->smaller, *larger = (*link)->larger;
+  while (smaller && larger)
+    if (smaller->priority > larger->priority) {
+      *link = smaller;
+      smaller = *(link = &smaller->larger);
+    } else {
+      *link = larger;
+      larger = *(link = &larger->smaller);
+    }
+  *link = smaller ? smaller : larger;
+}
+
+static void remove_chunk(tutti_free_list *list, const chunk *removed) {
+  chunk **link = &list->by_size;
+  while (*link != removed) link = child_towards(*link, removed);
+  remove_at(link);
+}
+
+/* Removes the best fit from the tree, and returns it. Returns the top chunk if there is none. */
+static chunk *take_best_fit(tutti_free_list *list, int64_t size) {
+  chunk **best = NULL;
+  for (chunk **link = &list->by_size; *link; link = (*link)->size < size ? &(*link)->larger : &(*link)->smaller)
+    if ((*link)->size >= size) best = link;
+  if (!best) return list->top;
+  chunk *taken = *best;
+  remove_at(best);
+  return taken;
+}
+
+chunk *tutti_free_list_alloc(tutti_free_list *list, int64_t size) {
+  chunk *rest = take_best_fit(list, size);
   if (rest->size == size) {
     rest->is_free = false;
     return rest;
   }
-  tutti_heap_chunk *taken = tutti_arena_copy(
-      list->arena, &(tutti_heap_chunk){rest->offset, size, rest->below, rest, false}, 1, sizeof *taken);
+  chunk *taken = list->spare ? list->spare : tutti_arena_new(list->arena, chunk, 1);
+  list->spare = taken->below;
+  *taken = (chunk){rest->offset, size, rest->below, rest, .is_free = false};
   if (rest->below) rest->below->above = taken;
-  *rest = (tutti_heap_chunk){rest->offset + size, rest->size - size, taken, rest->above, true};
-  if (best_fit) g_tree_insert(list->by_size, rest, NULL);
+  *rest = (chunk){rest->offset + size, rest->size - size, taken, rest->above, .is_free = true};
+  if (rest != list->top) insert(list, rest);
   return taken;
 }
 
-/* `chunk` takes over the range of the chunk below it. */
-static void merge_down(tutti_heap_chunk *chunk) {
-  const tutti_heap_chunk *lower = chunk->below;
-  *chunk = (tutti_heap_chunk){lower->offset, lower->size + chunk->size, lower->below, chunk->above, true};
-  if (chunk->below) chunk->below->above = chunk;
+/* `upper` takes over the range of the chunk below it. */
+static void merge_down(tutti_free_list *list, chunk *upper) {
+  chunk *lower = upper->below;
+  *upper = (chunk){lower->offset, lower->size + upper->size, lower->below, upper->above, .is_free = true};
+  if (upper->below) upper->below->above = upper;
+  lower->below = list->spare;
+  list->spare = lower;
 }
 
-void tutti_free_list_release(tutti_free_list *list, tutti_heap_chunk *chunk) {
-  chunk->is_free = true;
-  if (chunk->below && chunk->below->is_free) {
-    g_tree_remove(list->by_size, chunk->below);
-    merge_down(chunk);
+void tutti_free_list_release(tutti_free_list *list, chunk *released) {
+  released->is_free = true;
+  if (released->below && released->below->is_free) {
+    remove_chunk(list, released->below);
+    merge_down(list, released);
   }
-  if (chunk->above->is_free) {
-    chunk = chunk->above;
-    if (chunk != list->top) g_tree_remove(list->by_size, chunk);
-    merge_down(chunk);
+  if (released->above->is_free) {
+    released = released->above;
+    if (released != list->top) remove_chunk(list, released);
+    merge_down(list, released);
   }
-  if (chunk != list->top) g_tree_insert(list->by_size, chunk, NULL);
+  if (released != list->top) insert(list, released);
 }

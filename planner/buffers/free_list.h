@@ -11,13 +11,17 @@
 typedef struct tutti_heap_chunk {
   int64_t offset, size;
   struct tutti_heap_chunk *below, *above;
+  struct tutti_heap_chunk *smaller, *larger; /* Its children in the tree, while it is free. */
+  uint32_t priority;
   bool is_free;
 } tutti_heap_chunk;
 
 typedef struct tutti_free_list {
   tutti_arena *arena;
-  GTree *by_size;        /* The free chunks, except the top one. */
-  tutti_heap_chunk *top; /* Free, and without an end. */
+  tutti_heap_chunk *by_size; /* The root of a tree of the free chunks, except the top one. */
+  tutti_heap_chunk *top;     /* Free, and without an end. */
+  tutti_heap_chunk *spare;   /* Those that merging has left over, linked by `below`. */
+  uint64_t insertions;
 } tutti_free_list;
 
 tutti_free_list tutti_free_list_create(void);
@@ -26,6 +30,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_free_list, tutti_free_list_clear)
 
 /* Allocates from the smallest free chunk that fits, preferring low offsets, or else from the top. */
 tutti_heap_chunk *tutti_free_list_alloc(tutti_free_list *list, int64_t size);
-void tutti_free_list_release(tutti_free_list *list, tutti_heap_chunk *chunk);
+void tutti_free_list_release(tutti_free_list *list, tutti_heap_chunk *released);
 
 #endif

@@ -18,9 +18,9 @@ static tutti_in_flight *stage(const tutti_visitor *visitor, const tutti_instruct
   tutti_value *operands = tutti_all_operand_leaves(visitor, collective);
   for (int i = 0; i < collective->operand_count; i++) operands[i] = tutti_materialize(emitter, operands[i]);
   is_async &= !emitter->command_buffers && !is_marked_sync(collective);
-  const tutti_start start = {
-      tutti_index_in_plan(emitter->call_graph, collective), is_async,
-      .stream_kind = is_async && !is_in_batch ? tutti_stream_kind_of(collective) : TUTTI_STREAM_COLLECTIVE};
+  tutti_start start = {tutti_index_in_plan(emitter->call_graph, collective), is_async,
+                       .stream_kind = TUTTI_STREAM_COLLECTIVE};
+  if (is_async && !is_in_batch) start.stream_kind = tutti_stream_kind_of(collective);
   return tutti_stage_start(emitter, collective, operands, start);
 }
 

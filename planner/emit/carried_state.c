@@ -19,7 +19,7 @@ const tutti_value *tutti_carry(tutti_visitor *visitor, const tutti_instruction *
   tutti_value *placeholders = tutti_allocate_leaves(visitor->emitter, tutti_result_shape(start));
   for (int i = 0; i < tutti_result_shape(start)->leaves; i++) {
     placeholders[i].carried = carried;
-    placeholders[i].carried_leaf = i;
+    placeholders[i].carried_leaf = i & (TUTTI_MAX_LEAVES - 1); /* The mask only shows that it fits. */
   }
   return placeholders;
 }

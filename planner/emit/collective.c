@@ -42,7 +42,7 @@ static tutti_slice pack(const staging *staging, tutti_value whole, const tutti_s
 static result_buffer result_in_pieces(const staging *staging, const tutti_shape *piece, const tutti_shape *whole) {
   const tutti_transpose transpose = tutti_transpose_from_pieces(piece, whole, staging->dimension, staging->ranks);
   return (result_buffer){{whole, .slice = tutti_emit_buffer(staging->emitter, staging->ranks * piece->bytes)},
-                         .unpack = tutti_arena_copy(staging->emitter->scratch, &transpose, 1, sizeof transpose)};
+                         .unpack = tutti_transpose_keep(staging->emitter->scratch, &transpose)};
 }
 
 static result_buffer result_whole(const staging *staging, const tutti_shape *shape) {

@@ -9,7 +9,7 @@ static const tutti_value *emit_as(tutti_visitor *visitor, const tutti_instructio
   for (int i = 0; i < instruction->operand_count; i++)
     g_array_append_vals(operands, tutti_operand_leaves(visitor, instruction, i),
                         (guint)instruction->operands[i]->shape->leaves);
-  tutti_emit_compute_op(visitor->emitter, kind, tutti_compute_op_of(visitor->emitter->ops, instruction),
+  tutti_emit_compute_op(visitor->emitter, kind, tutti_shared_op_of(visitor->emitter->ops, instruction),
                         (tutti_value *)operands->data, results);
   return results;
 }

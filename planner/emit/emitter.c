@@ -63,7 +63,9 @@ void tutti_end_sequence(tutti_emitter *emitter, int parent, int sequence) {
 
 static void lay_out(tutti_emitter *emitter, const tutti_shape *shape, const tutti_value *leaves,
                     tutti_slice *out_slices) {
-  if (tutti_shape_is_array(shape)) *out_slices = tutti_emit_in_layout(emitter, *leaves, shape).slice;
+  if (tutti_shape_is_array(shape))
+    *out_slices = leaves->shape == shape && !leaves->pending ? leaves->slice
+                                                             : tutti_emit_in_layout(emitter, *leaves, shape).slice;
   for (int i = 0; tutti_shape_is_tuple(shape) && i < shape->rank; i++)
     lay_out(emitter, shape->members[i], leaves + shape->leaves_before[i], out_slices + shape->leaves_before[i]);
 }
@@ -82,9 +84,10 @@ void tutti_emit_compute_op(tutti_emitter *emitter, tutti_thunk_kind kind, const 
 
 static bool is_in_place(tutti_value source, tutti_value target) {
   if (target.pending) return true;
+  if (source.pending || source.slice.buffer != target.slice.buffer || source.slice.offset != target.slice.offset)
+    return false;
   const tutti_transpose transpose = tutti_transpose_between(target.shape, source.shape, target.shape);
-  return !source.pending && source.slice.buffer == target.slice.buffer && source.slice.offset == target.slice.offset &&
-         tutti_transpose_is_identity(&transpose);
+  return tutti_transpose_is_identity(&transpose);
 }
 
 void tutti_emit_assignments(tutti_emitter *emitter, const tutti_value *sources, const tutti_value *targets, int count) {
@@ -109,7 +112,7 @@ void tutti_emit_assignments(tutti_emitter *emitter, const tutti_value *sources, 
 void tutti_emit_move(tutti_emitter *emitter, const tutti_transpose *transpose, tutti_slice from, tutti_slice to) {
   const bool is_copy = tutti_transpose_is_identity(transpose);
   tutti_thunk *thunk = tutti_emit(emitter, is_copy ? TUTTI_THUNK_COPY : TUTTI_THUNK_TRANSPOSE, &from, 1, &to, 1);
-  if (!is_copy) thunk->transpose = tutti_arena_copy(emitter->plan->arena, transpose, 1, sizeof *transpose);
+  if (!is_copy) thunk->transpose = tutti_transpose_keep(emitter->plan->arena, transpose);
 }
 
 tutti_slice tutti_emit_reordered(tutti_emitter *emitter, const tutti_transpose *transpose, tutti_slice from,

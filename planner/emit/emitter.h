@@ -35,9 +35,9 @@ typedef struct tutti_value {
   tutti_slice slice;
   tutti_pending_transfer *pending; /* Set if it is part of a pending transfer. It then has no buffer. */
   const struct tutti_value *sizes; /* For a dynamic array, by dimension. See dynamic_sizes.h. */
-  bool is_received;                /* An async-done has received it, so a recv-done has nothing left to do. */
   int event;                       /* It is the result in an async state, whose done awaits this event; or 0. */
-  int carried_leaf;
+  int carried_leaf : 31;
+  bool is_received : 1;   /* An async-done has received it, so a recv-done has nothing left to do. */
   tutti_carried *carried; /* Set if it is a placeholder for leaf `carried_leaf` of that operation's result. */
 } tutti_value;
 

@@ -58,6 +58,18 @@ static void add_outputs(tutti_emitter *emitter, const tutti_module *module, cons
   emitter->plan->outputs = ports;
 }
 
+/* Sizes the two largest allocations at once, since growing them would leave gaps in the heap. */
+static void reserve_for(const tutti_emitter *emitter, const tutti_computation *entry) {
+  guint thunks = 0;
+  for (guint i = 0; i < entry->instructions->len; i++) {
+    const tutti_instruction *each = tutti_instruction_at(entry, i);
+    thunks += each->kind == TUTTI_HLO_OTHER || each->kind == TUTTI_HLO_COPY || tutti_is_collective(each);
+  }
+  g_array_set_size(g_array_set_size(emitter->builder->thunks, thunks), 0);
+  tutti_arena_reserve(emitter->scratch,
+                      entry->instructions->len * sizeof(tutti_emitted) + thunks * sizeof(tutti_value));
+}
+
 void tutti_emit_thunks(const tutti_module *module, const tutti_call_graph_info *call_graph,
                        tutti_plan_builder *builder) {
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
@@ -67,6 +79,7 @@ void tutti_emit_thunks(const tutti_module *module, const tutti_call_graph_info *
   g_autoptr(GArray) events = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(int)), 1);
   g_auto(tutti_locator) locator = tutti_locator_init(module, plan->arena);
   tutti_emitter emitter = {plan, builder, call_graph, &ops, &locator, scratch, .operands = operands, .events = events};
+  reserve_for(&emitter, module->entry);
   const tutti_value *inputs = add_inputs(&emitter, module->entry);
   add_outputs(&emitter, module, inputs, tutti_visitor_finish(tutti_visitor_begin(&emitter, module->entry, inputs)));
   tutti_number_events(&emitter);

@@ -3,11 +3,6 @@
 
 #include "planner/analysis/compute_ops.h"
 
-static GString *append_shape(GString *text, const tutti_shape *shape) {
-  g_autofree char *own = tutti_shape_to_full_text(shape);
-  return g_string_append(text, own);
-}
-
 /* Equal for reducers that differ only in their names. */
 static uint64_t digest_of_reducer(const tutti_instruction *instruction) {
   const tutti_module *module = instruction->parent->module;
@@ -21,12 +16,12 @@ static uint64_t digest_of_reducer(const tutti_instruction *instruction) {
 }
 
 const char *tutti_signature_of(tutti_arena *arena, const tutti_instruction *instruction, tutti_reducer reducer) {
-  g_autoptr(GString) text = g_string_new(NULL);
+  g_autoptr(GString) text = g_string_sized_new(127);
   if (tutti_is_transfer(instruction))
-    return tutti_arena_strdup(arena, append_shape(text, tutti_transferred_shape(instruction))->str);
+    return tutti_arena_strdup(arena, tutti_append_full_shape(text, tutti_transferred_shape(instruction))->str);
   for (int i = 0; i < instruction->operand_count; i++)
-    append_shape(g_string_append(text, i ? ", " : "("), instruction->operands[i]->shape);
-  append_shape(g_string_append(text, ") -> "), tutti_result_shape(instruction));
+    tutti_append_full_shape(g_string_append(text, i ? ", " : "("), instruction->operands[i]->shape);
+  tutti_append_full_shape(g_string_append(text, ") -> "), tutti_result_shape(instruction));
   const tutti_hlo_collective *collective = instruction->collective;
   const bool has_dimension = collective->op == TUTTI_ALL_GATHER || collective->op == TUTTI_REDUCE_SCATTER ||
                              (collective->op == TUTTI_ALL_TO_ALL && collective->dimension >= 0);

@@ -80,11 +80,17 @@ static const tutti_value *reinterpret(tutti_visitor *visitor, const tutti_instru
   return value;
 }
 
+static const tutti_shape *in_row_major(tutti_visitor *visitor, const tutti_shape *array, int element_bits) {
+  const bool is_unchanged = array->element_bits == element_bits && tutti_shape_is_row_major(array) && !array->tiled &&
+                            !array->is_on_host && !array->dynamic_dims;
+  return is_unchanged ? array : tutti_shape_row_major(visitor->emitter->scratch, array, element_bits);
+}
+
 static const tutti_value *emit_reshape(tutti_visitor *visitor, const tutti_instruction *reshape) {
   if (tutti_has_dynamic_operand(visitor, reshape)) return tutti_emit_reshape_to_sizes(visitor, reshape);
   const tutti_shape *operand = tutti_operand_leaves(visitor, reshape, 0)->shape;
-  return reinterpret(visitor, reshape, tutti_shape_row_major(visitor->emitter->scratch, operand, operand->element_bits),
-                     tutti_shape_row_major(visitor->emitter->scratch, reshape->shape, operand->element_bits));
+  return reinterpret(visitor, reshape, in_row_major(visitor, operand, operand->element_bits),
+                     in_row_major(visitor, reshape->shape, operand->element_bits));
 }
 
 /* Thunks run in order, so barriers and tokens need none. */
@@ -138,17 +144,15 @@ static const tutti_value *emit_value(tutti_visitor *visitor, const tutti_instruc
 
 /* The thunks of callees already have their own. Communication has its location in the plan's lists. */
 static void locate_thunks(const tutti_emitter *emitter, const tutti_instruction *instruction, int first, int end) {
-  const tutti_source_location *location = NULL;
+  const tutti_op_metadata *metadata = NULL;
   for (int i = first; i < end; i++) {
     tutti_thunk *thunk = tutti_plan_builder_thunk(emitter->builder, i);
-    if (thunk->location || thunk->kind == TUTTI_THUNK_START || thunk->kind == TUTTI_THUNK_DONE ||
+    if (thunk->metadata || thunk->kind == TUTTI_THUNK_START || thunk->kind == TUTTI_THUNK_DONE ||
         tutti_thunk_is_transfer(thunk))
       continue;
-    if (!location) {
-      const tutti_source_location found = tutti_locate(emitter->locator, instruction);
-      location = tutti_arena_copy(emitter->plan->arena, &found, 1, sizeof found);
-    }
-    thunk->location = location;
+    if (!metadata) metadata = tutti_metadata_of(emitter->locator, instruction);
+    thunk->metadata = metadata;
+    thunk->line = tutti_line_of(instruction);
   }
 }
 

@@ -17,22 +17,27 @@ typedef enum fusibility {
 
 /* The stored values that are read to compute one value. Those that do not fit the list count only in `total`. */
 typedef struct sources {
-  int count, values[MAX_SOURCES];
-  double bytes[MAX_SOURCES], total;
+  double total;
+  int count;
+  struct source {
+    int value;
+    double bytes;
+  } list[MAX_SOURCES];
 } sources;
 
 /* The result of a LOOP thunk. */
 typedef struct result {
   int sequence, users, last_user;
-  bool is_stored;
-  tutti_type widened_from; /* The 8-bit float type that it was converted and scaled from, or 0. */
-  sources sources;
+  bool is_stored, is_scalar;
+  uint8_t widened_from;   /* The 8-bit float type that it was converted and scaled from, or 0. */
+  const sources *sources; /* Unless it is stored. The unused end of its list is left out. */
 } result;
 
 /* A value is identified by the index of the LOOP thunk that computes it, or else by -1 minus its buffer. */
 typedef struct fuser {
   const tutti_plan *plan;
-  fusibility *fusibilities;
+  tutti_arena *arena;
+  uint8_t *fusibilities;
   result *results;
   int *value_in, *first_touch; /* By buffer. */
   bool *is_output;             /* By allocation. */
@@ -97,45 +102,43 @@ static void count_all_uses(const fuser *fuser, int first, int end) {
 
 static void add_source(sources *all, int value, double bytes) {
   int place = 0;
-  while (place < all->count && all->values[place] != value) place++;
-  const double before = place < all->count ? all->bytes[place] : 0;
+  while (place < all->count && all->list[place].value != value) place++;
+  const double before = place < all->count ? all->list[place].bytes : 0;
   all->total += MAX(bytes - before, 0);
   if (place == MAX_SOURCES) return;
-  all->values[place] = value;
-  all->bytes[place] = MAX(bytes, before);
+  all->list[place] = (struct source){value, MAX(bytes, before)};
   all->count = MAX(all->count, place + 1);
 }
 
-static sources gather_sources(const fuser *fuser, const tutti_thunk *thunk) {
-  sources all = {0};
+static void gather_sources(const fuser *fuser, const tutti_thunk *thunk, sources *all) {
+  all->total = all->count = 0;
   for (int i = 0; i < thunk->input_count; i++) {
     const int value = fuser->value_in[thunk->inputs[i].buffer];
     const double whole = (double)thunk->inputs[i].size,
                  read = thunk->kind == TUTTI_THUNK_COMPUTE ? tutti_bytes_read(thunk->compute_op, i) : whole;
     if (value < 0 || fuser->results[value].is_stored) {
-      add_source(&all, value, read);
+      add_source(all, value, read);
       continue;
     }
-    const sources *inner = &fuser->results[value].sources;
+    const sources *inner = fuser->results[value].sources;
     const double share = read / MAX(whole, 1);
     double unlisted = inner->total;
-    for (int k = 0; k < inner->count; unlisted -= inner->bytes[k++])
-      add_source(&all, inner->values[k], share * inner->bytes[k]);
-    all.total += share * MAX(unlisted, 0);
+    for (int k = 0; k < inner->count; unlisted -= inner->list[k++].bytes)
+      add_source(all, inner->list[k].value, share * inner->list[k].bytes);
+    all->total += share * MAX(unlisted, 0);
   }
-  return all;
 }
 
 static tutti_type narrow_type(const fuser *fuser, const tutti_thunk *thunk, int operand) {
   const tutti_type type = thunk->compute_op->operand_shapes[operand]->type;
   const int value = fuser->value_in[thunk->inputs[operand].buffer];
   if (tutti_kind_of(type) == TUTTI_KIND_FLOAT && tutti_type_bits(type) == 8) return type;
-  return value < 0 ? 0 : fuser->results[value].widened_from;
+  return value < 0 ? 0 : (tutti_type)fuser->results[value].widened_from;
 }
 
 static bool is_scalar(const fuser *fuser, tutti_slice slice) {
   const int value = fuser->value_in[slice.buffer];
-  return value >= 0 && fuser->results[value].sources.total <= SCALAR_BYTES;
+  return value >= 0 && fuser->results[value].is_scalar;
 }
 
 /* XLA turns a dot of two widened and scaled 8-bit floats into one 8-bit matmul. */
@@ -163,22 +166,27 @@ static tutti_fused fuse(const fuser *fuser, int index) {
     return (tutti_fused){.operand_type = is_dot && narrow_type(fuser, thunk, 0) ? narrow_type(fuser, thunk, 1) : 0};
   }
   result *own = &fuser->results[index];
-  own->sources = gather_sources(fuser, thunk);
-  own->widened_from = widened_from(fuser, thunk);
-  const double read = own->sources.total, written = thunk->kind == TUTTI_THUNK_COMPUTE
-                                                        ? tutti_bytes_written(thunk->compute_op)
-                                                        : (double)thunk->outputs->size;
+  sources all;
+  gather_sources(fuser, thunk, &all);
+  own->is_scalar = all.total <= SCALAR_BYTES;
+  own->widened_from = (uint8_t)widened_from(fuser, thunk);
+  const double read = all.total, written = thunk->kind == TUTTI_THUNK_COMPUTE ? tutti_bytes_written(thunk->compute_op)
+                                                                              : (double)thunk->outputs->size;
   own->is_stored |= !own->users || own->users * read > read + (own->users + 1) * written;
+  if (!own->is_stored)
+    own->sources =
+        tutti_arena_copy(fuser->arena, &all, 1, offsetof(sources, list) + (size_t)all.count * sizeof *all.list);
   return (tutti_fused){own->is_stored ? TUTTI_FUSED_ROOT : TUTTI_FUSED_AWAY, .bytes = read + written};
 }
 
 tutti_fused *tutti_fuse_thunks(const tutti_plan *plan) {
-  g_autofree fusibility *fusibilities = g_new(fusibility, plan->thunk_count + 1);
+  g_autoptr(tutti_arena) arena = tutti_arena_create();
+  g_autofree uint8_t *fusibilities = g_new(uint8_t, plan->thunk_count + 1);
   g_autofree result *results = g_new0(result, plan->thunk_count + 1);
   g_autofree int *value_in = g_new(int, plan->buffer_count + 1), *first_touch = g_new0(int, plan->buffer_count + 1);
   g_autofree bool *is_output = g_new0(bool, plan->allocation_count + 1);
-  const fuser fuser = {plan, fusibilities, results, value_in, first_touch, is_output};
-  for (int i = 0; i < plan->thunk_count; i++) fusibilities[i] = fusibility_of(plan, &plan->thunks[i]);
+  const fuser fuser = {plan, arena, fusibilities, results, value_in, first_touch, is_output};
+  for (int i = 0; i < plan->thunk_count; i++) fusibilities[i] = (uint8_t)fusibility_of(plan, &plan->thunks[i]);
   for (int i = 0; i < plan->output_count; i++) is_output[plan->outputs[i].allocation] = true;
   forget_values(&fuser);
   count_all_uses(&fuser, 0, plan->thunk_count);

@@ -11,8 +11,8 @@ typedef struct tutti_fused {
     TUTTI_FUSED_AWAY, /* Its users recompute it. */
     TUTTI_FUSED_ROOT, /* The root of a kernel that moves `bytes`. */
   } role;
-  double bytes;
   tutti_type operand_type; /* For a dot whose operands are only widened for it, their 8-bit type. Else 0. */
+  double bytes;
 } tutti_fused;
 
 /* Returns one entry per thunk. The caller frees the array. */

@@ -4,8 +4,8 @@
 
 #include "base/names.h"
 #include "cost_model/compute/roofline.h"
-#include "hlo_json/metadata.h"
 #include "hlo_json/opcode_spelling.h"
+#include "planner/analysis/locator.h"
 #include "planner/emit/signature.h"
 #include "planner/select/groups.h"
 #include "planner/select/reducer.h"
@@ -25,6 +25,7 @@ typedef struct selector {
   GArray *collectives, *transfers;
   const tutti_call_graph_info *call_graph;
   bool *visited;
+  tutti_locator *locator;
 } selector;
 
 static guint hash_groups(gconstpointer groups) { return tutti_groups_hash(groups); }
@@ -149,17 +150,6 @@ static tutti_candidate select_candidate(const selector *selector, const tutti_in
   return two_shot.time_us < one_shot.time_us ? two_shot : one_shot;
 }
 
-static const char *keep(tutti_arena *arena, char *text) {
-  g_autofree char *given = text;
-  return given ? tutti_arena_strdup(arena, given) : NULL;
-}
-
-static tutti_source_location location_of(tutti_arena *arena, const tutti_instruction *instruction) {
-  return (tutti_source_location){keep(arena, tutti_instruction_op_name(instruction)),
-                                 keep(arena, tutti_instruction_source(instruction)),
-                                 instruction->parent->json_path ? 0 : instruction->line};
-}
-
 /* Counts the executions from the first in which any pair transfers to the last. */
 static int64_t executions_within_bounds(const tutti_hlo_transfer *transfer, int64_t executions) {
   if (!transfer->bounds || executions == TUTTI_UNKNOWN_COUNT) return executions;
@@ -193,7 +183,7 @@ static void add_transfer(selector *selector, const tutti_instruction *instructio
       permute.bytes,
       executions_within_bounds(hlo, selector->call_graph->executions[instruction->parent->index]),
       priced.time_us,
-      location_of(selector->plan->arena, instruction),
+      tutti_locate(selector->locator, instruction),
       {priced.bytes_inside, priced.bytes_between},
       (int)selector->transfers->len,
       .signature = tutti_signature_of(selector->plan->arena, instruction, TUTTI_NO_REDUCER)};
@@ -206,17 +196,16 @@ static tutti_error *add_collective(selector *selector, const tutti_instruction *
   tutti_arena *arena = selector->plan->arena;
   const tutti_group_mode mode = tutti_collective_mode(hlo);
   const group_set *set = intern_groups(selector, hlo->groups, mode);
-  tutti_collective collective = {.name = tutti_arena_strdup(arena, name),
-                                 .opcode = tutti_has_dedicated_async_opcode(hlo->op)
-                                               ? tutti_arena_strdup(arena, instruction->opcode)
-                                               : tutti_op_name(hlo->op),
-                                 .op = hlo->op,
-                                 .mode = mode,
-                                 .groups = set->index,
-                                 .has_dynamic_root = hlo->has_dynamic_root,
-                                 .pairs = hlo->pairs ? tutti_groups_clone(arena, hlo->pairs) : NULL,
-                                 .executions = selector->call_graph->executions[instruction->parent->index],
-                                 .channel_id = hlo->channel_id};
+  tutti_collective collective = {
+      .name = name,
+      .opcode = tutti_has_dedicated_async_opcode(hlo->op) ? instruction->opcode : tutti_op_name(hlo->op),
+      .op = hlo->op,
+      .mode = mode,
+      .groups = set->index,
+      .has_dynamic_root = hlo->has_dynamic_root,
+      .pairs = hlo->pairs ? tutti_groups_clone(arena, hlo->pairs) : NULL,
+      .executions = selector->call_graph->executions[instruction->parent->index],
+      .channel_id = hlo->channel_id};
   if (tutti_op_reduces(hlo->op))
     collective.reducer = tutti_recognise_reducer(tutti_instruction_callee(instruction, "to_apply"));
   if (hlo->scale) collective.scale = tutti_arena_copy(arena, hlo->scale, 1, sizeof *hlo->scale);
@@ -231,7 +220,7 @@ static tutti_error *add_collective(selector *selector, const tutti_instruction *
       tutti_instruction_locate(instruction, count_bytes(instruction, tutti_groups_largest(set->groups), &collective)));
   apply_candidate(&collective, select_candidate(selector, instruction, &collective, set));
   collective.has_own_algorithm = asks_for_nvshmem(instruction) || find_forced(selector->options, name);
-  collective.location = location_of(arena, instruction);
+  collective.location = tutti_locate(selector->locator, instruction);
   g_array_append_val(selector->collectives, collective);
   g_hash_table_insert(selector->call_graph->index_of, (void *)instruction,
                       GUINT_TO_POINTER(selector->collectives->len));
@@ -262,8 +251,9 @@ tutti_error *tutti_select_algorithms(const tutti_module *module, const tutti_pla
   g_autoptr(GArray) transfers = g_array_new(FALSE, FALSE, sizeof(tutti_transfer));
   g_autofree bool *visited = g_new0(bool, module->computations->len);
   g_autoptr(tutti_cost_cache) cost_cache = tutti_cost_cache_create(options->topology);
-  selector selector = {options,     cost_cache,  plan,      {0},        by_content,
-                       group_lists, collectives, transfers, call_graph, visited};
+  g_auto(tutti_locator) locator = tutti_locator_init(module, plan->arena);
+  selector selector = {options,     cost_cache, plan,       {0},     by_content, group_lists,
+                       collectives, transfers,  call_graph, visited, &locator};
   for (size_t mode = 0; mode < G_N_ELEMENTS(selector.by_written_groups); mode++)
     selector.by_written_groups[mode] = g_hash_table_new(NULL, NULL);
   tutti_error *error = visit(&selector, module->entry, NULL);

@@ -147,7 +147,7 @@ class UnderCap(WithFile):
         self.assertIn("optimizing the program", self.refusal("plan --optimize", status=1))
 
     def test_failed_allocation_gives_a_message(self):
-        self.file.write_text("e { p = (" + "()," * 4_000_000 + "()) parameter(0) }")
+        self.file.write_text("e { p = (" + "".join(f"u8[{i}]," for i in range(1_500_000)) + "()) parameter(0) }")
         self.assertIn("out of memory",
                       self.tutti("plan", 1, lambda: resource.setrlimit(resource.RLIMIT_AS, (2**27, 2**27)), 120))
 

@@ -6,8 +6,7 @@ static char *plan_json(const char *text, int replicas, int partitions) {
   g_autoptr(tutti_plan) plan = plan_program(text, replicas, partitions, &(tutti_plan_options){0});
   for (int i = 0; i < plan->collective_count; i++) ((tutti_collective *)plan->collectives)[i].location.line = 0;
   for (int i = 0; i < plan->input_count; i++) ((tutti_port *)plan->inputs)[i].location.line = 0;
-  for (int i = 0; i < plan->thunk_count; i++)
-    if (plan->thunks[i].location) ((tutti_source_location *)plan->thunks[i].location)->line = 0;
+  for (int i = 0; i < plan->thunk_count; i++) ((tutti_thunk *)plan->thunks)[i].line = 0;
   return tutti_plan_to_json(plan);
 }
 

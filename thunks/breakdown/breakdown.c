@@ -3,12 +3,22 @@
 
 #include "base/float_mode.h"
 
-tutti_breakdown *tutti_break_down(const tutti_plan *plan, const tutti_simulation *simulation) {
+tutti_breakdown *tutti_breakdown_begin(const tutti_plan *plan) {
   tutti_arena *arena = tutti_arena_create();
   tutti_breakdown *breakdown = tutti_arena_new(arena, tutti_breakdown, 1);
   breakdown->arena = arena;
+  tutti_break_down_memory(plan, breakdown);
+  return breakdown;
+}
+
+void tutti_breakdown_finish(const tutti_plan *plan, const tutti_simulation *simulation, tutti_breakdown *breakdown) {
   tutti_break_down_compute(plan, simulation, breakdown);
-  tutti_break_down_memory(plan, simulation, breakdown);
+  tutti_divide_into_intervals(plan, simulation, breakdown);
+}
+
+tutti_breakdown *tutti_break_down(const tutti_plan *plan, const tutti_simulation *simulation) {
+  tutti_breakdown *breakdown = tutti_breakdown_begin(plan);
+  tutti_breakdown_finish(plan, simulation, breakdown);
   return breakdown;
 }
 

@@ -17,9 +17,15 @@ struct tutti_breakdown {
 tutti_breakdown *tutti_break_down(const tutti_plan *plan, const tutti_simulation *simulation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_breakdown, tutti_breakdown_free)
 
-/* Its two halves, in source_times.c and peak_memory.c. */
+/* The same in two stages. The first needs as much memory as a simulation, so it is best done before one exists. */
+tutti_breakdown *tutti_breakdown_begin(const tutti_plan *plan);
+void tutti_breakdown_finish(const tutti_plan *plan, const tutti_simulation *simulation, tutti_breakdown *breakdown);
+
+/* Their parts, in source_times.c and peak_memory.c. */
 void tutti_break_down_compute(const tutti_plan *plan, const tutti_simulation *simulation, tutti_breakdown *breakdown);
-void tutti_break_down_memory(const tutti_plan *plan, const tutti_simulation *simulation, tutti_breakdown *breakdown);
+void tutti_break_down_memory(const tutti_plan *plan, tutti_breakdown *breakdown);
+void tutti_divide_into_intervals(const tutti_plan *plan, const tutti_simulation *simulation,
+                                 tutti_breakdown *breakdown);
 
 /* The sums of the entries from `first` on. */
 double tutti_sources_time_us(const tutti_breakdown *breakdown, int first);

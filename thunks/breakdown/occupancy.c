@@ -1,6 +1,7 @@
 /* Turns live segments into ranges of thunks in which no byte is counted twice. */
 #include "thunks/breakdown/occupancy.h"
 
+#include "base/hash_set.h"
 #include "thunks/liveness.h"
 
 /* Gives the buffers consecutive ids, in a copy of the plan. `old_ids` gets the id that each had. A replay or an edited
@@ -24,23 +25,32 @@ static tutti_plan *with_dense_ids(const tutti_plan *plan, GArray *old_ids) {
   return copy;
 }
 
-static guint hash_start(gconstpointer key) {
-  const tutti_occupancy *occupancy = key;
-  return (guint)(occupancy->extent.offset >> 6) * 2654435761U + (guint)occupancy->first;
-}
-
-static gboolean start_alike(gconstpointer left, gconstpointer right) {
+static bool start_alike(const void *left, const void *right) {
   const tutti_occupancy *a = left, *b = right;
   return a->first == b->first && a->extent.allocation == b->extent.allocation && a->extent.offset == b->extent.offset;
 }
 
+static uint64_t hash_start(const tutti_occupancy *occupancy) {
+  return tutti_hash_int(tutti_hash_int(0, (uint64_t)occupancy->first), (uint64_t)occupancy->extent.offset);
+}
+
 static void hand_over_in_place(const tutti_plan *plan, GArray *list) {
-  tutti_occupancy *all = (tutti_occupancy *)list->data;
-  g_autoptr(GHashTable) starts = g_hash_table_new(hash_start, start_alike);
-  for (guint i = 0; i < list->len; i++) g_hash_table_add(starts, &all[i]);
-  for (guint i = 0; i < list->len; i++)
-    all[i].last -= all[i].first < all[i].last && plan->thunks[all[i].last].kind == TUTTI_THUNK_COMPUTE &&
-                   g_hash_table_contains(starts, &(tutti_occupancy){all[i].extent, .first = all[i].last});
+  tutti_occupancy *all = (tutti_occupancy *)list->data, *end = all + list->len;
+  /* By thunk: one occupancy that begins there. Few thunks have others. */
+  g_autofree const tutti_occupancy **beginning = g_new0(const tutti_occupancy *, plan->thunk_count + 1);
+  g_auto(tutti_hash_set) others = {0};
+  for (const tutti_occupancy *each = all; each < end; each++)
+    if (!beginning[each->first])
+      beginning[each->first] = each;
+    else if (!tutti_hash_set_find(&others, hash_start(each), start_alike, each))
+      tutti_hash_set_add(&others, hash_start(each), each);
+  for (tutti_occupancy *each = all; each < end; each++) {
+    const tutti_occupancy successor = {each->extent, .first = each->last};
+    each->last -= each->first < each->last && beginning[each->last] &&
+                  (start_alike(beginning[each->last], &successor) ||
+                   tutti_hash_set_find(&others, hash_start(&successor), start_alike, &successor)) &&
+                  plan->thunks[each->last].kind == TUTTI_THUNK_COMPUTE;
+  }
 }
 
 GArray *tutti_list_occupancies(const tutti_plan *plan, const bool *is_counted) {

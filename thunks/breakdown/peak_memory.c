@@ -73,8 +73,8 @@ static void count_bytes_in_use(const tutti_plan *plan, const GArray *occupancies
 }
 
 /* Without any compute time, each thunk gets an equal part. */
-static void divide_into_intervals(const tutti_plan *plan, const tutti_simulation *simulation,
-                                  tutti_breakdown *breakdown) {
+void tutti_divide_into_intervals(const tutti_plan *plan, const tutti_simulation *simulation,
+                                 tutti_breakdown *breakdown) {
   tutti_breakdown_info *info = &breakdown->info;
   double total_us = 0, elapsed = 0;
   for (int i = 0; i < plan->thunk_count; i++)
@@ -142,13 +142,12 @@ static int larger_first(gconstpointer a, gconstpointer b) {
   return TUTTI_COMPARE(((const tutti_live_buffer *)b)->bytes, ((const tutti_live_buffer *)a)->bytes);
 }
 
-void tutti_break_down_memory(const tutti_plan *plan, const tutti_simulation *simulation, tutti_breakdown *breakdown) {
+void tutti_break_down_memory(const tutti_plan *plan, tutti_breakdown *breakdown) {
   g_autoptr(GArray) buffers = g_array_new(FALSE, FALSE, sizeof(tutti_live_buffer));
   g_autofree bool *is_temporary = g_new0(bool, plan->allocation_count + 1);
   list_ports(plan, is_temporary, breakdown, buffers);
   g_autoptr(GArray) occupancies = tutti_list_occupancies(plan, is_temporary);
   count_bytes_in_use(plan, occupancies, breakdown);
-  divide_into_intervals(plan, simulation, breakdown);
   if (plan->thunk_count) list_temporaries(plan, occupancies, breakdown, buffers);
   g_array_sort(buffers, larger_first);
   breakdown->buffers = tutti_arena_keep(breakdown->arena, buffers);

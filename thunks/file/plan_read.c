@@ -210,8 +210,10 @@ static tutti_error *read_start(tutti_plan *plan, tutti_node node, tutti_thunk *t
   tutti_start *start = &thunk->start;
   TUTTI_TRY(read_index(tutti_node_key(&node, "collective"), plan->collective_count, &start->collective));
   TUTTI_TRY(tutti_node_bool(tutti_node_key(&node, "async"), &start->is_async));
-  TUTTI_TRY(tutti_node_name(tutti_node_key(&node, "stream_kind"), "stream kind", tutti_stream_kind_names,
-                            (int *)&start->stream_kind));
+  int stream_kind = 0;
+  TUTTI_TRY(
+      tutti_node_name(tutti_node_key(&node, "stream_kind"), "stream kind", tutti_stream_kind_names, &stream_kind));
+  start->stream_kind = (tutti_stream_kind)stream_kind;
   const tutti_node types = tutti_node_key(&node, "types"), row_bytes = tutti_node_key(&node, "row_bytes");
   int count;
   TUTTI_TRY(read_list(plan, types, sizeof(tutti_type), read_type, &start->types, &count));
@@ -279,8 +281,10 @@ static tutti_error *read_thunk(tutti_plan *plan, tutti_node node, void *item) {
   TUTTI_TRY(tutti_events_read(node, thunk));
   tutti_source_location location = {0};
   TUTTI_TRY(read_location(plan, &node, &location));
-  if (location.op_name || location.source || location.line)
-    thunk->location = tutti_arena_copy(plan->arena, &location, 1, sizeof location);
+  const tutti_op_metadata metadata = {location.op_name, location.source};
+  if (metadata.op_name || metadata.source)
+    thunk->metadata = tutti_arena_copy(plan->arena, &metadata, 1, sizeof metadata);
+  thunk->line = location.line;
   if (tutti_thunk_has_compute_op(thunk)) {
     tutti_compute_op *op = tutti_arena_new(plan->arena, tutti_compute_op, 1);
     op->name = thunk->name;

@@ -149,7 +149,7 @@ static json_t *thunk_json(const tutti_plan *plan, int index) {
     g_autofree char *data = thunk->data ? g_base64_encode(thunk->data, (gsize)thunk->outputs[0].size) : NULL;
     json_object_set_new(json, "data", data ? json_string(data) : json_null());
   }
-  return thunk->location ? tutti_json_with_location(json, *thunk->location) : json;
+  return tutti_json_with_location(json, tutti_own_location(thunk));
 }
 
 static void append_value(GString *text, json_t *value) {

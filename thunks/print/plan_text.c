@@ -107,6 +107,7 @@ static void append_totals(GString *text, const GArray *rows, tutti_grouping by, 
 
 static char *to_text(const tutti_plan *plan, bool may_summarise) {
   g_autoptr(tutti_arena) arena = tutti_arena_create();
+  g_autoptr(tutti_breakdown) breakdown = tutti_breakdown_begin(plan);
   g_auto(tutti_simulation) simulation = tutti_simulate(plan);
   g_autoptr(GArray) rows = tutti_list_rows(plan, &simulation, arena);
   GString *text = g_string_new(NULL);
@@ -124,7 +125,7 @@ static char *to_text(const tutti_plan *plan, bool may_summarise) {
     g_string_append_printf(text, "\n%u collectives take %s in all; --all lists each.\n", rows->len,
                            tutti_time_label(all.total_us).text);
   }
-  g_autoptr(tutti_breakdown) breakdown = tutti_break_down(plan, &simulation);
+  tutti_breakdown_finish(plan, &simulation, breakdown);
   tutti_append_breakdown(text, plan, breakdown, may_summarise);
   tutti_append_step(g_string_append_c(text, '\n'), plan, &simulation, breakdown->info.flop_utilization);
   if (plan->optimization) tutti_append_savings(g_string_append_c(text, '\n'), plan);

@@ -53,11 +53,27 @@ static void append_compute(GString *text, const tutti_step_time *step) {
   g_string_append_printf(text, " and %s of memory traffic\n", tutti_amount_label(step->memory_traffic_bytes).text);
 }
 
+/* Sets `longest` to the thunks with the most time on the critical path, in descending order, and returns their count.
+ */
+static int find_longest(const tutti_plan *plan, const tutti_thunk_timing *timings,
+                        int longest[MAX_CRITICAL_NAMES + 1]) {
+  int count = 0;
+  for (int i = 0; i < plan->thunk_count; i++) {
+    if (timings[i].critical_us <= 0) continue;
+    int at = count;
+    for (; at > 0 && timings[longest[at - 1]].critical_us < timings[i].critical_us; at--) longest[at] = longest[at - 1];
+    longest[at] = i;
+    count = MIN(count + 1, MAX_CRITICAL_NAMES);
+  }
+  return count;
+}
+
 static void append_critical_path(GString *text, const tutti_plan *plan, const tutti_simulation *simulation) {
-  g_autoptr(GArray) longest = tutti_longest_critical(plan, simulation);
+  int longest[MAX_CRITICAL_NAMES + 1];
+  const int count = find_longest(plan, simulation->thunk_timings, longest);
   g_autoptr(GString) names = g_string_new(NULL);
-  for (guint i = 0; i < MIN(longest->len, MAX_CRITICAL_NAMES); i++) {
-    const int index = g_array_index(longest, int, i);
+  for (int i = 0; i < count; i++) {
+    const int index = longest[i];
     g_string_append_printf(names, "%s%s (%s)", i ? ", " : "; most in ", plan->thunks[index].name,
                            tutti_time_label(simulation->thunk_timings[index].critical_us).text);
   }
