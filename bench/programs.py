@@ -1,6 +1,7 @@
-"""Generates HLO text of any size, with the structures that large programs have."""
+"""Generates programs of any size, with the structures that large programs have."""
 
-from typing import Callable, Iterator
+import random
+from typing import Any, Callable, Iterator
 
 HEADER = """HloModule made, is_scheduled=true, replica_count={replicas}, num_partitions=16
 
@@ -95,3 +96,71 @@ def over_a_mesh(collectives: int, devices: int) -> Iterator[str]:
                f"source_target_pairs={{{ring}}}\n"
                f"  x{i + 1} = f32[64,1024] all-reduce(d{i}), to_apply=sum, {channel(5 * i + 4, across)}")
     yield "}"
+
+
+def long_lived(instructions: int) -> Iterator[str]:
+    """Gathered arrays of many sizes, which are all live at once, and are then used in a random order."""
+    count, generator = instructions // 5, random.Random(0)
+    yield "ENTRY main {\n  total0 = f32[64] parameter(0)"
+    for i in range(count):
+        size = 16 * int(2**generator.uniform(2, 14))
+        yield (f"  seed{i} = f32[] constant({i})\n  shard{i} = f32[{size}] broadcast(seed{i}), dimensions={{}}\n"
+               f"  kept{i} = f32[{8 * size}] all-gather(shard{i}), dimensions={{0}}, {channel(i)}")
+    for index, i in enumerate(generator.sample(range(count), count)):
+        yield (f"  part{i} = f32[64] slice(kept{i}), slice={{[0:64]}}\n"
+               f"  total{index + 1} = f32[64] add(total{index}, part{i})")
+    yield "}"
+
+
+Json = dict[str, Any]
+VECTOR = "f32[256]"
+
+
+def op(name: str, opcode: str, *operands: str, **attributes: Any) -> Json:
+    return {"name": name, "op": opcode, "operands": list(operands), **attributes}
+
+
+def constant(name: str, value: int) -> Json:
+    return op(name, "constant", shape="u32[]", value=value)
+
+
+def independent_sums(sums: int) -> Json:
+    inputs = [op(f"x{i}", "parameter", shape="f32[64]") for i in range(sums)]
+    results = [op(f"sum{i}", "all-reduce", f"x{i}", reduce="sum") for i in range(sums)]
+    return {"replicas": 2, "instructions": [*inputs, *results, op("all", "tuple", *(each["name"] for each in results))]}
+
+
+def loop(trips: int, body: list[Json], stages: int = 1) -> Json:
+    """A loop that only its condition ends. `body` computes y from x and the counter i, and may call work and idle."""
+    data = op("x", "parameter", shape=VECTOR)
+    state = [op("state", "parameter", shape=f"(u32[], {VECTOR})"), op("i", "get-tuple-element", "state", index=0)]
+    computations = {"work": [data, op("sum", "all-reduce", "x", reduce="sum")], "idle": [data, op("same", "copy", "x")],
+                    "more": [*state, constant("trips", trips), op("is_left", "compare", "i", "trips", direction="LT")],
+                    "body": [*state, op("x", "get-tuple-element", "state", index=1), *body, constant("one", 1),
+                             op("next", "add", "i", "one"), op("new", "tuple", "next", "y")]}
+    return {"replicas": 2, "partitions": stages, "computations": computations,
+            "instructions": [data, constant("zero", 0), op("first", "tuple", "zero", "x"),
+                             op("loop", "while", "first", condition="more", body="body")]}
+
+
+def work_if(predicate: str, operand: str) -> Json:
+    return op("y", "conditional", predicate, operand, operand, true_computation="work", false_computation="idle")
+
+
+def counted_loop(trips: int) -> Json:
+    return loop(trips, [op("y", "all-reduce", "x", reduce="sum")])
+
+
+def periodic_loop(trips: int, period: int) -> Json:
+    return loop(trips, [constant("period", period), constant("zero", 0), op("phase", "remainder", "i", "period"),
+                        op("is_due", "compare", "phase", "zero", direction="EQ"), work_if("is_due", "x")])
+
+
+def pipeline(trips: int, stages: int) -> Json:
+    """Stage s joins its replicas' all-reduce from trip s on. Validation bounds make the check count the trips."""
+    bounds = ",".join(f"{{{stage},{trips}}}" for stage in range(stages - 1))
+    route = {"channel_id": 1, "source_target_pairs": [[stage, stage + 1] for stage in range(stages - 1)],
+             "frontend_attributes": {"_xla_send_recv_validation": f"{{{bounds}}}"}}
+    return loop(trips, [op("take", "recv", shape=VECTOR, **route), op("give", "send", "x", **route),
+                        op("got", "recv-done", "take"), op("given", "send-done", "give"), op("stage", "partition-id"),
+                        op("is_busy", "compare", "i", "stage", direction="GE"), work_if("is_busy", "got")], stages)

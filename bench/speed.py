@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Callable
 
 import peers
+import planner_scaling
 import planner_speed
 import plot
 import runtime_speed
@@ -19,6 +20,7 @@ SHARED = Path("../shared")
 DUMPS = {"Mixtral 8x7B": "dumps/gpu_mixtral_8x7b_bf16_1x8.hlo.gz",
          "Llama 8B, unrolled": "corpus/large/llama8b_unrolled_256/module.hlo.gz",
          "the same as protobuf JSON": "corpus/large/llama8b_unrolled_256/module.json.gz"}
+OPTIMIZED_DUMPS = {"Mixtral 8x7B": DUMPS["Mixtral 8x7B"], "Llama 405B": "dumps/gpu_llama31_405b_bf16_64x8.hlo"}
 COMMUNICATOR = ["collectives", "crowded", "all-reduces", "overlap", "limits"]
 
 
@@ -55,12 +57,26 @@ def exists(path: Path, option: str) -> bool:
     return path.exists()
 
 
+def find_dumps(run: Run, defaults: dict[str, str]) -> dict[str, Path]:
+    paths = {path.name: path for path in run.arguments.dump} or {name: SHARED / path for name, path in defaults.items()}
+    return {name: path for name, path in paths.items() if exists(path, "--dump")}
+
+
 def dumps(run: Run) -> None:
-    paths = {path.name: path for path in run.arguments.dump} or {name: SHARED / path for name, path in DUMPS.items()}
-    paths = {name: path for name, path in paths.items() if exists(path, "--dump")}
+    paths = find_dumps(run, DUMPS)
     if paths:
         run.fetch("jaxlib")
         planner_speed.read_dumps(run.rig, paths, run.scratch)
+
+
+def optimizer(run: Run) -> None:
+    planner_scaling.optimizing_time(run.rig, find_dumps(run, OPTIMIZED_DUMPS), run.scratch)
+    planner_scaling.optimized_run(run.rig, run.scratch)
+
+
+def loops(run: Run) -> None:
+    planner_scaling.long_loops(run.rig, run.scratch)
+    planner_scaling.pipelines(run.rig, run.scratch)
 
 
 def accuracy(run: Run) -> None:
@@ -79,6 +95,8 @@ PARTS: dict[str, Callable[[Run], None]] = {
     "compute": lambda run: run.script("jaxlib", "compute_speed.py", run.rig.binaries / "tutti"),
     "dumps": dumps,
     "scaling": lambda run: planner_speed.scaling(run.rig, run.scratch),
+    "optimizer": optimizer,
+    "loops": loops,
     "search": lambda run: run.script("jaxlib-cuda", "jax_route.py", "speed"),
     "accuracy": accuracy,
 }
