@@ -10,11 +10,20 @@ def create_group(arguments: Any, options: Any) -> Any:
     return create(arguments, options)
 
 
+class Plugins(dict[str, Any]):
+    """c10d's table of registered back ends. If it has any keys(), c10d gives a group such as "cpu:gloo" no default back
+    end unless the group uses the first. tutti is left out, so that installing it changes no other back end's groups."""
+
+    def keys(self) -> Any:
+        return [name for name in self if name != "TUTTI"]
+
+
 def register() -> None:
     import torch.distributed as dist
     if not dist.is_available() or "tutti" in dist.Backend.backend_list:
         return
     dist.Backend.register_backend("tutti", create_group, extended_api=True, devices=["cpu"])
+    dist.Backend._plugins = Plugins(dist.Backend._plugins)
     if "PMIX_RANK" in os.environ:
         accept_launcher()
 

@@ -45,6 +45,7 @@ class Errors(RanksTest):
             (r"a source in 0\.\.1, found -1", lambda: world.recv([ones(2)], -1, 0)),
             ("tag: expected 0 to", lambda: dist.recv(ones(2), other, tag=-1)),
             ("one tensor or list for this process, found 2", lambda: world.allreduce([ones(2), ones(2)])),
+            ("cannot record", lambda: torch.jit.trace(lambda x: dist.all_reduce(x) or x, ones(2))),
             ("expected tutti.torch.Options", lambda: dist.new_group(pg_options="tcp")),
             ("unknown transport .tpc.", lambda: dist.new_group(pg_options=tutti.torch.Options(transport="tpc"))),
         ]:

@@ -15,6 +15,12 @@ SCRIPT = re.search(r"```python\n(.*?)```", GUIDE, re.S)[1]
 COMMANDS = re.findall(r"^\$ (.*)\n(.*\n)", GUIDE, re.M)
 TIMEOUT_SECONDS = 400
 
+WITH_GLOO = """
+import sys, torch.distributed as dist
+dist.init_process_group("cpu:gloo", store=dist.HashStore(), rank=0, world_size=1)
+print(dist.Backend.TUTTI, [name for name in sys.modules if "tutti" in name], dist.group.WORLD.name())
+"""
+
 # It starts a second group, and exits with that alive and with work pending.
 AGAIN = """
 import ctypes, socket, tutti
@@ -44,9 +50,9 @@ class Launch(ScratchTest):
         self.assertEqual(process.returncode, 0)
         return printed
 
-    def test_importing_torch_loads_only_the_entry_point(self):
-        code = "import sys, torch; print(torch.distributed.Backend.TUTTI, [n for n in sys.modules if 'tutti' in n])"
-        self.assertEqual(self.output_of(self.start(["python", "-c", code])), "tutti ['_tutti_torch']\n")
+    def test_importing_torch_loads_only_the_entry_point_and_leaves_gloo_alone(self):
+        printed = self.output_of(self.start(["python", "-c", WITH_GLOO], GLOO_SOCKET_IFNAME="lo"))
+        self.assertEqual(printed.splitlines()[-1], "tutti ['_tutti_torch'] gloo")
 
     def test_the_guide(self):
         (self.folder / "train.py").write_text(SCRIPT)

@@ -192,6 +192,29 @@ class Operations(RanksTest):
         dist.all_reduce(pending := functional.all_reduce(mine, "sum", world))
         self.assert_same(pending + 0, 3 * total)
 
+    @on_ranks(2)
+    def test_the_functional_forms_that_only_the_compiler_emits(self):
+        ops, other = torch.ops._c10d_functional, 1 - self.rank
+        for group in dist.group.WORLD, dist.new_group(backend="gloo"):
+            out = ops.all_gather_into_tensor_out(values(self.rank, 2), 2, group.group_name, out=torch.empty(4, 3))
+            self.assert_same(ops.wait_tensor(out), torch.cat([values(rank, 2) for rank in range(2)]))
+            if hasattr(ops, "batch_p2p_ops"):  # PyTorch 2.10 lacks it.
+                results = ops.batch_p2p_ops(["isend", "irecv"], [other] * 2, [5] * 2,
+                                            [values(self.rank, 2), torch.empty(2, 3)], group.group_name)
+                self.assert_same(list(map(ops.wait_tensor, results)), [torch.empty(0), values(other, 2)])
+
+    @on_ranks(2)
+    def test_calls_that_break_a_compiled_graph(self):
+        @torch.compile(backend="eager")
+        def step(x):
+            y = (x * 2).t()
+            dist.broadcast(y, 1)
+            dist.all_reduce(y, async_op=True).wait()
+            dist.barrier()
+            return y + 1
+
+        self.assert_same(step(values(self.rank, 2)), 4 * values(1, 2).t() + 1)
+
     @on_ranks(3)
     def test_the_methods_of_the_group_and_objects(self):
         world, tensor = dist.group.WORLD, torch.tensor([self.rank])

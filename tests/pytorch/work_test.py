@@ -4,11 +4,13 @@ import gc
 import os
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import torch
 import torch.distributed as dist
 from forking import FORK, RanksTest, main, on_ranks
+from torch.multiprocessing.reductions import StorageWeakRef
 
 import tutti.torch
 
@@ -83,6 +85,22 @@ class Work(RanksTest):
             self.assert_same((tensor, letter), (torch.full((LONG,), 6.0), torch.full((LONG,), 3.0)))
 
     @on_ranks(2)
+    def test_memory_lives_on_when_its_tensor_gets_another(self):
+        tensor = torch.full((LONG,), 3.0)
+        if self.rank == 0:
+            alive = StorageWeakRef(tensor.untyped_storage())
+            work = dist.all_reduce(tensor, async_op=True)
+            tensor.data = torch.empty(1)
+            self.assertFalse(alive.expired())
+            self.post("replaced")
+            work.wait()
+            self.assertTrue(alive.expired())
+        else:
+            self.await_post("replaced")
+            dist.all_reduce(tensor)
+            self.assert_same(tensor, torch.full((LONG,), 6.0))
+
+    @on_ranks(2)
     def test_a_barrier_completes_earlier_work(self):
         for is_async in False, True:
             with torch.inference_mode():
@@ -114,6 +132,13 @@ class Work(RanksTest):
             for thread in threads:
                 action(thread)
         self.assert_same(tensors, [torch.full((LONG,), 32.0)] * 2)
+
+    @on_ranks(2, seconds=60)
+    def test_threads_share_a_group(self):
+        tensors = list(torch.ones(600, 3))
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(dist.all_reduce, tensors))
+        self.assert_same(torch.stack(tensors), torch.full((600, 3), 2.0))
 
     @on_ranks(3, backend=None)
     def test_groups_come_and_go_on_one_store(self):

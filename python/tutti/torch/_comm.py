@@ -9,6 +9,7 @@ from typing import Any
 
 from tutti import _structs
 from tutti._library import OUT, encode, function, take_error
+from tutti.torch._compile import never_compiled
 from tutti.torch._errors import check
 
 ANY_SOURCE = -1
@@ -78,6 +79,7 @@ class Options:
         return self.transport, self.interface, self.adapters
 
 
+@never_compiled
 class Owned(c_void_p):
     """An object of the library that is freed with its last reference, so never during a call that uses it. A forked
     child does not free it, since the memory and the connections are still its parent's."""

@@ -14,6 +14,7 @@ from typing import Any
 import torch
 import torch.distributed as dist
 from torch import Tensor
+from torch._C import _is_tracing
 from torch.autograd import profiler
 from torch.distributed.distributed_c10d import AllgatherOptions
 
@@ -22,6 +23,7 @@ from tutti._structs import tutti_status
 from tutti.torch import _comm
 from tutti.torch._calls import Calls
 from tutti.torch._comm import Call, Comm, Options, Runtime
+from tutti.torch._compile import never_compiled
 from tutti.torch._errors import InvalidError, UnsupportedError, check
 from tutti.torch._rendezvous import join
 from tutti.torch._tensors import only, type_of
@@ -61,6 +63,7 @@ def pairs(outputs: Sequence[Any], inputs: Tensors) -> Any:
     return zip(outputs, inputs)
 
 
+@never_compiled
 class ProcessGroupTutti(dist.ProcessGroup):  # type: ignore[misc]
     def __init__(self, store: dist.Store, rank: int, size: int, comm: Comm):
         super().__init__(rank, size)
@@ -81,6 +84,8 @@ class ProcessGroupTutti(dist.ProcessGroup):  # type: ignore[misc]
         if profiler._is_profiler_enabled and name:
             with profiler.record_function(f"tutti:{name}"):
                 return self._run("", operation, options, call)
+        if _is_tracing():
+            raise UnsupportedError("torch.jit.trace() cannot record communication. Use torch.export or torch.compile.")
         queue = self._queue
         queue.start(operation, options is not None, call[0], call[1:])
         self._sequence_number += 1
@@ -91,6 +96,7 @@ class ProcessGroupTutti(dist.ProcessGroup):  # type: ignore[misc]
                 if operation.request or operation.error:
                     operation.wait()
                 return _complete
+        operation.hold_storages()
         if not queue.thread:
             queue.start_thread()
         if self._coalesced is not None:
@@ -301,6 +307,7 @@ class ProcessGroupTutti(dist.ProcessGroup):  # type: ignore[misc]
         return torch.frombuffer(buffer, dtype=dtype)
 
 
+@never_compiled
 def zeros(*size: Any, dtype: torch.dtype | None = None, group: dist.ProcessGroup | None = None) -> Tensor:
     """Like torch.zeros(), but in memory that the other ranks of this host access directly, with no copy. It is not a
     collective. The tensor may outlive the group."""
@@ -319,6 +326,7 @@ def shared_runtime(options: Options | None) -> Runtime | None:
     return comm.runtime if comm and (not options or options.network == comm.runtime.network) else None
 
 
+@never_compiled
 def create(arguments: Any, options: Options | None) -> ProcessGroupTutti:
     if not isinstance(options, Options | None):
         raise InvalidError(f"expected tutti.torch.Options as the pg_options, found {type(options).__name__}")

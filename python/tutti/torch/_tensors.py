@@ -123,6 +123,11 @@ class Buffers:
         address: int = tensor.data_ptr()
         return address
 
+    def hold_storages(self) -> None:
+        """The caller may give a tensor other memory while the operation is pending, as in `tensor.data = other`."""
+        held = self.held
+        held.extend([each.untyped_storage() for each in held])
+
     def scaled(self, tensor: Tensor, factor: Any) -> int:
         tensor = dense(tensor)
         factor = factor.item() if isinstance(factor, Tensor) else factor

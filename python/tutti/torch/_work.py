@@ -21,6 +21,7 @@ from torch.futures import Future
 
 from tutti._structs import tutti_status
 from tutti.torch import _comm
+from tutti.torch._compile import never_compiled
 from tutti.torch._errors import AbortedError, InvalidError, TimeoutError, take
 from tutti.torch._tensors import Buffers
 
@@ -160,7 +161,7 @@ class Queue:
         self.transfers: set[Operation] = set()
         self.watched: SimpleQueue[Operation | None] = SimpleQueue()
         self.thread: threading.Thread | None = None
-        self.thread_lock = threading.Lock()
+        self.start_lock = threading.RLock()  # The library takes a rank's collectives one at a time.
 
     def open_comm(self) -> _comm.Comm:
         comm = self.comm
@@ -177,14 +178,15 @@ class Queue:
     def start(self, operation: Operation, is_collective: bool, call: Any, arguments: Sequence[Any]) -> None:
         comm = operation.comm = self.open_comm()
         try:
-            error = call(comm, *arguments, None, operation.request)
-            if operation.request:
-                if is_collective:
-                    operation.number = next(self.numbers)
-                    self.collectives.append(operation)
-                else:
-                    self.transfers.add(operation)
-                return
+            with self.start_lock:
+                error = call(comm, *arguments, None, operation.request)
+                if operation.request:
+                    if is_collective:
+                        operation.number = next(self.numbers)
+                        self.collectives.append(operation)
+                    else:
+                        self.transfers.add(operation)
+                    return
         except BaseException:  # The call may be pending, and nothing would keep its tensors alive.
             comm.abort()
             raise
@@ -206,7 +208,7 @@ class Queue:
             raise
 
     def start_thread(self) -> None:
-        with self.thread_lock:
+        with self.start_lock:
             if not self.thread:
                 thread = threading.Thread(target=self._complete, name="tutti", daemon=True)
                 thread.start()
@@ -261,6 +263,7 @@ class Queue:
         self.transfers.clear()
 
 
+@never_compiled
 class Work(dist.Work):  # type: ignore[misc]
     """One operation, or those of a coalescing manager."""
 
