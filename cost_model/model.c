@@ -2,8 +2,8 @@
 #include "cost_model/model.h"
 
 #include "base/float_mode.h"
-#include "base/hlo/groups.h"
 #include "base/limits.h"
+#include "base/numeric.h"
 
 static bool library_has(tutti_library library, tutti_algorithm algorithm, tutti_op op) {
   if (!tutti_algorithm_is_executable(algorithm)) return library == TUTTI_LIBRARY_NCCL && op == TUTTI_ALL_REDUCE;

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/skip.h"
+
 /* Small enough that offsets with padding and strides cannot overflow. */
 static const int64_t max_amount = INT64_C(1) << 40, max_stride = 1 << 20;
 
@@ -25,30 +27,16 @@ char *tutti_attribute_text(const tutti_span *value) {
                                                                            : g_steal_pointer(&text);
 }
 
-static const char *after_string(const char *at, const char *end) {
-  while ((at = memchr(at + 1, '"', (size_t)(end - at - 1)))) {
-    const char *escapes = at;
-    while (escapes[-1] == '\\') escapes--;
-    if ((at - escapes) % 2 == 0) return at + 1;
-  }
-  return end;
-}
-
-static const char *after_spaces(const char *at, const char *end) {
-  while (at < end && g_ascii_isspace(*at)) at++;
-  return at;
-}
-
 static const char *after_value(const char *at, const char *end) {
   for (int depth = 0; at < end && (depth || (*at != ',' && *at != '}' && !g_ascii_isspace(*at)));) {
     depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
-    at = *at == '"' ? after_string(at, end) : at + 1;
+    at = *at == '"' ? tutti_after_string(at, end) : at + 1;
   }
   return at;
 }
 
 static const char *after_word(const char *at, const char *end) {
-  if (*at == '"') return after_string(at, end);
+  if (*at == '"') return tutti_after_string(at, end);
   while (at < end && (g_ascii_isalnum(*at) || *at == '_' || *at == '.' || *at == '-')) at++;
   return at;
 }
@@ -68,11 +56,11 @@ static tutti_span find_member(tutti_span value, const char *path) {
   const bool is_deep = *path == '*';
   const char *end = value.start + value.length;
   for (const char *at = value.start, *after; at < end; at = MAX(after, at + 1)) {
-    const char *word_end = after = after_word(at, end), *sign = after_spaces(word_end, end);
+    const char *word_end = after = after_word(at, end), *sign = tutti_after_spaces(word_end, end);
     if (word_end == at) after = sign;
     if (word_end == at || sign == end || (*sign != '=' && *sign != ':')) continue;
     /* HLO writes nothing around its '=', so there a space ends an empty value. */
-    after = *sign == '=' && sign == word_end ? sign + 1 : after_spaces(sign + 1, end);
+    after = *sign == '=' && sign == word_end ? sign + 1 : tutti_after_spaces(sign + 1, end);
     if (matches_key(at + (*at == '"'), word_end - (*at == '"'), path + is_deep))
       return (tutti_span){after, (size_t)(after_value(after, end) - after)};
     if (!is_deep) after = after_value(after, end);

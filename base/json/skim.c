@@ -5,20 +5,6 @@
 
 #include "base/io/encoding.h"
 
-const char *tutti_json_after_string(const char *quote, const char *end) {
-  for (const char *at = quote + 1; at < end && (at = memchr(at, '"', (size_t)(end - at))); at++) {
-    const char *backslashes = at;
-    while (backslashes[-1] == '\\') backslashes--;
-    if ((at - backslashes) % 2 == 0) return at + 1;
-  }
-  return end;
-}
-
-const char *tutti_json_after_spaces(const char *at, const char *end) {
-  while (at < end && g_ascii_isspace(*at)) at++;
-  return at;
-}
-
 const char *tutti_json_after_brackets(const char *bracket, const char *end) {
   const char *at = bracket;
   int64_t depth = 0;
@@ -34,8 +20,8 @@ const char *tutti_json_value_of(const char *token, const char *end, const char *
   const size_t length = strlen(key);
   if ((size_t)(end - token) < length + 2 || token[length + 1] != '"' || memcmp(token + 1, key, length) != 0)
     return NULL;
-  const char *colon = tutti_json_after_spaces(token + length + 2, end);
-  const char *value = colon < end && *colon == ':' ? tutti_json_after_spaces(colon + 1, end) : end;
+  const char *colon = tutti_after_spaces(token + length + 2, end);
+  const char *value = colon < end && *colon == ':' ? tutti_after_spaces(colon + 1, end) : end;
   return value < end ? value : NULL;
 }
 
@@ -51,6 +37,6 @@ const char *tutti_json_member(const char *brace, const char *end, const char *ke
 bool tutti_json_has_key(const char *bytes, size_t size, const char *key) {
   g_auto(tutti_decoded) decoded = {0};
   g_autoptr(tutti_error) unreadable = tutti_decode(bytes, size, "", &decoded);
-  const char *end = decoded.text + decoded.size, *at = unreadable ? end : tutti_json_after_spaces(decoded.text, end);
+  const char *end = decoded.text + decoded.size, *at = unreadable ? end : tutti_after_spaces(decoded.text, end);
   return at < end && *at == '{' && tutti_json_member(at, end, key);
 }

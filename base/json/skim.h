@@ -3,12 +3,10 @@
 #define TUTTI_BASE_JSON_SKIM_H
 
 #include "base/error.h"
+#include "base/skip.h"
 
-/* Just after the string that opens at `quote`, or else `end`. */
-const char *tutti_json_after_string(const char *quote, const char *end);
-const char *tutti_json_after_spaces(const char *at, const char *end);
 static inline const char *tutti_json_after_token(const char *at, const char *end) {
-  return *at == '"' ? tutti_json_after_string(at, end) : at + 1;
+  return *at == '"' ? tutti_after_string(at, end) : at + 1;
 }
 static inline int tutti_json_nesting_change(char character) {
   return (character == '{' || character == '[') - (character == '}' || character == ']');

@@ -34,13 +34,13 @@ static const char *hint_at(const char *at, const char *end) {
   for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
     if ((size_t)(end - at) >= strlen(hints[i][0]) && memcmp(at, hints[i][0], strlen(hints[i][0])) == 0)
       return hints[i][1];
-  const char *next = *at == ',' ? tutti_json_after_spaces(at + 1, end) : end;
+  const char *next = *at == ',' ? tutti_after_spaces(at + 1, end) : end;
   return next < end && (*next == ']' || *next == '}') ? "a trailing comma; remove it" : NULL;
 }
 
 /* jansson only names the token at which it stopped. A hint names syntax from another language, such as a comment. */
 static syntax_hint find_hint(const char *at, const char *stop, const char *end) {
-  for (; at < stop; at = *at == '"' ? tutti_json_after_string(at, end) : at + 1) {
+  for (; at < stop; at = *at == '"' ? tutti_after_string(at, end) : at + 1) {
     const char *cause = *at == '"' || g_ascii_isspace(*at) || g_ascii_isdigit(*at) ? NULL : hint_at(at, end);
     if (cause) return (syntax_hint){at, cause};
   }
@@ -49,7 +49,7 @@ static syntax_hint find_hint(const char *at, const char *stop, const char *end) 
 
 static const char *last_string(const char *at, const char *stop) {
   const char *last = at;
-  for (; at < stop; at = *at == '"' ? tutti_json_after_string(at, stop) : at + 1)
+  for (; at < stop; at = *at == '"' ? tutti_after_string(at, stop) : at + 1)
     if (*at == '"') last = at;
   return last;
 }
@@ -80,7 +80,7 @@ static tutti_error *explain(const char *start, const char *end, const json_error
   }
   const syntax_hint hint = find_hint(start, stop, end);
   if (hint.cause) return *out_at = hint.at, tutti_invalid("not valid JSON: found %s", hint.cause);
-  if (tutti_json_after_spaces(start, end) == end) return tutti_invalid("expected JSON, found nothing");
+  if (tutti_after_spaces(start, end) == end) return tutti_invalid("expected JSON, found nothing");
   if (memchr(start, '\0', (size_t)MIN(stop + 1 - start, end - start)))
     return tutti_invalid("expected JSON, found a zero byte; if this is UTF-16, it needs a byte-order mark");
   const bool ends_in_token = stop == end && code != json_error_end_of_input_expected && !strchr("}]", end[-1]);

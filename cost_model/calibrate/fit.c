@@ -74,7 +74,8 @@ static void take_step(const tutti_fit *fit, const double *values, quadratic quad
   }
 }
 
-double tutti_fit_run(const tutti_fit *fit, double *values, int max_steps) {
+double tutti_fit_run(const tutti_fit *fit, double *values) {
+  enum { MAX_STEPS = 40 };
   const double min_gain = 3e-4, max_damping = 1e6;
   const size_t size = (size_t)fit->unknowns;
   g_autofree double *gradient = g_new0(double, size), *hessian = g_new0(double, size *size),
@@ -82,7 +83,7 @@ double tutti_fit_run(const tutti_fit *fit, double *values, int max_steps) {
   g_autofree double *residuals = g_new0(double, fit->residuals);
   const quadratic quadratic = {gradient, hessian};
   double loss = loss_at(fit, values, residuals), damping = 10;
-  for (int step = 0; step < max_steps; step++) {
+  for (int step = 0; step < MAX_STEPS; step++) {
     const double before = loss;
     approximate_loss(fit, values, residuals, quadratic);
     for (damping /= 16; loss >= before && damping < max_damping;) {

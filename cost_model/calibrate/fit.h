@@ -11,7 +11,7 @@ typedef struct tutti_fit {
   const double *min, *max; /* The bounds of each unknown. */
 } tutti_fit;
 
-/* Improves `values` until the loss stops falling, or for `max_steps`. Returns the loss. */
-double tutti_fit_run(const tutti_fit *fit, double *values, int max_steps);
+/* Improves `values` until the loss stops falling, or for a limited number of steps. Returns the loss. */
+double tutti_fit_run(const tutti_fit *fit, double *values);
 
 #endif

@@ -8,8 +8,6 @@
 #include "cost_model/calibrate/fit.h"
 #include "cost_model/topology/keys.h"
 
-enum { MAX_STEPS = 40 };
-
 /* The loss has many local minima, since the cheapest candidate changes. So each start runs with this tolerance first.
  */
 static const double loose_tolerance = 0.5;
@@ -83,9 +81,9 @@ static double fit_from_several_starts(problem *problem, const tutti_fit *fit) {
       values[i] = CLAMP(best[i] + perturbation, fit->min[i], fit->max[i]);
     }
     problem->tolerance = loose_tolerance;
-    tutti_fit_run(fit, values, MAX_STEPS);
+    tutti_fit_run(fit, values);
     problem->tolerance = problem->timings->tolerance;
-    const double loss = tutti_fit_run(fit, values, MAX_STEPS);
+    const double loss = tutti_fit_run(fit, values);
     if (loss >= min_loss) continue;
     min_loss = loss;
     memcpy(best, values, size * sizeof *best);

@@ -19,7 +19,7 @@ struct tutti_json_stream {
  * objects. */
 static const char *index_list(tutti_json_stream *stream, const char *at, GString *skeleton) {
   const char *end = stream->end;
-  while ((at = tutti_json_after_spaces(at, end)) < end && *at != ']') {
+  while ((at = tutti_after_spaces(at, end)) < end && *at != ']') {
     if (*at == ',') {
       g_string_append_c(skeleton, *at++);
       continue;

@@ -1,5 +1,4 @@
 /* Reads XLA's HloModuleProto, alone or inside an HloProto, from binary protobuf or from protobuf JSON. */
-#include <string.h>
 
 #include "hlo_json/proto/json_stream.h"
 #include "hlo_json/proto/proto.h"

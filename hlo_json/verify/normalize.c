@@ -79,16 +79,12 @@ static tutti_error *convert_before(tutti_instruction *instruction) {
   return tutti_shape_array(arena, spec, &convert->shape);
 }
 
-static bool has_same_dimensions(const tutti_shape *a, const tutti_shape *b) {
-  return a->rank == b->rank && (!a->rank || memcmp(a->dims, b->dims, (size_t)a->rank * sizeof *a->dims) == 0);
-}
-
 static tutti_error *normalize(tutti_instruction *instruction) {
   if (!tutti_is_start(instruction) && has_ordering_operand(instruction)) return split_off_ordering_operand(instruction);
   /* XLA's parser takes a send's shape from its operand, whatever the text says. */
   if (instruction->code == TUTTI_OPCODE_SEND && !instruction->parent->json_path) instruction->shape = NULL;
   if (!changes_precision(instruction)) return NULL;
-  if (instruction->kind == TUTTI_HLO_COPY && has_same_dimensions(instruction->shape, instruction->operands[0]->shape))
+  if (instruction->kind == TUTTI_HLO_COPY && tutti_same_dims(instruction->shape, instruction->operands[0]->shape))
     change_opcode(instruction, TUTTI_OPCODE_CONVERT);
   /* Without a TPU's tiled layout, a different type here is more likely a mistake. */
   const bool only_moves = instruction->kind == TUTTI_HLO_RESHAPE || instruction->code == TUTTI_OPCODE_ALL_GATHER ||

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "base/hlo/groups.h"
+#include "base/numeric.h"
 
 enum { MAX_NODES = 2 * 32 };
 /* The last of these stands for all further segments of an interval. */

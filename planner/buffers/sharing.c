@@ -1,7 +1,7 @@
 /* Decides which buffers share their bytes, in XLA's order: in-place updates, then outputs, then elementwise kernels. */
 #include "planner/buffers/sharing.h"
 
-#include "base/hlo/groups.h"
+#include "base/numeric.h"
 #include "planner/buffers/in_place.h"
 
 enum { NONE = -1, MANY = -2 };

@@ -1,7 +1,7 @@
 /* Finds the bytes in use over a step, and the buffers that are live at its peak. */
 #include <string.h>
 
-#include "base/hlo/groups.h"
+#include "base/numeric.h"
 #include "thunks/breakdown/breakdown.h"
 #include "thunks/breakdown/occupancy.h"
 

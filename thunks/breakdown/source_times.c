@@ -1,5 +1,5 @@
 /* Sums the compute time and the FLOPs of a step by source line. */
-#include "base/hlo/groups.h"
+#include "base/numeric.h"
 #include "thunks/breakdown/breakdown.h"
 
 typedef struct sum {
