@@ -222,11 +222,12 @@ static tutti_error *begin_check_across_nodes(tutti_host_op *op) {
   return find_task(op, &(tutti_host_variant){TUTTI_ALL_REDUCE, choice, false}, 0);
 }
 
-/* An exchange posts only now, so that no rank completes it unless all have had the right sizes. */
+/* An exchange posts only now, so that no rank completes it unless all have had the right sizes. A result that depends
+ * on all ranks shows that they agree and have read this rank's post, which saves a cache miss on theirs. */
 static tutti_error *check(tutti_host_op *op, int *spins) {
   if (op->needs_check && op->rank->communicator->conn_set->has_network) return begin_check_across_nodes(op);
   if (op->needs_check && !op->has_posted) post(op);
-  if (!op->has_posted || read_posts(op, spins)) op->stage = TUTTI_STAGE_END;
+  if (!op->has_posted || op->call.depends_on_all || read_posts(op, spins)) op->stage = TUTTI_STAGE_END;
   return NULL;
 }
 
