@@ -17,18 +17,11 @@ tutti_isa tutti_best_isa(void) {
              : TUTTI_ISA_AVX2;
 }
 
-bool tutti_string_copy_is_slow(const void *to, const void *from) {
-  enum { PAGE_BYTES = 4096, VECTOR_BYTES = 32 };
-  return ((uintptr_t)to - (uintptr_t)from - 1) % PAGE_BYTES < VECTOR_BYTES - 1 && __builtin_cpu_is("amd");
-}
-
 static const tutti_kernel_table *table_of(tutti_isa isa) {
   return isa >= TUTTI_ISA_AVX2 ? &tutti_avx2_kernels : &tutti_portable_kernels;
 }
 #else
 tutti_isa tutti_best_isa(void) { return TUTTI_ISA_PORTABLE; }
-
-bool tutti_string_copy_is_slow(G_GNUC_UNUSED const void *to, G_GNUC_UNUSED const void *from) { return false; }
 
 static const tutti_kernel_table *table_of(G_GNUC_UNUSED tutti_isa isa) { return &tutti_portable_kernels; }
 #endif

@@ -37,12 +37,6 @@ typedef void tutti_scaled_sum_fn(const tutti_reduce_copy_args *args, const tutti
 /* NULL unless the type is a float, or complex, and can be summed. */
 tutti_scaled_sum_fn *tutti_scaled_sum_kernel(tutti_type type);
 
-/* From about this size, memcpy() and the kernel copy with x86's string instruction. On AMD's Zen 3 and 4 that takes 5
- * to 14 times as long if the target's offset in its page is just above the source's. Two blocks from malloc() often
- * lie so. */
-enum { TUTTI_STRING_COPY_BYTES = 2048 };
-bool tutti_string_copy_is_slow(const void *to, const void *from);
-
 /* Copies the first source. */
 tutti_reduce_copy_fn *tutti_copy_kernel(tutti_isa isa);
 

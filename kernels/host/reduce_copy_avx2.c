@@ -260,10 +260,17 @@ TUTTI_INTEGER_KERNELS(KERNEL)
 KERNEL(c64, product)
 KERNEL(c128, product)
 
+/* The C library copies with x86's string instruction. That can take ten times as long if the target's offset in its
+ * page is just above the source's, as for two blocks from malloc(). */
+static bool string_copy_is_slow(const void *to, const void *from) {
+  enum { PAGE_BYTES = 4096 };
+  return ((uintptr_t)to - (uintptr_t)from - 1) % PAGE_BYTES < VECTOR_BYTES - 1;
+}
+
 /* For one target the C library's copy is mostly as fast as any. But it sees only one slice, so it never uses streaming
  * stores. */
 static void any_copy(const tutti_reduce_copy_args *args, size_t offset) {
-  if (!args->bypass_cache && tutti_string_copy_is_slow(args->targets[0], args->sources[0]))
+  if (!args->bypass_cache && string_copy_is_slow(args->targets[0], args->sources[0]))
     offset = reduce_copy_blocks(*args, offset, u8_codec(), NULL, UNROLL, false);
   reduce_copy(args, offset, u8_codec(), NULL, tutti_portable_kernels.any_copy);
 }

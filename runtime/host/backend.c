@@ -155,17 +155,13 @@ static tutti_error *read_tuning(const char *const *texts, tutti_host_tuning *tun
   *tuning = (tutti_host_tuning){.slot_bytes = 32 << 10,
                                 .ll_flag_bits = 32,
                                 .cache_bytes = cache > 0 ? (int)MIN(cache, ASSUMED_CACHE) : ASSUMED_CACHE,
-                                .flat_schedule = true,
-                                .cross_memory = true,
-                                .cross_memory_bytes = 64 << 10};
+                                .flat_schedule = true};
   const tutti_setting settings[] = {
       {"slot_bytes", &tuning->slot_bytes, TUTTI_CACHE_LINE_PAIR, 16 << 20, TUTTI_CACHE_LINE_PAIR, NULL},
       {"ll_flag_bits", &tuning->ll_flag_bits, 5, 32, 1, NULL},
       {"cache_bytes", &tuning->cache_bytes, 0, INT32_MAX, 1, NULL},
       {"simd", &simd, .choices = off_on},
       {"flat_schedule", &tuning->flat_schedule, .choices = off_on},
-      {"cross_memory", &tuning->cross_memory, .choices = off_on},
-      {"cross_memory_bytes", &tuning->cross_memory_bytes, 1, INT32_MAX, 1, NULL},
   };
   TUTTI_TRY(tutti_settings_read(texts, settings, G_N_ELEMENTS(settings)));
   tuning->isa = simd ? tutti_best_isa() : TUTTI_ISA_PORTABLE;

@@ -10,10 +10,8 @@ typedef struct tutti_host_tuning {
   tutti_isa isa;
   int slot_bytes; /* Of a FIFO slot, with its flags. Large cliques use less. */
   int ll_flag_bits;
-  int cache_bytes;        /* A collective that touches more than this bypasses the cache. */
-  int flat_schedule;      /* If 0, short collectives take the general path too. */
-  int cross_memory;       /* If 0, no process reads another's private memory. */
-  int cross_memory_bytes; /* Shorter messages take the FIFOs. */
+  int cache_bytes;   /* A collective that touches more than this bypasses the cache. */
+  int flat_schedule; /* If 0, short collectives take the general path too. */
 } tutti_host_tuning;
 
 typedef struct tutti_host {

@@ -2,7 +2,6 @@
 #include "runtime/host/communicator.h"
 
 #include <string.h>
-#include <sys/uio.h>
 
 #include "runtime/host/operation.h"
 #include "runtime/transport/shared_heap.h"
@@ -47,56 +46,16 @@ void tutti_host_disconnect(tutti_communicator *communicator) {
   g_free(communicator);
 }
 
-/* A read of less than 2 GiB stops short only at a fault. */
-static int read_process(const tutti_peer *owner, const struct iovec *pieces, int count, uint64_t address) {
-  struct iovec there = {GSIZE_TO_POINTER(address), 0};
-  for (int i = 0; i < count; i++) there.iov_len += pieces[i].iov_len;
-  const ssize_t got = process_vm_readv(owner->peer_info.pid, pieces, (unsigned long)count, &there, 1, 0);
-  return got < 0 ? errno : (size_t)got < there.iov_len ? EFAULT : 0;
-}
-
-/* Where the kernel's copy would be slow, this reads to a place a little higher, and moves the data down in the cache.
- */
-static int read_slice(const tutti_peer *owner, char *to, uint64_t address, size_t bytes) {
-  enum { SHIFT = 64 };
-  if (bytes < TUTTI_STRING_COPY_BYTES || !tutti_string_copy_is_slow(to, GSIZE_TO_POINTER(address)))
-    return read_process(owner, &(struct iovec){to, bytes}, 1, address);
-  char last[SHIFT];
-  const int cause = read_process(owner, (struct iovec[]){{to + SHIFT, bytes - SHIFT}, {last, SHIFT}}, 2, address);
-  if (cause) return cause;
-  memmove(to, to + SHIFT, bytes - SHIFT);
-  memcpy(to + bytes - SHIFT, last, SHIFT);
-  return 0;
-}
-
-int tutti_read_cross_memory(const tutti_peer *owner, void *to, uint64_t address, size_t bytes) {
-  enum { SLICE_BYTES = 256 << 10 };
-  int cause = 0;
-  for (size_t done = 0; done < bytes && !cause; done += SLICE_BYTES)
-    cause = read_slice(owner, (char *)to + done, address + done, MIN(bytes - done, SLICE_BYTES));
-  return cause;
-}
-
-/* Yama or a seccomp filter may forbid the read. A heap begins with its owner's incarnation. */
-static bool can_read_cross_memory(const tutti_peer *peer) {
-  uint64_t incarnation = 0;
-  return tutti_read_cross_memory(peer, &incarnation, peer->peer_info.heap_address, sizeof incarnation) == 0 &&
-         incarnation == peer->peer_info.incarnation;
-}
-
 tutti_error *tutti_host_reach_peers(tutti_communicator *communicator) {
   const tutti_conn_set *conn_set = communicator->conn_set;
   if (!communicator->spans_heaps) return NULL;
-  bool can_read = communicator->host->tuning.cross_memory;
   for (int rank = 0; rank < communicator->size; rank++) {
     tutti_peer *peer = conn_set->peers[rank];
     if (tutti_is_local_rank(conn_set, rank) || (rank && peer == conn_set->peers[rank - 1]) ||
         tutti_transport_between(conn_set->job, conn_set->job->self, peer) != TUTTI_SHM)
       continue;
     TUTTI_TRY(tutti_heap_map_peer(conn_set->job, peer));
-    can_read = can_read && can_read_cross_memory(peer);
   }
-  communicator->has_cross_memory = can_read;
   return NULL;
 }
 

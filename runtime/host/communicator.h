@@ -44,7 +44,6 @@ struct tutti_communicator {
   tutti_conn_set *conn_set;
   tutti_host_node *node;
   bool spans_heaps;               /* Its node has several processes, so a buffer may be out of a peer's reach. */
-  bool has_cross_memory;          /* This process can read the private memory of the others. */
   int local_count;                /* Of the ranks of this process. */
   size_t message_bytes;           /* The slot size for sends. Set it before the first one. */
   pthread_mutex_t lock;           /* Guards the rest. */
@@ -57,7 +56,7 @@ TUTTI_MUST_USE tutti_error *tutti_host_connect(tutti_backend *backend, const tut
                                                tutti_conn_set *conn_set, tutti_communicator *parent,
                                                tutti_communicator **out_communicator);
 void tutti_host_disconnect(tutti_communicator *communicator);
-/* Maps the heaps of the node's other processes, and finds out whether their private memory can be read. */
+/* Maps the heaps of the node's other processes. */
 TUTTI_MUST_USE tutti_error *tutti_host_reach_peers(tutti_communicator *communicator);
 /* Marks the clique as failed. Returns once no rank of this process accesses another's buffers. */
 void tutti_host_break(tutti_communicator *communicator);
@@ -72,8 +71,5 @@ TUTTI_MUST_USE tutti_error *tutti_host_find_link(tutti_communicator *communicato
                                                  size_t slot_bytes, tutti_host_link **out_link);
 /* Continues to set up a link that is not ready. */
 TUTTI_MUST_USE tutti_error *tutti_host_poll_link(tutti_communicator *communicator, tutti_host_link *link);
-
-/* Copies from the private memory of another process. Returns an errno, or 0. */
-int tutti_read_cross_memory(const tutti_peer *owner, void *to, uint64_t address, size_t bytes);
 
 #endif

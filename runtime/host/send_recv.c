@@ -151,25 +151,22 @@ static char *map_address(const tutti_host_rank *rank, int owner_rank, uint64_t a
              : NULL;
 }
 
+/* Copies all or part of a message into a receive's output. */
+static void copy_to_output(const tutti_host *host, char *to, const char *from, size_t bytes, int64_t message_bytes) {
+  const bool bypass_cache = 2 * message_bytes > host->tuning.cache_bytes;
+  if (to != from) host->copy_kernel(&(tutti_reduce_copy_args){&from, &to, 1, 1, bytes, bypass_cache}, 0);
+}
+
 static bool copy_directly(tutti_host_rank *rank, char *to, const char *from, int64_t bytes) {
   if (!to || !from || !tutti_host_begin_access(rank)) return false;
-  if (to != from)
-    rank->communicator->host->copy_kernel(&(tutti_reduce_copy_args){&from, &to, 1, 1, (size_t)bytes, false}, 0);
+  copy_to_output(rank->communicator->host, to, from, (size_t)bytes, bytes);
   tutti_host_end_access(rank);
   return true;
 }
 
 static bool read_offer(tutti_host_op *op, int source, const header *offer) {
-  const tutti_communicator *communicator = op->rank->communicator;
-  if (copy_directly(op->rank, op->call.output, map_address(op->rank, source, offer->address, offer->bytes),
-                    offer->bytes))
-    return true;
-  return offer->address && communicator->has_cross_memory &&
-         offer->bytes >= communicator->host->tuning.cross_memory_bytes &&
-         !tutti_is_local_rank(communicator->conn_set, source) &&
-         tutti_ranks_share_memory(communicator->conn_set, op->rank->index, source) &&
-         tutti_read_cross_memory(communicator->conn_set->peers[source], op->call.output, offer->address,
-                                 (size_t)offer->bytes) == 0;
+  return copy_directly(op->rank, op->call.output, map_address(op->rank, source, offer->address, offer->bytes),
+                       offer->bytes);
 }
 
 static void queue_message(tutti_host_op *op, int to, message_kind kind) {
@@ -281,7 +278,7 @@ static tutti_error *receive_slot(tutti_host_rank *rank, partner *peer, bool *out
   if (!*out_has_arrived) return link->conn && is_needed ? tutti_conn_check(link->conn) : NULL;
   if (link->conn && (op ? message.header.bytes != bytes : message.header.bytes < sizeof(header)))
     return tutti_bad_message(link->conn->peer);
-  if (op && message.data != output) memcpy(output, message.data, bytes);
+  if (op) copy_to_output(rank->communicator->host, output, message.data, bytes, op->transfer.arrived_bytes);
   if (!op) TUTTI_TRY(handle_message(rank, peer, message.data, message.header.bytes));
   tutti_link_release(link);
   if (op && (op->transfer.moved_bytes += (int64_t)bytes) == op->transfer.arrived_bytes)

@@ -6,6 +6,7 @@
 #include "runtime/util/wait.h"
 
 enum { MAX_ENDS = 128 /* Of all steps together. */ };
+enum { SHORT_COPY_BYTES = 2048 /* Below this, memcpy() is quick wherever the buffers lie. */ };
 
 /* The base is read when the operation runs, because each execution binds its buffers again. */
 typedef struct buffer_ref {
@@ -129,7 +130,7 @@ static inline bool try_op(tutti_coll_task *task, const tutti_coll_args *args, co
     case RECEIVE: return receive(task, args, op, bytes);
     case COPY:
       if (address_of(args, op->refs[1]) == address_of(args, op->refs[0])) return true;
-      if (bytes < TUTTI_STRING_COPY_BYTES)
+      if (bytes < SHORT_COPY_BYTES)
         memcpy(address_of(args, op->refs[1]), address_of(args, op->refs[0]), bytes);
       else
         reduce_copy(task, args, op, bytes);

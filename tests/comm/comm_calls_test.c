@@ -4,7 +4,7 @@
 #include "runtime/eager/comm.h"
 #include "tests/support/ranks.h"
 
-#define SMALL_SLOTS "slot_bytes=1024 cross_memory_bytes=2048"
+#define SMALL_SLOTS "slot_bytes=1024"
 
 static int32_t value_of(int rank, int64_t index) { return (int32_t)(index * 7 % 1009) + 10000 * (rank + 1); }
 
@@ -103,7 +103,6 @@ static void try_collectives(tutti_comm **comm, G_GNUC_UNUSED const void *context
 static void test_collectives(gconstpointer transport) {
   for (int size = 1; size <= 5; size++)
     run_ranks((ranks_setup){transport, size, .backend_options = SMALL_SLOTS}, try_collectives, NULL);
-  run_ranks((ranks_setup){transport, 3, .backend_options = SMALL_SLOTS " cross_memory=off"}, try_collectives, NULL);
 }
 
 /* All that an emulated GPU has time for. */
@@ -238,7 +237,7 @@ static void match_tags(tutti_comm **comm, G_GNUC_UNUSED const void *context) {
 
 static void test_tags_and_any_source(gconstpointer transport) {
   run_ranks((ranks_setup){transport, 3, .backend_options = SMALL_SLOTS}, match_tags, NULL);
-  run_ranks((ranks_setup){transport, 3, .backend_options = "cross_memory=off"}, match_tags, NULL);
+  run_ranks((ranks_setup){transport, .size = 3}, match_tags, NULL);
 }
 
 static void shift_in_a_group(tutti_comm **comm, G_GNUC_UNUSED const void *context) {

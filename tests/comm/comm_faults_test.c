@@ -67,8 +67,7 @@ static void run_process(int process, const void *context) {
   g_autoptr(tutti_runtime) runtime = NULL;
   g_autoptr(tutti_comm) comm = NULL;
   g_autoptr(tutti_region) region = NULL;
-  assert_ok(open_runtime("host", self->is_small ? "slot_bytes=1024 cross_memory_bytes=4096" : NULL,
-                         LONG_TIMEOUT_SECONDS, &runtime));
+  assert_ok(open_runtime("host", self->is_small ? "slot_bytes=1024" : NULL, LONG_TIMEOUT_SECONDS, &runtime));
   assert_ok(tutti_comm_create(runtime, NULL, &comm));
   assert_ok(tutti_comm_allocate(comm, shared_bytes(self->most_bytes), &region));
   assert_ok(tutti_comm_barrier(comm, NULL, NULL));

@@ -61,9 +61,8 @@ static void write_late(tutti_comm **parent, const void *is_message) {
 }
 
 static void test_late_write(gconstpointer is_message) {
-  run_ranks(
-      (ranks_setup){"shm", 2, .options = {.algorithm = TUTTI_TWO_SHOT, .protocol = TUTTI_SIMPLE}, "cross_memory=off"},
-      write_late, is_message);
+  run_ranks((ranks_setup){"shm", 2, .options = {.algorithm = TUTTI_TWO_SHOT, .protocol = TUTTI_SIMPLE}}, write_late,
+            is_message);
 }
 
 static void exclude_rank_2(tutti_comm **comm, G_GNUC_UNUSED const void *context) {

@@ -3,7 +3,6 @@
 #include "tests/conformance/conformance.h"
 #include "tests/support/random_calls.h"
 #include "tests/support/ranks.h"
-#include "tests/support/system_calls.h"
 
 enum { ROUNDS = 12 };
 
@@ -18,7 +17,6 @@ struct scenario {
   tutti_comm_options options;
   const char *backend_options;
   int64_t most_bytes;
-  unsigned refused;              /* The ranks to which the system refuses cross-memory reads, as bits. */
   uint64_t hosts[MAX_PROCESSES]; /* For the transport "auto". */
   scenario_work *work;
   tutti_comm *comms[MAX_PROCESSES];
@@ -161,7 +159,6 @@ static void spread_over_hosts(const scenario *drawn, tutti_job *job) {
 static void run_rank(int rank, const void *context) {
   const scenario *drawn = context;
   g_autoptr(tutti_comm) comm = drawn->comms[rank];
-  if (drawn->refused >> rank & 1) refuse_cross_memory();
   if (!comm) {
     g_autoptr(tutti_runtime) runtime = open_subject(drawn->subject, drawn->backend_options);
     const char *transport = drawn->subject->transport;
@@ -183,17 +180,14 @@ static void draw_options(scenario *drawn, GRand *random) {
     options->algorithm = options->reproducible ? (tutti_algorithm)(TUTTI_ONE_SHOT + below(random, 2))
                                                : (tutti_algorithm)below(random, TUTTI_NVLS);
   /* After the first, small thresholds make short calls take every path. */
-  static const char *const tunings[] = {"cross_memory=on", "slot_bytes=512 cross_memory_bytes=600 ll_flag_bits=5",
-                                        "slot_bytes=1024 cross_memory_bytes=1 flat_schedule=off cache_bytes=0",
-                                        "slot_bytes=2048 cross_memory=off simd=off"};
+  static const char *const tunings[] = {NULL, "slot_bytes=512 ll_flag_bits=5",
+                                        "slot_bytes=1024 flat_schedule=off cache_bytes=0", "slot_bytes=2048 simd=off"};
   const int tuning = below(random, G_N_ELEMENTS(tunings));
   drawn->backend_options = drawn->is_gpu ? "slot_bytes=8192" : tunings[tuning];
   drawn->most_bytes = MIN(drawn->subject->large_bytes, tuning ? 24 << 10 : (4 << 20) / drawn->size);
   const int on_host = below(random, 4);
   for (int rank = 0; rank < drawn->size; rank++)
     drawn->hosts[rank] = (uint64_t)(on_host > 1 ? rank / on_host : below(random, 3));
-  if (drawn->is_gpu) return;
-  drawn->refused = below(random, 4) ? 0 : g_rand_int(random);
 }
 
 static void run_scenarios(const subject *subject, scenario_work *work, int least_ranks) {
