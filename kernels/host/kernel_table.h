@@ -6,11 +6,11 @@
 
 /* Each list calls X(type, operation) for every kernel of one family. */
 #define TUTTI_FLOAT_OPERATIONS(X, type) X(type, sum) X(type, product) X(type, min) X(type, max)
-#define TUTTI_FLOAT_KERNELS(X)   \
-  TUTTI_FLOAT_OPERATIONS(X, f64) \
-  TUTTI_FLOAT_OPERATIONS(X, f32) \
-  TUTTI_FLOAT_OPERATIONS(X, f16) \
-  TUTTI_FLOAT_OPERATIONS(X, bf16) TUTTI_FLOAT_OPERATIONS(X, f8e4m3fn) TUTTI_FLOAT_OPERATIONS(X, f8e5m2)
+#define TUTTI_FLOAT_TYPES(LIST, X) \
+  LIST(X, f64) LIST(X, f32) LIST(X, f16) LIST(X, bf16) LIST(X, f8e4m3fn) LIST(X, f8e5m2)
+#define TUTTI_FLOAT_KERNELS(X) TUTTI_FLOAT_TYPES(TUTTI_FLOAT_OPERATIONS, X)
+#define TUTTI_SCALED_SUM(X, type) X(type, scaled_sum)
+#define TUTTI_SCALED_KERNELS(X) TUTTI_FLOAT_TYPES(TUTTI_SCALED_SUM, X)
 #define TUTTI_INTEGER_OPERATIONS(X, bits) \
   X(u##bits, sum) X(u##bits, product) X(u##bits, min) X(u##bits, max) X(s##bits, min) X(s##bits, max)
 #define TUTTI_INTEGER_KERNELS(X)  \
@@ -21,8 +21,10 @@
   TUTTI_FLOAT_KERNELS(X) TUTTI_INTEGER_KERNELS(X) X(c64, product) X(c128, product) X(any, copy)
 
 #define TUTTI_KERNEL_FIELD(type, operation) tutti_reduce_copy_fn *type##_##operation;
+#define TUTTI_SCALED_FIELD(type, operation) tutti_scaled_sum_fn *type##_##operation;
 typedef struct tutti_kernel_table {
   TUTTI_ALL_KERNELS(TUTTI_KERNEL_FIELD)
+  TUTTI_SCALED_KERNELS(TUTTI_SCALED_FIELD)
 } tutti_kernel_table;
 
 extern const tutti_kernel_table tutti_portable_kernels, tutti_avx2_kernels;

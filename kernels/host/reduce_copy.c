@@ -64,3 +64,18 @@ tutti_reduce_copy_fn *tutti_reduce_kernel(tutti_isa isa, tutti_type type, tutti_
   };
   return kernels[type][reducer];
 }
+
+tutti_scaled_sum_fn *tutti_scaled_sum_kernel(tutti_isa isa, tutti_type type) {
+  const tutti_kernel_table *all = table_of(isa);
+  switch (type) {
+    case TUTTI_F64:
+    case TUTTI_C128: return all->f64_scaled_sum;
+    case TUTTI_F32:
+    case TUTTI_C64: return all->f32_scaled_sum;
+    case TUTTI_F16: return all->f16_scaled_sum;
+    case TUTTI_BF16: return all->bf16_scaled_sum;
+    case TUTTI_F8E4M3FN: return all->f8e4m3fn_scaled_sum;
+    case TUTTI_F8E5M2: return all->f8e5m2_scaled_sum;
+    default: return NULL;
+  }
+}

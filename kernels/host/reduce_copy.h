@@ -33,9 +33,9 @@ typedef struct tutti_reduce_scale {
   const bool *is_input; /* For each source. */
   double before, after;
 } tutti_reduce_scale;
-typedef void tutti_scaled_sum_fn(const tutti_reduce_copy_args *args, const tutti_reduce_scale *scale);
+typedef void tutti_scaled_sum_fn(const tutti_reduce_copy_args *args, const tutti_reduce_scale *scale, size_t offset);
 /* NULL unless the type is a float, or complex, and can be summed. */
-tutti_scaled_sum_fn *tutti_scaled_sum_kernel(tutti_type type);
+tutti_scaled_sum_fn *tutti_scaled_sum_kernel(tutti_isa isa, tutti_type type);
 
 /* Copies the first source. */
 tutti_reduce_copy_fn *tutti_copy_kernel(tutti_isa isa);

@@ -7,6 +7,8 @@
 typedef __m256i vector;
 enum { VECTOR_BYTES = sizeof(vector), UNROLL = 4 };
 
+typedef vector operation(vector a, vector b);
+
 /* How a type moves between memory and a register, where narrow floats are f32. */
 typedef struct codec {
   size_t bytes; /* In memory, of one register's elements. */
@@ -15,9 +17,9 @@ typedef struct codec {
   /* NULL, or quicker ways for UNROLL registers at once. The second leaves the stored form in whole registers. */
   vector (*load_nth)(const char *block, int nth);
   void (*narrow_all)(vector *totals);
+  operation *scale; /* NULL, or what multiplies each total by `factor` before it is narrowed. */
+  vector factor;
 } codec;
-
-typedef vector operation(vector a, vector b);
 
 TUTTI_INLINE void store(char *to, vector value, size_t bytes, bool streaming) {
   if (streaming && bytes == VECTOR_BYTES)
@@ -63,6 +65,7 @@ TUTTI_INLINE size_t reduce_copy_blocks(tutti_reduce_copy_args args, size_t offse
     if (combine && args.source_count > 1) accumulate(totals, second + offset, codec, combine, registers, streaming);
     for (int s = 2; combine && s < args.source_count; s++)
       accumulate(totals, args.sources[s] + offset, codec, combine, registers, streaming);
+    for (int r = 0; codec.scale && r < registers; r++) totals[r] = codec.scale(totals[r], codec.factor);
     if (narrows_all) codec.narrow_all(totals);
     for (int r = 0; !narrows_all && r < registers; r++) totals[r] = codec.narrow(totals[r]);
     store_block(target + offset, totals, each, block, streaming);
@@ -72,18 +75,21 @@ TUTTI_INLINE size_t reduce_copy_blocks(tutti_reduce_copy_args args, size_t offse
   return offset;
 }
 
-/* Streaming stores need aligned targets, and are fastest on whole lines. This processes the bytes before the next line,
- * if the targets agree on it and no element is split. Returns whether streaming can go on from *offset. */
-static bool align_for_streaming(const tutti_reduce_copy_args *args, size_t *offset, tutti_reduce_copy_fn *tail) {
+/* Streaming stores need aligned targets, and are fastest on whole lines. So they begin at the next line, if the targets
+ * agree on it and no element is split. *out_head ends there. */
+static bool can_stream(const tutti_reduce_copy_args *args, size_t offset, tutti_reduce_copy_args *out_head) {
   enum { LINE_BYTES = 64, LARGEST_ELEMENT = 16 };
-  tutti_reduce_copy_args head = *args;
-  head.bytes = *offset + -((uintptr_t)args->targets[0] + *offset) % LINE_BYTES;
+  *out_head = *args;
+  out_head->bytes = offset + -((uintptr_t)args->targets[0] + offset) % LINE_BYTES;
   uintptr_t addresses = 0;
-  for (int t = 0; t < args->target_count; t++) addresses |= (uintptr_t)args->targets[t] + head.bytes;
-  if (addresses % VECTOR_BYTES || head.bytes % LARGEST_ELEMENT || head.bytes > args->bytes) return false;
-  if (head.bytes > *offset) tail(&head, *offset);
-  *offset = head.bytes;
-  return true;
+  for (int t = 0; t < args->target_count; t++) addresses |= (uintptr_t)args->targets[t] + out_head->bytes;
+  return addresses % VECTOR_BYTES == 0 && out_head->bytes % LARGEST_ELEMENT == 0 && out_head->bytes <= args->bytes;
+}
+
+TUTTI_INLINE size_t stream_blocks(const tutti_reduce_copy_args *args, size_t offset, codec codec, operation *combine) {
+  offset = reduce_copy_blocks(*args, offset, codec, combine, UNROLL, true);
+  _mm_sfence(); /* Streaming stores are not ordered by the release that will announce them. */
+  return offset;
 }
 
 TUTTI_INLINE tutti_reduce_copy_args two_into(const tutti_reduce_copy_args *args, int targets) {
@@ -92,9 +98,10 @@ TUTTI_INLINE tutti_reduce_copy_args two_into(const tutti_reduce_copy_args *args,
 
 TUTTI_INLINE void reduce_copy(const tutti_reduce_copy_args *args, size_t offset, codec codec, operation *combine,
                               tutti_reduce_copy_fn *tail) {
-  if (args->bypass_cache && align_for_streaming(args, &offset, tail)) {
-    offset = reduce_copy_blocks(*args, offset, codec, combine, UNROLL, true);
-    _mm_sfence(); /* Streaming stores are not ordered by the release that will announce them. */
+  tutti_reduce_copy_args head;
+  if (args->bypass_cache && can_stream(args, offset, &head)) {
+    tail(&head, offset);
+    offset = stream_blocks(args, head.bytes, codec, combine);
   }
   /* Constant counts make a loop with no other branch, for the commonest steps of the commonest types. */
   if (codec.narrow_all && args->source_count == 2 && args->target_count == 1)
@@ -211,6 +218,9 @@ TUTTI_INLINE vector narrow_f8e4m3fn(vector value) { return narrow_f8(value, tutt
 /* The hardware's min and max keep their second operand on a tie or a NaN, so both orders are merged. */
 #define FLOAT(type, as, suffix, ...)                                                                          \
   CODEC(type, __VA_ARGS__)                                                                                    \
+  TUTTI_INLINE vector type##_all(double value) {                                                              \
+    return (vector)_mm256_set1_##suffix((__typeof__(as(all(0))[0]))value);                                    \
+  }                                                                                                           \
   OPERATION(type, sum, as(a) + as(b))                                                                         \
   OPERATION(type, product, as(a) * as(b))                                                                     \
   OPERATION(type, min, (vector)_mm256_min_##suffix(as(a), as(b)) | (vector)_mm256_min_##suffix(as(b), as(a))) \
@@ -260,6 +270,27 @@ TUTTI_INTEGER_KERNELS(KERNEL)
 KERNEL(c64, product)
 KERNEL(c128, product)
 
+/* A mean scales only the total. To scale inputs is rare, and is left to the portable kernels. */
+TUTTI_INLINE void scaled_sum(const tutti_reduce_copy_args *args, const tutti_reduce_scale *scale, size_t offset,
+                             codec codec, operation *add, tutti_scaled_sum_fn *tail) {
+  tutti_reduce_copy_args head;
+  if (scale->before == 1 && args->bypass_cache && can_stream(args, offset, &head)) {
+    tail(&head, scale, offset);
+    offset = stream_blocks(args, head.bytes, codec, add);
+  }
+  if (scale->before == 1) offset = reduce_copy_blocks(*args, offset, codec, add, UNROLL, false);
+  if (offset < args->bytes) tail(args, scale, offset);
+}
+
+#define SCALED_KERNEL(type, name)                                                                                 \
+  static void type##_##name(const tutti_reduce_copy_args *args, const tutti_reduce_scale *scale, size_t offset) { \
+    codec codec = type##_codec();                                                                                 \
+    codec.scale = type##_product_of;                                                                              \
+    codec.factor = type##_all(scale->after);                                                                      \
+    scaled_sum(args, scale, offset, codec, type##_sum_of, tutti_portable_kernels.type##_##name);                  \
+  }
+TUTTI_SCALED_KERNELS(SCALED_KERNEL)
+
 /* The C library copies with x86's string instruction. That can take ten times as long if the target's offset in its
  * page is just above the source's, as for two blocks from malloc(). */
 static bool string_copy_is_slow(const void *to, const void *from) {
@@ -276,4 +307,4 @@ static void any_copy(const tutti_reduce_copy_args *args, size_t offset) {
 }
 
 #define ENTRY(type, name) .type##_##name = type##_##name,
-const tutti_kernel_table tutti_avx2_kernels = {TUTTI_ALL_KERNELS(ENTRY)};
+const tutti_kernel_table tutti_avx2_kernels = {TUTTI_ALL_KERNELS(ENTRY) TUTTI_SCALED_KERNELS(ENTRY)};

@@ -98,16 +98,13 @@ static void any_copy(const tutti_reduce_copy_args *args, size_t offset) {
       memmove(args->targets[t] + offset, args->sources[0] + offset, smaller(args->bytes - offset, block));
 }
 
-#define ENTRY(type, operation) .type##_##operation = type##_##operation,
-const tutti_kernel_table tutti_portable_kernels = {TUTTI_ALL_KERNELS(ENTRY)};
-
-#define SCALED_SUM(type)                                                                                               \
-  static void type##_scaled_sum(const tutti_reduce_copy_args *args, const tutti_reduce_scale *scale) {                 \
+#define SCALED_SUM(type, name)                                                                                         \
+  static void type##_##name(const tutti_reduce_copy_args *args, const tutti_reduce_scale *scale, size_t offset) {      \
     const size_t size = sizeof(type##_stored);                                                                         \
     const type##_wide before = (type##_wide)scale->before, after = (type##_wide)scale->after;                          \
     type##_wide totals[BLOCK_ELEMENTS] = {0};                                                                          \
     char scaled[BLOCK_ELEMENTS * sizeof(type##_stored)];                                                               \
-    for (size_t offset = 0, count; offset < args->bytes; offset += count * size) {                                     \
+    for (size_t count; offset < args->bytes; offset += count * size) {                                                 \
       count = smaller((args->bytes - offset) / size, BLOCK_ELEMENTS);                                                  \
       for (int s = 0; s < args->source_count; s++) {                                                                   \
         const char *source = args->sources[s] + offset;                                                                \
@@ -121,17 +118,7 @@ const tutti_kernel_table tutti_portable_kernels = {TUTTI_ALL_KERNELS(ENTRY)};
       for (int t = 0; t < args->target_count; t++) memcpy(args->targets[t] + offset, scaled, count * size);            \
     }                                                                                                                  \
   }
-SCALED_SUM(f64)
-SCALED_SUM(f32)
-SCALED_SUM(f16)
-SCALED_SUM(bf16)
-SCALED_SUM(f8e4m3fn)
-SCALED_SUM(f8e5m2)
+TUTTI_SCALED_KERNELS(SCALED_SUM)
 
-tutti_scaled_sum_fn *tutti_scaled_sum_kernel(tutti_type type) {
-  static tutti_scaled_sum_fn *const kernels[TUTTI_TYPE_COUNT] = {
-      [TUTTI_F64] = f64_scaled_sum,           [TUTTI_C128] = f64_scaled_sum,     [TUTTI_F32] = f32_scaled_sum,
-      [TUTTI_C64] = f32_scaled_sum,           [TUTTI_F16] = f16_scaled_sum,      [TUTTI_BF16] = bf16_scaled_sum,
-      [TUTTI_F8E4M3FN] = f8e4m3fn_scaled_sum, [TUTTI_F8E5M2] = f8e5m2_scaled_sum};
-  return kernels[type];
-}
+#define ENTRY(type, operation) .type##_##operation = type##_##operation,
+const tutti_kernel_table tutti_portable_kernels = {TUTTI_ALL_KERNELS(ENTRY) TUTTI_SCALED_KERNELS(ENTRY)};

@@ -21,7 +21,7 @@ static void mark_cached_steps(tutti_bound_step *steps, int count, int chunks) {
       const tutti_end end = steps[s].ends[i].end;
       if (i >= steps[s].sources)
         steps[s].stays_cached |=
-            is_own_output(end) ? output_is_read[end.chunk] : end.kind == TUTTI_END_FIFO || end.buffer == TUTTI_SCRATCH;
+            is_own_output(end) ? output_is_read[end.chunk] : end.kind != TUTTI_END_FIFO && end.buffer == TUTTI_SCRATCH;
       else if (is_own_output(end))
         output_is_read[end.chunk] = true;
     }

@@ -21,7 +21,7 @@ typedef struct tutti_bound_step {
   int sources, targets;
   tutti_end length_from; /* The local end that gives the step its length. */
   bool completes;        /* It is the last step of a reduction. */
-  bool stays_cached;     /* A peer or a later step will soon read what it writes. */
+  bool stays_cached;     /* A later step will soon read a buffer that it writes. */
   const bool *is_input;  /* For each source. */
 } tutti_bound_step;
 

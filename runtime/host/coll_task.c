@@ -132,8 +132,9 @@ static const char *compute(tutti_coll_task *task, const tutti_bound_step *step, 
   }
   if (kernel_args.target_count == 0) task->targets[kernel_args.target_count++] = task->bounce;
   if (scales)
-    args->scaled_sum(&kernel_args, &(tutti_reduce_scale){step->is_input, args->scale.before,
-                                                         step->completes ? args->scale.after : 1});
+    args->scaled_sum(&kernel_args,
+                     &(tutti_reduce_scale){step->is_input, args->scale.before, step->completes ? args->scale.after : 1},
+                     0);
   else if (kernel_args.source_count)
     args->reduce(&kernel_args, 0);
   for (int i = 0; kernel_args.source_count == 0 && i < kernel_args.target_count; i++)
@@ -141,16 +142,17 @@ static const char *compute(tutti_coll_task *task, const tutti_bound_step *step, 
   return kernel_args.targets[0];
 }
 
-/* Slots are a pass of their own if they take streaming stores, since the buffers may be read again soon. */
+/* Slots are a pass of their own if they take streaming stores, since the buffers may be read again soon. A copy
+ * sends its source, whereas a reduction sends its first target, which must then stay cached. */
 static const char *write_targets(tutti_coll_task *task, const tutti_bound_step *step, const tutti_coll_args *args,
                                  target_list list, size_t bytes) {
   const bool streams = list.slots && tutti_should_stream(list.store_mode, bytes),
              only_copies = step->sources == 1 && !args->scaled_sum;
   const int later = only_copies || (streams && list.buffers) ? list.slots : 0, now = list.buffers + list.slots - later;
-  const char *result =
-      compute(task, step, args,
-              (tutti_reduce_copy_args){task->sources, task->targets, step->sources, now, bytes,
-                                       list.buffers ? args->bypass_cache && !step->stays_cached : streams});
+  const bool bypasses = args->bypass_cache && !step->stays_cached && (only_copies || !list.sends);
+  const char *result = compute(task, step, args,
+                               (tutti_reduce_copy_args){task->sources, task->targets, step->sources, now, bytes,
+                                                        list.buffers ? bypasses : streams});
   const int skipped = later && task->targets[now] == result; /* It was received right into that slot. */
   if (later > skipped)
     tutti_fill_slots(

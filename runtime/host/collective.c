@@ -109,7 +109,7 @@ static void set_args(tutti_host_op *op) {
                                .table = op->table,
                                .reduce = host->reduce_kernels[call->type][call->reducer],
                                .copy = host->copy_kernel,
-                               .scaled_sum = scales ? tutti_scaled_sum_kernel(call->type) : NULL,
+                               .scaled_sum = scales ? tutti_scaled_sum_kernel(host->tuning.isa, call->type) : NULL,
                                .scale = call->scale,
                                .signature = call->signature,
                                .bypass_cache = call->bytes * ranks + smaller > host->tuning.cache_bytes};

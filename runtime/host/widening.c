@@ -53,15 +53,15 @@ static void narrow(tutti_type type, const void *from, int divisor, char *element
 tutti_error *tutti_widen_input(tutti_host_op *op) {
   const tutti_comm_call *call = &op->call;
   const int64_t count = input_count(op), size = tutti_type_size(call->type), wide_size = wide_bytes(call->type);
+  const tutti_host *host = op->rank->communicator->host;
   const tutti_type wide_type = is_float(call->type) ? TUTTI_F32 : TUTTI_S64;
   TUTTI_TRY(tutti_host_op_allocate(op, (count + output_count(op)) * wide_size));
   for (int64_t i = 0; i < count; i++) widen(call->type, call->input + i * size, op->temporary + i * wide_size);
   op->args.buffers[TUTTI_INPUT] = op->temporary;
   op->args.buffers[TUTTI_OUTPUT] = wide_output(op);
   op->args.total_bytes = count * wide_size;
-  op->args.reduce =
-      op->rank->communicator->host->reduce_kernels[wide_type][call->reducer == TUTTI_MEAN ? TUTTI_SUM : call->reducer];
-  op->args.scaled_sum = call->scale.after != 1 ? tutti_scaled_sum_kernel(wide_type) : NULL;
+  op->args.reduce = host->reduce_kernels[wide_type][call->reducer == TUTTI_MEAN ? TUTTI_SUM : call->reducer];
+  op->args.scaled_sum = call->scale.after != 1 ? tutti_scaled_sum_kernel(host->tuning.isa, wide_type) : NULL;
   return NULL;
 }
 

@@ -73,9 +73,22 @@ static void test_complex_product(void) {
 
 enum { MAX_ENDS = 5, ROOM = 2560 };
 
+/* One of the two kernels. */
+typedef struct kernel {
+  tutti_reduce_copy_fn *plain;
+  tutti_scaled_sum_fn *scaled;
+} kernel;
+
+static void call(kernel kernel, tutti_reduce_copy_args args, double before) {
+  static const bool is_input[MAX_ENDS] = {true, false, true};
+  if (kernel.plain)
+    kernel.plain(&args, 0);
+  else
+    kernel.scaled(&args, &(tutti_reduce_scale){is_input, before, 1.0 / 3}, 0);
+}
+
 /* Many bytes are 0, 0x7F, 0x80 or 0xFF, which makes zeros, infinities and NaNs common. Half the rounds have none. */
-static void compare_once(GRand *random, tutti_reduce_copy_fn *portable, tutti_reduce_copy_fn *best, size_t size,
-                         int sources) {
+static void compare_once(GRand *random, kernel portable, kernel best, size_t size, int sources) {
   _Alignas(64) static char inputs[MAX_ENDS][ROOM], outputs[2][MAX_ENDS][ROOM];
   const char *from[MAX_ENDS];
   char *to[2][MAX_ENDS];
@@ -92,10 +105,11 @@ static void compare_once(GRand *random, tutti_reduce_copy_fn *portable, tutti_re
   }
   memset(outputs, 0x5A, sizeof outputs);
   const int targets = g_rand_int_range(random, 1, MAX_ENDS);
-  portable(&(tutti_reduce_copy_args){from, to[0], sources, targets, bytes, false}, 0);
-  best(&(tutti_reduce_copy_args){from, to[1], sources, targets, bytes, streams}, 0);
+  const double before = g_rand_int_range(random, 0, 4) ? 1 : 0.75;
+  call(portable, (tutti_reduce_copy_args){from, to[0], sources, targets, bytes, false}, before);
+  call(best, (tutti_reduce_copy_args){from, to[1], sources, targets, bytes, streams}, before);
   assert_same_bytes(outputs[0], sizeof outputs[0], outputs[1], sizeof outputs[1]);
-  assert_same_bytes(to[1][targets - 1], bytes, sources == 1 ? from[0] : to[1][0], bytes);
+  assert_same_bytes(to[1][targets - 1], bytes, sources == 1 && best.plain ? from[0] : to[1][0], bytes);
   g_assert_cmpint(to[1][0][-1], ==, 0x5A);
   g_assert_cmpint(to[1][0][bytes], ==, 0x5A);
 }
@@ -109,12 +123,19 @@ static void compare_with_portable(tutti_isa best) {
       tutti_reduce_copy_fn *portable = tutti_reduce_kernel(TUTTI_ISA_PORTABLE, type, reducer);
       kernels += portable != NULL;
       for (int round = 0; portable && round < ROUNDS; round++)
-        compare_once(random, portable, tutti_reduce_kernel(best, type, reducer), (size_t)tutti_type_size(type),
-                     2 + round % (MAX_ENDS - 1));
+        compare_once(random, (kernel){.plain = portable}, (kernel){.plain = tutti_reduce_kernel(best, type, reducer)},
+                     (size_t)tutti_type_size(type), 2 + round % (MAX_ENDS - 1));
     }
   g_assert_cmpint(kernels, ==, 9 * 7 + 6 * 4 + 2 * 2); /* pred and integers, floats, complex. */
   for (int round = 0; round < ROUNDS; round++)
-    compare_once(random, tutti_copy_kernel(TUTTI_ISA_PORTABLE), tutti_copy_kernel(best), 7, 1);
+    compare_once(random, (kernel){.plain = tutti_copy_kernel(TUTTI_ISA_PORTABLE)},
+                 (kernel){.plain = tutti_copy_kernel(best)}, 7, 1);
+  for (tutti_type type = TUTTI_PRED; (int)type < TUTTI_TYPE_COUNT; type++) {
+    const kernel portable = {.scaled = tutti_scaled_sum_kernel(TUTTI_ISA_PORTABLE, type)};
+    for (int round = 0; portable.scaled && round < ROUNDS; round++)
+      compare_once(random, portable, (kernel){.scaled = tutti_scaled_sum_kernel(best, type)},
+                   (size_t)tutti_type_size(type), 1 + round % MAX_ENDS);
+  }
 }
 
 static void test_each_equals_portable(void) {
