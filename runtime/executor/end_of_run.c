@@ -102,7 +102,7 @@ static tutti_error *check_partner(const tutti_executable *executable, tutti_peer
 static tutti_error *await_op(const tutti_executable *executable, const tutti_host_op *op) {
   tutti_run_end *self = executable->run_end;
   for (tutti_wait wait = {.bell = &self->clique.communicator->node->bell}; !op->is_done;) {
-    tutti_host_worker_progress(&self->worker, false);
+    tutti_host_worker_progress(&self->worker);
     if (op->is_done) break;
     TUTTI_TRY(tutti_host_worker_check(&self->worker));
     if (tutti_wait_spin(&wait, &executable->limits)) continue;

@@ -36,7 +36,7 @@ static void post(const step *self, tutti_host_op *op, tutti_comm_call call, tutt
   op->transfer = transfer;
   op->rank = self->device->rank;
   tutti_host_op_post(worker, op);
-  tutti_host_worker_progress(worker, false);
+  tutti_host_worker_progress(worker);
   const bool is_busy = worker->busy != NULL;
   tutti_host_worker_unlock(worker);
   if (is_busy)
@@ -122,7 +122,7 @@ static tutti_error *finish_send(step *self, const tutti_transfer_state *state) {
   tutti_host_worker_lock(worker);
   int64_t polls = tutti_wait_may_spin(worker->limits) ? MIN(op->call.bytes / BYTES_PER_POLL, MOST_POLLS) : 0;
   for (; polls >= 0 && op->transfer.needs_input && !op->transfer.is_requested; polls--)
-    tutti_host_worker_progress(worker, false);
+    tutti_host_worker_progress(worker);
   const bool must_stage = op->transfer.needs_input && !op->transfer.is_requested;
   if (must_stage && op->call.input != slot->staging)
     op->call.input = memcpy(slot->staging, op->call.input, (size_t)op->call.bytes);

@@ -5,7 +5,7 @@
 #include "runtime/host/small_fast_path.h"
 #include "runtime/transport/shared_heap.h"
 
-enum { CACHE_LINE = 64, SPIN_COUNT = 64 };
+enum { CACHE_LINE = 64 };
 
 static bool may_access_peers(const tutti_host_op *op) {
   const tutti_choice choice = op->call.choices[true];
@@ -49,12 +49,11 @@ static void post(tutti_host_op *op) {
   atomic_store_explicit(&own->number, rank->post_count, memory_order_release);
 }
 
-static bool read_post(tutti_host_op *op, tutti_peer_view *view, int *spins) {
+static bool read_post(tutti_host_op *op, tutti_peer_view *view) {
   const uint64_t number = op->rank->post_count;
   const tutti_post *theirs = &view->mailbox->posts[number % 2];
   op->awaited_rank = view->rank;
-  for (; atomic_load_explicit(&theirs->number, memory_order_acquire) != number; tutti_cpu_relax())
-    if (--*spins < 0) return false;
+  if (atomic_load_explicit(&theirs->number, memory_order_acquire) != number) return false;
   const uint32_t signature = atomic_load_explicit(&theirs->signature, memory_order_relaxed);
   if (signature != (uint32_t)op->call.signature) return op->other_signature = signature | 1, false;
   op->needs_fifos |= atomic_load_explicit(&theirs->needs_fifos, memory_order_relaxed);
@@ -64,13 +63,13 @@ static bool read_post(tutti_host_op *op, tutti_peer_view *view, int *spins) {
   return true;
 }
 
-static bool read_posts(tutti_host_op *op, int *spins) {
+static bool read_posts(tutti_host_op *op) {
   const bool reads_all = reads_all_posts(op);
   for (const int count = reads_all ? op->rank->neighbour_count : op->task->handshake.sources; op->posts_read < count;
        op->posts_read++)
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with no list of neighbours, their count is 0. */
-    if (!read_post(op, reads_all ? op->rank->neighbours[op->posts_read] : op->task->handshake.ends[op->posts_read].link,
-                   spins))
+    if (!read_post(op,
+                   reads_all ? op->rank->neighbours[op->posts_read] : op->task->handshake.ends[op->posts_read].link))
       return false;
   return true;
 }
@@ -175,12 +174,12 @@ static tutti_error *connect_task(tutti_host_op *op) {
   return NULL;
 }
 
-static tutti_error *run_steps(tutti_host_op *op, int spins, bool *progressed) {
+static tutti_error *run_steps(tutti_host_op *op, bool *progressed) {
   tutti_coll_task *task = op->task;
   tutti_host_rank *rank = op->rank;
   if (op->is_direct && !tutti_host_begin_access(rank)) return NULL;
   *progressed |=
-      op->is_flat ? tutti_flat_schedule_progress(task, &op->args, spins) : tutti_coll_task_progress(task, &op->args);
+      op->is_flat ? tutti_flat_schedule_progress(task, &op->args) : tutti_coll_task_progress(task, &op->args);
   if (op->is_direct) tutti_host_end_access(rank);
   op->awaited_rank = task->awaited_rank;
   op->other_signature = task->other_signature;
@@ -194,14 +193,12 @@ static tutti_error *run_steps(tutti_host_op *op, int spins, bool *progressed) {
   return NULL;
 }
 
-static bool have_accessors_finished(tutti_host_op *op, int *spins) {
+static bool have_accessors_finished(tutti_host_op *op) {
   const tutti_bound_step *handshake = &op->task->handshake;
   for (; op->accessors_finished < handshake->targets; op->accessors_finished++) {
     const tutti_peer_view *view = handshake->ends[handshake->sources + op->accessors_finished].link;
     op->awaited_rank = view->rank;
-    for (; atomic_load_explicit(&view->mailbox->finished, memory_order_acquire) < op->rank->post_count;
-         tutti_cpu_relax())
-      if (--*spins < 0) return false;
+    if (atomic_load_explicit(&view->mailbox->finished, memory_order_acquire) < op->rank->post_count) return false;
   }
   return true;
 }
@@ -224,29 +221,29 @@ static tutti_error *begin_check_across_nodes(tutti_host_op *op) {
 
 /* An exchange posts only now, so that no rank completes it unless all have had the right sizes. A result that depends
  * on all ranks shows that they agree and have read this rank's post, which saves a cache miss on theirs. */
-static tutti_error *check(tutti_host_op *op, int *spins) {
+static tutti_error *check(tutti_host_op *op) {
   if (op->needs_check && op->rank->communicator->conn_set->has_network) return begin_check_across_nodes(op);
   if (op->needs_check && !op->has_posted) post(op);
-  if (!op->has_posted || op->call.depends_on_all || read_posts(op, spins)) op->stage = TUTTI_STAGE_END;
+  if (!op->has_posted || op->call.depends_on_all || read_posts(op)) op->stage = TUTTI_STAGE_END;
   return NULL;
 }
 
-static tutti_error *run_stage(tutti_host_op *op, int *spins, bool *progressed) {
+static tutti_error *run_stage(tutti_host_op *op, bool *progressed) {
   switch (op->stage) {
     case TUTTI_STAGE_BEGIN: return begin(op);
     case TUTTI_STAGE_BEFORE:
-      if (!read_posts(op, spins)) return NULL;
+      if (!read_posts(op)) return NULL;
       op->stage = TUTTI_STAGE_CONNECT;
       return reads_all_posts(op) ? choose_task(op, !op->needs_fifos) : NULL;
     case TUTTI_STAGE_CONNECT: return connect_task(op);
-    case TUTTI_STAGE_STEPS: return run_steps(op, *spins, progressed);
+    case TUTTI_STAGE_STEPS: return run_steps(op, progressed);
     case TUTTI_STAGE_AFTER:
-      if (have_accessors_finished(op, spins)) op->stage = TUTTI_STAGE_END;
+      if (have_accessors_finished(op)) op->stage = TUTTI_STAGE_END;
       return NULL;
     case TUTTI_STAGE_EXCHANGE:
       if (!op->unfinished) op->stage = TUTTI_STAGE_CHECK;
       return NULL;
-    default: return check(op, spins);
+    default: return check(op);
   }
 }
 
@@ -264,16 +261,15 @@ static tutti_error *take_next_pass(tutti_host_op *op) {
   return NULL;
 }
 
-tutti_error *tutti_host_progress_collective(tutti_host_op *op, bool may_spin, bool *progressed) {
+tutti_error *tutti_host_progress_collective(tutti_host_op *op, bool *progressed) {
   tutti_host_rank *rank = op->rank;
-  int spins = may_spin ? SPIN_COUNT : 0;
   if (!op->has_call) TUTTI_TRY(take_next_pass(op));
   if (!rank->neighbours && reads_all_posts(op) && (op->layout->is_public || may_access_peers(op)))
     TUTTI_TRY(tutti_host_find_neighbours(rank));
   while (op->stage != TUTTI_STAGE_END) {
     const tutti_host_stage before = op->stage;
     if (op->other_signature || op->is_done) return NULL;
-    TUTTI_TRY(run_stage(op, &spins, progressed));
+    TUTTI_TRY(run_stage(op, progressed));
     if (op->stage == before) return NULL;
     *progressed = true;
   }

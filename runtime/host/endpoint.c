@@ -67,7 +67,7 @@ static tutti_error *enqueue(tutti_endpoint *opaque, const tutti_comm_call *calls
   pthread_mutex_lock(&worker->lock);
   if (!worker->busy) atomic_store_explicit(&self->has_large_call, false, memory_order_relaxed);
   tutti_host_op *op = self->is_cancelled ? NULL : post_calls(self, calls, count);
-  if (!atomic_load_explicit(&self->has_large_call, memory_order_relaxed)) tutti_host_worker_progress(worker, false);
+  if (!atomic_load_explicit(&self->has_large_call, memory_order_relaxed)) tutti_host_worker_progress(worker);
   tutti_error *error = op ? tutti_host_worker_check(worker) : tutti_check_aborted(worker->limits);
   *out_ticket = op && op->is_done ? NULL : (tutti_ticket *)op;
   if (op && op->is_done) tutti_host_op_release(worker, op);
@@ -81,7 +81,7 @@ static tutti_error *poll_ticket(tutti_endpoint *opaque, tutti_ticket *ticket, tu
   tutti_host_op *op = (tutti_host_op *)ticket;
   tutti_host_worker_attend(worker);
   pthread_mutex_lock(&worker->lock);
-  if (!op || !op->is_done) tutti_host_worker_progress(worker, tutti_wait_may_spin(worker->limits));
+  if (!op || !op->is_done) tutti_host_worker_progress(worker);
   *out_poll = (tutti_poll){op ? op->is_done : !worker->busy && !self->is_cancelled, worker->ticks != self->polled_ticks,
                            &self->rank->communicator->node->bell, worker->busy != NULL};
   self->polled_ticks = worker->ticks;

@@ -134,8 +134,8 @@ void tutti_host_op_post(tutti_host_worker *worker, tutti_host_op *op);
 void tutti_host_op_complete(tutti_host_op *op);
 /* Sets its `temporary`. */
 TUTTI_MUST_USE tutti_error *tutti_host_op_allocate(tutti_host_op *op, int64_t bytes);
-/* Advances all operations a little, and returns whether any did. If it `may_spin`, it polls a peer for a while. */
-bool tutti_host_worker_progress(tutti_host_worker *worker, bool may_spin);
+/* Advances all operations a little, and returns whether any did. */
+bool tutti_host_worker_progress(tutti_host_worker *worker);
 /* A copy of the failure, or NULL. */
 TUTTI_MUST_USE tutti_error *tutti_host_worker_check(const tutti_host_worker *worker);
 /* These need no lock. A rank may access its peers' buffers only between them, and only if the first returns true. */
@@ -191,7 +191,7 @@ tutti_fifo_format tutti_host_format_for(const tutti_communicator *communicator, 
 TUTTI_MUST_USE tutti_error *tutti_host_find_neighbours(tutti_host_rank *rank);
 
 /* collective.c: advances the rank's first collective. */
-TUTTI_MUST_USE tutti_error *tutti_host_progress_collective(tutti_host_op *op, bool may_spin, bool *progressed);
+TUTTI_MUST_USE tutti_error *tutti_host_progress_collective(tutti_host_op *op, bool *progressed);
 
 /* send_recv.c */
 TUTTI_MUST_USE tutti_error *tutti_host_post_transfer(tutti_host_op *op);

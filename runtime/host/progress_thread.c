@@ -26,7 +26,7 @@ static activity serve(tutti_host_worker *worker) {
   if (!atomic_load(&worker->is_unattended)) return IDLE;
   if (pthread_mutex_trylock(&worker->lock) != 0) return WAITING;
   const bool may_run = !worker->failure && !atomic_load(&worker->limits->aborted);
-  const bool progressed = may_run && tutti_host_worker_progress(worker, false), is_busy = may_run && worker->busy;
+  const bool progressed = may_run && tutti_host_worker_progress(worker), is_busy = may_run && worker->busy;
   pthread_mutex_unlock(&worker->lock);
   return progressed ? PROGRESSING : is_busy ? WAITING : IDLE;
 }

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "runtime/util/wait.h"
-
 enum { MAX_ENDS = 128 /* Of all steps together. */ };
 enum { SHORT_COPY_BYTES = 2048 /* Below this, memcpy() is quick wherever the buffers lie. */ };
 
@@ -144,16 +142,9 @@ void tutti_flat_schedule_post(tutti_coll_task *task, const tutti_coll_args *args
   task->next_op = task->flat_schedule;
 }
 
-bool tutti_flat_schedule_progress(tutti_coll_task *task, const tutti_coll_args *args, int spin_count) {
+bool tutti_flat_schedule_progress(tutti_coll_task *task, const tutti_coll_args *args) {
   const tutti_flat_op *const first = task->next_op, *op = first;
-  while (op->kind != END) {
-    if (try_op(task, args, op))
-      op++;
-    else if (spin_count-- > 0)
-      tutti_cpu_relax();
-    else
-      break;
-  }
+  while (op->kind != END && try_op(task, args, op)) op++;
   task->is_done = op->kind == END;
   if (!task->is_done) task->awaited_rank = op->link->end.peer;
   task->next_op = op;

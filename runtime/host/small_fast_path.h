@@ -15,7 +15,7 @@ static inline bool tutti_flat_schedule_fits(const tutti_coll_task *task, const t
   return task->flat_schedule && args->chunk_bytes <= task->slice_bytes && !args->scaled_sum && !args->table;
 }
 void tutti_flat_schedule_post(tutti_coll_task *task, const tutti_coll_args *args);
-/* Like tutti_coll_task_progress(), but polls a peer up to `spin_count` more times before it returns. */
-bool tutti_flat_schedule_progress(tutti_coll_task *task, const tutti_coll_args *args, int spin_count);
+/* Like tutti_coll_task_progress(). */
+bool tutti_flat_schedule_progress(tutti_coll_task *task, const tutti_coll_args *args);
 
 #endif

@@ -233,9 +233,7 @@ static inline tutti_error *poll_device(tutti_device *device, const tutti_host_op
   tutti_host_worker *worker = &device->worker;
   tutti_host_worker_attend(worker);
   tutti_host_worker_lock(worker);
-  out_poll->has_progressed =
-      !(awaited && awaited->is_done) &&
-      tutti_host_worker_progress(worker, awaited && !wait->polls && tutti_wait_may_spin(worker->limits));
+  out_poll->has_progressed = !(awaited && awaited->is_done) && tutti_host_worker_progress(worker);
   out_poll->is_done = awaited && awaited->is_done;
   out_poll->must_leave = worker->busy != NULL;
   if (worker->busy) wait->bell = &(awaited ? awaited->rank : worker->busy)->communicator->node->bell;

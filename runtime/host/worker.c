@@ -86,24 +86,23 @@ void tutti_host_op_complete(tutti_host_op *op) {
   if (--parent->unfinished == 0 && !parent->rank) parent->is_done = true;
 }
 
-static tutti_error *progress_rank(tutti_host_rank *rank, bool may_spin, bool *progressed) {
+static tutti_error *progress_rank(tutti_host_rank *rank, bool *progressed) {
   if (!tutti_host_is_intact(rank->communicator)) return NULL; /* The abort notice follows. */
   tutti_host_op *op = rank->first;
   if (op) {
-    tutti_error *error = tutti_host_progress_collective(op, may_spin, progressed);
+    tutti_error *error = tutti_host_progress_collective(op, progressed);
     if (error || op->other_signature) rank->worker->failed_op = op;
     TUTTI_TRY(error);
   }
   return rank->messages ? tutti_host_progress_transfers(rank, progressed) : NULL;
 }
 
-static bool progress_all(tutti_host_worker *worker, bool may_spin) {
+static bool progress_all(tutti_host_worker *worker) {
   bool any_progressed = false;
-  may_spin = may_spin && !worker->busy->next_busy;
   for (tutti_host_rank **place = &worker->busy; *place && !worker->failure;) {
     tutti_host_rank *rank = *place;
     bool progressed = false;
-    worker->failure = progress_rank(rank, may_spin, &progressed);
+    worker->failure = progress_rank(rank, &progressed);
     if (progressed) tutti_bell_ring(&rank->communicator->node->bell);
     any_progressed |= progressed;
     if (rank->first || worker->failure || (rank->messages && tutti_host_has_transfers(rank))) {
@@ -117,11 +116,11 @@ static bool progress_all(tutti_host_worker *worker, bool may_spin) {
   return any_progressed;
 }
 
-bool tutti_host_worker_progress(tutti_host_worker *worker, bool may_spin) {
+bool tutti_host_worker_progress(tutti_host_worker *worker) {
   if (!worker->busy) return false;
-  if (tutti_has_default_float_mode()) return progress_all(worker, may_spin);
+  if (tutti_has_default_float_mode()) return progress_all(worker);
   TUTTI_IN_DEFAULT_FLOAT_MODE;
-  return progress_all(worker, may_spin);
+  return progress_all(worker);
 }
 
 tutti_error *tutti_host_worker_check(const tutti_host_worker *worker) { return tutti_error_copy(worker->failure); }
