@@ -30,8 +30,18 @@ static const cli_syntax syntax = {
      cli_choice_options},
 };
 
+static void explain_predictions(const cli_options *options, const tutti_runtime *runtime, int devices) {
+  if (!g_str_equal(tutti_runtime_backend(runtime), "host") || cli_is_given(options, "topology")) return;
+  printf(
+      "\nThe predictions are from the host preset, whose speeds are another machine's; tutti calibrate fits it to "
+      "this one.\n");
+  const int cores = tutti_runtime_processor(runtime, 0).cores;
+  if (devices > cores && tutti_runtime_process_count(runtime) == 1)
+    printf("Both columns include the wait for a core, since %d devices share %d.\n", devices, cores);
+}
+
 static cli_status report(const cli_options *options, const tutti_runtime *runtime, const tutti_plan *plan,
-                         tutti_executable *executable, bool is_replay, int repeat, double time_us) {
+                         tutti_executable *executable, const cli_replay_times *replay, int repeat, double time_us) {
   const tutti_plan_info info = tutti_plan_describe(plan);
   const int devices = cli_device_count(plan);
   g_autoptr(json_t) transports = json_array();
@@ -39,29 +49,31 @@ static cli_status report(const cli_options *options, const tutti_runtime *runtim
   if (cli_wants_json(options)) {
     json_t *json = cli_runtime_json(runtime, transports);
     json_object_update_new(json, json_pack("{sisisf}", "devices", devices, "repeat", repeat, "time_us", time_us));
-    if (is_replay) cli_add_timings(plan, executable, json);
+    if (replay) cli_add_timings(plan, replay, json);
     cli_print_json(json);
     return CLI_OK;
   }
   const int count = info.collectives + info.sends;
-  printf("%s %d collective%s on %d %s device%s in %s", is_replay ? "replayed" : "ran", count, count == 1 ? "" : "s",
+  printf("%s %d collective%s on %d %s device%s in %s", replay ? "replayed" : "ran", count, count == 1 ? "" : "s",
          devices, tutti_runtime_backend(runtime), devices == 1 ? "" : "s", tutti_time_label(time_us).text);
   if (repeat > 1) printf(", the mean of %d executions", repeat);
+  if (replay && replay->runs > 1) printf(", the median of %d replays", replay->runs);
   g_autofree char *job = cli_describe_job(runtime, transports);
   if (tutti_runtime_process_count(runtime) > 1) printf(", with %s", job);
   putchar('\n');
-  if (is_replay) cli_print_timings(plan, executable);
-  const int cores = tutti_runtime_processor(runtime, 0).cores;
-  if (is_replay && count && devices > cores && tutti_runtime_process_count(runtime) == 1 &&
-      g_str_equal(tutti_runtime_backend(runtime), "host"))
-    printf("\n%d devices take turns on %d core%s, so a measured time includes the end of the collective before it.\n",
-           devices, cores, cores == 1 ? "" : "s");
+  if (replay) cli_print_timings(plan, replay);
+  if (replay && count) explain_predictions(options, runtime, devices);
   return cli_is_given(options, "outputs") ? CLI_OK : cli_preview_outputs(plan, executable);
 }
 
-static cli_status execute(tutti_executable *executable, int repeat, double *out_time_us) {
+/* `out_replay` is NULL unless the plan is a replay. */
+static cli_status execute(const tutti_plan *plan, tutti_executable *executable, int repeat,
+                          cli_replay_times **out_replay, double *out_time_us) {
   G_GNUC_UNUSED g_auto(cli_guard) guard = cli_guard_run(executable);
-  const cli_status status = cli_check(tutti_executable_run(executable, repeat, out_time_us), NULL);
+  const cli_status status = cli_check(out_replay ? cli_time_replay(plan, executable, repeat, out_replay)
+                                                 : tutti_executable_run(executable, repeat, out_time_us),
+                                      NULL);
+  if (out_replay && *out_replay) *out_time_us = (*out_replay)->time_us;
   return status != CLI_OK || cli_is_interrupted() ? CLI_FAILED : CLI_OK;
 }
 
@@ -139,11 +151,12 @@ cli_status cli_run(char **arguments) {
   if (outputs && is_first) CLI_TRY(cli_claim_outputs(plan, outputs));
   if (trace && is_first) CLI_TRY(cli_check_writable(trace));
   if (trace) tutti_executable_record(executable, 0);
-  double time_us;
-  CLI_TRY(execute(executable, repeat, &time_us));
+  double time_us = 0;
+  g_autofree cli_replay_times *times = NULL;
+  CLI_TRY(execute(plan, executable, repeat, is_replay ? &times : NULL, &time_us));
   /* The other processes wait for the preview of the outputs, so a long trace must not come before it. */
   const bool previews_first = !outputs && !cli_wants_json(options) && tutti_runtime_process_count(runtime) > 1;
   if (!previews_first) CLI_TRY(save(options, runtime, plan, executable));
-  CLI_TRY(report(options, runtime, plan, executable, is_replay, repeat, time_us));
+  CLI_TRY(report(options, runtime, plan, executable, times, repeat, time_us));
   return previews_first ? save(options, runtime, plan, executable) : CLI_OK;
 }

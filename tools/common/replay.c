@@ -70,11 +70,54 @@ cli_status cli_load_replay(const cli_options *options, tutti_replay_options repl
   return CLI_FAILED;
 }
 
+enum { MOST_RUNS = 101, ENOUGH_US = 50000 };
+
+typedef struct timed_collective {
+  tutti_timing so_far;
+  double times_us[MOST_RUNS];
+} timed_collective;
+
+static int ascending(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *values, int count) {
+  qsort(values, (size_t)count, sizeof *values, ascending);
+  return values[(count - 1) / 2];
+}
+
+/* The first runs take page faults, and begin before the system has spread the threads over the cores. So a short replay
+ * runs several times. All processes get the same times, and so stop together. */
+tutti_error *cli_time_replay(const tutti_plan *plan, tutti_executable *executable, int repeat,
+                             cli_replay_times **out_times) {
+  const tutti_plan_info info = tutti_plan_describe(plan);
+  const int count = info.collectives + info.sends;
+  g_autofree timed_collective *samples = g_new0(timed_collective, count);
+  g_autofree cli_replay_times *times = g_malloc0(sizeof *times + (size_t)count * sizeof(tutti_timing));
+  double whole_us[MOST_RUNS];
+  for (double total_us = 0; times->runs < (count ? MOST_RUNS : 1) && total_us < ENOUGH_US; times->runs++) {
+    tutti_error *error = tutti_executable_run(executable, repeat, &whole_us[times->runs]);
+    if (error) return error;
+    total_us += whole_us[times->runs] * repeat;
+    for (int i = 0; i < count; i++) {
+      const tutti_timing before = samples[i].so_far, now = samples[i].so_far = tutti_executable_timing(executable, i);
+      if (times->runs == 0) times->timings[i] = now;
+      samples[i].times_us[times->runs] =
+          (now.time_us * (double)now.executions - before.time_us * (double)before.executions) /
+          (double)MAX(now.executions - before.executions, 1);
+    }
+  }
+  times->time_us = median(whole_us, times->runs);
+  for (int i = 0; i < count; i++) times->timings[i].time_us = median(samples[i].times_us, times->runs);
+  *out_times = g_steal_pointer(&times);
+  return NULL;
+}
+
 static const char *op_of(const tutti_plan *plan, int index) {
   return index < tutti_plan_describe(plan).collectives ? tutti_op_name(tutti_plan_collective(plan, index).op) : "send";
 }
 
-void cli_print_timings(const tutti_plan *plan, const tutti_executable *executable) {
+void cli_print_timings(const tutti_plan *plan, const cli_replay_times *times) {
   const tutti_plan_info info = tutti_plan_describe(plan);
   for (int i = 0; i < info.note_count; i++) cli_print_line("note: %s", info.notes[i]);
   if (info.collectives + info.sends == 0) return;
@@ -83,7 +126,7 @@ void cli_print_timings(const tutti_plan *plan, const tutti_executable *executabl
                   (const char *[]){"collective", "op", "bytes", "algorithm", "runs", "predicted", "measured", "ratio"});
   for (int i = 0; i < info.collectives + info.sends; i++) {
     const tutti_collective_info each = tutti_plan_collective(plan, i);
-    const tutti_timing timing = tutti_executable_timing(executable, i);
+    const tutti_timing timing = times->timings[i];
     g_autofree char *runs = g_strdup_printf("%" PRId64, timing.executions);
     g_autofree char *ratio =
         timing.executions && each.time_us > 0 ? g_strdup_printf("%.2f", timing.time_us / each.time_us) : NULL;
@@ -96,13 +139,13 @@ void cli_print_timings(const tutti_plan *plan, const tutti_executable *executabl
   cli_print_table(table);
 }
 
-void cli_add_timings(const tutti_plan *plan, const tutti_executable *executable, json_t *result) {
+void cli_add_timings(const tutti_plan *plan, const cli_replay_times *times, json_t *result) {
   const tutti_plan_info info = tutti_plan_describe(plan);
   json_t *notes = json_array(), *collectives = json_array();
   for (int i = 0; i < info.note_count; i++) json_array_append_new(notes, cli_json_text(info.notes[i]));
   for (int i = 0; i < info.collectives + info.sends; i++) {
     const tutti_collective_info each = tutti_plan_collective(plan, i);
-    const tutti_timing timing = tutti_executable_timing(executable, i);
+    const tutti_timing timing = times->timings[i];
     json_array_append_new(
         collectives, json_pack("{sosssIsssIsfso}", "name", cli_json_text(each.name), "op", op_of(plan, i), "bytes",
                                (json_int_t)each.bytes, "algorithm", tutti_algorithm_name(each.algorithm), "executions",
