@@ -9,7 +9,7 @@ import subprocess
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Callable, Sequence, TypeVar, Union
+from typing import Any, Callable, Iterable, Sequence, TypeVar, Union
 
 FACTOR = 16
 SIZES = [64 * FACTOR**power for power in range(6)]  # 64 B to 64 MiB
@@ -91,7 +91,7 @@ class Rig:
         def sweep(part: list[int], launches: int) -> list[Times]:
             seconds = len(cases) * (len(part) * self.batch_ms / 25 + 3) + 2
             rounds = [[side.time(cases, part, self.batch_ms, seconds) for side in sides] for _ in range(launches)]
-            return [[statistics.median(point) for point in zip(*each)] for each in zip(*rounds)]
+            return [medians(each) for each in zip(*rounds)]
 
         small, large = [size for size in sizes if size < SIZES[-1]], [size for size in sizes if size >= SIZES[-1]]
         parts = [(part, sweep(part, launches)) for part, launches in [(small, self.launches), (large, 1)] if part]
@@ -105,14 +105,22 @@ class Rig:
                             "--format", "json", *options]
         return checked_times(json.loads(output_of(command))["rows"], SIZES, command)
 
-    def bare_loop(self) -> Times:
-        command: Command = [self.binaries / "bare_loop", str(self.batch_ms), *map(str, SIZES)]
-        return checked_times([json.loads(line) for line in output_of(command).splitlines()], SIZES, command)
+    def bare_loop(self, work: str, sizes: list[int] = SIZES) -> Times:
+        command: Command = [self.binaries / "bare_loop", work, str(self.batch_ms), *map(str, sizes)]
+        return checked_times([json.loads(line) for line in output_of(command).splitlines()], sizes, command)
+
+    def take_turns(self, sides: dict[Key, Callable[[], list[float]]]) -> dict[Key, list[list[float]]]:
+        """Runs each side several times. The figures are by side, then by launch."""
+        rounds = [{name: launch() for name, launch in sides.items()} for _ in range(self.launches)]
+        return {name: [each[name] for each in rounds] for name in sides}
 
     def race(self, sides: dict[Key, Callable[[], list[float]]]) -> dict[Key, list[float]]:
-        """Runs each side several times, and returns the minimum of each of its figures."""
-        rounds = [{name: launch() for name, launch in sides.items()} for _ in range(self.launches)]
-        return {name: least(*(each[name] for each in rounds)) for name in sides}
+        """The minimum of each of a side's figures."""
+        return {name: least(*launches) for name, launches in self.take_turns(sides).items()}
+
+
+def medians(launches: Iterable[list[float]]) -> list[float]:
+    return [statistics.median(same_index) for same_index in zip(*launches)]
 
 
 def least(*figures: list[float]) -> list[float]:

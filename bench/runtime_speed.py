@@ -1,26 +1,21 @@
-"""The host back end beside MPI and beside a bare loop."""
+"""The host back end beside MPI."""
 
 import math
-import re
 import statistics
 import subprocess
 import sys
-import tempfile
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from os import sched_getaffinity
-from pathlib import Path
-from typing import Callable, Iterator
+from typing import Iterator
 
-from launching import SIZES, Rig, Side, Times, least, output_of
+from launching import SIZES, Command, Rig, Side, Times, least, medians, output_of
 from plot import Curves
 from tables import figure, print_heading, print_row, size_label
 
 OPS = ["all-reduce", "all-gather", "reduce-scatter", "all-to-all"]
 MEMORIES = ["private", "shared"]
 MPI_OVER_TCP = ["OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,tcp"]
-Sides = dict[str, Callable[[], Times]]
 
 
 def print_sizes(title: str) -> None:
@@ -115,36 +110,11 @@ def other_all_reduces(rig: Rig) -> None:
 
 def overlap(rig: Rig) -> None:
     sizes, case = SIZES[3:], "all-reduce/overlap/private"
-    own, *others = ([max(1 - exposed, 0) for exposed in side[case]]
-                    for side in rig.compare([rig.tutti(), *rig.mpis()], [case], sizes))
+    own, *others = (side[case] for side in rig.compare([rig.tutti(), *rig.mpis()], [case], sizes))
+    plain = rig.tutti().time(["all-reduce/plain/private"], sizes, rig.batch_ms, 30)
+    command: Command = [rig.binaries / "bare_overlap", str(rig.batch_ms), *map(str, plain)]
+    bare = medians(list(map(float, output_of(command).split())) for _ in range(rig.launches))
     print_heading("The share of an all-reduce that is hidden while the caller sleeps as long", "",
                   map(size_label, sizes))
-    print_row("MPI", *(f"{max(shares):.0%}" for shares in zip(*others)))
-    print_row("tutti", *(f"{share:.0%}" for share in own))
-
-
-def count_system_calls(rig: Rig, batch_ms: float) -> int:
-    """Of all ranks and threads, apart from the yields and sleeps of a rank whose peer is late."""
-    with tempfile.NamedTemporaryFile("r") as log:
-        output_of(["strace", "-f", "-c", "-U", "calls", "-e", "trace=!sched_yield,futex", "-o", log.name,
-                   rig.binaries / "tutti", "bench", "all-reduce", "--max-bytes", "64", "--batch-ms", str(batch_ms)])
-        return int(re.findall(r"(\d+) total", Path(log.name).read_text())[0])
-
-
-def limits(rig: Rig) -> None:
-    sides: Sides = {"threads": partial(rig.bench, "all-reduce"),
-                    "processes": partial(rig.bench, "all-reduce", launcher=rig.tutti().start()),
-                    "bf16": partial(rig.bench, "all-reduce", "--type", "bf16"),
-                    "general": partial(rig.bench, "all-reduce", "--backend-option", "flat_schedule=off")}
-    if (rig.binaries / "bare_loop").exists():
-        sides["bare"] = rig.bare_loop
-    times = rig.race(sides)
-    print_sizes("The all-reduce of `tutti bench` in shared memory, beside a bare loop")
-    if "bare" in times:
-        print_times("bare loop", times["bare"])
-        for form in "threads", "processes":
-            print_ratios(f"time of {form} over that", times[form], times["bare"])
-    print_ratios("bytes a second of bf16 over f32's", times["threads"], times["bf16"])
-    print_ratios("time with `flat_schedule=off` over that with it on", times["general"], times["threads"])
-    print(f"\nBesides yields and sleeps, a process makes {count_system_calls(rig, 1):,} system calls for batches of "
-          f"1 ms of 64-byte calls, and {count_system_calls(rig, 100):,} for batches of 100 ms.")
+    for name, exposed in [("MPI", least(*others)), ("tutti", own), ("a bare thread with work as long", bare)]:
+        print_row(name, *(f"{min(max(1 - share, 0), 1):.0%}" for share in exposed))

@@ -13,6 +13,7 @@ import peers
 import planner_scaling
 import planner_speed
 import plot
+import runtime_limits
 import runtime_speed
 from launching import Rig
 
@@ -89,7 +90,8 @@ PARTS: dict[str, Callable[[Run], None]] = {
     "crowded": lambda run: runtime_speed.crowded(run.with_mpis()),
     "all-reduces": lambda run: runtime_speed.other_all_reduces(run.with_mpis()),
     "overlap": lambda run: runtime_speed.overlap(run.with_mpis()),
-    "limits": lambda run: runtime_speed.limits(run.rig),
+    "limits": lambda run: runtime_limits.limits(run.rig),
+    "replay": lambda run: runtime_limits.replay(run.rig),
     "pytorch": lambda run: run.script("pytorch", "torch_speed.py"),
     "jax": lambda run: run.script("jaxlib", "jax_psum.py"),
     "compute": lambda run: run.script("jaxlib", "compute_speed.py", run.rig.binaries / "tutti"),

@@ -3,6 +3,7 @@
 #define TUTTI_BENCH_TIMING_H
 
 #include <math.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -34,6 +35,16 @@ static inline double peer_now_us(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+}
+
+/* Pins this thread, and those that it starts later, to the nth of the cores that it may use. */
+static inline void peer_pin(int nth) {
+  cpu_set_t allowed, one;
+  CPU_ZERO(&one);
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  for (int core = 0; core < CPU_SETSIZE; core++)
+    if (CPU_ISSET(core, &allowed) && nth-- == 0) CPU_SET(core, &one);
+  sched_setaffinity(0, sizeof one, &one);
 }
 
 /* Runs `repeat` iterations, and returns the slowest rank's mean time in microseconds. */
