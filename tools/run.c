@@ -33,7 +33,7 @@ static const cli_syntax syntax = {
 static void explain_predictions(const cli_options *options, const tutti_runtime *runtime, int devices) {
   if (!g_str_equal(tutti_runtime_backend(runtime), "host") || cli_is_given(options, "topology")) return;
   printf(
-      "\nThe predictions are from the host preset, whose speeds are another machine's; tutti calibrate fits it to "
+      "\nThe predictions are rough, since the host preset has another machine's speeds; tutti calibrate fits it to "
       "this one.\n");
   const int cores = tutti_runtime_processor(runtime, 0).cores;
   if (devices > cores && tutti_runtime_process_count(runtime) == 1)
