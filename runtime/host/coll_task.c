@@ -142,23 +142,45 @@ static const char *compute(tutti_coll_task *task, const tutti_bound_step *step, 
   return kernel_args.targets[0];
 }
 
-/* Slots are a pass of their own if they take streaming stores, since the buffers may be read again soon. A copy
- * sends its source, whereas a reduction sends its first target, which must then stay cached. */
-static const char *write_targets(tutti_coll_task *task, const tutti_bound_step *step, const tutti_coll_args *args,
-                                 target_list list, size_t bytes) {
-  const bool streams = list.slots && tutti_should_stream(list.store_mode, bytes),
-             only_copies = step->sources == 1 && !args->scaled_sum;
-  const int later = only_copies || (streams && list.buffers) ? list.slots : 0, now = list.buffers + list.slots - later;
-  const bool bypasses = args->bypass_cache && !step->stays_cached && (only_copies || !list.sends);
-  const char *result = compute(task, step, args,
-                               (tutti_reduce_copy_args){task->sources, task->targets, step->sources, now, bytes,
-                                                        list.buffers ? bypasses : streams});
-  const int skipped = later && task->targets[now] == result; /* It was received right into that slot. */
-  if (later > skipped)
-    tutti_fill_slots(
-        list.store_mode, args->copy,
-        (tutti_reduce_copy_args){&result, task->targets + now + skipped, 1, later - skipped, bytes, false});
-  return result;
+static void fill_slots(tutti_coll_task *task, const tutti_coll_args *args, target_list list, const char *result,
+                       size_t bytes) {
+  char *const *slots = task->targets + list.buffers;
+  const int skipped = list.slots && *slots == result; /* It was received right into that slot. */
+  if (list.slots > skipped)
+    tutti_fill_slots(list.store_mode, args->copy,
+                     (tutti_reduce_copy_args){&result, slots + skipped, 1, list.slots - skipped, bytes, false});
+}
+
+static void send_result(const tutti_coll_task *task, const tutti_bound_step *step, const tutti_coll_args *args,
+                        const char *result, size_t bytes) {
+  const tutti_bound_end *first_target = step->ends + step->sources;
+  for (const tutti_bound_end *bound = first_target; bound < first_target + step->targets; bound++)
+    if (conn_of(bound))
+      conn_of(bound)->ops->send(conn_of(bound), (tutti_message){{(uint32_t)bytes, args->signature}, result});
+    else if (tutti_is_fifo(bound))
+      tutti_fifo_send(tutti_link_of(bound)->fifo, &task->format, result, bytes, args->signature);
+}
+
+/* A copy sends its source first, since peers wait for that. A reduction sends its first target, which must stay cached.
+ * So its slots are a pass of their own if they take streaming stores. */
+static void write_targets(tutti_coll_task *task, const tutti_bound_step *step, const tutti_coll_args *args,
+                          target_list list, size_t bytes) {
+  tutti_reduce_copy_args pass = {task->sources, task->targets, step->sources,
+                                 list.buffers,  bytes,         args->bypass_cache && !step->stays_cached};
+  if (!list.sends) {
+    compute(task, step, args, pass);
+  } else if (step->sources == 1 && !args->scaled_sum) {
+    fill_slots(task, args, list, task->sources[0], bytes);
+    send_result(task, step, args, task->sources[0], bytes);
+    compute(task, step, args, pass);
+  } else {
+    const bool streams = list.slots && tutti_should_stream(list.store_mode, bytes), is_split = streams && list.buffers;
+    pass.target_count += is_split ? 0 : list.slots;
+    pass.bypass_cache = streams && !list.buffers;
+    const char *result = compute(task, step, args, pass);
+    if (is_split) fill_slots(task, args, list, result, bytes);
+    send_result(task, step, args, result, bytes);
+  }
 }
 
 /* Runs the lane's next step whole, or returns false if a link is not ready. */
@@ -173,14 +195,8 @@ static bool try_step(tutti_coll_task *task, const tutti_host_lane *lane, const t
   if (!gather_sources(task, lane, args, bytes,
                       step->sources == 1 && list.buffers + list.slots ? task->targets[0] : task->bounce))
     return false;
-  const char *result = write_targets(task, step, args, list, bytes);
-  const tutti_bound_end *first_target = step->ends + step->sources;
-  for (const tutti_bound_end *bound = first_target; list.sends && bound < first_target + step->targets; bound++)
-    if (conn_of(bound))
-      conn_of(bound)->ops->send(conn_of(bound), (tutti_message){{(uint32_t)bytes, args->signature}, result});
-    else if (tutti_is_fifo(bound))
-      tutti_fifo_send(tutti_link_of(bound)->fifo, &task->format, result, bytes, args->signature);
-  for (const tutti_bound_end *bound = step->ends; bound < first_target; bound++)
+  write_targets(task, step, args, list, bytes);
+  for (const tutti_bound_end *bound = step->ends; bound < step->ends + step->sources; bound++)
     if (tutti_is_fifo(bound)) tutti_link_release(tutti_link_of(bound));
   return true;
 }
