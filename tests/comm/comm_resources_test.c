@@ -37,13 +37,13 @@ typedef struct workload {
 
 enum { RANKS = 3, MOST_BYTES = 16 << 10, LATE_ROUNDS = 4 };
 
-/* The first rounds take every algorithm's FIFOs. */
+/* The first rounds span all sizes, and so take every algorithm's FIFOs. */
 static void call_with_new_size(tutti_comm *comm, int round) {
   caller self = {comm, .most_bytes = MOST_BYTES};
   for (call_kind kind = ALL_REDUCE; kind < CALL_KINDS; kind++) {
     const random_call call = {kind, TUTTI_S32,
                               kind <= REDUCE_SCATTER ? (round % 2 ? TUTTI_SUM : TUTTI_MEAN) : TUTTI_NO_REDUCER,
-                              .target = 1, .count = kind == BARRIER ? 0 : (round * 467 % 1361) >> round % 3 * 4};
+                              .target = 1, .count = kind == BARRIER ? 0 : (round * 613 % 1361) >> round % 3 * 4};
     assert_ok(make_calls(&self, &call, 1, (call_mode)(round / 2 % CALL_MODES)));
   }
 }
