@@ -10,8 +10,8 @@ show_progress() {
   while IFS= read -r line; do
     if [[ ! $line =~ ^\[\ *([0-9]+)%\] ]]; then
       printf '%s\n' "$line"
-    elif ((BASH_REMATCH[1] / 10 > shown)); then
-      shown=$((BASH_REMATCH[1] / 10))
+    elif (((BASH_REMATCH[1] + 5) / 10 > shown)); then
+      shown=$(((BASH_REMATCH[1] + 5) / 10))
       printf ' %d0%%' "$shown" >&2
     fi
   done
