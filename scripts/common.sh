@@ -4,6 +4,13 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# Answers --help with the script's opening comment, before anything is installed or built.
+answer_help() {
+  [[ ${1-} == --help || ${1-} == -h ]] || return 0
+  sed -n '/^# shellcheck/q; s/^# //p' "scripts/${0##*/}"
+  exit
+}
+
 # Passes its input on, but turns the lines that begin as "[ 42%]" into one line of tenths.
 show_progress() {
   local line shown=0
@@ -52,11 +59,12 @@ all_gpu_targets=(-UTUTTI_AMD_TARGETS -UTUTTI_NVIDIA_TARGETS)
 
 install_test_tools() {
   # For many processes: a launcher, network namespaces, and the guest of scripts/with-soft-roce.
-  install_packages openmpi-bin iproute2 util-linux hostname
-  [[ $(uname -m) != x86_64 ]] || install_packages qemu-system-x86 ibverbs-providers kmod cpio
+  local tools=(openmpi-bin iproute2 util-linux hostname)
+  [[ $(uname -m) != x86_64 ]] || tools+=(qemu-system-x86 ibverbs-providers kmod cpio)
   # For what is installed: the headers as C++, the .deb, the ABI, the man page, the schemas and FetchContent.
-  install_packages g++ dpkg-dev abigail-tools file groff-base python3-jsonschema git
-  install_packages python3-numpy # For runs from Python.
+  tools+=(g++ dpkg-dev abigail-tools file groff-base python3-jsonschema git)
+  tools+=(python3-numpy) # For runs from Python.
+  install_packages "${tools[@]}"
 }
 
 # configure FOLDER [CMAKE_OPTION...]
