@@ -38,7 +38,7 @@ def by_device(index: int, value: Any, info: ArrayInfo, devices: int) -> list[NDA
     array, dtype = np.asarray(value), dtype_of(info.type)
     if array.dtype != dtype:
         # Python's numbers have no type of their own, so floats may be rounded. Nothing else may change a value.
-        converted = array.astype(dtype) if array.dtype.kind in "biufV" else array
+        converted = array.astype(dtype) if array.dtype.kind in "biufV" + dtype.kind else array
         may_round = not hasattr(value, "dtype") and info.type[0] in "fbc"
         if converted.dtype != dtype or not (may_round or np.array_equal(converted, array, equal_nan=True)):
             raise InvalidError(f"input {index}: expected {dtype}, found {array.dtype} with values that it cannot hold")

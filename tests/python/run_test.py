@@ -35,6 +35,11 @@ class Run(unittest.TestCase):
             np.testing.assert_array_equal(total, data + data[[1, 0, 3, 2]])
             np.testing.assert_array_equal(same, data)
 
+    def test_complex_numbers_in_other_forms(self):
+        values = [1j, 2, 3 + 1j, 4]
+        for data in values, np.array(values, ">c8"), np.array(values, "c16"):
+            self.assertEqual(tutti.run(summing("c64[]"), data)[1].tolist(), values)
+
     def test_an_executable_runs_again_until_it_is_closed(self):
         for backend in "host", "simt":
             with tutti.Executable(summing("f32[]"), backend=backend) as executable:
