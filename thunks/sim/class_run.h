@@ -49,7 +49,7 @@ struct tutti_class_run {
 };
 
 /* The plan must have paths. `timings` are those of one device, and decide what the paths leave open. No trip is skipped
- * before the classes have `detail` thunks in their spans. */
+ * before the classes have `detail` thunks in their spans, or a loop has had its tutti_shown_trips(). */
 tutti_class_run *tutti_run_classes(const tutti_plan *plan, const tutti_thunk_timing *timings, int detail);
 void tutti_class_run_free(tutti_class_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_class_run, tutti_class_run_free)

@@ -67,6 +67,13 @@ void tutti_count_wait(const tutti_plan *plan, tutti_simulation *simulation, int 
 /* Nested loops can multiply beyond any double. */
 static inline double tutti_capped(double value) { return value < 1e100 ? value : 1e100; }
 
+/* How many trips of a loop a timeline shows, if it has room for `room`. Where those would be less than a hundredth of
+ * the loop, a few tell as much. */
+static inline int64_t tutti_shown_trips(int64_t trips, int64_t room) {
+  enum { FEW = 20 };
+  return MIN(trips / 100 > room ? FEW : trips, room);
+}
+
 /* Whether its time counts as communication. */
 static inline bool tutti_thunk_moves_data(const tutti_thunk *thunk) {
   return tutti_thunk_is_communication(thunk) || tutti_thunk_crosses_host_link(thunk);

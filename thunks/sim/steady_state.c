@@ -244,11 +244,19 @@ static bool may_begin_history(const tutti_class_simulator *simulator, const tutt
              simulator->snapshot_size * simulator->run->symmetry.count / VALUES_PER_WORK;
 }
 
+static bool lacks_detail(const tutti_class_simulator *simulator, const tutti_sim_class *cls,
+                         const tutti_sim_frame *frame) {
+  const double trips = tutti_span_at(simulator->run, frame->span)->trips;
+  return cls->detail < simulator->detail &&
+         trips - (double)frame->repeats_left * frame->trips <
+             (double)tutti_shown_trips((int64_t)MIN(trips, 0x1p62), simulator->detail);
+}
+
 void tutti_skip_steady_state(tutti_class_simulator *simulator, tutti_sim_class *cls, tutti_sim_frame *frame) {
   if (!simulator->histories->len) g_array_set_size(simulator->margins, 0);
   const bool is_recording = frame->history && frame->history->snapshots->len;
-  if (!is_recording &&
-      (frame->repeats_left < MIN_REPEATS || cls->detail < simulator->detail || !may_begin_history(simulator, frame)))
+  if (!is_recording && (frame->repeats_left < MIN_REPEATS || lacks_detail(simulator, cls, frame) ||
+                        !may_begin_history(simulator, frame)))
     return;
   if (!frame->history) {
     frame->history =

@@ -4,7 +4,7 @@
 typedef struct writer {
   const tutti_thunk *thunks;
   const tutti_thunk_timing *timings;
-  int64_t max_trips;
+  int64_t max_trips, most_shown;
   GArray *periods;
   bool is_truncated;
 } writer;
@@ -18,7 +18,7 @@ static double count_periods(const writer *writer, int first, int end) {
     const tutti_thunk_timing *timing = &writer->timings[i];
     count += (timing->wait_us > 0) + takes_time(timing);
     if (tutti_thunk_is_loop_or_branch(&writer->thunks[i]) && takes_time(timing))
-      count += (double)MIN(timing->body.trips, writer->max_trips) *
+      count += (double)tutti_shown_trips(timing->body.trips, writer->max_trips) *
                count_periods(writer, timing->body.first, timing->body.end);
   }
   return count;
@@ -39,7 +39,8 @@ static void write_sequence(writer *writer, int first, int end, double origin_us)
                          i, begin_us, end_us, 0});
       continue;
     }
-    const int64_t shown = MIN(timing->body.trips, writer->max_trips);
+    const int64_t shown = tutti_shown_trips(timing->body.trips, writer->max_trips);
+    writer->most_shown = MAX(writer->most_shown, shown);
     add(writer, (tutti_period){TUTTI_PERIOD_CONTROL_FLOW, i, begin_us, end_us, timing->body.trips});
     for (int64_t trip = 0; trip < shown; trip++)
       write_sequence(writer, timing->body.first, timing->body.end, begin_us + (double)trip * timing->body.time_us);
@@ -62,6 +63,6 @@ GArray *tutti_timeline(const tutti_plan *plan, const tutti_simulation *simulatio
   }
   writer.max_trips = fits;
   write_sequence(&writer, first, end, 0);
-  *out_max_trips = writer.is_truncated ? fits : 0;
+  *out_max_trips = writer.is_truncated ? writer.most_shown : 0;
   return writer.periods;
 }

@@ -25,8 +25,8 @@ static inline bool tutti_has_unknown_trips(const tutti_plan *plan, const tutti_t
 }
 
 /* For a simulation without classes. Returns the periods of the step, or of one trip of the thunk `loop` if that is not
- * -1. Loops show as many trips as fit in `max_periods`, and at least one. *out_max_trips is 0 if all are shown. The
- * caller releases the array. */
+ * -1. Loops show as many trips as fit in `max_periods`, and at least one. *out_max_trips is the most that one shows, or
+ * 0 if all are shown. The caller releases the array. */
 GArray *tutti_timeline(const tutti_plan *plan, const tutti_simulation *simulation, int loop, int max_periods,
                        int64_t *out_max_trips);
 

@@ -14,6 +14,7 @@ typedef struct checkpoint {
 struct tutti_accelerator {
   tutti_interpreter *interp;
   int64_t period, wait; /* The latter counts the trips until the recording starts, or ends. */
+  int64_t unrolled;     /* All trips so far but the skipped ones. */
   int failures, streak; /* Failed recordings since the last skip, and equal ones in a row far from an end. */
   uint64_t digest;      /* Of the recordings in that streak. */
   /* From the start of the recording. */
@@ -143,11 +144,12 @@ static void advance_buffer(tutti_interpreter *interp, const tutti_induction *ind
 }
 
 /* A remainder tells its own period. For a flag that toggles or a counter that is reset, common periods are tried in
- * turn. */
+ * turn. Trying one must not cost more than the trips so far, which may be only a pipeline's ramp. */
 static void try_another_period(tutti_accelerator *accelerator, int64_t trips_alike) {
   static const int periods[] = {1, 1, 2, 12, 12, 60, 840};
   const int failures = ++accelerator->failures;
   accelerator->period = failures % 2 ? 1 : periods[(size_t)failures / 2 % G_N_ELEMENTS(periods)];
+  if (accelerator->period > 2 * accelerator->unrolled) accelerator->period = 1;
   accelerator->wait = MAX(failures - 1, trips_alike);
   accelerator->streak = 0;
 }
@@ -241,5 +243,6 @@ uint64_t tutti_accelerate(tutti_accelerator *accelerator, int64_t trips_left, in
   if (!accelerator->wait && !is_short && interp->op_log->work < 2 * interp->options.budget)
     start_recording(accelerator);
   accelerator->wait -= accelerator->wait > 0;
+  accelerator->unrolled++;
   return skipped;
 }
