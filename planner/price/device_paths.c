@@ -70,6 +70,31 @@ static void add_run(projector *projector, const int *trips, int count, int64_t r
   }
 }
 
+static int64_t trips_of(const tutti_decision *decision) {
+  return decision->kind == TUTTI_DECISION_SKIP ? decision->number * decision->count : 1;
+}
+
+/* Appends the last of the decisions in `steps`, which are the trips and skips of a loop so far. */
+static void add_step(projector *projector, const int *steps, int count, int *last_run) {
+  const tutti_decision *step = &projector->decisions[steps[count - 1]];
+  if (step->kind != TUTTI_DECISION_SKIP) {
+    add_run(projector, &steps[count - 1], 1, MAX(step->count, 1), last_run);
+    return;
+  }
+  int first = count - 1;
+  for (int64_t trips = 0; trips < step->number;) trips += trips_of(&projector->decisions[steps[--first]]);
+  if (count - 1 - first == step->number && step->number <= TUTTI_MAX_TRIPS_IN_RUN) {
+    add_run(projector, steps + first, step->number, step->count, last_run);
+    return;
+  }
+  add_entry(projector, step->count);
+  add_entry(projector, 0);
+  add_entry(projector, step->number);
+  for (int end = first + 1, inner_run = -1; end < count; end++) add_step(projector, steps, end, &inner_run);
+  add_entry(projector, 0);
+  *last_run = -1;
+}
+
 /* Whether the device takes a loop for ever. */
 static bool is_endless(const projector *projector, int visit) {
   for (int i = visit + 1; i < projector->decisions[visit].end; i = projector->decisions[i].end) {
@@ -81,25 +106,19 @@ static bool is_endless(const projector *projector, int visit) {
 
 static void project_loop(projector *projector, int visit) {
   const tutti_decision *decisions = projector->decisions;
-  g_autoptr(GArray) trips = g_array_new(FALSE, FALSE, sizeof(int));
+  g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(int));
   bool is_unknown = is_endless(projector, visit);
   int last_run = -1;
   for (int i = visit + 1; i < decisions[visit].end && presence_in(projector, i) != TUTTI_ABSENT; i = decisions[i].end) {
-    const tutti_decision *each = &decisions[i];
-    if (each->kind == TUTTI_DECISION_SKIP) {
-      add_run(projector, &g_array_index(trips, int, trips->len - (guint)each->number), each->number, each->count,
-              &last_run);
-      continue;
-    }
-    g_array_append_val(trips, i);
-    add_run(projector, &i, 1, MAX(each->count, 1), &last_run);
-    is_unknown |= each->count < 0;
+    g_array_append_val(steps, i);
+    add_step(projector, (const int *)steps->data, (int)steps->len, &last_run);
+    is_unknown |= decisions[i].count < 0;
     if (is_unknown) break;
   }
   add_entry(projector, 0);
   if (is_unknown) g_hash_table_add(projector->unknown_loops, GINT_TO_POINTER(decisions[visit].number));
   projector->knows_more |=
-      projector->plan->thunks[decisions[visit].number].input_count && (!is_unknown || trips->len > 1);
+      projector->plan->thunks[decisions[visit].number].input_count && (!is_unknown || steps->len > 1);
 }
 
 static void project_sequence(projector *projector, int first, int end) {

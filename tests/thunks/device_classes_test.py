@@ -68,6 +68,34 @@ class DeviceClassesTest(ScratchTest):
         self.assert_step([Loop(MANY, [If(("EQ", ("remainder", "trip", 4), 0), [Work(40)], [Work(4)])])], 2, MANY * 13,
                          1)
 
+    def test_a_branch_in_every_nth_trip_is_counted_exactly(self):
+        for period in 100, 2049, 10_000, 3_000_000:
+            program = [Loop(MANY, [Work(1), If(("EQ", ("remainder", "trip", period), 7), [Work(1e6)])])]
+            self.assert_step(program, 2, MANY + len(range(7, MANY, period)) * 1e6, 1)
+
+    def test_a_short_period_may_lie_within_a_long_one(self):
+        every = [If(("EQ", ("remainder", "trip", period), 0), [Work(period)]) for period in (4, 10_000)]
+        self.assert_step([Loop(MANY, every)], 2, 2 * MANY, 1)
+
+    def test_a_single_trip_is_found_among_the_skipped_ones_of_a_later_period(self):
+        rare = [If(("EQ", ("remainder", "trip", 5000), 0), [Work(1)]), If(("EQ", "trip", 7_002_500), [Work(1000)])]
+        self.assert_step([Loop(MANY, rare)], 2, MANY / 5000 + 1000, 1)
+
+    def test_a_pipeline_waits_for_a_stage_that_is_slow_in_every_nth_trip(self):
+        slow = If(("EQ", ("remainder", "trip", 5000), 0), [Work(5000)])
+        first, second = [Work(10), slow, Send(1, [(0, 1)], 0)], [Receive(1, [(0, 1)]), Work(1)]
+        self.assert_step([Loop(MANY, [If(("EQ", "device", 0), first, second)])], 2, 11 * MANY + 1, 2)
+
+    def test_the_hang_check_counts_the_trips_of_a_long_period(self):
+        def verdict(shift):
+            phase = ("remainder", ("add", "trip", ("multiply", "device", shift)), 30_000)
+            text = to_hlo([Loop(MANY, [If(("EQ", phase, 0), [Reduce([[0, 1]], 1)])])], 2)[0]
+            return json.loads(self.run_tutti("check", "-", "--format", "json", input=text, text=True,
+                                             status=int(shift > 0)).stdout)
+
+        self.assertEqual(verdict(0)["verdict"], "clean")
+        self.assertRegex(verdict(10)["findings"][0]["message"], "333[34] times, not 333[34]")
+
     def test_a_deadlock_is_said(self):
         plan = simulate(on_stage(2, lambda own: [Receive(1, [(1 - own, own)]), Work(5), Send(1, [(own, 1 - own)], 1)]),
                         2)
@@ -95,6 +123,14 @@ class DeviceClassesTest(ScratchTest):
             (self.folder / "plan.json").write_text(json.dumps(edited))
             self.assertIn(message, self.run_tutti("plan", "plan.json", status=2, text=True).stderr)
 
+    def test_a_damaged_period_is_refused(self):
+        saved = json.loads(retimed(*to_hlo([Loop(10, [If(("EQ", "trip", 0), [Work(1)])])], 1)))
+        for path, place in ([2, 0, 5, 0, 0], 3), ([2, 0, 0, 5, 1, 0, 0, 0], 2), ([2, 0, 5, 5, 0, 1, 1, 1, 0, 0, 0], 4):
+            saved["control_flow"]["paths"] = [path]
+            (self.folder / "plan.json").write_text(json.dumps(saved))
+            self.assertIn(f"paths[0][{place}]: expected",
+                          self.run_tutti("plan", "plan.json", status=2, text=True).stderr)
+
     def test_the_trace_and_the_report_show_each_class(self):
         saved = retimed(*to_hlo(Pipeline([100] * 3, [200] * 3, 0, 2).gpipe(4), 6))
         output_of(saved, "plan", "--trace", str(self.folder / "trace.json"))
@@ -112,7 +148,7 @@ class DeviceClassesTest(ScratchTest):
         saved = retimed(*to_hlo(Pipeline([100] * 2, [200] * 2, 0).one_forward_one_backward(MANY), 2))
         output_of(saved, "plan", "--trace", str(self.folder / "trace.json"))
         trace = json.loads((self.folder / "trace.json").read_text())
-        self.assertLess(len(trace["traceEvents"]), 100_000)
+        self.assertLess(len(trace["traceEvents"]), 1000)
         self.assertEqual(max(each["ts"] + each["dur"] for each in trace["traceEvents"] if "dur" in each),
                          (MANY + 1) * 300)
         self.assertIn("steady state", trace["otherData"]["cut"])

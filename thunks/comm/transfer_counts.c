@@ -155,10 +155,11 @@ static void visit(propagation *state, int first, int end, int64_t times) {
 const int64_t *tutti_count_transfers(const tutti_plan *plan, int device, tutti_arena *arena, int64_t *budget) {
   g_autoptr(tutti_affine_evaluator) evaluator = tutti_affine_evaluator_create();
   const int partitions = plan->grid.partitions;
-  propagation state = {plan,
-                       {evaluator, (uint32_t)(device / partitions), (uint32_t)(device % partitions), TUTTI_WHOLE_RANGE},
-                       tutti_arena_new(arena, int64_t, (size_t)plan->transfer_count),
-                       .budget = *budget - plan->transfer_count};
+  propagation state = {
+      plan,
+      {evaluator, (uint32_t)(device / partitions), (uint32_t)(device % partitions), .range = TUTTI_WHOLE_RANGE},
+      tutti_arena_new(arena, int64_t, (size_t)plan->transfer_count),
+      .budget = *budget - plan->transfer_count};
   visit(&state, 0, plan->thunk_count, 1);
   *budget = state.budget;
   return state.budget > 0 ? state.counts : NULL;

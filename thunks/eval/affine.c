@@ -112,8 +112,9 @@ static bool compare(tutti_affine_frame *frame, line a, line b, int accepted) {
   const int others = holds ? ~accepted : accepted;
   if (!a.step && !b.step) return holds;
   if (!a.step) return compare(frame, b, a, (accepted & EQUAL) | (accepted & LESS) << 2 | (accepted & GREATER) >> 2);
-  if (!(accepted & LESS) == !(accepted & GREATER)) a.step -= b.step, b.step = 0; /* Subtracting keeps equality. */
-  if (!b.step) {
+  if (!frame->is_convex && !(accepted & LESS) == !(accepted & GREATER))
+    a.step -= b.step, b.step = 0; /* Subtracting keeps equality. */
+  if (!frame->is_convex && !b.step) {
     if (others & LESS) end_on_entering(frame, a, a.min, b.value - 1);
     if (others & EQUAL) end_on_entering(frame, a, b.value, b.value);
     if (others & GREATER) end_on_entering(frame, a, b.value + 1, a.max);
@@ -243,7 +244,8 @@ static tutti_affine step_of_binary(tutti_affine_frame *frame, const tutti_comput
     case TUTTI_OPCODE_SUBTRACT: return stepping(a.step - b.step);
     case TUTTI_OPCODE_MINIMUM: return stepping(compare(frame, a, b, LESS) ? a.step : b.step);
     case TUTTI_OPCODE_MAXIMUM: return stepping(compare(frame, a, b, LESS) ? b.step : a.step);
-    case TUTTI_OPCODE_MULTIPLY: return other.step ? irregular : stepping(varying.step * other.value);
+    case TUTTI_OPCODE_MULTIPLY:
+      return other.step || frame->refuses_products ? irregular : stepping(varying.step * other.value);
     case TUTTI_OPCODE_AND: return other.step ? irregular : stepping(step_of_mask(frame, varying, other.value));
     case TUTTI_OPCODE_OR: return other.step ? irregular : stepping(step_of_mask(frame, varying, ~other.value));
     case TUTTI_OPCODE_XOR:

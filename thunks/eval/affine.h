@@ -42,6 +42,10 @@ typedef struct tutti_affine_frame {
   tutti_affine_evaluator *evaluator;
   uint32_t replica, partition;
   tutti_affine_range range;
+  /* The range ends when an operand wraps around or passes a bound, even if the result stays. So if it holds for two
+   * values of a counter, it also does for those between them. */
+  bool is_convex;
+  bool refuses_products; /* A factor may vary in a way that its step does not show. */
 } tutti_affine_frame;
 
 /* Applies `op` to affine operands, and narrows the frame's range. `op` must outlive the evaluator. */

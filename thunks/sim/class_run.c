@@ -54,28 +54,46 @@ static void leave(tutti_class_simulator *simulator, tutti_sim_class *cls) {
   g_array_set_size(cls->frames, cls->frames->len - 1);
 }
 
+static void begin_run(tutti_class_simulator *simulator, tutti_sim_class *cls, int64_t repeats);
+
 static void begin_repeat(tutti_class_simulator *simulator, tutti_sim_class *cls, tutti_sim_frame *frame) {
   cls->pc = frame->thunk + 1;
   cls->entry = frame->first_entry;
   frame->trips_left = frame->trips;
   tutti_skip_steady_state(simulator, cls, frame);
   frame->work_before = simulator->work;
+  if (!frame->is_period) return;
+  const tutti_sim_frame inner = {frame->thunk, frame->end, frame->span, .is_in_period = true};
+  g_array_append_val(cls->frames, inner);
+  begin_run(simulator, cls, cls->entries[cls->entry++]);
 }
 
-/* Leaves the loop if `repeats` is 0. */
+static void end_repeat(tutti_class_simulator *simulator, tutti_sim_class *cls) {
+  tutti_sim_frame *frame = top_frame(cls);
+  if (--frame->repeats_left)
+    begin_repeat(simulator, cls, frame);
+  else
+    begin_run(simulator, cls, is_traced(simulator, frame->thunk) ? cls->entries[cls->entry++] : 0);
+}
+
+/* Ends the list of runs if `repeats` is 0. */
 static void begin_run(tutti_class_simulator *simulator, tutti_sim_class *cls, int64_t repeats) {
   tutti_sim_frame *frame = top_frame(cls);
+  const bool is_in_period = frame->is_in_period;
   if (!repeats) {
     leave(simulator, cls);
+    if (is_in_period) end_repeat(simulator, cls);
     return;
   }
   tutti_forget_history(simulator, frame);
   frame->trips = is_traced(simulator, frame->thunk) ? (int)cls->entries[cls->entry++] : 1;
+  frame->is_period = !frame->trips;
+  if (frame->is_period) frame->trips = (int)cls->entries[cls->entry++];
   frame->first_entry = cls->entry;
   frame->repeats_left = repeats;
   frame->serial = ++simulator->serial;
   frame->work_before = simulator->work;
-  tutti_span_at(simulator->run, frame->span)->trips += (double)repeats * frame->trips;
+  if (!is_in_period) tutti_span_at(simulator->run, frame->span)->trips += (double)repeats * frame->trips;
   begin_repeat(simulator, cls, frame);
 }
 
@@ -104,10 +122,8 @@ static void end_trip(tutti_class_simulator *simulator, tutti_sim_class *cls) {
     leave(simulator, cls);
   else if (--frame->trips_left)
     cls->pc = frame->thunk + 1;
-  else if (--frame->repeats_left)
-    begin_repeat(simulator, cls, frame);
   else
-    begin_run(simulator, cls, is_traced(simulator, frame->thunk) ? cls->entries[cls->entry++] : 0);
+    end_repeat(simulator, cls);
 }
 
 static bool has_work_left(const tutti_class_simulator *simulator) {

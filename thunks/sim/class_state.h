@@ -42,14 +42,15 @@ typedef struct tutti_sim_op {
 
 typedef struct tutti_history tutti_history;
 
-/* A branch, or a run of a loop's trips. */
+/* A branch, or a run of a loop's trips. A long period is a run whose repeats consist of runs, in the next frame. */
 typedef struct tutti_sim_frame {
   int thunk, end, span;
   int first_entry, trips, trips_left; /* Of one repeat. */
-  int64_t repeats_left;               /* With the current one. */
-  int64_t serial;                     /* Tells the runs apart. */
-  int64_t work_before;                /* The simulator's when the current repeat began. */
-  tutti_history *history;             /* May be NULL. */
+  bool is_period, is_in_period;
+  int64_t repeats_left;   /* With the current one. */
+  int64_t serial;         /* Tells the runs apart. */
+  int64_t work_before;    /* The simulator's when the current repeat began. */
+  tutti_history *history; /* May be NULL. */
 } tutti_sim_frame;
 
 typedef struct tutti_sim_class {

@@ -52,11 +52,17 @@ static tutti_error *take(reader *reader, int64_t min, int64_t max, int64_t *out_
 
 static tutti_error *read_sequence(reader *reader, int first, int end);
 
-static tutti_error *read_runs(reader *reader, int loop) {
+static tutti_error *read_runs(reader *reader, int loop, bool is_in_period) {
   for (int64_t repeats, trips;;) {
     TUTTI_TRY(take(reader, 0, INT64_MAX, &repeats));
     if (!repeats) return NULL;
-    TUTTI_TRY(take(reader, 1, TUTTI_MAX_TRIPS_IN_RUN, &trips));
+    TUTTI_TRY(take(reader, is_in_period, TUTTI_MAX_TRIPS_IN_RUN, &trips));
+    if (!trips) {
+      TUTTI_TRY(take(reader, 1, INT32_MAX, &(int64_t){0}));
+      /* A period has at least one run. */
+      TUTTI_TRY(tutti_node_int(tutti_node_item(reader->list, reader->at), 1, INT64_MAX, &repeats));
+      TUTTI_TRY(read_runs(reader, loop, true));
+    }
     while (trips--) TUTTI_TRY(read_sequence(reader, loop + 1, tutti_thunk_after(reader->thunks, loop)));
   }
 }
@@ -71,7 +77,7 @@ static tutti_error *read_branch(reader *reader, int conditional) {
 
 static tutti_error *read_sequence(reader *reader, int first, int end) {
   for (int i = reader->next_traced[first]; i < end; i = reader->next_traced[tutti_thunk_after(reader->thunks, i)])
-    TUTTI_TRY(reader->thunks[i].kind == TUTTI_THUNK_WHILE ? read_runs(reader, i) : read_branch(reader, i));
+    TUTTI_TRY(reader->thunks[i].kind == TUTTI_THUNK_WHILE ? read_runs(reader, i, false) : read_branch(reader, i));
   return NULL;
 }
 

@@ -2,7 +2,8 @@
  *
  * A path has an entry for each traced thunk that the device meets, in that order. A conditional's entry is its branch,
  * and then the entries of that branch. A loop's entry is a list of runs, and then 0. A run is a number of repeats, the
- * number of trips that repeat, and the entries of those trips. */
+ * number of trips that repeat, and the entries of those trips. A long period is instead a number of repeats, 0,
+ * the number of its trips, and a list of plain runs. */
 #ifndef TUTTI_THUNKS_SIM_PATHS_H
 #define TUTTI_THUNKS_SIM_PATHS_H
 

@@ -13,7 +13,8 @@ typedef struct replay {
   size_t size;                   /* Of the lists by tracked buffer and class. */
   tutti_affine *tracked_buffers; /* By tracked buffer and class. */
   bool *is_written;              /* By tracked buffer and class. */
-  GPtrArray *repeated; /* Copies of `tracked_buffers`, from the start of each inner repetition that is under way. */
+  GPtrArray *repeated;     /* Copies of `tracked_buffers`, from the start of each inner repetition that is under way. */
+  bool is_between_margins; /* The outermost of those is of the inner level, and this replay of the outer. */
 } replay;
 
 static const tutti_affine invariant = {0}, irregular = {.is_irregular = true};
@@ -41,9 +42,9 @@ void tutti_op_log_add(tutti_interpreter *interp, tutti_logged_op entry, const tu
   for (int i = 0; i < entry.input_count + entry.output_count; i++) g_ptr_array_add(op_log->values, (void *)values[i]);
 }
 
-guint tutti_op_log_start(tutti_interpreter *interp) {
+guint tutti_op_log_start(tutti_interpreter *interp, tutti_recording_level level) {
   interp->op_log->recordings++;
-  tutti_op_log_add(interp, (tutti_logged_op){.kind = TUTTI_LOGGED_START}, NULL);
+  tutti_op_log_add(interp, (tutti_logged_op){.kind = TUTTI_LOGGED_START, .level = level}, NULL);
   return interp->op_log->entries->len - 1;
 }
 
@@ -124,11 +125,14 @@ static tutti_affine compute(const replay *replay, tutti_logged_op *entry, int cl
   if (!entry->op || !tutti_is_known(id_in(replay, value_of(replay, entry, entry->input_count), cls)))
     return result_without_step(replay, entry, cls, is_irregular);
   const int device = replay->induction->classes->first[cls], partitions = replay->interp->plan->grid.partitions;
-  tutti_affine_frame frame = {replay->interp->op_log->evaluator, (uint32_t)(device / partitions),
-                              (uint32_t)(device % partitions), TUTTI_WHOLE_RANGE};
+  tutti_affine_frame frame = {replay->interp->op_log->evaluator,  (uint32_t)(device / partitions),
+                              (uint32_t)(device % partitions),    TUTTI_WHOLE_RANGE,
+                              replay->first->level != TUTTI_FLAT, replay->is_between_margins};
   const tutti_affine result = tutti_affine_apply(&frame, entry->op, operands);
-  /* A value that is piecewise in the counters of two loops may change in the skipped trips of the inner one. */
-  if (frame.range.is_piecewise && was_piecewise && replay->repeated->len) return irregular;
+  /* A value that is piecewise in the counters of two loops may change in the skipped trips of the inner one. It
+   * cannot if both ranges are convex, because the log has a trip on each side of them. */
+  if (frame.range.is_piecewise && was_piecewise && replay->repeated->len > (guint)replay->is_between_margins)
+    return irregular;
   entry->is_piecewise |= frame.range.is_piecewise;
   tutti_affine_range_narrow(&replay->induction->range, frame.range);
   return result;
@@ -171,7 +175,7 @@ static bool replay_operation(const replay *replay, tutti_logged_op *entry, int p
   return true;
 }
 
-static bool replay_once(const replay *replay) {
+static bool replay_once(replay *replay) {
   memcpy(replay->tracked_buffers, replay->induction->changes, replay->size * sizeof *replay->tracked_buffers);
   memset(replay->is_written, false, replay->size);
   replay->interp->classes->work += (int64_t)replay->size / 4;
@@ -181,6 +185,8 @@ static bool replay_once(const replay *replay) {
       case TUTTI_LOGGED_TRANSFER: return false;
       case TUTTI_LOGGED_START: break;
       case TUTTI_LOGGED_REPEATED:
+        if (!replay->repeated->len)
+          replay->is_between_margins = replay->first->level == TUTTI_OUTER && entry->level == TUTTI_INNER;
         g_ptr_array_add(replay->repeated,
                         g_memdup2(replay->tracked_buffers, replay->size * sizeof *replay->tracked_buffers));
         replay->interp->classes->work += (int64_t)replay->size / 4;
@@ -188,6 +194,7 @@ static bool replay_once(const replay *replay) {
       case TUTTI_LOGGED_SKIP: /* Only steps that the inner repetition preserves stay valid. */
         mark_irregular(replay, replay->tracked_buffers, replay->repeated->pdata[replay->repeated->len - 1]);
         g_ptr_array_set_size(replay->repeated, (int)replay->repeated->len - 1);
+        replay->is_between_margins &= replay->repeated->len > 0;
         break;
       default:
         if (!replay_operation(replay, entry, (int)(next - entry))) return false;

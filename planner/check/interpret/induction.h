@@ -18,6 +18,9 @@ typedef enum tutti_logged_op_kind {
   TUTTI_LOGGED_SKIP,
 } tutti_logged_op_kind;
 
+/* A long period is recorded as an outer loop, whose own trips are skipped as those of an inner one. */
+typedef enum tutti_recording_level { TUTTI_FLAT, TUTTI_OUTER, TUTTI_INNER } tutti_recording_level;
+
 typedef struct tutti_logged_op {
   tutti_logged_op_kind kind;
   int input_count, output_count;
@@ -26,7 +29,8 @@ typedef struct tutti_logged_op {
   const tutti_classes *own;   /* The classes within which device ids do not matter to it. NULL is one class. */
   bool is_further_part;       /* Another output of the previous entry's fusion, with the same inputs. */
   /* The log fills in the rest. */
-  bool is_piecewise; /* In the counter of a loop that has replayed it. */
+  tutti_recording_level level; /* Of a recording that starts here. */
+  bool is_piecewise;           /* In the counter of a loop that has replayed it. */
   const tutti_abstract_value *guard;
   guint first_value;
 } tutti_logged_op;
@@ -45,7 +49,7 @@ void tutti_op_log_clear(tutti_op_log *op_log);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_op_log, tutti_op_log_clear)
 
 /* Starts a recording, and returns its first entry. */
-guint tutti_op_log_start(tutti_interpreter *interp);
+guint tutti_op_log_start(tutti_interpreter *interp, tutti_recording_level level);
 void tutti_op_log_stop(tutti_interpreter *interp, guint first, bool is_repeated);
 /* Does nothing outside a recording. */
 void tutti_op_log_add(tutti_interpreter *interp, tutti_logged_op entry, const tutti_abstract_value *const *values);

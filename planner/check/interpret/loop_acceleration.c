@@ -1,8 +1,10 @@
 /* Loop acceleration. It records a period of one or more trips, and induction.c proves how many periods behave the same.
- * It skips all but a margin at each end: counters advance, and the recorded events count for the skipped ones too. */
+ * It skips all but a margin at each end: counters advance, and the recorded events count for the skipped ones too.
+ * Within a long period, a second accelerator skips trips. */
 #include "planner/check/interpret/interpreter.h"
 
-enum { FIRST_RECORDED_TRIP = 2, MAX_PERIOD = 2048, MIN_MARGIN = 2 };
+enum { FIRST_RECORDED_TRIP = 2, MIN_MARGIN = 2 };
+enum { SHORT_PERIOD = 64, MAX_FLAT_PERIOD = 2048, MAX_PERIOD = 1 << 30 };
 
 /* The state at an earlier trip of an unbounded loop, for Brent's cycle detection. */
 typedef struct checkpoint {
@@ -13,6 +15,9 @@ typedef struct checkpoint {
 
 struct tutti_accelerator {
   tutti_interpreter *interp;
+  tutti_recording_level level;
+  tutti_accelerator *inner; /* For the trips of `wait`, or NULL. */
+  bool has_outer_failed;
   int64_t period, wait; /* The latter counts the trips until the recording starts, or ends. */
   int64_t unrolled;     /* All trips so far but the skipped ones. */
   int failures, streak; /* Failed recordings since the last skip, and equal ones in a row far from an end. */
@@ -25,7 +30,7 @@ struct tutti_accelerator {
 };
 
 tutti_accelerator *tutti_accelerator_create(tutti_interpreter *interp) {
-  return g_memdup2(&(tutti_accelerator){interp, 1, .wait = FIRST_RECORDED_TRIP}, sizeof(tutti_accelerator));
+  return g_memdup2(&(tutti_accelerator){interp, .period = 1, .wait = FIRST_RECORDED_TRIP}, sizeof(tutti_accelerator));
 }
 
 static void stop_recording(tutti_accelerator *accelerator, bool is_repeated) {
@@ -34,6 +39,7 @@ static void stop_recording(tutti_accelerator *accelerator, bool is_repeated) {
 }
 
 void tutti_accelerator_free(tutti_accelerator *accelerator) {
+  g_clear_pointer(&accelerator->inner, tutti_accelerator_free);
   stop_recording(accelerator, false);
   g_free(accelerator->checkpoint.values);
   g_free(accelerator);
@@ -43,7 +49,7 @@ static void start_recording(tutti_accelerator *accelerator) {
   tutti_interpreter *interp = accelerator->interp;
   accelerator->head = tutti_tracked_copy(interp);
   accelerator->guard = interp->guard;
-  accelerator->first_entry = tutti_op_log_start(interp);
+  accelerator->first_entry = tutti_op_log_start(interp, accelerator->level);
   accelerator->first_event = interp->trace->events->len;
   accelerator->work = tutti_unrolling_work(interp);
   accelerator->wait = accelerator->period;
@@ -143,15 +149,24 @@ static void advance_buffer(tutti_interpreter *interp, const tutti_induction *ind
   interp->values[tracked] = tutti_value_from_ids(interp->value_store, classes, ids);
 }
 
+/* Partners in different loops skip alike more often with flat periods, so the hang check keeps those while it can. */
+static void set_period(tutti_accelerator *accelerator, int64_t period, bool is_guess) {
+  const bool prefers_outer = accelerator->interp->options.next_traced && !accelerator->has_outer_failed && !is_guess;
+  accelerator->period = period;
+  accelerator->streak = 0;
+  if (accelerator->level != TUTTI_INNER)
+    accelerator->level = period > (prefers_outer ? SHORT_PERIOD : MAX_FLAT_PERIOD) ? TUTTI_OUTER : TUTTI_FLAT;
+}
+
 /* A remainder tells its own period. For a flag that toggles or a counter that is reset, common periods are tried in
  * turn. Trying one must not cost more than the trips so far, which may be only a pipeline's ramp. */
 static void try_another_period(tutti_accelerator *accelerator, int64_t trips_alike) {
   static const int periods[] = {1, 1, 2, 12, 12, 60, 840};
   const int failures = ++accelerator->failures;
-  accelerator->period = failures % 2 ? 1 : periods[(size_t)failures / 2 % G_N_ELEMENTS(periods)];
-  if (accelerator->period > 2 * accelerator->unrolled) accelerator->period = 1;
+  const int period = failures % 2 ? 1 : periods[(size_t)failures / 2 % G_N_ELEMENTS(periods)];
+  accelerator->has_outer_failed |= accelerator->level == TUTTI_OUTER;
+  set_period(accelerator, period > 2 * accelerator->unrolled ? 1 : period, true);
   accelerator->wait = MAX(failures - 1, trips_alike);
-  accelerator->streak = 0;
 }
 
 /* Returns the number of periods to skip. */
@@ -159,9 +174,10 @@ static uint64_t periods_to_skip(tutti_accelerator *accelerator, const tutti_indu
                                 int64_t work_left) {
   const tutti_interpreter *interp = accelerator->interp;
   const uint64_t period = (uint64_t)accelerator->period, margin = margin_of(accelerator);
-  if (induction->range.period > 1 && induction->range.period <= MAX_PERIOD / period) {
-    accelerator->period *= (int64_t)induction->range.period;
-    accelerator->streak = 0;
+  const int64_t longest =
+      accelerator->level == TUTTI_INNER ? MIN(trips_left / (4 * MIN_MARGIN), MAX_FLAT_PERIOD) : MAX_PERIOD;
+  if (induction->range.period > 1 && induction->range.period <= (uint64_t)longest / period) {
+    set_period(accelerator, (int64_t)(period * induction->range.period), false);
     return 0;
   }
   const uint64_t ahead =
@@ -198,7 +214,7 @@ static uint64_t finish_recording(tutti_accelerator *accelerator, int64_t trips_l
   for (int tracked = 0; tracked < interp->control_slice.tracked_count; tracked++)
     advance_buffer(interp, &induction, tracked, periods);
   const uint64_t trips = periods * (uint64_t)accelerator->period;
-  accelerator->period = 1;
+  set_period(accelerator, 1, true);
   accelerator->failures = 0;
   return trips;
 }
@@ -229,6 +245,14 @@ static bool has_cycled(tutti_interpreter *interp, checkpoint *earlier) {
   return false;
 }
 
+/* The inner accelerator keeps its margin within the outer one's wait, so their recordings nest. */
+static uint64_t accelerate_within(tutti_accelerator *outer, int64_t trips_left, int64_t work_left, int *out_period) {
+  const uint64_t skipped = tutti_accelerate(outer->inner, trips_left < 0 ? outer->wait : MIN(trips_left, outer->wait),
+                                            work_left, out_period);
+  outer->wait -= (int64_t)skipped;
+  return skipped;
+}
+
 uint64_t tutti_accelerate(tutti_accelerator *accelerator, int64_t trips_left, int64_t work_left, int *out_period) {
   tutti_interpreter *interp = accelerator->interp;
   *out_period = (int)accelerator->period;
@@ -237,11 +261,17 @@ uint64_t tutti_accelerate(tutti_accelerator *accelerator, int64_t trips_left, in
     repeat_events(interp, accelerator->checkpoint.first_event, TUTTI_ALL_TRIPS);
     return TUTTI_ALL_TRIPS;
   }
-  const uint64_t skipped =
-      !accelerator->wait && accelerator->head ? finish_recording(accelerator, trips_left, work_left) : 0;
+  const bool was_outer = accelerator->level == TUTTI_OUTER;
+  if (!accelerator->wait) g_clear_pointer(&accelerator->inner, tutti_accelerator_free);
+  uint64_t skipped = !accelerator->wait && accelerator->head ? finish_recording(accelerator, trips_left, work_left) : 0;
   const bool is_short = trips_left >= 0 && trips_left < 2 * (int64_t)interp->options.margin;
   if (!accelerator->wait && !is_short && interp->op_log->work < 2 * interp->options.budget)
     start_recording(accelerator);
+  if (accelerator->wait && !accelerator->inner && (was_outer || accelerator->level == TUTTI_OUTER)) {
+    accelerator->inner = tutti_accelerator_create(interp);
+    accelerator->inner->level = TUTTI_INNER;
+  }
+  if (accelerator->inner && !skipped) skipped = accelerate_within(accelerator, trips_left, work_left, out_period);
   accelerator->wait -= accelerator->wait > 0;
   accelerator->unrolled++;
   return skipped;

@@ -71,7 +71,9 @@ typedef enum tutti_decision_kind {
   TUTTI_DECISION_BRANCH,
   TUTTI_DECISION_TRIP,
   TUTTI_DECISION_REST, /* It stands for `count` remaining trips, or for an unknown number if that is negative. */
-  TUTTI_DECISION_SKIP, /* The last `number` trips happen `count` more times, or for ever if that is negative. */
+  /* The last `number` trips, which may include skipped ones, happen `count` more times, or for ever if that is
+   * negative. */
+  TUTTI_DECISION_SKIP,
 } tutti_decision_kind;
 
 /* The control flow of all devices, as a tree in preorder. */
