@@ -70,7 +70,8 @@ static bool links_are_ready(tutti_coll_task *task, const tutti_host_lane *lane, 
         : link->conn       ? conn_has_message(task, lane, i, args, bytes)
                            : fifo_has_message(task, link->fifo, args, bytes))
       continue;
-    if (task->awaited_rank < 0 || task->other_signature) task->awaited_rank = bound->end.peer;
+    /* A full FIFO may only show that its receiver waits for another rank too. */
+    if (task->awaited_rank < 0 || task->other_signature || lane->follows) task->awaited_rank = bound->end.peer;
     return false;
   }
   return true;
@@ -231,8 +232,8 @@ bool tutti_coll_task_progress(tutti_coll_task *task, const tutti_coll_args *args
   bool progressed = false, all_done = true;
   task->awaited_rank = -1;
   for (tutti_host_lane *lane = task->lanes; lane < task->lanes + task->lane_count; lane++) {
-    if (lane->offset < args->chunk_bytes && !task->other_signature && !task->failure)
-      progressed |= progress_lane(task, lane, args);
+    const int64_t end = lane->follows ? MIN(lane[-1].offset, args->chunk_bytes) : args->chunk_bytes;
+    if (lane->offset < end && !task->other_signature && !task->failure) progressed |= progress_lane(task, lane, args);
     all_done &= lane->offset >= args->chunk_bytes;
   }
   task->is_done = flush_conns(task) && all_done;

@@ -42,6 +42,7 @@ typedef struct tutti_host_lane {
   const tutti_bound_step *steps, *end, *next;
   int64_t first_offset, offset; /* Of the slice within each chunk. Channels interleave their slices. */
   char *scratch;                /* A slot for each chunk, which every slice reuses. */
+  bool follows; /* It has the later steps of the lane before it, and may run only the slices that that has finished. */
 } tutti_host_lane;
 
 typedef struct tutti_coll_task {

@@ -93,6 +93,24 @@ static tutti_error *open_link(void *context, int rank, tutti_link_key key, void 
 }
 
 /* All channels have the same peers, so they share one handshake. */
+static bool has_fifo(const tutti_bound_end *ends, int count) {
+  while (count > 0 && !tutti_is_fifo(&ends[count - 1])) count--;
+  return count > 0;
+}
+
+/* If a lane only sends and then only receives, its receives become a lane of their own. The sends can then run ahead
+ * until the FIFOs are full, rather than wait for all peers after each slice. */
+static void split_off_receives(tutti_coll_task *task) {
+  tutti_host_lane *lane = &task->lanes[task->lane_count - 1];
+  const tutti_bound_step *first = lane->steps;
+  while (first < lane->end && !has_fifo(first->ends, first->sources)) first++;
+  if (first == lane->steps || first == lane->end) return;
+  for (const tutti_bound_step *step = first; step < lane->end; step++)
+    if (has_fifo(step->ends + step->sources, step->targets)) return;
+  task->lanes[task->lane_count++] = (tutti_host_lane){first, lane->end, first, lane->first_offset, .follows = true};
+  lane->end = first;
+}
+
 static tutti_error *take_channel(void *context, const tutti_bound_channel *channel) {
   const binding *self = context;
   tutti_coll_task *task = &self->schedules[channel->rank]->tasks[channel->root_class];
@@ -111,6 +129,8 @@ static tutti_error *take_channel(void *context, const tutti_bound_channel *chann
       TUTTI_TRY(tutti_host_take_memory(self->communicator, task->chunks * (int64_t)task->format.slot_bytes,
                                        (void **)&lane->scratch));
   }
+  if (channel->lane_count == 1 && !channel->lanes->uses_scratch && task->format.protocol == TUTTI_SIMPLE)
+    split_off_receives(task);
   return NULL;
 }
 
