@@ -19,11 +19,11 @@ static inline bool tutti_should_stream(const tutti_store_mode *mode, size_t byte
   return mode->votes > 0 && bytes >= TUTTI_MIN_STREAMED_BYTES;
 }
 
-/* Copies into slots. After streaming stores the receiver must read from memory, which takes about as long again. So
- * they must be twice as fast. */
+/* Copies into slots. Streaming also slows the receiver, so it must win by a margin. That is wider for a short message,
+ * where nothing hides the receiver's trip to memory. */
 static inline void tutti_fill_slots(tutti_store_mode *mode, tutti_reduce_copy_fn *copy, tutti_reduce_copy_args args) {
-  enum { PERIOD = 32, USUAL = PERIOD / 2, TRIAL = USUAL + 1, MOST_VOTES = 2 };
-  const float margin = 2;
+  enum { PERIOD = 32, USUAL = PERIOD / 2, TRIAL = USUAL + 1, MOST_VOTES = 2, SHORT_BYTES = 32 << 10 };
+  const float margin = args.bytes < SHORT_BYTES ? 2 : 1.25F;
   const uint32_t turn = args.bytes >= TUTTI_MIN_STREAMED_BYTES ? mode->copies++ % PERIOD : 0;
   const bool is_timed = turn == USUAL || turn == TRIAL;
   args.bypass_cache = tutti_should_stream(mode, args.bytes) != (turn == TRIAL);
