@@ -3,27 +3,31 @@
 
 enum { FIRST_CAPACITY = 16 };
 
-static void place(const tutti_hash_set *set, struct tutti_hash_slot slot) {
-  size_t at = slot.hash;
-  while (set->slots[at & (set->capacity - 1)].item) at++;
-  set->slots[at & (set->capacity - 1)] = slot;
+static void place(const tutti_hash_set *set, uint32_t hash, void *item) {
+  const size_t mask = set->capacity - 1;
+  size_t at = hash & mask;
+  while (set->hashes[at]) at = (at + 1) & mask;
+  set->hashes[at] = hash;
+  set->items[at] = item;
 }
 
+/* One allocation holds the items and then the hashes. */
 static void grow(tutti_hash_set *set) {
   const tutti_hash_set old = *set;
   set->capacity = MAX(2 * old.capacity, FIRST_CAPACITY);
-  set->slots = g_new0(struct tutti_hash_slot, set->capacity);
+  set->items = g_malloc_n(set->capacity, sizeof *set->items + sizeof *set->hashes);
+  set->hashes = memset(set->items + set->capacity, 0, set->capacity * sizeof *set->hashes);
   for (size_t i = 0; i < old.capacity; i++)
-    if (old.slots[i].item) place(set, old.slots[i]);
-  g_free(old.slots);
+    if (old.hashes[i]) place(set, old.hashes[i], old.items[i]);
+  g_free(old.items);
 }
 
 void tutti_hash_set_add(tutti_hash_set *set, uint64_t hash, const void *item) {
   if (++set->count > set->capacity / 4 * 3) grow(set);
-  place(set, (struct tutti_hash_slot){hash, (void *)item});
+  place(set, tutti_stored_hash(hash), (void *)item);
 }
 
 void tutti_hash_set_clear(tutti_hash_set *set) {
-  g_free(set->slots);
+  g_free(set->items);
   *set = (tutti_hash_set){0};
 }

@@ -10,20 +10,20 @@
 
 /* All zeros is the empty set. */
 typedef struct tutti_hash_set {
-  struct tutti_hash_slot {
-    uint64_t hash;
-    void *item; /* NULL if the slot is free. */
-  } * slots;
+  uint32_t *hashes; /* 0 in a free slot. They are apart from the items, so that a search touches little memory. */
+  void **items;
   size_t capacity, count;
 } tutti_hash_set;
+
+static inline uint32_t tutti_stored_hash(uint64_t hash) { return (uint32_t)hash | UINT32_C(1) << 31; }
 
 /* Returns the item with this hash that matches `key`, or NULL. */
 static inline void *tutti_hash_set_find(const tutti_hash_set *set, uint64_t hash,
                                         bool (*matches)(const void *item, const void *key), const void *key) {
-  for (size_t at = hash; set->count; at++) {
-    const struct tutti_hash_slot *slot = &set->slots[at & (set->capacity - 1)];
-    if (!slot->item || (slot->hash == hash && matches(slot->item, key))) return slot->item;
-  }
+  if (!set->count) return NULL;
+  const uint32_t wanted = tutti_stored_hash(hash);
+  for (size_t mask = set->capacity - 1, at = wanted & mask; set->hashes[at]; at = (at + 1) & mask)
+    if (set->hashes[at] == wanted && matches(set->items[at], key)) return set->items[at];
   return NULL;
 }
 

@@ -87,28 +87,37 @@ static const opcode_info *lookup_opcode(tutti_module *module, tutti_span spellin
   return found;
 }
 
-tutti_instruction *tutti_computation_add(tutti_computation *computation, const char *name, const char *opcode) {
-  return tutti_computation_add_spelled(computation, name, (tutti_span){opcode, strlen(opcode)});
-}
-
-tutti_instruction *tutti_computation_add_spelled(tutti_computation *computation, const char *name, tutti_span opcode) {
+static tutti_instruction *add_instruction(tutti_computation *computation, const char *name, const opcode_info *info) {
   tutti_arena *arena = computation->module->arena;
   tutti_instruction *instruction = tutti_arena_new(arena, tutti_instruction, 1);
-  const int index = (int)computation->instructions->len;
-  const opcode_info *info = lookup_opcode(computation->module, opcode);
-  *instruction = (tutti_instruction){.name = name,
-                                     .opcode = info->opcode,
-                                     .code = info->code,
-                                     .stem = info->stem,
-                                     .kind = info->kind,
-                                     .parent = computation,
-                                     .index = index,
-                                     .line = index};
+  instruction->name = name;
+  instruction->opcode = info->opcode;
+  instruction->code = info->code;
+  instruction->stem = info->stem;
+  instruction->kind = info->kind;
+  instruction->parent = computation;
+  instruction->index = instruction->line = (int)computation->instructions->len;
   if (tutti_is_collective(instruction)) {
     instruction->collective = tutti_arena_new(arena, tutti_hlo_collective, 1);
     *instruction->collective = (tutti_hlo_collective){.op = info->op, .dimension = -1};
   }
   append(computation->instructions, instruction);
+  return instruction;
+}
+
+tutti_instruction *tutti_computation_add(tutti_computation *computation, const char *name, const char *opcode) {
+  return add_instruction(computation, name, lookup_opcode(computation->module, (tutti_span){opcode, strlen(opcode)}));
+}
+
+tutti_instruction *tutti_computation_add_like(tutti_computation *computation, const char *name,
+                                              const tutti_instruction *model) {
+  const opcode_info info = {.opcode = model->opcode,
+                            model->code,
+                            model->stem,
+                            model->kind,
+                            tutti_is_collective(model) ? model->collective->op : 0};
+  tutti_instruction *instruction = add_instruction(computation, name, &info);
+  instruction->shape = model->shape;
   return instruction;
 }
 

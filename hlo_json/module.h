@@ -139,8 +139,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_module, tutti_module_free)
 tutti_module *tutti_module_create(const char *file);
 tutti_computation *tutti_module_add(tutti_module *module, const char *name);
 tutti_instruction *tutti_computation_add(tutti_computation *computation, const char *name, const char *opcode);
-/* The same, for an opcode that is part of a longer text. */
-tutti_instruction *tutti_computation_add_spelled(tutti_computation *computation, const char *name, tutti_span opcode);
+/* The same, with the opcode and the shape of another instruction. */
+tutti_instruction *tutti_computation_add_like(tutti_computation *computation, const char *name,
+                                              const tutti_instruction *model);
 /* Returns a copy that ends with NUL and lives as long as the module. Equal bytes share one, since a program repeats
  * most of its attributes in every layer. */
 tutti_span tutti_module_intern(tutti_module *module, tutti_span bytes);

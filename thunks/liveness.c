@@ -38,7 +38,7 @@ typedef struct analysis {
 } analysis;
 
 /* Lists the summary first, as a write and at most one read that keep the buffer live in the same way. */
-static void list_use(const analysis *self, use next) {
+__attribute__((noinline)) static void list_use(const analysis *self, use next) {
   summary *earlier = &self->summaries[next.buffer];
   const tutti_live_segment live = earlier->segment;
   const bool has_reader = live.last_reader != NONE;
@@ -211,18 +211,22 @@ static tutti_liveness find_segments(analysis *self, int buffer_count) {
   const size_t room = self->uses->len + BOUNDARIES_PER_SCOPE * (size_t)self->scope_count;
   g_clear_pointer(&self->uses, g_array_unref);
   g_autofree tutti_live_segment *own = g_new(tutti_live_segment, room);
-  GArray *segments = g_array_sized_new(FALSE, FALSE, sizeof(tutti_live_segment), (guint)buffer_count + 1);
+  size_t count = 0, capacity = (size_t)buffer_count + 1;
+  tutti_live_segment *segments = g_new(tutti_live_segment, capacity);
   for (int i = 0, first_use = 0; i < buffer_count; i++) {
     self->bottom = self->top = own + room;
     if (self->summaries[i].scope >= 0) *--self->bottom = self->summaries[i].segment;
     if (self->summaries[i].scope == LISTED)
       walk_buffer(self, self->buffers[i], uses + first_use, uses + first_segment[i]);
     first_use = first_segment[i];
-    first_segment[i] = (int)segments->len;
-    g_array_append_vals(segments, self->bottom, (guint)(self->top - self->bottom));
+    first_segment[i] = (int)count;
+    for (; self->bottom < self->top; self->bottom++) {
+      if (count == capacity) segments = g_renew(tutti_live_segment, segments, capacity += capacity / 4 + 1);
+      segments[count++] = *self->bottom;
+    }
   }
-  first_segment[buffer_count] = (int)segments->len;
-  return (tutti_liveness){first_segment, (void *)g_array_free(segments, FALSE)};
+  first_segment[buffer_count] = (int)count;
+  return (tutti_liveness){first_segment, segments};
 }
 
 tutti_liveness tutti_find_liveness(const tutti_thunk *thunks, int thunk_count, const tutti_buffer_facts *buffers,

@@ -83,6 +83,11 @@ bool tutti_attribute_has(const tutti_span *value, const char *path) {
 }
 
 bool tutti_attribute_is(const tutti_span *value, const char *path, const char *word) {
+  if (value && !path && !memchr(value->start, '\\', value->length) &&
+      !memchr(value->start, '\0', value->length)) { /* It needs no copy. */
+    const bool has_quotes = is_quoted(*value);
+    return tutti_span_is((tutti_span){value->start + has_quotes, value->length - 2 * (size_t)has_quotes}, word);
+  }
   g_autofree char *text = tutti_attribute_member(value, path);
   return text && strcmp(text, word) == 0;
 }

@@ -27,8 +27,7 @@ void tutti_scan_blanks(tutti_scanner *scanner) {
   scanner->at = at;
 }
 
-tutti_error *tutti_scan_expect(tutti_scanner *scanner, char character) {
-  if (tutti_scan_accept(scanner, character)) return NULL;
+tutti_error *tutti_scan_missing(tutti_scanner *scanner, char character) {
   return tutti_scan_expected(scanner, (char[]){'\'', character, '\'', '\0'});
 }
 
@@ -80,21 +79,30 @@ static tutti_error *skip_string(tutti_scanner *scanner) {
   return *at == '"' ? NULL : tutti_scan_expected(scanner, "a closing '\"'");
 }
 
+/* NUL unless it is an opening bracket. */
+static char closer_of(char character) {
+  switch (character) {
+    case '{': return '}';
+    case '[': return ']';
+    case '(': return ')';
+    default: return '\0';
+  }
+}
+
 tutti_error *tutti_scan_brackets(tutti_scanner *scanner) {
-  static const char openers[] = "{[(", closers[] = "}])";
   char open_brackets[TUTTI_MAX_NESTING];
   int depth = 0;
   do {
     scanner->at += strcspn(scanner->at, "{}[]()\"/");
-    const char character = *scanner->at, *opener = character ? strchr(openers, character) : NULL;
+    const char character = *scanner->at, closer = closer_of(character);
     if (character == '"') {
       TUTTI_TRY(skip_string(scanner));
     } else if (character == '/') {
       scanner->at = starts_comment(scanner->at) ? after_comment(scanner->at) : scanner->at + 1;
-    } else if (opener) {
+    } else if (closer) {
       if (depth == TUTTI_MAX_NESTING)
         return tutti_scan_fail(scanner, scanner->at, "brackets nest deeper than the limit of %d levels", depth);
-      open_brackets[depth++] = closers[opener - openers];
+      open_brackets[depth++] = closer;
       scanner->at++;
     } else if (depth > 0) {
       TUTTI_TRY(tutti_scan_expect(scanner, open_brackets[--depth]));
@@ -110,7 +118,7 @@ tutti_error *tutti_scan_value(tutti_scanner *scanner, tutti_span *out_value) {
     scanner->at += strcspn(scanner->at, "{}[]()\", \t\r\n");
     if (*scanner->at == '"')
       TUTTI_TRY(skip_string(scanner));
-    else if (*scanner->at && strchr("{[(", *scanner->at))
+    else if (closer_of(*scanner->at))
       TUTTI_TRY(tutti_scan_brackets(scanner));
     else
       break;

@@ -62,7 +62,10 @@ static inline tutti_span tutti_scan_name(tutti_scanner *scanner) {
   return (tutti_span){start, (size_t)(end - start)};
 }
 
-TUTTI_MUST_USE tutti_error *tutti_scan_expect(tutti_scanner *scanner, char character);
+TUTTI_ALWAYS_FAILS tutti_error *tutti_scan_missing(tutti_scanner *scanner, char character);
+TUTTI_MUST_USE static inline tutti_error *tutti_scan_expect(tutti_scanner *scanner, char character) {
+  return tutti_scan_accept(scanner, character) ? NULL : tutti_scan_missing(scanner, character);
+}
 TUTTI_MUST_USE tutti_error *tutti_scan_end(tutti_scanner *scanner);
 TUTTI_MUST_USE tutti_error *tutti_scan_int(tutti_scanner *scanner, int64_t min, int64_t max, int64_t *out_value);
 /* A list such as [2,4] of at most `capacity` integers; `brackets` is "[]", "{}" or "()". */

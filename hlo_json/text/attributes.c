@@ -152,15 +152,46 @@ static tutti_error *scan_attribute(reader *reader, tutti_instruction *instructio
   return NULL;
 }
 
-tutti_error *tutti_text_scan_attributes(reader *reader, tutti_instruction *instruction) {
+static tutti_error *scan_list(reader *reader, tutti_instruction *instruction) {
   GArray *stack = reader->attributes;
   const guint first = stack->len;
   while (tutti_scan_accept(&reader->scanner, ',')) TUTTI_TRY(scan_attribute(reader, instruction, first));
-  if (stack->len > first) {
-    tutti_instruction_set_attributes(instruction, &g_array_index(stack, tutti_attribute, first), stack->len - first);
-    g_array_set_size(stack, first);
-  }
+  tutti_instruction_set_attributes(instruction, &g_array_index(stack, tutti_attribute, first), stack->len - first);
+  stack->len = first;
   if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT && !tutti_instruction_attribute(instruction, "index"))
     return tutti_scan_expected(&reader->scanner, "the attribute index");
+  return NULL;
+}
+
+/* The rest of the line, if it begins the attributes. A longer one seldom repeats, and may hold many instructions. */
+static tutti_span tail_at(const char *at) {
+  enum { MAX_LENGTH = 512 };
+  const char *end = *at == ',' ? memchr(at, '\n', strnlen(at, MAX_LENGTH)) : NULL;
+  return (tutti_span){at, end ? (size_t)(end - at) : 0};
+}
+
+/* Whether its attributes have set nothing but their list, and a get-tuple-element's index. */
+static bool has_plain_attributes(const tutti_instruction *instruction) {
+  return !instruction->callee_count && !tutti_checks_attribute_names(instruction) &&
+         !tutti_instruction_attribute(instruction, "control-predecessors");
+}
+
+tutti_error *tutti_text_scan_attributes(reader *reader, tutti_instruction *instruction) {
+  tutti_scanner *scanner = &reader->scanner;
+  const tutti_span tail = tail_at(scanner->at);
+  if (!tail.length) return scan_list(reader, instruction);
+  tutti_scanner after = *scanner;
+  after.at += tail.length;
+  const bool is_whole = tutti_scan_peek(&after) != ',';
+  cached_piece *cached = cache_entry(reader->tails, tail);
+  if (is_whole && tutti_spans_equal(cached->text, tail) && cached->model->opcode == instruction->opcode) {
+    *scanner = after;
+    instruction->attributes = cached->model->attributes;
+    instruction->attribute_count = cached->model->attribute_count;
+    if (instruction->kind == TUTTI_HLO_GET_TUPLE_ELEMENT) instruction->number = cached->model->number;
+    return NULL;
+  }
+  TUTTI_TRY(scan_list(reader, instruction));
+  if (scanner->at == after.at && has_plain_attributes(instruction)) *cached = (cached_piece){tail, instruction};
   return NULL;
 }

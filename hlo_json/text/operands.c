@@ -86,7 +86,7 @@ static tutti_error *scan_operand(reader *reader, const tutti_instruction *user, 
   if (tutti_scan_peek(scanner) == '(') return scan_nested(reader, user, name, stated, out_operand);
   *out_operand = find_instruction(reader, name);
   if (!*out_operand) return refuse_name(reader, name);
-  TUTTI_TRY(scan_indices(reader, user, out_operand));
+  if (*scanner->at == '#') TUTTI_TRY(scan_indices(reader, user, out_operand));
   if (!stated || !(*out_operand)->shape) return NULL;
   return tutti_scan_locate(scanner, start, tutti_expect_shape((*out_operand)->name, (*out_operand)->shape, stated));
 }
@@ -107,7 +107,7 @@ tutti_error *tutti_text_scan_arguments(reader *reader, tutti_instruction *instru
          g_ptr_array_add(stack, operand))
       TUTTI_TRY(scan_operand(reader, instruction, &operand));
   tutti_instruction_set_operands(instruction, stack->len ? stack->pdata + first : NULL, stack->len - first);
-  if (stack->len > first) g_ptr_array_set_size(stack, (gint)first);
+  stack->len = first;
   return tutti_scan_close(scanner, ')');
 }
 

@@ -29,22 +29,41 @@ static tutti_error *define_name(reader *reader, tutti_span name, const tutti_ins
   return NULL;
 }
 
-static tutti_error *scan_instruction(reader *reader, tutti_computation *computation) {
+/* Scans the shape and the opcode, and adds the instruction. `name` is where it begins. */
+static tutti_error *scan_head(reader *reader, tutti_computation *computation, tutti_span name,
+                              tutti_instruction **out_instruction) {
   tutti_scanner *scanner = &reader->scanner;
-  const bool is_root = tutti_scan_keyword(scanner, "ROOT");
-  tutti_span name, opcode;
-  TUTTI_TRY(scan_name(reader, "an instruction or '}'", &name));
-  scanner->subject = copy_span(reader, name);
-  TUTTI_TRY(tutti_scan_expect(scanner, '='));
+  tutti_scan_peek(scanner);
+  const tutti_span head = {scanner->at, strcspn(scanner->at, "(\n")};
+  cached_piece *cached = head.length && head.start[head.length] == '(' ? cache_entry(reader->heads, head) : NULL;
+  if (cached && tutti_spans_equal(cached->text, head)) {
+    scanner->at += head.length;
+    *out_instruction = tutti_computation_add_like(computation, scanner->subject, cached->model);
+    return NULL;
+  }
   const bool has_shape = tutti_shape_is_next(scanner);
   if (!has_shape && !opcode_is_next(*scanner) && computation->instructions->len)
     return tutti_scan_fail(scanner, name.start,
                            "expected a shape and an opcode; if this is an attribute, a comma is missing before it");
   const tutti_shape *shape = NULL;
   if (has_shape) TUTTI_TRY(tutti_shape_scan(scanner, &reader->shapes, &shape));
+  tutti_span opcode;
   TUTTI_TRY(scan_name(reader, "an opcode", &opcode));
-  tutti_instruction *instruction = tutti_computation_add_spelled(computation, scanner->subject, opcode);
-  instruction->shape = shape;
+  *out_instruction = tutti_computation_add(computation, scanner->subject, span_string(reader, opcode));
+  (*out_instruction)->shape = shape;
+  if (cached && scanner->at == head.start + head.length) *cached = (cached_piece){head, *out_instruction};
+  return NULL;
+}
+
+static tutti_error *scan_instruction(reader *reader, tutti_computation *computation) {
+  tutti_scanner *scanner = &reader->scanner;
+  const bool is_root = tutti_scan_keyword(scanner, "ROOT");
+  tutti_span name;
+  TUTTI_TRY(scan_name(reader, "an instruction or '}'", &name));
+  scanner->subject = copy_span(reader, name);
+  TUTTI_TRY(tutti_scan_expect(scanner, '='));
+  tutti_instruction *instruction = NULL;
+  TUTTI_TRY(scan_head(reader, computation, name, &instruction));
   tutti_text_set_position(reader, name.start - (name.start[-1] == '%'), instruction);
   TUTTI_TRY(tutti_text_scan_arguments(reader, instruction));
   TUTTI_TRY(tutti_text_scan_attributes(reader, instruction));
@@ -206,12 +225,15 @@ tutti_error *tutti_read_text(tutti_module *module, const char *text, size_t size
   g_autoptr(GArray) attributes = g_array_sized_new(FALSE, FALSE, sizeof(tutti_attribute), 1);
   enum { RECENT_SHAPES = 2048 };
   g_autofree struct tutti_spelled_shape *shapes = g_new0(struct tutti_spelled_shape, RECENT_SHAPES);
+  g_autofree cached_piece *heads = g_new0(cached_piece, CACHED_PIECES), *tails = g_new0(cached_piece, CACHED_PIECES);
   g_autoptr(GString) word = g_string_new(NULL);
   return scan_module(&(reader){.module = module,
                                .scanner = {.text = copy, .at = copy, .file = module->file},
                                .shapes = {module->arena, shapes, RECENT_SHAPES},
                                .computations = computations,
                                .groups = groups,
+                               .heads = heads,
+                               .tails = tails,
                                .references = references,
                                .operands = operands,
                                .attributes = attributes,

@@ -22,11 +22,20 @@ typedef struct scope {
   tutti_instruction *last_elided_user; /* The last instruction that had such a predecessor. */
 } scope;
 
+/* Layers repeat, so most of a line has been read before. A cache maps a piece of a line to an instruction that has it.
+ */
+enum { CACHED_PIECES = 2048 };
+typedef struct cached_piece {
+  tutti_span text;
+  const tutti_instruction *model;
+} cached_piece;
+
 typedef struct reader {
   tutti_module *module;
   tutti_scanner scanner;
   tutti_shape_reader shapes;
   GHashTable *computations, *groups; /* Keyed by name, and by text. */
+  cached_piece *heads, *tails;       /* What is between the '=' and the operands, and what follows the operands. */
   GArray *references;
   scope scope;
   tutti_computation *last; /* The last named one. It is the entry unless one is marked. */
@@ -53,6 +62,11 @@ static inline const char *copy_span(const reader *reader, tutti_span span) {
 }
 
 static inline uint64_t hash_span(tutti_span span) { return tutti_hash_bytes(0, span.start, span.length); }
+
+/* The entry that has this text, or else the one that it would replace. */
+static inline cached_piece *cache_entry(cached_piece *cache, tutti_span text) {
+  return &cache[hash_span(text) % CACHED_PIECES];
+}
 
 static inline bool is_named(const void *instruction, const void *name) {
   const char *own = ((const tutti_instruction *)instruction)->name;

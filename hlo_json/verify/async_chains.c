@@ -90,6 +90,9 @@ static tutti_error *record_use(const tutti_instruction *user, const tutti_instru
 
 static tutti_error *check_computation(const tutti_computation *computation, bool has_indirect_dones) {
   const guint count = computation->instructions->len;
+  guint first = 0;
+  while (first < count && !is_in_flight(tutti_instruction_at(computation, first))) first++;
+  if (first == count) return NULL;
   g_autofree chain_link *links = g_new0(chain_link, count);
   for (guint i = 0; i < count; i++) {
     tutti_instruction *each = tutti_instruction_at(computation, i);

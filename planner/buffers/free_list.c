@@ -4,6 +4,7 @@
 #include "base/hash.h"
 
 typedef tutti_heap_chunk chunk;
+enum { SMALLER, LARGER };
 
 tutti_free_list tutti_free_list_create(void) {
   tutti_arena *arena = tutti_arena_create();
@@ -13,56 +14,47 @@ tutti_free_list tutti_free_list_create(void) {
 
 void tutti_free_list_clear(tutti_free_list *list) { tutti_arena_free(list->arena); }
 
-static bool precedes(const chunk *a, const chunk *b) {
-  return a->size != b->size ? a->size < b->size : a->offset < b->offset;
-}
-
-static chunk **child_towards(chunk *parent, const chunk *wanted) {
-  return precedes(wanted, parent) ? &parent->smaller : &parent->larger;
+/* The side of `parent` on which `other` belongs. Either is as likely, so this has no branch to mispredict. */
+static int side_of(const chunk *parent, const chunk *other) {
+  return (parent->size < other->size) | ((parent->size == other->size) & (parent->offset < other->offset));
 }
 
 /* The chunk goes below all of a higher priority, and the subtree that was there is split into its two children. */
 static void insert(tutti_free_list *list, chunk *added) {
   added->priority = (uint32_t)tutti_hash_int(0, list->insertions++);
-  chunk **link = &list->by_size, **smaller = &added->smaller, **larger = &added->larger;
-  while (*link && (*link)->priority > added->priority) link = child_towards(*link, added);
-  for (chunk *rest = *link; rest;)
-    if (precedes(rest, added)) {
-      *smaller = rest;
-      rest = *(smaller = &rest->larger);
-    } else {
-      *larger = rest;
-      rest = *(larger = &rest->smaller);
-    }
-  *smaller = *larger = NULL;
+  chunk **link = &list->by_size, **ends[] = {&added->children[SMALLER], &added->children[LARGER]};
+  while (*link && (*link)->priority > added->priority) link = &(*link)->children[side_of(*link, added)];
+  for (chunk *rest = *link; rest;) {
+    const int side = side_of(added, rest);
+    *ends[side] = rest;
+    rest = *(ends[side] = &rest->children[!side]);
+  }
+  *ends[SMALLER] = *ends[LARGER] = NULL;
   *link = added;
 }
 
 /* Joins the chunk's two children in its place. */
 static void remove_at(chunk **link) {
-  chunk *smaller = (*link)->smaller, *larger = (*link)->larger;
-  while (smaller && larger)
-    if (smaller->priority > larger->priority) {
-      *link = smaller;
-      smaller = *(link = &smaller->larger);
-    } else {
-      *link = larger;
-      larger = *(link = &larger->smaller);
-    }
-  *link = smaller ? smaller : larger;
+  chunk *rest[] = {(*link)->children[SMALLER], (*link)->children[LARGER]};
+  while (rest[SMALLER] && rest[LARGER]) {
+    const int side = rest[LARGER]->priority > rest[SMALLER]->priority;
+    *link = rest[side];
+    rest[side] = *(link = &rest[side]->children[!side]);
+  }
+  *link = rest[!rest[SMALLER]];
 }
 
 static void remove_chunk(tutti_free_list *list, const chunk *removed) {
   chunk **link = &list->by_size;
-  while (*link != removed) link = child_towards(*link, removed);
+  while (*link != removed) link = &(*link)->children[side_of(*link, removed)];
   remove_at(link);
 }
 
 /* Removes the best fit from the tree, and returns it. Returns the top chunk if there is none. */
 static chunk *take_best_fit(tutti_free_list *list, int64_t size) {
   chunk **best = NULL;
-  for (chunk **link = &list->by_size; *link; link = (*link)->size < size ? &(*link)->larger : &(*link)->smaller)
-    if ((*link)->size >= size) best = link;
+  for (chunk **link = &list->by_size; *link; link = &(*link)->children[(*link)->size < size])
+    best = (*link)->size < size ? best : link;
   if (!best) return list->top;
   chunk *taken = *best;
   remove_at(best);

@@ -11,7 +11,7 @@
 typedef struct tutti_heap_chunk {
   int64_t offset, size;
   struct tutti_heap_chunk *below, *above;
-  struct tutti_heap_chunk *smaller, *larger; /* Its children in the tree, while it is free. */
+  struct tutti_heap_chunk *children[2]; /* In the tree, while it is free: the smaller and the larger ones. */
   uint32_t priority;
   bool is_free;
 } tutti_heap_chunk;

@@ -47,7 +47,9 @@ tutti_plan_builder tutti_plan_builder_copy(const tutti_plan_builder *source) {
 }
 
 void tutti_plan_builder_finish(tutti_plan_builder *builder) {
-  builder->plan->thunks = tutti_arena_adopt(builder->plan->arena, g_array_steal(builder->thunks, NULL));
+  const size_t bytes = (builder->thunks->len + 1) * sizeof(tutti_thunk); /* The array has up to twice the room. */
+  builder->plan->thunks =
+      tutti_arena_adopt(builder->plan->arena, g_realloc(g_array_steal(builder->thunks, NULL), bytes));
 }
 
 void tutti_plan_builder_clear(tutti_plan_builder *builder) {

@@ -45,7 +45,7 @@ static bool can_suspend(const tutti_emitter *emitter, const tutti_instruction *c
 }
 
 static bool has_begun(const tutti_emitted *emitted) {
-  return emitted->leaves || emitted->in_flight || emitted->suspended;
+  return tutti_has_result(emitted) || emitted->in_flight || emitted->suspended;
 }
 
 /* Begins a call or a start inside an async computation, and leaves its end to that computation's done. */
@@ -73,7 +73,7 @@ static GPtrArray *visit_until_batch(tutti_visitor *visitor, bool is_async) {
   GPtrArray *batch = g_ptr_array_new();
   for (guint i = 0; i < visitor->computation->instructions->len; i++) {
     const tutti_instruction *instruction = tutti_instruction_at(visitor->computation, i);
-    if (visitor->emitted[i].leaves || !operands_are_known(visitor, instruction)) continue;
+    if (tutti_has_result(&visitor->emitted[i]) || !operands_are_known(visitor, instruction)) continue;
     if (is_nested(visitor, instruction)) {
       if (!batch->len) begin_nested(visitor, instruction, is_async);
     } else if (tutti_is_start(instruction)) {

@@ -3,15 +3,28 @@
 #include "planner/emit/dynamic_sizes.h"
 #include "planner/emit/visitor.h"
 
+static void emit_op(tutti_visitor *visitor, const tutti_instruction *instruction, tutti_thunk_kind kind,
+                    const tutti_value *results) {
+  guint count = 0;
+  for (int i = 0; i < instruction->operand_count; i++) count += (guint)instruction->operands[i]->shape->leaves;
+  GArray *room = visitor->emitter->operands;
+  if (count > room->len) g_array_set_size(room, count);
+  tutti_value *operands = (tutti_value *)room->data;
+  tutti_copy_operand_leaves(visitor, instruction, operands);
+  tutti_emit_compute_op(visitor->emitter, kind, tutti_shared_op_of(visitor->emitter->ops, instruction), operands,
+                        results);
+}
+
 static const tutti_value *emit_as(tutti_visitor *visitor, const tutti_instruction *instruction, tutti_thunk_kind kind) {
   const tutti_value *results = tutti_allocate_leaves(visitor->emitter, instruction->shape);
-  GArray *operands = g_array_set_size(visitor->emitter->operands, 0);
-  for (int i = 0; i < instruction->operand_count; i++)
-    g_array_append_vals(operands, tutti_operand_leaves(visitor, instruction, i),
-                        (guint)instruction->operands[i]->shape->leaves);
-  tutti_emit_compute_op(visitor->emitter, kind, tutti_shared_op_of(visitor->emitter->ops, instruction),
-                        (tutti_value *)operands->data, results);
+  emit_op(visitor, instruction, kind, results);
   return results;
+}
+
+int tutti_emit_into_buffer(tutti_visitor *visitor, const tutti_instruction *instruction) {
+  const tutti_value result = tutti_allocate_array(visitor->emitter, instruction->shape);
+  emit_op(visitor, instruction, TUTTI_THUNK_COMPUTE, &result);
+  return result.slice.buffer;
 }
 
 bool tutti_has_dynamic_operand(const tutti_visitor *visitor, const tutti_instruction *instruction) {

@@ -4,8 +4,9 @@
 /* Adds the instruction's result, and everything else that its thunks write. */
 static void add_written(const tutti_visitor *visitor, const tutti_instruction *instruction, GArray *slices) {
   const tutti_emitted *emitted = &visitor->emitted[instruction->index];
-  for (int i = 0; emitted->leaves && i < instruction->shape->leaves; i++)
-    if (emitted->leaves[i].slice.size) g_array_append_val(slices, emitted->leaves[i].slice);
+  const tutti_value *leaves = tutti_leaves_of(visitor, instruction);
+  for (int i = 0; leaves && i < instruction->shape->leaves; i++)
+    if (leaves[i].slice.size) g_array_append_val(slices, leaves[i].slice);
   for (int i = emitted->first_thunk; i < emitted->end_thunk; i++) {
     const tutti_thunk *thunk = tutti_plan_builder_thunk(visitor->emitter->builder, i);
     g_array_append_vals(slices, thunk->outputs, (guint)thunk->output_count);

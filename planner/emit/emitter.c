@@ -17,11 +17,14 @@ const tutti_shape **tutti_leaf_shapes(tutti_emitter *emitter, const tutti_shape 
   return leaves;
 }
 
+tutti_value tutti_allocate_array(tutti_emitter *emitter, const tutti_shape *array) {
+  const tutti_slice slice = tutti_emit_buffer(emitter, array->bytes);
+  tutti_plan_builder_buffer(emitter->builder, slice.buffer)->is_on_host = array->is_on_host;
+  return (tutti_value){array, .slice = slice};
+}
+
 static tutti_value *allocate_buffers(tutti_emitter *emitter, const tutti_shape *shape, tutti_value *next) {
-  if (tutti_shape_is_array(shape)) {
-    *next = (tutti_value){shape, .slice = tutti_emit_buffer(emitter, shape->bytes)};
-    tutti_plan_builder_buffer(emitter->builder, next++->slice.buffer)->is_on_host = shape->is_on_host;
-  }
+  if (tutti_shape_is_array(shape)) *next++ = tutti_allocate_array(emitter, shape);
   for (int i = 0; tutti_shape_is_tuple(shape) && i < shape->rank; i++)
     next = allocate_buffers(emitter, shape->members[i], next);
   return next;
@@ -125,7 +128,7 @@ tutti_slice tutti_emit_reordered(tutti_emitter *emitter, const tutti_transpose *
 
 tutti_value tutti_emit_copy(tutti_emitter *emitter, tutti_value value, const tutti_shape *shape) {
   const tutti_transpose transpose = tutti_transpose_between(shape, value.shape, shape);
-  const tutti_value copy = *tutti_allocate_leaves(emitter, shape);
+  const tutti_value copy = tutti_allocate_array(emitter, shape);
   tutti_emit_move(emitter, &transpose, tutti_materialize(emitter, value).slice, copy.slice);
   return copy;
 }

@@ -57,7 +57,8 @@ typedef struct tutti_emitter {
 
 tutti_value *tutti_new_values(tutti_emitter *emitter, size_t count);
 const tutti_shape **tutti_leaf_shapes(tutti_emitter *emitter, const tutti_shape *shape);
-/* Returns a value with a new buffer for each leaf of `shape`. */
+/* These return a value with a new buffer for each leaf of the shape. */
+tutti_value tutti_allocate_array(tutti_emitter *emitter, const tutti_shape *array);
 tutti_value *tutti_allocate_leaves(tutti_emitter *emitter, const tutti_shape *shape);
 /* Returns the value itself, or a buffer of zeros if it is a pending transfer, which has no buffer. */
 tutti_value tutti_materialize(tutti_emitter *emitter, tutti_value value);

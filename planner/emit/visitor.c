@@ -5,14 +5,34 @@
 
 #include "thunks/eval/transpose.h"
 
+static tutti_value filled_value(const tutti_instruction *instruction, const tutti_emitted *emitted) {
+  return (tutti_value){instruction->shape,
+                       .slice = {.size = instruction->shape->bytes, .buffer = emitted->filled_buffer - 1}};
+}
+
+const tutti_value *tutti_leaves_of(const tutti_visitor *visitor, const tutti_instruction *instruction) {
+  tutti_emitted *emitted = &visitor->emitted[instruction->index];
+  if (emitted->leaves || !emitted->filled_buffer) return emitted->leaves;
+  tutti_value *value = tutti_new_values(visitor->emitter, 1);
+  *value = filled_value(instruction, emitted);
+  return emitted->leaves = value;
+}
+
 tutti_value *tutti_all_operand_leaves(const tutti_visitor *visitor, const tutti_instruction *instruction) {
   size_t count = 0;
   for (int i = 0; i < instruction->operand_count; i++) count += (size_t)instruction->operands[i]->shape->leaves;
-  tutti_value *leaves = tutti_new_values(visitor->emitter, count), *next = leaves;
-  for (int i = 0; i < instruction->operand_count; next += instruction->operands[i++]->shape->leaves)
-    memcpy(next, tutti_operand_leaves(visitor, instruction, i),
-           (size_t)instruction->operands[i]->shape->leaves * sizeof *next);
+  tutti_value *leaves = tutti_new_values(visitor->emitter, count);
+  tutti_copy_operand_leaves(visitor, instruction, leaves);
   return leaves;
+}
+
+void tutti_copy_operand_leaves(const tutti_visitor *visitor, const tutti_instruction *instruction, tutti_value *next) {
+  for (int i = 0; i < instruction->operand_count; i++) {
+    const tutti_instruction *operand = instruction->operands[i];
+    const tutti_emitted *emitted = &visitor->emitted[operand->index];
+    for (int k = 0; k < operand->shape->leaves; k++)
+      *next++ = emitted->leaves ? emitted->leaves[k] : filled_value(operand, emitted);
+  }
 }
 
 static tutti_value emit_explicit_copy(tutti_emitter *emitter, tutti_value value, const tutti_shape *shape) {
@@ -93,29 +113,37 @@ static const tutti_value *emit_reshape(tutti_visitor *visitor, const tutti_instr
                      in_row_major(visitor, reshape->shape, operand->element_bits));
 }
 
-/* Thunks run in order, so barriers and tokens need none. */
+/* For the opcodes that are more than a compute thunk. Thunks run in order, so barriers and tokens need none. */
+static tutti_instruction_emitter *const emitters[TUTTI_OPCODE_COUNT] = {
+    [TUTTI_OPCODE_WHILE] = tutti_emit_while,
+    [TUTTI_OPCODE_CONDITIONAL] = tutti_emit_conditional,
+    [TUTTI_OPCODE_CALL] = tutti_emit_call,
+    [TUTTI_OPCODE_FUSION] = tutti_emit_call,
+    [TUTTI_OPCODE_CUSTOM_CALL] = tutti_emit_custom_call,
+    [TUTTI_OPCODE_RNG_GET_AND_UPDATE_STATE] = tutti_emit_rng_state,
+    [TUTTI_OPCODE_RNG] = tutti_emit_rng,
+    [TUTTI_OPCODE_GET_DIMENSION_SIZE] = tutti_emit_dimension_size,
+    [TUTTI_OPCODE_SET_DIMENSION_SIZE] = tutti_emit_dimension_size,
+    [TUTTI_OPCODE_DYNAMIC_RESHAPE] = tutti_emit_reshape_to_sizes,
+    [TUTTI_OPCODE_INFEED] = tutti_emit_compute,
+    [TUTTI_OPCODE_OUTFEED] = tutti_emit_compute,
+    [TUTTI_OPCODE_SEND] = tutti_emit_transfer,
+    [TUTTI_OPCODE_RECV] = tutti_emit_transfer,
+    [TUTTI_OPCODE_SEND_DONE] = tutti_emit_transfer_done,
+    [TUTTI_OPCODE_RECV_DONE] = tutti_emit_transfer_done,
+    [TUTTI_OPCODE_COPY_START] = emit_copy_start,
+    [TUTTI_OPCODE_COPY_DONE] = forward_operands,
+    [TUTTI_OPCODE_OPT_BARRIER] = forward_operands,
+    [TUTTI_OPCODE_DOMAIN] = forward_operands,
+    [TUTTI_OPCODE_ADD_DEPENDENCY] = forward_operands,
+    [TUTTI_OPCODE_AFTER_ALL] = forward_operands};
+
+static bool only_fills_buffer(const tutti_visitor *visitor, const tutti_instruction *instruction) {
+  return instruction->kind == TUTTI_HLO_OTHER && !emitters[instruction->code] &&
+         tutti_shape_is_array(instruction->shape) && !tutti_has_dynamic_operand(visitor, instruction);
+}
+
 static const tutti_value *emit_other(tutti_visitor *visitor, const tutti_instruction *instruction) {
-  static tutti_instruction_emitter *const emitters[TUTTI_OPCODE_COUNT] = {
-      [TUTTI_OPCODE_WHILE] = tutti_emit_while,
-      [TUTTI_OPCODE_CONDITIONAL] = tutti_emit_conditional,
-      [TUTTI_OPCODE_CALL] = tutti_emit_call,
-      [TUTTI_OPCODE_FUSION] = tutti_emit_call,
-      [TUTTI_OPCODE_CUSTOM_CALL] = tutti_emit_custom_call,
-      [TUTTI_OPCODE_RNG_GET_AND_UPDATE_STATE] = tutti_emit_rng_state,
-      [TUTTI_OPCODE_RNG] = tutti_emit_rng,
-      [TUTTI_OPCODE_GET_DIMENSION_SIZE] = tutti_emit_dimension_size,
-      [TUTTI_OPCODE_SET_DIMENSION_SIZE] = tutti_emit_dimension_size,
-      [TUTTI_OPCODE_DYNAMIC_RESHAPE] = tutti_emit_reshape_to_sizes,
-      [TUTTI_OPCODE_SEND] = tutti_emit_transfer,
-      [TUTTI_OPCODE_RECV] = tutti_emit_transfer,
-      [TUTTI_OPCODE_SEND_DONE] = tutti_emit_transfer_done,
-      [TUTTI_OPCODE_RECV_DONE] = tutti_emit_transfer_done,
-      [TUTTI_OPCODE_COPY_START] = emit_copy_start,
-      [TUTTI_OPCODE_COPY_DONE] = forward_operands,
-      [TUTTI_OPCODE_OPT_BARRIER] = forward_operands,
-      [TUTTI_OPCODE_DOMAIN] = forward_operands,
-      [TUTTI_OPCODE_ADD_DEPENDENCY] = forward_operands,
-      [TUTTI_OPCODE_AFTER_ALL] = forward_operands};
   return (emitters[instruction->code] ? emitters[instruction->code] : tutti_emit_compute)(visitor, instruction);
 }
 
@@ -169,6 +197,8 @@ void tutti_visit_instruction(tutti_visitor *visitor, const tutti_instruction *in
     *own = tutti_emit_async_start(visitor, instruction);
   else if (instruction->kind == TUTTI_HLO_ASYNC_UPDATE)
     *own = visitor->emitted[instruction->operands[0]->index];
+  else if (only_fills_buffer(visitor, instruction))
+    own->filled_buffer = tutti_emit_into_buffer(visitor, instruction) + 1;
   else
     own->leaves = emit_value(visitor, instruction);
   own->first_thunk = first_thunk;
@@ -196,10 +226,10 @@ const tutti_value *tutti_visitor_finish(tutti_visitor *visitor) {
     const tutti_instruction *instruction = tutti_instruction_at(visitor->computation, i);
     const tutti_emitted *own = &visitor->emitted[i];
     const bool is_started = tutti_is_start(instruction) && (own->in_flight || own->suspended);
-    if (!own->leaves && !is_started) tutti_visit_instruction(visitor, instruction);
+    if (!tutti_has_result(own) && !is_started) tutti_visit_instruction(visitor, instruction);
   }
   if (visitor->carried) tutti_resolve_result(visitor);
   tutti_close_sends(visitor);
   visitor->emitter->name = caller;
-  return visitor->emitted[visitor->computation->root->index].leaves;
+  return tutti_leaves_of(visitor, visitor->computation->root);
 }

@@ -13,7 +13,12 @@ typedef struct tutti_emitted {
   tutti_visitor *suspended;         /* Replaces `leaves` for an async computation in progress. */
   int first_thunk, end_thunk;
   int event; /* For a start: the event that its copy over the host link records, or 0. */
+  /* Most results are one array that fills a buffer, and need no value. This is that buffer plus one, or 0. It replaces
+   * `leaves` until tutti_leaves_of() is called. */
+  int filled_buffer;
 } tutti_emitted;
+
+static inline bool tutti_has_result(const tutti_emitted *emitted) { return emitted->leaves || emitted->filled_buffer; }
 
 struct tutti_visitor {
   tutti_emitter *emitter;
@@ -26,9 +31,10 @@ struct tutti_visitor {
 
 /* The value of an instruction is passed as an array with one tutti_value per leaf. */
 
+const tutti_value *tutti_leaves_of(const tutti_visitor *visitor, const tutti_instruction *instruction);
 static inline const tutti_value *tutti_operand_leaves(const tutti_visitor *visitor,
                                                       const tutti_instruction *instruction, int operand) {
-  return visitor->emitted[instruction->operands[operand]->index].leaves;
+  return tutti_leaves_of(visitor, instruction->operands[operand]);
 }
 
 /* visitor.c */
@@ -40,6 +46,7 @@ void tutti_visit_instruction(tutti_visitor *visitor, const tutti_instruction *in
 const tutti_value *tutti_visitor_finish(tutti_visitor *visitor);
 /* Returns the leaves of all operands in order. */
 tutti_value *tutti_all_operand_leaves(const tutti_visitor *visitor, const tutti_instruction *instruction);
+void tutti_copy_operand_leaves(const tutti_visitor *visitor, const tutti_instruction *instruction, tutti_value *next);
 
 typedef const tutti_value *tutti_instruction_emitter(tutti_visitor *visitor, const tutti_instruction *instruction);
 /* control_flow.c */
@@ -47,6 +54,8 @@ tutti_instruction_emitter tutti_emit_while, tutti_emit_conditional, tutti_emit_c
 /* compute.c */
 tutti_instruction_emitter tutti_emit_compute, tutti_emit_custom_call, tutti_emit_rng_state, tutti_emit_rng;
 tutti_instruction_emitter tutti_emit_dimension_size, tutti_emit_reshape_to_sizes;
+/* For an instruction that computes one array of a static size. Returns its buffer. */
+int tutti_emit_into_buffer(tutti_visitor *visitor, const tutti_instruction *instruction);
 bool tutti_has_dynamic_operand(const tutti_visitor *visitor, const tutti_instruction *instruction);
 /* send_recv.c */
 tutti_instruction_emitter tutti_emit_transfer, tutti_emit_transfer_done;

@@ -12,8 +12,12 @@ typedef struct crossing {
   double to_host, from_host;
 } crossing;
 
+static bool is_custom_call(const tutti_thunk *thunk) {
+  return thunk->kind == TUTTI_THUNK_COMPUTE && tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_CUSTOM_CALL);
+}
+
 static bool calls(const tutti_thunk *thunk, const char *target) {
-  return thunk->kind == TUTTI_THUNK_COMPUTE && tutti_compute_op_is(thunk->compute_op, TUTTI_OPCODE_CUSTOM_CALL) &&
+  return is_custom_call(thunk) &&
          tutti_attribute_is(tutti_compute_op_attribute(thunk->compute_op, "custom_call_target"), NULL, target);
 }
 
@@ -29,7 +33,7 @@ static bool moves_to_host(const tutti_thunk *thunk) {
 
 static bool uses_host_memory(const tutti_plan *plan) {
   for (int i = 0; !plan->is_on_host && i < plan->thunk_count; i++)
-    if (moves_to_host(&plan->thunks[i])) return true;
+    if (is_custom_call(&plan->thunks[i]) && moves_to_host(&plan->thunks[i])) return true;
   return plan->is_on_host;
 }
 
@@ -44,6 +48,7 @@ static double bytes_in(const tutti_plan *plan, const tutti_slice *slices, int co
 
 /* JAX also places values on the device that are there already. Without `offloads`, all of them are. */
 static crossing crossing_of(const tutti_plan *plan, const tutti_thunk *thunk, bool offloads) {
+  if (!plan->is_on_host && !is_custom_call(thunk)) return (crossing){0};
   if (moves_to_host(thunk))
     return (crossing){.to_host = (double)tutti_slices_bytes(thunk->outputs, thunk->output_count)};
   if (calls(thunk, "MoveToDevice") || (offloads && places_in(thunk, "device")))

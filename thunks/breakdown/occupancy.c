@@ -60,7 +60,8 @@ GArray *tutti_list_occupancies(const tutti_plan *plan, const bool *is_counted) {
   if (dense) plan = dense;
   g_autofree tutti_slice *extents = tutti_plan_buffer_extents(plan);
   g_auto(tutti_liveness) liveness = tutti_plan_liveness(plan, extents);
-  GArray *list = g_array_sized_new(FALSE, FALSE, sizeof(tutti_occupancy), (guint)plan->thunk_count + 1);
+  GArray *list =
+      g_array_sized_new(FALSE, FALSE, sizeof(tutti_occupancy), (guint)liveness.first_segment[plan->buffer_count] + 1);
   for (int buffer = 0; buffer < plan->buffer_count; buffer++) {
     if (!extents[buffer].size || !is_counted[extents[buffer].allocation]) continue;
     tutti_occupancy each = {extents[buffer], .last = -1};

@@ -1,4 +1,5 @@
 /* Sums the compute time and the FLOPs of a step by source line. */
+#include "base/hash.h"
 #include "base/numeric.h"
 #include "thunks/breakdown/breakdown.h"
 
@@ -14,6 +15,9 @@ static int longer_first(gconstpointer a, gconstpointer b) {
 /* A program may state a time that is too short for its FLOPs. */
 static double utilization(double peak_us, double time_us) { return time_us > 0 ? MIN(peak_us / time_us, 1) : 0; }
 
+/* An op_name is long, and g_str_hash() takes it a byte at a time. */
+static guint hash_key(gconstpointer key) { return (guint)tutti_hash_text(0, key); }
+
 static sum *sum_for(GArray *sums, GHashTable *index_of, const char *key) {
   guint number = GPOINTER_TO_UINT(g_hash_table_lookup(index_of, key));
   if (!number) {
@@ -25,7 +29,7 @@ static sum *sum_for(GArray *sums, GHashTable *index_of, const char *key) {
 
 void tutti_break_down_compute(const tutti_plan *plan, const tutti_simulation *simulation, tutti_breakdown *breakdown) {
   g_autoptr(GArray) sums = g_array_new(FALSE, TRUE, sizeof(sum));
-  g_autoptr(GHashTable) index_of = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GHashTable) index_of = g_hash_table_new(hash_key, g_str_equal);
   double peak_us = 0;
   for (int i = 0; i < plan->thunk_count; i++) {
     const tutti_thunk *thunk = &plan->thunks[i];
@@ -51,12 +55,14 @@ void tutti_break_down_compute(const tutti_plan *plan, const tutti_simulation *si
     own->entry.line = location.line;
   }
   g_array_sort(sums, longer_first);
-  tutti_source_time *sources = tutti_arena_new(breakdown->arena, tutti_source_time, sums->len);
-  for (guint i = 0; i < sums->len; i++) {
-    sources[i] = g_array_index(sums, sum, i).entry;
-    sources[i].flop_utilization = utilization(g_array_index(sums, sum, i).peak_us, sources[i].time_us);
+  const guint count = sums->len;
+  void *memory = g_array_steal(sums, NULL); /* The entries are smaller than the sums, and take their place. */
+  for (guint i = 0; i < count; i++) {
+    sum each = ((sum *)memory)[i];
+    each.entry.flop_utilization = utilization(each.peak_us, each.entry.time_us);
+    memcpy((tutti_source_time *)memory + i, &each.entry, sizeof each.entry);
   }
-  breakdown->sources = sources;
-  breakdown->info.sources = (int)sums->len;
+  breakdown->sources = tutti_arena_adopt(breakdown->arena, g_realloc_n(memory, count + 1, sizeof(tutti_source_time)));
+  breakdown->info.sources = (int)count;
   breakdown->info.flop_utilization = utilization(peak_us, plan->step.time_us);
 }
