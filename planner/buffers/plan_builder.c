@@ -12,7 +12,7 @@ tutti_plan_builder tutti_plan_builder_begin(tutti_plan *plan) {
 
 tutti_plan_builder tutti_plan_builder_copy_buffers(const tutti_plan_builder *source) {
   return (tutti_plan_builder){tutti_plan_derive(source->plan),
-                              g_array_new(FALSE, FALSE, sizeof(tutti_thunk)),
+                              g_array_sized_new(FALSE, FALSE, sizeof(tutti_thunk), source->thunks->len),
                               g_array_copy(source->buffers),
                               g_array_copy(source->allocations),
                               g_array_new(FALSE, FALSE, sizeof(tutti_control_dep)),

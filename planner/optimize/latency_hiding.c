@@ -20,15 +20,23 @@ typedef struct entry {
   tutti_stream_ticket ticket;
   int failed_round; /* The last round in which it could not move up. */
   int last_search;  /* The last search that visited it. */
+  bool has_finished;
+  /* Why searches from it are futile for a while. */
+  const tutti_dep_node *blocker; /* A barrier or a start that must finish first, or NULL. */
+  guint least_scheduled;         /* Until this many nodes are scheduled, its closure is too large. */
+  /* A list of the fillers that this node blocks. Links are positions plus one. */
+  int first_blocked, next_blocked;
 } entry;
 
 typedef struct scheduler {
   const tutti_pass_context *pass;
   tutti_reorder reorder;
-  entry *entries; /* By position. */
-  GQueue starts;  /* The movable starts, in order. Some may be scheduled already. */
+  entry *entries;                          /* By position. */
+  GQueue starts;                           /* The movable starts, in order. Some may be scheduled already. */
+  GQueue in_flight[TUTTI_CLOCKED_STREAMS]; /* The entries of the starts on each stream. */
   GPtrArray *closure;
-  guint clocked; /* How many of the scheduled nodes the times below include. */
+  uint64_t *fillers; /* A bit for each node that computes, unless it is known to be blocked or scheduled. */
+  guint clocked;     /* How many of the scheduled nodes the times below include. */
   int round, search;
   double worked_us, all_work_us;
   tutti_streams streams;
@@ -66,6 +74,25 @@ static tutti_stream_work work_of(const scheduler *scheduler, const tutti_dep_nod
                               tutti_collective_of(scheduler->pass->graph, start)->channels);
 }
 
+static void set_filler(const scheduler *scheduler, int position, bool is_filler) {
+  uint64_t *word = &scheduler->fillers[position / 64];
+  *word = (*word & ~(UINT64_C(1) << position % 64)) | (uint64_t)is_filler << position % 64;
+}
+
+/* Returns `end` or more if there is none before it. */
+static int next_filler(const scheduler *scheduler, int position, int end) {
+  for (; position < end; position = (position / 64 + 1) * 64) {
+    const uint64_t rest = scheduler->fillers[position / 64] >> position % 64;
+    if (rest) return position + __builtin_ctzll(rest);
+  }
+  return end;
+}
+
+static void finish(const scheduler *scheduler, entry *own) {
+  own->has_finished = true;
+  for (int i = own->first_blocked; i; i = scheduler->entries[i - 1].next_blocked) set_filler(scheduler, i - 1, true);
+}
+
 /* Every start counts as asynchronous, because choose_streams() makes it so if anything overlaps it. */
 static void advance_clock(scheduler *scheduler) {
   while (scheduler->clocked < scheduler->reorder.scheduled->len) {
@@ -79,7 +106,20 @@ static void advance_clock(scheduler *scheduler) {
     else
       tutti_streams_compute(&scheduler->streams, own->time_us);
     scheduler->worked_us += work_us(scheduler, node);
+    set_filler(scheduler, node->position, false);
+    if (tutti_is_movable_start(node))
+      g_queue_push_tail(&scheduler->in_flight[own->ticket.stream], own);
+    else
+      finish(scheduler, own);
   }
+  for (GQueue *starts = scheduler->in_flight; starts < scheduler->in_flight + TUTTI_CLOCKED_STREAMS; starts++)
+    while (starts->head && tutti_streams_have_finished(&scheduler->streams, ((entry *)starts->head->data)->ticket))
+      finish(scheduler, g_queue_pop_head(starts));
+}
+
+static const tutti_dep_node *blocker_of(const scheduler *scheduler, const tutti_dep_node *node) {
+  const tutti_dep_node *blocker = scheduler->entries[node->position].blocker;
+  return blocker && !scheduler->entries[blocker->position].has_finished ? blocker : NULL;
 }
 
 /* Appends the node to the closure, after its unscheduled dependencies. Returns false if any of them cannot move up. */
@@ -87,21 +127,30 @@ static bool collect_closure(scheduler *scheduler, tutti_dep_node *node, int *all
   entry *own = &scheduler->entries[node->position];
   scheduler->reorder.steps++;
   if (scheduler->reorder.is_scheduled[node->position] || own->last_search == scheduler->search) return true;
-  if (own->failed_round == scheduler->round || node->mobility == TUTTI_BARRIER || would_wait(scheduler, node) ||
-      --*allowed < 0)
-    return false;
+  if (own->failed_round == scheduler->round || blocker_of(scheduler, node) || --*allowed < 0) return false;
   own->last_search = scheduler->search;
-  for (int i = 0; i < node->dep_count; i++)
-    if (!collect_closure(scheduler, node->deps[i], allowed)) return false;
+  for (int i = 0; i < node->dep_count; i++) {
+    if (collect_closure(scheduler, node->deps[i], allowed)) continue;
+    own->blocker = blocker_of(scheduler, node->deps[i]);
+    return false;
+  }
   g_ptr_array_add(scheduler->closure, node);
   return true;
 }
 
+/* It searches beyond the limit, to learn how many nodes must be scheduled before the closure can be within it. */
 static bool find_closure(scheduler *scheduler, tutti_dep_node *node) {
+  entry *own = &scheduler->entries[node->position];
+  const guint scheduled = scheduler->reorder.scheduled->len;
   scheduler->search++;
-  g_ptr_array_set_size(scheduler->closure, 0);
-  if (collect_closure(scheduler, node, &(int){MAX_CLOSURE})) return true;
-  scheduler->entries[node->position].failed_round = scheduler->round;
+  scheduler->reorder.steps++;
+  if (scheduled >= own->least_scheduled && !blocker_of(scheduler, node)) {
+    int allowed = 2 * MAX_CLOSURE;
+    g_ptr_array_set_size(scheduler->closure, 0);
+    if (collect_closure(scheduler, node, &allowed) && allowed >= MAX_CLOSURE) return true;
+    own->least_scheduled = scheduled + (guint)MAX(MAX_CLOSURE - allowed, 0);
+  }
+  own->failed_round = scheduler->round;
   return false;
 }
 
@@ -131,15 +180,19 @@ static void issue_due_starts(scheduler *scheduler, double time_us) {
 static void fill_wait(scheduler *scheduler, const tutti_dep_node *done) {
   const GPtrArray *list = scheduler->reorder.list;
   const int end = MIN(done->position + NODES_AHEAD, (int)list->len);
-  for (int position = done->position + 1;
-       position < end && would_wait(scheduler, done) && scheduler->worked_us < scheduler->all_work_us; position++) {
+  for (int position = done->position; would_wait(scheduler, done) && scheduler->worked_us < scheduler->all_work_us;) {
+    position = next_filler(scheduler, position + 1, end);
+    if (position >= end || !may_search(scheduler, STEPS_TO_FILL_WAITS)) return;
     tutti_dep_node *node = tutti_dep_node_at(list, position);
-    if (!may_search(scheduler, STEPS_TO_FILL_WAITS)) return;
-    scheduler->reorder.steps++;
-    if (scheduler->reorder.is_scheduled[position] || work_us(scheduler, node) <= 0 || !find_closure(scheduler, node))
-      continue;
-    issue_due_starts(scheduler, work_us(scheduler, node));
-    move_up(scheduler, node);
+    if (find_closure(scheduler, node)) {
+      issue_due_starts(scheduler, work_us(scheduler, node));
+      move_up(scheduler, node);
+    } else if (blocker_of(scheduler, node)) {
+      entry *blocker = &scheduler->entries[blocker_of(scheduler, node)->position];
+      scheduler->entries[position].next_blocked = blocker->first_blocked;
+      blocker->first_blocked = position + 1;
+      set_filler(scheduler, position, false);
+    }
   }
 }
 
@@ -160,6 +213,11 @@ static void find_times(scheduler *scheduler, const tutti_simulation *before) {
     if (tutti_is_movable_done(node)) scheduler->entries[node->start->position].due_us = scheduler->all_work_us;
     if (tutti_is_movable_start(node)) g_queue_push_tail(&scheduler->starts, node);
     scheduler->all_work_us += work_us(scheduler, node);
+    scheduler->entries[position].blocker = node->mobility == TUTTI_BARRIER ? node
+                                           : tutti_is_movable_done(node) && has_start_here(scheduler, node)
+                                               ? node->start
+                                               : NULL;
+    set_filler(scheduler, position, work_us(scheduler, node) > 0);
   }
   double next_due_us = scheduler->all_work_us;
   for (const GList *link = scheduler->starts.tail; link; link = link->prev) {
@@ -207,8 +265,10 @@ static int schedule_sequence(const tutti_pass_context *pass, const tutti_simulat
                              int *pending_uses) {
   tutti_find_deps(pass->graph, sequence);
   g_autofree entry *entries = g_new0(entry, sequence->len + 1);
+  g_autofree uint64_t *fillers = g_new0(uint64_t, sequence->len / 64 + 1);
   g_autoptr(GPtrArray) closure = g_ptr_array_new();
-  scheduler scheduler = {pass, tutti_reorder_begin(pass->budget, sequence, pending_uses), entries, .closure = closure};
+  scheduler scheduler = {pass, tutti_reorder_begin(pass->budget, sequence, pending_uses), entries, .closure = closure,
+                         .fillers = fillers};
   find_times(&scheduler, before);
   while (scheduler.reorder.frontier < (int)sequence->len) {
     const tutti_dep_node *node = tutti_dep_node_at(sequence, scheduler.reorder.frontier);
@@ -222,6 +282,7 @@ static int schedule_sequence(const tutti_pass_context *pass, const tutti_simulat
   for (guint i = 0; i < sequence->len; i++) sequence->pdata[i] = scheduler.reorder.scheduled->pdata[i];
   tutti_streams_clear(&scheduler.streams);
   g_queue_clear(&scheduler.starts);
+  for (int stream = 0; stream < TUTTI_CLOCKED_STREAMS; stream++) g_queue_clear(&scheduler.in_flight[stream]);
   tutti_reorder_clear(&scheduler.reorder);
   return hidden;
 }
