@@ -15,7 +15,7 @@ enum { NEGLIGIBLE_SHARE = 4096, TOLERABLE_SHARE = 32 };
 typedef struct heap {
   GArray *intervals;
   int allocation; /* TUTTI_TEMPORARY if no thunk has any. */
-  bool is_packed;
+  bool has_offsets, is_packed;
 } heap;
 
 struct tutti_buffer_assignment {
@@ -112,6 +112,18 @@ void tutti_remove_offsets(const tutti_buffer_assignment *assignment, const tutti
   add_offsets(&assignment->colocation, copies, assignment->offsets, -1);
 }
 
+/* Assigns the offsets that tutti_buffer_assignment_create() has left out. It has shown that they cannot overflow. */
+static void assign_late(tutti_buffer_assignment *assignment) {
+  const tutti_plan_builder *builder = assignment->colocation.builder;
+  heap *heap = &assignment->device;
+  if (heap->has_offsets || !heap->intervals->len) return;
+  g_autofree int64_t *offsets = g_new0(int64_t, builder->buffers->len);
+  heap->has_offsets = assign_in_order(heap->intervals, (int)builder->thunks->len, offsets);
+  assignment->allocations[heap->allocation] = peak_of(builder, heap->intervals, offsets);
+  for (guint i = 0; i < builder->buffers->len; i++) assignment->offsets[i] += offsets[i];
+  add_offsets(&assignment->colocation, builder, offsets, 1);
+}
+
 /* Packs largest first, as XLA does, and keeps the result if it is smaller. Returns the search steps taken. It stops as
  * soon as it is no better, unless a retry needs the overflow counts for `wanted_bytes`. */
 static int64_t pack(tutti_buffer_assignment *assignment, heap *heap, int64_t wanted_bytes, bool may_retry) {
@@ -137,16 +149,19 @@ static void pack_if_fragmented(tutti_buffer_assignment *assignment, heap *heap, 
 }
 
 void tutti_pack_as_compiler(tutti_buffer_assignment *assignment) {
+  assign_late(assignment);
   if (assignment->colocation.builder->is_compiled) pack_if_fragmented(assignment, &assignment->device, TOLERABLE_SHARE);
 }
 
 void tutti_pack_tightly(tutti_buffer_assignment *assignment) {
+  assign_late(assignment);
   pack_if_fragmented(assignment, &assignment->device, NEGLIGIBLE_SHARE);
 }
 
 bool tutti_pack_within(tutti_buffer_assignment *assignment, int64_t limit, int64_t *spare_steps) {
   const tutti_plan *plan = assignment->colocation.builder->plan;
   heap *heap = &assignment->device;
+  assign_late(assignment);
   const int64_t excess = tutti_plan_device_bytes(plan) - limit, steps_kept = *spare_steps / 2;
   if (excess <= 0 || !heap->intervals->len) return excess <= 0;
   const int64_t *peak = &assignment->allocations[heap->allocation], wanted_bytes = *peak - excess;
@@ -167,15 +182,23 @@ static bool has_temporaries(const tutti_colocation *colocation, bool is_on_host)
   return false;
 }
 
+static bool may_overflow(const GArray *intervals) {
+  int64_t left = TUTTI_MAX_SHAPE_BYTES;
+  for (guint i = 0; i < intervals->len && left >= 0; i++) left -= g_array_index(intervals, tutti_live_interval, i).size;
+  return left < 0;
+}
+
 /* Appends the allocation of one memory space's temporaries to the plan's, if a thunk has any. */
-static tutti_error *allocate_temporaries(tutti_buffer_assignment *assignment, heap *heap) {
+static tutti_error *allocate_temporaries(tutti_buffer_assignment *assignment, heap *heap, bool may_wait) {
   const tutti_plan_builder *builder = assignment->colocation.builder;
   const bool is_on_host = heap == &assignment->host;
   *heap = (struct heap){list_temporaries(&assignment->colocation, is_on_host), .allocation = TUTTI_TEMPORARY};
   if (!has_temporaries(&assignment->colocation, is_on_host)) return NULL;
+  heap->allocation = builder->plan->allocation_count++;
+  if (may_wait && !may_overflow(heap->intervals)) return NULL;
   if (!assign_in_order(heap->intervals, (int)builder->thunks->len, assignment->offsets))
     return tutti_invalid("the temporaries of one device are larger than the limit of 2^62 bytes");
-  heap->allocation = builder->plan->allocation_count++;
+  heap->has_offsets = true;
   assignment->allocations[heap->allocation] = peak_of(builder, heap->intervals, assignment->offsets);
   return NULL;
 }
@@ -210,7 +233,7 @@ static void place_slices(const tutti_buffer_assignment *assignment) {
   }
 }
 
-tutti_error *tutti_buffer_assignment_create(tutti_plan_builder *builder, tutti_buffer_assignment **out_assignment) {
+static tutti_error *create(tutti_plan_builder *builder, bool may_wait, tutti_buffer_assignment **out_assignment) {
   tutti_plan *plan = builder->plan;
   tutti_coalesce_buffers(builder);
   plan->thunk_count = (int)builder->thunks->len;
@@ -225,13 +248,17 @@ tutti_error *tutti_buffer_assignment_create(tutti_plan_builder *builder, tutti_b
   for (int i = 0; i < plan->allocation_count; i++)
     assignment->allocations[i] = g_array_index(builder->allocations, int64_t, i);
   tutti_share_buffers(&assignment->colocation);
-  TUTTI_TRY(allocate_temporaries(assignment, &assignment->host));
-  TUTTI_TRY(allocate_temporaries(assignment, &assignment->device));
+  TUTTI_TRY(allocate_temporaries(assignment, &assignment->host, false));
+  TUTTI_TRY(allocate_temporaries(assignment, &assignment->device, may_wait));
   place_slices(assignment);
   plan->is_on_host = list_host_allocations(assignment);
   if (builder->is_compiled) pack_if_fragmented(assignment, &assignment->host, TOLERABLE_SHARE);
   *out_assignment = g_steal_pointer(&assignment);
   return NULL;
+}
+
+tutti_error *tutti_buffer_assignment_create(tutti_plan_builder *builder, tutti_buffer_assignment **out_assignment) {
+  return create(builder, true, out_assignment);
 }
 
 void tutti_buffer_assignment_free(tutti_buffer_assignment *assignment) {
@@ -245,7 +272,7 @@ void tutti_buffer_assignment_free(tutti_buffer_assignment *assignment) {
 
 tutti_error *tutti_assign_buffers(tutti_plan_builder *builder) {
   g_autoptr(tutti_buffer_assignment) assignment = NULL;
-  TUTTI_TRY(tutti_buffer_assignment_create(builder, &assignment));
+  TUTTI_TRY(create(builder, false, &assignment));
   tutti_pack_as_compiler(assignment);
   tutti_plan_builder_finish(builder);
   return NULL;

@@ -8,10 +8,11 @@
 /* Coalesces, assigns offsets to the temporaries, and moves the thunks and allocations into the plan. */
 TUTTI_MUST_USE tutti_error *tutti_assign_buffers(tutti_plan_builder *builder);
 
-/* The same in stages, for the optimizer. Packing costs the most and changes no time, so it can wait until the peak
- * matters. The plan is valid after each stage, but the builder keeps the thunks until tutti_plan_builder_finish(). */
+/* The same in stages, for the optimizer. The offsets of temporaries cost the most and change no time, so they can wait
+ * until the peak matters. The builder keeps the thunks until tutti_plan_builder_finish(). */
 typedef struct tutti_buffer_assignment tutti_buffer_assignment;
-/* Assigns offsets by best fit. The builder must outlive the assignment. */
+/* The plan can then be priced, but its offsets and its peak are valid only after one of the packing functions below.
+ * The builder must outlive the assignment. */
 TUTTI_MUST_USE tutti_error *tutti_buffer_assignment_create(tutti_plan_builder *builder,
                                                            tutti_buffer_assignment **out_assignment);
 void tutti_buffer_assignment_free(tutti_buffer_assignment *assignment);

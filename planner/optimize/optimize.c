@@ -57,6 +57,7 @@ static void version_free(version *version) {
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(version, version_free)
 
 static double step_us(const version *version) { return version->builder.plan->step.time_us; }
+/* The version must have been packed in some way. */
 static int64_t peak_of(const version *version) { return tutti_plan_device_bytes(version->builder.plan); }
 static int64_t packed_peak_of(const version *version) {
   tutti_pack_tightly(version->assignment);
@@ -145,6 +146,15 @@ static version *attempt_within(optimizer *optimizer, int pass, const version *cu
   return NULL;
 }
 
+/* Returns `unlimited` if that fits, or else what the pass achieves within the limit. That may be NULL. */
+static version *keep_within_limit(optimizer *optimizer, int pass, const version *current, version *unlimited) {
+  int64_t limit = optimizer->limit + (pass == COMBINE && !optimizer->options->memory_limit ? SLACK_BYTES : 0);
+  if (peak_of(current) > limit) limit = MAX(limit, packed_peak_of(current));
+  return tutti_pack_within(unlimited->assignment, limit, &optimizer->spare_steps)
+             ? unlimited
+             : attempt_within(optimizer, pass, current, limit);
+}
+
 /* Returns `current` if the pass finds nothing better. The limit only holds a pass back, so there is no search within it
  * if even the result without it loses to `rival`, which may be NULL. */
 static version *run_pass(optimizer *optimizer, int pass, version *current, const version *rival) {
@@ -152,11 +162,7 @@ static version *run_pass(optimizer *optimizer, int pass, version *current, const
   current->is_tried[pass] = true;
   version *next = current->unlimited[pass];
   if (!next || (rival && step_us(next) > step_us(rival))) return current;
-  const bool has_slack = pass == COMBINE && !optimizer->options->memory_limit && optimizer->limit < NO_LIMIT;
-  int64_t limit = optimizer->limit + (has_slack ? SLACK_BYTES : 0);
-  if (peak_of(current) > limit) limit = MAX(limit, packed_peak_of(current));
-  if (!tutti_pack_within(next->assignment, limit, &optimizer->spare_steps))
-    next = attempt_within(optimizer, pass, current, limit);
+  if (optimizer->limit < NO_LIMIT) next = keep_within_limit(optimizer, pass, current, next);
   return next && (!optimizer->checks_each_pass || is_as_safe(optimizer, next)) ? next : current;
 }
 
