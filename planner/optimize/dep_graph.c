@@ -61,15 +61,17 @@ static void read_control_deps(const reader *reader, int before, GPtrArray *list)
   }
 }
 
+static bool is_inlined(const tutti_thunk *thunk) { return thunk->kind == TUTTI_THUNK_CALL && !thunk->awaits_event; }
+
 /* `is_fixed` is true inside a group or a command buffer, whose thunks must not be reordered. */
 static GPtrArray *read_list(const reader *reader, int first, int end, bool is_fixed) {
   const tutti_thunk *thunks = (const tutti_thunk *)reader->graph->source->thunks->data;
   GPtrArray *list = g_ptr_array_new();
   g_ptr_array_add(reader->graph->lists, list);
   if (!is_fixed) g_ptr_array_add(reader->graph->sequences, list);
-  for (int i = first; i < end; i = thunks[i].kind == TUTTI_THUNK_CALL ? i + 1 : tutti_thunk_after(thunks, i)) {
+  for (int i = first; i < end; i = is_inlined(&thunks[i]) ? i + 1 : tutti_thunk_after(thunks, i)) {
     read_control_deps(reader, i, list);
-    if (thunks[i].kind == TUTTI_THUNK_CALL) continue;
+    if (is_inlined(&thunks[i])) continue;
     tutti_dep_node *node = &reader->nodes[i];
     *node = (tutti_dep_node){&thunks[i], i, .end = tutti_thunk_after(thunks, i)};
     if (thunks[i].sequence_count)

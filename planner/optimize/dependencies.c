@@ -1,5 +1,6 @@
 /* Finds the dependencies within a list. A node depends on the last writer of every buffer that it accesses, and on the
- * later readers of every buffer that it writes. A collective also depends on the last barrier. */
+ * later readers of every buffer that it writes. A collective also depends on the last barrier.
+ * The wait for an event names no buffer, so every node depends on the last one. */
 #include "planner/optimize/dep_graph.h"
 
 typedef struct dep_finder {
@@ -31,7 +32,7 @@ static void record_access(void *context, tutti_slice slice, bool writes) {
 void tutti_find_deps(const tutti_dep_graph *graph, GPtrArray *list) {
   g_autoptr(tutti_arena) scratch = tutti_arena_create();
   g_autoptr(GPtrArray) touched = g_ptr_array_new(), deps = g_ptr_array_new();
-  tutti_dep_node *barrier = NULL;
+  tutti_dep_node *barrier = NULL, *wait = NULL;
   int count = 0;
   for (guint i = 0; i < list->len; i++) {
     tutti_dep_node *node = list->pdata[i];
@@ -40,7 +41,9 @@ void tutti_find_deps(const tutti_dep_graph *graph, GPtrArray *list) {
     g_ptr_array_set_size(deps, 0);
     tutti_visit_slices(node, record_access, &dep_finder);
     if (tutti_is_movable_start(node) || tutti_is_movable_done(node)) add_dep(&dep_finder, barrier);
+    add_dep(&dep_finder, wait);
     if (node->mobility == TUTTI_BARRIER) barrier = node;
+    if (node->thunk->awaits_event) wait = node;
     node->deps = tutti_arena_copy(graph->arena, deps->pdata, deps->len, sizeof(void *));
     node->dep_count = (int)deps->len;
     list->pdata[node->position = count++] = node;

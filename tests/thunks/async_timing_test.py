@@ -110,6 +110,20 @@ class HostLinkTest(unittest.TestCase):
             self.assertEqual((saved["step_time_us"], saved["step"]["exposed_us"]), (wanted_us, wanted_us - 600))
             self.assertEqual(saved["step"]["host_link_bytes"], 2e8)
 
+    def test_the_optimizer_keeps_the_wait_for_a_copy(self):
+        text = f"""{HEAD} ENTRY e {{ h = {HOST} parameter(0)  x = f32[4] parameter(1)
+            unused = f32[4] all-reduce(x), {SUM}
+            s = ({DEVICE}, {HOST}, u32[]) copy-start(h)  d = {DEVICE} copy-done(s)
+            ROOT w = f32[] compute(d), time_us=600 }}"""
+        saved = plan(text, "--optimize", *FAST_LINK)
+        self.assertEqual((saved["step_time_us"], saved["collectives"]), (1600, []))
+
+    def test_the_optimizer_does_not_use_a_copy_before_its_done(self):
+        text = f"""{HEAD} ENTRY e {{ h = {HOST} parameter(0)  x = f32[4] parameter(1)
+            s = ({DEVICE}, {HOST}, u32[]) copy-start(h)  sum = f32[4] all-reduce(x), {SUM}  d = {DEVICE} copy-done(s)
+            w = f32[] compute(d), time_us=600  ROOT t = (f32[], f32[4]) tuple(w, sum) }}"""
+        self.assertGreaterEqual(plan(text, "--optimize", *FAST_LINK)["step_time_us"], 1600)
+
     def test_a_copy_behind_an_async_start_overlaps_too(self):
         text = self.program(f"""s = (({DEVICE}), {HOST}) async-start(x), calls=move\n{work("w", 600)}
                                 ROOT d = {HOST} async-done(s)""",
