@@ -105,8 +105,8 @@ TUTTI_API tutti_error *tutti_comm_shrink(tutti_comm *comm, const int *excluded, 
 TUTTI_API void tutti_comm_abort(tutti_comm *comm);
 /* Returns a copy of the error that broke the communicator, or NULL. It does not wait. */
 TUTTI_API tutti_error *tutti_comm_check(tutti_comm *comm);
-/* Does not wait for other ranks. If calls are pending, it aborts the communicator. All its requests become invalid.
- * No other thread may be using `comm`. Accepts NULL. */
+/* If calls are pending, it aborts the communicator. It waits for other ranks only on a GPU, until the data of completed
+ * calls has left this process. All its requests become invalid. No other thread may be using `comm`. Accepts NULL. */
 TUTTI_API void tutti_comm_free(tutti_comm *comm);
 
 TUTTI_API int tutti_comm_rank(const tutti_comm *comm);
@@ -194,7 +194,10 @@ TUTTI_API tutti_error *tutti_comm_recv(tutti_comm *comm, void *output, int64_t c
 /* The calls that this thread makes on `comm` between these two are only recorded. They ignore their streams, and give
  * no requests. The end starts them all together, so its sends and receives cannot block each other, and completes when
  * all have. If a recorded call had a wrong argument, the end starts none and fails too. Groups may nest, and then only
- * the outermost end counts. */
+ * the outermost end counts.
+ *
+ * On GPUs, a group runs its collectives first, and then one send and one receive at a time. If it has more than that
+ * pair, each peer must make its matching calls in one group too. */
 TUTTI_API void tutti_comm_group_start(tutti_comm *comm);
 TUTTI_API tutti_error *tutti_comm_group_end(tutti_comm *comm, void *stream, tutti_request **out_request);
 

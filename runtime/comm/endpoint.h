@@ -87,6 +87,7 @@ typedef struct tutti_poll {
   bool has_progressed;     /* Since the last poll of this endpoint. */
   struct tutti_bell *bell; /* May be NULL. A wait can sleep on it. */
   bool must_leave;         /* Some call is still pending, and needs leave(). */
+  bool is_only_sending;    /* The calls have ended for their streams, but some of their data is still here. */
 } tutti_poll;
 
 /* What a ticket waits for. */

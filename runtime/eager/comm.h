@@ -161,7 +161,8 @@ TUTTI_MUST_USE tutti_error *tutti_comm_submit(tutti_comm *comm, tutti_comm_call 
 TUTTI_MUST_USE tutti_error *tutti_comm_agree_on_host(void *context, const tutti_comm_call *call);
 bool tutti_comm_is_in_group(tutti_comm *comm);
 void tutti_comm_group_free(void *data);
-/* Returns whether no call is pending, after a moment at most. */
+/* Returns whether no call is pending, after a moment at most. It waits longer only to send the data of calls that
+ * have ended. */
 bool tutti_comm_drain(tutti_comm *comm);
 
 /* failures.c */

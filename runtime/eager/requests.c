@@ -165,6 +165,9 @@ bool tutti_comm_drain(tutti_comm *comm) {
     if (i) g_usleep(PAUSE_US);
     g_autoptr(tutti_error) error = poll_request(&(tutti_request){comm, comm->planes, .ticket = NULL}, &poll);
     if (error) return false;
+    if (!poll.is_only_sending) continue;
+    error = tutti_comm_synchronize(comm);
+    return !error;
   }
   return poll.is_done;
 }

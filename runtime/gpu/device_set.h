@@ -203,8 +203,8 @@ void tutti_gpu_count_transfer(const tutti_gpu_work_item *item);
 TUTTI_MUST_USE tutti_error *tutti_gpu_join_proxy(tutti_gpu_device_set *device_set);
 /* Has the proxy serve the communicator's links while the set's kernels run, if any may need it. */
 void tutti_gpu_serve_links(tutti_gpu_device_set *device_set, tutti_gpu_communicator *communicator);
-/* Whether the proxy has yet to send some of what kernels have posted. */
-bool tutti_gpu_has_unsent_data(const tutti_gpu_device_set *device_set);
+/* A rank to which the proxy has yet to send some of what kernels have posted, or -1. */
+int tutti_gpu_unsent_target(const tutti_gpu_device_set *device_set);
 TUTTI_MUST_USE tutti_error *tutti_gpu_get_dma_fifo(tutti_gpu_device *device, int stream, tutti_gpu_dma_fifo **out_fifo);
 /* After an abort: waits for the copies in flight, and ignores their errors. */
 void tutti_gpu_drain_dma(tutti_gpu_device_set *device_set, const tutti_wait_limits *limits);

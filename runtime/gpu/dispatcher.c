@@ -90,7 +90,7 @@ bool tutti_gpu_need_is_met(const tutti_gpu_device *device, int need, bool is_idl
     if (!tutti_gpu_are_complete(device, stream, needs_all ? queues[stream].enqueued : device->joined[stream]))
       return false;
   }
-  return need != TUTTI_NEEDS_END || !tutti_gpu_has_unsent_data(device->device_set);
+  return need != TUTTI_NEEDS_END || tutti_gpu_unsent_target(device->device_set) < 0;
 }
 
 static bool release_devices(tutti_gpu_device_set *device_set, bool is_idle) {

@@ -49,7 +49,7 @@ static tutti_error *add_proxy_link(tutti_gpu_communicator *communicator, tutti_l
                                   .posted = posted,
                                   .slots = (char *)posted + TUTTI_GPU_PADDING,
                                   .wanted = sends ? NULL : posted + 1};
-  tutti_gpu_proxy_link proxy_link = {.connector = *staged};
+  tutti_gpu_proxy_link proxy_link = {.connector = *staged, .target = name.to};
   TUTTI_TRY(tutti_conn_set_add(communicator->conn_set, name, (size_t)slot_bytes, &proxy_link.conn));
   g_array_append_val(communicator->new_proxy_links, proxy_link);
   return NULL;
@@ -135,8 +135,10 @@ tutti_error *tutti_gpu_progress_links(tutti_gpu_communicator *communicator, tutt
   return NULL;
 }
 
-bool tutti_gpu_links_have_data(const tutti_gpu_communicator *communicator) {
-  for (guint i = 0; i < communicator->proxy_links->len; i++)
-    if (has_data(&g_array_index(communicator->proxy_links, tutti_gpu_proxy_link, i))) return true;
-  return false;
+int tutti_gpu_target_with_data(const tutti_gpu_communicator *communicator) {
+  for (guint i = 0; i < communicator->proxy_links->len; i++) {
+    const tutti_gpu_proxy_link *link = &g_array_index(communicator->proxy_links, tutti_gpu_proxy_link, i);
+    if (has_data(link)) return link->target;
+  }
+  return -1;
 }

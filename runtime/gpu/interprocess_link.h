@@ -16,6 +16,7 @@ typedef struct tutti_gpu_import {
 typedef struct tutti_gpu_proxy_link {
   tutti_conn *conn;
   tutti_gpu_connector connector; /* A copy of the GPU's, in which `step` is the proxy's. */
+  int target;                    /* The receiver's rank. */
 } tutti_gpu_proxy_link;
 
 /* Opens this process's end. */
@@ -27,6 +28,7 @@ TUTTI_MUST_USE tutti_error *tutti_gpu_complete_interprocess_links(tutti_gpu_comm
 /* These are for the proxy, or for a thread that has paused it. A connection's failure counts only if a kernel needs the
  * connection, since its peer may have finished and left. */
 TUTTI_MUST_USE tutti_error *tutti_gpu_progress_links(tutti_gpu_communicator *communicator, tutti_gpu_proxy_pass *pass);
-bool tutti_gpu_links_have_data(const tutti_gpu_communicator *communicator);
+/* The receiver of a link that has unsent data, or -1. */
+int tutti_gpu_target_with_data(const tutti_gpu_communicator *communicator);
 
 #endif

@@ -16,11 +16,13 @@ static inline tutti_gpu_work_tag *tutti_gpu_tag_at(const tutti_gpu_device *devic
   return &device->queues[stream].tags[position % (2 * (uint64_t)tutti_gpu_launcher_of(device, stream)->next.capacity)];
 }
 
-/* How many launches of the stream cover the device's first `items`, which must be dispatched. The answer is too high,
- * which is safe, if a later item has reused the ring's entry. */
+/* How many launches of the stream cover the device's first `items`, which must be dispatched. If a later item has
+ * reused the ring's entry, the oldest entry stands in. The answer may then be too high, which is safe. */
 static inline uint64_t tutti_gpu_launches_for(const tutti_gpu_device *device, int stream, uint64_t items) {
   const tutti_gpu_queue *queue = &device->queues[stream];
-  return items ? queue->launches[tutti_gpu_item_at(device, stream, items - 1) - queue->items] : 0;
+  const uint64_t length = (uint64_t)device->device_set->backend->tuning.queue_length;
+  if (!items) return 0;
+  return queue->launches[(items + length > queue->dispatched ? items - 1 : queue->dispatched) & (length - 1)];
 }
 
 /* Whether one more launch, of up to a queue's length, would fit. */

@@ -68,14 +68,14 @@ void tutti_gpu_serve_links(tutti_gpu_device_set *device_set, tutti_gpu_communica
   tutti_gpu_proxy_resume(device_set->backend->proxy);
 }
 
-bool tutti_gpu_has_unsent_data(const tutti_gpu_device_set *device_set) {
-  if (!device_set->communicators->len) return false;
-  bool has_data = false;
+int tutti_gpu_unsent_target(const tutti_gpu_device_set *device_set) {
+  if (!device_set->communicators->len) return -1;
+  int target = -1;
   tutti_gpu_proxy_pause(device_set->backend->proxy);
-  for (guint i = 0; i < device_set->communicators->len; i++)
-    has_data |= tutti_gpu_links_have_data(device_set->communicators->pdata[i]);
+  for (guint i = 0; i < device_set->communicators->len && target < 0; i++)
+    target = tutti_gpu_target_with_data(device_set->communicators->pdata[i]);
   tutti_gpu_proxy_resume(device_set->backend->proxy);
-  return has_data;
+  return target;
 }
 
 tutti_error *tutti_gpu_get_dma_fifo(tutti_gpu_device *device, int stream, tutti_gpu_dma_fifo **out_fifo) {

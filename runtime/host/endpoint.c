@@ -83,7 +83,7 @@ static tutti_error *poll_ticket(tutti_endpoint *opaque, tutti_ticket *ticket, tu
   pthread_mutex_lock(&worker->lock);
   if (!op || !op->is_done) tutti_host_worker_progress(worker);
   *out_poll = (tutti_poll){op ? op->is_done : !worker->busy && !self->is_cancelled, worker->ticks != self->polled_ticks,
-                           &self->rank->communicator->node->bell, worker->busy != NULL};
+                           &self->rank->communicator->node->bell, .must_leave = worker->busy != NULL};
   self->polled_ticks = worker->ticks;
   if (op && op->is_done) tutti_host_op_release(worker, op);
   tutti_error *error = out_poll->is_done ? NULL : tutti_host_worker_check(worker);

@@ -124,6 +124,54 @@ static void send_before_receive(member *self) {
   g_assert_cmpint(status.count, ==, 1);
 }
 
+enum { MESSAGES = 2 * TUTTI_FIFO_SLOTS + 4 };
+
+/* Rank 1 receives only the first. The others fill its FIFO and the connection, and the last few stay with rank 0. */
+static void send_more_than_leaves(const member *self) {
+  int32_t values[MESSAGES];
+  for (int i = 0; i < MESSAGES && self->rank == 0; i++) {
+    values[i] = i;
+    assert_ok(tutti_comm_send(self->comm, &values[i], 1, TUTTI_S32, 1, 0, self->stream, NULL));
+  }
+  if (self->rank == 1) assert_ok(tutti_comm_recv(self->comm, values, 1, TUTTI_S32, 0, 0, NULL, NULL, NULL));
+  tutti_simt_stream_synchronize(self->stream);
+  meet(self, 0);
+}
+
+static void free_before_the_receive(member *self) {
+  enum { LATE_US = 200000 };
+  send_more_than_leaves(self);
+  if (self->rank == 0) g_clear_pointer(&self->comm, tutti_comm_free);
+  if (self->rank != 1) return;
+  g_usleep(LATE_US);
+  for (int32_t i = 1, value; i < MESSAGES; i++) {
+    assert_ok(tutti_comm_recv(self->comm, &value, 1, TUTTI_S32, 0, 0, NULL, NULL, NULL));
+    g_assert_cmpint(value, ==, i);
+  }
+}
+
+static void free_in_place_of_the_receive(member *self) {
+  send_more_than_leaves(self);
+  if (self->rank == 1) g_clear_pointer(&self->comm, tutti_comm_free);
+  if (self->rank == 0) assert_fails(tutti_comm_synchronize(self->comm), "rank 0 was in send of 1 x s32 to rank 1");
+}
+
+/* A later call, which cannot complete yet, has the request's entry in the queue of 8. */
+static void poll_an_old_request(member *self) {
+  tutti_request *request;
+  atomic_bool is_open;
+  bool is_done;
+  assert_ok(tutti_comm_barrier(self->comm, self->stream, &request));
+  for (int i = 0; i < 7; i++) assert_ok(tutti_comm_barrier(self->comm, self->stream, NULL));
+  tutti_simt_stream_synchronize(self->stream);
+  close_gate(self->stream, &is_open);
+  assert_ok(tutti_comm_barrier(self->comm, self->stream, NULL));
+  assert_ok(tutti_request_test(request, &is_done));
+  g_assert_true(is_done);
+  is_open = true;
+  assert_ok(tutti_comm_synchronize(self->comm));
+}
+
 static tutti_error *await_failure(tutti_comm *comm) {
   while (!comm->clique->limits.aborted) g_usleep(1000);
   return tutti_comm_check(comm);
@@ -220,6 +268,9 @@ static const stream_case cases[] = {
     {"/threads/send-before-receive", "threads", "gpus=3", .work = send_before_receive},
     {"/shm/send-before-receive", "shm", "", .work = send_before_receive},
     {"/proxy/send-before-receive", "shm", "visible=own", .work = send_before_receive},
+    {"/proxy/free-before-the-receive", "shm", "visible=own", .work = free_before_the_receive},
+    {"/proxy/free-in-place-of-the-receive", "shm", "visible=own", .work = free_in_place_of_the_receive},
+    {"/threads/old-request", "threads", "gpus=3 queue_length=8", .work = poll_an_old_request},
     {"/threads/another-tag", "threads", "gpus=3", .work = receive_another_tag},
     {"/tcp/another-tag", "tcp", "", .work = receive_another_tag},
     {"/one-gpu/disagreement", "threads", "", .work = disagree_on_reducer},

@@ -135,14 +135,8 @@ static void watch(void *context, G_GNUC_UNUSED tutti_gpu_proxy_pass *pass) {
   if (error) self->args.fail(self->args.context, error);
 }
 
-/* Peers may need data that the proxy has yet to send. */
 static void close_endpoint(tutti_endpoint *opaque) {
   tutti_gpu_endpoint *self = (tutti_gpu_endpoint *)opaque;
-  const tutti_gpu_device_set *set = self->device->device_set;
-  for (tutti_wait wait = {0}; !tutti_gpu_is_aborted(set) && tutti_gpu_has_unsent_data(set);) {
-    g_autoptr(tutti_error) late = tutti_wait_more(&wait, self->args.limits);
-    if (late) break;
-  }
   tutti_gpu_proxy_remove(self->communicator->backend->proxy, self);
   tutti_gpu_pool_clear(&self->pool);
   tutti_gpu_pool_clear(&self->window_pool);
@@ -240,10 +234,11 @@ static tutti_error *poll_device(tutti_gpu_endpoint *self, uint64_t items, tutti_
   TUTTI_TRY(tutti_gpu_poll(&set->set, &progressed, &(bool){false}));
   if (self->ranks->share_gpus) TUTTI_TRY(tutti_gpu_launch_ready(&set->set, &progressed));
   set->progress += progressed;
-  const bool is_last = !items || items == self->device->queues[TUTTI_MAIN_STREAM].enqueued;
-  *out_poll = (tutti_poll){is_last ? tutti_gpu_need_is_met(self->device, TUTTI_NEEDS_END, true)
-                                   : tutti_gpu_are_complete(self->device, TUTTI_MAIN_STREAM, items),
-                           .has_progressed = set->progress != self->progress_seen};
+  const uint64_t all = self->device->queues[TUTTI_MAIN_STREAM].enqueued;
+  const bool has_ended = tutti_gpu_are_complete(self->device, TUTTI_MAIN_STREAM, items ? items : all),
+             is_sending = has_ended && (!items || items == all) && tutti_gpu_unsent_target(&set->set) >= 0;
+  *out_poll =
+      (tutti_poll){has_ended && !is_sending, set->progress != self->progress_seen, .is_only_sending = is_sending};
   self->progress_seen = set->progress;
   return NULL;
 }
@@ -258,6 +253,9 @@ static tutti_stall find_stall(tutti_endpoint *opaque, G_GNUC_UNUSED tutti_ticket
   TUTTI_LOCK(&self->device->device_set->lock);
   const tutti_gpu_location where = tutti_gpu_locate(self->device);
   const tutti_gpu_transfer *transfer = where.tag.transfer;
+  const int target = where.stage == TUTTI_GPU_NOT_ARRIVED ? tutti_gpu_unsent_target(self->device->device_set) : -1;
+  const uint64_t last = self->device->queues[TUTTI_MAIN_STREAM].enqueued - 1;
+  if (target >= 0) return (tutti_stall){tutti_gpu_item_at(self->device, TUTTI_MAIN_STREAM, last)->tag.summary, target};
   if (where.awaited_rank >= 0 || !transfer) return (tutti_stall){where.tag.summary, where.awaited_rank};
   return (tutti_stall){where.tag.summary, transfer->in ? transfer->source : transfer->target};
 }
