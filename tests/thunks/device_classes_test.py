@@ -44,6 +44,11 @@ class DeviceClassesTest(ScratchTest):
         pairs = [(0, 1), (1, 2), (2, 3)]
         self.assert_step([Loop(MANY, [Receive(1, pairs), Work(90), Send(1, pairs, 10)])], 4, (MANY + 3) * 100 - 10, 4)
 
+    def test_a_pipeline_of_150_stages_reaches_its_steady_state(self):
+        chain = [(stage, stage + 1) for stage in range(149)]
+        trip = [Receive(1, chain), If(("GE", "trip", "device"), [Work(10)], [Work(10)]), Send(1, chain, 0)]
+        self.assert_step([Loop(MANY, trip)], 150, (MANY + 149) * 10, 150)
+
     def test_stages_that_skip_their_bubble_still_wait_in_the_permute(self):
         trip = ("subtract", "trip", "device")
         body = [If(("GE", trip, 0), [If(("LT", trip, MANY), [Work(100)])]), Permute([(0, 1), (1, 2), (2, 3)], 5, [])]

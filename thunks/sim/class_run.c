@@ -4,6 +4,8 @@
 enum { NONE = -1 };
 /* A unit of work is one step of one class, and makes about one span. */
 enum { BASE_BUDGET = 1 << 19, BUDGET_PER_THUNK = 4, WORK_LIMIT_IN_BUDGETS = 4 };
+/* A pipeline reaches its steady state after a few trips for each stage. Up to this many stages, that work is extra. */
+enum { MAX_RAMP_STAGES = 256, RAMP_WORK_PER_SQUARED_STAGE = 32 };
 
 static bool is_compute(const tutti_thunk *thunk) {
   return !tutti_thunk_is_loop_or_branch(thunk) && !tutti_thunk_moves_data(thunk) && !tutti_thunk_is_done(thunk) &&
@@ -127,7 +129,7 @@ static void end_trip(tutti_class_simulator *simulator, tutti_sim_class *cls) {
 }
 
 static bool has_work_left(const tutti_class_simulator *simulator) {
-  return simulator->work < WORK_LIMIT_IN_BUDGETS * simulator->work_budget;
+  return simulator->work < simulator->ramp_work + WORK_LIMIT_IN_BUDGETS * simulator->work_budget;
 }
 
 static void run_until_blocked(tutti_class_simulator *simulator, tutti_sim_class *cls) {
@@ -232,6 +234,7 @@ tutti_class_run *tutti_run_classes(const tutti_plan *plan, const tutti_thunk_tim
       by_key,
       detail / count,
       .work_budget = BASE_BUDGET + BUDGET_PER_THUNK * (int64_t)plan->thunk_count + 2 * (int64_t)detail,
+      .ramp_work = plan->transfer_count && count <= MAX_RAMP_STAGES ? RAMP_WORK_PER_SQUARED_STAGE * count * count : 0,
       .margins = margins,
       .histories = histories};
   for (int i = 0; i < count; i++) begin_class(&simulator, i);

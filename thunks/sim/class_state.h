@@ -78,6 +78,7 @@ typedef struct tutti_class_simulator {
   int64_t detail;     /* For each class. */
   int64_t work, serial;
   int64_t work_budget; /* Beyond this much work, loops are extrapolated as they are. */
+  int64_t ramp_work;   /* It does not count against the budget. */
   /* For steady_state.c. */
   GArray *margins;
   GPtrArray *histories;

@@ -269,7 +269,8 @@ void tutti_skip_steady_state(tutti_class_simulator *simulator, tutti_sim_class *
   if (!is_recording) simulator->snapshot_work += simulator->snapshot_size * history->window / 2;
   if (skip_exactly(simulator, history)) return;
   const guint taken = history->snapshots->len;
-  if (simulator->work > simulator->work_budget && taken >= FIRST_WINDOW) skip_roughly(simulator, history);
+  if (simulator->work > simulator->ramp_work + simulator->work_budget && taken >= FIRST_WINDOW)
+    skip_roughly(simulator, history);
   if (taken < history->window) return;
   g_array_set_size(history->snapshots, 0);
   if (taken < MAX_WINDOW && taken * simulator->snapshot_size < MAX_HISTORY_SIZE) history->window *= 2;
