@@ -66,11 +66,11 @@ static bool read_post(tutti_host_op *op, tutti_peer_view *view) {
 static bool read_posts(tutti_host_op *op) {
   const bool reads_all = reads_all_posts(op);
   for (const int count = reads_all ? op->rank->neighbour_count : op->task->handshake.sources; op->posts_read < count;
-       op->posts_read++)
+       op->posts_read++) {
+    const int i = op->posts_read;
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with no list of neighbours, their count is 0. */
-    if (!read_post(op,
-                   reads_all ? op->rank->neighbours[op->posts_read] : op->task->handshake.ends[op->posts_read].link))
-      return false;
+    if (!read_post(op, reads_all ? op->rank->neighbours[i] : op->task->handshake.ends[i].link)) return false;
+  }
   return true;
 }
 
