@@ -13,7 +13,7 @@ import programs
 from launching import Command, Rig, output_of
 from tables import figure, print_heading, print_row
 
-COMMANDS = ["plan", "check", "plan --optimize"]
+COMMANDS = ["plan", "check"]
 XLA_PARSE = """import sys, time
 from jaxlib import _hlo
 text = open(sys.argv[1]).read()

@@ -29,7 +29,7 @@ function(tutti_python_tests labels)
   endforeach()
 endfunction()
 
-tutti_c_tests("" base/attributes base/locale base/types)
+tutti_c_tests("" base/attributes base/hash_set base/locale base/types)
 
 tutti_c_tests("" hlo_json/dumps hlo_json/errors hlo_json/groups hlo_json/messy hlo_json/reading)
 target_link_libraries(messy_test PRIVATE ZLIB::ZLIB)

@@ -100,42 +100,52 @@ tutti_compute_op *tutti_compute_op_of(tutti_op_converter *ops, const tutti_instr
   return op;
 }
 
-/* The readers share equal shapes and texts, so these two compare only addresses. */
-static uint64_t hash_as_op(const tutti_instruction *instruction) {
-  uint64_t hash = tutti_hash_int((uintptr_t)instruction->opcode, (uintptr_t)instruction->shape);
+enum { MAX_SHARED_ATTRIBUTES = 16 };
+
+/* What an instruction's op consists of. The readers share equal shapes and texts, so only addresses are compared. */
+typedef struct op_key {
+  const tutti_instruction *instruction;
+  int attribute_count;
+  tutti_attribute attributes[MAX_SHARED_ATTRIBUTES];
+} op_key;
+
+/* Fills the key, and returns its hash. */
+static uint64_t make_key(const tutti_instruction *instruction, op_key *key) {
+  uint64_t hash = tutti_hash_int((uintptr_t)instruction->opcode << 16, (uintptr_t)instruction->shape);
   for (int i = 0; i < instruction->operand_count; i++)
     hash = tutti_hash_int(hash, (uintptr_t)instruction->operands[i]->shape);
-  for (int i = 0; i < instruction->attribute_count; i++)
-    if (affects_result(instruction->attributes[i].name))
-      hash = tutti_hash_int(tutti_hash_int(hash, (uintptr_t)instruction->attributes[i].name.start),
-                            (uintptr_t)instruction->attributes[i].value.start);
+  key->instruction = instruction;
+  key->attribute_count = 0;
+  for (int i = 0; i < instruction->attribute_count; i++) {
+    const tutti_attribute each = instruction->attributes[i];
+    if (!affects_result(each.name)) continue;
+    key->attributes[key->attribute_count++] = each;
+    hash = tutti_hash_int(tutti_hash_int(hash, (uintptr_t)each.name.start), (uintptr_t)each.value.start);
+  }
   return hash;
 }
 
-static bool is_op_of(const void *item, const void *key) {
+static bool has_key(const void *item, const void *wanted) {
   const tutti_compute_op *op = item;
-  const tutti_instruction *instruction = key;
+  const op_key *key = wanted;
+  const tutti_instruction *instruction = key->instruction;
   if (op->opcode != instruction->opcode || op->shape != instruction->shape ||
-      op->operand_count != instruction->operand_count)
+      op->operand_count != instruction->operand_count || op->attribute_count != key->attribute_count)
     return false;
   for (int i = 0; i < op->operand_count; i++)
     if (op->operand_shapes[i] != instruction->operands[i]->shape) return false;
-  int kept = 0;
-  for (int i = 0; i < instruction->attribute_count; i++) {
-    const tutti_attribute *each = &instruction->attributes[i];
-    if (affects_result(each->name) &&
-        (kept == op->attribute_count || memcmp(each, &op->attributes[kept++], sizeof *each) != 0))
-      return false;
-  }
-  return kept == op->attribute_count;
+  return !op->attribute_count ||
+         memcmp(op->attributes, key->attributes, (size_t)op->attribute_count * sizeof *op->attributes) == 0;
 }
 
 const tutti_compute_op *tutti_shared_op_of(tutti_op_converter *ops, const tutti_instruction *instruction) {
   /* A callee seldom has two callers, and the other kinds and constants are more than their attributes. */
-  if (instruction->kind != TUTTI_HLO_OTHER || instruction->code == TUTTI_OPCODE_CONSTANT || instruction->callee_count)
+  if (instruction->kind != TUTTI_HLO_OTHER || instruction->code == TUTTI_OPCODE_CONSTANT || instruction->callee_count ||
+      instruction->attribute_count > MAX_SHARED_ATTRIBUTES)
     return tutti_compute_op_of(ops, instruction);
-  const uint64_t hash = hash_as_op(instruction);
-  const tutti_compute_op *op = tutti_hash_set_find(&ops->shared, hash, is_op_of, instruction);
+  op_key key;
+  const uint64_t hash = make_key(instruction, &key);
+  const tutti_compute_op *op = tutti_hash_set_find(&ops->shared, hash, has_key, &key);
   if (!op) tutti_hash_set_add(&ops->shared, hash, op = tutti_compute_op_of(ops, instruction));
   return op;
 }

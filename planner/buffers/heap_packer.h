@@ -9,8 +9,8 @@ typedef struct tutti_live_interval {
   int first, last; /* The first and last thunk at which it is live. */
   int64_t size;    /* Must be positive. */
   int segment_count;
-  const tutti_live_segment *segments; /* Between them, other buffers may have its bytes. */
   int overflows; /* In how many packings it ended beyond the goal. Those with the most are placed first. */
+  const tutti_live_segment *segments; /* Between them, other buffers may have its bytes. */
 } tutti_live_interval;
 
 /* Sorts `intervals`, and fills `offsets`, which is indexed by buffer. An interval that ends beyond `wanted_bytes`

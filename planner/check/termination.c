@@ -45,9 +45,9 @@ static void report(const tutti_plan *plan, int loop, tutti_endless_loop endless,
                                         "endless-loop", .message = message, .advice = advice});
 }
 
-void tutti_check_termination(const tutti_plan *plan, tutti_findings *findings) {
+/* Adds the names of those that may not end to `names`. */
+static void report_loops(const tutti_plan *plan, GPtrArray *names, tutti_findings *findings) {
   g_autofree tutti_termination *loops = tutti_plan_termination(plan);
-  g_autoptr(GPtrArray) names = g_ptr_array_new();
   g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal); /* Each call of a loop has a thunk. */
   /* Only the first finding of an instruction is kept, so the certain ones go first. */
   for (int i = 0; i < plan->thunk_count; i++)
@@ -58,6 +58,13 @@ void tutti_check_termination(const tutti_plan *plan, tutti_findings *findings) {
     if (loops[i].ending == TUTTI_MAY_NOT_END && g_hash_table_add(seen, (void *)plan->thunks[i].name))
       g_ptr_array_add(names, (void *)plan->thunks[i].name);
   }
+}
+
+void tutti_check_termination(const tutti_plan *plan, tutti_findings *findings) {
+  g_autoptr(GPtrArray) names = g_ptr_array_new();
+  int first = 0;
+  while (first < plan->thunk_count && !tutti_is_unbounded_loop(&plan->thunks[first])) first++;
+  if (first < plan->thunk_count) report_loops(plan, names, findings);
   /* A loop in a reducer or a comparator has no thunk. */
   for (const tutti_compute_graph *const *graph = plan->graphs; graph < plan->graphs + plan->graph_count; graph++)
     for (const tutti_compute_op *op = (*graph)->ops; op < (*graph)->ops + (*graph)->op_count; op++)

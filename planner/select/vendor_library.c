@@ -22,5 +22,5 @@ double tutti_step_with_own_algorithms(const tutti_plan *plan, const tutti_plan_o
   own.library = TUTTI_LIBRARY_TUTTI;
   g_autoptr(tutti_plan) priced = tutti_plan_derive(plan);
   tutti_reselect_algorithms(priced, &own);
-  return tutti_simulate_step(priced).time_us;
+  return tutti_simulate_time_us(priced);
 }

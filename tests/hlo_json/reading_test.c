@@ -224,6 +224,52 @@ static void test_counts(gconstpointer data) {
   g_assert_true(module->grid_is_inferred);
 }
 
+/* Each has a line that looks like an earlier one, and so may be found in the reader's caches. */
+/* clang-format off */
+static const struct repeat_case { const char *path, *instructions; } repeat_cases[] = {
+    {"/repeats/list-goes-on-below", "a = f32[2] reverse(p), dimensions={0}\n b = f32[2] reverse(a), dimensions={0}\n , metadata={op_name=`b`}\n"},
+    {"/repeats/value-goes-on-below", "a = f32[2] negate(p), metadata={\n op_name=`a`}\n b = f32[2] negate(a), metadata={\n op_name=`b`}\n"},
+    {"/repeats/index", "n = f32[2] negate(p)\n t = tuple(p, n)\n o = f32[2] foo(t), index=1\n a = f32[2] get-tuple-element(t), index=1\n"
+                       "b = f32[2] get-tuple-element(t), index=1\n c = f32[2] subtract(a, b)\n"},
+    {"/repeats/callee", "z = f32[] constant(0)\n a = f32[] reduce(p, z), dimensions={0}, to_apply=add\n b = f32[] reduce(p, a), dimensions={0}, to_apply=add\n"},
+    {"/repeats/collective", "a = f32[4] all-gather(p), dimensions={0}, replica_groups={{1,0}}\n b = f32[4] all-gather(p), dimensions={0}, replica_groups={{1,0}}\n"},
+    {"/repeats/predecessors", "n = f32[2] negate(p)\n a = f32[2] negate(p), control-predecessors={n}\n b = f32[2] negate(p), control-predecessors={n}\n"},
+    {"/repeats/tiles", "a = f32[2]{0:T(2)} negate(p)\n b = f32[2]{0:T(4)E(32)} abs(a)\n"},
+};
+/* clang-format on */
+
+/* A different number of spaces around each list of operands leaves nothing to repeat. */
+static void test_repeats(gconstpointer data) {
+  g_autofree char *text = g_strconcat(REDUCERS "e { p = f32[2] parameter(0)\n",
+                                      ((const struct repeat_case *)data)->instructions, "}", NULL);
+  g_autoptr(GString) spaced = g_string_new(NULL);
+  for (const char *at = text; *at; g_string_append_c(spaced, *at++))
+    if ((*at == '(' && g_ascii_islower(at[-1])) || (at > text && *at == ',' && at[-1] == ')'))
+      g_string_append_printf(spaced, "%*s", (int)(at - text), "");
+  g_autoptr(tutti_module) cached = NULL, plain = NULL;
+  assert_ok(parse_program(text, 2, 1, &cached));
+  assert_ok(parse_program(spaced->str, 2, 1, &plain));
+  g_assert_cmpint(cached->entry->root->predecessor_count, ==, plain->entry->root->predecessor_count);
+  assert_same_plan(text, spaced->str, 2, 1);
+}
+
+static void test_alike_instructions_share_their_op(void) {
+  g_autoptr(tutti_plan) plan = plan_program(
+      "e { p = f32[2,2] parameter(0)  q = s32[2,2] parameter(1)\n"
+      "a = f32[2,2] reverse(p), dimensions={0}, metadata={op_name=`first`}\n"
+      "b = f32[2,2] reverse(a), metadata={op_name=`second`}, dimensions={0}\n"
+      "c = f32[2,2] reverse(b), dimensions={1}\n"
+      "d = f32[2,2] convert(c)\n f = f32[2,2] convert(q) }",
+      1, 1, NULL);
+  const tutti_thunk *thunks = plan->thunks;
+  g_assert_true(thunks[0].compute_op == thunks[1].compute_op);
+  g_assert_true(thunks[1].compute_op != thunks[2].compute_op);
+  g_assert_true(thunks[3].compute_op != thunks[4].compute_op);
+  g_assert_cmpstr(thunks[1].name, ==, "b");
+  g_assert_cmpstr(tutti_thunk_location(plan, &thunks[1]).op_name, ==, "second");
+  g_assert_cmpint(tutti_thunk_location(plan, &thunks[1]).line, ==, 3);
+}
+
 static void test_long_chain(void) {
   enum { LENGTH = 100000 };
   g_autoptr(GString) text = g_string_new("e { i0 = f32[] parameter(0)\n");
@@ -244,6 +290,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/text/short-forms", test_short_forms_of_text);
   g_test_add_func("/kept/text", test_text_keeps_what_it_does_not_interpret);
   g_test_add_func("/kept/json", test_json_keeps_what_it_does_not_interpret);
+  ADD_CASES(repeat_cases, test_repeats);
+  g_test_add_func("/alike-instructions-share-their-op", test_alike_instructions_share_their_op);
   g_test_add_func("/long-chain", test_long_chain);
   return g_test_run();
 }

@@ -1,4 +1,5 @@
 /* Buffer assignment and coalescing, checked through the peak memory of a device. */
+#include "planner/buffers/free_list.h"
 #include "tests/support/support.h"
 
 #define ENTRY(instructions) REDUCERS "ENTRY e { p = f32[256] parameter(0)\n" instructions "}"
@@ -106,10 +107,42 @@ static void test_aliases_are_checked(void) {
   g_assert_cmpint(tiled->aliased_inputs[0], ==, -1);
 }
 
+/* The smallest gap between the used bytes that fits, and of those the lowest. Otherwise the end of the used bytes. */
+static int best_fit(const bool *is_used, int room, int size) {
+  int best = -1, best_size = 0, start = 0;
+  for (int at = 0; at < room; at++) {
+    if (!is_used[at]) continue;
+    if (at - start >= size && (best < 0 || at - start < best_size)) best = start, best_size = at - start;
+    start = at + 1;
+  }
+  return best < 0 ? start : best;
+}
+
+static void test_free_list_takes_the_best_fit(void) {
+  enum { SLOTS = 64, MAX_SIZE = 9, ROOM = 4 * SLOTS * MAX_SIZE };
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  g_auto(tutti_free_list) list = tutti_free_list_create();
+  tutti_heap_chunk *chunks[SLOTS] = {0};
+  bool is_used[ROOM] = {0};
+  for (int step = 0; step < 4000; step++) {
+    tutti_heap_chunk **chunk = &chunks[g_rand_int_range(random, 0, SLOTS)];
+    if (*chunk) {
+      memset(is_used + (*chunk)->offset, false, (size_t)(*chunk)->size);
+      tutti_free_list_release(&list, g_steal_pointer(chunk));
+      continue;
+    }
+    const int size = g_rand_int_range(random, 1, MAX_SIZE + 1), wanted = best_fit(is_used, ROOM, size);
+    *chunk = tutti_free_list_alloc(&list, size);
+    g_assert_cmpint((*chunk)->offset, ==, wanted);
+    memset(is_used + wanted, true, (size_t)size);
+  }
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   ADD_CASES(peak_cases, test_peak);
   g_test_add_func("/aliases-are-checked", test_aliases_are_checked);
   g_test_add_func("/host-memory-is-counted-apart", test_host_memory_is_counted_apart);
+  g_test_add_func("/free-list/best-fit", test_free_list_takes_the_best_fit);
   return g_test_run();
 }

@@ -48,7 +48,8 @@ static void list_ports(const tutti_plan *plan, bool *is_temporary, tutti_breakdo
 }
 
 /* The sums wrap only in an edited plan whose buffers overlap, and are then cut off at the plan's peak. */
-static void count_bytes_in_use(const tutti_plan *plan, const GArray *occupancies, tutti_breakdown *breakdown) {
+static void count_bytes_in_use(const tutti_plan *plan, const GArray *occupancies, int64_t *in_use,
+                               tutti_breakdown *breakdown) {
   tutti_breakdown_info *info = &breakdown->info;
   g_autofree uint64_t *growth = g_new0(uint64_t, plan->thunk_count + 1);
   for (guint i = 0; i < occupancies->len; i++) {
@@ -60,7 +61,6 @@ static void count_bytes_in_use(const tutti_plan *plan, const GArray *occupancies
   add_capped(&fixed, info->input_bytes);
   add_capped(&fixed, info->output_bytes);
   const int64_t room = tutti_plan_device_bytes(plan) - fixed;
-  int64_t *in_use = tutti_arena_new(breakdown->arena, int64_t, (size_t)plan->thunk_count);
   info->peak_thunk = -1;
   for (int i = 0; i < plan->thunk_count; i++) {
     growth[i + 1] += growth[i];
@@ -143,11 +143,13 @@ static int larger_first(gconstpointer a, gconstpointer b) {
 }
 
 void tutti_break_down_memory(const tutti_plan *plan, tutti_breakdown *breakdown) {
+  /* It outlasts the temporaries below, and would split the free space that they leave. */
+  int64_t *in_use = tutti_arena_new(breakdown->arena, int64_t, (size_t)plan->thunk_count);
   g_autoptr(GArray) buffers = g_array_new(FALSE, FALSE, sizeof(tutti_live_buffer));
   g_autofree bool *is_temporary = g_new0(bool, plan->allocation_count + 1);
   list_ports(plan, is_temporary, breakdown, buffers);
   g_autoptr(GArray) occupancies = tutti_list_occupancies(plan, is_temporary);
-  count_bytes_in_use(plan, occupancies, breakdown);
+  count_bytes_in_use(plan, occupancies, in_use, breakdown);
   if (plan->thunk_count) list_temporaries(plan, occupancies, breakdown, buffers);
   g_array_sort(buffers, larger_first);
   breakdown->buffers = tutti_arena_keep(breakdown->arena, buffers);

@@ -335,6 +335,12 @@ tutti_step_time tutti_simulate_step(const tutti_plan *plan) {
   return simulation.step;
 }
 
+double tutti_simulate_time_us(const tutti_plan *plan) {
+  if (plan->paths && plan->paths->count) return tutti_simulate_step(plan).time_us;
+  g_autofree tutti_thunk_timing *timings = g_new0(tutti_thunk_timing, plan->thunk_count + 1);
+  return tutti_capped(time_one_device(plan, timings).time_us);
+}
+
 static int longest_first(gconstpointer a, gconstpointer b, gpointer data) {
   const tutti_thunk_timing *timings = data;
   return TUTTI_COMPARE(timings[*(const int *)b].critical_us, timings[*(const int *)a].critical_us);

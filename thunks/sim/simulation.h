@@ -54,6 +54,8 @@ void tutti_simulation_clear(tutti_simulation *simulation);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_simulation, tutti_simulation_clear)
 /* Returns only the totals. */
 tutti_step_time tutti_simulate_step(const tutti_plan *plan);
+/* Returns only the step time, which is faster. */
+double tutti_simulate_time_us(const tutti_plan *plan);
 
 /* The indices of the thunks on the critical path, by descending time. The caller releases the array. */
 GArray *tutti_longest_critical(const tutti_plan *plan, const tutti_simulation *simulation);
