@@ -77,12 +77,8 @@ typedef struct timed_collective {
   double times_us[MOST_RUNS];
 } timed_collective;
 
-static int ascending(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double median(double *values, int count) {
-  qsort(values, (size_t)count, sizeof *values, ascending);
+  qsort(values, (size_t)count, sizeof *values, cli_compare_doubles);
   return values[(count - 1) / 2];
 }
 
