@@ -8,7 +8,7 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from docs_test import ROOT, SOURCE_FOLDERS
 
 
 def check(root):
@@ -40,8 +40,10 @@ class LayeringTest(unittest.TestCase):
             self.assertIn("runtime/new/ is in no layer", check(root).stderr)
 
     def test_no_struct_tag_has_two_meanings(self):
-        tags = [tag for folder in ROOT.iterdir() if not folder.name.startswith(("build", "tests"))
-                for path in folder.rglob("*.[ch]") for tag in re.findall(r"struct (tutti_\w+) \{", path.read_text())]
+        # The folders are named, since a user's checkout may also hold a prefix or a virtual environment.
+        paths = [path for folder in (*SOURCE_FOLDERS, "bench", "python") for path in (ROOT / folder).rglob("*.[ch]")]
+        tags = [tag for path in paths for tag in re.findall(r"struct (tutti_\w+) \{", path.read_text())]
+        self.assertIn("tutti_plan", tags)
         self.assertEqual([tag for tag, count in Counter(tags).items() if count > 1], [])
 
 
