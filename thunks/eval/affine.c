@@ -2,6 +2,7 @@
  * trip in which a result stops being affine. */
 #include "thunks/eval/affine.h"
 
+#include <float.h>
 #include <string.h>
 
 /* Holds the values of every integer type, and their differences. */
@@ -260,9 +261,57 @@ static tutti_affine step_of_binary(tutti_affine_frame *frame, const tutti_comput
   }
 }
 
+/* The bits of a float as an integer, with the bounds of its binade: the normal numbers of its sign and exponent. Any
+ * other number is alone in its bounds. */
+static line binade_of(tutti_affine affine, tutti_type type) {
+  const wide size = (wide)1 << ((type == TUTTI_F32 ? FLT_MANT_DIG : DBL_MANT_DIG) - 1);
+  line x = line_of(affine, type == TUTTI_F32 ? TUTTI_U32 : TUTTI_U64);
+  const wide exponents = (x.max + 1) / size / 2, exponent = x.value / size % exponents;
+  const bool is_normal = exponent > 0 && exponent < exponents - 1;
+  x.min = is_normal ? x.value - x.value % size : x.value;
+  x.max = is_normal ? x.min + size - 1 : x.value;
+  return x;
+}
+
+/* Floats are evenly spaced within a binade. So adding an invariant adds the same to the bits of each, but for a tie,
+ * which rounds to even bits. A sum at the lower bound may have been rounded with the finer spacing below it. */
+static tutti_affine step_of_floats(tutti_affine_frame *frame, const tutti_compute_op *op,
+                                   const tutti_affine *operands) {
+  const tutti_type type = op->operand_shapes[0]->type;
+  const int index = !operands[0].step;
+  const bool adds = op->code == TUTTI_OPCODE_ADD || (op->code == TUTTI_OPCODE_SUBTRACT && index == 0);
+  if (operands[0].is_irregular || operands[1].is_irregular || operands[!index].step ||
+      (!adds && op->code != TUTTI_OPCODE_COMPARE))
+    return irregular;
+  const line x = binade_of(operands[index], type);
+  end_on_leaving(frame, x, x.min, x.max);
+  if (!adds) {
+    const wide bound = operands[!index].value;
+    end_on_leaving(frame, x,
+                   x.value > bound   ? bound + 1
+                   : x.value < bound ? x.min
+                                     : bound,
+                   x.value < bound   ? bound - 1
+                   : x.value > bound ? x.max
+                                     : bound);
+    return stepping(0);
+  }
+  tutti_affine neighbours[] = {operands[0], operands[1]};
+  neighbours[index].value++;
+  const line sum = {evaluate(frame, op, operands, NULL).value, .step = x.step};
+  const bool is_tie = evaluate(frame, op, neighbours, NULL).value != sum.value + 1;
+  if (sum.value <= x.min || MAX(sum.value, x.value) >= x.max || (is_tie && x.step % 2))
+    end_range_at(frame, 1);
+  else
+    end_on_leaving(frame, sum, x.min + 1, x.max);
+  return stepping(x.step);
+}
+
 static tutti_affine step_of(tutti_affine_frame *frame, const tutti_compute_op *op, const tutti_affine *operands) {
   line lines[MAX_OPERANDS] = {0};
   if (op->shape->elements != 1) return irregular;
+  if (op->operand_count == 2 && (op->operand_shapes[0]->type == TUTTI_F32 || op->operand_shapes[0]->type == TUTTI_F64))
+    return step_of_floats(frame, op, operands);
   for (int i = 0; i < op->operand_count; i++) {
     const tutti_shape *shape = op->operand_shapes[i];
     if (operands[i].is_irregular || shape->elements != 1 || !tutti_type_is_index(shape->type)) return irregular;

@@ -1,5 +1,6 @@
 /* Integer scalars that are affine in the trip of a loop, and for how many trips an operation keeps them so. With this
- * the planner and the hang check count a loop's trips without running them. */
+ * the planner and the hang check count a loop's trips without running them. A float counter counts as the integer of
+ * its bits. */
 #ifndef TUTTI_THUNKS_EVAL_AFFINE_H
 #define TUTTI_THUNKS_EVAL_AFFINE_H
 

@@ -175,7 +175,7 @@ static uint64_t periods_to_skip(tutti_accelerator *accelerator, const tutti_indu
   const tutti_interpreter *interp = accelerator->interp;
   const uint64_t period = (uint64_t)accelerator->period, margin = margin_of(accelerator);
   const int64_t longest =
-      accelerator->level == TUTTI_INNER ? MIN(trips_left / (4 * MIN_MARGIN), MAX_FLAT_PERIOD) : MAX_PERIOD;
+      accelerator->level == TUTTI_INNER ? MIN(trips_left / MIN_MARGIN / 4, MAX_FLAT_PERIOD) : MAX_PERIOD;
   if (induction->range.period > 1 && induction->range.period <= (uint64_t)longest / period) {
     set_period(accelerator, (int64_t)(period * induction->range.period), false);
     return 0;
