@@ -153,9 +153,9 @@ class StepCommandTest(ScratchTest):
                 f"run examples/pipeline.json --compute skip --backend {backend}")[1]})
 
     def test_long_loops_are_cut(self):
-        for command, trips in (("plan", 10**15), ("run", 30000)):
+        for command, trips, most_spans in (("plan", 10**15, 100), ("run", 30000, 100000)):
             about, spans = self.traced(f"{command} -", looping(trips))
-            self.assertLessEqual(len(spans), 100000)
+            self.assertLessEqual(len(spans), most_spans)
             self.assertTrue(about["cut"])
             self.assertIn("trace.json is truncated", self.said)
 
