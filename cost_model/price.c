@@ -95,6 +95,13 @@ static double oversubscription_us(const tutti_topology *topology, const tutti_va
   return (double)traffic->hops_inside * topology->context_switch_us + (double)lines * topology->cold_line_us;
 }
 
+/* How much time slicing slows the links. Devices that share a core pass data through its own cache, so Simple's link
+ * carries only what goes to the other cores. For LL and LL128, packing the lines costs more than moving them. */
+static double link_slowdown(const tutti_topology *topology, const tutti_variant *variant, double oversubscription) {
+  if (oversubscription == 1 || variant->protocol != TUTTI_SIMPLE) return oversubscription;
+  return MAX(1.0, oversubscription * (1 - 1.0 / topology->cores));
+}
+
 /* Hierarchical and halving-doubling send and receive each chunk in separate steps. A ring does both in one hop. */
 static double message_us(const tutti_variant *variant, const tutti_protocol_costs *costs) {
   const bool has_separate_steps =
@@ -152,8 +159,8 @@ tutti_candidate tutti_price(const tutti_topology *topology, const tutti_variant 
   const double nic_efficiency = costs->nic_efficiency * family->nic_efficiency *
                                 (variant->op == TUTTI_PERMUTE ? topology->network.pair_efficiency : 1) /
                                 (1 + topology->network.taper * variant->doublings);
-  priced.link_us =
-      oversubscription * microseconds(priced.bytes_inside, topology->link_gb_per_s * variant->links * efficiency);
+  priced.link_us = link_slowdown(topology, variant, oversubscription) *
+                   microseconds(priced.bytes_inside, topology->link_gb_per_s * variant->links * efficiency);
   if (variant->unlinked > 0 && topology->host_link_gb_per_s > 0) /* Those bytes go by way of the host. */
     priced.link_us =
         MAX(priced.link_us, microseconds(priced.bytes_inside * variant->unlinked,

@@ -32,9 +32,7 @@ static const cli_syntax syntax = {
 
 static void explain_predictions(const cli_options *options, const tutti_runtime *runtime, int devices) {
   if (!g_str_equal(tutti_runtime_backend(runtime), "host") || cli_is_given(options, "topology")) return;
-  puts(
-      "\nThe predictions are rough, since the host preset assumes idle cores with another machine's speeds.\n"
-      "tutti calibrate fits it to the output of tutti bench on this one.");
+  puts("\nThe predictions are rough, since the host preset assumes idle cores with another machine's speeds.");
   const int cores = tutti_runtime_processor(runtime, 0).cores;
   if (devices > cores && tutti_runtime_process_count(runtime) == 1)
     printf("Both columns include the wait for a core, since %d devices share %d.\n", devices, cores);

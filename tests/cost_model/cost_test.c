@@ -220,6 +220,21 @@ static void test_oversubscribed_host_chooses_simple(void) {
   g_assert_cmpint(estimate.candidates[0].protocol, ==, TUTTI_SIMPLE);
 }
 
+static double simple_link_us(const char *cores) {
+  g_autoptr(tutti_topology) host = load_topology("host");
+  assert_ok(tutti_topology_set(host, "cores", cores));
+  tutti_estimate estimate;
+  assert_ok(tutti_cost_estimate(host, &(tutti_cost_query){TUTTI_ALL_GATHER, 1 << 20, 1, 8, .groups = 1}, &estimate));
+  g_assert_cmpint(estimate.candidates[0].protocol, ==, TUTTI_SIMPLE);
+  return estimate.candidates[0].link_us;
+}
+
+/* On 2 cores, each core sends for 4 devices, and half of that leaves it. */
+static void test_devices_on_one_core_use_no_link(void) {
+  g_assert_cmpfloat_with_epsilon(simple_link_us("2") / simple_link_us("8"), 2, 1e-9);
+  g_assert_cmpfloat_with_epsilon(simple_link_us("1") / simple_link_us("8"), 1, 1e-9);
+}
+
 static void test_topology_values(void) {
   g_autoptr(tutti_topology) topology = load_topology("mi300x");
   g_assert_cmpfloat(topology->nic_gb_per_s, ==, 50); /* From the preset that it extends. */
@@ -277,6 +292,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/model/terms", test_terms);
   g_test_add_func("/model/what-slows-a-collective", test_what_slows_a_collective);
   g_test_add_func("/model/oversubscribed-host", test_oversubscribed_host_chooses_simple);
+  g_test_add_func("/model/devices-on-one-core-use-no-link", test_devices_on_one_core_use_no_link);
   g_test_add_func("/topology/values", test_topology_values);
   g_test_add_func("/topology/round-trip", test_topology_round_trip);
   g_test_add_func("/model/properties", test_time_never_falls_and_never_beats_the_bound);
