@@ -6,14 +6,15 @@
 #include "base/hash.h"
 #include "base/machine.h"
 
-enum { BLOCK_BYTES = 1 << 16, ALIGNMENT = 8 };
+/* If the list of blocks grew between them, it would split the free space that they leave. */
+enum { BLOCK_BYTES = 1 << 16, EXPECTED_BLOCKS = 256, ALIGNMENT = 8 };
 
 static void *allocate(void *pool, size_t size) { return tutti_proto_pool_alloc(pool, size); }
 
 static void keep(void *pool, void *memory) { (void)pool, (void)memory; }
 
 void tutti_proto_pool_init(tutti_proto_pool *pool, bool is_json) {
-  *pool = (tutti_proto_pool){{allocate, keep, pool}, g_ptr_array_new_with_free_func(g_free), .is_json = is_json};
+  *pool = (tutti_proto_pool){{allocate, keep, pool}, g_ptr_array_new_full(EXPECTED_BLOCKS, g_free), .is_json = is_json};
   g_ptr_array_add(pool->blocks, g_malloc(BLOCK_BYTES));
   tutti_proto_pool_reset(pool);
 }
