@@ -237,7 +237,7 @@ tutti_liveness tutti_find_liveness(const tutti_thunk *thunks, int thunk_count, c
     sequences += thunks[i].sequence_count;
     if (tutti_thunk_is_done(&thunks[i]) && thunks[i].start_thunk >= 0) done_of[thunks[i].start_thunk] = i;
   }
-  g_autofree summary *summaries = g_new(summary, buffer_count + 1);
+  g_autofree summary *summaries = g_new0(summary, buffer_count + 1);
   for (int i = 0; i < buffer_count; i++)
     summaries[i] =
         (summary){.scope = buffers[i].is_live_in || buffers[i].is_live_out || buffers[i].is_never_dead ? LISTED : NONE};

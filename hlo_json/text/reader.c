@@ -43,8 +43,8 @@ static tutti_error *scan_head(reader *reader, tutti_computation *computation, tu
   }
   const bool has_shape = tutti_shape_is_next(scanner);
   if (!has_shape && !opcode_is_next(*scanner) && computation->instructions->len)
-    return tutti_scan_fail(scanner, name.start,
-                           "expected a shape and an opcode; if this is an attribute, a comma is missing before it");
+    return tutti_assume_error(tutti_scan_fail(
+        scanner, name.start, "expected a shape and an opcode; if this is an attribute, a comma is missing before it"));
   const tutti_shape *shape = NULL;
   if (has_shape) TUTTI_TRY(tutti_shape_scan(scanner, &reader->shapes, &shape));
   tutti_span opcode;

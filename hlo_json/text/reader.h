@@ -81,7 +81,7 @@ static inline tutti_instruction *find_instruction(const reader *reader, tutti_sp
 
 static inline tutti_error *scan_name(reader *reader, const char *what, tutti_span *out_name) {
   *out_name = tutti_scan_name(&reader->scanner);
-  return out_name->length ? NULL : tutti_scan_expected(&reader->scanner, what);
+  return out_name->length ? NULL : tutti_assume_error(tutti_scan_expected(&reader->scanner, what));
 }
 
 static inline tutti_error *scan_count(tutti_scanner *scanner, int min, int max, int *out_value) {
