@@ -44,17 +44,28 @@ static void remove_at(chunk **link) {
   *link = rest[!rest[SMALLER]];
 }
 
+static void add_chunk(tutti_free_list *list, chunk *added) {
+  if (list->newest) insert(list, list->newest);
+  list->newest = added;
+}
+
 static void remove_chunk(tutti_free_list *list, const chunk *removed) {
+  if (removed == list->newest) {
+    list->newest = NULL;
+    return;
+  }
   chunk **link = &list->by_size;
   while (*link != removed) link = &(*link)->children[side_of(*link, removed)];
   remove_at(link);
 }
 
-/* Removes the best fit from the tree, and returns it. Returns the top chunk if there is none. */
+/* Removes the best fit, and returns it. Returns the top chunk if there is none. */
 static chunk *take_best_fit(tutti_free_list *list, int64_t size) {
   chunk **best = NULL;
   for (chunk **link = &list->by_size; *link; link = &(*link)->children[(*link)->size < size])
     best = (*link)->size < size ? best : link;
+  if (list->newest && list->newest->size >= size && (!best || side_of(*best, list->newest) == SMALLER))
+    return g_steal_pointer(&list->newest);
   if (!best) return list->top;
   chunk *taken = *best;
   remove_at(best);
@@ -72,7 +83,7 @@ chunk *tutti_free_list_alloc(tutti_free_list *list, int64_t size) {
   *taken = (chunk){rest->offset, size, rest->below, rest, .is_free = false};
   if (rest->below) rest->below->above = taken;
   *rest = (chunk){rest->offset + size, rest->size - size, taken, rest->above, .is_free = true};
-  if (rest != list->top) insert(list, rest);
+  if (rest != list->top) add_chunk(list, rest);
   return taken;
 }
 
@@ -96,5 +107,5 @@ void tutti_free_list_release(tutti_free_list *list, chunk *released) {
     if (released != list->top) remove_chunk(list, released);
     merge_down(list, released);
   }
-  if (released != list->top) insert(list, released);
+  if (released != list->top) add_chunk(list, released);
 }

@@ -18,9 +18,11 @@ typedef struct tutti_heap_chunk {
 
 typedef struct tutti_free_list {
   tutti_arena *arena;
-  tutti_heap_chunk *by_size; /* The root of a tree of the free chunks, except the top one. */
+  tutti_heap_chunk *by_size; /* The root of a tree of the free chunks, except `top` and `newest`. */
   tutti_heap_chunk *top;     /* Free, and without an end. */
   tutti_heap_chunk *spare;   /* Those that merging has left over, linked by `below`. */
+  tutti_heap_chunk
+      *newest; /* A free one that is kept out of the tree, since it is often the next to go. May be NULL. */
   uint64_t insertions;
 } tutti_free_list;
 
