@@ -95,8 +95,9 @@ static bool scatter(const tutti_pass_context *pass, const uses *uses, const GPtr
                     GPtrArray *out_list) {
   const tutti_collective *old = tutti_collective_of(pass->graph, start);
   if (old->op != TUTTI_ALL_REDUCE || old->has_own_algorithm) return false;
-  g_autofree int *dimensions = g_new(int, start->thunk->output_count);
-  for (int i = 0; i < start->thunk->output_count; i++) {
+  const int count = start->thunk->output_count;
+  g_autofree int *dimensions = g_new(int, count);
+  for (int i = 0; i < count; i++) {
     const struct uses own = uses[start->thunk->outputs[i].buffer];
     if (own.count != 1 || own.list != sequence || (dimensions[i] = scatter_dimension(pass, start, i, own.last)) < 0)
       return false;
@@ -107,7 +108,7 @@ static bool scatter(const tutti_pass_context *pass, const uses *uses, const GPtr
   tutti_reselect_algorithm(pass->before, pass->options, pass->cost_cache, &collective);
   if (collective.time_us > old->time_us) return false;
   tutti_edit_thunk(pass->graph, start);
-  for (int i = 0; i < start->thunk->output_count; i++)
+  for (int i = 0; i < count; i++)
     scatter_operand(pass->graph, start, i, uses[start->thunk->outputs[i].buffer].last, dimensions[i], out_list);
   tutti_dep_graph_set_collective(pass->graph, start, collective);
   return true;

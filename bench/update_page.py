@@ -1,4 +1,4 @@
-"""record.py FIGURES PAGE: puts what bench/run printed into the manual.
+"""update_page.py FIGURES PAGE: puts what bench/run printed into the manual.
 
 Each section of the page with a third-level heading is replaced by the printed one of that heading.
 """
