@@ -92,7 +92,6 @@ static tutti_error *open_link(void *context, int rank, tutti_link_key key, void 
   return tutti_host_find_link(self->communicator, name, format->slot_bytes, (tutti_host_link **)out_link);
 }
 
-/* All channels have the same peers, so they share one handshake. */
 static bool has_fifo(const tutti_bound_end *ends, int count) {
   while (count > 0 && !tutti_is_fifo(&ends[count - 1])) count--;
   return count > 0;
@@ -111,6 +110,7 @@ static void split_off_receives(tutti_coll_task *task) {
   lane->end = first;
 }
 
+/* All channels have the same peers, so they share one handshake. */
 static tutti_error *take_channel(void *context, const tutti_bound_channel *channel) {
   const binding *self = context;
   tutti_coll_task *task = &self->schedules[channel->rank]->tasks[channel->root_class];
