@@ -195,7 +195,9 @@ class Search(unittest.TestCase):
         self.assertEqual([(row.rank, row.is_tied) for row in (*ranking[:2], ranking[5])],
                          [(1, True), (1, True), (6, False)])
         self.assertTrue(all(0 < row.flop_utilization < 1 for row in ranking))
-        self.assertRegex(str(ranking), r"(?s)\n +~1 .* yes\n.* no\n.*dp=1 tp=4 rows=1024: ValueError: too <wide>")
+        self.assertRegex(str(ranking), r"(?s)\n +~1 .* yes\n.* no\n")
+        self.assertIn("\ndp=1 tp=4 rows=8192 and 3 more: ValueError: too <wide>", str(ranking))
+        self.assertEqual([each.choice["rows"] for each in ranking.failures], [8192, 8200, 1024, 1 << 18])
 
         page = ranking.report()
         self.assertIn("too &lt;wide&gt;", page)
